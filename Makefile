@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+VERSION := 0.1
+
+O      ?= build
+prefix ?= /usr/local
+
+CFLAGS     ?= -O2 -g
+CLANG      ?= clang
+BPFTOOL    ?= $(firstword $(shell PATH="$$PATH:/usr/sbin" command -v bpftool) bpftool)
+PKG_CONFIG ?= pkg-config
+
+Q   := $(if $(filter 1,$(V)),,@)
+say  = $(if $(Q),@printf '  %-8s %s\n' $(1) $(2))
+
+# pkg-config names, each with the Debian package that provides it.
+LIBRARIES := libbpf:libbpf-dev libelf:libelf-dev libdw:libdw-dev json-c:libjson-c-dev
+LIBRARIES += zlib:zlib1g-dev liblzma:liblzma-dev libzstd:libzstd-dev
+PC_NAMES  := $(foreach lib,$(LIBRARIES),$(firstword $(subst :, ,$(lib))))
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
+	-Wno-format-nonliteral $(if $(WERROR),-Werror)
+BASE_CFLAGS := -std=gnu11 -pthread -D_GNU_SOURCE -DPERF_BPF_VERSION=\"$(VERSION)\" $(WARNINGS) \
+	-iquote . -iquote util -isystem $(O)/gen \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PC_NAMES)))
+BASE_LDLIBS := -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --silence-errors --libs $(PC_NAMES))
+BPF_CFLAGS  := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra $(if $(WERROR),-Werror) -iquote util \
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+
+BPF_SRCS  := $(wildcard util/bpf_skel/*.bpf.c)
+UTIL_SRCS := $(filter-out $(BPF_SRCS),$(wildcard util/*.c util/*/*.c))
+MAIN_SRCS := perf-bpf.c $(wildcard builtin-*.c)
+SKELETONS := $(BPF_SRCS:util/bpf_skel/%.bpf.c=$(O)/gen/%.skel.h)
+UTIL_OBJS := $(UTIL_SRCS:%.c=$(O)/%.o)
+MAIN_OBJS := $(MAIN_SRCS:%.c=$(O)/%.o)
+
+.PHONY: all install clean FORCE
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(O)/perf-bpf
+
+# Everything is rebuilt when the compilers or their flags change.
+FLAGS := $(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(BASE_LDLIBS) $(CLANG) $(BPF_CFLAGS)
+$(O)/.flags: FORCE
+	@for lib in $(LIBRARIES); do $(PKG_CONFIG) --exists $${lib%:*} || \
+		{ echo "$${lib%:*} is missing: install $${lib#*:}, or run 'make deps'" >&2; exit 1; }; done
+	@mkdir -p $(@D)
+	@echo '$(FLAGS)' | cmp -s - $@ || echo '$(FLAGS)' >$@
+
+$(O)/%.o: %.c $(O)/.flags | $(SKELETONS)
+	$(call say,CC,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+
+$(O)/gen/%.skel.h: util/bpf_skel/%.bpf.c $(O)/.flags
+	$(call say,SKEL,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CLANG) $(BPF_CFLAGS) -MMD -MP -MT $@ -c -o $(@D)/$*.full.o $<
+	$(Q)$(BPFTOOL) gen object $(@D)/$*.bpf.o $(@D)/$*.full.o
+	$(Q)$(BPFTOOL) gen skeleton $(@D)/$*.bpf.o name $(subst -,_,$*)_bpf >$@
+
+$(O)/libutil.a: $(UTIL_OBJS)
+	$(call say,AR,$@)
+	$(Q)rm -f $@ && $(AR) rcs $@ $^
+
+$(O)/perf-bpf: $(MAIN_OBJS) $(O)/libutil.a
+	$(call say,LINK,$@)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(BASE_LDLIBS) $(LDLIBS)
+
+install: all
+	$(call say,INSTALL,"$(DESTDIR)$(prefix)")
+	$(Q)install -D -m 755 $(O)/perf-bpf "$(DESTDIR)$(prefix)/bin/perf-bpf"
+
+clean:
+	$(Q)test ! -e $(O)/.flags || rm -rf $(O)
+
+-include $(UTIL_OBJS:.o=.d) $(MAIN_OBJS:.o=.d) $(wildcard $(O)/gen/*.d)

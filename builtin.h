@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_BUILTIN_H
+#define PERF_BPF_BUILTIN_H
+
+/* The commands. ARGV starts with the command's name; the result is the exit status. */
+
+#endif

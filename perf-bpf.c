@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+
+#include "base/near.h"
+#include "base/text.h"
+#include "builtin.h"
+
+static int cmd_version(int argc __maybe_unused, char **argv __maybe_unused)
+{
+	puts("perf-bpf version " PERF_BPF_VERSION);
+	return 0;
+}
+
+static const struct {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *help;
+} commands[] = {
+	{ "version", cmd_version, "print the version" },
+};
+
+static void print_usage(FILE *out)
+{
+	fputs("usage: perf-bpf COMMAND [OPTIONS]\n\n", out);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].help);
+	fputs("\n'perf-bpf COMMAND -h' lists a command's options.\n", out);
+}
+
+static int run_command(int argc, char **argv)
+{
+	NEAR_NAMES(near, argv[0]);
+	struct error *err;
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (streq(argv[0], commands[i].name))
+			return commands[i].run(argc, argv);
+		near_names__offer(&near, commands[i].name);
+	}
+	err = near_names__hint(&near, error__new(EINVAL, "there is no command '%s'", argv[0]));
+	return error__report(error__hint(err, "'perf-bpf -h' lists the commands"));
+}
+
+int main(int argc, char **argv)
+{
+	int status = 0;
+
+	if (argc < 2) {
+		print_usage(stderr);
+		return EXIT_TOOL_FAILED;
+	}
+	if (streq(argv[1], "-h") || streq(argv[1], "--help") || streq(argv[1], "help"))
+		print_usage(stdout);
+	else if (streq(argv[1], "--version"))
+		status = cmd_version(argc, argv);
+	else
+		status = run_command(argc - 1, argv + 1);
+
+	if (fflush(stdout) != 0 || ferror(stdout))
+		return error__report(error__errno("cannot write to standard output"));
+	return status;
+}

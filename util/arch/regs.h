@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_ARCH_REGS_H
+#define PERF_BPF_ARCH_REGS_H
+
+/* The machine's registers, known everywhere else by their DWARF numbers. */
+
+#include "base/compiler.h"
+
+/* The offset in the kernel's struct pt_regs, or -1 if a probe cannot see that register. */
+int arch__reg_offset(unsigned int reg);
+/* The name that tracefs knows, without its '%'; NULL if a probe cannot see that register. */
+const char *arch__reg_name(unsigned int reg);
+
+unsigned int arch__ip_reg(void);
+unsigned int arch__sp_reg(void);
+
+/* How far past a kprobe's address the instruction pointer is when its program runs. */
+unsigned int arch__kprobe_ip_skew(void);
+/* How far into a function the kernel may move an entry kprobe, to skip a landing pad. */
+unsigned int arch__kprobe_entry_skip(void);
+
+#endif

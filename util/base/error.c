@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/error.h"
+
+#include <string.h>
+
+#include "base/log.h"
+
+#define FORMAT(fmt)                             \
+	({                                      \
+		va_list _args;                  \
+		char *_text;                    \
+		va_start(_args, fmt);           \
+		_text = xvasprintf(fmt, _args); \
+		va_end(_args);                  \
+		_text;                          \
+	})
+
+struct error *error__new(int code, const char *fmt, ...)
+{
+	struct error *err = xzalloc(sizeof(*err));
+
+	err->code = code;
+	err->message = FORMAT(fmt);
+	return err;
+}
+
+struct error *error__errno(const char *fmt, ...)
+{
+	int code = errno;
+	__autofree char *what = FORMAT(fmt);
+
+	return error__new(code, "%s: %s", what, strerror(code));
+}
+
+struct error *error__wrap(struct error *err, const char *fmt, ...)
+{
+	if (err) {
+		__autofree char *context = FORMAT(fmt);
+		__autofree char *cause = err->message;
+
+		err->message = xasprintf("%s: %s", context, cause);
+	}
+	return err;
+}
+
+static void add_line(char **lines, char *line)
+{
+	__autofree char *before = *lines;
+
+	*lines = xasprintf("%s%s%s", before ?: "", before ? "\n" : "", line);
+	free(line);
+}
+
+struct error *error__hint(struct error *err, const char *fmt, ...)
+{
+	if (err)
+		add_line(&err->hint, FORMAT(fmt));
+	return err;
+}
+
+struct error *error__detail(struct error *err, const char *fmt, ...)
+{
+	if (err)
+		add_line(&err->detail, FORMAT(fmt));
+	return err;
+}
+
+void error__delete(struct error *err)
+{
+	if (!err)
+		return;
+	free(err->message);
+	free(err->detail);
+	free(err->hint);
+	free(err);
+}
+
+static void print_lines(enum log_level level, const char *prefix, char *lines)
+{
+	const char *line;
+
+	while ((line = strsep(&lines, "\n")))
+		log__print(level, prefix, "%s", line);
+}
+
+static void print_and_delete(struct error *err, enum log_level level, const char *prefix)
+{
+	log__print(level, prefix, "%s", err->message);
+	print_lines(level, "  ", err->detail);
+	print_lines(level, "hint: ", err->hint);
+	error__delete(err);
+}
+
+int error__report(struct error *err)
+{
+	print_and_delete(err, LOG_ERROR, "error: ");
+	return EXIT_TOOL_FAILED;
+}
+
+void error__warn(struct error *err)
+{
+	if (err)
+		print_and_delete(err, LOG_WARNING, "warning: ");
+}

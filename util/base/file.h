@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_BASE_FILE_H
+#define PERF_BPF_BASE_FILE_H
+
+/* Whole-file reads and complete writes. */
+
+#include "base/error.h"
+#include "base/strbuf.h"
+
+/* Appends all that is left of FD to OUT; fails with EFBIG past MAX_SIZE. NAME is for errors. */
+struct error *file__read_fd(int fd, const char *name, size_t max_size, struct strbuf *out);
+/* The same for PATH, which is relative to DIR_FD (or AT_FDCWD). */
+struct error *file__read(int dir_fd, const char *path, size_t max_size, struct strbuf *out);
+/* The trimmed text of a small file of /proc or /sys, or NULL if it cannot be read. */
+char *file__read_setting(int dir_fd, const char *path);
+/* Returns false, with errno set, unless all of DATA was written. */
+bool file__write_all(int fd, const void *data, size_t size) __must_check;
+
+#endif

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_BASE_OPTIONS_H
+#define PERF_BPF_BASE_OPTIONS_H
+
+/* Command-line options from a table, which also gives the help text. */
+
+#include "base/error.h"
+
+enum option_kind {
+	OPTION_FLAG,   /* sets a bool */
+	OPTION_COUNT,  /* adds one to an unsigned int */
+	OPTION_STRING, /* points a const char * into argv */
+	OPTION_LIST,   /* adds to a struct strlist */
+	OPTION_U64,
+	OPTION_CALLBACK, /* calls parse(value, arg); ARG is NULL if there is none */
+};
+
+struct option_spec {
+	char letter;          /* or 0 */
+	const char *name;     /* or NULL */
+	const char *arg_name; /* NULL if it takes none; in brackets, "[=ARG]", if optional */
+	const char *help;
+	enum option_kind kind;
+	void *value;
+	struct error *(*parse)(void *value, const char *arg);
+};
+
+#define OPT_FLAG(letter, name, ptr, help)                                    \
+	{                                                                    \
+		letter, name, NULL, help, OPTION_FLAG, (bool *){ ptr }, NULL \
+	}
+#define OPT_COUNT(letter, name, ptr, help)                                            \
+	{                                                                             \
+		letter, name, NULL, help, OPTION_COUNT, (unsigned int *){ ptr }, NULL \
+	}
+#define OPT_STRING(letter, name, ptr, arg, help)                                     \
+	{                                                                            \
+		letter, name, arg, help, OPTION_STRING, (const char **){ ptr }, NULL \
+	}
+#define OPT_LIST(letter, name, ptr, arg, help)                                        \
+	{                                                                             \
+		letter, name, arg, help, OPTION_LIST, (struct strlist *){ ptr }, NULL \
+	}
+#define OPT_U64(letter, name, ptr, arg, help)                             \
+	{                                                                 \
+		letter, name, arg, help, OPTION_U64, (u64 *){ ptr }, NULL \
+	}
+#define OPT_CALLBACK(letter, name, ptr, arg, help, fn)            \
+	{                                                         \
+		letter, name, arg, help, OPTION_CALLBACK, ptr, fn \
+	}
+
+struct option_table {
+	const char *command;  /* "record" */
+	const char *synopsis; /* what follows the command in the usage line */
+	const struct option_spec *specs;
+	size_t nr_specs;
+	bool runs_command; /* options end at the first word that is not one */
+};
+
+/*
+ * Applies the options in ARGV, whose first word is the command's name, and points REST at the
+ * other words, which end with NULL. -h and --help print the table to stdout and exit.
+ */
+struct error *options__parse(const struct option_table *table, int argc, char **argv, char ***rest);
+
+#endif

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_EVENT_H
+#define PERF_BPF_PROBE_EVENT_H
+
+/*
+ * The probe layer: a definition in perf probe's syntax goes in; sites and fetches come out.
+ * Nothing here changes the system.
+ */
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "probe/fetch.h"
+
+/* One bit for each must fit in a word. */
+#define PROBE_MAX_ARGS 64
+
+struct probe_arg {
+	char *name; /* the sample's field: unique, and legal in tracefs */
+	char *text; /* as it was written */
+	struct value_type type;
+};
+
+struct probe_site {
+	char *label;    /* for people: "handle+12 (server.c:40, inlined in main)" */
+	char *function; /* the source name of the function that was asked for */
+	bool at_entry;  /* nothing is pushed yet: the return address is on top of the stack */
+
+	/* User sites. */
+	u64 file_off;
+	u64 semaphore_off; /* the file offset of a USDT semaphore, or 0 */
+
+	/* Kernel sites. */
+	char *kernel_point; /* for kprobe_events: "_text+123", "vfs_write+4", "mod:fn+8" */
+	u64 kernel_addr;    /* in the running kernel, or 0 if that is not known */
+
+	struct fetch *fetches; /* one for each of the event's arguments */
+};
+
+struct probe_event {
+	char *name; /* legal in tracefs, without a group; ends in "__return" for a return */
+	bool is_user;
+	/* The sites are function entries, and the kernel's return probe is to be used on them. */
+	bool is_retprobe;
+
+	/* User probes: the file. The resolver owns the descriptor. */
+	char *path;
+	int fd;
+
+	ARRAY(struct probe_arg) args;
+	ARRAY(struct probe_site) sites; /* at least one, and no two at one address */
+};
+
+void probe_event__delete(struct probe_event *event);
+DEFINE_CLEANUP(probe_event__delete, struct probe_event)
+
+/*
+ * Appends the tracefs form of argument ARG at SITE, such as "len=+8(%di):s64". Returns false,
+ * having appended nothing, if the kernel could not compute exactly that value.
+ */
+bool probe_event__format_arg(const struct probe_event *event, const struct probe_site *site,
+			     size_t arg, struct strbuf *out);
+
+struct probe_request {
+	const char *definition; /* "[[GROUP:]EVENT=]POINT [ARG...]" */
+	const char *exec;       /* a path, a program in $PATH or a library's short name; or NULL */
+	const char *module;     /* a module's name or path; or NULL */
+	bool no_inlines;
+
+	struct probe_event *event; /* the result, which the caller then owns */
+};
+
+struct probe_resolver_opts {
+	const char *vmlinux; /* or NULL to search the usual places */
+	pid_t pid;           /* names mean what they mean to this process; or 0 */
+};
+
+/* Keeps the files that it has opened; it must outlive the events that it has resolved. */
+struct probe_resolver;
+
+struct probe_resolver *probe_resolver__new(const struct probe_resolver_opts *opts);
+void probe_resolver__delete(struct probe_resolver *resolver);
+DEFINE_CLEANUP(probe_resolver__delete, struct probe_resolver)
+
+/*
+ * Resolves all the requests, sharing the work on each file. On failure, *FAILED is the index of
+ * the request at fault. No thread is left running when it returns.
+ */
+struct error *probe_resolver__resolve(struct probe_resolver *resolver,
+				      struct probe_request *requests, size_t nr, size_t *failed);
+
+#endif
