@@ -22,10 +22,10 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 	-Wno-format-nonliteral $(if $(WERROR),-Werror)
 BASE_CFLAGS := -std=gnu11 -pthread -D_GNU_SOURCE -DPERF_BPF_VERSION=\"$(VERSION)\" $(WARNINGS) \
 	-iquote . -iquote util -isystem $(O)/gen \
-	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PC_NAMES)))
-BASE_LDLIBS := -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --silence-errors --libs $(PC_NAMES))
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PC_NAMES) 2>/dev/null))
+BASE_LDLIBS := -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PC_NAMES) 2>/dev/null)
 BPF_CFLAGS  := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra $(if $(WERROR),-Werror) -iquote util \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch 2>/dev/null)
 
 BPF_SRCS  := $(wildcard util/bpf_skel/*.bpf.c)
 UTIL_SRCS := $(filter-out $(BPF_SRCS),$(wildcard util/*.c util/*/*.c))
@@ -74,5 +74,7 @@ install: all
 
 clean:
 	$(Q)test ! -e $(O)/.flags || rm -rf $(O)
+
+include tests/Makefile.inc
 
 -include $(UTIL_OBJS:.o=.d) $(MAIN_OBJS:.o=.d) $(wildcard $(O)/gen/*.d)

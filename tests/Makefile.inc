@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Dependencies, tests, lint and benchmarks. See tests/README.
+
+.PHONY: deps stage check guest bench
+
+# The Makefile asks the compiler and pkg-config questions while it is read. So `deps` runs as the
+# remaking of an included file, which make does before any goal, and then it reads everything again.
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+ifeq ($(MAKE_RESTARTS)$(findstring n,$(firstword -$(MAKEFLAGS))),)
+DEPS_GOALS := $(or $(filter-out deps,$(MAKECMDGOALS)),check lint bench)
+include $(O)/.deps.mk
+$(O)/.deps.mk: FORCE
+	$(Q)tests/scripts/install-deps build $(DEPS_GOALS) $(if $(filter guest,$(DEPS_GOALS)),check)
+	@mkdir -p $(@D) && touch $@
+endif
+endif
+deps:
+	@:
+
+# Each tests/unit/NAME.c is a test, and each tests/tools/NAME.c a program that shell tests run.
+UNIT_TESTS := $(patsubst %.c,$(O)/%,$(filter-out %/harness.c,$(wildcard tests/unit/*.c)))
+TEST_TOOLS := $(patsubst %.c,$(O)/%,$(wildcard tests/tools/*.c))
+
+$(UNIT_TESTS): $(O)/tests/unit/harness.o
+$(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(O)/libutil.a
+	$(call say,LINK,$@)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(O)/libutil.a $(BASE_LDLIBS) $(LDLIBS)
+
+export PERF_BPF_BUILD := $(abspath $(O))
+
+stage: all $(TEST_TOOLS)
+	$(Q)$(MAKE) -s install prefix="$(PERF_BPF_BUILD)/stage" DESTDIR=
+
+check: stage $(if $(T),$(filter $(T:%=$(O)/tests/%%) $(if $(filter unit,$(T)),%),$(UNIT_TESTS)),$(UNIT_TESTS))
+	$(Q)tests/run $(if $(Q),,-v) $(T)
+
+guest: stage
+	$(Q)tests/guest/boot $(or $(firstword $(KERNELS)),6.1) bash -c "$$CMD"
+
+bench: stage
+	$(Q)for script in $(filter-out bench/lib.sh,$(wildcard $(or $(T:%=bench/%*.sh),bench/*.sh))); \
+		do bash $$script || status=1; done; exit $${status:-0}
+
+-include $(wildcard $(O)/tests/*/*.d)

@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Where things are, for the tests, the guests and the benchmarks.
+
+SOURCE_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+PERF_BPF_BUILD=${PERF_BPF_BUILD:-$SOURCE_DIR/build}
+STAGE_DIR=$PERF_BPF_BUILD/stage
+GUEST_CACHE=${GUEST_CACHE:-/var/cache/perf-bpf-guests}
+# The installed perf-bpf, then Debian's tools and no others.
+PATH=$STAGE_DIR/bin:$PERF_BPF_BUILD/tests/tools:/usr/sbin:/usr/bin:/sbin:/bin
+export SOURCE_DIR PERF_BPF_BUILD STAGE_DIR GUEST_CACHE PATH LC_ALL=C
+unset DEBUGINFOD_URLS MAKEFLAGS MAKELEVEL MFLAGS
+
+if [ ! -x "$STAGE_DIR/bin/perf-bpf" ]; then
+	echo "perf-bpf is not installed in $STAGE_DIR: run 'make stage'" >&2
+	exit 1
+fi
