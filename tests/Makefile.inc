@@ -34,8 +34,9 @@ stage: all $(TEST_TOOLS)
 check: stage $(if $(T),$(filter $(T:%=$(O)/tests/%%) $(if $(filter unit,$(T)),%),$(UNIT_TESTS)),$(UNIT_TESTS))
 	$(Q)tests/run $(if $(Q),,-v) $(T)
 
+guest: export GUEST_COMMAND := $(value CMD)
 guest: stage
-	$(Q)tests/guest/boot $(or $(firstword $(KERNELS)),6.1) bash -c "$$CMD"
+	$(Q)tests/guest/boot $(or $(firstword $(KERNELS)),6.1) bash -c "$$GUEST_COMMAND"
 
 bench: stage
 	$(Q)for script in $(filter-out bench/lib.sh,$(wildcard $(or $(T:%=bench/%*.sh),bench/*.sh))); \
