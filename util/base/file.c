@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/file.h"
 
+#include <dirent.h>
 #include <fcntl.h>
-
-#include "base/text.h"
+#include <stdio.h>
+#include <sys/stat.h>
 
 #define SETTING_MAX_SIZE (1U << 20)
 
@@ -53,5 +54,52 @@ bool file__write_all(int fd, const void *data, size_t size)
 			return false;
 		done += put;
 	}
+	return true;
+}
+
+struct error *file__make_dirs(const char *path, mode_t mode)
+{
+	const char *end = path;
+
+	if (access(path, F_OK) == 0)
+		return NULL;
+	while (*end) {
+		__autofree char *part = NULL;
+
+		end = strchrnul(end + 1, '/');
+		part = xstrndup(path, end - path);
+		if (mkdir(part, mode) < 0 && errno != EEXIST)
+			return error__errno("cannot make the folder '%s'", part);
+	}
+	return NULL;
+}
+
+struct error *file__replace(const char *path, const void *data, size_t size)
+{
+	__autofree char *temp = xasprintf("%s.XXXXXX", path);
+	__autoclose int fd = mkostemp(temp, O_CLOEXEC);
+	struct error *err;
+
+	if (fd >= 0 && file__write_all(fd, data, size) && rename(temp, path) == 0)
+		return NULL;
+	err = error__errno("cannot write '%s'", path);
+	if (fd >= 0)
+		unlink(temp);
+	return err;
+}
+
+bool file__list_dir(int dir_fd, const char *path, struct strlist *names)
+{
+	struct dirent **entries;
+	int nr = scandirat(dir_fd, path, &entries, NULL, versionsort);
+
+	if (nr < 0)
+		return false;
+	for (int i = 0; i < nr; i++) {
+		if (entries[i]->d_name[0] != '.')
+			strlist__add(names, entries[i]->d_name);
+		free(entries[i]);
+	}
+	free(entries);
 	return true;
 }

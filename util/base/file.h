@@ -4,8 +4,11 @@
 
 /* Whole-file reads and complete writes. */
 
+#include <sys/types.h>
+
 #include "base/error.h"
 #include "base/strbuf.h"
+#include "base/text.h"
 
 /* Appends all that is left of FD to OUT; fails with EFBIG past MAX_SIZE. NAME is for errors. */
 struct error *file__read_fd(int fd, const char *name, size_t max_size, struct strbuf *out);
@@ -15,5 +18,12 @@ struct error *file__read(int dir_fd, const char *path, size_t max_size, struct s
 char *file__read_setting(int dir_fd, const char *path);
 /* Returns false, with errno set, unless all of DATA was written. */
 bool file__write_all(int fd, const void *data, size_t size) __must_check;
+/* Makes the folder PATH and any above it that are missing. */
+struct error *file__make_dirs(const char *path, mode_t mode);
+/* Gives PATH this content in one step: a reader sees the old file or the whole new one. */
+struct error *file__replace(const char *path, const void *data, size_t size);
+/* Adds the names in a folder, sorted, less those that start with a dot. False if it is unreadable.
+ */
+bool file__list_dir(int dir_fd, const char *path, struct strlist *names);
 
 #endif
