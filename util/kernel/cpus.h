@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_KERNEL_CPUS_H
+#define PERF_BPF_KERNEL_CPUS_H
+
+/* Lists of CPU numbers. */
+
+#include "base/array.h"
+#include "base/error.h"
+
+#define CPUS_MAX 8192
+
+/* Ascending, without repeats. */
+struct cpu_list {
+	int *v;
+	size_t nr, cap;
+};
+
+/* Takes the kernel's form, "0,2-3", in any order. */
+struct error *cpu_list__parse(const char *text, struct cpu_list *cpus);
+struct error *cpu_list__online(struct cpu_list *cpus);
+/* The index of CPU in the list, or -1. */
+int cpu_list__find(const struct cpu_list *cpus, int cpu);
+/* One more than the highest number that a CPU of this machine could ever have. */
+unsigned int cpus__nr_possible(void);
+
+#endif

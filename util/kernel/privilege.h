@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_KERNEL_PRIVILEGE_H
+#define PERF_BPF_KERNEL_PRIVILEGE_H
+
+/* Why the kernel said no. */
+
+#include "base/error.h"
+
+enum privilege_use {
+	PRIVILEGE_BPF,
+	PRIVILEGE_PERF_EVENTS,
+	PRIVILEGE_TRACEFS,
+};
+
+/* If ERR is a refusal (EPERM or EACCES), adds the obstacle and its remedy as a hint. */
+struct error *privilege__explain(struct error *err, enum privilege_use use) __must_check;
+/* Raises the soft limit on descriptors to the hard one. */
+void privilege__raise_fd_limit(void);
+/* In a child that is about to run the user's command: undoes the above. */
+void privilege__restore_fd_limit(void);
+
+#endif

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "kernel/procfs.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+
+/* PROC_PID_INIT_INO, the same on every kernel. */
+#define INITIAL_PID_NS_INODE 0xeffffffcU
+
+bool pid_list__has(const struct pid_list *list, pid_t pid)
+{
+	array__for_each(item, list) {
+		if (*item == pid)
+			return true;
+	}
+	return false;
+}
+
+static void list_numbers(const char *dir, struct pid_list *pids)
+{
+	STRLIST(names);
+
+	file__list_dir(AT_FDCWD, dir, &names);
+	array__for_each(name, &names) {
+		u64 pid;
+
+		if (text__to_u64(*name, &pid))
+			array__add(pids, (pid_t)pid);
+	}
+}
+
+void procfs__list_processes(struct pid_list *pids)
+{
+	list_numbers("/proc", pids);
+}
+
+void procfs__list_threads(pid_t pid, struct pid_list *tids)
+{
+	__autofree char *dir = xasprintf("/proc/%d/task", pid);
+
+	list_numbers(dir, tids);
+}
+
+static char *read_task_file(pid_t tid, const char *name)
+{
+	__autofree char *path = xasprintf("/proc/%d/%s", tid, name);
+
+	return file__read_setting(AT_FDCWD, path);
+}
+
+/* The kernel escapes newlines in the one field that a task controls, so keys cannot be forged. */
+static const char *status_field(const char *status, const char *key)
+{
+	const char *at = strstr(status, key);
+
+	return at ? at + strlen(key) : "";
+}
+
+bool procfs__read_status(pid_t tid, struct task_status *status)
+{
+	__autofree char *text = read_task_file(tid, "status");
+	__autofree char *comm = read_task_file(tid, "comm");
+	char state;
+
+	if (!text || !comm)
+		return false;
+	state = *status_field(text, "\nState:\t");
+	*status = (struct task_status){
+		.tgid = (pid_t)strtol(status_field(text, "\nTgid:"), NULL, 10),
+		.ppid = (pid_t)strtol(status_field(text, "\nPPid:"), NULL, 10),
+		.uid = strtoul(status_field(text, "\nUid:"), NULL, 10),
+		.dead = state == 'Z' || state == 'X',
+	};
+	snprintf(status->comm, sizeof(status->comm), "%s", comm);
+	return true;
+}
+
+/* "START-END PERM OFFSET MAJOR:MINOR INODE   PATH" */
+static bool parse_mapping(char *line, struct task_mapping *map)
+{
+	map->start = strtoull(line, &line, 16);
+	if (*line != '-')
+		return false;
+	map->end = strtoull(line + 1, &line, 16);
+	if (strnlen(line, 6) < 6)
+		return false;
+	map->prot = (line[1] == 'r' ? PROT_READ : 0) | (line[2] == 'w' ? PROT_WRITE : 0) |
+		    (line[3] == 'x' ? PROT_EXEC : 0);
+	map->flags = line[4] == 's' ? MAP_SHARED : MAP_PRIVATE;
+	map->file_off = strtoull(line + 5, &line, 16);
+	map->major = strtoul(line, &line, 16);
+	if (*line != ':')
+		return false;
+	map->minor = strtoul(line + 1, &line, 16);
+	map->inode = strtoull(line, &line, 10);
+	map->path = line + strspn(line, " ");
+	line[strcspn(line, "\n")] = '\0';
+	return true;
+}
+
+void procfs__for_each_mapping(pid_t tid, void (*fn)(const struct task_mapping *map, void *arg),
+			      void *arg)
+{
+	__autofree char *path = xasprintf("/proc/%d/maps", tid);
+	__autofree char *line = NULL;
+	FILE *file = fopen(path, "re");
+	struct task_mapping map;
+	size_t size = 0;
+
+	if (!file)
+		return;
+	while (getline(&line, &size, file) > 0) {
+		if (parse_mapping(line, &map))
+			fn(&map, arg);
+	}
+	fclose(file);
+}
+
+struct error *procfs__check_namespace(void)
+{
+	char self[16] = "";
+	u64 pid;
+
+	if (readlink("/proc/self", self, sizeof(self) - 1) > 0 && text__to_u64(self, &pid) &&
+	    (pid_t)pid == getpid())
+		return NULL;
+	return error__hint(error__new(ESRCH, "/proc does not belong to this PID namespace"),
+			   "mount one that does, as 'unshare --mount-proc' would");
+}
+
+bool procfs__in_initial_pid_namespace(void)
+{
+	struct stat st;
+
+	return stat("/proc/self/ns/pid", &st) == 0 && st.st_ino == INITIAL_PID_NS_INODE;
+}

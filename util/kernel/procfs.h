@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_KERNEL_PROCFS_H
+#define PERF_BPF_KERNEL_PROCFS_H
+
+/* Processes, threads and their mappings, as /proc shows them. Any of them may vanish at any time.
+ */
+
+#include <sys/types.h>
+
+#include "base/array.h"
+#include "base/error.h"
+
+#define TASK_COMM_LEN 16
+
+struct pid_list {
+	pid_t *v;
+	size_t nr, cap;
+};
+
+struct task_status {
+	char comm[TASK_COMM_LEN];
+	pid_t tgid, ppid;
+	uid_t uid;
+	bool dead; /* a zombie */
+};
+
+struct task_mapping {
+	u64 start, end, file_off;
+	u32 major, minor;
+	u64 inode;
+	u32 prot, flags;  /* PROT_* and MAP_SHARED or MAP_PRIVATE */
+	const char *path; /* empty for anonymous memory */
+};
+
+bool pid_list__has(const struct pid_list *list, pid_t pid);
+
+/* These append. */
+void procfs__list_processes(struct pid_list *pids);
+void procfs__list_threads(pid_t pid, struct pid_list *tids);
+
+/* False if the task is gone. */
+bool procfs__read_status(pid_t tid, struct task_status *status);
+void procfs__for_each_mapping(pid_t tid, void (*fn)(const struct task_mapping *map, void *arg),
+			      void *arg);
+
+/* Fails unless /proc numbers processes as this process's PID namespace does. */
+struct error *procfs__check_namespace(void);
+bool procfs__in_initial_pid_namespace(void);
+
+#endif

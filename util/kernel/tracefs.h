@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_KERNEL_TRACEFS_H
+#define PERF_BPF_KERNEL_TRACEFS_H
+
+/* Reaching tracefs, and the tracepoints that it lists. */
+
+#include "base/array.h"
+#include "base/error.h"
+#include "base/strbuf.h"
+
+/*
+ * Gives the root of tracefs, which stays open for the life of the process. If it is not mounted,
+ * this makes a mount that is attached nowhere, and so cannot be left behind.
+ */
+struct error *tracefs__root(int *dir_fd);
+/* Appends the file at this path under the root. */
+struct error *tracefs__read(struct strbuf *out, const char *fmt, ...) __printf(2, 3);
+struct error *tracefs__event_id(const char *system, const char *name, u32 *id);
+
+struct tracepoint {
+	char *system, *name;
+	u32 id;
+};
+
+struct tracepoint_list {
+	struct tracepoint *v;
+	size_t nr, cap;
+};
+
+/* Either name may be a glob. Fails, with near names, if nothing matches. */
+struct error *tracefs__find_tracepoints(const char *system, const char *name,
+					struct tracepoint_list *found);
+void tracepoint_list__release(struct tracepoint_list *list);
+
+#endif
