@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "event/evlist.h"
+
+#include <sys/ioctl.h>
+
+#include "base/log.h"
+#include "event/sample.h"
+
+#define DEFAULT_RING_SIZE (4U << 20)
+#define DEFAULT_RINGS_TOTAL (256U << 20)
+/* What perf takes by default, and what the kernel grants anybody. */
+#define SMALL_RING_SIZE (512U << 10)
+
+/* Passes over a target that keeps starting threads. By then nearly all inherit from their creator.
+ */
+#define MAX_ATTACH_ROUNDS 8
+
+/* Which descriptor the last sample of one event in one ring came from. */
+struct evlist_origin {
+	u32 tid;
+	u64 id;
+};
+
+struct evsel *evlist__add_tracking(struct evlist *evlist, const struct perf_event_attr *like,
+				   const struct target *target)
+{
+	struct evsel *evsel = evsel__new("dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	struct perf_event_attr *attr = &evsel->attr;
+
+	attr->sample_type |=
+		like->sample_type & (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU);
+	attr->sample_period = 1;
+	attr->use_clockid = like->use_clockid;
+	attr->clockid = like->clockid;
+	attr->inherit = target->inherit;
+	attr->exclude_kernel = 1;
+	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+	attr->mmap_data = !!(like->sample_type & PERF_SAMPLE_ADDR);
+	evsel->always_on = true;
+	/* A task can map a file on one CPU, or outside the cgroup, and be sampled on another. */
+	if (target->kind == TARGET_CPUS)
+		evsel->reach = EVSEL_ALL_CPUS;
+	array__add(&evlist->evsels, evsel);
+	return evsel;
+}
+
+static struct ring *find_ring(const struct evlist *evlist, int cpu, bool overwrite)
+{
+	array__for_each(ring, &evlist->rings) {
+		if (ring->cpu == cpu && ring->overwrite == overwrite)
+			return ring;
+	}
+	return NULL;
+}
+
+static void close_rings(struct evlist *evlist)
+{
+	array__for_each(ring, &evlist->rings)
+		ring__close(ring);
+	array__release(&evlist->rings);
+}
+
+static struct error *open_rings_sized(struct evlist *evlist, const struct cpu_list *cpus,
+				      size_t size)
+{
+	array__for_each(evsel, &evlist->evsels) {
+		const struct perf_event_attr *attr = &(*evsel)->attr;
+
+		if ((*evsel)->reach == EVSEL_ARM_TARGET ||
+		    find_ring(evlist, cpus->v[0], attr->write_backward))
+			continue;
+		array__for_each(cpu, cpus)
+			TRY(ring__open(array__push(&evlist->rings), *cpu, size, attr));
+	}
+	return NULL;
+}
+
+static struct error *open_rings(struct evlist *evlist, const struct cpu_list *cpus)
+{
+	size_t size = DEFAULT_RING_SIZE;
+	struct error *err;
+
+	if (evlist->ring_size)
+		return open_rings_sized(evlist, cpus, evlist->ring_size);
+	while (size > SMALL_RING_SIZE && size * cpus->nr > DEFAULT_RINGS_TOTAL)
+		size /= 2;
+	err = open_rings_sized(evlist, cpus, size);
+	if (!err || (err->code != EPERM && err->code != ENOMEM))
+		return err;
+	pr_debug("%s; trying smaller buffers", err->message);
+	error__delete(err);
+	close_rings(evlist);
+	return open_rings_sized(evlist, cpus, SMALL_RING_SIZE);
+}
+
+static struct error *open_on_cpus(struct evlist *evlist, size_t index, pid_t tid,
+				  const struct cpu_list *cpus, int cgroup_fd)
+{
+	struct evsel *evsel = evlist->evsels.v[index];
+
+	if (evsel->reach == EVSEL_ARM_TARGET)
+		return evsel__open(evsel, tid, tid < 0 ? cpus->v[0] : -1, -1);
+	array__for_each(cpu, cpus) {
+		const struct ring *ring = find_ring(evlist, *cpu, evsel->attr.write_backward);
+		const struct evsel_fd *fd;
+
+		TRY(evsel__open(evsel, tid, *cpu, cgroup_fd));
+		fd = &evsel->fds.v[evsel->fds.nr - 1];
+		if (!ring || ioctl(fd->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0)
+			return error__errno("cannot give event '%s' a buffer on CPU %d",
+					    evsel->name, *cpu);
+		array__add(&evlist->ids, (struct evlist_id){ fd->id, evsel, index });
+	}
+	return NULL;
+}
+
+static struct error *open_on_thread(struct evlist *evlist, const struct target *target, pid_t tid)
+{
+	if (evlist->new_thread)
+		TRY(evlist->new_thread(tid, evlist->new_thread_arg));
+	for (size_t i = 0; i < evlist->evsels.nr; i++) {
+		if (evlist->evsels.v[i]->reach != EVSEL_ALL_CPUS)
+			TRY(open_on_cpus(evlist, i, tid, &target->cpus, -1));
+	}
+	return NULL;
+}
+
+static int compare_pids(const void *a, const void *b)
+{
+	return compare(*(const pid_t *)a, *(const pid_t *)b);
+}
+
+/* Opens the threads that are not in the sorted list DONE, and adds them to it. */
+static struct error *open_new_threads(struct evlist *evlist, const struct target *target,
+				      struct pid_list *done, size_t *nr_opened)
+{
+	__autoarray struct pid_list tids = { 0 };
+	size_t nr_done = done->nr;
+
+	target__list_threads(target, &tids);
+	array__for_each(tid, &tids) {
+		struct error *err;
+
+		if (nr_done && bsearch(tid, done->v, nr_done, sizeof(*tid), compare_pids))
+			continue;
+		array__add(done, *tid);
+		err = open_on_thread(evlist, target, *tid);
+		if (err && err->code != ESRCH)
+			return err;
+		*nr_opened += !err;
+		error__delete(err);
+	}
+	array__sort(done, compare_pids);
+	return NULL;
+}
+
+/*
+ * A thread that starts while we attach may have inherited all, some or none of its creator's
+ * descriptors. It gets a set of its own, and is_repeat() drops the samples that then come twice.
+ */
+static struct error *open_on_threads(struct evlist *evlist, const struct target *target)
+{
+	__autoarray struct pid_list done = { 0 };
+	size_t nr_opened = 0, nr_first, nr_before;
+	unsigned int round = 1;
+
+	TRY(open_new_threads(evlist, target, &done, &nr_opened));
+	if (!nr_opened)
+		return error__new(ESRCH, "the target has no running thread");
+	if (target->kind == TARGET_COMMAND)
+		return NULL;
+	nr_first = done.nr;
+	do {
+		nr_before = done.nr;
+		TRY(open_new_threads(evlist, target, &done, &nr_opened));
+	} while (done.nr > nr_before && ++round < MAX_ATTACH_ROUNDS);
+	if (done.nr > nr_first)
+		evlist->origins =
+			xcalloc(evlist->evsels.nr * evlist->rings.nr, sizeof(*evlist->origins));
+	return NULL;
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+	return compare(((const struct evlist_id *)a)->id, ((const struct evlist_id *)b)->id);
+}
+
+static void prepare_attr(const struct evlist *evlist, const struct target *target,
+			 struct evsel *evsel)
+{
+	struct perf_event_attr *attr = &evsel->attr;
+	bool on_command = target->kind == TARGET_COMMAND && evsel->reach != EVSEL_ALL_CPUS;
+
+	attr->inherit &= target->kind != TARGET_CPUS;
+	/* This also keeps a uprobe out of our own code, which the child runs until then. */
+	attr->enable_on_exec = on_command && (evlist->enable_on_exec || evsel->always_on);
+	if (evsel->leader)
+		attr->disabled = attr->pinned = attr->exclusive = 0;
+}
+
+struct error *evlist__open(struct evlist *evlist, const struct target *target)
+{
+	__autoarray struct cpu_list online = { 0 };
+
+	TRY(cpu_list__online(&online));
+	TRY(open_rings(evlist, &online));
+	for (size_t i = 0; i < evlist->evsels.nr; i++) {
+		struct evsel *evsel = evlist->evsels.v[i];
+
+		prepare_attr(evlist, target, evsel);
+		if (evsel->reach == EVSEL_ALL_CPUS)
+			TRY(open_on_cpus(evlist, i, -1, &online, -1));
+		else if (target->kind == TARGET_CPUS)
+			TRY(open_on_cpus(evlist, i, -1, &target->cpus, target->cgroup_fd));
+	}
+	if (target->kind != TARGET_CPUS)
+		TRY(open_on_threads(evlist, target));
+	array__sort(&evlist->ids, compare_ids);
+	return NULL;
+}
+
+void evlist__set_enabled(struct evlist *evlist, bool enabled, bool before_exec)
+{
+	array__for_each(item, &evlist->evsels) {
+		const struct evsel *evsel = *item;
+		bool on = enabled || evsel->always_on;
+
+		if (evsel->leader || evsel->reach == EVSEL_ARM_TARGET ||
+		    (before_exec && evsel->attr.enable_on_exec))
+			continue;
+		array__for_each(fd, &evsel->fds)
+			ioctl(fd->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	}
+}
+
+void evlist__close(struct evlist *evlist)
+{
+	array__for_each(evsel, &evlist->evsels)
+		evsel__close(*evsel);
+	close_rings(evlist);
+	array__release(&evlist->ids);
+	free(take_ptr(evlist->origins));
+}
+
+void evlist__release(struct evlist *evlist)
+{
+	evlist__close(evlist);
+	array__for_each(evsel, &evlist->evsels)
+		evsel__delete(*evsel);
+	array__release(&evlist->evsels);
+}
+
+struct drain {
+	struct evlist *evlist;
+	const struct evlist_id *last;
+	evlist_record_fn *fn;
+	void *arg;
+};
+
+/* While one thread keeps sampling in a ring, only the descriptor that spoke first is heard. */
+static bool is_repeat(const struct drain *drain, const struct perf_event_header *record,
+		      const struct ring *ring)
+{
+	const struct evlist *evlist = drain->evlist;
+	struct evlist_origin *origin =
+		&evlist->origins[drain->last->evsel_index * evlist->rings.nr +
+				 (ring - evlist->rings.v)];
+	struct sample sample;
+
+	if (!sample__parse(&sample, record, &drain->last->evsel->attr))
+		return false;
+	if (origin->id && origin->tid == sample.tid)
+		return origin->id != sample.id;
+	*origin = (struct evlist_origin){ sample.tid, sample.id };
+	return false;
+}
+
+static void route_record(const struct perf_event_header *record, const struct ring *ring, void *arg)
+{
+	struct evlist_id key = { .id = record__id(record) };
+	struct drain *drain = arg;
+	const struct evlist *evlist = drain->evlist;
+
+	if (!drain->last || drain->last->id != key.id)
+		drain->last =
+			bsearch(&key, evlist->ids.v, evlist->ids.nr, sizeof(key), compare_ids);
+	if (!drain->last)
+		return;
+	if (evlist->origins && record->type == PERF_RECORD_SAMPLE && is_repeat(drain, record, ring))
+		return;
+	drain->fn(record, drain->last->evsel, ring, drain->arg);
+}
+
+void evlist__drain(struct evlist *evlist, bool overwrite, evlist_record_fn *fn, void *arg)
+{
+	struct drain drain = { .evlist = evlist, .fn = fn, .arg = arg };
+
+	array__for_each(ring, &evlist->rings) {
+		if (ring->overwrite == overwrite)
+			ring__drain(ring, route_record, &drain);
+	}
+}
+
+void evlist__wait(const struct evlist *evlist, struct pollfd *others, size_t nr_others,
+		  int timeout_ms)
+{
+	__autoarray ARRAY(struct pollfd) fds = { 0 };
+
+	for (size_t i = 0; i < nr_others; i++)
+		array__add(&fds, (struct pollfd){ others[i].fd, others[i].events, 0 });
+	array__for_each(ring, &evlist->rings) {
+		if (!ring->overwrite)
+			array__add(&fds, (struct pollfd){ ring->fd, POLLIN, 0 });
+	}
+	poll(fds.v, fds.nr, timeout_ms);
+	for (size_t i = 0; i < nr_others; i++)
+		others[i].revents = fds.v[i].revents;
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_EVENT_EVLIST_H
+#define PERF_BPF_EVENT_EVLIST_H
+
+/* The events of a run, opened on its target, and the rings that they write to. */
+
+#include <poll.h>
+
+#include "event/resolve.h"
+#include "event/ring.h"
+#include "event/target.h"
+
+struct evlist_id {
+	u64 id;
+	struct evsel *evsel;
+	size_t evsel_index;
+};
+
+struct evlist {
+	struct evsel_list evsels; /* owned; fill it before opening */
+	size_t ring_size;         /* bytes, a power of two; 0 for the default */
+	/* With a command as the target, the kernel enables these at its exec. */
+	bool enable_on_exec;
+	/* If set, called for each thread before events are opened on it. */
+	struct error *(*new_thread)(pid_t tid, void *arg);
+	void *new_thread_arg;
+
+	ARRAY(struct ring) rings;
+	ARRAY(struct evlist_id) ids;
+	struct evlist_origin *origins;
+};
+
+/*
+ * Adds the event that reports mappings, names, forks and exits. Its records end as those of LIKE
+ * do. It is enabled from the first evlist__set_enabled(), or the command's exec, to the end.
+ */
+struct evsel *evlist__add_tracking(struct evlist *evlist, const struct perf_event_attr *like,
+				   const struct target *target);
+
+/* Opens everything, disabled. A command must have been forked. */
+struct error *evlist__open(struct evlist *evlist, const struct target *target);
+/* Leaves alone what the command's exec is yet to enable, if BEFORE_EXEC. */
+void evlist__set_enabled(struct evlist *evlist, bool enabled, bool before_exec);
+/* Closes descriptors and rings, but keeps the events. */
+void evlist__close(struct evlist *evlist);
+void evlist__release(struct evlist *evlist);
+
+/* EVSEL is the event that wrote RECORD. */
+typedef void evlist_record_fn(const struct perf_event_header *record, struct evsel *evsel,
+			      const struct ring *ring, void *arg);
+
+/* Drains the ordinary rings or, if OVERWRITE, the flight recorders. */
+void evlist__drain(struct evlist *evlist, bool overwrite, evlist_record_fn *fn, void *arg);
+/* Waits for a ring to fill up, one of OTHERS to be ready, or the time to pass. */
+void evlist__wait(const struct evlist *evlist, struct pollfd *others, size_t nr_others,
+		  int timeout_ms);
+
+#endif

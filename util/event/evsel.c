@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "event/evsel.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "kernel/privilege.h"
+
+struct evsel *evsel__new(const char *name, u32 type, u64 config)
+{
+	struct evsel *evsel = xzalloc(sizeof(*evsel));
+
+	evsel->name = xstrdup(name);
+	evsel->prog_fd = -1;
+	evsel->attr = (struct perf_event_attr){
+		.size = PERF_ATTR_SIZE_VER7,
+		.type = type,
+		.config = config,
+		.sample_type = PERF_SAMPLE_IDENTIFIER,
+		.read_format = PERF_FORMAT_LOST,
+		.disabled = 1,
+		.sample_id_all = 1,
+	};
+	return evsel;
+}
+
+void evsel__close(struct evsel *evsel)
+{
+	array__for_each(fd, &evsel->fds)
+		close(fd->fd);
+	array__release(&evsel->fds);
+}
+
+void evsel__delete(struct evsel *evsel)
+{
+	if (!evsel)
+		return;
+	evsel__close(evsel);
+	free(evsel->name);
+	free(evsel->filter);
+	free(evsel->tracepoint_system);
+	free(evsel->tracepoint_name);
+	free(evsel);
+}
+
+int sys_perf_event_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,
+			unsigned long flags)
+{
+	return (int)syscall(SYS_perf_event_open, attr, pid, cpu, group_fd,
+			    flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+static struct error *explain_open_failure(const struct evsel *evsel, struct error *err)
+{
+	const struct perf_event_attr *attr = &evsel->attr;
+	bool hardware = attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT;
+	struct rlimit limit;
+
+	if (err->code == EMFILE && getrlimit(RLIMIT_NOFILE, &limit) == 0)
+		return error__hint(
+			err,
+			"each event needs a descriptor for each CPU and thread: raise 'ulimit -n' above %llu",
+			(unsigned long long)limit.rlim_cur);
+	if (err->code == EOPNOTSUPP && (attr->sample_type & PERF_SAMPLE_BRANCH_STACK))
+		return error__hint(
+			err, "branch records need a hardware event on a CPU that has them (LBR)");
+	if (err->code == ENOENT && hardware)
+		return error__hint(
+			err,
+			"this machine has no such hardware counter; cpu-clock samples by time");
+	if (err->code == EOPNOTSUPP && attr->precise_ip)
+		return error__hint(err,
+				   "this event cannot be that precise: use fewer 'p' modifiers");
+	if (err->code == EOVERFLOW && attr->sample_max_stack)
+		return error__hint(err, "max-stack is above kernel.perf_event_max_stack");
+	if (err->code == EINVAL && hardware)
+		return error__hint(
+			err, "its PMU may only count, not sample, or may not know these terms");
+	return privilege__explain(err, PRIVILEGE_PERF_EVENTS);
+}
+
+static int leader_fd(const struct evsel *evsel, pid_t tid, int cpu)
+{
+	for (size_t i = evsel->leader ? evsel->leader->fds.nr : 0; i--;) {
+		const struct evsel_fd *fd = &evsel->leader->fds.v[i];
+
+		if (fd->tid == tid && fd->cpu == cpu)
+			return fd->fd;
+	}
+	return -1;
+}
+
+struct error *evsel__open(struct evsel *evsel, pid_t tid, int cpu, int cgroup_fd)
+{
+	__autoclose int fd = sys_perf_event_open(&evsel->attr, cgroup_fd >= 0 ? cgroup_fd : tid,
+						 cpu, leader_fd(evsel, tid, cpu),
+						 cgroup_fd >= 0 ? PERF_FLAG_PID_CGROUP : 0);
+	u64 id;
+
+	if (fd < 0)
+		return explain_open_failure(evsel,
+					    error__errno("cannot open event '%s'", evsel->name));
+	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0)
+		return error__errno("cannot identify event '%s'", evsel->name);
+	if (evsel->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, evsel->filter) < 0)
+		return error__hint(
+			error__errno("the kernel refuses the filter '%s' on '%s'", evsel->filter,
+				     evsel->name),
+			"a filter compares the event's fields, as in 'count > 10 && fd == 1'");
+	if (evsel->prog_fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_BPF, evsel->prog_fd) < 0)
+		return error__errno("cannot attach the program to '%s'", evsel->name);
+	array__add(&evsel->fds, (struct evsel_fd){ take_fd(&fd), cpu, tid, id });
+	return NULL;
+}
+
+bool evsel__is_supported(const struct evsel *evsel)
+{
+	struct perf_event_attr attr = evsel->attr;
+	__autoclose int fd = sys_perf_event_open(&attr, 0, -1, -1, 0);
+
+	return fd >= 0;
+}
+
+u64 evsel__read_lost(const struct evsel *evsel)
+{
+	u64 total = 0;
+
+	array__for_each(fd, &evsel->fds) {
+		struct {
+			u64 count, lost;
+		} values;
+
+		if (read(fd->fd, &values, sizeof(values)) == sizeof(values))
+			total += values.lost;
+	}
+	return total;
+}

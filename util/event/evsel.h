@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_EVENT_EVSEL_H
+#define PERF_BPF_EVENT_EVSEL_H
+
+/* One perf event, and its descriptors: one for each CPU and thread that it is opened on. */
+
+#include <linux/perf_event.h>
+#include <sys/types.h>
+
+#include "base/array.h"
+#include "base/error.h"
+
+enum evsel_reach {
+	EVSEL_TARGET,   /* the target's threads on each CPU, with a ring */
+	EVSEL_ALL_CPUS, /* every task on each CPU, whatever the target, with a ring */
+	/* The target's threads on any CPU, without a ring: enough to arm a uprobe in them. */
+	EVSEL_ARM_TARGET,
+};
+
+struct evsel_fd {
+	int fd;
+	int cpu;   /* or -1 */
+	pid_t tid; /* or -1 */
+	u64 id;
+};
+
+struct evsel {
+	char *name;
+	struct perf_event_attr attr;
+	enum evsel_reach reach;
+	struct evsel *leader; /* of its group, and earlier in the list; or NULL */
+	char *filter;         /* for a tracepoint; or NULL */
+	int prog_fd;          /* a perf_event program to run on each sample, borrowed; or -1 */
+	bool always_on;       /* not switched by evlist__set_enabled() once it has been enabled */
+
+	char *tracepoint_system, *tracepoint_name; /* or NULL */
+	void *owner;                               /* for the caller */
+
+	ARRAY(struct evsel_fd) fds;
+};
+
+struct evsel *evsel__new(const char *name, u32 type, u64 config);
+void evsel__delete(struct evsel *evsel);
+DEFINE_CLEANUP(evsel__delete, struct evsel)
+
+/* The system call, always with close-on-exec. */
+int sys_perf_event_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,
+			unsigned long flags);
+
+/*
+ * Adds one descriptor, with the filter and program in place. TID is a thread, or -1 for all;
+ * with CGROUP_FD >= 0 it must be -1. The error's code is ESRCH if the thread is gone.
+ */
+struct error *evsel__open(struct evsel *evsel, pid_t tid, int cpu, int cgroup_fd);
+/* Whether the kernel takes the event as it is, tried on this process. */
+bool evsel__is_supported(const struct evsel *evsel);
+void evsel__close(struct evsel *evsel);
+/* The records that found their ring full, so far. */
+u64 evsel__read_lost(const struct evsel *evsel);
+
+static inline bool evsel__is(const struct evsel *evsel, u32 type, u64 config)
+{
+	return evsel->attr.type == type && evsel->attr.config == config;
+}
+
+static inline bool evsel__is_bpf_output(const struct evsel *evsel)
+{
+	return evsel__is(evsel, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT);
+}
+
+#endif

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "event/signals.h"
+
+#include <signal.h>
+#include <sys/signalfd.h>
+
+static sigset_t original_mask;
+static sighandler_t original_sigchld;
+static bool caught;
+
+struct error *signals__catch(int *fd)
+{
+	static const int ending[] = { SIGINT,  SIGTERM, SIGQUIT, SIGUSR1,   SIGUSR2, SIGALRM,
+				      SIGXCPU, SIGPROF, SIGIO,   SIGVTALRM, SIGPWR,  SIGSTKFLT };
+	struct sigaction hangup;
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGCHLD);
+	for (size_t i = 0; i < ARRAY_SIZE(ending); i++)
+		sigaddset(&set, ending[i]);
+	for (int sig = SIGRTMIN; sig <= SIGRTMAX; sig++)
+		sigaddset(&set, sig);
+	/* A blocked signal is delivered even if it is ignored, which would defeat nohup. */
+	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+		sigaddset(&set, SIGHUP);
+
+	*fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (*fd < 0)
+		return error__errno("cannot catch signals");
+	sigaddset(&set, SIGPIPE);
+	sigaddset(&set, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &set, caught ? NULL : &original_mask);
+	/* With SIGCHLD ignored, the command's exit status would be thrown away. */
+	if (!caught)
+		original_sigchld = signal(SIGCHLD, SIG_DFL);
+	caught = true;
+	return NULL;
+}
+
+int signals__next(int fd)
+{
+	struct signalfd_siginfo info;
+
+	return read(fd, &info, sizeof(info)) == sizeof(info) ? (int)info.ssi_signo : 0;
+}
+
+void signals__restore(void)
+{
+	if (!caught)
+		return;
+	signal(SIGCHLD, original_sigchld);
+	sigprocmask(SIG_SETMASK, &original_mask, NULL);
+}

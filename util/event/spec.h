@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_EVENT_SPEC_H
+#define PERF_BPF_EVENT_SPEC_H
+
+/*
+ * The syntax of -e. Text only: what the names mean is for event/resolve.h and the loader.
+ *
+ *   list  = item ("," item)*
+ *   item  = event | [NAME] "{" event ("," event)* "}" [":" MODIFIERS]
+ *   event = (FILE | NAME) ["/" [term ("," term)*] "/"] [[":"] MODIFIERS]
+ *   term  = KEY ["=" VALUE]
+ */
+
+#include "base/array.h"
+#include "base/error.h"
+
+#define EVENT_MODIFIERS "ukhpPGHIDeSWb"
+
+struct event_term {
+	char *key;
+	char *value; /* without its quotes; NULL if there is no "=" */
+};
+
+struct event_spec {
+	char *text;     /* as typed */
+	char *name;     /* "cycles", "cpu", "sched:sched_switch" or a path */
+	bool is_file;   /* a BPF object or source */
+	bool has_terms; /* there were slashes, if only "//" */
+	ARRAY(struct event_term) terms;
+	char *modifiers; /* its own and its group's; never NULL */
+
+	unsigned int group; /* the same for all in one pair of braces; 0 outside */
+	char *group_name;   /* or NULL */
+	char *filter;       /* for the caller to set: the --filter that follows; or NULL */
+};
+
+struct event_specs {
+	struct event_spec *v;
+	size_t nr, cap;
+};
+
+/* Appends the events of one -e option. */
+struct error *event_specs__parse(struct event_specs *specs, const char *text);
+void event_specs__release(struct event_specs *specs);
+
+bool event_spec__is_source(const struct event_spec *spec);
+
+#endif

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "event/workload.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "event/signals.h"
+#include "kernel/privilege.h"
+
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+#define EXIT_SIGNAL_BASE 128
+
+void workload__init(struct workload *workload, char **argv)
+{
+	*workload = (struct workload){ .argv = argv, .socket = -1 };
+}
+
+static void reap(struct workload *workload, int flags)
+{
+	int status;
+
+	if (TEMP_FAILURE_RETRY(waitpid(workload->pid, &status, flags)) != workload->pid)
+		return;
+	workload->exited = true;
+	workload->status =
+		WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+void workload__release(struct workload *workload)
+{
+	closep(&workload->socket);
+	if (workload->pid && !workload->started && !workload->exited) {
+		kill(workload->pid, SIGKILL);
+		reap(workload, 0);
+	}
+}
+
+/* The socket brings the word to start, and closes on exec or else takes back the errno. */
+static __noreturn void child(const struct workload *workload, int socket)
+{
+	char go;
+	int code;
+
+	if (TEMP_FAILURE_RETRY(read(socket, &go, 1)) != 1)
+		_exit(EXIT_TOOL_FAILED);
+	signals__restore();
+	privilege__restore_fd_limit();
+	if (workload->stdout_to_stderr)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	execvp(workload->argv[0], workload->argv);
+	code = errno;
+	send(socket, &code, sizeof(code), MSG_NOSIGNAL);
+	_exit(code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+struct error *workload__fork(struct workload *workload)
+{
+	__autoclose int theirs = -1;
+	int pair[2];
+	pid_t pid;
+
+	if (!workload->argv)
+		return NULL;
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+		return error__errno("cannot prepare the command");
+	workload->socket = pair[0];
+	theirs = pair[1];
+	pid = fork();
+	if (pid < 0)
+		return error__errno("cannot fork the command");
+	if (pid == 0) {
+		close(workload->socket);
+		child(workload, theirs);
+	}
+	workload->pid = pid;
+	return NULL;
+}
+
+struct error *workload__start(struct workload *workload)
+{
+	__autoclose int socket = take_fd(&workload->socket);
+	int code;
+
+	if (!workload->pid)
+		return NULL;
+	if (send(socket, "", 1, MSG_NOSIGNAL) != 1)
+		return error__errno("cannot start '%s'", workload->argv[0]);
+	workload->started = true;
+	if (TEMP_FAILURE_RETRY(read(socket, &code, sizeof(code))) != sizeof(code))
+		return NULL;
+	reap(workload, 0);
+	errno = code;
+	return error__errno("cannot run '%s'", workload->argv[0]);
+}
+
+bool workload__has_exited(struct workload *workload)
+{
+	if (workload->started && !workload->exited)
+		reap(workload, WNOHANG);
+	return workload->exited;
+}
+
+void workload__stop(struct workload *workload, int signal_fd)
+{
+	struct pollfd signals = { .fd = signal_fd, .events = POLLIN };
+
+	if (!workload->started || workload__has_exited(workload))
+		return;
+	kill(workload->pid, SIGTERM);
+	while (!workload__has_exited(workload)) {
+		int sig = poll(&signals, 1, -1) > 0 ? signals__next(signal_fd) : 0;
+
+		if (sig && sig != SIGCHLD && !workload__has_exited(workload)) {
+			workload->status = EXIT_SIGNAL_BASE + sig;
+			return;
+		}
+	}
+}
