@@ -40,6 +40,8 @@ void evsel__delete(struct evsel *evsel)
 	evsel__close(evsel);
 	free(evsel->name);
 	free(evsel->filter);
+	free(evsel->group_name);
+	free(evsel->format);
 	free(evsel->tracepoint_system);
 	free(evsel->tracepoint_name);
 	free(evsel);

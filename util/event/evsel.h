@@ -33,8 +33,13 @@ struct evsel {
 	int prog_fd;          /* a perf_event program to run on each sample, borrowed; or -1 */
 	bool always_on;       /* not switched by evlist__set_enabled() once it has been enabled */
 
+	char *group_name; /* on a leader; or NULL */
+	/* Its samples count as this event's, which has the same sample_type; or NULL. */
+	struct evsel *part_of;
+
 	char *tracepoint_system, *tracepoint_name; /* or NULL */
-	void *owner;                               /* for the caller */
+	char *format; /* what readers get in place of the tracepoint's format file; or NULL */
+	void *owner;  /* for the caller */
 
 	ARRAY(struct evsel_fd) fds;
 };
