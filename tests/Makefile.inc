@@ -42,4 +42,6 @@ bench: stage
 	$(Q)for script in $(filter-out bench/lib.sh,$(wildcard $(or $(T:%=bench/%*.sh),bench/*.sh))); \
 		do bash $$script || status=1; done; exit $${status:-0}
 
+include tests/lint.inc
+
 -include $(wildcard $(O)/tests/*/*.d)

@@ -6,9 +6,10 @@ SOURCE_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 PERF_BPF_BUILD=${PERF_BPF_BUILD:-$SOURCE_DIR/build}
 STAGE_DIR=$PERF_BPF_BUILD/stage
 GUEST_CACHE=${GUEST_CACHE:-/var/cache/perf-bpf-guests}
+PERF_6_12=$GUEST_CACHE/perf-6.12/perf
 # The installed perf-bpf, then Debian's tools and no others.
 PATH=$STAGE_DIR/bin:$PERF_BPF_BUILD/tests/tools:/usr/sbin:/usr/bin:/sbin:/bin
-export SOURCE_DIR PERF_BPF_BUILD STAGE_DIR GUEST_CACHE PATH LC_ALL=C
+export SOURCE_DIR PERF_BPF_BUILD STAGE_DIR GUEST_CACHE PERF_6_12 PATH LC_ALL=C
 unset DEBUGINFOD_URLS MAKEFLAGS MAKELEVEL MFLAGS
 
 if [ ! -x "$STAGE_DIR/bin/perf-bpf" ]; then

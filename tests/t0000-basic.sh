@@ -17,6 +17,12 @@ test_expect_success 'stock perf runs it as "perf bpf"' '
 	perf bpf version | test_cmp version -
 '
 
+test_expect_success 'so does perf 6.12' '
+	"$PERF_6_12" version >perf-version &&
+	expect_grep "^perf version 6\.12" perf-version &&
+	"$PERF_6_12" bpf version | test_cmp version -
+'
+
 test_expect_success 'a mistyped command gets its near name' '
 	expect_error "there is no command" perf-bpf verison &&
 	expect_grep "hint: .*version" stderr

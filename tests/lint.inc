@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# `make lint` checks everything, and `make lint F='PATH...'` only the files at or below those paths.
+# A stamp for each file and tool keeps what has passed from being checked again.
+
+.PHONY: lint lint-files lint-gcc lint-clang programs
+
+ifneq ($(filter lint%,$(MAKECMDGOALS)),)
+LINT_DIR   := $(O)/lint
+LINT_FILES := $(shell find $(or $(F),$(wildcard *.[ch] .ci bench examples include tests util)) -type f)
+LINT_C     := $(filter %.c %.h,$(LINT_FILES))
+LINT_SH    := $(sort $(filter %.sh,$(LINT_FILES)) \
+	$(shell grep -lE '^#!.*/(env )?(ba)?sh$$' /dev/null $(filter-out %.c %.h %README,$(LINT_FILES))))
+BUILT_SRCS := $(UTIL_SRCS) $(MAIN_SRCS) $(wildcard tests/unit/*.c tests/tools/*.c)
+
+lint: lint-files $(if $(F),,lint-gcc lint-clang)
+
+lint-files: $(LINT_C:%=$(LINT_DIR)/%.format) $(LINT_SH:%=$(LINT_DIR)/%.shellcheck) \
+	$(patsubst %,$(LINT_DIR)/%.tidy,$(filter %.c,$(LINT_C)))
+	$(Q)tests/scripts/check-includes /dev/null $(filter util/%,$(LINT_C))
+	$(Q)! grep -L SPDX-License-Identifier: $(LINT_C) $(LINT_SH) </dev/null | \
+		sed 's/$$/: no SPDX line/' | grep .
+
+lint-gcc lint-clang: lint-%:
+	$(call say,WERROR,$*)
+	$(Q)$(MAKE) -s O=$(LINT_DIR)/$* CC=$* CFLAGS=$(if $(filter gcc,$*),-O2,-O0) WERROR=1 Q=@ say= programs
+
+$(LINT_DIR)/%.format: % .clang-format
+	$(Q)clang-format --dry-run -Werror $<
+	@mkdir -p $(@D) && touch $@
+
+$(LINT_DIR)/%.shellcheck: % tests/.shellcheckrc
+	$(call say,SHCHECK,$<)
+	$(Q)shellcheck $<
+	@mkdir -p $(@D) && touch $@
+
+# An object is as new as the newest header that its source includes.
+$(BUILT_SRCS:%=$(LINT_DIR)/%.tidy): $(LINT_DIR)/%.c.tidy: $(O)/%.o
+TIDY_FLAGS = $(if $(filter %.bpf.c,$*),$(BPF_CFLAGS) -I include -I include/perf-bpf,$(BASE_CFLAGS))
+$(LINT_DIR)/%.tidy: % .clang-tidy
+	$(call say,TIDY,$*)
+	@mkdir -p $(@D)
+	$(Q)clang-tidy --quiet $* -- $(TIDY_FLAGS) 2>$@ || { cat $@ >&2; exit 1; }
+endif
+
+programs: all $(UNIT_TESTS) $(TEST_TOOLS)
