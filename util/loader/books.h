@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_LOADER_BOOKS_H
+#define PERF_BPF_LOADER_BOOKS_H
+
+/* What became of one event's hits: hits = kept + filtered + lost. */
+
+#include "base/compiler.h"
+
+struct books {
+	u64 sites;
+	u64 hits, kept, filtered, lost;
+	u64 failed_reads; /* hits at which an argument could not be read */
+	u64 missed;       /* not among the hits: the kernel never showed them to the program */
+};
+
+#endif
