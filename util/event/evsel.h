@@ -15,7 +15,11 @@ enum evsel_reach {
 	EVSEL_ALL_CPUS, /* every task on each CPU, whatever the target, with a ring */
 	/* The target's threads on any CPU, without a ring: enough to arm a uprobe in them. */
 	EVSEL_ARM_TARGET,
+	EVSEL_UNOPENED, /* only listed in perf.data: its samples come from elsewhere */
 };
+
+struct sample;
+struct strbuf;
 
 struct evsel_fd {
 	int fd;
@@ -39,7 +43,12 @@ struct evsel {
 
 	char *tracepoint_system, *tracepoint_name; /* or NULL */
 	char *format; /* what readers get in place of the tracepoint's format file; or NULL */
-	void *owner;  /* for the caller */
+	/*
+	 * If set, each sample is taken apart, given to this, and put together again with the
+	 * attributes of part_of. What it changes may point into SCRATCH, which starts empty.
+	 */
+	void (*rewrite)(const struct evsel *evsel, struct sample *sample, struct strbuf *scratch);
+	void *owner; /* for the caller */
 
 	ARRAY(struct evsel_fd) fds;
 };
