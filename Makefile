@@ -75,6 +75,7 @@ install: all
 clean:
 	$(Q)test ! -e $(O)/.flags || rm -rf $(O)
 
+include include/Makefile.inc
 include tests/Makefile.inc
 
 -include $(UTIL_OBJS:.o=.d) $(MAIN_OBJS:.o=.d) $(wildcard $(O)/gen/*.d)

@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The headers for BPF programs: ours, and under system/ a copy of libbpf's and of the kernel's
+# exported ones, so that a machine that runs perf-bpf needs no development packages.
+
+UAPI_DIR     ?= /usr/include
+UAPI_ASM_DIR ?= $(firstword $(wildcard $(UAPI_DIR)/$(shell $(CC) -print-multiarch)/asm) $(UAPI_DIR)/asm)
+LIBBPF_DIR   ?= $(shell $(PKG_CONFIG) --variable=includedir libbpf 2>/dev/null)/bpf
+
+OWN_HEADERS    := $(wildcard include/*.h include/*/*.h include/*/*/*.h)
+LIBBPF_HEADERS := $(wildcard $(LIBBPF_DIR)/bpf_*.h $(LIBBPF_DIR)/usdt.bpf.h)
+
+all: $(OWN_HEADERS:%=$(O)/%) $(O)/include/system/uapi
+
+$(O)/include/%.h: include/%.h
+	$(Q)install -D -m 644 $< $@
+
+# The link makes <uapi/linux/bpf.h> another name for <linux/bpf.h>.
+$(O)/include/system/uapi: $(LIBBPF_HEADERS) $(wildcard $(UAPI_DIR)/linux/version.h)
+	$(call say,COPY,$(@D))
+	$(Q)rm -rf $(@D) && mkdir -p $(@D)/bpf
+	$(Q)cp $(LIBBPF_HEADERS) $(@D)/bpf
+	$(Q)cp -RL $(UAPI_DIR)/linux $(UAPI_DIR)/asm-generic $(UAPI_ASM_DIR) $(@D)
+	$(Q)ln -s . $@
+
+.PHONY: install-headers
+install: install-headers
+install-headers: all
+	$(Q)install -d "$(DESTDIR)$(prefix)/lib/perf-bpf"
+	$(Q)umask 022 && tar -C $(O) --mode=u=rwX,go=rX -c include | \
+		tar -C "$(DESTDIR)$(prefix)/lib/perf-bpf" --no-same-owner -x

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/vmlinux-header.h"
+
+#include <bpf/btf.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+#include <zlib.h>
+
+#include "base/cache.h"
+#include "base/file.h"
+#include "base/log.h"
+
+#define NOTES_MAX_SIZE (1U << 20)
+
+static const char opening[] =
+	"#ifndef __VMLINUX_H__\n"
+	"#define __VMLINUX_H__\n"
+	"#ifndef BPF_NO_PRESERVE_ACCESS_INDEX\n"
+	"#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)\n"
+	"#endif\n\n";
+
+static const char closing[] = "#ifndef BPF_NO_PRESERVE_ACCESS_INDEX\n"
+			      "#pragma clang attribute pop\n"
+			      "#endif\n"
+			      "#endif\n";
+
+DEFINE_CLEANUP(btf__free, struct btf)
+DEFINE_CLEANUP(btf_dump__free, struct btf_dump)
+
+static __printf(2, 0) void print_to_stream(void *stream, const char *fmt, va_list args)
+{
+	vfprintf(stream, fmt, args);
+}
+
+static struct error *dump_types(const struct btf *btf, FILE *stream)
+{
+	__cleanup(btf_dump__freep) struct btf_dump *dump =
+		btf_dump__new(btf, print_to_stream, stream, NULL);
+
+	if (!dump)
+		return error__errno("cannot write the kernel's types as C");
+	fputs(opening, stream);
+	for (u32 id = 1; id < btf__type_cnt(btf); id++) {
+		if (btf_dump__dump_type(dump, id) < 0)
+			return error__errno("cannot write the kernel's type %u as C", id);
+	}
+	fputs(closing, stream);
+	return NULL;
+}
+
+static struct error *generate(const char *path)
+{
+	__cleanup(btf__freep) struct btf *btf = btf__load_vmlinux_btf();
+	__autofree char *text = NULL;
+	struct error *err;
+	FILE *stream;
+	size_t len;
+
+	if (!btf)
+		return error__hint(error__new(ENOENT, "cannot read the running kernel's BTF"),
+				   "it is in /sys/kernel/btf/vmlinux with CONFIG_DEBUG_INFO_BTF=y");
+	stream = open_memstream(&text, &len);
+	if (!stream)
+		return error__errno("cannot write the kernel's types as C");
+	err = dump_types(btf, stream);
+	if (fclose(stream) != 0 && !err)
+		err = error__errno("cannot write the kernel's types as C");
+	pr_debug("writing %s", path);
+	return err ?: file__replace(path, text, len);
+}
+
+/* Two builds may share a release. The build ID among the kernel's notes tells them apart. */
+static char *cache_name(void)
+{
+	struct utsname uts = { 0 };
+	STRBUF(identity);
+
+	uname(&uts);
+	strbuf__addf(&identity, "%s %s", uts.version, PERF_BPF_VERSION);
+	error__delete(file__read(AT_FDCWD, "/sys/kernel/notes", NOTES_MAX_SIZE, &identity));
+	return xasprintf("vmlinux-%s-%08lx", uts.release,
+			 crc32(0, (const u8 *)identity.data, identity.len));
+}
+
+static struct error *choose_dir(struct vmlinux_header *header)
+{
+	__autofree char *name = cache_name();
+	struct error *err = cache__dir(name, &header->dir);
+	__autofree char *temp = NULL;
+
+	if (!err)
+		return NULL;
+	error__warn(error__wrap(err, "vmlinux.h is made again for each run"));
+	temp = xasprintf("%s/perf-bpf.XXXXXX", getenv("TMPDIR") ?: "/tmp");
+	if (!mkdtemp(temp))
+		return error__errno("cannot make the folder '%s'", temp);
+	header->dir = take_ptr(temp);
+	header->temporary = true;
+	return NULL;
+}
+
+struct error *vmlinux_header__provide(struct vmlinux_header *header)
+{
+	__autofree char *path = NULL;
+
+	TRY(choose_dir(header));
+	path = xasprintf("%s/vmlinux.h", header->dir);
+	return access(path, R_OK) == 0 ? NULL : generate(path);
+}
+
+void vmlinux_header__release(struct vmlinux_header *header)
+{
+	if (header->temporary) {
+		__autofree char *path = xasprintf("%s/vmlinux.h", header->dir);
+
+		unlink(path);
+		rmdir(header->dir);
+	}
+	free(header->dir);
+	*header = (struct vmlinux_header){ 0 };
+}
