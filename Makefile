@@ -24,6 +24,7 @@ BASE_CFLAGS := -std=gnu11 -pthread -D_GNU_SOURCE -DPERF_BPF_VERSION=\"$(VERSION)
 	-iquote . -iquote util -isystem $(O)/gen \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PC_NAMES) 2>/dev/null))
 BASE_LDLIBS := -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PC_NAMES) 2>/dev/null)
+BASE_LDLIBS += -liberty -lZydis
 BPF_CFLAGS  := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra $(if $(WERROR),-Werror) -iquote util \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch 2>/dev/null)
 

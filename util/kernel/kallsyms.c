@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "kernel/kallsyms.h"
+
+#include <fcntl.h>
+
+#include "base/file.h"
+
+#define KALLSYMS_MAX_SIZE (256U << 20)
+
+/* "ADDRESS TYPE NAME", perhaps followed by a tab and "[MODULE]". */
+static bool parse_line(char *line, struct kallsym *symbol)
+{
+	char *rest;
+
+	symbol->addr = strtoull(line, &rest, 16);
+	if (rest[0] != ' ' || !rest[1] || rest[2] != ' ')
+		return false;
+	symbol->type = rest[1];
+	rest += 3;
+	symbol->name = strsep(&rest, "\t");
+	if (rest && *rest++ == '[')
+		symbol->module = strsep(&rest, "]");
+	return true;
+}
+
+struct error *kallsyms__read(struct kallsyms *kallsyms)
+{
+	STRBUF(text);
+	char *rest, *line;
+
+	TRY(file__read(AT_FDCWD, "/proc/kallsyms", KALLSYMS_MAX_SIZE, &text));
+	rest = kallsyms->text = strbuf__detach(&text);
+	while ((line = strsep(&rest, "\n"))) {
+		struct kallsym symbol = { 0 };
+
+		if (parse_line(line, &symbol))
+			array__add(&kallsyms->symbols, symbol);
+	}
+	return NULL;
+}
+
+const struct kallsym *kallsyms__find(const struct kallsyms *kallsyms, const char *name)
+{
+	array__for_each(symbol, &kallsyms->symbols) {
+		if (!symbol->module && streq(symbol->name, name))
+			return symbol;
+	}
+	return NULL;
+}
+
+void kallsyms__release(struct kallsyms *kallsyms)
+{
+	array__release(&kallsyms->symbols);
+	free(take_ptr(kallsyms->text));
+}

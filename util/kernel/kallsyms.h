@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_KERNEL_KALLSYMS_H
+#define PERF_BPF_KERNEL_KALLSYMS_H
+
+/* The running kernel's symbols. */
+
+#include "base/array.h"
+#include "base/error.h"
+
+struct kallsym {
+	u64 addr; /* 0 if the kernel hides addresses from this user */
+	const char *name;
+	const char *module; /* NULL for the kernel itself; "bpf" for BPF programs */
+	char type;          /* nm's letter */
+};
+
+struct kallsyms {
+	ARRAY(struct kallsym) symbols; /* in the kernel's order */
+	char *text;
+};
+
+struct error *kallsyms__read(struct kallsyms *kallsyms);
+/* The first symbol of that name outside modules, or NULL. */
+const struct kallsym *kallsyms__find(const struct kallsyms *kallsyms, const char *name);
+void kallsyms__release(struct kallsyms *kallsyms);
+
+#endif

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_SYMBOL_DEBUG_FILE_H
+#define PERF_BPF_SYMBOL_DEBUG_FILE_H
+
+/* Finding the separate file that holds a binary's debug information. */
+
+#include "symbol/elf-file.h"
+
+/*
+ * Looks by build ID and by .gnu_debuglink, first under ROOT ("/proc/PID/root", or NULL) and then
+ * on this machine, and last asks the servers in $DEBUGINFOD_URLS. A file of another build is
+ * passed over with a warning. Returns NULL if there is none.
+ */
+struct elf_file *debug_file__find(const struct elf_file *file, const char *root);
+/* The same, by the build ID alone. */
+struct elf_file *debug_file__find_by_id(const struct build_id *id);
+/* The symbol table that is packed in .gnu_debugdata, or NULL. */
+struct elf_file *debug_file__open_mini(const struct elf_file *file);
+
+#endif

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "symbol/symtab.h"
+
+#include <ctype.h>
+
+#include "symbol/go-functions.h"
+
+#define VERSION_HIDDEN 0x8000
+#define MAX_VERSIONS 1024
+/* How many symbols back to look for a function that encloses smaller ones. */
+#define MAX_NESTED 64
+
+/* The versions of the symbols in .dynsym. */
+struct versions {
+	Elf_Data *indexes;
+	const char *names[MAX_VERSIONS];
+};
+
+static void read_version_names(Elf *elf, Elf_Data *data, size_t strings, struct versions *versions)
+{
+	GElf_Verdaux aux;
+	GElf_Verdef def;
+
+	for (size_t at = 0; at < data->d_size && gelf_getverdef(data, (int)at, &def);
+	     at += def.vd_next) {
+		if (!(def.vd_flags & VER_FLG_BASE) && def.vd_ndx < MAX_VERSIONS &&
+		    gelf_getverdaux(data, (int)(at + def.vd_aux), &aux))
+			versions->names[def.vd_ndx] = elf_strptr(elf, strings, aux.vda_name);
+		if (!def.vd_next)
+			break;
+	}
+}
+
+static void read_versions(Elf *elf, struct versions *versions)
+{
+	GElf_Shdr shdr;
+	Elf_Data *data;
+
+	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn));) {
+		if (!gelf_getshdr(scn, &shdr))
+			continue;
+		if (shdr.sh_type == SHT_GNU_versym)
+			versions->indexes = elf_getdata(scn, NULL);
+		if (shdr.sh_type == SHT_GNU_verdef && (data = elf_getdata(scn, NULL)))
+			read_version_names(elf, data, shdr.sh_link, versions);
+	}
+}
+
+static void set_version(struct symtab *symtab, struct symbol *symbol,
+			const struct versions *versions, int index)
+{
+	const char *at = symbol->is_global ? strchr(symbol->name, '@') : NULL;
+	GElf_Versym version;
+
+	if (at) {
+		symbol->is_old_version = at[1] != '@';
+		symbol->version = at + (symbol->is_old_version ? 1 : 2);
+		symbol->name = xstrndup(symbol->name, at - symbol->name);
+		array__add(&symtab->strings, (char *)symbol->name);
+	} else if (versions->indexes && gelf_getversym(versions->indexes, index, &version)) {
+		symbol->is_old_version = version & VERSION_HIDDEN;
+		version &= ~VERSION_HIDDEN;
+		symbol->version = version < MAX_VERSIONS ? versions->names[version] : NULL;
+	}
+}
+
+static bool kind_of(const GElf_Sym *sym, u8 *kind)
+{
+	switch (GELF_ST_TYPE(sym->st_info)) {
+	case STT_FUNC:
+		*kind = SYMBOL_FUNCTION;
+		return true;
+	case STT_GNU_IFUNC:
+		*kind = SYMBOL_IFUNC;
+		return true;
+	case STT_OBJECT:
+		*kind = SYMBOL_OBJECT;
+		return true;
+	case STT_NOTYPE:
+		*kind = SYMBOL_LABEL;
+		return true;
+	default:
+		return false;
+	}
+}
+
+static void add_section(struct symtab *symtab, Elf *elf, Elf_Scn *scn, const GElf_Shdr *shdr)
+{
+	Elf_Data *data = elf_getdata(scn, NULL);
+	struct versions versions = { 0 };
+	const char *source = NULL;
+	GElf_Sym sym;
+
+	if (shdr->sh_type == SHT_DYNSYM)
+		read_versions(elf, &versions);
+	for (int i = 1; data && gelf_getsym(data, i, &sym); i++) {
+		struct symbol symbol = {
+			.addr = sym.st_value,
+			.size = sym.st_size,
+			.name = elf_strptr(elf, shdr->sh_link, sym.st_name),
+			.section = sym.st_shndx,
+			.is_global = GELF_ST_BIND(sym.st_info) != STB_LOCAL,
+		};
+
+		if (GELF_ST_TYPE(sym.st_info) == STT_FILE)
+			source = symbol.name && *symbol.name ? symbol.name : NULL;
+		if (!symbol.name || !*symbol.name || !kind_of(&sym, &symbol.kind) ||
+		    sym.st_shndx == SHN_UNDEF || sym.st_shndx == SHN_ABS)
+			continue;
+		symbol.source = symbol.is_global ? NULL : source;
+		set_version(symtab, &symbol, &versions, i);
+		array__add(&symtab->symbols, symbol);
+	}
+}
+
+static void add_go_function(const char *name, u64 addr, u64 size, void *arg)
+{
+	struct symtab *symtab = arg;
+
+	array__add(&symtab->symbols,
+		   { .addr = addr, .size = size, .name = name, .is_global = true });
+}
+
+void symtab__add_elf(struct symtab *symtab, const struct elf_file *file)
+{
+	GElf_Shdr shdr;
+
+	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));) {
+		if (gelf_getshdr(scn, &shdr) &&
+		    (shdr.sh_type == SHT_SYMTAB || shdr.sh_type == SHT_DYNSYM))
+			add_section(symtab, file->elf, scn, &shdr);
+	}
+	if (!elf_file__section(file, ".symtab", NULL))
+		go_functions__for_each(file, add_go_function, symtab);
+	symtab->sorted = false;
+}
+
+void symtab__add_kallsyms(struct symtab *symtab, const struct kallsyms *kallsyms,
+			  const char *module)
+{
+	bool all = module && streq(module, "*");
+
+	array__for_each(entry, &kallsyms->symbols) {
+		int type = tolower((u8)entry->type);
+
+		if (!all && !streq(entry->module ?: "", module ?: ""))
+			continue;
+		*array__push(&symtab->symbols) = (struct symbol){
+			.addr = entry->addr,
+			.name = entry->name,
+			.kind = type == 't' || type == 'w' ? SYMBOL_FUNCTION : SYMBOL_OBJECT,
+			.is_global = type != entry->type,
+		};
+	}
+	symtab->sorted = false;
+}
+
+void symtab__release(struct symtab *symtab)
+{
+	array__release(&symtab->symbols);
+	strlist__release(&symtab->strings);
+}
+
+/* By address, and there the best name last. */
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	if (a->addr != b->addr)
+		return compare(a->addr, b->addr);
+	return compare(b->kind, a->kind)                                   ?:
+		       compare(a->size != 0, b->size != 0)                 ?:
+		       compare(a->is_global, b->is_global)                 ?:
+		       compare(b->is_old_version, a->is_old_version)       ?:
+		       compare(strspn(b->name, "_"), strspn(a->name, "_")) ?:
+		       compare(strlen(b->name), strlen(a->name))           ?:
+									     strcmp(b->name, a->name);
+}
+
+void symtab__sort(struct symtab *symtab)
+{
+	if (!symtab->sorted)
+		array__sort(&symtab->symbols, compare_symbols);
+	symtab->sorted = true;
+}
+
+const struct symbol *symtab__function_at(struct symtab *symtab, u64 addr)
+{
+	size_t low = 0, high = symtab->symbols.nr;
+	const struct symbol *nearest;
+
+	symtab__sort(symtab);
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (symtab->symbols.v[middle].addr <= addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low)
+		return NULL;
+	nearest = &symtab->symbols.v[low - 1];
+	if (nearest->kind <= SYMBOL_IFUNC && !nearest->size)
+		return nearest;
+	for (size_t i = low; i > 0 && low - i < MAX_NESTED; i--) {
+		const struct symbol *symbol = &symtab->symbols.v[i - 1];
+
+		if (symbol->kind != SYMBOL_OBJECT && addr - symbol->addr < symbol->size)
+			return symbol;
+	}
+	return nearest->kind == SYMBOL_LABEL && !nearest->size ? nearest : NULL;
+}
