@@ -21,12 +21,14 @@ struct evlist_origin {
 	u64 id;
 };
 
-struct evsel *evlist__add_tracking(struct evlist *evlist, const struct perf_event_attr *like,
+struct evsel *evlist__add_tracking(struct evlist *evlist, struct evsel *first,
 				   const struct target *target)
 {
 	struct evsel *evsel = evsel__new("dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	const struct perf_event_attr *like = &first->attr;
 	struct perf_event_attr *attr = &evsel->attr;
 
+	evsel->part_of = first;
 	attr->sample_type |=
 		like->sample_type & (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU);
 	attr->sample_period = 1;

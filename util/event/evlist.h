@@ -31,10 +31,10 @@ struct evlist {
 };
 
 /*
- * Adds the event that reports mappings, names, forks and exits. Its records end as those of LIKE
- * do. It is enabled from the first evlist__set_enabled(), or the command's exec, to the end.
+ * Adds the event that reports mappings, names, forks and exits, as a part of FIRST. It is enabled
+ * from the first evlist__set_enabled(), or the command's exec, to the end.
  */
-struct evsel *evlist__add_tracking(struct evlist *evlist, const struct perf_event_attr *like,
+struct evsel *evlist__add_tracking(struct evlist *evlist, struct evsel *first,
 				   const struct target *target);
 
 /* Opens everything, disabled. A command must have been forked. */

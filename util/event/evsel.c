@@ -8,6 +8,20 @@
 
 #include "kernel/privilege.h"
 
+void evsel_list__shown(const struct evsel_list *evsels, struct evsel_list *shown)
+{
+	array__for_each(evsel, evsels) {
+		if (!(*evsel)->part_of && (*evsel)->reach != EVSEL_ARM_TARGET) {
+			(*evsel)->index = shown->nr;
+			array__add(shown, *evsel);
+		}
+	}
+	array__for_each(evsel, evsels) {
+		if ((*evsel)->part_of)
+			(*evsel)->index = (*evsel)->part_of->index;
+	}
+}
+
 struct evsel *evsel__new(const char *name, u32 type, u64 config)
 {
 	struct evsel *evsel = xzalloc(sizeof(*evsel));

@@ -40,6 +40,7 @@ struct evsel {
 	char *group_name; /* on a leader; or NULL */
 	/* Its samples count as this event's, which has the same sample_type; or NULL. */
 	struct evsel *part_of;
+	size_t index; /* among the events that are shown: see evsel_list__shown() */
 
 	char *tracepoint_system, *tracepoint_name; /* or NULL */
 	char *format; /* what readers get in place of the tracepoint's format file; or NULL */
@@ -52,6 +53,17 @@ struct evsel {
 
 	ARRAY(struct evsel_fd) fds;
 };
+
+struct evsel_list {
+	struct evsel **v;
+	size_t nr, cap;
+};
+
+/*
+ * Fills SHOWN, which only borrows them, with the events that the user sees, and gives each event
+ * the index of the one that its records count for.
+ */
+void evsel_list__shown(const struct evsel_list *evsels, struct evsel_list *shown);
 
 struct evsel *evsel__new(const char *name, u32 type, u64 config);
 void evsel__delete(struct evsel *evsel);

@@ -8,11 +8,6 @@
 #include "event/sampling.h"
 #include "event/spec.h"
 
-struct evsel_list {
-	struct evsel **v;
-	size_t nr, cap;
-};
-
 /*
  * Appends the events that SPEC names, several for a tracepoint glob, configured by DEFAULTS and
  * then by its own terms and modifiers. SPEC is not a file.

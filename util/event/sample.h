@@ -58,6 +58,13 @@ static inline u64 record__id(const struct perf_event_header *record)
 	return ((const u64 *)record)[record__id_offset(record) / sizeof(u64)];
 }
 
+struct mmap_record {
+	struct perf_event_header header;
+	u32 pid, tid;
+	u64 start, len, file_off;
+	char path[];
+};
+
 struct mmap2_record {
 	struct perf_event_header header;
 	u32 pid, tid;
@@ -71,6 +78,11 @@ struct mmap2_record {
 struct lost_record {
 	struct perf_event_header header;
 	u64 id, lost;
+};
+
+struct throttle_record {
+	struct perf_event_header header;
+	u64 time_ns, id, stream_id;
 };
 
 #endif

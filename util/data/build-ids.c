@@ -1,0 +1,339 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Following each process's address space would need the records in time order. Instead this keeps
+ * the pages that samples fell on and the ranges that files were mapped at, both regardless of the
+ * process. That never misses a file, and with randomized addresses seldom adds one.
+ */
+#include "data/build-ids.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <uthash.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "data/build-id-cache.h"
+#include "data/format.h"
+#include "data/synthesize.h"
+
+#define PAGE_BITS 12
+#define FIRST_NR_SLOTS 1024
+/* Past this many pages or ranges, every file counts as hit, so that memory stays bounded. */
+#define MAX_TRACKED (1U << 18)
+#define MAX_NOTES_SIZE 65536
+#define MISC_BUILD_ID_SIZE (1U << 15)
+
+struct mapped_file {
+	char *path;
+	u16 cpu_mode;
+	u32 pid;
+	u64 inode;
+	bool replaced; /* the path has stood for more than one file */
+	bool hit;
+	UT_hash_handle hh;
+};
+
+struct mapped_range {
+	u64 first_page, last_page;
+	struct mapped_file *file;
+};
+
+struct build_ids {
+	bool all;
+	struct mapped_file *files;
+	ARRAY(struct mapped_range) ranges;
+	u64 *slots; /* a hash set of page numbers; 0 is a free slot */
+	size_t nr_slots, nr_pages;
+};
+
+struct build_id_entry {
+	struct perf_event_header header;
+	s32 machine;
+	u8 id[BUILD_ID_MAX_SIZE];
+	u8 id_size, padding[3];
+};
+
+struct build_ids *build_ids__new(bool all)
+{
+	struct build_ids *ids = xzalloc(sizeof(*ids));
+
+	ids->all = all;
+	ids->nr_slots = FIRST_NR_SLOTS;
+	ids->slots = xcalloc(ids->nr_slots, sizeof(*ids->slots));
+	return ids;
+}
+
+void build_ids__delete(struct build_ids *ids)
+{
+	struct mapped_file *file, *next;
+
+	if (!ids)
+		return;
+	file = ids->files;
+	HASH_CLEAR(hh, ids->files);
+	for (; file; file = next) {
+		next = file->hh.next;
+		free(file->path);
+		free(file);
+	}
+	array__release(&ids->ranges);
+	free(ids->slots);
+	free(ids);
+}
+
+static struct mapped_file *note_range(struct build_ids *ids, const struct mmap_record *map,
+				      const char *path, u64 inode)
+{
+	struct mapped_file *file;
+
+	HASH_FIND_STR(ids->files, path, file);
+	if (!file) {
+		file = xzalloc(sizeof(*file));
+		file->path = xstrdup(path);
+		file->cpu_mode = map->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+		file->inode = inode;
+		HASH_ADD_KEYPTR(hh, ids->files, file->path, strlen(file->path), file);
+	}
+	file->pid = map->pid;
+	file->replaced |= file->inode != inode;
+	ids->all |= ids->ranges.nr >= MAX_TRACKED;
+	if (!ids->all)
+		array__add(&ids->ranges,
+			   (struct mapped_range){ map->start >> PAGE_BITS,
+						  (map->start + map->len - 1) >> PAGE_BITS, file });
+	return file;
+}
+
+void build_ids__note_mapping(struct build_ids *ids, const struct perf_event_header *record)
+{
+	const struct mmap2_record *map2 = (const void *)record;
+	const struct mmap_record *map = (const void *)record;
+
+	if (record->type == PERF_RECORD_MMAP)
+		note_range(ids, map, text__after(map->path, KERNEL_NAME) ? KERNEL_NAME : map->path,
+			   0);
+	else if (record->type == PERF_RECORD_MMAP2 && (map2->prot & PROT_EXEC) &&
+		 (map2->inode || (streq(map2->path, VDSO_NAME) && map2->start > UINT32_MAX)))
+		note_range(ids, map, map2->path, map2->inode);
+}
+
+static u64 *find_slot(const struct build_ids *ids, u64 page)
+{
+	size_t at = page * 0x9e3779b97f4a7c15ULL >> 32;
+
+	for (;; at++) {
+		u64 *slot = &ids->slots[at & (ids->nr_slots - 1)];
+
+		if (*slot == page || !*slot)
+			return slot;
+	}
+}
+
+static void grow(struct build_ids *ids)
+{
+	__autofree u64 *old = ids->slots;
+	size_t nr_old = ids->nr_slots;
+
+	ids->nr_slots *= 2;
+	ids->slots = xcalloc(ids->nr_slots, sizeof(*ids->slots));
+	for (size_t i = 0; i < nr_old; i++) {
+		if (old[i])
+			*find_slot(ids, old[i]) = old[i];
+	}
+}
+
+static void note_address(struct build_ids *ids, u64 address)
+{
+	u64 page = address >> PAGE_BITS, *slot = find_slot(ids, page);
+
+	if (*slot == page || address >= PERF_CONTEXT_MAX)
+		return;
+	*slot = page;
+	if (++ids->nr_pages * 2 > ids->nr_slots)
+		grow(ids);
+}
+
+void build_ids__note_sample(struct build_ids *ids, const struct sample *sample)
+{
+	/* Where a copied stack leads is known only to the reader who unwinds it. */
+	ids->all |= sample->stack_size || ids->nr_pages >= MAX_TRACKED;
+	if (ids->all)
+		return;
+	note_address(ids, sample->ip);
+	for (u64 i = 0; i < sample->nr_chain; i++)
+		note_address(ids, sample->chain[i]);
+	for (u64 i = 0; i < sample->nr_branches; i++) {
+		note_address(ids, sample->branches[i].from);
+		note_address(ids, sample->branches[i].to);
+	}
+}
+
+static int compare_pages(const void *a, const void *b)
+{
+	return compare(*(const u64 *)a, *(const u64 *)b);
+}
+
+static void mark_hits(struct build_ids *ids)
+{
+	__autoarray ARRAY(u64) pages = { 0 };
+
+	for (size_t i = 0; i < ids->nr_slots; i++) {
+		if (ids->slots[i])
+			array__add(&pages, ids->slots[i]);
+	}
+	array__sort(&pages, compare_pages);
+	array__for_each(range, &ids->ranges) {
+		size_t low = 0, high = pages.nr;
+
+		while (low < high) {
+			size_t middle = low + (high - low) / 2;
+
+			if (pages.v[middle] < range->first_page)
+				low = middle + 1;
+			else
+				high = middle;
+		}
+		range->file->hit |= low < pages.nr && pages.v[low] <= range->last_page;
+	}
+}
+
+static bool set_id(struct build_id *id, const void *bytes, ssize_t size)
+{
+	if (size <= 0)
+		return false;
+	id->size = min(size, (ssize_t)sizeof(id->bytes));
+	memcpy(id->bytes, bytes, id->size);
+	return true;
+}
+
+/* Takes ELF over, which may be NULL. */
+static bool read_elf_id(Elf *elf, struct build_id *id)
+{
+	const void *bytes = NULL;
+	ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
+	bool found = set_id(id, bytes, size);
+
+	elf_end(elf);
+	return found;
+}
+
+/* sysfs has the bare notes of the kernel and of each module. */
+static bool read_notes_id(const char *path, struct build_id *id)
+{
+	STRBUF(notes);
+
+	error__delete(file__read(AT_FDCWD, path, MAX_NOTES_SIZE, &notes));
+	for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= notes.len;) {
+		const Elf64_Nhdr *note = (const void *)(notes.data + at);
+		size_t content = at + sizeof(*note) + round_up((size_t)note->n_namesz, 4);
+
+		at = content + round_up((size_t)note->n_descsz, 4);
+		if (at <= notes.len && note->n_type == NT_GNU_BUILD_ID &&
+		    streq((const char *)(note + 1), ELF_NOTE_GNU))
+			return set_id(id, notes.data + content, note->n_descsz);
+	}
+	return false;
+}
+
+static bool identify_kernel(const struct mapped_file *file, bool cache, struct build_id *id)
+{
+	__autofree char *module = NULL;
+	__autofree char *notes = NULL;
+
+	if (streq(file->path, KERNEL_NAME)) {
+		if (!read_notes_id("/sys/kernel/notes", id))
+			return false;
+		if (cache)
+			build_id_cache__add_file(id, file->path, "kallsyms", "/proc/kallsyms");
+		return true;
+	}
+	module = synthesize__module_name(file->path);
+	notes = xasprintf("/sys/module/%s/notes/.note.gnu.build-id", module);
+	if (!read_notes_id(notes, id))
+		return false;
+	if (cache && file->path[0] == '/')
+		build_id_cache__add_file(id, file->path, "elf", file->path);
+	return true;
+}
+
+/* Every 64-bit process has the same one as we do. Its section headers come last. */
+static bool identify_vdso(bool cache, struct build_id *id)
+{
+	const Elf64_Ehdr *vdso = (const void *)getauxval(AT_SYSINFO_EHDR); // NOLINT
+	__autofree char *image = NULL;
+	size_t size;
+
+	if (!vdso)
+		return false;
+	size = vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize;
+	image = xmemdup(vdso, size);
+	if (!read_elf_id(elf_memory(image, size), id))
+		return false;
+	if (cache)
+		build_id_cache__add_image(id, VDSO_NAME, "vdso", image, size);
+	return true;
+}
+
+static bool identify_at(const struct mapped_file *file, const char *path, bool cache,
+			struct build_id *id)
+{
+	__autoclose int fd = -1;
+	struct stat st;
+
+	/* An overlay file system may use the high bits to tell its layers apart. */
+	if (stat(path, &st) < 0 || !S_ISREG(st.st_mode) || (u32)st.st_ino != (u32)file->inode)
+		return false;
+	fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (fd < 0 || !read_elf_id(elf_begin(fd, ELF_C_READ, NULL), id))
+		return false;
+	if (cache)
+		build_id_cache__add_file(id, file->path, "elf", path);
+	return true;
+}
+
+/* The path may since have been given to another file, or be one of another mount namespace. */
+static bool identify(const struct mapped_file *file, bool cache, struct build_id *id)
+{
+	__autofree char *theirs = NULL;
+
+	if (file->cpu_mode == PERF_RECORD_MISC_KERNEL)
+		return identify_kernel(file, cache, id);
+	if (streq(file->path, VDSO_NAME))
+		return identify_vdso(cache, id);
+	theirs = xasprintf("/proc/%u/root%s", file->pid, file->path);
+	return !file->replaced &&
+	       (identify_at(file, file->path, cache, id) || identify_at(file, theirs, cache, id));
+}
+
+static void add_entry(struct strbuf *out, const struct mapped_file *file, const struct build_id *id)
+{
+	size_t len = strlen(file->path), room = round_up(len + 1, DATA_STRING_ALIGN);
+	struct build_id_entry entry = {
+		.header = { 0, file->cpu_mode | MISC_BUILD_ID_SIZE, sizeof(entry) + room },
+		.machine = -1,
+		.id_size = id->size,
+	};
+
+	memcpy(entry.id, id->bytes, id->size);
+	strbuf__add(out, &entry, sizeof(entry));
+	memcpy(strbuf__extend(out, room), file->path, len);
+}
+
+void build_ids__encode(struct build_ids *ids, bool cache, struct strbuf *out)
+{
+	elf_version(EV_CURRENT);
+	mark_hits(ids);
+	for (const struct mapped_file *file = ids->files; file; file = file->hh.next) {
+		struct build_id id;
+
+		if (!file->hit && !ids->all)
+			continue;
+		if (identify(file, cache, &id))
+			add_entry(out, file, &id);
+		else
+			pr_debug("no build ID for '%s'", file->path);
+	}
+}

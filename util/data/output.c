@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "data/output.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+
+/* Such as /dev/stdout, which must not be replaced even if it leads to a regular file. */
+static bool is_system_link(const char *path)
+{
+	struct stat st;
+
+	return (text__after(path, "/dev/") || text__after(path, "/proc/")) &&
+	       !text__after(path, "/dev/shm/") && lstat(path, &st) == 0 && S_ISLNK(st.st_mode);
+}
+
+static struct error *open_temporary(struct output *output)
+{
+	__autofree char *temp_path = xasprintf("%s.XXXXXX", output->path);
+	__autofree char *old = xasprintf("%s.old", output->path);
+	struct stat st;
+
+	if (access(output->path, F_OK) == 0 && lstat(old, &st) == 0 && S_ISDIR(st.st_mode))
+		return error__new(EISDIR, "cannot keep the earlier '%s': '%s' is a folder",
+				  output->path, old);
+	output->fd = mkostemp(temp_path, O_CLOEXEC);
+	if (output->fd < 0)
+		return error__errno("cannot create '%s'", output->path);
+	output->temp_path = take_ptr(temp_path);
+	output->is_file = true;
+	return NULL;
+}
+
+struct error *output__open(struct output *output, const char *path)
+{
+	struct stat st;
+
+	*output = (struct output){ .fd = -1, .path = xstrdup(path) };
+	if (!*path)
+		return error__new(EINVAL, "the name of the output file is empty");
+	if (streq(path, "-"))
+		output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	else if (is_system_link(path) || (stat(path, &st) == 0 && !S_ISREG(st.st_mode)))
+		output->fd = open(path, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC);
+	else
+		return open_temporary(output);
+	if (output->fd < 0)
+		return error__errno("cannot write to '%s'", path);
+	if (isatty(output->fd))
+		return error__hint(error__new(EINVAL, "perf.data is not written to a terminal"),
+				   "pipe it into 'perf script -i -', or name a file with -o");
+	return NULL;
+}
+
+struct error *output__commit(struct output *output)
+{
+	__autofree char *temp_path = take_ptr(output->temp_path);
+	__autofree char *old = xasprintf("%s.old", output->path);
+	struct error *err = NULL;
+	struct stat st;
+
+	if (!temp_path)
+		return NULL;
+	if (stat(output->path, &st) == 0 && st.st_size && rename(output->path, old) < 0)
+		err = error__errno("cannot rename the earlier '%s' to '%s'", output->path, old);
+	else if (rename(temp_path, output->path) < 0)
+		err = error__errno("cannot create '%s'", output->path);
+	if (err) {
+		free(output->path);
+		output->path = take_ptr(temp_path);
+	}
+	return error__hint(err, "what was recorded is in '%s'", output->path);
+}
+
+struct error *output__rename(struct output *output, const char *path)
+{
+	if (rename(output->path, path) < 0)
+		return error__errno("cannot rename '%s' to '%s'", output->path, path);
+	free(output->path);
+	output->path = xstrdup(path);
+	return NULL;
+}
+
+struct error *output__append(struct output *output, const void *data, size_t size)
+{
+	struct pollfd writable = { .fd = output->fd, .events = POLLOUT };
+
+	for (size_t done = 0; done < size;) {
+		ssize_t put = write(output->fd, (const char *)data + done, size - done);
+
+		if (put >= 0) {
+			done += put;
+			output->size += put;
+		} else if (errno == EAGAIN) {
+			poll(&writable, 1, -1);
+		} else if (errno != EINTR) {
+			return error__errno("cannot write to '%s'", output->path);
+		}
+	}
+	return NULL;
+}
+
+void output__truncate(struct output *output, u64 size)
+{
+	if (output->is_file && ftruncate(output->fd, (off_t)size) == 0)
+		output->size = lseek(output->fd, 0, SEEK_END);
+}
+
+struct error *output__close(struct output *output)
+{
+	if (close(take_fd(&output->fd)) < 0)
+		return error__errno("cannot write to '%s'", output->path);
+	return NULL;
+}
+
+void output__release(struct output *output)
+{
+	if (output->temp_path)
+		unlink(output->temp_path);
+	free(take_ptr(output->temp_path));
+	free(take_ptr(output->path));
+	closep(&output->fd);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_DATA_OUTPUT_H
+#define PERF_BPF_DATA_OUTPUT_H
+
+/* Where perf.data goes: a file that takes the place of an earlier one, or a stream. */
+
+#include "base/error.h"
+
+struct output {
+	int fd;
+	char *path;
+	char *temp_path; /* its name until it is committed; or NULL */
+	bool is_file;    /* ours, and so free to be cut and rewritten */
+	u64 size;        /* bytes written */
+};
+
+/* PATH may be "-", for stdout. A device or FIFO is written as it is. */
+struct error *output__open(struct output *output, const char *path);
+/* Gives the file its name; an earlier one becomes PATH.old. Does nothing the second time. */
+struct error *output__commit(struct output *output);
+/* Gives a committed file another name. */
+struct error *output__rename(struct output *output, const char *path);
+/* On failure, output->size tells how far it came. */
+struct error *output__append(struct output *output, const void *data, size_t size);
+void output__truncate(struct output *output, u64 size);
+/* Some file systems report a failed write only now. */
+struct error *output__close(struct output *output);
+/* Removes a file that was never committed. */
+void output__release(struct output *output);
+
+#endif
