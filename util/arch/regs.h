@@ -10,6 +10,8 @@
 int arch__reg_offset(unsigned int reg);
 /* The name that tracefs knows, without its '%'; NULL if a probe cannot see that register. */
 const char *arch__reg_name(unsigned int reg);
+/* The reverse, which also takes the assembler's name for the whole register; or -1. */
+int arch__reg_by_name(const char *name);
 
 unsigned int arch__ip_reg(void);
 unsigned int arch__sp_reg(void);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <asm/ptrace.h>
+#include <ctype.h>
+#include <strings.h>
 
 #include "arch/regs.h"
 
@@ -27,6 +29,19 @@ int arch__reg_offset(unsigned int reg)
 const char *arch__reg_name(unsigned int reg)
 {
 	return reg < ARRAY_SIZE(regs) ? regs[reg].name : NULL;
+}
+
+int arch__reg_by_name(const char *name)
+{
+	for (int reg = 0; reg < (int)ARRAY_SIZE(regs); reg++) {
+		const char *known = regs[reg].name;
+
+		if (strcasecmp(name, known) == 0 ||
+		    (known[0] != 'r' && tolower((u8)name[0]) == 'r' &&
+		     strcasecmp(name + 1, known) == 0))
+			return reg;
+	}
+	return -1;
 }
 
 unsigned int arch__ip_reg(void)

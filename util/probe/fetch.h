@@ -90,6 +90,17 @@ static inline bool value_type__is_string(struct value_type type)
 
 /* "s32", "x64", "string": the type as tracefs spells it. */
 const char *value_type__name(struct value_type type);
+/* The reverse, for the integer types. */
+bool value_type__parse(const char *name, struct value_type *type);
+
+void fetch__add(struct fetch *fetch, enum fetch_code code, s64 value);
+void fetch__add_read(struct fetch *fetch, bool user_memory, s64 offset, u32 size);
+/* Applies a two-word operation to the top and VALUE. */
+void fetch__add_with(struct fetch *fetch, enum fetch_code code, s64 value);
+/* Replaces the top by WIDTH of its bits, from bit FIRST up. */
+void fetch__add_extract(struct fetch *fetch, u32 first, u32 width, bool is_signed);
+/* Empties the fetch, and says why. */
+void fetch__set_missing(struct fetch *fetch, const char *fmt, ...) __printf(2, 3);
 
 void fetch__release(struct fetch *fetch);
 bool fetch__equal(const struct fetch *a, const struct fetch *b);

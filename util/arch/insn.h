@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_ARCH_INSN_H
+#define PERF_BPF_ARCH_INSN_H
+
+/* As much of one machine instruction as placing a probe needs. */
+
+#include "base/compiler.h"
+
+enum insn_flow {
+	INSN_PLAIN,
+	INSN_CALL,
+	INSN_JUMP,
+	INSN_BRANCH, /* conditional */
+	INSN_RETURN,
+	INSN_TRAP,
+};
+
+struct insn {
+	u32 size;
+	enum insn_flow flow;
+	u64 target;     /* of a direct call, jump or branch; else 0 */
+	u64 takes_addr; /* a constant that it puts in a register, which may be an address; or 0 */
+	u64 reads_addr; /* the fixed address of its memory operand; or 0 */
+	bool is_nop;    /* padding, or a landing pad */
+	/* Why the kernel would refuse or mishandle a uprobe here; or NULL. */
+	const char *no_uprobe;
+};
+
+/* CODE, of which SIZE bytes can be read, is at ADDR. False if it is no instruction. */
+bool arch__decode_insn(const u8 *code, size_t size, u64 addr, struct insn *insn);
+
+/*
+ * The size of the check that starts a Go function. When the stack must grow, the function starts
+ * again, so only what follows the check runs once for each call.
+ */
+size_t arch__go_stack_check_size(const u8 *code, size_t size);
+
+#endif

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+
+#include "arch/operand.h"
+#include "arch/regs.h"
+#include "base/text.h"
+
+/* Any of the names of a part of a general register: rax, eax, ax, al, ah, sil, r8d, r8w, r8b. */
+static int find_register(const char *text, u32 *first_bit)
+{
+	__autofree char *name = xstrdup(text + (*text == 'e'));
+	size_t len = strlen(name);
+
+	if (len == 2 && strchr("abcd", name[0]) && strchr("lh", name[1])) {
+		*first_bit = name[1] == 'h' ? 8 : 0;
+		name[1] = 'x';
+	} else if (len > 2 && strchr("dwbl", name[len - 1])) {
+		name[len - 1] = '\0';
+	}
+	return arch__reg_by_name(name);
+}
+
+/* An address is formed from whole registers. An empty TEXT is none. */
+static bool parse_address_register(char *text, int *reg)
+{
+	text = text ? text__trim(text) : NULL;
+	if (!text || !*text)
+		return true;
+	*reg = text__after(text, "%r") ? arch__reg_by_name(text + 1) : OPERAND_NO_REG;
+	return *reg != OPERAND_NO_REG;
+}
+
+/* Numbers and at most one symbol, added together: "-8", "table+16", "16+table". */
+static bool parse_sum(const char *text, struct operand *operand)
+{
+	while (*text) {
+		bool negative = *text == '-';
+		const char *start = text + (negative || *text == '+');
+		size_t len = strcspn(start, "+-");
+		__autofree char *term = xstrndup(start, len);
+		u64 value;
+
+		if (text__to_u64(term, &value))
+			operand->displacement =
+				(s64)(operand->displacement + (negative ? -value : value));
+		else if (!len || negative || operand->symbol || isdigit((u8)*term) ||
+			 strpbrk(term, "%@:$"))
+			return false;
+		else
+			operand->symbol = take_ptr(term);
+		text = start + len;
+	}
+	return true;
+}
+
+/* SUM(BASE,INDEX,SCALE), where any part may be left out. */
+static bool parse_memory(char *text, struct operand *operand)
+{
+	const char *sum = strsep(&text, "(");
+	u64 scale = 1;
+
+	operand->in_memory = true;
+	if (!parse_sum(sum, operand))
+		return false;
+	if (!text)
+		return *sum;
+	if (!text__ends_with(text, ")"))
+		return false;
+	text[strlen(text) - 1] = '\0';
+	if (!parse_address_register(strsep(&text, ","), &operand->base) ||
+	    !parse_address_register(strsep(&text, ","), &operand->index) ||
+	    (text && !text__to_u64(text__trim(text), &scale)) || scale > 8)
+		return false;
+	operand->scale = scale;
+	if (operand->base != (int)arch__ip_reg())
+		return true;
+	/* "symbol(%rip)" is the symbol itself. */
+	operand->base = OPERAND_NO_REG;
+	return operand->symbol;
+}
+
+struct error *arch__parse_operand(const char *text, struct operand *operand)
+{
+	__autofree char *copy = xstrdup(text);
+	bool ok;
+
+	*operand = (struct operand){ .base = OPERAND_NO_REG, .index = OPERAND_NO_REG, .scale = 1 };
+	if (text__after(text, "%fs:") || text__after(text, "%gs:"))
+		return error__new(ENOTSUP, "it is thread-local (%s), which probes cannot read",
+				  text);
+	if (*text == '%') {
+		operand->base = find_register(text + 1, &operand->first_bit);
+		if (operand->base == OPERAND_NO_REG)
+			return error__new(ENOTSUP, "it is in %s, a register that probes cannot see",
+					  text);
+		return NULL;
+	}
+	ok = *text == '$' ? text[1] && parse_sum(text + 1, operand) : parse_memory(copy, operand);
+	return ok ? NULL : error__new(EINVAL, "its operand '%s' is not understood", text);
+}
