@@ -3,5 +3,6 @@
 #define PERF_BPF_BUILTIN_H
 
 /* The commands. ARGV starts with the command's name; the result is the exit status. */
+int cmd_record(int argc, char **argv);
 
 #endif

@@ -17,6 +17,15 @@ static bool is_system_link(const char *path)
 	       !text__after(path, "/dev/shm/") && lstat(path, &st) == 0 && S_ISLNK(st.st_mode);
 }
 
+bool output__is_stdout(const char *path)
+{
+	struct stat named, out;
+
+	return streq(path, "-") || (is_system_link(path) && stat(path, &named) == 0 &&
+				    fstat(STDOUT_FILENO, &out) == 0 && named.st_dev == out.st_dev &&
+				    named.st_ino == out.st_ino);
+}
+
 static struct error *open_temporary(struct output *output)
 {
 	__autofree char *temp_path = xasprintf("%s.XXXXXX", output->path);

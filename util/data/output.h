@@ -14,6 +14,8 @@ struct output {
 	u64 size;        /* bytes written */
 };
 
+/* Whether what is written to PATH would mix with a command's standard output. */
+bool output__is_stdout(const char *path);
 /* PATH may be "-", for stdout. A device or FIFO is written as it is. */
 struct error *output__open(struct output *output, const char *path);
 /* Gives the file its name; an earlier one becomes PATH.old. Does nothing the second time. */

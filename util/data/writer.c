@@ -125,6 +125,8 @@ struct error *data_writer__open(const struct data_opts *opts, const struct evsel
 	evsel_list__shown(evsels, &writer->shown);
 	writer->nr_samples = xcalloc(writer->shown.nr, sizeof(*writer->nr_samples));
 	writer->first_time_ns = UINT64_MAX;
+	array__for_each(evsel, evsels)
+		writer->opts.unordered |= (*evsel)->attr.write_backward;
 	if (writer->output.is_file && !opts->no_build_ids)
 		writer->build_ids = build_ids__new(opts->all_build_ids);
 	if (opts->compression_level) {
@@ -276,7 +278,8 @@ struct error *data_writer__flush(struct data_writer *writer)
 	const struct perf_event_header round = { DATA_RECORD_FINISHED_ROUND, 0, sizeof(round) };
 
 	if (!writer->failed && writer->round_is_open) {
-		strbuf__add(&writer->pending, &round, sizeof(round));
+		if (!writer->opts.unordered || !(writer->raw_size + writer->pending.len))
+			strbuf__add(&writer->pending, &round, sizeof(round));
 		write_pending(writer);
 		writer->round_is_open = false;
 	}

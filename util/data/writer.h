@@ -12,6 +12,7 @@
 struct data_opts {
 	const char *path;      /* "-" is stdout */
 	int compression_level; /* zstd's; 0 for none */
+	bool unordered;        /* a record may be older than any before it: mark no rounds */
 	bool no_build_ids;
 	bool all_build_ids;     /* of every mapped file, sampled or not */
 	bool no_build_id_cache; /* leave ~/.debug alone */

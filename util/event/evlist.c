@@ -68,7 +68,7 @@ static struct error *open_rings_sized(struct evlist *evlist, const struct cpu_li
 	array__for_each(evsel, &evlist->evsels) {
 		const struct perf_event_attr *attr = &(*evsel)->attr;
 
-		if ((*evsel)->reach == EVSEL_ARM_TARGET ||
+		if ((*evsel)->reach == EVSEL_ARM_TARGET || (*evsel)->reach == EVSEL_UNOPENED ||
 		    find_ring(evlist, cpus->v[0], attr->write_backward))
 			continue;
 		array__for_each(cpu, cpus)
@@ -100,6 +100,8 @@ static struct error *open_on_cpus(struct evlist *evlist, size_t index, pid_t tid
 {
 	struct evsel *evsel = evlist->evsels.v[index];
 
+	if (evsel->reach == EVSEL_UNOPENED)
+		return NULL;
 	if (evsel->reach == EVSEL_ARM_TARGET)
 		return evsel__open(evsel, tid, tid < 0 ? cpus->v[0] : -1, -1);
 	array__for_each(cpu, cpus) {

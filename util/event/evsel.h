@@ -38,7 +38,7 @@ struct evsel {
 	bool always_on;       /* not switched by evlist__set_enabled() once it has been enabled */
 
 	char *group_name; /* on a leader; or NULL */
-	/* Its samples count as this event's, which has the same sample_type; or NULL. */
+	/* Its records count as this event's, and take on its layout; or NULL. */
 	struct evsel *part_of;
 	size_t index; /* among the events that are shown: see evsel_list__shown() */
 

@@ -149,15 +149,17 @@ void record__end(struct strbuf *out, const struct perf_event_attr *attr, const s
 	((struct perf_event_header *)out->data)->size = out->len;
 }
 
-void record__parse_ending(struct sample *who, const struct perf_event_header *record,
-			  const struct perf_event_attr *attr)
+size_t record__parse_ending(struct sample *who, const struct perf_event_header *record,
+			    const struct perf_event_attr *attr)
 {
 	const u64 *end = (const u64 *)record + record->size / 8;
 	u64 type = attr->sample_type;
-	struct words words = { end - __builtin_popcountll(type & ENDING_FIELDS), end, false };
+	size_t nr_words = __builtin_popcountll(type & ENDING_FIELDS);
+	struct words words = { end - nr_words, end, false };
 
 	*who = (struct sample){ .misc = record->misc };
 	take_task_and_time(&words, type, who);
 	who->cpu = take_word_if(&words, type & PERF_SAMPLE_CPU);
 	who->id = take_word_if(&words, type & PERF_SAMPLE_IDENTIFIER);
+	return nr_words * sizeof(u64);
 }

@@ -43,9 +43,9 @@ bool sample__build(const struct sample *sample, const struct perf_event_attr *at
 void record__begin(struct strbuf *out, u32 type, u16 misc);
 /* Ends a record of the kernel's kind with the task, time, CPU and id of WHO. */
 void record__end(struct strbuf *out, const struct perf_event_attr *attr, const struct sample *who);
-/* The reverse: reads that ending of a record that is not a sample. */
-void record__parse_ending(struct sample *who, const struct perf_event_header *record,
-			  const struct perf_event_attr *attr);
+/* The reverse: reads that ending of a record that is not a sample, and returns its size. */
+size_t record__parse_ending(struct sample *who, const struct perf_event_header *record,
+			    const struct perf_event_attr *attr);
 
 /* Where a record of the kernel's holds its event's id: first in a sample, last in all others. */
 static inline size_t record__id_offset(const struct perf_event_header *record)

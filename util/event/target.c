@@ -214,6 +214,8 @@ void target__list_processes(const struct target *target, struct pid_list *pids)
 {
 	if (target->kind == TARGET_COMMAND) {
 		array__add(pids, target->workload.pid);
+		if (target->inherit && target->workload.started)
+			add_relatives(target, pids);
 	} else if (target->kind == TARGET_CPUS) {
 		procfs__list_processes(pids);
 	} else {

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_RECORD_COLLECTOR_H
+#define PERF_BPF_RECORD_COLLECTOR_H
+
+/* Takes records from the rings to the sink, in the layout of the events that are shown. */
+
+#include "bpf-loader.h"
+#include "data/synthesize.h"
+#include "record/sink.h"
+
+/* For one event that is shown. */
+struct tally {
+	u64 samples; /* that reached us */
+	u64 throttles;
+};
+
+struct collector {
+	struct evlist *evlist;
+	struct bpf_loader *loader;
+	struct sink *sink;
+	struct evsel_list shown;
+	struct tally *tallies;
+	u64 lost_reported; /* by the kernel's LOST records */
+
+	const struct evsel *tracking;
+	/* While a file is being switched: the records that the next one starts with. */
+	struct strbuf *carry;
+	struct strbuf built, scratch;
+};
+
+/* Adds the tracking event to EVLIST, which is otherwise complete. */
+void collector__init(struct collector *collector, struct evlist *evlist, struct bpf_loader *loader,
+		     const struct target *target, struct sink *sink);
+void collector__release(struct collector *collector);
+
+/* One pass over the rings, and with DUMP over the flight recorders as well. */
+struct error *collector__drain(struct collector *collector, bool dump);
+/* Makes up records for EVSEL. */
+struct synthesizer collector__synthesizer(struct collector *collector, const struct evsel *evsel);
+/* Finishes one file and starts the next with all that its samples need. */
+struct error *collector__switch(struct collector *collector, const struct target *target,
+				bool tail_synthesize);
+
+#endif

@@ -1,0 +1,349 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/run.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "event/signals.h"
+#include "kernel/privilege.h"
+#include "record/collector.h"
+#include "record/control.h"
+#include "record/events.h"
+#include "record/summary.h"
+
+#define EXIT_SIGNAL_BASE 128
+#define TARGET_CHECK_MS 50
+/* For a hit that a program has just passed to become a sample. */
+#define SETTLE_US 1000
+
+struct run {
+	struct run_opts *opts;
+	struct sink *sink;
+	struct target *target;
+	struct bpf_loader *loader;
+	struct evlist evlist;
+	struct collector collector;
+	struct control control;
+	int signal_fd, summary_fd;
+
+	bool started, enabled;
+	int signal;     /* that ended the run; or 0 */
+	bool completed; /* it ended as the options asked, while the command still ran */
+	bool switch_due;
+
+	u64 start_ms, switched_ms, checked_ms;
+	size_t nr_toggled;
+};
+
+static struct error *resolve(struct run *run)
+{
+	struct run_opts *opts = run->opts;
+	const struct target *target;
+
+	if (opts->control)
+		TRY(error__wrap(control__open(&run->control, opts->control), "option --control"));
+	privilege__raise_fd_limit();
+	TRY(target__new(&opts->target, &run->target));
+	target = run->target;
+	opts->sampling.no_inherit = !target->inherit;
+	opts->sampling.with_cpu |= target->kind == TARGET_CPUS;
+	if (target->pids.nr || target->tids.nr)
+		opts->loader.pid = target->pids.nr ? target->pids.v[0] : target->tids.v[0];
+	run->loader = bpf_loader__new(&opts->loader);
+	return run_events__resolve(opts, run->loader);
+}
+
+static struct error *describe(const struct run *run)
+{
+	STRBUF(text);
+
+	TRY(run_events__describe(run->opts, run->loader, &text));
+	fputs(strbuf__str(&text), stdout);
+	return NULL;
+}
+
+/* The kernel stamps records with the clock that we name, and ring buffer maps have only this one.
+ */
+static void choose_clock(struct run *run)
+{
+	struct sampling *sampling = &run->opts->sampling;
+
+	if (bpf_loader__poll_fd(run->loader) >= 0 && !sampling->use_clock) {
+		sampling->use_clock = true;
+		sampling->clock = CLOCK_MONOTONIC;
+	}
+}
+
+static struct error *open_summary(struct run *run)
+{
+	const char *path = run->opts->summary_path;
+
+	if (!path)
+		return NULL;
+	if (streq(path, "-"))
+		run->summary_fd = fcntl(run->sink->uses_stdout ? STDERR_FILENO : STDOUT_FILENO,
+					F_DUPFD_CLOEXEC, 0);
+	else
+		run->summary_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	return run->summary_fd < 0 ? error__errno("cannot write to '%s'", path) : NULL;
+}
+
+static struct error *set_up(struct run *run)
+{
+	struct workload *workload = &run->target->workload;
+
+	TRY(signals__catch(&run->signal_fd));
+	workload->stdout_to_stderr = run->sink->uses_stdout;
+	TRY(workload__fork(workload));
+	TRY(bpf_loader__load(run->loader, run->target));
+	choose_clock(run);
+	TRY(run_events__add(run->opts, run->loader, &run->evlist));
+	collector__init(&run->collector, &run->evlist, run->loader, run->target, run->sink);
+	run->evlist.ring_size = run->opts->ring_size;
+	run->evlist.enable_on_exec = !run->opts->start_disabled;
+	TRY(evlist__open(&run->evlist, run->target));
+	TRY(bpf_loader__attach(run->loader));
+	TRY(run->sink->open(run->sink, &run->evlist.evsels));
+	return open_summary(run);
+}
+
+static void set_enabled(struct run *run, bool enabled)
+{
+	bool at_exec = run->target->kind == TARGET_COMMAND && !run->target->workload.started;
+
+	if (enabled == run->enabled)
+		return;
+	run->enabled = enabled;
+	if (!at_exec)
+		bpf_loader__set_gate(run->loader, GATE_MUTE);
+	if (!enabled && !(run->target->kind == TARGET_COMMAND && run->target->workload.exited))
+		usleep(SETTLE_US);
+	evlist__set_enabled(&run->evlist, enabled, at_exec);
+	bpf_loader__set_gate(run->loader, !enabled ? GATE_OFF :
+					  at_exec  ? GATE_ON_AT_EXEC :
+						     GATE_ON);
+}
+
+static void announce_enabled(struct run *run, bool enabled)
+{
+	set_enabled(run, enabled);
+	pr_info("Events %s", enabled ? "enabled" : "disabled");
+}
+
+static void take_signals(struct run *run)
+{
+	for (int sig; (sig = signals__next(run->signal_fd));) {
+		if (sig == SIGUSR2 && run->opts->switch_on_signal)
+			run->switch_due = true;
+		else if (sig != SIGCHLD)
+			run->signal = sig;
+	}
+}
+
+/* Tracking is on before the tasks are described, so that no change to them falls in between. */
+static struct error *start(struct run *run)
+{
+	struct synthesizer synth =
+		collector__synthesizer(&run->collector, run->collector.shown.v[0]);
+
+	evlist__set_enabled(&run->evlist, false, true);
+	synthesize__kernel(&synth);
+	if (!run->opts->tail_synthesize)
+		synthesize__target(&synth, run->target);
+	TRY(run->sink->flush(run->sink));
+	take_signals(run);
+	if (run->signal)
+		return NULL;
+	if (run->opts->start_disabled)
+		announce_enabled(run, false);
+	else
+		set_enabled(run, true);
+	TRY(workload__start(&run->target->workload));
+	run->started = true;
+	run->start_ms = run->switched_ms = run->checked_ms = clock__now_ms();
+	TRY(run->sink->commit(run->sink));
+	if (!run->target->workload.argv)
+		pr_info("recording; Ctrl-C ends the run");
+	return NULL;
+}
+
+static void take_commands(struct run *run)
+{
+	enum control_command command;
+
+	control__read(&run->control);
+	while ((command = control__next(&run->control))) {
+		if (command == CONTROL_ENABLE || command == CONTROL_DISABLE)
+			announce_enabled(run, command == CONTROL_ENABLE);
+		if (command == CONTROL_STOP) {
+			set_enabled(run, false);
+			run->completed = true;
+		}
+		for (size_t i = 0; command == CONTROL_EVLIST && i < run->collector.shown.nr; i++)
+			log__print(LOG_ERROR, "", "%s", run->collector.shown.v[i]->name);
+		control__acknowledge(&run->control);
+	}
+}
+
+/* Does what the time has come for, and returns how long until the next such thing. */
+static int keep_time(struct run *run)
+{
+	const struct run_opts *opts = run->opts;
+	u64 now = clock__now_ms(), next = now + run->sink->latency_ms;
+
+	for (; run->nr_toggled < opts->toggles_ms.nr; run->nr_toggled++) {
+		u64 due = run->start_ms + opts->toggles_ms.v[run->nr_toggled];
+
+		if (due > now) {
+			next = min(next, due);
+			break;
+		}
+		announce_enabled(run, (run->nr_toggled % 2 == 0) == opts->start_disabled);
+	}
+	if (opts->switch_ms) {
+		if (now >= run->switched_ms + opts->switch_ms) {
+			run->switched_ms = now;
+			run->switch_due = true;
+		}
+		next = min(next, run->switched_ms + opts->switch_ms);
+	}
+	if (now >= run->checked_ms + TARGET_CHECK_MS) {
+		run->checked_ms = now;
+		run->completed |= target__has_exited(run->target);
+	}
+	return run->switch_due || run->completed ? 0 : (int)(next - now);
+}
+
+static struct error *collect(struct run *run)
+{
+	const struct run_opts *opts = run->opts;
+
+	for (;;) {
+		struct pollfd fds[] = {
+			{ run->signal_fd, POLLIN, 0 },
+			{ run->control.fd, POLLIN, 0 },
+			{ bpf_loader__poll_fd(run->loader), POLLIN, 0 },
+		};
+		u64 size_before = run->sink->file_size;
+
+		evlist__wait(&run->evlist, fds, ARRAY_SIZE(fds), keep_time(run));
+		if (fds[0].revents)
+			take_signals(run);
+		if (fds[1].revents)
+			take_commands(run);
+		if (run->signal || run->completed ||
+		    (fds[0].revents && workload__has_exited(&run->target->workload)))
+			return NULL;
+
+		TRY(collector__drain(&run->collector, false));
+		if (opts->max_size && run->sink->total_size >= opts->max_size) {
+			pr_warning("the output has reached --max-size, so the run ends here");
+			run->completed = true;
+			return NULL;
+		}
+		if (opts->switch_size && run->sink->file_size >= opts->switch_size &&
+		    run->sink->file_size > size_before)
+			run->switch_due = true;
+		if (run->switch_due) {
+			run->switch_due = false;
+			TRY(collector__switch(&run->collector, run->target, opts->tail_synthesize));
+			TRY(run->sink->flush(run->sink));
+		}
+	}
+}
+
+/* Later errors are mostly echoes of the first. */
+static void keep_first(struct error **first, struct error *err)
+{
+	if (*first)
+		error__delete(err);
+	else
+		*first = err;
+}
+
+/* Goes through with every step, whatever ERR and the steps before say. */
+static struct error *finish(struct run *run, struct error *err)
+{
+	struct synthesizer synth =
+		collector__synthesizer(&run->collector, run->collector.shown.v[0]);
+	__cleanup(summary__release) struct summary summary = { 0 };
+
+	set_enabled(run, false);
+	if (run->opts->tail_synthesize)
+		synthesize__target(&synth, run->target);
+	keep_first(&err, collector__drain(&run->collector, true));
+	summary__balance(&summary, &run->collector);
+	summary__print(&summary);
+	keep_first(&err, run->sink->finish(run->sink));
+	if (run->summary_fd >= 0)
+		keep_first(&err,
+			   summary__write_json(&summary, run->summary_fd, run->opts->summary_path));
+	return err;
+}
+
+static struct error *execute(struct run *run)
+{
+	struct error *err;
+
+	TRY(resolve(run));
+	if (run->opts->dry_run)
+		return describe(run);
+	TRY(set_up(run));
+	err = start(run);
+	if (!run->started)
+		return err;
+	return finish(run, err ?: collect(run));
+}
+
+/* Call it with the probes gone: a command may take its time to leave. */
+static int stop_command(struct run *run, bool failed)
+{
+	struct workload *workload = run->target ? &run->target->workload : NULL;
+	bool was_running;
+
+	if (!run->started) {
+		if (workload && workload->exited)
+			return workload->status;
+		return failed ? EXIT_TOOL_FAILED : run->signal ? EXIT_SIGNAL_BASE + run->signal : 0;
+	}
+	was_running = !workload__has_exited(workload);
+	workload__stop(workload, run->signal_fd);
+	if (failed)
+		return EXIT_TOOL_FAILED;
+	if (run->completed && was_running && workload->status == EXIT_SIGNAL_BASE + SIGTERM)
+		return 0;
+	return workload->status;
+}
+
+int run__main(struct run_opts *opts, struct sink *sink)
+{
+	struct run run = {
+		.opts = opts,
+		.sink = sink,
+		.control = CONTROL_INIT,
+		.signal_fd = -1,
+		.summary_fd = -1,
+	};
+	struct error *err = execute(&run);
+	bool failed = err != NULL;
+	int status;
+
+	if (err)
+		error__report(err);
+	evlist__close(&run.evlist);
+	if (run.loader)
+		bpf_loader__delete(run.loader, failed || !run.started);
+	status = stop_command(&run, failed);
+
+	collector__release(&run.collector);
+	evlist__release(&run.evlist);
+	target__delete(run.target);
+	control__release(&run.control);
+	closep(&run.signal_fd);
+	closep(&run.summary_fd);
+	return status;
+}

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/summary.h"
+
+#include <inttypes.h>
+#include <json.h>
+
+#include "base/file.h"
+#include "base/log.h"
+
+/* In a longer list, ordinary events that never fired get no line. */
+#define SHORT_LIST 16
+
+static void balance_line(struct summary_line *line, const struct collector *collector)
+{
+	const struct tally *tally = &collector->tallies[line->evsel->index];
+	u64 kept = collector->sink->nr_samples(collector->sink, line->evsel);
+	struct books books = { 0 };
+
+	line->unwritten = tally->samples - kept;
+	line->throttles = tally->throttles;
+	line->has_program = bpf_loader__balance(collector->loader, line->evsel, kept, &books);
+	if (!line->has_program) {
+		books = (struct books){ .sites = 1,
+					.kept = kept,
+					.lost = line->books.lost + line->unwritten };
+		books.hits = books.kept + books.lost;
+	}
+	line->books = books;
+}
+
+void summary__balance(struct summary *summary, struct collector *collector)
+{
+	struct synthesizer synth = collector__synthesizer(collector, collector->shown.v[0]);
+	u64 lost_in_rings = 0;
+
+	array__for_each(evsel, &collector->shown)
+		array__add(&summary->lines, (struct summary_line){ .evsel = *evsel });
+	array__for_each(evsel, &collector->evlist->evsels) {
+		u64 lost = (*evsel)->reach == EVSEL_ARM_TARGET ? 0 : evsel__read_lost(*evsel);
+
+		lost_in_rings += lost;
+		if (*evsel == collector->tracking)
+			summary->lost_tracking = lost;
+		else
+			summary->lines.v[(*evsel)->index].books.lost += lost;
+	}
+	/* The kernel reports a loss only along with the next record that fits. */
+	if (lost_in_rings > collector->lost_reported)
+		synthesize__lost(&synth, lost_in_rings - collector->lost_reported);
+	array__for_each(line, &summary->lines) {
+		balance_line(line, collector);
+		synth.evsel = line->evsel;
+		if (line->books.lost && !line->evsel->attr.write_backward)
+			synthesize__lost_samples(&synth, line->books.lost);
+	}
+}
+
+static void add_count(struct strbuf *text, u64 count, const char *word, const char *plural)
+{
+	strbuf__addf(text, "%s%" PRIu64 " %s%s", text->len ? ", " : "", count, word,
+		     count == 1 ? "" : plural);
+}
+
+static void print_line(const struct summary_line *line)
+{
+	const struct books *books = &line->books;
+	bool overwrite = line->evsel->attr.write_backward;
+	STRBUF(text);
+
+	if (line->has_program) {
+		add_count(&text, books->sites, "site", "s");
+		add_count(&text, books->hits, "hit", "s");
+	}
+	add_count(&text, books->kept, "kept", "");
+	if (line->has_program)
+		add_count(&text, books->filtered, "filtered", "");
+	add_count(&text, books->lost,
+		  overwrite && line->has_program ? "overwritten or lost" : "lost", "");
+	if (line->has_program)
+		add_count(&text, books->failed_reads, "failed read", "s");
+	if (books->missed)
+		add_count(&text, books->missed, "more missed by the kernel", "");
+	pr_info("%s: %s%s", line->evsel->name, text.data,
+		overwrite && !line->has_program ? " (overwritten samples are not counted)" : "");
+}
+
+static void warn_of_line(const struct summary_line *line)
+{
+	const char *name = line->evsel->name;
+
+	if (line->unwritten)
+		pr_warning("%s: %" PRIu64 " samples could not be written", name, line->unwritten);
+	if (line->books.lost > line->unwritten && !line->evsel->attr.write_backward)
+		pr_warning("%s: %" PRIu64 " samples were lost; a larger buffer (-m) may help", name,
+			   line->books.lost - line->unwritten);
+	if (line->throttles)
+		pr_warning("%s: the kernel paused sampling %" PRIu64
+			   " times, to stay below kernel.perf_event_max_sample_rate",
+			   name, line->throttles);
+}
+
+void summary__print(const struct summary *summary)
+{
+	array__for_each(line, &summary->lines) {
+		if (line->has_program || line->books.hits || summary->lines.nr <= SHORT_LIST)
+			print_line(line);
+	}
+	array__for_each(line, &summary->lines)
+		warn_of_line(line);
+	if (summary->lost_tracking)
+		pr_warning(
+			"%" PRIu64
+			" records of mappings and tasks were lost: some names may be missing or wrong",
+			summary->lost_tracking);
+}
+
+static struct json_object *line_to_json(const struct summary_line *line)
+{
+	const struct {
+		const char *key;
+		u64 value;
+	} fields[] = {
+		{ "sites", line->books.sites },   { "hits", line->books.hits },
+		{ "kept", line->books.kept },     { "filtered", line->books.filtered },
+		{ "lost", line->books.lost },     { "failed_reads", line->books.failed_reads },
+		{ "missed", line->books.missed },
+	};
+	struct json_object *object = json_object_new_object();
+
+	json_object_object_add(object, "name", json_object_new_string(line->evsel->name));
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		json_object_object_add(object, fields[i].key,
+				       json_object_new_uint64(fields[i].value));
+	if (line->evsel->attr.write_backward)
+		json_object_object_add(object, "overwrite", json_object_new_boolean(true));
+	return object;
+}
+
+struct error *summary__write_json(const struct summary *summary, int fd, const char *name)
+{
+	struct json_object *root = json_object_new_object(), *events = json_object_new_array();
+	STRBUF(text);
+
+	json_object_object_add(root, "events", events);
+	array__for_each(line, &summary->lines)
+		json_object_array_add(events, line_to_json(line));
+	strbuf__addf(&text, "%s\n",
+		     json_object_to_json_string_ext(root, JSON_C_TO_STRING_PRETTY |
+								  JSON_C_TO_STRING_SPACED |
+								  JSON_C_TO_STRING_NOSLASHESCAPE));
+	json_object_put(root);
+	if (!file__write_all(fd, text.data, text.len))
+		return error__errno("cannot write to '%s'", name);
+	return NULL;
+}
+
+void summary__release(struct summary *summary)
+{
+	array__release(&summary->lines);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_RECORD_SUMMARY_H
+#define PERF_BPF_RECORD_SUMMARY_H
+
+/* The books of a run: for each event, what became of its hits. */
+
+#include "record/collector.h"
+
+struct summary_line {
+	const struct evsel *evsel;
+	bool has_program;
+	struct books books;
+	u64 unwritten; /* of the lost, those that reached us but not the output */
+	u64 throttles;
+};
+
+struct summary {
+	ARRAY(struct summary_line) lines;
+	u64 lost_tracking; /* records of mappings and tasks */
+};
+
+/* After the last drain, with the events still open. Also tells the sink what was lost. */
+void summary__balance(struct summary *summary, struct collector *collector);
+void summary__print(const struct summary *summary);
+/* NAME is for errors. */
+struct error *summary__write_json(const struct summary *summary, int fd, const char *name);
+void summary__release(struct summary *summary);
+
+#endif
