@@ -76,6 +76,7 @@ install: all
 clean:
 	$(Q)test ! -e $(O)/.flags || rm -rf $(O)
 
+include Documentation/Makefile.inc
 include include/Makefile.inc
 include tests/Makefile.inc
 

@@ -36,7 +36,17 @@ $(LINT_DIR)/%.shellcheck: % tests/.shellcheckrc
 
 # An object is as new as the newest header that its source includes.
 $(BUILT_SRCS:%=$(LINT_DIR)/%.tidy): $(LINT_DIR)/%.c.tidy: $(O)/%.o
-TIDY_FLAGS = $(if $(filter %.bpf.c,$*),$(BPF_CFLAGS) -I include -I include/perf-bpf,$(BASE_CFLAGS))
+# What `record -e FILE.c` gives a program. vmlinux.h is the build machine's.
+PROGRAM_FLAGS := -ffreestanding -D__KERNEL__ -DLINUX_VERSION_CODE=0 -Wno-unused-parameter -I include \
+	-include include/perf-bpf-prelude.h -isystem include/no-kbuild -idirafter $(O)/include/system \
+	-idirafter $(LINT_DIR)
+$(patsubst %,$(LINT_DIR)/%.tidy,$(filter examples/% util/selftest/programs/%,$(LINT_C))): \
+	| $(O)/include/system/uapi $(LINT_DIR)/vmlinux.h
+$(LINT_DIR)/vmlinux.h:
+	@mkdir -p $(@D)
+	$(Q)$(BPFTOOL) btf dump file /sys/kernel/btf/vmlinux format c >$@
+
+TIDY_FLAGS = $(if $(filter %.bpf.c,$*),$(BPF_CFLAGS) $(if $(filter util/bpf_skel/%,$*),,$(PROGRAM_FLAGS)),$(BASE_CFLAGS))
 $(LINT_DIR)/%.tidy: % .clang-tidy
 	$(call say,TIDY,$*)
 	@mkdir -p $(@D)
