@@ -8,7 +8,7 @@
  */
 
 #ifndef __VMLINUX_H__
-#include <linux/bpf.h>
+#include <uapi/linux/bpf.h>
 #include <linux/ptrace.h>
 #endif
 

@@ -29,6 +29,7 @@ struct compilation {
 	char *clang;
 	char *own_dir;
 	struct strlist exported_options, kbuild_options;
+	bool used_kbuild;
 	struct vmlinux_header vmlinux;
 };
 
@@ -103,21 +104,58 @@ static void template_command(const struct compilation *comp, const struct strlis
 	strlist__add(&proc->env, "WORKING_DIR=.");
 }
 
+enum phase {
+	PHASE_BOTH,
+	PHASE_FRONT_END,
+	PHASE_BACK_END
+};
+
+/* When the phases run apart, the choice of instructions and the optimisation go to the back end. */
+static struct error *add_user_options(const struct compilation *comp, enum phase phase,
+				      struct strlist *argv)
+{
+	STRLIST(words);
+
+	TRY(llvm_config__split_options(comp->config.clang_opt, &words));
+	array__for_each(word, &words) {
+		bool names_cpu = text__after(*word, "-mcpu=");
+
+		if (phase == PHASE_BOTH || text__after(*word, "-O") ||
+		    names_cpu == (phase == PHASE_BACK_END))
+			strlist__add(argv, *word);
+	}
+	return NULL;
+}
+
 static struct error *clang_command(const struct compilation *comp,
 				   const struct strlist *kernel_options, struct subprocess *proc)
 {
+	bool for_host = kernel_options == &comp->kbuild_options;
 	struct strlist *argv = &proc->argv;
 
 	strlist__add(argv, comp->clang);
+	/*
+	 * The kernel's inner headers are full of the host's assembly, in functions that a program
+	 * never calls. So they are compiled for the host, and the bitcode is then made into BPF.
+	 */
+	if (for_host)
+		strlist__split(
+			argv,
+			"-emit-llvm -Xclang -disable-llvm-passes -fno-pic -fcf-protection=none "
+			"-fno-asynchronous-unwind-tables -fno-jump-tables "
+			"-Werror=unknown-attributes",
+			" ");
+	else
+		strlist__split(argv, "-target bpf", " ");
 	strlist__split(
 		argv,
-		"-target bpf -O2 -g -ffreestanding -fno-stack-protector -D__KERNEL__ "
+		"-O2 -g -ffreestanding -fno-stack-protector -D__KERNEL__ "
 		"-fno-color-diagnostics -ferror-limit=4 -Werror=implicit-function-declaration "
 		"-Wno-unused-value -Wno-pointer-sign -Wno-macro-redefined",
 		" ");
 	array__add(argv, xasprintf("-D__NR_CPUS__=%u", cpus__nr_possible()));
 	array__add(argv, xasprintf("-DLINUX_VERSION_CODE=%#x", kernel_version_code()));
-	TRY(llvm_config__split_options(comp->config.clang_opt, argv));
+	TRY(add_user_options(comp, for_host ? PHASE_FRONT_END : PHASE_BOTH, argv));
 	add_own_headers(comp, argv);
 	add_all(argv, kernel_options);
 	if (comp->config.llc_opts)
@@ -184,8 +222,7 @@ static void swap_results(struct subprocess *a, struct subprocess *b)
 static struct error *attempt_both_ways(struct compilation *comp, struct subprocess *proc)
 {
 	/* A test of CONFIG_X compiles without the tree too, but it means something else. */
-	bool prefer_kbuild =
-		comp->config.kbuild_dir || strstr(strbuf__str(&comp->source), "CONFIG_");
+	bool prefer_kbuild = strstr(strbuf__str(&comp->source), "CONFIG_");
 	SUBPROCESS(kbuild);
 
 	if (!comp->kbuild_options.nr)
@@ -198,7 +235,9 @@ static struct error *attempt_both_ways(struct compilation *comp, struct subproce
 	TRY(attempt(comp, &comp->kbuild_options, &kbuild));
 	if (prefer_kbuild && kbuild.wait_status)
 		TRY(attempt(comp, &comp->exported_options, proc));
-	if (!kbuild.wait_status || (proc->wait_status && lacks_kernel_internals(proc)))
+	comp->used_kbuild =
+		!kbuild.wait_status || (proc->wait_status && lacks_kernel_internals(proc));
+	if (comp->used_kbuild)
 		swap_results(proc, &kbuild);
 	return NULL;
 }
@@ -243,14 +282,11 @@ static struct error *check_result(const struct compilation *comp, const struct s
 	return err;
 }
 
-/* Replaces the bitcode in CLANG's output with an object. */
-static struct error *run_llc(const struct compilation *comp, struct subprocess *clang)
+static struct error *llc_command(const struct compilation *comp, struct subprocess *proc)
 {
-	/* Bitcode is read only by the same version or a later one, so clang's neighbour comes
-	 * first. */
+	/* Bitcode is read only by its own version or a later one: clang's neighbour comes first. */
 	__autofree char *clang_dir = realpath(comp->clang, NULL) ?: xstrdup(comp->clang);
 	__autofree char *neighbour = NULL;
-	SUBPROCESS(llc);
 	char *path;
 
 	*strrchr(clang_dir, '/') = '\0';
@@ -259,14 +295,32 @@ static struct error *run_llc(const struct compilation *comp, struct subprocess *
 	if (!path)
 		return error__hint(error__new(ENOPKG, "the [llvm] key 'opts' needs llc"),
 				   "install llvm, or remove the key");
-	array__add(&llc.argv, path);
-	strlist__split(&llc.argv, "-march=bpf -filetype=obj -o -", " ");
-	TRY(llvm_config__split_options(comp->config.llc_opts, &llc.argv));
-	llc.input = &clang->out;
-	TRY(run(&llc));
-	TRY(check_result(comp, &llc));
-	swap_results(clang, &llc);
-	return NULL;
+	array__add(&proc->argv, path);
+	strlist__split(&proc->argv, "-march=bpf -filetype=obj -o -", " ");
+	return llvm_config__split_options(comp->config.llc_opts, &proc->argv);
+}
+
+/* Replaces the bitcode that PROC wrote with an object, or with BPF's bitcode if llc is to follow.
+ */
+static struct error *run_back_end(const struct compilation *comp, bool use_llc,
+				  struct subprocess *proc)
+{
+	SUBPROCESS(back_end);
+
+	if (use_llc) {
+		TRY(llc_command(comp, &back_end));
+	} else {
+		strlist__add(&back_end.argv, comp->clang);
+		if (comp->config.llc_opts)
+			strlist__add(&back_end.argv, "-emit-llvm");
+		strlist__split(&back_end.argv, "-target bpf -O2 -g", " ");
+		TRY(add_user_options(comp, PHASE_BACK_END, &back_end.argv));
+		strlist__split(&back_end.argv, "-Wno-override-module -o - -c -x ir -", " ");
+	}
+	back_end.input = &proc->out;
+	TRY(run(&back_end));
+	swap_results(proc, &back_end);
+	return check_result(comp, proc);
 }
 
 static struct error *dump_object(const char *source_path, const struct strbuf *object)
@@ -334,8 +388,12 @@ static struct error *compile(struct compilation *comp, const struct compile_opts
 	TRY(prepare(comp, opts));
 	TRY(attempt_both_ways(comp, &proc));
 	TRY(check_result(comp, &proc));
-	if (comp->config.llc_opts && !is_set(comp->config.cmd_template))
-		TRY(run_llc(comp, &proc));
+	if (!is_set(comp->config.cmd_template)) {
+		if (comp->used_kbuild)
+			TRY(run_back_end(comp, false, &proc));
+		if (comp->config.llc_opts)
+			TRY(run_back_end(comp, true, &proc));
+	}
 	if (!text__after(strbuf__str(&proc.out), ELFMAG))
 		return error__new(ENOEXEC, "%s wrote no ELF object to its standard output",
 				  is_set(comp->config.cmd_template) ? "clang-bpf-cmd-template" :
