@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_ARCH_ABI_H
+#define PERF_BPF_ARCH_ABI_H
+
+/* The C calling convention, and the relocations that a reader of DWARF must know. */
+
+#include "base/compiler.h"
+
+/* The DWARF number of the register for integer argument INDEX, from 0; -1 if it is on the stack. */
+int arch__arg_reg(unsigned int index);
+/* The same for word INDEX of an integer result. */
+int arch__return_reg(unsigned int index);
+/* How far above the stack pointer, at a function's entry, the arguments on the stack start. */
+unsigned int arch__entry_cfa_offset(void);
+bool arch__is_vector_reg(unsigned int reg);
+
+/* How many bytes a relocation fills with a symbol's address; 0 if it does something else. */
+unsigned int arch__absolute_reloc_size(unsigned int type);
+/* Whether the dynamic linker fills the slot with the address of the definition that is in use. */
+bool arch__is_got_reloc(unsigned int type);
+
+#endif
