@@ -129,8 +129,7 @@ struct error *collector__switch(struct collector *collector, const struct target
 		synthesize__target(&synth, target);
 	collector->carry = &carry;
 	synthesize__kernel(&synth);
-	if (!tail_synthesize)
-		synthesize__target(&synth, target);
+	synthesize__target(&synth, target);
 	err = collector__drain(collector, true);
 	collector->carry = NULL;
 	TRY(err);
