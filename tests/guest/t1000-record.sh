@@ -15,7 +15,7 @@ test_expect_success 'tracepoints by glob, with filters, fields and call chains' 
 	perf-bpf record -N -g -e "syscalls:sys_enter_writ[e]" --filter "count > 76" --filter "fd == 1" \
 		-e raw_syscalls:sys_exit --filter "id == 0 && ret == 77" -- \
 		sh -c "${DD[*]} bs=77 count=30; ${DD[*]} bs=76 count=5" &&
-	quietly "$PERF_6_12" script -F event,trace,ip,sym >script &&
+	quietly "$PERF_6_12" script -F trace:event,trace,ip,sym >script &&
 	expect_eq "$(grep -c "sys_enter_write: fd: 0x00000001, .*count: 0x0000004d" script)" 30 &&
 	expect_eq "$(grep -c "sys_enter_write:" script)" 30 &&
 	expect_eq "$(grep -c "sys_exit: NR 0 = 77" script)" 30 &&

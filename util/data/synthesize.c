@@ -230,7 +230,7 @@ static void add_mapping(const struct task_mapping *map, void *arg)
 	struct address_space *space = arg;
 
 	space->seen = true;
-	if ((map->prot & PROT_EXEC) || (space->synth->evsel->attr.sample_type & PERF_SAMPLE_ADDR))
+	if ((map->prot & PROT_EXEC) || space->synth->data_mappings)
 		synthesize__mapping(space->synth, space->pid, map);
 }
 

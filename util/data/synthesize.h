@@ -15,7 +15,8 @@ struct synthesizer {
 	const struct evsel *evsel; /* the event that the records are laid out for */
 	void (*add)(const struct perf_event_header *record, const struct evsel *evsel, void *arg);
 	void *arg;
-	u64 time_ns; /* 0 puts the records ahead of all others */
+	u64 time_ns;        /* 0 puts the records ahead of all others */
+	bool data_mappings; /* not only the executable ones */
 };
 
 /* The mappings of the kernel and its modules. */

@@ -37,7 +37,12 @@ struct evsel *evlist__add_tracking(struct evlist *evlist, struct evsel *first,
 	attr->inherit = target->inherit;
 	attr->exclude_kernel = 1;
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
-	attr->mmap_data = !!(like->sample_type & PERF_SAMPLE_ADDR);
+	/* Readers that unwind a copied stack find a file's tables through its data mappings. */
+	array__for_each(other, &evlist->evsels) {
+		if (!(*other)->part_of &&
+		    ((*other)->attr.sample_type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_STACK_USER)))
+			attr->mmap_data = 1;
+	}
 	evsel->always_on = true;
 	/* A task can map a file on one CPU, or outside the cgroup, and be sampled on another. */
 	if (target->kind == TARGET_CPUS)

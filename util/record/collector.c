@@ -111,7 +111,12 @@ static void add_made_up(const struct perf_event_header *record, const struct evs
 
 struct synthesizer collector__synthesizer(struct collector *collector, const struct evsel *evsel)
 {
-	return (struct synthesizer){ .evsel = evsel, .add = add_made_up, .arg = collector };
+	return (struct synthesizer){
+		.evsel = evsel,
+		.add = add_made_up,
+		.arg = collector,
+		.data_mappings = collector->tracking->attr.mmap_data,
+	};
 }
 
 /*
