@@ -10,6 +10,7 @@ PERF_6_12=$GUEST_CACHE/perf-6.12/perf
 # The installed perf-bpf, then Debian's tools and no others.
 PATH=$STAGE_DIR/bin:$PERF_BPF_BUILD/tests/tools:/usr/sbin:/usr/bin:/sbin:/bin
 export SOURCE_DIR PERF_BPF_BUILD STAGE_DIR GUEST_CACHE PERF_6_12 PATH LC_ALL=C
+export PYTHONDONTWRITEBYTECODE=1
 unset DEBUGINFOD_URLS MAKEFLAGS MAKELEVEL MFLAGS
 
 if [ ! -x "$STAGE_DIR/bin/perf-bpf" ]; then
