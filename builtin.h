@@ -3,6 +3,7 @@
 #define PERF_BPF_BUILTIN_H
 
 /* The commands. ARGV starts with the command's name; the result is the exit status. */
+int cmd_probe(int argc, char **argv);
 int cmd_record(int argc, char **argv);
 
 #endif

@@ -16,6 +16,7 @@ static const struct {
 	int (*run)(int argc, char **argv);
 	const char *help;
 } commands[] = {
+	{ "probe", cmd_probe, "show what can be probed: functions, lines and variables" },
 	{ "record", cmd_record, "run BPF files and perf events, and write perf.data" },
 	{ "version", cmd_version, "print the version" },
 };

@@ -24,7 +24,9 @@ struct probe_arg {
 struct probe_site {
 	char *label;    /* for people: "handle+12 (server.c:40, inlined in main)" */
 	char *function; /* the source name of the function that was asked for */
-	bool at_entry;  /* nothing is pushed yet: the return address is on top of the stack */
+	u64 addr;       /* as the file's symbols have it */
+	bool is_inlined;
+	bool at_entry; /* nothing is pushed yet: the return address is on top of the stack */
 
 	/* User sites. */
 	u64 file_off;
@@ -38,7 +40,8 @@ struct probe_site {
 };
 
 struct probe_event {
-	char *name; /* legal in tracefs, without a group; ends in "__return" for a return */
+	char *name;  /* legal in tracefs, without a group; ends in "__return" for a return */
+	char *group; /* as it was written, or NULL */
 	bool is_user;
 	/* The sites are function entries, and the kernel's return probe is to be used on them. */
 	bool is_retprobe;
@@ -66,6 +69,7 @@ struct probe_request {
 	const char *exec;       /* a path, a program in $PATH or a library's short name; or NULL */
 	const char *module;     /* a module's name or path; or NULL */
 	bool no_inlines;
+	bool exact_symbol; /* the symbol of that name alone: no clones, no inlined copies */
 
 	struct probe_event *event; /* the result, which the caller then owns */
 };
@@ -73,6 +77,9 @@ struct probe_request {
 struct probe_resolver_opts {
 	const char *vmlinux; /* or NULL to search the usual places */
 	pid_t pid;           /* names mean what they mean to this process; or 0 */
+	/* Nothing will be attached, so a vmlinux or a module need not be the one that is running.
+	 */
+	bool offline;
 };
 
 /* Keeps the files that it has opened; it must outlive the events that it has resolved. */

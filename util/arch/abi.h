@@ -8,6 +8,8 @@
 
 /* The DWARF number of the register for integer argument INDEX, from 0; -1 if it is on the stack. */
 int arch__arg_reg(unsigned int index);
+/* The same in Go, which has a convention of its own. */
+int arch__go_arg_reg(unsigned int index);
 /* The same for word INDEX of an integer result. */
 int arch__return_reg(unsigned int index);
 /* How far above the stack pointer, at a function's entry, the arguments on the stack start. */

@@ -18,10 +18,10 @@ enum insn_flow {
 struct insn {
 	u32 size;
 	enum insn_flow flow;
-	u64 target;     /* of a direct call, jump or branch; else 0 */
-	u64 takes_addr; /* a constant that it puts in a register, which may be an address; or 0 */
-	u64 reads_addr; /* the fixed address of its memory operand; or 0 */
-	bool is_nop;    /* padding, or a landing pad */
+	u64 target;       /* of a direct call, jump or branch; else 0 */
+	u64 takes_addr;   /* a constant that it puts in a register, which may be an address; or 0 */
+	u64 reads_addr;   /* the fixed address of its memory operand; or 0 */
+	bool is_relative; /* that constant is relative to the instruction, so it is an address */
 	/* Why the kernel would refuse or mishandle a uprobe here; or NULL. */
 	const char *no_uprobe;
 };

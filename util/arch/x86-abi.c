@@ -10,6 +10,13 @@ int arch__arg_reg(unsigned int index)
 	return index < ARRAY_SIZE(regs) ? regs[index] : -1;
 }
 
+int arch__go_arg_reg(unsigned int index)
+{
+	static const int regs[] = { 0, 3, 2, 5, 4, 8, 9, 10, 11 };
+
+	return index < ARRAY_SIZE(regs) ? regs[index] : -1;
+}
+
 int arch__return_reg(unsigned int index)
 {
 	return index < 2 ? (int)index : -1; /* ax, dx */

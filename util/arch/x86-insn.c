@@ -90,8 +90,6 @@ bool arch__decode_insn(const u8 *code, size_t size, u64 addr, struct insn *insn)
 	*insn = (struct insn){
 		.size = raw.length,
 		.flow = flow_of(&raw),
-		.is_nop = raw.mnemonic == ZYDIS_MNEMONIC_NOP ||
-			  raw.mnemonic == ZYDIS_MNEMONIC_ENDBR64,
 		.no_uprobe = uprobe_obstacle(&raw),
 	};
 	if (raw.raw.imm[0].is_relative)
@@ -99,9 +97,11 @@ bool arch__decode_insn(const u8 *code, size_t size, u64 addr, struct insn *insn)
 	else if (raw.mnemonic == ZYDIS_MNEMONIC_MOV && raw.raw.imm[0].size >= 32)
 		insn->takes_addr = raw.raw.imm[0].value.u;
 	if ((raw.attributes & ZYDIS_ATTRIB_HAS_MODRM) && raw.raw.modrm.mod == 0 &&
-	    raw.raw.modrm.rm == 5)
-		*(raw.mnemonic == ZYDIS_MNEMONIC_LEA ? &insn->takes_addr : &insn->reads_addr) =
+	    raw.raw.modrm.rm == 5) {
+		insn->is_relative = raw.mnemonic == ZYDIS_MNEMONIC_LEA;
+		*(insn->is_relative ? &insn->takes_addr : &insn->reads_addr) =
 			next + raw.raw.disp.value;
+	}
 	return true;
 }
 

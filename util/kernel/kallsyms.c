@@ -2,6 +2,7 @@
 #include "kernel/kallsyms.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 
 #include "base/file.h"
 
@@ -46,6 +47,27 @@ const struct kallsym *kallsyms__find(const struct kallsyms *kallsyms, const char
 			return symbol;
 	}
 	return NULL;
+}
+
+u64 kallsyms__text_addr(void)
+{
+	FILE *file = fopen("/proc/kallsyms", "re");
+	__autofree char *line = NULL;
+	size_t size = 0;
+	u64 addr = 0;
+
+	if (!file)
+		return 0;
+	while (getline(&line, &size, file) > 0) {
+		struct kallsym symbol = { 0 };
+
+		if (parse_line(text__trim(line), &symbol) && streq(symbol.name, "_text")) {
+			addr = symbol.addr;
+			break;
+		}
+	}
+	fclose(file);
+	return addr;
 }
 
 void kallsyms__release(struct kallsyms *kallsyms)

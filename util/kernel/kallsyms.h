@@ -22,6 +22,8 @@ struct kallsyms {
 struct error *kallsyms__read(struct kallsyms *kallsyms);
 /* The first symbol of that name outside modules, or NULL. */
 const struct kallsym *kallsyms__find(const struct kallsyms *kallsyms, const char *name);
+/* The address of _text, or 0 if it is hidden. This reads only the first lines. */
+u64 kallsyms__text_addr(void);
 void kallsyms__release(struct kallsyms *kallsyms);
 
 #endif

@@ -59,6 +59,7 @@ static bool add_read(struct shape *shape, bool user_memory, s64 offset, u32 size
 	shape->addend = 0;
 	shape->read_size = size;
 	shape->width = 8 * size;
+	shape->is_signed = false;
 	return shape->text;
 }
 

@@ -50,7 +50,8 @@ static __printf(2, 3) struct elf_file *try_path(const struct wanted *wanted, con
 		return NULL;
 	}
 	/* A link may name the stripped file itself. */
-	if (!elf_file__has_dwarf(file) && !elf_file__section(file, ".symtab", NULL))
+	if (wanted->link_name && !elf_file__has_dwarf(file) &&
+	    !elf_file__section(file, ".symtab", NULL))
 		return NULL;
 	pr_debug("the debug file of '%s' is '%s'", wanted->owner, path);
 	return take_ptr(file);
@@ -144,6 +145,20 @@ struct elf_file *debug_file__find_by_id(const struct build_id *id)
 	struct wanted wanted = { .owner = text.hex, .id = id };
 
 	return find_by_id(&wanted, "") ?: find_on_server(&wanted);
+}
+
+struct elf_file *debug_file__find_common(const struct elf_file *file, const char *name,
+					 const struct build_id *id, const char *root)
+{
+	struct wanted wanted = { .owner = file->path, .id = id };
+	__autofree char *real = realpath(file->path, NULL) ?: xstrdup(file->path);
+	__autofree char *path =
+		*name == '/' ? xstrdup(name) : xasprintf("%s/%s", dirname(real), name);
+
+	return (root ? try_path(&wanted, "%s%s", root, path) : NULL) ?:
+		       try_path(&wanted, "%s", path)                 ?:
+		       find_by_id(&wanted, "")                       ?:
+								       find_on_server(&wanted);
 }
 
 struct elf_file *debug_file__open_mini(const struct elf_file *file)

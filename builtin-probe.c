@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* perf-bpf probe: asks what can be probed. It never changes the system. */
+#include <limits.h>
+
+#include "base/log.h"
+#include "base/options.h"
+#include "builtin.h"
+#include "probe/list.h"
+
+struct probe_command {
+	struct strlist definitions;
+	const char *lines, *variables, *glob;
+	struct probe_resolver_opts resolver;
+	struct list_opts list;
+	u64 pid;
+	unsigned int verbose;
+	bool quiet;
+};
+
+static void probe_command__release(struct probe_command *cmd)
+{
+	probe_resolver__delete(cmd->list.resolver);
+	strlist__release(&cmd->definitions);
+}
+
+static struct error *set_glob(void *value, const char *arg)
+{
+	*(const char **)value = arg ?: "";
+	return NULL;
+}
+
+static struct error *parse_options(struct probe_command *cmd, int argc, char **argv, char ***rest)
+{
+	const struct option_spec specs[] = {
+		OPT_LIST('D', "definition", &cmd->definitions, "DEFINITION",
+			 "print the tracefs lines of a definition"),
+		OPT_CALLBACK('F', "funcs", &cmd->glob, "[=GLOB]", "list functions and USDT markers",
+			     set_glob),
+		OPT_STRING('L', "line", &cmd->lines, "RANGE",
+			   "show source, numbering the lines that can be probed"),
+		OPT_STRING('V', "vars", &cmd->variables, "POINT",
+			   "show the variables that can be read at a point"),
+		OPT_STRING('x', "exec", &cmd->list.target.exec, "FILE",
+			   "look in this program or library"),
+		OPT_STRING('m', "module", &cmd->list.target.module, "MODULE",
+			   "look in this kernel module"),
+		OPT_STRING('k', "vmlinux", &cmd->resolver.vmlinux, "FILE", "use this kernel image"),
+		OPT_U64('p', "pid", &cmd->pid, "PID", "take -x as this process would"),
+		OPT_STRING('s', "source", &cmd->list.source_dir, "DIR",
+			   "look here for the source that -L shows"),
+		OPT_FLAG(0, "no-inlines", &cmd->list.target.no_inlines, "leave out inlined copies"),
+		OPT_FLAG(0, "json", &cmd->list.json, "print JSON"),
+		OPT_FLAG('q', "quiet", &cmd->quiet, "print no notices"),
+		OPT_COUNT('v', "verbose", &cmd->verbose,
+			  "say which files are read, and what each site is"),
+	};
+	const struct option_table table = {
+		.command = "probe",
+		.synopsis =
+			"[-x FILE | -m MODULE] [OPTIONS] {-D DEFINITION | -F [GLOB] | -L RANGE | -V POINT}",
+		.specs = specs,
+		.nr_specs = ARRAY_SIZE(specs),
+	};
+
+	return options__parse(&table, argc, argv, rest);
+}
+
+/* As with perf probe, a glob may stand apart from -F, and a definition need not be one word. */
+static struct error *take_other_words(struct probe_command *cmd, char **rest)
+{
+	if (cmd->glob && !*cmd->glob)
+		cmd->glob = *rest ? *rest++ : "*";
+	for (; *rest && cmd->definitions.nr; rest++) {
+		char **last = &cmd->definitions.v[cmd->definitions.nr - 1];
+		__autofree char *before = *last;
+
+		*last = xasprintf("%s %s", before, *rest);
+	}
+	if (*rest)
+		return error__hint(error__new(EINVAL, "'%s' belongs to no option", *rest),
+				   "this command adds no probes; -D shows what a definition means");
+	return NULL;
+}
+
+static struct error *check_options(const struct probe_command *cmd)
+{
+	const struct probe_request *target = &cmd->list.target;
+
+	if (!!cmd->definitions.nr + !!cmd->glob + !!cmd->lines + !!cmd->variables != 1)
+		return error__hint(error__new(EINVAL, "give one of -D, -F, -L and -V"),
+				   "'perf-bpf probe -h' says what they do");
+	if (target->exec && (target->module || cmd->resolver.vmlinux))
+		return error__new(EINVAL, "-x cannot be given with -m or -k");
+	if (cmd->pid > INT_MAX)
+		return error__new(EINVAL, "-p needs the number of a process");
+	return NULL;
+}
+
+static struct error *run_probe(int argc, char **argv)
+{
+	__cleanup(probe_command__release) struct probe_command cmd = { .resolver.offline = true };
+	char **rest;
+
+	TRY(parse_options(&cmd, argc, argv, &rest));
+	TRY(take_other_words(&cmd, rest));
+	TRY(check_options(&cmd));
+	log__configure(cmd.quiet, cmd.verbose);
+	if (cmd.pid && !cmd.list.target.exec)
+		return error__new(EINVAL,
+				  "-p needs -x, to say which of the process's files is meant");
+	cmd.resolver.pid = (pid_t)cmd.pid;
+	cmd.list.resolver = probe_resolver__new(&cmd.resolver);
+
+	if (cmd.glob)
+		return probe_list__functions(&cmd.list, cmd.glob);
+	if (cmd.lines)
+		return probe_list__lines(&cmd.list, cmd.lines);
+	if (cmd.variables)
+		return probe_list__variables(&cmd.list, cmd.variables);
+	return probe_list__definitions(&cmd.list, &cmd.definitions);
+}
+
+int cmd_probe(int argc, char **argv)
+{
+	struct error *err = run_probe(argc, argv);
+
+	return err ? error__report(err) : 0;
+}

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probe-event.h"
+
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "kernel/modules.h"
+#include "probe/args.h"
+#include "probe/find-symbol.h"
+#include "probe/resolver.h"
+
+#define RETURN_SUFFIX "__return"
+
+void probe_event__delete(struct probe_event *event)
+{
+	if (!event)
+		return;
+	array__for_each(site, &event->sites) {
+		for (size_t i = 0; site->fetches && i < event->args.nr; i++)
+			fetch__release(&site->fetches[i]);
+		free(site->fetches);
+		free(site->label);
+		free(site->function);
+		free(site->kernel_point);
+	}
+	array__for_each(arg, &event->args) {
+		free(arg->name);
+		free(arg->text);
+	}
+	array__release(&event->sites);
+	array__release(&event->args);
+	free(event->name);
+	free(event->group);
+	free(event->path);
+	free(event);
+}
+
+struct probe_resolver *probe_resolver__new(const struct probe_resolver_opts *opts)
+{
+	struct probe_resolver *resolver = xzalloc(sizeof(*resolver));
+
+	resolver->binaries.opts = *opts;
+	return resolver;
+}
+
+void probe_resolver__delete(struct probe_resolver *resolver)
+{
+	if (resolver)
+		binary_set__release(&resolver->binaries);
+	free(resolver);
+}
+
+static struct error *list_modules_with(struct running_kernel *kernel,
+				       const struct place_query *query, struct strlist *modules)
+{
+	struct symbol_query wanted = { .name = query->point->function,
+				       .exact = query->exact_symbol };
+	const struct kallsyms *kallsyms;
+	STRLIST(loaded);
+
+	modules__list_loaded(&loaded);
+	array__for_each(module, &loaded) {
+		__cleanup(symtab__release) struct symtab symtab = { 0 };
+		__autoarray struct symbol_matches matches = { 0 };
+
+		TRY(running_kernel__symbols(kernel, &kallsyms));
+		symtab__add_kallsyms(&symtab, kallsyms, *module);
+		symtab__sort(&symtab);
+		symtab__find_functions(&symtab, &wanted, &matches);
+		if (matches.nr)
+			strlist__add(modules, *module);
+	}
+	return NULL;
+}
+
+struct error *probe_resolver__find_places(struct probe_resolver *resolver,
+					  const struct probe_request *request,
+					  const struct place_query *query, struct binary **binary,
+					  struct places *places)
+{
+	__autofree char *names = NULL;
+	struct error *err;
+	STRLIST(modules);
+
+	TRY(binary_set__get(&resolver->binaries, request->exec, request->module, binary));
+	err = places__find(*binary, query, places);
+	if (!err || err->code != ESRCH)
+		return err;
+	error__delete(err);
+	if ((*binary)->kind == BINARY_KERNEL && (*binary)->kernel && query->point->function)
+		TRY(list_modules_with((*binary)->kernel, query, &modules));
+	if (!modules.nr)
+		return places__explain_missing(*binary, query->point);
+	names = strlist__join(&modules, ", ");
+	if (modules.nr > 1)
+		return error__hint(error__new(EINVAL, "'%s' is in several modules: %s",
+					      query->point->function, names),
+				   "name the module that you mean");
+
+	pr_debug("'%s' is in module '%s'", query->point->function, names);
+	TRY(binary_set__get(&resolver->binaries, NULL, names, binary));
+	err = places__find(*binary, query, places);
+	if (!err || err->code != ESRCH)
+		return err;
+	error__delete(err);
+	return places__explain_missing(*binary, query->point);
+}
+
+static char *default_event_name(const struct point_spec *point, size_t max_len)
+{
+	const char *stem = point->marker           ?:
+				   point->function ?:
+				   point->file     ? basename(point->file) :
+						     NULL;
+	__autofree char *suffix = point->has_line ? xasprintf("_L%u", point->line) : xstrdup("");
+	__autofree char *address = xasprintf("abs_%" PRIx64, point->address);
+	__autofree char *base = probe_spec__legal_name(stem ?: address, max_len - strlen(suffix));
+
+	return xasprintf("%s%s", base, suffix);
+}
+
+static struct error *name_event(const struct probe_spec *spec, struct probe_event *event)
+{
+	const char *suffix = spec->point.is_return ? RETURN_SUFFIX : "";
+	size_t max_len = PROBE_EVENT_NAME_MAX - strlen(suffix);
+	__autofree char *base =
+		spec->event ? xstrdup(spec->event) : default_event_name(&spec->point, max_len);
+
+	if (strlen(base) > max_len)
+		return error__new(EINVAL, "the event name '%s%s' is longer than %d characters",
+				  base, suffix, PROBE_EVENT_NAME_MAX);
+	event->name = xasprintf("%s%s", base, suffix);
+	event->group = spec->group ? xstrdup(spec->group) : NULL;
+	return NULL;
+}
+
+static struct error *add_site(const struct binary *binary, const struct place *place,
+			      struct probe_event *event)
+{
+	struct probe_site *site = array__push(&event->sites);
+	u64 semaphore = place->marker ? place->marker->semaphore_addr : 0;
+
+	site->label = xstrdup(place->label);
+	site->function = xstrdup(place->function);
+	site->addr = place->addr;
+	site->at_entry = place->at_entry;
+	site->is_inlined = place->is_inlined;
+	if (!event->is_user) {
+		if (!binary->kernel ||
+		    !binary__runtime_addr(binary, place->addr, &site->kernel_addr))
+			site->kernel_addr = 0;
+		return binary__kernel_point(binary, place->addr, &site->kernel_point);
+	}
+	if (!elf_file__addr_to_off(binary->dso->file, place->addr, &site->file_off))
+		return error__new(ENOEXEC, "%s is not in the file", place->label);
+	if (semaphore && !elf_file__addr_to_off(binary->dso->file, semaphore, &site->semaphore_off))
+		return error__new(
+			ENOTSUP,
+			"the semaphore of %s is not in the file, so the kernel cannot raise it",
+			place->label);
+	return NULL;
+}
+
+/* $argN at an inlined or optimised copy is found through DWARF. */
+static bool numbered_args_need_sources(const struct probe_spec *spec, const struct places *places)
+{
+	bool has_numbered = false, has_copies = false;
+
+	array__for_each(arg, &spec->args)
+		has_numbered |= arg->kind == ARG_NUMBERED;
+	array__for_each(place, &places->list)
+		has_copies |= !place->has_entry_regs && !place->marker;
+	return has_numbered && has_copies;
+}
+
+static struct error *resolve_request(struct probe_resolver *resolver, struct probe_request *request)
+{
+	__cleanup(probe_event__deletep) struct probe_event *event = xzalloc(sizeof(*event));
+	struct place_query query = { .no_inlines = request->no_inlines,
+				     .exact_symbol = request->exact_symbol };
+	struct binary *binary;
+	PROBE_SPEC(spec);
+	PLACES(places);
+
+	TRY(probe_spec__parse(request->definition, &spec));
+	TRY(name_event(&spec, event));
+	query.point = &spec.point;
+	query.needs_variables = probe_args__need_variables(&spec);
+	TRY(probe_resolver__find_places(resolver, request, &query, &binary, &places));
+	TRY(places__check(binary, &spec.point, &places));
+	if (numbered_args_need_sources(&spec, &places))
+		places__attach_sources(&places, binary);
+
+	event->is_user = binary->kind == BINARY_USER;
+	event->is_retprobe = places.is_retprobe;
+	event->path = event->is_user ? xstrdup(binary->dso->file->path) : NULL;
+	event->fd = event->is_user ? binary->dso->file->fd : -1;
+	array__for_each(place, &places.list)
+		TRY(add_site(binary, place, event));
+	TRY(probe_args__resolve(binary, &spec, &places, event));
+	request->event = take_ptr(event);
+	return NULL;
+}
+
+struct error *probe_resolver__resolve(struct probe_resolver *resolver,
+				      struct probe_request *requests, size_t nr, size_t *failed)
+{
+	for (size_t i = 0; i < nr; i++) {
+		struct error *err = resolve_request(resolver, &requests[i]);
+
+		if (!err)
+			continue;
+		*failed = i;
+		while (i--)
+			probe_event__delete(take_ptr(requests[i].event));
+		return err;
+	}
+	return NULL;
+}

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probe/args.h"
+
+#include "arch/regs.h"
+#include "base/log.h"
+#include "probe/value.h"
+
+struct resolution {
+	struct binary *binary;
+	const struct probe_spec *spec;
+	const struct places *places;
+	struct probe_event *event;
+};
+
+struct arg_list {
+	struct arg_spec *v;
+	size_t nr, cap;
+};
+
+static void arg_list__release(struct arg_list *list)
+{
+	array__for_each(arg, list)
+		arg_spec__release(arg);
+	array__release(list);
+}
+
+bool probe_args__need_variables(const struct probe_spec *spec)
+{
+	array__for_each(arg, &spec->args) {
+		bool is_list = arg->kind == ARG_PARAMS || arg->kind == ARG_VARS;
+
+		if (arg->kind == ARG_VARIABLE || arg->kind == ARG_RETVAL ||
+		    (!spec->point.marker && is_list) ||
+		    (arg->kind == ARG_NUMBERED && !spec->point.marker &&
+		     !point_spec__is_function(&spec->point)))
+			return true;
+	}
+	return false;
+}
+
+static bool is_taken(const struct resolution *res, const struct arg_spec *self, const char *name)
+{
+	if (text__after(name, "common_") || text__after(name, "__probe_")) {
+		static const char *const reserved[] = {
+			"common_type", "common_flags", "common_preempt_count", "common_pid",
+			"common_tgid", "__probe_ip",   "__probe_ret_ip",       "__probe_func",
+		};
+
+		for (size_t i = 0; i < ARRAY_SIZE(reserved); i++) {
+			if (streq(name, reserved[i]))
+				return true;
+		}
+	}
+	array__for_each(arg, &res->event->args) {
+		if (streq(arg->name, name))
+			return true;
+	}
+	array__for_each(arg, &res->spec->args) {
+		if (arg != self && arg->name && streq(arg->name, name))
+			return true;
+	}
+	return false;
+}
+
+/* The last member, or else the variable; a raw argument goes by its position, as in tracefs. */
+static char *default_name(const struct arg_spec *arg, size_t position)
+{
+	const char *name = arg->kind == ARG_VARIABLE ? arg->symbol : NULL;
+
+	array__for_each(step, &arg->steps)
+		name = step->member ?: name;
+	if (name)
+		return probe_spec__legal_name(name, PROBE_ARG_NAME_MAX);
+	return xasprintf("arg%zu", arg->kind == ARG_NUMBERED && !arg->reads.nr ?
+					   (size_t)arg->value :
+					   position);
+}
+
+static struct error *choose_name(const struct resolution *res, const struct arg_spec *arg,
+				 char **name)
+{
+	__autofree char *base = default_name(arg, res->event->args.nr + 1);
+
+	if (arg->name && is_taken(res, arg, arg->name))
+		return error__new(
+			EEXIST, "the field name '%s' is used twice, or is one of the kernel's own",
+			arg->name);
+	*name = xstrdup(arg->name ?: base);
+	for (int i = 2; !arg->name && is_taken(res, arg, *name); i++) {
+		free(*name);
+		*name = xasprintf("%.*s_%d", PROBE_ARG_NAME_MAX - 3, base, i);
+	}
+	return NULL;
+}
+
+/* A type that holds the values of both. */
+static struct value_type common_type(struct value_type a, struct value_type b)
+{
+	if (a.kind == b.kind)
+		return (struct value_type){ a.kind, max(a.size, b.size) };
+	return (struct value_type){
+		a.kind == VALUE_SIGNED || b.kind == VALUE_SIGNED ? VALUE_SIGNED : VALUE_HEX, 8
+	};
+}
+
+static struct error *report_missing(const struct resolution *res, const struct arg_spec *arg,
+				    size_t index, size_t nr_found)
+{
+	const struct place *places = res->places->list.v;
+	size_t nr = res->places->list.nr, first = 0;
+	const char *reason;
+
+	while (res->event->sites.v[first].fetches[index].ops.nr)
+		first++;
+	reason = res->event->sites.v[first].fetches[index].missing_reason;
+	if (!nr_found)
+		return place__hint_value(res->binary, &places[first], arg,
+					 error__new(ENOENT, "cannot read '%s' at %s%s: %s",
+						    arg->text, places[first].label,
+						    nr > 1 ? ", or at any other site" : "",
+						    reason));
+	pr_warning("'%s' reads as failed at %zu of the %zu sites of '%s', such as %s: %s",
+		   arg->text, nr - nr_found, nr, res->spec->point.text, places[first].label,
+		   reason);
+	return NULL;
+}
+
+static struct error *resolve_arg(const struct resolution *res, const struct arg_spec *arg)
+{
+	__cleanup(error__deletep) struct error *first_err = NULL;
+	struct probe_event *event = res->event;
+	size_t index = event->args.nr, nr_found = 0;
+	struct probe_arg *result;
+	char *name;
+
+	if (index == PROBE_MAX_ARGS)
+		return error__new(E2BIG, "there are more than %d arguments", PROBE_MAX_ARGS);
+	TRY(choose_name(res, arg, &name));
+	result = array__push(&event->args);
+	result->name = name;
+	result->text = xstrdup(arg->text);
+	array__for_each(site, &event->sites) {
+		site->fetches = xreallocarray(site->fetches, index + 1, sizeof(*site->fetches));
+		site->fetches[index] = (struct fetch){ 0 };
+	}
+	for (size_t i = 0; i < event->sites.nr; i++) {
+		struct source_value value = { 0 };
+		struct error *err = place__find_value(res->binary, &res->places->list.v[i],
+						      res->spec->point.is_return, arg, &value);
+
+		/* With several functions, a name can have another type in each. */
+		if (err)
+			fetch__set_missing(&value.fetch, "%s", err->message);
+		else if (value.status == VALUE_FOUND)
+			result->type =
+				nr_found++ ? common_type(result->type, value.type) : value.type;
+		event->sites.v[i].fetches[index] = value.fetch;
+		if (first_err)
+			error__delete(err);
+		else
+			first_err = err;
+	}
+	if (!nr_found && first_err)
+		return error__wrap(take_ptr(first_err), "cannot read '%s'", arg->text);
+	return nr_found < event->sites.nr ? report_missing(res, arg, index, nr_found) : NULL;
+}
+
+/* The variables that can be read at any place, in the order of the source. */
+static struct error *expand_list(const struct resolution *res, const struct arg_spec *list,
+				 struct arg_list *args)
+{
+	STRLIST(seen);
+	STRLIST(readable);
+	STRBUF(left_out);
+	bool described = false;
+
+	if (res->spec->point.is_return)
+		return error__new(EINVAL,
+				  "cannot read '%s': variables are gone when a function returns",
+				  list->text);
+	array__for_each(place, &res->places->list) {
+		__cleanup(source_variables__release) struct source_variables variables = { 0 };
+
+		place__list_variables(res->binary, place, &variables);
+		described |= place->source || place->marker || variables.list.nr;
+		array__for_each(variable, &variables.list) {
+			if (list->kind == ARG_PARAMS && !variable->is_parameter)
+				continue;
+			if (!strlist__has(&seen, variable->name))
+				strlist__add(&seen, variable->name);
+			if (variable->is_scalar && variable->is_readable &&
+			    !strlist__has(&readable, variable->name))
+				strlist__add(&readable, variable->name);
+		}
+		if (readable.nr > PROBE_MAX_ARGS)
+			return error__new(E2BIG, "'%s' stands for more than %d values", list->text,
+					  PROBE_MAX_ARGS);
+	}
+	if (!described && (res->binary->kind == BINARY_USER ||
+			   !res->places->list.v->has_entry_regs || !binary__btf(res->binary)))
+		return binary__hint_dwarf(
+			res->binary, error__new(ENODATA, "cannot read '%s': nothing describes %s",
+						list->text, res->places->list.v->label));
+	array__for_each(name, &seen) {
+		if (!strlist__has(&readable, *name))
+			strbuf__add_item(&left_out, ", ", *name);
+		else if (res->spec->point.marker)
+			TRY(arg_spec__parse(*name, array__push(args)));
+		else
+			array__add(args, { .text = xstrdup(*name),
+					   .kind = ARG_VARIABLE,
+					   .symbol = xstrdup(*name) });
+	}
+	if (left_out.len)
+		pr_warning(
+			"'%s' of '%s' leaves out what is not a number or cannot be read there: %s",
+			list->text, res->spec->point.text, left_out.data);
+	return NULL;
+}
+
+/* People write %di for a function's first argument, which it is only at a real entry. */
+static void warn_of_registers(const struct resolution *res)
+{
+	const struct point_spec *point = &res->spec->point;
+	const char *text = NULL;
+	size_t nr = 0;
+
+	array__for_each(arg, &res->spec->args) {
+		if (arg->kind == ARG_REGISTER && arg->value != arch__ip_reg())
+			text = text ?: arg->text;
+	}
+	if (!text || !point_spec__is_function(point) || point->is_return)
+		return;
+	array__for_each(place, &res->places->list)
+		nr += place->is_inlined || (place->at_entry && !place->has_entry_regs);
+	if (nr)
+		pr_warning(
+			"%zu of the %zu sites of '%s' are inlined or optimised copies, where '%s' need not hold an argument; use its name or $argN",
+			nr, res->places->list.nr, point->text, text);
+}
+
+struct error *probe_args__resolve(struct binary *binary, const struct probe_spec *spec,
+				  const struct places *places, struct probe_event *event)
+{
+	struct resolution res = { binary, spec, places, event };
+
+	array__for_each(arg, &spec->args) {
+		__cleanup(arg_list__release) struct arg_list expanded = { 0 };
+
+		if (arg->kind == ARG_PARAMS || arg->kind == ARG_VARS)
+			TRY(expand_list(&res, arg, &expanded));
+		else
+			TRY(resolve_arg(&res, arg));
+		array__for_each(each, &expanded)
+			TRY(resolve_arg(&res, each));
+	}
+	warn_of_registers(&res);
+	return NULL;
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_ARGS_H
+#define PERF_BPF_PROBE_ARGS_H
+
+/* A definition's arguments over all of its places: their names, their types and their fetches. */
+
+#include "probe/place.h"
+
+/* Whether any argument is found through the source's names or types. */
+bool probe_args__need_variables(const struct probe_spec *spec);
+/* EVENT has one site for each place, in the same order. */
+struct error *probe_args__resolve(struct binary *binary, const struct probe_spec *spec,
+				  const struct places *places, struct probe_event *event);
+
+#endif

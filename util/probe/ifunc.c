@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probe/ifunc.h"
+
+#include "arch/insn.h"
+#include "base/log.h"
+#include "symbol/dynamic.h"
+
+#define MAX_RESOLVER_SIZE 8192
+#define VDSO_PREFIX "__vdso_"
+
+struct scan {
+	const struct binary *binary;
+	struct addr_list *targets;
+	bool uses_vdso;
+};
+
+bool addr_list__has(const struct addr_list *list, u64 addr)
+{
+	array__for_each(item, list) {
+		if (*item == addr)
+			return true;
+	}
+	return false;
+}
+
+static void consider(struct scan *scan, u64 addr)
+{
+	const struct elf_file *file = scan->binary->dso->file;
+	const struct symbol *symbol = symtab__function_at(scan->binary->symtab, addr);
+	u64 off;
+
+	if (!addr || !elf_file__addr_to_off(file, addr, &off))
+		return;
+	if (!binary__is_code(scan->binary, addr))
+		scan->uses_vdso |= file->size - off > strlen(VDSO_PREFIX) &&
+				   memcmp(file->image + off, VDSO_PREFIX, strlen(VDSO_PREFIX)) == 0;
+	else if ((!symbol || !symbol->size || symbol->addr == addr) &&
+		 !addr_list__has(scan->targets, addr))
+		array__add(scan->targets, addr);
+}
+
+/* Adds to CALLEES, unless that is NULL, the functions that it calls or ends in. */
+static void scan_function(struct scan *scan, const struct symbol *function,
+			  struct addr_list *callees)
+{
+	const struct elf_file *file = scan->binary->dso->file;
+	size_t size = 0;
+	const u8 *code = binary__code(scan->binary, function->addr, &size);
+	struct insn insn;
+
+	size = min(size, (size_t)function->size);
+	size = min(size, (size_t)MAX_RESOLVER_SIZE);
+	for (size_t at = 0;
+	     at < size && arch__decode_insn(code + at, size - at, function->addr + at, &insn);
+	     at += insn.size) {
+		/* In code that can move, a plain constant is no address. */
+		if (insn.takes_addr && (insn.is_relative || file->ehdr.e_type == ET_EXEC))
+			consider(scan, insn.takes_addr);
+		if (insn.reads_addr && insn.flow == INSN_PLAIN)
+			consider(scan, dynamic__slot_target(file, insn.reads_addr));
+		if (callees && insn.target && insn.target - function->addr >= size &&
+		    !addr_list__has(callees, insn.target))
+			array__add(callees, insn.target);
+	}
+}
+
+static void scan_resolver(struct scan *scan, const struct symbol *resolver)
+{
+	__autoarray struct addr_list callees = { 0 };
+
+	scan_function(scan, resolver, &callees);
+	array__for_each(addr, &callees) {
+		const struct symbol *callee = symtab__function_at(scan->binary->symtab, *addr);
+
+		if (callee && callee->addr == *addr)
+			scan_function(scan, callee, NULL);
+	}
+}
+
+struct error *ifunc__find_targets(const struct binary *binary, const struct symbol *resolver,
+				  struct addr_list *targets)
+{
+	struct scan scan = { .binary = binary, .targets = targets };
+
+	scan_resolver(&scan, resolver);
+	if (scan.uses_vdso)
+		return error__new(
+			ENOTSUP,
+			"calls of '%s' go straight to the kernel's vDSO, which cannot be probed",
+			resolver->name);
+	if (!targets->nr)
+		return error__hint(
+			error__new(
+				ENOTSUP,
+				"'%s' is an IFUNC, and its resolver does not show which functions it picks from",
+				resolver->name),
+			"probe those functions by their own names");
+	return NULL;
+}
+
+void ifunc__warn_shared(const struct binary *binary, const struct symbol *resolver,
+			const struct addr_list *targets)
+{
+	const struct symbol *end = binary->symtab->symbols.v + binary->symtab->symbols.nr;
+	STRBUF(names);
+
+	array__for_each(other, &binary->symtab->symbols) {
+		__autoarray struct addr_list its = { 0 };
+		struct scan scan = { .binary = binary, .targets = &its };
+		bool shares = false;
+
+		/* Of aliases, the last has the best name. */
+		if (other->kind != SYMBOL_IFUNC || other->addr == resolver->addr ||
+		    (other + 1 < end && other[1].addr == other->addr &&
+		     other[1].kind == SYMBOL_IFUNC))
+			continue;
+		scan_resolver(&scan, other);
+		array__for_each(addr, &its)
+			shares |= addr_list__has(targets, *addr);
+		if (shares)
+			strbuf__add_item(&names, ", ", other->name);
+	}
+	if (names.len)
+		pr_warning("'%s' shares its code with %s, whose calls are counted too",
+			   resolver->name, names.data);
+}

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Whether a place can be probed. The kernel plants a uprobe wherever it is told, even inside an
+ * instruction, and it passes over one on an instruction that it cannot handle without a word.
+ */
+#include <inttypes.h>
+
+#include "arch/insn.h"
+#include "base/log.h"
+#include "probe/place.h"
+
+#define MAX_WARNINGS 5
+
+static struct error *check_boundary(const struct binary *binary, const struct place *place)
+{
+	u64 offset = place->addr - place->function_addr, at = 0;
+	size_t size = 0;
+	const u8 *code =
+		place->function_addr ? binary__code(binary, place->function_addr, &size) : NULL;
+	struct insn insn = { 0 };
+
+	for (; code && at < offset; at += insn.size) {
+		if (!arch__decode_insn(code + at, size - at, place->function_addr + at, &insn))
+			return error__new(
+				EILSEQ,
+				"the code before %s cannot be decoded, so it may be inside an instruction",
+				place->label);
+	}
+	if (!code || at == offset)
+		return NULL;
+	return error__hint(error__new(EILSEQ, "%s is inside an instruction", place->label),
+			   "instructions start at offsets %" PRIu64 " and %" PRIu64, at - insn.size,
+			   at);
+}
+
+static const char *user_obstacle(const struct binary *binary, const struct place *place,
+				 char **text)
+{
+	size_t size = 0;
+	const u8 *code = binary__code(binary, place->addr, &size);
+	struct insn insn;
+
+	if (!code)
+		return "it is not in the file's code";
+	if (!arch__decode_insn(code, size, place->addr, &insn))
+		return "there is no valid instruction there";
+	if (insn.no_uprobe)
+		*text = xasprintf("the kernel cannot put a uprobe on %s", insn.no_uprobe);
+	return *text;
+}
+
+/* Code that ran once at start-up, and has been freed. */
+static bool is_init_code(const struct binary *binary, u64 addr)
+{
+	u64 unused;
+
+	if (binary->kind == BINARY_KERNEL)
+		return binary->text_end && (addr < binary->text_start || addr >= binary->text_end);
+	return binary->kernel && binary->kernel->text_addr &&
+	       !binary__runtime_addr(binary, addr, &unused);
+}
+
+static const char *kernel_obstacle(const struct binary *binary, const struct place *place)
+{
+	struct running_kernel *kernel = binary->kernel;
+	size_t size = 0;
+	const u8 *code = binary__code(binary, place->addr, &size);
+	struct insn insn;
+	u64 addr;
+
+	if (code && arch__decode_insn(code, size, place->addr, &insn) && insn.flow == INSN_TRAP)
+		return "the kernel cannot put a kprobe on the trap of a BUG or WARN";
+	if (!kernel || !binary__runtime_addr(binary, place->addr, &addr))
+		return NULL;
+	if (!kernel->read_blacklist)
+		kprobe_blacklist__read(&kernel->blacklist);
+	kernel->read_blacklist = true;
+	return kprobe_blacklist__has(&kernel->blacklist, addr) ?
+		       "it is on the kernel's kprobe blacklist" :
+		       NULL;
+}
+
+/* An optimised loop, or a call of itself made into one, can start at the first instruction. */
+static bool entry_is_in_loop(const struct binary *binary, const struct place *place)
+{
+	const struct symbol *symbol = symtab__function_at(binary->symtab, place->addr);
+	size_t size = 0;
+	const u8 *code = binary__code(binary, place->addr, &size);
+	struct insn insn;
+
+	if (!code || !symbol || symbol->addr != place->addr)
+		return false;
+	size = min(size, (size_t)symbol->size);
+	for (size_t at = 0;
+	     at < size && arch__decode_insn(code + at, size - at, place->addr + at, &insn);
+	     at += insn.size) {
+		if (insn.target == place->addr && insn.flow != INSN_CALL)
+			return true;
+	}
+	return false;
+}
+
+static void warn_of_loops(const struct binary *binary, const struct places *places)
+{
+	size_t nr = 0;
+
+	array__for_each(place, &places->list) {
+		if (!place->is_inlined && entry_is_in_loop(binary, place) && nr++ < MAX_WARNINGS)
+			pr_warning(
+				"'%s' jumps back to its first instruction, so one call can be several hits",
+				place->function);
+	}
+	if (nr > MAX_WARNINGS)
+		pr_warning("so do %zu more functions", nr - MAX_WARNINGS);
+}
+
+struct error *places__check(struct binary *binary, const struct point_spec *point,
+			    struct places *places)
+{
+	bool is_user = binary->kind == BINARY_USER;
+	size_t kept = 0, total = places->list.nr;
+	STRLIST(refusals);
+
+	array__for_each(place, &places->list) {
+		if (point->has_offset || point->has_address)
+			TRY(check_boundary(binary, place));
+	}
+	array__for_each(place, &places->list) {
+		__autofree char *text = NULL;
+		const char *obstacle = is_user ? user_obstacle(binary, place, &text) :
+						 kernel_obstacle(binary, place);
+
+		if (!is_user && is_init_code(binary, place->addr)) {
+			pr_debug("leaving out %s, which is start-up code", place->label);
+		} else if (obstacle) {
+			array__add(&refusals,
+				   xasprintf("%s cannot be probed: %s", place->label, obstacle));
+		} else {
+			places->list.v[kept++] = *place;
+			continue;
+		}
+		place__release(place);
+	}
+	places->list.nr = kept;
+
+	if (!kept && !refusals.nr)
+		return error__new(ENOTSUP,
+				  "'%s' is start-up code, which the kernel frees once it has run",
+				  point->text);
+	if (!kept)
+		return error__new(ENOTSUP, "%s", refusals.v[0]);
+	for (size_t i = 0; i < refusals.nr; i++)
+		log__print(i < MAX_WARNINGS ? LOG_WARNING : LOG_DEBUG,
+			   i < MAX_WARNINGS ? "warning: " : "debug: ", "%s", refusals.v[i]);
+	if (refusals.nr)
+		pr_warning("'%s' misses the hits at %zu of its %zu sites", point->text, refusals.nr,
+			   total);
+	if (is_user && point_spec__is_function(point))
+		warn_of_loops(binary, places);
+	return NULL;
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_PLACE_H
+#define PERF_BPF_PROBE_PLACE_H
+
+/* From a probe point to the places in one binary's code that it stands for. */
+
+#include "probe/binary.h"
+#include "probe/spec.h"
+#include "symbol/sdt.h"
+
+struct place {
+	u64 addr;
+	u64 function_addr; /* of the real function that holds it; 0 if that is not known */
+	char *function, *label;
+	bool at_entry, is_inlined;
+	bool has_entry_regs;              /* the calling convention says where the arguments are */
+	const struct source_site *source; /* NULL without DWARF */
+	const struct sdt_note *marker;    /* NULL unless it is a USDT marker */
+};
+
+struct places {
+	ARRAY(struct place) list; /* no two at one address */
+	bool is_retprobe;
+
+	/* What the places point to. */
+	ARRAY(struct source_sites) sources;
+	struct sdt_notes notes;
+};
+
+struct place_query {
+	const struct point_spec *point;
+	bool no_inlines, exact_symbol;
+	bool needs_variables; /* without it, DWARF is read only to find more places */
+};
+
+#define PLACES(name) __cleanup(places__release) struct places name = { 0 }
+
+/* Finds at least one place, or fails: with ESRCH if there is no function of that name at all. */
+struct error *places__find(struct binary *binary, const struct place_query *query,
+			   struct places *places);
+/* Drops, with a warning, the places that cannot be probed; fails if none is left. */
+struct error *places__check(struct binary *binary, const struct point_spec *point,
+			    struct places *places);
+void place__release(struct place *place);
+void places__release(struct places *places);
+
+/* Adds a place that is known by its symbol alone. */
+struct place *places__add(struct places *places, const struct binary *binary, u64 addr);
+/* Gives each place the DWARF of its address, where there is any. */
+void places__attach_sources(struct places *places, struct binary *binary);
+/* For a function that has no place: says what there is instead. */
+struct error *places__explain_missing(struct binary *binary, const struct point_spec *point);
+
+#endif

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "symbol/dynamic.h"
+
+struct table {
+	Elf_Data *data;
+	size_t link; /* the section of its strings or symbols */
+};
+
+static struct table find_table(const struct elf_file *file, const char *name)
+{
+	GElf_Shdr shdr;
+	Elf_Scn *scn = elf_file__section(file, name, &shdr);
+
+	return scn ? (struct table){ elf_getdata(scn, NULL), shdr.sh_link } : (struct table){ 0 };
+}
+
+void dynamic__list_needed(const struct elf_file *file, struct strlist *names)
+{
+	struct table dynamic = find_table(file, ".dynamic");
+	GElf_Dyn entry;
+
+	for (int i = 0; gelf_getdyn(dynamic.data, i, &entry); i++) {
+		const char *name = entry.d_tag == DT_NEEDED ?
+					   elf_strptr(file->elf, dynamic.link, entry.d_un.d_val) :
+					   NULL;
+
+		if (name)
+			strlist__add(names, name);
+	}
+}
+
+bool dynamic__imports(const struct elf_file *file, const char *name)
+{
+	struct table symbols = find_table(file, ".dynsym");
+	GElf_Sym sym;
+
+	for (int i = 1; gelf_getsym(symbols.data, i, &sym); i++) {
+		if (sym.st_shndx == SHN_UNDEF &&
+		    streq(elf_strptr(file->elf, symbols.link, sym.st_name) ?: "", name))
+			return true;
+	}
+	return false;
+}
+
+static bool defined_symbol(const struct table *symbols, const GElf_Rela *rela, GElf_Sym *sym)
+{
+	return GELF_R_TYPE(rela->r_info) == R_X86_64_GLOB_DAT &&
+	       gelf_getsym(symbols->data, (int)GELF_R_SYM(rela->r_info), sym) &&
+	       sym->st_shndx != SHN_UNDEF;
+}
+
+u64 dynamic__slot_target(const struct elf_file *file, u64 slot)
+{
+	struct table relocs = find_table(file, ".rela.dyn"), symbols = find_table(file, ".dynsym");
+	GElf_Rela rela;
+	GElf_Sym sym;
+
+	for (int i = 0; gelf_getrela(relocs.data, i, &rela); i++) {
+		if (rela.r_offset != slot)
+			continue;
+		if (GELF_R_TYPE(rela.r_info) == R_X86_64_RELATIVE)
+			return rela.r_addend;
+		return defined_symbol(&symbols, &rela, &sym) ? sym.st_value : 0;
+	}
+	return 0;
+}
+
+bool dynamic__variable_slot(const struct elf_file *file, u64 addr, u64 *slot, u64 *offset)
+{
+	struct table relocs = find_table(file, ".rela.dyn"), symbols = find_table(file, ".dynsym");
+	GElf_Rela rela;
+	GElf_Sym sym;
+
+	for (int i = 0; gelf_getrela(relocs.data, i, &rela); i++) {
+		if (defined_symbol(&symbols, &rela, &sym) &&
+		    GELF_ST_TYPE(sym.st_info) == STT_OBJECT && addr - sym.st_value < sym.st_size) {
+			*slot = rela.r_offset;
+			*offset = addr - sym.st_value;
+			return true;
+		}
+	}
+	return false;
+}

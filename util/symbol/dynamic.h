@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_SYMBOL_DYNAMIC_H
+#define PERF_BPF_SYMBOL_DYNAMIC_H
+
+/* What a file asks of the dynamic linker. */
+
+#include "base/text.h"
+#include "symbol/elf-file.h"
+
+/* Adds the names of the libraries that it needs. */
+void dynamic__list_needed(const struct elf_file *file, struct strlist *names);
+/* Whether it uses a symbol NAME that another file must define. */
+bool dynamic__imports(const struct elf_file *file, const char *name);
+/* The address within the file that the word at SLOT is set to when it is loaded; or 0. */
+u64 dynamic__slot_target(const struct elf_file *file, u64 slot);
+/*
+ * The slot through which a library reaches the exported variable that holds ADDR, and how far into
+ * the variable ADDR is. A program that uses such a variable may have its own copy, which is then
+ * the real one.
+ */
+bool dynamic__variable_slot(const struct elf_file *file, u64 addr, u64 *slot, u64 *offset);
+
+#endif
