@@ -45,6 +45,7 @@ test_expect_success '-C observes one CPU, also after a task was mapped on anothe
 '
 
 test_expect_success '-G observes one cgroup' '
+	echo +pids >/sys/fs/cgroup/cgroup.subtree_control &&
 	mkdir /sys/fs/cgroup/inner &&
 	test_when_finished "rmdir /sys/fs/cgroup/inner" &&
 	record_faults -N -G inner -- sh -c "faulter touch=100
@@ -61,15 +62,24 @@ test_expect_success '-u observes one user' '
 '
 
 test_expect_success 'a module has its mapping, symbols and build ID' '
-	modprobe dummy numdummies=1 &&
-	test_when_finished "rmmod dummy" &&
-	perf-bpf record -N -g -e kmem:kmalloc -- rmmod dummy &&
-	modprobe dummy numdummies=0 &&
-	perf-bpf record -N -g -e kmem:kmalloc -- ip link add probe0 type dummy &&
+	modprobe loop &&
+	truncate -s 1M image &&
+	device=$(losetup -f --show image) &&
+	test_when_finished "losetup -d $device" &&
+	perf-bpf record -N -g -e workqueue:workqueue_queue_work -- \
+		dd if=$device of=/dev/null iflag=direct count=3 &&
 	quietly perf script -F ip,sym,dso >script &&
-	expect_grep -E " dummy_[a-z_]+ \(.*dummy" script &&
+	expect_eq "$(grep -cE " loop_queue_rq \(/.*/loop\.ko" script)" 3 &&
 	perf buildid-list >ids &&
-	expect_grep -E "^[0-9a-f]{40} .*dummy" ids
+	id=$(od -An -tx1 -j16 /sys/module/loop/notes/.note.gnu.build-id | tr -d " \n") &&
+	expect_grep "^$id /.*/loop\.ko" ids
+'
+
+test_expect_success 'a CPU that comes online during the run draws a warning' '
+	echo 0 >/sys/devices/system/cpu/cpu1/online &&
+	test_when_finished "echo 1 >/sys/devices/system/cpu/cpu1/online" &&
+	record_faults -N -q -- sh -c "echo 1 >/sys/devices/system/cpu/cpu1/online" 2>stderr &&
+	expect_grep "^warning: CPU 1 came online" stderr
 '
 
 test_done

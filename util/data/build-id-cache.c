@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "data/format.h"
 
 #define COPY_SIZE (256U << 10)
 
@@ -34,7 +35,7 @@ static struct error *prepare(const struct build_id *id, const char *name, const 
 	__autofree char *link_path = NULL, *target = NULL, *known = NULL;
 	STRBUF(hex);
 
-	for (size_t i = 0; i < id->size; i++)
+	for (size_t i = 0; i < id->size && i < DATA_BUILD_ID_SIZE; i++)
 		strbuf__addf(&hex, "%02x", id->bytes[i]);
 	TRY(find_root(&root));
 	link_dir = xasprintf("%s/.build-id/%.2s", root, hex.data);

@@ -7,14 +7,7 @@
  * after those files change, and it is what perf archive packs. A failure is only logged.
  */
 
-#include "base/compiler.h"
-
-#define BUILD_ID_MAX_SIZE 20
-
-struct build_id {
-	u8 bytes[BUILD_ID_MAX_SIZE];
-	size_t size;
-};
+#include "symbol/elf-file.h"
 
 /* NAME is what the recording calls the file; KIND is "elf", "kallsyms" or "vdso". */
 void build_id_cache__add_file(const struct build_id *id, const char *name, const char *kind,

@@ -6,13 +6,13 @@
  */
 #include "data/build-ids.h"
 
-#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <uthash.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "data/build-id-cache.h"
@@ -31,7 +31,8 @@ struct mapped_file {
 	u16 cpu_mode;
 	u32 pid;
 	u64 inode;
-	bool replaced; /* the path has stood for more than one file */
+	u64 first_seen_ns; /* time of day */
+	bool replaced;     /* the path has stood for more than one file */
 	bool hit;
 	UT_hash_handle hh;
 };
@@ -52,7 +53,7 @@ struct build_ids {
 struct build_id_entry {
 	struct perf_event_header header;
 	s32 machine;
-	u8 id[BUILD_ID_MAX_SIZE];
+	u8 id[DATA_BUILD_ID_SIZE];
 	u8 id_size, padding[3];
 };
 
@@ -95,6 +96,7 @@ static struct mapped_file *note_range(struct build_ids *ids, const struct mmap_r
 		file->path = xstrdup(path);
 		file->cpu_mode = map->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 		file->inode = inode;
+		file->first_seen_ns = clock__now_ns(CLOCK_REALTIME);
 		HASH_ADD_KEYPTR(hh, ids->files, file->path, strlen(file->path), file);
 	}
 	file->pid = map->pid;
@@ -200,42 +202,22 @@ static void mark_hits(struct build_ids *ids)
 	}
 }
 
-static bool set_id(struct build_id *id, const void *bytes, ssize_t size)
-{
-	if (size <= 0)
-		return false;
-	id->size = min(size, (ssize_t)sizeof(id->bytes));
-	memcpy(id->bytes, bytes, id->size);
-	return true;
-}
-
-/* Takes ELF over, which may be NULL. */
-static bool read_elf_id(Elf *elf, struct build_id *id)
-{
-	const void *bytes = NULL;
-	ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
-	bool found = set_id(id, bytes, size);
-
-	elf_end(elf);
-	return found;
-}
-
 /* sysfs has the bare notes of the kernel and of each module. */
 static bool read_notes_id(const char *path, struct build_id *id)
 {
 	STRBUF(notes);
 
 	error__delete(file__read(AT_FDCWD, path, MAX_NOTES_SIZE, &notes));
-	for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= notes.len;) {
-		const Elf64_Nhdr *note = (const void *)(notes.data + at);
-		size_t content = at + sizeof(*note) + round_up((size_t)note->n_namesz, 4);
+	return notes.len && build_id__from_notes(notes.data, notes.len, id);
+}
 
-		at = content + round_up((size_t)note->n_descsz, 4);
-		if (at <= notes.len && note->n_type == NT_GNU_BUILD_ID &&
-		    streq((const char *)(note + 1), ELF_NOTE_GNU))
-			return set_id(id, notes.data + content, note->n_descsz);
-	}
-	return false;
+/* Takes over ELF and ERR, the results of opening a file. */
+static bool take_elf_id(struct error *err, struct elf_file *elf, struct build_id *id)
+{
+	*id = err ? (struct build_id){ 0 } : elf->build_id;
+	error__delete(err);
+	elf_file__delete(elf);
+	return id->size > 0;
 }
 
 static bool identify_kernel(const struct mapped_file *file, bool cache, struct build_id *id)
@@ -263,31 +245,44 @@ static bool identify_kernel(const struct mapped_file *file, bool cache, struct b
 static bool identify_vdso(bool cache, struct build_id *id)
 {
 	const Elf64_Ehdr *vdso = (const void *)getauxval(AT_SYSINFO_EHDR); // NOLINT
-	__autofree char *image = NULL;
+	struct elf_file *elf = NULL;
+	struct error *err;
 	size_t size;
 
 	if (!vdso)
 		return false;
 	size = vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize;
-	image = xmemdup(vdso, size);
-	if (!read_elf_id(elf_memory(image, size), id))
+	err = elf_file__from_memory(xmemdup(vdso, size), size, VDSO_NAME, &elf);
+	if (!take_elf_id(err, elf, id))
 		return false;
 	if (cache)
-		build_id_cache__add_image(id, VDSO_NAME, "vdso", image, size);
+		build_id_cache__add_image(id, VDSO_NAME, "vdso", vdso, size);
 	return true;
+}
+
+static bool is_same_file(const struct mapped_file *file, const char *path)
+{
+	struct stat st;
+	u64 written_ns;
+
+	/* An overlay file system may use the high bits to tell its layers apart. */
+	if (stat(path, &st) < 0 || (u32)st.st_ino != (u32)file->inode)
+		return false;
+	/* A file that is built anew often gets the number of the one before. */
+	written_ns = st.st_mtim.tv_sec * NSEC_PER_SEC + st.st_mtim.tv_nsec;
+	return written_ns <= file->first_seen_ns || written_ns > clock__now_ns(CLOCK_REALTIME);
 }
 
 static bool identify_at(const struct mapped_file *file, const char *path, bool cache,
 			struct build_id *id)
 {
-	__autoclose int fd = -1;
-	struct stat st;
+	struct elf_file *elf = NULL;
+	struct error *err;
 
-	/* An overlay file system may use the high bits to tell its layers apart. */
-	if (stat(path, &st) < 0 || !S_ISREG(st.st_mode) || (u32)st.st_ino != (u32)file->inode)
+	if (!is_same_file(file, path))
 		return false;
-	fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	if (fd < 0 || !read_elf_id(elf_begin(fd, ELF_C_READ, NULL), id))
+	err = elf_file__open(path, &elf);
+	if (!take_elf_id(err, elf, id))
 		return false;
 	if (cache)
 		build_id_cache__add_file(id, file->path, "elf", path);
@@ -314,17 +309,16 @@ static void add_entry(struct strbuf *out, const struct mapped_file *file, const 
 	struct build_id_entry entry = {
 		.header = { 0, file->cpu_mode | MISC_BUILD_ID_SIZE, sizeof(entry) + room },
 		.machine = -1,
-		.id_size = id->size,
+		.id_size = min(id->size, sizeof(entry.id)),
 	};
 
-	memcpy(entry.id, id->bytes, id->size);
+	memcpy(entry.id, id->bytes, entry.id_size);
 	strbuf__add(out, &entry, sizeof(entry));
 	memcpy(strbuf__extend(out, room), file->path, len);
 }
 
 void build_ids__encode(struct build_ids *ids, bool cache, struct strbuf *out)
 {
-	elf_version(EV_CURRENT);
 	mark_hits(ids);
 	for (const struct mapped_file *file = ids->files; file; file = file->hh.next) {
 		struct build_id id;

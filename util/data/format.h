@@ -12,6 +12,8 @@
 /* The part of the attributes that is stored: what every perf since 5.13 knows. */
 #define DATA_ATTR_SIZE PERF_ATTR_SIZE_VER7
 #define DATA_STRING_ALIGN 64
+/* A longer build ID is cut to this. */
+#define DATA_BUILD_ID_SIZE 20
 
 /* A stream: this header, then nothing but records. The first ones describe the events. */
 struct stream_header {

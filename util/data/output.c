@@ -2,6 +2,7 @@
 #include "data/output.h"
 
 #include <fcntl.h>
+#include <libgen.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -28,14 +29,21 @@ bool output__is_stdout(const char *path)
 
 static struct error *open_temporary(struct output *output)
 {
-	__autofree char *temp_path = xasprintf("%s.XXXXXX", output->path);
+	__autofree char *temp_path = xasprintf("%s.%08x", output->path, arc4random());
 	__autofree char *old = xasprintf("%s.old", output->path);
+	__autofree char *dir = xstrdup(output->path);
 	struct stat st;
 
+	if (lstat(temp_path, &st) < 0 && errno != ENOENT)
+		return error__errno("cannot create '%s'", output->path);
 	if (access(output->path, F_OK) == 0 && lstat(old, &st) == 0 && S_ISDIR(st.st_mode))
 		return error__new(EISDIR, "cannot keep the earlier '%s': '%s' is a folder",
 				  output->path, old);
-	output->fd = mkostemp(temp_path, O_CLOEXEC);
+	/* A file without a name cannot be left behind, but not every file system has them. */
+	output->fd = open(dirname(dir), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+	output->nameless = output->fd >= 0;
+	if (!output->nameless)
+		output->fd = open(temp_path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
 	if (output->fd < 0)
 		return error__errno("cannot create '%s'", output->path);
 	output->temp_path = take_ptr(temp_path);
@@ -68,11 +76,14 @@ struct error *output__commit(struct output *output)
 {
 	__autofree char *temp_path = take_ptr(output->temp_path);
 	__autofree char *old = xasprintf("%s.old", output->path);
+	__autofree char *self = xasprintf("/proc/self/fd/%d", output->fd);
 	struct error *err = NULL;
 	struct stat st;
 
 	if (!temp_path)
 		return NULL;
+	if (output->nameless && linkat(AT_FDCWD, self, AT_FDCWD, temp_path, AT_SYMLINK_FOLLOW) < 0)
+		return error__errno("cannot create '%s'", output->path);
 	if (stat(output->path, &st) == 0 && st.st_size && rename(output->path, old) < 0)
 		err = error__errno("cannot rename the earlier '%s' to '%s'", output->path, old);
 	else if (rename(temp_path, output->path) < 0)
@@ -127,7 +138,7 @@ struct error *output__close(struct output *output)
 
 void output__release(struct output *output)
 {
-	if (output->temp_path)
+	if (output->temp_path && !output->nameless)
 		unlink(output->temp_path);
 	free(take_ptr(output->temp_path));
 	free(take_ptr(output->path));

@@ -9,7 +9,8 @@
 struct output {
 	int fd;
 	char *path;
-	char *temp_path; /* its name until it is committed; or NULL */
+	char *temp_path; /* until it is committed; or NULL */
+	bool nameless;   /* it does not have even that name yet */
 	bool is_file;    /* ours, and so free to be cut and rewritten */
 	u64 size;        /* bytes written */
 };

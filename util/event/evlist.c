@@ -242,6 +242,19 @@ void evlist__set_enabled(struct evlist *evlist, bool enabled, bool before_exec)
 	}
 }
 
+void evlist__check_cpus(const struct evlist *evlist)
+{
+	__autoarray struct cpu_list online = { 0 };
+
+	error__delete(cpu_list__online(&online));
+	array__for_each(cpu, &online) {
+		if (!find_ring(evlist, *cpu, false))
+			pr_warning(
+				"CPU %d came online during the run, and nothing was recorded on it",
+				*cpu);
+	}
+}
+
 void evlist__close(struct evlist *evlist)
 {
 	array__for_each(evsel, &evlist->evsels)

@@ -41,6 +41,8 @@ struct evsel *evlist__add_tracking(struct evlist *evlist, struct evsel *first,
 struct error *evlist__open(struct evlist *evlist, const struct target *target);
 /* Leaves alone what the command's exec is yet to enable, if BEFORE_EXEC. */
 void evlist__set_enabled(struct evlist *evlist, bool enabled, bool before_exec);
+/* Warns of each CPU that has come online since the events were opened. */
+void evlist__check_cpus(const struct evlist *evlist);
 /* Closes descriptors and rings, but keeps the events. */
 void evlist__close(struct evlist *evlist);
 void evlist__release(struct evlist *evlist);

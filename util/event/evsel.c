@@ -115,6 +115,10 @@ struct error *evsel__open(struct evsel *evsel, pid_t tid, int cpu, int cgroup_fd
 						 cgroup_fd >= 0 ? PERF_FLAG_PID_CGROUP : 0);
 	u64 id;
 
+	if (fd < 0 && errno == ENOENT && cgroup_fd >= 0 && evsel__is_supported(evsel))
+		return error__hint(
+			error__new(ENOENT, "the cgroup has no perf_event controller"),
+			"it appears once any controller is listed in the root's cgroup.subtree_control");
 	if (fd < 0)
 		return explain_open_failure(evsel,
 					    error__errno("cannot open event '%s'", evsel->name));

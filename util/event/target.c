@@ -178,13 +178,27 @@ void target__delete(struct target *target)
 	free(target);
 }
 
+static void add_user(const struct target *target, struct pid_list *pids)
+{
+	__autoarray struct pid_list all = { 0 };
+	pid_t self = getpid();
+
+	procfs__list_processes(&all);
+	array__for_each(pid, &all) {
+		struct task_status status;
+
+		if (procfs__read_status(*pid, &status) && status.uid == target->uid &&
+		    *pid != self && status.ppid != self)
+			array__add(pids, *pid);
+	}
+}
+
 struct process {
-	pid_t pid;
-	struct task_status status;
+	pid_t pid, parent;
 };
 
-/* Adds the user's processes and every descendant of those in PIDS, but for ours. */
-static void add_relatives(const struct target *target, struct pid_list *pids)
+/* Adds every descendant of those in PIDS, but for this process and its own. */
+static void add_descendants(struct pid_list *pids)
 {
 	__autoarray ARRAY(struct process) others = { 0 };
 	__autoarray struct pid_list all = { 0 };
@@ -192,19 +206,12 @@ static void add_relatives(const struct target *target, struct pid_list *pids)
 
 	procfs__list_processes(&all);
 	array__for_each(pid, &all) {
-		struct process process = { .pid = *pid };
-
-		if (pid_list__has(pids, *pid) || !procfs__read_status(*pid, &process.status) ||
-		    *pid == self || process.status.ppid == self)
-			continue;
-		if (target->by_user && process.status.uid == target->uid)
-			array__add(pids, *pid);
-		else
-			array__add(&others, process);
+		if (*pid != self && !pid_list__has(pids, *pid))
+			array__add(&others, (struct process){ *pid, procfs__read_parent(*pid) });
 	}
-	for (size_t i = 0; !target->by_user && i < pids->nr; i++) {
+	for (size_t i = 0; i < pids->nr; i++) {
 		array__for_each(other, &others) {
-			if (other->status.ppid == pids->v[i])
+			if (other->parent == pids->v[i])
 				array__add(pids, other->pid);
 		}
 	}
@@ -215,14 +222,16 @@ void target__list_processes(const struct target *target, struct pid_list *pids)
 	if (target->kind == TARGET_COMMAND) {
 		array__add(pids, target->workload.pid);
 		if (target->inherit && target->workload.started)
-			add_relatives(target, pids);
+			add_descendants(pids);
 	} else if (target->kind == TARGET_CPUS) {
 		procfs__list_processes(pids);
 	} else {
 		array__for_each(pid, &target->pids)
 			array__add(pids, *pid);
-		if (target->inherit || target->by_user)
-			add_relatives(target, pids);
+		if (target->by_user)
+			add_user(target, pids);
+		else if (target->inherit)
+			add_descendants(pids);
 	}
 }
 

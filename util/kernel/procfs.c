@@ -79,6 +79,23 @@ bool procfs__read_status(pid_t tid, struct task_status *status)
 	return true;
 }
 
+/* "PID (NAME) STATE PARENT ...", where only NAME can hold a bracket. */
+pid_t procfs__read_parent(pid_t tid)
+{
+	char path[32], text[128] = "";
+	__autoclose int fd = -1;
+	const char *name_end;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", tid);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0 || read(fd, text, sizeof(text) - 1) <= 0)
+		return -1;
+	name_end = strrchr(text, ')');
+	if (!name_end || strlen(name_end) < strlen(") S 0"))
+		return -1;
+	return (pid_t)strtol(name_end + strlen(") S "), NULL, 10);
+}
+
 /* "START-END PERM OFFSET MAJOR:MINOR INODE   PATH" */
 static bool parse_mapping(char *line, struct task_mapping *map)
 {

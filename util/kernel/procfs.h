@@ -40,6 +40,8 @@ void procfs__list_threads(pid_t pid, struct pid_list *tids);
 
 /* False if the task is gone. */
 bool procfs__read_status(pid_t tid, struct task_status *status);
+/* Much cheaper than the whole status. -1 if the task is gone. */
+pid_t procfs__read_parent(pid_t tid);
 void procfs__for_each_mapping(pid_t tid, void (*fn)(const struct task_mapping *map, void *arg),
 			      void *arg);
 

@@ -278,6 +278,8 @@ static struct error *finish(struct run *run, struct error *err)
 	keep_first(&err, collector__drain(&run->collector, true));
 	summary__balance(&summary, &run->collector);
 	summary__print(&summary);
+	if (!run->target->some_cpus)
+		evlist__check_cpus(&run->evlist);
 	keep_first(&err, run->sink->finish(run->sink));
 	if (run->summary_fd >= 0)
 		keep_first(&err,
