@@ -59,7 +59,7 @@ test_expect_success '-D with ranges switches on and off' '
 test_expect_success '--overwrite keeps the newest samples, with their symbols' '
 	record_faults --overwrite -m 4 --summary summary.json -- faulter touch=5000 thread=7 &&
 	quietly perf script -F pid,tid,ip,sym >script &&
-	expect_eq "$(awk -F "[ /]+" "\$NF == \"touch\" && \$2 != \$3" script | wc -l)" 7 &&
+	expect_eq "$(tr / " " <script | awk "\$NF == \"touch\" && \$1 != \$2" | wc -l)" 7 &&
 	test "$(touches)" -gt 300 && test "$(touches)" -lt $((512 * $(nproc --all))) &&
 	expect_summary page-faults kept=$(all_samples) overwrite=true
 '
