@@ -14,7 +14,7 @@
 # shellcheck source=tests/env.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../tests/env.sh"
 
-BENCH_DIR=$(mktemp -d "${TMPDIR:-/tmp}/perf-bpf-bench.XXXXXX") || exit
+BENCH_DIR=$(mktemp -d "${TMPDIR:-/tmp}/bench-of-perf-bpf.XXXXXX") || exit
 trap 'rm -rf "$BENCH_DIR"' EXIT
 export HOME=$BENCH_DIR/home XDG_CACHE_HOME=$BENCH_DIR/cache
 mkdir "$HOME" "$XDG_CACHE_HOME" "$BENCH_DIR/work" && cd "$BENCH_DIR/work" || exit
