@@ -23,7 +23,10 @@
 struct bpf_loader_opts {
 	const char *clang_path, *clang_opt, *vmlinux; /* or NULL */
 	pid_t pid; /* file names mean what they mean to this process; or 0 */
-	/* Another program opens the tracefs events, so only the kernel's own samples will do. */
+	/*
+	 * Another perf opens the tracefs events, so only the kernel's own samples will do. If it is
+	 * the target's command, the programs run for what it starts, and not for itself.
+	 */
 	bool kernel_samples_only;
 };
 

@@ -56,6 +56,7 @@ void evsel__delete(struct evsel *evsel)
 	free(evsel->filter);
 	free(evsel->group_name);
 	free(evsel->format);
+	free(evsel->tracefs_event);
 	free(evsel->tracepoint_system);
 	free(evsel->tracepoint_name);
 	free(evsel);

@@ -44,6 +44,7 @@ struct evsel {
 
 	char *tracepoint_system, *tracepoint_name; /* or NULL */
 	char *format; /* what readers get in place of the tracepoint's format file; or NULL */
+	char *tracefs_event; /* "SYSTEM:NAME", by which another perf can open it; or NULL */
 	/*
 	 * If set, each sample is taken apart, given to this, and put together again with the
 	 * attributes of part_of. What it changes may point into SCRATCH, which starts empty.

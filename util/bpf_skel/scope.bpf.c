@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Keeps the list of the target's threads as they come, and opens the gate at the command's exec. */
+#include <linux/bpf.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "bpf_skel/scope.h"
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+struct pid_namespace;
+
+struct upid {
+	int nr;
+	struct pid_namespace *ns;
+};
+
+struct pid {
+	unsigned int level;
+	struct upid numbers[1];
+};
+
+struct task_struct {
+	int pid;
+	struct pid *thread_pid;
+};
+
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
+};
+#pragma clang attribute pop
+
+char _license[] SEC("license") = "GPL";
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(key_size, 4);
+	__uint(value_size, SCOPE_NR_TIDS);
+} marks SEC(".maps");
+
+/* Replaced by the run's state, which starts with the gate. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__uint(key_size, 4);
+	__uint(value_size, 4);
+} state SEC(".maps");
+
+static __always_inline __u8 *mark_of(__u64 tid)
+{
+	__u32 key = 0;
+	__u8 *all = bpf_map_lookup_elem(&marks, &key);
+
+	return all ? all + (tid & (SCOPE_NR_TIDS - 1)) : NULL;
+}
+
+/* Every new task is marked, in or out, so a reused id never keeps an old mark. */
+SEC("raw_tp/task_newtask")
+int scope_fork(struct bpf_raw_tracepoint_args *ctx)
+{
+	struct task_struct *task = (void *)ctx->args[0];
+	__u8 *parent = mark_of(bpf_get_current_pid_tgid());
+	__u8 *child = mark_of(BPF_CORE_READ(task, pid));
+
+	if (!parent || !child)
+		return 0;
+	if (*parent >= SCOPE_DESCENDANT)
+		*child = SCOPE_DESCENDANT;
+	else
+		*child = *parent ? SCOPE_WAITING : SCOPE_OUTSIDE;
+	return 0;
+}
+
+/* A thread that calls exec takes over its leader's id. */
+SEC("raw_tp/sched_process_exec")
+int scope_exec(struct bpf_raw_tracepoint_args *ctx)
+{
+	__u8 *now = mark_of(bpf_get_current_pid_tgid());
+	__u8 *before = mark_of(ctx->args[1]);
+
+	if (now && before)
+		*now = *before == SCOPE_WAITING ? SCOPE_DESCENDANT : *before;
+	return 0;
+}
+
+/* An exec names the task right after it has enabled its events. */
+SEC("raw_tp/task_rename")
+int scope_start(void *ctx __attribute__((unused)))
+{
+	__u8 *mark = mark_of(bpf_get_current_pid_tgid());
+	__u32 key = 0;
+	__u32 *gate = bpf_map_lookup_elem(&state, &key);
+
+	if (mark && gate && *mark && *gate == SCOPE_GATE_ON_AT_EXEC)
+		*gate = SCOPE_GATE_ON;
+	return 0;
+}
+
+/* Lists the threads of the reader's PID namespace by both their numbers. */
+SEC("iter/task")
+int scope_tids(struct bpf_iter__task *ctx)
+{
+	struct task_struct *reader = (void *)bpf_get_current_task(), *task = ctx->task;
+	__u64 level = BPF_CORE_READ(reader, thread_pid, level);
+	struct scope_tid tid;
+	struct upid *ours;
+
+	if (!task)
+		return 0;
+	ours = (void *)BPF_CORE_READ(task, thread_pid) +
+	       bpf_core_field_offset(struct pid, numbers) + level * bpf_core_type_size(struct upid);
+	tid.ours = BPF_CORE_READ(ours, nr);
+	tid.outermost = task->pid;
+	bpf_seq_write(ctx->meta->seq, &tid, sizeof(tid));
+	return 0;
+}

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "kernel/janitor.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "base/array.h"
+#include "kernel/tracefs.h"
+
+#define MAX_CLOSERS 32
+
+union fd_message {
+	struct cmsghdr header;
+	char space[CMSG_SPACE(sizeof(int))];
+};
+
+struct held_fds {
+	ARRAY(int) fds;
+	size_t next;
+};
+
+/* False at the end of the run. */
+static bool receive_fd(int socket, struct held_fds *held)
+{
+	union fd_message control = { 0 };
+	char byte;
+	struct iovec data = { &byte, 1 };
+	struct msghdr message = {
+		.msg_iov = &data,
+		.msg_iovlen = 1,
+		.msg_control = &control,
+		.msg_controllen = sizeof(control),
+	};
+	ssize_t size = recvmsg(socket, &message, 0);
+
+	if (size > 0 && control.header.cmsg_type == SCM_RIGHTS)
+		memcpy(array__push(&held->fds), CMSG_DATA(&control.header), sizeof(int));
+	return size > 0 || (size < 0 && (errno == EINTR || errno == ENOMEM));
+}
+
+static void *close_some(void *arg)
+{
+	struct held_fds *held = arg;
+	size_t i;
+
+	while ((i = __atomic_fetch_add(&held->next, 1, __ATOMIC_RELAXED)) < held->fds.nr)
+		close(held->fds.v[i]);
+	return NULL;
+}
+
+/* The kernel's waits overlap when threads close together. */
+static void close_all(struct held_fds *held)
+{
+	pthread_t threads[MAX_CLOSERS];
+	size_t nr = 0;
+
+	while (nr < MAX_CLOSERS && nr + 1 < held->fds.nr &&
+	       pthread_create(&threads[nr], NULL, close_some, held) == 0)
+		nr++;
+	close_some(held);
+	while (nr)
+		pthread_join(threads[--nr], NULL);
+}
+
+static int compare_fds(const void *a, const void *b)
+{
+	return compare(*(const int *)a, *(const int *)b);
+}
+
+/* Whoever reads our output must see it end when the run does. */
+static void close_others(int *keep, size_t nr)
+{
+	int next = 0;
+
+	qsort(keep, nr, sizeof(*keep), compare_fds);
+	for (size_t i = 0; i < nr; i++) {
+		if (keep[i] > next)
+			close_range(next, keep[i] - 1, 0);
+		next = max(next, keep[i] + 1);
+	}
+	close_range(next, ~0U, 0);
+}
+
+static __noreturn void run(int socket, int tracefs, const struct probe_group *group,
+			   volatile u32 *shared_switch)
+{
+	int keep[] = { socket, tracefs, group ? group->lock_fd : socket };
+	struct held_fds held = { 0 };
+	sigset_t all;
+
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	prctl(PR_SET_NAME, "probe-janitor");
+	close_others(keep, ARRAY_SIZE(keep));
+	if (setsid() < 0 || chdir("/") < 0 || send(socket, "", 1, MSG_NOSIGNAL) != 1)
+		_exit(1);
+	if (group)
+		probe_group__sweep(group);
+	while (receive_fd(socket, &held))
+		continue;
+	*shared_switch = 0;
+	close_all(&held);
+	if (group)
+		probe_group__remove(group);
+	_exit(0);
+}
+
+struct error *janitor__start(struct janitor *janitor, const struct probe_group *group,
+			     volatile u32 *shared_switch)
+{
+	struct error *err = NULL;
+	int pair[2], tracefs;
+	char ready;
+	pid_t pid;
+
+	TRY(tracefs__root(&tracefs));
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+		return error__errno("cannot start the process that removes probes");
+	pid = fork();
+	if (pid == 0)
+		run(pair[1], tracefs, group, shared_switch);
+	if (pid < 0)
+		err = error__errno("cannot start the process that removes probes");
+	close(pair[1]);
+	if (err) {
+		close(pair[0]);
+		return err;
+	}
+	*janitor = (struct janitor){ pid, pair[0] };
+	/* No probe may exist while a signal to our process group could still reach it. */
+	if (TEMP_FAILURE_RETRY(recv(janitor->socket, &ready, 1, 0)) != 1)
+		return error__new(ECHILD, "the process that removes probes has died");
+	return NULL;
+}
+
+struct error *janitor__hold(const struct janitor *janitor, int fd)
+{
+	union fd_message control = { .header = { CMSG_LEN(sizeof(fd)), SOL_SOCKET, SCM_RIGHTS } };
+	char byte = 0;
+	struct iovec data = { &byte, 1 };
+	struct msghdr message = {
+		.msg_iov = &data,
+		.msg_iovlen = 1,
+		.msg_control = &control,
+		.msg_controllen = sizeof(control),
+	};
+
+	memcpy(CMSG_DATA(&control.header), &fd, sizeof(fd));
+	if (TEMP_FAILURE_RETRY(sendmsg(janitor->socket, &message, MSG_NOSIGNAL)) != 1)
+		return error__errno("cannot reach the process that removes probes");
+	return NULL;
+}
+
+void janitor__finish(struct janitor *janitor, bool wait)
+{
+	if (!janitor->pid)
+		return;
+	shutdown(janitor->socket, SHUT_WR);
+	closep(&janitor->socket);
+	/* When the first process of a PID namespace exits, the kernel kills all the others. */
+	if (wait || getpid() == 1)
+		TEMP_FAILURE_RETRY(waitpid(janitor->pid, NULL, 0));
+	janitor->pid = 0;
+}

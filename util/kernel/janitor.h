@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_KERNEL_JANITOR_H
+#define PERF_BPF_KERNEL_JANITOR_H
+
+/*
+ * A process that outlives the run, however that ends, and takes its probes down. Closing a probe's
+ * last descriptor takes the kernel about 0.1 s, so the janitor holds those, and the user does not
+ * wait.
+ */
+
+#include <sys/types.h>
+
+#include "kernel/probe-group.h"
+
+struct janitor {
+	pid_t pid; /* 0 before the start */
+	int socket;
+};
+
+/*
+ * When the run ends, the janitor first zeroes *SWITCH, a word of shared memory, and last removes
+ * GROUP, unless that is NULL.
+ */
+struct error *janitor__start(struct janitor *janitor, const struct probe_group *group,
+			     volatile u32 *shared_switch);
+/* The janitor gets a copy of FD. */
+struct error *janitor__hold(const struct janitor *janitor, int fd);
+/* Tells it that the run has ended. */
+void janitor__finish(struct janitor *janitor, bool wait);
+
+#endif

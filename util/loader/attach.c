@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The kernel hangs a program on the trace event, not on the descriptor that was given it, and takes
+ * it off again when any inherited copy of that descriptor goes. So each program goes on a carrier:
+ * a descriptor of its own that nothing inherits, and that records nothing.
+ */
+#include "loader/attach.h"
+
+#include <bpf/bpf.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "base/log.h"
+#include "kernel/privilege.h"
+#include "loader/object.h"
+
+/* The kernel follows this many calls of a kretprobe's function at once, and misses the others. */
+#define MAX_ACTIVE_CALLS 4096UL
+#define MAX_ACTIVE_CALLS_TOTAL 65536UL
+#define MIN_ACTIVE_CALLS 64UL
+
+/* Carriers need a task, and a uprobe slows any that they are on, so theirs exits at once. */
+struct anchor {
+	pid_t pid;
+	int pipe;
+};
+
+static struct error *anchor__start(struct anchor *anchor)
+{
+	struct error *err = NULL;
+	int ends[2];
+	char byte;
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return error__errno("cannot make a pipe");
+	anchor->pid = fork();
+	if (anchor->pid == 0) {
+		close(ends[1]);
+		_exit(read(ends[0], &byte, 1) != 0);
+	}
+	if (anchor->pid < 0)
+		err = error__errno("cannot fork");
+	close(ends[0]);
+	anchor->pipe = ends[1];
+	return err;
+}
+
+static void anchor__stop(struct anchor *anchor)
+{
+	closep(&anchor->pipe);
+	if (anchor->pid > 0)
+		TEMP_FAILURE_RETRY(waitpid(anchor->pid, NULL, 0));
+}
+
+/* With PID -1, this arms a uprobe in every process. */
+static struct error *carry(const struct bpf_loader *loader, u32 event_id, int prog_fd, pid_t pid)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_TRACEPOINT,
+		.config = event_id,
+		.disabled = 1,
+		.enable_on_exec = pid > 0,
+	};
+	__autoclose int fd =
+		sys_perf_event_open(&attr, pid, pid > 0 ? -1 : loader->target->cpus.v[0], -1, 0);
+
+	if (fd < 0)
+		return privilege__explain(error__errno("cannot open its event"),
+					  PRIVILEGE_PERF_EVENTS);
+	if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, prog_fd) == 0)
+		return janitor__hold(&loader->janitor, fd);
+	if (errno == EACCES)
+		return error__new(EINVAL,
+				  "the program reads past the end of the tracepoint's record");
+	return error__errno("cannot attach the program");
+}
+
+/* A path that means the probed file, and that tracefs takes as one word. */
+static char *file_word(const struct probe_event *probe)
+{
+	__autofree char *by_fd = xasprintf("/proc/self/fd/%d", probe->fd);
+	__autofree char *real = realpath(by_fd, NULL);
+	struct stat opened, named;
+
+	for (const char *at = real; at && *at; at++) {
+		if (*at <= ' ' || *at > '~' || strchr("#%()", *at))
+			return take_ptr(by_fd);
+	}
+	if (real && strlen(real) < 1024 && fstat(probe->fd, &opened) == 0 &&
+	    stat(real, &named) == 0 && opened.st_dev == named.st_dev &&
+	    opened.st_ino == named.st_ino)
+		return take_ptr(real);
+	return take_ptr(by_fd);
+}
+
+static void format_line(const struct hook *hook, const struct probe_site *site, const char *event,
+			const char *file, struct strbuf *line)
+{
+	const struct probe_event *probe = hook->probe;
+
+	strbuf__addch(line, probe->is_retprobe ? 'r' : 'p');
+	if (probe->is_retprobe && !probe->is_user)
+		strbuf__addf(line, "%lu",
+			     min(MAX_ACTIVE_CALLS,
+				 max(MIN_ACTIVE_CALLS, MAX_ACTIVE_CALLS_TOTAL / probe->sites.nr)));
+	if (probe->is_user)
+		strbuf__addf(line, ":%s %s:0x%llx", event, file,
+			     (unsigned long long)site->file_off);
+	else
+		strbuf__addf(line, ":%s %s", event, site->kernel_point);
+	if (probe->is_user && site->semaphore_off)
+		strbuf__addf(line, "(0x%llx)", (unsigned long long)site->semaphore_off);
+	for (size_t i = 0; hook->output_fd < 0 && i < probe->args.nr; i++) {
+		strbuf__addch(line, ' ');
+		probe_event__format_arg(probe, site, i, line);
+	}
+}
+
+/* A site that the kernel refuses draws a warning; *REFUSAL keeps the last such error. */
+static struct error *create_probes(const struct bpf_loader *loader, struct hook *hook,
+				   struct bundle *bundle, struct error **refusal)
+{
+	const struct probe_event *probe = hook->probe;
+	/* kprobe_profile leaves the group out, so the event's name is unique by itself. */
+	__autofree char *name =
+		xasprintf("%.30s_%u_%zu_%llx", probe->name, hook->counters,
+			  (size_t)(bundle - hook->bundles.v), (unsigned long long)loader->group.id);
+	__autofree char *event = xasprintf("%s/%s", loader->group.name, name);
+	__autofree char *file = probe->is_user ? file_word(probe) : NULL;
+	size_t nr_before = hook->nr_sites;
+
+	array__for_each(site, &bundle->sites) {
+		struct error *err;
+		STRBUF(line);
+
+		format_line(hook, *site, event, file, &line);
+		pr_debug("%s", line.data);
+		err = probe_group__add(probe->is_user, line.data);
+		if (!err) {
+			hook->nr_sites++;
+			continue;
+		}
+		if (probe->sites.nr == 1 || probe->is_user ||
+		    (err->code != EINVAL && err->code != EILSEQ && err->code != ENOENT))
+			return err->code == ENOSYS ? err : error__wrap(err, "%s", (*site)->label);
+		program__warn(hook->program, "%s is not probed: %s", (*site)->label, err->message);
+		error__delete(*refusal);
+		*refusal = err;
+	}
+	if (hook->nr_sites == nr_before)
+		return NULL;
+	bundle->event = take_ptr(name);
+	return tracefs__event_id(loader->group.name, bundle->event, &bundle->event_id);
+}
+
+static struct error *attach_probe(const struct bpf_loader *loader, struct hook *hook, pid_t anchor)
+{
+	const struct program *program = hook->program;
+	bool everywhere = program->section.scope_all || program->object->scope_all;
+	__cleanup(error__deletep) struct error *refusal = NULL;
+
+	array__for_each(bundle, &hook->bundles) {
+		TRY(create_probes(loader, hook, bundle, &refusal));
+		if (!bundle->event)
+			continue;
+		if (bundle->pager_fd >= 0)
+			TRY(carry(loader, bundle->event_id, bundle->pager_fd, anchor));
+		TRY(carry(loader, bundle->event_id, bundle->prog_fd, everywhere ? -1 : anchor));
+	}
+	return hook->nr_sites ? NULL : take_ptr(refusal);
+}
+
+static struct error *attach_link(struct hook *hook)
+{
+	const struct section *section = &hook->program->section;
+	bool by_name = section->prog_type == BPF_PROG_TYPE_RAW_TRACEPOINT;
+
+	hook->link_fd = bpf_raw_tracepoint_open(by_name ? section->target : NULL, hook->prog_fd);
+	if (hook->link_fd < 0 && by_name && errno == ENOENT)
+		return error__new(ENOENT, "this kernel has no tracepoint '%s'", section->target);
+	return hook->link_fd < 0 ? error__errno("cannot attach the program") : NULL;
+}
+
+static struct error *attach_hook(const struct bpf_loader *loader, struct hook *hook, pid_t anchor)
+{
+	if (hook->probe)
+		return attach_probe(loader, hook, anchor);
+	hook->nr_sites = 1;
+	if (hook->program->section.kind == SECTION_LINK)
+		return attach_link(hook);
+	return error__wrap(carry(loader, hook->tracepoint_id, hook->prog_fd, anchor), "%s",
+			   hook->name);
+}
+
+struct error *loader__attach_programs(struct bpf_loader *loader)
+{
+	__cleanup(anchor__stop) struct anchor anchor = { .pipe = -1 };
+	bool has_probes = loader->resolver != NULL;
+
+	if (!loader->hooks.nr)
+		return NULL;
+	if (has_probes) {
+		TRY(probe_group__init(&loader->group));
+		pr_debug("tracefs group %s", loader->group.name);
+	}
+	TRY(janitor__start(&loader->janitor, has_probes ? &loader->group : NULL,
+			   state__gate(&loader->state)));
+	TRY(anchor__start(&anchor));
+	array__for_each(hook, &loader->hooks)
+		TRY(program__wrap((*hook)->program, attach_hook(loader, *hook, anchor.pid)));
+	return NULL;
+}

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/balance.h"
+
+#include <bpf/bpf.h>
+
+#include "base/log.h"
+#include "loader/object.h"
+
+static bool is_kprobe(const struct hook *hook)
+{
+	return hook->probe && !hook->probe->is_user;
+}
+
+static struct kprobe_stats read_kprobe_stats(const struct hook *hook)
+{
+	struct kprobe_stats sum = { 0 };
+	STRBUF(profile);
+
+	error__warn(tracefs__read(&profile, "kprobe_profile"));
+	array__for_each(bundle, &hook->bundles) {
+		struct kprobe_stats part;
+
+		if (!bundle->event)
+			continue;
+		part = probe_group__kprobe_stats(strbuf__str(&profile), bundle->event);
+		sum.hits += part.hits;
+		sum.missed += part.missed;
+	}
+	return sum;
+}
+
+void loader__open_books(struct bpf_loader *loader)
+{
+	array__for_each(hook, &loader->hooks) {
+		if (!is_kprobe(*hook))
+			continue;
+		(*hook)->runs_before = state__sum(&loader->state, (*hook)->counters).runs;
+		(*hook)->stats_before = read_kprobe_stats(*hook);
+	}
+}
+
+static u64 recursion_misses(int prog_fd)
+{
+	struct bpf_prog_info info = { 0 };
+	u32 size = sizeof(info);
+
+	if (prog_fd < 0 || bpf_obj_get_info_by_fd(prog_fd, &info, &size) < 0)
+		return 0;
+	return info.recursion_misses;
+}
+
+/*
+ * Linux 6.1 does not count the hits that come while the CPU is in another program, but they show as
+ * hits without a run. Reading the runs first at the start and last at the end never overstates
+ * them.
+ */
+static u64 count_missed(const struct bpf_loader *loader, const struct hook *hook)
+{
+	u64 skipped = recursion_misses(hook->prog_fd), hits, runs;
+	struct kprobe_stats stats;
+
+	array__for_each(bundle, &hook->bundles)
+		skipped += recursion_misses(bundle->prog_fd);
+	if (!is_kprobe(hook))
+		return skipped;
+	stats = read_kprobe_stats(hook);
+	if (stats.hits < hook->stats_before.hits || stats.missed < hook->stats_before.missed)
+		return skipped;
+	hits = stats.hits - hook->stats_before.hits;
+	runs = state__sum(&loader->state, hook->counters).runs - hook->runs_before;
+	/* The kernel counts a hit just before it runs the program, which each CPU may be about to.
+	 */
+	if (hits > runs + loader->state.nr_cpus)
+		skipped = max(skipped, hits - runs);
+	return skipped + stats.missed - hook->stats_before.missed;
+}
+
+void loader__report_links(const struct bpf_loader *loader)
+{
+	array__for_each(hook, &loader->hooks) {
+		u64 missed = (*hook)->link_fd >= 0 ? recursion_misses((*hook)->prog_fd) : 0;
+
+		if (missed)
+			program__warn((*hook)->program,
+				      "the kernel skipped it %llu times, as it was already running",
+				      (unsigned long long)missed);
+	}
+}
+
+static void balance(const struct bpf_loader *loader, const struct hook *hook, struct books *books)
+{
+	struct counters counters = state__sum(&loader->state, hook->counters);
+	u64 passed = counters.passed;
+
+	if (hook->shares_verdict) {
+		passed = books->kept;
+		array__for_each(source, &hook->sources)
+			passed += evsel__read_lost(*source);
+	}
+	books->sites = hook->nr_sites;
+	books->failed_reads = counters.failed_reads;
+	books->missed = count_missed(loader, hook);
+	books->filtered = counters.hits - min(counters.hits, passed);
+	books->lost = passed - min(passed, books->kept);
+	books->hits = books->kept + books->filtered + books->lost;
+	if (books->hits > counters.hits)
+		pr_warning("%s: %llu samples are of hits that the program was not asked about",
+			   hook->name, (unsigned long long)(books->hits - counters.hits));
+}
+
+bool bpf_loader__balance(struct bpf_loader *loader, const struct evsel *evsel, u64 kept,
+			 struct books *books)
+{
+	array__for_each(item, &loader->hooks) {
+		const struct hook *hook = *item;
+
+		if (hook->stored != evsel)
+			continue;
+		*books = (struct books){ .kept = kept };
+		balance(loader, hook, books);
+		if (books->missed)
+			pr_warning(
+				"%s: the kernel did not show the program %llu hits, of any task: they came inside another probe or program, or with too many calls under way",
+				hook->name, (unsigned long long)books->missed);
+		if (books->failed_reads && hook->output_fd < 0)
+			pr_warning(
+				"%s: an argument could not be read at %llu hits; in their samples, its field holds no real value",
+				hook->name, (unsigned long long)books->failed_reads);
+		return true;
+	}
+	return false;
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_LOADER_BUNDLE_H
+#define PERF_BPF_LOADER_BUNDLE_H
+
+/*
+ * Sites that share one tracefs event, and so one copy of the program. The kernel takes about 0.1 s
+ * to close each event, so there should be few. Sites whose arguments are in different places can
+ * still share one if the prologue can tell them apart, which it does by the low bits of their
+ * addresses: those are the same wherever a file is mapped.
+ */
+
+#include "loader/insn.h"
+#include "probe-event.h"
+
+struct bundle_key {
+	u16 low_bits;
+	u16 variant;
+};
+
+struct bundle {
+	ARRAY(const struct probe_site *) sites;
+	/* One site for each way to fetch the arguments. The first is for sites without a key. */
+	ARRAY(const struct probe_site *) variants;
+	ARRAY(struct bundle_key) keys;
+	bool at_entry; /* only with BUNDLE_BY_ENTRY */
+
+	/* For the loader. */
+	int prog_fd, pager_fd; /* or -1 */
+	char *event;           /* its name in tracefs; NULL until it has a probe */
+	u32 event_id;
+};
+
+struct bundles {
+	struct bundle *v;
+	size_t nr, cap;
+};
+
+enum bundle_flags {
+	BUNDLE_BY_ENTRY = 1,    /* keep sites with at_entry apart from the others */
+	BUNDLE_ONE_VARIANT = 2, /* no bundle has more */
+};
+
+void bundles__make(struct bundles *bundles, const struct probe_event *probe, unsigned int flags);
+void bundles__release(struct bundles *bundles);
+
+typedef void bundle_variant_fn(struct insns *code, const struct probe_site *variant,
+			       const void *arg);
+/* Emits code that runs what FN emits for the variant of the site that was hit. */
+void bundle__emit_dispatch(const struct bundle *bundle, struct insns *code, enum insn_reg ctx,
+			   bundle_variant_fn *fn, const void *arg);
+
+#endif

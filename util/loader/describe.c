@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The answer to a dry run. */
+#include "loader/model.h"
+
+static void __printf(2, 3) add_line(struct strbuf *out, const char *fmt, ...)
+{
+	__autofree char *raw = NULL;
+	__autofree char *safe = NULL;
+	va_list args;
+
+	va_start(args, fmt);
+	raw = xvasprintf(fmt, args);
+	va_end(args);
+	safe = text__escape(raw);
+	strbuf__addf(out, "%s\n", safe);
+}
+
+static void describe_site(const struct probe_event *probe, const struct probe_site *site,
+			  struct strbuf *out)
+{
+	if (probe->is_user)
+		add_line(out, "  %s:0x%llx  %s", probe->path, (unsigned long long)site->file_off,
+			 site->label);
+	else
+		add_line(out, "  %s  %s", site->kernel_point, site->label);
+	for (size_t i = 0; i < probe->args.nr; i++) {
+		const struct probe_arg *arg = &probe->args.v[i];
+		const struct fetch *fetch = &site->fetches[i];
+		STRBUF(place);
+
+		if (fetch->ops.nr)
+			fetch__describe(fetch, &place);
+		else
+			strbuf__addf(&place, "missing: %s", fetch->missing_reason ?: "not here");
+		add_line(out, "    %s (%s) = %s", arg->name, value_type__name(arg->type),
+			 place.data);
+	}
+}
+
+static void describe_hook(const struct hook *hook, struct strbuf *out)
+{
+	const struct probe_event *probe = hook->probe;
+	const char *function = bpf_program__name(hook->program->bpf);
+
+	if (!probe) {
+		add_line(out, "%s: program %s, tracepoint", hook->name, function);
+		return;
+	}
+	add_line(out, "%s: program %s, %c%sprobe, %zu site%s", hook->name, function,
+		 probe->is_user ? 'u' : 'k', probe->is_retprobe ? "ret" : "", probe->sites.nr,
+		 probe->sites.nr == 1 ? "" : "s");
+	array__for_each(site, &probe->sites)
+		describe_site(probe, site, out);
+}
+
+void bpf_loader__describe(const struct bpf_loader *loader, struct strbuf *out)
+{
+	static const char *const fates[] = {
+		[SECTION_LINK] = "attached, not recorded",
+		[SECTION_PERF_EVENT] = "run on each sample",
+		[SECTION_UNATTACHED] = "loaded, not attached",
+		[SECTION_SKIPPED] = "not loaded",
+	};
+
+	array__for_each(item, &loader->programs) {
+		const struct program *program = *item;
+
+		if (fates[program->section.kind]) {
+			add_line(out, "%s: program %s, %s", program->section_name,
+				 bpf_program__name(program->bpf), fates[program->section.kind]);
+			continue;
+		}
+		array__for_each(hook, &program->hooks)
+			describe_hook(*hook, out);
+	}
+}

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/events.h"
+
+#include <bpf/bpf.h>
+#include <strings.h>
+
+#include "base/log.h"
+#include "loader/format.h"
+#include "loader/load.h"
+#include "loader/object.h"
+
+#define RETURN_ADDRESS_SIZE 8
+
+/*
+ * At a function's entry the frame pointer is still the caller's, so the chain goes from the
+ * function to its caller's caller. The missing address is on top of the stack. Linux 6.11 and later
+ * add it themselves when they recognise the first instruction.
+ */
+static void add_caller(struct sample *sample, u64 *chain)
+{
+	u64 caller;
+
+	if (sample->stack_valid < sizeof(caller) || sample->nr_chain < 2 ||
+	    sample->chain[0] != (u64)PERF_CONTEXT_USER)
+		return;
+	memcpy(&caller, sample->stack, sizeof(caller));
+	if (sample->nr_chain > 2 && sample->chain[2] == caller)
+		return;
+	memcpy(chain, sample->chain, 2 * sizeof(*chain));
+	chain[2] = caller;
+	memcpy(chain + 3, sample->chain + 2, (sample->nr_chain - 2) * sizeof(*chain));
+	sample->chain = chain;
+	sample->nr_chain++;
+}
+
+static void rewrite(const struct evsel *evsel, struct sample *sample, struct strbuf *scratch)
+{
+	size_t chain_size = (sample->nr_chain + 1) * sizeof(u64);
+	u64 *chain = strbuf__extend(scratch, chain_size + sample->raw_size);
+	bool at_entry = evsel->attr.sample_stack_user != evsel->part_of->attr.sample_stack_user;
+	u16 type = evsel->part_of->attr.config;
+	char *raw = (char *)chain + chain_size;
+
+	if (sample->raw_size < FORMAT_ADDRESS_OFFSET)
+		return;
+	sample->raw = memcpy(raw, sample->raw, sample->raw_size);
+	memcpy(raw + FORMAT_TYPE_OFFSET, &type, sizeof(type));
+	if (evsel__is_bpf_output(evsel)) {
+		at_entry = raw[FORMAT_FLAGS_OFFSET] & FORMAT_FLAG_AT_ENTRY;
+		raw[FORMAT_FLAGS_OFFSET] = 0;
+		memcpy(raw + FORMAT_PID_OFFSET, &sample->tid, sizeof(sample->tid));
+		sample->period = 1;
+	}
+	if (at_entry)
+		add_caller(sample, chain);
+}
+
+static struct evsel *add_like(const struct evsel *like, enum evsel_reach reach, u32 type,
+			      u64 config, struct evsel_list *evsels)
+{
+	struct evsel *evsel = evsel__new(like->name, type, config);
+
+	evsel->attr = like->attr;
+	evsel->attr.type = type;
+	evsel->attr.config = config;
+	evsel->reach = reach;
+	array__add(evsels, evsel);
+	return evsel;
+}
+
+static void make_source(struct hook *hook, struct evsel *evsel, bool at_entry)
+{
+	evsel->part_of = hook->stored;
+	evsel->rewrite = rewrite;
+	if (at_entry) {
+		evsel->attr.sample_type |= PERF_SAMPLE_STACK_USER;
+		evsel->attr.sample_stack_user = RETURN_ADDRESS_SIZE;
+	}
+	array__add(&hook->sources, evsel);
+}
+
+static void name_in_tracefs(struct evsel *evsel, const struct bpf_loader *loader,
+			    const struct bundle *bundle)
+{
+	evsel->tracefs_event = xasprintf("%s:%s", loader->group.name, bundle->event);
+}
+
+static void add_kernel_sources(const struct bpf_loader *loader, struct hook *hook,
+			       struct evsel_list *evsels)
+{
+	struct evsel *stored = hook->stored;
+
+	if (hook->bundles.nr == 1 && !hook->bundles.v[0].at_entry) {
+		name_in_tracefs(stored, loader, &hook->bundles.v[0]);
+		array__add(&hook->sources, stored);
+		return;
+	}
+	stored->reach = EVSEL_UNOPENED;
+	array__for_each(bundle, &hook->bundles) {
+		struct evsel *evsel;
+
+		if (!bundle->event)
+			continue;
+		evsel = add_like(stored, EVSEL_TARGET, PERF_TYPE_TRACEPOINT, bundle->event_id,
+				 evsels);
+		evsel->filter = stored->filter ? xstrdup(stored->filter) : NULL;
+		name_in_tracefs(evsel, loader, bundle);
+		make_source(hook, evsel, bundle->at_entry);
+	}
+}
+
+/* An inheriting event cannot take BPF output, so that goes to one that is on every CPU. */
+static void add_output_source(struct hook *hook, struct evsel_list *evsels)
+{
+	struct evsel *output = add_like(hook->stored, EVSEL_ALL_CPUS, PERF_TYPE_SOFTWARE,
+					PERF_COUNT_SW_BPF_OUTPUT, evsels);
+	bool at_entry = false;
+
+	hook->stored->reach = EVSEL_UNOPENED;
+	output->attr.inherit = 0;
+	array__for_each(bundle, &hook->bundles) {
+		struct evsel *arm;
+
+		at_entry |= bundle->at_entry;
+		if (!bundle->event || !hook->probe->is_user)
+			continue;
+		arm = evsel__new(hook->name, PERF_TYPE_TRACEPOINT, bundle->event_id);
+		arm->reach = EVSEL_ARM_TARGET;
+		arm->attr.inherit = hook->stored->attr.inherit;
+		array__add(evsels, arm);
+	}
+	make_source(hook, output, at_entry);
+}
+
+static u32 first_event_id(const struct hook *hook)
+{
+	array__for_each(bundle, &hook->bundles) {
+		if (bundle->event)
+			return bundle->event_id;
+	}
+	return hook->tracepoint_id;
+}
+
+struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hook,
+			       struct evsel_list *evsels)
+{
+	const struct event_spec *spec = hook->program->object->spec;
+	const struct probe_event *probe = hook->probe;
+	struct evsel *stored = evsel__new(hook->name, PERF_TYPE_TRACEPOINT, first_event_id(hook));
+	const char *colon = strchr(hook->name, ':');
+	struct sampling sampling;
+
+	array__add(evsels, stored);
+	hook->stored = stored;
+	stored->tracepoint_system = xstrndup(hook->name, colon - hook->name);
+	stored->tracepoint_name = xstrdup(colon + 1);
+	stored->filter = spec->filter ? xstrdup(spec->filter) : NULL;
+	TRY(object__sampling(hook->program->object, loader->defaults, &sampling));
+	TRY(sampling__apply(&sampling, spec->modifiers, stored));
+	hook->shares_verdict |= spec->filter != NULL;
+	if (!probe) {
+		hook->shares_verdict |= stored->attr.exclude_kernel;
+		stored->tracefs_event = xstrdup(hook->name);
+		array__add(&hook->sources, stored);
+		return NULL;
+	}
+	if (probe->is_user ? stored->attr.exclude_user : stored->attr.exclude_kernel)
+		return error__new(EINVAL, "the modifiers '%s' leave out all its hits",
+				  spec->modifiers);
+	stored->format = format__text(probe, stored->tracepoint_name, stored->attr.config,
+				      hook->output_fd >= 0);
+	if (hook->output_fd >= 0)
+		add_output_source(hook, evsels);
+	else
+		add_kernel_sources(loader, hook, evsels);
+	return NULL;
+}
+
+struct error *hook__connect(const struct hook *hook)
+{
+	if (hook->output_fd < 0)
+		return NULL;
+	array__for_each(fd, &hook->sources.v[0]->fds) {
+		if (bpf_map_update_elem(hook->output_fd, &fd->cpu, &fd->fd, 0) < 0)
+			return error__errno("cannot direct the samples of '%s'", hook->name);
+	}
+	return NULL;
+}
+
+bool program__samples_on(const struct program *program, const struct evsel *evsel)
+{
+	const char *wanted = program->section.target;
+	size_t len = strlen(wanted);
+
+	if (evsel->attr.type == PERF_TYPE_TRACEPOINT || evsel__is_bpf_output(evsel) ||
+	    evsel__is(evsel, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY))
+		return false;
+	/* An event's name may go on with its terms or modifiers. */
+	return !len ||
+	       (strncasecmp(evsel->name, wanted, len) == 0 && strchr("/:", evsel->name[len]));
+}
+
+struct error *program__bind_sampling(struct bpf_loader *loader, struct program *program,
+				     const struct evsel_list *evsels)
+{
+	array__for_each(item, evsels) {
+		struct evsel *evsel = *item;
+		struct hook *hook;
+
+		if (!program__samples_on(program, evsel))
+			continue;
+		if (evsel->prog_fd >= 0)
+			return error__hint(
+				error__new(EEXIST, "event '%s' has a program already", evsel->name),
+				"name each program's event: SEC(\"perf_event/NAME\")");
+		if (program->hooks.nr == MAX_SAMPLING_EVENTS)
+			return error__new(E2BIG, "a program can be on at most %d sampling events",
+					  MAX_SAMPLING_EVENTS);
+		hook = program__add_hook(program);
+		hook->name = xstrdup(evsel->name);
+		hook->counters = program->spare_counters++;
+		hook->nr_sites = 1;
+		hook->stored = evsel;
+		array__add(&hook->sources, evsel);
+		array__add(&loader->hooks, hook);
+		TRY(loader__load_hook(loader, hook));
+		evsel->prog_fd = hook->prog_fd;
+	}
+	if (!program->hooks.nr)
+		return error__hint(
+			error__new(ENOENT, "the command line has no such sampling event"),
+			"add one, such as '-e %s'",
+			*program->section.target ? program->section.target : "cpu-clock");
+	return NULL;
+}
+
+static bool has_program(const struct bpf_loader *loader, const struct evsel *evsel)
+{
+	array__for_each(hook, &loader->hooks) {
+		if ((*hook)->stored == evsel)
+			return true;
+	}
+	return false;
+}
+
+void loader__find_shared(struct bpf_loader *loader, const struct evsel_list *evsels)
+{
+	array__for_each(item, &loader->hooks) {
+		struct hook *hook = *item;
+
+		array__for_each(evsel, evsels) {
+			if (!hook->tracepoint_id || *evsel == hook->stored ||
+			    !evsel__is(*evsel, PERF_TYPE_TRACEPOINT, hook->tracepoint_id))
+				continue;
+			hook->shares_verdict |= has_program(loader, *evsel);
+			program__warn(hook->program,
+				      "what it drops is also dropped from the other event on %s",
+				      hook->name);
+		}
+	}
+}

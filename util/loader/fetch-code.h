@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_LOADER_FETCH_CODE_H
+#define PERF_BPF_LOADER_FETCH_CODE_H
+
+/* A fetch as BPF code. */
+
+#include "loader/insn.h"
+#include "probe-event.h"
+
+/* The code finds the context in R6, leaves its result in R8, and keeps R7 and R9. */
+#define FETCH_CTX R6
+#define FETCH_RESULT R8
+/* It uses this much of the stack, from the top. */
+#define FETCH_STACK_SIZE (8 * (FETCH_MAX_DEPTH + 1))
+
+struct fetch_env {
+	const struct probe_event *probe;
+	bool sleepable; /* reads of user memory may fault pages in */
+	/* For a return probe on user code, on kernels that cannot tell it its function; or NULL. */
+	const struct fetch *function_from_task;
+};
+
+/* Where the probe is at run time; for a return probe, that is its function. */
+void emit_site_address(struct insns *code, const struct fetch_env *env);
+/* Gives the value, cut and extended as TYPE says, or jumps to FAILED. FETCH is not empty. */
+void emit_fetch(struct insns *code, const struct fetch_env *env, const struct fetch *fetch,
+		struct value_type type, struct label *failed);
+
+bool fetch__uses(const struct fetch *fetch, enum fetch_code code);
+/* These count the characters of a string. */
+bool fetch__reads_user(const struct fetch *fetch, struct value_type type);
+bool fetch__reads_memory(const struct fetch *fetch, struct value_type type);
+
+#endif

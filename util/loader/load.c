@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/load.h"
+
+#include <bpf/bpf.h>
+
+#include "base/log.h"
+#include "kernel/cpus.h"
+#include "kernel/privilege.h"
+#include "loader/format.h"
+#include "loader/object.h"
+#include "loader/prologue.h"
+#include "loader/uretprobe.h"
+#include "loader/usdt.h"
+#include "loader/verifier-log.h"
+
+#define LOG_SIZE (128U << 20)
+#define LICENCE_HINT "add: char _license[] SEC(\"license\") = \"GPL\";"
+
+static bool sees_every_task(const struct program *program)
+{
+	return program->section.scope_all || program->object->scope_all;
+}
+
+static struct sampling sampling_of(const struct bpf_loader *loader, const struct hook *hook)
+{
+	struct sampling sampling;
+
+	/* The terms have been checked. */
+	error__delete(object__sampling(hook->program->object, loader->defaults, &sampling));
+	return sampling;
+}
+
+/* A uprobe's own filter is by address space, which is enough for whole processes and entries. */
+static bool needs_marks(const struct bpf_loader *loader, const struct hook *hook)
+{
+	const struct probe_event *probe = hook->probe;
+
+	if (loader->target->kind == TARGET_CPUS ||
+	    hook->program->section.kind == SECTION_PERF_EVENT)
+		return false;
+	return !probe || !probe->is_user || probe->is_retprobe || loader->target->tids.nr ||
+	       sampling_of(loader, hook).no_inherit || sees_every_task(hook->program) ||
+	       loader->opts.kernel_samples_only;
+}
+
+typedef bool fetch_test_fn(const struct fetch *fetch, struct value_type type);
+
+/* The first argument for which TEST holds at some site, or NULL. */
+static const struct probe_arg *find_arg(const struct probe_event *probe, fetch_test_fn *test)
+{
+	for (size_t i = 0; i < probe->args.nr; i++) {
+		array__for_each(site, &probe->sites) {
+			if (test(&site->fetches[i], probe->args.v[i].type))
+				return &probe->args.v[i];
+		}
+	}
+	return NULL;
+}
+
+static const struct probe_arg *find_beyond_tracefs(const struct probe_event *probe)
+{
+	for (size_t i = 0; i < probe->args.nr; i++) {
+		array__for_each(site, &probe->sites) {
+			STRBUF(text);
+
+			if (!site->fetches[i].ops.nr ||
+			    !probe_event__format_arg(probe, site, i, &text))
+				return &probe->args.v[i];
+		}
+	}
+	return NULL;
+}
+
+/* The kernel's own sample cannot say that a read failed, and holds leftovers in that field. */
+static bool wants_own_samples(const struct probe_event *probe)
+{
+	return find_arg(probe, fetch__reads_memory) || find_beyond_tracefs(probe);
+}
+
+static struct error *create_cgroup_map(struct bpf_loader *loader)
+{
+	u32 key = 0;
+
+	loader->cgroup_fd = bpf_map_create(BPF_MAP_TYPE_CGROUP_ARRAY, "perf_bpf_cgroup",
+					   sizeof(key), sizeof(int), 1, NULL);
+	if (loader->cgroup_fd < 0 ||
+	    bpf_map_update_elem(loader->cgroup_fd, &key, &loader->target->cgroup_fd, 0) < 0)
+		return error__hint(error__errno("cannot limit the programs to the cgroup"),
+				   "it must be in the unified hierarchy (cgroup2)");
+	return NULL;
+}
+
+struct error *loader__prepare(struct bpf_loader *loader)
+{
+	const struct target *target = loader->target;
+	u32 nr_counters = loader->hooks.nr;
+
+	array__for_each(program, &loader->programs) {
+		(*program)->spare_counters = nr_counters;
+		if ((*program)->section.kind == SECTION_PERF_EVENT)
+			nr_counters += MAX_SAMPLING_EVENTS;
+	}
+	TRY(state__create(&loader->state, nr_counters));
+	for (u32 cpu = 0; cpu < loader->state.nr_cpus; cpu++)
+		state__block(&loader->state, cpu)->outside =
+			cpu_list__find(&target->cpus, (int)cpu) < 0;
+	if (target->cgroup_fd >= 0)
+		TRY(create_cgroup_map(loader));
+	array__for_each(hook, &loader->hooks) {
+		const struct probe_event *probe = (*hook)->probe;
+
+		if (!loader->scope && needs_marks(loader, *hook))
+			TRY(scope__new(&loader->state, &loader->scope));
+		if (probe && wants_own_samples(probe))
+			loader->slot_size =
+				max(loader->slot_size,
+				    round_up(PROLOGUE_SLOT_HEADER + format__max_size(probe), 64U));
+	}
+	if (!loader->slot_size)
+		return NULL;
+	return state__create_map("perf_bpf_slots",
+				 (size_t)loader->state.nr_cpus * PROLOGUE_SLOTS_PER_CPU *
+					 loader->slot_size,
+				 &loader->slots_fd);
+}
+
+static void print_log(const char *log)
+{
+	STRLIST(lines);
+
+	if (log__enabled(LOG_DEBUG))
+		strlist__split(&lines, log, "\n");
+	array__for_each(line, &lines)
+		pr_debug("verifier: %s", *line);
+}
+
+static struct error *load_code(const struct program *program, const struct code *code,
+			       struct bpf_prog_load_opts opts, int *fd)
+{
+	const char *name = bpf_program__name(program->bpf),
+		   *licence = program->object->image.license;
+	enum bpf_prog_type type = program->section.prog_type;
+	__autofree char *log = NULL;
+	struct error *err;
+
+	if (!text__is_identifier(name))
+		name = "";
+	opts.func_info = code->funcs.v;
+	opts.func_info_cnt = code->funcs.nr;
+	opts.func_info_rec_size = sizeof(*code->funcs.v);
+	opts.line_info = code->lines.v;
+	opts.line_info_cnt = code->lines.nr;
+	opts.line_info_rec_size = sizeof(*code->lines.v);
+	*fd = bpf_prog_load(type, name, licence, code->insns.v, code->insns.nr, &opts);
+	if (*fd >= 0)
+		return NULL;
+
+	err = privilege__explain(error__errno("cannot load the program"), PRIVILEGE_BPF);
+	opts.log_buf = log = xzalloc(LOG_SIZE);
+	opts.log_size = LOG_SIZE;
+	opts.log_level = 1;
+	*fd = bpf_prog_load(type, name, licence, code->insns.v, code->insns.nr, &opts);
+	if (*fd < 0 &&
+	    (!*log || text__after(log, "processed ") || err->code == ENOMEM || err->code == EMFILE))
+		return err;
+	error__delete(err);
+	print_log(log);
+	return *fd >= 0 ? NULL :
+			  verifier_log__explain(log, code, bpf_object__btf(program->object->bpf));
+}
+
+static struct error *load_wrapped(const struct program *program, const struct wrapping *wrapping,
+				  int *fd)
+{
+	__autoarray struct insns prologue = { 0 };
+	__autoarray struct insns epilogue = { 0 };
+	CODE(code);
+
+	if (!wrapping__fits(wrapping))
+		return error__new(E2BIG, "the program leaves too little stack for scope=all");
+	wrapping__emit(wrapping, &prologue, &epilogue);
+	TRY(code__splice(&program->code, &prologue, &epilogue, &code));
+	if (program->section.is_usdt)
+		TRY(usdt__bind(program->object, wrapping->env.probe, wrapping->bundle, &code));
+	return load_code(program, &code, program->load_opts, fd);
+}
+
+static struct wrapping plan_wrapping(const struct bpf_loader *loader, const struct hook *hook)
+{
+	const struct program *program = hook->program;
+	enum section_kind kind = program->section.kind;
+
+	return (struct wrapping){
+		.state = &loader->state,
+		.counters = hook->counters,
+		.always = kind == SECTION_PERF_EVENT,
+		.count_runs = hook->probe && !hook->probe->is_user,
+		.has_verdict = kind != SECTION_LINK,
+		/* A tracepoint's verdict holds for all its users. */
+		.foreign_verdict = kind == SECTION_TRACEPOINT,
+		.check_cpu = loader->target->some_cpus,
+		.marks_fd = needs_marks(loader, hook) ? scope__map_fd(loader->scope) : -1,
+		.cgroup_fd = loader->cgroup_fd,
+		.least_mark = sampling_of(loader, hook).no_inherit ? SCOPE_NAMED : SCOPE_DESCENDANT,
+		.scope_all = kind != SECTION_PERF_EVENT && sees_every_task(program),
+		.env = { .probe = hook->probe, .sleepable = program->section.sleepable },
+		.output_fd = -1,
+		.slots_fd = loader->slots_fd,
+		.slot_size = loader->slot_size,
+		.program_stack = code__stack_depth(&program->code),
+	};
+}
+
+/* Why the epilogue cannot make this hook's samples, or NULL if it can. */
+static const char *obstacle(const struct bpf_loader *loader, const struct hook *hook,
+			    struct wrapping wrapping)
+{
+	const struct program *program = hook->program;
+
+	wrapping.output_fd = 0;
+	if (loader->opts.kernel_samples_only)
+		return "another perf records the event";
+	if (program->object->spec->filter)
+		return "the event has a filter";
+	if (program->section.sleepable)
+		return "the program is sleepable";
+	if (code__calls(&program->code, BPF_FUNC_tail_call))
+		return "the program makes tail calls";
+	return wrapping__fits(&wrapping) ? NULL : "the program uses nearly all its stack";
+}
+
+static struct error *choose_samples(struct bpf_loader *loader, struct hook *hook,
+				    struct wrapping *wrapping)
+{
+	const struct probe_event *probe = hook->probe;
+	const struct probe_arg *hard = find_beyond_tracefs(probe);
+	const struct probe_arg *needy = find_arg(probe, fetch__reads_memory) ?: hard;
+	const char *reason = obstacle(loader, hook, *wrapping);
+
+	if (!needy)
+		return NULL;
+	if (!object__is_gpl(hook->program->object))
+		return error__hint(
+			error__new(EINVAL,
+				   "the kernel lets only programs with a GPL licence fetch '%s'",
+				   needy->text),
+			LICENCE_HINT);
+	if (reason && hard)
+		return error__new(EINVAL, "'%s' cannot be put in the samples while %s", hard->text,
+				  reason);
+	if (probe->is_user && probe->is_retprobe) {
+		TRY(uretprobe__find_function(&loader->function_from_task));
+		wrapping->env.function_from_task = &loader->function_from_task;
+	}
+	if (reason)
+		return NULL;
+	hook->output_fd = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "perf_bpf_output",
+					 sizeof(u32), sizeof(int), loader->state.nr_cpus, NULL);
+	wrapping->output_fd = hook->output_fd;
+	return hook->output_fd < 0 ? error__errno("cannot create a map for the samples") : NULL;
+}
+
+static struct error *load_pager(const struct program *program, const struct wrapping *wrapping,
+				int *fd)
+{
+	LIBBPF_OPTS(bpf_prog_load_opts, opts, .prog_flags = BPF_F_SLEEPABLE);
+	CODE(code);
+
+	wrapping__emit_pager(wrapping, &code.insns);
+	return load_code(program, &code, opts, fd);
+}
+
+static struct error *load_probe(struct bpf_loader *loader, struct hook *hook)
+{
+	const struct program *program = hook->program;
+	const struct probe_event *probe = hook->probe;
+	struct wrapping wrapping = plan_wrapping(loader, hook);
+	bool pages = probe->is_user && find_arg(probe, fetch__reads_user);
+	unsigned int flags = program->section.is_usdt ? BUNDLE_ONE_VARIANT : 0;
+
+	if (probe->is_user && !probe->is_retprobe &&
+	    sampling_of(loader, hook).call_graph == CALL_GRAPH_FP)
+		flags |= BUNDLE_BY_ENTRY;
+	TRY(choose_samples(loader, hook, &wrapping));
+	bundles__make(&hook->bundles, probe, flags);
+	array__for_each(bundle, &hook->bundles) {
+		wrapping.bundle = bundle;
+		TRY(load_wrapped(program, &wrapping, &bundle->prog_fd));
+		if (pages)
+			TRY(load_pager(program, &wrapping, &bundle->pager_fd));
+	}
+	return NULL;
+}
+
+struct error *loader__load_hook(struct bpf_loader *loader, struct hook *hook)
+{
+	struct wrapping wrapping;
+
+	hook->shares_verdict |= code__calls(&hook->program->code, BPF_FUNC_tail_call);
+	if (hook->probe)
+		return load_probe(loader, hook);
+	wrapping = plan_wrapping(loader, hook);
+	return load_wrapped(hook->program, &wrapping, &hook->prog_fd);
+}
+
+struct error *loader__load_program(struct program *program, void *loader)
+{
+	__autoclose int fd = -1;
+
+	array__for_each(hook, &program->hooks)
+		TRY(loader__load_hook(loader, *hook));
+	/* libbpf is about to load it, but would not explain a refusal as we do. */
+	if (program->section.kind == SECTION_UNATTACHED)
+		return load_code(program, &program->code, program->load_opts, &fd);
+	return NULL;
+}

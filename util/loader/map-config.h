@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_LOADER_MAP_CONFIG_H
+#define PERF_BPF_LOADER_MAP_CONFIG_H
+
+/* The terms that follow a BPF file's name. */
+
+#include "loader/map-term.h"
+#include "loader/model.h"
+
+/* Checks them all, and sets the variables, which must be done before the object is loaded. */
+struct error *map_config__read(struct object *object, const struct bpf_loader *loader);
+struct error *map_config__set_values(const struct object *object);
+void map_config__release(struct object *object);
+
+#endif

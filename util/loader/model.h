@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_LOADER_MODEL_H
+#define PERF_BPF_LOADER_MODEL_H
+
+/* What the loader's phases share. An object has programs, and a program has hooks. */
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+
+#include "bpf-loader.h"
+#include "kernel/janitor.h"
+#include "kernel/tracefs.h"
+#include "loader/bundle.h"
+#include "loader/image.h"
+#include "loader/scope.h"
+#include "loader/section.h"
+#include "loader/splice.h"
+
+#define PROBE_GROUP_NAME "perf_bpf_probe"
+/* The sampling events that one perf_event program can be on. */
+#define MAX_SAMPLING_EVENTS 16
+
+/* A place where a program is attached, with books of its own: one event in perf.data. */
+struct hook {
+	struct program *program;
+	char *name; /* "SYSTEM:NAME", for those that are recorded */
+	u32 counters;
+
+	struct probe_event *probe; /* or NULL */
+	struct bundles bundles;
+	size_t nr_sites; /* those that the kernel took */
+	int output_fd;   /* the map that takes the samples that we make; or -1 */
+	struct kprobe_stats stats_before;
+	u64 runs_before;
+
+	u32 tracepoint_id;
+	int prog_fd, link_fd; /* or -1 */
+
+	/* Something other than the epilogue can drop a hit, so `passed` does not give `lost`. */
+	bool shares_verdict;
+	struct evsel *stored;          /* the one that perf.data lists */
+	ARRAY(struct evsel *) sources; /* those that the kernel writes its samples to */
+};
+
+struct program {
+	struct object *object;
+	struct bpf_program *bpf;
+	const char *section_name;
+	struct section section;
+	ARRAY(struct hook *) hooks;
+
+	/* From when libbpf has relocated it. */
+	struct code code;
+	struct bpf_prog_load_opts load_opts;
+	u32 spare_counters; /* perf_event programs: the first of MAX_SAMPLING_EVENTS */
+};
+
+struct map_term;
+
+struct object {
+	const struct event_spec *spec;
+	struct image image;
+	struct bpf_object *bpf;
+	ARRAY(struct program *) programs;
+
+	bool scope_all;
+	ARRAY(struct map_term) map_terms;
+	u32 nr_usdt_specs;
+};
+
+/* Either kind of map. The descriptor is -1 until the object is loaded. */
+struct map_info {
+	const char *name;
+	u32 type, key_size, value_size, max_entries;
+	int fd;
+};
+
+struct map_infos {
+	struct map_info *v;
+	size_t nr, cap;
+};
+
+struct outputs;
+
+struct bpf_loader {
+	struct bpf_loader_opts opts;
+	const struct sampling *defaults;
+	const struct target *target;
+	ARRAY(struct object *) objects;
+	/* Of all the objects, in order. */
+	ARRAY(struct program *) programs;
+	ARRAY(struct hook *) hooks;
+	struct probe_resolver *resolver;
+
+	struct state state;
+	struct scope *scope;     /* NULL if no program needs it */
+	int cgroup_fd, slots_fd; /* maps; or -1 */
+	u32 slot_size;
+	struct fetch function_from_task;
+
+	struct probe_group group; /* its name is empty if there are no probes */
+	struct janitor janitor;
+	struct outputs *outputs;
+};
+
+#endif

@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/object.h"
+
+#include "base/log.h"
+#include "kernel/cpus.h"
+#include "kernel/privilege.h"
+#include "loader/legacy-maps.h"
+#include "loader/libbpf-log.h"
+#include "loader/map-config.h"
+
+/* libbpf's callback has no argument of ours. */
+static struct loading {
+	struct object *object;
+	object_program_fn *fn;
+	void *arg;
+	struct error *err;
+} loading;
+
+struct error *program__wrap(const struct program *program, struct error *err)
+{
+	return error__wrap(err, "%s: section '%s'", program->object->spec->name,
+			   program->section_name);
+}
+
+void program__warn(const struct program *program, const char *fmt, ...)
+{
+	__autofree char *text = NULL;
+	va_list args;
+
+	va_start(args, fmt);
+	text = xvasprintf(fmt, args);
+	va_end(args);
+	pr_warning("%s: section '%s': %s", program->object->spec->name, program->section_name,
+		   text);
+}
+
+struct hook *program__add_hook(struct program *program)
+{
+	struct hook *hook = xzalloc(sizeof(*hook));
+
+	hook->program = program;
+	hook->output_fd = hook->prog_fd = hook->link_fd = -1;
+	array__add(&program->hooks, hook);
+	return hook;
+}
+
+static void hook__delete(struct hook *hook)
+{
+	closep(&hook->link_fd);
+	closep(&hook->prog_fd);
+	closep(&hook->output_fd);
+	bundles__release(&hook->bundles);
+	if (hook->probe)
+		probe_event__delete(hook->probe);
+	array__release(&hook->sources);
+	free(hook->name);
+	free(hook);
+}
+
+static void program__delete(struct program *program)
+{
+	array__for_each(hook, &program->hooks)
+		hook__delete(*hook);
+	array__release(&program->hooks);
+	section__release(&program->section);
+	code__release(&program->code);
+	free(program);
+}
+
+void object__delete(struct object *object)
+{
+	array__for_each(program, &object->programs)
+		program__delete(*program);
+	array__release(&object->programs);
+	map_config__release(object);
+	bpf_object__close(object->bpf);
+	image__release(&object->image);
+	free(object);
+}
+DEFINE_CLEANUP(object__delete, struct object)
+
+static void copy_code(struct program *program, const struct bpf_prog_load_opts *opts)
+{
+	const struct bpf_insn *insns = bpf_program__insns(program->bpf);
+	struct code *code = &program->code;
+
+	for (size_t i = 0; i < bpf_program__insn_cnt(program->bpf); i++)
+		array__add(&code->insns, insns[i]);
+	legacy_maps__link(&program->object->image, code->insns.v, code->insns.nr);
+	for (size_t i = 0; i < opts->func_info_cnt; i++)
+		memcpy(array__push(&code->funcs),
+		       (const char *)opts->func_info + i * opts->func_info_rec_size,
+		       min(sizeof(*code->funcs.v), (size_t)opts->func_info_rec_size));
+	for (size_t i = 0; i < opts->line_info_cnt; i++)
+		memcpy(array__push(&code->lines),
+		       (const char *)opts->line_info + i * opts->line_info_rec_size,
+		       min(sizeof(*code->lines.v), (size_t)opts->line_info_rec_size));
+	program->load_opts = *opts;
+}
+
+/* libbpf's own copy of a program matters only if it goes into an array for tail calls. */
+static bool may_be_tail_called(const struct program *program)
+{
+	const struct bpf_map *map;
+
+	array__for_each(hook, &program->hooks) {
+		if ((*hook)->probe && (*hook)->probe->args.nr)
+			return false;
+	}
+	bpf_object__for_each_map(map, program->object->bpf) {
+		if (bpf_map__type(map) == BPF_MAP_TYPE_PROG_ARRAY)
+			return true;
+	}
+	return false;
+}
+
+static int prepare_load(struct bpf_program *bpf, struct bpf_prog_load_opts *opts,
+			long cookie __maybe_unused)
+{
+	__autoarray struct insns stub = { 0 };
+
+	array__for_each(item, &loading.object->programs) {
+		struct program *program = *item;
+
+		if (program->bpf != bpf)
+			continue;
+		copy_code(program, opts);
+		loading.err = program__wrap(program, loading.fn(program, loading.arg));
+		if (loading.err)
+			return -ECANCELED;
+		if (may_be_tail_called(program))
+			return bpf_program__set_insns(bpf, program->code.insns.v,
+						      program->code.insns.nr);
+	}
+	opts->func_info = opts->line_info = NULL;
+	opts->func_info_cnt = opts->line_info_cnt = 0;
+	emit_return(&stub, 0);
+	return bpf_program__set_insns(bpf, stub.v, stub.nr);
+}
+
+static struct error *register_handler(void)
+{
+	LIBBPF_OPTS(libbpf_prog_handler_opts, opts, .prog_prepare_load_fn = prepare_load);
+	static int handler = -1;
+
+	if (handler < 0)
+		handler = libbpf_register_prog_handler(IMAGE_SECTION_PREFIX, BPF_PROG_TYPE_KPROBE,
+						       0, &opts);
+	return handler < 0 ? error__errno("cannot set up libbpf") : NULL;
+}
+
+static struct error *add_program(struct object *object, struct bpf_program *bpf)
+{
+	const char *index = text__after(bpf_program__section_name(bpf), IMAGE_SECTION_PREFIX);
+	struct program *program;
+	struct section *section;
+
+	if (!index)
+		return error__hint(error__new(EINVAL, "%s: the function '%s' has no section name",
+					      object->spec->name, bpf_program__name(bpf)),
+				   "put SEC(\"...\") before it, to say where it probes");
+	program = xzalloc(sizeof(*program));
+	array__add(&object->programs, program);
+	program->object = object;
+	program->bpf = bpf;
+	program->section_name = object->image.sections.v[strtoul(index, NULL, 10)];
+	section = &program->section;
+	TRY(program__wrap(program, section__parse(section, program->section_name)));
+	array__for_each(warning, &section->warnings)
+		program__warn(program, "%s", *warning);
+	bpf_program__set_type(bpf, section->prog_type);
+	bpf_program__set_expected_attach_type(bpf, section->attach_type);
+	bpf_program__set_autoload(bpf, section->kind != SECTION_SKIPPED);
+	if (section->sleepable)
+		bpf_program__set_flags(bpf, BPF_F_SLEEPABLE);
+	return NULL;
+}
+
+struct error *object__open(const struct event_spec *spec, struct strbuf *file,
+			   struct object **result)
+{
+	LIBBPF_OPTS(bpf_object_open_opts, opts, .object_name = "perf_bpf");
+	__cleanup(object__deletep) struct object *object = xzalloc(sizeof(*object));
+	struct image *image = &object->image;
+	struct bpf_program *bpf;
+
+	object->spec = spec;
+	image->bytes = *file;
+	*file = (struct strbuf){ 0 };
+	TRY(error__wrap(image__prepare(image), "%s", spec->name));
+	TRY(register_handler());
+	libbpf_log__begin();
+	object->bpf = bpf_object__open_mem(image->bytes.data, image->bytes.len, &opts);
+	if (!object->bpf)
+		return error__wrap(libbpf_log__error(image, "cannot open the object"), "%s",
+				   spec->name);
+	bpf_object__for_each_program(bpf, object->bpf)
+		TRY(add_program(object, bpf));
+	if (!object->programs.nr)
+		return error__hint(error__new(EINVAL, "%s has no program", spec->name),
+				   "a program is a function with SEC(\"...\") before it");
+	*result = take_ptr(object);
+	return NULL;
+}
+
+struct error *object__load(struct object *object, object_program_fn *fn, void *arg)
+{
+	TRY(error__wrap(legacy_maps__create(&object->image), "%s", object->spec->name));
+	loading = (struct loading){ object, fn, arg, NULL };
+	libbpf_log__begin();
+	if (bpf_object__load(object->bpf) == 0)
+		return NULL;
+	if (loading.err)
+		return take_ptr(loading.err);
+	return error__wrap(
+		privilege__explain(libbpf_log__error(&object->image, "cannot load the object"),
+				   PRIVILEGE_BPF),
+		"%s", object->spec->name);
+}
+
+void object__list_maps(const struct object *object, struct map_infos *maps)
+{
+	const struct bpf_map *map;
+
+	array__for_each(legacy, &object->image.maps)
+		array__add(maps, (struct map_info){ legacy->name, legacy->type, legacy->key_size,
+						    legacy->value_size, legacy->max_entries,
+						    legacy->fd });
+	bpf_object__for_each_map(map, object->bpf) {
+		u32 entries = bpf_map__max_entries(map);
+
+		if (bpf_map__is_internal(map))
+			continue;
+		if (!entries && bpf_map__type(map) == BPF_MAP_TYPE_PERF_EVENT_ARRAY)
+			entries = cpus__nr_possible();
+		array__add(maps,
+			   (struct map_info){ bpf_map__name(map), bpf_map__type(map),
+					      bpf_map__key_size(map), bpf_map__value_size(map),
+					      entries, bpf_map__fd(map) });
+	}
+}
+
+bool object__is_gpl(const struct object *object)
+{
+	static const char *const licences[] = {
+		"GPL",          "GPL v2",       "GPL and additional rights",
+		"Dual BSD/GPL", "Dual MIT/GPL", "Dual MPL/GPL",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(licences); i++) {
+		if (streq(object->image.license, licences[i]))
+			return true;
+	}
+	return false;
+}
+
+struct error *object__sampling(const struct object *object, const struct sampling *defaults,
+			       struct sampling *sampling)
+{
+	*sampling = *defaults;
+	array__for_each(term, &object->spec->terms) {
+		if (sampling__knows_term(term->key))
+			TRY(sampling__set_term(sampling, term));
+	}
+	/* The program chooses the hits; -F and -c are for the other events. */
+	sampling->freq_hz = 0;
+	sampling->period = 1;
+	return NULL;
+}

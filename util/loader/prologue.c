@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/prologue.h"
+
+#include "loader/format.h"
+#include "loader/frame.h"
+#include "loader/gate.h"
+#include "loader/sample-code.h"
+#include "loader/splice.h"
+
+#define GATE R8
+#define BLOCK R9
+
+bool wrapping__fits(const struct wrapping *wrapping)
+{
+	return frame__offset(wrapping, FRAME_NR_SLOTS - 1) >= -CODE_STACK_SIZE;
+}
+
+/* Leaves the state's address in R1, this CPU's block in BLOCK, and sets FRAME_COUNTERS. */
+static void emit_find_counters(const struct wrapping *wrapping, struct insns *code,
+			       struct label *impossible)
+{
+	const struct state *state = wrapping->state;
+
+	emit_call(code, BPF_FUNC_get_smp_processor_id);
+	emit_jump_if(code, BPF_JGE, R0, (s32)state->nr_cpus, impossible);
+	emit_alu_imm(code, BPF_MUL, R0, (s32)state->block_size);
+	emit_map_value(code, R1, state->fd);
+	emit_sum(code, BLOCK, R1, STATE_BLOCKS_OFFSET);
+	emit_alu(code, BPF_ADD, BLOCK, R0);
+	emit_sum(code, FRAME_COUNTERS, BLOCK,
+		 (s64)(sizeof(struct state_block) + wrapping->counters * sizeof(struct counters)));
+}
+
+static void emit_scope_tests(const struct wrapping *wrapping, struct insns *code,
+			     struct label *foreign)
+{
+	if (wrapping->check_cpu) {
+		emit_load(code, 8, R1, BLOCK, offsetof(struct state_block, outside));
+		emit_jump_if(code, BPF_JNE, R1, 0, foreign);
+	}
+	if (wrapping->marks_fd >= 0) {
+		emit_call(code, BPF_FUNC_get_current_pid_tgid);
+		emit_alu_imm(code, BPF_AND, R0, SCOPE_NR_TIDS - 1);
+		emit_map_value(code, R1, wrapping->marks_fd);
+		emit_alu(code, BPF_ADD, R1, R0);
+		emit_load(code, 1, R1, R1, 0);
+		emit_jump_if(code, BPF_JLT, R1, wrapping->least_mark, foreign);
+	}
+	if (wrapping->cgroup_fd >= 0) {
+		emit_map(code, R1, wrapping->cgroup_fd);
+		emit_const(code, R2, 0);
+		emit_call(code, BPF_FUNC_current_task_under_cgroup);
+		emit_jump_if(code, BPF_JNE, R0, 1, foreign);
+	}
+}
+
+/* Falls through if the program is to run. */
+static void emit_admission(const struct wrapping *wrapping, struct insns *code)
+{
+	struct label leave = { 0 }, foreign = { 0 }, muted = { 0 }, admitted = { 0 };
+	int is_target = frame__offset(wrapping, FRAME_IS_TARGET);
+
+	emit_find_counters(wrapping, code, &leave);
+	if (!wrapping->always) {
+		emit_load(code, 4, GATE, R1, STATE_GATE_OFFSET);
+		if (wrapping->count_runs)
+			emit_increment(code, FRAME_COUNTERS, COUNTER(runs));
+		emit_jump_if(code, BPF_JEQ, GATE, GATE_OFF, &leave);
+		emit_scope_tests(wrapping, code, wrapping->scope_all ? &foreign : &leave);
+		emit_jump_if(code, BPF_JNE, GATE, GATE_ON, &muted);
+	}
+	emit_increment(code, FRAME_COUNTERS, COUNTER(hits));
+	if (wrapping->scope_all)
+		emit_store_imm(code, 8, FP, is_target, 1);
+	emit_jump(code, &admitted);
+
+	if (label__bind(&muted, code))
+		emit_return(code, 0);
+	if (label__bind(&foreign, code)) {
+		emit_store_imm(code, 8, FP, is_target, 0);
+		emit_jump_if(code, BPF_JEQ, GATE, GATE_ON, &admitted);
+	}
+	label__bind(&leave, code);
+	emit_return(code, wrapping->foreign_verdict);
+	label__bind(&admitted, code);
+}
+
+static bool can_fail(const struct fetch *fetch)
+{
+	return fetch->ops.nr != 1;
+}
+
+/* The arguments after the first few are read here only to learn if the kernel's sample is sound. */
+static void emit_variant(struct insns *code, const struct probe_site *variant, const void *arg)
+{
+	const struct wrapping *wrapping = arg;
+	const struct probe_event *probe = wrapping->env.probe;
+	int failed_slot = frame__offset(wrapping, FRAME_FAILED);
+
+	for (size_t i = 0; i < probe->args.nr; i++) {
+		const struct fetch *fetch = &variant->fetches[i];
+		struct label failed = { 0 }, done = { 0 };
+		bool passed_on = i < PROLOGUE_MAX_ARGS;
+
+		if (!passed_on && (wrapping->output_fd >= 0 || !can_fail(fetch)))
+			continue;
+		if (fetch->ops.nr)
+			emit_fetch(code, &wrapping->env, fetch, probe->args.v[i].type, &failed);
+		if (failed.last)
+			emit_jump(code, &done);
+		if (label__bind(&failed, code) || !fetch->ops.nr) {
+			emit_load(code, 8, R1, FP, failed_slot);
+			emit_alu_imm(code, BPF_OR, R1, 1 << min(i, (size_t)PROLOGUE_MAX_ARGS));
+			emit_store(code, 8, FP, failed_slot, R1);
+			emit_const(code, FETCH_RESULT, 0);
+		}
+		label__bind(&done, code);
+		if (passed_on)
+			emit_store(code, 8, FP, frame__offset(wrapping, FRAME_FIRST_ARG + i),
+				   FETCH_RESULT);
+	}
+}
+
+static void emit_arguments(const struct wrapping *wrapping, struct insns *code)
+{
+	size_t nr_args = min(wrapping->env.probe->args.nr, (size_t)PROLOGUE_MAX_ARGS);
+	int failed_slot = frame__offset(wrapping, FRAME_FAILED);
+	struct label done = { 0 };
+
+	emit_const(code, R2, 0);
+	if (!nr_args)
+		return;
+	emit_store(code, 8, FP, failed_slot, R2);
+	bundle__emit_dispatch(wrapping->bundle, code, FRAME_CTX, emit_variant, wrapping);
+	emit_load(code, 8, R2, FP, failed_slot);
+	emit_jump_if(code, BPF_JEQ, R2, 0, &done);
+	emit_const(code, R1, 1);
+	if (wrapping->scope_all)
+		emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_IS_TARGET));
+	emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, FRAME_COUNTERS, R1, COUNTER(failed_reads),
+	     BPF_ADD);
+	emit_alu_imm(code, BPF_AND, R2, (1 << PROLOGUE_MAX_ARGS) - 1);
+	emit_jump_if(code, BPF_JEQ, R2, 0, &done);
+	emit_const(code, R2, 1);
+	label__bind(&done, code);
+	for (size_t i = 0; i < nr_args; i++)
+		emit_load(code, 8, R3 + i, FP, frame__offset(wrapping, FRAME_FIRST_ARG + i));
+}
+
+static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
+{
+	struct label foreign = { 0 }, dropped = { 0 };
+
+	if (wrapping->scope_all) {
+		emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_IS_TARGET));
+		emit_jump_if(code, BPF_JEQ, R1, 0, &foreign);
+	}
+	/* Only 32 bits of the verdict count. */
+	emit(code, BPF_ALU | BPF_MOV | BPF_X, R0, R0, 0, 0);
+	emit_jump_if(code, BPF_JEQ, R0, 0, &dropped);
+	emit_find_counters(wrapping, code, &dropped);
+	emit_increment(code, FRAME_COUNTERS, COUNTER(passed));
+	if (wrapping->output_fd >= 0)
+		emit_sample(wrapping, code);
+	else
+		emit_return(code, 1);
+	label__bind(&dropped, code);
+	emit_return(code, 0);
+	if (label__bind(&foreign, code))
+		emit_return(code, wrapping->foreign_verdict);
+}
+
+void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue, struct insns *epilogue)
+{
+	emit_alu(prologue, BPF_MOV, FRAME_CTX, R1);
+	emit_admission(wrapping, prologue);
+	if (wrapping->output_fd >= 0)
+		emit_store(prologue, 8, FP, frame__offset(wrapping, FRAME_SAVED_CTX), FRAME_CTX);
+	if (wrapping->env.probe)
+		emit_arguments(wrapping, prologue);
+	emit_alu(prologue, BPF_MOV, R1, FRAME_CTX);
+	if (wrapping->has_verdict)
+		emit_epilogue(wrapping, epilogue);
+	else
+		emit_return(epilogue, 0);
+}
+
+static void emit_touch(struct insns *code, s64 offset)
+{
+	emit_sum(code, R1, FP, -8);
+	emit_const(code, R2, 1);
+	emit_sum(code, R3, FETCH_RESULT, offset);
+	emit_call(code, BPF_FUNC_copy_from_user);
+}
+
+/* A string that goes on into the next page is looked for there by reading this much of it. */
+#define STRING_PEEK 256
+
+static void emit_touch_string(struct insns *code, struct label *done)
+{
+	emit_touch(code, 0);
+	emit_jump_if(code, BPF_JNE, R0, 0, done);
+	emit_sum(code, R1, FP, -STRING_PEEK);
+	emit_const(code, R2, STRING_PEEK);
+	emit_alu(code, BPF_MOV, R3, FETCH_RESULT);
+	emit_call(code, BPF_FUNC_probe_read_user_str);
+	/* It ended within what was read. */
+	emit_alu_imm(code, BPF_SUB, R0, 1);
+	emit_jump_if(code, BPF_JLT, R0, STRING_PEEK - 1, done);
+	emit_touch(code, FORMAT_MAX_STRING_SIZE - 1);
+}
+
+static void emit_pager_variant(struct insns *code, const struct probe_site *variant,
+			       const void *arg)
+{
+	const struct fetch_env *env = arg;
+
+	for (size_t i = 0; i < env->probe->args.nr; i++) {
+		const struct fetch *fetch = &variant->fetches[i];
+		struct value_type type = env->probe->args.v[i].type;
+		struct label done = { 0 };
+
+		if (!fetch__reads_user(fetch, type))
+			continue;
+		emit_fetch(code, env, fetch, type, &done);
+		if (type.kind == VALUE_USER_STRING)
+			emit_touch_string(code, &done);
+		label__bind(&done, code);
+	}
+}
+
+void wrapping__emit_pager(const struct wrapping *wrapping, struct insns *code)
+{
+	struct fetch_env env = wrapping->env;
+
+	env.sleepable = true;
+	emit_alu(code, BPF_MOV, FRAME_CTX, R1);
+	bundle__emit_dispatch(wrapping->bundle, code, FRAME_CTX, emit_pager_variant, &env);
+	emit_return(code, 1);
+}

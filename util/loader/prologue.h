@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_LOADER_PROLOGUE_H
+#define PERF_BPF_LOADER_PROLOGUE_H
+
+/*
+ * The code around a program. The prologue decides whether the program runs at all, counts the hit
+ * and fetches the arguments. The epilogue counts the verdict, and may make the sample. No I/O.
+ */
+
+#include "bpf_skel/scope.h"
+#include "loader/bundle.h"
+#include "loader/fetch-code.h"
+#include "loader/state.h"
+
+/* BPF passes five arguments, and the context and err are two of them. */
+#define PROLOGUE_MAX_ARGS 3
+/* A uprobe's epilogue can be preempted, so each CPU has several places to build a sample. */
+#define PROLOGUE_SLOTS_PER_CPU 4
+/* A slot starts with a word that says whether it is taken. */
+#define PROLOGUE_SLOT_HEADER 8
+
+struct wrapping {
+	const struct state *state;
+	u32 counters;
+	bool always; /* the kernel runs the program for the target only, so there is no gate */
+	bool count_runs;
+	bool has_verdict;
+	s32 foreign_verdict; /* for hits that are not the target's */
+
+	/* What makes a hit the target's. */
+	bool check_cpu;
+	int marks_fd, cgroup_fd; /* or -1 */
+	enum scope_mark least_mark;
+	bool scope_all; /* the program runs for the other hits too */
+
+	struct fetch_env env;        /* its probe is NULL for other kinds of program */
+	const struct bundle *bundle; /* likewise */
+
+	/* With an output map, the epilogue makes the sample and tells the kernel not to. */
+	int output_fd; /* or -1 */
+	int slots_fd;
+	u32 slot_size;
+
+	u32 program_stack; /* bytes */
+};
+
+/* Whether the stack has room, below the program's own, for what the epilogue must remember. */
+bool wrapping__fits(const struct wrapping *wrapping);
+void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue,
+		    struct insns *epilogue);
+/*
+ * A whole program, to run before the other. It is sleepable, and touches the user memory that the
+ * arguments are in: an ordinary program cannot read a page that the target has not used yet.
+ */
+void wrapping__emit_pager(const struct wrapping *wrapping, struct insns *code);
+
+#endif

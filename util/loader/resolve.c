@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/resolve.h"
+
+#include "base/log.h"
+#include "loader/object.h"
+#include "loader/prologue.h"
+
+#define MAX_NAME_SUFFIX 1023
+
+static const struct hook *find_hook(const struct bpf_loader *loader, const char *name)
+{
+	array__for_each(hook, &loader->hooks) {
+		if ((*hook)->name && streq((*hook)->name, name))
+			return *hook;
+	}
+	return NULL;
+}
+
+static struct error *name_probe(const struct bpf_loader *loader, struct hook *hook)
+{
+	__autofree char *name = xasprintf(PROBE_GROUP_NAME ":%s", hook->probe->name);
+	const struct hook *other = find_hook(loader, name);
+
+	if (other && !hook->program->section.force)
+		return error__hint(error__new(EEXIST, "section '%s' already has an event '%s'",
+					      other->program->section_name, hook->probe->name),
+				   "name this one differently, or put 'force=yes;' before it");
+	for (int i = 1; find_hook(loader, name); i++) {
+		if (i > MAX_NAME_SUFFIX)
+			return error__new(EEXIST, "too many events are named '%s'",
+					  hook->probe->name);
+		free(name);
+		name = xasprintf(PROBE_GROUP_NAME ":%s_%d", hook->probe->name, i);
+	}
+	hook->name = take_ptr(name);
+	return NULL;
+}
+
+static struct error *resolve_probes(struct bpf_loader *loader)
+{
+	struct probe_resolver_opts opts = { .vmlinux = loader->opts.vmlinux,
+					    .pid = loader->opts.pid };
+	__autoarray ARRAY(struct probe_request) requests = { 0 };
+	__autoarray ARRAY(struct program *) programs = { 0 };
+	struct error *err;
+	size_t failed = 0;
+
+	array__for_each(program, &loader->programs) {
+		const struct section *section = &(*program)->section;
+
+		if (section->kind != SECTION_PROBE)
+			continue;
+		array__add(&programs, *program);
+		array__add(&requests,
+			   (struct probe_request){
+				   .definition = section->target,
+				   .exec = section->exec,
+				   .module = section->module,
+				   .no_inlines = section->no_inlines,
+				   .exact_symbol = section->is_libbpf && !section->is_usdt,
+			   });
+	}
+	if (!requests.nr)
+		return NULL;
+	loader->resolver = probe_resolver__new(&opts);
+	err = probe_resolver__resolve(loader->resolver, requests.v, requests.nr, &failed);
+	for (size_t i = 0; i < requests.nr; i++) {
+		if (requests.v[i].event)
+			program__add_hook(programs.v[i])->probe = requests.v[i].event;
+	}
+	if (err && programs.v[failed]->section.slip)
+		err = error__hint(err, "%s", programs.v[failed]->section.slip);
+	return err ? program__wrap(programs.v[failed], err) : NULL;
+}
+
+static struct error *add_tracepoints(struct program *program)
+{
+	__cleanup(tracepoint_list__release) struct tracepoint_list found = { 0 };
+	__autofree char *system = xstrdup(program->section.target);
+	char *name = system;
+
+	strsep(&name, ":");
+	TRY(tracefs__find_tracepoints(system, name, &found));
+	array__for_each(tracepoint, &found) {
+		struct hook *hook = program__add_hook(program);
+
+		hook->name = xasprintf("%s:%s", tracepoint->system, tracepoint->name);
+		hook->tracepoint_id = tracepoint->id;
+	}
+	return NULL;
+}
+
+static struct error *add_link(struct program *program)
+{
+	const struct section *section = &program->section;
+
+	if (section->prog_type == BPF_PROG_TYPE_TRACING &&
+	    bpf_program__set_attach_target(program->bpf, 0, section->target) < 0)
+		return error__new(ENOENT, "this kernel's BTF has no %s '%s'",
+				  section->attach_type == BPF_TRACE_RAW_TP ? "tracepoint" :
+									     "function",
+				  section->target);
+	program__add_hook(program);
+	return NULL;
+}
+
+static struct error *finish_program(struct bpf_loader *loader, struct program *program)
+{
+	const struct section *section = &program->section;
+
+	if (section->kind == SECTION_TRACEPOINT)
+		TRY(add_tracepoints(program));
+	if (section->kind == SECTION_LINK)
+		TRY(add_link(program));
+	if (section->kind == SECTION_UNATTACHED && section->is_libbpf)
+		pr_notice("%s: section '%s' names no place, so it runs only by a tail call",
+			  program->object->spec->name, program->section_name);
+	array__for_each(item, &program->hooks) {
+		struct hook *hook = *item;
+
+		if (hook->probe)
+			TRY(name_probe(loader, hook));
+		if (hook->probe && hook->probe->args.nr > PROLOGUE_MAX_ARGS && !section->is_usdt)
+			program__warn(
+				program,
+				"the program gets the first %d arguments; '%s' and any after it are only in the samples",
+				PROLOGUE_MAX_ARGS, hook->probe->args.v[PROLOGUE_MAX_ARGS].name);
+		hook->counters = loader->hooks.nr;
+		array__add(&loader->hooks, hook);
+	}
+	return NULL;
+}
+
+struct error *loader__resolve_hooks(struct bpf_loader *loader)
+{
+	TRY(resolve_probes(loader));
+	array__for_each(program, &loader->programs)
+		TRY(program__wrap(*program, finish_program(loader, *program)));
+	return NULL;
+}

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/scope.h"
+
+#include <bpf/bpf.h>
+#include <sys/mman.h>
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "kernel/privilege.h"
+#include "kernel/procfs.h"
+#include "loader/gate.h"
+#include "scope.skel.h"
+
+_Static_assert(SCOPE_GATE_ON == GATE_ON && SCOPE_GATE_ON_AT_EXEC == GATE_ON_AT_EXEC, "the gate");
+
+struct scope {
+	struct scope_bpf *skel;
+	u8 *marks;
+	bool nested;        /* in a PID namespace, where our ids are not those that BPF sees */
+	struct strbuf tids; /* struct scope_tid for each of its threads, when last read */
+};
+
+void scope__delete(struct scope *scope)
+{
+	if (!scope)
+		return;
+	if (scope->marks)
+		munmap(scope->marks, SCOPE_NR_TIDS);
+	scope_bpf__destroy(scope->skel);
+	strbuf__release(&scope->tids);
+	free(scope);
+}
+DEFINE_CLEANUP(scope__delete, struct scope)
+
+int scope__map_fd(const struct scope *scope)
+{
+	return bpf_map__fd(scope->skel->maps.marks);
+}
+
+struct error *scope__new(const struct state *state, struct scope **result)
+{
+	__cleanup(scope__deletep) struct scope *scope = xzalloc(sizeof(*scope));
+	void *marks;
+
+	scope->nested = !procfs__in_initial_pid_namespace();
+	scope->skel = scope_bpf__open();
+	if (!scope->skel || bpf_map__reuse_fd(scope->skel->maps.state, state->fd) < 0 ||
+	    bpf_program__set_autoload(scope->skel->progs.scope_tids, scope->nested) < 0 ||
+	    scope_bpf__load(scope->skel) < 0 || scope_bpf__attach(scope->skel) < 0)
+		return error__hint(
+			privilege__explain(error__errno("cannot follow the target's threads"),
+					   PRIVILEGE_BPF),
+			"that needs a kernel with CONFIG_DEBUG_INFO_BTF; -a does not");
+	marks = mmap(NULL, SCOPE_NR_TIDS, PROT_READ | PROT_WRITE, MAP_SHARED, scope__map_fd(scope),
+		     0);
+	if (marks == MAP_FAILED)
+		return error__errno("cannot map the list of the target's threads");
+	scope->marks = marks;
+	*result = take_ptr(scope);
+	return NULL;
+}
+
+/* 0 if it is not in the list. */
+static u32 outermost_tid(const struct scope *scope, pid_t tid)
+{
+	const struct scope_tid *all = (const struct scope_tid *)scope->tids.data;
+
+	for (size_t i = 0; i < scope->tids.len / sizeof(*all); i++) {
+		if (all[i].ours == (u32)tid)
+			return all[i].outermost;
+	}
+	return 0;
+}
+
+static struct error *list_tids(struct scope *scope)
+{
+	__autoclose int fd = bpf_iter_create(bpf_link__fd(scope->skel->links.scope_tids));
+
+	if (fd < 0)
+		return error__errno("cannot list the threads of this PID namespace");
+	strbuf__release(&scope->tids);
+	return file__read_fd(fd, "the list of threads", SCOPE_NR_TIDS * sizeof(struct scope_tid),
+			     &scope->tids);
+}
+
+struct error *scope__add_thread(struct scope *scope, pid_t tid, enum scope_mark mark)
+{
+	u32 outermost;
+
+	if (scope->nested && !outermost_tid(scope, tid))
+		TRY(list_tids(scope));
+	outermost = scope->nested ? outermost_tid(scope, tid) : (u32)tid;
+	if (!outermost)
+		return error__new(ESRCH, "thread %d has exited", tid);
+	scope->marks[outermost % SCOPE_NR_TIDS] = mark;
+	return NULL;
+}

@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/section.h"
+
+#include <strings.h>
+
+#include "arch/syscall.h"
+#include "base/alloc.h"
+#include "base/near.h"
+
+#define VALID_KEYS "exec (or target), module, inlines, force and scope"
+#define LETTERS "abcdefghijklmnopqrstuvwxyz"
+#define DIGITS "0123456789"
+#define TRACEPOINT_CHARS LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "_-*?[]!"
+
+enum libbpf_form {
+	FORM_KPROBE,
+	FORM_SYSCALL,
+	FORM_UPROBE,
+	FORM_USDT,
+	FORM_TRACEPOINT,
+	FORM_BTF,
+	FORM_RAW_TRACEPOINT,
+	FORM_PERF_EVENT,
+};
+
+static const struct libbpf_name {
+	const char *prefix;
+	enum libbpf_form form;
+	bool is_return, sleepable;
+	enum bpf_attach_type attach_type;
+} libbpf_names[] = {
+	{ "kprobe", .form = FORM_KPROBE },
+	{ "kretprobe", FORM_KPROBE, .is_return = true },
+	{ "ksyscall", .form = FORM_SYSCALL },
+	{ "kretsyscall", FORM_SYSCALL, .is_return = true },
+	{ "uprobe", .form = FORM_UPROBE },
+	{ "uprobe.s", FORM_UPROBE, .sleepable = true },
+	{ "uretprobe", FORM_UPROBE, .is_return = true },
+	{ "uretprobe.s", FORM_UPROBE, .is_return = true, .sleepable = true },
+	{ "usdt", .form = FORM_USDT },
+	{ "tracepoint", .form = FORM_TRACEPOINT },
+	{ "tp", .form = FORM_TRACEPOINT },
+	{ "fentry", FORM_BTF, .attach_type = BPF_TRACE_FENTRY },
+	{ "fexit", FORM_BTF, .attach_type = BPF_TRACE_FEXIT },
+	{ "tp_btf", FORM_BTF, .attach_type = BPF_TRACE_RAW_TP },
+	{ "raw_tp", .form = FORM_RAW_TRACEPOINT },
+	{ "raw_tracepoint", .form = FORM_RAW_TRACEPOINT },
+	{ "perf_event", .form = FORM_PERF_EVENT },
+};
+
+static void set_text(char **field, const char *text)
+{
+	free(*field);
+	*field = text ? xstrdup(text) : NULL;
+}
+
+struct error *section__parse_scope(const char *value, bool *scope_all)
+{
+	*scope_all = strcasecmp(value, "all") == 0;
+	if (!*scope_all && strcasecmp(value, "target") != 0)
+		return error__new(EINVAL, "scope is 'all' or 'target', not '%s'", value);
+	return NULL;
+}
+
+/* Besides whole words, any that starts as they do, since perf looked no further. */
+static struct error *parse_bool(const char *key, const char *value, bool *result)
+{
+	if (text__to_bool(value, result))
+		return NULL;
+	*result = strncasecmp(value, "y", 1) == 0 || value[0] == '1' ||
+		  strncasecmp(value, "on", 2) == 0;
+	if (*result || strncasecmp(value, "n", 1) == 0 || value[0] == '0' ||
+	    strncasecmp(value, "of", 2) == 0)
+		return NULL;
+	return error__new(EINVAL, "%s is 'yes' or 'no', not '%s'", key, value);
+}
+
+static void ignore_key(struct section *section, const char *key)
+{
+	static const char *const file_keys[] = { "exec", "target", "module" };
+	__autofree char *warning =
+		xasprintf("the key '%s' is unknown and ignored; the keys are " VALID_KEYS, key);
+
+	strlist__add(&section->warnings, warning);
+	for (size_t i = 0; i < ARRAY_SIZE(file_keys) && !section->slip; i++) {
+		if (near_names__is_close(key, file_keys[i]))
+			section->slip = xasprintf("the key '%s' was ignored: did you mean '%s'?",
+						  key, file_keys[i]);
+	}
+}
+
+static struct error *parse_option(struct section *section, char *piece)
+{
+	char *value = piece;
+	const char *key = text__trim(strsep(&value, "="));
+	bool is_exec = strcasecmp(key, "exec") == 0 || strcasecmp(key, "target") == 0;
+	bool inlines;
+
+	if (!value) {
+		__autofree char *warning = xasprintf("'%s' is not KEY=VALUE, and is ignored", key);
+
+		strlist__add(&section->warnings, warning);
+		return NULL;
+	}
+	value = text__trim(value);
+	if (is_exec || strcasecmp(key, "module") == 0) {
+		if (!*value)
+			return error__new(EINVAL, "'%s=' needs a name after it", key);
+		set_text(&section->exec, is_exec ? value : NULL);
+		set_text(&section->module, is_exec ? NULL : value);
+	} else if (strcasecmp(key, "inlines") == 0) {
+		TRY(parse_bool(key, value, &inlines));
+		section->no_inlines = !inlines;
+	} else if (strcasecmp(key, "force") == 0) {
+		return parse_bool(key, value, &section->force);
+	} else if (strcasecmp(key, "scope") == 0) {
+		return section__parse_scope(value, &section->scope_all);
+	} else {
+		ignore_key(section, key);
+	}
+	return NULL;
+}
+
+static struct error *parse_user_point(struct section *section, const struct libbpf_name *name,
+				      const char *rest)
+{
+	const char *colon = strchr(rest, ':');
+
+	if (!colon || colon == rest || !colon[1] ||
+	    (name->form == FORM_USDT && !strchr(colon + 1, ':')))
+		return error__new(EINVAL, "the form is %s/PATH:%s", name->prefix,
+				  name->form == FORM_USDT ? "PROVIDER:NAME" : "FUNCTION");
+	set_text(&section->module, NULL);
+	free(section->exec);
+	section->exec = xstrndup(rest, colon - rest);
+	section->is_usdt = name->form == FORM_USDT;
+	if (section->is_usdt)
+		section->target = xasprintf("%%%s $params", colon + 1);
+	else
+		section->target = xasprintf("%s%s", colon + 1, name->is_return ? "%return" : "");
+	return NULL;
+}
+
+static struct error *parse_libbpf(struct section *section, const struct libbpf_name *name,
+				  const char *rest)
+{
+	const char *suffix = name->is_return ? "%return" : "";
+	const char *slash = strchr(rest, '/');
+
+	section->is_libbpf = section->force = true;
+	section->sleepable = name->sleepable;
+	section->attach_type = name->attach_type;
+	switch (name->form) {
+	case FORM_KPROBE:
+		section->target = xasprintf("%s%s", rest, suffix);
+		break;
+	case FORM_SYSCALL:
+		section->target =
+			xasprintf("sys_%s=%s%s%s", rest, arch__syscall_prefix(), rest, suffix);
+		break;
+	case FORM_UPROBE:
+	case FORM_USDT:
+		if (*rest)
+			TRY(parse_user_point(section, name, rest));
+		break;
+	case FORM_TRACEPOINT:
+		section->kind = SECTION_TRACEPOINT;
+		section->prog_type = BPF_PROG_TYPE_TRACEPOINT;
+		if (*rest && !slash)
+			return error__new(EINVAL, "the form is %s/SYSTEM/NAME", name->prefix);
+		if (slash)
+			section->target =
+				xasprintf("%.*s:%s", (int)(slash - rest), rest, slash + 1);
+		break;
+	case FORM_BTF:
+	case FORM_RAW_TRACEPOINT:
+		if (!*rest)
+			return error__new(EINVAL, "the form is %s/NAME", name->prefix);
+		section->kind = SECTION_LINK;
+		section->prog_type = name->form == FORM_BTF ? BPF_PROG_TYPE_TRACING :
+							      BPF_PROG_TYPE_RAW_TRACEPOINT;
+		section->target = xstrdup(rest);
+		break;
+	case FORM_PERF_EVENT:
+		section->kind = SECTION_PERF_EVENT;
+		section->prog_type = BPF_PROG_TYPE_PERF_EVENT;
+		section->target = xstrdup(rest);
+		return NULL;
+	}
+	if (!*rest)
+		section->kind = SECTION_UNATTACHED;
+	return NULL;
+}
+
+static struct error *unknown_prefix(const char *prefix)
+{
+	NEAR_NAMES(near, prefix);
+	STRLIST(known);
+	__autofree char *list = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(libbpf_names); i++) {
+		near_names__offer(&near, libbpf_names[i].prefix);
+		strlist__add(&known, libbpf_names[i].prefix);
+	}
+	list = strlist__join(&known, ", ");
+	return error__hint(
+		near_names__hint(
+			&near, error__new(EOPNOTSUPP, "'%s/' programs are not supported", prefix)),
+		"the kinds are %s", list);
+}
+
+/* SYSTEM:NAME, as opposed to FUNCTION:LINE and the other probe points with a colon. */
+static bool is_tracepoint(const char *text)
+{
+	size_t len = strspn(text, TRACEPOINT_CHARS);
+	const char *name = text + len + 1;
+
+	return len && text[len] == ':' && !name[strspn(name, TRACEPOINT_CHARS)] &&
+	       name[strspn(name, DIGITS)];
+}
+
+static struct error *parse_main(struct section *section, const char *text)
+{
+	size_t len = strspn(text, LETTERS "_.");
+	__autofree char *prefix = xstrndup(text, len);
+
+	section->prog_type = BPF_PROG_TYPE_KPROBE;
+	for (size_t i = 0; i < ARRAY_SIZE(libbpf_names); i++) {
+		if (streq(prefix, libbpf_names[i].prefix) && (text[len] == '/' || !text[len]))
+			return parse_libbpf(section, &libbpf_names[i], text + len + !!text[len]);
+	}
+	/* Otherwise a slash is part of a source file's path, and a line or pattern follows. */
+	if (len && text[len] == '/' && !strchr(text, ';') &&
+	    !(strchr(text, ':') && strspn(strchr(text, ':') + 1, DIGITS)))
+		return unknown_prefix(prefix);
+	if (text[0] == '!' && !is_tracepoint(text + 1))
+		return error__new(EINVAL, "'!' must be followed by SYSTEM:NAME");
+	if (is_tracepoint(text)) {
+		section->kind = text[0] == '!' ? SECTION_UNATTACHED : SECTION_TRACEPOINT;
+		section->prog_type = BPF_PROG_TYPE_TRACEPOINT;
+	}
+	section->target = xstrdup(text);
+	return NULL;
+}
+
+struct error *section__parse(struct section *section, const char *name)
+{
+	STRLIST(pieces);
+
+	if (name[0] == '?') {
+		section->kind = SECTION_SKIPPED;
+		section->prog_type = BPF_PROG_TYPE_KPROBE;
+		return NULL;
+	}
+	strlist__split(&pieces, name, strchr(name, '\n') ? "\n" : ";");
+	if (!pieces.nr)
+		return error__new(EINVAL, "the name does not say where to probe");
+	for (size_t i = 0; i + 1 < pieces.nr; i++)
+		TRY(parse_option(section, pieces.v[i]));
+	return parse_main(section, pieces.v[pieces.nr - 1]);
+}
+
+void section__release(struct section *section)
+{
+	free(section->target);
+	free(section->exec);
+	free(section->module);
+	free(section->slip);
+	strlist__release(&section->warnings);
+}

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/splice.h"
+
+void code__release(struct code *code)
+{
+	array__release(&code->insns);
+	array__release(&code->funcs);
+	array__release(&code->lines);
+}
+
+static bool names_subprogram(const struct bpf_insn *insn)
+{
+	return (insn->code == INSN_CALL && insn->src_reg == BPF_PSEUDO_CALL) ||
+	       (insn->code == INSN_LOAD_IMM64 && insn->src_reg == BPF_PSEUDO_FUNC);
+}
+
+static size_t main_length(const struct code *code)
+{
+	size_t len = code->insns.nr;
+
+	for (size_t i = 0; i < code->insns.nr; i++) {
+		size_t target = i + 1 + code->insns.v[i].imm;
+
+		if (names_subprogram(&code->insns.v[i]) && target)
+			len = min(len, target);
+	}
+	if (code->funcs.nr > 1)
+		len = min(len, (size_t)code->funcs.v[1].insn_off);
+	return len;
+}
+
+/*
+ * The compiler takes a local's address by copying the frame pointer and adding a constant before
+ * any other use. Returns that constant, or the whole stack for any other code.
+ */
+static s32 offset_taken(const struct bpf_insn *copy, const struct bpf_insn *end)
+{
+	if (copy->code != (BPF_ALU64 | BPF_MOV | BPF_X))
+		return -CODE_STACK_SIZE;
+	for (const struct bpf_insn *insn = copy + 1; insn < end; insn++) {
+		if (insn->dst_reg == copy->dst_reg && insn->code == (BPF_ALU64 | BPF_ADD | BPF_K))
+			return max(insn->imm, -CODE_STACK_SIZE);
+		if (insn->dst_reg == copy->dst_reg || insn->src_reg == copy->dst_reg ||
+		    BPF_CLASS(insn->code) == BPF_JMP || BPF_CLASS(insn->code) == BPF_JMP32)
+			break;
+	}
+	return -CODE_STACK_SIZE;
+}
+
+u32 code__stack_depth(const struct code *code)
+{
+	const struct bpf_insn *end = code->insns.v + main_length(code);
+	s32 lowest = 0;
+
+	for (const struct bpf_insn *insn = code->insns.v; insn < end; insn++) {
+		u8 class = BPF_CLASS(insn->code);
+
+		if (class == BPF_LDX ? insn->src_reg == FP : insn->dst_reg == FP)
+			lowest = min(lowest, (s32)insn->off);
+		else if (insn->src_reg == FP)
+			lowest = min(lowest, offset_taken(insn, end));
+	}
+	return round_up((u32)-lowest, 8U);
+}
+
+static bool is_call(const struct bpf_insn *insn, enum bpf_func_id helper)
+{
+	return insn->code == INSN_CALL && !insn->src_reg && insn->imm == (s32)helper;
+}
+
+bool code__calls(const struct code *code, enum bpf_func_id helper)
+{
+	array__for_each(insn, &code->insns) {
+		if (is_call(insn, helper))
+			return true;
+	}
+	return false;
+}
+
+void code__replace_call(struct code *code, enum bpf_func_id helper, s32 value)
+{
+	array__for_each(insn, &code->insns) {
+		if (is_call(insn, helper))
+			*insn = (struct bpf_insn){ BPF_ALU64 | BPF_MOV | BPF_K, R0, R0, 0, value };
+	}
+}
+
+static void append(struct insns *to, const struct bpf_insn *insns, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++)
+		array__add(to, insns[i]);
+}
+
+/* The first function and line start at 0, so they cover the prologue. */
+static u32 moved(u32 offset, size_t main_len, size_t before, size_t after)
+{
+	return offset ? offset + before + (offset >= main_len ? after : 0) : 0;
+}
+
+struct error *code__splice(const struct code *code, const struct insns *prologue,
+			   const struct insns *epilogue, struct code *spliced)
+{
+	size_t len = main_length(code);
+
+	if (prologue->overflow || epilogue->overflow)
+		return error__new(E2BIG, "its arguments need too much code to fetch");
+	append(&spliced->insns, prologue->v, prologue->nr);
+	for (size_t i = 0; i < len; i++) {
+		struct bpf_insn insn = code->insns.v[i];
+
+		if (insn.code == INSN_EXIT && len - i - 1 > INSN_MAX_JUMP)
+			return error__hint(
+				error__new(E2BIG, "its main function has more than %d instructions",
+					   INSN_MAX_JUMP),
+				"move some of it to a function marked noinline");
+		if (insn.code == INSN_EXIT)
+			insn = (struct bpf_insn){ BPF_JMP | BPF_JA, .off = (s16)(len - i - 1) };
+		else if (names_subprogram(&insn))
+			insn.imm += (s32)epilogue->nr;
+		array__add(&spliced->insns, insn);
+	}
+	append(&spliced->insns, epilogue->v, epilogue->nr);
+	append(&spliced->insns, code->insns.v + len, code->insns.nr - len);
+
+	array__for_each(func, &code->funcs) {
+		array__add(&spliced->funcs, *func);
+		spliced->funcs.v[spliced->funcs.nr - 1].insn_off =
+			moved(func->insn_off, len, prologue->nr, epilogue->nr);
+	}
+	array__for_each(line, &code->lines) {
+		array__add(&spliced->lines, *line);
+		spliced->lines.v[spliced->lines.nr - 1].insn_off =
+			moved(line->insn_off, len, prologue->nr, epilogue->nr);
+	}
+	return NULL;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_LOADER_SPLICE_H
+#define PERF_BPF_LOADER_SPLICE_H
+
+/* A relocated program, and the same with our code before and after its main function. */
+
+#include "base/error.h"
+#include "loader/insn.h"
+
+struct code {
+	struct insns insns; /* the main function, then its subprograms */
+	ARRAY(struct bpf_func_info) funcs;
+	ARRAY(struct bpf_line_info) lines;
+};
+
+#define CODE(name) __cleanup(code__release) struct code name = { 0 }
+void code__release(struct code *code);
+
+#define CODE_STACK_SIZE 512
+/* The bytes of stack that the main function uses, or more; a multiple of 8. */
+u32 code__stack_depth(const struct code *code);
+bool code__calls(const struct code *code, enum bpf_func_id helper);
+
+/* The main function starts where PROLOGUE ends, and each of its exits goes to EPILOGUE. */
+struct error *code__splice(const struct code *code, const struct insns *prologue,
+			   const struct insns *epilogue, struct code *spliced);
+/* Each call of HELPER gives VALUE instead. */
+void code__replace_call(struct code *code, enum bpf_func_id helper, s32 value);
+
+#endif

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/state.h"
+
+#include <bpf/bpf.h>
+#include <sys/mman.h>
+
+#include "base/alloc.h"
+#include "kernel/cpus.h"
+#include "kernel/privilege.h"
+
+#define CACHE_LINE 64
+
+struct error *state__create_map(const char *name, size_t size, int *fd)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, opts, .map_flags = BPF_F_MMAPABLE);
+
+	*fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, name, sizeof(u32), size, 1, &opts);
+	if (*fd < 0)
+		return privilege__explain(error__errno("cannot create a BPF map"), PRIVILEGE_BPF);
+	return NULL;
+}
+
+struct error *state__create(struct state *state, u32 nr_counters)
+{
+	__autoclose int fd = -1;
+	void *memory;
+
+	state->nr_cpus = cpus__nr_possible();
+	state->block_size = round_up(
+		sizeof(struct state_block) + nr_counters * sizeof(struct counters), CACHE_LINE);
+	state->size = STATE_BLOCKS_OFFSET + (size_t)state->nr_cpus * state->block_size;
+	TRY(state__create_map("perf_bpf_state", state->size, &fd));
+	memory = mmap(NULL, state->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (memory == MAP_FAILED)
+		return error__errno("cannot map the programs' counters");
+	state->memory = memory;
+	state->fd = take_fd(&fd);
+	return NULL;
+}
+
+void state__release(struct state *state)
+{
+	if (!state->memory)
+		return;
+	munmap(take_ptr(state->memory), state->size);
+	close(state->fd);
+}
+
+struct counters state__sum(const struct state *state, u32 index)
+{
+	struct counters sum = { 0 };
+
+	for (u32 cpu = 0; cpu < state->nr_cpus; cpu++) {
+		const volatile struct counters *part = &state__block(state, cpu)->counters[index];
+
+		sum.failed_reads += part->failed_reads;
+		sum.passed += part->passed;
+		sum.hits += part->hits;
+		sum.runs += part->runs;
+	}
+	return sum;
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_LOADER_STATE_H
+#define PERF_BPF_LOADER_STATE_H
+
+/*
+ * Memory that the prologues share with us: the one value of an array map. It starts with the gate,
+ * and then has a block for each CPU.
+ */
+
+#include "base/error.h"
+
+#define STATE_GATE_OFFSET 0
+#define STATE_BLOCKS_OFFSET 64
+
+struct counters {
+	u64 runs;   /* of the prologue, for any task, whatever the gate; kprobes only */
+	u64 hits;   /* of the target */
+	u64 passed; /* by the program */
+	u64 failed_reads;
+};
+
+struct state_block {
+	u64 outside; /* -C leaves this CPU out */
+	struct counters counters[];
+};
+
+struct state {
+	int fd;
+	char *memory; /* NULL until it is created */
+	size_t size;
+	u32 nr_cpus, block_size;
+};
+
+struct error *state__create(struct state *state, u32 nr_counters);
+void state__release(struct state *state);
+struct counters state__sum(const struct state *state, u32 index);
+
+static inline volatile u32 *state__gate(const struct state *state)
+{
+	return (volatile u32 *)(state->memory + STATE_GATE_OFFSET);
+}
+
+static inline struct state_block *state__block(const struct state *state, u32 cpu)
+{
+	return (struct state_block *)(state->memory + STATE_BLOCKS_OFFSET +
+				      (size_t)cpu * state->block_size);
+}
+
+/* Creates an array map with one value of SIZE bytes, which can be mapped. */
+struct error *state__create_map(const char *name, size_t size, int *fd);
+
+#endif

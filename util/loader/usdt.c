@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/usdt.h"
+
+#include "arch/regs.h"
+
+#define SPECS_MAP "__bpf_usdt_specs"
+#define MAX_ARGS 12
+
+/* The layout of that map's values. */
+struct usdt_spec {
+	struct usdt_arg {
+		s64 value_or_offset;
+		u32 kind;
+		s16 reg_offset;
+		u8 is_signed, unused_bits;
+	} args[MAX_ARGS];
+	u64 cookie;
+	s16 nr_args;
+};
+
+enum {
+	USDT_CONST,
+	USDT_REG,
+	USDT_MEMORY
+};
+
+static bool convert(const struct fetch *fetch, struct value_type type, struct usdt_arg *arg)
+{
+	const struct fetch_op *ops = fetch->ops.v;
+
+	arg->is_signed = type.kind == VALUE_SIGNED;
+	arg->unused_bits = 64 - 8 * type.size;
+	if (fetch->ops.nr == 1 && ops[0].code == FETCH_CONST) {
+		arg->kind = USDT_CONST;
+		arg->value_or_offset = ops[0].value;
+		return true;
+	}
+	if (!fetch->ops.nr || fetch->ops.nr > 2 ||
+	    (ops[0].code != FETCH_REG && ops[0].code != FETCH_SITE_ADDR))
+		return false;
+	arg->kind = fetch->ops.nr == 1 ? USDT_REG : USDT_MEMORY;
+	arg->reg_offset =
+		(s16)arch__reg_offset(ops[0].code == FETCH_REG ? ops[0].value : arch__ip_reg());
+	if (fetch->ops.nr == 1)
+		return ops[0].code == FETCH_REG;
+	arg->value_or_offset = ops[1].value + (ops[0].code == FETCH_REG ? 0 : ops[0].value);
+	return ops[1].code == FETCH_READ_USER;
+}
+
+struct error *usdt__bind(struct object *object, const struct probe_event *probe,
+			 const struct bundle *bundle, struct code *code)
+{
+	const struct bpf_map *map = bpf_object__find_map_by_name(object->bpf, SPECS_MAP);
+	struct usdt_spec spec = { .nr_args = (s16)min(probe->args.nr, (size_t)MAX_ARGS) };
+	const struct probe_site *site = bundle->variants.v[0];
+	u32 id = object->nr_usdt_specs++;
+
+	if (!map || !code__calls(code, BPF_FUNC_get_attach_cookie))
+		return NULL;
+	for (int i = 0; i < spec.nr_args; i++) {
+		if (!convert(&site->fetches[i], probe->args.v[i].type, &spec.args[i]))
+			return error__hint(
+				error__new(EOPNOTSUPP,
+					   "bpf_usdt_arg() cannot read argument %d at %s", i + 1,
+					   site->label),
+				"a section 'exec=PATH;EVENT=%%PROVIDER:NAME $arg%d' can", i + 1);
+	}
+	if (bpf_map__update_elem(map, &id, sizeof(id), &spec, sizeof(spec), 0) < 0)
+		return error__errno("cannot describe the marker's arguments in " SPECS_MAP);
+	code__replace_call(code, BPF_FUNC_get_attach_cookie, (s32)id);
+	return NULL;
+}
