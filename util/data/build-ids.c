@@ -6,24 +6,22 @@
  */
 #include "data/build-ids.h"
 
-#include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <uthash.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/log.h"
 #include "data/build-id-cache.h"
 #include "data/format.h"
 #include "data/synthesize.h"
+#include "kernel/modules.h"
 
 #define PAGE_BITS 12
 #define FIRST_NR_SLOTS 1024
 /* Past this many pages or ranges, every file counts as hit, so that memory stays bounded. */
 #define MAX_TRACKED (1U << 18)
-#define MAX_NOTES_SIZE 65536
 #define MISC_BUILD_ID_SIZE (1U << 15)
 
 struct mapped_file {
@@ -85,8 +83,8 @@ void build_ids__delete(struct build_ids *ids)
 	free(ids);
 }
 
-static struct mapped_file *note_range(struct build_ids *ids, const struct mmap_record *map,
-				      const char *path, u64 inode)
+static void note_range(struct build_ids *ids, const struct mmap_record *map, const char *path,
+		       u64 inode)
 {
 	struct mapped_file *file;
 
@@ -106,7 +104,6 @@ static struct mapped_file *note_range(struct build_ids *ids, const struct mmap_r
 		array__add(&ids->ranges,
 			   (struct mapped_range){ map->start >> PAGE_BITS,
 						  (map->start + map->len - 1) >> PAGE_BITS, file });
-	return file;
 }
 
 void build_ids__note_mapping(struct build_ids *ids, const struct perf_event_header *record)
@@ -202,15 +199,6 @@ static void mark_hits(struct build_ids *ids)
 	}
 }
 
-/* sysfs has the bare notes of the kernel and of each module. */
-static bool read_notes_id(const char *path, struct build_id *id)
-{
-	STRBUF(notes);
-
-	error__delete(file__read(AT_FDCWD, path, MAX_NOTES_SIZE, &notes));
-	return notes.len && build_id__from_notes(notes.data, notes.len, id);
-}
-
 /* Takes over ELF and ERR, the results of opening a file. */
 static bool take_elf_id(struct error *err, struct elf_file *elf, struct build_id *id)
 {
@@ -220,23 +208,19 @@ static bool take_elf_id(struct error *err, struct elf_file *elf, struct build_id
 	return id->size > 0;
 }
 
+/* A module whose file is unknown goes by "[NAME]". */
 static bool identify_kernel(const struct mapped_file *file, bool cache, struct build_id *id)
 {
-	__autofree char *module = NULL;
-	__autofree char *notes = NULL;
+	__autofree char *bare = xstrndup(file->path + 1, strcspn(file->path + 1, "]"));
+	__autofree char *module = streq(file->path, KERNEL_NAME) ? NULL : modules__name(bare);
+	STRBUF(notes);
 
-	if (streq(file->path, KERNEL_NAME)) {
-		if (!read_notes_id("/sys/kernel/notes", id))
-			return false;
-		if (cache)
-			build_id_cache__add_file(id, file->path, "kallsyms", "/proc/kallsyms");
-		return true;
-	}
-	module = synthesize__module_name(file->path);
-	notes = xasprintf("/sys/module/%s/notes/.note.gnu.build-id", module);
-	if (!read_notes_id(notes, id))
+	error__delete(modules__read_notes(module, &notes));
+	if (!notes.len || !build_id__from_notes(notes.data, notes.len, id))
 		return false;
-	if (cache && file->path[0] == '/')
+	if (cache && !module)
+		build_id_cache__add_file(id, file->path, "kallsyms", "/proc/kallsyms");
+	else if (cache && file->path[0] == '/')
 		build_id_cache__add_file(id, file->path, "elf", file->path);
 	return true;
 }

@@ -5,9 +5,9 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/utsname.h>
 
 #include "base/file.h"
+#include "kernel/modules.h"
 
 #define KERNEL_PID ((pid_t)-1)
 #define KERNEL_ANCHOR "_text"
@@ -62,17 +62,6 @@ static u64 find_anchor(void)
 	return address;
 }
 
-char *synthesize__module_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-	const char *start = slash ? slash + 1 : path + (path[0] == '[');
-	char *name = xstrndup(start, strcspn(start, ".]"));
-
-	for (char *dash = name; (dash = strchr(dash, '-'));)
-		*dash = '_';
-	return name;
-}
-
 struct module {
 	char *name;
 	u64 start, size;
@@ -114,21 +103,21 @@ static void list_modules(struct module_list *modules)
 static void find_module_files(struct module_list *modules)
 {
 	__autofree char *index = NULL;
-	struct utsname names;
 	STRBUF(text);
 
-	if (!modules->nr || uname(&names) < 0)
+	if (!modules->nr)
 		return;
-	index = xasprintf("/lib/modules/%s/modules.dep", names.release);
+	index = xasprintf("/lib/modules/%s/modules.dep", modules__kernel_release());
 	error__delete(file__read(AT_FDCWD, index, MAX_LIST_SIZE, &text));
 	for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
 		const char *path = strsep(&line, ":");
-		__autofree char *name = synthesize__module_name(path);
+		__autofree char *name = modules__name(path);
 		struct module *module = bsearch(&(struct module){ .name = name }, modules->v,
 						modules->nr, sizeof(*module), compare_modules);
 
 		if (module && !module->path)
-			module->path = xasprintf("/lib/modules/%s/%s", names.release, path);
+			module->path =
+				xasprintf("/lib/modules/%s/%s", modules__kernel_release(), path);
 	}
 }
 

@@ -32,7 +32,4 @@ void synthesize__mapping(const struct synthesizer *synth, pid_t pid,
 void synthesize__lost(const struct synthesizer *synth, u64 nr);
 void synthesize__lost_samples(const struct synthesizer *synth, u64 nr);
 
-/* The module that a path or "[NAME]" stands for. The caller frees it. */
-char *synthesize__module_name(const char *path);
-
 #endif

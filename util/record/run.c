@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "event/signals.h"
+#include "event/warm-up.h"
 #include "kernel/privilege.h"
 #include "record/collector.h"
 #include "record/control.h"
@@ -28,6 +29,7 @@ struct run {
 	struct evlist evlist;
 	struct collector collector;
 	struct control control;
+	struct warm_up warm_up;
 	int signal_fd, summary_fd;
 
 	bool started, enabled;
@@ -49,6 +51,8 @@ static struct error *resolve(struct run *run)
 	privilege__raise_fd_limit();
 	TRY(target__new(&opts->target, &run->target));
 	target = run->target;
+	if (!opts->dry_run && target->kind != TARGET_CPUS)
+		warm_up__begin(&run->warm_up);
 	opts->sampling.no_inherit = !target->inherit;
 	opts->sampling.with_cpu |= target->kind == TARGET_CPUS;
 	if (target->pids.nr || target->tids.nr)
@@ -106,6 +110,7 @@ static struct error *set_up(struct run *run)
 	run->evlist.ring_size = run->opts->ring_size;
 	run->evlist.enable_on_exec = !run->opts->start_disabled;
 	TRY(evlist__open(&run->evlist, run->target));
+	warm_up__end(&run->warm_up);
 	TRY(bpf_loader__attach(run->loader));
 	TRY(run->sink->open(run->sink, &run->evlist.evsels));
 	return open_summary(run);
@@ -336,6 +341,7 @@ int run__main(struct run_opts *opts, struct sink *sink)
 
 	if (err)
 		error__report(err);
+	warm_up__end(&run.warm_up);
 	evlist__close(&run.evlist);
 	if (run.loader)
 		bpf_loader__delete(run.loader, failed || !run.started);
