@@ -10,7 +10,8 @@
 int arch__arg_reg(unsigned int index);
 /* The same in Go, which has a convention of its own. */
 int arch__go_arg_reg(unsigned int index);
-/* The same for word INDEX of an integer result. */
+bool arch__is_argument_reg(unsigned int reg);
+/* The register for word INDEX of an integer result. */
 int arch__return_reg(unsigned int index);
 /* How far above the stack pointer, at a function's entry, the arguments on the stack start. */
 unsigned int arch__entry_cfa_offset(void);

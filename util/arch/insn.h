@@ -22,6 +22,7 @@ struct insn {
 	u64 takes_addr;   /* a constant that it puts in a register, which may be an address; or 0 */
 	u64 reads_addr;   /* the fixed address of its memory operand; or 0 */
 	bool is_relative; /* that constant is relative to the instruction, so it is an address */
+	bool is_nop;
 	/* Why the kernel would refuse or mishandle a uprobe here; or NULL. */
 	const char *no_uprobe;
 };

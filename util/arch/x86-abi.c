@@ -17,6 +17,14 @@ int arch__go_arg_reg(unsigned int index)
 	return index < ARRAY_SIZE(regs) ? regs[index] : -1;
 }
 
+bool arch__is_argument_reg(unsigned int reg)
+{
+	for (unsigned int i = 0; arch__arg_reg(i) >= 0; i++)
+		if (arch__arg_reg(i) == (int)reg)
+			return true;
+	return false;
+}
+
 int arch__return_reg(unsigned int index)
 {
 	return index < 2 ? (int)index : -1; /* ax, dx */

@@ -90,6 +90,7 @@ bool arch__decode_insn(const u8 *code, size_t size, u64 addr, struct insn *insn)
 	*insn = (struct insn){
 		.size = raw.length,
 		.flow = flow_of(&raw),
+		.is_nop = raw.mnemonic == ZYDIS_MNEMONIC_NOP,
 		.no_uprobe = uprobe_obstacle(&raw),
 	};
 	if (raw.raw.imm[0].is_relative)

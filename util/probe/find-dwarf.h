@@ -82,7 +82,7 @@ struct source_site {
 	u64 addr;
 	u64 function_addr; /* the entry of the real function that holds it */
 	char *function;    /* the source name; NULL for one of `entries` that has no DWARF */
-	char *label;       /* "handle+12 (server.c:40, inlined in main)"; NULL likewise */
+	char *label;       /* "handle (inlined in main+12, server.c:40)"; NULL likewise */
 	bool at_entry;     /* the return address is on top of the stack */
 	bool is_inlined;
 	enum source_language language;

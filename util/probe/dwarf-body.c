@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probe/dwarf-body.h"
+
+#include "probe/dwarf-frame.h"
+
+void body__release(struct body *body)
+{
+	array__for_each(instance, &body->instances)
+		array__release(&instance->ranges);
+	array__release(&body->instances);
+	array__release(&body->ranges);
+	array__release(&body->rows);
+	flow__release(&body->flow);
+	*body = (struct body){ .info = body->info };
+}
+
+void body__select(struct body *body, const struct copy *copy)
+{
+	if (body->copy.function.addr == copy->function.addr)
+		return;
+	body__release(body);
+	body->copy = (struct copy){ copy->unit, copy->function, copy->function };
+	body->entry = die__entry_addr(&body->copy.function);
+	die__ranges(&body->copy.function, &body->ranges);
+}
+
+const struct line_rows *body__rows(struct body *body)
+{
+	if (!body->has_rows)
+		debuginfo__rows(body->info, body->copy.unit, &body->ranges, &body->rows);
+	body->has_rows = true;
+	return &body->rows;
+}
+
+const struct flow *body__flow(struct body *body)
+{
+	if (!body->has_flow)
+		flow__init(&body->flow, body->info, &body->ranges, body->entry);
+	body->has_flow = true;
+	return &body->flow;
+}
+
+u32 die__entry_view(Dwarf_Die *die)
+{
+	if (dwarf_tag(die) == DW_TAG_subprogram)
+		return 0;
+	return dwarf_hasattr(die, DW_AT_GNU_entry_view) ?
+		       die__number(die, DW_AT_GNU_entry_view, 0) :
+		       LAST_VIEW;
+}
+
+static void add_instances(struct body *body, Dwarf_Die *die, int depth)
+{
+	int tag = dwarf_tag(die);
+
+	if (!depth || tag == DW_TAG_inlined_subroutine) {
+		struct instance *instance = array__push(&body->instances);
+
+		*instance = (struct instance){ .die = *die,
+					       .entry = die__entry_addr(die),
+					       .view = die__entry_view(die),
+					       .decl_line = die__number(die, DW_AT_decl_line, 0),
+					       .depth = depth };
+		die__ranges(die, &instance->ranges);
+	} else if (tag != DW_TAG_lexical_block) {
+		return;
+	}
+	if (depth > DIE_MAX_DEPTH)
+		return;
+	die__for_each_child(child, die)
+		add_instances(body, &child, depth + 1);
+}
+
+const struct instances *body__instances(struct body *body)
+{
+	if (!body->instances.nr)
+		add_instances(body, &body->copy.function, 0);
+	return &body->instances;
+}
+
+bool body__has_markers(struct body *body)
+{
+	if (function__is_from_llvm(&body->copy.function) ||
+	    die__language(&body->copy.function) == LANGUAGE_GO)
+		return false;
+	array__for_each(row, body__rows(body))
+		if (!row->is_stmt)
+			return true;
+	return false;
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_DWARF_BODY_H
+#define PERF_BPF_PROBE_DWARF_BODY_H
+
+/* All about one real function that placing a probe inside it needs, each part read on demand. */
+
+#include "probe/dwarf-flow.h"
+
+/* The function itself, or a copy inlined into it. */
+struct instance {
+	Dwarf_Die die;
+	struct addr_ranges ranges;
+	u64 entry;
+	u32 view; /* LAST_VIEW unless the compiler has marked the start */
+	u32 decl_line;
+	int depth;
+};
+
+struct instances {
+	struct instance *v;
+	size_t nr, cap;
+};
+
+/* A zeroed one, with `info` set, holds no function yet. */
+struct body {
+	struct debuginfo *info;
+	struct copy copy;
+	struct addr_ranges ranges;
+	u64 entry;
+
+	bool has_rows, has_flow;
+	struct line_rows rows;
+	struct flow flow;
+	struct instances instances;
+};
+
+/* Turns to the real function that holds COPY. Cheap if it is the same one. */
+void body__select(struct body *body, const struct copy *copy);
+void body__release(struct body *body);
+const struct line_rows *body__rows(struct body *body);
+const struct flow *body__flow(struct body *body);
+/* Outer ones come before those inside them. */
+const struct instances *body__instances(struct body *body);
+/*
+ * Optimising gcc leaves a row, as a marker, wherever a statement or an inlined call begins, and
+ * copies it with the code. Elsewhere a row only tells which line an instruction came from.
+ */
+bool body__has_markers(struct body *body);
+
+u32 die__entry_view(Dwarf_Die *die);
+
+/* A place for a probe, before it is given a name. */
+struct spot {
+	u64 addr;
+	struct site_scope scope; /* its function is zeroed if there is no DWARF */
+	const char *doubt;       /* why its count may differ from the source's; or NULL */
+};
+
+struct spots {
+	struct spot *v;
+	size_t nr, cap;
+};
+
+#endif

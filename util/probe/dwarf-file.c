@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probe/dwarf-file.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+
+#include "base/log.h"
+
+#define MAX_GAPS_TOLD 3
+
+static const char *section_name(Elf *elf, const GElf_Shdr *header)
+{
+	size_t names;
+
+	return elf_getshdrstrndx(elf, &names) ? "" : elf_strptr(elf, names, header->sh_name) ?: "";
+}
+
+static void list_sections(struct debuginfo *info)
+{
+	Elf *elf = info->image.original;
+	GElf_Ehdr file_header;
+	GElf_Shdr header;
+
+	info->is_relocatable = gelf_getehdr(elf, &file_header) && file_header.e_type == ET_REL;
+	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn));)
+		if (gelf_getshdr(scn, &header) && (header.sh_flags & SHF_ALLOC) &&
+		    !(header.sh_flags & SHF_TLS))
+			array__add(&info->sections,
+				   { info->is_relocatable ? DEBUGINFO_REL_ADDR(elf_ndxscn(scn), 0) :
+							    header.sh_addr,
+				     header.sh_size, section_name(elf, &header), scn });
+}
+
+static struct error *open_common(struct debuginfo *info)
+{
+	const struct debuginfo_source *source = &info->source;
+	__cleanup(error__deletep) struct error *err = NULL;
+	const void *id, *found_id;
+	Elf_Data *data = NULL;
+	struct raw_cursor cur;
+	const char *name;
+	GElf_Shdr header;
+	size_t id_len;
+
+	for (Elf_Scn *scn = NULL; !data && (scn = elf_nextscn(info->image.original, scn));)
+		if (gelf_getshdr(scn, &header) &&
+		    streq(section_name(info->image.original, &header), ".gnu_debugaltlink"))
+			data = elf_rawdata(scn, NULL);
+	if (!data || !data->d_buf)
+		return NULL;
+	cur = (struct raw_cursor){ data->d_buf, (const u8 *)data->d_buf + data->d_size, false };
+	name = raw__string(&cur);
+	id = cur.pos;
+	id_len = cur.end - cur.pos;
+	info->common_fd = source->open_common ? source->open_common(source->ctx, name, id, id_len) :
+						open(name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (info->common_fd < 0)
+		return error__new(ENOENT, "its common file '%s' is missing", name);
+	err = dwarf_image__open(&info->common, info->common_fd);
+	if (err)
+		return error__new(EINVAL, "its common file '%s': %s", name, err->message);
+	if (dwelf_elf_gnu_build_id(info->common.original, &found_id) != (ssize_t)id_len ||
+	    memcmp(id, found_id, id_len) != 0)
+		return error__new(EINVAL, "its common file '%s' is from another build", name);
+	dwarf_setalt(info->image.dwarf, info->common.dwarf);
+	info->image.raw.common = &info->common.raw;
+	return NULL;
+}
+
+struct error *debuginfo__open(const struct debuginfo_source *source, struct debuginfo **out)
+{
+	__cleanup(debuginfo__deletep) struct debuginfo *info = xzalloc(sizeof(*info));
+	struct error *err;
+
+	info->source = *source;
+	info->common_fd = -1;
+	err = dwarf_image__open(&info->image, source->fd) ?: open_common(info);
+	if (!err && !info->image.raw.sections[RAW_INFO].size)
+		err = error__new(ENODATA, "there is none");
+	if (err)
+		return error__wrap(err, "cannot read the DWARF of '%s'", source->path);
+	list_sections(info);
+	*out = take_ptr(info);
+	return NULL;
+}
+
+void debuginfo__delete(struct debuginfo *info)
+{
+	if (!info)
+		return;
+	array__release(&info->completed_types);
+	array__release(&info->rows);
+	line_table__release(&info->table);
+	if (info->eh_frame)
+		dwarf_cfi_end(info->eh_frame);
+	strlist__release(&info->gaps);
+	dwarf_index__release(&info->index);
+	array__release(&info->sections);
+	dwarf_image__release(&info->image);
+	dwarf_image__release(&info->common);
+	closep(&info->common_fd);
+	free(info);
+}
+
+static char *describe_gaps(const struct debuginfo *info)
+{
+	STRBUF(text);
+
+	for (size_t i = 0; i < min(info->gaps.nr, (size_t)MAX_GAPS_TOLD); i++)
+		strbuf__add_item(&text, "; ", info->gaps.v[i]);
+	if (info->gaps.nr > MAX_GAPS_TOLD)
+		strbuf__addf(&text, "; and %zu more", info->gaps.nr - MAX_GAPS_TOLD);
+	return strbuf__detach(&text);
+}
+
+const struct dwarf_index *debuginfo__index(struct debuginfo *info)
+{
+	__autoarray struct addr_ranges code = { 0 };
+	__autofree char *gaps = NULL;
+	GElf_Shdr header;
+
+	if (info->index.blob.data)
+		return &info->index;
+	array__for_each(section, &info->sections)
+		if (gelf_getshdr(section->scn, &header) && (header.sh_flags & SHF_EXECINSTR))
+			array__add(&code, { section->start, section->start + section->size });
+	dwarf_index__init(&info->index, &info->image, &code, &info->gaps);
+	if (info->gaps.nr) {
+		gaps = describe_gaps(info);
+		pr_warning(
+			"part of the DWARF of '%s' cannot be read, so inlined copies may be missed: %s",
+			info->source.path, gaps);
+	}
+	return &info->index;
+}
+
+struct error *debuginfo__hint_gaps(struct debuginfo *info, struct error *err)
+{
+	__autofree char *gaps = describe_gaps(info);
+
+	return info->gaps.nr ? error__hint(err, "the DWARF is incomplete: %s", gaps) : err;
+}
+
+bool debuginfo__unit_root(struct debuginfo *info, u32 unit, Dwarf_Die *root)
+{
+	const struct index_unit *indexed = &debuginfo__index(info)->units[unit];
+
+	return dwarf_offdie(info->image.dwarf, indexed->offset + indexed->root, root);
+}
+
+bool debuginfo__die(struct debuginfo *info, u32 unit, u32 offset, Dwarf_Die *die)
+{
+	const struct index_unit *indexed = &debuginfo__index(info)->units[unit];
+	Dwarf_Die skeleton, root;
+
+	if (!indexed->is_skeleton)
+		return dwarf_offdie(info->image.dwarf, indexed->offset + offset, die);
+	return debuginfo__unit_root(info, unit, &skeleton) &&
+	       !dwarf_cu_info(skeleton.cu, NULL, NULL, NULL, &root, NULL, NULL, NULL) && root.cu &&
+	       dwarf_offdie(dwarf_cu_getdwarf(root.cu),
+			    dwarf_dieoffset(&root) - dwarf_cuoffset(&root) + offset, die);
+}
+
+bool debuginfo__copy(struct debuginfo *info, const struct index_entry *entry, struct copy *copy)
+{
+	copy->unit = entry->unit;
+	return entry->function && debuginfo__die(info, entry->unit, entry->die, &copy->die) &&
+	       debuginfo__die(info, entry->unit, entry->function, &copy->function);
+}
+
+bool debuginfo__function_at(struct debuginfo *info, u64 addr, struct copy *copy)
+{
+	const struct index_range *range = dwarf_index__function_at(debuginfo__index(info), addr);
+
+	return range &&
+	       debuginfo__copy(
+		       info, &(struct index_entry){ range->unit, range->function, range->function },
+		       copy);
+}
+
+char *debuginfo__path(struct debuginfo *info, Dwarf_Die *die, unsigned int attribute)
+{
+	Dwarf_Attribute attr;
+	Dwarf_Word file;
+	Dwarf_Die root;
+	u8 unit_type;
+
+	/* The number is one of the unit that holds the attribute, which may be the origin's. */
+	if (dwarf_formudata(dwarf_attr_integrate(die, attribute, &attr), &file) ||
+	    dwarf_cu_info(attr.cu, NULL, &unit_type, &root, NULL, NULL, NULL, NULL))
+		return NULL;
+	if (unit_type == DW_UT_split_compile &&
+	    (dwarf_cu_info(attr.cu, NULL, NULL, NULL, &root, NULL, NULL, NULL) || !root.cu))
+		return NULL;
+	if (!line_table__load(&info->table,
+			      dwarf_cu_getdwarf(attr.cu) == info->common.dwarf ? &info->common.raw :
+										 &info->image.raw,
+			      die__number(&root, DW_AT_stmt_list, RAW_NO_LINES)))
+		return NULL;
+	return line_table__path(&info->table, file, die__string(&root, DW_AT_comp_dir));
+}
+
+const struct line_table *debuginfo__line_table(struct debuginfo *info, u32 unit)
+{
+	u64 offset = debuginfo__index(info)->units[unit].line_offset;
+
+	return line_table__load(&info->table, &info->image.raw, offset) ? &info->table : NULL;
+}
+
+char *debuginfo__unit_path(struct debuginfo *info, u32 unit, u64 file)
+{
+	const struct line_table *table = debuginfo__line_table(info, unit);
+	const char *folder = NULL;
+	Dwarf_Die root;
+
+	if (!table)
+		return NULL;
+	if (!(table->folders.nr && *table->folders.v[0]) && debuginfo__unit_root(info, unit, &root))
+		folder = die__string(&root, DW_AT_comp_dir);
+	return line_table__path(table, file, folder);
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+	const struct line_row *x = a, *y = b;
+
+	return compare(x->addr, y->addr) ?: compare(x->view, y->view);
+}
+
+void debuginfo__rows(struct debuginfo *info, u32 unit, const struct addr_ranges *ranges,
+		     struct line_rows *rows)
+{
+	bool is_sorted = true;
+
+	if (info->rows_unit != unit + 1) {
+		const struct line_table *table = debuginfo__line_table(info, unit);
+
+		info->rows.nr = 0;
+		info->rows_unit = unit + 1;
+		if (table)
+			line_table__rows(table, NULL, &info->rows);
+	}
+	array__for_each(row, &info->rows) {
+		if (row->ends_sequence || !addr_ranges__contain(ranges, row->addr))
+			continue;
+		is_sorted &= !rows->nr || compare_rows(&rows->v[rows->nr - 1], row) <= 0;
+		array__add(rows, *row);
+	}
+	if (!is_sorted)
+		array__sort(rows, compare_rows);
+}
+
+const struct loaded_section *debuginfo__section(const struct debuginfo *info, u64 addr)
+{
+	array__for_each(section, &info->sections)
+		if (addr >= section->start && addr - section->start < section->size)
+			return section;
+	return NULL;
+}
+
+const u8 *debuginfo__code(const struct debuginfo *info, u64 addr, size_t *size)
+{
+	const struct loaded_section *section = debuginfo__section(info, addr);
+	Elf_Data *data = section ? elf_rawdata(section->scn, NULL) : NULL;
+	Elf *code = info->source.code;
+	GElf_Shdr header;
+
+	if (!section)
+		return NULL;
+	/* A separate debug file has only the section's header. */
+	for (Elf_Scn *scn = NULL; code && !(data && data->d_buf) && (scn = elf_nextscn(code, scn));)
+		if (gelf_getshdr(scn, &header) && streq(section_name(code, &header), section->name))
+			data = elf_rawdata(scn, NULL);
+	if (!data || !data->d_buf || data->d_size != section->size)
+		return NULL;
+	*size = section->size - (addr - section->start);
+	return (const u8 *)data->d_buf + (addr - section->start);
+}
+
+const char *debuginfo__symbol_at(const struct debuginfo *info, u64 addr)
+{
+	const struct debuginfo_source *source = &info->source;
+
+	return (source->symbol_at ? source->symbol_at(source->ctx, addr) : NULL) ?: "";
+}

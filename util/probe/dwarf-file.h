@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_DWARF_FILE_H
+#define PERF_BPF_PROBE_DWARF_FILE_H
+
+/* The inside of a debuginfo, for the files that implement find-dwarf.h. */
+
+#include <gelf.h>
+
+#include "probe/dwarf-die.h"
+#include "probe/dwarf-index.h"
+#include "probe/dwarf-lines.h"
+
+/* A section that is in memory when the program runs. */
+struct loaded_section {
+	u64 start, size;
+	const char *name;
+	Elf_Scn *scn;
+};
+
+struct completed_type {
+	const void *declaration;
+	Dwarf_Die definition; /* zeroed if there is none */
+};
+
+struct debuginfo {
+	struct debuginfo_source source;
+	struct dwarf_image image, common;
+	int common_fd;
+	bool is_relocatable;
+	ARRAY(struct loaded_section) sections;
+
+	/* The rest is filled when it is first needed. */
+	struct dwarf_index index;
+	struct strlist gaps; /* what could not be read */
+	Dwarf_CFI *eh_frame;
+	bool has_eh_frame;
+	struct line_table table; /* the one last used */
+	struct line_rows rows;
+	u32 rows_unit; /* 1 + the unit that `rows` are of */
+	ARRAY(struct completed_type) completed_types;
+};
+
+/* One copy of a function in the code: the real function itself, or one inlined into it. */
+struct copy {
+	u32 unit;
+	Dwarf_Die function, die;
+};
+
+static inline bool copy__is_inlined(const struct copy *copy)
+{
+	return copy->die.addr != copy->function.addr;
+}
+
+/* Past every view of an address: the instruction there is about to run. */
+#define LAST_VIEW UINT32_MAX
+
+struct site_scope {
+	struct copy copy;
+	u64 pc; /* the address to ask DWARF about: the site's, or one with the same state */
+	u32 view;
+	u32 line;      /* 0 unless the site was asked for by its line */
+	bool is_start; /* of the copy: its parameters have the values that it was given */
+};
+
+const struct dwarf_index *debuginfo__index(struct debuginfo *info);
+bool debuginfo__unit_root(struct debuginfo *info, u32 unit, Dwarf_Die *root);
+/* OFFSET is as the index has it. */
+bool debuginfo__die(struct debuginfo *info, u32 unit, u32 offset, Dwarf_Die *die);
+bool debuginfo__copy(struct debuginfo *info, const struct index_entry *entry, struct copy *copy);
+bool debuginfo__function_at(struct debuginfo *info, u64 addr, struct copy *copy);
+
+/* The path that DIE's DW_AT_decl_file or DW_AT_call_file stands for, to be freed; or NULL. */
+char *debuginfo__path(struct debuginfo *info, Dwarf_Die *die, unsigned int attribute);
+/* These last until the next call of any of these three. The table is NULL if there is none. */
+const struct line_table *debuginfo__line_table(struct debuginfo *info, u32 unit);
+char *debuginfo__unit_path(struct debuginfo *info, u32 unit, u64 file);
+/* Appends the rows that lie in RANGES, by address and view. */
+void debuginfo__rows(struct debuginfo *info, u32 unit, const struct addr_ranges *ranges,
+		     struct line_rows *rows);
+
+const struct loaded_section *debuginfo__section(const struct debuginfo *info, u64 addr);
+/* The code from ADDR to the end of its section; NULL if it is not in either file. */
+const u8 *debuginfo__code(const struct debuginfo *info, u64 addr, size_t *size);
+/* Never NULL. */
+const char *debuginfo__symbol_at(const struct debuginfo *info, u64 addr);
+
+#endif

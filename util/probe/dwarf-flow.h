@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_DWARF_FLOW_H
+#define PERF_BPF_PROBE_DWARF_FLOW_H
+
+/* The instructions of one function, and which can follow which. */
+
+#include "arch/insn.h"
+#include "probe/dwarf-file.h"
+
+#define FLOW_NOWHERE UINT32_MAX
+
+struct flow_insn {
+	u64 addr;
+	u32 next, target; /* numbers of instructions, or FLOW_NOWHERE */
+	enum insn_flow kind;
+	bool is_nop;
+	bool is_indirect;                  /* a jump that may go to any of `orphans` */
+	bool target_is_back, next_is_back; /* these edges close a loop */
+	u32 nr_ways_in;
+};
+
+struct flow {
+	ARRAY(struct flow_insn) insns; /* by address; empty if the code cannot be read */
+	ARRAY(u32) orphans;            /* no instruction is seen to lead to these */
+	u32 entry;
+};
+
+void flow__init(struct flow *flow, struct debuginfo *info, const struct addr_ranges *ranges,
+		u64 entry);
+void flow__release(struct flow *flow);
+u32 flow__find(const struct flow *flow, u64 addr);
+
+/* One flag for each instruction, all false; the caller frees it. */
+bool *flow__new_set(const struct flow *flow);
+/*
+ * Sets in REACHED what can run after FROM, or from the start of the function if that is
+ * FLOW_NOWHERE. What is in STOPS is reached, but not passed. Returns whether the function can end
+ * before any stop.
+ */
+bool flow__walk(const struct flow *flow, u32 from, const bool *stops, bool follow_loops,
+		bool *reached);
+
+/* A quick look at the bytes: false only if no direct jump in RANGES goes to ADDR. */
+bool code__may_jump_to(struct debuginfo *info, const struct addr_ranges *ranges, u64 addr);
+
+#endif

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_DWARF_FRAME_H
+#define PERF_BPF_PROBE_DWARF_FRAME_H
+
+/* What a location starts from at one site: registers, the frame, and the addresses of globals. */
+
+#include "probe/dwarf-emit.h"
+#include "probe/dwarf-file.h"
+
+struct frame {
+	struct debuginfo *info;
+	const struct source_site *site;
+	struct emitter out;
+
+	/* Of the variable whose location is being read. */
+	bool is_parameter;
+	bool is_list; /* else one location is given for all of its life, which is not quite true */
+
+	bool has_prologue;
+	struct prologue prologue;
+};
+
+void frame__release(struct frame *frame);
+
+/* Whether the real function has done nothing yet. */
+static inline bool frame__at_entry(const struct frame *frame)
+{
+	return frame->site->scope->pc == frame->site->function_addr;
+}
+
+/* Each of these pushes a word. */
+void frame__push_cfa(struct frame *frame);
+void frame__push_base(struct frame *frame);
+/* A register that is the start of an address. */
+void frame__push_pointer(struct frame *frame, u64 reg);
+/* A register that holds a value, of which SIZE bytes are wanted. */
+void frame__push_value(struct frame *frame, u64 reg, u32 size);
+void frame__push_address(struct frame *frame, u64 link_addr);
+
+/* Whether the function was compiled with optimisation. */
+bool function__is_optimized(Dwarf_Die *function);
+/* gcc and Go count a frame from the CFA; LLVM from a register, and takes no care of prologues. */
+bool function__is_from_llvm(Dwarf_Die *function);
+
+#endif

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probe/dwarf-scope.h"
+
+#include "probe/dwarf-location.h"
+#include "probe/dwarf-names.h"
+
+#define MAX_VARIABLES 4096
+#define MAX_FILES_LISTED 6
+
+struct candidate {
+	Dwarf_Die die;
+	const char *name;
+	const void *origin;
+	u64 line;
+	int depth;
+	bool has_place; /* at this site */
+};
+
+struct collector {
+	struct debuginfo *info;
+	const struct site_scope *scope;
+	const char *name; /* or NULL for all */
+	ARRAY(struct candidate) found;
+};
+
+static bool is_variable(Dwarf_Die *die)
+{
+	int tag = dwarf_tag(die);
+
+	return (tag == DW_TAG_formal_parameter || tag == DW_TAG_variable) && *die__name(die) &&
+	       !dwarf_hasattr(die, DW_AT_declaration);
+}
+
+static bool is_block(Dwarf_Die *die)
+{
+	return dwarf_tag(die) == DW_TAG_lexical_block ||
+	       dwarf_tag(die) == DW_TAG_GNU_formal_parameter_pack;
+}
+
+static bool is_better(const struct candidate *new, const struct candidate *old)
+{
+	if (new->origin == old->origin)
+		return new->has_place && !old->has_place;
+	return new->depth != old->depth ? new->depth > old->depth : new->line > old->line;
+}
+
+static void offer(struct collector *collector, Dwarf_Die *die, int depth, bool is_in_scope)
+{
+	const struct site_scope *scope = collector->scope;
+	struct candidate new = { *die, die__name(die), .depth = depth };
+	bool is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter, is_listed;
+	Dwarf_Attribute attr;
+
+	if (collector->name && !streq(new.name, collector->name))
+		return;
+	new.origin = die__origin(die).addr;
+	new.line = die__number(die, DW_AT_decl_line, 0);
+	is_listed = variable__is_listed_at(collector->info, die, scope);
+	new.has_place = is_listed || dwarf_hasattr(die, DW_AT_const_value) ||
+			(dwarf_attr(die, DW_AT_location, &attr) && attr.form == DW_FORM_exprloc);
+	/* A statement that left no instruction of its own lies outside its block's ranges. */
+	if (!is_in_scope && !(is_listed && scope->line))
+		return;
+	if (!is_parameter && scope->line && new.line > scope->line)
+		return;
+	array__for_each(old, &collector->found) {
+		if (!streq(old->name, new.name))
+			continue;
+		/* Where a function starts, nothing hides its parameters. */
+		if (is_better(&new, old) &&
+		    !(scope->is_start &&
+		      new.origin != old->origin &&dwarf_tag(&old->die) == DW_TAG_formal_parameter))
+			*old = new;
+		return;
+	}
+	if (collector->found.nr < MAX_VARIABLES)
+		array__add(&collector->found, new);
+}
+
+static bool has_addresses(Dwarf_Die *die)
+{
+	return dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges);
+}
+
+static void collect_block(struct collector *collector, Dwarf_Die *block, int depth,
+			  bool is_in_scope)
+{
+	Dwarf_Die origin = die__origin(block);
+
+	/* The origin has the source's order, and the variables of which the copy says nothing. */
+	if (origin.addr != block->addr && is_in_scope) {
+		die__for_each_child(child, &origin)
+			if (is_variable(&child))
+				offer(collector, &child, depth, true);
+	}
+	die__for_each_child(child, block) {
+		if (is_variable(&child))
+			offer(collector, &child, depth, is_in_scope);
+		else if (is_block(&child) && depth < DIE_MAX_DEPTH)
+			collect_block(collector, &child, depth + 1,
+				      has_addresses(&child) ?
+					      die__covers(&child, collector->scope->pc) &&
+						      !collector->scope->is_start :
+					      is_in_scope);
+	}
+}
+
+static void collect(struct debuginfo *info, const struct site_scope *scope, const char *name,
+		    struct die_list *variables)
+{
+	struct collector collector = { .info = info, .scope = scope, .name = name };
+	Dwarf_Die die = scope->copy.die;
+
+	collect_block(&collector, &die, 0, true);
+	for (int is_local = 0; is_local < 2; is_local++)
+		array__for_each(candidate, &collector.found)
+			if ((dwarf_tag(&candidate->die) == DW_TAG_variable) == is_local)
+				array__add(variables, candidate->die);
+	array__release(&collector.found);
+}
+
+void scope__variables(struct debuginfo *info, const struct site_scope *scope,
+		      struct die_list *variables)
+{
+	collect(info, scope, NULL, variables);
+}
+
+bool scope__find_local(struct debuginfo *info, const struct site_scope *scope, const char *name,
+		       Dwarf_Die *variable)
+{
+	__autoarray struct die_list found = { 0 };
+
+	collect(info, scope, name, &found);
+	if (found.nr)
+		*variable = found.v[0];
+	return found.nr;
+}
+
+static void find_in_blocks(Dwarf_Die *block, const char *name, int depth,
+			   struct die_list *variables)
+{
+	die__for_each_child(child, block) {
+		if (is_variable(&child) && streq(die__name(&child), name))
+			array__add(variables, child);
+		else if (is_block(&child) && depth < DIE_MAX_DEPTH)
+			find_in_blocks(&child, name, depth + 1, variables);
+	}
+}
+
+void scope__find_anywhere(const struct site_scope *scope, const char *name,
+			  struct die_list *variables)
+{
+	Dwarf_Die die = scope->copy.die;
+
+	find_in_blocks(&die, name, 0, variables);
+}
+
+static bool is_from_file(struct debuginfo *info, Dwarf_Die *die, const char *file)
+{
+	__autofree char *path = debuginfo__path(info, die, DW_AT_decl_file);
+	Dwarf_Die origin = die__origin(die), root;
+
+	return (path && source_path__matches(path, file)) ||
+	       (dwarf_diecu(&origin, &root, NULL, NULL) &&
+		source_path__matches(die__name(&root), file));
+}
+
+/* Higher is nearer to what the name means in the site's source; 0 if it cannot mean this one. */
+static int global_rank(Dwarf_Die *die, Dwarf_Die *function, const char *name)
+{
+	enum source_language language = die__language(die);
+	int rank = 1;
+
+	if (language == LANGUAGE_CXX || language == LANGUAGE_RUST) {
+		STRBUF(full);
+		STRBUF(around);
+
+		die__add_qualifiers(die, &full);
+		die__add_qualifiers(function, &around);
+		/* The innermost of the scopes that enclose the function wins. */
+		if (text__after(strbuf__str(&around), strbuf__str(&full)))
+			rank += 8 * (1 + full.len);
+		strbuf__addstr(&full, die__name(die));
+		if (!source_name__match(name, full.data))
+			return 0;
+	} else if (!streq(die__name(die), name)) {
+		return 0;
+	} else {
+		rank += 8;
+	}
+	/* LTO merges units, but the origins stay in those of the source. */
+	if (die__origin(die).cu == die__origin(function).cu)
+		return rank + 4;
+	if (die->cu == function->cu && die->addr == die__origin(die).addr)
+		return rank + 4;
+	return rank + 2 * die__flag(die, DW_AT_external);
+}
+
+static struct error *ambiguous(struct debuginfo *info, const char *name, struct die_list *best)
+{
+	STRBUF(list);
+
+	for (size_t i = 0; i < min(best->nr, (size_t)MAX_FILES_LISTED); i++) {
+		__autofree char *path = debuginfo__path(info, &best->v[i], DW_AT_decl_file);
+
+		strbuf__addstr(&list, i ? ", " : "");
+		if (die__language(&best->v[i]) != LANGUAGE_C)
+			die__add_qualifiers(&best->v[i], &list);
+		strbuf__addf(&list, "%s@%s", die__name(&best->v[i]),
+			     source_path__base(path ?: "?"));
+	}
+	return error__hint(error__new(EINVAL, "%zu variables are named '%s'", best->nr, name),
+			   "choose one: %s", list.data);
+}
+
+struct error *scope__find_global(struct debuginfo *info, const struct site_scope *scope,
+				 const char *name, const char *file, Dwarf_Die *variable)
+{
+	const struct dwarf_index *index = debuginfo__index(info);
+	__autofree char *key = source_name__last(name);
+	const struct index_name *indexed = dwarf_index__find(index, key);
+	__autoarray struct die_list best = { 0 };
+	Dwarf_Die function = scope->copy.die, die;
+	int best_rank = 1;
+
+	*variable = (Dwarf_Die){ 0 };
+	if (!indexed)
+		return NULL;
+	index_name__for_each_entry(entry, index, indexed) {
+		int rank;
+
+		if (entry->function || !debuginfo__die(info, entry->unit, entry->die, &die) ||
+		    (file && !is_from_file(info, &die, file)))
+			continue;
+		rank = global_rank(&die, &function, name);
+		if (rank > best_rank)
+			best.nr = 0;
+		if (rank >= best_rank)
+			array__add(&best, die);
+		best_rank = max(best_rank, rank);
+	}
+	/* Weak and inline variables are described in each unit that has them, but are one. */
+	if (best.nr > 1 && !(die__flag(best.v, DW_AT_external) &&
+			     streq(die__string(&best.v[0], DW_AT_linkage_name) ?: "",
+				   die__string(&best.v[best.nr - 1], DW_AT_linkage_name) ?: "")))
+		return ambiguous(info, name, &best);
+	if (best.nr)
+		*variable = best.v[0];
+	return NULL;
+}

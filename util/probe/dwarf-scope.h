@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_DWARF_SCOPE_H
+#define PERF_BPF_PROBE_DWARF_SCOPE_H
+
+/* Which variable a name means at a site. */
+
+#include "probe/dwarf-file.h"
+
+/*
+ * Appends the parameters and then the locals that are in scope, leaving out those that are hidden
+ * by another of their name.
+ */
+void scope__variables(struct debuginfo *info, const struct site_scope *scope,
+		      struct die_list *variables);
+bool scope__find_local(struct debuginfo *info, const struct site_scope *scope, const char *name,
+		       Dwarf_Die *variable);
+/* Appends every variable of the copy that has this name, in scope or not. */
+void scope__find_anywhere(const struct site_scope *scope, const char *name,
+			  struct die_list *variables);
+/* *VARIABLE is zeroed if there is none. Fails if the name could mean several. FILE may be NULL. */
+struct error *scope__find_global(struct debuginfo *info, const struct site_scope *scope,
+				 const char *name, const char *file, Dwarf_Die *variable);
+
+#endif

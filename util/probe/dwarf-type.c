@@ -1,0 +1,415 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probe/dwarf-type.h"
+
+#include <inttypes.h>
+
+#include "probe/dwarf-scan.h"
+
+#define MAX_MEMBERS_SEARCHED 100000
+#define MAX_MEMBERS_LISTED 24
+#define MAX_NAME_DEPTH 16
+
+static bool referenced_type(Dwarf_Die *die, Dwarf_Die *type)
+{
+	Dwarf_Attribute attr;
+
+	if (!dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attr), type))
+		return false;
+	die__follow(type, DW_AT_signature, type);
+	return true;
+}
+
+struct type type__of(Dwarf_Die *die)
+{
+	struct type type = { .die = *die };
+
+	for (int i = 0; i < DIE_MAX_DEPTH && referenced_type(&type.die, &type.die); i++) {
+		type.tag = dwarf_tag(&type.die);
+		if (type.tag != DW_TAG_typedef && type.tag != DW_TAG_const_type &&
+		    type.tag != DW_TAG_volatile_type && type.tag != DW_TAG_restrict_type &&
+		    type.tag != DW_TAG_atomic_type)
+			return type;
+	}
+	return (struct type){ 0 };
+}
+
+bool type__is_reference(const struct type *type)
+{
+	return type->tag == DW_TAG_reference_type || type->tag == DW_TAG_rvalue_reference_type;
+}
+
+bool type__is_pointer(const struct type *type)
+{
+	return type->tag == DW_TAG_pointer_type || type__is_reference(type);
+}
+
+bool type__is_struct(const struct type *type)
+{
+	return type->tag == DW_TAG_structure_type || type->tag == DW_TAG_class_type ||
+	       type->tag == DW_TAG_union_type;
+}
+
+bool type__is_float(struct type *type)
+{
+	u64 encoding =
+		type->tag == DW_TAG_base_type ? die__number(&type->die, DW_AT_encoding, 0) : 0;
+
+	return encoding == DW_ATE_float || encoding == DW_ATE_complex_float ||
+	       encoding == DW_ATE_decimal_float;
+}
+
+/* 0 if it is not a constant. */
+static u64 dimension_length(Dwarf_Die *subrange)
+{
+	return die__number(subrange, DW_AT_count, 0) ?:
+		       die__number(subrange, DW_AT_upper_bound, UINT64_MAX) + 1;
+}
+
+u64 type__size(struct type *type)
+{
+	struct type part = *type;
+	u64 nr = 1, count;
+
+	for (int i = 0; part.tag == DW_TAG_array_type && i < DIE_MAX_DEPTH; i++) {
+		part = type__element(&part, &count);
+		nr *= count;
+	}
+	if (!part.tag || part.tag == DW_TAG_array_type)
+		return 0;
+	if (part.tag == DW_TAG_enumeration_type && !dwarf_hasattr(&part.die, DW_AT_byte_size))
+		part = type__of(&part.die);
+	if (!part.tag)
+		return 0;
+	return nr * die__number(&part.die, DW_AT_byte_size, type__is_pointer(&part) ? 8 : 0);
+}
+
+static bool is_signed(struct type *type)
+{
+	struct type base = *type;
+	Dwarf_Attribute attr;
+	Dwarf_Sword value;
+	u64 encoding;
+
+	if (type->tag == DW_TAG_enumeration_type && type__of(&type->die).tag)
+		base = type__of(&type->die);
+	encoding = die__number(&base.die, DW_AT_encoding, 0);
+	if (encoding || type->tag != DW_TAG_enumeration_type)
+		return encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+	die__for_each_child(child, &type->die)
+		if (dwarf_attr(&child, DW_AT_const_value, &attr) && attr.form == DW_FORM_sdata &&
+		    !dwarf_formsdata(&attr, &value) && value < 0)
+			return true;
+	return false;
+}
+
+bool type__as_scalar(struct type *type, struct value_type *scalar)
+{
+	u64 size = type__size(type);
+
+	/* A Go func and C++'s nullptr_t are addresses too. */
+	if (type__is_pointer(type) || type->tag == DW_TAG_unspecified_type ||
+	    (type->tag == DW_TAG_subroutine_type && size == 8)) {
+		*scalar = (struct value_type){ VALUE_HEX, 8 };
+		return true;
+	}
+	if ((type->tag != DW_TAG_base_type && type->tag != DW_TAG_enumeration_type) || !size ||
+	    size > 8 || (size & (size - 1)))
+		return false;
+	*scalar = (struct value_type){ is_signed(type) ? VALUE_SIGNED : VALUE_HEX, size };
+	return true;
+}
+
+struct type type__element(struct type *type, u64 *count)
+{
+	unsigned int nr = 0;
+
+	*count = 0;
+	if (type->tag != DW_TAG_array_type)
+		return type__of(&type->die);
+	die__for_each_child(child, &type->die)
+		if (dwarf_tag(&child) == DW_TAG_subrange_type && nr++ == type->dimension)
+			*count = dimension_length(&child);
+	if (type->dimension + 1 < nr)
+		return (struct type){ type->die, type->tag, type->dimension + 1 };
+	return type__of(&type->die);
+}
+
+/* Enough of a struct's layout to tell it from another of its name. */
+static u64 layout_hash(Dwarf_Die *die)
+{
+	u64 hash = die__number(die, DW_AT_byte_size, 0);
+
+	die__for_each_child(child, die)
+		if (dwarf_tag(&child) == DW_TAG_member && !die__flag(&child, DW_AT_declaration))
+			hash = hash * 31 +
+			       name_table__hash(die__name(&child), strlen(die__name(&child))) +
+			       die__number(&child, DW_AT_data_member_location, 0);
+	return hash;
+}
+
+/* False if two definitions differ. */
+static bool find_definition(struct dwarf_image *image, Dwarf_Die *declaration, Dwarf_Die *found)
+{
+	/* Comparing them all would have libdw open every unit of a kernel. */
+	const size_t max_compared = 32;
+	__autoarray struct die_offsets offsets = { 0 };
+	size_t nr_compared = 0;
+	STRBUF(wanted);
+
+	if (!image->raw.unit_offsets.nr)
+		raw_file__list_units(&image->raw);
+	dwarf_scan__find_structs(&image->raw, die__name(declaration), &offsets);
+	die__add_qualifiers(declaration, &wanted);
+	array__for_each(offset, &offsets) {
+		STRBUF(qualifiers);
+		Dwarf_Die die;
+
+		if (nr_compared == max_compared || !dwarf_offdie(image->dwarf, *offset, &die))
+			continue;
+		die__add_qualifiers(&die, &qualifiers);
+		if (!streq(strbuf__str(&wanted), strbuf__str(&qualifiers)))
+			continue;
+		if (found->addr && layout_hash(found) != layout_hash(&die))
+			return false;
+		*found = die;
+		nr_compared++;
+	}
+	return true;
+}
+
+struct error *type__complete(struct debuginfo *info, struct type *type)
+{
+	const struct completed_type *known = NULL;
+	__autofree char *name = NULL;
+	Dwarf_Die found = { 0 };
+
+	if (!type__is_struct(type) || !dwarf_hasattr(&type->die, DW_AT_declaration))
+		return NULL;
+	array__for_each(old, &info->completed_types) {
+		Dwarf_Die definition = old->definition;
+
+		/* Without namespaces, the name is enough. */
+		if (old->declaration == type->die.addr ||
+		    (definition.addr && die__language(&type->die) == LANGUAGE_C &&
+		     streq(die__name(&definition), die__name(&type->die))))
+			known = old;
+	}
+	name = type__name(type);
+	if (known) {
+		found = known->definition;
+	} else if (*die__name(&type->die)) {
+		if (!find_definition(&info->image, &type->die, &found) ||
+		    (info->common.dwarf && !find_definition(&info->common, &type->die, &found)))
+			return error__new(
+				EINVAL,
+				"'%s' is only declared here, and has several definitions elsewhere",
+				name);
+		array__add(&info->completed_types, { type->die.addr, found });
+	}
+	if (!found.addr)
+		return error__new(ENOENT, "'%s' is declared, but the DWARF does not define it",
+				  name);
+	type->die = found;
+	type->tag = dwarf_tag(&found);
+	return NULL;
+}
+
+/* False if the place is only known at run time, as that of a virtual base is. */
+static bool member_position(Dwarf_Die *die, u64 *first_bit)
+{
+	u64 nr_bits = die__number(die, DW_AT_bit_size, 0);
+	Dwarf_Attribute attr;
+	Dwarf_Sword from_top;
+	Dwarf_Word offset = 0;
+	Dwarf_Op *ops;
+	size_t nr;
+
+	if (dwarf_attr(die, DW_AT_data_member_location, &attr) && dwarf_formudata(&attr, &offset)) {
+		if (dwarf_getlocation(&attr, &ops, &nr) || nr != 1 ||
+		    ops->atom != DW_OP_plus_uconst)
+			return false;
+		offset = ops->number;
+	}
+	*first_bit = 8 * offset + die__number(die, DW_AT_data_bit_offset, 0);
+	if (dwarf_attr(die, DW_AT_bit_offset, &attr) && !dwarf_formsdata(&attr, &from_top)) {
+		struct type type = type__of(die);
+
+		/* The older form counts from the top of the storage unit, and may be negative. */
+		if (attr.form == DW_FORM_data1)
+			from_top = (u8)from_top;
+		*first_bit += 8 * die__number(die, DW_AT_byte_size, type__size(&type)) - from_top -
+			      nr_bits;
+	}
+	return true;
+}
+
+struct member_search {
+	struct debuginfo *info;
+	const char *name;
+	size_t nr_seen;
+	struct strlist names;
+	bool is_dynamic;
+};
+
+static bool is_named(Dwarf_Die *die, const char *name)
+{
+	const char *own = die__name(die);
+
+	/* Rust's "pair.0" is "__0". */
+	return streq(own, name) ||
+	       (*name >= '0' && *name <= '9' && streq(text__after(own, "__") ?: "", name));
+}
+
+static bool search_members(struct member_search *search, struct type *type, int depth,
+			   struct member *member)
+{
+	/* A class's own members hide those of its bases. */
+	for (int pass = 0; pass < 2 && depth < MAX_NAME_DEPTH; pass++) {
+		die__for_each_child(child, &type->die) {
+			int tag = dwarf_tag(&child);
+			bool is_nested = tag == DW_TAG_inheritance || !*die__name(&child) ||
+					 die__flag(&child, 0x2903 /* DW_AT_go_embedded_field */);
+			struct type inner;
+			u64 first_bit;
+
+			if (++search->nr_seen > MAX_MEMBERS_SEARCHED)
+				return false;
+			if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
+			    dwarf_hasattr(&child, DW_AT_declaration))
+				continue;
+			inner = type__of(&child);
+			if (pass == 0 && is_named(&child, search->name)) {
+				*member = (struct member){ inner, 0,
+							   die__number(&child, DW_AT_bit_size, 0) };
+			} else if (pass == 1 && is_nested && type__is_struct(&inner)) {
+				error__delete(type__complete(search->info, &inner));
+				if (!search_members(search, &inner, depth + 1, member))
+					continue;
+			} else {
+				if (pass == 0 && *die__name(&child))
+					strlist__add(&search->names, die__name(&child));
+				continue;
+			}
+			if (member_position(&child, &first_bit))
+				member->first_bit += first_bit;
+			else
+				search->is_dynamic = true;
+			return true;
+		}
+	}
+	return false;
+}
+
+struct error *type__member(struct debuginfo *info, struct type *type, const char *name,
+			   struct member *member)
+{
+	struct member_search search = { .info = info, .name = name };
+	__autofree char *type_name = NULL, *list = NULL;
+	struct error *err = NULL;
+	NEAR_NAMES(near, name);
+
+	TRY(type__complete(info, type));
+	type_name = type__name(type);
+	if (!search_members(&search, type, 0, member)) {
+		array__for_each(other, &search.names)
+			near_names__offer(&near, *other);
+		err = near_names__hint(
+			&near, error__new(ENOENT, "'%s' has no member '%s'", type_name, name));
+		list = strlist__join(&search.names, ", ");
+		if (!near.nr && search.names.nr && search.names.nr <= MAX_MEMBERS_LISTED)
+			err = error__hint(err, "its members: %s", list);
+	} else if (search.is_dynamic) {
+		err = error__new(ENOTSUP,
+				 "'%s' is in a virtual base of '%s', which is not followed", name,
+				 type_name);
+	}
+	strlist__release(&search.names);
+	return err;
+}
+
+static void add_name(Dwarf_Die *die, unsigned int dimension, int depth, struct strbuf *out);
+
+static void add_target_name(Dwarf_Die *die, int depth, struct strbuf *out)
+{
+	Dwarf_Die target;
+
+	if (depth > MAX_NAME_DEPTH)
+		strbuf__addstr(out, "...");
+	else if (referenced_type(die, &target))
+		add_name(&target, 0, depth + 1, out);
+	else
+		strbuf__addstr(out, "void");
+}
+
+static void add_suffix(struct strbuf *out, const char *suffix)
+{
+	strbuf__addf(out, "%s%s", text__ends_with(strbuf__str(out), "*") ? "" : " ", suffix);
+}
+
+static void add_qualified_name(Dwarf_Die *die, const char *qualifier, int depth, struct strbuf *out)
+{
+	Dwarf_Die target;
+
+	if (referenced_type(die, &target) && dwarf_tag(&target) == DW_TAG_pointer_type) {
+		add_target_name(die, depth, out);
+		add_suffix(out, qualifier);
+	} else {
+		strbuf__addf(out, "%s ", qualifier);
+		add_target_name(die, depth, out);
+	}
+}
+
+static void add_name(Dwarf_Die *die, unsigned int dimension, int depth, struct strbuf *out)
+{
+	enum source_language language = die__language(die);
+	const char *name = die__name(die);
+	int tag = dwarf_tag(die);
+	unsigned int nr = 0;
+
+	if (language == LANGUAGE_C || language == LANGUAGE_OTHER)
+		strbuf__addstr(out, tag == DW_TAG_structure_type   ? "struct " :
+				    tag == DW_TAG_union_type       ? "union " :
+				    tag == DW_TAG_enumeration_type ? "enum " :
+								     "");
+	if (*name && !dimension) {
+		strbuf__addstr(out, name);
+	} else if (tag == DW_TAG_const_type || tag == DW_TAG_volatile_type) {
+		add_qualified_name(die, tag == DW_TAG_const_type ? "const" : "volatile", depth,
+				   out);
+	} else if (tag == DW_TAG_restrict_type || tag == DW_TAG_atomic_type) {
+		add_target_name(die, depth, out);
+	} else if (type__is_pointer(&(struct type){ .tag = tag })) {
+		add_target_name(die, depth, out);
+		add_suffix(out, tag == DW_TAG_pointer_type   ? "*" :
+				tag == DW_TAG_reference_type ? "&" :
+							       "&&");
+	} else if (tag == DW_TAG_array_type) {
+		add_target_name(die, depth, out);
+		die__for_each_child(child, die)
+			if (nr++ >= dimension && nr < MAX_NAME_DEPTH)
+				strbuf__addf(out, "[%.0" PRIu64 "]", dimension_length(&child));
+	} else if (tag == DW_TAG_subroutine_type) {
+		add_target_name(die, depth, out);
+		add_suffix(out, "()");
+	} else {
+		strbuf__addstr(out, "{...}");
+	}
+}
+
+char *type__name(struct type *type)
+{
+	STRBUF(name);
+
+	if (!type->tag)
+		return xstrdup("void");
+	add_name(&type->die, type->dimension, 0, &name);
+	return strbuf__detach(&name);
+}
+
+char *die__type_name(Dwarf_Die *die)
+{
+	STRBUF(name);
+
+	add_target_name(die, 0, &name);
+	return strbuf__detach(&name);
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_DWARF_TYPE_H
+#define PERF_BPF_PROBE_DWARF_TYPE_H
+
+/* Types: their names and sizes, their members and elements. */
+
+#include "probe/dwarf-file.h"
+
+/* With typedefs and qualifiers taken off. */
+struct type {
+	Dwarf_Die die;
+	int tag;                /* 0 for void, and for a type that cannot be read */
+	unsigned int dimension; /* of an array: how many indexes have been applied */
+};
+
+/* The type of a variable or member; of a function's result; that a pointer points to. */
+struct type type__of(Dwarf_Die *die);
+bool type__is_pointer(const struct type *type);
+bool type__is_reference(const struct type *type);
+bool type__is_struct(const struct type *type);
+bool type__is_float(struct type *type);
+/* 0 if it is not known. */
+u64 type__size(struct type *type);
+/* False unless it is a number or an address that fits in a word. */
+bool type__as_scalar(struct type *type, struct value_type *scalar);
+/* Of an array or a pointer. *COUNT is 0 if it is not known. */
+struct type type__element(struct type *type, u64 *count);
+
+/* Replaces the declaration of a struct by its definition, from whichever unit has that. */
+struct error *type__complete(struct debuginfo *info, struct type *type);
+
+struct member {
+	struct type type;
+	u64 first_bit;
+	u32 nr_bits; /* 0 unless it is a bit-field */
+};
+
+/* Looks in anonymous members and base classes too. */
+struct error *type__member(struct debuginfo *info, struct type *type, const char *name,
+			   struct member *member);
+
+/* These two return what the caller frees. */
+char *type__name(struct type *type);
+/* The type of DIE as it was declared, typedefs and all. */
+char *die__type_name(Dwarf_Die *die);
+
+#endif

@@ -1,0 +1,387 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * From "r->conn->port" to a fetch. Types and places are followed side by side; when the place is
+ * lost the types are still followed, so that a mistake is reported as one wherever the site is.
+ */
+#include <inttypes.h>
+
+#include "arch/abi.h"
+#include "probe/dwarf-location.h"
+#include "probe/dwarf-scope.h"
+#include "probe/dwarf-type.h"
+
+#define MAX_RETURNED_IN_REGS 16
+
+struct walk {
+	struct frame frame;
+	const struct value_query *query;
+	const struct access_step *steps; /* those not yet taken */
+	size_t nr_steps;
+	struct strbuf text; /* the expression so far */
+
+	struct place place;
+	struct type type;
+	u32 first_bit, nr_bits; /* of a bit-field */
+	bool is_in_whole_unit;  /* the struct holds all of the bit-field's storage unit */
+	Dwarf_Op return_ops[4];
+};
+
+static void walk__release(struct walk *walk)
+{
+	frame__release(&walk->frame);
+	strbuf__release(&walk->text);
+}
+
+static struct error *mismatch(struct walk *walk, const char *problem)
+{
+	__autofree char *name = type__name(&walk->type);
+
+	return error__new(EINVAL, "'%s' has type '%s', which %s", strbuf__str(&walk->text), name,
+			  problem);
+}
+
+static void follow_pointer(struct walk *walk)
+{
+	place__follow(&walk->place, walk->query->user_memory);
+	walk->type = type__of(&walk->type.die);
+}
+
+static struct error *take_index(struct walk *walk, s64 index)
+{
+	struct type element;
+	u64 count, size;
+
+	if (walk->type.tag != DW_TAG_array_type && !type__is_pointer(&walk->type))
+		return mismatch(walk, "is neither an array nor a pointer");
+	element = type__element(&walk->type, &count);
+	if (index)
+		TRY(type__complete(walk->frame.info, &element));
+	size = type__size(&element);
+	if (!element.tag || (!size && index))
+		return mismatch(walk, "has elements of no known size");
+	/* An array of one element at the end of a struct is the old way to say "any number". */
+	if (count > 1 && (u64)index >= count)
+		return error__new(ERANGE,
+				  "'%s' has %" PRIu64 " elements, so there is no [%" PRId64 "]",
+				  strbuf__str(&walk->text), count, index);
+	if (type__is_pointer(&walk->type))
+		place__follow(&walk->place, walk->query->user_memory);
+	walk->place.offset += (u64)index * size;
+	walk->type = element;
+	strbuf__addf(&walk->text, "[%" PRId64 "]", index);
+	return NULL;
+}
+
+static struct error *take_member(struct walk *walk, const char *name)
+{
+	bool is_indirect = type__is_pointer(&walk->type) || walk->type.tag == DW_TAG_array_type;
+	struct member member;
+	struct type holder;
+	u64 count, unit;
+
+	holder = is_indirect ? type__element(&walk->type, &count) : walk->type;
+	if (!type__is_struct(&holder))
+		return mismatch(walk, "has no members");
+	TRY(type__member(walk->frame.info, &holder, name, &member));
+	if (member.nr_bits > 64)
+		return error__new(ENOTSUP, "'%s' has more than 64 bits", name);
+	if (type__is_pointer(&walk->type))
+		place__follow(&walk->place, walk->query->user_memory);
+	walk->type = member.type;
+	walk->nr_bits = member.nr_bits;
+	unit = member.nr_bits ? min(type__size(&member.type), 8UL) ?: 1 : 1;
+	walk->first_bit = member.first_bit % (8 * unit);
+	walk->place.offset += (member.first_bit - walk->first_bit) / 8;
+	walk->is_in_whole_unit =
+		(member.first_bit - walk->first_bit) / 8 + unit <= type__size(&holder);
+	strbuf__addf(&walk->text, "%s%s", is_indirect ? "->" : ".", name);
+	return NULL;
+}
+
+static struct error *finish_string(struct walk *walk, struct source_value *value)
+{
+	bool is_array = walk->type.tag == DW_TAG_array_type;
+	struct value_type scalar;
+	u64 count;
+
+	if (is_array || type__is_pointer(&walk->type)) {
+		struct type element = type__element(&walk->type, &count);
+
+		if (element.tag && (type__size(&element) != 1 || type__is_struct(&element)))
+			return mismatch(walk, "is not a string");
+	} else if (type__is_struct(&walk->type) && die__language(&walk->type.die) != LANGUAGE_C) {
+		return error__hint(
+			mismatch(walk, "is not a string that ends with a NUL"),
+			"name its pointer and its length; `perf-bpf probe -V` shows types");
+	} else if (!type__as_scalar(&walk->type, &scalar) || scalar.size != 8 || walk->nr_bits ||
+		   type__is_float(&walk->type)) {
+		return mismatch(walk, "is not a string");
+	}
+	if (is_array)
+		place__push_address(&walk->place);
+	else
+		place__load(&walk->place, 0, 64, false, 0);
+	value->type = *walk->query->cast;
+	if (walk->query->user_memory || !walk->frame.info->source.is_kernel)
+		value->type.kind = VALUE_USER_STRING;
+	return NULL;
+}
+
+static struct error *finish_number(struct walk *walk, struct source_value *value)
+{
+	const struct value_type *cast = walk->query->cast;
+	struct value_type own;
+
+	if (!type__as_scalar(&walk->type, &own)) {
+		u64 size = type__size(&walk->type);
+
+		if (!walk->type.tag)
+			return mismatch(walk, "has no value");
+		if (!cast && walk->type.tag == DW_TAG_array_type)
+			return error__hint(mismatch(walk, "is an array"),
+					   "name an element, or add ':string' if it holds text");
+		if (!cast && type__is_struct(&walk->type))
+			return error__hint(mismatch(walk, "is not a number"), "name a member");
+		if (!cast)
+			return error__hint(mismatch(walk, "does not fit in 64 bits"),
+					   "add ':x64' for its first eight bytes");
+		own = *cast;
+		if (size && size < own.size)
+			own = (struct value_type){ VALUE_HEX, size };
+	}
+	if (walk->nr_bits && own.kind == VALUE_HEX)
+		own.kind = VALUE_UNSIGNED;
+	place__load(&walk->place, walk->first_bit, walk->nr_bits ?: 8 * own.size,
+		    own.kind == VALUE_SIGNED,
+		    walk->nr_bits && walk->is_in_whole_unit ? own.size : 0);
+	value->type = cast ? *cast : own;
+	return NULL;
+}
+
+static struct error *take_steps(struct walk *walk, struct source_value *value)
+{
+	const struct value_type *cast = walk->query->cast;
+
+	for (; walk->nr_steps; walk->steps++, walk->nr_steps--) {
+		if (type__is_reference(&walk->type))
+			follow_pointer(walk);
+		TRY(walk->steps->member ? take_member(walk, walk->steps->member) :
+					  take_index(walk, walk->steps->index));
+	}
+	/* A reference to a number is that number; one to an object is its address. */
+	if (type__is_reference(&walk->type)) {
+		struct type target = type__of(&walk->type.die);
+
+		if (!type__is_struct(&target))
+			follow_pointer(walk);
+	}
+	return cast && value_type__is_string(*cast) ? finish_string(walk, value) :
+						      finish_number(walk, value);
+}
+
+static bool holds_only_integers(struct type *type, int *budget)
+{
+	struct type part;
+	u64 count;
+
+	if (--*budget < 0 || type__is_float(type))
+		return false;
+	if (type->tag == DW_TAG_array_type) {
+		part = type__element(type, &count);
+		return !die__flag(&type->die, DW_AT_GNU_vector) &&
+		       holds_only_integers(&part, budget);
+	}
+	if (!type__is_struct(type))
+		return true;
+	die__for_each_child(child, &type->die) {
+		u64 size;
+
+		if (dwarf_tag(&child) != DW_TAG_member)
+			continue;
+		part = type__of(&child);
+		size = type__is_struct(&part) || part.tag == DW_TAG_array_type ? 1 :
+										 type__size(&part);
+		/* A struct with a misaligned member is returned in memory. */
+		if (!holds_only_integers(&part, budget) || !size ||
+		    die__number(&child, DW_AT_data_member_location, 0) % size)
+			return false;
+	}
+	return true;
+}
+
+static struct type result_type(Dwarf_Die *function)
+{
+	die__for_each_child(child, function)
+		if (die__language(function) == LANGUAGE_GO &&
+		    die__flag(&child, DW_AT_variable_parameter))
+			return type__of(&child);
+	return type__of(function);
+}
+
+static struct error *start_at_result(struct walk *walk)
+{
+	const struct source_site *site = walk->frame.site;
+	Dwarf_Die *function = &site->scope->copy.die;
+	Dwarf_Op *ops = walk->return_ops;
+	struct emitter *out = &walk->frame.out;
+	int budget = 256;
+	u64 size;
+
+	walk->type = result_type(function);
+	size = type__size(&walk->type);
+	walk->frame.is_list = true;
+	walk->place = (struct place){ &walk->frame, PLACE_DESCRIBED, .ops = ops, .nr_ops = 4 };
+	for (unsigned int i = 0; i < 2; i++) {
+		ops[2 * i] = (Dwarf_Op){ .atom = DW_OP_regx, .number = arch__return_reg(i) };
+		ops[2 * i + 1] = (Dwarf_Op){ .atom = DW_OP_piece, .number = 8 };
+	}
+	if (!walk->type.tag)
+		return error__new(EINVAL, "'%s' returns no value", site->function);
+	if (type__is_struct(&walk->type) && site->language != LANGUAGE_C) {
+		emit__fail(out, "is a struct, and where this language returns those is not known");
+	} else if (type__is_struct(&walk->type) && size > MAX_RETURNED_IN_REGS) {
+		ops[0].atom = DW_OP_bregx;
+		walk->place.nr_ops = 1;
+	} else if (!holds_only_integers(&walk->type, &budget)) {
+		emit__fail(out,
+			   "is in a vector or floating-point register, which a probe cannot read");
+	}
+	return NULL;
+}
+
+/* Go's globals have their package in their name. */
+static struct error *find_go_global(struct walk *walk, Dwarf_Die *variable)
+{
+	const struct source_site *site = walk->frame.site;
+	const char *name = walk->query->variable, *package = source_path__base(site->function);
+	__autofree char *own =
+		xasprintf("%.*s.%s", (int)(package - site->function + strcspn(package, ".")),
+			  site->function, name);
+	__autofree char *joined = NULL;
+
+	TRY(scope__find_global(walk->frame.info, site->scope, own, NULL, variable));
+	if (variable->addr || !walk->nr_steps || !walk->steps->member)
+		return NULL;
+	joined = xasprintf("%s.%s", name, walk->steps->member);
+	TRY(scope__find_global(walk->frame.info, site->scope, joined, NULL, variable));
+	walk->steps += !!variable->addr;
+	walk->nr_steps -= !!variable->addr;
+	return NULL;
+}
+
+static void start_at(struct walk *walk, Dwarf_Die *variable)
+{
+	place__init(&walk->place, &walk->frame, variable);
+	walk->type = type__of(variable);
+}
+
+/* In a method, a bare name may be a member of the object. */
+static bool start_at_own_member(struct walk *walk, const char *name)
+{
+	__cleanup(error__deletep) struct error *err = NULL;
+	struct type pointer, class;
+	struct member member;
+	Dwarf_Die this;
+
+	if (!scope__find_local(walk->frame.info, walk->frame.site->scope, "this", &this))
+		return false;
+	pointer = type__of(&this);
+	if (!type__is_pointer(&pointer))
+		return false;
+	class = type__of(&pointer.die);
+	if (!type__is_struct(&class))
+		return false;
+	err = type__member(walk->frame.info, &class, name, &member);
+	if (err)
+		return false;
+	start_at(walk, &this);
+	err = take_member(walk, name);
+	strbuf__truncate(&walk->text, strlen(name));
+	return !err;
+}
+
+static bool start_at_local(struct walk *walk, const char *name)
+{
+	const struct source_site *site = walk->frame.site;
+	__autofree char *escaped = xasprintf("&%s", name);
+	Dwarf_Die variable;
+
+	if (scope__find_local(walk->frame.info, site->scope, name, &variable)) {
+		start_at(walk, &variable);
+		return true;
+	}
+	/* Go moves a variable whose address escapes to the heap, and describes the pointer. */
+	if (site->language == LANGUAGE_GO &&
+	    scope__find_local(walk->frame.info, site->scope, escaped, &variable)) {
+		start_at(walk, &variable);
+		if (type__is_pointer(&walk->type))
+			follow_pointer(walk);
+		return true;
+	}
+	return site->language == LANGUAGE_CXX && start_at_own_member(walk, name);
+}
+
+static bool has_fixed_address(const struct place *place)
+{
+	return place->kind == PLACE_DESCRIBED && place->nr_ops == 1 &&
+	       (place->ops->atom == DW_OP_addr || place->ops->atom == DW_OP_addrx ||
+		place->ops->atom == DW_OP_GNU_addr_index);
+}
+
+static struct error *start_at_name(struct walk *walk, bool *found)
+{
+	const struct value_query *query = walk->query;
+	const struct source_site *site = walk->frame.site;
+	Dwarf_Die variable;
+
+	*found = true;
+	if (streq(query->variable, "$retval"))
+		return start_at_result(walk);
+	if (!query->file && start_at_local(walk, query->variable)) {
+		if (query->at_return && !has_fixed_address(&walk->place)) {
+			fetch__release(walk->frame.out.fetch);
+			emit__fail(&walk->frame.out, "is gone when the function returns");
+		}
+		return NULL;
+	}
+	TRY(scope__find_global(walk->frame.info, site->scope, query->variable, query->file,
+			       &variable));
+	if (!variable.addr && site->language == LANGUAGE_GO)
+		TRY(find_go_global(walk, &variable));
+	*found = variable.addr;
+	if (*found)
+		start_at(walk, &variable);
+	return NULL;
+}
+
+struct error *debuginfo__find_value(struct debuginfo *info, const struct source_site *site,
+				    const struct value_query *query, struct source_value *value)
+{
+	__cleanup(walk__release) struct walk walk = {
+		.frame = { info, site, { &value->fetch, .user_memory = !info->source.is_kernel } },
+		.query = query,
+		.steps = query->steps,
+		.nr_steps = query->nr_steps,
+	};
+	struct error *err = NULL;
+	bool found = false;
+
+	*value = (struct source_value){ .status = VALUE_UNKNOWN };
+	strbuf__addstr(&walk.text, query->variable);
+	if (site->scope)
+		err = start_at_name(&walk, &found);
+	if (!err && found)
+		err = take_steps(&walk, value);
+	if (err) {
+		fetch__release(&value->fetch);
+		return err;
+	}
+	if (!found) {
+		fetch__set_missing(&value->fetch, site->scope ? "it is not in scope" :
+								"the code has no DWARF");
+		return NULL;
+	}
+	emit__finish(&walk.frame.out);
+	value->status = emit__failed(&walk.frame.out) ? VALUE_UNAVAILABLE : VALUE_FOUND;
+	return NULL;
+}

@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * From a query to sites: the name gives copies (dwarf-match), the copies give spots (dwarf-start,
+ * dwarf-source), and here those are put in order and given names.
+ */
+#include "probe/find-dwarf.h"
+
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "probe/dwarf-names.h"
+#include "probe/dwarf-source.h"
+#include "probe/dwarf-start.h"
+
+#define SHARED_START "several calls or statements start at this one instruction"
+
+static void add_spot(struct spots *spots, struct copy *copy, u64 addr)
+{
+	bool is_start = addr == die__entry_addr(&copy->function);
+
+	array__add(spots, { addr, { *copy, addr, is_start ? 0 : LAST_VIEW, 0, is_start }, NULL });
+}
+
+static bool jumps_or_calls(struct debuginfo *info, Dwarf_Die *function, u64 target)
+{
+	__autoarray struct addr_ranges ranges = { 0 };
+	struct insn insn;
+	size_t size;
+
+	die__ranges(function, &ranges);
+	array__for_each(range, &ranges) {
+		for (u64 addr = range->start; addr < range->end; addr += insn.size) {
+			const u8 *code = debuginfo__code(info, addr, &size);
+
+			if (!code || !arch__decode_insn(code, size, addr, &insn))
+				return true;
+			/* In a module, it may be a call that is still to be relocated. */
+			if (insn.target == target ||
+			    (info->is_relocatable && insn.target == addr + insn.size &&
+			     DEBUGINFO_REL_SECTION(addr) != DEBUGINFO_REL_SECTION(target)))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* The return of a part is that of the call, unless a head that is probed too has called it. */
+static bool is_called_by_head(struct debuginfo *info, struct copies *copies, struct copy *part)
+{
+	u64 entry = die__entry_addr(&part->die);
+
+	array__for_each(copy, copies)
+		if (copy != part && !copy__is_inlined(copy) &&
+		    die__origin(&copy->die).addr == die__origin(&part->die).addr &&
+		    !copy__is_split_part(info, copy) && jumps_or_calls(info, &copy->die, entry))
+			return true;
+	return false;
+}
+
+static bool names_a_part(const struct site_query *query)
+{
+	return query->function && strstr(query->function, ".part.");
+}
+
+static struct error *find_offsets(struct debuginfo *info, const struct site_query *query,
+				  struct copies *copies, struct spots *spots)
+{
+	const char *name = NULL;
+
+	array__for_each(copy, copies) {
+		u64 addr = die__entry_addr(&copy->die) + query->offset;
+
+		if (copy__is_inlined(copy) ||
+		    (copy__is_split_part(info, copy) && !names_a_part(query)))
+			continue;
+		name = die__name(&copy->die);
+		if (!die__covers(&copy->die, addr))
+			return error__new(ERANGE, "offset %" PRIu64 " is past the end of '%s'",
+					  query->offset, name);
+		add_spot(spots, copy, addr);
+	}
+	return NULL;
+}
+
+static void find_starts(struct debuginfo *info, const struct site_query *query,
+			struct copies *copies, struct spots *spots)
+{
+	__cleanup(body__release) struct body body = { .info = info };
+
+	array__for_each(copy, copies) {
+		bool is_part;
+
+		if (copy__is_inlined(copy) && (query->is_return || query->no_inlines))
+			continue;
+		is_part = copy__is_split_part(info, copy) && !names_a_part(query);
+		if (query->is_return) {
+			if (!is_part || !is_called_by_head(info, copies, copy))
+				add_spot(spots, copy, die__entry_addr(&copy->die));
+		} else if (!is_part ||
+			   (query->no_inlines && !is_called_by_head(info, copies, copy))) {
+			body__add_starts(&body, copy, spots);
+		}
+	}
+}
+
+static int compare_spots(const void *a, const void *b)
+{
+	const struct site_scope *x = &((const struct spot *)a)->scope;
+	const struct site_scope *y = &((const struct spot *)b)->scope;
+
+	if (((const struct spot *)a)->addr != ((const struct spot *)b)->addr)
+		return compare(((const struct spot *)a)->addr, ((const struct spot *)b)->addr);
+	if (x->copy.unit != y->copy.unit)
+		return compare(x->copy.unit, y->copy.unit);
+	return compare((uintptr_t)x->copy.die.addr, (uintptr_t)y->copy.die.addr) ?:
+		       compare(x->view, y->view);
+}
+
+static void merge_spots(struct spots *spots)
+{
+	size_t kept = 0;
+
+	array__sort(spots, compare_spots);
+	array__for_each(spot, spots) {
+		struct spot *last = kept ? &spots->v[kept - 1] : NULL;
+		Dwarf_Die *die = &spot->scope.copy.die;
+
+		if (!last || last->addr != spot->addr)
+			spots->v[kept++] = *spot;
+		else if (die->addr &&
+			 last->scope.copy.function.addr == spot->scope.copy.function.addr &&
+			 last->scope.line == spot->scope.line && compare_spots(last, spot) &&
+			 streq(die__name(die), die__name(&last->scope.copy.die)))
+			last->doubt = SHARED_START;
+	}
+	spots->nr = kept;
+}
+
+static char *short_name(Dwarf_Die *function)
+{
+	char *name = function__full_name(function);
+
+	name[source_name__len(name)] = 0;
+	return name;
+}
+
+static char *make_label(struct debuginfo *info, struct spot *spot, const struct source_site *site)
+{
+	struct copy *copy = &spot->scope.copy;
+	bool is_call = site->is_inlined && !spot->scope.line;
+	__autofree char *path =
+		debuginfo__path(info, &copy->die, is_call ? DW_AT_call_file : DW_AT_decl_file);
+	__autofree char *holder = short_name(&copy->function);
+	const char *symbol = debuginfo__symbol_at(info, site->function_addr);
+	const char *suffix =
+		site->language == LANGUAGE_GO || *symbol == '_' ? NULL : strchr(symbol, '.');
+	u64 line = spot->scope.line ?:
+			   die__number(&copy->die, is_call ? DW_AT_call_line : DW_AT_decl_line, 0);
+	STRBUF(label);
+
+	if (site->is_inlined)
+		strbuf__addf(&label, "%s (inlined in ", site->function);
+	strbuf__addf(&label, "%s%s", holder, suffix ?: "");
+	if (site->addr != site->function_addr)
+		strbuf__addf(&label, "%+" PRId64, site->addr - site->function_addr);
+	if (path && line && (spot->scope.is_start || spot->scope.line))
+		strbuf__addf(&label, "%s%s:%" PRIu64 ")", site->is_inlined ? ", " : " (",
+			     source_path__base(path), line);
+	else if (site->is_inlined)
+		strbuf__addch(&label, ')');
+	return strbuf__detach(&label);
+}
+
+static void add_site(struct debuginfo *info, struct spot *spot, struct source_sites *sites)
+{
+	struct source_site *site = array__push(&sites->list);
+	struct copy *copy = &spot->scope.copy;
+
+	site->addr = spot->addr;
+	site->function_addr = copy->die.addr ? die__entry_addr(&copy->function) : spot->scope.pc;
+	site->at_entry = (copy->die.addr ? spot->scope.pc : spot->addr) == site->function_addr;
+	site->language = LANGUAGE_OTHER;
+	if (!copy->die.addr)
+		return;
+	site->scope = xmemdup(&spot->scope, sizeof(spot->scope));
+	site->is_inlined = copy__is_inlined(copy);
+	site->language = die__language(&copy->die);
+	site->function = short_name(&copy->die);
+	site->label = make_label(info, spot, site);
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static size_t count_functions(struct debuginfo *info, struct spots *spots)
+{
+	const void *last_origin = NULL;
+	STRLIST(identities);
+	size_t nr = 0;
+
+	array__for_each(spot, spots) {
+		Dwarf_Die *die = &spot->scope.copy.die;
+
+		if (!die->addr) {
+			nr++;
+		} else if (die__origin(die).addr != last_origin) {
+			array__add(&identities, function__identity(info, die));
+			last_origin = die__origin(die).addr;
+		}
+	}
+	array__sort(&identities, compare_texts);
+	for (size_t i = 0; i < identities.nr; i++)
+		nr += !i || !streq(identities.v[i], identities.v[i - 1]);
+	return nr;
+}
+
+static void tell_doubts(const struct spots *spots, const struct source_sites *sites)
+{
+	size_t nr = 0, first = 0;
+
+	for (size_t i = spots->nr; i--;) {
+		if (!spots->v[i].doubt)
+			continue;
+		pr_debug("%s: %s", sites->list.v[i].label, spots->v[i].doubt);
+		first = i;
+		nr++;
+	}
+	if (nr == 1)
+		pr_warning("the count may not be the source's at %s: %s",
+			   sites->list.v[first].label, spots->v[first].doubt);
+	else if (nr)
+		pr_warning("the count may not be the source's at %zu of %zu sites, such as %s: %s",
+			   nr, spots->nr, sites->list.v[first].label, spots->v[first].doubt);
+}
+
+static struct error *find_spots(struct debuginfo *info, const struct site_query *query,
+				struct spots *spots, size_t *nr_skipped)
+{
+	bool by_line = query->pattern || (query->has_line && (query->line || !query->function));
+	bool by_offset = query->has_offset && query->offset;
+	__cleanup(matches__release) struct matches matches = { 0 };
+
+	if (!query->function && !query->nr_entries)
+		return query->file ? source__find_spots(info, query, NULL, spots) : NULL;
+	matches__find(&matches, info, query);
+	if (by_line && matches.copies.nr)
+		return source__find_spots(info, query, &matches.copies, spots);
+	if (by_line && matches.plain_entries.nr)
+		return debuginfo__hint_gaps(
+			info, error__new(ENOENT, "the function has no DWARF, which lines need"));
+	if (by_offset)
+		TRY(find_offsets(info, query, &matches.copies, spots));
+	else
+		find_starts(info, query, &matches.copies, spots);
+	array__for_each(entry, &matches.plain_entries)
+		array__add(spots, { *entry + (by_offset ? query->offset : 0), .scope.pc = *entry });
+	if (by_offset || query->is_return || query->no_inlines) {
+		array__for_each(copy, &matches.copies)
+			*nr_skipped += copy__is_inlined(copy) && !copy__is_split_part(info, copy);
+	}
+	return NULL;
+}
+
+struct error *debuginfo__find_sites(struct debuginfo *info, const struct site_query *query,
+				    struct source_sites *sites)
+{
+	__autoarray struct spots spots = { 0 };
+	size_t kept = 0;
+
+	TRY(find_spots(info, query, &spots, &sites->nr_inlined_skipped));
+	array__for_each(spot, &spots) {
+		if (query->no_inlines && copy__is_inlined(&spot->scope.copy))
+			sites->nr_inlined_skipped++;
+		else
+			spots.v[kept++] = *spot;
+	}
+	spots.nr = kept;
+	merge_spots(&spots);
+	array__for_each(spot, &spots)
+		add_site(info, spot, sites);
+	sites->nr_functions = count_functions(info, &spots);
+	tell_doubts(&spots, sites);
+	return NULL;
+}
+
+struct error *debuginfo__site_at(struct debuginfo *info, u64 addr, struct source_sites *sites)
+{
+	__autoarray struct spots spots = { 0 };
+	struct copy copy;
+
+	if (!debuginfo__function_at(info, addr, &copy))
+		return error__new(ENOENT, "no function with DWARF holds address %#" PRIx64, addr);
+	add_spot(&spots, &copy, addr);
+	add_site(info, spots.v, sites);
+	sites->nr_functions = 1;
+	return NULL;
+}
+
+void source_sites__release(struct source_sites *sites)
+{
+	array__for_each(site, &sites->list) {
+		free(site->function);
+		free(site->label);
+		free(site->scope);
+	}
+	array__release(&sites->list);
+}
