@@ -44,23 +44,39 @@ static bool find_views(struct debuginfo *info, Dwarf_Die *variable, struct raw_c
 	return !views->failed;
 }
 
+/*
+ * gcc binds an inlined copy's parameters either just before the copy's marker or just after it, so
+ * they are read at the next view, which is still before the first statement has any effect. What
+ * holds only up to there may be left from an earlier call, unless it starts at this address.
+ */
 static bool find_in_list(struct debuginfo *info, Dwarf_Die *variable, Dwarf_Attribute *attr,
 			 const struct site_scope *scope, Dwarf_Op **ops, size_t *nr_ops)
 {
+	bool at_marker = scope->is_start && copy__is_inlined(&scope->copy), found = false;
+	u64 pc = scope->pc, view = (u64)scope->view + at_marker;
 	Dwarf_Addr base, start, end;
 	struct raw_cursor views;
+	Dwarf_Op *entry;
+	size_t nr;
 
 	if (scope->view == LAST_VIEW || !find_views(info, variable, &views))
-		return dwarf_getlocation_addr(attr, scope->pc, ops, nr_ops, 1) == 1;
+		return dwarf_getlocation_addr(attr, pc, ops, nr_ops, 1) == 1;
 	for (ptrdiff_t pos = 0;
-	     (pos = dwarf_getlocations(attr, pos, &base, &start, &end, ops, nr_ops)) > 0;) {
+	     (pos = dwarf_getlocations(attr, pos, &base, &start, &end, &entry, &nr)) > 0;) {
 		u64 start_view = raw__uleb(&views), end_view = raw__uleb(&views);
+		bool has_started = start < pc || (start == pc && start_view <= view);
+		bool goes_on = pc < end || (pc == end && view < end_view);
 
-		if ((start < scope->pc || (start == scope->pc && start_view <= scope->view)) &&
-		    (scope->pc < end || (scope->pc == end && scope->view < end_view)))
-			return !views.failed;
+		if (views.failed || !has_started ||
+		    !(goes_on || (at_marker && start == pc && end == pc && end_view == view)))
+			continue;
+		*ops = entry;
+		*nr_ops = nr;
+		found = true;
+		if (goes_on)
+			break;
 	}
-	return false;
+	return found;
 }
 
 bool variable__is_listed_at(struct debuginfo *info, Dwarf_Die *variable,
