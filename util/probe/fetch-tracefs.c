@@ -6,6 +6,7 @@
  */
 #include <inttypes.h>
 
+#include "arch/abi.h"
 #include "arch/regs.h"
 #include "base/text.h"
 #include "probe-event.h"
@@ -124,7 +125,10 @@ static bool start(struct shape *shape, const struct fetch_op *op)
 		if (!arch__reg_name(op->value) ||
 		    (op->value == arch__ip_reg() && !shape->event->is_user))
 			return false;
-		shape->text = xasprintf("%%%s", arch__reg_name(op->value));
+		if (shape->event->is_retprobe && op->value == arch__return_reg(0))
+			shape->text = xstrdup("$retval");
+		else
+			shape->text = xasprintf("%%%s", arch__reg_name(op->value));
 		return true;
 	case FETCH_CONST:
 	case FETCH_SITE_ADDR:

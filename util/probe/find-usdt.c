@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "arch/operand.h"
+#include "base/log.h"
 
 static bool is_marker(const struct point_spec *point, const struct sdt_note *note)
 {
@@ -37,6 +38,40 @@ static struct error *explain_missing(const struct binary *binary, const struct p
 	return error__hint(err, "'perf-bpf probe -x FILE -F %%\\*' lists the markers");
 }
 
+/*
+ * The kernel knows a semaphore by its file offset, and raises it in the first writable mapping of
+ * that page. lld can put the end of one writable segment and the start of the next in one page.
+ */
+static bool is_semaphore_shadowed(const struct elf_file *file, u64 addr)
+{
+	u64 page_size = sysconf(_SC_PAGESIZE), off;
+
+	if (!addr || !elf_file__addr_to_off(file, addr, &off))
+		return false;
+	array__for_each(load, &file->loads) {
+		if ((load->p_flags & PF_W) && load->p_filesz &&
+		    load->p_offset / page_size <= off / page_size &&
+		    off < round_up(load->p_offset + load->p_filesz, page_size))
+			return load->p_vaddr - load->p_offset != addr - off;
+	}
+	return false;
+}
+
+static void warn_of_semaphores(const struct binary *binary, const struct places *places)
+{
+	array__for_each(place, &places->list) {
+		if (!is_semaphore_shadowed(binary->dso->file, place->marker->semaphore_addr))
+			continue;
+		error__warn(error__hint(
+			error__new(
+				ENOTSUP,
+				"%s is missed in processes that start from now on: its semaphore's page is mapped twice, and the kernel raises the wrong copy",
+				place->label),
+			"attach with -p once the process runs, or link with -z separate-loadable-segments"));
+		return;
+	}
+}
+
 struct error *usdt__find_places(struct binary *binary, const struct point_spec *point,
 				struct places *places)
 {
@@ -59,6 +94,7 @@ struct error *usdt__find_places(struct binary *binary, const struct point_spec *
 		place->marker = note;
 		place->has_entry_regs = false;
 	}
+	warn_of_semaphores(binary, places);
 	return places->list.nr ? NULL : explain_missing(binary, point, &places->notes);
 }
 

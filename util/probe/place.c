@@ -234,21 +234,15 @@ static struct error *add_entry(struct search *search, const struct entry *entry)
 static void add_source_site(struct search *search, const struct source_site *site)
 {
 	bool is_entry = point_spec__is_function(search->point) && !site->is_inlined;
-	/* DWARF leads past the prologue of unoptimised code, which only variables need. */
-	bool go_back = is_entry && !search->query->needs_variables && site->language != LANGUAGE_GO;
-	struct place *place = places__add(search->places, search->binary,
-					  go_back ? site->function_addr : site->addr);
+	struct place *place = places__add(search->places, search->binary, site->addr);
 
-	free(place->function);
+	place__release(place);
 	place->function = xstrdup(site->function);
+	place->label = xstrdup(site->label);
 	place->function_addr = site->function_addr;
+	place->source = site;
+	place->at_entry = site->at_entry;
 	place->is_inlined = site->is_inlined;
-	if (place->addr == site->addr) {
-		free(place->label);
-		place->label = xstrdup(site->label);
-		place->source = site;
-		place->at_entry = site->at_entry;
-	}
 	if (site->is_inlined)
 		place->has_entry_regs = false;
 	else if (is_entry && site->language == LANGUAGE_GO)

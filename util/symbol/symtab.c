@@ -9,6 +9,8 @@
 #define MAX_VERSIONS 1024
 /* How many symbols back to look for a function that encloses smaller ones. */
 #define MAX_NESTED 64
+#define RADIX_BITS 11
+#define RADIX (1U << RADIX_BITS)
 
 /* The versions of the symbols in .dynsym. */
 struct versions {
@@ -161,26 +163,77 @@ void symtab__release(struct symtab *symtab)
 	strlist__release(&symtab->strings);
 }
 
-/* By address, and there the best name last. */
-static int compare_symbols(const void *left, const void *right)
+/* Of the symbols at one address, the best known comes last. */
+static int compare_aliases(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
 
-	if (a->addr != b->addr)
-		return compare(a->addr, b->addr);
-	return compare(b->kind, a->kind)                                   ?:
-		       compare(a->size != 0, b->size != 0)                 ?:
-		       compare(a->is_global, b->is_global)                 ?:
-		       compare(b->is_old_version, a->is_old_version)       ?:
-		       compare(strspn(b->name, "_"), strspn(a->name, "_")) ?:
-		       compare(strlen(b->name), strlen(a->name))           ?:
-									     strcmp(b->name, a->name);
+	if (a->kind != b->kind)
+		return compare(b->kind, a->kind);
+	if (!a->size != !b->size)
+		return a->size ? 1 : -1;
+	if (a->is_global != b->is_global)
+		return a->is_global ? 1 : -1;
+	if (a->is_old_version != b->is_old_version)
+		return a->is_old_version ? -1 : 1;
+	if (strspn(a->name, "_") != strspn(b->name, "_"))
+		return compare(strspn(b->name, "_"), strspn(a->name, "_"));
+	return compare(strlen(b->name), strlen(a->name)) ?: strcmp(b->name, a->name);
+}
+
+struct sort_key {
+	u64 addr;
+	size_t index;
+};
+
+/* A radix sort, which for a kernel's symbols is several times faster than qsort(). */
+static struct sort_key *order_by_addr(const struct symbol *symbols, size_t nr)
+{
+	struct sort_key *keys = xcalloc(nr, sizeof(*keys));
+	__autofree struct sort_key *spare = xcalloc(nr, sizeof(*keys));
+
+	for (size_t i = 0; i < nr; i++)
+		keys[i] = (struct sort_key){ symbols[i].addr, i };
+	for (unsigned int shift = 0; shift < 64; shift += RADIX_BITS) {
+		size_t starts[RADIX + 1] = { 0 };
+		struct sort_key *sorted = spare;
+
+		for (size_t i = 0; i < nr; i++)
+			starts[(keys[i].addr >> shift) % RADIX + 1]++;
+		for (size_t digit = 1; digit < RADIX; digit++)
+			starts[digit] += starts[digit - 1];
+		for (size_t i = 0; i < nr; i++)
+			sorted[starts[(keys[i].addr >> shift) % RADIX]++] = keys[i];
+		spare = keys;
+		keys = sorted;
+	}
+	return keys;
 }
 
 void symtab__sort(struct symtab *symtab)
 {
-	if (!symtab->sorted)
-		array__sort(&symtab->symbols, compare_symbols);
+	struct symbol *symbols = symtab->symbols.v;
+	size_t nr = symtab->symbols.nr;
+	__autofree struct sort_key *keys = NULL;
+
+	if (symtab->sorted || !nr)
+		return;
+	keys = order_by_addr(symbols, nr);
+	/* The symbols are moved in place, one cycle of the permutation at a time. */
+	for (size_t start = 0; start < nr; start++) {
+		struct symbol first = symbols[start];
+
+		for (size_t to = start, from; (from = keys[to].index) != to; to = from) {
+			symbols[to] = from == start ? first : symbols[from];
+			keys[to].index = to;
+		}
+	}
+	for (size_t start = 0, end = 0; start < nr; start = end) {
+		while (end < nr && symbols[end].addr == symbols[start].addr)
+			end++;
+		if (end - start > 1)
+			qsort(symbols + start, end - start, sizeof(*symbols), compare_aliases);
+	}
 	symtab->sorted = true;
 }
 
