@@ -47,7 +47,4 @@ void prologue__release(struct prologue *prologue);
 /* The first value that the stack has at OFFSET. */
 struct byte_origin prologue__stack_origin(const struct prologue *prologue, s64 offset);
 
-/* A quick look at the bytes: false only if no direct jump in CODE, at ADDR, goes to TARGET. */
-bool arch__may_jump_to(const u8 *code, size_t size, u64 addr, u64 target);
-
 #endif

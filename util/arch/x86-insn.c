@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <Zydis/Zydis.h>
+#include <string.h>
 
 #include "arch/insn.h"
 
@@ -122,4 +123,38 @@ size_t arch__go_stack_check_size(const u8 *code, size_t size)
 			   (raw.raw.rex.B << 3 | raw.raw.modrm.rm) == REG_R14;
 	}
 	return 0;
+}
+
+bool arch__may_jump_to(const u8 *code, size_t size, u64 addr, u64 target)
+{
+	for (size_t i = 0; i + 2 <= size; i++) {
+		bool is_short = code[i] == 0xeb || (code[i] & 0xf0) == 0x70;
+		bool is_near =
+			code[i] == 0xe9 || (i && code[i - 1] == 0x0f && (code[i] & 0xf0) == 0x80);
+		s32 distance;
+
+		if (is_short && addr + i + 2 + (s8)code[i + 1] == target)
+			return true;
+		if (!is_near || i + 5 > size)
+			continue;
+		memcpy(&distance, code + i + 1, sizeof(distance));
+		if (addr + i + 5 + distance == target)
+			return true;
+	}
+	return false;
+}
+
+bool arch__stores_outside_stack(const u8 *code, size_t size)
+{
+	ZydisDecodedOperand ops[ZYDIS_MAX_OPERAND_COUNT];
+	ZydisDecodedInstruction raw;
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, size, &raw, ops)) ||
+	    !raw.operand_count || ops[0].type != ZYDIS_OPERAND_TYPE_MEMORY ||
+	    !(ops[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+		return false;
+	return ops[0].mem.base != ZYDIS_REGISTER_RSP &&
+	       (ops[0].mem.base != ZYDIS_REGISTER_RBP || ops[0].mem.disp.value >= 0);
 }

@@ -99,13 +99,31 @@ void emit__reg(struct emitter *out, u64 reg)
 	emit__op(out, FETCH_REG, reg);
 }
 
+/* If the last operations cut the top to its low bits: how many those are. Else 0. */
+static u32 last_cut(const struct emitter *out, bool *is_signed)
+{
+	const struct fetch_op *up = recent(out, 3, FETCH_CONST),
+			      *down = recent(out, 1, FETCH_CONST);
+
+	*is_signed = recent(out, 0, FETCH_SAR);
+	if (!up || !down || up->value != down->value || (u64)up->value >= 64 ||
+	    !recent(out, 2, FETCH_SHL) || !(*is_signed || recent(out, 0, FETCH_SHR)))
+		return 0;
+	return 64 - up->value;
+}
+
 void emit__extract(struct emitter *out, u32 first, u32 width, bool is_signed)
 {
-	const struct fetch_op *read =
-		recent(out, 0, FETCH_READ_USER) ?: recent(out, 0, FETCH_READ_KERNEL);
+	bool is_plain = !out->addend && !out->top_is_frame, was_signed = false;
+	u32 kept = is_plain ? last_cut(out, &was_signed) : 0;
+	const struct fetch_op *read;
 
-	if (read && !out->addend && !out->top_is_frame && !first && width == 8 * read->size &&
-	    !is_signed)
+	if (kept >= first + width)
+		out->fetch->ops.nr -= 4;
+	else if (kept && !first && (is_signed || !was_signed))
+		return;
+	read = recent(out, 0, FETCH_READ_USER) ?: recent(out, 0, FETCH_READ_KERNEL);
+	if (read && is_plain && !first && width >= 8 * read->size + is_signed)
 		return;
 	if (first + width < 64)
 		emit__with(out, FETCH_SHL, 64 - first - width);

@@ -20,6 +20,7 @@ struct evaluator {
 	struct word_type types[FETCH_MAX_DEPTH + 1];
 	size_t depth;
 	bool in_entry_value;
+	bool may_omit_reads;
 };
 
 s64 expr__register(const Dwarf_Op *op)
@@ -322,6 +323,24 @@ static void run_other(struct evaluator *eval, const Dwarf_Op *op)
 	}
 }
 
+/*
+ * When LLVM spills a register that a value is computed from, it names the stack slot and forgets to
+ * read it. Nobody converts the address of a slot, so there the read can be put back.
+ */
+static void mend_spill(struct evaluator *eval, const Dwarf_Op *op, const Dwarf_Op *next)
+{
+	bool is_slot = op->atom == DW_OP_fbreg ||
+		       (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31 &&
+			frame__is_pointed_to_by(eval->frame, op->atom - DW_OP_breg0));
+
+	if (!is_slot || next->atom == DW_OP_deref || next->atom == DW_OP_deref_size)
+		return;
+	if (next->atom == DW_OP_convert)
+		emit__read(eval->out, 8);
+	else
+		emit__fail(eval->out, "is optimized out: the compiler's description is not sound");
+}
+
 static void run(struct evaluator *eval, const Dwarf_Op *ops, size_t nr)
 {
 	for (const Dwarf_Op *op = ops; op < ops + nr && !emit__failed(eval->out); op++) {
@@ -329,6 +348,8 @@ static void run(struct evaluator *eval, const Dwarf_Op *ops, size_t nr)
 			pushed(eval, (struct word_type){ 0 });
 		else if (!run_binary(eval, op))
 			run_other(eval, op);
+		if (eval->may_omit_reads && op + 1 < ops + nr)
+			mend_spill(eval, op, op + 1);
 	}
 	if (!eval->depth)
 		emit__fail(eval->out, CORRUPT);
@@ -341,4 +362,16 @@ static void run(struct evaluator *eval, const Dwarf_Op *ops, size_t nr)
 void expr__push(struct frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops, size_t nr)
 {
 	run(&(struct evaluator){ .frame = frame, .out = &frame->out, .attr = attr }, ops, nr);
+}
+
+void expr__push_value(struct frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops, size_t nr)
+{
+	struct evaluator eval = {
+		.frame = frame,
+		.out = &frame->out,
+		.attr = attr,
+		.may_omit_reads = function__is_from_llvm(&frame->site->scope->copy.function),
+	};
+
+	run(&eval, ops, nr);
 }

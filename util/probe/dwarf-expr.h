@@ -8,6 +8,8 @@
 
 /* Pushes the result of OPS, which libdw has read from ATTR. */
 void expr__push(struct frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops, size_t nr);
+/* The same for an expression whose result is the value itself, and not its address. */
+void expr__push_value(struct frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops, size_t nr);
 /* The register that OP names as a variable's place; or -1. */
 s64 expr__register(const Dwarf_Op *op);
 

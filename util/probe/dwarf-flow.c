@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/dwarf-flow.h"
 
-#include "arch/prologue.h"
-
 #define MAX_INSNS (1 << 20)
 
 static int compare_ranges(const void *a, const void *b)
@@ -202,6 +200,16 @@ bool flow__walk(const struct flow *flow, u32 from, const bool *stops, bool follo
 	}
 	array__release(&walk.pending);
 	return can_end;
+}
+
+bool flow__repeats_within(const struct flow *flow, const bool *members, u32 start)
+{
+	__autofree bool *stops = flow__new_set(flow), *reached = flow__new_set(flow);
+
+	for (size_t i = 0; i < flow->insns.nr; i++)
+		stops[i] = !members[i] && !flow->insns.v[i].is_nop;
+	flow__walk(flow, start, stops, true, reached);
+	return reached[start];
 }
 
 bool code__may_jump_to(struct debuginfo *info, const struct addr_ranges *ranges, u64 addr)

@@ -40,6 +40,9 @@ bool *flow__new_set(const struct flow *flow);
 bool flow__walk(const struct flow *flow, u32 from, const bool *stops, bool follow_loops,
 		bool *reached);
 
+/* Whether START can run again by way of MEMBERS alone. */
+bool flow__repeats_within(const struct flow *flow, const bool *members, u32 start);
+
 /* A quick look at the bytes: false only if no direct jump in RANGES goes to ADDR. */
 bool code__may_jump_to(struct debuginfo *info, const struct addr_ranges *ranges, u64 addr);
 

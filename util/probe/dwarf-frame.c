@@ -221,8 +221,9 @@ void frame__push_base(struct frame *frame)
 	}
 }
 
-static bool is_frame_register(struct frame *frame, u64 reg, bool is_llvm)
+bool frame__is_pointed_to_by(struct frame *frame, u64 reg)
 {
+	bool is_llvm = function__is_from_llvm(&frame->site->scope->copy.function);
 	size_t nr;
 	const Dwarf_Op *base;
 
@@ -241,7 +242,7 @@ void frame__push_pointer(struct frame *frame, u64 reg)
 {
 	bool is_llvm = function__is_from_llvm(&frame->site->scope->copy.function);
 
-	if (is_frame_register(frame, reg, is_llvm))
+	if (frame__is_pointed_to_by(frame, reg))
 		push_frame_register(frame, reg, is_llvm);
 	else
 		frame__push_value(frame, reg, 8);

@@ -28,6 +28,9 @@ static inline bool frame__at_entry(const struct frame *frame)
 	return frame->site->scope->pc == frame->site->function_addr;
 }
 
+/* Whether the location means REG as the function's body has it, pointing into the frame. */
+bool frame__is_pointed_to_by(struct frame *frame, u64 reg);
+
 /* Each of these pushes a word. */
 void frame__push_cfa(struct frame *frame);
 void frame__push_base(struct frame *frame);

@@ -240,8 +240,7 @@ static void load_piece(struct place *place, const struct piece *piece, u64 first
 		expr__push(place->frame, &place->attr, ops, piece->nr_ops);
 		read_bits(out, first_bit, nr_bits, is_signed, 0);
 	} else if (is_implicit_pointer(ops)) {
-		emit__fail(out,
-			   "points to an object that has no address, whose members can be read");
+		emit__fail(out, "is optimized out, though what it points to may be read");
 	} else if (ops->atom == DW_OP_implicit_value) {
 		if (dwarf_getlocation_implicit_value(&place->attr, ops, &block))
 			block.length = 0;
@@ -251,7 +250,7 @@ static void load_piece(struct place *place, const struct piece *piece, u64 first
 			frame__push_value(place->frame, expr__register(ops),
 					  min(DIV_ROUND_UP(first_bit + nr_bits, 8), 8UL));
 		else
-			expr__push(place->frame, &place->attr, ops, piece->nr_ops - 1);
+			expr__push_value(place->frame, &place->attr, ops, piece->nr_ops - 1);
 		if (first_bit > 64 - nr_bits)
 			emit__fail(out, OPTIMIZED_OUT);
 		else
@@ -312,6 +311,17 @@ void place__follow(struct place *place, bool user_memory)
 	place__load(place, 0, 64, false, 0);
 	*place = (struct place){ .frame = frame, .kind = PLACE_MEMORY };
 	frame->out.user_memory |= user_memory;
+}
+
+bool place__is_computed(const struct place *place)
+{
+	struct piece piece;
+
+	if (place->kind != PLACE_DESCRIBED || emit__failed(&place->frame->out))
+		return false;
+	piece = find_piece(place, 8 * (u64)place->offset);
+	return piece.nr_ops && (piece.nr_ops > 1 || !frame__at_entry(place->frame) ||
+				copy__is_inlined(&place->frame->site->scope->copy));
 }
 
 void place__push_address(struct place *place)

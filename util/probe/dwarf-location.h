@@ -28,6 +28,8 @@ void place__init(struct place *place, struct frame *frame, Dwarf_Die *variable);
 void place__follow(struct place *place, bool user_memory);
 /* Pushes NR_BITS (1 to 64), reading no less than MIN_BYTES if the object is in memory. */
 void place__load(struct place *place, u32 first_bit, u32 nr_bits, bool is_signed, u32 min_bytes);
+/* Whether the compiler describes it, other than as an argument that was just passed. */
+bool place__is_computed(const struct place *place);
 void place__push_address(struct place *place);
 
 /* Whether VARIABLE's list of locations has one for the site. */

@@ -8,8 +8,7 @@
 #include "probe/dwarf-start.h"
 
 #include "probe/dwarf-frame.h"
-
-#define IN_OWN_LOOP "a loop leads back to its first instruction"
+#include "probe/dwarf-unmarked.h"
 
 static bool same_number(Dwarf_Die *die, unsigned int a, unsigned int b)
 {
@@ -46,17 +45,6 @@ static bool *insns_in(const struct flow *flow, const struct addr_ranges *ranges)
 	return set;
 }
 
-/* Whether START can run again by way of MEMBERS alone. */
-static bool repeats_within(const struct flow *flow, const bool *members, u32 start)
-{
-	__autofree bool *stops = flow__new_set(flow), *reached = flow__new_set(flow);
-
-	for (size_t i = 0; i < flow->insns.nr; i++)
-		stops[i] = !members[i] && !flow->insns.v[i].is_nop;
-	flow__walk(flow, start, stops, true, reached);
-	return reached[start];
-}
-
 static bool is_loop_head(struct body *body, const struct addr_ranges *ranges, u64 addr)
 {
 	__autofree bool *members = NULL;
@@ -68,7 +56,8 @@ static bool is_loop_head(struct body *body, const struct addr_ranges *ranges, u6
 	flow = body__flow(body);
 	start = flow__find(flow, addr);
 	members = insns_in(flow, ranges);
-	return start != FLOW_NOWHERE && members[start] && repeats_within(flow, members, start);
+	return start != FLOW_NOWHERE && members[start] &&
+	       flow__repeats_within(flow, members, start);
 }
 
 static void add_function_start(struct body *body, struct spot spot, struct spots *spots)
@@ -84,7 +73,7 @@ static void add_function_start(struct body *body, struct spot spot, struct spots
 			spot.addr += arch__go_stack_check_size(code, size);
 	}
 	if (is_loop_head(body, &body->ranges, spot.addr) && spot.addr == body->entry)
-		spot.doubt = IN_OWN_LOOP;
+		spot.doubt = DOUBT_OWN_LOOP;
 	array__add(spots, spot);
 }
 
@@ -148,7 +137,7 @@ static void add_marked_start(struct body *body, struct spot spot, const struct a
 	spot.addr = spot.scope.pc = addr;
 	spot.scope.view = view;
 	if (is_loop_head(body, ranges, addr))
-		spot.doubt = IN_OWN_LOOP;
+		spot.doubt = DOUBT_OWN_LOOP;
 	if (addr_ranges__contain(&body->ranges, addr))
 		array__add(spots, spot);
 }
@@ -174,40 +163,6 @@ static void add_marked_starts(struct body *body, struct spot spot, const struct 
 		if (owner && owner->die.addr == die->addr)
 			add_marked_start(body, spot, ranges, row->addr, row->view, spots);
 	}
-}
-
-void body__add_ways_in(struct body *body, const bool *members, const struct spot *model,
-		       struct spots *spots)
-{
-	const struct flow *flow = body__flow(body);
-	__autofree bool *first = flow__new_set(flow), *later = flow__new_set(flow);
-	size_t nr = flow->insns.nr, before = spots->nr;
-
-	flow__walk(flow, FLOW_NOWHERE, members, true, first);
-	for (size_t i = 0; i < nr; i++)
-		first[i] &= members[i];
-	for (size_t i = 0; i < nr; i++) {
-		struct spot spot = *model;
-		bool can_avoid, meets = false;
-
-		if (!first[i])
-			continue;
-		can_avoid = flow__walk(flow, i, first, false, later);
-		for (size_t j = 0; j < nr; j++)
-			meets |= first[j] && later[j];
-		/* An instruction that was moved up into one of the ways to the real start. */
-		if (meets && !can_avoid)
-			continue;
-		if (meets)
-			spot.doubt = "the compiler has spread it over several paths";
-		else if (model->scope.is_start && repeats_within(flow, members, i))
-			spot.doubt = IN_OWN_LOOP;
-		spot.addr = spot.scope.pc = flow->insns.v[i].addr;
-		array__add(spots, spot);
-	}
-	/* It is reached in some way that cannot be seen, such as by an exception. */
-	if (spots->nr == before)
-		array__add(spots, *model);
 }
 
 void body__add_starts(struct body *body, struct copy *copy, struct spots *spots)

@@ -13,11 +13,5 @@
 bool copy__is_split_part(struct debuginfo *info, struct copy *copy);
 /* Selects COPY's function in BODY, and appends the copy's starts. */
 void body__add_starts(struct body *body, struct copy *copy, struct spots *spots);
-/*
- * For code without markers. Of the instructions in MEMBERS, which came from one call or statement,
- * appends those by which it is entered, as copies of MODEL.
- */
-void body__add_ways_in(struct body *body, const bool *members, const struct spot *model,
-		       struct spots *spots);
 
 #endif

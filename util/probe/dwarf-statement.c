@@ -9,6 +9,7 @@
 #include "probe/dwarf-match.h"
 #include "probe/dwarf-start.h"
 #include "probe/dwarf-threads.h"
+#include "probe/dwarf-unmarked.h"
 
 struct hit {
 	struct line_row row;
@@ -254,6 +255,19 @@ static void add_marked_starts(struct body *body, const struct hit *hits, size_t 
 			add_row(model, &hits[i].row, spots);
 }
 
+static void add_insns_of_row(struct body *body, const struct line_row *row, bool *set)
+{
+	const struct flow *flow = body__flow(body);
+	u64 end = UINT64_MAX;
+
+	array__for_each(other, body__rows(body))
+		if (other->addr > row->addr)
+			end = min(end, other->addr);
+	for (u32 i = flow__find(flow, row->addr); i < flow->insns.nr && flow->insns.v[i].addr < end;
+	     i++)
+		set[i] = true;
+}
+
 /* HITS are those of one line in one instance. */
 static void add_starts(struct body *body, const struct hit *hits, size_t nr, struct spots *spots)
 {
@@ -263,7 +277,6 @@ static void add_starts(struct body *body, const struct hit *hits, size_t nr, str
 			      { copy, hits->row.addr, LAST_VIEW, hits->row.line, false },
 			      NULL };
 	__autofree bool *members = NULL;
-	const struct flow *flow;
 	u32 column = UINT32_MAX;
 
 	/* The function's own line, and its opening brace. */
@@ -281,11 +294,9 @@ static void add_starts(struct body *body, const struct hit *hits, size_t nr, str
 		add_marked_starts(body, hits, nr, column, &model, spots);
 		return;
 	}
-	flow = body__flow(body);
-	members = flow__new_set(flow);
+	members = flow__new_set(body__flow(body));
 	for (size_t i = 0; i < nr; i++)
-		if (flow__find(flow, hits[i].row.addr) != FLOW_NOWHERE)
-			members[flow__find(flow, hits[i].row.addr)] = true;
+		add_insns_of_row(body, &hits[i].row, members);
 	body__add_ways_in(body, members, &model, spots);
 }
 

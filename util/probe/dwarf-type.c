@@ -49,6 +49,12 @@ bool type__is_struct(const struct type *type)
 	       type->tag == DW_TAG_union_type;
 }
 
+bool type__is_bool(struct type *type)
+{
+	return type->tag == DW_TAG_base_type &&
+	       die__number(&type->die, DW_AT_encoding, 0) == DW_ATE_boolean;
+}
+
 bool type__is_float(struct type *type)
 {
 	u64 encoding =

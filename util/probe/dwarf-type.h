@@ -18,6 +18,7 @@ struct type type__of(Dwarf_Die *die);
 bool type__is_pointer(const struct type *type);
 bool type__is_reference(const struct type *type);
 bool type__is_struct(const struct type *type);
+bool type__is_bool(struct type *type);
 bool type__is_float(struct type *type);
 /* 0 if it is not known. */
 u64 type__size(struct type *type);

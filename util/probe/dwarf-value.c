@@ -151,6 +151,9 @@ static struct error *finish_number(struct walk *walk, struct source_value *value
 	}
 	if (walk->nr_bits && own.kind == VALUE_HEX)
 		own.kind = VALUE_UNSIGNED;
+	/* Where a compiler computes a bool, it takes care of the lowest bit alone. */
+	if (type__is_bool(&walk->type) && place__is_computed(&walk->place))
+		walk->nr_bits = 1;
 	place__load(&walk->place, walk->first_bit, walk->nr_bits ?: 8 * own.size,
 		    own.kind == VALUE_SIGNED,
 		    walk->nr_bits && walk->is_in_whole_unit ? own.size : 0);
@@ -377,8 +380,8 @@ struct error *debuginfo__find_value(struct debuginfo *info, const struct source_
 		return err;
 	}
 	if (!found) {
-		fetch__set_missing(&value->fetch, site->scope ? "it is not in scope" :
-								"the code has no DWARF");
+		fetch__set_missing(&value->fetch,
+				   site->scope ? "it is not in scope" : "the code has no DWARF");
 		return NULL;
 	}
 	emit__finish(&walk.frame.out);
