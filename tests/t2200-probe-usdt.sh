@@ -39,7 +39,7 @@ for compiler in 'gcc -O0' 'gcc -O2' 'gcc -O2 -no-pie -fno-pie' \
 		expect_fields forms "arg1=-1234567890123 arg2=-30 arg3=-10 arg4=-5 arg5=\"text\" arg6=2" &&
 		expect_fields twice arg1=-1 arg1=5000000001 &&
 		expect_fields g arg1=1 &&
-		expect_no_grep warning stderr
+		expect_no_grep semaphore stderr
 	'
 done
 

@@ -18,8 +18,8 @@ test_expect_success 'set up' '
 '
 
 test_expect_success '-D prints what perf probe prints' '
-	for definition in "main%return r=\$retval:s32" "e=handle+1 a=%di:u16 b=+8(%si):s8" "handle:4 r->conn->port len"; do
-		perf probe -x ./w -D "$definition" >expected &&
+	for definition in "main%return r=\$retval:s32" "e=handle+1 a=%di:u16 b=+8(%si):s8" "handle:5 r->conn->port len"; do
+		unshare -m perf probe -x ./w -D "$definition" >expected &&
 		perf-bpf probe -x ./w -D "$definition" | test_cmp expected - || return 1
 	done
 '
@@ -90,6 +90,17 @@ test_expect_success 'it needs no privilege for a file' '
 	cp "$(command -v perf-bpf)" . &&
 	setpriv --reuid 65534 --regid 65534 --clear-groups ./perf-bpf probe -x ./w -D "handle len" >actual &&
 	perf-bpf probe -x ./w -D "handle len" | test_cmp - actual
+'
+
+test_expect_success "the kernel's symbols are the same from the cache, whole or damaged" '
+	cache=$XDG_CACHE_HOME/perf-bpf/kernel/kallsyms &&
+	addr() { awk -v name="$1" "\$3 == name { print \"0x\" \$1 }" /proc/kallsyms; } &&
+	echo "p:probe/vfs_write _text+$(($(addr vfs_write) - $(addr _text)))" >expected &&
+	for damage in true true "sed -i s/vfs_write/vfs_wrote/ $cache" "truncate -s 5000 $cache"; do
+		$damage &&
+		unshare -m sh -c "mount -t tmpfs none /usr/lib/debug && perf-bpf probe -D vfs_write" >actual &&
+		test_cmp expected actual && test -s "$cache" || return 1
+	done
 '
 
 test_expect_success 'it takes one question at a time' '

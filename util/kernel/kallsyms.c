@@ -40,15 +40,6 @@ struct error *kallsyms__read(struct kallsyms *kallsyms)
 	return NULL;
 }
 
-const struct kallsym *kallsyms__find(const struct kallsyms *kallsyms, const char *name)
-{
-	array__for_each(symbol, &kallsyms->symbols) {
-		if (!symbol->module && streq(symbol->name, name))
-			return symbol;
-	}
-	return NULL;
-}
-
 u64 kallsyms__text_addr(void)
 {
 	FILE *file = fopen("/proc/kallsyms", "re");

@@ -68,9 +68,16 @@ struct error *probe_group__add(bool is_user, const char *line)
 	if (fd < 0)
 		return privilege__explain(error__errno("cannot open %s_events in tracefs", kind),
 					  PRIVILEGE_TRACEFS);
-	if (!file__write_all(fd, line, strlen(line)))
-		return error__errno("the kernel refuses the %s", kind);
-	return NULL;
+	if (file__write_all(fd, line, strlen(line)))
+		return NULL;
+	if (!is_user && errno == EILSEQ)
+		return error__new(EILSEQ,
+				  "the kernel refuses the kprobe: it is inside an instruction");
+	if (!is_user && errno == EINVAL)
+		return error__new(
+			EINVAL,
+			"the kernel refuses the kprobe, as it does in notrace functions and in code that it patches");
+	return error__errno("the kernel refuses the %s", kind);
 }
 
 /* False if some of its probes are in use. */

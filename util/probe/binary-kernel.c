@@ -49,6 +49,7 @@ struct error *running_kernel__symbols(struct running_kernel *kernel, const struc
 void running_kernel__release(struct running_kernel *kernel)
 {
 	kallsyms__release(&kernel->kallsyms);
+	kallsyms__release(&kernel->core_kallsyms);
 	kprobe_blacklist__release(&kernel->blacklist);
 	btf__free(kernel->btf);
 }
@@ -144,12 +145,17 @@ static struct elf_file *find_module_file(const char *name, const struct build_id
 	return id ? debug_file__find_by_id(id) : NULL;
 }
 
-static struct error *use_kallsyms(struct binary *binary)
+static struct error *use_kallsyms(struct binary *binary, const struct build_id *id)
 {
-	const struct kallsyms *kallsyms;
+	struct running_kernel *kernel = binary->kernel;
+	const struct kallsyms *kallsyms = &kernel->core_kallsyms;
 	u64 made_up = 0;
 
-	TRY(running_kernel__symbols(binary->kernel, &kallsyms));
+	if (binary->module)
+		TRY(running_kernel__symbols(kernel, &kallsyms));
+	else if (!kallsyms->text)
+		TRY(kallsyms__read_core(&kernel->core_kallsyms, build_id__text(id).hex,
+					kernel->text_addr));
 	symtab__add_kallsyms(binary->symtab, kallsyms, binary->module);
 	if (!binary->kernel->text_addr) {
 		array__for_each(symbol, &binary->symtab->symbols)
@@ -187,7 +193,7 @@ struct error *binary__open_kernel(struct binary_set *set, struct binary *binary)
 	if (file)
 		binary->symtab = dso__symtab(binary->dso);
 	else
-		TRY(use_kallsyms(binary));
+		TRY(use_kallsyms(binary, &id));
 	array__for_each(symbol, &binary->symtab->symbols) {
 		if (streq(symbol->name, "_text"))
 			binary->text_start = symbol->addr;
@@ -286,7 +292,7 @@ struct error *binary__open_module(struct binary_set *set, const char *name, stru
 		return is_loaded ? wrong_build(file, "module", &id) :
 				   not_loaded(binary->module, &loaded);
 	if (!file)
-		return use_kallsyms(binary);
+		return use_kallsyms(binary, &id);
 	read_module_file(binary);
 	return NULL;
 }

@@ -222,6 +222,8 @@ struct error *binary__fetch_addr(const struct binary *binary, u64 site_addr, u64
 		fetch__add(fetch, FETCH_SITE_ADDR, (s64)(addr - site_addr));
 	else if (binary__runtime_addr(binary, addr, &result))
 		fetch__add(fetch, FETCH_CONST, (s64)result);
+	else if (binary->kind == BINARY_KERNEL && addr < binary->text_start)
+		return error__new(ENOTSUP, "it is a per-CPU variable, which probes cannot read");
 	else
 		return error__new(ENOENT, "it has no known address in the running kernel");
 	return NULL;

@@ -21,7 +21,7 @@ enum binary_kind {
 
 /* What the kernel and its modules share. Each part is read when it is first needed. */
 struct running_kernel {
-	struct kallsyms kallsyms;
+	struct kallsyms kallsyms, core_kallsyms;
 	struct kprobe_blacklist blacklist;
 	struct btf *btf;
 	u64 text_addr; /* 0 if it is hidden */

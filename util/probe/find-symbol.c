@@ -48,7 +48,7 @@ enum clone_kind symbol_name__clone_kind(const char *name, size_t *base_len)
 	/* A dot inside one of Rust's mangled names comes before the closing 'E'. */
 	while (dot && name[0] == '_' && name[1] == 'Z' && !parse_suffixes(dot, &kind))
 		dot = strchr(dot + 1, '.');
-	if (!dot || dot == name || !parse_suffixes(dot, &kind) || text__after(name, "main.cold") ||
+	if (!dot || dot == name || !parse_suffixes(dot, &kind) ||
 	    (kind != CLONE_COLD && kind != CLONE_NONE && !strchr(dot + 1, '.') && name[0] != '_')) {
 		kind = CLONE_NONE;
 		dot = NULL;

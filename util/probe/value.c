@@ -140,11 +140,21 @@ static struct error *find_numbered_by_name(const struct lookup *lookup)
 	return NULL;
 }
 
+/* As Go's assembly functions do. */
+static bool uses_go_stack_abi(const struct lookup *lookup)
+{
+	const struct symbol *symbol =
+		symtab__function_at(lookup->binary->symtab, lookup->place->addr);
+
+	return symbol && text__ends_with(symbol->name, ".abi0");
+}
+
 static struct error *find_numbered(const struct lookup *lookup)
 {
 	unsigned int index = lookup->arg->value - 1, nr_regs = 0;
 	struct source_value *value = lookup->value;
-	bool is_go = lookup->binary->is_go;
+	/* The C functions in a Go program have no package. */
+	bool is_go = lookup->binary->is_go && strchr(lookup->place->function, '.');
 	int (*arg_reg)(unsigned int) = is_go ? arch__go_arg_reg : arch__arg_reg;
 
 	if (lookup->place->marker) {
@@ -158,7 +168,7 @@ static struct error *find_numbered(const struct lookup *lookup)
 		return find_numbered_by_name(lookup);
 	while (arg_reg(nr_regs) >= 0)
 		nr_regs++;
-	if (index < nr_regs) {
+	if (index < nr_regs && !(is_go && uses_go_stack_abi(lookup))) {
 		set_word(value, FETCH_REG, arg_reg(index));
 	} else if (is_go) {
 		set_unknown(value, "Go passes it on the stack, where only DWARF can find it");
@@ -327,6 +337,7 @@ struct error *place__hint_value(struct binary *binary, const struct place *place
 {
 	__cleanup(source_variables__release) struct source_variables variables = { 0 };
 	NEAR_NAMES(near, arg->symbol);
+	const struct symbol *global;
 	STRBUF(names);
 
 	if (arg->kind != ARG_VARIABLE)
@@ -334,6 +345,10 @@ struct error *place__hint_value(struct binary *binary, const struct place *place
 	if (place->source)
 		return debuginfo__hint_value(binary__debuginfo(binary), place->source, arg->symbol,
 					     err);
+	error__delete(binary__find_object(binary, arg->symbol, &global));
+	if (global && global->kind == SYMBOL_OBJECT)
+		err = error__hint(err, "the global of that name can be read as @%s:TYPE",
+				  arg->symbol);
 	place__list_variables(binary, place, &variables);
 	array__for_each(variable, &variables.list) {
 		if (!streq(variable->name, arg->symbol))
