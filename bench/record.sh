@@ -5,7 +5,7 @@
 # perf needs tracefs mounted, so all this runs in a mount namespace of its own.
 [ "${1:-}" = --unshared ] || exec unshare -m bash "$0" --unshared
 . "$(dirname "$0")/lib.sh"
-mount -t tracefs none /sys/kernel/tracing || exit
+mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing || exit
 
 HITS=2000000
 
@@ -60,6 +60,6 @@ bench_compare 'all filtered, or counted' \
 	perf "perf record -e ./drop.o -o perf.data -- ./calls $HITS" \
 	bpftrace "$count -c './calls $HITS'"
 bench_compare 'all kept' \
-	perf-bpf "perf-bpf record -e ./keep.o -o perf.data --summary /dev/fd/3 -- ./calls $HITS 3>>summaries" \
+	perf-bpf "perf-bpf record -e ./keep.o -o perf.data --summary - -- ./calls $HITS >>summaries" \
 	perf "perf record -e ./keep.o -o perf.data -- ./calls $HITS"
 echo "samples that perf-bpf lost in each run: $(jq '.events[0].lost' summaries | paste -sd ' ')"
