@@ -2,6 +2,10 @@
 # shellcheck shell=bash
 # For tests of the recorder, which count the page faults of tests/tools/faulter.c.
 
+# Where a test needs all records in one buffer.
+# shellcheck disable=SC2034
+ONE_CPU=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+
 # record_faults OPTION... [-- COMMAND...]: one sample for each page fault.
 record_faults() {
 	perf-bpf record -e page-faults -c 1 "$@"

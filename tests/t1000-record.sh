@@ -60,8 +60,7 @@ test_expect_success 'kernel samples have symbols' '
 '
 
 test_expect_success '-c keeps one in N' '
-	cpu=$(taskset -cp $$ | sed "s/.*[ ,-]//") &&
-	perf-bpf record -e page-faults -c 10 -- taskset -c "$cpu" faulter touch=1000 &&
+	perf-bpf record -e page-faults -c 10 -- taskset -c $ONE_CPU faulter touch=1000 &&
 	expect_touches 100
 '
 

@@ -96,8 +96,9 @@ test_expect_success 'the file is complete before a slow command has left' '
 	expect_grep faulter ids
 '
 
+# Only the first 32 signals are compared: the next one is the C library's own.
 test_expect_success 'the command gets our signals, limits and descriptors as they were' '
-	show="grep ^Sig[BI] /proc/self/status; ulimit -Sn; ls /proc/self/fd" &&
+	show="grep ^Sig[BI] /proc/self/status | cut -c 1-7,17-; ulimit -Sn; ls /proc/self/fd" &&
 	(
 		ulimit -Sn 200 &&
 		sh -c "$show" >expected &&
@@ -123,8 +124,8 @@ for option in -q -z; do
 	test_expect_success "on a full disk the file is readable and the books balance ($option)" '
 		fresh && mkdir disk &&
 		unshare -m sh -c "mount -t tmpfs -o size=64k none disk || exit
-			perf-bpf record $option -e faults -c 1 -o disk/perf.data --summary summary.json \
-				-- faulter touch=60000 wait=never 2>stderr
+			taskset -c $ONE_CPU perf-bpf record $option -e faults -c 1 -o disk/perf.data \
+				--summary summary.json -- faulter touch=60000 wait=never 2>stderr
 			echo \$? >status; cp disk/perf.data ." &&
 		expect_eq "$(cat status)" 125 &&
 		expect_grep "No space left on device" stderr &&
@@ -145,6 +146,24 @@ test_expect_success 'a reader that goes away ends the run' '
 		head -c 5000 >/dev/null &&
 	expect_eq "$(cat status)" 125 &&
 	expect_grep "Broken pipe" stderr
+'
+
+test_expect_success 'a signal gets through while the reader has stopped' '
+	fresh && mkfifo fifo &&
+	expect_error "has stopped reading" record_faults -o fifo --summary summary.json -- \
+		faulter touch=60000 parent=15 wait=never 5<>fifo &&
+	test "$(summary_field page-faults lost)" -gt 0 &&
+	test "$(summary_field page-faults hits)" -ge 60000
+'
+
+test_expect_success 'a signal ends the wait for a reader, and the command is not started' '
+	{ perf-bpf record -e cs -o fifo -- touch ran 2>stderr & } &&
+	recorder=$! &&
+	wait_until pgrep -P $recorder &&
+	kill -TERM $recorder &&
+	test_expect_code 125 wait $recorder &&
+	expect_grep "cannot write to .fifo.: Interrupted" stderr &&
+	test ! -e ran
 '
 
 test_done

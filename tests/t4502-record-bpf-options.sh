@@ -127,7 +127,8 @@ test_expect_success '--switch-output: each file has the formats, and the books c
 test_expect_success 'on a full disk the books balance' '
 	mkdir disk &&
 	unshare -m sh -c "mount -t tmpfs -o size=64k none disk || exit
-		perf-bpf record -e odd.o -o disk/perf.data --summary summary.json -- ./faulter touch=8192
+		taskset -c $ONE_CPU perf-bpf record -e odd.o -o disk/perf.data --summary summary.json \
+			-- ./faulter touch=8192
 		echo \$? >status; cp disk/perf.data ." &&
 	expect_eq "$(cat status)" 125 &&
 	kept=$(touches) &&

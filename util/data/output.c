@@ -8,6 +8,12 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "event/signals.h"
+
+#define PIPE_SIZE (1 << 20)
+#define SIGNAL_CHECK_MS 20
+/* After a signal, a reader that takes nothing for this long is given up. */
+#define STALL_LIMIT_MS 3000
 
 /* Such as /dev/stdout, which must not be replaced even if it leads to a regular file. */
 static bool is_system_link(const char *path)
@@ -40,7 +46,8 @@ static struct error *open_temporary(struct output *output)
 		return error__new(EISDIR, "cannot keep the earlier '%s': '%s' is a folder",
 				  output->path, old);
 	/* A file without a name cannot be left behind, but not every file system has them. */
-	output->fd = open(dirname(dir), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+	if (access("/proc/self/fd", F_OK) == 0)
+		output->fd = open(dirname(dir), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
 	output->nameless = output->fd >= 0;
 	if (!output->nameless)
 		output->fd = open(temp_path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
@@ -51,6 +58,32 @@ static struct error *open_temporary(struct output *output)
 	return NULL;
 }
 
+/* Without blocking, here or in writes, so that a signal can end a wait for the reader. */
+static int open_stream(const char *path, bool is_fifo)
+{
+	for (;; usleep(SIGNAL_CHECK_MS * 1000)) {
+		int fd = open(path, O_WRONLY | O_TRUNC | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+
+		if (fd >= 0 || errno != ENXIO || !is_fifo)
+			return fd;
+		if (signals__want_end()) {
+			errno = EINTR;
+			return -1;
+		}
+	}
+}
+
+/* A pipe is opened anew, because O_NONBLOCK on a copy would reach all who share it. */
+static int open_stdout(void)
+{
+	struct stat st;
+	int fd = -1;
+
+	if (fstat(STDOUT_FILENO, &st) == 0 && S_ISFIFO(st.st_mode))
+		fd = open_stream("/proc/self/fd/1", false);
+	return fd >= 0 ? fd : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+}
+
 struct error *output__open(struct output *output, const char *path)
 {
 	struct stat st;
@@ -59,9 +92,11 @@ struct error *output__open(struct output *output, const char *path)
 	if (!*path)
 		return error__new(EINVAL, "the name of the output file is empty");
 	if (streq(path, "-"))
-		output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-	else if (is_system_link(path) || (stat(path, &st) == 0 && !S_ISREG(st.st_mode)))
-		output->fd = open(path, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC);
+		output->fd = open_stdout();
+	else if (stat(path, &st) == 0 && !S_ISREG(st.st_mode))
+		output->fd = open_stream(path, S_ISFIFO(st.st_mode));
+	else if (is_system_link(path))
+		output->fd = open_stream(path, false);
 	else
 		return open_temporary(output);
 	if (output->fd < 0)
@@ -69,6 +104,8 @@ struct error *output__open(struct output *output, const char *path)
 	if (isatty(output->fd))
 		return error__hint(error__new(EINVAL, "perf.data is not written to a terminal"),
 				   "pipe it into 'perf script -i -', or name a file with -o");
+	if (fcntl(output->fd, F_GETPIPE_SZ) < PIPE_SIZE)
+		fcntl(output->fd, F_SETPIPE_SZ, PIPE_SIZE);
 	return NULL;
 }
 
@@ -115,7 +152,13 @@ struct error *output__append(struct output *output, const void *data, size_t siz
 			done += put;
 			output->size += put;
 		} else if (errno == EAGAIN) {
-			poll(&writable, 1, -1);
+			bool last_chance = signals__want_end();
+
+			if (poll(&writable, 1, last_chance ? STALL_LIMIT_MS : SIGNAL_CHECK_MS) ==
+				    0 &&
+			    last_chance)
+				return error__new(EAGAIN, "the reader of '%s' has stopped reading",
+						  output->path);
 		} else if (errno != EINTR) {
 			return error__errno("cannot write to '%s'", output->path);
 		}

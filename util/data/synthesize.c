@@ -242,9 +242,15 @@ void synthesize__process(const struct synthesizer *synth, pid_t pid)
 void synthesize__target(const struct synthesizer *synth, const struct target *target)
 {
 	__autoarray struct pid_list pids = { 0 };
+	struct error *err;
 
 	if (target->kind == TARGET_COMMAND && !target->workload.started) {
 		synthesize__comm(synth, target->workload.pid, target->workload.pid, "perf-exec");
+		return;
+	}
+	err = procfs__check_namespace();
+	if (err) {
+		error__warn(error__wrap(err, "running tasks will have no names or symbols"));
 		return;
 	}
 	target__list_processes(target, &pids);

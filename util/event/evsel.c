@@ -95,6 +95,8 @@ static struct error *explain_open_failure(const struct evsel *evsel, struct erro
 	if (err->code == EINVAL && hardware)
 		return error__hint(
 			err, "its PMU may only count, not sample, or may not know these terms");
+	if (err->code == EACCES && !attr->exclude_kernel && attr->type != PERF_TYPE_TRACEPOINT)
+		err = error__hint(err, "with the modifier ':u', an event needs less privilege");
 	return privilege__explain(err, PRIVILEGE_PERF_EVENTS);
 }
 

@@ -6,7 +6,8 @@
 
 static sigset_t original_mask;
 static sighandler_t original_sigchld;
-static bool caught;
+static sigset_t ending_set;
+static bool caught, ending_was_read;
 
 struct error *signals__catch(int *fd)
 {
@@ -25,6 +26,11 @@ struct error *signals__catch(int *fd)
 	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
 		sigaddset(&set, SIGHUP);
 
+	/* SIGUSR2 may only ask for another output file. */
+	ending_set = set;
+	sigdelset(&ending_set, SIGCHLD);
+	sigdelset(&ending_set, SIGUSR2);
+
 	*fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (*fd < 0)
 		return error__errno("cannot catch signals");
@@ -42,7 +48,19 @@ int signals__next(int fd)
 {
 	struct signalfd_siginfo info;
 
-	return read(fd, &info, sizeof(info)) == sizeof(info) ? (int)info.ssi_signo : 0;
+	if (read(fd, &info, sizeof(info)) != sizeof(info))
+		return 0;
+	ending_was_read |= sigismember(&ending_set, (int)info.ssi_signo) == 1;
+	return (int)info.ssi_signo;
+}
+
+bool signals__want_end(void)
+{
+	sigset_t pending = { 0 };
+
+	sigpending(&pending);
+	sigandset(&pending, &pending, &ending_set);
+	return ending_was_read || !sigisemptyset(&pending);
 }
 
 void signals__restore(void)

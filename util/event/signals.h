@@ -13,6 +13,8 @@
 struct error *signals__catch(int *fd);
 /* The next pending signal, or 0. */
 int signals__next(int fd);
+/* Whether a signal that asks for the end has come, read or not. For waits outside the poll loop. */
+bool signals__want_end(void);
 /* In a child that is about to exec: back to what this process started with. */
 void signals__restore(void);
 
