@@ -61,6 +61,8 @@ $(O)/gen/%.skel.h: util/bpf_skel/%.bpf.c $(O)/.flags
 	$(Q)$(BPFTOOL) gen object $(@D)/$*.bpf.o $(@D)/$*.full.o
 	$(Q)$(BPFTOOL) gen skeleton $(@D)/$*.bpf.o name $(subst -,_,$*)_bpf >$@
 
+$(O)/util/report/html.o: util/report/flame-graph.html
+
 $(O)/libutil.a: $(UTIL_OBJS)
 	$(call say,AR,$@)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^

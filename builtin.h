@@ -5,5 +5,6 @@
 /* The commands. ARGV starts with the command's name; the result is the exit status. */
 int cmd_probe(int argc, char **argv);
 int cmd_record(int argc, char **argv);
+int cmd_profile(int argc, char **argv);
 
 #endif

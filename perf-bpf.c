@@ -18,6 +18,7 @@ static const struct {
 } commands[] = {
 	{ "probe", cmd_probe, "show what can be probed: functions, lines and variables" },
 	{ "record", cmd_record, "run BPF files and perf events, and write perf.data" },
+	{ "profile", cmd_profile, "sample whole stacks, and write a profile or a flame graph" },
 	{ "version", cmd_version, "print the version" },
 };
 

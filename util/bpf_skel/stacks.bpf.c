@@ -1,0 +1,435 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Counts stacks. A stack is sent to user space once, when it is first seen; after that its
+ * samples only add to a count under its hash. If the map of counts is full, each sample is sent.
+ */
+#include "bpf_skel/walk.bpf.h"
+
+char _license[] SEC("license") = "GPL";
+
+/* User space sets the sizes of these. */
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} records SEC(".maps");
+
+struct counts {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, 1);
+	__type(key, struct stack_key);
+	__type(value, __u64);
+} even_counts SEC(".maps"), odd_counts SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct blocked_thread);
+} blocked SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct walk);
+} walks SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct stack_stats);
+} stats SEC(".maps");
+
+const volatile struct stack_key seed;
+const volatile __u64 ring_size;
+
+/* User space empties one map of counts while the other fills. */
+__u32 epoch;
+/* Time blocked before this has been accounted for. */
+__u64 settled_ns;
+
+__u64 own_pid_namespace;
+__u32 own_pid_level;
+struct file_key identified;
+
+static __always_inline struct upid *upid_at(struct pid *pid, __u64 level)
+{
+	return (void *)&pid->numbers + level * bpf_core_type_size(struct upid);
+}
+
+/*
+ * Run by user space on a mapping of its own, to learn a file's key. stat() cannot tell: overlayfs
+ * and btrfs show other numbers than those of the inode that is mapped.
+ */
+SEC("raw_tp")
+int identify(struct bpf_raw_tracepoint_args *ctx)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	struct mapping map = { 0 };
+	struct upid *upid;
+
+	own_pid_level = BPF_CORE_READ(pid, level);
+	upid = upid_at(pid, own_pid_level);
+	own_pid_namespace = (__u64)BPF_CORE_READ(upid, ns);
+	if (find_mapping((__u64)BPF_CORE_READ(task, mm), ctx->args[0], &map) < MAPPING_DATA)
+		return STACK_IDENTIFY_FAILED;
+	identified = map.key;
+	return 0;
+}
+
+static __always_inline __u32 number_for_us(struct pid *pid)
+{
+	struct upid *ours = upid_at(pid, own_pid_level);
+
+	if (BPF_CORE_READ(pid, level) < own_pid_level ||
+	    (__u64)BPF_CORE_READ(ours, ns) != own_pid_namespace)
+		return 0;
+	return BPF_CORE_READ(ours, nr);
+}
+
+/* Sets the task and the time. */
+__noinline int stamp(struct stack_record *record)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct pid *process = BPF_CORE_READ(task, group_leader, thread_pid);
+	struct upid *inner = upid_at(process, BPF_CORE_READ(process, level));
+
+	if (!record)
+		return 0;
+	record->time_ns = bpf_ktime_get_ns();
+	record->inner_pid = BPF_CORE_READ(inner, nr);
+	record->pid = number_for_us(process);
+	record->tid = number_for_us(BPF_CORE_READ(task, thread_pid));
+	return 0;
+}
+
+static __always_inline void mix(struct stack_key *key, __u64 word)
+{
+	__u64 a = (key->a ^ word) * 0x9e3779b97f4a7c15ULL;
+	__u64 b = (key->b + word) * 0xc2b2ae3d27d4eb4fULL;
+
+	key->a = (a ^ a >> 32) + b;
+	key->b = b ^ b >> 29;
+}
+
+static long mix_frame(__u64 index, struct walk **walk)
+{
+	if (index >= STACK_MAX_FRAMES)
+		return 1;
+	mix(&(*walk)->record.key, (*walk)->frames[index]);
+	return 0;
+}
+
+static __always_inline __u64 nr_frames(const struct walk *walk)
+{
+	__u64 nr = (__u64)walk->record.nr_kernel + walk->record.nr_user;
+
+	barrier_var(nr);
+	return nr < STACK_MAX_FRAMES ? nr : STACK_MAX_FRAMES;
+}
+
+__noinline int set_key(struct walk *walk)
+{
+	struct stack_record *record;
+
+	if (!walk)
+		return 0;
+	record = &walk->record;
+	record->key.a = seed.a;
+	record->key.b = seed.b;
+	mix(&record->key, ((__u64 *)record->comm)[0]);
+	mix(&record->key, ((__u64 *)record->comm)[1]);
+	mix(&record->key, record->flags);
+	/* Addresses mean something in one process only, and no two copies are the same stack. */
+	if (record->flags & (STACK_HAS_ADDRESSES | STACK_UNFINISHED))
+		mix(&record->key, bpf_get_current_pid_tgid() >> 32);
+	if (record->flags & STACK_UNFINISHED) {
+		mix(&record->key, bpf_get_smp_processor_id());
+		mix(&record->key, bpf_ktime_get_ns());
+	}
+	bpf_loop(nr_frames(walk), mix_frame, &walk, 0);
+	return 0;
+}
+
+/* The copy shows the return addresses that uretprobes took. */
+static __always_inline void undo_uretprobes(struct bpf_dynptr *record, __u64 stack_addr,
+					    __u64 trampoline)
+{
+	struct return_instance *pending = pending_returns();
+
+	for (int i = 0; i < MAX_URETPROBE_DEPTH && pending; i++) {
+		__u64 offset = BPF_CORE_READ(pending, stack) - stack_addr;
+		__u64 *slot = bpf_dynptr_data(record, sizeof(struct stack_copy) + offset, 8);
+
+		if (offset < STACK_COPY_MAX && slot && *slot == trampoline)
+			*slot = BPF_CORE_READ(pending, orig_ret_vaddr);
+		pending = BPF_CORE_READ(pending, next);
+	}
+}
+
+/* Pages are read one by one, as a large frame may have some that were never touched. */
+static __always_inline void fill_copy(struct bpf_dynptr *record, struct stack_copy *copy,
+				      struct walk *walk)
+{
+	bpf_probe_read_kernel(&copy->record, sizeof(copy->record), &walk->record);
+	bpf_probe_read_kernel(&copy->cursor, sizeof(copy->cursor), &walk->cursor);
+	copy->missing = walk->mapping.key;
+	copy->has_missing = walk->has_missing;
+	for (__u32 i = 0; i < STACK_COPY_MAX_PAGES; i++) {
+		__u64 offset = i * STACK_COPY_PAGE;
+		void *page = bpf_dynptr_data(record, sizeof(*copy) + offset, STACK_COPY_PAGE);
+
+		if (!page || offset >= copy->stack_size)
+			break;
+		copy->page_errors[i] = bpf_probe_read_user(page, STACK_COPY_PAGE,
+							   (void *)copy->stack_addr + offset);
+	}
+	if (walk->trampoline)
+		undo_uretprobes(record, copy->stack_addr, walk->trampoline);
+}
+
+/* Copies leave a quarter of the ring to finished stacks. */
+__noinline int send_copy(struct walk *walk)
+{
+	__u64 start, size = STACK_COPY_MAX;
+	struct mapping stack = { 0 };
+	struct bpf_dynptr record;
+	struct stack_copy *copy;
+
+	if (!walk || bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA) > ring_size / 4 * 3)
+		return 0;
+	start = (walk->cursor.reg[UNWIND_SP] - UNWIND_RED_ZONE) & ~(STACK_COPY_PAGE - 1);
+	if (find_mapping(walk->mm, walk->cursor.reg[UNWIND_SP], &stack) >= MAPPING_DATA &&
+	    stack.end - start < size)
+		size = stack.end - start;
+	bpf_ringbuf_reserve_dynptr(&records, sizeof(*copy) + size + nr_frames(walk) * 8, 0,
+				   &record);
+	copy = bpf_dynptr_data(&record, 0, sizeof(*copy));
+	if (!copy) {
+		bpf_ringbuf_discard_dynptr(&record, 0);
+		return 0;
+	}
+	copy->stack_addr = start;
+	copy->stack_size = size;
+	fill_copy(&record, copy, walk);
+	bpf_dynptr_write(&record, sizeof(*copy) + size, walk->frames, nr_frames(walk) * 8, 0);
+	bpf_ringbuf_submit_dynptr(&record, BPF_RB_FORCE_WAKEUP);
+	return 1;
+}
+
+/* User space comes by on its own, so it is woken only when the ring fills. */
+static __always_inline int send(void *record, __u64 size)
+{
+	int hurry = bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA) > ring_size / 8;
+
+	return !bpf_ringbuf_output(&records, record, size,
+				   hurry ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+}
+
+static __always_inline void *counts_of(__u32 number)
+{
+	return number & 1 ? (void *)&odd_counts : (void *)&even_counts;
+}
+
+/* Returns 0 if the stack could be neither counted nor sent. */
+__noinline int count_stack(struct walk *walk)
+{
+	struct stack_record *record;
+	__u64 *count, zero = 0;
+	struct stack_key key;
+
+	if (!walk)
+		return 0;
+	record = &walk->record;
+	record->epoch = *(volatile __u32 *)&epoch;
+	if (record->flags & STACK_UNFINISHED) {
+		stamp(record);
+		set_key(walk);
+		if (send_copy(walk))
+			return 1;
+		record->flags ^= STACK_UNFINISHED | STACK_CUT | STACK_NO_ROOM;
+	}
+	set_key(walk);
+	key = record->key;
+	count = bpf_map_lookup_elem(counts_of(record->epoch), &key);
+	if (count) {
+		__sync_fetch_and_add(count, record->weight);
+		return 1;
+	}
+	stamp(record);
+	if (!send(record, sizeof(*record) + nr_frames(walk) * 8))
+		return 0;
+	bpf_map_update_elem(counts_of(record->epoch), &key, &zero, BPF_NOEXIST);
+	return 1;
+}
+
+static __always_inline struct walk *take_stack(void *ctx, __u64 weight)
+{
+	__u32 zero = 0;
+	struct walk *walk = bpf_map_lookup_elem(&walks, &zero);
+	long size;
+
+	if (!walk)
+		return NULL;
+	size = bpf_get_stack(ctx, walk->frames, STACK_MAX_KERNEL_FRAMES * 8, 0);
+	walk->record.nr_kernel = size > 0 ? (__u64)size / 8 : 0;
+	walk->record.flags = 0;
+	walk->record.weight = weight;
+	bpf_get_current_comm(walk->record.comm, sizeof(walk->record.comm));
+	walk_user_stack(walk);
+	return walk;
+}
+
+static __always_inline void account(__u64 samples, __u64 lost)
+{
+	__u32 zero = 0;
+	struct stack_stats *totals = bpf_map_lookup_elem(&stats, &zero);
+
+	if (totals) {
+		totals->samples += samples;
+		totals->lost += lost;
+	}
+}
+
+SEC("perf_event")
+int on_sample(void *ctx)
+{
+	account(1, !count_stack(take_stack(ctx, 1)));
+	return 0;
+}
+
+/* Runs on the context-switches event, which limits it to the target. */
+SEC("perf_event")
+int on_switch_out(void *ctx)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct blocked_thread thread;
+	__u32 tid = task->pid;
+	struct walk *walk;
+
+	/* Neither a thread that was preempted nor one that has ended waits for anything. */
+	if (!task->__state || task->__state & TASK_DEAD)
+		return 0;
+	thread.since_ns = bpf_ktime_get_ns();
+	walk = take_stack(ctx, 0);
+	if (!walk || !count_stack(walk)) {
+		account(1, 1);
+		return 0;
+	}
+	thread.key = walk->record.key;
+	account(1, bpf_map_update_elem(&blocked, &tid, &thread, BPF_ANY) != 0);
+	return 0;
+}
+
+SEC("tp_btf/sched_switch")
+int on_switch_in(__u64 *ctx)
+{
+	const struct task_struct *next = (void *)ctx[2];
+	__u32 tid = next->pid;
+	const struct blocked_thread *thread = bpf_map_lookup_elem(&blocked, &tid);
+	struct stack_record record = { .flags = STACK_WEIGHT_ONLY };
+	__u64 *count, since_ns, now_ns;
+
+	if (!thread)
+		return 0;
+	now_ns = bpf_ktime_get_ns();
+	since_ns = thread->since_ns > settled_ns ? thread->since_ns : settled_ns;
+	record.key = thread->key;
+	record.time_ns = now_ns;
+	record.weight = now_ns > since_ns ? now_ns - since_ns : 0;
+	record.epoch = *(volatile __u32 *)&epoch;
+	bpf_map_delete_elem(&blocked, &tid);
+
+	count = bpf_map_lookup_elem(counts_of(record.epoch), &record.key);
+	if (count)
+		__sync_fetch_and_add(count, record.weight);
+	else if (!send(&record, sizeof(record)))
+		account(0, 1);
+	return 0;
+}
+
+/*
+ * The rest is for perf.data, where each hit has a sample of its own. These programs send the user
+ * stack of every hit, and user space pairs it with the sample by thread and time.
+ */
+
+/* The number of stacks that were not sent. */
+__u64 chains_lost;
+/* Only tasks that have events of their own can be in the target. */
+const volatile int tasks_only;
+
+/* A uprobe's program can be preempted, so each CPU has several walks. */
+static __always_inline struct walk *take_walk(void)
+{
+	for (__u32 i = 0; i < STACK_WALKS_PER_CPU; i++) {
+		__u32 key = i;
+		struct walk *walk = bpf_map_lookup_elem(&walks, &key);
+
+		if (walk && !__sync_lock_test_and_set(&walk->is_taken, 1))
+			return walk;
+	}
+	return NULL;
+}
+
+__noinline int send_chain(struct walk *walk)
+{
+	if (!walk)
+		return 0;
+	walk->record.flags = 0;
+	walk_user_stack(walk);
+	stamp(&walk->record);
+	if (walk->record.flags & STACK_UNFINISHED) {
+		if (send_copy(walk))
+			return 1;
+		walk->record.flags ^= STACK_UNFINISHED | STACK_CUT | STACK_NO_ROOM;
+	}
+	return send(&walk->record, sizeof(walk->record) + nr_frames(walk) * 8);
+}
+
+static __always_inline int chain(int verdict)
+{
+	struct walk *walk = take_walk();
+
+	if (!walk || !send_chain(walk))
+		__sync_fetch_and_add(&chains_lost, 1);
+	if (walk)
+		*(volatile __u64 *)&walk->is_taken = 0;
+	return verdict;
+}
+
+static __always_inline int has_own_events(void)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct task_struct___6_1 *old = (void *)task;
+
+	if (bpf_core_field_exists(old->perf_event_ctxp))
+		return BPF_CORE_READ(old, perf_event_ctxp[1]) != NULL;
+	return BPF_CORE_READ(task, perf_event_ctxp) != NULL;
+}
+
+SEC("perf_event")
+int chain_at_sample(void)
+{
+	return chain(1);
+}
+
+SEC("tracepoint")
+int chain_at_tracepoint(void)
+{
+	return tasks_only && !has_own_events() ? 1 : chain(1);
+}
+
+SEC("kprobe")
+int chain_at_probe(void)
+{
+	return tasks_only && !has_own_events() ? 1 : chain(1);
+}
+
+/* For a hit whose program has made the sample itself, so that the kernel must not. */
+SEC("kprobe")
+int chain_after_probe(void)
+{
+	return chain(0);
+}

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_BPF_SKEL_STACKS_H
+#define PERF_BPF_BPF_SKEL_STACKS_H
+
+/* What stacks.bpf.c and user space exchange. */
+
+#include "bpf_skel/unwind-table.h"
+
+#define STACK_MAX_KERNEL_FRAMES 127
+#define STACK_MAX_FRAMES (STACK_MAX_KERNEL_FRAMES + UNWIND_MAX_FRAMES)
+#define STACK_WALKS_PER_CPU 4
+#define STACK_COPY_PAGE 4096ULL
+#define STACK_COPY_MAX_PAGES 128
+#define STACK_COPY_MAX (STACK_COPY_MAX_PAGES * STACK_COPY_PAGE)
+
+/*
+ * A user frame in a file is FRAME_IN_FILE | the file's number << 32 | an offset in the file. It
+ * means the same in every process and after all have gone. Other frames are addresses.
+ */
+#define FRAME_IN_FILE (1ULL << 62)
+#define FRAME_MAX_FILES (1U << 30)
+
+/* One version of one file, as the kernel sees it behind a mapping. All zero for the vDSO. */
+struct file_key {
+	__u64 inode, size, mtime_ns;
+	__u32 device, generation;
+};
+
+struct file_value {
+	__u32 number;
+	__u32 root, depth; /* of its table; the depth is 0 if it has none */
+};
+
+/* A 128-bit hash, with a random seed, of all that tells one stack from another. */
+struct stack_key {
+	__u64 a, b;
+};
+
+enum stack_flags {
+	STACK_CUT = 1 << 0,
+	STACK_TOO_DEEP = 1 << 1, /* why it was cut */
+	STACK_NO_ROOM =
+		1 << 2, /* likewise: a table was missing, and the ring too full for a copy */
+	STACK_HAS_ADDRESSES = 1 << 3, /* some user frames are in no file */
+	STACK_UNFINISHED = 1 << 4,    /* the record is a struct stack_copy */
+	STACK_WEIGHT_ONLY = 1 << 5,   /* only the key, the weight and the time count */
+};
+
+/* Sent when a stack is first seen. Its later samples only add to the count under its key. */
+struct stack_record {
+	struct stack_key key;
+	__u64 weight;
+	__u32 epoch;
+	__u32 flags;
+	__u64 time_ns;
+	char comm[16];
+	__u32 pid, tid;  /* in our PID namespace; 0 if it has none there */
+	__u32 inner_pid; /* in its own */
+	__u16 nr_kernel, nr_user;
+	/* The kernel's frames follow, then the user's, each from the leaf. */
+};
+
+/* A walk that met a file with no table yet. The stack's bytes follow, and then the frames. */
+struct stack_copy {
+	struct stack_record record;
+	struct unwind_cursor cursor;
+	struct file_key missing; /* the file at the cursor, if has_missing */
+	__u64 stack_addr;
+	__u32 stack_size;
+	__u32 has_missing;
+	__u8 page_errors[STACK_COPY_MAX_PAGES]; /* not 0 for a page that could not be read */
+};
+
+struct blocked_thread {
+	struct stack_key key;
+	__u64 since_ns;
+};
+
+struct stack_stats {
+	__u64 samples, lost;
+};
+
+#define STACK_IDENTIFY_FAILED 1
+
+#endif

@@ -1,0 +1,306 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_BPF_SKEL_WALK_BPF_H
+#define PERF_BPF_BPF_SKEL_WALK_BPF_H
+
+/* Walks the current task's user stack, as far as the tables go. */
+
+#include <asm/ptrace.h>
+
+#include "bpf_skel/mappings.bpf.h"
+#include "bpf_skel/unwind-step.h"
+
+#define USER32_CS 0x23
+#define RULE_CACHE_BITS 10
+#define NR_RECENT_MAPPINGS 4
+#define MAX_URETPROBE_DEPTH 64
+/* The first slot of the uprobes' page, where a probed function returns to. */
+#define TRAMPOLINE_SIZE 128
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, 16384);
+	__type(key, struct file_key);
+	__type(value, struct file_value);
+} files SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, 131072);
+	__type(key, __u32);
+	__type(value, struct unwind_node);
+} nodes SEC(".maps");
+
+/* Frames are the addresses that perf.data wants, and never offsets in files. */
+const volatile int want_addresses;
+
+struct code_range {
+	__u64 start, end, file_off;
+	struct file_value file; /* number 0 is no file */
+};
+
+struct walk {
+	struct stack_record record;
+	__u64 frames[STACK_MAX_FRAMES];
+
+	struct unwind_cursor cursor;
+	__u64 is_taken;
+	__u64 mm, trampoline;
+	struct mapping mapping;
+	__u32 has_missing, next_recent;
+	struct code_range code, recent[NR_RECENT_MAPPINGS];
+	/* Kept from walk to walk. A file's number is never used again, so nothing goes stale. */
+	struct {
+		__u64 frame;
+		struct unwind_rule rule;
+	} cache[1 << RULE_CACHE_BITS];
+};
+
+UNWIND_INLINE int unwind_read(void *memory __attribute__((unused)), __u64 addr, __u64 *word)
+{
+	return !bpf_probe_read_user(word, sizeof(*word), (void *)addr);
+}
+
+/* Sets walk->code. If it cannot, returns the flag that the walk ends with. */
+__noinline int find_code(struct walk *walk, __u64 addr)
+{
+	struct file_value *file;
+	struct file_key key;
+
+	if (!walk)
+		return STACK_CUT;
+	for (int i = 0; i < NR_RECENT_MAPPINGS; i++) {
+		if (addr >= walk->recent[i].start && addr < walk->recent[i].end) {
+			walk->code = walk->recent[i];
+			return 0;
+		}
+	}
+	switch (find_mapping(walk->mm, addr, &walk->mapping)) {
+	case MAPPING_UNSURE:
+		return STACK_UNFINISHED;
+	case MAPPING_ANONYMOUS_CODE:
+		walk->code.file = (struct file_value){ 0 };
+		break;
+	case MAPPING_FILE_CODE:
+		/* Older verifiers take a map's key only from the stack. */
+		key = walk->mapping.key;
+		file = bpf_map_lookup_elem(&files, &key);
+		if (!file) {
+			walk->has_missing = 1;
+			return STACK_UNFINISHED;
+		}
+		walk->code.file = *file;
+		break;
+	default:
+		return STACK_CUT;
+	}
+	walk->code.start = walk->mapping.start;
+	walk->code.end = walk->mapping.end;
+	walk->code.file_off = walk->mapping.file_off;
+	walk->recent[walk->next_recent++ % NR_RECENT_MAPPINGS] = walk->code;
+	return 0;
+}
+
+__noinline int find_rule(__u32 number, __u32 depth, __u32 file_off, struct unwind_rule *rule)
+{
+	if (!rule)
+		return 0;
+	*rule = (struct unwind_rule){ 0 };
+	for (__u32 level = 0; level < UNWIND_MAX_DEPTH && level < depth; level++) {
+		__u32 key = number;
+		const struct unwind_node *node = bpf_map_lookup_elem(&nodes, &key);
+
+		if (!node) {
+			rule->kind = UNWIND_UNSUPPORTED;
+			return 0;
+		}
+		*rule = node->rule[unwind_node__search(node, file_off)];
+		number = rule->offset;
+	}
+	return 0;
+}
+
+static __always_inline struct uprobe_task *current_utask(void)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+
+	return bpf_core_field_exists(task->utask) ? BPF_CORE_READ(task, utask) : NULL;
+}
+
+static __always_inline struct return_instance *pending_returns(void)
+{
+	struct uprobe_task *utask = current_utask();
+
+	if (!bpf_core_field_exists(utask->return_instances))
+		return NULL;
+	return BPF_CORE_READ(utask, return_instances);
+}
+
+/* The return address that a uretprobe took from this place in the stack, or 0. */
+__noinline long replaced_return(__u64 slot)
+{
+	struct return_instance *pending = pending_returns();
+
+	for (int i = 0; i < MAX_URETPROBE_DEPTH && pending; i++) {
+		if (BPF_CORE_READ(pending, stack) == slot)
+			return (long)BPF_CORE_READ(pending, orig_ret_vaddr);
+		pending = BPF_CORE_READ(pending, next);
+	}
+	return 0;
+}
+
+/* A task in the uprobes' page runs a displaced instruction, or returns through the trampoline. */
+static __always_inline void leave_uprobe_page(struct walk *walk)
+{
+	struct unwind_cursor *cursor = &walk->cursor;
+	struct uprobe_task *utask = current_utask();
+	struct return_instance *pending = pending_returns();
+
+	if (!bpf_core_field_exists(utask->vaddr))
+		return;
+	if (cursor->ip - walk->trampoline >= TRAMPOLINE_SIZE) {
+		if (BPF_CORE_READ(utask, active_uprobe))
+			cursor->ip += BPF_CORE_READ(utask, vaddr) - BPF_CORE_READ(utask, xol_vaddr);
+	} else if (pending) {
+		__u64 sp = BPF_CORE_READ(pending, stack) + 8;
+
+		/* The trampoline pushes up to three words. Further off, this return is done. */
+		if (sp - cursor->reg[UNWIND_SP] > 24)
+			return;
+		cursor->ip = BPF_CORE_READ(pending, orig_ret_vaddr);
+		cursor->reg[UNWIND_SP] = sp;
+	}
+}
+
+__noinline int step_cursor(struct unwind_cursor *cursor, struct unwind_rule *rule)
+{
+	return cursor && rule ? unwind_step(cursor, *rule, NULL) : UNWIND_CUT;
+}
+
+static __always_inline void add_frame(struct walk *walk, __u64 frame)
+{
+	__u64 index = (__u64)walk->record.nr_kernel + walk->record.nr_user;
+
+	if (index < STACK_MAX_FRAMES) {
+		walk->frames[index] = frame;
+		walk->record.nr_user++;
+	}
+}
+
+/* Adds the cursor's frame and moves on. Returns 1 when the walk is over. */
+__noinline int walk_frame(struct walk *walk)
+{
+	struct unwind_rule rule = { 0 };
+	__u64 site, frame, file_off;
+	int end;
+
+	if (!walk)
+		return 1;
+	site = unwind_cursor__site(&walk->cursor);
+	if (site < walk->code.start || site >= walk->code.end) {
+		end = find_code(walk, site);
+		if (end) {
+			walk->record.flags |= end;
+			return 1;
+		}
+	}
+	if (walk->record.nr_user >= UNWIND_MAX_FRAMES) {
+		walk->record.flags |= STACK_CUT | STACK_TOO_DEEP;
+		return 1;
+	}
+
+	file_off = site - walk->code.start + walk->code.file_off;
+	if (walk->code.file.number && file_off < UNWIND_NO_ROW) {
+		__u64 slot;
+
+		frame = FRAME_IN_FILE | (__u64)walk->code.file.number << 32 | file_off;
+		slot = frame * 0x9e3779b97f4a7c15ULL >> (64 - RULE_CACHE_BITS);
+		if (walk->cache[slot].frame != frame) {
+			find_rule(walk->code.file.root, walk->code.file.depth, file_off,
+				  &walk->cache[slot].rule);
+			walk->cache[slot].frame = frame;
+		}
+		rule = walk->cache[slot].rule;
+		/* No call led to a signal's return address. */
+		if (rule.kind == UNWIND_SIGNAL)
+			frame += walk->cursor.ip - site;
+	} else {
+		frame = site;
+		walk->record.flags |= STACK_HAS_ADDRESSES;
+	}
+	add_frame(walk, want_addresses ? walk->cursor.ip : frame);
+
+	end = step_cursor(&walk->cursor, &rule);
+	if (end == UNWIND_CUT)
+		walk->record.flags |= STACK_CUT;
+	if (end != UNWIND_MORE)
+		return 1;
+	if (walk->cursor.ip == walk->trampoline)
+		walk->cursor.ip = replaced_return(walk->cursor.return_slot);
+	return 0;
+}
+
+static long walk_next(__u32 index __attribute__((unused)), struct walk **walk)
+{
+	return walk_frame(*walk) ? 1 : 0;
+}
+
+/* Returns 0 if the task has no user stack: a kernel thread, or one deep in exec or exit. */
+__noinline int walk_begin(struct walk *walk)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	const struct pt_regs *saved = (void *)bpf_task_pt_regs(task);
+	struct mm_struct *mm = BPF_CORE_READ(task, mm);
+	struct unwind_cursor *cursor;
+	struct pt_regs regs;
+
+	if (!walk || !mm || (task->flags & PF_KTHREAD) || !BPF_CORE_READ(mm, start_code))
+		return 0;
+	/* Every entry from user mode, an NMI too, leaves the registers here. */
+	if (bpf_probe_read_kernel(&regs, sizeof(regs), saved) || !regs.rip)
+		return 0;
+	cursor = &walk->cursor;
+	*cursor = (struct unwind_cursor){
+		.ip = regs.rip,
+		.reg = { regs.rax, regs.rdx, regs.rcx, regs.rbx, regs.rsi, regs.rdi, regs.rbp,
+			 regs.rsp, regs.r8, regs.r9, regs.r10, regs.r11, regs.r12, regs.r13,
+			 regs.r14, regs.r15 },
+		.known = (1U << UNWIND_NR_REGS) - 1,
+		.interrupted = 1,
+	};
+	/* 32-bit code has other frames: with no register known, the walk is cut after the leaf. */
+	if ((__u16)regs.cs == USER32_CS)
+		cursor->known = 0;
+
+	walk->mm = (__u64)mm;
+	walk->has_missing = 0;
+	walk->code.end = 0;
+	for (int i = 0; i < NR_RECENT_MAPPINGS; i++)
+		walk->recent[i].end = 0;
+	walk->trampoline = 0;
+	if (bpf_core_field_exists(mm->uprobes_state.xol_area)) {
+		struct xol_area *area = BPF_CORE_READ(mm, uprobes_state.xol_area);
+
+		if (area)
+			walk->trampoline = BPF_CORE_READ(area, vaddr);
+	}
+	if (walk->trampoline && cursor->ip - walk->trampoline < PAGE_SIZE)
+		leave_uprobe_page(walk);
+	return 1;
+}
+
+/* Appends the user frames to the kernel's, and sets the record's flags. */
+static __always_inline void walk_user_stack(struct walk *walk)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+
+	walk->record.nr_user = 0;
+	if (walk_begin(walk))
+		bpf_loop(UNWIND_MAX_FRAMES + 1, walk_next, &walk, 0);
+	/* At the very end of exec, the registers are still the old program's. */
+	if (!walk->record.nr_user && BPF_CORE_READ_BITFIELD_PROBED(task, in_execve))
+		walk->record.flags &= ~STACK_CUT;
+}
+
+#endif

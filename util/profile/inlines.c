@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/inlines.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#define MAX_NESTING 256
+
+struct die_range {
+	u64 start, end;
+	Dwarf_Die die;
+	struct range_list *functions; /* of a unit, once an address has fallen in it */
+};
+
+struct range_list {
+	struct die_range *v;
+	size_t nr, cap;
+};
+
+struct inlines {
+	Dwarf *dwarf;
+	struct range_list units; /* clang writes no .debug_aranges */
+	ARRAY(struct range_list *) lists;
+};
+
+static void add_ranges(struct range_list *list, Dwarf_Die *die, struct range_list *functions)
+{
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+		if (start && start < end)
+			array__add(list, (struct die_range){ start, end, *die, functions });
+	}
+}
+
+static int compare_ranges(const void *a, const void *b)
+{
+	return compare(((const struct die_range *)a)->start, ((const struct die_range *)b)->start);
+}
+
+static int compare_to_range(const void *key, const void *element)
+{
+	const struct die_range *range = element;
+	u64 addr = *(const u64 *)key;
+
+	return addr < range->start ? -1 : addr >= range->end;
+}
+
+static struct die_range *find_range(const struct range_list *list, u64 addr)
+{
+	return list->nr ? bsearch(&addr, list->v, list->nr, sizeof(*list->v), compare_to_range) :
+			  NULL;
+}
+
+struct inlines *inlines__open(struct dso *dso)
+{
+	struct elf_file *file = dso__dwarf_file(dso);
+	Dwarf *dwarf = file ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
+	struct inlines *inlines;
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+
+	if (!dwarf)
+		return NULL;
+	inlines = xzalloc(sizeof(*inlines));
+	inlines->dwarf = dwarf;
+	while (dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0) {
+		struct range_list *functions = xzalloc(sizeof(*functions));
+
+		array__add(&inlines->lists, functions);
+		if (die.addr)
+			add_ranges(&inlines->units, &die, functions);
+	}
+	array__sort(&inlines->units, compare_ranges);
+	return inlines;
+}
+
+void inlines__delete(struct inlines *inlines)
+{
+	if (!inlines)
+		return;
+	array__for_each(list, &inlines->lists) {
+		array__release(*list);
+		free(*list);
+	}
+	array__release(&inlines->lists);
+	array__release(&inlines->units);
+	dwarf_end(inlines->dwarf);
+	free(inlines);
+}
+
+static int add_function(Dwarf_Die *die, void *functions)
+{
+	add_ranges(functions, die, NULL);
+	return DWARF_CB_OK;
+}
+
+static const char *name_of(Dwarf_Die *die)
+{
+	Dwarf_Attribute attr;
+	const char *linked = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attr));
+
+	return linked ?: dwarf_diename(die) ?: "";
+}
+
+/* Moves DIE to its child that holds ADDR. */
+static bool descend(Dwarf_Die *die, u64 addr)
+{
+	for (int status = dwarf_child(die, die); status == 0; status = dwarf_siblingof(die, die)) {
+		if (dwarf_haspc(die, addr) > 0)
+			return true;
+	}
+	return false;
+}
+
+void inlines__find(struct inlines *inlines, u64 elf_vaddr, struct strlist *names)
+{
+	struct die_range *unit = find_range(&inlines->units, elf_vaddr), *function;
+	Dwarf_Die die;
+
+	if (!unit)
+		return;
+	if (!unit->functions->cap) {
+		array__push(unit->functions);
+		dwarf_getfuncs(&unit->die, add_function, unit->functions, 0);
+		array__sort(unit->functions, compare_ranges);
+	}
+	function = find_range(unit->functions, elf_vaddr);
+	if (!function)
+		return;
+	die = function->die;
+	for (int depth = 0; depth < MAX_NESTING && descend(&die, elf_vaddr); depth++) {
+		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
+			strlist__add(names, name_of(&die));
+	}
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROFILE_JIT_MAP_H
+#define PERF_BPF_PROFILE_JIT_MAP_H
+
+/* The names that a JIT compiler writes to /tmp/perf-PID.map: "START SIZE NAME" on each line. */
+
+#include <sys/types.h>
+
+#include "base/array.h"
+
+struct jit_map {
+	pid_t pid, inner_pid;
+	int tmp_fd; /* the process's /tmp, or -1 */
+	char *text;
+	ARRAY(struct jit_symbol) symbols;
+};
+
+/* Takes hold of the process's /tmp, which can then be read after it has gone. */
+void jit_map__init(struct jit_map *map, pid_t pid, pid_t inner_pid);
+void jit_map__release(struct jit_map *map);
+/* Reads the file as it is now; the first lookup does that itself. */
+void jit_map__forget_symbols(struct jit_map *map);
+/* Of the lines that cover ADDR, the last one's name; or NULL. */
+const char *jit_map__find(struct jit_map *map, u64 addr);
+
+#endif

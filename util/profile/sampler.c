@@ -1,0 +1,379 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Time is cut into epochs. The programs count in one map during even ones and in another during
+ * odd ones, so a map can be emptied while nothing writes to it. An epoch ends with each period,
+ * and whenever its map is full.
+ */
+#include "profile/sampler.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <sys/random.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "event/sample.h"
+#include "stacks.skel.h"
+
+/* New files are opened this soon, while their paths still lead to them. */
+#define POLL_MS 10
+#define MARK_EVERY_MS 10000
+#define TRACKING_RING_SIZE (512U << 10)
+#define MAX_BLOCKED_THREADS 65536
+#define MAX_ATTACH_TRIES 4
+#define BATCH_SIZE 1024
+#define NSEC_PER_USEC 1000
+
+struct known_stack {
+	struct stack_key key;
+	u32 node, cause;
+	u32 epoch; /* the last one that it may be counted in */
+	UT_hash_handle hh;
+};
+
+static void note_record(const struct perf_event_header *record, struct evsel *evsel,
+			const struct ring *ring __maybe_unused, void *arg)
+{
+	struct sampler *sampler = arg;
+
+	if (record->type == PERF_RECORD_LOST)
+		sampler->summary.lost_mappings += ((const struct lost_record *)record)->lost;
+	else if (record->type == PERF_RECORD_THROTTLE)
+		sampler->summary.nr_throttled++;
+	else
+		unwinder__note(&sampler->unwinder, record, evsel);
+}
+
+static void note_mappings(struct sampler *sampler)
+{
+	sampler->noted_ns = clock__now_ns(CLOCK_MONOTONIC);
+	evlist__drain(&sampler->evlist, false, note_record, sampler);
+}
+
+static struct known_stack *find_known(const struct sampler *sampler, const struct stack_key *key)
+{
+	struct known_stack *known;
+
+	HASH_FIND_BYHASHVALUE(hh, sampler->known, key, sizeof(*key), (u32)key->a, known);
+	return known;
+}
+
+static void count(struct sampler *sampler, u32 node, u32 cause, u64 weight)
+{
+	sampler->collection.tree.nodes.v[node].self += weight;
+	profile_summary__add(&sampler->summary, cause, weight);
+}
+
+static void count_known(struct sampler *sampler, const struct stack_key *key, u64 weight)
+{
+	const struct known_stack *known = find_known(sampler, key);
+
+	if (known)
+		count(sampler, known->node, known->cause, weight);
+}
+
+static void add_stack(struct sampler *sampler, const struct stack_record *record, bool may_recur)
+{
+	struct known_stack *known = find_known(sampler, &record->key), once = { 0 };
+
+	if (!known) {
+		known = may_recur ? xzalloc(sizeof(*known)) : &once;
+		known->key = record->key;
+		known->node = collection__add(&sampler->collection, record);
+		known->cause = profile_summary__cause(&sampler->summary,
+						      &sampler->unwinder.binaries, record);
+		if (may_recur)
+			HASH_ADD_BYHASHVALUE(hh, sampler->known, key, sizeof(known->key),
+					     (u32)known->key.a, known);
+	}
+	/* A thread that blocks in one epoch may be counted in the next. */
+	known->epoch = max(known->epoch, record->epoch + sampler->opts.off_cpu);
+	sampler->nr_new += may_recur && record->epoch == sampler->unwinder.skel->bss->epoch;
+	sampler->summary.nr_sent++;
+	count(sampler, known->node, known->cause, record->weight);
+}
+
+static int on_record(void *arg, void *data, size_t size __maybe_unused)
+{
+	const struct stack_record *record = data;
+	struct sampler *sampler = arg;
+
+	if (record->flags & STACK_WEIGHT_ONLY) {
+		count_known(sampler, &record->key, record->weight);
+	} else if (record->flags & STACK_UNFINISHED) {
+		struct whole_stack stack;
+
+		if (record->time_ns >= sampler->noted_ns)
+			note_mappings(sampler);
+		unwinder__finish(&sampler->unwinder, data, &stack);
+		add_stack(sampler, &stack.record, sampler->opts.off_cpu);
+		sampler->summary.nr_finished++;
+	} else {
+		add_stack(sampler, record, true);
+	}
+	/* A ring that never empties must not keep signals and periods waiting. */
+	return record->time_ns > sampler->pause_after_ns ? -EAGAIN : 0;
+}
+
+static struct error *load_programs(struct sampler *sampler, struct evsel *evsel)
+{
+	bool off_cpu = sampler->opts.off_cpu;
+	struct bpf_program *program;
+	struct stacks_bpf *skel;
+
+	TRY(unwinder__open(&sampler->unwinder));
+	skel = sampler->unwinder.skel;
+	program = off_cpu ? skel->progs.on_switch_out : skel->progs.on_sample;
+	bpf_program__set_autoload(program, true);
+	bpf_program__set_autoload(skel->progs.on_switch_in, off_cpu);
+	bpf_map__set_max_entries(skel->maps.even_counts, sampler->opts.map_entries);
+	bpf_map__set_max_entries(skel->maps.odd_counts, sampler->opts.map_entries);
+	bpf_map__set_max_entries(skel->maps.blocked, off_cpu ? MAX_BLOCKED_THREADS : 1);
+	if (getrandom((void *)&skel->rodata->seed, sizeof(skel->rodata->seed), GRND_INSECURE) < 0)
+		return error__errno("cannot get random numbers");
+	TRY(unwinder__load(&sampler->unwinder));
+	evsel->prog_fd = bpf_program__fd(program);
+
+	sampler->records =
+		ring_buffer__new(bpf_map__fd(skel->maps.records), on_record, sampler, NULL);
+	if (!sampler->records)
+		return error__errno("cannot map the ring of stacks");
+	if (off_cpu) {
+		skel->links.on_switch_in = bpf_program__attach(skel->progs.on_switch_in);
+		if (!skel->links.on_switch_in)
+			return error__errno("cannot attach to the sched_switch tracepoint");
+	}
+	return NULL;
+}
+
+struct error *sampler__open(const struct sampler_opts *opts, struct evsel *evsel,
+			    struct sampler **out)
+{
+	__cleanup(sampler__deletep) struct sampler *sampler = xzalloc(sizeof(*sampler));
+
+	sampler->opts = *opts;
+	sampler->barrier_fd = sampler->barrier_entry_fd = -1;
+	array__add(&sampler->evlist.evsels, evsel);
+	sampler->namer = (struct namer){ .binaries = &sampler->unwinder.binaries,
+					 .with_inlines = opts->with_inlines,
+					 .with_addresses = opts->with_addresses };
+	collection__init(&sampler->collection, &sampler->namer);
+	if (!evsel->attr.exclude_kernel)
+		namer__start(&sampler->namer);
+	TRY(load_programs(sampler, evsel));
+	*out = take_ptr(sampler);
+	return NULL;
+}
+
+/* Drops the stacks that cannot be counted in EPOCH or later. */
+static void forget_stacks(struct sampler *sampler, u64 epoch)
+{
+	struct known_stack *known = sampler->known, *next;
+
+	HASH_CLEAR(hh, sampler->known);
+	for (; known; known = next) {
+		next = known->hh.next;
+		if (known->epoch < epoch)
+			free(known);
+		else
+			HASH_ADD_BYHASHVALUE(hh, sampler->known, key, sizeof(known->key),
+					     (u32)known->key.a, known);
+	}
+}
+
+void sampler__delete(struct sampler *sampler)
+{
+	evlist__release(&sampler->evlist);
+	ring_buffer__free(sampler->records);
+	closep(&sampler->barrier_fd);
+	closep(&sampler->barrier_entry_fd);
+	forget_stacks(sampler, UINT64_MAX);
+	collection__release(&sampler->collection);
+	namer__release(&sampler->namer);
+	unwinder__release(&sampler->unwinder);
+	profile_summary__release(&sampler->summary);
+	free(sampler);
+}
+
+struct error *sampler__start(struct sampler *sampler, const struct target *target)
+{
+	struct evlist *evlist = &sampler->evlist;
+
+	evlist__add_tracking(evlist, evlist->evsels.v[0], target);
+	evlist->ring_size = TRACKING_RING_SIZE;
+	evlist->enable_on_exec = true;
+	TRY(evlist__open(evlist, target));
+	/* A thread that starts meanwhile may both inherit the event and get its own. */
+	for (int tries = 1; evlist->origins && tries < MAX_ATTACH_TRIES; tries++) {
+		evlist__close(evlist);
+		TRY(evlist__open(evlist, target));
+	}
+	if (evlist->origins)
+		pr_warning("threads that started while perf-bpf attached may be counted twice");
+	evlist__set_enabled(evlist, false, true);
+	unwinder__prepare(&sampler->unwinder, target);
+	evlist__set_enabled(evlist, true, true);
+	return NULL;
+}
+
+/* Storing a map in a map of maps returns only when every program that was running has ended. */
+static struct error *wait_for_programs(struct sampler *sampler)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, opts);
+	u32 zero = 0;
+
+	if (sampler->barrier_fd < 0) {
+		sampler->barrier_entry_fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, 4, 4, 1, NULL);
+		opts.inner_map_fd = sampler->barrier_entry_fd;
+		sampler->barrier_fd =
+			bpf_map_create(BPF_MAP_TYPE_ARRAY_OF_MAPS, NULL, 4, 4, 1, &opts);
+	}
+	if (bpf_map_update_elem(sampler->barrier_fd, &zero, &sampler->barrier_entry_fd, 0))
+		return error__errno("cannot wait for the BPF programs");
+	return NULL;
+}
+
+/* Handles at least all that is in the ring now. */
+static void catch_up(struct sampler *sampler)
+{
+	note_mappings(sampler);
+	sampler->pause_after_ns = clock__now_ns(CLOCK_MONOTONIC);
+	ring_buffer__consume(sampler->records);
+}
+
+static struct error *harvest(struct sampler *sampler, const struct bpf_map *map)
+{
+	struct stack_key keys[BATCH_SIZE];
+	u64 weights[BATCH_SIZE], position;
+	int status = 0;
+
+	for (u64 *from = NULL; !status; from = &position) {
+		u32 nr = BATCH_SIZE;
+
+		status = bpf_map_lookup_and_delete_batch(bpf_map__fd(map), from, &position, keys,
+							 weights, &nr, NULL);
+		if (status && errno != ENOENT)
+			return error__errno("cannot read the counts of stacks");
+		for (u32 i = 0; i < nr; i++)
+			count_known(sampler, &keys[i], weights[i]);
+	}
+	return NULL;
+}
+
+struct blocked_list {
+	struct blocked_thread *v;
+	size_t nr, cap;
+};
+
+static struct error *list_blocked(const struct sampler *sampler, struct blocked_list *threads)
+{
+	__autofree u32 *tids = xcalloc(MAX_BLOCKED_THREADS, sizeof(*tids));
+	u32 nr = MAX_BLOCKED_THREADS;
+	u64 position;
+
+	threads->v = xcalloc(nr, sizeof(*threads->v));
+	if (bpf_map_lookup_batch(bpf_map__fd(sampler->unwinder.skel->maps.blocked), NULL, &position,
+				 tids, threads->v, &nr, NULL) &&
+	    errno != ENOENT)
+		return error__errno("cannot list the threads that are blocked");
+	threads->nr = nr;
+	return NULL;
+}
+
+static struct error *end_epoch(struct sampler *sampler, bool last)
+{
+	struct stacks_bpf *skel = sampler->unwinder.skel;
+	u64 now_ns = clock__now_ns(CLOCK_MONOTONIC), settled_ns = skel->bss->settled_ns;
+	__autoarray struct blocked_list blocked = { 0 };
+	u32 epoch = skel->bss->epoch;
+
+	if (sampler->opts.off_cpu) {
+		TRY(list_blocked(sampler, &blocked));
+		skel->bss->settled_ns = now_ns;
+	}
+	if (!last)
+		__atomic_store_n(&skel->bss->epoch, epoch + 1, __ATOMIC_SEQ_CST);
+	sampler->nr_new = 0;
+	/* Disabling an event waits for its program, but detaching from a tracepoint does not. */
+	if (!last || sampler->opts.off_cpu)
+		TRY(wait_for_programs(sampler));
+	catch_up(sampler);
+	TRY(harvest(sampler, epoch & 1 ? skel->maps.odd_counts : skel->maps.even_counts));
+	array__for_each(thread, &blocked) {
+		struct known_stack *known = find_known(sampler, &thread->key);
+		u64 since_ns = max((u64)thread->since_ns, settled_ns);
+
+		if (!known)
+			continue;
+		known->epoch = max(known->epoch, epoch + 1);
+		if (since_ns < now_ns)
+			count(sampler, known->node, known->cause, now_ns - since_ns);
+	}
+	forget_stacks(sampler, last ? UINT64_MAX : epoch + 1);
+	return NULL;
+}
+
+struct error *sampler__poll(struct sampler *sampler, int fd)
+{
+	struct pollfd fds[] = { { fd, POLLIN, 0 },
+				{ ring_buffer__epoll_fd(sampler->records), POLLIN, 0 } };
+
+	poll(fds, ARRAY_SIZE(fds), POLL_MS);
+	catch_up(sampler);
+	if (sampler->nr_new >= sampler->opts.map_entries)
+		TRY(end_epoch(sampler, false));
+	if (sampler->opts.with_inlines && clock__now_ms() - sampler->marked_ms >= MARK_EVERY_MS) {
+		collection__mark_binaries(&sampler->collection);
+		sampler->marked_ms = clock__now_ms();
+	}
+	unwinder__tidy(&sampler->unwinder);
+	return NULL;
+}
+
+static struct error *read_totals(struct sampler *sampler)
+{
+	int nr_cpus = libbpf_num_possible_cpus();
+	__autofree struct stack_stats *stats = xcalloc(max(nr_cpus, 1), sizeof(*stats));
+	u32 zero = 0;
+
+	if (nr_cpus < 0 ||
+	    bpf_map_lookup_elem(bpf_map__fd(sampler->unwinder.skel->maps.stats), &zero, stats))
+		return error__errno("cannot read the number of samples");
+	for (int cpu = 0; cpu < nr_cpus; cpu++) {
+		sampler->summary.samples += stats[cpu].samples;
+		sampler->summary.lost += stats[cpu].lost;
+	}
+	return NULL;
+}
+
+/* A new collection has only the stacks that can still be counted. */
+static void renew_collection(struct sampler *sampler)
+{
+	struct collection old = sampler->collection;
+
+	namer__end_round(&sampler->namer);
+	collection__init(&sampler->collection, &sampler->namer);
+	for (struct known_stack *known = sampler->known; known; known = known->hh.next)
+		known->node = collection__copy(&sampler->collection, &old, known->node);
+	collection__release(&old);
+}
+
+struct error *sampler__take(struct sampler *sampler, bool last, struct report *report)
+{
+	if (last) {
+		bpf_link__destroy(take_ptr(sampler->unwinder.skel->links.on_switch_in));
+		evlist__set_enabled(&sampler->evlist, false, false);
+	}
+	TRY(end_epoch(sampler, last));
+	collection__report(&sampler->collection, report);
+	if (sampler->opts.off_cpu) {
+		sampler->summary.off_cpu = true;
+		report->unit = UNIT_MICROSECONDS;
+		array__for_each(node, &report->tree.nodes)
+			node->self = (node->self + NSEC_PER_USEC / 2) / NSEC_PER_USEC;
+	}
+	if (last)
+		return read_totals(sampler);
+	renew_collection(sampler);
+	return NULL;
+}

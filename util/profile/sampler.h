@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROFILE_SAMPLER_H
+#define PERF_BPF_PROFILE_SAMPLER_H
+
+/* Runs stacks.bpf.c on an event of the target, and gathers what it counts. */
+
+#include "event/evlist.h"
+#include "profile/collection.h"
+#include "profile/summary.h"
+#include "profile/unwinder.h"
+
+struct sampler_opts {
+	bool off_cpu;
+	bool with_inlines, with_addresses;
+	u32 map_entries;
+};
+
+struct sampler {
+	struct sampler_opts opts;
+	struct evlist evlist;
+	struct unwinder unwinder;
+	struct namer namer;
+	struct collection collection;
+	struct profile_summary summary;
+
+	struct ring_buffer *records;
+	int barrier_fd, barrier_entry_fd;
+	struct known_stack *known;
+	u32 nr_new;   /* stacks that became known in this epoch */
+	u64 noted_ns; /* the mappings up to this time are known */
+	u64 pause_after_ns;
+	u64 marked_ms;
+};
+
+/* Takes over EVSEL, which samples; off the CPU, at each context switch. */
+struct error *sampler__open(const struct sampler_opts *opts, struct evsel *evsel,
+			    struct sampler **out);
+void sampler__delete(struct sampler *sampler);
+DEFINE_CLEANUP(sampler__delete, struct sampler)
+
+/* A command must have been forked; sampling then begins at its exec. */
+struct error *sampler__start(struct sampler *sampler, const struct target *target);
+/* Waits a moment, or until FD is readable, and handles what has come. */
+struct error *sampler__poll(struct sampler *sampler, int fd);
+/* Moves all that was counted since the last call into REPORT. If LAST, sampling ends first. */
+struct error *sampler__take(struct sampler *sampler, bool last, struct report *report);
+
+#endif

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/summary.h"
+
+#include <inttypes.h>
+#include <json.h>
+
+#include "base/log.h"
+#include "base/strbuf.h"
+#include "profile/namer.h"
+
+#define MAX_CAUSES 1024
+#define MAX_CAUSES_SHOWN 5
+#define NSEC_PER_USEC 1000
+
+static const char *cause_name(struct binaries *binaries, const struct stack_record *record)
+{
+	const __u64 *frames = (const __u64 *)(record + 1);
+	const struct binary *binary;
+	u64 last;
+
+	if (record->flags & STACK_TOO_DEEP)
+		return "[more than 1024 frames]";
+	if (record->flags & STACK_NO_ROOM)
+		return "[a table that was still being built]";
+	if (!(record->flags & STACK_CUT))
+		return "[more than 127 kernel frames]";
+	if (!record->nr_user)
+		return "[an address where no code is mapped]";
+	last = frames[record->nr_kernel + record->nr_user - 1];
+	if (!frame__is_in_file(last))
+		return "[code outside files]";
+	binary = binaries__find(binaries, frame__file(last));
+	return binary ? binary->path : "[a file that has changed]";
+}
+
+u32 profile_summary__cause(struct profile_summary *summary, struct binaries *binaries,
+			   const struct stack_record *record)
+{
+	const char *name;
+
+	if (!(record->flags & STACK_CUT) && record->nr_kernel < STACK_MAX_KERNEL_FRAMES)
+		return 0;
+	name = cause_name(binaries, record);
+	for (size_t i = 0; i < summary->causes.nr; i++) {
+		if (streq(summary->causes.v[i].name, name) || i == MAX_CAUSES)
+			return i + 1;
+	}
+	if (summary->causes.nr == MAX_CAUSES)
+		name = "[other files]";
+	array__add(&summary->causes, (struct cut_cause){ xstrdup(name), 0 });
+	return summary->causes.nr;
+}
+
+void profile_summary__add(struct profile_summary *summary, u32 cause, u64 weight)
+{
+	summary->weight += weight;
+	if (cause)
+		summary->causes.v[cause - 1].weight += weight;
+}
+
+static int compare_causes(const void *left, const void *right)
+{
+	const struct cut_cause *a = left, *b = right;
+
+	return compare(b->weight, a->weight) ?: strcmp(a->name, b->name);
+}
+
+static u64 cut_weight(const struct profile_summary *summary)
+{
+	u64 weight = 0;
+
+	array__for_each(cause, &summary->causes)
+		weight += cause->weight;
+	return weight;
+}
+
+static u64 in_units(const struct profile_summary *summary, u64 weight)
+{
+	return summary->off_cpu ? weight / NSEC_PER_USEC : weight;
+}
+
+static u64 counted(const struct profile_summary *summary)
+{
+	return summary->off_cpu ? summary->samples - summary->lost : summary->weight;
+}
+
+void profile_summary__print(struct profile_summary *summary)
+{
+	u64 whole = summary->weight - cut_weight(summary);
+	/* Rounded down, so that 100% means all. */
+	u64 share = summary->weight ? (u64)((unsigned __int128)whole * 10000 / summary->weight) : 0;
+	const char *unit = summary->off_cpu ? "microseconds" : "samples";
+	STRBUF(line);
+
+	strbuf__addf(&line, "%" PRIu64 " %s: %" PRIu64 " counted, %" PRIu64 " lost",
+		     summary->samples, summary->off_cpu ? "waits" : "samples", counted(summary),
+		     summary->lost);
+	if (summary->weight)
+		strbuf__addf(&line, "; %" PRIu64 ".%02" PRIu64 "%% %s whole stacks", share / 100,
+			     share % 100, summary->off_cpu ? "of the time has" : "have");
+	if (summary->lost)
+		pr_warning("%s", line.data);
+	else
+		pr_info("%s", line.data);
+
+	array__sort(&summary->causes, compare_causes);
+	for (size_t i = 0; i < summary->causes.nr && i < MAX_CAUSES_SHOWN; i++)
+		pr_info("  %" PRIu64 " %s cut at %s",
+			in_units(summary, summary->causes.v[i].weight), unit,
+			summary->causes.v[i].name);
+	if (summary->causes.nr > MAX_CAUSES_SHOWN)
+		pr_info("  and at %zu other places: --summary lists them",
+			summary->causes.nr - MAX_CAUSES_SHOWN);
+	if (summary->nr_throttled)
+		pr_warning("the kernel paused sampling %" PRIu64
+			   " times, so busy moments are undercounted: lower the rate",
+			   summary->nr_throttled);
+	if (summary->lost_mappings)
+		pr_warning("%" PRIu64
+			   " records of mappings were lost: some frames may have no name",
+			   summary->lost_mappings);
+}
+
+static void add_number(struct json_object *object, const char *key, u64 value)
+{
+	json_object_object_add(object, key, json_object_new_uint64(value));
+}
+
+char *profile_summary__json(struct profile_summary *summary)
+{
+	struct json_object *top = json_object_new_object(), *causes = json_object_new_array();
+	char *text;
+
+	add_number(top, "samples", summary->samples);
+	add_number(top, "counted", counted(summary));
+	add_number(top, "lost", summary->lost);
+	add_number(top, "whole", in_units(summary, summary->weight - cut_weight(summary)));
+	add_number(top, "truncated", in_units(summary, cut_weight(summary)));
+	add_number(top, "stacks_sent", summary->nr_sent);
+	add_number(top, "finished_in_user_space", summary->nr_finished);
+	add_number(top, "throttled", summary->nr_throttled);
+	array__sort(&summary->causes, compare_causes);
+	array__for_each(cause, &summary->causes) {
+		struct json_object *entry = json_object_new_object();
+		__autofree char *name = text__escape(cause->name);
+
+		json_object_object_add(entry, "at", json_object_new_string(name));
+		add_number(entry, "truncated", in_units(summary, cause->weight));
+		json_object_array_add(causes, entry);
+	}
+	json_object_object_add(top, "cuts", causes);
+	text = xasprintf("%s\n",
+			 json_object_to_json_string_ext(
+				 top, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_NOSLASHESCAPE));
+	json_object_put(top);
+	return text;
+}
+
+void profile_summary__release(struct profile_summary *summary)
+{
+	array__for_each(cause, &summary->causes)
+		free(cause->name);
+	array__release(&summary->causes);
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROFILE_SUMMARY_H
+#define PERF_BPF_PROFILE_SUMMARY_H
+
+/* What became of a run's samples. */
+
+#include "base/array.h"
+#include "base/error.h"
+#include "bpf_skel/stacks.h"
+
+struct cut_cause {
+	char *name; /* a file's path, or a reason in brackets */
+	u64 weight;
+};
+
+/* A weight is a number of samples or, off the CPU, of nanoseconds. */
+struct profile_summary {
+	bool off_cpu;
+	u64 samples, lost; /* as the programs count them */
+	u64 weight;        /* as user space received it */
+	u64 nr_sent;       /* stacks that the programs sent */
+	u64 nr_finished;   /* of those, the ones that were finished in user space */
+	u64 lost_mappings, nr_throttled;
+	ARRAY(struct cut_cause) causes;
+};
+
+struct binaries;
+
+/* One more than the index of the cause that cut this stack; 0 if it is whole. */
+u32 profile_summary__cause(struct profile_summary *summary, struct binaries *binaries,
+			   const struct stack_record *record);
+void profile_summary__add(struct profile_summary *summary, u32 cause, u64 weight);
+
+/* These two sort the causes. */
+void profile_summary__print(struct profile_summary *summary);
+char *profile_summary__json(struct profile_summary *summary);
+void profile_summary__release(struct profile_summary *summary);
+
+#endif

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "report/outline.h"
+
+#include "base/strbuf.h"
+
+struct sibling {
+	u32 parent, rank, node;
+};
+
+struct visit {
+	u32 node, depth;
+};
+
+static u32 add_name(struct report *names, const char *name)
+{
+	STRBUF(text);
+
+	for (; *name; name++) {
+		if (*name == ';')
+			strbuf__addstr(&text, "\\x3b");
+		else
+			strbuf__addch(&text, *name);
+	}
+	return report__frame(names, &(struct report_frame){ .name = (char *)strbuf__str(&text) });
+}
+
+static void merge(struct report *names, const struct report *report)
+{
+	__autofree u32 *labels = xcalloc(report->frames.nr + 1, sizeof(*labels));
+	__autofree u32 *nodes = xcalloc(report->tree.nodes.nr, sizeof(*nodes));
+	__autofree u64 *totals = tree__totals(&report->tree);
+
+	for (size_t i = 1; i < report->tree.nodes.nr; i++) {
+		const struct tree_node *node = &report->tree.nodes.v[i];
+
+		if (!totals[i])
+			continue;
+		if (!labels[node->label])
+			labels[node->label] =
+				1 + add_name(names, report->frames.v[node->label].name);
+		nodes[i] = tree__child(&names->tree, nodes[node->parent], labels[node->label] - 1);
+		names->tree.nodes.v[nodes[i]].self += node->self;
+	}
+}
+
+static int compare_names(const void *a, const void *b, void *arg)
+{
+	const struct report_frame *frames = arg;
+
+	return strcmp(frames[*(const u32 *)a].name, frames[*(const u32 *)b].name);
+}
+
+static int compare_siblings(const void *left, const void *right)
+{
+	const struct sibling *a = left, *b = right;
+
+	return compare(a->parent, b->parent) ?: compare(b->rank, a->rank);
+}
+
+/* All nodes but the root, by parent and then by name from last to first. */
+static struct sibling *sort_siblings(const struct report *names)
+{
+	size_t nr_names = names->frames.nr, nr = names->tree.nodes.nr - 1;
+	__autofree u32 *order = xcalloc(nr_names + 1, sizeof(*order));
+	__autofree u32 *ranks = xcalloc(nr_names + 1, sizeof(*ranks));
+	struct sibling *siblings = xcalloc(nr + 1, sizeof(*siblings));
+
+	for (size_t i = 0; i < nr_names; i++)
+		order[i] = i;
+	qsort_r(order, nr_names, sizeof(*order), compare_names, names->frames.v);
+	for (size_t i = 0; i < nr_names; i++)
+		ranks[order[i]] = i;
+	for (size_t i = 0; i < nr; i++) {
+		const struct tree_node *node = &names->tree.nodes.v[i + 1];
+
+		siblings[i] = (struct sibling){ node->parent, ranks[node->label], i + 1 };
+	}
+	qsort(siblings, nr, sizeof(*siblings), compare_siblings);
+	siblings[nr].parent = UINT32_MAX;
+	return siblings;
+}
+
+static void list_rows(struct outline *outline, const struct tree *before)
+{
+	const struct tree *tree = &outline->names->tree;
+	__autofree struct sibling *siblings = sort_siblings(outline->names);
+	__autofree u32 *first_child = xcalloc(tree->nodes.nr, sizeof(*first_child));
+	__autofree u64 *totals = tree__totals(tree), *totals_before = tree__totals(before);
+	__autoarray ARRAY(struct visit) pending = { 0 };
+
+	for (size_t i = tree->nodes.nr - 1; i--;)
+		first_child[siblings[i].parent] = i;
+	outline->total = totals[TREE_ROOT];
+	outline->total_before = totals_before[TREE_ROOT];
+	array__add(&pending, (struct visit){ TREE_ROOT, 0 });
+	while (pending.nr) {
+		struct visit at = pending.v[--pending.nr];
+		bool was_there = at.node < before->nodes.nr;
+
+		for (size_t i = first_child[at.node]; siblings[i].parent == at.node; i++)
+			array__add(&pending, (struct visit){ siblings[i].node, at.depth + 1 });
+		if (at.node == TREE_ROOT)
+			continue;
+		*array__push(&outline->rows) = (struct outline_row){
+			.name = tree->nodes.v[at.node].label,
+			.depth = at.depth - 1,
+			.self = tree->nodes.v[at.node].self,
+			.total = totals[at.node],
+			.self_before = was_there ? before->nodes.v[at.node].self : 0,
+			.total_before = was_there ? totals_before[at.node] : 0,
+		};
+	}
+}
+
+void outline__build(struct outline *outline, const struct report *report,
+		    const struct report *before)
+{
+	struct tree earlier = { 0 }, *tree;
+
+	outline->names = report__new();
+	outline->is_diff = before != NULL;
+	tree = &outline->names->tree;
+	if (before)
+		merge(outline->names, before);
+	array__for_each(node, &tree->nodes) {
+		array__add(&earlier.nodes, *node);
+		node->self = 0;
+	}
+	merge(outline->names, report);
+	id_map__release(&tree->children);
+	list_rows(outline, &earlier);
+	tree__release(&earlier);
+	tree__release(tree);
+}
+
+void outline__release(struct outline *outline)
+{
+	report__delete(take_ptr(outline->names));
+	array__release(&outline->rows);
+}

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reads the stacks and the first value of each sample from an uncompressed pprof profile. */
+#include "base/text.h"
+#include "report/formats.h"
+#include "report/pprof.h"
+
+struct span {
+	const u8 *at, *end;
+};
+
+struct field {
+	u64 number;
+	u64 value;
+	struct span bytes; /* of a number, its own encoding: so it reads as a packed list of one */
+};
+
+struct number_list {
+	u64 *v;
+	size_t nr, cap;
+};
+
+/* The messages of one kind, by their IDs. */
+struct catalogue {
+	ARRAY(struct span) messages;
+	struct id_map places; /* counted from 1 */
+};
+
+struct decoder {
+	struct report *report;
+	struct strlist strings;
+	struct catalogue locations, functions;
+	u64 total;
+	bool failed;
+};
+
+static u64 get_varint(struct decoder *d, struct span *in)
+{
+	u64 value = 0;
+
+	for (unsigned int shift = 0; shift < 64 && in->at < in->end; shift += 7) {
+		value |= (u64)(*in->at & 0x7f) << shift;
+		if (!(*in->at++ & 0x80))
+			return value;
+	}
+	d->failed = true;
+	return 0;
+}
+
+static bool next_field(struct decoder *d, struct span *in, struct field *field)
+{
+	u64 tag, size = 0;
+
+	if (d->failed || in->at == in->end)
+		return false;
+	tag = get_varint(d, in);
+	*field = (struct field){ .number = tag >> 3, .bytes.at = in->at };
+	if ((tag & 7) == WIRE_VARINT) {
+		field->value = get_varint(d, in);
+	} else if ((tag & 7) == WIRE_BYTES) {
+		size = get_varint(d, in);
+		field->bytes.at = in->at;
+	} else {
+		size = (tag & 7) == WIRE_64_BITS ? 8 : (tag & 7) == WIRE_32_BITS ? 4 : UINT64_MAX;
+	}
+	d->failed |= size > (u64)(in->end - in->at);
+	if (d->failed)
+		return false;
+	in->at += size;
+	field->bytes.end = in->at;
+	return true;
+}
+
+static u64 number_in(struct decoder *d, struct span message, u64 number)
+{
+	struct field field;
+
+	while (next_field(d, &message, &field)) {
+		if (field.number == number)
+			return field.value;
+	}
+	return 0;
+}
+
+static const char *string_in(struct decoder *d, struct span message, u64 number)
+{
+	u64 index = number_in(d, message, number);
+
+	d->failed |= index >= d->strings.nr;
+	return d->failed ? "" : d->strings.v[index];
+}
+
+static void catalogue__add(struct catalogue *catalogue, u64 id, struct span message)
+{
+	array__add(&catalogue->messages, message);
+	*id_map__slot(&catalogue->places, id) = catalogue->messages.nr;
+}
+
+static struct span catalogue__get(struct decoder *d, struct catalogue *catalogue, u64 id)
+{
+	u32 place = *id_map__slot(&catalogue->places, id);
+
+	d->failed |= !place;
+	return place ? catalogue->messages.v[place - 1] : (struct span){ 0 };
+}
+
+/* A location has several lines if calls were inlined there, the innermost first. */
+static u32 add_location(struct decoder *d, u32 node, u64 id)
+{
+	struct span location = catalogue__get(d, &d->locations, id);
+	__autoarray struct number_list functions = { 0 };
+	struct field field;
+
+	while (next_field(d, &location, &field)) {
+		if (field.number == LOCATION_LINE)
+			array__add(&functions, number_in(d, field.bytes, LINE_FUNCTION));
+	}
+	if (!functions.nr)
+		return report__child(d->report, node, UNKNOWN_NAME);
+	while (functions.nr) {
+		struct span function =
+			catalogue__get(d, &d->functions, functions.v[--functions.nr]);
+
+		node = report__child(d->report, node, string_in(d, function, FUNCTION_NAME));
+	}
+	return node;
+}
+
+static void add_sample(struct decoder *d, struct span sample)
+{
+	__autoarray struct number_list locations = { 0 }, values = { 0 };
+	u32 node = TREE_ROOT;
+	struct field field;
+
+	while (next_field(d, &sample, &field)) {
+		if (field.number == SAMPLE_LOCATIONS || field.number == SAMPLE_VALUES) {
+			while (field.bytes.at < field.bytes.end && !d->failed)
+				array__add(field.number == SAMPLE_VALUES ? &values : &locations,
+					   get_varint(d, &field.bytes));
+		} else if (field.number == SAMPLE_LABEL &&
+			   streq(string_in(d, field.bytes, LABEL_KEY), PPROF_COMM_LABEL)) {
+			node = report__child(d->report, TREE_ROOT,
+					     string_in(d, field.bytes, LABEL_STRING));
+		}
+	}
+	while (locations.nr)
+		node = add_location(d, node, locations.v[--locations.nr]);
+	if (node == TREE_ROOT)
+		node = report__child(d->report, node, UNKNOWN_NAME);
+	if (!values.nr || (s64)values.v[0] < 0 ||
+	    __builtin_add_overflow(d->total, values.v[0], &d->total))
+		d->failed = true;
+	else
+		d->report->tree.nodes.v[node].self += values.v[0];
+}
+
+struct error *pprof__read(struct report *report, const struct strbuf *message)
+{
+	const u8 *bytes = (const u8 *)strbuf__str(message);
+	struct span in = { bytes, bytes + message->len };
+	struct decoder d = { .report = report };
+	bool has_type = false;
+	struct field field;
+
+	while (next_field(&d, &in, &field)) {
+		struct span body = field.bytes;
+
+		if (field.number == PROFILE_STRING)
+			array__add(&d.strings, xstrndup((const char *)body.at, body.end - body.at));
+		else if (field.number == PROFILE_LOCATION)
+			catalogue__add(&d.locations, number_in(&d, body, LOCATION_ID), body);
+		else if (field.number == PROFILE_FUNCTION)
+			catalogue__add(&d.functions, number_in(&d, body, FUNCTION_ID), body);
+	}
+	for (in.at = bytes; next_field(&d, &in, &field);) {
+		if (field.number == PROFILE_SAMPLE)
+			add_sample(&d, field.bytes);
+		if (field.number != PROFILE_SAMPLE_TYPE || has_type)
+			continue;
+		has_type = true;
+		if (streq(string_in(&d, field.bytes, VALUE_TYPE_UNIT), "microseconds"))
+			report->unit = UNIT_MICROSECONDS;
+	}
+	strlist__release(&d.strings);
+	array__release(&d.locations.messages);
+	array__release(&d.functions.messages);
+	id_map__release(&d.locations.places);
+	id_map__release(&d.functions.places);
+	return d.failed || !has_type ? error__new(EINVAL, "it is not a valid pprof profile") : NULL;
+}

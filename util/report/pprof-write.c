@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* pprof's format: a protocol buffer, compressed by gzip. */
+#include <zlib.h>
+
+#include "base/text.h"
+#include "report/formats.h"
+#include "report/pprof.h"
+
+#define GZIP_WINDOW (15 + 16)
+#define COMPRESSION_LEVEL 4
+#define CHUNK_SIZE 65536
+
+struct encoder {
+	const struct report *report;
+	FILE *out;
+	z_stream zip;
+	struct strbuf pending;
+	u64 nr_strings, comm_label;
+	u32 *locations, *comms; /* for each frame: its ID and its string, or 0 */
+	u32 *mappings;          /* for each module */
+	u32 nr_locations, nr_mappings;
+};
+
+static void put_varint(struct strbuf *out, u64 value)
+{
+	u8 bytes[10];
+	size_t size = 0;
+
+	for (; value >= 0x80; value >>= 7)
+		bytes[size++] = value | 0x80;
+	bytes[size++] = value;
+	strbuf__add(out, bytes, size);
+}
+
+static void put_number(struct strbuf *out, unsigned int field, u64 value)
+{
+	put_varint(out, field << 3 | WIRE_VARINT);
+	put_varint(out, value);
+}
+
+/* Empties MESSAGE. */
+static void put_message(struct strbuf *out, unsigned int field, struct strbuf *message)
+{
+	put_varint(out, field << 3 | WIRE_BYTES);
+	put_varint(out, message->len);
+	strbuf__add(out, strbuf__str(message), message->len);
+	strbuf__truncate(message, 0);
+}
+
+static void compress_pending(struct encoder *e, int flush)
+{
+	u8 chunk[CHUNK_SIZE];
+
+	e->zip.next_in = (u8 *)e->pending.data;
+	e->zip.avail_in = e->pending.len;
+	do {
+		e->zip.next_out = chunk;
+		e->zip.avail_out = sizeof(chunk);
+		deflate(&e->zip, flush);
+		fwrite(chunk, 1, sizeof(chunk) - e->zip.avail_out, e->out);
+	} while (!e->zip.avail_out);
+	strbuf__truncate(&e->pending, 0);
+}
+
+static u64 add_string(struct encoder *e, const char *text)
+{
+	__autofree char *valid = text__escape(text);
+	STRBUF(bytes);
+
+	strbuf__addstr(&bytes, valid);
+	put_message(&e->pending, PROFILE_STRING, &bytes);
+	return e->nr_strings++;
+}
+
+static void add_value_type(struct encoder *e, unsigned int field, const char *type,
+			   const char *unit)
+{
+	STRBUF(message);
+
+	put_number(&message, VALUE_TYPE_TYPE, add_string(e, type));
+	put_number(&message, VALUE_TYPE_UNIT, add_string(e, unit));
+	put_message(&e->pending, field, &message);
+}
+
+static u32 mapping_of(struct encoder *e, u32 index)
+{
+	const struct report_module *module = &e->report->modules.v[index];
+	STRBUF(message);
+
+	if (e->mappings[index])
+		return e->mappings[index];
+	e->mappings[index] = ++e->nr_mappings;
+	put_number(&message, MAPPING_ID, e->nr_mappings);
+	put_number(&message, MAPPING_FILE, add_string(e, module->path));
+	put_number(&message, MAPPING_BUILD_ID,
+		   add_string(e, build_id__text(&module->build_id).hex));
+	put_number(&message, MAPPING_HAS_FUNCTIONS, 1);
+	put_message(&e->pending, PROFILE_MAPPING, &message);
+	return e->nr_mappings;
+}
+
+/* Each location has a function with the same ID. */
+static u32 location_of(struct encoder *e, u32 index)
+{
+	const struct report_frame *frame = &e->report->frames.v[index];
+	STRBUF(message);
+	STRBUF(line);
+	u32 id;
+
+	if (e->locations[index])
+		return e->locations[index];
+	id = e->locations[index] = ++e->nr_locations;
+	put_number(&message, FUNCTION_ID, id);
+	put_number(&message, FUNCTION_NAME, add_string(e, frame->name));
+	put_message(&e->pending, PROFILE_FUNCTION, &message);
+
+	put_number(&message, LOCATION_ID, id);
+	put_number(&message, LOCATION_MAPPING, mapping_of(e, frame->module));
+	put_number(&line, LINE_FUNCTION, id);
+	put_message(&message, LOCATION_LINE, &line);
+	put_message(&e->pending, PROFILE_LOCATION, &message);
+	return id;
+}
+
+static void add_sample(struct encoder *e, const struct tree_node *leaf)
+{
+	const struct report *report = e->report;
+	const struct tree_node *node = leaf;
+	STRBUF(message);
+	STRBUF(part);
+
+	for (; node->parent != TREE_ROOT; node = &report->tree.nodes.v[node->parent])
+		put_varint(&part, location_of(e, node->label));
+	put_message(&message, SAMPLE_LOCATIONS, &part);
+
+	put_varint(&part, leaf->self);
+	if (report->sample_ns)
+		put_varint(&part, leaf->self * report->sample_ns);
+	put_message(&message, SAMPLE_VALUES, &part);
+
+	if (!e->comms[node->label])
+		e->comms[node->label] = add_string(e, report->frames.v[node->label].name);
+	put_number(&part, LABEL_KEY, e->comm_label);
+	put_number(&part, LABEL_STRING, e->comms[node->label]);
+	put_message(&message, SAMPLE_LABEL, &part);
+	put_message(&e->pending, PROFILE_SAMPLE, &message);
+}
+
+static void add_header(struct encoder *e)
+{
+	const struct report *report = e->report;
+
+	add_string(e, "");
+	e->comm_label = add_string(e, PPROF_COMM_LABEL);
+	if (report->unit == UNIT_SAMPLES)
+		add_value_type(e, PROFILE_SAMPLE_TYPE, "samples", "count");
+	else
+		add_value_type(e, PROFILE_SAMPLE_TYPE, "off-cpu", "microseconds");
+	if (report->sample_ns) {
+		add_value_type(e, PROFILE_SAMPLE_TYPE, "cpu", "nanoseconds");
+		add_value_type(e, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
+		put_number(&e->pending, PROFILE_PERIOD, report->sample_ns);
+	}
+	put_number(&e->pending, PROFILE_TIME_NANOS, report->start_ns);
+	put_number(&e->pending, PROFILE_DURATION_NANOS, report->duration_ns);
+}
+
+static void *zip_alloc(void *arg __maybe_unused, unsigned int nr, unsigned int size)
+{
+	return xcalloc(nr, size);
+}
+
+void pprof__write(const struct report *report, FILE *out)
+{
+	__autofree u32 *locations = xcalloc(report->frames.nr + 1, sizeof(u32));
+	__autofree u32 *comms = xcalloc(report->frames.nr + 1, sizeof(u32));
+	__autofree u32 *mappings = xcalloc(report->modules.nr, sizeof(u32));
+	struct encoder e = { .report = report,
+			     .out = out,
+			     .zip.zalloc = zip_alloc,
+			     .locations = locations,
+			     .comms = comms,
+			     .mappings = mappings };
+
+	deflateInit2(&e.zip, COMPRESSION_LEVEL, Z_DEFLATED, GZIP_WINDOW, 8, Z_DEFAULT_STRATEGY);
+	add_header(&e);
+	/* pprof takes the first mapping for the main program. */
+	for (size_t i = 0; i < report->modules.nr && !e.nr_mappings; i++) {
+		if (report->modules.v[i].kind == MODULE_FILE &&
+		    !strstr(report->modules.v[i].path, ".so"))
+			mapping_of(&e, i);
+	}
+	for (size_t i = 1; i < report->tree.nodes.nr; i++) {
+		if (report->tree.nodes.v[i].self)
+			add_sample(&e, &report->tree.nodes.v[i]);
+		if (e.pending.len >= CHUNK_SIZE)
+			compress_pending(&e, Z_NO_FLUSH);
+	}
+	compress_pending(&e, Z_FINISH);
+	deflateEnd(&e.zip);
+	strbuf__release(&e.pending);
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_REPORT_REPORT_H
+#define PERF_BPF_REPORT_REPORT_H
+
+/* A profile as the outputs see it: a tree of named frames, with task names at its top. */
+
+#include "report/tree.h"
+#include "symbol/elf-file.h"
+
+#define TRUNCATED_NAME "[truncated]"
+#define UNKNOWN_NAME "[unknown]"
+
+enum module_kind {
+	MODULE_NONE, /* task names and marks; always module 0 */
+	MODULE_FILE,
+	MODULE_KERNEL,
+	MODULE_JIT,
+};
+
+struct report_module {
+	enum module_kind kind;
+	char *path;
+	struct build_id build_id;
+	u32 major, minor; /* of a file */
+	u64 inode;
+	u32 pid; /* of JIT code */
+};
+
+struct report_frame {
+	char *name; /* valid UTF-8 without control characters */
+	u32 module;
+	bool is_inlined;
+	u64 addr; /* 0 if all of a function is one frame; in a file, an offset */
+};
+
+enum report_unit {
+	UNIT_SAMPLES,
+	UNIT_MICROSECONDS
+};
+
+struct report {
+	struct tree tree; /* its labels are frames */
+	ARRAY(struct report_frame) frames;
+	ARRAY(struct report_module) modules;
+	struct frame_entry *frame_index;
+
+	char *event; /* or NULL */
+	enum report_unit unit;
+	u64 sample_ns; /* the time that one sample stands for, or 0 */
+	u64 start_ns;  /* since 1970 */
+	u64 duration_ns;
+};
+
+struct report *report__new(void) __never_null;
+void report__delete(struct report *report);
+DEFINE_CLEANUP(report__delete, struct report)
+
+/* These find an equal one or add a copy, and return its index. A frame's name may be any text. */
+u32 report__module(struct report *report, const struct report_module *module);
+u32 report__frame(struct report *report, const struct report_frame *frame);
+/* The node for NAME, in no module, under PARENT. */
+u32 report__child(struct report *report, u32 parent, const char *name);
+
+u64 report__total(const struct report *report);
+const char *report__unit_name(const struct report *report);
+
+#endif

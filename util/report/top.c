@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The functions with the most weight of their own, or with the greatest change in it. */
+#include <inttypes.h>
+
+#include "report/formats.h"
+#include "report/outline.h"
+
+#define TOP_ROWS 25
+
+struct function {
+	const char *name;
+	u64 self, total, self_before;
+	double order;
+	u32 nr_open; /* its frames in the stack at hand: recursion counts once */
+};
+
+static double percent(u64 part, u64 whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+	const struct function *a = left, *b = right;
+
+	return compare(b->order, a->order) ?: strcmp(a->name, b->name);
+}
+
+static void add_up(const struct outline *outline, struct function *functions)
+{
+	__autoarray ARRAY(u32) stack = { 0 };
+
+	array__for_each(row, &outline->rows) {
+		struct function *function = &functions[row->name];
+
+		while (stack.nr && stack.nr >= row->depth)
+			functions[stack.v[--stack.nr]].nr_open--;
+		function->self += row->self;
+		function->self_before += row->self_before;
+		/* A task's name is not a call, even if a function shares it. */
+		if (!function->nr_open)
+			function->total += row->depth ? row->total : row->self;
+		if (row->depth) {
+			function->nr_open++;
+			array__add(&stack, row->name);
+		}
+	}
+}
+
+void top__write(const struct report *report, const struct report *before, FILE *out)
+{
+	__autofree struct function *functions = NULL;
+	OUTLINE(outline);
+	size_t nr;
+
+	outline__build(&outline, report, before);
+	nr = outline.names->frames.nr;
+	functions = xcalloc(nr + 1, sizeof(*functions));
+	add_up(&outline, functions);
+	for (size_t i = 0; i < nr; i++) {
+		double change = percent(functions[i].self, outline.total) -
+				percent(functions[i].self_before, outline.total_before);
+
+		functions[i].name = outline__name(&outline, i);
+		functions[i].order = change < 0 ? -change : change;
+	}
+	qsort(functions, nr, sizeof(*functions), compare_functions);
+
+	if (before)
+		fprintf(out, "%8s %8s %8s  function\n", "before", "after", "change");
+	else
+		fprintf(out, "%8s %8s %12s  function\n", "self", "total",
+			report__unit_name(report));
+	for (size_t i = 0; i < nr && i < TOP_ROWS && functions[i].order > 0; i++) {
+		const struct function *function = &functions[i];
+		double now = percent(function->self, outline.total);
+		double then = percent(function->self_before, outline.total_before);
+
+		if (before)
+			fprintf(out, "%7.2f%% %7.2f%% %+8.2f  %s\n", then, now, now - then,
+				function->name);
+		else
+			fprintf(out, "%7.2f%% %7.2f%% %12" PRIu64 "  %s\n", now,
+				percent(function->total, outline.total), function->self,
+				function->name);
+	}
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_REPORT_TREE_H
+#define PERF_BPF_REPORT_TREE_H
+
+/* Stacks that share their roots. What a label stands for is up to the owner. */
+
+#include "base/array.h"
+#include "report/id-map.h"
+
+#define TREE_ROOT 0
+
+struct tree_node {
+	u32 parent, label;
+	u64 self; /* the weight of the stacks that end here */
+};
+
+struct tree {
+	ARRAY(struct tree_node) nodes; /* a parent comes before its children */
+	struct id_map children;
+};
+
+void tree__init(struct tree *tree);
+void tree__release(struct tree *tree);
+/* Finds the child, or adds it. */
+u32 tree__child(struct tree *tree, u32 parent, u32 label);
+/* For each node, the weight of the stacks that pass through it. The caller frees the result. */
+u64 *tree__totals(const struct tree *tree);
+
+#endif
