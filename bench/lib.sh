@@ -13,6 +13,7 @@
 
 # shellcheck source=tests/env.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../tests/env.sh"
+own_mount_namespace "$@"
 
 BENCH_DIR=$(mktemp -d "${TMPDIR:-/tmp}/bench-of-perf-bpf.XXXXXX") || exit
 trap 'rm -rf "$BENCH_DIR"' EXIT

@@ -13,6 +13,13 @@ export SOURCE_DIR PERF_BPF_BUILD STAGE_DIR GUEST_CACHE PERF_6_12 PATH LC_ALL=C
 export PYTHONDONTWRITEBYTECODE=1
 unset DEBUGINFOD_URLS MAKEFLAGS MAKELEVEL MFLAGS
 
+# own_mount_namespace "$@": starts the script again in one. perf and bpftrace mount tracefs unasked,
+# even for `perf probe -D`, and leave it mounted.
+own_mount_namespace() {
+	[ "$EUID" != 0 ] || [ -n "${GUEST_KERNEL:-}" ] || [ "${MOUNT_NAMESPACE_OF:-}" = $$ ] ||
+		MOUNT_NAMESPACE_OF=$$ exec unshare -m bash "$0" "$@"
+}
+
 if [ ! -x "$STAGE_DIR/bin/perf-bpf" ]; then
 	echo "perf-bpf is not installed in $STAGE_DIR: run 'make stage'" >&2
 	exit 1

@@ -4,6 +4,7 @@
 
 # shellcheck source=tests/env.sh
 . "$(dirname "${BASH_SOURCE[0]}")/env.sh"
+own_mount_namespace "$@"
 
 TEST_NAME=$(basename "$0" .sh)
 TEST_ROOT=$(mktemp -d "${TEST_RUN_DIR:-${TMPDIR:-/tmp}}/$TEST_NAME.XXXXXX")

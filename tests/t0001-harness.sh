@@ -51,6 +51,12 @@ test_expect_success 'in CI, only absent hardware may be skipped' '
 	expect_totals 0 1 1
 '
 
+test_expect_success 'what a script mounts stays with it' '
+	mkdir mounted &&
+	run_script <<<"test_expect_success mount \"mount -t tmpfs none $PWD/mounted\"; test_done" &&
+	expect_no_grep -F "$PWD/mounted" /proc/self/mounts
+'
+
 test_expect_success 'an include against the direction is refused' '
 	mkdir -p util/base util/kernel &&
 	echo "#include \"base/text.h\"" >util/kernel/down.c &&
