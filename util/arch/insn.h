@@ -38,7 +38,5 @@ size_t arch__go_stack_check_size(const u8 *code, size_t size);
 
 /* A quick look at the bytes: false only if no direct jump in CODE, at ADDR, goes to TARGET. */
 bool arch__may_jump_to(const u8 *code, size_t size, u64 addr, u64 target);
-/* Whether the instruction writes memory that it does not reach by the stack or frame pointer. */
-bool arch__stores_outside_stack(const u8 *code, size_t size);
 
 #endif

@@ -143,18 +143,3 @@ bool arch__may_jump_to(const u8 *code, size_t size, u64 addr, u64 target)
 	}
 	return false;
 }
-
-bool arch__stores_outside_stack(const u8 *code, size_t size)
-{
-	ZydisDecodedOperand ops[ZYDIS_MAX_OPERAND_COUNT];
-	ZydisDecodedInstruction raw;
-	ZydisDecoder decoder;
-
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, size, &raw, ops)) ||
-	    !raw.operand_count || ops[0].type != ZYDIS_OPERAND_TYPE_MEMORY ||
-	    !(ops[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
-		return false;
-	return ops[0].mem.base != ZYDIS_REGISTER_RSP &&
-	       (ops[0].mem.base != ZYDIS_REGISTER_RBP || ops[0].mem.disp.value >= 0);
-}

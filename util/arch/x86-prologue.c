@@ -3,10 +3,12 @@
 
 #include "arch/abi.h"
 #include "arch/prologue.h"
+#include "arch/writes.h"
 
 #define MAX_INSNS 256
 #define MAX_OPERAND 64
 #define NR_VECTORS 16
+#define REG_BP 6
 #define REG_SP 7
 /* Aligning the stack moves it by an unknown amount; any that keeps the two parts apart will do. */
 #define ALIGNMENT_GAP (1LL << 40)
@@ -304,4 +306,42 @@ void arch__replay_prologue(const u8 *code, size_t size, struct prologue *prologu
 void prologue__release(struct prologue *prologue)
 {
 	array__release(&prologue->stores);
+}
+
+void arch__insn_writes(const u8 *code, size_t size, struct insn_writes *writes)
+{
+	ZydisDecodedOperand ops[ZYDIS_MAX_OPERAND_COUNT];
+	ZydisDecodedInstruction insn;
+	ZydisDecoder decoder;
+
+	*writes = (struct insn_writes){ .base = -1, .from_reg = -1 };
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, size, &insn, ops))) {
+		writes->regs = writes->size = UINT32_MAX;
+		return;
+	}
+	for (const ZydisDecodedOperand *op = ops; op < ops + insn.operand_count; op++) {
+		if (!(op->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+			continue;
+		if (op->type == ZYDIS_OPERAND_TYPE_REGISTER && general_reg(op->reg.value) >= 0)
+			writes->regs |= 1U << general_reg(op->reg.value);
+		if (op->type != ZYDIS_OPERAND_TYPE_MEMORY)
+			continue;
+		writes->size = max(op->size / 8, 1);
+		writes->offset = op->mem.disp.value;
+		if (op->visibility == ZYDIS_OPERAND_VISIBILITY_EXPLICIT && !op->mem.index)
+			writes->base = general_reg(op->mem.base);
+	}
+	if (writes->size && insn.mnemonic == ZYDIS_MNEMONIC_MOV &&
+	    ops[1].type == ZYDIS_OPERAND_TYPE_REGISTER && !first_byte(ops[1].reg.value))
+		writes->from_reg = general_reg(ops[1].reg.value);
+}
+
+bool arch__stores_outside_stack(const u8 *code, size_t size)
+{
+	struct insn_writes writes;
+
+	arch__insn_writes(code, size, &writes);
+	return writes.size && !(writes.regs & 1U << REG_SP) && writes.base != REG_SP &&
+	       (writes.base != REG_BP || writes.offset >= 0);
 }

@@ -5,6 +5,8 @@
 #include "arch/regs.h"
 
 #define IN_VECTOR_REG "is in a vector or floating-point register, which a probe cannot read"
+#define UNSURE \
+	"is optimized out: the probe has to stand beside the instruction at which it is known"
 #define NOT_STORED "is not in its place yet at the function's entry"
 
 void emit__fail(struct emitter *out, const char *reason)
@@ -96,6 +98,8 @@ void emit__reg(struct emitter *out, u64 reg)
 		emit__fail(out, arch__is_vector_reg(reg) ?
 					IN_VECTOR_REG :
 					"is in a register that a probe cannot read");
+	else if (reg < 32 && (out->unsure.regs >> reg & 1))
+		emit__fail(out, UNSURE);
 	emit__op(out, FETCH_REG, reg);
 }
 
@@ -133,6 +137,19 @@ void emit__extract(struct emitter *out, u32 first, u32 width, bool is_signed)
 
 static void put_read(struct emitter *out, s64 offset, u32 size)
 {
+	const struct insn_writes *store = &out->unsure;
+	struct fetch_op *base = recent(out, 0, FETCH_REG);
+	bool is_beside = base && base->value == store->base;
+
+	if (store->size && is_beside && offset == store->offset && size <= store->size &&
+	    store->from_reg >= 0) {
+		base->value = store->from_reg;
+		emit__extract(out, 0, 8 * size, false);
+		return;
+	}
+	if (store->size && !(is_beside && (offset + size <= store->offset ||
+					   offset >= store->offset + store->size)))
+		emit__fail(out, UNSURE);
 	put(out, out->user_memory ? FETCH_READ_USER : FETCH_READ_KERNEL, size, offset);
 }
 

@@ -8,11 +8,13 @@
  */
 
 #include "arch/prologue.h"
+#include "arch/writes.h"
 #include "probe/fetch.h"
 
 struct emitter {
 	struct fetch *fetch;
-	bool user_memory; /* where reads go */
+	bool user_memory;          /* where reads go */
+	struct insn_writes unsure; /* what may not hold the value that DWARF expects */
 	int depth;
 	s64 addend; /* is still to be added to the top */
 	/* If set, the top is not written yet: it is the stack pointer at the function's entry. */

@@ -325,7 +325,8 @@ static void run_other(struct evaluator *eval, const Dwarf_Op *op)
 
 /*
  * When LLVM spills a register that a value is computed from, it names the stack slot and forgets to
- * read it. Nobody converts the address of a slot, so there the read can be put back.
+ * read it. Nobody converts the address of a slot, so there the read can be put back; and the
+ * address is only believed if a variable lives there.
  */
 static void mend_spill(struct evaluator *eval, const Dwarf_Op *op, const Dwarf_Op *next)
 {
@@ -333,11 +334,11 @@ static void mend_spill(struct evaluator *eval, const Dwarf_Op *op, const Dwarf_O
 		       (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31 &&
 			frame__is_pointed_to_by(eval->frame, op->atom - DW_OP_breg0));
 
-	if (!is_slot || next->atom == DW_OP_deref || next->atom == DW_OP_deref_size)
+	if (!is_slot || (next && (next->atom == DW_OP_deref || next->atom == DW_OP_deref_size)))
 		return;
-	if (next->atom == DW_OP_convert)
+	if (next && next->atom == DW_OP_convert)
 		emit__read(eval->out, 8);
-	else
+	else if (!frame__has_variable_at(eval->frame, op->number))
 		emit__fail(eval->out, "is optimized out: the compiler's description is not sound");
 }
 
@@ -348,8 +349,8 @@ static void run(struct evaluator *eval, const Dwarf_Op *ops, size_t nr)
 			pushed(eval, (struct word_type){ 0 });
 		else if (!run_binary(eval, op))
 			run_other(eval, op);
-		if (eval->may_omit_reads && op + 1 < ops + nr)
-			mend_spill(eval, op, op + 1);
+		if (eval->may_omit_reads)
+			mend_spill(eval, op, op + 1 < ops + nr ? op + 1 : NULL);
 	}
 	if (!eval->depth)
 		emit__fail(eval->out, CORRUPT);

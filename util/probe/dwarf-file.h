@@ -6,6 +6,7 @@
 
 #include <gelf.h>
 
+#include "arch/writes.h"
 #include "probe/dwarf-die.h"
 #include "probe/dwarf-index.h"
 #include "probe/dwarf-lines.h"
@@ -56,10 +57,11 @@ static inline bool copy__is_inlined(const struct copy *copy)
 
 struct site_scope {
 	struct copy copy;
-	u64 pc; /* the address to ask DWARF about: the site's, or one with the same state */
+	u64 pc; /* the address to ask DWARF about: the site's, or one next to it */
 	u32 view;
 	u32 line;      /* 0 unless the site was asked for by its line */
 	bool is_start; /* of the copy: its parameters have the values that it was given */
+	struct insn_writes skipped; /* by the instruction between the site and `pc`, if any */
 };
 
 const struct dwarf_index *debuginfo__index(struct debuginfo *info);

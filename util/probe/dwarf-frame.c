@@ -9,6 +9,7 @@
 
 #include "arch/abi.h"
 #include "arch/regs.h"
+#include "probe/dwarf-type.h"
 
 #define NO_FRAME_DATA "is in the stack frame, which the file does not describe here"
 
@@ -236,6 +237,31 @@ bool frame__is_pointed_to_by(struct frame *frame, u64 reg)
 		return true;
 	return !frame->is_list && reg < PROLOGUE_NR_REGS && !arch__is_argument_reg(reg) &&
 	       get_prologue(frame)->points_to_stack[reg];
+}
+
+static bool has_variable_at(Dwarf_Die *scope, s64 offset, int depth)
+{
+	Dwarf_Attribute attr;
+	Dwarf_Op *ops;
+	size_t nr;
+
+	die__for_each_child(child, scope) {
+		if (dwarf_attr(&child, DW_AT_location, &attr) &&
+		    !dwarf_getlocation(&attr, &ops, &nr) && nr == 1 && ops->atom == DW_OP_fbreg) {
+			struct type type = type__of(&child);
+
+			if (offset - ops->number < type__size(&type))
+				return true;
+		}
+		if (depth < DIE_MAX_DEPTH && has_variable_at(&child, offset, depth + 1))
+			return true;
+	}
+	return false;
+}
+
+bool frame__has_variable_at(struct frame *frame, s64 offset)
+{
+	return has_variable_at(&frame->site->scope->copy.function, offset, 0);
 }
 
 void frame__push_pointer(struct frame *frame, u64 reg)

@@ -31,6 +31,9 @@ static inline bool frame__at_entry(const struct frame *frame)
 /* Whether the location means REG as the function's body has it, pointing into the frame. */
 bool frame__is_pointed_to_by(struct frame *frame, u64 reg);
 
+/* Whether some variable has its home at OFFSET from the frame base. */
+bool frame__has_variable_at(struct frame *frame, s64 offset);
+
 /* Each of these pushes a word. */
 void frame__push_cfa(struct frame *frame);
 void frame__push_base(struct frame *frame);

@@ -47,7 +47,8 @@ static bool find_views(struct debuginfo *info, Dwarf_Die *variable, struct raw_c
 /*
  * gcc binds an inlined copy's parameters either just before the copy's marker or just after it, so
  * they are read at the next view, which is still before the first statement has any effect. What
- * holds only up to there may be left from an earlier call, unless it starts at this address.
+ * holds only up to there may be left from an earlier call, unless it starts at this address. A
+ * register that is named a little later holds the value already.
  */
 static bool find_in_list(struct debuginfo *info, Dwarf_Die *variable, Dwarf_Attribute *attr,
 			 const struct site_scope *scope, Dwarf_Op **ops, size_t *nr_ops)
@@ -66,14 +67,17 @@ static bool find_in_list(struct debuginfo *info, Dwarf_Die *variable, Dwarf_Attr
 		u64 start_view = raw__uleb(&views), end_view = raw__uleb(&views);
 		bool has_started = start < pc || (start == pc && start_view <= view);
 		bool goes_on = pc < end || (pc == end && view < end_view);
+		bool is_current = has_started && goes_on;
+		bool is_nearby =
+			at_marker && !found && start == pc &&
+			(has_started ? end_view == view : nr == 1 && expr__register(entry) >= 0);
 
-		if (views.failed || !has_started ||
-		    !(goes_on || (at_marker && start == pc && end == pc && end_view == view)))
+		if (views.failed || !(is_current || is_nearby))
 			continue;
 		*ops = entry;
 		*nr_ops = nr;
 		found = true;
-		if (goes_on)
+		if (is_current)
 			break;
 	}
 	return found;
@@ -108,6 +112,7 @@ void place__init(struct place *place, struct frame *frame, Dwarf_Die *variable)
 	*place = (struct place){ .frame = frame, .kind = PLACE_DESCRIBED };
 	frame->is_parameter = dwarf_tag(variable) == DW_TAG_formal_parameter;
 	frame->is_list = false;
+	frame->out.unsure = frame->site->scope->skipped;
 	if (dwarf_attr(variable, DW_AT_location, attr)) {
 		frame->is_list = is_list(attr);
 		found = frame->is_list ? find_in_list(frame->info, variable, attr,

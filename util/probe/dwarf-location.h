@@ -19,7 +19,8 @@ struct place {
 	Dwarf_Attribute attr;
 	const Dwarf_Op *ops;
 	size_t nr_ops;
-	s64 offset; /* bytes from there to the object */
+	Dwarf_Op own_op; /* for `ops` to point to, if they are not libdw's */
+	s64 offset;      /* bytes from there to the object */
 };
 
 /* Failures go to the frame's emitter. */

@@ -8,6 +8,7 @@
 #include "probe/dwarf-start.h"
 
 #include "probe/dwarf-frame.h"
+#include "probe/dwarf-shift.h"
 #include "probe/dwarf-unmarked.h"
 
 static bool same_number(Dwarf_Die *die, unsigned int a, unsigned int b)
@@ -134,12 +135,14 @@ static const struct instance *owner_of(struct body *body, const struct line_row 
 static void add_marked_start(struct body *body, struct spot spot, const struct addr_ranges *ranges,
 			     u64 addr, u32 view, struct spots *spots)
 {
+	__autofree bool *loop = NULL;
+
 	spot.addr = spot.scope.pc = addr;
 	spot.scope.view = view;
 	if (is_loop_head(body, ranges, addr))
-		spot.doubt = DOUBT_OWN_LOOP;
+		loop = insns_in(body__flow(body), ranges);
 	if (addr_ranges__contain(&body->ranges, addr))
-		array__add(spots, spot);
+		body__add_spot(body, &spot, loop, spots);
 }
 
 /* The entry names one start. Unrolled loops and threaded jumps make more, found by their rows. */
@@ -184,8 +187,6 @@ void body__add_starts(struct body *body, struct copy *copy, struct spots *spots)
 	if (!ranges.nr)
 		return;
 	spot.addr = spot.scope.pc = ranges.v[0].start;
-	if (body__has_markers(body))
-		spot.doubt = "the compiler has lost track of where the copy starts";
 	members = insns_in(body__flow(body), &ranges);
 	body__add_ways_in(body, members, &spot, spots);
 }

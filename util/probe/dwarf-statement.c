@@ -7,6 +7,7 @@
 #include "probe/dwarf-statement.h"
 
 #include "probe/dwarf-match.h"
+#include "probe/dwarf-shift.h"
 #include "probe/dwarf-start.h"
 #include "probe/dwarf-threads.h"
 #include "probe/dwarf-unmarked.h"
@@ -185,13 +186,6 @@ static u32 find_instance(struct body *body, const struct line_row *row, const ch
 	return best ? best - instances->v : 0;
 }
 
-static void add_row(const struct spot *model, const struct line_row *row, struct spots *spots)
-{
-	array__add(spots, *model);
-	spots->v[spots->nr - 1].addr = spots->v[spots->nr - 1].scope.pc = row->addr;
-	spots->v[spots->nr - 1].scope.view = row->view;
-}
-
 /* Whether ROW starts a statement of the same function as HIT's, on another line. */
 static bool leaves_line(const struct line_row *row, const struct hit *hit, u32 decl_line)
 {
@@ -237,6 +231,43 @@ static void drop_continuations(struct body *body, const struct hit *hits, size_t
 	}
 }
 
+/* The caller frees the set. */
+static bool *insns_of_line(struct body *body, const struct hit *hits, size_t nr)
+{
+	const struct flow *flow = body__flow(body);
+	const struct line_rows *rows = body__rows(body);
+	bool *set = flow__new_set(flow);
+	size_t next = 0;
+
+	for (const struct hit *hit = hits; hit < hits + nr; hit++) {
+		while (next < rows->nr && rows->v[next].addr <= hit->row.addr)
+			next++;
+		/* Of the rows at one address, the last is the instruction's. */
+		if (next && rows->v[next - 1].view != hit->row.view)
+			continue;
+		for (u32 i = flow__find(flow, hit->row.addr);
+		     i < flow->insns.nr &&
+		     (next == rows->nr || flow->insns.v[i].addr < rows->v[next].addr);
+		     i++)
+			set[i] = true;
+	}
+	return set;
+}
+
+/* True if the marker of a one-line loop is lost, and the first that is left is its condition's. */
+static bool loops_in_line(struct body *body, const struct hit *hits, size_t nr, u64 addr)
+{
+	__autofree bool *members = NULL;
+	u32 start;
+
+	if (!code__may_jump_to(body->info, &body->ranges, addr))
+		return false;
+	start = flow__find(body__flow(body), addr);
+	members = insns_of_line(body, hits, nr);
+	return start != FLOW_NOWHERE && members[start] &&
+	       flow__repeats_within(body__flow(body), members, start);
+}
+
 static void add_marked_starts(struct body *body, const struct hit *hits, size_t nr, u32 column,
 			      const struct spot *model, struct spots *spots)
 {
@@ -250,22 +281,17 @@ static void add_marked_starts(struct body *body, const struct hit *hits, size_t 
 	for (size_t i = 0; i < nr && nr_markers > 1; i++)
 		if (hits[i].row.is_stmt && hits[i].row.column == column)
 			drop_continuations(body, hits, nr, i, is_start);
-	for (size_t i = 0; i < nr; i++)
-		if (is_start[i])
-			add_row(model, &hits[i].row, spots);
-}
+	for (size_t i = 0; i < nr; i++) {
+		struct spot spot = *model;
 
-static void add_insns_of_row(struct body *body, const struct line_row *row, bool *set)
-{
-	const struct flow *flow = body__flow(body);
-	u64 end = UINT64_MAX;
-
-	array__for_each(other, body__rows(body))
-		if (other->addr > row->addr)
-			end = min(end, other->addr);
-	for (u32 i = flow__find(flow, row->addr); i < flow->insns.nr && flow->insns.v[i].addr < end;
-	     i++)
-		set[i] = true;
+		spot.addr = spot.scope.pc = hits[i].row.addr;
+		spot.scope.view = hits[i].row.view;
+		if (!is_start[i])
+			continue;
+		if (loops_in_line(body, hits, nr, spot.addr))
+			spot.doubt = "a loop within the line leads back to it";
+		body__add_spot(body, &spot, NULL, spots);
+	}
 }
 
 /* HITS are those of one line in one instance. */
@@ -273,9 +299,8 @@ static void add_starts(struct body *body, const struct hit *hits, size_t nr, str
 {
 	const struct instance *instance = &body__instances(body)->v[hits->instance];
 	struct copy copy = { body->copy.unit, body->copy.function, instance->die };
-	struct spot model = { hits->row.addr,
-			      { copy, hits->row.addr, LAST_VIEW, hits->row.line, false },
-			      NULL };
+	struct spot model = { hits->row.addr, .scope = { copy, hits->row.addr, LAST_VIEW,
+							 .line = hits->row.line } };
 	__autofree bool *members = NULL;
 	u32 column = UINT32_MAX;
 
@@ -294,9 +319,7 @@ static void add_starts(struct body *body, const struct hit *hits, size_t nr, str
 		add_marked_starts(body, hits, nr, column, &model, spots);
 		return;
 	}
-	members = flow__new_set(body__flow(body));
-	for (size_t i = 0; i < nr; i++)
-		add_insns_of_row(body, &hits[i].row, members);
+	members = insns_of_line(body, hits, nr);
 	body__add_ways_in(body, members, &model, spots);
 }
 

@@ -118,8 +118,9 @@ bool type__as_scalar(struct type *type, struct value_type *scalar)
 		*scalar = (struct value_type){ VALUE_HEX, 8 };
 		return true;
 	}
-	if ((type->tag != DW_TAG_base_type && type->tag != DW_TAG_enumeration_type) || !size ||
-	    size > 8 || (size & (size - 1)))
+	if ((type->tag != DW_TAG_base_type && type->tag != DW_TAG_enumeration_type &&
+	     !type__is_struct(type)) ||
+	    !size || size > 8 || (size & (size - 1)))
 		return false;
 	*scalar = (struct value_type){ is_signed(type) ? VALUE_SIGNED : VALUE_HEX, size };
 	return true;

@@ -22,7 +22,7 @@ bool type__is_bool(struct type *type);
 bool type__is_float(struct type *type);
 /* 0 if it is not known. */
 u64 type__size(struct type *type);
-/* False unless it is a number or an address that fits in a word. */
+/* False unless it is a number, an address, or a struct of the size of one. */
 bool type__as_scalar(struct type *type, struct value_type *scalar);
 /* Of an array or a pointer. *COUNT is 0 if it is not known. */
 struct type type__element(struct type *type, u64 *count);

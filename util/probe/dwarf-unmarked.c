@@ -9,6 +9,7 @@
 #include "probe/dwarf-unmarked.h"
 
 #include "probe/dwarf-frame.h"
+#include "probe/dwarf-shift.h"
 
 #define MAX_WAYS_IN 256
 #define MAX_STEPS_TO_ANCHOR 256
@@ -47,11 +48,15 @@ static void assign_rows(struct search *search)
 static void find_ways_in(struct search *search)
 {
 	__autofree bool *later = flow__new_set(search->flow);
+	__autofree bool *members = flow__new_set(search->flow);
 	size_t nr_ways = 0;
 
-	flow__walk(search->flow, FLOW_NOWHERE, search->members, true, search->starts);
+	/* The padding before a loop is counted to whatever comes before or after it. */
 	for (size_t i = 0; i < search->nr; i++)
-		search->starts[i] &= search->members[i];
+		members[i] = search->members[i] && !search->flow->insns.v[i].is_nop;
+	flow__walk(search->flow, FLOW_NOWHERE, members, true, search->starts);
+	for (size_t i = 0; i < search->nr; i++)
+		search->starts[i] &= members[i];
 	for (size_t i = 0; i < search->nr; i++) {
 		bool can_avoid, meets = false;
 
@@ -174,6 +179,19 @@ static bool is_followed_by_start(const struct search *search, const bool *anchor
 	}
 }
 
+static bool is_in_loop(const struct search *search)
+{
+	__autofree bool *reached = flow__new_set(search->flow);
+
+	for (u32 i = 0; i < search->nr; i++) {
+		if (!search->starts[i])
+			continue;
+		flow__walk(search->flow, i, NULL, true, reached);
+		return reached[i];
+	}
+	return false;
+}
+
 static void use_anchors(struct search *search)
 {
 	__autofree bool *anchors = flow__new_set(search->flow);
@@ -193,8 +211,12 @@ static void use_anchors(struct search *search)
 		start_of[anchor] = start + 1;
 		model = min(model, anchor);
 	}
-	if (model == FLOW_NOWHERE)
+	if (model == FLOW_NOWHERE) {
+		if (search->is_call && (body__has_markers(search->body) || is_in_loop(search)))
+			search->doubt =
+				"the compiler has left neither a marker nor an effect to tell its calls by";
 		return;
+	}
 	for (u32 i = 0; i < search->nr; i++)
 		anchors[i] = search->members[i] &&
 			     same_place(search->rows[i], search->rows[model]) &&
@@ -252,14 +274,14 @@ void body__add_ways_in(struct body *body, const bool *members, const struct spot
 	}
 	for (size_t i = 0; i < search.nr; i++) {
 		struct spot spot = *model;
+		bool is_loop;
 
 		if (!search.starts[i])
 			continue;
 		spot.addr = spot.scope.pc = flow->insns.v[i].addr;
-		spot.doubt = search.is_call && flow__repeats_within(flow, members, i) ?
-				     DOUBT_OWN_LOOP :
-				     search.doubt;
-		array__add(spots, spot);
+		spot.doubt = search.doubt;
+		is_loop = search.is_call && flow__repeats_within(flow, members, i);
+		body__add_spot(body, &spot, is_loop ? members : NULL, spots);
 	}
 	/* It is reached in some way that cannot be seen, such as by an exception. */
 	if (spots->nr == before)

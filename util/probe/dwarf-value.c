@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 #include "arch/abi.h"
-#include "probe/dwarf-location.h"
+#include "probe/dwarf-argument.h"
 #include "probe/dwarf-scope.h"
 #include "probe/dwarf-type.h"
 
@@ -114,7 +114,7 @@ static struct error *finish_string(struct walk *walk, struct source_value *value
 			mismatch(walk, "is not a string that ends with a NUL"),
 			"name its pointer and its length; `perf-bpf probe -V` shows types");
 	} else if (!type__as_scalar(&walk->type, &scalar) || scalar.size != 8 || walk->nr_bits ||
-		   type__is_float(&walk->type)) {
+		   type__is_float(&walk->type) || type__is_struct(&walk->type)) {
 		return mismatch(walk, "is not a string");
 	}
 	if (is_array)
@@ -275,6 +275,7 @@ static struct error *find_go_global(struct walk *walk, Dwarf_Die *variable)
 static void start_at(struct walk *walk, Dwarf_Die *variable)
 {
 	place__init(&walk->place, &walk->frame, variable);
+	place__undo_early_change(&walk->place, variable);
 	walk->type = type__of(variable);
 }
 

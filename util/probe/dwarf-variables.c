@@ -2,7 +2,7 @@
 /* Tells people about variables: which there are at a site, and where a missing one can be had. */
 #include <inttypes.h>
 
-#include "probe/dwarf-location.h"
+#include "probe/dwarf-argument.h"
 #include "probe/dwarf-scope.h"
 #include "probe/dwarf-type.h"
 
@@ -17,6 +17,7 @@ static bool can_load(struct debuginfo *info, const struct source_site *site, Dwa
 	struct place place;
 
 	place__init(&place, &frame, variable);
+	place__undo_early_change(&place, variable);
 	place.offset = offset;
 	place__load(&place, 0, 8 * size, false, 0);
 	emit__finish(&frame.out);
@@ -29,7 +30,7 @@ static bool is_readable(struct debuginfo *info, const struct source_site *site, 
 	struct type type = type__of(variable);
 	struct value_type scalar;
 
-	if (type__as_scalar(&type, &scalar))
+	if (!type__is_struct(&type) && type__as_scalar(&type, &scalar))
 		return can_load(info, site, variable, 0, scalar.size);
 	for (u64 at = 0; at < min(type__size(&type), (u64)MAX_BYTES_TRIED); at += 4)
 		if (can_load(info, site, variable, at, 1))
@@ -47,6 +48,9 @@ void debuginfo__list_variables(struct debuginfo *info, const struct source_site 
 	array__for_each(die, &dies) {
 		struct type type = type__of(die);
 		struct value_type scalar;
+		bool is_scalar =
+			type__as_scalar(&type, &scalar) &&
+			(!type__is_struct(&type) || can_load(info, site, die, 0, scalar.size));
 
 		/* Not __func__, nor what a compiler names for itself, such as Go's "~r0". */
 		if (!text__is_identifier(die__name(die)) ||
@@ -58,7 +62,7 @@ void debuginfo__list_variables(struct debuginfo *info, const struct source_site 
 				   .type_name = die__type_name(die),
 				   .is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter &&
 						   !die__flag(die, DW_AT_variable_parameter),
-				   .is_scalar = type__as_scalar(&type, &scalar),
+				   .is_scalar = is_scalar,
 				   .is_readable = is_readable(info, site, die),
 			   });
 	}

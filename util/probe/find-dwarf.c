@@ -18,7 +18,8 @@ static void add_spot(struct spots *spots, struct copy *copy, u64 addr)
 {
 	bool is_start = addr == die__entry_addr(&copy->function);
 
-	array__add(spots, { addr, { *copy, addr, is_start ? 0 : LAST_VIEW, 0, is_start }, NULL });
+	array__add(spots, { addr, .scope = { *copy, addr, is_start ? 0 : LAST_VIEW,
+					     .is_start = is_start } });
 }
 
 static bool jumps_or_calls(struct debuginfo *info, Dwarf_Die *function, u64 target)
@@ -144,6 +145,23 @@ static char *short_name(Dwarf_Die *function)
 	return name;
 }
 
+static void add_offset(struct copy *copy, const struct source_site *site, struct strbuf *label)
+{
+	__autoarray struct addr_ranges ranges = { 0 };
+	u64 start = site->function_addr;
+
+	die__ranges(&copy->function, &ranges);
+	array__for_each(range, &ranges) {
+		if (site->addr >= range->start && site->addr < range->end &&
+		    range->start != start) {
+			strbuf__addstr(label, ".cold");
+			start = range->start;
+		}
+	}
+	if (site->addr != start)
+		strbuf__addf(label, "+%" PRIu64, site->addr - start);
+}
+
 static char *make_label(struct debuginfo *info, struct spot *spot, const struct source_site *site)
 {
 	struct copy *copy = &spot->scope.copy;
@@ -161,8 +179,7 @@ static char *make_label(struct debuginfo *info, struct spot *spot, const struct 
 	if (site->is_inlined)
 		strbuf__addf(&label, "%s (inlined in ", site->function);
 	strbuf__addf(&label, "%s%s", holder, suffix ?: "");
-	if (site->addr != site->function_addr)
-		strbuf__addf(&label, "%+" PRId64, site->addr - site->function_addr);
+	add_offset(copy, site, &label);
 	if (path && line && (spot->scope.is_start || spot->scope.line))
 		strbuf__addf(&label, "%s%s:%" PRIu64 ")", site->is_inlined ? ", " : " (",
 			     source_path__base(path), line);
@@ -178,7 +195,9 @@ static void add_site(struct debuginfo *info, struct spot *spot, struct source_si
 
 	site->addr = spot->addr;
 	site->function_addr = copy->die.addr ? die__entry_addr(&copy->function) : spot->scope.pc;
-	site->at_entry = (copy->die.addr ? spot->scope.pc : spot->addr) == site->function_addr;
+	site->at_entry = spot->addr == site->function_addr ||
+			 (copy->die.addr && spot->scope.pc == site->function_addr &&
+			  !spot->scope.skipped.regs);
 	site->language = LANGUAGE_OTHER;
 	if (!copy->die.addr)
 		return;

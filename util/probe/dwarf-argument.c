@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * LLVM has one location for each address. If a function starts with "n += 3" and that takes no
+ * instruction, n is said to be "rdi + 3" from the very entry. gcc has views for this.
+ */
+#include "probe/dwarf-argument.h"
+
+#include "probe/dwarf-expr.h"
+
+#define MAY_BE_CHANGED "is optimized out: what the compiler kept may already have been changed"
+
+static bool is_constant_parameter(Dwarf_Die *parameter)
+{
+	Dwarf_Attribute attr;
+	Dwarf_Die type;
+
+	return die__flag(parameter, DW_AT_artificial) ||
+	       (dwarf_formref_die(dwarf_attr_integrate(parameter, DW_AT_type, &attr), &type) &&
+		(dwarf_tag(&type) == DW_TAG_const_type ||
+		 dwarf_tag(&type) == DW_TAG_reference_type));
+}
+
+static s64 base_register(const Dwarf_Op *op)
+{
+	return op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31 ? op->atom - DW_OP_breg0 : -1;
+}
+
+struct summary {
+	s64 reg; /* the only register that it uses, other than for the frame; else -1 */
+	bool uses_anything, has_arithmetic, has_pieces;
+};
+
+static struct summary summarize(const struct place *place)
+{
+	const Dwarf_Op *end = place->ops + place->nr_ops;
+	struct summary summary = { .reg = -1 };
+
+	for (const Dwarf_Op *op = place->ops; op < end; op++) {
+		s64 reg = max(base_register(op), expr__register(op));
+		bool is_frame =
+			op->atom == DW_OP_fbreg ||
+			(base_register(op) >= 0 && frame__is_pointed_to_by(place->frame, reg));
+
+		if (is_frame || reg >= 0) {
+			summary.reg = is_frame || summary.uses_anything ? -1 : reg;
+			summary.uses_anything = true;
+			summary.has_arithmetic |= !is_frame && base_register(op) >= 0 &&
+						  op->number && end[-1].atom == DW_OP_stack_value;
+		} else if (op->atom == DW_OP_piece || op->atom == DW_OP_bit_piece) {
+			summary.has_pieces = true;
+		} else if (op + 1 < end && op[1].atom == DW_OP_and && op->atom == DW_OP_constu &&
+			   (op->number == UINT8_MAX || op->number == UINT16_MAX ||
+			    op->number == UINT32_MAX)) {
+			op++; /* the lower part of a register */
+		} else if (op->atom != DW_OP_convert && op->atom != DW_OP_stack_value &&
+			   op->atom != DW_OP_deref && op->atom != DW_OP_deref_size) {
+			summary.has_arithmetic |= summary.uses_anything;
+		}
+	}
+	return summary;
+}
+
+static bool is_shared(const struct place *place, Dwarf_Die *parameter, s64 reg)
+{
+	struct site_scope *scope = place->frame->site->scope;
+	Dwarf_Attribute attr;
+	Dwarf_Op *ops;
+	size_t nr;
+
+	die__for_each_child(other, &scope->copy.die) {
+		if (other.addr == parameter->addr || dwarf_tag(&other) != DW_TAG_formal_parameter ||
+		    dwarf_getlocation_addr(dwarf_attr(&other, DW_AT_location, &attr), scope->pc,
+					   &ops, &nr, 1) != 1)
+			continue;
+		for (size_t i = 0; i < nr; i++)
+			if (expr__register(&ops[i]) == reg)
+				return true;
+	}
+	return false;
+}
+
+void place__undo_early_change(struct place *place, Dwarf_Die *variable)
+{
+	struct frame *frame = place->frame;
+	struct copy *copy = &frame->site->scope->copy;
+	struct summary summary;
+
+	if (emit__failed(&frame->out) || !frame->is_parameter || !frame->site->scope->is_start ||
+	    !function__is_from_llvm(&copy->function) || is_constant_parameter(variable))
+		return;
+	summary = summarize(place);
+	if (summary.has_pieces)
+		return;
+	if (copy__is_inlined(copy)) {
+		/* The caller may as well have computed it, but nothing tells which did. */
+		if (summary.has_arithmetic && frame->site->language != LANGUAGE_RUST)
+			emit__fail(&frame->out, MAY_BE_CHANGED);
+	} else if (!summary.uses_anything) {
+		/* Only a function whose callers are all known can be given a constant. */
+		if (die__flag(&copy->die, DW_AT_external))
+			emit__fail(&frame->out, MAY_BE_CHANGED);
+	} else if (summary.reg >= 0 && is_shared(place, variable, summary.reg)) {
+		emit__fail(&frame->out, MAY_BE_CHANGED);
+	} else if (summary.has_arithmetic && summary.reg >= 0) {
+		place->own_op = (Dwarf_Op){ .atom = DW_OP_regx, .number = summary.reg };
+		place->ops = &place->own_op;
+		place->nr_ops = 1;
+	} else if (summary.has_arithmetic) {
+		emit__fail(&frame->out, MAY_BE_CHANGED);
+	}
+}
