@@ -173,6 +173,17 @@ test_expect_success 'what the kernel would pass over, or count too often, is tol
 	expect_grep "warning: .spin. jumps back" stderr
 '
 
+test_expect_success 'a function that needs its return address keeps it' '
+	build_workload next <<-\EOF &&
+	#define _GNU_SOURCE
+	#include <dlfcn.h>
+	int main(void) { return !dlsym(RTLD_NEXT, "puts"); }
+	EOF
+	record_probes libc dlsym%return -- ./next &&
+	expect_samples 1 dlsym__return &&
+	expect_error "would break the program" perf-bpf probe -x libc -D _setjmp%return
+'
+
 test_expect_success 'a glob is never cut short' '
 	{ seq -f "__attribute__((noipa)) void fn%g(void) {}" 300 && echo "int main(void) {" &&
 		seq -f "fn%g();" 300 && echo "}"; } | build_workload many -g0 -O0 &&

@@ -52,6 +52,35 @@ test_expect_success 'each name that -F lists can be probed' '
 	done <names
 '
 
+cat >thrower.cc <<-\EOF
+#include <stdexcept>
+__attribute__((noipa)) int check(int n)
+{
+	if (n % 2)
+		throw std::runtime_error("odd");
+	return -n;
+}
+__attribute__((noipa)) int forward(int n) { return check(n); }
+int main()
+{
+	for (int i = 1; i <= 4; i++)
+		try { check(i); } catch (std::exception &) {}
+}
+EOF
+
+for flags in '-O0 -g' -O2; do
+	test_expect_success "an exception passes a return probe unharmed, with $flags" '
+		g++ $flags -o thrower thrower.cc &&
+		record_probes ./thrower "check%return r=\$retval:s32" -- ./thrower &&
+		expect_fields check__return r=-2 r=-4
+	'
+done
+
+test_expect_success 'where a tail call prevents that, there is a warning' '
+	count_sites -x ./thrower -D forward%return &&
+	expect_grep "warning: if an exception" stderr
+'
+
 cat >ledger.rs <<-\EOF
 mod books {
     pub struct Ledger(pub i64);

@@ -131,7 +131,7 @@ static struct error *resolve_arg(const struct resolution *res, const struct arg_
 	struct probe_event *event = res->event;
 	size_t index = event->args.nr, nr_found = 0;
 	struct probe_arg *result;
-	char *name;
+	char *name = NULL;
 
 	if (index == PROBE_MAX_ARGS)
 		return error__new(E2BIG, "there are more than %d arguments", PROBE_MAX_ARGS);

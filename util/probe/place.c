@@ -370,51 +370,6 @@ static struct error *find_address(struct binary *binary, const struct point_spec
 	return NULL;
 }
 
-/*
- * Go moves its stacks, and dies if it finds the kernel's return trampoline on one. So each return
- * instruction gets an ordinary probe.
- */
-static struct error *use_return_instructions(struct binary *binary, struct places *places)
-{
-	PLACES(entries);
-
-	entries.list = places->list;
-	memset(&places->list, 0, sizeof(places->list));
-	places->is_retprobe = false;
-	array__for_each(entry, &entries.list) {
-		const struct symbol *symbol = symtab__function_at(binary->symtab, entry->addr);
-		size_t size = 0, at;
-		const u8 *code = symbol ? binary__code(binary, symbol->addr, &size) : NULL;
-		struct insn insn;
-
-		if (!code || !symbol->size || symbol->size > size)
-			return error__new(ENOTSUP, "the end of Go function '%s' is not known",
-					  entry->function);
-		for (at = 0; at < symbol->size; at += insn.size) {
-			if (!arch__decode_insn(code + at, size - at, symbol->addr + at, &insn))
-				return error__new(ENOTSUP,
-						  "the code of Go function '%s' cannot be decoded",
-						  entry->function);
-			if (insn.flow == INSN_RETURN)
-				places__add(places, binary, symbol->addr + at)->source =
-					entry->source;
-			else if (insn.flow == INSN_JUMP && insn.target &&
-				 insn.target - symbol->addr >= symbol->size)
-				pr_warning(
-					"'%s' can end by jumping to another function; those returns are missed",
-					entry->function);
-		}
-	}
-	if (!places->list.nr)
-		return error__new(ENOTSUP, "Go function '%s' has no return instruction",
-				  entries.list.v->function);
-	array__for_each(place, &places->list) {
-		place->at_entry = true;
-		place->has_entry_regs = false;
-	}
-	return NULL;
-}
-
 static void skip_go_stack_checks(const struct binary *binary, struct places *places)
 {
 	array__for_each(place, &places->list) {
@@ -441,9 +396,7 @@ static struct error *find_function(struct binary *binary, const struct place_que
 	TRY(info ? find_by_dwarf(&search, info) : find_by_symbols(&search));
 	if (!places->list.nr)
 		return error__new(ESRCH, "there is no such function");
-	if (binary->is_go && point->is_return)
-		return use_return_instructions(binary, places);
-	if (binary->is_go && !point->has_offset)
+	if (binary->is_go && !point->has_offset && !point->is_return)
 		skip_go_stack_checks(binary, places);
 	return NULL;
 }
@@ -477,17 +430,18 @@ struct error *places__find(struct binary *binary, const struct place_query *quer
 	const struct point_spec *point = query->point;
 
 	places->is_retprobe = point->is_return;
-	if (point->marker) {
+	if (point->marker)
 		TRY(usdt__find_places(binary, point, places));
-	} else if (point->has_address) {
+	else if (point->has_address)
 		TRY(find_address(binary, point, places));
-		if (binary->is_go && point->is_return)
-			TRY(use_return_instructions(binary, places));
-	} else {
+	else
 		TRY(find_function(binary, query, places));
-	}
 	drop_repeats(places);
 	if (query->needs_variables)
 		places__attach_sources(places, binary);
+	if (point->is_return && binary->kind == BINARY_USER) {
+		TRY(places__choose_returns(binary, places));
+		drop_repeats(places);
+	}
 	return NULL;
 }

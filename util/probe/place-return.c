@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Where a user function's returns are caught. The kernel's return probe swaps the return address
+ * for that of a trampoline, which kills a program that looks at it: Go when it moves a stack, C++
+ * and Rust when they unwind one, and a few functions of the C library. For those, each return
+ * instruction gets an ordinary probe instead. That is complete only if the function never leaves by
+ * a jump.
+ */
+#include <fnmatch.h>
+
+#include "arch/insn.h"
+#include "base/log.h"
+#include "probe/find-symbol.h"
+#include "probe/ifunc.h"
+#include "probe/place.h"
+#include "symbol/dynamic.h"
+
+/* A function and its cold pieces. */
+#define MAX_PIECES 16
+
+/* These use their own return address, or have none. */
+static const char *const fragile_functions[] = {
+	"setjmp",
+	"_setjmp",
+	"*sigsetjmp",
+	"getcontext",
+	"swapcontext",
+	"dlopen",
+	"dlmopen",
+	"dlsym",
+	"dlvsym",
+	"backtrace",
+	"_Unwind_RaiseException",
+	"_Unwind_Resume*",
+	"_Unwind_ForcedUnwind",
+	"_Unwind_Backtrace",
+	"_start",
+	"_dl_runtime_*",
+	"mcount",
+	"__fentry__",
+	"__restore_rt",
+};
+
+struct exits {
+	struct addr_list returns;
+	bool is_known;      /* all of its code was decoded */
+	bool jumps_away;    /* a tail call */
+	bool jumps_unknown; /* a tail call, or only a switch */
+	bool calls;
+};
+
+static void exits__release(struct exits *exits)
+{
+	array__release(&exits->returns);
+}
+
+static void note_jump(const struct binary *binary, u64 target, struct addr_list *pieces,
+		      struct exits *exits)
+{
+	const struct symbol *symbol = symtab__function_at(binary->symtab, target);
+
+	if (!target)
+		exits->jumps_unknown = true;
+	else if (symbol && addr_list__has(pieces, symbol->addr))
+		return;
+	else if (symbol && symbol_name__clone_kind(symbol->name, NULL) == CLONE_COLD &&
+		 pieces->nr < MAX_PIECES)
+		array__add(pieces, symbol->addr);
+	else
+		exits->jumps_away = true;
+}
+
+static void find_exits(const struct binary *binary, const struct place *entry, struct exits *exits)
+{
+	__autoarray struct addr_list pieces = { 0 };
+	struct insn insn;
+
+	array__add(&pieces, entry->function_addr);
+	for (size_t i = 0; i < pieces.nr; i++) {
+		const struct symbol *piece = symtab__function_at(binary->symtab, pieces.v[i]);
+		size_t size = 0;
+		const u8 *code = binary__code(binary, pieces.v[i], &size);
+
+		if (!code || !piece || piece->addr != pieces.v[i] || !piece->size ||
+		    piece->size > size)
+			return;
+		for (size_t at = 0; at < piece->size; at += insn.size) {
+			if (!arch__decode_insn(code + at, size - at, piece->addr + at, &insn))
+				return;
+			exits->calls |= insn.flow == INSN_CALL;
+			if (insn.flow == INSN_RETURN)
+				array__add(&exits->returns, piece->addr + at);
+			else if (insn.flow == INSN_JUMP || insn.flow == INSN_BRANCH)
+				note_jump(binary, insn.target, &pieces, exits);
+		}
+	}
+	exits->is_known = true;
+}
+
+static bool is_complete(const struct exits *exits)
+{
+	return exits->is_known && !exits->jumps_away && !exits->jumps_unknown;
+}
+
+static bool is_fragile(const struct binary *binary, const struct place *entry)
+{
+	const struct symbol *symbol = symtab__function_at(binary->symtab, entry->addr);
+
+	for (size_t i = 0; symbol && i < ARRAY_SIZE(fragile_functions); i++) {
+		if (fnmatch(fragile_functions[i], symbol->name, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool can_be_unwound(const struct binary *binary, const struct place *entry,
+			   const struct exits *exits, bool file_throws)
+{
+	const struct symbol *symbol = symtab__function_at(binary->symtab, entry->addr);
+
+	if (is_complete(exits) && !exits->calls)
+		return false;
+	return file_throws ||
+	       (symbol && (text__after(symbol->name, "_Z") || text__after(symbol->name, "_R")));
+}
+
+static struct error *use_return_instructions(struct binary *binary, struct places *places)
+{
+	PLACES(entries);
+
+	entries.list = places->list;
+	memset(&places->list, 0, sizeof(places->list));
+	places->is_retprobe = false;
+	array__for_each(entry, &entries.list) {
+		__cleanup(exits__release) struct exits exits = { 0 };
+
+		find_exits(binary, entry, &exits);
+		if (!exits.is_known)
+			return error__new(ENOTSUP,
+					  "the return instructions of '%s' cannot be found",
+					  entry->function);
+		/* In Go, such a jump is always a switch. */
+		if (exits.jumps_away || (exits.jumps_unknown && !binary->is_go))
+			pr_warning(
+				"'%s' may end by jumping to another function; any such returns are missed",
+				entry->function);
+		array__for_each(addr, &exits.returns) {
+			struct place *place = places__add(places, binary, *addr);
+
+			place->source = entry->source;
+			place->at_entry = true;
+			place->has_entry_regs = false;
+		}
+	}
+	if (!places->list.nr)
+		return error__new(ENOTSUP, "'%s' has no return instruction",
+				  entries.list.v->function);
+	return NULL;
+}
+
+struct error *places__choose_returns(struct binary *binary, struct places *places)
+{
+	const struct place *fragile = NULL, *unwound = NULL;
+	bool file_throws, all_complete = true, all_return = true;
+
+	if (binary->is_go)
+		return use_return_instructions(binary, places);
+	file_throws = dynamic__imports(binary->dso->file, "__cxa_throw") ||
+		      dynamic__imports(binary->dso->file, "__gxx_personality_v0");
+	array__for_each(entry, &places->list) {
+		__cleanup(exits__release) struct exits exits = { 0 };
+
+		find_exits(binary, entry, &exits);
+		if (is_fragile(binary, entry))
+			fragile = entry;
+		if (can_be_unwound(binary, entry, &exits, file_throws))
+			unwound = entry;
+		all_complete &= is_complete(&exits);
+		all_return &= exits.is_known && exits.returns.nr;
+	}
+	if (((fragile || unwound) && all_complete) || (fragile && all_return))
+		return use_return_instructions(binary, places);
+	if (fragile)
+		return error__hint(
+			error__new(
+				ENOTSUP,
+				"a return probe on '%s' would break the program, by hiding its return address",
+				fragile->function),
+			"probe its entry, or the line after its call");
+	if (unwound)
+		pr_warning(
+			"if an exception or a panic passes through '%s', its return probe will abort the program",
+			unwound->function);
+	return NULL;
+}
