@@ -33,7 +33,7 @@ test_expect_success 'perf report, evlist and the header agree, without a warning
 '
 
 test_expect_success 'the samples are those that perf record gets' '
-	perf record -q -N -e page-faults -c 1 -o theirs.data -- faulter touch=100 thread=20 child=3 &&
+	unshare -m perf record -q -N -e page-faults -c 1 -o theirs.data -- faulter touch=100 thread=20 child=3 &&
 	for file in perf.data theirs.data
 	do
 		perf script -i $file -F comm,event,period,ip,sym,symoff,dso >all &&

@@ -136,6 +136,25 @@ for option in -q -z; do
 	'
 done
 
+test_expect_success 'SIGKILL between the two writes that finish the file leaves it whole' '
+	fresh &&
+	{ strace -f -o calls -e pwrite64 -e inject=pwrite64:delay_enter=1s setsid sh -c \
+		"echo \$\$ >pid; exec perf-bpf record -e faults -c 1 -- faulter touch=9" & } &&
+	wait_until grep -qs PERFILE2 calls &&
+	kill -KILL -- -"$(cat pid)" &&
+	test_expect_code 137 wait $! &&
+	expect_grep "killed by SIGKILL" calls &&
+	expect_touches 9 &&
+	perf buildid-list >ids &&
+	expect_grep faulter ids
+'
+
+test_expect_success 'a disk that fills up while the file is finished leaves it a stream' '
+	expect_error "No space left" strace -f -o calls -e inject=pwrite64:error=ENOSPC \
+		perf-bpf record -e faults -c 1 -- faulter touch=9 &&
+	expect_touches 9
+'
+
 test_expect_success 'a limit on file size is an error, not a signal' '
 	(ulimit -f 16 && expect_error "File too large" record_faults -- faulter touch=5000) &&
 	test "$(touches)" -gt 0

@@ -4,12 +4,16 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "event/signals.h"
 
+#define HELPER_STACK_SIZE (256U << 10)
 #define PIPE_SIZE (1 << 20)
 #define SIGNAL_CHECK_MS 20
 /* After a signal, a reader that takes nothing for this long is given up. */
@@ -164,6 +168,53 @@ struct error *output__append(struct output *output, const void *data, size_t siz
 		}
 	}
 	return NULL;
+}
+
+struct ends {
+	struct output *output;
+	const void *head;
+	size_t head_size;
+	const struct strbuf *tail;
+	int code; /* an errno value, or 0 */
+};
+
+static void write_ends(struct ends *ends)
+{
+	struct output *output = ends->output;
+
+	errno = EIO;
+	if (file__write_all(output->fd, ends->tail->data, ends->tail->len) &&
+	    pwrite(output->fd, ends->head, ends->head_size, 0) == (ssize_t)ends->head_size) {
+		output->size += ends->tail->len;
+		ends->code = 0;
+	} else {
+		ends->code = errno;
+		output__truncate(output, output->size);
+	}
+}
+
+static int write_ends_apart(void *ends)
+{
+	setpgid(0, 0);
+	write_ends(ends);
+	return 0;
+}
+
+/* A process that shares our memory, but not our process group, outlives a SIGKILL to either. */
+struct error *output__write_ends(struct output *output, const void *head, size_t head_size,
+				 const struct strbuf *tail)
+{
+	struct ends ends = { output, head, head_size, tail, EINTR };
+	__autofree char *stack = xmalloc(HELPER_STACK_SIZE);
+	pid_t helper =
+		clone(write_ends_apart, stack + HELPER_STACK_SIZE, CLONE_VM | CLONE_VFORK, &ends);
+
+	if (helper < 0)
+		write_ends(&ends);
+	else
+		TEMP_FAILURE_RETRY(waitpid(helper, NULL, __WCLONE));
+	errno = ends.code;
+	return ends.code ? error__errno("cannot write to '%s'", output->path) : NULL;
 }
 
 void output__truncate(struct output *output, u64 size)

@@ -5,6 +5,7 @@
 /* Where perf.data goes: a file that takes the place of an earlier one, or a stream. */
 
 #include "base/error.h"
+#include "base/strbuf.h"
 
 struct output {
 	int fd;
@@ -25,6 +26,9 @@ struct error *output__commit(struct output *output);
 struct error *output__rename(struct output *output, const char *path);
 /* On failure, output->size tells how far it came. */
 struct error *output__append(struct output *output, const void *data, size_t size);
+/* Appends TAIL and overwrites the start of the file with HEAD: both or neither, even if killed. */
+struct error *output__write_ends(struct output *output, const void *head, size_t head_size,
+				 const struct strbuf *tail);
 void output__truncate(struct output *output, u64 size);
 /* Some file systems report a failed write only now. */
 struct error *output__close(struct output *output);

@@ -348,19 +348,12 @@ static void encode_tables(const struct data_writer *writer, struct strbuf *tail,
 
 static struct error *convert_to_file(struct data_writer *writer)
 {
-	u64 end = writer->output.size;
 	struct file_header header;
-	struct error *err;
 	STRBUF(tail);
 
 	add_final_features(writer);
 	encode_tables(writer, &tail, &header);
-	err = output__append(&writer->output, tail.data, tail.len);
-	if (!err && pwrite(writer->output.fd, &header, sizeof(header), 0) != sizeof(header))
-		err = error__errno("cannot write to '%s'", writer->output.path);
-	if (err)
-		output__truncate(&writer->output, end);
-	return err;
+	return output__write_ends(&writer->output, &header, sizeof(header), &tail);
 }
 
 struct error *data_writer__finish(struct data_writer *writer, const char *final_path)

@@ -139,7 +139,7 @@ struct error *run_opts__parse_delay(void *value, const char *text)
 		return error__new(
 			EINVAL,
 			"'%s' is not -1, milliseconds, or rising ranges such as 10-20,50-60", text);
-	if (opts->toggles_ms.v[0] == 0) {
+	if (opts->toggles_ms.nr && opts->toggles_ms.v[0] == 0) {
 		opts->start_disabled = false;
 		memmove(opts->toggles_ms.v, opts->toggles_ms.v + 1,
 			--opts->toggles_ms.nr * sizeof(u64));

@@ -309,11 +309,14 @@ static struct error *execute(struct run *run)
 /* Call it with the probes gone: a command may take its time to leave. */
 static int stop_command(struct run *run, bool failed)
 {
-	struct workload *workload = run->target ? &run->target->workload : NULL;
+	struct workload *workload;
 	bool was_running;
 
+	if (!run->target)
+		return EXIT_TOOL_FAILED;
+	workload = &run->target->workload;
 	if (!run->started) {
-		if (workload && workload->exited)
+		if (workload->exited)
 			return workload->status;
 		return failed ? EXIT_TOOL_FAILED : run->signal ? EXIT_SIGNAL_BASE + run->signal : 0;
 	}
