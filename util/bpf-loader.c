@@ -40,6 +40,7 @@ void bpf_loader__delete(struct bpf_loader *loader, bool wait)
 	array__release(&loader->hooks);
 	if (loader->resolver)
 		probe_resolver__delete(loader->resolver);
+	evsel__delete(loader->swap_guard);
 	scope__delete(loader->scope);
 	state__release(&loader->state);
 	closep(&loader->cgroup_fd);
@@ -167,6 +168,8 @@ struct error *bpf_loader__bind(struct bpf_loader *loader, struct evlist *evlist)
 									   &evlist->evsels)));
 	}
 	loader__find_shared(loader, &evlist->evsels);
+	if (loader->swap_guard)
+		array__add(&evlist->evsels, take_ptr(loader->swap_guard));
 	if (loader->scope) {
 		evlist->new_thread = mark_thread;
 		evlist->new_thread_arg = loader;

@@ -158,8 +158,6 @@ static struct error *create_probes(const struct bpf_loader *loader, struct hook 
 
 static struct error *attach_probe(const struct bpf_loader *loader, struct hook *hook, pid_t anchor)
 {
-	const struct program *program = hook->program;
-	bool everywhere = program->section.scope_all || program->object->scope_all;
 	__cleanup(error__deletep) struct error *refusal = NULL;
 
 	array__for_each(bundle, &hook->bundles) {
@@ -168,7 +166,8 @@ static struct error *attach_probe(const struct bpf_loader *loader, struct hook *
 			continue;
 		if (bundle->pager_fd >= 0)
 			TRY(carry(loader, bundle->event_id, bundle->pager_fd, anchor));
-		TRY(carry(loader, bundle->event_id, bundle->prog_fd, everywhere ? -1 : anchor));
+		TRY(carry(loader, bundle->event_id, bundle->prog_fd,
+			  hook->everywhere ? -1 : anchor));
 	}
 	return hook->nr_sites ? NULL : take_ptr(refusal);
 }

@@ -16,7 +16,7 @@
  * function to its caller's caller. The missing address is on top of the stack. Linux 6.11 and later
  * add it themselves when they recognise the first instruction.
  */
-static void add_caller(struct sample *sample, u64 *chain)
+static void add_caller(struct sample *sample, u64 *chain, u32 max_frames)
 {
 	u64 caller;
 
@@ -30,7 +30,9 @@ static void add_caller(struct sample *sample, u64 *chain)
 	chain[2] = caller;
 	memcpy(chain + 3, sample->chain + 2, (sample->nr_chain - 2) * sizeof(*chain));
 	sample->chain = chain;
-	sample->nr_chain++;
+	/* The first entry is no frame. */
+	if (!max_frames || sample->nr_chain <= max_frames)
+		sample->nr_chain++;
 }
 
 static void rewrite(const struct evsel *evsel, struct sample *sample, struct strbuf *scratch)
@@ -52,7 +54,7 @@ static void rewrite(const struct evsel *evsel, struct sample *sample, struct str
 		sample->period = 1;
 	}
 	if (at_entry)
-		add_caller(sample, chain);
+		add_caller(sample, chain, evsel->attr.sample_max_stack);
 }
 
 static struct evsel *add_like(const struct evsel *like, enum evsel_reach reach, u32 type,

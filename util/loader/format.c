@@ -2,7 +2,8 @@
 #include "loader/format.h"
 
 #define MAX_STRINGS_TOTAL 16384U
-#define QUOTE "\"\\\"\""
+/* Readers do not undo escapes in an argument, but they take either kind of quotes around it. */
+#define QUOTE "'\"'"
 #define MASK_FIELD "__probe_failed"
 
 static u32 field_size(struct value_type type)

@@ -8,11 +8,14 @@
 
 #define FRAME_CTX FETCH_CTX
 #define FRAME_COUNTERS R7
+#define FRAME_BLOCK R9
+
+#define FRAME_FIRST_ARGS_MASK ((1 << PROLOGUE_MAX_ARGS) - 1)
 
 enum frame_slot {
 	FRAME_SAVED_CTX,
 	FRAME_IS_TARGET,
-	FRAME_FAILED, /* a bit for each of the first arguments, and one for all the others */
+	FRAME_FAILED, /* a bit for each argument that the prologue could not read */
 	FRAME_FIRST_ARG,
 	FRAME_SAMPLE_SIZE = FRAME_FIRST_ARG + PROLOGUE_MAX_ARGS,
 	FRAME_NR_SLOTS,
@@ -21,7 +24,7 @@ enum frame_slot {
 /* Whether the slots must last while the program runs. */
 static inline bool frame__lasts(const struct wrapping *wrapping)
 {
-	return wrapping->output_fd >= 0 || wrapping->scope_all;
+	return wrapping->output_fd >= 0 || wrapping->scope_all || wrapping->by_name->size;
 }
 
 static inline int frame__offset(const struct wrapping *wrapping, unsigned int slot)
@@ -29,6 +32,14 @@ static inline int frame__offset(const struct wrapping *wrapping, unsigned int sl
 	u32 above = frame__lasts(wrapping) ? wrapping->program_stack : 0;
 
 	return -(int)(max(above, (u32)FETCH_STACK_SIZE) + 8 * (slot + 1));
+}
+
+/* The struct of arguments by name is below the slots. */
+static inline int frame__struct_offset(const struct wrapping *wrapping)
+{
+	u32 size = min(wrapping->by_name->size, (u32)INT16_MAX);
+
+	return frame__offset(wrapping, FRAME_NR_SLOTS - 1) - (int)round_up(size, 8U);
 }
 
 #define COUNTER(name) ((int)offsetof(struct counters, name))

@@ -7,6 +7,7 @@
 #include "kernel/cpus.h"
 #include "kernel/privilege.h"
 #include "loader/format.h"
+#include "loader/inherit.h"
 #include "loader/object.h"
 #include "loader/prologue.h"
 #include "loader/uretprobe.h"
@@ -39,7 +40,7 @@ static bool needs_marks(const struct bpf_loader *loader, const struct hook *hook
 	    hook->program->section.kind == SECTION_PERF_EVENT)
 		return false;
 	return !probe || !probe->is_user || probe->is_retprobe || loader->target->tids.nr ||
-	       sampling_of(loader, hook).no_inherit || sees_every_task(hook->program) ||
+	       sampling_of(loader, hook).no_inherit || hook->everywhere ||
 	       loader->opts.kernel_samples_only;
 }
 
@@ -90,6 +91,23 @@ static struct error *create_cgroup_map(struct bpf_loader *loader)
 	return NULL;
 }
 
+static void plan_arming(struct bpf_loader *loader, struct hook *hook)
+{
+	if (!hook->probe || !hook->probe->is_user)
+		return;
+	hook->everywhere = sees_every_task(hook->program);
+	if (hook->everywhere || loader->target->kind == TARGET_CPUS ||
+	    sampling_of(loader, hook).no_inherit)
+		return;
+	if (!loader->swap_guard)
+		loader->swap_guard = inherit__new_guard();
+	hook->everywhere = !loader->swap_guard;
+	if (hook->everywhere)
+		pr_notice(
+			"%s is armed in every process that uses '%s', as this kernel would lose it in the target's children; -i avoids that",
+			hook->name, hook->probe->path);
+}
+
 struct error *loader__prepare(struct bpf_loader *loader)
 {
 	const struct target *target = loader->target;
@@ -109,6 +127,7 @@ struct error *loader__prepare(struct bpf_loader *loader)
 	array__for_each(hook, &loader->hooks) {
 		const struct probe_event *probe = (*hook)->probe;
 
+		plan_arming(loader, *hook);
 		if (!loader->scope && needs_marks(loader, *hook))
 			TRY(scope__new(&loader->state, &loader->scope));
 		if (probe && wants_own_samples(probe))
@@ -177,7 +196,10 @@ static struct error *load_wrapped(const struct program *program, const struct wr
 	CODE(code);
 
 	if (!wrapping__fits(wrapping))
-		return error__new(E2BIG, "the program leaves too little stack for scope=all");
+		return error__new(
+			E2BIG,
+			"the stack has %d bytes: too few for the program's own %u, %u of arguments by name, and the prologue's",
+			CODE_STACK_SIZE, wrapping->program_stack, program->by_name.size);
 	wrapping__emit(wrapping, &prologue, &epilogue);
 	TRY(code__splice(&program->code, &prologue, &epilogue, &code));
 	if (program->section.is_usdt)
@@ -204,6 +226,7 @@ static struct wrapping plan_wrapping(const struct bpf_loader *loader, const stru
 		.least_mark = sampling_of(loader, hook).no_inherit ? SCOPE_NAMED : SCOPE_DESCENDANT,
 		.scope_all = kind != SECTION_PERF_EVENT && sees_every_task(program),
 		.env = { .probe = hook->probe, .sleepable = program->section.sleepable },
+		.by_name = &program->by_name,
 		.output_fd = -1,
 		.slots_fd = loader->slots_fd,
 		.slot_size = loader->slot_size,

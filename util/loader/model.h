@@ -11,6 +11,7 @@
 #include "kernel/janitor.h"
 #include "kernel/tracefs.h"
 #include "loader/bundle.h"
+#include "loader/by-name.h"
 #include "loader/image.h"
 #include "loader/scope.h"
 #include "loader/section.h"
@@ -30,6 +31,7 @@ struct hook {
 	struct bundles bundles;
 	size_t nr_sites; /* those that the kernel took */
 	int output_fd;   /* the map that takes the samples that we make; or -1 */
+	bool everywhere; /* a uprobe that is armed in every process */
 	struct kprobe_stats stats_before;
 	u64 runs_before;
 
@@ -47,6 +49,7 @@ struct program {
 	struct bpf_program *bpf;
 	const char *section_name;
 	struct section section;
+	struct by_name by_name;
 	ARRAY(struct hook *) hooks;
 
 	/* From when libbpf has relocated it. */
@@ -97,6 +100,7 @@ struct bpf_loader {
 	int cgroup_fd, slots_fd; /* maps; or -1 */
 	u32 slot_size;
 	struct fetch function_from_task;
+	struct evsel *swap_guard; /* until it joins the events; see loader/inherit.h */
 
 	struct probe_group group; /* its name is empty if there are no probes */
 	struct janitor janitor;

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/object.h"
 
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
 #include "base/log.h"
 #include "kernel/cpus.h"
 #include "kernel/privilege.h"
@@ -63,6 +66,7 @@ static void program__delete(struct program *program)
 		hook__delete(*hook);
 	array__release(&program->hooks);
 	section__release(&program->section);
+	by_name__release(&program->by_name);
 	code__release(&program->code);
 	free(program);
 }
@@ -104,7 +108,7 @@ static bool may_be_tail_called(const struct program *program)
 	const struct bpf_map *map;
 
 	array__for_each(hook, &program->hooks) {
-		if ((*hook)->probe && (*hook)->probe->args.nr)
+		if ((*hook)->probe && ((*hook)->probe->args.nr || program->by_name.size))
 			return false;
 	}
 	bpf_object__for_each_map(map, program->object->bpf) {
@@ -168,11 +172,36 @@ static struct error *add_program(struct object *object, struct bpf_program *bpf)
 	TRY(program__wrap(program, section__parse(section, program->section_name)));
 	array__for_each(warning, &section->warnings)
 		program__warn(program, "%s", *warning);
+	if (section->kind == SECTION_PROBE)
+		TRY(program__wrap(program,
+				  by_name__read(&program->by_name, bpf_object__btf(object->bpf),
+						bpf_program__name(bpf))));
 	bpf_program__set_type(bpf, section->prog_type);
 	bpf_program__set_expected_attach_type(bpf, section->attach_type);
 	bpf_program__set_autoload(bpf, section->kind != SECTION_SKIPPED);
 	if (section->sleepable)
 		bpf_program__set_flags(bpf, BPF_F_SLEEPABLE);
+	return NULL;
+}
+
+/* libbpf trusts some of what it reads, so a child tries the object first. */
+static struct error *try_open(const struct image *image, const struct bpf_object_open_opts *opts)
+{
+	pid_t pid = fork();
+	int status = 0;
+
+	if (pid == 0) {
+		prctl(PR_SET_DUMPABLE, 0);
+		libbpf_set_print(NULL);
+		bpf_object__open_mem(image->bytes.data, image->bytes.len, opts);
+		_exit(0);
+	}
+	if (pid < 0)
+		return error__errno("cannot fork");
+	TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+	if (WIFSIGNALED(status))
+		return error__new(ENOEXEC, "the object is damaged: libbpf fails on it (%s)",
+				  strsignal(WTERMSIG(status)));
 	return NULL;
 }
 
@@ -189,6 +218,7 @@ struct error *object__open(const struct event_spec *spec, struct strbuf *file,
 	*file = (struct strbuf){ 0 };
 	TRY(error__wrap(image__prepare(image), "%s", spec->name));
 	TRY(register_handler());
+	TRY(error__wrap(try_open(image, &opts), "%s", spec->name));
 	libbpf_log__begin();
 	object->bpf = bpf_object__open_mem(image->bytes.data, image->bytes.len, &opts);
 	if (!object->bpf)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/prologue.h"
 
+#include "loader/arg-code.h"
 #include "loader/format.h"
 #include "loader/frame.h"
 #include "loader/gate.h"
@@ -8,14 +9,13 @@
 #include "loader/splice.h"
 
 #define GATE R8
-#define BLOCK R9
 
 bool wrapping__fits(const struct wrapping *wrapping)
 {
-	return frame__offset(wrapping, FRAME_NR_SLOTS - 1) >= -CODE_STACK_SIZE;
+	return frame__struct_offset(wrapping) >= -CODE_STACK_SIZE;
 }
 
-/* Leaves the state's address in R1, this CPU's block in BLOCK, and sets FRAME_COUNTERS. */
+/* Leaves the state's address in R1, this CPU's block in FRAME_BLOCK, and sets FRAME_COUNTERS. */
 static void emit_find_counters(const struct wrapping *wrapping, struct insns *code,
 			       struct label *impossible)
 {
@@ -25,9 +25,9 @@ static void emit_find_counters(const struct wrapping *wrapping, struct insns *co
 	emit_jump_if(code, BPF_JGE, R0, (s32)state->nr_cpus, impossible);
 	emit_alu_imm(code, BPF_MUL, R0, (s32)state->block_size);
 	emit_map_value(code, R1, state->fd);
-	emit_sum(code, BLOCK, R1, STATE_BLOCKS_OFFSET);
-	emit_alu(code, BPF_ADD, BLOCK, R0);
-	emit_sum(code, FRAME_COUNTERS, BLOCK,
+	emit_sum(code, FRAME_BLOCK, R1, STATE_BLOCKS_OFFSET);
+	emit_alu(code, BPF_ADD, FRAME_BLOCK, R0);
+	emit_sum(code, FRAME_COUNTERS, FRAME_BLOCK,
 		 (s64)(sizeof(struct state_block) + wrapping->counters * sizeof(struct counters)));
 }
 
@@ -35,7 +35,7 @@ static void emit_scope_tests(const struct wrapping *wrapping, struct insns *code
 			     struct label *foreign)
 {
 	if (wrapping->check_cpu) {
-		emit_load(code, 8, R1, BLOCK, offsetof(struct state_block, outside));
+		emit_load(code, 8, R1, FRAME_BLOCK, offsetof(struct state_block, outside));
 		emit_jump_if(code, BPF_JNE, R1, 0, foreign);
 	}
 	if (wrapping->marks_fd >= 0) {
@@ -83,68 +83,6 @@ static void emit_admission(const struct wrapping *wrapping, struct insns *code)
 	label__bind(&leave, code);
 	emit_return(code, wrapping->foreign_verdict);
 	label__bind(&admitted, code);
-}
-
-static bool can_fail(const struct fetch *fetch)
-{
-	return fetch->ops.nr != 1;
-}
-
-/* The arguments after the first few are read here only to learn if the kernel's sample is sound. */
-static void emit_variant(struct insns *code, const struct probe_site *variant, const void *arg)
-{
-	const struct wrapping *wrapping = arg;
-	const struct probe_event *probe = wrapping->env.probe;
-	int failed_slot = frame__offset(wrapping, FRAME_FAILED);
-
-	for (size_t i = 0; i < probe->args.nr; i++) {
-		const struct fetch *fetch = &variant->fetches[i];
-		struct label failed = { 0 }, done = { 0 };
-		bool passed_on = i < PROLOGUE_MAX_ARGS;
-
-		if (!passed_on && (wrapping->output_fd >= 0 || !can_fail(fetch)))
-			continue;
-		if (fetch->ops.nr)
-			emit_fetch(code, &wrapping->env, fetch, probe->args.v[i].type, &failed);
-		if (failed.last)
-			emit_jump(code, &done);
-		if (label__bind(&failed, code) || !fetch->ops.nr) {
-			emit_load(code, 8, R1, FP, failed_slot);
-			emit_alu_imm(code, BPF_OR, R1, 1 << min(i, (size_t)PROLOGUE_MAX_ARGS));
-			emit_store(code, 8, FP, failed_slot, R1);
-			emit_const(code, FETCH_RESULT, 0);
-		}
-		label__bind(&done, code);
-		if (passed_on)
-			emit_store(code, 8, FP, frame__offset(wrapping, FRAME_FIRST_ARG + i),
-				   FETCH_RESULT);
-	}
-}
-
-static void emit_arguments(const struct wrapping *wrapping, struct insns *code)
-{
-	size_t nr_args = min(wrapping->env.probe->args.nr, (size_t)PROLOGUE_MAX_ARGS);
-	int failed_slot = frame__offset(wrapping, FRAME_FAILED);
-	struct label done = { 0 };
-
-	emit_const(code, R2, 0);
-	if (!nr_args)
-		return;
-	emit_store(code, 8, FP, failed_slot, R2);
-	bundle__emit_dispatch(wrapping->bundle, code, FRAME_CTX, emit_variant, wrapping);
-	emit_load(code, 8, R2, FP, failed_slot);
-	emit_jump_if(code, BPF_JEQ, R2, 0, &done);
-	emit_const(code, R1, 1);
-	if (wrapping->scope_all)
-		emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_IS_TARGET));
-	emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, FRAME_COUNTERS, R1, COUNTER(failed_reads),
-	     BPF_ADD);
-	emit_alu_imm(code, BPF_AND, R2, (1 << PROLOGUE_MAX_ARGS) - 1);
-	emit_jump_if(code, BPF_JEQ, R2, 0, &done);
-	emit_const(code, R2, 1);
-	label__bind(&done, code);
-	for (size_t i = 0; i < nr_args; i++)
-		emit_load(code, 8, R3 + i, FP, frame__offset(wrapping, FRAME_FIRST_ARG + i));
 }
 
 static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)

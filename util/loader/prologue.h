@@ -9,6 +9,7 @@
 
 #include "bpf_skel/scope.h"
 #include "loader/bundle.h"
+#include "loader/by-name.h"
 #include "loader/fetch-code.h"
 #include "loader/state.h"
 
@@ -35,6 +36,7 @@ struct wrapping {
 
 	struct fetch_env env;        /* its probe is NULL for other kinds of program */
 	const struct bundle *bundle; /* likewise */
+	const struct by_name *by_name;
 
 	/* With an output map, the epilogue makes the sample and tells the kernel not to. */
 	int output_fd; /* or -1 */

@@ -21,6 +21,10 @@ static struct error *name_probe(const struct bpf_loader *loader, struct hook *ho
 	__autofree char *name = xasprintf(PROBE_GROUP_NAME ":%s", hook->probe->name);
 	const struct hook *other = find_hook(loader, name);
 
+	if (hook->probe->group && !streq(hook->probe->group, PROBE_GROUP_NAME))
+		return error__hint(
+			error__new(EINVAL, "the group cannot be '%s'", hook->probe->group),
+			"leave it out: it is always " PROBE_GROUP_NAME);
 	if (other && !hook->program->section.force)
 		return error__hint(error__new(EEXIST, "section '%s' already has an event '%s'",
 					      other->program->section_name, hook->probe->name),
@@ -36,21 +40,25 @@ static struct error *name_probe(const struct bpf_loader *loader, struct hook *ho
 	return NULL;
 }
 
-static struct error *resolve_probes(struct bpf_loader *loader)
+struct programs {
+	struct program **v;
+	size_t nr, cap;
+};
+
+/* Gives each program's hook the probe that its section defines, in place of any that it has. */
+static struct error *resolve_batch(struct bpf_loader *loader, const struct programs *programs)
 {
 	struct probe_resolver_opts opts = { .vmlinux = loader->opts.vmlinux,
 					    .pid = loader->opts.pid };
 	__autoarray ARRAY(struct probe_request) requests = { 0 };
-	__autoarray ARRAY(struct program *) programs = { 0 };
 	struct error *err;
 	size_t failed = 0;
 
-	array__for_each(program, &loader->programs) {
+	if (!programs->nr)
+		return NULL;
+	array__for_each(program, programs) {
 		const struct section *section = &(*program)->section;
 
-		if (section->kind != SECTION_PROBE)
-			continue;
-		array__add(&programs, *program);
 		array__add(&requests,
 			   (struct probe_request){
 				   .definition = section->target,
@@ -60,17 +68,46 @@ static struct error *resolve_probes(struct bpf_loader *loader)
 				   .exact_symbol = section->is_libbpf && !section->is_usdt,
 			   });
 	}
-	if (!requests.nr)
-		return NULL;
-	loader->resolver = probe_resolver__new(&opts);
+	if (!loader->resolver)
+		loader->resolver = probe_resolver__new(&opts);
 	err = probe_resolver__resolve(loader->resolver, requests.v, requests.nr, &failed);
 	for (size_t i = 0; i < requests.nr; i++) {
-		if (requests.v[i].event)
-			program__add_hook(programs.v[i])->probe = requests.v[i].event;
+		struct hook *hook = programs->v[i]->hooks.v[0];
+
+		if (hook->probe)
+			probe_event__delete(hook->probe);
+		hook->probe = requests.v[i].event;
 	}
-	if (err && programs.v[failed]->section.slip)
-		err = error__hint(err, "%s", programs.v[failed]->section.slip);
-	return err ? program__wrap(programs.v[failed], err) : NULL;
+	if (err && programs->v[failed]->section.slip)
+		err = error__hint(err, "%s", programs->v[failed]->section.slip);
+	return err ? program__wrap(programs->v[failed], err) : NULL;
+}
+
+/* Only the probe layer knows what a section's arguments are called, so this takes two passes. */
+static struct error *resolve_probes(struct bpf_loader *loader)
+{
+	__autoarray struct programs all = { 0 };
+	__autoarray struct programs incomplete = { 0 };
+
+	array__for_each(program, &loader->programs) {
+		if ((*program)->section.kind != SECTION_PROBE)
+			continue;
+		program__add_hook(*program);
+		array__add(&all, *program);
+	}
+	TRY(resolve_batch(loader, &all));
+	array__for_each(item, &all) {
+		struct program *program = *item;
+		STRBUF(definition);
+
+		strbuf__addstr(&definition, program->section.target);
+		if (!by_name__complete(&program->by_name, program->hooks.v[0]->probe, &definition))
+			continue;
+		free(program->section.target);
+		program->section.target = strbuf__detach(&definition);
+		array__add(&incomplete, program);
+	}
+	return resolve_batch(loader, &incomplete);
 }
 
 static struct error *add_tracepoints(struct program *program)
@@ -118,9 +155,12 @@ static struct error *finish_program(struct bpf_loader *loader, struct program *p
 	array__for_each(item, &program->hooks) {
 		struct hook *hook = *item;
 
-		if (hook->probe)
+		if (hook->probe) {
 			TRY(name_probe(loader, hook));
-		if (hook->probe && hook->probe->args.nr > PROLOGUE_MAX_ARGS && !section->is_usdt)
+			TRY(by_name__match(&program->by_name, hook->probe));
+		}
+		if (hook->probe && hook->probe->args.nr > PROLOGUE_MAX_ARGS && !section->is_usdt &&
+		    !program->by_name.size)
 			program__warn(
 				program,
 				"the program gets the first %d arguments; '%s' and any after it are only in the samples",

@@ -137,6 +137,7 @@ static void emit_header(const struct wrapping *wrapping, struct insns *code)
 		emit_store(code, 8, RAW, FORMAT_ADDRESS_OFFSET + 8, R1);
 	}
 	emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_FAILED));
+	emit_alu_imm(code, BPF_AND, R1, FRAME_FIRST_ARGS_MASK);
 	emit_store(code, 8, RAW, mask_offset(probe), R1);
 	emit_const(code, R1, format__fixed_size(probe));
 	emit_store(code, 8, FP, frame__offset(wrapping, FRAME_SAMPLE_SIZE), R1);

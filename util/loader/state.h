@@ -21,6 +21,7 @@ struct counters {
 
 struct state_block {
 	u64 outside; /* -C leaves this CPU out */
+	u64 zero;
 	struct counters counters[];
 };
 

@@ -24,25 +24,54 @@ enum {
 	USDT_MEMORY
 };
 
+/* The table has fields for what the last ops of a fetch may do. Returns the number of the others.
+ */
+static size_t take_extension(const struct fetch *fetch, struct usdt_arg *arg)
+{
+	const struct fetch_op *end = fetch->ops.v + fetch->ops.nr;
+
+	if (fetch->ops.nr > 4 && end[-4].code == FETCH_CONST && end[-3].code == FETCH_SHL &&
+	    end[-2].code == FETCH_CONST && end[-2].value == end[-4].value &&
+	    (end[-1].code == FETCH_SAR || end[-1].code == FETCH_SHR) &&
+	    end[-2].value >= arg->unused_bits) {
+		arg->is_signed = end[-1].code == FETCH_SAR;
+		arg->unused_bits = end[-2].value;
+		return fetch->ops.nr - 4;
+	}
+	if (fetch->ops.nr > 2 && end[-2].code == FETCH_CONST && end[-1].code == FETCH_AND &&
+	    end[-2].value > 0 && !(end[-2].value & (end[-2].value + 1)) &&
+	    __builtin_clzll(end[-2].value) >= arg->unused_bits) {
+		arg->is_signed = false;
+		arg->unused_bits = __builtin_clzll(end[-2].value);
+		return fetch->ops.nr - 2;
+	}
+	return fetch->ops.nr;
+}
+
 static bool convert(const struct fetch *fetch, struct value_type type, struct usdt_arg *arg)
 {
 	const struct fetch_op *ops = fetch->ops.v;
+	size_t nr;
 
 	arg->is_signed = type.kind == VALUE_SIGNED;
 	arg->unused_bits = 64 - 8 * type.size;
-	if (fetch->ops.nr == 1 && ops[0].code == FETCH_CONST) {
+	nr = take_extension(fetch, arg);
+	if (nr == 1 && ops[0].code == FETCH_CONST) {
 		arg->kind = USDT_CONST;
 		arg->value_or_offset = ops[0].value;
 		return true;
 	}
-	if (!fetch->ops.nr || fetch->ops.nr > 2 ||
-	    (ops[0].code != FETCH_REG && ops[0].code != FETCH_SITE_ADDR))
+	if (!nr || nr > 2 || (ops[0].code != FETCH_REG && ops[0].code != FETCH_SITE_ADDR))
 		return false;
-	arg->kind = fetch->ops.nr == 1 ? USDT_REG : USDT_MEMORY;
+	arg->kind = nr == 1 ? USDT_REG : USDT_MEMORY;
 	arg->reg_offset =
 		(s16)arch__reg_offset(ops[0].code == FETCH_REG ? ops[0].value : arch__ip_reg());
-	if (fetch->ops.nr == 1)
+	if (nr == 1)
 		return ops[0].code == FETCH_REG;
+	if (64 - 8 * ops[1].size > arg->unused_bits) {
+		arg->is_signed = false;
+		arg->unused_bits = 64 - 8 * ops[1].size;
+	}
 	arg->value_or_offset = ops[1].value + (ops[0].code == FETCH_REG ? 0 : ops[0].value);
 	return ops[1].code == FETCH_READ_USER;
 }
