@@ -27,6 +27,7 @@ struct byte_origin {
 struct stored_byte {
 	s64 offset;
 	struct byte_origin first, last;
+	bool is_pushed; /* and not stored since: it is a saved register, or just makes room */
 };
 
 /* Registers have their DWARF numbers; stack offsets count from the entry's stack pointer. */

@@ -109,16 +109,22 @@ static void load(const struct machine *machine, const ZydisDecodedOperand *op, s
 }
 
 static void store_on_stack(struct machine *machine, s64 offset, size_t size,
-			   const struct bytes *value)
+			   const struct bytes *value, bool is_push)
 {
 	for (size_t i = 0; i < size; i++) {
 		struct stored_byte *store = find_store(machine->out, offset + i);
 
-		if (store)
-			store->last = value->at[i];
-		else
-			array__add(&machine->out->stores,
-				   { offset + i, value->at[i], value->at[i] });
+		if (!store) {
+			store = array__push(&machine->out->stores);
+			*store = (struct stored_byte){ offset + i, .is_pushed = true };
+		}
+		store->last = value->at[i];
+		if (is_push || !store->is_pushed)
+			continue;
+		store->first = value->at[i];
+		store->is_pushed = false;
+		if (store->first.kind != ORIGIN_UNKNOWN)
+			machine->out->stores_end = machine->next_insn;
 	}
 }
 
@@ -129,9 +135,7 @@ static void store(struct machine *machine, const ZydisDecodedOperand *op, const 
 	s64 offset;
 
 	if (stack_address(machine, op, &offset)) {
-		if (value->at[0].kind != ORIGIN_UNKNOWN && !find_store(machine->out, offset))
-			machine->out->stores_end = machine->next_insn;
-		store_on_stack(machine, offset, size, value);
+		store_on_stack(machine, offset, size, value, false);
 	} else if (reg >= 0) {
 		if (size >= 4)
 			memset(machine->regs[reg], 0, sizeof(machine->regs[reg]));
@@ -218,7 +222,7 @@ static void execute(struct machine *machine, const ZydisDecodedInstruction *insn
 	if (insn->mnemonic == ZYDIS_MNEMONIC_PUSH) {
 		load(machine, &ops[0], &value);
 		out->stack_offset[REG_SP] -= 8;
-		store_on_stack(machine, out->stack_offset[REG_SP], 8, &value);
+		store_on_stack(machine, out->stack_offset[REG_SP], 8, &value, true);
 	} else if (insn->operand_count_visible == 2 && ops[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
 		   makes_stack_address(machine, insn->mnemonic, ops, &offset)) {
 		store(machine, &ops[0], &value);

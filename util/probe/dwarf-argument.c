@@ -69,7 +69,7 @@ static bool is_shared(const struct place *place, Dwarf_Die *parameter, s64 reg)
 
 	die__for_each_child(other, &scope->copy.die) {
 		if (other.addr == parameter->addr || dwarf_tag(&other) != DW_TAG_formal_parameter ||
-		    dwarf_getlocation_addr(dwarf_attr(&other, DW_AT_location, &attr), scope->pc,
+		    dwarf_getlocation_addr(die__location(&other, DW_AT_location, &attr), scope->pc,
 					   &ops, &nr, 1) != 1)
 			continue;
 		for (size_t i = 0; i < nr; i++)

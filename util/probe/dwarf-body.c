@@ -78,13 +78,22 @@ const struct instances *body__instances(struct body *body)
 	return &body->instances;
 }
 
-bool body__has_markers(struct body *body)
+static bool find_markers(struct body *body)
 {
 	if (function__is_from_llvm(&body->copy.function) ||
-	    die__language(&body->copy.function) == LANGUAGE_GO)
+	    die__language(&body->copy.function) == LANGUAGE_GO ||
+	    !function__is_optimized(&body->copy.function))
 		return false;
 	array__for_each(row, body__rows(body))
 		if (!row->is_stmt)
 			return true;
 	return false;
+}
+
+bool body__has_markers(struct body *body)
+{
+	if (!body->knows_markers)
+		body->has_markers = find_markers(body);
+	body->knows_markers = true;
+	return body->has_markers;
 }

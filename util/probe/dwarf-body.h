@@ -28,7 +28,7 @@ struct body {
 	struct addr_ranges ranges;
 	u64 entry;
 
-	bool has_rows, has_flow;
+	bool has_rows, has_flow, knows_markers, has_markers;
 	struct line_rows rows;
 	struct flow flow;
 	struct instances instances;

@@ -29,6 +29,19 @@ const char *die__name(Dwarf_Die *die)
 	return die__string(die, DW_AT_name) ?: "";
 }
 
+Dwarf_Attribute *die__location(Dwarf_Die *die, unsigned int name, Dwarf_Attribute *attr)
+{
+	Dwarf_Block block;
+
+	if (!dwarf_attr(die, name, attr))
+		return NULL;
+	/* Go still uses blocks, which libdw refuses from DWARF 4 on. Short ones are stored alike.
+	 */
+	if (attr->form == DW_FORM_block1 && !dwarf_formblock(attr, &block) && block.length < 0x80)
+		attr->form = DW_FORM_exprloc;
+	return attr;
+}
+
 bool die__follow(Dwarf_Die *die, unsigned int name, Dwarf_Die *target)
 {
 	Dwarf_Attribute attr;

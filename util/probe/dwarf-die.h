@@ -30,6 +30,8 @@ const char *die__string(Dwarf_Die *die, unsigned int name);
 /* Never NULL. */
 const char *die__name(Dwarf_Die *die);
 
+/* Like dwarf_attr(), for an attribute that is to be given to dwarf_getlocation(). */
+Dwarf_Attribute *die__location(Dwarf_Die *die, unsigned int name, Dwarf_Attribute *attr);
 /* Follows an attribute that the entry itself has. TARGET may be DIE. */
 bool die__follow(Dwarf_Die *die, unsigned int name, Dwarf_Die *target);
 /* The end of the chain of abstract origins, which may be DIE itself. */

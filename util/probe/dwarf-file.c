@@ -183,14 +183,10 @@ char *debuginfo__path(struct debuginfo *info, Dwarf_Die *die, unsigned int attri
 	Dwarf_Attribute attr;
 	Dwarf_Word file;
 	Dwarf_Die root;
-	u8 unit_type;
 
 	/* The number is one of the unit that holds the attribute, which may be the origin's. */
 	if (dwarf_formudata(dwarf_attr_integrate(die, attribute, &attr), &file) ||
-	    dwarf_cu_info(attr.cu, NULL, &unit_type, &root, NULL, NULL, NULL, NULL))
-		return NULL;
-	if (unit_type == DW_UT_split_compile &&
-	    (dwarf_cu_info(attr.cu, NULL, NULL, NULL, &root, NULL, NULL, NULL) || !root.cu))
+	    dwarf_cu_info(attr.cu, NULL, NULL, &root, NULL, NULL, NULL, NULL))
 		return NULL;
 	if (!line_table__load(&info->table,
 			      dwarf_cu_getdwarf(attr.cu) == info->common.dwarf ? &info->common.raw :

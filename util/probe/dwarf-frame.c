@@ -30,7 +30,7 @@ static const Dwarf_Op *frame_base(Dwarf_Die *function, u64 pc, size_t *nr)
 	Dwarf_Attribute attr;
 	Dwarf_Op *ops;
 
-	if (dwarf_getlocation_addr(dwarf_attr(function, DW_AT_frame_base, &attr), pc, &ops, nr,
+	if (dwarf_getlocation_addr(die__location(function, DW_AT_frame_base, &attr), pc, &ops, nr,
 				   1) != 1)
 		return NULL;
 	return *nr ? ops : NULL;
@@ -49,8 +49,7 @@ static bool has_location_lists(Dwarf_Die *scope, int depth)
 	Dwarf_Attribute attr;
 
 	die__for_each_child(child, scope) {
-		if (dwarf_attr(&child, DW_AT_location, &attr) && attr.form != DW_FORM_exprloc &&
-		    attr.form != DW_FORM_block1)
+		if (die__location(&child, DW_AT_location, &attr) && attr.form != DW_FORM_exprloc)
 			return true;
 		if (depth < DIE_MAX_DEPTH && has_location_lists(&child, depth + 1))
 			return true;
@@ -246,7 +245,7 @@ static bool has_variable_at(Dwarf_Die *scope, s64 offset, int depth)
 	size_t nr;
 
 	die__for_each_child(child, scope) {
-		if (dwarf_attr(&child, DW_AT_location, &attr) &&
+		if (die__location(&child, DW_AT_location, &attr) &&
 		    !dwarf_getlocation(&attr, &ops, &nr) && nr == 1 && ops->atom == DW_OP_fbreg) {
 			struct type type = type__of(&child);
 

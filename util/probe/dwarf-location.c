@@ -90,7 +90,7 @@ bool variable__is_listed_at(struct debuginfo *info, Dwarf_Die *variable,
 	Dwarf_Op *ops;
 	size_t nr_ops;
 
-	return dwarf_attr(variable, DW_AT_location, &attr) && is_list(&attr) &&
+	return die__location(variable, DW_AT_location, &attr) && is_list(&attr) &&
 	       find_in_list(info, variable, &attr, scope, &ops, &nr_ops);
 }
 
@@ -100,6 +100,23 @@ static bool is_static(const Dwarf_Op *ops, size_t nr)
 	       (ops->atom == DW_OP_addr || ops->atom == DW_OP_addrx ||
 		ops->atom == DW_OP_GNU_addr_index || ops[nr - 1].atom == DW_OP_form_tls_address ||
 		ops[nr - 1].atom == DW_OP_GNU_push_tls_address);
+}
+
+/* Go has a piece for each member, and often none for the gaps between them. */
+static void check_padding(struct place *place, Dwarf_Die *variable)
+{
+	struct type type = type__of(variable);
+	u64 size = type__size(&type), sum = 0;
+
+	for (size_t i = 0; i < place->nr_ops; i++)
+		if (place->ops[i].atom == DW_OP_piece)
+			sum += place->ops[i].number;
+	if (!sum || sum == size)
+		return;
+	if (sum == type__bytes_before(&type, size))
+		place->unpadded = type;
+	else
+		emit__fail(&place->frame->out, OPTIMIZED_OUT);
 }
 
 void place__init(struct place *place, struct frame *frame, Dwarf_Die *variable)
@@ -113,7 +130,7 @@ void place__init(struct place *place, struct frame *frame, Dwarf_Die *variable)
 	frame->is_parameter = dwarf_tag(variable) == DW_TAG_formal_parameter;
 	frame->is_list = false;
 	frame->out.unsure = frame->site->scope->skipped;
-	if (dwarf_attr(variable, DW_AT_location, attr)) {
+	if (die__location(variable, DW_AT_location, attr)) {
 		frame->is_list = is_list(attr);
 		found = frame->is_list ? find_in_list(frame->info, variable, attr,
 						      frame->site->scope, &ops, &nr) :
@@ -131,6 +148,8 @@ void place__init(struct place *place, struct frame *frame, Dwarf_Die *variable)
 	}
 	place->ops = ops;
 	place->nr_ops = nr;
+	if (frame->site->language == LANGUAGE_GO)
+		check_padding(place, variable);
 }
 
 /* Finds the piece that holds BIT. */
@@ -278,6 +297,14 @@ void place__load(struct place *place, u32 first_bit, u32 nr_bits, bool is_signed
 	if (place->kind == PLACE_CONSTANT) {
 		load_constant(place, bit, nr_bits, is_signed);
 		return;
+	}
+	if (place->unpadded.tag) {
+		u64 start = type__bytes_before(&place->unpadded, bit / 8);
+
+		if (type__bytes_before(&place->unpadded, (bit + nr_bits + 7) / 8) - start !=
+		    (nr_bits + 7) / 8)
+			emit__fail(out, OPTIMIZED_OUT);
+		bit = 8 * start;
 	}
 	for (u32 done = 0, len; done < nr_bits && !emit__failed(out); done += len) {
 		struct piece piece = find_piece(place, bit + done);

@@ -8,6 +8,7 @@
  */
 
 #include "probe/dwarf-frame.h"
+#include "probe/dwarf-type.h"
 
 struct place {
 	struct frame *frame;
@@ -19,8 +20,9 @@ struct place {
 	Dwarf_Attribute attr;
 	const Dwarf_Op *ops;
 	size_t nr_ops;
-	Dwarf_Op own_op; /* for `ops` to point to, if they are not libdw's */
-	s64 offset;      /* bytes from there to the object */
+	Dwarf_Op own_op;      /* for `ops` to point to, if they are not libdw's */
+	struct type unpadded; /* if set, the pieces leave out the padding of this type */
+	s64 offset;           /* bytes from there to the object */
 };
 
 /* Failures go to the frame's emitter. */

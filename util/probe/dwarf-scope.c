@@ -57,7 +57,7 @@ static void offer(struct collector *collector, Dwarf_Die *die, int depth, bool i
 	new.line = die__number(die, DW_AT_decl_line, 0);
 	is_listed = variable__is_listed_at(collector->info, die, scope);
 	new.has_place = is_listed || dwarf_hasattr(die, DW_AT_const_value) ||
-			(dwarf_attr(die, DW_AT_location, &attr) && attr.form == DW_FORM_exprloc);
+			(die__location(die, DW_AT_location, &attr) && attr.form == DW_FORM_exprloc);
 	/* A statement that left no instruction of its own lies outside its block's ranges. */
 	if (!is_in_scope && !(is_listed && scope->line))
 		return;

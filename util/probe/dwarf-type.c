@@ -141,6 +141,35 @@ struct type type__element(struct type *type, u64 *count)
 	return type__of(&type->die);
 }
 
+static u64 bytes_before(struct type *type, u64 offset, int *budget)
+{
+	u64 size = type__size(type), sum = 0, count;
+
+	if (type->tag == DW_TAG_array_type && --*budget > 0) {
+		struct type element = type__element(type, &count);
+
+		if (count == 1)
+			return bytes_before(&element, offset, budget);
+	}
+	if (!type__is_struct(type))
+		return min(offset, size);
+	die__for_each_child(child, &type->die) {
+		u64 start = die__number(&child, DW_AT_data_member_location, 0);
+		struct type member = type__of(&child);
+
+		if (dwarf_tag(&child) == DW_TAG_member && start < offset && --*budget > 0)
+			sum += bytes_before(&member, offset - start, budget);
+	}
+	return sum;
+}
+
+u64 type__bytes_before(struct type *type, u64 offset)
+{
+	int budget = 1024;
+
+	return bytes_before(type, offset, &budget);
+}
+
 /* Enough of a struct's layout to tell it from another of its name. */
 static u64 layout_hash(Dwarf_Die *die)
 {

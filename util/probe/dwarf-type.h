@@ -27,6 +27,9 @@ bool type__as_scalar(struct type *type, struct value_type *scalar);
 /* Of an array or a pointer. *COUNT is 0 if it is not known. */
 struct type type__element(struct type *type, u64 *count);
 
+/* How many of the bytes before OFFSET are not padding. */
+u64 type__bytes_before(struct type *type, u64 offset);
+
 /* Replaces the declaration of a struct by its definition, from whichever unit has that. */
 struct error *type__complete(struct debuginfo *info, struct type *type);
 

@@ -8,7 +8,6 @@
 #include "arch/abi.h"
 #include "probe/dwarf-argument.h"
 #include "probe/dwarf-scope.h"
-#include "probe/dwarf-type.h"
 
 #define MAX_RETURNED_IN_REGS 16
 
