@@ -147,12 +147,12 @@ static struct error *clang_command(const struct compilation *comp,
 			" ");
 	else
 		strlist__split(argv, "-target bpf", " ");
-	strlist__split(
-		argv,
-		"-O2 -g -ffreestanding -fno-stack-protector -D__KERNEL__ "
-		"-fno-color-diagnostics -ferror-limit=4 -Werror=implicit-function-declaration "
-		"-Wno-unused-value -Wno-pointer-sign -Wno-macro-redefined",
-		" ");
+	strlist__split(argv,
+		       "-O2 -g -ffreestanding -fno-stack-protector -D__KERNEL__ "
+		       "-fno-color-diagnostics -fno-crash-diagnostics "
+		       "-ferror-limit=4 -Werror=implicit-function-declaration "
+		       "-Wno-unused-value -Wno-pointer-sign -Wno-macro-redefined",
+		       " ");
 	array__add(argv, xasprintf("-D__NR_CPUS__=%u", cpus__nr_possible()));
 	array__add(argv, xasprintf("-DLINUX_VERSION_CODE=%#x", kernel_version_code()));
 	TRY(add_user_options(comp, for_host ? PHASE_FRONT_END : PHASE_BOTH, argv));
@@ -247,8 +247,10 @@ static void split_messages(const struct subprocess *proc, struct strlist *lines)
 {
 	for (const char *at = strbuf__str(&proc->err); *at; at += *at == '\n') {
 		size_t len = strcspn(at, "\n");
+		/* Signed division and the like end in a dump of clang's own stack. */
+		bool is_noise = lines->nr == MESSAGE_MAX_LINES || text__after(at, "PLEASE submit");
 
-		if (lines->nr == MESSAGE_MAX_LINES && !log__enabled(LOG_DEBUG)) {
+		if (is_noise && !log__enabled(LOG_DEBUG)) {
 			strlist__add(lines, "[-v shows the rest]");
 			return;
 		}
@@ -315,7 +317,8 @@ static struct error *run_back_end(const struct compilation *comp, bool use_llc,
 			strlist__add(&back_end.argv, "-emit-llvm");
 		strlist__split(&back_end.argv, "-target bpf -O2 -g", " ");
 		TRY(add_user_options(comp, PHASE_BACK_END, &back_end.argv));
-		strlist__split(&back_end.argv, "-Wno-override-module -o - -c -x ir -", " ");
+		strlist__split(&back_end.argv,
+			       "-fno-crash-diagnostics -Wno-override-module -o - -c -x ir -", " ");
 	}
 	back_end.input = &proc->out;
 	TRY(run(&back_end));
