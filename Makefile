@@ -35,7 +35,7 @@ SKELETONS := $(BPF_SRCS:util/bpf_skel/%.bpf.c=$(O)/gen/%.skel.h)
 UTIL_OBJS := $(UTIL_SRCS:%.c=$(O)/%.o)
 MAIN_OBJS := $(MAIN_SRCS:%.c=$(O)/%.o)
 
-.PHONY: all install clean FORCE
+.PHONY: all install demo clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -74,12 +74,21 @@ $(O)/perf-bpf: $(MAIN_OBJS) $(O)/libutil.a
 install: all
 	$(call say,INSTALL,"$(DESTDIR)$(prefix)")
 	$(Q)install -D -m 755 $(O)/perf-bpf "$(DESTDIR)$(prefix)/bin/perf-bpf"
+	$(Q)install -d "$(DESTDIR)$(prefix)/libexec/perf-bpf"
+	$(Q)ln -sfn ../../bin/perf-bpf "$(DESTDIR)$(prefix)/libexec/perf-bpf/perf"
+
+# dd writes 4,096 bytes three times and then 1,000; the example keeps the large writes.
+demo: all
+	$(O)/perf-bpf record -e examples/large-writes.bpf.c -N -o $(O)/demo.data -- \
+		dd if=/dev/zero of=/dev/null ibs=13288 count=1 obs=4096 status=none
+	PERF_PAGER=cat perf script -i $(O)/demo.data
 
 clean:
 	$(Q)test ! -e $(O)/.flags || rm -rf $(O)
 
 include Documentation/Makefile.inc
 include include/Makefile.inc
+include util/selftest/Makefile.inc
 include tests/Makefile.inc
 
 -include $(UTIL_OBJS:.o=.d) $(MAIN_OBJS:.o=.d) $(wildcard $(O)/gen/*.d)

@@ -6,5 +6,8 @@
 int cmd_probe(int argc, char **argv);
 int cmd_record(int argc, char **argv);
 int cmd_profile(int argc, char **argv);
+int cmd_test(int argc, char **argv);
+/* What the binary does under the name "perf". ARGV is the whole command line. */
+int cmd_perf(int argc, char **argv);
 
 #endif

@@ -19,6 +19,7 @@ static const struct {
 	{ "probe", cmd_probe, "show what can be probed: functions, lines and variables" },
 	{ "record", cmd_record, "run BPF files and perf events, and write perf.data" },
 	{ "profile", cmd_profile, "sample whole stacks, and write a profile or a flame graph" },
+	{ "test", cmd_test, "check what works on this machine" },
 	{ "version", cmd_version, "print the version" },
 };
 
@@ -48,6 +49,8 @@ int main(int argc, char **argv)
 {
 	int status = 0;
 
+	if (argc && streq(basename(argv[0]), "perf"))
+		return cmd_perf(argc, argv);
 	if (argc < 2) {
 		print_usage(stderr);
 		return EXIT_TOOL_FAILED;

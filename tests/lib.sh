@@ -109,6 +109,13 @@ build_bpf() {
 			-c -o "$1.o" "$1.bpf.c" "${@:2}"
 }
 
+# dump_object NAME.c: NAME.o, compiled as `-e NAME.c` does, even if its probes are not on this kernel.
+dump_object() {
+	printf '[llvm]\ndump-obj = true\n' >"$TEST_ROOT/dump.config" && rm -f "${1%.c}.o" || return
+	PERF_CONFIG=$TEST_ROOT/dump.config perf-bpf record -e "$1" --dry-run
+	[ -s "${1%.c}.o" ]
+}
+
 # samples EVENT [FILE]: the fields of each sample of GROUP:NAME or NAME, as stock perf reads them.
 # Fails if perf does, or if it warns.
 samples() {

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Keeps the seeks to an even, absolute offset in a file that cannot be written. */
+#include <bpf.h>
+
+#define SEEK_CUR 1
+
+#ifdef IN_LIBC
+/* The first member of a FILE holds its flags; 8 is _IO_NO_WRITES. */
+#define SECTION "exec=libc;func=fseek flags=+0(%di):u32 offset=%si:s64 whence=%dx:s32"
+#define IS_WRITABLE(mode) (!((mode)&8))
+#else
+/* 2 is FMODE_WRITE. */
+#define SECTION "func=null_lseek file->f_mode offset orig"
+#define IS_WRITABLE(mode) ((mode)&2)
+#endif
+
+SEC(SECTION)
+int seek(void *ctx, int err, unsigned long mode, long offset, long whence)
+{
+	return !err && !IS_WRITABLE(mode) && !(offset & 1) && whence != SEEK_CUR;
+}
+
+license(GPL);
