@@ -6,7 +6,7 @@ test_description='terms, BPF output, section names of libbpf, and programs on sa
 # outputs EVENT: the text of each of its records.
 outputs() {
 	perf script | awk -v event=" $1: " '
-		/^[^:]*\]/ { mine = index($0, event) } mine && /BPF string/ { gsub(/"/, ""); print $3 }'
+		/\[[0-9]+\]/ { mine = index($0, event) } mine && /BPF string/ { gsub(/"/, ""); print $3 }'
 }
 
 test_expect_success 'set up' '
