@@ -46,7 +46,9 @@ test_expect_success 'files that are not BPF objects for this machine' '
 	gcc -c -o x86.o w.c && refused x86.o "x86-64 code, not BPF" &&
 	build_bpf big -target bpfeb <<<"SEC(\"f\") int p(void *c) { return 1; }" &&
 	refused big.o big-endian &&
-	build_bpf none </dev/null && refused none.o "has no program"
+	build_bpf none </dev/null &&
+	perf-bpf record -e none.o -o none.data -- true 2>stderr &&
+	expect_grep "^warning: none.o has no program" stderr
 '
 
 test_expect_success 'an object that is cut anywhere' '

@@ -227,8 +227,8 @@ struct error *object__open(const struct event_spec *spec, struct strbuf *file,
 	bpf_object__for_each_program(bpf, object->bpf)
 		TRY(add_program(object, bpf));
 	if (!object->programs.nr)
-		return error__hint(error__new(EINVAL, "%s has no program", spec->name),
-				   "a program is a function with SEC(\"...\") before it");
+		pr_warning("%s has no program: that is a function with SEC(\"...\") before it",
+			   spec->name);
 	*result = take_ptr(object);
 	return NULL;
 }
