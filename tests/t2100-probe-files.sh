@@ -141,6 +141,22 @@ test_expect_success 'what is not a program is named for what it is' '
 	expect_error "not a kernel module" perf-bpf probe -m ./prog -F
 '
 
+test_expect_success 'a module file may be compressed, and is known by the name inside it' '
+	gcc -O2 -g -c -x c -o renamed.ko - <<-\EOF &&
+	static const char name[] __attribute__((section(".modinfo"), used)) = "name=my_mod";
+	int first(void) { return 0; }
+	__attribute__((section(".text.other"))) int second(int a, int b) { return b; }
+	EOF
+	gzip -k renamed.ko && xz -k renamed.ko && zstd -q renamed.ko &&
+	for file in renamed.ko{,.gz,.xz,.zst}; do
+		expect_eq "$(perf-bpf probe -m $file -D "second b")" "p:probe/second my_mod:second+0 b=%si:s32" || return 1
+	done &&
+	for file in renamed.ko{.gz,.xz,.zst}; do
+		truncate -s 200 $file &&
+		expect_error "data is damaged" perf-bpf probe -m $file -F || return 1
+	done
+'
+
 test_expect_success 'a damaged file gives an answer or an error' '
 	build_workload whole -g0 -shared -fPIC <<-\EOF &&
 	#include <sys/sdt.h>

@@ -52,6 +52,35 @@ test_expect_success 'each name that -F lists can be probed' '
 	done <names
 '
 
+cat >life.cc <<-\EOF
+struct Base { int x; Base(); virtual ~Base(); };
+struct Leaf : virtual Base { Leaf(); ~Leaf(); };
+volatile int n;
+Base::Base() { n++; }
+Base::~Base() { n++; }
+Leaf::Leaf() { n++; }
+Leaf::~Leaf() { n++; }
+EOF
+{ head -n 2 life.cc && cat; } >life-main.cc <<-\EOF
+int main()
+{
+	Base *volatile base = new Base;
+	Leaf *volatile leaf = new Leaf;
+	Leaf local;
+	delete base;
+	delete leaf;
+}
+EOF
+
+for compiler in 'g++ -O0' 'g++ -O2 -g' 'clang++ -O0 -g' 'clang++ -O2 -g'; do
+	test_expect_success "an object is made and destroyed once, with $compiler" '
+		$compiler -shared -fPIC -o liblife.so life.cc &&
+		$compiler -o life life-main.cc -L. -llife -Wl,-rpath,"$PWD" &&
+		record_probes ./liblife.so made=Leaf::Leaf "leaf=Leaf::~Leaf" "base=Base::~Base" -- ./life &&
+		expect_samples 2 made && expect_samples 2 leaf && expect_samples 3 base
+	'
+done
+
 cat >thrower.cc <<-\EOF
 #include <stdexcept>
 __attribute__((noipa)) int check(int n)

@@ -396,6 +396,8 @@ static struct error *find_function(struct binary *binary, const struct place_que
 	TRY(info ? find_by_dwarf(&search, info) : find_by_symbols(&search));
 	if (!places->list.nr)
 		return error__new(ESRCH, "there is no such function");
+	if (binary->kind == BINARY_USER && point_spec__is_function(point))
+		places__drop_wrappers(places, binary);
 	if (binary->is_go && !point->has_offset && !point->is_return)
 		skip_go_stack_checks(binary, places);
 	return NULL;

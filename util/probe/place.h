@@ -48,6 +48,8 @@ void places__release(struct places *places);
 struct place *places__add(struct places *places, const struct binary *binary, u64 addr);
 /* Gives each place the DWARF of its address, where there is any. */
 void places__attach_sources(struct places *places, struct binary *binary);
+/* Drops the variants of a C++ constructor or destructor that go on to another of the places. */
+void places__drop_wrappers(struct places *places, const struct binary *binary);
 /* Given the entries of user functions, moves to their return instructions where that is safer. */
 struct error *places__choose_returns(struct binary *binary, struct places *places);
 /* For a function that has no place: says what there is instead. */

@@ -44,25 +44,36 @@ bool dynamic__imports(const struct elf_file *file, const char *name)
 
 static bool defined_symbol(const struct table *symbols, const GElf_Rela *rela, GElf_Sym *sym)
 {
-	return GELF_R_TYPE(rela->r_info) == R_X86_64_GLOB_DAT &&
+	u32 type = GELF_R_TYPE(rela->r_info);
+
+	return (type == R_X86_64_GLOB_DAT || type == R_X86_64_JUMP_SLOT) &&
 	       gelf_getsym(symbols->data, (int)GELF_R_SYM(rela->r_info), sym) &&
 	       sym->st_shndx != SHN_UNDEF;
 }
 
+static bool find_reloc(const struct elf_file *file, const char *section, u64 slot, GElf_Rela *rela)
+{
+	struct table relocs = find_table(file, section);
+
+	for (int i = 0; gelf_getrela(relocs.data, i, rela); i++) {
+		if (rela->r_offset == slot)
+			return true;
+	}
+	return false;
+}
+
 u64 dynamic__slot_target(const struct elf_file *file, u64 slot)
 {
-	struct table relocs = find_table(file, ".rela.dyn"), symbols = find_table(file, ".dynsym");
+	struct table symbols = find_table(file, ".dynsym");
 	GElf_Rela rela;
 	GElf_Sym sym;
 
-	for (int i = 0; gelf_getrela(relocs.data, i, &rela); i++) {
-		if (rela.r_offset != slot)
-			continue;
-		if (GELF_R_TYPE(rela.r_info) == R_X86_64_RELATIVE)
-			return rela.r_addend;
-		return defined_symbol(&symbols, &rela, &sym) ? sym.st_value : 0;
-	}
-	return 0;
+	if (!find_reloc(file, ".rela.plt", slot, &rela) &&
+	    !find_reloc(file, ".rela.dyn", slot, &rela))
+		return 0;
+	if (GELF_R_TYPE(rela.r_info) == R_X86_64_RELATIVE)
+		return rela.r_addend;
+	return defined_symbol(&symbols, &rela, &sym) ? sym.st_value : 0;
 }
 
 bool dynamic__variable_slot(const struct elf_file *file, u64 addr, u64 *slot, u64 *offset)

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A C++ constructor or destructor is compiled into several functions of one name, told apart by a
+ * digit in their symbols: D0 destroys and frees, C1 and D1 take the whole object, and C2 and D2 one
+ * that is a base of another. A lower one may pass the work to a higher one, and probing both would
+ * count one call twice.
+ */
+#include <ctype.h>
+
+#include "arch/insn.h"
+#include "probe/place.h"
+#include "symbol/dynamic.h"
+
+/* A PLT entry is an indirect jump, perhaps after a landing pad. */
+#define MAX_STUB_INSNS 2
+
+static bool is_higher_variant(const char *name, const char *other)
+{
+	size_t at = 0;
+
+	while (name[at] && name[at] == other[at])
+		at++;
+	return at && strchr("CD", name[at - 1]) && isdigit((u8)name[at]) &&
+	       isdigit((u8)other[at]) && name[at] < other[at] &&
+	       streq(name + at + 1, other + at + 1);
+}
+
+/* The function of this file that a call or jump reaches, through the PLT or GOT if need be. */
+static u64 destination(const struct binary *binary, struct insn insn)
+{
+	const struct symbol *symbol = symtab__function_at(binary->symtab, insn.target);
+	u64 addr = insn.target;
+
+	if (symbol && symbol->addr == addr)
+		return addr;
+	for (int i = 0; i < MAX_STUB_INSNS && !insn.reads_addr; i++, addr += insn.size) {
+		size_t size = 0;
+		const u8 *code = binary__code(binary, addr, &size);
+
+		if (!code || !arch__decode_insn(code, size, addr, &insn))
+			return 0;
+	}
+	return insn.reads_addr && insn.flow != INSN_PLAIN ?
+		       dynamic__slot_target(binary->dso->file, insn.reads_addr) :
+		       0;
+}
+
+static bool calls_variant(const struct binary *binary, const struct symbol *symbol,
+			  u64 variant_addr)
+{
+	size_t size = 0;
+	const u8 *code = binary__code(binary, symbol->addr, &size);
+	struct insn insn;
+
+	size = min(size, (size_t)symbol->size);
+	for (size_t at = 0;
+	     at < size && arch__decode_insn(code + at, size - at, symbol->addr + at, &insn);
+	     at += insn.size) {
+		if ((insn.flow == INSN_CALL || insn.flow == INSN_JUMP) &&
+		    destination(binary, insn) == variant_addr)
+			return true;
+	}
+	return false;
+}
+
+static bool passes_work_on(const struct binary *binary, const struct places *places,
+			   const struct place *place)
+{
+	const struct symbol *symbol = symtab__function_at(binary->symtab, place->addr);
+
+	if (place->is_inlined || !symbol || !text__after(symbol->name, "_Z") ||
+	    !(strstr(symbol->name, "D0Ev") || strstr(symbol->name, "D1Ev") ||
+	      strstr(symbol->name, "C1")))
+		return false;
+	array__for_each(other, &places->list) {
+		const struct symbol *its;
+
+		if (other == place || !streq(other->function, place->function))
+			continue;
+		its = symtab__function_at(binary->symtab, other->addr);
+		if (other->is_inlined ? its == symbol && text__ends_with(symbol->name, "D0Ev") :
+					its && is_higher_variant(symbol->name, its->name) &&
+						calls_variant(binary, symbol, its->addr))
+			return true;
+	}
+	return false;
+}
+
+void places__drop_wrappers(struct places *places, const struct binary *binary)
+{
+	__autofree bool *drop = xcalloc(places->list.nr, sizeof(*drop));
+	size_t kept = 0;
+
+	for (size_t i = 0; i < places->list.nr; i++)
+		drop[i] = passes_work_on(binary, places, &places->list.v[i]);
+	for (size_t i = 0; i < places->list.nr; i++) {
+		if (drop[i])
+			place__release(&places->list.v[i]);
+		else
+			places->list.v[kept++] = places->list.v[i];
+	}
+	places->list.nr = kept;
+}
