@@ -47,6 +47,8 @@ $(LINT_DIR)/vmlinux.h:
 	$(Q)$(BPFTOOL) btf dump file /sys/kernel/btf/vmlinux format c >$@
 
 TIDY_FLAGS = $(if $(filter %.bpf.c,$*),$(BPF_CFLAGS) $(if $(filter util/bpf_skel/%,$*),,$(PROGRAM_FLAGS)),$(BASE_CFLAGS))
+# The analyzer gives up on a function after so many states. Its default makes it five times slower.
+TIDY_FLAGS += -Xclang -analyzer-config -Xclang max-nodes=40000
 $(LINT_DIR)/%.tidy: % .clang-tidy
 	$(call say,TIDY,$*)
 	@mkdir -p $(@D)
