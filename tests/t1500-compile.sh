@@ -81,6 +81,20 @@ test_expect_success 'old and new headers mix in either order, without a warning 
 	done
 '
 
+test_expect_success 'small uses of memcmp are compiled in place' '
+	cat >compare.c <<-\EOF &&
+	#include <perf-bpf.h>
+	SEC("exec=./w;f=f") int f(struct pt_regs *ctx)
+	{
+		char name[16] __attribute__((aligned(8)));
+
+		bpf_get_current_comm(name, sizeof(name));
+		return __builtin_memcmp(name, "w", 2) == 0 && ctx->di < 7;
+	}
+	EOF
+	expect_kept 7 -e compare.c
+'
+
 test_expect_success 'an install that was moved finds its headers, and one without them says so' '
 	mkdir -p "new place/bin" && cp "$STAGE_DIR/bin/perf-bpf" "new place/bin" &&
 	expect_error "headers are not in" "new place/bin/perf-bpf" record -e below.c --dry-run &&

@@ -5,14 +5,18 @@ test_description='the binary as "perf", over perf 6.1 and 6.12'
 
 front=$STAGE_DIR/libexec/perf-bpf
 
-# over FOLDER COMMAND...: with the front, then FOLDER, ahead in PATH. Stock perf may mount tracefs.
+# over FOLDER COMMAND...: with the front, then FOLDER, ahead in PATH.
 over() {
-	PATH=$front:$1:$PATH unshare -m "${@:2}"
+	PATH=$front:$1:$PATH "${@:2}"
 }
 
 # counted NAME: the counts in ./counts, which `perf stat -x,` wrote.
 counted() {
 	awk -F, -v name="$1" '$3 == name { print $1 }' counts
+}
+
+has_ended() {
+	! grep -qs '^State:.[^Z]' "/proc/$1/status"
 }
 
 # passes_through ARG...: the next perf gets exactly these.
@@ -148,14 +152,31 @@ for stock in /usr/bin "${PERF_6_12%/*}"; do
 	'
 done
 
-test_expect_success 'a signal reaches perf, and the front ends as perf does' '
-	{ PATH=$front:$PATH unshare -m perf stat -x, -o counts -e odd.o \
-		sh -c "./w; touch started; while test ! -e stop; do sleep 0.05; done" & } &&
-	pid=$! && test_when_finished "touch stop" &&
-	wait_until test -e started &&
-	kill -TERM $pid &&
-	test_expect_code 143 wait $pid &&
-	expect_no_probes
+for signal in TERM KILL; do
+	test_expect_success "SIG$signal ends perf too, shows in the status, and leaves no probe" '
+		rm -f perf.pid stop && test_when_finished "touch stop" &&
+		{ PATH=$front:$PATH perf stat -e odd.o \
+			sh -c "echo \$PPID >perf.pid; while test -e perf.pid -a ! -e stop; do sleep 0.05; done" & } &&
+		pid=$! &&
+		wait_until test -s perf.pid &&
+		kill -$signal $pid &&
+		{ wait $pid; expect_eq "$(kill -l $?)" $signal; } &&
+		wait_until has_ended "$(cat perf.pid)" &&
+		expect_no_probes
+	'
+done
+
+test_expect_success 'terms, modifiers and --filter reach perf' '
+	over /usr/bin perf stat -x, -o counts -ie odd.o:u --filter "n > 4" ./w &&
+	expect_eq "$(awk -F, "/odd/ { print \$1 }" counts)" 3 &&
+	over /usr/bin perf trace -o out -e odd.o/nr=2/ ./w &&
+	expect_eq "$(grep -c perf_bpf_probe:odd out)" 2
+'
+
+test_expect_success 'output to a bpf-output event that the line names is printed' '
+	over /usr/bin perf trace -e bpf-output/no-inherit,name=evt/ \
+		-e hello.c/map:__bpf_stdout__.event=evt/ ./w 2>out &&
+	expect_eq "$(grep -c "evt(Hello.there)" out)" 10
 '
 
 test_expect_success 'a bad object stops the run before perf starts' '

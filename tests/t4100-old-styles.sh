@@ -14,7 +14,7 @@ script_text() {
 
 # expect_same_as_perf LINES RECORD-ARGUMENT...: perf 6.1's own loader is the judge.
 expect_same_as_perf() {
-	unshare -m perf record -N --no-bpf-event -o theirs.data "${@:2}" &&
+	perf record -N --no-bpf-event -o theirs.data "${@:2}" &&
 		perf-bpf record -N --no-bpf-event -o ours.data "${@:2}" &&
 		script_text theirs.data >theirs && script_text ours.data >ours &&
 		test_cmp theirs ours && expect_eq "$(wc -l <ours)" "$1"

@@ -62,4 +62,11 @@ test_expect_success 'perf stat counts the same' '
 	expect_no_probes
 '
 
+test_expect_success 'so does perf 6.12, for the whole system' '
+	PATH=$STAGE_DIR/libexec/perf-bpf:${PERF_6_12%/*}:$PATH perf stat -a -x, -o counts -e calls.o \
+		./w 2>output &&
+	expect_grep "^10,,syscalls:sys_enter_getppid," counts &&
+	expect_grep "^1,,syscalls:sys_exit_write," counts
+'
+
 test_done

@@ -148,11 +148,16 @@ static struct error *clang_command(const struct compilation *comp,
 	else
 		strlist__split(argv, "-target bpf", " ");
 	strlist__split(argv,
-		       "-O2 -g -ffreestanding -fno-stack-protector -D__KERNEL__ "
+		       "-O2 -g -fno-stack-protector -D__KERNEL__ "
 		       "-fno-color-diagnostics -fno-crash-diagnostics "
 		       "-ferror-limit=4 -Werror=implicit-function-declaration "
 		       "-Wno-unused-value -Wno-pointer-sign -Wno-macro-redefined",
 		       " ");
+	/*
+	 * This keeps <stdint.h> and its like away from the C library. -ffreestanding would too, but
+	 * then __builtin_memcmp() becomes a call, which BPF cannot make.
+	 */
+	strlist__split(argv, "-U__STDC_HOSTED__ -D__STDC_HOSTED__=0", " ");
 	array__add(argv, xasprintf("-D__NR_CPUS__=%u", cpus__nr_possible()));
 	array__add(argv, xasprintf("-DLINUX_VERSION_CODE=%#x", kernel_version_code()));
 	TRY(add_user_options(comp, for_host ? PHASE_FRONT_END : PHASE_BOTH, argv));
