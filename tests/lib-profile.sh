@@ -71,3 +71,20 @@ write_workload_header() {
 		}
 	EOF
 }
+
+# fold_perf_data [PERF-SCRIPT-OPTION...]: perf.data's call chains as perf reads them, in out.folded.
+# Each starts with the sample's last field, if it has any.
+fold_perf_data() {
+	perf script --no-inline -F trace:trace,ip,sym -F sw:ip,sym -F hw:ip,sym "$@" 2>/dev/null | awk '
+		function flush() { if (stack != "") print field stack, 1; stack = field = "" }
+		/^\t/ { sub(/@.*/, "", $2); stack = ";" $2 stack; next }
+		{ flush(); field = $NF }
+		END { flush() }' >out.folded
+}
+
+# In perf.data, each call chain starts in the function of its own sample.
+expect_chains_start_at_samples() {
+	perf script -G -F ip,sym | awk '{ print $2 }' >sampled &&
+		perf script --no-inline --max-stack 1 -F ip,sym | awk 'NF { print $2 }' >leaves &&
+		test -s sampled && test_cmp sampled leaves
+}

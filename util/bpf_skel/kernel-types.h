@@ -102,6 +102,14 @@ struct pid {
 	struct upid numbers[1];
 };
 
+struct perf_sample_data {
+	__u64 sample_flags;
+};
+
+struct bpf_perf_event_data_kern {
+	struct perf_sample_data *data;
+};
+
 struct task_struct {
 	unsigned int __state, flags;
 	unsigned int in_execve : 1;

@@ -3,6 +3,8 @@
  * Counts stacks. A stack is sent to user space once, when it is first seen; after that its
  * samples only add to a count under its hash. If the map of counts is full, each sample is sent.
  */
+#include <linux/perf_event.h>
+
 #include "bpf_skel/walk.bpf.h"
 
 char _license[] SEC("license") = "GPL";
@@ -355,8 +357,10 @@ int on_switch_in(__u64 *ctx)
  * stack of every hit, and user space pairs it with the sample by thread and time.
  */
 
-/* The number of stacks that were not sent. */
-__u64 chains_lost;
+/* When the first stack was lost since user space last cleared this. */
+__u64 first_loss_ns;
+/* Newer kernels take a sample's time before they run its program. */
+__u32 samples_come_first;
 /* Only tasks that have events of their own can be in the target. */
 const volatile int tasks_only;
 
@@ -393,7 +397,7 @@ static __always_inline int chain(int verdict)
 	struct walk *walk = take_walk();
 
 	if (!walk || !send_chain(walk))
-		__sync_fetch_and_add(&chains_lost, 1);
+		__sync_val_compare_and_swap(&first_loss_ns, 0, bpf_ktime_get_ns());
 	if (walk)
 		*(volatile __u64 *)&walk->is_taken = 0;
 	return verdict;
@@ -410,8 +414,12 @@ static __always_inline int has_own_events(void)
 }
 
 SEC("perf_event")
-int chain_at_sample(void)
+int chain_at_sample(void *ctx)
 {
+	const struct bpf_perf_event_data_kern *sample = ctx;
+
+	if (BPF_CORE_READ(sample, data, sample_flags) & PERF_SAMPLE_TIME)
+		samples_come_first = 1;
 	return chain(1);
 }
 

@@ -37,6 +37,10 @@ struct evsel {
 	int prog_fd;          /* a perf_event program to run on each sample, borrowed; or -1 */
 	bool always_on;       /* not switched by evlist__set_enabled() once it has been enabled */
 
+	/* A PROG_ARRAY, borrowed, whose first program ends each hit that is kept; or -1. */
+	int on_kept_fd;
+	bool on_kept_is_probe; /* that program is of the kprobe type */
+
 	char *group_name; /* on a leader; or NULL */
 	/* Its records count as this event's, and take on its layout; or NULL. */
 	struct evsel *part_of;
@@ -88,6 +92,13 @@ u64 evsel__read_lost(const struct evsel *evsel);
 static inline bool evsel__is(const struct evsel *evsel, u32 type, u64 config)
 {
 	return evsel->attr.type == type && evsel->attr.config == config;
+}
+
+/* Whether the kernel leaves the user's part of the call chain to profile/chains.h. */
+static inline bool evsel__unwinds_in_bpf(const struct evsel *evsel)
+{
+	return evsel->attr.exclude_callchain_user &&
+	       !(evsel->attr.sample_type & PERF_SAMPLE_STACK_USER);
 }
 
 static inline bool evsel__is_bpf_output(const struct evsel *evsel)

@@ -98,11 +98,8 @@ static struct error *parse_max_stack(void *value, const char *text)
 struct error *sampling__parse_call_graph(void *value, const char *text)
 {
 	static const struct word modes[] = {
-		{ "fp", CALL_GRAPH_FP },
-		{ "dwarf", CALL_GRAPH_DWARF },
-		{ "lbr", CALL_GRAPH_LBR },
-		{ "no", CALL_GRAPH_NONE },
-		{ NULL, 0 },
+		{ "fp", CALL_GRAPH_FP },   { "dwarf", CALL_GRAPH_DWARF }, { "lbr", CALL_GRAPH_LBR },
+		{ "bpf", CALL_GRAPH_BPF }, { "no", CALL_GRAPH_NONE },     { NULL, 0 },
 	};
 	__autofree char *copy = xstrdup(text);
 	struct sampling *sampling = value;
@@ -113,6 +110,8 @@ struct error *sampling__parse_call_graph(void *value, const char *text)
 	sampling->call_graph = mode;
 	if (!size)
 		return NULL;
+	if (mode == CALL_GRAPH_BPF)
+		return error__new(EINVAL, "bpf takes no size: it follows up to 1024 frames");
 	if (mode == CALL_GRAPH_DWARF)
 		return parse_stack_size(sampling, text__trim(size));
 	return parse_max_stack(sampling, text__trim(size));
@@ -299,6 +298,8 @@ static struct error *set_call_graph(const struct sampling *sampling, struct perf
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->sample_regs_user = USER_REGS;
 		attr->sample_stack_user = sampling->stack_size ?: DEFAULT_STACK_SIZE;
+		attr->exclude_callchain_user = 1;
+	} else if (sampling->call_graph == CALL_GRAPH_BPF) {
 		attr->exclude_callchain_user = 1;
 	} else if (sampling->call_graph == CALL_GRAPH_LBR) {
 		if (attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT)

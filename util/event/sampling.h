@@ -14,6 +14,7 @@ enum call_graph {
 	CALL_GRAPH_FP,
 	CALL_GRAPH_DWARF,
 	CALL_GRAPH_LBR,
+	CALL_GRAPH_BPF,
 };
 
 struct sampling {

@@ -74,6 +74,8 @@ static void make_source(struct hook *hook, struct evsel *evsel, bool at_entry)
 {
 	evsel->part_of = hook->stored;
 	evsel->rewrite = rewrite;
+	evsel->on_kept_fd = hook->on_kept_fd;
+	evsel->on_kept_is_probe = true;
 	if (at_entry) {
 		evsel->attr.sample_type |= PERF_SAMPLE_STACK_USER;
 		evsel->attr.sample_stack_user = RETURN_ADDRESS_SIZE;
@@ -154,6 +156,8 @@ struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hoo
 
 	array__add(evsels, stored);
 	hook->stored = stored;
+	stored->on_kept_fd = hook->on_kept_fd;
+	stored->on_kept_is_probe = probe != NULL;
 	stored->tracepoint_system = xstrndup(hook->name, colon - hook->name);
 	stored->tracepoint_name = xstrdup(colon + 1);
 	stored->filter = spec->filter ? xstrdup(spec->filter) : NULL;
@@ -227,6 +231,7 @@ struct error *program__bind_sampling(struct bpf_loader *loader, struct program *
 		array__add(&loader->hooks, hook);
 		TRY(loader__load_hook(loader, hook));
 		evsel->prog_fd = hook->prog_fd;
+		evsel->on_kept_fd = hook->on_kept_fd;
 	}
 	if (!program->hooks.nr)
 		return error__hint(

@@ -24,7 +24,8 @@ enum frame_slot {
 /* Whether the slots must last while the program runs. */
 static inline bool frame__lasts(const struct wrapping *wrapping)
 {
-	return wrapping->output_fd >= 0 || wrapping->scope_all || wrapping->by_name->size;
+	return wrapping->output_fd >= 0 || wrapping->on_kept_fd >= 0 || wrapping->scope_all ||
+	       wrapping->by_name->size;
 }
 
 static inline int frame__offset(const struct wrapping *wrapping, unsigned int slot)

@@ -228,6 +228,7 @@ static struct wrapping plan_wrapping(const struct bpf_loader *loader, const stru
 		.env = { .probe = hook->probe, .sleepable = program->section.sleepable },
 		.by_name = &program->by_name,
 		.output_fd = -1,
+		.on_kept_fd = hook->on_kept_fd,
 		.slots_fd = loader->slots_fd,
 		.slot_size = loader->slot_size,
 		.program_stack = code__stack_depth(&program->code),
@@ -315,11 +316,30 @@ static struct error *load_probe(struct bpf_loader *loader, struct hook *hook)
 	return NULL;
 }
 
+/* The unwinder is a program of its own, which the run puts in this map. */
+static struct error *prepare_unwinding(const struct bpf_loader *loader, struct hook *hook)
+{
+	const struct section *section = &hook->program->section;
+
+	if (section->kind == SECTION_PERF_EVENT ?
+		    !evsel__unwinds_in_bpf(hook->stored) :
+		    section->kind == SECTION_LINK ||
+			    sampling_of(loader, hook).call_graph != CALL_GRAPH_BPF)
+		return NULL;
+	if (section->sleepable)
+		return error__new(EINVAL,
+				  "--call-graph bpf does not work with a sleepable program");
+	hook->on_kept_fd = bpf_map_create(BPF_MAP_TYPE_PROG_ARRAY, "perf_bpf_kept", sizeof(u32),
+					  sizeof(int), 1, NULL);
+	return hook->on_kept_fd < 0 ? error__errno("cannot create a map for the unwinder") : NULL;
+}
+
 struct error *loader__load_hook(struct bpf_loader *loader, struct hook *hook)
 {
 	struct wrapping wrapping;
 
 	hook->shares_verdict |= code__calls(&hook->program->code, BPF_FUNC_tail_call);
+	TRY(prepare_unwinding(loader, hook));
 	if (hook->probe)
 		return load_probe(loader, hook);
 	wrapping = plan_wrapping(loader, hook);

@@ -31,6 +31,7 @@ struct hook {
 	struct bundles bundles;
 	size_t nr_sites; /* those that the kernel took */
 	int output_fd;   /* the map that takes the samples that we make; or -1 */
+	int on_kept_fd;  /* see struct evsel; or -1 */
 	bool everywhere; /* a uprobe that is armed in every process */
 	struct kprobe_stats stats_before;
 	u64 runs_before;

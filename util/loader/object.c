@@ -42,7 +42,7 @@ struct hook *program__add_hook(struct program *program)
 	struct hook *hook = xzalloc(sizeof(*hook));
 
 	hook->program = program;
-	hook->output_fd = hook->prog_fd = hook->link_fd = -1;
+	hook->output_fd = hook->on_kept_fd = hook->prog_fd = hook->link_fd = -1;
 	array__add(&program->hooks, hook);
 	return hook;
 }
@@ -52,6 +52,7 @@ static void hook__delete(struct hook *hook)
 	closep(&hook->link_fd);
 	closep(&hook->prog_fd);
 	closep(&hook->output_fd);
+	closep(&hook->on_kept_fd);
 	bundles__release(&hook->bundles);
 	if (hook->probe)
 		probe_event__delete(hook->probe);

@@ -100,7 +100,13 @@ static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 	emit_increment(code, FRAME_COUNTERS, COUNTER(passed));
 	if (wrapping->output_fd >= 0)
 		emit_sample(wrapping, code);
-	else
+	if (wrapping->on_kept_fd >= 0) {
+		emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_SAVED_CTX));
+		emit_map(code, R2, wrapping->on_kept_fd);
+		emit_const(code, R3, 0);
+		emit_call(code, BPF_FUNC_tail_call);
+	}
+	if (wrapping->output_fd < 0)
 		emit_return(code, 1);
 	label__bind(&dropped, code);
 	emit_return(code, 0);
@@ -112,7 +118,7 @@ void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue, str
 {
 	emit_alu(prologue, BPF_MOV, FRAME_CTX, R1);
 	emit_admission(wrapping, prologue);
-	if (wrapping->output_fd >= 0)
+	if (wrapping->output_fd >= 0 || wrapping->on_kept_fd >= 0)
 		emit_store(prologue, 8, FP, frame__offset(wrapping, FRAME_SAVED_CTX), FRAME_CTX);
 	if (wrapping->env.probe)
 		emit_arguments(wrapping, prologue);

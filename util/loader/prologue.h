@@ -43,6 +43,8 @@ struct wrapping {
 	int slots_fd;
 	u32 slot_size;
 
+	int on_kept_fd; /* a hit that is kept ends with a tail call through this map; or -1 */
+
 	u32 program_stack; /* bytes */
 };
 

@@ -42,15 +42,18 @@ static void build_sample(struct collector *collector, struct sample *sample,
 static void take_sample(struct collector *collector, const struct perf_event_header *record,
 			const struct evsel *evsel, const struct evsel *shown)
 {
+	bool needs_chain = collector->chains && evsel__unwinds_in_bpf(evsel);
 	struct sample sample;
 
 	collector->tallies[shown->index].samples++;
-	if (!evsel->rewrite && evsel->attr.sample_type == shown->attr.sample_type) {
+	if (!evsel->rewrite && !needs_chain && evsel->attr.sample_type == shown->attr.sample_type) {
 		collector->sink->add(collector->sink, record, shown);
 	} else if (sample__parse(&sample, record, &evsel->attr)) {
 		strbuf__truncate(&collector->scratch, 0);
 		if (evsel->rewrite)
 			evsel->rewrite(evsel, &sample, &collector->scratch);
+		if (needs_chain)
+			chains__complete(collector->chains, evsel, &sample);
 		build_sample(collector, &sample, shown);
 	}
 }
@@ -91,9 +94,13 @@ static void take_map_sample(struct sample *sample, struct evsel *evsel, void *ar
 
 struct error *collector__drain(struct collector *collector, bool dump)
 {
+	if (collector->chains)
+		chains__begin_round(collector->chains);
 	if (dump)
 		evlist__drain(collector->evlist, true, take_record, collector);
 	evlist__drain(collector->evlist, false, take_record, collector);
+	if (collector->chains)
+		chains__end_round(collector->chains);
 	bpf_loader__drain(collector->loader, take_map_sample, collector);
 	return collector->sink->flush(collector->sink);
 }

@@ -6,6 +6,7 @@
 
 #include "bpf-loader.h"
 #include "data/synthesize.h"
+#include "profile/chains.h"
 #include "record/sink.h"
 
 /* For one event that is shown. */
@@ -17,6 +18,7 @@ struct tally {
 struct collector {
 	struct evlist *evlist;
 	struct bpf_loader *loader;
+	struct chains *chains; /* or NULL */
 	struct sink *sink;
 	struct evsel_list shown;
 	struct tally *tallies;

@@ -75,7 +75,7 @@ static inline bool run_opts__switches_output(const struct run_opts *opts)
 	OPT_CALLBACK('c', "count", o, "N", "sample one in N events", run_opts__parse_period), \
 	OPT_FLAG('g', NULL, &(o)->call_graph, "add call chains"), \
 	OPT_CALLBACK(0, "call-graph", &(o)->sampling, "MODE[,SIZE]", \
-		     "add call chains by fp, dwarf or lbr", sampling__parse_call_graph), \
+		     "add call chains by bpf, fp, dwarf or lbr", sampling__parse_call_graph), \
 	OPT_CALLBACK('k', "clockid", &(o)->sampling, "CLOCK", "take times from this clock", \
 		     sampling__parse_clock), \
 	OPT_CALLBACK('m', "mmap-pages", o, "SIZE", "each CPU's buffer, in pages or with a unit", \

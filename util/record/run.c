@@ -27,6 +27,7 @@ struct run {
 	struct target *target;
 	struct bpf_loader *loader;
 	struct evlist evlist;
+	struct chains *chains; /* or NULL */
 	struct collector collector;
 	struct control control;
 	struct warm_up warm_up;
@@ -106,7 +107,9 @@ static struct error *set_up(struct run *run)
 	TRY(bpf_loader__load(run->loader, run->target));
 	choose_clock(run);
 	TRY(run_events__add(run->opts, run->loader, &run->evlist));
+	TRY(chains__open(&run->evlist, run->target, &run->chains));
 	collector__init(&run->collector, &run->evlist, run->loader, run->target, run->sink);
+	run->collector.chains = run->chains;
 	run->evlist.ring_size = run->opts->ring_size;
 	run->evlist.enable_on_exec = !run->opts->start_disabled;
 	TRY(evlist__open(&run->evlist, run->target));
@@ -232,6 +235,7 @@ static struct error *collect(struct run *run)
 			{ run->signal_fd, POLLIN, 0 },
 			{ run->control.fd, POLLIN, 0 },
 			{ bpf_loader__poll_fd(run->loader), POLLIN, 0 },
+			{ run->chains ? chains__poll_fd(run->chains) : -1, POLLIN, 0 },
 		};
 		u64 size_before = run->sink->file_size;
 
@@ -283,6 +287,8 @@ static struct error *finish(struct run *run, struct error *err)
 	keep_first(&err, collector__drain(&run->collector, true));
 	summary__balance(&summary, &run->collector);
 	summary__print(&summary);
+	if (run->chains)
+		chains__print_summary(run->chains);
 	if (!run->target->some_cpus)
 		evlist__check_cpus(&run->evlist);
 	keep_first(&err, run->sink->finish(run->sink));
@@ -346,6 +352,7 @@ int run__main(struct run_opts *opts, struct sink *sink)
 		error__report(err);
 	warm_up__end(&run.warm_up);
 	evlist__close(&run.evlist);
+	chains__delete(run.chains);
 	if (run.loader)
 		bpf_loader__delete(run.loader, failed || !run.started);
 	status = stop_command(&run, failed);

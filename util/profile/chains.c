@@ -1,0 +1,342 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A stack and its sample are paired by thread and time: the thread runs none of its own code
+ * between the two. Where a lost stack could let a neighbour take its place, the sample gets no
+ * user frames.
+ */
+#include "profile/chains.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <inttypes.h>
+#include <sys/ioctl.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "profile/chain-store.h"
+#include "profile/unwinder.h"
+#include "stacks.skel.h"
+
+#define MIN_RING_SIZE (32U << 20)
+#define TRACKING_RING_SIZE (2U << 20)
+/* How long a thread may be kept off its CPU between a sample and its stack. */
+#define MAX_WAIT_NS (500 * NSEC_PER_MSEC)
+#define RETRY_US 50
+#define KEEP_GAPS_NS (10 * NSEC_PER_SEC)
+
+/* A time in which stacks were lost. */
+struct gap {
+	u64 start_ns, end_ns;
+};
+
+struct chains {
+	struct unwinder unwinder;
+	/* Mappings have rings of their own, which can be drained in the middle of a round. */
+	struct evlist tracking;
+	struct ring_buffer *records;
+	ARRAY(int) carriers;
+
+	struct chain_store store;
+	ARRAY(struct gap) gaps;
+	u64 noted_ns;    /* the mappings up to this time are known */
+	u64 received_ns; /* and so are the stacks */
+	u64 wanted_ns, round_ns;
+	ARRAY(u64) joined;
+	u64 nr_whole, nr_cut, nr_missing;
+};
+
+static void note_record(const struct perf_event_header *record, struct evsel *evsel,
+			const struct ring *ring __maybe_unused, void *unwinder)
+{
+	unwinder__note(unwinder, record, evsel);
+}
+
+static void note_mappings(struct chains *chains)
+{
+	chains->noted_ns = clock__now_ns(CLOCK_MONOTONIC);
+	evlist__drain(&chains->tracking, false, note_record, &chains->unwinder);
+}
+
+static int on_record(void *arg, void *data, size_t size __maybe_unused)
+{
+	const struct stack_record *record = data;
+	struct chains *chains = arg;
+	struct whole_stack stack;
+
+	if (record->flags & STACK_UNFINISHED) {
+		if (record->time_ns >= chains->noted_ns)
+			note_mappings(chains);
+		unwinder__finish(&chains->unwinder, data, &stack);
+		record = &stack.record;
+	}
+	if (record->tid)
+		chain_store__add(&chains->store, record);
+	/* Its time was taken before its place in the ring, so all that was sent by then has come.
+	 */
+	chains->received_ns = max(chains->received_ns, (u64)record->time_ns);
+	return record->time_ns > chains->wanted_ns ? -EAGAIN : 0;
+}
+
+static void receive(struct chains *chains)
+{
+	struct pollfd ring = { bpf_map__fd(chains->unwinder.skel->maps.records), POLLIN, 0 };
+
+	chains->wanted_ns = clock__now_ns(CLOCK_MONOTONIC);
+	ring_buffer__consume(chains->records);
+	/* A record that is still being written holds back those behind it. */
+	if (poll(&ring, 1, 0) == 0)
+		chains->received_ns = max(chains->received_ns, chains->wanted_ns);
+}
+
+static bool has_gap(struct chains *chains, u64 from_ns, u64 to_ns)
+{
+	__u64 *first_loss_ns = &chains->unwinder.skel->bss->first_loss_ns;
+
+	if (__atomic_load_n(first_loss_ns, __ATOMIC_ACQUIRE)) {
+		u64 start_ns = __atomic_exchange_n(first_loss_ns, 0, __ATOMIC_SEQ_CST);
+
+		array__add(&chains->gaps, (struct gap){ start_ns, clock__now_ns(CLOCK_MONOTONIC) });
+	}
+	for (size_t i = chains->gaps.nr; i-- && chains->gaps.v[i].end_ns >= from_ns;) {
+		if (chains->gaps.v[i].start_ns <= to_ns)
+			return true;
+	}
+	return false;
+}
+
+static struct chain *find_chain(struct chains *chains, const struct sample *sample, bool after)
+{
+	u64 time_ns = sample->time_ns;
+
+	for (unsigned int tries = 0;; tries++) {
+		struct chain *chain =
+			chain_store__find(&chains->store, sample->tid, time_ns, after);
+
+		if (after ? chain != NULL : chains->received_ns >= time_ns) {
+			bool is_sure = chain && !has_gap(chains, min(chain->time_ns, time_ns),
+							 max(chain->time_ns, time_ns));
+
+			return is_sure ? chain : NULL;
+		}
+		if (tries && (has_gap(chains, time_ns, UINT64_MAX) ||
+			      chains->wanted_ns > time_ns + MAX_WAIT_NS))
+			return NULL;
+		if (tries)
+			usleep(RETRY_US);
+		receive(chains);
+	}
+}
+
+/* Whether the stacks for EVSEL have later times than its samples. */
+static bool comes_after(const struct chains *chains, const struct evsel *evsel)
+{
+	return evsel__is_bpf_output(evsel) || (evsel->attr.type != PERF_TYPE_TRACEPOINT &&
+					       chains->unwinder.skel->bss->samples_come_first);
+}
+
+void chains__complete(struct chains *chains, const struct evsel *evsel, struct sample *sample)
+{
+	struct chain *chain;
+
+	/* The idle task, and tasks outside our PID namespace or at the end of their exit. */
+	if ((s32)sample->tid <= 0)
+		return;
+	chain = find_chain(chains, sample, comes_after(chains, evsel));
+	if (!chain || chain->used_by == evsel) {
+		chains->nr_missing++;
+		return;
+	}
+	chain->used_by = evsel;
+	chains->nr_cut += chain->is_cut;
+	chains->nr_whole += !chain->is_cut;
+	if (!chain->nr_frames)
+		return;
+	chains->joined.nr = 0;
+	for (u64 i = 0; i < sample->nr_chain; i++)
+		array__add(&chains->joined, sample->chain[i]);
+	array__add(&chains->joined, PERF_CONTEXT_USER);
+	for (u32 i = 0; i < chain->nr_frames; i++)
+		array__add(&chains->joined, chain->frames[i]);
+	sample->chain = chains->joined.v;
+	sample->nr_chain = chains->joined.nr;
+}
+
+void chains__begin_round(struct chains *chains)
+{
+	chains->round_ns = clock__now_ns(CLOCK_MONOTONIC);
+	note_mappings(chains);
+	receive(chains);
+}
+
+void chains__end_round(struct chains *chains)
+{
+	size_t nr_kept = 0;
+
+	chain_store__trim(&chains->store, chains->round_ns);
+	array__for_each(gap, &chains->gaps) {
+		if (gap->end_ns + KEEP_GAPS_NS > chains->round_ns)
+			chains->gaps.v[nr_kept++] = *gap;
+	}
+	chains->gaps.nr = nr_kept;
+	unwinder__tidy(&chains->unwinder);
+}
+
+int chains__poll_fd(const struct chains *chains)
+{
+	return ring_buffer__epoll_fd(chains->records);
+}
+
+void chains__print_summary(const struct chains *chains)
+{
+	pr_info("user stacks: %" PRIu64 " whole, %" PRIu64 " cut", chains->nr_whole,
+		chains->nr_cut);
+	if (chains->nr_missing)
+		pr_warning("%" PRIu64 " samples have no user stack, as it was lost or never taken",
+			   chains->nr_missing);
+}
+
+/* The program that takes the stack for EVSEL's samples. */
+static struct bpf_program *program_for(const struct stacks_bpf *skel, const struct evsel *evsel)
+{
+	if (evsel__is_bpf_output(evsel))
+		return skel->progs.chain_after_probe;
+	if (evsel->attr.type != PERF_TYPE_TRACEPOINT)
+		return skel->progs.chain_at_sample;
+	return evsel->on_kept_is_probe ? skel->progs.chain_at_probe :
+					 skel->progs.chain_at_tracepoint;
+}
+
+/*
+ * A program on a tracepoint belongs to the tracepoint, and goes when any inherited copy of its
+ * descriptor does. So it gets a descriptor that nothing inherits.
+ */
+static struct error *carry(struct chains *chains, const struct evsel *evsel)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.type = PERF_TYPE_TRACEPOINT,
+					.config = evsel->attr.config,
+					.disabled = 1 };
+	__autoclose int fd = sys_perf_event_open(&attr, 0, -1, -1, 0);
+	const struct stacks_bpf *skel = chains->unwinder.skel;
+	const struct bpf_program *kinds[] = { skel->progs.chain_at_tracepoint,
+					      skel->progs.chain_at_probe };
+
+	/* Only the kernel's refusal tells a probe that someone has defined from a tracepoint. */
+	for (size_t i = 0; fd >= 0 && i < ARRAY_SIZE(kinds); i++) {
+		if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, bpf_program__fd(kinds[i])) == 0 ||
+		    errno == EEXIST) {
+			array__add(&chains->carriers, take_fd(&fd));
+			return NULL;
+		}
+	}
+	return error__errno("cannot unwind at '%s'", evsel->name);
+}
+
+static bool needs_carrier(const struct evsel *evsel)
+{
+	return evsel->attr.type == PERF_TYPE_TRACEPOINT && evsel->on_kept_fd < 0;
+}
+
+static struct error *attach(struct chains *chains, struct evsel *evsel)
+{
+	int prog_fd = bpf_program__fd(program_for(chains->unwinder.skel, evsel));
+	u32 zero = 0;
+
+	if (needs_carrier(evsel))
+		return carry(chains, evsel);
+	if (evsel->on_kept_fd < 0)
+		evsel->prog_fd = prog_fd;
+	else if (bpf_map_update_elem(evsel->on_kept_fd, &zero, &prog_fd, 0))
+		return error__errno("cannot unwind at '%s'", evsel->name);
+	return NULL;
+}
+
+static struct error *load(struct chains *chains, const struct evsel_list *evsels,
+			  const struct target *target)
+{
+	struct stacks_bpf *skel;
+
+	TRY(unwinder__open(&chains->unwinder));
+	skel = chains->unwinder.skel;
+	skel->rodata->want_addresses = 1;
+	skel->rodata->tasks_only = target->kind != TARGET_CPUS;
+	skel->rodata->ring_size = max((u32)skel->rodata->ring_size, MIN_RING_SIZE);
+	bpf_map__set_max_entries(skel->maps.records, skel->rodata->ring_size);
+	bpf_map__set_max_entries(skel->maps.walks, STACK_WALKS_PER_CPU);
+	array__for_each(evsel, evsels) {
+		bpf_program__set_autoload(program_for(skel, *evsel), true);
+		if (needs_carrier(*evsel))
+			bpf_program__set_autoload(skel->progs.chain_at_probe, true);
+	}
+	TRY(unwinder__load(&chains->unwinder));
+	chains->records =
+		ring_buffer__new(bpf_map__fd(skel->maps.records), on_record, chains, NULL);
+	return chains->records ? NULL : error__errno("cannot map the ring of stacks");
+}
+
+static struct error *choose_events(const struct evlist *evlist, struct evsel_list *chosen)
+{
+	array__for_each(item, &evlist->evsels) {
+		struct evsel *evsel = *item;
+
+		if (!evsel__unwinds_in_bpf(evsel) || evsel->reach == EVSEL_UNOPENED)
+			continue;
+		if (evsel->attr.write_backward)
+			return error__new(EINVAL, "--call-graph bpf does not work with overwrite");
+		/* Nothing of ours runs when a program writes its own output. */
+		if (evsel__is_bpf_output(evsel) && evsel->on_kept_fd < 0)
+			evsel->attr.exclude_callchain_user = 0;
+		else
+			array__add(chosen, evsel);
+	}
+	for (size_t i = 0; chosen->nr && i < evlist->evsels.nr; i++) {
+		struct perf_event_attr *attr = &evlist->evsels.v[i]->attr;
+
+		if (attr->use_clockid && attr->clockid != CLOCK_MONOTONIC)
+			return error__new(EINVAL, "--call-graph bpf needs the monotonic clock");
+		attr->use_clockid = 1;
+		attr->clockid = CLOCK_MONOTONIC;
+	}
+	return NULL;
+}
+
+void chains__delete(struct chains *chains)
+{
+	if (!chains)
+		return;
+	array__for_each(fd, &chains->carriers)
+		close(*fd);
+	array__release(&chains->carriers);
+	evlist__release(&chains->tracking);
+	ring_buffer__free(chains->records);
+	unwinder__release(&chains->unwinder);
+	chain_store__release(&chains->store);
+	array__release(&chains->gaps);
+	array__release(&chains->joined);
+	free(chains);
+}
+
+DEFINE_CLEANUP(chains__delete, struct chains)
+
+struct error *chains__open(struct evlist *evlist, const struct target *target, struct chains **out)
+{
+	__cleanup(chains__deletep) struct chains *chains = NULL;
+	__autoarray struct evsel_list chosen = { 0 };
+
+	*out = NULL;
+	TRY(choose_events(evlist, &chosen));
+	if (!chosen.nr)
+		return NULL;
+	chains = xzalloc(sizeof(*chains));
+	TRY(load(chains, &chosen, target));
+
+	evlist__add_tracking(&chains->tracking, chosen.v[0], target)->part_of = NULL;
+	chains->tracking.ring_size = TRACKING_RING_SIZE;
+	TRY(evlist__open(&chains->tracking, target));
+	evlist__set_enabled(&chains->tracking, true, true);
+	unwinder__prepare(&chains->unwinder, target);
+	array__for_each(evsel, &chosen)
+		TRY(attach(chains, *evsel));
+	*out = take_ptr(chains);
+	return NULL;
+}

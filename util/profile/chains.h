@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROFILE_CHAINS_H
+#define PERF_BPF_PROFILE_CHAINS_H
+
+/*
+ * --call-graph bpf. The kernel's sample has only its own frames. At the same hit, a program of ours
+ * sends the user stack through another ring, and this joins the two.
+ */
+
+#include "event/evlist.h"
+#include "event/sample.h"
+
+struct chains;
+
+/*
+ * Call it with all events in EVLIST and none open. Gives NULL if none of them wants such chains.
+ * A command must have been forked.
+ */
+struct error *chains__open(struct evlist *evlist, const struct target *target, struct chains **out);
+void chains__delete(struct chains *chains);
+
+/* Readable when chains__begin_round() should not wait. */
+int chains__poll_fd(const struct chains *chains);
+/* Around each pass over all the rings of samples. */
+void chains__begin_round(struct chains *chains);
+void chains__end_round(struct chains *chains);
+/* Appends the user frames to the sample's chain, which is then valid until the next call. */
+void chains__complete(struct chains *chains, const struct evsel *evsel, struct sample *sample);
+
+void chains__print_summary(const struct chains *chains);
+
+#endif
