@@ -33,25 +33,45 @@ static void wait_for_kernel(struct namer *namer)
 {
 	if (namer->is_reading_kernel)
 		pthread_join(namer->kernel_reader, NULL);
-	namer->has_kernel |= namer->is_reading_kernel;
 	namer->is_reading_kernel = false;
+}
+
+static void forget_kernel(struct namer *namer)
+{
+	wait_for_kernel(namer);
+	symtab__release(&namer->kernel);
+	kallsyms__release(&namer->kallsyms);
+	namer->has_kernel = namer->is_kernel_old = false;
+}
+
+static void take_kernel(struct namer *namer)
+{
+	const struct kallsym *start, *end;
+
+	if (!namer->is_reading_kernel)
+		read_kernel(namer);
+	wait_for_kernel(namer);
+	start = kallsyms__find(&namer->kallsyms, "_stext");
+	end = kallsyms__find(&namer->kallsyms, "_etext");
+	namer->text_start = start ? start->addr : 0;
+	namer->text_end = end ? end->addr : 0;
+	namer->has_kernel = true;
+	if (!namer->text_start) {
+		pr_warning("kernel frames have no names: kernel.kptr_restrict hides them");
+		symtab__release(&namer->kernel);
+		namer->text_end = UINT64_MAX;
+	}
 }
 
 static const char *kernel_name(struct namer *namer, u64 addr)
 {
 	const struct symbol *symbol;
 
-	if (!namer->has_kernel) {
-		if (!namer->is_reading_kernel)
-			read_kernel(namer);
-		wait_for_kernel(namer);
-		namer->has_kernel = true;
-		if (!namer->kernel.symbols.nr ||
-		    !namer->kernel.symbols.v[namer->kernel.symbols.nr - 1].addr) {
-			pr_warning("kernel frames have no names: kernel.kptr_restrict hides them");
-			symtab__release(&namer->kernel);
-		}
-	}
+	/* Modules and BPF programs come and go; the kernel's own text stays. */
+	if (namer->is_kernel_old && (addr < namer->text_start || addr >= namer->text_end))
+		forget_kernel(namer);
+	if (!namer->has_kernel)
+		take_kernel(namer);
 	symbol = symtab__function_at(&namer->kernel, addr);
 	return symbol ? symbol->name : "[kernel]";
 }
@@ -178,10 +198,7 @@ void namer__end_round(struct namer *namer)
 {
 	size_t nr_alive = 0;
 
-	wait_for_kernel(namer);
-	symtab__release(&namer->kernel);
-	kallsyms__release(&namer->kallsyms);
-	namer->has_kernel = false;
+	namer->is_kernel_old = namer->has_kernel || namer->is_reading_kernel;
 	array__for_each(open, &namer->inlines)
 		inlines__delete(open->inlines);
 	array__release(&namer->inlines);
@@ -198,6 +215,7 @@ void namer__end_round(struct namer *namer)
 void namer__release(struct namer *namer)
 {
 	namer__end_round(namer);
+	forget_kernel(namer);
 	array__for_each(map, &namer->jit_maps)
 		jit_map__release(map);
 	array__release(&namer->jit_maps);

@@ -24,6 +24,8 @@ struct namer {
 	struct symtab kernel;
 	pthread_t kernel_reader;
 	bool is_reading_kernel, has_kernel;
+	bool is_kernel_old; /* it was read in an earlier round */
+	u64 text_start, text_end;
 	ARRAY(struct jit_map) jit_maps;
 	ARRAY(struct open_inlines) inlines;
 };

@@ -13,6 +13,7 @@
 #include "event/sample.h"
 #include "kernel/privilege.h"
 #include "profile/preload.h"
+#include "profile/small-btf.h"
 #include "stacks.skel.h"
 
 #define MIN_RING_SIZE (8U << 20)
@@ -51,10 +52,25 @@ static __printf(2, 0) int print_libbpf(enum libbpf_print_level level, const char
 	return 0;
 }
 
+/* The file of types is named when the programs are opened, and can be made only after that. */
+static struct stacks_bpf *open_skeleton(struct unwinder *unwinder)
+{
+	struct stacks_bpf *first = stacks_bpf__open();
+	__autofree char *path = NULL;
+
+	unwinder->btf_fd = first ? small_btf__create(bpf_object__btf(first->obj)) : -1;
+	if (unwinder->btf_fd < 0)
+		return unwinder->skel = first;
+	stacks_bpf__destroy(first);
+	path = xasprintf("/proc/self/fd/%d", unwinder->btf_fd);
+	LIBBPF_OPTS(bpf_object_open_opts, opts, .btf_custom_path = path);
+	return unwinder->skel = stacks_bpf__open_opts(&opts);
+}
+
 struct error *unwinder__open(struct unwinder *unwinder)
 {
 	libbpf_print_fn_t print = libbpf_set_print(print_libbpf);
-	struct stacks_bpf *skel = unwinder->skel = stacks_bpf__open();
+	struct stacks_bpf *skel = open_skeleton(unwinder);
 	struct bpf_program *program;
 	u32 ring_size = MIN_RING_SIZE;
 
@@ -78,6 +94,7 @@ struct error *unwinder__load(struct unwinder *unwinder)
 	if (stacks_bpf__load(unwinder->skel) != 0)
 		err = error__errno("cannot load the unwinder's BPF programs");
 	libbpf_set_print(print);
+	closep(&unwinder->btf_fd);
 	if (err && (err->code == EPERM || geteuid() != 0))
 		return privilege__explain(err, PRIVILEGE_BPF);
 	if (err)

@@ -14,6 +14,7 @@
 
 struct unwinder {
 	struct stacks_bpf *skel;
+	int btf_fd; /* from open to load */
 	struct binaries binaries;
 	struct spaces spaces;
 	u64 tidied_ms;

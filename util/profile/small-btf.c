@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/small-btf.h"
+
+#include <sys/mman.h>
+
+#include "base/file.h"
+
+#define MAX_NESTING 32
+
+struct picker {
+	struct btf *kernel, *small;
+	struct strlist structs, members; /* sorted */
+	bool failed;
+};
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static bool is_listed(const struct strlist *names, const char *name)
+{
+	return names->nr && bsearch(&name, names->v, names->nr, sizeof(name), compare_names);
+}
+
+static void list_names(struct picker *picker, const struct btf *wanted)
+{
+	for (u32 id = 1; id < btf__type_cnt(wanted); id++) {
+		const struct btf_type *type = btf__type_by_id(wanted, id);
+		const char *name = btf__name_by_offset(wanted, type->name_off);
+
+		if (!btf_is_struct(type))
+			continue;
+		if (*name)
+			strlist__add(&picker->structs, name);
+		for (int i = 0; i < btf_vlen(type); i++)
+			strlist__add(&picker->members,
+				     btf__name_by_offset(wanted, btf_members(type)[i].name_off));
+	}
+	strlist__add(&picker->members, "");
+	array__sort(&picker->structs, compare_names);
+	array__sort(&picker->members, compare_names);
+}
+
+static int copy_type(struct picker *picker, u32 id, unsigned int depth);
+
+/* Only the outermost one gets its name: libbpf must find one candidate for each. */
+static int copy_composite(struct picker *picker, const struct btf_type *type, unsigned int depth)
+{
+	const char *name = depth ? NULL : btf__name_by_offset(picker->kernel, type->name_off);
+	__autofree int *member_ids = xcalloc(btf_vlen(type) + 1, sizeof(*member_ids));
+	const struct btf_member *members = btf_members(type);
+	int id;
+
+	for (int i = 0; i < btf_vlen(type); i++) {
+		if (is_listed(&picker->members,
+			      btf__name_by_offset(picker->kernel, members[i].name_off)))
+			member_ids[i] = copy_type(picker, members[i].type, depth + 1);
+	}
+	id = btf_is_struct(type) ? btf__add_struct(picker->small, name, type->size) :
+				   btf__add_union(picker->small, name, type->size);
+	for (int i = 0; i < btf_vlen(type); i++) {
+		if (member_ids[i] > 0 &&
+		    btf__add_field(picker->small,
+				   btf__name_by_offset(picker->kernel, members[i].name_off),
+				   member_ids[i], btf_member_bit_offset(type, i),
+				   btf_member_bitfield_size(type, i)))
+			picker->failed = true;
+	}
+	return id;
+}
+
+/* Any pointer matches any other, so all point to void. */
+static int copy_type(struct picker *picker, u32 id, unsigned int depth)
+{
+	const struct btf_type *type =
+		btf__type_by_id(picker->kernel, btf__resolve_type(picker->kernel, id));
+	int copy;
+
+	if (!type || depth > MAX_NESTING) {
+		copy = -1;
+	} else if (btf_is_composite(type)) {
+		copy = copy_composite(picker, type, depth);
+	} else if (btf_is_ptr(type)) {
+		copy = btf__add_ptr(picker->small, 0);
+	} else if (btf_is_array(type)) {
+		int index = copy_type(picker, btf_array(type)->index_type, depth + 1);
+		int element = copy_type(picker, btf_array(type)->type, depth + 1);
+
+		copy = btf__add_array(picker->small, index, element, btf_array(type)->nelems);
+	} else {
+		copy = btf__add_type(picker->small, picker->kernel, type);
+	}
+	picker->failed |= copy <= 0;
+	return copy;
+}
+
+static int pick(struct picker *picker)
+{
+	__autoclose int fd = memfd_create("small-btf", MFD_CLOEXEC);
+	const void *data;
+	u32 size = 0;
+
+	for (u32 id = 1, nr = btf__type_cnt(picker->kernel); id < nr; id++) {
+		const struct btf_type *type = btf__type_by_id(picker->kernel, id);
+
+		if (btf_is_struct(type) &&
+		    is_listed(&picker->structs,
+			      btf__name_by_offset(picker->kernel, type->name_off)))
+			copy_type(picker, id, 0);
+	}
+	data = btf__raw_data(picker->small, &size);
+	return data && !picker->failed && file__write_all(fd, data, size) ? take_fd(&fd) : -1;
+}
+
+int small_btf__create(const struct btf *wanted)
+{
+	struct picker picker = { .kernel = btf__load_vmlinux_btf(), .small = btf__new_empty() };
+	int fd = -1;
+
+	list_names(&picker, wanted);
+	if (picker.kernel && picker.small)
+		fd = pick(&picker);
+	btf__free(picker.kernel);
+	btf__free(picker.small);
+	strlist__release(&picker.structs);
+	strlist__release(&picker.members);
+	return fd;
+}
