@@ -46,15 +46,16 @@ static void forget_kernel(struct namer *namer)
 
 static void take_kernel(struct namer *namer)
 {
-	const struct kallsym *start, *end;
-
 	if (!namer->is_reading_kernel)
 		read_kernel(namer);
 	wait_for_kernel(namer);
-	start = kallsyms__find(&namer->kallsyms, "_stext");
-	end = kallsyms__find(&namer->kallsyms, "_etext");
-	namer->text_start = start ? start->addr : 0;
-	namer->text_end = end ? end->addr : 0;
+	namer->text_start = namer->text_end = 0;
+	array__for_each(symbol, &namer->kallsyms.symbols) {
+		if (streq(symbol->name, "_stext"))
+			namer->text_start = symbol->addr;
+		else if (streq(symbol->name, "_etext"))
+			namer->text_end = symbol->addr;
+	}
 	namer->has_kernel = true;
 	if (!namer->text_start) {
 		pr_warning("kernel frames have no names: kernel.kptr_restrict hides them");
