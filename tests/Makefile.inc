@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Dependencies, tests, lint and benchmarks. See tests/README.
 
-.PHONY: deps stage check guest bench
+.PHONY: deps stage check guest bench accuracy
 
 # The Makefile asks the compiler and pkg-config questions while it is read. So `deps` runs as the
 # remaking of an included file, which make does before any goal, and then it reads everything again.
@@ -10,7 +10,7 @@ ifeq ($(MAKE_RESTARTS)$(findstring n,$(firstword -$(MAKEFLAGS))),)
 DEPS_GOALS := $(or $(filter-out deps,$(MAKECMDGOALS)),check lint bench)
 include $(O)/.deps.mk
 $(O)/.deps.mk: FORCE
-	$(Q)tests/scripts/install-deps build $(DEPS_GOALS) $(if $(filter guest,$(DEPS_GOALS)),check)
+	$(Q)tests/scripts/install-deps build $(DEPS_GOALS) $(if $(filter guest accuracy,$(DEPS_GOALS)),check)
 	@mkdir -p $(@D) && touch $@
 endif
 endif
@@ -41,6 +41,9 @@ guest: stage
 bench: stage
 	$(Q)for script in $(filter-out bench/lib.sh,$(wildcard $(or $(T:%=bench/%*.sh),bench/*.sh))); \
 		do bash $$script || status=1; done; exit $${status:-0}
+
+accuracy: stage
+	$(Q)tests/accuracy/run $(SEEDS)
 
 include tests/lint.inc
 

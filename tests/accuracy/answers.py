@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Asks perf, perf-bpf and the DWARF itself about the functions of one file."""
+
+import glob
+import hashlib
+import json
+import os
+import re
+import subprocess
+from collections import defaultdict
+
+LIBC = "/usr/lib/x86_64-linux-gnu/libc.so.6"
+
+
+def output(*command):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+class Subject:
+    """libc, or the 6.1 guest's vmlinux."""
+
+    def __init__(self, name):
+        self.is_kernel = name == "vmlinux"
+        if self.is_kernel:
+            self.path, = glob.glob(os.environ["GUEST_CACHE"] + "/6.1/usr/lib/debug/boot/vmlinux-*")
+        else:
+            self.path = LIBC
+        self.build_id = re.search(r"Build ID: (\w+)", output("readelf", "-n", self.path))[1]
+        self.debug_path = self.path if self.is_kernel else \
+            f"/usr/lib/debug/.build-id/{self.build_id[:2]}/{self.build_id[2:]}.debug"
+        # The kernel frees these once it has started, or never loads them.
+        self.freed = [range(int(start, 16), int(start, 16) + int(size, 16)) for start, size in re.findall(
+            r"\.(?:init|exit)\.text +\w+ +(\w+) \w+ (\w+)", output("readelf", "-SW", self.path))]
+        self.addresses = defaultdict(set)
+        self.symbols = defaultdict(set)
+        for address, symbol in re.findall(r"^(\w+) [TtWwi] (\S+)$", output("nm", self.debug_path), re.M):
+            self.addresses[symbol].add(int(address, 16))
+            self.symbols[int(address, 16)].add(symbol)
+
+    def instances(self, names=()):
+        found = defaultdict(list)
+        for line in output("dwarf-instances", self.debug_path, *names).splitlines():
+            instance = json.loads(line)
+            found[instance["name"]].append(instance)
+        return found
+
+    def functions(self, count):
+        """COUNT of the functions that the DWARF has code for: always the same, in no pattern."""
+        return sorted(self.instances(), key=lambda name: hashlib.sha1(name.encode()).digest())[:count]
+
+    def ask(self, tool, function, *options):
+        """The tool's lines and messages for FUNCTION with its parameters, or failing that, alone."""
+        for definition in (f"e={function} $params", f"e={function}"):
+            done = subprocess.run(
+                [*tool, "probe", "-k" if self.is_kernel else "-x", self.path, *options, "-D", definition],
+                capture_output=True, text=True, errors="replace", check=False)
+            if done.returncode == 0:
+                break
+        return {"status": done.returncode, "lines": done.stdout.splitlines(), "stderr": done.stderr}
+
+    def ask_perf(self, function, folder):
+        """perf takes a second for each question about the kernel, so its answers are kept."""
+        path = f"{folder}/{self.build_id}/{function}.json"
+        if not os.path.exists(path):
+            # It mounts tracefs, and leaves it mounted.
+            answer = self.ask(["unshare", "-m", "perf"], function, "--max-probes=30000")
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            with open(path + ".new", "w", encoding="utf-8") as file:
+                json.dump(answer, file)
+            os.rename(path + ".new", path)
+        with open(path, encoding="utf-8") as file:
+            return json.load(file)
