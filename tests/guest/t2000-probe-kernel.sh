@@ -22,6 +22,7 @@ on_host '
 		"r=vfs_read%return ret=\$retval" \
 		"raw=ksys_write n=\$arg3:u32 text=+u0(%si):string first=+u0(%si):u8 max=@pid_max:u32" &&
 	build_probes module module=dummy "m=dummy_change_carrier dev->name:string on=new_carrier:u8" &&
+	build_probes some inlines=no "s=strn[cd][au][tp]*" &&
 	build_probes found "" "f=dummy_change_carrier%return ret=\$retval"
 '
 
@@ -62,6 +63,12 @@ test_expect_success 'every function of one name is a site that the kernel accept
 test_expect_success 'forbidden and freed code is refused, with the reason' '
 	expect_error "blacklist" perf-bpf probe -D do_int3+0 &&
 	expect_error "start-up code" perf-bpf probe -D start_kernel+0
+'
+
+test_expect_success 'a glob goes on without the functions that the kernel refuses' '
+	perf-bpf record -e some.o --summary summary.json -- true 2>stderr &&
+	expect_grep "strncat.* is not probed: .*notrace" stderr &&
+	expect_summary s sites=1
 '
 
 test_expect_success 'with addresses hidden, functions still go by name' '

@@ -212,22 +212,20 @@ static struct sort_key *order_by_addr(const struct symbol *symbols, size_t nr)
 
 void symtab__sort(struct symtab *symtab)
 {
-	struct symbol *symbols = symtab->symbols.v;
-	size_t nr = symtab->symbols.nr;
 	__autofree struct sort_key *keys = NULL;
+	size_t nr = symtab->symbols.nr;
+	struct symbol *symbols;
 
 	if (symtab->sorted || !nr)
 		return;
-	keys = order_by_addr(symbols, nr);
-	/* The symbols are moved in place, one cycle of the permutation at a time. */
-	for (size_t start = 0; start < nr; start++) {
-		struct symbol first = symbols[start];
+	keys = order_by_addr(symtab->symbols.v, nr);
+	symbols = xreallocarray(NULL, nr, sizeof(*symbols));
+	for (size_t i = 0; i < nr; i++)
+		symbols[i] = symtab->symbols.v[keys[i].index];
+	free(symtab->symbols.v);
+	symtab->symbols.v = symbols;
+	symtab->symbols.cap = nr;
 
-		for (size_t to = start, from; (from = keys[to].index) != to; to = from) {
-			symbols[to] = from == start ? first : symbols[from];
-			keys[to].index = to;
-		}
-	}
 	for (size_t start = 0, end = 0; start < nr; start = end) {
 		while (end < nr && symbols[end].addr == symbols[start].addr)
 			end++;
