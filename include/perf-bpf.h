@@ -9,6 +9,7 @@
 
 #ifndef __VMLINUX_H__
 #include <uapi/linux/bpf.h>
+
 #include <linux/ptrace.h>
 #endif
 

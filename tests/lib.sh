@@ -176,6 +176,7 @@ own_probes() {
 	grep -F -e "$patterns" <<<"$all" || [ $? = 1 ]
 }
 
+# shellcheck disable=SC2120
 no_own_probes() {
 	own_probes "$@" >"$TEST_ROOT/probes" && [ ! -s "$TEST_ROOT/probes" ]
 }

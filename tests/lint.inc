@@ -49,6 +49,8 @@ $(LINT_DIR)/vmlinux.h:
 TIDY_FLAGS = $(if $(filter %.bpf.c,$*),$(BPF_CFLAGS) $(if $(filter util/bpf_skel/%,$*),,$(PROGRAM_FLAGS)),$(BASE_CFLAGS))
 # The analyzer gives up on a function after so many states. Its default makes it five times slower.
 TIDY_FLAGS += -Xclang -analyzer-config -Xclang max-nodes=40000
+# It assumes that no system header's function frees memory, and so would find leaks in skeletons.
+TIDY_FLAGS += --no-system-header-prefix=bpf/libbpf.h
 $(LINT_DIR)/%.tidy: % .clang-tidy
 	$(call say,TIDY,$*)
 	@mkdir -p $(@D)

@@ -325,10 +325,12 @@ void arch__insn_writes(const u8 *code, size_t size, struct insn_writes *writes)
 		return;
 	}
 	for (const ZydisDecodedOperand *op = ops; op < ops + insn.operand_count; op++) {
+		int reg = op->type == ZYDIS_OPERAND_TYPE_REGISTER ? general_reg(op->reg.value) : -1;
+
 		if (!(op->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
 			continue;
-		if (op->type == ZYDIS_OPERAND_TYPE_REGISTER && general_reg(op->reg.value) >= 0)
-			writes->regs |= 1U << general_reg(op->reg.value);
+		if (reg >= 0)
+			writes->regs |= 1U << reg;
 		if (op->type != ZYDIS_OPERAND_TYPE_MEMORY)
 			continue;
 		writes->size = max(op->size / 8, 1);

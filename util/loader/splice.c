@@ -38,6 +38,7 @@ static s32 offset_taken(const struct bpf_insn *copy, const struct bpf_insn *end)
 	if (copy->code != (BPF_ALU64 | BPF_MOV | BPF_X))
 		return -CODE_STACK_SIZE;
 	for (const struct bpf_insn *insn = copy + 1; insn < end; insn++) {
+		/* NOLINTNEXTLINE(misc-redundant-expression): BPF_ADD and BPF_K are both 0 */
 		if (insn->dst_reg == copy->dst_reg && insn->code == (BPF_ALU64 | BPF_ADD | BPF_K))
 			return max(insn->imm, -CODE_STACK_SIZE);
 		if (insn->dst_reg == copy->dst_reg || insn->src_reg == copy->dst_reg ||

@@ -41,6 +41,7 @@ static const char *section_name(Elf *elf, Elf_Scn *scn, GElf_Shdr *header)
 {
 	size_t names;
 
+	*header = (GElf_Shdr){ 0 };
 	if (elf_getshdrstrndx(elf, &names) < 0 || !gelf_getshdr(scn, header) ||
 	    header->sh_type == SHT_NOBITS)
 		return "";

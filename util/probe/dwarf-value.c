@@ -361,7 +361,8 @@ struct error *debuginfo__find_value(struct debuginfo *info, const struct source_
 				    const struct value_query *query, struct source_value *value)
 {
 	__cleanup(walk__release) struct walk walk = {
-		.frame = { info, site, { &value->fetch, .user_memory = !info->source.is_kernel } },
+		.frame = { info, site,
+			   .out = { &value->fetch, .user_memory = !info->source.is_kernel } },
 		.query = query,
 		.steps = query->steps,
 		.nr_steps = query->nr_steps,

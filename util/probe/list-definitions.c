@@ -119,7 +119,7 @@ static void add_json_event(struct json_object *object, const struct probe_reques
 
 static void print_event(const struct probe_event *event)
 {
-	if (event->path && strpbrk(event->path, TEXT_BLANKS "#"))
+	if (event->is_user && strpbrk(event->path, TEXT_BLANKS "#"))
 		pr_warning("tracefs cannot take the path '%s' as it is; 'perf-bpf record' can",
 			   event->path);
 	array__for_each(site, &event->sites) {

@@ -56,7 +56,7 @@ static bool read_source(const char *path, struct strbuf *text)
 /* Under DIR, the recorded path is tried with fewer and fewer of its leading folders. */
 static void find_source(const char *path, const char *dir, struct strbuf *text)
 {
-	for (const char *tail = path; dir && tail && *tail; tail = strchr(tail + 1, '/')) {
+	for (const char *tail = path; dir && *tail; tail = strchrnul(tail + 1, '/')) {
 		__autofree char *moved = xasprintf("%s/%s", dir, tail);
 
 		if (read_source(moved, text))

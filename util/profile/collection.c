@@ -179,6 +179,7 @@ void collection__report(const struct collection *collection, struct report *repo
 		}
 		nodes[i] = nodes[node->parent];
 		for (u32 at = run->first; at < run->end; at++)
+			/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a run has frames */
 			nodes[i] = tree__child(&report->tree, nodes[i], frames.v[at]);
 		report->tree.nodes.v[nodes[i]].self += node->self;
 	}

@@ -189,5 +189,6 @@ void spaces__compact(struct spaces *spaces, u64 horizon_ns)
 void spaces__release(struct spaces *spaces)
 {
 	while (spaces->by_pid)
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): HASH_DEL moves the head on */
 		drop_space(spaces, spaces->by_pid);
 }

@@ -16,9 +16,10 @@ void folded__write(const struct report *report, const struct report *before, FIL
 
 	outline__build(&outline, report, before);
 	array__for_each(row, &outline.rows) {
-		if (row->depth < lengths.nr)
+		if (row->depth < lengths.nr) {
 			strbuf__truncate(&line, lengths.v[row->depth]);
-		lengths.nr = row->depth;
+			lengths.nr = row->depth;
+		}
 		array__add(&lengths, line.len);
 		strbuf__add_item(&line, ";", outline__name(&outline, row->name));
 		if (!row->self && !row->self_before)
