@@ -90,6 +90,7 @@ void debuginfo__delete(struct debuginfo *info)
 		return;
 	array__release(&info->completed_types);
 	array__release(&info->rows);
+	array__release(&info->run_ends);
 	line_table__release(&info->table);
 	if (info->eh_frame)
 		dwarf_cfi_end(info->eh_frame);
@@ -223,27 +224,52 @@ static int compare_rows(const void *a, const void *b)
 	return compare(x->addr, y->addr) ?: compare(x->view, y->view);
 }
 
+static void load_rows(struct debuginfo *info, u32 unit)
+{
+	const struct line_table *table = debuginfo__line_table(info, unit);
+	const struct line_rows *rows = &info->rows;
+
+	info->rows.nr = info->run_ends.nr = 0;
+	info->rows_unit = unit + 1;
+	if (table)
+		line_table__rows(table, NULL, &info->rows);
+	for (size_t i = 1; i <= rows->nr; i++)
+		if (i == rows->nr || rows->v[i].addr < rows->v[i - 1].addr)
+			array__add(&info->run_ends, i);
+}
+
+static void add_rows_in(const struct line_row *first, const struct line_row *end,
+			const struct addr_range *range, struct line_rows *rows)
+{
+	for (const struct line_row *limit = end; first < limit;) {
+		const struct line_row *middle = first + (limit - first) / 2;
+
+		if (middle->addr < range->start)
+			first = middle + 1;
+		else
+			limit = middle;
+	}
+	for (; first < end && first->addr < range->end; first++)
+		if (!first->ends_sequence)
+			array__add(rows, *first);
+}
+
 void debuginfo__rows(struct debuginfo *info, u32 unit, const struct addr_ranges *ranges,
 		     struct line_rows *rows)
 {
-	bool is_sorted = true;
-
-	if (info->rows_unit != unit + 1) {
-		const struct line_table *table = debuginfo__line_table(info, unit);
-
-		info->rows.nr = 0;
-		info->rows_unit = unit + 1;
-		if (table)
-			line_table__rows(table, NULL, &info->rows);
+	if (info->rows_unit != unit + 1)
+		load_rows(info, unit);
+	array__for_each(range, ranges) {
+		array__for_each(end, &info->run_ends)
+			add_rows_in(info->rows.v + (end > info->run_ends.v ? end[-1] : 0),
+				    info->rows.v + *end, range, rows);
 	}
-	array__for_each(row, &info->rows) {
-		if (row->ends_sequence || !addr_ranges__contain(ranges, row->addr))
-			continue;
-		is_sorted &= !rows->nr || compare_rows(&rows->v[rows->nr - 1], row) <= 0;
-		array__add(rows, *row);
+	for (size_t i = 1; i < rows->nr; i++) {
+		if (compare_rows(&rows->v[i - 1], &rows->v[i]) > 0) {
+			array__sort(rows, compare_rows);
+			break;
+		}
 	}
-	if (!is_sorted)
-		array__sort(rows, compare_rows);
 }
 
 const struct loaded_section *debuginfo__section(const struct debuginfo *info, u64 addr)

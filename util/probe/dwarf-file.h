@@ -37,7 +37,8 @@ struct debuginfo {
 	bool has_eh_frame;
 	struct line_table table; /* the one last used */
 	struct line_rows rows;
-	u32 rows_unit; /* 1 + the unit that `rows` are of */
+	ARRAY(size_t) run_ends; /* `rows` ascend, except at these */
+	u32 rows_unit;          /* 1 + the unit that `rows` are of */
 	ARRAY(struct completed_type) completed_types;
 };
 

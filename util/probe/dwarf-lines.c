@@ -155,7 +155,7 @@ static inline void advance(struct line_row *row, u64 bytes)
 }
 
 /* These two return whether the opcode adds a row. */
-static bool run_extended(struct raw_cursor *cur, struct line_row *row)
+static inline bool run_extended(struct raw_cursor *cur, struct line_row *row)
 {
 	u64 size = raw__uleb(cur);
 	struct raw_cursor operands = *cur;
@@ -212,19 +212,36 @@ static inline bool run_standard(const struct line_table *table, struct raw_curso
 	return false;
 }
 
+bool line_table__may_use(const struct line_table *table, u64 file)
+{
+	const u8 switch_to[] = { DW_LNS_set_file, file < 0x80 ? file : file | 0x80 };
+
+	return file == 1 || memmem(table->program.pos, table->program.end - table->program.pos,
+				   switch_to, sizeof(switch_to));
+}
+
 bool line_table__rows(const struct line_table *table, const bool *wanted, struct line_rows *rows)
 {
 	const struct line_row first = { .file = 1, .line = 1, .is_stmt = table->default_is_stmt };
 	struct raw_cursor cur = table->program;
 	struct line_row row = first;
+	struct {
+		u16 bytes;
+		s16 lines;
+	} special[256];
 
+	for (unsigned int i = table->opcode_base; i < ARRAY_SIZE(special); i++) {
+		special[i].bytes =
+			(i - table->opcode_base) / table->line_range * table->min_insn_size;
+		special[i].lines =
+			table->line_base + (int)(i - table->opcode_base) % table->line_range;
+	}
 	while (cur.pos < cur.end) {
 		u8 opcode = *cur.pos++;
 
 		if (opcode >= table->opcode_base) {
-			opcode -= table->opcode_base;
-			advance(&row, opcode / table->line_range * table->min_insn_size);
-			row.line += table->line_base + opcode % table->line_range;
+			advance(&row, special[opcode].bytes);
+			row.line += special[opcode].lines;
 		} else if (!run_standard(table, &cur, opcode, &row)) {
 			continue;
 		}

@@ -46,6 +46,8 @@ struct line_rows {
 	size_t nr, cap;
 };
 
+/* A quick look at the bytes: false only if no row is of that file. */
+bool line_table__may_use(const struct line_table *table, u64 file);
 /* Appends the rows in the order of the table; with WANTED, only those whose file it marks. */
 bool line_table__rows(const struct line_table *table, const bool *wanted, struct line_rows *rows);
 

@@ -50,6 +50,10 @@ void raw_file__add_section(struct raw_file *file, const char *name, const void *
 		const char *rest = text__after(name, names[i]);
 
 		if (rest && (!*rest || streq(rest, ".dwo")) && !file->sections[i].data) {
+			/* Then every string that starts in the section also ends there. */
+			while ((i == RAW_STR || i == RAW_LINE_STR) && size &&
+			       ((const u8 *)data)[size - 1])
+				size--;
 			file->sections[i].data = data;
 			file->sections[i].size = size;
 		}
@@ -184,14 +188,9 @@ struct raw_value raw_unit__read(const struct raw_unit *unit, struct raw_cursor *
 
 static const char *string_at(const struct raw_file *file, enum raw_section section, u64 offset)
 {
-	struct raw_cursor cur;
-	const char *text;
-
-	if (!file)
+	if (!file || offset >= file->sections[section].size)
 		return NULL;
-	cur = raw_file__at(file, section, offset);
-	text = raw__string(&cur);
-	return cur.failed ? NULL : text;
+	return (const char *)file->sections[section].data + offset;
 }
 
 static u64 table_entry(const struct raw_unit *unit, enum raw_section section, u64 base, u64 index,
@@ -257,7 +256,7 @@ static bool read_abbrev(struct raw_unit *unit, struct raw_cursor *cur, struct ra
 			return false;
 		if (form == DW_FORM_implicit_const)
 			raw__leb(cur, true);
-		array__add(&unit->specs, { name, form });
+		array__add(&unit->specs, { name, form, size });
 		abbrev->is_fixed &= size >= 0;
 		abbrev->fixed_size += size;
 		abbrev->ends_in_sibling = name == DW_AT_sibling && form == DW_FORM_ref4;
@@ -378,7 +377,7 @@ void raw_unit__read_entry(const struct raw_unit *unit, struct raw_cursor *cur,
 	*entry = (struct raw_entry){ 0 };
 	for (size_t i = 0; i < abbrev->nr_specs; i++) {
 		struct raw_attr_spec spec = unit->specs.v[abbrev->first_spec + i];
-		struct raw_value value = raw_unit__read(unit, cur, spec.form);
+		struct raw_value value = raw_unit__read_spec(unit, cur, spec);
 
 		if (spec.name == DW_AT_name)
 			entry->name = value;

@@ -108,6 +108,7 @@ bool raw_file__list_units(struct raw_file *file);
 
 struct raw_attr_spec {
 	u16 name, form;
+	s16 size; /* -1 if that is in the data */
 };
 
 struct raw_abbrev {
@@ -166,6 +167,14 @@ struct raw_value {
 };
 
 struct raw_value raw_unit__read(const struct raw_unit *unit, struct raw_cursor *cur, u16 form);
+
+static inline struct raw_value
+raw_unit__read_spec(const struct raw_unit *unit, struct raw_cursor *cur, struct raw_attr_spec spec)
+{
+	return spec.size >= 0 ? (struct raw_value){ spec.form, raw__uint(cur, spec.size) } :
+				raw_unit__read(unit, cur, spec.form);
+}
+
 /* NULL if it is not a string, or lies in a file that is missing. */
 const char *raw_unit__string(const struct raw_unit *unit, struct raw_value value);
 

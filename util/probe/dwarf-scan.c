@@ -15,9 +15,17 @@
 #define NO_NAME UINT32_MAX
 #define NR_FOREIGN_UNITS 64
 #define NR_KNOWN_ORIGINS 4096
+#define NR_KNOWN_TEXTS 32768
+#define PREFETCH_DISTANCE 1024
 
 /* Marks, in place of a function's offset, the inside of one that has no code. */
 #define IN_CODELESS_FUNCTION 1
+
+/* The name that was found for an entry, or for a string, at some address. */
+struct known_name {
+	const void *at;
+	u32 name;
+};
 
 struct scanner {
 	const struct raw_file *file;
@@ -28,10 +36,7 @@ struct scanner {
 	u32 unit_number;
 	struct addr_ranges ranges;
 	struct raw_unit foreign_units[NR_FOREIGN_UNITS];
-	struct known_origin {
-		const u8 *die;
-		u32 name;
-	} known_origins[NR_KNOWN_ORIGINS];
+	struct known_name known_origins[NR_KNOWN_ORIGINS], known_texts[NR_KNOWN_TEXTS];
 };
 
 u32 name_table__hash(const char *text, size_t len)
@@ -115,12 +120,20 @@ struct scan_result *scanner__result(struct scanner *scanner)
 
 static u32 intern(struct scanner *scanner, const char *text)
 {
-	size_t len = text ? dwarf_index__key_len(text) : 0;
+	struct known_name *known = &scanner->known_texts[(uintptr_t)text % NR_KNOWN_TEXTS];
+	size_t len;
 
-	if (!len)
+	if (!text)
 		return NO_NAME;
-	return name_table__add(&scanner->result.names,
-			       (struct interned_name){ text, len, name_table__hash(text, len) });
+	if (known->at == text)
+		return known->name;
+	len = dwarf_index__key_len(text);
+	known->at = text;
+	known->name = len ? name_table__add(&scanner->result.names,
+					    (struct interned_name){ text, len,
+								    name_table__hash(text, len) }) :
+			    NO_NAME;
+	return known->name;
 }
 
 static const struct raw_unit *unit_holding(struct scanner *scanner, const struct raw_file *file,
@@ -155,7 +168,7 @@ static u32 origin_name(struct scanner *scanner, const struct raw_unit *unit, str
 	const struct raw_file *file = is_common ? unit->file->common : unit->file;
 	u64 offset = ref.bits + (is_local ? unit->offset : 0);
 	const struct raw_abbrev *abbrev;
-	struct known_origin *known;
+	struct known_name *known;
 	struct raw_cursor cur;
 	struct raw_entry entry;
 	const u8 *die;
@@ -166,7 +179,7 @@ static u32 origin_name(struct scanner *scanner, const struct raw_unit *unit, str
 	cur = raw_file__at(file, RAW_INFO, offset);
 	die = cur.pos;
 	known = &scanner->known_origins[offset % NR_KNOWN_ORIGINS];
-	if (known->die == die)
+	if (known->at == die)
 		return known->name;
 	if (!is_local)
 		unit = unit_holding(scanner, file, offset);
@@ -176,7 +189,7 @@ static u32 origin_name(struct scanner *scanner, const struct raw_unit *unit, str
 	raw_unit__read_entry(unit, &cur, abbrev, &entry);
 	name = entry.name.form ? intern(scanner, raw_unit__string(unit, entry.name)) :
 				 origin_name(scanner, unit, entry.origin, hops + 1);
-	*known = (struct known_origin){ die, name };
+	*known = (struct known_name){ die, name };
 	return name;
 }
 
@@ -239,7 +252,7 @@ static inline void skip_attributes(const struct raw_unit *unit, struct raw_curso
 		return;
 	}
 	for (size_t i = 0; i < abbrev->nr_specs; i++)
-		raw_unit__read(unit, cur, unit->specs.v[abbrev->first_spec + i].form);
+		raw_unit__read_spec(unit, cur, unit->specs.v[abbrev->first_spec + i]);
 }
 
 static inline bool is_struct(unsigned int tag)
@@ -293,6 +306,9 @@ enum scan_status scanner__index_unit(struct scanner *scanner, u32 number, struct
 		u32 die = cur.pos - unit->start, function = functions[depth];
 		const struct raw_abbrev *abbrev = raw_unit__abbrev(unit, &cur);
 
+		/* The jumps over types hide from the processor that the reading goes one way. */
+		__builtin_prefetch(cur.pos + PREFETCH_DISTANCE);
+		__builtin_prefetch(cur.pos + PREFETCH_DISTANCE + 64);
 		if (!abbrev) {
 			depth -= depth > 0;
 			continue;

@@ -52,10 +52,12 @@ static void find_rows(void *ctx, unsigned int thread, size_t job)
 		if (!table->files.v[i].name ||
 		    !source_path__may_match(table->files.v[i].name, search->file))
 			continue;
-		wanted = wanted ?: xcalloc(table->files.nr, sizeof(*wanted));
-		wanted[i] = true;
 		/* A hit in no function tells that the file is there. */
 		array__add(&finder->hits, { .row.file = i, .unit = unit });
+		if (search->first_line > search->last_line || !line_table__may_use(table, i))
+			continue;
+		wanted = wanted ?: xcalloc(table->files.nr, sizeof(*wanted));
+		wanted[i] = true;
 	}
 	if (!wanted)
 		return;
