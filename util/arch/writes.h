@@ -8,7 +8,8 @@
 
 /* Registers have their DWARF numbers. A zeroed one changes nothing. */
 struct insn_writes {
-	u32 regs; /* one bit for each */
+	u32 regs;      /* one bit for each */
+	u32 read_regs; /* those whose value it uses */
 
 	/* If `size` is not 0, that many bytes at `base` + `offset`; `base` is -1 if that is not
 	 * all. */

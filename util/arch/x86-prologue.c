@@ -312,6 +312,27 @@ void prologue__release(struct prologue *prologue)
 	array__release(&prologue->stores);
 }
 
+static u32 reg_bit(ZydisRegister reg)
+{
+	return general_reg(reg) < 0 ? 0 : 1U << general_reg(reg);
+}
+
+static u32 regs_read(const ZydisDecodedInstruction *insn, const ZydisDecodedOperand *ops,
+		     const ZydisDecodedOperand *op)
+{
+	/* These name registers without caring for their values. */
+	if (insn->mnemonic == ZYDIS_MNEMONIC_NOP || insn->mnemonic == ZYDIS_MNEMONIC_PUSH ||
+	    (insn->mnemonic == ZYDIS_MNEMONIC_XOR && ops[0].type == ops[1].type &&
+	     ops[0].reg.value == ops[1].reg.value))
+		return 0;
+	if (op->type == ZYDIS_OPERAND_TYPE_MEMORY)
+		return reg_bit(op->mem.base) | reg_bit(op->mem.index);
+	if (op->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	    (op->actions & ZYDIS_OPERAND_ACTION_MASK_READ))
+		return reg_bit(op->reg.value);
+	return 0;
+}
+
 void arch__insn_writes(const u8 *code, size_t size, struct insn_writes *writes)
 {
 	ZydisDecodedOperand ops[ZYDIS_MAX_OPERAND_COUNT];
@@ -325,12 +346,11 @@ void arch__insn_writes(const u8 *code, size_t size, struct insn_writes *writes)
 		return;
 	}
 	for (const ZydisDecodedOperand *op = ops; op < ops + insn.operand_count; op++) {
-		int reg = op->type == ZYDIS_OPERAND_TYPE_REGISTER ? general_reg(op->reg.value) : -1;
-
+		writes->read_regs |= regs_read(&insn, ops, op);
 		if (!(op->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
 			continue;
-		if (reg >= 0)
-			writes->regs |= 1U << reg;
+		if (op->type == ZYDIS_OPERAND_TYPE_REGISTER)
+			writes->regs |= reg_bit(op->reg.value);
 		if (op->type != ZYDIS_OPERAND_TYPE_MEMORY)
 			continue;
 		writes->size = max(op->size / 8, 1);

@@ -5,6 +5,7 @@
  */
 #include "probe/dwarf-argument.h"
 
+#include "arch/abi.h"
 #include "probe/dwarf-expr.h"
 
 #define MAY_BE_CHANGED "is optimized out: what the compiler kept may already have been changed"
@@ -79,14 +80,83 @@ static bool is_shared(const struct place *place, Dwarf_Die *parameter, s64 reg)
 	return false;
 }
 
-void place__undo_early_change(struct place *place, Dwarf_Die *variable)
+static void use_register(struct place *place, u64 reg)
+{
+	place->own_ops[0] = (Dwarf_Op){ .atom = DW_OP_regx, .number = reg };
+	place->ops = place->own_ops;
+	place->nr_ops = 1;
+}
+
+/* The register in which C passes PARAMETER; -1 if that takes more than counting. */
+static int conventional_register(Dwarf_Die *function, Dwarf_Die *parameter)
+{
+	__autoarray struct die_list all = { 0 };
+	struct type type = type__of(function);
+	unsigned int nr_integers = 0;
+	struct value_type scalar;
+
+	if (type__is_struct(&type) || type__size(&type) > 8)
+		return -1;
+	die__parameters(function, &all);
+	array__for_each(other, &all) {
+		type = type__of(other);
+		if (type__is_struct(&type) || !type__as_scalar(&type, &scalar))
+			return -1;
+		if (other->addr == die__origin(parameter).addr)
+			return type__is_float(&type) ? -1 : arch__arg_reg(nr_integers);
+		nr_integers += !type__is_float(&type);
+	}
+	return -1;
+}
+
+/* An attribute such as ms_abi leaves no trace but where the parameters are. */
+static bool others_agree(const struct place *place, Dwarf_Die *function)
+{
+	Dwarf_Attribute attr;
+	Dwarf_Op *ops;
+	size_t nr;
+
+	die__for_each_child(other, function) {
+		int reg;
+
+		if (dwarf_tag(&other) != DW_TAG_formal_parameter ||
+		    dwarf_getlocation_addr(die__location(&other, DW_AT_location, &attr),
+					   place->frame->site->function_addr, &ops, &nr, 1) != 1 ||
+		    nr != 1 || expr__register(ops) < 0)
+			continue;
+		reg = conventional_register(function, &other);
+		if (reg >= 0 && reg != expr__register(ops))
+			return false;
+	}
+	return true;
+}
+
+/* gcc renames a function whose parameters it changes, so the others keep to the convention. */
+static void recover_from_convention(struct place *place, Dwarf_Die *variable)
+{
+	struct frame *frame = place->frame;
+	struct copy *copy = &frame->site->scope->copy;
+	const char *symbol;
+	int reg;
+
+	if (frame->site->language != LANGUAGE_C || copy__is_inlined(copy) ||
+	    !die__flag(&copy->die, DW_AT_external) || !die__flag(&copy->die, DW_AT_prototyped))
+		return;
+	symbol = debuginfo__symbol_at(frame->info, frame->site->function_addr);
+	reg = conventional_register(&copy->die, variable);
+	if (!*symbol || strchr(symbol, '.') || reg < 0 || !others_agree(place, &copy->die))
+		return;
+	fetch__release(frame->out.fetch);
+	use_register(place, reg);
+}
+
+static void undo_early_change(struct place *place, Dwarf_Die *variable)
 {
 	struct frame *frame = place->frame;
 	struct copy *copy = &frame->site->scope->copy;
 	struct summary summary;
 
-	if (emit__failed(&frame->out) || !frame->is_parameter || !frame->site->scope->is_start ||
-	    !function__is_from_llvm(&copy->function) || is_constant_parameter(variable))
+	if (emit__failed(&frame->out) || is_constant_parameter(variable))
 		return;
 	summary = summarize(place);
 	if (summary.has_pieces)
@@ -102,10 +172,19 @@ void place__undo_early_change(struct place *place, Dwarf_Die *variable)
 	} else if (summary.reg >= 0 && is_shared(place, variable, summary.reg)) {
 		emit__fail(&frame->out, MAY_BE_CHANGED);
 	} else if (summary.has_arithmetic && summary.reg >= 0) {
-		place->own_op = (Dwarf_Op){ .atom = DW_OP_regx, .number = summary.reg };
-		place->ops = &place->own_op;
-		place->nr_ops = 1;
+		use_register(place, summary.reg);
 	} else if (summary.has_arithmetic) {
 		emit__fail(&frame->out, MAY_BE_CHANGED);
 	}
+}
+
+void place__init_argument(struct place *place, struct frame *frame, Dwarf_Die *variable)
+{
+	place__init(place, frame, variable);
+	if (!frame->is_parameter || !frame->site->scope->is_start)
+		return;
+	if (function__is_from_llvm(&frame->site->scope->copy.function))
+		undo_early_change(place, variable);
+	else if (emit__failed(&frame->out))
+		recover_from_convention(place, variable);
 }

@@ -7,9 +7,9 @@
 #include "probe/dwarf-location.h"
 
 /*
- * PLACE is that of VARIABLE. If this is a parameter at the start of a call, and the place may be
- * that of a later value, it is corrected or given up.
+ * Like place__init(). For a parameter at the start of a call, it corrects or gives up a place that
+ * may be that of a later value, and looks in the argument's register if DWARF has no place.
  */
-void place__undo_early_change(struct place *place, Dwarf_Die *variable);
+void place__init_argument(struct place *place, struct frame *frame, Dwarf_Die *variable);
 
 #endif

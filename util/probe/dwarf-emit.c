@@ -4,7 +4,6 @@
 #include "arch/abi.h"
 #include "arch/regs.h"
 
-#define IN_VECTOR_REG "is in a vector or floating-point register, which a probe cannot read"
 #define UNSURE \
 	"is optimized out: the probe has to stand beside the instruction at which it is known"
 #define NOT_STORED "is not in its place yet at the function's entry"
@@ -96,7 +95,7 @@ void emit__reg(struct emitter *out, u64 reg)
 {
 	if (reg > UINT16_MAX || arch__reg_offset(reg) < 0)
 		emit__fail(out, arch__is_vector_reg(reg) ?
-					IN_VECTOR_REG :
+					EMIT_IN_VECTOR_REG :
 					"is in a register that a probe cannot read");
 	else if (reg < 32 && (out->unsure.regs >> reg & 1))
 		emit__fail(out, UNSURE);
@@ -169,7 +168,8 @@ void emit__origins(struct emitter *out, const struct byte_origin *origins, u32 s
 			emit__reg(out, arch__sp_reg());
 			put_read(out, run->offset, len);
 		} else {
-			emit__fail(out, run->kind == ORIGIN_VECTOR ? IN_VECTOR_REG : NOT_STORED);
+			emit__fail(out,
+				   run->kind == ORIGIN_VECTOR ? EMIT_IN_VECTOR_REG : NOT_STORED);
 		}
 		if (at) {
 			emit__with(out, FETCH_SHL, 8 * at);

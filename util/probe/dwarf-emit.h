@@ -11,6 +11,8 @@
 #include "arch/writes.h"
 #include "probe/fetch.h"
 
+#define EMIT_IN_VECTOR_REG "is in a vector or floating-point register, which a probe cannot read"
+
 struct emitter {
 	struct fetch *fetch;
 	bool user_memory;          /* where reads go */

@@ -20,7 +20,7 @@ struct place {
 	Dwarf_Attribute attr;
 	const Dwarf_Op *ops;
 	size_t nr_ops;
-	Dwarf_Op own_op;      /* for `ops` to point to, if they are not libdw's */
+	Dwarf_Op own_ops[4];  /* for `ops` to point to, if they are not libdw's */
 	struct type unpadded; /* if set, the pieces leave out the padding of this type */
 	s64 offset;           /* bytes from there to the object */
 };

@@ -5,11 +5,9 @@
  */
 #include <inttypes.h>
 
-#include "arch/abi.h"
 #include "probe/dwarf-argument.h"
+#include "probe/dwarf-result.h"
 #include "probe/dwarf-scope.h"
-
-#define MAX_RETURNED_IN_REGS 16
 
 struct walk {
 	struct frame frame;
@@ -22,7 +20,6 @@ struct walk {
 	struct type type;
 	u32 first_bit, nr_bits; /* of a bit-field */
 	bool is_in_whole_unit;  /* the struct holds all of the bit-field's storage unit */
-	Dwarf_Op return_ops[4];
 };
 
 static void walk__release(struct walk *walk)
@@ -181,76 +178,6 @@ static struct error *take_steps(struct walk *walk, struct source_value *value)
 						      finish_number(walk, value);
 }
 
-static bool holds_only_integers(struct type *type, int *budget)
-{
-	struct type part;
-	u64 count;
-
-	if (--*budget < 0 || type__is_float(type))
-		return false;
-	if (type->tag == DW_TAG_array_type) {
-		part = type__element(type, &count);
-		return !die__flag(&type->die, DW_AT_GNU_vector) &&
-		       holds_only_integers(&part, budget);
-	}
-	if (!type__is_struct(type))
-		return true;
-	die__for_each_child(child, &type->die) {
-		u64 size;
-
-		if (dwarf_tag(&child) != DW_TAG_member)
-			continue;
-		part = type__of(&child);
-		size = type__is_struct(&part) || part.tag == DW_TAG_array_type ? 1 :
-										 type__size(&part);
-		/* A struct with a misaligned member is returned in memory. */
-		if (!holds_only_integers(&part, budget) || !size ||
-		    die__number(&child, DW_AT_data_member_location, 0) % size)
-			return false;
-	}
-	return true;
-}
-
-static struct type result_type(Dwarf_Die *function)
-{
-	die__for_each_child(child, function)
-		if (die__language(function) == LANGUAGE_GO &&
-		    die__flag(&child, DW_AT_variable_parameter))
-			return type__of(&child);
-	return type__of(function);
-}
-
-static struct error *start_at_result(struct walk *walk)
-{
-	const struct source_site *site = walk->frame.site;
-	Dwarf_Die *function = &site->scope->copy.die;
-	Dwarf_Op *ops = walk->return_ops;
-	struct emitter *out = &walk->frame.out;
-	int budget = 256;
-	u64 size;
-
-	walk->type = result_type(function);
-	size = type__size(&walk->type);
-	walk->frame.is_list = true;
-	walk->place = (struct place){ &walk->frame, PLACE_DESCRIBED, .ops = ops, .nr_ops = 4 };
-	for (unsigned int i = 0; i < 2; i++) {
-		ops[2 * i] = (Dwarf_Op){ .atom = DW_OP_regx, .number = arch__return_reg(i) };
-		ops[2 * i + 1] = (Dwarf_Op){ .atom = DW_OP_piece, .number = 8 };
-	}
-	if (!walk->type.tag)
-		return error__new(EINVAL, "'%s' returns no value", site->function);
-	if (type__is_struct(&walk->type) && site->language != LANGUAGE_C) {
-		emit__fail(out, "is a struct, and where this language returns those is not known");
-	} else if (type__is_struct(&walk->type) && size > MAX_RETURNED_IN_REGS) {
-		ops[0].atom = DW_OP_bregx;
-		walk->place.nr_ops = 1;
-	} else if (!holds_only_integers(&walk->type, &budget)) {
-		emit__fail(out,
-			   "is in a vector or floating-point register, which a probe cannot read");
-	}
-	return NULL;
-}
-
 /* Go's globals have their package in their name. */
 static struct error *find_go_global(struct walk *walk, Dwarf_Die *variable)
 {
@@ -273,8 +200,7 @@ static struct error *find_go_global(struct walk *walk, Dwarf_Die *variable)
 
 static void start_at(struct walk *walk, Dwarf_Die *variable)
 {
-	place__init(&walk->place, &walk->frame, variable);
-	place__undo_early_change(&walk->place, variable);
+	place__init_argument(&walk->place, &walk->frame, variable);
 	walk->type = type__of(variable);
 }
 
@@ -338,8 +264,11 @@ static struct error *start_at_name(struct walk *walk, bool *found)
 	Dwarf_Die variable;
 
 	*found = true;
-	if (streq(query->variable, "$retval"))
-		return start_at_result(walk);
+	if (streq(query->variable, "$retval")) {
+		walk->type = place__init_result(&walk->place, &walk->frame);
+		return walk->type.tag ? NULL :
+					error__new(EINVAL, "'%s' returns no value", site->function);
+	}
 	if (!query->file && start_at_local(walk, query->variable)) {
 		if (query->at_return && !has_fixed_address(&walk->place)) {
 			fetch__release(walk->frame.out.fetch);

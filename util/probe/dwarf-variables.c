@@ -16,8 +16,7 @@ static bool can_load(struct debuginfo *info, const struct source_site *site, Dwa
 	__cleanup(frame__release) struct frame frame = { info, site, .out.fetch = &fetch };
 	struct place place;
 
-	place__init(&place, &frame, variable);
-	place__undo_early_change(&place, variable);
+	place__init_argument(&place, &frame, variable);
 	place.offset = offset;
 	place__load(&place, 0, 8 * size, false, 0);
 	emit__finish(&frame.out);

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* DWARF has only the type. The rest is the calling convention, where that is kept to. */
+#include "probe/dwarf-result.h"
+
+#include "arch/abi.h"
+#include "arch/insn.h"
+
+#define MAX_RETURNED_IN_REGS 16
+#define MAX_INSNS_TO_USE 24
+
+static bool holds_only_integers(struct type *type, int *budget)
+{
+	struct type part;
+	u64 count;
+
+	if (--*budget < 0 || type__is_float(type))
+		return false;
+	if (type->tag == DW_TAG_array_type) {
+		part = type__element(type, &count);
+		return !die__flag(&type->die, DW_AT_GNU_vector) &&
+		       holds_only_integers(&part, budget);
+	}
+	if (!type__is_struct(type))
+		return true;
+	die__for_each_child(child, &type->die) {
+		u64 size;
+
+		if (dwarf_tag(&child) != DW_TAG_member)
+			continue;
+		part = type__of(&child);
+		size = type__is_struct(&part) || part.tag == DW_TAG_array_type ? 1 :
+										 type__size(&part);
+		/* A struct with a misaligned member is returned in memory. */
+		if (!holds_only_integers(&part, budget) || !size ||
+		    die__number(&child, DW_AT_data_member_location, 0) % size)
+			return false;
+	}
+	return true;
+}
+
+static struct type result_type(Dwarf_Die *function)
+{
+	die__for_each_child(child, function)
+		if (die__language(function) == LANGUAGE_GO &&
+		    die__flag(&child, DW_AT_variable_parameter))
+			return type__of(&child);
+	return type__of(function);
+}
+
+enum use {
+	USE_NO_CALLS,
+	USE_IGNORED,
+	USE_TAKEN,
+};
+
+/* Whether the code at POS, which follows a call, takes the result. PASSES_ON: so does returning. */
+static bool takes_result(struct debuginfo *info, u64 pos, bool passes_on)
+{
+	u32 result = 1U << arch__return_reg(0);
+	struct insn_writes writes;
+	struct insn insn;
+	size_t size;
+
+	for (int i = 0; i < MAX_INSNS_TO_USE; i++) {
+		const u8 *code = debuginfo__code(info, pos, &size);
+
+		if (!code || !arch__decode_insn(code, size, pos, &insn))
+			return false;
+		arch__insn_writes(code, size, &writes);
+		if (writes.read_regs & result)
+			return true;
+		if (insn.flow == INSN_RETURN)
+			return passes_on;
+		if ((writes.regs & result) || insn.flow == INSN_CALL || insn.flow == INSN_TRAP)
+			return false;
+		pos = insn.flow == INSN_JUMP ? insn.target : pos + insn.size;
+	}
+	return false;
+}
+
+static bool is_changed_clone(struct debuginfo *info, u64 entry)
+{
+	const char *symbol = debuginfo__symbol_at(info, entry);
+
+	return strstr(symbol, ".isra.") || strstr(symbol, ".part.");
+}
+
+static enum use use_in(struct debuginfo *info, const struct index_range *range, u64 entry)
+{
+	enum use use = USE_NO_CALLS;
+	struct copy caller;
+	struct insn insn;
+	size_t size;
+	const u8 *code = debuginfo__code(info, range->start, &size);
+
+	for (u64 at = 0; code && at < min(range->size, size); at += insn.size) {
+		bool passes_on;
+
+		if (!arch__decode_insn(code + at, size - at, range->start + at, &insn))
+			break;
+		if (insn.target != entry || !debuginfo__function_at(info, range->start, &caller))
+			continue;
+		passes_on = type__of(&caller.die).tag &&
+			    !is_changed_clone(info, die__entry_addr(&caller.die));
+		if (insn.flow == INSN_CALL ?
+			    takes_result(info, range->start + at + insn.size, passes_on) :
+			    passes_on)
+			return USE_TAKEN;
+		use = USE_IGNORED;
+	}
+	return use;
+}
+
+/* A compiler that sees every caller may stop computing a result that none of them takes. */
+static bool may_have_dropped_result(struct frame *frame)
+{
+	const struct dwarf_index *index = debuginfo__index(frame->info);
+	struct copy *copy = &frame->site->scope->copy;
+	bool is_clone = is_changed_clone(frame->info, frame->site->function_addr);
+	enum use use = USE_NO_CALLS;
+
+	if (!is_clone &&
+	    (frame->site->language == LANGUAGE_RUST || !function__is_from_llvm(&copy->function) ||
+	     die__flag(&copy->die, DW_AT_external) || !function__is_optimized(&copy->function)))
+		return false;
+	for (size_t i = 0; i < index->nr_ranges && use != USE_TAKEN; i++)
+		if (index->ranges[i].unit == copy->unit)
+			use = max(use, use_in(frame->info, &index->ranges[i],
+					      frame->site->function_addr));
+	return use == USE_IGNORED || (use == USE_NO_CALLS && is_clone);
+}
+
+struct type place__init_result(struct place *place, struct frame *frame)
+{
+	struct type type = result_type(&frame->site->scope->copy.die);
+	Dwarf_Op *ops = place->own_ops;
+	int budget = 256;
+
+	*place = (struct place){ frame, PLACE_DESCRIBED, .ops = ops, .nr_ops = 4 };
+	frame->is_list = true;
+	for (unsigned int i = 0; i < 2; i++) {
+		ops[2 * i] = (Dwarf_Op){ .atom = DW_OP_regx, .number = arch__return_reg(i) };
+		ops[2 * i + 1] = (Dwarf_Op){ .atom = DW_OP_piece, .number = 8 };
+	}
+	if (type__is_struct(&type) && frame->site->language != LANGUAGE_C) {
+		emit__fail(&frame->out,
+			   "is a struct, and where this language returns those is not known");
+	} else if (type__is_struct(&type) && type__size(&type) > MAX_RETURNED_IN_REGS) {
+		ops[0].atom = DW_OP_bregx;
+		place->nr_ops = 1;
+	} else if (!holds_only_integers(&type, &budget)) {
+		emit__fail(&frame->out, EMIT_IN_VECTOR_REG);
+	}
+	if (type.tag && may_have_dropped_result(frame))
+		emit__fail(&frame->out, "may be optimized out, since no caller is seen to take it");
+	return type;
+}
