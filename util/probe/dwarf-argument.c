@@ -171,7 +171,7 @@ static void undo_early_change(struct place *place, Dwarf_Die *variable)
 			emit__fail(&frame->out, MAY_BE_CHANGED);
 	} else if (summary.reg >= 0 && is_shared(place, variable, summary.reg)) {
 		emit__fail(&frame->out, MAY_BE_CHANGED);
-	} else if (summary.has_arithmetic && summary.reg >= 0) {
+	} else if (summary.has_arithmetic && summary.reg >= 0 && frame__at_entry(frame)) {
 		use_register(place, summary.reg);
 	} else if (summary.has_arithmetic) {
 		emit__fail(&frame->out, MAY_BE_CHANGED);

@@ -192,6 +192,21 @@ static void emit_signed_division(struct emitter *out)
 	}
 }
 
+/*
+ * gcc divides an int without extending its sign, so an operand may mean its low half or all of it.
+ * Unless those are the same, this makes the divisor 0, and so the fetch fail.
+ */
+static void check_operands(struct emitter *out)
+{
+	for (int operand = 1; operand >= 0; operand--) {
+		emit__op(out, FETCH_PICK, operand);
+		emit__extract(out, 0, 32, true);
+		emit__op(out, FETCH_PICK, operand + 1);
+		emit__op(out, FETCH_EQ, 0);
+		emit__op(out, FETCH_MUL, 0);
+	}
+}
+
 static bool run_binary(struct evaluator *eval, const Dwarf_Op *op)
 {
 	static const u8 codes[256] = {
@@ -218,6 +233,8 @@ static bool run_binary(struct evaluator *eval, const Dwarf_Op *op)
 		emit__extract(out, 0, type.width, code == FETCH_SAR);
 		emit__op(out, FETCH_SWAP, 0);
 	}
+	if (code == FETCH_UDIV && !type.width)
+		check_operands(out);
 	if (code == FETCH_UDIV && (!type.width || type.is_signed))
 		emit_signed_division(out);
 	else

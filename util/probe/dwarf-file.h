@@ -60,8 +60,8 @@ struct site_scope {
 	struct copy copy;
 	u64 pc; /* the address to ask DWARF about: the site's, or one next to it */
 	u32 view;
-	u32 line;      /* 0 unless the site was asked for by its line */
-	bool is_start; /* of the copy: its parameters have the values that it was given */
+	u32 line, file; /* 0 unless the site was asked for by its line */
+	bool is_start;  /* of the copy: its parameters have the values that it was given */
 	struct insn_writes skipped; /* by the instruction between the site and `pc`, if any */
 };
 

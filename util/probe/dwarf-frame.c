@@ -116,7 +116,7 @@ static void check_stored(struct frame *frame)
 {
 	struct site_scope *scope = frame->site->scope;
 
-	if (frame->is_list)
+	if (frame->is_list || frame->is_address)
 		return;
 	if (scope->is_start && !frame->is_parameter)
 		emit__fail(&frame->out, "has no value yet");

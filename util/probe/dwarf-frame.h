@@ -15,6 +15,7 @@ struct frame {
 	/* Of the variable whose location is being read. */
 	bool is_parameter;
 	bool is_list; /* else one location is given for all of its life, which is not quite true */
+	bool is_address; /* its value is an address in the frame, which needs no storing */
 
 	bool has_prologue;
 	struct prologue prologue;

@@ -40,7 +40,11 @@ static bool find_views(struct debuginfo *info, Dwarf_Die *variable, struct raw_c
 	}
 	/* libdw does not know that this attribute may hold an offset. */
 	memcpy(&offset, attr.valp, attr.form == DW_FORM_sec_offset ? offset_size : 4);
-	*views = raw_file__at(raw, version >= 5 ? RAW_LOCLISTS : RAW_LOC, le64toh(offset));
+	offset = le64toh(offset);
+	/* In a .dwo file it counts from the end of the section's header. */
+	if (raw == &split && version >= 5)
+		offset += offset_size == 8 ? 20 : 12;
+	*views = raw_file__at(raw, version >= 5 ? RAW_LOCLISTS : RAW_LOC, offset);
 	return !views->failed;
 }
 
@@ -148,6 +152,7 @@ void place__init(struct place *place, struct frame *frame, Dwarf_Die *variable)
 	}
 	place->ops = ops;
 	place->nr_ops = nr;
+	frame->is_address = nr == 2 && ops[1].atom == DW_OP_stack_value;
 	if (frame->site->language == LANGUAGE_GO)
 		check_padding(place, variable);
 }

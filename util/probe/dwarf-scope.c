@@ -16,6 +16,13 @@ struct candidate {
 	bool has_place; /* at this site */
 };
 
+/* A marker can stand at an instruction of another block, so for it lines count for more. */
+enum reach {
+	REACH_NONE,
+	REACH_BY_ADDRESS, /* enough for a variable that hides no other */
+	REACH_FULL,
+};
+
 struct collector {
 	struct debuginfo *info;
 	const struct site_scope *scope;
@@ -44,7 +51,7 @@ static bool is_better(const struct candidate *new, const struct candidate *old)
 	return new->depth != old->depth ? new->depth > old->depth : new->line > old->line;
 }
 
-static void offer(struct collector *collector, Dwarf_Die *die, int depth, bool is_in_scope)
+static void offer(struct collector *collector, Dwarf_Die *die, int depth, enum reach reach)
 {
 	const struct site_scope *scope = collector->scope;
 	struct candidate new = { *die, die__name(die), .depth = depth };
@@ -58,9 +65,10 @@ static void offer(struct collector *collector, Dwarf_Die *die, int depth, bool i
 	is_listed = variable__is_listed_at(collector->info, die, scope);
 	new.has_place = is_listed || dwarf_hasattr(die, DW_AT_const_value) ||
 			(die__location(die, DW_AT_location, &attr) && attr.form == DW_FORM_exprloc);
-	/* A statement that left no instruction of its own lies outside its block's ranges. */
-	if (!is_in_scope && !(is_listed && scope->line))
+	if (reach == REACH_NONE)
 		return;
+	if (reach == REACH_BY_ADDRESS)
+		new.depth = -1;
 	if (!is_parameter && scope->line && new.line > scope->line)
 		return;
 	array__for_each(old, &collector->found) {
@@ -82,26 +90,70 @@ static bool has_addresses(Dwarf_Die *die)
 	return dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges);
 }
 
+/* Returns the last line on which one is called. */
+static u32 add_inlined_ranges(Dwarf_Die *block, int depth, struct addr_ranges *ranges)
+{
+	u32 last = 0;
+
+	die__for_each_child(child, block) {
+		if (dwarf_tag(&child) == DW_TAG_inlined_subroutine) {
+			die__ranges(&child, ranges);
+			last = max(last, (u32)die__number(&child, DW_AT_call_line, 0));
+		} else if (is_block(&child) && depth < DIE_MAX_DEPTH) {
+			last = max(last, add_inlined_ranges(&child, depth + 1, ranges));
+		}
+	}
+	return last;
+}
+
+/* A block has no lines of its own, but its instructions and its inlined calls do. */
+static u32 last_line_of(struct collector *collector, Dwarf_Die *block)
+{
+	__autoarray struct addr_ranges ranges = { 0 };
+	__autoarray struct line_rows rows = { 0 };
+	__autoarray struct addr_ranges inlined = { 0 };
+	u32 last;
+
+	die__ranges(block, &ranges);
+	last = add_inlined_ranges(block, 0, &inlined);
+	debuginfo__rows(collector->info, collector->scope->copy.unit, &ranges, &rows);
+	for (size_t i = 0; i < rows.nr; i++)
+		if (rows.v[i].file == collector->scope->file &&
+		    !addr_ranges__contain(&inlined, rows.v[i].addr) &&
+		    (i + 1 == rows.nr || rows.v[i + 1].addr != rows.v[i].addr))
+			last = max(last, rows.v[i].line);
+	return last;
+}
+
+static enum reach reach_of(struct collector *collector, Dwarf_Die *block)
+{
+	const struct site_scope *scope = collector->scope;
+	bool by_address = !scope->is_start && die__covers(block, scope->pc);
+
+	if (!scope->line || scope->view == LAST_VIEW)
+		return by_address ? REACH_FULL : REACH_NONE;
+	if (scope->line <= last_line_of(collector, block))
+		return REACH_FULL;
+	return by_address ? REACH_BY_ADDRESS : REACH_NONE;
+}
+
 static void collect_block(struct collector *collector, Dwarf_Die *block, int depth,
-			  bool is_in_scope)
+			  enum reach reach)
 {
 	Dwarf_Die origin = die__origin(block);
 
 	/* The origin has the source's order, and the variables of which the copy says nothing. */
-	if (origin.addr != block->addr && is_in_scope) {
+	if (origin.addr != block->addr && reach == REACH_FULL) {
 		die__for_each_child(child, &origin)
 			if (is_variable(&child))
-				offer(collector, &child, depth, true);
+				offer(collector, &child, depth, reach);
 	}
 	die__for_each_child(child, block) {
 		if (is_variable(&child))
-			offer(collector, &child, depth, is_in_scope);
+			offer(collector, &child, depth, reach);
 		else if (is_block(&child) && depth < DIE_MAX_DEPTH)
 			collect_block(collector, &child, depth + 1,
-				      has_addresses(&child) ?
-					      die__covers(&child, collector->scope->pc) &&
-						      !collector->scope->is_start :
-					      is_in_scope);
+				      has_addresses(&child) ? reach_of(collector, &child) : reach);
 	}
 }
 
@@ -111,7 +163,7 @@ static void collect(struct debuginfo *info, const struct site_scope *scope, cons
 	struct collector collector = { .info = info, .scope = scope, .name = name };
 	Dwarf_Die die = scope->copy.die;
 
-	collect_block(&collector, &die, 0, true);
+	collect_block(&collector, &die, 0, REACH_FULL);
 	for (int is_local = 0; is_local < 2; is_local++)
 		array__for_each(candidate, &collector.found)
 			if ((dwarf_tag(&candidate->die) == DW_TAG_variable) == is_local)

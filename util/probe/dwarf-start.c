@@ -7,6 +7,7 @@
  */
 #include "probe/dwarf-start.h"
 
+#include "probe/dwarf-echo.h"
 #include "probe/dwarf-frame.h"
 #include "probe/dwarf-shift.h"
 #include "probe/dwarf-unmarked.h"
@@ -153,19 +154,24 @@ static void add_marked_starts(struct body *body, struct spot spot, const struct 
 	u64 entry = die__entry_addr(die);
 	u32 view = die__entry_view(die);
 	const struct line_row *marker = find_marker(body, die, entry, view);
+	__autoarray struct line_rows markers = { 0 };
 
-	add_marked_start(body, spot, ranges, entry, view, spots);
-	if (!marker)
+	if (!marker) {
+		add_marked_start(body, spot, ranges, entry, view, spots);
 		return;
+	}
 	array__for_each(row, body__rows(body)) {
 		const struct instance *owner;
 
-		if (row == marker || !row->is_stmt || !same_place(row, marker))
+		if (!row->is_stmt || !same_place(row, marker))
 			continue;
-		owner = owner_of(body, row, die__name(die));
-		if (owner && owner->die.addr == die->addr)
-			add_marked_start(body, spot, ranges, row->addr, row->view, spots);
+		owner = row == marker ? NULL : owner_of(body, row, die__name(die));
+		if (row == marker || (owner && owner->die.addr == die->addr))
+			array__add(&markers, *row);
 	}
+	body__drop_echoes(body, &markers, true);
+	array__for_each(row, &markers)
+		add_marked_start(body, spot, ranges, row->addr, row->view, spots);
 }
 
 void body__add_starts(struct body *body, struct copy *copy, struct spots *spots)

@@ -6,6 +6,7 @@
  */
 #include "probe/dwarf-statement.h"
 
+#include "probe/dwarf-echo.h"
 #include "probe/dwarf-match.h"
 #include "probe/dwarf-shift.h"
 #include "probe/dwarf-start.h"
@@ -274,6 +275,7 @@ static void add_marked_starts(struct body *body, const struct hit *hits, size_t 
 			      const struct spot *model, struct spots *spots)
 {
 	__autofree bool *is_start = xcalloc(nr, sizeof(*is_start));
+	__autoarray struct line_rows markers = { 0 };
 	size_t nr_markers = 0;
 
 	for (size_t i = 0; i < nr; i++) {
@@ -283,13 +285,15 @@ static void add_marked_starts(struct body *body, const struct hit *hits, size_t 
 	for (size_t i = 0; i < nr && nr_markers > 1; i++)
 		if (hits[i].row.is_stmt && hits[i].row.column == column)
 			drop_continuations(body, hits, nr, i, is_start);
-	for (size_t i = 0; i < nr; i++) {
+	for (size_t i = 0; i < nr; i++)
+		if (is_start[i])
+			array__add(&markers, hits[i].row);
+	body__drop_echoes(body, &markers, false);
+	array__for_each(marker, &markers) {
 		struct spot spot = *model;
 
-		spot.addr = spot.scope.pc = hits[i].row.addr;
-		spot.scope.view = hits[i].row.view;
-		if (!is_start[i])
-			continue;
+		spot.addr = spot.scope.pc = marker->addr;
+		spot.scope.view = marker->view;
 		if (loops_in_line(body, hits, nr, spot.addr))
 			spot.doubt = "a loop within the line leads back to it";
 		body__add_spot(body, &spot, NULL, spots);
@@ -301,8 +305,9 @@ static void add_starts(struct body *body, const struct hit *hits, size_t nr, str
 {
 	const struct instance *instance = &body__instances(body)->v[hits->instance];
 	struct copy copy = { body->copy.unit, body->copy.function, instance->die };
-	struct spot model = { hits->row.addr, .scope = { copy, hits->row.addr, LAST_VIEW,
-							 .line = hits->row.line } };
+	struct spot model = { hits->row.addr,
+			      .scope = { copy, hits->row.addr, LAST_VIEW, .line = hits->row.line,
+					 .file = hits->row.file } };
 	__autofree bool *members = NULL;
 	u32 column = UINT32_MAX;
 

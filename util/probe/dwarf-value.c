@@ -5,9 +5,13 @@
  */
 #include <inttypes.h>
 
+#include "arch/insn.h"
+#include "arch/regs.h"
 #include "probe/dwarf-argument.h"
 #include "probe/dwarf-result.h"
 #include "probe/dwarf-scope.h"
+
+#define MAX_INSNS_AHEAD 16
 
 struct walk {
 	struct frame frame;
@@ -286,8 +290,8 @@ static struct error *start_at_name(struct walk *walk, bool *found)
 	return NULL;
 }
 
-struct error *debuginfo__find_value(struct debuginfo *info, const struct source_site *site,
-				    const struct value_query *query, struct source_value *value)
+static struct error *find_value(struct debuginfo *info, const struct source_site *site,
+				const struct value_query *query, struct source_value *value)
 {
 	__cleanup(walk__release) struct walk walk = {
 		.frame = { info, site,
@@ -316,5 +320,62 @@ struct error *debuginfo__find_value(struct debuginfo *info, const struct source_
 	}
 	emit__finish(&walk.frame.out);
 	value->status = emit__failed(&walk.frame.out) ? VALUE_UNAVAILABLE : VALUE_FOUND;
+	return NULL;
+}
+
+/* Moves SCOPE on by an instruction, if that is sure to run next, and notes what it changes. */
+static bool look_ahead(struct debuginfo *info, struct site_scope *scope)
+{
+	struct insn_writes writes;
+	struct insn insn;
+	size_t size;
+	const u8 *code = debuginfo__code(info, scope->pc, &size);
+
+	if (!code || !arch__decode_insn(code, size, scope->pc, &insn) || insn.flow != INSN_PLAIN)
+		return false;
+	arch__insn_writes(code, size, &writes);
+	scope->pc += insn.size;
+	scope->skipped.regs |= writes.regs;
+	scope->skipped.base = scope->skipped.from_reg = -1;
+	/* A push overwrites nothing that is in use. */
+	if (!(writes.regs >> arch__sp_reg() & 1))
+		scope->skipped.size |= writes.size;
+	return true;
+}
+
+static bool is_late_parameter(struct debuginfo *info, const struct source_site *site,
+			      const struct value_query *query)
+{
+	Dwarf_Die variable;
+
+	return site->scope->is_start && !query->at_return &&
+	       function__is_from_llvm(&site->scope->copy.function) &&
+	       scope__find_local(info, site->scope, query->variable, &variable) &&
+	       dwarf_tag(&variable) == DW_TAG_formal_parameter;
+}
+
+struct error *debuginfo__find_value(struct debuginfo *info, const struct source_site *site,
+				    const struct value_query *query, struct source_value *value)
+{
+	struct source_site later = *site;
+	struct site_scope scope;
+
+	TRY(find_value(info, site, query, value));
+	if (value->status != VALUE_UNAVAILABLE || !is_late_parameter(info, site, query))
+		return NULL;
+	/* LLVM often names a parameter's place some instructions after the value got there. */
+	scope = *site->scope;
+	later.scope = &scope;
+	for (int i = 0; i < MAX_INSNS_AHEAD && look_ahead(info, &scope); i++) {
+		struct source_value other;
+
+		error__delete(find_value(info, &later, query, &other));
+		if (other.status == VALUE_FOUND) {
+			fetch__release(&value->fetch);
+			*value = other;
+			break;
+		}
+		fetch__release(&other.fetch);
+	}
 	return NULL;
 }

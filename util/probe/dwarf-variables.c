@@ -108,6 +108,7 @@ static void add_lines_with(struct debuginfo *info, const struct source_site *sit
 		last = scope.line = row->line;
 		other.addr = scope.pc = row->addr;
 		scope.view = row->view;
+		scope.file = row->file;
 		if (!scope__find_local(info, &scope, name, &variable) ||
 		    !is_readable(info, &other, &variable) ||
 		    row->line <= die__number(&variable, DW_AT_decl_line, 0))

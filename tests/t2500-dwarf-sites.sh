@@ -1,0 +1,202 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+test_description='a name or a line of the source counts once for each time that it runs'
+. "$(dirname "$0")/lib.sh"
+. "$SOURCE_DIR/tests/lib-probe.sh"
+
+cat >calls.c <<-\EOF
+volatile long sink;
+long total;
+__attribute__((noinline)) void use(long n) { sink = n; }
+
+static inline __attribute__((always_inline)) void inlined(int n)
+{
+	use(n);
+	sink = 1;
+}
+
+void both(int n)
+{
+	sink = n;
+}
+
+static inline __attribute__((always_inline)) void countdown(int n)
+{
+	do
+		sink = n;
+	while (n -= sink > 0);
+}
+
+static inline __attribute__((always_inline)) void atomic_add(long n)
+{
+	__atomic_fetch_add(&total, n, __ATOMIC_SEQ_CST);
+}
+
+#define TWO_STEPS(n) do { use(n); if (n & 1) use(-1); use(0); } while (0)
+
+__attribute__((noinline)) void lines(int n)
+{
+	for (int i = 0; i < n; i++) {
+		use(i); /* each turn */
+		if (i & 1)
+			use(100 + i); /* odd turns */
+	}
+	TWO_STEPS(n); /* a macro */
+}
+
+int main(int argc, char **argv)
+{
+	void (*volatile pointer)(int) = both;
+
+	inlined(sink + 7);
+	for (int i = 0; i < 3; i++)
+		inlined(10 + i);
+	both(1);
+	pointer(2);
+	countdown(argc + 4);
+	atomic_add(argc);
+	lines(argc + 2);
+	lines(argc);
+	return 0;
+}
+EOF
+
+line_of() {
+	grep -nF -e "$1" "${2:-calls.c}" | cut -d: -f1
+}
+
+for compiler in 'gcc -O0' 'gcc -O2' 'gcc -O3 -gdwarf-4' 'gcc -O2 -flto' 'clang -O0 -gdwarf-4' \
+	'clang -O2' 'clang -O2 -flto -fuse-ld=lld'; do
+	test_expect_success "copies and lines, with $compiler" '
+		$compiler -g -o calls calls.c &&
+		record_probes ./calls inlined both countdown atomic_add "turn=calls.c:$(line_of "each turn")" \
+			"odd=lines:5" "macro=lines@calls.c:7" "lazy=lines;*odd*turns*" "first=lines:0" -- ./calls &&
+		expect_samples 4 inlined && expect_samples 2 both && expect_samples 1 countdown &&
+		expect_samples 1 atomic_add && expect_samples 4 turn && expect_samples 1 odd &&
+		expect_samples 2 macro && expect_samples 1 lazy && expect_samples 2 first
+	'
+done
+
+test_expect_success 'each copy has its own values, constants included' '
+	gcc -O3 -g -o calls calls.c &&
+	record_probes ./calls "inlined n" "both n" "odd=lines:5 i" -- ./calls &&
+	expect_fields inlined n=7 n=10 n=11 n=12 &&
+	expect_fields both n=1 n=2 &&
+	expect_fields odd i=1 &&
+	expect_no_grep warning stderr
+'
+
+test_expect_success 'a count that rests on a guess is said to' '
+	clang -O2 -g -o guessed calls.c &&
+	perf-bpf probe -x ./guessed -D inlined 2>stderr &&
+	expect_grep "warning: the count may not be the source.s .*unrolled" stderr
+'
+
+test_expect_success 'inlined copies can be left out' '
+	expect_eq "$(count_sites -x ./calls -D both)" 2 &&
+	expect_eq "$(count_sites -x ./calls --no-inlines -D both)" 1
+'
+
+test_expect_success 'a glob has inlined functions too, and a mistyped name their names' '
+	expect_eq "$(count_sites -x ./calls -D "count*n")" 1 &&
+	expect_error "did you mean countdown" perf-bpf probe -x ./calls -D contdown
+'
+
+test_expect_success 'a line without a statement names those around it' '
+	expect_error "no statement starts at calls.c:4" perf-bpf probe -x ./calls -D calls.c:4 &&
+	expect_grep "nearest lines that can be probed: .*3, 5, 7" stderr &&
+	expect_error "did you mean calls.c" perf-bpf probe -x ./calls -D cals.c:7 &&
+	expect_error "no line of lines" perf-bpf probe -x ./calls -D "lines;*nothing*"
+'
+
+cat >clones.c <<-\EOF
+#include <stdio.h>
+#include <stdlib.h>
+volatile long sink;
+struct pair { long a, b; };
+
+static __attribute__((noinline)) long scaled(long n, long by) { return sink = n * by; }
+static __attribute__((noinline)) long first(struct pair *p, long n) { return sink = p->a + n; }
+static __attribute__((noinline)) long ignored(struct pair *p) { sink = p->a; return p->b * 77; }
+
+long split(long n)
+{
+	if (__builtin_expect(n < 3, 1))
+		return 0;
+	for (int i = 0; i < 3; i++) {
+		printf("%ld %ld\n", n, sink);
+		printf("%ld %ld\n", sink, n * i);
+		fflush(stdout);
+	}
+	return n;
+}
+
+__attribute__((noinline)) void checked(long n)
+{
+	if (n > 1000)
+		abort();
+	sink = n;
+}
+
+int main(int argc, char **argv)
+{
+	long (*volatile pointer)(long) = split;
+	struct pair p = { sink + 5, sink + 6 };
+
+	sink = scaled(argc, 9) + scaled(argc + 1, 9) + first(&p, argc);
+	ignored(&p);
+	sink = split(argc);
+	sink = split(argc + 5);
+	pointer(2);
+	pointer(7);
+	checked(argc);
+	return 0;
+}
+EOF
+
+test_expect_success 'clones go by the source name, and a part is not another call' '
+	gcc -O2 -g -fno-inline-functions-called-once -o clones clones.c &&
+	nm clones >symbols &&
+	for symbol in scaled.constprop first.isra ignored.isra split.part checked.cold; do
+		expect_grep -F $symbol symbols || return 1
+	done &&
+	record_probes ./clones "scaled n by" "first n" "split n" "checked n" "first%return \$retval" \
+		-- ./clones >/dev/null &&
+	expect_fields scaled "n=1 by=9" "n=2 by=9" &&
+	expect_fields first n=1 &&
+	expect_fields split n=1 n=6 n=2 n=7 &&
+	expect_fields checked n=1 &&
+	expect_samples 1 first__return "=6$"
+'
+
+test_expect_success 'a result that the compiler has dropped is not made up' '
+	expect_error "no caller is seen to take it" perf-bpf probe -x ./clones -D "ignored%return \$retval" &&
+	clang -O2 -g -o clones clones.c &&
+	expect_error "no caller is seen to take it" perf-bpf probe -x ./clones -D "ignored%return \$retval"
+'
+
+for compiler in gcc clang 'gcc -flto' 'gcc -ffunction-sections -Wl,--gc-sections'; do
+	test_expect_success "one name in two files, with $compiler" '
+		mkdir -p one two &&
+		cat >one/part.c <<-\EOF &&
+		static volatile int own = 1;
+		static __attribute__((noinline)) void helper(int n) { own += n; }
+		void one(int n) { helper(n); }
+		void never_called(int n) { helper(n); helper(n); }
+		EOF
+		cat >two/part.c <<-\EOF &&
+		static volatile int own = 20;
+		static inline void helper(long n) { own *= n; }
+		void one(int n);
+		int main(int argc, char **argv) { one(argc); helper(argc + 1); one(argc + 2); }
+		EOF
+		$compiler -O2 -g -o parts one/part.c two/part.c &&
+		record_probes ./parts "all=helper own" "one=helper@one/part.c n other=own@two/part.c" \
+			-- ./parts &&
+		expect_grep "2 functions" stderr &&
+		expect_fields all own=1 own=20 own=2 &&
+		expect_fields one "n=1 other=20" "n=3 other=40"
+	'
+done
+
+test_done

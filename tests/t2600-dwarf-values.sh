@@ -1,0 +1,191 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+test_description='variables, members and elements have the values that the source gives them'
+. "$(dirname "$0")/lib.sh"
+. "$SOURCE_DIR/tests/lib-probe.sh"
+
+cat >values.c <<-\EOF
+#include <stdbool.h>
+#define KEEP __attribute__((noinline, used, optimize("no-ipa-modref")))
+volatile long sink;
+struct opaque;
+struct opaque *make_opaque(void);
+
+struct conn { short port; char name[8]; int grid[2][3]; };
+struct request {
+	struct conn *conn;
+	const char *path;
+	unsigned int low : 3;
+	int negative : 5;
+	unsigned long wide : 40;
+	union { int as_int; struct { short a, b; }; };
+	enum { DOWN = -1, UP } way;
+	bool flag;
+};
+struct __attribute__((packed)) odd { unsigned char pad : 7; long spans : 62; };
+struct small { int x; short y; long z; };
+struct large { long a[4]; };
+long counter = 41;
+struct conn shared = { 443, "global" };
+
+KEEP void escape(void *p) { __asm__ volatile("" : : "r"(p) : "memory"); }
+KEEP void members(struct request *r, struct odd *o, struct opaque *q)
+{
+	static int calls = 3;
+
+	escape(r), escape(o), escape(q), escape(&calls);
+}
+KEEP void many(char a, short b, int c, long d, unsigned char e, unsigned f, int g, long h)
+{
+	sink = a + b + c + d + e + f + g + h;
+}
+KEEP void by_value(double d, struct small s, struct large l, int n)
+{
+	sink = d + s.x + s.y + s.z + l.a[3] + n;
+}
+KEEP void taken(int n, long m)
+{
+	_Alignas(64) char aligned[64];
+
+	escape(&n), escape(&m), escape(aligned);
+}
+KEEP void changed(long n)
+{
+	n += 3;
+	sink = n;
+}
+KEEP void locals(int n)
+{
+	int outer = n * 2;
+
+	escape(&outer);
+	{
+		int outer = n * 3;
+
+		escape(&outer);
+		sink = n; /* inner */
+	}
+	escape(&outer); /* outer */
+}
+KEEP struct small result(int n) { return (struct small){ sink = n, -2, 3 }; }
+
+int main(int argc, char **argv)
+{
+	struct conn conn = { -80, "local", { { 1, 2, 3 }, { 4, 5, 6 } } };
+	char path[] = "/index";
+	struct request r = { &conn, path, 5, -3, 1UL << 39, .a = 7, .b = -8, DOWN, true };
+	struct odd o = { 1, -(1L << 60) - 5 };
+	volatile int one = argc;
+
+	escape(&shared), escape(&counter), sink = counter + shared.port;
+	members(&r, &o, make_opaque());
+	many(-one, -2 * one, -3 * one, -4L * one, 250 * one, 6 * one, -7 * one, 8 * one);
+	by_value(one, (struct small){ one, -2 * one, 3 * one }, (struct large){ { 0, 0, 0, 4 * one } }, 5 * one);
+	taken(11 * one, 12 * one);
+	changed(one);
+	locals(5 * one);
+	sink = result(one).z;
+	return 0;
+}
+EOF
+cat >opaque.c <<-\EOF
+struct opaque { long first, second; };
+struct opaque *make_opaque(void) { static struct opaque it = { 1, 2 }; it.first++; return &it; }
+EOF
+
+line_of() {
+	echo "values.c:$(grep -nF -e "$1" values.c | cut -d: -f1)"
+}
+
+for compiler in 'gcc -O0' 'gcc -O2' 'gcc -O2 -gdwarf-4 -fno-omit-frame-pointer -no-pie' 'clang -O0' \
+	'clang -O0 -fomit-frame-pointer' 'clang -O2' 'clang -O2 -gdwarf-4 -fno-omit-frame-pointer'; do
+	test_expect_success "with $compiler" '
+		$compiler -w -g -o values values.c opaque.c &&
+		record_probes ./values \
+			"chain=members r->conn->port r->conn->grid[1][2] r->path:string r->conn->name:string" \
+			"bits=members r->low r->negative r->wide o->spans r->b r->way r->flag:u8" \
+			"others=members q->second counter shared.port shared.name:string calls r->path[1]:u8" \
+			"many a b c d e:u f:u g h" "by_value s.x s.y s.z l.a[3] n" "taken n m" "changed n" \
+			"inner=$(line_of "/* inner */") outer" "outer=$(line_of "/* outer */") outer" \
+			"result%return \$retval.x \$retval.y \$retval.z" -- ./values &&
+		expect_fields chain "port=-80 grid=6 path=\"/index\" name=\"local\"" &&
+		expect_fields bits "low=5 negative=-3 wide=549755813888 spans=-1152921504606846981 b=-8 way=-1 flag=1" &&
+		expect_fields others "second=2 counter=41 port=443 name=\"global\" calls=3 path=105" &&
+		expect_fields many "a=-1 b=-2 c=-3 d=-4 e=250 f=6 g=-7 h=8" &&
+		expect_fields by_value "x=1 y=-2 z=3 a=4 n=5" &&
+		expect_fields taken "n=11 m=12" &&
+		expect_fields changed n=1 &&
+		expect_fields inner outer=15 &&
+		expect_fields outer outer=10 &&
+		expect_fields result__return "x=1 y=-2 z=3" &&
+		expect_error "vector or floating-point register" perf-bpf probe -x ./values -D "by_value d"
+	'
+done
+
+SQ=\'
+
+refused() {
+	expect_error "$2" perf-bpf probe -x ./values -D "$1"
+}
+
+test_expect_success 'a mistake in an expression is named' '
+	gcc -w -O0 -g -o values values.c opaque.c &&
+	refused "members r->con->port" "${SQ}struct request$SQ has no member ${SQ}con$SQ" &&
+	expect_grep "did you mean conn" stderr &&
+	refused "members r->conn->port->x" "has type ${SQ}short int$SQ, which has no members" &&
+	refused "members r->conn->grid[2][0]" "has 2 elements" &&
+	refused "members r->low[1]" "neither an array nor a pointer" &&
+	refused "members r->conn:string" "not a string" &&
+	refused "by_value l" "name a member" &&
+	refused "members countr" "did you mean counter" &&
+	refused "members%return \$retval" "returns no value"
+'
+
+test_expect_success 'a value that is not there yet says where it is' '
+	refused "locals outer" "has no value yet" &&
+	expect_grep "available at locals:4" stderr &&
+	expect_grep "readable here: n$" stderr &&
+	refused "taken+1 n" "prologue"
+'
+
+test_expect_success 'computed values, and objects that never had an address' '
+	build_workload computed <<-\EOF &&
+	#include <stdbool.h>
+	volatile long sink;
+	__thread int own;
+	struct point { int x, y; };
+	static inline void take(struct point *p, int quotient, bool odd, unsigned char low) { sink = 1; }
+	__attribute__((noipa)) void caller(int n)
+	{
+		struct point p = { n + 1, 9 };
+
+		take(&p, n / 7, n & 1, n >> 2);
+		sink = n + own;
+	}
+	int main(void) { caller(-50); caller(1027); }
+	EOF
+	record_probes ./computed "take p->x p->y quotient odd:u low:u" -- ./computed &&
+	expect_fields take "x=-49 y=9 quotient=(fault) odd=0 low=243" "x=1028 y=9 quotient=146 odd=1 low=0" &&
+	expect_error "optimized out" perf-bpf probe -x ./computed -D "take p" &&
+	expect_error thread-local perf-bpf probe -x ./computed -D "caller own"
+'
+
+test_expect_success "a library's global is read where the program has it" '
+	echo "int level = 1; void report(void) { level++; }" >lib.c &&
+	gcc -O2 -g -fPIC -shared -o liblevel.so lib.c &&
+	build_workload user ./liblevel.so <<-\EOF &&
+	extern int level;
+	void report(void);
+	int main(void) { level = 30; report(); report(); }
+	EOF
+	readelf -r user | grep "COPY.*level" &&
+	record_probes ./liblevel.so "report level" -- ./user &&
+	expect_fields report level=30 level=31
+'
+
+test_expect_success "an alias has its function's DWARF, in Debian's libc" '
+	record_probes libc "write fd nbytes:u" -- dd if=/dev/zero of=/dev/null bs=77 count=2 status=none &&
+	expect_fields write "fd=1 nbytes=77" "fd=1 nbytes=77"
+'
+
+test_done

@@ -1,0 +1,125 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+test_description='the arguments of C++, Rust and Go functions'
+. "$(dirname "$0")/lib.sh"
+. "$SOURCE_DIR/tests/lib-probe.sh"
+
+cat >conn.cc <<-\EOF
+#define KEEP __attribute__((noinline, used))
+volatile long sink;
+KEEP void escape(const void *p) { __asm__ volatile("" : : "r"(p) : "memory"); }
+namespace app {
+int counter = 7;
+struct Base { long id = 11; virtual ~Base() {} };
+struct Text { const char *chars; Text(const char *s) : chars(s) {} Text(const Text &o) : chars(o.chars) {} };
+struct Conn : Base {
+	int port = 80;
+	KEEP void send(int n) { escape(this), sink = n; }
+	KEEP void send(const int &n, Text text) const { escape(&n), escape(&text); }
+	__attribute__((always_inline)) void mark(int how) { escape(this), sink = how; }
+};
+template <class T> KEEP void put(T value) { sink = value; }
+}
+KEEP void send(int n) { sink = n; }
+int main(int argc, char **)
+{
+	char word[] = "word";
+	app::Conn conn, *volatile pointer = &conn;
+
+	escape(&app::counter), sink = app::counter;
+	conn.send(argc), conn.send(argc + 1, word), pointer->mark(argc), send(argc + 8);
+	app::put(argc), app::put<long>(-argc);
+}
+EOF
+
+for compiler in 'g++ -O0' 'g++ -O2 -fno-ipa-sra' 'clang++ -O0' 'clang++ -O2'; do
+	test_expect_success "C++ with $compiler" '
+		$compiler -g -o conn conn.cc &&
+		record_probes ./conn "one=Conn::send(int) n this->port id counter app::counter" \
+			"two=Conn::send(const int &, app::Text) n text.chars:string" "any=app::Conn::send n" \
+			"mark=Conn::mark port" "put value" "bare=send n" -- ./conn &&
+		expect_fields one "n=1 port=80 id=11 counter=7 app_counter=7" &&
+		expect_fields two "n=2 chars=\"word\"" &&
+		expect_fields any n=1 n=2 &&
+		expect_fields mark port=80 &&
+		expect_fields put value=1 value=-1 &&
+		expect_fields bare n=9
+	'
+done
+
+cat >server.rs <<-\EOF
+pub struct Request { id: i32, length: i64, pair: (u8, i16) }
+static mut SINK: i64 = 3;
+fn keep<T>(value: T) -> T { unsafe { let copy = std::ptr::read_volatile(&value); std::mem::forget(value); copy } }
+mod net {
+    #[inline(never)]
+    pub fn handle(r: &super::Request, n: i32, text: &str) { super::keep((r, n, text)); }
+}
+trait Job { fn run(&self, step: i32); }
+impl Job for Request { #[inline(never)] fn run(&self, step: i32) { keep((self, step)); } }
+#[inline(never)]
+fn pass<T>(value: T) { keep(value); }
+#[inline(always)]
+fn store(n: i64) { unsafe { std::ptr::write_volatile(std::ptr::addr_of_mut!(SINK), n) } }
+fn main() {
+    let r = Request { id: 4, length: -9, pair: (1, -2) };
+    net::handle(keep(&r), keep(5), keep("abc"));
+    keep(&r).run(keep(6));
+    pass(keep(-7i8));
+    pass(keep(8i32));
+    store(keep(9));
+}
+EOF
+
+for flags in -Copt-level=0 -O; do
+	test_expect_success "Rust with $flags" '
+		rustc -A warnings -g $flags -o server server.rs &&
+		record_probes ./server "handle=server::net::handle r.id r.length r.pair.__1 n size=text.length:u" \
+			"run=Request::run self.id step" "pass value" "store=server::store n" -- ./server &&
+		expect_fields handle "id=4 length=-9 __1=-2 n=5 size=3" &&
+		expect_fields run "id=4 step=6" &&
+		expect_fields pass value=-7 value=8 &&
+		expect_fields store n=9 &&
+		expect_error "ends with a NUL" perf-bpf probe -x ./server -D "handle text:string"
+	'
+done
+
+cat >main.go <<-\EOF
+package main
+
+type Request struct {
+	id     int32
+	length int64
+	name   string
+}
+
+var total int64 = 5
+
+//go:noinline
+func (r *Request) Handle(n int, name string) { total += r.length + int64(n+len(name)) }
+
+//go:noinline
+func byValue(r Request, list []int16) { total += int64(r.id) + r.length + int64(len(r.name)) + int64(list[1]) }
+
+//go:noinline
+func Pass[T any](value T, n int) T { total += int64(n); return value }
+
+func main() {
+	r := &Request{4, -9, "ab"}
+	r.Handle(6, "abc")
+	byValue(*r, []int16{1, -2})
+	Pass(1, 7)
+	Pass("a", 8)
+}
+EOF
+
+test_expect_success 'Go' '
+	go build -o goserver main.go &&
+	record_probes ./goserver "handle=main.(*Request).Handle r.id n name.len total" \
+		"value=main.byValue r.id r.length r.name.len list.array[1]" "pass=main.Pass n" -- ./goserver &&
+	expect_fields handle "id=4 n=6 len=3 total=5" &&
+	expect_fields value "id=4 length=-9 len=2 array=-2" &&
+	expect_fields pass n=7 n=8
+'
+
+test_done
