@@ -19,7 +19,7 @@ on_host '
 	EOF
 	build_probes kernel "" \
 		"inlined=file_start_write name=file->f_path.dentry->d_name.name:string" \
-		"line=ksys_write:5 count:u fd:u f.file->f_pos pid_max" &&
+		"line=ksys_write:5 count:u f.file->f_pos pid_max" &&
 	build_probes module module=dummy "l=dummy_change_carrier:2 on=new_carrier:u8"
 '
 
@@ -28,7 +28,7 @@ if guest_has_dwarf; then
 		perf-bpf record -e kernel.o -- ./writer &&
 		expect_fields inlined name=\"written\" name=\"written\" name=\"written\" &&
 		max=$(cat /proc/sys/kernel/pid_max) &&
-		samples line | sed "s/^([^)]*) *//; s/fd=[0-9]* //" >actual &&
+		samples line | sed "s/^([^)]*) *//" >actual &&
 		printf "count=6 f_pos=%d pid_max=$max\n" 0 6 12 | diff - actual
 	'
 
