@@ -192,6 +192,26 @@ static bool is_in_loop(const struct search *search)
 	return false;
 }
 
+/* Whether the place of the first start comes again, after an effect of another line. */
+static bool is_entered_again(const struct search *search)
+{
+	__autofree bool *reached = flow__new_set(search->flow);
+	bool has_left = false;
+	u32 start = 0;
+
+	while (start < search->nr && !search->starts[start])
+		start++;
+	if (start == search->nr)
+		return false;
+	flow__walk(search->flow, start, NULL, false, reached);
+	for (u32 i = start; i < search->nr; i++) {
+		if (has_left && reached[i] && same_place(search->rows[i], search->rows[start]))
+			return true;
+		has_left |= reached[i] && !search->members[i] && effect_of(search, i);
+	}
+	return false;
+}
+
 static void use_anchors(struct search *search)
 {
 	__autofree bool *anchors = flow__new_set(search->flow);
@@ -215,6 +235,9 @@ static void use_anchors(struct search *search)
 		if (search->is_call && (body__has_markers(search->body) || is_in_loop(search)))
 			search->doubt =
 				"the compiler has left neither a marker nor an effect to tell its calls by";
+		if (!search->is_call && is_entered_again(search))
+			search->doubt =
+				"the line is left and entered again, and the compiler marks no starts";
 		return;
 	}
 	for (u32 i = 0; i < search->nr; i++)
