@@ -10,8 +10,9 @@
 #include "probe/resolver.h"
 
 #define RETURN_SUFFIX "__return"
+#define ENTRY_SUFFIX "__entry"
 
-void probe_event__delete(struct probe_event *event)
+static void delete_one(struct probe_event *event)
 {
 	if (!event)
 		return;
@@ -33,6 +34,13 @@ void probe_event__delete(struct probe_event *event)
 	free(event->group);
 	free(event->path);
 	free(event);
+}
+
+void probe_event__delete(struct probe_event *event)
+{
+	if (event)
+		delete_one(event->entry);
+	delete_one(event);
 }
 
 struct probe_resolver *probe_resolver__new(const struct probe_resolver_opts *opts)
@@ -161,6 +169,28 @@ static struct error *add_site(const struct binary *binary, const struct place *p
 	return NULL;
 }
 
+static struct error *add_sites(const struct binary *binary, const struct places *places,
+			       struct probe_event *event)
+{
+	event->is_user = binary->kind == BINARY_USER;
+	event->path = event->is_user ? xstrdup(binary->dso->file->path) : NULL;
+	event->fd = event->is_user ? binary->dso->file->fd : -1;
+	array__for_each(place, &places->list)
+		TRY(add_site(binary, place, event));
+	return NULL;
+}
+
+static struct error *add_entry_event(const struct binary *binary, const struct places *places,
+				     struct probe_event *event)
+{
+	int len = (int)(strlen(event->name) - strlen(RETURN_SUFFIX));
+
+	event->entry = xzalloc(sizeof(*event->entry));
+	event->entry->name = xasprintf("%.*s" ENTRY_SUFFIX, len, event->name);
+	event->entry->group = event->group ? xstrdup(event->group) : NULL;
+	return add_sites(binary, places, event->entry);
+}
+
 /* $argN at an inlined or optimised copy is found through DWARF. */
 static bool numbered_args_need_sources(const struct probe_spec *spec, const struct places *places)
 {
@@ -179,6 +209,7 @@ static struct error *resolve_request(struct probe_resolver *resolver, struct pro
 	struct place_query query = { .no_inlines = request->no_inlines,
 				     .exact_symbol = request->exact_symbol };
 	struct binary *binary;
+	bool needs_entry;
 	PROBE_SPEC(spec);
 	PLACES(places);
 
@@ -187,16 +218,17 @@ static struct error *resolve_request(struct probe_resolver *resolver, struct pro
 	query.point = &spec.point;
 	query.needs_variables = probe_args__need_variables(&spec);
 	TRY(probe_resolver__find_places(resolver, request, &query, &binary, &places));
+	needs_entry = probe_args__need_entry(binary, &spec, &places);
+	if (spec.point.is_return && binary->kind == BINARY_USER)
+		TRY(places__choose_returns(binary, needs_entry, &places));
 	TRY(places__check(binary, &spec.point, &places));
 	if (numbered_args_need_sources(&spec, &places))
 		places__attach_sources(&places, binary);
 
-	event->is_user = binary->kind == BINARY_USER;
 	event->is_retprobe = places.is_retprobe;
-	event->path = event->is_user ? xstrdup(binary->dso->file->path) : NULL;
-	event->fd = event->is_user ? binary->dso->file->fd : -1;
-	array__for_each(place, &places.list)
-		TRY(add_site(binary, place, event));
+	TRY(add_sites(binary, &places, event));
+	if (needs_entry)
+		TRY(add_entry_event(binary, &places, event));
 	TRY(probe_args__resolve(binary, &spec, &places, event));
 	request->event = take_ptr(event);
 	return NULL;

@@ -52,6 +52,12 @@ struct probe_event {
 
 	ARRAY(struct probe_arg) args;
 	ARRAY(struct probe_site) sites; /* at least one, and no two at one address */
+
+	/*
+	 * For a return probe with FETCH_SAVED or FETCH_DURATION: an ordinary event on the same
+	 * sites, whose arguments, if any, are the values to save. Owned; else NULL.
+	 */
+	struct probe_event *entry;
 };
 
 void probe_event__delete(struct probe_event *event);

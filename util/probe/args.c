@@ -10,6 +10,7 @@ struct resolution {
 	const struct probe_spec *spec;
 	const struct places *places;
 	struct probe_event *event;
+	bool at_return;
 };
 
 struct arg_list {
@@ -33,6 +34,40 @@ bool probe_args__need_variables(const struct probe_spec *spec)
 		    (!spec->point.marker && is_list) ||
 		    (arg->kind == ARG_NUMBERED && !spec->point.marker &&
 		     !point_spec__is_function(&spec->point)))
+			return true;
+	}
+	return false;
+}
+
+static bool is_parameter(struct binary *binary, const struct places *places, const char *name)
+{
+	array__for_each(place, &places->list) {
+		__cleanup(source_variables__release) struct source_variables variables = { 0 };
+
+		place__list_variables(binary, place, &variables);
+		array__for_each(variable, &variables.list) {
+			if (variable->is_parameter && streq(variable->name, name))
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool is_entry_value(struct binary *binary, const struct places *places,
+			   const struct arg_spec *arg)
+{
+	return arg->kind == ARG_NUMBERED || arg->kind == ARG_PARAMS ||
+	       (arg->kind == ARG_VARIABLE && !arg->file &&
+		is_parameter(binary, places, arg->symbol));
+}
+
+bool probe_args__need_entry(struct binary *binary, const struct probe_spec *spec,
+			    const struct places *places)
+{
+	if (!spec->point.is_return)
+		return false;
+	array__for_each(arg, &spec->args) {
+		if (arg->kind == ARG_DURATION || is_entry_value(binary, places, arg))
 			return true;
 	}
 	return false;
@@ -67,6 +102,8 @@ static char *default_name(const struct arg_spec *arg, size_t position)
 {
 	const char *name = arg->kind == ARG_VARIABLE ? arg->symbol : NULL;
 
+	if (arg->kind == ARG_DURATION)
+		name = "duration";
 	array__for_each(step, &arg->steps)
 		name = step->member ?: name;
 	if (name)
@@ -125,28 +162,31 @@ static struct error *report_missing(const struct resolution *res, const struct a
 	return NULL;
 }
 
-static struct error *resolve_arg(const struct resolution *res, const struct arg_spec *arg)
+/* With an empty fetch at each site. */
+static struct probe_arg *add_arg(struct probe_event *event, const char *name, const char *text)
 {
-	__cleanup(error__deletep) struct error *first_err = NULL;
-	struct probe_event *event = res->event;
-	size_t index = event->args.nr, nr_found = 0;
-	struct probe_arg *result;
-	char *name = NULL;
+	size_t index = event->args.nr;
 
-	if (index == PROBE_MAX_ARGS)
-		return error__new(E2BIG, "there are more than %d arguments", PROBE_MAX_ARGS);
-	TRY(choose_name(res, arg, &name));
-	result = array__push(&event->args);
-	result->name = name;
-	result->text = xstrdup(arg->text);
 	array__for_each(site, &event->sites) {
 		site->fetches = xreallocarray(site->fetches, index + 1, sizeof(*site->fetches));
 		site->fetches[index] = (struct fetch){ 0 };
 	}
+	array__add(&event->args, { .name = xstrdup(name), .text = xstrdup(text) });
+	return &event->args.v[index];
+}
+
+static struct error *find_values(const struct resolution *res, const struct arg_spec *arg,
+				 const char *name)
+{
+	__cleanup(error__deletep) struct error *first_err = NULL;
+	struct probe_event *event = res->event;
+	size_t index = event->args.nr, nr_found = 0;
+	struct probe_arg *result = add_arg(event, name, arg->text);
+
 	for (size_t i = 0; i < event->sites.nr; i++) {
 		struct source_value value = { 0 };
 		struct error *err = place__find_value(res->binary, &res->places->list.v[i],
-						      res->spec->point.is_return, arg, &value);
+						      res->at_return, arg, &value);
 
 		/* With several functions, a name can have another type in each. */
 		if (err)
@@ -165,6 +205,37 @@ static struct error *resolve_arg(const struct resolution *res, const struct arg_
 	return nr_found < event->sites.nr ? report_missing(res, arg, index, nr_found) : NULL;
 }
 
+/* The value is read at the entry, where a string is copied, and kept until the return. */
+static struct error *find_saved(const struct resolution *res, const struct arg_spec *arg,
+				const char *name)
+{
+	struct probe_event *event = res->event, *entry = event->entry;
+	struct resolution at_entry = { res->binary, res->spec, res->places, entry, false };
+	size_t index = entry->args.nr;
+	struct probe_arg *result;
+
+	TRY(find_values(&at_entry, arg, name));
+	result = add_arg(event, name, arg->text);
+	result->type = entry->args.v[index].type;
+	if (value_type__is_string(result->type))
+		result->type.kind = VALUE_KERNEL_STRING;
+	array__for_each(site, &event->sites)
+		fetch__add(&site->fetches[event->args.nr - 1], FETCH_SAVED, (s64)index);
+	return NULL;
+}
+
+static struct error *resolve_arg(const struct resolution *res, const struct arg_spec *arg)
+{
+	__autofree char *name = NULL;
+
+	if (res->event->args.nr == PROBE_MAX_ARGS)
+		return error__new(E2BIG, "there are more than %d arguments", PROBE_MAX_ARGS);
+	TRY(choose_name(res, arg, &name));
+	if (res->event->entry && is_entry_value(res->binary, res->places, arg))
+		return find_saved(res, arg, name);
+	return find_values(res, arg, name);
+}
+
 /* The variables that can be read at any place, in the order of the source. */
 static struct error *expand_list(const struct resolution *res, const struct arg_spec *list,
 				 struct arg_list *args)
@@ -174,9 +245,9 @@ static struct error *expand_list(const struct resolution *res, const struct arg_
 	STRBUF(left_out);
 	bool described = false;
 
-	if (res->spec->point.is_return)
+	if (res->at_return && list->kind == ARG_VARS)
 		return error__new(EINVAL,
-				  "cannot read '%s': variables are gone when a function returns",
+				  "cannot read '%s': locals are gone when a function returns",
 				  list->text);
 	array__for_each(place, &res->places->list) {
 		__cleanup(source_variables__release) struct source_variables variables = { 0 };
@@ -242,7 +313,7 @@ static void warn_of_registers(const struct resolution *res)
 struct error *probe_args__resolve(struct binary *binary, const struct probe_spec *spec,
 				  const struct places *places, struct probe_event *event)
 {
-	struct resolution res = { binary, spec, places, event };
+	struct resolution res = { binary, spec, places, event, spec->point.is_return };
 
 	array__for_each(arg, &spec->args) {
 		__cleanup(arg_list__release) struct arg_list expanded = { 0 };

@@ -8,7 +8,10 @@
 
 /* Whether any argument is found through the source's names or types. */
 bool probe_args__need_variables(const struct probe_spec *spec);
-/* EVENT has one site for each place, in the same order. */
+/* Whether it is a return probe that needs something of the call's entry, which PLACES are. */
+bool probe_args__need_entry(struct binary *binary, const struct probe_spec *spec,
+			    const struct places *places);
+/* EVENT, and its entry if it needs one, have one site for each place, in the same order. */
 struct error *probe_args__resolve(struct binary *binary, const struct probe_spec *spec,
 				  const struct places *places, struct probe_event *event);
 

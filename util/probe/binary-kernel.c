@@ -73,24 +73,24 @@ static struct build_id running_build_id(const char *module)
 }
 
 /* A compressed file is unpacked into memory. */
-static struct error *open_packed(const char *path, struct elf_file **out)
+static struct error *open_packed(const char *name, struct elf_file **out)
 {
-	__autofree char *link = NULL;
+	__autofree char *path = NULL;
 	__autoclose int fd = -1;
 	STRBUF(packed);
 	STRBUF(image);
 
-	if (!text__ends_with(path, ".xz") && !text__ends_with(path, ".zst") &&
-	    !text__ends_with(path, ".gz"))
-		return elf_file__open(path, out);
-	TRY(file__read(AT_FDCWD, path, MODULE_MAX_SIZE, &packed));
+	if (!text__ends_with(name, ".xz") && !text__ends_with(name, ".zst") &&
+	    !text__ends_with(name, ".gz"))
+		return elf_file__open(name, out);
+	TRY(file__read(AT_FDCWD, name, MODULE_MAX_SIZE, &packed));
 	TRY(error__wrap(decompress(packed.data, packed.len, MODULE_MAX_SIZE, &image),
-			"cannot read '%s'", path));
+			"cannot read '%s'", name));
 	fd = memfd_create("module", MFD_CLOEXEC);
 	if (fd < 0 || !file__write_all(fd, image.data, image.len))
-		return error__errno("cannot unpack '%s'", path);
-	link = xasprintf("/proc/self/fd/%d", fd);
-	return elf_file__open_as(link, path, out);
+		return error__errno("cannot unpack '%s'", name);
+	path = xasprintf("/proc/self/fd/%d", fd);
+	return elf_file__open_as(path, name, out);
 }
 
 /* The file at PATH, if it has symbols and is of build ID; any build will do if ID is NULL. */

@@ -95,7 +95,7 @@ static int open_path(const struct search *search, const char *path)
 	return (int)syscall(SYS_openat2, search->root_fd, path, &how, sizeof(how));
 }
 
-static void add_candidate(struct search *search, int fd, const char *found_as, const char *path)
+static void add_candidate(struct search *search, int fd, const char *found_as, const char *real)
 {
 	__autoclose int owned = fd;
 	struct stat st;
@@ -108,7 +108,7 @@ static void add_candidate(struct search *search, int fd, const char *found_as, c
 	}
 	*array__push(&search->found) = (struct candidate){
 		.found_as = xstrdup(found_as),
-		.path = (path ? xstrdup(path) : path_of_fd(fd)) ?: xstrdup(found_as),
+		.path = (real ? xstrdup(real) : path_of_fd(fd)) ?: xstrdup(found_as),
 		.fd = take_fd(&owned),
 		.st = st,
 	};

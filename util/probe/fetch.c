@@ -108,6 +108,10 @@ static char *describe_leaf(const struct fetch_op *op)
 		return xasprintf("site%+" PRId64, op->value);
 	case FETCH_COMM:
 		return xstrdup("$comm");
+	case FETCH_SAVED:
+		return xasprintf("entry[%" PRId64 "]", op->value);
+	case FETCH_DURATION:
+		return xstrdup("$duration");
 	default:
 		return xasprintf(op->value == (s16)op->value ? "%" PRId64 : "%#" PRIx64, op->value);
 	}
@@ -134,6 +138,8 @@ static void describe_op(const struct fetch_op *op, bool is_last, struct strlist 
 	case FETCH_CONST:
 	case FETCH_SITE_ADDR:
 	case FETCH_COMM:
+	case FETCH_SAVED:
+	case FETCH_DURATION:
 		text = describe_leaf(op);
 		break;
 	case FETCH_PICK:

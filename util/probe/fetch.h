@@ -23,6 +23,10 @@ enum fetch_code {
 	FETCH_PICK,      /* a copy of the word `value` places below the top */
 	/* The only op of a string argument: the task's name. The program is handed 0. */
 	FETCH_COMM,
+	/* The only op, at a return: the value that the event's `entry` had for argument `value`. */
+	FETCH_SAVED,
+	/* The only op, at a return: the nanoseconds since the call's entry. */
+	FETCH_DURATION,
 
 	/* Replace the top, an address, by the `size` (1 to 8) bytes at it + `value`, zero-extended.
 	 */

@@ -13,7 +13,7 @@ static char *group_of(const struct probe_event *event)
 	__autofree char *group = NULL;
 	const char *base;
 
-	if (event->group || !event->is_user)
+	if (event->group || !event->path)
 		return xstrdup(event->group ?: "probe");
 	base = basename(event->path);
 	group = xasprintf("probe_%.*s", (int)strcspn(base, ".-"), base);
@@ -39,7 +39,7 @@ static char *format_line(const struct probe_event *event, const struct probe_sit
 	STRBUF(line);
 
 	strbuf__addf(&line, "%c:%s/%s ", event->is_retprobe ? 'r' : 'p', group, event->name);
-	if (event->is_user) {
+	if (event->path) {
 		add_path(&line, event->path);
 		strbuf__addf(&line, ":0x%" PRIx64, site->file_off);
 	} else {
@@ -95,12 +95,12 @@ static void add_json_site(struct json_object *object, const struct probe_event *
 	}
 }
 
-static void add_json_event(struct json_object *object, const struct probe_request *request)
+static void add_json_event(struct json_object *object, const char *definition,
+			   const struct probe_event *event)
 {
-	const struct probe_event *event = request->event;
 	struct json_object *array;
 
-	json__set_text(object, "definition", request->definition);
+	json__set_text(object, "definition", definition);
 	json__set_text(object, "event", event->name);
 	json__set_text(object, "path", event->path);
 	json__set_bool(object, "retprobe", event->is_retprobe);
@@ -148,10 +148,15 @@ struct error *probe_list__definitions(const struct list_opts *opts,
 			       error__wrap(err, "cannot resolve '%s'", definitions->v[failed]) :
 			       err;
 	for (size_t i = 0; i < definitions->nr; i++) {
-		if (opts->json)
-			add_json_event(json__push_object(events), &requests[i]);
-		else
-			print_event(requests[i].event);
+		const struct probe_event *event = requests[i].event;
+
+		for (; event; event = event->entry) {
+			if (opts->json)
+				add_json_event(json__push_object(events), requests[i].definition,
+					       event);
+			else
+				print_event(event);
+		}
 		probe_event__delete(requests[i].event);
 	}
 	if (opts->json)

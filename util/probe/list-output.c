@@ -59,8 +59,8 @@ struct json_object *json__add_array(struct json_object *object, const char *key)
 
 struct json_object *json__push_object(struct json_object *array)
 {
-	struct json_object *object = json_object_new_object();
+	struct json_object *item = json_object_new_object();
 
-	json_object_array_add(array, object);
-	return object;
+	json_object_array_add(array, item);
+	return item;
 }

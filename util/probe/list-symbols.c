@@ -152,8 +152,9 @@ struct error *probe_list__variables(const struct list_opts *opts, const char *po
 	if (spec.args.nr)
 		return error__new(EINVAL, "-V takes a probe point without arguments");
 	if (spec.point.is_return)
-		return error__new(EINVAL,
-				  "at a return, only $retval and global variables can be read");
+		return error__new(
+			EINVAL,
+			"-V takes no %%return; a return probe can read $retval, globals, and the parameters of the entry");
 	query.point = &spec.point;
 	TRY(probe_resolver__find_places(opts->resolver, &opts->target, &query, &binary, &places));
 	array__for_each(place, &places.list)

@@ -158,11 +158,17 @@ static struct error *use_return_instructions(struct binary *binary, struct place
 	return NULL;
 }
 
-struct error *places__choose_returns(struct binary *binary, struct places *places)
+struct error *places__choose_returns(struct binary *binary, bool needs_entry, struct places *places)
 {
 	const struct place *fragile = NULL, *unwound = NULL;
 	bool file_throws, all_complete = true, all_return = true;
 
+	if (binary->is_go && needs_entry)
+		return error__hint(
+			error__new(
+				ENOTSUP,
+				"in Go, a return probe can read neither parameters nor $duration"),
+			"Go moves its stacks, so a return cannot be paired with its call");
 	if (binary->is_go)
 		return use_return_instructions(binary, places);
 	file_throws = dynamic__imports(binary->dso->file, "__cxa_throw") ||
@@ -178,7 +184,7 @@ struct error *places__choose_returns(struct binary *binary, struct places *place
 		all_complete &= is_complete(&exits);
 		all_return &= exits.is_known && exits.returns.nr;
 	}
-	if (((fragile || unwound) && all_complete) || (fragile && all_return))
+	if (!needs_entry && (((fragile || unwound) && all_complete) || (fragile && all_return)))
 		return use_return_instructions(binary, places);
 	if (fragile)
 		return error__hint(

@@ -441,9 +441,5 @@ struct error *places__find(struct binary *binary, const struct place_query *quer
 	drop_repeats(places);
 	if (query->needs_variables)
 		places__attach_sources(places, binary);
-	if (point->is_return && binary->kind == BINARY_USER) {
-		TRY(places__choose_returns(binary, places));
-		drop_repeats(places);
-	}
 	return NULL;
 }

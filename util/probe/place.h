@@ -50,8 +50,12 @@ struct place *places__add(struct places *places, const struct binary *binary, u6
 void places__attach_sources(struct places *places, struct binary *binary);
 /* Drops the variants of a C++ constructor or destructor that go on to another of the places. */
 void places__drop_wrappers(struct places *places, const struct binary *binary);
-/* Given the entries of user functions, moves to their return instructions where that is safer. */
-struct error *places__choose_returns(struct binary *binary, struct places *places);
+/*
+ * Given the entries of user functions, moves to their return instructions where that is safer. One
+ * that NEEDS_ENTRY, to pair each return with its call, must have the kernel's return probe.
+ */
+struct error *places__choose_returns(struct binary *binary, bool needs_entry,
+				     struct places *places);
 /* For a function that has no place: says what there is instead. */
 struct error *places__explain_missing(struct binary *binary, const struct point_spec *point);
 

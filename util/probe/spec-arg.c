@@ -135,6 +135,8 @@ static struct error *parse_special(char *text, struct arg_spec *arg)
 	}
 	if (streq(text, "$params") || streq(text, "$vars")) {
 		arg->kind = text[1] == 'p' ? ARG_PARAMS : ARG_VARS;
+	} else if (streq(text, "$duration")) {
+		arg->kind = ARG_DURATION;
 	} else if (strcasecmp(text, "$comm") == 0) {
 		arg->kind = ARG_COMM;
 	} else if ((rest = text__after(text, "$arg"))) {
@@ -155,7 +157,7 @@ static struct error *parse_special(char *text, struct arg_spec *arg)
 	} else {
 		return error__hint(
 			error__new(EINVAL, "there is no '%s'", text),
-			"there are $retval, $argN, $stack, $stackN, $comm, $params and $vars");
+			"there are $retval, $argN, $stack, $stackN, $comm, $duration, $params and $vars");
 	}
 	return NULL;
 }
@@ -256,6 +258,8 @@ static struct error *check_combination(const struct arg_spec *arg)
 
 	if (is_list && (arg->name || arg->cast || arg->reads.nr || arg->user_memory))
 		return error__new(EINVAL, "it stands for several values, so it must stand alone");
+	if (arg->kind == ARG_DURATION && (arg->reads.nr || arg->cast > CAST_KIND))
+		return error__new(EINVAL, "$duration can only be an integer");
 	if (arg->kind == ARG_COMM && (arg->reads.nr || (arg->cast && arg->cast != CAST_STRING)))
 		return error__new(EINVAL, "$comm can only be a string");
 	return NULL;

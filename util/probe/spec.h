@@ -33,6 +33,7 @@ enum arg_kind {
 	ARG_SYMBOL,      /* the address of `symbol` */
 	ARG_FILE_OFFSET, /* the address at which file offset `value` is mapped */
 	ARG_COMM,
+	ARG_DURATION,
 	ARG_PARAMS,
 	ARG_VARS,
 };

@@ -161,9 +161,6 @@ static struct error *find_numbered(const struct lookup *lookup)
 		usdt__find_value(lookup->binary, lookup->place->marker, index + 1, value);
 		return NULL;
 	}
-	if (lookup->at_return)
-		return error__hint(error__new(EINVAL, "arguments are gone when a function returns"),
-				   "keep it in a map from a probe on the entry");
 	if (!lookup->place->has_entry_regs)
 		return find_numbered_by_name(lookup);
 	while (arg_reg(nr_regs) >= 0)
@@ -180,13 +177,19 @@ static struct error *find_numbered(const struct lookup *lookup)
 	return NULL;
 }
 
+static struct error *check_at_return(const struct lookup *lookup)
+{
+	if (lookup->at_return)
+		return NULL;
+	return error__hint(error__new(EINVAL, "only a return probe has it"),
+			   "write FUNCTION%%return");
+}
+
 static struct error *find_retval(const struct lookup *lookup, const struct value_type *cast)
 {
 	const struct arg_spec *arg = lookup->arg;
 
-	if (!lookup->at_return)
-		return error__hint(error__new(EINVAL, "only a return probe has it"),
-				   "write FUNCTION%%return");
+	TRY(check_at_return(lookup));
 	/* With a type and no members it is the register, whatever the source says. */
 	if (!cast || arg->steps.nr)
 		TRY(find_named(lookup, "$retval", cast));
@@ -238,6 +241,10 @@ static struct error *find_base(const struct lookup *lookup, u32 *size)
 	case ARG_SYMBOL:
 	case ARG_FILE_OFFSET:
 		return find_address(lookup, size);
+	case ARG_DURATION:
+		set_word(lookup->value, FETCH_DURATION, 0);
+		lookup->value->type.kind = VALUE_UNSIGNED;
+		return check_at_return(lookup);
 	case ARG_COMM:
 		set_word(lookup->value, FETCH_COMM, 0);
 		lookup->value->type.kind = VALUE_KERNEL_STRING;
