@@ -12,8 +12,10 @@
 #include "loader/load.h"
 #include "loader/map-config.h"
 #include "loader/object.h"
+#include "loader/one-liner.h"
 #include "loader/output.h"
 #include "loader/resolve.h"
+#include "loader/uretprobe.h"
 
 struct bpf_loader *bpf_loader__new(const struct bpf_loader_opts *opts)
 {
@@ -30,6 +32,7 @@ void bpf_loader__delete(struct bpf_loader *loader, bool wait)
 		return;
 	bpf_loader__set_gate(loader, GATE_OFF);
 	loader__report_links(loader);
+	uretprobe__report_nesting(loader->nesting);
 	janitor__finish(&loader->janitor, wait);
 	closep(&loader->group.lock_fd);
 	outputs__delete(loader->outputs);
@@ -67,7 +70,9 @@ struct error *bpf_loader__open(struct bpf_loader *loader, const struct event_spe
 				     .clang_opt = loader->opts.clang_opt };
 	STRBUF(file);
 
-	if (event_spec__is_source(spec))
+	if (spec->is_one_liner)
+		one_liner__object(&file);
+	else if (event_spec__is_source(spec))
 		TRY(compile__file(spec->name, &opts, &file));
 	else
 		TRY(file__read(AT_FDCWD, spec->name, IMAGE_MAX_SIZE, &file));
@@ -195,4 +200,19 @@ void bpf_loader__set_gate(struct bpf_loader *loader, enum gate gate)
 	if (gate == GATE_ON_AT_EXEC && !loader->scope)
 		gate = GATE_ON;
 	__atomic_store_n(state__gate(&loader->state), gate, __ATOMIC_SEQ_CST);
+}
+
+bool bpf_loader__read_aggregate(const struct bpf_loader *loader, const struct evsel *evsel,
+				struct aggregate *aggregate)
+{
+	array__for_each(item, &loader->hooks) {
+		const struct hook *hook = *item;
+
+		if (hook->stored != evsel || !hook->table.kind)
+			continue;
+		table__read(&hook->table, hook->probe, &hook->bundles, evsel->tracepoint_name,
+			    aggregate);
+		return true;
+	}
+	return false;
 }

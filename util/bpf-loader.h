@@ -17,6 +17,7 @@
 #include "event/evlist.h"
 #include "event/sample.h"
 #include "event/spec.h"
+#include "loader/aggregate.h"
 #include "loader/books.h"
 #include "loader/gate.h"
 
@@ -28,6 +29,7 @@ struct bpf_loader_opts {
 	 * the target's command, the programs run for what it starts, and not for itself.
 	 */
 	bool kernel_samples_only;
+	struct aggregate_opts aggregate; /* for the one-line probes */
 };
 
 struct bpf_loader;
@@ -83,5 +85,9 @@ void bpf_loader__drain(struct bpf_loader *loader, bpf_loader_sample_fn *fn, void
  */
 bool bpf_loader__balance(struct bpf_loader *loader, const struct evsel *evsel, u64 kept,
 			 struct books *books);
+
+/* False unless the hits of EVSEL are counted in the kernel. AGGREGATE must be zeroed. */
+bool bpf_loader__read_aggregate(const struct bpf_loader *loader, const struct evsel *evsel,
+				struct aggregate *aggregate);
 
 #endif

@@ -15,11 +15,13 @@ on_host '
 	__attribute__((noipa)) const char *name(void) { return "one"; }
 	/* Ten writes of 1 to 10 bytes. */
 	static void *ten(void *arg) { for (int i = 1; i <= 10; i++) write(fd, "0123456789", i); return arg; }
-	int main(void)
+	int main(int argc, char **argv)
 	{
 		pthread_t thread;
 
 		fd = open("/dev/null", O_WRONLY);
+		while (argc > 1 && !ten(NULL))
+			usleep(20000);
 		if (!fork()) {
 			if (!fork())
 				_exit(ten(NULL) != NULL);
@@ -39,7 +41,6 @@ on_host '
 		build_bpf ku-${#form} <<<"$kernel $user" || return 1
 	done &&
 	build_bpf kinds <<-\EOF &&
-	#include <bpf/bpf_core_read.h>
 	#include <bpf/bpf_tracing.h>
 	long entered, exited, btf, raw;
 	struct def { unsigned type, key, value, entries; };
@@ -53,7 +54,13 @@ on_host '
 		return !e && (mode & 2) && n == 2;
 	}
 	SEC("kretprobe/vfs_write") int BPF_KRETPROBE(r, long n) { return n > 8; }
-	SEC("ksyscall/write") int BPF_KSYSCALL(s, int fd, void *buf, long n) { return n < 4; }
+	SEC("ksyscall/write") int BPF_KPROBE(s, struct pt_regs *call)
+	{
+		long n = 99;
+
+		bpf_probe_read_kernel(&n, sizeof(n), &call->rdx);
+		return n < 4;
+	}
 	SEC("syscalls:sys_enter_writ[e]") int t(long *args) { return args[4] == 5; }
 	SEC("!syscalls:anything") int idle(void *args) { return 0; }
 	SEC("fentry/vfs_write") int BPF_PROG(a) { entered++; return 0; }
@@ -108,7 +115,7 @@ on_host '
 # with_noise COMMAND...: runs it while another process makes writes of the same sizes.
 with_noise() {
 	local noise status
-	while :; do ./w && sleep 0.1; done &
+	./w forever &
 	noise=$!
 	"$@"
 	status=$?

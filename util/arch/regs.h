@@ -15,6 +15,8 @@ int arch__reg_by_name(const char *name);
 
 unsigned int arch__ip_reg(void);
 unsigned int arch__sp_reg(void);
+/* How much higher the stack pointer is after a return than at the function's entry. */
+unsigned int arch__return_pop_size(void);
 
 /* How far past a kprobe's address the instruction pointer is when its program runs. */
 unsigned int arch__kprobe_ip_skew(void);

@@ -63,3 +63,8 @@ unsigned int arch__kprobe_entry_skip(void)
 {
 	return 4; /* endbr64 */
 }
+
+unsigned int arch__return_pop_size(void)
+{
+	return 8;
+}

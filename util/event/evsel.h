@@ -52,8 +52,9 @@ struct evsel {
 	/*
 	 * If set, each sample is taken apart, given to this, and put together again with the
 	 * attributes of part_of. What it changes may point into SCRATCH, which starts empty.
+	 * False means that the record was no sample, and is dropped.
 	 */
-	void (*rewrite)(const struct evsel *evsel, struct sample *sample, struct strbuf *scratch);
+	bool (*rewrite)(const struct evsel *evsel, struct sample *sample, struct strbuf *scratch);
 	void *owner; /* for the caller */
 
 	ARRAY(struct evsel_fd) fds;

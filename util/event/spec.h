@@ -22,10 +22,11 @@ struct event_term {
 };
 
 struct event_spec {
-	char *text;     /* as typed */
-	char *name;     /* "cycles", "cpu", "sched:sched_switch" or a path */
-	bool is_file;   /* a BPF object or source */
-	bool has_terms; /* there were slashes, if only "//" */
+	char *text;        /* as typed */
+	char *name;        /* "cycles", "cpu", "sched:sched_switch" or a path */
+	bool is_file;      /* a BPF object or source */
+	bool is_one_liner; /* with is_file: there is no file, and `text` is a section name */
+	bool has_terms;    /* there were slashes, if only "//" */
 	ARRAY(struct event_term) terms;
 	char *modifiers; /* its own and its group's; never NULL */
 

@@ -1,15 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/arg-code.h"
 
+#include "loader/branch-code.h"
 #include "loader/frame.h"
-
-static void emit_set_bit(struct insns *code, int slot, size_t bit)
-{
-	emit_load(code, 8, R1, FP, slot);
-	emit_const(code, R2, (s64)(1ULL << bit));
-	emit_alu(code, BPF_OR, R1, R2);
-	emit_store(code, 8, FP, slot, R1);
-}
 
 static void emit_text(const struct wrapping *wrapping, struct insns *code,
 		      const struct fetch *fetch, size_t arg, struct label *failed)
@@ -42,7 +35,7 @@ static void emit_argument(const struct wrapping *wrapping, struct insns *code,
 	if (failed.last)
 		emit_jump(code, &done);
 	if (label__bind(&failed, code) || !fetch->ops.nr) {
-		emit_set_bit(code, frame__offset(wrapping, FRAME_FAILED), arg);
+		emit_set_bit(code, FP, frame__offset(wrapping, FRAME_FAILED), arg);
 		emit_const(code, FETCH_RESULT, 0);
 	}
 	label__bind(&done, code);
@@ -89,20 +82,20 @@ static void emit_fetches(const struct wrapping *wrapping, struct insns *code)
 		emit_unknown_zero(code, R2);
 		emit_store(code, 8, FP, frame__struct_offset(wrapping) + (int)at, R2);
 	}
-	bundle__emit_dispatch(wrapping->bundle, code, FRAME_CTX, emit_variant, wrapping);
+	if (wrapping->snapshots_fd >= 0 && wrapping->by_name->size)
+		emit_branch_members(wrapping, code);
+	if (wrapping->env.probe)
+		bundle__emit_dispatch(wrapping->bundle, code, FRAME_CTX, emit_variant, wrapping);
 	emit_load(code, 8, R2, FP, failed_slot);
 	emit_jump_if(code, BPF_JEQ, R2, 0, &sound);
-	emit_const(code, R1, 1);
-	if (wrapping->scope_all)
-		emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_IS_TARGET));
-	emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, FRAME_COUNTERS, R1, COUNTER(failed_reads),
-	     BPF_ADD);
+	emit_count_for_target(wrapping, code, COUNTER(failed_reads));
 	label__bind(&sound, code);
 }
 
 void emit_arguments(const struct wrapping *wrapping, struct insns *code)
 {
-	size_t nr_args = min(wrapping->env.probe->args.nr, (size_t)PROLOGUE_MAX_ARGS);
+	const struct probe_event *probe = wrapping->env.probe;
+	size_t nr_args = probe ? min(probe->args.nr, (size_t)PROLOGUE_MAX_ARGS) : 0;
 	const struct by_name *by_name = wrapping->by_name;
 	struct label sound = { 0 };
 

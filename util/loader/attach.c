@@ -15,6 +15,7 @@
 #include "base/log.h"
 #include "kernel/privilege.h"
 #include "loader/object.h"
+#include "loader/uretprobe.h"
 
 /* The kernel follows this many calls of a kretprobe's function at once, and misses the others. */
 #define MAX_ACTIVE_CALLS 4096UL
@@ -113,7 +114,7 @@ static void format_line(const struct hook *hook, const struct probe_site *site, 
 		strbuf__addf(line, ":%s %s", event, site->kernel_point);
 	if (probe->is_user && site->semaphore_off)
 		strbuf__addf(line, "(0x%llx)", (unsigned long long)site->semaphore_off);
-	for (size_t i = 0; hook->output_fd < 0 && i < probe->args.nr; i++) {
+	for (size_t i = 0; hook->output_fd < 0 && !hook->exit && i < probe->args.nr; i++) {
 		strbuf__addch(line, ' ');
 		probe_event__format_arg(probe, site, i, line);
 	}
@@ -156,6 +157,11 @@ static struct error *create_probes(const struct bpf_loader *loader, struct hook 
 	return tracefs__event_id(loader->group.name, bundle->event, &bundle->event_id);
 }
 
+static bool is_uretprobe(const struct hook *hook)
+{
+	return hook->probe && hook->probe->is_user && hook->probe->is_retprobe;
+}
+
 static struct error *attach_probe(const struct bpf_loader *loader, struct hook *hook, pid_t anchor)
 {
 	__cleanup(error__deletep) struct error *refusal = NULL;
@@ -164,6 +170,9 @@ static struct error *attach_probe(const struct bpf_loader *loader, struct hook *
 		TRY(create_probes(loader, hook, bundle, &refusal));
 		if (!bundle->event)
 			continue;
+		if (loader->nesting && is_uretprobe(hook))
+			TRY(carry(loader, bundle->event_id,
+				  uretprobe__nesting_prog_fd(loader->nesting), anchor));
 		if (bundle->pager_fd >= 0)
 			TRY(carry(loader, bundle->event_id, bundle->pager_fd, anchor));
 		TRY(carry(loader, bundle->event_id, bundle->prog_fd,
@@ -207,6 +216,12 @@ struct error *loader__attach_programs(struct bpf_loader *loader)
 	}
 	TRY(janitor__start(&loader->janitor, has_probes ? &loader->group : NULL,
 			   state__gate(&loader->state)));
+	array__for_each(hook, &loader->hooks) {
+		if (is_uretprobe(*hook)) {
+			loader->nesting = uretprobe__watch_nesting();
+			break;
+		}
+	}
 	TRY(anchor__start(&anchor));
 	array__for_each(hook, &loader->hooks)
 		TRY(program__wrap((*hook)->program, attach_hook(loader, *hook, anchor.pid)));

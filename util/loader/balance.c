@@ -8,7 +8,7 @@
 
 static bool is_kprobe(const struct hook *hook)
 {
-	return hook->probe && !hook->probe->is_user;
+	return hook->probe && !hook->probe->is_user && !hook->exit;
 }
 
 static struct kprobe_stats read_kprobe_stats(const struct hook *hook)
@@ -87,12 +87,59 @@ void loader__report_links(const struct bpf_loader *loader)
 	}
 }
 
+static u64 count_in_table(const struct hook *hook)
+{
+	__cleanup(aggregate__release) struct aggregate aggregate = { 0 };
+	u64 total = 0;
+
+	table__read(&hook->table, hook->probe, &hook->bundles, hook->name, &aggregate);
+	array__for_each(row, &aggregate.rows)
+		total += row->count;
+	return total;
+}
+
+static void balance_calls(const struct bpf_loader *loader, const struct hook *hook,
+			  struct books *books)
+{
+	struct counters returns = state__sum(&loader->state, hook->counters);
+	u64 entries = state__sum(&loader->state, hook->entry->counters).hits;
+	u64 unreturned = entries - min(entries, returns.hits - returns.unmatched);
+
+	books->has_calls = true;
+	books->unmatched = returns.unmatched + unreturned;
+	if (returns.unmatched)
+		pr_warning(
+			"%s: the entries of %llu returns were not seen, so their arguments and durations could not be read",
+			hook->name, (unsigned long long)returns.unmatched);
+	if (unreturned)
+		pr_notice("%s: %llu calls were not seen to return", hook->name,
+			  (unsigned long long)unreturned);
+}
+
+static void warn_of_rarities(const struct hook *hook, const struct counters *counters)
+{
+	if (counters->no_room)
+		pr_warning("%s: %llu hits are not counted, as the table is full at %d rows",
+			   hook->name, (unsigned long long)counters->no_room, AGGREGATE_MAX_ROWS);
+	if (counters->unread_strings)
+		pr_warning(
+			"%s: %llu tests of the filter were false because their string could not be read, or was too long",
+			hook->name, (unsigned long long)counters->unread_strings);
+	if (hook->branches.nr_without)
+		pr_warning("%s: %llu samples have no branch records", hook->name,
+			   (unsigned long long)hook->branches.nr_without);
+}
+
 static void balance(const struct bpf_loader *loader, const struct hook *hook, struct books *books)
 {
 	struct counters counters = state__sum(&loader->state, hook->counters);
 	u64 passed = counters.passed;
 
-	if (hook->shares_verdict) {
+	if (hook->table.kind) {
+		books->kept = count_in_table(hook);
+		passed = books->kept + counters.no_room;
+		books->in_table = true;
+	} else if (hook->shares_verdict) {
 		passed = books->kept;
 		array__for_each(source, &hook->sources)
 			passed += evsel__read_lost(*source);
@@ -103,6 +150,9 @@ static void balance(const struct bpf_loader *loader, const struct hook *hook, st
 	books->filtered = counters.hits - min(counters.hits, passed);
 	books->lost = passed - min(passed, books->kept);
 	books->hits = books->kept + books->filtered + books->lost;
+	if (hook->entry)
+		balance_calls(loader, hook, books);
+	warn_of_rarities(hook, &counters);
 	if (books->hits > counters.hits)
 		pr_warning("%s: %llu samples are of hits that the program was not asked about",
 			   hook->name, (unsigned long long)(books->hits - counters.hits));
@@ -122,7 +172,7 @@ bool bpf_loader__balance(struct bpf_loader *loader, const struct evsel *evsel, u
 			pr_warning(
 				"%s: the kernel did not show the program %llu hits, of any task: they came inside another probe or program, or with too many calls under way",
 				hook->name, (unsigned long long)books->missed);
-		if (books->failed_reads && hook->output_fd < 0)
+		if (books->failed_reads && hook->output_fd < 0 && !hook->table.kind)
 			pr_warning(
 				"%s: an argument could not be read at %llu hits; in their samples, its field holds no real value",
 				hook->name, (unsigned long long)books->failed_reads);

@@ -11,6 +11,10 @@ struct books {
 	u64 hits, kept, filtered, lost;
 	u64 failed_reads; /* hits at which an argument could not be read */
 	u64 missed;       /* not among the hits: the kernel never showed them to the program */
+
+	bool has_calls;
+	u64 unmatched; /* returns without an entry, and entries without a return */
+	bool in_table; /* hits were kept by counting them in the kernel, not as samples */
 };
 
 #endif

@@ -19,8 +19,9 @@ struct draft {
 	struct bundle bundle;
 	const struct variant *last; /* the variant that was added last */
 	size_t nr_ops;
-	bool closed;        /* to other variants */
-	u8 owners[NR_KEYS]; /* one more than the variant that has the key, or 0 */
+	bool closed;         /* to other variants */
+	bool taken[NR_KEYS]; /* by a user site */
+	u8 owners[NR_KEYS];  /* one more than the variant that has the key, or 0 */
 };
 
 static bool same_fetches(const struct probe_event *probe, const struct probe_site *a,
@@ -115,7 +116,7 @@ void bundles__make(struct bundles *bundles, const struct probe_event *probe, uns
 	array__for_each(variant, &variants) {
 		array__for_each(site, &variant->sites) {
 			bool at_entry = (flags & BUNDLE_BY_ENTRY) && (*site)->at_entry;
-			u16 keys[2] = { 0 };
+			u16 keys[2] = { 0 }, low_bits = (*site)->file_off % NR_KEYS;
 			size_t nr_keys =
 				flags & BUNDLE_ONE_VARIANT ? 0 : keys_of(probe, *site, keys);
 
@@ -124,9 +125,13 @@ void bundles__make(struct bundles *bundles, const struct probe_event *probe, uns
 					array__push(&drafts)->bundle = (struct bundle){
 						.at_entry = at_entry, .prog_fd = -1, .pager_fd = -1
 					};
-				if (drafts.v[i].bundle.at_entry == at_entry &&
-				    draft__add(&drafts.v[i], variant, *site, keys, nr_keys))
-					break;
+				if (drafts.v[i].bundle.at_entry != at_entry ||
+				    drafts.v[i].taken[low_bits] ||
+				    !draft__add(&drafts.v[i], variant, *site, keys, nr_keys))
+					continue;
+				drafts.v[i].taken[low_bits] =
+					probe->is_user && (flags & BUNDLE_DISTINCT);
+				break;
 			}
 		}
 		array__release(&variant->sites);

@@ -38,6 +38,7 @@ struct bundles {
 enum bundle_flags {
 	BUNDLE_BY_ENTRY = 1,    /* keep sites with at_entry apart from the others */
 	BUNDLE_ONE_VARIANT = 2, /* no bundle has more */
+	BUNDLE_DISTINCT = 4,    /* no two user sites of a bundle have the same low bits */
 };
 
 void bundles__make(struct bundles *bundles, const struct probe_event *probe, unsigned int flags);

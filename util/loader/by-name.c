@@ -48,7 +48,8 @@ static struct error *read_member(const struct btf *btf, const struct btf_type *p
 	return NULL;
 }
 
-struct error *by_name__read(struct by_name *by_name, const struct btf *btf, const char *function)
+struct error *by_name__read(struct by_name *by_name, const struct btf *btf, const char *function,
+			    bool has_branches)
 {
 	const struct btf_type *type = find_struct(btf, function);
 
@@ -61,6 +62,11 @@ struct error *by_name__read(struct by_name *by_name, const struct btf *btf, cons
 		TRY(read_member(btf, type, i, &member));
 		if (streq(member.name, "err") && !member.is_text)
 			by_name->err = member;
+		else if (has_branches && streq(member.name, "branches") && !member.is_text &&
+			 member.size == 8)
+			by_name->branches = member;
+		else if (has_branches && streq(member.name, "nr_branches") && !member.is_text)
+			by_name->nr_branches = member;
 		else
 			array__add(&by_name->members, member);
 	}
@@ -68,15 +74,15 @@ struct error *by_name__read(struct by_name *by_name, const struct btf *btf, cons
 }
 
 /* "$retval" and "$comm:string" answer to their own names, whatever their fields are called. */
-static int find_arg(const struct probe_event *probe, const char *name)
+int by_name__find_arg(const struct probe_event *probe, const char *name)
 {
 	for (size_t i = 0; i < probe->args.nr; i++) {
 		if (streq(probe->args.v[i].name, name))
 			return (int)i;
 	}
 	for (size_t i = 0; i < probe->args.nr; i++) {
-		const char *special = text__after(probe->args.v[i].text, "$");
-		const char *rest = special ? text__after(special, name) : NULL;
+		const char *text = probe->args.v[i].text;
+		const char *rest = text__after(text + (text[0] == '$' && name[0] != '$'), name);
 
 		if (rest && (!*rest || *rest == ':'))
 			return (int)i;
@@ -90,10 +96,14 @@ bool by_name__complete(const struct by_name *by_name, const struct probe_event *
 	size_t len = definition->len;
 
 	array__for_each(member, &by_name->members) {
-		if (find_arg(probe, member->name) < 0)
+		if (by_name__find_arg(probe, member->name) < 0)
 			strbuf__addf(definition, " %s=%s%s%s", member->name,
-				     streq(member->name, "retval") ? "$" : "", member->name,
-				     member->is_text ? ":string" : "");
+				     streq(member->name, "retval") ||
+						     (probe->is_retprobe &&
+						      streq(member->name, "duration")) ?
+					     "$" :
+					     "",
+				     member->name, member->is_text ? ":string" : "");
 	}
 	return definition->len > len;
 }
@@ -101,7 +111,7 @@ bool by_name__complete(const struct by_name *by_name, const struct probe_event *
 struct error *by_name__match(struct by_name *by_name, const struct probe_event *probe)
 {
 	array__for_each(member, &by_name->members) {
-		int index = find_arg(probe, member->name);
+		int index = by_name__find_arg(probe, member->name);
 		const struct probe_arg *arg;
 
 		if (index < 0 || by_name->of_arg[index])

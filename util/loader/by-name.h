@@ -17,13 +17,17 @@ struct named_member {
 struct by_name {
 	u32 size; /* of the struct; 0 if the program takes its arguments by position */
 	ARRAY(struct named_member) members;
-	struct named_member err; /* its size is 0 if there is none */
+	/* The size of each is 0 if there is none. */
+	struct named_member err, branches, nr_branches;
 	/* For each argument of the probe, once matched: its member, or NULL. */
 	const struct named_member *of_arg[PROBE_MAX_ARGS];
 };
 
 /* BTF may be NULL. BY_NAME must be zeroed. */
-struct error *by_name__read(struct by_name *by_name, const struct btf *btf, const char *function);
+struct error *by_name__read(struct by_name *by_name, const struct btf *btf, const char *function,
+			    bool has_branches);
+/* The index of the argument that has this field name or text, or -1. */
+int by_name__find_arg(const struct probe_event *probe, const char *name);
 /* Appends to DEFINITION an argument for each member that PROBE lacks. False if there is none. */
 bool by_name__complete(const struct by_name *by_name, const struct probe_event *probe,
 		       struct strbuf *definition);

@@ -42,6 +42,12 @@ static void describe_hook(const struct hook *hook, struct strbuf *out)
 	const struct probe_event *probe = hook->probe;
 	const char *function = bpf_program__name(hook->program->bpf);
 
+	if (hook->exit) {
+		add_line(out, "%s: its entry", hook->exit->name);
+		array__for_each(site, &probe->sites)
+			describe_site(probe, site, out);
+		return;
+	}
 	if (!probe) {
 		add_line(out, "%s: program %s, tracepoint", hook->name, function);
 		return;

@@ -35,16 +35,19 @@ static void add_caller(struct sample *sample, u64 *chain, u32 max_frames)
 		sample->nr_chain++;
 }
 
-static void rewrite(const struct evsel *evsel, struct sample *sample, struct strbuf *scratch)
+static bool rewrite(const struct evsel *evsel, struct sample *sample, struct strbuf *scratch)
 {
+	struct hook *hook = evsel->owner;
 	size_t chain_size = (sample->nr_chain + 1) * sizeof(u64);
 	u64 *chain = strbuf__extend(scratch, chain_size + sample->raw_size);
 	bool at_entry = evsel->attr.sample_stack_user != evsel->part_of->attr.sample_stack_user;
 	u16 type = evsel->part_of->attr.config;
 	char *raw = (char *)chain + chain_size;
 
+	if (hook->branch_output)
+		branches__take(&hook->branches, sample);
 	if (sample->raw_size < FORMAT_ADDRESS_OFFSET)
-		return;
+		return true;
 	sample->raw = memcpy(raw, sample->raw, sample->raw_size);
 	memcpy(raw + FORMAT_TYPE_OFFSET, &type, sizeof(type));
 	if (evsel__is_bpf_output(evsel)) {
@@ -55,6 +58,17 @@ static void rewrite(const struct evsel *evsel, struct sample *sample, struct str
 	}
 	if (at_entry)
 		add_caller(sample, chain, evsel->attr.sample_max_stack);
+	return true;
+}
+
+static bool keep_branches(const struct evsel *evsel, struct sample *sample,
+			  struct strbuf *scratch __maybe_unused)
+{
+	struct hook *hook = evsel->owner;
+
+	if (evsel == hook->branch_output)
+		branches__put(&hook->branches, sample);
+	return false;
 }
 
 static struct evsel *add_like(const struct evsel *like, enum evsel_reach reach, u32 type,
@@ -74,8 +88,9 @@ static void make_source(struct hook *hook, struct evsel *evsel, bool at_entry)
 {
 	evsel->part_of = hook->stored;
 	evsel->rewrite = rewrite;
+	evsel->owner = hook;
 	evsel->on_kept_fd = hook->on_kept_fd;
-	evsel->on_kept_is_probe = true;
+	evsel->on_kept_is_probe = hook->probe != NULL;
 	if (at_entry) {
 		evsel->attr.sample_type |= PERF_SAMPLE_STACK_USER;
 		evsel->attr.sample_stack_user = RETURN_ADDRESS_SIZE;
@@ -94,7 +109,7 @@ static void add_kernel_sources(const struct bpf_loader *loader, struct hook *hoo
 {
 	struct evsel *stored = hook->stored;
 
-	if (hook->bundles.nr == 1 && !hook->bundles.v[0].at_entry) {
+	if (hook->bundles.nr == 1 && !hook->bundles.v[0].at_entry && !hook->program->section.lbr) {
 		name_in_tracefs(stored, loader, &hook->bundles.v[0]);
 		array__add(&hook->sources, stored);
 		return;
@@ -113,27 +128,82 @@ static void add_kernel_sources(const struct bpf_loader *loader, struct hook *hoo
 	}
 }
 
-/* An inheriting event cannot take BPF output, so that goes to one that is on every CPU. */
-static void add_output_source(struct hook *hook, struct evsel_list *evsels)
+/* For a uprobe whose own samples are not wanted. */
+static void add_arms(const struct hook *hook, const struct evsel *like, struct evsel_list *evsels)
 {
-	struct evsel *output = add_like(hook->stored, EVSEL_ALL_CPUS, PERF_TYPE_SOFTWARE,
-					PERF_COUNT_SW_BPF_OUTPUT, evsels);
-	bool at_entry = false;
-
-	hook->stored->reach = EVSEL_UNOPENED;
-	output->attr.inherit = 0;
 	array__for_each(bundle, &hook->bundles) {
 		struct evsel *arm;
 
-		at_entry |= bundle->at_entry;
 		if (!bundle->event || !hook->probe->is_user)
 			continue;
-		arm = evsel__new(hook->name, PERF_TYPE_TRACEPOINT, bundle->event_id);
+		arm = evsel__new(like->name, PERF_TYPE_TRACEPOINT, bundle->event_id);
 		arm->reach = EVSEL_ARM_TARGET;
-		arm->attr.inherit = hook->stored->attr.inherit;
+		arm->attr.inherit = like->attr.inherit;
 		array__add(evsels, arm);
 	}
-	make_source(hook, output, at_entry);
+}
+
+/* An inheriting event cannot take BPF output, so that goes to one that is on every CPU. */
+static struct evsel *add_output(const struct hook *hook, struct evsel_list *evsels)
+{
+	struct evsel *output = add_like(hook->stored, EVSEL_ALL_CPUS, PERF_TYPE_SOFTWARE,
+					PERF_COUNT_SW_BPF_OUTPUT, evsels);
+
+	output->attr.inherit = 0;
+	return output;
+}
+
+static void add_output_source(struct hook *hook, struct evsel_list *evsels)
+{
+	bool at_entry = false;
+
+	hook->stored->reach = EVSEL_UNOPENED;
+	array__for_each(bundle, &hook->bundles)
+		at_entry |= bundle->at_entry;
+	make_source(hook, add_output(hook, evsels), at_entry);
+	if (hook->entry)
+		add_arms(hook->entry, hook->stored, evsels);
+	add_arms(hook, hook->stored, evsels);
+}
+
+static void add_tracepoint_source(struct hook *hook, struct evsel_list *evsels)
+{
+	struct evsel *stored = hook->stored, *source;
+
+	hook->shares_verdict |= stored->attr.exclude_kernel;
+	stored->tracefs_event = xstrdup(hook->name);
+	if (!hook->program->section.lbr) {
+		array__add(&hook->sources, stored);
+		return;
+	}
+	stored->reach = EVSEL_UNOPENED;
+	source = add_like(stored, EVSEL_TARGET, PERF_TYPE_TRACEPOINT, hook->tracepoint_id, evsels);
+	source->filter = stored->filter ? xstrdup(stored->filter) : NULL;
+	make_source(hook, source, false);
+}
+
+static struct error *add_branch_events(struct hook *hook, u64 types, struct evsel_list *evsels)
+{
+	struct evsel *pair[] = { add_output(hook, evsels), add_output(hook, evsels) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(pair); i++) {
+		pair[i]->attr.sample_type &= ~(u64)(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
+						    PERF_SAMPLE_STACK_USER);
+		pair[i]->attr.exclude_callchain_user = 0;
+		pair[i]->part_of = hook->stored;
+		pair[i]->rewrite = keep_branches;
+		pair[i]->owner = hook;
+	}
+	hook->branch_output = pair[0];
+	branches__keeper_attr(&pair[1]->attr, types);
+	hook->stored->attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+	hook->stored->attr.branch_sample_type = pair[1]->attr.branch_sample_type;
+	if (branches__are_recorded(types))
+		return NULL;
+	return error__hint(
+		error__new(EOPNOTSUPP,
+			   "lbr=yes needs a CPU that records branches, and this machine has none"),
+		"Intel's LBR and AMD's LbrExtV2 do; few virtual machines pass them on");
 }
 
 static u32 first_event_id(const struct hook *hook)
@@ -152,6 +222,7 @@ struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hoo
 	const struct probe_event *probe = hook->probe;
 	struct evsel *stored = evsel__new(hook->name, PERF_TYPE_TRACEPOINT, first_event_id(hook));
 	const char *colon = strchr(hook->name, ':');
+	const char *filter = object__kernel_filter(hook->program->object);
 	struct sampling sampling;
 
 	array__add(evsels, stored);
@@ -160,37 +231,40 @@ struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hoo
 	stored->on_kept_is_probe = probe != NULL;
 	stored->tracepoint_system = xstrndup(hook->name, colon - hook->name);
 	stored->tracepoint_name = xstrdup(colon + 1);
-	stored->filter = spec->filter ? xstrdup(spec->filter) : NULL;
+	stored->filter = filter ? xstrdup(filter) : NULL;
 	TRY(object__sampling(hook->program->object, loader->defaults, &sampling));
 	TRY(sampling__apply(&sampling, spec->modifiers, stored));
-	hook->shares_verdict |= spec->filter != NULL;
-	if (!probe) {
-		hook->shares_verdict |= stored->attr.exclude_kernel;
-		stored->tracefs_event = xstrdup(hook->name);
-		array__add(&hook->sources, stored);
-		return NULL;
-	}
-	if (probe->is_user ? stored->attr.exclude_user : stored->attr.exclude_kernel)
+	hook->shares_verdict |= filter != NULL;
+	if (probe && (probe->is_user ? stored->attr.exclude_user : stored->attr.exclude_kernel))
 		return error__new(EINVAL, "the modifiers '%s' leave out all its hits",
 				  spec->modifiers);
-	stored->format = format__text(probe, stored->tracepoint_name, stored->attr.config,
-				      hook->output_fd >= 0);
-	if (hook->output_fd >= 0)
+	if (probe)
+		stored->format = format__text(probe, stored->tracepoint_name, stored->attr.config,
+					      hook->output_fd >= 0);
+	if (!probe)
+		add_tracepoint_source(hook, evsels);
+	else if (hook->output_fd >= 0)
 		add_output_source(hook, evsels);
 	else
 		add_kernel_sources(loader, hook, evsels);
+	return hook->program->section.lbr ? add_branch_events(hook, sampling.branch_types, evsels) :
+					    NULL;
+}
+
+static struct error *connect_output(const struct evsel *output, int map_fd)
+{
+	array__for_each(fd, &output->fds) {
+		if (bpf_map_update_elem(map_fd, &fd->cpu, &fd->fd, 0) < 0)
+			return error__errno("cannot direct the samples of '%s'", output->name);
+	}
 	return NULL;
 }
 
 struct error *hook__connect(const struct hook *hook)
 {
-	if (hook->output_fd < 0)
-		return NULL;
-	array__for_each(fd, &hook->sources.v[0]->fds) {
-		if (bpf_map_update_elem(hook->output_fd, &fd->cpu, &fd->fd, 0) < 0)
-			return error__errno("cannot direct the samples of '%s'", hook->name);
-	}
-	return NULL;
+	if (hook->branch_output)
+		TRY(connect_output(hook->branch_output, hook->branch_output_fd));
+	return hook->output_fd < 0 ? NULL : connect_output(hook->sources.v[0], hook->output_fd);
 }
 
 bool program__samples_on(const struct program *program, const struct evsel *evsel)
@@ -256,7 +330,7 @@ void loader__find_shared(struct bpf_loader *loader, const struct evsel_list *evs
 		struct hook *hook = *item;
 
 		array__for_each(evsel, evsels) {
-			if (!hook->tracepoint_id || *evsel == hook->stored ||
+			if (!hook->tracepoint_id || *evsel == hook->stored || (*evsel)->part_of ||
 			    !evsel__is(*evsel, PERF_TYPE_TRACEPOINT, hook->tracepoint_id))
 				continue;
 			hook->shares_verdict |= has_program(loader, *evsel);

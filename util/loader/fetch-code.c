@@ -3,6 +3,7 @@
 #include "loader/fetch-code.h"
 
 #include "arch/regs.h"
+#include "loader/call.h"
 
 #define TOP FETCH_RESULT
 #define READ_SLOT (-8)
@@ -129,6 +130,26 @@ static void emit_push(struct insns *code, const struct fetch_env *env, const str
 	}
 }
 
+static void emit_from_call(struct insns *code, const struct fetch_env *env,
+			   const struct fetch_op *op, struct label *failed)
+{
+	const struct probe_event *entry = env->probe->entry;
+
+	emit_load(code, 8, TOP, FP, env->call_slot);
+	emit_jump_if(code, BPF_JEQ, TOP, 0, failed);
+	if (op->code == FETCH_DURATION) {
+		emit_load(code, 8, TOP, TOP, offsetof(struct call, time));
+		return;
+	}
+	emit_load(code, 8, R1, TOP, offsetof(struct call, failed));
+	emit_alu_imm(code, BPF_RSH, R1, (s32)op->value);
+	emit_jump_if(code, BPF_JSET, R1, 1, failed);
+	if (value_type__is_string(entry->args.v[op->value].type))
+		emit_alu_imm(code, BPF_ADD, TOP, (s32)call__string_offset(entry, op->value));
+	else
+		emit_load(code, 8, TOP, TOP, (int)(sizeof(struct call) + op->value * sizeof(u64)));
+}
+
 void emit_fetch(struct insns *code, const struct fetch_env *env, const struct fetch *fetch,
 		struct value_type type, struct label *failed)
 {
@@ -143,6 +164,11 @@ void emit_fetch(struct insns *code, const struct fetch_env *env, const struct fe
 		case FETCH_PICK:
 		case FETCH_COMM:
 			emit_push(code, env, op, depth++);
+			break;
+		case FETCH_SAVED:
+		case FETCH_DURATION:
+			emit_from_call(code, env, op, failed);
+			depth++;
 			break;
 		case FETCH_READ_KERNEL:
 		case FETCH_READ_USER:

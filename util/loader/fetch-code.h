@@ -18,6 +18,7 @@ struct fetch_env {
 	bool sleepable; /* reads of user memory may fault pages in */
 	/* For a return probe on user code, on kernels that cannot tell it its function; or NULL. */
 	const struct fetch *function_from_task;
+	int call_slot; /* where the stack has the struct call of a return, or NULL */
 };
 
 /* Where the probe is at run time; for a return probe, that is its function. */

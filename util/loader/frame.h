@@ -15,17 +15,22 @@
 enum frame_slot {
 	FRAME_SAVED_CTX,
 	FRAME_IS_TARGET,
+	FRAME_CALL,
 	FRAME_FAILED, /* a bit for each argument that the prologue could not read */
 	FRAME_FIRST_ARG,
 	FRAME_SAMPLE_SIZE = FRAME_FIRST_ARG + PROLOGUE_MAX_ARGS,
 	FRAME_NR_SLOTS,
 };
 
+static inline bool frame__saves_ctx(const struct wrapping *wrapping)
+{
+	return wrapping->output_fd >= 0 || wrapping->on_kept_fd >= 0 || wrapping->snapshots_fd >= 0;
+}
+
 /* Whether the slots must last while the program runs. */
 static inline bool frame__lasts(const struct wrapping *wrapping)
 {
-	return wrapping->output_fd >= 0 || wrapping->on_kept_fd >= 0 || wrapping->scope_all ||
-	       wrapping->by_name->size;
+	return frame__saves_ctx(wrapping) || wrapping->scope_all || wrapping->by_name->size;
 }
 
 static inline int frame__offset(const struct wrapping *wrapping, unsigned int slot)
@@ -44,5 +49,16 @@ static inline int frame__struct_offset(const struct wrapping *wrapping)
 }
 
 #define COUNTER(name) ((int)offsetof(struct counters, name))
+
+/* Adds one to a counter, unless the hit is not the target's. Uses R1. */
+static inline void emit_count_for_target(const struct wrapping *wrapping, struct insns *code,
+					 int counter)
+{
+	if (wrapping->scope_all)
+		emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_IS_TARGET));
+	else
+		emit_const(code, R1, 1);
+	emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, FRAME_COUNTERS, R1, (s16)counter, BPF_ADD);
+}
 
 #endif

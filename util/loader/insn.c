@@ -78,6 +78,14 @@ void emit_increment(struct insns *code, enum insn_reg base, int off)
 	emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, base, R1, (s16)off, BPF_ADD);
 }
 
+void emit_set_bit(struct insns *code, enum insn_reg base, int off, size_t bit)
+{
+	emit_load(code, 8, R1, base, off);
+	emit_const(code, R2, (s64)(1ULL << bit));
+	emit_alu(code, BPF_OR, R1, R2);
+	emit_store(code, 8, base, off, R1);
+}
+
 void emit_call(struct insns *code, enum bpf_func_id helper)
 {
 	emit(code, INSN_CALL, R0, R0, 0, helper);

@@ -57,6 +57,9 @@ void emit_store_imm(struct insns *code, u32 size, enum insn_reg base, int off, s
 /* Adds 1, atomically, to a 64-bit word. Uses R1. */
 void emit_increment(struct insns *code, enum insn_reg base, int off);
 
+/* Sets a bit of a 64-bit word. Uses R1 and R2. */
+void emit_set_bit(struct insns *code, enum insn_reg base, int off, size_t bit);
+
 void emit_call(struct insns *code, enum bpf_func_id helper);
 void emit_return(struct insns *code, s32 value);
 /* Jumps if REG OP IMM, where OP is BPF_JEQ and so on. */

@@ -6,9 +6,12 @@
 #include "base/log.h"
 #include "kernel/cpus.h"
 #include "kernel/privilege.h"
+#include "loader/branch-code.h"
+#include "loader/call.h"
 #include "loader/format.h"
 #include "loader/inherit.h"
 #include "loader/object.h"
+#include "loader/one-liner.h"
 #include "loader/prologue.h"
 #include "loader/uretprobe.h"
 #include "loader/usdt.h"
@@ -102,7 +105,7 @@ static void plan_arming(struct bpf_loader *loader, struct hook *hook)
 	if (!loader->swap_guard)
 		loader->swap_guard = inherit__new_guard();
 	hook->everywhere = !loader->swap_guard;
-	if (hook->everywhere)
+	if (hook->everywhere && hook->name)
 		pr_notice(
 			"%s is armed in every process that uses '%s', as this kernel would lose it in the target's children; -i avoids that",
 			hook->name, hook->probe->path);
@@ -130,7 +133,7 @@ struct error *loader__prepare(struct bpf_loader *loader)
 		plan_arming(loader, *hook);
 		if (!loader->scope && needs_marks(loader, *hook))
 			TRY(scope__new(&loader->state, &loader->scope));
-		if (probe && wants_own_samples(probe))
+		if (probe && !(*hook)->exit && wants_own_samples(probe))
 			loader->slot_size =
 				max(loader->slot_size,
 				    round_up(PROLOGUE_SLOT_HEADER + format__max_size(probe), 64U));
@@ -188,9 +191,9 @@ static struct error *load_code(const struct program *program, const struct code 
 			  verifier_log__explain(log, code, bpf_object__btf(program->object->bpf));
 }
 
-static struct error *load_wrapped(const struct program *program, const struct wrapping *wrapping,
-				  int *fd)
+static struct error *load_wrapped(const struct hook *hook, const struct wrapping *wrapping, int *fd)
 {
+	const struct program *program = hook->program;
 	__autoarray struct insns prologue = { 0 };
 	__autoarray struct insns epilogue = { 0 };
 	CODE(code);
@@ -200,6 +203,8 @@ static struct error *load_wrapped(const struct program *program, const struct wr
 			E2BIG,
 			"the stack has %d bytes: too few for the program's own %u, %u of arguments by name, and the prologue's",
 			CODE_STACK_SIZE, wrapping->program_stack, program->by_name.size);
+	if (program->object->spec->is_one_liner)
+		one_liner__write(hook, wrapping);
 	wrapping__emit(wrapping, &prologue, &epilogue);
 	TRY(code__splice(&program->code, &prologue, &epilogue, &code));
 	if (program->section.is_usdt)
@@ -212,7 +217,7 @@ static struct wrapping plan_wrapping(const struct bpf_loader *loader, const stru
 	const struct program *program = hook->program;
 	enum section_kind kind = program->section.kind;
 
-	return (struct wrapping){
+	struct wrapping wrapping = {
 		.state = &loader->state,
 		.counters = hook->counters,
 		.always = kind == SECTION_PERF_EVENT,
@@ -231,8 +236,15 @@ static struct wrapping plan_wrapping(const struct bpf_loader *loader, const stru
 		.on_kept_fd = hook->on_kept_fd,
 		.slots_fd = loader->slots_fd,
 		.slot_size = loader->slot_size,
-		.program_stack = code__stack_depth(&program->code),
+		.calls_fd = hook->exit ? hook->exit->calls_fd : hook->calls_fd,
+		.snapshots_fd = hook->snapshots_fd,
+		.branch_output_fd = hook->branch_output_fd,
 	};
+
+	if (program->object->spec->is_one_liner && !hook->exit)
+		one_liner__write(hook, &wrapping);
+	wrapping.program_stack = code__stack_depth(&program->code);
+	return wrapping;
 }
 
 /* Why the epilogue cannot make this hook's samples, or NULL if it can. */
@@ -244,13 +256,20 @@ static const char *obstacle(const struct bpf_loader *loader, const struct hook *
 	wrapping.output_fd = 0;
 	if (loader->opts.kernel_samples_only)
 		return "another perf records the event";
-	if (program->object->spec->filter)
+	if (object__kernel_filter(program->object))
 		return "the event has a filter";
 	if (program->section.sleepable)
 		return "the program is sleepable";
 	if (code__calls(&program->code, BPF_FUNC_tail_call))
 		return "the program makes tail calls";
 	return wrapping__fits(&wrapping) ? NULL : "the program uses nearly all its stack";
+}
+
+static struct error *create_output_map(const struct bpf_loader *loader, int *fd)
+{
+	*fd = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "perf_bpf_output", sizeof(u32),
+			     sizeof(int), loader->state.nr_cpus, NULL);
+	return *fd < 0 ? error__errno("cannot create a map for the samples") : NULL;
 }
 
 static struct error *choose_samples(struct bpf_loader *loader, struct hook *hook,
@@ -272,16 +291,11 @@ static struct error *choose_samples(struct bpf_loader *loader, struct hook *hook
 	if (reason && hard)
 		return error__new(EINVAL, "'%s' cannot be put in the samples while %s", hard->text,
 				  reason);
-	if (probe->is_user && probe->is_retprobe) {
-		TRY(uretprobe__find_function(&loader->function_from_task));
-		wrapping->env.function_from_task = &loader->function_from_task;
-	}
 	if (reason)
 		return NULL;
-	hook->output_fd = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "perf_bpf_output",
-					 sizeof(u32), sizeof(int), loader->state.nr_cpus, NULL);
+	TRY(create_output_map(loader, &hook->output_fd));
 	wrapping->output_fd = hook->output_fd;
-	return hook->output_fd < 0 ? error__errno("cannot create a map for the samples") : NULL;
+	return NULL;
 }
 
 static struct error *load_pager(const struct program *program, const struct wrapping *wrapping,
@@ -294,6 +308,18 @@ static struct error *load_pager(const struct program *program, const struct wrap
 	return load_code(program, &code, opts, fd);
 }
 
+static struct error *load_entry(const struct program *program, struct wrapping wrapping, int *fd)
+{
+	LIBBPF_OPTS(bpf_prog_load_opts, opts);
+	__autoclose int blank_fd = -1;
+	CODE(code);
+
+	TRY(state__create_map("perf_bpf_blank", call__size(wrapping.env.probe), &blank_fd));
+	wrapping.blank_call_fd = blank_fd;
+	wrapping__emit_entry(&wrapping, &code.insns);
+	return load_code(program, &code, opts, fd);
+}
+
 static struct error *load_probe(struct bpf_loader *loader, struct hook *hook)
 {
 	const struct program *program = hook->program;
@@ -302,14 +328,23 @@ static struct error *load_probe(struct bpf_loader *loader, struct hook *hook)
 	bool pages = probe->is_user && find_arg(probe, fetch__reads_user);
 	unsigned int flags = program->section.is_usdt ? BUNDLE_ONE_VARIANT : 0;
 
-	if (probe->is_user && !probe->is_retprobe &&
+	if (probe->is_user && !probe->is_retprobe && !hook->exit &&
 	    sampling_of(loader, hook).call_graph == CALL_GRAPH_FP)
 		flags |= BUNDLE_BY_ENTRY;
-	TRY(choose_samples(loader, hook, &wrapping));
+	if (table__is_by_function(&hook->table))
+		flags |= BUNDLE_DISTINCT;
+	if (!hook->exit)
+		TRY(choose_samples(loader, hook, &wrapping));
+	if (probe->is_user && probe->is_retprobe &&
+	    (wants_own_samples(probe) || (flags & BUNDLE_DISTINCT))) {
+		TRY(uretprobe__find_function(&loader->function_from_task));
+		wrapping.env.function_from_task = &loader->function_from_task;
+	}
 	bundles__make(&hook->bundles, probe, flags);
 	array__for_each(bundle, &hook->bundles) {
 		wrapping.bundle = bundle;
-		TRY(load_wrapped(program, &wrapping, &bundle->prog_fd));
+		TRY(hook->exit ? load_entry(program, wrapping, &bundle->prog_fd) :
+				 load_wrapped(hook, &wrapping, &bundle->prog_fd));
 		if (pages)
 			TRY(load_pager(program, &wrapping, &bundle->pager_fd));
 	}
@@ -334,16 +369,35 @@ static struct error *prepare_unwinding(const struct bpf_loader *loader, struct h
 	return hook->on_kept_fd < 0 ? error__errno("cannot create a map for the unwinder") : NULL;
 }
 
+static struct error *create_maps(const struct bpf_loader *loader, struct hook *hook)
+{
+	TRY(prepare_unwinding(loader, hook));
+	if (hook->program->object->spec->is_one_liner)
+		TRY(one_liner__create_maps(hook));
+	if (hook->program->section.lbr) {
+		TRY(create_output_map(loader, &hook->branch_output_fd));
+		TRY(state__create_map("perf_bpf_lbr", branch_code__map_size(loader->state.nr_cpus),
+				      &hook->snapshots_fd));
+	}
+	if (!hook->entry)
+		return NULL;
+	hook->calls_fd =
+		bpf_map_create(BPF_MAP_TYPE_LRU_HASH, "perf_bpf_calls", sizeof(struct call_key),
+			       call__size(hook->entry->probe), CALL_MAX_UNDER_WAY, NULL);
+	return hook->calls_fd < 0 ? error__errno("cannot create a map for the calls") : NULL;
+}
+
 struct error *loader__load_hook(struct bpf_loader *loader, struct hook *hook)
 {
 	struct wrapping wrapping;
 
 	hook->shares_verdict |= code__calls(&hook->program->code, BPF_FUNC_tail_call);
-	TRY(prepare_unwinding(loader, hook));
+	if (!hook->exit)
+		TRY(create_maps(loader, hook));
 	if (hook->probe)
 		return load_probe(loader, hook);
 	wrapping = plan_wrapping(loader, hook);
-	return load_wrapped(hook->program, &wrapping, &hook->prog_fd);
+	return load_wrapped(hook, &wrapping, &hook->prog_fd);
 }
 
 struct error *loader__load_program(struct program *program, void *loader)

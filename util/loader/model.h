@@ -10,12 +10,15 @@
 #include "bpf-loader.h"
 #include "kernel/janitor.h"
 #include "kernel/tracefs.h"
+#include "loader/branches.h"
 #include "loader/bundle.h"
 #include "loader/by-name.h"
+#include "loader/filter.h"
 #include "loader/image.h"
 #include "loader/scope.h"
 #include "loader/section.h"
 #include "loader/splice.h"
+#include "loader/table.h"
 
 #define PROBE_GROUP_NAME "perf_bpf_probe"
 /* The sampling events that one perf_event program can be on. */
@@ -36,6 +39,19 @@ struct hook {
 	struct kprobe_stats stats_before;
 	u64 runs_before;
 
+	/* A return probe that knows its call has a second hook, without a name, on the entry. */
+	struct hook *entry, *exit;
+	int calls_fd; /* the return's; or -1 */
+
+	/* For lbr=yes. */
+	int snapshots_fd, branch_output_fd; /* or -1 */
+	struct evsel *branch_output;
+	struct branches branches;
+
+	/* For a one-line probe. */
+	ARRAY(struct field) fields; /* one for each node of the filter */
+	struct table table;
+
 	u32 tracepoint_id;
 	int prog_fd, link_fd; /* or -1 */
 
@@ -52,6 +68,10 @@ struct program {
 	struct section section;
 	struct by_name by_name;
 	ARRAY(struct hook *) hooks;
+
+	/* For a one-line probe. */
+	struct filter filter;
+	ARRAY(int) glob_fds; /* one for each node; or -1 */
 
 	/* From when libbpf has relocated it. */
 	struct code code;
@@ -101,11 +121,18 @@ struct bpf_loader {
 	int cgroup_fd, slots_fd; /* maps; or -1 */
 	u32 slot_size;
 	struct fetch function_from_task;
-	struct evsel *swap_guard; /* until it joins the events; see loader/inherit.h */
+	struct nesting_bpf *nesting; /* NULL without uretprobes */
+	struct evsel *swap_guard;    /* until it joins the events; see loader/inherit.h */
 
 	struct probe_group group; /* its name is empty if there are no probes */
 	struct janitor janitor;
 	struct outputs *outputs;
 };
+
+/* The filter that is left to the kernel, or NULL. */
+static inline const char *object__kernel_filter(const struct object *object)
+{
+	return object->spec->is_one_liner ? NULL : object->spec->filter;
+}
 
 #endif

@@ -10,6 +10,7 @@
 #include "loader/legacy-maps.h"
 #include "loader/libbpf-log.h"
 #include "loader/map-config.h"
+#include "loader/one-liner.h"
 
 /* libbpf's callback has no argument of ours. */
 static struct loading {
@@ -21,6 +22,8 @@ static struct loading {
 
 struct error *program__wrap(const struct program *program, struct error *err)
 {
+	if (program->object->spec->is_one_liner)
+		return error__wrap(err, "--probe '%s'", program->section_name);
 	return error__wrap(err, "%s: section '%s'", program->object->spec->name,
 			   program->section_name);
 }
@@ -43,6 +46,7 @@ struct hook *program__add_hook(struct program *program)
 
 	hook->program = program;
 	hook->output_fd = hook->on_kept_fd = hook->prog_fd = hook->link_fd = -1;
+	hook->calls_fd = hook->snapshots_fd = hook->branch_output_fd = hook->table.fd = -1;
 	array__add(&program->hooks, hook);
 	return hook;
 }
@@ -54,7 +58,13 @@ static void hook__delete(struct hook *hook)
 	closep(&hook->output_fd);
 	closep(&hook->on_kept_fd);
 	bundles__release(&hook->bundles);
-	if (hook->probe)
+	closep(&hook->calls_fd);
+	closep(&hook->snapshots_fd);
+	closep(&hook->branch_output_fd);
+	branches__release(&hook->branches);
+	array__release(&hook->fields);
+	table__release(&hook->table);
+	if (hook->probe && !hook->exit)
 		probe_event__delete(hook->probe);
 	array__release(&hook->sources);
 	free(hook->name);
@@ -67,6 +77,10 @@ static void program__delete(struct program *program)
 		hook__delete(*hook);
 	array__release(&program->hooks);
 	section__release(&program->section);
+	filter__release(&program->filter);
+	array__for_each(fd, &program->glob_fds)
+		closep(fd);
+	array__release(&program->glob_fds);
 	by_name__release(&program->by_name);
 	code__release(&program->code);
 	free(program);
@@ -168,15 +182,19 @@ static struct error *add_program(struct object *object, struct bpf_program *bpf)
 	array__add(&object->programs, program);
 	program->object = object;
 	program->bpf = bpf;
-	program->section_name = object->image.sections.v[strtoul(index, NULL, 10)];
+	program->section_name = object->spec->is_one_liner ?
+					object->spec->text :
+					object->image.sections.v[strtoul(index, NULL, 10)];
 	section = &program->section;
 	TRY(program__wrap(program, section__parse(section, program->section_name)));
 	array__for_each(warning, &section->warnings)
 		program__warn(program, "%s", *warning);
-	if (section->kind == SECTION_PROBE)
+	if (object->spec->is_one_liner)
+		TRY(program__wrap(program, one_liner__init(program)));
+	else if (section->kind == SECTION_PROBE || section->lbr)
 		TRY(program__wrap(program,
 				  by_name__read(&program->by_name, bpf_object__btf(object->bpf),
-						bpf_program__name(bpf))));
+						bpf_program__name(bpf), section->lbr)));
 	bpf_program__set_type(bpf, section->prog_type);
 	bpf_program__set_expected_attach_type(bpf, section->attach_type);
 	bpf_program__set_autoload(bpf, section->kind != SECTION_SKIPPED);
@@ -219,7 +237,8 @@ struct error *object__open(const struct event_spec *spec, struct strbuf *file,
 	*file = (struct strbuf){ 0 };
 	TRY(error__wrap(image__prepare(image), "%s", spec->name));
 	TRY(register_handler());
-	TRY(error__wrap(try_open(image, &opts), "%s", spec->name));
+	if (!spec->is_one_liner)
+		TRY(error__wrap(try_open(image, &opts), "%s", spec->name));
 	libbpf_log__begin();
 	object->bpf = bpf_object__open_mem(image->bytes.data, image->bytes.len, &opts);
 	if (!object->bpf)

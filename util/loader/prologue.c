@@ -2,6 +2,8 @@
 #include "loader/prologue.h"
 
 #include "loader/arg-code.h"
+#include "loader/branch-code.h"
+#include "loader/call-code.h"
 #include "loader/format.h"
 #include "loader/frame.h"
 #include "loader/gate.h"
@@ -98,8 +100,12 @@ static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 	emit_jump_if(code, BPF_JEQ, R0, 0, &dropped);
 	emit_find_counters(wrapping, code, &dropped);
 	emit_increment(code, FRAME_COUNTERS, COUNTER(passed));
+	if (wrapping->snapshots_fd >= 0)
+		emit_branch_output(wrapping, code);
 	if (wrapping->output_fd >= 0)
 		emit_sample(wrapping, code);
+	if (wrapping->on_kept_fd >= 0 && wrapping->calls_fd >= 0)
+		emit_call_end(wrapping, code);
 	if (wrapping->on_kept_fd >= 0) {
 		emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_SAVED_CTX));
 		emit_map(code, R2, wrapping->on_kept_fd);
@@ -109,6 +115,10 @@ static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 	if (wrapping->output_fd < 0)
 		emit_return(code, 1);
 	label__bind(&dropped, code);
+	if (wrapping->calls_fd >= 0) {
+		label__bind(&foreign, code);
+		emit_call_end(wrapping, code);
+	}
 	emit_return(code, 0);
 	if (label__bind(&foreign, code))
 		emit_return(code, wrapping->foreign_verdict);
@@ -116,17 +126,42 @@ static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 
 void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue, struct insns *epilogue)
 {
+	struct wrapping placed = *wrapping;
+
+	placed.env.call_slot = frame__offset(wrapping, FRAME_CALL);
+	wrapping = &placed;
 	emit_alu(prologue, BPF_MOV, FRAME_CTX, R1);
+	if (wrapping->snapshots_fd >= 0)
+		emit_branch_snapshot(wrapping, prologue);
 	emit_admission(wrapping, prologue);
-	if (wrapping->output_fd >= 0 || wrapping->on_kept_fd >= 0)
+	if (frame__saves_ctx(wrapping))
 		emit_store(prologue, 8, FP, frame__offset(wrapping, FRAME_SAVED_CTX), FRAME_CTX);
-	if (wrapping->env.probe)
+	if (wrapping->calls_fd >= 0)
+		emit_call_lookup(wrapping, prologue);
+	if (wrapping->env.probe || wrapping->by_name->size)
 		emit_arguments(wrapping, prologue);
 	emit_alu(prologue, BPF_MOV, R1, FRAME_CTX);
 	if (wrapping->has_verdict)
 		emit_epilogue(wrapping, epilogue);
 	else
 		emit_return(epilogue, 0);
+}
+
+/* It runs whatever the gate, or a return could find the entry of an earlier call. */
+void wrapping__emit_entry(const struct wrapping *wrapping, struct insns *code)
+{
+	struct label leave = { 0 }, uncounted = { 0 };
+
+	emit_alu(code, BPF_MOV, FRAME_CTX, R1);
+	emit_find_counters(wrapping, code, &leave);
+	emit_load(code, 4, GATE, R1, STATE_GATE_OFFSET);
+	emit_scope_tests(wrapping, code, wrapping->scope_all ? &uncounted : &leave);
+	emit_jump_if(code, BPF_JNE, GATE, GATE_ON, &uncounted);
+	emit_increment(code, FRAME_COUNTERS, COUNTER(hits));
+	label__bind(&uncounted, code);
+	emit_call_entry(wrapping, code);
+	label__bind(&leave, code);
+	emit_return(code, 0);
 }
 
 static void emit_touch(struct insns *code, s64 offset)

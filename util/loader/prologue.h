@@ -45,6 +45,9 @@ struct wrapping {
 
 	int on_kept_fd; /* a hit that is kept ends with a tail call through this map; or -1 */
 
+	int calls_fd, blank_call_fd;        /* see loader/call.h; or -1 */
+	int snapshots_fd, branch_output_fd; /* see loader/branches.h; or -1 */
+
 	u32 program_stack; /* bytes */
 };
 
@@ -57,5 +60,8 @@ void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue,
  * arguments are in: an ordinary program cannot read a page that the target has not used yet.
  */
 void wrapping__emit_pager(const struct wrapping *wrapping, struct insns *code);
+
+/* A whole program, for the entry of a function whose return probe wants to know its call. */
+void wrapping__emit_entry(const struct wrapping *wrapping, struct insns *code);
 
 #endif

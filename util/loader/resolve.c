@@ -3,7 +3,7 @@
 
 #include "base/log.h"
 #include "loader/object.h"
-#include "loader/prologue.h"
+#include "loader/one-liner.h"
 
 #define MAX_NAME_SUFFIX 1023
 
@@ -98,10 +98,13 @@ static struct error *resolve_probes(struct bpf_loader *loader)
 	TRY(resolve_batch(loader, &all));
 	array__for_each(item, &all) {
 		struct program *program = *item;
+		const struct probe_event *probe = program->hooks.v[0]->probe;
 		STRBUF(definition);
 
 		strbuf__addstr(&definition, program->section.target);
-		if (!by_name__complete(&program->by_name, program->hooks.v[0]->probe, &definition))
+		if (!by_name__complete(&program->by_name, probe, &definition) &&
+		    !(program->object->spec->is_one_liner &&
+		      one_liner__complete(program, &loader->opts.aggregate, probe, &definition)))
 			continue;
 		free(program->section.target);
 		program->section.target = strbuf__detach(&definition);
@@ -141,6 +144,27 @@ static struct error *add_link(struct program *program)
 	return NULL;
 }
 
+static struct error *finish_probe(const struct bpf_loader *loader, struct hook *hook)
+{
+	const struct probe_event *probe = hook->probe;
+	struct program *program = hook->program;
+
+	TRY(name_probe(loader, hook));
+	TRY(by_name__match(&program->by_name, probe));
+	if (probe->args.nr > PROLOGUE_MAX_ARGS && !program->section.is_usdt &&
+	    !program->by_name.size && !program->object->spec->is_one_liner)
+		program__warn(
+			program,
+			"the program gets the first %d arguments; '%s' and any after it are only in the samples",
+			PROLOGUE_MAX_ARGS, probe->args.v[PROLOGUE_MAX_ARGS].name);
+	if (probe->entry) {
+		hook->entry = program__add_hook(program);
+		hook->entry->exit = hook;
+		hook->entry->probe = probe->entry;
+	}
+	return NULL;
+}
+
 static struct error *finish_program(struct bpf_loader *loader, struct program *program)
 {
 	const struct section *section = &program->section;
@@ -152,19 +176,17 @@ static struct error *finish_program(struct bpf_loader *loader, struct program *p
 	if (section->kind == SECTION_UNATTACHED && section->is_libbpf)
 		pr_notice("%s: section '%s' names no place, so it runs only by a tail call",
 			  program->object->spec->name, program->section_name);
+	if (section->kind == SECTION_PROBE)
+		TRY(finish_probe(loader, program->hooks.v[0]));
+	else if (program->by_name.members.nr)
+		return error__new(
+			EINVAL, "a tracepoint has no argument '%s': its fields are in the context",
+			program->by_name.members.v[0].name);
 	array__for_each(item, &program->hooks) {
 		struct hook *hook = *item;
 
-		if (hook->probe) {
-			TRY(name_probe(loader, hook));
-			TRY(by_name__match(&program->by_name, hook->probe));
-		}
-		if (hook->probe && hook->probe->args.nr > PROLOGUE_MAX_ARGS && !section->is_usdt &&
-		    !program->by_name.size)
-			program__warn(
-				program,
-				"the program gets the first %d arguments; '%s' and any after it are only in the samples",
-				PROLOGUE_MAX_ARGS, hook->probe->args.v[PROLOGUE_MAX_ARGS].name);
+		if (program->object->spec->is_one_liner && !hook->exit)
+			TRY(one_liner__bind(hook, &loader->opts.aggregate));
 		hook->counters = loader->hooks.nr;
 		array__add(&loader->hooks, hook);
 	}

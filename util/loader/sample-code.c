@@ -37,10 +37,7 @@ static void emit_take_slot(const struct wrapping *wrapping, struct insns *code, 
 /* The mask stays in the sample, where the verifier does not follow its many values. */
 static void emit_mark_failed(const struct probe_event *probe, struct insns *code, size_t arg)
 {
-	emit_load(code, 8, R1, RAW, mask_offset(probe));
-	emit_const(code, R2, (s64)(1ULL << arg));
-	emit_alu(code, BPF_OR, R1, R2);
-	emit_store(code, 8, RAW, mask_offset(probe), R1);
+	emit_set_bit(code, RAW, mask_offset(probe), arg);
 }
 
 /* Leaves the value in FETCH_RESULT, 0 if it cannot be read. */

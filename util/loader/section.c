@@ -7,7 +7,7 @@
 #include "base/alloc.h"
 #include "base/near.h"
 
-#define VALID_KEYS "exec (or target), module, inlines, force and scope"
+#define VALID_KEYS "exec (or target), module, inlines, force, scope and lbr"
 #define LETTERS "abcdefghijklmnopqrstuvwxyz"
 #define DIGITS "0123456789"
 #define TRACEPOINT_CHARS LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "_-*?[]!"
@@ -113,6 +113,8 @@ static struct error *parse_option(struct section *section, char *piece)
 		section->no_inlines = !inlines;
 	} else if (strcasecmp(key, "force") == 0) {
 		return parse_bool(key, value, &section->force);
+	} else if (strcasecmp(key, "lbr") == 0) {
+		return parse_bool(key, value, &section->lbr);
 	} else if (strcasecmp(key, "scope") == 0) {
 		return section__parse_scope(value, &section->scope_all);
 	} else {
@@ -257,7 +259,12 @@ struct error *section__parse(struct section *section, const char *name)
 		return error__new(EINVAL, "the name does not say where to probe");
 	for (size_t i = 0; i + 1 < pieces.nr; i++)
 		TRY(parse_option(section, pieces.v[i]));
-	return parse_main(section, pieces.v[pieces.nr - 1]);
+	TRY(parse_main(section, pieces.v[pieces.nr - 1]));
+	if (section->lbr && section->kind != SECTION_TRACEPOINT &&
+	    (section->kind != SECTION_PROBE || section->exec))
+		return error__hint(error__new(EINVAL, "lbr=yes is for kprobes and tracepoints"),
+				   "sampling events get branch records with -b or -j");
+	return NULL;
 }
 
 void section__release(struct section *section)

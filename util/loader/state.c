@@ -54,9 +54,21 @@ struct counters state__sum(const struct state *state, u32 index)
 		const volatile struct counters *part = &state__block(state, cpu)->counters[index];
 
 		sum.failed_reads += part->failed_reads;
+		sum.unmatched += part->unmatched;
+		sum.unread_strings += part->unread_strings;
+		sum.no_room += part->no_room;
 		sum.passed += part->passed;
 		sum.hits += part->hits;
 		sum.runs += part->runs;
 	}
 	return sum;
+}
+
+void emit_rare_count(struct insns *code, const struct state *state, u32 index, size_t offset)
+{
+	const char *counters = (const char *)&state__block(state, 0)->counters[index];
+
+	emit_map_value(code, R2, state->fd);
+	emit_alu_imm(code, BPF_ADD, R2, (s32)(counters - state->memory + offset));
+	emit_increment(code, R2, 0);
 }

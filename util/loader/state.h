@@ -8,6 +8,7 @@
  */
 
 #include "base/error.h"
+#include "loader/insn.h"
 
 #define STATE_GATE_OFFSET 0
 #define STATE_BLOCKS_OFFSET 64
@@ -17,6 +18,9 @@ struct counters {
 	u64 hits;   /* of the target */
 	u64 passed; /* by the program */
 	u64 failed_reads;
+	u64 unmatched;      /* returns whose entry was not seen */
+	u64 unread_strings; /* by a filter */
+	u64 no_room;        /* in the table that counts hits */
 };
 
 struct state_block {
@@ -49,5 +53,8 @@ static inline struct state_block *state__block(const struct state *state, u32 cp
 
 /* Creates an array map with one value of SIZE bytes, which can be mapped. */
 struct error *state__create_map(const char *name, size_t size, int *fd);
+
+/* Adds one to the counter at OFFSET in struct counters, without asking for the CPU. */
+void emit_rare_count(struct insns *code, const struct state *state, u32 index, size_t offset);
 
 #endif

@@ -3,7 +3,10 @@
 
 #include <bpf/btf.h>
 
+#include "base/log.h"
 #include "base/text.h"
+#include "bpf_skel/nesting.h"
+#include "nesting.skel.h"
 
 DEFINE_CLEANUP(btf__free, struct btf)
 
@@ -50,4 +53,29 @@ struct error *uretprobe__find_function(struct fetch *fetch)
 		array__add(&fetch->ops, (struct fetch_op){ FETCH_READ_KERNEL, 8, bits / 8 });
 	}
 	return NULL;
+}
+
+struct nesting_bpf *uretprobe__watch_nesting(void)
+{
+	struct nesting_bpf *watch = nesting_bpf__open_and_load();
+
+	if (!watch)
+		error__warn(
+			error__errno("returns nested more than %d deep would be missed unnoticed",
+				     NESTING_LIMIT));
+	return watch;
+}
+
+int uretprobe__nesting_prog_fd(const struct nesting_bpf *watch)
+{
+	return bpf_program__fd(watch->progs.nesting);
+}
+
+void uretprobe__report_nesting(struct nesting_bpf *watch)
+{
+	if (watch && watch->bss->times_at_limit)
+		pr_warning(
+			"calls with return probes were nested %d deep, which is the kernel's limit: the returns of any deeper ones are missing",
+			NESTING_LIMIT);
+	nesting_bpf__destroy(watch);
 }

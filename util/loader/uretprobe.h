@@ -10,4 +10,13 @@
  */
 struct error *uretprobe__find_function(struct fetch *fetch);
 
+/* A program for every uretprobe's event, which notices when calls nest too deeply to be seen. */
+struct nesting_bpf;
+
+/* Returns NULL, with a warning, if it cannot be loaded. */
+struct nesting_bpf *uretprobe__watch_nesting(void);
+int uretprobe__nesting_prog_fd(const struct nesting_bpf *watch);
+/* Warns if they have, and frees WATCH, which may be NULL. */
+void uretprobe__report_nesting(struct nesting_bpf *watch);
+
 #endif

@@ -50,8 +50,10 @@ static void take_sample(struct collector *collector, const struct perf_event_hea
 		collector->sink->add(collector->sink, record, shown);
 	} else if (sample__parse(&sample, record, &evsel->attr)) {
 		strbuf__truncate(&collector->scratch, 0);
-		if (evsel->rewrite)
-			evsel->rewrite(evsel, &sample, &collector->scratch);
+		if (evsel->rewrite && !evsel->rewrite(evsel, &sample, &collector->scratch)) {
+			collector->tallies[shown->index].samples--;
+			return;
+		}
 		if (needs_chain)
 			chains__complete(collector->chains, evsel, &sample);
 		build_sample(collector, &sample, shown);

@@ -44,12 +44,27 @@ struct error *run_opts__parse_event(void *value, const char *text)
 	return event_specs__parse(&opts->specs, text);
 }
 
+struct error *run_opts__parse_probe(void *value, const char *text)
+{
+	struct run_opts *opts = value;
+
+	opts->first_of_last_option = opts->specs.nr;
+	array__add(&opts->specs, (struct event_spec){
+					 .text = xstrdup(text),
+					 .name = xstrdup("--probe"),
+					 .is_file = true,
+					 .is_one_liner = true,
+					 .modifiers = xstrdup(""),
+				 });
+	return NULL;
+}
+
 struct error *run_opts__parse_filter(void *value, const char *text)
 {
 	struct run_opts *opts = value;
 
 	if (!opts->specs.nr)
-		return error__new(EINVAL, "it must follow the -e that it belongs to");
+		return error__new(EINVAL, "it must follow the -e or --probe that it belongs to");
 	if (!text[strspn(text, TEXT_BLANKS)])
 		return error__new(EINVAL, "the filter is empty");
 	for (size_t i = opts->first_of_last_option; i < opts->specs.nr; i++) {

@@ -36,6 +36,7 @@ struct run_opts {
 
 /* Each takes a struct run_opts. */
 struct error *run_opts__parse_event(void *opts, const char *text);
+struct error *run_opts__parse_probe(void *opts, const char *text);
 struct error *run_opts__parse_filter(void *opts, const char *text);
 struct error *run_opts__exclude_self(void *opts, const char *unused);
 struct error *run_opts__parse_freq(void *opts, const char *text);
@@ -58,7 +59,9 @@ static inline bool run_opts__switches_output(const struct run_opts *opts)
 #define RUN_OPTIONS(o) \
 	OPT_CALLBACK('e', "event", o, "EVENT", "a BPF file (.c or .o) or a perf event", \
 		     run_opts__parse_event), \
-	OPT_CALLBACK(0, "filter", o, "FILTER", "filter the events of the -e before it", \
+	OPT_CALLBACK(0, "probe", o, "SECTION", "a probe or tracepoint that needs no program", \
+		     run_opts__parse_probe), \
+	OPT_CALLBACK(0, "filter", o, "FILTER", "filter the -e or --probe before it", \
 		     run_opts__parse_filter), \
 	OPT_CALLBACK(0, "exclude-perf", o, NULL, "leave our own hits out of those events", \
 		     run_opts__exclude_self), \

@@ -90,7 +90,8 @@ static void warn_of_line(const struct summary_line *line)
 
 	if (line->unwritten)
 		pr_warning("%s: %" PRIu64 " samples could not be written", name, line->unwritten);
-	if (line->books.lost > line->unwritten && !line->evsel->attr.write_backward)
+	if (line->books.lost > line->unwritten && !line->books.in_table &&
+	    !line->evsel->attr.write_backward)
 		pr_warning("%s: %" PRIu64 " samples were lost; a larger buffer (-m) may help", name,
 			   line->books.lost - line->unwritten);
 	if (line->throttles)
@@ -131,6 +132,9 @@ static struct json_object *line_to_json(const struct summary_line *line)
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		json_object_object_add(object, fields[i].key,
 				       json_object_new_uint64(fields[i].value));
+	if (line->books.has_calls)
+		json_object_object_add(object, "unmatched",
+				       json_object_new_uint64(line->books.unmatched));
 	if (line->evsel->attr.write_backward)
 		json_object_object_add(object, "overwrite", json_object_new_boolean(true));
 	return object;

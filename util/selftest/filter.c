@@ -7,6 +7,7 @@
 
 #include "bpf-loader.h"
 #include "kernel/tracefs.h"
+#include "loader/branches.h"
 #include "selftest/programs.h"
 #include "selftest/selftest.h"
 #include "selftest/workloads.h"
@@ -18,16 +19,18 @@ struct trial {
 	char *workload;
 	bool pin;
 	u64 expected_hits, expected_samples;
+	char *one_liner; /* in place of the object */
 };
 
 struct run {
 	struct event_spec spec;
+	struct sampling sampling;
 	char *command[5];
 	struct target *target;
 	struct bpf_loader *loader;
 	struct evlist evlist;
 	int bpffs_fd;
-	u64 samples;
+	u64 samples, samples_with_branches;
 };
 
 static void run__release(struct run *run)
@@ -78,9 +81,15 @@ static struct error *set_up(struct run *run, const struct trial *trial)
 		.bpffs_fd = -1,
 	};
 	TRY(target__new(&(struct target_opts){ .command = run->command }, &run->target));
-	TRY(bpf_loader__open_mem(run->loader, &run->spec, trial->object->data,
-				 trial->object->size));
-	TRY(bpf_loader__resolve(run->loader, &(struct sampling){ 0 }));
+	if (trial->one_liner) {
+		run->spec.text = trial->one_liner;
+		run->spec.is_one_liner = true;
+		TRY(bpf_loader__open(run->loader, &run->spec));
+	} else {
+		TRY(bpf_loader__open_mem(run->loader, &run->spec, trial->object->data,
+					 trial->object->size));
+	}
+	TRY(bpf_loader__resolve(run->loader, &run->sampling));
 	TRY(workload__fork(&run->target->workload));
 	TRY(bpf_loader__load(run->loader, run->target));
 	if (trial->pin)
@@ -91,12 +100,20 @@ static struct error *set_up(struct run *run, const struct trial *trial)
 	return bpf_loader__attach(run->loader);
 }
 
-static void count_sample(const struct perf_event_header *record, struct evsel *evsel __maybe_unused,
+static void count_sample(const struct perf_event_header *record, struct evsel *evsel,
 			 const struct ring *ring __maybe_unused, void *arg)
 {
 	struct run *run = arg;
+	struct sample sample;
+	STRBUF(scratch);
 
-	run->samples += record->type == PERF_RECORD_SAMPLE;
+	if (record->type != PERF_RECORD_SAMPLE || !sample__parse(&sample, record, &evsel->attr) ||
+	    (evsel->rewrite && !evsel->rewrite(evsel, &sample, &scratch)))
+		return;
+	run->samples++;
+	/* The way from a system call to its tracepoint lies in the kernel. */
+	run->samples_with_branches += sample.nr_branches && (s64)sample.branches[0].from < 0 &&
+				      (s64)sample.branches[0].to < 0;
 }
 
 static struct error *observe(struct run *run)
@@ -134,19 +151,24 @@ static struct error *run_trial(const struct trial *trial)
 				  " of %" PRIu64,
 				  run.samples, books.hits, trial->expected_samples,
 				  trial->expected_hits);
+	if (trial->one_liner && run.samples_with_branches != run.samples)
+		return error__new(EINVAL,
+				  "only %" PRIu64 " of %" PRIu64
+				  " samples have the kernel's branches",
+				  run.samples_with_branches, run.samples);
 	return trial->pin ? check_pinned_state(&run) : NULL;
 }
 
 static struct error *run_flip(const struct embedded_file *object, bool pin)
 {
 	return run_trial(&(struct trial){ object, "epoll", pin, WORKLOAD_ROUNDS,
-					  DIV_ROUND_UP(WORKLOAD_ROUNDS, 2) });
+					  DIV_ROUND_UP(WORKLOAD_ROUNDS, 2), NULL });
 }
 
 static struct error *run_seek(const struct embedded_file *object, char *workload)
 {
 	return run_trial(&(struct trial){ object, workload, false, 2UL * WORKLOAD_ROUNDS,
-					  DIV_ROUND_UP(WORKLOAD_ROUNDS, 4) });
+					  DIV_ROUND_UP(WORKLOAD_ROUNDS, 4), NULL });
 }
 
 static struct error *test_kprobe_basic(void)
@@ -217,6 +239,25 @@ static const char *needs_uprobes(void)
 	return needs_tracefs_file("uprobe_events", "no uprobes");
 }
 
+static const char *needs_branches(void)
+{
+	return needs_tracefs_file("events/syscalls", "no system call tracepoints") ?:
+		       branches__are_recorded(0)                                   ? NULL :
+						   "no branch records (LBR)";
+}
+
+static struct error *test_branches(void)
+{
+	return run_trial(&(struct trial){ .workload = "epoll",
+					  .expected_hits = WORKLOAD_ROUNDS,
+					  .expected_samples = WORKLOAD_ROUNDS,
+					  .one_liner = "lbr=yes;syscalls:sys_enter_epoll_pwait" });
+}
+
+static const struct selftest branch_tests[] = {
+	{ "Branches at a tracepoint", needs_branches, test_branches },
+};
+
 static const struct selftest kprobe_tests[] = {
 	{ "Basic BPF filtering", needs_kprobes, test_kprobe_basic },
 	{ "BPF pinning", needs_kprobes, test_kprobe_pinning },
@@ -234,3 +275,6 @@ const struct selftest_suite selftest_kprobes = { "BPF filter", kprobe_tests,
 						 ARRAY_SIZE(kprobe_tests) };
 const struct selftest_suite selftest_uprobes = { "BPF filter on uprobes", uprobe_tests,
 						 ARRAY_SIZE(uprobe_tests) };
+
+const struct selftest_suite selftest_branches = { "Branch records", branch_tests,
+						  ARRAY_SIZE(branch_tests) };

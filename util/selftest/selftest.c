@@ -9,6 +9,7 @@ static const struct selftest_suite *const suites[] = {
 	&selftest_llvm,
 	&selftest_kprobes,
 	&selftest_uprobes,
+	&selftest_branches,
 };
 
 static bool names_a_suite(const char *word)

@@ -20,7 +20,8 @@ struct selftest_suite {
 	size_t nr_tests;
 };
 
-extern const struct selftest_suite selftest_llvm, selftest_kprobes, selftest_uprobes;
+extern const struct selftest_suite selftest_llvm, selftest_kprobes, selftest_uprobes,
+	selftest_branches;
 
 /*
  * A word is a suite's number, a test's ("2.1"), or part of a suite's name in either case; or else

@@ -1,0 +1,57 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+test_description='one-line probes, calls and branch records in the kernel'
+. "$(dirname "$0")/../lib.sh"
+
+on_host '
+	build_workload w <<-\EOF &&
+	#include <fcntl.h>
+	#include <time.h>
+	#include <unistd.h>
+	int main(void)
+	{
+		char here[] = "/dev/null", gone[] = "/no/such.conf";
+		int fd = open(here, O_WRONLY);
+
+		open(gone, O_RDONLY);
+		for (int i = 1; i <= 5; i++)
+			write(fd, here, i);
+	}
+	EOF
+	build_bpf lbr <<-\EOF
+	#include <linux/perf_event.h>
+	struct args { const struct perf_branch_entry *branches; int nr_branches; };
+	static int mispredicted(struct args *a)
+	{
+		int n = 0;
+
+		for (int i = 0; i < 32; i++)
+			n += i < a->nr_branches && a->branches[i].mispred;
+		return n;
+	}
+	SEC("lbr=yes;vfs_write file->f_mode") int k(void *ctx, struct args *a) { return mispredicted(a); }
+	SEC("lbr=yes;syscalls:sys_enter_write") int t(void *ctx, struct args *a) { return mispredicted(a); }
+	EOF
+'
+
+test_expect_success 'filters on tracepoints and on the call of a kretprobe' '
+	perf-bpf record -B --summary summary.json \
+		--probe syscalls:sys_enter_openat --filter "filename ~ \"*.conf\" && dfd == -100" \
+		--probe syscalls:sys_exit_write --filter "ret > 3 && comm == w" \
+		--probe sched:sched_process_exit --filter "comm == w" \
+		--probe "vfs_write%return count ret=\$retval \$duration" \
+		--filter "count == 2 && ret == 2 && \$duration > 0" -- ./w &&
+	expect_summary syscalls:sys_enter_openat kept=1 &&
+	expect_summary syscalls:sys_exit_write hits=5 kept=2 &&
+	expect_summary sched:sched_process_exit kept=1 &&
+	expect_summary vfs_write__return hits=5 kept=1 unmatched=0
+'
+
+test_expect_success 'programs with lbr=yes pass the verifier, and the refusal names the hardware' '
+	expect_error "needs a CPU that records branches" \
+		strace -v -o calls -e trace=perf_event_open perf-bpf record -e lbr.o -- ./w &&
+	expect_grep -E "CPU_CYCLES.*BRANCH_STACK.*pinned=1.*BRANCH_KERNEL.PERF_SAMPLE_BRANCH_ANY," calls &&
+	expect_no_probes
+'
+
+test_done

@@ -1,0 +1,89 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+test_description='probes without a program, and their filters'
+. "$(dirname "$0")/lib.sh"
+
+# kept FILTER N...: the filter keeps the calls with these numbers.
+kept() {
+	perf-bpf record -q -B --probe 'exec=./w;f n u s:string r->len' --filter "$1" -- ./w &&
+		expect_eq "$(samples f | sed 's/.* n=\([-0-9]*\).*/\1/' | xargs)" "${*:2}"
+}
+
+test_expect_success 'set up' '
+	build_workload w <<-\EOF
+	#include <string.h>
+	struct req { long len; };
+	__attribute__((noipa)) void f(int n, unsigned long u, const char *s, struct req *r, short other) { }
+	int main(void)
+	{
+		static char text[301], huge[2001];
+
+		f(-1, 4096, "alpha", &(struct req){ 1500000 }, 9);
+		f(0, -1UL, "alphabet", &(struct req){ 1500001 }, 8);
+		f(1, 1, "", &(struct req){ 0 }, 7);
+		f(2, 6, strcat(memset(text, 120, 290), "/end.c"), &(struct req){ 0 }, 6);
+		f(3, 0, NULL, NULL, 5);
+		f(4, 0, memset(huge, 121, 2000), &(struct req){ 0 }, 4);
+	}
+	EOF
+'
+
+test_expect_success 'every hit is kept, with no compiler in reach' '
+	env PATH=/nonexistent "$(command -v perf-bpf)" record --probe "exec=./w;f n" \
+		--probe "exec=./w;f%return" --summary summary.json -- ./w &&
+	expect_summary f hits=6 kept=6 &&
+	expect_samples 6 f__return
+'
+
+test_expect_success 'numbers compare by their type, with units' '
+	kept "n < 0" -1 &&
+	kept "n>=-1&&n<=1" -1 0 1 &&
+	kept "u > 4k" 0 &&
+	kept "u == 4K || u & 0x2 && n > 0" -1 2 &&
+	kept "len > 1.5ms" 0 &&
+	kept "r->len == 1500us" -1 &&
+	kept "!(n || u == 1)" 0
+'
+
+test_expect_success 'strings compare whole, and by globs' '
+	kept "s == alpha" -1 &&
+	kept "s == \"\"" 1 &&
+	kept "s ~ \"al*\"" -1 0 &&
+	kept "s ~ \"*[!a-s]\" && n < 3" 0 &&
+	kept "s ~ \"x*/???.c\"" 2 &&
+	kept "s == $(printf "x%.0s" $(seq 290))/end.c" 2 &&
+	kept "s !~ \"*a*\" && n < 3" 1 2
+'
+
+test_expect_success 'a test of what cannot be read is false, and says so' '
+	kept "len == 0" 1 2 4 &&
+	kept "s != alpha" 0 1 2 4 2>stderr &&
+	expect_grep "1 tests of the filter were false" stderr &&
+	kept "s ~ \"*y\"" 2>stderr &&
+	expect_grep "2 tests of the filter were false" stderr
+'
+
+test_expect_success 'the task, and a variable that the probe does not list' '
+	kept "comm == w && pid > 0 && cpu < 100000 && other == 7" 1 &&
+	kept "comm ~ \"x*\"" &&
+	unshare -pf --mount-proc sh -c "exec perf-bpf record --probe \"exec=./w;f\" \
+		--filter \"pid < 10 && tid > 1\" -- ./w" &&
+	expect_samples 6 f
+'
+
+test_expect_success 'a bad filter is shown with a caret' '
+	bad() { expect_error "$2" perf-bpf record --probe "exec=./w;f n u s:string" --filter "$1" -- true; } &&
+	bad "n > 1 && (u = 2)" "must come here" &&
+	expect_eq "$(tail -n 2 stderr)" "$(printf "  %s\n  %13s" "n > 1 && (u = 2)" ^)" &&
+	bad "u > -1" unsigned &&
+	bad "n > 1.5" "is not one" &&
+	bad "n > 1xs" "is not one" &&
+	bad "s > 1" "is a string" &&
+	bad "s ~ \"[a\"" "not closed" &&
+	bad "othr > 1" other &&
+	bad "$(printf "(%.0s" $(seq 33))" "at most 32 deep" &&
+	bad "$(printf "n||%.0s" $(seq 64))n" "at most 64 tests" &&
+	bad "$(printf " %.0s" $(seq 4096))n" "at most 4096 characters"
+'
+
+test_done

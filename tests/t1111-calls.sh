@@ -1,0 +1,94 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+test_description='return probes know their call'
+. "$(dirname "$0")/lib.sh"
+
+test_expect_success 'set up' '
+	WORKLOAD_CC=g++ build_workload w -x c++ <<-\EOF
+	#include <pthread.h>
+	#include <setjmp.h>
+	#include <string.h>
+	#include <sys/wait.h>
+	#include <unistd.h>
+	#define FUNCTION extern "C" __attribute__((noipa, optimize("no-optimize-sibling-calls")))
+	struct req { long len; char name[8]; };
+	static jmp_buf out;
+	FUNCTION long deep(long n) { volatile long below = n ? deep(n - 1) : -10; return below + 10; }
+	FUNCTION long slow(struct req *r)
+	{
+		usleep(r->len);
+		r->len = -1;
+		strcpy(r->name, "gone");
+		return 0;
+	}
+	FUNCTION long jump(long n) { if (n & 1) longjmp(out, 1); return n * 10; }
+	FUNCTION long split(long n) { return fork(); }
+	static void *recurse(void *) { return (void *)deep(20); }
+	int main(int argc, char **)
+	{
+		struct req quick = { 0, "quick" }, late = { 400000, "late" };
+		pthread_t threads[4];
+
+		if (argc > 1)
+			return !deep(99);
+		for (auto &thread : threads) pthread_create(&thread, NULL, recurse, NULL);
+		for (auto &thread : threads) pthread_join(thread, NULL);
+		slow(&quick);
+		slow(&late);
+		for (volatile long i = 0; i < 6; i = i + 1)
+			if (!setjmp(out))
+				jump(i);
+		if (!split(7))
+			_exit(0);
+		return wait(NULL) < 0;
+	}
+	EOF
+'
+
+test_expect_success 'each return has its own argument, in recursion and threads' '
+	build_bpf p <<-\EOF &&
+	SEC("exec=./w;deep%return n ret=$retval $duration")
+	int p(void *ctx, int err, long n, long ret, long ns) { return !err && ret == 10 * n && ns > 0; }
+	EOF
+	perf-bpf record -e p.o --summary summary.json -- ./w 2>stderr &&
+	expect_no_grep warning stderr &&
+	expect_summary deep__return hits=84 kept=84 unmatched=0 &&
+	expect_samples 4 deep__return " n=13 ret=130 duration=[1-9][0-9]*$"
+'
+
+test_expect_success 'recursion past what the kernel follows draws a warning' '
+	perf-bpf record -q --probe "exec=./w;deep%return" -- ./w deeper 2>stderr &&
+	expect_samples 64 deep__return &&
+	expect_grep "nested 64 deep" stderr
+'
+
+test_expect_success 'arguments are as they were at the entry' '
+	perf-bpf record --probe "exec=./w;slow%return r->len r->name:string \$duration" \
+		--filter "\$duration >= 400ms && name == late" -- ./w &&
+	expect_samples 1 slow__return " len=400000 name=\"late\" duration=[0-9]{9,}$" &&
+	build_bpf p <<-\EOF &&
+	struct args { char name[8]; unsigned long duration; };
+	SEC("exec=./w;slow%return r->name:string") int p(void *ctx, struct args *a)
+	{
+		return a->name[0] == 113 && a->duration;
+	}
+	EOF
+	perf-bpf record -e p.o -- ./w &&
+	expect_samples 1 slow__return "name=\"quick\""
+'
+
+test_expect_success 'calls that are left by longjmp are counted, and spoil no other' '
+	perf-bpf record --probe "exec=./w;jump%return n ret=\$retval" --summary summary.json -- ./w &&
+	expect_eq "$(samples jump__return | sed "s/.*) //" | xargs)" "n=0 ret=0 n=2 ret=20 n=4 ret=40" &&
+	expect_summary jump__return hits=3 unmatched=3
+'
+
+test_expect_success 'a return in a forked child has no entry, and says so' '
+	perf-bpf record --probe "exec=./w;split%return n" --summary summary.json -- ./w 2>stderr &&
+	expect_eq "$(samples split__return | sed "s/.*) //" | sort | xargs)" "n=(fault) n=7" &&
+	expect_summary split__return hits=2 unmatched=1 failed_reads=1 &&
+	expect_grep "entries of 1 returns were not seen" stderr &&
+	expect_no_probes
+'
+
+test_done

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Runs beside the programs on uretprobes, to see whether a thread has hit the kernel's limit. */
+#include <linux/bpf.h>
+
+#include <bpf/bpf_helpers.h>
+
+#include "bpf_skel/nesting.h"
+
+struct uprobe_task {
+	unsigned int depth;
+} __attribute__((preserve_access_index));
+
+struct task_struct {
+	struct uprobe_task *utask;
+} __attribute__((preserve_access_index));
+
+char _license[] SEC("license") = "GPL";
+
+__u64 times_at_limit;
+
+SEC("uretprobe")
+int nesting(void *ctx __attribute__((unused)))
+{
+	if (bpf_get_current_task_btf()->utask->depth >= NESTING_LIMIT)
+		__sync_fetch_and_add(&times_at_limit, 1);
+	return 1;
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_LOADER_AGGREGATE_H
+#define PERF_BPF_LOADER_AGGREGATE_H
+
+/* Hits that are counted in the kernel, in place of becoming samples. */
+
+#include "base/array.h"
+#include "base/text.h"
+
+#define AGGREGATE_MAX_KEYS 8
+#define AGGREGATE_MAX_ROWS 65536
+/* Bucket 0 holds 0, bucket N the values from 2^(N-1) to 2^N - 1, and this one those below 0. */
+#define AGGREGATE_NEGATIVE_BUCKET 65
+
+enum aggregate_kind {
+	AGGREGATE_NONE,
+	AGGREGATE_COUNT,
+	AGGREGATE_SUM,
+	AGGREGATE_HISTOGRAM,
+};
+
+struct aggregate_opts {
+	enum aggregate_kind kind;
+	const char *value; /* the field of a sum or histogram */
+	struct strlist by;
+};
+
+struct aggregate_row {
+	struct strlist keys; /* one for each of `by`: "(fault)" if it could not be read */
+	bool no_value;       /* the value could not be read */
+	u32 bucket;
+	u64 count, sum;
+};
+
+/* The counts so far, in no order. Rows may have the same keys and bucket. */
+struct aggregate {
+	bool is_signed, is_duration; /* of the value */
+	ARRAY(struct aggregate_row) rows;
+};
+
+void aggregate__release(struct aggregate *aggregate);
+
+#endif

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/call-code.h"
+
+#include "arch/regs.h"
+#include "loader/call.h"
+#include "loader/frame.h"
+
+#define KEY_SLOT (-(int)sizeof(struct call_key))
+#define CALL R9
+
+static void emit_key(const struct wrapping *wrapping, struct insns *code)
+{
+	emit_call(code, BPF_FUNC_get_current_pid_tgid);
+	emit_store(code, 8, FP, KEY_SLOT + (int)offsetof(struct call_key, pid_tgid), R0);
+	emit_load(code, 8, R1, FRAME_CTX, arch__reg_offset(arch__sp_reg()));
+	if (wrapping->env.probe->is_retprobe)
+		emit_alu_imm(code, BPF_SUB, R1, (s32)arch__return_pop_size());
+	emit_store(code, 8, FP, KEY_SLOT + (int)offsetof(struct call_key, sp), R1);
+}
+
+static void emit_map_call(const struct wrapping *wrapping, struct insns *code,
+			  enum bpf_func_id helper)
+{
+	emit_map(code, R1, wrapping->calls_fd);
+	emit_sum(code, R2, FP, KEY_SLOT);
+	emit_call(code, helper);
+}
+
+static void emit_save_string(struct insns *code, const struct probe_event *entry,
+			     const struct fetch *fetch, size_t arg, struct label *failed)
+{
+	bool is_user = entry->args.v[arg].type.kind == VALUE_USER_STRING;
+
+	emit_sum(code, R1, CALL, call__string_offset(entry, arg));
+	emit_const(code, R2, CALL_STRING_SIZE);
+	emit_alu(code, BPF_MOV, R3, FETCH_RESULT);
+	if (fetch__uses(fetch, FETCH_COMM))
+		emit_call(code, BPF_FUNC_get_current_comm);
+	else
+		emit_call(code,
+			  is_user ? BPF_FUNC_probe_read_user_str : BPF_FUNC_probe_read_kernel_str);
+	emit_jump_if(code, BPF_JSLT, R0, 0, failed);
+}
+
+static void emit_save_variant(struct insns *code, const struct probe_site *variant, const void *arg)
+{
+	const struct fetch_env *env = arg;
+
+	for (size_t i = 0; i < env->probe->args.nr; i++) {
+		struct value_type type = env->probe->args.v[i].type;
+		const struct fetch *fetch = &variant->fetches[i];
+		struct label failed = { 0 }, done = { 0 };
+
+		if (fetch->ops.nr) {
+			emit_fetch(code, env, fetch, type, &failed);
+			emit_store(code, 8, CALL, (int)(sizeof(struct call) + i * sizeof(u64)),
+				   FETCH_RESULT);
+			if (value_type__is_string(type))
+				emit_save_string(code, env->probe, fetch, i, &failed);
+			if (failed.last)
+				emit_jump(code, &done);
+		}
+		if (label__bind(&failed, code) || !fetch->ops.nr)
+			emit_set_bit(code, CALL, offsetof(struct call, failed), i);
+		label__bind(&done, code);
+	}
+}
+
+void emit_call_entry(const struct wrapping *wrapping, struct insns *code)
+{
+	struct label done = { 0 };
+
+	emit_key(wrapping, code);
+	emit_map_value(code, R3, wrapping->blank_call_fd);
+	emit_const(code, R4, BPF_ANY);
+	emit_map_call(wrapping, code, BPF_FUNC_map_update_elem);
+	emit_map_call(wrapping, code, BPF_FUNC_map_lookup_elem);
+	emit_jump_if(code, BPF_JEQ, R0, 0, &done);
+	emit_alu(code, BPF_MOV, CALL, R0);
+	bundle__emit_dispatch(wrapping->bundle, code, FRAME_CTX, emit_save_variant, &wrapping->env);
+	emit_call(code, BPF_FUNC_ktime_get_ns);
+	emit_store(code, 8, CALL, offsetof(struct call, time), R0);
+	label__bind(&done, code);
+}
+
+void emit_call_lookup(const struct wrapping *wrapping, struct insns *code)
+{
+	struct label unmatched = { 0 }, done = { 0 };
+
+	emit_call(code, BPF_FUNC_ktime_get_ns);
+	emit_alu(code, BPF_MOV, FETCH_RESULT, R0);
+	emit_key(wrapping, code);
+	emit_map_call(wrapping, code, BPF_FUNC_map_lookup_elem);
+	emit_store(code, 8, FP, frame__offset(wrapping, FRAME_CALL), R0);
+	emit_jump_if(code, BPF_JEQ, R0, 0, &unmatched);
+	emit_load(code, 8, R1, R0, offsetof(struct call, time));
+	emit_alu(code, BPF_SUB, FETCH_RESULT, R1);
+	emit_store(code, 8, R0, offsetof(struct call, time), FETCH_RESULT);
+	emit_jump(code, &done);
+	label__bind(&unmatched, code);
+	emit_count_for_target(wrapping, code, COUNTER(unmatched));
+	label__bind(&done, code);
+}
+
+void emit_call_end(const struct wrapping *wrapping, struct insns *code)
+{
+	emit_load(code, 8, FRAME_CTX, FP, frame__offset(wrapping, FRAME_SAVED_CTX));
+	emit_key(wrapping, code);
+	emit_map_call(wrapping, code, BPF_FUNC_map_delete_elem);
+}

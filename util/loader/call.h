@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_LOADER_CALL_H
+#define PERF_BPF_LOADER_CALL_H
+
+/*
+ * What a return probe knows of its call. A program of ours on the function's entry stores the time
+ * and the entry arguments under the thread and its stack pointer, which no other call that is
+ * under way has. Calls that never return, after a longjmp or an exit, are the first to be evicted.
+ */
+
+#include "probe-event.h"
+
+#define CALL_MAX_UNDER_WAY 16384
+#define CALL_STRING_SIZE 256
+
+/* The map's value. The characters of the strings come after the values. */
+struct call {
+	u64 time; /* of the entry; the return's prologue turns it into the duration */
+	u64 failed;
+	u64 values[];
+};
+
+struct call_key {
+	u64 pid_tgid, sp;
+};
+
+/* Where the characters of argument ARG are in a struct call. */
+static inline u32 call__string_offset(const struct probe_event *entry, size_t arg)
+{
+	u32 offset = sizeof(struct call) + entry->args.nr * sizeof(u64);
+
+	for (size_t i = 0; i < arg; i++)
+		offset += value_type__is_string(entry->args.v[i].type) ? CALL_STRING_SIZE : 0;
+	return offset;
+}
+
+static inline u32 call__size(const struct probe_event *entry)
+{
+	return call__string_offset(entry, entry->args.nr);
+}
+
+#endif

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_LOADER_FIELD_H
+#define PERF_BPF_LOADER_FIELD_H
+
+/* A value that a one-line probe can test or count by, and the code that gets it. */
+
+#include "loader/by-name.h"
+#include "loader/insn.h"
+
+enum field_source {
+	FIELD_ARGUMENT, /* number `index` of the probe */
+	/* At offset `index` of the tracepoint's record: */
+	FIELD_RECORD,       /* a number, or a pointer to text */
+	FIELD_RECORD_ARRAY, /* text */
+	FIELD_RECORD_LINK,  /* the offset of text */
+	FIELD_COMM,
+	FIELD_PID,
+	FIELD_TID,
+	FIELD_CPU,
+	FIELD_FUNCTION, /* only to count by */
+};
+
+struct field {
+	enum field_source source;
+	u32 index;
+	struct value_type type;
+	bool is_duration;
+};
+
+/* False if NAME is none of the probe's arguments. */
+bool field__of_probe(const struct probe_event *probe, const char *name, struct field *field);
+bool field__of_task(const char *name, struct field *field);
+/* FORMAT is the tracepoint's format file. */
+struct error *field__of_tracepoint(const char *format, const char *name, struct field *field);
+
+/* The registers of the code that we generate in place of a program. */
+#define FIELD_CTX R6
+#define FIELD_ARGS R7
+#define FIELD_VALUE R8
+/* The top of its stack, which emit_field() uses. */
+#define FIELD_STACK_SIZE 16
+
+/* Leaves the number, or the address of the text, in FIELD_VALUE; or jumps to FAILED. */
+void emit_field(struct insns *code, const struct field *field, const struct by_name *by_name,
+		struct label *failed);
+/* Copies the text at FIELD_VALUE to the stack, and leaves its size or an error in R0. */
+void emit_field_text(struct insns *code, const struct field *field, int offset, u32 size);
+
+#endif

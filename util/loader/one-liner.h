@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_LOADER_ONE_LINER_H
+#define PERF_BPF_LOADER_ONE_LINER_H
+
+/* A probe without a program: we write its code from its filter and from what is to be counted. */
+
+#include "loader/model.h"
+#include "loader/prologue.h"
+
+/* The object to open in its place. */
+void one_liner__object(struct strbuf *file);
+/* Parses the filter. */
+struct error *one_liner__init(struct program *program);
+/* Appends to DEFINITION the variables that are used and that PROBE lacks. False if none is. */
+bool one_liner__complete(const struct program *program, const struct aggregate_opts *aggregate,
+			 const struct probe_event *probe, struct strbuf *definition);
+/* Finds the fields that are used, and checks how. */
+struct error *one_liner__bind(struct hook *hook, const struct aggregate_opts *aggregate);
+struct error *one_liner__create_maps(struct hook *hook);
+/* Writes the program's code, for WRAPPING's bundle if it has one. */
+void one_liner__write(const struct hook *hook, const struct wrapping *wrapping);
+
+#endif

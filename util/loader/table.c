@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/table.h"
+
+#include <bpf/bpf.h>
+#include <inttypes.h>
+
+#include "arch/regs.h"
+#include "kernel/cpus.h"
+#include "kernel/procfs.h"
+
+/* The room that the strings of a key share, and the most that one gets. */
+#define TEXT_TOTAL 224U
+#define TEXT_MAX 192U
+#define PAGE_BITS 0xfff
+
+struct cell {
+	u64 count, sum;
+};
+
+/* The fields follow, each in a word or as a string. */
+struct key_head {
+	u32 failed; /* a bit for each field, and then one for the value */
+	u32 bucket;
+};
+
+#define CELL_SLOT (-FIELD_STACK_SIZE - (int)sizeof(struct cell))
+
+static u32 size_in_key(const struct table *table, const struct field *field)
+{
+	if (field->source == FIELD_COMM)
+		return TASK_COMM_LEN + 8;
+	return value_type__is_string(field->type) ? table->text_size : sizeof(u64);
+}
+
+bool table__is_by_function(const struct table *table)
+{
+	array__for_each(field, &table->keys) {
+		if (field->source == FIELD_FUNCTION)
+			return true;
+	}
+	return false;
+}
+
+struct error *table__create(struct table *table)
+{
+	u32 nr_texts = 0, nr_rows = table->keys.nr ? AGGREGATE_MAX_ROWS : 128;
+
+	array__for_each(field, &table->keys)
+		nr_texts += value_type__is_string(field->type) && field->source != FIELD_COMM;
+	table->text_size = min(TEXT_MAX, TEXT_TOTAL / max(nr_texts, 1U) / 8 * 8);
+	table->key_size = sizeof(struct key_head);
+	array__for_each(field, &table->keys)
+		table->key_size += size_in_key(table, field);
+	/* Rows that are made in advance are always there when a probe needs one. */
+	table->fd = bpf_map_create(table->keys.nr ? BPF_MAP_TYPE_HASH : BPF_MAP_TYPE_PERCPU_HASH,
+				   "perf_bpf_table", table->key_size, sizeof(struct cell), nr_rows,
+				   NULL);
+	return table->fd < 0 ? error__errno("cannot create a map to count in") : NULL;
+}
+
+void table__release(struct table *table)
+{
+	closep(&table->fd);
+	array__release(&table->keys);
+}
+
+static int key_slot(const struct table *table)
+{
+	return CELL_SLOT - (int)table->key_size;
+}
+
+/* Ends the code for one field: if it jumped to FAILED, this sets its bit. */
+static void emit_failure(struct insns *code, const struct table *table, size_t bit,
+			 struct label *failed)
+{
+	struct label done = { 0 };
+
+	if (!failed->last)
+		return;
+	emit_jump(code, &done);
+	label__bind(failed, code);
+	emit_load(code, 4, R1, FP, key_slot(table));
+	emit_alu_imm(code, BPF_OR, R1, 1 << bit);
+	emit_store(code, 4, FP, key_slot(table), R1);
+	label__bind(&done, code);
+}
+
+/* A user site is known by its bundle and its place in a page, which ASLR does not change. */
+static void emit_function(struct insns *code, const struct table_env *env)
+{
+	emit_site_address(code, env->fetch);
+	if (!env->fetch->probe->is_user)
+		return;
+	emit_alu_imm(code, BPF_AND, FIELD_VALUE, PAGE_BITS);
+	emit_alu_imm(code, BPF_OR, FIELD_VALUE, (s32)env->bundle * (PAGE_BITS + 1));
+}
+
+static void emit_keys(struct insns *code, const struct table *table, const struct table_env *env)
+{
+	int at = key_slot(table) + (int)sizeof(struct key_head);
+
+	for (size_t i = 0; i < table->keys.nr; i++) {
+		const struct field *field = &table->keys.v[i];
+		struct label failed = { 0 };
+
+		emit_field(code, field, env->by_name, &failed);
+		if (field->source == FIELD_FUNCTION && env->fetch->probe)
+			emit_function(code, env);
+		if (value_type__is_string(field->type)) {
+			emit_field_text(code, field, at, size_in_key(table, field));
+			emit_jump_if(code, BPF_JSLE, R0, 0, &failed);
+		} else {
+			emit_store(code, 8, FP, at, FIELD_VALUE);
+		}
+		emit_failure(code, table, i, &failed);
+		at += (int)size_in_key(table, field);
+	}
+}
+
+/* The number of bits in the value, found without a branch. */
+static void emit_bucket(struct insns *code, const struct table *table)
+{
+	emit_const(code, R0, 0);
+	emit_alu(code, BPF_MOV, R1, FIELD_VALUE);
+	for (s32 shift = 32; shift; shift /= 2) {
+		emit_alu(code, BPF_MOV, R2, R1);
+		emit_alu_imm(code, BPF_RSH, R2, shift);
+		emit_alu_imm(code, BPF_NEG, R2, 0);
+		emit_alu_imm(code, BPF_RSH, R2, 63);
+		emit_alu_imm(code, BPF_MUL, R2, shift);
+		emit_alu(code, BPF_RSH, R1, R2);
+		emit_alu(code, BPF_ADD, R0, R2);
+	}
+	emit_alu(code, BPF_ADD, R0, R1);
+	if (table->value.type.kind == VALUE_SIGNED) {
+		emit(code, BPF_JMP | BPF_JSGE | BPF_K, FIELD_VALUE, R0, 1, 0);
+		emit_const(code, R0, AGGREGATE_NEGATIVE_BUCKET);
+	}
+	emit_store(code, 4, FP, key_slot(table) + (int)offsetof(struct key_head, bucket), R0);
+}
+
+static void emit_map_call(struct insns *code, const struct table *table, enum bpf_func_id helper)
+{
+	emit_map(code, R1, table->fd);
+	emit_sum(code, R2, FP, key_slot(table));
+	emit_call(code, helper);
+}
+
+void emit_table_update(struct insns *code, const struct table *table, const struct table_env *env)
+{
+	struct label failed = { 0 }, found = { 0 }, done = { 0 };
+
+	for (int at = key_slot(table); at < CELL_SLOT + (int)sizeof(struct cell); at += 8)
+		emit_store_imm(code, 8, FP, at, 0);
+	emit_keys(code, table, env);
+	emit_const(code, FIELD_VALUE, 0);
+	if (table->kind != AGGREGATE_COUNT)
+		emit_field(code, &table->value, env->by_name, &failed);
+	if (table->kind == AGGREGATE_HISTOGRAM)
+		emit_bucket(code, table);
+	emit_failure(code, table, table->keys.nr, &failed);
+
+	emit_map_call(code, table, BPF_FUNC_map_lookup_elem);
+	emit_jump_if(code, BPF_JNE, R0, 0, &found);
+	emit_sum(code, R3, FP, CELL_SLOT);
+	emit_const(code, R4, BPF_NOEXIST);
+	emit_map_call(code, table, BPF_FUNC_map_update_elem);
+	emit_map_call(code, table, BPF_FUNC_map_lookup_elem);
+	emit_jump_if(code, BPF_JNE, R0, 0, &found);
+	emit_rare_count(code, env->state, env->counters, offsetof(struct counters, no_room));
+	emit_jump(code, &done);
+	label__bind(&found, code);
+	emit_increment(code, R0, offsetof(struct cell, count));
+	if (table->kind != AGGREGATE_COUNT)
+		emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, R0, FIELD_VALUE,
+		     offsetof(struct cell, sum), BPF_ADD);
+	label__bind(&done, code);
+}
+
+static const char *function_at(const struct probe_event *probe, const struct bundles *bundles,
+			       u64 place)
+{
+	u64 index = place / (PAGE_BITS + 1);
+
+	if (probe->is_user) {
+		for (size_t i = 0; index < bundles->nr && i < bundles->v[index].sites.nr; i++) {
+			const struct probe_site *site = bundles->v[index].sites.v[i];
+
+			if (!((site->file_off ^ place) & PAGE_BITS))
+				return site->function ?: site->label;
+		}
+		return NULL;
+	}
+	for (u64 skip = 0; skip <= arch__kprobe_entry_skip(); skip++) {
+		array__for_each(site, &probe->sites) {
+			if (site->kernel_addr + skip == place)
+				return site->function ?: site->label;
+		}
+	}
+	return NULL;
+}
+
+struct reader {
+	const struct table *table;
+	const struct probe_event *probe;
+	const struct bundles *bundles;
+	const char *name;
+};
+
+static char *key_text(const struct reader *reader, const struct field *field, const char *data)
+{
+	u32 size = size_in_key(reader->table, field);
+	const char *function = reader->name;
+	u64 number;
+
+	/* One that fills its room may be longer, and shares its row with all that start alike. */
+	if (value_type__is_string(field->type))
+		return xasprintf("%.*s%s", (int)size, data,
+				 strnlen(data, size) + 1 < size ? "" : "...");
+	memcpy(&number, data, sizeof(number));
+	if (field->source == FIELD_FUNCTION && reader->probe)
+		function = function_at(reader->probe, reader->bundles, number);
+	if (field->source == FIELD_FUNCTION && function)
+		return xstrdup(function);
+	if (field->type.kind == VALUE_SIGNED)
+		return xasprintf("%" PRId64, (s64)number);
+	/* The probe layer shows all that is unsigned in hexadecimal, but sizes are read in decimal.
+	 */
+	if (field->source == FIELD_FUNCTION || (field->type.kind == VALUE_HEX && number >> 40))
+		return xasprintf("0x%" PRIx64, number);
+	return xasprintf("%" PRIu64, number);
+}
+
+static void read_row(const struct reader *reader, const char *key, struct aggregate_row *row)
+{
+	const struct table *table = reader->table;
+	const char *data = key + sizeof(struct key_head);
+	struct key_head head;
+
+	memcpy(&head, key, sizeof(head));
+	row->bucket = head.bucket;
+	row->no_value = head.failed >> table->keys.nr;
+	for (size_t i = 0; i < table->keys.nr; i++) {
+		__autofree char *text = key_text(reader, &table->keys.v[i], data);
+
+		strlist__add(&row->keys, head.failed >> i & 1 ? "(fault)" : text);
+		data += size_in_key(table, &table->keys.v[i]);
+	}
+}
+
+void table__read(const struct table *table, const struct probe_event *probe,
+		 const struct bundles *bundles, const char *name, struct aggregate *aggregate)
+{
+	const struct reader reader = { table, probe, bundles, name };
+	size_t nr_cells = table->keys.nr ? 1 : cpus__nr_possible();
+	__autofree struct cell *cells = xcalloc(nr_cells, sizeof(*cells));
+	__autofree char *key = xzalloc(table->key_size);
+
+	aggregate->is_signed = table->value.type.kind == VALUE_SIGNED;
+	aggregate->is_duration = table->value.is_duration;
+	for (const char *last = NULL; bpf_map_get_next_key(table->fd, last, key) == 0; last = key) {
+		struct aggregate_row *row;
+
+		if (bpf_map_lookup_elem(table->fd, key, cells) < 0)
+			continue;
+		row = array__push(&aggregate->rows);
+		read_row(&reader, key, row);
+		for (size_t i = 0; i < nr_cells; i++) {
+			row->count += cells[i].count;
+			row->sum += cells[i].sum;
+		}
+	}
+}
+
+void aggregate__release(struct aggregate *aggregate)
+{
+	array__for_each(row, &aggregate->rows)
+		strlist__release(&row->keys);
+	array__release(&aggregate->rows);
+}
