@@ -2,6 +2,7 @@
 #include "loader/scope.h"
 
 #include <bpf/bpf.h>
+#include <bpf/libbpf.h>
 #include <sys/mman.h>
 
 #include "base/alloc.h"
