@@ -59,7 +59,7 @@ test_expect_success 'each return has its own argument, in recursion and threads'
 test_expect_success 'recursion past what the kernel follows draws a warning' '
 	perf-bpf record -q --probe "exec=./w;deep%return" -- ./w deeper 2>stderr &&
 	expect_samples 64 deep__return &&
-	expect_grep "nested 64 deep" stderr
+	expect_grep "more than 64 deep" stderr
 '
 
 test_expect_success 'arguments are as they were at the entry' '

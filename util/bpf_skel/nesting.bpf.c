@@ -21,7 +21,8 @@ __u64 times_at_limit;
 SEC("uretprobe")
 int nesting(void *ctx __attribute__((unused)))
 {
-	if (bpf_get_current_task_btf()->utask->depth >= NESTING_LIMIT)
+	/* Newer kernels have already taken this call off the count. */
+	if (bpf_get_current_task_btf()->utask->depth >= NESTING_LIMIT - 1)
 		__sync_fetch_and_add(&times_at_limit, 1);
 	return 1;
 }

@@ -75,7 +75,7 @@ void uretprobe__report_nesting(struct nesting_bpf *watch)
 {
 	if (watch && watch->bss->times_at_limit)
 		pr_warning(
-			"calls with return probes were nested %d deep, which is the kernel's limit: the returns of any deeper ones are missing",
+			"calls with return probes came up to the kernel's limit: the returns of any that were nested more than %d deep are missing",
 			NESTING_LIMIT);
 	nesting_bpf__destroy(watch);
 }
