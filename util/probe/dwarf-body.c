@@ -49,32 +49,31 @@ u32 die__entry_view(Dwarf_Die *die)
 		       LAST_VIEW;
 }
 
-static void add_instances(struct body *body, Dwarf_Die *die, int depth)
+static void add_instance(struct body *body, Dwarf_Die *die, int depth)
 {
-	int tag = dwarf_tag(die);
+	struct instance *instance = array__push(&body->instances);
 
-	if (!depth || tag == DW_TAG_inlined_subroutine) {
-		struct instance *instance = array__push(&body->instances);
-
-		*instance = (struct instance){ .die = *die,
-					       .entry = die__entry_addr(die),
-					       .view = die__entry_view(die),
-					       .decl_line = die__number(die, DW_AT_decl_line, 0),
-					       .depth = depth };
-		die__ranges(die, &instance->ranges);
-	} else if (tag != DW_TAG_lexical_block) {
-		return;
-	}
-	if (depth > DIE_MAX_DEPTH)
-		return;
-	die__for_each_child(child, die)
-		add_instances(body, &child, depth + 1);
+	*instance = (struct instance){ .die = *die,
+				       .entry = die__entry_addr(die),
+				       .view = die__entry_view(die),
+				       .decl_line = die__number(die, DW_AT_decl_line, 0),
+				       .depth = depth };
+	die__ranges(die, &instance->ranges);
 }
 
 const struct instances *body__instances(struct body *body)
 {
-	if (!body->instances.nr)
-		add_instances(body, &body->copy.function, 0);
+	DIE_WALK(walk, &body->copy.function);
+
+	if (body->instances.nr)
+		return &body->instances;
+	add_instance(body, &body->copy.function, 0);
+	die_walk__for_each(die, &walk) {
+		if (dwarf_tag(die) == DW_TAG_inlined_subroutine)
+			add_instance(body, die, walk.depth);
+		else
+			walk.skip_children = dwarf_tag(die) != DW_TAG_lexical_block;
+	}
 	return &body->instances;
 }
 

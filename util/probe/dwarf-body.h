@@ -49,8 +49,6 @@ bool body__has_markers(struct body *body);
 
 u32 die__entry_view(Dwarf_Die *die);
 
-#define DOUBT_OWN_LOOP "a loop leads back to its first instruction"
-
 /* A place for a probe, before it is given a name. */
 struct spot {
 	u64 addr;

@@ -1,6 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/dwarf-die.h"
 
+Dwarf_Die *die_walk__next(struct die_walk *walk)
+{
+	Dwarf_Die *die = &walk->path[walk->depth];
+	const void *last = die->addr;
+	bool may_enter = !walk->skip_children && walk->depth + 1 < DIE_MAX_DEPTH;
+
+	walk->skip_children = false;
+	if (may_enter && !dwarf_child(die, die + 1))
+		return &walk->path[++walk->depth];
+	for (; walk->depth; walk->depth--, die--)
+		if (!dwarf_siblingof(die, die) && die->addr > last)
+			return die;
+	return NULL;
+}
+
 u64 die__number(Dwarf_Die *die, unsigned int name, u64 fallback)
 {
 	Dwarf_Attribute attr;

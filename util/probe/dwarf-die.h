@@ -23,6 +23,18 @@ static inline Dwarf_Die *die__first_child(Dwarf_Die *parent, Dwarf_Die *child)
 	return dwarf_child(parent, child) ? NULL : child;
 }
 
+/* Visits each descendant once, parents first, however the links between siblings are tangled. */
+struct die_walk {
+	Dwarf_Die path[DIE_MAX_DEPTH];
+	int depth; /* 1 at a child of the top */
+	bool skip_children;
+};
+
+Dwarf_Die *die_walk__next(struct die_walk *walk);
+
+#define DIE_WALK(name, top) struct die_walk name = { .path = { *(top) } }
+#define die_walk__for_each(die, walk) for (Dwarf_Die * die; (die = die_walk__next(walk));)
+
 /* These look in the entry's abstract origin and declaration too. */
 u64 die__number(Dwarf_Die *die, unsigned int name, u64 fallback);
 bool die__flag(Dwarf_Die *die, unsigned int name);

@@ -44,16 +44,14 @@ bool function__is_from_llvm(Dwarf_Die *function)
 	return base && base->atom >= DW_OP_reg0 && base->atom <= DW_OP_reg31;
 }
 
-static bool has_location_lists(Dwarf_Die *scope, int depth)
+static bool has_location_lists(Dwarf_Die *function)
 {
+	DIE_WALK(walk, function);
 	Dwarf_Attribute attr;
 
-	die__for_each_child(child, scope) {
-		if (die__location(&child, DW_AT_location, &attr) && attr.form != DW_FORM_exprloc)
+	die_walk__for_each(die, &walk)
+		if (die__location(die, DW_AT_location, &attr) && attr.form != DW_FORM_exprloc)
 			return true;
-		if (depth < DIE_MAX_DEPTH && has_location_lists(&child, depth + 1))
-			return true;
-	}
 	return false;
 }
 
@@ -65,12 +63,12 @@ bool function__is_optimized(Dwarf_Die *function)
 	if (function__is_from_llvm(function))
 		return dwarf_hasattr(function, DW_AT_call_all_calls) ||
 		       dwarf_hasattr(function, DW_AT_GNU_all_call_sites) ||
-		       has_location_lists(function, 0);
+		       has_location_lists(function);
 	if (dwarf_diecu(function, &root, NULL, NULL))
 		producer = die__string(&root, DW_AT_producer);
 	while (producer && (producer = strstr(producer, " -O")))
 		level = producer += strlen(" -O");
-	return (level && *level != '0') || has_location_lists(function, 0);
+	return (level && *level != '0') || has_location_lists(function);
 }
 
 static bool find_cfa_rule(struct debuginfo *info, u64 pc, struct cfa_rule *rule)
@@ -238,29 +236,23 @@ bool frame__is_pointed_to_by(struct frame *frame, u64 reg)
 	       get_prologue(frame)->points_to_stack[reg];
 }
 
-static bool has_variable_at(Dwarf_Die *scope, s64 offset, int depth)
+bool frame__has_variable_at(struct frame *frame, s64 offset)
 {
+	DIE_WALK(walk, &frame->site->scope->copy.function);
 	Dwarf_Attribute attr;
+	struct type type;
 	Dwarf_Op *ops;
 	size_t nr;
 
-	die__for_each_child(child, scope) {
-		if (die__location(&child, DW_AT_location, &attr) &&
-		    !dwarf_getlocation(&attr, &ops, &nr) && nr == 1 && ops->atom == DW_OP_fbreg) {
-			struct type type = type__of(&child);
-
-			if (offset - ops->number < type__size(&type))
-				return true;
-		}
-		if (depth < DIE_MAX_DEPTH && has_variable_at(&child, offset, depth + 1))
+	die_walk__for_each(die, &walk) {
+		if (!die__location(die, DW_AT_location, &attr) ||
+		    dwarf_getlocation(&attr, &ops, &nr) || nr != 1 || ops->atom != DW_OP_fbreg)
+			continue;
+		type = type__of(die);
+		if (offset - ops->number < type__size(&type))
 			return true;
 	}
 	return false;
-}
-
-bool frame__has_variable_at(struct frame *frame, s64 offset)
-{
-	return has_variable_at(&frame->site->scope->copy.function, offset, 0);
 }
 
 void frame__push_pointer(struct frame *frame, u64 reg)

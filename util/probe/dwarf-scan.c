@@ -6,8 +6,7 @@
  */
 #include "probe/dwarf-scan.h"
 
-#include <dwarf.h>
-
+#include "probe/dwarf-die.h"
 #include "probe/dwarf-threads.h"
 
 #define MAX_DEPTH 1024
@@ -329,41 +328,37 @@ enum scan_status scanner__index_unit(struct scanner *scanner, u32 number, struct
 	return cur.failed ? SCAN_CORRUPT : SCAN_DONE;
 }
 
-static bool index_children(struct scanner *scanner, Dwarf_Die *parent, u32 outer, size_t depth)
+/* Returns the function that the entry's children are in. */
+static u32 index_die(struct scanner *scanner, Dwarf_Die *die, u32 function)
 {
-	Dwarf_Die die;
-	int status;
+	bool has_code = dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges) ||
+			dwarf_hasattr(die, DW_AT_entry_pc);
+	bool has_value =
+		dwarf_hasattr(die, DW_AT_location) || dwarf_hasattr(die, DW_AT_const_value);
+	u32 offset = dwarf_cuoffset(die);
 
-	for (status = dwarf_child(parent, &die); !status; status = dwarf_siblingof(&die, &die)) {
-		bool has_code = dwarf_hasattr(&die, DW_AT_low_pc) ||
-				dwarf_hasattr(&die, DW_AT_ranges) ||
-				dwarf_hasattr(&die, DW_AT_entry_pc);
-		bool has_value = dwarf_hasattr(&die, DW_AT_location) ||
-				 dwarf_hasattr(&die, DW_AT_const_value);
-		u32 offset = dwarf_cuoffset(&die), function = outer;
-		int tag = dwarf_tag(&die);
-
-		if (tag == DW_TAG_subprogram) {
-			Dwarf_Addr base, start, end;
-
-			for (ptrdiff_t pos = 0;
-			     (pos = dwarf_ranges(&die, pos, &base, &start, &end)) > 0;)
-				array__add(&scanner->ranges, { start, end });
-			has_code = add_ranges(scanner, offset);
-			function = has_code ? offset : IN_CODELESS_FUNCTION;
-		}
-		if (is_wanted(tag, has_code, has_value, function))
-			add_entry(scanner, intern(scanner, dwarf_diename(&die)), offset, function);
-		if (depth == MAX_DEPTH || !index_children(scanner, &die, function, depth + 1))
-			return false;
+	if (dwarf_tag(die) == DW_TAG_subprogram) {
+		die__ranges(die, &scanner->ranges);
+		has_code = add_ranges(scanner, offset);
+		function = has_code ? offset : IN_CODELESS_FUNCTION;
 	}
-	return status > 0;
+	if (is_wanted(dwarf_tag(die), has_code, has_value, function))
+		add_entry(scanner, intern(scanner, die__name(die)), offset, function);
+	return function;
 }
 
 enum scan_status scanner__index_split_unit(struct scanner *scanner, u32 number, Dwarf_Die *root)
 {
+	u32 functions[DIE_MAX_DEPTH] = { 0 };
+	DIE_WALK(walk, root);
+
 	scanner->unit_number = number;
-	return index_children(scanner, root, 0, 0) ? SCAN_DONE : SCAN_CORRUPT;
+	die_walk__for_each(die, &walk) {
+		if (!dwarf_tag(die))
+			return SCAN_CORRUPT;
+		functions[walk.depth] = index_die(scanner, die, functions[walk.depth - 1]);
+	}
+	return SCAN_DONE;
 }
 
 struct struct_search {

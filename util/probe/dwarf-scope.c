@@ -91,17 +91,17 @@ static bool has_addresses(Dwarf_Die *die)
 }
 
 /* Returns the last line on which one is called. */
-static u32 add_inlined_ranges(Dwarf_Die *block, int depth, struct addr_ranges *ranges)
+static u32 add_inlined_ranges(Dwarf_Die *block, struct addr_ranges *ranges)
 {
+	DIE_WALK(walk, block);
 	u32 last = 0;
 
-	die__for_each_child(child, block) {
-		if (dwarf_tag(&child) == DW_TAG_inlined_subroutine) {
-			die__ranges(&child, ranges);
-			last = max(last, (u32)die__number(&child, DW_AT_call_line, 0));
-		} else if (is_block(&child) && depth < DIE_MAX_DEPTH) {
-			last = max(last, add_inlined_ranges(&child, depth + 1, ranges));
-		}
+	die_walk__for_each(die, &walk) {
+		walk.skip_children = !is_block(die);
+		if (dwarf_tag(die) != DW_TAG_inlined_subroutine)
+			continue;
+		die__ranges(die, ranges);
+		last = max(last, (u32)die__number(die, DW_AT_call_line, 0));
 	}
 	return last;
 }
@@ -115,7 +115,7 @@ static u32 last_line_of(struct collector *collector, Dwarf_Die *block)
 	u32 last;
 
 	die__ranges(block, &ranges);
-	last = add_inlined_ranges(block, 0, &inlined);
+	last = add_inlined_ranges(block, &inlined);
 	debuginfo__rows(collector->info, collector->scope->copy.unit, &ranges, &rows);
 	for (size_t i = 0; i < rows.nr; i++)
 		if (rows.v[i].file == collector->scope->file &&
@@ -137,23 +137,35 @@ static enum reach reach_of(struct collector *collector, Dwarf_Die *block)
 	return by_address ? REACH_BY_ADDRESS : REACH_NONE;
 }
 
-static void collect_block(struct collector *collector, Dwarf_Die *block, int depth,
-			  enum reach reach)
+/* The origin has the source's order, and the variables of which the copy says nothing. */
+static void offer_from_origin(struct collector *collector, Dwarf_Die *block, int depth)
 {
 	Dwarf_Die origin = die__origin(block);
 
-	/* The origin has the source's order, and the variables of which the copy says nothing. */
-	if (origin.addr != block->addr && reach == REACH_FULL) {
-		die__for_each_child(child, &origin)
-			if (is_variable(&child))
-				offer(collector, &child, depth, reach);
-	}
-	die__for_each_child(child, block) {
+	if (origin.addr == block->addr)
+		return;
+	die__for_each_child(child, &origin)
 		if (is_variable(&child))
-			offer(collector, &child, depth, reach);
-		else if (is_block(&child) && depth < DIE_MAX_DEPTH)
-			collect_block(collector, &child, depth + 1,
-				      has_addresses(&child) ? reach_of(collector, &child) : reach);
+			offer(collector, &child, depth, REACH_FULL);
+}
+
+static void offer_all(struct collector *collector, Dwarf_Die *function)
+{
+	enum reach reaches[DIE_MAX_DEPTH] = { REACH_FULL };
+	DIE_WALK(walk, function);
+
+	offer_from_origin(collector, function, 0);
+	die_walk__for_each(die, &walk) {
+		enum reach outer = reaches[walk.depth - 1];
+
+		if (is_variable(die))
+			offer(collector, die, walk.depth - 1, outer);
+		walk.skip_children = !is_block(die);
+		if (walk.skip_children)
+			continue;
+		reaches[walk.depth] = has_addresses(die) ? reach_of(collector, die) : outer;
+		if (reaches[walk.depth] == REACH_FULL)
+			offer_from_origin(collector, die, walk.depth);
 	}
 }
 
@@ -163,7 +175,7 @@ static void collect(struct debuginfo *info, const struct site_scope *scope, cons
 	struct collector collector = { .info = info, .scope = scope, .name = name };
 	Dwarf_Die die = scope->copy.die;
 
-	collect_block(&collector, &die, 0, REACH_FULL);
+	offer_all(&collector, &die);
 	for (int is_local = 0; is_local < 2; is_local++)
 		array__for_each(candidate, &collector.found)
 			if ((dwarf_tag(&candidate->die) == DW_TAG_variable) == is_local)
@@ -188,23 +200,16 @@ bool scope__find_local(struct debuginfo *info, const struct site_scope *scope, c
 	return found.nr;
 }
 
-static void find_in_blocks(Dwarf_Die *block, const char *name, int depth,
-			   struct die_list *variables)
-{
-	die__for_each_child(child, block) {
-		if (is_variable(&child) && streq(die__name(&child), name))
-			array__add(variables, child);
-		else if (is_block(&child) && depth < DIE_MAX_DEPTH)
-			find_in_blocks(&child, name, depth + 1, variables);
-	}
-}
-
 void scope__find_anywhere(const struct site_scope *scope, const char *name,
 			  struct die_list *variables)
 {
-	Dwarf_Die die = scope->copy.die;
+	DIE_WALK(walk, &scope->copy.die);
 
-	find_in_blocks(&die, name, 0, variables);
+	die_walk__for_each(die, &walk) {
+		if (is_variable(die) && streq(die__name(die), name))
+			array__add(variables, *die);
+		walk.skip_children = !is_block(die);
+	}
 }
 
 static bool is_from_file(struct debuginfo *info, Dwarf_Die *die, const char *file)

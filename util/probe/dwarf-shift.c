@@ -90,5 +90,5 @@ void body__add_spot(struct body *body, const struct spot *spot, const bool *loop
 		return;
 	array__add(spots, *spot);
 	if (loop)
-		spots->v[before].doubt = DOUBT_OWN_LOOP;
+		spots->v[before].doubt = "a loop leads back to its first instruction";
 }

@@ -74,8 +74,6 @@ static void add_function_start(struct body *body, struct spot spot, struct spots
 		if (code)
 			spot.addr += arch__go_stack_check_size(code, size);
 	}
-	if (is_loop_head(body, &body->ranges, spot.addr) && spot.addr == body->entry)
-		spot.doubt = DOUBT_OWN_LOOP;
 	array__add(spots, spot);
 }
 
