@@ -151,13 +151,10 @@ part_hits() {
 	printf '\nTwo million hits of a uprobe, under 30 frames\n'
 	echo 'SEC("exec=./deep;hit=hit") int keep(void *ctx) { return 1; }' |
 		cat <(printf '#include <%s>\n' linux/bpf.h bpf/bpf_helpers.h) - >keep.c
-	for mode in bpf dwarf; do
-		perf-bpf record -q -e keep.c --call-graph $mode --summary hits.json -o hits.data \
-			./deep 24 call 2000000 2>&1 >/dev/null | grep 'no user stack'
-		printf '  --call-graph %-6s %8s lost %8d MB\n' $mode "$(jq '.events[0].lost' hits.json)" \
-			$(($(stat -c %s hits.data) / 1000000))
-		rm hits.data
-	done
+	perf-bpf record -q -e keep.c --call-graph bpf --summary hits.json -o hits.data \
+		./deep 24 call 2000000 2>&1 >/dev/null | grep 'no user stack'
+	printf '  %s lost, %d MB\n' "$(jq '.events[0].lost' hits.json)" \
+		$(($(stat -c %s hits.data) / 1000000))
 }
 
 for part in ${BENCH_PARTS:-time cost memory hits}; do

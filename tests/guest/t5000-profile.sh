@@ -48,7 +48,7 @@ test_expect_success 'a cgroup, with exact counts' '
 '
 
 test_expect_success 'the whole machine' '
-	profile -a -F 99 ./w run &&
+	profile -a -F 49 ./w run &&
 	expect_stacks ";spin" "^w;$MAIN;busy;spin" &&
 	expect_stacks "^swapper.*idle" "do_idle" &&
 	expect_whole 97

@@ -82,16 +82,16 @@ static __always_inline __u64 inode_mtime_ns(struct inode *inode)
 }
 
 /* Returns an enum mapping_kind. */
-__noinline int find_mapping(__u64 mm_addr, __u64 addr, struct mapping *map)
+__noinline int find_mapping(__u64 addr, struct mapping *map)
 {
-	struct mm_struct *mm = (void *)mm_addr;
-	__u64 entry = (__u64)BPF_CORE_READ(mm, mm_mt.ma_root), type = 0;
+	struct mm_struct *mm = bpf_get_current_task_btf()->mm;
+	__u64 entry = 0, type = 0;
 	struct vm_area_struct *vma;
 	struct inode *inode;
 	struct file *file;
 	__u64 is_code;
 
-	if (!map)
+	if (!map || bpf_core_read(&entry, sizeof(entry), &mm->mm_mt.ma_root))
 		return MAPPING_UNSURE;
 	for (int level = 0; level < MAPLE_MAX_HEIGHT && type != MAPLE_LEAF; level++) {
 		type = entry >> 3 & 15;
@@ -114,7 +114,7 @@ __noinline int find_mapping(__u64 mm_addr, __u64 addr, struct mapping *map)
 			return MAPPING_DATA;
 		map->file_off = 0;
 		map->key = (struct file_key){ 0 };
-		if (map->start == (__u64)BPF_CORE_READ(mm, context.vdso))
+		if (map->start == (__u64)mm->context.vdso)
 			return MAPPING_FILE_CODE;
 		return MAPPING_ANONYMOUS_CODE;
 	}

@@ -3,9 +3,12 @@
  * Counts stacks. A stack is sent to user space once, when it is first seen; after that its
  * samples only add to a count under its hash. If the map of counts is full, each sample is sent.
  */
+#include <linux/bpf_perf_event.h>
 #include <linux/perf_event.h>
 
 #include "bpf_skel/walk.bpf.h"
+
+#define USER_MODE 3 /* in the code segment */
 
 char _license[] SEC("license") = "GPL";
 
@@ -75,7 +78,7 @@ int identify(struct bpf_raw_tracepoint_args *ctx)
 	own_pid_level = BPF_CORE_READ(pid, level);
 	upid = upid_at(pid, own_pid_level);
 	own_pid_namespace = (__u64)BPF_CORE_READ(upid, ns);
-	if (find_mapping((__u64)BPF_CORE_READ(task, mm), ctx->args[0], &map) < MAPPING_DATA)
+	if (find_mapping(ctx->args[0], &map) < MAPPING_DATA)
 		return STACK_IDENTIFY_FAILED;
 	identified = map.key;
 	return 0;
@@ -107,20 +110,11 @@ __noinline int stamp(struct stack_record *record)
 	return 0;
 }
 
-static __always_inline void mix(struct stack_key *key, __u64 word)
-{
-	__u64 a = (key->a ^ word) * 0x9e3779b97f4a7c15ULL;
-	__u64 b = (key->b + word) * 0xc2b2ae3d27d4eb4fULL;
-
-	key->a = (a ^ a >> 32) + b;
-	key->b = b ^ b >> 29;
-}
-
 static long mix_frame(__u64 index, struct walk **walk)
 {
 	if (index >= STACK_MAX_FRAMES)
 		return 1;
-	mix(&(*walk)->record.key, (*walk)->frames[index]);
+	mix(&(*walk)->hash, (*walk)->frames[index]);
 	return 0;
 }
 
@@ -139,8 +133,7 @@ __noinline int set_key(struct walk *walk)
 	if (!walk)
 		return 0;
 	record = &walk->record;
-	record->key.a = seed.a;
-	record->key.b = seed.b;
+	record->key = walk->hash;
 	mix(&record->key, ((__u64 *)record->comm)[0]);
 	mix(&record->key, ((__u64 *)record->comm)[1]);
 	mix(&record->key, record->flags);
@@ -151,7 +144,6 @@ __noinline int set_key(struct walk *walk)
 		mix(&record->key, bpf_get_smp_processor_id());
 		mix(&record->key, bpf_ktime_get_ns());
 	}
-	bpf_loop(nr_frames(walk), mix_frame, &walk, 0);
 	return 0;
 }
 
@@ -203,7 +195,7 @@ __noinline int send_copy(struct walk *walk)
 	if (!walk || bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA) > ring_size / 4 * 3)
 		return 0;
 	start = (walk->cursor.reg[UNWIND_SP] - UNWIND_RED_ZONE) & ~(STACK_COPY_PAGE - 1);
-	if (find_mapping(walk->mm, walk->cursor.reg[UNWIND_SP], &stack) >= MAPPING_DATA &&
+	if (find_mapping(walk->cursor.reg[UNWIND_SP], &stack) >= MAPPING_DATA &&
 	    stack.end - start < size)
 		size = stack.end - start;
 	bpf_ringbuf_reserve_dynptr(&records, sizeof(*copy) + size + nr_frames(walk) * 8, 0,
@@ -267,16 +259,22 @@ __noinline int count_stack(struct walk *walk)
 	return 1;
 }
 
-static __always_inline struct walk *take_stack(void *ctx, __u64 weight)
+static __always_inline struct walk *take_stack(struct bpf_perf_event_data *ctx, __u64 weight)
 {
 	__u32 zero = 0;
-	struct walk *walk = bpf_map_lookup_elem(&walks, &zero);
-	long size;
+	struct walk *walk = bpf_map_lookup_elem(&walks, &zero), *hashed;
+	long size = 0;
 
 	if (!walk)
 		return NULL;
-	size = bpf_get_stack(ctx, walk->frames, STACK_MAX_KERNEL_FRAMES * 8, 0);
+	if (!(ctx->regs.cs & USER_MODE))
+		size = bpf_get_stack(ctx, walk->frames, STACK_MAX_KERNEL_FRAMES * 8, 0);
 	walk->record.nr_kernel = size > 0 ? (__u64)size / 8 : 0;
+	walk->hash.a = seed.a;
+	walk->hash.b = seed.b;
+	hashed = walk;
+	if (size > 0)
+		bpf_loop(walk->record.nr_kernel, mix_frame, &hashed, 0);
 	walk->record.flags = 0;
 	walk->record.weight = weight;
 	bpf_get_current_comm(walk->record.comm, sizeof(walk->record.comm));
@@ -296,7 +294,7 @@ static __always_inline void account(__u64 samples, __u64 lost)
 }
 
 SEC("perf_event")
-int on_sample(void *ctx)
+int on_sample(struct bpf_perf_event_data *ctx)
 {
 	account(1, !count_stack(take_stack(ctx, 1)));
 	return 0;
@@ -304,7 +302,7 @@ int on_sample(void *ctx)
 
 /* Runs on the context-switches event, which limits it to the target. */
 SEC("perf_event")
-int on_switch_out(void *ctx)
+int on_switch_out(struct bpf_perf_event_data *ctx)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct blocked_thread thread;

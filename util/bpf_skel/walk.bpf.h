@@ -12,6 +12,8 @@
 #define USER32_CS 0x23
 #define RULE_CACHE_BITS 10
 #define NR_RECENT_MAPPINGS 4
+#define WINDOW_SIZE 512ULL
+#define NO_WINDOW 1
 #define MAX_URETPROBE_DEPTH 64
 /* The first slot of the uprobes' page, where a probed function returns to. */
 #define TRAMPOLINE_SIZE 128
@@ -45,8 +47,10 @@ struct walk {
 	__u64 frames[STACK_MAX_FRAMES];
 
 	struct unwind_cursor cursor;
+	struct stack_key hash; /* of the frames so far */
+	__u64 window_addr, window[WINDOW_SIZE / 8];
 	__u64 is_taken;
-	__u64 mm, trampoline;
+	__u64 trampoline;
 	struct mapping mapping;
 	__u32 has_missing, next_recent;
 	struct code_range code, recent[NR_RECENT_MAPPINGS];
@@ -57,9 +61,37 @@ struct walk {
 	} cache[1 << RULE_CACHE_BITS];
 };
 
-UNWIND_INLINE int unwind_read(void *memory __attribute__((unused)), __u64 addr, __u64 *word)
+/* A read costs much the same for a word as for a window, which serves several frames. */
+__noinline int move_window(struct walk *walk, __u64 addr)
 {
-	return !bpf_probe_read_user(word, sizeof(*word), (void *)addr);
+	if (!walk)
+		return 0;
+	walk->window_addr = addr & ~(WINDOW_SIZE - 1);
+	if (!bpf_probe_read_user(walk->window, WINDOW_SIZE, (void *)walk->window_addr))
+		return 1;
+	walk->window_addr = NO_WINDOW;
+	return 0;
+}
+
+UNWIND_INLINE int unwind_read(void *memory, __u64 addr, __u64 *word)
+{
+	struct walk *walk = memory;
+
+	if (addr & 7)
+		return !bpf_probe_read_user(word, sizeof(*word), (void *)addr);
+	if ((addr & ~(WINDOW_SIZE - 1)) != walk->window_addr && !move_window(walk, addr))
+		return 0;
+	*word = walk->window[addr / 8 % (WINDOW_SIZE / 8)];
+	return 1;
+}
+
+static __always_inline void mix(struct stack_key *key, __u64 word)
+{
+	__u64 a = (key->a ^ word) * 0x9e3779b97f4a7c15ULL;
+	__u64 b = (key->b + word) * 0xc2b2ae3d27d4eb4fULL;
+
+	key->a = (a ^ a >> 32) + b;
+	key->b = b ^ b >> 29;
 }
 
 /* Sets walk->code. If it cannot, returns the flag that the walk ends with. */
@@ -76,7 +108,7 @@ __noinline int find_code(struct walk *walk, __u64 addr)
 			return 0;
 		}
 	}
-	switch (find_mapping(walk->mm, addr, &walk->mapping)) {
+	switch (find_mapping(addr, &walk->mapping)) {
 	case MAPPING_UNSURE:
 		return STACK_UNFINISHED;
 	case MAPPING_ANONYMOUS_CODE:
@@ -173,9 +205,9 @@ static __always_inline void leave_uprobe_page(struct walk *walk)
 	}
 }
 
-__noinline int step_cursor(struct unwind_cursor *cursor, struct unwind_rule *rule)
+__noinline int step_cursor(struct walk *walk, struct unwind_rule *rule)
 {
-	return cursor && rule ? unwind_step(cursor, *rule, NULL) : UNWIND_CUT;
+	return walk && rule ? unwind_step(&walk->cursor, *rule, walk) : UNWIND_CUT;
 }
 
 static __always_inline void add_frame(struct walk *walk, __u64 frame)
@@ -185,6 +217,7 @@ static __always_inline void add_frame(struct walk *walk, __u64 frame)
 	if (index < STACK_MAX_FRAMES) {
 		walk->frames[index] = frame;
 		walk->record.nr_user++;
+		mix(&walk->hash, frame);
 	}
 }
 
@@ -231,7 +264,7 @@ __noinline int walk_frame(struct walk *walk)
 	}
 	add_frame(walk, want_addresses ? walk->cursor.ip : frame);
 
-	end = step_cursor(&walk->cursor, &rule);
+	end = step_cursor(walk, &rule);
 	if (end == UNWIND_CUT)
 		walk->record.flags |= STACK_CUT;
 	if (end != UNWIND_MORE)
@@ -251,11 +284,11 @@ __noinline int walk_begin(struct walk *walk)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	const struct pt_regs *saved = (void *)bpf_task_pt_regs(task);
-	struct mm_struct *mm = BPF_CORE_READ(task, mm);
+	struct mm_struct *mm = task->mm;
 	struct unwind_cursor *cursor;
 	struct pt_regs regs;
 
-	if (!walk || !mm || (task->flags & PF_KTHREAD) || !BPF_CORE_READ(mm, start_code))
+	if (!walk || !mm || (task->flags & PF_KTHREAD) || !mm->start_code)
 		return 0;
 	/* Every entry from user mode, an NMI too, leaves the registers here. */
 	if (bpf_probe_read_kernel(&regs, sizeof(regs), saved) || !regs.rip)
@@ -273,17 +306,17 @@ __noinline int walk_begin(struct walk *walk)
 	if ((__u16)regs.cs == USER32_CS)
 		cursor->known = 0;
 
-	walk->mm = (__u64)mm;
+	walk->window_addr = NO_WINDOW;
 	walk->has_missing = 0;
 	walk->code.end = 0;
 	for (int i = 0; i < NR_RECENT_MAPPINGS; i++)
 		walk->recent[i].end = 0;
 	walk->trampoline = 0;
 	if (bpf_core_field_exists(mm->uprobes_state.xol_area)) {
-		struct xol_area *area = BPF_CORE_READ(mm, uprobes_state.xol_area);
+		struct xol_area *area = mm->uprobes_state.xol_area;
 
 		if (area)
-			walk->trampoline = BPF_CORE_READ(area, vaddr);
+			walk->trampoline = area->vaddr;
 	}
 	if (walk->trampoline && cursor->ip - walk->trampoline < PAGE_SIZE)
 		leave_uprobe_page(walk);

@@ -115,6 +115,9 @@ static struct shared_table *get_table(struct binaries *binaries, struct binary *
 	shared = xzalloc(sizeof(*shared));
 	shared->nr_users = 1;
 	unwind_table__build(&shared->table, file->elf, debug ? debug->elf : NULL);
+	/* The pages that were read need not stay in our memory. */
+	if (file->fd >= 0)
+		madvise((void *)file->image, file->size, MADV_DONTNEED);
 	pr_debug("the unwind table of '%s' takes %zu kB", binary->path,
 		 shared->table.nodes.nr * sizeof(struct unwind_node) / 1000);
 	if (!upload_table(binaries, shared))

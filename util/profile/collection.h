@@ -9,6 +9,7 @@
  */
 
 #include "profile/namer.h"
+#include "report/id-map.h"
 
 struct collection {
 	struct namer *namer;

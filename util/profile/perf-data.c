@@ -10,6 +10,7 @@
 
 #include "data/synthesize.h"
 #include "data/writer.h"
+#include "report/id-map.h"
 
 /* Above any real PID, and any real address. */
 #define FIRST_MADE_UP_PID (1 << 22)

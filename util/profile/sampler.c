@@ -365,15 +365,16 @@ struct error *sampler__take(struct sampler *sampler, bool last, struct report *r
 		evlist__set_enabled(&sampler->evlist, false, false);
 	}
 	TRY(end_epoch(sampler, last));
+	tree__shrink(&sampler->collection.tree);
+	id_map__release(&sampler->collection.by_frame);
 	collection__report(&sampler->collection, report);
+	tree__shrink(&report->tree);
 	if (sampler->opts.off_cpu) {
 		sampler->summary.off_cpu = true;
 		report->unit = UNIT_MICROSECONDS;
 		array__for_each(node, &report->tree.nodes)
 			node->self = (node->self + NSEC_PER_USEC / 2) / NSEC_PER_USEC;
 	}
-	if (last)
-		return read_totals(sampler);
 	renew_collection(sampler);
-	return NULL;
+	return last ? read_totals(sampler) : NULL;
 }

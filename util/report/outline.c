@@ -127,7 +127,7 @@ void outline__build(struct outline *outline, const struct report *report,
 		node->self = 0;
 	}
 	merge(outline->names, report);
-	id_map__release(&tree->children);
+	tree__shrink(tree);
 	list_rows(outline, &earlier);
 	tree__release(&earlier);
 	tree__release(tree);

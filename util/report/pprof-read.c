@@ -2,6 +2,7 @@
 /* Reads the stacks and the first value of each sample from an uncompressed pprof profile. */
 #include "base/text.h"
 #include "report/formats.h"
+#include "report/id-map.h"
 #include "report/pprof.h"
 
 struct span {

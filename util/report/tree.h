@@ -5,7 +5,6 @@
 /* Stacks that share their roots. What a label stands for is up to the owner. */
 
 #include "base/array.h"
-#include "report/id-map.h"
 
 #define TREE_ROOT 0
 
@@ -16,13 +15,16 @@ struct tree_node {
 
 struct tree {
 	ARRAY(struct tree_node) nodes; /* a parent comes before its children */
-	struct id_map children;
+	u32 *slots; /* a hash set of all nodes but the root, by parent and label */
+	size_t nr_slots;
 };
 
 void tree__init(struct tree *tree);
 void tree__release(struct tree *tree);
 /* Finds the child, or adds it. */
 u32 tree__child(struct tree *tree, u32 parent, u32 label);
+/* Frees the memory that finding children takes, until it is needed again. */
+void tree__shrink(struct tree *tree);
 /* For each node, the weight of the stacks that pass through it. The caller frees the result. */
 u64 *tree__totals(const struct tree *tree);
 

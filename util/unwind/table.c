@@ -146,6 +146,25 @@ static void cover_crtbegin(struct builder *b, u64 start, const u8 *code, size_t 
 	}
 }
 
+/* Returns the end of the code that a process starts in, or the entry point if that is unknown. */
+static u64 cover_entry(struct builder *b, u64 gap_end)
+{
+	static const u8 clear_bp[] = { 0x31, 0xed };
+	const u64 shortest = 24, longest = MAX_RUNTIME_GAP / 4;
+	const u8 *code, *halt;
+	u64 end = gap_end;
+
+	if (gap_end - b->entry > longest) {
+		code = read_code(b, b->entry, longest / 2);
+		if (!code || !memmem(code, 8, clear_bp, sizeof(clear_bp)))
+			return b->entry;
+		halt = memchr(code + shortest, 0xf4, longest / 2 - shortest);
+		end = b->entry + (halt ? (u64)(halt - code) + 1 : shortest);
+	}
+	add_row(b->entry, RULE_OF_KIND(UNWIND_ROOT), b);
+	return end;
+}
+
 /* Code between functions, other than stubs. */
 static void cover_plain_gap(struct builder *b, u64 start, u64 end)
 {
@@ -160,10 +179,6 @@ static void cover_plain_gap(struct builder *b, u64 start, u64 end)
 	/* Most gaps are only padding. */
 	if (size > MAX_RUNTIME_GAP || size < sizeof(clone_call) || (size < 16 && end % 16 == 0))
 		return;
-	if (b->entry >= start && b->entry < end && size <= MAX_RUNTIME_GAP / 4) {
-		add_row(b->entry, RULE_OF_KIND(UNWIND_ROOT), b);
-		return;
-	}
 	code = read_code(b, start, size);
 	if (code && size < 16 && !memcmp(code, clone_call, sizeof(clone_call)))
 		add_row(start, (struct unwind_rule){ 0, UNWIND_CLONE, UNWIND_AX, 0, 0 }, b);
@@ -179,6 +194,10 @@ static void cover_gap(struct builder *b, u64 start, u64 end)
 		cover_plain_gap(b, start, stub->start);
 		cover_stub(b, stub);
 		start = stub->end;
+	}
+	if (b->entry >= start && b->entry < end) {
+		cover_plain_gap(b, start, b->entry);
+		start = cover_entry(b, end);
 	}
 	cover_plain_gap(b, start, end);
 }
