@@ -8,7 +8,7 @@
 #include "probe/list.h"
 
 struct probe_command {
-	struct strlist definitions;
+	struct strlist definitions, types;
 	const char *lines, *variables, *glob;
 	struct probe_resolver_opts resolver;
 	struct list_opts list;
@@ -21,11 +21,18 @@ static void probe_command__release(struct probe_command *cmd)
 {
 	probe_resolver__delete(cmd->list.resolver);
 	strlist__release(&cmd->definitions);
+	strlist__release(&cmd->types);
 }
 
 static struct error *set_glob(void *value, const char *arg)
 {
 	*(const char **)value = arg ?: "";
+	return NULL;
+}
+
+static struct error *add_types(void *types, const char *arg)
+{
+	strlist__split(types, arg, ",");
 	return NULL;
 }
 
@@ -40,6 +47,8 @@ static struct error *parse_options(struct probe_command *cmd, int argc, char **a
 			   "show source, numbering the lines that can be probed"),
 		OPT_STRING('V', "vars", &cmd->variables, "POINT",
 			   "show the variables that can be read at a point"),
+		OPT_CALLBACK(0, "types", &cmd->types, "NAMES",
+			     "print a header with these types, for CO-RE", add_types),
 		OPT_STRING('x', "exec", &cmd->list.target.exec, "FILE",
 			   "look in this program or library"),
 		OPT_STRING('m', "module", &cmd->list.target.module, "MODULE",
@@ -57,7 +66,7 @@ static struct error *parse_options(struct probe_command *cmd, int argc, char **a
 	const struct option_table table = {
 		.command = "probe",
 		.synopsis =
-			"[-x FILE | -m MODULE] [OPTIONS] {-D DEFINITION | -F [GLOB] | -L RANGE | -V POINT}",
+			"[-x FILE | -m MODULE] [OPTIONS] {-D DEFINITION | -F [GLOB] | -L RANGE | -V POINT | --types NAMES}",
 		.specs = specs,
 		.nr_specs = ARRAY_SIZE(specs),
 	};
@@ -86,11 +95,16 @@ static struct error *check_options(const struct probe_command *cmd)
 {
 	const struct probe_request *target = &cmd->list.target;
 
-	if (!!cmd->definitions.nr + !!cmd->glob + !!cmd->lines + !!cmd->variables != 1)
-		return error__hint(error__new(EINVAL, "give one of -D, -F, -L and -V"),
+	if (!!cmd->definitions.nr + !!cmd->glob + !!cmd->lines + !!cmd->variables +
+		    !!cmd->types.nr !=
+	    1)
+		return error__hint(error__new(EINVAL, "give one of -D, -F, -L, -V and --types"),
 				   "'perf-bpf probe -h' says what they do");
 	if (target->exec && (target->module || cmd->resolver.vmlinux))
 		return error__new(EINVAL, "-x cannot be given with -m or -k");
+	if (cmd->types.nr && (!target->exec || cmd->list.json))
+		return error__hint(error__new(EINVAL, "--types needs -x, and has no JSON form"),
+				   "a program gets the kernel's types from \"vmlinux.h\"");
 	if (cmd->pid > INT_MAX)
 		return error__new(EINVAL, "-p needs the number of a process");
 	return NULL;
@@ -113,6 +127,8 @@ static struct error *run_probe(int argc, char **argv)
 
 	if (cmd.glob)
 		return probe_list__functions(&cmd.list, cmd.glob);
+	if (cmd.types.nr)
+		return probe_list__types(&cmd.list, &cmd.types);
 	if (cmd.lines)
 		return probe_list__lines(&cmd.list, cmd.lines);
 	if (cmd.variables)

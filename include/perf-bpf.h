@@ -18,6 +18,23 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_tracing.h>
 
+/*
+ * Reads an integer member of a user program's struct, whatever its width and sign are there, even
+ * as a bit-field. Gives 0 if the memory cannot be read.
+ */
+#define BPF_CORE_READ_USER_INT(pointer, member)                                       \
+	({                                                                            \
+		typeof(pointer) _from = (pointer);                                    \
+		unsigned long long _word = 0;                                         \
+		bpf_probe_read_user(&_word, __CORE_RELO(_from, member, BYTE_SIZE),    \
+				    (const char *)_from +                             \
+					    __CORE_RELO(_from, member, BYTE_OFFSET)); \
+		_word <<= __CORE_RELO(_from, member, LSHIFT_U64);                     \
+		__CORE_RELO(_from, member, SIGNED) ?                                  \
+			(long long)_word >> __CORE_RELO(_from, member, RSHIFT_U64) :  \
+			(long long)(_word >> __CORE_RELO(_from, member, RSHIFT_U64)); \
+	})
+
 /* LICENSE("GPL"); The kernel lets only programs with a GPL-compatible licence read memory. */
 #define LICENSE(text) char _license[] SEC("license") = text
 

@@ -22,6 +22,8 @@ struct bpf_loader *bpf_loader__new(const struct bpf_loader_opts *opts)
 	struct bpf_loader *loader = xzalloc(sizeof(*loader));
 
 	loader->opts = *opts;
+	loader->resolver = probe_resolver__new(
+		&(struct probe_resolver_opts){ .vmlinux = opts->vmlinux, .pid = opts->pid });
 	loader->cgroup_fd = loader->slots_fd = loader->group.lock_fd = -1;
 	return loader;
 }
@@ -41,8 +43,7 @@ void bpf_loader__delete(struct bpf_loader *loader, bool wait)
 	array__release(&loader->objects);
 	array__release(&loader->programs);
 	array__release(&loader->hooks);
-	if (loader->resolver)
-		probe_resolver__delete(loader->resolver);
+	probe_resolver__delete(loader->resolver);
 	evsel__delete(loader->swap_guard);
 	scope__delete(loader->scope);
 	state__release(&loader->state);
@@ -57,7 +58,7 @@ static struct error *add_object(struct bpf_loader *loader, const struct event_sp
 {
 	struct object *object;
 
-	TRY(object__open(spec, file, &object));
+	TRY(object__open(spec, file, loader->resolver, &object));
 	array__add(&loader->objects, object);
 	array__for_each(program, &object->programs)
 		array__add(&loader->programs, *program);

@@ -102,4 +102,23 @@ DEFINE_CLEANUP(probe_resolver__delete, struct probe_resolver)
 struct error *probe_resolver__resolve(struct probe_resolver *resolver,
 				      struct probe_request *requests, size_t nr, size_t *failed);
 
+/* In a BPF program, a type whose name ends so is a user program's and never the kernel's. */
+#define USER_TYPE_SUFFIX "___user"
+
+struct btf;
+
+struct type_ids {
+	u32 *v;
+	size_t nr, cap;
+};
+
+/*
+ * Adds to BTF each different type called NAME in the DWARF of WHERE's file, and appends its ID.
+ * WHERE's definition, which may be NULL, and IS_TYPEDEF say which are preferred. Succeeds if there
+ * is none, but fails with ENODATA if there is no DWARF.
+ */
+struct error *probe_resolver__find_types(struct probe_resolver *resolver,
+					 const struct probe_request *where, const char *name,
+					 bool is_typedef, struct btf *btf, struct type_ids *ids);
+
 #endif

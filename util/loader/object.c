@@ -11,6 +11,7 @@
 #include "loader/libbpf-log.h"
 #include "loader/map-config.h"
 #include "loader/one-liner.h"
+#include "loader/user-core.h"
 
 /* libbpf's callback has no argument of ours. */
 static struct loading {
@@ -225,7 +226,7 @@ static struct error *try_open(const struct image *image, const struct bpf_object
 }
 
 struct error *object__open(const struct event_spec *spec, struct strbuf *file,
-			   struct object **result)
+			   struct probe_resolver *resolver, struct object **result)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, opts, .object_name = "perf_bpf");
 	__cleanup(object__deletep) struct object *object = xzalloc(sizeof(*object));
@@ -236,6 +237,7 @@ struct error *object__open(const struct event_spec *spec, struct strbuf *file,
 	image->bytes = *file;
 	*file = (struct strbuf){ 0 };
 	TRY(error__wrap(image__prepare(image), "%s", spec->name));
+	TRY(error__wrap(user_core__relocate(image, resolver), "%s", spec->name));
 	TRY(register_handler());
 	if (!spec->is_one_liner)
 		TRY(error__wrap(try_open(image, &opts), "%s", spec->name));

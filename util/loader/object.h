@@ -8,7 +8,7 @@
 
 /* Takes the bytes from FILE. */
 struct error *object__open(const struct event_spec *spec, struct strbuf *file,
-			   struct object **object);
+			   struct probe_resolver *resolver, struct object **object);
 void object__delete(struct object *object);
 
 /* Called for each program once it is relocated, to load the copies that will be attached. */

@@ -48,8 +48,6 @@ struct programs {
 /* Gives each program's hook the probe that its section defines, in place of any that it has. */
 static struct error *resolve_batch(struct bpf_loader *loader, const struct programs *programs)
 {
-	struct probe_resolver_opts opts = { .vmlinux = loader->opts.vmlinux,
-					    .pid = loader->opts.pid };
 	__autoarray ARRAY(struct probe_request) requests = { 0 };
 	struct error *err;
 	size_t failed = 0;
@@ -68,8 +66,6 @@ static struct error *resolve_batch(struct bpf_loader *loader, const struct progr
 				   .exact_symbol = section->is_libbpf && !section->is_usdt,
 			   });
 	}
-	if (!loader->resolver)
-		loader->resolver = probe_resolver__new(&opts);
 	err = probe_resolver__resolve(loader->resolver, requests.v, requests.nr, &failed);
 	for (size_t i = 0; i < requests.nr; i++) {
 		struct hook *hook = programs->v[i]->hooks.v[0];

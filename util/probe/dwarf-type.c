@@ -250,8 +250,7 @@ struct error *type__complete(struct debuginfo *info, struct type *type)
 	return NULL;
 }
 
-/* False if the place is only known at run time, as that of a virtual base is. */
-static bool member_position(Dwarf_Die *die, u64 *first_bit)
+bool die__member_position(Dwarf_Die *die, u64 *first_bit)
 {
 	u64 nr_bits = die__number(die, DW_AT_bit_size, 0);
 	Dwarf_Attribute attr;
@@ -326,7 +325,7 @@ static bool search_members(struct member_search *search, struct type *type, int 
 					strlist__add(&search->names, die__name(&child));
 				continue;
 			}
-			if (member_position(&child, &first_bit))
+			if (die__member_position(&child, &first_bit))
 				member->first_bit += first_bit;
 			else
 				search->is_dynamic = true;

@@ -39,6 +39,8 @@ struct member {
 	u32 nr_bits; /* 0 unless it is a bit-field */
 };
 
+/* False if the place is only known at run time, as that of a virtual base is. */
+bool die__member_position(Dwarf_Die *die, u64 *first_bit);
 /* Looks in anonymous members and base classes too. */
 struct error *type__member(struct debuginfo *info, struct type *type, const char *name,
 			   struct member *member);

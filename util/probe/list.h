@@ -22,5 +22,7 @@ struct error *probe_list__functions(const struct list_opts *opts, const char *gl
 struct error *probe_list__variables(const struct list_opts *opts, const char *point);
 /* RANGE is FUNC[@FILE] or FILE, and then perhaps :FIRST, :FIRST-LAST or :FIRST+COUNT. */
 struct error *probe_list__lines(const struct list_opts *opts, const char *range);
+/* A C header, never JSON. */
+struct error *probe_list__types(const struct list_opts *opts, const struct strlist *names);
 
 #endif
