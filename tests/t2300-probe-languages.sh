@@ -105,8 +105,17 @@ for flags in '-O0 -g' -O2; do
 	'
 done
 
-test_expect_success 'where a tail call prevents that, there is a warning' '
-	count_sites -x ./thrower -D forward%return &&
+test_expect_success 'and its calls are still paired with their returns' '
+	g++ -O2 -g -o thrower thrower.cc &&
+	perf-bpf record --probe "exec=./thrower;check%return n r=\$retval" --filter "\$duration > 0" \
+		--summary summary.json -- ./thrower &&
+	expect_samples 2 check__return " n=([24]) r=-\1 duration=" &&
+	expect_summary check__return hits=2 unmatched=2
+'
+
+test_expect_success 'where a tail call prevents that, the risk must be asked for' '
+	expect_error "uretprobe/FILE:SYMBOL" perf-bpf probe -x ./thrower -D forward%return &&
+	perf-bpf record --probe uretprobe/./thrower:_Z7forwardi -- ./thrower 2>stderr &&
 	expect_grep "warning: if an exception" stderr
 '
 

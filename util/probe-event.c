@@ -209,27 +209,31 @@ static struct error *resolve_request(struct probe_resolver *resolver, struct pro
 	struct place_query query = { .no_inlines = request->no_inlines,
 				     .exact_symbol = request->exact_symbol };
 	struct binary *binary;
-	bool needs_entry;
+	struct places *entries;
 	PROBE_SPEC(spec);
 	PLACES(places);
+	PLACES(moved);
 
 	TRY(probe_spec__parse(request->definition, &spec));
 	TRY(name_event(&spec, event));
 	query.point = &spec.point;
 	query.needs_variables = probe_args__need_variables(&spec);
 	TRY(probe_resolver__find_places(resolver, request, &query, &binary, &places));
-	needs_entry = probe_args__need_entry(binary, &spec, &places);
+	query.needs_entry = probe_args__need_entry(binary, &spec, &places);
 	if (spec.point.is_return && binary->kind == BINARY_USER)
-		TRY(places__choose_returns(binary, needs_entry, &places));
+		TRY(places__choose_returns(binary, &query, &places, &moved));
+	entries = query.needs_entry && moved.list.nr ? &moved : &places;
 	TRY(places__check(binary, &spec.point, &places));
-	if (numbered_args_need_sources(&spec, &places))
-		places__attach_sources(&places, binary);
+	if (entries != &places)
+		TRY(places__check(binary, &spec.point, entries));
+	if (numbered_args_need_sources(&spec, entries))
+		places__attach_sources(entries, binary);
 
 	event->is_retprobe = places.is_retprobe;
 	TRY(add_sites(binary, &places, event));
-	if (needs_entry)
-		TRY(add_entry_event(binary, &places, event));
-	TRY(probe_args__resolve(binary, &spec, &places, event));
+	if (query.needs_entry)
+		TRY(add_entry_event(binary, entries, event));
+	TRY(probe_args__resolve(binary, &spec, &places, entries, event));
 	request->event = take_ptr(event);
 	return NULL;
 }

@@ -54,8 +54,8 @@ struct probe_event {
 	ARRAY(struct probe_site) sites; /* at least one, and no two at one address */
 
 	/*
-	 * For a return probe with FETCH_SAVED or FETCH_DURATION: an ordinary event on the same
-	 * sites, whose arguments, if any, are the values to save. Owned; else NULL.
+	 * For a return probe with FETCH_SAVED or FETCH_DURATION: an ordinary event on the entries
+	 * of its functions, whose arguments, if any, are the values to save. Owned; else NULL.
 	 */
 	struct probe_event *entry;
 };

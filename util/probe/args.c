@@ -8,7 +8,7 @@
 struct resolution {
 	struct binary *binary;
 	const struct probe_spec *spec;
-	const struct places *places;
+	const struct places *places, *entries;
 	struct probe_event *event;
 	bool at_return;
 };
@@ -210,7 +210,8 @@ static struct error *find_saved(const struct resolution *res, const struct arg_s
 				const char *name)
 {
 	struct probe_event *event = res->event, *entry = event->entry;
-	struct resolution at_entry = { res->binary, res->spec, res->places, entry, false };
+	struct resolution at_entry = { res->binary,  res->spec, res->entries,
+				       res->entries, entry,     false };
 	size_t index = entry->args.nr;
 	struct probe_arg *result;
 
@@ -231,7 +232,7 @@ static struct error *resolve_arg(const struct resolution *res, const struct arg_
 	if (res->event->args.nr == PROBE_MAX_ARGS)
 		return error__new(E2BIG, "there are more than %d arguments", PROBE_MAX_ARGS);
 	TRY(choose_name(res, arg, &name));
-	if (res->event->entry && is_entry_value(res->binary, res->places, arg))
+	if (res->event->entry && is_entry_value(res->binary, res->entries, arg))
 		return find_saved(res, arg, name);
 	return find_values(res, arg, name);
 }
@@ -249,7 +250,7 @@ static struct error *expand_list(const struct resolution *res, const struct arg_
 		return error__new(EINVAL,
 				  "cannot read '%s': locals are gone when a function returns",
 				  list->text);
-	array__for_each(place, &res->places->list) {
+	array__for_each(place, &res->entries->list) {
 		__cleanup(source_variables__release) struct source_variables variables = { 0 };
 
 		place__list_variables(res->binary, place, &variables);
@@ -268,10 +269,10 @@ static struct error *expand_list(const struct resolution *res, const struct arg_
 					  PROBE_MAX_ARGS);
 	}
 	if (!described && (res->binary->kind == BINARY_USER ||
-			   !res->places->list.v->has_entry_regs || !binary__btf(res->binary)))
+			   !res->entries->list.v->has_entry_regs || !binary__btf(res->binary)))
 		return binary__hint_dwarf(
 			res->binary, error__new(ENODATA, "cannot read '%s': nothing describes %s",
-						list->text, res->places->list.v->label));
+						list->text, res->entries->list.v->label));
 	array__for_each(name, &seen) {
 		if (!strlist__has(&readable, *name))
 			strbuf__add_item(&left_out, ", ", *name);
@@ -311,9 +312,10 @@ static void warn_of_registers(const struct resolution *res)
 }
 
 struct error *probe_args__resolve(struct binary *binary, const struct probe_spec *spec,
-				  const struct places *places, struct probe_event *event)
+				  const struct places *places, const struct places *entries,
+				  struct probe_event *event)
 {
-	struct resolution res = { binary, spec, places, event, spec->point.is_return };
+	struct resolution res = { binary, spec, places, entries, event, spec->point.is_return };
 
 	array__for_each(arg, &spec->args) {
 		__cleanup(arg_list__release) struct arg_list expanded = { 0 };

@@ -11,8 +11,9 @@ bool probe_args__need_variables(const struct probe_spec *spec);
 /* Whether it is a return probe that needs something of the call's entry, which PLACES are. */
 bool probe_args__need_entry(struct binary *binary, const struct probe_spec *spec,
 			    const struct places *places);
-/* EVENT, and its entry if it needs one, have one site for each place, in the same order. */
+/* EVENT has one site for each of PLACES, in order; its entry, if any, one for each of ENTRIES. */
 struct error *probe_args__resolve(struct binary *binary, const struct probe_spec *spec,
-				  const struct places *places, struct probe_event *event);
+				  const struct places *places, const struct places *entries,
+				  struct probe_event *event);
 
 #endif

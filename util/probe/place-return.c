@@ -124,14 +124,13 @@ static bool can_be_unwound(const struct binary *binary, const struct place *entr
 	       (symbol && (text__after(symbol->name, "_Z") || text__after(symbol->name, "_R")));
 }
 
-static struct error *use_return_instructions(struct binary *binary, struct places *places)
+static struct error *use_return_instructions(struct binary *binary, struct places *places,
+					     struct places *entries)
 {
-	PLACES(entries);
-
-	entries.list = places->list;
+	entries->list = places->list;
 	memset(&places->list, 0, sizeof(places->list));
 	places->is_retprobe = false;
-	array__for_each(entry, &entries.list) {
+	array__for_each(entry, &entries->list) {
 		__cleanup(exits__release) struct exits exits = { 0 };
 
 		find_exits(binary, entry, &exits);
@@ -154,23 +153,24 @@ static struct error *use_return_instructions(struct binary *binary, struct place
 	}
 	if (!places->list.nr)
 		return error__new(ENOTSUP, "'%s' has no return instruction",
-				  entries.list.v->function);
+				  entries->list.v->function);
 	return NULL;
 }
 
-struct error *places__choose_returns(struct binary *binary, bool needs_entry, struct places *places)
+struct error *places__choose_returns(struct binary *binary, const struct place_query *query,
+				     struct places *places, struct places *entries)
 {
 	const struct place *fragile = NULL, *unwound = NULL;
-	bool file_throws, all_complete = true, all_return = true;
+	bool file_throws, all_complete = true, all_known = true, any_returns = false;
 
-	if (binary->is_go && needs_entry)
+	if (binary->is_go && query->needs_entry)
 		return error__hint(
 			error__new(
 				ENOTSUP,
 				"in Go, a return probe can read neither parameters nor $duration"),
 			"Go moves its stacks, so a return cannot be paired with its call");
 	if (binary->is_go)
-		return use_return_instructions(binary, places);
+		return use_return_instructions(binary, places, entries);
 	file_throws = dynamic__imports(binary->dso->file, "__cxa_throw") ||
 		      dynamic__imports(binary->dso->file, "__gxx_personality_v0");
 	array__for_each(entry, &places->list) {
@@ -182,10 +182,13 @@ struct error *places__choose_returns(struct binary *binary, bool needs_entry, st
 		if (can_be_unwound(binary, entry, &exits, file_throws))
 			unwound = entry;
 		all_complete &= is_complete(&exits);
-		all_return &= exits.is_known && exits.returns.nr;
+		all_known &= exits.is_known;
+		any_returns |= exits.returns.nr > 0;
 	}
-	if (!needs_entry && (((fragile || unwound) && all_complete) || (fragile && all_return)))
-		return use_return_instructions(binary, places);
+	/* libbpf's name asks for the kernel's probe, and gets it unless the other is as good. */
+	if (((fragile || unwound) && all_complete) ||
+	    (all_known && any_returns && (fragile || (unwound && !query->exact_symbol))))
+		return use_return_instructions(binary, places, entries);
 	if (fragile)
 		return error__hint(
 			error__new(
@@ -193,6 +196,13 @@ struct error *places__choose_returns(struct binary *binary, bool needs_entry, st
 				"a return probe on '%s' would break the program, by hiding its return address",
 				fragile->function),
 			"probe its entry, or the line after its call");
+	if (unwound && !query->exact_symbol)
+		return error__hint(
+			error__new(
+				ENOTSUP,
+				"'%s' has no return instruction to probe, and the kernel's return probe would abort the program if an exception or a panic passed through",
+				unwound->function),
+			"probe the function that it jumps to; or, to take that risk, write uretprobe/FILE:SYMBOL");
 	if (unwound)
 		pr_warning(
 			"if an exception or a panic passes through '%s', its return probe will abort the program",

@@ -30,6 +30,7 @@ struct places {
 struct place_query {
 	const struct point_spec *point;
 	bool no_inlines, exact_symbol;
+	bool needs_entry;     /* each return is to be paired with its call */
 	bool needs_variables; /* without it, DWARF is read only to find more places */
 };
 
@@ -51,11 +52,11 @@ void places__attach_sources(struct places *places, struct binary *binary);
 /* Drops the variants of a C++ constructor or destructor that go on to another of the places. */
 void places__drop_wrappers(struct places *places, const struct binary *binary);
 /*
- * Given the entries of user functions, moves to their return instructions where that is safer. One
- * that NEEDS_ENTRY, to pair each return with its call, must have the kernel's return probe.
+ * Given the entries of user functions, moves to their return instructions where that is safer. The
+ * entries then go to ENTRIES, which is otherwise left empty.
  */
-struct error *places__choose_returns(struct binary *binary, bool needs_entry,
-				     struct places *places);
+struct error *places__choose_returns(struct binary *binary, const struct place_query *query,
+				     struct places *places, struct places *entries);
 /* For a function that has no place: says what there is instead. */
 struct error *places__explain_missing(struct binary *binary, const struct point_spec *point);
 
