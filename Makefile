@@ -16,6 +16,7 @@ say  = $(if $(Q),@printf '  %-8s %s\n' $(1) $(2))
 # pkg-config names, each with the Debian package that provides it.
 LIBRARIES := libbpf:libbpf-dev libelf:libelf-dev libdw:libdw-dev json-c:libjson-c-dev
 LIBRARIES += zlib:zlib1g-dev liblzma:liblzma-dev libzstd:libzstd-dev
+LIBRARIES += libtraceevent:libtraceevent-dev
 PC_NAMES  := $(foreach lib,$(LIBRARIES),$(firstword $(subst :, ,$(lib))))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \

@@ -5,6 +5,7 @@
 /* The commands. ARGV starts with the command's name; the result is the exit status. */
 int cmd_probe(int argc, char **argv);
 int cmd_record(int argc, char **argv);
+int cmd_trace(int argc, char **argv);
 int cmd_profile(int argc, char **argv);
 int cmd_test(int argc, char **argv);
 /* What the binary does under the name "perf". ARGV is the whole command line. */

@@ -18,6 +18,7 @@ static const struct {
 } commands[] = {
 	{ "probe", cmd_probe, "show what can be probed: functions, lines and variables" },
 	{ "record", cmd_record, "run BPF files and perf events, and write perf.data" },
+	{ "trace", cmd_trace, "run the same events, and print their samples as they happen" },
 	{ "profile", cmd_profile, "sample whole stacks, and write a profile or a flame graph" },
 	{ "test", cmd_test, "check what works on this machine" },
 	{ "version", cmd_version, "print the version" },

@@ -38,4 +38,68 @@
 /* LICENSE("GPL"); The kernel lets only programs with a GPL-compatible licence read memory. */
 #define LICENSE(text) char _license[] SEC("license") = text
 
+/*
+ * A stack, for a map's key or value or for BPF output. `perf-bpf trace` and --map-dump print it as
+ * symbols. User stacks follow frame pointers.
+ */
+#define PERF_STACK_DEPTH 32
+
+struct perf_stack {
+	__u32 pid, nr;
+	__u64 frames[PERF_STACK_DEPTH];
+};
+
+static __always_inline void perf_stack_get(void *ctx, struct perf_stack *stack, __u64 flags)
+{
+	long size = bpf_get_stack(ctx, stack->frames, sizeof(stack->frames), flags);
+
+	stack->pid = flags & BPF_F_USER_STACK ? bpf_get_current_pid_tgid() >> 32 : 0;
+	stack->nr = size > 0 ? (__u64)size / sizeof(stack->frames[0]) : 0;
+}
+
+#define perf_stack_user(ctx, stack) perf_stack_get(ctx, stack, BPF_F_USER_STACK)
+#define perf_stack_kernel(ctx, stack) perf_stack_get(ctx, stack, 0)
+
+/* Counts by powers of two, which are printed as bars. Bucket N holds the values of N bits. */
+struct perf_hist {
+	__u64 buckets[65];
+};
+
+static __always_inline void perf_hist_add(struct perf_hist *hist, __u64 value)
+{
+	__u64 bits = 0;
+
+#pragma unroll
+	for (int shift = 32; shift; shift /= 2) {
+		/* Without a branch, which would multiply the verifier's work. */
+		__u64 high = value >> shift;
+
+		high = -high;
+		barrier_var(high);
+		high = (high >> 63) * shift;
+		value >>= high;
+		bits += high;
+	}
+	bits += value;
+	barrier_var(bits);
+	if (bits < 65)
+		__sync_fetch_and_add(&hist->buckets[bits], 1);
+}
+
+/* The same for the histogram of KEY in MAP, which is added if it is missing. -1 if MAP is full. */
+static __always_inline int perf_hist_add_at(void *map, const void *key, __u64 value)
+{
+	static const struct perf_hist empty;
+	struct perf_hist *hist = bpf_map_lookup_elem(map, key);
+
+	if (!hist) {
+		bpf_map_update_elem(map, key, &empty, BPF_NOEXIST);
+		hist = bpf_map_lookup_elem(map, key);
+	}
+	if (!hist)
+		return -1;
+	perf_hist_add(hist, value);
+	return 0;
+}
+
 #endif

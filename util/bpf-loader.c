@@ -14,6 +14,7 @@
 #include "loader/object.h"
 #include "loader/one-liner.h"
 #include "loader/output.h"
+#include "loader/printk.h"
 #include "loader/resolve.h"
 #include "loader/uretprobe.h"
 
@@ -37,6 +38,7 @@ void bpf_loader__delete(struct bpf_loader *loader, bool wait)
 	uretprobe__report_nesting(loader->nesting);
 	janitor__finish(&loader->janitor, wait);
 	closep(&loader->group.lock_fd);
+	printk__delete(loader->printk);
 	outputs__delete(loader->outputs);
 	array__for_each(object, &loader->objects)
 		object__delete(*object);
@@ -180,6 +182,8 @@ struct error *bpf_loader__bind(struct bpf_loader *loader, struct evlist *evlist)
 		evlist->new_thread = mark_thread;
 		evlist->new_thread_arg = loader;
 	}
+	if (loader->opts.capture_printk)
+		TRY(printk__open(loader, &evlist->evsels, &loader->printk));
 	return outputs__bind(loader, &evlist->evsels);
 }
 
@@ -190,6 +194,7 @@ struct error *bpf_loader__attach(struct bpf_loader *loader)
 	array__for_each(hook, &loader->hooks)
 		TRY(hook__connect(*hook));
 	loader__open_books(loader);
+	TRY(printk__connect(loader->printk));
 	return outputs__connect(loader);
 }
 

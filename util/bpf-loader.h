@@ -30,7 +30,10 @@ struct bpf_loader_opts {
 	 */
 	bool kernel_samples_only;
 	struct aggregate_opts aggregate; /* for the one-line probes */
+	bool capture_printk; /* as BPF output, to the event named below */
 };
+
+#define BPF_LOADER_PRINTK_EVENT "bpf_printk"
 
 struct bpf_loader;
 

@@ -27,6 +27,7 @@ static void delete_one(struct probe_event *event)
 	array__for_each(arg, &event->args) {
 		free(arg->name);
 		free(arg->text);
+		value_style__release(&arg->style);
 	}
 	array__release(&event->sites);
 	array__release(&event->args);

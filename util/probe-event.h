@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "probe/fetch.h"
+#include "probe/value-style.h"
 
 /* One bit for each must fit in a word. */
 #define PROBE_MAX_ARGS 64
@@ -19,6 +20,7 @@ struct probe_arg {
 	char *name; /* the sample's field: unique, and legal in tracefs */
 	char *text; /* as it was written */
 	struct value_type type;
+	struct value_style style;
 };
 
 struct probe_site {

@@ -105,9 +105,6 @@ struct error *output__open(struct output *output, const char *path)
 		return open_temporary(output);
 	if (output->fd < 0)
 		return error__errno("cannot write to '%s'", path);
-	if (isatty(output->fd))
-		return error__hint(error__new(EINVAL, "perf.data is not written to a terminal"),
-				   "pipe it into 'perf script -i -', or name a file with -o");
 	if (fcntl(output->fd, F_GETPIPE_SZ) < PIPE_SIZE)
 		fcntl(output->fd, F_SETPIPE_SZ, PIPE_SIZE);
 	return NULL;

@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_DATA_OUTPUT_H
 #define PERF_BPF_DATA_OUTPUT_H
 
-/* Where perf.data goes: a file that takes the place of an earlier one, or a stream. */
+/* Where a run's output goes: a file that takes the place of an earlier one, or a stream. */
 
 #include "base/error.h"
 #include "base/strbuf.h"

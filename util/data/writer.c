@@ -122,6 +122,9 @@ struct error *data_writer__open(const struct data_opts *opts, const struct evsel
 
 	writer->opts = *opts;
 	TRY(output__open(&writer->output, opts->path));
+	if (isatty(writer->output.fd))
+		return error__hint(error__new(EINVAL, "perf.data is not written to a terminal"),
+				   "pipe it into 'perf script -i -', or name a file with -o");
 	evsel_list__shown(evsels, &writer->shown);
 	writer->nr_samples = xcalloc(writer->shown.nr, sizeof(*writer->nr_samples));
 	writer->first_time_ns = UINT64_MAX;

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 #include "kernel/privilege.h"
 
@@ -92,6 +93,10 @@ static struct error *explain_open_failure(const struct evsel *evsel, struct erro
 				   "this event cannot be that precise: use fewer 'p' modifiers");
 	if (err->code == EOVERFLOW && attr->sample_max_stack)
 		return error__hint(err, "max-stack is above kernel.perf_event_max_stack");
+	if (err->code == EINVAL && attr->use_clockid && attr->type != PERF_TYPE_SOFTWARE &&
+	    attr->clockid != CLOCK_MONOTONIC && attr->clockid != CLOCK_MONOTONIC_RAW)
+		return error__hint(
+			err, "such an event can have only the clocks monotonic and monotonic_raw");
 	if (err->code == EINVAL && hardware)
 		return error__hint(
 			err, "its PMU may only count, not sample, or may not know these terms");

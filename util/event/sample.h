@@ -75,6 +75,19 @@ struct mmap2_record {
 	char path[];
 };
 
+struct comm_record {
+	struct perf_event_header header;
+	u32 pid, tid;
+	char comm[];
+};
+
+/* An exit has the same fields. */
+struct fork_record {
+	struct perf_event_header header;
+	u32 pid, ppid, tid, ptid;
+	u64 time_ns;
+};
+
 struct lost_record {
 	struct perf_event_header header;
 	u64 id, lost;

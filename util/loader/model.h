@@ -81,6 +81,11 @@ struct program {
 
 struct map_term;
 
+struct record_type {
+	const char *map;
+	u32 type_id; /* in the object's BTF; or 0 */
+};
+
 struct object {
 	const struct event_spec *spec;
 	struct image image;
@@ -89,6 +94,7 @@ struct object {
 
 	bool scope_all;
 	ARRAY(struct map_term) map_terms;
+	ARRAY(struct record_type) record_types;
 	u32 nr_usdt_specs;
 };
 
@@ -127,6 +133,7 @@ struct bpf_loader {
 	struct probe_group group; /* its name is empty if there are no probes */
 	struct janitor janitor;
 	struct outputs *outputs;
+	struct printk *printk; /* or NULL */
 };
 
 /* The filter that is left to the kernel, or NULL. */

@@ -12,6 +12,7 @@
 #include "loader/map-config.h"
 #include "loader/one-liner.h"
 #include "loader/user-core.h"
+#include "loader/record-types.h"
 
 /* libbpf's callback has no argument of ours. */
 static struct loading {
@@ -92,6 +93,7 @@ void object__delete(struct object *object)
 	array__for_each(program, &object->programs)
 		program__delete(*program);
 	array__release(&object->programs);
+	array__release(&object->record_types);
 	map_config__release(object);
 	bpf_object__close(object->bpf);
 	image__release(&object->image);
@@ -248,6 +250,7 @@ struct error *object__open(const struct event_spec *spec, struct strbuf *file,
 				   spec->name);
 	bpf_object__for_each_program(bpf, object->bpf)
 		TRY(add_program(object, bpf));
+	object__take_record_types(object);
 	if (!object->programs.nr)
 		pr_warning("%s has no program: that is a function with SEC(\"...\") before it",
 			   spec->name);

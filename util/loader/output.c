@@ -24,6 +24,7 @@ struct ring_map {
 	struct outputs *outputs;
 	const char *name;
 	struct evsel *evsel;
+	int fd;
 };
 
 struct outputs {
@@ -49,6 +50,19 @@ void outputs__delete(struct outputs *outputs)
 	array__release(&outputs->wires);
 	strbuf__release(&outputs->raw);
 	free(outputs);
+}
+
+bool outputs__feeds(const struct outputs *outputs, int map_fd, const struct evsel *evsel)
+{
+	array__for_each(wire, &outputs->wires) {
+		if (wire->map.fd == map_fd && wire->evsel == evsel)
+			return true;
+	}
+	array__for_each(ring_map, &outputs->ring_maps) {
+		if ((*ring_map)->fd == map_fd && (*ring_map)->evsel == evsel)
+			return true;
+	}
+	return false;
 }
 
 /* A ring buffer does not say who wrote a record, or when: its time is when it was read. */
@@ -98,7 +112,7 @@ static struct error *add_ring_map(struct outputs *outputs, const struct map_info
 {
 	struct ring_map *ring_map = xzalloc(sizeof(*ring_map));
 
-	*ring_map = (struct ring_map){ outputs, map->name, NULL };
+	*ring_map = (struct ring_map){ outputs, map->name, NULL, map->fd };
 	array__add(&outputs->ring_maps, ring_map);
 	if (!outputs->reader)
 		outputs->reader = ring_buffer__new(map->fd, take_record, ring_map, NULL);

@@ -12,6 +12,8 @@ struct error *outputs__open(struct bpf_loader *loader);
 struct error *outputs__bind(struct bpf_loader *loader, struct evsel_list *evsels);
 /* With the events open: puts them in their maps. */
 struct error *outputs__connect(const struct bpf_loader *loader);
+/* Whether what is written to the map becomes the samples of EVSEL. */
+bool outputs__feeds(const struct outputs *outputs, int map_fd, const struct evsel *evsel);
 void outputs__delete(struct outputs *outputs);
 
 #endif

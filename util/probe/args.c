@@ -184,10 +184,16 @@ static struct error *find_values(const struct resolution *res, const struct arg_
 	struct probe_arg *result = add_arg(event, name, arg->text);
 
 	for (size_t i = 0; i < event->sites.nr; i++) {
+		__cleanup(value_style__release) struct value_style style = { 0 };
 		struct source_value value = { 0 };
-		struct error *err = place__find_value(res->binary, &res->places->list.v[i],
-						      res->at_return, arg, &value);
+		struct error *err =
+			place__find_value(res->binary, &res->places->list.v[i], res->at_return, arg,
+					  &value, nr_found ? &style : &result->style);
 
+		if (!err && value.status == VALUE_FOUND && nr_found)
+			value_style__merge(&result->style, &style);
+		else if ((err || value.status != VALUE_FOUND) && !nr_found)
+			value_style__release(&result->style);
 		/* With several functions, a name can have another type in each. */
 		if (err)
 			fetch__set_missing(&value.fetch, "%s", err->message);
@@ -218,6 +224,8 @@ static struct error *find_saved(const struct resolution *res, const struct arg_s
 	TRY(find_values(&at_entry, arg, name));
 	result = add_arg(event, name, arg->text);
 	result->type = entry->args.v[index].type;
+	result->style = entry->args.v[index].style;
+	entry->args.v[index].style = (struct value_style){ 0 };
 	if (value_type__is_string(result->type))
 		result->type.kind = VALUE_KERNEL_STRING;
 	array__for_each(site, &event->sites)

@@ -127,6 +127,23 @@ static struct error *finish_string(struct walk *walk, struct source_value *value
 	return NULL;
 }
 
+static void describe_style(struct type *type, struct value_style *style)
+{
+	Dwarf_Attribute attr;
+	Dwarf_Word number;
+
+	value_style__release(style);
+	style->is_number = type->tag == DW_TAG_enumeration_type ||
+			   (type->tag == DW_TAG_base_type && !type__is_float(type));
+	if (type->tag != DW_TAG_enumeration_type)
+		return;
+	die__for_each_child(child, &type->die) {
+		if (dwarf_attr(&child, DW_AT_const_value, &attr) &&
+		    !dwarf_formudata(&attr, &number))
+			value_style__add(style, dwarf_diename(&child), number);
+	}
+}
+
 static struct error *finish_number(struct walk *walk, struct source_value *value)
 {
 	const struct value_type *cast = walk->query->cast;
@@ -158,6 +175,8 @@ static struct error *finish_number(struct walk *walk, struct source_value *value
 		    own.kind == VALUE_SIGNED,
 		    walk->nr_bits && walk->is_in_whole_unit ? own.size : 0);
 	value->type = cast ? *cast : own;
+	if (walk->query->style)
+		describe_style(&walk->type, walk->query->style);
 	return NULL;
 }
 

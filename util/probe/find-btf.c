@@ -285,6 +285,18 @@ static struct error *finish_string(struct object *object, const char *name)
 	return NULL;
 }
 
+static void describe_style(const struct btf *btf, const struct btf_type *type,
+			   struct value_style *style)
+{
+	style->is_number = btf_is_int(type) || btf_is_any_enum(type);
+	for (u16 i = 0; btf_is_enum(type) && i < btf_vlen(type); i++)
+		value_style__add(style, btf__name_by_offset(btf, btf_enum(type)[i].name_off),
+				 btf_enum(type)[i].val);
+	for (u16 i = 0; btf_is_enum64(type) && i < btf_vlen(type); i++)
+		value_style__add(style, btf__name_by_offset(btf, btf_enum64(type)[i].name_off),
+				 btf_enum64_value(btf_enum64(type) + i));
+}
+
 static struct error *finish(struct object *object, const struct value_query *query,
 			    struct value_type *result)
 {
@@ -298,6 +310,8 @@ static struct error *finish(struct object *object, const struct value_query *que
 				  btf_is_ptr(type) ? 8 : type->size };
 
 	*result = query->cast ? *query->cast : own;
+	if (query->style)
+		describe_style(object->btf, type, query->style);
 	if (query->cast && value_type__is_string(*result))
 		return finish_string(object, name);
 	if (is_scalar(type))

@@ -13,6 +13,7 @@
 #include "base/near.h"
 #include "base/text.h"
 #include "probe/fetch.h"
+#include "probe/value-style.h"
 
 /* The sections of a relocatable file (a module) have no addresses, so they are given these. */
 #define DEBUGINFO_REL_ADDR(section_index, offset) ((u64)(section_index) << 32 | (offset))
@@ -124,6 +125,7 @@ struct value_query {
 	size_t nr_steps;
 	bool user_memory;              /* @user: in the kernel, the pointers lead to user space */
 	const struct value_type *cast; /* or NULL for the type that it has in the source */
+	struct value_style *style;     /* if not NULL, it is filled in */
 	bool at_return;                /* only $retval and globals can be read */
 };
 

@@ -15,6 +15,7 @@ struct lookup {
 	bool at_return;
 	const struct arg_spec *arg;
 	struct source_value *value;
+	struct value_style *style; /* or NULL */
 };
 
 static bool is_string(const struct arg_spec *arg)
@@ -98,6 +99,7 @@ static struct error *find_named(const struct lookup *lookup, const char *name,
 		.nr_steps = arg->steps.nr,
 		.user_memory = arg->user_memory,
 		.cast = cast,
+		.style = arg->cast == CAST_NONE && !cast ? lookup->style : NULL,
 		.at_return = lookup->at_return,
 	};
 
@@ -308,9 +310,10 @@ static void rebase(struct fetch *fetch, s64 distance)
 }
 
 struct error *place__find_value(struct binary *binary, const struct place *place, bool at_return,
-				const struct arg_spec *arg, struct source_value *value)
+				const struct arg_spec *arg, struct source_value *value,
+				struct value_style *style)
 {
-	struct lookup lookup = { binary, place, at_return, arg, value };
+	struct lookup lookup = { binary, place, at_return, arg, value, style };
 	struct value_type type = WORD;
 
 	TRY(find_base(&lookup, &type.size));

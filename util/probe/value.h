@@ -10,7 +10,8 @@
 /* Fails for what is wrong wherever the value may be; else VALUE says whether it is at this place.
  */
 struct error *place__find_value(struct binary *binary, const struct place *place, bool at_return,
-				const struct arg_spec *arg, struct source_value *value);
+				const struct arg_spec *arg, struct source_value *value,
+				struct value_style *style);
 /* A marker's arguments are listed as parameters named $arg1 and so on. */
 void place__list_variables(struct binary *binary, const struct place *place,
 			   struct source_variables *variables);

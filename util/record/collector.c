@@ -60,6 +60,13 @@ static void take_sample(struct collector *collector, const struct perf_event_hea
 	}
 }
 
+static void note_task(const struct collector *collector, const struct perf_event_header *record,
+		      const struct evsel *evsel)
+{
+	if (collector->sink->needs_mappings)
+		symbolizer__note(collector->sink->symbolizer, record, evsel);
+}
+
 static void take_record(const struct perf_event_header *record, struct evsel *evsel,
 			const struct ring *ring __maybe_unused, void *arg)
 {
@@ -82,6 +89,7 @@ static void take_record(const struct perf_event_header *record, struct evsel *ev
 	strbuf__add(&collector->built, record,
 		    record->size - record__parse_ending(&who, record, &evsel->attr));
 	record__end(&collector->built, &shown->attr, &who);
+	note_task(collector, record, evsel);
 	add_built(collector, shown);
 }
 
@@ -112,10 +120,12 @@ static void add_made_up(const struct perf_event_header *record, const struct evs
 {
 	struct collector *collector = arg;
 
-	if (collector->carry)
+	if (collector->carry) {
 		strbuf__add(collector->carry, record, record->size);
-	else
-		collector->sink->add(collector->sink, record, evsel);
+		return;
+	}
+	note_task(collector, record, evsel);
+	collector->sink->add(collector->sink, record, evsel);
 }
 
 struct synthesizer collector__synthesizer(struct collector *collector, const struct evsel *evsel)

@@ -162,6 +162,15 @@ struct error *run_opts__parse_delay(void *value, const char *text)
 	return NULL;
 }
 
+struct error *run_opts__parse_maps(void *value, const char *text)
+{
+	struct run_opts *opts = value;
+	size_t nr_before = opts->maps.nr;
+
+	strlist__split(&opts->maps, text, ",");
+	return opts->maps.nr > nr_before ? NULL : error__new(EINVAL, "no map is named");
+}
+
 struct error *run_opts__parse_max_size(void *value, const char *text)
 {
 	struct run_opts *opts = value;
@@ -203,5 +212,6 @@ struct error *run_opts__complete(struct run_opts *opts)
 void run_opts__release(struct run_opts *opts)
 {
 	event_specs__release(&opts->specs);
+	strlist__release(&opts->maps);
 	array__release(&opts->toggles_ms);
 }

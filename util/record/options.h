@@ -5,6 +5,7 @@
 /* The settings of a run, and the options that every command with a run shares. */
 
 #include "base/options.h"
+#include "base/text.h"
 #include "bpf-loader.h"
 #include "event/target.h"
 
@@ -24,6 +25,7 @@ struct run_opts {
 	bool start_disabled;
 	const char *control;
 	const char *summary_path;
+	struct strlist maps; /* to dump */
 	bool dry_run, quiet;
 	unsigned int verbose;
 
@@ -43,6 +45,7 @@ struct error *run_opts__parse_freq(void *opts, const char *text);
 struct error *run_opts__parse_period(void *opts, const char *text);
 struct error *run_opts__parse_ring_size(void *opts, const char *text);
 struct error *run_opts__parse_delay(void *opts, const char *text);
+struct error *run_opts__parse_maps(void *opts, const char *text);
 struct error *run_opts__parse_max_size(void *opts, const char *text);
 struct error *run_opts__parse_switch(void *opts, const char *text);
 
@@ -90,6 +93,8 @@ static inline bool run_opts__switches_output(const struct run_opts *opts)
 	OPT_STRING(0, "clang-path", &(o)->loader.clang_path, "PATH", "the compiler for .c files"), \
 	OPT_STRING(0, "clang-opt", &(o)->loader.clang_opt, "OPTIONS", "more options for it"), \
 	OPT_STRING(0, "vmlinux", &(o)->loader.vmlinux, "FILE", "the kernel's debug information"), \
+	OPT_CALLBACK(0, "map-dump", o, "NAMES", "print these maps at the end, or 'all'", \
+		     run_opts__parse_maps), \
 	OPT_STRING(0, "summary", &(o)->summary_path, "FILE", "write the final counts as JSON"), \
 	OPT_FLAG(0, "dry-run", &(o)->dry_run, "print events, sites and fetches; change nothing"), \
 	OPT_FLAG('q', "quiet", &(o)->quiet, "print only warnings and errors"), \

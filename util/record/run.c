@@ -6,11 +6,14 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "event/signals.h"
 #include "event/warm-up.h"
 #include "kernel/privilege.h"
+#include "print/btf-value.h"
+#include "print/map-dump.h"
 #include "record/collector.h"
 #include "record/control.h"
 #include "record/events.h"
@@ -59,7 +62,8 @@ static struct error *resolve(struct run *run)
 	if (target->pids.nr || target->tids.nr)
 		opts->loader.pid = target->pids.nr ? target->pids.v[0] : target->tids.v[0];
 	run->loader = bpf_loader__new(&opts->loader);
-	return run_events__resolve(opts, run->loader);
+	TRY(run_events__resolve(opts, run->loader));
+	return map_dump__check(&opts->maps, run->loader);
 }
 
 static struct error *describe(const struct run *run)
@@ -115,6 +119,10 @@ static struct error *set_up(struct run *run)
 	TRY(evlist__open(&run->evlist, run->target));
 	warm_up__end(&run->warm_up);
 	TRY(bpf_loader__attach(run->loader));
+	run->sink->loader = run->loader;
+	run->sink->symbolizer = symbolizer__new();
+	run->sink->needs_mappings =
+		run->opts->maps.nr && bpf_loader__has_struct(run->loader, BTF_VALUE_STACK);
 	TRY(run->sink->open(run->sink, &run->evlist.evsels));
 	return open_summary(run);
 }
@@ -274,6 +282,30 @@ static void keep_first(struct error **first, struct error *err)
 		*first = err;
 }
 
+/* Leaves their JSON in JSON if the summary needs it. */
+static struct error *dump_maps(const struct run *run, struct strbuf *json)
+{
+	const struct strlist *names = &run->opts->maps;
+	const char *summary_path = run->opts->summary_path;
+	struct sink *sink = run->sink;
+	bool stdout_is_taken = sink->uses_stdout || (summary_path && streq(summary_path, "-"));
+	STRBUF(text);
+
+	if (!names->nr)
+		return NULL;
+	if (summary_path || sink->wants_json)
+		TRY(map_dump__print(names, run->loader, sink->symbolizer, true, json));
+	if (sink->wants_json)
+		strbuf__addf(&text, "{\"maps\":%s}\n", json->data);
+	else
+		TRY(map_dump__print(names, run->loader, sink->symbolizer, false, &text));
+	if (sink->put_text)
+		return sink->put_text(sink, &text);
+	if (!file__write_all(stdout_is_taken ? STDERR_FILENO : STDOUT_FILENO, text.data, text.len))
+		return error__errno("cannot print the maps");
+	return NULL;
+}
+
 /* Goes through with every step, whatever ERR and the steps before say. */
 static struct error *finish(struct run *run, struct error *err)
 {
@@ -284,7 +316,9 @@ static struct error *finish(struct run *run, struct error *err)
 	set_enabled(run, false);
 	if (run->opts->tail_synthesize)
 		synthesize__target(&synth, run->target);
+	run->sink->is_ending = true;
 	keep_first(&err, collector__drain(&run->collector, true));
+	keep_first(&err, dump_maps(run, &summary.maps));
 	summary__balance(&summary, &run->collector);
 	summary__print(&summary);
 	if (run->chains)
@@ -357,6 +391,7 @@ int run__main(struct run_opts *opts, struct sink *sink)
 		bpf_loader__delete(run.loader, failed || !run.started);
 	status = stop_command(&run, failed);
 
+	symbolizer__delete(take_ptr(sink->symbolizer));
 	collector__release(&run.collector);
 	evlist__release(&run.evlist);
 	target__delete(run.target);

@@ -4,11 +4,19 @@
 
 /* Where the records of a run go. */
 
-#include "event/evsel.h"
+#include "bpf-loader.h"
+#include "print/symbolizer.h"
 
 struct sink {
 	int latency_ms;   /* how long a record may wait in its ring */
 	bool uses_stdout; /* the command's output then goes to stderr */
+	bool wants_json;  /* from put_text */
+
+	/* The run sets these before open, which says whether the symbolizer must know processes. */
+	const struct bpf_loader *loader;
+	struct symbolizer *symbolizer;
+	bool needs_mappings;
+	bool is_ending; /* the next flush is the last */
 
 	/* Before anything starts. EVSELS are numbered, and last as long as the run. */
 	struct error *(*open)(struct sink *sink, const struct evsel_list *evsels);
@@ -22,6 +30,8 @@ struct sink {
 	 * than others of its pass or of the pass before. An error ends the run.
 	 */
 	struct error *(*flush)(struct sink *sink);
+	/* Puts out whole lines of results. Without it they go to stdout, unless that is in use. */
+	struct error *(*put_text)(struct sink *sink, const struct strbuf *text);
 	/* Called once if commit was, also after an error. */
 	struct error *(*finish)(struct sink *sink);
 	/* The samples that have really been put out, as of the last flush. */

@@ -148,6 +148,13 @@ struct error *summary__write_json(const struct summary *summary, int fd, const c
 	json_object_object_add(root, "events", events);
 	array__for_each(line, &summary->lines)
 		json_object_array_add(events, line_to_json(line));
+	if (summary->maps.len) {
+		struct json_object *maps = json_object_new_object();
+
+		json_object_set_serializer(maps, json_object_userdata_to_json_string,
+					   summary->maps.data, NULL);
+		json_object_object_add(root, "maps", maps);
+	}
 	strbuf__addf(&text, "%s\n",
 		     json_object_to_json_string_ext(root, JSON_C_TO_STRING_PRETTY |
 								  JSON_C_TO_STRING_SPACED |
@@ -161,4 +168,5 @@ struct error *summary__write_json(const struct summary *summary, int fd, const c
 void summary__release(struct summary *summary)
 {
 	array__release(&summary->lines);
+	strbuf__release(&summary->maps);
 }

@@ -16,7 +16,8 @@ struct summary_line {
 
 struct summary {
 	ARRAY(struct summary_line) lines;
-	u64 lost_tracking; /* records of mappings and tasks */
+	u64 lost_tracking;  /* records of mappings and tasks */
+	struct strbuf maps; /* a JSON object; or empty */
 };
 
 /* After the last drain, with the events still open. Also tells the sink what was lost. */

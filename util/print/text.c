@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "print/text.h"
+
+#include "base/text.h"
+
+#define MAX_DIGITS 20
+
+static const char hex_digits[] = "0123456789abcdef";
+
+void print__padded(struct strbuf *out, u64 value, size_t width, char fill)
+{
+	char digits[MAX_DIGITS], *end = digits + sizeof(digits), *at = end;
+
+	do
+		*--at = (char)('0' + value % 10);
+	while (value /= 10);
+	while (at > digits && (size_t)(end - at) < width)
+		*--at = fill;
+	strbuf__add(out, at, end - at);
+}
+
+void print__u64(struct strbuf *out, u64 value)
+{
+	print__padded(out, value, 0, ' ');
+}
+
+void print__s64(struct strbuf *out, s64 value)
+{
+	if (value < 0)
+		strbuf__addch(out, '-');
+	print__u64(out, value < 0 ? -(u64)value : (u64)value);
+}
+
+void print__hex(struct strbuf *out, u64 value)
+{
+	char digits[MAX_DIGITS], *end = digits + sizeof(digits), *at = end;
+
+	do
+		*--at = hex_digits[value & 15];
+	while (value >>= 4);
+	*--at = 'x';
+	*--at = '0';
+	strbuf__add(out, at, end - at);
+}
+
+static bool is_plain(char ch)
+{
+	return ch >= ' ' && ch <= '~' && ch != '"' && ch != '\\';
+}
+
+/* Takes the run of bytes above ASCII at TEXT, and returns its length. */
+static size_t add_non_ascii(struct strbuf *out, const char *text, size_t max_len, bool json)
+{
+	__autofree char *run = NULL, *safe = NULL;
+	size_t len = 0;
+
+	while (len < max_len && (u8)text[len] >= 0x80)
+		len++;
+	run = xstrndup(text, len);
+	safe = text__escape(run);
+	for (const char *at = safe; *at; at++) {
+		if (json && *at == '\\')
+			strbuf__addch(out, '\\');
+		strbuf__addch(out, *at);
+	}
+	return len;
+}
+
+static void add_escaped(struct strbuf *out, const char *text, size_t len, bool json)
+{
+	static const char special[] = "\"\\\n\r\t", letters[] = "\"\\nrt";
+
+	for (size_t at = 0; at < len;) {
+		size_t start = at;
+		const char *known;
+
+		while (at < len && is_plain(text[at]))
+			at++;
+		strbuf__add(out, text + start, at - start);
+		if (at == len)
+			break;
+		if ((u8)text[at] >= 0x80) {
+			at += add_non_ascii(out, text + at, len - at, json);
+			continue;
+		}
+		known = strchr(special, text[at]);
+		if (known)
+			strbuf__addf(out, "\\%c", letters[known - special]);
+		else
+			strbuf__addf(out, json ? "\\u%04x" : "\\x%02x", text[at]);
+		at++;
+	}
+}
+
+void print__string(struct strbuf *out, const char *text, size_t max_len, bool json)
+{
+	strbuf__addch(out, '"');
+	add_escaped(out, text, strnlen(text, max_len), json);
+	strbuf__addch(out, '"');
+}
+
+void print__name(struct strbuf *out, const char *name, bool json)
+{
+	if (json)
+		print__string(out, name, strlen(name), true);
+	else
+		add_escaped(out, name, strlen(name), false);
+}
+
+void print__bytes(struct strbuf *out, const void *data, size_t size, bool json)
+{
+	if (json)
+		strbuf__addch(out, '"');
+	for (const u8 *byte = data; size--; byte++) {
+		strbuf__addch(out, hex_digits[*byte >> 4]);
+		strbuf__addch(out, hex_digits[*byte & 15]);
+	}
+	if (json)
+		strbuf__addch(out, '"');
+}
+
+void print__key(struct strbuf *out, const char *key, bool json)
+{
+	if (out->len && out->data[out->len - 1] != '{')
+		strbuf__addch(out, json ? ',' : ' ');
+	print__name(out, key, json);
+	strbuf__addch(out, json ? ':' : '=');
+}
+
+u64 print__load(const void *data, size_t size, bool is_signed)
+{
+	unsigned int spare = 64 - 8 * size;
+	u64 value = 0;
+
+	memcpy(&value, data, size);
+	return is_signed && size ? (u64)((s64)(value << spare) >> spare) : value;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PRINT_TEXT_H
+#define PERF_BPF_PRINT_TEXT_H
+
+/* Numbers and strings for output that is made millions of times, as text or as JSON. */
+
+#include "base/strbuf.h"
+
+void print__u64(struct strbuf *out, u64 value);
+void print__s64(struct strbuf *out, s64 value);
+/* With "0x". */
+void print__hex(struct strbuf *out, u64 value);
+/* At least WIDTH characters, with FILL before the digits. */
+void print__padded(struct strbuf *out, u64 value, size_t width, char fill);
+
+/*
+ * In double quotes, up to a NUL or MAX_LEN bytes. The result is safe on a terminal. A byte that is
+ * not UTF-8 becomes \xNN; in JSON, those four characters.
+ */
+void print__string(struct strbuf *out, const char *text, size_t max_len, bool json);
+/* A name: in JSON a string, in text the same without quotes. */
+void print__name(struct strbuf *out, const char *name, bool json);
+/* Two hexadecimal digits for each byte; in JSON, in quotes. */
+void print__bytes(struct strbuf *out, const void *data, size_t size, bool json);
+/* " KEY=" in text; in JSON, "KEY": with a comma before it unless an object has just begun. */
+void print__key(struct strbuf *out, const char *key, bool json);
+
+/* The SIZE (1 to 8) bytes at DATA, which need not be aligned. */
+u64 print__load(const void *data, size_t size, bool is_signed);
+
+#endif

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_VALUE_STYLE_H
+#define PERF_BPF_PROBE_VALUE_STYLE_H
+
+/* What the source says about a value beyond its size and sign: how people would write it. */
+
+#include "base/array.h"
+
+struct enumerator {
+	char *name;
+	u64 value;
+};
+
+/* A zeroed one says nothing. */
+struct value_style {
+	bool is_number; /* not an address, and not raw bits */
+	ARRAY(struct enumerator) names;
+};
+
+void value_style__add(struct value_style *style, const char *name, u64 value);
+/* Compares the low SIZE bytes. NULL if VALUE has no name. */
+const char *value_style__name(const struct value_style *style, u64 value, u32 size);
+/* Keeps in STYLE only what OTHER says too. */
+void value_style__merge(struct value_style *style, const struct value_style *other);
+void value_style__release(struct value_style *style);
+
+#endif

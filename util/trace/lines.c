@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "trace/lines.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "print/btf-value.h"
+#include "print/text.h"
+#include "trace/probe-fields.h"
+#include "trace/tracepoint-fields.h"
+
+#define SECONDS_WIDTH 4
+/* The kernel pads BPF output so that it fills whole words, with its 32-bit size before it. */
+#define MAX_PADDING 7
+
+struct line_format {
+	struct strbuf label;
+	bool needs_mappings, is_printk;
+
+	/* At most one of these. */
+	struct probe_fields probe;
+	struct tep_event *tracepoint;
+	struct btf_value output;
+};
+
+static struct error *choose_fields(struct lines *lines, struct line_format *format,
+				   const struct evsel *evsel, const struct bpf_loader *loader)
+{
+	struct btf_value *output = &format->output;
+	const struct probe_event *probe;
+	bool has_mask;
+
+	probe = bpf_loader__probe_of(loader, evsel, &has_mask);
+	if (probe) {
+		probe_fields__init(&format->probe, probe, has_mask);
+		format->needs_mappings |= probe->is_user && format->probe.sites.nr;
+	} else if (evsel->attr.type == PERF_TYPE_TRACEPOINT) {
+		return tracepoint_formats__add(&lines->tracepoints, evsel, lines->symbolizer,
+					       &format->tracepoint);
+	} else if (!evsel__is_bpf_output(evsel)) {
+		format->needs_mappings = true;
+	} else if (bpf_loader__output_type(loader, evsel, &output->btf, &output->type_id)) {
+		output->size = max(btf__resolve_size(output->btf, output->type_id), 0LL);
+		format->needs_mappings |= bpf_loader__has_struct(loader, BTF_VALUE_STACK);
+	}
+	return NULL;
+}
+
+struct error *lines__add_event(struct lines *lines, const struct evsel *evsel,
+			       const struct bpf_loader *loader)
+{
+	struct line_format *format = array__push(&lines->formats);
+	const char *short_name = text__after(evsel->name, "perf_bpf_probe:") ?: evsel->name;
+
+	lines->tasks.json = lines->json;
+	strbuf__addstr(&format->label, lines->json ? ",\"event\":" : " ");
+	print__name(&format->label, lines->json ? evsel->name : short_name, lines->json);
+	strbuf__addstr(&format->label, lines->json ? ",\"fields\":{" : ":");
+	format->needs_mappings = evsel->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+	format->is_printk = streq(evsel->name, BPF_LOADER_PRINTK_EVENT);
+	return choose_fields(lines, format, evsel, loader);
+}
+
+bool lines__need_mappings(const struct lines *lines)
+{
+	array__for_each(format, &lines->formats) {
+		if (format->needs_mappings)
+			return true;
+	}
+	return false;
+}
+
+/* Text that ends with a NUL, and then has nothing but padding. */
+static bool is_text(const char *data, size_t size)
+{
+	size_t len = strnlen(data, size), end = len;
+
+	while (end < size && !data[end])
+		end++;
+	if (!len || len == size || (end < size && size - len > MAX_PADDING + 1))
+		return false;
+	for (size_t i = 0; i < len; i++) {
+		if ((u8)data[i] < ' ' && !strchr("\t\n\r\033", data[i]))
+			return false;
+	}
+	/* A small number is one character and then zeros. */
+	return len > 1 || size <= sizeof(u32);
+}
+
+static void print_output(struct lines *lines, const struct line_format *format,
+			 const struct sample *sample, struct strbuf *out)
+{
+	const struct btf_printer printer = { out, lines->json, lines->symbolizer, sample->time_ns,
+					     &lines->below };
+	struct btf_value value = format->output;
+	const char *text = sample->raw;
+
+	if (value.size && sample->raw_size >= value.size &&
+	    sample->raw_size <= value.size + MAX_PADDING) {
+		value.data = sample->raw;
+		btf_value__print_members(&value, &printer);
+	} else if (format->is_printk || is_text(text, sample->raw_size)) {
+		size_t len = strnlen(text, sample->raw_size);
+
+		if (lines->json)
+			print__key(out, "text", true);
+		else
+			strbuf__addch(out, ' ');
+		print__string(out, text, len - (len && text[len - 1] == '\n'), lines->json);
+	} else {
+		print__key(out, "bytes", lines->json);
+		print__bytes(out, sample->raw, sample->raw_size, lines->json);
+	}
+}
+
+static void print_fields(struct lines *lines, const struct sample *sample,
+			 const struct evsel *evsel, struct strbuf *out)
+{
+	const struct line_format *format = &lines->formats.v[evsel->index];
+	const struct code_address at = { (pid_t)sample->pid, sample->time_ns, sample->ip, false };
+
+	if (format->probe.probe) {
+		probe_fields__print(&format->probe, sample, lines->symbolizer, lines->json, out);
+	} else if (format->tracepoint) {
+		tracepoint_formats__print(lines->tracepoints, format->tracepoint, sample,
+					  lines->json, out);
+	} else if (evsel__is_bpf_output(evsel)) {
+		print_output(lines, format, sample, out);
+	} else {
+		print__key(out, "at", lines->json);
+		symbolizer__print(lines->symbolizer, at, lines->json, out);
+	}
+}
+
+static void print_time(const struct lines *lines, u64 time_ns, struct strbuf *out)
+{
+	if (lines->json) {
+		strbuf__addstr(out, "{\"time_ns\":");
+		print__u64(out, time_ns);
+		return;
+	}
+	time_ns -= min(time_ns, lines->start_ns);
+	print__padded(out, time_ns / NSEC_PER_SEC, SECONDS_WIDTH, ' ');
+	strbuf__addch(out, '.');
+	print__padded(out, time_ns % NSEC_PER_SEC / 1000, 6, '0');
+	strbuf__addch(out, ' ');
+}
+
+void lines__print(struct lines *lines, const struct sample *sample, const struct evsel *evsel,
+		  struct strbuf *out)
+{
+	const struct code_address at = { .pid = (pid_t)sample->pid, .time_ns = sample->time_ns };
+	const struct strbuf *label = &lines->formats.v[evsel->index].label;
+
+	strbuf__truncate(&lines->below, 0);
+	print_time(lines, sample->time_ns, out);
+	tasks__print(&lines->tasks, sample->pid, sample->tid, out);
+	if (lines->json && sample->tid != UINT32_MAX) {
+		strbuf__addstr(out, ",\"cpu\":");
+		print__u64(out, sample->cpu);
+	}
+	strbuf__add(out, label->data, label->len);
+	print_fields(lines, sample, evsel, out);
+	strbuf__addstr(out, lines->json ? "}" : strbuf__str(&lines->below));
+	if (evsel->attr.sample_type & PERF_SAMPLE_CALLCHAIN) {
+		if (lines->json)
+			print__key(out, "stack", true);
+		symbolizer__print_stack(lines->symbolizer, at, sample->chain, sample->nr_chain,
+					lines->json, out);
+	}
+	strbuf__addstr(out, lines->json ? "}\n" : "\n");
+}
+
+void lines__release(struct lines *lines)
+{
+	array__for_each(format, &lines->formats) {
+		strbuf__release(&format->label);
+		probe_fields__release(&format->probe);
+	}
+	array__release(&lines->formats);
+	tracepoint_formats__delete(take_ptr(lines->tracepoints));
+	tasks__release(&lines->tasks);
+	strbuf__release(&lines->below);
+}

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "trace/printer.h"
+
+#include "base/clock.h"
+#include "data/output.h"
+#include "print/btf-value.h"
+#include "trace/lines.h"
+#include "trace/order.h"
+
+/* A sample is printed in the pass after the one that brought it. */
+#define LATENCY_MS 20
+#define WRITE_SIZE (128U << 10)
+#define SWEEP_MS 10000
+
+struct line_end {
+	size_t offset, event;
+};
+
+struct printer {
+	struct sink sink;
+	struct printer_opts opts;
+	struct output output;
+	struct order order;
+	struct lines lines;
+
+	struct strbuf text;
+	ARRAY(struct line_end) ends; /* of the samples in `text` */
+	u64 *nr_printed;             /* for each event */
+	u64 swept_ms;
+	bool failed;
+	struct error *failure; /* until it is reported */
+};
+
+static struct error *check_event(const struct evsel *evsel)
+{
+	if (evsel->attr.write_backward)
+		return error__new(EINVAL, "event '%s': trace cannot overwrite", evsel->name);
+	if (evsel->attr.sample_type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK))
+		return error__hint(
+			error__new(EINVAL,
+				   "event '%s': trace prints no stack copies or branch records",
+				   evsel->name),
+			"--call-graph bpf gives whole stacks without frame pointers");
+	return NULL;
+}
+
+static struct error *printer__open(struct sink *sink, const struct evsel_list *evsels)
+{
+	struct printer *printer = (struct printer *)sink;
+	__autoarray struct evsel_list shown = { 0 };
+
+	evsel_list__shown(evsels, &shown);
+	printer->nr_printed = xcalloc(shown.nr, sizeof(*printer->nr_printed));
+	printer->lines.json = printer->opts.json;
+	printer->lines.symbolizer = sink->symbolizer;
+	array__for_each(evsel, &shown) {
+		TRY(check_event(*evsel));
+		TRY(lines__add_event(&printer->lines, *evsel, sink->loader));
+	}
+	sink->needs_mappings |= lines__need_mappings(&printer->lines);
+	TRY(output__open(&printer->output, printer->opts.path));
+	if (!printer->opts.absolute_times)
+		printer->lines.start_ns = clock__now_ns(CLOCK_MONOTONIC);
+	printer->swept_ms = clock__now_ms();
+	return NULL;
+}
+
+static struct error *printer__commit(struct sink *sink)
+{
+	return output__commit(&((struct printer *)sink)->output);
+}
+
+/* Only samples whose text has gone out whole count as printed. */
+static void write_text(struct printer *printer)
+{
+	u64 start = printer->output.size, whole = 0;
+
+	if (!printer->failed)
+		printer->failure =
+			output__append(&printer->output, printer->text.data, printer->text.len);
+	array__for_each(end, &printer->ends) {
+		if (end->offset > printer->output.size - start)
+			break;
+		printer->nr_printed[end->event]++;
+		whole = end->offset;
+	}
+	if (printer->failure && !printer->failed) {
+		printer->failed = true;
+		output__truncate(&printer->output, start + whole);
+	}
+	strbuf__truncate(&printer->text, 0);
+	printer->ends.nr = 0;
+}
+
+static void take_record(const struct perf_event_header *record, const struct evsel *evsel,
+			void *arg)
+{
+	struct printer *printer = arg;
+	struct sample sample;
+
+	if (record->type != PERF_RECORD_SAMPLE) {
+		tasks__note(&printer->lines.tasks, record);
+	} else if (!printer->failed && sample__parse(&sample, record, &evsel->attr)) {
+		lines__print(&printer->lines, &sample, evsel, &printer->text);
+		array__add(&printer->ends, (struct line_end){ printer->text.len, evsel->index });
+		if (printer->text.len >= WRITE_SIZE)
+			write_text(printer);
+	}
+}
+
+static void printer__add(struct sink *sink, const struct perf_event_header *record,
+			 const struct evsel *evsel)
+{
+	struct printer *printer = (struct printer *)sink;
+	struct sample sample;
+
+	if (record->type == PERF_RECORD_SAMPLE)
+		sample__parse(&sample, record, &evsel->attr);
+	else if (record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_FORK ||
+		 record->type == PERF_RECORD_EXIT)
+		record__parse_ending(&sample, record, &evsel->attr);
+	else
+		return;
+	order__add(&printer->order, record, evsel, sample.time_ns);
+}
+
+static struct error *printer__flush(struct sink *sink)
+{
+	struct printer *printer = (struct printer *)sink;
+	u64 printed_ns = printer->order.safe_ns;
+
+	order__flush(&printer->order, sink->is_ending, take_record, printer);
+	write_text(printer);
+	if (clock__now_ms() >= printer->swept_ms + SWEEP_MS) {
+		printer->swept_ms = clock__now_ms();
+		tasks__sweep(&printer->lines.tasks);
+		/* A stack in a map may be printed long after its process has gone. */
+		if (!bpf_loader__has_struct(sink->loader, BTF_VALUE_STACK))
+			symbolizer__forget(sink->symbolizer, printed_ns);
+	}
+	return take_ptr(printer->failure);
+}
+
+static struct error *printer__put_text(struct sink *sink, const struct strbuf *text)
+{
+	struct printer *printer = (struct printer *)sink;
+
+	strbuf__add(&printer->text, text->data, text->len);
+	write_text(printer);
+	return take_ptr(printer->failure);
+}
+
+static struct error *printer__finish(struct sink *sink)
+{
+	return output__close(&((struct printer *)sink)->output);
+}
+
+static u64 printer__nr_samples(const struct sink *sink, const struct evsel *evsel)
+{
+	return ((const struct printer *)sink)->nr_printed[evsel->index];
+}
+
+struct sink *printer__new(const struct printer_opts *opts)
+{
+	struct printer *printer = xzalloc(sizeof(*printer));
+
+	printer->opts = *opts;
+	printer->output.fd = -1;
+	printer->sink = (struct sink){
+		.latency_ms = LATENCY_MS,
+		.uses_stdout = output__is_stdout(opts->path),
+		.wants_json = opts->json,
+		.open = printer__open,
+		.commit = printer__commit,
+		.add = printer__add,
+		.flush = printer__flush,
+		.put_text = printer__put_text,
+		.finish = printer__finish,
+		.nr_samples = printer__nr_samples,
+	};
+	return &printer->sink;
+}
+
+void printer__delete(struct sink *sink)
+{
+	struct printer *printer = (struct printer *)sink;
+
+	if (!printer)
+		return;
+	output__release(&printer->output);
+	order__release(&printer->order);
+	lines__release(&printer->lines);
+	strbuf__release(&printer->text);
+	array__release(&printer->ends);
+	error__delete(printer->failure);
+	free(printer->nr_printed);
+	free(printer);
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_TRACE_PRINTER_H
+#define PERF_BPF_TRACE_PRINTER_H
+
+/* The sink that prints samples as they come, in time order. */
+
+#include "record/sink.h"
+
+struct printer_opts {
+	const char *path; /* "-" is stdout */
+	bool json;
+	bool absolute_times; /* as the clock has them, not from the start of the run */
+};
+
+struct sink *printer__new(const struct printer_opts *opts);
+void printer__delete(struct sink *sink);
+DEFINE_CLEANUP(printer__delete, struct sink)
+
+#endif

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "trace/probe-fields.h"
+
+#include "base/text.h"
+#include "loader/format.h"
+#include "print/text.h"
+
+struct site_name {
+	u64 where; /* a file offset, or a kernel address */
+	const char *function;
+};
+
+static int compare_sites(const void *a, const void *b)
+{
+	return compare(((const struct site_name *)a)->where, ((const struct site_name *)b)->where);
+}
+
+static bool needs_function(const struct probe_event *probe)
+{
+	array__for_each(arg, &probe->args) {
+		if (streq(arg->name, "func"))
+			return false;
+	}
+	array__for_each(site, &probe->sites) {
+		if (!streq(site->function ?: "", probe->sites.v[0].function ?: ""))
+			return true;
+	}
+	return false;
+}
+
+void probe_fields__init(struct probe_fields *fields, const struct probe_event *probe, bool has_mask)
+{
+	*fields = (struct probe_fields){ .probe = probe, .has_mask = has_mask };
+	for (size_t i = 0; i <= probe->args.nr; i++)
+		fields->offsets[i] = format__arg_offset(probe, i);
+	if (!needs_function(probe))
+		return;
+	array__for_each(site, &probe->sites)
+		array__add(&fields->sites,
+			   (struct site_name){ probe->is_user ? site->file_off : site->kernel_addr,
+					       site->function });
+	array__sort(&fields->sites, compare_sites);
+}
+
+void probe_fields__release(struct probe_fields *fields)
+{
+	array__release(&fields->sites);
+}
+
+static void print_unknown(bool json, struct strbuf *out)
+{
+	strbuf__addstr(out, json ? "null" : "(fault)");
+}
+
+/* The site knows best: an inlined copy lies in another function's symbol. */
+static void print_function(const struct probe_fields *fields, const struct sample *sample,
+			   struct symbolizer *symbolizer, bool json, struct strbuf *out)
+{
+	const struct code_address at = {
+		.pid = (pid_t)sample->pid,
+		.time_ns = sample->time_ns,
+		.addr = print__load((const char *)sample->raw + FORMAT_ADDRESS_OFFSET, 8, false),
+	};
+	const struct site_name *site = NULL;
+	struct site_name key = { .where = at.addr };
+	const char *name;
+
+	if (!fields->probe->is_user || symbolizer__file_offset(symbolizer, at, &key.where))
+		site = bsearch(&key, fields->sites.v, fields->sites.nr, sizeof(key), compare_sites);
+	name = site && site->function ? site->function : symbolizer__name(symbolizer, at).function;
+	print__key(out, "func", json);
+	if (name)
+		print__name(out, name, json);
+	else
+		print_unknown(json, out);
+}
+
+/* The field holds the string's length and its offset; a length of 0 is a failed read. */
+static void print_string(const struct probe_fields *fields, const struct sample *sample,
+			 u32 locator, bool json, struct strbuf *out)
+{
+	u32 offset = locator & 0xffff, len = locator >> 16;
+
+	if ((!len && !fields->has_mask) || offset + len > sample->raw_size)
+		print_unknown(json, out);
+	else
+		print__string(out, (const char *)sample->raw + offset, len, json);
+}
+
+static void print_number(const struct probe_arg *arg, const void *data, bool json,
+			 struct strbuf *out)
+{
+	u64 number = print__load(data, arg->type.size, arg->type.kind == VALUE_SIGNED);
+	const char *name = value_style__name(&arg->style, number, arg->type.size);
+
+	if (name)
+		print__name(out, name, json);
+	else if (arg->type.kind == VALUE_SIGNED)
+		print__s64(out, (s64)number);
+	else if (arg->type.kind == VALUE_HEX && !arg->style.is_number && !json)
+		print__hex(out, number);
+	else
+		print__u64(out, number);
+}
+
+void probe_fields__print(const struct probe_fields *fields, const struct sample *sample,
+			 struct symbolizer *symbolizer, bool json, struct strbuf *out)
+{
+	const struct probe_event *probe = fields->probe;
+	u32 mask_offset = fields->offsets[probe->args.nr];
+	const char *raw = sample->raw;
+	u64 failed = 0;
+
+	if (sample->raw_size < mask_offset + (fields->has_mask ? sizeof(failed) : 0))
+		return;
+	if (fields->has_mask)
+		failed = print__load(raw + mask_offset, sizeof(failed), false);
+	if (fields->sites.nr)
+		print_function(fields, sample, symbolizer, json, out);
+	for (size_t i = 0; i < probe->args.nr; i++) {
+		const struct probe_arg *arg = &probe->args.v[i];
+		const char *data = raw + fields->offsets[i];
+
+		print__key(out, arg->name, json);
+		if (failed >> i & 1)
+			print_unknown(json, out);
+		else if (value_type__is_string(arg->type))
+			print_string(fields, sample, print__load(data, sizeof(u32), false), json,
+				     out);
+		else
+			print_number(arg, data, json, out);
+	}
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_TRACE_PROBE_FIELDS_H
+#define PERF_BPF_TRACE_PROBE_FIELDS_H
+
+/* The fields of a probe's sample. */
+
+#include "print/symbolizer.h"
+#include "probe-event.h"
+
+struct probe_fields {
+	const struct probe_event *probe;
+	bool has_mask;
+	u32 offsets[PROBE_MAX_ARGS + 1];
+	/* By address, if they are in more than one function; "func" then comes first. */
+	ARRAY(struct site_name) sites;
+};
+
+void probe_fields__init(struct probe_fields *fields, const struct probe_event *probe,
+			bool has_mask);
+void probe_fields__release(struct probe_fields *fields);
+/* SYMBOLIZER is needed only if there are sites. */
+void probe_fields__print(const struct probe_fields *fields, const struct sample *sample,
+			 struct symbolizer *symbolizer, bool json, struct strbuf *out);
+
+#endif

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "trace/tracepoint-fields.h"
+
+#include <event-parse.h>
+
+#include "base/text.h"
+#include "kernel/tracefs.h"
+#include "print/text.h"
+
+struct tracepoint_formats {
+	struct tep_handle *tep;
+	struct trace_seq line;
+};
+
+static char *name_function(void *symbolizer, unsigned long long *addr, char **module)
+{
+	struct code_name name =
+		symbolizer__name(symbolizer, (struct code_address){ .addr = *addr });
+
+	*module = NULL;
+	if (name.function)
+		*addr -= name.offset;
+	return (char *)name.function;
+}
+
+static struct tracepoint_formats *formats__new(struct symbolizer *symbolizer)
+{
+	struct tracepoint_formats *formats = xzalloc(sizeof(*formats));
+	STRBUF(strings);
+
+	tep_set_loglevel(TEP_LOG_NONE);
+	trace_seq_init(&formats->line);
+	formats->tep = tep_alloc();
+	if (!formats->tep)
+		return formats;
+	tep_set_long_size(formats->tep, sizeof(long));
+	tep_set_function_resolver(formats->tep, name_function, symbolizer);
+	error__delete(tracefs__read(&strings, "printk_formats"));
+	tep_parse_printk_formats(formats->tep, strbuf__str(&strings));
+	return formats;
+}
+
+struct error *tracepoint_formats__add(struct tracepoint_formats **formats,
+				      const struct evsel *evsel, struct symbolizer *symbolizer,
+				      struct tep_event **event)
+{
+	struct tep_handle *tep;
+	STRBUF(text);
+
+	if (!*formats)
+		*formats = formats__new(symbolizer);
+	tep = (*formats)->tep;
+	TRY(tracefs__read(&text, "events/%s/%s/format", evsel->tracepoint_system,
+			  evsel->tracepoint_name));
+	*event = NULL;
+	if (tep)
+		tep_parse_format(tep, event, strbuf__str(&text), text.len,
+				 evsel->tracepoint_system);
+	return *event ? NULL : error__new(EINVAL, "cannot read the format of '%s'", evsel->name);
+}
+
+void tracepoint_formats__delete(struct tracepoint_formats *formats)
+{
+	if (!formats)
+		return;
+	trace_seq_destroy(&formats->line);
+	tep_free(formats->tep);
+	free(formats);
+}
+
+/* A system call's arguments all have 8 bytes and no sign, whatever their types say. */
+static void narrow_syscall_arg(const struct tep_format_field *field, size_t *size, bool *is_signed)
+{
+	static const struct {
+		const char *type;
+		size_t size;
+		bool is_signed;
+	} types[] = {
+		{ "int", 4, true },           { "pid_t", 4, true },     { "clockid_t", 4, true },
+		{ "key_t", 4, true },         { "mqd_t", 4, true },     { "timer_t", 4, true },
+		{ "key_serial_t", 4, true },  { "__s32", 4, true },     { "rwf_t", 4, true },
+		{ "long", 8, true },          { "off_t", 8, true },     { "loff_t", 8, true },
+		{ "unsigned int", 4, false }, { "unsigned", 4, false }, { "u32", 4, false },
+		{ "__u32", 4, false },        { "uid_t", 4, false },    { "gid_t", 4, false },
+		{ "umode_t", 2, false },
+	};
+	const char *type = text__after(field->type, "const ") ?: field->type;
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		if (streq(type, types[i].type)) {
+			*size = min(*size, types[i].size);
+			*is_signed = types[i].is_signed;
+		}
+	}
+}
+
+static void print_number(const struct tep_format_field *field, const char *data, size_t size,
+			 bool json, struct strbuf *out)
+{
+	bool is_signed = field->flags & TEP_FIELD_IS_SIGNED;
+
+	if (streq(field->event->system, "syscalls"))
+		narrow_syscall_arg(field, &size, &is_signed);
+	if (is_signed)
+		print__s64(out, (s64)print__load(data, size, true));
+	else if ((field->flags & TEP_FIELD_IS_POINTER) && !json)
+		print__hex(out, print__load(data, size, false));
+	else
+		print__u64(out, print__load(data, size, false));
+}
+
+static void print_field(const struct tep_format_field *field, const struct sample *sample,
+			bool json, struct strbuf *out)
+{
+	size_t offset = field->offset, size = field->size, step = field->elementsize;
+	const char *raw = sample->raw;
+
+	if ((field->flags & TEP_FIELD_IS_DYNAMIC) && offset + sizeof(u32) <= sample->raw_size) {
+		u32 locator = print__load(raw + offset, sizeof(u32), false);
+
+		offset = (locator & 0xffff) +
+			 (field->flags & TEP_FIELD_IS_RELATIVE ? offset + size : 0);
+		size = locator >> 16;
+	}
+	if (offset + size > sample->raw_size)
+		return;
+	print__key(out, field->name, json);
+	/* The library takes any array of bytes for a string, addresses included. */
+	if ((field->flags & TEP_FIELD_IS_STRING) && strstr(field->type, "char") &&
+	    !strstr(field->type, "unsigned")) {
+		print__string(out, raw + offset, size, json);
+	} else if ((field->flags & TEP_FIELD_IS_ARRAY) && step && step <= sizeof(u64)) {
+		strbuf__addch(out, '[');
+		for (size_t at = 0; at + step <= size; at += step) {
+			strbuf__addstr(out, at ? "," : "");
+			print_number(field, raw + offset + at, step, json, out);
+		}
+		strbuf__addch(out, ']');
+	} else if (size && size <= sizeof(u64)) {
+		print_number(field, raw + offset, size, json, out);
+	} else {
+		print__bytes(out, raw + offset, size, json);
+	}
+}
+
+static void print_words(struct tracepoint_formats *formats, const struct sample *sample,
+			struct strbuf *out)
+{
+	struct tep_record record = { .data = (void *)sample->raw, .size = (int)sample->raw_size };
+	__autofree char *safe = NULL;
+
+	trace_seq_reset(&formats->line);
+	tep_print_event(formats->tep, &formats->line, &record, "%s", TEP_PRINT_INFO);
+	trace_seq_terminate(&formats->line);
+	safe = text__escape(text__trim(formats->line.buffer));
+	strbuf__addch(out, ' ');
+	strbuf__addstr(out, safe);
+}
+
+void tracepoint_formats__print(struct tracepoint_formats *formats, struct tep_event *event,
+			       const struct sample *sample, bool json, struct strbuf *out)
+{
+	if (!json && !(event->flags & TEP_EVENT_FL_FAILED) && !streq(event->system, "syscalls")) {
+		print_words(formats, sample, out);
+		return;
+	}
+	for (const struct tep_format_field *field = event->format.fields; field;
+	     field = field->next) {
+		if (!streq(field->name, "__syscall_nr"))
+			print_field(field, sample, json, out);
+	}
+}
