@@ -17,6 +17,7 @@ static void balance_line(struct summary_line *line, const struct collector *coll
 	struct books books = { 0 };
 
 	line->unwritten = tally->samples - kept;
+	line->lost_in_rings = line->books.lost;
 	line->throttles = tally->throttles;
 	line->has_program = bpf_loader__balance(collector->loader, line->evsel, kept, &books);
 	if (!line->has_program) {
@@ -87,13 +88,20 @@ static void print_line(const struct summary_line *line)
 static void warn_of_line(const struct summary_line *line)
 {
 	const char *name = line->evsel->name;
+	bool expected = line->books.in_table || line->evsel->attr.write_backward;
+	u64 lost = expected ? 0 : line->books.lost - min(line->books.lost, line->unwritten);
+	u64 in_rings = min(lost, line->lost_in_rings);
 
 	if (line->unwritten)
 		pr_warning("%s: %" PRIu64 " samples could not be written", name, line->unwritten);
-	if (line->books.lost > line->unwritten && !line->books.in_table &&
-	    !line->evsel->attr.write_backward)
+	if (in_rings)
 		pr_warning("%s: %" PRIu64 " samples were lost; a larger buffer (-m) may help", name,
-			   line->books.lost - line->unwritten);
+			   in_rings);
+	if (lost > in_rings)
+		pr_warning(
+			"%s: the kernel made no sample of %" PRIu64
+			" hits; it makes none late in a task's exit without -a, nor of what another tool's program drops",
+			name, lost - in_rings);
 	if (line->throttles)
 		pr_warning("%s: the kernel paused sampling %" PRIu64
 			   " times, to stay below kernel.perf_event_max_sample_rate",

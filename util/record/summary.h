@@ -10,6 +10,7 @@ struct summary_line {
 	const struct evsel *evsel;
 	bool has_program;
 	struct books books;
+	u64 lost_in_rings;
 	u64 unwritten; /* of the lost, those that reached us but not the output */
 	u64 throttles;
 };
