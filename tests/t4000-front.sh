@@ -110,6 +110,11 @@ test_expect_success 'perf record takes a BPF event in each spelling' '
 	done
 '
 
+test_expect_success '--probe is a BPF event too' '
+	"$front/perf" record -N --probe "exec=./w;all=f" ./w &&
+	expect_samples 10 all
+'
+
 test_expect_success 'perf test runs our suites by their old names' '
 	"$front/perf" test -s 1.5 LLVM 2>out &&
 	expect_eq "$(grep -c ": Ok$" out)" 4 &&

@@ -20,7 +20,7 @@ static const struct grammar grammars[] = {
 	{ "record", "CDFGcejkmoprtu", "ISz",
 	  " affinity branch-filter call-graph cgroup clang-opt clang-path clockid control count cpu"
 	  " delay event filter freq max-size mmap-flush mmap-pages num-thread-synthesize output pid"
-	  " proc-map-timeout realtime setup-filter summary switch-max-files switch-output-event"
+	  " probe proc-map-timeout realtime setup-filter summary switch-max-files switch-output-event"
 	  " synth tid uid vmlinux ",
 	  "i" },
 	{ "stat", "CDGIMbeoprtx", "",
@@ -49,9 +49,9 @@ static const struct {
 	char letter;
 	const char *name;
 } wanted[] = {
-	{ 'e', "event" },    { 'p', "pid" },    { 't', "tid" },           { 'u', "uid" },
-	{ 'C', "cpu" },      { 'G', "cgroup" }, { 'a', "all-cpus" },      { 'v', "verbose" },
-	{ 0, "no-inherit" }, { 0, "vmlinux" },  { 0, "for-each-cgroup" },
+	{ 'e', "event" },    { 'p', "pid" },    { 't', "tid" },      { 'u', "uid" },
+	{ 'C', "cpu" },      { 'G', "cgroup" }, { 'a', "all-cpus" }, { 'v', "verbose" },
+	{ 0, "no-inherit" }, { 0, "vmlinux" },  { 0, "probe" },      { 0, "for-each-cgroup" },
 };
 
 static bool lists(const char *names, const char *name, bool or_longer)
