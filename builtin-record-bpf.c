@@ -27,6 +27,8 @@ static struct error *parse_options(int argc, char **argv, struct run_opts *run,
 	bool always;
 	const struct option_spec specs[] = {
 		RUN_OPTIONS(run),
+		OPT_CALLBACK('c', "count", run, "N", "sample one in N events",
+			     run_opts__parse_period),
 		OPT_STRING('o', "output", &data->path, "FILE",
 			   "write here, not to perf.data; - is stdout"),
 		OPT_FLAG('d', "data", &sampling->with_address, "add data addresses to samples"),

@@ -4,13 +4,101 @@
 #include "record/run.h"
 #include "trace/printer.h"
 
+#define MIN_INTERVAL_S 0.1
+#define MAX_INTERVAL_S 1e6
+
+static struct error *set_kind(struct aggregate_opts *aggregate, enum aggregate_kind kind,
+			      const char *value)
+{
+	if (aggregate->kind)
+		return error__new(EINVAL, "only one of --count, --sum and --hist can be given");
+	if (value && !*value)
+		return error__new(EINVAL, "no field is named");
+	aggregate->kind = kind;
+	aggregate->value = value;
+	return NULL;
+}
+
+static struct error *parse_count(void *aggregate, const char *unused __maybe_unused)
+{
+	return set_kind(aggregate, AGGREGATE_COUNT, NULL);
+}
+
+static struct error *parse_sum(void *aggregate, const char *field)
+{
+	return set_kind(aggregate, AGGREGATE_SUM, field);
+}
+
+static struct error *parse_hist(void *aggregate, const char *field)
+{
+	return set_kind(aggregate, AGGREGATE_HISTOGRAM, field);
+}
+
+static struct error *parse_by(void *value, const char *text)
+{
+	struct aggregate_opts *aggregate = value;
+	STRLIST(fields);
+
+	strlist__split(&fields, text, ",");
+	array__for_each(field, &fields) {
+		if (!strlist__has(&aggregate->by, *field))
+			strlist__add(&aggregate->by, *field);
+	}
+	return fields.nr ? NULL : error__new(EINVAL, "no field is named");
+}
+
+static struct error *parse_interval(void *interval_ms, const char *text)
+{
+	char *unit;
+	double seconds = strtod(text, &unit);
+
+	if (streq(unit, "ms"))
+		seconds /= 1000;
+	else if (*unit && !streq(unit, "s"))
+		seconds = 0;
+	if (!(seconds >= MIN_INTERVAL_S && seconds <= MAX_INTERVAL_S))
+		return error__new(EINVAL, "'%s' is not a number of seconds from %g to %.0f", text,
+				  MIN_INTERVAL_S, MAX_INTERVAL_S);
+	*(u64 *)interval_ms = (u64)(seconds * 1000);
+	return NULL;
+}
+
+static struct error *check_aggregate(struct run_opts *run, const struct printer_opts *printer)
+{
+	struct aggregate_opts *aggregate = &run->loader.aggregate;
+
+	if (aggregate->by.nr && !aggregate->kind)
+		aggregate->kind = AGGREGATE_COUNT;
+	if (!aggregate->kind)
+		return printer->interval_ms ?
+			       error__new(EINVAL, "--interval needs --count, --sum or --hist") :
+			       NULL;
+	array__for_each(spec, &run->specs) {
+		if (spec->is_one_liner)
+			return NULL;
+	}
+	return error__new(EINVAL,
+			  "--count, --sum, --hist and --by apply to --probe, and there is none");
+}
+
 static struct error *parse_options(int argc, char **argv, struct run_opts *run,
 				   struct printer_opts *printer)
 {
+	struct aggregate_opts *aggregate = &run->loader.aggregate;
 	const struct option_spec specs[] = {
 		RUN_OPTIONS(run),
 		OPT_STRING('o', "output", &printer->path, "FILE", "write here, not to stdout"),
 		OPT_FLAG(0, "json", &printer->json, "print one JSON object a line"),
+		OPT_CALLBACK('c', NULL, run, "N", "sample one in N events", run_opts__parse_period),
+		OPT_CALLBACK(0, "count", aggregate, NULL,
+			     "count the hits of each --probe in the kernel", parse_count),
+		OPT_CALLBACK(0, "sum", aggregate, "FIELD", "add up this field instead", parse_sum),
+		OPT_CALLBACK(0, "hist", aggregate, "FIELD", "make a histogram of it instead",
+			     parse_hist),
+		OPT_CALLBACK(0, "by", aggregate, "FIELDS", "apart for each value of these",
+			     parse_by),
+		OPT_CALLBACK(0, "interval", &printer->interval_ms, "SECONDS",
+			     "print the totals this often", parse_interval),
 	};
 	const struct option_table table = {
 		.command = "trace",
@@ -24,6 +112,8 @@ static struct error *parse_options(int argc, char **argv, struct run_opts *run,
 	if (!run->specs.nr)
 		return error__hint(error__new(EINVAL, "there is nothing to trace"),
 				   "name a probe with --probe, or a BPF file or an event with -e");
+	TRY(check_aggregate(run, printer));
+	printer->aggregate = aggregate;
 	printer->absolute_times = run->sampling.use_clock;
 	if (!run->sampling.use_clock)
 		TRY(sampling__parse_clock(&run->sampling, "monotonic"));

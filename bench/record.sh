@@ -9,30 +9,8 @@ mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing |
 
 HITS=2000000
 
-gcc -O2 -fno-omit-frame-pointer -fcf-protection=none -pthread -x c -o calls - <<'EOF' || exit
-#include <pthread.h>
-#include <stdlib.h>
-
-/* Its first instruction is a push, as in most functions. */
-__attribute__((noipa, optimize("O0"))) long hit(long n) { return n; }
-
-static void *work(void *nr)
-{
-	for (long i = 0; i < (long)nr; i++)
-		hit(i);
-	return NULL;
-}
-
-int main(int argc, char **argv)
-{
-	void *half = (void *)(atol(argv[1]) / 2);
-	pthread_t other;
-
-	pthread_create(&other, NULL, work, half);
-	work(half);
-	return pthread_join(other, NULL);
-}
-EOF
+gcc -O2 -fno-omit-frame-pointer -fcf-protection=none -pthread -o calls \
+	"$SOURCE_DIR/bench/calls.c" || exit
 
 # build NAME VERDICT: an object that both perf-bpf and perf 6.1 can load.
 build() {

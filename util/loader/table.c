@@ -210,7 +210,9 @@ struct reader {
 static char *key_text(const struct reader *reader, const struct field *field, const char *data)
 {
 	u32 size = size_in_key(reader->table, field);
-	const char *function = reader->name;
+	const struct value_style *style =
+		field->source == FIELD_ARGUMENT ? &reader->probe->args.v[field->index].style : NULL;
+	const char *function = reader->name, *name;
 	u64 number;
 
 	/* One that fills its room may be longer, and shares its row with all that start alike. */
@@ -222,6 +224,11 @@ static char *key_text(const struct reader *reader, const struct field *field, co
 		function = function_at(reader->probe, reader->bundles, number);
 	if (field->source == FIELD_FUNCTION && function)
 		return xstrdup(function);
+	name = style ? value_style__name(style, number, field->type.size) : NULL;
+	if (name)
+		return xstrdup(name);
+	if (style && style->is_number && field->type.kind != VALUE_SIGNED)
+		return xasprintf("%" PRIu64, number);
 	if (field->type.kind == VALUE_SIGNED)
 		return xasprintf("%" PRId64, (s64)number);
 	/* The probe layer shows all that is unsigned in hexadecimal, but sizes are read in decimal.

@@ -150,10 +150,10 @@ static bool is_histogram(const struct btf_value *value)
 
 static void print_histogram(const struct btf_value *value, const struct btf_printer *printer)
 {
-	u64 counts[HISTOGRAM_BUCKETS];
+	struct histogram histogram = { 0 };
 
-	load_histogram(value, counts);
-	print__histogram(printer->json ? printer->out : printer->below, counts, printer->json);
+	load_histogram(value, histogram.counts);
+	print__histogram(printer->json ? printer->out : printer->below, &histogram, printer->json);
 	if (!printer->json)
 		strbuf__addf(printer->out, "<histogram of %lld>",
 			     (long long)btf_value__weight(value));

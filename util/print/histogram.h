@@ -8,10 +8,16 @@
 
 #define HISTOGRAM_BUCKETS 65
 
+struct histogram {
+	u64 counts[HISTOGRAM_BUCKETS];
+	u64 nr_negative;
+	bool is_duration; /* the values are nanoseconds */
+};
+
 /*
  * In text, a line with a bar for each bucket from the first to the last that is in use, each after
  * a newline. In JSON, an array of {"min", "max", "count"} for those that are in use.
  */
-void print__histogram(struct strbuf *out, const u64 counts[HISTOGRAM_BUCKETS], bool json);
+void print__histogram(struct strbuf *out, const struct histogram *histogram, bool json);
 
 #endif

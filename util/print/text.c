@@ -43,6 +43,21 @@ void print__hex(struct strbuf *out, u64 value)
 	strbuf__add(out, at, end - at);
 }
 
+void print__duration(struct strbuf *out, u64 ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	double value = (double)ns;
+	size_t unit = 0;
+
+	for (; value >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
+		value /= 1000;
+	strbuf__addf(out, "%.*f%s",
+		     !unit || value >= 99.95 ? 0 :
+		     value >= 9.995          ? 1 :
+					       2,
+		     value, units[unit]);
+}
+
 static bool is_plain(char ch)
 {
 	return ch >= ' ' && ch <= '~' && ch != '"' && ch != '\\';

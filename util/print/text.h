@@ -12,6 +12,8 @@ void print__s64(struct strbuf *out, s64 value);
 void print__hex(struct strbuf *out, u64 value);
 /* At least WIDTH characters, with FILL before the digits. */
 void print__padded(struct strbuf *out, u64 value, size_t width, char fill);
+/* To three digits, with a unit: "512ns", "1.05ms". */
+void print__duration(struct strbuf *out, u64 ns);
 
 /*
  * In double quotes, up to a NUL or MAX_LEN bytes. The result is safe on a terminal. A byte that is

@@ -213,5 +213,6 @@ void run_opts__release(struct run_opts *opts)
 {
 	event_specs__release(&opts->specs);
 	strlist__release(&opts->maps);
+	strlist__release(&opts->loader.aggregate.by);
 	array__release(&opts->toggles_ms);
 }

@@ -78,7 +78,6 @@ static inline bool run_opts__switches_output(const struct run_opts *opts)
 		 "leave out new threads and children"), \
 	OPT_FLAG(0, "per-thread", &(o)->target.no_inherit, "the same as -i"), \
 	OPT_CALLBACK('F', "freq", o, "HZ", "samples a second, or 'max'", run_opts__parse_freq), \
-	OPT_CALLBACK('c', "count", o, "N", "sample one in N events", run_opts__parse_period), \
 	OPT_FLAG('g', NULL, &(o)->call_graph, "add call chains"), \
 	OPT_CALLBACK(0, "call-graph", &(o)->sampling, "MODE[,SIZE]", \
 		     "add call chains by bpf, fp, dwarf or lbr", sampling__parse_call_graph), \

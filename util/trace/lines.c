@@ -22,6 +22,11 @@ struct line_format {
 	struct btf_value output;
 };
 
+const char *lines__short_name(const struct evsel *evsel)
+{
+	return text__after(evsel->name, "perf_bpf_probe:") ?: evsel->name;
+}
+
 static struct error *choose_fields(struct lines *lines, struct line_format *format,
 				   const struct evsel *evsel, const struct bpf_loader *loader)
 {
@@ -49,11 +54,11 @@ struct error *lines__add_event(struct lines *lines, const struct evsel *evsel,
 			       const struct bpf_loader *loader)
 {
 	struct line_format *format = array__push(&lines->formats);
-	const char *short_name = text__after(evsel->name, "perf_bpf_probe:") ?: evsel->name;
 
 	lines->tasks.json = lines->json;
 	strbuf__addstr(&format->label, lines->json ? ",\"event\":" : " ");
-	print__name(&format->label, lines->json ? evsel->name : short_name, lines->json);
+	print__name(&format->label, lines->json ? evsel->name : lines__short_name(evsel),
+		    lines->json);
 	strbuf__addstr(&format->label, lines->json ? ",\"fields\":{" : ":");
 	format->needs_mappings = evsel->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
 	format->is_printk = streq(evsel->name, BPF_LOADER_PRINTK_EVENT);

@@ -19,6 +19,9 @@ struct lines {
 	struct strbuf below;
 };
 
+/* Without the group that all probes are in. */
+const char *lines__short_name(const struct evsel *evsel);
+
 /* Set `json` and `symbolizer` first. */
 struct error *lines__add_event(struct lines *lines, const struct evsel *evsel,
 			       const struct bpf_loader *loader);

@@ -4,8 +4,10 @@
 #include "base/clock.h"
 #include "data/output.h"
 #include "print/btf-value.h"
+#include "print/text.h"
 #include "trace/lines.h"
 #include "trace/order.h"
+#include "trace/tables.h"
 
 /* A sample is printed in the pass after the one that brought it. */
 #define LATENCY_MS 20
@@ -26,7 +28,8 @@ struct printer {
 	struct strbuf text;
 	ARRAY(struct line_end) ends; /* of the samples in `text` */
 	u64 *nr_printed;             /* for each event */
-	u64 swept_ms;
+	struct evsel_list shown;
+	u64 start_ms, swept_ms, tables_due_ms;
 	bool failed;
 	struct error *failure; /* until it is reported */
 };
@@ -47,13 +50,12 @@ static struct error *check_event(const struct evsel *evsel)
 static struct error *printer__open(struct sink *sink, const struct evsel_list *evsels)
 {
 	struct printer *printer = (struct printer *)sink;
-	__autoarray struct evsel_list shown = { 0 };
 
-	evsel_list__shown(evsels, &shown);
-	printer->nr_printed = xcalloc(shown.nr, sizeof(*printer->nr_printed));
+	evsel_list__shown(evsels, &printer->shown);
+	printer->nr_printed = xcalloc(printer->shown.nr, sizeof(*printer->nr_printed));
 	printer->lines.json = printer->opts.json;
 	printer->lines.symbolizer = sink->symbolizer;
-	array__for_each(evsel, &shown) {
+	array__for_each(evsel, &printer->shown) {
 		TRY(check_event(*evsel));
 		TRY(lines__add_event(&printer->lines, *evsel, sink->loader));
 	}
@@ -61,7 +63,8 @@ static struct error *printer__open(struct sink *sink, const struct evsel_list *e
 	TRY(output__open(&printer->output, printer->opts.path));
 	if (!printer->opts.absolute_times)
 		printer->lines.start_ns = clock__now_ns(CLOCK_MONOTONIC);
-	printer->swept_ms = clock__now_ms();
+	printer->start_ms = printer->swept_ms = clock__now_ms();
+	printer->tables_due_ms = printer->start_ms + printer->opts.interval_ms;
 	return NULL;
 }
 
@@ -124,12 +127,59 @@ static void printer__add(struct sink *sink, const struct perf_event_header *reco
 	order__add(&printer->order, record, evsel, sample.time_ns);
 }
 
+static void make_title(const struct printer *printer, const struct evsel *evsel,
+		       struct strbuf *title)
+{
+	const struct printer_opts *opts = &printer->opts;
+
+	if (opts->json) {
+		strbuf__addstr(title, "\"time_ns\":");
+		print__u64(title, clock__now_ns(evsel->attr.clockid));
+		print__key(title, "event", true);
+		print__name(title, evsel->name, true);
+		strbuf__addf(title, ",\"final\":%s", printer->sink.is_ending ? "true" : "false");
+		return;
+	}
+	print__name(title, lines__short_name(evsel), false);
+	if (opts->aggregate->value) {
+		strbuf__addch(title, ' ');
+		print__name(title, opts->aggregate->value, false);
+	}
+	if (opts->interval_ms)
+		strbuf__addf(title, " after %.1f s",
+			     (double)(clock__now_ms() - printer->start_ms) / 1000);
+}
+
+static void add_tables(struct printer *printer)
+{
+	const struct printer_opts *opts = &printer->opts;
+	u64 now_ms = clock__now_ms();
+
+	if (!printer->sink.is_ending && (!opts->interval_ms || now_ms < printer->tables_due_ms))
+		return;
+	if (opts->interval_ms)
+		printer->tables_due_ms = now_ms + opts->interval_ms -
+					 (now_ms - printer->start_ms) % opts->interval_ms;
+	array__for_each(evsel, &printer->shown) {
+		__cleanup(aggregate__release) struct aggregate aggregate = { 0 };
+		STRBUF(title);
+
+		if (!bpf_loader__read_aggregate(printer->sink.loader, *evsel, &aggregate))
+			continue;
+		if (!opts->json && (printer->output.size || printer->text.len))
+			strbuf__addch(&printer->text, '\n');
+		make_title(printer, *evsel, &title);
+		tables__print(&aggregate, opts->aggregate, title.data, opts->json, &printer->text);
+	}
+}
+
 static struct error *printer__flush(struct sink *sink)
 {
 	struct printer *printer = (struct printer *)sink;
 	u64 printed_ns = printer->order.safe_ns;
 
 	order__flush(&printer->order, sink->is_ending, take_record, printer);
+	add_tables(printer);
 	write_text(printer);
 	if (clock__now_ms() >= printer->swept_ms + SWEEP_MS) {
 		printer->swept_ms = clock__now_ms();
@@ -188,6 +238,7 @@ void printer__delete(struct sink *sink)
 	if (!printer)
 		return;
 	output__release(&printer->output);
+	array__release(&printer->shown);
 	order__release(&printer->order);
 	lines__release(&printer->lines);
 	strbuf__release(&printer->text);

@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "trace/tables.h"
+
+#include "print/histogram.h"
+#include "print/text.h"
+
+#define NUMBER_WIDTH 12
+/* A longer key shifts its own row, and not the whole column. */
+#define MAX_COLUMN_WIDTH 40
+
+/* The rows that have the same keys. */
+struct group {
+	const struct aggregate_row *rows;
+	size_t nr_rows;
+	u64 count, nr_unread; /* with and without a value */
+	u64 sum;
+	__int128 weight;
+};
+
+struct table_view {
+	const struct aggregate *aggregate;
+	const struct aggregate_opts *opts;
+	ARRAY(struct group) groups;
+	size_t widths[AGGREGATE_MAX_KEYS];
+	struct strbuf *out;
+};
+
+static int compare_keys(const void *a, const void *b)
+{
+	const struct aggregate_row *left = a, *right = b;
+	int order = 0;
+
+	for (size_t i = 0; !order && i < left->keys.nr; i++)
+		order = strverscmp(left->keys.v[i], right->keys.v[i]);
+	return order;
+}
+
+static int compare_groups(const void *a, const void *b)
+{
+	const struct group *left = a, *right = b;
+
+	return compare(right->weight, left->weight) ?: compare_keys(left->rows, right->rows);
+}
+
+static void make_groups(struct table_view *view)
+{
+	struct group *group = NULL;
+
+	array__for_each(row, &view->aggregate->rows) {
+		if (!group || compare_keys(group->rows, row) != 0) {
+			group = array__push(&view->groups);
+			group->rows = row;
+		}
+		group->nr_rows++;
+		if (row->no_value) {
+			group->nr_unread += row->count;
+			continue;
+		}
+		group->count += row->count;
+		group->sum += row->sum;
+		if (view->opts->kind != AGGREGATE_SUM)
+			group->weight = group->count;
+		else
+			group->weight = view->aggregate->is_signed ? (__int128)(s64)group->sum :
+								     (__int128)group->sum;
+	}
+	if (!view->groups.nr && !view->opts->by.nr)
+		array__push(&view->groups);
+	array__sort(&view->groups, compare_groups);
+}
+
+static void print_buckets(const struct table_view *view, const struct group *group, bool json)
+{
+	struct histogram histogram = { .is_duration = view->aggregate->is_duration };
+
+	for (const struct aggregate_row *row = group->rows; row < group->rows + group->nr_rows;
+	     row++) {
+		if (!row->no_value && row->bucket < HISTOGRAM_BUCKETS)
+			histogram.counts[row->bucket] += row->count;
+		else if (!row->no_value)
+			histogram.nr_negative += row->count;
+	}
+	print__histogram(view->out, &histogram, json);
+}
+
+static void print_sum(const struct table_view *view, u64 sum, struct strbuf *out)
+{
+	if (view->aggregate->is_signed)
+		print__s64(out, (s64)sum);
+	else
+		print__u64(out, sum);
+}
+
+static void print_object(const struct table_view *view, const struct group *group,
+			 const char *title)
+{
+	const struct aggregate_opts *opts = view->opts;
+	struct strbuf *out = view->out;
+
+	strbuf__addf(out, "{%s,\"by\":{", title);
+	for (size_t i = 0; i < opts->by.nr; i++) {
+		print__key(out, opts->by.v[i], true);
+		print__name(out, group->rows->keys.v[i], true);
+	}
+	strbuf__addstr(out, "},\"count\":");
+	print__u64(out, group->count);
+	if (opts->kind != AGGREGATE_COUNT) {
+		print__key(out, "sum", true);
+		print_sum(view, group->sum, out);
+		print__key(out, "unread", true);
+		print__u64(out, group->nr_unread);
+	}
+	if (opts->kind == AGGREGATE_HISTOGRAM) {
+		print__key(out, "buckets", true);
+		print_buckets(view, group, true);
+	}
+	strbuf__addstr(out, "}\n");
+}
+
+/* These two put at least WIDTH characters. */
+static void add_sum(const struct table_view *view, const struct group *group, int width)
+{
+	STRBUF(text);
+
+	if (view->aggregate->is_duration)
+		print__duration(&text, group->sum);
+	else
+		print_sum(view, group->sum, &text);
+	strbuf__addf(view->out, "%*s", width, text.data);
+}
+
+static void add_mean(const struct table_view *view, const struct group *group, int width)
+{
+	long double sum =
+		view->aggregate->is_signed ? (long double)(s64)group->sum : (long double)group->sum;
+	STRBUF(text);
+
+	if (!group->count)
+		strbuf__addch(&text, '-');
+	else if (view->aggregate->is_duration)
+		print__duration(&text, group->sum / group->count);
+	else
+		strbuf__addf(&text, "%.1Lf", sum / group->count);
+	strbuf__addf(view->out, "%*s", width, text.data);
+}
+
+static void add_unread(const struct table_view *view, const struct group *group)
+{
+	if (group->nr_unread)
+		strbuf__addf(view->out, "  (and %llu whose value could not be read)",
+			     (unsigned long long)group->nr_unread);
+}
+
+static void add_cells(const struct table_view *view, const struct strlist *texts)
+{
+	for (size_t i = 0; i < texts->nr; i++) {
+		size_t start = view->out->len + strlen("  ");
+
+		strbuf__addstr(view->out, "  ");
+		print__name(view->out, texts->v[i], false);
+		while (i + 1 < texts->nr && view->out->len - start < view->widths[i])
+			strbuf__addch(view->out, ' ');
+	}
+}
+
+static void print_table(struct table_view *view)
+{
+	const struct aggregate_opts *opts = view->opts;
+	struct strbuf *out = view->out;
+
+	for (size_t i = 0; i < opts->by.nr; i++) {
+		view->widths[i] = strlen(opts->by.v[i]);
+		array__for_each(group, &view->groups)
+			view->widths[i] = max(view->widths[i], min(strlen(group->rows->keys.v[i]),
+								   (size_t)MAX_COLUMN_WIDTH));
+	}
+	if (opts->kind == AGGREGATE_SUM)
+		strbuf__addf(out, "%*s %*s ", NUMBER_WIDTH, "sum", NUMBER_WIDTH, "mean");
+	strbuf__addf(out, "%*s", NUMBER_WIDTH, "count");
+	add_cells(view, &opts->by);
+	strbuf__addch(out, '\n');
+	array__for_each(group, &view->groups) {
+		if (opts->kind == AGGREGATE_SUM) {
+			add_sum(view, group, NUMBER_WIDTH);
+			strbuf__addch(out, ' ');
+			add_mean(view, group, NUMBER_WIDTH);
+			strbuf__addch(out, ' ');
+		}
+		print__padded(out, group->count, NUMBER_WIDTH, ' ');
+		if (opts->by.nr)
+			add_cells(view, &group->rows->keys);
+		add_unread(view, group);
+		strbuf__addch(out, '\n');
+	}
+}
+
+static void print_histograms(const struct table_view *view)
+{
+	struct strbuf *out = view->out;
+
+	array__for_each(group, &view->groups) {
+		strbuf__addch(out, ' ');
+		for (size_t i = 0; i < view->opts->by.nr; i++) {
+			print__key(out, view->opts->by.v[i], false);
+			print__name(out, group->rows->keys.v[i], false);
+		}
+		strbuf__addstr(out, view->opts->by.nr ? ": count " : " count ");
+		print__u64(out, group->count);
+		strbuf__addstr(out, ", mean ");
+		add_mean(view, group, 0);
+		strbuf__addstr(out, ", sum ");
+		add_sum(view, group, 0);
+		add_unread(view, group);
+		print_buckets(view, group, false);
+		strbuf__addch(out, '\n');
+	}
+}
+
+void tables__print(struct aggregate *aggregate, const struct aggregate_opts *opts,
+		   const char *title, bool json, struct strbuf *out)
+{
+	struct table_view view = { .aggregate = aggregate, .opts = opts, .out = out };
+
+	array__sort(&aggregate->rows, compare_keys);
+	make_groups(&view);
+	if (json) {
+		array__for_each(group, &view.groups)
+			print_object(&view, group, title);
+	} else {
+		strbuf__addf(out, "%s:\n", title);
+		if (opts->kind == AGGREGATE_HISTOGRAM)
+			print_histograms(&view);
+		else
+			print_table(&view);
+	}
+	array__release(&view.groups);
+}
