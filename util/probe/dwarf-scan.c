@@ -11,19 +11,17 @@
 
 #define MAX_DEPTH 1024
 #define MAX_ORIGIN_HOPS 8
-#define NO_NAME UINT32_MAX
 #define NR_FOREIGN_UNITS 64
 #define NR_KNOWN_ORIGINS 4096
-#define NR_KNOWN_TEXTS 32768
+#define BATCH_SIZE 64
 #define PREFETCH_DISTANCE 1024
 
 /* Marks, in place of a function's offset, the inside of one that has no code. */
 #define IN_CODELESS_FUNCTION 1
 
-/* The name that was found for an entry, or for a string, at some address. */
-struct known_name {
-	const void *at;
-	u32 name;
+struct known_origin {
+	const u8 *die;
+	const char *name;
 };
 
 struct scanner {
@@ -35,7 +33,11 @@ struct scanner {
 	u32 unit_number;
 	struct addr_ranges ranges;
 	struct raw_unit foreign_units[NR_FOREIGN_UNITS];
-	struct known_name known_origins[NR_KNOWN_ORIGINS], known_texts[NR_KNOWN_TEXTS];
+	struct known_origin known_origins[NR_KNOWN_ORIGINS];
+
+	/* The names of the last entries, which have no numbers yet. */
+	struct interned_name batch[BATCH_SIZE];
+	size_t batch_size;
 };
 
 u32 name_table__hash(const char *text, size_t len)
@@ -112,27 +114,32 @@ void scanner__delete(struct scanner *scanner)
 	free(scanner);
 }
 
-struct scan_result *scanner__result(struct scanner *scanner)
+/* A lookup is three cache misses in a row. Doing each step for a whole batch overlaps them. */
+static void number_batch(struct scanner *scanner)
 {
-	return &scanner->result;
+	struct name_table *table = &scanner->result.names;
+	struct interned_name *batch = scanner->batch;
+	size_t nr = scanner->batch_size, mask = table->nr_slots - 1;
+	size_t first = scanner->result.entries.nr - nr;
+
+	for (size_t i = 0; i < nr; i++) {
+		batch[i].len = dwarf_index__key_len(batch[i].text);
+		batch[i].hash = name_table__hash(batch[i].text, batch[i].len);
+		if (table->slots)
+			__builtin_prefetch(&table->slots[batch[i].hash & mask]);
+	}
+	for (size_t i = 0; i < nr && table->slots; i++)
+		if (table->slots[batch[i].hash & mask])
+			__builtin_prefetch(&table->names.v[table->slots[batch[i].hash & mask] - 1]);
+	for (size_t i = 0; i < nr; i++)
+		scanner->result.entries.v[first + i].name = name_table__add(table, batch[i]);
+	scanner->batch_size = 0;
 }
 
-static u32 intern(struct scanner *scanner, const char *text)
+struct scan_result *scanner__result(struct scanner *scanner)
 {
-	struct known_name *known = &scanner->known_texts[(uintptr_t)text % NR_KNOWN_TEXTS];
-	size_t len;
-
-	if (!text)
-		return NO_NAME;
-	if (known->at == text)
-		return known->name;
-	len = dwarf_index__key_len(text);
-	known->at = text;
-	known->name = len ? name_table__add(&scanner->result.names,
-					    (struct interned_name){ text, len,
-								    name_table__hash(text, len) }) :
-			    NO_NAME;
-	return known->name;
+	number_batch(scanner);
+	return &scanner->result;
 }
 
 static const struct raw_unit *unit_holding(struct scanner *scanner, const struct raw_file *file,
@@ -158,8 +165,8 @@ static const struct raw_unit *unit_holding(struct scanner *scanner, const struct
 }
 
 /* The name of the entry that REF, an attribute in UNIT, refers to. */
-static u32 origin_name(struct scanner *scanner, const struct raw_unit *unit, struct raw_value ref,
-		       unsigned int hops)
+static const char *origin_name(struct scanner *scanner, const struct raw_unit *unit,
+			       struct raw_value ref, unsigned int hops)
 {
 	bool is_common = ref.form == DW_FORM_GNU_ref_alt || ref.form == DW_FORM_ref_sup4 ||
 			 ref.form == DW_FORM_ref_sup8;
@@ -167,36 +174,41 @@ static u32 origin_name(struct scanner *scanner, const struct raw_unit *unit, str
 	const struct raw_file *file = is_common ? unit->file->common : unit->file;
 	u64 offset = ref.bits + (is_local ? unit->offset : 0);
 	const struct raw_abbrev *abbrev;
-	struct known_name *known;
+	struct known_origin *known;
 	struct raw_cursor cur;
 	struct raw_entry entry;
 	const u8 *die;
-	u32 name;
+	const char *name;
 
 	if (!ref.form || ref.form == DW_FORM_ref_sig8 || !file || hops > MAX_ORIGIN_HOPS)
-		return NO_NAME;
+		return NULL;
 	cur = raw_file__at(file, RAW_INFO, offset);
 	die = cur.pos;
 	known = &scanner->known_origins[offset % NR_KNOWN_ORIGINS];
-	if (known->at == die)
+	if (known->die == die)
 		return known->name;
 	if (!is_local)
 		unit = unit_holding(scanner, file, offset);
 	abbrev = unit ? raw_unit__abbrev(unit, &cur) : NULL;
 	if (!abbrev)
-		return NO_NAME;
+		return NULL;
 	raw_unit__read_entry(unit, &cur, abbrev, &entry);
-	name = entry.name.form ? intern(scanner, raw_unit__string(unit, entry.name)) :
+	name = entry.name.form ? raw_unit__string(unit, entry.name) :
 				 origin_name(scanner, unit, entry.origin, hops + 1);
-	*known = (struct known_name){ die, name };
+	*known = (struct known_origin){ die, name };
 	return name;
 }
 
-static void add_entry(struct scanner *scanner, u32 name, u32 die, u32 function)
+static void add_entry(struct scanner *scanner, const char *name, u32 die, u32 function)
 {
-	if (name != NO_NAME)
-		array__add(&scanner->result.entries,
-			   { name, { scanner->unit_number, die, function } });
+	if (!name)
+		return;
+	__builtin_prefetch(name);
+	array__push(&scanner->result.entries)->entry =
+		(struct index_entry){ scanner->unit_number, die, function };
+	scanner->batch[scanner->batch_size++].text = name;
+	if (scanner->batch_size == BATCH_SIZE)
+		number_batch(scanner);
 }
 
 /* Files `scanner->ranges` under the function. False if the linker dropped its code. */
@@ -237,7 +249,7 @@ static u32 index_entry(struct scanner *scanner, struct raw_cursor *cur,
 		function = die;
 	}
 	add_entry(scanner,
-		  entry.name.form ? intern(scanner, raw_unit__string(unit, entry.name)) :
+		  entry.name.form ? raw_unit__string(unit, entry.name) :
 				    origin_name(scanner, unit, entry.origin, 0),
 		  die, function);
 	return function;
@@ -343,7 +355,7 @@ static u32 index_die(struct scanner *scanner, Dwarf_Die *die, u32 function)
 		function = has_code ? offset : IN_CODELESS_FUNCTION;
 	}
 	if (is_wanted(dwarf_tag(die), has_code, has_value, function))
-		add_entry(scanner, intern(scanner, die__name(die)), offset, function);
+		add_entry(scanner, die__string(die, DW_AT_name), offset, function);
 	return function;
 }
 
