@@ -3,8 +3,8 @@
 # Resolving definitions in Debian's 6.1 vmlinux and in libc, beside perf probe.
 . "$(dirname "$0")/lib.sh"
 
-"$SOURCE_DIR/tests/guest/fetch" >/dev/null || exit
-ln -s "$GUEST_CACHE"/6.1/usr/lib/debug/boot/vmlinux-* vmlinux || exit
+ln -s "$GUEST_CACHE"/6.1/usr/lib/debug/boot/vmlinux-* vmlinux
+[ -e vmlinux ] || bench_die "there is no vmlinux in $GUEST_CACHE: run tests/guest/fetch"
 LIBC=/lib/x86_64-linux-gnu/libc.so.6
 
 CASES=(
@@ -20,7 +20,7 @@ CASES=(
 compare_all() {
 	local i
 	for ((i = 0; i < ${#CASES[@]}; i += 2)); do
-		BENCH_MAY_FAIL=1 bench_compare "${CASES[i]}" \
+		BENCH_MAY_FAIL=$([ "${CASES[i]}" != mistyped ] || echo 1) bench_compare "${CASES[i]}" \
 			perf-bpf "perf-bpf probe ${CASES[i + 1]}" perf "perf probe ${CASES[i + 1]}"
 	done
 }

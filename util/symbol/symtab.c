@@ -176,8 +176,9 @@ static int compare_aliases(const void *left, const void *right)
 		return a->is_global ? 1 : -1;
 	if (a->is_old_version != b->is_old_version)
 		return a->is_old_version ? -1 : 1;
-	if (strspn(a->name, "_") != strspn(b->name, "_"))
-		return compare(strspn(b->name, "_"), strspn(a->name, "_"));
+	for (const char *x = a->name, *y = b->name; *x == '_' || *y == '_'; x++, y++)
+		if (*x != *y)
+			return *x == '_' ? -1 : 1;
 	return compare(strlen(b->name), strlen(a->name)) ?: strcmp(b->name, a->name);
 }
 
@@ -191,13 +192,22 @@ static struct sort_key *order_by_addr(const struct symbol *symbols, size_t nr)
 {
 	struct sort_key *keys = xcalloc(nr, sizeof(*keys));
 	__autofree struct sort_key *spare = xcalloc(nr, sizeof(*keys));
+	u64 differing = 0;
 
-	for (size_t i = 0; i < nr; i++)
-		keys[i] = (struct sort_key){ symbols[i].addr, i };
+	for (size_t i = 0; i < nr; i++) {
+		u64 addr = symbols[i].addr;
+
+		keys[i] = (struct sort_key){ addr, i };
+		/* A digit that only repeats the bit below it, as in a kernel's addresses, orders
+		 * nothing. */
+		differing |= addr ^ addr << 1;
+	}
 	for (unsigned int shift = 0; shift < 64; shift += RADIX_BITS) {
 		size_t starts[RADIX + 1] = { 0 };
 		struct sort_key *sorted = spare;
 
+		if (shift && !((differing >> shift) % RADIX))
+			continue;
 		for (size_t i = 0; i < nr; i++)
 			starts[(keys[i].addr >> shift) % RADIX + 1]++;
 		for (size_t digit = 1; digit < RADIX; digit++)
