@@ -6,6 +6,7 @@
 ln -s "$GUEST_CACHE"/6.1/usr/lib/debug/boot/vmlinux-* vmlinux
 [ -e vmlinux ] || bench_die "there is no vmlinux in $GUEST_CACHE: run tests/guest/fetch"
 LIBC=/lib/x86_64-linux-gnu/libc.so.6
+PERF_PROBE="perf probe --max-probes=10000"
 
 CASES=(
 	'members' "-k vmlinux -D 'vfs_write file->f_mode count'"
@@ -21,7 +22,7 @@ compare_all() {
 	local i
 	for ((i = 0; i < ${#CASES[@]}; i += 2)); do
 		BENCH_MAY_FAIL=$([ "${CASES[i]}" != mistyped ] || echo 1) bench_compare "${CASES[i]}" \
-			perf-bpf "perf-bpf probe ${CASES[i + 1]}" perf "perf probe ${CASES[i + 1]}"
+			perf-bpf "perf-bpf probe ${CASES[i + 1]}" perf "$PERF_PROBE ${CASES[i + 1]}"
 	done
 }
 
@@ -49,8 +50,8 @@ printf '%-20s %14s %14s %14s\n' case 'first time' again perf
 for ((i = 0; i < ${#CASES[@]}; i += 2)); do
 	rm -rf "$XDG_CACHE_HOME/perf-bpf"
 	printf '%-20s' "${CASES[i]}"
-	for tool in perf-bpf perf-bpf perf; do
-		sites_and_memory "$tool probe ${CASES[i + 1]}"
+	for tool in "perf-bpf probe" "perf-bpf probe" "$PERF_PROBE"; do
+		sites_and_memory "$tool ${CASES[i + 1]}"
 	done
 	echo
 done

@@ -241,29 +241,31 @@ static u64 to_addr(const struct raw_unit *unit, struct raw_value value)
 							   indexed_addr(unit, value.bits);
 }
 
-static bool read_abbrev(struct raw_unit *unit, struct raw_cursor *cur, struct raw_abbrev *abbrev)
+static bool read_abbrev(struct raw_unit *unit, struct raw_cursor *cur, struct raw_abbrev *out)
 {
-	*abbrev = (struct raw_abbrev){ .first_spec = unit->specs.nr, .is_fixed = true };
-	abbrev->tag = raw__uleb(cur);
-	abbrev->has_children = raw__uint(cur, 1);
+	struct raw_abbrev abbrev = { .first_spec = unit->specs.nr, .is_fixed = true };
+	abbrev.tag = raw__uleb(cur);
+	abbrev.has_children = raw__uint(cur, 1);
 	for (;;) {
 		u16 name = raw__uleb(cur), form = raw__uleb(cur);
 		int size = form_size(unit, form);
 
-		if (!name && !form)
+		if (!name && !form) {
+			*out = abbrev;
 			return !cur->failed;
-		if (abbrev->nr_specs++ == MAX_ABBREV_SPECS)
+		}
+		if (abbrev.nr_specs++ == MAX_ABBREV_SPECS)
 			return false;
 		if (form == DW_FORM_implicit_const)
 			raw__leb(cur, true);
 		array__add(&unit->specs, { name, form, size });
-		abbrev->is_fixed &= size >= 0;
-		abbrev->fixed_size += size;
-		abbrev->ends_in_sibling = name == DW_AT_sibling && form == DW_FORM_ref4;
-		abbrev->has_code |=
+		abbrev.is_fixed &= size >= 0;
+		abbrev.fixed_size += size;
+		abbrev.ends_in_sibling = name == DW_AT_sibling && form == DW_FORM_ref4;
+		abbrev.has_code |=
 			name == DW_AT_low_pc || name == DW_AT_ranges || name == DW_AT_entry_pc;
-		abbrev->has_value |= name == DW_AT_location || name == DW_AT_const_value;
-		abbrev->is_declaration |= name == DW_AT_declaration;
+		abbrev.has_value |= name == DW_AT_location || name == DW_AT_const_value;
+		abbrev.is_declaration |= name == DW_AT_declaration;
 	}
 }
 
@@ -295,8 +297,7 @@ static bool read_root(struct raw_unit *unit)
 
 	unit->str_offsets_base = unit->addr_base = unit->rnglists_base = 0;
 	unit->line_offset = RAW_NO_LINES;
-	unit->language = 0;
-	unit->is_skeleton = false;
+	unit->is_c = unit->is_skeleton = false;
 	for (size_t i = 0; abbrev && i < abbrev->nr_specs; i++) {
 		struct raw_attr_spec spec = unit->specs.v[abbrev->first_spec + i];
 		struct raw_value value = raw_unit__read(unit, &cur, spec.form);
@@ -306,7 +307,8 @@ static bool read_root(struct raw_unit *unit)
 		else if (spec.name == DW_AT_stmt_list)
 			unit->line_offset = value.bits;
 		else if (spec.name == DW_AT_language)
-			unit->language = value.bits;
+			unit->is_c = value.bits == DW_LANG_C89 || value.bits == DW_LANG_C ||
+				     value.bits == DW_LANG_C99 || value.bits == DW_LANG_C11;
 		else if (spec.name == DW_AT_str_offsets_base)
 			unit->str_offsets_base = value.bits;
 		else if (spec.name == DW_AT_addr_base)
@@ -372,10 +374,10 @@ void raw_unit__release(struct raw_unit *unit)
 }
 
 void raw_unit__read_entry(const struct raw_unit *unit, struct raw_cursor *cur,
-			  const struct raw_abbrev *abbrev, struct raw_entry *entry)
+			  const struct raw_abbrev *abbrev, bool name_only, struct raw_entry *entry)
 {
 	*entry = (struct raw_entry){ 0 };
-	for (size_t i = 0; i < abbrev->nr_specs; i++) {
+	for (size_t i = 0; i < abbrev->nr_specs && !(name_only && entry->name.form); i++) {
 		struct raw_attr_spec spec = unit->specs.v[abbrev->first_spec + i];
 		struct raw_value value = raw_unit__read_spec(unit, cur, spec);
 

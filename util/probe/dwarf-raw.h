@@ -138,8 +138,7 @@ struct raw_unit {
 	/* From the root entry. */
 	u64 base_addr, str_offsets_base, addr_base, rnglists_base;
 	u64 line_offset; /* RAW_NO_LINES if there is no line table */
-	u16 language;
-	bool is_skeleton;
+	bool is_c, is_skeleton;
 };
 
 #define RAW_NO_LINES UINT64_MAX
@@ -183,8 +182,9 @@ struct raw_entry {
 	struct raw_value name, origin, low_pc, high_pc, ranges;
 };
 
+/* With NAME_ONLY, it stops at the name, and leaves CUR inside the entry. */
 void raw_unit__read_entry(const struct raw_unit *unit, struct raw_cursor *cur,
-			  const struct raw_abbrev *abbrev, struct raw_entry *entry);
+			  const struct raw_abbrev *abbrev, bool name_only, struct raw_entry *entry);
 
 struct addr_range {
 	u64 start, end;

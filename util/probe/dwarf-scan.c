@@ -192,7 +192,7 @@ static const char *origin_name(struct scanner *scanner, const struct raw_unit *u
 	abbrev = unit ? raw_unit__abbrev(unit, &cur) : NULL;
 	if (!abbrev)
 		return NULL;
-	raw_unit__read_entry(unit, &cur, abbrev, &entry);
+	raw_unit__read_entry(unit, &cur, abbrev, true, &entry);
 	name = entry.name.form ? raw_unit__string(unit, entry.name) :
 				 origin_name(scanner, unit, entry.origin, hops + 1);
 	*known = (struct known_origin){ die, name };
@@ -241,7 +241,7 @@ static u32 index_entry(struct scanner *scanner, struct raw_cursor *cur,
 	const struct raw_unit *unit = &scanner->unit;
 	struct raw_entry entry;
 
-	raw_unit__read_entry(unit, cur, abbrev, &entry);
+	raw_unit__read_entry(unit, cur, abbrev, false, &entry);
 	if (abbrev->tag == DW_TAG_subprogram) {
 		raw_unit__ranges(unit, &entry, &scanner->ranges);
 		if (!add_ranges(scanner, die))
@@ -275,11 +275,11 @@ static inline bool is_struct(unsigned int tag)
 static inline bool is_container(const struct raw_unit *unit, const struct raw_abbrev *abbrev)
 {
 	if (is_struct(abbrev->tag) || abbrev->tag == DW_TAG_enumeration_type)
-		return unit->language != DW_LANG_C89 && unit->language != DW_LANG_C99 &&
-		       unit->language != DW_LANG_C11 && unit->language != DW_LANG_C;
+		return !unit->is_c;
+	if (abbrev->tag == DW_TAG_subprogram)
+		return abbrev->has_code || !(unit->is_c || abbrev->is_declaration);
 	return abbrev->tag != DW_TAG_subroutine_type && abbrev->tag != DW_TAG_array_type &&
-	       abbrev->tag != DW_TAG_call_site && abbrev->tag != DW_TAG_GNU_call_site &&
-	       !(abbrev->tag == DW_TAG_subprogram && abbrev->is_declaration);
+	       abbrev->tag != DW_TAG_call_site && abbrev->tag != DW_TAG_GNU_call_site;
 }
 
 /* CUR is just past the entry's attributes. Moves it past the children, if that can be done. */
@@ -397,7 +397,7 @@ static void find_struct(void *ctx, unsigned int thread, size_t number)
 		if (!abbrev)
 			continue;
 		if (is_struct(abbrev->tag) && !abbrev->is_declaration) {
-			raw_unit__read_entry(unit, &cur, abbrev, &entry);
+			raw_unit__read_entry(unit, &cur, abbrev, false, &entry);
 			if (streq(raw_unit__string(unit, entry.name) ?: "", search->name)) {
 				search->found[number] = offset;
 				return;
