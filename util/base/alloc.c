@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/error.h"
 
@@ -33,6 +34,17 @@ void *xcalloc(size_t nr, size_t size)
 void *xreallocarray(void *ptr, size_t nr, size_t size)
 {
 	return or_exit(reallocarray(ptr, nr ?: 1, size ?: 1));
+}
+
+void *xcalloc_dense(size_t nr, size_t size)
+{
+	const uintptr_t huge_page = 2 << 20;
+	void *ptr = xcalloc(nr, size);
+	uintptr_t start = round_up((uintptr_t)ptr, huge_page), end = (uintptr_t)ptr + nr * size;
+
+	if (end >= start + huge_page)
+		madvise((void *)start, (end - start) / huge_page * huge_page, MADV_HUGEPAGE);
+	return ptr;
 }
 
 void *xmemdup(const void *src, size_t size)

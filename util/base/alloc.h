@@ -16,6 +16,8 @@ void *xmalloc(size_t size) __never_null;
 void *xzalloc(size_t size) __never_null;
 void *xcalloc(size_t nr, size_t size) __never_null;
 void *xreallocarray(void *ptr, size_t nr, size_t size) __never_null;
+/* Like xcalloc(), for a large array that is about to be filled: it spares most page faults. */
+void *xcalloc_dense(size_t nr, size_t size) __never_null;
 void *xmemdup(const void *src, size_t size) __never_null;
 char *xstrdup(const char *text) __never_null;
 char *xstrndup(const char *text, size_t len) __never_null;

@@ -61,12 +61,9 @@ static void add_instance(struct body *body, Dwarf_Die *die, int depth)
 	die__ranges(die, &instance->ranges);
 }
 
-const struct instances *body__instances(struct body *body)
+static void add_instances(struct body *body)
 {
 	DIE_WALK(walk, &body->copy.function);
-
-	if (body->instances.nr)
-		return &body->instances;
 	add_instance(body, &body->copy.function, 0);
 	die_walk__for_each(die, &walk) {
 		if (dwarf_tag(die) == DW_TAG_inlined_subroutine)
@@ -74,6 +71,12 @@ const struct instances *body__instances(struct body *body)
 		else
 			walk.skip_children = dwarf_tag(die) != DW_TAG_lexical_block;
 	}
+}
+
+const struct instances *body__instances(struct body *body)
+{
+	if (!body->instances.nr)
+		add_instances(body);
 	return &body->instances;
 }
 

@@ -151,7 +151,7 @@ static void assemble(struct build *build, struct dwarf_index *index)
 		header.nr_entries += scanner__result(build->scanners[i])->entries.nr;
 		header.nr_ranges += scanner__result(build->scanners[i])->ranges.nr;
 	}
-	index->blob = (struct blob){ xzalloc(block_size(&header)), block_size(&header), false };
+	index->blob = (struct blob){ xcalloc_dense(1, block_size(&header)), block_size(&header), false };
 	memcpy(index->blob.data, &header, sizeof(header));
 	attach_block(index);
 

@@ -93,6 +93,10 @@ static void add_section(struct symtab *symtab, Elf *elf, Elf_Scn *scn, const GEl
 	const char *source = NULL;
 	GElf_Sym sym;
 
+	if (data && !symtab->symbols.v && data->d_size >= sizeof(Elf64_Sym)) {
+		symtab->symbols.cap = data->d_size / sizeof(Elf64_Sym);
+		symtab->symbols.v = xcalloc_dense(symtab->symbols.cap, sizeof(struct symbol));
+	}
 	if (shdr->sh_type == SHT_DYNSYM)
 		read_versions(elf, &versions);
 	for (int i = 1; data && gelf_getsym(data, i, &sym); i++) {
@@ -229,7 +233,7 @@ void symtab__sort(struct symtab *symtab)
 	if (symtab->sorted || !nr)
 		return;
 	keys = order_by_addr(symtab->symbols.v, nr);
-	symbols = xreallocarray(NULL, nr, sizeof(*symbols));
+	symbols = xcalloc_dense(nr, sizeof(*symbols));
 	for (size_t i = 0; i < nr; i++)
 		symbols[i] = symtab->symbols.v[keys[i].index];
 	free(symtab->symbols.v);
