@@ -60,6 +60,10 @@ UNAVAILABLE = re.compile("optimized out|vector register|may not have been stored
 # How it says that the compiler has left no place that runs once for each call.
 DOUBT = re.compile(r"the count may not be the source's .* such as (\w+)")
 
+FALSE_DWARF = {(build, int(seed), function, value) for builds, seed, function, value in re.findall(
+    r"^([^#]\S*) (\d+) (\w+) (\S+):", Path(__file__).with_name("false-dwarf.txt").read_text(), re.M)
+    for build in builds.split(",")}
+
 
 @dataclass
 class Event:
@@ -183,7 +187,9 @@ class Trial:
             pairs = [(row[i], call[column]) for row, call in zip(rows, calls) if row[i] is not None]
             wrong = [pair for pair in pairs if pair[0] != pair[1]]
             right += len(pairs) - len(wrong)
-            if wrong:
+            if (self.build, self.seed, event.point, path) in FALSE_DWARF:
+                self.tally["false"] += len(wrong) * (where == "program" and event.name == event.label)
+            elif wrong:
                 self.faults.append(f"{event.name}: {path} is {wrong[0][0]!r} in the {where}, not "
                                    f"{wrong[0][1]!r} ({len(wrong)} of {len(calls)} calls)")
         return right
@@ -242,7 +248,8 @@ def main():
         print(f"{build}: {tally['faults']} faults in {tally['functions']} functions "
               f"({tally['doubted']} warned of, {tally['miscounted']} rightly) and {tally['calls']} calls; "
               f"of {tally['values']} values, {tally['program'] / tally['values']:.1%} reach the program "
-              f"and {tally['samples'] / tally['values']:.1%} the samples", flush=True)
+              f"and {tally['samples'] / tally['values']:.1%} the samples; {tally['false']} are wrong "
+              "because the DWARF is", flush=True)
         nr_faults += tally["faults"]
     return int(nr_faults > 0)
 
