@@ -3,8 +3,7 @@
 #include "base/options.h"
 #include "builtin.h"
 #include "profile/profile.h"
-
-#define DEFAULT_MAP_ENTRIES 65536
+#include "profile/sampler.h"
 
 static struct error *compare_profiles(const struct profile_opts *opts, char **files)
 {
@@ -34,7 +33,7 @@ static bool starts_with_diff(char **argv)
 
 int cmd_profile(int argc, char **argv)
 {
-	struct profile_opts opts = { .map_entries = DEFAULT_MAP_ENTRIES };
+	struct profile_opts opts = { .map_entries = SAMPLER_MAP_ENTRIES };
 	bool diff = false, quiet = false;
 	unsigned int verbose = 0;
 	const struct option_spec specs[] = {

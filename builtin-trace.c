@@ -2,10 +2,14 @@
 /* perf-bpf trace: runs BPF files and perf events, and prints their samples as they happen. */
 #include "builtin.h"
 #include "record/run.h"
+#include "record/stack-sink.h"
 #include "trace/printer.h"
 
 #define MIN_INTERVAL_S 0.1
 #define MAX_INTERVAL_S 1e6
+
+/* The default output, told from "-o -" by its address. */
+static const char standard_output[] = "-";
 
 static struct error *set_kind(struct aggregate_opts *aggregate, enum aggregate_kind kind,
 			      const char *value)
@@ -41,7 +45,9 @@ static struct error *parse_by(void *value, const char *text)
 
 	strlist__split(&fields, text, ",");
 	array__for_each(field, &fields) {
-		if (!strlist__has(&aggregate->by, *field))
+		if (streq(*field, "stack"))
+			aggregate->by_stack = true;
+		else if (!strlist__has(&aggregate->by, *field))
 			strlist__add(&aggregate->by, *field);
 	}
 	return fields.nr ? NULL : error__new(EINVAL, "no field is named");
@@ -67,7 +73,7 @@ static struct error *check_aggregate(struct run_opts *run, const struct printer_
 {
 	struct aggregate_opts *aggregate = &run->loader.aggregate;
 
-	if (aggregate->by.nr && !aggregate->kind)
+	if ((aggregate->by.nr || aggregate->by_stack) && !aggregate->kind)
 		aggregate->kind = AGGREGATE_COUNT;
 	if (!aggregate->kind)
 		return printer->interval_ms ?
@@ -122,15 +128,50 @@ static struct error *parse_options(int argc, char **argv, struct run_opts *run,
 	return run_opts__complete(run);
 }
 
+static struct error *check_by_stack(const struct run_opts *run, const struct printer_opts *printer)
+{
+	const struct aggregate_opts *aggregate = &run->loader.aggregate;
+
+	if (aggregate->by.nr > strlist__has(&aggregate->by, "comm"))
+		return error__new(EINVAL, "--by stack goes with no other field but comm");
+	if (aggregate->kind == AGGREGATE_HISTOGRAM || printer->json)
+		return error__new(EINVAL, "--by stack takes neither --hist nor --json");
+	array__for_each(spec, &run->specs) {
+		if (!spec->is_one_liner)
+			return error__new(EINVAL, "--by stack takes only --probe, and no -e");
+	}
+	return NULL;
+}
+
+static int trace_by_stack(struct run_opts *run, const struct printer_opts *printer)
+{
+	const struct stack_sink_opts opts = {
+		.path = printer->path == standard_output ? NULL : printer->path,
+		.is_sum = run->loader.aggregate.kind == AGGREGATE_SUM,
+		.interval_ms = printer->interval_ms,
+	};
+	__cleanup(stack_sink__deletep) struct sink *sink = NULL;
+	struct error *err = check_by_stack(run, printer) ?: stack_sink__new(&opts, &sink);
+
+	if (err)
+		return error__report(err);
+	/* Every stack starts with the task's name, and is unwound in BPF. */
+	strlist__release(&run->loader.aggregate.by);
+	run->sampling.call_graph = CALL_GRAPH_NONE;
+	return run__main(run, sink);
+}
+
 int cmd_trace(int argc, char **argv)
 {
 	__cleanup(run_opts__release) struct run_opts run = { 0 };
-	struct printer_opts printer = { .path = "-" };
+	struct printer_opts printer = { .path = standard_output };
 	struct error *err = parse_options(argc, argv, &run, &printer);
 	__cleanup(printer__deletep) struct sink *sink = NULL;
 
 	if (err)
 		return error__report(err);
+	if (run.loader.aggregate.by_stack)
+		return trace_by_stack(&run, &printer);
 	sink = printer__new(&printer);
 	return run__main(&run, sink);
 }

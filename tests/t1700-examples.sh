@@ -22,6 +22,23 @@ test_expect_success 'large-writes keeps the writes from a size up' '
 	expect_samples 3 large_write
 '
 
+test_expect_success 'count-stacks counts every sample in its own map' '
+	build_workload toucher -O0 <<-\EOF &&
+	#include <sys/mman.h>
+	void touch(char *page) { *page = 1; }
+	int main(void)
+	{
+		for (int i = 0; i < 500; i++)
+			touch(mmap(0, 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+	}
+	EOF
+	perf-bpf record -N -e "$examples/count-stacks.bpf.c" -e page-faults:u -c 1 --map-dump all \
+		--summary summary.json -- ./toucher &&
+	expect_summary page-faults:u kept=0 "hits=$(jq "[.maps.stacks[].value] | add" summary.json)" &&
+	expect_eq "$(jq ".maps.stacks[0].value" summary.json)" 500 &&
+	expect_grep "touch.*main" <(jq -c ".maps.stacks[0].key" summary.json)
+'
+
 test_expect_success 'slow-reads keeps the read that waits' '
 	build_workload waiter <<-\EOF &&
 	#include <fcntl.h>

@@ -43,10 +43,12 @@ test_expect_success 'a program that is replaced, or overwritten, keeps its own n
 
 test_expect_success 'a program in a mount namespace of its own, on overlayfs' '
 	mkdir box &&
-	faults unshare -m sh -c "mount -t tmpfs none box && cd box && mkdir a b c top &&
+	faults -o boxed.data unshare -m sh -c "mount -t tmpfs none box && cd box && mkdir a b c top &&
 		cp ../first a/app && mount -t overlay -o lowerdir=a,upperdir=b,workdir=c none top &&
 		top/app" &&
-	expect_grep -x "app;$MAIN;first;touch 1" out.folded
+	expect_grep -x "app;$MAIN;first;touch 1" out.folded &&
+	perf report -i boxed.data --stdio --no-children -g folded,0,caller,period >report &&
+	expect_grep ";main;first;touch$" report
 '
 
 test_expect_success 'JIT code is named by the map in its own /tmp, under its inner PID' '

@@ -25,7 +25,7 @@ struct bpf_loader *bpf_loader__new(const struct bpf_loader_opts *opts)
 	loader->opts = *opts;
 	loader->resolver = probe_resolver__new(
 		&(struct probe_resolver_opts){ .vmlinux = opts->vmlinux, .pid = opts->pid });
-	loader->cgroup_fd = loader->slots_fd = loader->group.lock_fd = -1;
+	loader->weights_fd = loader->cgroup_fd = loader->slots_fd = loader->group.lock_fd = -1;
 	return loader;
 }
 
@@ -50,6 +50,7 @@ void bpf_loader__delete(struct bpf_loader *loader, bool wait)
 	scope__delete(loader->scope);
 	state__release(&loader->state);
 	closep(&loader->cgroup_fd);
+	closep(&loader->weights_fd);
 	closep(&loader->slots_fd);
 	fetch__release(&loader->function_from_task);
 	free(loader);
@@ -206,6 +207,11 @@ void bpf_loader__set_gate(struct bpf_loader *loader, enum gate gate)
 	if (gate == GATE_ON_AT_EXEC && !loader->scope)
 		gate = GATE_ON;
 	__atomic_store_n(state__gate(&loader->state), gate, __ATOMIC_SEQ_CST);
+}
+
+int bpf_loader__weights_fd(const struct bpf_loader *loader)
+{
+	return loader->weights_fd;
 }
 
 bool bpf_loader__read_aggregate(const struct bpf_loader *loader, const struct evsel *evsel,

@@ -30,7 +30,7 @@ struct bpf_loader_opts {
 	 */
 	bool kernel_samples_only;
 	struct aggregate_opts aggregate; /* for the one-line probes */
-	bool capture_printk; /* as BPF output, to the event named below */
+	bool capture_printk;             /* as BPF output, to the event named below */
 };
 
 #define BPF_LOADER_PRINTK_EVENT "bpf_printk"
@@ -89,6 +89,8 @@ void bpf_loader__drain(struct bpf_loader *loader, bpf_loader_sample_fn *fn, void
 bool bpf_loader__balance(struct bpf_loader *loader, const struct evsel *evsel, u64 kept,
 			 struct books *books);
 
+/* For sums by stack: a map from a thread and CPU, 32 bits each, to the value of the hit there. */
+int bpf_loader__weights_fd(const struct bpf_loader *loader);
 /* False unless the hits of EVSEL are counted in the kernel. AGGREGATE must be zeroed. */
 bool bpf_loader__read_aggregate(const struct bpf_loader *loader, const struct evsel *evsel,
 				struct aggregate *aggregate);

@@ -77,4 +77,11 @@ test_expect_success '--call-graph bpf on samples' '
 	expect_chains_start_at_samples
 '
 
+test_expect_success 'trace --by stack at a kprobe and a tracepoint' '
+	perf-bpf trace --probe "unmap=__vm_munmap len=\$arg2" --probe syscalls:sys_enter_munmap \
+		--sum len --by stack -o out.folded ./w run &&
+	expect_eq "$(weight ";$MAIN;faulty;munmap;entry_SYSCALL.*;__vm_munmap$")" 409600 &&
+	expect_eq "$(weight ";$MAIN;faulty;munmap;entry_SYSCALL")" 819200
+'
+
 test_done

@@ -51,8 +51,6 @@ const volatile __u64 ring_size;
 
 /* User space empties one map of counts while the other fills. */
 __u32 epoch;
-/* Time blocked before this has been accounted for. */
-__u64 settled_ns;
 
 __u64 own_pid_namespace;
 __u32 own_pid_level;
@@ -259,27 +257,45 @@ __noinline int count_stack(struct walk *walk)
 	return 1;
 }
 
-static __always_inline struct walk *take_stack(struct bpf_perf_event_data *ctx, __u64 weight)
+static __always_inline void take_stack(struct walk *walk, void *ctx, int in_kernel, __u64 weight)
 {
-	__u32 zero = 0;
-	struct walk *walk = bpf_map_lookup_elem(&walks, &zero), *hashed;
-	long size = 0;
+	long size =
+		in_kernel ? bpf_get_stack(ctx, walk->frames, STACK_MAX_KERNEL_FRAMES * 8, 0) : 0;
+	struct walk *hashed = walk;
 
-	if (!walk)
-		return NULL;
-	if (!(ctx->regs.cs & USER_MODE))
-		size = bpf_get_stack(ctx, walk->frames, STACK_MAX_KERNEL_FRAMES * 8, 0);
 	walk->record.nr_kernel = size > 0 ? (__u64)size / 8 : 0;
 	walk->hash.a = seed.a;
 	walk->hash.b = seed.b;
-	hashed = walk;
 	if (size > 0)
 		bpf_loop(walk->record.nr_kernel, mix_frame, &hashed, 0);
 	walk->record.flags = 0;
 	walk->record.weight = weight;
 	bpf_get_current_comm(walk->record.comm, sizeof(walk->record.comm));
 	walk_user_stack(walk);
+}
+
+/* Nothing else runs on a CPU while a perf_event program does, so these need only one walk. */
+static __always_inline struct walk *take_sample(struct bpf_perf_event_data *ctx, __u64 weight)
+{
+	__u32 zero = 0;
+	struct walk *walk = bpf_map_lookup_elem(&walks, &zero);
+
+	if (walk)
+		take_stack(walk, ctx, !(ctx->regs.cs & USER_MODE), weight);
 	return walk;
+}
+
+/* A uprobe's program can be preempted, so each CPU has several walks. */
+static __always_inline struct walk *take_walk(void)
+{
+	for (__u32 i = 0; i < STACK_WALKS_PER_CPU; i++) {
+		__u32 key = i;
+		struct walk *walk = bpf_map_lookup_elem(&walks, &key);
+
+		if (walk && !__sync_lock_test_and_set(&walk->is_taken, 1))
+			return walk;
+	}
+	return NULL;
 }
 
 static __always_inline void account(__u64 samples, __u64 lost)
@@ -288,15 +304,16 @@ static __always_inline void account(__u64 samples, __u64 lost)
 	struct stack_stats *totals = bpf_map_lookup_elem(&stats, &zero);
 
 	if (totals) {
-		totals->samples += samples;
-		totals->lost += lost;
+		__sync_fetch_and_add(&totals->samples, samples);
+		if (lost)
+			__sync_fetch_and_add(&totals->lost, lost);
 	}
 }
 
 SEC("perf_event")
 int on_sample(struct bpf_perf_event_data *ctx)
 {
-	account(1, !count_stack(take_stack(ctx, 1)));
+	account(1, !count_stack(take_sample(ctx, 1)));
 	return 0;
 }
 
@@ -313,7 +330,7 @@ int on_switch_out(struct bpf_perf_event_data *ctx)
 	if (!task->__state || task->__state & TASK_DEAD)
 		return 0;
 	thread.since_ns = bpf_ktime_get_ns();
-	walk = take_stack(ctx, 0);
+	walk = take_sample(ctx, 0);
 	if (!walk || !count_stack(walk)) {
 		account(1, 1);
 		return 0;
@@ -330,15 +347,14 @@ int on_switch_in(__u64 *ctx)
 	__u32 tid = next->pid;
 	const struct blocked_thread *thread = bpf_map_lookup_elem(&blocked, &tid);
 	struct stack_record record = { .flags = STACK_WEIGHT_ONLY };
-	__u64 *count, since_ns, now_ns;
+	__u64 *count, now_ns;
 
 	if (!thread)
 		return 0;
 	now_ns = bpf_ktime_get_ns();
-	since_ns = thread->since_ns > settled_ns ? thread->since_ns : settled_ns;
 	record.key = thread->key;
 	record.time_ns = now_ns;
-	record.weight = now_ns > since_ns ? now_ns - since_ns : 0;
+	record.weight = now_ns > thread->since_ns ? now_ns - thread->since_ns : 0;
 	record.epoch = *(volatile __u32 *)&epoch;
 	bpf_map_delete_elem(&blocked, &tid);
 
@@ -348,6 +364,52 @@ int on_switch_in(__u64 *ctx)
 	else if (!send(&record, sizeof(record)))
 		account(0, 1);
 	return 0;
+}
+
+/* A probe's own program leaves the value of each hit here, by thread and CPU, for a sum. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__type(key, __u64);
+	__type(value, __u64);
+} weights SEC(".maps");
+
+const volatile int is_weighted;
+
+static __always_inline int count_hit(void *ctx, int in_kernel)
+{
+	__u64 key = (__u32)bpf_get_current_pid_tgid() | (__u64)bpf_get_smp_processor_id() << 32;
+	__u64 weight = 1, *given;
+	struct walk *walk;
+
+	if (is_weighted) {
+		given = bpf_map_lookup_elem(&weights, &key);
+		weight = given ? *given : 0;
+		/* A hit in an interrupt may have taken its place. */
+		if (bpf_map_delete_elem(&weights, &key)) {
+			account(1, 1);
+			return 0;
+		}
+	}
+	walk = take_walk();
+	if (walk)
+		take_stack(walk, ctx, in_kernel, weight);
+	account(1, !count_stack(walk));
+	if (walk)
+		*(volatile __u64 *)&walk->is_taken = 0;
+	return 0;
+}
+
+SEC("kprobe")
+int count_at_probe(struct pt_regs *ctx)
+{
+	return count_hit(ctx, !(ctx->cs & USER_MODE));
+}
+
+SEC("tracepoint")
+int count_at_tracepoint(void *ctx)
+{
+	return count_hit(ctx, 1);
 }
 
 /*
@@ -361,19 +423,6 @@ __u64 first_loss_ns;
 __u32 samples_come_first;
 /* Only tasks that have events of their own can be in the target. */
 const volatile int tasks_only;
-
-/* A uprobe's program can be preempted, so each CPU has several walks. */
-static __always_inline struct walk *take_walk(void)
-{
-	for (__u32 i = 0; i < STACK_WALKS_PER_CPU; i++) {
-		__u32 key = i;
-		struct walk *walk = bpf_map_lookup_elem(&walks, &key);
-
-		if (walk && !__sync_lock_test_and_set(&walk->is_taken, 1))
-			return walk;
-	}
-	return NULL;
-}
 
 __noinline int send_chain(struct walk *walk)
 {

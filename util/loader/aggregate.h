@@ -23,6 +23,7 @@ struct aggregate_opts {
 	enum aggregate_kind kind;
 	const char *value; /* the field of a sum or histogram */
 	struct strlist by;
+	bool by_stack; /* each hit then goes on to the unwinder, which counts it again */
 };
 
 struct aggregate_row {

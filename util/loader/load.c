@@ -17,6 +17,7 @@
 #include "loader/usdt.h"
 #include "loader/verifier-log.h"
 
+#define MAX_WEIGHTS 4096
 #define LOG_SIZE (128U << 20)
 #define LICENCE_HINT "add: char _license[] SEC(\"license\") = \"GPL\";"
 
@@ -234,6 +235,7 @@ static struct wrapping plan_wrapping(const struct bpf_loader *loader, const stru
 		.by_name = &program->by_name,
 		.output_fd = -1,
 		.on_kept_fd = hook->on_kept_fd,
+		.only_tail_call = hook->table.by_stack,
 		.slots_fd = loader->slots_fd,
 		.slot_size = loader->slot_size,
 		.calls_fd = hook->exit ? hook->exit->calls_fd : hook->calls_fd,
@@ -352,15 +354,23 @@ static struct error *load_probe(struct bpf_loader *loader, struct hook *hook)
 }
 
 /* The unwinder is a program of its own, which the run puts in this map. */
-static struct error *prepare_unwinding(const struct bpf_loader *loader, struct hook *hook)
+static struct error *prepare_unwinding(struct bpf_loader *loader, struct hook *hook)
 {
 	const struct section *section = &hook->program->section;
+	bool wants_chains = section->kind == SECTION_PERF_EVENT ?
+				    evsel__unwinds_in_bpf(hook->stored) :
+				    section->kind != SECTION_LINK &&
+					    sampling_of(loader, hook).call_graph == CALL_GRAPH_BPF;
 
-	if (section->kind == SECTION_PERF_EVENT ?
-		    !evsel__unwinds_in_bpf(hook->stored) :
-		    section->kind == SECTION_LINK ||
-			    sampling_of(loader, hook).call_graph != CALL_GRAPH_BPF)
+	if (!wants_chains && !hook->table.by_stack)
 		return NULL;
+	if (hook->table.by_stack && loader->weights_fd < 0) {
+		loader->weights_fd = bpf_map_create(BPF_MAP_TYPE_HASH, "perf_bpf_weight",
+						    sizeof(u64), sizeof(u64), MAX_WEIGHTS, NULL);
+		if (loader->weights_fd < 0)
+			return error__errno("cannot create a map for the unwinder");
+	}
+	hook->table.weights_fd = loader->weights_fd;
 	if (section->sleepable)
 		return error__new(EINVAL,
 				  "--call-graph bpf does not work with a sleepable program");
@@ -369,7 +379,7 @@ static struct error *prepare_unwinding(const struct bpf_loader *loader, struct h
 	return hook->on_kept_fd < 0 ? error__errno("cannot create a map for the unwinder") : NULL;
 }
 
-static struct error *create_maps(const struct bpf_loader *loader, struct hook *hook)
+static struct error *create_maps(struct bpf_loader *loader, struct hook *hook)
 {
 	TRY(prepare_unwinding(loader, hook));
 	if (hook->program->object->spec->is_one_liner)

@@ -125,6 +125,7 @@ struct bpf_loader {
 	struct state state;
 	struct scope *scope;     /* NULL if no program needs it */
 	int cgroup_fd, slots_fd; /* maps; or -1 */
+	int weights_fd;          /* or -1 */
 	u32 slot_size;
 	struct fetch function_from_task;
 	struct nesting_bpf *nesting; /* NULL without uretprobes */

@@ -97,6 +97,7 @@ static struct error *bind_table(struct hook *hook, const struct aggregate_opts *
 	struct table *table = &hook->table;
 
 	table->kind = aggregate->kind;
+	table->by_stack = aggregate->by_stack;
 	if (aggregate->by.nr > AGGREGATE_MAX_KEYS)
 		return error__new(E2BIG, "--by takes at most %d fields", AGGREGATE_MAX_KEYS);
 	array__for_each(key, &aggregate->by)
@@ -178,7 +179,7 @@ void one_liner__write(const struct hook *hook, const struct wrapping *wrapping)
 		emit_filter(code, &filter_env, &dropped);
 	if (hook->table.kind)
 		emit_table_update(code, &hook->table, &table_env);
-	emit_return(code, !hook->table.kind);
+	emit_return(code, !hook->table.kind || hook->table.by_stack);
 	if (label__bind(&dropped, code))
 		emit_return(code, 0);
 }

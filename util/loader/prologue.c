@@ -100,9 +100,9 @@ static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 	emit_jump_if(code, BPF_JEQ, R0, 0, &dropped);
 	emit_find_counters(wrapping, code, &dropped);
 	emit_increment(code, FRAME_COUNTERS, COUNTER(passed));
-	if (wrapping->snapshots_fd >= 0)
+	if (wrapping->snapshots_fd >= 0 && !wrapping->only_tail_call)
 		emit_branch_output(wrapping, code);
-	if (wrapping->output_fd >= 0)
+	if (wrapping->output_fd >= 0 && !wrapping->only_tail_call)
 		emit_sample(wrapping, code);
 	if (wrapping->on_kept_fd >= 0 && wrapping->calls_fd >= 0)
 		emit_call_end(wrapping, code);
@@ -112,7 +112,7 @@ static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 		emit_const(code, R3, 0);
 		emit_call(code, BPF_FUNC_tail_call);
 	}
-	if (wrapping->output_fd < 0)
+	if (wrapping->output_fd < 0 && !wrapping->only_tail_call)
 		emit_return(code, 1);
 	label__bind(&dropped, code);
 	if (wrapping->calls_fd >= 0) {

@@ -47,6 +47,7 @@ struct wrapping {
 
 	int calls_fd, blank_call_fd;        /* see loader/call.h; or -1 */
 	int snapshots_fd, branch_output_fd; /* see loader/branches.h; or -1 */
+	bool only_tail_call;                /* such a hit is no sample */
 
 	u32 program_stack; /* bytes */
 };

@@ -146,6 +146,30 @@ static void emit_map_call(struct insns *code, const struct table *table, enum bp
 	emit_call(code, helper);
 }
 
+/* Leaves the value where the unwinder looks for it. One that is unread or negative weighs 0. */
+static void emit_weight(struct insns *code, const struct table *table)
+{
+	struct label weightless = { 0 }, stored = { 0 };
+
+	emit_load(code, 4, R1, FP, key_slot(table));
+	emit_jump_if(code, BPF_JNE, R1, 0, &weightless);
+	emit_jump_if(code, BPF_JSLT, FIELD_VALUE, 0, &weightless);
+	emit_jump(code, &stored);
+	label__bind(&weightless, code);
+	emit_const(code, FIELD_VALUE, 0);
+	label__bind(&stored, code);
+	emit_store(code, 8, FP, CELL_SLOT, FIELD_VALUE);
+	emit_call(code, BPF_FUNC_get_current_pid_tgid);
+	emit_store(code, 4, FP, CELL_SLOT + 8, R0);
+	emit_call(code, BPF_FUNC_get_smp_processor_id);
+	emit_store(code, 4, FP, CELL_SLOT + 12, R0);
+	emit_map(code, R1, table->weights_fd);
+	emit_sum(code, R2, FP, CELL_SLOT + 8);
+	emit_sum(code, R3, FP, CELL_SLOT);
+	emit_const(code, R4, BPF_ANY);
+	emit_call(code, BPF_FUNC_map_update_elem);
+}
+
 void emit_table_update(struct insns *code, const struct table *table, const struct table_env *env)
 {
 	struct label failed = { 0 }, found = { 0 }, done = { 0 };
@@ -175,6 +199,8 @@ void emit_table_update(struct insns *code, const struct table *table, const stru
 		emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, R0, FIELD_VALUE,
 		     offsetof(struct cell, sum), BPF_ADD);
 	label__bind(&done, code);
+	if (table->by_stack && table->kind == AGGREGATE_SUM)
+		emit_weight(code, table);
 }
 
 static const char *function_at(const struct probe_event *probe, const struct bundles *bundles,

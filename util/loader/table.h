@@ -16,6 +16,8 @@ struct table {
 	ARRAY(struct field) keys;
 	u32 text_size, key_size;
 	int fd; /* or -1 */
+	bool by_stack;
+	int weights_fd; /* borrowed: see bpf_loader__weights_fd() */
 };
 
 struct error *table__create(struct table *table);

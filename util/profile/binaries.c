@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "data/build-id-cache.h"
 #include "data/synthesize.h"
 #include "report/report.h"
 #include "stacks.skel.h"
@@ -226,6 +227,25 @@ struct binary *binaries__find(struct binaries *binaries, u32 number)
 
 	HASH_FIND(by_number, binaries->by_number, &number, sizeof(number), binary);
 	return binary && !binary__has_changed(binary) ? binary : NULL;
+}
+
+void binaries__keep_for_perf(const struct binaries *binaries, const struct report *report)
+{
+	for (struct binary *binary = binaries->by_number; binary; binary = binary->by_number.next) {
+		__autofree char *source = xasprintf("/proc/self/fd/%d", binary->fd);
+		struct stat st;
+
+		/* perf can read a file that is still in its place. */
+		if (binary->fd < 0 || !binary->dso || binary__has_changed(binary) ||
+		    (stat(binary->path, &st) == 0 && st.st_ino == binary->stat.st_ino &&
+		     st.st_dev == binary->stat.st_dev))
+			continue;
+		array__for_each(module, &report->modules) {
+			if (build_id__equal(&module->build_id, &binary->dso->file->build_id))
+				build_id_cache__add_file(&module->build_id, module->path, "elf",
+							 source);
+		}
+	}
 }
 
 static void drop(struct binaries *binaries, struct binary *binary)

@@ -6,6 +6,7 @@
 
 #include "profile/binary.h"
 
+struct report;
 struct stacks_bpf;
 
 struct binaries {
@@ -30,6 +31,8 @@ struct binary *binaries__supply(struct binaries *binaries, struct binary *binary
 				const struct file_key *key);
 /* NULL if the file has been dropped, or has changed. */
 struct binary *binaries__find(struct binaries *binaries, u32 number);
+/* Puts the files of REPORT that are still open in perf's cache, where perf report finds them. */
+void binaries__keep_for_perf(const struct binaries *binaries, const struct report *report);
 /* Drops those that are not marked as mapped and have not been used lately; clears the marks. */
 void binaries__sweep(struct binaries *binaries);
 

@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/decompress.h"
 #include "base/file.h"
 #include "data/output.h"
@@ -80,6 +81,8 @@ static struct error *write_stream(enum format format, const struct report *repor
 		html__write(report, before, out);
 	else if (format == FORMAT_PPROF)
 		pprof__write(report, out);
+	else if (report->unit == UNIT_HITS || report->unit == UNIT_SUM)
+		top__write_stacks(report, out);
 	else
 		top__write(report, before, out);
 	return fflush(out) != 0 || ferror(out) ? error__errno("cannot write to '%s'", name) : NULL;
@@ -136,6 +139,31 @@ struct error *outputs__write(const struct strlist *paths, const char *stamp,
 		last = err ?: last;
 	}
 	return last;
+}
+
+void period__begin(struct period *period)
+{
+	period->start_ns = clock__now_ns(CLOCK_MONOTONIC);
+	period->start_real_ns = clock__now_ns(CLOCK_REALTIME);
+}
+
+bool period__has_lasted(const struct period *period, u64 length_ns)
+{
+	return length_ns && clock__now_ns(CLOCK_MONOTONIC) - period->start_ns >= length_ns;
+}
+
+char *period__end(struct period *period, struct report *report)
+{
+	time_t start_s = (time_t)(period->start_real_ns / NSEC_PER_SEC);
+	char stamp[sizeof("20000101T000000Z")] = "";
+	struct tm start;
+
+	report->start_ns = period->start_real_ns;
+	report->duration_ns = clock__now_ns(CLOCK_MONOTONIC) - period->start_ns;
+	period__begin(period);
+	if (gmtime_r(&start_s, &start))
+		strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%SZ", &start);
+	return xstrdup(stamp);
 }
 
 /* Folded stacks are text; a pprof profile has bytes that no text has within its first fields. */

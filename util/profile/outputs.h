@@ -17,6 +17,16 @@ bool outputs__need_addresses(const struct strlist *paths);
 struct error *outputs__write(const struct strlist *paths, const char *stamp,
 			     const struct report *report, const struct report *before);
 
+/* The time that a report covers. */
+struct period {
+	u64 start_ns, start_real_ns;
+};
+
+void period__begin(struct period *period);
+bool period__has_lasted(const struct period *period, u64 length_ns);
+/* Gives REPORT its times, begins the next period, and returns a stamp for the caller to free. */
+char *period__end(struct period *period, struct report *report);
+
 /* Reads folded stacks or pprof's format, compressed or not. */
 struct error *outputs__read(const char *path, struct report *report);
 

@@ -24,7 +24,7 @@ struct run {
 	struct sampler *sampler;
 	const struct evsel *evsel;
 	int signal_fd;
-	u64 period_start_ns, period_start_real_ns;
+	struct period period;
 };
 
 static struct error *resolve_text(const char *text, const struct sampling *sampling,
@@ -96,19 +96,11 @@ static u64 sample_ns(const struct evsel *evsel)
 static struct error *end_period(struct run *run, bool last)
 {
 	__cleanup(report__deletep) struct report *report = report__new();
-	time_t start_s = (time_t)(run->period_start_real_ns / NSEC_PER_SEC);
-	char stamp[sizeof("20000101T000000Z")] = "";
-	struct tm start;
+	__autofree char *stamp = period__end(&run->period, report);
 
 	report->event = xstrdup(run->opts->off_cpu ? "off-cpu" : run->evsel->name);
 	report->sample_ns = sample_ns(run->evsel);
-	report->start_ns = run->period_start_real_ns;
-	report->duration_ns = clock__now_ns(CLOCK_MONOTONIC) - run->period_start_ns;
-	run->period_start_ns += report->duration_ns;
-	run->period_start_real_ns = clock__now_ns(CLOCK_REALTIME);
 	TRY(sampler__take(run->sampler, last, report));
-	if (gmtime_r(&start_s, &start))
-		strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%SZ", &start);
 	return outputs__write(&run->opts->outputs, run->opts->interval_s ? stamp : NULL, report,
 			      NULL);
 }
@@ -128,8 +120,7 @@ static struct error *sample(struct run *run)
 
 	while (!should_end(run)) {
 		TRY(sampler__poll(run->sampler, run->signal_fd));
-		if (interval_ns &&
-		    clock__now_ns(CLOCK_MONOTONIC) - run->period_start_ns >= interval_ns)
+		if (period__has_lasted(&run->period, interval_ns))
 			TRY(end_period(run, false));
 	}
 	return end_period(run, true);
@@ -169,8 +160,7 @@ static struct error *start(struct run *run)
 	run->evsel = evsel;
 	TRY(sampler__open(&sampler_opts, evsel, &run->sampler));
 	TRY(sampler__start(run->sampler, run->target));
-	run->period_start_ns = clock__now_ns(CLOCK_MONOTONIC);
-	run->period_start_real_ns = clock__now_ns(CLOCK_REALTIME);
+	period__begin(&run->period);
 	if (!run->target->workload.argv)
 		pr_info("sampling; Ctrl-C ends the run");
 	return workload__start(&run->target->workload);

@@ -15,8 +15,6 @@
 #include "event/sample.h"
 #include "stacks.skel.h"
 
-/* New files are opened this soon, while their paths still lead to them. */
-#define POLL_MS 10
 #define MARK_EVERY_MS 10000
 #define TRACKING_RING_SIZE (512U << 10)
 #define MAX_BLOCKED_THREADS 65536
@@ -27,7 +25,8 @@
 struct known_stack {
 	struct stack_key key;
 	u32 node, cause;
-	u32 epoch; /* the last one that it may be counted in */
+	u32 epoch;   /* the last one that it may be counted in */
+	u64 advance; /* counted for waits that had not ended, and so is not counted again */
 	UT_hash_handle hh;
 };
 
@@ -66,10 +65,14 @@ static void count(struct sampler *sampler, u32 node, u32 cause, u64 weight)
 
 static void count_known(struct sampler *sampler, const struct stack_key *key, u64 weight)
 {
-	const struct known_stack *known = find_known(sampler, key);
+	struct known_stack *known = find_known(sampler, key);
+	u64 repaid;
 
-	if (known)
-		count(sampler, known->node, known->cause, weight);
+	if (!known)
+		return;
+	repaid = min(weight, known->advance);
+	known->advance -= repaid;
+	count(sampler, known->node, known->cause, weight - repaid);
 }
 
 static void add_stack(struct sampler *sampler, const struct stack_record *record, bool may_recur)
@@ -115,6 +118,38 @@ static int on_record(void *arg, void *data, size_t size __maybe_unused)
 	return record->time_ns > sampler->pause_after_ns ? -EAGAIN : 0;
 }
 
+static struct bpf_program *program_at(const struct stacks_bpf *skel, const struct evsel *probe)
+{
+	return probe->on_kept_is_probe ? skel->progs.count_at_probe :
+					 skel->progs.count_at_tracepoint;
+}
+
+static struct error *prepare_probes(const struct sampler_opts *opts, struct stacks_bpf *skel)
+{
+	bpf_map__set_max_entries(skel->maps.walks, STACK_WALKS_PER_CPU);
+	array__for_each(probe, opts->probes) {
+		if ((*probe)->on_kept_fd >= 0)
+			bpf_program__set_autoload(program_at(skel, *probe), true);
+	}
+	skel->rodata->is_weighted = opts->weights_fd >= 0;
+	if (opts->weights_fd >= 0 && bpf_map__reuse_fd(skel->maps.weights, opts->weights_fd))
+		return error__errno("cannot share a map with the probes");
+	return NULL;
+}
+
+static struct error *attach_probes(const struct sampler_opts *opts, const struct stacks_bpf *skel)
+{
+	array__for_each(probe, opts->probes) {
+		int prog_fd = bpf_program__fd(program_at(skel, *probe));
+		u32 zero = 0;
+
+		if ((*probe)->on_kept_fd >= 0 &&
+		    bpf_map_update_elem((*probe)->on_kept_fd, &zero, &prog_fd, 0))
+			return error__errno("cannot unwind at '%s'", (*probe)->name);
+	}
+	return NULL;
+}
+
 static struct error *load_programs(struct sampler *sampler, struct evsel *evsel)
 {
 	bool off_cpu = sampler->opts.off_cpu;
@@ -124,7 +159,10 @@ static struct error *load_programs(struct sampler *sampler, struct evsel *evsel)
 	TRY(unwinder__open(&sampler->unwinder));
 	skel = sampler->unwinder.skel;
 	program = off_cpu ? skel->progs.on_switch_out : skel->progs.on_sample;
-	bpf_program__set_autoload(program, true);
+	if (sampler->opts.probes)
+		TRY(prepare_probes(&sampler->opts, skel));
+	else
+		bpf_program__set_autoload(program, true);
 	bpf_program__set_autoload(skel->progs.on_switch_in, off_cpu);
 	bpf_map__set_max_entries(skel->maps.even_counts, sampler->opts.map_entries);
 	bpf_map__set_max_entries(skel->maps.odd_counts, sampler->opts.map_entries);
@@ -132,7 +170,10 @@ static struct error *load_programs(struct sampler *sampler, struct evsel *evsel)
 	if (getrandom((void *)&skel->rodata->seed, sizeof(skel->rodata->seed), GRND_INSECURE) < 0)
 		return error__errno("cannot get random numbers");
 	TRY(unwinder__load(&sampler->unwinder));
-	evsel->prog_fd = bpf_program__fd(program);
+	if (sampler->opts.probes)
+		TRY(attach_probes(&sampler->opts, skel));
+	else
+		evsel->prog_fd = bpf_program__fd(program);
 
 	sampler->records =
 		ring_buffer__new(bpf_map__fd(skel->maps.records), on_record, sampler, NULL);
@@ -152,13 +193,16 @@ struct error *sampler__open(const struct sampler_opts *opts, struct evsel *evsel
 	__cleanup(sampler__deletep) struct sampler *sampler = xzalloc(sizeof(*sampler));
 
 	sampler->opts = *opts;
+	sampler->summary.off_cpu = opts->off_cpu;
+	sampler->summary.of_probes = opts->probes != NULL;
+	sampler->summary.is_sum = opts->probes && opts->weights_fd >= 0;
 	sampler->barrier_fd = sampler->barrier_entry_fd = -1;
 	array__add(&sampler->evlist.evsels, evsel);
 	sampler->namer = (struct namer){ .binaries = &sampler->unwinder.binaries,
 					 .with_inlines = opts->with_inlines,
 					 .with_addresses = opts->with_addresses };
 	collection__init(&sampler->collection, &sampler->namer);
-	if (!evsel->attr.exclude_kernel)
+	if (!evsel->attr.exclude_kernel && !opts->probes)
 		namer__start(&sampler->namer);
 	TRY(load_programs(sampler, evsel));
 	*out = take_ptr(sampler);
@@ -280,45 +324,64 @@ static struct error *list_blocked(const struct sampler *sampler, struct blocked_
 	return NULL;
 }
 
+static int compare_keys(const void *a, const void *b)
+{
+	return memcmp(&((const struct blocked_thread *)a)->key,
+		      &((const struct blocked_thread *)b)->key, sizeof(struct stack_key));
+}
+
+/* Counts the waits that go on, up to NOW_NS. The programs report each one whole when it ends. */
+static struct error *count_blocked(struct sampler *sampler, u32 epoch, u64 now_ns)
+{
+	__autoarray struct blocked_list blocked = { 0 };
+	u64 waited_ns = 0;
+
+	TRY(list_blocked(sampler, &blocked));
+	array__sort(&blocked, compare_keys);
+	array__for_each(thread, &blocked) {
+		struct known_stack *known = find_known(sampler, &thread->key);
+
+		waited_ns += now_ns - min((u64)thread->since_ns, now_ns);
+		if (thread + 1 < blocked.v + blocked.nr && !compare_keys(thread, thread + 1))
+			continue;
+		/* It may end just after the next epoch has, before this list is read again. */
+		if (known)
+			known->epoch = max(known->epoch, epoch + 2);
+		if (known && waited_ns > known->advance) {
+			count(sampler, known->node, known->cause, waited_ns - known->advance);
+			known->advance = waited_ns;
+		}
+		waited_ns = 0;
+	}
+	return NULL;
+}
+
 static struct error *end_epoch(struct sampler *sampler, bool last)
 {
 	struct stacks_bpf *skel = sampler->unwinder.skel;
-	u64 now_ns = clock__now_ns(CLOCK_MONOTONIC), settled_ns = skel->bss->settled_ns;
-	__autoarray struct blocked_list blocked = { 0 };
+	u64 now_ns = clock__now_ns(CLOCK_MONOTONIC);
 	u32 epoch = skel->bss->epoch;
 
-	if (sampler->opts.off_cpu) {
-		TRY(list_blocked(sampler, &blocked));
-		skel->bss->settled_ns = now_ns;
-	}
-	if (!last)
+	if (last) {
+		bpf_link__destroy(take_ptr(skel->links.on_switch_in));
+		evlist__set_enabled(&sampler->evlist, false, false);
+	} else {
 		__atomic_store_n(&skel->bss->epoch, epoch + 1, __ATOMIC_SEQ_CST);
+	}
 	sampler->nr_new = 0;
 	/* Disabling an event waits for its program, but detaching from a tracepoint does not. */
 	if (!last || sampler->opts.off_cpu)
 		TRY(wait_for_programs(sampler));
 	catch_up(sampler);
 	TRY(harvest(sampler, epoch & 1 ? skel->maps.odd_counts : skel->maps.even_counts));
-	array__for_each(thread, &blocked) {
-		struct known_stack *known = find_known(sampler, &thread->key);
-		u64 since_ns = max((u64)thread->since_ns, settled_ns);
-
-		if (!known)
-			continue;
-		known->epoch = max(known->epoch, epoch + 1);
-		if (since_ns < now_ns)
-			count(sampler, known->node, known->cause, now_ns - since_ns);
-	}
+	if (sampler->opts.off_cpu)
+		TRY(count_blocked(sampler, epoch, now_ns));
 	forget_stacks(sampler, last ? UINT64_MAX : epoch + 1);
 	return NULL;
 }
 
-struct error *sampler__poll(struct sampler *sampler, int fd)
+struct error *sampler__work(struct sampler *sampler)
 {
-	struct pollfd fds[] = { { fd, POLLIN, 0 },
-				{ ring_buffer__epoll_fd(sampler->records), POLLIN, 0 } };
-
-	poll(fds, ARRAY_SIZE(fds), POLL_MS);
 	catch_up(sampler);
 	if (sampler->nr_new >= sampler->opts.map_entries)
 		TRY(end_epoch(sampler, false));
@@ -328,6 +391,15 @@ struct error *sampler__poll(struct sampler *sampler, int fd)
 	}
 	unwinder__tidy(&sampler->unwinder);
 	return NULL;
+}
+
+struct error *sampler__poll(struct sampler *sampler, int fd)
+{
+	struct pollfd fds[] = { { fd, POLLIN, 0 },
+				{ ring_buffer__epoll_fd(sampler->records), POLLIN, 0 } };
+
+	poll(fds, ARRAY_SIZE(fds), SAMPLER_POLL_MS);
+	return sampler__work(sampler);
 }
 
 static struct error *read_totals(struct sampler *sampler)
@@ -360,21 +432,18 @@ static void renew_collection(struct sampler *sampler)
 
 struct error *sampler__take(struct sampler *sampler, bool last, struct report *report)
 {
-	if (last) {
-		bpf_link__destroy(take_ptr(sampler->unwinder.skel->links.on_switch_in));
-		evlist__set_enabled(&sampler->evlist, false, false);
-	}
 	TRY(end_epoch(sampler, last));
 	tree__shrink(&sampler->collection.tree);
 	id_map__release(&sampler->collection.by_frame);
 	collection__report(&sampler->collection, report);
 	tree__shrink(&report->tree);
 	if (sampler->opts.off_cpu) {
-		sampler->summary.off_cpu = true;
 		report->unit = UNIT_MICROSECONDS;
 		array__for_each(node, &report->tree.nodes)
 			node->self = (node->self + NSEC_PER_USEC / 2) / NSEC_PER_USEC;
 	}
+	if (sampler->opts.with_addresses)
+		binaries__keep_for_perf(&sampler->unwinder.binaries, report);
 	renew_collection(sampler);
 	return last ? read_totals(sampler) : NULL;
 }

@@ -9,10 +9,17 @@
 #include "profile/summary.h"
 #include "profile/unwinder.h"
 
+/* New files are opened this soon, while their paths still lead to them. */
+#define SAMPLER_POLL_MS 10
+#define SAMPLER_MAP_ENTRIES 65536
+
 struct sampler_opts {
 	bool off_cpu;
 	bool with_inlines, with_addresses;
 	u32 map_entries;
+	/* To count the hits of these events' programs, in place of sampling; or NULL. */
+	const struct evsel_list *probes;
+	int weights_fd; /* with probes: the map that has the value of each hit, or -1 */
 };
 
 struct sampler {
@@ -32,7 +39,7 @@ struct sampler {
 	u64 marked_ms;
 };
 
-/* Takes over EVSEL, which samples; off the CPU, at each context switch. */
+/* Takes over EVSEL, which samples; off the CPU, at each context switch; with probes, never. */
 struct error *sampler__open(const struct sampler_opts *opts, struct evsel *evsel,
 			    struct sampler **out);
 void sampler__delete(struct sampler *sampler);
@@ -40,6 +47,8 @@ DEFINE_CLEANUP(sampler__delete, struct sampler)
 
 /* A command must have been forked; sampling then begins at its exec. */
 struct error *sampler__start(struct sampler *sampler, const struct target *target);
+/* Handles what has come. Call it at least every SAMPLER_POLL_MS. */
+struct error *sampler__work(struct sampler *sampler);
 /* Waits a moment, or until FD is readable, and handles what has come. */
 struct error *sampler__poll(struct sampler *sampler, int fd);
 /* Moves all that was counted since the last call into REPORT. If LAST, sampling ends first. */

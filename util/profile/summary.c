@@ -81,7 +81,8 @@ static u64 in_units(const struct profile_summary *summary, u64 weight)
 
 static u64 counted(const struct profile_summary *summary)
 {
-	return summary->off_cpu ? summary->samples - summary->lost : summary->weight;
+	return summary->off_cpu || summary->is_sum ? summary->samples - summary->lost :
+						     summary->weight;
 }
 
 void profile_summary__print(struct profile_summary *summary)
@@ -89,15 +90,20 @@ void profile_summary__print(struct profile_summary *summary)
 	u64 whole = summary->weight - cut_weight(summary);
 	/* Rounded down, so that 100% means all. */
 	u64 share = summary->weight ? (u64)((unsigned __int128)whole * 10000 / summary->weight) : 0;
-	const char *unit = summary->off_cpu ? "microseconds" : "samples";
+	const char *noun = summary->off_cpu ? "waits" : summary->of_probes ? "stacks" : "samples";
+	const char *unit = summary->off_cpu ? "microseconds" :
+			   summary->is_sum  ? "of the sum" :
+					      noun;
 	STRBUF(line);
 
 	strbuf__addf(&line, "%" PRIu64 " %s: %" PRIu64 " counted, %" PRIu64 " lost",
-		     summary->samples, summary->off_cpu ? "waits" : "samples", counted(summary),
-		     summary->lost);
+		     summary->samples, noun, counted(summary), summary->lost);
 	if (summary->weight)
 		strbuf__addf(&line, "; %" PRIu64 ".%02" PRIu64 "%% %s whole stacks", share / 100,
-			     share % 100, summary->off_cpu ? "of the time has" : "have");
+			     share % 100,
+			     summary->off_cpu ? "of the time has" :
+			     summary->is_sum  ? "of the sum has" :
+						"have");
 	if (summary->lost)
 		pr_warning("%s", line.data);
 	else

@@ -13,9 +13,9 @@ struct cut_cause {
 	u64 weight;
 };
 
-/* A weight is a number of samples or, off the CPU, of nanoseconds. */
+/* A weight is a number of samples or hits, a sum of their values or, off the CPU, nanoseconds. */
 struct profile_summary {
-	bool off_cpu;
+	bool off_cpu, of_probes, is_sum;
 	u64 samples, lost; /* as the programs count them */
 	u64 weight;        /* as user space received it */
 	u64 nr_sent;       /* stacks that the programs sent */

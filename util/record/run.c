@@ -120,6 +120,7 @@ static struct error *set_up(struct run *run)
 	warm_up__end(&run->warm_up);
 	TRY(bpf_loader__attach(run->loader));
 	run->sink->loader = run->loader;
+	run->sink->target = run->target;
 	run->sink->symbolizer = symbolizer__new();
 	run->sink->needs_mappings =
 		run->opts->maps.nr && bpf_loader__has_struct(run->loader, BTF_VALUE_STACK);

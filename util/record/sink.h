@@ -14,6 +14,7 @@ struct sink {
 
 	/* The run sets these before open, which says whether the symbolizer must know processes. */
 	const struct bpf_loader *loader;
+	const struct target *target;
 	struct symbolizer *symbolizer;
 	bool needs_mappings;
 	bool is_ending; /* the next flush is the last */

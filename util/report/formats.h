@@ -14,6 +14,7 @@ void folded__write(const struct report *report, const struct report *before, FIL
 void svg__write(const struct report *report, const struct report *before, FILE *out);
 void html__write(const struct report *report, const struct report *before, FILE *out);
 void top__write(const struct report *report, const struct report *before, FILE *out);
+void top__write_stacks(const struct report *report, FILE *out);
 void pprof__write(const struct report *report, FILE *out);
 
 /* These add to REPORT. TEXT is changed. */

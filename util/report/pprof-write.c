@@ -152,10 +152,12 @@ static void add_header(struct encoder *e)
 
 	add_string(e, "");
 	e->comm_label = add_string(e, PPROF_COMM_LABEL);
-	if (report->unit == UNIT_SAMPLES)
-		add_value_type(e, PROFILE_SAMPLE_TYPE, "samples", "count");
-	else
+	if (report->unit == UNIT_MICROSECONDS)
 		add_value_type(e, PROFILE_SAMPLE_TYPE, "off-cpu", "microseconds");
+	else
+		add_value_type(e, PROFILE_SAMPLE_TYPE,
+			       report->unit == UNIT_SUM ? "sum" : report__unit_name(report),
+			       "count");
 	if (report->sample_ns) {
 		add_value_type(e, PROFILE_SAMPLE_TYPE, "cpu", "nanoseconds");
 		add_value_type(e, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");

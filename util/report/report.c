@@ -102,5 +102,7 @@ u64 report__total(const struct report *report)
 
 const char *report__unit_name(const struct report *report)
 {
-	return report->unit == UNIT_SAMPLES ? "samples" : "microseconds";
+	static const char *const names[] = { "samples", "microseconds", "hits", "in total" };
+
+	return names[report->unit];
 }

@@ -35,7 +35,9 @@ struct report_frame {
 
 enum report_unit {
 	UNIT_SAMPLES,
-	UNIT_MICROSECONDS
+	UNIT_MICROSECONDS,
+	UNIT_HITS,
+	UNIT_SUM
 };
 
 struct report {

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The functions with the most weight of their own, or with the greatest change in it. */
+/* For the terminal: the functions or stacks with the most weight, or the greatest change in it. */
 #include <inttypes.h>
 
 #include "report/formats.h"
 #include "report/outline.h"
 
 #define TOP_ROWS 25
+#define TOP_STACKS 10
 
 struct function {
 	const char *name;
@@ -84,4 +85,43 @@ void top__write(const struct report *report, const struct report *before, FILE *
 				percent(function->total, outline.total), function->self,
 				function->name);
 	}
+}
+
+static int compare_stacks(const void *left, const void *right)
+{
+	const struct outline_row *a = *(const struct outline_row *const *)left;
+	const struct outline_row *b = *(const struct outline_row *const *)right;
+
+	return compare(b->self, a->self) ?: compare(a, b);
+}
+
+void top__write_stacks(const struct report *report, FILE *out)
+{
+	__autoarray ARRAY(const struct outline_row *) stacks = { 0 };
+	OUTLINE(outline);
+
+	outline__build(&outline, report, NULL);
+	array__for_each(row, &outline.rows) {
+		if (row->self)
+			array__add(&stacks, row);
+	}
+	array__sort(&stacks, compare_stacks);
+	for (size_t i = 0; i < stacks.nr && i < TOP_STACKS; i++) {
+		const struct outline_row *row = stacks.v[i], *task = row;
+
+		while (task->depth)
+			task--;
+		fprintf(out, "%" PRIu64 " %s, %.2f%%, in %s\n", row->self,
+			report__unit_name(report), percent(row->self, outline.total),
+			outline__name(&outline, task->name));
+		/* A row's parent is the nearest before it that is less deep. */
+		for (u32 depth = row->depth; depth; row--) {
+			if (row->depth == depth) {
+				fprintf(out, "\t%s\n", outline__name(&outline, row->name));
+				depth--;
+			}
+		}
+	}
+	if (stacks.nr > TOP_STACKS)
+		fprintf(out, "and %zu more stacks, which -o writes\n", stacks.nr - TOP_STACKS);
 }
