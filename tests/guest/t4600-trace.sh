@@ -38,7 +38,8 @@ fields() {
 test_expect_success 'bpf_printk() shows our text, and not that of a program beside us' '
 	perf-bpf trace -e theirs.o -o other -- perf-bpf trace -e ours.o -o out -- "${DD[@]}" &&
 	expect_eq "$(fields)" "3 bpf_printk: \"deep 77 2 3 x\"|3 bpf_printk: \"ours 77\"" &&
-	expect_eq "$(grep -c " dd/[0-9]* *bpf_printk: \"theirs\"$" other) $(wc -l <other)" "3 3"
+	expect_eq "$(grep -c " dd/[0-9]* *bpf_printk: \"theirs\"$" other)" 3 &&
+	expect_no_grep -v theirs other
 '
 
 test_expect_success 'tracepoints are in the words of the kernel, and system calls have signs' '
