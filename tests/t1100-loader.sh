@@ -108,7 +108,7 @@ test_expect_success 'legacy maps of each size, a static program, any version and
 
 test_expect_success 'a tail call decides, and the books still balance' '
 	build_bpf tail <<-\EOF &&
-	SEC("uprobe") int even(struct pt_regs *ctx) { return !(ctx->rdi & 1); }
+	SEC("uprobe") int even(struct pt_regs *ctx) { return ctx->rdi & 1 ? 0 : 2; }
 	struct { __uint(type, BPF_MAP_TYPE_PROG_ARRAY); __uint(max_entries, 1); __uint(key_size, 4);
 		 __array(values, int (void *)); } next SEC(".maps") = { .values = { (void *)even } };
 	SEC("exec=./w;leaf") int first(void *ctx) { bpf_tail_call(ctx, &next, 0); return 1; }
@@ -142,6 +142,16 @@ test_expect_success 'a path with blanks and tracefs syntax in it' '
 	EOF
 	perf-bpf record -e blank.o -- "./a b#c/w" &&
 	expect_samples 100 leaf
+'
+
+test_expect_success 'what would make the counts mislead draws a warning' '
+	warned() { perf-bpf record -q "${@:2}" 2>stderr && expect_grep "$1" stderr; } &&
+	build_bpf no-err <<<"SEC(\"exec=./w;leaf n\") int p(void *ctx, long n) { return n > 9; }" &&
+	warned "put .int err. before it" -e no-err.o -- ./w &&
+	cp w copy &&
+	warned "was replaced" --probe "exec=./copy;leaf" -- sh -c "cp w new && mv new copy && ./copy" &&
+	chown nobody copy && chmod u+s copy &&
+	warned "is set-ID" --probe "exec=./copy;leaf" -- true
 '
 
 test_expect_success 'stock perf runs it as "perf bpf"' '

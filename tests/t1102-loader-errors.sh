@@ -71,6 +71,7 @@ test_expect_success 'an object with any one byte changed never crashes a dry run
 
 test_expect_success 'bad section names' '
 	section "inlines=maybe;f" && refused s.o "section '\''inlines=maybe;f'\''" "not '\''maybe" &&
+	section "exec=./w" && refused s.o "no place follows" &&
 	section "exec=;f" && refused s.o "needs a name" &&
 	section "kporbe/f" && refused s.o "not supported" kprobe &&
 	section "uprobe/./w" && refused s.o "uprobe/PATH:FUNCTION" &&

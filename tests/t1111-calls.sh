@@ -91,4 +91,51 @@ test_expect_success 'a return in a forked child has no entry, and says so' '
 	expect_no_probes
 '
 
+test_expect_success 'a probe in the C library spares a program that unwinds through it' '
+	WORKLOAD_CC=g++ build_workload cancel -x c++ <<-\EOF &&
+	#include <pthread.h>
+	#include <stdio.h>
+	#include <unistd.h>
+	struct guard { ~guard() { puts("released"); } };
+	static int ends[2];
+	static void *reader(void *) { guard held; char byte; return (void *)read(ends[0], &byte, 1); }
+	int main(void)
+	{
+		pthread_t thread;
+
+		if (pipe(ends) || pthread_create(&thread, NULL, reader, NULL))
+			return 1;
+		pthread_cancel(thread);
+		return pthread_join(thread, NULL);
+	}
+	EOF
+	perf-bpf record --probe "exec=libc;read%return \$duration" -- ./cancel >out &&
+	expect_eq "$(cat out)" released &&
+	expect_error "has no return instruction" \
+		perf-bpf record --probe "exec=libstdc++;__cxa_throw%return" -- ./cancel
+'
+
+test_expect_success 'and so does one in a coroutine' '
+	build_workload co <<-\EOF &&
+	#include <ucontext.h>
+	static ucontext_t top, task[2];
+	static char stacks[2][65536];
+	__attribute__((noipa)) int yield(int n) { return swapcontext(&task[n], &top) + n + 1; }
+	static void body(int n) { for (;;) yield(n); }
+	int main(void)
+	{
+		for (int i = 0; i < 2; i++) {
+			getcontext(&task[i]);
+			task[i].uc_stack = (stack_t){ stacks[i], 0, sizeof(stacks[i]) };
+			makecontext(&task[i], (void (*)(void))body, 1, i);
+		}
+		for (int i = 0; i < 6; i++)
+			swapcontext(&top, &task[i & 1]);
+	}
+	EOF
+	perf-bpf record --probe "exec=./co;yield%return n ret=\$retval" -- ./co &&
+	expect_eq "$(samples yield__return | sed "s/.*) //" | xargs)" \
+		"n=0 ret=1 n=1 ret=2 n=0 ret=1 n=1 ret=2"
+'
+
 test_done

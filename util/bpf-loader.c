@@ -23,8 +23,8 @@ struct bpf_loader *bpf_loader__new(const struct bpf_loader_opts *opts)
 	struct bpf_loader *loader = xzalloc(sizeof(*loader));
 
 	loader->opts = *opts;
-	loader->resolver = probe_resolver__new(
-		&(struct probe_resolver_opts){ .vmlinux = opts->vmlinux, .pid = opts->pid });
+	loader->resolver = probe_resolver__new(&(struct probe_resolver_opts){
+		.vmlinux = opts->vmlinux, .command = opts->command, .pid = opts->pid });
 	loader->weights_fd = loader->cgroup_fd = loader->slots_fd = loader->group.lock_fd = -1;
 	return loader;
 }

@@ -23,6 +23,7 @@
 
 struct bpf_loader_opts {
 	const char *clang_path, *clang_opt, *vmlinux; /* or NULL */
+	const char *command;                          /* the program that is the target; or NULL */
 	pid_t pid; /* file names mean what they mean to this process; or 0 */
 	/*
 	 * Another perf opens the tracefs events, so only the kernel's own samples will do. If it is

@@ -221,8 +221,11 @@ static struct error *resolve_request(struct probe_resolver *resolver, struct pro
 	query.needs_variables = probe_args__need_variables(&spec);
 	TRY(probe_resolver__find_places(resolver, request, &query, &binary, &places));
 	query.needs_entry = probe_args__need_entry(binary, &spec, &places);
-	if (spec.point.is_return && binary->kind == BINARY_USER)
+	if (spec.point.is_return && binary->kind == BINARY_USER) {
+		query.target_unwinds = places__program_unwinds(resolver->binaries.opts.command,
+							       resolver->binaries.opts.pid);
 		TRY(places__choose_returns(binary, &query, &places, &moved));
+	}
 	entries = query.needs_entry && moved.list.nr ? &moved : &places;
 	TRY(places__check(binary, &spec.point, &places));
 	if (entries != &places)

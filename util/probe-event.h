@@ -84,6 +84,7 @@ struct probe_request {
 
 struct probe_resolver_opts {
 	const char *vmlinux; /* or NULL to search the usual places */
+	const char *command; /* the program that the target is to run, without a PID; or NULL */
 	pid_t pid;           /* names mean what they mean to this process; or 0 */
 	/* Nothing will be attached, so a vmlinux or a module need not be the one that is running.
 	 */

@@ -116,7 +116,7 @@ static struct error *configure(struct evsel *evsel, const struct event_spec *spe
 		} else if (pmu) {
 			TRY(pmu__set_term(pmu, term->key, term->value, &evsel->attr));
 		} else {
-			return sampling__unknown_term(term->key, "name");
+			return sampling__unknown_term(term->key, true, "name");
 		}
 	}
 	if (spec->filter && evsel->attr.type != PERF_TYPE_TRACEPOINT)

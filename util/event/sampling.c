@@ -235,13 +235,15 @@ struct error *sampling__set_term(struct sampling *sampling, const struct event_t
 	return NULL;
 }
 
-struct error *sampling__unknown_term(const char *key, const char *others)
+struct error *sampling__unknown_term(const char *key, bool has_rate, const char *others)
 {
 	struct error *err = error__new(EINVAL, "there is no term '%s' here", key);
 	NEAR_NAMES(near, key);
 	STRBUF(keys);
 
 	for (size_t i = 0; i < ARRAY_SIZE(terms); i++) {
+		if (!has_rate && (streq(terms[i].key, "period") || streq(terms[i].key, "freq")))
+			continue;
 		near_names__offer(&near, terms[i].key);
 		strbuf__add_item(&keys, ", ", terms[i].key);
 	}

@@ -41,7 +41,7 @@ struct error *sampling__parse_branches(void *sampling, const char *text);
 bool sampling__knows_term(const char *key);
 struct error *sampling__set_term(struct sampling *sampling, const struct event_term *term);
 /* Lists our terms, then OTHERS, which the caller knows. */
-struct error *sampling__unknown_term(const char *key, const char *others);
+struct error *sampling__unknown_term(const char *key, bool has_rate, const char *others);
 
 /* Fills in the event's attributes. Its type and config must be final. */
 struct error *sampling__apply(const struct sampling *sampling, const char *modifiers,

@@ -32,6 +32,9 @@ static struct kprobe_stats read_kprobe_stats(const struct hook *hook)
 void loader__open_books(struct bpf_loader *loader)
 {
 	array__for_each(hook, &loader->hooks) {
+		if (!(*hook)->exit)
+			file_watch__start(&(*hook)->file_watch, (*hook)->probe,
+					  loader->target->kind == TARGET_CPUS);
 		if (!is_kprobe(*hook))
 			continue;
 		(*hook)->runs_before = state__sum(&loader->state, (*hook)->counters).runs;
@@ -118,6 +121,7 @@ static void balance_calls(const struct bpf_loader *loader, const struct hook *ho
 
 static void warn_of_rarities(const struct hook *hook, const struct counters *counters)
 {
+	file_watch__report(&hook->file_watch, hook->probe, hook->name);
 	if (counters->no_room)
 		pr_warning("%s: %llu hits are not counted, as the table is full at %d rows",
 			   hook->name, (unsigned long long)counters->no_room, AGGREGATE_MAX_ROWS);

@@ -4,7 +4,7 @@
 
 #include "loader/model.h"
 
-/* Notes the kernel's counts of kprobe hits, so that those from before the start do not count. */
+/* Notes what the end of the run is compared with: counts of kprobe hits, and probed files. */
 void loader__open_books(struct bpf_loader *loader);
 /* Warns of hits that programs which have no event of their own were not shown. */
 void loader__report_links(const struct bpf_loader *loader);

@@ -10,7 +10,8 @@ static const struct btf_type *plain_type(const struct btf *btf, u32 id)
 	return btf__type_by_id(btf, max(resolved, 0));
 }
 
-static const struct btf_type *find_struct(const struct btf *btf, const char *function)
+static const struct btf_type *find_struct(const struct btf *btf, const char *function,
+					  const char **name)
 {
 	int id = btf ? btf__find_by_name_kind(btf, function, BTF_KIND_FUNC) : -1;
 	const struct btf_type *type;
@@ -20,6 +21,7 @@ static const struct btf_type *find_struct(const struct btf *btf, const char *fun
 	type = plain_type(btf, btf__type_by_id(btf, id)->type);
 	if (!btf_is_func_proto(type) || btf_vlen(type) < 2)
 		return NULL;
+	*name = btf__name_by_offset(btf, btf_params(type)[1].name_off);
 	type = plain_type(btf, btf_params(type)[1].type);
 	if (!btf_is_ptr(type))
 		return NULL;
@@ -51,7 +53,7 @@ static struct error *read_member(const struct btf *btf, const struct btf_type *p
 struct error *by_name__read(struct by_name *by_name, const struct btf *btf, const char *function,
 			    bool has_branches)
 {
-	const struct btf_type *type = find_struct(btf, function);
+	const struct btf_type *type = find_struct(btf, function, &by_name->second_parameter);
 
 	if (!type)
 		return NULL;

@@ -15,6 +15,7 @@ struct named_member {
 };
 
 struct by_name {
+	const char *second_parameter; /* its name; or NULL */
 	u32 size; /* of the struct; 0 if the program takes its arguments by position */
 	ARRAY(struct named_member) members;
 	/* The size of each is 0 if there is none. */

@@ -168,12 +168,7 @@ static struct error *load_code(const struct program *program, const struct code 
 
 	if (!text__is_identifier(name))
 		name = "";
-	opts.func_info = code->funcs.v;
-	opts.func_info_cnt = code->funcs.nr;
-	opts.func_info_rec_size = sizeof(*code->funcs.v);
-	opts.line_info = code->lines.v;
-	opts.line_info_cnt = code->lines.nr;
-	opts.line_info_rec_size = sizeof(*code->lines.v);
+	code__describe(code, &opts);
 	*fd = bpf_prog_load(type, name, licence, code->insns.v, code->insns.nr, &opts);
 	if (*fd >= 0)
 		return NULL;

@@ -81,7 +81,7 @@ static struct error *read_term(struct object *object, const struct event_term *t
 	if (strcasecmp(term->key, "period") == 0 || strcasecmp(term->key, "freq") == 0)
 		return error__new(EINVAL, "the program chooses the hits, so it has no rate to set");
 	if (!sampling__knows_term(term->key))
-		return sampling__unknown_term(term->key,
+		return sampling__unknown_term(term->key, false,
 					      "scope, var:NAME, map:NAME.value, map:NAME.event");
 	return NULL;
 }

@@ -13,6 +13,7 @@
 #include "loader/branches.h"
 #include "loader/bundle.h"
 #include "loader/by-name.h"
+#include "loader/file-watch.h"
 #include "loader/filter.h"
 #include "loader/image.h"
 #include "loader/scope.h"
@@ -38,6 +39,7 @@ struct hook {
 	bool everywhere; /* a uprobe that is armed in every process */
 	struct kprobe_stats stats_before;
 	u64 runs_before;
+	struct file_watch file_watch;
 
 	/* A return probe that knows its call has a second hook, without a name, on the entry. */
 	struct hook *entry, *exit;
@@ -75,6 +77,7 @@ struct program {
 
 	/* From when libbpf has relocated it. */
 	struct code code;
+	struct code tail_code; /* the same as the target of a tail call */
 	struct bpf_prog_load_opts load_opts;
 	u32 spare_counters; /* perf_event programs: the first of MAX_SAMPLING_EVENTS */
 };

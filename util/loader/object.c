@@ -11,8 +11,8 @@
 #include "loader/libbpf-log.h"
 #include "loader/map-config.h"
 #include "loader/one-liner.h"
-#include "loader/user-core.h"
 #include "loader/record-types.h"
+#include "loader/user-core.h"
 
 /* libbpf's callback has no argument of ours. */
 static struct loading {
@@ -85,6 +85,7 @@ static void program__delete(struct program *program)
 	array__release(&program->glob_fds);
 	by_name__release(&program->by_name);
 	code__release(&program->code);
+	code__release(&program->tail_code);
 	free(program);
 }
 
@@ -136,6 +137,24 @@ static bool may_be_tail_called(const struct program *program)
 	return false;
 }
 
+/* Its result goes straight to the kernel, which looks only at the lowest bit. */
+static int set_tail_code(struct program *program, struct bpf_prog_load_opts *opts)
+{
+	struct code *code = &program->tail_code;
+	__autoarray struct insns epilogue = { 0 };
+	const struct insns prologue = { 0 };
+
+	emit(&epilogue, BPF_JMP32 | BPF_JEQ | BPF_K, R0, R0, 2, 0);
+	emit_return(&epilogue, program->section.kind != SECTION_LINK);
+	emit_return(&epilogue, 0);
+	loading.err =
+		program__wrap(program, code__splice(&program->code, &prologue, &epilogue, code));
+	if (loading.err)
+		return -ECANCELED;
+	code__describe(code, opts);
+	return bpf_program__set_insns(program->bpf, code->insns.v, code->insns.nr);
+}
+
 static int prepare_load(struct bpf_program *bpf, struct bpf_prog_load_opts *opts,
 			long cookie __maybe_unused)
 {
@@ -151,8 +170,7 @@ static int prepare_load(struct bpf_program *bpf, struct bpf_prog_load_opts *opts
 		if (loading.err)
 			return -ECANCELED;
 		if (may_be_tail_called(program))
-			return bpf_program__set_insns(bpf, program->code.insns.v,
-						      program->code.insns.nr);
+			return set_tail_code(program, opts);
 	}
 	opts->func_info = opts->line_info = NULL;
 	opts->func_info_cnt = opts->line_info_cnt = 0;

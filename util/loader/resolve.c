@@ -144,6 +144,7 @@ static struct error *finish_probe(const struct bpf_loader *loader, struct hook *
 {
 	const struct probe_event *probe = hook->probe;
 	struct program *program = hook->program;
+	const char *second = program->by_name.second_parameter;
 
 	TRY(name_probe(loader, hook));
 	TRY(by_name__match(&program->by_name, probe));
@@ -153,6 +154,11 @@ static struct error *finish_probe(const struct bpf_loader *loader, struct hook *
 			program,
 			"the program gets the first %d arguments; '%s' and any after it are only in the samples",
 			PROLOGUE_MAX_ARGS, probe->args.v[PROLOGUE_MAX_ARGS].name);
+	if (!program->by_name.size && second && !streq(second, "err") &&
+	    by_name__find_arg(probe, second) >= 0)
+		program__warn(program,
+			      "'%s' gets the error flag, not the argument: put 'int err' before it",
+			      second);
 	if (probe->entry) {
 		hook->entry = program__add_hook(program);
 		hook->entry->exit = hook;

@@ -38,6 +38,14 @@ int scope__map_fd(const struct scope *scope)
 	return bpf_map__fd(scope->skel->maps.marks);
 }
 
+static struct error *explain(struct error *err)
+{
+	if (access("/sys/kernel/btf/vmlinux", F_OK) < 0)
+		return error__hint(err,
+				   "that needs a kernel with CONFIG_DEBUG_INFO_BTF; -a does not");
+	return privilege__explain(err, PRIVILEGE_BPF);
+}
+
 struct error *scope__new(const struct state *state, struct scope **result)
 {
 	__cleanup(scope__deletep) struct scope *scope = xzalloc(sizeof(*scope));
@@ -48,10 +56,7 @@ struct error *scope__new(const struct state *state, struct scope **result)
 	if (!scope->skel || bpf_map__reuse_fd(scope->skel->maps.state, state->fd) < 0 ||
 	    bpf_program__set_autoload(scope->skel->progs.scope_tids, scope->nested) < 0 ||
 	    scope_bpf__load(scope->skel) < 0 || scope_bpf__attach(scope->skel) < 0)
-		return error__hint(
-			privilege__explain(error__errno("cannot follow the target's threads"),
-					   PRIVILEGE_BPF),
-			"that needs a kernel with CONFIG_DEBUG_INFO_BTF; -a does not");
+		return explain(error__errno("cannot follow the target's threads"));
 	marks = mmap(NULL, SCOPE_NR_TIDS, PROT_READ | PROT_WRITE, MAP_SHARED, scope__map_fd(scope),
 		     0);
 	if (marks == MAP_FAILED)

@@ -241,6 +241,11 @@ static struct error *parse_main(struct section *section, const char *text)
 		section->kind = text[0] == '!' ? SECTION_UNATTACHED : SECTION_TRACEPOINT;
 		section->prog_type = BPF_PROG_TYPE_TRACEPOINT;
 	}
+	if (!section->slip && !section->exec && !section->module && text[len] == '=' &&
+	    (streq(prefix, "exec") || streq(prefix, "target") || streq(prefix, "module")))
+		section->slip = xasprintf(
+			"no place follows '%s=', so it was taken for an event's name: write '%s;FUNCTION'",
+			prefix, text);
 	section->target = xstrdup(text);
 	return NULL;
 }

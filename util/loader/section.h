@@ -30,7 +30,7 @@ struct section {
 	bool sleepable;
 
 	struct strlist warnings;
-	char *slip; /* says which ignored key looks like exec or module; or NULL */
+	char *slip; /* a hint, should exec or module have been meant; or NULL */
 };
 
 /* SECTION must be zeroed, and released whatever the result. */

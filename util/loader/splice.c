@@ -8,6 +8,16 @@ void code__release(struct code *code)
 	array__release(&code->lines);
 }
 
+void code__describe(const struct code *code, struct bpf_prog_load_opts *opts)
+{
+	opts->func_info = code->funcs.v;
+	opts->func_info_cnt = code->funcs.nr;
+	opts->func_info_rec_size = sizeof(*code->funcs.v);
+	opts->line_info = code->lines.v;
+	opts->line_info_cnt = code->lines.nr;
+	opts->line_info_rec_size = sizeof(*code->lines.v);
+}
+
 static bool names_subprogram(const struct bpf_insn *insn)
 {
 	return (insn->code == INSN_CALL && insn->src_reg == BPF_PSEUDO_CALL) ||

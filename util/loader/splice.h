@@ -4,6 +4,8 @@
 
 /* A relocated program, and the same with our code before and after its main function. */
 
+#include <bpf/bpf.h>
+
 #include "base/error.h"
 #include "loader/insn.h"
 
@@ -15,6 +17,9 @@ struct code {
 
 #define CODE(name) __cleanup(code__release) struct code name = { 0 }
 void code__release(struct code *code);
+
+/* Points OPTS at the records of its functions and lines. */
+void code__describe(const struct code *code, struct bpf_prog_load_opts *opts);
 
 #define CODE_STACK_SIZE 512
 /* The bytes of stack that the main function uses, or more; a multiple of 8. */

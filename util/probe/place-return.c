@@ -10,6 +10,7 @@
 
 #include "arch/insn.h"
 #include "base/log.h"
+#include "probe/exec-path.h"
 #include "probe/find-symbol.h"
 #include "probe/ifunc.h"
 #include "probe/place.h"
@@ -113,6 +114,32 @@ static bool is_fragile(const struct binary *binary, const struct place *entry)
 	return false;
 }
 
+static bool file_unwinds(const struct elf_file *file)
+{
+	static const char *const signs[] = {
+		"__cxa_throw", "__gxx_personality_v0", "_Unwind_Resume",
+		"swapcontext", "setcontext",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
+		if (dynamic__imports(file, signs[i]))
+			return true;
+	}
+	return false;
+}
+
+bool places__program_unwinds(const char *command, pid_t pid)
+{
+	__autofree char *path = xasprintf("/proc/%d/exe", pid);
+	__cleanup(elf_file__deletep) struct elf_file *file = NULL;
+
+	/* A script, say, is simply not known to. */
+	if (pid || command)
+		error__delete(pid ? elf_file__open(path, &file) :
+				    exec_path__open(command, 0, &file));
+	return file && file_unwinds(file);
+}
+
 static bool can_be_unwound(const struct binary *binary, const struct place *entry,
 			   const struct exits *exits, bool file_throws)
 {
@@ -160,7 +187,7 @@ static struct error *use_return_instructions(struct binary *binary, struct place
 struct error *places__choose_returns(struct binary *binary, const struct place_query *query,
 				     struct places *places, struct places *entries)
 {
-	const struct place *fragile = NULL, *unwound = NULL;
+	const struct place *fragile = NULL, *unwound = NULL, *passed = NULL;
 	bool file_throws, all_complete = true, all_known = true, any_returns = false;
 
 	if (binary->is_go && query->needs_entry)
@@ -171,8 +198,7 @@ struct error *places__choose_returns(struct binary *binary, const struct place_q
 			"Go moves its stacks, so a return cannot be paired with its call");
 	if (binary->is_go)
 		return use_return_instructions(binary, places, entries);
-	file_throws = dynamic__imports(binary->dso->file, "__cxa_throw") ||
-		      dynamic__imports(binary->dso->file, "__gxx_personality_v0");
+	file_throws = file_unwinds(binary->dso->file);
 	array__for_each(entry, &places->list) {
 		__cleanup(exits__release) struct exits exits = { 0 };
 
@@ -181,12 +207,14 @@ struct error *places__choose_returns(struct binary *binary, const struct place_q
 			fragile = entry;
 		if (can_be_unwound(binary, entry, &exits, file_throws))
 			unwound = entry;
+		if (query->target_unwinds && can_be_unwound(binary, entry, &exits, true))
+			passed = entry;
 		all_complete &= is_complete(&exits);
 		all_known &= exits.is_known;
 		any_returns |= exits.returns.nr > 0;
 	}
 	/* libbpf's name asks for the kernel's probe, and gets it unless the other is as good. */
-	if (((fragile || unwound) && all_complete) ||
+	if (((fragile || unwound || passed) && all_complete) ||
 	    (all_known && any_returns && (fragile || (unwound && !query->exact_symbol))))
 		return use_return_instructions(binary, places, entries);
 	if (fragile)
@@ -203,9 +231,9 @@ struct error *places__choose_returns(struct binary *binary, const struct place_q
 				"'%s' has no return instruction to probe, and the kernel's return probe would abort the program if an exception or a panic passed through",
 				unwound->function),
 			"probe the function that it jumps to; or, to take that risk, write uretprobe/FILE:SYMBOL");
-	if (unwound)
+	if (unwound || passed)
 		pr_warning(
-			"if an exception or a panic passes through '%s', its return probe will abort the program",
-			unwound->function);
+			"if an exception, a panic or a switch of stacks passes through '%s', its return probe will abort the program",
+			(unwound ?: passed)->function);
 	return NULL;
 }

@@ -61,6 +61,8 @@ static struct error *resolve(struct run *run)
 	opts->sampling.with_cpu |= target->kind == TARGET_CPUS;
 	if (target->pids.nr || target->tids.nr)
 		opts->loader.pid = target->pids.nr ? target->pids.v[0] : target->tids.v[0];
+	if (target->kind == TARGET_COMMAND)
+		opts->loader.command = target->workload.argv[0];
 	run->loader = bpf_loader__new(&opts->loader);
 	TRY(run_events__resolve(opts, run->loader));
 	return map_dump__check(&opts->maps, run->loader);

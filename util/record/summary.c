@@ -100,7 +100,7 @@ static void warn_of_line(const struct summary_line *line)
 	if (lost > in_rings)
 		pr_warning(
 			"%s: the kernel made no sample of %" PRIu64
-			" hits; it makes none late in a task's exit without -a, nor of what another tool's program drops",
+			" hits; without -a it makes none late in a task's exit or after a set-ID exec, and never of what another tool's program drops",
 			name, lost - in_rings);
 	if (line->throttles)
 		pr_warning("%s: the kernel paused sampling %" PRIu64

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/file-watch.h"
+
+#include "base/log.h"
+
+void file_watch__start(struct file_watch *watch, const struct probe_event *probe, bool every_task)
+{
+	const struct stat *file = &watch->at_start;
+
+	watch->active = probe && probe->is_user && stat(probe->path, &watch->at_start) == 0;
+	if (watch->active && !every_task &&
+	    (((file->st_mode & S_ISUID) && file->st_uid != getuid()) ||
+	     ((file->st_mode & S_ISGID) && file->st_gid != getgid())))
+		pr_warning(
+			"'%s' is set-ID, and the kernel takes a task's events away when it starts such a program: only -a sees those",
+			probe->path);
+}
+
+void file_watch__report(const struct file_watch *watch, const struct probe_event *probe,
+			const char *event)
+{
+	const struct stat *then = &watch->at_start;
+	struct stat now;
+
+	if (!watch->active || stat(probe->path, &now) < 0)
+		return;
+	if (now.st_dev != then->st_dev || now.st_ino != then->st_ino ||
+	    now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+	    now.st_mtim.tv_nsec != then->st_mtim.tv_nsec)
+		pr_warning(
+			"%s: '%s' was replaced or changed during the run; the counts hold only for processes that ran the earlier file",
+			event, probe->path);
+}
