@@ -15,7 +15,7 @@ CASES=(
 	'line' "-k vmlinux -D 'fs/read_write.c:580'"
 	'glob' "-k vmlinux -D 'vfs_*'"
 	'mistyped' "-k vmlinux -D 'vfs_writ'"
-	'libc' "-x $LIBC -D 'malloc bytes'"
+	'libc' "-x $LIBC -D '__libc_malloc bytes'"
 )
 
 compare_all() {
