@@ -199,4 +199,34 @@ for compiler in gcc clang 'gcc -flto' 'gcc -ffunction-sections -Wl,--gc-sections
 	'
 done
 
+test_expect_success 'functions that were merged for being identical are told of' '
+	cat >twins.c <<-\EOF &&
+	volatile int sink;
+	static __attribute__((noinline)) int one(int a) { return (sink = a) * 3; }
+	static __attribute__((noinline)) int two(int b) { return (sink = b) * 3; }
+	int alone(int n) { return one(n) + two(n + 1) + two(n + 2); }
+	int alias(int n) __attribute__((alias("alone"), used, externally_visible));
+	int main(int argc, char **argv) { return alias(argc) - 1; }
+	EOF
+	for compiler in gcc "gcc -flto" "clang -ffunction-sections -fuse-ld=lld -Wl,--icf=all"; do
+		$compiler -w -O2 -g -o twins twins.c &&
+		count_sites -x ./twins -D one && expect_grep "warning: .* shares its code" stderr &&
+		count_sites -x ./twins -D two && expect_grep "warning: .* shares its code" stderr &&
+		count_sites -x ./twins -D alias && expect_no_grep warning stderr || return 1
+	done
+'
+
+test_expect_success "a header's wrapper of the same name is not another call" '
+	echo "volatile int sink; void put(int n) { sink = n; }" >put.c &&
+	build_workload wrapped put.c <<-\EOF &&
+	extern volatile int sink;
+
+	void real_put(int n) __asm__("put");
+	extern inline __attribute__((always_inline, gnu_inline)) void put(int n) { if (n < 99) real_put(n); }
+	int main(void) { put(sink + 1); put(sink + 1); }
+	EOF
+	record_probes ./wrapped "put n" -- ./wrapped &&
+	expect_fields put n=1 n=2
+'
+
 test_done

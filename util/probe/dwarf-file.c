@@ -165,7 +165,8 @@ bool debuginfo__die(struct debuginfo *info, u32 unit, u32 offset, Dwarf_Die *die
 bool debuginfo__copy(struct debuginfo *info, const struct index_entry *entry, struct copy *copy)
 {
 	copy->unit = entry->unit;
-	return entry->function && debuginfo__die(info, entry->unit, entry->die, &copy->die) &&
+	return entry->function > INDEX_NO_CODE &&
+	       debuginfo__die(info, entry->unit, entry->die, &copy->die) &&
 	       debuginfo__die(info, entry->unit, entry->function, &copy->function);
 }
 

@@ -7,7 +7,7 @@
 #include "probe/dwarf-scan.h"
 #include "probe/dwarf-threads.h"
 
-#define INDEX_KIND "index1"
+#define INDEX_KIND "index2"
 /* Less than this is indexed sooner than it is looked up. */
 #define MIN_CACHED_INFO_BYTES (256 << 10)
 
@@ -151,7 +151,8 @@ static void assemble(struct build *build, struct dwarf_index *index)
 		header.nr_entries += scanner__result(build->scanners[i])->entries.nr;
 		header.nr_ranges += scanner__result(build->scanners[i])->ranges.nr;
 	}
-	index->blob = (struct blob){ xcalloc_dense(1, block_size(&header)), block_size(&header), false };
+	index->blob =
+		(struct blob){ xcalloc_dense(1, block_size(&header)), block_size(&header), false };
 	memcpy(index->blob.data, &header, sizeof(header));
 	attach_block(index);
 

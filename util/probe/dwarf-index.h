@@ -17,6 +17,9 @@ struct index_unit {
 	u32 is_skeleton;
 };
 
+/* As an entry's `function`: it is defined in the source, but was dropped or merged with another. */
+#define INDEX_NO_CODE 1
+
 /* Offsets count from the start of the unit, or of the split unit if the unit is a skeleton. */
 struct index_entry {
 	u32 unit;

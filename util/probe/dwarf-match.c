@@ -226,6 +226,39 @@ void debuginfo__offer_functions(struct debuginfo *info, struct near_names *near)
 	const struct dwarf_index *index = debuginfo__index(info);
 
 	for (size_t i = 0; i < index->nr_names; i++)
-		if (index->entries[index->names[i].first_entry].function)
-			near_names__offer(near, dwarf_index__text(index, &index->names[i]));
+		index_name__for_each_entry(entry, index, &index->names[i])
+			if (entry->function > INDEX_NO_CODE) {
+				near_names__offer(near, dwarf_index__text(index, &index->names[i]));
+				break;
+			}
+}
+
+bool debuginfo__is_merged(struct debuginfo *info, const struct source_site *site,
+			  const char *symbol, bool is_global)
+{
+	const struct dwarf_index *index = debuginfo__index(info);
+	__autofree char *demangled = demangle(symbol, false);
+	__autofree char *key =
+		demangled ? source_name__last(demangled) : xstrndup(symbol, strcspn(symbol, "."));
+	const struct index_name *name = dwarf_index__find(index, key);
+	struct copy *own = &site->scope->copy;
+	const char *own_name = die__name(&own->function);
+	Dwarf_Die die;
+
+	if (!name || (dwarf_index__key_len(own_name) == strlen(key) && text__after(own_name, key)))
+		return false;
+	index_name__for_each_entry(entry, index, name) {
+		if (!entry->function || !debuginfo__die(info, entry->unit, entry->die, &die) ||
+		    die__language(&die) == LANGUAGE_OTHER)
+			continue;
+		if (entry->function == entry->die && die__entry_addr(&die) == site->function_addr)
+			return true;
+		if (entry->function == INDEX_NO_CODE &&
+		    (die.cu == die__origin(&own->function).cu || dwarf_hasattr(&die, DW_AT_low_pc)))
+			return true;
+		/* All that is left of it in the DWARF is where it was inlined. */
+		if (entry->function != entry->die && entry->unit == own->unit && !is_global)
+			return true;
+	}
+	return false;
 }

@@ -265,6 +265,7 @@ static bool read_abbrev(struct raw_unit *unit, struct raw_cursor *cur, struct ra
 		abbrev.has_code |=
 			name == DW_AT_low_pc || name == DW_AT_ranges || name == DW_AT_entry_pc;
 		abbrev.has_value |= name == DW_AT_location || name == DW_AT_const_value;
+		abbrev.is_inline |= name == DW_AT_inline;
 		abbrev.is_declaration |= name == DW_AT_declaration;
 	}
 }

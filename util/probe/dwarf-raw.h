@@ -122,6 +122,7 @@ struct raw_abbrev {
 	bool has_code;        /* it has addresses */
 	bool has_value;       /* it has a location or a constant value */
 	bool is_declaration;
+	bool is_inline;
 };
 
 /* A zeroed one can be loaded, and a loaded one can be loaded again. */

@@ -16,9 +16,6 @@
 #define BATCH_SIZE 64
 #define PREFETCH_DISTANCE 1024
 
-/* Marks, in place of a function's offset, the inside of one that has no code. */
-#define IN_CODELESS_FUNCTION 1
-
 struct known_origin {
 	const u8 *die;
 	const char *name;
@@ -230,7 +227,7 @@ static bool add_ranges(struct scanner *scanner, u32 function)
 static inline bool is_wanted(unsigned int tag, bool has_code, bool has_value, u32 function)
 {
 	return (tag == DW_TAG_subprogram && has_code) ||
-	       (tag == DW_TAG_inlined_subroutine && has_code && function > IN_CODELESS_FUNCTION) ||
+	       (tag == DW_TAG_inlined_subroutine && has_code && function > INDEX_NO_CODE) ||
 	       (tag == DW_TAG_variable && has_value && !function);
 }
 
@@ -244,9 +241,7 @@ static u32 index_entry(struct scanner *scanner, struct raw_cursor *cur,
 	raw_unit__read_entry(unit, cur, abbrev, false, &entry);
 	if (abbrev->tag == DW_TAG_subprogram) {
 		raw_unit__ranges(unit, &entry, &scanner->ranges);
-		if (!add_ranges(scanner, die))
-			return IN_CODELESS_FUNCTION;
-		function = die;
+		function = add_ranges(scanner, die) ? die : INDEX_NO_CODE;
 	}
 	add_entry(scanner,
 		  entry.name.form ? raw_unit__string(unit, entry.name) :
@@ -324,12 +319,14 @@ enum scan_status scanner__index_unit(struct scanner *scanner, u32 number, struct
 			depth -= depth > 0;
 			continue;
 		}
-		if (is_wanted(abbrev->tag, abbrev->has_code, abbrev->has_value, function)) {
+		if (is_wanted(abbrev->tag, abbrev->has_code, abbrev->has_value, function) ||
+		    (abbrev->tag == DW_TAG_subprogram && !abbrev->is_declaration &&
+		     !abbrev->is_inline)) {
 			function = index_entry(scanner, &cur, abbrev, die, function);
 		} else {
 			skip_attributes(unit, &cur, abbrev);
 			if (abbrev->tag == DW_TAG_subprogram)
-				function = IN_CODELESS_FUNCTION;
+				function = INDEX_NO_CODE;
 		}
 		if (!abbrev->has_children || skip_children(unit, &cur, abbrev))
 			continue;
@@ -352,7 +349,7 @@ static u32 index_die(struct scanner *scanner, Dwarf_Die *die, u32 function)
 	if (dwarf_tag(die) == DW_TAG_subprogram) {
 		die__ranges(die, &scanner->ranges);
 		has_code = add_ranges(scanner, offset);
-		function = has_code ? offset : IN_CODELESS_FUNCTION;
+		function = has_code ? offset : INDEX_NO_CODE;
 	}
 	if (is_wanted(dwarf_tag(die), has_code, has_value, function))
 		add_entry(scanner, die__string(die, DW_AT_name), offset, function);

@@ -58,6 +58,26 @@ static bool is_called_by_head(struct debuginfo *info, struct copies *copies, str
 	return false;
 }
 
+/* A header's "extern inline" wrapper, as for _FORTIFY_SOURCE, calls the function of its name. */
+static bool is_wrapper(struct debuginfo *info, const struct site_query *query, struct copy *copy)
+{
+	struct copy real;
+
+	if (die__language(&copy->die) != LANGUAGE_C || !die__flag(&copy->die, DW_AT_external) ||
+	    source_name__is_glob(query->function ?: ""))
+		return false;
+	for (size_t i = 0; i < query->nr_entries; i++) {
+		/* Else the call is that of a part, or of itself. */
+		if (debuginfo__function_at(info, query->entries[i], &real) &&
+		    die__number(&real.die, DW_AT_decl_line, 0) ==
+			    die__number(&copy->die, DW_AT_decl_line, 0))
+			continue;
+		if (jumps_or_calls(info, &copy->die, query->entries[i]))
+			return true;
+	}
+	return false;
+}
+
 static bool names_a_part(const struct site_query *query)
 {
 	return query->function && strstr(query->function, ".part.");
@@ -91,7 +111,8 @@ static void find_starts(struct debuginfo *info, const struct site_query *query,
 	array__for_each(copy, copies) {
 		bool is_part;
 
-		if (copy__is_inlined(copy) && (query->is_return || query->no_inlines))
+		if (copy__is_inlined(copy) &&
+		    (query->is_return || query->no_inlines || is_wrapper(info, query, copy)))
 			continue;
 		is_part = copy__is_split_part(info, copy) && !names_a_part(query);
 		if (query->is_return) {

@@ -106,6 +106,12 @@ struct error *debuginfo__find_sites(struct debuginfo *info, const struct site_qu
 				    struct source_sites *sites);
 /* The site at any address, for variables there. ENOENT if no function with DWARF holds it. */
 struct error *debuginfo__site_at(struct debuginfo *info, u64 addr, struct source_sites *sites);
+/*
+ * SYMBOL is another name for the real function of SITE. Whether it is that of another function of
+ * the source, whose identical code the compiler or linker has merged with this one's.
+ */
+bool debuginfo__is_merged(struct debuginfo *info, const struct source_site *site,
+			  const char *symbol, bool is_global);
 /* For a name that was not found: offers every function's name, inlined ones included. */
 void debuginfo__offer_functions(struct debuginfo *info, struct near_names *near);
 /* Adds to ERR a hint on DWARF that could not be read, such as a missing .dwo file, if any. */

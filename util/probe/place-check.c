@@ -114,6 +114,43 @@ static void warn_of_loops(const struct binary *binary, const struct places *plac
 		pr_warning("so do %zu more functions", nr - MAX_WARNINGS);
 }
 
+/* Finds the name of a function whose code is that of PLACE too. */
+static const char *find_twin(struct binary *binary, const struct place *place)
+{
+	const struct symbol *symbol = symtab__function_at(binary->symtab, place->function_addr);
+
+	if (place->is_inlined || !place->source || !place->source->scope || !symbol ||
+	    symbol->addr != place->function_addr)
+		return NULL;
+	/* That is the last of the symbols at its address. */
+	for (size_t i = symbol - binary->symtab->symbols.v + 1; i--;) {
+		symbol = &binary->symtab->symbols.v[i];
+		if (symbol->addr != place->function_addr)
+			break;
+		if (symbol->kind == SYMBOL_FUNCTION &&
+		    debuginfo__is_merged(binary->debuginfo, place->source, symbol->name,
+					 symbol->is_global))
+			return symbol->name;
+	}
+	return NULL;
+}
+
+static void warn_of_twins(struct binary *binary, const struct places *places)
+{
+	size_t nr = 0;
+
+	array__for_each(place, &places->list) {
+		const char *twin = find_twin(binary, place);
+
+		if (twin && nr++ < MAX_WARNINGS)
+			pr_warning(
+				"%s shares its code with '%s', which is identical: the hits of both are counted",
+				place->label, twin);
+	}
+	if (nr > MAX_WARNINGS)
+		pr_warning("so do %zu more sites", nr - MAX_WARNINGS);
+}
+
 struct error *places__check(struct binary *binary, const struct point_spec *point,
 			    struct places *places)
 {
@@ -157,5 +194,6 @@ struct error *places__check(struct binary *binary, const struct point_spec *poin
 			   total);
 	if (is_user && point_spec__is_function(point))
 		warn_of_loops(binary, places);
+	warn_of_twins(binary, places);
 	return NULL;
 }
