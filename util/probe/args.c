@@ -104,6 +104,8 @@ static char *default_name(const struct arg_spec *arg, size_t position)
 
 	if (arg->kind == ARG_DURATION)
 		name = "duration";
+	else if (arg->kind == ARG_RETVAL && !arg->reads.nr)
+		name = "retval";
 	array__for_each(step, &arg->steps)
 		name = step->member ?: name;
 	if (name)
