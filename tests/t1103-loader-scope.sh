@@ -88,6 +88,21 @@ for option in "-p $ALL" "-t 40"; do
 	'
 done
 
+test_expect_success '-p of a process whose first thread has exited' '
+	build_workload headless <<-\EOF &&
+	#include <pthread.h>
+	#include <stdio.h>
+	__attribute__((noipa)) void f(void) { }
+	static void *work(void *arg) { fgetc(fopen("go", "r")); f(); f(); return arg; }
+	int main(void) { pthread_t thread; pthread_create(&thread, NULL, work, NULL); pthread_exit(NULL); }
+	EOF
+	{ ./headless >/dev/null 2>&1 & } && target=$! &&
+	test_when_finished "kill $target 2>/dev/null || :" &&
+	wait_until grep -q zombie /proc/$target/status &&
+	perf-bpf record -p $target --probe "exec=./headless;f" -- sh -c "echo >go && exec sleep 20" &&
+	expect_eq "$(perf script -F ip,sym | awk "{ print \$2 }" | xargs)" "f f"
+'
+
 test_expect_success 'in a PID namespace' '
 	unshare -pf --mount-proc perf-bpf record -e p.o --summary summary.json -- ./w &&
 	expect_hits $ALL &&

@@ -71,6 +71,34 @@ test_expect_success 'the task, and a variable that the probe does not list' '
 	expect_samples 6 f
 '
 
+test_expect_success 'enumerators, floats, and variables that are named as values of the task are' '
+	build_workload kinds <<-\EOF &&
+	#include <string.h>
+	enum mode { BACK = -1, READ, WRITE };
+	struct job { enum mode mode; double load; long len; };
+	__attribute__((noipa)) void run(struct job *job, int pid, const char *s) { }
+	int main(void)
+	{
+		static char text[2000];
+
+		run(&(struct job){ BACK }, 1, strcat(memset(text, 97, 600), "b"));
+		run(&(struct job){ WRITE }, 2, strcat(memset(text, 97, 1500), "b"));
+	}
+	EOF
+	only() {
+		perf-bpf record -B --probe "exec=./kinds;run$2" --filter "$1" --summary summary.json \
+			-- ./kinds 2>stderr &&
+		expect_eq "$(jq ".events[0].kept" summary.json)" 1
+	} &&
+	only "job->mode == BACK" &&
+	only "job->mode > READ" &&
+	only "pid == 2 && \$pid > 2" &&
+	only "s ~ \"*b\"" %return &&
+	expect_grep "or was too long" stderr &&
+	expect_error floating-point perf-bpf record --probe "exec=./kinds;run" --filter "job->load > 2" -- true &&
+	expect_error "is not one" perf-bpf record --probe "exec=./kinds;run" --filter "job->len == 08" -- true
+'
+
 test_expect_success 'a bad filter is shown with a caret' '
 	bad() { expect_error "$2" perf-bpf record --probe "exec=./w;f n u s:string" --filter "$1" -- true; } &&
 	bad "n > 1 && (u = 2)" "must come here" &&

@@ -37,12 +37,14 @@ on_host '
 test_expect_success 'filters on tracepoints and on the call of a kretprobe' '
 	perf-bpf record -B --summary summary.json \
 		--probe syscalls:sys_enter_openat --filter "filename ~ \"*.conf\" && dfd == -100" \
+		--probe "do_sys_openat2 filename:string" --filter "filename == /dev/null" \
 		--probe syscalls:sys_exit_write --filter "ret > 3 && comm == w" \
 		--probe sched:sched_process_exec --filter "filename == ./w" \
 		--probe sched:sched_process_exit --filter "comm == w" \
 		--probe "vfs_write%return count ret=\$retval \$duration" \
 		--filter "count == 2 && ret == 2 && \$duration > 0" -- ./w &&
 	expect_summary syscalls:sys_enter_openat kept=1 &&
+	expect_summary do_sys_openat2 kept=1 failed_reads=0 &&
 	expect_summary syscalls:sys_exit_write hits=5 kept=2 &&
 	expect_summary sched:sched_process_exec kept=1 &&
 	expect_summary sched:sched_process_exit hits=1 filtered=0 &&

@@ -7,6 +7,14 @@
 #include "base/text.h"
 
 static enum log_level threshold = LOG_INFO;
+static bool drop_repeats;
+static struct strlist printed;
+
+void log__drop_repeats(bool on)
+{
+	drop_repeats = on;
+	strlist__release(&printed);
+}
 
 void log__configure(bool quiet, unsigned int verbose)
 {
@@ -31,6 +39,9 @@ void log__print(enum log_level level, const char *prefix, const char *fmt, ...)
 	raw = xvasprintf(fmt, args);
 	va_end(args);
 	safe = text__escape(raw);
-	fprintf(stderr, "%s%s\n", prefix, safe);
+	if (!drop_repeats || level > LOG_INFO || !strlist__has(&printed, safe))
+		fprintf(stderr, "%s%s\n", prefix, safe);
+	if (drop_repeats && level <= LOG_INFO)
+		strlist__add(&printed, safe);
 	errno = saved_errno;
 }

@@ -19,6 +19,8 @@ enum log_level {
 
 /* Takes the -q flag and the number of -v flags. */
 void log__configure(bool quiet, unsigned int verbose);
+/* While it is on, a message that was printed since then is not printed again. */
+void log__drop_repeats(bool on);
 bool log__enabled(enum log_level level);
 void log__print(enum log_level level, const char *prefix, const char *fmt, ...) __printf(3, 4);
 

@@ -119,6 +119,21 @@ static bool parse_mapping(char *line, struct task_mapping *map)
 	return true;
 }
 
+pid_t procfs__live_thread(pid_t pid)
+{
+	__autoarray struct pid_list tids = { 0 };
+	struct task_status status;
+
+	if (!procfs__read_status(pid, &status) || !status.dead)
+		return pid;
+	procfs__list_threads(pid, &tids);
+	array__for_each(tid, &tids) {
+		if (procfs__read_status(*tid, &status) && !status.dead)
+			return *tid;
+	}
+	return pid;
+}
+
 void procfs__for_each_mapping(pid_t tid, void (*fn)(const struct task_mapping *map, void *arg),
 			      void *arg)
 {

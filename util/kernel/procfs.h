@@ -42,6 +42,8 @@ void procfs__list_threads(pid_t pid, struct pid_list *tids);
 bool procfs__read_status(pid_t tid, struct task_status *status);
 /* Much cheaper than the whole status. -1 if the task is gone. */
 pid_t procfs__read_parent(pid_t tid);
+/* PID itself or, if that thread has exited and so shows no files, another of its process. */
+pid_t procfs__live_thread(pid_t pid);
 void procfs__for_each_mapping(pid_t tid, void (*fn)(const struct task_mapping *map, void *arg),
 			      void *arg);
 

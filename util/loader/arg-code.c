@@ -16,8 +16,7 @@ static void emit_text(const struct wrapping *wrapping, struct insns *code,
 	if (fetch__uses(fetch, FETCH_COMM))
 		emit_call(code, BPF_FUNC_get_current_comm);
 	else
-		emit_call(code,
-			  is_user ? BPF_FUNC_probe_read_user_str : BPF_FUNC_probe_read_kernel_str);
+		emit_call(code, is_user ? BPF_FUNC_probe_read_user_str : BPF_FUNC_probe_read_str);
 	emit_jump_if(code, BPF_JSLT, R0, 0, failed);
 }
 

@@ -206,8 +206,10 @@ static struct error *attach_hook(const struct bpf_loader *loader, struct hook *h
 struct error *loader__attach_programs(struct bpf_loader *loader)
 {
 	__cleanup(anchor__stop) struct anchor anchor = { .pipe = -1 };
-	bool has_probes = loader->resolver != NULL;
+	bool has_probes = false;
 
+	array__for_each(hook, &loader->hooks)
+		has_probes |= (*hook)->probe != NULL;
 	if (!loader->hooks.nr)
 		return NULL;
 	if (has_probes) {

@@ -30,6 +30,8 @@ static void emit_save_string(struct insns *code, const struct probe_event *entry
 			     const struct fetch *fetch, size_t arg, struct label *failed)
 {
 	bool is_user = entry->args.v[arg].type.kind == VALUE_USER_STRING;
+	struct label whole = { 0 };
+	s32 mark;
 
 	emit_sum(code, R1, CALL, call__string_offset(entry, arg));
 	emit_const(code, R2, CALL_STRING_SIZE);
@@ -37,9 +39,13 @@ static void emit_save_string(struct insns *code, const struct probe_event *entry
 	if (fetch__uses(fetch, FETCH_COMM))
 		emit_call(code, BPF_FUNC_get_current_comm);
 	else
-		emit_call(code,
-			  is_user ? BPF_FUNC_probe_read_user_str : BPF_FUNC_probe_read_kernel_str);
+		emit_call(code, is_user ? BPF_FUNC_probe_read_user_str : BPF_FUNC_probe_read_str);
 	emit_jump_if(code, BPF_JSLT, R0, 0, failed);
+	emit_jump_if(code, BPF_JNE, R0, CALL_STRING_SIZE, &whole);
+	memcpy(&mark, "...", sizeof(mark));
+	emit_sum(code, R1, CALL, call__string_offset(entry, arg) + CALL_STRING_SIZE - sizeof(mark));
+	emit_store_imm(code, sizeof(mark), R1, 0, mark);
+	label__bind(&whole, code);
 }
 
 static void emit_save_variant(struct insns *code, const struct probe_site *variant, const void *arg)

@@ -10,8 +10,9 @@
 
 #include "probe-event.h"
 
-#define CALL_MAX_UNDER_WAY 16384
-#define CALL_STRING_SIZE 256
+#define CALL_MAX_UNDER_WAY 8192
+/* More than a filter looks at, so that it notices a string that was cut. */
+#define CALL_STRING_SIZE 1032
 
 /* The map's value. The characters of the strings come after the values. */
 struct call {

@@ -47,8 +47,9 @@ static void emit_read(struct insns *code, const struct fetch_env *env, const str
 	emit_sum(code, R1, FP, READ_SLOT);
 	emit_const(code, R2, op->size);
 	emit_sum(code, R3, TOP, op->value);
+	/* The kernel's pointers may lead to user memory, and this helper goes by the address. */
 	if (op->code == FETCH_READ_KERNEL)
-		emit_call(code, BPF_FUNC_probe_read_kernel);
+		emit_call(code, BPF_FUNC_probe_read);
 	else
 		emit_call(code,
 			  env->sleepable ? BPF_FUNC_copy_from_user : BPF_FUNC_probe_read_user);

@@ -25,8 +25,10 @@ bool field__of_task(const char *name, struct field *field)
 		const char *name;
 		enum field_source source;
 	} fields[] = {
-		{ "comm", FIELD_COMM },      { "pid", FIELD_PID }, { "tid", FIELD_TID },
-		{ "common_pid", FIELD_TID }, { "cpu", FIELD_CPU }, { "func", FIELD_FUNCTION },
+		{ "comm", FIELD_COMM },     { "pid", FIELD_PID },        { "tid", FIELD_TID },
+		{ "$comm", FIELD_COMM },    { "$pid", FIELD_PID },       { "$tid", FIELD_TID },
+		{ "$cpu", FIELD_CPU },      { "common_pid", FIELD_TID }, { "cpu", FIELD_CPU },
+		{ "func", FIELD_FUNCTION },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
@@ -194,5 +196,5 @@ void emit_field_text(struct insns *code, const struct field *field, int offset, 
 	emit_const(code, R2, size);
 	emit_alu(code, BPF_MOV, R3, FIELD_VALUE);
 	emit_call(code, field->type.kind == VALUE_USER_STRING ? BPF_FUNC_probe_read_user_str :
-								BPF_FUNC_probe_read_kernel_str);
+								BPF_FUNC_probe_read_str);
 }

@@ -42,6 +42,19 @@ void program__warn(const struct program *program, const char *fmt, ...)
 		   text);
 }
 
+struct probe_request program__request(const struct program *program)
+{
+	const struct section *section = &program->section;
+
+	return (struct probe_request){
+		.definition = section->target,
+		.exec = section->exec,
+		.module = section->module,
+		.no_inlines = section->no_inlines,
+		.exact_symbol = section->is_libbpf && !section->is_usdt,
+	};
+}
+
 struct hook *program__add_hook(struct program *program)
 {
 	struct hook *hook = xzalloc(sizeof(*hook));

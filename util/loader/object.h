@@ -22,6 +22,8 @@ bool object__is_gpl(const struct object *object);
 struct error *object__sampling(const struct object *object, const struct sampling *defaults,
 			       struct sampling *sampling);
 
+/* What to ask the probe layer for its section. */
+struct probe_request program__request(const struct program *program);
 struct hook *program__add_hook(struct program *program);
 /* These say which file and section is meant. */
 struct error *program__wrap(const struct program *program, struct error *err) __must_check;

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/one-liner.h"
 
+#include "base/log.h"
 #include "loader/filter-code.h"
 #include "loader/glob.h"
+#include "loader/object.h"
 #include "one-liner.skel.h"
 
 void one_liner__object(struct strbuf *file)
@@ -27,33 +29,73 @@ struct error *one_liner__init(struct program *program)
 	return filter ? filter__parse(&program->filter, filter) : NULL;
 }
 
-static void need(const struct probe_event *probe, const char *name, bool is_text,
-		 struct strlist *added, struct strbuf *definition)
-{
-	struct field field;
+struct completion {
+	const struct bpf_loader *loader;
+	const struct hook *hook;
+	struct strlist seen;
+	struct strbuf *definition;
+};
 
-	if (field__of_probe(probe, name, &field) || field__of_task(name, &field) ||
-	    strlist__has(added, name))
-		return;
-	strlist__add(added, name);
-	strbuf__addf(definition, " %s%s", name, is_text ? ":string" : "");
+/* Whether NAME can be read at the probe, and if so whether the source calls it a number. */
+static bool try_variable(const struct completion *completion, const char *name, bool *is_number)
+{
+	struct probe_request request = program__request(completion->hook->program);
+	__autofree char *definition = xasprintf("%s %s", request.definition, name);
+	__cleanup(error__deletep) struct error *err = NULL;
+	const struct value_style *style;
+	size_t failed;
+
+	request.definition = definition;
+	err = probe_resolver__resolve(completion->loader->resolver, &request, 1, &failed);
+	if (err)
+		return false;
+	style = &request.event->args.v[request.event->args.nr - 1].style;
+	*is_number = style->is_number || style->is_float;
+	probe_event__delete(request.event);
+	return true;
 }
 
-bool one_liner__complete(const struct program *program, const struct aggregate_opts *aggregate,
-			 const struct probe_event *probe, struct strbuf *definition)
+static void need(struct completion *completion, const char *name, bool may_be_text)
 {
-	STRLIST(added);
+	bool is_number = false;
+	struct field field;
 
-	array__for_each(node, &program->filter.nodes) {
+	if (field__of_probe(completion->hook->probe, name, &field) ||
+	    strlist__has(&completion->seen, name))
+		return;
+	strlist__add(&completion->seen, name);
+	if (field__of_task(name, &field)) {
+		if (name[0] == '$' || field.source == FIELD_FUNCTION ||
+		    text__after(name, "common_") || !try_variable(completion, name, &is_number))
+			return;
+		pr_notice("'%s' means the variable of that name; write '$%s' for the task's", name,
+			  name);
+	} else if (may_be_text) {
+		try_variable(completion, name, &is_number);
+	}
+	strbuf__addf(completion->definition, " %s%s", name,
+		     may_be_text && !is_number ? ":string" : "");
+}
+
+bool one_liner__complete(const struct bpf_loader *loader, const struct hook *hook,
+			 struct strbuf *definition)
+{
+	const struct aggregate_opts *aggregate = &loader->opts.aggregate;
+	struct completion completion = { .loader = loader, .hook = hook, .definition = definition };
+	size_t len = definition->len;
+
+	array__for_each(node, &hook->program->filter.nodes) {
 		if (filter_node__is_test(node))
-			need(probe, node->field, !node->is_number || filter_node__is_glob(node),
-			     &added, definition);
+			need(&completion, node->field,
+			     filter_node__is_glob(node) ||
+				     (!node->is_number && node->op <= FILTER_NE));
 	}
 	if (aggregate->value)
-		need(probe, aggregate->value, false, &added, definition);
+		need(&completion, aggregate->value, false);
 	array__for_each(key, &aggregate->by)
-		need(probe, *key, false, &added, definition);
-	return added.nr > 0;
+		need(&completion, *key, false);
+	strlist__release(&completion.seen);
+	return definition->len > len;
 }
 
 /* Arguments reach our code as they reach a program that takes them by name: a word for each. */
@@ -78,6 +120,13 @@ static struct error *find_field(const struct hook *hook, const char *name, struc
 	STRBUF(format);
 
 	if (hook->probe && field__of_probe(hook->probe, name, field)) {
+		if (hook->probe->args.v[field->index].style.is_float)
+			return error__hint(
+				error__new(
+					EINVAL,
+					"'%s' is a floating-point number, which BPF cannot compute with",
+					name),
+				"list it with ':x64' or ':x32' to use its bits");
 		pass_argument(&hook->program->by_name, field->index);
 		return NULL;
 	}
@@ -110,6 +159,22 @@ static struct error *bind_table(struct hook *hook, const struct aggregate_opts *
 	return NULL;
 }
 
+static void look_up_enumerator(struct filter_node *node, const struct probe_arg *arg)
+{
+	unsigned int unused_bits = 64 - 8 * arg->type.size;
+
+	array__for_each(known, &arg->style.names) {
+		u64 top = known->value << unused_bits;
+
+		if (node->is_number || !streq(known->name, node->text))
+			continue;
+		node->is_number = true;
+		node->is_negative = arg->type.kind == VALUE_SIGNED && (s64)top < 0;
+		node->number =
+			node->is_negative ? (u64)((s64)top >> unused_bits) : top >> unused_bits;
+	}
+}
+
 struct error *one_liner__bind(struct hook *hook, const struct aggregate_opts *aggregate)
 {
 	const struct filter *filter = &hook->program->filter;
@@ -123,6 +188,8 @@ struct error *one_liner__bind(struct hook *hook, const struct aggregate_opts *ag
 		err = find_field(hook, node->field, field);
 		if (err)
 			return filter__point_at(filter, node->field_at, err);
+		if (field->source == FIELD_ARGUMENT)
+			look_up_enumerator(node, &hook->probe->args.v[field->index]);
 		TRY(filter__check_test(filter, node, field));
 	}
 	return bind_table(hook, aggregate);

@@ -11,9 +11,9 @@
 void one_liner__object(struct strbuf *file);
 /* Parses the filter. */
 struct error *one_liner__init(struct program *program);
-/* Appends to DEFINITION the variables that are used and that PROBE lacks. False if none is. */
-bool one_liner__complete(const struct program *program, const struct aggregate_opts *aggregate,
-			 const struct probe_event *probe, struct strbuf *definition);
+/* Appends to DEFINITION the variables that are used and that the probe lacks. False if none is. */
+bool one_liner__complete(const struct bpf_loader *loader, const struct hook *hook,
+			 struct strbuf *definition);
 /* Finds the fields that are used, and checks how. */
 struct error *one_liner__bind(struct hook *hook, const struct aggregate_opts *aggregate);
 struct error *one_liner__create_maps(struct hook *hook);

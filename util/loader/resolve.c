@@ -55,16 +55,7 @@ static struct error *resolve_batch(struct bpf_loader *loader, const struct progr
 	if (!programs->nr)
 		return NULL;
 	array__for_each(program, programs) {
-		const struct section *section = &(*program)->section;
-
-		array__add(&requests,
-			   (struct probe_request){
-				   .definition = section->target,
-				   .exec = section->exec,
-				   .module = section->module,
-				   .no_inlines = section->no_inlines,
-				   .exact_symbol = section->is_libbpf && !section->is_usdt,
-			   });
+		array__add(&requests, program__request(*program));
 	}
 	err = probe_resolver__resolve(loader->resolver, requests.v, requests.nr, &failed);
 	for (size_t i = 0; i < requests.nr; i++) {
@@ -100,7 +91,7 @@ static struct error *resolve_probes(struct bpf_loader *loader)
 		strbuf__addstr(&definition, program->section.target);
 		if (!by_name__complete(&program->by_name, probe, &definition) &&
 		    !(program->object->spec->is_one_liner &&
-		      one_liner__complete(program, &loader->opts.aggregate, probe, &definition)))
+		      one_liner__complete(loader, program->hooks.v[0], &definition)))
 			continue;
 		free(program->section.target);
 		program->section.target = strbuf__detach(&definition);
@@ -197,7 +188,13 @@ static struct error *finish_program(struct bpf_loader *loader, struct program *p
 
 struct error *loader__resolve_hooks(struct bpf_loader *loader)
 {
-	TRY(resolve_probes(loader));
+	struct error *err;
+
+	/* A definition may be resolved more than once. */
+	log__drop_repeats(true);
+	err = resolve_probes(loader);
+	log__drop_repeats(false);
+	TRY(err);
 	array__for_each(program, &loader->programs)
 		TRY(program__wrap(*program, finish_program(loader, *program)));
 	return NULL;

@@ -82,7 +82,7 @@ static void emit_string(const struct wrapping *wrapping, struct insns *code,
 		emit_alu(code, BPF_MOV, R3, FETCH_RESULT);
 		emit_call(code, probe->args.v[arg].type.kind == VALUE_USER_STRING ?
 					BPF_FUNC_probe_read_user_str :
-					BPF_FUNC_probe_read_kernel_str);
+					BPF_FUNC_probe_read_str);
 		/* The verifier takes this way first, and then finds the other one covered by it. */
 		emit(code, BPF_JMP | BPF_JSLE | BPF_K, R0, R0, 1, 0);
 		emit_jump(code, &done);

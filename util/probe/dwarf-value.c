@@ -133,6 +133,7 @@ static void describe_style(struct type *type, struct value_style *style)
 	Dwarf_Word number;
 
 	value_style__release(style);
+	style->is_float = type->tag == DW_TAG_base_type && type__is_float(type);
 	style->is_number = type->tag == DW_TAG_enumeration_type ||
 			   (type->tag == DW_TAG_base_type && !type__is_float(type));
 	if (type->tag != DW_TAG_enumeration_type)

@@ -29,6 +29,7 @@ void value_style__merge(struct value_style *style, const struct value_style *oth
 	if (!same)
 		value_style__release(style);
 	style->is_number = is_number;
+	style->is_float |= other->is_float;
 }
 
 void value_style__release(struct value_style *style)

@@ -14,6 +14,7 @@ struct enumerator {
 /* A zeroed one says nothing. */
 struct value_style {
 	bool is_number; /* not an address, and not raw bits */
+	bool is_float;  /* its bits are fetched as they are */
 	ARRAY(struct enumerator) names;
 };
 

@@ -60,7 +60,8 @@ static struct error *resolve(struct run *run)
 	opts->sampling.no_inherit = !target->inherit;
 	opts->sampling.with_cpu |= target->kind == TARGET_CPUS;
 	if (target->pids.nr || target->tids.nr)
-		opts->loader.pid = target->pids.nr ? target->pids.v[0] : target->tids.v[0];
+		opts->loader.pid = procfs__live_thread(target->pids.nr ? target->pids.v[0] :
+									 target->tids.v[0]);
 	if (target->kind == TARGET_COMMAND)
 		opts->loader.command = target->workload.argv[0];
 	run->loader = bpf_loader__new(&opts->loader);
