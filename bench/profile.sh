@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # perf-bpf profile beside perf and samply. samply is not in Debian: name it in $SAMPLY.
+# perf with dwarf takes minutes, and is run once for each case.
 # $BENCH_PARTS picks from: time cost memory hits.
 
 # perf mounts tracefs if it finds none.
@@ -96,7 +97,8 @@ compare() {
 	rm -f us?
 	for ((round = 0; round < ${BENCH_RUNS:-5}; round++)); do
 		for i in "${!tools[@]}"; do
-			bench_run "${commands[i]}" >>"us$i"
+			[[ $round -gt 0 && ${tools[i]} == 'perf dwarf' ]] ||
+				bench_run "${commands[i]}" >>"us$i"
 		done
 	done
 	local shares=('' "$(jq '(1000 * .whole / .counted | floor) / 10' ours.json)"
@@ -115,7 +117,7 @@ part_time() {
 		"$(uname -r)" "$(nproc)" "${BENCH_RUNS:-5}"
 	for hz in 999 9999; do
 		compare 'python3 and 100 gzips' $hz 'python3 children.py'
-		compare '200-deep recursion' $hz './deep 200 work 1000000000'
+		compare '200-deep recursion' $hz './deep 200 work 400000000'
 		compare 'C++ compile' $hz 'g++ -O1 -c compile.cc'
 	done
 }

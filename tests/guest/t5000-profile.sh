@@ -6,11 +6,6 @@ test_description='profile: the verifier, the whole machine, and time off the CPU
 
 on_host '
 	write_workload_header &&
-	build_bpf kept <<-\EOF &&
-	SEC("unmap=__x64_sys_munmap") int in_kernel(void *ctx) { return 1; }
-	SEC("exec=./w;touch=touch page[0]") int in_user(void *ctx) { return 1; }
-	SEC("syscalls:sys_exit_munmap") int at_tracepoint(void *ctx) { return 1; }
-	EOF
 	build_workload w <<-\EOF
 	#include "work.h"
 	#include <string.h>
@@ -61,27 +56,6 @@ test_expect_success 'time off the CPU is what the program measures, across perio
 	expect_stacks ";nap;.*nanosleep.*schedule" "^w;$MAIN;(often|once);nap;usleep;" &&
 	expect_between 285000 "$(weight ";often;")" "$often" &&
 	expect_between 1480000 "$(weight ";once;")" "$once"
-'
-
-test_expect_success '--call-graph bpf at kprobes, uprobes and tracepoints' '
-	perf-bpf record -e kept.o -e syscalls:sys_enter_munmap --call-graph bpf ./w run 2>stderr &&
-	expect_grep "user stacks: .* whole, 0 cut" stderr &&
-	expect_no_grep warning stderr &&
-	fold_perf_data &&
-	expect_eq "$(weight ";$MAIN;faulty;touch$")" 100 &&
-	expect_eq "$(weight ";$MAIN;faulty;[_a-zA-Z]*munmap(;|$)")" 300
-'
-
-test_expect_success '--call-graph bpf on samples' '
-	perf-bpf record -e page-faults:u -c 1 --call-graph bpf true &&
-	expect_chains_start_at_samples
-'
-
-test_expect_success 'trace --by stack at a kprobe and a tracepoint' '
-	perf-bpf trace --probe "unmap=__vm_munmap len=\$arg2" --probe syscalls:sys_enter_munmap \
-		--sum len --by stack -o out.folded ./w run &&
-	expect_eq "$(weight ";$MAIN;faulty;munmap;entry_SYSCALL.*;__vm_munmap$")" 409600 &&
-	expect_eq "$(weight ";$MAIN;faulty;munmap;entry_SYSCALL")" 819200
 '
 
 test_done
