@@ -39,6 +39,7 @@ test_expect_success 'numbers compare by their type, with units' '
 	kept "n < 0" -1 &&
 	kept "n>=-1&&n<=1" -1 0 1 &&
 	kept "u > 4k" 0 &&
+	kept "\$arg2:s64 < 0" 0 &&
 	kept "u == 4K || u & 0x2 && n > 0" -1 2 &&
 	kept "len > 1.5ms" 0 &&
 	kept "r->len == 1500us" -1 &&
@@ -104,6 +105,7 @@ test_expect_success 'a bad filter is shown with a caret' '
 	bad "n > 1 && (u = 2)" "must come here" &&
 	expect_eq "$(tail -n 2 stderr)" "$(printf "  %s\n  %13s" "n > 1 && (u = 2)" ^)" &&
 	bad "u > -1" unsigned &&
+	bad "u < 0" ":s32" &&
 	bad "n > 1.5" "is not one" &&
 	bad "n > 1xs" "is not one" &&
 	bad "s > 1" "is a string" &&

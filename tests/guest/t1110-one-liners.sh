@@ -58,4 +58,10 @@ test_expect_success 'programs with lbr=yes pass the verifier, and the refusal na
 	expect_no_probes
 '
 
+test_expect_success 'a kprobe that could never fire is refused' '
+	test_when_finished "echo 1 >/proc/sys/kernel/ftrace_enabled" &&
+	echo 0 >/proc/sys/kernel/ftrace_enabled &&
+	expect_error "switched off" perf-bpf record -C 0 --probe kprobe/vfs_write -- true
+'
+
 test_done

@@ -46,6 +46,24 @@ struct error *probe_group__init(struct probe_group *group)
 	return NULL;
 }
 
+static struct error *check_switch(const char *path, const char *what)
+{
+	__autofree char *value = file__read_setting(AT_FDCWD, path);
+
+	if (value && streq(value, "0"))
+		return error__hint(
+			error__new(ENODEV, "%s switched off, so the program would never run", what),
+			"write 1 to %s", path);
+	return NULL;
+}
+
+struct error *probe_group__check_switches(bool has_kprobes)
+{
+	TRY(check_switch("/proc/sys/kernel/ftrace_enabled", "the kernel's function tracing is"));
+	return has_kprobes ? check_switch("/sys/kernel/debug/kprobes/enabled", "kprobes are") :
+			     NULL;
+}
+
 /* Never with O_TRUNC, which deletes everybody's probes. */
 static int open_commands(const char *name)
 {

@@ -194,6 +194,11 @@ static struct error *attach_link(struct hook *hook)
 
 static struct error *attach_hook(const struct bpf_loader *loader, struct hook *hook, pid_t anchor)
 {
+	enum bpf_attach_type type = hook->program->section.attach_type;
+
+	if (hook->probe ? !hook->probe->is_user :
+			  type == BPF_TRACE_FENTRY || type == BPF_TRACE_FEXIT)
+		TRY(probe_group__check_switches(hook->probe != NULL));
 	if (hook->probe)
 		return attach_probe(loader, hook, anchor);
 	hook->nr_sites = 1;

@@ -37,10 +37,12 @@ static struct error *check_test(const struct filter_node *node, const struct fie
 				  PIECE * MAX_PIECES);
 	if (is_text || node->op == FILTER_BITS)
 		return NULL;
-	if (node->is_negative && field->type.kind != VALUE_SIGNED)
-		return error__hint(error__new(EINVAL, "'%s' is unsigned", node->field),
-				   "give a probe's argument a type such as ':s%u'",
-				   8 * field->type.size);
+	if ((node->is_negative ||
+	     (!node->number && (node->op == FILTER_LT || node->op == FILTER_GE))) &&
+	    field->type.kind != VALUE_SIGNED)
+		return error__hint(
+			error__new(EINVAL, "'%s' is unsigned", node->field),
+			"after a probe's argument, write ':s32' for an int or ':s64' for a long");
 	if (!node->is_negative && field->type.kind == VALUE_SIGNED && node->number > INT64_MAX)
 		return error__new(EINVAL, "'%s' is signed, and cannot be that large", node->field);
 	return NULL;

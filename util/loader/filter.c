@@ -155,7 +155,7 @@ static size_t field_length(const char *text)
 
 	if (!isalpha((unsigned char)text[0]) && text[0] != '_' && text[0] != '$')
 		return 0;
-	while (text[len] && (isalnum((unsigned char)text[len]) || strchr("_$.[]", text[len]) ||
+	while (text[len] && (isalnum((unsigned char)text[len]) || strchr("_$.[]:", text[len]) ||
 			     text__after(text + len, "->")))
 		len += text[len] == '-' ? 2 : 1;
 	return len;

@@ -74,7 +74,7 @@ static void need(struct completion *completion, const char *name, bool may_be_te
 		try_variable(completion, name, &is_number);
 	}
 	strbuf__addf(completion->definition, " %s%s", name,
-		     may_be_text && !is_number ? ":string" : "");
+		     may_be_text && !is_number && !strchr(name, ':') ? ":string" : "");
 }
 
 bool one_liner__complete(const struct bpf_loader *loader, const struct hook *hook,

@@ -392,7 +392,7 @@ int run__main(struct run_opts *opts, struct sink *sink)
 	evlist__close(&run.evlist);
 	chains__delete(run.chains);
 	if (run.loader)
-		bpf_loader__delete(run.loader, failed || !run.started);
+		bpf_loader__delete(run.loader, (failed || !run.started) && !run.signal);
 	status = stop_command(&run, failed);
 
 	symbolizer__delete(take_ptr(sink->symbolizer));
