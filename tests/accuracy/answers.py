@@ -7,6 +7,7 @@ import json
 import os
 import re
 import subprocess
+import tempfile
 from collections import defaultdict
 
 LIBC = "/usr/lib/x86_64-linux-gnu/libc.so.6"
@@ -28,14 +29,31 @@ class Subject:
         self.build_id = re.search(r"Build ID: (\w+)", output("readelf", "-n", self.path))[1]
         self.debug_path = self.path if self.is_kernel else \
             f"/usr/lib/debug/.build-id/{self.build_id[:2]}/{self.build_id[2:]}.debug"
-        # The kernel frees these once it has started, or never loads them.
-        self.freed = [range(int(start, 16), int(start, 16) + int(size, 16)) for start, size in re.findall(
-            r"\.(?:init|exit)\.text +\w+ +(\w+) \w+ (\w+)", output("readelf", "-SW", self.path))]
+        # Each as (name, addresses, file offset).
+        self.sections = [(name, range(int(start, 16), int(start, 16) + int(size, 16)), int(offset, 16))
+                         for name, start, offset, size in re.findall(
+                             r"(\S+) +PROGBITS +(\w+) (\w+) (\w+) \w+ +AX", output("readelf", "-SW", self.path))]
         self.addresses = defaultdict(set)
         self.symbols = defaultdict(set)
         for address, symbol in re.findall(r"^(\w+) [TtWwi] (\S+)$", output("nm", self.debug_path), re.M):
             self.addresses[symbol].add(int(address, 16))
             self.symbols[int(address, 16)].add(symbol)
+
+    def is_freed(self, address):
+        """The kernel frees its start-up code, and never loads that for a module's exit."""
+        return any(name in (".init.text", ".exit.text") and address in addresses
+                   for name, addresses, _ in self.sections)
+
+    def instructions(self, start, size):
+        """Maps addresses to their instructions, as objdump prints them."""
+        offset, = (offset + start - addresses.start for _, addresses, offset in self.sections
+                   if start in addresses)
+        with open(self.path, "rb") as file, tempfile.NamedTemporaryFile() as code:
+            code.write(os.pread(file.fileno(), size, offset))
+            code.flush()
+            listing = output("objdump", "-D", "-bbinary", "-mi386:x86-64", "--no-show-raw-insn",
+                             f"--adjust-vma={start:#x}", code.name)
+        return {int(at, 16): text for at, text in re.findall(r"^ *(\w+):\t(.*)", listing, re.M)}
 
     def instances(self, names=()):
         found = defaultdict(list)

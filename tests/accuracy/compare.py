@@ -99,22 +99,38 @@ class Comparison:
     def is_part(self, address):
         return re.search(r"\.(part\.|cold)", self.symbols(address))
 
-    def site_only_ours(self, address, _):
+    def is_moved(self, start, site):
+        """Whether SITE is a better place than START, with no branch between the two."""
+        if not 0 < abs(site - start) <= 32:
+            return False
+        first, last = sorted((start, site))
+        code = self.subject.instructions(first, 4096)
+        if not code.keys() >= {start, site} or any(
+                first <= at < last and re.search(r"\b(j|call|ret)", text) for at, text in code.items()):
+            return False
+        return code[start].startswith(("lock", "v", "k")) or any(
+            at >= start and re.fullmatch(rf"j\w+ +{start:#x}", text) for at, text in code.items())
+
+    def site_only_ours(self, address):
         if address in self.entries:
             return "site: perf misses a copy"
         if address in self.marks:
             return "site: perf misses a further start of a copy"
         if self.function in self.symbols(address).split():
             return "site: perf misses a symbol of that name"
+        if any(self.is_moved(start, address) for start in self.marks | self.entries.keys()):
+            return "site: ours is beside a start that heads a loop or cannot take a probe"
         if "may not be the source's" in self.messages:
             return "site: ours is a way into a copy with no marked start, with a warning"
         return "FAULT: our site is no start"
 
     def site_not_ours(self, address, ours):
-        if any(address in section for section in self.subject.freed):
+        if self.subject.is_freed(address):
             return "is in code that the kernel frees"
         if self.is_part(address):
             return "is a .part or .cold, not a call"
+        if any(self.is_moved(address, site) for site in ours):
+            return "heads a loop or cannot take a probe, and ours is beside it"
         if self.is_covered(address, ours):
             return "is inside a copy that we probe elsewhere"
         if "cannot be probed" in self.messages:
@@ -124,7 +140,8 @@ class Comparison:
         return None
 
     def dwarf_forms(self, address, name):
-        return {form(ops) for instance in self.instances
+        starting = [instance for instance in self.instances if instance["entry"] == address]
+        return {form(ops) for instance in starting or self.instances
                 if holds(instance, address) or address in instance["marks"]
                 for lo, hi, ops in instance["params"].get(name, ()) if lo <= address <= hi}
 
@@ -167,7 +184,7 @@ class Comparison:
                     pair = ours[address].get(name), theirs[address].get(name)
                     yield self.argument(address, name, *pair), f"{where} {name}: {pair[0]}, perf {pair[1]}"
             elif address in ours:
-                yield self.site_only_ours(address, theirs), where
+                yield self.site_only_ours(address), where
             else:
                 whose = "perf's" if address in theirs else "an entry that neither takes"
                 reason = self.site_not_ours(address, ours)
