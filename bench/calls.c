@@ -16,7 +16,7 @@ static void *work(void *nr)
 	return NULL;
 }
 
-int main(int argc, char **argv)
+int main(int argc __attribute__((unused)), char **argv)
 {
 	void *half = (void *)(atol(argv[1]) / 2);
 	pthread_t other;
