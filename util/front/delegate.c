@@ -29,6 +29,7 @@ struct delegation {
 	ARRAY(struct event_option) event_options;
 	struct strlist argv; /* for stock perf; a word that is to be left out is NULL */
 	struct target *target;
+	struct sampling sampling;
 	struct bpf_loader *loader;
 	struct evlist evlist;
 	struct tracefs_view view;
@@ -120,6 +121,7 @@ static struct error *choose_target(struct delegation *run)
 	/* A command is perf's child, so it is in the target only by inheritance. */
 	if (opts.pids || opts.tids || opts.user)
 		opts.no_inherit = perf_command_line__find(line, "no-inherit");
+	run->sampling.no_inherit = opts.no_inherit;
 	return target__new(&opts, &run->target);
 }
 
@@ -144,7 +146,7 @@ static struct error *open_files(struct delegation *run)
 				TRY(bpf_loader__open(run->loader, spec));
 		}
 	}
-	return bpf_loader__resolve(run->loader, &(struct sampling){ 0 });
+	return bpf_loader__resolve(run->loader, &run->sampling);
 }
 
 static bool is_for_stock_perf(const struct evsel *evsel)
@@ -187,7 +189,7 @@ static struct error *take_spec(struct delegation *run, const struct event_spec *
 	size_t first = evsels->nr;
 
 	if (!spec->is_file)
-		return event_spec__resolve(spec, &(struct sampling){ 0 }, evsels);
+		return event_spec__resolve(spec, &run->sampling, evsels);
 	TRY(bpf_loader__add_events(run->loader, spec, evsels));
 	for (size_t i = first; i < evsels->nr; i++) {
 		if (is_for_stock_perf(evsels->v[i]))

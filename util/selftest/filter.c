@@ -80,7 +80,11 @@ static struct error *set_up(struct run *run, const struct trial *trial)
 		.evlist.enable_on_exec = true,
 		.bpffs_fd = -1,
 	};
-	TRY(target__new(&(struct target_opts){ .command = run->command }, &run->target));
+	/* The workloads have no children; saying so keeps old kernels from probing other processes.
+	 */
+	run->sampling.no_inherit = true;
+	TRY(target__new(&(struct target_opts){ .command = run->command, .no_inherit = true },
+			&run->target));
 	if (trial->one_liner) {
 		run->spec.text = trial->one_liner;
 		run->spec.is_one_liner = true;
