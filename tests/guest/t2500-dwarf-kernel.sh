@@ -20,10 +20,21 @@ on_host '
 	build_probes kernel "" \
 		"inlined=file_start_write name=file->f_path.dentry->d_name.name:string" \
 		"line=ksys_write:5 count:u f.file->f_pos pid_max" &&
+	build_probes patched "" "static=trace_sched_process_fork" &&
+	XDG_CACHE_HOME=$PWD/cache perf-bpf probe -k "$GUEST_CACHE"/6.1/usr/lib/debug/boot/vmlinux-* -D vfs_write &&
 	build_probes module module=dummy "l=dummy_change_carrier:2 on=new_carrier:u8"
 '
 
+# Indexing vmlinux is slow under emulation, so the host has done it.
+export XDG_CACHE_HOME=$PWD/cache
+
 if guest_has_dwarf; then
+	test_expect_success 'a copy that starts with a static branch is probed beside it' '
+		perf-bpf record -v -e patched.o -- sh -c "./writer; ./writer; :" 2>stderr &&
+		expect_grep "using the cache.s .*index" stderr &&
+		expect_samples 2 static
+	'
+
 	test_expect_success 'an inlined function and a line count once for each write' '
 		perf-bpf record -e kernel.o -- ./writer &&
 		expect_fields inlined name=\"written\" name=\"written\" name=\"written\" &&

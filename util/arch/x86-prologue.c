@@ -314,7 +314,9 @@ void prologue__release(struct prologue *prologue)
 
 static u32 reg_bit(ZydisRegister reg)
 {
-	return general_reg(reg) < 0 ? 0 : 1U << general_reg(reg);
+	int number = general_reg(reg);
+
+	return number < 0 ? 0 : 1U << number;
 }
 
 static u32 regs_read(const ZydisDecodedInstruction *insn, const ZydisDecodedOperand *ops,

@@ -96,6 +96,16 @@ static bool runtime_addr(void *ctx, u64 addr, u64 *result)
 	return binary__runtime_addr(ctx, addr, result);
 }
 
+static u64 symbol_addr(void *ctx, const char *name)
+{
+	const struct binary *binary = ctx;
+
+	array__for_each(symbol, &binary->symtab->symbols)
+		if (symbol->is_global && !symbol->size && streq(symbol->name, name))
+			return symbol->addr;
+	return 0;
+}
+
 static int open_common(void *ctx, const char *name, const u8 *id_bytes, size_t id_size)
 {
 	__cleanup(elf_file__deletep) struct elf_file *common = NULL;
@@ -126,6 +136,7 @@ struct debuginfo *binary__debuginfo(struct binary *binary)
 		.ctx = binary,
 		.symbol_at = symbol_at,
 		.runtime_addr = runtime_addr,
+		.symbol_addr = symbol_addr,
 		.open_common = open_common,
 	};
 	error__warn(error__wrap(debuginfo__open(&source, &binary->debuginfo),

@@ -88,6 +88,8 @@ void debuginfo__delete(struct debuginfo *info)
 {
 	if (!info)
 		return;
+	array__release(&info->patched);
+	array__release(&info->patch_targets);
 	array__release(&info->completed_types);
 	array__release(&info->rows);
 	array__release(&info->run_ends);

@@ -40,6 +40,8 @@ struct debuginfo {
 	ARRAY(size_t) run_ends; /* `rows` ascend, except at these */
 	u32 rows_unit;          /* 1 + the unit that `rows` are of */
 	ARRAY(struct completed_type) completed_types;
+	ARRAY(u64) patched, patch_targets;
+	bool has_patched;
 };
 
 /* One copy of a function in the code: the real function itself, or one inlined into it. */

@@ -5,6 +5,8 @@
  */
 #include "probe/dwarf-shift.h"
 
+#include "probe/dwarf-patched.h"
+
 #define MAX_PADDING_INSNS 8
 
 static bool can_probe(struct debuginfo *info, u64 addr)
@@ -13,6 +15,8 @@ static bool can_probe(struct debuginfo *info, u64 addr)
 	const u8 *code = info->source.is_kernel ? NULL : debuginfo__code(info, addr, &size);
 	struct insn insn;
 
+	if (info->source.is_kernel)
+		return !debuginfo__is_patched(info, addr);
 	return !code || !arch__decode_insn(code, size, addr, &insn) || !insn.no_uprobe;
 }
 
@@ -41,7 +45,8 @@ static bool move_back(struct body *body, const struct spot *spot, u32 at, const 
 	const struct flow *flow = body__flow(body);
 	size_t before = spots->nr;
 
-	if (at == flow->entry || depth > MAX_PADDING_INSNS)
+	if (at == flow->entry || depth > MAX_PADDING_INSNS ||
+	    debuginfo__is_patch_target(body->info, flow->insns.v[at].addr))
 		return false;
 	for (u32 i = 0; i < flow->insns.nr; i++) {
 		const struct flow_insn *insn = &flow->insns.v[i];
@@ -51,6 +56,8 @@ static bool move_back(struct body *body, const struct spot *spot, u32 at, const 
 		     (insn->next == at ? insn->next_is_back : insn->target_is_back)))
 			continue;
 		if (insn->kind != INSN_PLAIN && insn->kind != INSN_JUMP)
+			return false;
+		if (debuginfo__is_patched(body->info, insn->addr))
 			return false;
 		if (can_probe(body->info, insn->addr))
 			add_moved(body, spot, i, i, spots);
@@ -65,8 +72,9 @@ static bool move_on(struct body *body, const struct spot *spot, u32 at, struct s
 	const struct flow_insn *insns = body__flow(body)->insns.v;
 	u32 next = insns[at].next;
 
-	if (insns[at].kind != INSN_PLAIN || next == FLOW_NOWHERE || insns[next].nr_ways_in != 1 ||
-	    !can_probe(body->info, insns[next].addr))
+	/* What the kernel patches may lead elsewhere. */
+	if (body->info->source.is_kernel || insns[at].kind != INSN_PLAIN || next == FLOW_NOWHERE ||
+	    insns[next].nr_ways_in != 1 || !can_probe(body->info, insns[next].addr))
 		return false;
 	add_moved(body, spot, next, at, spots);
 	return true;

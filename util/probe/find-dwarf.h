@@ -32,6 +32,8 @@ struct debuginfo_source {
 	const char *(*symbol_at)(void *ctx, u64 addr);
 	/* Kernel only: where ADDR is in the running kernel. False if that is not known. */
 	bool (*runtime_addr)(void *ctx, u64 addr, u64 *runtime_addr);
+	/* Kernel only: the address of any symbol; or 0. */
+	u64 (*symbol_addr)(void *ctx, const char *name);
 	/* Opens dwz's common file, or returns -1. If this is NULL, NAME is opened as it stands. */
 	int (*open_common)(void *ctx, const char *name, const u8 *build_id, size_t build_id_len);
 };
