@@ -94,6 +94,8 @@ test_expect_success 'an IFUNC means its implementations' '
 	EOF
 	record_probes libc "strlen s=%di:string" -- ./lengths &&
 	expect_samples 25 strlen needle &&
+	record_probes libc "glob=strle* s=%di:string" -- ./lengths &&
+	expect_samples 25 glob needle &&
 	count_sites -x libc -D memcpy &&
 	expect_grep "shares its code with memmove" stderr &&
 	expect_error vDSO perf-bpf probe -x libc -D gettimeofday

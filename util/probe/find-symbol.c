@@ -174,9 +174,13 @@ void symtab__find_functions(const struct symtab *symtab, const struct symbol_que
 	array__for_each(match, matches) {
 		if (has_default && match->symbol->is_old_version)
 			continue;
-		/* Of aliases, the best-known name comes last. */
-		if (kept && matches->v[kept - 1].symbol->addr == match->symbol->addr)
+		/* Of aliases, the best-known name comes last. An IFUNC outranks its resolver. */
+		if (kept && matches->v[kept - 1].symbol->addr == match->symbol->addr) {
+			if (matches->v[kept - 1].symbol->kind == SYMBOL_IFUNC &&
+			    match->symbol->kind != SYMBOL_IFUNC)
+				continue;
 			kept--;
+		}
 		matches->v[kept++] = *match;
 	}
 	matches->nr = kept;
