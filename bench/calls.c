@@ -18,7 +18,7 @@ static void *work(void *nr)
 
 int main(int argc __attribute__((unused)), char **argv)
 {
-	void *half = (void *)(atol(argv[1]) / 2);
+	void *half = (void *)(argc > 1 ? atol(argv[1]) / 2 : 0);
 	pthread_t other;
 
 	pthread_create(&other, NULL, work, half);

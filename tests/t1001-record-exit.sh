@@ -25,6 +25,14 @@ test_expect_success 'a command that cannot run gives 127 or 126 and leaves both 
 	cksum perf.data* | test_cmp expected -
 '
 
+test_expect_success 'a summary is neither emptied nor made by a run that never starts' '
+	echo earlier >summary.json &&
+	test_expect_code 127 record_faults --summary summary.json -- ./absent &&
+	test_expect_code 127 record_faults --summary new.json -- ./absent &&
+	expect_eq "$(cat summary.json)" earlier &&
+	test ! -e new.json
+'
+
 while IFS="|" read -r message options; do
 	test_expect_success "refused before anything happens: $options" "
 		expect_error \"$message\" perf-bpf record $options -- touch ran &&
@@ -70,6 +78,7 @@ descriptor 99 is not open|--control fd:99
 cannot create 'absent/perf.data'|-o absent/perf.data
 Is a directory|-o .
 cannot write to 'absent/summary'|--summary absent/summary
+names the output file|--summary ./perf.data
 No space left|-o /dev/full
 EOF
 

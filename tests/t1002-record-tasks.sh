@@ -74,4 +74,19 @@ test_expect_success 'threads that start while we attach give no sample twice' '
 	done
 '
 
+test_expect_success 'a child that escapes by a set-ID exec draws a warning' '
+	record_faults -q -- sh -c "setpriv --euid 65534 sleep 0.7; true" 2>stderr &&
+	expect_grep "^warning: process [0-9]* went unobserved after executing a set-ID" stderr
+'
+
+test_expect_success 'an exec by a second thread is no escape' '
+	build_workload w <<-\EOF &&
+	#include <pthread.h>
+	#include <unistd.h>
+	static void *run(void *unused) { return (void *)(long)execlp("sleep", "sleep", "0.3", NULL); }
+	int main(void) { pthread_t thread; pthread_create(&thread, NULL, run, NULL); pause(); }
+	EOF
+	quietly record_faults -q -- ./w
+'
+
 test_done

@@ -248,6 +248,14 @@ test_expect_success 'output of another size is bytes or text' '
 	expect_eq "$(fields | paste -sd ,)" "events: bytes=ffffffff,events: \"hi there\""
 '
 
+test_expect_success 'a record that is too big is counted as lost, with the limit' '
+	output_program "struct { ${RING/4096/1 << 18} } events SEC(\".maps\");" \
+		"void *big = bpf_ringbuf_reserve(&events, 70000, 0); if (big) bpf_ringbuf_submit(big, 0)" &&
+	perf-bpf trace -e output.o --summary summary.json -- ./w 1 2>stderr &&
+	expect_summary events kept=0 lost=1 &&
+	expect_grep "over 65528 bytes" stderr
+'
+
 test_expect_success 'a closed pipe ends the run, with a message and without a probe left' '
 	{ perf-bpf trace -e step.o -- ./w 1000000000 2>stderr; echo $? >status; } | head -n 1 >out &&
 	expect_eq "$(cat status) $(fields)" "125 step: n=0" &&

@@ -11,10 +11,11 @@ test_expect_success 'setup' '
 	#include <unistd.h>
 	#define KEEP __attribute__((noipa))
 	enum mode { READ = 1, WRITE };
-	struct req { long len; };
+	struct req { long len; double ratio; unsigned long big; };
 	KEEP void op_add(enum mode mode, int delta, const char *name, struct req *r) { }
 	KEEP void op_del(enum mode mode, int delta, const char *name, struct req *r) { }
 	KEEP void step(unsigned long n) { }
+	KEEP void say(const char *text) { }
 	KEEP int nap(void) { return usleep(3000); }
 	static void *count(void *last)
 	{
@@ -24,7 +25,7 @@ test_expect_success 'setup' '
 	}
 	int main(int argc, char **argv)
 	{
-		struct req r = { 100 };
+		struct req r = { 100, 0.1, -1UL };
 		pthread_t thread;
 
 		if (argc > 1) {
@@ -36,6 +37,7 @@ test_expect_success 'setup' '
 			op_add(i < 4 ? READ : WRITE, i, "a\033", &r);
 		for (int i = 0; i < 3; i++)
 			op_del(READ, -10, "b", i ? &r : NULL);
+		say("(fault)"), say(NULL), say(""), say("(fault)");
 		return nap() + nap();
 	}
 	EOF
@@ -94,6 +96,30 @@ test_expect_success 'a value that could not be read is in no sum, and a key says
 	expect_eq "$(tail -n 2 actual | xargs)" "8 100 1 (fault)"
 '
 
+test_expect_success 'a sum does not wrap around; a float is printed, but not added up' '
+	perf-bpf trace --json --probe "exec=./w;op_add" --sum "r->big" -- ./w >actual &&
+	expect_grep -F "\"sum\":110680464442257309690," actual &&
+	expect_error "floating-point" trace_ops --sum "r->ratio" &&
+	perf-bpf trace --probe "exec=./w;op_add r->ratio" -- ./w >actual &&
+	expect_eq "$(grep -c " ratio=0.1$" actual)" 6
+'
+
+test_expect_success 'a char * is counted by its text, and no text is taken for a failed read' '
+	perf-bpf trace --probe "exec=./w;say" --by text --summary summary.json -- ./w >actual &&
+	expect_output <<-\EOF &&
+	say:
+	       count  text
+	           2  "(fault)"
+	           1  ""
+	           1  (fault)
+	EOF
+	expect_summary say failed_reads=1 &&
+	perf-bpf trace --json --probe "exec=./w;say" --by text -- ./w >actual &&
+	expect_eq "$(jq -cs "map(.by.text)" actual)" "[\"(fault)\",\"\",null]" &&
+	trace_ops --json --by delta &&
+	expect_eq "$(jq -cs "map(.by.delta)" actual)" "[-10,0,1,2,3,4,5]"
+'
+
 test_expect_success '--hist' '
 	trace_ops --hist delta &&
 	expect_output <<-\EOF
@@ -119,7 +145,9 @@ test_expect_success '--json' '
 test_expect_success 'durations have units' '
 	perf-bpf trace --probe "exec=./w;nap%return" --hist "\$duration" -- ./w >actual &&
 	expect_grep -E "^  count 2, mean [0-9.]+m?s, sum" actual &&
-	expect_grep -E "^    \[[0-9.]+m?s, [0-9.]+m?s\) +[12] \|#" actual
+	expect_grep -E "^    \[[0-9.]+m?s, [0-9.]+m?s\) +[12] \|#" actual &&
+	perf-bpf trace --probe "exec=./w;nap%return \$duration" -- ./w >actual &&
+	expect_eq "$(grep -cE " duration=[0-9.]+m?s$" actual)" 2
 '
 
 test_expect_success 'two threads lose no count, with or without keys; no hit gives 0' '

@@ -79,21 +79,37 @@ bool procfs__read_status(pid_t tid, struct task_status *status)
 	return true;
 }
 
-/* "PID (NAME) STATE PARENT ...", where only NAME can hold a bracket. */
-pid_t procfs__read_parent(pid_t tid)
+/* Of "PID (NAME) STATE PARENT ...", the Nth number after the state; or -1. */
+static long read_stat_number(pid_t tid, unsigned int nth)
 {
-	char path[32], text[128] = "";
+	char path[32], text[256] = "", *at;
 	__autoclose int fd = -1;
-	const char *name_end;
+	long number = -1;
 
 	snprintf(path, sizeof(path), "/proc/%d/stat", tid);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0 || read(fd, text, sizeof(text) - 1) <= 0)
 		return -1;
-	name_end = strrchr(text, ')');
-	if (!name_end || strlen(name_end) < strlen(") S 0"))
+	/* Only NAME can hold a bracket. */
+	at = strrchr(text, ')');
+	if (!at || strlen(at) < strlen(") S 0"))
 		return -1;
-	return (pid_t)strtol(name_end + strlen(") S "), NULL, 10);
+	for (at += strlen(") S"); nth; nth--)
+		number = strtol(at, &at, 10);
+	return number;
+}
+
+pid_t procfs__read_parent(pid_t tid)
+{
+	return (pid_t)read_stat_number(tid, 1);
+}
+
+bool procfs__is_running(pid_t tid)
+{
+	const long exiting = 4;
+	long flags = read_stat_number(tid, 6);
+
+	return flags >= 0 && !(flags & exiting);
 }
 
 /* "START-END PERM OFFSET MAJOR:MINOR INODE   PATH" */

@@ -44,6 +44,8 @@ bool procfs__read_status(pid_t tid, struct task_status *status);
 pid_t procfs__read_parent(pid_t tid);
 /* PID itself or, if that thread has exited and so shows no files, another of its process. */
 pid_t procfs__live_thread(pid_t pid);
+/* False from the moment that the task begins to exit. */
+bool procfs__is_running(pid_t tid);
 void procfs__for_each_mapping(pid_t tid, void (*fn)(const struct task_mapping *map, void *arg),
 			      void *arg);
 

@@ -30,7 +30,9 @@ struct aggregate_row {
 	struct strlist keys; /* one for each of `by`: "(fault)" if it could not be read */
 	bool no_value;       /* the value could not be read */
 	u32 bucket;
-	u64 count, sum;
+	u32 unread_keys, decimal_keys; /* a bit for each key */
+	u64 count;
+	__int128 sum;
 };
 
 /* The counts so far, in no order. Rows may have the same keys and bucket. */

@@ -90,14 +90,16 @@ void loader__report_links(const struct bpf_loader *loader)
 	}
 }
 
-static u64 count_in_table(const struct hook *hook)
+static u64 count_in_table(const struct hook *hook, u64 *nr_unread)
 {
 	__cleanup(aggregate__release) struct aggregate aggregate = { 0 };
 	u64 total = 0;
 
 	table__read(&hook->table, hook->probe, &hook->bundles, hook->name, &aggregate);
-	array__for_each(row, &aggregate.rows)
+	array__for_each(row, &aggregate.rows) {
 		total += row->count;
+		*nr_unread += row->unread_keys || row->no_value ? row->count : 0;
+	}
 	return total;
 }
 
@@ -137,10 +139,10 @@ static void warn_of_rarities(const struct hook *hook, const struct counters *cou
 static void balance(const struct bpf_loader *loader, const struct hook *hook, struct books *books)
 {
 	struct counters counters = state__sum(&loader->state, hook->counters);
-	u64 passed = counters.passed;
+	u64 passed = counters.passed, nr_unread = 0;
 
 	if (hook->table.kind) {
-		books->kept = count_in_table(hook);
+		books->kept = count_in_table(hook, &nr_unread);
 		passed = books->kept + counters.no_room;
 		books->in_table = true;
 	} else if (hook->shares_verdict) {
@@ -149,7 +151,8 @@ static void balance(const struct bpf_loader *loader, const struct hook *hook, st
 			passed += evsel__read_lost(*source);
 	}
 	books->sites = hook->nr_sites;
-	books->failed_reads = counters.failed_reads;
+	/* The text of a key is read after the prologue has counted its own failures. */
+	books->failed_reads = max(counters.failed_reads, nr_unread);
 	books->missed = count_missed(loader, hook);
 	books->filtered = counters.hits - min(counters.hits, passed);
 	books->lost = passed - min(passed, books->kept);

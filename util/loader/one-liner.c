@@ -98,6 +98,22 @@ bool one_liner__complete(const struct bpf_loader *loader, const struct hook *hoo
 	return definition->len > len;
 }
 
+bool one_liner__take_strings(const struct aggregate_opts *aggregate,
+			     const struct probe_event *probe, size_t first_added,
+			     struct strbuf *definition)
+{
+	bool changed = false;
+
+	for (size_t i = first_added; i < probe->args.nr; i++) {
+		const struct probe_arg *arg = &probe->args.v[i];
+		bool is_key = arg->style.is_text && strlist__has(&aggregate->by, arg->text);
+
+		strbuf__addf(definition, " %s%s", arg->text, is_key ? ":string" : "");
+		changed |= is_key;
+	}
+	return changed;
+}
+
 /* Arguments reach our code as they reach a program that takes them by name: a word for each. */
 static void pass_argument(struct by_name *by_name, size_t index)
 {
@@ -156,6 +172,11 @@ static struct error *bind_table(struct hook *hook, const struct aggregate_opts *
 	TRY(find_field(hook, aggregate->value, &table->value));
 	if (value_type__is_string(table->value.type) || table->value.source == FIELD_FUNCTION)
 		return error__new(EINVAL, "'%s' is not a number", aggregate->value);
+	if (table->value.source == FIELD_ARGUMENT &&
+	    hook->probe->args.v[table->value.index].style.is_float)
+		return error__new(EINVAL,
+				  "'%s' is a floating-point number, which BPF cannot add up",
+				  aggregate->value);
 	return NULL;
 }
 

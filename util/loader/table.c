@@ -13,8 +13,9 @@
 #define TEXT_MAX 192U
 #define PAGE_BITS 0xfff
 
+/* The sum of the values' upper halves tells how often the sum has wrapped around. */
 struct cell {
-	u64 count, sum;
+	u64 count, sum, upper_sum;
 };
 
 /* The fields follow, each in a word or as a string. */
@@ -172,7 +173,7 @@ static void emit_weight(struct insns *code, const struct table *table)
 
 void emit_table_update(struct insns *code, const struct table *table, const struct table_env *env)
 {
-	struct label failed = { 0 }, found = { 0 }, done = { 0 };
+	struct label failed = { 0 }, found = { 0 }, added = { 0 }, done = { 0 };
 
 	for (int at = key_slot(table); at < CELL_SLOT + (int)sizeof(struct cell); at += 8)
 		emit_store_imm(code, 8, FP, at, 0);
@@ -195,9 +196,17 @@ void emit_table_update(struct insns *code, const struct table *table, const stru
 	emit_jump(code, &done);
 	label__bind(&found, code);
 	emit_increment(code, R0, offsetof(struct cell, count));
-	if (table->kind != AGGREGATE_COUNT)
+	if (table->kind != AGGREGATE_COUNT) {
 		emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, R0, FIELD_VALUE,
 		     offsetof(struct cell, sum), BPF_ADD);
+		emit_alu(code, BPF_MOV, R1, FIELD_VALUE);
+		emit_alu_imm(code, table->value.type.kind == VALUE_SIGNED ? BPF_ARSH : BPF_RSH, R1,
+			     32);
+		emit_jump_if(code, BPF_JEQ, R1, 0, &added);
+		emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, R0, R1, offsetof(struct cell, upper_sum),
+		     BPF_ADD);
+		label__bind(&added, code);
+	}
 	label__bind(&done, code);
 	if (table->by_stack && table->kind == AGGREGATE_SUM)
 		emit_weight(code, table);
@@ -277,8 +286,19 @@ static void read_row(const struct reader *reader, const char *key, struct aggreg
 		__autofree char *text = key_text(reader, &table->keys.v[i], data);
 
 		strlist__add(&row->keys, head.failed >> i & 1 ? "(fault)" : text);
+		row->unread_keys |= head.failed & 1U << i;
+		if (!value_type__is_string(table->keys.v[i].type) && *text &&
+		    !text[strspn(text, "-0123456789")])
+			row->decimal_keys |= 1U << i;
 		data += size_in_key(table, &table->keys.v[i]);
 	}
+}
+
+static __int128 whole_sum(const struct cell *cell, bool is_signed)
+{
+	__int128 upper = is_signed ? (__int128)(s64)cell->upper_sum : (__int128)cell->upper_sum;
+
+	return upper * ((__int128)1 << 32) + (cell->sum - (cell->upper_sum << 32));
 }
 
 void table__read(const struct table *table, const struct probe_event *probe,
@@ -300,7 +320,7 @@ void table__read(const struct table *table, const struct probe_event *probe,
 		read_row(&reader, key, row);
 		for (size_t i = 0; i < nr_cells; i++) {
 			row->count += cells[i].count;
-			row->sum += cells[i].sum;
+			row->sum += whole_sum(&cells[i], aggregate->is_signed);
 		}
 	}
 }

@@ -3,7 +3,6 @@
 #include "print/btf-value.h"
 
 #include <ctype.h>
-#include <math.h>
 
 #include "base/text.h"
 #include "print/histogram.h"
@@ -118,17 +117,11 @@ static void print_enum(const struct btf_value *value, const struct btf_type *typ
 
 static void print_float(const struct btf_value *value, const struct btf_printer *printer)
 {
-	double sum = 0, wide;
-	float narrow;
+	double sum = 0;
 
-	for (size_t i = 0; i < max(value->nr_copies, (size_t)1); i++) {
-		if (value->size == sizeof(narrow))
-			sum += *(float *)memcpy(&narrow, copy_at(value, i), sizeof(narrow));
-		else
-			sum += *(double *)memcpy(&wide, copy_at(value, i), sizeof(wide));
-	}
-	strbuf__addf(printer->out, printer->json && !isfinite(sum) ? "\"%.*g\"" : "%.*g",
-		     value->size == sizeof(narrow) ? 9 : 17, sum);
+	for (size_t i = 0; i < max(value->nr_copies, (size_t)1); i++)
+		sum += print__load_float(copy_at(value, i), value->size);
+	print__float(printer->out, sum, value->size, printer->json);
 }
 
 static void load_histogram(const struct btf_value *value, u64 *counts)

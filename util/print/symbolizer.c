@@ -91,12 +91,17 @@ void symbolizer__forget(struct symbolizer *symbolizer, u64 before_ns)
 /* The file is opened at once, while its process and its path are likely to be there. */
 static struct binary *find_binary(struct symbolizer *symbolizer, const struct mmap2_record *record)
 {
-	const struct binary_id id = { record->inode, record->major, record->minor };
 	const struct task_mapping map = { .start = record->start,
 					  .end = record->start + record->len,
 					  .path = record->path };
+	struct binary_id id;
 	struct binary *binary;
 
+	/* It is hashed byte by byte. */
+	memset(&id, 0, sizeof(id));
+	id.inode = record->inode;
+	id.major = record->major;
+	id.minor = record->minor;
 	if (!id.inode && !(streq(record->path, VDSO_NAME) && record->start > UINT32_MAX))
 		return NULL;
 	HASH_FIND(by_id, symbolizer->binaries, &id, sizeof(id), binary);

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "print/text.h"
 
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+
 #include "base/text.h"
 
 #define MAX_DIGITS 20
@@ -41,6 +45,30 @@ void print__hex(struct strbuf *out, u64 value)
 	*--at = 'x';
 	*--at = '0';
 	strbuf__add(out, at, end - at);
+}
+
+void print__float(struct strbuf *out, double value, size_t size, bool json)
+{
+	bool is_narrow = size == sizeof(float);
+	char text[32];
+
+	for (int digits = is_narrow ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+		snprintf(text, sizeof(text), "%.*g", digits, value);
+		if (is_narrow ? strtof(text, NULL) == (float)value : strtod(text, NULL) == value)
+			break;
+	}
+	strbuf__addf(out, json && !isfinite(value) ? "\"%s\"" : "%s", text);
+}
+
+double print__load_float(const void *data, size_t size)
+{
+	union {
+		float narrow;
+		double wide;
+	} value = { .wide = 0 };
+
+	memcpy(&value, data, min(size, sizeof(value)));
+	return size == sizeof(float) ? value.narrow : value.wide;
 }
 
 void print__duration(struct strbuf *out, u64 ns)

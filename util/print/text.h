@@ -12,6 +12,8 @@ void print__s64(struct strbuf *out, s64 value);
 void print__hex(struct strbuf *out, u64 value);
 /* At least WIDTH characters, with FILL before the digits. */
 void print__padded(struct strbuf *out, u64 value, size_t width, char fill);
+/* With the fewest digits that tell it from its neighbours of SIZE bytes, 4 or 8. */
+void print__float(struct strbuf *out, double value, size_t size, bool json);
 /* To three digits, with a unit: "512ns", "1.05ms". */
 void print__duration(struct strbuf *out, u64 ns);
 
@@ -29,5 +31,6 @@ void print__key(struct strbuf *out, const char *key, bool json);
 
 /* The SIZE (1 to 8) bytes at DATA, which need not be aligned. */
 u64 print__load(const void *data, size_t size, bool is_signed);
+double print__load_float(const void *data, size_t size);
 
 #endif

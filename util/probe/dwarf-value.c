@@ -136,6 +136,12 @@ static void describe_style(struct type *type, struct value_style *style)
 	style->is_float = type->tag == DW_TAG_base_type && type__is_float(type);
 	style->is_number = type->tag == DW_TAG_enumeration_type ||
 			   (type->tag == DW_TAG_base_type && !type__is_float(type));
+	if (type__is_pointer(type)) {
+		struct type target = type__of(&type->die);
+
+		style->is_text = target.tag == DW_TAG_base_type &&
+				 streq(dwarf_diename(&target.die) ?: "", "char");
+	}
 	if (type->tag != DW_TAG_enumeration_type)
 		return;
 	die__for_each_child(child, &type->die) {

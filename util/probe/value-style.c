@@ -21,15 +21,21 @@ const char *value_style__name(const struct value_style *style, u64 value, u32 si
 void value_style__merge(struct value_style *style, const struct value_style *other)
 {
 	bool same = style->names.nr == other->names.nr;
-	bool is_number = style->is_number && other->is_number;
+	const struct value_style common = { .is_number = style->is_number && other->is_number,
+					    .is_float = style->is_float || other->is_float,
+					    .is_mixed = style->is_mixed ||
+							style->is_float != other->is_float,
+					    .is_text = style->is_text && other->is_text };
 
 	for (size_t i = 0; same && i < style->names.nr; i++)
 		same = style->names.v[i].value == other->names.v[i].value &&
 		       streq(style->names.v[i].name, other->names.v[i].name);
 	if (!same)
 		value_style__release(style);
-	style->is_number = is_number;
-	style->is_float |= other->is_float;
+	style->is_number = common.is_number;
+	style->is_float = common.is_float;
+	style->is_text = common.is_text;
+	style->is_mixed = common.is_mixed;
 }
 
 void value_style__release(struct value_style *style)
@@ -37,5 +43,5 @@ void value_style__release(struct value_style *style)
 	array__for_each(known, &style->names)
 		free(known->name);
 	array__release(&style->names);
-	style->is_number = false;
+	*style = (struct value_style){ 0 };
 }

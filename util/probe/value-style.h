@@ -15,6 +15,8 @@ struct enumerator {
 struct value_style {
 	bool is_number; /* not an address, and not raw bits */
 	bool is_float;  /* its bits are fetched as they are */
+	bool is_mixed;  /* it is a float at only some of the sites */
+	bool is_text;   /* a pointer to char */
 	ARRAY(struct enumerator) names;
 };
 

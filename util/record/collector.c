@@ -13,6 +13,7 @@ void collector__init(struct collector *collector, struct evlist *evlist, struct 
 void collector__release(struct collector *collector)
 {
 	array__release(&collector->shown);
+	escapes__release(&collector->escapes);
 	free(take_ptr(collector->tallies));
 	strbuf__release(&collector->built);
 	strbuf__release(&collector->scratch);
@@ -31,8 +32,10 @@ static void build_sample(struct collector *collector, struct sample *sample,
 
 	strbuf__truncate(&collector->built, 0);
 	while (!sample__build(sample, &shown->attr, &collector->built)) {
-		if (sample->stack_size <= step)
+		if (sample->stack_size <= step) {
+			collector->tallies[shown->index].too_big++;
 			return;
+		}
 		sample->stack_size -= step;
 		sample->stack_valid = min(sample->stack_valid, sample->stack_size);
 	}
@@ -90,6 +93,8 @@ static void take_record(const struct perf_event_header *record, struct evsel *ev
 		    record->size - record__parse_ending(&who, record, &evsel->attr));
 	record__end(&collector->built, &shown->attr, &who);
 	note_task(collector, record, evsel);
+	if (evsel == collector->tracking && evsel->reach == EVSEL_TARGET)
+		escapes__note(&collector->escapes, record, evsel);
 	add_built(collector, shown);
 }
 

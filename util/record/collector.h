@@ -7,11 +7,13 @@
 #include "bpf-loader.h"
 #include "data/synthesize.h"
 #include "profile/chains.h"
+#include "record/escapes.h"
 #include "record/sink.h"
 
 /* For one event that is shown. */
 struct tally {
 	u64 samples; /* that reached us */
+	u64 too_big; /* of those, for a record */
 	u64 throttles;
 };
 
@@ -25,6 +27,7 @@ struct collector {
 	u64 lost_reported; /* by the kernel's LOST records */
 
 	const struct evsel *tracking;
+	struct escapes escapes;
 	/* While a file is being switched: the records that the next one starts with. */
 	struct strbuf *carry;
 	struct strbuf built, scratch;

@@ -151,6 +151,7 @@ struct sink *file_sink__new(const struct file_sink_opts *opts)
 
 	files->opts = *opts;
 	files->sink = (struct sink){
+		.path = opts->data.path,
 		.latency_ms = LATENCY_MS,
 		.uses_stdout = output__is_stdout(opts->data.path),
 		.open = file_sink__open,

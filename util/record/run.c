@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -35,6 +36,7 @@ struct run {
 	struct control control;
 	struct warm_up warm_up;
 	int signal_fd, summary_fd;
+	bool summary_is_new;
 
 	bool started, enabled;
 	int signal;     /* that ended the run; or 0 */
@@ -90,18 +92,36 @@ static void choose_clock(struct run *run)
 	}
 }
 
+/* A bad path should stop the run before it starts, but an earlier summary stays until it has. */
 static struct error *open_summary(struct run *run)
 {
 	const char *path = run->opts->summary_path;
+	struct stat summary, output;
 
 	if (!path)
 		return NULL;
-	if (streq(path, "-"))
+	if (streq(path, "-")) {
 		run->summary_fd = fcntl(run->sink->uses_stdout ? STDERR_FILENO : STDOUT_FILENO,
 					F_DUPFD_CLOEXEC, 0);
-	else
-		run->summary_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	return run->summary_fd < 0 ? error__errno("cannot write to '%s'", path) : NULL;
+	} else {
+		run->summary_is_new = lstat(path, &summary) < 0;
+		run->summary_fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+	}
+	if (run->summary_fd < 0 || fstat(run->summary_fd, &summary) < 0)
+		return error__errno("cannot write to '%s'", path);
+	if (S_ISREG(summary.st_mode) && stat(run->sink->path, &output) == 0 &&
+	    summary.st_dev == output.st_dev && summary.st_ino == output.st_ino)
+		return error__new(EINVAL, "--summary names the output file, '%s'", path);
+	return NULL;
+}
+
+static struct error *empty_summary(const struct run *run)
+{
+	const char *path = run->opts->summary_path;
+
+	if (path && !streq(path, "-") && ftruncate(run->summary_fd, 0) < 0 && errno != EINVAL)
+		return error__errno("cannot write to '%s'", path);
+	return NULL;
 }
 
 static struct error *set_up(struct run *run)
@@ -185,6 +205,7 @@ static struct error *start(struct run *run)
 	TRY(workload__start(&run->target->workload));
 	run->started = true;
 	run->start_ms = run->switched_ms = run->checked_ms = clock__now_ms();
+	TRY(empty_summary(run));
 	TRY(run->sink->commit(run->sink));
 	if (!run->target->workload.argv)
 		pr_info("recording; Ctrl-C ends the run");
@@ -325,6 +346,7 @@ static struct error *finish(struct run *run, struct error *err)
 	keep_first(&err, dump_maps(run, &summary.maps));
 	summary__balance(&summary, &run->collector);
 	summary__print(&summary);
+	escapes__warn(&run->collector.escapes);
 	if (run->chains)
 		chains__print_summary(run->chains);
 	if (!run->target->some_cpus)
@@ -401,6 +423,8 @@ int run__main(struct run_opts *opts, struct sink *sink)
 	target__delete(run.target);
 	control__release(&run.control);
 	closep(&run.signal_fd);
+	if (run.summary_is_new && run.summary_fd >= 0 && !run.started)
+		unlink(opts->summary_path);
 	closep(&run.summary_fd);
 	return status;
 }

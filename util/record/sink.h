@@ -8,6 +8,7 @@
 #include "print/symbolizer.h"
 
 struct sink {
+	const char *path; /* as the user gave it */
 	int latency_ms;   /* how long a record may wait in its ring */
 	bool uses_stdout; /* the command's output then goes to stderr */
 	bool wants_json;  /* from put_text */

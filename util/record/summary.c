@@ -18,6 +18,7 @@ static void balance_line(struct summary_line *line, const struct collector *coll
 
 	line->unwritten = tally->samples - kept;
 	line->lost_in_rings = line->books.lost;
+	line->too_big = tally->too_big;
 	line->throttles = tally->throttles;
 	line->has_program = bpf_loader__balance(collector->loader, line->evsel, kept, &books);
 	if (!line->has_program) {
@@ -92,8 +93,12 @@ static void warn_of_line(const struct summary_line *line)
 	u64 lost = expected ? 0 : line->books.lost - min(line->books.lost, line->unwritten);
 	u64 in_rings = min(lost, line->lost_in_rings);
 
-	if (line->unwritten)
-		pr_warning("%s: %" PRIu64 " samples could not be written", name, line->unwritten);
+	if (line->too_big)
+		pr_warning("%s: %" PRIu64 " of its samples were dropped for being over %u bytes",
+			   name, line->too_big, RECORD_MAX_SIZE);
+	if (line->unwritten > line->too_big)
+		pr_warning("%s: %" PRIu64 " samples could not be written", name,
+			   line->unwritten - line->too_big);
 	if (in_rings)
 		pr_warning("%s: %" PRIu64 " samples were lost; a larger buffer (-m) may help", name,
 			   in_rings);

@@ -217,6 +217,7 @@ struct sink *printer__new(const struct printer_opts *opts)
 	printer->opts = *opts;
 	printer->output.fd = -1;
 	printer->sink = (struct sink){
+		.path = opts->path,
 		.latency_ms = LATENCY_MS,
 		.uses_stdout = output__is_stdout(opts->path),
 		.wants_json = opts->json,

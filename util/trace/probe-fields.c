@@ -2,6 +2,7 @@
 #include "trace/probe-fields.h"
 
 #include "base/text.h"
+#include "loader/field.h"
 #include "loader/format.h"
 #include "print/text.h"
 
@@ -33,6 +34,12 @@ void probe_fields__init(struct probe_fields *fields, const struct probe_event *p
 	*fields = (struct probe_fields){ .probe = probe, .has_mask = has_mask };
 	for (size_t i = 0; i <= probe->args.nr; i++)
 		fields->offsets[i] = format__arg_offset(probe, i);
+	for (size_t i = 0; i < probe->args.nr; i++) {
+		struct field field;
+
+		if (field__of_probe(probe, probe->args.v[i].name, &field) && field.is_duration)
+			fields->durations |= 1ULL << i;
+	}
 	if (!needs_function(probe))
 		return;
 	array__for_each(site, &probe->sites)
@@ -95,6 +102,8 @@ static void print_number(const struct probe_arg *arg, const void *data, bool jso
 
 	if (name)
 		print__name(out, name, json);
+	else if (arg->style.is_float && !arg->style.is_mixed && arg->type.size >= sizeof(float))
+		print__float(out, print__load_float(data, arg->type.size), arg->type.size, json);
 	else if (arg->type.kind == VALUE_SIGNED)
 		print__s64(out, (s64)number);
 	else if (arg->type.kind == VALUE_HEX && !arg->style.is_number && !json)
@@ -127,6 +136,8 @@ void probe_fields__print(const struct probe_fields *fields, const struct sample 
 		else if (value_type__is_string(arg->type))
 			print_string(fields, sample, print__load(data, sizeof(u32), false), json,
 				     out);
+		else if (fields->durations >> i & 1 && !json)
+			print__duration(out, print__load(data, arg->type.size, false));
 		else
 			print_number(arg, data, json, out);
 	}

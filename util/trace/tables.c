@@ -13,8 +13,7 @@ struct group {
 	const struct aggregate_row *rows;
 	size_t nr_rows;
 	u64 count, nr_unread; /* with and without a value */
-	u64 sum;
-	__int128 weight;
+	__int128 sum, weight;
 };
 
 struct table_view {
@@ -28,7 +27,7 @@ struct table_view {
 static int compare_keys(const void *a, const void *b)
 {
 	const struct aggregate_row *left = a, *right = b;
-	int order = 0;
+	int order = compare(left->unread_keys, right->unread_keys);
 
 	for (size_t i = 0; !order && i < left->keys.nr; i++)
 		order = strverscmp(left->keys.v[i], right->keys.v[i]);
@@ -58,11 +57,7 @@ static void make_groups(struct table_view *view)
 		}
 		group->count += row->count;
 		group->sum += row->sum;
-		if (view->opts->kind != AGGREGATE_SUM)
-			group->weight = group->count;
-		else
-			group->weight = view->aggregate->is_signed ? (__int128)(s64)group->sum :
-								     (__int128)group->sum;
+		group->weight = view->opts->kind == AGGREGATE_SUM ? group->sum : group->count;
 	}
 	if (!view->groups.nr && !view->opts->by.nr)
 		array__push(&view->groups);
@@ -83,12 +78,35 @@ static void print_buckets(const struct table_view *view, const struct group *gro
 	print__histogram(view->out, &histogram, json);
 }
 
-static void print_sum(const struct table_view *view, u64 sum, struct strbuf *out)
+static void print_sum(__int128 sum, struct strbuf *out)
 {
-	if (view->aggregate->is_signed)
-		print__s64(out, (s64)sum);
+	const u64 step = 10000000000000000000ULL;
+	unsigned __int128 size = sum < 0 ? -sum : sum;
+
+	if (sum < 0)
+		strbuf__addch(out, '-');
+	if (size >= step)
+		print__u64(out, size / step);
+	print__padded(out, size % step, size >= step ? 19 : 0, '0');
+}
+
+static void print_json_key(const struct aggregate_row *row, size_t index, struct strbuf *out)
+{
+	if (row->unread_keys >> index & 1)
+		strbuf__addstr(out, "null");
 	else
-		print__u64(out, sum);
+		print__name(out, row->keys.v[index], !(row->decimal_keys >> index & 1));
+}
+
+/* Text that could be taken for a failed read, or for nothing, is quoted. */
+static void print_text_key(const struct strlist *keys, u32 unread, size_t index, struct strbuf *out)
+{
+	const char *key = keys->v[index];
+
+	if (!*key || (streq(key, "(fault)") && !(unread >> index & 1)))
+		print__string(out, key, SIZE_MAX, false);
+	else
+		print__name(out, key, false);
 }
 
 static void print_object(const struct table_view *view, const struct group *group,
@@ -100,13 +118,13 @@ static void print_object(const struct table_view *view, const struct group *grou
 	strbuf__addf(out, "{%s,\"by\":{", title);
 	for (size_t i = 0; i < opts->by.nr; i++) {
 		print__key(out, opts->by.v[i], true);
-		print__name(out, group->rows->keys.v[i], true);
+		print_json_key(group->rows, i, out);
 	}
 	strbuf__addstr(out, "},\"count\":");
 	print__u64(out, group->count);
 	if (opts->kind != AGGREGATE_COUNT) {
 		print__key(out, "sum", true);
-		print_sum(view, group->sum, out);
+		print_sum(group->sum, out);
 		print__key(out, "unread", true);
 		print__u64(out, group->nr_unread);
 	}
@@ -125,14 +143,12 @@ static void add_sum(const struct table_view *view, const struct group *group, in
 	if (view->aggregate->is_duration)
 		print__duration(&text, group->sum);
 	else
-		print_sum(view, group->sum, &text);
+		print_sum(group->sum, &text);
 	strbuf__addf(view->out, "%*s", width, text.data);
 }
 
 static void add_mean(const struct table_view *view, const struct group *group, int width)
 {
-	long double sum =
-		view->aggregate->is_signed ? (long double)(s64)group->sum : (long double)group->sum;
 	STRBUF(text);
 
 	if (!group->count)
@@ -140,7 +156,7 @@ static void add_mean(const struct table_view *view, const struct group *group, i
 	else if (view->aggregate->is_duration)
 		print__duration(&text, group->sum / group->count);
 	else
-		strbuf__addf(&text, "%.1Lf", sum / group->count);
+		strbuf__addf(&text, "%.1Lf", (long double)group->sum / group->count);
 	strbuf__addf(view->out, "%*s", width, text.data);
 }
 
@@ -151,13 +167,13 @@ static void add_unread(const struct table_view *view, const struct group *group)
 			     (unsigned long long)group->nr_unread);
 }
 
-static void add_cells(const struct table_view *view, const struct strlist *texts)
+static void add_cells(const struct table_view *view, const struct strlist *texts, u32 unread)
 {
 	for (size_t i = 0; i < texts->nr; i++) {
 		size_t start = view->out->len + strlen("  ");
 
 		strbuf__addstr(view->out, "  ");
-		print__name(view->out, texts->v[i], false);
+		print_text_key(texts, unread, i, view->out);
 		while (i + 1 < texts->nr && view->out->len - start < view->widths[i])
 			strbuf__addch(view->out, ' ');
 	}
@@ -177,7 +193,7 @@ static void print_table(struct table_view *view)
 	if (opts->kind == AGGREGATE_SUM)
 		strbuf__addf(out, "%*s %*s ", NUMBER_WIDTH, "sum", NUMBER_WIDTH, "mean");
 	strbuf__addf(out, "%*s", NUMBER_WIDTH, "count");
-	add_cells(view, &opts->by);
+	add_cells(view, &opts->by, 0);
 	strbuf__addch(out, '\n');
 	array__for_each(group, &view->groups) {
 		if (opts->kind == AGGREGATE_SUM) {
@@ -188,7 +204,7 @@ static void print_table(struct table_view *view)
 		}
 		print__padded(out, group->count, NUMBER_WIDTH, ' ');
 		if (opts->by.nr)
-			add_cells(view, &group->rows->keys);
+			add_cells(view, &group->rows->keys, group->rows->unread_keys);
 		add_unread(view, group);
 		strbuf__addch(out, '\n');
 	}
@@ -202,7 +218,7 @@ static void print_histograms(const struct table_view *view)
 		strbuf__addch(out, ' ');
 		for (size_t i = 0; i < view->opts->by.nr; i++) {
 			print__key(out, view->opts->by.v[i], false);
-			print__name(out, group->rows->keys.v[i], false);
+			print_text_key(&group->rows->keys, group->rows->unread_keys, i, out);
 		}
 		strbuf__addstr(out, view->opts->by.nr ? ": count " : " count ");
 		print__u64(out, group->count);
