@@ -79,6 +79,9 @@ static struct error *check_aggregate(struct run_opts *run, const struct printer_
 		return printer->interval_ms ?
 			       error__new(EINVAL, "--interval needs --count, --sum or --hist") :
 			       NULL;
+	if (!aggregate->by_stack && (run->call_graph || run->sampling.call_graph))
+		return error__hint(error__new(EINVAL, "a table has no samples to add stacks to"),
+				   "--by stack counts each stack apart");
 	array__for_each(spec, &run->specs) {
 		if (spec->is_one_liner)
 			return NULL;

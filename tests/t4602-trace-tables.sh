@@ -181,6 +181,7 @@ test_expect_success 'mistakes are refused before the run' '
 	refused() { expect_error "$1" perf-bpf trace "${@:2}" -- touch ran; } &&
 	refused "only one of" --probe "exec=./w;step" --count --sum n &&
 	refused "there is none" -e cs --count &&
+	refused "--by stack" --probe "exec=./w;step" --count -g &&
 	refused "needs --count" --probe "exec=./w;step" --interval 1 &&
 	refused "number of seconds" --probe "exec=./w;step" --count --interval 0 &&
 	refused "is not a number" --probe "exec=./w;step" --sum comm &&

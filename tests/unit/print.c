@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "harness.h"
 #include "print/btf-value.h"
+#include "print/histogram.h"
 #include "print/text.h"
 #include "trace/order.h"
 
@@ -48,6 +49,18 @@ TEST(any_bytes_become_safe_text_and_valid_json)
 		if (round % 2 == 0)
 			REQUIRE(EXPECT_STR(json_object_get_string(parsed), text));
 	}
+}
+
+TEST(a_long_gap_in_a_histogram_is_folded)
+{
+	const struct histogram histogram = { .counts = { [1] = 40, [64] = 1 } };
+	STRBUF(out);
+
+	print__histogram(&out, &histogram, false);
+	EXPECT_STR(out.data,
+		   "\n    [1]                   40 |########################################"
+		   "\n    ..."
+		   "\n    [8E, 16E)              1 |#");
 }
 
 TEST(copies_are_added_up_beyond_the_width_of_their_type)

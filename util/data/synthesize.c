@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "kernel/modules.h"
 
 #define KERNEL_PID ((pid_t)-1)
@@ -135,9 +136,15 @@ void synthesize__kernel(const struct synthesizer *synth)
 {
 	__autoarray struct module_list modules = { 0 };
 	u64 start = find_anchor();
+	static bool warned;
 
-	if (!start)
+	if (!start) {
+		if (!warned && !synth->evsel->attr.exclude_kernel)
+			pr_warning(
+				"kernel addresses will have no names: kernel.kptr_restrict hides them");
+		warned = true;
 		return;
+	}
 	list_modules(&modules);
 	find_module_files(&modules);
 	kernel_mapping(synth, KERNEL_NAME KERNEL_ANCHOR, start,

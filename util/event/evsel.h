@@ -35,6 +35,7 @@ struct evsel {
 	struct evsel *leader; /* of its group, and earlier in the list; or NULL */
 	char *filter;         /* for a tracepoint; or NULL */
 	int prog_fd;          /* a perf_event program to run on each sample, borrowed; or -1 */
+	bool is_filler;       /* there only because a run must have an event */
 	bool always_on;       /* not switched by evlist__set_enabled() once it has been enabled */
 
 	/* A PROG_ARRAY, borrowed, whose first program ends each hit that is kept; or -1. */

@@ -7,6 +7,7 @@
 #include "print/text.h"
 
 #define BAR_WIDTH 40
+#define MAX_EMPTY_ROWS 6
 #define RANGE_WIDTH 13
 #define DURATION_RANGE_WIDTH 17
 
@@ -84,8 +85,15 @@ void print__histogram(struct strbuf *out, const struct histogram *histogram, boo
 	if (histogram->nr_negative)
 		add_row(out, "< 0", width, histogram->nr_negative, most);
 	for (unsigned int i = first; most && i <= last; i++) {
+		unsigned int next = i;
 		STRBUF(range);
 
+		while (!histogram->counts[next])
+			next++;
+		if (next - i > MAX_EMPTY_ROWS) {
+			strbuf__addstr(out, "\n    ...");
+			i = next;
+		}
 		add_range(&range, i, histogram->is_duration);
 		add_row(out, range.data, width, histogram->counts[i], most);
 	}

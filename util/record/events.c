@@ -96,6 +96,7 @@ struct error *run_events__add(const struct run_opts *opts, struct bpf_loader *lo
 	/* Programs that only fill maps have no event, but perf.data must have one. */
 	if (!has_shown_event(evsels)) {
 		array__add(evsels, evsel__new("dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY));
+		evsels->v[evsels->nr - 1]->is_filler = true;
 		TRY(sampling__apply(&opts->sampling, "u", evsels->v[evsels->nr - 1]));
 	}
 	return NULL;

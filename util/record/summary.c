@@ -116,7 +116,8 @@ static void warn_of_line(const struct summary_line *line)
 void summary__print(const struct summary *summary)
 {
 	array__for_each(line, &summary->lines) {
-		if (line->has_program || line->books.hits || summary->lines.nr <= SHORT_LIST)
+		if (line->has_program || line->books.hits ||
+		    (summary->lines.nr <= SHORT_LIST && !line->evsel->is_filler))
 			print_line(line);
 	}
 	array__for_each(line, &summary->lines)
@@ -159,8 +160,10 @@ struct error *summary__write_json(const struct summary *summary, int fd, const c
 	STRBUF(text);
 
 	json_object_object_add(root, "events", events);
-	array__for_each(line, &summary->lines)
-		json_object_array_add(events, line_to_json(line));
+	array__for_each(line, &summary->lines) {
+		if (!line->evsel->is_filler)
+			json_object_array_add(events, line_to_json(line));
+	}
 	if (summary->maps.len) {
 		struct json_object *maps = json_object_new_object();
 
