@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# perf-bpf profile beside perf and samply. samply is not in Debian: name it in $SAMPLY.
+# perf-bpf profile beside perf and samply. samply is not in Debian: name it in $SAMPLY. It runs
+# only if kernel.perf_event_paranoid is at most 1, even for root.
 # perf with dwarf takes minutes, and is run once for each case.
 # $BENCH_PARTS picks from: time cost memory hits.
 
@@ -80,8 +81,9 @@ by_perf() {
 }
 
 # Stripped programs have no name for _start, so a root is also known by the frame after it.
+# Deep in exec and exit, a task has only a kernel stack.
 whole() {
-	awk '{ all += $NF } /^[^;]*;(_start|_dl_start_user|[^;]*;__libc_start_main|[_a-z]*clone3?)/ &&
+	awk '{ all += $NF } /^[^;]*;(_start|_dl_start_user|[^;]*;__libc_start_main|[_a-z]*clone3?|entry_SYSCALL|ret_from_fork)/ &&
 		!/truncated/ { n += $NF } END { printf "%.1f", all ? 100 * n / all : 0 }' "$1"
 }
 
