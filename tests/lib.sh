@@ -19,6 +19,8 @@ set -- --chain-lint --root="$TEST_ROOT" "$@"
 
 export HOME=$TEST_ROOT/home XDG_CACHE_HOME=$TEST_ROOT/cache TMPDIR=$TEST_ROOT/tmp
 mkdir "$HOME" "$XDG_CACHE_HOME" "$TMPDIR" "$TEST_ROOT/work" && cd -P "$TEST_ROOT/work" || exit 1
+# Indexing vmlinux is slow under emulation, so the scripts of one boot share their cache.
+[ -z "${GUEST_KERNEL:-}" ] || XDG_CACHE_HOME=/var/tmp/cache
 [ -n "${debug:-}" ] || [ -n "${TEST_RUN_DIR:-}" ] || cleanup "rm -rf '$TEST_ROOT'"
 
 # A failed test is followed by its output and by the last commands that it ran.
