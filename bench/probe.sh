@@ -42,6 +42,7 @@ sites_and_memory() {
 
 bench_title 'A file seen for the first time'
 BENCH_PREPARE="rm -rf '$XDG_CACHE_HOME/perf-bpf'" compare_all
+perf-bpf probe -k vmlinux -D vfs_write >/dev/null || exit
 bench_title 'A file seen before'
 compare_all
 

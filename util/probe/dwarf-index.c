@@ -113,6 +113,7 @@ static void merge_names(struct build *build)
 			numbers[j] = name_table__add(all, result->names.names.v[j]);
 		array__for_each(entry, &result->entries)
 			entry->name = numbers[entry->name];
+		name_table__release(&result->names);
 	}
 }
 

@@ -87,7 +87,8 @@ u32 name_table__add(struct name_table *table, struct interned_name name)
 void name_table__release(struct name_table *table)
 {
 	array__release(&table->names);
-	free(table->slots);
+	free(take_ptr(table->slots));
+	table->nr_slots = 0;
 }
 
 struct scanner *scanner__new(const struct raw_file *file, const struct addr_ranges *code)
