@@ -100,6 +100,21 @@ test_expect_success 'enumerators, floats, and variables that are named as values
 	expect_error "is not one" perf-bpf record --probe "exec=./kinds;run" --filter "job->len == 08" -- true
 '
 
+test_expect_success 'the text of a full array ends with the array' '
+	build_workload full <<-\EOF &&
+	struct rec { char name[4], more[4]; };
+	__attribute__((noipa)) void put(struct rec *r, const char *s) { }
+	int main(void) { put(&(struct rec){ "abcd", "xyz" }, "key"); return 0; }
+	EOF
+	for point in put put%return; do
+		perf-bpf record --probe "exec=./full;ev=$point" --filter "r->name == abcd && r->name ~ *d" -- ./full &&
+		perf script -F trace >fields &&
+		expect_grep "name=\"abcd\"$" fields || return 1
+	done &&
+	perf-bpf trace --probe "exec=./full;put" --count --by "r->name,s" -- ./full >table &&
+	expect_grep -E " abcd +key$" table
+'
+
 test_expect_success 'a bad filter is shown with a caret' '
 	bad() { expect_error "$2" perf-bpf record --probe "exec=./w;f n u s:string" --filter "$1" -- true; } &&
 	bad "n > 1 && (u = 2)" "must come here" &&

@@ -23,6 +23,13 @@ struct probe_arg {
 	struct value_style style;
 };
 
+/* How much of ROOM to use for the argument's string, with a NUL. */
+static inline u32 probe_arg__string_size(const struct probe_arg *arg, u32 room)
+{
+	return arg->style.max_length && arg->style.max_length < room ? arg->style.max_length + 1 :
+								       room;
+}
+
 struct probe_site {
 	char *label;    /* for people: "handle+12 (server.c:40, inlined in main)" */
 	char *function; /* the source name of the function that was asked for */

@@ -11,7 +11,8 @@ static void emit_text(const struct wrapping *wrapping, struct insns *code,
 	bool is_user = wrapping->env.probe->args.v[arg].type.kind == VALUE_USER_STRING;
 
 	emit_sum(code, R1, FP, frame__struct_offset(wrapping) + (int)member->offset);
-	emit_const(code, R2, member->size);
+	emit_const(code, R2,
+		   probe_arg__string_size(&wrapping->env.probe->args.v[arg], member->size));
 	emit_alu(code, BPF_MOV, R3, FETCH_RESULT);
 	if (fetch__uses(fetch, FETCH_COMM))
 		emit_call(code, BPF_FUNC_get_current_comm);

@@ -34,7 +34,7 @@ static void emit_save_string(struct insns *code, const struct probe_event *entry
 	s32 mark;
 
 	emit_sum(code, R1, CALL, call__string_offset(entry, arg));
-	emit_const(code, R2, CALL_STRING_SIZE);
+	emit_const(code, R2, probe_arg__string_size(&entry->args.v[arg], CALL_STRING_SIZE));
 	emit_alu(code, BPF_MOV, R3, FETCH_RESULT);
 	if (fetch__uses(fetch, FETCH_COMM))
 		emit_call(code, BPF_FUNC_get_current_comm);

@@ -6,17 +6,22 @@
 
 #include "base/text.h"
 #include "kernel/procfs.h"
+#include "loader/fetch-code.h"
 
 bool field__of_probe(const struct probe_event *probe, const char *name, struct field *field)
 {
 	int index = by_name__find_arg(probe, name);
 
-	if (index >= 0)
-		*field = (struct field){ FIELD_ARGUMENT, index, probe->args.v[index].type,
-					 probe->sites.v[0].fetches[index].ops.nr == 1 &&
-						 probe->sites.v[0].fetches[index].ops.v[0].code ==
-							 FETCH_DURATION };
-	return index >= 0;
+	if (index < 0)
+		return false;
+	*field = (struct field){
+		.source = FIELD_ARGUMENT,
+		.index = index,
+		.type = probe->args.v[index].type,
+		.is_duration = fetch__uses(&probe->sites.v[0].fetches[index], FETCH_DURATION),
+		.max_length = probe->args.v[index].style.max_length,
+	};
+	return true;
 }
 
 bool field__of_task(const char *name, struct field *field)
@@ -71,6 +76,7 @@ static struct error *classify(const char *type, const char *name, bool is_array,
 	u32 size = field->type.size;
 
 	if (streq(type, "__data_loc char[]") || (is_array && streq(type, "char"))) {
+		field->max_length = is_array ? size : 0;
 		field->source = is_array ? FIELD_RECORD_ARRAY : FIELD_RECORD_LINK;
 		field->type = (struct value_type){ VALUE_KERNEL_STRING, 8 };
 	} else if (is_array || strchr(type, '[') || !size || size > 8 || (size & (size - 1))) {
@@ -190,8 +196,13 @@ void emit_field(struct insns *code, const struct field *field, const struct by_n
 	}
 }
 
-void emit_field_text(struct insns *code, const struct field *field, int offset, u32 size)
+void emit_field_text(struct insns *code, const struct field *field, u64 skipped, int offset,
+		     u32 size)
 {
+	u64 left = field->max_length - min(skipped, field->max_length);
+
+	if (field->max_length)
+		size = min((u64)size, left + 1);
 	emit_sum(code, R1, FP, offset);
 	emit_const(code, R2, size);
 	emit_alu(code, BPF_MOV, R3, FIELD_VALUE);

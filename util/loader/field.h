@@ -25,6 +25,7 @@ struct field {
 	u32 index;
 	struct value_type type;
 	bool is_duration;
+	u64 max_length; /* of text in an array; or 0 */
 };
 
 /* False if NAME is none of the probe's arguments. */
@@ -43,7 +44,9 @@ struct error *field__of_tracepoint(const char *format, const char *name, struct 
 /* Leaves the number, or the address of the text, in FIELD_VALUE; or jumps to FAILED. */
 void emit_field(struct insns *code, const struct field *field, const struct by_name *by_name,
 		struct label *failed);
-/* Copies the text at FIELD_VALUE to the stack, and leaves its size or an error in R0. */
-void emit_field_text(struct insns *code, const struct field *field, int offset, u32 size);
+/* Copies the text at FIELD_VALUE, which is SKIPPED bytes into the field, to the stack. Leaves its
+ * size or an error in R0. */
+void emit_field_text(struct insns *code, const struct field *field, u64 skipped, int offset,
+		     u32 size);
 
 #endif

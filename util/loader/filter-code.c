@@ -86,9 +86,10 @@ static void emit_number_test(struct insns *code, const struct filter_node *node,
 	emit_jump(code, exits.no);
 }
 
-static void emit_read_piece(struct insns *code, const struct field *field, struct label *unread)
+static void emit_read_piece(struct insns *code, const struct field *field, u64 skipped,
+			    struct label *unread)
 {
-	emit_field_text(code, field, BUFFER, PIECE + 1);
+	emit_field_text(code, field, skipped, BUFFER, PIECE + 1);
 	emit_jump_if(code, BPF_JSLE, R0, 0, unread);
 }
 
@@ -103,7 +104,7 @@ static void emit_equal_test(struct insns *code, const char *text, const struct f
 
 		if (at % PIECE == 0) {
 			emit_alu_imm(code, BPF_ADD, FIELD_VALUE, at ? PIECE : 0);
-			emit_read_piece(code, field, unread);
+			emit_read_piece(code, field, at, unread);
 		}
 		/* The bytes after the NUL do not count. */
 		memcpy(&word, text + at, len);
@@ -117,16 +118,17 @@ static void emit_equal_test(struct insns *code, const char *text, const struct f
 static void emit_glob_test(struct insns *code, const struct filter_node *node, int glob_fd,
 			   const struct field *field, struct exits exits, struct label *unread)
 {
+	u64 nr_pieces = min(DIV_ROUND_UP(field->max_length, PIECE) ?: MAX_PIECES, (u64)MAX_PIECES);
 	struct label end = { 0 };
 	struct glob glob;
 	size_t loop;
 
 	error__delete(glob__compile(&glob, node->text));
 	emit_const(code, GLOB_STATE, 1);
-	emit_const(code, R1, MAX_PIECES);
+	emit_const(code, R1, (s64)nr_pieces);
 	loop = code->nr;
 	emit_store(code, 8, FP, PIECES_SLOT, R1);
-	emit_read_piece(code, field, unread);
+	emit_read_piece(code, field, 0, unread);
 	emit_map_value(code, R4, glob_fd);
 	emit_const(code, R5, (s64)glob.stars);
 	for (int i = 0; i < PIECE; i++) {
@@ -148,7 +150,9 @@ static void emit_glob_test(struct insns *code, const struct filter_node *node, i
 	emit_load(code, 8, R1, FP, PIECES_SLOT);
 	emit_alu_imm(code, BPF_SUB, R1, 1);
 	emit(code, BPF_JMP | BPF_JNE | BPF_K, R1, R0, (s16)(loop - code->nr - 1), 0);
-	emit_jump(code, unread);
+	/* An array that the pieces cover exactly has ended; past any other, the answer is unknown.
+	 */
+	emit_jump(code, field->max_length == nr_pieces * PIECE ? &end : unread);
 	label__bind(&end, code);
 	emit_compare(code, BPF_JSET, GLOB_STATE, glob.final, exits.yes);
 	emit_jump(code, exits.no);

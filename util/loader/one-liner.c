@@ -36,11 +36,13 @@ struct completion {
 	struct strbuf *definition;
 };
 
-/* Whether NAME can be read at the probe, and if so whether the source calls it a number. */
-static bool try_variable(const struct completion *completion, const char *name, bool *is_number)
+/* Whether NAME can be read at the probe, and if so what the source says of it, but for its names.
+ */
+static bool try_variable(const struct completion *completion, const char *name, const char *cast,
+			 struct value_style *said)
 {
 	struct probe_request request = program__request(completion->hook->program);
-	__autofree char *definition = xasprintf("%s %s", request.definition, name);
+	__autofree char *definition = xasprintf("%s %s%s", request.definition, name, cast);
 	__cleanup(error__deletep) struct error *err = NULL;
 	const struct value_style *style;
 	size_t failed;
@@ -50,14 +52,22 @@ static bool try_variable(const struct completion *completion, const char *name, 
 	if (err)
 		return false;
 	style = &request.event->args.v[request.event->args.nr - 1].style;
-	*is_number = style->is_number || style->is_float;
+	*said = (struct value_style){ .is_number = style->is_number,
+				      .is_float = style->is_float,
+				      .is_text = style->is_text };
 	probe_event__delete(request.event);
 	return true;
 }
 
-static void need(struct completion *completion, const char *name, bool may_be_text)
+enum use {
+	USE_NUMBER,
+	USE_TEXT,
+	USE_ANY
+};
+
+static void need(struct completion *completion, const char *name, enum use use)
 {
-	bool is_number = false;
+	struct value_style said = { 0 };
 	struct field field;
 
 	if (field__of_probe(completion->hook->probe, name, &field) ||
@@ -66,15 +76,19 @@ static void need(struct completion *completion, const char *name, bool may_be_te
 	strlist__add(&completion->seen, name);
 	if (field__of_task(name, &field)) {
 		if (name[0] == '$' || field.source == FIELD_FUNCTION ||
-		    text__after(name, "common_") || !try_variable(completion, name, &is_number))
+		    text__after(name, "common_") || !try_variable(completion, name, "", &said))
 			return;
 		pr_notice("'%s' means the variable of that name; write '$%s' for the task's", name,
 			  name);
-	} else if (may_be_text) {
-		try_variable(completion, name, &is_number);
 	}
-	strbuf__addf(completion->definition, " %s%s", name,
-		     may_be_text && !is_number && !strchr(name, ':') ? ":string" : "");
+	if (strchr(name, ':'))
+		use = USE_NUMBER;
+	if (use == USE_TEXT && try_variable(completion, name, "", &said) &&
+	    (said.is_number || said.is_float))
+		use = USE_NUMBER;
+	if (use == USE_ANY && try_variable(completion, name, ":string", &said) && said.is_text)
+		use = USE_TEXT;
+	strbuf__addf(completion->definition, " %s%s", name, use == USE_TEXT ? ":string" : "");
 }
 
 bool one_liner__complete(const struct bpf_loader *loader, const struct hook *hook,
@@ -88,30 +102,16 @@ bool one_liner__complete(const struct bpf_loader *loader, const struct hook *hoo
 		if (filter_node__is_test(node))
 			need(&completion, node->field,
 			     filter_node__is_glob(node) ||
-				     (!node->is_number && node->op <= FILTER_NE));
+					     (!node->is_number && node->op <= FILTER_NE) ?
+				     USE_TEXT :
+				     USE_NUMBER);
 	}
 	if (aggregate->value)
-		need(&completion, aggregate->value, false);
+		need(&completion, aggregate->value, USE_NUMBER);
 	array__for_each(key, &aggregate->by)
-		need(&completion, *key, false);
+		need(&completion, *key, USE_ANY);
 	strlist__release(&completion.seen);
 	return definition->len > len;
-}
-
-bool one_liner__take_strings(const struct aggregate_opts *aggregate,
-			     const struct probe_event *probe, size_t first_added,
-			     struct strbuf *definition)
-{
-	bool changed = false;
-
-	for (size_t i = first_added; i < probe->args.nr; i++) {
-		const struct probe_arg *arg = &probe->args.v[i];
-		bool is_key = arg->style.is_text && strlist__has(&aggregate->by, arg->text);
-
-		strbuf__addf(definition, " %s%s", arg->text, is_key ? ":string" : "");
-		changed |= is_key;
-	}
-	return changed;
 }
 
 /* Arguments reach our code as they reach a program that takes them by name: a word for each. */
@@ -172,11 +172,6 @@ static struct error *bind_table(struct hook *hook, const struct aggregate_opts *
 	TRY(find_field(hook, aggregate->value, &table->value));
 	if (value_type__is_string(table->value.type) || table->value.source == FIELD_FUNCTION)
 		return error__new(EINVAL, "'%s' is not a number", aggregate->value);
-	if (table->value.source == FIELD_ARGUMENT &&
-	    hook->probe->args.v[table->value.index].style.is_float)
-		return error__new(EINVAL,
-				  "'%s' is a floating-point number, which BPF cannot add up",
-				  aggregate->value);
 	return NULL;
 }
 

@@ -14,11 +14,6 @@ struct error *one_liner__init(struct program *program);
 /* Appends to DEFINITION the variables that are used and that the probe lacks. False if none is. */
 bool one_liner__complete(const struct bpf_loader *loader, const struct hook *hook,
 			 struct strbuf *definition);
-/* Appends the arguments from FIRST_ADDED on again, keys that point to text as strings, if any do.
- */
-bool one_liner__take_strings(const struct aggregate_opts *aggregate,
-			     const struct probe_event *probe, size_t first_added,
-			     struct strbuf *definition);
 /* Finds the fields that are used, and checks how. */
 struct error *one_liner__bind(struct hook *hook, const struct aggregate_opts *aggregate);
 struct error *one_liner__create_maps(struct hook *hook);

@@ -70,40 +70,11 @@ static struct error *resolve_batch(struct bpf_loader *loader, const struct progr
 	return err ? program__wrap(programs->v[failed], err) : NULL;
 }
 
-/* What a program had before arguments were added to it. */
-struct as_written {
-	size_t nr_args, definition_len;
-};
-
-/* Only now are the types of the added arguments known. */
-static struct error *resolve_string_keys(struct bpf_loader *loader,
-					 const struct programs *completed,
-					 const struct as_written *written)
-{
-	__autoarray struct programs changed = { 0 };
-
-	for (size_t i = 0; written && i < completed->nr; i++) {
-		struct program *program = completed->v[i];
-		STRBUF(definition);
-
-		strbuf__add(&definition, program->section.target, written[i].definition_len);
-		if (!program->object->spec->is_one_liner ||
-		    !one_liner__take_strings(&loader->opts.aggregate, program->hooks.v[0]->probe,
-					     written[i].nr_args, &definition))
-			continue;
-		free(program->section.target);
-		program->section.target = strbuf__detach(&definition);
-		array__add(&changed, program);
-	}
-	return resolve_batch(loader, &changed);
-}
-
 /* Only the probe layer knows what a section's arguments are called, so this takes two passes. */
 static struct error *resolve_probes(struct bpf_loader *loader)
 {
 	__autoarray struct programs all = { 0 };
 	__autoarray struct programs incomplete = { 0 };
-	__autoarray ARRAY(struct as_written) written = { 0 };
 
 	array__for_each(program, &loader->programs) {
 		if ((*program)->section.kind != SECTION_PROBE)
@@ -122,14 +93,11 @@ static struct error *resolve_probes(struct bpf_loader *loader)
 		    !(program->object->spec->is_one_liner &&
 		      one_liner__complete(loader, program->hooks.v[0], &definition)))
 			continue;
-		array__add(&written,
-			   (struct as_written){ probe->args.nr, strlen(program->section.target) });
 		free(program->section.target);
 		program->section.target = strbuf__detach(&definition);
 		array__add(&incomplete, program);
 	}
-	TRY(resolve_batch(loader, &incomplete));
-	return resolve_string_keys(loader, &incomplete, written.v);
+	return resolve_batch(loader, &incomplete);
 }
 
 static struct error *add_tracepoints(struct program *program)

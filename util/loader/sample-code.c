@@ -78,7 +78,8 @@ static void emit_string(const struct wrapping *wrapping, struct insns *code,
 		emit_call(code, BPF_FUNC_get_current_comm);
 		emit_const(code, R0, COMM_SIZE);
 	} else {
-		emit_const(code, R2, format__string_size(probe));
+		emit_const(code, R2,
+			   probe_arg__string_size(&probe->args.v[arg], format__string_size(probe)));
 		emit_alu(code, BPF_MOV, R3, FETCH_RESULT);
 		emit_call(code, probe->args.v[arg].type.kind == VALUE_USER_STRING ?
 					BPF_FUNC_probe_read_user_str :

@@ -108,7 +108,7 @@ static void emit_keys(struct insns *code, const struct table *table, const struc
 		if (field->source == FIELD_FUNCTION && env->fetch->probe)
 			emit_function(code, env);
 		if (value_type__is_string(field->type)) {
-			emit_field_text(code, field, at, size_in_key(table, field));
+			emit_field_text(code, field, 0, at, size_in_key(table, field));
 			emit_jump_if(code, BPF_JSLE, R0, 0, &failed);
 		} else {
 			emit_store(code, 8, FP, at, FIELD_VALUE);

@@ -227,7 +227,7 @@ static struct error *find_saved(const struct resolution *res, const struct arg_s
 	result = add_arg(event, name, arg->text);
 	result->type = entry->args.v[index].type;
 	result->style = entry->args.v[index].style;
-	entry->args.v[index].style = (struct value_style){ 0 };
+	entry->args.v[index].style = (struct value_style){ .max_length = result->style.max_length };
 	if (value_type__is_string(result->type))
 		result->type.kind = VALUE_KERNEL_STRING;
 	array__for_each(site, &event->sites)

@@ -109,6 +109,15 @@ static struct error *finish_string(struct walk *walk, struct source_value *value
 
 		if (element.tag && (type__size(&element) != 1 || type__is_struct(&element)))
 			return mismatch(walk, "is not a string");
+		if (walk->query->style) {
+			walk->query->style->is_text =
+				element.tag == DW_TAG_base_type &&
+				streq(dwarf_diename(&element.die) ?: "", "char");
+			/* An array of one stands for one of any length. */
+			walk->query->style->max_length = is_array && type__size(&walk->type) > 1 ?
+								 type__size(&walk->type) :
+								 0;
+		}
 	} else if (type__is_struct(&walk->type) && die__language(&walk->type.die) != LANGUAGE_C) {
 		return error__hint(
 			mismatch(walk, "is not a string that ends with a NUL"),
@@ -136,12 +145,6 @@ static void describe_style(struct type *type, struct value_style *style)
 	style->is_float = type->tag == DW_TAG_base_type && type__is_float(type);
 	style->is_number = type->tag == DW_TAG_enumeration_type ||
 			   (type->tag == DW_TAG_base_type && !type__is_float(type));
-	if (type__is_pointer(type)) {
-		struct type target = type__of(&type->die);
-
-		style->is_text = target.tag == DW_TAG_base_type &&
-				 streq(dwarf_diename(&target.die) ?: "", "char");
-	}
 	if (type->tag != DW_TAG_enumeration_type)
 		return;
 	die__for_each_child(child, &type->die) {

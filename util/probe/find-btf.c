@@ -288,10 +288,16 @@ static struct error *finish_string(struct object *object, const char *name)
 static void describe_style(const struct btf *btf, const struct btf_type *type,
 			   struct value_style *style)
 {
+	if (btf_is_array(type) && btf_array(type)->nelems > 1)
+		style->max_length = btf_array(type)->nelems;
 	style->is_number = btf_is_int(type) || btf_is_any_enum(type);
 	style->is_text =
-		btf_is_ptr(type) &&
-		streq(btf__name_by_offset(btf, plain_type(btf, type->type)->name_off), "char");
+		(btf_is_ptr(type) || btf_is_array(type)) &&
+		streq(btf__name_by_offset(
+			      btf,
+			      plain_type(btf, btf_is_ptr(type) ? type->type : btf_array(type)->type)
+				      ->name_off),
+		      "char");
 	for (u16 i = 0; btf_is_enum(type) && i < btf_vlen(type); i++)
 		value_style__add(style, btf__name_by_offset(btf, btf_enum(type)[i].name_off),
 				 btf_enum(type)[i].val);

@@ -36,6 +36,9 @@ void value_style__merge(struct value_style *style, const struct value_style *oth
 	style->is_float = common.is_float;
 	style->is_text = common.is_text;
 	style->is_mixed = common.is_mixed;
+	style->max_length = style->max_length && other->max_length ?
+				    max(style->max_length, other->max_length) :
+				    0;
 }
 
 void value_style__release(struct value_style *style)

@@ -16,7 +16,8 @@ struct value_style {
 	bool is_number; /* not an address, and not raw bits */
 	bool is_float;  /* its bits are fetched as they are */
 	bool is_mixed;  /* it is a float at only some of the sites */
-	bool is_text;   /* a pointer to char */
+	bool is_text;   /* asked for as a string, it is characters or a pointer to them */
+	u64 max_length; /* of the text in an array, which has no NUL when it is full; or 0 */
 	ARRAY(struct enumerator) names;
 };
 

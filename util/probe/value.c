@@ -99,7 +99,10 @@ static struct error *find_named(const struct lookup *lookup, const char *name,
 		.nr_steps = arg->steps.nr,
 		.user_memory = arg->user_memory,
 		.cast = cast,
-		.style = arg->cast == CAST_NONE && !cast ? lookup->style : NULL,
+		.style = (cast ? value_type__is_string(*cast) && !arg->reads.nr :
+				 arg->cast == CAST_NONE) ?
+				 lookup->style :
+				 NULL,
 		.at_return = lookup->at_return,
 	};
 
