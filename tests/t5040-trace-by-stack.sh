@@ -30,7 +30,8 @@ test_expect_success 'hits are counted by stack, after the filter' '
 '
 
 test_expect_success 'sums leave out what is negative or cannot be read' '
-	perf-bpf trace --probe "exec=./w;take" --sum size --by stack -o out.folded env ./w &&
+	perf-bpf trace --probe "exec=./w;take" --sum size --by stack -o out.folded env ./w 2>stderr &&
+	expect_grep "warning: 1000 values are not in the sum" stderr &&
 	printf "w;$MAIN;%s\n" "large;take 1000000" "small;take 20000" >expected &&
 	test_cmp expected out.folded &&
 	perf-bpf trace --probe "exec=./w;take n=order->size" --sum n --by stack -o out.folded ./w &&

@@ -375,6 +375,8 @@ struct {
 } weights SEC(".maps");
 
 const volatile int is_weighted;
+/* Hits whose value is negative, as one that could not be read is. */
+__u64 nr_weightless;
 
 static __always_inline int count_hit(void *ctx, int in_kernel)
 {
@@ -389,6 +391,10 @@ static __always_inline int count_hit(void *ctx, int in_kernel)
 		if (bpf_map_delete_elem(&weights, &key)) {
 			account(1, 1);
 			return 0;
+		}
+		if ((__s64)weight < 0) {
+			__sync_fetch_and_add(&nr_weightless, 1);
+			weight = 0;
 		}
 	}
 	walk = take_walk();

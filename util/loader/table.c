@@ -147,18 +147,15 @@ static void emit_map_call(struct insns *code, const struct table *table, enum bp
 	emit_call(code, helper);
 }
 
-/* Leaves the value where the unwinder looks for it. One that is unread or negative weighs 0. */
+/* Leaves the value where the unwinder looks for it; -1 if it could not be read. */
 static void emit_weight(struct insns *code, const struct table *table)
 {
-	struct label weightless = { 0 }, stored = { 0 };
+	struct label was_read = { 0 };
 
 	emit_load(code, 4, R1, FP, key_slot(table));
-	emit_jump_if(code, BPF_JNE, R1, 0, &weightless);
-	emit_jump_if(code, BPF_JSLT, FIELD_VALUE, 0, &weightless);
-	emit_jump(code, &stored);
-	label__bind(&weightless, code);
-	emit_const(code, FIELD_VALUE, 0);
-	label__bind(&stored, code);
+	emit_jump_if(code, BPF_JEQ, R1, 0, &was_read);
+	emit_const(code, FIELD_VALUE, -1);
+	label__bind(&was_read, code);
 	emit_store(code, 8, FP, CELL_SLOT, FIELD_VALUE);
 	emit_call(code, BPF_FUNC_get_current_pid_tgid);
 	emit_store(code, 4, FP, CELL_SLOT + 8, R0);

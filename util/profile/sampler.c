@@ -415,6 +415,7 @@ static struct error *read_totals(struct sampler *sampler)
 		sampler->summary.samples += stats[cpu].samples;
 		sampler->summary.lost += stats[cpu].lost;
 	}
+	sampler->summary.nr_weightless = sampler->unwinder.skel->bss->nr_weightless;
 	return NULL;
 }
 

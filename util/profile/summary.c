@@ -117,6 +117,10 @@ void profile_summary__print(struct profile_summary *summary)
 	if (summary->causes.nr > MAX_CAUSES_SHOWN)
 		pr_info("  and at %zu other places: --summary lists them",
 			summary->causes.nr - MAX_CAUSES_SHOWN);
+	if (summary->nr_weightless)
+		pr_warning("%" PRIu64
+			   " values are not in the sum: they were negative or unreadable",
+			   summary->nr_weightless);
 	if (summary->nr_throttled)
 		pr_warning("the kernel paused sampling %" PRIu64
 			   " times, so busy moments are undercounted: lower the rate",

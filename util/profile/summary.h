@@ -20,7 +20,7 @@ struct profile_summary {
 	u64 weight;        /* as user space received it */
 	u64 nr_sent;       /* stacks that the programs sent */
 	u64 nr_finished;   /* of those, the ones that were finished in user space */
-	u64 lost_mappings, nr_throttled;
+	u64 lost_mappings, nr_throttled, nr_weightless;
 	ARRAY(struct cut_cause) causes;
 };
 
