@@ -229,4 +229,18 @@ test_expect_success "a header's wrapper of the same name is not another call" '
 	expect_fields put n=1 n=2
 '
 
+test_expect_success 'a vectorised loop, and unrolled copies without an effect, are doubted' '
+	cat >loops.c <<-\EOF &&
+	int a[64], b[64];
+	__attribute__((noinline)) void add(void) { for (int i = 0; i < 64; i++)
+		a[i] += b[i]; }
+	static inline void mark(int n) { __asm__ volatile("nop" : : "r"(n)); }
+	int main(void) { for (int i = 0; i < 3; i++) add(), mark(i); }
+	EOF
+	gcc -O3 -g -o loops loops.c &&
+	count_sites -x ./loops -D loops.c:3 && expect_grep "warning: .*vectorised" stderr &&
+	clang -O2 -g -o loops loops.c &&
+	count_sites -x ./loops -D mark && expect_grep "warning: .*unrolled" stderr
+'
+
 test_done

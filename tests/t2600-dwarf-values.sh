@@ -188,4 +188,15 @@ test_expect_success "an alias has its function's DWARF, in Debian's libc" '
 	expect_fields write "fd=1 nbytes=77" "fd=1 nbytes=77"
 '
 
+test_expect_success "another calling convention is followed, and another byte order refused" '
+	build_workload foreign -O0 <<-\EOF &&
+	struct __attribute__((scalar_storage_order("big-endian"))) wire { int n; } wire = { 1 };
+	__attribute__((ms_abi)) int windows(int a, int b) { return a + b; }
+	int main(void) { return windows(3, 4) - 7; }
+	EOF
+	record_probes ./foreign "windows a b" -- ./foreign &&
+	expect_fields windows "a=3 b=4" &&
+	expect_error big-endian perf-bpf probe -x ./foreign -D "windows wire.n"
+'
+
 test_done

@@ -23,6 +23,7 @@ struct insn {
 	u64 reads_addr;   /* the fixed address of its memory operand; or 0 */
 	bool is_relative; /* that constant is relative to the instruction, so it is an address */
 	bool is_nop;
+	bool is_vector; /* it works on 16 bytes or more at once */
 	/* Why the kernel would refuse or mishandle a uprobe here; or NULL. */
 	const char *no_uprobe;
 };

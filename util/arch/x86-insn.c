@@ -80,6 +80,25 @@ static enum insn_flow flow_of(const ZydisDecodedInstruction *raw)
 	}
 }
 
+static bool is_packed(const ZydisDecodedInstruction *raw)
+{
+	const char *name = ZydisMnemonicGetString(raw->mnemonic);
+	ZydisInstructionCategory category = raw->meta.category;
+	size_t len;
+
+	if (raw->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT || !name)
+		return false;
+	name += *name == 'v';
+	len = strlen(name);
+	if (*name == 'p')
+		return category == ZYDIS_CATEGORY_SSE || category == ZYDIS_CATEGORY_AVX ||
+		       category == ZYDIS_CATEGORY_AVX2 || category == ZYDIS_CATEGORY_AVX512;
+	return strstr(name, "movdq") ||
+	       (len > 4 && name[len - 2] == 'p' && strchr("sd", name[len - 1]) &&
+		category != ZYDIS_CATEGORY_LOGICAL_FP &&
+		!(strstr(name, "mova") && raw->raw.modrm.mod == 3));
+}
+
 bool arch__decode_insn(const u8 *code, size_t size, u64 addr, struct insn *insn)
 {
 	ZydisDecodedInstruction raw;
@@ -91,6 +110,7 @@ bool arch__decode_insn(const u8 *code, size_t size, u64 addr, struct insn *insn)
 	*insn = (struct insn){
 		.size = raw.length,
 		.flow = flow_of(&raw),
+		.is_vector = is_packed(&raw),
 		.is_nop = raw.mnemonic == ZYDIS_MNEMONIC_NOP,
 		.no_uprobe = uprobe_obstacle(&raw),
 	};

@@ -80,11 +80,24 @@ static struct byte_origin untouched_stack(s64 offset)
 				     0, offset };
 }
 
+/* With ms_abi, the caller leaves room in which the function stores cx, dx, r8 and r9. */
+static bool is_home_slot(const struct stored_byte *store)
+{
+	static const u32 regs[] = { 2, 1, 8, 9 };
+	u64 slot = (store->offset - arch__entry_cfa_offset()) / 8;
+
+	return slot < ARRAY_SIZE(regs) &&
+	       (store->first.kind == ORIGIN_VECTOR ||
+		(store->first.kind == ORIGIN_REG && store->first.reg == regs[slot]));
+}
+
 struct byte_origin prologue__stack_origin(const struct prologue *prologue, s64 offset)
 {
 	const struct stored_byte *store = find_store(prologue, offset);
 
-	return store && offset < arch__entry_cfa_offset() ? store->first : untouched_stack(offset);
+	if (store && (offset < arch__entry_cfa_offset() || is_home_slot(store)))
+		return store->first;
+	return untouched_stack(offset);
 }
 
 static void load(const struct machine *machine, const ZydisDecodedOperand *op, struct bytes *value)

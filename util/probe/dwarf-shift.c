@@ -8,6 +8,7 @@
 #include "probe/dwarf-patched.h"
 
 #define MAX_PADDING_INSNS 8
+#define MAX_VECTOR_LOOP_BYTES 1024
 
 static bool can_probe(struct debuginfo *info, u64 addr)
 {
@@ -80,6 +81,41 @@ static bool move_on(struct body *body, const struct spot *spot, u32 at, struct s
 	return true;
 }
 
+/* Decodes from *ADDR to the first instruction that is not plain, and leaves that in INSN. */
+static bool run_has_vectors(struct debuginfo *info, u64 *addr, struct insn *insn)
+{
+	bool has_vectors = false;
+	size_t size;
+	const u8 *code = debuginfo__code(info, *addr, &size);
+
+	for (size_t at = 0; code && at < MAX_VECTOR_LOOP_BYTES &&
+			    arch__decode_insn(code + at, size - at, *addr, insn);
+	     at += insn->size) {
+		if (insn->flow != INSN_PLAIN)
+			return has_vectors;
+		has_vectors |= insn->is_vector;
+		*addr += insn->size;
+	}
+	insn->flow = INSN_TRAP;
+	return false;
+}
+
+/* A vectorised loop is one run of instructions that repeats, or that has been unrolled. */
+static bool is_in_vector_loop(struct debuginfo *info, u64 addr, bool is_duplicate)
+{
+	u64 end = addr, pos;
+	struct insn insn;
+
+	if (info->source.is_kernel)
+		return false;
+	if (run_has_vectors(info, &end, &insn) && is_duplicate)
+		return true;
+	if (insn.flow != INSN_BRANCH || insn.target > addr)
+		return false;
+	pos = insn.target;
+	return run_has_vectors(info, &pos, &insn) && pos == end;
+}
+
 void body__add_spot(struct body *body, const struct spot *spot, const bool *loop,
 		    struct spots *spots)
 {
@@ -88,6 +124,11 @@ void body__add_spot(struct body *body, const struct spot *spot, const bool *loop
 
 	if (!loop && can_probe(body->info, spot->addr)) {
 		array__add(spots, *spot);
+		if (is_in_vector_loop(body->info, spot->addr,
+				      before && spots->v[before - 1].scope.copy.die.addr ==
+							spot->scope.copy.die.addr))
+			spots->v[before].doubt =
+				"its loop may be vectorised, and do several turns at once";
 		return;
 	}
 	at = flow__find(body__flow(body), spot->addr);

@@ -45,6 +45,17 @@ static void assign_rows(struct search *search)
 	}
 }
 
+/* Other nops are the source's own, such as those of USDT markers. */
+static bool is_padding(const struct flow *flow, u32 at)
+{
+	while (at != FLOW_NOWHERE && flow->insns.v[at].is_nop) {
+		at = flow->insns.v[at].next;
+		if (at == FLOW_NOWHERE || flow->insns.v[at].nr_ways_in > 1)
+			return true;
+	}
+	return false;
+}
+
 static void find_ways_in(struct search *search)
 {
 	__autofree bool *later = flow__new_set(search->flow);
@@ -53,7 +64,7 @@ static void find_ways_in(struct search *search)
 
 	/* The padding before a loop is counted to whatever comes before or after it. */
 	for (size_t i = 0; i < search->nr; i++)
-		members[i] = search->members[i] && !search->flow->insns.v[i].is_nop;
+		members[i] = search->members[i] && !is_padding(search->flow, i);
 	flow__walk(search->flow, FLOW_NOWHERE, members, true, search->starts);
 	for (size_t i = 0; i < search->nr; i++)
 		search->starts[i] &= members[i];
@@ -205,7 +216,8 @@ static bool is_entered_again(const struct search *search)
 		return false;
 	flow__walk(search->flow, start, NULL, false, reached);
 	for (u32 i = start; i < search->nr; i++) {
-		if (has_left && reached[i] && same_place(search->rows[i], search->rows[start]))
+		if (has_left && reached[i] && search->members[i] && !search->starts[i] &&
+		    same_place(search->rows[i], search->rows[start]))
 			return true;
 		has_left |= reached[i] && !search->members[i] && effect_of(search, i);
 	}
@@ -294,6 +306,9 @@ void body__add_ways_in(struct body *body, const bool *members, const struct spot
 	if (search.nr && function__is_optimized(&body->copy.function)) {
 		assign_rows(&search);
 		use_anchors(&search);
+		if (!search.doubt && search.is_call && is_entered_again(&search))
+			search.doubt =
+				"the compiler may have unrolled a loop around it, and marks no starts";
 	}
 	for (size_t i = 0; i < search.nr; i++) {
 		struct spot spot = *model;

@@ -176,6 +176,8 @@ static struct error *finish_number(struct walk *walk, struct source_value *value
 		if (size && size < own.size)
 			own = (struct value_type){ VALUE_HEX, size };
 	}
+	if (die__number(&walk->type.die, DW_AT_endianity, 0) == DW_END_big && own.size > 1)
+		return mismatch(walk, "is stored big-endian, and cannot be read");
 	if (walk->nr_bits && own.kind == VALUE_HEX)
 		own.kind = VALUE_UNSIGNED;
 	/* Where a compiler computes a bool, it takes care of the lowest bit alone. */
