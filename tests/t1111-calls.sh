@@ -138,4 +138,22 @@ test_expect_success 'and so does one in a coroutine' '
 		"n=0 ret=1 n=1 ret=2 n=0 ret=1 n=1 ret=2"
 '
 
+test_expect_success 'nor is a return address hidden from dlsym or backtrace' '
+	build_workload look <<-\EOF &&
+	#define _GNU_SOURCE
+	#include <dlfcn.h>
+	#include <execinfo.h>
+	#include <stdio.h>
+	__attribute__((noipa)) void *next(const char *name) { return dlsym(RTLD_NEXT, name); }
+	__attribute__((noipa)) int depth(void) { void *frames[30]; return backtrace(frames, 30); }
+	int main(void) { printf("%d %d\n", depth(), next("puts") != NULL); }
+	EOF
+	expect_error "hiding its return address" perf-bpf record --probe "exec=./look;next%return" -- ./look &&
+	perf-bpf record --probe "exec=./look;depth%return" -- ./look >out &&
+	expect_eq "$(cat out)" "$(./look)" &&
+	expect_samples 1 depth__return &&
+	plt=$(readelf -SW look | sed -n "s/.* \.plt  *PROGBITS  *[0-9a-f]* \([0-9a-f]*\) .*/\1/p") &&
+	expect_error "PLT stub" perf-bpf record --probe "exec=./look;$(printf 0x%x $((0x$plt + 17)))" -- ./look
+'
+
 test_done

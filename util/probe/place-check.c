@@ -33,6 +33,19 @@ static struct error *check_boundary(const struct binary *binary, const struct pl
 			   at);
 }
 
+static bool is_in_plt(const struct binary *binary, u64 addr)
+{
+	static const char *const names[] = { ".plt", ".plt.got", ".plt.sec" };
+	GElf_Shdr shdr;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (elf_file__section(binary->dso->file, names[i], &shdr) &&
+		    addr - shdr.sh_addr < shdr.sh_size)
+			return true;
+	}
+	return false;
+}
+
 static const char *user_obstacle(const struct binary *binary, const struct place *place,
 				 char **text)
 {
@@ -42,6 +55,8 @@ static const char *user_obstacle(const struct binary *binary, const struct place
 
 	if (!code)
 		return "it is not in the file's code";
+	if (!place->function_addr && is_in_plt(binary, place->addr))
+		return "it is in a PLT stub; probe the function in its own library";
 	if (!arch__decode_insn(code, size, place->addr, &insn))
 		return "there is no valid instruction there";
 	if (insn.no_uprobe)

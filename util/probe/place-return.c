@@ -44,15 +44,36 @@ static const char *const fragile_functions[] = {
 
 struct exits {
 	struct addr_list returns;
-	bool is_known;      /* all of its code was decoded */
-	bool jumps_away;    /* a tail call */
-	bool jumps_unknown; /* a tail call, or only a switch */
+	bool is_known;         /* all of its code was decoded */
+	bool jumps_away;       /* a tail call */
+	bool jumps_unknown;    /* a tail call, or only a switch */
+	bool jumps_to_fragile; /* and so hands its own return address on to it */
 	bool calls;
 };
 
 static void exits__release(struct exits *exits)
 {
 	array__release(&exits->returns);
+}
+
+static bool is_fragile_name(const char *name)
+{
+	for (size_t i = 0; name && i < ARRAY_SIZE(fragile_functions); i++) {
+		if (fnmatch(fragile_functions[i], name, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool leads_to_fragile(const struct binary *binary, struct insn insn)
+{
+	const struct symbol *symbol = symtab__function_at(binary->symtab, insn.target);
+	u64 slot;
+
+	if (symbol && symbol->addr == insn.target)
+		return is_fragile_name(symbol->name);
+	slot = place__slot_of_jump(binary, insn);
+	return slot && is_fragile_name(dynamic__slot_name(binary->dso->file, slot));
 }
 
 static void note_jump(const struct binary *binary, u64 target, struct addr_list *pieces,
@@ -91,8 +112,10 @@ static void find_exits(const struct binary *binary, const struct place *entry, s
 			exits->calls |= insn.flow == INSN_CALL;
 			if (insn.flow == INSN_RETURN)
 				array__add(&exits->returns, piece->addr + at);
-			else if (insn.flow == INSN_JUMP || insn.flow == INSN_BRANCH)
-				note_jump(binary, insn.target, &pieces, exits);
+			if (insn.flow != INSN_JUMP && insn.flow != INSN_BRANCH)
+				continue;
+			note_jump(binary, insn.target, &pieces, exits);
+			exits->jumps_to_fragile |= leads_to_fragile(binary, insn);
 		}
 	}
 	exits->is_known = true;
@@ -107,11 +130,7 @@ static bool is_fragile(const struct binary *binary, const struct place *entry)
 {
 	const struct symbol *symbol = symtab__function_at(binary->symtab, entry->addr);
 
-	for (size_t i = 0; symbol && i < ARRAY_SIZE(fragile_functions); i++) {
-		if (fnmatch(fragile_functions[i], symbol->name, 0) == 0)
-			return true;
-	}
-	return false;
+	return symbol && is_fragile_name(symbol->name);
 }
 
 static bool file_unwinds(const struct elf_file *file)
@@ -188,7 +207,9 @@ struct error *places__choose_returns(struct binary *binary, const struct place_q
 				     struct places *places, struct places *entries)
 {
 	const struct place *fragile = NULL, *unwound = NULL, *passed = NULL;
-	bool file_throws, all_complete = true, all_known = true, any_returns = false;
+	bool file_throws, all_complete = true, all_known = true, any_returns = false,
+			  traced = false;
+	bool file_traces = dynamic__imports(binary->dso->file, "backtrace");
 
 	if (binary->is_go && query->needs_entry)
 		return error__hint(
@@ -203,18 +224,20 @@ struct error *places__choose_returns(struct binary *binary, const struct place_q
 		__cleanup(exits__release) struct exits exits = { 0 };
 
 		find_exits(binary, entry, &exits);
-		if (is_fragile(binary, entry))
+		if (is_fragile(binary, entry) || exits.jumps_to_fragile)
 			fragile = entry;
 		if (can_be_unwound(binary, entry, &exits, file_throws))
 			unwound = entry;
 		if (query->target_unwinds && can_be_unwound(binary, entry, &exits, true))
 			passed = entry;
+		if (file_traces && exits.calls)
+			traced = true;
 		all_complete &= is_complete(&exits);
 		all_known &= exits.is_known;
 		any_returns |= exits.returns.nr > 0;
 	}
 	/* libbpf's name asks for the kernel's probe, and gets it unless the other is as good. */
-	if (((fragile || unwound || passed) && all_complete) ||
+	if (((fragile || unwound || passed || traced) && all_complete) ||
 	    (all_known && any_returns && (fragile || (unwound && !query->exact_symbol))))
 		return use_return_instructions(binary, places, entries);
 	if (fragile)

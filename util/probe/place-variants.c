@@ -25,14 +25,10 @@ static bool is_higher_variant(const char *name, const char *other)
 	       streq(name + at + 1, other + at + 1);
 }
 
-/* The function of this file that a call or jump reaches, through the PLT or GOT if need be. */
-static u64 destination(const struct binary *binary, struct insn insn)
+u64 place__slot_of_jump(const struct binary *binary, struct insn insn)
 {
-	const struct symbol *symbol = symtab__function_at(binary->symtab, insn.target);
 	u64 addr = insn.target;
 
-	if (symbol && symbol->addr == addr)
-		return addr;
 	for (int i = 0; i < MAX_STUB_INSNS && !insn.reads_addr; i++, addr += insn.size) {
 		size_t size = 0;
 		const u8 *code = binary__code(binary, addr, &size);
@@ -40,9 +36,19 @@ static u64 destination(const struct binary *binary, struct insn insn)
 		if (!code || !arch__decode_insn(code, size, addr, &insn))
 			return 0;
 	}
-	return insn.reads_addr && insn.flow != INSN_PLAIN ?
-		       dynamic__slot_target(binary->dso->file, insn.reads_addr) :
-		       0;
+	return insn.flow != INSN_PLAIN ? insn.reads_addr : 0;
+}
+
+/* The function of this file that a call or jump reaches, through the PLT or GOT if need be. */
+static u64 destination(const struct binary *binary, struct insn insn)
+{
+	const struct symbol *symbol = symtab__function_at(binary->symtab, insn.target);
+	u64 slot;
+
+	if (symbol && symbol->addr == insn.target)
+		return insn.target;
+	slot = place__slot_of_jump(binary, insn);
+	return slot ? dynamic__slot_target(binary->dso->file, slot) : 0;
 }
 
 static bool calls_variant(const struct binary *binary, const struct symbol *symbol,

@@ -4,6 +4,7 @@
 
 /* From a probe point to the places in one binary's code that it stands for. */
 
+#include "arch/insn.h"
 #include "probe/binary.h"
 #include "probe/spec.h"
 #include "symbol/sdt.h"
@@ -50,6 +51,8 @@ void places__release(struct places *places);
 struct place *places__add(struct places *places, const struct binary *binary, u64 addr);
 /* Gives each place the DWARF of its address, where there is any. */
 void places__attach_sources(struct places *places, struct binary *binary);
+/* The GOT slot that a call or jump goes through, directly or by way of the PLT; or 0. */
+u64 place__slot_of_jump(const struct binary *binary, struct insn insn);
 /* Drops the variants of a C++ constructor or destructor that go on to another of the places. */
 void places__drop_wrappers(struct places *places, const struct binary *binary);
 /*

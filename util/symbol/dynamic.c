@@ -76,6 +76,19 @@ u64 dynamic__slot_target(const struct elf_file *file, u64 slot)
 	return defined_symbol(&symbols, &rela, &sym) ? sym.st_value : 0;
 }
 
+const char *dynamic__slot_name(const struct elf_file *file, u64 slot)
+{
+	struct table symbols = find_table(file, ".dynsym");
+	GElf_Rela rela;
+	GElf_Sym sym;
+
+	if ((!find_reloc(file, ".rela.plt", slot, &rela) &&
+	     !find_reloc(file, ".rela.dyn", slot, &rela)) ||
+	    !gelf_getsym(symbols.data, (int)GELF_R_SYM(rela.r_info), &sym))
+		return NULL;
+	return elf_strptr(file->elf, symbols.link, sym.st_name);
+}
+
 bool dynamic__variable_slot(const struct elf_file *file, u64 addr, u64 *slot, u64 *offset)
 {
 	struct table relocs = find_table(file, ".rela.dyn"), symbols = find_table(file, ".dynsym");

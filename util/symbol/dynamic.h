@@ -13,6 +13,8 @@ void dynamic__list_needed(const struct elf_file *file, struct strlist *names);
 bool dynamic__imports(const struct elf_file *file, const char *name);
 /* The address within the file that the word at SLOT is set to when it is loaded; or 0. */
 u64 dynamic__slot_target(const struct elf_file *file, u64 slot);
+/* The name of the symbol that the word at SLOT is set to; or NULL. */
+const char *dynamic__slot_name(const struct elf_file *file, u64 slot);
 /*
  * The slot through which a library reaches the exported variable that holds ADDR, and how far into
  * the variable ADDR is. A program that uses such a variable may have its own copy, which is then
