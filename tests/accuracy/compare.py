@@ -51,7 +51,7 @@ def perf_sites(subject, answer, instances):
 def our_place(arg):
     if arg["tracefs"]:
         return location(arg["tracefs"])[1]
-    widened = re.fullmatch(r"\(+(%\w+) << \d+\) s?>> \d+", arg["fetch"])
+    widened = re.fullmatch(r"\((%\w+|[+-]\d+\(%\w+\)) << \d+\) s?>> \d+", arg["fetch"])
     return widened[1] if widened else arg["fetch"]
 
 
@@ -108,8 +108,14 @@ class Comparison:
         if not code.keys() >= {start, site} or any(
                 first <= at < last and re.search(r"\b(j|call|ret)", text) for at, text in code.items()):
             return False
-        return code[start].startswith(("lock", "v", "k")) or any(
-            at >= start and re.fullmatch(rf"j\w+ +{start:#x}", text) for at, text in code.items())
+        head = next(at for at, text in code.items() if at >= start and "nop" not in text)
+        return code[head].startswith(("lock", "v", "k")) or any(
+            at >= start and re.fullmatch(rf"j\w+ +({start:#x}|{head:#x})", text)
+            for at, text in code.items())
+
+    def jumps_to_start(self, address):
+        jump = re.fullmatch(r"jmp +(0x\w+)", self.subject.instructions(address, 16)[address])
+        return jump and int(jump[1], 16) in self.marks
 
     def site_only_ours(self, address):
         if address in self.entries:
@@ -118,7 +124,8 @@ class Comparison:
             return "site: perf misses a further start of a copy"
         if self.function in self.symbols(address).split():
             return "site: perf misses a symbol of that name"
-        if any(self.is_moved(start, address) for start in self.marks | self.entries.keys()):
+        if (any(self.is_moved(start, address) for start in self.marks | self.entries.keys())
+                or self.jumps_to_start(address)):
             return "site: ours is beside a start that heads a loop or cannot take a probe"
         if "may not be the source's" in self.messages:
             return "site: ours is a way into a copy with no marked start, with a warning"
@@ -137,6 +144,8 @@ class Comparison:
             return "cannot take a probe, and we say so"
         if address not in self.entries:
             return "is in no copy"
+        if address not in self.marks and all(lo == hi for lo, hi in self.entries[address]["ranges"]):
+            return "is in a copy with neither code nor a start in the line table"
         return None
 
     def dwarf_forms(self, address, name):

@@ -2,6 +2,7 @@
 #include "loader/uretprobe.h"
 
 #include <bpf/btf.h>
+#include <bpf/libbpf.h>
 
 #include "base/log.h"
 #include "base/text.h"

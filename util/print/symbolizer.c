@@ -104,6 +104,7 @@ static struct binary *find_binary(struct symbolizer *symbolizer, const struct mm
 	id.minor = record->minor;
 	if (!id.inode && !(streq(record->path, VDSO_NAME) && record->start > UINT32_MAX))
 		return NULL;
+	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): each byte is set */
 	HASH_FIND(by_id, symbolizer->binaries, &id, sizeof(id), binary);
 	if (!binary) {
 		binary = binary__new(&id, record->path);
