@@ -199,4 +199,19 @@ test_expect_success "another calling convention is followed, and another byte or
 	expect_error big-endian perf-bpf probe -x ./foreign -D "windows wire.n"
 '
 
+test_expect_success 'numbered arguments follow another calling convention' '
+	cat >ms.c <<-\EOF &&
+	volatile int three = 3;
+	__attribute__((noinline, ms_abi)) int ms(int a, int b) { return a - b; }
+	int main(void) { return ms(three, three + 1) + 1; }
+	EOF
+	for compiler in "gcc -O0" "gcc -O2" "clang -O0" "clang -O2"; do
+		$compiler -g -o ms ms.c &&
+		record_probes ./ms "ms \$arg1 \$arg2" "ms%return \$arg2" -- ./ms &&
+		expect_fields ms "arg1=0x3 arg2=0x4" &&
+		expect_fields ms__return arg2=0x4 &&
+		expect_error "another calling convention" perf-bpf probe -x ./ms -D "ms \$arg3" || return 1
+	done
+'
+
 test_done

@@ -122,4 +122,23 @@ test_expect_success 'Go' '
 	expect_fields pass n=7 n=8
 '
 
+test_expect_success 'every element of a pack, and a parameter without a name' '
+	cat >pack.cc <<-\EOF &&
+	volatile int sink, one = 1;
+	template <class... T> __attribute__((noinline)) void pack(int n, T... t) { sink = n; ((sink = t), ...); }
+	__attribute__((always_inline)) inline void skip(int, int b) { sink = b; }
+	int main() { pack(one, 2 * one, 3 * one, 4 * one); skip(one, 6); }
+	EOF
+	for level in -O0 -O2; do
+		clang++ -std=c++17 $level -g -o pack pack.cc &&
+		record_probes ./pack "pack \$params" -- ./pack &&
+		expect_fields pack "n=1 t__1=2 t__2=3 t__3=4" &&
+		g++ -std=c++17 $level -g -o pack pack.cc &&
+		record_probes ./pack "pack \$params" -- ./pack &&
+		expect_fields pack "n=1 arg__2=2 arg__3=3 arg__4=4" || return 1
+	done &&
+	record_probes ./pack "skip \$arg2" -- ./pack &&
+	expect_fields skip arg2=0x6
+'
+
 test_done

@@ -188,3 +188,49 @@ void place__init_argument(struct place *place, struct frame *frame, Dwarf_Die *v
 	else if (emit__failed(&frame->out))
 		recover_from_convention(place, variable);
 }
+
+/* The register that holds the first byte of PARAMETER at SITE; else -1. */
+static s64 described_register(struct debuginfo *info, const struct source_site *site,
+			      Dwarf_Die *parameter)
+{
+	__cleanup(fetch__release) struct fetch fetch = { 0 };
+	__cleanup(frame__release) struct frame frame = { info, site, .out.fetch = &fetch };
+	struct place place;
+
+	place__init(&place, &frame, parameter);
+	place__load(&place, 0, 8, false, 0);
+	emit__finish(&frame.out);
+	if (emit__failed(&frame.out) || !fetch.ops.nr || fetch.ops.v->code != FETCH_REG ||
+	    !arch__is_argument_reg(fetch.ops.v->value))
+		return -1;
+	return fetch.ops.v->value;
+}
+
+bool debuginfo__breaks_convention(struct debuginfo *info, const struct source_site *site)
+{
+	__autoarray struct die_list parameters = { 0 };
+	Dwarf_Die *function;
+
+	if (!site->scope || (site->language != LANGUAGE_C && site->language != LANGUAGE_CXX))
+		return false;
+	function = &site->scope->copy.function;
+	if (function__is_from_llvm(function))
+		return die__number(function, DW_AT_calling_convention, DW_CC_normal) !=
+		       DW_CC_normal;
+	/* gcc lists hidden parameters for a constructor that not all of its variants take. */
+	die__parameters(function, &parameters);
+	for (size_t i = 1; i < parameters.nr; i++)
+		if (die__flag(&parameters.v[i], DW_AT_artificial))
+			return false;
+	die__for_each_child(child, function) {
+		s64 expected, described;
+
+		if (dwarf_tag(&child) != DW_TAG_formal_parameter)
+			continue;
+		expected = conventional_register(function, &child);
+		described = expected < 0 ? -1 : described_register(info, site, &child);
+		if (described >= 0 && described != expected)
+			return true;
+	}
+	return false;
+}

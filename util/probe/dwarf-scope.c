@@ -9,7 +9,7 @@
 
 struct candidate {
 	Dwarf_Die die;
-	const char *name;
+	char *name;
 	const void *origin;
 	u64 line;
 	int depth;
@@ -30,11 +30,35 @@ struct collector {
 	ARRAY(struct candidate) found;
 };
 
+char *scope__variable_name(const struct site_scope *scope, Dwarf_Die *variable)
+{
+	const char *name = die__name(variable);
+	size_t len = strcspn(name, "#"), nr_namesakes = 0, number = 0;
+	__autoarray struct die_list all = { 0 };
+	Dwarf_Die function = scope->copy.die;
+
+	if (dwarf_tag(variable) != DW_TAG_formal_parameter ||
+	    die__language(variable) != LANGUAGE_CXX)
+		return xstrdup(name);
+	/* clang gives a pack's elements one name; gcc gives them none, or "name#0" and so on. */
+	die__parameters(&function, &all);
+	array__for_each(other, &all) {
+		const char *text = die__name(other);
+
+		nr_namesakes += !len || (strcspn(text, "#") == len && !strncmp(text, name, len));
+		if (other->addr == die__origin(variable).addr)
+			number = nr_namesakes;
+	}
+	if (!number || (len && !name[len] && nr_namesakes == 1))
+		return xstrdup(name);
+	return len ? xasprintf("%.*s__%zu", (int)len, name, number) : xasprintf("arg__%zu", number);
+}
+
 static bool is_variable(Dwarf_Die *die)
 {
 	int tag = dwarf_tag(die);
 
-	return (tag == DW_TAG_formal_parameter || tag == DW_TAG_variable) && *die__name(die) &&
+	return (tag == DW_TAG_formal_parameter || tag == DW_TAG_variable) &&
 	       !dwarf_hasattr(die, DW_AT_declaration);
 }
 
@@ -54,11 +78,12 @@ static bool is_better(const struct candidate *new, const struct candidate *old)
 static void offer(struct collector *collector, Dwarf_Die *die, int depth, enum reach reach)
 {
 	const struct site_scope *scope = collector->scope;
-	struct candidate new = { *die, die__name(die), .depth = depth };
+	__autofree char *name = scope__variable_name(scope, die);
+	struct candidate new = { *die, name, .depth = depth };
 	bool is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter, is_listed;
 	Dwarf_Attribute attr;
 
-	if (collector->name && !streq(new.name, collector->name))
+	if (!*name || (collector->name && !streq(name, collector->name)))
 		return;
 	new.origin = die__origin(die).addr;
 	new.line = die__number(die, DW_AT_decl_line, 0);
@@ -76,13 +101,17 @@ static void offer(struct collector *collector, Dwarf_Die *die, int depth, enum r
 			continue;
 		/* Where a function starts, nothing hides its parameters. */
 		if (is_better(&new, old) &&
-		    !(scope->is_start &&
-		      new.origin != old->origin &&dwarf_tag(&old->die) == DW_TAG_formal_parameter))
+		    !(scope->is_start && new.origin != old->origin &&dwarf_tag(&old->die) ==
+						 DW_TAG_formal_parameter)) {
+			new.name = old->name;
 			*old = new;
+		}
 		return;
 	}
-	if (collector->found.nr < MAX_VARIABLES)
+	if (collector->found.nr < MAX_VARIABLES) {
+		new.name = take_ptr(name);
 		array__add(&collector->found, new);
+	}
 }
 
 static bool has_addresses(Dwarf_Die *die)
@@ -144,9 +173,14 @@ static void offer_from_origin(struct collector *collector, Dwarf_Die *block, int
 
 	if (origin.addr == block->addr)
 		return;
-	die__for_each_child(child, &origin)
+	die__for_each_child(child, &origin) {
 		if (is_variable(&child))
 			offer(collector, &child, depth, REACH_FULL);
+		if (dwarf_tag(&child) != DW_TAG_GNU_formal_parameter_pack)
+			continue;
+		die__for_each_child(packed, &child)
+			offer(collector, &packed, depth, REACH_FULL);
+	}
 }
 
 static void offer_all(struct collector *collector, Dwarf_Die *function)
@@ -180,6 +214,8 @@ static void collect(struct debuginfo *info, const struct site_scope *scope, cons
 		array__for_each(candidate, &collector.found)
 			if ((dwarf_tag(&candidate->die) == DW_TAG_variable) == is_local)
 				array__add(variables, candidate->die);
+	array__for_each(candidate, &collector.found)
+		free(candidate->name);
 	array__release(&collector.found);
 }
 

@@ -6,6 +6,8 @@
 
 #include "probe/dwarf-file.h"
 
+/* Its own, but "name__N" in a C++ pack, and "arg__N" for an unnamed parameter. To be freed. */
+char *scope__variable_name(const struct site_scope *scope, Dwarf_Die *variable);
 /*
  * Appends the parameters and then the locals that are in scope, leaving out those that are hidden
  * by another of their name.

@@ -45,6 +45,7 @@ void debuginfo__list_variables(struct debuginfo *info, const struct source_site 
 	if (site->scope)
 		scope__variables(info, site->scope, &dies);
 	array__for_each(die, &dies) {
+		__autofree char *name = scope__variable_name(site->scope, die);
 		struct type type = type__of(die);
 		struct value_type scalar;
 		bool is_scalar =
@@ -52,12 +53,12 @@ void debuginfo__list_variables(struct debuginfo *info, const struct source_site 
 			(!type__is_struct(&type) || can_load(info, site, die, 0, scalar.size));
 
 		/* Not __func__, nor what a compiler names for itself, such as Go's "~r0". */
-		if (!text__is_identifier(die__name(die)) ||
+		if (!text__is_identifier(name) ||
 		    (dwarf_tag(die) == DW_TAG_variable && die__flag(die, DW_AT_artificial)))
 			continue;
 		array__add(&variables->list,
 			   {
-				   .name = xstrdup(die__name(die)),
+				   .name = take_ptr(name),
 				   .type_name = die__type_name(die),
 				   .is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter &&
 						   !die__flag(die, DW_AT_variable_parameter),

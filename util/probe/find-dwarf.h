@@ -156,6 +156,8 @@ struct source_value {
 /* Fails for what is wrong wherever the value may be: no such member, not a scalar, not a string. */
 struct error *debuginfo__find_value(struct debuginfo *info, const struct source_site *site,
 				    const struct value_query *query, struct source_value *value);
+/* Whether the function that starts at SITE is seen to take its arguments in other registers. */
+bool debuginfo__breaks_convention(struct debuginfo *info, const struct source_site *site);
 /* For a value that no site has: adds near names, where it is available, and what is readable. */
 struct error *debuginfo__hint_value(struct debuginfo *info, const struct source_site *site,
 				    const char *variable, struct error *err) __must_check;

@@ -139,6 +139,8 @@ static struct error *find_numbered_by_name(const struct lookup *lookup)
 			return find_named(lookup, variable->name, &WORD);
 	}
 	set_unknown(lookup->value,
+		    lookup->place->has_entry_regs ?
+			    "the function has another calling convention" :
 		    lookup->place->at_entry ?
 			    "this is an optimised copy, which may take other arguments" :
 			    "that is not the entry of a real function");
@@ -166,7 +168,10 @@ static struct error *find_numbered(const struct lookup *lookup)
 		usdt__find_value(lookup->binary, lookup->place->marker, index + 1, value);
 		return NULL;
 	}
-	if (!lookup->place->has_entry_regs)
+	if (!lookup->place->has_entry_regs ||
+	    (lookup->place->source &&
+	     debuginfo__breaks_convention(binary__debuginfo(lookup->binary),
+					  lookup->place->source)))
 		return find_numbered_by_name(lookup);
 	while (arg_reg(nr_regs) >= 0)
 		nr_regs++;
