@@ -214,4 +214,45 @@ test_expect_success 'numbered arguments follow another calling convention' '
 	done
 '
 
+test_expect_success 'a global that is only declared is read at its symbol' '
+	echo "short bare[2] = { 5, -6 };" >bare.c &&
+	echo "static volatile int optind = 99; int other(void) { return optind; }" >other.c &&
+	gcc -fPIC -c bare.c &&
+	build_workload declared bare.o other.c <<-\EOF &&
+	#include <stdio.h>
+	#include <unistd.h>
+	extern short bare[];
+	__attribute__((noipa)) void show(void) { fprintf(stdout, "%d %d\n", optind, bare[0]); }
+	int main(void) { optind = 7; show(); }
+	EOF
+	record_probes ./declared "show stdout->_fileno optind bare[1]" -- ./declared &&
+	expect_fields show "_fileno=1 optind=7 bare=-6" &&
+	echo "extern short bare[]; extern int optind; int peek(void) { return bare[1] + optind; }" >peek.c &&
+	gcc -O2 -g -fPIC -shared -o libpeek.so peek.c bare.o &&
+	build_workload peeker ./libpeek.so <<-\EOF &&
+	extern short bare[2];
+	int peek(void);
+	int main(void) { bare[1] = 30; peek(); }
+	EOF
+	readelf -r peeker | grep "COPY.*bare" &&
+	record_probes ./libpeek.so "peek bare[1]" -- ./peeker &&
+	expect_fields peek bare=30 &&
+	expect_error "only declared" perf-bpf probe -x ./libpeek.so -D "peek optind"
+'
+
+test_expect_success 'DWARF without types is like none' '
+	cat >lean.c <<-\EOF &&
+	volatile long sink = 20;
+	static inline long twice(long n) { return 2 * n + sink; }
+	__attribute__((noinline)) long helper(long n) { return twice(n); }
+	int main(void) { return helper(sink) - 60; }
+	EOF
+	for compiler in gcc clang; do
+		$compiler -O2 -g1 -o lean lean.c &&
+		record_probes ./lean "helper%return \$retval \$arg1" -- ./lean &&
+		expect_fields helper__return "retval=0x3c arg1=0x14" &&
+		expect_error "nothing describes" perf-bpf probe -x ./lean -D "helper \$params" || return 1
+	done
+'
+
 test_done

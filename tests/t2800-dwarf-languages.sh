@@ -141,4 +141,25 @@ test_expect_success 'every element of a pack, and a parameter without a name' '
 	expect_fields skip arg2=0x6
 '
 
+test_expect_success 'an exact signature wins over its const overload' '
+	cat >twin.cc <<-\EOF &&
+	volatile int sink;
+	struct C {
+		__attribute__((noipa)) void k(int x) { sink = x; }
+		__attribute__((noipa)) void k(int x) const { sink = -x; }
+		__attribute__((always_inline)) void m(int x) { sink = x; }
+		__attribute__((noipa)) void m(int x) const { sink = -x; }
+	};
+	int main() { C c; const C &r = c; c.k(1); r.k(2); c.m(3); r.m(4); }
+	EOF
+	for flag in -g0 -g; do
+		g++ -O2 $flag -o twin twin.cc &&
+		record_probes ./twin "plain=C::k(int) x=\$arg2:s32" "fixed=C::k(int) const x=\$arg2:s32" \
+			"both=C::k x=\$arg2:s32" -- ./twin &&
+		expect_fields plain x=1 && expect_fields fixed x=2 && expect_fields both x=1 x=2 || return 1
+	done &&
+	record_probes ./twin "inlined=C::m(int) x" -- ./twin &&
+	expect_fields inlined x=3
+'
+
 test_done

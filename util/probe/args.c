@@ -264,7 +264,8 @@ static struct error *expand_list(const struct resolution *res, const struct arg_
 		__cleanup(source_variables__release) struct source_variables variables = { 0 };
 
 		place__list_variables(res->binary, place, &variables);
-		described |= place->source || place->marker || variables.list.nr;
+		described |= (place->source && source_site__has_types(place->source)) ||
+			     place->marker || variables.list.nr;
 		array__for_each(variable, &variables.list) {
 			if (list->kind == ARG_PARAMS && !variable->is_parameter)
 				continue;

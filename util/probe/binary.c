@@ -106,6 +106,17 @@ static u64 symbol_addr(void *ctx, const char *name)
 	return 0;
 }
 
+static u64 object_addr(void *ctx, const char *name)
+{
+	const struct binary *binary = ctx;
+
+	array__for_each(symbol, &binary->symtab->symbols)
+		if (symbol->is_global && symbol->kind >= SYMBOL_OBJECT && !symbol->is_old_version &&
+		    streq(symbol->name, name))
+			return symbol->addr;
+	return 0;
+}
+
 static int open_common(void *ctx, const char *name, const u8 *id_bytes, size_t id_size)
 {
 	__cleanup(elf_file__deletep) struct elf_file *common = NULL;
@@ -137,6 +148,7 @@ struct debuginfo *binary__debuginfo(struct binary *binary)
 		.symbol_at = symbol_at,
 		.runtime_addr = runtime_addr,
 		.symbol_addr = symbol_addr,
+		.object_addr = object_addr,
 		.open_common = open_common,
 	};
 	error__warn(error__wrap(debuginfo__open(&source, &binary->debuginfo),

@@ -189,6 +189,20 @@ static void match_entry(struct matches *matches, struct debuginfo *info, u64 add
 	}
 }
 
+/* The symbols alone may offer "f(int) const" for "f(int)", if that was inlined everywhere. */
+static bool is_outranked(struct matcher *matcher, u64 addr)
+{
+	enum name_match match;
+	struct copy copy;
+
+	if (!matcher->best || !strchr(matcher->typed, '(') ||
+	    !debuginfo__function_at(matcher->info, addr, &copy))
+		return false;
+	match = match_function(matcher, &copy.die);
+	return match < matcher->best &&
+	       (match == NAME_MATCHES_UNQUALIFIED || match == NAME_MATCHES_TAIL_UNQUALIFIED);
+}
+
 static int compare_copies(const void *a, const void *b)
 {
 	const struct copy *x = a, *y = b;
@@ -207,7 +221,8 @@ void matches__find(struct matches *matches, struct debuginfo *info, const struct
 	if (matcher.typed)
 		match_text(&matcher);
 	for (size_t i = 0; i < query->nr_entries; i++)
-		match_entry(matches, info, query->entries[i], query->file);
+		if (!is_outranked(&matcher, query->entries[i]))
+			match_entry(matches, info, query->entries[i], query->file);
 	array__sort(copies, compare_copies);
 	array__for_each(copy, copies)
 		if (!kept || copy->die.addr != copies->v[kept - 1].die.addr)

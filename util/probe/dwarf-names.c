@@ -136,6 +136,11 @@ static bool signature_matches(const char *typed, const char *full)
 	return streq(a, b);
 }
 
+static bool is_qualified(const char *signature)
+{
+	return *signature && *skip_brackets(signature);
+}
+
 static bool has_outside_operators(const char *name, const char *chars)
 {
 	const char *end = name + source_name__len(name);
@@ -181,12 +186,18 @@ enum name_match source_name__match(const char *typed, const char *full)
 	bool is_glob = source_name__is_glob(typed);
 	__autofree char *wanted = canonical(typed, has_arguments);
 	__autofree char *name = canonical(full, has_arguments);
+	const char *given = typed + source_name__len(typed), *own = full + source_name__len(full);
+	bool is_loose = *given && !is_qualified(given) && is_qualified(own);
 
-	if (!signature_matches(typed + source_name__len(typed), full + source_name__len(full)))
+	if (!signature_matches(given, own))
 		return NAME_DIFFERS;
 	for (const char *tail = name; tail; tail = next_component(name, tail)) {
-		if (is_glob ? !fnmatch(wanted, tail, 0) : streq(wanted, tail))
-			return tail == name || is_glob ? NAME_MATCHES_WHOLE : NAME_MATCHES_TAIL;
+		if (is_glob && !fnmatch(wanted, tail, 0))
+			return NAME_MATCHES_WHOLE;
+		if (!is_glob && streq(wanted, tail) && tail == name)
+			return is_loose ? NAME_MATCHES_UNQUALIFIED : NAME_MATCHES_WHOLE;
+		if (!is_glob && streq(wanted, tail))
+			return is_loose ? NAME_MATCHES_TAIL_UNQUALIFIED : NAME_MATCHES_TAIL;
 		if (text__after(typed, "::"))
 			break;
 	}

@@ -13,7 +13,9 @@
 /* From worst to best. Of several functions, the user means those that match best. */
 enum name_match {
 	NAME_DIFFERS,
-	NAME_MATCHES_TAIL, /* outer scopes were left out */
+	NAME_MATCHES_TAIL_UNQUALIFIED,
+	NAME_MATCHES_TAIL,        /* outer scopes were left out */
+	NAME_MATCHES_UNQUALIFIED, /* a signature was given, but not the "const" or "&" after it */
 	NAME_MATCHES_WHOLE,
 };
 

@@ -8,6 +8,7 @@
 #include "arch/insn.h"
 #include "arch/regs.h"
 #include "probe/dwarf-argument.h"
+#include "probe/dwarf-declared.h"
 #include "probe/dwarf-result.h"
 #include "probe/dwarf-scope.h"
 
@@ -292,6 +293,31 @@ static bool has_fixed_address(const struct place *place)
 		place->ops->atom == DW_OP_GNU_addr_index);
 }
 
+/* DEFINED is the best definition of that name, or zeroed. False if that is what NAME means. */
+static bool start_at_declared(struct walk *walk, const char *name, Dwarf_Die *defined)
+{
+	struct frame *frame = &walk->frame;
+	Dwarf_Die declared;
+	u64 addr;
+
+	if (defined->addr &&
+	    (die__flag(defined, DW_AT_external) ||
+	     die__origin(defined).cu == die__origin(&frame->site->scope->copy.die).cu))
+		return false;
+	addr = debuginfo__object_addr(frame->info, name);
+	if (!scope__find_declared(frame->site->scope, name, &declared) &&
+	    (defined->addr || !addr || !debuginfo__find_declared(frame->info, name, &declared)))
+		return false;
+	walk->place = (struct place){ .frame = frame, .kind = PLACE_MEMORY };
+	walk->type = type__of(&declared);
+	if (addr)
+		frame__push_address(frame, addr);
+	else
+		emit__fail(&frame->out,
+			   "is only declared, and the file has no global symbol for it");
+	return true;
+}
+
 static struct error *start_at_name(struct walk *walk, bool *found)
 {
 	const struct value_query *query = walk->query;
@@ -300,6 +326,9 @@ static struct error *start_at_name(struct walk *walk, bool *found)
 
 	*found = true;
 	if (streq(query->variable, "$retval")) {
+		if (!source_site__has_types(site))
+			return error__new(ENODATA, "the DWARF of '%s' has no types, as with -g1",
+					  site->function);
 		walk->type = place__init_result(&walk->place, &walk->frame);
 		return walk->type.tag ? NULL :
 					error__new(EINVAL, "'%s' returns no value", site->function);
@@ -315,6 +344,8 @@ static struct error *start_at_name(struct walk *walk, bool *found)
 			       &variable));
 	if (!variable.addr && site->language == LANGUAGE_GO)
 		TRY(find_go_global(walk, &variable));
+	if (!query->file && start_at_declared(walk, query->variable, &variable))
+		return NULL;
 	*found = variable.addr;
 	if (*found)
 		start_at(walk, &variable);

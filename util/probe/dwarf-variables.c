@@ -37,6 +37,24 @@ static bool is_readable(struct debuginfo *info, const struct source_site *site, 
 	return false;
 }
 
+static bool unit_has_types(Dwarf_Die *root)
+{
+	DIE_WALK(walk, root);
+
+	die_walk__for_each(die, &walk)
+		if (dwarf_hasattr_integrate(die, DW_AT_type) || die__flag(die, DW_AT_prototyped))
+			return true;
+	return false;
+}
+
+bool source_site__has_types(const struct source_site *site)
+{
+	Dwarf_Die root;
+
+	return site->scope && dwarf_diecu(&site->scope->copy.function, &root, NULL, NULL) &&
+	       unit_has_types(&root);
+}
+
 void debuginfo__list_variables(struct debuginfo *info, const struct source_site *site,
 			       struct source_variables *variables)
 {

@@ -34,6 +34,8 @@ struct debuginfo_source {
 	bool (*runtime_addr)(void *ctx, u64 addr, u64 *runtime_addr);
 	/* Kernel only: the address of any symbol; or 0. */
 	u64 (*symbol_addr)(void *ctx, const char *name);
+	/* The address of the global variable that this file has for NAME; or 0. */
+	u64 (*object_addr)(void *ctx, const char *name);
 	/* Opens dwz's common file, or returns -1. If this is NULL, NAME is opened as it stands. */
 	int (*open_common)(void *ctx, const char *name, const u8 *build_id, size_t build_id_len);
 };
@@ -156,6 +158,8 @@ struct source_value {
 /* Fails for what is wrong wherever the value may be: no such member, not a scalar, not a string. */
 struct error *debuginfo__find_value(struct debuginfo *info, const struct source_site *site,
 				    const struct value_query *query, struct source_value *value);
+/* False if the DWARF of SITE has functions and lines alone, as with -g1. */
+bool source_site__has_types(const struct source_site *site);
 /* Whether the function that starts at SITE is seen to take its arguments in other registers. */
 bool debuginfo__breaks_convention(struct debuginfo *info, const struct source_site *site);
 /* For a value that no site has: adds near names, where it is available, and what is readable. */

@@ -155,7 +155,7 @@ void symtab__find_functions(const struct symtab *symtab, const struct symbol_que
 	__autofree char *word = mangled_word(query->name);
 	struct matcher matcher = { query, strlen(query->name), source_name__is_glob(query->name),
 				   word };
-	enum name_match best = NAME_MATCHES_TAIL;
+	enum name_match best = NAME_MATCHES_TAIL_UNQUALIFIED;
 	bool has_default = false;
 	enum clone_kind clone;
 	size_t kept = 0;

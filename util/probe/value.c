@@ -200,6 +200,11 @@ static struct error *find_retval(const struct lookup *lookup, const struct value
 	const struct arg_spec *arg = lookup->arg;
 
 	TRY(check_at_return(lookup));
+	if (!arg->steps.nr && lookup->place->source &&
+	    !source_site__has_types(lookup->place->source)) {
+		set_word(lookup->value, FETCH_REG, arch__return_reg(0));
+		return NULL;
+	}
 	/* With a type and no members it is the register, whatever the source says. */
 	if (!cast || arg->steps.nr)
 		TRY(find_named(lookup, "$retval", cast));
