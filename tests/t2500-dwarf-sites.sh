@@ -243,4 +243,23 @@ test_expect_success 'a vectorised loop, and unrolled copies without an effect, a
 	count_sites -x ./loops -D mark && expect_grep "warning: .*unrolled" stderr
 '
 
+test_expect_success 'a loop that clang has done away with is doubted' '
+	cat >gone.c <<-\EOF &&
+	int a[64], b[64], puts(const char *);
+	char c[4096];
+	static inline void zero(int i) { c[i] = 0; }
+	void add(void) { for (int i = 0; i < 64; i++)
+		a[i] += b[i]; }
+	void clear(int n) { for (int i = 0; i < n; i++) zero(i); }
+	int main(void) {
+		puts(c); }
+	EOF
+	for flags in "" -fno-plt "-fcf-protection -Wl,-z,ibtplt"; do
+		clang -O2 -g $flags -o gone gone.c &&
+		count_sites -x ./gone -D gone.c:5 && expect_grep "warning: .*vectorised" stderr &&
+		count_sites -x ./gone -D zero && expect_grep "warning: .*memset" stderr &&
+		count_sites -x ./gone -D gone.c:8 && expect_no_grep warning stderr || return 1
+	done
+'
+
 test_done

@@ -255,4 +255,22 @@ test_expect_success 'DWARF without types is like none' '
 	done
 '
 
+test_expect_success "parameters are read in clang's realigned frame" '
+	cat >aligned.c <<-\EOF &&
+	int aligned(int n, long a, long b, long c, long d, long e, long s)
+	{
+		_Alignas(64) int z[16];
+		char *p = __builtin_alloca(n);
+		z[1] = n;
+		z[2] = z[1];
+		return z[2] + s;
+	}
+	int main(void) { return aligned(33, 1, 2, 3, 4, 5, 99) - 132; }
+	EOF
+	clang -O0 -g -o aligned aligned.c &&
+	record_probes ./aligned "first=aligned.c:4 n e s" "later=aligned.c:6 n e s" -- ./aligned &&
+	expect_fields first "n=33 e=5 s=99" &&
+	expect_fields later "n=33 e=5 s=99"
+'
+
 test_done

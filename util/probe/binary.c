@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "probe/exec-path.h"
 #include "symbol/debug-file.h"
+#include "symbol/dynamic.h"
 #include "symbol/go-functions.h"
 
 static void binary__delete(struct binary *binary)
@@ -117,6 +118,11 @@ static u64 object_addr(void *ctx, const char *name)
 	return 0;
 }
 
+static const char *slot_name(void *ctx, u64 slot)
+{
+	return dynamic__slot_name(((struct binary *)ctx)->dso->file, slot);
+}
+
 static int open_common(void *ctx, const char *name, const u8 *id_bytes, size_t id_size)
 {
 	__cleanup(elf_file__deletep) struct elf_file *common = NULL;
@@ -149,6 +155,7 @@ struct debuginfo *binary__debuginfo(struct binary *binary)
 		.runtime_addr = runtime_addr,
 		.symbol_addr = symbol_addr,
 		.object_addr = object_addr,
+		.slot_name = slot_name,
 		.open_common = open_common,
 	};
 	error__warn(error__wrap(debuginfo__open(&source, &binary->debuginfo),

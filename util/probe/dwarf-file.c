@@ -4,6 +4,7 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 
+#include "arch/insn.h"
 #include "base/log.h"
 
 #define MAX_GAPS_TOLD 3
@@ -307,4 +308,34 @@ const char *debuginfo__symbol_at(const struct debuginfo *info, u64 addr)
 	const struct debuginfo_source *source = &info->source;
 
 	return (source->symbol_at ? source->symbol_at(source->ctx, addr) : NULL) ?: "";
+}
+
+static bool decode(const struct debuginfo *info, u64 addr, struct insn *insn)
+{
+	size_t size;
+	const u8 *code = debuginfo__code(info, addr, &size);
+
+	return code && arch__decode_insn(code, size, addr, insn);
+}
+
+const char *debuginfo__callee(const struct debuginfo *info, u64 addr)
+{
+	const struct debuginfo_source *source = &info->source;
+	struct insn insn;
+
+	if (!decode(info, addr, &insn) || (insn.flow != INSN_CALL && insn.flow != INSN_JUMP))
+		return "";
+	if (insn.target) {
+		addr = insn.target;
+		if (*debuginfo__symbol_at(info, addr))
+			return debuginfo__symbol_at(info, addr);
+		/* A stub may have a landing pad before its jump. */
+		if (!decode(info, addr, &insn) ||
+		    (insn.flow == INSN_PLAIN && !decode(info, addr + insn.size, &insn)) ||
+		    insn.flow != INSN_JUMP)
+			return "";
+	}
+	if (!insn.reads_addr || !source->slot_name)
+		return "";
+	return source->slot_name(source->ctx, insn.reads_addr) ?: "";
 }

@@ -88,5 +88,7 @@ const struct loaded_section *debuginfo__section(const struct debuginfo *info, u6
 const u8 *debuginfo__code(const struct debuginfo *info, u64 addr, size_t *size);
 /* Never NULL. */
 const char *debuginfo__symbol_at(const struct debuginfo *info, u64 addr);
+/* The name of the function that a call or jump leads to, through the PLT too. Never NULL. */
+const char *debuginfo__callee(const struct debuginfo *info, u64 addr);
 
 #endif

@@ -109,6 +109,32 @@ static const struct prologue *get_prologue(struct frame *frame)
 	return &frame->prologue;
 }
 
+/* Where LLVM says that the prologue ends; or 0. */
+static u64 body_start(const struct line_rows *rows)
+{
+	array__for_each(row, rows)
+		if (row->ends_prologue)
+			return row->addr;
+	return 0;
+}
+
+/* The replay goes on to the first branch, and takes a statement's copy of a parameter for its home.
+ */
+static bool is_in_unoptimized_body(struct frame *frame)
+{
+	struct site_scope *scope = frame->site->scope;
+	__autoarray struct addr_ranges ranges = { 0 };
+	__autoarray struct line_rows rows = { 0 };
+
+	if (!scope->line ||
+	    (frame->site->language != LANGUAGE_C && frame->site->language != LANGUAGE_CXX) ||
+	    function__is_optimized(&scope->copy.function))
+		return false;
+	die__ranges(&scope->copy.function, &ranges);
+	debuginfo__rows(frame->info, scope->copy.unit, &ranges, &rows);
+	return body_start(&rows) && scope->pc >= body_start(&rows);
+}
+
 /* A location that claims to hold everywhere does not until the variable has been stored there. */
 static void check_stored(struct frame *frame)
 {
@@ -122,7 +148,8 @@ static void check_stored(struct frame *frame)
 		 function__is_optimized(&scope->copy.function))
 		emit__fail(&frame->out, "may not have been stored yet where the copy starts");
 	else if (!frame__at_entry(frame) && frame->is_parameter &&
-		 scope->pc - frame->site->function_addr < get_prologue(frame)->stores_end)
+		 scope->pc - frame->site->function_addr < get_prologue(frame)->stores_end &&
+		 !is_in_unoptimized_body(frame))
 		emit__fail(&frame->out, "is not in its place yet in the function's prologue");
 }
 
@@ -148,13 +175,11 @@ static bool find_body_rule(struct frame *frame, struct cfa_rule *rule)
 	struct copy *copy = &frame->site->scope->copy;
 	__autoarray struct addr_ranges ranges = { 0 };
 	__autoarray struct line_rows rows = { 0 };
-	u64 body = 0;
+	u64 body;
 
 	die__ranges(&copy->function, &ranges);
 	debuginfo__rows(frame->info, copy->unit, &ranges, &rows);
-	array__for_each(row, &rows)
-		if (row->ends_prologue && !body)
-			body = row->addr;
+	body = body_start(&rows);
 	if (!body || !find_cfa_rule(frame->info, body, rule))
 		return false;
 	if (rule->reg != arch__sp_reg() || rule->offset != arch__entry_cfa_offset() ||

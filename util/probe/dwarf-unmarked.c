@@ -13,6 +13,7 @@
 
 #define MAX_WAYS_IN 256
 #define MAX_STEPS_TO_ANCHOR 256
+#define MIN_UNROLLED_STORES 4 /* fewer are more often the copy of a struct */
 
 struct search {
 	struct body *body;
@@ -224,6 +225,48 @@ static bool is_entered_again(const struct search *search)
 	return false;
 }
 
+static bool is_vector(const struct search *search, u32 number)
+{
+	u64 addr = search->flow->insns.v[number].addr;
+	size_t size;
+	const u8 *code = debuginfo__code(search->body->info, addr, &size);
+	struct insn insn;
+
+	return code && arch__decode_insn(code, size, addr, &insn) && insn.is_vector;
+}
+
+/* A loop can vanish whole: into a call, or into a run of vector stores that are all of one place.
+ */
+static const char *doubt_of_lost_loop(const struct search *search, u32 at)
+{
+	const struct line_row *stored = NULL;
+	u32 nr_stores = 0;
+
+	for (int i = 0; i < MAX_STEPS_TO_ANCHOR && at != FLOW_NOWHERE; i++) {
+		const struct flow_insn *insn = &search->flow->insns.v[at];
+
+		if (insn->kind != INSN_PLAIN) {
+			const char *callee =
+				search->members[at] && !stored ?
+					debuginfo__callee(search->body->info, insn->addr) :
+					"";
+
+			if (streq(callee, "memset") || streq(callee, "memcpy") ||
+			    streq(callee, "memmove"))
+				return "it starts with memset, memcpy or memmove, which may stand for a whole loop";
+			break;
+		}
+		if (search->members[at] && search->rows[at] && effect_of(search, at)) {
+			stored = stored ?: search->rows[at];
+			nr_stores += same_place(stored, search->rows[at]) && is_vector(search, at);
+		}
+		at = insn->next;
+	}
+	return nr_stores >= MIN_UNROLLED_STORES ?
+		       "a loop around it may have been vectorised and unrolled" :
+		       NULL;
+}
+
 static void use_anchors(struct search *search)
 {
 	__autofree bool *anchors = flow__new_set(search->flow);
@@ -318,6 +361,8 @@ void body__add_ways_in(struct body *body, const bool *members, const struct spot
 			continue;
 		spot.addr = spot.scope.pc = flow->insns.v[i].addr;
 		spot.doubt = search.doubt;
+		if (!spot.doubt && search.rows)
+			spot.doubt = doubt_of_lost_loop(&search, i);
 		is_loop = search.is_call && flow__repeats_within(flow, members, i);
 		body__add_spot(body, &spot, is_loop ? members : NULL, spots);
 	}

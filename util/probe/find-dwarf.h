@@ -36,6 +36,8 @@ struct debuginfo_source {
 	u64 (*symbol_addr)(void *ctx, const char *name);
 	/* The address of the global variable that this file has for NAME; or 0. */
 	u64 (*object_addr)(void *ctx, const char *name);
+	/* The symbol whose address the dynamic linker puts at SLOT; or NULL. */
+	const char *(*slot_name)(void *ctx, u64 slot);
 	/* Opens dwz's common file, or returns -1. If this is NULL, NAME is opened as it stands. */
 	int (*open_common)(void *ctx, const char *name, const u8 *build_id, size_t build_id_len);
 };
