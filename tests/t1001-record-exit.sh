@@ -165,7 +165,7 @@ test_expect_success 'a disk that fills up while the file is finished leaves it a
 '
 
 test_expect_success 'a limit on file size is an error, not a signal' '
-	(ulimit -f 16 && expect_error "File too large" record_faults -- faulter touch=5000) &&
+	(ulimit -f 64 && expect_error "File too large" record_faults -- faulter touch=5000) &&
 	test "$(touches)" -gt 0
 '
 
