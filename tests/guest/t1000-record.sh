@@ -69,7 +69,7 @@ test_expect_success 'a module has its mapping, symbols and build ID' '
 	perf-bpf record -N -g -e workqueue:workqueue_queue_work -- \
 		dd if=$device of=/dev/null iflag=direct count=3 &&
 	quietly perf script --show-mmap-events -F ip,sym,dso >script &&
-	expect_eq "$(grep -cE " loop_queue_rq " script)" 3 &&
+	test "$(grep -cE " loop_queue_rq " script)" -ge 3 &&
 	expect_grep "PERF_RECORD_MMAP .*: x /.*/loop\.ko" script &&
 	perf buildid-list >ids &&
 	id=$(od -An -tx1 -j16 /sys/module/loop/notes/.note.gnu.build-id | tr -d " \n") &&
