@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/core-access.h"
 
+#include "base/btf.h"
 #include "harness.h"
-
-DEFINE_CLEANUP(btf__free, struct btf)
 
 /* Adds "struct s { TYPE of SIZE bytes m : NR_BITS; }", with m at FIRST_BIT. */
 static u32 add_struct(struct btf *btf, u32 size, u32 first_bit, u32 nr_bits)

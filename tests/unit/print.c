@@ -2,6 +2,7 @@
 #include <json.h>
 #include <stdio.h>
 
+#include "base/btf.h"
 #include "base/text.h"
 #include "harness.h"
 #include "print/btf-value.h"
@@ -10,7 +11,6 @@
 #include "trace/order.h"
 
 DEFINE_CLEANUP(json_object_put, struct json_object)
-DEFINE_CLEANUP(btf__free, struct btf)
 
 TEST(numbers_are_written_as_printf_would)
 {

@@ -8,16 +8,11 @@ static void emit_text(const struct wrapping *wrapping, struct insns *code,
 		      const struct fetch *fetch, size_t arg, struct label *failed)
 {
 	const struct named_member *member = wrapping->by_name->of_arg[arg];
-	bool is_user = wrapping->env.probe->args.v[arg].type.kind == VALUE_USER_STRING;
+	const struct probe_arg *text = &wrapping->env.probe->args.v[arg];
 
 	emit_sum(code, R1, FP, frame__struct_offset(wrapping) + (int)member->offset);
-	emit_const(code, R2,
-		   probe_arg__string_size(&wrapping->env.probe->args.v[arg], member->size));
-	emit_alu(code, BPF_MOV, R3, FETCH_RESULT);
-	if (fetch__uses(fetch, FETCH_COMM))
-		emit_call(code, BPF_FUNC_get_current_comm);
-	else
-		emit_call(code, is_user ? BPF_FUNC_probe_read_user_str : BPF_FUNC_probe_read_str);
+	emit_copy_string(code, text->type, fetch__uses(fetch, FETCH_COMM),
+			 probe_arg__string_size(text, member->size));
 	emit_jump_if(code, BPF_JSLT, R0, 0, failed);
 }
 

@@ -1,14 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/by-name.h"
 
+#include "base/btf.h"
 #include "base/text.h"
-
-static const struct btf_type *plain_type(const struct btf *btf, u32 id)
-{
-	int resolved = btf__resolve_type(btf, id);
-
-	return btf__type_by_id(btf, max(resolved, 0));
-}
 
 static const struct btf_type *find_struct(const struct btf *btf, const char *function,
 					  const char **name)
@@ -18,14 +12,14 @@ static const struct btf_type *find_struct(const struct btf *btf, const char *fun
 
 	if (id <= 0)
 		return NULL;
-	type = plain_type(btf, btf__type_by_id(btf, id)->type);
+	type = btf__plain_type(btf, btf__type_by_id(btf, id)->type);
 	if (!btf_is_func_proto(type) || btf_vlen(type) < 2)
 		return NULL;
 	*name = btf__name_by_offset(btf, btf_params(type)[1].name_off);
-	type = plain_type(btf, btf_params(type)[1].type);
+	type = btf__plain_type(btf, btf_params(type)[1].type);
 	if (!btf_is_ptr(type))
 		return NULL;
-	type = plain_type(btf, type->type);
+	type = btf__plain_type(btf, type->type);
 	return btf_is_struct(type) && type->size ? type : NULL;
 }
 
@@ -33,7 +27,7 @@ static struct error *read_member(const struct btf *btf, const struct btf_type *p
 				 struct named_member *member)
 {
 	const struct btf_member *entry = &btf_members(parent)[index];
-	const struct btf_type *type = plain_type(btf, entry->type);
+	const struct btf_type *type = btf__plain_type(btf, entry->type);
 	s64 size = btf__resolve_size(btf, entry->type);
 	bool is_word = btf_is_int(type) || btf_is_ptr(type) || btf_is_any_enum(type);
 

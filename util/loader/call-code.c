@@ -29,17 +29,13 @@ static void emit_map_call(const struct wrapping *wrapping, struct insns *code,
 static void emit_save_string(struct insns *code, const struct probe_event *entry,
 			     const struct fetch *fetch, size_t arg, struct label *failed)
 {
-	bool is_user = entry->args.v[arg].type.kind == VALUE_USER_STRING;
+	const struct probe_arg *text = &entry->args.v[arg];
 	struct label whole = { 0 };
 	s32 mark;
 
 	emit_sum(code, R1, CALL, call__string_offset(entry, arg));
-	emit_const(code, R2, probe_arg__string_size(&entry->args.v[arg], CALL_STRING_SIZE));
-	emit_alu(code, BPF_MOV, R3, FETCH_RESULT);
-	if (fetch__uses(fetch, FETCH_COMM))
-		emit_call(code, BPF_FUNC_get_current_comm);
-	else
-		emit_call(code, is_user ? BPF_FUNC_probe_read_user_str : BPF_FUNC_probe_read_str);
+	emit_copy_string(code, text->type, fetch__uses(fetch, FETCH_COMM),
+			 probe_arg__string_size(text, CALL_STRING_SIZE));
 	emit_jump_if(code, BPF_JSLT, R0, 0, failed);
 	emit_jump_if(code, BPF_JNE, R0, CALL_STRING_SIZE, &whole);
 	memcpy(&mark, "...", sizeof(mark));

@@ -201,3 +201,15 @@ void emit_fetch(struct insns *code, const struct fetch_env *env, const struct fe
 			     unused_bits);
 	}
 }
+
+void emit_copy_string(struct insns *code, struct value_type type, bool is_comm, u32 size)
+{
+	emit_const(code, R2, size);
+	if (is_comm) {
+		emit_call(code, BPF_FUNC_get_current_comm);
+		return;
+	}
+	emit_alu(code, BPF_MOV, R3, FETCH_RESULT);
+	emit_call(code, type.kind == VALUE_USER_STRING ? BPF_FUNC_probe_read_user_str :
+							 BPF_FUNC_probe_read_str);
+}

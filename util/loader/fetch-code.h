@@ -27,6 +27,12 @@ void emit_site_address(struct insns *code, const struct fetch_env *env);
 void emit_fetch(struct insns *code, const struct fetch_env *env, const struct fetch *fetch,
 		struct value_type type, struct label *failed);
 
+/*
+ * Copies the string at FETCH_RESULT, or else the task's name, to the SIZE bytes at R1. Leaves a
+ * negative error in R0, or else the size of the string (0 for the name).
+ */
+void emit_copy_string(struct insns *code, struct value_type type, bool is_comm, u32 size);
+
 bool fetch__uses(const struct fetch *fetch, enum fetch_code code);
 /* These count the characters of a string. */
 bool fetch__reads_user(const struct fetch *fetch, struct value_type type);

@@ -204,8 +204,5 @@ void emit_field_text(struct insns *code, const struct field *field, u64 skipped,
 	if (field->max_length)
 		size = min((u64)size, left + 1);
 	emit_sum(code, R1, FP, offset);
-	emit_const(code, R2, size);
-	emit_alu(code, BPF_MOV, R3, FIELD_VALUE);
-	emit_call(code, field->type.kind == VALUE_USER_STRING ? BPF_FUNC_probe_read_user_str :
-								BPF_FUNC_probe_read_str);
+	emit_copy_string(code, field->type, false, size);
 }

@@ -5,7 +5,7 @@
 /* A value that a one-line probe can test or count by, and the code that gets it. */
 
 #include "loader/by-name.h"
-#include "loader/insn.h"
+#include "loader/fetch-code.h"
 
 enum field_source {
 	FIELD_ARGUMENT, /* number `index` of the probe */
@@ -37,7 +37,7 @@ struct error *field__of_tracepoint(const char *format, const char *name, struct 
 /* The registers of the code that we generate in place of a program. */
 #define FIELD_CTX R6
 #define FIELD_ARGS R7
-#define FIELD_VALUE R8
+#define FIELD_VALUE FETCH_RESULT
 /* The top of its stack, which emit_field() uses. */
 #define FIELD_STACK_SIZE 16
 

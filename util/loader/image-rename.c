@@ -2,7 +2,7 @@
 /* String tables share their bytes between names, so new names go in a longer copy of the table. */
 #include "loader/image-rename.h"
 
-#include <bpf/btf.h>
+#include "base/btf.h"
 
 /* The header of .BTF.ext: after `size`, an offset and a length for each kind of record. */
 struct ext_header {
@@ -79,8 +79,6 @@ static void rename_in_ext(const struct image *image, const struct strlist *new_n
 		}
 	}
 }
-
-DEFINE_CLEANUP(btf__free, struct btf)
 
 struct error *image__rename(struct image *image, const struct strlist *new_names)
 {

@@ -2,11 +2,11 @@
 #include "loader/sample-code.h"
 
 #include "arch/regs.h"
+#include "kernel/procfs.h"
 #include "loader/format.h"
 #include "loader/frame.h"
 
 #define RAW R9
-#define COMM_SIZE 16
 
 static int mask_offset(const struct probe_event *probe)
 {
@@ -69,21 +69,17 @@ static void emit_string(const struct wrapping *wrapping, struct insns *code,
 			const struct fetch *fetch, size_t arg)
 {
 	const struct probe_event *probe = wrapping->env.probe;
+	const struct probe_arg *text = &probe->args.v[arg];
 	int size_slot = frame__offset(wrapping, FRAME_SAMPLE_SIZE);
 	struct label done = { 0 };
 
 	emit_string_place(wrapping, code);
 	if (fetch__uses(fetch, FETCH_COMM)) {
-		emit_const(code, R2, COMM_SIZE);
-		emit_call(code, BPF_FUNC_get_current_comm);
-		emit_const(code, R0, COMM_SIZE);
+		emit_copy_string(code, text->type, true, TASK_COMM_LEN);
+		emit_const(code, R0, TASK_COMM_LEN);
 	} else {
-		emit_const(code, R2,
-			   probe_arg__string_size(&probe->args.v[arg], format__string_size(probe)));
-		emit_alu(code, BPF_MOV, R3, FETCH_RESULT);
-		emit_call(code, probe->args.v[arg].type.kind == VALUE_USER_STRING ?
-					BPF_FUNC_probe_read_user_str :
-					BPF_FUNC_probe_read_str);
+		emit_copy_string(code, text->type, false,
+				 probe_arg__string_size(text, format__string_size(probe)));
 		/* The verifier takes this way first, and then finds the other one covered by it. */
 		emit(code, BPF_JMP | BPF_JSLE | BPF_K, R0, R0, 1, 0);
 		emit_jump(code, &done);

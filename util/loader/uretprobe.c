@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/uretprobe.h"
 
-#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 
+#include "base/btf.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "bpf_skel/nesting.h"
 #include "nesting.skel.h"
-
-DEFINE_CLEANUP(btf__free, struct btf)
 
 /* In bits, looking into unnamed members too; or -1. */
 static s64 member_offset(const struct btf *btf, const struct btf_type *type, const char *name)

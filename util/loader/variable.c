@@ -1,18 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/variable.h"
 
-#include <bpf/btf.h>
-
 #include "base/alloc.h"
+#include "base/btf.h"
 #include "base/strbuf.h"
 #include "base/text.h"
-
-static const struct btf_type *plain_type(const struct btf *btf, u32 id)
-{
-	int resolved = btf__resolve_type(btf, id);
-
-	return btf__type_by_id(btf, max(resolved, 0));
-}
 
 static struct error *parse_integer(const char *text, u32 size, bool is_signed, u64 *value)
 {
@@ -57,7 +49,7 @@ static struct error *store(const struct btf *btf, const struct btf_type *type, c
 	u64 value = 0;
 	bool flag;
 
-	if (btf_is_array(type) && btf_is_int(plain_type(btf, btf_array(type)->type)) &&
+	if (btf_is_array(type) && btf_is_int(btf__plain_type(btf, btf_array(type)->type)) &&
 	    btf_array(type)->nelems == size) {
 		if (strlen(text) >= size)
 			return error__new(EINVAL, "it has room for %u characters, not %zu",
@@ -112,7 +104,7 @@ static struct error *set(struct bpf_map *map, const struct btf *btf,
 	if (is_folded(btf, type_id))
 		return error__hint(error__new(EINVAL, "the compiler has built this constant in"),
 				   "declare it 'const volatile'");
-	return store(btf, plain_type(btf, type_id), value, data + place->offset, place->size);
+	return store(btf, btf__plain_type(btf, type_id), value, data + place->offset, place->size);
 }
 
 struct error *variable__set(struct bpf_object *object, const char *name, const char *value)

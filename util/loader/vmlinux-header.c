@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/vmlinux-header.h"
 
-#include <bpf/btf.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/utsname.h>
 #include <zlib.h>
 
+#include "base/btf.h"
 #include "base/cache.h"
 #include "base/file.h"
 #include "base/log.h"
@@ -25,7 +25,6 @@ static const char closing[] = "#ifndef BPF_NO_PRESERVE_ACCESS_INDEX\n"
 			      "#endif\n"
 			      "#endif\n";
 
-DEFINE_CLEANUP(btf__free, struct btf)
 DEFINE_CLEANUP(btf_dump__free, struct btf_dump)
 
 static __printf(2, 0) void print_to_stream(void *stream, const char *fmt, va_list args)

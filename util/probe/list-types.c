@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* --types: a header with which a BPF program reads a user program's structs through CO-RE. */
-#include <bpf/btf.h>
 #include <stdio.h>
 
+#include "base/btf.h"
 #include "base/log.h"
 #include "probe/find-types.h"
 #include "probe/list.h"
 #include "probe/resolver.h"
 
-DEFINE_CLEANUP(btf__free, struct btf)
 DEFINE_CLEANUP(btf_dump__free, struct btf_dump)
 
 /* "struct req" and "ns::req" mean "req". */
