@@ -42,8 +42,9 @@ test_expect_success 'a cgroup, with exact counts' '
 	expect_grep -x "w;$MAIN;faulty;touch 100" out.folded
 '
 
+# The workload and the profiler can keep both CPUs busy, so the idle task needs a time of its own.
 test_expect_success 'the whole machine' '
-	profile -a -F 49 ./w run &&
+	profile -a -F 49 sh -c "./w run && sleep 2" &&
 	expect_stacks ";spin" "^w;$MAIN;busy;spin" &&
 	expect_stacks "^swapper.*idle" "do_idle" &&
 	expect_whole 97
