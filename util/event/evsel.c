@@ -44,7 +44,7 @@ struct evsel *evsel__new(const char *name, u32 type, u64 config)
 void evsel__close(struct evsel *evsel)
 {
 	array__for_each(fd, &evsel->fds)
-		close(fd->fd);
+		closep(&fd->fd);
 	array__release(&evsel->fds);
 }
 
@@ -151,17 +151,38 @@ bool evsel__is_supported(const struct evsel *evsel)
 	return fd >= 0;
 }
 
-u64 evsel__read_lost(const struct evsel *evsel)
+struct reading {
+	u64 count, lost;
+};
+
+static struct reading read_total(const struct evsel *evsel)
 {
-	u64 total = 0;
+	struct reading total = { 0 }, part;
 
 	array__for_each(fd, &evsel->fds) {
-		struct {
-			u64 count, lost;
-		} values;
-
-		if (read(fd->fd, &values, sizeof(values)) == sizeof(values))
-			total += values.lost;
+		if (fd->fd >= 0 && read(fd->fd, &part, sizeof(part)) == sizeof(part)) {
+			total.count += part.count;
+			total.lost += part.lost;
+		}
 	}
 	return total;
+}
+
+u64 evsel__read_lost(const struct evsel *evsel)
+{
+	return evsel->retired_lost + read_total(evsel).lost;
+}
+
+u64 evsel__read_count(const struct evsel *evsel)
+{
+	return read_total(evsel).count;
+}
+
+void evsel__retire(struct evsel *evsel)
+{
+	array__for_each(fd, &evsel->fds)
+		ioctl(fd->fd, PERF_EVENT_IOC_DISABLE, 0);
+	evsel->retired_lost = evsel__read_lost(evsel);
+	array__for_each(fd, &evsel->fds)
+		close(take_fd(&fd->fd));
 }

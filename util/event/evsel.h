@@ -59,6 +59,7 @@ struct evsel {
 	void *owner; /* for the caller */
 
 	ARRAY(struct evsel_fd) fds;
+	u64 retired_lost; /* of the descriptors that evsel__retire() has closed */
 };
 
 struct evsel_list {
@@ -90,6 +91,10 @@ bool evsel__is_supported(const struct evsel *evsel);
 void evsel__close(struct evsel *evsel);
 /* The records that found their ring full, so far. */
 u64 evsel__read_lost(const struct evsel *evsel);
+/* How often it has occurred so far. */
+u64 evsel__read_count(const struct evsel *evsel);
+/* Ends it while the run goes on. Its descriptors become -1, but stay listed for their ids. */
+void evsel__retire(struct evsel *evsel);
 
 static inline bool evsel__is(const struct evsel *evsel, u32 type, u64 config)
 {

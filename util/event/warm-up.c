@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "event/warm-up.h"
 
-#include <signal.h>
-
+#include "base/thread.h"
 #include "event/evsel.h"
 
 static void *open_dummy(void *fd)
@@ -21,13 +20,7 @@ static void *open_dummy(void *fd)
 
 void warm_up__begin(struct warm_up *warm_up)
 {
-	sigset_t all, before;
-
-	/* The thread inherits this mask, and so takes no signal away from the run. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	warm_up->begun = pthread_create(&warm_up->thread, NULL, open_dummy, &warm_up->fd) == 0;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	warm_up->begun = thread__start(&warm_up->thread, open_dummy, &warm_up->fd);
 }
 
 void warm_up__end(struct warm_up *warm_up)

@@ -17,17 +17,47 @@ union fd_message {
 	char space[CMSG_SPACE(sizeof(int))];
 };
 
+struct held_fd {
+	int fd; /* -1 once it is released */
+	u32 owner;
+	bool has_closer;
+	pthread_t closer;
+};
+
 struct held_fds {
-	ARRAY(int) fds;
+	ARRAY(struct held_fd) fds;
 	size_t next;
 };
 
-/* False at the end of the run. */
+static void *close_one(void *fd)
+{
+	close(*(int *)fd);
+	free(fd);
+	return NULL;
+}
+
+/* It does not wait, so that the next message is not kept waiting either. */
+static void release(struct held_fds *held, u32 owner)
+{
+	array__for_each(item, &held->fds) {
+		int *fd;
+
+		if (item->owner != owner || item->fd < 0)
+			continue;
+		fd = xmemdup(&item->fd, sizeof(*fd));
+		item->fd = -1;
+		item->has_closer = pthread_create(&item->closer, NULL, close_one, fd) == 0;
+		if (!item->has_closer)
+			close_one(fd);
+	}
+}
+
+/* A message is an owner, with a descriptor to hold or else none. False at the end of the run. */
 static bool receive_fd(int socket, struct held_fds *held)
 {
 	union fd_message control = { 0 };
-	char byte;
-	struct iovec data = { &byte, 1 };
+	struct held_fd item = { 0 };
+	struct iovec data = { &item.owner, sizeof(item.owner) };
 	struct msghdr message = {
 		.msg_iov = &data,
 		.msg_iovlen = 1,
@@ -36,8 +66,12 @@ static bool receive_fd(int socket, struct held_fds *held)
 	};
 	ssize_t size = recvmsg(socket, &message, 0);
 
-	if (size > 0 && control.header.cmsg_type == SCM_RIGHTS)
-		memcpy(array__push(&held->fds), CMSG_DATA(&control.header), sizeof(int));
+	if (size > 0 && control.header.cmsg_type == SCM_RIGHTS) {
+		memcpy(&item.fd, CMSG_DATA(&control.header), sizeof(item.fd));
+		array__add(&held->fds, item);
+	} else if (size > 0 && !(message.msg_flags & MSG_CTRUNC)) {
+		release(held, item.owner);
+	}
 	return size > 0 || (size < 0 && (errno == EINTR || errno == ENOMEM));
 }
 
@@ -46,8 +80,11 @@ static void *close_some(void *arg)
 	struct held_fds *held = arg;
 	size_t i;
 
-	while ((i = __atomic_fetch_add(&held->next, 1, __ATOMIC_RELAXED)) < held->fds.nr)
-		close(held->fds.v[i]);
+	while ((i = __atomic_fetch_add(&held->next, 1, __ATOMIC_RELAXED)) < held->fds.nr) {
+		if (held->fds.v[i].has_closer)
+			pthread_join(held->fds.v[i].closer, NULL);
+		closep(&held->fds.v[i].fd);
+	}
 	return NULL;
 }
 
@@ -136,11 +173,10 @@ struct error *janitor__start(struct janitor *janitor, const struct probe_group *
 	return NULL;
 }
 
-struct error *janitor__hold(const struct janitor *janitor, int fd)
+struct error *janitor__hold(const struct janitor *janitor, int fd, u32 owner)
 {
 	union fd_message control = { .header = { CMSG_LEN(sizeof(fd)), SOL_SOCKET, SCM_RIGHTS } };
-	char byte = 0;
-	struct iovec data = { &byte, 1 };
+	struct iovec data = { &owner, sizeof(owner) };
 	struct msghdr message = {
 		.msg_iov = &data,
 		.msg_iovlen = 1,
@@ -149,9 +185,14 @@ struct error *janitor__hold(const struct janitor *janitor, int fd)
 	};
 
 	memcpy(CMSG_DATA(&control.header), &fd, sizeof(fd));
-	if (TEMP_FAILURE_RETRY(sendmsg(janitor->socket, &message, MSG_NOSIGNAL)) != 1)
+	if (TEMP_FAILURE_RETRY(sendmsg(janitor->socket, &message, MSG_NOSIGNAL)) < 0)
 		return error__errno("cannot reach the process that removes probes");
 	return NULL;
+}
+
+void janitor__release(const struct janitor *janitor, u32 owner)
+{
+	TEMP_FAILURE_RETRY(send(janitor->socket, &owner, sizeof(owner), MSG_NOSIGNAL));
 }
 
 void janitor__finish(struct janitor *janitor, bool wait)

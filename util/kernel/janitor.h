@@ -23,8 +23,10 @@ struct janitor {
  */
 struct error *janitor__start(struct janitor *janitor, const struct probe_group *group,
 			     volatile u32 *shared_switch);
-/* The janitor gets a copy of FD. */
-struct error *janitor__hold(const struct janitor *janitor, int fd);
+/* The janitor gets a copy of FD. OWNER is any number. */
+struct error *janitor__hold(const struct janitor *janitor, int fd, u32 owner);
+/* It closes those of OWNER now. A janitor that has died has done so already. */
+void janitor__release(const struct janitor *janitor, u32 owner);
 /* Tells it that the run has ended. */
 void janitor__finish(struct janitor *janitor, bool wait);
 

@@ -56,7 +56,8 @@ static void anchor__stop(struct anchor *anchor)
 }
 
 /* With PID -1, this arms a uprobe in every process. */
-static struct error *carry(const struct bpf_loader *loader, u32 event_id, int prog_fd, pid_t pid)
+static struct error *carry(const struct bpf_loader *loader, const struct hook *hook, u32 event_id,
+			   int prog_fd, pid_t pid)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
@@ -72,7 +73,7 @@ static struct error *carry(const struct bpf_loader *loader, u32 event_id, int pr
 		return privilege__explain(error__errno("cannot open its event"),
 					  PRIVILEGE_PERF_EVENTS);
 	if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, prog_fd) == 0)
-		return janitor__hold(&loader->janitor, fd);
+		return janitor__hold(&loader->janitor, fd, hook->counters);
 	if (errno == EACCES)
 		return error__new(EINVAL,
 				  "the program reads past the end of the tracepoint's record");
@@ -171,11 +172,11 @@ static struct error *attach_probe(const struct bpf_loader *loader, struct hook *
 		if (!bundle->event)
 			continue;
 		if (loader->nesting && is_uretprobe(hook))
-			TRY(carry(loader, bundle->event_id,
+			TRY(carry(loader, hook, bundle->event_id,
 				  uretprobe__nesting_prog_fd(loader->nesting), anchor));
 		if (bundle->pager_fd >= 0)
-			TRY(carry(loader, bundle->event_id, bundle->pager_fd, anchor));
-		TRY(carry(loader, bundle->event_id, bundle->prog_fd,
+			TRY(carry(loader, hook, bundle->event_id, bundle->pager_fd, anchor));
+		TRY(carry(loader, hook, bundle->event_id, bundle->prog_fd,
 			  hook->everywhere ? -1 : anchor));
 	}
 	return hook->nr_sites ? NULL : take_ptr(refusal);
@@ -204,7 +205,7 @@ static struct error *attach_hook(const struct bpf_loader *loader, struct hook *h
 	hook->nr_sites = 1;
 	if (hook->program->section.kind == SECTION_LINK)
 		return attach_link(hook);
-	return error__wrap(carry(loader, hook->tracepoint_id, hook->prog_fd, anchor), "%s",
+	return error__wrap(carry(loader, hook, hook->tracepoint_id, hook->prog_fd, anchor), "%s",
 			   hook->name);
 }
 

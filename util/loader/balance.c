@@ -78,10 +78,17 @@ static u64 count_missed(const struct bpf_loader *loader, const struct hook *hook
 	return skipped + stats.missed - hook->stats_before.missed;
 }
 
+void loader__close_books(const struct bpf_loader *loader, struct hook *hook)
+{
+	hook->missed = count_missed(loader, hook);
+	hook->is_detached = true;
+}
+
 void loader__report_links(const struct bpf_loader *loader)
 {
 	array__for_each(hook, &loader->hooks) {
-		u64 missed = (*hook)->link_fd >= 0 ? recursion_misses((*hook)->prog_fd) : 0;
+		bool is_link = (*hook)->program->section.kind == SECTION_LINK;
+		u64 missed = is_link ? recursion_misses((*hook)->prog_fd) : 0;
 
 		if (missed)
 			program__warn((*hook)->program,
@@ -153,7 +160,7 @@ static void balance(const struct bpf_loader *loader, const struct hook *hook, st
 	books->sites = hook->nr_sites;
 	/* The text of a key is read after the prologue has counted its own failures. */
 	books->failed_reads = max(counters.failed_reads, nr_unread);
-	books->missed = count_missed(loader, hook);
+	books->missed = hook->is_detached ? hook->missed : count_missed(loader, hook);
 	books->filtered = counters.hits - min(counters.hits, passed);
 	books->lost = passed - min(passed, books->kept);
 	books->hits = books->kept + books->filtered + books->lost;

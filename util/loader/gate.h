@@ -17,4 +17,7 @@ enum gate {
 	GATE_ON,
 };
 
+/* At a stop, for a hit that a program has just passed to become a sample. */
+#define GATE_SETTLE_US 1000
+
 #endif

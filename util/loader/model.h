@@ -39,6 +39,8 @@ struct hook {
 	bool everywhere; /* a uprobe that is armed in every process */
 	struct kprobe_stats stats_before;
 	u64 runs_before;
+	bool is_detached;
+	u64 missed; /* until then */
 	struct file_watch file_watch;
 
 	/* A return probe that knows its call has a second hook, without a name, on the entry. */

@@ -33,6 +33,18 @@ static void emit_find_counters(const struct wrapping *wrapping, struct insns *co
 		 (s64)(sizeof(struct state_block) + wrapping->counters * sizeof(struct counters)));
 }
 
+/* Follows emit_find_counters(). */
+static void emit_load_gate(struct insns *code)
+{
+	struct label shared = { 0 };
+
+	emit_load(code, 4, GATE, R1, STATE_GATE_OFFSET);
+	emit_load(code, 8, R1, FRAME_COUNTERS, COUNTER(own_gate));
+	emit_jump_if(code, BPF_JEQ, R1, 0, &shared);
+	emit_sum(code, GATE, R1, -1);
+	label__bind(&shared, code);
+}
+
 static void emit_scope_tests(const struct wrapping *wrapping, struct insns *code,
 			     struct label *foreign)
 {
@@ -64,7 +76,7 @@ static void emit_admission(const struct wrapping *wrapping, struct insns *code)
 
 	emit_find_counters(wrapping, code, &leave);
 	if (!wrapping->always) {
-		emit_load(code, 4, GATE, R1, STATE_GATE_OFFSET);
+		emit_load_gate(code);
 		if (wrapping->count_runs)
 			emit_increment(code, FRAME_COUNTERS, COUNTER(runs));
 		emit_jump_if(code, BPF_JEQ, GATE, GATE_OFF, &leave);
@@ -154,7 +166,7 @@ void wrapping__emit_entry(const struct wrapping *wrapping, struct insns *code)
 
 	emit_alu(code, BPF_MOV, FRAME_CTX, R1);
 	emit_find_counters(wrapping, code, &leave);
-	emit_load(code, 4, GATE, R1, STATE_GATE_OFFSET);
+	emit_load_gate(code);
 	emit_scope_tests(wrapping, code, wrapping->scope_all ? &uncounted : &leave);
 	emit_jump_if(code, BPF_JNE, GATE, GATE_ON, &uncounted);
 	emit_increment(code, FRAME_COUNTERS, COUNTER(hits));

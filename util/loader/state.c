@@ -64,6 +64,13 @@ struct counters state__sum(const struct state *state, u32 index)
 	return sum;
 }
 
+void state__set_own_gate(struct state *state, u32 index, enum gate gate)
+{
+	for (u32 cpu = 0; cpu < state->nr_cpus; cpu++)
+		__atomic_store_n(&state__block(state, cpu)->counters[index].own_gate, gate + 1,
+				 __ATOMIC_SEQ_CST);
+}
+
 void emit_rare_count(struct insns *code, const struct state *state, u32 index, size_t offset)
 {
 	const char *counters = (const char *)&state__block(state, 0)->counters[index];

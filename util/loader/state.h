@@ -8,15 +8,17 @@
  */
 
 #include "base/error.h"
+#include "loader/gate.h"
 #include "loader/insn.h"
 
 #define STATE_GATE_OFFSET 0
 #define STATE_BLOCKS_OFFSET 64
 
 struct counters {
-	u64 runs;   /* of the prologue, for any task, whatever the gate; kprobes only */
-	u64 hits;   /* of the target */
-	u64 passed; /* by the program */
+	u64 own_gate; /* 0, or one more than the gate that this hook has in place of the run's */
+	u64 runs;     /* of the prologue, for any task, whatever the gate; kprobes only */
+	u64 hits;     /* of the target */
+	u64 passed;   /* by the program */
 	u64 failed_reads;
 	u64 unmatched;      /* returns whose entry was not seen */
 	u64 unread_strings; /* by a filter */
@@ -39,6 +41,7 @@ struct state {
 struct error *state__create(struct state *state, u32 nr_counters);
 void state__release(struct state *state);
 struct counters state__sum(const struct state *state, u32 index);
+void state__set_own_gate(struct state *state, u32 index, enum gate gate);
 
 static inline volatile u32 *state__gate(const struct state *state)
 {

@@ -22,6 +22,13 @@ static const struct unit time_units[] = {
 	{ "s", 1000 }, { "m", 60000 }, { "h", 3600000 }, { "d", 86400000 }, { NULL, 0 },
 };
 
+static const struct unit count_units[] = {
+	{ "", 1 },
+	{ "k", 1000 },
+	{ "M", 1000000 },
+	{ NULL, 0 },
+};
+
 /* A number above zero, and then one of UNITS. */
 static bool parse_scaled(const char *text, const struct unit *units, u64 *value)
 {
@@ -118,6 +125,19 @@ struct error *run_opts__parse_ring_size(void *value, const char *text)
 		return error__new(EINVAL, "a buffer has at most %lluG", MAX_RING_SIZE >> 30);
 	for (opts->ring_size = getpagesize(); opts->ring_size < size;)
 		opts->ring_size *= 2;
+	return NULL;
+}
+
+struct error *run_opts__parse_max_rate(void *value, const char *text)
+{
+	struct run_opts *opts = value;
+	__autofree char *copy = xstrdup(text);
+
+	if (!parse_scaled(text__trim(copy), count_units, &opts->max_rate))
+		return error__new(
+			EINVAL,
+			"'%s' is not a whole number of hits a second above 0, such as 5000, 50k or 1M",
+			text);
 	return NULL;
 }
 

@@ -19,6 +19,7 @@ struct run_opts {
 	u64 freq_hz, period; /* as given, to refuse the two together */
 	bool call_graph;
 	u64 ring_size;
+	u64 max_rate; /* hits a second; 0 for no limit */
 
 	/* The moments, in ms from the start, at which events are switched on, off, on... */
 	ARRAY(u64) toggles_ms;
@@ -44,6 +45,7 @@ struct error *run_opts__exclude_self(void *opts, const char *unused);
 struct error *run_opts__parse_freq(void *opts, const char *text);
 struct error *run_opts__parse_period(void *opts, const char *text);
 struct error *run_opts__parse_ring_size(void *opts, const char *text);
+struct error *run_opts__parse_max_rate(void *opts, const char *text);
 struct error *run_opts__parse_delay(void *opts, const char *text);
 struct error *run_opts__parse_maps(void *opts, const char *text);
 struct error *run_opts__parse_max_size(void *opts, const char *text);
@@ -87,6 +89,8 @@ static inline bool run_opts__switches_output(const struct run_opts *opts)
 		     run_opts__parse_ring_size), \
 	OPT_CALLBACK('D', "delay", o, "MS", "start this late; -1 waits for --control", \
 		     run_opts__parse_delay), \
+	OPT_CALLBACK(0, "max-rate", o, "N", "detach an event with more than N hits in a second", \
+		     run_opts__parse_max_rate), \
 	OPT_STRING(0, "control", &(o)->control, "CHANNEL", \
 		   "take commands from fifo:CTL[,ACK] or fd:CTL[,ACK]"), \
 	OPT_STRING(0, "clang-path", &(o)->loader.clang_path, "PATH", "the compiler for .c files"), \

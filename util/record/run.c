@@ -18,12 +18,11 @@
 #include "record/collector.h"
 #include "record/control.h"
 #include "record/events.h"
+#include "record/guard.h"
 #include "record/summary.h"
 
 #define EXIT_SIGNAL_BASE 128
 #define TARGET_CHECK_MS 50
-/* For a hit that a program has just passed to become a sample. */
-#define SETTLE_US 1000
 
 struct run {
 	struct run_opts *opts;
@@ -34,6 +33,7 @@ struct run {
 	struct chains *chains; /* or NULL */
 	struct collector collector;
 	struct control control;
+	struct guard guard;
 	struct warm_up warm_up;
 	int signal_fd, summary_fd;
 	bool summary_is_new;
@@ -161,7 +161,7 @@ static void set_enabled(struct run *run, bool enabled)
 	if (!at_exec)
 		bpf_loader__set_gate(run->loader, GATE_MUTE);
 	if (!enabled && !(run->target->kind == TARGET_COMMAND && run->target->workload.exited))
-		usleep(SETTLE_US);
+		usleep(GATE_SETTLE_US);
 	evlist__set_enabled(&run->evlist, enabled, at_exec);
 	bpf_loader__set_gate(run->loader, !enabled ? GATE_OFF :
 					  at_exec  ? GATE_ON_AT_EXEC :
@@ -198,6 +198,7 @@ static struct error *start(struct run *run)
 	take_signals(run);
 	if (run->signal)
 		return NULL;
+	TRY(guard__start(&run->guard, run->opts->max_rate, run->loader, &run->evlist.evsels));
 	if (run->opts->start_disabled)
 		announce_enabled(run, false);
 	else
@@ -282,6 +283,7 @@ static struct error *collect(struct run *run)
 			return NULL;
 
 		TRY(collector__drain(&run->collector, false));
+		guard__report(&run->guard);
 		if (opts->max_size && run->sink->total_size >= opts->max_size) {
 			pr_warning("the output has reached --max-size, so the run ends here");
 			run->completed = true;
@@ -336,8 +338,9 @@ static struct error *finish(struct run *run, struct error *err)
 {
 	struct synthesizer synth =
 		collector__synthesizer(&run->collector, run->collector.shown.v[0]);
-	__cleanup(summary__release) struct summary summary = { 0 };
+	__cleanup(summary__release) struct summary summary = { .guard = &run->guard };
 
+	guard__stop(&run->guard);
 	set_enabled(run, false);
 	if (run->opts->tail_synthesize)
 		synthesize__target(&synth, run->target);
@@ -410,6 +413,7 @@ int run__main(struct run_opts *opts, struct sink *sink)
 
 	if (err)
 		error__report(err);
+	guard__release(&run.guard);
 	warm_up__end(&run.warm_up);
 	evlist__close(&run.evlist);
 	chains__delete(run.chains);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <json.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 
@@ -51,6 +52,7 @@ void summary__balance(struct summary *summary, struct collector *collector)
 		synthesize__lost(&synth, lost_in_rings - collector->lost_reported);
 	array__for_each(line, &summary->lines) {
 		balance_line(line, collector);
+		line->detached = guard__find_detached(summary->guard, line->evsel);
 		synth.evsel = line->evsel;
 		if (line->books.lost && !line->evsel->attr.write_backward)
 			synthesize__lost_samples(&synth, line->books.lost);
@@ -82,6 +84,9 @@ static void print_line(const struct summary_line *line)
 		add_count(&text, books->failed_reads, "failed read", "s");
 	if (books->missed)
 		add_count(&text, books->missed, "more missed by the kernel", "");
+	if (line->detached)
+		strbuf__addf(&text, ", until it was detached after %.2f s",
+			     (double)line->detached->detached_ns / NSEC_PER_SEC);
 	pr_info("%s: %s%s", line->evsel->name, text.data,
 		overwrite && !line->has_program ? " (overwritten samples are not counted)" : "");
 }
@@ -129,6 +134,11 @@ void summary__print(const struct summary *summary)
 			summary->lost_tracking);
 }
 
+static void add_number(struct json_object *object, const char *key, u64 value)
+{
+	json_object_object_add(object, key, json_object_new_uint64(value));
+}
+
 static struct json_object *line_to_json(const struct summary_line *line)
 {
 	const struct {
@@ -144,14 +154,27 @@ static struct json_object *line_to_json(const struct summary_line *line)
 
 	json_object_object_add(object, "name", json_object_new_string(line->evsel->name));
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		json_object_object_add(object, fields[i].key,
-				       json_object_new_uint64(fields[i].value));
+		add_number(object, fields[i].key, fields[i].value);
 	if (line->books.has_calls)
-		json_object_object_add(object, "unmatched",
-				       json_object_new_uint64(line->books.unmatched));
+		add_number(object, "unmatched", line->books.unmatched);
 	if (line->evsel->attr.write_backward)
 		json_object_object_add(object, "overwrite", json_object_new_boolean(true));
+	if (line->detached) {
+		add_number(object, "detached_after_ms",
+			   line->detached->detached_ns / NSEC_PER_MSEC);
+		add_number(object, "detached_at_rate", line->detached->excess_rate);
+	}
 	return object;
+}
+
+/* Programs on links have no event, so only this list has them. */
+static struct json_object *detached_to_json(const struct guard *guard)
+{
+	struct json_object *names = json_object_new_array();
+
+	for (size_t i = 0; i < guard->nr_detached; i++)
+		json_object_array_add(names, json_object_new_string(guard->detached[i]->name));
+	return names;
 }
 
 struct error *summary__write_json(const struct summary *summary, int fd, const char *name)
@@ -164,6 +187,8 @@ struct error *summary__write_json(const struct summary *summary, int fd, const c
 		if (!line->evsel->is_filler)
 			json_object_array_add(events, line_to_json(line));
 	}
+	if (summary->guard->max_rate)
+		json_object_object_add(root, "detached", detached_to_json(summary->guard));
 	if (summary->maps.len) {
 		struct json_object *maps = json_object_new_object();
 

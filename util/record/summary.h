@@ -5,6 +5,7 @@
 /* The books of a run: for each event, what became of its hits. */
 
 #include "record/collector.h"
+#include "record/guard.h"
 
 struct summary_line {
 	const struct evsel *evsel;
@@ -14,9 +15,11 @@ struct summary_line {
 	u64 unwritten; /* of the lost, those that reached us but not the output */
 	u64 too_big;   /* and of those, the ones that no record can hold */
 	u64 throttles;
+	const struct watch *detached; /* or NULL */
 };
 
 struct summary {
+	const struct guard *guard;
 	ARRAY(struct summary_line) lines;
 	u64 lost_tracking;  /* records of mappings and tasks */
 	struct strbuf maps; /* a JSON object; or empty */

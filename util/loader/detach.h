@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_LOADER_DETACH_H
+#define PERF_BPF_LOADER_DETACH_H
+
+/*
+ * Takes single programs off while the run goes on. One thread other than the run's may make these
+ * calls, between bpf_loader__attach() and bpf_loader__balance().
+ */
+
+#include "bpf-loader.h"
+
+struct hook;
+
+struct hook_list {
+	struct hook **v;
+	size_t nr, cap;
+};
+
+/* Appends those on probes, tracepoints and links. A return stands for its entry as well. */
+void bpf_loader__list_hooks(const struct bpf_loader *loader, struct hook_list *hooks);
+/* The event that perf.data lists for it; NULL for a link. */
+struct evsel *hook__event(const struct hook *hook);
+/* The event's name, or else the section's. */
+const char *hook__label(const struct hook *hook);
+/* The target's hits so far, or its entries if those are more. */
+u64 hook__hits(const struct hook *hook, const struct bpf_loader *loader);
+
+/* Ends the books of HOOKS and removes their probes. EVSELS are all the events of the run. */
+void bpf_loader__detach(struct bpf_loader *loader, const struct hook_list *hooks,
+			const struct evsel_list *evsels);
+
+#endif
