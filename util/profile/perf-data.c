@@ -3,11 +3,15 @@
  * A report has no processes and no addresses, only task names and offsets in files. So this makes
  * up a process, with each file at an address of its own and a thread for each name. Stacks with
  * JIT code go in a process with the real PID, since perf finds their names by it.
+ *
+ * samply counts records and ignores their periods. So a stack is repeated for each of its samples,
+ * at made-up times. Where that cannot be, the records have no times, and samply refuses them.
  */
 #include "profile/perf-data.h"
 
 #include <sys/mman.h>
 
+#include "base/log.h"
 #include "data/synthesize.h"
 #include "data/writer.h"
 #include "report/id-map.h"
@@ -17,6 +21,8 @@
 #define FIRST_MADE_UP_ADDRESS (1ULL << 56)
 #define MODULE_SIZE (1ULL << 32)
 #define PERF_BUILD_ID_SIZE 20
+#define MAX_REPEATED_MB 64
+#define DEFAULT_SAMPLE_NS 1000000
 
 struct converter {
 	const struct report *report;
@@ -25,6 +31,8 @@ struct converter {
 	struct id_map threads, mappings;
 	ARRAY(u64) chain;
 	struct strbuf record;
+	bool repeats;
+	u64 time_ns;
 };
 
 /* What stands in place of the device and inode. */
@@ -98,9 +106,10 @@ static void set_task(struct converter *c, const struct tree_node *node, struct s
 	sample->tid = thread_of(c, sample->pid, node->label);
 }
 
-static void add_sample(struct converter *c, const struct tree_node *node)
+static void add_stack(struct converter *c, const struct tree_node *node)
 {
-	struct sample sample = { .misc = PERF_RECORD_MISC_USER, .period = node->self };
+	u64 nr_records = c->repeats ? node->self : 1;
+	struct sample sample = { .misc = PERF_RECORD_MISC_USER, .period = node->self / nr_records };
 	const struct report *report = c->report;
 	u64 context = 0;
 
@@ -127,9 +136,34 @@ static void add_sample(struct converter *c, const struct tree_node *node)
 	}
 	sample.nr_chain = c->chain.nr;
 	sample.chain = c->chain.v;
-	strbuf__truncate(&c->record, 0);
-	if (sample__build(&sample, &c->synth.evsel->attr, &c->record))
-		data_writer__add(c->writer, (const void *)c->record.data, c->synth.evsel);
+	while (nr_records--) {
+		sample.time_ns = c->time_ns += report->sample_ns ?: DEFAULT_SAMPLE_NS;
+		strbuf__truncate(&c->record, 0);
+		if (sample__build(&sample, &c->synth.evsel->attr, &c->record))
+			data_writer__add(c->writer, (const void *)c->record.data, c->synth.evsel);
+	}
+}
+
+static bool can_repeat(const struct report *report, const char *path)
+{
+	const struct tree_node *nodes = report->tree.nodes.v;
+	/* The header, the fields before the chain, and its marks. */
+	const u64 fixed_words = 8;
+	u64 words = 0;
+
+	if (report->unit != UNIT_SAMPLES)
+		return false;
+	for (size_t i = 1; i < report->tree.nodes.nr; i++) {
+		words += nodes[i].self * fixed_words;
+		for (size_t at = i; nodes[i].self && at != TREE_ROOT; at = nodes[at].parent)
+			words += nodes[i].self;
+	}
+	if (words * sizeof(u64) <= MAX_REPEATED_MB << 20)
+		return true;
+	pr_notice(
+		"to stay small, '%s' has one record for each stack: perf reads that, samply does not",
+		path);
+	return false;
 }
 
 struct error *perf_data__write(const struct report *report, const char *path)
@@ -139,10 +173,12 @@ struct error *perf_data__write(const struct report *report, const char *path)
 	const struct data_opts opts = { .path = path, .no_build_ids = true };
 	__cleanup(data_writer__deletep) struct data_writer *writer = NULL;
 	const struct evsel_list evsels = { &evsel, 1, 1 };
-	struct converter c = { .report = report };
+	struct converter c = { .report = report, .repeats = can_repeat(report, path) };
 
 	evsel->attr.sample_type |=
 		PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN;
+	if (c.repeats)
+		evsel->attr.sample_type |= PERF_SAMPLE_TIME;
 	evsel->attr.sample_period = 1;
 	TRY(data_writer__open(&opts, &evsels, &writer));
 	c.writer = writer;
@@ -150,7 +186,7 @@ struct error *perf_data__write(const struct report *report, const char *path)
 	synthesize__kernel(&c.synth);
 	for (size_t i = 1; i < report->tree.nodes.nr; i++) {
 		if (report->tree.nodes.v[i].self)
-			add_sample(&c, &report->tree.nodes.v[i]);
+			add_stack(&c, &report->tree.nodes.v[i]);
 	}
 	id_map__release(&c.threads);
 	id_map__release(&c.mappings);
