@@ -77,6 +77,8 @@ install: all
 	$(Q)install -D -m 755 $(O)/perf-bpf "$(DESTDIR)$(prefix)/bin/perf-bpf"
 	$(Q)install -d "$(DESTDIR)$(prefix)/libexec/perf-bpf"
 	$(Q)ln -sfn ../../bin/perf-bpf "$(DESTDIR)$(prefix)/libexec/perf-bpf/perf"
+	$(Q)install -D -m 644 completion/perf-bpf.bash \
+		"$(DESTDIR)$(prefix)/share/bash-completion/completions/perf-bpf"
 
 # dd writes 4,096 bytes three times and then 1,000; the example keeps the large writes.
 demo: all
@@ -90,6 +92,8 @@ clean:
 include Documentation/Makefile.inc
 include include/Makefile.inc
 include util/selftest/Makefile.inc
+include static/Makefile.inc
+include debian/Makefile.inc
 include tests/Makefile.inc
 
 -include $(UTIL_OBJS:.o=.d) $(MAIN_OBJS:.o=.d) $(wildcard $(O)/gen/*.d)

@@ -14,13 +14,13 @@ all: $(OWN_HEADERS:%=$(O)/%) $(O)/include/system/uapi
 $(O)/include/%.h: include/%.h
 	$(Q)install -D -m 644 $< $@
 
-# The link makes <uapi/linux/bpf.h> another name for <linux/bpf.h>.
-$(O)/include/system/uapi: $(LIBBPF_HEADERS) $(wildcard $(UAPI_DIR)/linux/version.h)
+# A link makes <uapi/linux/bpf.h> another name for <linux/bpf.h>.
+$(O)/include/system/uapi: $(LIBBPF_HEADERS) $(wildcard $(UAPI_DIR)/linux/version.h) include/Makefile.inc
 	$(call say,COPY,$(@D))
 	$(Q)rm -rf $(@D) && mkdir -p $(@D)/bpf
 	$(Q)cp $(LIBBPF_HEADERS) $(@D)/bpf
 	$(Q)cp -RL $(UAPI_DIR)/linux $(UAPI_DIR)/asm-generic $(UAPI_ASM_DIR) $(@D)
-	$(Q)ln -s . $@
+	$(Q)mkdir $@ && ln -s ../linux ../asm ../asm-generic $@
 
 .PHONY: install-headers
 install: install-headers

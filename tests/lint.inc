@@ -7,11 +7,11 @@
 
 ifneq ($(filter lint%,$(MAKECMDGOALS)),)
 LINT_DIR   := $(O)/lint
-LINT_FILES := $(shell find $(or $(F),$(wildcard *.[ch] .ci bench examples include tests util)) -type f)
+LINT_FILES := $(shell find $(or $(F),$(wildcard *.[ch] .ci bench completion examples include static tests util)) -type f)
 LINT_C     := $(filter %.c %.h,$(LINT_FILES))
-LINT_SH    := $(sort $(filter %.sh,$(LINT_FILES)) \
+LINT_SH    := $(sort $(filter %.sh %.bash,$(LINT_FILES)) \
 	$(shell grep -lE '^#!.*/(env )?(ba)?sh$$' /dev/null $(filter-out %.c %.h %README,$(LINT_FILES))))
-BUILT_SRCS := $(UTIL_SRCS) $(MAIN_SRCS) $(wildcard tests/unit/*.c tests/tools/*.c)
+BUILT_SRCS := $(UTIL_SRCS) $(MAIN_SRCS) $(wildcard static/*.c tests/unit/*.c tests/tools/*.c)
 
 lint: lint-files $(if $(F),,lint-gcc lint-clang)
 
