@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "arch/emulated.h"
 #include "base/log.h"
 #include "kernel/modules.h"
 #include "probe/args.h"
@@ -148,6 +149,8 @@ static struct error *add_site(const struct binary *binary, const struct place *p
 {
 	struct probe_site *site = array__push(&event->sites);
 	u64 semaphore = place->marker ? place->marker->semaphore_addr : 0;
+	const u8 *code;
+	size_t size = 0;
 
 	site->label = xstrdup(place->label);
 	site->function = xstrdup(place->function);
@@ -162,6 +165,8 @@ static struct error *add_site(const struct binary *binary, const struct place *p
 	}
 	if (!elf_file__addr_to_off(binary->dso->file, place->addr, &site->file_off))
 		return error__new(ENOEXEC, "%s is not in the file", place->label);
+	code = binary__code(binary, place->addr, &size);
+	site->is_stepped = !arch__is_emulated(code, size);
 	if (semaphore && !elf_file__addr_to_off(binary->dso->file, semaphore, &site->semaphore_off))
 		return error__new(
 			ENOTSUP,
@@ -176,6 +181,7 @@ static struct error *add_sites(const struct binary *binary, const struct places 
 	event->is_user = binary->kind == BINARY_USER;
 	event->path = event->is_user ? xstrdup(binary->dso->file->path) : NULL;
 	event->fd = event->is_user ? binary->dso->file->fd : -1;
+	event->binary = binary;
 	array__for_each(place, &places->list)
 		TRY(add_site(binary, place, event));
 	return NULL;
@@ -190,6 +196,16 @@ static struct error *add_entry_event(const struct binary *binary, const struct p
 	event->entry->name = xasprintf("%.*s" ENTRY_SUFFIX, len, event->name);
 	event->entry->group = event->group ? xstrdup(event->group) : NULL;
 	return add_sites(binary, places, event->entry);
+}
+
+/* Go's runtime has ways into its functions that the code does not show. */
+static void allow_moves(const struct binary *binary, const struct point_spec *point,
+			struct probe_event *event)
+{
+	if (binary->is_go || !point_spec__is_function(point) || point->is_return)
+		return;
+	array__for_each(site, &event->sites)
+		site->may_move = site->is_stepped && site->at_entry && !site->is_inlined;
 }
 
 /* $argN at an inlined or optimised copy is found through DWARF. */
@@ -235,6 +251,7 @@ static struct error *resolve_request(struct probe_resolver *resolver, struct pro
 
 	event->is_retprobe = places.is_retprobe;
 	TRY(add_sites(binary, &places, event));
+	allow_moves(binary, &spec.point, event);
 	if (query.needs_entry)
 		TRY(add_entry_event(binary, entries, event));
 	TRY(probe_args__resolve(binary, &spec, &places, entries, event));

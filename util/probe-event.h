@@ -40,6 +40,9 @@ struct probe_site {
 	/* User sites. */
 	u64 file_off;
 	u64 semaphore_off; /* the file offset of a USDT semaphore, or 0 */
+	bool is_stepped;   /* the kernel single-steps its instruction, which makes a hit dear */
+	bool may_move;     /* it stands for a call of the function, not for that instruction */
+	u32 moved_by;      /* how far `addr` and `file_off` are past what `label` says */
 
 	/* Kernel sites. */
 	char *kernel_point; /* for kprobe_events: "_text+123", "vfs_write+4", "mod:fn+8" */
@@ -58,6 +61,7 @@ struct probe_event {
 	/* User probes: the file. The resolver owns the descriptor. */
 	char *path;
 	int fd;
+	const struct binary *binary; /* private */
 
 	ARRAY(struct probe_arg) args;
 	ARRAY(struct probe_site) sites; /* at least one, and no two at one address */
@@ -78,6 +82,21 @@ DEFINE_CLEANUP(probe_event__delete, struct probe_event)
  */
 bool probe_event__format_arg(const struct probe_event *event, const struct probe_site *site,
 			     size_t arg, struct strbuf *out);
+
+struct probe_move {
+	struct probe_event *event;
+	/*
+	 * One bit for each register, by its DWARF number, that must hold what it does at the entry.
+	 * The instruction pointer's keeps the sites where they are; the next is for the flags.
+	 */
+	u32 kept_regs;
+};
+
+/*
+ * Moves sites from the entries of user functions to instructions that the kernel emulates, where
+ * the hits and the fetched values stay the same. MOVES must have all the events of a run.
+ */
+struct error *probe_events__move(const struct probe_move *moves, size_t nr);
 
 struct probe_request {
 	const char *definition; /* "[[GROUP:]EVENT=]POINT [ARG...]" */

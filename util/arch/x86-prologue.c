@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <Zydis/Zydis.h>
-
 #include "arch/abi.h"
 #include "arch/prologue.h"
 #include "arch/writes.h"
+#include "arch/x86-zydis.h"
 
 #define MAX_INSNS 256
 #define MAX_OPERAND 64
@@ -24,17 +23,6 @@ struct machine {
 	bool is_written[PROLOGUE_NR_REGS];
 	size_t next_insn;
 };
-
-/* The DWARF number of the general register that REG is part of, or -1. */
-static int general_reg(ZydisRegister reg)
-{
-	static const int by_encoding[] = { 0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };
-
-	reg = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
-	if (reg < ZYDIS_REGISTER_RAX || reg > ZYDIS_REGISTER_R15)
-		return -1;
-	return by_encoding[reg - ZYDIS_REGISTER_RAX];
-}
 
 static int vector_reg(ZydisRegister reg)
 {

@@ -19,10 +19,13 @@ static void describe_site(const struct probe_event *probe, const struct probe_si
 			  struct strbuf *out)
 {
 	if (probe->is_user)
-		add_line(out, "  %s:0x%llx  %s", probe->path, (unsigned long long)site->file_off,
-			 site->label);
+		add_line(out, "  %s:0x%llx  %s", probe->path,
+			 (unsigned long long)(site->file_off - site->moved_by), site->label);
 	else
 		add_line(out, "  %s  %s", site->kernel_point, site->label);
+	if (site->moved_by)
+		add_line(out, "    moved %u bytes on, to 0x%llx, which the kernel emulates",
+			 site->moved_by, (unsigned long long)site->file_off);
 	for (size_t i = 0; i < probe->args.nr; i++) {
 		const struct probe_arg *arg = &probe->args.v[i];
 		const struct fetch *fetch = &site->fetches[i];

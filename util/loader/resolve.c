@@ -2,6 +2,7 @@
 #include "loader/resolve.h"
 
 #include "base/log.h"
+#include "loader/move.h"
 #include "loader/object.h"
 #include "loader/one-liner.h"
 
@@ -197,5 +198,5 @@ struct error *loader__resolve_hooks(struct bpf_loader *loader)
 	TRY(err);
 	array__for_each(program, &loader->programs)
 		TRY(program__wrap(*program, finish_program(loader, *program)));
-	return NULL;
+	return loader__move_probes(loader);
 }

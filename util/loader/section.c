@@ -7,7 +7,7 @@
 #include "base/alloc.h"
 #include "base/near.h"
 
-#define VALID_KEYS "exec (or target), module, inlines, force, scope and lbr"
+#define VALID_KEYS "exec (or target), module, inlines, move, force, scope and lbr"
 #define LETTERS "abcdefghijklmnopqrstuvwxyz"
 #define DIGITS "0123456789"
 #define TRACEPOINT_CHARS LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "_-*?[]!"
@@ -94,7 +94,7 @@ static struct error *parse_option(struct section *section, char *piece)
 	char *value = piece;
 	const char *key = text__trim(strsep(&value, "="));
 	bool is_exec = strcasecmp(key, "exec") == 0 || strcasecmp(key, "target") == 0;
-	bool inlines;
+	bool inlines, move;
 
 	if (!value) {
 		__autofree char *warning = xasprintf("'%s' is not KEY=VALUE, and is ignored", key);
@@ -111,6 +111,9 @@ static struct error *parse_option(struct section *section, char *piece)
 	} else if (strcasecmp(key, "inlines") == 0) {
 		TRY(parse_bool(key, value, &inlines));
 		section->no_inlines = !inlines;
+	} else if (strcasecmp(key, "move") == 0) {
+		TRY(parse_bool(key, value, &move));
+		section->no_move = !move;
 	} else if (strcasecmp(key, "force") == 0) {
 		return parse_bool(key, value, &section->force);
 	} else if (strcasecmp(key, "lbr") == 0) {

@@ -24,7 +24,7 @@ struct section {
 	enum bpf_attach_type attach_type;
 	char *target;
 	char *exec, *module; /* at most one is set */
-	bool no_inlines, force, scope_all, lbr;
+	bool no_inlines, no_move, force, scope_all, lbr;
 	bool is_libbpf; /* one of libbpf's names, where a function is exactly one symbol */
 	bool is_usdt;   /* "usdt/": the program finds its arguments through libbpf's table */
 	bool sleepable;

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_ARCH_JUMPS_H
+#define PERF_BPF_ARCH_JUMPS_H
+
+/* Looks through raw code for ways into a place, without knowing where its instructions start. */
+
+#include "base/compiler.h"
+
+/* SIZE readable bytes, which are at ADDR. */
+struct code_span {
+	const u8 *bytes;
+	size_t size;
+	u64 addr;
+};
+
+/* One bit for each of SIZE addresses from FIRST on. */
+struct addr_marks {
+	u8 *bits;
+	u64 first, size;
+};
+
+static inline void addr_marks__set(const struct addr_marks *marks, u64 addr)
+{
+	u64 at = addr - marks->first;
+
+	if (at < marks->size)
+		marks->bits[at / 8] |= 1U << at % 8;
+}
+
+static inline bool addr_marks__has(const struct addr_marks *marks, u64 addr)
+{
+	u64 at = addr - marks->first;
+
+	return at < marks->size && marks->bits[at / 8] >> at % 8 & 1;
+}
+
+/*
+ * Marks at least every address that CODE calls, reaches by a long jump, or puts in a register.
+ * Plain constants count only if the code IS_FIXED at its address.
+ */
+void arch__mark_far_targets(struct code_span code, bool is_fixed, const struct addr_marks *marks);
+/* False only if no short jump in CODE goes to an address from FIRST to LAST, which are in it. */
+bool arch__may_hop_into(struct code_span code, u64 first, u64 last);
+
+/* What a walk along the code needs of an instruction; quicker than arch__decode_insn(). */
+struct jump {
+	u32 size;
+	u64 target;       /* of a direct jump or branch; else 0 */
+	bool is_computed; /* a jump through a register or a table, but not through one fixed slot */
+	bool ends_flow;   /* the next instruction does not follow */
+};
+
+/* False if there is no instruction at offset AT. */
+bool arch__decode_jump(struct code_span code, size_t at, struct jump *jump);
+
+#endif

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_LOADER_MOVE_H
+#define PERF_BPF_LOADER_MOVE_H
+
+#include "loader/model.h"
+
+/* Lets entry probes move to cheaper instructions, where programs and samples cannot tell. */
+struct error *loader__move_probes(struct bpf_loader *loader);
+
+#endif
