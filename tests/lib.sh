@@ -76,6 +76,11 @@ expect_error() {
 	expect_grep -F "$text" stderr && expect_no_grep '^usage:' stderr
 }
 
+# help_options COMMAND: the left column of its help, such as "-o, --output FILE", sorted.
+help_options() {
+	perf-bpf "$1" -h | grep -oP '^ +\K(-\w, )?-[-\w]+(\[=[A-Z]+\]| [A-Z]\S*)?' | sort
+}
+
 # wait_until [-t SECONDS] COMMAND...: polls until COMMAND succeeds.
 wait_until() {
 	local seconds=${GUEST_KERNEL:+60} deadline_us

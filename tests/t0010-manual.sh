@@ -1,34 +1,33 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-test_description='each command and its manual page agree'
+test_description='the program and its manual agree'
 . "$(dirname "$0")/lib.sh"
 
-# The option names in lines such as "-o, --output FILE", sorted.
-option_names() {
-	grep -oE '(^|[ ,*`])--?[A-Za-z0-9][A-Za-z0-9-]*' | tr -d ' ,*`' | grep -vxE -- '-h|--help' | sort -u
+manual=$SOURCE_DIR/Documentation
+
+# entries HEADING-REGEX PAGE: the terms of the lists under those headings, sorted.
+entries() {
+	awk -v heading="$1" '/^== / { on = $0 ~ heading } on && sub(/::$/, "")' "$manual/$2.adoc" |
+		tr -d '*`' | sort
 }
 
-# help_options COMMAND: from the left column of its help.
-help_options() {
-	perf-bpf "$1" -h | sed -nE 's/^ +((-[A-Za-z0-9], )?--?[A-Za-z0-9][A-Za-z0-9-]*).*/\1/p' |
-		option_names
+# The manual's command lines that need no more than examples/server.c, each on one line.
+example_commands() {
+	sed -s -e :join -e '/\\$/ { N; s/\\\n//; b join }' "$manual"/{perf-bpf*,programs}.adoc |
+		sed -nE 's/^ ?([$#] )?(perf-bpf .*(\.\/server|-x libc).*)/\2/p'
 }
 
-# page_options COMMAND: from the entries under its page's headings that have OPTIONS in them.
-page_options() {
-	awk '/^== / { on = /OPTIONS/ } on && /^[*`]?-.*::/ { sub(/::.*/, ""); print }' \
-		"$SOURCE_DIR/Documentation/perf-bpf-$1.adoc" | option_names
-}
-
-test_expect_success 'the help lists commands' '
-	perf-bpf -h | sed -nE "s/^  ([a-z]+) .*/\1/p" | grep -vx -e version -e help >commands
+test_expect_success 'the help, perf-bpf(1) and the pages have the same commands' '
+	perf-bpf -h | sed -nE "s/^  ([a-z]+) .*/\1/p" | sort >all &&
+	entries COMMANDS perf-bpf | test_cmp all - &&
+	grep -vx version all >commands &&
+	ls "$manual" | sed -n "s/^perf-bpf-\(.*\)\.adoc$/\1/p" | test_cmp commands -
 '
 
 for command in $(<commands); do
-	test_expect_success "$command: the page has the options of -h, and no others" '
+	test_expect_success "$command: the page has the options and values of -h, and no others" '
 		help_options "$command" >help &&
-		page_options "$command" >page &&
-		test -s help &&
+		entries OPTIONS "perf-bpf-$command" | grep ^- >page &&
 		test_cmp help page
 	'
 
@@ -38,8 +37,29 @@ for command in $(<commands); do
 	'
 done
 
+test_expect_success 'each of our pages that a page names is installed' '
+	grep -ohP "perf-bpf[a-z-]*\*?\(\d\)" "$manual"/*.adoc | tr -d "*)" | sort -u >named &&
+	expect_grep -x "perf-bpf-programs(7" named &&
+	while IFS="(" read -r name section; do
+		test -s "$STAGE_DIR/share/man/man$section/$name.$section" || fail "no $name($section)" || return 1
+	done <named
+'
+
+test_expect_success 'the examples run, and draw no warning' '
+	cc -g -o server "$STAGE_DIR/share/doc/perf-bpf/examples/server.c" &&
+	program() { sed -n "/^#include <perf-bpf.h>/,/^----/p" "$manual/$1.adoc" | sed /^----/d; } &&
+	program perf-bpf >big.bpf.c &&
+	program perf-bpf-trace >sizes.c &&
+	example_commands >examples &&
+	test "$(wc -l <examples)" -ge 10 &&
+	while read -r example; do
+		bash -c "$example" >out 2>stderr </dev/null && expect_no_grep ^warning: stderr ||
+			fail "$example: $(cat stderr)" || return 1
+	done <examples
+'
+
 test_expect_success 'asciidoctor has nothing to say about any document' '
-	asciidoctor --failure-level WARN -D html "$SOURCE_DIR"/Documentation/*.adoc
+	asciidoctor --failure-level WARN -D html "$manual"/*.adoc
 '
 
 test_done
