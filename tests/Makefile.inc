@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Dependencies, tests, lint and benchmarks. See tests/README.
 
-.PHONY: deps stage check guest bench accuracy
+.PHONY: deps stage check check-packages guest bench accuracy
 
 # The Makefile asks the compiler and pkg-config questions while it is read. So `deps` runs as the
 # remaking of an included file, which make does before any goal, and then it reads everything again.
@@ -10,7 +10,7 @@ ifeq ($(MAKE_RESTARTS)$(findstring n,$(firstword -$(MAKEFLAGS))),)
 DEPS_GOALS := $(or $(filter-out deps,$(MAKECMDGOALS)),check lint bench)
 include $(O)/.deps.mk
 $(O)/.deps.mk: FORCE
-	$(Q)tests/scripts/install-deps build $(DEPS_GOALS) $(if $(filter guest accuracy,$(DEPS_GOALS)),check)
+	$(Q)tests/scripts/install-deps build $(DEPS_GOALS) $(if $(filter guest accuracy check-packages,$(DEPS_GOALS)),check)
 	@mkdir -p $(@D) && touch $@
 endif
 endif
@@ -32,7 +32,12 @@ stage: all $(TEST_TOOLS)
 	$(Q)$(MAKE) -s install prefix="$(PERF_BPF_BUILD)/stage" DESTDIR=
 
 check: stage $(if $(T),$(filter $(T:%=$(O)/tests/%%) $(if $(filter unit,$(T)),%),$(UNIT_TESTS)),$(UNIT_TESTS))
+	$(if $(filter $(addsuffix %,$(or $(T),t)),t8100-static),-$(Q)$(MAKE) -s static)
 	$(Q)tests/run $(if $(Q),,-v) $(T)
+
+check-packages: stage
+	$(Q)SAMPLY="$(or $(SAMPLY),$$(command -v samply))" TEST_SUITE_DIR="$(CURDIR)/tests/packages" \
+		TEST_TIMEOUT=$(or $(TEST_TIMEOUT),7200) tests/run $(if $(Q),,-v) $(T)
 
 guest: export GUEST_COMMAND := $(value CMD)
 guest: stage

@@ -39,7 +39,7 @@ struct error *compile_headers__own_dir(char **dir)
 	}
 	return error__hint(
 		error__new(ENOENT, "perf-bpf's headers are not in '%s/%s'", bin_dir, places[0]),
-		"'make install' puts them there");
+		"'make install' puts them there; without them, give an object that was compiled elsewhere");
 }
 
 void compile_headers__add_own(const char *own_dir, struct strlist *options)
