@@ -36,6 +36,9 @@ void bpf_loader__delete(struct bpf_loader *loader, bool wait)
 	bpf_loader__set_gate(loader, GATE_OFF);
 	loader__report_links(loader);
 	uretprobe__report_nesting(loader->nesting);
+	/* Whoever closes a link last waits for the kernel. */
+	array__for_each(hook, &loader->hooks)
+		bundles__close_links(&(*hook)->bundles);
 	janitor__finish(&loader->janitor, wait);
 	closep(&loader->group.lock_fd);
 	printk__delete(loader->printk);
@@ -53,6 +56,7 @@ void bpf_loader__delete(struct bpf_loader *loader, bool wait)
 	closep(&loader->weights_fd);
 	closep(&loader->slots_fd);
 	fetch__release(&loader->function_from_task);
+	array__release(&loader->ftrace_calls);
 	free(loader);
 }
 

@@ -9,6 +9,7 @@
 #include "probe/args.h"
 #include "probe/find-symbol.h"
 #include "probe/resolver.h"
+#include "symbol/dynamic.h"
 
 #define RETURN_SUFFIX "__return"
 #define ENTRY_SUFFIX "__entry"
@@ -157,6 +158,7 @@ static struct error *add_site(const struct binary *binary, const struct place *p
 	site->addr = place->addr;
 	site->at_entry = place->at_entry;
 	site->is_inlined = place->is_inlined;
+	site->starts_function = place->addr == place->function_addr;
 	if (!event->is_user) {
 		if (!binary->kernel ||
 		    !binary__runtime_addr(binary, place->addr, &site->kernel_addr))
@@ -182,6 +184,7 @@ static struct error *add_sites(const struct binary *binary, const struct places 
 	event->path = event->is_user ? xstrdup(binary->dso->file->path) : NULL;
 	event->fd = event->is_user ? binary->dso->file->fd : -1;
 	event->binary = binary;
+	event->is_program = event->is_user && dynamic__is_program(binary->dso->file);
 	array__for_each(place, &places->list)
 		TRY(add_site(binary, place, event));
 	return NULL;

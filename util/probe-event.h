@@ -34,7 +34,7 @@ struct probe_site {
 	char *label;    /* for people: "handle+12 (server.c:40, inlined in main)" */
 	char *function; /* the source name of the function that was asked for */
 	u64 addr;       /* as the file's symbols have it */
-	bool is_inlined;
+	bool is_inlined, starts_function;
 	bool at_entry; /* nothing is pushed yet: the return address is on top of the stack */
 
 	/* User sites. */
@@ -61,6 +61,7 @@ struct probe_event {
 	/* User probes: the file. The resolver owns the descriptor. */
 	char *path;
 	int fd;
+	bool is_program;             /* and no library */
 	const struct binary *binary; /* private */
 
 	ARRAY(struct probe_arg) args;

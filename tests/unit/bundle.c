@@ -33,7 +33,7 @@ TEST(each_site_is_in_one_bundle_and_gets_its_own_fetch)
 				   (struct fetch_op){ FETCH_CONST, 0,
 						      (s64)random__below(nr_variants) });
 		}
-		bundles__make(&bundles, probe, 0);
+		bundles__make(&bundles, probe, 0, NULL);
 		array__for_each(bundle, &bundles) {
 			nr_seen += bundle->sites.nr;
 			array__for_each(site, &bundle->sites)

@@ -18,11 +18,22 @@ char _license[] SEC("license") = "GPL";
 
 __u64 times_at_limit;
 
-SEC("uretprobe")
-int nesting(void *ctx __attribute__((unused)))
+static __always_inline int check_depth(void)
 {
 	/* Newer kernels have already taken this call off the count. */
 	if (bpf_get_current_task_btf()->utask->depth >= NESTING_LIMIT - 1)
 		__sync_fetch_and_add(&times_at_limit, 1);
 	return 1;
+}
+
+SEC("uretprobe")
+int nesting(void *ctx __attribute__((unused)))
+{
+	return check_depth();
+}
+
+SEC("uretprobe")
+int nesting_linked(void *ctx __attribute__((unused)))
+{
+	return check_depth();
 }

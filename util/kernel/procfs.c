@@ -112,6 +112,18 @@ bool procfs__is_running(pid_t tid)
 	return flags >= 0 && !(flags & exiting);
 }
 
+bool procfs__may_run(pid_t pid, const struct stat *file, const char *name)
+{
+	__autofree char *path = xasprintf("/proc/%d/exe", pid);
+	struct task_status status;
+	struct statx exe;
+
+	if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_INO | STATX_SIZE, &exe) < 0)
+		return errno != ENOENT && procfs__read_status(pid, &status) &&
+		       strncmp(status.comm, name, TASK_COMM_LEN - 1) == 0;
+	return exe.stx_ino == file->st_ino && exe.stx_size == (u64)file->st_size;
+}
+
 /* "START-END PERM OFFSET MAJOR:MINOR INODE   PATH" */
 static bool parse_mapping(char *line, struct task_mapping *map)
 {

@@ -5,7 +5,7 @@
 /* Processes, threads and their mappings, as /proc shows them. Any of them may vanish at any time.
  */
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "base/array.h"
 #include "base/error.h"
@@ -46,6 +46,8 @@ pid_t procfs__read_parent(pid_t tid);
 pid_t procfs__live_thread(pid_t pid);
 /* False from the moment that the task begins to exit. */
 bool procfs__is_running(pid_t tid);
+/* Whether FILE is its program, through any mount. If that is kept from us, whether it has NAME. */
+bool procfs__may_run(pid_t pid, const struct stat *file, const char *name);
 void procfs__for_each_mapping(pid_t tid, void (*fn)(const struct task_mapping *map, void *arg),
 			      void *arg);
 

@@ -14,6 +14,7 @@
 
 #include "base/log.h"
 #include "kernel/privilege.h"
+#include "loader/multi.h"
 #include "loader/object.h"
 #include "loader/uretprobe.h"
 
@@ -163,17 +164,43 @@ static bool is_uretprobe(const struct hook *hook)
 	return hook->probe && hook->probe->is_user && hook->probe->is_retprobe;
 }
 
+static struct error *link_beside(const struct bpf_loader *loader, const struct hook *hook,
+				 const struct bundle *bundle, int prog_fd)
+{
+	__autoclose int fd = -1;
+
+	TRY(hook__link(hook, bundle, prog_fd, &fd));
+	return janitor__hold(&loader->janitor, fd, hook->counters);
+}
+
+static struct error *link_bundle(const struct bpf_loader *loader, struct hook *hook,
+				 struct bundle *bundle)
+{
+	TRY(hook__link(hook, bundle, bundle->prog_fd, &bundle->link_fd));
+	TRY(janitor__hold(&loader->janitor, bundle->link_fd, hook->counters));
+	if (!bundle->in_kernel)
+		closep(&bundle->link_fd);
+	if (bundle->pager_fd >= 0)
+		TRY(link_beside(loader, hook, bundle, bundle->pager_fd));
+	if (loader->nesting && is_uretprobe(hook))
+		TRY(link_beside(loader, hook, bundle,
+				uretprobe__nesting_prog_fd(loader->nesting, true)));
+	hook->nr_sites += bundle->sites.nr;
+	return NULL;
+}
+
 static struct error *attach_probe(const struct bpf_loader *loader, struct hook *hook, pid_t anchor)
 {
 	__cleanup(error__deletep) struct error *refusal = NULL;
 
 	array__for_each(bundle, &hook->bundles) {
-		TRY(create_probes(loader, hook, bundle, &refusal));
+		TRY(bundle->is_linked ? link_bundle(loader, hook, bundle) :
+					create_probes(loader, hook, bundle, &refusal));
 		if (!bundle->event)
 			continue;
 		if (loader->nesting && is_uretprobe(hook))
 			TRY(carry(loader, hook, bundle->event_id,
-				  uretprobe__nesting_prog_fd(loader->nesting), anchor));
+				  uretprobe__nesting_prog_fd(loader->nesting, false), anchor));
 		if (bundle->pager_fd >= 0)
 			TRY(carry(loader, hook, bundle->event_id, bundle->pager_fd, anchor));
 		TRY(carry(loader, hook, bundle->event_id, bundle->prog_fd,

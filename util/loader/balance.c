@@ -4,6 +4,7 @@
 #include <bpf/bpf.h>
 
 #include "base/log.h"
+#include "kernel/multi-link.h"
 #include "loader/object.h"
 
 static bool is_kprobe(const struct hook *hook)
@@ -62,8 +63,10 @@ static u64 count_missed(const struct bpf_loader *loader, const struct hook *hook
 	u64 skipped = recursion_misses(hook->prog_fd), hits, runs;
 	struct kprobe_stats stats;
 
-	array__for_each(bundle, &hook->bundles)
+	array__for_each(bundle, &hook->bundles) {
 		skipped += recursion_misses(bundle->prog_fd);
+		skipped += bundle->link_fd >= 0 ? multi_link__missed(bundle->link_fd) : 0;
+	}
 	if (!is_kprobe(hook))
 		return skipped;
 	stats = read_kprobe_stats(hook);

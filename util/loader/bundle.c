@@ -107,7 +107,8 @@ static void find_variants(const struct probe_event *probe, struct variants *vari
 	array__sort(variants, by_size);
 }
 
-void bundles__make(struct bundles *bundles, const struct probe_event *probe, unsigned int flags)
+void bundles__make(struct bundles *bundles, const struct probe_event *probe, unsigned int flags,
+		   const bool *linked)
 {
 	__autoarray struct variants variants = { 0 };
 	__autoarray ARRAY(struct draft) drafts = { 0 };
@@ -116,6 +117,7 @@ void bundles__make(struct bundles *bundles, const struct probe_event *probe, uns
 	array__for_each(variant, &variants) {
 		array__for_each(site, &variant->sites) {
 			bool at_entry = (flags & BUNDLE_BY_ENTRY) && (*site)->at_entry;
+			bool is_linked = linked && linked[*site - probe->sites.v];
 			u16 keys[2] = { 0 }, low_bits = (*site)->file_off % NR_KEYS;
 			size_t nr_keys =
 				flags & BUNDLE_ONE_VARIANT ? 0 : keys_of(probe, *site, keys);
@@ -123,9 +125,15 @@ void bundles__make(struct bundles *bundles, const struct probe_event *probe, uns
 			for (size_t i = 0;; i++) {
 				if (i == drafts.nr)
 					array__push(&drafts)->bundle = (struct bundle){
-						.at_entry = at_entry, .prog_fd = -1, .pager_fd = -1
+						.at_entry = at_entry,
+						.is_linked = is_linked,
+						.in_kernel = !probe->is_user,
+						.prog_fd = -1,
+						.pager_fd = -1,
+						.link_fd = -1,
 					};
 				if (drafts.v[i].bundle.at_entry != at_entry ||
+				    drafts.v[i].bundle.is_linked != is_linked ||
 				    drafts.v[i].taken[low_bits] ||
 				    !draft__add(&drafts.v[i], variant, *site, keys, nr_keys))
 					continue;
@@ -138,6 +146,12 @@ void bundles__make(struct bundles *bundles, const struct probe_event *probe, uns
 	}
 	array__for_each(draft, &drafts)
 		array__add(bundles, draft->bundle);
+}
+
+void bundles__close_links(struct bundles *bundles)
+{
+	array__for_each(bundle, bundles)
+		closep(&bundle->link_fd);
 }
 
 void bundles__release(struct bundles *bundles)
@@ -153,15 +167,26 @@ void bundles__release(struct bundles *bundles)
 	array__release(bundles);
 }
 
+/* Into R1. On a link, kernels differ in where a kprobe's instruction pointer is. */
+static void emit_key(const struct bundle *bundle, struct insns *code, enum insn_reg ctx)
+{
+	if (bundle->is_linked && bundle->in_kernel) {
+		emit_alu(code, BPF_MOV, R1, ctx);
+		emit_call(code, BPF_FUNC_get_func_ip);
+		emit_sum(code, R1, R0, arch__kprobe_ip_skew());
+	} else {
+		emit_load(code, 8, R1, ctx, arch__reg_offset(arch__ip_reg()));
+	}
+	emit_alu_imm(code, BPF_AND, R1, NR_KEYS - 1);
+}
+
 void bundle__emit_dispatch(const struct bundle *bundle, struct insns *code, enum insn_reg ctx,
 			   bundle_variant_fn *fn, const void *arg)
 {
 	struct label starts[MAX_VARIANTS] = { 0 }, done = { 0 };
 
-	if (bundle->keys.nr) {
-		emit_load(code, 8, R1, ctx, arch__reg_offset(arch__ip_reg()));
-		emit_alu_imm(code, BPF_AND, R1, NR_KEYS - 1);
-	}
+	if (bundle->keys.nr)
+		emit_key(bundle, code, ctx);
 	array__for_each(key, &bundle->keys)
 		emit_jump_if(code, BPF_JEQ, R1, key->low_bits, &starts[key->variant]);
 	for (size_t i = 0; i < bundle->variants.nr; i++) {

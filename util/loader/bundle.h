@@ -3,10 +3,10 @@
 #define PERF_BPF_LOADER_BUNDLE_H
 
 /*
- * Sites that share one tracefs event, and so one copy of the program. The kernel takes about 0.1 s
- * to close each event, so there should be few. Sites whose arguments are in different places can
- * still share one if the prologue can tell them apart, which it does by the low bits of their
- * addresses: those are the same wherever a file is mapped.
+ * Sites that share one tracefs event or link, and so one copy of the program. The kernel takes
+ * about 0.1 s to close each event, so there should be few. Sites whose arguments are in different
+ * places can still share one if the prologue can tell them apart, which it does by the low bits of
+ * their addresses: those are the same wherever a file is mapped.
  */
 
 #include "loader/insn.h"
@@ -23,11 +23,13 @@ struct bundle {
 	ARRAY(const struct probe_site *) variants;
 	ARRAY(struct bundle_key) keys;
 	bool at_entry; /* only with BUNDLE_BY_ENTRY */
+	bool is_linked, in_kernel;
 
 	/* For the loader. */
 	int prog_fd, pager_fd; /* or -1 */
 	char *event;           /* its name in tracefs; NULL until it has a probe */
 	u32 event_id;
+	int link_fd; /* of kprobes, to ask for their misses; or -1 */
 };
 
 struct bundles {
@@ -41,12 +43,15 @@ enum bundle_flags {
 	BUNDLE_DISTINCT = 4,    /* no two user sites of a bundle have the same low bits */
 };
 
-void bundles__make(struct bundles *bundles, const struct probe_event *probe, unsigned int flags);
+/* LINKED, unless it is NULL, says for each site whether it goes on a link. */
+void bundles__make(struct bundles *bundles, const struct probe_event *probe, unsigned int flags,
+		   const bool *linked);
+void bundles__close_links(struct bundles *bundles);
 void bundles__release(struct bundles *bundles);
 
 typedef void bundle_variant_fn(struct insns *code, const struct probe_site *variant,
 			       const void *arg);
-/* Emits code that runs what FN emits for the variant of the site that was hit. */
+/* Emits code that runs what FN emits for the variant of the site that was hit. It uses R0 to R5. */
 void bundle__emit_dispatch(const struct bundle *bundle, struct insns *code, enum insn_reg ctx,
 			   bundle_variant_fn *fn, const void *arg);
 

@@ -67,6 +67,7 @@ void bpf_loader__detach(struct bpf_loader *loader, const struct hook_list *hooks
 	}
 	array__for_each(hook, &all) {
 		closep(&(*hook)->link_fd);
+		bundles__close_links(&(*hook)->bundles);
 		janitor__release(&loader->janitor, (*hook)->counters);
 	}
 }

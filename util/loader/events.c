@@ -7,9 +7,11 @@
 #include "base/log.h"
 #include "loader/format.h"
 #include "loader/load.h"
+#include "loader/multi.h"
 #include "loader/object.h"
 
 #define RETURN_ADDRESS_SIZE 8
+#define MAX_EVENT_ID UINT16_MAX
 
 /*
  * At a function's entry the frame pointer is still the caller's, so the chain goes from the
@@ -52,6 +54,8 @@ static bool rewrite(const struct evsel *evsel, struct sample *sample, struct str
 	memcpy(raw + FORMAT_TYPE_OFFSET, &type, sizeof(type));
 	if (evsel__is_bpf_output(evsel)) {
 		at_entry = raw[FORMAT_FLAGS_OFFSET] & FORMAT_FLAG_AT_ENTRY;
+		if (raw[FORMAT_FLAGS_OFFSET] & FORMAT_FLAG_LINKED)
+			hook__place_sample(hook, sample, raw, chain);
 		raw[FORMAT_FLAGS_OFFSET] = 0;
 		memcpy(raw + FORMAT_PID_OFFSET, &sample->tid, sizeof(sample->tid));
 		sample->period = 1;
@@ -206,13 +210,14 @@ static struct error *add_branch_events(struct hook *hook, u64 types, struct evse
 		"Intel's LBR and AMD's LbrExtV2 do; few virtual machines pass them on");
 }
 
+/* An event that is only on links takes a number that the kernel would give out last. */
 static u32 first_event_id(const struct hook *hook)
 {
 	array__for_each(bundle, &hook->bundles) {
 		if (bundle->event)
 			return bundle->event_id;
 	}
-	return hook->tracepoint_id;
+	return hook->probe ? MAX_EVENT_ID - hook->counters : hook->tracepoint_id;
 }
 
 struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hook,
@@ -240,7 +245,7 @@ struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hoo
 				  spec->modifiers);
 	if (probe)
 		stored->format = format__text(probe, stored->tracepoint_name, stored->attr.config,
-					      hook->output_fd >= 0);
+					      hook->has_mask);
 	if (!probe)
 		add_tracepoint_source(hook, evsels);
 	else if (hook->output_fd >= 0)

@@ -61,7 +61,7 @@ void emit_site_address(struct insns *code, const struct fetch_env *env)
 {
 	struct label done = { 0 };
 
-	if (!env->probe->is_retprobe) {
+	if (!env->probe->is_retprobe && !env->is_linked_kprobe) {
 		emit_load(code, 8, TOP, FETCH_CTX, arch__reg_offset(arch__ip_reg()));
 		if (!env->probe->is_user)
 			emit_alu_imm(code, BPF_SUB, TOP, (s32)arch__kprobe_ip_skew());

@@ -16,6 +16,7 @@
 struct fetch_env {
 	const struct probe_event *probe;
 	bool sleepable; /* reads of user memory may fault pages in */
+	bool is_linked_kprobe;
 	/* For a return probe on user code, on kernels that cannot tell it its function; or NULL. */
 	const struct fetch *function_from_task;
 	int call_slot; /* where the stack has the struct call of a return, or NULL */

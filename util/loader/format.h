@@ -19,6 +19,8 @@
 #define FORMAT_MAX_STRING_SIZE 4096U
 /* In the flags of a sample that we make, until it is stored: its site has at_entry. */
 #define FORMAT_FLAG_AT_ENTRY 1
+/* Likewise: it is of a kprobe on a link, and has the address of the function. */
+#define FORMAT_FLAG_LINKED 2
 
 /* With the number of arguments as ARG, this is the offset of the mask. */
 u32 format__arg_offset(const struct probe_event *probe, size_t arg);

@@ -9,7 +9,7 @@ const struct probe_event *bpf_loader__probe_of(const struct bpf_loader *loader,
 {
 	array__for_each(hook, &loader->hooks) {
 		if ((*hook)->stored == evsel) {
-			*has_mask = (*hook)->output_fd >= 0;
+			*has_mask = (*hook)->has_mask;
 			return (*hook)->probe;
 		}
 	}

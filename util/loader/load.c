@@ -5,11 +5,13 @@
 
 #include "base/log.h"
 #include "kernel/cpus.h"
+#include "kernel/multi-link.h"
 #include "kernel/privilege.h"
 #include "loader/branch-code.h"
 #include "loader/call.h"
 #include "loader/format.h"
 #include "loader/inherit.h"
+#include "loader/multi.h"
 #include "loader/object.h"
 #include "loader/one-liner.h"
 #include "loader/prologue.h"
@@ -44,7 +46,7 @@ static bool needs_marks(const struct bpf_loader *loader, const struct hook *hook
 	    hook->program->section.kind == SECTION_PERF_EVENT)
 		return false;
 	return !probe || !probe->is_user || probe->is_retprobe || loader->target->tids.nr ||
-	       sampling_of(loader, hook).no_inherit || hook->everywhere ||
+	       sampling_of(loader, hook).no_inherit || hook->everywhere || hook->wants_links ||
 	       loader->opts.kernel_samples_only;
 }
 
@@ -95,6 +97,13 @@ static struct error *create_cgroup_map(struct bpf_loader *loader)
 	return NULL;
 }
 
+static void announce_everywhere(const struct hook *hook, const char *why)
+{
+	if (hook->name)
+		pr_notice("%s is armed in every process that uses '%s', %s", hook->name,
+			  hook->probe->path, why);
+}
+
 static void plan_arming(struct bpf_loader *loader, struct hook *hook)
 {
 	if (!hook->probe || !hook->probe->is_user)
@@ -106,10 +115,10 @@ static void plan_arming(struct bpf_loader *loader, struct hook *hook)
 	if (!loader->swap_guard)
 		loader->swap_guard = inherit__new_guard();
 	hook->everywhere = !loader->swap_guard;
-	if (hook->everywhere && hook->name)
-		pr_notice(
-			"%s is armed in every process that uses '%s', as this kernel would lose it in the target's children; -i avoids that",
-			hook->name, hook->probe->path);
+	if (hook->everywhere)
+		announce_everywhere(
+			hook,
+			"as this kernel would lose it in the target's children; -i avoids that");
 }
 
 struct error *loader__prepare(struct bpf_loader *loader)
@@ -132,9 +141,10 @@ struct error *loader__prepare(struct bpf_loader *loader)
 		const struct probe_event *probe = (*hook)->probe;
 
 		plan_arming(loader, *hook);
+		TRY(program__wrap((*hook)->program, hook__plan_links(loader, *hook)));
 		if (!loader->scope && needs_marks(loader, *hook))
 			TRY(scope__new(&loader->state, &loader->scope));
-		if (probe && !(*hook)->exit && wants_own_samples(probe))
+		if (probe && !(*hook)->exit && ((*hook)->wants_links || wants_own_samples(probe)))
 			loader->slot_size =
 				max(loader->slot_size,
 				    round_up(PROLOGUE_SLOT_HEADER + format__max_size(probe), 64U));
@@ -187,6 +197,15 @@ static struct error *load_code(const struct program *program, const struct code 
 			  verifier_log__explain(log, code, bpf_object__btf(program->object->bpf));
 }
 
+/* A program on a link is loaded for that. */
+static struct bpf_prog_load_opts opts_for(const struct wrapping *wrapping,
+					  struct bpf_prog_load_opts opts)
+{
+	if (wrapping->bundle && wrapping->bundle->is_linked)
+		opts.expected_attach_type = multi_link__attach_type(wrapping->env.probe->is_user);
+	return opts;
+}
+
 static struct error *load_wrapped(const struct hook *hook, const struct wrapping *wrapping, int *fd)
 {
 	const struct program *program = hook->program;
@@ -205,7 +224,7 @@ static struct error *load_wrapped(const struct hook *hook, const struct wrapping
 	TRY(code__splice(&program->code, &prologue, &epilogue, &code));
 	if (program->section.is_usdt)
 		TRY(usdt__bind(program->object, wrapping->env.probe, wrapping->bundle, &code));
-	return load_code(program, &code, program->load_opts, fd);
+	return load_code(program, &code, opts_for(wrapping, program->load_opts), fd);
 }
 
 static struct wrapping plan_wrapping(const struct bpf_loader *loader, const struct hook *hook)
@@ -217,7 +236,6 @@ static struct wrapping plan_wrapping(const struct bpf_loader *loader, const stru
 		.state = &loader->state,
 		.counters = hook->counters,
 		.always = kind == SECTION_PERF_EVENT,
-		.count_runs = hook->probe && !hook->probe->is_user,
 		.has_verdict = kind != SECTION_LINK,
 		/* A tracepoint's verdict holds for all its users. */
 		.foreign_verdict = kind == SECTION_TRACEPOINT,
@@ -269,6 +287,27 @@ static struct error *create_output_map(const struct bpf_loader *loader, int *fd)
 	return *fd < 0 ? error__errno("cannot create a map for the samples") : NULL;
 }
 
+/* Clears wants_links if the hook cannot have them after all. */
+static struct error *confirm_links(const struct bpf_loader *loader, struct hook *hook,
+				   const struct wrapping *wrapping)
+{
+	const char *reason;
+
+	if (hook->exit)
+		hook->wants_links = hook->exit->wants_links;
+	if (hook->exit || !hook->wants_links)
+		return NULL;
+	reason = obstacle(loader, hook, *wrapping) ?: hook__link_obstacle(hook);
+	if (reason && hook->program->section.multi == SECTION_MULTI_YES)
+		return error__new(EINVAL, "multi=yes does not work while %s", reason);
+	if (reason)
+		pr_debug("%s stays in tracefs, as %s", hook->name, reason);
+	else if (hook->probe->is_user && !hook->everywhere && loader->target->kind != TARGET_CPUS)
+		announce_everywhere(hook, "as its link follows no children; multi=no avoids that");
+	hook->wants_links = !reason;
+	return NULL;
+}
+
 static struct error *choose_samples(struct bpf_loader *loader, struct hook *hook,
 				    struct wrapping *wrapping)
 {
@@ -277,9 +316,9 @@ static struct error *choose_samples(struct bpf_loader *loader, struct hook *hook
 	const struct probe_arg *needy = find_arg(probe, fetch__reads_memory) ?: hard;
 	const char *reason = obstacle(loader, hook, *wrapping);
 
-	if (!needy)
+	if (!needy && !hook->wants_links)
 		return NULL;
-	if (!object__is_gpl(hook->program->object))
+	if (needy && !object__is_gpl(hook->program->object))
 		return error__hint(
 			error__new(EINVAL,
 				   "the kernel lets only programs with a GPL licence fetch '%s'",
@@ -292,6 +331,7 @@ static struct error *choose_samples(struct bpf_loader *loader, struct hook *hook
 		return NULL;
 	TRY(create_output_map(loader, &hook->output_fd));
 	wrapping->output_fd = hook->output_fd;
+	hook->has_mask = needy;
 	return NULL;
 }
 
@@ -302,7 +342,7 @@ static struct error *load_pager(const struct program *program, const struct wrap
 	CODE(code);
 
 	wrapping__emit_pager(wrapping, &code.insns);
-	return load_code(program, &code, opts, fd);
+	return load_code(program, &code, opts_for(wrapping, opts), fd);
 }
 
 static struct error *load_entry(const struct program *program, struct wrapping wrapping, int *fd)
@@ -314,7 +354,7 @@ static struct error *load_entry(const struct program *program, struct wrapping w
 	TRY(state__create_map("perf_bpf_blank", call__size(wrapping.env.probe), &blank_fd));
 	wrapping.blank_call_fd = blank_fd;
 	wrapping__emit_entry(&wrapping, &code.insns);
-	return load_code(program, &code, opts, fd);
+	return load_code(program, &code, opts_for(&wrapping, opts), fd);
 }
 
 static struct error *load_probe(struct bpf_loader *loader, struct hook *hook)
@@ -324,22 +364,28 @@ static struct error *load_probe(struct bpf_loader *loader, struct hook *hook)
 	struct wrapping wrapping = plan_wrapping(loader, hook);
 	bool pages = probe->is_user && find_arg(probe, fetch__reads_user);
 	unsigned int flags = program->section.is_usdt ? BUNDLE_ONE_VARIANT : 0;
+	__autofree bool *linked = NULL;
 
 	if (probe->is_user && !probe->is_retprobe && !hook->exit &&
 	    sampling_of(loader, hook).call_graph == CALL_GRAPH_FP)
 		flags |= BUNDLE_BY_ENTRY;
 	if (table__is_by_function(&hook->table))
 		flags |= BUNDLE_DISTINCT;
+	TRY(confirm_links(loader, hook, &wrapping));
+	if (hook->wants_links)
+		linked = hook__linkable_sites(loader, hook);
 	if (!hook->exit)
 		TRY(choose_samples(loader, hook, &wrapping));
-	if (probe->is_user && probe->is_retprobe &&
+	if (probe->is_user && probe->is_retprobe && !linked &&
 	    (wants_own_samples(probe) || (flags & BUNDLE_DISTINCT))) {
 		TRY(uretprobe__find_function(&loader->function_from_task));
 		wrapping.env.function_from_task = &loader->function_from_task;
 	}
-	bundles__make(&hook->bundles, probe, flags);
+	bundles__make(&hook->bundles, probe, flags, linked);
 	array__for_each(bundle, &hook->bundles) {
 		wrapping.bundle = bundle;
+		wrapping.count_runs = bundle->in_kernel && !bundle->is_linked;
+		wrapping.env.is_linked_kprobe = bundle->in_kernel && bundle->is_linked;
 		TRY(hook->exit ? load_entry(program, wrapping, &bundle->prog_fd) :
 				 load_wrapped(hook, &wrapping, &bundle->prog_fd));
 		if (pages)

@@ -8,6 +8,7 @@
 #include <bpf/libbpf.h>
 
 #include "bpf-loader.h"
+#include "kernel/ftrace.h"
 #include "kernel/janitor.h"
 #include "kernel/tracefs.h"
 #include "loader/branches.h"
@@ -33,9 +34,12 @@ struct hook {
 
 	struct probe_event *probe; /* or NULL */
 	struct bundles bundles;
-	size_t nr_sites; /* those that the kernel took */
-	int output_fd;   /* the map that takes the samples that we make; or -1 */
-	int on_kept_fd;  /* see struct evsel; or -1 */
+	size_t nr_sites;  /* those that the kernel took */
+	int output_fd;    /* the map that takes the samples that we make; or -1 */
+	int on_kept_fd;   /* see struct evsel; or -1 */
+	bool has_mask;    /* its samples tell which arguments could not be read */
+	bool wants_links; /* see loader/multi.h */
+	const struct ftrace_calls *ftrace_calls;
 	bool everywhere; /* a uprobe that is armed in every process */
 	struct kprobe_stats stats_before;
 	u64 runs_before;
@@ -133,8 +137,9 @@ struct bpf_loader {
 	int weights_fd;          /* or -1 */
 	u32 slot_size;
 	struct fetch function_from_task;
-	struct nesting_bpf *nesting; /* NULL without uretprobes */
-	struct evsel *swap_guard;    /* until it joins the events; see loader/inherit.h */
+	struct ftrace_calls ftrace_calls; /* empty unless kprobes may be linked */
+	struct nesting_bpf *nesting;      /* NULL without uretprobes */
+	struct evsel *swap_guard;         /* until it joins the events; see loader/inherit.h */
 
 	struct probe_group group; /* its name is empty if there are no probes */
 	struct janitor janitor;

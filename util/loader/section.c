@@ -7,7 +7,7 @@
 #include "base/alloc.h"
 #include "base/near.h"
 
-#define VALID_KEYS "exec (or target), module, inlines, move, force, scope and lbr"
+#define VALID_KEYS "exec (or target), module, inlines, move, multi, force, scope and lbr"
 #define LETTERS "abcdefghijklmnopqrstuvwxyz"
 #define DIGITS "0123456789"
 #define TRACEPOINT_CHARS LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "_-*?[]!"
@@ -116,6 +116,11 @@ static struct error *parse_option(struct section *section, char *piece)
 		section->no_move = !move;
 	} else if (strcasecmp(key, "force") == 0) {
 		return parse_bool(key, value, &section->force);
+	} else if (strcasecmp(key, "multi") == 0) {
+		bool multi;
+
+		TRY(parse_bool(key, value, &multi));
+		section->multi = multi ? SECTION_MULTI_YES : SECTION_MULTI_NO;
 	} else if (strcasecmp(key, "lbr") == 0) {
 		return parse_bool(key, value, &section->lbr);
 	} else if (strcasecmp(key, "scope") == 0) {

@@ -18,6 +18,12 @@ enum section_kind {
 	SECTION_SKIPPED,    /* "?...": not even loaded */
 };
 
+enum section_multi {
+	SECTION_MULTI_AUTO,
+	SECTION_MULTI_YES,
+	SECTION_MULTI_NO,
+};
+
 struct section {
 	enum section_kind kind;
 	enum bpf_prog_type prog_type;
@@ -25,6 +31,7 @@ struct section {
 	char *target;
 	char *exec, *module; /* at most one is set */
 	bool no_inlines, no_move, force, scope_all, lbr;
+	enum section_multi multi;
 	bool is_libbpf; /* one of libbpf's names, where a function is exactly one symbol */
 	bool is_usdt;   /* "usdt/": the program finds its arguments through libbpf's table */
 	bool sleepable;

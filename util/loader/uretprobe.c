@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "bpf_skel/nesting.h"
+#include "kernel/multi-link.h"
 #include "nesting.skel.h"
 
 /* In bits, looking into unnamed members too; or -1. */
@@ -56,18 +57,22 @@ struct error *uretprobe__find_function(struct fetch *fetch)
 
 struct nesting_bpf *uretprobe__watch_nesting(void)
 {
-	struct nesting_bpf *watch = nesting_bpf__open_and_load();
+	struct nesting_bpf *watch = nesting_bpf__open();
 
-	if (!watch)
-		error__warn(
-			error__errno("returns nested more than %d deep would be missed unnoticed",
-				     NESTING_LIMIT));
-	return watch;
+	if (watch &&
+	    bpf_program__set_expected_attach_type(watch->progs.nesting_linked,
+						  multi_link__attach_type(true)) == 0 &&
+	    nesting_bpf__load(watch) == 0)
+		return watch;
+	error__warn(error__errno("returns nested more than %d deep would be missed unnoticed",
+				 NESTING_LIMIT));
+	nesting_bpf__destroy(watch);
+	return NULL;
 }
 
-int uretprobe__nesting_prog_fd(const struct nesting_bpf *watch)
+int uretprobe__nesting_prog_fd(const struct nesting_bpf *watch, bool for_link)
 {
-	return bpf_program__fd(watch->progs.nesting);
+	return bpf_program__fd(for_link ? watch->progs.nesting_linked : watch->progs.nesting);
 }
 
 void uretprobe__report_nesting(struct nesting_bpf *watch)

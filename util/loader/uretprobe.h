@@ -15,7 +15,7 @@ struct nesting_bpf;
 
 /* Returns NULL, with a warning, if it cannot be loaded. */
 struct nesting_bpf *uretprobe__watch_nesting(void);
-int uretprobe__nesting_prog_fd(const struct nesting_bpf *watch);
+int uretprobe__nesting_prog_fd(const struct nesting_bpf *watch, bool for_link);
 /* Warns if they have, and frees WATCH, which may be NULL. */
 void uretprobe__report_nesting(struct nesting_bpf *watch);
 

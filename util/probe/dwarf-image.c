@@ -13,6 +13,7 @@
 #include "arch/abi.h"
 #include "probe/dwarf-threads.h"
 #include "probe/find-dwarf.h"
+#include "symbol/elf-file.h"
 
 #define IMAGE_KIND "sections1"
 #define MIN_CACHED_BYTES (256 << 10)
@@ -273,6 +274,7 @@ struct error *dwarf_image__open(struct dwarf_image *image, int fd)
 
 	elf_version(EV_CURRENT);
 	image->original = builder.elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	elf__avoid_breakpoints(image->original, fd);
 	if (!builder.elf || !gelf_getehdr(builder.elf, &header))
 		return error__new(EINVAL, "%s", elf_errmsg(-1));
 	if (header.e_ident[EI_DATA] != ELFDATA2LSB)
@@ -294,6 +296,8 @@ struct error *dwarf_image__open(struct dwarf_image *image, int fd)
 	/* Given the descriptor, libdw knows the folder in which to look for .dwo files. */
 	image->dwarf = image->prepared ? dwarf_begin_elf(image->prepared, DWARF_C_READ, NULL) :
 					 dwarf_begin(fd, DWARF_C_READ);
+	if (image->dwarf && !image->prepared)
+		elf__avoid_breakpoints(dwarf_getelf(image->dwarf), fd);
 	return image->dwarf ? NULL : error__new(EINVAL, "%s", dwarf_errmsg(-1));
 }
 

@@ -29,6 +29,18 @@ void dynamic__list_needed(const struct elf_file *file, struct strlist *names)
 	}
 }
 
+bool dynamic__is_program(const struct elf_file *file)
+{
+	struct table dynamic = find_table(file, ".dynamic");
+	GElf_Dyn entry;
+
+	for (int i = 0; gelf_getdyn(dynamic.data, i, &entry); i++) {
+		if (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE))
+			return true;
+	}
+	return file->ehdr.e_type == ET_EXEC;
+}
+
 bool dynamic__imports(const struct elf_file *file, const char *name)
 {
 	struct table symbols = find_table(file, ".dynsym");

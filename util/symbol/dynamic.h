@@ -9,6 +9,8 @@
 
 /* Adds the names of the libraries that it needs. */
 void dynamic__list_needed(const struct elf_file *file, struct strlist *names);
+/* False for a library, even one that can also be run. */
+bool dynamic__is_program(const struct elf_file *file);
 /* Whether it uses a symbol NAME that another file must define. */
 bool dynamic__imports(const struct elf_file *file, const char *name);
 /* The address within the file that the word at SLOT is set to when it is loaded; or 0. */

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
@@ -131,6 +132,17 @@ static struct elf_file *elf_file__new(const char *name)
 	return file;
 }
 
+void elf__avoid_breakpoints(Elf *elf, int fd)
+{
+	size_t size = 0;
+	void *image = elf ? elf_rawfile(elf, &size) : NULL;
+	void *shared = image ? mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0) : MAP_FAILED;
+
+	if (shared != MAP_FAILED &&
+	    mremap(shared, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, image) == MAP_FAILED)
+		munmap(shared, size);
+}
+
 struct error *elf_file__open_as(const char *path, const char *name, struct elf_file **out)
 {
 	__cleanup(elf_file__deletep) struct elf_file *file = elf_file__new(name);
@@ -144,6 +156,7 @@ struct error *elf_file__open_as(const char *path, const char *name, struct elf_f
 	if (file->fd < 0)
 		return error__errno("cannot open '%s'", name);
 	file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+	elf__avoid_breakpoints(file->elf, file->fd);
 	TRY(read_headers(file));
 	*out = take_ptr(file);
 	return NULL;

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/multi.h"
+
+#include <sys/stat.h>
+
+#include "arch/abi.h"
+#include "arch/regs.h"
+#include "base/log.h"
+#include "kernel/multi-link.h"
+#include "loader/format.h"
+#include "loader/object.h"
+
+/* With fewer sites, tracefs takes under about 50 ms. */
+#define MANY_UPROBES 2000
+#define MANY_KPROBES 16
+
+/*
+ * A link follows no children, so it has to be armed in every process. That harms nobody else if the
+ * file is a program and only the target runs it. In a PID namespace, others could be out of sight.
+ */
+static bool is_targets_own(const struct target *target, const struct probe_event *probe)
+{
+	__autoarray struct pid_list all = { 0 };
+	__autoarray struct pid_list targets = { 0 };
+	struct stat file;
+
+	if (!probe->is_program || !procfs__in_initial_pid_namespace() || target->tids.nr ||
+	    fstat(probe->fd, &file) < 0)
+		return false;
+	if (target->kind == TARGET_TASKS)
+		target__list_processes(target, &targets);
+	procfs__list_processes(&all);
+	array__for_each(pid, &all) {
+		if (procfs__may_run(*pid, &file, basename(probe->path)) &&
+		    !pid_list__has(&targets, *pid))
+			return false;
+	}
+	return true;
+}
+
+static bool spares_others(const struct bpf_loader *loader, const struct hook *hook)
+{
+	const struct target *target = loader->target;
+
+	if (target->kind == TARGET_CPUS || hook->everywhere)
+		return true;
+	return target->inherit && is_targets_own(target, hook->probe);
+}
+
+/* NULL if the kernel has links for this probe. */
+static const char *kernel_obstacle(struct bpf_loader *loader, const struct probe_event *probe)
+{
+	__cleanup(error__deletep) struct error *err = NULL;
+
+	/* The calls that are under way in all its functions would share a few places. */
+	if (!probe->is_user && probe->is_retprobe)
+		return "a link would miss returns of kernel functions";
+	if (!multi_link__is_supported(probe->is_user))
+		return probe->is_user ? "this kernel has no links for uprobes" :
+					"this kernel has no links for kprobes";
+	if (!probe->is_user && !loader->ftrace_calls.nr)
+		err = ftrace_calls__read(&loader->ftrace_calls);
+	return err ? "this kernel does not list the functions that a link can take" : NULL;
+}
+
+struct error *hook__plan_links(struct bpf_loader *loader, struct hook *hook)
+{
+	const struct probe_event *probe = hook->probe;
+	enum section_multi choice = hook->program->section.multi;
+	const char *reason;
+
+	if (hook->exit)
+		hook->wants_links = hook->exit->wants_links;
+	if (!probe || hook->exit || choice == SECTION_MULTI_NO)
+		return NULL;
+	if (choice == SECTION_MULTI_AUTO &&
+	    probe->sites.nr < (probe->is_user ? MANY_UPROBES : MANY_KPROBES))
+		return NULL;
+	reason = kernel_obstacle(loader, probe);
+	hook->ftrace_calls = &loader->ftrace_calls;
+	if (reason && choice == SECTION_MULTI_YES)
+		return error__new(EOPNOTSUPP, "multi=yes: %s", reason);
+	hook->wants_links = !reason && (choice == SECTION_MULTI_YES || !probe->is_user ||
+					spares_others(loader, hook));
+	if (!reason && !hook->wants_links && probe->sites.nr >= 5 * MANY_UPROBES)
+		pr_notice(
+			"%s: creating %zu probes will take a while; multi=yes is quick, but slows every process that uses '%s'",
+			hook->name, probe->sites.nr, probe->path);
+	return NULL;
+}
+
+const char *hook__link_obstacle(const struct hook *hook)
+{
+	const struct program *program = hook->program;
+
+	if (!object__is_gpl(program->object))
+		return "the program has no GPL licence";
+	/* A tail call cannot go from a program on a link to one that is not. */
+	if (hook->on_kept_fd >= 0)
+		return "stacks are unwound in BPF";
+	if (program->section.lbr)
+		return "branches are recorded";
+	if (hook->probe->is_user || program->object->spec->is_one_liner)
+		return NULL;
+	if (code__calls(&program->code, BPF_FUNC_override_return))
+		return "the program overrides returns";
+	if (program->section.multi == SECTION_MULTI_AUTO &&
+	    code__may_use_offset(&program->code, arch__reg_offset(arch__ip_reg())))
+		return "the program may read the instruction pointer";
+	return NULL;
+}
+
+/* The function tracer need not save other registers than these. */
+static bool uses_only_arguments(const struct probe_event *probe, const struct probe_site *site)
+{
+	for (size_t i = 0; i < probe->args.nr; i++) {
+		array__for_each(op, &site->fetches[i].ops) {
+			if (op->code == FETCH_REG && !arch__is_argument_reg(op->value) &&
+			    op->value != arch__sp_reg())
+				return false;
+		}
+	}
+	return true;
+}
+
+static u64 ftrace_call(const struct ftrace_calls *calls, u64 function)
+{
+	return ftrace_calls__find(calls, function, arch__kprobe_entry_skip());
+}
+
+bool *hook__linkable_sites(const struct bpf_loader *loader, const struct hook *hook)
+{
+	const struct probe_event *probe = hook->probe;
+	bool *linkable = xcalloc(probe->sites.nr, sizeof(*linkable));
+
+	for (size_t i = 0; i < probe->sites.nr; i++) {
+		const struct probe_site *site = &probe->sites.v[i];
+
+		linkable[i] = probe->is_user ||
+			      (site->starts_function && uses_only_arguments(probe, site) &&
+			       ftrace_call(&loader->ftrace_calls, site->kernel_addr));
+	}
+	return linkable;
+}
+
+struct error *hook__link(const struct hook *hook, const struct bundle *bundle, int prog_fd, int *fd)
+{
+	const struct probe_event *probe = hook->probe;
+	size_t nr = bundle->sites.nr;
+	__autofree u64 *places = xcalloc(nr, sizeof(*places));
+	__autofree u64 *semaphores = xcalloc(nr, sizeof(*semaphores));
+	struct multi_link_sites sites = { nr, places, probe->fd, semaphores, probe->is_retprobe };
+
+	for (size_t i = 0; i < nr; i++) {
+		const struct probe_site *site = bundle->sites.v[i];
+
+		places[i] = probe->is_user ? site->file_off : site->kernel_addr;
+		semaphores[i] = site->semaphore_off;
+	}
+	pr_debug("a link to %zu sites of %s", nr, probe->name);
+	return multi_link__open(prog_fd, probe->is_user, &sites, fd);
+}
+
+void hook__place_sample(const struct hook *hook, struct sample *sample, char *raw, u64 *chain)
+{
+	u64 addr;
+
+	memcpy(&addr, raw + FORMAT_ADDRESS_OFFSET, sizeof(addr));
+	addr = ftrace_call(hook->ftrace_calls, addr) ?: addr;
+	memcpy(raw + FORMAT_ADDRESS_OFFSET, &addr, sizeof(addr));
+	if (sample->nr_chain >= 2 && sample->chain[1] == sample->ip) {
+		sample->chain = memcpy(chain, sample->chain, sample->nr_chain * sizeof(*chain));
+		chain[1] = addr + arch__kprobe_ip_skew();
+	}
+	sample->ip = addr + arch__kprobe_ip_skew();
+}
