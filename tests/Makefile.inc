@@ -50,6 +50,7 @@ bench: stage
 accuracy: stage
 	$(Q)tests/accuracy/run $(SEEDS)
 
+include tests/fuzz/Makefile.inc
 include tests/lint.inc
 
 -include $(wildcard $(O)/tests/*/*.d)

@@ -24,7 +24,7 @@ struct cache_header {
 
 struct cache_entry {
 	u64 addr;
-	bool is_absolute; /* an offset into each CPU's data, which does not move */
+	u8 is_absolute; /* an offset into each CPU's data, which does not move */
 	char type;
 } __packed;
 

@@ -48,17 +48,11 @@ static int compare_symbols(const void *a, const void *b)
 		       ((const struct jit_symbol *)b)->start);
 }
 
-static void read_symbols(struct jit_map *map)
+void jit_map__parse(struct jit_map *map, char *text)
 {
-	__autofree char *name = xasprintf("perf-%d.map", map->inner_pid);
-	__autoclose int path_fd = openat(map->tmp_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	__autoclose int fd = path_fd < 0 ? -1 : open_regular_file(path_fd);
 	u64 reach = 0;
-	STRBUF(text);
 
-	if (fd >= 0)
-		error__warn(file__read_fd(fd, name, MAX_MAP_SIZE, &text));
-	map->text = strbuf__detach(&text);
+	map->text = text;
 	for (char *rest = map->text; rest;) {
 		char *line = strsep(&rest, "\n");
 		u64 start = strtoull(line, &line, 16), size = strtoull(line, &line, 16);
@@ -70,6 +64,18 @@ static void read_symbols(struct jit_map *map)
 	array__sort(&map->symbols, compare_symbols);
 	array__for_each(symbol, &map->symbols)
 		symbol->reach = reach = max(reach, symbol->end);
+}
+
+static void read_symbols(struct jit_map *map)
+{
+	__autofree char *name = xasprintf("perf-%d.map", map->inner_pid);
+	__autoclose int path_fd = openat(map->tmp_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	__autoclose int fd = path_fd < 0 ? -1 : open_regular_file(path_fd);
+	STRBUF(text);
+
+	if (fd >= 0)
+		error__warn(file__read_fd(fd, name, MAX_MAP_SIZE, &text));
+	jit_map__parse(map, strbuf__detach(&text));
 }
 
 const char *jit_map__find(struct jit_map *map, u64 addr)

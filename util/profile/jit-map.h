@@ -20,6 +20,8 @@ void jit_map__init(struct jit_map *map, pid_t pid, pid_t inner_pid);
 void jit_map__release(struct jit_map *map);
 /* Reads the file as it is now; the first lookup does that itself. */
 void jit_map__forget_symbols(struct jit_map *map);
+/* Takes over TEXT as the content of the file. */
+void jit_map__parse(struct jit_map *map, char *text);
 /* Of the lines that cover ADDR, the last one's name; or NULL. */
 const char *jit_map__find(struct jit_map *map, u64 addr);
 

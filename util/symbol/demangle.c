@@ -24,7 +24,8 @@ static void add_piece(const char *piece, size_t len, void *arg)
 
 	if (len > sizeof(out->text) - out->len)
 		longjmp(out->too_long, 1);
-	memcpy(out->text + out->len, piece, len);
+	if (len)
+		memcpy(out->text + out->len, piece, len);
 	out->len += len;
 }
 

@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# One more build of util/, by clang with the sanitizers, for the fuzzer and the unit tests.
+
+.PHONY: fuzz sanitized sanitized-programs
+
+SANITIZED       := $(O)/sanitized
+SANITIZE_CFLAGS := -O1 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-recover=all \
+	-fsanitize=address,undefined,fuzzer-no-link
+# That check refuses NULL + 0, which is where an empty array ends.
+SANITIZE_CFLAGS += -fno-sanitize=pointer-overflow
+FUZZ_OBJS       := $(patsubst %.c,$(O)/%.o,$(wildcard tests/fuzz/*.c))
+FUZZ_SECONDS    ?= 600
+
+# $(call make_sanitized,GOAL...)
+make_sanitized = $(MAKE) --no-print-directory O=$(SANITIZED) CC=$(CLANG) CFLAGS='$(SANITIZE_CFLAGS)' LDFLAGS= $(1)
+
+$(O)/tests/fuzz/fuzz: $(FUZZ_OBJS) $(O)/libutil.a
+	$(call say,LINK,$@)
+	$(Q)$(CC) $(CFLAGS) -fsanitize=fuzzer -Wl,--wrap=file__read,--wrap=file__read_setting,--wrap=fopen \
+		-o $@ $^ $(BASE_LDLIBS) $(LDLIBS)
+
+$(O)/tests/fuzz/seeds/.made: tests/fuzz/make-seeds $(wildcard tests/fuzz/sources/*)
+	$(call say,SEEDS,$(@D))
+	$(Q)$< $(@D) && touch $@
+
+sanitized-programs: $(O)/tests/fuzz/fuzz $(O)/tests/fuzz/seeds/.made $(if $(FUZZ_ONLY),,$(UNIT_TESTS))
+	@:
+
+sanitized:
+	+$(Q)$(call make_sanitized,sanitized-programs)
+
+check: $(if $(T),$(if $(filter t t7 t75 t750%,$(T)),sanitized),sanitized)
+
+programs: $(FUZZ_OBJS)
+
+fuzz:
+	+$(Q)$(call make_sanitized,sanitized-programs FUZZ_ONLY=1)
+	$(Q)tests/fuzz/run $(SANITIZED)/tests/fuzz $(FUZZ_SECONDS) $(T)

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Programs, libraries and their debug information. */
+#include "arch/insn.h"
+#include "arch/operand.h"
+#include "arch/prologue.h"
+#include "arch/writes.h"
+#include "base/decompress.h"
+#include "fuzz.h"
+#include "probe/dwarf-names.h"
+#include "probe/exec-path.h"
+#include "probe/list.h"
+#include "profile/inlines.h"
+#include "symbol/demangle.h"
+#include "symbol/dynamic.h"
+#include "symbol/sdt.h"
+
+#include "unwind/table.h"
+
+#define MAX_SYMBOLS_TRIED 32
+
+/* From the heap, where the sanitizer knows its end. */
+static struct dso *open_dso(const char *data, size_t size)
+{
+	struct elf_file *file;
+
+	if (!succeeds(elf_file__from_memory(xmemdup(data, size), size, "/none/input", &file)))
+		return NULL;
+	return dso__new(file, NULL);
+}
+
+FUZZ_TARGET(elf, FUZZ_ELF)
+{
+	__cleanup(dso__deletep) struct dso *dso = open_dso(data, size);
+	__autoarray struct sdt_notes notes = { 0 };
+	struct symtab *symtab;
+	u64 slot, offset;
+	STRLIST(needed);
+
+	if (!dso)
+		return;
+	symtab = dso__symtab(dso);
+	symtab__sort(symtab);
+	array__for_each(symbol, &symtab->symbols) {
+		size_t code_size = 0;
+		const u8 *code = elf_file__code(dso->file, symbol->addr, &code_size);
+
+		fuzz__touch_text(symbol->name);
+		fuzz__touch_text(symbol->version);
+		fuzz__touch_text(symbol->source);
+		if (symbol - symtab->symbols.v >= MAX_SYMBOLS_TRIED)
+			continue;
+		if (code)
+			fuzz__touch(code + code_size - 1, 1);
+		symtab__function_at(symtab, symbol->addr + 1);
+		if (dynamic__variable_slot(dso->file, symbol->addr, &slot, &offset)) {
+			dynamic__slot_target(dso->file, slot);
+			fuzz__touch_text(dynamic__slot_name(dso->file, slot));
+		}
+	}
+	dynamic__list_needed(dso->file, &needed);
+	dynamic__imports(dso->file, "outside");
+	succeeds(sdt_notes__read(dso->file, &notes));
+	array__for_each(note, &notes)
+		fuzz__touch_text(note->args);
+}
+
+FUZZ_TARGET(unwind, FUZZ_ELF)
+{
+	__cleanup(unwind_table__release) struct unwind_table table = { 0 };
+	__cleanup(dso__deletep) struct dso *dso = open_dso(data, size);
+
+	if (!dso)
+		return;
+	unwind_table__build(&table, dso->file->elf, NULL);
+	array__for_each(bound, &table.bounds) {
+		unwind_table__find(&table, *bound);
+		REQUIRE(unwind_table__function_start(&table, *bound) <= *bound);
+	}
+	unwind_table__find(&table, UINT32_MAX);
+}
+
+FUZZ_TARGET(inlines, FUZZ_ELF)
+{
+	__cleanup(dso__deletep) struct dso *dso = open_dso(data, size);
+	struct inlines *inlines = dso ? inlines__open(dso) : NULL;
+	size_t nr_tried = 0;
+	STRLIST(names);
+
+	if (!inlines)
+		return;
+	array__for_each(symbol, &dso__symtab(dso)->symbols) {
+		for (u64 at = 0; at < symbol->size && nr_tried < 256; at += 8, nr_tried++)
+			inlines__find(inlines, symbol->addr + at, &names);
+	}
+	inlines__delete(inlines);
+}
+
+static void ask(const struct list_opts *opts, const char *definition)
+{
+	STRLIST(definitions);
+
+	strlist__add(&definitions, definition);
+	succeeds(probe_list__definitions(opts, &definitions));
+}
+
+#define LIST_OPTS(name, path)                                                          \
+	__cleanup(probe_resolver__deletep) struct probe_resolver *resolver =           \
+		probe_resolver__new(&(struct probe_resolver_opts){ .offline = true }); \
+	struct list_opts name = { .resolver = resolver, .target.exec = (path), .json = size % 16 }
+
+/* The names in these three are those of sources/program.c and sources/classes.cc. */
+FUZZ_TARGET(sites, FUZZ_ELF)
+{
+	LIST_OPTS(opts, fuzz__file(data, size));
+
+	succeeds(probe_list__functions(&opts, "*"));
+	succeeds(probe_list__lines(&opts, "handle"));
+	ask(&opts, "note");
+	ask(&opts, "note%return");
+	ask(&opts, "handle:3");
+	ask(&opts, "handle%return $duration");
+	ask(&opts, "program.c:40");
+	ask(&opts, "%shop:* $arg1 $arg2");
+	ask(&opts, "chosen");
+	ask(&opts, "shop::Box::get");
+}
+
+FUZZ_TARGET(values, FUZZ_ELF)
+{
+	LIST_OPTS(opts, fuzz__file(data, size));
+
+	succeeds(probe_list__variables(&opts, "handle:3"));
+	ask(&opts, "handle $params r->next->spare[1] r->flags r->name:string r->u.kind");
+	ask(&opts, "note $vars first.id");
+	ask(&opts, "handle:5 $vars");
+	ask(&opts, "make%return $retval.low high");
+	ask(&opts, "get this->value this->count");
+}
+
+FUZZ_TARGET(types, FUZZ_ELF)
+{
+	LIST_OPTS(opts, fuzz__file(data, size));
+	STRLIST(names);
+
+	strlist__add(&names, "request");
+	succeeds(probe_list__types(&opts, &names));
+}
+
+FUZZ_TARGET(code, FUZZ_BYTES)
+{
+	__cleanup(prologue__release) struct prologue prologue = { 0 };
+	const u8 *code = (const u8 *)data;
+	struct insn_writes writes;
+	struct insn insn;
+
+	arch__replay_prologue(code, size, &prologue);
+	prologue__stack_origin(&prologue, -8);
+	REQUIRE(arch__go_stack_check_size(code, size) <= size);
+	for (size_t at = 0; at < size && arch__decode_insn(code + at, size - at, at, &insn);
+	     at += insn.size) {
+		REQUIRE(insn.size && insn.size <= size - at);
+		arch__insn_writes(code + at, size - at, &writes);
+		arch__stores_outside_stack(code + at, size - at);
+		arch__may_jump_to(code, size, 0, insn.target);
+	}
+}
+
+FUZZ_TARGET(operand, FUZZ_TEXT)
+{
+	struct operand operand = { 0 };
+
+	succeeds(arch__parse_operand(data, &operand));
+	free(operand.symbol);
+}
+
+/* What was typed, a newline, and a symbol. */
+FUZZ_TARGET(names, FUZZ_TEXT)
+{
+	const char *symbol = strchr(data, '\n') ? strchr(data, '\n') + 1 : data;
+	__autofree char *typed = xstrndup(data, strcspn(data, "\n"));
+	__autofree char *full = demangle(symbol, true) ?: xstrdup(symbol);
+
+	source_name__match(typed, full);
+	source_name__is_glob(typed);
+	free(source_name__last(full));
+	REQUIRE(source_name__len(full) <= strlen(full));
+}
+
+FUZZ_TARGET(ldcache, FUZZ_BYTES)
+{
+	struct elf_file *file = NULL;
+
+	fuzz__serve("ld.so.cache", data, size);
+	succeeds(exec_path__open("libc", 0, &file));
+	elf_file__delete(file);
+}
+
+FUZZ_TARGET(packed, FUZZ_BYTES)
+{
+	const size_t limit = 1 << 20;
+	STRBUF(plain);
+
+	if (succeeds(decompress(data, size, limit, &plain)))
+		REQUIRE(plain.len <= limit);
+}

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* BPF objects, up to where libbpf takes over, and data printed by their types. */
+#include <bpf/libbpf.h>
+
+#include "base/btf.h"
+#include "fuzz.h"
+#include "loader/by-name.h"
+#include "loader/core-records.h"
+#include "loader/verifier-log.h"
+#include "print/btf-value.h"
+
+#define MAX_TYPES_TRIED 64
+
+static void relocate(struct image *image)
+{
+	__cleanup(core_records__release) struct core_records records = { 0 };
+
+	core_records__read(&records, image);
+	array__for_each(record, &records.list) {
+		NEAR_NAMES(near, "member");
+		struct core_answer answer = core_access__ask(&record->access, records.btf,
+							     record->access.root_id, &near);
+
+		if (answer.exists)
+			succeeds(core_record__patch(record, image, answer.value));
+		else
+			core_record__poison(record, image);
+	}
+	if (records.list.nr)
+		core_records__drop_done(&records, image);
+}
+
+FUZZ_TARGET(object, FUZZ_ELF)
+{
+	__cleanup(image__release) struct image image = { 0 };
+
+	libbpf_set_print(NULL);
+	strbuf__add(&image.bytes, data, size);
+	if (succeeds(image__prepare(&image)))
+		relocate(&image);
+}
+
+static void print_value(const struct btf_value *value, bool json)
+{
+	STRBUF(below);
+	STRBUF(out);
+	const struct btf_printer printer = { .out = &out, .json = json, .below = &below };
+
+	btf_value__print(value, &printer);
+	btf_value__print_members(value, &printer);
+	fuzz__require_plain(out.data, out.len);
+}
+
+/* The input is the types, and also the data. */
+FUZZ_TARGET(btf, FUZZ_BYTES)
+{
+	__cleanup(btf__freep) struct btf *btf = NULL;
+
+	libbpf_set_print(NULL);
+	btf = btf__new(data, size);
+	for (u32 id = 1; btf && id < min(btf__type_cnt(btf), (u32)MAX_TYPES_TRIED); id++) {
+		__cleanup(by_name__release) struct by_name by_name = { 0 };
+		const struct btf_type *type = btf__type_by_id(btf, id);
+		size_t value_size = min((size_t)btf__resolve_size(btf, id), size);
+		const struct btf_value value = {
+			btf, id, data + size - value_size, value_size, 0, 0
+		};
+
+		if (btf_is_func(type)) {
+			succeeds(by_name__read(&by_name, btf,
+					       btf__name_by_offset(btf, type->name_off) ?: "",
+					       id % 2));
+		} else {
+			print_value(&value, size % 2);
+			btf_value__weight(&value);
+		}
+	}
+}
+
+FUZZ_TARGET(verifier, FUZZ_TEXT)
+{
+	CODE(code);
+
+	emit_return(&code.insns, 0);
+	REQUIRE(!succeeds(verifier_log__explain(data, &code, NULL)));
+}

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What users type. */
+#include "front/command-line.h"
+#include "fuzz.h"
+#include "kernel/cpus.h"
+#include "loader/filter.h"
+#include "loader/glob.h"
+#include "loader/llvm-config.h"
+#include "loader/map-term.h"
+#include "loader/section.h"
+#include "probe/spec.h"
+#include "record/options.h"
+
+FUZZ_TARGET(section, FUZZ_TEXT)
+{
+	__cleanup(section__release) struct section section = { 0 };
+
+	if (succeeds(section__parse(&section, data)))
+		REQUIRE(!section.exec || !section.module);
+}
+
+FUZZ_TARGET(definition, FUZZ_TEXT)
+{
+	__autofree char *name = probe_spec__legal_name(data, PROBE_ARG_NAME_MAX);
+	PROBE_SPEC(spec);
+
+	REQUIRE(text__is_identifier(name) && strlen(name) <= PROBE_ARG_NAME_MAX);
+	if (!succeeds(probe_spec__parse(data, &spec)))
+		return;
+	REQUIRE(!spec.event || text__is_identifier(spec.event));
+	array__for_each(arg, &spec.args)
+		REQUIRE(!arg->name || text__is_identifier(arg->name));
+}
+
+FUZZ_TARGET(event, FUZZ_TEXT)
+{
+	__cleanup(event_specs__release) struct event_specs specs = { 0 };
+
+	if (!succeeds(event_specs__parse(&specs, data)))
+		return;
+	array__for_each(spec, &specs) {
+		struct sampling sampling = { 0 };
+
+		REQUIRE(!spec->modifiers[strspn(spec->modifiers, EVENT_MODIFIERS)]);
+		array__for_each(term, &spec->terms) {
+			__cleanup(map_term__release) struct map_term map = { 0 };
+
+			if (text__after(term->key, "map:") && succeeds(map_term__parse(&map, term)))
+				map_term__covers(&map, 1);
+			else if (sampling__knows_term(term->key))
+				succeeds(sampling__set_term(&sampling, term));
+		}
+	}
+}
+
+FUZZ_TARGET(filter, FUZZ_TEXT)
+{
+	__cleanup(filter__release) struct filter filter = { 0 };
+	struct glob glob;
+
+	succeeds(glob__compile(&glob, data));
+	if (!succeeds(filter__parse(&filter, data)))
+		return;
+	REQUIRE(filter.root < filter.nodes.nr);
+	array__for_each(node, &filter.nodes) {
+		if (filter_node__is_test(node))
+			succeeds(filter__point_at(&filter, node->value_at,
+						  error__new(EINVAL, "here")));
+		else
+			REQUIRE(node->left < filter.nodes.nr && node->right < filter.nodes.nr);
+	}
+}
+
+FUZZ_TARGET(config, FUZZ_TEXT)
+{
+	LLVM_CONFIG(config);
+	STRLIST(words);
+
+	succeeds(llvm_config__parse(&config, "config", data));
+	succeeds(llvm_config__split_options(config.clang_opt ?: data, &words));
+}
+
+FUZZ_TARGET(front, FUZZ_TEXT)
+{
+	__cleanup(perf_command_line__release) struct perf_command_line line = { 0 };
+	STRLIST(words);
+
+	strlist__add(&words, "perf");
+	strlist__split(&words, data, " ");
+	array__push(&words);
+	perf_command_line__parse(&line, (int)words.nr - 1, words.v);
+	array__for_each(option, &line.options) {
+		fuzz__touch_text(option->value);
+		REQUIRE(option->first_word < line.argc && option->value_word < line.argc);
+	}
+}
+
+/* The input is tried as the value of each option that has a syntax of its own. */
+FUZZ_TARGET(options, FUZZ_TEXT)
+{
+	static struct error *(*const parsers[])(void *opts, const char *text) = {
+		run_opts__parse_probe,     run_opts__parse_filter, run_opts__parse_freq,
+		run_opts__parse_period,    run_opts__parse_delay,  run_opts__parse_maps,
+		run_opts__parse_ring_size, run_opts__parse_switch, run_opts__parse_max_size,
+	};
+	__cleanup(run_opts__release) struct run_opts opts = { 0 };
+	__autoarray struct cpu_list cpus = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(parsers); i++)
+		succeeds(parsers[i](&opts, data));
+	succeeds(sampling__parse_call_graph(&opts.sampling, data));
+	succeeds(sampling__parse_clock(&opts.sampling, data));
+	succeeds(sampling__parse_branches(&opts.sampling, data));
+	if (succeeds(cpu_list__parse(data, &cpus)))
+		REQUIRE(cpus.nr <= CPUS_MAX);
+}

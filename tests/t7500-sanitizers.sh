@@ -1,0 +1,38 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+test_description='each parser under the fuzzer, and the unit tests, with ASan and UBSan'
+. "$(dirname "$0")/lib.sh"
+
+sanitized=$PERF_BPF_BUILD/sanitized/tests
+fuzz=$sanitized/fuzz/fuzz
+
+# The slower a target is, the fewer runs it gets.
+runs_of() {
+	case $1 in
+	sites | values | types) echo 60 ;;
+	code | ldcache | btf | profile) echo 200 ;;
+	*) echo 1000 ;;
+	esac
+}
+
+test_expect_success 'there are seeds for each target, and a target for each find' '
+	"$fuzz" | sort >targets && [ -s targets ] &&
+	ls "$sanitized/fuzz/seeds" | diff targets - &&
+	expect_eq "$(ls "$SOURCE_DIR/tests/fuzz/finds" | comm -13 targets -)" ""
+'
+
+for target in $("$fuzz"); do
+	test_expect_success "fuzzing: $target" '
+		mkdir $target && cp "$sanitized/fuzz/seeds/$target"/* $target &&
+		find "$SOURCE_DIR/tests/fuzz/finds" -path "*/finds/$target/*" -exec cp -t $target {} + &&
+		FUZZ_TARGET=$target "$fuzz" -seed="${TEST_SEED:-1}" -runs=$(runs_of $target) -timeout=60 \
+			-close_fd_mask=3 -verbosity=0 -reload=0 $target
+	'
+done
+
+for source in "$SOURCE_DIR"/tests/unit/*.c; do
+	unit=$(basename "$source" .c)
+	[ "$unit" = harness ] || test_expect_success "unit/$unit" '"$sanitized/unit/$unit"'
+done
+
+test_done
