@@ -198,3 +198,10 @@ bool procfs__in_initial_pid_namespace(void)
 
 	return stat("/proc/self/ns/pid", &st) == 0 && st.st_ino == INITIAL_PID_NS_INODE;
 }
+
+bool procfs__is_traced(void)
+{
+	__autofree char *text = file__read_setting(AT_FDCWD, "/proc/self/status");
+
+	return !text || strtol(status_field(text, "\nTracerPid:"), NULL, 10) != 0;
+}

@@ -54,5 +54,7 @@ void procfs__for_each_mapping(pid_t tid, void (*fn)(const struct task_mapping *m
 /* Fails unless /proc numbers processes as this process's PID namespace does. */
 struct error *procfs__check_namespace(void);
 bool procfs__in_initial_pid_namespace(void);
+/* Whether this process has a debugger or strace on it; also true if that cannot be told. */
+bool procfs__is_traced(void);
 
 #endif

@@ -113,6 +113,22 @@ static u64 count_in_table(const struct hook *hook, u64 *nr_unread)
 	return total;
 }
 
+static struct traps describe_traps(const struct hook *hook, u64 count)
+{
+	struct traps traps = { .count = count, .is_user = hook->probe && hook->probe->is_user };
+
+	if (!traps.is_user)
+		return traps;
+	traps.all_stepped = true;
+	array__for_each(site, &hook->probe->sites) {
+		traps.some_stepped |= site->is_stepped;
+		traps.all_stepped &= site->is_stepped;
+	}
+	array__for_each(bundle, &hook->bundles)
+		traps.reads_user |= bundle->pager_fd >= 0;
+	return traps;
+}
+
 static void balance_calls(const struct bpf_loader *loader, const struct hook *hook,
 			  struct books *books)
 {
@@ -121,6 +137,10 @@ static void balance_calls(const struct bpf_loader *loader, const struct hook *ho
 	u64 unreturned = entries - min(entries, returns.hits - returns.unmatched);
 
 	books->has_calls = true;
+	if (books->is_retprobe)
+		books->traps.count = max(books->traps.count, entries);
+	else
+		books->entry_traps = describe_traps(hook->entry, entries);
 	books->unmatched = returns.unmatched + unreturned;
 	if (returns.unmatched)
 		pr_warning(
@@ -167,6 +187,8 @@ static void balance(const struct bpf_loader *loader, const struct hook *hook, st
 	books->filtered = counters.hits - min(counters.hits, passed);
 	books->lost = passed - min(passed, books->kept);
 	books->hits = books->kept + books->filtered + books->lost;
+	books->traps = describe_traps(hook, books->hits);
+	books->is_retprobe = hook->probe && hook->probe->is_retprobe;
 	if (hook->entry)
 		balance_calls(loader, hook, books);
 	warn_of_rarities(hook, &counters);

@@ -6,6 +6,13 @@
 
 #include "base/compiler.h"
 
+/* The times that the target ran into one set of sites. */
+struct traps {
+	u64 count;
+	bool is_user, reads_user;
+	bool some_stepped, all_stepped;
+};
+
 struct books {
 	u64 sites;
 	u64 hits, kept, filtered, lost;
@@ -15,6 +22,10 @@ struct books {
 	bool has_calls;
 	u64 unmatched; /* returns without an entry, and entries without a return */
 	bool in_table; /* hits were kept by counting them in the kernel, not as samples */
+
+	/* For their cost. A return probe's own sites are the entries, so it has no others. */
+	struct traps traps, entry_traps;
+	bool is_retprobe;
 };
 
 #endif

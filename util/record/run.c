@@ -45,6 +45,7 @@ struct run {
 
 	u64 start_ms, switched_ms, checked_ms;
 	size_t nr_toggled;
+	u64 toggled_ns, enabled_ns; /* when the events last were switched; how long they were on */
 };
 
 static struct error *resolve(struct run *run)
@@ -154,10 +155,13 @@ static struct error *set_up(struct run *run)
 static void set_enabled(struct run *run, bool enabled)
 {
 	bool at_exec = run->target->kind == TARGET_COMMAND && !run->target->workload.started;
+	u64 now_ns = clock__now_ns(CLOCK_MONOTONIC);
 
 	if (enabled == run->enabled)
 		return;
 	run->enabled = enabled;
+	run->enabled_ns += enabled ? 0 : now_ns - run->toggled_ns;
+	run->toggled_ns = now_ns;
 	if (!at_exec)
 		bpf_loader__set_gate(run->loader, GATE_MUTE);
 	if (!enabled && !(run->target->kind == TARGET_COMMAND && run->target->workload.exited))
@@ -347,6 +351,7 @@ static struct error *finish(struct run *run, struct error *err)
 	run->sink->is_ending = true;
 	keep_first(&err, collector__drain(&run->collector, true));
 	keep_first(&err, dump_maps(run, &summary.maps));
+	summary.enabled_ns = run->enabled_ns;
 	summary__balance(&summary, &run->collector);
 	summary__print(&summary);
 	escapes__warn(&run->collector.escapes);

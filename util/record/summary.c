@@ -34,6 +34,7 @@ static void balance_line(struct summary_line *line, const struct collector *coll
 void summary__balance(struct summary *summary, struct collector *collector)
 {
 	struct synthesizer synth = collector__synthesizer(collector, collector->shown.v[0]);
+	struct trap_times times = { 0 };
 	u64 lost_in_rings = 0;
 
 	array__for_each(evsel, &collector->shown)
@@ -52,6 +53,8 @@ void summary__balance(struct summary *summary, struct collector *collector)
 		synthesize__lost(&synth, lost_in_rings - collector->lost_reported);
 	array__for_each(line, &summary->lines) {
 		balance_line(line, collector);
+		line->has_cost = line->has_program &&
+				 cost__estimate(&line->cost, &line->books, line->evsel, &times);
 		line->detached = guard__find_detached(summary->guard, line->evsel);
 		synth.evsel = line->evsel;
 		if (line->books.lost && !line->evsel->attr.write_backward)
@@ -118,6 +121,49 @@ static void warn_of_line(const struct summary_line *line)
 			   name, line->throttles);
 }
 
+/* Returns the number of events that had a cost; or -1 if one is not known. */
+static int total_cost(const struct summary *summary, struct cost *total)
+{
+	int nr = 0;
+
+	array__for_each(line, &summary->lines) {
+		if (line->has_program && !line->has_cost &&
+		    line->evsel->attr.type == PERF_TYPE_TRACEPOINT)
+			return -1;
+		total->least_ns += line->cost.least_ns;
+		total->most_ns += line->cost.most_ns;
+		nr += line->cost.most_ns > 0;
+	}
+	return nr;
+}
+
+static void print_cost(const char *name, struct cost cost, u64 hits, u64 elapsed_ns)
+{
+	STRBUF(text);
+
+	cost__describe(cost, hits, elapsed_ns, &text);
+	pr_info("cost of %s: %s", name, text.data);
+}
+
+static void print_costs(const struct summary *summary)
+{
+	struct cost total = { 0 };
+	int nr = total_cost(summary, &total);
+
+	array__for_each(line, &summary->lines) {
+		u64 elapsed_ns = summary->enabled_ns;
+
+		if (line->detached)
+			elapsed_ns = min(elapsed_ns, line->detached->detached_ns);
+		/* In a longer list, only those with a real part of the total get a line. */
+		if (line->cost.most_ns &&
+		    (nr <= SHORT_LIST || line->cost.most_ns >= total.most_ns / SHORT_LIST))
+			print_cost(line->evsel->name, line->cost, line->books.hits, elapsed_ns);
+	}
+	if (nr > 1)
+		print_cost("all probes", total, 0, summary->enabled_ns);
+}
+
 void summary__print(const struct summary *summary)
 {
 	array__for_each(line, &summary->lines) {
@@ -125,6 +171,7 @@ void summary__print(const struct summary *summary)
 		    (summary->lines.nr <= SHORT_LIST && !line->evsel->is_filler))
 			print_line(line);
 	}
+	print_costs(summary);
 	array__for_each(line, &summary->lines)
 		warn_of_line(line);
 	if (summary->lost_tracking)
@@ -137,6 +184,13 @@ void summary__print(const struct summary *summary)
 static void add_number(struct json_object *object, const char *key, u64 value)
 {
 	json_object_object_add(object, key, json_object_new_uint64(value));
+}
+
+static void add_cost(struct json_object *object, struct cost cost)
+{
+	add_number(object, "cost_ns", cost.most_ns);
+	if (cost.least_ns != cost.most_ns)
+		add_number(object, "least_cost_ns", cost.least_ns);
 }
 
 static struct json_object *line_to_json(const struct summary_line *line)
@@ -159,6 +213,8 @@ static struct json_object *line_to_json(const struct summary_line *line)
 		add_number(object, "unmatched", line->books.unmatched);
 	if (line->evsel->attr.write_backward)
 		json_object_object_add(object, "overwrite", json_object_new_boolean(true));
+	if (line->has_cost)
+		add_cost(object, line->cost);
 	if (line->detached) {
 		add_number(object, "detached_after_ms",
 			   line->detached->detached_ns / NSEC_PER_MSEC);
@@ -180,6 +236,7 @@ static struct json_object *detached_to_json(const struct guard *guard)
 struct error *summary__write_json(const struct summary *summary, int fd, const char *name)
 {
 	struct json_object *root = json_object_new_object(), *events = json_object_new_array();
+	struct cost total = { 0 };
 	STRBUF(text);
 
 	json_object_object_add(root, "events", events);
@@ -187,6 +244,9 @@ struct error *summary__write_json(const struct summary *summary, int fd, const c
 		if (!line->evsel->is_filler)
 			json_object_array_add(events, line_to_json(line));
 	}
+	add_number(root, "enabled_ns", summary->enabled_ns);
+	if (total_cost(summary, &total) >= 0)
+		add_cost(root, total);
 	if (summary->guard->max_rate)
 		json_object_object_add(root, "detached", detached_to_json(summary->guard));
 	if (summary->maps.len) {

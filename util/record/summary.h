@@ -5,6 +5,7 @@
 /* The books of a run: for each event, what became of its hits. */
 
 #include "record/collector.h"
+#include "record/cost.h"
 #include "record/guard.h"
 
 struct summary_line {
@@ -16,10 +17,13 @@ struct summary_line {
 	u64 too_big;   /* and of those, the ones that no record can hold */
 	u64 throttles;
 	const struct watch *detached; /* or NULL */
+	bool has_cost;
+	struct cost cost;
 };
 
 struct summary {
 	const struct guard *guard;
+	u64 enabled_ns; /* how long the events were */
 	ARRAY(struct summary_line) lines;
 	u64 lost_tracking;  /* records of mappings and tasks */
 	struct strbuf maps; /* a JSON object; or empty */
