@@ -102,3 +102,19 @@ void error__warn(struct error *err)
 	if (err)
 		print_and_delete(err, LOG_WARNING, "warning: ");
 }
+
+static struct error *deferred;
+
+void error__defer(struct error *err)
+{
+	struct error *none = NULL;
+
+	if (!__atomic_compare_exchange_n(&deferred, &none, err, false, __ATOMIC_SEQ_CST,
+					 __ATOMIC_SEQ_CST))
+		error__delete(err);
+}
+
+struct error *error__take_deferred(void)
+{
+	return __atomic_exchange_n(&deferred, NULL, __ATOMIC_SEQ_CST);
+}

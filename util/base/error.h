@@ -38,6 +38,13 @@ int error__report(struct error *err);
 /* The same as a warning, for a failure that the run survives. Accepts NULL. */
 void error__warn(struct error *err);
 
+/*
+ * For a failure that would make a result wrong, where none can be returned. As with ferror(), the
+ * first is kept until somebody takes it: a run does so before it trusts what it has read.
+ */
+void error__defer(struct error *err);
+struct error *error__take_deferred(void) __must_check;
+
 /* Returns from the calling function if CALL fails. */
 #define TRY(call)                            \
 	do {                                 \

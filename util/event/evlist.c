@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "event/sample.h"
+#include "event/signals.h"
 
 #define DEFAULT_RING_SIZE (4U << 20)
 #define DEFAULT_RINGS_TOTAL (256U << 20)
@@ -14,6 +15,8 @@
 /* Passes over a target that keeps starting threads. By then nearly all inherit from their creator.
  */
 #define MAX_ATTACH_ROUNDS 8
+/* Fresh starts, each after an exec has put one thread in the place of another. */
+#define MAX_ATTACH_TRIES 4
 
 /* Which descriptor the last sample of one event in one ring came from. */
 struct evlist_origin {
@@ -107,6 +110,7 @@ static struct error *open_on_cpus(struct evlist *evlist, size_t index, pid_t tid
 
 	if (evsel->reach == EVSEL_UNOPENED)
 		return NULL;
+	TRY(signals__check());
 	if (evsel->reach == EVSEL_ARM_TARGET)
 		return evsel__open(evsel, tid, tid < 0 ? cpus->v[0] : -1, -1);
 	array__for_each(cpu, cpus) {
@@ -139,14 +143,15 @@ static int compare_pids(const void *a, const void *b)
 	return compare(*(const pid_t *)a, *(const pid_t *)b);
 }
 
-/* Opens the threads that are not in the sorted list DONE, and adds them to it. */
+/* Opens the threads that are not in the sorted list DONE. Adds them to it, and some to GONE too. */
 static struct error *open_new_threads(struct evlist *evlist, const struct target *target,
-				      struct pid_list *done, size_t *nr_opened)
+				      struct pid_list *done, struct pid_list *gone)
 {
 	__autoarray struct pid_list tids = { 0 };
 	size_t nr_done = done->nr;
 
 	target__list_threads(target, &tids);
+	TRY(error__take_deferred());
 	array__for_each(tid, &tids) {
 		struct error *err;
 
@@ -156,33 +161,66 @@ static struct error *open_new_threads(struct evlist *evlist, const struct target
 		err = open_on_thread(evlist, target, *tid);
 		if (err && err->code != ESRCH)
 			return err;
-		*nr_opened += !err;
+		if (err)
+			array__add(gone, *tid);
 		error__delete(err);
 	}
 	array__sort(done, compare_pids);
 	return NULL;
 }
 
+/* Adds the threads that have exited since they were opened. */
+static void list_hung_up(const struct evlist *evlist, int cpu, struct pid_list *tids)
+{
+	array__for_each(evsel, &evlist->evsels) {
+		array__for_each(fd, &(*evsel)->fds) {
+			struct pollfd event = { .fd = fd->fd };
+
+			if ((*evsel)->always_on && fd->cpu == cpu && fd->tid > 0 &&
+			    poll(&event, 1, 0) > 0)
+				array__add(tids, fd->tid);
+		}
+	}
+}
+
+/*
+ * A thread that calls exec takes the number of its process's first thread, which exits. If we had
+ * opened that one and not yet the other, the number is in use but has no events.
+ */
+static bool any_is_back(const struct pid_list *gone)
+{
+	array__for_each(tid, gone) {
+		if (procfs__is_running(*tid))
+			return true;
+	}
+	return false;
+}
+
 /*
  * A thread that starts while we attach may have inherited all, some or none of its creator's
  * descriptors. It gets a set of its own, and is_repeat() drops the samples that then come twice.
  */
-static struct error *open_on_threads(struct evlist *evlist, const struct target *target)
+static struct error *open_on_threads(struct evlist *evlist, const struct target *target,
+				     bool *is_stale)
 {
-	__autoarray struct pid_list done = { 0 };
-	size_t nr_opened = 0, nr_first, nr_before;
-	unsigned int round = 1;
+	__autoarray struct pid_list done = { 0 }, gone = { 0 };
+	size_t nr_first, nr_before = 0;
+	bool has_thread;
 
-	TRY(open_new_threads(evlist, target, &done, &nr_opened));
-	if (!nr_opened)
-		return error__new(ESRCH, "the target has no running thread");
-	if (target->kind == TARGET_COMMAND)
-		return NULL;
+	TRY(open_new_threads(evlist, target, &done, &gone));
 	nr_first = done.nr;
-	do {
+	for (unsigned int round = 1;
+	     target->kind == TARGET_TASKS && done.nr > nr_before && round < MAX_ATTACH_ROUNDS;
+	     round++) {
 		nr_before = done.nr;
-		TRY(open_new_threads(evlist, target, &done, &nr_opened));
-	} while (done.nr > nr_before && ++round < MAX_ATTACH_ROUNDS);
+		TRY(open_new_threads(evlist, target, &done, &gone));
+	}
+	has_thread = gone.nr < done.nr;
+	if (target->kind == TARGET_TASKS)
+		list_hung_up(evlist, target->cpus.v[0], &gone);
+	*is_stale = target->kind == TARGET_TASKS && any_is_back(&gone);
+	if (!has_thread && !*is_stale)
+		return error__new(ESRCH, "the target has no running thread");
 	if (done.nr > nr_first)
 		evlist->origins =
 			xcalloc(evlist->evsels.nr * evlist->rings.nr, sizeof(*evlist->origins));
@@ -207,7 +245,7 @@ static void prepare_attr(const struct evlist *evlist, const struct target *targe
 		attr->disabled = attr->pinned = attr->exclusive = 0;
 }
 
-struct error *evlist__open(struct evlist *evlist, const struct target *target)
+static struct error *open_once(struct evlist *evlist, const struct target *target, bool *is_stale)
 {
 	__autoarray struct cpu_list online = { 0 };
 
@@ -223,8 +261,23 @@ struct error *evlist__open(struct evlist *evlist, const struct target *target)
 			TRY(open_on_cpus(evlist, i, -1, &target->cpus, target->cgroup_fd));
 	}
 	if (target->kind != TARGET_CPUS)
-		TRY(open_on_threads(evlist, target));
+		TRY(open_on_threads(evlist, target, is_stale));
 	array__sort(&evlist->ids, compare_ids);
+	return error__take_deferred();
+}
+
+struct error *evlist__open(struct evlist *evlist, const struct target *target)
+{
+	bool is_stale = false;
+
+	TRY(open_once(evlist, target, &is_stale));
+	for (unsigned int tries = 1; is_stale && tries < MAX_ATTACH_TRIES; tries++) {
+		evlist__close(evlist);
+		TRY(open_once(evlist, target, &is_stale));
+	}
+	if (is_stale)
+		pr_warning(
+			"a process kept calling exec while perf-bpf attached, and may be missed");
 	return NULL;
 }
 
@@ -237,21 +290,47 @@ void evlist__set_enabled(struct evlist *evlist, bool enabled, bool before_exec)
 		if (evsel->leader || evsel->reach == EVSEL_ARM_TARGET ||
 		    (before_exec && evsel->attr.enable_on_exec))
 			continue;
-		array__for_each(fd, &evsel->fds)
-			ioctl(fd->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+		array__for_each(fd, &evsel->fds) {
+			if (fd->fd >= 0 &&
+			    ioctl(fd->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) <
+				    0)
+				error__defer(error__errno("cannot %s event '%s'",
+							  on ? "enable" : "disable", evsel->name));
+		}
 	}
 }
 
-void evlist__check_cpus(const struct evlist *evlist)
+/* The kernel ends these for good when their CPU goes offline. Those of a task come back with it. */
+static bool has_event_of_cpu(const struct evlist *evlist, int cpu)
+{
+	array__for_each(evsel, &evlist->evsels) {
+		array__for_each(fd, &(*evsel)->fds) {
+			if (fd->tid < 0 && fd->cpu == cpu)
+				return true;
+		}
+	}
+	return false;
+}
+
+void evlist__check_cpus(const struct evlist *evlist, const struct target *target)
 {
 	__autoarray struct cpu_list online = { 0 };
 
 	error__delete(cpu_list__online(&online));
 	array__for_each(cpu, &online) {
-		if (!find_ring(evlist, *cpu, false))
+		if (!target->some_cpus && !find_ring(evlist, *cpu, false))
 			pr_warning(
 				"CPU %d came online during the run, and nothing was recorded on it",
 				*cpu);
+	}
+	array__for_each(ring, &evlist->rings) {
+		u64 life = cpus__life(ring->cpu);
+
+		if (!ring->overwrite && ring->cpu_life && life && life != ring->cpu_life &&
+		    has_event_of_cpu(evlist, ring->cpu))
+			pr_warning(
+				"CPU %d was offline for a part of the run, and samples on it are missing since then",
+				ring->cpu);
 	}
 }
 

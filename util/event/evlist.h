@@ -39,10 +39,10 @@ struct evsel *evlist__add_tracking(struct evlist *evlist, struct evsel *first,
 
 /* Opens everything, disabled. A command must have been forked. */
 struct error *evlist__open(struct evlist *evlist, const struct target *target);
-/* Leaves alone what the command's exec is yet to enable, if BEFORE_EXEC. */
+/* Leaves alone what the command's exec is yet to enable, if BEFORE_EXEC. Defers a failure. */
 void evlist__set_enabled(struct evlist *evlist, bool enabled, bool before_exec);
-/* Warns of each CPU that has come online since the events were opened. */
-void evlist__check_cpus(const struct evlist *evlist);
+/* Warns of each CPU that has come online, or come back, since the events were opened. */
+void evlist__check_cpus(const struct evlist *evlist, const struct target *target);
 /* Closes descriptors and rings, but keeps the events. */
 void evlist__close(struct evlist *evlist);
 void evlist__release(struct evlist *evlist);

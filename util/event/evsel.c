@@ -160,7 +160,11 @@ static struct reading read_total(const struct evsel *evsel)
 	struct reading total = { 0 }, part;
 
 	array__for_each(fd, &evsel->fds) {
-		if (fd->fd >= 0 && read(fd->fd, &part, sizeof(part)) == sizeof(part)) {
+		ssize_t size = fd->fd < 0 ? 0 : read(fd->fd, &part, sizeof(part));
+
+		if (size < 0)
+			error__defer(error__errno("cannot read the counts of '%s'", evsel->name));
+		if (size == sizeof(part)) {
 			total.count += part.count;
 			total.lost += part.lost;
 		}

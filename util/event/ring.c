@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 
 #include "event/evsel.h"
+#include "kernel/cpus.h"
 #include "kernel/privilege.h"
 
 /* Waking the reader early leaves most of the ring to absorb a delay. */
@@ -35,6 +36,7 @@ struct error *ring__open(struct ring *ring, int cpu, size_t size,
 	void *map;
 
 	*ring = (struct ring){ .cpu = cpu, .size = size, .overwrite = like->write_backward };
+	ring->cpu_life = cpus__life(cpu);
 	/* An owner that is on no task is quicker to open (see warm-up.h), but takes privilege. */
 	ring->fd = sys_perf_event_open(&attr, -1, cpu, -1, 0);
 	if (ring->fd < 0 && errno == EACCES)

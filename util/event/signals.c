@@ -63,6 +63,11 @@ bool signals__want_end(void)
 	return ending_was_read || !sigisemptyset(&pending);
 }
 
+struct error *signals__check(void)
+{
+	return signals__want_end() ? error__new(ECANCELED, "a signal has ended the run") : NULL;
+}
+
 void signals__restore(void)
 {
 	if (!caught)

@@ -15,6 +15,8 @@ struct error *signals__catch(int *fd);
 int signals__next(int fd);
 /* Whether a signal that asks for the end has come, read or not. For waits outside the poll loop. */
 bool signals__want_end(void);
+/* The same as an error, ECANCELED, for each step of a set-up that may have thousands. */
+struct error *signals__check(void);
 /* In a child that is about to exec: back to what this process started with. */
 void signals__restore(void);
 

@@ -45,7 +45,8 @@ static struct error *parse_tasks(const char *text, bool processes, struct pid_li
 		id = (pid_t)number;
 		if (!procfs__read_status(id, &status) ||
 		    !(processes ? process_is_alive(id) : thread_is_alive(id)))
-			return error__new(ESRCH, "there is no running %s %d", what, id);
+			return error__take_deferred() ?:
+				       error__new(ESRCH, "there is no running %s %d", what, id);
 		id = processes ? status.tgid : id;
 		if (!pid_list__has(list, id))
 			array__add(list, id);

@@ -11,7 +11,7 @@
 
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
-#define EXIT_SIGNAL_BASE 128
+#define EXIT_CHECK_MS 100
 
 void workload__init(struct workload *workload, char **argv)
 {
@@ -110,8 +110,10 @@ void workload__stop(struct workload *workload, int signal_fd)
 	if (!workload->started || workload__has_exited(workload))
 		return;
 	kill(workload->pid, SIGTERM);
+	/* A command that is stopped would never act on it. */
+	kill(workload->pid, SIGCONT);
 	while (!workload__has_exited(workload)) {
-		int sig = poll(&signals, 1, -1) > 0 ? signals__next(signal_fd) : 0;
+		int sig = poll(&signals, 1, EXIT_CHECK_MS) > 0 ? signals__next(signal_fd) : 0;
 
 		if (sig && sig != SIGCHLD && !workload__has_exited(workload)) {
 			workload->status = EXIT_SIGNAL_BASE + sig;

@@ -8,6 +8,9 @@
 
 #include "base/error.h"
 
+/* The exit status after signal N is this plus N. */
+#define EXIT_SIGNAL_BASE 128
+
 struct workload {
 	char **argv;           /* NULL if there is no command */
 	bool stdout_to_stderr; /* our own output goes to stdout */

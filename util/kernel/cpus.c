@@ -2,6 +2,7 @@
 #include "kernel/cpus.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 
@@ -71,4 +72,13 @@ unsigned int cpus__nr_possible(void)
 		nr = cpus.nr ? cpus.v[cpus.nr - 1] + 1 : CPUS_MAX;
 	}
 	return nr;
+}
+
+/* The kernel makes this folder anew, and does not reuse inode numbers soon. */
+u64 cpus__life(int cpu)
+{
+	__autofree char *path = xasprintf("/sys/devices/system/cpu/cpu%d/topology", cpu);
+	struct stat st;
+
+	return stat(path, &st) == 0 ? st.st_ino : 0;
 }

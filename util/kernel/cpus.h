@@ -22,5 +22,7 @@ struct error *cpu_list__online(struct cpu_list *cpus);
 int cpu_list__find(const struct cpu_list *cpus, int cpu);
 /* One more than the highest number that a CPU of this machine could ever have. */
 unsigned int cpus__nr_possible(void);
+/* A number that changes each time that CPU comes online. 0 if it is offline, or that is unknown. */
+u64 cpus__life(int cpu);
 
 #endif

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "kernel/janitor.h"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -11,6 +13,7 @@
 #include "kernel/tracefs.h"
 
 #define MAX_CLOSERS 32
+#define RETRY_US 10000
 
 union fd_message {
 	struct cmsghdr header;
@@ -72,7 +75,10 @@ static bool receive_fd(int socket, struct held_fds *held)
 	} else if (size > 0 && !(message.msg_flags & MSG_CTRUNC)) {
 		release(held, item.owner);
 	}
-	return size > 0 || (size < 0 && (errno == EINTR || errno == ENOMEM));
+	if (size >= 0 || errno == ECONNRESET)
+		return size > 0;
+	usleep(RETRY_US);
+	return true;
 }
 
 static void *close_some(void *arg)
@@ -114,11 +120,11 @@ static void close_others(int *keep, size_t nr)
 
 	qsort(keep, nr, sizeof(*keep), compare_fds);
 	for (size_t i = 0; i < nr; i++) {
-		if (keep[i] > next)
-			close_range(next, keep[i] - 1, 0);
+		if (keep[i] > next && close_range(next, keep[i] - 1, 0) < 0)
+			_exit(1);
 		next = max(next, keep[i] + 1);
 	}
-	close_range(next, ~0U, 0);
+	closefrom(next);
 }
 
 static __noreturn void run(int socket, int tracefs, const struct probe_group *group,
@@ -166,7 +172,7 @@ struct error *janitor__start(struct janitor *janitor, const struct probe_group *
 		close(pair[0]);
 		return err;
 	}
-	*janitor = (struct janitor){ pid, pair[0] };
+	*janitor = (struct janitor){ pid, pair[0], group, xzalloc(sizeof(*janitor->copies)) };
 	/* No probe may exist while a signal to our process group could still reach it. */
 	if (TEMP_FAILURE_RETRY(recv(janitor->socket, &ready, 1, 0)) != 1)
 		return error__new(ECHILD, "the process that removes probes has died");
@@ -183,7 +189,11 @@ struct error *janitor__hold(const struct janitor *janitor, int fd, u32 owner)
 		.msg_control = &control,
 		.msg_controllen = sizeof(control),
 	};
+	int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 
+	if (copy < 0)
+		return error__errno("cannot keep its event open");
+	array__add(&janitor->copies->fds, (struct held_fd){ .fd = copy, .owner = owner });
 	memcpy(CMSG_DATA(&control.header), &fd, sizeof(fd));
 	if (TEMP_FAILURE_RETRY(sendmsg(janitor->socket, &message, MSG_NOSIGNAL)) < 0)
 		return error__errno("cannot reach the process that removes probes");
@@ -192,13 +202,33 @@ struct error *janitor__hold(const struct janitor *janitor, int fd, u32 owner)
 
 void janitor__release(const struct janitor *janitor, u32 owner)
 {
+	array__for_each(copy, &janitor->copies->fds) {
+		if (copy->owner == owner)
+			closep(&copy->fd);
+	}
 	TEMP_FAILURE_RETRY(send(janitor->socket, &owner, sizeof(owner), MSG_NOSIGNAL));
+}
+
+static bool has_died(const struct janitor *janitor)
+{
+	struct pollfd socket = { .fd = janitor->socket };
+
+	return poll(&socket, 1, 0) > 0;
 }
 
 void janitor__finish(struct janitor *janitor, bool wait)
 {
 	if (!janitor->pid)
 		return;
+	if (has_died(janitor)) {
+		close_all(janitor->copies);
+		if (janitor->group)
+			probe_group__remove(janitor->group);
+	}
+	array__for_each(copy, &janitor->copies->fds)
+		closep(&copy->fd);
+	array__release(&janitor->copies->fds);
+	free(take_ptr(janitor->copies));
 	shutdown(janitor->socket, SHUT_WR);
 	closep(&janitor->socket);
 	/* When the first process of a PID namespace exits, the kernel kills all the others. */

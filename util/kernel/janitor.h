@@ -5,7 +5,7 @@
 /*
  * A process that outlives the run, however that ends, and takes its probes down. Closing a probe's
  * last descriptor takes the kernel about 0.1 s, so the janitor holds those, and the user does not
- * wait.
+ * wait. The run has copies until its end, and does the work itself if the janitor has died.
  */
 
 #include <sys/types.h>
@@ -15,6 +15,8 @@
 struct janitor {
 	pid_t pid; /* 0 before the start */
 	int socket;
+	const struct probe_group *group; /* or NULL */
+	struct held_fds *copies;
 };
 
 /*
@@ -25,7 +27,7 @@ struct error *janitor__start(struct janitor *janitor, const struct probe_group *
 			     volatile u32 *shared_switch);
 /* The janitor gets a copy of FD. OWNER is any number. */
 struct error *janitor__hold(const struct janitor *janitor, int fd, u32 owner);
-/* It closes those of OWNER now. A janitor that has died has done so already. */
+/* It closes those of OWNER now. */
 void janitor__release(const struct janitor *janitor, u32 owner);
 /* Tells it that the run has ended. */
 void janitor__finish(struct janitor *janitor, bool wait);

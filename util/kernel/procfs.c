@@ -10,6 +10,7 @@
 
 /* PROC_PID_INIT_INO, the same on every kernel. */
 #define INITIAL_PID_NS_INODE 0xeffffffcU
+#define MAX_TASK_FILE_SIZE (1U << 20)
 
 bool pid_list__has(const struct pid_list *list, pid_t pid)
 {
@@ -20,11 +21,21 @@ bool pid_list__has(const struct pid_list *list, pid_t pid)
 	return false;
 }
 
+/* A task that we may not look at is as good as gone. */
+static void note_failure(struct error *err)
+{
+	if (err->code == ENOENT || err->code == ESRCH || err->code == EACCES || err->code == EPERM)
+		error__delete(err);
+	else
+		error__defer(err);
+}
+
 static void list_numbers(const char *dir, struct pid_list *pids)
 {
 	STRLIST(names);
 
-	file__list_dir(AT_FDCWD, dir, &names);
+	if (!file__list_dir(AT_FDCWD, dir, &names))
+		note_failure(error__errno("cannot list '%s'", dir));
 	array__for_each(name, &names) {
 		u64 pid;
 
@@ -48,8 +59,13 @@ void procfs__list_threads(pid_t pid, struct pid_list *tids)
 static char *read_task_file(pid_t tid, const char *name)
 {
 	__autofree char *path = xasprintf("/proc/%d/%s", tid, name);
+	STRBUF(text);
+	struct error *err = file__read(AT_FDCWD, path, MAX_TASK_FILE_SIZE, &text);
 
-	return file__read_setting(AT_FDCWD, path);
+	if (!err)
+		return xstrdup(text.len ? text__trim(text.data) : "");
+	note_failure(err);
+	return NULL;
 }
 
 /* The kernel escapes newlines in the one field that a task controls, so keys cannot be forged. */
@@ -88,8 +104,10 @@ static long read_stat_number(pid_t tid, unsigned int nth)
 
 	snprintf(path, sizeof(path), "/proc/%d/stat", tid);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0 || read(fd, text, sizeof(text) - 1) <= 0)
+	if (fd < 0 || read(fd, text, sizeof(text) - 1) < 0) {
+		note_failure(error__errno("cannot read '%s'", path));
 		return -1;
+	}
 	/* Only NAME can hold a bracket. */
 	at = strrchr(text, ')');
 	if (!at || strlen(at) < strlen(") S 0"))
@@ -171,13 +189,14 @@ void procfs__for_each_mapping(pid_t tid, void (*fn)(const struct task_mapping *m
 	struct task_mapping map;
 	size_t size = 0;
 
-	if (!file)
-		return;
-	while (getline(&line, &size, file) > 0) {
+	while (file && getline(&line, &size, file) > 0) {
 		if (parse_mapping(line, &map))
 			fn(&map, arg);
 	}
-	fclose(file);
+	if (!file || !feof(file))
+		note_failure(error__errno("cannot read '%s'", path));
+	if (file)
+		fclose(file);
 }
 
 struct error *procfs__check_namespace(void)
@@ -185,8 +204,9 @@ struct error *procfs__check_namespace(void)
 	char self[16] = "";
 	u64 pid;
 
-	if (readlink("/proc/self", self, sizeof(self) - 1) > 0 && text__to_u64(self, &pid) &&
-	    (pid_t)pid == getpid())
+	if (readlink("/proc/self", self, sizeof(self) - 1) < 0 && errno != ENOENT)
+		return error__errno("cannot read '/proc/self'");
+	if (text__to_u64(self, &pid) && (pid_t)pid == getpid())
 		return NULL;
 	return error__hint(error__new(ESRCH, "/proc does not belong to this PID namespace"),
 			   "mount one that does, as 'unshare --mount-proc' would");

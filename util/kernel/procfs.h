@@ -2,7 +2,9 @@
 #ifndef PERF_BPF_KERNEL_PROCFS_H
 #define PERF_BPF_KERNEL_PROCFS_H
 
-/* Processes, threads and their mappings, as /proc shows them. Any of them may vanish at any time.
+/*
+ * Processes, threads and their mappings, as /proc shows them. Any of them may vanish at any time.
+ * A read that fails for another reason looks the same to the caller, and goes to error__defer().
  */
 
 #include <sys/stat.h>

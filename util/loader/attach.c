@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 
 #include "base/log.h"
+#include "event/signals.h"
 #include "kernel/privilege.h"
 #include "loader/multi.h"
 #include "loader/object.h"
@@ -139,6 +140,7 @@ static struct error *create_probes(const struct bpf_loader *loader, struct hook 
 		struct error *err;
 		STRBUF(line);
 
+		TRY(signals__check());
 		format_line(hook, *site, event, file, &line);
 		pr_debug("%s", line.data);
 		err = probe_group__add(probe->is_user, line.data);

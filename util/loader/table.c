@@ -312,7 +312,7 @@ void table__read(const struct table *table, const struct probe_event *probe,
 		struct aggregate_row *row;
 
 		if (bpf_map_lookup_elem(table->fd, key, cells) < 0)
-			continue;
+			break;
 		row = array__push(&aggregate->rows);
 		read_row(&reader, key, row);
 		for (size_t i = 0; i < nr_cells; i++) {
@@ -320,6 +320,8 @@ void table__read(const struct table *table, const struct probe_event *probe,
 			row->sum += whole_sum(&cells[i], aggregate->is_signed);
 		}
 	}
+	if (errno != ENOENT)
+		error__defer(error__errno("cannot read the table of %s", name));
 }
 
 void aggregate__release(struct aggregate *aggregate)

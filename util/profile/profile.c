@@ -24,6 +24,7 @@ struct run {
 	struct sampler *sampler;
 	const struct evsel *evsel;
 	int signal_fd;
+	int signal; /* that ends the run; or 0 */
 	struct period period;
 };
 
@@ -105,13 +106,19 @@ static struct error *end_period(struct run *run, bool last)
 			      NULL);
 }
 
+static bool got_signal(struct run *run)
+{
+	for (int sig; !run->signal && (sig = signals__next(run->signal_fd));) {
+		if (sig != SIGCHLD)
+			run->signal = sig;
+	}
+	return run->signal;
+}
+
 static bool should_end(struct run *run)
 {
-	for (int sig; (sig = signals__next(run->signal_fd));) {
-		if (sig != SIGCHLD)
-			return true;
-	}
-	return workload__has_exited(&run->target->workload) || target__has_exited(run->target);
+	return got_signal(run) || workload__has_exited(&run->target->workload) ||
+	       target__has_exited(run->target);
 }
 
 static struct error *sample(struct run *run)
@@ -160,6 +167,8 @@ static struct error *start(struct run *run)
 	run->evsel = evsel;
 	TRY(sampler__open(&sampler_opts, evsel, &run->sampler));
 	TRY(sampler__start(run->sampler, run->target));
+	TRY(error__take_deferred());
+	TRY(signals__check());
 	period__begin(&run->period);
 	if (!run->target->workload.argv)
 		pr_info("sampling; Ctrl-C ends the run");
@@ -193,12 +202,18 @@ struct error *profile__run(const struct profile_opts *opts, int *status)
 	if (opts->summary_path)
 		TRY(output__open(&summary_file, opts->summary_path));
 	err = start(&run);
+	if (err && err->code == ECANCELED && got_signal(&run)) {
+		error__delete(err);
+		*status = EXIT_SIGNAL_BASE + run.signal;
+		return NULL;
+	}
 	if (err) {
 		if (run.target && run.target->workload.exited)
 			*status = run.target->workload.status;
 		return err;
 	}
-	err = sample(&run);
+	err = sample(&run) ?: error__take_deferred();
+	evlist__check_cpus(&run.sampler->evlist, run.target);
 	evlist__close(&run.sampler->evlist);
 	if (!err)
 		profile_summary__print(&run.sampler->summary);

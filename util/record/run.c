@@ -21,7 +21,6 @@
 #include "record/guard.h"
 #include "record/summary.h"
 
-#define EXIT_SIGNAL_BASE 128
 #define TARGET_CHECK_MS 50
 
 struct run {
@@ -207,6 +206,7 @@ static struct error *start(struct run *run)
 		announce_enabled(run, false);
 	else
 		set_enabled(run, true);
+	TRY(error__take_deferred());
 	TRY(workload__start(&run->target->workload));
 	run->started = true;
 	run->start_ms = run->switched_ms = run->checked_ms = clock__now_ms();
@@ -260,6 +260,7 @@ static int keep_time(struct run *run)
 	if (now >= run->checked_ms + TARGET_CHECK_MS) {
 		run->checked_ms = now;
 		run->completed |= target__has_exited(run->target);
+		workload__has_exited(&run->target->workload);
 	}
 	return run->switch_due || run->completed ? 0 : (int)(next - now);
 }
@@ -278,12 +279,14 @@ static struct error *collect(struct run *run)
 		u64 size_before = run->sink->file_size;
 
 		evlist__wait(&run->evlist, fds, ARRAY_SIZE(fds), keep_time(run));
-		if (fds[0].revents)
+		if (fds[0].revents) {
 			take_signals(run);
+			workload__has_exited(&run->target->workload);
+		}
 		if (fds[1].revents)
 			take_commands(run);
-		if (run->signal || run->completed ||
-		    (fds[0].revents && workload__has_exited(&run->target->workload)))
+		TRY(error__take_deferred());
+		if (run->signal || run->completed || run->target->workload.exited)
 			return NULL;
 
 		TRY(collector__drain(&run->collector, false));
@@ -343,6 +346,7 @@ static struct error *finish(struct run *run, struct error *err)
 	struct synthesizer synth =
 		collector__synthesizer(&run->collector, run->collector.shown.v[0]);
 	__cleanup(summary__release) struct summary summary = { .guard = &run->guard };
+	struct error *unsound;
 
 	guard__stop(&run->guard);
 	set_enabled(run, false);
@@ -353,12 +357,18 @@ static struct error *finish(struct run *run, struct error *err)
 	keep_first(&err, dump_maps(run, &summary.maps));
 	summary.enabled_ns = run->enabled_ns;
 	summary__balance(&summary, &run->collector);
+	unsound = error__take_deferred();
+	if (unsound) {
+		keep_first(&err,
+			   error__hint(unsound, "the run has no counts, as they might be wrong"));
+		keep_first(&err, run->sink->finish(run->sink));
+		return err;
+	}
 	summary__print(&summary);
 	escapes__warn(&run->collector.escapes);
 	if (run->chains)
 		chains__print_summary(run->chains);
-	if (!run->target->some_cpus)
-		evlist__check_cpus(&run->evlist);
+	evlist__check_cpus(&run->evlist, run->target);
 	keep_first(&err, run->sink->finish(run->sink));
 	if (run->summary_fd >= 0)
 		keep_first(&err,
@@ -373,11 +383,16 @@ static struct error *execute(struct run *run)
 	TRY(resolve(run));
 	if (run->opts->dry_run)
 		return describe(run);
-	TRY(set_up(run));
-	err = start(run);
-	if (!run->started)
+	err = set_up(run) ?: start(run);
+	if (run->started)
+		return finish(run, err ?: collect(run));
+	if (!err || err->code != ECANCELED)
 		return err;
-	return finish(run, err ?: collect(run));
+	take_signals(run);
+	if (!run->signal)
+		return err;
+	error__delete(err);
+	return NULL;
 }
 
 /* Call it with the probes gone: a command may take its time to leave. */

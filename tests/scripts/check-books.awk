@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Compares a run's summary and samples with the calls that the victim made. See expect_result in
+# tests/lib-faults.sh.
+
+function check(holds, text)
+{
+	if (!holds) {
+		print text
+		failed = 1
+	}
+}
+
+function check_event(event,    hits, kept, filtered, lost)
+{
+	hits = books[event, "hits"]
+	kept = books[event, "kept"]
+	filtered = books[event, "filtered"]
+	lost = books[event, "lost"]
+	check(hits == kept + filtered + lost, event ": the books do not balance")
+	check(kept == samples[event] + 0, event ": " kept " kept, but " samples[event] + 0 " samples")
+	check(filtered == int((hits + 1) / 2), event ": " filtered " of " hits " filtered")
+	check(exact ? hits == calls * rounds : hits <= calls * rounds, event ": " hits " hits")
+	check(!kept || highest[event] < hits, event ": call " highest[event] " among " hits " hits")
+	check(want != "whole" || !lost, event ": " lost " lost")
+	all_lost += lost
+}
+
+function check_profile()
+{
+	all_lost = books["", "lost"]
+	check(books["", "samples"] == books["", "counted"] + all_lost, "the books do not balance")
+	check(books["", "counted"] == total + 0, books["", "counted"] " counted, but " total " in stacks")
+	check(!exact || touches + all_lost >= calls * rounds, touches + 0 " samples are in touch()")
+	check(want != "whole" || !all_lost, all_lost " lost")
+}
+
+FILENAME == ARGV[1] {
+	has_books = has_books || $0 == "}"
+	gsub(/[",:]|perf_bpf_probe/, " ")
+	if ($1 == "name")
+		events[++nr_seen] = event = $2
+	else
+		books[event, $1] = $2 + 0
+	next
+}
+
+kind == "profile" {
+	total += $NF
+	if (/;touch[ ;]/)
+		touches += $NF
+	next
+}
+
+{
+	check(NF == 2 && $2 % 2 == 1 && $2 < calls, "a sample is wrong: " $0)
+	check(++times[$0] <= rounds, "a sample is repeated: " $0)
+	samples[$1]++
+	total++
+	if ($2 > highest[$1])
+		highest[$1] = $2 + 0
+}
+
+END {
+	exact = want == "whole" || want == "lossy"
+	check(touches <= calls * rounds, touches " samples are in touch()")
+	if (!has_books) {
+		check(want == "killed" || (want == "cut" && !total), "there is no summary")
+	} else if (kind == "profile") {
+		check_profile()
+	} else {
+		check(nr_seen == nr_events, "the summary has " nr_seen " events")
+		for (i = 1; i <= nr_seen; i++)
+			check_event(events[i])
+	}
+	check(want != "lossy" || all_lost, "nothing was lost")
+	exit failed
+}

@@ -1,0 +1,27 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+test_description='signals at random moments, from start-up to teardown'
+. "$(dirname "$0")/lib.sh"
+. "$SOURCE_DIR/tests/lib-faults.sh"
+
+test_expect_success 'set up' 'prepare'
+
+while read -r kind few all; do
+	! all_faults || few=$all
+	test_expect_success "$kind: $few runs with a signal each" "try_signals $kind $few"
+done <<'EOF'
+record 12 200
+record-p 12 200
+trace 4 128
+table-p 4 128
+profile 4 128
+profile-p 4 128
+EOF
+
+for kind in record record-p profile; do
+	test_expect_success "$kind: SIGKILL at system calls in turn" "try_kills $kind 4"
+done
+
+test_expect_success 'no BPF object is left' 'expect_clean_machine'
+
+test_done
