@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2119,SC2120
 # For the tests of faults, on the host and in guests. Their target is tests/tools/victim.c.
 #
 # A "kind" is one way to run perf-bpf: see choose_run. Each run has a folder to itself.
@@ -14,8 +14,8 @@ all_faults() {
 	[ "${FAULTS:-}" = all ]
 }
 
-# build_programs: user.o and, with a kprobe too, kernel.o. They keep odd calls.
-# Their programs and map have a name that nothing else on the machine has.
+# build_programs: user.o and, with a kprobe too, kernel.o; and the same to be attached by links.
+# They keep odd calls. Their programs and map have a name that nothing else on the machine has.
 build_programs() {
 	local name=t$RANDOM$RANDOM user kernel
 	local body='(void *c, int err, long n) { int k = 0; return bpf_map_lookup_elem(&NAME, &k) && n & 1; }'
@@ -25,9 +25,13 @@ build_programs() {
 		SEC(\"exec=./victim;back=hit%return n\") int NAME_b$body
 		SEC(\"exec=./victim;mark=%victim:mark n=\$arg1\") int NAME_c$body"
 	kernel="SEC(\"seek=null_lseek n=%si:s64\") int NAME_d$body"
+	user=${user//NAME/$name}
+	kernel="$user ${kernel//NAME/$name}"
 	echo "$name" >bpf-name &&
-		build_bpf user <<<"${user//NAME/$name}" &&
-		build_bpf kernel <<<"${user//NAME/$name} ${kernel//NAME/$name}"
+		build_bpf user <<<"$user" && build_bpf kernel <<<"$kernel" &&
+		build_bpf user-linked <<<"${user//SEC(\"e/SEC(\"multi=yes;e}" &&
+		kernel=${kernel//SEC(\"s/SEC(\"multi=yes;s} &&
+		build_bpf kernel-linked <<<"${kernel//SEC(\"e/SEC(\"multi=yes;e}"
 }
 
 # prepare: once, before the first run. tracefs is mounted where only the tests look for it.
@@ -63,13 +67,14 @@ stop_server() {
 }
 
 # choose_run KIND [STEP...]: sets the array `run`, whose victim takes the steps, and `success`.
-# KIND is record, trace, table or profile; with "-p" after it, the target is the server.
+# KIND is record, linked, trace, table or profile; with "-p" after it, the target is the server.
 choose_run() {
 	local steps=("${@:2}")
 	[ $# -gt 1 ] || steps=("calls=$CALLS")
 	kind=$1
 	case ${kind%-p} in
 	record) run=(record -e "$OBJECT" -o result) ;;
+	linked) run=(record -e "${OBJECT%.o}-linked.o" -o result) ;;
 	trace) run=(trace -e "$OBJECT" -o result) ;;
 	table) run=(trace --probe 'exec=./victim;hit n' --filter 'n & 1' --by n -o result) ;;
 	profile) run=(profile -e page-faults -c 1 -o result.folded) ;;

@@ -12,6 +12,7 @@ while read -r kind few all; do
 done <<'EOF'
 record 12 200
 record-p 12 200
+linked-p 4 128
 trace 4 128
 table-p 4 128
 profile 4 128
