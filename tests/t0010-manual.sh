@@ -45,6 +45,10 @@ test_expect_success 'each of our pages that a page names is installed' '
 	done <named
 '
 
+test_expect_success 'no markup is left in the installed pages' '
+	expect_no_grep -E "\`|\\\\\(ga|\+\+\+|\{cpp\}" <(grep -hv "^\." "$STAGE_DIR"/share/man/man?/*)
+'
+
 test_expect_success 'the examples run, and draw no warning' '
 	cc -g -o server "$STAGE_DIR/share/doc/perf-bpf/examples/server.c" &&
 	program() { sed -n "/^#include <perf-bpf.h>/,/^----/p" "$manual/$1.adoc" | sed /^----/d; } &&

@@ -4,7 +4,7 @@ test_description="the README's commands, make install and the package, in new De
 . "$(dirname "$0")/../lib.sh"
 
 # The README's "make deps check" runs these here; with CHECK=all, every test.
-[ "${CHECK:=t0000 t1000 t1700 t8100 unit/base guest/t1600}" != all ] || CHECK=
+[ "${CHECK:=t0000 t1000 t1700 unit/base guest/t1600}" != all ] || CHECK=
 export CHECK
 
 # in_root NAME SCRIPT
