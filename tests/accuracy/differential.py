@@ -18,6 +18,7 @@ from program import STRING, Program
 
 BUILDS = {f"{cc}{name}": [cc, *flags] for cc in ("gcc", "clang") for name, flags in (
     ("-O0", ["-O0"]), ("-O2", ["-O2"]), ("-O3", ["-O3"]),
+    ("-cet", ["-O2", "-fno-inline", "-fcf-protection"]),
     ("-lto", ["-O2", "-flto"] + ["-fuse-ld=lld"] * (cc == "clang")))}
 MAX_VALUES = 27
 STRING_SIZE = 16
@@ -139,7 +140,8 @@ class Trial:
             if number % 4 == 0:
                 numbers = [value for value in values if value[2] != STRING]
                 yield Event(name + "_by_position", name, name, numbers[-3:], by_position=True)
-            if function.linkage == "__attribute__((noinline))" and "lto" not in self.build:
+            # A return probe holds the others on its function at the entry.
+            if function.linkage == "__attribute__((noinline))" and self.build[-3:] not in ("lto", "cet"):
                 yield Event(name + "_result", name + "%return", name + "__return",
                             [(0, "$retval", function.result)], by_position=True)
 
@@ -149,6 +151,9 @@ class Trial:
         self.run("clang", "-target", "bpf", "-O2", "-g", "-idirafter", "/usr/include/x86_64-linux-gnu",
                  "-c", "probes.c")
         self.run("unshare", "-m", "sh", "-c", RECORD)
+        plan = self.run("perf-bpf", "record", "--dry-run", "-e", "probes.o").stdout
+        for name, sites in re.findall(r"^perf_bpf_probe:(\w+): .*\n((?: .*\n)*)", plan, re.M):
+            self.tally["moved"] += bool(self.calls.get(name)) and "\n    moved " in sites
         self.doubted = set(DOUBT.findall((self.folder / "stderr").read_text()))
 
     def program_rows(self, events):
@@ -227,6 +232,8 @@ def main():
     parser.add_argument("--folder", type=Path, default=Path("."), help="for the trials' files")
     parser.add_argument("--least-share", type=float, default=0, metavar="PERCENT",
                         help="of the values that must be available")
+    parser.add_argument("--least-moved", type=int, default=0, metavar="N",
+                        help="of the functions, whose probes must have moved from the entry")
     args = parser.parse_args()
     limits = [int(seed) for seed in args.seeds.split("-")]
     nr_faults = 0
@@ -245,8 +252,12 @@ def main():
         if 100 * min(tally["program"], tally["samples"]) < args.least_share * tally["values"]:
             print(f"fault: less than {args.least_share}% of the values are available")
             tally["faults"] += 1
+        if tally["moved"] < args.least_moved:
+            print(f"fault: fewer than {args.least_moved} probes have moved")
+            tally["faults"] += 1
         print(f"{build}: {tally['faults']} faults in {tally['functions']} functions "
-              f"({tally['doubted']} warned of, {tally['miscounted']} rightly) and {tally['calls']} calls; "
+              f"({tally['moved']} moved; {tally['doubted']} warned of, {tally['miscounted']} rightly) "
+              f"and {tally['calls']} calls; "
               f"of {tally['values']} values, {tally['program'] / tally['values']:.1%} reach the program "
               f"and {tally['samples'] / tally['values']:.1%} the samples; {tally['false']} are wrong "
               "because the DWARF is", flush=True)

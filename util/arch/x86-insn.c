@@ -148,7 +148,8 @@ size_t arch__go_stack_check_size(const u8 *code, size_t size)
 bool arch__may_jump_to(const u8 *code, size_t size, u64 addr, u64 target)
 {
 	for (size_t i = 0; i + 2 <= size; i++) {
-		bool is_short = code[i] == 0xeb || (code[i] & 0xf0) == 0x70;
+		bool is_short =
+			code[i] == 0xeb || (code[i] & 0xf0) == 0x70 || (code[i] & 0xfc) == 0xe0;
 		bool is_near =
 			code[i] == 0xe9 || (i && code[i - 1] == 0x0f && (code[i] & 0xf0) == 0x80);
 		s32 distance;

@@ -106,6 +106,8 @@ static bool entry_is_in_loop(const struct binary *binary, const struct place *pl
 	if (!code || !symbol || symbol->addr != place->addr)
 		return false;
 	size = min(size, (size_t)symbol->size);
+	if (!arch__may_jump_to(code, size, place->addr, place->addr))
+		return false;
 	for (size_t at = 0;
 	     at < size && arch__decode_insn(code + at, size - at, place->addr + at, &insn);
 	     at += insn.size) {
