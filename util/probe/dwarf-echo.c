@@ -6,6 +6,8 @@
  */
 #include "probe/dwarf-echo.h"
 
+#include "base/search.h"
+
 #define MAX_MARKERS 256
 #define MAX_RUN 32
 
@@ -13,17 +15,9 @@
 static const struct line_row *row_of(struct body *body, u64 addr)
 {
 	const struct line_rows *rows = body__rows(body);
-	size_t low = 0, high = rows->nr;
+	size_t after = array__partition(rows, row, row->addr <= addr);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (rows->v[middle].addr <= addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? &rows->v[low - 1] : NULL;
+	return after ? &rows->v[after - 1] : NULL;
 }
 
 /* The marker of the statement that comes after MARKER; failing that, MARKER. */

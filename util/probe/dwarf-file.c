@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/dwarf-file.h"
 
+#include "base/search.h"
+
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 
@@ -245,14 +247,7 @@ static void load_rows(struct debuginfo *info, u32 unit)
 static void add_rows_in(const struct line_row *first, const struct line_row *end,
 			const struct addr_range *range, struct line_rows *rows)
 {
-	for (const struct line_row *limit = end; first < limit;) {
-		const struct line_row *middle = first + (limit - first) / 2;
-
-		if (middle->addr < range->start)
-			first = middle + 1;
-		else
-			limit = middle;
-	}
+	first += search__partition(first, end - first, row, row->addr < range->start);
 	for (; first < end && first->addr < range->end; first++)
 		if (!first->ends_sequence)
 			array__add(rows, *first);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/dwarf-flow.h"
 
+#include "base/search.h"
+
 #define MAX_INSNS (1 << 20)
 
 static int compare_ranges(const void *a, const void *b)
@@ -11,19 +13,9 @@ static int compare_ranges(const void *a, const void *b)
 
 u32 flow__find(const struct flow *flow, u64 addr)
 {
-	size_t low = 0, high = flow->insns.nr;
+	size_t at = array__partition(&flow->insns, insn, insn->addr < addr);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (flow->insns.v[middle].addr == addr)
-			return middle;
-		if (flow->insns.v[middle].addr < addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return FLOW_NOWHERE;
+	return at < flow->insns.nr && flow->insns.v[at].addr == addr ? at : FLOW_NOWHERE;
 }
 
 struct targets {

@@ -4,6 +4,7 @@
 #include <dwarf.h>
 #include <inttypes.h>
 
+#include "base/search.h"
 #include "probe/dwarf-scan.h"
 #include "probe/dwarf-threads.h"
 
@@ -245,16 +246,9 @@ const struct index_name *dwarf_index__find(const struct dwarf_index *index, cons
 
 const struct index_range *dwarf_index__function_at(const struct dwarf_index *index, u64 addr)
 {
-	size_t low = 0, high = index->nr_ranges;
+	size_t low =
+		search__partition(index->ranges, index->nr_ranges, range, range->start <= addr);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (index->ranges[middle].start <= addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	if (!low || addr - index->ranges[low - 1].start >= index->ranges[low - 1].size)
 		return NULL;
 	return &index->ranges[low - 1];

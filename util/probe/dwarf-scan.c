@@ -6,6 +6,7 @@
  */
 #include "probe/dwarf-scan.h"
 
+#include "base/search.h"
 #include "probe/dwarf-die.h"
 #include "probe/dwarf-threads.h"
 
@@ -143,16 +144,12 @@ struct scan_result *scanner__result(struct scanner *scanner)
 static const struct raw_unit *unit_holding(struct scanner *scanner, const struct raw_file *file,
 					   u64 offset)
 {
-	size_t low = 0, high = file->unit_offsets.nr;
+	size_t low = array__partition(&file->unit_offsets, start, *start <= offset);
 	struct raw_unit *unit;
 
-	if (!high)
+	if (!file->unit_offsets.nr)
 		return NULL;
-	while (high - low > 1) {
-		size_t middle = (low + high) / 2;
-
-		*(file->unit_offsets.v[middle] <= offset ? &low : &high) = middle;
-	}
+	low -= low > 0;
 	offset = file->unit_offsets.v[low];
 	if (file == scanner->file && offset == scanner->unit.offset)
 		return &scanner->unit;
