@@ -193,4 +193,22 @@ test_expect_success 'a glob is never cut short' '
 	expect_samples 300 all
 '
 
+test_expect_success 'without DWARF, $argN draws a warning where the code looks like ms_abi' '
+	cat >windows.c <<-\EOF &&
+	#include <stdio.h>
+	volatile long sink;
+	__attribute__((noipa, ms_abi)) void fn_leaf(long a, long b) { sink = a + b; }
+	__attribute__((noipa, ms_abi)) void fn_calls(long a) { printf("%ld\n", a); sink = 1; }
+	__attribute__((noipa)) void fn_usual(long a, long b, long c, long d) { sink = a + d; }
+	__attribute__((noipa)) void fn_passes(long a, long b, long c, long d) { fn_usual(a, b, c, 2 * d); }
+	int main(void) { }
+	EOF
+	for level in 0 2; do
+		gcc -O$level -o windows windows.c &&
+		perf-bpf probe -x ./windows -D "fn_* \$arg1" 2>stderr &&
+		expect_eq "$(grep -o "fn_.* looks like an ms_abi" stderr | cut -c4-7 | xargs)" "leaf call" ||
+			return 1
+	done
+'
+
 test_done

@@ -92,6 +92,33 @@ test_expect_success 'a count that rests on a guess is said to' '
 	expect_grep "warning: the count may not be the source.s .*unrolled" stderr
 '
 
+test_expect_success 'so is a call of itself that gcc has made a loop, but not an ordinary loop' '
+	build_workload looped <<-\EOF &&
+	volatile long sink;
+	__attribute__((noipa)) long gcd(long a, long b)
+	{
+		if (!b)
+			return a;
+		return gcd(b, a % b);
+	}
+	__attribute__((noipa)) void count(long n)
+	{
+		while (n--)
+			sink = n;
+	}
+	int main(void) { count(gcd(91, 35)); }
+	EOF
+	perf-bpf probe -x ./looped -D gcd 2>stderr &&
+	expect_grep "the count may not be .* call itself" stderr &&
+	perf-bpf probe -x ./looped -D count 2>stderr &&
+	expect_no_grep warning stderr
+'
+
+test_expect_success 'the rest of an inlined call, in a part that gcc split off, is no second call' '
+	perf-bpf probe -x libc --json -D futex_wake >sites &&
+	expect_eq "$(grep -o "inlined in clear_once_control" sites | wc -l)" 1
+'
+
 test_expect_success 'inlined copies can be left out' '
 	expect_eq "$(count_sites -x ./calls -D both)" 2 &&
 	expect_eq "$(count_sites -x ./calls --no-inlines -D both)" 1

@@ -17,6 +17,9 @@ int arch__return_reg(unsigned int index);
 unsigned int arch__entry_cfa_offset(void);
 bool arch__is_vector_reg(unsigned int reg);
 
+/* Whether the function at CODE shows signs of taking its arguments as Windows passes them. */
+bool arch__looks_like_ms_abi(const u8 *code, size_t size);
+
 /* How many bytes a relocation fills with a symbol's address; 0 if it does something else. */
 unsigned int arch__absolute_reloc_size(unsigned int type);
 /* Whether the dynamic linker fills the slot with the address of the definition that is in use. */

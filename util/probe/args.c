@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/args.h"
 
+#include "arch/abi.h"
 #include "arch/regs.h"
 #include "base/log.h"
 #include "probe/value.h"
+
+/* Of the sites, for a calling convention of their own. */
+#define MAX_EXAMINED 256
 
 struct resolution {
 	struct binary *binary;
@@ -322,6 +326,32 @@ static void warn_of_registers(const struct resolution *res)
 			nr, res->places->list.nr, point->text, text);
 }
 
+/* Without DWARF, only the code can show that $argN is not where it usually is. */
+static void warn_of_ms_abi(const struct resolution *res)
+{
+	const struct binary *binary = res->binary;
+	const char *text = NULL;
+
+	array__for_each(arg, &res->spec->args) {
+		if (arg->kind == ARG_NUMBERED)
+			text = text ?: arg->text;
+	}
+	if (!text || binary->kind != BINARY_USER || binary->is_go ||
+	    res->entries->list.nr > MAX_EXAMINED)
+		return;
+	array__for_each(place, &res->entries->list) {
+		const struct symbol *symbol = symtab__function_at(binary->symtab, place->addr);
+		size_t size = 0;
+		const u8 *code = binary__code(binary, place->addr, &size);
+
+		if (!place->source && place->has_entry_regs && code && symbol &&
+		    arch__looks_like_ms_abi(code, min(size, (size_t)symbol->size)))
+			pr_warning(
+				"'%s' looks like an ms_abi function; if so, '%s' is wrong, and its arguments are in %%cx, %%dx, %%r8 and %%r9",
+				place->function, text);
+	}
+}
+
 struct error *probe_args__resolve(struct binary *binary, const struct probe_spec *spec,
 				  const struct places *places, const struct places *entries,
 				  struct probe_event *event)
@@ -339,5 +369,6 @@ struct error *probe_args__resolve(struct binary *binary, const struct probe_spec
 			TRY(resolve_arg(&res, each));
 	}
 	warn_of_registers(&res);
+	warn_of_ms_abi(&res);
 	return NULL;
 }

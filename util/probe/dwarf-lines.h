@@ -41,6 +41,12 @@ struct line_row {
 	bool is_stmt, ends_prologue, ends_sequence;
 };
 
+/* Either may be NULL, which is nowhere. */
+static inline bool line_row__same_place(const struct line_row *a, const struct line_row *b)
+{
+	return a && b && a->line == b->line && a->column == b->column && a->file == b->file;
+}
+
 struct line_rows {
 	struct line_row *v;
 	size_t nr, cap;

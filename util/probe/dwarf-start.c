@@ -17,6 +17,12 @@ static bool same_number(Dwarf_Die *die, unsigned int a, unsigned int b)
 	return die__number(die, a, 0) == die__number(die, b, 0);
 }
 
+static bool same_call(Dwarf_Die *a, Dwarf_Die *b)
+{
+	return die__number(a, DW_AT_call_line, 0) == die__number(b, DW_AT_call_line, 0) &&
+	       die__number(a, DW_AT_call_column, 0) == die__number(b, DW_AT_call_column, 0);
+}
+
 bool copy__is_split_part(struct debuginfo *info, struct copy *copy)
 {
 	__autoarray struct die_list path = { 0 };
@@ -34,6 +40,35 @@ bool copy__is_split_part(struct debuginfo *info, struct copy *copy)
 		if (dwarf_tag(ancestor) == DW_TAG_inlined_subroutine)
 			caller = *ancestor;
 	return die__origin(&caller).addr == die__origin(&copy->die).addr;
+}
+
+static bool is_in_split_part(struct debuginfo *info, struct copy *copy)
+{
+	__autoarray struct die_list path = { 0 };
+
+	array__add(&path, copy->function);
+	die__ancestors(&copy->function, &copy->die, &path);
+	array__for_each(ancestor, &path) {
+		if (dwarf_tag(ancestor) != DW_TAG_lexical_block &&
+		    copy__is_split_part(info,
+					&(struct copy){ copy->unit, copy->function, *ancestor }))
+			return true;
+	}
+	return false;
+}
+
+bool copy__began_before_split(struct debuginfo *info, struct copy *copy, struct copies *all)
+{
+	if (die__entry_view(&copy->die) != LAST_VIEW || function__is_from_llvm(&copy->function) ||
+	    !is_in_split_part(info, copy))
+		return false;
+	array__for_each(other, all) {
+		if (copy__is_inlined(other) && die__entry_view(&other->die) != LAST_VIEW &&
+		    die__origin(&other->die).addr == die__origin(&copy->die).addr &&
+		    same_call(&other->die, &copy->die) && !is_in_split_part(info, other))
+			return true;
+	}
+	return false;
 }
 
 static bool *insns_in(const struct flow *flow, const struct addr_ranges *ranges)
@@ -77,11 +112,6 @@ static void add_function_start(struct body *body, struct spot spot, struct spots
 	array__add(spots, spot);
 }
 
-static bool same_place(const struct line_row *a, const struct line_row *b)
-{
-	return a->line == b->line && a->column == b->column && a->file == b->file;
-}
-
 /* The row that marks the copy's start, if others like it can only be copies of it. */
 static const struct line_row *find_marker(struct body *body, Dwarf_Die *die, u64 addr, u32 view)
 {
@@ -90,7 +120,7 @@ static const struct line_row *find_marker(struct body *body, Dwarf_Die *die, u64
 	array__for_each(row, body__rows(body)) {
 		/* In a function that a macro defines, all statements are in one place. */
 		if (marker && row->is_stmt)
-			return same_place(row, marker) ? NULL : marker;
+			return line_row__same_place(row, marker) ? NULL : marker;
 		if (row->addr == addr && row->view == view && row->is_stmt && row->column &&
 		    row->line == die__number(die, DW_AT_decl_line, 0) &&
 		    row->column == die__number(die, DW_AT_decl_column, 0))
@@ -161,7 +191,7 @@ static void add_marked_starts(struct body *body, struct spot spot, const struct 
 	array__for_each(row, body__rows(body)) {
 		const struct instance *owner;
 
-		if (!row->is_stmt || !same_place(row, marker))
+		if (!row->is_stmt || !line_row__same_place(row, marker))
 			continue;
 		owner = row == marker ? NULL : owner_of(body, row, die__name(die));
 		if (row == marker || (owner && owner->die.addr == die->addr))

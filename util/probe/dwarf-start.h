@@ -5,12 +5,15 @@
 /* Where a call starts: the places that run once each time the source calls a function. */
 
 #include "probe/dwarf-body.h"
+#include "probe/dwarf-match.h"
 
 /*
  * gcc may split a function into a head and a ".part" that the head calls, and inline either. Only
  * the head starts a call.
  */
 bool copy__is_split_part(struct debuginfo *info, struct copy *copy);
+/* Whether COPY, in such a part, is only the rest of an inlined call that one of ALL starts. */
+bool copy__began_before_split(struct debuginfo *info, struct copy *copy, struct copies *all);
 /* Selects COPY's function in BODY, and appends the copy's starts. */
 void body__add_starts(struct body *body, struct copy *copy, struct spots *spots);
 

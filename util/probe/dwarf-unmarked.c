@@ -126,11 +126,6 @@ static u32 find_anchor(const struct search *search, u32 *start)
 	return FLOW_NOWHERE;
 }
 
-static bool same_place(const struct line_row *a, const struct line_row *b)
-{
-	return a && b && a->line == b->line && a->column == b->column && a->file == b->file;
-}
-
 enum repetition {
 	REPEATS_NEVER,
 	REPEATS_INSIDE, /* as the code's own loop or macro would make it */
@@ -218,7 +213,7 @@ static bool is_entered_again(const struct search *search)
 	flow__walk(search->flow, start, NULL, false, reached);
 	for (u32 i = start; i < search->nr; i++) {
 		if (has_left && reached[i] && search->members[i] && !search->starts[i] &&
-		    same_place(search->rows[i], search->rows[start]))
+		    line_row__same_place(search->rows[i], search->rows[start]))
 			return true;
 		has_left |= reached[i] && !search->members[i] && effect_of(search, i);
 	}
@@ -258,7 +253,8 @@ static const char *doubt_of_lost_loop(const struct search *search, u32 at)
 		}
 		if (search->members[at] && search->rows[at] && effect_of(search, at)) {
 			stored = stored ?: search->rows[at];
-			nr_stores += same_place(stored, search->rows[at]) && is_vector(search, at);
+			nr_stores += line_row__same_place(stored, search->rows[at]) &&
+				     is_vector(search, at);
 		}
 		at = insn->next;
 	}
@@ -297,7 +293,7 @@ static void use_anchors(struct search *search)
 	}
 	for (u32 i = 0; i < search->nr; i++)
 		anchors[i] = search->members[i] &&
-			     same_place(search->rows[i], search->rows[model]) &&
+			     line_row__same_place(search->rows[i], search->rows[model]) &&
 			     effect_of(search, i) == effect_of(search, model);
 	for (u32 i = 0; i < search->nr && nr_anchors < MAX_WAYS_IN; i++) {
 		if (!anchors[i])

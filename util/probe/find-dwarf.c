@@ -9,9 +9,12 @@
 
 #include "base/log.h"
 #include "probe/dwarf-names.h"
+#include "probe/dwarf-recursion.h"
 #include "probe/dwarf-source.h"
 #include "probe/dwarf-start.h"
 
+#define RECURSION_AS_LOOP \
+	"it loops back to its first statement; if the source has it call itself there, those calls are missed"
 #define SHARED_START "several calls or statements start at this one instruction"
 
 static void add_spot(struct spots *spots, struct copy *copy, u64 addr)
@@ -112,7 +115,8 @@ static void find_starts(struct debuginfo *info, const struct site_query *query,
 		bool is_part;
 
 		if (copy__is_inlined(copy) &&
-		    (query->is_return || query->no_inlines || is_wrapper(info, query, copy)))
+		    (query->is_return || query->no_inlines || is_wrapper(info, query, copy) ||
+		     copy__began_before_split(info, copy, copies)))
 			continue;
 		is_part = copy__is_split_part(info, copy) && !names_a_part(query);
 		if (query->is_return) {
@@ -121,6 +125,11 @@ static void find_starts(struct debuginfo *info, const struct site_query *query,
 		} else if (!is_part ||
 			   (query->no_inlines && !is_called_by_head(info, copies, copy))) {
 			body__add_starts(&body, copy, spots);
+			/* For a glob, this would mean reading the lines of every function. */
+			if (!is_part && !copy__is_inlined(copy) &&
+			    !source_name__is_glob(query->function ?: "") &&
+			    body__may_recurse_by_loop(&body))
+				spots->v[spots->nr - 1].doubt = RECURSION_AS_LOOP;
 		}
 	}
 }

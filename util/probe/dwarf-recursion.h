@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_DWARF_RECURSION_H
+#define PERF_BPF_PROBE_DWARF_RECURSION_H
+
+#include "probe/dwarf-body.h"
+
+/* Whether the function looks as if gcc has made a loop of a call of itself. */
+bool body__may_recurse_by_loop(struct body *body);
+
+#endif
