@@ -1,13 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Calls hit() as often as its argument says, half of that in each of two threads. */
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
-/* Its first instruction is a push, as in most functions. */
+static volatile long sink;
+
+long hit(long n);
+
+#if defined(BRANCH)
+/* It starts with a test, which the kernel single-steps, and then a branch. */
+__attribute__((noipa)) long hit(long n)
+{
+	if (n < 0)
+		sink = n;
+	return n;
+}
+#elif defined(LEAF)
+/* It has no instruction that the kernel emulates. */
+__attribute__((noipa)) long hit(long n)
+{
+	return n;
+}
+#else
+/* Its first instruction is a push. */
 __attribute__((noipa, optimize("O0"))) long hit(long n)
 {
 	return n;
 }
+#endif
 
 static void *work(void *nr)
 {
@@ -16,12 +38,23 @@ static void *work(void *nr)
 	return NULL;
 }
 
-int main(int argc __attribute__((unused)), char **argv)
+static double now_us(void)
 {
-	void *half = (void *)(argc > 1 ? atol(argv[1]) / 2 : 0);
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
+}
+
+int main(int argc, char **argv)
+{
+	long half = argc > 1 ? atol(argv[1]) / 2 : 1;
+	double start = now_us();
 	pthread_t other;
 
-	pthread_create(&other, NULL, work, half);
-	work(half);
-	return pthread_join(other, NULL);
+	pthread_create(&other, NULL, work, (void *)half);
+	work((void *)half);
+	pthread_join(other, NULL);
+	printf("microseconds a call: %.4f\n", (now_us() - start) / (double)half);
+	return (int)sink;
 }

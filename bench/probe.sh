@@ -6,7 +6,7 @@
 ln -s "$GUEST_CACHE"/6.1/usr/lib/debug/boot/vmlinux-* vmlinux
 [ -e vmlinux ] || bench_die "there is no vmlinux in $GUEST_CACHE: run tests/guest/fetch"
 LIBC=/lib/x86_64-linux-gnu/libc.so.6
-PERF_PROBE="perf probe --max-probes=10000"
+PROBE="probe --max-probes=10000"
 
 CASES=(
 	'members' "-k vmlinux -D 'vfs_write file->f_mode count'"
@@ -18,11 +18,14 @@ CASES=(
 	'libc' "-x $LIBC -D '__libc_malloc bytes'"
 )
 
+# compare_all WHEN
 compare_all() {
 	local i
 	for ((i = 0; i < ${#CASES[@]}; i += 2)); do
-		BENCH_MAY_FAIL=$([ "${CASES[i]}" != mistyped ] || echo 1) bench_compare "${CASES[i]}" \
-			perf-bpf "perf-bpf probe ${CASES[i + 1]}" perf "$PERF_PROBE ${CASES[i + 1]}"
+		BENCH_MAY_FAIL=$([ "${CASES[i]}" != mistyped ] || echo 1) \
+			bench_compare "Resolve, $1: ${CASES[i]}" \
+			perf-bpf "perf-bpf probe ${CASES[i + 1]}" \
+			'perf 6.1' "perf $PROBE ${CASES[i + 1]}" 'perf 6.12' "$NEW_PERF $PROBE ${CASES[i + 1]}"
 	done
 }
 
@@ -40,18 +43,16 @@ sites_and_memory() {
 	printf ' %6d %7.1f' "$(grep -c '^p:' lines)" "$((peak * 10 / 1024))e-1"
 }
 
-bench_title 'A file seen for the first time'
-BENCH_PREPARE="rm -rf '$XDG_CACHE_HOME/perf-bpf'" compare_all
+BENCH_PREPARE="rm -rf '$XDG_CACHE_HOME/perf-bpf'" compare_all first
 perf-bpf probe -k vmlinux -D vfs_write >/dev/null || exit
-bench_title 'A file seen before'
-compare_all
+compare_all again
 
 printf '\nSites found, and MB of memory without the pages of mapped files (sampled)\n'
 printf '%-20s %14s %14s %14s\n' case 'first time' again perf
 for ((i = 0; i < ${#CASES[@]}; i += 2)); do
 	rm -rf "$XDG_CACHE_HOME/perf-bpf"
 	printf '%-20s' "${CASES[i]}"
-	for tool in "perf-bpf probe" "perf-bpf probe" "$PERF_PROBE"; do
+	for tool in "perf-bpf probe" "perf-bpf probe" "perf $PROBE"; do
 		sites_and_memory "$tool ${CASES[i + 1]}"
 	done
 	echo

@@ -3,11 +3,8 @@
 #
 # perf-bpf profile beside perf and samply. samply is not in Debian: name it in $SAMPLY. It runs
 # only if kernel.perf_event_paranoid is at most 1, even for root.
-# perf with dwarf takes minutes, and is run once for each case.
 # $BENCH_PARTS picks from: time cost memory hits.
 
-# perf mounts tracefs if it finds none.
-[ -n "${BENCH_UNSHARED:-}" ] || BENCH_UNSHARED=1 exec unshare -m bash "$0" "$@"
 . "$(dirname "$0")/lib.sh"
 
 cat >children.py <<'EOF'
@@ -73,12 +70,14 @@ NF { comm = $1 }
 END { for (line in count) print line, count[line] }
 EOF
 
-# by_perf MODE HZ COMMAND...
-by_perf() {
-	perf record -q -N --call-graph "$1" -F "$2" -o "$1.data" -- "${@:3}" &&
-		perf script -i "$1.data" --no-inline --max-stack 1024 -F comm,ip,sym |
-		awk -f fold.awk >"$1.folded"
-}
+# ./by-perf PERF MODE HZ COMMAND...
+cat >by-perf <<'EOF'
+#!/bin/bash
+set -o pipefail
+$1 record -q -N --call-graph "$2" -F "$3" -o "$2.data" -- "${@:4}" &&
+	$1 script -i "$2.data" --no-inline --max-stack 1024 -F comm,ip,sym | awk -f fold.awk >"$2.folded"
+EOF
+chmod +x by-perf
 
 # Stripped programs have no name for _start, so a root is also known by the frame after it.
 # Deep in exec and exit, a task has only a kernel stack.
@@ -87,39 +86,31 @@ whole() {
 		!/truncated/ { n += $NF } END { printf "%.1f", all ? 100 * n / all : 0 }' "$1"
 }
 
-# compare NAME HZ COMMAND
+# compare NAME HZ COMMAND: the time added, up to folded stacks; samply stops at its file.
 compare() {
-	local tools=(alone perf-bpf 'perf dwarf' 'perf -g') i round alone ms
-	local commands=("$3" "perf-bpf profile -F $2 -o ours.folded -o ours.pb.gz --summary ours.json -- $3"
-		"by_perf dwarf $2 $3" "by_perf fp $2 $3")
-	local files=('' ours.pb.gz dwarf.data fp.data samply.json.gz)
+	local samply=()
 
-	[ -z "${SAMPLY:-}" ] ||
-		tools+=(samply) commands+=("$SAMPLY record -r $2 --save-only -o samply.json.gz -- $3")
-	rm -f us?
-	for ((round = 0; round < ${BENCH_RUNS:-5}; round++)); do
-		for i in "${!tools[@]}"; do
-			[[ $round -gt 0 && ${tools[i]} == 'perf dwarf' ]] ||
-				bench_run "${commands[i]}" >>"us$i"
-		done
-	done
-	local shares=('' "$(jq '(1000 * .whole / .counted | floor) / 10' ours.json)"
-		"$(whole dwarf.folded)" "$(whole fp.folded)" -)
-	alone=$(bench_median <us0 | awk '{ printf "%d", $1 / 1000 }')
-	printf '%s at %s Hz: %s ms alone\n' "$1" "$2" "$alone"
-	for ((i = 1; i < ${#tools[@]}; i++)); do
-		ms=$(bench_median <"us$i" | awk '{ printf "%d", $1 / 1000 }')
-		printf '  %-12s %7d ms added %9d kB %7s%% whole\n' "${tools[i]}" $((ms - alone)) \
-			$(($(stat -c %s "${files[i]}") / 1000)) "${shares[i]}"
-	done
+	[ -z "${SAMPLY:-}" ] || samply=(samply "$SAMPLY record -r $2 --save-only -o samply.json.gz -- $3")
+	BENCH_LESS=$3 bench_compare "Profile at $2 Hz, added: $1" \
+		perf-bpf "perf-bpf profile -F $2 -o ours.folded -o ours.pb.gz --summary ours.json -- $3" \
+		'perf 6.12' "./by-perf '$NEW_PERF' dwarf $2 $3" \
+		'perf 6.1' "./by-perf perf dwarf $2 $3" "${samply[@]}"
+	bench_run "./by-perf perf fp $2 $3" >/dev/null
+	printf '%s at %s Hz: whole stacks and kB of file\n' "$1" "$2"
+	printf '  %-12s %7s%% %9d\n' \
+		perf-bpf "$(jq '(1000 * .whole / .counted | floor) / 10' ours.json)" "$(size_kb ours.pb.gz)" \
+		'perf dwarf' "$(whole dwarf.folded)" "$(size_kb dwarf.data)" \
+		'perf -g' "$(whole fp.folded)" "$(size_kb fp.data)"
+}
+
+size_kb() {
+	echo $(($(stat -c %s "$1") / 1000))
 }
 
 part_time() {
-	printf '\nFrom start to folded stacks; samply stops at its file, without names (Linux %s, %s CPUs, median of %s)\n' \
-		"$(uname -r)" "$(nproc)" "${BENCH_RUNS:-5}"
 	for hz in 999 9999; do
-		compare 'python3 and 100 gzips' $hz 'python3 children.py'
-		compare '200-deep recursion' $hz './deep 200 work 400000000'
+		compare '100 gzips' $hz 'python3 children.py'
+		compare 'deep recursion' $hz './deep 200 work 400000000'
 		compare 'C++ compile' $hz 'g++ -O1 -c compile.cc'
 	done
 }

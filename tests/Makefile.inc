@@ -44,8 +44,7 @@ guest: stage
 	$(Q)tests/guest/boot $(or $(firstword $(KERNELS)),6.1) bash -c "$$GUEST_COMMAND"
 
 bench: stage
-	$(Q)for script in $(filter-out bench/lib.sh,$(wildcard $(or $(T:%=bench/%*.sh),bench/*.sh))); \
-		do bash $$script || status=1; done; exit $${status:-0}
+	$(Q)bench/run $(T)
 
 accuracy: stage
 	$(Q)tests/accuracy/run $(SEEDS)
