@@ -74,18 +74,23 @@ static int open_commands(const char *name)
 	return err ? -1 : openat(root, name, O_WRONLY | O_APPEND | O_CLOEXEC);
 }
 
-struct error *probe_group__add(bool is_user, const char *line)
+struct error *probe_group__open(bool is_user, int *fd)
 {
 	const char *kind = is_user ? "uprobe" : "kprobe";
-	__autoclose int fd = open_commands(is_user ? "uprobe_events" : "kprobe_events");
 
-	if (fd < 0 && errno == ENOENT)
+	*fd = open_commands(is_user ? "uprobe_events" : "kprobe_events");
+	if (*fd < 0 && errno == ENOENT)
 		return error__hint(error__new(ENOSYS, "this kernel has no %ss", kind),
 				   "they need a kernel built with CONFIG_%s_EVENTS",
 				   is_user ? "UPROBE" : "KPROBE");
-	if (fd < 0)
+	if (*fd < 0)
 		return privilege__explain(error__errno("cannot open %s_events in tracefs", kind),
 					  PRIVILEGE_TRACEFS);
+	return NULL;
+}
+
+struct error *probe_group__add(int fd, bool is_user, const char *line)
+{
 	if (file__write_all(fd, line, strlen(line)))
 		return NULL;
 	if (!is_user && errno == EILSEQ)
@@ -95,7 +100,7 @@ struct error *probe_group__add(bool is_user, const char *line)
 		return error__new(
 			EINVAL,
 			"the kernel refuses the kprobe, as it does in notrace functions and in code that it patches");
-	return error__errno("the kernel refuses the %s", kind);
+	return error__errno("the kernel refuses the %s", is_user ? "uprobe" : "kprobe");
 }
 
 /* False if some of its probes are in use. */

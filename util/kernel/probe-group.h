@@ -19,8 +19,10 @@ struct probe_group {
 struct error *probe_group__init(struct probe_group *group);
 /* Fails if a switch of the kernel keeps probes on its functions from ever firing. */
 struct error *probe_group__check_switches(bool has_kprobes);
+/* The file that takes the lines of that kind. */
+struct error *probe_group__open(bool is_user, int *fd);
 /* Adds one line to kprobe_events or, if IS_USER, uprobe_events. */
-struct error *probe_group__add(bool is_user, const char *line);
+struct error *probe_group__add(int fd, bool is_user, const char *line);
 /* Deletes the group's probes, waiting for those that are still in use. */
 void probe_group__remove(const struct probe_group *group);
 /* Deletes the groups of dead runs. */

@@ -135,7 +135,9 @@ static struct error *create_probes(const struct bpf_loader *loader, struct hook 
 	__autofree char *event = xasprintf("%s/%s", loader->group.name, name);
 	__autofree char *file = probe->is_user ? file_word(probe) : NULL;
 	size_t nr_before = hook->nr_sites;
+	__autoclose int fd = -1;
 
+	TRY(probe_group__open(probe->is_user, &fd));
 	array__for_each(site, &bundle->sites) {
 		struct error *err;
 		STRBUF(line);
@@ -143,14 +145,14 @@ static struct error *create_probes(const struct bpf_loader *loader, struct hook 
 		TRY(signals__check());
 		format_line(hook, *site, event, file, &line);
 		pr_debug("%s", line.data);
-		err = probe_group__add(probe->is_user, line.data);
+		err = probe_group__add(fd, probe->is_user, line.data);
 		if (!err) {
 			hook->nr_sites++;
 			continue;
 		}
 		if (probe->sites.nr == 1 || probe->is_user ||
 		    (err->code != EINVAL && err->code != EILSEQ && err->code != ENOENT))
-			return err->code == ENOSYS ? err : error__wrap(err, "%s", (*site)->label);
+			return error__wrap(err, "%s", (*site)->label);
 		program__warn(hook->program, "%s is not probed: %s", (*site)->label, err->message);
 		error__delete(*refusal);
 		*refusal = err;

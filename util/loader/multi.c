@@ -63,6 +63,15 @@ static const char *kernel_obstacle(struct bpf_loader *loader, const struct probe
 	return err ? "this kernel does not list the functions that a link can take" : NULL;
 }
 
+static bool has_many_sites(const struct probe_event *probe)
+{
+	size_t nr_starts = 0;
+
+	array__for_each(site, &probe->sites)
+		nr_starts += site->starts_function;
+	return probe->is_user ? probe->sites.nr >= MANY_UPROBES : nr_starts >= MANY_KPROBES;
+}
+
 struct error *hook__plan_links(struct bpf_loader *loader, struct hook *hook)
 {
 	const struct probe_event *probe = hook->probe;
@@ -73,8 +82,7 @@ struct error *hook__plan_links(struct bpf_loader *loader, struct hook *hook)
 		hook->wants_links = hook->exit->wants_links;
 	if (!probe || hook->exit || choice == SECTION_MULTI_NO)
 		return NULL;
-	if (choice == SECTION_MULTI_AUTO &&
-	    probe->sites.nr < (probe->is_user ? MANY_UPROBES : MANY_KPROBES))
+	if (choice == SECTION_MULTI_AUTO && !has_many_sites(probe))
 		return NULL;
 	reason = kernel_obstacle(loader, probe);
 	hook->ftrace_calls = &loader->ftrace_calls;
