@@ -50,7 +50,7 @@ FUZZ_TARGET(perfmap, FUZZ_BYTES)
 	STRBUF(text);
 
 	strbuf__add(&text, data, size);
-	jit_map__parse(&map, strbuf__detach(&text));
+	REQUIRE(succeeds(jit_map__parse(&map, strbuf__detach(&text))));
 	for (u64 addr = 1; addr; addr <<= 1)
 		fuzz__touch_text(jit_map__find(&map, addr));
 }

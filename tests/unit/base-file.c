@@ -57,7 +57,7 @@ TEST(a_failed_replacement_leaves_nothing)
 	SCRATCH(dir);
 	STRLIST(names);
 
-	REQUIRE(EXPECT_OK(file__make_dirs("a/b//c/", 0700)));
+	REQUIRE(EXPECT_OK(file__make_dirs("a/b//c/")));
 	EXPECT_ERROR(file__replace("a", "x", 1), "cannot write 'a': Is a directory");
 	EXPECT(file__list_dir(AT_FDCWD, ".", &names));
 	EXPECT_EQ(names.nr, 1);

@@ -9,7 +9,7 @@ static struct error *make_private_dir(const char *path)
 {
 	struct stat st;
 
-	TRY(file__make_dirs(path, 0700));
+	TRY(file__make_dirs(path));
 	if (lstat(path, &st) < 0)
 		return error__errno("cannot use '%s'", path);
 	if (!S_ISDIR(st.st_mode) || st.st_uid != geteuid() || (st.st_mode & (S_IWGRP | S_IWOTH)))

@@ -7,8 +7,8 @@
 #include "base/error.h"
 
 /*
- * Gives the path of the cache's folder NAME, made if need be. Fails if another user owns it or
- * could write there, since what it holds is trusted.
+ * Gives the path of the cache's folder NAME, made if need be. Fails if another user could
+ * write there or swap a folder above it, since what it holds is trusted.
  */
 struct error *cache__dir(const char *name, char **path);
 

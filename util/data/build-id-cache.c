@@ -8,7 +8,9 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/new-file.h"
 #include "data/format.h"
+#include "symbol/elf-limits.h"
 
 #define COPY_SIZE (256U << 10)
 
@@ -16,15 +18,11 @@ static struct error *find_root(char **root)
 {
 	const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
 	const char *top = chosen && *chosen ? chosen : home;
-	struct stat st;
 
 	if (!top || !*top)
 		return error__new(ENOENT, "HOME is not set");
 	*root = top == chosen ? xstrdup(chosen) : xasprintf("%s/.debug", home);
-	/* With sudo -E, say. Its owner could steer our writes with links. */
-	if ((stat(*root, &st) == 0 || stat(top, &st) == 0) && st.st_uid != geteuid())
-		return error__new(EPERM, "'%s' belongs to another user", *root);
-	return NULL;
+	return file__make_dirs(*root);
 }
 
 /* Makes the folder and its link. Leaves PATH NULL if the file is there already. */
@@ -44,10 +42,12 @@ static struct error *prepare(const struct build_id *id, const char *name, const 
 	if (access(known, F_OK) == 0)
 		return NULL;
 	name += name[0] == '/';
+	if (text__after(name, ".build-id") || text__after(name, "../") || strstr(name, "/../"))
+		return error__new(EINVAL, "its name would lead elsewhere");
 	dir = xasprintf("%s/%s/%s", root, name, hex.data);
 	target = xasprintf("../../%s/%s", name, hex.data);
-	TRY(file__make_dirs(dir, 0755));
-	TRY(file__make_dirs(link_dir, 0755));
+	TRY(file__make_dirs(dir));
+	TRY(file__make_dirs(link_dir));
 	unlink(link_path);
 	if (symlink(target, link_path) < 0 && errno != EEXIST)
 		return error__errno("cannot make the link '%s'", link_path);
@@ -55,40 +55,52 @@ static struct error *prepare(const struct build_id *id, const char *name, const 
 	return NULL;
 }
 
-static bool copy_content(int from, int to)
+static bool copy_content(int from, int to, off_t max_size)
 {
 	__autofree char *chunk = xmalloc(COPY_SIZE);
-	ssize_t got;
+	ssize_t got = -1;
 
-	while ((got = TEMP_FAILURE_RETRY(read(from, chunk, COPY_SIZE))) > 0) {
+	for (off_t at = 0; at <= max_size && (got = pread(from, chunk, COPY_SIZE, at)) > 0;
+	     at += got) {
 		if (!file__write_all(to, chunk, got))
 			return false;
 	}
 	return got == 0;
 }
 
-static struct error *copy_file(const char *source, const char *path)
+static struct error *copy_file(int from, const char *path)
 {
-	__autoclose int from = open(source, O_RDONLY | O_CLOEXEC);
-	__autofree char *temp = xasprintf("%s.XXXXXX", path);
-	__autoclose int to = from < 0 ? -1 : mkostemp(temp, O_CLOEXEC);
+	off_t max_size = (off_t)elf_limits__max_content(from);
+	__autofree char *dir = xstrndup(path, basename(path) - path);
+	__autoclose int dir_fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	__autoclose int to = -1;
+	char *temp = NULL;
 	struct error *err;
+	struct stat st;
 
-	if (to >= 0 && copy_content(from, to) && rename(temp, path) == 0)
+	if (fstat(from, &st) < 0 || st.st_size > max_size)
+		return error__new(EFBIG, "it is mostly holes");
+	to = new_file__open(dir_fd, basename(path), &temp);
+	if (to >= 0 && copy_content(from, to, max_size) &&
+	    new_file__name(to, dir_fd, basename(path), &temp))
 		return NULL;
-	err = error__errno("cannot copy '%s' to '%s'", source, path);
-	if (to >= 0)
-		unlink(temp);
+	err = error__errno("cannot copy it to '%s'", path);
+	new_file__discard(dir_fd, &temp);
 	return err;
 }
 
-/* A second name would keep a set-ID program usable after an upgrade has replaced it. */
-static bool link_file(const char *source, const char *path)
+/*
+ * A second name would keep a set-ID program usable after an upgrade has replaced it, and would let
+ * another user change what is in the cache.
+ */
+static bool link_file(int from, const char *path)
 {
+	__autofree char *source = xasprintf("/proc/self/fd/%d", from);
 	struct stat st;
 
-	return stat(source, &st) == 0 && !(st.st_mode & (S_ISUID | S_ISGID)) &&
-	       link(source, path) == 0;
+	return fstat(from, &st) == 0 && !(st.st_mode & (S_ISUID | S_ISGID | S_IWGRP | S_IWOTH)) &&
+	       (!st.st_uid || st.st_uid == geteuid()) &&
+	       linkat(AT_FDCWD, source, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
 }
 
 static void log_failure(struct error *err, const char *name)
@@ -98,14 +110,13 @@ static void log_failure(struct error *err, const char *name)
 	error__delete(err);
 }
 
-void build_id_cache__add_file(const struct build_id *id, const char *name, const char *kind,
-			      const char *source)
+void build_id_cache__add_file(const struct build_id *id, const char *name, const char *kind, int fd)
 {
 	__autofree char *path = NULL;
 
 	log_failure(prepare(id, name, kind, &path), name);
-	if (path && !link_file(source, path))
-		log_failure(copy_file(source, path), name);
+	if (path && !link_file(fd, path))
+		log_failure(copy_file(fd, path), name);
 }
 
 void build_id_cache__add_image(const struct build_id *id, const char *name, const char *kind,

@@ -11,7 +11,7 @@
 
 /* NAME is what the recording calls the file; KIND is "elf", "kallsyms" or "vdso". */
 void build_id_cache__add_file(const struct build_id *id, const char *name, const char *kind,
-			      const char *source);
+			      int fd);
 void build_id_cache__add_image(const struct build_id *id, const char *name, const char *kind,
 			       const void *image, size_t size);
 

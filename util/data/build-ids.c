@@ -6,12 +6,14 @@
  */
 #include "data/build-ids.h"
 
+#include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <uthash.h>
 
 #include "base/clock.h"
+#include "base/foreign-file.h"
 #include "base/log.h"
 #include "data/build-id-cache.h"
 #include "data/format.h"
@@ -199,29 +201,21 @@ static void mark_hits(struct build_ids *ids)
 	}
 }
 
-/* Takes over ELF and ERR, the results of opening a file. */
-static bool take_elf_id(struct error *err, struct elf_file *elf, struct build_id *id)
-{
-	*id = err ? (struct build_id){ 0 } : elf->build_id;
-	error__delete(err);
-	elf_file__delete(elf);
-	return id->size > 0;
-}
-
 /* A module whose file is unknown goes by "[NAME]". */
 static bool identify_kernel(const struct mapped_file *file, bool cache, struct build_id *id)
 {
 	__autofree char *bare = xstrndup(file->path + 1, strcspn(file->path + 1, "]"));
 	__autofree char *module = streq(file->path, KERNEL_NAME) ? NULL : modules__name(bare);
+	__autoclose int fd = -1;
 	STRBUF(notes);
 
 	error__delete(modules__read_notes(module, &notes));
 	if (!notes.len || !build_id__from_notes(notes.data, notes.len, id))
 		return false;
-	if (cache && !module)
-		build_id_cache__add_file(id, file->path, "kallsyms", "/proc/kallsyms");
-	else if (cache && file->path[0] == '/')
-		build_id_cache__add_file(id, file->path, "elf", file->path);
+	if (cache && (!module || file->path[0] == '/'))
+		fd = open(module ? file->path : "/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+	if (fd >= 0)
+		build_id_cache__add_file(id, file->path, module ? "elf" : "kallsyms", fd);
 	return true;
 }
 
@@ -229,47 +223,47 @@ static bool identify_kernel(const struct mapped_file *file, bool cache, struct b
 static bool identify_vdso(bool cache, struct build_id *id)
 {
 	const Elf64_Ehdr *vdso = (const void *)getauxval(AT_SYSINFO_EHDR); // NOLINT
-	struct elf_file *elf = NULL;
-	struct error *err;
+	__cleanup(elf_file__deletep) struct elf_file *elf = NULL;
 	size_t size;
 
 	if (!vdso)
 		return false;
 	size = vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize;
-	err = elf_file__from_memory(xmemdup(vdso, size), size, VDSO_NAME, &elf);
-	if (!take_elf_id(err, elf, id))
+	error__delete(elf_file__from_memory(xmemdup(vdso, size), size, VDSO_NAME, &elf));
+	if (!elf || !elf->build_id.size)
 		return false;
+	*id = elf->build_id;
 	if (cache)
 		build_id_cache__add_image(id, VDSO_NAME, "vdso", vdso, size);
 	return true;
 }
 
-static bool is_same_file(const struct mapped_file *file, const char *path)
+static bool is_same_file(const struct mapped_file *file, int fd)
 {
 	struct stat st;
 	u64 written_ns;
 
 	/* An overlay file system may use the high bits to tell its layers apart. */
-	if (stat(path, &st) < 0 || (u32)st.st_ino != (u32)file->inode)
+	if (fstat(fd, &st) < 0 || (u32)st.st_ino != (u32)file->inode)
 		return false;
 	/* A file that is built anew often gets the number of the one before. */
 	written_ns = st.st_mtim.tv_sec * NSEC_PER_SEC + st.st_mtim.tv_nsec;
 	return written_ns <= file->first_seen_ns || written_ns > clock__now_ns(CLOCK_REALTIME);
 }
 
-static bool identify_at(const struct mapped_file *file, const char *path, bool cache,
+static bool identify_at(const struct mapped_file *file, const char *root, bool cache,
 			struct build_id *id)
 {
-	struct elf_file *elf = NULL;
-	struct error *err;
+	__autoclose int path_fd = foreign_file__find(root, file->path);
+	__cleanup(elf_file__deletep) struct elf_file *elf = NULL;
 
-	if (!is_same_file(file, path))
+	if (path_fd >= 0 && is_same_file(file, path_fd))
+		error__delete(elf_file__open_found(path_fd, file->path, &elf));
+	if (!elf || !elf->build_id.size)
 		return false;
-	err = elf_file__open(path, &elf);
-	if (!take_elf_id(err, elf, id))
-		return false;
+	*id = elf->build_id;
 	if (cache)
-		build_id_cache__add_file(id, file->path, "elf", path);
+		build_id_cache__add_file(id, file->path, "elf", elf->fd);
 	return true;
 }
 
@@ -282,9 +276,9 @@ static bool identify(const struct mapped_file *file, bool cache, struct build_id
 		return identify_kernel(file, cache, id);
 	if (streq(file->path, VDSO_NAME))
 		return identify_vdso(cache, id);
-	theirs = xasprintf("/proc/%u/root%s", file->pid, file->path);
+	theirs = xasprintf("/proc/%u/root", file->pid);
 	return !file->replaced &&
-	       (identify_at(file, file->path, cache, id) || identify_at(file, theirs, cache, id));
+	       (identify_at(file, NULL, cache, id) || identify_at(file, theirs, cache, id));
 }
 
 static void add_entry(struct strbuf *out, const struct mapped_file *file, const struct build_id *id)

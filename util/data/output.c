@@ -2,7 +2,6 @@
 #include "data/output.h"
 
 #include <fcntl.h>
-#include <libgen.h>
 #include <poll.h>
 #include <sched.h>
 #include <stdio.h>
@@ -10,6 +9,9 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
+#include "base/log.h"
+#include "base/new-file.h"
+#include "base/safe-path.h"
 #include "base/text.h"
 #include "event/signals.h"
 
@@ -37,105 +39,135 @@ bool output__is_stdout(const char *path)
 				    named.st_ino == out.st_ino);
 }
 
-static struct error *open_temporary(struct output *output)
+static struct error *open_temporary(struct output *output, struct safe_path *place)
 {
-	__autofree char *temp_path = xasprintf("%s.%08x", output->path, arc4random());
-	__autofree char *old = xasprintf("%s.old", output->path);
-	__autofree char *dir = xstrdup(output->path);
+	__autofree char *longest = xasprintf("%s.12345678", place->name);
+	__autofree char *old = xasprintf("%s.old", place->name);
+	int dir = place->dir_fd;
 	struct stat st;
 
-	if (lstat(temp_path, &st) < 0 && errno != ENOENT)
+	if (fstatat(dir, longest, &st, AT_SYMLINK_NOFOLLOW) < 0 && errno != ENOENT)
 		return error__errno("cannot create '%s'", output->path);
-	if (access(output->path, F_OK) == 0 && lstat(old, &st) == 0 && S_ISDIR(st.st_mode))
-		return error__new(EISDIR, "cannot keep the earlier '%s': '%s' is a folder",
-				  output->path, old);
-	/* A file without a name cannot be left behind, but not every file system has them. */
-	if (access("/proc/self/fd", F_OK) == 0)
-		output->fd = open(dirname(dir), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
-	output->nameless = output->fd >= 0;
-	if (!output->nameless)
-		output->fd = open(temp_path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
+	if (place->fd >= 0 && fstatat(dir, old, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    S_ISDIR(st.st_mode))
+		return error__new(EISDIR, "cannot keep the earlier '%s': '%s.old' is a folder",
+				  output->path, output->path);
+	output->fd = new_file__open(dir, place->name, &output->temp_name);
 	if (output->fd < 0)
 		return error__errno("cannot create '%s'", output->path);
-	output->temp_path = take_ptr(temp_path);
-	output->is_file = true;
+	output->dir_fd = take_fd(&place->dir_fd);
+	output->is_file = output->is_pending = true;
 	return NULL;
 }
 
 /* Without blocking, here or in writes, so that a signal can end a wait for the reader. */
-static int open_stream(const char *path, bool is_fifo)
+static struct error *open_stream(struct output *output, const struct safe_path *place)
 {
 	for (;; usleep(SIGNAL_CHECK_MS * 1000)) {
-		int fd = open(path, O_WRONLY | O_TRUNC | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+		struct error *err =
+			safe_path__open(place, O_WRONLY | O_TRUNC | O_NONBLOCK, &output->fd);
 
-		if (fd >= 0 || errno != ENXIO || !is_fifo)
-			return fd;
+		if (!err || err->code != ENXIO || !S_ISFIFO(place->st.st_mode))
+			return error__wrap(err, "cannot write to '%s'", output->path);
+		error__delete(err);
 		if (signals__want_end()) {
 			errno = EINTR;
-			return -1;
+			return error__errno("cannot write to '%s'", output->path);
 		}
 	}
 }
 
 /* A pipe is opened anew, because O_NONBLOCK on a copy would reach all who share it. */
-static int open_stdout(void)
+static struct error *open_stdout(struct output *output)
 {
 	struct stat st;
-	int fd = -1;
 
 	if (fstat(STDOUT_FILENO, &st) == 0 && S_ISFIFO(st.st_mode))
-		fd = open_stream("/proc/self/fd/1", false);
-	return fd >= 0 ? fd : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+		output->fd = open("/proc/self/fd/1", O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+	if (output->fd < 0)
+		output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	return output->fd < 0 ? error__errno("cannot write to '-'") : NULL;
+}
+
+static bool is_stream(const struct safe_path *place)
+{
+	return place->fd >= 0 && (place->is_descriptor || !S_ISREG(place->st.st_mode));
+}
+
+/* A link is followed only to a stream. Otherwise it is replaced, as a file would be. */
+static struct error *open_named(struct output *output)
+{
+	const char *path = output->path;
+	struct error *err;
+	SAFE_PATH(target);
+	SAFE_PATH(place);
+
+	TRY(error__wrap(safe_path__resolve(&place, path, 0), "cannot create '%s'", path));
+	if (place.fd < 0 || !S_ISLNK(place.st.st_mode))
+		return is_stream(&place) ? open_stream(output, &place) :
+					   open_temporary(output, &place);
+	err = safe_path__resolve(&target, path, SAFE_PATH_FOLLOW);
+	if (!err && (is_stream(&target) || is_system_link(path)))
+		return open_stream(output, &target);
+	if (is_system_link(path))
+		return error__wrap(err, "cannot write to '%s'", path);
+	if (err && err->code == EPERM)
+		pr_warning("'%s' is replaced, and not followed: %s", path, err->message);
+	error__delete(err);
+	return open_temporary(output, &place);
 }
 
 struct error *output__open(struct output *output, const char *path)
 {
-	struct stat st;
-
 	*output = (struct output){ .fd = -1, .path = xstrdup(path) };
 	if (!*path)
 		return error__new(EINVAL, "the name of the output file is empty");
-	if (streq(path, "-"))
-		output->fd = open_stdout();
-	else if (stat(path, &st) == 0 && !S_ISREG(st.st_mode))
-		output->fd = open_stream(path, S_ISFIFO(st.st_mode));
-	else if (is_system_link(path))
-		output->fd = open_stream(path, false);
-	else
-		return open_temporary(output);
-	if (output->fd < 0)
-		return error__errno("cannot write to '%s'", path);
-	if (fcntl(output->fd, F_GETPIPE_SZ) < PIPE_SIZE)
+	TRY(streq(path, "-") ? open_stdout(output) : open_named(output));
+	if (!output->is_file && fcntl(output->fd, F_GETPIPE_SZ) < PIPE_SIZE)
 		fcntl(output->fd, F_SETPIPE_SZ, PIPE_SIZE);
 	return NULL;
 }
 
+static const char *name_of(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
 struct error *output__commit(struct output *output)
 {
-	__autofree char *temp_path = take_ptr(output->temp_path);
-	__autofree char *old = xasprintf("%s.old", output->path);
-	__autofree char *self = xasprintf("/proc/self/fd/%d", output->fd);
-	struct error *err = NULL;
+	char *path = output->path;
+	const char *name = name_of(path);
+	__autofree char *old = xasprintf("%s.old", name);
+	int dir = output->dir_fd;
+	struct error *err;
 	struct stat st;
+	bool is_there;
 
-	if (!temp_path)
+	if (!output->is_pending)
 		return NULL;
-	if (output->nameless && linkat(AT_FDCWD, self, AT_FDCWD, temp_path, AT_SYMLINK_FOLLOW) < 0)
-		return error__errno("cannot create '%s'", output->path);
-	if (stat(output->path, &st) == 0 && st.st_size && rename(output->path, old) < 0)
-		err = error__errno("cannot rename the earlier '%s' to '%s'", output->path, old);
-	else if (rename(temp_path, output->path) < 0)
-		err = error__errno("cannot create '%s'", output->path);
-	if (err) {
-		free(output->path);
-		output->path = take_ptr(temp_path);
-	}
+	output->is_pending = false;
+	is_there = fstatat(dir, name, &st, 0) == 0;
+	if (is_there && !st.st_size)
+		unlinkat(dir, name, 0);
+	if (is_there && st.st_size && renameat(dir, name, dir, old) < 0)
+		err = error__errno("cannot rename the earlier '%s' to '%s.old'", path, path);
+	else if (!new_file__name(output->fd, dir, name, &output->temp_name))
+		err = error__errno("cannot create '%s'", path);
+	else
+		return NULL;
+	if (!new_file__name_for_now(output->fd, dir, name, &output->temp_name))
+		return err;
+	output->path = xasprintf("%.*s%s", (int)(name - path), path, output->temp_name);
+	free(take_ptr(output->temp_name));
+	free(path);
 	return error__hint(err, "what was recorded is in '%s'", output->path);
 }
 
 struct error *output__rename(struct output *output, const char *path)
 {
-	if (rename(output->path, path) < 0)
+	if (renameat(output->dir_fd, name_of(output->path), output->dir_fd, name_of(path)) < 0)
 		return error__errno("cannot rename '%s' to '%s'", output->path, path);
 	free(output->path);
 	output->path = xstrdup(path);
@@ -229,9 +261,9 @@ struct error *output__close(struct output *output)
 
 void output__release(struct output *output)
 {
-	if (output->temp_path && !output->nameless)
-		unlink(output->temp_path);
-	free(take_ptr(output->temp_path));
+	new_file__discard(output->dir_fd, &output->temp_name);
+	if (output->is_file)
+		closep(&output->dir_fd);
 	free(take_ptr(output->path));
 	closep(&output->fd);
 }

@@ -10,8 +10,9 @@
 struct output {
 	int fd;
 	char *path;
-	char *temp_path; /* until it is committed; or NULL */
-	bool nameless;   /* it does not have even that name yet */
+	int dir_fd;      /* of a file */
+	char *temp_name; /* see base/new-file.h */
+	bool is_pending; /* a file that is not committed yet */
 	bool is_file;    /* ours, and so free to be cut and rewritten */
 	u64 size;        /* bytes written */
 };
@@ -22,7 +23,7 @@ bool output__is_stdout(const char *path);
 struct error *output__open(struct output *output, const char *path);
 /* Gives the file its name; an earlier one becomes PATH.old. Does nothing the second time. */
 struct error *output__commit(struct output *output);
-/* Gives a committed file another name. */
+/* Gives a committed file another name in its folder. */
 struct error *output__rename(struct output *output, const char *path);
 /* On failure, output->size tells how far it came. */
 struct error *output__append(struct output *output, const void *data, size_t size);

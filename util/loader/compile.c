@@ -335,12 +335,8 @@ static struct error *dump_object(const char *source_path, const struct strbuf *o
 {
 	int stem_len = (int)strlen(source_path) - (text__ends_with(source_path, ".c") ? 2 : 0);
 	__autofree char *path = xasprintf("%.*s.o", stem_len, source_path);
-	mode_t mask = umask(0);
 
-	umask(mask);
 	TRY(error__wrap(file__replace(path, object->data, object->len), "dump-obj"));
-	if (chmod(path, 0666 & ~mask) < 0)
-		return error__errno("dump-obj: cannot set the mode of '%s'", path);
 	pr_notice("dump-obj: wrote '%s'", path);
 	return NULL;
 }

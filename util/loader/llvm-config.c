@@ -166,17 +166,23 @@ struct error *llvm_config__parse(struct llvm_config *config, const char *path, c
 
 static struct error *read_file(struct llvm_config *config, const char *path, bool check_owner)
 {
+	__autoclose int path_fd = open(path, O_PATH | O_CLOEXEC);
+	__autofree char *checked = xasprintf("/proc/self/fd/%d", path_fd);
+	__autoclose int fd = -1;
 	STRBUF(text);
 	struct stat st;
 
-	if (stat(path, &st) < 0)
+	if (path_fd < 0 || fstat(path_fd, &st) < 0)
 		return NULL;
 	/* It names commands to run, and sudo may have kept another user's HOME. */
 	if (check_owner && st.st_uid != 0 && st.st_uid != geteuid()) {
 		pr_warning("'%s' is ignored: it belongs to neither this user nor root", path);
 		return NULL;
 	}
-	TRY(file__read(AT_FDCWD, path, CONFIG_MAX_SIZE, &text));
+	fd = open(checked, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return error__errno("cannot open '%s'", path);
+	TRY(file__read_fd(fd, path, CONFIG_MAX_SIZE, &text));
 	if (strlen(strbuf__str(&text)) != text.len)
 		return error__hint(error__new(EINVAL, "'%s' holds NUL bytes", path),
 				   "save it as UTF-8 text");

@@ -96,7 +96,7 @@ static struct error *choose_dir(struct vmlinux_header *header)
 		return error__errno("cannot make the folder '%s'", temp);
 	header->dir = take_ptr(temp);
 	header->temporary = true;
-	return NULL;
+	return error__hint(file__make_dirs(header->dir), "set TMPDIR to a folder of your own");
 }
 
 struct error *vmlinux_header__provide(struct vmlinux_header *header)

@@ -158,7 +158,7 @@ static const char *jit_name(struct symbolizer *symbolizer, pid_t pid, u64 addr)
 	HASH_FIND_INT(symbolizer->jits, &pid, jit);
 	if (!jit) {
 		jit = xzalloc(sizeof(*jit));
-		jit_map__init(&jit->map, pid, pid);
+		jit_map__init(&jit->map, pid, 0);
 		jit->read_ms = clock__now_ms();
 		HASH_ADD_INT(symbolizer->jits, map.pid, jit);
 	}

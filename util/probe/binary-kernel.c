@@ -75,7 +75,6 @@ static struct build_id running_build_id(const char *module)
 /* A compressed file is unpacked into memory. */
 static struct error *open_packed(const char *name, struct elf_file **out)
 {
-	__autofree char *path = NULL;
 	__autoclose int fd = -1;
 	STRBUF(packed);
 	STRBUF(image);
@@ -89,8 +88,7 @@ static struct error *open_packed(const char *name, struct elf_file **out)
 	fd = memfd_create("module", MFD_CLOEXEC);
 	if (fd < 0 || !file__write_all(fd, image.data, image.len))
 		return error__errno("cannot unpack '%s'", name);
-	path = xasprintf("/proc/self/fd/%d", fd);
-	return elf_file__open_as(path, name, out);
+	return elf_file__open_found(fd, name, out);
 }
 
 /* The file at PATH, if it has symbols and is of build ID; any build will do if ID is NULL. */

@@ -148,6 +148,7 @@ struct debuginfo *binary__debuginfo(struct binary *binary)
 	source = (struct debuginfo_source){
 		.path = file->path,
 		.fd = file->fd,
+		.root = binary->dso->root,
 		.code = binary->dso->file->elf,
 		.is_kernel = binary->kind != BINARY_USER,
 		.ctx = binary,

@@ -12,6 +12,7 @@
 #include "base/cache.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/new-file.h"
 
 #define MAX_CACHE_BYTES (512ULL << 20)
 #define MAX_ENTRY_BYTES (MAX_CACHE_BYTES / 2)
@@ -156,7 +157,7 @@ static void make_room(int folder, u64 needed)
 void dwarf_cache__store(const struct cache_key *key, const char *kind, const struct blob *blob)
 {
 	__autofree char *name = xasprintf("%s.%s", key->build_id, kind);
-	__autofree char *draft = xasprintf("%s.%d.new", name, getpid());
+	char *draft = NULL;
 	struct trailer trailer = { .stamp = key->stamp };
 	size_t size = blob->size + sizeof(trailer);
 	__autoclose int folder = open_folder(key);
@@ -169,13 +170,13 @@ void dwarf_cache__store(const struct cache_key *key, const char *kind, const str
 		return;
 	make_room(folder, size);
 	trailer.checksum = dwarf_cache__hash(blob->data, blob->size);
-	fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	fd = new_file__open(folder, name, &draft);
 	if (fd < 0)
 		return;
 	/* Renaming over a file would make ext4 write the new one out at once. */
 	unlinkat(folder, name, 0);
 	if (!file__write_all(fd, blob->data, blob->size) ||
 	    !file__write_all(fd, &trailer, sizeof(trailer)) ||
-	    renameat(folder, draft, folder, name) < 0)
-		unlinkat(folder, draft, 0);
+	    !new_file__name(fd, folder, name, &draft))
+		new_file__discard(folder, &draft);
 }

@@ -4,10 +4,10 @@
 #include "base/search.h"
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 
 #include "arch/insn.h"
 #include "base/log.h"
+#include "symbol/dwarf-links.h"
 
 #define MAX_GAPS_TOLD 3
 
@@ -55,8 +55,7 @@ static struct error *open_common(struct debuginfo *info)
 	name = raw__string(&cur);
 	id = cur.pos;
 	id_len = cur.end - cur.pos;
-	info->common_fd = source->open_common ? source->open_common(source->ctx, name, id, id_len) :
-						open(name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	info->common_fd = source->open_common(source->ctx, name, id, id_len);
 	if (info->common_fd < 0)
 		return error__new(ENOENT, "its common file '%s' is missing", name);
 	err = dwarf_image__open(&info->common, info->common_fd);
@@ -65,7 +64,7 @@ static struct error *open_common(struct debuginfo *info)
 	if (dwelf_elf_gnu_build_id(info->common.original, &found_id) != (ssize_t)id_len ||
 	    memcmp(id, found_id, id_len) != 0)
 		return error__new(EINVAL, "its common file '%s' is from another build", name);
-	dwarf_setalt(info->image.dwarf, info->common.dwarf);
+	dwarf_links__set_common(info->image.dwarf, info->common.dwarf);
 	info->image.raw.common = &info->common.raw;
 	return NULL;
 }
@@ -77,6 +76,7 @@ struct error *debuginfo__open(const struct debuginfo_source *source, struct debu
 
 	info->source = *source;
 	info->common_fd = -1;
+	info->image.root = source->root;
 	err = dwarf_image__open(&info->image, source->fd) ?: open_common(info);
 	if (!err && !info->image.raw.sections[RAW_INFO].size)
 		err = error__new(ENODATA, "there is none");
@@ -162,7 +162,7 @@ bool debuginfo__die(struct debuginfo *info, u32 unit, u32 offset, Dwarf_Die *die
 	if (!indexed->is_skeleton)
 		return dwarf_offdie(info->image.dwarf, indexed->offset + offset, die);
 	return debuginfo__unit_root(info, unit, &skeleton) &&
-	       !dwarf_cu_info(skeleton.cu, NULL, NULL, NULL, &root, NULL, NULL, NULL) && root.cu &&
+	       dwarf_links__find_split(skeleton.cu, info->image.root, &root) &&
 	       dwarf_offdie(dwarf_cu_getdwarf(root.cu),
 			    dwarf_dieoffset(&root) - dwarf_cuoffset(&root) + offset, die);
 }

@@ -13,6 +13,7 @@
 #include "arch/abi.h"
 #include "probe/dwarf-threads.h"
 #include "probe/find-dwarf.h"
+#include "symbol/dwarf-links.h"
 #include "symbol/elf-file.h"
 
 #define IMAGE_KIND "sections1"
@@ -298,7 +299,10 @@ struct error *dwarf_image__open(struct dwarf_image *image, int fd)
 					 dwarf_begin(fd, DWARF_C_READ);
 	if (image->dwarf && !image->prepared)
 		elf__avoid_breakpoints(dwarf_getelf(image->dwarf), fd);
-	return image->dwarf ? NULL : error__new(EINVAL, "%s", dwarf_errmsg(-1));
+	if (!image->dwarf)
+		return error__new(EINVAL, "%s", dwarf_errmsg(-1));
+	dwarf_links__set_common(image->dwarf, NULL);
+	return NULL;
 }
 
 void dwarf_image__release(struct dwarf_image *image)

@@ -11,6 +11,7 @@
 #include "probe/dwarf-raw.h"
 
 struct dwarf_image {
+	const char *root; /* where its .dwo files are; set by the caller */
 	Elf *original;
 	Elf *prepared; /* an ELF file in `copy`; NULL if the original can be read as it is */
 	struct blob copy;

@@ -7,6 +7,7 @@
 #include "base/search.h"
 #include "probe/dwarf-scan.h"
 #include "probe/dwarf-threads.h"
+#include "symbol/dwarf-links.h"
 
 #define INDEX_KIND "index2"
 /* Less than this is indexed sooner than it is looked up. */
@@ -69,17 +70,18 @@ static void scan_unit(void *ctx, unsigned int thread, size_t unit)
 		scanner__index_unit(build->scanners[thread], unit, &build->units[unit]);
 }
 
-static void scan_split_unit(struct build *build, Dwarf *dwarf, size_t unit, struct strlist *gaps)
+static void scan_split_unit(struct build *build, const struct dwarf_image *image, size_t unit,
+			    struct strlist *gaps)
 {
 	Dwarf_Die skeleton, root = { 0 };
 	Dwarf_Attribute attr;
 	const char *name;
 
 	build->statuses[unit] = SCAN_CORRUPT;
-	if (!dwarf_offdie(dwarf, build->units[unit].offset + build->units[unit].root, &skeleton) ||
-	    dwarf_cu_info(skeleton.cu, NULL, NULL, NULL, &root, NULL, NULL, NULL))
+	if (!dwarf_offdie(image->dwarf, build->units[unit].offset + build->units[unit].root,
+			  &skeleton))
 		return;
-	if (root.cu) {
+	if (dwarf_links__find_split(skeleton.cu, image->root, &root)) {
 		build->statuses[unit] = scanner__index_split_unit(build->scanners[0], unit, &root);
 		return;
 	}
@@ -197,7 +199,7 @@ static bool build_index(struct dwarf_index *index, struct dwarf_image *image,
 	for (size_t i = 0; i < build.nr_units; i++) {
 		if (build.statuses[i] == SCAN_SKELETON) {
 			is_split = true;
-			scan_split_unit(&build, image->dwarf, i, gaps);
+			scan_split_unit(&build, image, i, gaps);
 		}
 		if (build.statuses[i] == SCAN_CORRUPT)
 			array__add(gaps, xasprintf("the unit at offset %#" PRIx64 " is corrupt",

@@ -2,11 +2,9 @@
 #include "probe/dwarf-source.h"
 
 #include <ctype.h>
-#include <fcntl.h>
 #include <fnmatch.h>
-#include <sys/stat.h>
 
-#include "base/file.h"
+#include "base/foreign-file.h"
 #include "probe/dwarf-statement.h"
 
 #define MAX_SOURCE_BYTES (64 << 20)
@@ -135,14 +133,11 @@ static struct error *find_pattern(struct debuginfo *info, const struct subject *
 {
 	__autoarray struct line_numbers lines = { 0 };
 	__autofree char *pattern = xstrdup(typed);
-	struct stat st;
 	size_t next = 0;
 	STRBUF(source);
 	char *rest;
 
-	if (stat(subject->path, &st) == 0 && !S_ISREG(st.st_mode))
-		return error__new(EINVAL, "the source '%s' is not a file", subject->path);
-	TRY(error__wrap(file__read(AT_FDCWD, subject->path, MAX_SOURCE_BYTES, &source),
+	TRY(error__wrap(foreign_file__read(NULL, subject->path, MAX_SOURCE_BYTES, &source),
 			"a pattern needs the source"));
 	drop_blanks(pattern);
 	search_lines(info, subject, subject->decl_line, UINT32_MAX, NULL, &lines);

@@ -5,12 +5,11 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <linux/openat2.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "base/file.h"
+#include "base/foreign-file.h"
 #include "base/log.h"
 #include "kernel/procfs.h"
 
@@ -88,11 +87,7 @@ static char *path_of_fd(int fd)
 /* Links are followed within the process's root, even absolute ones. */
 static int open_path(const struct search *search, const char *path)
 {
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
-
-	if (search->root_fd < 0)
-		return open(path, O_PATH | O_CLOEXEC);
-	return (int)syscall(SYS_openat2, search->root_fd, path, &how, sizeof(how));
+	return foreign_file__find_at(search->root_fd, path);
 }
 
 static void add_candidate(struct search *search, int fd, const char *found_as, const char *real)
@@ -119,13 +114,6 @@ static bool is_regular(int fd, mode_t permissions)
 	struct stat st;
 
 	return fd >= 0 && fstat(fd, &st) == 0 && S_ISREG(st.st_mode) && (st.st_mode & permissions);
-}
-
-static struct error *open_elf(int fd, const char *name, struct elf_file **out)
-{
-	__autofree char *link = xasprintf("/proc/self/fd/%d", fd);
-
-	return elf_file__open_as(link, name, out);
 }
 
 /* Whether "c", "libc", "libc.so" or "libc.so.6" could be meant for the file "libc.so.6". */
@@ -155,7 +143,7 @@ static void offer_library(struct search *search, const char *path)
 	}
 	fd = open_path(search, path);
 	if (fd >= 0)
-		error__delete(open_elf(fd, path, &file));
+		error__delete(elf_file__open_found(fd, path, &file));
 	if (file)
 		add_candidate(search, take_fd(&fd), path, NULL);
 }
@@ -178,12 +166,13 @@ static void search_dir(struct search *search, const char *dir, const char *name)
 
 static void search_linker_cache(struct search *search, const char *name)
 {
-	__autoclose int etc = open_path(search, "/etc");
+	__autoclose int path_fd = open_path(search, "/etc/ld.so.cache");
+	__autoclose int fd = foreign_file__open(path_fd);
 	struct cache_header header;
 	STRBUF(cache);
 
-	if (etc >= 0)
-		error__delete(file__read(etc, "ld.so.cache", MAX_CACHE_SIZE, &cache));
+	if (fd >= 0)
+		error__delete(file__read_fd(fd, "ld.so.cache", MAX_CACHE_SIZE, &cache));
 	if (cache.len < sizeof(header) || !text__after(cache.data, CACHE_MAGIC))
 		return;
 	memcpy(&header, cache.data, sizeof(header));
@@ -423,5 +412,5 @@ struct error *exec_path__open(const char *name, pid_t pid, struct elf_file **out
 		search_by_name(&search);
 	if (search.refusal || search.found.nr != 1)
 		return explain_failure(&search);
-	return open_elf(search.found.v->fd, search.found.v->path, out);
+	return elf_file__open_found(search.found.v->fd, search.found.v->path, out);
 }

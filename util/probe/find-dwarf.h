@@ -24,8 +24,9 @@
 struct debuginfo_source {
 	const char *path; /* of the file that holds the DWARF */
 	int fd;
-	Elf *code;      /* the file that holds the code and .eh_frame; may be the same file */
-	bool is_kernel; /* vmlinux or a module */
+	const char *root; /* under which it names other files, as in base/foreign-file.h */
+	Elf *code;        /* the file that holds the code and .eh_frame; may be the same file */
+	bool is_kernel;   /* vmlinux or a module */
 
 	void *ctx;
 	/* The name of the function symbol that starts at ADDR, such as "f.part.0"; or NULL. */
@@ -38,7 +39,7 @@ struct debuginfo_source {
 	u64 (*object_addr)(void *ctx, const char *name);
 	/* The symbol whose address the dynamic linker puts at SLOT; or NULL. */
 	const char *(*slot_name)(void *ctx, u64 slot);
-	/* Opens dwz's common file, or returns -1. If this is NULL, NAME is opened as it stands. */
+	/* Opens dwz's common file, or returns -1. */
 	int (*open_common)(void *ctx, const char *name, const u8 *build_id, size_t build_id_len);
 };
 

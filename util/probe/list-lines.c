@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* -L: source, with numbers on the lines that can be probed. */
 #include <ctype.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 
-#include "base/file.h"
+#include "base/foreign-file.h"
 #include "base/log.h"
 #include "probe/find-symbol.h"
 #include "probe/ifunc.h"
@@ -44,12 +42,11 @@ static struct error *cut_range(char *text, struct line_range *range)
 
 static bool read_source(const char *path, struct strbuf *text)
 {
-	__cleanup(error__deletep) struct error *err = NULL;
-	struct stat st;
+	__cleanup(error__deletep) struct error *err =
+		foreign_file__read(NULL, path, MAX_SOURCE_SIZE, text);
 
-	if (stat(path, &st) != 0 || !S_ISREG(st.st_mode))
-		return false;
-	err = file__read(AT_FDCWD, path, MAX_SOURCE_SIZE, text);
+	if (err)
+		strbuf__release(text);
 	return !err;
 }
 

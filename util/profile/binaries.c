@@ -232,7 +232,6 @@ struct binary *binaries__find(struct binaries *binaries, u32 number)
 void binaries__keep_for_perf(const struct binaries *binaries, const struct report *report)
 {
 	for (struct binary *binary = binaries->by_number; binary; binary = binary->by_number.next) {
-		__autofree char *source = xasprintf("/proc/self/fd/%d", binary->fd);
 		struct stat st;
 
 		/* perf can read a file that is still in its place. */
@@ -243,7 +242,7 @@ void binaries__keep_for_perf(const struct binaries *binaries, const struct repor
 		array__for_each(module, &report->modules) {
 			if (build_id__equal(&module->build_id, &binary->dso->file->build_id))
 				build_id_cache__add_file(&module->build_id, module->path, "elf",
-							 source);
+							 binary->fd);
 		}
 	}
 }

@@ -3,11 +3,11 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
+#include "base/foreign-file.h"
 #include "base/log.h"
 #include "data/synthesize.h"
 
@@ -31,16 +31,6 @@ void binary__delete(struct binary *binary)
 	closep(&binary->root_fd);
 	free(binary->path);
 	free(binary);
-}
-
-int open_regular_file(int path_fd)
-{
-	__autofree char *path = xasprintf("/proc/self/fd/%d", path_fd);
-	struct stat st;
-
-	if (fstat(path_fd, &st) != 0 || !S_ISREG(st.st_mode))
-		return -1;
-	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
 struct own_mapping {
@@ -76,10 +66,10 @@ static bool is_same_file(int fd, const struct binary_id *id)
 }
 
 /* A path that leads through the process itself needs no more proof than the inode's number. */
-static void try_path(struct binary *binary, const char *path, bool is_theirs)
+static void try_path(struct binary *binary, const char *root, const char *path, bool is_theirs)
 {
-	__autoclose int path_fd = binary->fd < 0 ? open(path, O_PATH | O_CLOEXEC) : -1;
-	__autoclose int fd = path_fd < 0 ? -1 : open_regular_file(path_fd);
+	__autoclose int path_fd = binary->fd < 0 ? foreign_file__find(root, path) : -1;
+	__autoclose int fd = foreign_file__open(path_fd);
 	struct stat st;
 
 	if (fd >= 0 && ((is_theirs && fstat(fd, &st) == 0 && st.st_ino == binary->id.inode) ||
@@ -87,26 +77,16 @@ static void try_path(struct binary *binary, const char *path, bool is_theirs)
 		binary->fd = take_fd(&fd);
 }
 
-static bool is_our_root(const char *root)
-{
-	struct statx ours, theirs;
-
-	return statx(AT_FDCWD, "/", 0, STATX_INO | STATX_MNT_ID, &ours) != 0 ||
-	       statx(AT_FDCWD, root, 0, STATX_INO | STATX_MNT_ID, &theirs) != 0 ||
-	       (ours.stx_mnt_id == theirs.stx_mnt_id && ours.stx_ino == theirs.stx_ino);
-}
-
 void binary__open(struct binary *binary, pid_t pid, const struct task_mapping *map)
 {
 	__autofree char *mapped =
 		xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, map->start, map->end);
 	__autofree char *root = xasprintf("/proc/%d/root", pid);
-	__autofree char *rooted = xasprintf("%s%s", root, map->path);
 
-	try_path(binary, mapped, true);
-	try_path(binary, rooted, true);
-	try_path(binary, map->path, false);
-	if (binary->fd >= 0 && !is_our_root(root))
+	try_path(binary, NULL, mapped, true);
+	try_path(binary, root, map->path, true);
+	try_path(binary, NULL, map->path, false);
+	if (binary->fd >= 0 && !foreign_file__is_our_root(root))
 		binary->root_fd = open(root, O_PATH | O_CLOEXEC);
 }
 
@@ -123,24 +103,8 @@ static struct error *read_vdso(struct elf_file **file)
 	return elf_file__from_memory(xmemdup(vdso, size), size, VDSO_NAME, file);
 }
 
-/* A file may be cut short just after binary__has_changed() has looked. It then reads as zeros. */
-static void on_bus_error(int sig, siginfo_t *info, void *context __maybe_unused)
-{
-	const size_t page_size = 4096;
-	char *page = (char *)info->si_addr - (uintptr_t)info->si_addr % page_size;
-
-	if (info->si_code != BUS_ADRERR ||
-	    mmap(page, page_size, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS,
-		 -1, 0) == MAP_FAILED) {
-		signal(sig, SIG_DFL);
-		raise(sig);
-	}
-}
-
 bool binary__read(struct binary *binary)
 {
-	const struct sigaction action = { .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO };
-	__autofree char *path = xasprintf("/proc/self/fd/%d", binary->fd);
 	__autofree char *root = xasprintf("/proc/self/fd/%d", binary->root_fd);
 	__cleanup(error__deletep) struct error *err = NULL;
 	struct elf_file *file = NULL;
@@ -151,14 +115,15 @@ bool binary__read(struct binary *binary)
 		    pread(binary->fd, magic, SELFMAG, 0) != SELFMAG ||
 		    memcmp(magic, ELFMAG, SELFMAG) != 0)
 			return false;
-		sigaction(SIGBUS, &action, NULL);
-		err = elf_file__open_as(path, binary->path, &file);
+		err = elf_file__open_found(binary->fd, binary->path, &file);
 	} else if (streq(binary->path, VDSO_NAME)) {
 		err = read_vdso(&file);
 	} else {
 		err = error__new(ENOENT, "'%s' was gone before it could be opened", binary->path);
 	}
-	if (err)
+	if (err && (err->code == EFBIG || err->code == ENOMEM))
+		pr_warning("%s", err->message);
+	else if (err)
 		pr_debug("%s", err->message);
 	else
 		binary->dso = dso__new(file, binary->root_fd >= 0 ? root : NULL);

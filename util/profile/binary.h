@@ -57,7 +57,4 @@ bool binary__read(struct binary *binary);
 /* Whether the file has been written to since. What was read must not be used then. */
 bool binary__has_changed(const struct binary *binary);
 
-/* Opens PATH for reading if it is a regular file, and does nothing to it otherwise. */
-int open_regular_file(int path_fd);
-
 #endif

@@ -2,7 +2,10 @@
 #include "profile/inlines.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
+#include <elfutils/libdwelf.h>
+
+#include "symbol/debug-file.h"
+#include "symbol/dwarf-links.h"
 
 #define MAX_NESTING 256
 
@@ -18,7 +21,8 @@ struct range_list {
 };
 
 struct inlines {
-	Dwarf *dwarf;
+	Dwarf *dwarf, *common;
+	struct elf_file *common_file;
 	struct range_list units; /* clang writes no .debug_aranges */
 	ARRAY(struct range_list *) lists;
 };
@@ -52,6 +56,25 @@ static struct die_range *find_range(const struct range_list *list, u64 addr)
 			  NULL;
 }
 
+static void open_common(struct inlines *inlines, struct dso *dso)
+{
+	const char *name;
+	const void *bytes;
+	ssize_t size = dwelf_dwarf_gnu_debugaltlink(inlines->dwarf, &name, &bytes);
+	struct build_id id = { .size = size };
+
+	if (size > 0 && size <= BUILD_ID_MAX) {
+		memcpy(id.bytes, bytes, size);
+		inlines->common_file =
+			debug_file__find_common(dso__dwarf_file(dso), name, &id, dso->root);
+	}
+	if (inlines->common_file)
+		inlines->common = dwarf_begin_elf(inlines->common_file->elf, DWARF_C_READ, NULL);
+	if (inlines->common)
+		dwarf_links__set_common(inlines->common, NULL);
+	dwarf_links__set_common(inlines->dwarf, inlines->common);
+}
+
 struct inlines *inlines__open(struct dso *dso)
 {
 	struct elf_file *file = dso__dwarf_file(dso);
@@ -64,6 +87,7 @@ struct inlines *inlines__open(struct dso *dso)
 		return NULL;
 	inlines = xzalloc(sizeof(*inlines));
 	inlines->dwarf = dwarf;
+	open_common(inlines, dso);
 	while (dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0) {
 		struct range_list *functions = xzalloc(sizeof(*functions));
 
@@ -86,6 +110,8 @@ void inlines__delete(struct inlines *inlines)
 	array__release(&inlines->lists);
 	array__release(&inlines->units);
 	dwarf_end(inlines->dwarf);
+	dwarf_end(inlines->common);
+	elf_file__delete(inlines->common_file);
 	free(inlines);
 }
 

@@ -92,17 +92,12 @@ static struct error *write_file(const char *path, enum format format, const stru
 				const struct report *before)
 {
 	__cleanup(output__release) struct output output = { .fd = -1 };
-	mode_t mask = umask(0);
 	struct error *err;
 	FILE *out;
 
-	umask(mask);
 	if (format == FORMAT_DATA)
 		return perf_data__write(report, path);
 	TRY(output__open(&output, path));
-	/* Unlike perf.data, these give away no addresses. */
-	if (output.is_file)
-		fchmod(output.fd, 0666 & ~mask);
 	out = fdopen(fcntl(output.fd, F_DUPFD_CLOEXEC, 0), "w");
 	if (!out)
 		return error__errno("cannot write to '%s'", path);

@@ -23,8 +23,7 @@ static struct error *open_fifo(const char *path, int *fd)
 	if (stat(path, &st) == 0 && !S_ISFIFO(st.st_mode))
 		return error__hint(error__new(EINVAL, "'%s' is not a FIFO", path),
 				   "make one with mkfifo");
-	*fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-	return *fd < 0 ? error__errno("cannot open '%s'", path) : NULL;
+	return file__open_in_place(path, O_RDWR | O_NONBLOCK, fd, NULL);
 }
 
 static struct error *open_descriptor(const char *text, int wrong_mode, int *fd)

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "data/output.h"
@@ -95,8 +96,7 @@ static void keep_newest(struct file_sink *files, const char *path)
 	strlist__add(paths, path);
 	if (paths->nr <= files->opts.max_files)
 		return;
-	if (unlink(paths->v[0]) < 0 && errno != ENOENT)
-		error__warn(error__errno("cannot remove '%s'", paths->v[0]));
+	error__warn(file__remove(paths->v[0]));
 	free(paths->v[0]);
 	memmove(paths->v, paths->v + 1, --paths->nr * sizeof(*paths->v));
 }

@@ -104,8 +104,8 @@ static struct error *open_summary(struct run *run)
 		run->summary_fd = fcntl(run->sink->uses_stdout ? STDERR_FILENO : STDOUT_FILENO,
 					F_DUPFD_CLOEXEC, 0);
 	} else {
-		run->summary_is_new = lstat(path, &summary) < 0;
-		run->summary_fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+		TRY(file__open_in_place(path, O_WRONLY | O_CREAT, &run->summary_fd,
+					&run->summary_is_new));
 	}
 	if (run->summary_fd < 0 || fstat(run->summary_fd, &summary) < 0)
 		return error__errno("cannot write to '%s'", path);
@@ -448,7 +448,7 @@ int run__main(struct run_opts *opts, struct sink *sink)
 	control__release(&run.control);
 	closep(&run.signal_fd);
 	if (run.summary_is_new && run.summary_fd >= 0 && !run.started)
-		unlink(opts->summary_path);
+		error__delete(file__remove(opts->summary_path));
 	closep(&run.summary_fd);
 	return status;
 }

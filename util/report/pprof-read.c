@@ -5,6 +5,10 @@
 #include "report/id-map.h"
 #include "report/pprof.h"
 
+/* One byte of a sample can stand for any number of inlined calls. */
+#define FREE_FRAMES (1U << 20)
+#define MAX_FRAMES_PER_BYTE 16
+
 struct span {
 	const u8 *at, *end;
 };
@@ -31,6 +35,7 @@ struct decoder {
 	struct strlist strings;
 	struct catalogue locations, functions;
 	u64 total;
+	u64 frames_left;
 	bool failed;
 };
 
@@ -115,6 +120,8 @@ static u32 add_location(struct decoder *d, u32 node, u64 id)
 		if (field.number == LOCATION_LINE)
 			array__add(&functions, number_in(d, field.bytes, LINE_FUNCTION));
 	}
+	d->frames_left -= min(d->frames_left, (u64)functions.nr);
+	d->failed |= !d->frames_left;
 	if (!functions.nr)
 		return report__child(d->report, node, UNKNOWN_NAME);
 	while (functions.nr) {
@@ -158,7 +165,8 @@ struct error *pprof__read(struct report *report, const struct strbuf *message)
 {
 	const u8 *bytes = (const u8 *)strbuf__str(message);
 	struct span in = { bytes, bytes + message->len };
-	struct decoder d = { .report = report };
+	struct decoder d = { .report = report,
+			     .frames_left = FREE_FRAMES + MAX_FRAMES_PER_BYTE * message->len };
 	bool has_type = false;
 	struct field field;
 
@@ -186,5 +194,7 @@ struct error *pprof__read(struct report *report, const struct strbuf *message)
 	array__release(&d.functions.messages);
 	id_map__release(&d.locations.places);
 	id_map__release(&d.functions.places);
+	if (!d.frames_left)
+		return error__new(EFBIG, "it has far more frames than bytes");
 	return d.failed || !has_type ? error__new(EINVAL, "it is not a valid pprof profile") : NULL;
 }

@@ -6,8 +6,10 @@
 #include <zlib.h>
 
 #include "base/decompress.h"
+#include "base/foreign-file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "symbol/elf-limits.h"
 
 #define DEBUG_DIR "/usr/lib/debug"
 #define MINI_MAX_SIZE (256U << 20)
@@ -24,22 +26,26 @@ static bool is_same_build(const struct wanted *wanted, const struct elf_file *fi
 {
 	if (wanted->id->size && file->build_id.size)
 		return build_id__equal(wanted->id, &file->build_id);
-	return wanted->link_name && crc32_z(0, file->image, file->size) == wanted->link_crc;
+	return wanted->link_name && file->size <= elf_limits__max_content(file->fd) &&
+	       crc32_z(0, file->image, file->size) == wanted->link_crc;
 }
 
-static __printf(2, 3) struct elf_file *try_path(const struct wanted *wanted, const char *fmt, ...)
+static __printf(3, 4) struct elf_file *try_path(const struct wanted *wanted, const char *root,
+						const char *fmt, ...)
 {
 	__cleanup(elf_file__deletep) struct elf_file *file = NULL;
 	__autofree char *path = NULL;
+	__autoclose int path_fd = -1;
 	struct error *err;
 	va_list args;
 
 	va_start(args, fmt);
 	path = xvasprintf(fmt, args);
 	va_end(args);
-	if (access(path, F_OK) != 0)
+	path_fd = foreign_file__find(root, path);
+	if (path_fd < 0)
 		return NULL;
-	err = elf_file__open(path, &file);
+	err = elf_file__open_found(path_fd, path, &file);
 	if (err) {
 		error__warn(error__wrap(err, "ignoring a debug file of '%s'", wanted->owner));
 		return NULL;
@@ -63,23 +69,38 @@ static struct elf_file *find_by_id(const struct wanted *wanted, const char *root
 
 	if (wanted->id->size < 2)
 		return NULL;
-	return try_path(wanted, "%s" DEBUG_DIR "/.build-id/%.2s/%s.debug", root, id.hex,
-			id.hex + 2);
+	return try_path(wanted, root, DEBUG_DIR "/.build-id/%.2s/%s.debug", id.hex, id.hex + 2);
 }
 
-static struct elf_file *find_by_link(const struct wanted *wanted, const char *root)
+/* Where the file really is, links aside. */
+static char *folder_of(const struct elf_file *file, const char *root)
+{
+	__autofree char *path = foreign_file__path(root, file->fd) ?: xstrdup(file->path);
+
+	return xstrdup(dirname(path));
+}
+
+static struct elf_file *find_by_link(const struct wanted *wanted, const struct elf_file *file,
+				     const char *root)
 {
 	const char *name = wanted->link_name;
-	__autofree char *path = NULL;
-	const char *dir;
+	__autofree char *dir = NULL;
 
 	if (!name)
 		return NULL;
-	path = (*root ? NULL : realpath(wanted->owner, NULL)) ?: xstrdup(wanted->owner);
-	dir = dirname(path);
-	return try_path(wanted, "%s%s/%s", root, dir, name)                ?:
-		       try_path(wanted, "%s%s/.debug/%s", root, dir, name) ?:
-		       try_path(wanted, "%s" DEBUG_DIR "%s/%s", root, dir, name);
+	dir = folder_of(file, root);
+	return try_path(wanted, root, "%s/%s", dir, name)                ?:
+		       try_path(wanted, root, "%s/.debug/%s", dir, name) ?:
+		       try_path(wanted, root, DEBUG_DIR "%s/%s", dir, name);
+}
+
+/* Of our own files, a process under another root may name only the debug files. */
+static struct elf_file *find_in_our_debug_dir(const struct wanted *wanted, const char *path)
+{
+	__autofree char *real = realpath(path, NULL), *dir = realpath(DEBUG_DIR, NULL);
+	const char *rest = real && dir ? text__after(real, dir) : NULL;
+
+	return rest && *rest == '/' ? try_path(wanted, NULL, "%s", real) : NULL;
 }
 
 /* The client library brings in some thirty others, so it is loaded only when a server is set. */
@@ -112,7 +133,7 @@ static struct elf_file *find_on_server(const struct wanted *wanted)
 		pr_debug("debuginfod has nothing for '%s': %s", wanted->owner, strerror(-fd));
 		return NULL;
 	}
-	return try_path(wanted, "%s", path);
+	return try_path(wanted, NULL, "%s", path);
 }
 
 /* The section holds a file's name, padding to four bytes, and a checksum. */
@@ -134,8 +155,8 @@ struct elf_file *debug_file__find(const struct elf_file *file, const char *root)
 
 	read_link(file, &wanted);
 	return (root ? find_by_id(&wanted, root) : NULL) ?:
-		       find_by_id(&wanted, "")           ?:
-		       find_by_link(&wanted, root ?: "") ?:
+		       find_by_id(&wanted, NULL)         ?:
+		       find_by_link(&wanted, file, root) ?:
 							   find_on_server(&wanted);
 }
 
@@ -144,21 +165,20 @@ struct elf_file *debug_file__find_by_id(const struct build_id *id)
 	struct build_id_text text = build_id__text(id);
 	struct wanted wanted = { .owner = text.hex, .id = id };
 
-	return find_by_id(&wanted, "") ?: find_on_server(&wanted);
+	return find_by_id(&wanted, NULL) ?: find_on_server(&wanted);
 }
 
 struct elf_file *debug_file__find_common(const struct elf_file *file, const char *name,
 					 const struct build_id *id, const char *root)
 {
 	struct wanted wanted = { .owner = file->path, .id = id };
-	__autofree char *real = realpath(file->path, NULL) ?: xstrdup(file->path);
-	__autofree char *path =
-		*name == '/' ? xstrdup(name) : xasprintf("%s/%s", dirname(real), name);
+	__autofree char *dir = folder_of(file, root);
+	__autofree char *path = *name == '/' ? xstrdup(name) : xasprintf("%s/%s", dir, name);
 
-	return (root ? try_path(&wanted, "%s%s", root, path) : NULL) ?:
-		       try_path(&wanted, "%s", path)                 ?:
-		       find_by_id(&wanted, "")                       ?:
-								       find_on_server(&wanted);
+	return try_path(&wanted, root, "%s", path) ?:
+		       (root ? find_in_our_debug_dir(&wanted, path) ?: find_by_id(&wanted, root) : NULL) ?:
+		       find_by_id(&wanted, NULL) ?:
+						   find_on_server(&wanted);
 }
 
 struct elf_file *debug_file__open_mini(const struct elf_file *file)

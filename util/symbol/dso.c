@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbol/dso.h"
 
+#include "base/foreign-file.h"
 #include "symbol/debug-file.h"
 
 struct dso *dso__new(struct elf_file *file, const char *root)
@@ -8,7 +9,7 @@ struct dso *dso__new(struct elf_file *file, const char *root)
 	struct dso *dso = xzalloc(sizeof(*dso));
 
 	dso->file = file;
-	dso->root = root ? xstrdup(root) : NULL;
+	dso->root = foreign_file__is_our_root(root) ? NULL : xstrdup(root);
 	return dso;
 }
 

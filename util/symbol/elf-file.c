@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbol/elf-file.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
+#include "base/foreign-file.h"
 #include "base/text.h"
+#include "symbol/cut-files.h"
+#include "symbol/elf-limits.h"
+
+/* To look through for a build ID. */
+#define MAX_NOTE_BYTES (64U << 20)
 
 struct build_id_text build_id__text(const struct build_id *id)
 {
@@ -58,8 +62,11 @@ static struct error *damaged(const struct elf_file *file, const char *what)
 
 static void look_for_build_id(struct elf_file *file, u64 off, u64 size)
 {
-	if (!file->build_id.size && holds(file, off, size))
-		build_id__from_notes(file->image + off, size, &file->build_id);
+	if (file->build_id.size || !holds(file, off, size))
+		return;
+	size = min(size, MAX_NOTE_BYTES - file->note_bytes_read);
+	file->note_bytes_read += size;
+	build_id__from_notes(file->image + off, size, &file->build_id);
 }
 
 static struct error *read_sections(struct elf_file *file)
@@ -108,7 +115,9 @@ static struct error *read_headers(struct elf_file *file)
 	if (!file->elf)
 		return damaged(file, elf_errmsg(-1));
 	file->image = (const u8 *)elf_rawfile(file->elf, &file->size);
-	if (elf_kind(file->elf) != ELF_K_ELF || !file->image) {
+	if (!file->image && elf_kind(file->elf) == ELF_K_ELF)
+		return error__new(ENOMEM, "there is no memory to map '%s'", file->path);
+	if (elf_kind(file->elf) != ELF_K_ELF) {
 		if (file->image && file->size >= 2 && memcmp(file->image, "#!", 2) == 0)
 			return error__new(ENOEXEC, "'%s' is a script, not an ELF file", file->path);
 		return error__new(ENOEXEC, "'%s' is not an ELF file", file->path);
@@ -119,6 +128,7 @@ static struct error *read_headers(struct elf_file *file)
 	    ehdr->e_machine != EM_X86_64)
 		return error__new(ENOEXEC, "'%s' is not a 64-bit x86 file", file->path);
 	TRY(read_sections(file));
+	TRY(elf_limits__check_sections(file));
 	return read_segments(file);
 }
 
@@ -143,28 +153,34 @@ void elf__avoid_breakpoints(Elf *elf, int fd)
 		munmap(shared, size);
 }
 
-struct error *elf_file__open_as(const char *path, const char *name, struct elf_file **out)
+struct error *elf_file__open_found(int path_fd, const char *name, struct elf_file **out)
 {
-	__cleanup(elf_file__deletep) struct elf_file *file = elf_file__new(name);
-	struct stat st;
+	__cleanup(elf_file__deletep) struct elf_file *file = NULL;
+	int fd = foreign_file__open(path_fd);
 
-	if (stat(path, &st) != 0)
-		return error__errno("cannot open '%s'", name);
-	if (!S_ISREG(st.st_mode))
-		return error__new(ENOEXEC, "'%s' is not a regular file", name);
-	file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	if (file->fd < 0)
-		return error__errno("cannot open '%s'", name);
-	file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
-	elf__avoid_breakpoints(file->elf, file->fd);
+	if (fd < 0)
+		return foreign_file__error(name);
+	file = elf_file__new(name);
+	file->fd = fd;
+	TRY(elf_limits__check_header(fd, name));
+	cut_files__survive();
+	file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	elf__avoid_breakpoints(file->elf, fd);
 	TRY(read_headers(file));
 	*out = take_ptr(file);
 	return NULL;
 }
 
+struct error *elf_file__open_in(const char *root, const char *path, struct elf_file **out)
+{
+	__autoclose int path_fd = foreign_file__find(root, path);
+
+	return elf_file__open_found(path_fd, path, out);
+}
+
 struct error *elf_file__open(const char *path, struct elf_file **out)
 {
-	return elf_file__open_as(path, path, out);
+	return elf_file__open_in(NULL, path, out);
 }
 
 struct error *elf_file__from_memory(void *image, size_t size, const char *name,

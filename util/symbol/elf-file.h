@@ -42,12 +42,14 @@ struct elf_file {
 	struct build_id build_id;
 	ARRAY(GElf_Phdr) loads;
 	void *owned_image;
+	u64 note_bytes_read;
 };
 
 /* Only regular files are opened, so a FIFO or a device in the file's place does no harm. */
 struct error *elf_file__open(const char *path, struct elf_file **out);
-/* The same, but messages call the file NAME. */
-struct error *elf_file__open_as(const char *path, const char *name, struct elf_file **out);
+/* The same under ROOT, or for a descriptor that has found it: see base/foreign-file.h. */
+struct error *elf_file__open_in(const char *root, const char *path, struct elf_file **out);
+struct error *elf_file__open_found(int path_fd, const char *name, struct elf_file **out);
 /* Takes over IMAGE, from malloc(), even on failure. */
 struct error *elf_file__from_memory(void *image, size_t size, const char *name,
 				    struct elf_file **out);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbol/go-functions.h"
 
+#include "symbol/elf-limits.h"
+
 #define MAGIC_GO_1_18 0xfffffff0
 #define MAGIC_GO_1_20 0xfffffff1
 
@@ -38,16 +40,19 @@ void go_functions__for_each(const struct elf_file *file,
 	const char *table = elf_file__section_data(file, ".gopclntab", &size) ?:
 				    elf_file__section_data(file, ".data.rel.ro.gopclntab", &size);
 	struct table_header header;
+	const char *last_nul;
 
 	if (!table || size < sizeof(header))
 		return;
 	memcpy(&header, table, sizeof(header));
 	if ((header.magic != MAGIC_GO_1_18 && header.magic != MAGIC_GO_1_20) ||
 	    !header.text_start || header.names_off > size || header.functions_off > size ||
+	    header.nr_functions > ELF_MAX_SYMBOLS ||
 	    header.nr_functions >= (size - header.functions_off) / sizeof(struct table_row))
 		return;
 
-	for (u64 i = 0; i < header.nr_functions; i++) {
+	last_nul = memrchr(table, 0, size);
+	for (u64 i = 0; last_nul && i < header.nr_functions; i++) {
 		struct function_record record;
 		struct table_row rows[2];
 		u64 at;
@@ -58,7 +63,7 @@ void go_functions__for_each(const struct elf_file *file,
 			return;
 		memcpy(&record, table + at, sizeof(record));
 		at = header.names_off + record.name_off;
-		if (at >= size || !memchr(table + at, 0, size - at))
+		if (at > (u64)(last_nul - table))
 			return;
 		fn(table + at, header.text_start + rows[0].text_off,
 		   rows[1].text_off - rows[0].text_off, arg);

@@ -3,12 +3,16 @@
 
 #include <ctype.h>
 
+#include "base/log.h"
 #include "symbol/go-functions.h"
 
 #define VERSION_HIDDEN 0x8000
 #define MAX_VERSIONS 1024
+#define MAX_VERSIONED_NAME 4096
 /* How many symbols back to look for a function that encloses smaller ones. */
 #define MAX_NESTED 64
+/* Symbols can share the bytes of their names, and so have far more text than the file does. */
+#define MAX_NAME_BYTES (1ULL << 30)
 #define RADIX_BITS 11
 #define RADIX (1U << RADIX_BITS)
 
@@ -54,7 +58,7 @@ static void set_version(struct symtab *symtab, struct symbol *symbol,
 	const char *at = symbol->is_global ? strchr(symbol->name, '@') : NULL;
 	GElf_Versym version;
 
-	if (at) {
+	if (at && at - symbol->name <= MAX_VERSIONED_NAME) {
 		symbol->is_old_version = at[1] != '@';
 		symbol->version = at + (symbol->is_old_version ? 1 : 2);
 		symbol->name = xstrndup(symbol->name, at - symbol->name);
@@ -86,6 +90,14 @@ static bool kind_of(const GElf_Sym *sym, u8 *kind)
 	}
 }
 
+/* False from when the limit is passed. */
+static bool count_name(struct symtab *symtab, const char *name)
+{
+	if (symtab->name_bytes <= MAX_NAME_BYTES)
+		symtab->name_bytes += strlen(name);
+	return symtab->name_bytes <= MAX_NAME_BYTES;
+}
+
 static void add_section(struct symtab *symtab, Elf *elf, Elf_Scn *scn, const GElf_Shdr *shdr)
 {
 	Elf_Data *data = elf_getdata(scn, NULL);
@@ -113,6 +125,8 @@ static void add_section(struct symtab *symtab, Elf *elf, Elf_Scn *scn, const GEl
 		if (!symbol.name || !*symbol.name || !kind_of(&sym, &symbol.kind) ||
 		    sym.st_shndx == SHN_UNDEF || sym.st_shndx == SHN_ABS)
 			continue;
+		if (!count_name(symtab, symbol.name))
+			return;
 		symbol.source = symbol.is_global ? NULL : source;
 		set_version(symtab, &symbol, &versions, i);
 		array__add(&symtab->symbols, symbol);
@@ -123,8 +137,9 @@ static void add_go_function(const char *name, u64 addr, u64 size, void *arg)
 {
 	struct symtab *symtab = arg;
 
-	array__add(&symtab->symbols,
-		   { .addr = addr, .size = size, .name = name, .is_global = true });
+	if (count_name(symtab, name))
+		array__add(&symtab->symbols,
+			   { .addr = addr, .size = size, .name = name, .is_global = true });
 }
 
 void symtab__add_elf(struct symtab *symtab, const struct elf_file *file)
@@ -138,6 +153,9 @@ void symtab__add_elf(struct symtab *symtab, const struct elf_file *file)
 	}
 	if (!elf_file__section(file, ".symtab", NULL))
 		go_functions__for_each(file, add_go_function, symtab);
+	if (symtab->name_bytes > MAX_NAME_BYTES)
+		pr_warning("symbols of '%s' are left out: their names pass the limit of 1 GB",
+			   file->path);
 	symtab->sorted = false;
 }
 

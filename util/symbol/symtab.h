@@ -30,6 +30,7 @@ struct symbol {
 struct symtab {
 	ARRAY(struct symbol) symbols;
 	struct strlist strings;
+	u64 name_bytes;
 	bool sorted;
 };
 

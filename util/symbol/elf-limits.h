@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_SYMBOL_ELF_LIMITS_H
+#define PERF_BPF_SYMBOL_ELF_LIMITS_H
+
+/* How much a file may make us read or unpack. perf-bpf(1) lists these under LIMITS. */
+
+#include "symbol/elf-file.h"
+
+#define ELF_MAX_SYMBOLS (1U << 24)
+
+/* Call it before libelf is given FD: that sets memory aside for each section. */
+struct error *elf_limits__check_header(int fd, const char *name);
+struct error *elf_limits__check_sections(const struct elf_file *file);
+/* Holes and compression cost a file's author nothing. This many bytes is all that FD may yield. */
+u64 elf_limits__max_content(int fd);
+
+#endif
