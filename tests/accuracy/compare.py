@@ -99,6 +99,12 @@ class Comparison:
     def is_part(self, address):
         return re.search(r"\.(part\.|cold)", self.symbols(address))
 
+    def is_rest_of_call(self, address):
+        """Whether ADDRESS has a copy with no start, in a part, while another copy has one."""
+        copy = self.entries.get(address)
+        return (copy and self.marks and not any(holds(copy, mark) for mark in self.marks)
+                and (copy["in_part"] or self.is_part(copy["function"])))
+
     def is_moved(self, start, site):
         """Whether SITE is a better place than START, with no branch between the two."""
         if not 0 < abs(site - start) <= 32:
@@ -134,7 +140,7 @@ class Comparison:
     def site_not_ours(self, address, ours):
         if self.subject.is_freed(address):
             return "is in code that the kernel frees"
-        if self.is_part(address):
+        if self.is_part(address) or self.is_rest_of_call(address):
             return "is a .part or .cold, not a call"
         if any(self.is_moved(address, site) for site in ours):
             return "heads a loop or cannot take a probe, and ours is beside it"

@@ -94,7 +94,14 @@ static void print_marks(Dwarf_Die *function)
 	}
 }
 
-static void print_instance(Dwarf_Die *die, const struct wanted *wanted)
+/* What an entry is inside of. */
+struct holder {
+	const char *name;    /* of the innermost function, inlined or not */
+	Dwarf_Addr function; /* where the real one starts */
+	bool is_part;        /* gcc has split a function, and inlined the rest into its head */
+};
+
+static void print_instance(Dwarf_Die *die, struct holder holder, const struct wanted *wanted)
 {
 	const char *name = dwarf_diename(die), *separator = "";
 	Dwarf_Addr entry, base, start, end;
@@ -108,7 +115,8 @@ static void print_instance(Dwarf_Die *die, const struct wanted *wanted)
 	printf("{\"name\": \"%s\", \"die\": %" PRIu64 ", \"inlined\": %d, \"entry\": %" PRIu64,
 	       name, dwarf_dieoffset(die), dwarf_tag(die) == DW_TAG_inlined_subroutine, entry);
 	if (wanted->nr) {
-		printf(", \"ranges\": [");
+		printf(", \"function\": %" PRIu64 ", \"in_part\": %d, \"ranges\": [",
+		       holder.function, holder.is_part);
 		for (; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0; separator = ", ")
 			printf("%s[%" PRIu64 ", %" PRIu64 "]", separator, start, end);
 		printf("], \"marks\": [");
@@ -120,7 +128,25 @@ static void print_instance(Dwarf_Die *die, const struct wanted *wanted)
 	puts("}");
 }
 
-static void walk(Dwarf_Die *parent, const struct wanted *wanted)
+static struct holder enter(Dwarf_Die *die, struct holder outer)
+{
+	struct holder inner = { dwarf_diename(die) ?: "", outer.function, outer.is_part };
+	Dwarf_Addr base, end;
+	Dwarf_Attribute attr;
+	Dwarf_Word call_line;
+	int line;
+
+	if (dwarf_tag(die) == DW_TAG_lexical_block)
+		return outer;
+	if (dwarf_tag(die) == DW_TAG_subprogram)
+		dwarf_ranges(die, 0, &base, &inner.function, &end);
+	else if (!dwarf_formudata(dwarf_attr(die, DW_AT_call_line, &attr), &call_line) &&
+		 !dwarf_decl_line(die, &line))
+		inner.is_part |= call_line == (Dwarf_Word)line && !strcmp(inner.name, outer.name);
+	return inner;
+}
+
+static void walk(Dwarf_Die *parent, struct holder holder, const struct wanted *wanted)
 {
 	Dwarf_Die die;
 
@@ -128,10 +154,10 @@ static void walk(Dwarf_Die *parent, const struct wanted *wanted)
 		int tag = dwarf_tag(&die);
 
 		if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
-			print_instance(&die, wanted);
+			print_instance(&die, holder, wanted);
 		else if (tag != DW_TAG_lexical_block)
 			continue;
-		walk(&die, wanted);
+		walk(&die, enter(&die, holder), wanted);
 	}
 }
 
@@ -149,7 +175,7 @@ int main(int argc, char **argv)
 		return error__report(error__new(EINVAL, "%s: %s", argv[1], dwarf_errmsg(-1)));
 	qsort(wanted.names, wanted.nr, sizeof(*wanted.names), compare_names);
 	while (dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &top, NULL) == 0)
-		walk(&top, &wanted);
+		walk(&top, (struct holder){ .name = "" }, &wanted);
 	dwarf_end(dwarf);
 	return 0;
 }
