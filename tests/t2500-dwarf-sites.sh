@@ -114,6 +114,22 @@ test_expect_success 'so is a call of itself that gcc has made a loop, but not an
 	expect_no_grep warning stderr
 '
 
+test_expect_success 'and a vectorised loop that has a branch, or whose start cannot take a probe' '
+	build_workload wide -O3 -mavx2 <<-\EOF &&
+	int a[999], b[999], c[999];
+	void sum(int n) { for (int i = 0; i < n; i++)
+		a[i] = b[i] + c[i]; }
+	void pick(int n) { for (int i = 0; i < n; i++)
+		if (b[i] >= 0)
+			a[i] = c[i]; }
+	int main(void) { }
+	EOF
+	for line in 3 5 6; do
+		perf-bpf probe -x ./wide -D wide.c:$line 2>stderr &&
+		expect_grep "the count may not be .* vectorised" stderr || return 1
+	done
+'
+
 test_expect_success 'the rest of an inlined call, in a part that gcc split off, is no second call' '
 	perf-bpf probe -x libc --json -D futex_wake >sites &&
 	expect_eq "$(grep -o "inlined in clear_once_control" sites | wc -l)" 1

@@ -100,15 +100,20 @@ static bool run_has_vectors(struct debuginfo *info, u64 *addr, struct insn *insn
 	return false;
 }
 
-/* A vectorised loop is one run of instructions that repeats, or that has been unrolled. */
-static bool is_in_vector_loop(struct debuginfo *info, u64 addr, bool is_duplicate)
+/*
+ * A vectorised loop is one run of instructions that repeats. Otherwise it shows by having several
+ * copies, unrolled or for the turns that are left over; TWIN is the start of the one before, or 0.
+ */
+static bool is_in_vector_loop(struct debuginfo *info, u64 addr, u64 twin)
 {
-	u64 end = addr, pos;
+	u64 end = addr, pos = twin;
 	struct insn insn;
 
 	if (info->source.is_kernel)
 		return false;
-	if (run_has_vectors(info, &end, &insn) && is_duplicate)
+	if (twin && run_has_vectors(info, &pos, &insn))
+		return true;
+	if (run_has_vectors(info, &end, &insn) && twin)
 		return true;
 	if (insn.flow != INSN_BRANCH || insn.target > addr)
 		return false;
@@ -116,19 +121,14 @@ static bool is_in_vector_loop(struct debuginfo *info, u64 addr, bool is_duplicat
 	return run_has_vectors(info, &pos, &insn) && pos == end;
 }
 
-void body__add_spot(struct body *body, const struct spot *spot, const bool *loop,
-		    struct spots *spots)
+static void add_probeable(struct body *body, const struct spot *spot, const bool *loop,
+			  struct spots *spots)
 {
 	size_t before = spots->nr;
 	u32 at;
 
 	if (!loop && can_probe(body->info, spot->addr)) {
 		array__add(spots, *spot);
-		if (is_in_vector_loop(body->info, spot->addr,
-				      before && spots->v[before - 1].scope.copy.die.addr ==
-							spot->scope.copy.die.addr))
-			spots->v[before].doubt =
-				"its loop may be vectorised, and do several turns at once";
 		return;
 	}
 	at = flow__find(body__flow(body), spot->addr);
@@ -140,4 +140,17 @@ void body__add_spot(struct body *body, const struct spot *spot, const bool *loop
 	array__add(spots, *spot);
 	if (loop)
 		spots->v[before].doubt = "a loop leads back to its first instruction";
+}
+
+void body__add_spot(struct body *body, const struct spot *spot, const bool *loop,
+		    struct spots *spots)
+{
+	struct spot judged = *spot;
+	u64 twin = 0;
+
+	if (spots->nr && spots->v[spots->nr - 1].scope.copy.die.addr == spot->scope.copy.die.addr)
+		twin = spots->v[spots->nr - 1].scope.pc;
+	if (!loop && is_in_vector_loop(body->info, spot->addr, twin))
+		judged.doubt = "its loop may be vectorised, and do several turns at once";
+	add_probeable(body, &judged, loop, spots);
 }
