@@ -231,4 +231,14 @@ for build in {gcc,clang}' '-O{0,2,s}' '-fcf-protection={none,branch}; do
 	'
 done
 
+test_expect_success 'unwinding starts right from a moved probe' '
+	for mode in dwarf bpf; do
+		set -- --call-graph $mode --probe "exec=./compiled;fn_saves" &&
+		expect_eq "$(moves "$@")" fn_saves=4 &&
+		perf-bpf record "$@" -- ./compiled &&
+		expect_eq "$(perf script -F ip,sym --no-inline | grep -A1 fn_saves | grep -c " main$")" 2 ||
+			return 1
+	done
+'
+
 test_done

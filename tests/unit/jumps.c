@@ -18,13 +18,13 @@ static void fill(u8 *bytes)
 
 TEST(a_far_target_is_found_at_any_place)
 {
-	static const char *const opcodes[] = { "\xe8",     "\xe9",     "\x0f\x84",
-					       "\x8d\x3d", "\xc7\xf8", "\xbf" };
+	static const char *const opcodes[] = { "\xe8",     "\xe9", "\x0f\x84", "\x8d\x3d",
+					       "\xc7\xf8", "\xbf", "\x68" };
 
 	for (int round = 0; round < 20000; round++) {
 		const char *opcode = opcodes[random__below(ARRAY_SIZE(opcodes))];
 		size_t len = strlen(opcode), at = random__below(SIZE - len - 3);
-		bool is_constant = opcode[0] == '\xbf';
+		bool is_constant = opcode[0] == '\xbf' || opcode[0] == '\x68';
 		u8 bytes[SIZE], bits[2] = { 0 };
 		struct addr_marks marks = { bits, random__below(2UL * BASE),
 					    1 + random__below(16) };

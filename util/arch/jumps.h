@@ -35,7 +35,7 @@ static inline bool addr_marks__has(const struct addr_marks *marks, u64 addr)
 }
 
 /*
- * Marks at least every address that CODE calls, reaches by a long jump, or puts in a register.
+ * Marks at least every address that CODE calls, reaches by a long jump, or has as an operand.
  * Plain constants count only if the code IS_FIXED at its address.
  */
 void arch__mark_far_targets(struct code_span code, bool is_fixed, const struct addr_marks *marks);

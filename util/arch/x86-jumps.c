@@ -50,25 +50,39 @@ static s32 word_at(const u8 *bytes)
 	return word;
 }
 
+/* Any four bytes may be an address. */
+static __always_inline void mark_constants(const u8 *bytes, struct addr_marks marks)
+{
+	u32 __attribute__((vector_size(BLOCK))) words;
+	__m128i found = _mm_setzero_si128();
+
+	for (size_t at = 0; at < sizeof(u32); at++) {
+		memcpy(&words, bytes + at, sizeof(words));
+		found |=
+			(__m128i)(words - (u32)marks.first < (u32)min(marks.size, (u64)UINT32_MAX));
+	}
+	for (size_t at = 0; at < BLOCK && _mm_movemask_epi8(found); at++)
+		addr_marks__set(&marks, (u32)word_at(bytes + at));
+}
+
 static __always_inline void mark_block(const u8 *bytes, u64 addr, bool is_fixed,
 				       struct addr_marks marks)
 {
 	__m128i first = _mm_loadu_si128((const __m128i *)bytes);
 	__m128i second = _mm_loadu_si128((const __m128i *)(bytes + 1));
-	/* call and jmp; a branch, lea and xbegin, which take two bytes; mov $N */
+	/* call and jmp; a branch, lea and xbegin, which take two bytes */
 	u32 ones = _mm_movemask_epi8(matches(first, 0xfe, 0xe8));
 	u32 twos = _mm_movemask_epi8((matches(first, 0xff, 0x0f) & matches(second, 0xf0, 0x80)) |
 				     (matches(first, 0xff, 0x8d) & matches(second, 0xc7, 0x05)) |
 				     (matches(first, 0xff, 0xc7) & matches(second, 0xff, 0xf8)));
-	u32 constants = is_fixed ? _mm_movemask_epi8(matches(first, 0xf8, 0xb8)) : 0;
 
 	for (u32 starts = ones << 1 | twos << 2; starts; starts &= starts - 1) {
 		int at = __builtin_ctz(starts);
 
 		addr_marks__set(&marks, addr + at + sizeof(s32) + word_at(bytes + at));
 	}
-	for (; constants; constants &= constants - 1)
-		addr_marks__set(&marks, (u32)word_at(bytes + __builtin_ctz(constants) + 1));
+	if (is_fixed)
+		mark_constants(bytes, marks);
 }
 
 void arch__mark_far_targets(struct code_span code, bool is_fixed, const struct addr_marks *marks)
