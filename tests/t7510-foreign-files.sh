@@ -99,7 +99,7 @@ test_expect_success 'a file that is cut short while it is read gives a warning, 
 	LD_PRELOAD=$PWD/cutter.so expect_error "was cut short" perf-bpf probe -x ./many -D f5
 '
 
-# The workload has a /tmp of its own, which is ./tmp to us, and runs as the other user.
+# The workload has ./jail as its root, and runs as the other user.
 test_expect_success 'a perf map is read if it is the own file of the process' '
 	build_workload jit <<-\EOF &&
 	#include <stdio.h>
@@ -129,7 +129,7 @@ test_expect_success 'a perf map is read if it is the own file of the process' '
 expect_map_ignored() {
 	bounded perf-bpf profile -o out.folded -p "$pid" sleep 0.2 2>stderr &&
 		expect_eq "$(grep -c "warning: .*perf-$pid.map.*$1" stderr)" 1 &&
-		expect_grep unknown out.folded && expect_no_grep compiled out.folded && rm "$map"
+		expect_grep unknown out.folded && expect_no_grep compiled out.folded && rm "jail/tmp/perf-$pid.map"
 }
 
 test_expect_success 'but not if it is a third user'\''s, a link, a FIFO, or too large' '

@@ -8,7 +8,7 @@ write_waiter
 
 # inflated HOW [ARG...]: ./huge
 inflated() {
-	cp sound huge && python3 "$SOURCE_DIR/tests/scripts/inflate-elf.py" huge "$@"
+	rm -f huge && cp sound huge && python3 "$SOURCE_DIR/tests/scripts/inflate-elf.py" huge "$@"
 }
 
 ask() {
@@ -100,6 +100,27 @@ test_expect_success 'types and blocks that nest deeply' '
 	expect_end -D "work s t w->a.b.a" && expect_end -V work && expect_end -V deep &&
 	expect_end --types s1999 && expect_end --types t1999 && expect_end --types w27 &&
 	expect_end -D "work w->nothing" && expect_end -D "deep v"
+'
+
+# expect_profile_past_limits: ./huge is profiled all the same.
+expect_profile_past_limits() {
+	start ./huge && bounded perf-bpf profile --inline -o out.folded -p "$pid" sleep 0.2 2>stderr &&
+		expect_eq "$(grep -c "past the limits" stderr)" 1 && expect_grep "main;work" out.folded
+}
+
+test_expect_success 'entries that nest a million deep' '
+	gcc -O2 -gdwarf-4 -o sound waiter.c && inflated nested 1000000 &&
+	expect_error "is corrupt" ask -D "work amount" && expect_end --types job &&
+	expect_profile_past_limits
+'
+
+test_expect_success 'functions that share one long list of ranges' '
+	inflated ranges 60000 && expect_error "is corrupt" ask -D "work amount" &&
+	expect_profile_past_limits
+'
+
+test_expect_success 'a table of lines that is too long' '
+	inflated lines 65 && expect_error "limit of 64 MB" ask -D work:1
 '
 
 test_expect_success 'objects, sources and profiles that are too large' '

@@ -10,6 +10,7 @@ SANITIZE_CFLAGS := -O1 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-
 # That check refuses NULL + 0, which is where an empty array ends.
 SANITIZE_CFLAGS += -fno-sanitize=pointer-overflow
 FUZZ_OBJS       := $(patsubst %.c,$(O)/%.o,$(wildcard tests/fuzz/*.c))
+FUZZ_WRAPPED    := file__read file__read_setting fopen btf__parse_raw
 FUZZ_SECONDS    ?= 600
 
 # $(call make_sanitized,GOAL...)
@@ -17,7 +18,7 @@ make_sanitized = $(MAKE) --no-print-directory O=$(SANITIZED) CC=$(CLANG) CFLAGS=
 
 $(O)/tests/fuzz/fuzz: $(FUZZ_OBJS) $(O)/libutil.a
 	$(call say,LINK,$@)
-	$(Q)$(CC) $(CFLAGS) -fsanitize=fuzzer -Wl,--wrap=file__read,--wrap=file__read_setting,--wrap=fopen \
+	$(Q)$(CC) $(CFLAGS) -fsanitize=fuzzer $(FUZZ_WRAPPED:%=-Wl,--wrap=%) \
 		-o $@ $^ $(BASE_LDLIBS) $(LDLIBS)
 
 $(O)/tests/fuzz/seeds/.made: tests/fuzz/make-seeds $(wildcard tests/fuzz/sources/*)

@@ -161,8 +161,8 @@ FUZZ_TARGET(code, FUZZ_BYTES)
 		REQUIRE(insn.size && insn.size <= size - at);
 		arch__insn_writes(code + at, size - at, &writes);
 		arch__stores_outside_stack(code + at, size - at);
-		arch__may_jump_to(code, size, 0, insn.target);
 	}
+	arch__may_jump_to(code, size, 0, size / 2);
 }
 
 FUZZ_TARGET(operand, FUZZ_TEXT)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "base/btf.h"
 #include "base/file.h"
 
 struct target {
@@ -102,6 +103,7 @@ static bool is_served(const char *path)
 /* The linker's --wrap leads calls here. */
 typeof(file__read) __wrap_file__read, __real_file__read;
 typeof(file__read_setting) __wrap_file__read_setting, __real_file__read_setting;
+typeof(btf__parse_raw) __wrap_btf__parse_raw;
 typeof(fopen) __wrap_fopen, __real_fopen;
 
 struct error *__wrap_file__read(int dir_fd, const char *path, size_t max_size, struct strbuf *out)
@@ -123,6 +125,19 @@ FILE *__wrap_fopen(const char *path, const char *mode)
 {
 	return is_served(path) ? fmemopen((void *)served.data, served.size, "r") :
 				 __real_fopen(path, mode);
+}
+
+/* Reading the kernel's types would take most of each run. */
+struct btf *__wrap_btf__parse_raw(const char *path __maybe_unused)
+{
+	return NULL;
+}
+
+const char *__asan_default_options(void);
+
+const char *__asan_default_options(void)
+{
+	return "malloc_context_size=4:quarantine_size_mb=32";
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);

@@ -68,5 +68,32 @@ def names(file: BinaryIO, number: str, length: str) -> None:
     replace(file, ".symtab", b"".join(symbols))
 
 
+def set_entries(file: BinaryIO, entries: bytes) -> None:
+    """One unit for all addresses. Entry 2 is a function with children, and 3 one with ranges."""
+    replace(file, ".debug_abbrev", bytes.fromhex("011101110112070000 022e010000 032e0055170000 00"))
+    unit = struct.pack("<HIBBQQ", 4, 0, 8, 1, 1, 1 << 40) + entries
+    replace(file, ".debug_info", struct.pack("<I", len(unit)) + unit)
+
+
+def nested(file: BinaryIO, depth: str) -> None:
+    set_entries(file, b"\2" * int(depth) + b"\0" * int(depth))
+
+
+def ranges(file: BinaryIO, number: str) -> None:
+    """So many functions, which all have the same so many ranges."""
+    entry = read(file, 24, "<Q")
+    replace(file, ".debug_ranges", struct.pack("<QQ", entry, entry + 1) * int(number) + bytes(16))
+    set_entries(file, b"\3\0\0\0\0" * int(number))
+
+
+def lines(file: BinaryIO, megabytes: str) -> None:
+    """Each byte that is added to the first table of lines is a row."""
+    header = header_of(file, ".debug_line")
+    start = read(file, header + 24, "<Q")
+    size = read(file, start, "<I")
+    table = file.read(size) + b"\1" * (int(megabytes) << 20)
+    replace(file, ".debug_line", struct.pack("<I", len(table)) + table)
+
+
 with open(sys.argv[1], "r+b") as elf:
     globals()[sys.argv[2]](elf, *sys.argv[3:])

@@ -3,11 +3,15 @@
 
 #include <dwarf.h>
 #include <fnmatch.h>
+#include <stdatomic.h>
 
+#include "base/log.h"
 #include "base/strbuf.h"
 #include "base/text.h"
 
 #define MAX_ENTRY_FIELDS 16
+/* One byte can make a row. */
+#define MAX_TABLE_MB 64
 
 static void read_old_names(struct line_table *table, struct raw_cursor *cur)
 {
@@ -63,6 +67,7 @@ bool line_table__load(struct line_table *table, const struct raw_file *file, u64
 {
 	struct raw_cursor cur = raw_file__at(file, RAW_LINE, offset);
 	struct raw_unit unit = { .file = file, .addr_size = 8 };
+	static atomic_bool has_warned;
 	u64 header_size;
 
 	if (table->file == file && table->offset == offset)
@@ -70,6 +75,13 @@ bool line_table__load(struct line_table *table, const struct raw_file *file, u64
 	table->file = NULL;
 	table->folders.nr = table->files.nr = 0;
 	raw__enter(&cur, &unit.offset_size);
+	if (cur.end - cur.pos > MAX_TABLE_MB << 20) {
+		if (!atomic_exchange(&has_warned, true))
+			pr_warning(
+				"a table of lines is left out: it is larger than the limit of %d MB",
+				MAX_TABLE_MB);
+		return false;
+	}
 	unit.version = raw__uint(&cur, 2);
 	if (unit.version >= 5)
 		raw__skip(&cur, 2);

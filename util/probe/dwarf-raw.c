@@ -4,6 +4,7 @@
 #include <dwarf.h>
 
 #include "base/text.h"
+#include "symbol/elf-limits.h"
 
 /* No compiler comes near these; they bound what a corrupt file can cost. */
 #define MAX_ABBREV_CODE 65535
@@ -81,7 +82,7 @@ bool raw_file__list_units(struct raw_file *file)
 		u8 offset_size;
 
 		raw__enter(&cur, &offset_size);
-		if (cur.failed || cur.pos == cur.end)
+		if (cur.failed || cur.pos == cur.end || file->unit_offsets.nr == DWARF_MAX_UNITS)
 			return false;
 		array__add(&file->unit_offsets, offset);
 		offset = cur.end - file->sections[RAW_INFO].data;

@@ -9,11 +9,13 @@
 #include "base/search.h"
 #include "probe/dwarf-die.h"
 #include "probe/dwarf-threads.h"
+#include "symbol/elf-limits.h"
 
 #define MAX_DEPTH 1024
 #define MAX_ORIGIN_HOPS 8
 #define NR_FOREIGN_UNITS 64
 #define NR_KNOWN_ORIGINS 4096
+#define USUAL_NR_RANGES 2
 #define BATCH_SIZE 64
 #define PREFETCH_DISTANCE 1024
 
@@ -30,6 +32,7 @@ struct scanner {
 	struct raw_unit unit;
 	u32 unit_number;
 	struct addr_ranges ranges;
+	s64 ranges_left;
 	struct raw_unit foreign_units[NR_FOREIGN_UNITS];
 	struct known_origin known_origins[NR_KNOWN_ORIGINS];
 
@@ -98,6 +101,8 @@ struct scanner *scanner__new(const struct raw_file *file, const struct addr_rang
 
 	scanner->file = file;
 	scanner->code = code;
+	scanner->ranges_left = DWARF_FREE_RANGES + file->sections[RAW_RANGES].size +
+			       file->sections[RAW_RNGLISTS].size;
 	return scanner;
 }
 
@@ -211,6 +216,7 @@ static bool add_ranges(struct scanner *scanner, u32 function)
 {
 	size_t before = scanner->result.ranges.nr;
 
+	scanner->ranges_left -= max((s64)scanner->ranges.nr - USUAL_NR_RANGES, 0);
 	array__for_each(range, &scanner->ranges)
 		if (range->start && range->start < range->end &&
 		    range->end - range->start <= UINT32_MAX &&
@@ -320,6 +326,8 @@ enum scan_status scanner__index_unit(struct scanner *scanner, u32 number, struct
 		if (is_wanted(abbrev->tag, abbrev->has_code, abbrev->has_value, function) ||
 		    (abbrev->tag == DW_TAG_subprogram && !abbrev->is_declaration &&
 		     !abbrev->is_inline)) {
+			if (scanner->ranges_left < 0)
+				return SCAN_CORRUPT;
 			function = index_entry(scanner, &cur, abbrev, die, function);
 		} else {
 			skip_attributes(unit, &cur, abbrev);
@@ -361,7 +369,8 @@ enum scan_status scanner__index_split_unit(struct scanner *scanner, u32 number, 
 
 	scanner->unit_number = number;
 	die_walk__for_each(die, &walk) {
-		if (!dwarf_tag(die))
+		if (!dwarf_tag(die) || scanner->ranges_left < 0 ||
+		    (walk.depth + 1 == DIE_MAX_DEPTH && dwarf_haschildren(die) > 0))
 			return SCAN_CORRUPT;
 		functions[walk.depth] = index_die(scanner, die, functions[walk.depth - 1]);
 	}

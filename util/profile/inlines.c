@@ -4,8 +4,10 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 
+#include "base/log.h"
 #include "symbol/debug-file.h"
 #include "symbol/dwarf-links.h"
+#include "symbol/elf-limits.h"
 
 #define MAX_NESTING 256
 
@@ -25,13 +27,26 @@ struct inlines {
 	struct elf_file *common_file;
 	struct range_list units; /* clang writes no .debug_aranges */
 	ARRAY(struct range_list *) lists;
+	const char *path;
+	u64 ranges_left;
 };
 
-static void add_ranges(struct range_list *list, Dwarf_Die *die, struct range_list *functions)
+static void give_up(struct inlines *inlines)
+{
+	pr_warning("inlined frames of '%s' are left out: its DWARF is past the limits",
+		   inlines->path);
+	inlines->ranges_left = 0;
+}
+
+static void add_ranges(struct inlines *inlines, struct range_list *list, Dwarf_Die *die,
+		       struct range_list *functions)
 {
 	Dwarf_Addr base, start, end;
 
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+	for (ptrdiff_t at = 0;
+	     inlines->ranges_left && (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+		if (!--inlines->ranges_left)
+			give_up(inlines);
 		if (start && start < end)
 			array__add(list, (struct die_range){ start, end, *die, functions });
 	}
@@ -87,13 +102,19 @@ struct inlines *inlines__open(struct dso *dso)
 		return NULL;
 	inlines = xzalloc(sizeof(*inlines));
 	inlines->dwarf = dwarf;
+	inlines->path = file->path;
+	inlines->ranges_left =
+		DWARF_FREE_RANGES + min(file->size, elf_limits__max_content(file->fd));
 	open_common(inlines, dso);
-	while (dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0) {
+	while (inlines->ranges_left &&
+	       dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0) {
 		struct range_list *functions = xzalloc(sizeof(*functions));
 
 		array__add(&inlines->lists, functions);
+		if (inlines->lists.nr > DWARF_MAX_UNITS)
+			give_up(inlines);
 		if (die.addr)
-			add_ranges(&inlines->units, &die, functions);
+			add_ranges(inlines, &inlines->units, &die, functions);
 	}
 	array__sort(&inlines->units, compare_ranges);
 	return inlines;
@@ -115,10 +136,39 @@ void inlines__delete(struct inlines *inlines)
 	free(inlines);
 }
 
-static int add_function(Dwarf_Die *die, void *functions)
+/* Whether a function can be defined within an entry that has this tag. */
+static bool holds_functions(int tag)
 {
-	add_ranges(functions, die, NULL);
-	return DWARF_CB_OK;
+	return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram ||
+	       tag == DW_TAG_lexical_block || tag == DW_TAG_structure_type ||
+	       tag == DW_TAG_class_type || tag == DW_TAG_union_type ||
+	       tag == DW_TAG_enumeration_type;
+}
+
+/* dwarf_getfuncs() would recurse as deep as the entries nest, and run out of stack. */
+static void add_functions(struct inlines *inlines, struct die_range *unit)
+{
+	Dwarf_Die path[MAX_NESTING], *die = path;
+
+	if (dwarf_child(&unit->die, die) != 0)
+		return;
+	while (inlines->ranges_left) {
+		const void *last = die->addr;
+		int tag = dwarf_tag(die);
+
+		if (tag == DW_TAG_subprogram)
+			add_ranges(inlines, unit->functions, die, NULL);
+		if (holds_functions(tag) && dwarf_child(die, die + 1) == 0) {
+			if (++die == path + MAX_NESTING - 1)
+				give_up(inlines);
+			continue;
+		}
+		while (dwarf_siblingof(die, die) != 0 || die->addr <= last) {
+			if (die == path)
+				return;
+			die--;
+		}
+	}
 }
 
 static const char *name_of(Dwarf_Die *die)
@@ -144,11 +194,11 @@ void inlines__find(struct inlines *inlines, u64 elf_vaddr, struct strlist *names
 	struct die_range *unit = find_range(&inlines->units, elf_vaddr), *function;
 	Dwarf_Die die;
 
-	if (!unit)
+	if (!unit || !inlines->ranges_left)
 		return;
 	if (!unit->functions->cap) {
 		array__push(unit->functions);
-		dwarf_getfuncs(&unit->die, add_function, unit->functions, 0);
+		add_functions(inlines, unit);
 		array__sort(unit->functions, compare_ranges);
 	}
 	function = find_range(unit->functions, elf_vaddr);

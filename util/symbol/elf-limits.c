@@ -37,7 +37,9 @@ struct error *elf_limits__check_header(int fd, const char *name)
 
 static u64 max_content_of(u64 stored)
 {
-	return min(FREE_CONTENT + MAX_EXPANSION * min(stored, MAX_CONTENT), MAX_CONTENT);
+	return stored > (MAX_CONTENT - FREE_CONTENT) / MAX_EXPANSION ?
+		       MAX_CONTENT :
+		       FREE_CONTENT + MAX_EXPANSION * stored;
 }
 
 u64 elf_limits__max_content(int fd)

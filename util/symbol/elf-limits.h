@@ -7,6 +7,9 @@
 #include "symbol/elf-file.h"
 
 #define ELF_MAX_SYMBOLS (1U << 24)
+#define DWARF_MAX_UNITS (1U << 21)
+/* Functions can share a list of ranges. Beyond this many, each range takes a byte of the file. */
+#define DWARF_FREE_RANGES (1U << 20)
 
 /* Call it before libelf is given FD: that sets memory aside for each section. */
 struct error *elf_limits__check_header(int fd, const char *name);
