@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Programs, libraries and their debug information. */
+#include "arch/abi.h"
+#include "arch/emulated.h"
 #include "arch/insn.h"
 #include "arch/operand.h"
 #include "arch/prologue.h"
@@ -150,7 +152,11 @@ FUZZ_TARGET(code, FUZZ_BYTES)
 {
 	__cleanup(prologue__release) struct prologue prologue = { 0 };
 	const u8 *code = (const u8 *)data;
+	const struct code_span span = { code, size, 0x1000 };
+	u8 bits[32] = { 0 };
 	struct insn_writes writes;
+	struct lead_in lead_in;
+	struct jump jump;
 	struct insn insn;
 
 	arch__replay_prologue(code, size, &prologue);
@@ -163,6 +169,16 @@ FUZZ_TARGET(code, FUZZ_BYTES)
 		arch__stores_outside_stack(code + at, size - at);
 	}
 	arch__may_jump_to(code, size, 0, size / 2);
+	arch__looks_like_ms_abi(code, size);
+	arch__is_emulated(code, size);
+	if (arch__find_lead_in(span, &lead_in))
+		REQUIRE(lead_in.size < size && lead_in.nr_loads <= LEAD_IN_MAX_LOADS);
+	arch__mark_far_targets(span, size % 2,
+			       &(struct addr_marks){ bits, span.addr, 8 * sizeof(bits) });
+	if (size)
+		arch__may_hop_into(span, span.addr + size / 2, span.addr + size - 1);
+	for (size_t at = 0; at < size && arch__decode_jump(span, at, &jump); at += jump.size)
+		REQUIRE(jump.size && jump.size <= size - at);
 }
 
 FUZZ_TARGET(operand, FUZZ_TEXT)
