@@ -191,14 +191,17 @@ static int prepare_load(struct bpf_program *bpf, struct bpf_prog_load_opts *opts
 	return bpf_program__set_insns(bpf, stub.v, stub.nr);
 }
 
+/*
+ * It is the handler for all sections that libbpf does not know. One for our prefix alone would be
+ * dropped, by libbpf 1.5, from a program whose type is then set.
+ */
 static struct error *register_handler(void)
 {
 	LIBBPF_OPTS(libbpf_prog_handler_opts, opts, .prog_prepare_load_fn = prepare_load);
 	static int handler = -1;
 
 	if (handler < 0)
-		handler = libbpf_register_prog_handler(IMAGE_SECTION_PREFIX, BPF_PROG_TYPE_KPROBE,
-						       0, &opts);
+		handler = libbpf_register_prog_handler(NULL, BPF_PROG_TYPE_KPROBE, 0, &opts);
 	return handler < 0 ? error__errno("cannot set up libbpf") : NULL;
 }
 

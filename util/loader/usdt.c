@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/usdt.h"
 
+#include <bpf/bpf.h>
+
 #include "arch/regs.h"
 
 #define SPECS_MAP "__bpf_usdt_specs"
@@ -76,6 +78,28 @@ static bool convert(const struct fetch *fetch, struct value_type type, struct us
 	return ops[1].code == FETCH_READ_USER;
 }
 
+/* While an object loads, libbpf 1.5 gives out no map's descriptor. But the code has it by then. */
+static struct error *store_spec(const struct code *code, u32 id, const struct usdt_spec *spec)
+{
+	array__for_each(insn, &code->insns) {
+		struct bpf_map_info info = { 0 };
+		u32 size = sizeof(info);
+
+		if (insn->code != (BPF_LD | BPF_IMM | BPF_DW) || insn->src_reg != BPF_PSEUDO_MAP_FD)
+			continue;
+		if (bpf_obj_get_info_by_fd(insn->imm, &info, &size) < 0)
+			return error__errno("cannot look for " SPECS_MAP);
+		if (strncmp(info.name, SPECS_MAP, sizeof(info.name) - 1) != 0)
+			continue;
+		if (info.key_size != sizeof(id) || info.value_size != sizeof(*spec))
+			return error__new(EINVAL, SPECS_MAP " has an unknown layout");
+		if (bpf_map_update_elem(insn->imm, &id, spec, 0) < 0)
+			return error__errno("cannot describe the marker's arguments in " SPECS_MAP);
+		break;
+	}
+	return NULL;
+}
+
 struct error *usdt__bind(struct object *object, const struct probe_event *probe,
 			 const struct bundle *bundle, struct code *code)
 {
@@ -94,8 +118,7 @@ struct error *usdt__bind(struct object *object, const struct probe_event *probe,
 					   site->label),
 				"a section 'exec=PATH;EVENT=%%PROVIDER:NAME $arg%d' can", i + 1);
 	}
-	if (bpf_map__update_elem(map, &id, sizeof(id), &spec, sizeof(spec), 0) < 0)
-		return error__errno("cannot describe the marker's arguments in " SPECS_MAP);
+	TRY(store_spec(code, id, &spec));
 	code__replace_call(code, BPF_FUNC_get_attach_cookie, (s32)id);
 	return NULL;
 }
