@@ -2,8 +2,12 @@
 #include "loader/format.h"
 
 #define MAX_STRINGS_TOTAL 16384U
-/* Readers do not undo escapes in an argument, but they take either kind of quotes around it. */
-#define QUOTE "'\"'"
+/*
+ * Readers undo no escapes in an argument; older ones lack %c, and newer ones make a number of a
+ * character. But all take one as what goes between two empty flags. They also take the next field
+ * that they meet for a set of flags, so that is one which nobody prints.
+ */
+#define QUOTE "__print_flags((REC->common_type ? 3 : 3), '\"', { 1, \"\" }, { 2, \"\" })"
 #define MASK_FIELD "__probe_failed"
 
 static u32 field_size(struct value_type type)
