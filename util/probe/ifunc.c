@@ -3,15 +3,14 @@
 
 #include "arch/insn.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "symbol/dynamic.h"
 
 #define MAX_RESOLVER_SIZE 8192
-#define VDSO_PREFIX "__vdso_"
 
 struct scan {
 	const struct binary *binary;
 	struct addr_list *targets;
-	bool uses_vdso;
 };
 
 bool addr_list__has(const struct addr_list *list, u64 addr)
@@ -29,13 +28,11 @@ static void consider(struct scan *scan, u64 addr)
 	const struct symbol *symbol = symtab__function_at(scan->binary->symtab, addr);
 	u64 off;
 
-	if (!addr || !elf_file__addr_to_off(file, addr, &off))
+	if (!addr || !elf_file__addr_to_off(file, addr, &off) ||
+	    !binary__is_code(scan->binary, addr))
 		return;
-	if (!binary__is_code(scan->binary, addr))
-		scan->uses_vdso |= file->size - off > strlen(VDSO_PREFIX) &&
-				   memcmp(file->image + off, VDSO_PREFIX, strlen(VDSO_PREFIX)) == 0;
-	else if ((!symbol || !symbol->size || symbol->addr == addr) &&
-		 !addr_list__has(scan->targets, addr))
+	if ((!symbol || !symbol->size || symbol->addr == addr) &&
+	    !addr_list__has(scan->targets, addr))
 		array__add(scan->targets, addr);
 }
 
@@ -77,17 +74,28 @@ static void scan_resolver(struct scan *scan, const struct symbol *resolver)
 	}
 }
 
+/* The code of glibc 2.41's resolvers shows only their fallback, which no call reaches. */
+static bool picks_vdso(const struct binary *binary, const struct symbol *resolver)
+{
+	array__for_each(alias, &binary->symtab->symbols) {
+		if (alias->addr == resolver->addr &&
+		    (streq(alias->name, "time") || streq(alias->name, "gettimeofday")))
+			return true;
+	}
+	return false;
+}
+
 struct error *ifunc__find_targets(const struct binary *binary, const struct symbol *resolver,
 				  struct addr_list *targets)
 {
 	struct scan scan = { .binary = binary, .targets = targets };
 
-	scan_resolver(&scan, resolver);
-	if (scan.uses_vdso)
+	if (picks_vdso(binary, resolver))
 		return error__new(
 			ENOTSUP,
 			"calls of '%s' go straight to the kernel's vDSO, which cannot be probed",
 			resolver->name);
+	scan_resolver(&scan, resolver);
 	if (!targets->nr)
 		return error__hint(
 			error__new(
