@@ -25,7 +25,7 @@
 	int _version SEC("version") = LINUX_VERSION_CODE
 
 /* The kernel has a struct bpf_map of its own. */
-#ifdef __VMLINUX_H__
+#if defined(__VMLINUX_H__) || defined(_LINUX_BPF_H)
 #define PERF_BPF_MAP_DEF struct perf_bpf_map_def
 #else
 #define PERF_BPF_MAP_DEF struct bpf_map

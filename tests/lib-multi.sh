@@ -39,7 +39,8 @@ both_ways() {
 	for way in no yes; do
 		perf-bpf record -v -N -o $way.data --summary $way.json \
 			--probe "multi=$way;$1" "${@:2}" 2>$way.log &&
-			perf script -i $way.data -F trace:comm,event,trace,ip,sym,symoff,period >$way.txt &&
+			perf script -i $way.data -F trace:comm,event,trace,ip,sym,symoff,period >$way.raw &&
+			sed -E 's/^\s+7[0-9a-f]{11} /LIBRARY /' $way.raw >$way.txt &&
 			jq '.events[] | { name, sites, hits, kept, filtered, lost, failed_reads }' \
 				$way.json >>$way.txt || return
 	done

@@ -100,7 +100,7 @@ test_expect_success '-p of a process whose first thread has exited' '
 	test_when_finished "kill $target 2>/dev/null || :" &&
 	wait_until grep -q zombie /proc/$target/status &&
 	perf-bpf record -p $target --probe "exec=./headless;f" -- sh -c "echo >go && exec sleep 20" &&
-	expect_eq "$(perf script -F ip,sym | awk "{ print \$2 }" | xargs)" "f f"
+	expect_eq "$(perf script --no-demangle -F ip,sym | awk "{ print \$2 }" | xargs)" "f f"
 '
 
 test_expect_success 'in a PID namespace' '

@@ -157,7 +157,8 @@ static struct error *clang_command(const struct compilation *comp,
 	 * This keeps <stdint.h> and its like away from the C library. -ffreestanding would too, but
 	 * then __builtin_memcmp() becomes a call, which BPF cannot make.
 	 */
-	strlist__split(argv, "-U__STDC_HOSTED__ -D__STDC_HOSTED__=0", " ");
+	strlist__split(argv, "-Wno-builtin-macro-redefined -U__STDC_HOSTED__ -D__STDC_HOSTED__=0",
+		       " ");
 	array__add(argv, xasprintf("-D__NR_CPUS__=%u", cpus__nr_possible()));
 	array__add(argv, xasprintf("-DLINUX_VERSION_CODE=%#x", kernel_version_code()));
 	TRY(add_user_options(comp, for_host ? PHASE_FRONT_END : PHASE_BOTH, argv));
