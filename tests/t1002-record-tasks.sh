@@ -74,9 +74,12 @@ test_expect_success 'threads that start while we attach give no sample twice' '
 	done
 '
 
-test_expect_success 'a child that escapes by a set-ID exec draws a warning' '
-	record_faults -q -- sh -c "setpriv --euid 65534 sleep 0.7; true" 2>stderr &&
-	expect_grep "^warning: process [0-9]* went unobserved after executing a set-ID" stderr
+test_expect_success 'a child that escapes by a set-ID exec draws a warning, however brief it is' '
+	record_faults -q -- sh -c "setpriv --euid 65534 true; true" 2>stderr &&
+	expect_grep "^warning: process [0-9]* went unobserved after executing a set-ID program (.true.)" stderr &&
+	record_faults -q -- setpriv --euid 65534 true 2>stderr &&
+	expect_grep "went unobserved" stderr &&
+	quietly record_faults -q -- sh -c "for i in \$(seq 50); do /bin/true & done; wait"
 '
 
 test_expect_success 'an exec by a second thread is no escape' '

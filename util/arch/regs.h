@@ -14,6 +14,8 @@ const char *arch__reg_name(unsigned int reg);
 int arch__reg_by_name(const char *name);
 
 unsigned int arch__ip_reg(void);
+/* Its bit in a perf event's sample_regs_user. */
+u64 arch__perf_ip_bit(void);
 unsigned int arch__sp_reg(void);
 /* How much higher the stack pointer is after a return than at the function's entry. */
 unsigned int arch__return_pop_size(void);

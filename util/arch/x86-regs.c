@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <asm/perf_regs.h>
 #include <asm/ptrace.h>
 #include <ctype.h>
 #include <strings.h>
@@ -47,6 +48,11 @@ int arch__reg_by_name(const char *name)
 unsigned int arch__ip_reg(void)
 {
 	return 16;
+}
+
+u64 arch__perf_ip_bit(void)
+{
+	return 1ULL << PERF_REG_X86_IP;
 }
 
 unsigned int arch__sp_reg(void)

@@ -378,7 +378,7 @@ const volatile int is_weighted;
 /* Hits whose value is negative, as one that could not be read is. */
 __u64 nr_weightless;
 
-static __always_inline int count_hit(void *ctx, int in_kernel)
+static __always_inline void count_hit(void *ctx, int in_kernel)
 {
 	__u64 key = (__u32)bpf_get_current_pid_tgid() | (__u64)bpf_get_smp_processor_id() << 32;
 	__u64 weight = 1, *given;
@@ -390,7 +390,7 @@ static __always_inline int count_hit(void *ctx, int in_kernel)
 		/* A hit in an interrupt may have taken its place. */
 		if (bpf_map_delete_elem(&weights, &key)) {
 			account(1, 1);
-			return 0;
+			return;
 		}
 		if ((__s64)weight < 0) {
 			__sync_fetch_and_add(&nr_weightless, 1);
@@ -403,19 +403,21 @@ static __always_inline int count_hit(void *ctx, int in_kernel)
 	account(1, !count_stack(walk));
 	if (walk)
 		*(volatile __u64 *)&walk->is_taken = 0;
-	return 0;
 }
 
 SEC("kprobe")
 int count_at_probe(struct pt_regs *ctx)
 {
-	return count_hit(ctx, !(ctx->cs & USER_MODE));
+	count_hit(ctx, !(ctx->cs & USER_MODE));
+	return 0;
 }
 
+/* The hit is left to the tracepoint's other users. */
 SEC("tracepoint")
 int count_at_tracepoint(void *ctx)
 {
-	return count_hit(ctx, 1);
+	count_hit(ctx, 1);
+	return 1;
 }
 
 /*
@@ -493,4 +495,11 @@ SEC("kprobe")
 int chain_after_probe(void)
 {
 	return chain(0);
+}
+
+/* Likewise, but the kernel may have samples to make for others. */
+SEC("tracepoint")
+int chain_after_tracepoint(void)
+{
+	return chain(1);
 }

@@ -192,6 +192,10 @@ static void balance(const struct bpf_loader *loader, const struct hook *hook, st
 	if (hook->entry)
 		balance_calls(loader, hook, books);
 	warn_of_rarities(hook, &counters);
+	if (hook->why_shared && books->filtered && !loader->opts.kernel_samples_only)
+		pr_notice(
+			"%s: the hits that its program dropped were hidden from other tools too, as %s",
+			hook->name, hook->why_shared);
 	if (books->hits > counters.hits)
 		pr_warning("%s: %llu samples are of hits that the program was not asked about",
 			   hook->name, (unsigned long long)(books->hits - counters.hits));

@@ -52,7 +52,11 @@ static bool rewrite(const struct evsel *evsel, struct sample *sample, struct str
 		return true;
 	sample->raw = memcpy(raw, sample->raw, sample->raw_size);
 	memcpy(raw + FORMAT_TYPE_OFFSET, &type, sizeof(type));
-	if (evsel__is_bpf_output(evsel)) {
+	if (evsel__is_bpf_output(evsel) && !hook->probe) {
+		if (hook->layout.is_syscall)
+			tracepoint_copy__move_to_caller(sample, &evsel->attr);
+		sample->period = 1;
+	} else if (evsel__is_bpf_output(evsel)) {
 		at_entry = raw[FORMAT_FLAGS_OFFSET] & FORMAT_FLAG_AT_ENTRY;
 		if (raw[FORMAT_FLAGS_OFFSET] & FORMAT_FLAG_LINKED)
 			hook__place_sample(hook, sample, raw, chain);
@@ -165,6 +169,8 @@ static void add_output_source(struct hook *hook, struct evsel_list *evsels)
 	array__for_each(bundle, &hook->bundles)
 		at_entry |= bundle->at_entry;
 	make_source(hook, add_output(hook, evsels), at_entry);
+	if (hook->layout.is_syscall)
+		tracepoint_copy__ask_for_caller(&hook->sources.v[0]->attr);
 	if (hook->entry)
 		add_arms(hook->entry, hook->stored, evsels);
 	add_arms(hook, hook->stored, evsels);
@@ -246,10 +252,10 @@ struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hoo
 	if (probe)
 		stored->format = format__text(probe, stored->tracepoint_name, stored->attr.config,
 					      hook->has_mask);
-	if (!probe)
-		add_tracepoint_source(hook, evsels);
-	else if (hook->output_fd >= 0)
+	if (hook->output_fd >= 0)
 		add_output_source(hook, evsels);
+	else if (!probe)
+		add_tracepoint_source(hook, evsels);
 	else
 		add_kernel_sources(loader, hook, evsels);
 	return hook->program->section.lbr ? add_branch_events(hook, sampling.branch_types, evsels) :
@@ -320,11 +326,11 @@ struct error *program__bind_sampling(struct bpf_loader *loader, struct program *
 	return NULL;
 }
 
-static bool has_program(const struct bpf_loader *loader, const struct evsel *evsel)
+static bool has_shared_verdict(const struct bpf_loader *loader, const struct evsel *evsel)
 {
 	array__for_each(hook, &loader->hooks) {
 		if ((*hook)->stored == evsel)
-			return true;
+			return (*hook)->why_shared;
 	}
 	return false;
 }
@@ -335,10 +341,12 @@ void loader__find_shared(struct bpf_loader *loader, const struct evsel_list *evs
 		struct hook *hook = *item;
 
 		array__for_each(evsel, evsels) {
-			if (!hook->tracepoint_id || *evsel == hook->stored || (*evsel)->part_of ||
+			if (!hook->why_shared || *evsel == hook->stored || (*evsel)->part_of ||
+			    ((*evsel)->reach == EVSEL_UNOPENED &&
+			     !has_shared_verdict(loader, *evsel)) ||
 			    !evsel__is(*evsel, PERF_TYPE_TRACEPOINT, hook->tracepoint_id))
 				continue;
-			hook->shares_verdict |= has_program(loader, *evsel);
+			hook->shares_verdict |= has_shared_verdict(loader, *evsel);
 			program__warn(hook->program,
 				      "what it drops is also dropped from the other event on %s",
 				      hook->name);

@@ -121,6 +121,16 @@ static void plan_arming(struct bpf_loader *loader, struct hook *hook)
 			"as this kernel would lose it in the target's children; -i avoids that");
 }
 
+/* 0 if the epilogue makes no samples for it. */
+static u32 slot_size_for(const struct hook *hook)
+{
+	u32 size = tracepoint_layout__max_size(&hook->layout);
+
+	if (hook->probe && !hook->exit && (hook->wants_links || wants_own_samples(hook->probe)))
+		size = format__max_size(hook->probe);
+	return size ? round_up(PROLOGUE_SLOT_HEADER + size, 64U) : 0;
+}
+
 struct error *loader__prepare(struct bpf_loader *loader)
 {
 	const struct target *target = loader->target;
@@ -138,16 +148,11 @@ struct error *loader__prepare(struct bpf_loader *loader)
 	if (target->cgroup_fd >= 0)
 		TRY(create_cgroup_map(loader));
 	array__for_each(hook, &loader->hooks) {
-		const struct probe_event *probe = (*hook)->probe;
-
 		plan_arming(loader, *hook);
 		TRY(program__wrap((*hook)->program, hook__plan_links(loader, *hook)));
 		if (!loader->scope && needs_marks(loader, *hook))
 			TRY(scope__new(&loader->state, &loader->scope));
-		if (probe && !(*hook)->exit && ((*hook)->wants_links || wants_own_samples(probe)))
-			loader->slot_size =
-				max(loader->slot_size,
-				    round_up(PROLOGUE_SLOT_HEADER + format__max_size(probe), 64U));
+		loader->slot_size = max(loader->slot_size, slot_size_for(*hook));
 	}
 	if (!loader->slot_size)
 		return NULL;
@@ -335,6 +340,32 @@ static struct error *choose_samples(struct bpf_loader *loader, struct hook *hook
 	return NULL;
 }
 
+static const char *obstacle_to_copy(const struct bpf_loader *loader, const struct hook *hook,
+				    const struct wrapping *wrapping)
+{
+	const struct object *object = hook->program->object;
+
+	if (!object__is_gpl(object))
+		return "the program has no GPL licence";
+	if (object->spec->group || *object->spec->modifiers)
+		return "the event has modifiers or a group";
+	return obstacle(loader, hook, *wrapping) ?:
+		       hook->table.kind          ? NULL :
+					  tracepoint_layout__obstacle(&hook->layout, hook->name);
+}
+
+static struct error *choose_copies(const struct bpf_loader *loader, struct hook *hook,
+				   struct wrapping *wrapping)
+{
+	hook->why_shared = obstacle_to_copy(loader, hook, wrapping);
+	if (hook->why_shared)
+		return NULL;
+	TRY(create_output_map(loader, &hook->output_fd));
+	wrapping->output_fd = hook->output_fd;
+	wrapping->layout = &hook->layout;
+	return NULL;
+}
+
 static struct error *load_pager(const struct program *program, const struct wrapping *wrapping,
 				int *fd)
 {
@@ -448,6 +479,8 @@ struct error *loader__load_hook(struct bpf_loader *loader, struct hook *hook)
 	if (hook->probe)
 		return load_probe(loader, hook);
 	wrapping = plan_wrapping(loader, hook);
+	if (hook->tracepoint_id)
+		TRY(choose_copies(loader, hook, &wrapping));
 	return load_wrapped(hook, &wrapping, &hook->prog_fd);
 }
 

@@ -21,6 +21,7 @@
 #include "loader/section.h"
 #include "loader/splice.h"
 #include "loader/table.h"
+#include "loader/tracepoint-copy.h"
 
 #define PROBE_GROUP_NAME "perf_bpf_probe"
 /* The sampling events that one perf_event program can be on. */
@@ -61,7 +62,9 @@ struct hook {
 	struct table table;
 
 	u32 tracepoint_id;
-	int prog_fd, link_fd; /* or -1 */
+	struct tracepoint_layout layout;
+	const char *why_shared; /* its verdict holds for all users of the tracepoint; or NULL */
+	int prog_fd, link_fd;   /* or -1 */
 
 	/* Something other than the epilogue can drop a hit, so `passed` does not give `lost`. */
 	bool shares_verdict;

@@ -78,6 +78,7 @@ static void hook__delete(struct hook *hook)
 	closep(&hook->branch_output_fd);
 	branches__release(&hook->branches);
 	array__release(&hook->fields);
+	array__release(&hook->layout.links);
 	table__release(&hook->table);
 	if (hook->probe && !hook->exit)
 		probe_event__delete(hook->probe);

@@ -12,6 +12,12 @@
 
 #define GATE R8
 
+/* The verdict for a hit of the target's of which the kernel is to make us no sample. */
+static s32 no_sample(const struct wrapping *wrapping)
+{
+	return wrapping->layout ? wrapping->foreign_verdict : 0;
+}
+
 bool wrapping__fits(const struct wrapping *wrapping)
 {
 	return frame__struct_offset(wrapping) >= -CODE_STACK_SIZE;
@@ -89,7 +95,7 @@ static void emit_admission(const struct wrapping *wrapping, struct insns *code)
 	emit_jump(code, &admitted);
 
 	if (label__bind(&muted, code))
-		emit_return(code, 0);
+		emit_return(code, no_sample(wrapping));
 	if (label__bind(&foreign, code)) {
 		emit_store_imm(code, 8, FP, is_target, 0);
 		emit_jump_if(code, BPF_JEQ, GATE, GATE_ON, &admitted);
@@ -131,7 +137,7 @@ static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 		label__bind(&foreign, code);
 		emit_call_end(wrapping, code);
 	}
-	emit_return(code, 0);
+	emit_return(code, no_sample(wrapping));
 	if (label__bind(&foreign, code))
 		emit_return(code, wrapping->foreign_verdict);
 }

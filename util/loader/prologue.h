@@ -12,6 +12,7 @@
 #include "loader/by-name.h"
 #include "loader/fetch-code.h"
 #include "loader/state.h"
+#include "loader/tracepoint-copy.h"
 
 /* BPF passes five arguments, and the context and err are two of them. */
 #define PROLOGUE_MAX_ARGS 3
@@ -42,6 +43,7 @@ struct wrapping {
 	int output_fd; /* or -1 */
 	int slots_fd;
 	u32 slot_size;
+	const struct tracepoint_layout *layout; /* if that sample is a copy; else NULL */
 
 	int on_kept_fd; /* a hit that is kept ends with a tail call through this map; or -1 */
 

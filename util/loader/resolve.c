@@ -111,7 +111,11 @@ static struct error *add_tracepoints(struct program *program)
 	TRY(tracefs__find_tracepoints(system, name, &found));
 	array__for_each(tracepoint, &found) {
 		struct hook *hook = program__add_hook(program);
+		STRBUF(format);
 
+		TRY(tracefs__read(&format, "events/%s/%s/format", tracepoint->system,
+				  tracepoint->name));
+		tracepoint_layout__parse(&hook->layout, strbuf__str(&format));
 		hook->name = xasprintf("%s:%s", tracepoint->system, tracepoint->name);
 		hook->tracepoint_id = tracepoint->id;
 	}

@@ -139,12 +139,11 @@ static void emit_header(const struct wrapping *wrapping, struct insns *code)
 	emit_store(code, 8, FP, frame__offset(wrapping, FRAME_SAMPLE_SIZE), R1);
 }
 
-void emit_sample(const struct wrapping *wrapping, struct insns *code)
+/* Leaves the size in R5. */
+static void emit_probe_record(const struct wrapping *wrapping, struct insns *code)
 {
-	struct label counted = { 0 }, lost = { 0 };
+	struct label counted = { 0 };
 
-	emit_load(code, 8, FRAME_CTX, FP, frame__offset(wrapping, FRAME_SAVED_CTX));
-	emit_take_slot(wrapping, code, &lost);
 	emit_header(wrapping, code);
 	bundle__emit_dispatch(wrapping->bundle, code, FRAME_CTX, emit_fields, wrapping);
 
@@ -154,12 +153,58 @@ void emit_sample(const struct wrapping *wrapping, struct insns *code)
 	emit_jump_if(code, BPF_JEQ, R1, 0, &counted);
 	emit_increment(code, FRAME_COUNTERS, COUNTER(failed_reads));
 	label__bind(&counted, code);
+	emit_load(code, 8, R5, FP, frame__offset(wrapping, FRAME_SAMPLE_SIZE));
+}
 
+/* Raises R2 to the end of the data that LINK leads to. */
+static void emit_link_end(struct insns *code, const struct tracepoint_link *link)
+{
+	emit_load(code, 2, R1, FRAME_CTX, (int)link->offset);
+	emit_load(code, 2, R3, FRAME_CTX, (int)link->offset + 2);
+	emit_alu(code, BPF_ADD, R1, R3);
+	if (link->is_relative)
+		emit_alu_imm(code, BPF_ADD, R1, (s32)(link->offset + sizeof(u32)));
+	emit(code, BPF_JMP | BPF_JLE | BPF_X, R1, R2, 1, 0);
+	emit_alu(code, BPF_MOV, R2, R1);
+}
+
+/* Likewise. In place of the common fields, the context has a pointer of the kernel's. */
+static void emit_tracepoint_record(const struct tracepoint_layout *layout, struct insns *code)
+{
+	struct label fits = { 0 };
+
+	emit_const(code, R2, layout->fixed_size);
+	array__for_each(link, &layout->links)
+		emit_link_end(code, link);
+	if (layout->links.nr) {
+		emit_jump_if(code, BPF_JLE, R2, TRACEPOINT_MAX_SIZE, &fits);
+		emit_const(code, R2, TRACEPOINT_MAX_SIZE);
+		label__bind(&fits, code);
+	}
+	emit_alu(code, BPF_MOV, FETCH_RESULT, R2);
+	emit_alu(code, BPF_MOV, R1, RAW);
+	emit_alu(code, BPF_MOV, R3, FRAME_CTX);
+	emit_call(code, BPF_FUNC_probe_read_kernel);
+	emit_call(code, BPF_FUNC_get_current_pid_tgid);
+	emit_store_imm(code, 4, RAW, 0, 0);
+	emit_store(code, 4, RAW, FORMAT_PID_OFFSET, R0);
+	emit_alu(code, BPF_MOV, R5, FETCH_RESULT);
+}
+
+void emit_sample(const struct wrapping *wrapping, struct insns *code)
+{
+	struct label lost = { 0 };
+
+	emit_load(code, 8, FRAME_CTX, FP, frame__offset(wrapping, FRAME_SAVED_CTX));
+	emit_take_slot(wrapping, code, &lost);
+	if (wrapping->layout)
+		emit_tracepoint_record(wrapping->layout, code);
+	else
+		emit_probe_record(wrapping, code);
 	emit_alu(code, BPF_MOV, R1, FRAME_CTX);
 	emit_map(code, R2, wrapping->output_fd);
 	emit_const(code, R3, BPF_F_CURRENT_CPU);
 	emit_alu(code, BPF_MOV, R4, RAW);
-	emit_load(code, 8, R5, FP, frame__offset(wrapping, FRAME_SAMPLE_SIZE));
 	emit_call(code, BPF_FUNC_perf_event_output);
 	emit_store_imm(code, 8, RAW, -PROLOGUE_SLOT_HEADER, 0);
 	label__bind(&lost, code);

@@ -6,7 +6,8 @@
 
 /*
  * The end of an epilogue: builds the raw data that loader/format.h describes, and sends it to the
- * output map. The first arguments are the very values that the program saw.
+ * output map. The first arguments are the very values that the program saw. For a tracepoint, the
+ * data is a copy of its record.
  */
 void emit_sample(const struct wrapping *wrapping, struct insns *code);
 

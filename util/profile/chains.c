@@ -199,7 +199,8 @@ void chains__print_summary(const struct chains *chains)
 static struct bpf_program *program_for(const struct stacks_bpf *skel, const struct evsel *evsel)
 {
 	if (evsel__is_bpf_output(evsel))
-		return skel->progs.chain_after_probe;
+		return evsel->on_kept_is_probe ? skel->progs.chain_after_probe :
+						 skel->progs.chain_after_tracepoint;
 	if (evsel->attr.type != PERF_TYPE_TRACEPOINT)
 		return skel->progs.chain_at_sample;
 	return evsel->on_kept_is_probe ? skel->progs.chain_at_probe :

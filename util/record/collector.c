@@ -114,6 +114,7 @@ struct error *collector__drain(struct collector *collector, bool dump)
 	if (dump)
 		evlist__drain(collector->evlist, true, take_record, collector);
 	evlist__drain(collector->evlist, false, take_record, collector);
+	escapes__end_pass(&collector->escapes);
 	if (collector->chains)
 		chains__end_round(collector->chains);
 	bpf_loader__drain(collector->loader, take_map_sample, collector);

@@ -1,75 +1,87 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * When a thread other than the first calls exec, the first exits and its number lives on. That is
- * no escape, and it is told apart by the exec that is then reported.
- */
 #include "record/escapes.h"
 
+#include <stdio.h>
+
 #include "base/log.h"
-#include "kernel/procfs.h"
-
-static bool is_explained(struct task_moment exit, struct task_moment exec)
-{
-	return exec.tid == exit.tid && exec.time_ns >= exit.time_ns;
-}
-
-static void note_exec(struct escapes *escapes, struct task_moment exec)
-{
-	size_t nr_left = 0;
-
-	escapes->recent_execs[escapes->nr_execs++ % ESCAPES_RECENT] = exec;
-	array__for_each(suspect, &escapes->suspects) {
-		if (!is_explained(*suspect, exec))
-			escapes->suspects.v[nr_left++] = *suspect;
-	}
-	escapes->suspects.nr = nr_left;
-}
-
-static void note_exit(struct escapes *escapes, const struct fork_record *record)
-{
-	const struct task_moment exit = { record->tid, record->time_ns };
-	struct task_status status;
-	struct error *foreign_proc;
-
-	if (record->pid != record->tid || !procfs__is_running((pid_t)exit.tid) ||
-	    !procfs__read_status((pid_t)exit.tid, &status) || status.tgid != (pid_t)exit.tid)
-		return;
-	for (size_t i = 0; i < ESCAPES_RECENT; i++) {
-		if (is_explained(exit, escapes->recent_execs[i]))
-			return;
-	}
-	array__for_each(suspect, &escapes->suspects) {
-		if (suspect->tid == exit.tid)
-			return;
-	}
-	foreign_proc = procfs__check_namespace();
-	if (!foreign_proc)
-		array__add(&escapes->suspects, exit);
-	error__delete(foreign_proc);
-}
 
 void escapes__note(struct escapes *escapes, const struct perf_event_header *record,
 		   const struct evsel *evsel)
 {
+	const struct comm_record *comm = (const void *)record;
+	struct task_step step = { .type = record->type };
 	struct sample who;
 
+	if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
+		step.tid = comm->tid;
+		snprintf(step.comm, sizeof(step.comm), "%s", comm->comm);
+	} else if (record->type == PERF_RECORD_MMAP2) {
+		step.tid = ((const struct mmap2_record *)record)->tid;
+	} else if (record->type == PERF_RECORD_EXIT) {
+		step.tid = ((const struct fork_record *)record)->tid;
+	} else {
+		return;
+	}
 	record__parse_ending(&who, record, &evsel->attr);
-	if (record->type == PERF_RECORD_EXIT)
-		note_exit(escapes, (const void *)record);
-	else if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
-		note_exec(escapes, (struct task_moment){ ((const struct comm_record *)record)->tid,
-							 who.time_ns });
+	step.time_ns = who.time_ns;
+	escapes->latest_ns = max(escapes->latest_ns, step.time_ns);
+	array__add(&escapes->unsorted, step);
 }
 
-void escapes__warn(const struct escapes *escapes)
+static void take_step(struct escapes *escapes, const struct task_step *step)
 {
-	if (escapes->suspects.nr)
+	array__for_each(exec, &escapes->unmapped) {
+		if (exec->tid != step->tid)
+			continue;
+		if (step->type == PERF_RECORD_EXIT && !escapes->nr++)
+			escapes->first = *exec;
+		*exec = escapes->unmapped.v[--escapes->unmapped.nr];
+		break;
+	}
+	if (step->type == PERF_RECORD_COMM)
+		array__add(&escapes->unmapped, *step);
+}
+
+/* With a coarse clock, an exec's records can have one time; they come in this order. */
+static int rank(const struct task_step *step)
+{
+	return step->type == PERF_RECORD_COMM ? 0 : step->type == PERF_RECORD_MMAP2 ? 1 : 2;
+}
+
+static int by_time(const void *a, const void *b)
+{
+	const struct task_step *x = a, *y = b;
+
+	return compare(x->time_ns, y->time_ns) ?: compare(rank(x), rank(y));
+}
+
+void escapes__end_pass(struct escapes *escapes)
+{
+	size_t nr_left = 0;
+
+	array__sort(&escapes->unsorted, by_time);
+	array__for_each(step, &escapes->unsorted) {
+		if (step->time_ns <= escapes->settled_ns)
+			take_step(escapes, step);
+		else
+			escapes->unsorted.v[nr_left++] = *step;
+	}
+	escapes->unsorted.nr = nr_left;
+	escapes->settled_ns = escapes->latest_ns;
+}
+
+void escapes__warn(struct escapes *escapes, bool lost_records)
+{
+	escapes__end_pass(escapes);
+	if (escapes->nr)
 		pr_warning(
-			"process %u%s went unobserved after executing a set-ID program, at which the kernel takes events off a task; -a, -C and -G are not affected",
-			escapes->suspects.v[0].tid, escapes->suspects.nr > 1 ? " and others" : "");
+			"process %u%s %s unobserved after executing a set-ID program ('%s'), at which the kernel takes events off a task; -a, -C and -G are not affected",
+			escapes->first.tid, escapes->nr > 1 ? " and others" : "",
+			lost_records ? "may have gone" : "went", escapes->first.comm);
 }
 
 void escapes__release(struct escapes *escapes)
 {
-	array__release(&escapes->suspects);
+	array__release(&escapes->unsorted);
+	array__release(&escapes->unmapped);
 }

@@ -365,7 +365,7 @@ static struct error *finish(struct run *run, struct error *err)
 		return err;
 	}
 	summary__print(&summary);
-	escapes__warn(&run->collector.escapes);
+	escapes__warn(&run->collector.escapes, summary.lost_tracking);
 	if (run->chains)
 		chains__print_summary(run->chains);
 	evlist__check_cpus(&run->evlist, run->target);

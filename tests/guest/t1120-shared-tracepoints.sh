@@ -1,0 +1,43 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+test_description='tracepoints that several tools use on one target'
+. "$(dirname "$0")/../lib.sh"
+
+on_host '
+	build_workload w -fno-omit-frame-pointer <<-\EOF &&
+	#include <unistd.h>
+	int main(void) { for (int i = 0; i < 10; i++) lseek(99, i, SEEK_SET); }
+	EOF
+	cat >unlicensed.c <<-\EOF &&
+	__attribute__((section("syscalls:sys_exit_lseek"))) int none(void *ctx) { return 0; }
+	EOF
+	clang -O2 -target bpf -c unlicensed.c
+'
+
+test_expect_success 'stock perf and two runs each get what they ask for' '
+	perf stat -x, -o counts -e syscalls:sys_enter_lseek -- \
+	perf-bpf record -B -g -o kernel.data -e syscalls:sys_enter_lseek -e sched:sched_process_exec -- \
+	perf-bpf record -B -g --summary summary.json -e unlicensed.o --probe sched:sched_process_exec \
+		--probe syscalls:sys_enter_lseek --filter "offset >= 6" -- ./w 2>stderr &&
+	expect_summary syscalls:sys_enter_lseek hits=10 kept=4 lost=0 &&
+	expect_eq "$(cut -s -d, -f1 counts)" \
+		"$(sed -n "s/^syscalls:sys_enter_lseek: \([0-9]*\) kept, 0 lost$/\1/p" stderr)" &&
+	for data in kernel perf; do
+		perf script -i $data.data --kallsyms /dev/null --comms w -F event,period,trace,ip \
+			>$data.text || return 1
+	done &&
+	expect_eq "$(grep -c "fd: 0x00000063" kernel.text)" 10
+'
+
+test_expect_success 'the copies have the fields, places and stacks of the samples of the kernel' '
+	awk -v RS= -v ORS="\n\n" "!/offset: 0x0000000[0-5]/" kernel.text >expected &&
+	expect_grep "filename=./w pid=" expected &&
+	test_cmp expected perf.text
+'
+
+test_expect_success 'where a verdict must hold for all, that is said' '
+	expect_grep "sys_exit_lseek: .* hidden from other tools too, as the program has no GPL" stderr &&
+	expect_eq "$(grep -c hidden stderr)" 1
+'
+
+test_done
