@@ -115,7 +115,62 @@ test_expect_success 'a probe in the C library spares a program that unwinds thro
 		perf-bpf record --probe "exec=libstdc++;__cxa_throw%return" -- ./cancel
 '
 
-test_expect_success 'and so does one in a coroutine' '
+test_expect_success 'so does one in any library that calls back, behind a shell' '
+	build_workload libeach.so -shared -fPIC <<-\EOF &&
+	#include <string.h>
+	int each(int (*fn)(int), int n) { return fn(n) + 1; }
+	int by_way_of(int (*fn)(int), int n) { return each(fn, n) * 2; }
+	int last(int (*fn)(int), int n) { return fn(n); }
+	int length(const char *text) { return strlen(text) + 1; }
+	int pure(const char *text) { return length(text) * 2; }
+	EOF
+	WORKLOAD_CC=g++ build_workload user -x c++ -Wl,--no-as-needed -L. -leach -Wl,-rpath,"$PWD" <<-\EOF &&
+	#include <cstdlib>
+	extern "C" int by_way_of(int (*fn)(int), int n), pure(const char *text);
+	static int even(int n) { if (n % 2) throw n; return n; }
+	static int refuse(const void *, const void *) { throw 0; }
+	int main()
+	{
+		int pair[2] = { 1, 2 };
+
+		for (int i = 1; i <= 4; i++)
+			try { by_way_of(even, i); } catch (int) {}
+		try { qsort_r(pair, 2, sizeof(int), (__compar_d_fn_t)refuse, 0); } catch (int) {}
+		return pure("abc") != 8;
+	}
+	EOF
+	perf-bpf record --probe "exec=./libeach.so;each%return r=\$retval" \
+		--probe "exec=./libeach.so;by_way_of%return n" --probe "exec=./libeach.so;pure%return" \
+		--probe "exec=./libeach.so;last%return" --probe "exec=libc;qsort_r%return" \
+		-- sh -c ./user 2>stderr &&
+	expect_samples 2 each__return " r=[35]$" &&
+	expect_samples 2 by_way_of__return " n=[24]$" &&
+	expect_samples 1 pure__return " <- " &&
+	expect_grep "notice: .last. may call its user.s code" stderr &&
+	expect_eq "$(grep -c "may call" stderr)" 1
+'
+
+test_expect_success 'a command that is alone with the library keeps the cheaper probe' '
+	build_workload alone -Wl,--no-as-needed -L. -leach -Wl,-rpath,"$PWD" <<-\EOF &&
+	int each(int (*fn)(int), int n);
+	static int same(int n) { return n; }
+	int main(void) { return each(same, -1); }
+	EOF
+	perf-bpf record --probe "exec=./libeach.so;each%return" -- ./alone &&
+	expect_samples 1 each__return " <- "
+'
+
+test_expect_success 'a C function in a static program with exceptions is spared' '
+	WORKLOAD_CC=g++ build_workload whole -x c++ -static <<-\EOF &&
+	extern "C" __attribute__((noipa)) int each(int (*fn)(int), int n) { return fn(n) + 1; }
+	static int even(int n) { if (n % 2) throw n; return n; }
+	int main() { for (int i = 1; i <= 4; i++) try { each(even, i); } catch (int) {} }
+	EOF
+	perf-bpf record --probe "exec=./whole;each%return" -- ./whole &&
+	expect_samples 2 each__return
+'
+
+test_expect_success 'so is one in a coroutine' '
 	build_workload co <<-\EOF &&
 	#include <ucontext.h>
 	static ucontext_t top, task[2];

@@ -56,8 +56,10 @@ struct probe_resolver *probe_resolver__new(const struct probe_resolver_opts *opt
 
 void probe_resolver__delete(struct probe_resolver *resolver)
 {
-	if (resolver)
-		binary_set__release(&resolver->binaries);
+	if (!resolver)
+		return;
+	binary_set__release(&resolver->binaries);
+	target_program__release(&resolver->target);
 	free(resolver);
 }
 
@@ -241,8 +243,8 @@ static struct error *resolve_request(struct probe_resolver *resolver, struct pro
 	TRY(probe_resolver__find_places(resolver, request, &query, &binary, &places));
 	query.needs_entry = probe_args__need_entry(binary, &spec, &places);
 	if (spec.point.is_return && binary->kind == BINARY_USER) {
-		query.target_unwinds = places__program_unwinds(resolver->binaries.opts.command,
-							       resolver->binaries.opts.pid);
+		target_program__read(&resolver->target, &resolver->binaries.opts);
+		query.target = &resolver->target;
 		TRY(places__choose_returns(binary, &query, &places, &moved));
 	}
 	entries = query.needs_entry && moved.list.nr ? &moved : &places;

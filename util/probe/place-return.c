@@ -4,16 +4,16 @@
  * for that of a trampoline, which kills a program that looks at it: Go when it moves a stack, C++
  * and Rust when they unwind one, and a few functions of the C library. For those, each return
  * instruction gets an ordinary probe instead. That is complete only if the function never leaves by
- * a jump.
+ * a jump, and a hit costs several times as much, so it is not done without a reason.
  */
 #include <fnmatch.h>
 
 #include "arch/insn.h"
 #include "base/log.h"
-#include "probe/exec-path.h"
 #include "probe/find-symbol.h"
 #include "probe/ifunc.h"
 #include "probe/place.h"
+#include "probe/unwinding.h"
 #include "symbol/dynamic.h"
 
 /* A function and its cold pieces. */
@@ -133,32 +133,6 @@ static bool is_fragile(const struct binary *binary, const struct place *entry)
 	return symbol && is_fragile_name(symbol->name);
 }
 
-static bool file_unwinds(const struct elf_file *file)
-{
-	static const char *const signs[] = {
-		"__cxa_throw", "__gxx_personality_v0", "_Unwind_Resume",
-		"swapcontext", "setcontext",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
-		if (dynamic__imports(file, signs[i]))
-			return true;
-	}
-	return false;
-}
-
-bool places__program_unwinds(const char *command, pid_t pid)
-{
-	__autofree char *path = xasprintf("/proc/%d/exe", pid);
-	__cleanup(elf_file__deletep) struct elf_file *file = NULL;
-
-	/* A script, say, is simply not known to. */
-	if (pid || command)
-		error__delete(pid ? elf_file__open(path, &file) :
-				    exec_path__open(command, 0, &file));
-	return file && file_unwinds(file);
-}
-
 static bool can_be_unwound(const struct binary *binary, const struct place *entry,
 			   const struct exits *exits, bool file_throws)
 {
@@ -206,9 +180,9 @@ static struct error *use_return_instructions(struct binary *binary, struct place
 struct error *places__choose_returns(struct binary *binary, const struct place_query *query,
 				     struct places *places, struct places *entries)
 {
-	const struct place *fragile = NULL, *unwound = NULL, *passed = NULL;
-	bool file_throws, all_complete = true, all_known = true, any_returns = false,
-			  traced = false;
+	const struct place *fragile = NULL, *unwound = NULL, *passed = NULL, *exposed = NULL;
+	bool file_throws, is_open, all_complete = true, all_known = true, any_returns = false,
+				   traced = false;
 	bool file_traces = dynamic__imports(binary->dso->file, "backtrace");
 
 	if (binary->is_go && query->needs_entry)
@@ -219,7 +193,8 @@ struct error *places__choose_returns(struct binary *binary, const struct place_q
 			"Go moves its stacks, so a return cannot be paired with its call");
 	if (binary->is_go)
 		return use_return_instructions(binary, places, entries);
-	file_throws = file_unwinds(binary->dso->file);
+	file_throws = binary__unwinds(binary);
+	is_open = target_program__leaves_open(query->target, binary);
 	array__for_each(entry, &places->list) {
 		__cleanup(exits__release) struct exits exits = { 0 };
 
@@ -228,8 +203,10 @@ struct error *places__choose_returns(struct binary *binary, const struct place_q
 			fragile = entry;
 		if (can_be_unwound(binary, entry, &exits, file_throws))
 			unwound = entry;
-		if (query->target_unwinds && can_be_unwound(binary, entry, &exits, true))
+		if (query->target->unwinds && can_be_unwound(binary, entry, &exits, true))
 			passed = entry;
+		if (is_open && !exposed && binary__may_call_back(binary, entry->function_addr))
+			exposed = entry;
 		if (file_traces && exits.calls)
 			traced = true;
 		all_complete &= is_complete(&exits);
@@ -237,7 +214,8 @@ struct error *places__choose_returns(struct binary *binary, const struct place_q
 		any_returns |= exits.returns.nr > 0;
 	}
 	/* libbpf's name asks for the kernel's probe, and gets it unless the other is as good. */
-	if (((fragile || unwound || passed || traced) && all_complete) ||
+	if (((fragile || unwound || passed || traced || (exposed && any_returns)) &&
+	     all_complete) ||
 	    (all_known && any_returns && (fragile || (unwound && !query->exact_symbol))))
 		return use_return_instructions(binary, places, entries);
 	if (fragile)
@@ -258,5 +236,9 @@ struct error *places__choose_returns(struct binary *binary, const struct place_q
 		pr_warning(
 			"if an exception, a panic or a switch of stacks passes through '%s', its return probe will abort the program",
 			(unwound ?: passed)->function);
+	else if (exposed)
+		pr_notice(
+			"'%s' may call its user's code; an exception from there would abort the program, as not all its returns can be probed safely",
+			exposed->function);
 	return NULL;
 }

@@ -28,11 +28,13 @@ struct places {
 	struct sdt_notes notes;
 };
 
+struct target_program;
+
 struct place_query {
 	const struct point_spec *point;
 	bool no_inlines, exact_symbol;
-	bool target_unwinds;  /* see places__program_unwinds() */
-	bool needs_entry;     /* each return is to be paired with its call */
+	const struct target_program *target; /* for a return in user code */
+	bool needs_entry;                    /* each return is to be paired with its call */
 	bool needs_variables; /* without it, DWARF is read only to find more places */
 };
 
@@ -61,8 +63,6 @@ void places__drop_wrappers(struct places *places, const struct binary *binary);
  */
 struct error *places__choose_returns(struct binary *binary, const struct place_query *query,
 				     struct places *places, struct places *entries);
-/* Whether the program COMMAND, or that of PID, may unwind or swap stacks under any function. */
-bool places__program_unwinds(const char *command, pid_t pid);
 /* For a function that has no place: says what there is instead. */
 struct error *places__explain_missing(struct binary *binary, const struct point_spec *point);
 

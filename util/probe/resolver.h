@@ -5,9 +5,11 @@
 /* The inside of a resolver, which probe-event.c shares with the listings. */
 
 #include "probe/place.h"
+#include "probe/unwinding.h"
 
 struct probe_resolver {
 	struct binary_set binaries;
+	struct target_program target;
 };
 
 /*
