@@ -5,6 +5,7 @@
 #include <fcntl.h>
 
 #include "base/file.h"
+#include "kernel/small-btf.h"
 #include "loader/attach.h"
 #include "loader/balance.h"
 #include "loader/compile.h"
@@ -196,6 +197,7 @@ struct error *bpf_loader__attach(struct bpf_loader *loader)
 {
 	if (!loader->objects.nr)
 		return NULL;
+	kernel_btf__drop();
 	array__for_each(hook, &loader->hooks)
 		TRY(hook__connect(*hook));
 	loader__open_books(loader);

@@ -88,6 +88,7 @@ struct return_instance {
 
 struct uprobe_task {
 	unsigned long vaddr, xol_vaddr;
+	unsigned int depth;
 	struct uprobe *active_uprobe;
 	struct return_instance *return_instances;
 };
@@ -123,6 +124,15 @@ struct task_struct {
 
 struct task_struct___6_1 {
 	struct perf_event_context *perf_event_ctxp[2]; /* hardware, software */
+};
+
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
 };
 
 #pragma clang attribute pop

@@ -4,15 +4,8 @@
 
 #include <bpf/bpf_helpers.h>
 
+#include "bpf_skel/kernel-types.h"
 #include "bpf_skel/nesting.h"
-
-struct uprobe_task {
-	unsigned int depth;
-} __attribute__((preserve_access_index));
-
-struct task_struct {
-	struct uprobe_task *utask;
-} __attribute__((preserve_access_index));
 
 char _license[] SEC("license") = "GPL";
 

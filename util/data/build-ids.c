@@ -15,6 +15,7 @@
 #include "base/clock.h"
 #include "base/foreign-file.h"
 #include "base/log.h"
+#include "base/search.h"
 #include "data/build-id-cache.h"
 #include "data/format.h"
 #include "data/synthesize.h"
@@ -187,16 +188,8 @@ static void mark_hits(struct build_ids *ids)
 	}
 	array__sort(&pages, compare_pages);
 	array__for_each(range, &ids->ranges) {
-		size_t low = 0, high = pages.nr;
+		size_t low = array__partition(&pages, page, *page < range->first_page);
 
-		while (low < high) {
-			size_t middle = low + (high - low) / 2;
-
-			if (pages.v[middle] < range->first_page)
-				low = middle + 1;
-			else
-				high = middle;
-		}
 		range->file->hit |= low < pages.nr && pages.v[low] <= range->last_page;
 	}
 }

@@ -260,13 +260,7 @@ void synthesize__target(const struct synthesizer *synth, const struct target *ta
 		error__warn(error__wrap(err, "running tasks will have no names or symbols"));
 		return;
 	}
-	target__list_processes(target, &pids);
-	array__for_each(tid, &target->tids) {
-		struct task_status status;
-
-		if (procfs__read_status(*tid, &status) && !pid_list__has(&pids, status.tgid))
-			array__add(&pids, status.tgid);
-	}
+	target__list_owners(target, &pids);
 	array__for_each(pid, &pids)
 		synthesize__process(synth, *pid);
 }

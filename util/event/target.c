@@ -236,6 +236,17 @@ void target__list_processes(const struct target *target, struct pid_list *pids)
 	}
 }
 
+void target__list_owners(const struct target *target, struct pid_list *pids)
+{
+	target__list_processes(target, pids);
+	array__for_each(tid, &target->tids) {
+		struct task_status status;
+
+		if (procfs__read_status(*tid, &status) && !pid_list__has(pids, status.tgid))
+			array__add(pids, status.tgid);
+	}
+}
+
 void target__list_threads(const struct target *target, struct pid_list *tids)
 {
 	__autoarray struct pid_list pids = { 0 };

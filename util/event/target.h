@@ -42,6 +42,8 @@ DEFINE_CLEANUP(target__delete, struct target)
 /* Appends the processes, then the threads, that are in the target now. Never this process. */
 void target__list_processes(const struct target *target, struct pid_list *pids);
 void target__list_threads(const struct target *target, struct pid_list *tids);
+/* Appends its processes, and also those that its single threads belong to. */
+void target__list_owners(const struct target *target, struct pid_list *pids);
 /* Whether every task that -p or -t named has exited. */
 bool target__has_exited(const struct target *target);
 

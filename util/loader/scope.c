@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "kernel/privilege.h"
 #include "kernel/procfs.h"
+#include "kernel/small-btf.h"
 #include "loader/gate.h"
 #include "scope.skel.h"
 
@@ -49,13 +50,15 @@ static struct error *explain(struct error *err)
 struct error *scope__new(const struct state *state, struct scope **result)
 {
 	__cleanup(scope__deletep) struct scope *scope = xzalloc(sizeof(*scope));
+	__cleanup(small_btf__close) struct small_btf btf;
 	void *marks;
 
 	scope->nested = !procfs__in_initial_pid_namespace();
-	scope->skel = scope_bpf__open();
+	scope->skel = scope_bpf__open_opts(small_btf__open(&btf));
 	if (!scope->skel || bpf_map__reuse_fd(scope->skel->maps.state, state->fd) < 0 ||
 	    bpf_program__set_autoload(scope->skel->progs.scope_tids, scope->nested) < 0 ||
-	    scope_bpf__load(scope->skel) < 0 || scope_bpf__attach(scope->skel) < 0)
+	    !small_btf__fill(&btf, scope->skel->obj) || scope_bpf__load(scope->skel) < 0 ||
+	    scope_bpf__attach(scope->skel) < 0)
 		return explain(error__errno("cannot follow the target's threads"));
 	marks = mmap(NULL, SCOPE_NR_TIDS, PROT_READ | PROT_WRITE, MAP_SHARED, scope__map_fd(scope),
 		     0);

@@ -3,11 +3,11 @@
 
 #include <bpf/libbpf.h>
 
-#include "base/btf.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "bpf_skel/nesting.h"
 #include "kernel/multi-link.h"
+#include "kernel/small-btf.h"
 #include "nesting.skel.h"
 
 /* In bits, looking into unnamed members too; or -1. */
@@ -34,11 +34,11 @@ struct error *uretprobe__find_function(struct fetch *fetch)
 		{ "uprobe_task", "vaddr" },
 		{ "uprobe_dispatch_data", "bp_addr" },
 	};
-	__cleanup(btf__freep) struct btf *btf = NULL;
+	const struct btf *btf;
 
 	if (fetch->ops.nr)
 		return NULL;
-	btf = btf__load_vmlinux_btf();
+	btf = kernel_btf__get();
 	if (!btf)
 		return error__errno("cannot read the kernel's BTF");
 	for (size_t i = 0; i < ARRAY_SIZE(path); i++) {
@@ -57,12 +57,13 @@ struct error *uretprobe__find_function(struct fetch *fetch)
 
 struct nesting_bpf *uretprobe__watch_nesting(void)
 {
-	struct nesting_bpf *watch = nesting_bpf__open();
+	__cleanup(small_btf__close) struct small_btf btf;
+	struct nesting_bpf *watch = nesting_bpf__open_opts(small_btf__open(&btf));
 
 	if (watch &&
 	    bpf_program__set_expected_attach_type(watch->progs.nesting_linked,
 						  multi_link__attach_type(true)) == 0 &&
-	    nesting_bpf__load(watch) == 0)
+	    small_btf__fill(&btf, watch->obj) && nesting_bpf__load(watch) == 0)
 		return watch;
 	error__warn(error__errno("returns nested more than %d deep would be missed unnoticed",
 				 NESTING_LIMIT));

@@ -4,6 +4,7 @@
 #include <uthash.h>
 
 #include "base/clock.h"
+#include "base/search.h"
 
 #define KEEP_LAST_NS (10 * NSEC_PER_SEC)
 
@@ -42,17 +43,7 @@ void chain_store__add(struct chain_store *store, const struct stack_record *reco
 
 static size_t count_before(const struct thread_chains *thread, u64 time_ns)
 {
-	size_t low = 0, high = thread->chains.nr;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (thread->chains.v[middle]->time_ns < time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return array__partition(&thread->chains, chain, (*chain)->time_ns < time_ns);
 }
 
 struct chain *chain_store__find(const struct chain_store *store, u32 tid, u64 time_ns, bool after)

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/foreign-file.h"
+#include "base/search.h"
 
 #define MAX_MAP_SIZE (1U << 30)
 #define MAX_LINES (1U << 23)
@@ -170,18 +171,11 @@ static void load(struct jit_map *map)
 const char *jit_map__find(struct jit_map *map, u64 addr)
 {
 	const char *name = NULL;
-	size_t low = 0, high;
+	size_t low;
 
 	if (!map->text)
 		load(map);
-	for (high = map->symbols.nr; low < high;) {
-		size_t middle = low + (high - low) / 2;
-
-		if (map->symbols.v[middle].start <= addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	low = array__partition(&map->symbols, symbol, symbol->start <= addr);
 	while (low-- && map->symbols.v[low].reach > addr) {
 		const struct jit_symbol *symbol = &map->symbols.v[low];
 

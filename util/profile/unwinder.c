@@ -13,7 +13,6 @@
 #include "event/sample.h"
 #include "kernel/privilege.h"
 #include "profile/preload.h"
-#include "profile/small-btf.h"
 #include "stacks.skel.h"
 
 #define MIN_RING_SIZE (8U << 20)
@@ -52,29 +51,15 @@ static __printf(2, 0) int print_libbpf(enum libbpf_print_level level, const char
 	return 0;
 }
 
-/* The file of types is named when the programs are opened, and can be made only after that. */
-static struct stacks_bpf *open_skeleton(struct unwinder *unwinder)
-{
-	struct stacks_bpf *first = stacks_bpf__open();
-	__autofree char *path = NULL;
-
-	unwinder->btf_fd = first ? small_btf__create(bpf_object__btf(first->obj)) : -1;
-	if (unwinder->btf_fd < 0)
-		return unwinder->skel = first;
-	stacks_bpf__destroy(first);
-	path = xasprintf("/proc/self/fd/%d", unwinder->btf_fd);
-	LIBBPF_OPTS(bpf_object_open_opts, opts, .btf_custom_path = path);
-	return unwinder->skel = stacks_bpf__open_opts(&opts);
-}
-
 struct error *unwinder__open(struct unwinder *unwinder)
 {
 	libbpf_print_fn_t print = libbpf_set_print(print_libbpf);
-	struct stacks_bpf *skel = open_skeleton(unwinder);
+	struct stacks_bpf *skel = stacks_bpf__open_opts(small_btf__open(&unwinder->btf));
 	struct bpf_program *program;
 	u32 ring_size = MIN_RING_SIZE;
 
 	libbpf_set_print(print);
+	unwinder->skel = skel;
 	if (!skel)
 		return error__errno("cannot open the unwinder's BPF programs");
 	bpf_object__for_each_program(program, skel->obj)
@@ -91,10 +76,12 @@ struct error *unwinder__load(struct unwinder *unwinder)
 	libbpf_print_fn_t print = libbpf_set_print(print_libbpf);
 	struct error *err = NULL;
 
-	if (stacks_bpf__load(unwinder->skel) != 0)
+	if (!small_btf__fill(&unwinder->btf, unwinder->skel->obj) ||
+	    stacks_bpf__load(unwinder->skel) != 0)
 		err = error__errno("cannot load the unwinder's BPF programs");
 	libbpf_set_print(print);
-	closep(&unwinder->btf_fd);
+	small_btf__close(&unwinder->btf);
+	kernel_btf__drop();
 	if (err && (err->code == EPERM || geteuid() != 0))
 		return privilege__explain(err, PRIVILEGE_BPF);
 	if (err)
@@ -165,13 +152,7 @@ void unwinder__prepare(struct unwinder *unwinder, const struct target *target)
 		preload_command(&unwinder->binaries, target->workload.argv[0]);
 		return;
 	}
-	target__list_processes(target, &pids);
-	array__for_each(tid, &target->tids) {
-		struct task_status status;
-
-		if (procfs__read_status(*tid, &status) && !pid_list__has(&pids, status.tgid))
-			array__add(&pids, status.tgid);
-	}
+	target__list_owners(target, &pids);
 	if (target->kind == TARGET_CPUS)
 		array__add(&pids, getpid());
 	/* On a whole machine, most files will never be sampled: only busy processes get tables. */

@@ -9,12 +9,13 @@
 
 #include "event/evsel.h"
 #include "event/target.h"
+#include "kernel/small-btf.h"
 #include "profile/binaries.h"
 #include "profile/spaces.h"
 
 struct unwinder {
 	struct stacks_bpf *skel;
-	int btf_fd; /* from open to load */
+	struct small_btf btf; /* from open to load */
 	struct binaries binaries;
 	struct spaces spaces;
 	u64 tidied_ms;

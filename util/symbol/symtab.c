@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "base/log.h"
+#include "base/search.h"
 #include "symbol/go-functions.h"
 
 #define VERSION_HIDDEN 0x8000
@@ -269,18 +270,11 @@ void symtab__sort(struct symtab *symtab)
 
 const struct symbol *symtab__function_at(struct symtab *symtab, u64 addr)
 {
-	size_t low = 0, high = symtab->symbols.nr;
 	const struct symbol *nearest;
+	size_t low;
 
 	symtab__sort(symtab);
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (symtab->symbols.v[middle].addr <= addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	low = array__partition(&symtab->symbols, symbol, symbol->addr <= addr);
 	if (!low)
 		return NULL;
 	nearest = &symtab->symbols.v[low - 1];

@@ -4,6 +4,7 @@
 #include <dwarf.h>
 #include <gelf.h>
 
+#include "base/search.h"
 #include "base/text.h"
 #include "unwind/cfi.h"
 
@@ -385,15 +386,7 @@ struct unwind_rule unwind_table__find(const struct unwind_table *table, u32 file
 
 u32 unwind_table__function_start(const struct unwind_table *table, u32 file_off)
 {
-	size_t low = 0, high = table->bounds.nr;
+	size_t low = array__partition(&table->bounds, bound, *bound <= file_off);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (table->bounds.v[middle] <= file_off)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return low ? table->bounds.v[low - 1] : file_off;
 }

@@ -1,17 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "profile/small-btf.h"
+#include "kernel/small-btf.h"
 
+#include <stdio.h>
 #include <sys/mman.h>
 
+#include "base/btf.h"
 #include "base/file.h"
 
 #define MAX_NESTING 32
 
 struct picker {
-	struct btf *kernel, *small;
+	const struct btf *kernel;
+	struct btf *small;
 	struct strlist structs, members; /* sorted */
 	bool failed;
 };
+
+static struct btf *kernel_btf;
+
+const struct btf *kernel_btf__get(void)
+{
+	if (!kernel_btf)
+		kernel_btf = btf__load_vmlinux_btf();
+	return kernel_btf;
+}
+
+void kernel_btf__drop(void)
+{
+	btf__free(take_ptr(kernel_btf));
+}
 
 static int compare_names(const void *a, const void *b)
 {
@@ -95,9 +112,8 @@ static int copy_type(struct picker *picker, u32 id, unsigned int depth)
 	return copy;
 }
 
-static int pick(struct picker *picker)
+static bool pick(struct picker *picker, int fd)
 {
-	__autoclose int fd = memfd_create("small-btf", MFD_CLOEXEC);
 	const void *data;
 	u32 size = 0;
 
@@ -110,20 +126,40 @@ static int pick(struct picker *picker)
 			copy_type(picker, id, 0);
 	}
 	data = btf__raw_data(picker->small, &size);
-	return data && !picker->failed && file__write_all(fd, data, size) ? take_fd(&fd) : -1;
+	errno = EINVAL;
+	return data && !picker->failed && file__write_all(fd, data, size);
 }
 
-int small_btf__create(const struct btf *wanted)
+/* Where /proc does not show this process, libbpf is left to its own way. */
+const struct bpf_object_open_opts *small_btf__open(struct small_btf *small)
 {
-	struct picker picker = { .kernel = btf__load_vmlinux_btf(), .small = btf__new_empty() };
-	int fd = -1;
+	*small = (struct small_btf){ .fd = memfd_create("small-btf", MFD_CLOEXEC),
+				     .opts.sz = sizeof(small->opts) };
+	snprintf(small->path, sizeof(small->path), "/proc/self/fd/%d", small->fd);
+	if (access(small->path, R_OK) == 0)
+		small->opts.btf_custom_path = small->path;
+	return &small->opts;
+}
 
-	list_names(&picker, wanted);
-	if (picker.kernel && picker.small)
-		fd = pick(&picker);
-	btf__free(picker.kernel);
-	btf__free(picker.small);
+bool small_btf__fill(const struct small_btf *small, const struct bpf_object *object)
+{
+	__cleanup(btf__freep) struct btf *picked = btf__new_empty();
+	struct picker picker = { .small = picked };
+	bool filled;
+
+	if (!small->opts.btf_custom_path)
+		return true;
+	picker.kernel = kernel_btf__get();
+	if (!picker.kernel || !picked)
+		return false;
+	list_names(&picker, bpf_object__btf(object));
+	filled = pick(&picker, small->fd);
 	strlist__release(&picker.structs);
 	strlist__release(&picker.members);
-	return fd;
+	return filled;
+}
+
+void small_btf__close(struct small_btf *small)
+{
+	closep(&small->fd);
 }
