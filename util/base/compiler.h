@@ -23,7 +23,6 @@ typedef int64_t s64;
 #define __noreturn __attribute__((noreturn))
 #define __packed __attribute__((packed))
 #define __printf(fmt, args) __attribute__((format(printf, fmt, args)))
-#define fallthrough __attribute__((__fallthrough__))
 
 #define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
 #define DIV_ROUND_UP(n, d) (((n) + (d)-1) / (d))

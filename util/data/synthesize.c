@@ -169,7 +169,8 @@ void synthesize__comm(const struct synthesizer *synth, pid_t pid, pid_t tid, con
 	emit(synth, &record, pid, tid);
 }
 
-void synthesize__mapping(const struct synthesizer *synth, pid_t pid, const struct task_mapping *map)
+static void describe_mapping(const struct synthesizer *synth, pid_t pid,
+			     const struct task_mapping *map)
 {
 	const struct mmap2_record fields = {
 		.header = { .type = PERF_RECORD_MMAP2,
@@ -227,10 +228,10 @@ static void add_mapping(const struct task_mapping *map, void *arg)
 
 	space->seen = true;
 	if ((map->prot & PROT_EXEC) || space->synth->data_mappings)
-		synthesize__mapping(space->synth, space->pid, map);
+		describe_mapping(space->synth, space->pid, map);
 }
 
-void synthesize__process(const struct synthesizer *synth, pid_t pid)
+static void describe_process(const struct synthesizer *synth, pid_t pid)
 {
 	struct address_space space = { synth, pid, false };
 	__autoarray struct pid_list tids = { 0 };
@@ -262,7 +263,7 @@ void synthesize__target(const struct synthesizer *synth, const struct target *ta
 	}
 	target__list_owners(target, &pids);
 	array__for_each(pid, &pids)
-		synthesize__process(synth, *pid);
+		describe_process(synth, *pid);
 }
 
 void synthesize__lost(const struct synthesizer *synth, u64 nr)

@@ -23,11 +23,8 @@ struct synthesizer {
 void synthesize__kernel(const struct synthesizer *synth);
 /* The threads, names and mappings of the target's tasks, as they are now. */
 void synthesize__target(const struct synthesizer *synth, const struct target *target);
-void synthesize__process(const struct synthesizer *synth, pid_t pid);
 
 void synthesize__comm(const struct synthesizer *synth, pid_t pid, pid_t tid, const char *comm);
-void synthesize__mapping(const struct synthesizer *synth, pid_t pid,
-			 const struct task_mapping *map);
 /* Records of any event that found a ring full; and samples of this event that are missing. */
 void synthesize__lost(const struct synthesizer *synth, u64 nr);
 void synthesize__lost_samples(const struct synthesizer *synth, u64 nr);

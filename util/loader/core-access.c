@@ -85,7 +85,6 @@ static bool take_step(struct core_access *access, u32 number, struct strbuf *tex
 		strbuf__addf(text, ".%s", name);
 	}
 	access->field_id = btf_members(type)[number].type;
-	access->field_bits = btf_member_bitfield_size(type, number);
 	return true;
 }
 

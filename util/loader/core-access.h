@@ -23,9 +23,8 @@ struct core_access {
 	const char *root_name;        /* as declared, with any "___SUFFIX" */
 	ARRAY(struct core_step) path; /* for a field: an index of the root, and then its way down */
 	const char *enumerator;
-	u32 field_id;   /* the type that the program takes the field to have */
-	u32 field_bits; /* 0 unless it takes it for a bit-field */
-	char *text;     /* for people: "req.conn.port" */
+	u32 field_id; /* the type that the program takes the field to have */
+	char *text;   /* for people: "req.conn.port" */
 };
 
 /* False if RELO is not valid. Release ACCESS either way. */
