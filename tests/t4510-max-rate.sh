@@ -40,6 +40,8 @@ test_expect_success 'setup' '
 			return 1;
 		for (int i = 0; i < 5; i++)
 			cold(i);
+		if (getenv("PAUSE"))
+			usleep(500000);
 		if (argc > 1) {
 			for (int i = 0; i < atoi(argv[1]); i++)
 				hot(i, &one);
@@ -119,11 +121,14 @@ test_expect_success 'a table keeps what it has counted' '
 	expect_grep "\"count\":$(summary_field hot hits)\\b" out
 '
 
-test_expect_success 'the target is set free while the reader takes nothing' '
+test_expect_success 'the target is set free while the pipe to the reader is full' '
 	rm -f done &&
-	perf-bpf trace --max-rate 50k --summary summary.json --probe "exec=./w;hot n" -- ./w |
-		{ wait_until -t 50 test -e done && cat >out; } &&
-	expect_eq "$(grep -c hot out)" "$(summary_field hot kept)"
+	{
+		head -c 65536 /dev/zero &&
+		PAUSE=1 perf-bpf trace --max-rate 1000 --summary summary.json \
+			--probe "exec=./w;cold" --probe "exec=./w;hot n" -- ./w
+	} | { wait_until -t 50 test -e done && cat >out; } &&
+	expect_eq "$(grep -ac hot out)" "$(summary_field hot kept)"
 '
 
 test_expect_success 'the perf front takes the option' '
