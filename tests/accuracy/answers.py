@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import re
+import struct
 import subprocess
 import tempfile
 from collections import defaultdict
@@ -35,9 +36,24 @@ class Subject:
                              r"(\S+) +PROGBITS +(\w+) (\w+) (\w+) \w+ +AX", output("readelf", "-SW", self.path))]
         self.addresses = defaultdict(set)
         self.symbols = defaultdict(set)
-        for address, symbol in re.findall(r"^(\w+) [TtWwi] (\S+)$", output("nm", self.debug_path), re.M):
+        symbols = output("nm", self.debug_path)
+        self.patched = set(self.find_patched(symbols)) if self.is_kernel else set()
+        for address, symbol in re.findall(r"^(\w+) [TtWwi] (\S+)$", symbols, re.M):
             self.addresses[symbol].add(int(address, 16))
             self.symbols[int(address, 16)].add(symbol)
+
+    def find_patched(self, symbols):
+        """Yields the static branches, static calls and user accesses, where kprobes are refused."""
+        loads = [[int(number, 16) for number in load] for load in re.findall(
+            r"LOAD +(\w+) (\w+) \w+ (\w+)", output("readelf", "-lW", self.path))]
+        for table, size in (("__jump_table", 16), ("__ex_table", 12), ("static_call_sites", 8)):
+            start, stop = (int(re.search(rf"^(\w+) . __{end}_{table}$", symbols, re.M)[1], 16)
+                           for end in ("start", "stop"))
+            offset, = (at + start - first for at, first, length in loads if 0 <= start - first < length)
+            with open(self.path, "rb") as file:
+                data = os.pread(file.fileno(), stop - start, offset)
+            for at in range(0, len(data), size):
+                yield start + at + struct.unpack_from("<i", data, at)[0]
 
     def is_freed(self, address):
         """The kernel frees its start-up code, and never loads that for a module's exit."""

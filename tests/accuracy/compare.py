@@ -92,6 +92,9 @@ class Comparison:
 
     def is_covered(self, address, ours):
         """Whether ADDRESS is in a copy that we probe elsewhere, or starts a part of one."""
+        ours = [*ours, *(start for start in self.marks & self.subject.patched
+                         if any(self.is_moved(start, site) or self.jump_target(site) == start
+                                for site in ours))]
         pieces = [address] + [lo for lo, hi in self.entries.get(address, {}).get("ranges", ()) if lo < hi]
         return any(any(holds(instance, piece) for piece in pieces)
                    and any(holds(instance, site) for site in ours) for instance in self.instances)
@@ -115,13 +118,13 @@ class Comparison:
                 first <= at < last and re.search(r"\b(j|call|ret)", text) for at, text in code.items()):
             return False
         head = next(at for at, text in code.items() if at >= start and "nop" not in text)
-        return code[head].startswith(("lock", "v", "k")) or any(
+        return start in self.subject.patched or code[head].startswith(("lock", "v", "k")) or any(
             at >= start and re.fullmatch(rf"j\w+ +({start:#x}|{head:#x})", text)
             for at, text in code.items())
 
-    def jumps_to_start(self, address):
+    def jump_target(self, address):
         jump = re.fullmatch(r"jmp +(0x\w+)", self.subject.instructions(address, 16)[address])
-        return jump and int(jump[1], 16) in self.marks
+        return jump and int(jump[1], 16)
 
     def site_only_ours(self, address):
         if address in self.entries:
@@ -131,7 +134,7 @@ class Comparison:
         if self.function in self.symbols(address).split():
             return "site: perf misses a symbol of that name"
         if (any(self.is_moved(start, address) for start in self.marks | self.entries.keys())
-                or self.jumps_to_start(address)):
+                or self.jump_target(address) in self.marks):
             return "site: ours is beside a start that heads a loop or cannot take a probe"
         if "may not be the source's" in self.messages:
             return "site: ours is a way into a copy with no marked start, with a warning"
