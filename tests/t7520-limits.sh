@@ -119,6 +119,13 @@ test_expect_success 'functions that share one long list of ranges' '
 	expect_profile_past_limits
 '
 
+test_expect_success 'a function whose name takes megabytes' '
+	{ printf "work " && head -c 3000000 /dev/zero | tr "\0" x && echo; } >renaming &&
+	rm huge && objcopy --redefine-syms renaming sound huge && start ./huge &&
+	bounded perf-bpf profile -o out.folded -p $pid sleep 0.2 &&
+	expect_eq "$(grep -o "main;xx*" out.folded | sort -u | wc -c)" $((5 + 65536 + 1))
+'
+
 test_expect_success 'a table of lines that is too long' '
 	inflated lines 65 && expect_error "limit of 64 MB" ask -D work:1
 '

@@ -107,6 +107,12 @@ test_expect_success 'a cache that another user could swap is neither read nor ma
 	expect_grep "using the cache" stderr
 '
 
+test_expect_success 'vmlinux.h is not left where they could swap it' '
+	printf "#include \"vmlinux.h\"\nint size = sizeof(struct task_struct);\n" >kernel.c &&
+	XDG_CACHE_HOME=$PWD/theirs TMPDIR=$PWD/theirs perf-bpf record -v --dry-run -e kernel.c true 2>stderr &&
+	expect_grep "writing /tmp/perf-bpf.*/vmlinux.h" stderr
+'
+
 test_expect_success 'the build ID cache is not made in their home, and shares no file with them' '
 	as_other ln -s ../precious theirs/.debug && HOME=$PWD/theirs record && expect_untouched &&
 	mkdir home && chown $OTHER_UID w && HOME=$PWD/home record &&

@@ -119,9 +119,9 @@ FUZZ_TARGET(sites, FUZZ_ELF)
 	succeeds(probe_list__lines(&opts, "handle"));
 	ask(&opts, "note");
 	ask(&opts, "note%return");
-	ask(&opts, "handle:3");
+	ask(&opts, "handle:4");
 	ask(&opts, "handle%return $duration");
-	ask(&opts, "program.c:40");
+	ask(&opts, "program.c:36");
 	ask(&opts, "%shop:* $arg1 $arg2");
 	ask(&opts, "chosen");
 	ask(&opts, "shop::Box::get");
@@ -131,12 +131,12 @@ FUZZ_TARGET(values, FUZZ_ELF)
 {
 	LIST_OPTS(opts, fuzz__file(data, size));
 
-	succeeds(probe_list__variables(&opts, "handle:3"));
+	succeeds(probe_list__variables(&opts, "handle:4"));
 	ask(&opts, "handle $params r->next->spare[1] r->flags r->name:string r->u.kind");
 	ask(&opts, "note $vars first.id");
 	ask(&opts, "handle:5 $vars");
 	ask(&opts, "make%return $retval.low high");
-	ask(&opts, "get this->value this->count");
+	ask(&opts, "get this->count step");
 }
 
 FUZZ_TARGET(types, FUZZ_ELF)

@@ -10,6 +10,7 @@
 #include "base/cache.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/safe-path.h"
 
 #define NOTES_MAX_SIZE (1U << 20)
 
@@ -82,21 +83,34 @@ static char *cache_name(void)
 			 crc32(0, (const u8 *)identity.data, identity.len));
 }
 
-static struct error *choose_dir(struct vmlinux_header *header)
+/* The compiler is given a path, which no other user must be able to redirect. */
+static struct error *make_temporary(struct vmlinux_header *header, const char *parent)
 {
-	__autofree char *name = cache_name();
-	struct error *err = cache__dir(name, &header->dir);
-	__autofree char *temp = NULL;
+	__autofree char *temp = xasprintf("%s/perf-bpf.XXXXXX", parent);
+	SAFE_PATH(place);
 
-	if (!err)
-		return NULL;
-	error__warn(error__wrap(err, "vmlinux.h is made again for each run"));
-	temp = xasprintf("%s/perf-bpf.XXXXXX", getenv("TMPDIR") ?: "/tmp");
+	TRY(error__wrap(safe_path__resolve(&place, temp, SAFE_PATH_LASTING),
+			"cannot make the folder '%s'", temp));
 	if (!mkdtemp(temp))
 		return error__errno("cannot make the folder '%s'", temp);
 	header->dir = take_ptr(temp);
 	header->temporary = true;
-	return error__hint(file__make_dirs(header->dir), "set TMPDIR to a folder of your own");
+	return NULL;
+}
+
+static struct error *choose_dir(struct vmlinux_header *header)
+{
+	__autofree char *name = cache_name();
+	struct error *err = cache__dir(name, &header->dir);
+
+	if (!err)
+		return NULL;
+	error__warn(error__wrap(err, "vmlinux.h is made again for each run"));
+	err = make_temporary(header, getenv("TMPDIR") ?: "/tmp");
+	if (!err || err->code != EPERM)
+		return err;
+	error__delete(err);
+	return make_temporary(header, "/tmp");
 }
 
 struct error *vmlinux_header__provide(struct vmlinux_header *header)

@@ -9,6 +9,8 @@
 #include "profile/inlines.h"
 #include "symbol/demangle.h"
 
+#define MAX_NAME 65536
+
 struct open_inlines {
 	u32 number;
 	struct inlines *inlines; /* NULL if the file has no DWARF */
@@ -108,7 +110,8 @@ static struct inlines *inlines_of(struct namer *namer, const struct binary *bina
 static void add_named(struct report *report, struct report_frame frame, const char *symbol,
 		      struct frame_list *frames)
 {
-	__autofree char *plain = demangle(symbol, false);
+	bool is_long = strnlen(symbol, MAX_NAME + 1) > MAX_NAME;
+	__autofree char *plain = is_long ? xstrndup(symbol, MAX_NAME) : demangle(symbol, false);
 
 	frame.name = plain ?: (char *)symbol;
 	array__add(frames, report__frame(report, &frame));
