@@ -72,3 +72,15 @@ TEST(the_last_triple_underscore_starts_the_suffix)
 	EXPECT_EQ(core_access__stem_len("___x"), 4);
 	EXPECT_EQ(core_access__stem_len("a____b"), 6);
 }
+
+TEST(the_search_through_members_without_names_ends)
+{
+	__cleanup(btf__freep) struct btf *btf = btf__new_empty();
+	u32 own = add_struct(btf, 4, 0, 0);
+	int knot = btf__add_union(btf, "s", 4);
+
+	EXPECT_EQ(btf__add_field(btf, NULL, knot, 0, 0), 0);
+	EXPECT_EQ(btf__add_field(btf, NULL, knot, 0, 0), 0);
+	EXPECT_EQ(ask(btf, own, knot, BPF_CORE_FIELD_EXISTS), 0);
+	EXPECT_EQ(ask(btf, own, own, BPF_CORE_FIELD_EXISTS), 1);
+}

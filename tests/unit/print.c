@@ -176,3 +176,17 @@ TEST(records_of_rings_read_in_turn_come_out_in_order)
 	EXPECT_EQ(seen.nr, now);
 	order__release(&order);
 }
+
+TEST(a_union_that_holds_itself_is_printed_to_an_end)
+{
+	__cleanup(btf__freep) struct btf *btf = btf__new_empty();
+	int id = btf__add_union(btf, "u", 1);
+	STRBUF(out);
+
+	EXPECT_EQ(btf__add_field(btf, "a", id, 0, 0), 0);
+	EXPECT_EQ(btf__add_field(btf, "b", id, 0, 0), 0);
+	btf_value__print(&(struct btf_value){ .btf = btf, .type_id = id, .data = "x", .size = 1 },
+			 &(struct btf_printer){ .out = &out });
+	EXPECT(out.len < 100000);
+	EXPECT(text__ends_with(out.data, " b=78}"));
+}

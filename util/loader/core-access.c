@@ -12,6 +12,7 @@
 #include "base/text.h"
 
 #define MAX_DEPTH 64
+#define MAX_MEMBERS_SEARCHED 100000
 
 const struct btf_type *core_access__plain(const struct btf *btf, u32 id)
 {
@@ -137,7 +138,7 @@ struct place {
 
 /* Looks inside members that have no name, too. */
 static bool enter_member(const struct btf *btf, struct place *place, const char *name, int depth,
-			 struct near_names *near)
+			 int *steps_left, struct near_names *near)
 {
 	const struct btf_type *type = core_access__plain(btf, place->id);
 
@@ -147,7 +148,10 @@ static bool enter_member(const struct btf *btf, struct place *place, const char 
 				       place->first_bit + btf_member_bit_offset(type, i),
 				       btf_member_bitfield_size(type, i) };
 
-		if (*own ? streq(own, name) : enter_member(btf, &inner, name, depth + 1, near)) {
+		if (--*steps_left < 0)
+			return false;
+		if (*own ? streq(own, name) :
+			   enter_member(btf, &inner, name, depth + 1, steps_left, near)) {
 			*place = inner;
 			return true;
 		}
@@ -221,6 +225,7 @@ static struct core_answer ask_field(const struct core_access *access, const stru
 		const struct core_step *step = &access->path.v[i];
 
 		if (step->member ? !enter_member(btf, &place, step->member, 0,
+						 &(int){ MAX_MEMBERS_SEARCHED },
 						 i + 1 == access->path.nr ? near : NULL) :
 				   !enter_element(btf, &place, step->index))
 			return (struct core_answer){ 0 };

@@ -9,6 +9,27 @@
 #include "print/text.h"
 
 #define MAX_DEPTH 32
+/* Unions within unions can show the same bytes in billions of ways. The rest is shown as bytes. */
+#define FREE_STRUCTS 4096
+#define MAX_STRUCTS_PER_BYTE 16
+
+struct walk {
+	unsigned int depth;
+	u64 *structs_left;
+};
+
+#define NEW_WALK(value) \
+	((struct walk){ 0, &(u64){ FREE_STRUCTS + MAX_STRUCTS_PER_BYTE * (value)->size } })
+
+static struct walk deeper(struct walk walk)
+{
+	return (struct walk){ walk.depth + 1, walk.structs_left };
+}
+
+static bool may_enter(struct walk walk)
+{
+	return walk.depth < MAX_DEPTH && *walk.structs_left;
+}
 
 /* struct perf_stack: the frames fill the rest of it. */
 struct stack_head {
@@ -16,7 +37,7 @@ struct stack_head {
 };
 
 static void print_value(const struct btf_value *value, const struct btf_printer *printer,
-			u32 nr_bits, u32 first_bit, unsigned int depth);
+			u32 nr_bits, u32 first_bit, struct walk walk);
 
 /* Without typedefs and qualifiers; NULL if there is no such type. */
 static const struct btf_type *plain_type(const struct btf *btf, u32 id)
@@ -165,8 +186,9 @@ static void print_stack(const struct btf_value *value, const struct btf_printer 
 }
 
 static void print_members(const struct btf_value *value, const struct btf_type *type,
-			  const struct btf_printer *printer, unsigned int depth)
+			  const struct btf_printer *printer, struct walk walk)
 {
+	--*walk.structs_left;
 	for (u16 i = 0; i < btf_vlen(type); i++) {
 		const struct btf_member *member = btf_members(type) + i;
 		const struct btf_type *its = plain_type(value->btf, member->type);
@@ -182,9 +204,9 @@ static void print_members(const struct btf_value *value, const struct btf_type *
 		}
 		if (*name && part.size) {
 			print__key(printer->out, name, printer->json);
-			print_value(&part, printer, nr_bits, bit % 8, depth + 1);
-		} else if (part.size && its && btf_is_composite(its) && depth < MAX_DEPTH) {
-			print_members(&part, its, printer, depth + 1);
+			print_value(&part, printer, nr_bits, bit % 8, deeper(walk));
+		} else if (part.size && its && btf_is_composite(its) && may_enter(walk)) {
+			print_members(&part, its, printer, deeper(walk));
 		}
 	}
 }
@@ -205,7 +227,7 @@ static bool is_text(const struct btf_value *value, const struct btf_type *elemen
 }
 
 static void print_array(const struct btf_value *value, const struct btf_array *array,
-			const struct btf_printer *printer, unsigned int depth)
+			const struct btf_printer *printer, struct walk walk)
 {
 	const struct btf_type *element = plain_type(value->btf, array->type);
 	size_t step = part_of(value, array->type, 0).size;
@@ -220,7 +242,7 @@ static void print_array(const struct btf_value *value, const struct btf_array *a
 
 		if (i)
 			strbuf__addch(printer->out, ',');
-		print_value(&part, printer, 0, 0, depth + 1);
+		print_value(&part, printer, 0, 0, deeper(walk));
 	}
 	strbuf__addch(printer->out, ']');
 }
@@ -231,10 +253,10 @@ static bool is_signed_int(const struct btf_type *type)
 }
 
 static void print_value(const struct btf_value *value, const struct btf_printer *printer,
-			u32 nr_bits, u32 first_bit, unsigned int depth)
+			u32 nr_bits, u32 first_bit, struct walk walk)
 {
 	const struct btf_type *type = plain_type(value->btf, value->type_id);
-	bool fits = value->size && value->size <= sizeof(u64) && depth < MAX_DEPTH;
+	bool fits = value->size && value->size <= sizeof(u64) && walk.depth < MAX_DEPTH;
 
 	if (fits && type && btf_is_int(type) && (btf_int_encoding(type) & BTF_INT_BOOL)) {
 		strbuf__addstr(printer->out,
@@ -258,11 +280,11 @@ static void print_value(const struct btf_value *value, const struct btf_printer 
 	} else if (printer->symbolizer && value->size > sizeof(struct stack_head) &&
 		   is_struct_named(value, BTF_VALUE_STACK)) {
 		print_stack(value, printer);
-	} else if (type && btf_is_array(type) && depth < MAX_DEPTH) {
-		print_array(value, btf_array(type), printer, depth);
-	} else if (type && btf_is_composite(type) && depth < MAX_DEPTH) {
+	} else if (type && btf_is_array(type) && may_enter(walk)) {
+		print_array(value, btf_array(type), printer, walk);
+	} else if (type && btf_is_composite(type) && may_enter(walk)) {
 		strbuf__addch(printer->out, '{');
-		print_members(value, type, printer, depth);
+		print_members(value, type, printer, walk);
 		strbuf__addch(printer->out, '}');
 	} else {
 		print__bytes(printer->out, used_copy(value), value->size, printer->json);
@@ -271,7 +293,7 @@ static void print_value(const struct btf_value *value, const struct btf_printer 
 
 void btf_value__print(const struct btf_value *value, const struct btf_printer *printer)
 {
-	print_value(value, printer, 0, 0, 0);
+	print_value(value, printer, 0, 0, NEW_WALK(value));
 }
 
 void btf_value__print_members(const struct btf_value *value, const struct btf_printer *printer)
@@ -280,7 +302,7 @@ void btf_value__print_members(const struct btf_value *value, const struct btf_pr
 
 	if (type && btf_is_composite(type) && !is_histogram(value) &&
 	    !is_struct_named(value, BTF_VALUE_STACK)) {
-		print_members(value, type, printer, 0);
+		print_members(value, type, printer, NEW_WALK(value));
 	} else {
 		print__key(printer->out, "value", printer->json);
 		btf_value__print(value, printer);
