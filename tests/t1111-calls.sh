@@ -147,7 +147,9 @@ test_expect_success 'so does one in any library that calls back, behind a shell'
 	expect_samples 2 by_way_of__return " n=[24]$" &&
 	expect_samples 1 pure__return " <- " &&
 	expect_grep "notice: .last. may call its user.s code" stderr &&
-	expect_eq "$(grep -c "may call" stderr)" 1
+	expect_eq "$(grep -c "may call" stderr)" 1 &&
+	perf-bpf record --dry-run --probe "exec=libc;qsort%return" -- ./user 2>stderr &&
+	expect_grep "warning: if an exception.*try .[_A-Z]*qsort_r., which it jumps to" stderr
 '
 
 test_expect_success 'a command that is alone with the library keeps the cheaper probe' '

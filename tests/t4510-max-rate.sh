@@ -114,6 +114,13 @@ test_expect_success 'a return goes with its entry, and no return lacks one' '
 	test "$(summary_field hot__return unmatched)" -le 3
 '
 
+test_expect_success 'so does one on multi-attach links' '
+	perf-bpf record --max-rate 1000 --summary summary.json --probe "exec=./w;cold" \
+		--probe "multi=yes;exec=./w;hot%return n" -- ./w 2>stderr &&
+	expect_detached hot__return &&
+	expect_samples "$(summary_field hot__return kept)" hot__return
+'
+
 test_expect_success 'a table keeps what it has counted' '
 	perf-bpf trace --count --json --max-rate 1000 --summary summary.json \
 		--probe "exec=./w;cold" --probe "exec=./w;hot" -- ./w >out 2>stderr &&

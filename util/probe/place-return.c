@@ -49,6 +49,7 @@ struct exits {
 	bool jumps_unknown;    /* a tail call, or only a switch */
 	bool jumps_to_fragile; /* and so hands its own return address on to it */
 	bool calls;
+	const char *jumps_to; /* the name of one such function; or NULL */
 };
 
 static void exits__release(struct exits *exits)
@@ -90,6 +91,8 @@ static void note_jump(const struct binary *binary, u64 target, struct addr_list 
 		array__add(pieces, symbol->addr);
 	else
 		exits->jumps_away = true;
+	if (exits->jumps_away && symbol && symbol->addr == target && !exits->jumps_to)
+		exits->jumps_to = symbol->name;
 }
 
 static void find_exits(const struct binary *binary, const struct place *entry, struct exits *exits)
@@ -142,6 +145,25 @@ static bool can_be_unwound(const struct binary *binary, const struct place *entr
 		return false;
 	return file_throws ||
 	       (symbol && (text__after(symbol->name, "_Z") || text__after(symbol->name, "_R")));
+}
+
+/* Of the kernel's return probe on ENTRY, which could not be avoided. */
+static void warn_of_risk(const struct binary *binary, const struct place *entry, bool is_likely)
+{
+	__cleanup(exits__release) struct exits exits = { 0 };
+	STRBUF(remedy);
+
+	find_exits(binary, entry, &exits);
+	if (exits.jumps_to && !exits.returns.nr)
+		strbuf__addf(&remedy, "; try '%s', which it jumps to", exits.jumps_to);
+	if (is_likely)
+		pr_warning(
+			"if an exception, a panic or a switch of stacks passes through '%s', its return probe will abort the program%s",
+			entry->function, strbuf__str(&remedy));
+	else
+		pr_notice(
+			"'%s' may call its user's code; if that throws an exception, the return probe will abort the program%s",
+			entry->function, strbuf__str(&remedy));
 }
 
 static struct error *use_return_instructions(struct binary *binary, struct places *places,
@@ -232,13 +254,7 @@ struct error *places__choose_returns(struct binary *binary, const struct place_q
 				"'%s' has no return instruction to probe, and the kernel's return probe would abort the program if an exception or a panic passed through",
 				unwound->function),
 			"probe the function that it jumps to; or, to take that risk, write uretprobe/FILE:SYMBOL");
-	if (unwound || passed)
-		pr_warning(
-			"if an exception, a panic or a switch of stacks passes through '%s', its return probe will abort the program",
-			(unwound ?: passed)->function);
-	else if (exposed)
-		pr_notice(
-			"'%s' may call its user's code; an exception from there would abort the program, as not all its returns can be probed safely",
-			exposed->function);
+	if (unwound || passed || exposed)
+		warn_of_risk(binary, unwound ?: passed ?: exposed, unwound || passed);
 	return NULL;
 }
