@@ -64,9 +64,10 @@ test_expect_success 'setup' '
 	EOF
 '
 
+# A return is detached for its entries, of which each of the three tasks may have one more.
 expect_detached() {
 	expect_eq "$(jq -c .detached summary.json)" "[\"perf_bpf_probe:$1\"]" &&
-		test "$(summary_field "$1" hits)" -gt 1000 &&
+		test "$(summary_field "$1" hits)" -gt 997 &&
 		test "$(summary_field "$1" detached_at_rate)" -ge 1000 &&
 		expect_grep "^warning: perf_bpf_probe:$1 was detached after .* (--max-rate 1000)" stderr &&
 		expect_grep "^perf_bpf_probe:$1: .* until it was detached after [0-9.]* s$" stderr &&
