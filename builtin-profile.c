@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/options.h"
 #include "builtin.h"
+#include "kernel/privilege.h"
 #include "profile/profile.h"
 #include "profile/sampler.h"
 
@@ -72,7 +73,7 @@ int cmd_profile(int argc, char **argv)
 		err = compare_profiles(&opts, opts.target.command);
 		status = err ? EXIT_TOOL_FAILED : 0;
 	} else if (!err) {
-		err = profile__run(&opts, &status);
+		err = privilege__explain_limit(profile__run(&opts, &status));
 	}
 	if (err)
 		error__report(err);

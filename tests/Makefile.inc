@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Dependencies, tests, lint and benchmarks. See tests/README.
 
-.PHONY: deps stage check check-packages guest bench accuracy
+.PHONY: deps stage check check-packages guest faults bench accuracy
 
 # The Makefile asks the compiler and pkg-config questions while it is read. So `deps` runs as the
 # remaking of an included file, which make does before any goal, and then it reads everything again.
@@ -10,7 +10,7 @@ ifeq ($(MAKE_RESTARTS)$(findstring n,$(firstword -$(MAKEFLAGS))),)
 DEPS_GOALS := $(or $(filter-out deps,$(MAKECMDGOALS)),check lint bench)
 include $(O)/.deps.mk
 $(O)/.deps.mk: FORCE
-	$(Q)tests/scripts/install-deps build $(DEPS_GOALS) $(if $(filter guest accuracy check-packages,$(DEPS_GOALS)),check)
+	$(Q)tests/scripts/install-deps build $(DEPS_GOALS) $(if $(filter guest faults accuracy check-packages,$(DEPS_GOALS)),check)
 	@mkdir -p $(@D) && touch $@
 endif
 endif
@@ -38,6 +38,11 @@ check: stage $(if $(T),$(filter $(T:%=$(O)/tests/%%) $(if $(filter unit,$(T)),%)
 check-packages: stage
 	$(Q)SAMPLY="$(or $(SAMPLY),$$(command -v samply))" TEST_SUITE_DIR="$(CURDIR)/tests/packages" \
 		TEST_TIMEOUT=$(or $(TEST_TIMEOUT),7200) tests/run $(if $(Q),,-v) $(T)
+
+# Hours of what `make check` takes a sample of. With four CPUs, one that is offline leaves a gap.
+faults: stage
+	$(Q)FAULTS=all GUEST_CPUS=4 TEST_TIMEOUT=36000 GUEST_TIMEOUT=36000 \
+		tests/run $(if $(Q),,-v) $(or $(T),t70 t71 t72 guest/t70 guest/t99)
 
 guest: export GUEST_COMMAND := $(value CMD)
 guest: stage

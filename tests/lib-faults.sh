@@ -40,7 +40,9 @@ prepare() {
 	OBJECT=$WORK/user.o NR_EVENTS=3 TRACEFS=$TEST_ROOT/tracefs
 	if [ -n "${GUEST_KERNEL:-}" ]; then
 		OBJECT=$WORK/kernel.o NR_EVENTS=4 TRACEFS=/sys/kernel/tracing
-		list_bpf >"$TEST_ROOT/bpf-before"
+		# Reading the kernel's DWARF is slow, and beside the point.
+		mount -t tmpfs none /usr/lib/debug && cleanup 'umount /usr/lib/debug' &&
+			list_bpf >"$TEST_ROOT/bpf-before"
 	else
 		mkdir "$TRACEFS" && mount -t tracefs none "$TRACEFS" && cleanup "umount '$TRACEFS'"
 	fi
@@ -61,9 +63,14 @@ start_server() {
 }
 
 stop_server() {
-	kill "$server"
+	kill "$server" 2>/dev/null
 	wait "$server"
 	server=
+}
+
+# once KIND FUNCTION [ARG...]: calls FUNCTION KIND ARG... in a new folder, with a server if need be.
+once() {
+	in_lanes "$1" "$2" <<<"${*:3}"
 }
 
 # choose_run KIND [STEP...]: sets the array `run`, whose victim takes the steps, and `success`.
@@ -96,6 +103,8 @@ attempt() {
 	HOME=$PWD/home supervise "$PATIENCE" "$@" >out 2>err
 	status=$?
 	[ $status != 124 ] || fail "it hangs, or leaves a process" || return
+	[[ $(<err) =~ what\ was\ recorded\ is\ in\ \'([^\']*)\.([^.\']*)\' ]] &&
+		mv "${BASH_REMATCH[1]}.${BASH_REMATCH[2]}" "${BASH_REMATCH[1]}"
 	[ "$(</proc/self/mountinfo)" = "$mounts" ] || fail "the mounts have changed" || return
 	expect_nothing_left
 }
@@ -103,7 +112,7 @@ attempt() {
 expect_nothing_left() {
 	local stray
 	stray=$(find . "$TMPDIR" -type f -regextype posix-extended ! -regex \
-		'.*/(victim|out|err|elapsed|calls|server\.log|summary\.json|result(\.folded)?|elf|vdso|kallsyms)')
+		'.*/(victim|out|err|elapsed|calls|server\.log|summary\.json|result(\.folded|\.old)?|elf|vdso|kallsyms)')
 	[ -z "$stray" ] || fail "left behind: $stray" || return
 	if [ -n "${GUEST_KERNEL:-}" ] && [ -z "${LANE:-}" ]; then
 		expect_no_grep . "$TRACEFS/dynamic_events" || return
@@ -132,7 +141,7 @@ no_bpf_left() {
 # expect_clean_machine: no run so far has left a BPF object, or a temporary file in the cache.
 expect_clean_machine() {
 	wait_until no_bpf_left || fail "$(cat "$TEST_ROOT/bpf")" || return
-	expect_eq "$(find "$XDG_CACHE_HOME" -regextype posix-extended -regex '.*\.[[:alnum:]]{6}')" "" &&
+	expect_eq "$(find "$XDG_CACHE_HOME" -regextype posix-extended -regex '.*\.[0-9a-f]{8}')" "" &&
 		{ [ -z "${GUEST_KERNEL:-}" ] || expect_no_grep . "$TRACEFS/dynamic_events"; }
 }
 
@@ -265,7 +274,7 @@ signal_run() {
 # SIGTERM or SIGINT; the rest go through all 64.
 try_signals() {
 	local length_us
-	in_lanes "$1" undisturbed_run <<<once && length_us=$(<"$WORK/lane0/elapsed") || return
+	once "$1" undisturbed_run && length_us=$(<"$WORK/lane0/elapsed") || return
 	awk -v seed="${TEST_SEED:-1}$(cksum <<<"$1" | cut -c 1-4)" -v runs="$2" -v length_us="$length_us" '
 		BEGIN {
 			srand(seed)
@@ -287,7 +296,7 @@ undisturbed_run() {
 # linker is done. With -f, only those that perf-bpf's first thread does not make, but another does.
 list_calls() {
 	# The first run fills the caches.
-	in_lanes "$1" undisturbed_run <<<once && in_lanes "$1" traced_run <<<"${*:2}" &&
+	once "$1" undisturbed_run && once "$1" traced_run "${@:2}" &&
 		awk '{ pid = $1 + 0; sub(/^[0-9]+ +/, "") }
 			NR == 1 { first = pid }
 			match($0, /^[a-z0-9_]+\(/) {
@@ -295,8 +304,17 @@ list_calls() {
 				call = name " " ++seen[pid, name]
 				if (pid == first)
 					of_first[call] = 1
-				if (linked)
-					calls[call] = 1
+				# Of the thousands of reads of one file, the first two and the last.
+				streak = $1 == before ? streak + 1 : 0
+				if (streak > 2 && name == "read")
+					delete calls[last]
+				before = $1
+				# The search for children reads this of every process on the machine.
+				if (/\/proc\/[0-9]+\/stat[">]/ && ++scanned % 50)
+					next
+				# Linux closes these whatever it returns, but strace would leave them open.
+				if (linked && !/^close\([0-9]+<(pipe|socket):/)
+					calls[last = call] = 1
 			}
 			/RLIMIT_STACK/ { linked = 1 }
 			END {
@@ -307,7 +325,7 @@ list_calls() {
 }
 
 traced_run() {
-	choose_run "$1" && attempt -- strace -o calls "${@:2}" "${run[@]}" && expect_whole
+	choose_run "$1" && attempt -- strace -y -o calls "${@:2}" "${run[@]}" && expect_whole
 }
 
 # The kernel never fails these, and the C library relies on that.
@@ -318,6 +336,7 @@ failing_run() {
 	local fault=error=ENOMEM
 	case $2 in
 	brk) fault=retval=0 ;;
+	getrandom) fault=error=ENOSYS ;;
 	read | pread64 | write | pwrite64 | close | getdents64 | ftruncate) fault=error=EIO ;;
 	openat | socketpair | pipe2 | perf_event_open) fault=error=ENFILE ;;
 	esac
@@ -347,4 +366,194 @@ try_kills() {
 	list_calls "$1" >"$WORK/all-calls" &&
 		grep -vE '^(execve|read|pread64|newfstatat|mmap|munmap|mprotect|brk|close|access) ' \
 			"$WORK/all-calls" | sample_lines "$2" "$*" | in_lanes "$1" killed_run
+}
+
+# The output
+
+# full_disk_run KIND KB: the result and the caches are on a disk with that much room.
+full_disk_run() {
+	mkdir -p disk && mount -t tmpfs -o size=$(($2 + 4))k none disk || return
+	echo earlier >disk/result && choose_run "$1" calls=3000 &&
+		attempt_on_disk "$2"
+	local failed=$?
+	umount disk
+	return $failed
+}
+
+attempt_on_disk() {
+	local name=result
+	[[ $kind != profile* ]] || { name=result.folded && mv disk/result disk/$name; }
+	attempt -- env HOME="$PWD/disk" XDG_CACHE_HOME="$PWD/disk" "${run[@]/#result/disk/result}" ||
+		return
+	expect_eq "$status" 125 && expect_grep '^error: .*No space left' err &&
+		expect_eq "$(cat disk/$name* | grep -acx earlier)" 1 || return
+	grep -qx earlier disk/$name || cp disk/$name .
+	[ "$1" = 0 ] || test -s $name || fail "nothing was stored" || return
+	expect_result cut 3000
+}
+
+# stopped_reader_run KIND: the reader of a pipe takes nothing until the target has made its calls.
+stopped_reader_run() {
+	local reader
+	rm -rf "$PWD".{pipe,called} && mkfifo "$PWD.pipe" || return
+	{ wait_until -t "$PATIENCE" test -e "$PWD.called" && cat; } <"$PWD.pipe" >"$PWD.read" &
+	reader=$!
+	choose_run "$1" calls=20000 "run=touch $PWD.called" &&
+		attempt -- "${run[@]:0:2}" -m 8 "${run[@]:2:3}" "$PWD.pipe" "${run[@]:6}" &&
+		wait $reader && mv "$PWD.read" result && expect_eq "$status" $success &&
+		expect_grep '^warning: .* lost' err && expect_result lossy 20000
+}
+
+# full_buffer_run record CALLS: buffers of one page, and perf-bpf is stopped during the calls.
+full_buffer_run() {
+	local PATIENCE=$((PATIENCE + $2 / 5000)) lost
+	choose_run "$1" parent=19 "calls=$2" parent=18 &&
+		attempt -- "${run[@]:0:2}" -m 1 "${run[@]:2}" && expect_eq "$status" $success &&
+		expect_result lossy "$2" &&
+		lost=$(perf report -i result -D 2>/dev/null | sed -n 's/.*LOST_SAMPLES.* lost samples *://p') &&
+		expect_eq "$(xargs <<<"$lost")" "$(jq '.events[].lost' summary.json | xargs)"
+}
+
+# Company
+
+# beside_others KIND NAME [SIGNAL]: one of several runs on the server. Its command reports that it
+# is recording, and then sends the signal or waits for the calls to be over.
+beside_others() {
+	local steps=("run=touch ../ready.$2" "${3:+parent=$3}" "run=flock -s ../gate true")
+	mkdir "$2" && cd "$2" && ln ../victim . && choose_run "$1" || return
+	run=("${run[@]:0:${#run[@]}-2}" "${steps[0]}" "${steps[1]:-pause=0}" "${steps[2]}")
+	server='' attempt -- "${run[@]}" || return
+	if [ -n "${3:-}" ]; then
+		expect_eq "$status" $((128 + $3)) && expect_result killed
+	else
+		expect_eq "$status" 0 && expect_result whole
+	fi
+}
+
+all_are_ready() {
+	[ "$(echo ready.* | wc -w)" = "$1" ]
+}
+
+# eight_runs record-p: all observe the server, and two of them are killed before its calls.
+eight_runs() {
+	local each pids=() pid gate failed=0
+	exec {gate}>gate && flock $gate || return
+	for each in 'record-p a' 'record-p b' 'record-p c 9' 'trace-p d' 'trace-p e 9' 'table-p f' \
+		'table-p g' 'profile-p h'; do
+		read -ra words <<<"$each"
+		{ beside_others "${words[@]}" || explain "$each"; } {gate}>&- &
+		pids+=($!)
+	done
+	wait_until -t "$PATIENCE" all_are_ready 8 && ./victim ask "calls=$CALLS" >out || failed=1
+	exec {gate}>&-
+	for pid in "${pids[@]}"; do
+		wait "$pid" || failed=1
+	done
+	[ $failed = 0 ] && expect_eq "$(./victim ask intact)" intact
+}
+
+# storm_run KIND N: 8 * N tasks come and go. With -p, others do so while perf-bpf attaches.
+storm_run() {
+	{ [[ $1 != *-p ]] || ./victim ask churn; } &&
+		choose_run "$1" "storm=$2" && attempt -- "${run[@]}" && expect_whole 10 $((8 * $2))
+}
+
+# janitor_run KIND: the janitor is killed before the calls.
+janitor_run() {
+	choose_run "$1" 'run=pkill -KILL -P $(ps -o ppid= $PPID) probe-janitor' "calls=$CALLS" &&
+		attempt -- "${run[@]}" && expect_whole
+}
+
+# The target changes
+
+# interrupted_run KIND NAME N STEP: the server takes the step just after that call of perf-bpf's.
+interrupted_run() {
+	stop_server && start_server && choose_run "$1" && rm -f calls || return
+	[ "$4" = exec ] || run=("${run[@]:0:${#run[@]}-3}" sleep "$PATIENCE") server_was=$server server=
+	attempt -- bash -c '
+		strace -D -o calls -e trace=$1 -e inject=$1:signal=STOP:when=$2 "${@:4}" &
+		until grep -qs -e "stopped by" -e "^+++" calls; do sleep 0.01; done
+		./victim ask $3
+		kill -CONT $!
+		wait $!' - "${@:2}" "${run[@]}"
+	local failed=$?
+	server=${server:-$server_was}
+	[ $failed = 0 ] && expect_grep 'stopped by' calls || return
+	if [ "$4" = exec ]; then
+		expect_whole
+	elif [ "$status" = 125 ]; then
+		expect_refusal '\(no running\|has exited\)'
+	else
+		[[ $status =~ ^(0|143)$ ]] && expect_result whole 0
+	fi
+}
+
+# try_interruptions KIND STEP N: at N calls, and between the opening of the server's two threads.
+try_interruptions() {
+	list_calls "$1" >"$WORK/all-calls" || return
+	{
+		grep -E '^(perf_event_open|getdents64|sendmsg|readlink) ' "$WORK/all-calls" |
+			sample_lines "$3" "$*"
+		awk '/^perf_event_open/ && ++n && sub(/.*}, /, "") && $1 > 0 && $1 != tid { tid = $1; before = n - 1 }
+			END { print "perf_event_open", before }' "$WORK/lane0/calls"
+	} | sed "s/\$/ $2/" | in_lanes "$1" interrupted_run
+}
+
+# Limits
+
+# limited_run KIND PRLIMIT-OPTION [TEXT]: a right result, or an error with TEXT in what is printed.
+limited_run() {
+	choose_run "$1" &&
+		attempt -- prlimit "$2" setpriv --bounding-set=-ipc_lock,-sys_resource "${run[@]}" || return
+	[ "$status" != 127 ] || ! grep -qE 'loading shared libraries|allocate TLS' err || return 0
+	expect_refusal_or_whole && { [ "$status" != 125 ] || expect_grep -iE "${3:-.}" err; }
+}
+
+# try_descriptor_limits KIND N
+try_descriptor_limits() {
+	seq -f '--nofile=%g ulimit.-n' 4 90 | sample_lines "$2" "$*" | in_lanes "$1" limited_run
+}
+
+# try_memory_limits KIND N
+try_memory_limits() {
+	{
+		seq -f '--as=%.0f memory' 10000000 1000000 70000000
+		seq -f '--as=%.0f memory' 80000000 20000000 300000000
+		seq -f '--data=%.0f memory' 1000000 1000000 20000000
+		echo --memlock=0 ulimit.-l
+	} | sample_lines "$2" "$*" | in_lanes "$1" limited_run
+}
+
+# Namespaces
+
+# unmounted_run KIND: tracefs and debugfs are not mounted, before the run or after it.
+unmounted_run() {
+	choose_run "$1" && attempt -- unshare -m bash -c '
+		umount -a -l -t tracefs,debugfs
+		"$@"
+		status=$?
+		! grep tracefs /proc/mounts >&2 && exit $status' - "${run[@]}" && expect_whole
+}
+
+# contained_run KIND: in a PID namespace whose first process exits as soon as perf-bpf has.
+contained_run() {
+	server=SERVER choose_run "$1" && server='' attempt -- unshare -pf --mount-proc bash -c '
+		if [[ $* == *SERVER* ]]; then
+			rm socket
+			./victim serve &
+			until ./victim ask 2>/dev/null; do sleep 0.01; done
+		fi
+		"${@/SERVER/$!}"
+		exit $?' - "${run[@]}" && expect_whole
+}
+
+# container_run KIND-p: the server is in a PID namespace, and perf-bpf outside it.
+container_run() {
+	stop_server && rm socket || return
+	unshare -pf --kill-child ./victim serve &
+	server=$!
+	wait_until ./victim ask 2>/dev/null && undisturbed_run "$1"
+	local failed=$?
+	kill -KILL $server
+	return $failed
 }

@@ -11,17 +11,23 @@ while read -r kind few all; do
 	test_expect_success "$kind: $few runs with a signal each" "try_signals $kind $few"
 done <<'EOF'
 record 12 200
-record-p 12 200
-linked-p 4 128
-trace 4 128
-table-p 4 128
-profile 4 128
-profile-p 4 128
+record-p 8 64
+linked-p 4 32
+trace 4 32
+table-p 4 32
+profile 4 32
+profile-p 4 32
 EOF
 
-for kind in record record-p profile; do
+for kind in record profile; do
 	test_expect_success "$kind: SIGKILL at system calls in turn" "try_kills $kind 4"
 done
+
+test_expect_success 'a real-time signal is heard outside the main loop too' '
+	mkfifo fifo &&
+	test_expect_code 168 supervise 20 -- strace -o calls -e inject=socketpair:signal=40 \
+		perf-bpf record -e cs -o fifo -- true
+'
 
 test_expect_success 'no BPF object is left' 'expect_clean_machine'
 

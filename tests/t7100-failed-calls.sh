@@ -6,7 +6,7 @@ test_description='a system call that fails gives a clear error or a right result
 
 test_expect_success 'set up' 'prepare'
 
-for kind in record record-p linked-p trace table profile profile-p; do
+for kind in record profile table record-p linked trace profile-p; do
 	test_expect_success "$kind" "try_failing_calls $kind 8"
 done
 

@@ -30,7 +30,9 @@ function check_profile()
 	all_lost = books["", "lost"]
 	check(books["", "samples"] == books["", "counted"] + all_lost, "the books do not balance")
 	check(books["", "counted"] == total + 0, books["", "counted"] " counted, but " total " in stacks")
-	check(!exact || touches + all_lost >= calls * rounds, touches + 0 " samples are in touch()")
+	# A stack that the summary calls cut may lack the name.
+	check(!exact || touches + books["", "samples"] - books["", "whole"] >= calls * rounds,
+	      touches + 0 " samples are in touch()")
 	check(want != "whole" || !all_lost, all_lost " lost")
 }
 
@@ -62,7 +64,8 @@ kind == "profile" {
 
 END {
 	exact = want == "whole" || want == "lossy"
-	check(touches <= calls * rounds, touches " samples are in touch()")
+	# Now and then a new process faults on the code of touch() too.
+	check(touches <= calls * rounds + int(rounds / 10), touches " samples are in touch()")
 	if (!has_books) {
 		check(want == "killed" || (want == "cut" && !total), "there is no summary")
 	} else if (kind == "profile") {

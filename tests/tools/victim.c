@@ -6,6 +6,7 @@
  *              through hit(), the marker victim:mark, a page fault in touch() and an lseek()
  *   pause=US   sleeps so long after each later call
  *   storm=N    four threads each start N threads and N children, which make ten calls each
+ *   churn      the server starts idle threads and children until it is asked again
  *   intact     prints "intact" if its code and its semaphore are as in the file
  *   cpu=N      moves to that CPU
  *   run=TEXT   gives TEXT to the shell
@@ -13,11 +14,12 @@
  *   exit=N
  *   serve      takes steps from ./socket, in the second thread of a child
  *   ask        has the server take the steps that follow, and prints its output
- *   exec       the server starts again, by an exec
+ *   exec       the server starts again, by an exec, and then has one thread
  */
 #include <err.h>
 #include <fcntl.h>
 #include <link.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -61,6 +63,8 @@ static void call(long nr)
 {
 	char *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
+	/* Another thread's fork would make a write fault twice. */
+	madvise(page, PAGE, MADV_DONTFORK);
 	for (long n = 0; n < nr; n++) {
 		if (hit(n) != 3 * n)
 			errx(1, "call %ld gave a wrong result", n);
@@ -116,6 +120,26 @@ static void storm(long nr)
 		pthread_join(threads[i], NULL);
 }
 
+static void *idle(void *arg)
+{
+	return arg;
+}
+
+static void churn(void)
+{
+	struct pollfd asked = { STDIN_FILENO, POLLIN, 0 };
+
+	closep(&out_fd);
+	while (!poll(&asked, 1, 0)) {
+		pthread_t thread = start_thread(idle, NULL);
+
+		if (!fork())
+			_exit(0);
+		wait(NULL);
+		pthread_join(thread, NULL);
+	}
+}
+
 /* The first object is the program. */
 static int compare_code(struct dl_phdr_info *info, size_t size __maybe_unused, void *intact)
 {
@@ -163,6 +187,8 @@ static void take_step(const char *step)
 		dprintf(out_fd, "done\n");
 	} else if (text__after(step, "pause=")) {
 		pause_us = number;
+	} else if (streq(step, "churn")) {
+		churn();
 	} else if (streq(step, "intact")) {
 		dprintf(out_fd, "%s\n", state());
 	} else if (text__after(step, "cpu=")) {
@@ -195,16 +221,16 @@ static void *answer(void *arg)
 		pause_us = 0;
 		array__for_each(step, &steps)
 			take_step(*step);
-		close(out_fd);
+		closep(&out_fd);
 	}
 	return arg;
 }
 
-static int serve_here(void)
+static int serve_here(bool in_thread)
 {
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	signal(SIGPIPE, SIG_IGN);
-	return pthread_join(start_thread(answer, NULL), NULL);
+	return in_thread ? pthread_join(start_thread(answer, NULL), NULL) : answer(NULL) != NULL;
 }
 
 static int serve(void)
@@ -217,7 +243,7 @@ static int serve(void)
 	dup2(fd, STDIN_FILENO);
 	close(fd);
 	if (!fork())
-		return serve_here();
+		return serve_here(true);
 	close(STDIN_FILENO);
 	return wait(NULL) < 0;
 }
@@ -245,7 +271,7 @@ int main(int argc, char **argv)
 		if (streq(argv[i], "serve"))
 			return serve();
 		if (streq(argv[i], "serve-again"))
-			return serve_here();
+			return serve_here(false);
 		if (streq(argv[i], "ask"))
 			return ask(argv + i + 1);
 		take_step(argv[i]);

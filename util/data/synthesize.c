@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "kernel/modules.h"
+#include "kernel/privilege.h"
 
 #define KERNEL_PID ((pid_t)-1)
 #define KERNEL_ANCHOR "_text"
@@ -140,8 +141,8 @@ void synthesize__kernel(const struct synthesizer *synth)
 
 	if (!start) {
 		if (!warned && !synth->evsel->attr.exclude_kernel)
-			pr_warning(
-				"kernel addresses will have no names: kernel.kptr_restrict hides them");
+			pr_warning("kernel addresses will have no names: %s",
+				   privilege__why_no_addresses());
 		warned = true;
 		return;
 	}

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -74,13 +73,7 @@ static struct error *explain_open_failure(const struct evsel *evsel, struct erro
 {
 	const struct perf_event_attr *attr = &evsel->attr;
 	bool hardware = attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT;
-	struct rlimit limit;
 
-	if (err->code == EMFILE && getrlimit(RLIMIT_NOFILE, &limit) == 0)
-		return error__hint(
-			err,
-			"each event needs a descriptor for each CPU and thread: raise 'ulimit -n' above %llu",
-			(unsigned long long)limit.rlim_cur);
 	if (err->code == EOPNOTSUPP && (attr->sample_type & PERF_SAMPLE_BRANCH_STACK))
 		return error__hint(
 			err, "branch records need a hardware event on a CPU that has them (LBR)");

@@ -59,8 +59,12 @@ bool signals__want_end(void)
 	sigset_t pending = { 0 };
 
 	sigpending(&pending);
-	sigandset(&pending, &pending, &ending_set);
-	return ending_was_read || !sigisemptyset(&pending);
+	/* glibc 2.36's sigisemptyset() overlooks the real-time signals. */
+	for (int sig = 1; sig < NSIG; sig++) {
+		if (sigismember(&pending, sig) == 1 && sigismember(&ending_set, sig) == 1)
+			return true;
+	}
+	return ending_was_read;
 }
 
 struct error *signals__check(void)

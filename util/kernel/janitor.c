@@ -2,18 +2,22 @@
 #include "kernel/janitor.h"
 
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/array.h"
+#include "kernel/procfs.h"
 #include "kernel/tracefs.h"
 
 #define MAX_CLOSERS 32
 #define RETRY_US 10000
+#define ANSWER_WAIT_MS 20
 
 union fd_message {
 	struct cmsghdr header;
@@ -55,15 +59,35 @@ static void release(struct held_fds *held, u32 owner)
 	}
 }
 
-/* A message is an owner, with a descriptor to hold or else none. False at the end of the run. */
+static void arm(int socket, struct held_fds *held, u32 event_id, u32 owner)
+{
+	struct perf_event_attr attr = {
+		.size = PERF_ATTR_SIZE_VER7,
+		.type = PERF_TYPE_TRACEPOINT,
+		.config = event_id,
+		.disabled = 1,
+	};
+	int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+
+	array__add(&held->fds, (struct held_fd){ .fd = fd, .owner = owner });
+	while (send(socket, "", 1, MSG_NOSIGNAL) < 0 && errno != EPIPE && errno != ECONNRESET)
+		usleep(RETRY_US);
+}
+
+/*
+ * A message is an owner with a descriptor to hold, with an event to arm, or alone, to be released.
+ * False at the end of the run.
+ */
 static bool receive_fd(int socket, struct held_fds *held)
 {
 	union fd_message control = { 0 };
 	struct held_fd item = { 0 };
-	struct iovec data = { &item.owner, sizeof(item.owner) };
+	u32 event_id = 0;
+	struct iovec data[] = { { &item.owner, sizeof(item.owner) },
+				{ &event_id, sizeof(event_id) } };
 	struct msghdr message = {
-		.msg_iov = &data,
-		.msg_iovlen = 1,
+		.msg_iov = data,
+		.msg_iovlen = ARRAY_SIZE(data),
 		.msg_control = &control,
 		.msg_controllen = sizeof(control),
 	};
@@ -72,6 +96,8 @@ static bool receive_fd(int socket, struct held_fds *held)
 	if (size > 0 && control.header.cmsg_type == SCM_RIGHTS) {
 		memcpy(&item.fd, CMSG_DATA(&control.header), sizeof(item.fd));
 		array__add(&held->fds, item);
+	} else if (event_id) {
+		arm(socket, held, event_id, item.owner);
 	} else if (size > 0 && !(message.msg_flags & MSG_CTRUNC)) {
 		release(held, item.owner);
 	}
@@ -200,6 +226,23 @@ struct error *janitor__hold(const struct janitor *janitor, int fd, u32 owner)
 	return NULL;
 }
 
+struct error *janitor__arm(const struct janitor *janitor, u32 event_id, u32 owner)
+{
+	const u32 message[] = { owner, event_id };
+
+	if (TEMP_FAILURE_RETRY(send(janitor->socket, message, sizeof(message), MSG_NOSIGNAL)) < 0)
+		return error__errno("cannot reach the process that removes probes");
+	return NULL;
+}
+
+bool janitor__has_armed(const struct janitor *janitor)
+{
+	struct pollfd answer = { .fd = janitor->socket, .events = POLLIN };
+	char byte;
+
+	return poll(&answer, 1, ANSWER_WAIT_MS) > 0 && recv(janitor->socket, &byte, 1, 0) >= 0;
+}
+
 void janitor__release(const struct janitor *janitor, u32 owner)
 {
 	array__for_each(copy, &janitor->copies->fds) {
@@ -232,7 +275,7 @@ void janitor__finish(struct janitor *janitor, bool wait)
 	shutdown(janitor->socket, SHUT_WR);
 	closep(&janitor->socket);
 	/* When the first process of a PID namespace exits, the kernel kills all the others. */
-	if (wait || getpid() == 1)
+	if (wait || !procfs__in_initial_pid_namespace())
 		TEMP_FAILURE_RETRY(waitpid(janitor->pid, NULL, 0));
 	janitor->pid = 0;
 }

@@ -31,29 +31,69 @@ static bool locked_down(void)
 struct error *privilege__explain(struct error *err, enum privilege_use use)
 {
 	__autofree char *paranoid = NULL;
+	bool is_refusal = err && (err->code == EPERM || err->code == EACCES);
 
-	if (!err || (err->code != EPERM && err->code != EACCES))
-		return err;
-	if (locked_down())
+	/* Lockdown hides helpers, so the verifier finds a program that calls them invalid. */
+	if ((is_refusal || (err && err->code == EINVAL && use == PRIVILEGE_BPF)) && locked_down())
 		return error__hint(
 			err,
 			"the kernel is in lockdown=confidentiality, which forbids tracing; boot with lockdown=integrity");
+	if (!is_refusal)
+		return err;
 	if (use == PRIVILEGE_TRACEFS && geteuid() != 0)
 		return error__hint(
 			err,
-			"run as root, or have tracefs mounted at /sys/kernel/tracing with access for this user");
+			"run as root, or have tracefs mounted at /sys/kernel/tracing with access for this user: see PRIVILEGES in perf-bpf(1)");
 	if (use == PRIVILEGE_BPF && !(has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
 		return error__hint(err, "run as root, or with CAP_BPF and CAP_PERFMON");
-	if (use == PRIVILEGE_PERF_EVENTS && !has_capability(CAP_PERFMON)) {
-		paranoid = file__read_setting(AT_FDCWD, "/proc/sys/kernel/perf_event_paranoid");
+	paranoid = file__read_setting(AT_FDCWD, "/proc/sys/kernel/perf_event_paranoid");
+	/* Debian's and Ubuntu's kernels have levels above 2, at which CAP_PERFMON does not count.
+	 */
+	if (use == PRIVILEGE_PERF_EVENTS && paranoid && strtol(paranoid, NULL, 10) > 2 &&
+	    !has_capability(CAP_SYS_ADMIN))
+		return error__hint(
+			err,
+			"kernel.perf_event_paranoid is %s: run as root, or lower it to 2 and have CAP_PERFMON",
+			paranoid);
+	if (use == PRIVILEGE_PERF_EVENTS && !has_capability(CAP_PERFMON))
 		return error__hint(
 			err,
 			"kernel.perf_event_paranoid is %s: lower it, or run as root or with CAP_PERFMON",
 			paranoid ?: "unreadable");
-	}
 	return error__hint(
 		err,
 		"a user namespace, a seccomp filter, a security module or the target's owner (CAP_SYS_PTRACE) may be in the way");
+}
+
+struct error *privilege__explain_skeleton(struct error *err)
+{
+	char *cause = strrchr(err->message, ':');
+
+	if (err->code != ESRCH || !cause)
+		return privilege__explain(err, PRIVILEGE_BPF);
+	*cause = '\0';
+	err = error__wrap(err, "the kernel's BTF could not be read");
+	if (access("/sys/kernel/btf/vmlinux", F_OK) < 0)
+		return error__hint(err, "that needs a kernel with CONFIG_DEBUG_INFO_BTF");
+	return error__hint(err, "memory or descriptors may have run out: see 'ulimit -n -v -d'");
+}
+
+struct error *privilege__explain_limit(struct error *err)
+{
+	struct rlimit limit;
+
+	if (!err || err->code != EMFILE || getrlimit(RLIMIT_NOFILE, &limit) < 0)
+		return err;
+	return error__hint(
+		err,
+		"a run needs about 30 descriptors, and some for each event on each CPU and thread: raise 'ulimit -n' above %llu",
+		(unsigned long long)limit.rlim_cur);
+}
+
+const char *privilege__why_no_addresses(void)
+{
+	return has_capability(CAP_SYSLOG) ? "kernel.kptr_restrict hides them" :
+					    "they need CAP_SYSLOG";
 }
 
 void privilege__raise_fd_limit(void)

@@ -14,6 +14,12 @@ enum privilege_use {
 
 /* If ERR is a refusal (EPERM or EACCES), adds the obstacle and its remedy as a hint. */
 struct error *privilege__explain(struct error *err, enum privilege_use use) __must_check;
+/* For a skeleton that libbpf could not load, which hides why the kernel's BTF was unreadable. */
+struct error *privilege__explain_skeleton(struct error *err) __must_check;
+/* If ERR comes of the limit on descriptors, adds that as a hint. For a run's last error. */
+struct error *privilege__explain_limit(struct error *err) __must_check;
+/* Why /proc/kallsyms shows no addresses. */
+const char *privilege__why_no_addresses(void);
 /* Raises the soft limit on descriptors to the hard one. */
 void privilege__raise_fd_limit(void);
 /* In a child that is about to run the user's command: undoes the above. */

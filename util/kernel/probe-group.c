@@ -103,13 +103,22 @@ struct error *probe_group__add(int fd, bool is_user, const char *line)
 	return error__errno("the kernel refuses the %s", is_user ? "uprobe" : "kprobe");
 }
 
+/* A file that is missing or closed to us has no probe of ours. */
+static bool remove_from(const char *file, const char *line)
+{
+	__autoclose int fd = open_commands(file);
+
+	return (fd >= 0 && file__write_all(fd, line, strlen(line))) || errno == ENOENT ||
+	       errno == EACCES;
+}
+
 /* False if some of its probes are in use. */
 static bool remove_group(const char *name)
 {
 	__autofree char *line = xasprintf("-:%s/\n", name);
-	__autoclose int fd = open_commands("dynamic_events");
+	bool removed = remove_from("uprobe_events", line);
 
-	return fd >= 0 && (file__write_all(fd, line, strlen(line)) || errno == ENOENT);
+	return remove_from("kprobe_events", line) && removed;
 }
 
 void probe_group__remove(const struct probe_group *group)

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/log.h"
 
 /* PROC_PID_INIT_INO, the same on every kernel. */
 #define INITIAL_PID_NS_INODE 0xeffffffcU
@@ -187,8 +188,13 @@ void procfs__for_each_mapping(pid_t tid, void (*fn)(const struct task_mapping *m
 	__autofree char *line = NULL;
 	FILE *file = fopen(path, "re");
 	struct task_mapping map;
+	static bool warned;
 	size_t size = 0;
 
+	if (!file && errno == EACCES && !__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED))
+		pr_warning(
+			"code in process %d, and perhaps others, has no names: its mappings need CAP_SYS_PTRACE",
+			tid);
 	while (file && getline(&line, &size, file) > 0) {
 		if (parse_mapping(line, &map))
 			fn(&map, arg);

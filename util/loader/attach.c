@@ -193,6 +193,15 @@ static struct error *link_bundle(const struct bpf_loader *loader, struct hook *h
 	return NULL;
 }
 
+static struct error *arm_kprobes(const struct bpf_loader *loader, const struct hook *hook,
+				 const struct bundle *bundle)
+{
+	TRY(janitor__arm(&loader->janitor, bundle->event_id, hook->counters));
+	while (!janitor__has_armed(&loader->janitor))
+		TRY(signals__check());
+	return NULL;
+}
+
 static struct error *attach_probe(const struct bpf_loader *loader, struct hook *hook, pid_t anchor)
 {
 	__cleanup(error__deletep) struct error *refusal = NULL;
@@ -202,6 +211,8 @@ static struct error *attach_probe(const struct bpf_loader *loader, struct hook *
 					create_probes(loader, hook, bundle, &refusal));
 		if (!bundle->event)
 			continue;
+		if (!hook->probe->is_user && bundle->sites.nr > 1)
+			TRY(arm_kprobes(loader, hook, bundle));
 		if (loader->nesting && is_uretprobe(hook))
 			TRY(carry(loader, hook, bundle->event_id,
 				  uretprobe__nesting_prog_fd(loader->nesting, false), anchor));

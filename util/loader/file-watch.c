@@ -1,12 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/file-watch.h"
 
+#include <string.h>
+
 #include "base/log.h"
+
+/* The kernel makes this folder anew at each load. NULL unless the probe is in a module. */
+static char *module_folder(const struct probe_event *probe)
+{
+	const char *point =
+		probe && !probe->is_user && probe->sites.nr ? probe->sites.v[0].kernel_point : NULL;
+	const char *colon = point ? strchr(point, ':') : NULL;
+
+	return colon ? xasprintf("/sys/module/%.*s", (int)(colon - point), point) : NULL;
+}
 
 void file_watch__start(struct file_watch *watch, const struct probe_event *probe, bool every_task)
 {
 	const struct stat *file = &watch->at_start;
+	__autofree char *module = module_folder(probe);
 
+	if (module) {
+		watch->active = stat(module, &watch->at_start) == 0;
+		return;
+	}
 	watch->active = probe && probe->is_user && stat(probe->path, &watch->at_start) == 0;
 	if (watch->active && !every_task &&
 	    (((file->st_mode & S_ISUID) && file->st_uid != getuid()) ||
@@ -20,8 +37,17 @@ void file_watch__report(const struct file_watch *watch, const struct probe_event
 			const char *event)
 {
 	const struct stat *then = &watch->at_start;
+	__autofree char *module = module_folder(probe);
 	struct stat now;
 
+	if (module) {
+		if (watch->active &&
+		    (stat(module, &now) < 0 ? errno == ENOENT : now.st_ino != then->st_ino))
+			pr_warning(
+				"%s: module '%s' was unloaded during the run; later hits are right only if the same build of it came back",
+				event, strrchr(module, '/') + 1);
+		return;
+	}
 	if (!watch->active || stat(probe->path, &now) < 0)
 		return;
 	if (now.st_dev != then->st_dev || now.st_ino != then->st_ino ||

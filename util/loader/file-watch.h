@@ -2,7 +2,9 @@
 #ifndef PERF_BPF_LOADER_FILE_WATCH_H
 #define PERF_BPF_LOADER_FILE_WATCH_H
 
-/* A uprobe is on one inode, in tasks that keep their events. These warn where that is not enough.
+/*
+ * A uprobe is on one inode, in tasks that keep their events, and a kprobe in a module is right for
+ * one build of it. These warn where that is not enough.
  */
 
 #include <sys/stat.h>

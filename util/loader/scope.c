@@ -44,7 +44,7 @@ static struct error *explain(struct error *err)
 	if (access("/sys/kernel/btf/vmlinux", F_OK) < 0)
 		return error__hint(err,
 				   "that needs a kernel with CONFIG_DEBUG_INFO_BTF; -a does not");
-	return privilege__explain(err, PRIVILEGE_BPF);
+	return privilege__explain_skeleton(err);
 }
 
 struct error *scope__new(const struct state *state, struct scope **result)

@@ -63,7 +63,7 @@ struct nesting_bpf *uretprobe__watch_nesting(void)
 	if (watch &&
 	    bpf_program__set_expected_attach_type(watch->progs.nesting_linked,
 						  multi_link__attach_type(true)) == 0 &&
-	    small_btf__fill(&btf, watch->obj) && nesting_bpf__load(watch) == 0)
+	    small_btf__fill(&btf, watch->obj) && nesting_bpf__load(watch) == 0 && watch->bss)
 		return watch;
 	error__warn(error__errno("returns nested more than %d deep would be missed unnoticed",
 				 NESTING_LIMIT));

@@ -374,9 +374,14 @@ static struct error *enter_process(struct search *search)
 	if (same_file(root, "/") && same_file(mounts, "/proc/self/ns/mnt"))
 		return NULL;
 	search->root_fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	return search->root_fd < 0 ?
-		       error__errno("cannot see the files of process %d", search->pid) :
-		       NULL;
+	if (search->root_fd >= 0)
+		return NULL;
+	if (errno == ENOENT || errno == ESRCH)
+		return error__new(ESRCH, "process %d has exited", search->pid);
+	if (errno == EACCES)
+		return error__hint(error__errno("cannot see the files of process %d", search->pid),
+				   "another user's process needs CAP_SYS_PTRACE");
+	return error__errno("cannot see the files of process %d", search->pid);
 }
 
 static struct error *explain_failure(struct search *search)

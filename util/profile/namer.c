@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "data/synthesize.h"
+#include "kernel/privilege.h"
 #include "profile/inlines.h"
 #include "symbol/demangle.h"
 
@@ -60,7 +61,7 @@ static void take_kernel(struct namer *namer)
 	}
 	namer->has_kernel = true;
 	if (!namer->text_start) {
-		pr_warning("kernel frames have no names: kernel.kptr_restrict hides them");
+		pr_warning("kernel frames have no names: %s", privilege__why_no_addresses());
 		symtab__release(&namer->kernel);
 		namer->text_end = UINT64_MAX;
 	}

@@ -79,14 +79,18 @@ struct error *unwinder__load(struct unwinder *unwinder)
 	if (!small_btf__fill(&unwinder->btf, unwinder->skel->obj) ||
 	    stacks_bpf__load(unwinder->skel) != 0)
 		err = error__errno("cannot load the unwinder's BPF programs");
+	/* libbpf takes any failure of its own trial of such maps for an old kernel. */
+	else if (!unwinder->skel->bss)
+		err = error__new(
+			ENOMEM,
+			"cannot map the unwinder's variables: out of memory or descriptors");
 	libbpf_set_print(print);
 	small_btf__close(&unwinder->btf);
 	kernel_btf__drop();
-	if (err && (err->code == EPERM || geteuid() != 0))
-		return privilege__explain(err, PRIVILEGE_BPF);
-	if (err)
-		return error__hint(err,
-				   "they need Linux 6.1 or later with BTF; -v shows the cause");
+	err = err ? privilege__explain_skeleton(err) : NULL;
+	if (err && !err->hint && (err->code == EINVAL || err->code == E2BIG))
+		return error__hint(err, "they need Linux 6.1 or later; -v shows the cause");
+	TRY(err);
 	unwinder->tidied_ms = clock__now_ms();
 	return binaries__init(&unwinder->binaries, unwinder->skel);
 }

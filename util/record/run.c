@@ -432,7 +432,7 @@ int run__main(struct run_opts *opts, struct sink *sink)
 	int status;
 
 	if (err)
-		error__report(err);
+		error__report(privilege__explain_limit(err));
 	guard__release(&run.guard);
 	warm_up__end(&run.warm_up);
 	evlist__close(&run.evlist);

@@ -1,0 +1,88 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+test_description='full disks, stopped readers, company, changing targets, limits and namespaces'
+. "$(dirname "$0")/lib.sh"
+. "$SOURCE_DIR/tests/lib-faults.sh"
+. "$SOURCE_DIR/tests/lib-multi.sh"
+
+test_expect_success 'set up' 'prepare'
+
+test_expect_success 'a disk that is full, or fills up' '
+	once record full_disk_run 0 &&
+	once record-p full_disk_run 64 &&
+	once trace-p full_disk_run 64 &&
+	once profile full_disk_run 0
+'
+
+test_expect_success 'a reader that stops costs samples, and does not hold up the target' '
+	once record stopped_reader_run &&
+	once trace-p stopped_reader_run
+'
+
+test_expect_success 'what a full buffer loses is the same in perf.data and the summary' '
+	once record full_buffer_run $(all_faults && echo 1000000 || echo 10000)
+'
+
+test_expect_success 'eight runs at once on one target' 'once record-p eight_runs'
+
+test_expect_success 'a storm of threads and children' '
+	for kind in record record-p linked-p profile-p; do
+		once $kind storm_run $(all_faults && echo 500 || echo 25) || return 1
+	done
+'
+
+test_expect_success 'a run outlives its janitor' '
+	once record janitor_run &&
+	once linked janitor_run
+'
+
+for kind in record-p $(! all_faults || echo linked-p table-p) profile-p; do
+	test_expect_success "$kind: the target calls exec during attach" "try_interruptions $kind exec 1"
+	test_expect_success "$kind: the target exits during attach" "try_interruptions $kind exit=0 1"
+done
+
+for kind in record $(! all_faults || echo linked-p trace table-p) profile-p; do
+	test_expect_success "$kind: few descriptors" "try_descriptor_limits $kind 4"
+	test_expect_success "$kind: little memory" "try_memory_limits $kind 4"
+done
+
+test_expect_success 'tracefs is not mounted' 'once record unmounted_run'
+
+test_expect_success 'in a PID namespace, and from outside one' '
+	once record contained_run &&
+	for kind in trace-p profile-p; do
+		once $kind contained_run && once $kind container_run || return 1
+	done
+'
+
+test_expect_success 'a soft limit on descriptors is raised, and a hard one cuts no glob short' '
+	build_many &&
+	for way in yes no; do
+		prlimit --nofile=16: perf-bpf record --probe "multi=$way;exec=./many;all=site_*" \
+			--summary summary.json -- ./many &&
+		expect_summary all sites=2100 hits=4200 kept=4200 || return 1
+	done &&
+	expect_error "Too many open files" prlimit --nofile=20 perf-bpf record \
+		--probe "multi=no;exec=./many;all=site_* n" -- ./many &&
+	expect_grep "^hint: .*ulimit -n" stderr &&
+	wait_until no_own_probes
+'
+
+test_expect_success 'two events with call chains are plain records that both perfs read alike' '
+	perf-bpf record -g --probe "exec=./many;site_1" --probe "exec=./many;site_2" -- ./many &&
+	perf script -F event,ip,sym | awk "{ print \$NF }" >expected &&
+	"$PERF_6_12" script -F event,ip,sym | awk "{ print \$NF }" >actual &&
+	test_cmp expected actual &&
+	expect_eq "$(grep -c call_all actual)" 4 &&
+	perf report -D >dump &&
+	expect_no_grep -E "unhandled|PERF_RECORD_(COMPRESSED|UNKNOWN)" dump
+'
+
+test_expect_success 'a stopped command is ended too' '
+	test_expect_code 143 supervise 20 -- perf-bpf record -e cs -- sh -c \
+		"(until grep -q stopped /proc/\$\$/status; do sleep 0.01; done; kill \$PPID) & kill -STOP \$\$"
+'
+
+test_expect_success 'no BPF object is left' 'expect_clean_machine'
+
+test_done
