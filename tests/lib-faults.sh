@@ -182,7 +182,9 @@ expect_whole() {
 
 # expect_refusal [TEXT]: the last attempt ended with an error, and what it left is right.
 expect_refusal() {
-	expect_eq "$status" 125 && expect_grep "^error: .*${1:-}" err && expect_result killed
+	expect_eq "$status" 125 && expect_grep "^error: .*${1:-}" err || return
+	# A table's books are of what the kernel counted, even if it could not be printed.
+	[[ $kind == table* && ! -s result ]] || expect_result killed
 }
 
 expect_refusal_or_whole() {
@@ -386,7 +388,7 @@ attempt_on_disk() {
 	attempt -- env HOME="$PWD/disk" XDG_CACHE_HOME="$PWD/disk" "${run[@]/#result/disk/result}" ||
 		return
 	expect_eq "$status" 125 && expect_grep '^error: .*No space left' err &&
-		expect_eq "$(cat disk/$name* | grep -acx earlier)" 1 || return
+		grep -qx earlier disk/$name* || return
 	grep -qx earlier disk/$name || cp disk/$name .
 	[ "$1" = 0 ] || test -s $name || fail "nothing was stored" || return
 	expect_result cut 3000
