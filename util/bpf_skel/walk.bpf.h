@@ -276,7 +276,11 @@ __noinline int walk_frame(struct walk *walk)
 
 static long walk_next(__u32 index __attribute__((unused)), struct walk **walk)
 {
-	return walk_frame(*walk) ? 1 : 0;
+	int done = walk_frame(*walk);
+
+	/* The verifier must see that this is 0 or 1. clang 19 knows it, and would drop the test. */
+	barrier_var(done);
+	return done ? 1 : 0;
 }
 
 /* Returns 0 if the task has no user stack: a kernel thread, or one deep in exec or exit. */
