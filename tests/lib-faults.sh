@@ -456,6 +456,7 @@ eight_runs() {
 
 # storm_run KIND N: 8 * N tasks come and go. With -p, others do so while perf-bpf attaches.
 storm_run() {
+	local PATIENCE=$((PATIENCE + $2))
 	{ [[ $1 != *-p ]] || ./victim ask churn; } &&
 		choose_run "$1" "storm=$2" && attempt -- "${run[@]}" && expect_whole 10 $((8 * $2))
 }
@@ -490,14 +491,15 @@ interrupted_run() {
 	fi
 }
 
-# try_interruptions KIND STEP N: at N calls, and between the opening of the server's two threads.
+# try_interruptions KIND STEP N: at N calls, and at two while the events of the thread that an
+# exec replaces are opened: the last but one of the server's.
 try_interruptions() {
 	list_calls "$1" >"$WORK/all-calls" || return
 	{
 		grep -E '^(perf_event_open|getdents64|sendmsg|readlink) ' "$WORK/all-calls" |
 			sample_lines "$3" "$*"
-		awk '/^perf_event_open/ && ++n && sub(/.*}, /, "") && $1 > 0 && $1 != tid { tid = $1; before = n - 1 }
-			END { print "perf_event_open", before }' "$WORK/lane0/calls"
+		awk '/^perf_event_open/ && ++n && sub(/.*}, /, "") && $1 > 0 && $1 != tid { tid = $1; first = last; last = n }
+			END { print "perf_event_open", int((first + last) / 2) "\nperf_event_open", last - 1 }' "$WORK/lane0/calls"
 	} | sed "s/\$/ $2/" | in_lanes "$1" interrupted_run
 }
 

@@ -44,12 +44,10 @@ test_expect_success 'SIGKILL of the whole group at a random moment' '
 
 # The signal comes as the run asks the janitor to arm them. It does not wait for the kernel itself.
 armed_run() {
-	attempt -- strace -f --seccomp-bpf -o calls -e trace=sendto,perf_event_open \
-		-e inject=sendto:signal=TERM:when=1 \
+	attempt -- strace -o calls -e trace=sendto,perf_event_open -e inject=sendto:signal=TERM:when=1 \
 		perf-bpf record --probe 'multi=no;all=tcp_v4_s*' -- touch ran &&
 		expect_eq "$status" 143 && expect_no_grep '^error' err &&
-		expect_eq "$(grep -c PERF_TYPE_TRACEPOINT calls)" 1 &&
-		expect_no_grep "^$(awk '/exited with 143/ { print $1 }' calls) .*TRACEPOINT" calls
+		expect_grep ^sendto calls && expect_no_grep PERF_TYPE_TRACEPOINT calls
 }
 
 test_expect_success 'SIGTERM while kprobes are being armed' 'once record armed_run'

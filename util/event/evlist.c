@@ -127,15 +127,25 @@ static struct error *open_on_cpus(struct evlist *evlist, size_t index, pid_t tid
 	return NULL;
 }
 
-static struct error *open_on_thread(struct evlist *evlist, const struct target *target, pid_t tid)
+static struct error *open_some(struct evlist *evlist, const struct target *target, pid_t tid,
+			       bool always_on)
 {
-	if (evlist->new_thread)
-		TRY(evlist->new_thread(tid, evlist->new_thread_arg));
 	for (size_t i = 0; i < evlist->evsels.nr; i++) {
-		if (evlist->evsels.v[i]->reach != EVSEL_ALL_CPUS)
+		const struct evsel *evsel = evlist->evsels.v[i];
+
+		if (evsel->reach != EVSEL_ALL_CPUS && evsel->always_on == always_on)
 			TRY(open_on_cpus(evlist, i, tid, &target->cpus, -1));
 	}
 	return NULL;
+}
+
+/* Tracking comes first: its hang-up tells if the thread was replaced during any later step. */
+static struct error *open_on_thread(struct evlist *evlist, const struct target *target, pid_t tid)
+{
+	TRY(open_some(evlist, target, tid, true));
+	if (evlist->new_thread)
+		TRY(evlist->new_thread(tid, evlist->new_thread_arg));
+	return open_some(evlist, target, tid, false);
 }
 
 static int compare_pids(const void *a, const void *b)
