@@ -56,10 +56,11 @@ RECORD = """mount -t bpf none /sys/fs/bpf &&
 perf-bpf record -e probes.o --summary summary.json -- ./program >printed 2>stderr &&
 bpftool -j map dump pinned /sys/fs/bpf/hits >hits.json"""
 
-# How perf-bpf refuses a value that the compiler kept nowhere. Any other refusal is a fault.
-UNAVAILABLE = re.compile("optimized out|vector register|may not have been stored yet")
+# How perf-bpf refuses a value that it cannot find there. Any other refusal is a fault.
+UNAVAILABLE = re.compile("optimized out|vector register|may not have been stored yet"
+                         "|no longer held anywhere|not in its place yet")
 # How it says that the compiler has left no place that runs once for each call.
-DOUBT = re.compile(r"the count may not be the source's .* such as (\w+)")
+DOUBT = re.compile(r"the count may not be the source's at (?:\d+ of \d+ sites, such as )?(\w+)")
 
 FALSE_DWARF = {(build, int(seed), function, value) for builds, seed, function, value in re.findall(
     r"^([^#]\S*) (\d+) (\w+) (\S+):", Path(__file__).with_name("false-dwarf.txt").read_text(), re.M)
