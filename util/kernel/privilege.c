@@ -8,6 +8,8 @@
 
 #include "base/file.h"
 
+#define FEW_FDS 64
+
 static struct rlimit original_fd_limit;
 
 static bool has_capability(unsigned int cap)
@@ -68,7 +70,12 @@ struct error *privilege__explain(struct error *err, enum privilege_use use)
 struct error *privilege__explain_skeleton(struct error *err)
 {
 	char *cause = strrchr(err->message, ':');
+	struct rlimit limit;
 
+	/* Without a descriptor for its trials of the kernel, libbpf leaves features out. */
+	if (err->code == EINVAL && getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+	    limit.rlim_cur < FEW_FDS)
+		return error__hint(err, "descriptors may have run out: raise 'ulimit -n'");
 	if (err->code != ESRCH || !cause)
 		return privilege__explain(err, PRIVILEGE_BPF);
 	*cause = '\0';

@@ -94,11 +94,13 @@ static struct error *write_file(const char *path, enum format format, const stru
 	__cleanup(output__release) struct output output = { .fd = -1 };
 	struct error *err;
 	FILE *out;
+	int fd;
 
 	if (format == FORMAT_DATA)
 		return perf_data__write(report, path);
 	TRY(output__open(&output, path));
-	out = fdopen(fcntl(output.fd, F_DUPFD_CLOEXEC, 0), "w");
+	fd = fcntl(output.fd, F_DUPFD_CLOEXEC, 0);
+	out = fd < 0 ? NULL : fdopen(fd, "w");
 	if (!out)
 		return error__errno("cannot write to '%s'", path);
 	err = write_stream(format, report, before, out, path);

@@ -102,6 +102,11 @@ static struct error *end_period(struct run *run, bool last)
 	report->event = xstrdup(run->opts->off_cpu ? "off-cpu" : run->evsel->name);
 	report->sample_ns = sample_ns(run->evsel);
 	TRY(sampler__take(run->sampler, last, report));
+	/* The outputs may need the events' descriptors. */
+	if (last) {
+		evlist__check_cpus(&run->sampler->evlist, run->target);
+		evlist__close(&run->sampler->evlist);
+	}
 	return outputs__write(&run->opts->outputs, run->opts->interval_s ? stamp : NULL, report,
 			      NULL);
 }
@@ -213,7 +218,6 @@ struct error *profile__run(const struct profile_opts *opts, int *status)
 		return err;
 	}
 	err = sample(&run) ?: error__take_deferred();
-	evlist__check_cpus(&run.sampler->evlist, run.target);
 	evlist__close(&run.sampler->evlist);
 	if (!err)
 		profile_summary__print(&run.sampler->summary);
