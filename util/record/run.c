@@ -187,11 +187,21 @@ static void take_signals(struct run *run)
 	}
 }
 
+/* Later errors are mostly echoes of the first. */
+static void keep_first(struct error **first, struct error *err)
+{
+	if (*first)
+		error__delete(err);
+	else
+		*first = err;
+}
+
 /* Tracking is on before the tasks are described, so that no change to them falls in between. */
 static struct error *start(struct run *run)
 {
 	struct synthesizer synth =
 		collector__synthesizer(&run->collector, run->collector.shown.v[0]);
+	struct error *err;
 
 	evlist__set_enabled(&run->evlist, false, true);
 	synthesize__kernel(&synth);
@@ -210,8 +220,9 @@ static struct error *start(struct run *run)
 	TRY(workload__start(&run->target->workload));
 	run->started = true;
 	run->start_ms = run->switched_ms = run->checked_ms = clock__now_ms();
-	TRY(empty_summary(run));
-	TRY(run->sink->commit(run->sink));
+	err = run->sink->commit(run->sink);
+	keep_first(&err, empty_summary(run));
+	TRY(err);
 	if (!run->target->workload.argv)
 		pr_info("recording; Ctrl-C ends the run");
 	return NULL;
@@ -305,15 +316,6 @@ static struct error *collect(struct run *run)
 			TRY(run->sink->flush(run->sink));
 		}
 	}
-}
-
-/* Later errors are mostly echoes of the first. */
-static void keep_first(struct error **first, struct error *err)
-{
-	if (*first)
-		error__delete(err);
-	else
-		*first = err;
 }
 
 /* Leaves their JSON in JSON if the summary needs it. */
