@@ -62,9 +62,9 @@ fn pass<T>(value: T) { keep(value); }
 #[inline(always)]
 fn store(n: i64) { unsafe { std::ptr::write_volatile(std::ptr::addr_of_mut!(SINK), n) } }
 fn main() {
-    let r = Request { id: 4, length: -9, pair: (1, -2) };
-    net::handle(keep(&r), keep(5), keep("abc"));
-    keep(&r).run(keep(6));
+    static R: Request = Request { id: 4, length: -9, pair: (1, -2) };
+    net::handle(keep(&R), keep(5), keep("abc"));
+    keep(&R).run(keep(6));
     pass(keep(-7i8));
     pass(keep(8i32));
     store(keep(9));
