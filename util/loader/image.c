@@ -79,7 +79,30 @@ static const char *string_at(const struct image *image, size_t table_index, size
 	return memchr(text, 0, table->sh_size - offset) ? text : NULL;
 }
 
-/* After this, every section's data may be read and changed without harm to the headers. */
+static int by_offset(const void *a, const void *b)
+{
+	return compare(((const Elf64_Shdr *)a)->sh_offset, ((const Elf64_Shdr *)b)->sh_offset);
+}
+
+static bool share_bytes(const struct image *image)
+{
+	__autoarray ARRAY(Elf64_Shdr) filled = { 0 };
+
+	for (size_t i = 0; i < image__header(image)->e_shnum; i++) {
+		const Elf64_Shdr *section = image__section(image, i);
+
+		if (section->sh_type != SHT_NOBITS && section->sh_size)
+			array__add(&filled, *section);
+	}
+	array__sort(&filled, by_offset);
+	for (size_t i = 1; i < filled.nr; i++) {
+		if (overlaps(&filled.v[i - 1], filled.v[i].sh_offset, filled.v[i].sh_size))
+			return true;
+	}
+	return false;
+}
+
+/* After this, every section's data may be read and changed without harm to anything else. */
 static struct error *read_sections(struct image *image)
 {
 	const Elf64_Ehdr *header = image__header(image);
@@ -100,6 +123,8 @@ static struct error *read_sections(struct image *image)
 		    (section->sh_type == SHT_SYMTAB && section->sh_link >= header->e_shnum))
 			return damaged("a section is out of place");
 	}
+	if (share_bytes(image))
+		return damaged("two sections overlap");
 	for (size_t i = 0; i < header->e_shnum; i++) {
 		const char *name =
 			string_at(image, header->e_shstrndx, image__section(image, i)->sh_name);
