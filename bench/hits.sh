@@ -3,7 +3,7 @@
 # What a hit costs the thread that makes it, by that thread's own clock.
 . "$(dirname "$0")/lib-record.sh"
 
-CALLS=600000
+CALLS=200000
 BENCH_PER_HIT=1 BENCH_PREPARE='rm -f perf.data; sleep 0.3'
 
 # filtered CASE FILE [OPT...]

@@ -8,7 +8,7 @@ BENCH_PREPARE='rm -f perf.data; sleep 1.2'
 
 if [ -n "${GUEST_KERNEL:-}" ]; then
 	glob='cgroup_*'
-	bench_compare 'Whole run: 200 kprobes, emulated Linux 6.12' \
+	bench_compare 'Whole run: ~200 kprobes, emulated Linux 6.12' \
 		perf-bpf "perf-bpf record --probe 'e=$glob' --summary summary.json -- /bin/true" \
 		'bpftrace 0.23' "$BPFTRACE -e 'kprobe:$glob { @ = count(); }' -c /bin/true"
 	echo "kprobes: $(jq '.events[0].sites' summary.json) of perf-bpf," \

@@ -82,7 +82,7 @@ chmod +x by-perf
 # Stripped programs have no name for _start, so a root is also known by the frame after it.
 # Deep in exec and exit, a task has only a kernel stack.
 whole() {
-	awk '{ all += $NF } /^[^;]*;(_start|_dl_start_user|[^;]*;__libc_start_main|[_a-z]*clone3?|entry_SYSCALL|ret_from_fork)/ &&
+	awk '{ all += $NF } /^[^;]*;(_start|_dl_start_user|[^;]*;__libc_start_main|[_A-Za-z]*clone3?|entry_SYSCALL|ret_from_fork)/ &&
 		!/truncated/ { n += $NF } END { printf "%.1f", all ? 100 * n / all : 0 }' "$1"
 }
 

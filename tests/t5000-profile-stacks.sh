@@ -99,7 +99,7 @@ test_expect_success 'a qsort callback, signal handlers on both stacks, a thread 
 	faults ./mixed &&
 	expect_eq "$(weight "^mixed;$MAIN;.*qsort.*;compare;touch$")" 1 &&
 	expect_eq "$(weight "^mixed;$MAIN;raiser;raise;.*;__restore_rt;handler;touch$")" 2 &&
-	expect_eq "$(weight "^mixed;[_a-z]*clone3?;start_thread;thread;touch$")" 1 &&
+	expect_eq "$(weight "^mixed;[_A-Za-z]*clone3?;start_thread;thread;touch$")" 1 &&
 	expect_stacks ";child;touch" "^mixed;$MAIN;child;touch$" &&
 	expect_whole 100
 '

@@ -89,7 +89,7 @@ test_expect_success 'running processes, also one whose file is gone' '
 	wait_until test -s up &&
 	rm gone &&
 	profile -p $pid sleep 0.3 &&
-	expect_stacks . "^gone;[_a-z]*clone3?;start_thread;worker;spin" &&
+	expect_stacks . "^gone;[_A-Za-z]*clone3?;start_thread;worker;spin" &&
 	expect_eq "$(total finished_in_user_space)" 0
 '
 

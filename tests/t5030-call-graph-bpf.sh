@@ -34,8 +34,8 @@ test_expect_success 'each kept hit has its own stack, whoever makes the sample' 
 		fold_perf_data &&
 		expect_eq "$(weight "^n=[0-9]*[02468];$MAIN;loop;even;hit$")" 1000 &&
 		expect_eq "$(weight "^n=[0-9]*[13579];$MAIN;loop;odd;hit$")" 1000 &&
-		expect_eq "$(weight "^n=[0-9]*[02468];[_a-z]*clone3?;start_thread;loop;even;hit$")" 1000 &&
-		expect_eq "$(weight "^n=[0-9]*[13579];[_a-z]*clone3?;start_thread;loop;odd;hit$")" 1000 ||
+		expect_eq "$(weight "^n=[0-9]*[02468];[_A-Za-z]*clone3?;start_thread;loop;even;hit$")" 1000 &&
+		expect_eq "$(weight "^n=[0-9]*[13579];[_A-Za-z]*clone3?;start_thread;loop;odd;hit$")" 1000 ||
 		return 1
 	done
 '
