@@ -6,6 +6,10 @@ test_description='many kprobes go on multi-attach links where the kernel has the
 
 on_host '
 	build_many &&
+	build_bpf copy <<-\EOF &&
+	long regs[21];
+	SEC("e=__x64_sys_get*") int copy(void *ctx) { return bpf_probe_read_kernel(regs, sizeof(regs), ctx); }
+	EOF
 	build_workload w -static -no-pie <<-\EOF
 	#include <sys/syscall.h>
 	#include <unistd.h>
@@ -37,7 +41,7 @@ fi
 test_expect_success 'a large glob of system calls takes a link' '
 	perf-bpf record -v -N --probe "e=__x64_sys_get*" --summary summary.json -- ./w 2>log &&
 	expect_grep "a link to" log &&
-	expect_no_grep "p:perf_bpf" log &&
+	expect_no_grep "p:perf_bpf\|does not tell" log &&
 	perf script -F ip,sym >symbols &&
 	expect_eq "$(grep -c "__x64_sys_getpgid$" symbols) $(grep -c "__x64_sys_getsid$" symbols)" "7 7" &&
 	expect_summary e hits="$(wc -l <symbols)" lost=0
@@ -47,6 +51,12 @@ test_expect_success 'addresses, arguments and call chains print the same either 
 	both_ways "e=__x64_sys_lsee? regs->si regs->di" --filter "si > 3" --call-graph fp -- ./w &&
 	expect_summary e hits=7 kept=3 &&
 	expect_grep "si=0x6 di=0x63" yes.txt
+'
+
+test_expect_success 'a program that copies its registers stays in tracefs' '
+	perf-bpf record -v -N -e copy.o --summary summary.json -- ./w 2>log &&
+	expect_no_grep "a link to" log &&
+	test "$(summary_field e sites)" -ge 16
 '
 
 test_expect_success 'uprobes print the same either way' '

@@ -16,8 +16,8 @@ on_host '
 
 test_expect_success 'stock perf and two runs each get what they ask for' '
 	perf stat -x, -o counts -e syscalls:sys_enter_lseek -- \
-	perf-bpf record -B -g -o kernel.data -e syscalls:sys_enter_lseek -e sched:sched_process_exec -- \
-	perf-bpf record -B -g --summary summary.json -e unlicensed.o --probe sched:sched_process_exec \
+	perf-bpf record -B --call-graph fp,3 -o kernel.data -e syscalls:sys_enter_lseek -e sched:sched_process_exec -- \
+	perf-bpf record -B --call-graph fp,3 --summary summary.json -e unlicensed.o --probe sched:sched_process_exec \
 		--probe syscalls:sys_enter_lseek --filter "offset >= 6" -- ./w 2>stderr &&
 	expect_summary syscalls:sys_enter_lseek hits=10 kept=4 lost=0 &&
 	expect_eq "$(cut -s -d, -f1 counts)" \

@@ -40,9 +40,11 @@ test_expect_success 'kprobes, tracepoints, uprobes and links are detached, and t
 		--probe "r=__x64_sys_sched_get_priority_max%return \$duration" \
 		--probe syscalls:sys_enter_sched_get_priority_max \
 		-e syscalls:sys_exit_sched_get_priority_max -e link.o --probe "exec=./w;hot" \
+		-e sched:sched_stat_runtime \
 		--probe syscalls:sys_enter_getpgid --filter "comm == w" -- ./w 2>stderr &&
 	expect_eq "$(jq ".detached | length" summary.json)" 6 &&
 	expect_eq "$(jq "[.events[] | select(.detached_after_ms and .hits >= 500)] | length" summary.json)" 5 &&
+	expect_grep "does not watch sched:sched_stat_runtime" stderr &&
 	expect_summary k kept=0 missed=0 &&
 	expect_summary r__return filtered=0 failed_reads=0 &&
 	expect_summary syscalls:sys_enter_getpgid kept=10 lost=0 &&

@@ -300,13 +300,7 @@ void evlist__set_enabled(struct evlist *evlist, bool enabled, bool before_exec)
 		if (evsel->leader || evsel->reach == EVSEL_ARM_TARGET ||
 		    (before_exec && evsel->attr.enable_on_exec))
 			continue;
-		array__for_each(fd, &evsel->fds) {
-			if (fd->fd >= 0 &&
-			    ioctl(fd->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) <
-				    0)
-				error__defer(error__errno("cannot %s event '%s'",
-							  on ? "enable" : "disable", evsel->name));
-		}
+		evsel__set_enabled(evsel, on);
 	}
 }
 

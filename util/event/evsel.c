@@ -2,6 +2,7 @@
 #include "event/evsel.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -175,11 +176,28 @@ u64 evsel__read_count(const struct evsel *evsel)
 	return read_total(evsel).count;
 }
 
+/* Another thread may retire an event while it is being switched. */
+static pthread_mutex_t switching = PTHREAD_MUTEX_INITIALIZER;
+
+void evsel__set_enabled(const struct evsel *evsel, bool on)
+{
+	pthread_mutex_lock(&switching);
+	array__for_each(fd, &evsel->fds) {
+		if (fd->fd >= 0 &&
+		    ioctl(fd->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) < 0)
+			error__defer(error__errno("cannot %s event '%s'", on ? "enable" : "disable",
+						  evsel->name));
+	}
+	pthread_mutex_unlock(&switching);
+}
+
 void evsel__retire(struct evsel *evsel)
 {
+	pthread_mutex_lock(&switching);
 	array__for_each(fd, &evsel->fds)
 		ioctl(fd->fd, PERF_EVENT_IOC_DISABLE, 0);
 	evsel->retired_lost = evsel__read_lost(evsel);
 	array__for_each(fd, &evsel->fds)
 		close(take_fd(&fd->fd));
+	pthread_mutex_unlock(&switching);
 }

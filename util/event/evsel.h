@@ -89,6 +89,7 @@ struct error *evsel__open(struct evsel *evsel, pid_t tid, int cpu, int cgroup_fd
 /* Whether the kernel takes the event as it is, tried on this process. */
 bool evsel__is_supported(const struct evsel *evsel);
 void evsel__close(struct evsel *evsel);
+void evsel__set_enabled(const struct evsel *evsel, bool on);
 /* The records that found their ring full, so far. */
 u64 evsel__read_lost(const struct evsel *evsel);
 /* How often it has occurred so far. */

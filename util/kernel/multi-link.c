@@ -84,10 +84,14 @@ struct error *multi_link__open(int prog_fd, bool is_user, const struct multi_lin
 				  PRIVILEGE_BPF);
 }
 
-u64 multi_link__missed(int fd)
+/* The kernel hands back as they were the fields that it does not know. */
+bool multi_link__add_missed(int fd, u64 *missed)
 {
-	struct kprobe_link_info info = { 0 };
+	struct kprobe_link_info info = { .missed = UINT64_MAX };
 	u32 size = sizeof(info);
 
-	return bpf_obj_get_info_by_fd(fd, &info, &size) < 0 ? 0 : info.missed;
+	if (bpf_obj_get_info_by_fd(fd, &info, &size) < 0 || info.missed == UINT64_MAX)
+		return false;
+	*missed += info.missed;
+	return true;
 }

@@ -24,7 +24,10 @@ struct multi_link_sites {
 
 struct error *multi_link__open(int prog_fd, bool is_user, const struct multi_link_sites *sites,
 			       int *fd);
-/* The hits of a link's kprobes that the kernel dropped before it came to the program. */
-u64 multi_link__missed(int fd);
+/*
+ * Adds the hits of a link's kprobes that the kernel dropped before it came to the program. False if
+ * this kernel does not count them.
+ */
+bool multi_link__add_missed(int fd, u64 *missed);
 
 #endif

@@ -62,11 +62,17 @@ static u64 count_missed(const struct bpf_loader *loader, const struct hook *hook
 {
 	u64 skipped = recursion_misses(hook->prog_fd), hits, runs;
 	struct kprobe_stats stats;
+	bool is_known = true;
 
 	array__for_each(bundle, &hook->bundles) {
 		skipped += recursion_misses(bundle->prog_fd);
-		skipped += bundle->link_fd >= 0 ? multi_link__missed(bundle->link_fd) : 0;
+		if (bundle->link_fd >= 0)
+			is_known &= multi_link__add_missed(bundle->link_fd, &skipped);
 	}
+	if (!is_known)
+		pr_warning(
+			"%s: this kernel does not tell how many hits a link missed; with multi=no it does",
+			hook->name);
 	if (!is_kprobe(hook))
 		return skipped;
 	stats = read_kprobe_stats(hook);

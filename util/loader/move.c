@@ -167,6 +167,11 @@ static u32 regs_of_program(const struct program *program)
 	return !read || has_true_offsets(bpf_object__btf(object->bpf)) ? read : ALL_REGS;
 }
 
+bool program__may_read_ip(const struct program *program)
+{
+	return regs_of_program(program) & ~all_but_ip();
+}
+
 static struct error *find_kept_regs(const struct bpf_loader *loader, const struct hook *hook,
 				    u32 *kept)
 {

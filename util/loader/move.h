@@ -6,5 +6,7 @@
 
 /* Lets entry probes move to cheaper instructions, where programs and samples cannot tell. */
 struct error *loader__move_probes(struct bpf_loader *loader);
+/* Ask before libbpf has relocated it. */
+bool program__may_read_ip(const struct program *program);
 
 #endif

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "kernel/multi-link.h"
 #include "loader/format.h"
+#include "loader/move.h"
 #include "loader/object.h"
 
 /* With fewer sites, tracefs takes under about 50 ms. */
@@ -84,6 +85,8 @@ struct error *hook__plan_links(struct bpf_loader *loader, struct hook *hook)
 		return NULL;
 	if (choice == SECTION_MULTI_AUTO && !has_many_sites(probe))
 		return NULL;
+	if (choice == SECTION_MULTI_AUTO && !probe->is_user && program__may_read_ip(hook->program))
+		return NULL;
 	reason = kernel_obstacle(loader, probe);
 	hook->ftrace_calls = &loader->ftrace_calls;
 	if (reason && choice == SECTION_MULTI_YES)
@@ -112,9 +115,6 @@ const char *hook__link_obstacle(const struct hook *hook)
 		return NULL;
 	if (code__calls(&program->code, BPF_FUNC_override_return))
 		return "the program overrides returns";
-	if (program->section.multi == SECTION_MULTI_AUTO &&
-	    code__may_use_offset(&program->code, arch__reg_offset(arch__ip_reg())))
-		return "the program may read the instruction pointer";
 	return NULL;
 }
 

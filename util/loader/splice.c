@@ -88,19 +88,6 @@ bool code__calls(const struct code *code, enum bpf_func_id helper)
 	return false;
 }
 
-bool code__may_use_offset(const struct code *code, int offset)
-{
-	array__for_each(insn, &code->insns) {
-		u8 class = BPF_CLASS(insn->code);
-
-		if (class == BPF_LDX ?
-			    insn->off == offset :
-			    (class == BPF_ALU || class == BPF_ALU64) && insn->imm == offset)
-			return true;
-	}
-	return false;
-}
-
 void code__replace_call(struct code *code, enum bpf_func_id helper, s32 value)
 {
 	array__for_each(insn, &code->insns) {

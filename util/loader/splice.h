@@ -25,8 +25,6 @@ void code__describe(const struct code *code, struct bpf_prog_load_opts *opts);
 /* The bytes of stack that the main function uses, or more; a multiple of 8. */
 u32 code__stack_depth(const struct code *code);
 bool code__calls(const struct code *code, enum bpf_func_id helper);
-/* False only if no load and no constant has OFFSET. */
-bool code__may_use_offset(const struct code *code, int offset);
 
 /* The main function starts where PROLOGUE ends, and each of its exits goes to EPILOGUE. */
 struct error *code__splice(const struct code *code, const struct insns *prologue,

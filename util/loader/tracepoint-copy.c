@@ -40,6 +40,8 @@ void tracepoint_copy__ask_for_caller(struct perf_event_attr *attr)
 {
 	attr->sample_type |= PERF_SAMPLE_REGS_USER;
 	attr->sample_regs_user |= arch__perf_ip_bit();
+	/* Those frames would count towards the limit on the chain. */
+	attr->exclude_callchain_kernel = 1;
 }
 
 void tracepoint_copy__move_to_caller(struct sample *sample, const struct perf_event_attr *attr)

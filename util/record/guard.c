@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "base/thread.h"
 
 static u64 read_hits(const struct guard *guard, const struct watch *watch)
@@ -71,6 +72,13 @@ static bool is_watched(const struct guard *guard, const struct evsel *evsel)
 	return false;
 }
 
+/* Each hit adds its nanoseconds to the kernel's count, not one. */
+static bool counts_time(const struct evsel *evsel)
+{
+	return streq(evsel->tracepoint_system ?: "", "sched") &&
+	       text__after(evsel->tracepoint_name, "sched_stat_");
+}
+
 static struct error *list_watches(struct guard *guard)
 {
 	__autoarray struct hook_list hooks = { 0 };
@@ -89,8 +97,14 @@ static struct error *list_watches(struct guard *guard)
 					   "--max-rate could not detach '%s' without its group",
 					   evsel->leader->name),
 				"leave out the braces");
-		if (evsel->attr.type == PERF_TYPE_TRACEPOINT && evsel->reach == EVSEL_TARGET &&
-		    !evsel->part_of && !is_watched(guard, evsel))
+		if (evsel->attr.type != PERF_TYPE_TRACEPOINT || evsel->reach != EVSEL_TARGET ||
+		    evsel->part_of || is_watched(guard, evsel))
+			continue;
+		if (counts_time(evsel))
+			pr_warning(
+				"--max-rate does not watch %s, whose count is a time; as a --probe it does",
+				evsel->name);
+		else
 			array__add(&guard->watches,
 				   (struct watch){ .name = evsel->name, .evsel = evsel });
 	}
