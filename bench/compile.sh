@@ -12,6 +12,6 @@ EOF
 
 for name in small core; do
 	clang=$(perf-bpf record -v -e $name.c --dry-run 2>&1 | sed -n 's/^debug: running //p')
-	BENCH_LESS=$clang bench_compare "Whole run less clang: $(sed -n '1s/#include //p' $name.c)" \
+	BENCH_PREPARE='sleep 0.5' BENCH_LESS=$clang bench_compare "Whole run less clang: $(sed -n '1s/#include //p' $name.c)" \
 		perf-bpf "perf-bpf record -N -e $name.c -- true"
 done

@@ -70,11 +70,11 @@ NF { comm = $1 }
 END { for (line in count) print line, count[line] }
 EOF
 
-# ./by-perf PERF MODE HZ COMMAND...
+# ./by-perf PERF MODE HZ COMMAND...: perf would put its own folder first in the command's PATH.
 cat >by-perf <<'EOF'
 #!/bin/bash
 set -o pipefail
-$1 record -q -N --call-graph "$2" -F "$3" -o "$2.data" -- "${@:4}" &&
+$1 record -q -N --call-graph "$2" -F "$3" -o "$2.data" -- /usr/bin/env PATH="$PATH" "${@:4}" &&
 	$1 script -i "$2.data" --no-inline --max-stack 1024 -F comm,ip,sym | awk -f fold.awk >"$2.folded"
 EOF
 chmod +x by-perf
