@@ -48,7 +48,8 @@ FILENAME == ARGV[1] {
 
 kind == "profile" {
 	total += $NF
-	if (/;touch[ ;]/)
+	# The kernel has faults of its own below it, on the thread's rseq area.
+	if (/;touch [0-9]+$/)
 		touches += $NF
 	next
 }
@@ -64,8 +65,7 @@ kind == "profile" {
 
 END {
 	exact = want == "whole" || want == "lossy"
-	# Now and then a new process faults on the code of touch() too.
-	check(touches <= calls * rounds + int(rounds / 10), touches " samples are in touch()")
+	check(touches <= calls * rounds, touches " samples are in touch()")
 	if (!has_books) {
 		check(want == "killed" || (want == "cut" && !total), "there is no summary")
 	} else if (kind == "profile") {
