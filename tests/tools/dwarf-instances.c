@@ -15,16 +15,12 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/search.h"
 
 struct wanted {
 	char **names; /* sorted */
 	size_t nr;
 };
-
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
 
 /* As [start, end, [operation...]]. */
 static void print_locations(Dwarf_Die *param)
@@ -107,8 +103,8 @@ static void print_instance(Dwarf_Die *die, struct holder holder, const struct wa
 	Dwarf_Addr entry, base, start, end;
 	ptrdiff_t next = 0;
 
-	if (!name ||
-	    (wanted->nr && !bsearch(&name, wanted->names, wanted->nr, sizeof(name), compare_names)))
+	if (!name || (wanted->nr &&
+		      !bsearch(&name, wanted->names, wanted->nr, sizeof(name), compare_strings)))
 		return;
 	if (dwarf_entrypc(die, &entry) != 0 && dwarf_ranges(die, 0, &base, &entry, &end) <= 0)
 		return;
@@ -173,7 +169,7 @@ int main(int argc, char **argv)
 	dwarf = dwarf_begin(open(argv[1], O_RDONLY | O_CLOEXEC), DWARF_C_READ);
 	if (!dwarf)
 		return error__report(error__new(EINVAL, "%s: %s", argv[1], dwarf_errmsg(-1)));
-	qsort(wanted.names, wanted.nr, sizeof(*wanted.names), compare_names);
+	qsort(wanted.names, wanted.nr, sizeof(*wanted.names), compare_strings);
 	while (dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &top, NULL) == 0)
 		walk(&top, (struct holder){ .name = "" }, &wanted);
 	dwarf_end(dwarf);

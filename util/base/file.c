@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "base/new-file.h"
@@ -47,6 +48,19 @@ char *file__read_setting(int dir_fd, const char *path)
 		return NULL;
 	}
 	return xstrdup(text.len ? text__trim(text.data) : "");
+}
+
+char *file__read_link(const char *link)
+{
+	char target[PATH_MAX];
+	ssize_t len = readlink(link, target, sizeof(target));
+
+	return len > 0 ? xstrndup(target, len) : NULL;
+}
+
+char *file__fd_path(int fd)
+{
+	return xasprintf("/proc/self/fd/%d", fd);
 }
 
 bool file__write_all(int fd, const void *data, size_t size)

@@ -16,6 +16,10 @@ struct error *file__read_fd(int fd, const char *name, size_t max_size, struct st
 struct error *file__read(int dir_fd, const char *path, size_t max_size, struct strbuf *out);
 /* The trimmed text of a small file of /proc or /sys, or NULL if it cannot be read. */
 char *file__read_setting(int dir_fd, const char *path);
+/* What a symbolic link holds, or NULL. The caller frees it. */
+char *file__read_link(const char *link);
+/* A path that leads this process to what FD has open, whatever its name. The caller frees it. */
+char *file__fd_path(int fd);
 /* Returns false, with errno set, unless all of DATA was written. */
 bool file__write_all(int fd, const void *data, size_t size) __must_check;
 

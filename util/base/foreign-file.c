@@ -2,7 +2,6 @@
 #include "base/foreign-file.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
@@ -56,7 +55,7 @@ int foreign_file__open(int path_fd)
 		return -1;
 	}
 	/* Without O_NONBLOCK, its owner could hold us up with a lease. */
-	link = xasprintf("/proc/self/fd/%d", path_fd);
+	link = file__fd_path(path_fd);
 	return open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
@@ -84,20 +83,12 @@ bool foreign_file__is_our_root(const char *root)
 	       (ours.stx_mnt_id == theirs.stx_mnt_id && ours.stx_ino == theirs.stx_ino);
 }
 
-static char *read_link(const char *link)
-{
-	char target[PATH_MAX];
-	ssize_t len = readlink(link, target, sizeof(target));
-
-	return len > 0 ? xstrndup(target, len) : NULL;
-}
-
 /* After a chroot(), the kernel shows us paths that start with that of the new root. */
 char *foreign_file__path(const char *root, int fd)
 {
-	__autofree char *link = xasprintf("/proc/self/fd/%d", fd);
-	__autofree char *prefix = root ? read_link(root) : NULL;
-	__autofree char *path = read_link(link);
+	__autofree char *link = file__fd_path(fd);
+	__autofree char *prefix = root ? file__read_link(root) : NULL;
+	__autofree char *path = file__read_link(link);
 	const char *rest = path && prefix ? text__after(path, prefix) : NULL;
 
 	return rest && *rest == '/' ? xstrdup(rest) : take_ptr(path);

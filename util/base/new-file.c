@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
+#include "base/file.h"
 
 static char *make_up_name(const char *name)
 {
@@ -30,7 +31,7 @@ int new_file__open(int dir_fd, const char *name, char **temp_name)
 
 static bool link_as(int fd, int dir_fd, const char *name)
 {
-	__autofree char *self = xasprintf("/proc/self/fd/%d", fd);
+	__autofree char *self = file__fd_path(fd);
 
 	return linkat(AT_FDCWD, self, dir_fd, name, AT_SYMLINK_FOLLOW) == 0;
 }

@@ -6,6 +6,7 @@
 #include <linux/magic.h>
 #include <sys/statfs.h>
 
+#include "base/file.h"
 #include "base/text.h"
 
 #define MAX_LINKS 40
@@ -176,7 +177,7 @@ static struct error *check_existing(const struct safe_path *found)
 
 struct error *safe_path__open(const struct safe_path *found, int flags, int *fd)
 {
-	__autofree char *self = xasprintf("/proc/self/fd/%d", found->fd);
+	__autofree char *self = file__fd_path(found->fd);
 
 	flags |= O_NOCTTY | O_CLOEXEC;
 	if (found->fd < 0) {

@@ -2,7 +2,20 @@
 #ifndef PERF_BPF_BASE_SEARCH_H
 #define PERF_BPF_BASE_SEARCH_H
 
-#include <stddef.h>
+#include <string.h>
+
+#include "base/compiler.h"
+
+/* For qsort() and bsearch(), on arrays of u64 and of char pointers. */
+static inline int compare_u64(const void *a, const void *b)
+{
+	return compare(*(const u64 *)a, *(const u64 *)b);
+}
+
+static inline int compare_strings(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
 
 /*
  * A binary search of the NR elements at BASE. BEFORE is a test of the element that POS points to,

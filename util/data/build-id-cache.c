@@ -95,7 +95,7 @@ static struct error *copy_file(int from, const char *path)
  */
 static bool link_file(int from, const char *path)
 {
-	__autofree char *source = xasprintf("/proc/self/fd/%d", from);
+	__autofree char *source = file__fd_path(from);
 	struct stat st;
 
 	return fstat(from, &st) == 0 && !(st.st_mode & (S_ISUID | S_ISGID | S_IWGRP | S_IWOTH)) &&

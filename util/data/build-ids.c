@@ -173,11 +173,6 @@ void build_ids__note_sample(struct build_ids *ids, const struct sample *sample)
 	}
 }
 
-static int compare_pages(const void *a, const void *b)
-{
-	return compare(*(const u64 *)a, *(const u64 *)b);
-}
-
 static void mark_hits(struct build_ids *ids)
 {
 	__autoarray ARRAY(u64) pages = { 0 };
@@ -186,7 +181,7 @@ static void mark_hits(struct build_ids *ids)
 		if (ids->slots[i])
 			array__add(&pages, ids->slots[i]);
 	}
-	array__sort(&pages, compare_pages);
+	array__sort(&pages, compare_u64);
 	array__for_each(range, &ids->ranges) {
 		size_t low = array__partition(&pages, page, *page < range->first_page);
 

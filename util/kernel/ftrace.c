@@ -5,11 +5,6 @@
 #include "base/text.h"
 #include "kernel/tracefs.h"
 
-static int compare_addresses(const void *a, const void *b)
-{
-	return compare(*(const u64 *)a, *(const u64 *)b);
-}
-
 struct error *ftrace_calls__read(struct ftrace_calls *calls)
 {
 	STRBUF(text);
@@ -22,7 +17,7 @@ struct error *ftrace_calls__read(struct ftrace_calls *calls)
 		if (addr && !text__after(line, " __ftrace_invalid_address__"))
 			array__add(calls, addr);
 	}
-	array__sort(calls, compare_addresses);
+	array__sort(calls, compare_u64);
 	return NULL;
 }
 

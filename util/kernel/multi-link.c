@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 
 #include "base/alloc.h"
+#include "base/file.h"
 #include "kernel/privilege.h"
 
 #define ATTACH_UPROBE_MULTI 48
@@ -74,7 +75,7 @@ bool multi_link__is_supported(bool is_user)
 struct error *multi_link__open(int prog_fd, bool is_user, const struct multi_link_sites *sites,
 			       int *fd)
 {
-	__autofree char *path = xasprintf("/proc/self/fd/%d", sites->file_fd);
+	__autofree char *path = file__fd_path(sites->file_fd);
 
 	*fd = create(prog_fd, is_user, path, sites);
 	if (*fd >= 0)

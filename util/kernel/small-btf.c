@@ -6,6 +6,7 @@
 
 #include "base/btf.h"
 #include "base/file.h"
+#include "base/search.h"
 
 #define MAX_NESTING 32
 
@@ -30,14 +31,9 @@ void kernel_btf__drop(void)
 	btf__free(take_ptr(kernel_btf));
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static bool is_listed(const struct strlist *names, const char *name)
 {
-	return names->nr && bsearch(&name, names->v, names->nr, sizeof(name), compare_names);
+	return names->nr && bsearch(&name, names->v, names->nr, sizeof(name), compare_strings);
 }
 
 static void list_names(struct picker *picker, const struct btf *wanted)
@@ -55,8 +51,8 @@ static void list_names(struct picker *picker, const struct btf *wanted)
 				     btf__name_by_offset(wanted, btf_members(type)[i].name_off));
 	}
 	strlist__add(&picker->members, "");
-	array__sort(&picker->structs, compare_names);
-	array__sort(&picker->members, compare_names);
+	array__sort(&picker->structs, compare_strings);
+	array__sort(&picker->members, compare_strings);
 }
 
 static int copy_type(struct picker *picker, u32 id, unsigned int depth);

@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "event/signals.h"
 #include "kernel/privilege.h"
@@ -85,7 +86,7 @@ static struct error *carry(const struct bpf_loader *loader, const struct hook *h
 /* A path that means the probed file, and that tracefs takes as one word. */
 static char *file_word(const struct probe_event *probe)
 {
-	__autofree char *by_fd = xasprintf("/proc/self/fd/%d", probe->fd);
+	__autofree char *by_fd = file__fd_path(probe->fd);
 	__autofree char *real = realpath(by_fd, NULL);
 	struct stat opened, named;
 

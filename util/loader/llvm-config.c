@@ -167,7 +167,7 @@ struct error *llvm_config__parse(struct llvm_config *config, const char *path, c
 static struct error *read_file(struct llvm_config *config, const char *path, bool check_owner)
 {
 	__autoclose int path_fd = open(path, O_PATH | O_CLOEXEC);
-	__autofree char *checked = xasprintf("/proc/self/fd/%d", path_fd);
+	__autofree char *checked = file__fd_path(path_fd);
 	__autoclose int fd = -1;
 	STRBUF(text);
 	struct stat st;

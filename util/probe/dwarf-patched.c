@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/dwarf-patched.h"
 
+#include "base/search.h"
+
 /* Each entry starts with its instruction, and then perhaps its target, as distances from there. */
 static const struct table {
 	const char *start, *stop;
@@ -11,11 +13,6 @@ static const struct table {
 	{ "__start___ex_table", "__stop___ex_table", 12, true },
 	{ "__start_static_call_sites", "__stop_static_call_sites", 8, false },
 };
-
-static int compare_addrs(const void *a, const void *b)
-{
-	return compare(*(const u64 *)a, *(const u64 *)b);
-}
 
 static void read_table(struct debuginfo *info, const struct table *table)
 {
@@ -44,21 +41,20 @@ static void read_tables(struct debuginfo *info)
 	info->has_patched = true;
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		read_table(info, &tables[i]);
-	array__sort(&info->patched, compare_addrs);
-	array__sort(&info->patch_targets, compare_addrs);
+	array__sort(&info->patched, compare_u64);
+	array__sort(&info->patch_targets, compare_u64);
 }
 
 bool debuginfo__is_patched(struct debuginfo *info, u64 addr)
 {
 	read_tables(info);
 	return info->patched.nr &&
-	       bsearch(&addr, info->patched.v, info->patched.nr, sizeof(addr), compare_addrs);
+	       bsearch(&addr, info->patched.v, info->patched.nr, sizeof(addr), compare_u64);
 }
 
 bool debuginfo__is_patch_target(struct debuginfo *info, u64 addr)
 {
 	read_tables(info);
-	return info->patch_targets.nr &&
-	       bsearch(&addr, info->patch_targets.v, info->patch_targets.nr, sizeof(addr),
-		       compare_addrs);
+	return info->patch_targets.nr && bsearch(&addr, info->patch_targets.v,
+						 info->patch_targets.nr, sizeof(addr), compare_u64);
 }

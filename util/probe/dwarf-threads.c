@@ -5,6 +5,8 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+#include "base/thread.h"
+
 #define BYTES_PER_THREAD (512 << 10)
 
 struct pool {
@@ -45,7 +47,7 @@ void dwarf_threads__run(unsigned int nr_threads, size_t nr_jobs,
 
 	/* The caller works too, so threads that cannot be started only cost time. */
 	while (started + 1 < min(nr_threads, nr_jobs) &&
-	       pthread_create(&threads[started], NULL, work, &pool) == 0)
+	       thread__start(&threads[started], work, &pool))
 		started++;
 	work(&pool);
 	while (started)

@@ -69,21 +69,6 @@ static void search__release(struct search *search)
 	error__delete(search->refusal);
 }
 
-static char *read_link(const char *link)
-{
-	char target[PATH_MAX];
-	ssize_t len = readlink(link, target, sizeof(target));
-
-	return len > 0 ? xstrndup(target, len) : NULL;
-}
-
-static char *path_of_fd(int fd)
-{
-	__autofree char *link = xasprintf("/proc/self/fd/%d", fd);
-
-	return read_link(link);
-}
-
 /* Links are followed within the process's root, even absolute ones. */
 static int open_path(const struct search *search, const char *path)
 {
@@ -103,7 +88,7 @@ static void add_candidate(struct search *search, int fd, const char *found_as, c
 	}
 	*array__push(&search->found) = (struct candidate){
 		.found_as = xstrdup(found_as),
-		.path = (real ? xstrdup(real) : path_of_fd(fd)) ?: xstrdup(found_as),
+		.path = (real ? xstrdup(real) : foreign_file__path(NULL, fd)) ?: xstrdup(found_as),
 		.fd = take_fd(&owned),
 		.st = st,
 	};
@@ -292,10 +277,10 @@ static bool search_path(struct search *search, const char *path)
 		return true;
 	}
 	if (fd >= 0) {
-		real = path_of_fd(fd);
+		real = foreign_file__path(NULL, fd);
 	} else if (search->pid) {
 		dir_fd = open_path(search, dir);
-		real_dir = path_of_fd(dir_fd);
+		real_dir = foreign_file__path(NULL, dir_fd);
 		real = real_dir ? xasprintf("%s/%s", streq(real_dir, "/") ? "" : real_dir, base) :
 				  xstrdup(path);
 	}
@@ -317,7 +302,7 @@ static bool search_any_path(struct search *search, const char *path)
 		return search_path(search, path);
 	if (search->root_fd < 0 && search_path(search, path))
 		return true;
-	cwd = read_link(link);
+	cwd = file__read_link(link);
 	joined = xasprintf("%s/%s", cwd ?: "", path);
 	return search_path(search, joined);
 }

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "base/search.h"
 #include "probe/dwarf-names.h"
 #include "probe/dwarf-recursion.h"
 #include "probe/dwarf-source.h"
@@ -238,11 +239,6 @@ static void add_site(struct debuginfo *info, struct spot *spot, struct source_si
 	site->label = make_label(info, spot, site);
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static size_t count_functions(struct debuginfo *info, struct spots *spots)
 {
 	const void *last_origin = NULL;
@@ -259,7 +255,7 @@ static size_t count_functions(struct debuginfo *info, struct spots *spots)
 			last_origin = die__origin(die).addr;
 		}
 	}
-	array__sort(&identities, compare_texts);
+	array__sort(&identities, compare_strings);
 	for (size_t i = 0; i < identities.nr; i++)
 		nr += !i || !streq(identities.v[i], identities.v[i - 1]);
 	return nr;

@@ -4,6 +4,7 @@
 
 #include "base/btf.h"
 #include "base/log.h"
+#include "base/search.h"
 #include "probe/find-types.h"
 #include "probe/list.h"
 #include "probe/resolver.h"
@@ -62,11 +63,6 @@ static u32 *name_slot(const struct btf *btf, u32 id, unsigned int index)
 				   &btf_enum64(type)[index - 1].name_off;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* A name that the kernel has too gets a suffix, so that the header can go beside vmlinux.h. */
 static void avoid_kernel_names(struct btf *btf)
 {
@@ -80,14 +76,14 @@ static void avoid_kernel_names(struct btf *btf)
 				array__add(&taken, btf__name_by_offset(kernel, *slot));
 		}
 	}
-	array__sort(&taken, compare_names);
+	array__sort(&taken, compare_strings);
 	for (u32 id = 1; taken.nr && id < btf__type_cnt(btf); id++) {
 		for (unsigned int i = 0; (slot = name_slot(btf, id, i)); i++) {
 			const char *name = btf__name_by_offset(btf, *slot);
 			__autofree char *own = xasprintf("%s" USER_TYPE_SUFFIX, name);
 			int offset;
 
-			if (!bsearch(&name, taken.v, taken.nr, sizeof(*taken.v), compare_names))
+			if (!bsearch(&name, taken.v, taken.nr, sizeof(*taken.v), compare_strings))
 				continue;
 			offset = btf__add_str(btf, own);
 			if (offset > 0)

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
+#include "base/file.h"
 #include "base/foreign-file.h"
 #include "base/log.h"
 #include "data/synthesize.h"
@@ -105,7 +106,7 @@ static struct error *read_vdso(struct elf_file **file)
 
 bool binary__read(struct binary *binary)
 {
-	__autofree char *root = xasprintf("/proc/self/fd/%d", binary->root_fd);
+	__autofree char *root = file__fd_path(binary->root_fd);
 	__cleanup(error__deletep) struct error *err = NULL;
 	struct elf_file *file = NULL;
 	char magic[SELFMAG];

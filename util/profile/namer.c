@@ -5,6 +5,7 @@
 #include <signal.h>
 
 #include "base/log.h"
+#include "base/thread.h"
 #include "data/synthesize.h"
 #include "kernel/privilege.h"
 #include "profile/inlines.h"
@@ -29,7 +30,7 @@ static void *read_kernel(void *arg)
 
 void namer__start(struct namer *namer)
 {
-	namer->is_reading_kernel = !pthread_create(&namer->kernel_reader, NULL, read_kernel, namer);
+	namer->is_reading_kernel = thread__start(&namer->kernel_reader, read_kernel, namer);
 }
 
 static void wait_for_kernel(struct namer *namer)

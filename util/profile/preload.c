@@ -4,6 +4,7 @@
 #include <sys/sysmacros.h>
 
 #include "data/synthesize.h"
+#include "symbol/dynamic.h"
 
 #define LIBRARY_DIRS "/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/lib64:/usr/lib64:/usr/lib"
 
@@ -33,29 +34,13 @@ static struct binary *preload(struct binaries *binaries, const char *name, const
 	return NULL;
 }
 
-static void preload_needed(struct binaries *binaries, const struct elf_file *file)
-{
-	GElf_Shdr header;
-	Elf_Scn *section = elf_file__section(file, ".dynamic", &header);
-	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-	STRLIST(names);
-	GElf_Dyn entry;
-
-	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
-		if (entry.d_tag == DT_NEEDED)
-			strlist__add(&names,
-				     elf_strptr(file->elf, header.sh_link, entry.d_un.d_val) ?: "");
-	}
-	array__for_each(name, &names)
-		preload(binaries, *name, LIBRARY_DIRS);
-}
-
 void preload_command(struct binaries *binaries, const char *name)
 {
 	struct binary *program = preload(binaries, name, getenv("PATH") ?: "/usr/bin:/bin");
 	struct binary *vdso =
 		binaries__get(binaries, 0, &(struct task_mapping){ .path = VDSO_NAME });
 	__autofree char *interpreter = NULL;
+	STRLIST(needed);
 	const char *text;
 	size_t size;
 
@@ -65,7 +50,9 @@ void preload_command(struct binaries *binaries, const char *name)
 		return;
 	text = elf_file__section_data(program->dso->file, ".interp", &size);
 	interpreter = text ? xstrndup(text, size) : NULL;
-	preload_needed(binaries, program->dso->file);
+	dynamic__list_needed(program->dso->file, &needed);
+	array__for_each(library, &needed)
+		preload(binaries, *library, LIBRARY_DIRS);
 	if (interpreter)
 		preload(binaries, interpreter, "");
 }

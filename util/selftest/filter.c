@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <sys/mount.h>
 
+#include "base/file.h"
 #include "bpf-loader.h"
 #include "kernel/tracefs.h"
 #include "loader/branches.h"
@@ -53,7 +54,7 @@ static struct error *pin_maps(struct run *run)
 		run->bpffs_fd = fsmount(context, FSMOUNT_CLOEXEC, 0);
 	if (run->bpffs_fd < 0)
 		return error__errno("cannot mount a BPF file system");
-	path = xasprintf("/proc/self/fd/%d", run->bpffs_fd);
+	path = file__fd_path(run->bpffs_fd);
 	return bpf_loader__pin(run->loader, path);
 }
 
