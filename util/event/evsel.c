@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <time.h>
 
 #include "kernel/privilege.h"
@@ -61,13 +60,6 @@ void evsel__delete(struct evsel *evsel)
 	free(evsel->tracepoint_system);
 	free(evsel->tracepoint_name);
 	free(evsel);
-}
-
-int sys_perf_event_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,
-			unsigned long flags)
-{
-	return (int)syscall(SYS_perf_event_open, attr, pid, cpu, group_fd,
-			    flags | PERF_FLAG_FD_CLOEXEC);
 }
 
 static struct error *explain_open_failure(const struct evsel *evsel, struct error *err)

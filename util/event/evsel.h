@@ -4,11 +4,9 @@
 
 /* One perf event, and its descriptors: one for each CPU and thread that it is opened on. */
 
-#include <linux/perf_event.h>
-#include <sys/types.h>
-
 #include "base/array.h"
 #include "base/error.h"
+#include "kernel/perf-event.h"
 
 enum evsel_reach {
 	EVSEL_TARGET,   /* the target's threads on each CPU, with a ring */
@@ -76,10 +74,6 @@ void evsel_list__shown(const struct evsel_list *evsels, struct evsel_list *shown
 struct evsel *evsel__new(const char *name, u32 type, u64 config);
 void evsel__delete(struct evsel *evsel);
 DEFINE_CLEANUP(evsel__delete, struct evsel)
-
-/* The system call, always with close-on-exec. */
-int sys_perf_event_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,
-			unsigned long flags);
 
 /*
  * Adds one descriptor, with the filter and program in place. TID is a thread, or -1 for all;

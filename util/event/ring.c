@@ -9,8 +9,9 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
-#include "event/evsel.h"
+#include "base/array.h"
 #include "kernel/cpus.h"
+#include "kernel/perf-event.h"
 #include "kernel/privilege.h"
 
 /* Waking the reader early leaves most of the ring to absorb a delay. */

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "event/warm-up.h"
 
+#include "base/alloc.h"
 #include "base/thread.h"
-#include "event/evsel.h"
+#include "kernel/perf-event.h"
 
 static void *open_dummy(void *fd)
 {

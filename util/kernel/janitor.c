@@ -2,16 +2,15 @@
 #include "kernel/janitor.h"
 
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/array.h"
+#include "kernel/perf-event.h"
 #include "kernel/procfs.h"
 #include "kernel/tracefs.h"
 
@@ -67,7 +66,7 @@ static void arm(int socket, struct held_fds *held, u32 event_id, u32 owner)
 		.config = event_id,
 		.disabled = 1,
 	};
-	int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+	int fd = sys_perf_event_open(&attr, 0, -1, -1, 0);
 
 	array__add(&held->fds, (struct held_fd){ .fd = fd, .owner = owner });
 	while (send(socket, "", 1, MSG_NOSIGNAL) < 0 && errno != EPIPE && errno != ECONNRESET)
