@@ -172,6 +172,16 @@ static struct error *mark_thread(pid_t tid, void *arg)
 	return scope__add_thread(loader->scope, tid, launches ? SCOPE_LAUNCHER : SCOPE_NAMED);
 }
 
+static struct error *fill_maps(void *arg)
+{
+	const struct bpf_loader *loader = arg;
+
+	array__for_each(hook, &loader->hooks)
+		TRY(hook__connect(*hook));
+	TRY(printk__connect(loader->printk));
+	return outputs__connect(loader);
+}
+
 struct error *bpf_loader__bind(struct bpf_loader *loader, struct evlist *evlist)
 {
 	if (!loader->objects.nr)
@@ -188,6 +198,8 @@ struct error *bpf_loader__bind(struct bpf_loader *loader, struct evlist *evlist)
 		evlist->new_thread = mark_thread;
 		evlist->new_thread_arg = loader;
 	}
+	evlist->new_cpu = fill_maps;
+	evlist->new_cpu_arg = loader;
 	if (loader->opts.capture_printk)
 		TRY(printk__open(loader, &evlist->evsels, &loader->printk));
 	return outputs__bind(loader, &evlist->evsels);
@@ -198,11 +210,8 @@ struct error *bpf_loader__attach(struct bpf_loader *loader)
 	if (!loader->objects.nr)
 		return NULL;
 	kernel_btf__drop();
-	array__for_each(hook, &loader->hooks)
-		TRY(hook__connect(*hook));
 	loader__open_books(loader);
-	TRY(printk__connect(loader->printk));
-	return outputs__connect(loader);
+	return fill_maps(loader);
 }
 
 void bpf_loader__set_gate(struct bpf_loader *loader, enum gate gate)

@@ -67,7 +67,7 @@ bool bpf_loader__needs_default_event(const struct bpf_loader *loader,
 				     const struct evsel_list *evsels);
 /*
  * With all the command line's events in EVLIST: gives perf_event programs to theirs, finds those
- * that map terms name, appends events for BPF output, and sets the new_thread hook.
+ * that map terms name, appends events for BPF output, and sets its hooks.
  */
 struct error *bpf_loader__bind(struct bpf_loader *loader, struct evlist *evlist);
 /* With the events open: puts them in their maps. */

@@ -76,11 +76,4 @@ test_expect_success 'a module has its mapping, symbols and build ID' '
 	expect_grep "^$id /.*/loop\.ko" ids
 '
 
-test_expect_success 'a CPU that comes online during the run draws a warning' '
-	echo 0 >/sys/devices/system/cpu/cpu1/online &&
-	test_when_finished "echo 1 >/sys/devices/system/cpu/cpu1/online" &&
-	record_faults -N -q -- sh -c "echo 1 >/sys/devices/system/cpu/cpu1/online" 2>stderr &&
-	expect_grep "^warning: CPU 1 came online" stderr
-'
-
 test_done

@@ -63,11 +63,15 @@ static struct ring *find_ring(const struct evlist *evlist, int cpu, bool overwri
 	return NULL;
 }
 
-static void close_rings(struct evlist *evlist)
+static void close_rings(struct evlist *evlist, size_t nr_kept)
 {
-	array__for_each(ring, &evlist->rings)
-		ring__close(ring);
-	array__release(&evlist->rings);
+	while (evlist->rings.nr > nr_kept)
+		ring__close(&evlist->rings.v[--evlist->rings.nr]);
+}
+
+static bool has_ring(const struct evsel *evsel)
+{
+	return evsel->reach == EVSEL_TARGET || evsel->reach == EVSEL_ALL_CPUS;
 }
 
 static struct error *open_rings_sized(struct evlist *evlist, const struct cpu_list *cpus,
@@ -76,8 +80,7 @@ static struct error *open_rings_sized(struct evlist *evlist, const struct cpu_li
 	array__for_each(evsel, &evlist->evsels) {
 		const struct perf_event_attr *attr = &(*evsel)->attr;
 
-		if ((*evsel)->reach == EVSEL_ARM_TARGET || (*evsel)->reach == EVSEL_UNOPENED ||
-		    find_ring(evlist, cpus->v[0], attr->write_backward))
+		if (!has_ring(*evsel) || find_ring(evlist, cpus->v[0], attr->write_backward))
 			continue;
 		array__for_each(cpu, cpus)
 			TRY(ring__open(array__push(&evlist->rings), *cpu, size, attr));
@@ -99,7 +102,7 @@ static struct error *open_rings(struct evlist *evlist, const struct cpu_list *cp
 		return err;
 	pr_debug("%s; trying smaller buffers", err->message);
 	error__delete(err);
-	close_rings(evlist);
+	close_rings(evlist, 0);
 	return open_rings_sized(evlist, cpus, SMALL_RING_SIZE);
 }
 
@@ -108,9 +111,6 @@ static struct error *open_on_cpus(struct evlist *evlist, size_t index, pid_t tid
 {
 	struct evsel *evsel = evlist->evsels.v[index];
 
-	if (evsel->reach == EVSEL_UNOPENED)
-		return NULL;
-	TRY(signals__check());
 	if (evsel->reach == EVSEL_ARM_TARGET)
 		return evsel__open(evsel, tid, tid < 0 ? cpus->v[0] : -1, -1);
 	array__for_each(cpu, cpus) {
@@ -127,25 +127,25 @@ static struct error *open_on_cpus(struct evlist *evlist, size_t index, pid_t tid
 	return NULL;
 }
 
-static struct error *open_some(struct evlist *evlist, const struct target *target, pid_t tid,
-			       bool always_on)
+static struct error *open_some(struct evlist *evlist, pid_t tid, bool always_on)
 {
 	for (size_t i = 0; i < evlist->evsels.nr; i++) {
 		const struct evsel *evsel = evlist->evsels.v[i];
 
-		if (evsel->reach != EVSEL_ALL_CPUS && evsel->always_on == always_on)
-			TRY(open_on_cpus(evlist, i, tid, &target->cpus, -1));
+		if (evsel->reach != EVSEL_ALL_CPUS && evsel->reach != EVSEL_UNOPENED &&
+		    evsel->always_on == always_on)
+			TRY(signals__check() ?: open_on_cpus(evlist, i, tid, &evlist->cpus, -1));
 	}
 	return NULL;
 }
 
 /* Tracking comes first: its hang-up tells if the thread was replaced during any later step. */
-static struct error *open_on_thread(struct evlist *evlist, const struct target *target, pid_t tid)
+static struct error *open_on_thread(struct evlist *evlist, pid_t tid)
 {
-	TRY(open_some(evlist, target, tid, true));
+	TRY(open_some(evlist, tid, true));
 	if (evlist->new_thread)
 		TRY(evlist->new_thread(tid, evlist->new_thread_arg));
-	return open_some(evlist, target, tid, false);
+	return open_some(evlist, tid, false);
 }
 
 static int compare_pids(const void *a, const void *b)
@@ -168,7 +168,7 @@ static struct error *open_new_threads(struct evlist *evlist, const struct target
 		if (nr_done && bsearch(tid, done->v, nr_done, sizeof(*tid), compare_pids))
 			continue;
 		array__add(done, *tid);
-		err = open_on_thread(evlist, target, *tid);
+		err = open_on_thread(evlist, *tid);
 		if (err && err->code != ESRCH)
 			return err;
 		if (err)
@@ -227,7 +227,7 @@ static struct error *open_on_threads(struct evlist *evlist, const struct target 
 	}
 	has_thread = gone.nr < done.nr;
 	if (target->kind == TARGET_TASKS)
-		list_hung_up(evlist, target->cpus.v[0], &gone);
+		list_hung_up(evlist, evlist->cpus.v[0], &gone);
 	*is_stale = target->kind == TARGET_TASKS && any_is_back(&gone);
 	if (!has_thread && !*is_stale)
 		return error__new(ESRCH, "the target has no running thread");
@@ -255,20 +255,126 @@ static void prepare_attr(const struct evlist *evlist, const struct target *targe
 		attr->disabled = attr->pinned = attr->exclusive = 0;
 }
 
-static struct error *open_once(struct evlist *evlist, const struct target *target, bool *is_stale)
+/* Whether EVSEL is opened on CPUs, and not on tasks. */
+static bool is_of_cpus(const struct evlist *evlist, const struct evsel *evsel)
 {
-	__autoarray struct cpu_list online = { 0 };
+	return evsel->reach == EVSEL_ALL_CPUS ||
+	       (evsel->reach != EVSEL_UNOPENED && evlist->target->kind == TARGET_CPUS);
+}
 
-	TRY(cpu_list__online(&online));
-	TRY(open_rings(evlist, &online));
+static bool belongs_on(const struct evlist *evlist, const struct evsel *evsel, int cpu)
+{
+	const struct target *target = evlist->target;
+
+	return has_ring(evsel) && (evsel->reach == EVSEL_ALL_CPUS || !target->some_cpus ||
+				   cpu_list__find(&target->cpus, cpu) >= 0);
+}
+
+static struct error *open_without_task(struct evlist *evlist, size_t index,
+				       const struct cpu_list *cpus)
+{
+	bool is_of_target = evlist->evsels.v[index]->reach != EVSEL_ALL_CPUS;
+
+	return open_on_cpus(evlist, index, -1, cpus, is_of_target ? evlist->target->cgroup_fd : -1);
+}
+
+/* An event that only arms a uprobe does so wherever its CPU is, and stays. */
+static void close_cpu(const struct evlist *evlist, int cpu)
+{
+	array__for_each(evsel, &evlist->evsels) {
+		if (has_ring(*evsel))
+			evsel__close_cpu(*evsel, cpu);
+	}
+}
+
+static struct error *open_cpu(struct evlist *evlist, int cpu)
+{
+	const struct cpu_list one = { &cpu, 1, 1 };
+
+	TRY(open_rings_sized(evlist, &one, evlist->rings.v[0].size));
+	for (size_t i = 0; i < evlist->evsels.nr; i++) {
+		const struct evsel *evsel = evlist->evsels.v[i];
+
+		if (is_of_cpus(evlist, evsel) && belongs_on(evlist, evsel, cpu) &&
+		    !evsel->is_retired)
+			TRY(open_without_task(evlist, i, &one));
+	}
+	return evlist->new_cpu ? evlist->new_cpu(evlist->new_cpu_arg) : NULL;
+}
+
+/* The old ids stay, for the records that are still in the ring. */
+static struct error *reopen_cpu(int cpu, void *arg)
+{
+	struct evlist *evlist = arg;
+	size_t nr_ids = evlist->ids.nr, nr_rings = evlist->rings.nr;
+	struct error *err;
+
+	evsels__lock();
+	close_cpu(evlist, cpu);
+	err = open_cpu(evlist, cpu);
+	if (err) {
+		close_cpu(evlist, cpu);
+		close_rings(evlist, nr_rings);
+		evlist->ids.nr = nr_ids;
+	}
+	for (size_t i = nr_ids; i < evlist->ids.nr; i++)
+		evsel__enable_last(evlist->ids.v[i].evsel);
+	array__sort(&evlist->ids, compare_ids);
+	evsels__unlock();
+	return err;
+}
+
+static bool takes_samples_on(const struct evlist *evlist, int cpu)
+{
+	array__for_each(evsel, &evlist->evsels) {
+		if (belongs_on(evlist, *evsel, cpu) &&
+		    !evsel__is(*evsel, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY))
+			return true;
+	}
+	return false;
+}
+
+/* Tasks get no events later: there is no finding all that have inherited the others. */
+static struct error *watch_cpus(struct evlist *evlist, const struct cpu_list *online)
+{
+	bool has_cpu_events = false;
+
+	array__for_each(evsel, &evlist->evsels)
+		has_cpu_events |= has_ring(*evsel) && is_of_cpus(evlist, *evsel);
+	evlist->hotplug = (struct hotplug){ .reopen = reopen_cpu, .arg = evlist };
+	for (int cpu = 0; evlist->rings.nr && cpu < (int)cpus__nr_possible(); cpu++) {
+		bool is_out_of_reach = evlist->target->kind != TARGET_CPUS &&
+				       cpu_list__find(&evlist->cpus, cpu) < 0;
+		struct watched_cpu *watched;
+
+		if (!has_cpu_events && !is_out_of_reach)
+			continue;
+		watched = hotplug__add(&evlist->hotplug, cpu);
+		watched->is_out_of_reach = is_out_of_reach;
+		watched->is_quiet = !takes_samples_on(evlist, cpu);
+	}
+	return hotplug__start(&evlist->hotplug, online);
+}
+
+/* Tasks get events on all of CPUS, which may include some that are not ONLINE. */
+static struct error *open_once(struct evlist *evlist, const struct cpu_list *cpus,
+			       const struct cpu_list *online, bool *is_stale)
+{
+	const struct target *target = evlist->target;
+
+	array__for_each(cpu, target->some_cpus ? &target->cpus : cpus)
+		array__add(&evlist->cpus, *cpu);
+	TRY(open_rings(evlist, cpus));
+	TRY(watch_cpus(evlist, online));
 	for (size_t i = 0; i < evlist->evsels.nr; i++) {
 		struct evsel *evsel = evlist->evsels.v[i];
 
 		prepare_attr(evlist, target, evsel);
-		if (evsel->reach == EVSEL_ALL_CPUS)
-			TRY(open_on_cpus(evlist, i, -1, &online, -1));
-		else if (target->kind == TARGET_CPUS)
-			TRY(open_on_cpus(evlist, i, -1, &target->cpus, target->cgroup_fd));
+		if (!is_of_cpus(evlist, evsel))
+			continue;
+		TRY(signals__check());
+		TRY(open_without_task(evlist, i,
+				      evsel->reach == EVSEL_ALL_CPUS ? online : &evlist->cpus));
 	}
 	if (target->kind != TARGET_CPUS)
 		TRY(open_on_threads(evlist, target, is_stale));
@@ -276,14 +382,36 @@ static struct error *open_once(struct evlist *evlist, const struct target *targe
 	return error__take_deferred();
 }
 
+/* A task's events on an offline CPU start with it. They are done without if there is no room. */
+static struct error *open_with_spares(struct evlist *evlist, bool *is_stale)
+{
+	__autoarray struct cpu_list online = { 0 }, present = { 0 };
+
+	TRY(cpu_list__online(&online));
+	if (evlist->target->kind != TARGET_CPUS && online.nr < cpus__nr_possible())
+		error__delete(cpu_list__present(&present));
+	if (present.nr > online.nr) {
+		struct error *err = open_once(evlist, &present, &online, is_stale);
+
+		if (!err)
+			return NULL;
+		pr_debug("%s; trying without the CPUs that are offline", err->message);
+		error__delete(err);
+		evlist__close(evlist);
+	}
+	return open_once(evlist, &online, &online, is_stale);
+}
+
 struct error *evlist__open(struct evlist *evlist, const struct target *target)
 {
 	bool is_stale = false;
 
-	TRY(open_once(evlist, target, &is_stale));
+	TRY(error__take_deferred());
+	evlist->target = target;
+	TRY(open_with_spares(evlist, &is_stale));
 	for (unsigned int tries = 1; is_stale && tries < MAX_ATTACH_TRIES; tries++) {
 		evlist__close(evlist);
-		TRY(open_once(evlist, target, &is_stale));
+		TRY(open_with_spares(evlist, &is_stale));
 	}
 	if (is_stale)
 		pr_warning(
@@ -294,7 +422,7 @@ struct error *evlist__open(struct evlist *evlist, const struct target *target)
 void evlist__set_enabled(struct evlist *evlist, bool enabled, bool before_exec)
 {
 	array__for_each(item, &evlist->evsels) {
-		const struct evsel *evsel = *item;
+		struct evsel *evsel = *item;
 		bool on = enabled || evsel->always_on;
 
 		if (evsel->leader || evsel->reach == EVSEL_ARM_TARGET ||
@@ -304,45 +432,19 @@ void evlist__set_enabled(struct evlist *evlist, bool enabled, bool before_exec)
 	}
 }
 
-/* The kernel ends these for good when their CPU goes offline. Those of a task come back with it. */
-static bool has_event_of_cpu(const struct evlist *evlist, int cpu)
+void evlist__check_cpus(struct evlist *evlist)
 {
-	array__for_each(evsel, &evlist->evsels) {
-		array__for_each(fd, &(*evsel)->fds) {
-			if (fd->tid < 0 && fd->cpu == cpu)
-				return true;
-		}
-	}
-	return false;
-}
-
-void evlist__check_cpus(const struct evlist *evlist, const struct target *target)
-{
-	__autoarray struct cpu_list online = { 0 };
-
-	error__delete(cpu_list__online(&online));
-	array__for_each(cpu, &online) {
-		if (!target->some_cpus && !find_ring(evlist, *cpu, false))
-			pr_warning(
-				"CPU %d came online during the run, and nothing was recorded on it",
-				*cpu);
-	}
-	array__for_each(ring, &evlist->rings) {
-		u64 life = cpus__life(ring->cpu);
-
-		if (!ring->overwrite && ring->cpu_life && life && life != ring->cpu_life &&
-		    has_event_of_cpu(evlist, ring->cpu))
-			pr_warning(
-				"CPU %d was offline for a part of the run, and samples on it are missing since then",
-				ring->cpu);
-	}
+	hotplug__finish(&evlist->hotplug);
 }
 
 void evlist__close(struct evlist *evlist)
 {
 	array__for_each(evsel, &evlist->evsels)
 		evsel__close(*evsel);
-	close_rings(evlist);
+	close_rings(evlist, 0);
+	hotplug__release(&evlist->hotplug);
+	array__release(&evlist->rings);
+	array__release(&evlist->cpus);
 	array__release(&evlist->ids);
 	free(take_ptr(evlist->origins));
 }
@@ -391,7 +493,8 @@ static void route_record(const struct perf_event_header *record, const struct ri
 			bsearch(&key, evlist->ids.v, evlist->ids.nr, sizeof(key), compare_ids);
 	if (!drain->last)
 		return;
-	if (evlist->origins && record->type == PERF_RECORD_SAMPLE && is_repeat(drain, record, ring))
+	if (evlist->origins && record->type == PERF_RECORD_SAMPLE &&
+	    drain->last->evsel->reach == EVSEL_TARGET && is_repeat(drain, record, ring))
 		return;
 	drain->fn(record, drain->last->evsel, ring, drain->arg);
 }
@@ -400,6 +503,7 @@ void evlist__drain(struct evlist *evlist, bool overwrite, evlist_record_fn *fn, 
 {
 	struct drain drain = { .evlist = evlist, .fn = fn, .arg = arg };
 
+	hotplug__check(&evlist->hotplug);
 	array__for_each(ring, &evlist->rings) {
 		if (ring->overwrite == overwrite)
 			ring__drain(ring, route_record, &drain);

@@ -6,6 +6,7 @@
 
 #include <poll.h>
 
+#include "event/hotplug.h"
 #include "event/resolve.h"
 #include "event/ring.h"
 #include "event/target.h"
@@ -23,8 +24,13 @@ struct evlist {
 	bool enable_on_exec;
 	/* If set, called for each thread before events are opened on it. */
 	struct error *(*new_thread)(pid_t tid, void *arg);
-	void *new_thread_arg;
+	/* If set, called when a CPU has come online and its events have new descriptors. */
+	struct error *(*new_cpu)(void *arg);
+	void *new_thread_arg, *new_cpu_arg;
 
+	const struct target *target;
+	struct cpu_list cpus; /* those that the target's events were first opened on */
+	struct hotplug hotplug;
 	ARRAY(struct ring) rings;
 	ARRAY(struct evlist_id) ids;
 	struct evlist_origin *origins;
@@ -37,12 +43,12 @@ struct evlist {
 struct evsel *evlist__add_tracking(struct evlist *evlist, struct evsel *first,
 				   const struct target *target);
 
-/* Opens everything, disabled. A command must have been forked. */
+/* Opens everything, disabled. A command must have been forked. TARGET is borrowed. */
 struct error *evlist__open(struct evlist *evlist, const struct target *target);
 /* Leaves alone what the command's exec is yet to enable, if BEFORE_EXEC. Defers a failure. */
 void evlist__set_enabled(struct evlist *evlist, bool enabled, bool before_exec);
-/* Warns of each CPU that has come online, or come back, since the events were opened. */
-void evlist__check_cpus(const struct evlist *evlist, const struct target *target);
+/* At the end: warns of the CPUs that have run without their events, unless a drain has. */
+void evlist__check_cpus(struct evlist *evlist);
 /* Closes descriptors and rings, but keeps the events. */
 void evlist__close(struct evlist *evlist);
 void evlist__release(struct evlist *evlist);
@@ -51,7 +57,10 @@ void evlist__release(struct evlist *evlist);
 typedef void evlist_record_fn(const struct perf_event_header *record, struct evsel *evsel,
 			      const struct ring *ring, void *arg);
 
-/* Drains the ordinary rings or, if OVERWRITE, the flight recorders. */
+/*
+ * Drains the ordinary rings or, if OVERWRITE, the flight recorders. Also gives events to a CPU that
+ * has come online.
+ */
 void evlist__drain(struct evlist *evlist, bool overwrite, evlist_record_fn *fn, void *arg);
 /* Waits for a ring to fill up, one of OTHERS to be ready, or the time to pass. */
 void evlist__wait(const struct evlist *evlist, struct pollfd *others, size_t nr_others,

@@ -137,30 +137,46 @@ bool evsel__is_supported(const struct evsel *evsel)
 	return fd >= 0;
 }
 
-struct reading {
-	u64 count, lost;
-};
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
-static struct reading read_total(const struct evsel *evsel)
+void evsels__lock(void)
 {
-	struct reading total = { 0 }, part;
+	pthread_mutex_lock(&lock);
+}
 
-	array__for_each(fd, &evsel->fds) {
-		ssize_t size = fd->fd < 0 ? 0 : read(fd->fd, &part, sizeof(part));
+void evsels__unlock(void)
+{
+	pthread_mutex_unlock(&lock);
+}
 
-		if (size < 0)
-			error__defer(error__errno("cannot read the counts of '%s'", evsel->name));
-		if (size == sizeof(part)) {
-			total.count += part.count;
-			total.lost += part.lost;
-		}
+static void add_counts(const struct evsel *evsel, int fd, struct evsel_counts *total)
+{
+	struct evsel_counts part;
+	ssize_t size = fd < 0 ? 0 : read(fd, &part, sizeof(part));
+
+	if (size < 0)
+		error__defer(error__errno("cannot read the counts of '%s'", evsel->name));
+	if (size == sizeof(part)) {
+		total->count += part.count;
+		total->lost += part.lost;
 	}
+}
+
+static struct evsel_counts read_total(const struct evsel *evsel)
+{
+	struct evsel_counts total;
+
+	evsels__lock();
+	total = evsel->closed;
+	array__for_each(fd, &evsel->fds)
+		add_counts(evsel, fd->fd, &total);
+	evsels__unlock();
 	return total;
 }
 
 u64 evsel__read_lost(const struct evsel *evsel)
 {
-	return evsel->retired_lost + read_total(evsel).lost;
+	return read_total(evsel).lost;
 }
 
 u64 evsel__read_count(const struct evsel *evsel)
@@ -168,28 +184,48 @@ u64 evsel__read_count(const struct evsel *evsel)
 	return read_total(evsel).count;
 }
 
-/* Another thread may retire an event while it is being switched. */
-static pthread_mutex_t switching = PTHREAD_MUTEX_INITIALIZER;
-
-void evsel__set_enabled(const struct evsel *evsel, bool on)
+void evsel__close_cpu(struct evsel *evsel, int cpu)
 {
-	pthread_mutex_lock(&switching);
 	array__for_each(fd, &evsel->fds) {
-		if (fd->fd >= 0 &&
-		    ioctl(fd->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) < 0)
-			error__defer(error__errno("cannot %s event '%s'", on ? "enable" : "disable",
-						  evsel->name));
+		if (fd->tid >= 0 || fd->cpu != cpu)
+			continue;
+		add_counts(evsel, fd->fd, &evsel->closed);
+		closep(&fd->fd);
+		*fd = evsel->fds.v[--evsel->fds.nr];
+		return;
 	}
-	pthread_mutex_unlock(&switching);
+}
+
+static void switch_fd(const struct evsel *evsel, int fd, bool on)
+{
+	if (fd >= 0 && ioctl(fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) < 0)
+		error__defer(error__errno("cannot %s event '%s'", on ? "enable" : "disable",
+					  evsel->name));
+}
+
+void evsel__set_enabled(struct evsel *evsel, bool on)
+{
+	evsels__lock();
+	evsel->is_on = on;
+	array__for_each(fd, &evsel->fds)
+		switch_fd(evsel, fd->fd, on);
+	evsels__unlock();
+}
+
+void evsel__enable_last(const struct evsel *evsel)
+{
+	if (evsel->is_on)
+		switch_fd(evsel, evsel->fds.v[evsel->fds.nr - 1].fd, true);
 }
 
 void evsel__retire(struct evsel *evsel)
 {
-	pthread_mutex_lock(&switching);
+	evsels__lock();
+	evsel->is_retired = true;
 	array__for_each(fd, &evsel->fds)
 		ioctl(fd->fd, PERF_EVENT_IOC_DISABLE, 0);
-	evsel->retired_lost = evsel__read_lost(evsel);
+	evsel->closed = read_total(evsel);
 	array__for_each(fd, &evsel->fds)
 		close(take_fd(&fd->fd));
-	pthread_mutex_unlock(&switching);
+	evsels__unlock();
 }

@@ -26,6 +26,10 @@ struct evsel_fd {
 	u64 id;
 };
 
+struct evsel_counts {
+	u64 count, lost;
+};
+
 struct evsel {
 	char *name;
 	struct perf_event_attr attr;
@@ -57,7 +61,8 @@ struct evsel {
 	void *owner; /* for the caller */
 
 	ARRAY(struct evsel_fd) fds;
-	u64 retired_lost; /* of the descriptors that evsel__retire() has closed */
+	bool is_on, is_retired;
+	struct evsel_counts closed; /* of the descriptors that were closed during the run */
 };
 
 struct evsel_list {
@@ -83,13 +88,23 @@ struct error *evsel__open(struct evsel *evsel, pid_t tid, int cpu, int cgroup_fd
 /* Whether the kernel takes the event as it is, tried on this process. */
 bool evsel__is_supported(const struct evsel *evsel);
 void evsel__close(struct evsel *evsel);
-void evsel__set_enabled(const struct evsel *evsel, bool on);
+/* Closes the descriptor that is for every task on CPU, if there is one, and keeps its counts. */
+void evsel__close_cpu(struct evsel *evsel, int cpu);
+void evsel__set_enabled(struct evsel *evsel, bool on);
+/* Enables the descriptor that was opened last, if the others are enabled. */
+void evsel__enable_last(const struct evsel *evsel);
 /* The records that found their ring full, so far. */
 u64 evsel__read_lost(const struct evsel *evsel);
 /* How often it has occurred so far. */
 u64 evsel__read_count(const struct evsel *evsel);
-/* Ends it while the run goes on. Its descriptors become -1, but stay listed for their ids. */
+/* Ends it for good while the run goes on. Its descriptors become -1. */
 void evsel__retire(struct evsel *evsel);
+/*
+ * Another thread may read or retire an event at any time. So once a run has started, hold this
+ * lock around opening and closing descriptors. It can be taken more than once.
+ */
+void evsels__lock(void);
+void evsels__unlock(void);
 
 static inline bool evsel__is(const struct evsel *evsel, u32 type, u64 config)
 {

@@ -10,7 +10,6 @@
 #include <sys/mman.h>
 
 #include "base/array.h"
-#include "kernel/cpus.h"
 #include "kernel/perf-event.h"
 #include "kernel/privilege.h"
 
@@ -37,10 +36,12 @@ struct error *ring__open(struct ring *ring, int cpu, size_t size,
 	void *map;
 
 	*ring = (struct ring){ .cpu = cpu, .size = size, .overwrite = like->write_backward };
-	ring->cpu_life = cpus__life(cpu);
-	/* An owner that is on no task is quicker to open (see warm-up.h), but takes privilege. */
+	/*
+	 * An owner that is on no task is quicker to open (see warm-up.h), but takes privilege and a
+	 * CPU that is online. The ring of either outlasts a time offline.
+	 */
 	ring->fd = sys_perf_event_open(&attr, -1, cpu, -1, 0);
-	if (ring->fd < 0 && errno == EACCES)
+	if (ring->fd < 0 && (errno == EACCES || errno == ENODEV))
 		ring->fd = sys_perf_event_open(&attr, 0, cpu, -1, 0);
 	if (ring->fd < 0)
 		return privilege__explain(error__errno("cannot open perf events on CPU %d", cpu),

@@ -13,7 +13,6 @@ struct ring {
 	int cpu;
 	bool overwrite; /* a flight recorder: the kernel writes backwards over the oldest records */
 	struct perf_event_mmap_page *page;
-	u64 cpu_life;     /* at the start: see cpus__life() */
 	size_t size;      /* bytes of data, a power of two */
 	u64 drained_head; /* overwrite: where the last drain began */
 };

@@ -2,7 +2,6 @@
 #include "kernel/cpus.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 
@@ -52,6 +51,11 @@ struct error *cpu_list__online(struct cpu_list *cpus)
 	return read_list("/sys/devices/system/cpu/online", cpus);
 }
 
+struct error *cpu_list__present(struct cpu_list *cpus)
+{
+	return read_list("/sys/devices/system/cpu/present", cpus);
+}
+
 int cpu_list__find(const struct cpu_list *cpus, int cpu)
 {
 	for (size_t i = 0; i < cpus->nr; i++) {
@@ -74,11 +78,17 @@ unsigned int cpus__nr_possible(void)
 	return nr;
 }
 
-/* The kernel makes this folder anew, and does not reuse inode numbers soon. */
-u64 cpus__life(int cpu)
+/* After a line of headings, each line is a name and a column for each possible CPU. */
+u64 *cpus__count_softirqs(void)
 {
-	__autofree char *path = xasprintf("/sys/devices/system/cpu/cpu%d/topology", cpu);
-	struct stat st;
+	u64 *counts = xcalloc(cpus__nr_possible(), sizeof(*counts));
+	STRBUF(text);
 
-	return stat(path, &st) == 0 ? st.st_ino : 0;
+	error__delete(file__read(AT_FDCWD, "/proc/softirqs", 1U << 24, &text));
+	for (char *at = text.data; at && (at = strchr(at, ':'));) {
+		at++;
+		for (unsigned int cpu = 0; cpu < cpus__nr_possible(); cpu++)
+			counts[cpu] += strtoull(at, &at, 10);
+	}
+	return counts;
 }

@@ -18,11 +18,13 @@ struct cpu_list {
 /* Takes the kernel's form, "0,2-3", in any order. */
 struct error *cpu_list__parse(const char *text, struct cpu_list *cpus);
 struct error *cpu_list__online(struct cpu_list *cpus);
+/* Those that are plugged in, online or not. */
+struct error *cpu_list__present(struct cpu_list *cpus);
 /* The index of CPU in the list, or -1. */
 int cpu_list__find(const struct cpu_list *cpus, int cpu);
 /* One more than the highest number that a CPU of this machine could ever have. */
 unsigned int cpus__nr_possible(void);
-/* A number that changes each time that CPU comes online. 0 if it is offline, or that is unknown. */
-u64 cpus__life(int cpu);
+/* A new array with a number for each possible CPU, which grows while that CPU is online. */
+u64 *cpus__count_softirqs(void);
 
 #endif

@@ -18,6 +18,7 @@ struct wire {
 	struct map_info map;
 	const struct map_term *term; /* or NULL for every slot */
 	struct evsel *evsel;
+	bool has_warned;
 };
 
 struct ring_map {
@@ -188,7 +189,7 @@ static struct error *wire_by_terms(const struct bpf_loader *loader, const struct
 			continue;
 		if (!evsel)
 			return no_such_event(evsels, term->event);
-		TRY(add_wire(loader, (struct wire){ *map, term, evsel }));
+		TRY(add_wire(loader, (struct wire){ *map, term, evsel, false }));
 		++*nr;
 	}
 	return NULL;
@@ -227,7 +228,7 @@ static struct error *wire_map(const struct bpf_loader *loader, const struct obje
 		return NULL;
 	if (!evsel || !evsel__is_bpf_output(evsel))
 		TRY(add_output_event(loader->defaults, map->name, evsels, &evsel));
-	return add_wire(loader, (struct wire){ *map, NULL, evsel });
+	return add_wire(loader, (struct wire){ *map, NULL, evsel, false });
 }
 
 struct error *outputs__bind(struct bpf_loader *loader, struct evsel_list *evsels)
@@ -253,7 +254,7 @@ struct error *outputs__bind(struct bpf_loader *loader, struct evsel_list *evsels
 }
 
 /* A slot's index is the number of the CPU that its descriptor is on. */
-static struct error *connect_wire(const struct wire *wire)
+static struct error *connect_wire(struct wire *wire)
 {
 	const struct evsel *evsel = wire->evsel;
 	u32 nr_slots = wire->map.max_entries;
@@ -270,9 +271,10 @@ static struct error *connect_wire(const struct wire *wire)
 		    bpf_map_update_elem(wire->map.fd, &fd->cpu, &fd->fd, 0) < 0)
 			return error__errno("cannot put event '%s' in it", evsel->name);
 	}
-	if (!has_slots)
+	if (!has_slots && !wire->has_warned)
 		pr_warning("map '%s' has %u slots, so programs on CPU %u and above cannot use '%s'",
 			   wire->map.name, nr_slots, nr_slots, evsel->name);
+	wire->has_warned |= !has_slots;
 	return NULL;
 }
 

@@ -187,6 +187,7 @@ struct error *printk__connect(struct printk *printk)
 		if (bpf_map_update_elem(printk->output_fd, &fd->cpu, &fd->fd, 0) < 0)
 			return error__errno("cannot capture bpf_printk()");
 	}
-	printk->link_fd = bpf_raw_tracepoint_open("bpf_trace_printk", printk->prog_fd);
+	if (printk->link_fd < 0)
+		printk->link_fd = bpf_raw_tracepoint_open("bpf_trace_printk", printk->prog_fd);
 	return printk->link_fd < 0 ? error__errno("cannot capture bpf_printk()") : NULL;
 }

@@ -103,10 +103,8 @@ static struct error *end_period(struct run *run, bool last)
 	report->sample_ns = sample_ns(run->evsel);
 	TRY(sampler__take(run->sampler, last, report));
 	/* The outputs may need the events' descriptors. */
-	if (last) {
-		evlist__check_cpus(&run->sampler->evlist, run->target);
+	if (last)
 		evlist__close(&run->sampler->evlist);
-	}
 	return outputs__write(&run->opts->outputs, run->opts->interval_s ? stamp : NULL, report,
 			      NULL);
 }

@@ -41,12 +41,16 @@ static void note_record(const struct perf_event_header *record, struct evsel *ev
 		sampler->summary.nr_throttled++;
 	else
 		unwinder__note(&sampler->unwinder, record, evsel);
+	/* With probes, the recorder watches for these. */
+	if (evsel->always_on && evsel->reach == EVSEL_TARGET && !sampler->opts.probes)
+		escapes__note(&sampler->escapes, record, evsel);
 }
 
 static void note_mappings(struct sampler *sampler)
 {
 	sampler->noted_ns = clock__now_ns(CLOCK_MONOTONIC);
 	evlist__drain(&sampler->evlist, false, note_record, sampler);
+	escapes__end_pass(&sampler->escapes);
 }
 
 static struct known_stack *find_known(const struct sampler *sampler, const struct stack_key *key)
@@ -228,6 +232,7 @@ static void forget_stacks(struct sampler *sampler, u64 epoch)
 void sampler__delete(struct sampler *sampler)
 {
 	evlist__release(&sampler->evlist);
+	escapes__release(&sampler->escapes);
 	ring_buffer__free(sampler->records);
 	closep(&sampler->barrier_fd);
 	closep(&sampler->barrier_entry_fd);
@@ -434,6 +439,10 @@ static void renew_collection(struct sampler *sampler)
 struct error *sampler__take(struct sampler *sampler, bool last, struct report *report)
 {
 	TRY(end_epoch(sampler, last));
+	if (last) {
+		evlist__check_cpus(&sampler->evlist);
+		escapes__warn(&sampler->escapes, sampler->summary.lost_mappings);
+	}
 	tree__shrink(&sampler->collection.tree);
 	id_map__release(&sampler->collection.by_frame);
 	collection__report(&sampler->collection, report);

@@ -4,6 +4,7 @@
 
 /* Runs stacks.bpf.c on an event of the target, and gathers what it counts. */
 
+#include "event/escapes.h"
 #include "event/evlist.h"
 #include "profile/collection.h"
 #include "profile/summary.h"
@@ -25,6 +26,7 @@ struct sampler_opts {
 struct sampler {
 	struct sampler_opts opts;
 	struct evlist evlist;
+	struct escapes escapes;
 	struct unwinder unwinder;
 	struct namer namer;
 	struct collection collection;

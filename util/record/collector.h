@@ -6,8 +6,8 @@
 
 #include "bpf-loader.h"
 #include "data/synthesize.h"
+#include "event/escapes.h"
 #include "profile/chains.h"
-#include "record/escapes.h"
 #include "record/sink.h"
 
 /* For one event that is shown. */

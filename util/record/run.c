@@ -356,6 +356,7 @@ static struct error *finish(struct run *run, struct error *err)
 		synthesize__target(&synth, run->target);
 	run->sink->is_ending = true;
 	keep_first(&err, collector__drain(&run->collector, true));
+	evlist__check_cpus(&run->evlist);
 	keep_first(&err, dump_maps(run, &summary.maps));
 	summary.enabled_ns = run->enabled_ns;
 	summary__balance(&summary, &run->collector);
@@ -370,7 +371,6 @@ static struct error *finish(struct run *run, struct error *err)
 	escapes__warn(&run->collector.escapes, summary.lost_tracking);
 	if (run->chains)
 		chains__print_summary(run->chains);
-	evlist__check_cpus(&run->evlist, run->target);
 	keep_first(&err, run->sink->finish(run->sink));
 	if (run->summary_fd >= 0)
 		keep_first(&err,

@@ -37,6 +37,7 @@ void summary__balance(struct summary *summary, struct collector *collector)
 	struct trap_times times = { 0 };
 	u64 lost_in_rings = 0;
 
+	summary->has_cpu_gap = collector->evlist->hotplug.has_warned;
 	array__for_each(evsel, &collector->shown)
 		array__add(&summary->lines, (struct summary_line){ .evsel = *evsel });
 	array__for_each(evsel, &collector->evlist->evsels) {
@@ -94,7 +95,7 @@ static void print_line(const struct summary_line *line)
 		overwrite && !line->has_program ? " (overwritten samples are not counted)" : "");
 }
 
-static void warn_of_line(const struct summary_line *line)
+static void warn_of_line(const struct summary_line *line, bool has_cpu_gap)
 {
 	const char *name = line->evsel->name;
 	bool expected = line->books.in_table || line->evsel->attr.write_backward;
@@ -113,8 +114,9 @@ static void warn_of_line(const struct summary_line *line)
 	if (lost > in_rings)
 		pr_warning(
 			"%s: the kernel made no sample of %" PRIu64
-			" hits; without -a it makes none late in a task's exit or after a set-ID exec, and never of what another tool's program drops",
-			name, lost - in_rings);
+			" hits; %swithout -a it makes none late in a task's exit or after a set-ID exec, and never of what another tool's program drops",
+			name, lost - in_rings,
+			has_cpu_gap ? "a CPU was without events for a time; " : "");
 	if (line->throttles)
 		pr_warning("%s: the kernel paused sampling %" PRIu64
 			   " times, to stay below kernel.perf_event_max_sample_rate",
@@ -173,7 +175,7 @@ void summary__print(const struct summary *summary)
 	}
 	print_costs(summary);
 	array__for_each(line, &summary->lines)
-		warn_of_line(line);
+		warn_of_line(line, summary->has_cpu_gap);
 	if (summary->lost_tracking)
 		pr_warning(
 			"%" PRIu64

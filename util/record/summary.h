@@ -24,6 +24,7 @@ struct summary_line {
 struct summary {
 	const struct guard *guard;
 	u64 enabled_ns; /* how long the events were */
+	bool has_cpu_gap;
 	ARRAY(struct summary_line) lines;
 	u64 lost_tracking;  /* records of mappings and tasks */
 	struct strbuf maps; /* a JSON object; or empty */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "record/escapes.h"
+#include "event/escapes.h"
 
 #include <stdio.h>
 

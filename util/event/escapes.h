@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_RECORD_ESCAPES_H
-#define PERF_BPF_RECORD_ESCAPES_H
+#ifndef PERF_BPF_EVENT_ESCAPES_H
+#define PERF_BPF_EVENT_ESCAPES_H
 
 /*
  * The kernel takes the events off a task that executes a set-ID program. It reports the exec, and
