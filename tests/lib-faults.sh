@@ -153,7 +153,8 @@ read_result() {
 	trace) [ ! -e result ] || sed -E 's/.* ([a-z_]+): .*n=/\1 /' result ;;
 	*)
 		[ -e result ] || return 0
-		perf script -f -i result -F trace:event,trace 2>"$PWD.perf" |
+		# Reading the kernel's symbols would take longer than the run did.
+		perf script -f --kallsyms /dev/null -i result -F trace:event,trace 2>"$PWD.perf" |
 			sed -E 's/.*:([a-z_]+): .*n=/\1 /'
 		[ "${PIPESTATUS[0]}" = 0 ] || fail "perf script: $(cat "$PWD.perf")"
 		;;
@@ -461,6 +462,13 @@ storm_run() {
 		choose_run "$1" "storm=$2" && attempt -- "${run[@]}" && expect_whole 10 $((8 * $2))
 }
 
+# family_run KIND-p: calls in a thread and a child that were there before perf-bpf, in later ones,
+# and in a copy of the program that is not the target.
+family_run() {
+	choose_run "$1" calls=10 storm=1 &&
+		attempt -- "${run[@]:0:${#run[@]}-3}" "calls=$CALLS" "${run[@]: -3}" && expect_whole 10 9
+}
+
 # janitor_run KIND: the janitor is killed before the calls.
 janitor_run() {
 	choose_run "$1" 'run=pkill -KILL -P $(ps -o ppid= $PPID) probe-janitor' "calls=$CALLS" &&
@@ -526,6 +534,27 @@ try_memory_limits() {
 		seq -f '--data=%.0f memory' 1000000 1000000 20000000
 		echo --memlock=0 ulimit.-l
 	} | sample_lines "$2" "$*" | in_lanes "$1" limited_run
+}
+
+# many_probes WAY...: a glob of 2,100 functions, with each WAY as multi=. Needs ./many.
+many_probes() {
+	local way
+	for way; do
+		prlimit --nofile=16: perf-bpf record --probe "multi=$way;exec=./many;all=site_*" \
+			--summary summary.json -- ./many &&
+			expect_summary all sites=2100 hits=4200 kept=4200 || return
+	done
+	expect_error "Too many open files" prlimit --nofile=20 perf-bpf record \
+		--probe "multi=no;exec=./many;all=site_* n" -- ./many &&
+		expect_grep "^hint: .*ulimit -n" stderr && wait_until no_own_probes
+}
+
+# both_perfs_agree: on the call chains of perf.data, which are left in ./actual.
+both_perfs_agree() {
+	perf script -F event,ip,sym | awk '{ print $NF }' >expected &&
+		"$PERF_6_12" script -F event,ip,sym | awk '{ print $NF }' >actual &&
+		test_cmp expected actual && perf report -D >dump &&
+		expect_no_grep -E "unhandled|PERF_RECORD_(COMPRESSED|UNKNOWN)" dump
 }
 
 # Namespaces

@@ -31,6 +31,12 @@ test_expect_success 'a storm of threads and children' '
 	done
 '
 
+test_expect_success '-p takes in all of the target, and nothing else' '
+	for kind in record-p linked-p table-p profile-p; do
+		once $kind family_run || return 1
+	done
+'
+
 test_expect_success 'a run outlives its janitor' '
 	once record janitor_run &&
 	once linked janitor_run
@@ -46,6 +52,37 @@ for kind in record $(! all_faults || echo linked-p trace table-p) profile-p; do
 	test_expect_success "$kind: little memory" "try_memory_limits $kind 4"
 done
 
+# capable_run KIND mount|umount CAPABILITIES [HINT]: root has only those, and tracefs or not.
+capable_run() {
+	choose_run "$1" && attempt -- unshare -m bash -c '
+		umount -a -l -t tracefs,debugfs
+		[ "$1" = umount ] || mount -t tracefs none /sys/kernel/tracing
+		exec "${@:2}"' - "$2" setpriv --bounding-set="-all,$3" "${run[@]}" || return
+	if [ $# = 3 ]; then
+		expect_whole
+	else
+		expect_refusal && expect_grep "^hint: .*$4" err
+	fi
+}
+
+test_expect_success 'CAP_BPF, CAP_PERFMON and tracefs are enough, and what is missing is named' '
+	for kind in record profile; do
+		in_lanes $kind capable_run <<-\EOF || return 1
+		mount +bpf,+perfmon
+		mount +bpf CAP_PERFMON
+		mount +perfmon CAP_BPF
+		EOF
+	done &&
+	once record capable_run umount +bpf,+perfmon CAP_SYS_ADMIN,.tracefs.must.be.mounted
+'
+
+test_expect_success 'a set-ID exec draws a warning from profile too' '
+	perf-bpf profile -q -o set-id.folded -- sh -c "setpriv --euid 65534 true; true" 2>stderr &&
+	expect_grep "^warning: process [0-9]* went unobserved after executing a set-ID program (.true.)" stderr &&
+	perf-bpf profile -q -o plain.folded -- sh -c "for i in \$(seq 50); do /bin/true & done; wait" 2>stderr &&
+	expect_no_grep unobserved stderr
+'
+
 test_expect_success 'tracefs is not mounted' 'once record unmounted_run'
 
 test_expect_success 'in a PID namespace, and from outside one' '
@@ -57,25 +94,13 @@ test_expect_success 'in a PID namespace, and from outside one' '
 
 test_expect_success 'a soft limit on descriptors is raised, and a hard one cuts no glob short' '
 	build_many &&
-	for way in yes no; do
-		prlimit --nofile=16: perf-bpf record --probe "multi=$way;exec=./many;all=site_*" \
-			--summary summary.json -- ./many &&
-		expect_summary all sites=2100 hits=4200 kept=4200 || return 1
-	done &&
-	expect_error "Too many open files" prlimit --nofile=20 perf-bpf record \
-		--probe "multi=no;exec=./many;all=site_* n" -- ./many &&
-	expect_grep "^hint: .*ulimit -n" stderr &&
-	wait_until no_own_probes
+	many_probes yes no
 '
 
 test_expect_success 'two events with call chains are plain records that both perfs read alike' '
 	perf-bpf record -g --probe "exec=./many;site_1" --probe "exec=./many;site_2" -- ./many &&
-	perf script -F event,ip,sym | awk "{ print \$NF }" >expected &&
-	"$PERF_6_12" script -F event,ip,sym | awk "{ print \$NF }" >actual &&
-	test_cmp expected actual &&
-	expect_eq "$(grep -c call_all actual)" 4 &&
-	perf report -D >dump &&
-	expect_no_grep -E "unhandled|PERF_RECORD_(COMPRESSED|UNKNOWN)" dump
+	both_perfs_agree &&
+	expect_eq "$(grep -c call_all actual)" 4
 '
 
 test_expect_success 'a stopped command is ended too' '

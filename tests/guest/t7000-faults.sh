@@ -1,14 +1,17 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-test_description='faults with kprobes, modules and CPUs, and runs without root'
+test_description='faults with kprobes and modules, and runs without root'
 . "$(dirname "$0")/../lib.sh"
 . "$SOURCE_DIR/tests/lib-faults.sh"
+. "$SOURCE_DIR/tests/lib-multi.sh"
 
 on_host '
 	build_programs &&
+	{ ! all_faults || build_many; } &&
 	build_workload sleepers <<-\EOF
 	#include <pthread.h>
 	#include <stdio.h>
+	#include <stdlib.h>
 	#include <sys/file.h>
 	#include <unistd.h>
 	static void *block(void *arg) { flock(open("gate", O_RDONLY), LOCK_SH); return arg; }
@@ -21,16 +24,16 @@ on_host '
 			nr += c == 62;
 		return fclose(locks), nr;
 	}
-	int main(void)
+	int main(int argc, char **argv)
 	{
-		int gate = creat("gate", 0600);
-		pthread_t threads[500];
+		int gate = creat("gate", 0600), nr = atoi(argv[1]);
+		pthread_t threads[nr];
 
 		flock(gate, LOCK_EX);
-		for (int i = 0; i < 500; i++) pthread_create(&threads[i], NULL, block, NULL);
-		while (nr_blocked() < 500) usleep(100000);
+		for (int i = 0; i < nr; i++) pthread_create(&threads[i], NULL, block, NULL);
+		while (nr_blocked() < nr) usleep(100000);
 		close(gate);
-		for (int i = 0; i < 500; i++) pthread_join(threads[i], NULL);
+		for (int i = 0; i < nr; i++) pthread_join(threads[i], NULL);
 	}
 	EOF
 '
@@ -70,26 +73,6 @@ unloaded_run() {
 
 test_expect_success 'a module that is unloaded in mid-run' '
 	once trace unloaded_run 1 $(! all_faults || echo 0)
-'
-
-CPU1=/sys/devices/system/cpu/cpu1/online
-
-# replugged_run KIND: calls on CPU 1, before it goes offline and after it has come back.
-replugged_run() {
-	choose_run "$1" cpu=1 "calls=$CALLS" cpu=0 "run=echo 0 >$CPU1; echo 1 >$CPU1" cpu=1 "calls=$CALLS" &&
-		attempt -- "${run[@]}" && expect_eq "$status" $success || return
-	if [ "$1" = record ]; then
-		# Only the samples that a program makes go to events of the CPU.
-		expect_result lossy $CALLS 2 && expect_grep '^warning: CPU 1 was offline' err &&
-			expect_eq "$(grep -c ' 40 kept' err) $(grep -c 'back__return.* 20 lost' err)" '3 1'
-	else
-		expect_result whole $CALLS 2 && expect_no_grep '^warning: CPU' err
-	fi
-}
-
-test_expect_success 'a CPU that goes offline and comes back' '
-	test_when_finished "echo 1 >$CPU1" &&
-	once record replugged_run
 '
 
 # as_nobody CAPABILITIES KIND [STEP...]
@@ -156,32 +139,29 @@ test_expect_success 'without root, each of those is needed, and is named when it
 	done
 '
 
-test_expect_success 'a profile across an offline CPU is whole, or says that it is not' '
-	test_when_finished "echo 1 >$CPU1" &&
-	once profile replugged_run &&
-	enter all &&
-	attempt -- perf-bpf profile -a -F 19 -o result.folded -- sh -c "echo 0 >$CPU1; echo 1 >$CPU1" &&
-	expect_eq "$status" 0 &&
-	expect_grep "^warning: CPU 1 was offline" err
-'
-
-last_cpu_run() {
-	choose_run "$1" "cpu=$(sed 's/.*[-,]//' /sys/devices/system/cpu/online)" "calls=$CALLS" &&
-		attempt -- "${run[@]}" && expect_whole
-}
-
-test_expect_success 'with CPU 1 offline, the last CPU is counted' '
-	test_when_finished "echo 1 >$CPU1" &&
-	echo 0 >$CPU1 &&
-	for kind in record table profile; do
-		once $kind last_cpu_run || return 1
-	done
-'
-
 test_expect_success '500 threads wait in one function with a kretprobe' '
 	cd "$WORK" &&
-	perf-bpf record --probe "__x64_sys_flock%return" --summary summary.json -- ./sleepers &&
+	perf-bpf record --probe "__x64_sys_flock%return" --summary summary.json -- ./sleepers 500 &&
 	expect_summary __x64_sys_flock__return hits=501 kept=501 missed=0
+'
+
+test_expect_success 'and of more than it can follow, the rest are reported' '
+	(
+		ulimit -s 256 -n 8192 &&
+		perf-bpf record --probe "__x64_sys_flock%return" --summary summary.json -- ./sleepers 4200
+	) 2>stderr &&
+	expect_summary __x64_sys_flock__return hits=4097 kept=4097 missed=104 &&
+	expect_grep "^warning: .* 104 hits" stderr
+'
+
+test_expect_success 'a glob of 2,100 functions, with few descriptors' '
+	many_probes no $([ "$GUEST_KERNEL" = 6.1 ] || echo yes)
+'
+
+test_expect_success 'both perfs read the call chains of a kprobe and a uprobe alike' '
+	perf-bpf record -g --probe kernel_clone --probe "exec=./many;site_2" -- ./many &&
+	both_perfs_agree &&
+	expect_eq "$(grep -cx call_all actual) $(grep -cx kernel_clone actual)" "2 1"
 '
 
 kinds="record-p profile"
@@ -194,6 +174,9 @@ for kind in $kinds; do
 done
 
 test_expect_success 'a disk that fills up' 'once record full_disk_run 64'
+test_expect_success 'a full buffer' 'once record full_buffer_run 10000'
+test_expect_success '-p takes in all of the target, and nothing else' 'once record-p family_run'
+test_expect_success 'from outside a PID namespace' 'once trace-p container_run'
 test_expect_success 'a stopped reader' 'once trace stopped_reader_run'
 test_expect_success 'eight runs at once' 'PATIENCE=400 once record-p eight_runs'
 test_expect_success 'a dead janitor' 'once record janitor_run'

@@ -46,6 +46,10 @@ struct error *privilege__explain(struct error *err, enum privilege_use use)
 		return error__hint(
 			err,
 			"run as root, or have tracefs mounted at /sys/kernel/tracing with access for this user: see PRIVILEGES in perf-bpf(1)");
+	if (use == PRIVILEGE_TRACEFS && !has_capability(CAP_SYS_ADMIN))
+		return error__hint(
+			err,
+			"without CAP_SYS_ADMIN, tracefs must be mounted at /sys/kernel/tracing already");
 	if (use == PRIVILEGE_BPF && !(has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
 		return error__hint(err, "run as root, or with CAP_BPF and CAP_PERFMON");
 	paranoid = file__read_setting(AT_FDCWD, "/proc/sys/kernel/perf_event_paranoid");
