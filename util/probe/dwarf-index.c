@@ -43,12 +43,10 @@ static size_t block_size(const struct index_header *header)
 	       header->texts_size;
 }
 
-static bool attach_block(struct dwarf_index *index)
+static void attach_block(struct dwarf_index *index)
 {
 	const struct index_header *header = index->blob.data;
 
-	if (index->blob.size < sizeof(*header) || block_size(header) != index->blob.size)
-		return false;
 	index->nr_units = header->nr_units;
 	index->nr_ranges = header->nr_ranges;
 	index->nr_names = header->nr_names;
@@ -59,7 +57,35 @@ static bool attach_block(struct dwarf_index *index)
 	index->entries = (const void *)(index->names + header->nr_names + 1);
 	index->slots = (const void *)(index->entries + header->nr_entries);
 	index->texts = (const void *)(index->slots + header->nr_slots);
-	return true;
+}
+
+/* Attaches a block from the cache, if each number in it that leads elsewhere stays within it. */
+static bool attach_cached(struct dwarf_index *index)
+{
+	const struct index_header *header = index->blob.data;
+	bool is_bad, has_free_slot = false;
+
+	if (index->blob.size < sizeof(*header) ||
+	    (header->nr_units | header->nr_ranges | header->nr_names | header->nr_entries |
+	     header->nr_slots | header->texts_size) > UINT32_MAX ||
+	    block_size(header) != index->blob.size)
+		return false;
+	attach_block(index);
+	is_bad = (header->texts_size && index->texts[header->texts_size - 1]) ||
+		 index->names[index->nr_names].first_entry != header->nr_entries ||
+		 (index->nr_slots & (index->nr_slots - 1));
+	for (size_t i = 0; i < index->nr_ranges; i++)
+		is_bad |= index->ranges[i].unit >= index->nr_units;
+	for (size_t i = 0; i < index->nr_names; i++)
+		is_bad |= index->names[i].text >= header->texts_size ||
+			  index->names[i].first_entry >= index->names[i + 1].first_entry;
+	for (size_t i = 0; i < header->nr_entries; i++)
+		is_bad |= index->entries[i].unit >= index->nr_units;
+	for (size_t i = 0; i < index->nr_slots; i++) {
+		is_bad |= index->slots[i] > index->nr_names;
+		has_free_slot |= !index->slots[i];
+	}
+	return !is_bad && (has_free_slot || !index->nr_slots);
 }
 
 static void scan_unit(void *ctx, unsigned int thread, size_t unit)
@@ -220,7 +246,7 @@ void dwarf_index__init(struct dwarf_index *index, struct dwarf_image *image,
 	bool use_cache = image->raw.sections[RAW_INFO].size >= MIN_CACHED_INFO_BYTES && !gaps->nr;
 
 	if (use_cache && dwarf_cache__load(&image->key, INDEX_KIND, &index->blob)) {
-		if (attach_block(index))
+		if (attach_cached(index))
 			return;
 		blob__release(&index->blob);
 	}
