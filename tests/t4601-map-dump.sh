@@ -149,6 +149,25 @@ test_expect_success 'they stay out of a stream of perf.data' '
 	quietly perf script -i stream
 '
 
+test_expect_success 'keys that differ only after a NUL can be told apart' '
+	cat >keys.c <<-\EOF &&
+	#include <perf-bpf.h>
+	struct name { char text[8]; };
+	struct { __uint(type, BPF_MAP_TYPE_HASH); __uint(max_entries, 2);
+		 __type(key, struct name); __type(value, struct name); } names SEC(".maps");
+	SEC("exec=./w;main") int f(void *ctx)
+	{
+		struct name clean = { "ab" }, dirty = { "ab\0x" };
+
+		return bpf_map_update_elem(&names, &clean, &dirty, 0) + bpf_map_update_elem(&names, &dirty, &dirty, 0);
+	}
+	LICENSE("GPL");
+	EOF
+	perf-bpf trace -e keys.c --map-dump names --summary summary.json -- ./w &&
+	expect_eq "$(jq -c "[.maps.names[] | [.key.text, .value.text]] | sort" summary.json)" \
+		"[[\"ab\",\"ab\"],[\"ab\\u0000x\",\"ab\"]]"
+'
+
 test_expect_success 'a wrong name is refused before the run' '
 	expect_error by_key perf-bpf record -e maps.c --map-dump by_kye -- touch ran &&
 	expect_error "ringbuf map" perf-bpf record -e maps.c --map-dump ring -- touch ran &&

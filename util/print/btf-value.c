@@ -16,14 +16,16 @@
 struct walk {
 	unsigned int depth;
 	u64 *structs_left;
+	bool is_key;
 };
 
-#define NEW_WALK(value) \
-	((struct walk){ 0, &(u64){ FREE_STRUCTS + MAX_STRUCTS_PER_BYTE * (value)->size } })
+#define NEW_WALK(value, is_key) \
+	((struct walk){ 0, &(u64){ FREE_STRUCTS + MAX_STRUCTS_PER_BYTE * (value)->size }, is_key })
 
 static struct walk deeper(struct walk walk)
 {
-	return (struct walk){ walk.depth + 1, walk.structs_left };
+	walk.depth++;
+	return walk;
 }
 
 static bool may_enter(struct walk walk)
@@ -226,6 +228,18 @@ static bool is_text(const struct btf_value *value, const struct btf_type *elemen
 	return len >= 2 && len < value->size && is_zero(text + len, value->size - len);
 }
 
+/* In a key, what comes after the NUL tells one row from another. */
+static void print_text(const struct btf_value *value, const struct btf_printer *printer,
+		       bool is_key)
+{
+	const char *text = used_copy(value);
+	size_t len = is_key ? value->size : strnlen(text, value->size);
+
+	while (len && !text[len - 1])
+		len--;
+	print__chars(printer->out, text, len, printer->json);
+}
+
 static void print_array(const struct btf_value *value, const struct btf_array *array,
 			const struct btf_printer *printer, struct walk walk)
 {
@@ -233,7 +247,7 @@ static void print_array(const struct btf_value *value, const struct btf_array *a
 	size_t step = part_of(value, array->type, 0).size;
 
 	if (element && btf_is_int(element) && step == 1 && is_text(value, element)) {
-		print__string(printer->out, used_copy(value), value->size, printer->json);
+		print_text(value, printer, walk.is_key);
 		return;
 	}
 	strbuf__addch(printer->out, '[');
@@ -293,7 +307,12 @@ static void print_value(const struct btf_value *value, const struct btf_printer 
 
 void btf_value__print(const struct btf_value *value, const struct btf_printer *printer)
 {
-	print_value(value, printer, 0, 0, NEW_WALK(value));
+	print_value(value, printer, 0, 0, NEW_WALK(value, false));
+}
+
+void btf_value__print_key(const struct btf_value *value, const struct btf_printer *printer)
+{
+	print_value(value, printer, 0, 0, NEW_WALK(value, true));
 }
 
 void btf_value__print_members(const struct btf_value *value, const struct btf_printer *printer)
@@ -302,7 +321,7 @@ void btf_value__print_members(const struct btf_value *value, const struct btf_pr
 
 	if (type && btf_is_composite(type) && !is_histogram(value) &&
 	    !is_struct_named(value, BTF_VALUE_STACK)) {
-		print_members(value, type, printer, NEW_WALK(value));
+		print_members(value, type, printer, NEW_WALK(value, false));
 	} else {
 		print__key(printer->out, "value", printer->json);
 		btf_value__print(value, printer);

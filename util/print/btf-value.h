@@ -31,6 +31,8 @@ struct btf_printer {
 };
 
 void btf_value__print(const struct btf_value *value, const struct btf_printer *printer);
+/* Of a map. Its text does not end at a NUL that other bytes follow. */
+void btf_value__print_key(const struct btf_value *value, const struct btf_printer *printer);
 /* The members of a struct as print__key() does it, with no braces; anything else as "value". */
 void btf_value__print_members(const struct btf_value *value, const struct btf_printer *printer);
 /* The number that a value is, or the total of a histogram, or else the first number in it. */

@@ -93,7 +93,7 @@ static void add_row(struct dump *dump, const void *key_data, const char *value_d
 
 	if (!map->is_variable) {
 		strbuf__addstr(&text, dump->json ? "{\"key\":" : "\n  ");
-		btf_value__print(&key, &printer);
+		btf_value__print_key(&key, &printer);
 		strbuf__addstr(&text, dump->json ? ",\"value\":" : ": ");
 	}
 	btf_value__print(&value, &printer);

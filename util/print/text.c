@@ -126,7 +126,7 @@ static void add_escaped(struct strbuf *out, const char *text, size_t len, bool j
 			at += add_non_ascii(out, text + at, len - at, json);
 			continue;
 		}
-		known = strchr(special, text[at]);
+		known = text[at] ? strchr(special, text[at]) : NULL;
 		if (known)
 			strbuf__addf(out, "\\%c", letters[known - special]);
 		else
@@ -135,11 +135,16 @@ static void add_escaped(struct strbuf *out, const char *text, size_t len, bool j
 	}
 }
 
-void print__string(struct strbuf *out, const char *text, size_t max_len, bool json)
+void print__chars(struct strbuf *out, const char *text, size_t len, bool json)
 {
 	strbuf__addch(out, '"');
-	add_escaped(out, text, strnlen(text, max_len), json);
+	add_escaped(out, text, len, json);
 	strbuf__addch(out, '"');
+}
+
+void print__string(struct strbuf *out, const char *text, size_t max_len, bool json)
+{
+	print__chars(out, text, strnlen(text, max_len), json);
 }
 
 void print__name(struct strbuf *out, const char *name, bool json)

@@ -22,6 +22,8 @@ void print__duration(struct strbuf *out, u64 ns);
  * not UTF-8 becomes \xNN; in JSON, those four characters.
  */
 void print__string(struct strbuf *out, const char *text, size_t max_len, bool json);
+/* Likewise, but a NUL does not end it. */
+void print__chars(struct strbuf *out, const char *text, size_t len, bool json);
 /* A name: in JSON a string, in text the same without quotes. */
 void print__name(struct strbuf *out, const char *name, bool json);
 /* Two hexadecimal digits for each byte; in JSON, in quotes. */
