@@ -39,6 +39,12 @@ static const char *const c_leaves[] = {
 	"abort", "__assert_fail", "__errno_location", "__stack_chk_fail", "__tls_get_addr",
 	"__mem*_chk", "__str*_chk", "pthread_mutex_*", "clock_gettime", NULL,
 };
+
+/* What signal handlers call, of the C library. */
+static const char *const c_handler_calls[] = {
+	"write", "__write", "writev", "read", "__read", "send*", "__send", "*kill", "raise", "gsignal",
+	"*sigaction", "*sigprocmask", "pthread_sigmask", "wait*", "close", "__close", "sem_post", NULL,
+};
 /* clang-format on */
 
 static bool matches(const char *const *patterns, const char *name)
@@ -76,6 +82,7 @@ void target_program__read(struct target_program *program, const struct probe_res
 	if (!file)
 		return;
 	program->unwinds = imports_any(file, unwinders);
+	program->has_signal_stacks = dynamic__imports(file, "sigaltstack");
 	if (opts->pid || imports_any(file, launchers))
 		return;
 	program->is_alone = true;
@@ -118,6 +125,15 @@ bool binary__unwinds(const struct binary *binary)
 			return dynamic__is_program(binary->dso->file);
 	}
 	return false;
+}
+
+bool target_program__may_call_on_signal_stack(const struct target_program *program,
+					      const struct binary *binary, u64 addr)
+{
+	const struct symbol *symbol = symtab__function_at(binary->symtab, addr);
+
+	return program->has_signal_stacks && is_c_library(binary) && symbol &&
+	       matches(c_handler_calls, symbol->name);
 }
 
 /* Adds to CALLEES where INSN, a call or jump out of its function, goes. False if that is unknown.

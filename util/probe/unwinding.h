@@ -9,7 +9,7 @@
 /* What the target's own program shows. A zeroed one has not been looked at. */
 struct target_program {
 	bool is_read;
-	bool unwinds;
+	bool unwinds, has_signal_stacks;
 	bool is_alone;         /* it is a command that neither starts nor loads any other code */
 	struct strlist needed; /* libraries, if it is alone */
 };
@@ -19,6 +19,9 @@ void target_program__read(struct target_program *program, const struct probe_res
 void target_program__release(struct target_program *program);
 /* Whether BINARY is a library that code of which we know nothing may use. */
 bool target_program__leaves_open(const struct target_program *program, const struct binary *binary);
+/* Whether a handler on an alternate stack is likely to call the C library's function at ADDR. */
+bool target_program__may_call_on_signal_stack(const struct target_program *program,
+					      const struct binary *binary, u64 addr);
 
 /* Whether its own code throws, catches or swaps stacks. */
 bool binary__unwinds(const struct binary *binary);
