@@ -40,7 +40,7 @@
 
 /*
  * A stack, for a map's key or value or for BPF output. `perf-bpf trace` and --map-dump print it as
- * symbols. User stacks follow frame pointers.
+ * symbols. User stacks follow frame pointers, so at a function's entry its caller can be missing.
  */
 #define PERF_STACK_DEPTH 32
 

@@ -83,6 +83,18 @@ test_expect_success 'a chain from the first instruction has the direct caller' '
 	expect_grep "100.00%.*leaf" <(perf report --stdio --sort sym)
 '
 
+test_expect_success 'in a recursion it has each caller once, whatever that instruction is' '
+	build_workload down -O0 <<-\EOF &&
+	void down(int n) { if (n) down(n - 1); }
+	/* Its first instruction is none that a kernel knows for an entry. */
+	__attribute__((patchable_function_entry(1))) void padded(int n) { if (n) padded(n - 1); }
+	int main(void) { down(3), padded(3); }
+	EOF
+	perf-bpf record -g --probe "exec=./down;down" --probe "exec=./down;padded" -- ./down &&
+	perf script -F ip,sym | awk -v RS= "{ print gsub(/down|padded/, \"\"), /main/ }" >depths &&
+	expect_eq "$(xargs <depths)" "1 1 2 1 3 1 4 1 1 1 2 1 3 1 4 1"
+'
+
 test_expect_success 'legacy maps of each size, a static program, any version and no BTF' '
 	for extra in "" ", flags" ", flags, inner, numa"; do
 		for debug in -g -g0; do

@@ -106,6 +106,12 @@ test_expect_success 'a member that names nothing, or is too narrow, is refused' 
 	expect_error "has 4 bytes" perf-bpf record -e p.o -- ./w
 '
 
+test_expect_success 'an argument that is called err is not the member err, and a warning says so' '
+	build_bpf p <<<"SEC(\"exec=./w;handle err=%si\") int h(void *c, struct { int err; } *a) { return 1; }" &&
+	perf-bpf record -e p.o -- ./w 2>stderr &&
+	expect_grep "warning: .*is not the argument .err." stderr
+'
+
 test_expect_success 'a return probe names its function and reads its result' '
 	build_bpf p <<-\EOF &&
 	SEC("exec=./w;handle") int in(void *ctx) { return 1; }

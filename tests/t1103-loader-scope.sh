@@ -88,6 +88,29 @@ for option in "-p $ALL" "-t 40"; do
 	'
 done
 
+test_expect_success 'no page is brought in for another process, or before the probe is enabled' '
+	build_workload peek <<-\EOF &&
+	#include <stdio.h>
+	#include <sys/mman.h>
+	__attribute__((noipa)) void peek(const char *p) { }
+	int main(void)
+	{
+		char *page = mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		unsigned char resident;
+
+		getchar();
+		peek(page);
+		return mincore(page, 4096, &resident) || printf("%d\n", resident & 1) < 0;
+	}
+	EOF
+	probe="multi=yes;exec=./peek;peek p[0]" &&
+	expect_eq "$(perf-bpf record --probe "$probe" -- ./peek </dev/null)" 1 &&
+	expect_eq "$(perf-bpf record -D 60000 --probe "$probe" -- ./peek </dev/null)" 0 &&
+	rm -f go && mkfifo go seen &&
+	{ ./peek <go >seen & } &&
+	expect_eq "$(perf-bpf record --probe "$probe" -- sh -c "echo >go; cat seen")" 0
+'
+
 test_expect_success '-p of a process whose first thread has exited' '
 	build_workload headless <<-\EOF &&
 	#include <pthread.h>

@@ -113,11 +113,27 @@ test_expect_success 'uprobe/, uprobe.s/, uretprobe/ and usdt/' '
 	SEC("uprobe.s/./w:f") int BPF_KPROBE(sleepy, int n) { return n < 2; }
 	SEC("uretprobe/./w:f") int BPF_KRETPROBE(out, int r) { return r > 7; }
 	SEC("usdt/./w:app:call") int BPF_USDT(marker, int n, long m) { return n == 3 && m == -5; }
+	SEC("uprobe.multi/./w:?") int BPF_KPROBE(many, int n) { return n == 1; }
 	SEC("?uprobe/./w:absent") int skipped(void *ctx) { return 1; }
 	EOF
 	perf-bpf record -e names.o --summary summary.json -- ./w &&
 	expect_samples 3 f && expect_samples 6 f_1 && expect_samples 9 f__return &&
-	expect_eq "$(jq -c ".events[3] | [.sites, .hits, .kept]" summary.json)" "[2,31,4]"
+	expect_eq "$(jq -c ".events[3] | [.sites, .hits, .kept]" summary.json)" "[2,31,4]" &&
+	expect_eq "$(jq -c ".events[4] | [.sites, .kept]" summary.json)" "[1,3]"
+'
+
+test_expect_success 'each marker of one name has its own number of arguments' '
+	build_workload uneven <<-\EOF &&
+	#include <sys/sdt.h>
+	int main(int argc) { DTRACE_PROBE2(app, at, argc, 7); DTRACE_PROBE1(app, at, argc); DTRACE_PROBE2(app, at, 2, 7); }
+	EOF
+	build_bpf count <<-\EOF &&
+	#include <stdbool.h>
+	#include <bpf/usdt.bpf.h>
+	SEC("usdt/./uneven:app:at") int two(struct pt_regs *ctx) { return bpf_usdt_arg_cnt(ctx) == 2; }
+	EOF
+	perf-bpf record -e count.o --summary summary.json -- ./uneven &&
+	expect_eq "$(jq -c ".events[0] | [.hits, .kept]" summary.json)" "[3,2]"
 '
 
 test_expect_success 'a perf_event program chooses among the samples of its event' '

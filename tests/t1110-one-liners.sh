@@ -72,6 +72,35 @@ test_expect_success 'the task, and a variable that the probe does not list' '
 	expect_samples 6 f
 '
 
+test_expect_success 'a task in a namespace below ours has the numbers that we know it by' '
+	unshare -pf --mount-proc perf-bpf trace --probe "exec=./w;f" --by pid,tid --json -o table -- \
+		unshare -pf sh -c "read -r pid _ </proc/self/stat && echo \$pid >pid && exec ./w" &&
+	expect_eq "$(jq -c "[.by[], .count]" table)" "[$(cat pid),$(cat pid),6]"
+'
+
+test_expect_success 'a listed $comm can be tested' '
+	perf-bpf record --probe "exec=./w;f \$comm" --filter "\$comm == w" -- ./w &&
+	expect_samples 6 f
+'
+
+test_expect_success 'a number is compared at the width of its field, or as text with text' '
+	kept "n == 0xffffffff" -1 &&
+	kept "n != 4294967295 && n < 3g" 0 1 2 3 4 &&
+	expect_error "has 16 bits, and cannot be 65543" \
+		perf-bpf record --probe "exec=./w;f" --filter "other == 65543" -- ./w &&
+	expect_error "has 32 bits, and cannot be -3g" \
+		perf-bpf record --probe "exec=./w;f" --filter "n != -3g" -- ./w &&
+	expect_error "is signed" perf-bpf record --probe "exec=./w;f" --filter "n >= 0x80000000" -- ./w &&
+	build_workload status <<-\EOF &&
+	__attribute__((noipa)) void reply(const char *code) { }
+	int main(void) { reply("200"), reply("404"), reply(0), reply("404"); }
+	EOF
+	perf-bpf record --probe "exec=./status;reply" --filter "code == 404" -- ./status &&
+	expect_samples 2 reply &&
+	perf-bpf record --probe "exec=./status;reply" --filter "code == 0" -- ./status &&
+	expect_samples 1 reply
+'
+
 test_expect_success 'enumerators, floats, and variables that are named as values of the task are' '
 	build_workload kinds <<-\EOF &&
 	#include <string.h>
@@ -111,6 +140,9 @@ test_expect_success 'the text of a full array ends with the array' '
 		perf script -F trace >fields &&
 		expect_grep "name=\"abcd\"$" fields || return 1
 	done &&
+	build_bpf all <<<"SEC(\"exec=./full;put r->name:string s\") int all(void *ctx) { return 1; }" &&
+	perf-bpf record -e all.o --filter "s != 0" -- ./full &&
+	expect_samples 1 put "name=\"abcd\" s=" &&
 	perf-bpf trace --probe "exec=./full;put" --count --by "r->name,s" -- ./full >table &&
 	expect_grep -E " abcd +key$" table
 '

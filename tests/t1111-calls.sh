@@ -195,6 +195,50 @@ test_expect_success 'so is one in a coroutine' '
 		"n=0 ret=1 n=1 ret=2 n=0 ret=1 n=1 ret=2"
 '
 
+test_expect_success 'so is one that a signal handler calls on a stack above that of its thread' '
+	build_workload alt <<-\EOF &&
+	#include <pthread.h>
+	#include <signal.h>
+	#include <unistd.h>
+	static volatile int calls;
+	__attribute__((noipa)) int note(void) { return (int)write(1, "", 0) + ++calls; }
+	__attribute__((noipa)) int interrupted(void) { return raise(SIGUSR1) + calls; }
+	static void handle(int sig) { note(); }
+	static void *run(void *stack)
+	{
+		sigaltstack(&(stack_t){ stack, 0, 65536 }, NULL);
+		return (void *)(long)(interrupted() + interrupted());
+	}
+	int main(void)
+	{
+		char stack[65536];
+		pthread_t thread;
+
+		sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handle, .sa_flags = SA_ONSTACK }, NULL);
+		return pthread_create(&thread, NULL, run, stack) || pthread_join(thread, NULL);
+	}
+	EOF
+	perf-bpf record --probe "exec=./alt;note%return" --probe "exec=./alt;interrupted%return" -- ./alt &&
+	expect_samples 2 note__return && expect_samples 2 interrupted__return &&
+	perf-bpf record --probe "exec=libc;write%return" --probe "exec=libc;raise%return" -- ./alt &&
+	expect_samples 2 write__return && expect_samples 2 raise__return
+'
+
+test_expect_success 'a call that ends in a tail call keeps its own entry' '
+	build_workload tail <<-\EOF &&
+	__attribute__((noipa)) long step_inner(long n) { return n * 10; }
+	__attribute__((noipa)) long step_outer(long n) { return step_inner(n + 1); }
+	int main(void) { return step_outer(1) + step_outer(5) != 80; }
+	EOF
+	for multi in no yes; do
+		perf-bpf record --probe "multi=$multi;exec=./tail;s=step_*%return n ret=\$retval" \
+			--summary summary.json -- ./tail &&
+		expect_eq "$(samples s__return | sed "s/.*) //" | xargs)" \
+			"n=2 ret=20 n=1 ret=20 n=6 ret=60 n=5 ret=60" &&
+		expect_summary s__return unmatched=0 || return 1
+	done
+'
+
 test_expect_success 'nor is a return address hidden from dlsym or backtrace' '
 	build_workload look <<-\EOF &&
 	#define _GNU_SOURCE

@@ -157,6 +157,26 @@ test_expect_success 'without a suffix it is the one of the target, with a warnin
 	expect_error "call it list_head___user or list_head___kernel" perf-bpf record -e copy.c ./w
 '
 
+test_expect_success 'if the target cannot tell, it is the one of the kernel, with a warning' '
+	program guess <<-\EOF &&
+	struct request { unsigned int timeout; } CORE;
+	SEC("exec=./request;handle") int BPF_KPROBE(f, struct request *r)
+	{
+		return BPF_CORE_READ_USER(r, timeout) == 443;
+	}
+	EOF
+	build_workload request <<-\EOF &&
+	struct request { long id; unsigned int time_limit; };
+	__attribute__((noipa)) void handle(struct request *r) { }
+	int main(void) { handle(&(struct request){ 1, 443 }); }
+	EOF
+	perf-bpf record -e guess.c ./request 2>stderr &&
+	expect_grep "warning: .*timeout. is taken from the kernel, as ../request. has no such member" stderr &&
+	strip -g request &&
+	perf-bpf record -e guess.c ./request 2>stderr &&
+	expect_grep "warning: .*timeout. is taken from the kernel, as ../request. has no DWARF" stderr
+'
+
 test_expect_success 'each program gets the layout of its own file' '
 	build && mv w first && build -DOTHER &&
 	program two <<-\EOF &&

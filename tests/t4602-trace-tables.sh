@@ -85,6 +85,15 @@ test_expect_success '--sum keeps signs' '
 	EOF
 '
 
+test_expect_success 'a register of no known type draws a notice' '
+	trace_ops --sum "\$arg2" 2>stderr &&
+	expect_grep "is taken as 64 bits" stderr &&
+	for typed in "\$arg2:s32" delta "r->big"; do
+		trace_ops --sum "$typed" 2>stderr &&
+		expect_no_grep "is taken as" stderr || return 1
+	done
+'
+
 test_expect_success 'a value that could not be read is in no sum, and a key says so' '
 	trace_ops --sum "r->len" &&
 	expect_output <<-\EOF &&

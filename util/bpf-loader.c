@@ -5,6 +5,7 @@
 #include <fcntl.h>
 
 #include "base/file.h"
+#include "kernel/btf.h"
 #include "kernel/small-btf.h"
 #include "loader/attach.h"
 #include "loader/balance.h"

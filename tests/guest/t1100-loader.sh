@@ -4,6 +4,18 @@ test_description='programs on kprobes and tracepoints, beside uprobes'
 . "$(dirname "$0")/../lib.sh"
 
 on_host '
+	build_workload cases -static <<-\EOF &&
+	__attribute__((noipa)) long step_inner(long n) { return n * 10; }
+	__attribute__((noipa)) long step_outer(long n) { return step_inner(n + 1); }
+	__attribute__((optimize("O0", "no-omit-frame-pointer"))) void down(int n) { if (n) down(n - 1); }
+	__attribute__((noipa)) void peek(const char *p) { }
+	static const char untouched[1 << 20] = { 1 };
+	int main(void) { return down(2), peek(untouched + 500000), step_outer(1) != 20; }
+	EOF
+	build_bpf sleepable <<-\EOF &&
+	SEC("uprobe.s/./cases:peek") int sleeps(void *ctx) { return 1; }
+	SEC("exec=./cases;paged=peek p[0]") int pages(void *ctx) { return 1; }
+	EOF
 	build_workload w <<-\EOF &&
 	#define _GNU_SOURCE
 	#include <fcntl.h>
@@ -182,9 +194,19 @@ test_expect_success 'a cgroup, and one CPU' '
 		sh -c "./w; echo 0 >/sys/fs/cgroup/loader/cgroup.procs; exec ./w" &&
 	expect_summary uw hits=40 kept=4 lost=0 &&
 	expect_summary kw hits=40 kept=4 lost=0 &&
+	perf-bpf record -e sleepable.o -G loader --summary summary.json -- \
+		sh -c "./cases; echo 0 >/sys/fs/cgroup/loader/cgroup.procs; exec ./cases" &&
+	expect_eq "$(jq -c "[.events[] | [.hits, .failed_reads]]" summary.json)" "[[1,0],[1,0]]" &&
 	taskset -c 0 perf-bpf record -e uk-13.o -C 1 --summary summary.json -- \
 		sh -c "./w; exec taskset -c 1 ./w" &&
 	expect_summary kw hits=40 kept=4 lost=0
+'
+
+test_expect_success 'a tail call keeps its entry, and a recursion its callers' '
+	perf-bpf record -N --probe "exec=./cases;s=step_*%return n" -- ./cases &&
+	expect_eq "$(samples s__return | sed "s/.*) //" | xargs)" "n=2 n=1" &&
+	perf-bpf record -N -g --probe "exec=./cases;down" -- ./cases &&
+	expect_eq "$(perf script -F ip,sym | awk -v RS= "{ print gsub(/down/, \"\") }" | xargs)" "1 2 3"
 '
 
 test_expect_success 'a probe in a module, with arguments by name' '

@@ -8,6 +8,10 @@ on_host '
 	#include <unistd.h>
 	int main(void) { for (int i = 0; i < 10; i++) lseek(99, i, SEEK_SET); }
 	EOF
+	build_bpf nested <<-\EOF &&
+	SEC("__x64_sys_lseek") int outer(void *ctx) { return bpf_printk("x") < 0; }
+	SEC("bpf_trace:bpf_trace_printk") int inner(void *ctx) { return 1; }
+	EOF
 	cat >unlicensed.c <<-\EOF &&
 	__attribute__((section("syscalls:sys_exit_lseek"))) int none(void *ctx) { return 0; }
 	EOF
@@ -38,6 +42,13 @@ test_expect_success 'the copies have the fields, places and stacks of the sample
 test_expect_success 'where a verdict must hold for all, that is said' '
 	expect_grep "sys_exit_lseek: .* hidden from other tools too, as the program has no GPL" stderr &&
 	expect_eq "$(grep -c hidden stderr)" 1
+'
+
+test_expect_success 'hits that come inside another program are reported as missed' '
+	perf-bpf record -N -e nested.o --summary summary.json -- ./w 2>stderr &&
+	expect_summary __x64_sys_lseek hits=10 &&
+	expect_summary bpf_trace:bpf_trace_printk hits=0 missed=10 &&
+	expect_grep "did not show the program 10 hits" stderr
 '
 
 test_done

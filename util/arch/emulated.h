@@ -36,6 +36,9 @@ struct lead_in {
 
 /* Whether every supported kernel emulates the instruction at CODE. */
 bool arch__is_emulated(const u8 *code, size_t size);
+/* Whether a kernel that looks for them takes a uprobe on that instruction for a function's entry.
+ */
+bool arch__kernel_sees_entry(const u8 *code, size_t size);
 /* False unless CODE starts with a lead-in of at least one instruction. */
 bool arch__find_lead_in(struct code_span code, struct lead_in *lead_in);
 

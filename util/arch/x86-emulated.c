@@ -7,6 +7,7 @@
 #define MAX_INSNS 12
 #define OPCODE_CALL 0xe8
 #define OPCODE_NOP 0x90
+#define OPCODE_PUSH_BP 0x55
 
 static const u8 endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
 
@@ -18,6 +19,12 @@ bool arch__is_emulated(const u8 *code, size_t size)
 	       (first & 0xf0) == 0x70 || (first == 0x0f && (second & 0xf0) == 0x80) || /* jcc */
 	       first == 0xe9 || first == 0xeb || first == OPCODE_CALL || first == OPCODE_NOP ||
 	       (first == 0x66 && second == OPCODE_NOP);
+}
+
+bool arch__kernel_sees_entry(const u8 *code, size_t size)
+{
+	return (size && code[0] == OPCODE_PUSH_BP) ||
+	       (size >= sizeof(endbr64) && memcmp(code, endbr64, sizeof(endbr64)) == 0);
 }
 
 /* These cannot fault or trap, unless through an operand. */

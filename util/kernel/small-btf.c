@@ -7,6 +7,7 @@
 #include "base/btf.h"
 #include "base/file.h"
 #include "base/search.h"
+#include "kernel/btf.h"
 
 #define MAX_NESTING 32
 
@@ -16,20 +17,6 @@ struct picker {
 	struct strlist structs, members; /* sorted */
 	bool failed;
 };
-
-static struct btf *kernel_btf;
-
-const struct btf *kernel_btf__get(void)
-{
-	if (!kernel_btf)
-		kernel_btf = btf__load_vmlinux_btf();
-	return kernel_btf;
-}
-
-void kernel_btf__drop(void)
-{
-	btf__free(take_ptr(kernel_btf));
-}
 
 static bool is_listed(const struct strlist *names, const char *name)
 {

@@ -13,11 +13,6 @@
 
 #include "base/compiler.h"
 
-/* The kernel's types, until the next drop; or NULL, with errno set. */
-const struct btf *kernel_btf__get(void);
-/* Once all programs are loaded. */
-void kernel_btf__drop(void);
-
 struct small_btf {
 	int fd; /* or -1 */
 	char path[32];

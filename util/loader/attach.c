@@ -236,6 +236,17 @@ static struct error *attach_link(struct hook *hook)
 	return hook->link_fd < 0 ? error__errno("cannot attach the program") : NULL;
 }
 
+/* An event that another tool has made in tracefs has no raw tracepoint. */
+static struct error *attach_witness(struct hook *hook)
+{
+	if (hook->witness_fd < 0)
+		return NULL;
+	hook->link_fd = bpf_raw_tracepoint_open(strchr(hook->name, ':') + 1, hook->witness_fd);
+	if (hook->link_fd < 0 && errno != ENOENT)
+		return error__errno("cannot count the hits that are missed");
+	return NULL;
+}
+
 static struct error *attach_hook(const struct bpf_loader *loader, struct hook *hook, pid_t anchor)
 {
 	enum bpf_attach_type type = hook->program->section.attach_type;
@@ -248,8 +259,9 @@ static struct error *attach_hook(const struct bpf_loader *loader, struct hook *h
 	hook->nr_sites = 1;
 	if (hook->program->section.kind == SECTION_LINK)
 		return attach_link(hook);
-	return error__wrap(carry(loader, hook, hook->tracepoint_id, hook->prog_fd, anchor), "%s",
-			   hook->name);
+	return error__wrap(carry(loader, hook, hook->tracepoint_id, hook->prog_fd, anchor) ?:
+				   attach_witness(hook),
+			   "%s", hook->name);
 }
 
 struct error *loader__attach_programs(struct bpf_loader *loader)

@@ -12,11 +12,21 @@ static bool is_kprobe(const struct hook *hook)
 	return hook->probe && !hook->probe->is_user && !hook->exit;
 }
 
-static struct kprobe_stats read_kprobe_stats(const struct hook *hook)
+/* Whether its hits are counted before the kernel decides to run the program. */
+static bool has_stats(const struct hook *hook)
+{
+	return is_kprobe(hook) || hook->witness_fd >= 0;
+}
+
+static struct kprobe_stats read_stats(const struct bpf_loader *loader, const struct hook *hook)
 {
 	struct kprobe_stats sum = { 0 };
 	STRBUF(profile);
 
+	if (!is_kprobe(hook))
+		return (struct kprobe_stats){
+			.hits = state__sum(&loader->state, hook->counters).fired
+		};
 	error__warn(tracefs__read(&profile, "kprobe_profile"));
 	array__for_each(bundle, &hook->bundles) {
 		struct kprobe_stats part;
@@ -36,10 +46,10 @@ void loader__open_books(struct bpf_loader *loader)
 		if (!(*hook)->exit)
 			file_watch__start(&(*hook)->file_watch, (*hook)->probe,
 					  loader->target->kind == TARGET_CPUS);
-		if (!is_kprobe(*hook))
+		if (!has_stats(*hook))
 			continue;
 		(*hook)->runs_before = state__sum(&loader->state, (*hook)->counters).runs;
-		(*hook)->stats_before = read_kprobe_stats(*hook);
+		(*hook)->stats_before = read_stats(loader, *hook);
 	}
 }
 
@@ -73,9 +83,9 @@ static u64 count_missed(const struct bpf_loader *loader, const struct hook *hook
 		pr_warning(
 			"%s: this kernel does not tell how many hits a link missed; with multi=no it does",
 			hook->name);
-	if (!is_kprobe(hook))
+	if (!has_stats(hook))
 		return skipped;
-	stats = read_kprobe_stats(hook);
+	stats = read_stats(loader, hook);
 	if (stats.hits < hook->stats_before.hits || stats.missed < hook->stats_before.missed)
 		return skipped;
 	hits = stats.hits - hook->stats_before.hits;

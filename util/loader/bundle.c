@@ -2,6 +2,7 @@
 #include "loader/bundle.h"
 
 #include "arch/regs.h"
+#include "loader/caller.h"
 
 #define NR_KEYS 4096
 /* These bound the time to find the variant, the verifier's work, and the length of jumps. */
@@ -116,7 +117,8 @@ void bundles__make(struct bundles *bundles, const struct probe_event *probe, uns
 	find_variants(probe, &variants);
 	array__for_each(variant, &variants) {
 		array__for_each(site, &variant->sites) {
-			bool at_entry = (flags & BUNDLE_BY_ENTRY) && (*site)->at_entry;
+			bool at_entry =
+				(flags & BUNDLE_BY_ENTRY) && caller__is_missing(probe, *site);
 			bool is_linked = linked && linked[*site - probe->sites.v];
 			u16 keys[2] = { 0 }, low_bits = (*site)->file_off % NR_KEYS;
 			size_t nr_keys =

@@ -22,7 +22,7 @@ struct bundle {
 	/* One site for each way to fetch the arguments. The first is for sites without a key. */
 	ARRAY(const struct probe_site *) variants;
 	ARRAY(struct bundle_key) keys;
-	bool at_entry; /* only with BUNDLE_BY_ENTRY */
+	bool at_entry; /* its chains lack the caller; only with BUNDLE_BY_ENTRY */
 	bool is_linked, in_kernel;
 
 	/* For the loader. */
@@ -38,7 +38,7 @@ struct bundles {
 };
 
 enum bundle_flags {
-	BUNDLE_BY_ENTRY = 1,    /* keep sites with at_entry apart from the others */
+	BUNDLE_BY_ENTRY = 1,    /* keep apart the sites whose chains lack the caller */
 	BUNDLE_ONE_VARIANT = 2, /* no bundle has more */
 	BUNDLE_DISTINCT = 4,    /* no two user sites of a bundle have the same low bits */
 };

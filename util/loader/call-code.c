@@ -8,8 +8,14 @@
 #define KEY_SLOT (-(int)sizeof(struct call_key))
 #define CALL R9
 
+/* Uses FETCH_RESULT. */
 static void emit_key(const struct wrapping *wrapping, struct insns *code)
 {
+	if (wrapping->calls_by_function)
+		emit_site_address(code, &wrapping->env);
+	else
+		emit_const(code, FETCH_RESULT, 0);
+	emit_store(code, 8, FP, KEY_SLOT + (int)offsetof(struct call_key, function), FETCH_RESULT);
 	emit_call(code, BPF_FUNC_get_current_pid_tgid);
 	emit_store(code, 8, FP, KEY_SLOT + (int)offsetof(struct call_key, pid_tgid), R0);
 	emit_load(code, 8, R1, FRAME_CTX, arch__reg_offset(arch__sp_reg()));
@@ -89,9 +95,9 @@ void emit_call_lookup(const struct wrapping *wrapping, struct insns *code)
 {
 	struct label unmatched = { 0 }, done = { 0 };
 
+	emit_key(wrapping, code);
 	emit_call(code, BPF_FUNC_ktime_get_ns);
 	emit_alu(code, BPF_MOV, FETCH_RESULT, R0);
-	emit_key(wrapping, code);
 	emit_map_call(wrapping, code, BPF_FUNC_map_lookup_elem);
 	emit_store(code, 8, FP, frame__offset(wrapping, FRAME_CALL), R0);
 	emit_jump_if(code, BPF_JEQ, R0, 0, &unmatched);

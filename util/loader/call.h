@@ -4,8 +4,8 @@
 
 /*
  * What a return probe knows of its call. A program of ours on the function's entry stores the time
- * and the entry arguments under the thread and its stack pointer, which no other call that is
- * under way has. Calls that never return, after a longjmp or an exit, are the first to be evicted.
+ * and the entry arguments under the thread, its stack pointer and, since a tail call keeps that,
+ * the function. Calls that never return, after a longjmp or an exit, are the first to be evicted.
  */
 
 #include "probe-event.h"
@@ -23,6 +23,7 @@ struct call {
 
 struct call_key {
 	u64 pid_tgid, sp;
+	u64 function; /* or 0, where no two calls can share the others */
 };
 
 /* Where the characters of argument ARG are in a struct call. */

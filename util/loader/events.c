@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/log.h"
+#include "loader/caller.h"
 #include "loader/format.h"
 #include "loader/load.h"
 #include "loader/multi.h"
@@ -12,30 +13,6 @@
 
 #define RETURN_ADDRESS_SIZE 8
 #define MAX_EVENT_ID UINT16_MAX
-
-/*
- * At a function's entry the frame pointer is still the caller's, so the chain goes from the
- * function to its caller's caller. The missing address is on top of the stack. Linux 6.11 and later
- * add it themselves when they recognise the first instruction.
- */
-static void add_caller(struct sample *sample, u64 *chain, u32 max_frames)
-{
-	u64 caller;
-
-	if (sample->stack_valid < sizeof(caller) || sample->nr_chain < 2 ||
-	    sample->chain[0] != (u64)PERF_CONTEXT_USER)
-		return;
-	memcpy(&caller, sample->stack, sizeof(caller));
-	if (sample->nr_chain > 2 && sample->chain[2] == caller)
-		return;
-	memcpy(chain, sample->chain, 2 * sizeof(*chain));
-	chain[2] = caller;
-	memcpy(chain + 3, sample->chain + 2, (sample->nr_chain - 2) * sizeof(*chain));
-	sample->chain = chain;
-	/* The first entry is no frame. */
-	if (!max_frames || sample->nr_chain <= max_frames)
-		sample->nr_chain++;
-}
 
 static bool rewrite(const struct evsel *evsel, struct sample *sample, struct strbuf *scratch)
 {
@@ -63,9 +40,11 @@ static bool rewrite(const struct evsel *evsel, struct sample *sample, struct str
 		raw[FORMAT_FLAGS_OFFSET] = 0;
 		memcpy(raw + FORMAT_PID_OFFSET, &sample->tid, sizeof(sample->tid));
 		sample->period = 1;
+	} else if (hook->probe) {
+		format__end_arrays(hook->probe, raw, sample->raw_size);
 	}
 	if (at_entry)
-		add_caller(sample, chain, evsel->attr.sample_max_stack);
+		caller__add(sample, chain, evsel->attr.sample_max_stack);
 	return true;
 }
 
@@ -117,7 +96,8 @@ static void add_kernel_sources(const struct bpf_loader *loader, struct hook *hoo
 {
 	struct evsel *stored = hook->stored;
 
-	if (hook->bundles.nr == 1 && !hook->bundles.v[0].at_entry && !hook->program->section.lbr) {
+	if (hook->bundles.nr == 1 && !hook->bundles.v[0].at_entry && !hook->program->section.lbr &&
+	    (loader->opts.kernel_samples_only || !format__has_arrays(hook->probe))) {
 		name_in_tracefs(stored, loader, &hook->bundles.v[0]);
 		array__add(&hook->sources, stored);
 		return;

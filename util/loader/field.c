@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/field.h"
 
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
-
 #include "base/text.h"
+#include "kernel/event-format.h"
 #include "kernel/procfs.h"
 #include "loader/fetch-code.h"
+#include "loader/task-id-code.h"
 
 bool field__of_probe(const struct probe_event *probe, const char *name, struct field *field)
 {
@@ -14,6 +13,8 @@ bool field__of_probe(const struct probe_event *probe, const char *name, struct f
 
 	if (index < 0)
 		return false;
+	if (fetch__uses(&probe->sites.v[0].fetches[index], FETCH_COMM))
+		return field__of_task("$comm", field);
 	*field = (struct field){
 		.source = FIELD_ARGUMENT,
 		.index = index,
@@ -49,104 +50,50 @@ bool field__of_task(const char *name, struct field *field)
 	return false;
 }
 
-/* A system call's record has a word for each argument, whose upper half may be junk. */
-static void narrow_syscall_argument(const char *type, struct field *field)
+static struct error *classify(const struct event_field *from, bool is_syscall, struct field *field)
 {
-	static const char *const ints[] = { "int", "const int", "pid_t", "const clockid_t" };
-	static const char *const unsigneds[] = { "unsigned int", "unsigned", "u32", "uid_t",
-						 "gid_t" };
+	bool is_signed = from->is_signed;
+	const char *type = from->type;
+	u32 size = from->size;
 
-	for (size_t i = 0; i < ARRAY_SIZE(ints); i++) {
-		if (streq(type, ints[i]))
-			field->type = (struct value_type){ VALUE_SIGNED, 4 };
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(unsigneds); i++) {
-		if (streq(type, unsigneds[i]))
-			field->type.size = 4;
-	}
-	if (streq(type, "umode_t"))
-		field->type.size = 2;
-	if (streq(type, "long") || streq(type, "off_t") || streq(type, "loff_t"))
-		field->type.kind = VALUE_SIGNED;
-}
-
-static struct error *classify(const char *type, const char *name, bool is_array, bool is_syscall,
-			      struct field *field)
-{
-	u32 size = field->type.size;
-
-	if (streq(type, "__data_loc char[]") || (is_array && streq(type, "char"))) {
-		field->max_length = is_array ? size : 0;
-		field->source = is_array ? FIELD_RECORD_ARRAY : FIELD_RECORD_LINK;
+	*field = (struct field){ .source = FIELD_RECORD, .index = from->offset };
+	if (streq(type, "__data_loc char[]") || (from->is_array && streq(type, "char"))) {
+		field->max_length = from->is_array ? size : 0;
+		field->source = from->is_array ? FIELD_RECORD_ARRAY : FIELD_RECORD_LINK;
 		field->type = (struct value_type){ VALUE_KERNEL_STRING, 8 };
-	} else if (is_array || strchr(type, '[') || !size || size > 8 || (size & (size - 1))) {
-		return error__new(EINVAL, "field '%s' is neither a number nor a string", name);
-	} else if (streq(type, "const char *") || (is_syscall && streq(type, "char *"))) {
-		field->type.kind = is_syscall ? VALUE_USER_STRING : VALUE_KERNEL_STRING;
-	} else if (strchr(type, '*')) {
-		field->type.kind = VALUE_HEX;
-	} else if (is_syscall) {
-		narrow_syscall_argument(type, field);
+		return NULL;
 	}
+	if (from->is_array || strchr(type, '[') || !size || size > 8 || (size & (size - 1)))
+		return error__new(EINVAL, "field '%s' is neither a number nor a string",
+				  from->name);
+	if (is_syscall)
+		event_format__narrow_syscall_arg(type, &size, &is_signed);
+	field->type = (struct value_type){ is_signed ? VALUE_SIGNED : VALUE_UNSIGNED, size };
+	if (streq(type, "const char *") || (is_syscall && streq(type, "char *")))
+		field->type.kind = is_syscall ? VALUE_USER_STRING : VALUE_KERNEL_STRING;
+	else if (strchr(type, '*'))
+		field->type.kind = VALUE_HEX;
 	return NULL;
 }
 
-struct error *field__of_tracepoint(const char *format, const char *name, struct field *field)
+struct error *field__of_tracepoint(const char *text, const char *name, struct field *field)
 {
-	bool is_syscall = strstr(format, " __syscall_nr;") != NULL;
-	STRLIST(lines);
+	__cleanup(event_format__release) struct event_format format = { 0 };
 	STRBUF(names);
 
-	strlist__split(&lines, format, "\n");
-	array__for_each(line, &lines) {
-		char *rest = (char *)text__after(*line, "field:"), *type = strsep(&rest, ";");
-		char *word = type ? strrchr(type, ' ') : NULL, *bounds;
-		const char *offset = rest ? strstr(rest, "offset:") : NULL;
-		const char *size = rest ? strstr(rest, "size:") : NULL;
-
-		if (!word || !offset || !size || text__after(word, " common_"))
+	event_format__parse(&format, text);
+	array__for_each(known, &format.fields) {
+		if (text__after(known->name, "common_"))
 			continue;
-		*word++ = '\0';
-		bounds = word;
-		strsep(&bounds, "[");
-		strbuf__add_item(&names, ", ", word);
-		if (!streq(word, name))
-			continue;
-		*field = (struct field){
-			.source = FIELD_RECORD,
-			.index = strtoul(offset + strlen("offset:"), NULL, 10),
-			.type = { strstr(rest, "signed:1") ? VALUE_SIGNED : VALUE_UNSIGNED,
-				  strtoul(size + strlen("size:"), NULL, 10) },
-		};
-		return classify(type, name, bounds != NULL, is_syscall, field);
+		if (streq(known->name, name))
+			return classify(known, format.is_syscall, field);
+		strbuf__add_item(&names, ", ", known->name);
 	}
 	if (field__of_task(name, field))
 		return NULL;
 	return error__hint(error__new(ENOENT, "there is no field '%s'", name),
 			   "the fields are %s%scomm, pid, tid and cpu", strbuf__str(&names),
 			   names.len ? ", " : "");
-}
-
-/* The numbers that the user sees are those of our PID namespace. */
-static void emit_task_id(struct insns *code, bool is_process)
-{
-	struct stat namespace;
-
-	if (procfs__in_initial_pid_namespace() || stat("/proc/self/ns/pid", &namespace) < 0) {
-		emit_call(code, BPF_FUNC_get_current_pid_tgid);
-		emit_store(code, 8, FP, -8, R0);
-	} else {
-		/* The kernel's own form of a device number. */
-		emit_const(code, R1, (s64)major(namespace.st_dev) << 20 | minor(namespace.st_dev));
-		emit_const(code, R2, (s64) namespace.st_ino);
-		emit_sum(code, R3, FP, -8);
-		emit_const(code, R4, 8);
-		emit_call(code, BPF_FUNC_get_ns_current_pid_tgid);
-	}
-	emit_load(code, 8, FIELD_VALUE, FP, -8);
-	if (!is_process)
-		emit_alu_imm(code, BPF_LSH, FIELD_VALUE, 32);
-	emit_alu_imm(code, BPF_RSH, FIELD_VALUE, 32);
 }
 
 void emit_field(struct insns *code, const struct field *field, const struct by_name *by_name,

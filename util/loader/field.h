@@ -31,8 +31,8 @@ struct field {
 /* False if NAME is none of the probe's arguments. */
 bool field__of_probe(const struct probe_event *probe, const char *name, struct field *field);
 bool field__of_task(const char *name, struct field *field);
-/* FORMAT is the tracepoint's format file. */
-struct error *field__of_tracepoint(const char *format, const char *name, struct field *field);
+/* TEXT is that of the tracepoint's format file. */
+struct error *field__of_tracepoint(const char *text, const char *name, struct field *field);
 
 /* The registers of the code that we generate in place of a program. */
 #define FIELD_CTX R6
@@ -41,7 +41,7 @@ struct error *field__of_tracepoint(const char *format, const char *name, struct 
 /* The top of its stack, which emit_field() uses. */
 #define FIELD_STACK_SIZE 16
 
-/* Leaves the number, or the address of the text, in FIELD_VALUE; or jumps to FAILED. */
+/* Leaves the number, or the address of the text, in FIELD_VALUE; or jumps to FAILED. Uses R9. */
 void emit_field(struct insns *code, const struct field *field, const struct by_name *by_name,
 		struct label *failed);
 /* Copies the text at FIELD_VALUE, which is SKIPPED bytes into the field, to the stack. Leaves its

@@ -10,6 +10,27 @@
 #define BUFFER (PIECES_SLOT - PIECE - 8)
 #define GLOB_STATE R9
 
+/* Whether the number has FIELD's top bit as its own: as a pattern of bits, it is then negative. */
+static bool sets_sign(const struct filter_node *node, const struct field *field)
+{
+	return field->type.kind == VALUE_SIGNED && !node->is_negative &&
+	       node->number >> (8 * field->type.size - 1) == 1;
+}
+
+static struct error *check_range(const struct filter_node *node, const struct field *field)
+{
+	u32 bits = 8 * field->type.size;
+	bool fits = node->is_negative ? (s64)node->number >> (bits - 1) == -1 :
+					node->number >> (bits - 1) <= 1;
+
+	if (node->op <= FILTER_NE && !fits)
+		return error__new(EINVAL, "'%s' has %u bits, and cannot be %s", node->field, bits,
+				  node->text);
+	if (node->op > FILTER_NE && sets_sign(node, field) && (node->is_hex || bits == 64))
+		return error__new(EINVAL, "'%s' is signed, and cannot be that large", node->field);
+	return NULL;
+}
+
 static struct error *check_test(const struct filter_node *node, const struct field *field,
 				size_t *at)
 {
@@ -43,9 +64,7 @@ static struct error *check_test(const struct filter_node *node, const struct fie
 		return error__hint(
 			error__new(EINVAL, "'%s' is unsigned", node->field),
 			"after a probe's argument, write ':s32' for an int or ':s64' for a long");
-	if (!node->is_negative && field->type.kind == VALUE_SIGNED && node->number > INT64_MAX)
-		return error__new(EINVAL, "'%s' is signed, and cannot be that large", node->field);
-	return NULL;
+	return check_range(node, field);
 }
 
 struct error *filter__check_test(const struct filter *filter, const struct filter_node *node,
@@ -80,9 +99,12 @@ static void emit_number_test(struct insns *code, const struct filter_node *node,
 		[FILTER_GT] = { BPF_JGT, BPF_JSGT },    [FILTER_GE] = { BPF_JGE, BPF_JSGE },
 		[FILTER_BITS] = { BPF_JSET, BPF_JSET },
 	};
+	u64 number = node->number;
 
-	emit_compare(code, jumps[node->op][field->type.kind == VALUE_SIGNED], FIELD_VALUE,
-		     node->number, exits.yes);
+	if (node->op <= FILTER_NE && sets_sign(node, field))
+		number |= UINT64_MAX << (8 * field->type.size - 1);
+	emit_compare(code, jumps[node->op][field->type.kind == VALUE_SIGNED], FIELD_VALUE, number,
+		     exits.yes);
 	emit_jump(code, exits.no);
 }
 

@@ -140,6 +140,7 @@ static struct error *parse_value(struct parser *parser, struct filter_node *node
 	node->text = xstrndup(parser->at, len);
 	digits = node->text + (node->text[0] == '-');
 	node->is_number = parse_number(digits, &node->number);
+	node->is_hex = node->is_number && strncasecmp(digits, "0x", 2) == 0;
 	node->is_negative = node->is_number && digits != node->text && node->number;
 	if (node->is_negative && node->number > 1ULL << 63)
 		node->is_number = false;

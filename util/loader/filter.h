@@ -40,7 +40,7 @@ struct filter_node {
 	/* Tests. */
 	char *field;
 	char *text; /* the value, without its quotes */
-	bool is_number, is_negative;
+	bool is_number, is_negative, is_hex;
 	u64 number;
 	size_t field_at, value_at; /* in the filter's text */
 };

@@ -142,3 +142,38 @@ char *format__text(const struct probe_event *probe, const char *name, u32 id, bo
 	strbuf__addf(&out, "\"%s\n", values.data);
 	return strbuf__detach(&out);
 }
+
+static bool is_array(const struct probe_arg *arg)
+{
+	return value_type__is_string(arg->type) && arg->style.max_length;
+}
+
+bool format__has_arrays(const struct probe_event *probe)
+{
+	array__for_each(arg, &probe->args) {
+		if (is_array(arg))
+			return true;
+	}
+	return false;
+}
+
+void format__end_arrays(const struct probe_event *probe, char *raw, u32 raw_size)
+{
+	for (size_t i = 0; i < probe->args.nr; i++) {
+		const struct probe_arg *arg = &probe->args.v[i];
+		u32 at = is_array(arg) ? format__arg_offset(probe, i) : raw_size;
+		struct {
+			u16 offset, size;
+		} text;
+
+		if (at + sizeof(text) > raw_size)
+			continue;
+		memcpy(&text, raw + at, sizeof(text));
+		if (text.size <= arg->style.max_length || text.offset + text.size > raw_size)
+			continue;
+		memset(raw + text.offset + arg->style.max_length, 0,
+		       text.size - arg->style.max_length);
+		text.size = arg->style.max_length + 1;
+		memcpy(raw + at, &text, sizeof(text));
+	}
+}

@@ -17,7 +17,7 @@
 #define FORMAT_ADDRESS_OFFSET 8
 
 #define FORMAT_MAX_STRING_SIZE 4096U
-/* In the flags of a sample that we make, until it is stored: its site has at_entry. */
+/* In the flags of a sample that we make, until it is stored: its bundle has at_entry. */
 #define FORMAT_FLAG_AT_ENTRY 1
 /* Likewise: it is of a kprobe on a link, and has the address of the function. */
 #define FORMAT_FLAG_LINKED 2
@@ -29,6 +29,10 @@ u32 format__fixed_size(const struct probe_event *probe);
 /* The room for each string, its NUL included. */
 u32 format__string_size(const struct probe_event *probe);
 u32 format__max_size(const struct probe_event *probe);
+
+/* The kernel reads on past an array that has no NUL. These find and mend that in its samples. */
+bool format__has_arrays(const struct probe_event *probe);
+void format__end_arrays(const struct probe_event *probe, char *raw, u32 raw_size);
 
 /* As a format file in tracefs has it; the caller frees it. */
 char *format__text(const struct probe_event *probe, const char *name, u32 id, bool with_mask);

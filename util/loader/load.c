@@ -2,8 +2,10 @@
 #include "loader/load.h"
 
 #include <bpf/bpf.h>
+#include <sys/stat.h>
 
 #include "base/log.h"
+#include "kernel/btf.h"
 #include "kernel/cpus.h"
 #include "kernel/multi-link.h"
 #include "kernel/privilege.h"
@@ -86,8 +88,12 @@ static bool wants_own_samples(const struct probe_event *probe)
 
 static struct error *create_cgroup_map(struct bpf_loader *loader)
 {
+	struct stat folder;
 	u32 key = 0;
 
+	if (fstat(loader->target->cgroup_fd, &folder) < 0)
+		return error__errno("cannot examine the cgroup");
+	loader->cgroup_id = folder.st_ino;
 	loader->cgroup_fd = bpf_map_create(BPF_MAP_TYPE_CGROUP_ARRAY, "perf_bpf_cgroup",
 					   sizeof(key), sizeof(int), 1, NULL);
 	if (loader->cgroup_fd < 0 ||
@@ -232,6 +238,15 @@ static struct error *load_wrapped(const struct hook *hook, const struct wrapping
 	return load_code(program, &code, opts_for(wrapping, program->load_opts), fd);
 }
 
+/* After a tail call, the kernel's return probe has two calls under way at one stack pointer. */
+static bool may_chain_calls(const struct hook *hook)
+{
+	const struct hook *exit = hook->exit ?: hook;
+
+	return exit->entry && exit->probe->is_user && exit->probe->is_retprobe &&
+	       exit->probe->sites.nr > 1;
+}
+
 static struct wrapping plan_wrapping(const struct bpf_loader *loader, const struct hook *hook)
 {
 	const struct program *program = hook->program;
@@ -247,6 +262,7 @@ static struct wrapping plan_wrapping(const struct bpf_loader *loader, const stru
 		.check_cpu = loader->target->some_cpus,
 		.marks_fd = needs_marks(loader, hook) ? scope__map_fd(loader->scope) : -1,
 		.cgroup_fd = loader->cgroup_fd,
+		.cgroup_id = loader->cgroup_id,
 		.least_mark = sampling_of(loader, hook).no_inherit ? SCOPE_NAMED : SCOPE_DESCENDANT,
 		.scope_all = kind != SECTION_PERF_EVENT && sees_every_task(program),
 		.env = { .probe = hook->probe, .sleepable = program->section.sleepable },
@@ -257,6 +273,7 @@ static struct wrapping plan_wrapping(const struct bpf_loader *loader, const stru
 		.slots_fd = loader->slots_fd,
 		.slot_size = loader->slot_size,
 		.calls_fd = hook->exit ? hook->exit->calls_fd : hook->calls_fd,
+		.calls_by_function = may_chain_calls(hook),
 		.snapshots_fd = hook->snapshots_fd,
 		.branch_output_fd = hook->branch_output_fd,
 	};
@@ -366,14 +383,13 @@ static struct error *choose_copies(const struct bpf_loader *loader, struct hook 
 	return NULL;
 }
 
-static struct error *load_pager(const struct program *program, const struct wrapping *wrapping,
-				int *fd)
+static struct error *load_pager(const struct hook *hook, const struct wrapping *wrapping, int *fd)
 {
 	LIBBPF_OPTS(bpf_prog_load_opts, opts, .prog_flags = BPF_F_SLEEPABLE);
 	CODE(code);
 
-	wrapping__emit_pager(wrapping, &code.insns);
-	return load_code(program, &code, opts_for(wrapping, opts), fd);
+	wrapping__emit_pager(wrapping, !hook->exit, &code.insns);
+	return load_code(hook->program, &code, opts_for(wrapping, opts), fd);
 }
 
 static struct error *load_entry(const struct program *program, struct wrapping wrapping, int *fd)
@@ -386,6 +402,25 @@ static struct error *load_entry(const struct program *program, struct wrapping w
 	wrapping.blank_call_fd = blank_fd;
 	wrapping__emit_entry(&wrapping, &code.insns);
 	return load_code(program, &code, opts_for(&wrapping, opts), fd);
+}
+
+/*
+ * The kernel skips a tracepoint's program if the CPU is in another one, as an interrupt may find
+ * it. It counts that from Linux 6.7, as it does a link's misses. Before, a raw tracepoint sees
+ * those hits.
+ */
+static struct error *load_witness(struct hook *hook, struct wrapping *wrapping)
+{
+	CODE(code);
+
+	if (hook->layout.is_syscall ||
+	    kernel_btf__offset("bpf_link_info", "kprobe_multi.missed") >= 0)
+		return NULL;
+	wrapping->count_runs = true;
+	wrapping__emit_witness(wrapping, &code.insns);
+	hook->witness_fd = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, "perf_bpf_fired", "GPL",
+					 code.insns.v, code.insns.nr, NULL);
+	return hook->witness_fd < 0 ? error__errno("cannot count the hits that are missed") : NULL;
 }
 
 static struct error *load_probe(struct bpf_loader *loader, struct hook *hook)
@@ -420,7 +455,7 @@ static struct error *load_probe(struct bpf_loader *loader, struct hook *hook)
 		TRY(hook->exit ? load_entry(program, wrapping, &bundle->prog_fd) :
 				 load_wrapped(hook, &wrapping, &bundle->prog_fd));
 		if (pages)
-			TRY(load_pager(program, &wrapping, &bundle->pager_fd));
+			TRY(load_pager(hook, &wrapping, &bundle->pager_fd));
 	}
 	return NULL;
 }
@@ -479,8 +514,10 @@ struct error *loader__load_hook(struct bpf_loader *loader, struct hook *hook)
 	if (hook->probe)
 		return load_probe(loader, hook);
 	wrapping = plan_wrapping(loader, hook);
-	if (hook->tracepoint_id)
+	if (hook->tracepoint_id) {
 		TRY(choose_copies(loader, hook, &wrapping));
+		TRY(load_witness(hook, &wrapping));
+	}
 	return load_wrapped(hook, &wrapping, &hook->prog_fd);
 }
 

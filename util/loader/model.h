@@ -65,6 +65,7 @@ struct hook {
 	struct tracepoint_layout layout;
 	const char *why_shared; /* its verdict holds for all users of the tracepoint; or NULL */
 	int prog_fd, link_fd;   /* or -1 */
+	int witness_fd; /* a program that counts the hits that the other is not shown too; or -1 */
 
 	/* Something other than the epilogue can drop a hit, so `passed` does not give `lost`. */
 	bool shares_verdict;
@@ -137,7 +138,8 @@ struct bpf_loader {
 	struct state state;
 	struct scope *scope;     /* NULL if no program needs it */
 	int cgroup_fd, slots_fd; /* maps; or -1 */
-	int weights_fd;          /* or -1 */
+	u64 cgroup_id;
+	int weights_fd; /* or -1 */
 	u32 slot_size;
 	struct fetch function_from_task;
 	struct ftrace_calls ftrace_calls; /* empty unless kprobes may be linked */

@@ -51,7 +51,7 @@ struct probe_request program__request(const struct program *program)
 		.exec = section->exec,
 		.module = section->module,
 		.no_inlines = section->no_inlines,
-		.exact_symbol = section->is_libbpf && !section->is_usdt,
+		.exact_symbol = section->is_libbpf && !section->is_usdt && !section->is_pattern,
 	};
 }
 
@@ -61,6 +61,7 @@ struct hook *program__add_hook(struct program *program)
 
 	hook->program = program;
 	hook->output_fd = hook->on_kept_fd = hook->prog_fd = hook->link_fd = -1;
+	hook->witness_fd = -1;
 	hook->calls_fd = hook->snapshots_fd = hook->branch_output_fd = hook->table.fd = -1;
 	array__add(&program->hooks, hook);
 	return hook;
@@ -70,6 +71,7 @@ static void hook__delete(struct hook *hook)
 {
 	closep(&hook->link_fd);
 	closep(&hook->prog_fd);
+	closep(&hook->witness_fd);
 	closep(&hook->output_fd);
 	closep(&hook->on_kept_fd);
 	bundles__release(&hook->bundles);

@@ -5,6 +5,7 @@
 #include "loader/filter-code.h"
 #include "loader/glob.h"
 #include "loader/object.h"
+#include "loader/task-id-code.h"
 #include "one-liner.skel.h"
 
 void one_liner__object(struct strbuf *file)
@@ -91,6 +92,14 @@ static void need(struct completion *completion, const char *name, enum use use)
 	strbuf__addf(completion->definition, " %s%s", name, use == USE_TEXT ? ":string" : "");
 }
 
+/* A bare 404 can be text too. Zero and hexadecimal numbers are what a pointer is compared with. */
+static enum use use_in(const struct filter_node *node)
+{
+	if (filter_node__is_glob(node) || (!node->is_number && node->op <= FILTER_NE))
+		return USE_TEXT;
+	return node->op <= FILTER_NE && node->number && !node->is_hex ? USE_ANY : USE_NUMBER;
+}
+
 bool one_liner__complete(const struct bpf_loader *loader, const struct hook *hook,
 			 struct strbuf *definition)
 {
@@ -100,11 +109,7 @@ bool one_liner__complete(const struct bpf_loader *loader, const struct hook *hoo
 
 	array__for_each(node, &hook->program->filter.nodes) {
 		if (filter_node__is_test(node))
-			need(&completion, node->field,
-			     filter_node__is_glob(node) ||
-					     (!node->is_number && node->op <= FILTER_NE) ?
-				     USE_TEXT :
-				     USE_NUMBER);
+			need(&completion, node->field, use_in(node));
 	}
 	if (aggregate->value)
 		need(&completion, aggregate->value, USE_NUMBER);
@@ -130,12 +135,14 @@ static void pass_argument(struct by_name *by_name, size_t index)
 	by_name->size += sizeof(u64);
 }
 
-static struct error *find_field(const struct hook *hook, const char *name, struct field *field)
+static struct error *look_up_field(const struct hook *hook, const char *name, struct field *field)
 {
 	__autofree char *path = NULL;
 	STRBUF(format);
 
 	if (hook->probe && field__of_probe(hook->probe, name, field)) {
+		if (field->source != FIELD_ARGUMENT)
+			return NULL;
 		if (hook->probe->args.v[field->index].style.is_float)
 			return error__hint(
 				error__new(
@@ -157,6 +164,28 @@ static struct error *find_field(const struct hook *hook, const char *name, struc
 			   hook->name);
 }
 
+static struct error *find_field(const struct hook *hook, const char *name, struct field *field)
+{
+	TRY(look_up_field(hook, name, field));
+	return field->source == FIELD_PID || field->source == FIELD_TID ? task_id_code__check() :
+									  NULL;
+}
+
+/* A register that no type is known for is taken whole, though an int fills only half of it. */
+static void check_value_type(const struct hook *hook, const char *name)
+{
+	const struct field *value = &hook->table.value;
+	const struct probe_arg *arg;
+
+	if (value->source != FIELD_ARGUMENT || value->is_duration || value->type.kind != VALUE_HEX)
+		return;
+	arg = &hook->probe->args.v[value->index];
+	if (!arg->style.is_number && value->type.size == sizeof(u64) && !strchr(arg->text, ':'))
+		pr_notice(
+			"%s: '%s' is taken as 64 bits without a sign; write ':s32' after it for an int, ':s64' for a long, or ':u64'",
+			hook->name, name);
+}
+
 static struct error *bind_table(struct hook *hook, const struct aggregate_opts *aggregate)
 {
 	struct table *table = &hook->table;
@@ -172,6 +201,7 @@ static struct error *bind_table(struct hook *hook, const struct aggregate_opts *
 	TRY(find_field(hook, aggregate->value, &table->value));
 	if (value_type__is_string(table->value.type) || table->value.source == FIELD_FUNCTION)
 		return error__new(EINVAL, "'%s' is not a number", aggregate->value);
+	check_value_type(hook, aggregate->value);
 	return NULL;
 }
 

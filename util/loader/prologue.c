@@ -11,6 +11,7 @@
 #include "loader/splice.h"
 
 #define GATE R8
+#define MAX_CGROUP_DEPTH 32
 
 /* The verdict for a hit of the target's of which the kernel is to make us no sample. */
 static s32 no_sample(const struct wrapping *wrapping)
@@ -51,6 +52,23 @@ static void emit_load_gate(struct insns *code)
 	label__bind(&shared, code);
 }
 
+/* A sleepable program may not use a map of cgroups. */
+static void emit_ancestor_test(u64 cgroup_id, struct insns *code, struct label *foreign)
+{
+	struct label inside = { 0 };
+
+	for (int level = 0; level < MAX_CGROUP_DEPTH; level++) {
+		emit_const(code, R1, level);
+		emit_call(code, BPF_FUNC_get_current_ancestor_cgroup_id);
+		emit_jump_if(code, BPF_JEQ, R0, 0, foreign);
+		emit_const(code, R1, (s64)cgroup_id);
+		emit_alu(code, BPF_XOR, R0, R1);
+		emit_jump_if(code, BPF_JEQ, R0, 0, &inside);
+	}
+	emit_jump(code, foreign);
+	label__bind(&inside, code);
+}
+
 static void emit_scope_tests(const struct wrapping *wrapping, struct insns *code,
 			     struct label *foreign)
 {
@@ -66,7 +84,9 @@ static void emit_scope_tests(const struct wrapping *wrapping, struct insns *code
 		emit_load(code, 1, R1, R1, 0);
 		emit_jump_if(code, BPF_JLT, R1, wrapping->least_mark, foreign);
 	}
-	if (wrapping->cgroup_fd >= 0) {
+	if (wrapping->cgroup_fd >= 0 && wrapping->env.sleepable) {
+		emit_ancestor_test(wrapping->cgroup_id, code, foreign);
+	} else if (wrapping->cgroup_fd >= 0) {
 		emit_map(code, R1, wrapping->cgroup_fd);
 		emit_const(code, R2, 0);
 		emit_call(code, BPF_FUNC_current_task_under_cgroup);
@@ -182,6 +202,16 @@ void wrapping__emit_entry(const struct wrapping *wrapping, struct insns *code)
 	emit_return(code, 0);
 }
 
+void wrapping__emit_witness(const struct wrapping *wrapping, struct insns *code)
+{
+	struct label leave = { 0 };
+
+	emit_find_counters(wrapping, code, &leave);
+	emit_increment(code, FRAME_COUNTERS, COUNTER(fired));
+	label__bind(&leave, code);
+	emit_return(code, 0);
+}
+
 static void emit_touch(struct insns *code, s64 offset)
 {
 	emit_sum(code, R1, FP, -8);
@@ -226,12 +256,21 @@ static void emit_pager_variant(struct insns *code, const struct probe_site *vari
 	}
 }
 
-void wrapping__emit_pager(const struct wrapping *wrapping, struct insns *code)
+void wrapping__emit_pager(const struct wrapping *wrapping, bool is_gated, struct insns *code)
 {
-	struct fetch_env env = wrapping->env;
+	struct wrapping pager = *wrapping;
+	struct label leave = { 0 };
 
-	env.sleepable = true;
+	pager.env.sleepable = true;
 	emit_alu(code, BPF_MOV, FRAME_CTX, R1);
-	bundle__emit_dispatch(wrapping->bundle, code, FRAME_CTX, emit_pager_variant, &env);
+	emit_find_counters(&pager, code, &leave);
+	if (is_gated) {
+		emit_load_gate(code);
+		emit_jump_if(code, BPF_JNE, GATE, GATE_ON, &leave);
+	}
+	if (!pager.scope_all)
+		emit_scope_tests(&pager, code, &leave);
+	bundle__emit_dispatch(pager.bundle, code, FRAME_CTX, emit_pager_variant, &pager.env);
+	label__bind(&leave, code);
 	emit_return(code, 1);
 }

@@ -32,6 +32,7 @@ struct wrapping {
 	/* What makes a hit the target's. */
 	bool check_cpu;
 	int marks_fd, cgroup_fd; /* or -1 */
+	u64 cgroup_id;
 	enum scope_mark least_mark;
 	bool scope_all; /* the program runs for the other hits too */
 
@@ -47,7 +48,8 @@ struct wrapping {
 
 	int on_kept_fd; /* a hit that is kept ends with a tail call through this map; or -1 */
 
-	int calls_fd, blank_call_fd;        /* see loader/call.h; or -1 */
+	int calls_fd, blank_call_fd; /* see loader/call.h; or -1 */
+	bool calls_by_function;
 	int snapshots_fd, branch_output_fd; /* see loader/branches.h; or -1 */
 	bool only_tail_call;                /* such a hit is no sample */
 
@@ -60,11 +62,14 @@ void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue,
 		    struct insns *epilogue);
 /*
  * A whole program, to run before the other. It is sleepable, and touches the user memory that the
- * arguments are in: an ordinary program cannot read a page that the target has not used yet.
+ * arguments are in: an ordinary program cannot read a page that the target has not used yet. It
+ * leaves other tasks alone, and with IS_GATED the target too while the gate is shut.
  */
-void wrapping__emit_pager(const struct wrapping *wrapping, struct insns *code);
+void wrapping__emit_pager(const struct wrapping *wrapping, bool is_gated, struct insns *code);
 
 /* A whole program, for the entry of a function whose return probe wants to know its call. */
 void wrapping__emit_entry(const struct wrapping *wrapping, struct insns *code);
+/* A whole program, for a raw tracepoint, that only counts `fired`. */
+void wrapping__emit_witness(const struct wrapping *wrapping, struct insns *code);
 
 #endif

@@ -144,6 +144,10 @@ static struct error *finish_probe(const struct bpf_loader *loader, struct hook *
 
 	TRY(name_probe(loader, hook));
 	TRY(by_name__match(&program->by_name, probe));
+	if (program->by_name.err.size && by_name__find_arg(probe, "err") >= 0)
+		program__warn(
+			program,
+			"the member 'err' tells which reads failed, and is not the argument 'err'; to get that, rename it, as in 'code=err'");
 	if (probe->args.nr > PROLOGUE_MAX_ARGS && !program->section.is_usdt &&
 	    !program->by_name.size && !program->object->spec->is_one_liner)
 		program__warn(

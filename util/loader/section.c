@@ -31,12 +31,18 @@ static const struct libbpf_name {
 } libbpf_names[] = {
 	{ "kprobe", .form = FORM_KPROBE },
 	{ "kretprobe", FORM_KPROBE, .is_return = true },
+	{ "kprobe.multi", .form = FORM_KPROBE },
+	{ "kretprobe.multi", FORM_KPROBE, .is_return = true },
 	{ "ksyscall", .form = FORM_SYSCALL },
 	{ "kretsyscall", FORM_SYSCALL, .is_return = true },
 	{ "uprobe", .form = FORM_UPROBE },
 	{ "uprobe.s", FORM_UPROBE, .sleepable = true },
 	{ "uretprobe", FORM_UPROBE, .is_return = true },
 	{ "uretprobe.s", FORM_UPROBE, .is_return = true, .sleepable = true },
+	{ "uprobe.multi", .form = FORM_UPROBE },
+	{ "uprobe.multi.s", FORM_UPROBE, .sleepable = true },
+	{ "uretprobe.multi", FORM_UPROBE, .is_return = true },
+	{ "uretprobe.multi.s", FORM_UPROBE, .is_return = true, .sleepable = true },
 	{ "usdt", .form = FORM_USDT },
 	{ "tracepoint", .form = FORM_TRACEPOINT },
 	{ "tp", .form = FORM_TRACEPOINT },
@@ -158,6 +164,8 @@ static struct error *parse_libbpf(struct section *section, const struct libbpf_n
 	const char *slash = strchr(rest, '/');
 
 	section->is_libbpf = section->force = true;
+	section->is_pattern = strstr(name->prefix, ".multi");
+	section->no_inlines |= section->is_pattern;
 	section->sleepable = name->sleepable;
 	section->attach_type = name->attach_type;
 	switch (name->form) {

@@ -32,8 +32,9 @@ struct section {
 	char *exec, *module; /* at most one is set */
 	bool no_inlines, no_move, force, scope_all, lbr;
 	enum section_multi multi;
-	bool is_libbpf; /* one of libbpf's names, where a function is exactly one symbol */
-	bool is_usdt;   /* "usdt/": the program finds its arguments through libbpf's table */
+	bool is_libbpf;  /* one of libbpf's names, where a function is exactly one symbol */
+	bool is_pattern; /* but not in these */
+	bool is_usdt;    /* "usdt/": the program finds its arguments through libbpf's table */
 	bool sleepable;
 
 	struct strlist warnings;

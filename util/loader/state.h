@@ -16,7 +16,8 @@
 
 struct counters {
 	u64 own_gate; /* 0, or one more than the gate that this hook has in place of the run's */
-	u64 runs;     /* of the prologue, for any task, whatever the gate; kprobes only */
+	u64 runs;     /* of the prologue, for any task, whatever the gate; see count_runs */
+	u64 fired;    /* likewise, of a tracepoint that has a witness */
 	u64 hits;     /* of the target */
 	u64 passed;   /* by the program */
 	u64 failed_reads;

@@ -3,27 +3,20 @@
 
 #include "arch/regs.h"
 #include "base/text.h"
+#include "kernel/event-format.h"
 
-void tracepoint_layout__parse(struct tracepoint_layout *layout, const char *format)
+void tracepoint_layout__parse(struct tracepoint_layout *layout, const char *text)
 {
-	STRLIST(lines);
+	__cleanup(event_format__release) struct event_format format = { 0 };
 
-	layout->is_syscall = strstr(format, " __syscall_nr;") != NULL;
-	strlist__split(&lines, format, "\n");
-	array__for_each(line, &lines) {
-		const char *type = text__after(*line, "field:");
-		const char *offset = strstr(*line, "\toffset:"), *size = strstr(*line, "\tsize:");
-		struct tracepoint_link link;
+	event_format__parse(&format, text);
+	layout->is_syscall = format.is_syscall;
+	array__for_each(field, &format.fields) {
+		bool is_relative = text__after(field->type, "__rel_loc ");
 
-		if (!type || !offset || !size)
-			continue;
-		link.offset = strtoul(offset + strlen("\toffset:"), NULL, 10);
-		link.is_relative = text__after(type, "__rel_loc ") != NULL;
-		if (link.is_relative || text__after(type, "__data_loc "))
-			array__add(&layout->links, link);
-		layout->fixed_size =
-			max(layout->fixed_size,
-			    link.offset + (u32)strtoul(size + strlen("\tsize:"), NULL, 10));
+		if (is_relative || text__after(field->type, "__data_loc "))
+			array__add(&layout->links, { field->offset, is_relative });
+		layout->fixed_size = max(layout->fixed_size, field->offset + field->size);
 	}
 }
 

@@ -25,8 +25,8 @@ struct tracepoint_layout {
 	bool is_syscall;
 };
 
-/* FORMAT is the text of the tracepoint's format file. */
-void tracepoint_layout__parse(struct tracepoint_layout *layout, const char *format);
+/* TEXT is that of the tracepoint's format file. */
+void tracepoint_layout__parse(struct tracepoint_layout *layout, const char *text);
 /* Why a copy would not be the same as the kernel's sample of NAME; or NULL. */
 const char *tracepoint_layout__obstacle(const struct tracepoint_layout *layout, const char *name);
 

@@ -4,28 +4,11 @@
 #include <bpf/libbpf.h>
 
 #include "base/log.h"
-#include "base/text.h"
 #include "bpf_skel/nesting.h"
+#include "kernel/btf.h"
 #include "kernel/multi-link.h"
 #include "kernel/small-btf.h"
 #include "nesting.skel.h"
-
-/* In bits, looking into unnamed members too; or -1. */
-static s64 member_offset(const struct btf *btf, const struct btf_type *type, const char *name)
-{
-	for (u32 i = 0; btf_is_composite(type) && i < btf_vlen(type); i++) {
-		const struct btf_member *member = &btf_members(type)[i];
-		s64 inner = -1;
-
-		if (streq(btf__name_by_offset(btf, member->name_off), name))
-			inner = 0;
-		else if (!member->name_off)
-			inner = member_offset(btf, btf__type_by_id(btf, member->type), name);
-		if (inner >= 0)
-			return btf_member_bit_offset(type, i) + inner;
-	}
-	return -1;
-}
 
 struct error *uretprobe__find_function(struct fetch *fetch)
 {
@@ -34,23 +17,20 @@ struct error *uretprobe__find_function(struct fetch *fetch)
 		{ "uprobe_task", "vaddr" },
 		{ "uprobe_dispatch_data", "bp_addr" },
 	};
-	const struct btf *btf;
 
 	if (fetch->ops.nr)
 		return NULL;
-	btf = kernel_btf__get();
-	if (!btf)
+	if (!kernel_btf__get())
 		return error__errno("cannot read the kernel's BTF");
 	for (size_t i = 0; i < ARRAY_SIZE(path); i++) {
-		s32 id = btf__find_by_name_kind(btf, path[i][0], BTF_KIND_STRUCT);
-		s64 bits = id > 0 ? member_offset(btf, btf__type_by_id(btf, id), path[i][1]) : -1;
+		s64 offset = kernel_btf__offset(path[i][0], path[i][1]);
 
 		/* A kernel that has changed these is new enough to tell the program itself. */
-		if (bits < 0) {
+		if (offset < 0) {
 			array__release(&fetch->ops);
 			break;
 		}
-		array__add(&fetch->ops, (struct fetch_op){ FETCH_READ_KERNEL, 8, bits / 8 });
+		array__add(&fetch->ops, (struct fetch_op){ FETCH_READ_KERNEL, 8, offset });
 	}
 	return NULL;
 }

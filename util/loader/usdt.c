@@ -110,6 +110,9 @@ struct error *usdt__bind(struct object *object, const struct probe_event *probe,
 
 	if (!map || !code__calls(code, BPF_FUNC_get_attach_cookie))
 		return NULL;
+	/* Markers of one name need not have as many arguments. */
+	while (spec.nr_args && !site->fetches[spec.nr_args - 1].ops.nr)
+		spec.nr_args--;
 	for (int i = 0; i < spec.nr_args; i++) {
 		if (!convert(&site->fetches[i], probe->args.v[i].type, &spec.args[i]))
 			return error__hint(

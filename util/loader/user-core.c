@@ -11,6 +11,7 @@
 #include "loader/user-core.h"
 
 #include "base/log.h"
+#include "kernel/btf.h"
 #include "loader/core-records.h"
 #include "loader/section.h"
 
@@ -37,7 +38,8 @@ struct relocator {
 	struct probe_resolver *resolver;
 	struct core_records records;
 	ARRAY(struct uprobe) uprobes;
-	struct btf *kernel, *user; /* the first is NULL if the kernel has no BTF */
+	const struct btf *kernel; /* NULL if the kernel has no BTF */
+	struct btf *user;
 	ARRAY(struct candidates *) known;
 };
 
@@ -52,7 +54,6 @@ static void relocator__release(struct relocator *rel)
 		section__release(&uprobe->section);
 	array__release(&rel->uprobes);
 	core_records__release(&rel->records);
-	btf__free(rel->kernel);
 	btf__free(rel->user);
 }
 
@@ -335,6 +336,20 @@ static struct error *choose_shared(struct relocator *rel, struct core_record *re
 	return apply(rel, record, found);
 }
 
+/* The program may well mean a type of the target's, in a build that was stripped or has changed. */
+static void warn_of_guess(const struct core_access *access, const struct finding *found)
+{
+	__autofree char *name = stem_of(access);
+
+	if (!found->candidates->was_noted)
+		pr_warning(
+			"'%s' is taken from the kernel, as '%s' has no %s; say which is meant with %s" USER_TYPE_SUFFIX
+			" or %s" KERNEL_TYPE_SUFFIX,
+			access->text, found->file, found->has_dwarf ? "such member" : "DWARF", name,
+			name);
+	found->candidates->was_noted = true;
+}
+
 static struct core_answer ask_kernel(const struct relocator *rel, const struct core_access *access,
 				     const struct candidates *kernel)
 {
@@ -368,8 +383,7 @@ static struct error *relocate_unmarked(struct relocator *rel, struct core_record
 	struct finding found;
 	bool is_copy;
 
-	if (!rel->kernel)
-		rel->kernel = btf__load_vmlinux_btf();
+	rel->kernel = kernel_btf__get();
 	TRY(get_candidates(rel, NULL, access, &kernel));
 	if (kernel->ids.nr && has_user_twin(rel, access))
 		return NULL;
@@ -384,8 +398,11 @@ static struct error *relocate_unmarked(struct relocator *rel, struct core_record
 	if (!in_kernel.exists && !found.has_dwarf && !may_be_guarded(rel))
 		return error__hint(apply(rel, record, &found),
 				   "the kernel has a type of that name, but it does not fit");
-	if (!found.answer.exists)
+	if (!found.answer.exists) {
+		if (!is_copy && (!found.has_dwarf || found.has_type))
+			warn_of_guess(access, &found);
 		return NULL;
+	}
 	if (found.answer.value == in_kernel.value)
 		return is_copy ? NULL : apply(rel, record, &found);
 	return choose_shared(rel, record, &found, is_copy);

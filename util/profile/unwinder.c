@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "bpf_skel/unwind-step.h"
 #include "event/sample.h"
+#include "kernel/btf.h"
 #include "kernel/privilege.h"
 #include "profile/preload.h"
 #include "stacks.skel.h"

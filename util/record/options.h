@@ -94,7 +94,7 @@ static inline bool run_opts__switches_output(const struct run_opts *opts)
 	OPT_STRING(0, "control", &(o)->control, "CHANNEL", \
 		   "take commands from fifo:CTL[,ACK] or fd:CTL[,ACK]"), \
 	OPT_STRING(0, "clang-path", &(o)->loader.clang_path, "PATH", "the compiler for .c files"), \
-	OPT_STRING(0, "clang-opt", &(o)->loader.clang_opt, "OPTIONS", "more options for it"), \
+	OPT_STRING(0, "clang-opt", &(o)->loader.clang_opt, "OPTIONS", "options for it"), \
 	OPT_STRING(0, "vmlinux", &(o)->loader.vmlinux, "FILE", "the kernel's debug information"), \
 	OPT_CALLBACK(0, "map-dump", o, "NAMES", "print these maps at the end, or 'all'", \
 		     run_opts__parse_maps), \

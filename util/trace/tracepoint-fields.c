@@ -4,6 +4,7 @@
 #include <event-parse.h>
 
 #include "base/text.h"
+#include "kernel/event-format.h"
 #include "kernel/tracefs.h"
 #include "print/text.h"
 
@@ -68,39 +69,13 @@ void tracepoint_formats__delete(struct tracepoint_formats *formats)
 	free(formats);
 }
 
-/* A system call's arguments all have 8 bytes and no sign, whatever their types say. */
-static void narrow_syscall_arg(const struct tep_format_field *field, size_t *size, bool *is_signed)
-{
-	static const struct {
-		const char *type;
-		size_t size;
-		bool is_signed;
-	} types[] = {
-		{ "int", 4, true },           { "pid_t", 4, true },     { "clockid_t", 4, true },
-		{ "key_t", 4, true },         { "mqd_t", 4, true },     { "timer_t", 4, true },
-		{ "key_serial_t", 4, true },  { "__s32", 4, true },     { "rwf_t", 4, true },
-		{ "long", 8, true },          { "off_t", 8, true },     { "loff_t", 8, true },
-		{ "unsigned int", 4, false }, { "unsigned", 4, false }, { "u32", 4, false },
-		{ "__u32", 4, false },        { "uid_t", 4, false },    { "gid_t", 4, false },
-		{ "umode_t", 2, false },
-	};
-	const char *type = text__after(field->type, "const ") ?: field->type;
-
-	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
-		if (streq(type, types[i].type)) {
-			*size = min(*size, types[i].size);
-			*is_signed = types[i].is_signed;
-		}
-	}
-}
-
-static void print_number(const struct tep_format_field *field, const char *data, size_t size,
+static void print_number(const struct tep_format_field *field, const char *data, u32 size,
 			 bool json, struct strbuf *out)
 {
 	bool is_signed = field->flags & TEP_FIELD_IS_SIGNED;
 
 	if (streq(field->event->system, "syscalls"))
-		narrow_syscall_arg(field, &size, &is_signed);
+		event_format__narrow_syscall_arg(field->type, &size, &is_signed);
 	if (is_signed)
 		print__s64(out, (s64)print__load(data, size, true));
 	else if ((field->flags & TEP_FIELD_IS_POINTER) && !json)

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "kernel/event-format.h"
+
+#include "base/text.h"
+
+/* LINE is as in "field:char comm[16];	offset:8;	size:16;	signed:1;". */
+static void parse_field(struct event_format *format, char *line)
+{
+	char *rest = (char *)text__after(line, "field:"), *type = strsep(&rest, ";");
+	char *name = type ? strrchr(type, ' ') : NULL, *bounds;
+	const char *offset = rest ? strstr(rest, "offset:") : NULL;
+	const char *size = rest ? strstr(rest, "size:") : NULL;
+
+	if (!name || !offset || !size)
+		return;
+	*name++ = '\0';
+	bounds = name;
+	strsep(&bounds, "[");
+	format->is_syscall |= streq(name, "__syscall_nr");
+	*array__push(&format->fields) = (struct event_field){
+		.type = xstrdup(type),
+		.name = xstrdup(name),
+		.offset = strtoul(offset + strlen("offset:"), NULL, 10),
+		.size = strtoul(size + strlen("size:"), NULL, 10),
+		.is_signed = strstr(rest, "signed:1"),
+		.is_array = bounds,
+	};
+}
+
+void event_format__parse(struct event_format *format, const char *text)
+{
+	STRLIST(lines);
+
+	strlist__split(&lines, text, "\n");
+	array__for_each(line, &lines)
+		parse_field(format, *line);
+}
+
+void event_format__release(struct event_format *format)
+{
+	array__for_each(field, &format->fields) {
+		free(field->type);
+		free(field->name);
+	}
+	array__release(&format->fields);
+}
+
+void event_format__narrow_syscall_arg(const char *type, u32 *size, bool *is_signed)
+{
+	static const struct {
+		const char *type;
+		u32 size;
+		bool is_signed;
+	} types[] = {
+		{ "int", 4, true },           { "pid_t", 4, true },     { "clockid_t", 4, true },
+		{ "key_t", 4, true },         { "mqd_t", 4, true },     { "timer_t", 4, true },
+		{ "key_serial_t", 4, true },  { "__s32", 4, true },     { "rwf_t", 4, true },
+		{ "long", 8, true },          { "off_t", 8, true },     { "loff_t", 8, true },
+		{ "unsigned int", 4, false }, { "unsigned", 4, false }, { "u32", 4, false },
+		{ "__u32", 4, false },        { "uid_t", 4, false },    { "gid_t", 4, false },
+		{ "qid_t", 4, false },        { "umode_t", 2, false },
+	};
+
+	type = text__after(type, "const ") ?: type;
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		if (streq(type, types[i].type)) {
+			*size = min(*size, types[i].size);
+			*is_signed = types[i].is_signed;
+		}
+	}
+}
