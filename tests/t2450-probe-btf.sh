@@ -21,6 +21,8 @@ test_expect_success 'set up two small images, one with DWARF and one with BTF' '
 	KEEP long many(int a, int b, int c, int d, int e, struct pair p, int f, signed char g) { return a + e + p.far + f + g; }
 	KEEP struct big hidden(int first) { return (struct big){ { first } }; }
 	KEEP struct node *last(struct node *n) { return n->next; }
+	KEEP int count(struct node *n) { return n->c; }
+	KEEP void clear(struct node *n) { n->raw = 0; }
 	static __attribute__((noinline)) long cloned(int unused, struct pair *p) { return p->far * 3; }
 	long caller(struct pair *p) { return cloned(1, p) + 1; }
 	EOF
@@ -49,6 +51,14 @@ test_expect_success 'parameters are where the calling convention puts them' '
 	expect_args "by_value p.low p.far b.words[1] after" "low=%di:s32 far=%si:s64 words=+16(%sp):s64 after=%dx:s32" &&
 	expect_args "many e p.far f g" "e=%r8:s32 far=+16(%sp):s64 f=%r9:s32 g=+24(%sp):s8" &&
 	expect_args "hidden first" "first=%si:s32"
+'
+
+test_expect_success 'a result has its type, and an array is its address' '
+	expect_args "count%return \$retval:s32 wide=\$retval:u64" "retval=\$retval:s32 # wide:u64 = (%ax << 32) s>> 32" &&
+	expect_args "hidden%return \$retval.words[1] b=+16(\$retval)" "words=+8(\$retval):s64 b=+16(\$retval):x64" &&
+	expect_args "walk c=+1(n->name):u8" "c=+17(%di):u8" &&
+	expect_error "returns no value" perf-bpf probe -k btf -D "clear%return \$retval:s32" &&
+	expect_error "name one of its members" perf-bpf probe -k btf -D "by_value +0(p)"
 '
 
 test_expect_success 'an image that is not the running kernel cannot be recorded with' '

@@ -273,4 +273,38 @@ test_expect_success "parameters are read in clang's realigned frame" '
 	expect_fields later "n=33 e=5 s=99"
 '
 
+cat >results.c <<-\EOF
+#define KEEP __attribute__((noinline))
+struct three { long a, b, c; };
+struct row { char name[8]; const char *words[2]; } row = { "abc", { "x", "y" } };
+int numbers[4] = { 10, 20, 30, 40 };
+volatile long wide = 0x1234ffffffff, sink;
+KEEP int minus(void) { return wide; }
+KEEP _Bool truth(void) { return wide > 3; }
+KEEP const char *text(void) { return sink = 0, row.name + (wide & 1); }
+KEEP struct three three(void) { return (struct three){ 5, wide & 7, 9 }; }
+KEEP double real(void) { return wide; }
+KEEP void nothing(struct row *r) { sink = r->name[0]; }
+int main(void) { sink = minus(), sink = truth(), sink = *text(), sink = three().b, sink = real(), nothing(&row); }
+EOF
+
+for compiler in gcc clang; do
+	test_expect_success "a type converts a result, and an array is its address, with $compiler" '
+		$compiler -O2 -g -o results results.c &&
+		record_probes ./results "minus%return a=\$retval:s64 b=\$retval:u32 c=\$retval:u8" \
+			"truth%return \$retval:u32" "text%return \$retval:string c=+1(\$retval):u8" \
+			"three%return a=\$retval:s64 b=+8(\$retval):s64" \
+			"nothing n=+4(numbers):s32 s=+1(r->name):string w=+0(+8(r->words)):string" -- ./results &&
+		expect_fields minus__return "a=-1 b=4294967295 c=255" &&
+		expect_fields truth__return retval=1 &&
+		expect_fields text__return "retval=\"bc\" c=99" &&
+		expect_fields three__return "a=5 b=7" &&
+		expect_fields nothing "n=20 s=\"bc\" w=\"y\"" &&
+		expect_error "floating-point register" perf-bpf probe -x ./results -D "real%return \$retval:x64" &&
+		expect_grep "%ax is the register" stderr &&
+		expect_error "returns no value" perf-bpf probe -x ./results -D "nothing%return \$retval:s32" &&
+		expect_error "not an address" perf-bpf probe -x ./results -D "nothing +8(row)"
+	'
+done
+
 test_done

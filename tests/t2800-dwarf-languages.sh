@@ -162,4 +162,48 @@ test_expect_success 'an exact signature wins over its const overload' '
 	expect_fields inlined x=3
 '
 
+cat >passed.cc <<-\EOF
+#define BOTH __attribute__((always_inline, used)) inline
+#define KEEP __attribute__((noinline))
+volatile long sink;
+volatile int one = 1;
+typedef double real;
+struct Plain { int n; };
+struct Owner { long n; KEEP ~Owner() { sink = n; } };
+struct Three { long a, b, c; };
+BOTH void refer(int &r) { sink = r; }
+BOTH void mixed(real d, Plain p, int n) { sink = d + p.n + n; }
+BOTH void owned(Owner o) { sink = o.n; }
+BOTH Three hidden(int n) { return { sink = n, 2, 3 }; }
+KEEP int &same(int &r) { return sink = r, r; }
+KEEP Owner make() { return { one + 6 }; }
+template <class F> F *real_one(F *f) { F *volatile kept = f; return kept; }
+int answer = 42, *volatile where = &answer;
+int main()
+{
+	refer(*where), real_one(refer)(answer);
+	mixed(one, { 3 }, 4), real_one(mixed)(one, { 3 }, 4);
+	owned({ one }), real_one(owned)({ one });
+	hidden(5), real_one(hidden)(5);
+	sink = same(answer), make();
+}
+EOF
+
+for compiler in g++ clang++; do
+	test_expect_success "\$argN and \$retval follow the calling convention, with $compiler" '
+		$compiler -std=c++17 -O2 -g -o passed passed.cc &&
+		record_probes ./passed "refer n=+0(\$arg1):s32" "mixed \$arg1:s32 \$arg2:s32" \
+			"owned n=+0(\$arg1):s64" "hidden \$arg2:s32" "same%return \$retval:s64 n=+0(\$retval):s32" \
+			"make%return n=+0(\$retval):s64" -- ./passed &&
+		expect_fields refer n=42 n=42 &&
+		expect_fields mixed "arg1=3 arg2=4" "arg1=3 arg2=4" &&
+		expect_grep "arg1.* reads as failed at 1 of the 2 sites of .owned" stderr &&
+		expect_fields hidden arg2=5 arg2=5 &&
+		expect_fields same__return "retval=42 n=42" &&
+		expect_fields make__return n=7 &&
+		count_sites -x ./passed -D "make%return \$retval:x64" &&
+		expect_grep "warning: .*returns a struct, so this is %ax" stderr
+	'
+done
+
 test_done

@@ -188,6 +188,7 @@ static struct error *find_values(const struct resolution *res, const struct arg_
 	struct probe_event *event = res->event;
 	size_t index = event->args.nr, nr_found = 0;
 	struct probe_arg *result = add_arg(event, name, arg->text);
+	bool is_doubted = false;
 
 	for (size_t i = 0; i < event->sites.nr; i++) {
 		__cleanup(value_style__release) struct value_style style = { 0 };
@@ -196,6 +197,10 @@ static struct error *find_values(const struct resolution *res, const struct arg_
 			place__find_value(res->binary, &res->places->list.v[i], res->at_return, arg,
 					  &value, nr_found ? &style : &result->style);
 
+		if (value.doubt && !is_doubted)
+			pr_warning("'%s' at %s: %s", arg->text, res->places->list.v[i].label,
+				   value.doubt);
+		is_doubted |= !!value.doubt;
 		if (!err && value.status == VALUE_FOUND && nr_found)
 			value_style__merge(&result->style, &style);
 		else if ((err || value.status != VALUE_FOUND) && !nr_found)

@@ -4,39 +4,9 @@
 
 #include "arch/abi.h"
 #include "arch/insn.h"
+#include "probe/dwarf-passing.h"
 
-#define MAX_RETURNED_IN_REGS 16
 #define MAX_INSNS_TO_USE 24
-
-static bool holds_only_integers(struct type *type, int *budget)
-{
-	struct type part;
-	u64 count;
-
-	if (--*budget < 0 || type__is_float(type))
-		return false;
-	if (type->tag == DW_TAG_array_type) {
-		part = type__element(type, &count);
-		return !die__flag(&type->die, DW_AT_GNU_vector) &&
-		       holds_only_integers(&part, budget);
-	}
-	if (!type__is_struct(type))
-		return true;
-	die__for_each_child(child, &type->die) {
-		u64 size;
-
-		if (dwarf_tag(&child) != DW_TAG_member)
-			continue;
-		part = type__of(&child);
-		size = type__is_struct(&part) || part.tag == DW_TAG_array_type ? 1 :
-										 type__size(&part);
-		/* A struct with a misaligned member is returned in memory. */
-		if (!holds_only_integers(&part, budget) || !size ||
-		    die__number(&child, DW_AT_data_member_location, 0) % size)
-			return false;
-	}
-	return true;
-}
 
 static struct type result_type(Dwarf_Die *function)
 {
@@ -45,6 +15,13 @@ static struct type result_type(Dwarf_Die *function)
 		    die__flag(&child, DW_AT_variable_parameter))
 			return type__of(&child);
 	return type__of(function);
+}
+
+bool source_site__returns_struct(const struct source_site *site)
+{
+	struct type type = result_type(&site->scope->copy.die);
+
+	return type__is_struct(&type);
 }
 
 enum use {
@@ -134,7 +111,6 @@ struct type place__init_result(struct place *place, struct frame *frame)
 {
 	struct type type = result_type(&frame->site->scope->copy.die);
 	Dwarf_Op *ops = place->own_ops;
-	int budget = 256;
 
 	*place = (struct place){ frame, PLACE_DESCRIBED, .ops = ops, .nr_ops = 4 };
 	frame->is_list = true;
@@ -145,10 +121,10 @@ struct type place__init_result(struct place *place, struct frame *frame)
 	if (type__is_struct(&type) && frame->site->language != LANGUAGE_C) {
 		emit__fail(&frame->out,
 			   "is a struct, and where this language returns those is not known");
-	} else if (type__is_struct(&type) && type__size(&type) > MAX_RETURNED_IN_REGS) {
+	} else if (type__is_struct(&type) && type__is_returned_in_memory(&type)) {
 		ops[0].atom = DW_OP_bregx;
 		place->nr_ops = 1;
-	} else if (!holds_only_integers(&type, &budget)) {
+	} else if (!type__holds_only_integers(&type)) {
 		emit__fail(&frame->out, EMIT_IN_VECTOR_REG);
 	}
 	if (type.tag && may_have_dropped_result(frame))

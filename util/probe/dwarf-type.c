@@ -64,6 +64,33 @@ bool type__is_float(struct type *type)
 	       encoding == DW_ATE_decimal_float;
 }
 
+bool die__is_part(Dwarf_Die *die)
+{
+	return dwarf_tag(die) == DW_TAG_inheritance ||
+	       (dwarf_tag(die) == DW_TAG_member && !dwarf_hasattr(die, DW_AT_declaration));
+}
+
+static bool is_empty(struct type *type, int *budget)
+{
+	if (!type__is_struct(type) || type__size(type) > 1 || --*budget < 0 ||
+	    dwarf_hasattr(&type->die, DW_AT_declaration))
+		return false;
+	die__for_each_child(child, &type->die) {
+		struct type part = type__of(&child);
+
+		if (die__is_part(&child) && !is_empty(&part, budget))
+			return false;
+	}
+	return true;
+}
+
+bool type__is_empty(struct type *type)
+{
+	int budget = 64;
+
+	return is_empty(type, &budget);
+}
+
 /* 0 if it is not a constant. */
 static u64 dimension_length(Dwarf_Die *subrange)
 {

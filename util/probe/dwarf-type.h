@@ -20,6 +20,10 @@ bool type__is_reference(const struct type *type);
 bool type__is_struct(const struct type *type);
 bool type__is_bool(struct type *type);
 bool type__is_float(struct type *type);
+/* Whether a struct's child is a base, or a member that each object has. */
+bool die__is_part(Dwarf_Die *die);
+/* A struct that holds no data. */
+bool type__is_empty(struct type *type);
 /* 0 if it is not known. */
 u64 type__size(struct type *type);
 /* False unless it is a number, an address, or a struct of the size of one. */

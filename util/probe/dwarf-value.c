@@ -193,6 +193,19 @@ static struct error *finish_number(struct walk *walk, struct source_value *value
 	return NULL;
 }
 
+static struct error *finish_address(struct walk *walk, struct source_value *value)
+{
+	if (type__is_struct(&walk->type) && type__size(&walk->type) != sizeof(u64))
+		return error__hint(mismatch(walk, "is not an address"), "name a member");
+	if (type__is_float(&walk->type))
+		return mismatch(walk, "is not an address");
+	if (walk->type.tag != DW_TAG_array_type)
+		return finish_number(walk, value);
+	place__push_address(&walk->place);
+	value->type = *walk->query->cast;
+	return NULL;
+}
+
 static struct error *take_steps(struct walk *walk, struct source_value *value)
 {
 	const struct value_type *cast = walk->query->cast;
@@ -204,12 +217,14 @@ static struct error *take_steps(struct walk *walk, struct source_value *value)
 					  take_index(walk, walk->steps->index));
 	}
 	/* A reference to a number is that number; one to an object is its address. */
-	if (type__is_reference(&walk->type)) {
+	if (type__is_reference(&walk->type) && !walk->query->keeps_reference) {
 		struct type target = type__of(&walk->type.die);
 
 		if (!type__is_struct(&target))
 			follow_pointer(walk);
 	}
+	if (walk->query->is_address)
+		return finish_address(walk, value);
 	return cast && value_type__is_string(*cast) ? finish_string(walk, value) :
 						      finish_number(walk, value);
 }

@@ -266,6 +266,15 @@ static struct error *take_step(struct object *object, const struct access_step *
 	return NULL;
 }
 
+static struct error *push_array_address(const struct object *object)
+{
+	if (!object->in_memory)
+		return error__new(ENOTSUP, "the array is in registers, so it has no address");
+	if (object->bit_offset)
+		fetch__add_with(object->fetch, FETCH_ADD, object->bit_offset / 8);
+	return NULL;
+}
+
 static struct error *finish_string(struct object *object, const char *name)
 {
 	const struct btf_type *type = plain_type(object->btf, object->type_id);
@@ -276,13 +285,7 @@ static struct error *finish_string(struct object *object, const char *name)
 
 	if (!element || !(btf_is_void(element) || (btf_is_int(element) && element->size == 1)))
 		return error__new(EINVAL, "'%s' is not a string", name);
-	if (btf_is_ptr(type))
-		return load(object, 8, false);
-	if (!object->in_memory)
-		return error__new(ENOTSUP, "the array is in registers, so it has no address");
-	if (object->bit_offset)
-		fetch__add_with(object->fetch, FETCH_ADD, object->bit_offset / 8);
-	return NULL;
+	return btf_is_ptr(type) ? load(object, 8, false) : push_array_address(object);
 }
 
 static void describe_style(const struct btf *btf, const struct btf_type *type,
@@ -317,6 +320,7 @@ static struct error *finish(struct object *object, const struct value_query *que
 				  object->bit_size ? VALUE_UNSIGNED :
 						     VALUE_HEX,
 				  btf_is_ptr(type) ? 8 : type->size };
+	s64 size = btf__resolve_size(object->btf, object->type_id);
 
 	*result = query->cast ? *query->cast : own;
 	if (query->style)
@@ -325,26 +329,33 @@ static struct error *finish(struct object *object, const struct value_query *que
 		return finish_string(object, name);
 	if (is_scalar(type))
 		return load(object, own.size, is_signed);
-	if (query->cast && btf__resolve_size(object->btf, object->type_id) >= result->size)
-		return load(object, result->size, false);
+	if (query->is_address && btf_is_array(type))
+		return push_array_address(object);
+	if (query->cast && size > 0 && (!query->is_address || size == sizeof(u64)))
+		return load(object, min(size, (s64)result->size), false);
 	return error__hint(error__new(EINVAL, "'%s' is not a number or a pointer", name),
 			   btf_is_array(type) ? "give an index, or :string" :
 						"name one of its members");
 }
 
+static bool locate_result(struct object *object, const struct btf_type *proto)
+{
+	if (!proto->type) {
+		fetch__set_missing(object->fetch, "the function returns no value");
+		return false;
+	}
+	object->type_id = proto->type;
+	object->regs[0] = arch__return_reg(0);
+	object->regs[1] = arch__return_reg(1);
+	object->in_memory = btf__resolve_size(object->btf, proto->type) > MAX_REGISTER_STRUCT;
+	if (object->in_memory)
+		fetch__add(object->fetch, FETCH_REG, arch__return_reg(0));
+	return true;
+}
+
 static bool locate(struct object *object, const struct btf_type *proto,
 		   const struct value_query *query, struct fetch *fetch)
 {
-	if (streq(query->variable, "$retval")) {
-		object->type_id = proto->type;
-		object->regs[0] = arch__return_reg(0);
-		object->regs[1] = arch__return_reg(1);
-		if (!proto->type)
-			fetch__set_missing(fetch, "the function returns nothing");
-		else if (btf__resolve_size(object->btf, proto->type) > MAX_REGISTER_STRUCT)
-			fetch__set_missing(fetch, "the function returns a large struct");
-		return !fetch->missing_reason;
-	}
 	for (u32 i = 0; i < btf_vlen(proto); i++) {
 		if (!streq(name_at(object->btf, btf_params(proto)[i].name_off), query->variable))
 			continue;
@@ -366,10 +377,21 @@ struct error *btf_finder__find_value(struct binary *binary, const struct place *
 	struct object object = { .btf = binary__btf(binary), .fetch = &value->fetch };
 
 	value->status = VALUE_UNKNOWN;
-	if (!proto)
+	if (!proto) {
 		fetch__set_missing(&value->fetch, "%s", reason);
-	if (!proto || !locate(&object, proto, query, &value->fetch))
 		return NULL;
+	}
+	if (streq(query->variable, "$retval")) {
+		/* As with DWARF, +OFFSET($retval) of a struct starts from the register. */
+		if (query->is_address && !query->nr_steps &&
+		    btf_is_composite(plain_type(object.btf, proto->type)))
+			return NULL;
+		value->status = VALUE_UNAVAILABLE;
+		if (!locate_result(&object, proto))
+			return NULL;
+	} else if (!locate(&object, proto, query, &value->fetch)) {
+		return NULL;
+	}
 	warn_if_clang(binary, place);
 	for (size_t i = 0; i < query->nr_steps; i++)
 		TRY(take_step(&object, &query->steps[i], query->user_memory));

@@ -140,6 +140,8 @@ struct value_query {
 	const struct value_type *cast; /* or NULL for the type that it has in the source */
 	struct value_style *style;     /* if not NULL, it is filled in */
 	bool at_return;                /* only $retval and globals can be read */
+	bool is_address;               /* for +OFFSET(): an array stands for where it is */
+	bool keeps_reference;          /* a reference is its address, as in a register */
 };
 
 enum value_status {
@@ -156,6 +158,7 @@ struct source_value {
 	 * source type says, so sites whose types differ can share a wider one.
 	 */
 	struct fetch fetch;
+	const char *doubt; /* static: why it may not be what was meant; or NULL */
 };
 
 /* Fails for what is wrong wherever the value may be: no such member, not a scalar, not a string. */
@@ -163,6 +166,13 @@ struct error *debuginfo__find_value(struct debuginfo *info, const struct source_
 				    const struct value_query *query, struct source_value *value);
 /* False if the DWARF of SITE has functions and lines alone, as with -g1. */
 bool source_site__has_types(const struct source_site *site);
+bool source_site__returns_struct(const struct source_site *site);
+/*
+ * The parameter that the calling convention makes integer argument NUMBER, from 1. The caller
+ * frees the name. NULL if there is none, or if that takes more than counting.
+ */
+char *debuginfo__numbered_parameter(struct debuginfo *info, const struct source_site *site,
+				    unsigned int number);
 /* Whether the function that starts at SITE is seen to take its arguments in other registers. */
 bool debuginfo__breaks_convention(struct debuginfo *info, const struct source_site *site);
 /* For a value that no site has: adds near names, where it is available, and what is readable. */

@@ -104,6 +104,9 @@ static struct error *find_named(const struct lookup *lookup, const char *name,
 				 lookup->style :
 				 NULL,
 		.at_return = lookup->at_return,
+		.is_address = arg->reads.nr && arg->kind != ARG_NUMBERED,
+		.keeps_reference = arg->kind == ARG_NUMBERED ||
+				   (arg->kind == ARG_RETVAL && arg->reads.nr && !arg->steps.nr),
 	};
 
 	if (place->source)
@@ -126,18 +129,14 @@ static void set_word(struct source_value *value, enum fetch_code code, s64 opera
 /* Where the calling convention no longer holds, the Nth integer argument is found by its name. */
 static struct error *find_numbered_by_name(const struct lookup *lookup)
 {
-	__cleanup(source_variables__release) struct source_variables variables = { 0 };
-	s64 number = 0;
+	const struct source_site *site = lookup->place->source;
+	__autofree char *name =
+		site ? debuginfo__numbered_parameter(binary__debuginfo(lookup->binary), site,
+						     lookup->arg->value) :
+		       NULL;
 
-	if (lookup->place->source)
-		place__list_variables(lookup->binary, lookup->place, &variables);
-	array__for_each(variable, &variables.list) {
-		if (!variable->is_parameter || !variable->is_scalar ||
-		    streq(variable->type_name, "float") || strstr(variable->type_name, "double"))
-			break;
-		if (++number == lookup->arg->value)
-			return find_named(lookup, variable->name, &WORD);
-	}
+	if (name)
+		return find_named(lookup, name, &WORD);
 	set_unknown(lookup->value,
 		    lookup->place->has_entry_regs ?
 			    "the function has another calling convention" :
@@ -195,22 +194,36 @@ static struct error *check_at_return(const struct lookup *lookup)
 			   "write FUNCTION%%return");
 }
 
+/* Whether DWARF can make no more of the whole result than the register says. */
+static bool is_raw_result(const struct lookup *lookup, const struct value_type *cast)
+{
+	const struct source_site *site = lookup->place->source;
+
+	if (!source_site__has_types(site))
+		return true;
+	if (!cast || !source_site__returns_struct(site))
+		return false;
+	if (lookup->arg->reads.nr)
+		return true;
+	if (site->language == LANGUAGE_C)
+		return false;
+	lookup->value->doubt =
+		"the function returns a struct, so this is %ax, which may be a part of it, its address or neither";
+	return true;
+}
+
 static struct error *find_retval(const struct lookup *lookup, const struct value_type *cast)
 {
-	const struct arg_spec *arg = lookup->arg;
+	const struct source_site *site = lookup->place->source;
+	bool is_whole = !lookup->arg->steps.nr;
 
 	TRY(check_at_return(lookup));
-	if (!arg->steps.nr && lookup->place->source &&
-	    !source_site__has_types(lookup->place->source)) {
-		set_word(lookup->value, FETCH_REG, arch__return_reg(0));
-		return NULL;
-	}
-	/* With a type and no members it is the register, whatever the source says. */
-	if (!cast || arg->steps.nr)
+	if (!is_whole || !site || !is_raw_result(lookup, cast)) {
 		TRY(find_named(lookup, "$retval", cast));
-	if (!arg->steps.nr &&
-	    (cast || (lookup->value->status == VALUE_UNKNOWN && !lookup->place->source)))
-		set_word(lookup->value, FETCH_REG, arch__return_reg(0));
+		if (!is_whole || site || lookup->value->status != VALUE_UNKNOWN)
+			return NULL;
+	}
+	set_word(lookup->value, FETCH_REG, arch__return_reg(0));
 	return NULL;
 }
 
@@ -363,6 +376,9 @@ struct error *place__hint_value(struct binary *binary, const struct place *place
 	const struct symbol *global;
 	STRBUF(names);
 
+	if (arg->kind == ARG_RETVAL && !arg->steps.nr)
+		return error__hint(err, "%%%s is the register, whatever it holds",
+				   arch__reg_name(arch__return_reg(0)));
 	if (arg->kind != ARG_VARIABLE)
 		return err;
 	if (place->source)
