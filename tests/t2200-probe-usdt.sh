@@ -71,4 +71,18 @@ test_expect_success "Debian's python counts its own collections" '
 	expect_samples 7 gc__start arg1=2
 '
 
+for compiler in gcc clang; do
+	test_expect_success "a floating-point argument is no integer, with $compiler" '
+		WORKLOAD_CC=$compiler build_workload real <<-\EOF &&
+		#include <sys/sdt.h>
+		volatile double wide = 2.5;
+		volatile float narrow = -1.5;
+		int main(void) { STAP_PROBE2(app, real, wide, narrow); }
+		EOF
+		perf-bpf trace --probe "exec=./real;%real \$arg1 \$arg2 bits=\$arg2:x32" -- ./real >out &&
+		expect_grep "real: arg1=2.5 arg2=-1.5 bits=0xbfc00000$" out &&
+		expect_error floating-point perf-bpf trace --probe "exec=./real;%real" --sum "\$arg1" -- ./real
+	'
+done
+
 test_done

@@ -206,4 +206,20 @@ for compiler in g++ clang++; do
 	'
 done
 
+test_expect_success 'only a float or a double at every site is shown as one' '
+	cat >real.cc <<-\EOF &&
+	template <class T> void show(const T &v) { }
+	_Complex float both = 1;
+	int main() { show(1.5f); show(2.5); }
+	EOF
+	for compiler in g++ clang++; do
+		$compiler -g -o real real.cc &&
+		perf-bpf trace --probe "exec=./real;any=show v" --probe "exec=./real;one=show<float> v both" \
+			-- ./real >out 2>stderr &&
+		expect_grep "any: v=0x3fc00000$" out &&
+		expect_grep "one: v=1.5 both=0x3f800000$" out &&
+		expect_eq "$(grep -c "warning: .v. at .*given as bits" stderr)" 1 || return 1
+	done
+'
+
 test_done

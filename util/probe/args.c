@@ -197,6 +197,11 @@ static struct error *find_values(const struct resolution *res, const struct arg_
 			place__find_value(res->binary, &res->places->list.v[i], res->at_return, arg,
 					  &value, nr_found ? &style : &result->style);
 
+		if (!err && value.status == VALUE_FOUND && nr_found &&
+		    (style.is_float != result->style.is_float ||
+		     style.float_size != result->style.float_size))
+			value.doubt =
+				"the sites differ in its type, so where it is floating-point it is given as bits; probe them one by one";
 		if (value.doubt && !is_doubted)
 			pr_warning("'%s' at %s: %s", arg->text, res->places->list.v[i].label,
 				   value.doubt);

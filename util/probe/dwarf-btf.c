@@ -81,7 +81,7 @@ static int add_number(struct btf *btf, struct type *type)
 
 	if (type__is_bool(type) && size == 1)
 		return btf__add_int(btf, "_Bool", size, BTF_INT_BOOL);
-	if (type__is_float(type) && (size == sizeof(float) || size == sizeof(double)))
+	if (type__is_binary_float(type) && (size == sizeof(float) || size == sizeof(double)))
 		return btf__add_float(btf, size == sizeof(float) ? "float" : "double", size);
 	if (type__is_float(type) || size > 16 || (size & (size - 1)))
 		return add_array(btf, add_int(btf, 1, false), size);

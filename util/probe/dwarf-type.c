@@ -55,6 +55,12 @@ bool type__is_bool(struct type *type)
 	       die__number(&type->die, DW_AT_encoding, 0) == DW_ATE_boolean;
 }
 
+bool type__is_binary_float(struct type *type)
+{
+	return type->tag == DW_TAG_base_type &&
+	       die__number(&type->die, DW_AT_encoding, 0) == DW_ATE_float;
+}
+
 bool type__is_float(struct type *type)
 {
 	u64 encoding =

@@ -19,7 +19,9 @@ bool type__is_pointer(const struct type *type);
 bool type__is_reference(const struct type *type);
 bool type__is_struct(const struct type *type);
 bool type__is_bool(struct type *type);
+/* Complex and decimal numbers too, which the next leaves out. */
 bool type__is_float(struct type *type);
+bool type__is_binary_float(struct type *type);
 /* Whether a struct's child is a base, or a member that each object has. */
 bool die__is_part(Dwarf_Die *die);
 /* A struct that holds no data. */

@@ -143,7 +143,9 @@ static void describe_style(struct type *type, struct value_style *style)
 	Dwarf_Word number;
 
 	value_style__release(style);
-	style->is_float = type->tag == DW_TAG_base_type && type__is_float(type);
+	style->is_float = type__is_float(type);
+	if (type__is_binary_float(type))
+		value_style__set_float(style, type__size(type));
 	style->is_number = type->tag == DW_TAG_enumeration_type ||
 			   (type->tag == DW_TAG_base_type && !type__is_float(type));
 	if (type->tag != DW_TAG_enumeration_type)

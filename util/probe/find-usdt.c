@@ -165,7 +165,7 @@ static struct error *fetch_operand(const struct binary *binary, u64 site_addr,
 }
 
 void usdt__find_value(const struct binary *binary, const struct sdt_note *marker, size_t number,
-		      struct source_value *value)
+		      struct source_value *value, struct value_style *style)
 {
 	__cleanup(error__deletep) struct error *err = NULL;
 	struct operand operand = { 0 };
@@ -186,6 +186,8 @@ void usdt__find_value(const struct binary *binary, const struct sdt_note *marker
 		*at = '\0';
 		if (!parse_size(text, &value->type))
 			err = error__new(EINVAL, "its size, '%s', is not that of an integer", text);
+		else if (style && value->type.kind == VALUE_HEX)
+			value_style__set_float(style, value->type.size);
 		text = at + 1;
 	}
 	err = err                                         ?:

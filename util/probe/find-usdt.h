@@ -10,8 +10,8 @@ struct error *usdt__find_places(struct binary *binary, const struct point_spec *
 				struct places *places);
 /* Adds "SIZE@OPERAND" for each of the marker's arguments. */
 void usdt__list_args(const struct sdt_note *marker, struct strlist *args);
-/* Argument NUMBER, from 1. */
+/* Argument NUMBER, from 1. STYLE may be NULL. */
 void usdt__find_value(const struct binary *binary, const struct sdt_note *marker, size_t number,
-		      struct source_value *value);
+		      struct source_value *value, struct value_style *style);
 
 #endif

@@ -18,13 +18,20 @@ const char *value_style__name(const struct value_style *style, u64 value, u32 si
 	return NULL;
 }
 
+void value_style__set_float(struct value_style *style, u64 size)
+{
+	style->is_float = true;
+	style->float_size = size == sizeof(float) || size == sizeof(double) ? size : 0;
+}
+
 void value_style__merge(struct value_style *style, const struct value_style *other)
 {
 	bool same = style->names.nr == other->names.nr;
 	const struct value_style common = { .is_number = style->is_number && other->is_number,
 					    .is_float = style->is_float || other->is_float,
-					    .is_mixed = style->is_mixed ||
-							style->is_float != other->is_float,
+					    .float_size = style->float_size == other->float_size ?
+								  style->float_size :
+								  0,
 					    .is_text = style->is_text && other->is_text };
 
 	for (size_t i = 0; same && i < style->names.nr; i++)
@@ -35,7 +42,7 @@ void value_style__merge(struct value_style *style, const struct value_style *oth
 	style->is_number = common.is_number;
 	style->is_float = common.is_float;
 	style->is_text = common.is_text;
-	style->is_mixed = common.is_mixed;
+	style->float_size = common.float_size;
 	style->max_length = style->max_length && other->max_length ?
 				    max(style->max_length, other->max_length) :
 				    0;

@@ -69,7 +69,7 @@ void place__list_variables(struct binary *binary, const struct place *place,
 	for (size_t i = 1; i <= args.nr; i++) {
 		struct source_value value = { 0 };
 
-		usdt__find_value(binary, place->marker, i, &value);
+		usdt__find_value(binary, place->marker, i, &value, NULL);
 		*array__push(&variables->list) = (struct source_variable){
 			.name = xasprintf("$arg%zu", i),
 			.type_name = xstrdup(value_type__name(value.type)),
@@ -164,7 +164,8 @@ static struct error *find_numbered(const struct lookup *lookup)
 	int (*arg_reg)(unsigned int) = is_go ? arch__go_arg_reg : arch__arg_reg;
 
 	if (lookup->place->marker) {
-		usdt__find_value(lookup->binary, lookup->place->marker, index + 1, value);
+		usdt__find_value(lookup->binary, lookup->place->marker, index + 1, value,
+				 lookup->arg->cast || lookup->arg->reads.nr ? NULL : lookup->style);
 		return NULL;
 	}
 	if (!lookup->place->has_entry_regs ||

@@ -102,7 +102,7 @@ static void print_number(const struct probe_arg *arg, const void *data, bool jso
 
 	if (name)
 		print__name(out, name, json);
-	else if (arg->style.is_float && !arg->style.is_mixed && arg->type.size >= sizeof(float))
+	else if (arg->style.float_size)
 		print__float(out, print__load_float(data, arg->type.size), arg->type.size, json);
 	else if (arg->type.kind == VALUE_SIGNED)
 		print__s64(out, (s64)number);
