@@ -65,7 +65,9 @@ test_expect_success 'variables of each kind and section' '
 		-- ./w &&
 	expect_samples 3 f &&
 	perf-bpf record -i -e vars.o/var:mode=2,var:limit=0x7,var:on=1,var:word=ok/ -- ./w &&
-	expect_samples 2 f
+	expect_samples 2 f &&
+	perf-bpf record -i -e vars.o/var:mode=2,var:limit=010,var:on=1,var:word=ok/ -- ./w &&
+	expect_samples 1 f
 '
 
 test_expect_success 'output comes from every thread and child' '

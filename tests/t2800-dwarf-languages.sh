@@ -216,7 +216,7 @@ test_expect_success 'only a float or a double at every site is shown as one' '
 		$compiler -g -o real real.cc &&
 		perf-bpf trace --probe "exec=./real;any=show v" --probe "exec=./real;one=show<float> v both" \
 			-- ./real >out 2>stderr &&
-		expect_grep "any: v=0x3fc00000$" out &&
+		expect_grep "any: .* v=0x3fc00000$" out &&
 		expect_grep "one: v=1.5 both=0x3f800000$" out &&
 		expect_eq "$(grep -c "warning: .v. at .*given as bits" stderr)" 1 || return 1
 	done

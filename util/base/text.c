@@ -99,6 +99,17 @@ bool text__to_u64(const char *text, u64 *value)
 	return !errno && !*end;
 }
 
+bool text__c_to_u64(const char *text, u64 *value)
+{
+	char *end;
+
+	if (text[0] != '0' || !isdigit((u8)text[1]))
+		return text__to_u64(text, value);
+	errno = 0;
+	*value = strtoull(text, &end, 8);
+	return !errno && !*end;
+}
+
 bool text__to_s64(const char *text, s64 *value)
 {
 	bool negative = *text == '-';

@@ -40,6 +40,8 @@ bool text__is_glob(const char *text);
 /* The whole of TEXT must be one number, decimal or 0x, that fits. */
 bool text__to_u64(const char *text, u64 *value);
 bool text__to_s64(const char *text, s64 *value);
+/* As in C, a leading 0 makes it octal. */
+bool text__c_to_u64(const char *text, u64 *value);
 /* yes, no, y, n, true, false, on, off, 1 or 0, in either case. */
 bool text__to_bool(const char *text, bool *value);
 

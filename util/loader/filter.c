@@ -82,13 +82,8 @@ static bool parse_number(const char *text, u64 *value)
 	const char *unit = text + len;
 	u64 factor;
 
-	if (strncasecmp(text, "0x", 2) == 0)
-		return text__to_u64(text, value);
-	if (text[0] == '0' && !*unit) {
-		errno = 0;
-		*value = strtoull(text, NULL, 8);
-		return !errno && !strpbrk(text, "89");
-	}
+	if (strncasecmp(text, "0x", 2) == 0 || (text[0] == '0' && !*unit))
+		return text__c_to_u64(text, value);
 	if (*unit == '.')
 		unit += 1 + strspn(unit + 1, DIGITS);
 	if (!len || unit - text > 24 || !unit_factor(unit, &factor))

@@ -9,12 +9,11 @@
 static struct error *parse_integer(const char *text, u32 size, bool is_signed, u64 *value)
 {
 	u64 most = ~0ULL >> (64 - 8 * size + is_signed);
-	s64 least = is_signed ? -(s64)most - 1 : 0, negative;
+	s64 least = is_signed ? -(s64)most - 1 : 0;
+	bool negative = *text == '-';
 
-	if (text__to_u64(text, value) && *value <= most)
-		return NULL;
-	if (text__to_s64(text, &negative) && negative < 0 && negative >= least) {
-		*value = negative;
+	if (text__c_to_u64(text + negative, value) && *value <= (negative ? -(u64)least : most)) {
+		*value = negative ? -*value : *value;
 		return NULL;
 	}
 	return error__new(EINVAL, "'%s' is not a number from %lld to %llu", text, (long long)least,

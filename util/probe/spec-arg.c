@@ -26,7 +26,7 @@ static bool parse_number(const char *text, s64 *value)
 	bool negative = *text == '-';
 	u64 magnitude;
 
-	if (!text__to_u64(text + (negative || *text == '+'), &magnitude))
+	if (!text__c_to_u64(text + (negative || *text == '+'), &magnitude))
 		return false;
 	*value = (s64)(negative ? -magnitude : magnitude);
 	return true;
@@ -231,7 +231,7 @@ static struct error *parse_value(char *text, struct arg_spec *arg)
 		if (!open || *last != ')')
 			return error__new(EINVAL, "expected +OFFSET(VALUE) at '%s'", text);
 		*open = *last = '\0';
-		if (!text__to_u64(text + 1 + is_user, &offset) || offset > INT32_MAX)
+		if (!text__c_to_u64(text + 1 + is_user, &offset) || offset > INT32_MAX)
 			return error__new(EINVAL, "the offset '%s' is not a 32-bit number", text);
 		outer[nr++] =
 			(struct arg_read){ .offset = *text == '-' ? -(s64)offset : (s64)offset,

@@ -115,16 +115,6 @@ char *probe_spec__legal_name(const char *text, size_t max_len)
 	return strbuf__detach(&name);
 }
 
-/* In C's notation: decimal, octal or hexadecimal. */
-static bool parse_offset(const char *text, u64 *value)
-{
-	char *end;
-
-	errno = 0;
-	*value = strtoull(text, &end, 0);
-	return isdigit((u8)*text) && !*end && !errno;
-}
-
 static struct error *parse_marker(const char *text, struct point_spec *point)
 {
 	const char *colon = strchr(text, ':');
@@ -164,7 +154,7 @@ static struct error *parse_suffix(char kind, const char *text, struct point_spec
 	switch (kind) {
 	case '+':
 		point->has_offset = true;
-		if (!parse_offset(text, &point->offset))
+		if (!text__c_to_u64(text, &point->offset))
 			return error__new(EINVAL, "the offset '%s' is not a number", text);
 		return NULL;
 	case ':':
@@ -196,7 +186,7 @@ static struct error *settle_name(struct point_spec *point)
 		*at = '\0';
 	}
 	if (strncasecmp(point->function, "0x", 2) == 0) {
-		if (!parse_offset(point->function, &point->address))
+		if (!text__c_to_u64(point->function, &point->address))
 			return error__new(EINVAL, "'%s' is not an address", point->function);
 		if (wants_line || point->has_offset || point->file || point->version)
 			return error__new(EINVAL, "an address takes only %%return after it");
