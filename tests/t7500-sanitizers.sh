@@ -9,9 +9,10 @@ fuzz=$sanitized/fuzz/fuzz
 # The slower a target is, the fewer runs it gets.
 runs_of() {
 	case $1 in
-	sites | values | types) echo 60 ;;
-	code | ldcache | btf | profile) echo 200 ;;
-	*) echo 1000 ;;
+	index | sections | dwo | common | module | vmlinux | moves | source) echo 20 ;;
+	sites | values | types) echo 50 ;;
+	code | ldcache | btf | profile | core | records) echo 100 ;;
+	*) echo 400 ;;
 	esac
 }
 

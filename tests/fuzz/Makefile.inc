@@ -10,7 +10,8 @@ SANITIZE_CFLAGS := -O1 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-
 # That check refuses NULL + 0, which is where an empty array ends.
 SANITIZE_CFLAGS += -fno-sanitize=pointer-overflow
 FUZZ_OBJS       := $(patsubst %.c,$(O)/%.o,$(wildcard tests/fuzz/*.c))
-FUZZ_WRAPPED    := file__read file__read_setting fopen btf__parse_raw
+FUZZ_WRAPPED    := file__read file__read_setting dwarf_cache__load btf__parse_raw
+FUZZ_WRAPPED    += fopen open fsopen fsconfig fsmount
 FUZZ_SECONDS    ?= 600
 
 # $(call make_sanitized,GOAL...)
@@ -21,9 +22,9 @@ $(O)/tests/fuzz/fuzz: $(FUZZ_OBJS) $(O)/libutil.a
 	$(Q)$(CC) $(CFLAGS) -fsanitize=fuzzer $(FUZZ_WRAPPED:%=-Wl,--wrap=%) \
 		-o $@ $^ $(BASE_LDLIBS) $(LDLIBS)
 
-$(O)/tests/fuzz/seeds/.made: tests/fuzz/make-seeds $(wildcard tests/fuzz/sources/*)
+$(O)/tests/fuzz/seeds/.made: tests/fuzz/make-seeds $(wildcard tests/fuzz/sources/*) $(O)/tests/fuzz/fuzz
 	$(call say,SEEDS,$(@D))
-	$(Q)$< $(@D) && touch $@
+	$(Q)$< $(@D) $(O)/tests/fuzz/fuzz && touch $@
 
 sanitized-programs: $(O)/tests/fuzz/fuzz $(O)/tests/fuzz/seeds/.made $(if $(FUZZ_ONLY),,$(UNIT_TESTS))
 	@:

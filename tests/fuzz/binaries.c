@@ -10,12 +10,10 @@
 #include "fuzz.h"
 #include "probe/dwarf-names.h"
 #include "probe/exec-path.h"
-#include "probe/list.h"
 #include "profile/inlines.h"
 #include "symbol/demangle.h"
 #include "symbol/dynamic.h"
 #include "symbol/sdt.h"
-
 #include "unwind/table.h"
 
 #define MAX_SYMBOLS_TRIED 32
@@ -95,57 +93,6 @@ FUZZ_TARGET(inlines, FUZZ_ELF)
 			inlines__find(inlines, symbol->addr + at, &names);
 	}
 	inlines__delete(inlines);
-}
-
-static void ask(const struct list_opts *opts, const char *definition)
-{
-	STRLIST(definitions);
-
-	strlist__add(&definitions, definition);
-	succeeds(probe_list__definitions(opts, &definitions));
-}
-
-#define LIST_OPTS(name, path)                                                          \
-	__cleanup(probe_resolver__deletep) struct probe_resolver *resolver =           \
-		probe_resolver__new(&(struct probe_resolver_opts){ .offline = true }); \
-	struct list_opts name = { .resolver = resolver, .target.exec = (path), .json = size % 16 }
-
-/* The names in these three are those of sources/program.c and sources/classes.cc. */
-FUZZ_TARGET(sites, FUZZ_ELF)
-{
-	LIST_OPTS(opts, fuzz__file(data, size));
-
-	succeeds(probe_list__functions(&opts, "*"));
-	succeeds(probe_list__lines(&opts, "handle"));
-	ask(&opts, "note");
-	ask(&opts, "note%return");
-	ask(&opts, "handle:4");
-	ask(&opts, "handle%return $duration");
-	ask(&opts, "program.c:36");
-	ask(&opts, "%shop:* $arg1 $arg2");
-	ask(&opts, "chosen");
-	ask(&opts, "shop::Box::get");
-}
-
-FUZZ_TARGET(values, FUZZ_ELF)
-{
-	LIST_OPTS(opts, fuzz__file(data, size));
-
-	succeeds(probe_list__variables(&opts, "handle:4"));
-	ask(&opts, "handle $params r->next->spare[1] r->flags r->name:string r->u.kind");
-	ask(&opts, "note $vars first.id");
-	ask(&opts, "handle:5 $vars");
-	ask(&opts, "make%return $retval.low high");
-	ask(&opts, "get this->count step");
-}
-
-FUZZ_TARGET(types, FUZZ_ELF)
-{
-	LIST_OPTS(opts, fuzz__file(data, size));
-	STRLIST(names);
-
-	strlist__add(&names, "request");
-	succeeds(probe_list__types(&opts, &names));
 }
 
 FUZZ_TARGET(code, FUZZ_BYTES)

@@ -2,10 +2,8 @@
 #include "fuzz.h"
 
 #include <stdio.h>
-#include <sys/mman.h>
 
-#include "base/btf.h"
-#include "base/file.h"
+#include "base/text.h"
 
 struct target {
 	const char *name;
@@ -15,12 +13,6 @@ struct target {
 
 static ARRAY(struct target) targets;
 static const struct target *chosen;
-
-static struct served {
-	const char *suffix;
-	const void *data;
-	size_t size;
-} served;
 
 void fuzz__register(const char *name, enum fuzz_input input, fuzz_fn *run)
 {
@@ -78,61 +70,6 @@ void fuzz__require_plain(const char *text, size_t size)
 	}
 }
 
-const char *fuzz__file(const void *data, size_t size)
-{
-	static char path[32];
-	static int fd = -1;
-
-	closep(&fd);
-	fd = memfd_create("input", MFD_CLOEXEC);
-	REQUIRE(fd >= 0 && file__write_all(fd, data, size));
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	return path;
-}
-
-void fuzz__serve(const char *suffix, const void *data, size_t size)
-{
-	served = (struct served){ suffix, data, size };
-}
-
-static bool is_served(const char *path)
-{
-	return served.suffix && text__ends_with(path, served.suffix);
-}
-
-/* The linker's --wrap leads calls here. */
-typeof(file__read) __wrap_file__read, __real_file__read;
-typeof(file__read_setting) __wrap_file__read_setting, __real_file__read_setting;
-typeof(btf__parse_raw) __wrap_btf__parse_raw;
-typeof(fopen) __wrap_fopen, __real_fopen;
-
-struct error *__wrap_file__read(int dir_fd, const char *path, size_t max_size, struct strbuf *out)
-{
-	if (!is_served(path))
-		return __real_file__read(dir_fd, path, max_size, out);
-	if (served.size)
-		strbuf__add(out, served.data, served.size);
-	return NULL;
-}
-
-char *__wrap_file__read_setting(int dir_fd, const char *path)
-{
-	return is_served(path) ? xstrndup(served.data, served.size) :
-				 __real_file__read_setting(dir_fd, path);
-}
-
-FILE *__wrap_fopen(const char *path, const char *mode)
-{
-	return is_served(path) ? fmemopen((void *)served.data, served.size, "r") :
-				 __real_fopen(path, mode);
-}
-
-/* Reading the kernel's types would take most of each run. */
-struct btf *__wrap_btf__parse_raw(const char *path __maybe_unused)
-{
-	return NULL;
-}
-
 const char *__asan_default_options(void);
 
 const char *__asan_default_options(void)
@@ -149,6 +86,7 @@ int LLVMFuzzerInitialize(int *argc __maybe_unused, char ***argv __maybe_unused)
 {
 	const char *name = getenv("FUZZ_TARGET");
 
+	unsetenv("DEBUGINFOD_URLS");
 	array__for_each(target, &targets) {
 		if (!name)
 			puts(target->name);
@@ -166,7 +104,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 							     xmemdup(data, size);
 
 	chosen->run(copy, chosen->input == FUZZ_TEXT ? strlen(copy) : size);
-	served.suffix = NULL;
+	fuzz__serve(NULL, NULL, 0);
 	return 0;
 }
 

@@ -37,8 +37,17 @@ void fuzz__require_plain(const char *text, size_t size);
 
 /* The path of a file that holds the input, until the next call. */
 const char *fuzz__file(const void *data, size_t size);
-/* For the rest of this run, file__read() and fopen() find the input at each path that ends so. */
+/* For the rest of this run, each file or entry of the DWARF cache whose name ends so holds DATA. */
 void fuzz__serve(const char *suffix, const void *data, size_t size);
+/* The path of a sound file that make-seeds has made, until the next call. */
+const char *fuzz__fixture(const char *name);
+
+/* Asks the probe layer for the sites, values and types of such a build of sources/program.c. */
+void fuzz__ask_about(const char *fixture);
+
+struct kallsyms;
+/* Looks its symbols up, and releases it. */
+void fuzz__use_kallsyms(struct kallsyms *kallsyms);
 
 /* Changes one part of the ELF file in place. False if it has no sections to go by. */
 bool fuzz__mutate_elf(u8 *data, size_t size, unsigned int seed);

@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* BPF objects, up to where libbpf takes over, and data printed by their types. */
 #include <bpf/libbpf.h>
+#include <fcntl.h>
 
 #include "base/btf.h"
+#include "base/file.h"
 #include "fuzz.h"
 #include "loader/by-name.h"
 #include "loader/core-records.h"
+#include "loader/libbpf-log.h"
+#include "loader/user-core.h"
+#include "loader/variable.h"
 #include "loader/verifier-log.h"
 #include "print/btf-value.h"
 
@@ -38,6 +43,22 @@ FUZZ_TARGET(object, FUZZ_ELF)
 	strbuf__add(&image.bytes, data, size);
 	if (succeeds(image__prepare(&image)))
 		relocate(&image);
+}
+
+/* Its types are looked up in the program that its sections name. */
+FUZZ_TARGET(core, FUZZ_ELF)
+{
+	__cleanup(probe_resolver__deletep) struct probe_resolver *resolver =
+		probe_resolver__new(&(struct probe_resolver_opts){ .offline = true });
+	__cleanup(image__release) struct image image = { 0 };
+	STRBUF(program);
+
+	libbpf_set_print(NULL);
+	REQUIRE(succeeds(file__read(AT_FDCWD, fuzz__fixture("program"), SIZE_MAX, &program)));
+	fuzz__serve("/program", program.data, program.len);
+	strbuf__add(&image.bytes, data, size);
+	if (succeeds(image__prepare(&image)))
+		succeeds(user_core__relocate(&image, resolver));
 }
 
 static void print_value(const struct btf_value *value, bool json)
@@ -83,4 +104,36 @@ FUZZ_TARGET(verifier, FUZZ_TEXT)
 
 	emit_return(&code.insns, 0);
 	REQUIRE(!succeeds(verifier_log__explain(data, &code, NULL)));
+}
+
+static __printf(1, 2) void warn_as_libbpf(const char *fmt, ...)
+{
+	libbpf_print_fn_t print = libbpf_set_print(NULL);
+	va_list args;
+
+	va_start(args, fmt);
+	print(LIBBPF_WARN, fmt, args);
+	va_end(args);
+}
+
+FUZZ_TARGET(libbpflog, FUZZ_TEXT)
+{
+	__cleanup(image__release) struct image image = { 0 };
+
+	strlist__split(&image.sections, ".text exec=ls;main", " ");
+	libbpf_log__begin();
+	warn_as_libbpf("%s", data);
+	REQUIRE(!succeeds(libbpf_log__error(&image, "cannot load")));
+}
+
+/* NAME=VALUE, for a variable of sources/variables.bpf.c. */
+FUZZ_TARGET(variable, FUZZ_TEXT)
+{
+	__autofree char *name = xstrndup(data, strcspn(data, "="));
+	static struct bpf_object *object;
+
+	libbpf_set_print(NULL);
+	object = object ?: bpf_object__open_file(fuzz__fixture("variables.o"), NULL);
+	REQUIRE(object);
+	succeeds(variable__set(object, name, strchr(data, '=') ? strchr(data, '=') + 1 : ""));
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What users type. */
+#include "base/options.h"
+#include "event/resolve.h"
 #include "front/command-line.h"
 #include "fuzz.h"
 #include "kernel/cpus.h"
@@ -53,6 +55,23 @@ FUZZ_TARGET(event, FUZZ_TEXT)
 	}
 }
 
+/* Each event and PMU that is looked for is there. */
+FUZZ_TARGET(eventname, FUZZ_TEXT)
+{
+	__cleanup(event_specs__release) struct event_specs specs = { 0 };
+	__autoarray struct evsel_list evsels = { 0 };
+
+	if (!succeeds(event_specs__parse(&specs, data)))
+		return;
+	fuzz__serve("", "4", 1);
+	array__for_each(spec, &specs) {
+		if (!spec->is_file)
+			succeeds(event_spec__resolve(spec, &(struct sampling){ 0 }, &evsels));
+	}
+	array__for_each(evsel, &evsels)
+		evsel__delete(*evsel);
+}
+
 FUZZ_TARGET(filter, FUZZ_TEXT)
 {
 	__cleanup(filter__release) struct filter filter = { 0 };
@@ -93,6 +112,35 @@ FUZZ_TARGET(front, FUZZ_TEXT)
 		fuzz__touch_text(option->value);
 		REQUIRE(option->first_word < line.argc && option->value_word < line.argc);
 	}
+}
+
+FUZZ_TARGET(argv, FUZZ_TEXT)
+{
+	const char *output = NULL, *level = NULL;
+	unsigned int verbose = 0;
+	bool quiet = false;
+	u64 count = 0;
+	STRLIST(events);
+	STRLIST(words);
+	const struct option_spec specs[] = {
+		OPT_FLAG('q', "quiet", &quiet, ""),
+		OPT_COUNT('v', NULL, &verbose, ""),
+		OPT_STRING('o', "output", &output, "FILE", ""),
+		OPT_STRING('z', "zstd", &level, "[=N]", ""),
+		OPT_LIST('e', "event", &events, "EVENT", ""),
+		OPT_U64(0, "count", &count, "N", ""),
+	};
+	const struct option_table table = { "record", "", specs, ARRAY_SIZE(specs), size % 2 };
+	char **rest;
+
+	/* Help ends the process. */
+	if (strchr(data, 'h'))
+		return;
+	strlist__add(&words, "record");
+	strlist__split(&words, data, " ");
+	array__push(&words);
+	if (succeeds(options__parse(&table, (int)words.nr - 1, words.v, &rest)))
+		fuzz__touch_text(*rest);
 }
 
 /* The input is tried as the value of each option that has a syntax of its own. */
