@@ -4,7 +4,8 @@
 # The source of the installed version of Zydis. By default it is fetched from Debian's archive.
 ZYDIS_SRC ?= $(O)/static/zydis
 
-ZYDIS_OBJS := $(patsubst %,$(O)/static/zydis-%.o,Decoder DecoderData Mnemonic Register SharedData Utils)
+STATIC_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard static/*.c))
+ZYDIS_OBJS  := $(patsubst %,$(O)/static/zydis-%.o,Decoder DecoderData Mnemonic Register SharedData Utils)
 # libdw's pkg-config file leaves out libbz2.
 STATIC_LDLIBS   = -pthread $(shell $(PKG_CONFIG) --static --libs $(PC_NAMES)) -liberty -lbz2
 STATIC_PACKAGES := $(foreach lib,$(LIBRARIES),$(lastword $(subst :, ,$(lib)))) \
@@ -23,7 +24,7 @@ $(O)/static/zydis-%.o: $(O)/.flags | $(ZYDIS_SRC)/src
 	$(Q)$(CC) $(CPPFLAGS) $(CFLAGS) -DNDEBUG -DZYDIS_STATIC_BUILD -I $(ZYDIS_SRC)/include \
 		-I $(ZYDIS_SRC)/src -c -o $@ $(ZYDIS_SRC)/src/$*.c
 
-$(O)/static/perf-bpf: $(MAIN_OBJS) $(O)/static/libc.o $(O)/libutil.a $(ZYDIS_OBJS)
+$(O)/static/perf-bpf: $(MAIN_OBJS) $(STATIC_OBJS) $(O)/libutil.a $(ZYDIS_OBJS)
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -static-pie -Wl,--strip-debug,--gc-sections,--fatal-warnings \
 		-Wl,--wrap=dlopen,--wrap=dlerror,--wrap=getpwnam -o $@ $^ $(STATIC_LDLIBS) $(LDLIBS)
@@ -34,4 +35,4 @@ $(O)/static/copyright: $(O)/static/perf-bpf debian/copyright
 		dpkg-query -W -f '\n==== $${source:Package} $${source:Version}\n\n' $$package; \
 		cat /usr/share/doc/$$package/copyright; done >>$@
 
--include $(O)/static/libc.d
+-include $(STATIC_OBJS:.o=.d)
