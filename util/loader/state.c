@@ -60,6 +60,7 @@ struct counters state__sum(const struct state *state, u32 index)
 		sum.passed += part->passed;
 		sum.hits += part->hits;
 		sum.runs += part->runs;
+		sum.fired += part->fired;
 	}
 	return sum;
 }
