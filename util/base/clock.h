@@ -9,13 +9,10 @@
 #define NSEC_PER_MSEC 1000000ULL
 #define NSEC_PER_SEC 1000000000ULL
 
-static inline u64 clock__now_ns(clockid_t clock)
-{
-	struct timespec now = { 0 };
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-}
+/* The time as samples and BPF programs have it, which a time namespace does not shift. */
+u64 clock__now_ns(clockid_t clock);
+/* That long from now on our own CLOCK_MONOTONIC, for a call that waits until a time. */
+struct timespec clock__deadline(u64 delay_ms);
 
 static inline u64 clock__now_ms(void)
 {

@@ -53,9 +53,7 @@ static void *keep_watch(void *arg)
 	struct guard *guard = arg;
 
 	for (;;) {
-		u64 due_ns = clock__now_ns(CLOCK_MONOTONIC) + RATE_TICK_MS * NSEC_PER_MSEC;
-		struct timespec due = { (time_t)(due_ns / NSEC_PER_SEC),
-					(long)(due_ns % NSEC_PER_SEC) };
+		struct timespec due = clock__deadline(RATE_TICK_MS);
 
 		if (sem_clockwait(&guard->stop, CLOCK_MONOTONIC, &due) == 0)
 			return NULL;
