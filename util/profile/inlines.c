@@ -27,7 +27,8 @@ struct inlines {
 	struct elf_file *common_file;
 	struct range_list units; /* clang writes no .debug_aranges */
 	ARRAY(struct range_list *) lists;
-	const char *path;
+	const char *path, *root;
+	bool lacks_split;
 	u64 ranges_left;
 };
 
@@ -103,6 +104,7 @@ struct inlines *inlines__open(struct dso *dso)
 	inlines = xzalloc(sizeof(*inlines));
 	inlines->dwarf = dwarf;
 	inlines->path = file->path;
+	inlines->root = dso->root;
 	inlines->ranges_left =
 		DWARF_FREE_RANGES + min(file->size, elf_limits__max_content(file->fd));
 	open_common(inlines, dso);
@@ -143,6 +145,25 @@ static bool holds_functions(int tag)
 	       tag == DW_TAG_lexical_block || tag == DW_TAG_structure_type ||
 	       tag == DW_TAG_class_type || tag == DW_TAG_union_type ||
 	       tag == DW_TAG_enumeration_type;
+}
+
+/* Moves UNIT to its entries in a .dwo file, if it is only a skeleton. */
+static void follow_skeleton(struct inlines *inlines, Dwarf_Die *unit)
+{
+	Dwarf_Die split;
+	u8 type = 0;
+
+	dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
+	if (type != DW_UT_skeleton)
+		return;
+	if (dwarf_links__find_split(unit->cu, inlines->root, &split)) {
+		*unit = split;
+	} else if (!inlines->lacks_split) {
+		inlines->lacks_split = true;
+		pr_warning("inlined frames of '%s' may be left out: "
+			   "a .dwo file is missing, or is from another build",
+			   inlines->path);
+	}
 }
 
 /* dwarf_getfuncs() would recurse as deep as the entries nest, and run out of stack. */
@@ -198,6 +219,7 @@ void inlines__find(struct inlines *inlines, u64 elf_vaddr, struct strlist *names
 		return;
 	if (!unit->functions->cap) {
 		array__push(unit->functions);
+		follow_skeleton(inlines, &unit->die);
 		add_functions(inlines, unit);
 		array__sort(unit->functions, compare_ranges);
 	}
