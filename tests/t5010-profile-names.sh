@@ -27,6 +27,19 @@ test_expect_success 'C++ names are demangled, and --inline shows inlined calls' 
 	expect_grep -E ";main;shop::Cart::pay;(shop::)?pack<int>;fault;touch 1$" out.folded
 '
 
+test_expect_success '--inline reads .dwo files, and says when one is missing' '
+	for compiler in "g++ -gdwarf-4" "g++ -gdwarf-5" "clang++ -w -gdwarf-5"; do
+		$compiler -O2 -gsplit-dwarf -c names.cc && g++ -o split names.o &&
+		faults -q --inline ./split 2>stderr &&
+		test_must_be_empty stderr &&
+		expect_grep -E ";shop::Cart::pay;(shop::)?pack<int>;fault;touch 1$" out.folded ||
+		return 1
+	done &&
+	rm names.dwo &&
+	faults -q --inline ./split 2>stderr &&
+	expect_eq "$(grep -c "inlined frames of .*/split. may be left out" stderr)" 1
+'
+
 test_expect_success 'a program that is replaced, or overwritten, keeps its own names' '
 	for name in first second third; do
 		build_workload $name -DNAME=$name <<-\EOF || return 1
@@ -39,6 +52,16 @@ test_expect_success 'a program that is replaced, or overwritten, keeps its own n
 	for name in first second third; do
 		expect_grep -x "app;$MAIN;$name;touch 1" out.folded || return 1
 	done
+'
+
+test_expect_success 'record, which leaves names to the reader, warns of such a program' '
+	record() { perf-bpf record -q -N -e page-faults:u -c 1 sh -c "rm -f app; cp first app; $1" 2>stderr; } &&
+	record "./app; cp second new; mv new app" &&
+	expect_grep "^warning: perf may show wrong names for .$PWD/app" stderr &&
+	record "./app; cp second new; mv new app; ./app" &&
+	expect_grep "^warning: perf may show wrong names for .$PWD/app" stderr &&
+	record "./app; rm app" &&
+	test_must_be_empty stderr
 '
 
 test_expect_success 'a program in a mount namespace of its own, on overlayfs' '
@@ -96,6 +119,15 @@ test_expect_success 'running processes, also one whose file is gone' '
 test_expect_success 'from inside a PID namespace' '
 	unshare -pf --mount-proc perf-bpf profile -e page-faults:u -c 1 -o out.folded env ./first &&
 	expect_grep -x "first;$MAIN;first;touch 1" out.folded
+'
+
+test_expect_success 'in a time namespace, our times are those of the samples' '
+	unshare -fT --monotonic 100000 perf-bpf trace --probe "exec=./first;touch" ./first >out &&
+	expect_grep -E "^ +[0-9]{1,2}\.[0-9]{6} first/" out &&
+	expect_no_grep " 0\.000000 " out &&
+	unshare -fT --boottime 100000 perf-bpf record -k boottime -e page-faults:u -c 1 ./first &&
+	sampled=$(TZ=UTC perf script -F tod | sed -n 1p) &&
+	expect_between 0 $(($(date +%s) - $(date -ud "$sampled" +%s))) 1000
 '
 
 test_expect_success '--interval writes each period, and each sample is in one of them' '

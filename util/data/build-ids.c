@@ -25,6 +25,7 @@
 #define FIRST_NR_SLOTS 1024
 /* Past this many pages or ranges, every file counts as hit, so that memory stays bounded. */
 #define MAX_TRACKED (1U << 18)
+#define MAX_MISNAMED_SHOWN 5
 #define MISC_BUILD_ID_SIZE (1U << 15)
 
 struct mapped_file {
@@ -269,6 +270,14 @@ static bool identify(const struct mapped_file *file, bool cache, struct build_id
 	       (identify_at(file, NULL, cache, id) || identify_at(file, theirs, cache, id));
 }
 
+/* Without a build ID, a reader takes names from whatever is at the path. */
+static bool would_be_misnamed(const struct mapped_file *file)
+{
+	__autoclose int path_fd = file->inode ? foreign_file__find(NULL, file->path) : -1;
+
+	return path_fd >= 0 && (file->replaced || !is_same_file(file, path_fd));
+}
+
 static void add_entry(struct strbuf *out, const struct mapped_file *file, const struct build_id *id)
 {
 	size_t len = strlen(file->path), room = round_up(len + 1, DATA_STRING_ALIGN);
@@ -285,6 +294,8 @@ static void add_entry(struct strbuf *out, const struct mapped_file *file, const 
 
 void build_ids__encode(struct build_ids *ids, bool cache, struct strbuf *out)
 {
+	size_t nr_misnamed = 0;
+
 	mark_hits(ids);
 	for (const struct mapped_file *file = ids->files; file; file = file->hh.next) {
 		struct build_id id;
@@ -293,7 +304,14 @@ void build_ids__encode(struct build_ids *ids, bool cache, struct strbuf *out)
 			continue;
 		if (identify(file, cache, &id))
 			add_entry(out, file, &id);
+		else if (would_be_misnamed(file) && ++nr_misnamed <= MAX_MISNAMED_SHOWN)
+			pr_warning("perf may show wrong names for '%s': "
+				   "another file ran under that path than is there now",
+				   file->path);
 		else
 			pr_debug("no build ID for '%s'", file->path);
 	}
+	if (nr_misnamed > MAX_MISNAMED_SHOWN)
+		pr_warning("and for %zu more files, which -v lists",
+			   nr_misnamed - MAX_MISNAMED_SHOWN);
 }
