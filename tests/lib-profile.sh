@@ -14,13 +14,14 @@ total() {
 # weight REGEX [FILE]: the counts of the stacks that match, added up.
 weight() {
 	PATTERN=$1 awk '{ n = $NF; sub(/ [0-9]+$/, "") } $0 ~ ENVIRON["PATTERN"] { sum += n }
-		END { print sum + 0 }' "${2:-out.folded}"
+		END { printf "%.0f\n", sum }' "${2:-out.folded}"
 }
 
 expect_balance() {
 	expect_eq "$(total samples)" "$(($(total counted) + $(total lost)))" &&
-		expect_eq "$(weight .)" "$(total counted)" &&
-		expect_eq "$(weight ';[[]truncated[]]')" "$(total truncated)"
+		expect_eq "$(($(total whole) + $(total truncated)))" "$(total counted)" &&
+		expect_eq "$(weight .)" "$(total 'events // .counted')" &&
+		{ total events >/dev/null || expect_eq "$(weight ';[[]truncated[]]')" "$(total truncated)"; }
 }
 
 # expect_between LOW NUMBER HIGH

@@ -11,6 +11,7 @@ on_host '
 	#include <string.h>
 	FRAME void faulty(void) { fault(); }
 	FRAME void busy(void) { spin(300); }
+	FRAME void storm(void) { for (int i = 0; i < 5000; i++) fault(); }
 	FRAME void nap(int ms) { usleep(ms * 1000); }
 	FRAME void often(void) { for (int i = 0; i < 5; i++) nap(60); }
 	FRAME void once(void) { nap(1500); }
@@ -26,6 +27,8 @@ on_host '
 			printf("%ld %ld\n", middle - start, now() - middle);
 			return 0;
 		}
+		if (!strcmp(argv[1], "storm"))
+			return storm(), 0;
 		for (int i = 0; i < 100; i++)
 			faulty();
 		busy();
@@ -42,6 +45,11 @@ test_expect_success 'a cgroup, with exact counts' '
 	expect_grep -x "w;$MAIN;faulty;touch 100" out.folded
 '
 
+test_expect_success 'at a frequency, samples count as their periods' '
+	profile -e page-faults:u -F 200 ./w storm &&
+	expect_between 3500 "$(weight ";storm;touch$")" 7500
+'
+
 # The workload and the profiler can keep both CPUs busy, so the idle task needs a time of its own.
 test_expect_success 'the whole machine' '
 	profile -a -F 49 sh -c "./w run && sleep 2" &&
@@ -50,8 +58,9 @@ test_expect_success 'the whole machine' '
 	expect_whole 97
 '
 
-test_expect_success 'time off the CPU is what the program measures, across periods' '
-	perf-bpf profile --off-cpu --interval 1 -o off.folded ./w wait >measured &&
+test_expect_success 'time off the CPU is what the program measures, across periods, in a time namespace' '
+	unshare -fT --monotonic 100000 \
+		perf-bpf profile --off-cpu --interval 1 -o off.folded ./w wait >measured &&
 	cat off.*.folded >out.folded &&
 	read -r often once <measured &&
 	expect_stacks ";nap;.*nanosleep.*schedule" "^w;$MAIN;(often|once);nap;usleep;" &&

@@ -22,7 +22,7 @@ struct counts {
 	__uint(map_flags, BPF_F_NO_PREALLOC);
 	__uint(max_entries, 1);
 	__type(key, struct stack_key);
-	__type(value, __u64);
+	__type(value, struct stack_count);
 } even_counts SEC(".maps"), odd_counts SEC(".maps");
 
 struct {
@@ -48,6 +48,7 @@ struct {
 
 const volatile struct stack_key seed;
 const volatile __u64 ring_size;
+const volatile int weighs_periods;
 
 /* User space empties one map of counts while the other fills. */
 __u32 epoch;
@@ -228,8 +229,8 @@ static __always_inline void *counts_of(__u32 number)
 /* Returns 0 if the stack could be neither counted nor sent. */
 __noinline int count_stack(struct walk *walk)
 {
+	struct stack_count *count, zero = { 0 };
 	struct stack_record *record;
-	__u64 *count, zero = 0;
 	struct stack_key key;
 
 	if (!walk)
@@ -247,7 +248,8 @@ __noinline int count_stack(struct walk *walk)
 	key = record->key;
 	count = bpf_map_lookup_elem(counts_of(record->epoch), &key);
 	if (count) {
-		__sync_fetch_and_add(count, record->weight);
+		__sync_fetch_and_add(&count->weight, record->weight);
+		__sync_fetch_and_add(&count->samples, 1);
 		return 1;
 	}
 	stamp(record);
@@ -313,7 +315,7 @@ static __always_inline void account(__u64 samples, __u64 lost)
 SEC("perf_event")
 int on_sample(struct bpf_perf_event_data *ctx)
 {
-	account(1, !count_stack(take_sample(ctx, 1)));
+	account(1, !count_stack(take_sample(ctx, weighs_periods ? ctx->sample_period : 1)));
 	return 0;
 }
 
@@ -347,7 +349,8 @@ int on_switch_in(__u64 *ctx)
 	__u32 tid = next->pid;
 	const struct blocked_thread *thread = bpf_map_lookup_elem(&blocked, &tid);
 	struct stack_record record = { .flags = STACK_WEIGHT_ONLY };
-	__u64 *count, now_ns;
+	struct stack_count *count;
+	__u64 now_ns;
 
 	if (!thread)
 		return 0;
@@ -360,7 +363,7 @@ int on_switch_in(__u64 *ctx)
 
 	count = bpf_map_lookup_elem(counts_of(record.epoch), &record.key);
 	if (count)
-		__sync_fetch_and_add(count, record.weight);
+		__sync_fetch_and_add(&count->weight, record.weight);
 	else if (!send(&record, sizeof(record)))
 		account(0, 1);
 	return 0;

@@ -71,6 +71,10 @@ struct stack_copy {
 	__u8 page_errors[STACK_COPY_MAX_PAGES]; /* not 0 for a page that could not be read */
 };
 
+struct stack_count {
+	__u64 weight, samples;
+};
+
 struct blocked_thread {
 	struct stack_key key;
 	__u64 since_ns;

@@ -5,6 +5,7 @@
 /* One perf event, and its descriptors: one for each CPU and thread that it is opened on. */
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "kernel/perf-event.h"
 
@@ -116,6 +117,27 @@ static inline bool evsel__unwinds_in_bpf(const struct evsel *evsel)
 {
 	return evsel->attr.exclude_callchain_user &&
 	       !(evsel->attr.sample_type & PERF_SAMPLE_STACK_USER);
+}
+
+static inline bool evsel__is_clock(const struct evsel *evsel)
+{
+	return evsel__is(evsel, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK) ||
+	       evsel__is(evsel, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* To keep to a frequency, the kernel adjusts the period of any event but a clock. */
+static inline bool evsel__period_varies(const struct evsel *evsel)
+{
+	return evsel->attr.freq && !evsel__is_clock(evsel);
+}
+
+/* The time that one sample stands for; 0 unless it is a clock. */
+static inline u64 evsel__clock_period_ns(const struct evsel *evsel)
+{
+	if (!evsel__is_clock(evsel))
+		return 0;
+	return evsel->attr.freq ? NSEC_PER_SEC / evsel->attr.sample_freq :
+				  evsel->attr.sample_period;
 }
 
 static inline bool evsel__is_bpf_output(const struct evsel *evsel)

@@ -14,6 +14,7 @@
 #define DEFAULT_STACK_SIZE 8192
 #define MAX_STACK_SIZE 65528
 #define MAX_PRECISION 3
+#define MIN_CLOCK_PERIOD_NS 10000
 
 /* All that the kernel can sample for a 64-bit task. */
 #define USER_REGS                                                                        \
@@ -266,6 +267,12 @@ static void set_rate(const struct sampling *sampling, struct evsel *evsel)
 			pr_warning(
 				"'%s' samples at %llu Hz, the limit in kernel.perf_event_max_sample_rate",
 				evsel->name, attr->sample_freq);
+	}
+	if (evsel__is_clock(evsel) && evsel__clock_period_ns(evsel) < MIN_CLOCK_PERIOD_NS) {
+		attr->freq = 0;
+		attr->sample_period = MIN_CLOCK_PERIOD_NS;
+		pr_warning("'%s' samples every %d ns, the shortest period of the kernel's timer",
+			   evsel->name, MIN_CLOCK_PERIOD_NS);
 	}
 }
 

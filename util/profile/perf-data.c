@@ -5,7 +5,8 @@
  * JIT code go in a process with the real PID, since perf finds their names by it.
  *
  * samply counts records and ignores their periods. So a stack is repeated for each of its samples,
- * at made-up times. Where that cannot be, the records have no times, and samply refuses them.
+ * at made-up times; if their periods differed, for each mean period in its weight. Where that
+ * cannot be, the records have no times, and samply refuses them.
  */
 #include "profile/perf-data.h"
 
@@ -31,7 +32,7 @@ struct converter {
 	struct id_map threads, mappings;
 	ARRAY(u64) chain;
 	struct strbuf record;
-	bool repeats;
+	u64 period; /* the weight for which a stack is repeated; or 0 */
 	u64 time_ns;
 };
 
@@ -106,10 +107,15 @@ static void set_task(struct converter *c, const struct tree_node *node, struct s
 	sample->tid = thread_of(c, sample->pid, node->label);
 }
 
+static u64 nr_records(u64 weight, u64 period)
+{
+	return weight && period ? (weight + period / 2) / period ?: 1 : !!weight;
+}
+
 static void add_stack(struct converter *c, const struct tree_node *node)
 {
-	u64 nr_records = c->repeats ? node->self : 1;
-	struct sample sample = { .misc = PERF_RECORD_MISC_USER, .period = node->self / nr_records };
+	struct sample sample = { .misc = PERF_RECORD_MISC_USER };
+	u64 weight = node->self;
 	const struct report *report = c->report;
 	u64 context = 0;
 
@@ -136,7 +142,9 @@ static void add_stack(struct converter *c, const struct tree_node *node)
 	}
 	sample.nr_chain = c->chain.nr;
 	sample.chain = c->chain.v;
-	while (nr_records--) {
+	for (u64 left = nr_records(weight, c->period); left; left--) {
+		sample.period = weight / left;
+		weight -= sample.period;
 		sample.time_ns = c->time_ns += report->sample_ns ?: DEFAULT_SAMPLE_NS;
 		strbuf__truncate(&c->record, 0);
 		if (sample__build(&sample, &c->synth.evsel->attr, &c->record))
@@ -144,26 +152,30 @@ static void add_stack(struct converter *c, const struct tree_node *node)
 	}
 }
 
-static bool can_repeat(const struct report *report, const char *path)
+static u64 choose_period(const struct report *report, const char *path)
 {
 	const struct tree_node *nodes = report->tree.nodes.v;
 	/* The header, the fields before the chain, and its marks. */
 	const u64 fixed_words = 8;
-	u64 words = 0;
+	u64 words = 0, period = 1;
 
-	if (report->unit != UNIT_SAMPLES)
-		return false;
+	if (report->unit == UNIT_EVENTS)
+		period = report__total(report) / (report->nr_samples ?: 1) ?: 1;
+	else if (report->unit != UNIT_SAMPLES)
+		return 0;
 	for (size_t i = 1; i < report->tree.nodes.nr; i++) {
-		words += nodes[i].self * fixed_words;
-		for (size_t at = i; nodes[i].self && at != TREE_ROOT; at = nodes[at].parent)
-			words += nodes[i].self;
+		u64 nr = nr_records(nodes[i].self, period);
+
+		words += nr * fixed_words;
+		for (size_t at = i; nr && at != TREE_ROOT; at = nodes[at].parent)
+			words += nr;
 	}
 	if (words * sizeof(u64) <= MAX_REPEATED_MB << 20)
-		return true;
+		return period;
 	pr_notice(
 		"to stay small, '%s' has one record for each stack: perf reads that, samply does not",
 		path);
-	return false;
+	return 0;
 }
 
 struct error *perf_data__write(const struct report *report, const char *path)
@@ -173,11 +185,11 @@ struct error *perf_data__write(const struct report *report, const char *path)
 	const struct data_opts opts = { .path = path, .no_build_ids = true };
 	__cleanup(data_writer__deletep) struct data_writer *writer = NULL;
 	const struct evsel_list evsels = { &evsel, 1, 1 };
-	struct converter c = { .report = report, .repeats = can_repeat(report, path) };
+	struct converter c = { .report = report, .period = choose_period(report, path) };
 
 	evsel->attr.sample_type |=
 		PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN;
-	if (c.repeats)
+	if (c.period)
 		evsel->attr.sample_type |= PERF_SAMPLE_TIME;
 	evsel->attr.sample_period = 1;
 	TRY(data_writer__open(&opts, &evsels, &writer));

@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_PROFILE_PERF_DATA_H
 #define PERF_BPF_PROFILE_PERF_DATA_H
 
-/* A report as perf.data: one sample for each stack, whose period is the stack's weight. */
+/* A report as perf.data: the periods of a stack's samples add up to its weight. */
 
 #include "report/report.h"
 

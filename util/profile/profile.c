@@ -85,22 +85,13 @@ static struct error *choose_event(const struct profile_opts *opts, struct evsel 
 	return NULL;
 }
 
-static u64 sample_ns(const struct evsel *evsel)
-{
-	if (!evsel__is(evsel, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK) &&
-	    !evsel__is(evsel, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK))
-		return 0;
-	return evsel->attr.freq ? NSEC_PER_SEC / evsel->attr.sample_freq :
-				  evsel->attr.sample_period;
-}
-
 static struct error *end_period(struct run *run, bool last)
 {
 	__cleanup(report__deletep) struct report *report = report__new();
 	__autofree char *stamp = period__end(&run->period, report);
 
 	report->event = xstrdup(run->opts->off_cpu ? "off-cpu" : run->evsel->name);
-	report->sample_ns = sample_ns(run->evsel);
+	report->sample_ns = evsel__clock_period_ns(run->evsel);
 	TRY(sampler__take(run->sampler, last, report));
 	/* The outputs may need the events' descriptors. */
 	if (last)

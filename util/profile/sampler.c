@@ -61,13 +61,15 @@ static struct known_stack *find_known(const struct sampler *sampler, const struc
 	return known;
 }
 
-static void count(struct sampler *sampler, u32 node, u32 cause, u64 weight)
+static void count(struct sampler *sampler, u32 node, u32 cause, u64 weight, u64 samples)
 {
 	sampler->collection.tree.nodes.v[node].self += weight;
-	profile_summary__add(&sampler->summary, cause, weight);
+	sampler->nr_samples += samples;
+	profile_summary__add(&sampler->summary, cause, weight, samples);
 }
 
-static void count_known(struct sampler *sampler, const struct stack_key *key, u64 weight)
+static void count_known(struct sampler *sampler, const struct stack_key *key, u64 weight,
+			u64 samples)
 {
 	struct known_stack *known = find_known(sampler, key);
 	u64 repaid;
@@ -76,7 +78,7 @@ static void count_known(struct sampler *sampler, const struct stack_key *key, u6
 		return;
 	repaid = min(weight, known->advance);
 	known->advance -= repaid;
-	count(sampler, known->node, known->cause, weight - repaid);
+	count(sampler, known->node, known->cause, weight - repaid, samples);
 }
 
 static void add_stack(struct sampler *sampler, const struct stack_record *record, bool may_recur)
@@ -97,7 +99,7 @@ static void add_stack(struct sampler *sampler, const struct stack_record *record
 	known->epoch = max(known->epoch, record->epoch + sampler->opts.off_cpu);
 	sampler->nr_new += may_recur && record->epoch == sampler->unwinder.skel->bss->epoch;
 	sampler->summary.nr_sent++;
-	count(sampler, known->node, known->cause, record->weight);
+	count(sampler, known->node, known->cause, record->weight, 1);
 }
 
 static int on_record(void *arg, void *data, size_t size __maybe_unused)
@@ -106,7 +108,7 @@ static int on_record(void *arg, void *data, size_t size __maybe_unused)
 	struct sampler *sampler = arg;
 
 	if (record->flags & STACK_WEIGHT_ONLY) {
-		count_known(sampler, &record->key, record->weight);
+		count_known(sampler, &record->key, record->weight, 0);
 	} else if (record->flags & STACK_UNFINISHED) {
 		struct whole_stack stack;
 
@@ -168,6 +170,7 @@ static struct error *load_programs(struct sampler *sampler, struct evsel *evsel)
 	else
 		bpf_program__set_autoload(program, true);
 	bpf_program__set_autoload(skel->progs.on_switch_in, off_cpu);
+	skel->rodata->weighs_periods = sampler->summary.weighs_periods;
 	bpf_map__set_max_entries(skel->maps.even_counts, sampler->opts.map_entries);
 	bpf_map__set_max_entries(skel->maps.odd_counts, sampler->opts.map_entries);
 	bpf_map__set_max_entries(skel->maps.blocked, off_cpu ? MAX_BLOCKED_THREADS : 1);
@@ -200,6 +203,7 @@ struct error *sampler__open(const struct sampler_opts *opts, struct evsel *evsel
 	sampler->summary.off_cpu = opts->off_cpu;
 	sampler->summary.of_probes = opts->probes != NULL;
 	sampler->summary.is_sum = opts->probes && opts->weights_fd >= 0;
+	sampler->summary.weighs_periods = evsel__period_varies(evsel);
 	sampler->barrier_fd = sampler->barrier_entry_fd = -1;
 	array__add(&sampler->evlist.evsels, evsel);
 	sampler->namer = (struct namer){ .binaries = &sampler->unwinder.binaries,
@@ -249,6 +253,7 @@ struct error *sampler__start(struct sampler *sampler, const struct target *targe
 	struct evlist *evlist = &sampler->evlist;
 
 	evlist__add_tracking(evlist, evlist->evsels.v[0], target);
+	sampler->follows_tasks = target->kind != TARGET_CPUS;
 	evlist->ring_size = TRACKING_RING_SIZE;
 	evlist->enable_on_exec = true;
 	TRY(evlist__open(evlist, target));
@@ -292,19 +297,20 @@ static void catch_up(struct sampler *sampler)
 
 static struct error *harvest(struct sampler *sampler, const struct bpf_map *map)
 {
+	struct stack_count counts[BATCH_SIZE];
 	struct stack_key keys[BATCH_SIZE];
-	u64 weights[BATCH_SIZE], position;
+	u64 position;
 	int status = 0;
 
 	for (u64 *from = NULL; !status; from = &position) {
 		u32 nr = BATCH_SIZE;
 
 		status = bpf_map_lookup_and_delete_batch(bpf_map__fd(map), from, &position, keys,
-							 weights, &nr, NULL);
+							 counts, &nr, NULL);
 		if (status && errno != ENOENT)
 			return error__errno("cannot read the counts of stacks");
 		for (u32 i = 0; i < nr; i++)
-			count_known(sampler, &keys[i], weights[i]);
+			count_known(sampler, &keys[i], counts[i].weight, counts[i].samples);
 	}
 	return NULL;
 }
@@ -353,7 +359,7 @@ static struct error *count_blocked(struct sampler *sampler, u32 epoch, u64 now_n
 		if (known)
 			known->epoch = max(known->epoch, epoch + 2);
 		if (known && waited_ns > known->advance) {
-			count(sampler, known->node, known->cause, waited_ns - known->advance);
+			count(sampler, known->node, known->cause, waited_ns - known->advance, 0);
 			known->advance = waited_ns;
 		}
 		waited_ns = 0;
@@ -424,6 +430,25 @@ static struct error *read_totals(struct sampler *sampler)
 	return NULL;
 }
 
+/* Each new thread starts a whole period, so the event's own count may be far above the samples'. */
+static void read_coverage(struct sampler *sampler)
+{
+	const struct evsel *evsel = sampler->evlist.evsels.v[0];
+	const struct perf_event_attr *attr = &evsel->attr;
+	struct profile_summary *summary = &sampler->summary;
+
+	summary->is_clock = evsel__is_clock(evsel);
+	/* A clock also counts the time that it is told not to sample, and that of an idle CPU. */
+	if (summary->is_clock &&
+	    (attr->exclude_user || attr->exclude_kernel || !sampler->follows_tasks))
+		return;
+	if (!summary->weighs_periods) {
+		summary->period = evsel__clock_period_ns(evsel) ?: attr->sample_period;
+		summary->nr_events = summary->samples * summary->period;
+	}
+	summary->nr_occurred = evsel__read_count(evsel);
+}
+
 /* A new collection has only the stacks that can still be counted. */
 static void renew_collection(struct sampler *sampler)
 {
@@ -447,6 +472,10 @@ struct error *sampler__take(struct sampler *sampler, bool last, struct report *r
 	id_map__release(&sampler->collection.by_frame);
 	collection__report(&sampler->collection, report);
 	tree__shrink(&report->tree);
+	report->nr_samples = sampler->nr_samples;
+	sampler->nr_samples = 0;
+	if (sampler->summary.weighs_periods)
+		report->unit = UNIT_EVENTS;
 	if (sampler->opts.off_cpu) {
 		report->unit = UNIT_MICROSECONDS;
 		array__for_each(node, &report->tree.nodes)
@@ -455,5 +484,9 @@ struct error *sampler__take(struct sampler *sampler, bool last, struct report *r
 	if (sampler->opts.with_addresses)
 		binaries__keep_for_perf(&sampler->unwinder.binaries, report);
 	renew_collection(sampler);
-	return last ? read_totals(sampler) : NULL;
+	if (last)
+		TRY(read_totals(sampler));
+	if (last && !sampler->opts.probes && !sampler->opts.off_cpu)
+		read_coverage(sampler);
+	return NULL;
 }

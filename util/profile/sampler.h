@@ -35,10 +35,12 @@ struct sampler {
 	struct ring_buffer *records;
 	int barrier_fd, barrier_entry_fd;
 	struct known_stack *known;
-	u32 nr_new;   /* stacks that became known in this epoch */
-	u64 noted_ns; /* the mappings up to this time are known */
+	u32 nr_new;     /* stacks that became known in this epoch */
+	u64 noted_ns;   /* the mappings up to this time are known */
+	u64 nr_samples; /* in this period */
 	u64 pause_after_ns;
 	u64 marked_ms;
+	bool follows_tasks;
 };
 
 /* Takes over EVSEL, which samples; off the CPU, at each context switch; with probes, never. */

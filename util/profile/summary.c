@@ -10,6 +10,8 @@
 
 #define MAX_CAUSES 1024
 #define MAX_CAUSES_SHOWN 5
+#define MIN_SAMPLES_MISSED 50
+#define MIN_STEADY_PERIOD_NS 50000
 #define NSEC_PER_USEC 1000
 
 static const char *cause_name(struct binaries *binaries, const struct stack_record *record)
@@ -51,8 +53,12 @@ u32 profile_summary__cause(struct profile_summary *summary, struct binaries *bin
 	return summary->causes.nr;
 }
 
-void profile_summary__add(struct profile_summary *summary, u32 cause, u64 weight)
+void profile_summary__add(struct profile_summary *summary, u32 cause, u64 weight, u64 samples)
 {
+	if (summary->weighs_periods) {
+		summary->nr_events += weight;
+		weight = samples;
+	}
 	summary->weight += weight;
 	if (cause)
 		summary->causes.v[cause - 1].weight += weight;
@@ -83,6 +89,22 @@ static u64 counted(const struct profile_summary *summary)
 {
 	return summary->off_cpu || summary->is_sum ? summary->samples - summary->lost :
 						     summary->weight;
+}
+
+static void warn_of_gaps(const struct profile_summary *summary)
+{
+	u64 missed = summary->nr_occurred - min(summary->nr_events, summary->nr_occurred);
+	u64 period = summary->period ?: summary->nr_events / (summary->samples ?: 1);
+
+	if (!period || missed <= summary->nr_occurred / 4 || missed / period < MIN_SAMPLES_MISSED)
+		return;
+	pr_warning(
+		"the samples cover only %.0f%% of the %s: %s",
+		100 * (double)summary->nr_events / (double)summary->nr_occurred,
+		summary->is_clock ? "CPU time" : "events",
+		summary->is_clock && period < MIN_STEADY_PERIOD_NS ?
+			"the timer may not keep up, so lower the rate" :
+			"tasks that end within a period are missed, so raise the rate or use -a");
 }
 
 void profile_summary__print(struct profile_summary *summary)
@@ -117,6 +139,9 @@ void profile_summary__print(struct profile_summary *summary)
 	if (summary->causes.nr > MAX_CAUSES_SHOWN)
 		pr_info("  and at %zu other places: --summary lists them",
 			summary->causes.nr - MAX_CAUSES_SHOWN);
+	if (summary->weighs_periods)
+		pr_info("the profile counts the %" PRIu64 " events that the samples stand for",
+			summary->nr_events);
 	if (summary->nr_weightless)
 		pr_warning("%" PRIu64
 			   " values are not in the sum: they were negative or unreadable",
@@ -125,6 +150,8 @@ void profile_summary__print(struct profile_summary *summary)
 		pr_warning("the kernel paused sampling %" PRIu64
 			   " times, so busy moments are undercounted: lower the rate",
 			   summary->nr_throttled);
+	else if (!summary->lost)
+		warn_of_gaps(summary);
 	if (summary->lost_mappings)
 		pr_warning("%" PRIu64
 			   " records of mappings were lost: some frames may have no name",
@@ -144,6 +171,8 @@ char *profile_summary__json(struct profile_summary *summary)
 	add_number(top, "samples", summary->samples);
 	add_number(top, "counted", counted(summary));
 	add_number(top, "lost", summary->lost);
+	if (summary->weighs_periods)
+		add_number(top, "events", summary->nr_events);
 	add_number(top, "whole", in_units(summary, summary->weight - cut_weight(summary)));
 	add_number(top, "truncated", in_units(summary, cut_weight(summary)));
 	add_number(top, "stacks_sent", summary->nr_sent);

@@ -161,6 +161,17 @@ static void add_sample(struct decoder *d, struct span sample)
 		d->report->tree.nodes.v[node].self += values.v[0];
 }
 
+static enum report_unit unit_of(struct decoder *d, struct span value_type)
+{
+	const char *unit = string_in(d, value_type, VALUE_TYPE_UNIT);
+
+	if (streq(unit, "microseconds"))
+		return UNIT_MICROSECONDS;
+	if (streq(unit, "count") && !streq(string_in(d, value_type, VALUE_TYPE_TYPE), "samples"))
+		return UNIT_EVENTS;
+	return UNIT_SAMPLES;
+}
+
 struct error *pprof__read(struct report *report, const struct strbuf *message)
 {
 	const u8 *bytes = (const u8 *)strbuf__str(message);
@@ -186,8 +197,7 @@ struct error *pprof__read(struct report *report, const struct strbuf *message)
 		if (field.number != PROFILE_SAMPLE_TYPE || has_type)
 			continue;
 		has_type = true;
-		if (streq(string_in(&d, field.bytes, VALUE_TYPE_UNIT), "microseconds"))
-			report->unit = UNIT_MICROSECONDS;
+		report->unit = unit_of(&d, field.bytes);
 	}
 	strlist__release(&d.strings);
 	array__release(&d.locations.messages);

@@ -154,6 +154,8 @@ static void add_header(struct encoder *e)
 	e->comm_label = add_string(e, PPROF_COMM_LABEL);
 	if (report->unit == UNIT_MICROSECONDS)
 		add_value_type(e, PROFILE_SAMPLE_TYPE, "off-cpu", "microseconds");
+	else if (report->unit == UNIT_EVENTS)
+		add_value_type(e, PROFILE_SAMPLE_TYPE, report->event ?: "events", "count");
 	else
 		add_value_type(e, PROFILE_SAMPLE_TYPE,
 			       report->unit == UNIT_SUM ? "sum" : report__unit_name(report),

@@ -102,7 +102,8 @@ u64 report__total(const struct report *report)
 
 const char *report__unit_name(const struct report *report)
 {
-	static const char *const names[] = { "samples", "microseconds", "hits", "in total" };
+	static const char *const names[] = { "samples", "microseconds", "hits", "in total",
+					     "events" };
 
 	return names[report->unit];
 }

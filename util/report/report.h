@@ -37,7 +37,8 @@ enum report_unit {
 	UNIT_SAMPLES,
 	UNIT_MICROSECONDS,
 	UNIT_HITS,
-	UNIT_SUM
+	UNIT_SUM,
+	UNIT_EVENTS, /* the sum of the samples' periods */
 };
 
 struct report {
@@ -48,8 +49,9 @@ struct report {
 
 	char *event; /* or NULL */
 	enum report_unit unit;
-	u64 sample_ns; /* the time that one sample stands for, or 0 */
-	u64 start_ns;  /* since 1970 */
+	u64 nr_samples; /* that were taken; 0 if it was read from a file */
+	u64 sample_ns;  /* the time that one sample stands for, or 0 */
+	u64 start_ns;   /* since 1970 */
 	u64 duration_ns;
 };
 

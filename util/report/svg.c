@@ -2,6 +2,7 @@
 /* A flame graph as a picture, with no script in it. */
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "report/formats.h"
 #include "report/outline.h"
 
@@ -110,6 +111,12 @@ void svg__write(const struct report *report, const struct report *before, FILE *
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n"
 		"<text x=\"%d\" y=\"24\" font-size=\"16\">%" PRIu64 " %s",
 		WIDTH, height, WIDTH, height, MARGIN, outline.total, unit);
+	if (report->unit == UNIT_EVENTS && report->event) {
+		__autofree char *event = text__escape(report->event);
+
+		fputs(" of ", out);
+		write_text(event, SIZE_MAX, out);
+	}
 	if (before)
 		fprintf(out, ", against %" PRIu64 " before: red grew, blue shrank",
 			outline.total_before);

@@ -7,6 +7,7 @@
 
 #define TOP_ROWS 25
 #define TOP_STACKS 10
+#define MIN_COUNT_WIDTH 12
 
 struct function {
 	const char *name;
@@ -53,6 +54,7 @@ void top__write(const struct report *report, const struct report *before, FILE *
 	__autofree struct function *functions = NULL;
 	OUTLINE(outline);
 	size_t nr;
+	int width;
 
 	outline__build(&outline, report, before);
 	nr = outline.names->frames.nr;
@@ -67,10 +69,11 @@ void top__write(const struct report *report, const struct report *before, FILE *
 	}
 	qsort(functions, nr, sizeof(*functions), compare_functions);
 
+	width = max(MIN_COUNT_WIDTH, snprintf(NULL, 0, "%" PRIu64, outline.total));
 	if (before)
 		fprintf(out, "%8s %8s %8s  function\n", "before", "after", "change");
 	else
-		fprintf(out, "%8s %8s %12s  function\n", "self", "total",
+		fprintf(out, "%8s %8s %*s  function\n", "self", "total", width,
 			report__unit_name(report));
 	for (size_t i = 0; i < nr && i < TOP_ROWS && functions[i].order > 0; i++) {
 		const struct function *function = &functions[i];
@@ -81,8 +84,8 @@ void top__write(const struct report *report, const struct report *before, FILE *
 			fprintf(out, "%7.2f%% %7.2f%% %+8.2f  %s\n", then, now, now - then,
 				function->name);
 		else
-			fprintf(out, "%7.2f%% %7.2f%% %12" PRIu64 "  %s\n", now,
-				percent(function->total, outline.total), function->self,
+			fprintf(out, "%7.2f%% %7.2f%% %*" PRIu64 "  %s\n", now,
+				percent(function->total, outline.total), width, function->self,
 				function->name);
 	}
 }

@@ -134,6 +134,10 @@ static void print_fields(struct lines *lines, const struct sample *sample,
 		print__key(out, "at", lines->json);
 		symbolizer__print(lines->symbolizer, at, lines->json, out);
 	}
+	if (evsel__period_varies(evsel)) {
+		print__key(out, "period", lines->json);
+		print__u64(out, sample->period);
+	}
 }
 
 static void print_time(const struct lines *lines, u64 time_ns, struct strbuf *out)
