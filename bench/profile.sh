@@ -107,12 +107,23 @@ size_kb() {
 	echo $(($(stat -c %s "$1") / 1000))
 }
 
+# What any sampler adds: the timer's interrupt, with a program that drops the sample.
+timer_alone() {
+	BENCH_LESS=$2 bench_compare "Timer alone at 9999 Hz, added: $1" \
+		perf-bpf "perf-bpf record -N -B -F 9999 -e cpu-clock -e drop.o -- $2"
+}
+
 part_time() {
 	for hz in 999 9999; do
 		compare '100 gzips' $hz 'python3 children.py'
 		compare 'deep recursion' $hz './deep 200 work 400000000'
 		compare 'C++ compile' $hz 'g++ -O1 -c compile.cc'
 	done
+	echo '__attribute__((section("perf_event"))) int drop(void *ctx) { return 0; }' >drop.c
+	clang -target bpf -O2 -c drop.c || exit
+	timer_alone '100 gzips' 'python3 children.py'
+	timer_alone 'deep recursion' './deep 200 work 400000000'
+	timer_alone 'C++ compile' 'g++ -O1 -c compile.cc'
 }
 
 cpu_us() {

@@ -10,10 +10,19 @@ count_lines() {
 	[ ! -e out ] || grep -c ' hit: n=' out >>lines
 	rm -f out
 }
-BENCH_PREPARE=count_lines bench_compare 'Whole run: trace prints two million hits' \
-	perf-bpf "perf-bpf trace --probe 'exec=./calls;hit n=%di:s64' -o out -- ./calls $HITS" \
-	'bpftrace 0.23' "$(by_bpftrace calls \
-		'{ printf("%llu %s/%d hit: n=%ld\n", elapsed, comm, tid, arg0); }' $HITS)"
-count_lines
-echo "lines from perf-bpf in each run: $(sed -n 1~2p lines | paste -sd ' ')"
-echo "lines from bpftrace in each run: $(sed -n 2~2p lines | paste -sd ' ')"
+
+# compare CASE
+compare() {
+	BENCH_PREPARE=count_lines bench_compare "$1" \
+		perf-bpf "perf-bpf trace --probe 'exec=./calls;hit n=%di:s64' -o out -- ./calls $HITS" \
+		'bpftrace 0.23' "$(by_bpftrace calls \
+			'{ printf("%llu %s/%d hit: n=%ld\n", elapsed, comm, tid, arg0); }' $HITS)"
+	count_lines
+	echo "lines from perf-bpf in each run: $(sed -n 1~2p lines | paste -sd ' ')"
+	echo "lines from bpftrace in each run: $(sed -n 2~2p lines | paste -sd ' ')"
+	rm lines
+}
+
+compare 'Whole run: trace prints two million hits'
+# With 128 MB of buffer, bpftrace can keep what it has not printed yet.
+BPFTRACE_PERF_RB_PAGES=32768 compare 'Whole run: the same, with room for bpftrace to lose none'
