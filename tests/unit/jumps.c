@@ -103,3 +103,20 @@ TEST(a_lead_in_ends_inside_the_code_and_before_an_emulated_instruction)
 	}
 	EXPECT(nr_found > 20);
 }
+
+static bool is_vector(const char *code)
+{
+	struct insn insn;
+
+	return arch__decode_insn((const u8 *)code, strlen(code), BASE, &insn) && insn.is_vector;
+}
+
+TEST(a_test_of_lanes_is_a_vector_instruction)
+{
+	EXPECT(is_vector("\x66\x0f\x38\x17\xc0")); /* ptest */
+	EXPECT(is_vector("\xc4\xe2\x7d\x17\xc0")); /* vptest */
+	EXPECT(is_vector("\xc4\xe2\x7d\x0e\xc0")); /* vtestps */
+	EXPECT(is_vector("\xc5\xf8\x98\xc9"));     /* kortestw */
+	EXPECT(!is_vector("\x85\xc0"));            /* test */
+	EXPECT(!is_vector("\x66\x0f\xef\xc0"));    /* pxor, which clears a scalar too */
+}

@@ -90,6 +90,9 @@ static bool is_packed(const ZydisDecodedInstruction *raw)
 		return false;
 	name += *name == 'v';
 	len = strlen(name);
+	/* These ask whether any lane is set, as before a branch around masked stores. */
+	if (strstr(name, "testp") || (strchr("pk", *name) && strstr(name, "test")))
+		return true;
 	if (*name == 'p')
 		return category == ZYDIS_CATEGORY_SSE || category == ZYDIS_CATEGORY_AVX ||
 		       category == ZYDIS_CATEGORY_AVX2 || category == ZYDIS_CATEGORY_AVX512;
