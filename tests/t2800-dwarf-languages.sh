@@ -222,4 +222,18 @@ test_expect_success 'only a float or a double at every site is shown as one' '
 	done
 '
 
+test_expect_success 'a warning says when one type cannot hold those of all sites' '
+	cat >sizes.cc <<-\EOF &&
+	template <class T, class U, int N> void take(T fits, U big, char (&text)[N]) { }
+	int main() { char a[2] = {}, b[8] = {}; take(-1, -1, a); take(~0U, ~0UL, b); }
+	EOF
+	g++ -g -o sizes sizes.cc &&
+	record_probes ./sizes "take fits" -- ./sizes &&
+	expect_fields take fits=-1 fits=4294967295 &&
+	expect_no_grep differs stderr &&
+	count_sites -x ./sizes -D "take big text:string" &&
+	expect_grep "warning: .big. .* are negative" stderr &&
+	expect_grep "warning: .text:string. .* past the end" stderr
+'
+
 test_done

@@ -164,6 +164,20 @@ static struct value_type common_type(struct value_type a, struct value_type b)
 	};
 }
 
+#define SITES_DIFFER(effect) \
+	"its type differs among the sites, so " effect "; probe them one by one"
+
+/* What is lost by giving one type to two sites; or NULL. */
+static const char *merging_loss(const struct value_style *a, const struct value_style *b,
+				bool needs_65_bits)
+{
+	if (a->is_float != b->is_float || a->float_size != b->float_size)
+		return SITES_DIFFER("floating-point values are given as bits");
+	if (a->max_length != b->max_length)
+		return SITES_DIFFER("text that fills its array may be read past the end");
+	return needs_65_bits ? SITES_DIFFER("unsigned values from 2^63 up are negative") : NULL;
+}
+
 static struct error *report_missing(const struct resolution *res, const struct arg_spec *arg,
 				    size_t index, size_t nr_found)
 {
@@ -206,7 +220,7 @@ static struct error *find_values(const struct resolution *res, const struct arg_
 	struct probe_event *event = res->event;
 	size_t index = event->args.nr, nr_found = 0;
 	struct probe_arg *result = add_arg(event, name, arg->text);
-	bool is_doubted = false;
+	bool is_doubted = false, has_signed = false, has_u64 = false;
 
 	for (size_t i = 0; i < event->sites.nr; i++) {
 		__cleanup(value_style__release) struct value_style style = { 0 };
@@ -215,11 +229,14 @@ static struct error *find_values(const struct resolution *res, const struct arg_
 			place__find_value(res->binary, &res->places->list.v[i], res->at_return, arg,
 					  &value, nr_found ? &style : &result->style);
 
-		if (!err && value.status == VALUE_FOUND && nr_found &&
-		    (style.is_float != result->style.is_float ||
-		     style.float_size != result->style.float_size))
-			value.doubt =
-				"the sites differ in its type, so where it is floating-point it is given as bits; probe them one by one";
+		if (!err && value.status == VALUE_FOUND) {
+			has_signed |= value.type.kind == VALUE_SIGNED;
+			has_u64 |=
+				value.type.kind != VALUE_SIGNED && value.type.size == sizeof(u64);
+			if (nr_found && !value.doubt)
+				value.doubt =
+					merging_loss(&result->style, &style, has_signed && has_u64);
+		}
 		if (value.doubt && !is_doubted)
 			pr_warning("'%s' at %s: %s", arg->text, res->places->list.v[i].label,
 				   value.doubt);
