@@ -307,4 +307,35 @@ for compiler in gcc clang; do
 	'
 done
 
+cat >returned.c <<-\EOF
+#define RETURNS(name, ...) __attribute__((noinline)) name##_t name(void) { return (name##_t){ __VA_ARGS__ }; }
+#define PACKED __attribute__((packed))
+volatile int one = 1, sink;
+typedef struct PACKED { char c; short a[2]; } array_t;
+typedef struct { char c; struct PACKED { int i; } in; } nested_t;
+typedef union { long l; double d; } either_t;
+typedef struct { double d; long l; } second_t;
+typedef struct { float f; int i; long l; } shared_t;
+typedef struct { struct PACKED { short s; char c; } e[2]; } disputed_t;
+RETURNS(array, one, { 5, 6 }) RETURNS(nested, one, { 7 }) RETURNS(either, 8 * one)
+RETURNS(second, 1.5, 9 * one) RETURNS(shared, 1.5, one, 10) RETURNS(disputed, { { one } })
+int main(void) { sink = array().c, sink = nested().c, sink = either().l, sink = second().l, sink = shared().i; }
+EOF
+
+for compiler in gcc clang; do
+	test_expect_success "a small struct is where the convention returns it, with $compiler" '
+		$compiler -O2 -g -o returned returned.c &&
+		record_probes ./returned "array%return \$retval.c \$retval.a[1]" "nested%return \$retval.in.i" \
+			"either%return \$retval.l" "second%return \$retval.l" \
+			"shared%return \$retval.i \$retval.l" -- ./returned &&
+		expect_fields array__return "c=1 a=6" &&
+		expect_fields nested__return i=7 &&
+		expect_fields either__return l=8 &&
+		expect_fields second__return l=9 &&
+		expect_fields shared__return "i=1 l=10" &&
+		expect_error "floating-point register" perf-bpf probe -x ./returned -D "second%return \$retval.d" &&
+		expect_error "in doubt" perf-bpf probe -x ./returned -D "disputed%return \$retval.e[0].s"
+	'
+done
+
 test_done

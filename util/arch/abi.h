@@ -13,6 +13,7 @@ int arch__go_arg_reg(unsigned int index);
 bool arch__is_argument_reg(unsigned int reg);
 /* The register for word INDEX of an integer result. */
 int arch__return_reg(unsigned int index);
+int arch__float_return_reg(void);
 /* How far above the stack pointer, at a function's entry, the arguments on the stack start. */
 unsigned int arch__entry_cfa_offset(void);
 bool arch__is_vector_reg(unsigned int reg);

@@ -30,6 +30,11 @@ int arch__return_reg(unsigned int index)
 	return index < 2 ? (int)index : -1; /* ax, dx */
 }
 
+int arch__float_return_reg(void)
+{
+	return 17; /* xmm0 */
+}
+
 unsigned int arch__entry_cfa_offset(void)
 {
 	return 8;

@@ -6,41 +6,63 @@
 #define MAX_RETURNED_IN_REGS 16
 #define MAX_PARTS 256
 
-static bool holds_only_integers(struct type *type, int *budget)
+static void classify(struct type *type, u64 offset, struct passing *passing, int *budget);
+
+static void classify_elements(struct type *array, u64 offset, struct passing *passing, int *budget)
 {
-	struct type part;
 	u64 count;
+	struct type element = type__element(array, &count);
 
-	if (--*budget < 0 || type__is_float(type))
-		return false;
-	if (type->tag == DW_TAG_array_type) {
-		part = type__element(type, &count);
-		return !die__flag(&type->die, DW_AT_GNU_vector) &&
-		       holds_only_integers(&part, budget);
+	for (u64 i = 0; i < count && passing->kind == PASSING_REGISTERS; i++) {
+		classify(&element, offset + i * type__size(&element), passing, budget);
+		/* gcc looks at the alignment of the first alone. */
+		if (i && passing->kind == PASSING_MEMORY)
+			passing->kind = PASSING_OTHER;
 	}
-	if (!type__is_struct(type))
-		return true;
-	die__for_each_child(child, &type->die) {
-		u64 size;
-
-		if (!die__is_part(&child))
-			continue;
-		part = type__of(&child);
-		size = type__is_struct(&part) || part.tag == DW_TAG_array_type ? 1 :
-										 type__size(&part);
-		/* A struct with a misaligned member is returned in memory. */
-		if (!holds_only_integers(&part, budget) || !size ||
-		    die__number(&child, DW_AT_data_member_location, 0) % size)
-			return false;
-	}
-	return true;
 }
 
-bool type__holds_only_integers(struct type *type)
+static void mark_integer(struct passing *passing, u64 first_bit, u64 nr_bits)
 {
-	int budget = MAX_PARTS;
+	passing->is_integer[0] |= first_bit < 64;
+	passing->is_integer[1] |= first_bit + nr_bits > 64;
+}
 
-	return holds_only_integers(type, &budget);
+static void classify_members(struct type *type, u64 offset, struct passing *passing, int *budget)
+{
+	die__for_each_child(child, &type->die) {
+		u64 nr_bits = die__number(&child, DW_AT_bit_size, 0), first_bit;
+		struct type part = type__of(&child);
+
+		if (!die__is_part(&child) || passing->kind != PASSING_REGISTERS ||
+		    !die__member_position(&child, &first_bit))
+			continue;
+		if (nr_bits)
+			mark_integer(passing, 8 * offset + first_bit, nr_bits);
+		else
+			classify(&part, offset + first_bit / 8, passing, budget);
+	}
+}
+
+/* A word with any integer in it goes in an integer register; one misaligned number spoils all. */
+static void classify(struct type *type, u64 offset, struct passing *passing, int *budget)
+{
+	u64 size = type__size(type);
+	bool is_float = type__is_float(type);
+	u64 alignment = die__number(&type->die, DW_AT_encoding, 0) == DW_ATE_complex_float ?
+				size / 2 :
+				size;
+
+	if (--*budget < 0 || die__flag(&type->die, DW_AT_GNU_vector) ||
+	    (is_float && alignment > sizeof(double)))
+		passing->kind = PASSING_OTHER;
+	else if (type->tag == DW_TAG_array_type)
+		classify_elements(type, offset, passing, budget);
+	else if (type__is_struct(type))
+		classify_members(type, offset, passing, budget);
+	else if (alignment && offset % alignment)
+		passing->kind = PASSING_MEMORY;
+	else if (!is_float)
+		mark_integer(passing, 8 * offset, 8 * size);
 }
 
 /* A destructor, or a constructor that copies or moves, with a body from the source. */
@@ -94,29 +116,30 @@ static bool must_stay_in_place(struct type *type, int *budget)
 	return false;
 }
 
-static bool is_passed_by_address(struct type *type)
+struct passing type__passing(struct type *type)
 {
+	struct passing passing = { PASSING_REGISTERS };
 	int budget = MAX_PARTS;
 
-	return type__is_struct(type) && die__language(&type->die) == LANGUAGE_CXX &&
-	       must_stay_in_place(type, &budget);
-}
-
-bool type__is_returned_in_memory(struct type *type)
-{
-	return type__is_struct(type) &&
-	       (type__size(type) > MAX_RETURNED_IN_REGS || is_passed_by_address(type));
+	if (type__is_struct(type) &&
+	    (type__size(type) > MAX_RETURNED_IN_REGS ||
+	     (die__language(&type->die) == LANGUAGE_CXX && must_stay_in_place(type, &budget))))
+		passing.kind = PASSING_MEMORY;
+	else if (type->tag)
+		classify(type, 0, &passing, &budget);
+	return passing;
 }
 
 static bool takes_one_register(struct type *type, enum source_language language)
 {
+	struct passing passing = type__passing(type);
 	struct value_type scalar;
 
 	/* Rust and Go may give each member a register. */
 	if (type__is_struct(type) && language != LANGUAGE_C && language != LANGUAGE_CXX)
 		return false;
-	return type__as_scalar(type, &scalar) && type__holds_only_integers(type) &&
-	       !type__is_empty(type) && !is_passed_by_address(type);
+	return type__as_scalar(type, &scalar) && passing.kind == PASSING_REGISTERS &&
+	       passing.is_integer[0];
 }
 
 char *debuginfo__numbered_parameter(struct debuginfo *info, const struct source_site *site,
@@ -129,7 +152,7 @@ char *debuginfo__numbered_parameter(struct debuginfo *info, const struct source_
 	if (!site->scope)
 		return NULL;
 	type = type__of(&site->scope->copy.die);
-	nr_taken = type__is_returned_in_memory(&type);
+	nr_taken = type__passing(&type).kind == PASSING_MEMORY;
 	die__parameters(&site->scope->copy.die, &parameters);
 	array__for_each(parameter, &parameters) {
 		__autofree char *name = NULL;

@@ -6,9 +6,16 @@
 
 #include "probe/dwarf-type.h"
 
-/* Whether all of it goes in integer registers, if it goes in registers. */
-bool type__holds_only_integers(struct type *type);
-/* The caller then passes the address for it, before the first argument. */
-bool type__is_returned_in_memory(struct type *type);
+/* For a result. An argument differs only in that what is in memory may be on the stack. */
+struct passing {
+	enum {
+		PASSING_REGISTERS,
+		PASSING_MEMORY, /* the caller gives its address, before the first argument */
+		PASSING_OTHER,  /* as a vector or a long double, or compilers disagree */
+	} kind;
+	bool is_integer[2]; /* each word: else it is in a vector register */
+};
+
+struct passing type__passing(struct type *type);
 
 #endif

@@ -110,22 +110,31 @@ static bool may_have_dropped_result(struct frame *frame)
 struct type place__init_result(struct place *place, struct frame *frame)
 {
 	struct type type = result_type(&frame->site->scope->copy.die);
+	struct passing passing = type__passing(&type);
 	Dwarf_Op *ops = place->own_ops;
+	unsigned int nr_integers = 0;
 
 	*place = (struct place){ frame, PLACE_DESCRIBED, .ops = ops, .nr_ops = 4 };
 	frame->is_list = true;
 	for (unsigned int i = 0; i < 2; i++) {
-		ops[2 * i] = (Dwarf_Op){ .atom = DW_OP_regx, .number = arch__return_reg(i) };
+		ops[2 * i] = (Dwarf_Op){ .atom = DW_OP_regx,
+					 .number = passing.is_integer[i] ?
+							   arch__return_reg(nr_integers++) :
+							   arch__float_return_reg() };
 		ops[2 * i + 1] = (Dwarf_Op){ .atom = DW_OP_piece, .number = 8 };
 	}
 	if (type__is_struct(&type) && frame->site->language != LANGUAGE_C) {
 		emit__fail(&frame->out,
 			   "is a struct, and where this language returns those is not known");
-	} else if (type__is_struct(&type) && type__is_returned_in_memory(&type)) {
-		ops[0].atom = DW_OP_bregx;
+	} else if (passing.kind == PASSING_MEMORY) {
+		ops[0] = (Dwarf_Op){ .atom = DW_OP_bregx, .number = arch__return_reg(0) };
 		place->nr_ops = 1;
-	} else if (!type__holds_only_integers(&type)) {
-		emit__fail(&frame->out, EMIT_IN_VECTOR_REG);
+	} else if (passing.kind == PASSING_OTHER) {
+		emit__fail(
+			&frame->out,
+			type__is_struct(&type) ?
+				"is a struct whose place the calling convention leaves in doubt" :
+				EMIT_IN_VECTOR_REG);
 	}
 	if (type.tag && may_have_dropped_result(frame))
 		emit__fail(&frame->out, "may be optimized out, since no caller is seen to take it");
