@@ -93,7 +93,14 @@ type Request struct {
 	name   string
 }
 
+type Deep struct{ Request }
+type Near struct{ id int32 }
+
 var total int64 = 5
+var embedded struct {
+	Deep
+	Near
+}
 
 //go:noinline
 func (r *Request) Handle(n int, name string) { total += r.length + int64(n+len(name)) }
@@ -106,6 +113,7 @@ func Pass[T any](value T, n int) T { total += int64(n); return value }
 
 func main() {
 	r := &Request{4, -9, "ab"}
+	embedded.id = 3
 	r.Handle(6, "abc")
 	byValue(*r, []int16{1, -2})
 	Pass(1, 7)
@@ -115,9 +123,9 @@ EOF
 
 test_expect_success 'Go' '
 	go build -o goserver main.go &&
-	record_probes ./goserver "handle=main.(*Request).Handle r.id n name.len total" \
+	record_probes ./goserver "handle=main.(*Request).Handle r.id n name.len total near=embedded.id" \
 		"value=main.byValue r.id r.length r.name.len list.array[1]" "pass=main.Pass n" -- ./goserver &&
-	expect_fields handle "id=4 n=6 len=3 total=5" &&
+	expect_fields handle "id=4 n=6 len=3 total=5 near=3" &&
 	expect_fields value "id=4 length=-9 len=2 array=-2" &&
 	expect_fields pass n=7 n=8
 '
@@ -234,6 +242,64 @@ test_expect_success 'a warning says when one type cannot hold those of all sites
 	count_sites -x ./sizes -D "take big text:string" &&
 	expect_grep "warning: .big. .* are negative" stderr &&
 	expect_grep "warning: .text:string. .* past the end" stderr
+'
+
+cat >hiding.cc <<-\EOF
+#define KEEP __attribute__((noinline))
+volatile long sink;
+int count = 1, level = 1, depth = 1, mode = 1;
+struct Own { static constexpr int depth = 3; enum { level = 9 } kind = level; KEEP void own() { sink = depth + kind; } };
+struct Counted { static int count; };
+int Counted::count = 2;
+struct Heir : Counted { KEEP void heir() { sink = count; } KEEP static void alone() { sink = count + 1; } };
+struct Left { int count = 4; };
+struct Right { int count = 5; };
+struct Both : Left, Right { KEEP void both() { sink = Left::count + Right::count; } };
+struct Chosen : Left, Right { using Right::count; KEEP void chosen() { sink = count; } };
+struct Hides : Left { static const int count = 6; KEEP void hides() { sink = count; } };
+struct Shared : virtual Left { KEEP void shared() { sink = count; } };
+struct Outer { int count = 7; void run() { [this]() KEEP { sink = count; }(); } };
+namespace lib { int mode = 8; }
+namespace app {
+using lib::mode;
+inline namespace v1 { int depth = 10; }
+enum Level { level = 11 };
+KEEP void spaced(Level l) { sink = mode + depth + l; }
+}
+KEEP void local() { using namespace lib; volatile enum { level = 12 } l = level; using lib::mode; sink = mode + l; }
+int main()
+{
+	Own().own(), Heir().heir(), Heir::alone(), Both().both(), Chosen().chosen(), Hides().hides();
+	Shared().shared(), Outer().run(), app::spaced(app::level), local();
+	sink = count + level + depth + mode;
+}
+EOF
+
+for compiler in 'g++ -O2 -fno-ipa-sra' 'g++ -gdwarf-4' 'clang++ -O2'; do
+	test_expect_success "a name means what it does in the source, with $compiler" '
+		$compiler -std=c++17 -g -o hiding hiding.cc &&
+		record_probes ./hiding "own depth level:s32 global=::level" "heir count" "alone count" \
+			"both l=Left::count r=this->Right::count" "hides count other=this->count" \
+			"spaced mode depth level:s32" "local level:s32 mode" -- ./hiding &&
+		expect_fields own "depth=3 level=9 global=1" &&
+		expect_fields heir count=2 &&
+		expect_fields alone count=2 &&
+		expect_fields both "l=4 r=5" &&
+		expect_fields hides "count=6 other=6" &&
+		expect_fields spaced "mode=8 depth=10 level=11" &&
+		expect_fields local "level=12 mode=8" &&
+		expect_error "from both" perf-bpf probe -x ./hiding -D "both count" &&
+		expect_error "virtual base" perf-bpf probe -x ./hiding -D "shared count"
+	'
+done
+
+test_expect_success 'a lambda sees the members, and "using" chooses a base where the DWARF has it' '
+	record_probes ./hiding "lambda=operator() count" -- ./hiding &&
+	expect_fields lambda count=7 &&
+	expect_error "from both" perf-bpf probe -x ./hiding -D "chosen count" &&
+	g++ -g -o hiding hiding.cc &&
+	record_probes ./hiding "chosen count" -- ./hiding &&
+	expect_fields chosen count=5
 '
 
 test_done

@@ -189,7 +189,11 @@ void die__add_qualifiers(Dwarf_Die *die, struct strbuf *out)
 	die__follow(&declared, DW_AT_specification, &declared);
 	if (dwarf_diecu(&declared, &root, NULL, NULL))
 		die__ancestors(&root, &declared, &path);
-	array__for_each(scope, &path)
+	array__for_each(scope, &path) {
+		/* clang leaves a class's name to its type unit. */
+		if (!*die__name(scope))
+			die__follow(scope, DW_AT_signature, scope);
 		if (*die__name(scope))
 			strbuf__addf(out, "%s::", die__name(scope));
+	}
 }

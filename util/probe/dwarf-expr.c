@@ -393,3 +393,9 @@ void expr__push_value(struct frame *frame, Dwarf_Attribute *attr, const Dwarf_Op
 
 	run(&eval, ops, nr);
 }
+
+bool expr__is_address(const Dwarf_Op *ops, size_t nr)
+{
+	return nr == 1 && (ops->atom == DW_OP_addr || ops->atom == DW_OP_addrx ||
+			   ops->atom == DW_OP_GNU_addr_index);
+}

@@ -12,5 +12,7 @@ void expr__push(struct frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops,
 void expr__push_value(struct frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops, size_t nr);
 /* The register that OP names as a variable's place; or -1. */
 s64 expr__register(const Dwarf_Op *op);
+/* Whether it is one address for the whole run, as a global's is. */
+bool expr__is_address(const Dwarf_Op *ops, size_t nr);
 
 #endif

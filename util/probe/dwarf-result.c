@@ -10,11 +10,16 @@
 
 static struct type result_type(Dwarf_Die *function)
 {
+	struct type type = type__of(function);
+
+	/* clang's declaration says "auto", and its definition says more unless that is void. */
+	if (type.tag == DW_TAG_unspecified_type && streq(die__name(&type.die), "auto"))
+		return (struct type){ 0 };
 	die__for_each_child(child, function)
 		if (die__language(function) == LANGUAGE_GO &&
 		    die__flag(&child, DW_AT_variable_parameter))
 			return type__of(&child);
-	return type__of(function);
+	return type;
 }
 
 bool source_site__returns_struct(const struct source_site *site)

@@ -306,8 +306,17 @@ static struct error *ambiguous(struct debuginfo *info, const char *name, struct 
 			   "choose one: %s", list.data);
 }
 
-struct error *scope__find_global(struct debuginfo *info, const struct site_scope *scope,
-				 const char *name, const char *file, Dwarf_Die *variable)
+static bool has_qualifiers(Dwarf_Die *die, const char *qualifiers)
+{
+	STRBUF(own);
+
+	die__add_qualifiers(die, &own);
+	return streq(strbuf__str(&own), qualifiers);
+}
+
+static struct error *find_global(struct debuginfo *info, const struct site_scope *scope,
+				 const char *name, const char *file, const char *qualifiers,
+				 Dwarf_Die *variable)
 {
 	const struct dwarf_index *index = debuginfo__index(info);
 	__autofree char *key = source_name__last(name);
@@ -323,7 +332,8 @@ struct error *scope__find_global(struct debuginfo *info, const struct site_scope
 		int rank;
 
 		if (entry->function || !debuginfo__die(info, entry->unit, entry->die, &die) ||
-		    (file && !is_from_file(info, &die, file)))
+		    (file && !is_from_file(info, &die, file)) ||
+		    (qualifiers && !has_qualifiers(&die, qualifiers)))
 			continue;
 		rank = global_rank(&die, &function, name);
 		if (rank > best_rank)
@@ -339,5 +349,28 @@ struct error *scope__find_global(struct debuginfo *info, const struct site_scope
 		return ambiguous(info, name, &best);
 	if (best.nr)
 		*variable = best.v[0];
+	return NULL;
+}
+
+struct error *scope__find_global(struct debuginfo *info, const struct site_scope *scope,
+				 const char *name, const char *file, Dwarf_Die *variable)
+{
+	return find_global(info, scope, name, file, NULL, variable);
+}
+
+struct error *scope__find_definition(struct debuginfo *info, const struct site_scope *scope,
+				     Dwarf_Die *declaration, Dwarf_Die *variable)
+{
+	Dwarf_Die function = scope->copy.die;
+	STRBUF(qualifiers);
+
+	die__add_qualifiers(declaration, &qualifiers);
+	TRY(find_global(info, scope, die__name(declaration), NULL, strbuf__str(&qualifiers),
+			variable));
+	/* Another unit's static is only a namesake. */
+	if (variable->addr && !die__flag(variable, DW_AT_external) &&
+	    die__origin(variable).cu != declaration->cu &&
+	    die__origin(variable).cu != die__origin(&function).cu)
+		*variable = (Dwarf_Die){ 0 };
 	return NULL;
 }

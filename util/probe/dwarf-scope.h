@@ -22,5 +22,8 @@ void scope__find_anywhere(const struct site_scope *scope, const char *name,
 /* *VARIABLE is zeroed if there is none. Fails if the name could mean several. FILE may be NULL. */
 struct error *scope__find_global(struct debuginfo *info, const struct site_scope *scope,
 				 const char *name, const char *file, Dwarf_Die *variable);
+/* The same, for the variable that DECLARATION declares. */
+struct error *scope__find_definition(struct debuginfo *info, const struct site_scope *scope,
+				     Dwarf_Die *declaration, Dwarf_Die *variable);
 
 #endif

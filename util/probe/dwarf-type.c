@@ -5,8 +5,6 @@
 
 #include "probe/dwarf-scan.h"
 
-#define MAX_MEMBERS_SEARCHED 100000
-#define MAX_MEMBERS_LISTED 24
 #define MAX_NAME_DEPTH 16
 
 static bool referenced_type(Dwarf_Die *die, Dwarf_Die *type)
@@ -309,90 +307,6 @@ bool die__member_position(Dwarf_Die *die, u64 *first_bit)
 			      nr_bits;
 	}
 	return true;
-}
-
-struct member_search {
-	struct debuginfo *info;
-	const char *name;
-	size_t nr_seen;
-	struct strlist names;
-	bool is_dynamic;
-};
-
-static bool is_named(Dwarf_Die *die, const char *name)
-{
-	const char *own = die__name(die);
-
-	/* Rust's "pair.0" is "__0". */
-	return streq(own, name) ||
-	       (*name >= '0' && *name <= '9' && streq(text__after(own, "__") ?: "", name));
-}
-
-static bool search_members(struct member_search *search, struct type *type, int depth,
-			   struct member *member)
-{
-	/* A class's own members hide those of its bases. */
-	for (int pass = 0; pass < 2 && depth < MAX_NAME_DEPTH; pass++) {
-		die__for_each_child(child, &type->die) {
-			int tag = dwarf_tag(&child);
-			bool is_nested = tag == DW_TAG_inheritance || !*die__name(&child) ||
-					 die__flag(&child, 0x2903 /* DW_AT_go_embedded_field */);
-			struct type inner;
-			u64 first_bit;
-
-			if (++search->nr_seen > MAX_MEMBERS_SEARCHED)
-				return false;
-			if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
-			    dwarf_hasattr(&child, DW_AT_declaration))
-				continue;
-			inner = type__of(&child);
-			if (pass == 0 && is_named(&child, search->name)) {
-				*member = (struct member){ inner, 0,
-							   die__number(&child, DW_AT_bit_size, 0) };
-			} else if (pass == 1 && is_nested && type__is_struct(&inner)) {
-				error__delete(type__complete(search->info, &inner));
-				if (!search_members(search, &inner, depth + 1, member))
-					continue;
-			} else {
-				if (pass == 0 && *die__name(&child))
-					strlist__add(&search->names, die__name(&child));
-				continue;
-			}
-			if (die__member_position(&child, &first_bit))
-				member->first_bit += first_bit;
-			else
-				search->is_dynamic = true;
-			return true;
-		}
-	}
-	return false;
-}
-
-struct error *type__member(struct debuginfo *info, struct type *type, const char *name,
-			   struct member *member)
-{
-	struct member_search search = { .info = info, .name = name };
-	__autofree char *type_name = NULL, *list = NULL;
-	struct error *err = NULL;
-	NEAR_NAMES(near, name);
-
-	TRY(type__complete(info, type));
-	type_name = type__name(type);
-	if (!search_members(&search, type, 0, member)) {
-		array__for_each(other, &search.names)
-			near_names__offer(&near, *other);
-		err = near_names__hint(
-			&near, error__new(ENOENT, "'%s' has no member '%s'", type_name, name));
-		list = strlist__join(&search.names, ", ");
-		if (!near.nr && search.names.nr && search.names.nr <= MAX_MEMBERS_LISTED)
-			err = error__hint(err, "its members: %s", list);
-	} else if (search.is_dynamic) {
-		err = error__new(ENOTSUP,
-				 "'%s' is in a virtual base of '%s', which is not followed", name,
-				 type_name);
-	}
-	strlist__release(&search.names);
-	return err;
 }
 
 static void add_name(Dwarf_Die *die, unsigned int dimension, int depth, struct strbuf *out);

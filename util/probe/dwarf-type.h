@@ -39,17 +39,8 @@ u64 type__bytes_before(struct type *type, u64 offset);
 /* Replaces the declaration of a struct by its definition, from whichever unit has that. */
 struct error *type__complete(struct debuginfo *info, struct type *type);
 
-struct member {
-	struct type type;
-	u64 first_bit;
-	u32 nr_bits; /* 0 unless it is a bit-field */
-};
-
 /* False if the place is only known at run time, as that of a virtual base is. */
 bool die__member_position(Dwarf_Die *die, u64 *first_bit);
-/* Looks in anonymous members and base classes too. */
-struct error *type__member(struct debuginfo *info, struct type *type, const char *name,
-			   struct member *member);
 
 /* These two return what the caller frees. */
 char *type__name(struct type *type);

@@ -9,6 +9,8 @@
 #include "arch/regs.h"
 #include "probe/dwarf-argument.h"
 #include "probe/dwarf-declared.h"
+#include "probe/dwarf-enclosing.h"
+#include "probe/dwarf-expr.h"
 #include "probe/dwarf-result.h"
 #include "probe/dwarf-scope.h"
 
@@ -73,6 +75,46 @@ static struct error *take_index(struct walk *walk, s64 index)
 	return NULL;
 }
 
+static void start_at_symbol(struct walk *walk, u64 addr)
+{
+	walk->place = (struct place){ .frame = &walk->frame, .kind = PLACE_MEMORY };
+	if (addr)
+		frame__push_address(&walk->frame, addr);
+	else
+		emit__fail(&walk->frame.out,
+			   "is only declared, and the file has no global symbol for it");
+}
+
+/* Starts afresh at what belongs to no call and no object: a constant, or a static variable. */
+static struct error *start_at_shared(struct walk *walk, struct declaration *declared)
+{
+	struct frame *frame = &walk->frame;
+	Dwarf_Die *die = &declared->die, defined = *die;
+
+	fetch__release(frame->out.fetch);
+	frame->out =
+		(struct emitter){ frame->out.fetch, .user_memory = !frame->info->source.is_kernel };
+	walk->nr_bits = walk->first_bit = 0;
+	walk->type = declared->type;
+	if (!dwarf_hasattr(die, DW_AT_location) &&
+	    (!dwarf_hasattr(die, DW_AT_const_value) || walk->type.tag == DW_TAG_array_type))
+		TRY(scope__find_definition(frame->info, frame->site->scope, die, &defined));
+	if (!defined.addr && dwarf_hasattr(die, DW_AT_declaration) &&
+	    !dwarf_hasattr(die, DW_AT_const_value)) {
+		STRBUF(qualifiers);
+		const char *symbol = die__string(die, DW_AT_linkage_name);
+
+		die__add_qualifiers(die, &qualifiers);
+		symbol = symbol ?: qualifiers.len ? NULL : die__name(die);
+		start_at_symbol(walk, symbol ? debuginfo__object_addr(frame->info, symbol) : 0);
+		return NULL;
+	}
+	if (defined.addr && defined.addr != die->addr)
+		walk->type = type__of(&defined);
+	place__init(&walk->place, frame, defined.addr ? &defined : die);
+	return NULL;
+}
+
 static struct error *take_member(struct walk *walk, const char *name)
 {
 	bool is_indirect = type__is_pointer(&walk->type) || walk->type.tag == DW_TAG_array_type;
@@ -84,18 +126,20 @@ static struct error *take_member(struct walk *walk, const char *name)
 	if (!type__is_struct(&holder))
 		return mismatch(walk, "has no members");
 	TRY(type__member(walk->frame.info, &holder, name, &member));
+	strbuf__addf(&walk->text, "%s%s", is_indirect ? "->" : ".", name);
+	if (member.is_shared)
+		return start_at_shared(walk, &member.declared);
 	if (member.nr_bits > 64)
 		return error__new(ENOTSUP, "'%s' has more than 64 bits", name);
 	if (type__is_pointer(&walk->type))
 		place__follow(&walk->place, walk->query->user_memory);
-	walk->type = member.type;
+	walk->type = member.declared.type;
 	walk->nr_bits = member.nr_bits;
-	unit = member.nr_bits ? min(type__size(&member.type), 8UL) ?: 1 : 1;
+	unit = member.nr_bits ? min(type__size(&walk->type), 8UL) ?: 1 : 1;
 	walk->first_bit = member.first_bit % (8 * unit);
 	walk->place.offset += (member.first_bit - walk->first_bit) / 8;
 	walk->is_in_whole_unit =
 		(member.first_bit - walk->first_bit) / 8 + unit <= type__size(&holder);
-	strbuf__addf(&walk->text, "%s%s", is_indirect ? "->" : ".", name);
 	return NULL;
 }
 
@@ -257,29 +301,32 @@ static void start_at(struct walk *walk, Dwarf_Die *variable)
 	walk->type = type__of(variable);
 }
 
-/* In a method, a bare name may be a member of the object. */
-static bool start_at_own_member(struct walk *walk, const char *name)
+static bool has_member(struct walk *walk, const char *name)
 {
 	__cleanup(error__deletep) struct error *err = NULL;
-	struct type pointer, class;
+	struct type class = type__of(&walk->type.die);
 	struct member member;
+
+	if (!type__is_pointer(&walk->type) || !type__is_struct(&class))
+		return false;
+	err = type__member(walk->frame.info, &class, name, &member);
+	return !err;
+}
+
+/* In a method, a bare name may be a member of the object. */
+static struct error *start_at_own_member(struct walk *walk, const char *name)
+{
 	Dwarf_Die this;
 
 	if (!scope__find_local(walk->frame.info, walk->frame.site->scope, "this", &this))
-		return false;
-	pointer = type__of(&this);
-	if (!type__is_pointer(&pointer))
-		return false;
-	class = type__of(&pointer.die);
-	if (!type__is_struct(&class))
-		return false;
-	err = type__member(walk->frame.info, &class, name, &member);
-	if (err)
-		return false;
+		return error__new(ENOENT, "'%s' is a member, and there is no 'this' here", name);
 	start_at(walk, &this);
-	err = take_member(walk, name);
+	/* In a lambda, clang's "this" is the closure. */
+	if (!has_member(walk, name) && has_member(walk, "this"))
+		TRY(take_member(walk, "this"));
+	TRY(take_member(walk, name));
 	strbuf__truncate(&walk->text, strlen(name));
-	return !err;
+	return NULL;
 }
 
 static bool start_at_local(struct walk *walk, const char *name)
@@ -300,14 +347,7 @@ static bool start_at_local(struct walk *walk, const char *name)
 			follow_pointer(walk);
 		return true;
 	}
-	return site->language == LANGUAGE_CXX && start_at_own_member(walk, name);
-}
-
-static bool has_fixed_address(const struct place *place)
-{
-	return place->kind == PLACE_DESCRIBED && place->nr_ops == 1 &&
-	       (place->ops->atom == DW_OP_addr || place->ops->atom == DW_OP_addrx ||
-		place->ops->atom == DW_OP_GNU_addr_index);
+	return false;
 }
 
 /* DEFINED is the best definition of that name, or zeroed. False if that is what NAME means. */
@@ -325,14 +365,29 @@ static bool start_at_declared(struct walk *walk, const char *name, Dwarf_Die *de
 	if (!scope__find_declared(frame->site->scope, name, &declared) &&
 	    (defined->addr || !addr || !debuginfo__find_declared(frame->info, name, &declared)))
 		return false;
-	walk->place = (struct place){ .frame = frame, .kind = PLACE_MEMORY };
 	walk->type = type__of(&declared);
-	if (addr)
-		frame__push_address(frame, addr);
-	else
-		emit__fail(&frame->out,
-			   "is only declared, and the file has no global symbol for it");
+	start_at_symbol(walk, addr);
 	return true;
+}
+
+static void check_lasting(struct walk *walk)
+{
+	const struct place *place = &walk->place;
+
+	if (walk->query->at_return &&
+	    !(place->kind == PLACE_DESCRIBED && expr__is_address(place->ops, place->nr_ops))) {
+		fetch__release(walk->frame.out.fetch);
+		emit__fail(&walk->frame.out, "is gone when the function returns");
+	}
+}
+
+static struct error *start_at_enclosed(struct walk *walk, struct enclosed *enclosed)
+{
+	if (!enclosed->is_in_object)
+		return start_at_shared(walk, &enclosed->declared);
+	TRY(start_at_own_member(walk, walk->query->variable));
+	check_lasting(walk);
+	return NULL;
 }
 
 static struct error *start_at_name(struct walk *walk, bool *found)
@@ -351,11 +406,16 @@ static struct error *start_at_name(struct walk *walk, bool *found)
 					error__new(EINVAL, "'%s' returns no value", site->function);
 	}
 	if (!query->file && start_at_local(walk, query->variable)) {
-		if (query->at_return && !has_fixed_address(&walk->place)) {
-			fetch__release(walk->frame.out.fetch);
-			emit__fail(&walk->frame.out, "is gone when the function returns");
-		}
+		check_lasting(walk);
 		return NULL;
+	}
+	if (!query->file && (site->language == LANGUAGE_C || site->language == LANGUAGE_CXX)) {
+		struct enclosed enclosed;
+
+		TRY(scope__find_enclosing(walk->frame.info, site->scope, query->variable,
+					  &enclosed));
+		if (enclosed.declared.die.addr)
+			return start_at_enclosed(walk, &enclosed);
 	}
 	TRY(scope__find_global(walk->frame.info, site->scope, query->variable, query->file,
 			       &variable));
