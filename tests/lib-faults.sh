@@ -346,6 +346,8 @@ failing_run() {
 	choose_run "$1" &&
 		attempt -- strace -o calls "${@:4}" -e trace="$2" -e inject="$2:$fault:when=$3" "${run[@]}" ||
 		return
+	# Runs differ a little, and one may make fewer such calls.
+	grep -c -m 1 INJECTED calls >>"$WORK/injected"
 	expect_refusal_or_whole
 }
 

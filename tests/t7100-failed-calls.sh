@@ -12,6 +12,8 @@ done
 
 test_expect_success 'the helper processes of record' 'try_failing_calls record 8 -f -b execve'
 
+echo "# note: $(grep -c 1 "$WORK/injected") of $(wc -l <"$WORK/injected") runs reached the call that was to fail"
+
 test_expect_success 'no BPF object is left' 'expect_clean_machine'
 
 test_done
