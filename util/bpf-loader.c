@@ -108,10 +108,14 @@ struct error *bpf_loader__resolve(struct bpf_loader *loader, const struct sampli
 
 struct error *bpf_loader__load(struct bpf_loader *loader, const struct target *target)
 {
+	__cleanup(error__deletep) struct error *err = NULL;
+
 	loader->target = target;
 	if (!loader->objects.nr)
 		return NULL;
-	TRY(loader__prepare(loader));
+	err = loader__prepare(loader);
+	/* A plan, or a refusal, that rests on a failed trial of the kernel is wrong. */
+	TRY(error__take_deferred() ?: take_ptr(err));
 	array__for_each(object, &loader->objects) {
 		TRY(object__load(*object, loader__load_program, loader));
 		TRY(error__wrap(map_config__set_values(*object), "%s", (*object)->spec->name));

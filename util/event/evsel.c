@@ -134,7 +134,7 @@ bool evsel__is_supported(const struct evsel *evsel)
 	struct perf_event_attr attr = evsel->attr;
 	__autoclose int fd = sys_perf_event_open(&attr, 0, -1, -1, 0);
 
-	return fd >= 0;
+	return privilege__trial_passed(fd);
 }
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;

@@ -101,6 +101,16 @@ struct error *privilege__explain_limit(struct error *err)
 		(unsigned long long)limit.rlim_cur);
 }
 
+bool privilege__trial_passed(int fd)
+{
+	int code = errno;
+
+	if (fd < 0 && (code == EMFILE || code == ENFILE || code == ENOMEM))
+		error__defer(error__errno("cannot find out what the kernel supports"));
+	errno = code;
+	return fd >= 0;
+}
+
 const char *privilege__why_no_addresses(void)
 {
 	return has_capability(CAP_SYSLOG) ? "kernel.kptr_restrict hides them" :

@@ -18,6 +18,11 @@ struct error *privilege__explain(struct error *err, enum privilege_use use) __mu
 struct error *privilege__explain_skeleton(struct error *err) __must_check;
 /* If ERR comes of the limit on descriptors, adds that as a hint. For a run's last error. */
 struct error *privilege__explain_limit(struct error *err) __must_check;
+/*
+ * Whether the call that tried a feature and returned FD succeeded. A lack of descriptors or memory
+ * says nothing of the feature, and goes to error__defer(). Leaves errno alone.
+ */
+bool privilege__trial_passed(int fd);
 /* Why /proc/kallsyms shows no addresses. */
 const char *privilege__why_no_addresses(void);
 /* Raises the soft limit on descriptors to the hard one. */

@@ -110,21 +110,23 @@ static void announce_everywhere(const struct hook *hook, const char *why)
 			  hook->probe->path, why);
 }
 
-static void plan_arming(struct bpf_loader *loader, struct hook *hook)
+static struct error *plan_arming(struct bpf_loader *loader, struct hook *hook)
 {
 	if (!hook->probe || !hook->probe->is_user)
-		return;
+		return NULL;
 	hook->everywhere = sees_every_task(hook->program);
 	if (hook->everywhere || loader->target->kind == TARGET_CPUS ||
 	    sampling_of(loader, hook).no_inherit)
-		return;
+		return NULL;
 	if (!loader->swap_guard)
 		loader->swap_guard = inherit__new_guard();
+	TRY(error__take_deferred());
 	hook->everywhere = !loader->swap_guard;
 	if (hook->everywhere)
 		announce_everywhere(
 			hook,
 			"as this kernel would lose it in the target's children; -i avoids that");
+	return NULL;
 }
 
 /* 0 if the epilogue makes no samples for it. */
@@ -154,7 +156,7 @@ struct error *loader__prepare(struct bpf_loader *loader)
 	if (target->cgroup_fd >= 0)
 		TRY(create_cgroup_map(loader));
 	array__for_each(hook, &loader->hooks) {
-		plan_arming(loader, *hook);
+		TRY(plan_arming(loader, *hook));
 		TRY(program__wrap((*hook)->program, hook__plan_links(loader, *hook)));
 		if (!loader->scope && needs_marks(loader, *hook))
 			TRY(scope__new(&loader->state, &loader->scope));
