@@ -78,9 +78,9 @@ test_expect_success 'values that are gone or not yet there are refused' '
 '
 
 test_expect_success 'a return probe has its parameters read at the entry' '
-	perf-bpf probe -x ./w --json -D "handle%return \$retval:x32 r->conn \$duration \$arg2" >out &&
+	perf-bpf probe -x ./w --json -D "handle%return \$retval:x64 r->conn \$duration \$arg2" >out &&
 	expect_eq "$(jq -c "[.[] | .event, .retprobe, [.sites[0].args[] | .name + \"=\" + .fetch]] | flatten | join(\" \")" -r out)" \
-		"handle__return true retval=%ax conn=entry[0] duration=\$duration arg2=entry[1] handle__entry false conn=+8(%di) arg2=%si" &&
+		"handle__return true retval=(%ax << 32) s>> 32 conn=entry[0] duration=\$duration arg2=entry[1] handle__entry false conn=+8(%di) arg2=%si" &&
 	expect_eq "$(jq "[.[].sites[].offset] | unique | length" out)" 1
 '
 
