@@ -296,16 +296,15 @@ static void describe_style(const struct btf *btf, const struct btf_type *type,
 	style->is_number = btf_is_int(type) || btf_is_any_enum(type);
 	style->is_text =
 		(btf_is_ptr(type) || btf_is_array(type)) &&
-		streq(btf__name_by_offset(
-			      btf,
+		streq(name_at(btf,
 			      plain_type(btf, btf_is_ptr(type) ? type->type : btf_array(type)->type)
 				      ->name_off),
 		      "char");
 	for (u16 i = 0; btf_is_enum(type) && i < btf_vlen(type); i++)
-		value_style__add(style, btf__name_by_offset(btf, btf_enum(type)[i].name_off),
+		value_style__add(style, name_at(btf, btf_enum(type)[i].name_off),
 				 btf_enum(type)[i].val);
 	for (u16 i = 0; btf_is_enum64(type) && i < btf_vlen(type); i++)
-		value_style__add(style, btf__name_by_offset(btf, btf_enum64(type)[i].name_off),
+		value_style__add(style, name_at(btf, btf_enum64(type)[i].name_off),
 				 btf_enum64_value(btf_enum64(type) + i));
 }
 
