@@ -205,9 +205,11 @@ libdw_frames() {
 	eu-stack -b -m -n 0 -p "$1" | sed -n 's/^ *\[[0-9a-f]*\]@0x[0-9a-f]*+0x//p'
 }
 
+# perf 6.1 prints offsets in files. 6.12 prints our addresses, whose high half tells the file.
 our_frames() {
 	perf script -i out.data -F ip --no-inline --max-stack 1024 |
-		awk '/ffffffff/ { next } NF { print $1; seen = 1 } !NF && seen { exit }'
+		awk '/ffffffff/ { next } NF { print $1; seen = 1 } !NF && seen { exit }' |
+		sed -E 's/^.+(.{8})$/\1/; s/^0+//'
 }
 
 test_expect_success 'libdw finds the same frames in python3' '

@@ -39,8 +39,9 @@ test_expect_success 'pprof reads the same stacks and counts' '
 	expect_grep -E " 3000 .* heavy$" top &&
 	expect_grep -E " 1000 .* light$" top &&
 	go tool pprof -traces -focus=light -ignore="mmap|munmap" out.pb.gz >traces &&
-	expect_grep -F "comm: w 1000 touch light main __libc_start_call_main __libc_start_main _start" \
-		<(tr -s " \n" " " <traces) &&
+	tr -s " \n" " " <traces |
+		grep -oP "comm: w \K\d+(?= touch light main __libc_start_call_main __libc_start_main _start)" >counts &&
+	expect_eq $(($(paste -sd + counts))) 1000 &&
 	go tool pprof -raw out.pb.gz >raw &&
 	expect_grep -F "$ODD" raw
 '

@@ -51,9 +51,21 @@ test_expect_success 'the variables that ls reads are counted' '
 		"12 LC_ALL|2 BLOCK_SIZE|2 POSIXLY_CORRECT|1 BLOCKSIZE|1 LOCPATH|1 LS_BLOCK_SIZE|1 QUOTING_STYLE|1 TZ"
 '
 
+# How often the shell asks for the number of columns depends on its version.
 test_expect_success 'functions are ranked' '
+	build_workload spy.so -shared -fPIC -D_GNU_SOURCE <<-\EOF &&
+	#include <dlfcn.h>
+	#include <unistd.h>
+	int sqlite3_column_count(void *statement)
+	{
+		write(2, "\n", 1);
+		return ((int (*)(void *))dlsym(RTLD_NEXT, __func__))(statement);
+	}
+	EOF
+	LD_PRELOAD=$PWD/spy.so sqlite3 :memory: ".once rows" "select value, -value from generate_series(1, 1000)" 2>asked &&
+	rest=$(printf "%s\n" "$(wc -l <asked) count" "2 name" | sort -snr | paste -sd "|") &&
 	recipe calls &&
-	expect_eq "$(table_rows | sed s/sqlite3_column_//g)" "2000 text|2000 type|3 count|2 name"
+	expect_eq "$(table_rows | sed s/sqlite3_column_//g)" "2000 text|2000 type|$rest"
 '
 
 test_done

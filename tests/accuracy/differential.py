@@ -6,6 +6,7 @@ be the printed one, or be reported as unavailable. Documentation/accuracy.adoc h
 """
 
 import argparse
+import functools
 import json
 import re
 import subprocess
@@ -65,6 +66,13 @@ DOUBT = re.compile(r"the count may not be the source's at (?:\d+ of \d+ sites, s
 FALSE_DWARF = {(build, int(seed), function, value) for builds, seed, function, value in re.findall(
     r"^([^#]\S*) (\d+) (\w+) (\S+):", Path(__file__).with_name("false-dwarf.txt").read_text(), re.M)
     for build in builds.split(",")}
+
+
+@functools.cache
+def names_of(build: str) -> tuple[str, str]:
+    """How false-dwarf.txt may name BUILD: alone, or with its compiler's version."""
+    version = subprocess.check_output([build.split("-")[0], "-dumpversion"], text=True)
+    return build, f"{build}@{int(version.split('.')[0])}"
 
 
 @dataclass
@@ -193,7 +201,7 @@ class Trial:
             pairs = [(row[i], call[column]) for row, call in zip(rows, calls) if row[i] is not None]
             wrong = [pair for pair in pairs if pair[0] != pair[1]]
             right += len(pairs) - len(wrong)
-            if (self.build, self.seed, event.point, path) in FALSE_DWARF:
+            if any((name, self.seed, event.point, path) in FALSE_DWARF for name in names_of(self.build)):
                 self.tally["false"] += len(wrong) * (where == "program" and event.name == event.label)
             elif wrong:
                 self.faults.append(f"{event.name}: {path} is {wrong[0][0]!r} in the {where}, not "
