@@ -63,6 +63,13 @@ test_expect_success 'a debug file whose checksum would take long' '
 	rm huge.debug
 '
 
+test_expect_success 'strings that run off the end of the file' '
+	for section in .debug_str .debug_line_str .debug_info; do
+		inflated endless $section &&
+		expect_error "in the middle of a string" ask -D "work amount" || return 1
+	done
+'
+
 test_expect_success 'too many sections' '
 	inflated sections 5000000 && expect_error "limit of 262144 sections" ask -D work
 '

@@ -54,6 +54,11 @@ def packed(file: BinaryIO, name: str, megabytes: str) -> None:
     write(file, replace(file, name, stream) + 8, "<Q", SHF_COMPRESSED)
 
 
+def endless(file: BinaryIO, name: str) -> None:
+    """The section is text without a NUL, up to the end of the file's last page."""
+    replace(file, name, b"x" * (8192 - (file.seek(0, os.SEEK_END) + 7) // 8 * 8 % 4096))
+
+
 def sections(file: BinaryIO, number: str) -> None:
     table = read(file, 40, "<Q")
     write(file, 60, "<H", 0)

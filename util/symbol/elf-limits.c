@@ -84,10 +84,30 @@ static bool are_names_packed(const struct elf_file *file, size_t index)
 	       (shdr.sh_flags & SHF_COMPRESSED);
 }
 
+/*
+ * libdw hands out strings without looking for their ends. One that starts at or after this offset
+ * would run off the mapping, unless the rest of the last page is there to end it.
+ */
+static u64 endless_from(const struct elf_file *file)
+{
+	const u8 *last;
+
+	if (file->fd >= 0 && file->size % getpagesize())
+		return file->size;
+	last = memrchr(file->image, 0, file->size);
+	return last ? last + 1 - file->image : 0;
+}
+
+static bool holds_dwarf_strings(const GElf_Shdr *shdr, const char *name)
+{
+	return !(shdr->sh_flags & SHF_COMPRESSED) && strstr(name, ".debug_") &&
+	       (strstr(name, "_str") || strstr(name, "_info") || strstr(name, "_types"));
+}
+
 struct error *elf_limits__check_sections(const struct elf_file *file)
 {
 	u64 limit = file->fd < 0 ? FREE_CONTENT : elf_limits__max_content(file->fd);
-	u64 left = limit, nr_symbols = 0;
+	u64 left = limit, nr_symbols = 0, endless = endless_from(file);
 	size_t names = 0;
 	GElf_Shdr shdr;
 
@@ -102,6 +122,11 @@ struct error *elf_limits__check_sections(const struct elf_file *file)
 		if (!gelf_getshdr(scn, &shdr) || shdr.sh_type == SHT_NOBITS)
 			continue;
 		name = elf_strptr(file->elf, names, shdr.sh_name) ?: "";
+		if (shdr.sh_size && shdr.sh_offset + shdr.sh_size > endless &&
+		    holds_dwarf_strings(&shdr, name))
+			return error__new(ENOEXEC,
+					  "'%s' ends in the middle of a string of its DWARF",
+					  file->path);
 		size = is_program_data(&shdr, name) ? 0 : unpacked_size(file, &shdr, name);
 		if (size > left)
 			return error__new(
