@@ -66,8 +66,9 @@ test_expect_success 'variables of each kind and section' '
 	expect_samples 3 f &&
 	perf-bpf record -i -e vars.o/var:mode=2,var:limit=0x7,var:on=1,var:word=ok/ -- ./w &&
 	expect_samples 2 f &&
-	perf-bpf record -i -e vars.o/var:mode=2,var:limit=010,var:on=1,var:word=ok/ -- ./w &&
-	expect_samples 1 f
+	perf-bpf record -i -e vars.o/var:mode=BELOW,var:limit=010,var:on=1,var:word=ok/ -- ./w 2>stderr &&
+	expect_samples 9 f &&
+	expect_grep "warning: .010. is taken as decimal; in octal it would be 8$" stderr
 '
 
 test_expect_success 'output comes from every thread and child' '

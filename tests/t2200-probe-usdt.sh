@@ -85,10 +85,11 @@ for compiler in gcc clang; do
 	'
 done
 
-test_expect_success 'a position leaves its name to $argN, and a leading 0 is octal' '
+test_expect_success 'a warning says when a position has the name of $argN, and a leading 0 is octal' '
 	record_probes ./marked "%app:real \\010:u8 \\0x10:u8 \$arg2" "%app:guarded \\7:u8 \$params" -- ./marked &&
-	expect_fields real "arg1=8 arg2_2=16 arg2=3" &&
-	expect_fields guarded "arg1_2=7 arg1=1" &&
+	expect_fields real "arg1=8 arg2=16 arg2_2=3" &&
+	expect_fields guarded "arg1=7 arg1_2=1" &&
+	expect_eq "$(grep -c "warning: the field .arg[12]. is .* is called .arg[12]_2" stderr)" 2 &&
 	count_sites -x ./marked -D "forms +010(%di)" &&
 	expect_grep -F "=+8(%di)" "$TEST_ROOT/sites"
 '

@@ -3,17 +3,24 @@
 
 #include "base/alloc.h"
 #include "base/btf.h"
+#include "base/log.h"
 #include "base/strbuf.h"
 #include "base/text.h"
 
 static struct error *parse_integer(const char *text, u32 size, bool is_signed, u64 *value)
 {
 	u64 most = ~0ULL >> (64 - 8 * size + is_signed);
-	s64 least = is_signed ? -(s64)most - 1 : 0;
-	bool negative = *text == '-';
+	s64 least = is_signed ? -(s64)most - 1 : 0, negative;
+	const char *digits = text + (*text == '-');
+	u64 decimal, in_c;
 
-	if (text__c_to_u64(text + negative, value) && *value <= (negative ? -(u64)least : most)) {
-		*value = negative ? -*value : *value;
+	if (text__to_u64(digits, &decimal) && text__c_to_u64(digits, &in_c) && decimal != in_c)
+		pr_warning("'%s' is taken as decimal; in octal it would be %s%llu", text,
+			   digits == text ? "" : "-", (unsigned long long)in_c);
+	if (text__to_u64(text, value) && *value <= most)
+		return NULL;
+	if (text__to_s64(text, &negative) && negative < 0 && negative >= least) {
+		*value = negative;
 		return NULL;
 	}
 	return error__new(EINVAL, "'%s' is not a number from %lld to %llu", text, (long long)least,

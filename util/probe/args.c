@@ -9,19 +9,17 @@
 /* Of the sites, for a calling convention of their own. */
 #define MAX_EXAMINED 256
 
-struct arg_list {
-	struct arg_spec *v;
-	size_t nr, cap;
-};
-
 struct resolution {
 	struct binary *binary;
 	const struct probe_spec *spec;
 	const struct places *places, *entries;
 	struct probe_event *event;
 	bool at_return;
-	const struct strlist
-		*own_names; /* those that arguments have other than by their position */
+};
+
+struct arg_list {
+	struct arg_spec *v;
+	size_t nr, cap;
 };
 
 static void arg_list__release(struct arg_list *list)
@@ -31,16 +29,13 @@ static void arg_list__release(struct arg_list *list)
 	array__release(list);
 }
 
-static bool is_list(const struct arg_spec *arg)
-{
-	return arg->kind == ARG_PARAMS || arg->kind == ARG_VARS;
-}
-
 bool probe_args__need_variables(const struct probe_spec *spec)
 {
 	array__for_each(arg, &spec->args) {
+		bool is_list = arg->kind == ARG_PARAMS || arg->kind == ARG_VARS;
+
 		if (arg->kind == ARG_VARIABLE || arg->kind == ARG_RETVAL ||
-		    (!spec->point.marker && is_list(arg)) ||
+		    (!spec->point.marker && is_list) ||
 		    (arg->kind == ARG_NUMBERED && !spec->point.marker &&
 		     !point_spec__is_function(&spec->point)))
 			return true;
@@ -106,8 +101,8 @@ static bool is_taken(const struct resolution *res, const struct arg_spec *self, 
 	return false;
 }
 
-/* The last member, or else the variable; NULL for a raw argument. */
-static char *own_name(const struct arg_spec *arg)
+/* The last member, or else the variable; a raw argument goes by its position, as in tracefs. */
+static char *default_name(const struct arg_spec *arg, size_t position)
 {
 	const char *name = arg->kind == ARG_VARIABLE ? arg->symbol : NULL;
 
@@ -119,38 +114,39 @@ static char *own_name(const struct arg_spec *arg)
 		name = step->member ?: name;
 	if (name)
 		return probe_spec__legal_name(name, PROBE_ARG_NAME_MAX);
-	return arg->kind == ARG_NUMBERED && !arg->reads.nr ? xasprintf("arg%d", (int)arg->value) :
-							     NULL;
+	return xasprintf("arg%zu", arg->kind == ARG_NUMBERED && !arg->reads.nr ?
+					   (size_t)arg->value :
+					   position);
 }
 
-static void add_own_name(const struct arg_spec *arg, struct strlist *names)
+static void warn_of_namesake(const struct resolution *res, const struct arg_spec *numbered,
+			     const char *wanted, const char *given)
 {
-	__autofree char *name = arg->name ? NULL : own_name(arg);
+	array__for_each(other, &res->event->args) {
+		const char *rest = text__after(text__after(other->text, "$") ?: "", wanted);
 
-	if (name)
-		strlist__add(names, name);
+		if (streq(other->name, wanted) && !rest)
+			pr_warning("the field '%s' is '%s', so '%s' is called '%s'", wanted,
+				   other->text, numbered->text, given);
+	}
 }
 
-/* A raw argument goes by its position, as in tracefs, but leaves "arg2" to $arg2. */
 static struct error *choose_name(const struct resolution *res, const struct arg_spec *arg,
 				 char **name)
 {
-	__autofree char *base = own_name(arg);
-	bool is_raw = !base;
+	__autofree char *base = default_name(arg, res->event->args.nr + 1);
 
-	if (is_raw)
-		base = xasprintf("arg%zu", res->event->args.nr + 1);
 	if (arg->name && is_taken(res, arg, arg->name))
 		return error__new(
 			EEXIST, "the field name '%s' is used twice, or is one of the kernel's own",
 			arg->name);
 	*name = xstrdup(arg->name ?: base);
-	for (int i = 2; !arg->name && (is_taken(res, arg, *name) ||
-				       (is_raw && strlist__has(res->own_names, *name)));
-	     i++) {
+	for (int i = 2; !arg->name && is_taken(res, arg, *name); i++) {
 		free(*name);
 		*name = xasprintf("%.*s_%d", PROBE_ARG_NAME_MAX - 3, base, i);
 	}
+	if (arg->kind == ARG_NUMBERED && !arg->name && !arg->reads.nr)
+		warn_of_namesake(res, arg, base, *name);
 	return NULL;
 }
 
@@ -267,8 +263,8 @@ static struct error *find_saved(const struct resolution *res, const struct arg_s
 				const char *name)
 {
 	struct probe_event *event = res->event, *entry = event->entry;
-	struct resolution at_entry = { res->binary, res->spec, res->entries,  res->entries,
-				       entry,       false,     res->own_names };
+	struct resolution at_entry = { res->binary,  res->spec, res->entries,
+				       res->entries, entry,     false };
 	size_t index = entry->args.nr;
 	struct probe_arg *result;
 
@@ -401,25 +397,17 @@ struct error *probe_args__resolve(struct binary *binary, const struct probe_spec
 				  const struct places *places, const struct places *entries,
 				  struct probe_event *event)
 {
-	STRLIST(own_names);
-	struct resolution res = { binary,    spec, places, entries, event, spec->point.is_return,
-				  &own_names };
-	__cleanup(arg_list__release) struct arg_list expanded = { 0 };
-	__autofree size_t *ends = xcalloc(spec->args.nr + 1, sizeof(*ends));
+	struct resolution res = { binary, spec, places, entries, event, spec->point.is_return };
 
-	for (size_t i = 0; i < spec->args.nr; i++) {
-		if (is_list(&spec->args.v[i]))
-			TRY(expand_list(&res, &spec->args.v[i], &expanded));
-		ends[i + 1] = expanded.nr;
-		add_own_name(&spec->args.v[i], &own_names);
-	}
-	array__for_each(arg, &expanded)
-		add_own_name(arg, &own_names);
-	for (size_t i = 0; i < spec->args.nr; i++) {
-		if (!is_list(&spec->args.v[i]))
-			TRY(resolve_arg(&res, &spec->args.v[i]));
-		for (size_t j = ends[i]; j < ends[i + 1]; j++)
-			TRY(resolve_arg(&res, &expanded.v[j]));
+	array__for_each(arg, &spec->args) {
+		__cleanup(arg_list__release) struct arg_list expanded = { 0 };
+
+		if (arg->kind == ARG_PARAMS || arg->kind == ARG_VARS)
+			TRY(expand_list(&res, arg, &expanded));
+		else
+			TRY(resolve_arg(&res, arg));
+		array__for_each(each, &expanded)
+			TRY(resolve_arg(&res, each));
 	}
 	warn_of_registers(&res);
 	warn_of_ms_abi(&res);
