@@ -58,7 +58,9 @@ test_expect_success 'a result has its type, and an array is its address' '
 	expect_args "hidden%return \$retval.words[1] b=+16(\$retval)" "words=+8(\$retval):s64 b=+16(\$retval):x64" &&
 	expect_args "walk c=+1(n->name):u8" "c=+17(%di):u8" &&
 	expect_error "returns no value" perf-bpf probe -k btf -D "clear%return \$retval:s32" &&
-	expect_error "name one of its members" perf-bpf probe -k btf -D "by_value +0(p)"
+	count_sites -k btf -D "by_value +0(p)" -D "hidden%return \$retval:x64" &&
+	expect_grep "warning: .* first bytes are taken as the address" stderr &&
+	expect_grep "warning: .* so this is %ax" stderr
 '
 
 test_expect_success 'an image that is not the running kernel cannot be recorded with' '

@@ -293,7 +293,7 @@ for compiler in gcc clang; do
 		$compiler -O2 -g -o results results.c &&
 		record_probes ./results "minus%return a=\$retval:s64 b=\$retval:u32 c=\$retval:u8" \
 			"truth%return \$retval:u32" "text%return \$retval:string c=+1(\$retval):u8" \
-			"three%return a=\$retval:s64 b=+8(\$retval):s64" \
+			"three%return a=\$retval.a b=+8(\$retval):s64" \
 			"nothing n=+4(numbers):s32 s=+1(r->name):string w=+0(+8(r->words)):string" -- ./results &&
 		expect_fields minus__return "a=-1 b=4294967295 c=255" &&
 		expect_fields truth__return retval=1 &&
@@ -303,7 +303,11 @@ for compiler in gcc clang; do
 		expect_error "floating-point register" perf-bpf probe -x ./results -D "real%return \$retval:x64" &&
 		expect_grep "%ax is the register" stderr &&
 		expect_error "returns no value" perf-bpf probe -x ./results -D "nothing%return \$retval:s32" &&
-		expect_error "not an address" perf-bpf probe -x ./results -D "nothing +8(row)"
+		count_sites -x ./results -D "nothing +8(row)" -D "three%return \$retval:x64" \
+			-D "minus%return \$retval:string" &&
+		expect_grep "warning: .* so this is %ax" stderr &&
+		expect_grep "warning: .* not declared as text" stderr &&
+		expect_grep "warning: .* first bytes are taken as the address" stderr
 	'
 done
 

@@ -130,13 +130,23 @@ struct passing type__passing(struct type *type)
 	return passing;
 }
 
+static unsigned int nr_parts(struct type *type)
+{
+	unsigned int nr = 0;
+
+	die__for_each_child(child, &type->die)
+		nr += die__is_part(&child);
+	return nr;
+}
+
 static bool takes_one_register(struct type *type, enum source_language language)
 {
 	struct passing passing = type__passing(type);
 	struct value_type scalar;
 
 	/* Rust and Go may give each member a register. */
-	if (type__is_struct(type) && language != LANGUAGE_C && language != LANGUAGE_CXX)
+	if (type__is_struct(type) && language != LANGUAGE_C && language != LANGUAGE_CXX &&
+	    nr_parts(type) != 1)
 		return false;
 	return type__as_scalar(type, &scalar) && passing.kind == PASSING_REGISTERS &&
 	       passing.is_integer[0];

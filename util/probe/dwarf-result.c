@@ -22,10 +22,12 @@ static struct type result_type(Dwarf_Die *function)
 	return type;
 }
 
-bool source_site__returns_struct(const struct source_site *site)
+bool source_site__returns_struct(const struct source_site *site, bool *is_in_registers)
 {
 	struct type type = result_type(&site->scope->copy.die);
 
+	*is_in_registers =
+		site->language == LANGUAGE_C && type__passing(&type).kind != PASSING_MEMORY;
 	return type__is_struct(&type);
 }
 

@@ -242,7 +242,7 @@ static struct error *finish_number(struct walk *walk, struct source_value *value
 static struct error *finish_address(struct walk *walk, struct source_value *value)
 {
 	if (type__is_struct(&walk->type) && type__size(&walk->type) != sizeof(u64))
-		return error__hint(mismatch(walk, "is not an address"), "name a member");
+		value->doubt = DOUBT_STRUCT_ADDRESS;
 	if (type__is_float(&walk->type))
 		return mismatch(walk, "is not an address");
 	if (walk->type.tag != DW_TAG_array_type)

@@ -309,8 +309,9 @@ static void describe_style(const struct btf *btf, const struct btf_type *type,
 }
 
 static struct error *finish(struct object *object, const struct value_query *query,
-			    struct value_type *result)
+			    struct source_value *value)
 {
+	struct value_type *result = &value->type;
 	const struct btf_type *type = plain_type(object->btf, object->type_id);
 	__autofree char *name = type_name(object->btf, object->type_id);
 	bool is_signed = btf_is_int(type) ? btf_int_encoding(type) & BTF_INT_SIGNED :
@@ -330,11 +331,24 @@ static struct error *finish(struct object *object, const struct value_query *que
 		return load(object, own.size, is_signed);
 	if (query->is_address && btf_is_array(type))
 		return push_array_address(object);
-	if (query->cast && size > 0 && (!query->is_address || size == sizeof(u64)))
+	if (query->is_address && size != sizeof(u64))
+		value->doubt = DOUBT_STRUCT_ADDRESS;
+	if (query->cast && size > 0)
 		return load(object, min(size, (s64)result->size), false);
 	return error__hint(error__new(EINVAL, "'%s' is not a number or a pointer", name),
 			   btf_is_array(type) ? "give an index, or :string" :
 						"name one of its members");
+}
+
+/* As with DWARF, a whole struct is left to the register within +OFFSET(), or if it is in memory. */
+static bool is_raw_result(const struct btf *btf, const struct btf_type *proto,
+			  const struct value_query *query, struct source_value *value)
+{
+	if (!btf_is_composite(plain_type(btf, proto->type)))
+		return false;
+	if (!query->is_address && btf__resolve_size(btf, proto->type) > MAX_REGISTER_STRUCT)
+		value->doubt = DOUBT_STRUCT_RESULT;
+	return query->is_address || value->doubt;
 }
 
 static bool locate_result(struct object *object, const struct btf_type *proto)
@@ -381,9 +395,7 @@ struct error *btf_finder__find_value(struct binary *binary, const struct place *
 		return NULL;
 	}
 	if (streq(query->variable, "$retval")) {
-		/* As with DWARF, +OFFSET($retval) of a struct starts from the register. */
-		if (query->is_address && !query->nr_steps &&
-		    btf_is_composite(plain_type(object.btf, proto->type)))
+		if (!query->nr_steps && is_raw_result(object.btf, proto, query, value))
 			return NULL;
 		value->status = VALUE_UNAVAILABLE;
 		if (!locate_result(&object, proto))
@@ -395,7 +407,7 @@ struct error *btf_finder__find_value(struct binary *binary, const struct place *
 	for (size_t i = 0; i < query->nr_steps; i++)
 		TRY(take_step(&object, &query->steps[i], query->user_memory));
 	value->status = VALUE_FOUND;
-	return finish(&object, query, &value->type);
+	return finish(&object, query, value);
 }
 
 void btf_finder__list_variables(struct binary *binary, const struct place *place,

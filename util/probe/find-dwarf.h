@@ -150,6 +150,10 @@ enum value_status {
 	VALUE_UNKNOWN,     /* nothing of that name is in scope here */
 };
 
+#define DOUBT_STRUCT_RESULT \
+	"the function returns a struct, so this is %ax, which may be a part of it, its address or neither"
+#define DOUBT_STRUCT_ADDRESS "it is a struct, whose first bytes are taken as the address"
+
 struct source_value {
 	enum value_status status;
 	struct value_type type; /* unless VALUE_UNKNOWN */
@@ -166,7 +170,8 @@ struct error *debuginfo__find_value(struct debuginfo *info, const struct source_
 				    const struct value_query *query, struct source_value *value);
 /* False if the DWARF of SITE has functions and lines alone, as with -g1. */
 bool source_site__has_types(const struct source_site *site);
-bool source_site__returns_struct(const struct source_site *site);
+/* *IS_IN_REGISTERS: it is known to be, which it is only in C. */
+bool source_site__returns_struct(const struct source_site *site, bool *is_in_registers);
 /*
  * The parameter that the calling convention makes integer argument NUMBER, from 1. The caller
  * frees the name. NULL if there is none, or if that takes more than counting.

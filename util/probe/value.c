@@ -199,18 +199,32 @@ static struct error *check_at_return(const struct lookup *lookup)
 static bool is_raw_result(const struct lookup *lookup, const struct value_type *cast)
 {
 	const struct source_site *site = lookup->place->source;
+	bool is_in_registers;
 
 	if (!source_site__has_types(site))
 		return true;
-	if (!cast || !source_site__returns_struct(site))
+	if (!cast || !source_site__returns_struct(site, &is_in_registers))
 		return false;
 	if (lookup->arg->reads.nr)
 		return true;
-	if (site->language == LANGUAGE_C)
+	if (is_in_registers)
 		return false;
-	lookup->value->doubt =
-		"the function returns a struct, so this is %ax, which may be a part of it, its address or neither";
+	lookup->value->doubt = DOUBT_STRUCT_RESULT;
 	return true;
+}
+
+/* A result that is not declared as text may point to some. Otherwise returns NOT_TEXT. */
+static struct error *find_doubtful_text(const struct lookup *lookup, struct error *not_text)
+{
+	__cleanup(error__deletep) struct error *err = NULL;
+
+	fetch__release(&lookup->value->fetch);
+	err = find_named(lookup, "$retval", &WORD);
+	if (err || lookup->value->status != VALUE_FOUND)
+		return not_text;
+	error__delete(not_text);
+	lookup->value->doubt = "the result is not declared as text";
+	return NULL;
 }
 
 static struct error *find_retval(const struct lookup *lookup, const struct value_type *cast)
@@ -220,7 +234,11 @@ static struct error *find_retval(const struct lookup *lookup, const struct value
 
 	TRY(check_at_return(lookup));
 	if (!is_whole || !site || !is_raw_result(lookup, cast)) {
-		TRY(find_named(lookup, "$retval", cast));
+		struct error *err = find_named(lookup, "$retval", cast);
+
+		if (err && is_whole && is_string(lookup->arg) && !lookup->arg->reads.nr)
+			return find_doubtful_text(lookup, err);
+		TRY(err);
 		if (!is_whole || site || lookup->value->status != VALUE_UNKNOWN)
 			return NULL;
 	}
