@@ -118,7 +118,7 @@ static bool must_stay_in_place(struct type *type, int *budget)
 
 struct passing type__passing(struct type *type)
 {
-	struct passing passing = { PASSING_REGISTERS };
+	struct passing passing = { .kind = PASSING_REGISTERS };
 	int budget = MAX_PARTS;
 
 	if (type__is_struct(type) &&
