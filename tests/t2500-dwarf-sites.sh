@@ -92,29 +92,191 @@ test_expect_success 'a count that rests on a guess is said to' '
 	expect_grep "warning: the count may not be the source.s .*unrolled" stderr
 '
 
-test_expect_success 'so is a call of itself that gcc has made a loop, but not an ordinary loop' '
-	build_workload looped <<-\EOF &&
-	volatile long sink;
-	__attribute__((noipa)) long gcd(long a, long b)
-	{
-		if (!b)
-			return a;
-		return gcd(b, a % b);
+# expect_doubt EVENT HITS REASON: the last run gave that count, and warned of it.
+expect_doubt() {
+	expect_samples "$2" "$1" && expect_grep "warning: the count may not be .*$3" stderr
+}
+
+cat >looped.c <<\EOF
+volatile long sink = 3;
+__attribute__((noinline)) void use(long n) { sink = n; }
+LINKAGE void down(long n)
+{
+	use(n);
+	if (n)
+		down(n - 1);
+}
+LINKAGE long factorial(long n)
+{
+	return n < 2 ? 1 : n * factorial(n - 1);
+}
+LINKAGE void guarded(long n)
+{
+	if (!n)
+		return;
+	use(n);
+	if (n - 1)
+		guarded(n - 1);
+}
+LINKAGE void plain_while(long n)
+{
+	while (n--)
+		use(n);
+}
+LINKAGE void plain_do(long n)
+{
+	sink = 0;
+	do {
+		use(n);
+	} while (n--);
+}
+int main(void)
+{
+	long n = sink;
+
+	down(n);
+	use(factorial(n));
+	guarded(n);
+	plain_while(n);
+	plain_do(n);
+}
+EOF
+
+for compiler in gcc clang; do
+	test_expect_success "so is a call of itself that $compiler has made a loop, but no ordinary loop" '
+		$compiler -O2 -g -DLINKAGE="__attribute__((noinline))" -o looped looped.c &&
+		record_probes ./looped down factorial guarded plain_while plain_do -- ./looped &&
+		expect_doubt down 1 "down .*call itself" &&
+		expect_doubt factorial 1 "factorial .*call itself" &&
+		expect_doubt guarded 1 "guarded .*call itself" &&
+		expect_samples 1 plain_while && expect_samples 1 plain_do && expect_no_grep "at plain" stderr &&
+		for point in "dow?" down%return; do
+			count_sites -x ./looped -D "$point" && expect_grep "call itself" stderr || return 1
+		done &&
+		$compiler -O2 -g -DLINKAGE=static -o looped looped.c &&
+		record_probes ./looped down -- ./looped &&
+		expect_doubt down 1 "down (inlined .*call itself"
+	'
+done
+
+cat >merged.c <<\EOF
+volatile long sink;
+__attribute__((noinline)) void use(long n) { sink = n; }
+__attribute__((noinline)) int check(int n)
+{
+	use(n);
+	if (sink == 3) {
+		use(9); /* kept */
+		return -22;
 	}
-	__attribute__((noipa)) void count(long n)
-	{
-		while (n--)
-			sink = n;
+	if (sink > 3) {
+		use(9);
+		return -22;
 	}
-	int main(void) { count(gcd(91, 35)); }
-	EOF
-	perf-bpf probe -x ./looped -D gcd 2>stderr &&
-	expect_grep "the count may not be .* call itself" stderr &&
-	perf-bpf probe -x ./looped -D count 2>stderr &&
-	expect_no_grep warning stderr
+	return 0;
+}
+__attribute__((noinline)) void joins(int n)
+{
+	if (n == 1 || sink == 3)
+		use(1); /* either */
+	if (n == 2)
+		goto out;
+	use(2); /* after */
+out:
+	use(3); /* labelled */
+}
+__attribute__((noinline)) void settled(int n)
+{
+	if (n > 3)
+		use(1);
+	if (n > 1) /* known */
+		use(2);
+	use(3);
+}
+__attribute__((noinline)) void clamped(double x)
+{
+	if (x < 2)
+		x = 2;
+	if (x > 4) /* again */
+		x = 4;
+	use(x);
+}
+__attribute__((noinline)) int width(void)
+{
+	int bits = 0;
+
+	for (unsigned long word = 1; word; word <<= 1)
+		bits++; /* folded */
+	return bits;
+}
+int main(void)
+{
+	for (int n = 0; n < 6; n++) {
+		use(check(n));
+		joins(n);
+		settled(n);
+		clamped(n);
+		use(width());
+	}
+}
+EOF
+
+# record_lines FILE NAME...: an event for each line of FILE.c that has NAME as its comment.
+record_lines() {
+	local name definitions=()
+	for name in "${@:2}"; do
+		definitions+=("$name=$1.c:$(line_of "/* $name */" "$1.c")")
+	done
+	record_probes "./$1" "${definitions[@]}" -- "./$1"
+}
+
+test_expect_success 'lines that gcc has merged, bypassed or taken out of their loop are doubted' '
+	gcc -O2 -g -o merged merged.c &&
+	record_lines merged kept known again folded &&
+	expect_doubt kept 3 "check.*merged it with another line" &&
+	expect_doubt known 4 "settled.*has started already" &&
+	expect_doubt again 4 "clamped.*left it out of some paths" &&
+	expect_doubt folded 6 "width.*out of its loop"
 '
 
-test_expect_success 'and a vectorised loop that has a branch, or whose start cannot take a probe' '
+for compiler in gcc clang; do
+	test_expect_success "lines where the source joins paths are not, with $compiler" '
+		$compiler -O2 -g -o merged merged.c &&
+		record_lines merged either after labelled &&
+		expect_samples 1 either && expect_samples 5 after && expect_samples 6 labelled &&
+		expect_no_grep warning stderr
+	'
+done
+
+test_expect_success 'clang gives merged code no line, so it is refused' '
+	expect_error "no statement starts" \
+		perf-bpf probe -x ./merged -D "merged.c:$(line_of "/* kept */" merged.c)"
+'
+
+test_expect_success 'a loop that clang has unrolled whole is doubted, but not a macro that repeats' '
+	WORKLOAD_CC=clang build_workload whole <<-\EOF &&
+	volatile long sink;
+	int a[32];
+	__attribute__((noinline)) void use(long n) { sink = n; }
+	#define TWICE(n) do { use(n); use(n); } while (0)
+	int main(int argc, char **argv)
+	{
+		int i;
+
+		for (i = 0; i < 3; i++)
+			use(1); /* called */
+		for (int j = 0; j < 32; j++)
+			argc += a[j]; /* summed */
+		TWICE(argc); /* macro */
+	}
+	EOF
+	record_lines whole called summed macro &&
+	expect_doubt called 1 "whole.c:10.*unrolled" &&
+	expect_doubt summed 1 "whole.c:12.*unrolled" &&
+	expect_samples 1 macro && expect_no_grep whole.c:13 stderr
+'
+
+test_expect_success 'so is a vectorised loop that has a branch, or whose start cannot take a probe' '
 	build_workload wide -O3 -mavx2 <<-\EOF &&
 	int a[999], b[999], c[999];
 	void sum(int n) { for (int i = 0; i < n; i++)
@@ -299,7 +461,7 @@ test_expect_success 'a loop that clang has done away with is doubted' '
 	EOF
 	for flags in "" -fno-plt "-fcf-protection -Wl,-z,ibtplt"; do
 		clang -O2 -g $flags -o gone gone.c &&
-		count_sites -x ./gone -D gone.c:5 && expect_grep "warning: .*vectorised" stderr &&
+		count_sites -x ./gone -D gone.c:5 && expect_grep "warning: .*unrolled" stderr &&
 		count_sites -x ./gone -D zero && expect_grep "warning: .*memset" stderr &&
 		count_sites -x ./gone -D gone.c:8 && expect_no_grep warning stderr || return 1
 	done

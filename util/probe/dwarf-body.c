@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/dwarf-body.h"
 
+#include "base/search.h"
 #include "probe/dwarf-frame.h"
 
 void body__release(struct body *body)
@@ -38,6 +39,35 @@ const struct flow *body__flow(struct body *body)
 		flow__init(&body->flow, body->info, &body->ranges, body->entry);
 	body->has_flow = true;
 	return &body->flow;
+}
+
+const struct line_row *body__row_of(struct body *body, u64 addr)
+{
+	const struct line_rows *rows = body__rows(body);
+	size_t after = array__partition(rows, row, row->addr <= addr);
+
+	return after ? &rows->v[after - 1] : NULL;
+}
+
+bool body__is_of_line(struct body *body, u64 addr, const struct line_row *line)
+{
+	const struct line_row *row = body__row_of(body, addr);
+
+	return row && row->line == line->line && row->file == line->file;
+}
+
+u64 body__effect(struct body *body, u32 number)
+{
+	const struct flow_insn *insn = &body__flow(body)->insns.v[number];
+	size_t size;
+	const u8 *code = debuginfo__code(body->info, insn->addr, &size);
+	struct insn decoded;
+
+	if (insn->kind == INSN_CALL && arch__decode_insn(code, size, insn->addr, &decoded))
+		return body->info->is_relocatable ? insn->kind : decoded.target + insn->kind;
+	if (insn->kind == INSN_BRANCH)
+		return insn->kind;
+	return arch__stores_outside_stack(code, size) ? INSN_TRAP : 0;
 }
 
 u32 die__entry_view(Dwarf_Die *die)

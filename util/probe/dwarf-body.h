@@ -39,6 +39,11 @@ void body__select(struct body *body, const struct copy *copy);
 void body__release(struct body *body);
 const struct line_rows *body__rows(struct body *body);
 const struct flow *body__flow(struct body *body);
+/* The row of the instruction at ADDR, which is the last at or before it; or NULL. */
+const struct line_row *body__row_of(struct body *body, u64 addr);
+bool body__is_of_line(struct body *body, u64 addr, const struct line_row *line);
+/* Of an instruction of the flow: the same for like calls, stores or branches; 0 for others. */
+u64 body__effect(struct body *body, u32 number);
 /* Outer ones come before those inside them. */
 const struct instances *body__instances(struct body *body);
 /*

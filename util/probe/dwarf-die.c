@@ -197,3 +197,15 @@ void die__add_qualifiers(Dwarf_Die *die, struct strbuf *out)
 			strbuf__addf(out, "%s::", die__name(scope));
 	}
 }
+
+void die__label_lines(Dwarf_Die *function, struct line_numbers *lines)
+{
+	Dwarf_Die origin = die__origin(function);
+	DIE_WALK(walk, &origin);
+
+	die_walk__for_each(die, &walk) {
+		walk.skip_children = dwarf_tag(die) != DW_TAG_lexical_block;
+		if (dwarf_tag(die) == DW_TAG_label)
+			array__add(lines, die__number(die, DW_AT_decl_line, 0));
+	}
+}

@@ -65,6 +65,14 @@ struct die_list {
 void die__ancestors(Dwarf_Die *top, Dwarf_Die *die, struct die_list *path);
 /* Appends the parameters that the source declares for FUNCTION, in their order. */
 void die__parameters(Dwarf_Die *function, struct die_list *parameters);
+
+struct line_numbers {
+	u32 *v;
+	size_t nr, cap;
+};
+
+/* Appends the lines of the labels in FUNCTION's source. */
+void die__label_lines(Dwarf_Die *function, struct line_numbers *lines);
 /* Appends the namespaces and classes around DIE, each followed by "::". */
 void die__add_qualifiers(Dwarf_Die *die, struct strbuf *out);
 

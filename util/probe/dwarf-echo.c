@@ -6,19 +6,8 @@
  */
 #include "probe/dwarf-echo.h"
 
-#include "base/search.h"
-
 #define MAX_MARKERS 256
 #define MAX_RUN 32
-
-/* The last row at or before ADDR, which is that of the instruction there. */
-static const struct line_row *row_of(struct body *body, u64 addr)
-{
-	const struct line_rows *rows = body__rows(body);
-	size_t after = array__partition(rows, row, row->addr <= addr);
-
-	return after ? &rows->v[after - 1] : NULL;
-}
 
 /* The marker of the statement that comes after MARKER; failing that, MARKER. */
 static const struct line_row *next_statement(struct body *body, const struct line_row *marker)
@@ -27,13 +16,6 @@ static const struct line_row *next_statement(struct body *body, const struct lin
 		if (row->is_stmt && row->addr == marker->addr && row->view > marker->view)
 			return row;
 	return marker;
-}
-
-static bool is_of_line(struct body *body, u64 addr, const struct line_row *statement)
-{
-	const struct line_row *row = row_of(body, addr);
-
-	return row && row->line == statement->line && row->file == statement->file;
 }
 
 /* The instruction that ends the straight run from ADDR, and whether any in it is of the line. */
@@ -47,7 +29,7 @@ static const struct flow_insn *end_of_run(struct body *body, u64 addr,
 	for (int i = 0; i < MAX_RUN && at != FLOW_NOWHERE; i++) {
 		const struct flow_insn *insn = &flow->insns.v[at];
 
-		*has_line |= is_of_line(body, insn->addr, statement);
+		*has_line |= body__is_of_line(body, insn->addr, statement);
 		if (insn->kind != INSN_PLAIN)
 			return insn;
 		at = insn->next;
@@ -79,7 +61,7 @@ static bool is_echo(struct body *body, const struct line_rows *markers,
 		const struct flow_insn *end = end_of_run(body, other->addr, statement, &has_line);
 
 		if (other->addr != marker->addr && end && end->kind == INSN_BRANCH &&
-		    is_of_line(body, end->addr, statement) &&
+		    body__is_of_line(body, end->addr, statement) &&
 		    (runs_into(flow, end->target, marker->addr) ||
 		     runs_into(flow, end->next, marker->addr)))
 			return true;

@@ -305,7 +305,7 @@ const char *debuginfo__symbol_at(const struct debuginfo *info, u64 addr)
 	return (source->symbol_at ? source->symbol_at(source->ctx, addr) : NULL) ?: "";
 }
 
-static bool decode(const struct debuginfo *info, u64 addr, struct insn *insn)
+bool debuginfo__decode(const struct debuginfo *info, u64 addr, struct insn *insn)
 {
 	size_t size;
 	const u8 *code = debuginfo__code(info, addr, &size);
@@ -318,15 +318,17 @@ const char *debuginfo__callee(const struct debuginfo *info, u64 addr)
 	const struct debuginfo_source *source = &info->source;
 	struct insn insn;
 
-	if (!decode(info, addr, &insn) || (insn.flow != INSN_CALL && insn.flow != INSN_JUMP))
+	if (!debuginfo__decode(info, addr, &insn) ||
+	    (insn.flow != INSN_CALL && insn.flow != INSN_JUMP))
 		return "";
 	if (insn.target) {
 		addr = insn.target;
 		if (*debuginfo__symbol_at(info, addr))
 			return debuginfo__symbol_at(info, addr);
 		/* A stub may have a landing pad before its jump. */
-		if (!decode(info, addr, &insn) ||
-		    (insn.flow == INSN_PLAIN && !decode(info, addr + insn.size, &insn)) ||
+		if (!debuginfo__decode(info, addr, &insn) ||
+		    (insn.flow == INSN_PLAIN &&
+		     !debuginfo__decode(info, addr + insn.size, &insn)) ||
 		    insn.flow != INSN_JUMP)
 			return "";
 	}

@@ -6,6 +6,7 @@
 
 #include <gelf.h>
 
+#include "arch/insn.h"
 #include "arch/writes.h"
 #include "probe/dwarf-die.h"
 #include "probe/dwarf-index.h"
@@ -86,6 +87,7 @@ void debuginfo__rows(struct debuginfo *info, u32 unit, const struct addr_ranges 
 const struct loaded_section *debuginfo__section(const struct debuginfo *info, u64 addr);
 /* The code from ADDR to the end of its section; NULL if it is not in either file. */
 const u8 *debuginfo__code(const struct debuginfo *info, u64 addr, size_t *size);
+bool debuginfo__decode(const struct debuginfo *info, u64 addr, struct insn *insn);
 /* Never NULL. */
 const char *debuginfo__symbol_at(const struct debuginfo *info, u64 addr);
 /* The name of the function that a call or jump leads to, through the PLT too. Never NULL. */

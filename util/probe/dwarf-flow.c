@@ -142,9 +142,30 @@ void flow__release(struct flow *flow)
 	array__release(&flow->orphans);
 }
 
+bool flow__may_stop_at(const struct flow *flow, u32 at)
+{
+	const struct flow_insn *insn = &flow->insns.v[at];
+
+	/* What follows a call that does not return is padding, or is reached in another way. */
+	if (insn->kind == INSN_CALL && insn->next != FLOW_NOWHERE)
+		return flow->insns.v[insn->next].nr_ways_in > 1 || flow->insns.v[insn->next].is_nop;
+	return insn->kind == INSN_TRAP;
+}
+
 bool *flow__new_set(const struct flow *flow)
 {
 	return xcalloc(flow->insns.nr + 1, sizeof(bool));
+}
+
+bool *flow__insns_in(const struct flow *flow, const struct addr_ranges *ranges)
+{
+	bool *set = flow__new_set(flow);
+
+	array__for_each(range, ranges)
+		for (u32 i = flow__find(flow, range->start);
+		     i < flow->insns.nr && flow->insns.v[i].addr < range->end; i++)
+			set[i] = true;
+	return set;
 }
 
 struct walk {

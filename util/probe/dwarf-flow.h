@@ -29,9 +29,13 @@ void flow__init(struct flow *flow, struct debuginfo *info, const struct addr_ran
 		u64 entry);
 void flow__release(struct flow *flow);
 u32 flow__find(const struct flow *flow, u64 addr);
+/* Whether it is a trap or a call that may never go on to its `next`. */
+bool flow__may_stop_at(const struct flow *flow, u32 at);
 
 /* One flag for each instruction, all false; the caller frees it. */
 bool *flow__new_set(const struct flow *flow);
+/* The same, but true for those in RANGES. */
+bool *flow__insns_in(const struct flow *flow, const struct addr_ranges *ranges);
 /*
  * Sets in REACHED what can run after FROM, or from the start of the function if that is
  * FLOW_NOWHERE. What is in STOPS is reached, but not passed. Returns whether the function can end

@@ -224,6 +224,13 @@ static inline bool run_standard(const struct line_table *table, struct raw_curso
 	return false;
 }
 
+int line_row__compare_places(const void *a, const void *b)
+{
+	const struct line_row *x = a, *y = b;
+
+	return compare(x->line, y->line) ?: compare(x->column, y->column);
+}
+
 bool line_table__may_use(const struct line_table *table, u64 file)
 {
 	const u8 switch_to[] = { DW_LNS_set_file, file < 0x80 ? file : file | 0x80 };

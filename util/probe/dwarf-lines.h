@@ -47,6 +47,9 @@ static inline bool line_row__same_place(const struct line_row *a, const struct l
 	return a && b && a->line == b->line && a->column == b->column && a->file == b->file;
 }
 
+/* Orders two rows of one file by line and column. */
+int line_row__compare_places(const void *a, const void *b);
+
 struct line_rows {
 	struct line_row *v;
 	size_t nr, cap;

@@ -4,7 +4,7 @@
 
 #include "probe/dwarf-body.h"
 
-/* Whether the function looks as if gcc has made a loop of a call of itself. */
-bool body__may_recurse_by_loop(struct body *body);
+/* Whether COPY looks as if the compiler has made a loop of a call of itself. */
+bool body__may_recurse_by_loop(struct body *body, struct copy *copy);
 
 #endif

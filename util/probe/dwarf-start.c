@@ -71,17 +71,6 @@ bool copy__began_before_split(struct debuginfo *info, struct copy *copy, struct 
 	return false;
 }
 
-static bool *insns_in(const struct flow *flow, const struct addr_ranges *ranges)
-{
-	bool *set = flow__new_set(flow);
-
-	array__for_each(range, ranges)
-		for (u32 i = flow__find(flow, range->start);
-		     i < flow->insns.nr && flow->insns.v[i].addr < range->end; i++)
-			set[i] = true;
-	return set;
-}
-
 static bool is_loop_head(struct body *body, const struct addr_ranges *ranges, u64 addr)
 {
 	__autofree bool *members = NULL;
@@ -92,7 +81,7 @@ static bool is_loop_head(struct body *body, const struct addr_ranges *ranges, u6
 		return false;
 	flow = body__flow(body);
 	start = flow__find(flow, addr);
-	members = insns_in(flow, ranges);
+	members = flow__insns_in(flow, ranges);
 	return start != FLOW_NOWHERE && members[start] &&
 	       flow__repeats_within(flow, members, start);
 }
@@ -169,7 +158,7 @@ static void add_marked_start(struct body *body, struct spot spot, const struct a
 	spot.addr = spot.scope.pc = addr;
 	spot.scope.view = view;
 	if (is_loop_head(body, ranges, addr))
-		loop = insns_in(body__flow(body), ranges);
+		loop = flow__insns_in(body__flow(body), ranges);
 	if (addr_ranges__contain(&body->ranges, addr))
 		body__add_spot(body, &spot, loop, spots);
 }
@@ -221,6 +210,6 @@ void body__add_starts(struct body *body, struct copy *copy, struct spots *spots)
 	if (!ranges.nr)
 		return;
 	spot.addr = spot.scope.pc = ranges.v[0].start;
-	members = insns_in(body__flow(body), &ranges);
+	members = flow__insns_in(body__flow(body), &ranges);
 	body__add_ways_in(body, members, &spot, spots);
 }

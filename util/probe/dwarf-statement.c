@@ -8,6 +8,7 @@
 
 #include "probe/dwarf-echo.h"
 #include "probe/dwarf-match.h"
+#include "probe/dwarf-outline.h"
 #include "probe/dwarf-shift.h"
 #include "probe/dwarf-start.h"
 #include "probe/dwarf-threads.h"
@@ -301,7 +302,8 @@ static void add_marked_starts(struct body *body, const struct hit *hits, size_t 
 }
 
 /* HITS are those of one line in one instance. */
-static void add_starts(struct body *body, const struct hit *hits, size_t nr, struct spots *spots)
+static void add_starts(struct body *body, const char *path, const struct hit *hits, size_t nr,
+		       struct spots *spots)
 {
 	const struct instance *instance = &body__instances(body)->v[hits->instance];
 	struct copy copy = { body->copy.unit, body->copy.function, instance->die };
@@ -323,6 +325,7 @@ static void add_starts(struct body *body, const struct hit *hits, size_t nr, str
 		for (size_t i = 0; i < nr; i++)
 			if (hits[i].row.is_stmt)
 				column = min(column, hits[i].row.column);
+		model.doubt = body__doubt_of_order(body, instance, path, &hits->row);
 		add_marked_starts(body, hits, nr, column, &model, spots);
 		return;
 	}
@@ -365,7 +368,8 @@ static void search_function(struct statement_search *search, struct body *body, 
 		if (search->lines)
 			array__add(search->lines, first->row.line);
 		if (search->spots)
-			add_starts(body, first, end - start, search->spots);
+			add_starts(body, search->paths.v[first->path], first, end - start,
+				   search->spots);
 	}
 }
 

@@ -6,11 +6,6 @@
 
 #include "probe/dwarf-body.h"
 
-struct line_numbers {
-	u32 *v;
-	size_t nr, cap;
-};
-
 struct unit_numbers {
 	u32 *v;
 	size_t nr, cap;

@@ -8,6 +8,7 @@
  */
 #include "probe/dwarf-unmarked.h"
 
+#include "probe/dwarf-counter.h"
 #include "probe/dwarf-frame.h"
 #include "probe/dwarf-shift.h"
 
@@ -85,22 +86,6 @@ static void find_ways_in(struct search *search)
 	}
 }
 
-/* The same for like calls, stores or branches; 0 for other instructions. */
-static u64 effect_of(const struct search *search, u32 number)
-{
-	const struct flow_insn *insn = &search->flow->insns.v[number];
-	size_t size;
-	const u8 *code = debuginfo__code(search->body->info, insn->addr, &size);
-	struct insn decoded;
-
-	if (insn->kind == INSN_CALL && arch__decode_insn(code, size, insn->addr, &decoded))
-		return search->body->info->is_relocatable ? insn->kind :
-							    decoded.target + insn->kind;
-	if (insn->kind == INSN_BRANCH)
-		return insn->kind;
-	return arch__stores_outside_stack(code, size) ? INSN_TRAP : 0;
-}
-
 /* The first effect that is sure to follow *START, which is moved past other code's effects. */
 static u32 find_anchor(const struct search *search, u32 *start)
 {
@@ -114,13 +99,13 @@ static u32 find_anchor(const struct search *search, u32 *start)
 		if (search->members[at] && was_moved_up && is_one_block)
 			real_start = at;
 		was_moved_up &= !search->members[at];
-		if (search->members[at] && search->rows[at] && effect_of(search, at)) {
+		if (search->members[at] && search->rows[at] && body__effect(search->body, at)) {
 			*start = real_start;
 			return insn->kind != INSN_BRANCH || search->is_call ? at : FLOW_NOWHERE;
 		}
 		if (insn->kind == INSN_BRANCH)
 			break;
-		was_moved_up |= !search->members[at] && effect_of(search, at);
+		was_moved_up |= !search->members[at] && body__effect(search->body, at);
 		at = insn->kind == INSN_JUMP ? insn->target : insn->next;
 	}
 	return FLOW_NOWHERE;
@@ -215,7 +200,7 @@ static bool is_entered_again(const struct search *search)
 		if (has_left && reached[i] && search->members[i] && !search->starts[i] &&
 		    line_row__same_place(search->rows[i], search->rows[start]))
 			return true;
-		has_left |= reached[i] && !search->members[i] && effect_of(search, i);
+		has_left |= reached[i] && !search->members[i] && body__effect(search->body, i);
 	}
 	return false;
 }
@@ -223,11 +208,9 @@ static bool is_entered_again(const struct search *search)
 static bool is_vector(const struct search *search, u32 number)
 {
 	u64 addr = search->flow->insns.v[number].addr;
-	size_t size;
-	const u8 *code = debuginfo__code(search->body->info, addr, &size);
 	struct insn insn;
 
-	return code && arch__decode_insn(code, size, addr, &insn) && insn.is_vector;
+	return debuginfo__decode(search->body->info, addr, &insn) && insn.is_vector;
 }
 
 /* A loop can vanish whole: into a call, or into a run of vector stores that are all of one place.
@@ -251,7 +234,7 @@ static const char *doubt_of_lost_loop(const struct search *search, u32 at)
 				return "it starts with memset, memcpy or memmove, which may stand for a whole loop";
 			break;
 		}
-		if (search->members[at] && search->rows[at] && effect_of(search, at)) {
+		if (search->members[at] && search->rows[at] && body__effect(search->body, at)) {
 			stored = stored ?: search->rows[at];
 			nr_stores += line_row__same_place(stored, search->rows[at]) &&
 				     is_vector(search, at);
@@ -294,7 +277,7 @@ static void use_anchors(struct search *search)
 	for (u32 i = 0; i < search->nr; i++)
 		anchors[i] = search->members[i] &&
 			     line_row__same_place(search->rows[i], search->rows[model]) &&
-			     effect_of(search, i) == effect_of(search, model);
+			     body__effect(search->body, i) == body__effect(search->body, model);
 	for (u32 i = 0; i < search->nr && nr_anchors < MAX_WAYS_IN; i++) {
 		if (!anchors[i])
 			continue;
@@ -348,6 +331,9 @@ void body__add_ways_in(struct body *body, const bool *members, const struct spot
 		if (!search.doubt && search.is_call && is_entered_again(&search))
 			search.doubt =
 				"the compiler may have unrolled a loop around it, and marks no starts";
+		if (!search.doubt && body__has_unrolled_turns(body, &model->scope, members))
+			search.doubt =
+				"the compiler has unrolled a loop around it, so one hit is several turns";
 	}
 	for (size_t i = 0; i < search.nr; i++) {
 		struct spot spot = *model;

@@ -14,6 +14,9 @@
 #include "probe/dwarf-source.h"
 #include "probe/dwarf-start.h"
 
+/* Reading the lines of every function would slow a wide glob down. */
+#define MAX_GLOB_COPIES_READ 100
+
 #define RECURSION_AS_LOOP \
 	"it loops back to its first statement; if the source has it call itself there, those calls are missed"
 #define SHARED_START "several calls or statements start at this one instruction"
@@ -111,8 +114,11 @@ static void find_starts(struct debuginfo *info, const struct site_query *query,
 			struct copies *copies, struct spots *spots)
 {
 	__cleanup(body__release) struct body body = { .info = info };
+	bool reads_lines =
+		!source_name__is_glob(query->function ?: "") || copies->nr <= MAX_GLOB_COPIES_READ;
 
 	array__for_each(copy, copies) {
+		size_t before = spots->nr;
 		bool is_part;
 
 		if (copy__is_inlined(copy) &&
@@ -126,12 +132,10 @@ static void find_starts(struct debuginfo *info, const struct site_query *query,
 		} else if (!is_part ||
 			   (query->no_inlines && !is_called_by_head(info, copies, copy))) {
 			body__add_starts(&body, copy, spots);
-			/* For a glob, this would mean reading the lines of every function. */
-			if (!is_part && !copy__is_inlined(copy) &&
-			    !source_name__is_glob(query->function ?: "") &&
-			    body__may_recurse_by_loop(&body))
-				spots->v[spots->nr - 1].doubt = RECURSION_AS_LOOP;
 		}
+		if (!is_part && spots->nr > before && !spots->v[before].doubt && reads_lines &&
+		    body__may_recurse_by_loop(&body, copy))
+			spots->v[before].doubt = RECURSION_AS_LOOP;
 	}
 }
 

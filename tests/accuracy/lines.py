@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Probes every line of made-up programs, and compares the hits with how often each line ran.
+
+Optimised code has lines that count wrongly without a sign, so this measures their share, and that
+of needless warnings. Documentation/accuracy.adoc has the method.
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+from statements import RUNTIME, Statements
+
+BUILDS = [f"{cc}{level}" for cc in ("gcc", "clang") for level in ("-O0", "-O2", "-O3")]
+DOUBT = re.compile(r"the count may not be the source's at .*?lines\.c:(\d+)\)")
+
+
+def run(folder: Path, *command: str) -> subprocess.CompletedProcess:
+    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True)
+
+
+def true_runs(folder: Path, program: Statements) -> list[int]:
+    """Writes the program's files, and gives the runs of each line."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "lines.c").write_text(program.text)
+    (folder / "oracle.c").write_text(program.counting_text())
+    (folder / "runtime.c").write_text(RUNTIME)
+    run(folder, "gcc", "-c", "runtime.c")
+    run(folder, "gcc", "-o", "oracle", "oracle.c", "runtime.o")
+    return [int(word) for word in run(folder, "./oracle").stdout.split()]
+
+
+def hits_by_address(folder: Path, build: str) -> Counter:
+    """One event has the sites of all lines, since the kernel is slow to delete events."""
+    run(folder, "perf-bpf", "record", "-m", "4M", "--probe", f"exec=./{build}\nall=lines.c;*",
+        "--", f"./{build}")
+    return Counter(int(word, 16) for word in run(folder, "perf", "script", "-F", "ip").stdout.split())
+
+
+def judge(folder: Path, build: str, program: Statements, runs: list[int]) -> dict[int, str]:
+    """The verdict on each line that can be probed, and that ran or was hit."""
+    run(folder, *build.replace("-", " -").split(), "-g", "-no-pie", "-o", build, "lines.c", "runtime.o")
+    probe = ("perf-bpf", "probe", "-x", f"./{build}", "--json")
+    listing, = json.loads(run(folder, *probe, "-L", "lines.c").stdout)
+    lines = [line["line"] for line in listing["lines"] if line["probe"] and line["line"] in program.lines]
+    answer = run(folder, *probe, *(f"--definition=lines.c:{line}" for line in lines))
+    doubted = {int(line) for line in DOUBT.findall(answer.stderr)}
+    hits = hits_by_address(folder, build)
+    verdicts = {}
+    for line, event in zip(lines, json.loads(answer.stdout)):
+        count = sum(hits[int(site["address"], 16)] for site in event["sites"])
+        if count != runs[line]:
+            verdicts[line] = "warned" if line in doubted else "silent"
+        elif count:
+            verdicts[line] = "needless" if line in doubted else "right"
+    return verdicts
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", default="1-20", metavar="FIRST[-LAST]")
+    parser.add_argument("--build", action="append", choices=BUILDS, help="default: all")
+    parser.add_argument("--most-silent", type=float, default=4, metavar="PERCENT",
+                        help="of optimised lines that may count wrongly without a warning")
+    parser.add_argument("--most-needless", type=float, default=6, metavar="PERCENT",
+                        help="of optimised lines that may count rightly with one")
+    args = parser.parse_args()
+    limits = [int(seed) for seed in args.seeds.split("-")]
+    tallies = {build: Counter() for build in args.build or BUILDS}
+    for seed in range(limits[0], limits[-1] + 1):
+        folder, program = Path(f"lines.{seed}"), Statements(seed)
+        runs = true_runs(folder, program)
+        for build, tally in tallies.items():
+            tally.update(judge(folder, build, program, runs).values())
+    status = 0
+    for build, tally in tallies.items():
+        print(f"{build}: of {tally.total()} lines, {tally['silent']} are wrong without a warning and "
+              f"{tally['warned']} with one; {tally['needless']} are right with one")
+        for verdict, most in (("silent", args.most_silent), ("needless", args.most_needless)):
+            if 100 * tally[verdict] > most * tally.total() * ("O0" not in build) or not tally:
+                print(f"fault: {build}: too many lines are {verdict}")
+                status = 1
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
