@@ -342,4 +342,42 @@ for compiler in gcc clang; do
 	'
 done
 
+cat >unstored.c <<-\EOF
+volatile long sink;
+struct big { long a, b, c, d; };
+__attribute__((noinline)) void by_pointer(struct big *p) { sink = p->b; }
+__attribute__((noinline)) void reads_it(struct big s) { sink = s.b; }
+__attribute__((noinline)) void ignores_it(struct big s, int n) { sink = n; }
+int main(int argc, char **argv)
+{
+	struct big s = { argc, argc + 1, argc + 2, argc + 3 };
+	struct big local = { argc + 10, argc + 11, argc + 12, argc + 13 };
+
+	by_pointer(&local);
+	reads_it(s);
+	ignores_it(s, argc);
+	return 0;
+}
+EOF
+
+test_expect_success 'a member that gcc never stores is doubted, and the others are not' '
+	gcc -O2 -g -o unstored unstored.c &&
+	record_probes ./unstored "by_pointer p->b" "line=unstored.c:11 local.b" "ignores_it s.a" \
+		-- ./unstored &&
+	expect_fields by_pointer b=12 && expect_fields line b=12 && expect_fields ignores_it a=1 &&
+	expect_no_grep warning stderr &&
+	count_sites -x ./unstored -D "by_pointer p->a" &&
+	expect_grep "warning: .p->a. may not be the source.s value .*a caller passes" stderr &&
+	count_sites -x ./unstored -D "unstored.c:11 local.a" &&
+	expect_grep "warning: .local.a. may not be .*before anything is stored" stderr
+'
+
+test_expect_success "so is a struct that clang's callers need not copy" '
+	clang -O2 -g -o unstored unstored.c &&
+	record_probes ./unstored "by_pointer p->a" "reads_it s.a" -- ./unstored &&
+	expect_fields by_pointer a=11 && expect_fields reads_it a=1 && expect_no_grep warning stderr &&
+	count_sites -x ./unstored -D "ignores_it s.a" &&
+	expect_grep "warning: .s.a. may not be .*callers need not store" stderr
+'
+
 test_done

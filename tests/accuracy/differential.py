@@ -62,6 +62,8 @@ UNAVAILABLE = re.compile("optimized out|vector register|may not have been stored
                          "|no longer held anywhere|not in its place yet")
 # How it says that the compiler has left no place that runs once for each call.
 DOUBT = re.compile(r"the count may not be the source's at (?:\d+ of \d+ sites, such as )?(\w+)")
+# And that a value may never have been stored.
+VALUE_DOUBT = re.compile(r"v\d+=([^ :']+)\S*' may not be the source's value at (\w+)")
 
 FALSE_DWARF = {(build, int(seed), function, value) for builds, seed, function, value in re.findall(
     r"^([^#]\S*) (\d+) (\w+) (\S+):", Path(__file__).with_name("false-dwarf.txt").read_text(), re.M)
@@ -113,6 +115,7 @@ class Trial:
         self.tally = Counter()
         self.faults = []
         self.doubted = set()
+        self.doubted_values = set()
 
     def run(self, *command, check=True):
         return subprocess.run(command, cwd=self.folder, check=check, capture_output=True, text=True)
@@ -163,7 +166,9 @@ class Trial:
         plan = self.run("perf-bpf", "record", "--dry-run", "-e", "probes.o").stdout
         for name, sites in re.findall(r"^perf_bpf_probe:(\w+): .*\n((?: .*\n)*)", plan, re.M):
             self.tally["moved"] += bool(self.calls.get(name)) and "\n    moved " in sites
-        self.doubted = set(DOUBT.findall((self.folder / "stderr").read_text()))
+        messages = (self.folder / "stderr").read_text()
+        self.doubted = set(DOUBT.findall(messages))
+        self.doubted_values = set(VALUE_DOUBT.findall(messages))
 
     def program_rows(self, events):
         """What each event's BPF program was handed, hit by hit. None stands for unavailable."""
@@ -201,8 +206,11 @@ class Trial:
             pairs = [(row[i], call[column]) for row, call in zip(rows, calls) if row[i] is not None]
             wrong = [pair for pair in pairs if pair[0] != pair[1]]
             right += len(pairs) - len(wrong)
-            if any((name, self.seed, event.point, path) in FALSE_DWARF for name in names_of(self.build)):
-                self.tally["false"] += len(wrong) * (where == "program" and event.name == event.label)
+            is_tallied = where == "program" and event.name == event.label
+            if (path, event.point) in self.doubted_values:
+                self.tally.update(unsure=len(pairs) * is_tallied, unstored=len(wrong) * is_tallied)
+            elif any((name, self.seed, event.point, path) in FALSE_DWARF for name in names_of(self.build)):
+                self.tally["false"] += len(wrong) * is_tallied
             elif wrong:
                 self.faults.append(f"{event.name}: {path} is {wrong[0][0]!r} in the {where}, not "
                                    f"{wrong[0][1]!r} ({len(wrong)} of {len(calls)} calls)")
@@ -268,8 +276,9 @@ def main():
               f"({tally['moved']} moved; {tally['doubted']} warned of, {tally['miscounted']} rightly) "
               f"and {tally['calls']} calls; "
               f"of {tally['values']} values, {tally['program'] / tally['values']:.1%} reach the program "
-              f"and {tally['samples'] / tally['values']:.1%} the samples; {tally['false']} are wrong "
-              "because the DWARF is", flush=True)
+              f"and {tally['samples'] / tally['values']:.1%} the samples; "
+              f"{tally['unsure']} are warned of, {tally['unstored']} rightly; "
+              f"{tally['false']} are wrong because the DWARF is", flush=True)
         nr_faults += tally["faults"]
     return int(nr_faults > 0)
 

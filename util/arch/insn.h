@@ -39,5 +39,7 @@ size_t arch__go_stack_check_size(const u8 *code, size_t size);
 
 /* A quick look at the bytes: false only if no direct jump in CODE, at ADDR, goes to TARGET. */
 bool arch__may_jump_to(const u8 *code, size_t size, u64 addr, u64 target);
+/* The same for a direct call. */
+bool arch__may_call(const u8 *code, size_t size, u64 addr, u64 target);
 
 #endif

@@ -167,3 +167,15 @@ bool arch__may_jump_to(const u8 *code, size_t size, u64 addr, u64 target)
 	}
 	return false;
 }
+
+bool arch__may_call(const u8 *code, size_t size, u64 addr, u64 target)
+{
+	for (size_t i = 0; i + 5 <= size; i++) {
+		s32 distance;
+
+		memcpy(&distance, code + i + 1, sizeof(distance));
+		if (code[i] == 0xe8 && addr + i + 5 + distance == target)
+			return true;
+	}
+	return false;
+}

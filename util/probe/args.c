@@ -196,6 +196,26 @@ static struct error *report_missing(const struct resolution *res, const struct a
 	return NULL;
 }
 
+static void warn_of_unstored(const struct resolution *res, const struct arg_spec *arg, size_t index)
+{
+	if (arg->kind != ARG_VARIABLE || res->at_return)
+		return;
+	for (size_t i = 0; i < min(res->event->sites.nr, (size_t)MAX_EXAMINED); i++) {
+		const struct place *place = &res->places->list.v[i];
+		const struct fetch *fetch = &res->event->sites.v[i].fetches[index];
+		const char *doubt = NULL;
+
+		if (place->source)
+			doubt = debuginfo__doubt_value(binary__debuginfo(res->binary),
+						       place->source, fetch);
+		if (doubt) {
+			pr_warning("'%s' may not be the source's value at %s: %s", arg->text,
+				   place->label, doubt);
+			return;
+		}
+	}
+}
+
 /* With an empty fetch at each site. */
 static struct probe_arg *add_arg(struct probe_event *event, const char *name, const char *text)
 {
@@ -255,6 +275,7 @@ static struct error *find_values(const struct resolution *res, const struct arg_
 	}
 	if (!nr_found && first_err)
 		return error__wrap(take_ptr(first_err), "cannot read '%s'", arg->text);
+	warn_of_unstored(res, arg, index);
 	return nr_found < event->sites.nr ? report_missing(res, arg, index, nr_found) : NULL;
 }
 

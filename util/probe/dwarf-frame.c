@@ -13,13 +13,6 @@
 
 #define NO_FRAME_DATA "is in the stack frame, which the file does not describe here"
 
-struct cfa_rule {
-	u64 reg;
-	s64 offset;
-	bool is_indirect; /* the CFA is in memory at that address, as in a realigned frame */
-	u64 end;          /* the first address for which this may not hold */
-};
-
 void frame__release(struct frame *frame)
 {
 	prologue__release(&frame->prologue);
@@ -71,7 +64,7 @@ bool function__is_optimized(Dwarf_Die *function)
 	return (level && *level != '0') || has_location_lists(function);
 }
 
-static bool find_cfa_rule(struct debuginfo *info, u64 pc, struct cfa_rule *rule)
+bool debuginfo__cfa_rule(struct debuginfo *info, u64 pc, struct cfa_rule *rule)
 {
 	__autofree Dwarf_Frame *found = NULL;
 	Dwarf_Op *ops;
@@ -159,7 +152,7 @@ void frame__push_cfa(struct frame *frame)
 
 	if (frame__at_entry(frame)) {
 		emit__future_frame(&frame->out, get_prologue(frame), arch__entry_cfa_offset());
-	} else if (find_cfa_rule(frame->info, frame->site->scope->pc, &rule)) {
+	} else if (debuginfo__cfa_rule(frame->info, frame->site->scope->pc, &rule)) {
 		emit__reg(&frame->out, rule.reg);
 		emit__add(&frame->out, rule.offset);
 		if (rule.is_indirect)
@@ -180,7 +173,7 @@ static bool find_body_rule(struct frame *frame, struct cfa_rule *rule)
 	die__ranges(&copy->function, &ranges);
 	debuginfo__rows(frame->info, copy->unit, &ranges, &rows);
 	body = body_start(&rows);
-	if (!body || !find_cfa_rule(frame->info, body, rule))
+	if (!body || !debuginfo__cfa_rule(frame->info, body, rule))
 		return false;
 	if (rule->reg != arch__sp_reg() || rule->offset != arch__entry_cfa_offset() ||
 	    !addr_ranges__contain(&ranges, rule->end))
@@ -190,7 +183,7 @@ static bool find_body_rule(struct frame *frame, struct cfa_rule *rule)
 	for (int i = 0; i < 16 && addr_ranges__contain(&ranges, rule->end); i++) {
 		u64 start = rule->end;
 
-		if (!find_cfa_rule(frame->info, start, rule))
+		if (!debuginfo__cfa_rule(frame->info, start, rule))
 			return false;
 		array__for_each(row, &rows)
 			if (row->addr >= start && row->addr < rule->end && row->line)

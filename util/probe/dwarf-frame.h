@@ -7,6 +7,15 @@
 #include "probe/dwarf-emit.h"
 #include "probe/dwarf-file.h"
 
+struct cfa_rule {
+	u64 reg;
+	s64 offset;
+	bool is_indirect; /* the CFA is in memory at that address, as in a realigned frame */
+	u64 end;          /* the first address for which this may not hold */
+};
+
+bool debuginfo__cfa_rule(struct debuginfo *info, u64 pc, struct cfa_rule *rule);
+
 struct frame {
 	struct debuginfo *info;
 	const struct source_site *site;

@@ -168,6 +168,9 @@ struct source_value {
 /* Fails for what is wrong wherever the value may be: no such member, not a scalar, not a string. */
 struct error *debuginfo__find_value(struct debuginfo *info, const struct source_site *site,
 				    const struct value_query *query, struct source_value *value);
+/* Why FETCH, of a variable at SITE, may read what was never stored; or NULL. */
+const char *debuginfo__doubt_value(struct debuginfo *info, const struct source_site *site,
+				   const struct fetch *fetch);
 /* False if the DWARF of SITE has functions and lines alone, as with -g1. */
 bool source_site__has_types(const struct source_site *site);
 /* *IS_IN_REGISTERS: it is known to be, which it is only in C. */
