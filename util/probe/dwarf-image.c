@@ -245,6 +245,9 @@ static struct error *build_image(struct builder *builder, const GElf_Ehdr *origi
 		headers[i + 1].sh_offset = section->image_offset;
 		headers[i + 1].sh_size = section->size;
 	}
+	/* libdw hands out a string without looking for its end, so a NUL follows the last section.
+	 */
+	size++;
 	builder->image = size <= MAX_IMAGE_BYTES ? calloc(1, size) : NULL;
 	if (!builder->image)
 		return error__new(EFBIG, "its sections need more memory than there is, or %llu GB",
