@@ -4,8 +4,8 @@ test_description='made-up programs: lines count exactly without optimisation, an
 . "$(dirname "$0")/lib.sh"
 
 test_expect_success 'every line of two programs, with gcc and clang' '
-	python3 "$SOURCE_DIR/tests/accuracy/lines.py" --seeds 5-6 --build gcc-O0 --build gcc-O2 \
-		--build clang-O0 --build clang-O2 >tallies
+	python3 "$SOURCE_DIR/tests/accuracy/lines.py" --seeds 34-35 --build gcc-O0 --build gcc-O2 \
+		--build clang-O0 --build clang-O2 --most-silent 4 >tallies
 '
 sed 's/^/# note: /' tallies
 

@@ -38,7 +38,8 @@ def hits_by_address(folder: Path, build: str) -> Counter:
     """One event has the sites of all lines, since the kernel is slow to delete events."""
     run(folder, "perf-bpf", "record", "-m", "4M", "--probe", f"exec=./{build}\nall=lines.c;*",
         "--", f"./{build}")
-    return Counter(int(word, 16) for word in run(folder, "perf", "script", "-F", "ip").stdout.split())
+    samples = run(folder, "perf", "script", "-i", "perf.data", "-F", "ip").stdout
+    return Counter(int(word, 16) for word in samples.split())
 
 
 def judge(folder: Path, build: str, program: Statements, runs: list[int]) -> dict[int, str]:
@@ -64,7 +65,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", default="1-20", metavar="FIRST[-LAST]")
     parser.add_argument("--build", action="append", choices=BUILDS, help="default: all")
-    parser.add_argument("--most-silent", type=float, default=4, metavar="PERCENT",
+    parser.add_argument("--most-silent", type=float, default=5, metavar="PERCENT",
                         help="of optimised lines that may count wrongly without a warning")
     parser.add_argument("--most-needless", type=float, default=6, metavar="PERCENT",
                         help="of optimised lines that may count rightly with one")

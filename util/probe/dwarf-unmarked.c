@@ -62,11 +62,15 @@ static void find_ways_in(struct search *search)
 {
 	__autofree bool *later = flow__new_set(search->flow);
 	__autofree bool *members = flow__new_set(search->flow);
+	bool is_padded = function__is_optimized(&search->body->copy.function);
 	size_t nr_ways = 0;
 
-	/* The padding before a loop is counted to whatever comes before or after it. */
+	/*
+	 * The padding before a loop is counted to whatever comes before or after it. Without
+	 * optimisation there is none, and a nop may be all that a path has of a "goto".
+	 */
 	for (size_t i = 0; i < search->nr; i++)
-		members[i] = search->members[i] && !is_padding(search->flow, i);
+		members[i] = search->members[i] && !(is_padded && is_padding(search->flow, i));
 	flow__walk(search->flow, FLOW_NOWHERE, members, true, search->starts);
 	for (size_t i = 0; i < search->nr; i++)
 		search->starts[i] &= members[i];
