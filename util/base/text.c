@@ -165,8 +165,10 @@ char *text__escape(const char *text)
 	STRBUF(safe);
 
 	while (*text) {
-		size_t len = printable_len((const u8 *)text);
+		size_t len = 0;
 
+		for (size_t more; (more = printable_len((const u8 *)text + len));)
+			len += more;
 		if (len)
 			strbuf__add(&safe, text, len);
 		else if (*text == '\n')

@@ -3,10 +3,6 @@
 
 #include "base/strbuf.h"
 
-struct sibling {
-	u32 parent, rank, node;
-};
-
 struct visit {
 	u32 node, depth;
 };
@@ -15,12 +11,11 @@ static u32 add_name(struct report *names, const char *name)
 {
 	STRBUF(text);
 
-	for (; *name; name++) {
-		if (*name == ';')
-			strbuf__addstr(&text, "\\x3b");
-		else
-			strbuf__addch(&text, *name);
+	for (const char *end; (end = strchr(name, ';')); name = end + 1) {
+		strbuf__add(&text, name, end - name);
+		strbuf__addstr(&text, "\\x3b");
 	}
+	strbuf__addstr(&text, name);
 	return report__frame(names, &(struct report_frame){ .name = (char *)strbuf__str(&text) });
 }
 
@@ -50,46 +45,40 @@ static int compare_names(const void *a, const void *b, void *arg)
 	return strcmp(frames[*(const u32 *)a].name, frames[*(const u32 *)b].name);
 }
 
-static int compare_siblings(const void *left, const void *right)
+/* Lists each node's children, by name from last to first. TREE_ROOT ends a list. */
+static void link_children(const struct report *names, u32 *first_child, u32 *next)
 {
-	const struct sibling *a = left, *b = right;
-
-	return compare(a->parent, b->parent) ?: compare(b->rank, a->rank);
-}
-
-/* All nodes but the root, by parent and then by name from last to first. */
-static struct sibling *sort_siblings(const struct report *names)
-{
-	size_t nr_names = names->frames.nr, nr = names->tree.nodes.nr - 1;
+	const struct tree_node *nodes = names->tree.nodes.v;
+	size_t nr_names = names->frames.nr;
 	__autofree u32 *order = xcalloc(nr_names + 1, sizeof(*order));
-	__autofree u32 *ranks = xcalloc(nr_names + 1, sizeof(*ranks));
-	struct sibling *siblings = xcalloc(nr + 1, sizeof(*siblings));
+	__autofree u32 *first_named = xcalloc(nr_names + 1, sizeof(*first_named));
 
 	for (size_t i = 0; i < nr_names; i++)
 		order[i] = i;
 	qsort_r(order, nr_names, sizeof(*order), compare_names, names->frames.v);
-	for (size_t i = 0; i < nr_names; i++)
-		ranks[order[i]] = i;
-	for (size_t i = 0; i < nr; i++) {
-		const struct tree_node *node = &names->tree.nodes.v[i + 1];
-
-		siblings[i] = (struct sibling){ node->parent, ranks[node->label], i + 1 };
+	/* At first, NEXT links the nodes that share a name. */
+	for (size_t i = 1; i < names->tree.nodes.nr; i++) {
+		next[i] = first_named[nodes[i].label];
+		first_named[nodes[i].label] = i;
 	}
-	qsort(siblings, nr, sizeof(*siblings), compare_siblings);
-	siblings[nr].parent = UINT32_MAX;
-	return siblings;
+	for (size_t i = 0; i < nr_names; i++) {
+		for (u32 node = first_named[order[i]], rest; node; node = rest) {
+			rest = next[node];
+			next[node] = first_child[nodes[node].parent];
+			first_child[nodes[node].parent] = node;
+		}
+	}
 }
 
 static void list_rows(struct outline *outline, const struct tree *before)
 {
 	const struct tree *tree = &outline->names->tree;
-	__autofree struct sibling *siblings = sort_siblings(outline->names);
+	__autofree u32 *next = xcalloc(tree->nodes.nr, sizeof(*next));
 	__autofree u32 *first_child = xcalloc(tree->nodes.nr, sizeof(*first_child));
 	__autofree u64 *totals = tree__totals(tree), *totals_before = tree__totals(before);
 	__autoarray ARRAY(struct visit) pending = { 0 };
 
-	for (size_t i = tree->nodes.nr - 1; i--;)
-		first_child[siblings[i].parent] = i;
+	link_children(outline->names, first_child, next);
 	outline->total = totals[TREE_ROOT];
 	outline->total_before = totals_before[TREE_ROOT];
 	array__add(&pending, (struct visit){ TREE_ROOT, 0 });
@@ -97,8 +86,8 @@ static void list_rows(struct outline *outline, const struct tree *before)
 		struct visit at = pending.v[--pending.nr];
 		bool was_there = at.node < before->nodes.nr;
 
-		for (size_t i = first_child[at.node]; siblings[i].parent == at.node; i++)
-			array__add(&pending, (struct visit){ siblings[i].node, at.depth + 1 });
+		for (u32 child = first_child[at.node]; child; child = next[child])
+			array__add(&pending, (struct visit){ child, at.depth + 1 });
 		if (at.node == TREE_ROOT)
 			continue;
 		*array__push(&outline->rows) = (struct outline_row){
