@@ -39,7 +39,7 @@ check-packages: stage
 	$(Q)SAMPLY="$(or $(SAMPLY),$$(command -v samply))" TEST_SUITE_DIR="$(CURDIR)/tests/packages" \
 		TEST_TIMEOUT=$(or $(TEST_TIMEOUT),7200) tests/run $(if $(Q),,-v) $(T)
 
-# Hours of what `make check` takes a sample of. With four CPUs, one that is offline leaves a gap.
+# All that `make check` takes a sample of. With four CPUs, one that is offline leaves a gap.
 faults: stage
 	$(Q)FAULTS=all GUEST_CPUS=4 TEST_TIMEOUT=36000 GUEST_TIMEOUT=36000 \
 		tests/run $(if $(Q),,-v) $(or $(T),t70 t71 t72 guest/t70 guest/t99)
