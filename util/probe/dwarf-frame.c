@@ -29,12 +29,20 @@ static const Dwarf_Op *frame_base(Dwarf_Die *function, u64 pc, size_t *nr)
 	return *nr ? ops : NULL;
 }
 
+/* Newer LLVM says so where the stack pointer is the base, but the prologue has been put off. */
+static bool is_cfa_plus_constant(const Dwarf_Op *base, size_t nr)
+{
+	return base && nr == 3 && base[0].atom == DW_OP_call_frame_cfa &&
+	       base[1].atom == DW_OP_consts && base[2].atom == DW_OP_plus;
+}
+
 bool function__is_from_llvm(Dwarf_Die *function)
 {
 	size_t nr;
 	const Dwarf_Op *base = frame_base(function, die__entry_addr(function), &nr);
 
-	return base && base->atom >= DW_OP_reg0 && base->atom <= DW_OP_reg31;
+	return base && ((base->atom >= DW_OP_reg0 && base->atom <= DW_OP_reg31) ||
+			is_cfa_plus_constant(base, nr));
 }
 
 static bool has_location_lists(Dwarf_Die *function)
@@ -215,10 +223,14 @@ static void push_frame_register(struct frame *frame, u64 reg, bool is_llvm)
 void frame__push_base(struct frame *frame)
 {
 	struct site_scope *scope = frame->site->scope;
-	size_t nr;
+	size_t nr = 0;
 	const Dwarf_Op *base = frame_base(&scope->copy.function, scope->pc, &nr);
 
-	if (!base || nr != 1) {
+	if (is_cfa_plus_constant(base, nr)) {
+		check_stored(frame);
+		frame__push_cfa(frame);
+		emit__add(&frame->out, base[1].number);
+	} else if (!base || nr != 1) {
 		emit__fail(&frame->out, NO_FRAME_DATA);
 	} else if (base->atom == DW_OP_call_frame_cfa) {
 		check_stored(frame);
