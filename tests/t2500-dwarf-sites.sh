@@ -248,6 +248,26 @@ for compiler in gcc clang; do
 	'
 done
 
+test_expect_success 'nor are they where the DWARF has no columns' '
+	build_workload flat -gno-column-info <<-\EOF &&
+	volatile long sink;
+	__attribute__((noinline)) void use(long n) { sink = n; }
+	__attribute__((noipa)) void sum(int n)
+	{
+		long total = 0;
+
+		for (int i = 0; i < n; i++)
+			total += sink;
+		if (n > 2)
+			use(total);
+		use(1); /* joined */
+	}
+	int main(void) { sum(1); sum(3); }
+	EOF
+	record_probes ./flat sum "joined=flat.c:$(line_of joined flat.c)" -- ./flat &&
+	expect_samples 2 sum && expect_samples 2 joined && expect_no_grep warning stderr
+'
+
 test_expect_success 'clang gives merged code no line, so it is refused' '
 	expect_error "no statement starts" \
 		perf-bpf probe -x ./merged -D "merged.c:$(line_of "/* kept */" merged.c)"

@@ -132,7 +132,10 @@ static void add_statements(struct outline *outline, const struct line_rows *rows
 	}
 }
 
-/* A tab counts as one column, so they do not if tabs and spaces are mixed, as in GNU's style. */
+/*
+ * They are not if there are none, if nothing is indented, or if tabs and spaces are mixed, as in
+ * GNU's style: a tab counts as one column.
+ */
 static bool columns_are_depths(const struct outline *outline, u32 decl_line)
 {
 	u32 indent = 0;
@@ -140,6 +143,8 @@ static bool columns_are_depths(const struct outline *outline, u32 decl_line)
 	array__for_each(statement, &outline->statements) {
 		u32 own = statement->column - 1;
 
+		if (!statement->column)
+			return false;
 		/* The function's name, and its opening brace. */
 		if (statement->line == decl_line || (!own && !indent))
 			continue;
@@ -147,7 +152,7 @@ static bool columns_are_depths(const struct outline *outline, u32 decl_line)
 		if (own < indent || (own < indent + WIDTH_OF_ELSE && own % indent))
 			return false;
 	}
-	return true;
+	return indent;
 }
 
 static void add_labels(struct outline *outline, Dwarf_Die function)

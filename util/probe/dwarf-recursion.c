@@ -93,7 +93,7 @@ static const struct line_row *statement_below(struct body *body, const struct li
 {
 	const struct line_row *best = NULL;
 
-	if (!marker)
+	if (!marker || !marker->column)
 		return NULL;
 	array__for_each(row, body__rows(body))
 		if (row->is_stmt && row->file == marker->file && row->line > marker->line &&
