@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A profiler of your own: counts events (for a clock, nanoseconds) by user stack in a map, and
- *keeps no sample. The stacks follow frame pointers; `perf-bpf profile` needs none.
+ * keeps no sample. The stacks follow frame pointers; `perf-bpf profile` needs none.
  *
  *	perf-bpf record -e count-stacks.bpf.c -F 999 --map-dump stacks -- COMMAND
  */

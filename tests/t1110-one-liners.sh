@@ -86,11 +86,10 @@ test_expect_success 'a listed $comm can be tested' '
 test_expect_success 'a number is compared at the width of its field, or as text with text' '
 	kept "n == 0xffffffff" -1 &&
 	kept "n != 4294967295 && n < 3g" 0 1 2 3 4 &&
-	expect_error "has 16 bits, and cannot be 65543" \
-		perf-bpf record --probe "exec=./w;f" --filter "other == 65543" -- ./w &&
-	expect_error "has 32 bits, and cannot be -3g" \
-		perf-bpf record --probe "exec=./w;f" --filter "n != -3g" -- ./w &&
-	expect_error "is signed" perf-bpf record --probe "exec=./w;f" --filter "n >= 0x80000000" -- ./w &&
+	kept "other == 65543 || n == -3g || n >= 0x80000000" 2>stderr &&
+	expect_grep "has 16 bits, and so is never 65543" stderr &&
+	expect_grep "has 32 bits, and so is never -3g" stderr &&
+	expect_grep "always less than 0x80000000" stderr &&
 	build_workload status <<-\EOF &&
 	__attribute__((noipa)) void reply(const char *code) { }
 	int main(void) { reply("200"), reply("404"), reply(0), reply("404"); }

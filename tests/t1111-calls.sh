@@ -195,7 +195,7 @@ test_expect_success 'so is one in a coroutine' '
 		"n=0 ret=1 n=1 ret=2 n=0 ret=1 n=1 ret=2"
 '
 
-test_expect_success 'so is one that a signal handler calls on a stack above that of its thread' '
+test_expect_success 'return probes that a signal handler may hit on an alternate stack draw a notice' '
 	build_workload alt <<-\EOF &&
 	#include <pthread.h>
 	#include <signal.h>
@@ -218,10 +218,12 @@ test_expect_success 'so is one that a signal handler calls on a stack above that
 		return pthread_create(&thread, NULL, run, stack) || pthread_join(thread, NULL);
 	}
 	EOF
-	perf-bpf record --probe "exec=./alt;note%return" --probe "exec=./alt;interrupted%return" -- ./alt &&
-	expect_samples 2 note__return && expect_samples 2 interrupted__return &&
-	perf-bpf record --probe "exec=libc;write%return" --probe "exec=libc;raise%return" -- ./alt &&
-	expect_samples 2 write__return && expect_samples 2 raise__return
+	notices() {
+		perf-bpf record --dry-run --probe "exec=$1;$2%return" ${3:+--probe "exec=$1;$3%return"} -- ./alt \
+			>/dev/null 2>stderr && grep -c "notice: .*alternate stack" stderr
+	} &&
+	expect_eq "$(notices ./alt note interrupted) $(notices libc write raise)" "1 1" &&
+	expect_eq "$(notices ./alt note) $(notices libc getpid getppid)" "0 0"
 '
 
 test_expect_success 'a call that ends in a tail call keeps its own entry' '

@@ -397,7 +397,10 @@ test_expect_success 'clones go by the source name, and a part is not another cal
 test_expect_success 'a result that the compiler has dropped is not made up' '
 	expect_error "no caller is seen to take it" perf-bpf probe -x ./clones -D "ignored%return \$retval" &&
 	clang -O2 -g -o clones clones.c &&
-	expect_error "no caller is seen to take it" perf-bpf probe -x ./clones -D "ignored%return \$retval"
+	expect_error "no caller is seen to take it" perf-bpf probe -x ./clones -D "ignored%return \$retval" &&
+	perf-bpf probe -x ./clones -D "ignored%return \$retval:s32" >line 2>stderr &&
+	expect_grep "retval=.*:s32" line &&
+	expect_grep "warning: .*no caller is seen to take it" stderr
 '
 
 for compiler in gcc clang 'gcc -flto' 'gcc -ffunction-sections -Wl,--gc-sections'; do

@@ -209,6 +209,8 @@ for compiler in g++ clang++; do
 		expect_fields hidden arg2=5 arg2=5 &&
 		expect_fields same__return "retval=42 n=42" &&
 		expect_fields make__return n=7 &&
+		count_sites -x ./passed -D "same%return \$retval:x64" &&
+		expect_grep -E "retval=(%ax|.retval):x64" "$TEST_ROOT/sites" &&
 		count_sites -x ./passed -D "make%return \$retval:x64" &&
 		expect_grep "warning: .*returns a struct, so this is %ax" stderr
 	'

@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 static struct btf *kernel_btf;
+static s32 last_id;
 
 const struct btf *kernel_btf__get(void)
 {
@@ -20,9 +21,14 @@ void kernel_btf__drop(void)
 static const struct btf_type *find_struct(const char *name)
 {
 	const struct btf *btf = kernel_btf__get();
-	s32 id = btf ? btf__find_by_name_kind(btf, name, BTF_KIND_STRUCT) : 0;
 
-	return id > 0 ? btf__type_by_id(btf, id) : NULL;
+	if (!btf)
+		return NULL;
+	/* A search reads every type, and the same question comes for each site or hook. */
+	if (last_id <= 0 ||
+	    !streq(btf__name_by_offset(btf, btf__type_by_id(btf, last_id)->name_off), name))
+		last_id = btf__find_by_name_kind(btf, name, BTF_KIND_STRUCT);
+	return last_id > 0 ? btf__type_by_id(btf, last_id) : NULL;
 }
 
 /* In bits, looking into unnamed members too; or -1. */

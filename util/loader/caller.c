@@ -9,11 +9,7 @@
 /* From Linux 6.12 a task keeps the probed instruction, for the kernel to recognise an entry by. */
 static bool kernel_adds_callers(void)
 {
-	static int answer = -1;
-
-	if (answer < 0)
-		answer = kernel_btf__offset("uprobe_task", "auprobe") >= 0;
-	return answer;
+	return kernel_btf__offset("uprobe_task", "auprobe") >= 0;
 }
 
 bool caller__is_missing(const struct probe_event *probe, const struct probe_site *site)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/filter-code.h"
 
+#include "base/log.h"
 #include "loader/glob.h"
 
 /* Strings are read in pieces, and a glob looks at so many. */
@@ -24,10 +25,15 @@ static struct error *check_range(const struct filter_node *node, const struct fi
 					node->number >> (bits - 1) <= 1;
 
 	if (node->op <= FILTER_NE && !fits)
-		return error__new(EINVAL, "'%s' has %u bits, and cannot be %s", node->field, bits,
-				  node->text);
-	if (node->op > FILTER_NE && sets_sign(node, field) && (node->is_hex || bits == 64))
+		pr_warning("filter: '%s' has %u bits, and so is never %s", node->field, bits,
+			   node->text);
+	if (node->op <= FILTER_NE || !sets_sign(node, field))
+		return NULL;
+	if (bits == 64)
 		return error__new(EINVAL, "'%s' is signed, and cannot be that large", node->field);
+	if (node->is_hex)
+		pr_warning("filter: '%s' is signed, and so is always less than %s", node->field,
+			   node->text);
 	return NULL;
 }
 

@@ -247,8 +247,10 @@ static struct error *find_values(const struct resolution *res, const struct arg_
 
 		if (!err && value.status == VALUE_FOUND) {
 			has_signed |= value.type.kind == VALUE_SIGNED;
+			/* A user program's pointers are far smaller. */
 			has_u64 |=
-				value.type.kind != VALUE_SIGNED && value.type.size == sizeof(u64);
+				value.type.kind != VALUE_SIGNED && value.type.size == sizeof(u64) &&
+				(!event->is_user || (nr_found ? style : result->style).is_number);
 			if (nr_found && !value.doubt)
 				value.doubt =
 					merging_loss(&result->style, &style, has_signed && has_u64);

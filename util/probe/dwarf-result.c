@@ -144,6 +144,6 @@ struct type place__init_result(struct place *place, struct frame *frame)
 				EMIT_IN_VECTOR_REG);
 	}
 	if (type.tag && may_have_dropped_result(frame))
-		emit__fail(&frame->out, "may be optimized out, since no caller is seen to take it");
+		emit__fail(&frame->out, RESULT_MAY_BE_DROPPED);
 	return type;
 }

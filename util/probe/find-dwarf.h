@@ -154,6 +154,8 @@ enum value_status {
 	"the function returns a struct, so this is %ax, which may be a part of it, its address or neither"
 #define DOUBT_STRUCT_ADDRESS "it is a struct, whose first bytes are taken as the address"
 
+#define RESULT_MAY_BE_DROPPED "may be optimized out, since no caller is seen to take it"
+
 struct source_value {
 	enum value_status status;
 	struct value_type type; /* unless VALUE_UNKNOWN */

@@ -205,9 +205,6 @@ struct error *places__choose_returns(struct binary *binary, const struct place_q
 	const struct place *fragile = NULL, *unwound = NULL, *passed = NULL, *exposed = NULL;
 	bool file_throws, is_open, all_complete = true, all_known = true, any_returns = false,
 				   traced = false;
-	/* A probed call on a higher stack makes the kernel drop those under way on the lower one.
-	 */
-	bool handled = dynamic__imports(binary->dso->file, "sigaltstack");
 	bool file_traces = dynamic__imports(binary->dso->file, "backtrace");
 
 	if (binary->is_go && query->needs_entry)
@@ -234,14 +231,12 @@ struct error *places__choose_returns(struct binary *binary, const struct place_q
 			exposed = entry;
 		if (file_traces && exits.calls)
 			traced = true;
-		handled |= target_program__may_call_on_signal_stack(query->target, binary,
-								    entry->function_addr);
 		all_complete &= is_complete(&exits);
 		all_known &= exits.is_known;
 		any_returns |= exits.returns.nr > 0;
 	}
 	/* libbpf's name asks for the kernel's probe, and gets it unless the other is as good. */
-	if (((fragile || unwound || passed || traced || ((exposed || handled) && any_returns)) &&
+	if (((fragile || unwound || passed || traced || (exposed && any_returns)) &&
 	     all_complete) ||
 	    (all_known && any_returns && (fragile || (unwound && !query->exact_symbol))))
 		return use_return_instructions(binary, places, entries);
@@ -261,9 +256,7 @@ struct error *places__choose_returns(struct binary *binary, const struct place_q
 			"probe the function that it jumps to; or, to take that risk, write uretprobe/FILE:SYMBOL");
 	if (unwound || passed || exposed)
 		warn_of_risk(binary, unwound ?: passed ?: exposed, unwound || passed);
-	else if (handled)
-		pr_notice(
-			"the return probe on '%s' can kill the program if a signal handler calls it on an alternate stack",
-			places->list.v->function);
+	array__for_each(entry, &places->list)
+		target_program__note_return_probe(query->target, binary, entry->function_addr);
 	return NULL;
 }

@@ -33,9 +33,9 @@ struct target_program;
 struct place_query {
 	const struct point_spec *point;
 	bool no_inlines, exact_symbol;
-	const struct target_program *target; /* for a return in user code */
-	bool needs_entry;                    /* each return is to be paired with its call */
-	bool needs_variables; /* without it, DWARF is read only to find more places */
+	struct target_program *target; /* for a return in user code */
+	bool needs_entry;              /* each return is to be paired with its call */
+	bool needs_variables;          /* without it, DWARF is read only to find more places */
 };
 
 #define PLACES(name) __cleanup(places__release) struct places name = { 0 }

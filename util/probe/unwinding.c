@@ -3,6 +3,7 @@
 
 #include <fnmatch.h>
 
+#include "base/log.h"
 #include "probe/exec-path.h"
 #include "probe/ifunc.h"
 #include "probe/place.h"
@@ -127,13 +128,23 @@ bool binary__unwinds(const struct binary *binary)
 	return false;
 }
 
-bool target_program__may_call_on_signal_stack(const struct target_program *program,
-					      const struct binary *binary, u64 addr)
+void target_program__note_return_probe(struct target_program *program, const struct binary *binary,
+				       u64 addr)
 {
 	const struct symbol *symbol = symtab__function_at(binary->symtab, addr);
 
-	return program->has_signal_stacks && is_c_library(binary) && symbol &&
-	       matches(c_handler_calls, symbol->name);
+	if (!symbol || !program->has_signal_stacks || program->has_told)
+		return;
+	program->first_probed = program->first_probed ?: symbol;
+	program->has_several |= program->first_probed != symbol;
+	program->handler_may_hit |= is_c_library(binary) ? matches(c_handler_calls, symbol->name) :
+							   dynamic__is_program(binary->dso->file);
+	/* A handler seldom calls the very function that it has interrupted. */
+	if (!program->has_several || !program->handler_may_hit)
+		return;
+	program->has_told = true;
+	pr_notice(
+		"the target may handle signals on an alternate stack; if a handler calls a function with a return probe while another is under way, that can kill it");
 }
 
 /* Adds to CALLEES where INSN, a call or jump out of its function, goes. False if that is unknown.

@@ -12,6 +12,10 @@ struct target_program {
 	bool unwinds, has_signal_stacks;
 	bool is_alone;         /* it is a command that neither starts nor loads any other code */
 	struct strlist needed; /* libraries, if it is alone */
+
+	/* Of the return probes so far. */
+	const struct symbol *first_probed;
+	bool handler_may_hit, has_several, has_told;
 };
 
 /* Does nothing the second time. */
@@ -19,9 +23,13 @@ void target_program__read(struct target_program *program, const struct probe_res
 void target_program__release(struct target_program *program);
 /* Whether BINARY is a library that code of which we know nothing may use. */
 bool target_program__leaves_open(const struct target_program *program, const struct binary *binary);
-/* Whether a handler on an alternate stack is likely to call the C library's function at ADDR. */
-bool target_program__may_call_on_signal_stack(const struct target_program *program,
-					      const struct binary *binary, u64 addr);
+/*
+ * The function at ADDR gets the kernel's return probe. If a signal handler calls such a function on
+ * an alternate stack above the thread's, the kernel drops the calls under way, and their return is
+ * fatal. This gives a notice, once, if the probes so far make that likely.
+ */
+void target_program__note_return_probe(struct target_program *program, const struct binary *binary,
+				       u64 addr);
 
 /* Whether its own code throws, catches or swaps stacks. */
 bool binary__unwinds(const struct binary *binary);

@@ -87,6 +87,16 @@ static void set_unknown(struct source_value *value, const char *reason)
 	fetch__set_missing(&value->fetch, "%s", reason);
 }
 
+/* A result that is read through, or taken as an unsigned word, is wanted as the address. */
+static bool keeps_reference(const struct arg_spec *arg, const struct value_type *cast)
+{
+	bool is_word = cast && cast->size == sizeof(u64) &&
+		       (cast->kind == VALUE_HEX || cast->kind == VALUE_UNSIGNED);
+
+	return arg->kind == ARG_NUMBERED ||
+	       (arg->kind == ARG_RETVAL && !arg->steps.nr && (arg->reads.nr || is_word));
+}
+
 static struct error *find_named(const struct lookup *lookup, const char *name,
 				const struct value_type *cast)
 {
@@ -105,8 +115,7 @@ static struct error *find_named(const struct lookup *lookup, const char *name,
 				 NULL,
 		.at_return = lookup->at_return,
 		.is_address = arg->reads.nr && arg->kind != ARG_NUMBERED,
-		.keeps_reference = arg->kind == ARG_NUMBERED ||
-				   (arg->kind == ARG_RETVAL && arg->reads.nr && !arg->steps.nr),
+		.keeps_reference = keeps_reference(arg, cast),
 	};
 
 	if (place->source)
@@ -227,6 +236,13 @@ static struct error *find_doubtful_text(const struct lookup *lookup, struct erro
 	return NULL;
 }
 
+/* That is only a suspicion, which a type after the name overrules. */
+static bool may_be_dropped(const struct source_value *value)
+{
+	return value->status != VALUE_FOUND &&
+	       strstr(value->fetch.missing_reason ?: "", RESULT_MAY_BE_DROPPED);
+}
+
 static struct error *find_retval(const struct lookup *lookup, const struct value_type *cast)
 {
 	const struct source_site *site = lookup->place->source;
@@ -239,7 +255,9 @@ static struct error *find_retval(const struct lookup *lookup, const struct value
 		if (err && is_whole && is_string(lookup->arg) && !lookup->arg->reads.nr)
 			return find_doubtful_text(lookup, err);
 		TRY(err);
-		if (!is_whole || site || lookup->value->status != VALUE_UNKNOWN)
+		if (is_whole && cast && may_be_dropped(lookup->value))
+			lookup->value->doubt = "it " RESULT_MAY_BE_DROPPED;
+		else if (!is_whole || site || lookup->value->status != VALUE_UNKNOWN)
 			return NULL;
 	}
 	set_word(lookup->value, FETCH_REG, arch__return_reg(0));

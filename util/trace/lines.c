@@ -135,7 +135,7 @@ static void print_fields(struct lines *lines, const struct sample *sample,
 		symbolizer__print(lines->symbolizer, at, lines->json, out);
 	}
 	if (evsel__period_varies(evsel)) {
-		print__key(out, "period", lines->json);
+		print__key(out, format->tracepoint ? "sample_period" : "period", lines->json);
 		print__u64(out, sample->period);
 	}
 }
