@@ -394,6 +394,22 @@ test_expect_success 'clones go by the source name, and a part is not another cal
 	expect_samples 1 first__return "=6$"
 '
 
+test_expect_success 'a line of optimised code draws a notice, and nothing else does' '
+	cat >plain.c <<-\EOF &&
+	volatile int sink;
+	int main(void)
+	{
+		sink = 1;
+		sink = 2;
+	}
+	EOF
+	gcc -g -O2 -o fast plain.c && gcc -g -O0 -o slow plain.c &&
+	perf-bpf probe -x ./fast -D plain.c:5 2>stderr &&
+	expect_grep "^notice: in optimised code" stderr &&
+	perf-bpf probe -x ./fast -D main 2>stderr && test_must_be_empty stderr &&
+	perf-bpf probe -x ./slow -D plain.c:5 2>stderr && test_must_be_empty stderr
+'
+
 test_expect_success 'a result that the compiler has dropped is not made up' '
 	expect_error "no caller is seen to take it" perf-bpf probe -x ./clones -D "ignored%return \$retval" &&
 	clang -O2 -g -o clones clones.c &&

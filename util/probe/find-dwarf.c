@@ -9,6 +9,7 @@
 
 #include "base/log.h"
 #include "base/search.h"
+#include "probe/dwarf-frame.h"
 #include "probe/dwarf-names.h"
 #include "probe/dwarf-recursion.h"
 #include "probe/dwarf-source.h"
@@ -265,7 +266,23 @@ static size_t count_functions(struct debuginfo *info, struct spots *spots)
 	return nr;
 }
 
-static void tell_doubts(const struct spots *spots, const struct source_sites *sites)
+static bool is_by_line(const struct site_query *query)
+{
+	return query->pattern || (query->has_line && (query->line || !query->function));
+}
+
+static bool any_is_optimized(const struct spots *spots)
+{
+	array__for_each(spot, spots) {
+		if (spot->scope.copy.function.addr &&
+		    function__is_optimized(&spot->scope.copy.function))
+			return true;
+	}
+	return false;
+}
+
+static void tell_doubts(const struct site_query *query, const struct spots *spots,
+			const struct source_sites *sites)
 {
 	size_t nr = 0, first = 0;
 
@@ -282,12 +299,15 @@ static void tell_doubts(const struct spots *spots, const struct source_sites *si
 	else if (nr)
 		pr_warning("the count may not be the source's at %zu of %zu sites, such as %s: %s",
 			   nr, spots->nr, sites->list.v[first].label, spots->v[first].doubt);
+	else if (is_by_line(query) && any_is_optimized(spots))
+		pr_notice(
+			"in optimised code, a few lines in a hundred run more or less often than the source says, and leave no sign of it; a function's count is surer");
 }
 
 static struct error *find_spots(struct debuginfo *info, const struct site_query *query,
 				struct spots *spots, size_t *nr_skipped)
 {
-	bool by_line = query->pattern || (query->has_line && (query->line || !query->function));
+	bool by_line = is_by_line(query);
 	bool by_offset = query->has_offset && query->offset;
 	__cleanup(matches__release) struct matches matches = { 0 };
 
@@ -330,7 +350,7 @@ struct error *debuginfo__find_sites(struct debuginfo *info, const struct site_qu
 	array__for_each(spot, &spots)
 		add_site(info, spot, sites);
 	sites->nr_functions = count_functions(info, &spots);
-	tell_doubts(&spots, sites);
+	tell_doubts(query, &spots, sites);
 	return NULL;
 }
 
