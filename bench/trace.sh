@@ -25,4 +25,4 @@ compare() {
 
 compare 'Whole run: trace prints two million hits'
 # With 128 MB of buffer, bpftrace can keep what it has not printed yet.
-BPFTRACE_PERF_RB_PAGES=32768 compare 'Whole run: the same, with room for bpftrace to lose none'
+BPFTRACE_PERF_RB_PAGES=32768 compare 'Whole run: the same, bpftrace losing none'
