@@ -7,8 +7,10 @@ HITS=2000000
 bench_calls calls
 
 count_lines() {
-	[ ! -e out ] || grep -c ' hit: n=' out >>lines
-	rm -f out
+	[ -e out ] || return
+	grep -c ' hit: n=' out >>lines
+	sed -n 's/.* filtered, \([0-9]*\) lost.*/\1/p' "$BENCH_DIR/output" >>lost
+	rm out
 }
 
 # compare CASE
@@ -19,8 +21,9 @@ compare() {
 			'{ printf("%llu %s/%d hit: n=%ld\n", elapsed, comm, tid, arg0); }' $HITS)"
 	count_lines
 	echo "lines from perf-bpf in each run: $(sed -n 1~2p lines | paste -sd ' ')"
+	echo "hits that it said were lost: $(paste -sd ' ' lost)"
 	echo "lines from bpftrace in each run: $(sed -n 2~2p lines | paste -sd ' ')"
-	rm lines
+	rm lines lost
 }
 
 compare 'Whole run: trace prints two million hits'
