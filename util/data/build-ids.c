@@ -193,7 +193,8 @@ static void mark_hits(struct build_ids *ids)
 /* A module whose file is unknown goes by "[NAME]". */
 static bool identify_kernel(const struct mapped_file *file, bool cache, struct build_id *id)
 {
-	__autofree char *bare = xstrndup(file->path + 1, strcspn(file->path + 1, "]"));
+	const char *name = text__after(file->path, "[") ?: file->path;
+	__autofree char *bare = xstrndup(name, strcspn(name, "]"));
 	__autofree char *module = streq(file->path, KERNEL_NAME) ? NULL : modules__name(bare);
 	__autoclose int fd = -1;
 	STRBUF(notes);
