@@ -84,9 +84,10 @@ static const struct named_event *find_named(const char *name)
 
 static bool parse_raw(const char *name, u64 *config)
 {
-	__autofree char *hex = xasprintf("0x%s", text__after(name + 1, "0x") ?: name + 1);
+	const char *digits = text__after(name, "r0x") ?: text__after(name, "r");
+	__autofree char *hex = digits ? xasprintf("0x%s", digits) : NULL;
 
-	return name[0] == 'r' && text__to_u64(hex, config);
+	return hex && text__to_u64(hex, config);
 }
 
 static struct error *unknown_event(const char *name)
