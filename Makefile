@@ -26,8 +26,10 @@ BASE_CFLAGS := -std=gnu11 -pthread -D_GNU_SOURCE -DPERF_BPF_VERSION=\"$(VERSION)
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PC_NAMES) 2>/dev/null))
 BASE_LDLIBS := -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PC_NAMES) 2>/dev/null)
 BASE_LDLIBS += -liberty -lZydis
+# Where Debian keeps asm/. clang 19 has no -print-multiarch.
+MULTIARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))-linux-gnu
 BPF_CFLAGS  := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra $(if $(WERROR),-Werror) -iquote util \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch 2>/dev/null)
+	-idirafter /usr/include/$(MULTIARCH)
 
 BPF_SRCS  := $(wildcard util/bpf_skel/*.bpf.c)
 UTIL_SRCS := $(filter-out $(BPF_SRCS),$(wildcard util/*.c util/*/*.c))

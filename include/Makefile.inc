@@ -3,7 +3,7 @@
 # exported ones, so that a machine that runs perf-bpf needs no development packages.
 
 UAPI_DIR     ?= /usr/include
-UAPI_ASM_DIR ?= $(firstword $(wildcard $(UAPI_DIR)/$(shell $(CC) -print-multiarch)/asm) $(UAPI_DIR)/asm)
+UAPI_ASM_DIR ?= $(firstword $(wildcard $(UAPI_DIR)/$(MULTIARCH)/asm) $(UAPI_DIR)/asm)
 LIBBPF_DIR   ?= $(shell $(PKG_CONFIG) --variable=includedir libbpf 2>/dev/null)/bpf
 
 OWN_HEADERS    := $(wildcard include/*.h include/*/*.h include/*/*/*.h)
