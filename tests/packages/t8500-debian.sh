@@ -42,6 +42,13 @@ for suite in ${SUITES:-bookworm trixie}; do
 			$PWD/main-job /usr/local"
 	'
 
+	test_expect_success "$suite: its clang builds a program that works" '
+		in_root $suite.build "
+			make -C /src -j$(nproc) WERROR=1 CC=clang O=/by-clang /by-clang/perf-bpf
+			/by-clang/perf-bpf trace --probe \"exec=libc;write\" --count -- dd if=/dev/zero of=/dev/null count=7 status=none |
+				grep -E \"\\b7\\b\""
+	'
+
 	test_expect_success "$suite: \"make deb\" needs no root, writes only under build/, and is lintian-clean" '
 		in_root $suite.build "
 			cd /src
