@@ -201,7 +201,7 @@ __attribute__((noinline)) void clamped(double x)
 		x = 4;
 	use(x);
 }
-__attribute__((noinline)) int width(void)
+__attribute__((noinline, noipa)) int width(void)
 {
 	int bits = 0;
 
