@@ -59,7 +59,7 @@ start_server() {
 	rm -f socket
 	./victim serve >/dev/null 2>server.log &
 	server=$!
-	wait_until test -S socket && ./victim ask
+	wait_until ./victim ask 2>/dev/null || ./victim ask
 }
 
 stop_server() {
