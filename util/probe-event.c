@@ -160,6 +160,7 @@ static struct error *add_site(const struct binary *binary, const struct place *p
 	site->addr = place->addr;
 	site->at_entry = place->at_entry;
 	site->is_inlined = place->is_inlined;
+	site->is_doubtful = place->is_doubtful;
 	site->starts_function = place->addr == place->function_addr;
 	if (!event->is_user) {
 		if (!binary->kernel ||

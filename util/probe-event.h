@@ -35,7 +35,8 @@ struct probe_site {
 	char *function; /* the source name of the function that was asked for */
 	u64 addr;       /* as the file's symbols have it */
 	bool is_inlined, starts_function;
-	bool at_entry; /* nothing is pushed yet: the return address is on top of the stack */
+	bool is_doubtful; /* its hits may not be what the source does */
+	bool at_entry;    /* nothing is pushed yet: the return address is on top of the stack */
 
 	/* User sites. */
 	u64 file_off;

@@ -19,11 +19,21 @@ enum log_level {
 
 /* Takes the -q flag and the number of -v flags. */
 void log__configure(bool quiet, unsigned int verbose);
-/* While it is on, a message that was printed since then is not printed again. */
-void log__drop_repeats(bool on);
+/* Within a batch, no message is printed twice, and those of log__about() wait for its end. */
+void log__begin_batch(void);
+void log__end_batch(void);
 bool log__enabled(enum log_level level);
 void log__print(enum log_level level, const char *prefix, const char *fmt, ...) __printf(3, 4);
+/*
+ * For what can be said of many functions in one run. A batch with one NAME of a KIND prints the
+ * first message, and -v prints all. Otherwise it prints "KIND (N functions): a, b, c and M more".
+ * KIND is a whole clause, such as "the count may not be the source's", and must outlive the batch.
+ */
+void log__about(enum log_level level, const char *kind, const char *name, const char *fmt, ...)
+	__printf(4, 5);
 
+#define pr_warning_about(...) log__about(LOG_WARNING, __VA_ARGS__)
+#define pr_notice_about(...) log__about(LOG_INFO, __VA_ARGS__)
 #define pr_warning(...) log__print(LOG_WARNING, "warning: ", __VA_ARGS__)
 #define pr_notice(...) log__print(LOG_INFO, "notice: ", __VA_ARGS__)
 #define pr_info(...) log__print(LOG_INFO, "", __VA_ARGS__)

@@ -200,9 +200,9 @@ struct error *loader__resolve_hooks(struct bpf_loader *loader)
 	struct error *err;
 
 	/* A definition may be resolved more than once. */
-	log__drop_repeats(true);
+	log__begin_batch();
 	err = resolve_probes(loader);
-	log__drop_repeats(false);
+	log__end_batch();
 	TRY(err);
 	array__for_each(program, &loader->programs)
 		TRY(program__wrap(*program, finish_program(loader, *program)));

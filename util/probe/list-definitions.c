@@ -142,7 +142,9 @@ struct error *probe_list__definitions(const struct list_opts *opts,
 		requests[i] = opts->target;
 		requests[i].definition = definitions->v[i];
 	}
+	log__begin_batch();
 	err = probe_resolver__resolve(opts->resolver, requests, definitions->nr, &failed);
+	log__end_batch();
 	if (err)
 		return definitions->nr > 1 ?
 			       error__wrap(err, "cannot resolve '%s'", definitions->v[failed]) :

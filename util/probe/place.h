@@ -14,6 +14,7 @@ struct place {
 	u64 function_addr; /* of the real function that holds it; 0 if that is not known */
 	char *function, *label;
 	bool at_entry, is_inlined;
+	bool is_doubtful;                 /* the function's count may not be the source's */
 	bool has_entry_regs;              /* the calling convention says where the arguments are */
 	const struct source_site *source; /* NULL without DWARF */
 	const struct sdt_note *marker;    /* NULL unless it is a USDT marker */
