@@ -300,6 +300,12 @@ static __always_inline struct walk *take_walk(void)
 	return NULL;
 }
 
+/* Starts every program that can run on a uprobe: see emit_use_task_stack() in loader/insn.h. */
+static __always_inline void use_task_stack(void)
+{
+	asm volatile("r0 = 0; if r0 == 0 goto +1; call %0" : : "i"(BPF_FUNC_tail_call) : "r0");
+}
+
 static __always_inline void account(__u64 samples, __u64 lost)
 {
 	__u32 zero = 0;
@@ -411,6 +417,7 @@ static __always_inline void count_hit(void *ctx, int in_kernel)
 SEC("kprobe")
 int count_at_probe(struct pt_regs *ctx)
 {
+	use_task_stack();
 	count_hit(ctx, !(ctx->cs & USER_MODE));
 	return 0;
 }
@@ -490,6 +497,7 @@ int chain_at_tracepoint(void)
 SEC("kprobe")
 int chain_at_probe(void)
 {
+	use_task_stack();
 	return tasks_only && !has_own_events() ? 1 : chain(1);
 }
 
@@ -497,6 +505,7 @@ int chain_at_probe(void)
 SEC("kprobe")
 int chain_after_probe(void)
 {
+	use_task_stack();
 	return chain(0);
 }
 

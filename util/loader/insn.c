@@ -91,6 +91,16 @@ void emit_call(struct insns *code, enum bpf_func_id helper)
 	emit(code, INSN_CALL, R0, R0, 0, helper);
 }
 
+void emit_use_task_stack(struct insns *code)
+{
+	struct label always = { 0 };
+
+	emit_const(code, R0, 0);
+	emit_jump_if(code, BPF_JEQ, R0, 0, &always);
+	emit_call(code, BPF_FUNC_tail_call);
+	label__bind(&always, code);
+}
+
 void emit_return(struct insns *code, s32 value)
 {
 	emit_const(code, R0, value);

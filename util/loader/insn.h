@@ -61,6 +61,13 @@ void emit_increment(struct insns *code, enum insn_reg base, int off);
 void emit_set_bit(struct insns *code, enum insn_reg base, int off, size_t bit);
 
 void emit_call(struct insns *code, enum bpf_func_id helper);
+/*
+ * Starts every program that can run on a uprobe. From Linux 6.13 such a program gets one stack for
+ * each CPU, although it can be preempted, and so would share its variables with other threads. The
+ * kernel leaves a program on the task's stack if it holds a tail call, even one that cannot be
+ * reached. Uses R0.
+ */
+void emit_use_task_stack(struct insns *code);
 void emit_return(struct insns *code, s32 value);
 /* Jumps if REG OP IMM, where OP is BPF_JEQ and so on. */
 void emit_jump_if(struct insns *code, u8 op, enum insn_reg reg, s32 imm, struct label *to);

@@ -153,13 +153,26 @@ static bool may_be_tail_called(const struct program *program)
 	return false;
 }
 
+static bool has_uprobes(const struct object *object)
+{
+	array__for_each(program, &object->programs) {
+		array__for_each(hook, &(*program)->hooks) {
+			if ((*hook)->probe && (*hook)->probe->is_user)
+				return true;
+		}
+	}
+	return false;
+}
+
 /* Its result goes straight to the kernel, which looks only at the lowest bit. */
 static int set_tail_code(struct program *program, struct bpf_prog_load_opts *opts)
 {
 	struct code *code = &program->tail_code;
 	__autoarray struct insns epilogue = { 0 };
-	const struct insns prologue = { 0 };
+	__autoarray struct insns prologue = { 0 };
 
+	if (program->section.prog_type == BPF_PROG_TYPE_KPROBE && has_uprobes(program->object))
+		emit_use_task_stack(&prologue);
 	emit(&epilogue, BPF_JMP32 | BPF_JEQ | BPF_K, R0, R0, 2, 0);
 	emit_return(&epilogue, program->section.kind != SECTION_LINK);
 	emit_return(&epilogue, 0);

@@ -24,6 +24,13 @@ bool wrapping__fits(const struct wrapping *wrapping)
 	return frame__struct_offset(wrapping) >= -CODE_STACK_SIZE;
 }
 
+static void emit_start(const struct wrapping *wrapping, struct insns *code)
+{
+	if (wrapping->env.probe && wrapping->env.probe->is_user)
+		emit_use_task_stack(code);
+	emit_alu(code, BPF_MOV, FRAME_CTX, R1);
+}
+
 /* Leaves the state's address in R1, this CPU's block in FRAME_BLOCK, and sets FRAME_COUNTERS. */
 static void emit_find_counters(const struct wrapping *wrapping, struct insns *code,
 			       struct label *impossible)
@@ -168,7 +175,7 @@ void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue, str
 
 	placed.env.call_slot = frame__offset(wrapping, FRAME_CALL);
 	wrapping = &placed;
-	emit_alu(prologue, BPF_MOV, FRAME_CTX, R1);
+	emit_start(wrapping, prologue);
 	if (wrapping->snapshots_fd >= 0)
 		emit_branch_snapshot(wrapping, prologue);
 	emit_admission(wrapping, prologue);
@@ -190,7 +197,7 @@ void wrapping__emit_entry(const struct wrapping *wrapping, struct insns *code)
 {
 	struct label leave = { 0 }, uncounted = { 0 };
 
-	emit_alu(code, BPF_MOV, FRAME_CTX, R1);
+	emit_start(wrapping, code);
 	emit_find_counters(wrapping, code, &leave);
 	emit_load_gate(code);
 	emit_scope_tests(wrapping, code, wrapping->scope_all ? &uncounted : &leave);
@@ -262,7 +269,7 @@ void wrapping__emit_pager(const struct wrapping *wrapping, bool is_gated, struct
 	struct label leave = { 0 };
 
 	pager.env.sleepable = true;
-	emit_alu(code, BPF_MOV, FRAME_CTX, R1);
+	emit_start(&pager, code);
 	emit_find_counters(&pager, code, &leave);
 	if (is_gated) {
 		emit_load_gate(code);
