@@ -10,7 +10,11 @@ on_host '
 '
 
 test_expect_success 'the kernel is the one asked for' '
-	[[ $(uname -r) == "$GUEST_KERNEL".* ]]
+	if [ "$GUEST_KERNEL" = newest ]; then
+		dpkg --compare-versions "$(uname -r)" ge 7.3
+	else
+		[[ $(uname -r) == "$GUEST_KERNEL".* ]]
+	fi
 '
 
 test_expect_success 'a program that was built on the host runs' '
