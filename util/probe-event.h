@@ -152,4 +152,13 @@ struct error *probe_resolver__find_types(struct probe_resolver *resolver,
 					 const struct probe_request *where, const char *name,
 					 bool is_typedef, struct btf *btf, struct type_ids *ids);
 
+struct near_names;
+
+/*
+ * Adds to BTF the struct NAME from the DWARF of the BPF object at BYTES, which libelf may change.
+ * *ID is 0 if there is none, and NEAR is offered the others. Fails with ENODATA without DWARF.
+ */
+struct error *object_types__find_struct(char *bytes, size_t size, const char *name,
+					struct near_names *near, struct btf *btf, u32 *id);
+
 #endif

@@ -96,7 +96,8 @@ struct map_term;
 
 struct record_type {
 	const char *map;
-	u32 type_id; /* in the object's BTF; or 0 */
+	u32 type_id;     /* or 0 */
+	struct btf *btf; /* owned; NULL if the type is in the object's own BTF */
 };
 
 struct object {
