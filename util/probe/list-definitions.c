@@ -71,6 +71,7 @@ static void add_json_site(struct json_object *object, const struct probe_event *
 	json__set_text(object, "label", site->label);
 	json__set_text(object, "function", site->function);
 	json__set_bool(object, "inlined", site->is_inlined);
+	json__set_bool(object, "doubtful", site->is_doubtful);
 	json__set_hex(object, "address", site->addr);
 	if (event->is_user)
 		json__set_hex(object, "offset", site->file_off);
