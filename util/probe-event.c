@@ -9,7 +9,7 @@
 #include "probe/args.h"
 #include "probe/find-symbol.h"
 #include "probe/resolver.h"
-#include "symbol/dynamic.h"
+#include "probe/versions.h"
 
 #define RETURN_SUFFIX "__return"
 #define ENTRY_SUFFIX "__entry"
@@ -35,7 +35,7 @@ static void delete_one(struct probe_event *event)
 	array__release(&event->args);
 	free(event->name);
 	free(event->group);
-	free(event->path);
+	array__release(&event->files);
 	free(event);
 }
 
@@ -63,6 +63,11 @@ void probe_resolver__delete(struct probe_resolver *resolver)
 	free(resolver);
 }
 
+void probe_resolver__set_target(struct probe_resolver *resolver, const struct probe_target *target)
+{
+	resolver->binaries.target = *target;
+}
+
 static struct error *list_modules_with(struct running_kernel *kernel,
 				       const struct place_query *query, struct strlist *modules)
 {
@@ -86,16 +91,14 @@ static struct error *list_modules_with(struct running_kernel *kernel,
 	return NULL;
 }
 
-struct error *probe_resolver__find_places(struct probe_resolver *resolver,
-					  const struct probe_request *request,
-					  const struct place_query *query, struct binary **binary,
-					  struct places *places)
+/* *BINARY becomes a module if the function is there and not in the kernel. */
+static struct error *find_places(struct probe_resolver *resolver, const struct place_query *query,
+				 struct binary **binary, struct places *places)
 {
 	__autofree char *names = NULL;
 	struct error *err;
 	STRLIST(modules);
 
-	TRY(binary_set__get(&resolver->binaries, request->exec, request->module, binary));
 	err = places__find(*binary, query, places);
 	if (!err || err->code != ESRCH)
 		return err;
@@ -117,6 +120,15 @@ struct error *probe_resolver__find_places(struct probe_resolver *resolver,
 		return err;
 	error__delete(err);
 	return places__explain_missing(*binary, query->point);
+}
+
+struct error *probe_resolver__find_places(struct probe_resolver *resolver,
+					  const struct probe_request *request,
+					  const struct place_query *query, struct binary **binary,
+					  struct places *places)
+{
+	TRY(binary_set__get(&resolver->binaries, request->exec, request->module, binary));
+	return find_places(resolver, query, binary, places);
 }
 
 static char *default_event_name(const struct point_spec *point, size_t max_len)
@@ -168,6 +180,7 @@ static struct error *add_site(const struct binary *binary, const struct place *p
 			site->kernel_addr = 0;
 		return binary__kernel_point(binary, place->addr, &site->kernel_point);
 	}
+	site->file = &binary->file;
 	if (!elf_file__addr_to_off(binary->dso->file, place->addr, &site->file_off))
 		return error__new(ENOEXEC, "%s is not in the file", place->label);
 	code = binary__code(binary, place->addr, &size);
@@ -184,10 +197,11 @@ static struct error *add_sites(const struct binary *binary, const struct places 
 			       struct probe_event *event)
 {
 	event->is_user = binary->kind == BINARY_USER;
-	event->path = event->is_user ? xstrdup(binary->dso->file->path) : NULL;
+	event->path = binary->file.path;
 	event->fd = event->is_user ? binary->dso->file->fd : -1;
 	event->binary = binary;
-	event->is_program = event->is_user && dynamic__is_program(binary->dso->file);
+	if (event->is_user)
+		array__add(&event->files, &binary->file);
 	array__for_each(place, &places->list)
 		TRY(add_site(binary, place, event));
 	return NULL;
@@ -226,22 +240,25 @@ static bool numbered_args_need_sources(const struct probe_spec *spec, const stru
 	return has_numbered && has_copies;
 }
 
-static struct error *resolve_request(struct probe_resolver *resolver, struct probe_request *request)
+static struct error *resolve_in(struct probe_resolver *resolver,
+				const struct probe_request *request, struct binary *binary,
+				bool with_args, struct probe_event **out)
 {
 	__cleanup(probe_event__deletep) struct probe_event *event = xzalloc(sizeof(*event));
 	struct place_query query = { .no_inlines = request->no_inlines,
 				     .exact_symbol = request->exact_symbol };
-	struct binary *binary;
 	struct places *entries;
 	PROBE_SPEC(spec);
 	PLACES(places);
 	PLACES(moved);
 
 	TRY(probe_spec__parse(request->definition, &spec));
+	while (!with_args && spec.args.nr)
+		arg_spec__release(&spec.args.v[--spec.args.nr]);
 	TRY(name_event(&spec, event));
 	query.point = &spec.point;
 	query.needs_variables = probe_args__need_variables(&spec);
-	TRY(probe_resolver__find_places(resolver, request, &query, &binary, &places));
+	TRY(find_places(resolver, &query, &binary, &places));
 	query.needs_entry = probe_args__need_entry(binary, &spec, &places);
 	if (spec.point.is_return && binary->kind == BINARY_USER) {
 		target_program__read(&resolver->target, &resolver->binaries.opts);
@@ -261,7 +278,45 @@ static struct error *resolve_request(struct probe_resolver *resolver, struct pro
 	if (query.needs_entry)
 		TRY(add_entry_event(binary, entries, event));
 	TRY(probe_args__resolve(binary, &spec, &places, entries, event));
-	request->event = take_ptr(event);
+	*out = take_ptr(event);
+	return NULL;
+}
+
+/* The hits of a version are worth having even if its values are not, as when it has no DWARF. */
+static void add_version(struct probe_resolver *resolver, const struct probe_request *request,
+			struct binary *binary)
+{
+	__cleanup(probe_event__deletep) struct probe_event *other = NULL;
+	__cleanup(error__deletep) struct error *err =
+		resolve_in(resolver, request, binary, true, &other);
+
+	if (err && !request->event->entry)
+		error__delete(resolve_in(resolver, request, binary, false, &other));
+	probe_event__add_version(request->event, other, binary, err);
+}
+
+/* The first version that has all that is asked for decides the names and types of the arguments. */
+static struct error *resolve_request(struct probe_resolver *resolver, struct probe_request *request)
+{
+	__cleanup(error__deletep) struct error *err = NULL;
+	struct binary *first, *chosen;
+	PROBE_SPEC(spec);
+
+	/* A fault in the definition is reported before one in the file. */
+	TRY(probe_spec__parse(request->definition, &spec));
+	TRY(binary_set__get(&resolver->binaries, request->exec, request->module, &first));
+	request->event = NULL;
+	err = resolve_in(resolver, request, first, true, &request->event);
+	for (chosen = first; !request->event && chosen->next_version;) {
+		chosen = chosen->next_version;
+		error__delete(resolve_in(resolver, request, chosen, true, &request->event));
+	}
+	if (!request->event)
+		return take_ptr(err);
+	for (struct binary *other = first; other; other = other->next_version) {
+		if (other != chosen)
+			add_version(resolver, request, other);
+	}
 	return NULL;
 }
 

@@ -7,9 +7,10 @@
  * Nothing here changes the system.
  */
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
+#include "kernel/procfs.h"
 #include "probe/fetch.h"
 #include "probe/value-style.h"
 
@@ -30,6 +31,16 @@ static inline u32 probe_arg__string_size(const struct probe_arg *arg, u32 room)
 								       room;
 }
 
+/* One version of a program or library. The resolver owns it. */
+struct probe_file {
+	const char *path; /* as the process that maps it knows it */
+	const char *root; /* where that process's "/" is seen, if it is not ours; else NULL */
+	int fd;
+	struct stat st;        /* when it was opened */
+	bool is_program;       /* and no library */
+	struct binary *binary; /* private */
+};
+
 struct probe_site {
 	char *label;    /* for people: "handle+12 (server.c:40, inlined in main)" */
 	char *function; /* the source name of the function that was asked for */
@@ -39,6 +50,7 @@ struct probe_site {
 	bool at_entry;    /* nothing is pushed yet: the return address is on top of the stack */
 
 	/* User sites. */
+	const struct probe_file *file;
 	u64 file_off;
 	u64 semaphore_off; /* the file offset of a USDT semaphore, or 0 */
 	bool is_stepped;   /* the kernel single-steps its instruction, which makes a hit dear */
@@ -59,10 +71,10 @@ struct probe_event {
 	/* The sites are function entries, and the kernel's return probe is to be used on them. */
 	bool is_retprobe;
 
-	/* User probes: the file. The resolver owns the descriptor. */
-	char *path;
+	/* User probes: each version of the file that has sites, and the path of the first. */
+	ARRAY(const struct probe_file *) files;
+	const char *path;
 	int fd;
-	bool is_program;             /* and no library */
 	const struct binary *binary; /* private */
 
 	ARRAY(struct probe_arg) args;
@@ -110,6 +122,15 @@ struct probe_request {
 	struct probe_event *event; /* the result, which the caller then owns */
 };
 
+/* Who is going to run the probed code. A zeroed one is nobody in particular. */
+struct probe_target {
+	char *const *argv; /* of a command that is yet to start; or NULL */
+	/* Appends the processes that are running; or NULL. */
+	void (*list_processes)(const void *arg, struct pid_list *pids);
+	const void *arg;
+	bool is_machine; /* they are all that there are */
+};
+
 struct probe_resolver_opts {
 	const char *vmlinux; /* or NULL to search the usual places */
 	const char *command; /* the program that the target is to run, without a PID; or NULL */
@@ -125,6 +146,8 @@ struct probe_resolver;
 struct probe_resolver *probe_resolver__new(const struct probe_resolver_opts *opts);
 void probe_resolver__delete(struct probe_resolver *resolver);
 DEFINE_CLEANUP(probe_resolver__delete, struct probe_resolver)
+/* Before any request: a file's name then means every version of it that TARGET maps. */
+void probe_resolver__set_target(struct probe_resolver *resolver, const struct probe_target *target);
 
 /*
  * Resolves all the requests, sharing the work on each file. On failure, *FAILED is the index of

@@ -15,6 +15,7 @@
 #include "front/stock-perf.h"
 #include "front/tracefs-view.h"
 #include "kernel/privilege.h"
+#include "loader/probed-files.h"
 
 #define DRAIN_MS 100
 
@@ -132,6 +133,7 @@ static struct error *open_files(struct delegation *run)
 		.pid = run->target->pids.nr ? run->target->pids.v[0] : 0,
 		.kernel_samples_only = true,
 	});
+	bpf_loader__set_target(run->loader, run->target);
 	array__for_each(option, &run->line->options) {
 		struct event_option *events;
 		bool has_file;

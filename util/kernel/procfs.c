@@ -2,6 +2,7 @@
 #include "kernel/procfs.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -12,6 +13,8 @@
 /* PROC_PID_INIT_INO, the same on every kernel. */
 #define INITIAL_PID_NS_INODE 0xeffffffcU
 #define MAX_TASK_FILE_SIZE (1U << 20)
+#define MAX_ENVIRON_SIZE (16U << 20)
+#define DELETED_MARK " (deleted)"
 
 bool pid_list__has(const struct pid_list *list, pid_t pid)
 {
@@ -203,6 +206,68 @@ void procfs__for_each_mapping(pid_t tid, void (*fn)(const struct task_mapping *m
 		note_failure(error__errno("cannot read '%s'", path));
 	if (file)
 		fclose(file);
+}
+
+char *procfs__plain_path(const char *path)
+{
+	return xstrndup(path,
+			strlen(path) -
+				(text__ends_with(path, DELETED_MARK) ? strlen(DELETED_MARK) : 0));
+}
+
+int procfs__find_mapped(pid_t pid, const struct task_mapping *map)
+{
+	__autofree char *link =
+		xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, map->start, map->end);
+
+	return open(link, O_PATH | O_CLOEXEC);
+}
+
+char *procfs__read_variable(pid_t pid, const char *name)
+{
+	__autofree char *path = xasprintf("/proc/%d/environ", pid);
+	STRBUF(env);
+
+	error__delete(file__read(AT_FDCWD, path, MAX_ENVIRON_SIZE, &env));
+	for (size_t at = 0; at < env.len; at += strlen(env.data + at) + 1) {
+		const char *rest = text__after(env.data + at, name);
+
+		if (rest && *rest == '=')
+			return xstrdup(rest + 1);
+	}
+	return NULL;
+}
+
+static void list_one_cgroup(int dir_fd, const char *path, struct pid_list *pids)
+{
+	__autofree char *procs = xasprintf("%s/cgroup.procs", path);
+	STRLIST(lines);
+	STRBUF(text);
+	u64 pid;
+
+	error__delete(file__read(dir_fd, procs, MAX_ENVIRON_SIZE, &text));
+	strlist__split(&lines, strbuf__str(&text), "\n");
+	array__for_each(line, &lines) {
+		/* One in another PID namespace shows as 0. */
+		if (text__to_u64(*line, &pid) && pid)
+			array__add(pids, (pid_t)pid);
+	}
+}
+
+void procfs__list_cgroup(int dir_fd, struct pid_list *pids)
+{
+	STRLIST(paths);
+
+	strlist__add(&paths, ".");
+	for (size_t i = 0; i < paths.nr; i++) {
+		STRLIST(names);
+
+		if (!file__list_dir(dir_fd, paths.v[i], &names))
+			continue;
+		list_one_cgroup(dir_fd, paths.v[i], pids);
+		array__for_each(name, &names)
+			array__add(&paths, xasprintf("%s/%s", paths.v[i], *name));
+	}
 }
 
 struct error *procfs__check_namespace(void)

@@ -39,6 +39,8 @@ bool pid_list__has(const struct pid_list *list, pid_t pid);
 /* These append. */
 void procfs__list_processes(struct pid_list *pids);
 void procfs__list_threads(pid_t pid, struct pid_list *tids);
+/* Those of the cgroup whose folder is open as DIR_FD, and of the cgroups below it. */
+void procfs__list_cgroup(int dir_fd, struct pid_list *pids);
 
 /* False if the task is gone. */
 bool procfs__read_status(pid_t tid, struct task_status *status);
@@ -52,6 +54,12 @@ bool procfs__is_running(pid_t tid);
 bool procfs__may_run(pid_t pid, const struct stat *file, const char *name);
 void procfs__for_each_mapping(pid_t tid, void (*fn)(const struct task_mapping *map, void *arg),
 			      void *arg);
+/* A copy of a mapping's path, without the mark that the kernel adds once the file is deleted. */
+char *procfs__plain_path(const char *path);
+/* An O_PATH descriptor of the mapped file, even a deleted one; or -1. It needs CAP_SYS_ADMIN. */
+int procfs__find_mapped(pid_t pid, const struct task_mapping *map);
+/* A variable of the environment that it started with, which the caller frees; or NULL. */
+char *procfs__read_variable(pid_t pid, const char *name);
 
 /* Fails unless /proc numbers processes as this process's PID namespace does. */
 struct error *procfs__check_namespace(void);

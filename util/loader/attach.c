@@ -84,19 +84,18 @@ static struct error *carry(const struct bpf_loader *loader, const struct hook *h
 }
 
 /* A path that means the probed file, and that tracefs takes as one word. */
-static char *file_word(const struct probe_event *probe)
+static char *file_word(const struct probe_file *file)
 {
-	__autofree char *by_fd = file__fd_path(probe->fd);
+	__autofree char *by_fd = file__fd_path(file->fd);
 	__autofree char *real = realpath(by_fd, NULL);
-	struct stat opened, named;
+	struct stat named;
 
 	for (const char *at = real; at && *at; at++) {
 		if (*at <= ' ' || *at > '~' || strchr("#%()", *at))
 			return take_ptr(by_fd);
 	}
-	if (real && strlen(real) < 1024 && fstat(probe->fd, &opened) == 0 &&
-	    stat(real, &named) == 0 && opened.st_dev == named.st_dev &&
-	    opened.st_ino == named.st_ino)
+	if (real && strlen(real) < 1024 && stat(real, &named) == 0 &&
+	    file->st.st_dev == named.st_dev && file->st.st_ino == named.st_ino)
 		return take_ptr(real);
 	return take_ptr(by_fd);
 }
@@ -134,7 +133,8 @@ static struct error *create_probes(const struct bpf_loader *loader, struct hook 
 		xasprintf("%.30s_%u_%zu_%llx", probe->name, hook->counters,
 			  (size_t)(bundle - hook->bundles.v), (unsigned long long)loader->group.id);
 	__autofree char *event = xasprintf("%s/%s", loader->group.name, name);
-	__autofree char *file = probe->is_user ? file_word(probe) : NULL;
+	const struct probe_file *last_file = NULL;
+	__autofree char *file = NULL;
 	size_t nr_before = hook->nr_sites;
 	__autoclose int fd = -1;
 
@@ -144,6 +144,11 @@ static struct error *create_probes(const struct bpf_loader *loader, struct hook 
 		STRBUF(line);
 
 		TRY(signals__check());
+		if (probe->is_user && (*site)->file != last_file) {
+			last_file = (*site)->file;
+			free(file);
+			file = file_word(last_file);
+		}
 		format_line(hook, *site, event, file, &line);
 		pr_debug("%s", line.data);
 		err = probe_group__add(fd, probe->is_user, line.data);
@@ -169,22 +174,29 @@ static bool is_uretprobe(const struct hook *hook)
 	return hook->probe && hook->probe->is_user && hook->probe->is_retprobe;
 }
 
+/* A link is to one file. */
 static struct error *link_beside(const struct bpf_loader *loader, const struct hook *hook,
 				 const struct bundle *bundle, int prog_fd)
 {
-	__autoclose int fd = -1;
+	array__for_each(file, &hook->probe->files) {
+		__autoclose int fd = -1;
 
-	TRY(hook__link(hook, bundle, prog_fd, &fd));
-	return janitor__hold(&loader->janitor, fd, hook->counters);
+		TRY(hook__link(hook, bundle, *file, prog_fd, &fd));
+		if (fd >= 0)
+			TRY(janitor__hold(&loader->janitor, fd, hook->counters));
+	}
+	return NULL;
 }
 
 static struct error *link_bundle(const struct bpf_loader *loader, struct hook *hook,
 				 struct bundle *bundle)
 {
-	TRY(hook__link(hook, bundle, bundle->prog_fd, &bundle->link_fd));
-	TRY(janitor__hold(&loader->janitor, bundle->link_fd, hook->counters));
-	if (!bundle->in_kernel)
-		closep(&bundle->link_fd);
+	if (bundle->in_kernel) {
+		TRY(hook__link(hook, bundle, NULL, bundle->prog_fd, &bundle->link_fd));
+		TRY(janitor__hold(&loader->janitor, bundle->link_fd, hook->counters));
+	} else {
+		TRY(link_beside(loader, hook, bundle, bundle->prog_fd));
+	}
 	if (bundle->pager_fd >= 0)
 		TRY(link_beside(loader, hook, bundle, bundle->pager_fd));
 	if (loader->nesting && is_uretprobe(hook))

@@ -17,11 +17,11 @@ bool caller__is_missing(const struct probe_event *probe, const struct probe_site
 	u8 code[4];
 	ssize_t size;
 
-	if (!site->at_entry)
+	if (!probe->is_user || !site->at_entry)
 		return false;
-	size = pread(probe->fd, code, sizeof(code), (off_t)site->file_off);
+	size = pread(site->file->fd, code, sizeof(code), (off_t)site->file_off);
 	if (size < 0)
-		error__defer(error__errno("cannot read '%s'", probe->path));
+		error__defer(error__errno("cannot read '%s'", site->file->path));
 	return size < 0 || !arch__kernel_sees_entry(code, size) || !kernel_adds_callers();
 }
 

@@ -19,20 +19,18 @@
  * A link follows no children, so it has to be armed in every process. That harms nobody else if the
  * file is a program and only the target runs it. In a PID namespace, others could be out of sight.
  */
-static bool is_targets_own(const struct target *target, const struct probe_event *probe)
+static bool is_targets_own(const struct target *target, const struct probe_file *file)
 {
 	__autoarray struct pid_list all = { 0 };
 	__autoarray struct pid_list targets = { 0 };
-	struct stat file;
 
-	if (!probe->is_program || !procfs__in_initial_pid_namespace() || target->tids.nr ||
-	    fstat(probe->fd, &file) < 0)
+	if (!file->is_program || !procfs__in_initial_pid_namespace() || target->tids.nr)
 		return false;
 	if (target->kind == TARGET_TASKS)
 		target__list_processes(target, &targets);
 	procfs__list_processes(&all);
 	array__for_each(pid, &all) {
-		if (procfs__may_run(*pid, &file, basename(probe->path)) &&
+		if (procfs__may_run(*pid, &file->st, basename(file->path)) &&
 		    !pid_list__has(&targets, *pid))
 			return false;
 	}
@@ -45,7 +43,11 @@ static bool spares_others(const struct bpf_loader *loader, const struct hook *ho
 
 	if (target->kind == TARGET_CPUS || hook->everywhere)
 		return true;
-	return target->inherit && is_targets_own(target, hook->probe);
+	array__for_each(file, &hook->probe->files) {
+		if (!target->inherit || !is_targets_own(target, *file))
+			return false;
+	}
+	return true;
 }
 
 /* NULL if the kernel has links for this probe. */
@@ -151,21 +153,24 @@ bool *hook__linkable_sites(const struct bpf_loader *loader, const struct hook *h
 	return linkable;
 }
 
-struct error *hook__link(const struct hook *hook, const struct bundle *bundle, int prog_fd, int *fd)
+struct error *hook__link(const struct hook *hook, const struct bundle *bundle,
+			 const struct probe_file *file, int prog_fd, int *fd)
 {
 	const struct probe_event *probe = hook->probe;
-	size_t nr = bundle->sites.nr;
-	__autofree u64 *places = xcalloc(nr, sizeof(*places));
-	__autofree u64 *semaphores = xcalloc(nr, sizeof(*semaphores));
-	struct multi_link_sites sites = { nr, places, probe->fd, semaphores, probe->is_retprobe };
+	__autofree u64 *places = xcalloc(bundle->sites.nr, sizeof(*places));
+	__autofree u64 *semaphores = xcalloc(bundle->sites.nr, sizeof(*semaphores));
+	struct multi_link_sites sites = { 0, places, file ? file->fd : -1, semaphores,
+					  probe->is_retprobe };
 
-	for (size_t i = 0; i < nr; i++) {
-		const struct probe_site *site = bundle->sites.v[i];
-
-		places[i] = probe->is_user ? site->file_off : site->kernel_addr;
-		semaphores[i] = site->semaphore_off;
+	array__for_each(site, &bundle->sites) {
+		if ((*site)->file != file)
+			continue;
+		places[sites.nr] = file ? (*site)->file_off : (*site)->kernel_addr;
+		semaphores[sites.nr++] = (*site)->semaphore_off;
 	}
-	pr_debug("a link to %zu sites of %s", nr, probe->name);
+	if (!sites.nr)
+		return NULL;
+	pr_debug("a link to %zu sites of %s", sites.nr, probe->name);
 	return multi_link__open(prog_fd, probe->is_user, &sites, fd);
 }
 

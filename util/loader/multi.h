@@ -16,9 +16,12 @@ struct error *hook__plan_links(struct bpf_loader *loader, struct hook *hook);
 const char *hook__link_obstacle(const struct hook *hook);
 /* Returns a flag for each site that a link can take, which the caller frees. */
 bool *hook__linkable_sites(const struct bpf_loader *loader, const struct hook *hook);
-/* Puts the program on the bundle's sites. Of two on one site, the later one runs first. */
-struct error *hook__link(const struct hook *hook, const struct bundle *bundle, int prog_fd,
-			 int *fd);
+/*
+ * Puts the program on the bundle's sites in FILE, which is NULL for the kernel. *FD is left alone
+ * if there are none. Of two programs on one site, the later one runs first.
+ */
+struct error *hook__link(const struct hook *hook, const struct bundle *bundle,
+			 const struct probe_file *file, int prog_fd, int *fd);
 /* Gives the sample of a linked kprobe the addresses that a kprobe in tracefs has. */
 void hook__place_sample(const struct hook *hook, struct sample *sample, char *raw, u64 *chain);
 

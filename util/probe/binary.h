@@ -36,6 +36,11 @@ struct binary {
 	pid_t pid;
 	bool is_go;
 
+	/* User files. */
+	struct probe_file file;
+	bool is_used;                /* the target maps it, or its command is going to */
+	struct binary *next_version; /* another file that goes by the same name; or NULL */
+
 	/* The kernel and modules. */
 	struct running_kernel *kernel; /* NULL unless this is what is running */
 	char *module;
@@ -58,6 +63,7 @@ struct binary_entry {
 /* The binaries that have been opened, by the names that were asked for. */
 struct binary_set {
 	struct probe_resolver_opts opts;
+	struct probe_target target;
 	struct running_kernel kernel;
 	ARRAY(struct binary_entry) entries;
 };

@@ -3,67 +3,49 @@
 
 #include <ctype.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <limits.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/foreign-file.h"
 #include "base/log.h"
-#include "kernel/procfs.h"
+#include "probe/command-words.h"
+#include "probe/linker.h"
+#include "symbol/library-name.h"
 
-#define DELETED_MARK " (deleted)"
-#define MAX_ENVIRON_SIZE (16U << 20)
-#define MAX_CACHE_SIZE (64U << 20)
-
-static const char *const library_dirs[] = {
-	"/lib/x86_64-linux-gnu",
-	"/usr/lib/x86_64-linux-gnu",
-	"/lib64",
-	"/usr/lib64",
-	"/lib",
-	"/usr/lib",
-	"/usr/local/lib",
-	"/usr/local/lib64",
-};
-
-/* /etc/ld.so.cache: offsets count from the start of the file. */
-#define CACHE_MAGIC "glibc-ld.so.cache1.1"
-
-struct cache_header {
-	char magic[sizeof(CACHE_MAGIC) - 1];
-	u32 nr_entries;
-	u32 unused[6];
-};
-
-struct cache_entry {
-	u32 flags, name_off, path_off, os_version;
-	u64 hwcap;
-};
+/* Each one costs its own reading of symbols and DWARF. */
+#define MAX_VERSIONS 32
 
 struct candidate {
-	char *found_as; /* before links were followed */
-	char *path;     /* as /proc/PID/maps would show it */
-	int fd;         /* O_PATH */
+	char *path; /* as /proc/PID/maps would show it */
+	int fd;     /* O_PATH */
 	struct stat st;
+	pid_t pid;
+	bool is_used;    /* the target maps it, or is going to */
+	bool is_library; /* it was found by a short name that is not its file's name */
 };
 
 struct search {
 	const char *name;
-	pid_t pid;
-	int root_fd; /* of the process, if that is not ours; else -1 */
+	pid_t pid;   /* the process that is being looked at; or 0 */
+	int root_fd; /* of that process, if it is not ours; else -1 */
 	ARRAY(struct candidate) found;
 	struct error *refusal; /* why a file that was there could not be taken */
 };
 
+static void drop_candidates(struct search *search, size_t nr_kept)
+{
+	while (search->found.nr > nr_kept) {
+		struct candidate *last = &search->found.v[--search->found.nr];
+
+		free(last->path);
+		close(last->fd);
+	}
+}
+
 static void search__release(struct search *search)
 {
-	array__for_each(candidate, &search->found) {
-		free(candidate->found_as);
-		free(candidate->path);
-		close(candidate->fd);
-	}
+	drop_candidates(search, 0);
 	array__release(&search->found);
 	closep(&search->root_fd);
 	error__delete(search->refusal);
@@ -75,7 +57,9 @@ static int open_path(const struct search *search, const char *path)
 	return foreign_file__find_at(search->root_fd, path);
 }
 
-static void add_candidate(struct search *search, int fd, const char *found_as, const char *real)
+/* Takes over FD, which may be -1. REAL is its path without links, if that is known. */
+static void add_candidate(struct search *search, int fd, const char *found_as, const char *real,
+			  bool is_used)
 {
 	__autoclose int owned = fd;
 	struct stat st;
@@ -83,15 +67,31 @@ static void add_candidate(struct search *search, int fd, const char *found_as, c
 	if (fd < 0 || fstat(fd, &st) != 0)
 		return;
 	array__for_each(other, &search->found) {
-		if (other->st.st_dev == st.st_dev && other->st.st_ino == st.st_ino)
+		if (other->st.st_dev == st.st_dev && other->st.st_ino == st.st_ino) {
+			other->is_used |= is_used;
 			return;
+		}
 	}
 	*array__push(&search->found) = (struct candidate){
-		.found_as = xstrdup(found_as),
 		.path = (real ? xstrdup(real) : foreign_file__path(NULL, fd)) ?: xstrdup(found_as),
 		.fd = take_fd(&owned),
 		.st = st,
+		.pid = search->pid,
+		.is_used = is_used,
+		.is_library = !strchr(search->name, '/') &&
+			      library_name__matches(search->name, basename(found_as)),
 	};
+}
+
+static void add_paths(struct search *search, const struct strlist *paths, bool is_used)
+{
+	array__for_each(path, paths) {
+		size_t nr = search->found.nr;
+
+		add_candidate(search, open_path(search, *path), *path, NULL, is_used);
+		if (search->found.nr > nr)
+			search->found.v[nr].is_library = true;
+	}
 }
 
 static bool is_regular(int fd, mode_t permissions)
@@ -101,166 +101,104 @@ static bool is_regular(int fd, mode_t permissions)
 	return fd >= 0 && fstat(fd, &st) == 0 && S_ISREG(st.st_mode) && (st.st_mode & permissions);
 }
 
-/* Whether "c", "libc", "libc.so" or "libc.so.6" could be meant for the file "libc.so.6". */
-static bool is_library_name(const char *name, const char *file)
+/* The process's, if there is one and it has any; otherwise ours. */
+static char *get_variable(const struct search *search, const char *name)
 {
-	const char *bare = text__after(file, "lib");
-	const char *rest = text__after(file, name) ?: bare ? text__after(bare, name) : NULL;
-
-	if (!rest || !strstr(file, ".so"))
-		return false;
-	if (strstr(name, ".so"))
-		return !*rest || *rest == '.';
-	if (rest[0] == '-' && isdigit((u8)rest[1]))
-		rest = strstr(rest, ".so") ?: rest;
-	return streq(rest, ".so") || text__after(rest, ".so.");
+	return (search->pid ? procfs__read_variable(search->pid, name) : NULL) ?:
+		       xstrdup(getenv(name) ?: "");
 }
 
-/* As with the dynamic linker, the first file of each name hides the others. */
-static void offer_library(struct search *search, const char *path)
+/* Where dlopen() would look in the process, or else in PROGRAM, which may be NULL. */
+static void search_libraries(struct search *search, const char *name, const char *program)
 {
-	__cleanup(elf_file__deletep) struct elf_file *file = NULL;
-	__autoclose int fd = -1;
+	__autofree char *library_path = get_variable(search, "LD_LIBRARY_PATH");
+	__autofree char *link = xasprintf("/proc/%d/exe", search->pid);
+	__autofree char *exe = search->pid ? file__read_link(link) : NULL;
+	struct linker_env env = { search->root_fd, exe ?: program, library_path, "" };
+	STRLIST(paths);
 
-	array__for_each(other, &search->found) {
-		if (streq(basename(other->found_as), basename(path)))
-			return;
-	}
-	fd = open_path(search, path);
-	if (fd >= 0)
-		error__delete(elf_file__open_found(fd, path, &file));
-	if (file)
-		add_candidate(search, take_fd(&fd), path, NULL);
-}
-
-static void search_dir(struct search *search, const char *dir, const char *name)
-{
-	__autoclose int fd = open_path(search, dir);
-	STRLIST(files);
-
-	if (fd < 0 || !file__list_dir(fd, ".", &files))
-		return;
-	array__for_each(file, &files) {
-		if (is_library_name(name, *file)) {
-			__autofree char *path = xasprintf("%s/%s", dir, *file);
-
-			offer_library(search, path);
-		}
-	}
-}
-
-static void search_linker_cache(struct search *search, const char *name)
-{
-	__autoclose int path_fd = open_path(search, "/etc/ld.so.cache");
-	__autoclose int fd = foreign_file__open(path_fd);
-	struct cache_header header;
-	STRBUF(cache);
-
-	if (fd >= 0)
-		error__delete(file__read_fd(fd, "ld.so.cache", MAX_CACHE_SIZE, &cache));
-	if (cache.len < sizeof(header) || !text__after(cache.data, CACHE_MAGIC))
-		return;
-	memcpy(&header, cache.data, sizeof(header));
-	for (size_t i = 0; i < header.nr_entries; i++) {
-		size_t at = sizeof(header) + i * sizeof(struct cache_entry);
-		struct cache_entry entry;
-
-		if (at + sizeof(entry) > cache.len)
-			break;
-		memcpy(&entry, cache.data + at, sizeof(entry));
-		if (entry.name_off < cache.len && entry.path_off < cache.len &&
-		    is_library_name(name, cache.data + entry.name_off))
-			offer_library(search, cache.data + entry.path_off);
-	}
-}
-
-/* The folders in a variable such as PATH: the process's, if there is one and it has any. */
-static void list_env_dirs(const struct search *search, const char *variable, struct strlist *dirs)
-{
-	__autofree char *path = xasprintf("/proc/%d/environ", search->pid);
-	const char *value = getenv(variable);
-	STRBUF(env);
-
-	if (search->pid)
-		error__delete(file__read(AT_FDCWD, path, MAX_ENVIRON_SIZE, &env));
-	for (size_t at = 0; at < env.len; at += strlen(env.data + at) + 1) {
-		const char *rest = text__after(env.data + at, variable);
-
-		if (rest && *rest == '=')
-			value = rest + 1;
-	}
-	strlist__split(dirs, value ?: "", ":");
-}
-
-static void search_libraries(struct search *search, const char *name)
-{
-	STRLIST(dirs);
-
-	list_env_dirs(search, "LD_LIBRARY_PATH", &dirs);
-	array__for_each(dir, &dirs)
-		search_dir(search, *dir, name);
-	search_linker_cache(search, name);
-	for (size_t i = 0; i < ARRAY_SIZE(library_dirs) && !search->found.nr; i++)
-		search_dir(search, library_dirs[i], name);
+	linker__find_available(&env, name, &paths);
+	add_paths(search, &paths, false);
 }
 
 static void search_programs(struct search *search)
 {
+	__autofree char *value = get_variable(search, "PATH");
 	STRLIST(dirs);
 
-	list_env_dirs(search, "PATH", &dirs);
+	strlist__split(&dirs, value, ":");
 	array__for_each(dir, &dirs) {
 		__autofree char *path = xasprintf("%s/%s", *dir, search->name);
 		__autoclose int fd = open_path(search, path);
 
 		if (is_regular(fd, 0111)) {
-			add_candidate(search, take_fd(&fd), path, NULL);
+			add_candidate(search, take_fd(&fd), path, NULL, false);
 			return;
 		}
 	}
 }
 
+/* A mapping is wanted if it answers to any of the three. */
 struct mapping_query {
+	const char *path, *file_name, *library_name;
+
 	struct search *search;
-	const char *path;      /* a whole path; or NULL to go by */
-	const char *file_name; /* the name of a program or library */
+	bool has_match;
 };
 
-static void offer_mapping(const struct task_mapping *map, void *arg)
+static bool is_wanted(const struct mapping_query *query, const char *path)
 {
-	const struct mapping_query *query = arg;
-	struct search *search = query->search;
-	bool is_deleted = text__ends_with(map->path, DELETED_MARK);
-	__autofree char *path =
-		xstrndup(map->path, strlen(map->path) - (is_deleted ? strlen(DELETED_MARK) : 0));
-	__autofree char *link = NULL;
-	int fd;
-
-	if (*path != '/' || !(map->prot & PROT_EXEC))
-		return;
-	if (query->path ? !streq(path, query->path) :
-			  !streq(basename(path), query->file_name) &&
-				  !is_library_name(query->file_name, basename(path)))
-		return;
-	link = xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, search->pid, map->start,
-			 map->end);
-	fd = open(link, O_PATH | O_CLOEXEC);
-	if (fd < 0 && !is_deleted)
-		fd = open_path(search, path);
-	if (fd < 0 && !search->refusal)
-		search->refusal = error__errno("cannot open the '%s' that process %d has mapped",
-					       path, search->pid);
-	add_candidate(search, fd, path, path);
+	return (query->path && streq(path, query->path)) ||
+	       (query->file_name && streq(basename(path), query->file_name)) ||
+	       (query->library_name && library_name__matches(query->library_name, basename(path)));
 }
 
-static bool search_mappings(struct search *search, const char *path, const char *file_name)
+static bool can_be_probed(int fd, const char *path)
 {
-	struct mapping_query query = { search, path, file_name };
-	size_t before = search->found.nr;
+	__cleanup(elf_file__deletep) struct elf_file *file = NULL;
 
+	error__delete(elf_file__open_found(fd, path, &file));
+	return file;
+}
+
+/* The headers count too: a process that has moved all its code to huge pages maps only those. */
+static void offer_mapping(const struct task_mapping *map, void *arg)
+{
+	struct mapping_query *query = arg;
+	struct search *search = query->search;
+	bool is_code = map->prot & PROT_EXEC;
+	__autofree char *path = NULL;
+	__autoclose int fd = -1;
+
+	if (*map->path != '/' || (!is_code && (map->file_off || map->flags == MAP_SHARED)))
+		return;
+	path = procfs__plain_path(map->path);
+	if (!is_wanted(query, path))
+		return;
+	fd = procfs__find_mapped(search->pid, map);
+	if (fd < 0 && streq(path, map->path))
+		fd = open_path(search, path);
+	if (fd < 0 && is_code && !search->refusal)
+		search->refusal = error__errno("cannot open the '%s' that process %d has mapped",
+					       path, search->pid);
+	if (!is_code && !can_be_probed(fd, path))
+		return;
+	query->has_match = true;
+	add_candidate(search, take_fd(&fd), path, path, true);
+}
+
+static bool search_mappings(struct search *search, struct mapping_query query)
+{
+	query.search = search;
 	if (search->pid)
 		procfs__for_each_mapping(search->pid, offer_mapping, &query);
-	return search->found.nr > before || search->refusal;
+	return query.has_match;
+}
+
+static bool search_mappings_by_name(struct search *search, const char *name)
+{
+	return search_mappings(search,
+			       (struct mapping_query){ .file_name = name, .library_name = name });
 }
 
 /* Takes the file at PATH, or the one that the process mapped from there. */
@@ -284,11 +222,11 @@ static bool search_path(struct search *search, const char *path)
 		real = real_dir ? xasprintf("%s/%s", streq(real_dir, "/") ? "" : real_dir, base) :
 				  xstrdup(path);
 	}
-	if (real && search_mappings(search, real, NULL))
+	if (real && search_mappings(search, (struct mapping_query){ .path = real }))
 		return true;
 	if (fd < 0)
 		return false;
-	add_candidate(search, take_fd(&fd), path, real);
+	add_candidate(search, take_fd(&fd), path, real, false);
 	return true;
 }
 
@@ -307,42 +245,6 @@ static bool search_any_path(struct search *search, const char *path)
 	return search_path(search, joined);
 }
 
-static bool is_in_library_dir(const char *path)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(library_dirs); i++) {
-		const char *rest = text__after(path, library_dirs[i]);
-
-		if (rest && *rest == '/' && !strchr(rest + 1, '/'))
-			return true;
-	}
-	return false;
-}
-
-static void search_by_path(struct search *search)
-{
-	const char *name = search->name;
-
-	if (search_any_path(search, name) || !is_in_library_dir(name))
-		return;
-	if (!search_mappings(search, NULL, basename(name)))
-		search_libraries(search, basename(name));
-	if (search->found.nr == 1)
-		pr_notice("there is no '%s'; using '%s'", name, search->found.v->path);
-}
-
-static void search_by_name(struct search *search)
-{
-	__autoclose int here = search->root_fd < 0 ? open_path(search, search->name) : -1;
-
-	if (search_mappings(search, NULL, search->name))
-		return;
-	if (is_regular(here, 0777))
-		add_candidate(search, take_fd(&here), search->name, NULL);
-	search_programs(search);
-	if (!search->found.nr)
-		search_libraries(search, search->name);
-}
-
 static bool same_file(const char *a, const char *b)
 {
 	struct stat a_st, b_st;
@@ -351,11 +253,15 @@ static bool same_file(const char *a, const char *b)
 	       a_st.st_ino == b_st.st_ino;
 }
 
-static struct error *enter_process(struct search *search)
+static struct error *enter_process(struct search *search, pid_t pid)
 {
-	__autofree char *root = xasprintf("/proc/%d/root", search->pid);
-	__autofree char *mounts = xasprintf("/proc/%d/ns/mnt", search->pid);
+	__autofree char *root = xasprintf("/proc/%d/root", pid);
+	__autofree char *mounts = xasprintf("/proc/%d/ns/mnt", pid);
 
+	search->pid = pid;
+	closep(&search->root_fd);
+	if (!pid)
+		return NULL;
 	if (same_file(root, "/") && same_file(mounts, "/proc/self/ns/mnt"))
 		return NULL;
 	search->root_fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -367,6 +273,180 @@ static struct error *enter_process(struct search *search)
 		return error__hint(error__errno("cannot see the files of process %d", search->pid),
 				   "another user's process needs CAP_SYS_PTRACE");
 	return error__errno("cannot see the files of process %d", search->pid);
+}
+
+/* The number in "/proc/PID/REST" or "/proc/PID/task/TID/REST"; or 0. */
+static pid_t parse_proc_path(const char *path, const char **rest)
+{
+	const char *digits = text__after(path, "/proc/");
+	char *end = NULL;
+	long pid = 0;
+
+	for (; digits && isdigit((u8)*digits); digits = text__after(end, "/task/"))
+		pid = strtol(digits, &end, 10);
+	if (!end || *end != '/' || pid > INT32_MAX)
+		return 0;
+	*rest = end + strspn(end, "/");
+	return (pid_t)pid;
+}
+
+/* Such a path is ours whatever the target's namespace, but what it leads to is its process's. */
+static struct error *search_in_proc(struct search *search, pid_t owner, const char *rest)
+{
+	const char *inside = text__after(rest, "root/");
+	bool has_target = search->pid;
+	__autofree char *shown = NULL, *real = NULL;
+	int fd;
+
+	TRY(enter_process(search, owner));
+	if (inside && has_target) {
+		search_path(search, inside - 1);
+		return NULL;
+	}
+	fd = inside ? open_path(search, inside - 1) : open(search->name, O_PATH | O_CLOEXEC);
+	if (fd < 0)
+		return error__errno("cannot open '%s'", search->name);
+	shown = foreign_file__path(NULL, fd);
+	real = procfs__plain_path(shown ?: search->name);
+	add_candidate(search, fd, search->name, real, !inside);
+	return NULL;
+}
+
+static struct error *search_by_path(struct search *search, const char *program)
+{
+	const char *name = search->name, *rest;
+	pid_t owner = parse_proc_path(name, &rest);
+
+	if (owner)
+		return search_in_proc(search, owner, rest);
+	if (search_any_path(search, name) || !linker__is_in_standard_dir(name))
+		return NULL;
+	if (!search_mappings_by_name(search, basename(name)))
+		search_libraries(search, basename(name), program);
+	if (search->found.nr == 1)
+		pr_notice("there is no '%s'; using '%s'", name, search->found.v->path);
+	return NULL;
+}
+
+/* What the name means when nothing is known to use it. */
+static void search_by_default(struct search *search, const char *program)
+{
+	__autoclose int here = search->root_fd < 0 ? open_path(search, search->name) : -1;
+
+	if (is_regular(here, 0777))
+		add_candidate(search, take_fd(&here), search->name, NULL, false);
+	search_programs(search);
+	if (!search->found.nr)
+		search_libraries(search, search->name, program);
+}
+
+/* Adds what the programs of a command line are, or load, under the name. */
+static void search_launches(struct search *search, const struct launches *launches, bool as_library)
+{
+	array__for_each(launch, launches) {
+		struct linker_env env = { -1, launch->program, launch->library_path,
+					  launch->preload };
+		STRLIST(paths);
+
+		if (streq(basename(launch->program), search->name))
+			add_candidate(search, open_path(search, launch->program), launch->program,
+				      NULL, launch == launches->v);
+		else if (as_library)
+			linker__find_needed(&env, search->name, &paths);
+		add_paths(search, &paths, launch == launches->v);
+	}
+}
+
+static size_t count_unused(const struct search *search)
+{
+	size_t nr = 0;
+
+	array__for_each(candidate, &search->found)
+		nr += !candidate->is_used;
+	return nr;
+}
+
+/* The command's own choice replaces the default; that of a program which it may start does not. */
+static void search_for_command(struct search *search, char *const *argv, bool *is_ambiguous)
+{
+	__cleanup(launches__release) struct launches launches = { 0 };
+	__cleanup(search__release) struct search fallback = { search->name, .root_fd = -1 };
+
+	launches__find(&launches, argv);
+	search_by_default(&fallback, launches.nr ? launches.v->program : NULL);
+	search_launches(search, &launches, !fallback.found.nr || fallback.found.v->is_library);
+	if (count_unused(search) < search->found.nr || (search->found.nr && fallback.found.nr > 1))
+		return;
+	*is_ambiguous = fallback.found.nr > 1;
+	array__for_each(candidate, &fallback.found)
+		add_candidate(search, dup(candidate->fd), candidate->path, candidate->path, false);
+}
+
+/* "curl" could be the program or libcurl.so, and those are not versions of one file. */
+static bool has_both_kinds(const struct search *search)
+{
+	array__for_each(candidate, &search->found) {
+		if (candidate->is_library != search->found.v->is_library)
+			return true;
+	}
+	return false;
+}
+
+static void search_by_name(struct search *search, char *const *argv, bool *is_ambiguous)
+{
+	if (argv) {
+		search_for_command(search, argv, is_ambiguous);
+	} else if (search_mappings_by_name(search, search->name)) {
+		*is_ambiguous = has_both_kinds(search);
+	} else {
+		search_by_default(search, NULL);
+		*is_ambiguous = search->found.nr > 1;
+	}
+}
+
+/* Adds the versions of what has been found so far that another process maps. */
+static void search_process(struct search *search, pid_t pid, bool is_machine)
+{
+	__cleanup(error__deletep) struct error *err = enter_process(search, pid);
+	const struct candidate *first = search->found.v;
+	__autofree char *path = search->found.nr ? xstrdup(first->path) : NULL;
+	struct mapping_query query = { .path = path };
+	const char *rest;
+	size_t nr = search->found.nr;
+
+	if (err)
+		return;
+	if (!strchr(search->name, '/')) {
+		query.file_name = search->name;
+		query.library_name = !path || first->is_library ? search->name : NULL;
+		search_mappings(search, query);
+	} else if (is_machine || parse_proc_path(search->name, &rest)) {
+		/* In a container that was not asked for, the same path is another program. */
+		if (search->root_fd < 0 || !is_machine)
+			search_mappings(search, query);
+	} else {
+		search_any_path(search, search->name);
+		if (search->found.nr > nr && !search->found.v[nr].is_used)
+			drop_candidates(search, nr);
+	}
+}
+
+static void search_target(struct search *search, const struct probe_target *target)
+{
+	__autoarray struct pid_list pids = { 0 };
+	struct error *refusal = take_ptr(search->refusal);
+	pid_t first = search->pid;
+
+	target->list_processes(target->arg, &pids);
+	array__for_each(pid, &pids) {
+		if (*pid != first && *pid != getpid() && search->found.nr < MAX_VERSIONS)
+			search_process(search,
+				       target->is_machine ? *pid : procfs__live_thread(*pid),
+				       target->is_machine);
+	}
+	/* The check of the target's mappings tells of a version that could not be opened. */
+	error__delete(search->refusal);
+	search->refusal = refusal;
 }
 
 static struct error *explain_failure(struct search *search)
@@ -387,20 +467,65 @@ static struct error *explain_failure(struct search *search)
 	return error__hint(err, "give the path of the one that you mean");
 }
 
+static struct error *search_all(struct search *search, pid_t pid, const struct probe_target *target)
+{
+	bool is_ambiguous = false;
+
+	if (!*search->name)
+		return error__new(EINVAL, "the name of the program or library is empty");
+	TRY(enter_process(search, pid));
+	if (strchr(search->name, '/')) {
+		TRY(search_by_path(search, target->argv ? target->argv[0] : NULL));
+		is_ambiguous = search->found.nr > 1 && count_unused(search);
+	} else {
+		search_by_name(search, target->argv, &is_ambiguous);
+	}
+	if (!is_ambiguous && target->list_processes)
+		search_target(search, target);
+	return search->refusal || is_ambiguous || !search->found.nr ? explain_failure(search) :
+								      NULL;
+}
+
+void exec_versions__release(struct exec_versions *versions)
+{
+	array__for_each(version, versions)
+		elf_file__delete(version->file);
+	array__release(versions);
+}
+
+struct error *exec_path__open_versions(const char *name, pid_t pid,
+				       const struct probe_target *target,
+				       struct exec_versions *versions)
+{
+	__cleanup(search__release) struct search search = { .name = name, .root_fd = -1 };
+	__cleanup(error__deletep) struct error *first_failure = NULL;
+	bool only_used;
+
+	TRY(search_all(&search, pid, target));
+	/* Processes that are running have made their choice. */
+	only_used = pid && !strchr(name, '/') && count_unused(&search) < search.found.nr;
+	array__for_each(candidate, &search.found) {
+		struct elf_file *file;
+		struct error *err;
+
+		if (only_used && !candidate->is_used)
+			continue;
+		err = elf_file__open_found(candidate->fd, candidate->path, &file);
+		if (!err)
+			array__add(versions, { file, candidate->pid, candidate->is_used });
+		else if (first_failure)
+			error__delete(err);
+		else
+			first_failure = err;
+	}
+	return versions->nr ? NULL : take_ptr(first_failure);
+}
+
 struct error *exec_path__open(const char *name, pid_t pid, struct elf_file **out)
 {
-	__cleanup(
-		search__release) struct search search = { .name = name, .pid = pid, .root_fd = -1 };
+	__cleanup(exec_versions__release) struct exec_versions versions = { 0 };
 
-	if (!*name)
-		return error__new(EINVAL, "the name of the program or library is empty");
-	if (pid)
-		TRY(enter_process(&search));
-	if (strchr(name, '/'))
-		search_by_path(&search);
-	else
-		search_by_name(&search);
-	if (search.refusal || search.found.nr != 1)
-		return explain_failure(&search);
-	return elf_file__open_found(search.found.v->fd, search.found.v->path, out);
+	TRY(exec_path__open_versions(name, pid, &(struct probe_target){ 0 }, &versions));
+	*out = take_ptr(versions.v->file);
+	return NULL;
 }

@@ -39,8 +39,8 @@ static char *format_line(const struct probe_event *event, const struct probe_sit
 	STRBUF(line);
 
 	strbuf__addf(&line, "%c:%s/%s ", event->is_retprobe ? 'r' : 'p', group, event->name);
-	if (event->path) {
-		add_path(&line, event->path);
+	if (site->file) {
+		add_path(&line, site->file->path);
 		strbuf__addf(&line, ":0x%" PRIx64, site->file_off);
 	} else {
 		strbuf__addstr(&line, site->kernel_point);

@@ -13,6 +13,7 @@
 #include "event/signals.h"
 #include "event/warm-up.h"
 #include "kernel/privilege.h"
+#include "loader/probed-files.h"
 #include "print/btf-value.h"
 #include "print/map-dump.h"
 #include "record/collector.h"
@@ -67,6 +68,7 @@ static struct error *resolve(struct run *run)
 	if (target->kind == TARGET_COMMAND)
 		opts->loader.command = target->workload.argv[0];
 	run->loader = bpf_loader__new(&opts->loader);
+	bpf_loader__set_target(run->loader, target);
 	TRY(run_events__resolve(opts, run->loader));
 	return map_dump__check(&opts->maps, run->loader);
 }

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbol/dynamic.h"
 
+#define MAX_ENTRIES 4096UL
+#define MAX_STRING_SIZE 65536UL
+
 struct table {
 	Elf_Data *data;
 	size_t link; /* the section of its strings or symbols */
@@ -14,19 +17,79 @@ static struct table find_table(const struct elf_file *file, const char *name)
 	return scn ? (struct table){ elf_getdata(scn, NULL), shdr.sh_link } : (struct table){ 0 };
 }
 
+/* The dynamic linker goes by the program headers, so a file need not have sections. */
+static const u8 *find_segment(const struct elf_file *file, u32 type, size_t *size)
+{
+	GElf_Phdr phdr;
+
+	for (int i = 0; i < file->ehdr.e_phnum && gelf_getphdr(file->elf, i, &phdr); i++) {
+		if (phdr.p_type != type || phdr.p_offset > file->size)
+			continue;
+		*size = min(phdr.p_filesz, file->size - phdr.p_offset);
+		return file->image + phdr.p_offset;
+	}
+	*size = 0;
+	return NULL;
+}
+
+static const char *string_at(const struct elf_file *file, u64 off)
+{
+	const char *image = (const char *)file->image;
+
+	return off < file->size && memchr(image + off, 0, min(file->size - off, MAX_STRING_SIZE)) ?
+		       image + off :
+		       NULL;
+}
+
+/* Gives the value of the first entry with TAG from number *NEXT on, and moves *NEXT past it. */
+static bool next_entry(const struct elf_file *file, s64 tag, size_t *next, u64 *value)
+{
+	size_t size;
+	const u8 *entries = find_segment(file, PT_DYNAMIC, &size);
+	Elf64_Dyn entry;
+
+	while (*next < min(size / sizeof(entry), MAX_ENTRIES)) {
+		memcpy(&entry, entries + (*next)++ * sizeof(entry), sizeof(entry));
+		*value = entry.d_un.d_val;
+		if (entry.d_tag == tag || entry.d_tag == DT_NULL)
+			return entry.d_tag == tag;
+	}
+	return false;
+}
+
+static const char *next_string(const struct elf_file *file, s64 tag, size_t *next)
+{
+	u64 strings_addr, strings_off, index;
+	size_t first = 0;
+
+	if (!next_entry(file, DT_STRTAB, &first, &strings_addr) ||
+	    !elf_file__addr_to_off(file, strings_addr, &strings_off) ||
+	    !next_entry(file, tag, next, &index))
+		return NULL;
+	return string_at(file, strings_off + index);
+}
+
 void dynamic__list_needed(const struct elf_file *file, struct strlist *names)
 {
-	struct table dynamic = find_table(file, ".dynamic");
-	GElf_Dyn entry;
+	size_t next = 0;
 
-	for (int i = 0; gelf_getdyn(dynamic.data, i, &entry); i++) {
-		const char *name = entry.d_tag == DT_NEEDED ?
-					   elf_strptr(file->elf, dynamic.link, entry.d_un.d_val) :
-					   NULL;
+	for (const char *name; (name = next_string(file, DT_NEEDED, &next));)
+		strlist__add(names, name);
+}
 
-		if (name)
-			strlist__add(names, name);
-	}
+const char *dynamic__string(const struct elf_file *file, s64 tag)
+{
+	size_t next = 0;
+
+	return next_string(file, tag, &next);
+}
+
+const char *dynamic__interpreter(const struct elf_file *file)
+{
+	size_t size;
+	const u8 *path = find_segment(file, PT_INTERP, &size);
+
+	return size ? string_at(file, path - file->image) : NULL;
 }
 
 bool dynamic__is_program(const struct elf_file *file)

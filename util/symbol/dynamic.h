@@ -9,6 +9,10 @@
 
 /* Adds the names of the libraries that it needs. */
 void dynamic__list_needed(const struct elf_file *file, struct strlist *names);
+/* What DT_SONAME, DT_RPATH or DT_RUNPATH says; or NULL. */
+const char *dynamic__string(const struct elf_file *file, s64 tag);
+/* The path of its dynamic linker; NULL for a static program, and for most libraries. */
+const char *dynamic__interpreter(const struct elf_file *file);
 /* False for a library, even one that can also be run. */
 bool dynamic__is_program(const struct elf_file *file);
 /* Whether it uses a symbol NAME that another file must define. */

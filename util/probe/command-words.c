@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probe/command-words.h"
+
+#include <sys/stat.h>
+
+#include "base/foreign-file.h"
+#include "base/text.h"
+
+#define MAX_WORDS 256
+#define MAX_LAUNCHES 16
+/* As much of a script's first line as the kernel reads. */
+#define MAX_FIRST_LINE 256
+#define SHELL_SEPARATORS TEXT_BLANKS ";&|()<>'\"`"
+
+static bool is_program(const char *path)
+{
+	struct stat st;
+
+	return stat(path, &st) == 0 && S_ISREG(st.st_mode) && (st.st_mode & 0111);
+}
+
+static char *find_program(const char *word, const char *search_path)
+{
+	STRLIST(dirs);
+
+	if (strchr(word, '/'))
+		return is_program(word) ? xstrdup(word) : NULL;
+	strlist__split(&dirs, search_path, ":");
+	array__for_each(dir, &dirs) {
+		__autofree char *path = xasprintf("%s/%s", *dir, word);
+
+		if (is_program(path))
+			return take_ptr(path);
+	}
+	return NULL;
+}
+
+static void add_interpreter(const char *script, struct strlist *words)
+{
+	__autoclose int path_fd = foreign_file__find_at(-1, script);
+	__autoclose int fd = foreign_file__open(path_fd);
+	char line[MAX_FIRST_LINE + 1] = "";
+
+	if (fd < 0 || read(fd, line, MAX_FIRST_LINE) < 0 || !text__after(line, "#!"))
+		return;
+	line[strcspn(line, "\n")] = '\0';
+	strlist__split(words, line + strlen("#!"), TEXT_BLANKS);
+}
+
+static bool is_listed(const struct launches *launches, const struct launch *launch)
+{
+	array__for_each(other, launches) {
+		if (streq(other->program, launch->program) &&
+		    streq(other->library_path, launch->library_path) &&
+		    streq(other->preload, launch->preload))
+			return true;
+	}
+	return false;
+}
+
+static void split_command(char *const *argv, struct strlist *words)
+{
+	for (; *argv && words->nr < MAX_WORDS; argv++) {
+		size_t name_len = strcspn(*argv, "=" SHELL_SEPARATORS);
+
+		/* It may be one path with blanks in it, or a line for a shell. */
+		if (strpbrk(*argv, SHELL_SEPARATORS) &&
+		    ((*argv)[name_len] == '=' || is_program(*argv)))
+			strlist__add(words, *argv);
+		if (!is_program(*argv) || !strpbrk(*argv, SHELL_SEPARATORS))
+			strlist__split(words, *argv, SHELL_SEPARATORS);
+	}
+}
+
+void launches__find(struct launches *launches, char *const *argv)
+{
+	const char *library_path = getenv("LD_LIBRARY_PATH") ?: "";
+	const char *preload = getenv("LD_PRELOAD") ?: "";
+	const char *search_path = getenv("PATH") ?: "/bin:/usr/bin";
+	STRLIST(words);
+
+	split_command(argv, &words);
+	for (size_t i = 0; i < words.nr && i < MAX_WORDS && launches->nr < MAX_LAUNCHES; i++) {
+		const char *word = words.v[i];
+		__autofree char *program = *word == '-' ? NULL : find_program(word, search_path);
+		struct launch launch = { program, (char *)library_path, (char *)preload };
+
+		library_path = text__after(word, "LD_LIBRARY_PATH=") ?: library_path;
+		preload = text__after(word, "LD_PRELOAD=") ?: preload;
+		if (!program || is_listed(launches, &launch))
+			continue;
+		add_interpreter(program, &words);
+		array__add(launches,
+			   { take_ptr(program), xstrdup(library_path), xstrdup(preload) });
+	}
+}
+
+void launches__release(struct launches *launches)
+{
+	array__for_each(launch, launches) {
+		free(launch->program);
+		free(launch->library_path);
+		free(launch->preload);
+	}
+	array__release(launches);
+}
