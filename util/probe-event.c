@@ -173,6 +173,7 @@ static struct error *add_site(const struct binary *binary, const struct place *p
 	site->at_entry = place->at_entry;
 	site->is_inlined = place->is_inlined;
 	site->is_doubtful = place->is_doubtful;
+	site->ret = place->ret;
 	site->starts_function = place->addr == place->function_addr;
 	if (!event->is_user) {
 		if (!binary->kernel ||
@@ -246,7 +247,8 @@ static struct error *resolve_in(struct probe_resolver *resolver,
 {
 	__cleanup(probe_event__deletep) struct probe_event *event = xzalloc(sizeof(*event));
 	struct place_query query = { .no_inlines = request->no_inlines,
-				     .exact_symbol = request->exact_symbol };
+				     .exact_symbol = request->exact_symbol,
+				     .no_pairing = request->no_pairing };
 	struct places *entries;
 	PROBE_SPEC(spec);
 	PLACES(places);
@@ -265,7 +267,7 @@ static struct error *resolve_in(struct probe_resolver *resolver,
 		query.target = &resolver->target;
 		TRY(places__choose_returns(binary, &query, &places, &moved));
 	}
-	entries = query.needs_entry && moved.list.nr ? &moved : &places;
+	entries = moved.list.nr ? &moved : &places;
 	TRY(places__check(binary, &spec.point, &places));
 	if (entries != &places)
 		TRY(places__check(binary, &spec.point, entries));
@@ -275,7 +277,7 @@ static struct error *resolve_in(struct probe_resolver *resolver,
 	event->is_retprobe = places.is_retprobe;
 	TRY(add_sites(binary, &places, event));
 	allow_moves(binary, &spec.point, event);
-	if (query.needs_entry)
+	if (query.needs_entry || moved.list.nr)
 		TRY(add_entry_event(binary, entries, event));
 	TRY(probe_args__resolve(binary, &spec, &places, entries, event));
 	*out = take_ptr(event);

@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "kernel/procfs.h"
 #include "probe/fetch.h"
+#include "probe/return-site.h"
 #include "probe/value-style.h"
 
 /* One bit for each must fit in a word. */
@@ -55,7 +56,8 @@ struct probe_site {
 	u64 semaphore_off; /* the file offset of a USDT semaphore, or 0 */
 	bool is_stepped;   /* the kernel single-steps its instruction, which makes a hit dear */
 	bool may_move;     /* it stands for a call of the function, not for that instruction */
-	u32 moved_by;      /* how far `addr` and `file_off` are past what `label` says */
+	s32 moved_by;      /* how far `addr` and `file_off` are past what `label` says */
+	struct return_site ret;
 
 	/* Kernel sites. */
 	char *kernel_point; /* for kprobe_events: "_text+123", "vfs_write+4", "mod:fn+8" */
@@ -68,7 +70,8 @@ struct probe_event {
 	char *name;  /* legal in tracefs, without a group; ends in "__return" for a return */
 	char *group; /* as it was written, or NULL */
 	bool is_user;
-	/* The sites are function entries, and the kernel's return probe is to be used on them. */
+	/* Its samples have the fields of the kernel's return probe, which not all sites need use.
+	 */
 	bool is_retprobe;
 
 	/* User probes: each version of the file that has sites, and the path of the first. */
@@ -81,11 +84,27 @@ struct probe_event {
 	ARRAY(struct probe_site) sites; /* at least one, and no two at one address */
 
 	/*
-	 * For a return probe with FETCH_SAVED or FETCH_DURATION: an ordinary event on the entries
-	 * of its functions, whose arguments, if any, are the values to save. Owned; else NULL.
+	 * For a return probe with FETCH_SAVED, FETCH_DURATION or paired sites: an ordinary event on
+	 * the entries of its functions, whose arguments are the values to save. Owned; else NULL.
 	 */
 	struct probe_event *entry;
 };
+
+/* Whether SITE gets the kernel's return probe. */
+static inline bool probe_site__is_retprobe(const struct probe_event *event,
+					   const struct probe_site *site)
+{
+	return event->is_retprobe && !site->ret.on_instruction;
+}
+
+static inline bool probe_event__has_retprobes(const struct probe_event *event)
+{
+	array__for_each(site, &event->sites) {
+		if (probe_site__is_retprobe(event, site))
+			return true;
+	}
+	return false;
+}
 
 void probe_event__delete(struct probe_event *event);
 DEFINE_CLEANUP(probe_event__delete, struct probe_event)
@@ -118,6 +137,7 @@ struct probe_request {
 	const char *module;     /* a module's name or path; or NULL */
 	bool no_inlines;
 	bool exact_symbol; /* the symbol of that name alone: no clones, no inlined copies */
+	bool no_pairing;   /* the program could not run the code that paired return sites need */
 
 	struct probe_event *event; /* the result, which the caller then owns */
 };

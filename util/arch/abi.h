@@ -11,6 +11,8 @@ int arch__arg_reg(unsigned int index);
 /* The same in Go, which has a convention of its own. */
 int arch__go_arg_reg(unsigned int index);
 bool arch__is_argument_reg(unsigned int reg);
+/* One of the registers that a call leaves as they were, from 0; -1 after the last. */
+int arch__preserved_reg(unsigned int index);
 /* The register for word INDEX of an integer result. */
 int arch__return_reg(unsigned int index);
 int arch__float_return_reg(void);

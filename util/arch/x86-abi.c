@@ -25,6 +25,13 @@ bool arch__is_argument_reg(unsigned int reg)
 	return false;
 }
 
+int arch__preserved_reg(unsigned int index)
+{
+	static const int regs[] = { 3, 6, 12, 13, 14, 15 }; /* bx, bp */
+
+	return index < ARRAY_SIZE(regs) ? regs[index] : -1;
+}
+
 int arch__return_reg(unsigned int index)
 {
 	return index < 2 ? (int)index : -1; /* ax, dx */

@@ -105,7 +105,7 @@ static void format_line(const struct hook *hook, const struct probe_site *site, 
 {
 	const struct probe_event *probe = hook->probe;
 
-	strbuf__addch(line, probe->is_retprobe ? 'r' : 'p');
+	strbuf__addch(line, probe_site__is_retprobe(probe, site) ? 'r' : 'p');
 	if (probe->is_retprobe && !probe->is_user)
 		strbuf__addf(line, "%lu",
 			     min(MAX_ACTIVE_CALLS,
@@ -117,6 +117,9 @@ static void format_line(const struct hook *hook, const struct probe_site *site, 
 		strbuf__addf(line, ":%s %s", event, site->kernel_point);
 	if (probe->is_user && site->semaphore_off)
 		strbuf__addf(line, "(0x%llx)", (unsigned long long)site->semaphore_off);
+	/* This gives its samples the layout of the event's others. */
+	if (hook->output_fd < 0 && probe->is_retprobe && site->ret.on_instruction)
+		strbuf__addstr(line, " __return_ip=$stack0");
 	for (size_t i = 0; hook->output_fd < 0 && !hook->exit && i < probe->args.nr; i++) {
 		strbuf__addch(line, ' ');
 		probe_event__format_arg(probe, site, i, line);
@@ -171,7 +174,7 @@ static struct error *create_probes(const struct bpf_loader *loader, struct hook 
 
 static bool is_uretprobe(const struct hook *hook)
 {
-	return hook->probe && hook->probe->is_user && hook->probe->is_retprobe;
+	return hook->probe && hook->probe->is_user && probe_event__has_retprobes(hook->probe);
 }
 
 /* A link is to one file. */
@@ -199,7 +202,7 @@ static struct error *link_bundle(const struct bpf_loader *loader, struct hook *h
 	}
 	if (bundle->pager_fd >= 0)
 		TRY(link_beside(loader, hook, bundle, bundle->pager_fd));
-	if (loader->nesting && is_uretprobe(hook))
+	if (loader->nesting && !bundle->in_kernel && bundle->is_retprobe)
 		TRY(link_beside(loader, hook, bundle,
 				uretprobe__nesting_prog_fd(loader->nesting, true)));
 	hook->nr_sites += bundle->sites.nr;
@@ -226,7 +229,7 @@ static struct error *attach_probe(const struct bpf_loader *loader, struct hook *
 			continue;
 		if (!hook->probe->is_user && bundle->sites.nr > 1)
 			TRY(arm_kprobes(loader, hook, bundle));
-		if (loader->nesting && is_uretprobe(hook))
+		if (loader->nesting && !bundle->in_kernel && bundle->is_retprobe)
 			TRY(carry(loader, hook, bundle->event_id,
 				  uretprobe__nesting_prog_fd(loader->nesting, false), anchor));
 		if (bundle->pager_fd >= 0)

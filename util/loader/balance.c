@@ -204,7 +204,7 @@ static void balance(const struct bpf_loader *loader, const struct hook *hook, st
 	books->lost = passed - min(passed, books->kept);
 	books->hits = books->kept + books->filtered + books->lost;
 	books->traps = describe_traps(hook, books->hits);
-	books->is_retprobe = hook->probe && hook->probe->is_retprobe;
+	books->is_retprobe = hook->probe && probe_event__has_retprobes(hook->probe);
 	if (hook->entry)
 		balance_calls(loader, hook, books);
 	warn_of_rarities(hook, &counters);

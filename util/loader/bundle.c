@@ -40,7 +40,7 @@ static size_t keys_of(const struct probe_event *probe, const struct probe_site *
 {
 	u64 ip = site->kernel_addr + arch__kprobe_ip_skew();
 
-	if (probe->is_retprobe || (!probe->is_user && !site->kernel_addr))
+	if (probe_site__is_retprobe(probe, site) || (!probe->is_user && !site->kernel_addr))
 		return 0;
 	keys[0] = (probe->is_user ? site->file_off : ip) % NR_KEYS;
 	keys[1] = (ip + arch__kprobe_entry_skip()) % NR_KEYS;
@@ -117,8 +117,9 @@ void bundles__make(struct bundles *bundles, const struct probe_event *probe, uns
 	find_variants(probe, &variants);
 	array__for_each(variant, &variants) {
 		array__for_each(site, &variant->sites) {
-			bool at_entry =
-				(flags & BUNDLE_BY_ENTRY) && caller__is_missing(probe, *site);
+			bool is_retprobe = probe_site__is_retprobe(probe, *site);
+			bool at_entry = (flags & BUNDLE_BY_ENTRY) && !is_retprobe &&
+					caller__is_missing(probe, *site);
 			bool is_linked = linked && linked[*site - probe->sites.v];
 			u16 keys[2] = { 0 }, low_bits = (*site)->file_off % NR_KEYS;
 			size_t nr_keys =
@@ -130,12 +131,18 @@ void bundles__make(struct bundles *bundles, const struct probe_event *probe, uns
 						.at_entry = at_entry,
 						.is_linked = is_linked,
 						.in_kernel = !probe->is_user,
+						.is_retprobe = is_retprobe,
+						.is_paired = (*site)->ret.is_paired,
+						.has_no_entry = (*site)->ret.has_no_entry,
 						.prog_fd = -1,
 						.pager_fd = -1,
 						.link_fd = -1,
 					};
 				if (drafts.v[i].bundle.at_entry != at_entry ||
 				    drafts.v[i].bundle.is_linked != is_linked ||
+				    drafts.v[i].bundle.is_retprobe != is_retprobe ||
+				    drafts.v[i].bundle.is_paired != (*site)->ret.is_paired ||
+				    drafts.v[i].bundle.has_no_entry != (*site)->ret.has_no_entry ||
 				    drafts.v[i].taken[low_bits] ||
 				    !draft__add(&drafts.v[i], variant, *site, keys, nr_keys))
 					continue;

@@ -24,6 +24,7 @@ struct bundle {
 	ARRAY(struct bundle_key) keys;
 	bool at_entry; /* its chains lack the caller; only with BUNDLE_BY_ENTRY */
 	bool is_linked, in_kernel;
+	bool is_retprobe, is_paired, has_no_entry; /* see struct return_site */
 
 	/* For the loader. */
 	int prog_fd, pager_fd; /* or -1 */

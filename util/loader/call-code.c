@@ -1,27 +1,69 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/call-code.h"
 
+#include "arch/abi.h"
 #include "arch/regs.h"
 #include "loader/call.h"
 #include "loader/frame.h"
 
-#define KEY_SLOT (-(int)sizeof(struct call_key))
+/* The two words above it are for the reads that fill it in. */
+#define KEY_SLOT (-16 - (int)sizeof(struct call_key))
+#define KEY_FIELD(name) (KEY_SLOT + (int)offsetof(struct call_key, name))
 #define CALL R9
+#define HASH_FACTOR 0x9e3779b97f4a7c15ULL
+
+_Static_assert(-KEY_SLOT <= FETCH_STACK_SIZE, "the key is in the stack of the fetches");
+
+static void emit_function(const struct wrapping *wrapping, struct insns *code)
+{
+	const struct call_starts *starts;
+
+	emit_site_address(code, &wrapping->env);
+	if (wrapping->call_starts_fd < 0)
+		return;
+	emit_alu(code, BPF_MOV, R2, FETCH_RESULT);
+	emit_alu_imm(code, BPF_AND, R2, ARRAY_SIZE(starts->distances) - 1);
+	emit_alu_imm(code, BPF_MUL, R2, sizeof(*starts->distances));
+	emit_map_value(code, R1, wrapping->call_starts_fd);
+	emit_alu(code, BPF_ADD, R1, R2);
+	emit_load(code, sizeof(*starts->distances), R1, R1, 0);
+	emit_alu_imm(code, BPF_LSH, R1, 32);
+	emit_alu_imm(code, BPF_ARSH, R1, 32);
+	emit_alu(code, BPF_SUB, FETCH_RESULT, R1);
+}
+
+static void emit_context(const struct wrapping *wrapping, struct insns *code)
+{
+	emit_return_address(code, &wrapping->env);
+	emit_const(code, R2, (s64)HASH_FACTOR);
+	for (unsigned int i = 0; arch__preserved_reg(i) >= 0; i++) {
+		emit_alu(code, BPF_MUL, FETCH_RESULT, R2);
+		emit_load(code, 8, R1, FRAME_CTX, arch__reg_offset(arch__preserved_reg(i)));
+		emit_alu(code, BPF_ADD, FETCH_RESULT, R1);
+	}
+}
 
 /* Uses FETCH_RESULT. */
 static void emit_key(const struct wrapping *wrapping, struct insns *code)
 {
 	if (wrapping->calls_by_function)
-		emit_site_address(code, &wrapping->env);
+		emit_function(wrapping, code);
 	else
 		emit_const(code, FETCH_RESULT, 0);
-	emit_store(code, 8, FP, KEY_SLOT + (int)offsetof(struct call_key, function), FETCH_RESULT);
+	emit_store(code, 8, FP, KEY_FIELD(function), FETCH_RESULT);
+	if (wrapping->calls_by_context)
+		emit_context(wrapping, code);
+	else
+		emit_const(code, FETCH_RESULT, 0);
+	emit_store(code, 8, FP, KEY_FIELD(context), FETCH_RESULT);
 	emit_call(code, BPF_FUNC_get_current_pid_tgid);
-	emit_store(code, 8, FP, KEY_SLOT + (int)offsetof(struct call_key, pid_tgid), R0);
+	if (wrapping->calls_by_context)
+		emit_alu_imm(code, BPF_RSH, R0, 32);
+	emit_store(code, 8, FP, KEY_FIELD(pid_tgid), R0);
 	emit_load(code, 8, R1, FRAME_CTX, arch__reg_offset(arch__sp_reg()));
-	if (wrapping->env.probe->is_retprobe)
+	if (wrapping->env.is_retprobe)
 		emit_alu_imm(code, BPF_SUB, R1, (s32)arch__return_pop_size());
-	emit_store(code, 8, FP, KEY_SLOT + (int)offsetof(struct call_key, sp), R1);
+	emit_store(code, 8, FP, KEY_FIELD(sp), R1);
 }
 
 static void emit_map_call(const struct wrapping *wrapping, struct insns *code,
@@ -89,6 +131,17 @@ void emit_call_entry(const struct wrapping *wrapping, struct insns *code)
 	emit_call(code, BPF_FUNC_ktime_get_ns);
 	emit_store(code, 8, CALL, offsetof(struct call, time), R0);
 	label__bind(&done, code);
+}
+
+void emit_call_test(const struct wrapping *wrapping, struct insns *code)
+{
+	struct label found = { 0 };
+
+	emit_key(wrapping, code);
+	emit_map_call(wrapping, code, BPF_FUNC_map_lookup_elem);
+	emit_jump_if(code, BPF_JNE, R0, 0, &found);
+	emit_return(code, 0);
+	label__bind(&found, code);
 }
 
 void emit_call_lookup(const struct wrapping *wrapping, struct insns *code)

@@ -6,6 +6,11 @@
  * What a return probe knows of its call. A program of ours on the function's entry stores the time
  * and the entry arguments under the thread, its stack pointer and, since a tail call keeps that,
  * the function. Calls that never return, after a longjmp or an exit, are the first to be evicted.
+ *
+ * Return instructions are probed where coroutines may run. One of those can resume on another
+ * thread, or share its stack with others by having it copied. So there the key has the process in
+ * place of the thread, and the caller's context: the return address and the registers that a call
+ * preserves.
  */
 
 #include "probe-event.h"
@@ -24,6 +29,12 @@ struct call {
 struct call_key {
 	u64 pid_tgid, sp;
 	u64 function; /* or 0, where no two calls can share the others */
+	u64 context;  /* a hash; or 0 */
+};
+
+/* For a bundle: how far each site is from its function's entry, by its address's low bits. */
+struct call_starts {
+	s32 distances[4096];
 };
 
 /* Where the characters of argument ARG are in a struct call. */

@@ -24,8 +24,11 @@ static void describe_site(const struct probe_event *probe, const struct probe_si
 	else
 		add_line(out, "  %s  %s", site->kernel_point, site->label);
 	if (site->moved_by)
-		add_line(out, "    moved %u bytes on, to 0x%llx, which the kernel emulates",
-			 site->moved_by, (unsigned long long)site->file_off);
+		add_line(out, "    moved %d bytes %s, to 0x%llx, %s", abs(site->moved_by),
+			 site->moved_by > 0 ? "on" : "back", (unsigned long long)site->file_off,
+			 site->moved_by < 0 ? "which is no call" :
+			 site->is_stepped   ? "which the kernel can probe" :
+					      "which the kernel emulates");
 	for (size_t i = 0; i < probe->args.nr; i++) {
 		const struct probe_arg *arg = &probe->args.v[i];
 		const struct fetch *fetch = &site->fetches[i];
@@ -56,8 +59,8 @@ static void describe_hook(const struct hook *hook, struct strbuf *out)
 		return;
 	}
 	add_line(out, "%s: program %s, %c%sprobe, %zu site%s", hook->name, function,
-		 probe->is_user ? 'u' : 'k', probe->is_retprobe ? "ret" : "", probe->sites.nr,
-		 probe->sites.nr == 1 ? "" : "s");
+		 probe->is_user ? 'u' : 'k', probe_event__has_retprobes(probe) ? "ret" : "",
+		 probe->sites.nr, probe->sites.nr == 1 ? "" : "s");
 	array__for_each(site, &probe->sites)
 		describe_site(probe, site, out);
 }

@@ -151,8 +151,6 @@ static void add_output_source(struct hook *hook, struct evsel_list *evsels)
 	make_source(hook, add_output(hook, evsels), at_entry);
 	if (hook->layout.is_syscall)
 		tracepoint_copy__ask_for_caller(&hook->sources.v[0]->attr);
-	if (hook->entry)
-		add_arms(hook->entry, hook->stored, evsels);
 	add_arms(hook, hook->stored, evsels);
 }
 
@@ -232,6 +230,8 @@ struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hoo
 	if (probe)
 		stored->format = format__text(probe, stored->tracepoint_name, stored->attr.config,
 					      hook->has_mask);
+	if (hook->entry)
+		add_arms(hook->entry, stored, evsels);
 	if (hook->output_fd >= 0)
 		add_output_source(hook, evsels);
 	else if (!probe)

@@ -7,6 +7,7 @@
 
 #define TOP FETCH_RESULT
 #define READ_SLOT (-8)
+#define PAGE_BITS 0xfff
 
 /* Where the word with INDEX others below it waits. */
 static int slot(int index)
@@ -40,28 +41,80 @@ bool fetch__reads_memory(const struct fetch *fetch, struct value_type type)
 	       reads_string(fetch, type);
 }
 
+static void emit_copy(struct insns *code, enum bpf_func_id helper, s64 offset, u32 size)
+{
+	emit_sum(code, R1, FP, READ_SLOT);
+	emit_const(code, R2, size);
+	emit_sum(code, R3, TOP, offset);
+	emit_call(code, helper);
+}
+
+/*
+ * A page fault waits for the userfaultfd server of that memory, and the server itself may be the
+ * thread at the probe. A debugger's read brings in any other page, but fails at once on such a one.
+ * It does not undo the protection that NUMA balancing puts on a page, so a plain read follows.
+ */
+void emit_paging_read(struct insns *code, s64 offset, u32 size)
+{
+	struct label done = { 0 };
+
+	emit_copy(code, BPF_FUNC_probe_read_user, offset, size);
+	emit_jump_if(code, BPF_JEQ, R0, 0, &done);
+	emit_call(code, BPF_FUNC_get_current_task_btf);
+	emit_alu(code, BPF_MOV, R4, R0);
+	emit_const(code, R5, 0);
+	emit_copy(code, BPF_FUNC_copy_from_user_task, offset, size);
+	emit_jump_if(code, BPF_JNE, R0, 0, &done);
+	emit_copy(code, BPF_FUNC_copy_from_user, offset, size);
+	label__bind(&done, code);
+}
+
 static void emit_read(struct insns *code, const struct fetch_env *env, const struct fetch_op *op,
 		      struct label *failed)
 {
 	emit_store_imm(code, 8, FP, READ_SLOT, 0);
-	emit_sum(code, R1, FP, READ_SLOT);
-	emit_const(code, R2, op->size);
-	emit_sum(code, R3, TOP, op->value);
 	/* The kernel's pointers may lead to user memory, and this helper goes by the address. */
 	if (op->code == FETCH_READ_KERNEL)
-		emit_call(code, BPF_FUNC_probe_read);
+		emit_copy(code, BPF_FUNC_probe_read, op->value, op->size);
+	else if (env->sleepable)
+		emit_paging_read(code, op->value, op->size);
 	else
-		emit_call(code,
-			  env->sleepable ? BPF_FUNC_copy_from_user : BPF_FUNC_probe_read_user);
+		emit_copy(code, BPF_FUNC_probe_read_user, op->value, op->size);
 	emit_jump_if(code, BPF_JNE, R0, 0, failed);
 	emit_load(code, 8, TOP, FP, READ_SLOT);
+}
+
+void emit_return_address(struct insns *code, const struct fetch_env *env)
+{
+	struct label done = { 0 }, kept = { 0 };
+
+	if (env->is_retprobe) {
+		emit_load(code, 8, TOP, FETCH_CTX, arch__reg_offset(arch__ip_reg()));
+		return;
+	}
+	emit_load(code, 8, TOP, FETCH_CTX, arch__reg_offset(arch__sp_reg()));
+	emit_copy(code, BPF_FUNC_probe_read_user, 0, sizeof(u64));
+	emit_load(code, 8, TOP, FP, READ_SLOT);
+	if (!env->hidden_return[0].size)
+		return;
+	/* The trampoline of the kernel's return probes starts a page. */
+	emit_jump_if(code, BPF_JSET, TOP, PAGE_BITS, &done);
+	emit_store(code, 8, FP, slot(0), TOP);
+	emit_call(code, BPF_FUNC_get_current_task);
+	emit_alu(code, BPF_MOV, TOP, R0);
+	for (size_t i = 0; i < ARRAY_SIZE(env->hidden_return); i++)
+		emit_read(code, env, &env->hidden_return[i], &kept);
+	emit_jump(code, &done);
+	label__bind(&kept, code);
+	emit_load(code, 8, TOP, FP, slot(0));
+	label__bind(&done, code);
 }
 
 void emit_site_address(struct insns *code, const struct fetch_env *env)
 {
 	struct label done = { 0 };
 
-	if (!env->probe->is_retprobe && !env->is_linked_kprobe) {
+	if (!env->is_retprobe && !env->is_linked_kprobe) {
 		emit_load(code, 8, TOP, FETCH_CTX, arch__reg_offset(arch__ip_reg()));
 		if (!env->probe->is_user)
 			emit_alu_imm(code, BPF_SUB, TOP, (s32)arch__kprobe_ip_skew());

@@ -24,7 +24,8 @@ enum frame_slot {
 
 static inline bool frame__saves_ctx(const struct wrapping *wrapping)
 {
-	return wrapping->output_fd >= 0 || wrapping->on_kept_fd >= 0 || wrapping->snapshots_fd >= 0;
+	return wrapping->output_fd >= 0 || wrapping->on_kept_fd >= 0 ||
+	       wrapping->snapshots_fd >= 0 || wrapping->calls_fd >= 0;
 }
 
 /* Whether the slots must last while the program runs. */

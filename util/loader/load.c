@@ -240,15 +240,6 @@ static struct error *load_wrapped(const struct hook *hook, const struct wrapping
 	return load_code(program, &code, opts_for(wrapping, program->load_opts), fd);
 }
 
-/* After a tail call, the kernel's return probe has two calls under way at one stack pointer. */
-static bool may_chain_calls(const struct hook *hook)
-{
-	const struct hook *exit = hook->exit ?: hook;
-
-	return exit->entry && exit->probe->is_user && exit->probe->is_retprobe &&
-	       exit->probe->sites.nr > 1;
-}
-
 static struct wrapping plan_wrapping(const struct bpf_loader *loader, const struct hook *hook)
 {
 	const struct program *program = hook->program;
@@ -275,7 +266,6 @@ static struct wrapping plan_wrapping(const struct bpf_loader *loader, const stru
 		.slots_fd = loader->slots_fd,
 		.slot_size = loader->slot_size,
 		.calls_fd = hook->exit ? hook->exit->calls_fd : hook->calls_fd,
-		.calls_by_function = may_chain_calls(hook),
 		.snapshots_fd = hook->snapshots_fd,
 		.branch_output_fd = hook->branch_output_fd,
 	};
@@ -434,24 +424,26 @@ static struct error *load_probe(struct bpf_loader *loader, struct hook *hook)
 	unsigned int flags = program->section.is_usdt ? BUNDLE_ONE_VARIANT : 0;
 	__autofree bool *linked = NULL;
 
-	if (probe->is_user && !probe->is_retprobe && !hook->exit &&
-	    sampling_of(loader, hook).call_graph == CALL_GRAPH_FP)
+	if (probe->is_user && !hook->exit && sampling_of(loader, hook).call_graph == CALL_GRAPH_FP)
 		flags |= BUNDLE_BY_ENTRY;
-	if (table__is_by_function(&hook->table))
+	if (table__is_by_function(&hook->table) || hook__maps_sites_to_calls(hook))
 		flags |= BUNDLE_DISTINCT;
 	TRY(confirm_links(loader, hook, &wrapping));
 	if (hook->wants_links)
 		linked = hook__linkable_sites(loader, hook);
 	if (!hook->exit)
 		TRY(choose_samples(loader, hook, &wrapping));
-	if (probe->is_user && probe->is_retprobe && !linked &&
+	if (probe->is_user && probe_event__has_retprobes(probe) && !linked &&
 	    (wants_own_samples(probe) || (flags & BUNDLE_DISTINCT))) {
 		TRY(uretprobe__find_function(&loader->function_from_task));
 		wrapping.env.function_from_task = &loader->function_from_task;
 	}
 	bundles__make(&hook->bundles, probe, flags, linked);
 	array__for_each(bundle, &hook->bundles) {
+		__autoclose int starts_fd = -1;
+
 		wrapping.bundle = bundle;
+		TRY(hook__plan_returns(loader, hook, &wrapping, &starts_fd));
 		wrapping.count_runs = bundle->in_kernel && !bundle->is_linked;
 		wrapping.env.is_linked_kprobe = bundle->in_kernel && bundle->is_linked;
 		TRY(hook->exit ? load_entry(program, wrapping, &bundle->prog_fd) :

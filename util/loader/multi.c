@@ -160,7 +160,7 @@ struct error *hook__link(const struct hook *hook, const struct bundle *bundle,
 	__autofree u64 *places = xcalloc(bundle->sites.nr, sizeof(*places));
 	__autofree u64 *semaphores = xcalloc(bundle->sites.nr, sizeof(*semaphores));
 	struct multi_link_sites sites = { 0, places, file ? file->fd : -1, semaphores,
-					  probe->is_retprobe };
+					  bundle->is_retprobe };
 
 	array__for_each(site, &bundle->sites) {
 		if ((*site)->file != file)

@@ -52,6 +52,7 @@ struct probe_request program__request(const struct program *program)
 		.module = section->module,
 		.no_inlines = section->no_inlines,
 		.exact_symbol = section->is_libbpf && !section->is_usdt && !section->is_pattern,
+		.no_pairing = !object__is_gpl(program->object),
 	};
 }
 

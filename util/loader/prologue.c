@@ -149,7 +149,7 @@ static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 		emit_branch_output(wrapping, code);
 	if (wrapping->output_fd >= 0 && !wrapping->only_tail_call)
 		emit_sample(wrapping, code);
-	if (wrapping->on_kept_fd >= 0 && wrapping->calls_fd >= 0)
+	if ((wrapping->on_kept_fd >= 0 || wrapping->output_fd < 0) && wrapping->calls_fd >= 0)
 		emit_call_end(wrapping, code);
 	if (wrapping->on_kept_fd >= 0) {
 		emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_SAVED_CTX));
@@ -178,6 +178,8 @@ void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue, str
 	emit_start(wrapping, prologue);
 	if (wrapping->snapshots_fd >= 0)
 		emit_branch_snapshot(wrapping, prologue);
+	if (wrapping->bundle && wrapping->bundle->is_paired)
+		emit_call_test(wrapping, prologue);
 	emit_admission(wrapping, prologue);
 	if (frame__saves_ctx(wrapping))
 		emit_store(prologue, 8, FP, frame__offset(wrapping, FRAME_SAVED_CTX), FRAME_CTX);
@@ -219,20 +221,12 @@ void wrapping__emit_witness(const struct wrapping *wrapping, struct insns *code)
 	emit_return(code, 0);
 }
 
-static void emit_touch(struct insns *code, s64 offset)
-{
-	emit_sum(code, R1, FP, -8);
-	emit_const(code, R2, 1);
-	emit_sum(code, R3, FETCH_RESULT, offset);
-	emit_call(code, BPF_FUNC_copy_from_user);
-}
-
 /* A string that goes on into the next page is looked for there by reading this much of it. */
 #define STRING_PEEK 256
 
 static void emit_touch_string(struct insns *code, struct label *done)
 {
-	emit_touch(code, 0);
+	emit_paging_read(code, 0, 1);
 	emit_jump_if(code, BPF_JNE, R0, 0, done);
 	emit_sum(code, R1, FP, -STRING_PEEK);
 	emit_const(code, R2, STRING_PEEK);
@@ -241,7 +235,7 @@ static void emit_touch_string(struct insns *code, struct label *done)
 	/* It ended within what was read. */
 	emit_alu_imm(code, BPF_SUB, R0, 1);
 	emit_jump_if(code, BPF_JLT, R0, STRING_PEEK - 1, done);
-	emit_touch(code, FORMAT_MAX_STRING_SIZE - 1);
+	emit_paging_read(code, FORMAT_MAX_STRING_SIZE - 1, 1);
 }
 
 static void emit_pager_variant(struct insns *code, const struct probe_site *variant,

@@ -49,7 +49,8 @@ struct wrapping {
 	int on_kept_fd; /* a hit that is kept ends with a tail call through this map; or -1 */
 
 	int calls_fd, blank_call_fd; /* see loader/call.h; or -1 */
-	bool calls_by_function;
+	bool calls_by_function, calls_by_context;
+	int call_starts_fd;                 /* with calls_by_function, see loader/call.h; or -1 */
 	int snapshots_fd, branch_output_fd; /* see loader/branches.h; or -1 */
 	bool only_tail_call;                /* such a hit is no sample */
 

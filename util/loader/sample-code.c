@@ -129,8 +129,8 @@ static void emit_header(const struct wrapping *wrapping, struct insns *code)
 	emit_site_address(code, &wrapping->env);
 	emit_store(code, 8, RAW, FORMAT_ADDRESS_OFFSET, FETCH_RESULT);
 	if (probe->is_retprobe) {
-		emit_load(code, 8, R1, FRAME_CTX, arch__reg_offset(arch__ip_reg()));
-		emit_store(code, 8, RAW, FORMAT_ADDRESS_OFFSET + 8, R1);
+		emit_return_address(code, &wrapping->env);
+		emit_store(code, 8, RAW, FORMAT_ADDRESS_OFFSET + 8, FETCH_RESULT);
 	}
 	emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_FAILED));
 	emit_alu_imm(code, BPF_AND, R1, FRAME_FIRST_ARGS_MASK);

@@ -8,30 +8,140 @@
 #include "kernel/btf.h"
 #include "kernel/multi-link.h"
 #include "kernel/small-btf.h"
+#include "loader/call.h"
 #include "nesting.skel.h"
+
+#define PATH_LENGTH 3
+
+/* Fills OPS with the reads that lead from a task along PATH; false if this kernel has none. */
+static bool find_path(const char *const path[PATH_LENGTH][2], struct fetch_op ops[PATH_LENGTH])
+{
+	struct fetch_op found[PATH_LENGTH];
+
+	for (size_t i = 0; i < PATH_LENGTH; i++) {
+		found[i] = (struct fetch_op){ FETCH_READ_KERNEL, 8,
+					      kernel_btf__offset(path[i][0], path[i][1]) };
+		if (found[i].value < 0)
+			return false;
+	}
+	memcpy(ops, found, sizeof(found));
+	return true;
+}
 
 struct error *uretprobe__find_function(struct fetch *fetch)
 {
-	static const char *const path[][2] = {
+	static const char *const path[PATH_LENGTH][2] = {
 		{ "task_struct", "utask" },
 		{ "uprobe_task", "vaddr" },
 		{ "uprobe_dispatch_data", "bp_addr" },
 	};
+	struct fetch_op ops[PATH_LENGTH];
 
 	if (fetch->ops.nr)
 		return NULL;
 	if (!kernel_btf__get())
 		return error__errno("cannot read the kernel's BTF");
-	for (size_t i = 0; i < ARRAY_SIZE(path); i++) {
-		s64 offset = kernel_btf__offset(path[i][0], path[i][1]);
+	/* A kernel that has changed these is new enough to tell the program itself. */
+	if (!find_path(path, ops))
+		return NULL;
+	for (size_t i = 0; i < PATH_LENGTH; i++)
+		array__add(&fetch->ops, ops[i]);
+	return NULL;
+}
 
-		/* A kernel that has changed these is new enough to tell the program itself. */
-		if (offset < 0) {
-			array__release(&fetch->ops);
-			break;
-		}
-		array__add(&fetch->ops, (struct fetch_op){ FETCH_READ_KERNEL, 8, offset });
+static struct error *find_hidden_return(const struct bpf_loader *loader, struct fetch_env *env)
+{
+	static const char *const path[PATH_LENGTH][2] = {
+		{ "task_struct", "utask" },
+		{ "uprobe_task", "return_instances" },
+		{ "return_instance", "orig_ret_vaddr" },
+	};
+	bool is_hidden = false;
+
+	array__for_each(hook, &loader->hooks) {
+		const struct probe_event *probe = (*hook)->probe;
+
+		is_hidden |= probe && probe->is_user && probe_event__has_retprobes(probe);
 	}
+	if (!is_hidden)
+		return NULL;
+	if (!kernel_btf__get())
+		return error__errno("cannot read the kernel's BTF");
+	if (!find_path(path, env->hidden_return))
+		pr_warning("this kernel keeps return addresses in an unknown way, so the returns "
+			   "of tail calls may be missed");
+	return NULL;
+}
+
+static const struct probe_event *returns_of(const struct hook *hook)
+{
+	return (hook->exit ?: hook)->probe;
+}
+
+/* After a tail call, two calls are under way at one stack pointer. */
+static bool may_chain_calls(const struct probe_event *returns)
+{
+	if (!returns->is_user || !returns->entry || returns->entry->sites.nr == 1)
+		return false;
+	array__for_each(site, &returns->sites) {
+		if (site->ret.is_paired || probe_site__is_retprobe(returns, site))
+			return true;
+	}
+	return false;
+}
+
+static bool has_return_instructions(const struct probe_event *returns)
+{
+	array__for_each(site, &returns->sites) {
+		if (site->ret.on_instruction || site->ret.is_paired)
+			return true;
+	}
+	return false;
+}
+
+bool hook__maps_sites_to_calls(const struct hook *hook)
+{
+	array__for_each(site, &hook->probe->sites) {
+		if (site->ret.call_addr)
+			return may_chain_calls(returns_of(hook));
+	}
+	return false;
+}
+
+static struct error *create_starts(const struct bundle *bundle, int *fd)
+{
+	__autofree struct call_starts *starts = xzalloc(sizeof(*starts));
+	u32 key = 0;
+
+	array__for_each(item, &bundle->sites) {
+		const struct probe_site *site = *item;
+
+		starts->distances[site->file_off % ARRAY_SIZE(starts->distances)] =
+			(s32)(site->addr - (site->ret.call_addr ?: site->addr));
+	}
+	TRY(state__create_map("perf_bpf_starts", sizeof(*starts), fd));
+	if (bpf_map_update_elem(*fd, &key, starts, BPF_ANY) < 0)
+		return error__errno("cannot fill the map of the functions' entries");
+	return NULL;
+}
+
+struct error *hook__plan_returns(const struct bpf_loader *loader, const struct hook *hook,
+				 struct wrapping *wrapping, int *starts_fd)
+{
+	const struct probe_event *returns = returns_of(hook);
+	const struct bundle *bundle = wrapping->bundle;
+
+	wrapping->env.is_retprobe = bundle->is_retprobe;
+	if (!returns->is_retprobe && !returns->entry)
+		return NULL;
+	wrapping->calls_fd = bundle->has_no_entry ? -1 : (hook->exit ?: hook)->calls_fd;
+	wrapping->calls_by_function = may_chain_calls(returns);
+	wrapping->calls_by_context = has_return_instructions(returns);
+	if (wrapping->calls_by_context && bundle == hook->bundles.v)
+		TRY(find_hidden_return(loader, &wrapping->env));
+	if (wrapping->calls_fd >= 0 && hook__maps_sites_to_calls(hook))
+		TRY(create_starts(bundle, starts_fd));
+	wrapping->call_starts_fd = *starts_fd;
 	return NULL;
 }
 

@@ -2,7 +2,17 @@
 #ifndef PERF_BPF_LOADER_URETPROBE_H
 #define PERF_BPF_LOADER_URETPROBE_H
 
-#include "probe-event.h"
+#include "loader/model.h"
+#include "loader/prologue.h"
+
+/* Whether the sites of its bundles must differ in their low bits, for struct call_starts. */
+bool hook__maps_sites_to_calls(const struct hook *hook);
+/*
+ * Tells WRAPPING how the sites of its bundle see returns and know their calls. The caller closes
+ * *STARTS_FD once the bundle's programs are loaded.
+ */
+struct error *hook__plan_returns(const struct bpf_loader *loader, const struct hook *hook,
+				 struct wrapping *wrapping, int *starts_fd);
 
 /*
  * Linux 6.1 does not tell a program which function a uretprobe has returned from, but the task

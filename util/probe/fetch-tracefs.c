@@ -125,7 +125,8 @@ static bool start(struct shape *shape, const struct fetch_op *op)
 		if (!arch__reg_name(op->value) ||
 		    (op->value == arch__ip_reg() && !shape->event->is_user))
 			return false;
-		if (shape->event->is_retprobe && op->value == arch__return_reg(0))
+		if (probe_site__is_retprobe(shape->event, shape->site) &&
+		    op->value == arch__return_reg(0))
 			shape->text = xstrdup("$retval");
 		else
 			shape->text = xasprintf("%%%s", arch__reg_name(op->value));

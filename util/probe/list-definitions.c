@@ -38,7 +38,8 @@ static char *format_line(const struct probe_event *event, const struct probe_sit
 	STRBUF(comment);
 	STRBUF(line);
 
-	strbuf__addf(&line, "%c:%s/%s ", event->is_retprobe ? 'r' : 'p', group, event->name);
+	strbuf__addf(&line, "%c:%s/%s ", probe_site__is_retprobe(event, site) ? 'r' : 'p', group,
+		     event->name);
 	if (site->file) {
 		add_path(&line, site->file->path);
 		strbuf__addf(&line, ":0x%" PRIx64, site->file_off);
@@ -104,7 +105,7 @@ static void add_json_event(struct json_object *object, const char *definition,
 	json__set_text(object, "definition", definition);
 	json__set_text(object, "event", event->name);
 	json__set_text(object, "path", event->path);
-	json__set_bool(object, "retprobe", event->is_retprobe);
+	json__set_bool(object, "retprobe", probe_event__has_retprobes(event));
 	array = json__add_array(object, "args");
 	array__for_each(arg, &event->args) {
 		struct json_object *item = json__push_object(array);

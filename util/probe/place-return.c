@@ -213,6 +213,8 @@ struct error *places__choose_returns(struct binary *binary, const struct place_q
 				ENOTSUP,
 				"in Go, a return probe can read neither parameters nor $duration"),
 			"Go moves its stacks, so a return cannot be paired with its call");
+	PLACES(unused);
+	entries = query->needs_entry ? entries : &unused;
 	if (binary->is_go)
 		return use_return_instructions(binary, places, entries);
 	file_throws = binary__unwinds(binary);

@@ -18,6 +18,7 @@ struct place {
 	bool has_entry_regs;              /* the calling convention says where the arguments are */
 	const struct source_site *source; /* NULL without DWARF */
 	const struct sdt_note *marker;    /* NULL unless it is a USDT marker */
+	struct return_site ret;
 };
 
 struct places {
@@ -33,7 +34,7 @@ struct target_program;
 
 struct place_query {
 	const struct point_spec *point;
-	bool no_inlines, exact_symbol;
+	bool no_inlines, exact_symbol, no_pairing;
 	struct target_program *target; /* for a return in user code */
 	bool needs_entry;              /* each return is to be paired with its call */
 	bool needs_variables;          /* without it, DWARF is read only to find more places */
@@ -59,8 +60,8 @@ u64 place__slot_of_jump(const struct binary *binary, struct insn insn);
 /* Drops the variants of a C++ constructor or destructor that go on to another of the places. */
 void places__drop_wrappers(struct places *places, const struct binary *binary);
 /*
- * Given the entries of user functions, moves to their return instructions where that is safer. The
- * entries then go to ENTRIES, which is otherwise left empty.
+ * Given the entries of user functions, moves to their return instructions where that is safer. If
+ * any moves, ENTRIES gets those entries that must be probed too.
  */
 struct error *places__choose_returns(struct binary *binary, const struct place_query *query,
 				     struct places *places, struct places *entries);
