@@ -8,6 +8,8 @@ STAGE_DIR=$PERF_BPF_BUILD/stage
 GUEST_CACHE=${GUEST_CACHE:-/var/cache/perf-bpf-guests}
 PERF_6_12=$GUEST_CACHE/perf-6.12/perf
 PERF_NEWEST=$GUEST_CACHE/perf-newest/perf
+# shellcheck disable=SC2034
+READERS=(perf "$PERF_6_12" "$PERF_NEWEST")
 # The installed perf-bpf, then Debian's tools and no others.
 PATH=$STAGE_DIR/bin:$PERF_BPF_BUILD/tests/tools:/usr/sbin:/usr/bin:/sbin:/bin
 export SOURCE_DIR PERF_BPF_BUILD STAGE_DIR GUEST_CACHE PERF_6_12 PERF_NEWEST PATH LC_ALL=C

@@ -24,9 +24,12 @@ touches() {
 		awk '$1 == "faulter" && $3 == "touch" { n++ } END { print n + 0 }' "$TEST_ROOT/script"
 }
 
-# expect_touches COUNT [FILE]: by both perf 6.1 and perf 6.12.
+# expect_touches COUNT [FILE]: by each of the readers.
 expect_touches() {
-	expect_eq "$(touches "${2:-}")" "$1" && expect_eq "$(touches "${2:-}" "$PERF_6_12")" "$1"
+	local perf
+	for perf in "${READERS[@]}"; do
+		expect_eq "$(touches "${2:-}" "$perf")" "$1" || return
+	done
 }
 
 # all_samples [FILE]: how many samples perf finds.

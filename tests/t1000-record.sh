@@ -15,7 +15,7 @@ test_expect_success 'every fault of the command, its thread and its child is a s
 '
 
 test_expect_success 'perf report, evlist and the header agree, without a warning' '
-	for perf in perf "$PERF_6_12"
+	for perf in "${READERS[@]}"
 	do
 		quietly "$perf" report --stdio --header -I -n --sort sym >report &&
 		expect_grep -E " 123 +\[\.\] touch" report &&
@@ -52,7 +52,7 @@ test_expect_success 'the default event samples by time, and -F sets the rate' '
 
 test_expect_success 'kernel samples have symbols' '
 	perf-bpf record -e context-switches -c 1 -g -- sleep 0.01 &&
-	for perf in perf "$PERF_6_12"
+	for perf in "${READERS[@]}"
 	do
 		quietly "$perf" script -F ip,sym,dso >chains &&
 		expect_grep -F "do_nanosleep ([kernel.kallsyms])" chains || return 1
@@ -83,7 +83,7 @@ test_expect_success 'events with different layouts share a file; terms override 
 test_expect_success 'groups keep their members, names and modifiers' '
 	perf-bpf record -c 1 -e "pair{faults,minor-faults}:u,cs" -e "{major-faults,dummy}" \
 		-- faulter touch=100 &&
-	for perf in perf "$PERF_6_12"
+	for perf in "${READERS[@]}"
 	do
 		quietly "$perf" report --header-only >header &&
 		expect_grep -xF "# group: pair{faults,minor-faults}" header &&

@@ -5,7 +5,7 @@ test_description='branch records, as far as they can be tested without the hardw
 
 test_expect_success 'stock perf shows the snapshots that were joined to their samples' '
 	write-branches &&
-	for perf in perf "$PERF_6_12"; do
+	for perf in "${READERS[@]}"; do
 		"$perf" script -F brstack >out 2>stderr &&
 		test_must_be_empty stderr &&
 		expect_eq "$(awk "{ print NF }" out | xargs)" "2 0 0 0 32" &&

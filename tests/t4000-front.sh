@@ -122,7 +122,7 @@ test_expect_success 'perf test runs our suites by their old names' '
 	expect_grep "BPF filter on uprobes" out
 '
 
-for stock in /usr/bin "${PERF_6_12%/*}"; do
+for stock in /usr/bin "${PERF_6_12%/*}" "${PERF_NEWEST%/*}"; do
 	version=$("$stock/perf" version | cut -d' ' -f3 | cut -d. -f1-2)
 
 	test_expect_success "perf $version: stat counts what the filter keeps, beside other events" '

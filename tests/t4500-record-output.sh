@@ -4,11 +4,11 @@ test_description='record: streams, compression and build IDs'
 . "$(dirname "$0")/lib.sh"
 . "$SOURCE_DIR/tests/lib-record.sh"
 
-test_expect_success '-o - feeds both readers, and the command prints to stderr' '
+test_expect_success '-o - feeds every reader, and the command prints to stderr' '
 	record_faults -o - -- sh -c "echo hello; faulter touch=70" >stream 2>stderr &&
 	expect_grep -x hello stderr &&
 	test ! -e perf.data &&
-	for perf in perf "$PERF_6_12"
+	for perf in "${READERS[@]}"
 	do
 		expect_eq "$(cat stream | touches - "$perf")" 70 &&
 		cat stream | quietly "$perf" report -i - --stdio -n >report &&
@@ -21,6 +21,12 @@ test_expect_success 'a stream of more events than one record can name keeps the 
 		-- faulter touch=3 >stream &&
 	quietly perf script -i - -F event,ip,sym <stream >script &&
 	expect_eq "$(grep -c "last: .* touch" script)" 3
+'
+
+test_expect_success 'the end of the header of a stream lets perf 6 group its events' '
+	perf-bpf record -o - -c 1 -e faults,minor-faults -- faulter touch=3 >stream &&
+	cat stream | quietly "$PERF_6_12" report -i - --stdio --group >report &&
+	expect_eq "$(grep -c "^# Samples" report)" 1
 '
 
 test_expect_success 'a FIFO and /dev/null are written as they are' '
@@ -48,7 +54,11 @@ test_expect_success '-z shrinks the file and loses nothing' '
 	test $((3 * $(stat -c %s perf.data))) -lt $(stat -c %s plain.data) &&
 	perf report --header-only >header &&
 	expect_grep "^# compressed : Zstd, level = 1," header &&
-	expect_eq "$(record_faults -z5 -o - -- faulter touch=3000 | touches -)" 3000
+	record_faults -z5 -o - -- faulter touch=3000 >stream &&
+	for perf in "${READERS[@]}"
+	do
+		expect_eq "$(cat stream | touches - "$perf")" 3000 || return 1
+	done
 '
 
 test_expect_success '-z copes with samples of the largest size' '
@@ -116,8 +126,11 @@ test_expect_success 'the cache of another user is not written' '
 
 test_expect_success 'perf inject rewrites the file' '
 	record_faults -- faulter touch=5 &&
+	quietly "$PERF_NEWEST" inject -b -i perf.data -o newest.data &&
+	expect_eq "$(touches newest.data "$PERF_NEWEST")" 5 &&
 	quietly perf inject -b -i perf.data -o injected.data &&
-	expect_touches 5 injected.data
+	expect_eq "$(touches injected.data)" 5 &&
+	expect_eq "$(touches injected.data "$PERF_6_12")" 5
 '
 
 test_done

@@ -44,7 +44,7 @@ done
 
 test_expect_success '-o - carries names and fields' '
 	perf-bpf record -e all.o -o - -- ./faulter touch=5 child=7 >stream &&
-	for perf in perf "$PERF_6_12"
+	for perf in "${READERS[@]}"
 	do
 		cat stream | quietly "$perf" script -i - >script &&
 		expect_eq "$(sed "s/.*\(perf_bpf_probe:all:\) ([0-9a-f]*)/\1/" script | paste -sd ,)" \

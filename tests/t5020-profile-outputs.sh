@@ -47,7 +47,7 @@ test_expect_success 'pprof reads the same stacks and counts' '
 '
 
 test_expect_success 'perf report reads the same stacks and counts' '
-	for perf in perf "$PERF_6_12"; do
+	for perf in "${READERS[@]}"; do
 		$perf report -i out.data --stdio --no-children -s comm,sym -g folded,0,caller,period \
 			>report 2>stderr &&
 		test_must_be_empty stderr &&

@@ -20,7 +20,7 @@ import() {
 # expect_perfs COUNT: both read that many samples in touch(), and say nothing else.
 expect_perfs() {
 	local perf
-	for perf in perf "$PERF_6_12"; do
+	for perf in "${READERS[@]}"; do
 		"$perf" script -G -F ip,sym >sampled 2>stderr && test_must_be_empty stderr &&
 			expect_eq "$(grep -c ' touch$' sampled)" "$1" || return
 	done

@@ -160,6 +160,22 @@ void features__add_command_line(struct features *features)
 	add_strings(features__add(features, FEATURE_CMDLINE), &words);
 }
 
+/*
+ * perf 6 needs exactly that number, and ignores the section. perf 7 has given the number to the
+ * scheduler's domains, so the section lists none for each CPU.
+ */
+void features__encode_end(struct strbuf *out)
+{
+	const u32 schedstat_version = 0, nr_domains = 0;
+
+	strbuf__add_u32(out, schedstat_version);
+	strbuf__add_u32(out, nr_domains);
+	for (u32 cpu = 0; cpu < cpus__nr_possible(); cpu++) {
+		strbuf__add_u32(out, cpu);
+		strbuf__add_u32(out, nr_domains);
+	}
+}
+
 void features__encode_attr(const struct evsel *evsel, struct strbuf *out)
 {
 	struct perf_event_attr attr = evsel->attr;

@@ -18,8 +18,8 @@
 #define WRITE_SIZE (256U << 10)
 /* Even if it does not shrink, this much fits in one record. */
 #define COMPRESS_SIZE (60U << 10)
-/* Readers set aside this much for each compressed record. */
-#define MAX_INFLATED (RECORD_MAX_SIZE + 4096)
+/* Readers set aside this much for each compressed record. perf 7.3 wants whole pages. */
+#define MAX_INFLATED round_up(RECORD_MAX_SIZE + 4096U, 4096U)
 
 struct data_writer {
 	struct data_opts opts;
@@ -51,14 +51,13 @@ static bool end_record(struct strbuf *record, struct strbuf *out)
 	return true;
 }
 
-static bool describe_feature(const struct features *features, unsigned int id, struct strbuf *out)
+static bool describe_feature(unsigned int id, const struct strbuf *section, struct strbuf *out)
 {
 	STRBUF(record);
 
 	record__begin(&record, DATA_RECORD_FEATURE, 0);
 	strbuf__add_u64(&record, id);
-	if (id < NR_FEATURES)
-		strbuf__add(&record, features->sections[id].data, features->sections[id].len);
+	strbuf__add(&record, section->data, section->len);
 	return end_record(&record, out);
 }
 
@@ -91,6 +90,7 @@ static struct error *write_descriptions(struct data_writer *writer)
 {
 	const struct stream_header header = { DATA_MAGIC, sizeof(header) };
 	const struct features *features = &writer->features;
+	STRBUF(end);
 	STRBUF(out);
 
 	strbuf__add(&out, &header, sizeof(header));
@@ -103,11 +103,12 @@ static struct error *write_descriptions(struct data_writer *writer)
 		end_record(&record, &out);
 	}
 	for (unsigned int id = FEATURE_HOSTNAME; id < NR_FEATURES; id++) {
-		if (features__has(features, id) && !describe_feature(features, id, &out) &&
+		if (features__has(features, id) && !describe_feature(id, &features->sections[id], &out) &&
 		    id == FEATURE_EVENT_DESC)
 			describe_names(writer, &out);
 	}
-	describe_feature(features, NR_FEATURES, &out);
+	features__encode_end(&end);
+	describe_feature(NR_FEATURES, &end, &out);
 	if (features__has(features, FEATURE_TRACING_DATA))
 		describe_formats(&features->sections[FEATURE_TRACING_DATA], &out);
 	writer->records_offset = out.len;
