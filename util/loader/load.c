@@ -22,6 +22,11 @@
 #include "loader/verifier-log.h"
 
 #define MAX_WEIGHTS 4096
+/*
+ * Each CPU takes 128 entries of an LRU map for itself, and may have as many again pending.
+ * Linux 6.1 then evicts live entries while those lie unused.
+ */
+#define LRU_HELD_PER_CPU 256
 #define LOG_SIZE (128U << 20)
 #define LICENCE_HINT "add: char _license[] SEC(\"license\") = \"GPL\";"
 
@@ -494,7 +499,8 @@ static struct error *create_maps(struct bpf_loader *loader, struct hook *hook)
 		return NULL;
 	hook->calls_fd =
 		bpf_map_create(BPF_MAP_TYPE_LRU_HASH, "perf_bpf_calls", sizeof(struct call_key),
-			       call__size(hook->entry->probe), CALL_MAX_UNDER_WAY, NULL);
+			       call__size(hook->entry->probe),
+			       CALL_MAX_UNDER_WAY + LRU_HELD_PER_CPU * loader->state.nr_cpus, NULL);
 	return hook->calls_fd < 0 ? error__errno("cannot create a map for the calls") : NULL;
 }
 
