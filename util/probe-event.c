@@ -46,6 +46,21 @@ void probe_event__delete(struct probe_event *event)
 	delete_one(event);
 }
 
+void probe_event__list_doubtful(const struct probe_event *event, struct strlist *names)
+{
+	__autoarray ARRAY(const char *) all = { 0 };
+
+	array__for_each(site, &event->sites) {
+		if (site->is_doubtful)
+			array__add(&all, site->function ?: site->label);
+	}
+	array__sort(&all, compare_strings);
+	for (size_t i = 0; i < all.nr; i++) {
+		if (!i || !streq(all.v[i], all.v[i - 1]))
+			strlist__add(names, all.v[i]);
+	}
+}
+
 struct probe_resolver *probe_resolver__new(const struct probe_resolver_opts *opts)
 {
 	struct probe_resolver *resolver = xzalloc(sizeof(*resolver));

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "kernel/procfs.h"
 #include "probe/fetch.h"
 #include "probe/return-site.h"
@@ -81,7 +82,7 @@ struct probe_event {
 	const struct binary *binary; /* private */
 
 	ARRAY(struct probe_arg) args;
-	ARRAY(struct probe_site) sites; /* at least one, and no two at one address */
+	ARRAY(struct probe_site) sites; /* at least one; several calls can start at one address */
 
 	/*
 	 * For a return probe with FETCH_SAVED, FETCH_DURATION or paired sites: an ordinary event on
@@ -105,6 +106,9 @@ static inline bool probe_event__has_retprobes(const struct probe_event *event)
 	}
 	return false;
 }
+
+/* Adds, in order, the names of the functions whose counts may not be the source's. */
+void probe_event__list_doubtful(const struct probe_event *event, struct strlist *names);
 
 void probe_event__delete(struct probe_event *event);
 DEFINE_CLEANUP(probe_event__delete, struct probe_event)

@@ -29,6 +29,7 @@ struct aggregate_opts {
 struct aggregate_row {
 	struct strlist keys; /* one for each of `by`: "(fault)" if it could not be read */
 	bool no_value;       /* the value could not be read */
+	bool is_doubtful;    /* it may count a function whose count may not be the source's */
 	u32 bucket;
 	u32 unread_keys, decimal_keys; /* a bit for each key */
 	u64 count;
@@ -38,6 +39,7 @@ struct aggregate_row {
 /* The counts so far, in no order. Rows may have the same keys and bucket. */
 struct aggregate {
 	bool is_signed, is_duration; /* of the value */
+	bool is_doubtful;            /* some function's count is */
 	ARRAY(struct aggregate_row) rows;
 };
 

@@ -108,41 +108,82 @@ static void find_variants(const struct probe_event *probe, struct variants *vari
 	array__sort(variants, by_size);
 }
 
+struct placed_site {
+	u64 where;
+	size_t index;
+};
+
+static int by_place(const void *a, const void *b)
+{
+	const struct placed_site *x = a, *y = b;
+
+	return compare(x->where, y->where) ?: compare(x->index, y->index);
+}
+
+u32 *sites__rank(const struct probe_event *probe)
+{
+	__autoarray ARRAY(struct placed_site) placed = { 0 };
+	u32 *ranks = xcalloc(probe->sites.nr, sizeof(*ranks));
+
+	array__for_each(site, &probe->sites)
+		array__add(&placed, { probe->is_user ? site->file_off : site->addr, placed.nr });
+	array__sort(&placed, by_place);
+	for (size_t i = 1; i < placed.nr; i++) {
+		if (placed.v[i].where == placed.v[i - 1].where)
+			ranks[placed.v[i].index] = ranks[placed.v[i - 1].index] + 1;
+	}
+	return ranks;
+}
+
+/* An empty bundle of the kind that can hold SITE. */
+static struct bundle bundle_for(const struct probe_event *probe, const struct probe_site *site,
+				unsigned int flags, bool is_linked, u32 rank)
+{
+	bool is_retprobe = probe_site__is_retprobe(probe, site);
+
+	return (struct bundle){
+		.at_entry = (flags & BUNDLE_BY_ENTRY) && !is_retprobe &&
+			    caller__is_missing(probe, site),
+		.is_linked = is_linked,
+		.in_kernel = !probe->is_user,
+		.rank = rank,
+		.is_retprobe = is_retprobe,
+		.is_paired = site->ret.is_paired,
+		.has_no_entry = site->ret.has_no_entry,
+		.prog_fd = -1,
+		.pager_fd = -1,
+		.link_fd = -1,
+	};
+}
+
+static bool is_same_kind(const struct bundle *a, const struct bundle *b)
+{
+	return a->at_entry == b->at_entry && a->is_linked == b->is_linked && a->rank == b->rank &&
+	       a->is_retprobe == b->is_retprobe && a->is_paired == b->is_paired &&
+	       a->has_no_entry == b->has_no_entry;
+}
+
 void bundles__make(struct bundles *bundles, const struct probe_event *probe, unsigned int flags,
 		   const bool *linked)
 {
 	__autoarray struct variants variants = { 0 };
 	__autoarray ARRAY(struct draft) drafts = { 0 };
+	__autofree u32 *ranks = sites__rank(probe);
 
 	find_variants(probe, &variants);
 	array__for_each(variant, &variants) {
 		array__for_each(site, &variant->sites) {
-			bool is_retprobe = probe_site__is_retprobe(probe, *site);
-			bool at_entry = (flags & BUNDLE_BY_ENTRY) && !is_retprobe &&
-					caller__is_missing(probe, *site);
-			bool is_linked = linked && linked[*site - probe->sites.v];
+			size_t index = *site - probe->sites.v;
+			struct bundle kind = bundle_for(probe, *site, flags,
+							linked && linked[index], ranks[index]);
 			u16 keys[2] = { 0 }, low_bits = (*site)->file_off % NR_KEYS;
 			size_t nr_keys =
 				flags & BUNDLE_ONE_VARIANT ? 0 : keys_of(probe, *site, keys);
 
 			for (size_t i = 0;; i++) {
 				if (i == drafts.nr)
-					array__push(&drafts)->bundle = (struct bundle){
-						.at_entry = at_entry,
-						.is_linked = is_linked,
-						.in_kernel = !probe->is_user,
-						.is_retprobe = is_retprobe,
-						.is_paired = (*site)->ret.is_paired,
-						.has_no_entry = (*site)->ret.has_no_entry,
-						.prog_fd = -1,
-						.pager_fd = -1,
-						.link_fd = -1,
-					};
-				if (drafts.v[i].bundle.at_entry != at_entry ||
-				    drafts.v[i].bundle.is_linked != is_linked ||
-				    drafts.v[i].bundle.is_retprobe != is_retprobe ||
-				    drafts.v[i].bundle.is_paired != (*site)->ret.is_paired ||
-				    drafts.v[i].bundle.has_no_entry != (*site)->ret.has_no_entry ||
+					array__push(&drafts)->bundle = kind;
+				if (!is_same_kind(&drafts.v[i].bundle, &kind) ||
 				    drafts.v[i].taken[low_bits] ||
 				    !draft__add(&drafts.v[i], variant, *site, keys, nr_keys))
 					continue;
@@ -155,6 +196,15 @@ void bundles__make(struct bundles *bundles, const struct probe_event *probe, uns
 	}
 	array__for_each(draft, &drafts)
 		array__add(bundles, draft->bundle);
+}
+
+bool bundles__have_ranks(const struct bundles *bundles)
+{
+	array__for_each(bundle, bundles) {
+		if (bundle->rank)
+			return true;
+	}
+	return false;
 }
 
 void bundles__close_links(struct bundles *bundles)

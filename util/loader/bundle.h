@@ -24,6 +24,7 @@ struct bundle {
 	ARRAY(struct bundle_key) keys;
 	bool at_entry; /* its chains lack the caller; only with BUNDLE_BY_ENTRY */
 	bool is_linked, in_kernel;
+	u32 rank;                                  /* of all its sites */
 	bool is_retprobe, is_paired, has_no_entry; /* see struct return_site */
 
 	/* For the loader. */
@@ -44,9 +45,17 @@ enum bundle_flags {
 	BUNDLE_DISTINCT = 4,    /* no two user sites of a bundle have the same low bits */
 };
 
+/*
+ * A function and the calls inlined at its start have one address, and each gets a hit there. A
+ * site's rank is the number of earlier sites with its address, or with its offset in another
+ * version of the file. Returns a new array, with a rank for each site.
+ */
+u32 *sites__rank(const struct probe_event *probe);
+
 /* LINKED, unless it is NULL, says for each site whether it goes on a link. */
 void bundles__make(struct bundles *bundles, const struct probe_event *probe, unsigned int flags,
 		   const bool *linked);
+bool bundles__have_ranks(const struct bundles *bundles);
 void bundles__close_links(struct bundles *bundles);
 void bundles__release(struct bundles *bundles);
 

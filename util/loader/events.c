@@ -14,6 +14,17 @@
 #define RETURN_ADDRESS_SIZE 8
 #define MAX_EVENT_ID UINT16_MAX
 
+/* For a sample that the kernel made, from the bundle whose event has EVENT_ID. */
+static void set_rank(const struct hook *hook, u64 event_id, char *raw)
+{
+	if (!bundles__have_ranks(&hook->bundles))
+		return;
+	array__for_each(bundle, &hook->bundles) {
+		if (bundle->event && bundle->event_id == event_id)
+			raw[FORMAT_RANK_OFFSET] = (char)bundle->rank;
+	}
+}
+
 static bool rewrite(const struct evsel *evsel, struct sample *sample, struct strbuf *scratch)
 {
 	struct hook *hook = evsel->owner;
@@ -42,6 +53,7 @@ static bool rewrite(const struct evsel *evsel, struct sample *sample, struct str
 		sample->period = 1;
 	} else if (hook->probe) {
 		format__end_arrays(hook->probe, raw, sample->raw_size);
+		set_rank(hook, evsel->attr.config, raw);
 	}
 	if (at_entry)
 		caller__add(sample, chain, evsel->attr.sample_max_stack);

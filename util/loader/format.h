@@ -13,6 +13,8 @@
 
 #define FORMAT_TYPE_OFFSET 0
 #define FORMAT_FLAGS_OFFSET 2
+/* Where an event has sites of several ranks (loader/bundle.h), this replaces the preempt count. */
+#define FORMAT_RANK_OFFSET 3
 #define FORMAT_PID_OFFSET 4
 #define FORMAT_ADDRESS_OFFSET 8
 

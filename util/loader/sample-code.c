@@ -126,6 +126,8 @@ static void emit_header(const struct wrapping *wrapping, struct insns *code)
 		emit_store_imm(code, 1, RAW, FORMAT_FLAGS_OFFSET, FORMAT_FLAG_AT_ENTRY);
 	if (wrapping->env.is_linked_kprobe)
 		emit_store_imm(code, 1, RAW, FORMAT_FLAGS_OFFSET, FORMAT_FLAG_LINKED);
+	if (wrapping->bundle->rank)
+		emit_store_imm(code, 1, RAW, FORMAT_RANK_OFFSET, (u8)wrapping->bundle->rank);
 	emit_site_address(code, &wrapping->env);
 	emit_store(code, 8, RAW, FORMAT_ADDRESS_OFFSET, FETCH_RESULT);
 	if (probe->is_retprobe) {

@@ -12,6 +12,8 @@
 #define TEXT_TOTAL 224U
 #define TEXT_MAX 192U
 #define PAGE_BITS 0xfff
+/* The bits of a kernel address from this one up are all set. */
+#define KERNEL_BUNDLE_SHIFT 48
 
 /* The sum of the values' upper halves tells how often the sum has wrapped around. */
 struct cell {
@@ -86,12 +88,18 @@ static void emit_failure(struct insns *code, const struct table *table, size_t b
 	label__bind(&done, code);
 }
 
-/* A user site is known by its bundle and its place in a page, which ASLR does not change. */
+/*
+ * A site is known by its bundle, and by its address in the kernel or else by its place in a page,
+ * which ASLR does not change.
+ */
 static void emit_function(struct insns *code, const struct table_env *env)
 {
 	emit_site_address(code, env->fetch);
-	if (!env->fetch->probe->is_user)
+	if (!env->fetch->probe->is_user) {
+		emit_const(code, R1, (s64)((u64)env->bundle << KERNEL_BUNDLE_SHIFT));
+		emit_alu(code, BPF_XOR, FIELD_VALUE, R1);
 		return;
+	}
 	emit_alu_imm(code, BPF_AND, FIELD_VALUE, PAGE_BITS);
 	emit_alu_imm(code, BPF_OR, FIELD_VALUE, (s32)env->bundle * (PAGE_BITS + 1));
 }
@@ -209,23 +217,23 @@ void emit_table_update(struct insns *code, const struct table *table, const stru
 		emit_weight(code, table);
 }
 
+/* Takes what emit_function() made, and leaves the address of a site in the kernel in *PLACE. */
 static const char *function_at(const struct probe_event *probe, const struct bundles *bundles,
-			       u64 place)
+			       u64 *place)
 {
-	u64 index = place / (PAGE_BITS + 1);
+	u64 index = probe->is_user ? *place / (PAGE_BITS + 1) : ~*place >> KERNEL_BUNDLE_SHIFT;
+	u64 most_skipped = probe->is_user ? 0 : arch__kprobe_entry_skip();
 
-	if (probe->is_user) {
-		for (size_t i = 0; index < bundles->nr && i < bundles->v[index].sites.nr; i++) {
-			const struct probe_site *site = bundles->v[index].sites.v[i];
-
-			if (!((site->file_off ^ place) & PAGE_BITS))
-				return site->function ?: site->label;
-		}
+	if (index >= bundles->nr)
 		return NULL;
-	}
-	for (u64 skip = 0; skip <= arch__kprobe_entry_skip(); skip++) {
-		array__for_each(site, &probe->sites) {
-			if (site->kernel_addr + skip == place)
+	if (!probe->is_user)
+		*place ^= index << KERNEL_BUNDLE_SHIFT;
+	for (u64 skip = 0; skip <= most_skipped; skip++) {
+		array__for_each(item, &bundles->v[index].sites) {
+			const struct probe_site *site = *item;
+
+			if (probe->is_user ? !((site->file_off ^ *place) & PAGE_BITS) :
+					     site->kernel_addr + skip == *place)
 				return site->function ?: site->label;
 		}
 	}
@@ -237,6 +245,7 @@ struct reader {
 	const struct probe_event *probe;
 	const struct bundles *bundles;
 	const char *name;
+	struct strlist doubtful;
 };
 
 static char *key_text(const struct reader *reader, const struct field *field, const char *data)
@@ -253,7 +262,7 @@ static char *key_text(const struct reader *reader, const struct field *field, co
 				 strnlen(data, size) + 1 < size ? "" : "...");
 	memcpy(&number, data, sizeof(number));
 	if (field->source == FIELD_FUNCTION && reader->probe)
-		function = function_at(reader->probe, reader->bundles, number);
+		function = function_at(reader->probe, reader->bundles, &number);
 	if (field->source == FIELD_FUNCTION && function)
 		return xstrdup(function);
 	name = style ? value_style__name(style, number, field->type.size) : NULL;
@@ -277,12 +286,15 @@ static void read_row(const struct reader *reader, const char *key, struct aggreg
 	struct key_head head;
 
 	memcpy(&head, key, sizeof(head));
+	row->is_doubtful = reader->doubtful.nr;
 	row->bucket = head.bucket;
 	row->no_value = head.failed >> table->keys.nr;
 	for (size_t i = 0; i < table->keys.nr; i++) {
 		__autofree char *text = key_text(reader, &table->keys.v[i], data);
 
 		strlist__add(&row->keys, head.failed >> i & 1 ? "(fault)" : text);
+		if (table->keys.v[i].source == FIELD_FUNCTION && !(head.failed >> i & 1))
+			row->is_doubtful = strlist__has(&reader->doubtful, text);
 		row->unread_keys |= head.failed & 1U << i;
 		if (!value_type__is_string(table->keys.v[i].type) && *text &&
 		    !text[strspn(text, "-0123456789")])
@@ -301,11 +313,14 @@ static __int128 whole_sum(const struct cell *cell, bool is_signed)
 void table__read(const struct table *table, const struct probe_event *probe,
 		 const struct bundles *bundles, const char *name, struct aggregate *aggregate)
 {
-	const struct reader reader = { table, probe, bundles, name };
+	struct reader reader = { table, probe, bundles, name, { 0 } };
 	size_t nr_cells = table->keys.nr ? 1 : cpus__nr_possible();
 	__autofree struct cell *cells = xcalloc(nr_cells, sizeof(*cells));
 	__autofree char *key = xzalloc(table->key_size);
 
+	if (probe)
+		probe_event__list_doubtful(probe, &reader.doubtful);
+	aggregate->is_doubtful = reader.doubtful.nr;
 	aggregate->is_signed = table->value.type.kind == VALUE_SIGNED;
 	aggregate->is_duration = table->value.is_duration;
 	for (const char *last = NULL; bpf_map_get_next_key(table->fd, last, key) == 0; last = key) {
@@ -322,6 +337,7 @@ void table__read(const struct table *table, const struct probe_event *probe,
 	}
 	if (errno != ENOENT)
 		error__defer(error__errno("cannot read the table of %s", name));
+	strlist__release(&reader.doubtful);
 }
 
 void aggregate__release(struct aggregate *aggregate)

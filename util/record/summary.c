@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "loader/inspect.h"
 
 /* In a longer list, ordinary events that never fired get no line. */
 #define SHORT_LIST 16
@@ -16,7 +17,12 @@ static void balance_line(struct summary_line *line, const struct collector *coll
 	const struct tally *tally = &collector->tallies[line->evsel->index];
 	u64 kept = collector->sink->nr_samples(collector->sink, line->evsel);
 	struct books books = { 0 };
+	const struct probe_event *probe;
+	bool has_mask;
 
+	probe = bpf_loader__probe_of(collector->loader, line->evsel, &has_mask);
+	if (probe)
+		probe_event__list_doubtful(probe, &line->doubtful);
 	line->unwritten = tally->samples - kept;
 	line->lost_in_rings = line->books.lost;
 	line->too_big = tally->too_big;
@@ -88,6 +94,8 @@ static void print_line(const struct summary_line *line)
 		add_count(&text, books->failed_reads, "failed read", "s");
 	if (books->missed)
 		add_count(&text, books->missed, "more missed by the kernel", "");
+	if (line->doubtful.nr)
+		add_count(&text, line->doubtful.nr, "doubtful function", "s");
 	if (line->detached)
 		strbuf__addf(&text, ", until it was detached after %.2f s",
 			     (double)line->detached->detached_ns / NSEC_PER_SEC);
@@ -195,6 +203,18 @@ static void add_cost(struct json_object *object, struct cost cost)
 		add_number(object, "least_cost_ns", cost.least_ns);
 }
 
+static struct json_object *names_to_json(const struct strlist *names)
+{
+	struct json_object *array = json_object_new_array();
+
+	array__for_each(name, names) {
+		__autofree char *text = text__escape(*name);
+
+		json_object_array_add(array, json_object_new_string(text));
+	}
+	return array;
+}
+
 static struct json_object *line_to_json(const struct summary_line *line)
 {
 	const struct {
@@ -211,6 +231,8 @@ static struct json_object *line_to_json(const struct summary_line *line)
 	json_object_object_add(object, "name", json_object_new_string(line->evsel->name));
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		add_number(object, fields[i].key, fields[i].value);
+	if (line->doubtful.nr)
+		json_object_object_add(object, "doubtful", names_to_json(&line->doubtful));
 	if (line->books.has_calls)
 		add_number(object, "unmatched", line->books.unmatched);
 	if (line->evsel->attr.write_backward)
@@ -270,6 +292,8 @@ struct error *summary__write_json(const struct summary *summary, int fd, const c
 
 void summary__release(struct summary *summary)
 {
+	array__for_each(line, &summary->lines)
+		strlist__release(&line->doubtful);
 	array__release(&summary->lines);
 	strbuf__release(&summary->maps);
 }

@@ -12,6 +12,7 @@ struct summary_line {
 	const struct evsel *evsel;
 	bool has_program;
 	struct books books;
+	struct strlist doubtful; /* the functions whose counts may not be the source's */
 	u64 lost_in_rings;
 	u64 unwritten; /* of the lost, those that reached us but not the output */
 	u64 too_big;   /* and of those, the ones that no record can hold */

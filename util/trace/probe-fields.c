@@ -2,18 +2,22 @@
 #include "trace/probe-fields.h"
 
 #include "base/text.h"
+#include "loader/bundle.h"
 #include "loader/field.h"
 #include "loader/format.h"
 #include "print/text.h"
 
 struct site_name {
 	u64 where; /* a file offset, or a kernel address */
+	u8 rank;
 	const char *function;
 };
 
 static int compare_sites(const void *a, const void *b)
 {
-	return compare(((const struct site_name *)a)->where, ((const struct site_name *)b)->where);
+	const struct site_name *x = a, *y = b;
+
+	return compare(x->where, y->where) ?: compare(x->rank, y->rank);
 }
 
 static bool needs_function(const struct probe_event *probe)
@@ -29,6 +33,22 @@ static bool needs_function(const struct probe_event *probe)
 	return false;
 }
 
+static void list_sites(struct probe_fields *fields)
+{
+	const struct probe_event *probe = fields->probe;
+	__autofree u32 *ranks = sites__rank(probe);
+
+	for (size_t i = 0; i < probe->sites.nr; i++) {
+		const struct probe_site *site = &probe->sites.v[i];
+
+		array__add(&fields->sites,
+			   (struct site_name){ probe->is_user ? site->file_off : site->kernel_addr,
+					       (u8)ranks[i], site->function });
+		fields->has_ranks |= ranks[i] > 0;
+	}
+	array__sort(&fields->sites, compare_sites);
+}
+
 void probe_fields__init(struct probe_fields *fields, const struct probe_event *probe, bool has_mask)
 {
 	*fields = (struct probe_fields){ .probe = probe, .has_mask = has_mask };
@@ -40,13 +60,8 @@ void probe_fields__init(struct probe_fields *fields, const struct probe_event *p
 		if (field__of_probe(probe, probe->args.v[i].name, &field) && field.is_duration)
 			fields->durations |= 1ULL << i;
 	}
-	if (!needs_function(probe))
-		return;
-	array__for_each(site, &probe->sites)
-		array__add(&fields->sites,
-			   (struct site_name){ probe->is_user ? site->file_off : site->kernel_addr,
-					       site->function });
-	array__sort(&fields->sites, compare_sites);
+	if (needs_function(probe))
+		list_sites(fields);
 }
 
 void probe_fields__release(struct probe_fields *fields)
@@ -72,6 +87,8 @@ static void print_function(const struct probe_fields *fields, const struct sampl
 	struct site_name key = { .where = at.addr };
 	const char *name;
 
+	if (fields->has_ranks)
+		key.rank = ((const u8 *)sample->raw)[FORMAT_RANK_OFFSET];
 	if (!fields->probe->is_user || symbolizer__file_offset(symbolizer, at, &key.where))
 		site = bsearch(&key, fields->sites.v, fields->sites.nr, sizeof(key), compare_sites);
 	name = site && site->function ? site->function : symbolizer__name(symbolizer, at).function;

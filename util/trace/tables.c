@@ -14,6 +14,7 @@ struct group {
 	size_t nr_rows;
 	u64 count, nr_unread; /* with and without a value */
 	__int128 sum, weight;
+	bool is_doubtful;
 };
 
 struct table_view {
@@ -51,6 +52,7 @@ static void make_groups(struct table_view *view)
 			group->rows = row;
 		}
 		group->nr_rows++;
+		group->is_doubtful |= row->is_doubtful;
 		if (row->no_value) {
 			group->nr_unread += row->count;
 			continue;
@@ -60,7 +62,7 @@ static void make_groups(struct table_view *view)
 		group->weight = view->opts->kind == AGGREGATE_SUM ? group->sum : group->count;
 	}
 	if (!view->groups.nr && !view->opts->by.nr)
-		array__push(&view->groups);
+		array__push(&view->groups)->is_doubtful = view->aggregate->is_doubtful;
 	array__sort(&view->groups, compare_groups);
 }
 
@@ -132,7 +134,7 @@ static void print_object(const struct table_view *view, const struct group *grou
 		print__key(out, "buckets", true);
 		print_buckets(view, group, true);
 	}
-	strbuf__addstr(out, "}\n");
+	strbuf__addstr(out, group->is_doubtful ? ",\"doubtful\":true}\n" : "}\n");
 }
 
 /* These two put at least WIDTH characters. */
@@ -160,6 +162,12 @@ static void add_mean(const struct table_view *view, const struct group *group, i
 	strbuf__addf(view->out, "%*s", width, text.data);
 }
 
+static void add_doubt(const struct table_view *view, const struct group *group)
+{
+	if (group->is_doubtful)
+		strbuf__addch(view->out, '?');
+}
+
 static void add_unread(const struct table_view *view, const struct group *group)
 {
 	if (group->nr_unread)
@@ -167,12 +175,15 @@ static void add_unread(const struct table_view *view, const struct group *group)
 			     (unsigned long long)group->nr_unread);
 }
 
-static void add_cells(const struct table_view *view, const struct strlist *texts, u32 unread)
+/* The mark of a doubtful count takes the place of the first blank. */
+static void add_cells(const struct table_view *view, const struct strlist *texts, u32 unread,
+		      bool is_marked)
 {
 	for (size_t i = 0; i < texts->nr; i++) {
-		size_t start = view->out->len + strlen("  ");
+		size_t start;
 
-		strbuf__addstr(view->out, "  ");
+		strbuf__addstr(view->out, !i && is_marked ? " " : "  ");
+		start = view->out->len;
 		print_text_key(texts, unread, i, view->out);
 		while (i + 1 < texts->nr && view->out->len - start < view->widths[i])
 			strbuf__addch(view->out, ' ');
@@ -193,7 +204,7 @@ static void print_table(struct table_view *view)
 	if (opts->kind == AGGREGATE_SUM)
 		strbuf__addf(out, "%*s %*s ", NUMBER_WIDTH, "sum", NUMBER_WIDTH, "mean");
 	strbuf__addf(out, "%*s", NUMBER_WIDTH, "count");
-	add_cells(view, &opts->by, 0);
+	add_cells(view, &opts->by, 0, false);
 	strbuf__addch(out, '\n');
 	array__for_each(group, &view->groups) {
 		if (opts->kind == AGGREGATE_SUM) {
@@ -203,8 +214,10 @@ static void print_table(struct table_view *view)
 			strbuf__addch(out, ' ');
 		}
 		print__padded(out, group->count, NUMBER_WIDTH, ' ');
+		add_doubt(view, group);
 		if (opts->by.nr)
-			add_cells(view, &group->rows->keys, group->rows->unread_keys);
+			add_cells(view, &group->rows->keys, group->rows->unread_keys,
+				  group->is_doubtful);
 		add_unread(view, group);
 		strbuf__addch(out, '\n');
 	}
@@ -222,6 +235,7 @@ static void print_histograms(const struct table_view *view)
 		}
 		strbuf__addstr(out, view->opts->by.nr ? ": count " : " count ");
 		print__u64(out, group->count);
+		add_doubt(view, group);
 		strbuf__addstr(out, ", mean ");
 		add_mean(view, group, 0);
 		strbuf__addstr(out, ", sum ");
