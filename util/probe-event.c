@@ -5,6 +5,7 @@
 
 #include "arch/emulated.h"
 #include "base/log.h"
+#include "base/search.h"
 #include "kernel/modules.h"
 #include "probe/args.h"
 #include "probe/find-symbol.h"
