@@ -38,6 +38,7 @@ struct probe_file {
 	const char *path; /* as the process that maps it knows it */
 	const char *root; /* where that process's "/" is seen, if it is not ours; else NULL */
 	int fd;
+	const struct elf_file *elf;
 	struct stat st;        /* when it was opened */
 	bool is_program;       /* and no library */
 	struct binary *binary; /* private */
