@@ -180,6 +180,125 @@ test_expect_success 'a vmlinux.h beside the source is preferred' '
 	expect_kept 8 -e own/p.c
 '
 
+test_expect_success 'vmlinux.h has the members of unnamed tagged structs, and the program keeps its layout' '
+	cat >tagged.c <<-\EOF &&
+	#include "core.h"
+	#pragma clang diagnostic ignored "-Wmissing-declarations"
+	struct mine { struct inner { long a; }; int b; };
+	_Static_assert(sizeof(struct mine) == 4, "");
+	typedef long __int64;
+	#define SAME(type) (sizeof(struct type) == bpf_core_type_size(struct type))
+	#define PLACED(type, member) \
+		(__builtin_offsetof(struct type, member) == bpf_core_field_offset(struct type, member))
+	SEC("exec=./w;f=f") int BPF_KPROBE(f, struct filename *n)
+	{
+		return (long)n < 5 && !BPF_CORE_READ(n, name) && SAME(filename) && SAME(ns_common) &&
+		       SAME(pipe_inode_info) && PLACED(filename, name) && PLACED(pipe_inode_info, tail);
+	}
+	LICENSE("GPL");
+	EOF
+	expect_kept 5 -e tagged.c --clang-opt=-Werror
+'
+
+test_expect_success 'so has one that bpftool made, unless that would change a program that compiles' '
+	mkdir made && cat >made/vmlinux.h <<-\EOF &&
+	struct head { long first; };
+	struct whole { struct head; long second; };
+	EOF
+	cat - below.c >made/p.c <<-\EOF &&
+	#include "vmlinux.h"
+	#define PLACE(member) offsetof(struct whole, member)
+	#define MINE sizeof(struct mine)
+	EOF
+	expect_kept 8 -e made/p.c --clang-opt="-DLIMIT=PLACE(second)" 2>stderr &&
+	expect_no_grep warning stderr &&
+	expect_kept 1 -e made/p.c --clang-opt="-DLIMIT=PLACE(first)+1" &&
+	sed -i "1a struct mine { struct head; int b; };" made/p.c &&
+	expect_kept 4 -e made/p.c --clang-opt=-DLIMIT=MINE 2>stderr &&
+	expect_grep "vmlinux.h:2:.*does not declare anything" stderr
+'
+
+test_expect_success 'and so has a build tree whose Makefile asks for that, with a warning for the program' '
+	mkdir -p tree/include/{generated,linux} && touch tree/include/{generated/autoconf,linux/kconfig}.h &&
+	cp made/vmlinux.h tree/include/linux/whole.h &&
+	echo "kbuild-dir = $PWD/tree" | configure &&
+	cat >whole.c <<-\EOF &&
+	#include <linux/whole.h>
+	SEC("exec=./w;f=f") int f(unsigned long *ctx) { return ctx[14] < sizeof(struct whole) / 4; }
+	EOF
+	expect_kept 2 -e whole.c &&
+	echo "CC_FLAGS_DIALECT += \$(CONFIG_CC_MS_EXTENSIONS)" >tree/Makefile &&
+	expect_kept 4 -e whole.c 2>stderr &&
+	expect_no_grep warning stderr &&
+	echo "struct mine { struct head; int b; };" >>whole.c &&
+	expect_kept 4 -e whole.c 2>stderr &&
+	expect_grep "^warning: .*-fms-extensions" stderr
+'
+
+test_expect_success 'the macros of a newer libbpf work, with any order of its headers' '
+	build_workload six <<-\EOF &&
+	__attribute__((noipa)) long f(long a, long b, long c, long d, long e, long n) { return n + 1; }
+	int main(void) { for (int i = 0; i < 10; i++) f(1, 2, 3, 4, 5, i); }
+	EOF
+	cat >newer.h <<-\EOF &&
+	extern void bpf_rcu_read_lock(void) __ksym __weak;
+	extern void no_such_function(void) __ksym __weak;
+	extern const int no_such_variable __ksym __weak;
+	struct { __uint(type, BPF_MAP_TYPE_ARRAY); __ulong(max_entries, 3); __type(key, int);
+		 __type(value, int); } three SEC(".maps");
+	__noinline int sixth(struct pt_regs *ctx __arg_ctx) { return PT_REGS_PARM6(ctx); }
+	SEC("uprobe/./six:f") int BPF_UPROBE(in, long a, long b, long c, long d, long e, int n)
+	{
+		struct task_struct *task = bpf_core_cast((void *)bpf_get_current_task(), struct task_struct);
+
+		return likely(a == 1 && e == 5) && bpf_map_lookup_elem(&three, &n) && sixth(ctx) == n &&
+		       bpf_ksym_exists(bpf_rcu_read_lock) && !bpf_ksym_exists(no_such_function) &&
+		       !bpf_ksym_exists(&no_such_variable) && task->pid == (int)bpf_get_current_pid_tgid();
+	}
+	SEC("uretprobe/./six:f") int BPF_URETPROBE(out, int result)
+	{
+		struct sk_buff___kernel { __u8 cloned : 1, fclone : 2; }
+			__attribute__((preserve_access_index)) *skb;
+		static __u64 room[64];
+		int i, sum = 0;
+
+		bpf_for(i, 0, result)
+			sum += i;
+		bpf_repeat(100000)
+			room[63]++;
+		skb = (void *)room;
+		BPF_CORE_WRITE_BITFIELD(skb, cloned, 1);
+		BPF_CORE_WRITE_BITFIELD(skb, fclone, result);
+		return sum >= 10 && room[63] == 100000 * result && BPF_CORE_READ_BITFIELD(skb, cloned) &&
+		       BPF_CORE_READ_BITFIELD(skb, fclone) == (result & 3);
+	}
+	char _license[] SEC("license") = "GPL";
+	EOF
+	for order in "helpers tracing core_read" "core_read tracing"
+	do
+		{ echo "#include \"vmlinux.h\"" && printf "#include <bpf/bpf_%s.h>\n" $order && cat newer.h; } >newer.c &&
+		perf-bpf record -N -e newer.c --clang-opt="-Wall -Werror" --summary summary.json -- ./six &&
+		expect_summary f hits=10 kept=3 && expect_summary f__return hits=10 kept=6 || return 1
+	done
+'
+
+test_expect_success 'a program may give those names meanings of its own' '
+	cat >defines.c <<-\EOF &&
+	#define unlikely(x) 2
+	#include <perf-bpf.h>
+	#define BPF_UPROBE(name, args...) BPF_KPROBE(name, ##args)
+	#define bpf_ksym_exists(x) 3
+	SEC("exec=./w;f=f") int BPF_UPROBE(f, long n) { return n < unlikely(0) + bpf_ksym_exists(0); }
+	EOF
+	expect_kept 5 -e defines.c --clang-opt=-Werror &&
+	cat >declares.c <<-\EOF &&
+	#include <perf-bpf.h>
+	static int likely(int a, int b) { return a + b; }
+	SEC("exec=./w;f=f") int BPF_KPROBE(f, long n) { return n < likely(3, 4); }
+	EOF
+	expect_kept 7 -e declares.c
+'
+
 test_expect_success 'without a cache, vmlinux.h still works and leaves nothing' '
 	env -u HOME -u XDG_CACHE_HOME perf-bpf record -e core.c --dry-run 2>stderr &&
 	expect_grep "warning: vmlinux.h is made again" stderr &&

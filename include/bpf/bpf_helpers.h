@@ -25,4 +25,6 @@
 #undef bpf_tail_call
 #undef bpf_get_current_pid_tgid
 
+#include "../perf-bpf-newer/helpers.h"
+
 #endif

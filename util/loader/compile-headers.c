@@ -8,6 +8,7 @@
 #include "base/log.h"
 
 #define KERNEL_ARCH "x86"
+#define MAKEFILE_MAX_SIZE (1U << 20)
 
 static bool has_file(const char *dir, const char *name)
 {
@@ -98,11 +99,27 @@ static struct error *add_make_arguments(const char *arguments, struct strlist *o
 	return NULL;
 }
 
+/*
+ * Whether the tree's headers have "struct a { struct b; }", meaning the members of b. The compiler
+ * is silent about them, as they are system headers, but warns if the program has one.
+ */
+static bool needs_ms_extensions(const char *source_dir)
+{
+	__autofree char *path = xasprintf("%s/Makefile", source_dir);
+	STRBUF(makefile);
+
+	error__delete(file__read(AT_FDCWD, path, MAKEFILE_MAX_SIZE, &makefile));
+	return strstr(strbuf__str(&makefile), "-fms-") ||
+	       strstr(strbuf__str(&makefile), "_MS_EXTENSIONS");
+}
+
 static void add_tree(const char *build_dir, struct strlist *options)
 {
 	__autofree char *source_dir = source_dir_of(build_dir);
 
 	strlist__add(options, "-nostdlibinc");
+	if (needs_ms_extensions(source_dir))
+		strlist__add(options, "-fms-extensions");
 	add_path(options, "-isystem", source_dir, "/arch/" KERNEL_ARCH "/include");
 	add_path(options, "-isystem", build_dir, "/arch/" KERNEL_ARCH "/include/generated");
 	add_path(options, "-isystem", source_dir, "/include");

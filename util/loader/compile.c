@@ -30,6 +30,7 @@ struct compilation {
 	char *own_dir;
 	struct strlist exported_options, kbuild_options;
 	bool used_kbuild;
+	struct strlist remedies; /* options that an earlier run showed the need for */
 	struct vmlinux_header vmlinux;
 };
 
@@ -41,6 +42,7 @@ static void compilation__release(struct compilation *comp)
 	free(comp->own_dir);
 	strlist__release(&comp->exported_options);
 	strlist__release(&comp->kbuild_options);
+	strlist__release(&comp->remedies);
 	vmlinux_header__release(&comp->vmlinux);
 }
 
@@ -72,6 +74,7 @@ static unsigned int kernel_version_code(void)
 static void add_own_headers(const struct compilation *comp, struct strlist *options)
 {
 	compile_headers__add_own(comp->own_dir, options);
+	add_all(options, &comp->remedies);
 	if (comp->vmlinux.dir) {
 		strlist__add(options, "-idirafter");
 		strlist__add(options, comp->vmlinux.dir);
@@ -200,28 +203,89 @@ static bool said(const struct subprocess *proc, const char *text)
 	return strstr(strbuf__str(&proc->err), text);
 }
 
-static struct error *attempt(struct compilation *comp, const struct strlist *kernel_options,
-			     struct subprocess *proc)
-{
-	TRY(run_compiler(comp, kernel_options, proc));
-	if (comp->vmlinux.dir || !said(proc, "'vmlinux.h' file not found"))
-		return NULL;
-	TRY(error__wrap(vmlinux_header__provide(&comp->vmlinux), "cannot make vmlinux.h"));
-	return run_compiler(comp, kernel_options, proc);
-}
-
-static bool lacks_kernel_internals(const struct subprocess *proc)
-{
-	return said(proc, "fatal error: 'linux/") || said(proc, "fatal error: 'asm/") ||
-	       said(proc, "fatal error: 'net/") || said(proc, "incomplete definition of type");
-}
-
 static void swap_results(struct subprocess *a, struct subprocess *b)
 {
 	struct subprocess held = *a;
 
 	*a = *b;
 	*b = held;
+}
+
+/* Runs the compiler with OPTIONS as well. They stay until they are taken out of the remedies. */
+static struct error *run_with(struct compilation *comp, const struct strlist *kernel_options,
+			      const char *options, struct subprocess *proc)
+{
+	strlist__split(&comp->remedies, options, " ");
+	return run_compiler(comp, kernel_options, proc);
+}
+
+/* Whether a vmlinux.h that bpftool made from a recent kernel has lost members. */
+static bool has_tagged_members(const struct subprocess *proc)
+{
+	STRLIST(lines);
+
+	strlist__split(&lines, strbuf__str(&proc->err), "\n");
+	array__for_each(line, &lines) {
+		const char *end = strstr(*line, "declaration does not declare anything");
+		const char *slash = end ? memrchr(*line, '/', end - *line) : NULL;
+
+		if (end && text__after(slash ? slash + 1 : *line, "vmlinux"))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The option gives them back, but would also add members to a struct of the program's that is
+ * declared so. clang then warns, and a program that compiled without the option stays as it was.
+ */
+static struct error *try_ms_extensions(struct compilation *comp,
+				       const struct strlist *kernel_options,
+				       struct subprocess *proc)
+{
+	SUBPROCESS(again);
+
+	TRY(run_with(comp, kernel_options, "-fms-extensions --system-header-prefix=vmlinux",
+		     &again));
+	if (proc->wait_status || (!again.wait_status && !said(&again, "microsoft-anon-tag")))
+		swap_results(proc, &again);
+	else
+		strlist__release(&comp->remedies);
+	return NULL;
+}
+
+/* The program may have a function or a type of its own with the name of one of those macros. */
+static struct error *try_older_macros(struct compilation *comp,
+				      const struct strlist *kernel_options, struct subprocess *proc)
+{
+	SUBPROCESS(again);
+
+	TRY(run_with(comp, kernel_options, "-DPERF_BPF_NO_NEWER_MACROS", &again));
+	if (!again.wait_status)
+		swap_results(proc, &again);
+	return NULL;
+}
+
+static struct error *attempt(struct compilation *comp, const struct strlist *kernel_options,
+			     struct subprocess *proc)
+{
+	strlist__release(&comp->remedies);
+	TRY(run_compiler(comp, kernel_options, proc));
+	if (!comp->vmlinux.dir && said(proc, "'vmlinux.h' file not found")) {
+		TRY(error__wrap(vmlinux_header__provide(&comp->vmlinux), "cannot make vmlinux.h"));
+		TRY(run_compiler(comp, kernel_options, proc));
+	}
+	if (has_tagged_members(proc))
+		TRY(try_ms_extensions(comp, kernel_options, proc));
+	if (proc->wait_status && said(proc, "/perf-bpf-newer/"))
+		TRY(try_older_macros(comp, kernel_options, proc));
+	return NULL;
+}
+
+static bool lacks_kernel_internals(const struct subprocess *proc)
+{
+	return said(proc, "fatal error: 'linux/") || said(proc, "fatal error: 'asm/") ||
+	       said(proc, "fatal error: 'net/") || said(proc, "incomplete definition of type");
 }
 
 /* Leaves in PROC the run that succeeded, or else the one whose complaint is to the point. */
@@ -275,6 +339,9 @@ static struct error *check_result(const struct compilation *comp, const struct s
 	if (!proc->wait_status) {
 		array__for_each(line, &lines)
 			log__print(LOG_WARNING, "", "%s", *line);
+		if (said(proc, "microsoft-anon-tag"))
+			pr_warning(
+				"the kernel's headers need -fms-extensions, with which an unnamed 'struct NAME;' inside a struct adds members to it");
 		return NULL;
 	}
 	err = error__new(EINVAL, "%s %s",

@@ -13,6 +13,8 @@
 #include "base/safe-path.h"
 
 #define NOTES_MAX_SIZE (1U << 20)
+/* Part of the cache's key. Change it whenever the same BTF is written differently. */
+#define HEADER_FORMAT 2
 
 static const char opening[] =
 	"#ifndef __VMLINUX_H__\n"
@@ -31,6 +33,50 @@ DEFINE_CLEANUP(btf_dump__free, struct btf_dump)
 static __printf(2, 0) void print_to_stream(void *stream, const char *fmt, va_list args)
 {
 	vfprintf(stream, fmt, args);
+}
+
+/* The struct or union that an unnamed member has by a tag or a typedef; or 0. */
+static u32 tagged_type(const struct btf *btf, const struct btf_member *member)
+{
+	int id = member->name_off ? 0 : btf__resolve_type(btf, member->type);
+	const struct btf_type *type = btf__type_by_id(btf, max(id, 0));
+
+	return btf_is_composite(type) && (type->name_off || (u32)id != member->type) ? id : 0;
+}
+
+/*
+ * Recent kernels are built with -fms-extensions, where "struct a { struct b; }" gives a the members
+ * of b. In standard C that declares nothing, and the option would also change the program's own
+ * structs. So each such member gets a copy of its type without the tag, which is written in place.
+ * CO-RE ignores the type's name when it looks into an unnamed member.
+ */
+static struct error *untag_members(struct btf *btf)
+{
+	__cleanup(btf__freep) struct btf *original = NULL;
+
+	/* The copies are appended, so their own members get a turn. Adding one moves the types. */
+	for (u32 id = 1; id < btf__type_cnt(btf); id++) {
+		u32 nr = btf_is_composite(btf__type_by_id(btf, id)) ?
+				 btf_vlen(btf__type_by_id(btf, id)) :
+				 0;
+
+		for (u32 i = 0; i < nr; i++) {
+			u32 tagged = tagged_type(btf, btf_members(btf__type_by_id(btf, id)) + i);
+			int copy;
+
+			if (!tagged)
+				continue;
+			original = original ?: btf__load_vmlinux_btf();
+			copy = original ? btf__add_type(btf, original,
+							btf__type_by_id(original, tagged)) :
+					  -1;
+			if (copy < 0)
+				return error__errno("cannot copy the kernel's type %u", tagged);
+			((struct btf_type *)btf__type_by_id(btf, copy))->name_off = 0;
+			btf_members(btf__type_by_id(btf, id))[i].type = copy;
+		}
+	}
+	return NULL;
 }
 
 static struct error *dump_types(const struct btf *btf, FILE *stream)
@@ -60,6 +106,7 @@ static struct error *generate(const char *path)
 	if (!btf)
 		return error__hint(error__new(ENOENT, "cannot read the running kernel's BTF"),
 				   "it is in /sys/kernel/btf/vmlinux with CONFIG_DEBUG_INFO_BTF=y");
+	TRY(untag_members(btf));
 	stream = open_memstream(&text, &len);
 	if (!stream)
 		return error__errno("cannot write the kernel's types as C");
@@ -77,7 +124,7 @@ static char *cache_name(void)
 	STRBUF(identity);
 
 	uname(&uts);
-	strbuf__addf(&identity, "%s %s", uts.version, PERF_BPF_VERSION);
+	strbuf__addf(&identity, "%s %s %d", uts.version, PERF_BPF_VERSION, HEADER_FORMAT);
 	error__delete(file__read(AT_FDCWD, "/sys/kernel/notes", NOTES_MAX_SIZE, &identity));
 	return xasprintf("vmlinux-%s-%08lx", uts.release,
 			 crc32(0, (const u8 *)identity.data, identity.len));
