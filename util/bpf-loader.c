@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "kernel/btf.h"
 #include "kernel/small-btf.h"
+#include "loader/alternatives.h"
 #include "loader/attach.h"
 #include "loader/balance.h"
 #include "loader/compile.h"
@@ -103,7 +104,10 @@ struct error *bpf_loader__resolve(struct bpf_loader *loader, const struct sampli
 	loader->defaults = defaults;
 	array__for_each(object, &loader->objects)
 		TRY(error__wrap(map_config__read(*object, loader), "%s", (*object)->spec->name));
-	return loader__resolve_hooks(loader);
+	TRY(loader__resolve_hooks(loader));
+	array__for_each(object, &loader->objects)
+		object__warn_of_alternatives(*object);
+	return NULL;
 }
 
 struct error *bpf_loader__load(struct bpf_loader *loader, const struct target *target)

@@ -65,6 +65,11 @@ static void describe_hook(const struct hook *hook, struct strbuf *out)
 		describe_site(probe, site, out);
 }
 
+static bool is_optional(const struct program *program)
+{
+	return program->section.kind == SECTION_SKIPPED;
+}
+
 void bpf_loader__describe(const struct bpf_loader *loader, struct strbuf *out)
 {
 	static const char *const fates[] = {
@@ -78,8 +83,9 @@ void bpf_loader__describe(const struct bpf_loader *loader, struct strbuf *out)
 		const struct program *program = *item;
 
 		if (fates[program->section.kind]) {
-			add_line(out, "%s: program %s, %s", program->section_name,
-				 bpf_program__name(program->bpf), fates[program->section.kind]);
+			add_line(out, "%s%s: program %s, %s", is_optional(program) ? "?" : "",
+				 program->section_name, bpf_program__name(program->bpf),
+				 fates[program->section.kind]);
 			continue;
 		}
 		array__for_each(hook, &program->hooks)

@@ -174,8 +174,23 @@ static bool holds_programs(const struct image *image, size_t index)
 	       image__section(image, index)->sh_size && !streq(image->sections.v[index], ".text");
 }
 
+static void add_program(struct image *image, const Elf64_Sym *symbol)
+{
+	const char *name = image->sections.v[symbol->st_shndx];
+	bool is_off = name[0] == '?';
+
+	array__add(&image->programs, (struct image_program){
+					     .function = xstrdup(image__symbol_name(image, symbol)),
+					     .section = symbol->st_shndx,
+					     .offset = symbol->st_value,
+					     .size = symbol->st_size,
+					     .section_name = xstrdup(name + is_off),
+					     .is_off = is_off,
+				     });
+}
+
 /* libbpf wants each program to be a global function; old ones are static, or have no type. */
-static void expose_programs(const struct image *image)
+static void expose_programs(struct image *image)
 {
 	size_t nr;
 	Elf64_Sym *symbols = image__symbols(image, &nr);
@@ -188,6 +203,7 @@ static void expose_programs(const struct image *image)
 		else if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
 			continue;
 		symbol->st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC);
+		add_program(image, symbol);
 	}
 }
 
@@ -233,6 +249,11 @@ void image__release(struct image *image)
 		closep(&map->fd);
 	}
 	array__release(&image->maps);
+	array__for_each(program, &image->programs) {
+		free(program->function);
+		free(program->section_name);
+	}
+	array__release(&image->programs);
 	strlist__release(&image->sections);
 	strbuf__release(&image->bytes);
 }

@@ -25,12 +25,23 @@ struct legacy_map {
 	int fd; /* -1 until it is created */
 };
 
+/* A function in a section of programs. */
+struct image_program {
+	char *function;
+	size_t section;
+	u64 offset, size; /* in the section */
+	/* Terms can change these two. */
+	char *section_name; /* without a "?" before it */
+	bool is_off;        /* at first, if there was one */
+};
+
 struct image {
 	struct strbuf bytes;
 	struct strlist sections; /* the names as they were */
 	char license[64];
 	/* A load of map I now has BPF_PSEUDO_MAP_FD and the descriptor -1 - I. */
 	ARRAY(struct legacy_map) maps;
+	ARRAY(struct image_program) programs;
 };
 
 /* Takes the file from `bytes`. */

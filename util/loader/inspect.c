@@ -105,10 +105,12 @@ bool bpf_loader__output_type(const struct bpf_loader *loader, const struct evsel
 			if (!outputs__feeds(loader->outputs, map->fd, evsel))
 				continue;
 			nr_writers++;
-			*btf = bpf_object__btf((*object)->bpf);
+			/* A later one, from a term, replaces an earlier. */
 			array__for_each(declared, &(*object)->record_types) {
-				if (streq(declared->map, map->name))
-					*type_id = declared->type_id;
+				if (!streq(declared->map, map->name))
+					continue;
+				*btf = declared->btf ?: bpf_object__btf((*object)->bpf);
+				*type_id = declared->type_id;
 			}
 		}
 	}

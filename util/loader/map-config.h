@@ -7,7 +7,9 @@
 #include "loader/map-term.h"
 #include "loader/model.h"
 
-/* Checks them all, and sets the variables, which must be done before the object is loaded. */
+/* Applies the terms about programs to the prepared image, before libbpf opens it. */
+struct error *map_config__choose_programs(struct object *object);
+/* Checks the others, and sets variables and sizes, before the object is loaded. */
 struct error *map_config__read(struct object *object, const struct bpf_loader *loader);
 struct error *map_config__set_values(const struct object *object);
 void map_config__release(struct object *object);

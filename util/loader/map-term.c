@@ -3,9 +3,30 @@
 
 #include <strings.h>
 
+#include "base/near.h"
 #include "base/text.h"
 
-#define FORMS "the forms are map:NAME.value[0,3...5]=NUMBER and map:NAME.event[0,3...5]=EVENT"
+#define FORMS                                                                              \
+	"the forms are map:NAME.value[0,3...5]=NUMBER and map:NAME.event[0,3...5]=EVENT, " \
+	"map:NAME.max_entries=N, map:NAME.value_size=BYTES and map:NAME.record=STRUCT"
+
+static const char *const field_names[] = {
+	[MAP_VALUE] = "value",           [MAP_EVENT] = "event",   [MAP_MAX_ENTRIES] = "max_entries",
+	[MAP_VALUE_SIZE] = "value_size", [MAP_RECORD] = "record",
+};
+
+static struct error *parse_field(struct map_term *parsed, const char *name)
+{
+	NEAR_NAMES(near, name);
+
+	for (size_t i = 0; i < ARRAY_SIZE(field_names); i++) {
+		parsed->field = i;
+		if (strcasecmp(name, field_names[i]) == 0)
+			return NULL;
+		near_names__offer(&near, field_names[i]);
+	}
+	return near_names__hint(&near, error__new(EINVAL, "a map has no '%s' to set", name));
+}
 
 static struct error *parse_indices(struct map_term *parsed, char *text)
 {
@@ -42,20 +63,27 @@ static struct error *parse(struct map_term *parsed, const struct event_term *ter
 	strsep(&indices, "[");
 	field = strrchr(key, '.');
 	if (!field)
-		return error__new(EINVAL, "'.value' or '.event' must follow the map's name");
+		return error__new(
+			EINVAL,
+			"a field, such as '.value' or '.event', must follow the map's name");
 	*field++ = '\0';
 	field = text__trim(field);
 	parsed->map = xstrdup(text__trim(key));
-	parsed->is_event = strcasecmp(field, "event") == 0;
-	if (!parsed->is_event && strcasecmp(field, "value") != 0)
-		return error__new(EINVAL, "a map has no '%s' to set", field);
+	TRY(parse_field(parsed, field));
+	if (indices && parsed->field != MAP_VALUE && parsed->field != MAP_EVENT)
+		return error__new(EINVAL, "'%s' is for the whole map, and takes no indices", field);
 	if (indices)
 		TRY(parse_indices(parsed, text__trim(indices)));
 	if (!term->value || !*term->value)
 		return error__new(EINVAL, "it needs a value after '='");
-	parsed->event = term->value;
-	if (!parsed->is_event && !text__to_u64(term->value, &parsed->value))
+	parsed->text = term->value;
+	if (parsed->field == MAP_EVENT || parsed->field == MAP_RECORD)
+		return NULL;
+	if (!text__to_u64(term->value, &parsed->value))
 		return error__new(EINVAL, "'%s' is not an unsigned number, decimal or 0x",
+				  term->value);
+	if (parsed->field != MAP_VALUE && (!parsed->value || parsed->value > UINT32_MAX))
+		return error__new(EINVAL, "'%s' is from 1 to %u, not %s", field, UINT32_MAX,
 				  term->value);
 	return NULL;
 }

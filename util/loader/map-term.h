@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_LOADER_MAP_TERM_H
 #define PERF_BPF_LOADER_MAP_TERM_H
 
-/* The term "map:NAME.value[INDICES]=N" or "map:NAME.event[INDICES]=EVENT". Text only. */
+/* A term "map:NAME.FIELD=VALUE", perhaps with indices after the field. Text only. */
 
 #include "event/spec.h"
 
@@ -10,12 +10,20 @@ struct index_range {
 	u64 first, last;
 };
 
+enum map_field {
+	MAP_VALUE,
+	MAP_EVENT,
+	MAP_MAX_ENTRIES,
+	MAP_VALUE_SIZE,
+	MAP_RECORD,
+};
+
 struct map_term {
 	char *map;
-	bool is_event;
+	enum map_field field;
 	ARRAY(struct index_range) ranges; /* none means every slot */
 	u64 value;
-	const char *event; /* borrowed */
+	const char *text; /* the value as it was written; borrowed */
 };
 
 /* TERM's key starts with "map:". PARSED must be zeroed, and released whatever the result. */

@@ -10,6 +10,7 @@
 #include "loader/legacy-maps.h"
 #include "loader/libbpf-log.h"
 #include "loader/map-config.h"
+#include "loader/map-sizes.h"
 #include "loader/one-liner.h"
 #include "loader/record-types.h"
 #include "loader/user-core.h"
@@ -22,12 +23,48 @@ static struct loading {
 	struct error *err;
 } loading;
 
+const char *program__place_form(const struct program *program)
+{
+	const struct section *section = &program->section;
+
+	if (section->prog_type == BPF_PROG_TYPE_PERF_EVENT)
+		return "EVENT";
+	if (section->prog_type == BPF_PROG_TYPE_TRACEPOINT)
+		return "\"SYSTEM/NAME\"";
+	if (section->prog_type != BPF_PROG_TYPE_KPROBE)
+		return "NAME";
+	if (text__after(program->section_name, "usdt"))
+		return "FILE:PROVIDER:NAME";
+	return section->exec || program->section_name[0] == 'u' ? "FILE:FUNCTION" : "FUNCTION";
+}
+
+/* What the object's own loader might have done about ERR. */
+static struct error *hint_terms(const struct program *program, struct error *err)
+{
+	const struct section *section = &program->section;
+	const char *name = bpf_program__name(program->bpf);
+	bool is_misplaced = err->code == ENOENT || err->code == ESRCH || err->code == EBUSY;
+
+	if (!is_misplaced && err->code != EINVAL && err->code != EACCES && err->code != E2BIG &&
+	    err->code != EOPNOTSUPP && err->code != EEXIST)
+		return err;
+	if (section->is_libbpf && (is_misplaced || !section->target || err->code == EEXIST))
+		err = error__hint(err, "the term prog:%s.attach=%s gives the program another place",
+				  name, program__place_form(program));
+	if (program->object->image.programs.nr > 1)
+		err = error__hint(err, "the term prog:%s=off runs the object without this program",
+				  name);
+	return err;
+}
+
 struct error *program__wrap(const struct program *program, struct error *err)
 {
+	if (!err)
+		return NULL;
 	if (program->object->spec->is_one_liner)
 		return error__wrap(err, "--probe '%s'", program->section_name);
-	return error__wrap(err, "%s: section '%s'", program->object->spec->name,
-			   program->section_name);
+	return error__wrap(hint_terms(program, err), "%s: section '%s'",
+			   program->object->spec->name, program->section_name);
 }
 
 void program__warn(const struct program *program, const char *fmt, ...)
@@ -111,7 +148,7 @@ void object__delete(struct object *object)
 	array__for_each(program, &object->programs)
 		program__delete(*program);
 	array__release(&object->programs);
-	array__release(&object->record_types);
+	object__release_record_types(object);
 	map_config__release(object);
 	bpf_object__close(object->bpf);
 	image__release(&object->image);
@@ -222,13 +259,26 @@ static struct error *register_handler(void)
 	return handler < 0 ? error__errno("cannot set up libbpf") : NULL;
 }
 
-static struct error *add_program(struct object *object, struct bpf_program *bpf)
+static const struct image_program *find_in_image(const struct image *image,
+						 const struct bpf_program *bpf)
 {
 	const char *index = text__after(bpf_program__section_name(bpf), IMAGE_SECTION_PREFIX);
+	size_t section = index ? strtoul(index, NULL, 10) : 0;
+
+	array__for_each(program, &image->programs) {
+		if (program->section == section && streq(program->function, bpf_program__name(bpf)))
+			return program;
+	}
+	return NULL;
+}
+
+static struct error *add_program(struct object *object, struct bpf_program *bpf)
+{
+	const struct image_program *found = find_in_image(&object->image, bpf);
 	struct program *program;
 	struct section *section;
 
-	if (!index)
+	if (!found)
 		return error__hint(error__new(EINVAL, "%s: the function '%s' has no section name",
 					      object->spec->name, bpf_program__name(bpf)),
 				   "put SEC(\"...\") before it, to say where it probes");
@@ -236,11 +286,11 @@ static struct error *add_program(struct object *object, struct bpf_program *bpf)
 	array__add(&object->programs, program);
 	program->object = object;
 	program->bpf = bpf;
-	program->section_name = object->spec->is_one_liner ?
-					object->spec->text :
-					object->image.sections.v[strtoul(index, NULL, 10)];
+	program->section_name =
+		object->spec->is_one_liner ? object->spec->text : found->section_name;
 	section = &program->section;
-	TRY(program__wrap(program, section__parse(section, program->section_name)));
+	TRY(program__wrap(program,
+			  section__parse(section, found->is_off ? "?" : program->section_name)));
 	array__for_each(warning, &section->warnings)
 		program__warn(program, "%s", *warning);
 	if (object->spec->is_one_liner)
@@ -290,6 +340,7 @@ struct error *object__open(const struct event_spec *spec, struct strbuf *file,
 	image->bytes = *file;
 	*file = (struct strbuf){ 0 };
 	TRY(error__wrap(image__prepare(image), "%s", spec->name));
+	TRY(error__wrap(map_config__choose_programs(object), "%s", spec->name));
 	TRY(error__wrap(user_core__relocate(image, resolver), "%s", spec->name));
 	TRY(register_handler());
 	if (!spec->is_one_liner)
@@ -311,17 +362,19 @@ struct error *object__open(const struct event_spec *spec, struct strbuf *file,
 
 struct error *object__load(struct object *object, object_program_fn *fn, void *arg)
 {
-	TRY(error__wrap(legacy_maps__create(&object->image), "%s", object->spec->name));
-	loading = (struct loading){ object, fn, arg, NULL };
-	libbpf_log__begin();
-	if (bpf_object__load(object->bpf) == 0)
-		return NULL;
-	if (loading.err)
-		return take_ptr(loading.err);
-	return error__wrap(
-		privilege__explain(libbpf_log__error(&object->image, "cannot load the object"),
-				   PRIVILEGE_BPF),
-		"%s", object->spec->name);
+	struct error *err = legacy_maps__create(&object->image);
+
+	if (!err) {
+		loading = (struct loading){ object, fn, arg, NULL };
+		libbpf_log__begin();
+		if (bpf_object__load(object->bpf) == 0)
+			return NULL;
+		if (loading.err)
+			return take_ptr(loading.err);
+		err = privilege__explain(
+			libbpf_log__error(&object->image, "cannot load the object"), PRIVILEGE_BPF);
+	}
+	return error__wrap(map_sizes__hint(object, err), "%s", object->spec->name);
 }
 
 void object__list_maps(const struct object *object, struct map_infos *maps)

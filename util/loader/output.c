@@ -183,12 +183,12 @@ static struct error *wire_by_terms(const struct bpf_loader *loader, const struct
 				   size_t *nr)
 {
 	array__for_each(term, &source->map_terms) {
-		struct evsel *evsel = find_event(evsels, term->event);
+		struct evsel *evsel = find_event(evsels, term->text);
 
-		if (!term->is_event || !streq(term->map, map->name))
+		if (term->field != MAP_EVENT || !streq(term->map, map->name))
 			continue;
 		if (!evsel)
-			return no_such_event(evsels, term->event);
+			return no_such_event(evsels, term->text);
 		TRY(add_wire(loader, (struct wire){ *map, term, evsel, false }));
 		++*nr;
 	}

@@ -9,5 +9,9 @@
 /* Before loading: fills object->record_types, and gives those maps the sizes that they must have.
  */
 void object__take_record_types(struct object *object);
+/* Makes the struct or typedef TEXT, from the object's BTF or DWARF, the type of MAP's records. */
+struct error *object__set_record_type(struct object *object, const struct map_info *map,
+				      const char *text);
+void object__release_record_types(struct object *object);
 
 #endif

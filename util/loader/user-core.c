@@ -19,9 +19,9 @@
 /* A declaration with this many members, all as the kernel has them, is from vmlinux.h. */
 #define TELLING_NR_MEMBERS 8
 
-/* A section that probes user code. */
+/* A program that probes user code. */
 struct uprobe {
-	size_t index;
+	const struct image_program *program;
 	struct section section;
 };
 
@@ -142,11 +142,18 @@ struct finding {
 	bool has_dwarf, has_type;
 };
 
+static bool holds(const struct image_program *program, const struct core_record *record)
+{
+	return program->section == record->section && record->relo.insn_off >= program->offset &&
+	       record->relo.insn_off - program->offset < program->size;
+}
+
 /* A subprogram, or a kernel program, is asked about for all the object's uprobes. */
-static bool speaks_for(const struct relocator *rel, const struct uprobe *uprobe, size_t section)
+static bool speaks_for(const struct relocator *rel, const struct uprobe *uprobe,
+		       const struct core_record *record)
 {
 	array__for_each(other, &rel->uprobes) {
-		if (other->index == section)
+		if (holds(other->program, record))
 			return other == uprobe;
 	}
 	return true;
@@ -199,7 +206,7 @@ static struct error *ask_target(struct relocator *rel, const struct core_record 
 	array__for_each(uprobe, &rel->uprobes) {
 		struct finding next;
 
-		if (!speaks_for(rel, uprobe, record->section))
+		if (!speaks_for(rel, uprobe, record))
 			continue;
 		TRY(ask_uprobe(rel, uprobe, &record->access, near, &next));
 		if (!found->uprobe || (next.has_type && !found->has_type))
@@ -411,7 +418,7 @@ static struct error *relocate_unmarked(struct relocator *rel, struct core_record
 static bool is_in_kernel_program(const struct relocator *rel, const struct core_record *record)
 {
 	array__for_each(uprobe, &rel->uprobes) {
-		if (uprobe->index == record->section)
+		if (holds(uprobe->program, record))
 			return false;
 	}
 	return !rel->uprobes.nr || !streq(rel->image->sections.v[record->section], ".text");
@@ -433,12 +440,12 @@ static struct error *relocate(struct relocator *rel, struct core_record *record)
 }
 
 /* A bad section name is reported later, with the program that has it. */
-static bool is_dropped(struct relocator *rel, size_t index)
+static bool is_dropped(struct relocator *rel, const struct image_program *program)
 {
-	struct uprobe uprobe = { .index = index };
+	struct uprobe uprobe = { .program = program };
 	__cleanup(error__deletep) struct error *err =
-		section__parse(&uprobe.section, rel->image->sections.v[index]);
-	bool dropped = err || uprobe.section.kind == SECTION_SKIPPED;
+		section__parse(&uprobe.section, program->section_name);
+	bool dropped = err || program->is_off;
 
 	if (!dropped && uprobe.section.kind == SECTION_PROBE && uprobe.section.exec)
 		array__add(&rel->uprobes, uprobe);
@@ -451,21 +458,23 @@ struct error *user_core__relocate(const struct image *image, struct probe_resolv
 {
 	__cleanup(relocator__release) struct relocator rel = { .image = image,
 							       .resolver = resolver };
-	__autofree bool *dropped = xcalloc(image->sections.nr, sizeof(*dropped));
+	__autofree bool *dropped = NULL;
 
 	core_records__read(&rel.records, image);
 	if (!rel.records.list.nr)
 		return NULL;
-	for (size_t i = 0; i < image->sections.nr; i++) {
-		if ((image__section(image, i)->sh_flags & SHF_EXECINSTR) &&
-		    !streq(image->sections.v[i], ".text"))
-			dropped[i] = is_dropped(&rel, i);
+	dropped = xcalloc(rel.records.list.nr, sizeof(*dropped));
+	array__for_each(program, &image->programs) {
+		if (!is_dropped(&rel, program))
+			continue;
+		array__for_each(record, &rel.records.list)
+			dropped[record - rel.records.list.v] |= holds(program, record);
 	}
 	rel.user = btf__new_empty();
 	if (!rel.user)
 		return error__errno("cannot make BTF");
 	array__for_each(record, &rel.records.list) {
-		if (!dropped[record->section])
+		if (!dropped[record - rel.records.list.v])
 			TRY(error__wrap(relocate(&rel, record), "section '%s'",
 					image->sections.v[record->section]));
 	}

@@ -16,6 +16,7 @@ struct converted {
 };
 
 struct converter {
+	bool keeps_enums;
 	struct debuginfo *info;
 	struct btf *btf;
 	ARRAY(struct converted) structs;
@@ -249,6 +250,8 @@ static int add_type(struct converter *conv, struct type *type)
 		struct type element = type__element(type, &count);
 
 		id = add_array(conv->btf, add_type(conv, &element), count);
+	} else if (type->tag == DW_TAG_enumeration_type && conv->keeps_enums) {
+		id = add_enum(conv->btf, type);
 	} else if (type__size(type)) {
 		/* So is a member of enum type: C could not give it the size that it has. */
 		id = add_number(conv->btf, type);
@@ -257,15 +260,15 @@ static int add_type(struct converter *conv, struct type *type)
 	return id;
 }
 
-struct error *dwarf_btf__add(struct debuginfo *info, Dwarf_Die *die, struct btf *btf, u32 *result)
+static struct error *convert(struct converter conv, Dwarf_Die *die, u32 *result)
 {
-	struct converter conv = { .info = info, .btf = btf };
+	struct btf *btf = conv.btf;
 	bool is_typedef = dwarf_tag(die) == DW_TAG_typedef;
 	struct type type = is_typedef ? type__of(die) : (struct type){ *die, dwarf_tag(die), 0 };
 	__autofree char *name = dwarf_btf__name(die);
 	int id;
 
-	TRY(type__complete(info, &type));
+	TRY(type__complete(conv.info, &type));
 	id = type.tag == DW_TAG_enumeration_type ? add_enum(btf, &type) : add_type(&conv, &type);
 	array__release(&conv.structs);
 	if (id > 0 && is_typedef)
@@ -274,4 +277,16 @@ struct error *dwarf_btf__add(struct debuginfo *info, Dwarf_Die *die, struct btf 
 		return error__new(ENOTSUP, "the type '%s' cannot be described in BTF", name);
 	*result = id;
 	return NULL;
+}
+
+struct error *dwarf_btf__add(struct debuginfo *info, Dwarf_Die *die, struct btf *btf, u32 *id)
+{
+	return convert((struct converter){ .info = info, .btf = btf }, die, id);
+}
+
+struct error *dwarf_btf__add_to_print(struct debuginfo *info, Dwarf_Die *die, struct btf *btf,
+				      u32 *id)
+{
+	return convert((struct converter){ .info = info, .btf = btf, .keeps_enums = true }, die,
+		       id);
 }

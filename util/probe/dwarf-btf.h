@@ -14,6 +14,9 @@
  * as its own.
  */
 struct error *dwarf_btf__add(struct debuginfo *info, Dwarf_Die *die, struct btf *btf, u32 *id);
+/* The same, but a member of enum type keeps its enumerators, where it would become an integer. */
+struct error *dwarf_btf__add_to_print(struct debuginfo *info, Dwarf_Die *die, struct btf *btf,
+				      u32 *id);
 /* The name that DIE gets; empty if it has none. The caller frees it. */
 char *dwarf_btf__name(Dwarf_Die *die);
 
