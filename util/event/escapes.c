@@ -1,73 +1,56 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "event/escapes.h"
 
-#include <stdio.h>
+#include <signal.h>
 
 #include "base/log.h"
 
 void escapes__note(struct escapes *escapes, const struct perf_event_header *record,
 		   const struct evsel *evsel)
 {
-	const struct comm_record *comm = (const void *)record;
-	struct task_step step = { .type = record->type };
-	struct sample who;
-
-	if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
-		step.tid = comm->tid;
-		snprintf(step.comm, sizeof(step.comm), "%s", comm->comm);
-	} else if (record->type == PERF_RECORD_MMAP2) {
-		step.tid = ((const struct mmap2_record *)record)->tid;
-	} else if (record->type == PERF_RECORD_EXIT) {
-		step.tid = ((const struct fork_record *)record)->tid;
-	} else {
-		return;
-	}
-	record__parse_ending(&who, record, &evsel->attr);
-	step.time_ns = who.time_ns;
-	escapes->latest_ns = max(escapes->latest_ns, step.time_ns);
-	array__add(&escapes->unsorted, step);
+	task_steps__note(&escapes->steps, record, evsel);
 }
 
-static void take_step(struct escapes *escapes, const struct task_step *step)
+static void follow_exec(struct escapes *escapes, const struct task_step *step)
 {
 	array__for_each(exec, &escapes->unmapped) {
 		if (exec->tid != step->tid)
 			continue;
-		if (step->type == PERF_RECORD_EXIT && !escapes->nr++)
+		if (step->kind == TASK_EXITS && !escapes->nr++)
 			escapes->first = *exec;
 		*exec = escapes->unmapped.v[--escapes->unmapped.nr];
 		break;
 	}
-	if (step->type == PERF_RECORD_COMM)
+	if (step->kind == TASK_EXECS)
 		array__add(&escapes->unmapped, *step);
 }
 
-/* With a coarse clock, an exec's records can have one time; they come in this order. */
-static int rank(const struct task_step *step)
+/* A process lives on after its first thread has exited. */
+static void follow_children(struct pid_list *children, const struct task_step *step)
 {
-	return step->type == PERF_RECORD_COMM ? 0 : step->type == PERF_RECORD_MMAP2 ? 1 : 2;
+	if (step->kind == TASK_FORKS && step->pid == step->tid)
+		array__add(children, step->pid);
+	for (size_t i = children->nr; step->kind == TASK_EXITS && step->pid == step->tid && i--;) {
+		if (children->v[i] != step->pid)
+			continue;
+		if (kill(step->pid, 0) < 0 || !procfs__is_running(procfs__live_thread(step->pid)))
+			children->v[i] = children->v[--children->nr];
+		break;
+	}
 }
 
-static int by_time(const void *a, const void *b)
+static void take_step(const struct task_step *step, void *arg)
 {
-	const struct task_step *x = a, *y = b;
+	struct escapes *escapes = arg;
 
-	return compare(x->time_ns, y->time_ns) ?: compare(rank(x), rank(y));
+	if (step->kind != TASK_FORKS)
+		follow_exec(escapes, step);
+	follow_children(&escapes->children, step);
 }
 
 void escapes__end_pass(struct escapes *escapes)
 {
-	size_t nr_left = 0;
-
-	array__sort(&escapes->unsorted, by_time);
-	array__for_each(step, &escapes->unsorted) {
-		if (step->time_ns <= escapes->settled_ns)
-			take_step(escapes, step);
-		else
-			escapes->unsorted.v[nr_left++] = *step;
-	}
-	escapes->unsorted.nr = nr_left;
-	escapes->settled_ns = escapes->latest_ns;
+	task_steps__end_pass(&escapes->steps, take_step, escapes);
 }
 
 void escapes__warn(struct escapes *escapes, bool lost_records)
@@ -75,13 +58,32 @@ void escapes__warn(struct escapes *escapes, bool lost_records)
 	escapes__end_pass(escapes);
 	if (escapes->nr)
 		pr_warning(
-			"process %u%s %s unobserved after executing a set-ID program ('%s'), at which the kernel takes events off a task; -a, -C and -G are not affected",
+			"process %d%s %s unobserved after executing a set-ID program ('%s'), at which the kernel takes events off a task; -a, -C and -G are not affected",
 			escapes->first.tid, escapes->nr > 1 ? " and others" : "",
 			lost_records ? "may have gone" : "went", escapes->first.comm);
 }
 
+void escapes__tell_of_daemons(const struct escapes *escapes, const struct target *target)
+{
+	struct task_status first = { 0 };
+	size_t nr = 0;
+
+	if (target->kind != TARGET_COMMAND || !target->workload.exited)
+		return;
+	array__for_each(pid, &escapes->children) {
+		if (procfs__is_running(procfs__live_thread(*pid)) &&
+		    (nr || procfs__read_status(*pid, &first)))
+			nr++;
+	}
+	if (nr)
+		pr_notice(
+			"the run ended with the command, which left process %d ('%s')%s running, as a daemon does; keep it in the foreground, or attach with -p %d",
+			first.tgid, first.comm, nr > 1 ? " and others" : "", first.tgid);
+}
+
 void escapes__release(struct escapes *escapes)
 {
-	array__release(&escapes->unsorted);
+	task_steps__release(&escapes->steps);
 	array__release(&escapes->unmapped);
+	array__release(&escapes->children);
 }

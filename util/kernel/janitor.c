@@ -42,9 +42,18 @@ static void *close_one(void *fd)
 	return NULL;
 }
 
-/* It does not wait, so that the next message is not kept waiting either. */
+static void join_closer(struct held_fd *item)
+{
+	if (item->has_closer)
+		pthread_join(item->closer, NULL);
+	item->has_closer = false;
+}
+
+/* Unless the owner is last, it does not wait, so that the next message is not kept waiting. */
 static void release(struct held_fds *held, u32 owner)
 {
+	for (size_t i = 0; (owner & JANITOR_LAST) && i < held->fds.nr; i++)
+		join_closer(&held->fds.v[i]);
 	array__for_each(item, &held->fds) {
 		int *fd;
 
@@ -112,9 +121,9 @@ static void *close_some(void *arg)
 	size_t i;
 
 	while ((i = __atomic_fetch_add(&held->next, 1, __ATOMIC_RELAXED)) < held->fds.nr) {
-		if (held->fds.v[i].has_closer)
-			pthread_join(held->fds.v[i].closer, NULL);
-		closep(&held->fds.v[i].fd);
+		join_closer(&held->fds.v[i]);
+		if (!(held->fds.v[i].owner & JANITOR_LAST))
+			closep(&held->fds.v[i].fd);
 	}
 	return NULL;
 }
@@ -131,6 +140,8 @@ static void close_all(struct held_fds *held)
 	close_some(held);
 	while (nr)
 		pthread_join(threads[--nr], NULL);
+	array__for_each(item, &held->fds)
+		closep(&item->fd);
 }
 
 static int compare_fds(const void *a, const void *b)

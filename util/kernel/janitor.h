@@ -12,6 +12,9 @@
 
 #include "kernel/probe-group.h"
 
+/* What an owner with this bit holds is closed only once all earlier closes have finished. */
+#define JANITOR_LAST (1U << 31)
+
 struct janitor {
 	pid_t pid; /* 0 before the start */
 	int socket;

@@ -3,8 +3,8 @@
 #define PERF_BPF_LOADER_DETACH_H
 
 /*
- * Takes single programs off while the run goes on. One thread other than the run's may make these
- * calls, between bpf_loader__attach() and bpf_loader__balance().
+ * Takes single programs off while the run goes on. One thread at a time, other than the run's, may
+ * make these calls, between bpf_loader__attach() and bpf_loader__balance().
  */
 
 #include "bpf-loader.h"

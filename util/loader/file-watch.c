@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/foreign-file.h"
 #include "base/log.h"
 
 /* The kernel makes this folder anew at each load. NULL unless the probe is in a module. */
@@ -15,6 +16,14 @@ static char *module_folder(const struct probe_event *probe)
 	return colon ? xasprintf("/sys/module/%.*s", (int)(colon - point), point) : NULL;
 }
 
+/* What has the probed file's path now, as its process sees it. */
+static bool stat_by_name(const struct probe_event *probe, struct stat *st)
+{
+	__autoclose int fd = foreign_file__find(probe->files.v[0]->root, probe->path);
+
+	return fd >= 0 && fstat(fd, st) == 0;
+}
+
 void file_watch__start(struct file_watch *watch, const struct probe_event *probe, bool every_task)
 {
 	const struct stat *file = &watch->at_start;
@@ -24,7 +33,7 @@ void file_watch__start(struct file_watch *watch, const struct probe_event *probe
 		watch->active = stat(module, &watch->at_start) == 0;
 		return;
 	}
-	watch->active = probe && probe->is_user && stat(probe->path, &watch->at_start) == 0;
+	watch->active = probe && probe->is_user && stat_by_name(probe, &watch->at_start);
 	if (watch->active && !every_task &&
 	    (((file->st_mode & S_ISUID) && file->st_uid != getuid()) ||
 	     ((file->st_mode & S_ISGID) && file->st_gid != getgid())))
@@ -48,7 +57,7 @@ void file_watch__report(const struct file_watch *watch, const struct probe_event
 				event, strrchr(module, '/') + 1);
 		return;
 	}
-	if (!watch->active || stat(probe->path, &now) < 0)
+	if (!watch->active || !stat_by_name(probe, &now))
 		return;
 	if (now.st_dev != then->st_dev || now.st_ino != then->st_ino ||
 	    now.st_mtim.tv_sec != then->st_mtim.tv_sec ||

@@ -3,6 +3,8 @@
 
 #include "loader/model.h"
 
+#define NATIVE_SYSCALL_PREFIX "__x64_sys_"
+
 void target__list_observed(const struct target *target, struct pid_list *pids)
 {
 	if (target->cgroup_fd >= 0)
@@ -20,10 +22,87 @@ void bpf_loader__set_target(struct bpf_loader *loader, const struct target *targ
 {
 	struct probe_target who = { .arg = target };
 
-	if (target->kind == TARGET_COMMAND)
-		who.argv = target->workload.argv;
-	else
-		who.list_processes = list_processes;
 	who.is_machine = target->kind == TARGET_CPUS && target->cgroup_fd < 0;
+	if (target->kind == TARGET_COMMAND || who.is_machine)
+		who.argv = target->workload.argv;
+	if (target->kind != TARGET_COMMAND)
+		who.list_processes = list_processes;
 	probe_resolver__set_target(loader->resolver, &who);
+}
+
+static struct probed_file *entry_for(struct probed_files *files, const struct probe_file *file)
+{
+	array__for_each(other, files) {
+		if (other->file->st.st_dev == file->st.st_dev &&
+		    other->file->st.st_ino == file->st.st_ino)
+			return other;
+	}
+	array__add(files, { .file = file });
+	return &files->v[files->nr - 1];
+}
+
+void bpf_loader__list_files(const struct bpf_loader *loader, struct probed_files *files)
+{
+	array__for_each(item, &loader->hooks) {
+		struct hook *hook = *item;
+
+		if (!hook->probe)
+			continue;
+		array__for_each(file, &hook->probe->files) {
+			struct probed_file *probed = entry_for(files, *file);
+
+			if (!hook->exit)
+				array__add(&probed->hooks, hook);
+			array__for_each(site, &hook->probe->sites) {
+				if (site->file == *file)
+					array__add(&probed->sites, { site, hook->exit ?: hook });
+			}
+		}
+	}
+}
+
+void probed_files__release(struct probed_files *files)
+{
+	array__for_each(file, files) {
+		array__release(&file->hooks);
+		array__release(&file->sites);
+	}
+	array__release(files);
+}
+
+bool hook__covers_target(const struct hook *hook, const struct target *target)
+{
+	return !__atomic_load_n(&hook->is_detached, __ATOMIC_ACQUIRE) &&
+	       (target->kind == TARGET_CPUS || (target->inherit && hook->stored->attr.inherit));
+}
+
+static bool is_native_syscall(const struct hook *hook)
+{
+	const struct section *section = &hook->program->section;
+	const char *function = hook->probe && !hook->probe->is_user ?
+				       hook->probe->sites.v[0].function :
+			       section->kind == SECTION_LINK ? section->target :
+							       NULL;
+
+	return hook->layout.is_syscall ||
+	       (function && text__after(function, NATIVE_SYSCALL_PREFIX));
+}
+
+const char *bpf_loader__find_native_syscall(const struct bpf_loader *loader)
+{
+	array__for_each(hook, &loader->hooks) {
+		if (!(*hook)->exit && is_native_syscall(*hook))
+			return hook__label(*hook);
+	}
+	return NULL;
+}
+
+struct error *bpf_loader__hold_past_probes(const struct bpf_loader *loader, int fd, u32 number)
+{
+	return janitor__hold(&loader->janitor, fd, JANITOR_LAST | number);
+}
+
+void bpf_loader__release_held(const struct bpf_loader *loader, u32 number)
+{
+	janitor__release(&loader->janitor, JANITOR_LAST | number);
 }

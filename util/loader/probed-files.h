@@ -4,11 +4,45 @@
 
 /* Which files the uprobes of a run go on. */
 
-#include "bpf-loader.h"
+#include "loader/detach.h"
+#include "probe-event.h"
 
 /* Before any object is opened: a file's name then means every version of it that TARGET maps. */
 void bpf_loader__set_target(struct bpf_loader *loader, const struct target *target);
 /* Appends the processes whose hits count. Under -G, that is not all that there are. */
 void target__list_observed(const struct target *target, struct pid_list *pids);
+
+struct probed_site {
+	const struct probe_site *site;
+	const struct hook *hook;
+};
+
+/* One inode, by whatever names the probes came to it. */
+struct probed_file {
+	const struct probe_file *file;
+	struct hook_list hooks; /* a return stands for its entry as well */
+	ARRAY(struct probed_site) sites;
+};
+
+struct probed_files {
+	struct probed_file *v;
+	size_t nr, cap;
+};
+
+/* Once the programs are resolved. */
+void bpf_loader__list_files(const struct bpf_loader *loader, struct probed_files *files);
+void probed_files__release(struct probed_files *files);
+/* Whether it should be armed in every process of the target: it is attached, and follows forks. */
+bool hook__covers_target(const struct hook *hook, const struct target *target);
+/* The label of a hook that sees only 64-bit system calls; or NULL. */
+const char *bpf_loader__find_native_syscall(const struct bpf_loader *loader);
+
+/*
+ * Once the programs are loaded: keeps what FD has open until the probes are gone, however the run
+ * ends. NUMBER is the caller's name for it.
+ */
+struct error *bpf_loader__hold_past_probes(const struct bpf_loader *loader, int fd, u32 number);
+/* Lets go of it as soon as the probes that have been detached so far are gone. */
+void bpf_loader__release_held(const struct bpf_loader *loader, u32 number);
 
 #endif

@@ -46,6 +46,7 @@ static struct error *open_version(struct exec_version *version, struct binary *b
 	binary->file = (struct probe_file){ .path = file->path,
 					    .root = binary->dso->root,
 					    .fd = file->fd,
+					    .elf = file,
 					    .is_program = dynamic__is_program(file),
 					    .binary = binary };
 	if (fstat(file->fd, &binary->file.st) < 0)

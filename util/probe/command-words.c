@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/command-words.h"
 
+#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include "base/foreign-file.h"
@@ -8,8 +9,7 @@
 
 #define MAX_WORDS 256
 #define MAX_LAUNCHES 16
-/* As much of a script's first line as the kernel reads. */
-#define MAX_FIRST_LINE 256
+#define MAX_SCRIPT_SIZE 4096
 #define SHELL_SEPARATORS TEXT_BLANKS ";&|()<>'\"`"
 
 static bool is_program(const char *path)
@@ -35,16 +35,32 @@ static char *find_program(const char *word, const char *search_path)
 	return NULL;
 }
 
-static void add_interpreter(const char *script, struct strlist *words)
+static bool is_shell(const char *word)
 {
-	__autoclose int path_fd = foreign_file__find_at(-1, script);
-	__autoclose int fd = foreign_file__open(path_fd);
-	char line[MAX_FIRST_LINE + 1] = "";
+	return fnmatch("@(|ba|da|a|k|z)sh", basename(word), FNM_EXTMATCH) == 0;
+}
 
-	if (fd < 0 || read(fd, line, MAX_FIRST_LINE) < 0 || !text__after(line, "#!"))
+/* Adds a script's interpreter with its options, and the commands that a shell script starts with.
+ */
+static void add_script(const char *path, bool is_for_shell, struct strlist *words)
+{
+	__autoclose int path_fd = foreign_file__find_at(-1, path);
+	__autoclose int fd = foreign_file__open(path_fd);
+	char text[MAX_SCRIPT_SIZE + 1] = "", *rest = text;
+	STRLIST(first);
+
+	if (fd < 0 || read(fd, text, MAX_SCRIPT_SIZE) < 0)
 		return;
-	line[strcspn(line, "\n")] = '\0';
-	strlist__split(words, line + strlen("#!"), TEXT_BLANKS);
+	if (text__after(text, "#!"))
+		strlist__split(&first, strsep(&rest, "\n") + strlen("#!"), TEXT_BLANKS);
+	array__for_each(word, &first) {
+		strlist__add(words, *word);
+		is_for_shell |= is_shell(*word);
+	}
+	for (const char *line; is_for_shell && (line = strsep(&rest, "\n"));) {
+		if (line[strspn(line, TEXT_BLANKS)] != '#')
+			strlist__split(words, line, SHELL_SEPARATORS);
+	}
 }
 
 static bool is_listed(const struct launches *launches, const struct launch *launch)
@@ -72,27 +88,43 @@ static void split_command(char *const *argv, struct strlist *words)
 	}
 }
 
-void launches__find(struct launches *launches, char *const *argv)
+/* WORDS grows by those of the scripts among them. */
+static void read_command(char *const *argv, struct strlist *words, struct launches *launches)
 {
 	const char *library_path = getenv("LD_LIBRARY_PATH") ?: "";
 	const char *preload = getenv("LD_PRELOAD") ?: "";
 	const char *search_path = getenv("PATH") ?: "/bin:/usr/bin";
-	STRLIST(words);
 
-	split_command(argv, &words);
-	for (size_t i = 0; i < words.nr && i < MAX_WORDS && launches->nr < MAX_LAUNCHES; i++) {
-		const char *word = words.v[i];
+	split_command(argv, words);
+	for (size_t i = 0; i < words->nr && i < MAX_WORDS && launches->nr < MAX_LAUNCHES; i++) {
+		const char *word = words->v[i];
 		__autofree char *program = *word == '-' ? NULL : find_program(word, search_path);
 		struct launch launch = { program, (char *)library_path, (char *)preload };
 
 		library_path = text__after(word, "LD_LIBRARY_PATH=") ?: library_path;
 		preload = text__after(word, "LD_PRELOAD=") ?: preload;
+		if (!program && i && is_shell(words->v[i - 1]))
+			add_script(word, true, words);
 		if (!program || is_listed(launches, &launch))
 			continue;
-		add_interpreter(program, &words);
+		add_script(program, false, words);
 		array__add(launches,
 			   { take_ptr(program), xstrdup(library_path), xstrdup(preload) });
 	}
+}
+
+void launches__find(struct launches *launches, char *const *argv)
+{
+	STRLIST(words);
+
+	read_command(argv, &words, launches);
+}
+
+void command_words__list(char *const *argv, struct strlist *words)
+{
+	__cleanup(launches__release) struct launches launches = { 0 };
+
+	read_command(argv, words, &launches);
 }
 
 void launches__release(struct launches *launches)

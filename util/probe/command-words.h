@@ -8,7 +8,7 @@
  * names a program counts. A wrong guess costs no more than a probe that is never hit.
  */
 
-#include "base/array.h"
+#include "base/text.h"
 
 struct launch {
 	char *program;                /* a path */
@@ -20,8 +20,11 @@ struct launches {
 	size_t nr, cap;
 };
 
-/* The command comes first. A script is followed by its interpreter. */
+/* The command comes first. A script is followed by its interpreter, and by the programs it names.
+ */
 void launches__find(struct launches *launches, char *const *argv);
 void launches__release(struct launches *launches);
+/* Appends the words that those were found in: the command line's, and then its scripts'. */
+void command_words__list(char *const *argv, struct strlist *words);
 
 #endif

@@ -366,16 +366,21 @@ static size_t count_unused(const struct search *search)
 	return nr;
 }
 
-/* The command's own choice replaces the default; that of a program which it may start does not. */
-static void search_for_command(struct search *search, char *const *argv, bool *is_ambiguous)
+/*
+ * The command's own choice replaces the default, unless other processes count too. The choice of a
+ * program that the command may start is only added to it.
+ */
+static void search_for_command(struct search *search, const struct probe_target *target,
+			       bool *is_ambiguous)
 {
 	__cleanup(launches__release) struct launches launches = { 0 };
 	__cleanup(search__release) struct search fallback = { search->name, .root_fd = -1 };
 
-	launches__find(&launches, argv);
+	launches__find(&launches, target->argv);
 	search_by_default(&fallback, launches.nr ? launches.v->program : NULL);
 	search_launches(search, &launches, !fallback.found.nr || fallback.found.v->is_library);
-	if (count_unused(search) < search->found.nr || (search->found.nr && fallback.found.nr > 1))
+	if ((!target->is_machine && count_unused(search) < search->found.nr) ||
+	    (search->found.nr && fallback.found.nr > 1))
 		return;
 	*is_ambiguous = fallback.found.nr > 1;
 	array__for_each(candidate, &fallback.found)
@@ -392,10 +397,11 @@ static bool has_both_kinds(const struct search *search)
 	return false;
 }
 
-static void search_by_name(struct search *search, char *const *argv, bool *is_ambiguous)
+static void search_by_name(struct search *search, const struct probe_target *target,
+			   bool *is_ambiguous)
 {
-	if (argv) {
-		search_for_command(search, argv, is_ambiguous);
+	if (target->argv) {
+		search_for_command(search, target, is_ambiguous);
 	} else if (search_mappings_by_name(search, search->name)) {
 		*is_ambiguous = has_both_kinds(search);
 	} else {
@@ -478,7 +484,7 @@ static struct error *search_all(struct search *search, pid_t pid, const struct p
 		TRY(search_by_path(search, target->argv ? target->argv[0] : NULL));
 		is_ambiguous = search->found.nr > 1 && count_unused(search);
 	} else {
-		search_by_name(search, target->argv, &is_ambiguous);
+		search_by_name(search, target, &is_ambiguous);
 	}
 	if (!is_ambiguous && target->list_processes)
 		search_target(search, target);

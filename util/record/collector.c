@@ -95,6 +95,8 @@ static void take_record(const struct perf_event_header *record, struct evsel *ev
 	note_task(collector, record, evsel);
 	if (evsel == collector->tracking && evsel->reach == EVSEL_TARGET)
 		escapes__note(&collector->escapes, record, evsel);
+	if (evsel == collector->tracking && collector->coverage)
+		coverage__note(collector->coverage, record, evsel);
 	add_built(collector, shown);
 }
 

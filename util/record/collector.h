@@ -8,6 +8,7 @@
 #include "data/synthesize.h"
 #include "event/escapes.h"
 #include "profile/chains.h"
+#include "record/coverage.h"
 #include "record/sink.h"
 
 /* For one event that is shown. */
@@ -28,6 +29,7 @@ struct collector {
 
 	const struct evsel *tracking;
 	struct escapes escapes;
+	struct coverage *coverage; /* or NULL */
 	/* While a file is being switched: the records that the next one starts with. */
 	struct strbuf *carry;
 	struct strbuf built, scratch;

@@ -16,12 +16,41 @@ static u64 read_hits(const struct guard *guard, const struct watch *watch)
 
 static void detach_watch(struct watch *watch, u64 rate, u64 time_ns, struct hook_list *hooks)
 {
+	watch->is_detached = true;
 	watch->excess_rate = rate;
 	watch->detached_ns = time_ns;
 	if (watch->hook)
 		array__add(hooks, watch->hook);
 	else
 		evsel__retire(watch->evsel);
+}
+
+/* NR counts the watches that are detached, with those of HOOKS. */
+static void finish_detaching(struct guard *guard, const struct hook_list *hooks, size_t nr)
+{
+	if (hooks->nr)
+		bpf_loader__detach(guard->loader, hooks, guard->evsels);
+	__atomic_store_n(&guard->nr_detached, nr, __ATOMIC_RELEASE);
+}
+
+void guard__detach(struct guard *guard, const struct hook_list *hooks)
+{
+	u64 time_ns = clock__now_ns(CLOCK_MONOTONIC) - guard->start_ns;
+	__autoarray struct hook_list attached = { 0 };
+	size_t nr;
+
+	pthread_mutex_lock(&guard->lock);
+	nr = guard->nr_detached;
+	array__for_each(watch, &guard->watches) {
+		array__for_each(hook, hooks) {
+			if (watch->hook != *hook || watch->is_detached)
+				continue;
+			detach_watch(watch, 0, time_ns, &attached);
+			guard->detached[nr++] = watch;
+		}
+	}
+	finish_detaching(guard, &attached, nr);
+	pthread_mutex_unlock(&guard->lock);
 }
 
 static void check(struct guard *guard)
@@ -32,7 +61,7 @@ static void check(struct guard *guard)
 	array__for_each(watch, &guard->watches) {
 		u64 from_ns, to_ns, hits, rate;
 
-		if (watch->excess_rate)
+		if (watch->is_detached)
 			continue;
 		from_ns = clock__now_ns(CLOCK_MONOTONIC);
 		hits = read_hits(guard, watch);
@@ -43,9 +72,7 @@ static void check(struct guard *guard)
 		detach_watch(watch, rate, to_ns - guard->start_ns, &hooks);
 		guard->detached[nr++] = watch;
 	}
-	if (hooks.nr)
-		bpf_loader__detach(guard->loader, &hooks, guard->evsels);
-	__atomic_store_n(&guard->nr_detached, nr, __ATOMIC_RELEASE);
+	finish_detaching(guard, &hooks, nr);
 }
 
 static void *keep_watch(void *arg)
@@ -57,7 +84,9 @@ static void *keep_watch(void *arg)
 
 		if (sem_clockwait(&guard->stop, CLOCK_MONOTONIC, &due) == 0)
 			return NULL;
+		pthread_mutex_lock(&guard->lock);
 		check(guard);
+		pthread_mutex_unlock(&guard->lock);
 	}
 }
 
@@ -86,6 +115,8 @@ static struct error *list_watches(struct guard *guard)
 		array__add(&guard->watches, (struct watch){ .name = hook__label(*hook),
 							    .evsel = hook__event(*hook),
 							    .hook = *hook });
+	if (!guard->max_rate)
+		return NULL;
 	array__for_each(item, guard->evsels) {
 		struct evsel *evsel = *item;
 
@@ -117,12 +148,13 @@ static struct error *list_watches(struct guard *guard)
 struct error *guard__start(struct guard *guard, u64 max_rate, struct bpf_loader *loader,
 			   const struct evsel_list *evsels)
 {
-	if (!max_rate)
-		return NULL;
 	*guard = (struct guard){ .max_rate = max_rate, .loader = loader, .evsels = evsels };
+	pthread_mutex_init(&guard->lock, NULL);
 	TRY(list_watches(guard));
 	guard->detached = xcalloc(guard->watches.nr, sizeof(const struct watch *));
 	guard->start_ns = clock__now_ns(CLOCK_MONOTONIC);
+	if (!max_rate)
+		return NULL;
 	array__for_each(watch, &guard->watches)
 		rate__add(&watch->rate, 0, guard->start_ns, guard->start_ns, max_rate);
 	sem_init(&guard->stop, 0, 0);
@@ -135,6 +167,8 @@ void guard__report(struct guard *guard)
 	while (guard->nr_reported < __atomic_load_n(&guard->nr_detached, __ATOMIC_ACQUIRE)) {
 		const struct watch *watch = guard->detached[guard->nr_reported++];
 
+		if (!watch->excess_rate)
+			continue;
 		pr_warning("%s was detached after %.2f s, at %" PRIu64
 			   " hits a second (--max-rate %" PRIu64 "); later hits are not counted",
 			   watch->name, (double)watch->detached_ns / NSEC_PER_SEC,

@@ -19,7 +19,8 @@ struct watch {
 	struct hook *hook;   /* NULL without a program */
 	struct rate rate;
 
-	u64 excess_rate; /* hits a second; 0 while it is attached */
+	bool is_detached;
+	u64 excess_rate; /* hits a second; 0 unless that was why */
 	u64 detached_ns; /* from the start */
 };
 
@@ -30,6 +31,7 @@ struct guard {
 	const struct evsel_list *evsels;
 	ARRAY(struct watch) watches;
 
+	pthread_mutex_t lock; /* held while anything is detached */
 	pthread_t thread;
 	bool running;
 	sem_t stop;
@@ -38,10 +40,12 @@ struct guard {
 	size_t nr_detached, nr_reported;
 };
 
-/* Before the events are enabled. With a MAX_RATE of 0, it does nothing. */
+/* Before the events are enabled. With a MAX_RATE of 0, it detaches nothing by itself. */
 struct error *guard__start(struct guard *guard, u64 max_rate, struct bpf_loader *loader,
 			   const struct evsel_list *evsels);
-/* Warns of what has been detached since the last call. */
+/* Detaches those of HOOKS that are still attached. Any thread but the run's may call it. */
+void guard__detach(struct guard *guard, const struct hook_list *hooks);
+/* Warns of what has been detached for its rate since the last call. */
 void guard__report(struct guard *guard);
 /* Before the books are balanced. */
 void guard__stop(struct guard *guard);

@@ -20,7 +20,9 @@
 #include "record/control.h"
 #include "record/events.h"
 #include "record/guard.h"
+#include "record/leases.h"
 #include "record/summary.h"
+#include "record/text-copies.h"
 
 #define TARGET_CHECK_MS 50
 
@@ -34,6 +36,9 @@ struct run {
 	struct collector collector;
 	struct control control;
 	struct guard guard;
+	struct probed_files files;
+	struct leases leases;
+	struct coverage *coverage; /* or NULL */
 	struct warm_up warm_up;
 	int signal_fd, summary_fd;
 	bool summary_is_new;
@@ -70,6 +75,7 @@ static struct error *resolve(struct run *run)
 	run->loader = bpf_loader__new(&opts->loader);
 	bpf_loader__set_target(run->loader, target);
 	TRY(run_events__resolve(opts, run->loader));
+	bpf_loader__list_files(run->loader, &run->files);
 	return map_dump__check(&opts->maps, run->loader);
 }
 
@@ -130,10 +136,12 @@ static struct error *set_up(struct run *run)
 {
 	struct workload *workload = &run->target->workload;
 
+	TRY(text_copies__check_command(run->target, &run->files));
 	TRY(signals__catch(&run->signal_fd));
 	workload->stdout_to_stderr = run->sink->uses_stdout;
 	TRY(workload__fork(workload));
 	TRY(bpf_loader__load(run->loader, run->target));
+	TRY(leases__take(&run->leases, &run->files, run->loader));
 	choose_clock(run);
 	TRY(run_events__add(run->opts, run->loader, &run->evlist));
 	TRY(chains__open(&run->evlist, run->target, &run->chains));
@@ -210,10 +218,14 @@ static struct error *start(struct run *run)
 	if (!run->opts->tail_synthesize)
 		synthesize__target(&synth, run->target);
 	TRY(run->sink->flush(run->sink));
+	run->coverage =
+		coverage__start(&run->files, run->loader, &run->evlist, run->collector.tracking);
+	run->collector.coverage = run->coverage;
 	take_signals(run);
 	if (run->signal)
 		return NULL;
 	TRY(guard__start(&run->guard, run->opts->max_rate, run->loader, &run->evlist.evsels));
+	TRY(leases__watch(&run->leases, &run->guard));
 	if (run->opts->start_disabled)
 		announce_enabled(run, false);
 	else
@@ -304,6 +316,7 @@ static struct error *collect(struct run *run)
 
 		TRY(collector__drain(&run->collector, false));
 		guard__report(&run->guard);
+		coverage__check(run->coverage);
 		if (opts->max_size && run->sink->total_size >= opts->max_size) {
 			pr_warning("the output has reached --max-size, so the run ends here");
 			run->completed = true;
@@ -360,6 +373,7 @@ static struct error *finish(struct run *run, struct error *err)
 	keep_first(&err, collector__drain(&run->collector, true));
 	evlist__check_cpus(&run->evlist);
 	keep_first(&err, dump_maps(run, &summary.maps));
+	leases__stop(&run->leases);
 	summary.enabled_ns = run->enabled_ns;
 	summary__balance(&summary, &run->collector);
 	unsound = error__take_deferred();
@@ -371,6 +385,9 @@ static struct error *finish(struct run *run, struct error *err)
 	}
 	summary__print(&summary);
 	escapes__warn(&run->collector.escapes, summary.lost_tracking);
+	coverage__finish(run->coverage, summary.lost_tracking);
+	if (!run->signal)
+		escapes__tell_of_daemons(&run->collector.escapes, run->target);
 	if (run->chains)
 		chains__print_summary(run->chains);
 	keep_first(&err, run->sink->finish(run->sink));
@@ -437,6 +454,9 @@ int run__main(struct run_opts *opts, struct sink *sink)
 
 	if (err)
 		error__report(privilege__explain_limit(err));
+	leases__release(&run.leases);
+	coverage__delete(run.coverage);
+	probed_files__release(&run.files);
 	guard__release(&run.guard);
 	warm_up__end(&run.warm_up);
 	evlist__close(&run.evlist);

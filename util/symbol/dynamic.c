@@ -117,6 +117,52 @@ bool dynamic__imports(const struct elf_file *file, const char *name)
 	return false;
 }
 
+static bool is_global_function(const GElf_Sym *sym)
+{
+	u32 type = GELF_ST_TYPE(sym->st_info);
+
+	return sym->st_shndx != SHN_UNDEF && GELF_ST_BIND(sym->st_info) != STB_LOCAL &&
+	       (type == STT_FUNC || type == STT_GNU_IFUNC);
+}
+
+bool dynamic__defines(const struct elf_file *file, const char *table, const struct strlist *names,
+		      const char **found)
+{
+	struct table symbols = find_table(file, table);
+	GElf_Sym sym;
+
+	for (int i = 1; gelf_getsym(symbols.data, i, &sym); i++) {
+		const char *name;
+
+		if (!is_global_function(&sym))
+			continue;
+		name = elf_strptr(file->elf, symbols.link, sym.st_name) ?: "";
+		array__for_each(wanted, names) {
+			*found = *wanted;
+			if (*name == **wanted && streq(name, *wanted))
+				return true;
+		}
+	}
+	*found = NULL;
+	return false;
+}
+
+void dynamic__list_exports_at(const struct elf_file *file, u64 addr, struct strlist *names)
+{
+	struct table symbols = find_table(file, ".dynsym");
+	GElf_Sym sym;
+
+	for (int i = 1; gelf_getsym(symbols.data, i, &sym); i++) {
+		const char *name;
+
+		if (addr - sym.st_value >= sym.st_size || !is_global_function(&sym))
+			continue;
+		name = elf_strptr(file->elf, symbols.link, sym.st_name);
+		if (name && !strlist__has(names, name))
+			strlist__add(names, name);
+	}
+}
+
 static bool defined_symbol(const struct table *symbols, const GElf_Rela *rela, GElf_Sym *sym)
 {
 	u32 type = GELF_R_TYPE(rela->r_info);
