@@ -148,8 +148,8 @@ test_expect_success 'so does one in any library that calls back, behind a shell'
 	expect_samples 1 pure__return " <- " &&
 	expect_grep "notice: .last. may call its user.s code" stderr &&
 	expect_eq "$(grep -c "may call" stderr)" 1 &&
-	perf-bpf record --dry-run --probe "exec=libc;qsort%return" -- ./user 2>stderr &&
-	expect_grep "warning: if an exception.*try .[_A-Z]*qsort_r., which it jumps to" stderr
+	perf-bpf record --dry-run --probe "exec=./libeach.so;last%return" -- ./user 2>stderr &&
+	expect_grep "warning: if an exception.* passes through .last." stderr
 '
 
 test_expect_success 'a command that is alone with the library keeps the cheaper probe' '
@@ -195,7 +195,7 @@ test_expect_success 'so is one in a coroutine' '
 		"n=0 ret=1 n=1 ret=2 n=0 ret=1 n=1 ret=2"
 '
 
-test_expect_success 'return probes that a signal handler may hit on an alternate stack draw a notice' '
+test_expect_success 'a signal handler on an alternate stack may call a function with a return probe' '
 	build_workload alt <<-\EOF &&
 	#include <pthread.h>
 	#include <signal.h>
@@ -218,12 +218,11 @@ test_expect_success 'return probes that a signal handler may hit on an alternate
 		return pthread_create(&thread, NULL, run, stack) || pthread_join(thread, NULL);
 	}
 	EOF
-	notices() {
-		perf-bpf record --dry-run --probe "exec=$1;$2%return" ${3:+--probe "exec=$1;$3%return"} -- ./alt \
-			>/dev/null 2>stderr && grep -c "notice: .*alternate stack" stderr
-	} &&
-	expect_eq "$(notices ./alt note interrupted) $(notices libc write raise)" "1 1" &&
-	expect_eq "$(notices ./alt note) $(notices libc getpid getppid)" "0 0"
+	perf-bpf record --probe "exec=./alt;note%return" --probe "exec=./alt;interrupted%return" \
+		--probe "exec=libc;write%return" --probe "exec=libc;raise%return" -- ./alt 2>stderr &&
+	expect_no_grep "alternate stack" stderr &&
+	expect_samples 2 note__return && expect_samples 2 interrupted__return &&
+	expect_samples 2 write__return && expect_samples 2 raise__return
 '
 
 test_expect_success 'a call that ends in a tail call keeps its own entry' '

@@ -183,7 +183,16 @@ test_expect_success 'a function that needs its return address keeps it' '
 	EOF
 	record_probes libc dlsym%return -- ./next &&
 	expect_samples 1 dlsym__return &&
-	expect_error "would break the program" perf-bpf probe -x libc -D _setjmp%return
+	build_workload twice <<-\EOF &&
+	#include <setjmp.h>
+	static jmp_buf back;
+	int main(void) { if (!_setjmp(back)) _longjmp(back, 1); }
+	__attribute__((noipa)) int save(void) { asm("jmp _setjmp@PLT"); __builtin_unreachable(); }
+	EOF
+	record_probes libc _setjmp%return -- ./twice &&
+	: "the C library calls it once before main" &&
+	expect_samples 2 _setjmp__return &&
+	expect_error "would break the program" perf-bpf probe -x ./twice -D save%return
 '
 
 test_expect_success 'a glob is never cut short' '

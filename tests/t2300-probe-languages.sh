@@ -89,7 +89,7 @@ __attribute__((noipa)) int check(int n)
 		throw std::runtime_error("odd");
 	return -n;
 }
-__attribute__((noipa)) int forward(int n) { return check(n); }
+__attribute__((noipa)) int dispatch(int (*fn)(int), int n) { return fn(n); }
 int main()
 {
 	for (int i = 1; i <= 4; i++)
@@ -113,9 +113,9 @@ test_expect_success 'and its calls are still paired with their returns' '
 	expect_summary check__return hits=2 unmatched=2
 '
 
-test_expect_success 'where a tail call prevents that, the risk must be asked for' '
-	expect_error "uretprobe/FILE:SYMBOL" perf-bpf probe -x ./thrower -D forward%return &&
-	perf-bpf record --probe uretprobe/./thrower:_Z7forwardi -- ./thrower 2>stderr &&
+test_expect_success 'where a tail call through a pointer prevents that, the risk must be asked for' '
+	expect_error "uretprobe/FILE:SYMBOL" perf-bpf probe -x ./thrower -D dispatch%return &&
+	perf-bpf record --probe uretprobe/./thrower:_Z8dispatchPFiiEi -- ./thrower 2>stderr &&
 	expect_grep "warning: if an exception" stderr
 '
 

@@ -8,6 +8,7 @@
 #include "base/search.h"
 #include "kernel/modules.h"
 #include "probe/args.h"
+#include "probe/detour.h"
 #include "probe/find-symbol.h"
 #include "probe/resolver.h"
 #include "probe/versions.h"
@@ -265,6 +266,7 @@ static struct error *resolve_in(struct probe_resolver *resolver,
 	struct place_query query = { .no_inlines = request->no_inlines,
 				     .exact_symbol = request->exact_symbol,
 				     .no_pairing = request->no_pairing };
+	const struct probe_target *target = &resolver->binaries.target;
 	struct places *entries;
 	PROBE_SPEC(spec);
 	PLACES(places);
@@ -277,16 +279,18 @@ static struct error *resolve_in(struct probe_resolver *resolver,
 	query.point = &spec.point;
 	query.needs_variables = probe_args__need_variables(&spec);
 	TRY(find_places(resolver, &query, &binary, &places));
+	if (binary->kind == BINARY_USER)
+		places__find_detours(binary, &places);
 	query.needs_entry = probe_args__need_entry(binary, &spec, &places);
 	if (spec.point.is_return && binary->kind == BINARY_USER) {
-		target_program__read(&resolver->target, &resolver->binaries.opts);
+		target_program__read(&resolver->target, &resolver->binaries);
 		query.target = &resolver->target;
 		TRY(places__choose_returns(binary, &query, &places, &moved));
 	}
 	entries = moved.list.nr ? &moved : &places;
-	TRY(places__check(binary, &spec.point, &places));
+	TRY(places__check(binary, &spec.point, target, &places));
 	if (entries != &places)
-		TRY(places__check(binary, &spec.point, entries));
+		TRY(places__check(binary, &spec.point, target, entries));
 	if (numbered_args_need_sources(&spec, entries))
 		places__attach_sources(entries, binary);
 
@@ -296,6 +300,9 @@ static struct error *resolve_in(struct probe_resolver *resolver,
 	if (query.needs_entry || moved.list.nr)
 		TRY(add_entry_event(binary, entries, event));
 	TRY(probe_args__resolve(binary, &spec, &places, entries, event));
+	places__take_detours(binary, &places, event);
+	if (event->entry)
+		places__take_detours(binary, entries, event->entry);
 	*out = take_ptr(event);
 	return NULL;
 }

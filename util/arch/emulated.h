@@ -41,5 +41,10 @@ bool arch__is_emulated(const u8 *code, size_t size);
 bool arch__kernel_sees_entry(const u8 *code, size_t size);
 /* False unless CODE starts with a lead-in of at least one instruction. */
 bool arch__find_lead_in(struct code_span code, struct lead_in *lead_in);
+/*
+ * The size of the instructions at the start of CODE that take no uprobe. 0 if there are none, or if
+ * they change anything but vector registers.
+ */
+u32 arch__detour_size(struct code_span code);
 
 #endif

@@ -15,9 +15,18 @@ enum insn_flow {
 	INSN_TRAP,
 };
 
+/* What an instruction does to the stack pointer, if it does not simply push or make room. */
+enum insn_sp {
+	SP_OTHER,
+	SP_RAISED,     /* by a pop or a constant */
+	SP_FROM_FRAME, /* it is set from the frame pointer */
+	SP_LOADED,     /* from anywhere else */
+};
+
 struct insn {
 	u32 size;
 	enum insn_flow flow;
+	enum insn_sp sp;
 	u64 target;       /* of a direct call, jump or branch; else 0 */
 	u64 takes_addr;   /* a constant that it puts in a register, which may be an address; or 0 */
 	u64 reads_addr;   /* the fixed address of its memory operand; or 0 */

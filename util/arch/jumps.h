@@ -42,6 +42,16 @@ void arch__mark_far_targets(struct code_span code, bool is_fixed, const struct a
 /* False only if no short jump in CODE goes to an address from FIRST to LAST, which are in it. */
 bool arch__may_hop_into(struct code_span code, u64 first, u64 last);
 
+/* False only if no instruction of CODE starts at offset AT. */
+bool arch__may_start_insn(struct code_span code, size_t at);
+
+/*
+ * Whether the computed jump at offset AT goes through a table, as a switch does. FROM is the offset
+ * of an earlier instruction that runs on into it. *TABLE is set for a table of addresses, which may
+ * also be those of other functions, and is 0 for one of distances.
+ */
+bool arch__is_table_jump(struct code_span code, size_t from, size_t at, u64 *table);
+
 /* What a walk along the code needs of an instruction; quicker than arch__decode_insn(). */
 struct jump {
 	u32 size;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "arch/emulated.h"
+#include "arch/insn.h"
 #include "arch/x86-zydis.h"
 
 #define MAX_INSNS 12
@@ -167,4 +168,40 @@ bool arch__find_lead_in(struct code_span code, struct lead_in *lead_in)
 	}
 	lead_in->ends_at_call = code.bytes[lead_in->size] == OPCODE_CALL;
 	return true;
+}
+
+static bool changes_only_vectors(const u8 *code, size_t size)
+{
+	ZydisDecodedOperand ops[ZYDIS_MAX_OPERAND_COUNT];
+	ZydisDecodedInstruction insn;
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, size, &insn, ops)) ||
+	    insn.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY)
+		return false;
+	for (const ZydisDecodedOperand *op = ops; op < ops + insn.operand_count; op++) {
+		if (!(op->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+			continue;
+		if (op->type != ZYDIS_OPERAND_TYPE_REGISTER || general_reg(op->reg.value) >= 0 ||
+		    ZydisRegisterGetClass(op->reg.value) == ZYDIS_REGCLASS_FLAGS)
+			return false;
+	}
+	return true;
+}
+
+u32 arch__detour_size(struct code_span code)
+{
+	struct insn insn;
+	u32 at = 0;
+
+	for (int i = 0; i < MAX_INSNS; i++, at += insn.size) {
+		if (!arch__decode_insn(code.bytes + at, code.size - at, code.addr + at, &insn))
+			return 0;
+		if (!insn.no_uprobe)
+			return at;
+		if (!insn.is_nop && !changes_only_vectors(code.bytes + at, code.size - at))
+			return 0;
+	}
+	return 0;
 }

@@ -4,6 +4,8 @@
 
 #include "arch/insn.h"
 
+#define REG_SP 4
+#define REG_BP 5
 #define REG_R14 14
 #define GO_STACK_GUARD_OFFSET 16
 #define GO_STACK_CHECK_MAX_INSNS 6
@@ -80,6 +82,49 @@ static enum insn_flow flow_of(const ZydisDecodedInstruction *raw)
 	}
 }
 
+static enum insn_sp sp_from(int source)
+{
+	return source == REG_BP ? SP_FROM_FRAME : source == REG_SP ? SP_RAISED : SP_LOADED;
+}
+
+static enum insn_sp effect_on_sp(const ZydisDecodedInstruction *raw)
+{
+	bool is_direct = raw->raw.modrm.mod == 3, has_sib = !is_direct && raw->raw.modrm.rm == 4;
+	int reg = raw->raw.rex.R << 3 | raw->raw.modrm.reg;
+	int base = raw->raw.rex.B << 3 | (has_sib ? raw->raw.sib.base : raw->raw.modrm.rm);
+	int direct = is_direct ? base : -1;
+
+	if (raw->mnemonic == ZYDIS_MNEMONIC_LEAVE)
+		return SP_FROM_FRAME;
+	if (raw->mnemonic == ZYDIS_MNEMONIC_POP)
+		return raw->opcode == 0x58 + REG_SP && !raw->raw.rex.B ? SP_LOADED : SP_RAISED;
+	if (raw->opcode_map != ZYDIS_OPCODE_MAP_DEFAULT || !raw->raw.rex.W)
+		return SP_OTHER;
+	switch (raw->opcode) {
+	case 0x01: /* add */
+		return direct == REG_SP ? SP_LOADED : SP_OTHER;
+	case 0x03:
+		return reg == REG_SP ? SP_LOADED : SP_OTHER;
+	case 0x81: /* with a constant */
+	case 0x83:
+		return direct == REG_SP && raw->mnemonic == (raw->raw.imm[0].value.s > 0 ?
+								     ZYDIS_MNEMONIC_ADD :
+								     ZYDIS_MNEMONIC_SUB) ?
+			       SP_RAISED :
+			       SP_OTHER;
+	case 0x87: /* xchg */
+		return direct == REG_SP || reg == REG_SP ? SP_LOADED : SP_OTHER;
+	case 0x89: /* mov */
+		return direct == REG_SP ? sp_from(reg) : SP_OTHER;
+	case 0x8b:
+		return reg == REG_SP ? sp_from(direct) : SP_OTHER;
+	case 0x8d: /* lea */
+		return reg == REG_SP ? sp_from(base) : SP_OTHER;
+	default:
+		return SP_OTHER;
+	}
+}
+
 static bool is_packed(const ZydisDecodedInstruction *raw)
 {
 	const char *name = ZydisMnemonicGetString(raw->mnemonic);
@@ -113,6 +158,7 @@ bool arch__decode_insn(const u8 *code, size_t size, u64 addr, struct insn *insn)
 	*insn = (struct insn){
 		.size = raw.length,
 		.flow = flow_of(&raw),
+		.sp = effect_on_sp(&raw),
 		.is_vector = is_packed(&raw),
 		.is_nop = raw.mnemonic == ZYDIS_MNEMONIC_NOP,
 		.no_uprobe = uprobe_obstacle(&raw),

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <Zydis/Zydis.h>
 #include <emmintrin.h>
 #include <string.h>
 
 #include "arch/jumps.h"
+#include "arch/x86-zydis.h"
 
 #define BLOCK sizeof(__m128i)
 /* How far past an opcode its distance or constant can end. */
@@ -100,10 +100,11 @@ void arch__mark_far_targets(struct code_span code, bool is_fixed, const struct a
 }
 
 /*
- * Whether a jump can have its opcode at offset AT. Of any 15 bytes in a row one starts an
- * instruction, so decoding on from each of them meets every real instruction after them.
+ * Whether an instruction can start at offset AT or, with IS_JUMP, a short jump have its opcode
+ * there. Of any 15 bytes in a row one starts an instruction, so decoding on from each of them meets
+ * every real instruction after them.
  */
-static bool may_be_jump(struct code_span code, size_t at)
+static bool may_be_at(struct code_span code, size_t at, bool is_jump)
 {
 	bool starts[RUN_UP + 1 + ZYDIS_MAX_INSTRUCTION_LENGTH] = { 0 };
 	size_t first = at > RUN_UP ? at - RUN_UP : 0;
@@ -116,11 +117,16 @@ static bool may_be_jump(struct code_span code, size_t at)
 			continue;
 		if (!arch__decode_jump(code, first + i, &jump))
 			jump = (struct jump){ .size = 1 };
-		if (jump.target && first + i + jump.size == at + 2)
+		if (is_jump ? jump.target && first + i + jump.size == at + 2 : first + i == at)
 			return true;
 		starts[i + jump.size] = true;
 	}
 	return false;
+}
+
+bool arch__may_start_insn(struct code_span code, size_t at)
+{
+	return may_be_at(code, at, false);
 }
 
 bool arch__may_hop_into(struct code_span code, u64 first, u64 last)
@@ -134,8 +140,65 @@ bool arch__may_hop_into(struct code_span code, u64 first, u64 last)
 		/* A branch, jmp, or one of loop and jrcxz. */
 		if (at + 2 + (s8)code.bytes[at + 1] - from <= to - from &&
 		    ((opcode & 0xf0) == 0x70 || opcode == 0xeb || (opcode & 0xfc) == 0xe0) &&
-		    may_be_jump(code, at))
+		    may_be_at(code, at, true))
 			return true;
 	}
 	return false;
+}
+
+/* What a register holds on the way to a jump through a table. */
+struct table_value {
+	enum {
+		HOLDS_OTHER,
+		HOLDS_DISTANCE,
+		HOLDS_TARGET
+	} kind;
+	u64 table;
+};
+
+static struct table_value value_of(const ZydisDecodedOperand *op, const struct table_value *regs)
+{
+	bool is_indexed = op->type == ZYDIS_OPERAND_TYPE_MEMORY && op->mem.index;
+
+	if (op->type == ZYDIS_OPERAND_TYPE_REGISTER && general_reg(op->reg.value) >= 0)
+		return regs[general_reg(op->reg.value)];
+	if (is_indexed && op->size == 32 && op->mem.scale == 4)
+		return (struct table_value){ HOLDS_DISTANCE, 0 };
+	if (is_indexed && op->size == 64 && op->mem.scale == 8 && !op->mem.base &&
+	    op->mem.disp.value)
+		return (struct table_value){ HOLDS_TARGET, op->mem.disp.value };
+	return (struct table_value){ 0 };
+}
+
+bool arch__is_table_jump(struct code_span code, size_t from, size_t at, u64 *table)
+{
+	ZydisDecodedOperand ops[ZYDIS_MAX_OPERAND_COUNT];
+	struct table_value regs[16] = { 0 }, value;
+	ZydisDecodedInstruction insn;
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	for (;; from += insn.length) {
+		if (from > at ||
+		    !ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.bytes + from,
+							 code.size - from, &insn, ops)))
+			return false;
+		if (from == at)
+			break;
+		if (!insn.operand_count_visible || ops->type != ZYDIS_OPERAND_TYPE_REGISTER ||
+		    general_reg(ops->reg.value) < 0 ||
+		    !(ops->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+			continue;
+		value = (struct table_value){ 0 };
+		if (insn.mnemonic == ZYDIS_MNEMONIC_MOVSXD || insn.mnemonic == ZYDIS_MNEMONIC_MOV)
+			value = value_of(&ops[1], regs);
+		else if (insn.mnemonic == ZYDIS_MNEMONIC_ADD &&
+			 (value_of(&ops[0], regs).kind == HOLDS_DISTANCE ||
+			  value_of(&ops[1], regs).kind == HOLDS_DISTANCE))
+			value.kind = HOLDS_TARGET;
+		regs[general_reg(ops->reg.value)] = value;
+	}
+	value = value_of(ops, regs);
+	*table = value.table;
+	return value.kind == HOLDS_TARGET;
 }

@@ -24,11 +24,9 @@ static void describe_site(const struct probe_event *probe, const struct probe_si
 	else
 		add_line(out, "  %s  %s", site->kernel_point, site->label);
 	if (site->moved_by)
-		add_line(out, "    moved %d bytes %s, to 0x%llx, %s", abs(site->moved_by),
-			 site->moved_by > 0 ? "on" : "back", (unsigned long long)site->file_off,
-			 site->moved_by < 0 ? "which is no call" :
-			 site->is_stepped   ? "which the kernel can probe" :
-					      "which the kernel emulates");
+		add_line(out, "    moved %d bytes on, to 0x%llx, which the kernel %s",
+			 site->moved_by, (unsigned long long)site->file_off,
+			 site->is_stepped ? "can probe" : "emulates");
 	for (size_t i = 0; i < probe->args.nr; i++) {
 		const struct probe_arg *arg = &probe->args.v[i];
 		const struct fetch *fetch = &site->fetches[i];

@@ -106,29 +106,64 @@ struct error *ifunc__find_targets(const struct binary *binary, const struct symb
 	return NULL;
 }
 
-void ifunc__warn_shared(const struct binary *binary, const struct symbol *resolver,
-			const struct addr_list *targets)
+/* An IFUNC of the file, under the best of its names. */
+struct ifunc {
+	const struct symbol *resolver;
+	struct addr_list targets;
+};
+
+struct ifuncs {
+	struct ifunc *v;
+	size_t nr, cap;
+};
+
+static void list_ifuncs(const struct binary *binary, struct ifuncs *ifuncs)
 {
-	const struct symbol *end = binary->symtab->symbols.v + binary->symtab->symbols.nr;
+	array__for_each(symbol, &binary->symtab->symbols) {
+		if (symbol->kind != SYMBOL_IFUNC)
+			continue;
+		if (!ifuncs->nr || ifuncs->v[ifuncs->nr - 1].resolver->addr != symbol->addr)
+			scan_resolver(&(struct scan){ binary, &array__push(ifuncs)->targets },
+				      symbol);
+		/* Of aliases, the last has the best name. */
+		ifuncs->v[ifuncs->nr - 1].resolver = symbol;
+	}
+}
+
+static void find_sharers(const struct ifuncs *ifuncs, const struct ifunc *ifunc,
+			 struct addr_list *shared)
+{
+	const char *name = ifunc->resolver->name;
 	STRBUF(names);
 
-	array__for_each(other, &binary->symtab->symbols) {
-		__autoarray struct addr_list its = { 0 };
-		struct scan scan = { .binary = binary, .targets = &its };
-		bool shares = false;
+	array__for_each(other, ifuncs) {
+		size_t nr_before = shared->nr;
 
-		/* Of aliases, the last has the best name. */
-		if (other->kind != SYMBOL_IFUNC || other->addr == resolver->addr ||
-		    (other + 1 < end && other[1].addr == other->addr &&
-		     other[1].kind == SYMBOL_IFUNC))
-			continue;
-		scan_resolver(&scan, other);
-		array__for_each(addr, &its)
-			shares |= addr_list__has(targets, *addr);
-		if (shares)
-			strbuf__add_item(&names, ", ", other->name);
+		array__for_each(addr, &other->targets) {
+			if (other != ifunc && addr_list__has(&ifunc->targets, *addr))
+				array__add(shared, *addr);
+		}
+		if (shared->nr > nr_before)
+			strbuf__add_item(&names, ", ", other->resolver->name);
 	}
 	if (names.len)
-		pr_warning("'%s' shares its code with %s, whose calls are counted too",
-			   resolver->name, names.data);
+		pr_warning_about(
+			"an IFUNC shares its code with others, whose calls are counted too", name,
+			"'%s' shares its code with %s, whose calls are counted too", name,
+			names.data);
+}
+
+void ifunc__find_shared(const struct binary *binary, const struct addr_list *resolvers,
+			struct addr_list *shared)
+{
+	__autoarray struct ifuncs ifuncs = { 0 };
+
+	if (resolvers->nr)
+		list_ifuncs(binary, &ifuncs);
+	array__for_each(ifunc, &ifuncs) {
+		if (addr_list__has(resolvers, ifunc->resolver->addr))
+			find_sharers(&ifuncs, ifunc, shared);
+	}
+	array__for_each(ifunc, &ifuncs)
+		array__release(&ifunc->targets);
 }

@@ -19,8 +19,11 @@ bool addr_list__has(const struct addr_list *list, u64 addr);
 /* Adds each function that RESOLVER could return, by reading its code. */
 struct error *ifunc__find_targets(const struct binary *binary, const struct symbol *resolver,
 				  struct addr_list *targets);
-/* Warns if calls of another IFUNC arrive at the same TARGETS, and so are counted too. */
-void ifunc__warn_shared(const struct binary *binary, const struct symbol *resolver,
-			const struct addr_list *targets);
+/*
+ * Adds the implementations of RESOLVERS that calls of another IFUNC arrive at too, and warns that
+ * those calls are counted.
+ */
+void ifunc__find_shared(const struct binary *binary, const struct addr_list *resolvers,
+			struct addr_list *shared);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "arch/emulated.h"
 #include "arch/regs.h"
+#include "probe/shadow-stack.h"
 #include "probe/ways-in.h"
 
 /* Sites with different fetches can need events of their own, which a large glob cannot afford. */
@@ -113,18 +114,6 @@ static bool is_loaded(const struct elf_file *file, struct lead_in_load read)
 	return false;
 }
 
-/* The kernel's emulation of a call leaves a shadow stack as it was, and the return then faults. */
-static bool may_have_shadow_stack(const struct elf_file *file)
-{
-	const u32 header[] = { GNU_PROPERTY_X86_FEATURE_1_AND, sizeof(u32) };
-	size_t size = 0;
-	const u8 *notes = elf_file__section_data(file, ".note.gnu.property", &size);
-	const u8 *found = notes && size ? memmem(notes, size - 1, header, sizeof(header)) : NULL;
-
-	return !file->ehdr.e_shnum ||
-	       (found && (found[sizeof(header)] & GNU_PROPERTY_X86_FEATURE_1_SHSTK));
-}
-
 /* NEXT_ADDR is that of the next site in the file, whose hits must still come after these. */
 static bool plan(const struct binary *binary, bool avoid_calls, u64 next_addr, struct party *party)
 {
@@ -173,7 +162,7 @@ static void move_party(const struct party *party)
 static void move_in_file(const struct spot *spots, const struct spot *end)
 {
 	const struct binary *binary = spots->move->event->binary;
-	bool avoid_calls = may_have_shadow_stack(binary->dso->file);
+	bool avoid_calls = binary__may_have_shadow_stack(binary);
 	__autoarray ARRAY(struct stretch) stretches = { 0 };
 	__autoarray ARRAY(struct party) parties = { 0 };
 
@@ -187,7 +176,7 @@ static void move_in_file(const struct spot *spots, const struct spot *end)
 			  &party))
 			continue;
 		array__add(&parties, party);
-		array__add(&stretches, { addr, addr + party.lead_in.size, false });
+		array__add(&stretches, { .entry = addr, .last = addr + party.lead_in.size });
 	}
 	if (stretches.nr)
 		binary__find_ways_in(binary, stretches.v, stretches.nr);

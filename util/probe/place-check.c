@@ -7,9 +7,11 @@
 
 #include "arch/insn.h"
 #include "base/log.h"
-#include "probe/place.h"
-
-#define MAX_WARNINGS 5
+#include "base/search.h"
+#include "probe/detour.h"
+#include "probe/dwarf-names.h"
+#include "probe/pieces.h"
+#include "probe/shadow-stack.h"
 
 static struct error *check_boundary(const struct binary *binary, const struct place *place)
 {
@@ -33,35 +35,45 @@ static struct error *check_boundary(const struct binary *binary, const struct pl
 			   at);
 }
 
-static bool is_in_plt(const struct binary *binary, u64 addr)
-{
-	static const char *const names[] = { ".plt", ".plt.got", ".plt.sec" };
-	GElf_Shdr shdr;
+/* What the places of one point share. */
+struct check {
+	const struct binary *binary;
+	const struct probe_target *target;
+	enum shadow_stack shadow_stack;
+	bool knows_shadow_stack; /* it is looked for at the first place that is on a call */
+};
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (elf_file__section(binary->dso->file, names[i], &shdr) &&
-		    addr - shdr.sh_addr < shdr.sh_size)
-			return true;
-	}
-	return false;
+static const char *call_obstacle(struct check *check, const struct place *place)
+{
+	if (!check->knows_shadow_stack)
+		check->shadow_stack = binary__shadow_stack(check->binary, check->target);
+	check->knows_shadow_stack = true;
+	if (check->shadow_stack == SHADOW_STACK_SEEN)
+		return "it is a call instruction, and a uprobe there kills a process that has a shadow stack, as the target does";
+	if (check->shadow_stack == SHADOW_STACK_POSSIBLE)
+		pr_warning_about(
+			"a uprobe on a call instruction kills any process that turns on a shadow stack",
+			place->function,
+			"%s is a call instruction, and a uprobe there kills any process that turns on a shadow stack",
+			place->label);
+	return NULL;
 }
 
-static const char *user_obstacle(const struct binary *binary, const struct place *place,
-				 char **text)
+static const char *user_obstacle(struct check *check, const struct place *place, char **text)
 {
+	const struct binary *binary = check->binary;
 	size_t size = 0;
-	const u8 *code = binary__code(binary, place->addr, &size);
 	struct insn insn;
 
-	if (!code)
+	if (!binary__code(binary, place->addr, &size))
 		return "it is not in the file's code";
-	if (!place->function_addr && is_in_plt(binary, place->addr))
+	if (!place->function_addr && binary__is_in_plt(binary, place->addr))
 		return "it is in a PLT stub; probe the function in its own library";
-	if (!arch__decode_insn(code, size, place->addr, &insn))
+	if (!place__decode(binary, place, &insn))
 		return "there is no valid instruction there";
 	if (insn.no_uprobe)
-		*text = xasprintf("the kernel cannot put a uprobe on %s", insn.no_uprobe);
-	return *text;
+		return *text = xasprintf("the kernel cannot put a uprobe on %s", insn.no_uprobe);
+	return insn.flow == INSN_CALL ? call_obstacle(check, place) : NULL;
 }
 
 /* Code that ran once at start-up, and has been freed. */
@@ -117,18 +129,18 @@ static bool entry_is_in_loop(const struct binary *binary, const struct place *pl
 	return false;
 }
 
-static void warn_of_loops(const struct binary *binary, const struct places *places)
+static void doubt_loops(const struct binary *binary, struct places *places)
 {
-	size_t nr = 0;
-
 	array__for_each(place, &places->list) {
-		if (!place->is_inlined && entry_is_in_loop(binary, place) && nr++ < MAX_WARNINGS)
-			pr_warning(
-				"'%s' jumps back to its first instruction, so one call can be several hits",
-				place->function);
+		if (place->is_inlined || !entry_is_in_loop(binary, place))
+			continue;
+		place->is_doubtful = true;
+		pr_warning_about(
+			"a jump back to the first instruction makes one call several hits",
+			place->function,
+			"'%s' jumps back to its first instruction, so one call can be several hits",
+			place->function);
 	}
-	if (nr > MAX_WARNINGS)
-		pr_warning("so do %zu more functions", nr - MAX_WARNINGS);
 }
 
 /* Finds the name of a function whose code is that of PLACE too. */
@@ -136,8 +148,8 @@ static const char *find_twin(struct binary *binary, const struct place *place)
 {
 	const struct symbol *symbol = symtab__function_at(binary->symtab, place->function_addr);
 
-	if (place->is_inlined || !place->source || !place->source->scope || !symbol ||
-	    symbol->addr != place->function_addr)
+	if (place->is_inlined || place->ret.is_paired || !place->source || !place->source->scope ||
+	    !symbol || symbol->addr != place->function_addr)
 		return NULL;
 	/* That is the last of the symbols at its address. */
 	for (size_t i = symbol - binary->symtab->symbols.v + 1; i--;) {
@@ -152,28 +164,59 @@ static const char *find_twin(struct binary *binary, const struct place *place)
 	return NULL;
 }
 
-static void warn_of_twins(struct binary *binary, const struct places *places)
+static void doubt_twins(struct binary *binary, struct places *places)
 {
-	size_t nr = 0;
-
 	array__for_each(place, &places->list) {
 		const char *twin = find_twin(binary, place);
 
-		if (twin && nr++ < MAX_WARNINGS)
-			pr_warning(
-				"%s shares its code with '%s', which is identical: the hits of both are counted",
-				place->label, twin);
+		if (!twin)
+			continue;
+		place->is_doubtful = true;
+		pr_warning_about(
+			"identical functions share their code, so the hits of all are counted",
+			place->function,
+			"%s shares its code with '%s', which is identical: the hits of both are counted",
+			place->label, twin);
 	}
-	if (nr > MAX_WARNINGS)
-		pr_warning("so do %zu more sites", nr - MAX_WARNINGS);
+}
+
+/* The places that cannot be probed. Each has an item in both lists. */
+struct refusals {
+	struct strlist functions, messages;
+};
+
+static void refusals__release(struct refusals *refusals)
+{
+	strlist__release(&refusals->functions);
+	strlist__release(&refusals->messages);
+}
+
+/* PLACES are those that are left. Under a glob, the other functions' counts are still whole. */
+static void report_refusals(const struct point_spec *point, struct refusals *refusals,
+			    struct places *places)
+{
+	bool is_glob = point->function && source_name__is_glob(point->function);
+	struct strlist *functions = &refusals->functions;
+
+	for (size_t i = 0; i < functions->nr; i++)
+		pr_warning_about("some sites cannot be probed", functions->v[i], "%s",
+				 refusals->messages.v[i]);
+	pr_warning("'%s' misses the hits at %zu of its %zu sites", point->text, functions->nr,
+		   functions->nr + places->list.nr);
+	array__sort(functions, compare_strings);
+	array__for_each(place, &places->list)
+		place->is_doubtful |=
+			!is_glob || bsearch(&place->function, functions->v, functions->nr,
+					    sizeof(*functions->v), compare_strings);
 }
 
 struct error *places__check(struct binary *binary, const struct point_spec *point,
-			    struct places *places)
+			    const struct probe_target *target, struct places *places)
 {
+	__cleanup(refusals__release) struct refusals refusals = { 0 };
+	struct check check = { .binary = binary, .target = target };
 	bool is_user = binary->kind == BINARY_USER;
-	size_t kept = 0, total = places->list.nr;
-	STRLIST(refusals);
+	size_t kept = 0;
 
 	array__for_each(place, &places->list) {
 		if (point->has_offset || point->has_address)
@@ -181,13 +224,14 @@ struct error *places__check(struct binary *binary, const struct point_spec *poin
 	}
 	array__for_each(place, &places->list) {
 		__autofree char *text = NULL;
-		const char *obstacle = is_user ? user_obstacle(binary, place, &text) :
+		const char *obstacle = is_user ? user_obstacle(&check, place, &text) :
 						 kernel_obstacle(binary, place);
 
 		if (!is_user && is_init_code(binary, place->addr)) {
 			pr_debug("leaving out %s, which is start-up code", place->label);
 		} else if (obstacle) {
-			array__add(&refusals,
+			strlist__add(&refusals.functions, place->function);
+			array__add(&refusals.messages,
 				   xasprintf("%s cannot be probed: %s", place->label, obstacle));
 		} else {
 			places->list.v[kept++] = *place;
@@ -197,20 +241,16 @@ struct error *places__check(struct binary *binary, const struct point_spec *poin
 	}
 	places->list.nr = kept;
 
-	if (!kept && !refusals.nr)
+	if (!kept && !refusals.messages.nr)
 		return error__new(ENOTSUP,
 				  "'%s' is start-up code, which the kernel frees once it has run",
 				  point->text);
 	if (!kept)
-		return error__new(ENOTSUP, "%s", refusals.v[0]);
-	for (size_t i = 0; i < refusals.nr; i++)
-		log__print(i < MAX_WARNINGS ? LOG_WARNING : LOG_DEBUG,
-			   i < MAX_WARNINGS ? "warning: " : "debug: ", "%s", refusals.v[i]);
-	if (refusals.nr)
-		pr_warning("'%s' misses the hits at %zu of its %zu sites", point->text, refusals.nr,
-			   total);
+		return error__new(ENOTSUP, "%s", refusals.messages.v[0]);
+	if (refusals.messages.nr)
+		report_refusals(point, &refusals, places);
 	if (is_user && point_spec__is_function(point))
-		warn_of_loops(binary, places);
-	warn_of_twins(binary, places);
+		doubt_loops(binary, places);
+	doubt_twins(binary, places);
 	return NULL;
 }

@@ -1,211 +1,304 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Where a user function's returns are caught. The kernel's return probe swaps the return address
- * for that of a trampoline, which kills a program that looks at it: Go when it moves a stack, C++
- * and Rust when they unwind one, and a few functions of the C library. For those, each return
- * instruction gets an ordinary probe instead. That is complete only if the function never leaves by
- * a jump, and a hit costs several times as much, so it is not done without a reason.
+ * for that of a trampoline, and keeps the real ones in a list that assumes one stack for each
+ * thread. That kills a program that looks at the address: Go when it moves a stack, C++ and Rust
+ * when they unwind one, and a few functions of the C library. It also kills one that changes stacks
+ * while the call is under way, in a coroutine or a signal handler.
+ *
+ * Where a function runs such a risk, each of its return instructions gets an ordinary probe
+ * instead, and so do those of the functions that it ends by jumping to. A hit then costs several
+ * times as much, so it is not done without a reason. Each function is judged by itself.
  */
-#include <fnmatch.h>
-
-#include "arch/insn.h"
 #include "base/log.h"
-#include "probe/find-symbol.h"
-#include "probe/ifunc.h"
-#include "probe/place.h"
+#include "probe/detour.h"
+#include "probe/exits.h"
 #include "probe/unwinding.h"
 #include "symbol/dynamic.h"
 
-/* A function and its cold pieces. */
-#define MAX_PIECES 16
-
-/* These use their own return address, or have none. */
-static const char *const fragile_functions[] = {
-	"setjmp",
-	"_setjmp",
-	"*sigsetjmp",
-	"getcontext",
-	"swapcontext",
-	"dlopen",
-	"dlmopen",
-	"dlsym",
-	"dlvsym",
-	"backtrace",
-	"_Unwind_RaiseException",
-	"_Unwind_Resume*",
-	"_Unwind_ForcedUnwind",
-	"_Unwind_Backtrace",
-	"_start",
-	"_dl_runtime_*",
-	"mcount",
-	"__fentry__",
-	"__restore_rt",
+/* In rising order. Each says what is done if return instructions would miss some returns. */
+enum risk {
+	RISK_NONE,
+	RISK_SLIGHT,   /* the kernel's probe is used */
+	RISK_POSSIBLE, /* with a notice */
+	RISK_LIKELY,   /* with a warning */
+	RISK_SEEN,     /* those returns are missed, unless the kernel's probe was asked for */
+	RISK_FATAL,    /* even then */
 };
 
-struct exits {
-	struct addr_list returns;
-	bool is_known;         /* all of its code was decoded */
-	bool jumps_away;       /* a tail call */
-	bool jumps_unknown;    /* a tail call, or only a switch */
-	bool jumps_to_fragile; /* and so hands its own return address on to it */
-	bool calls;
-	const char *jumps_to; /* the name of one such function; or NULL */
+struct verdict {
+	enum risk risk;
+	/* Its samples have the fields of an ordinary probe, without the return address. */
+	bool has_plain_fields;
 };
 
-static void exits__release(struct exits *exits)
+struct choice {
+	struct binary *binary;
+	const struct place_query *query;
+	struct pieces pieces;
+	bool has_several;
+
+	/* Of the file, and of the processes that use it. */
+	bool throws, traces, is_open, has_signal_stacks;
+	enum stack_switch switches;
+	bool has_scanned;
+
+	struct places *places, *entries;
+	size_t nr_moved, nr_kept;
+	bool has_plain_fields;
+	struct error *refusal; /* the first */
+};
+
+static void choice__release(struct choice *choice)
 {
-	array__release(&exits->returns);
+	pieces__release(&choice->pieces);
+	error__delete(choice->refusal);
 }
 
-static bool is_fragile_name(const char *name)
+static enum stack_switch file_switches(struct choice *choice)
 {
-	for (size_t i = 0; name && i < ARRAY_SIZE(fragile_functions); i++) {
-		if (fnmatch(fragile_functions[i], name, 0) == 0)
-			return true;
-	}
-	return false;
-}
-
-static bool leads_to_fragile(const struct binary *binary, struct insn insn)
-{
-	const struct symbol *symbol = symtab__function_at(binary->symtab, insn.target);
-	u64 slot;
-
-	if (symbol && symbol->addr == insn.target)
-		return is_fragile_name(symbol->name);
-	slot = place__slot_of_jump(binary, insn);
-	return slot && is_fragile_name(dynamic__slot_name(binary->dso->file, slot));
-}
-
-static void note_jump(const struct binary *binary, u64 target, struct addr_list *pieces,
-		      struct exits *exits)
-{
-	const struct symbol *symbol = symtab__function_at(binary->symtab, target);
-
-	if (!target)
-		exits->jumps_unknown = true;
-	else if (symbol && addr_list__has(pieces, symbol->addr))
-		return;
-	else if (symbol && symbol_name__clone_kind(symbol->name, NULL) == CLONE_COLD &&
-		 pieces->nr < MAX_PIECES)
-		array__add(pieces, symbol->addr);
-	else
-		exits->jumps_away = true;
-	if (exits->jumps_away && symbol && symbol->addr == target && !exits->jumps_to)
-		exits->jumps_to = symbol->name;
-}
-
-static void find_exits(const struct binary *binary, const struct place *entry, struct exits *exits)
-{
-	__autoarray struct addr_list pieces = { 0 };
-	struct insn insn;
-
-	array__add(&pieces, entry->function_addr);
-	for (size_t i = 0; i < pieces.nr; i++) {
-		const struct symbol *piece = symtab__function_at(binary->symtab, pieces.v[i]);
-		size_t size = 0;
-		const u8 *code = binary__code(binary, pieces.v[i], &size);
-
-		if (!code || !piece || piece->addr != pieces.v[i] || !piece->size ||
-		    piece->size > size)
-			return;
-		for (size_t at = 0; at < piece->size; at += insn.size) {
-			if (!arch__decode_insn(code + at, size - at, piece->addr + at, &insn))
-				return;
-			exits->calls |= insn.flow == INSN_CALL;
-			if (insn.flow == INSN_RETURN)
-				array__add(&exits->returns, piece->addr + at);
-			if (insn.flow != INSN_JUMP && insn.flow != INSN_BRANCH)
-				continue;
-			note_jump(binary, insn.target, &pieces, exits);
-			exits->jumps_to_fragile |= leads_to_fragile(binary, insn);
-		}
-	}
-	exits->is_known = true;
+	if (!choice->has_scanned)
+		choice->switches = binary__switches_stacks(choice->binary);
+	choice->has_scanned = true;
+	return choice->switches;
 }
 
 static bool is_complete(const struct exits *exits)
 {
-	return exits->is_known && !exits->jumps_away && !exits->jumps_unknown;
+	return exits->is_known && !exits->is_partial;
 }
 
-static bool is_fragile(const struct binary *binary, const struct place *entry)
+static bool takes_entry_probe(const struct choice *choice, const struct place *entry)
 {
-	const struct symbol *symbol = symtab__function_at(binary->symtab, entry->addr);
+	struct insn insn;
 
-	return symbol && is_fragile_name(symbol->name);
+	return place__decode(choice->binary, entry, &insn) && !insn.no_uprobe;
 }
 
-static bool can_be_unwound(const struct binary *binary, const struct place *entry,
-			   const struct exits *exits, bool file_throws)
+static enum risk risk_to_address(const struct choice *choice, const struct place *entry,
+				 const struct exits *exits, struct reach reach)
 {
-	const struct symbol *symbol = symtab__function_at(binary->symtab, entry->addr);
+	const struct symbol *symbol = symtab__function_at(choice->binary->symtab, entry->addr);
+	const char *name = symbol ? symbol->name : "";
 
+	if (choice->binary->is_go || function_name__is_fragile(name) || exits->jumps_to_fragile)
+		return RISK_FATAL;
 	if (is_complete(exits) && !exits->calls)
-		return false;
-	return file_throws ||
-	       (symbol && (text__after(symbol->name, "_Z") || text__after(symbol->name, "_R")));
+		return RISK_NONE;
+	if (choice->throws || text__after(name, "_Z") || text__after(name, "_R"))
+		return RISK_SEEN;
+	if (choice->query->target->unwinds)
+		return RISK_LIKELY;
+	if (choice->is_open && reach.calls_back && !choice->binary->file.is_program)
+		return RISK_POSSIBLE;
+	return choice->traces ? RISK_SLIGHT : RISK_NONE;
 }
 
-/* Of the kernel's return probe on ENTRY, which could not be avoided. */
-static void warn_of_risk(const struct binary *binary, const struct place *entry, bool is_likely)
+static enum risk risk_of_switch(struct choice *choice, const struct exits *exits,
+				struct reach reach)
 {
-	__cleanup(exits__release) struct exits exits = { 0 };
-	STRBUF(remedy);
-
-	find_exits(binary, entry, &exits);
-	if (exits.jumps_to && !exits.returns.nr)
-		strbuf__addf(&remedy, "; try '%s', which it jumps to", exits.jumps_to);
-	if (is_likely)
-		pr_warning(
-			"if an exception, a panic or a switch of stacks passes through '%s', its return probe will abort the program%s",
-			entry->function, strbuf__str(&remedy));
-	else
-		pr_notice(
-			"'%s' may call its user's code; if that throws an exception, the return probe will abort the program%s",
-			entry->function, strbuf__str(&remedy));
+	if (!reach.calls_back && !reach.loads_sp)
+		return RISK_NONE;
+	/* Reading all the code is worth it only where the answer changes the probes. */
+	if (is_complete(exits) && exits->list.nr && (choice->is_open || reach.loads_sp))
+		return RISK_POSSIBLE;
+	if (file_switches(choice) == SWITCH_SEEN ||
+	    target_program__switches_stacks(choice->query->target))
+		return RISK_SEEN;
+	return choice->is_open || reach.loads_sp || file_switches(choice) ? RISK_POSSIBLE :
+									    RISK_NONE;
 }
 
-static struct error *use_return_instructions(struct binary *binary, struct places *places,
-					     struct places *entries)
+static bool may_meet_signal_stack(const struct choice *choice, const struct place *entry)
 {
-	entries->list = places->list;
-	memset(&places->list, 0, sizeof(places->list));
-	places->is_retprobe = false;
-	array__for_each(entry, &entries->list) {
-		__cleanup(exits__release) struct exits exits = { 0 };
+	if (!binary__is_c_library(choice->binary))
+		return choice->has_signal_stacks;
+	return (choice->has_signal_stacks || choice->is_open) &&
+	       c_library__meets_signals(choice->binary, entry->addr);
+}
 
-		find_exits(binary, entry, &exits);
-		if (!exits.is_known)
-			return error__new(ENOTSUP,
-					  "the return instructions of '%s' cannot be found",
-					  entry->function);
-		/* In Go, such a jump is always a switch. */
-		if (exits.jumps_away || (exits.jumps_unknown && !binary->is_go))
-			pr_warning(
-				"'%s' may end by jumping to another function; any such returns are missed",
-				entry->function);
-		array__for_each(addr, &exits.returns) {
-			struct place *place = places__add(places, binary, *addr);
+static struct verdict judge(struct choice *choice, const struct place *entry,
+			    const struct exits *exits)
+{
+	struct reach reach = { 0 };
+	enum risk risk;
 
-			place->source = entry->source;
-			place->at_entry = true;
-			place->has_entry_regs = false;
+	if (!choice->binary->is_go)
+		reach = reach__of(&choice->pieces, entry->addr);
+	risk = risk_to_address(choice, entry, exits, reach);
+	if (risk >= RISK_SEEN || (risk && is_complete(exits) && exits->list.nr))
+		return (struct verdict){ risk, risk >= RISK_SEEN || !exits->jumps_away };
+	risk = max(risk, risk_of_switch(choice, exits, reach));
+	/* The kernel follows 64 calls, so a deep recursion would hide other functions' returns. */
+	if (!risk &&
+	    (may_meet_signal_stack(choice, entry) || (reach.is_recursive && choice->has_several) ||
+	     !takes_entry_probe(choice, entry)))
+		risk = RISK_SLIGHT;
+	return (struct verdict){ risk, false };
+}
+
+static struct place *copy_place(struct places *to, const struct place *place)
+{
+	struct place *copy = array__push(&to->list);
+
+	*copy = *place;
+	copy->function = xstrdup(place->function);
+	copy->label = xstrdup(place->label);
+	return copy;
+}
+
+static void use_kernel_probe(struct choice *choice, const struct place *entry, enum risk risk)
+{
+	const char *name = entry->function;
+
+	if (risk >= RISK_LIKELY)
+		pr_warning_about(
+			"a return probe will abort the program if an exception, a panic or a switch of stacks passes through it",
+			name,
+			"if an exception, a panic or a switch of stacks passes through '%s', its return probe will abort the program",
+			name);
+	else if (risk == RISK_POSSIBLE)
+		pr_notice_about(
+			"a return probe will abort the program if the code that it covers throws an exception or switches stacks",
+			name,
+			"'%s' may call its user's code; if that throws an exception or switches stacks, the return probe will abort the program",
+			name);
+	if (choice->has_signal_stacks)
+		target_program__note_return_probe(choice->query->target, choice->binary,
+						  entry->addr);
+	copy_place(choice->places, entry)->ret.has_no_entry = !choice->query->needs_entry;
+	if (choice->query->needs_entry)
+		copy_place(choice->entries, entry);
+	choice->nr_kept++;
+}
+
+static void use_exits(struct choice *choice, const struct place *entry, const struct exits *exits)
+{
+	bool needs_entry = choice->query->needs_entry;
+
+	if (exits->is_partial)
+		pr_warning_about(
+			"returns by way of a jump to another function are missed", entry->function,
+			"'%s' may end by jumping to another function; any such returns are missed",
+			entry->function);
+	else if (exits->reenters)
+		pr_warning_about(
+			"calls that lead back to the function by tail calls count as one return",
+			entry->function,
+			"'%s' can lead back to itself by tail calls, and such calls count as one return",
+			entry->function);
+	array__for_each(exit, &exits->list)
+		needs_entry |= exit->is_shared;
+	array__for_each(exit, &exits->list) {
+		struct place *place = places__add(choice->places, choice->binary, exit->addr);
+
+		if (!streq(place->function, entry->function)) {
+			__autofree char *label = place->label;
+
+			place->label = xasprintf("%s (for %s)", label, entry->function);
+			free(place->function);
+			place->function = xstrdup(entry->function);
 		}
+		place->source = entry->source;
+		place->at_entry = true;
+		place->has_entry_regs = false;
+		place->is_doubtful = entry->is_doubtful || exits->is_partial || exits->reenters;
+		place->ret = (struct return_site){ .on_instruction = !exit->is_jump,
+						   .is_paired = exit->is_shared,
+						   .has_no_entry = !needs_entry,
+						   .call_addr = entry->addr + entry->detour };
+		choice->nr_kept += exit->is_jump;
 	}
-	if (!places->list.nr)
-		return error__new(ENOTSUP, "'%s' has no return instruction",
-				  entries->list.v->function);
-	return NULL;
+	if (needs_entry)
+		copy_place(choice->entries, entry);
+	choice->nr_moved++;
+}
+
+static struct error *explain_refusal(const struct choice *choice, const struct place *entry,
+				     const struct exits *exits, enum risk risk)
+{
+	const char *name = entry->function;
+
+	if (is_complete(exits) || (choice->binary->is_go && exits->is_known))
+		return error__new(ENOTSUP, "'%s' has no return instruction", name);
+	if (choice->binary->is_go)
+		return error__new(ENOTSUP, "the return instructions of '%s' cannot be found", name);
+	if (risk == RISK_FATAL)
+		return error__hint(
+			error__new(
+				ENOTSUP,
+				"a return probe on '%s' would break the program, by hiding its return address",
+				name),
+			"probe its entry, or the line after its call");
+	return error__hint(
+		error__new(
+			ENOTSUP,
+			"'%s' has no return instruction to probe, and the kernel's return probe would abort the program if an exception, a panic or a switch of stacks passed through",
+			name),
+		"probe the function that it jumps to; or, to take that risk, write uretprobe/FILE:SYMBOL");
+}
+
+static void refuse(struct choice *choice, const struct place *entry, const struct exits *exits,
+		   enum risk risk)
+{
+	struct error *err = explain_refusal(choice, entry, exits, risk);
+
+	/* Nothing is missed of a function that never returns. */
+	if (choice->has_several && !is_complete(exits))
+		pr_warning_about("left out, as no return probe would be safe", entry->function,
+				 "%s; it is left out", err->message);
+	if (choice->refusal)
+		error__delete(err);
+	else
+		choice->refusal = err;
+}
+
+static void choose(struct choice *choice, const struct place *entry)
+{
+	const struct place_query *query = choice->query;
+	bool can_pair =
+		!choice->binary->is_go && !query->no_pairing && takes_entry_probe(choice, entry);
+	struct verdict verdict;
+	enum risk risk;
+	EXITS(exits);
+
+	exits__find(&exits, &choice->pieces, entry->addr, !can_pair);
+	verdict = judge(choice, entry, &exits);
+	risk = verdict.risk;
+	/* libbpf's name asks for the kernel's probe, and gets it unless the other is as good. */
+	if (risk == RISK_SEEN && query->exact_symbol)
+		risk = RISK_LIKELY;
+	if (exits.list.nr && (risk >= RISK_SEEN || (risk && is_complete(&exits)))) {
+		use_exits(choice, entry, &exits);
+		choice->has_plain_fields |= verdict.has_plain_fields;
+	} else if (risk >= RISK_SEEN ||
+		   (is_complete(&exits) &&
+		    risk >= (choice->has_several ? RISK_POSSIBLE : RISK_LIKELY))) {
+		refuse(choice, entry, &exits, risk);
+	} else {
+		use_kernel_probe(choice, entry, risk);
+	}
+}
+
+static int compare_places(const void *left, const void *right)
+{
+	const struct place *a = left, *b = right;
+
+	return compare(a->addr, b->addr) ?: compare(a->ret.call_addr, b->ret.call_addr);
 }
 
 struct error *places__choose_returns(struct binary *binary, const struct place_query *query,
 				     struct places *places, struct places *entries)
 {
-	const struct place *fragile = NULL, *unwound = NULL, *passed = NULL, *exposed = NULL;
-	bool file_throws, is_open, all_complete = true, all_known = true, any_returns = false,
-				   traced = false;
-	bool file_traces = dynamic__imports(binary->dso->file, "backtrace");
+	__cleanup(choice__release) struct choice choice = {
+		.binary = binary,
+		.query = query,
+		.pieces.binary = binary,
+		.has_several = places->list.nr > 1,
+		.places = places,
+		.entries = entries,
+	};
+	PLACES(functions);
 
 	if (binary->is_go && query->needs_entry)
 		return error__hint(
@@ -213,52 +306,21 @@ struct error *places__choose_returns(struct binary *binary, const struct place_q
 				ENOTSUP,
 				"in Go, a return probe can read neither parameters nor $duration"),
 			"Go moves its stacks, so a return cannot be paired with its call");
-	PLACES(unused);
-	entries = query->needs_entry ? entries : &unused;
-	if (binary->is_go)
-		return use_return_instructions(binary, places, entries);
-	file_throws = binary__unwinds(binary);
-	is_open = target_program__leaves_open(query->target, binary);
-	array__for_each(entry, &places->list) {
-		__cleanup(exits__release) struct exits exits = { 0 };
-
-		find_exits(binary, entry, &exits);
-		if (is_fragile(binary, entry) || exits.jumps_to_fragile)
-			fragile = entry;
-		if (can_be_unwound(binary, entry, &exits, file_throws))
-			unwound = entry;
-		if (query->target->unwinds && can_be_unwound(binary, entry, &exits, true))
-			passed = entry;
-		if (is_open && !exposed && binary__may_call_back(binary, entry->function_addr))
-			exposed = entry;
-		if (file_traces && exits.calls)
-			traced = true;
-		all_complete &= is_complete(&exits);
-		all_known &= exits.is_known;
-		any_returns |= exits.returns.nr > 0;
+	if (!binary->is_go) {
+		choice.throws = binary__unwinds(binary);
+		choice.traces = dynamic__imports(binary->dso->file, "backtrace");
+		choice.is_open = target_program__leaves_open(query->target, binary);
+		choice.has_signal_stacks = binary__has_signal_stacks(binary) ||
+					   target_program__has_signal_stacks(query->target);
 	}
-	/* libbpf's name asks for the kernel's probe, and gets it unless the other is as good. */
-	if (((fragile || unwound || passed || traced || (exposed && any_returns)) &&
-	     all_complete) ||
-	    (all_known && any_returns && (fragile || (unwound && !query->exact_symbol))))
-		return use_return_instructions(binary, places, entries);
-	if (fragile)
-		return error__hint(
-			error__new(
-				ENOTSUP,
-				"a return probe on '%s' would break the program, by hiding its return address",
-				fragile->function),
-			"probe its entry, or the line after its call");
-	if (unwound && !query->exact_symbol)
-		return error__hint(
-			error__new(
-				ENOTSUP,
-				"'%s' has no return instruction to probe, and the kernel's return probe would abort the program if an exception or a panic passed through",
-				unwound->function),
-			"probe the function that it jumps to; or, to take that risk, write uretprobe/FILE:SYMBOL");
-	if (unwound || passed || exposed)
-		warn_of_risk(binary, unwound ?: passed ?: exposed, unwound || passed);
-	array__for_each(entry, &places->list)
-		target_program__note_return_probe(query->target, binary, entry->function_addr);
+	functions.list = places->list;
+	memset(&places->list, 0, sizeof(places->list));
+	array__for_each(entry, &functions.list)
+		choose(&choice, entry);
+	if (!places->list.nr)
+		return take_ptr(choice.refusal);
+	if (choice.nr_moved)
+		array__sort(&places->list, compare_places);
+	places->is_retprobe = choice.nr_kept || !choice.has_plain_fields;
 	return NULL;
 }

@@ -101,7 +101,8 @@ static struct error *add_ifunc(struct search *search, const struct symbol *resol
 
 	array__add(&search->resolvers, resolver->addr);
 	if (err && search->is_glob) {
-		error__warn(err);
+		pr_warning_about("an IFUNC cannot be probed", resolver->name, "%s", err->message);
+		error__delete(err);
 		return NULL;
 	}
 	TRY(err);
@@ -112,11 +113,9 @@ static struct error *add_ifunc(struct search *search, const struct symbol *resol
 				"'%s' is an IFUNC with %zu implementations, so an offset means nothing",
 				resolver->name, targets.nr),
 			"name one of the implementations");
-	if (!search->is_glob) {
+	if (!search->is_glob)
 		pr_notice("'%s' is an IFUNC: probing its %zu implementations", resolver->name,
 			  targets.nr);
-		ifunc__warn_shared(search->binary, resolver, &targets);
-	}
 	array__for_each(addr, &targets)
 		array__add(&search->entries,
 			   { .addr = *addr, .symbol = resolver, .is_target = true });
@@ -381,6 +380,15 @@ static void skip_go_stack_checks(const struct binary *binary, struct places *pla
 	}
 }
 
+static void doubt_shared_ifuncs(const struct search *search)
+{
+	__autoarray struct addr_list shared = { 0 };
+
+	ifunc__find_shared(search->binary, &search->resolvers, &shared);
+	array__for_each(place, &search->places->list)
+		place->is_doubtful |= addr_list__has(&shared, place->function_addr);
+}
+
 static struct error *find_function(struct binary *binary, const struct place_query *query,
 				   struct places *places)
 {
@@ -396,6 +404,7 @@ static struct error *find_function(struct binary *binary, const struct place_que
 	TRY(info ? find_by_dwarf(&search, info) : find_by_symbols(&search));
 	if (!places->list.nr)
 		return error__new(ESRCH, "there is no such function");
+	doubt_shared_ifuncs(&search);
 	if (binary->kind == BINARY_USER && point_spec__is_function(point))
 		places__drop_wrappers(places, binary);
 	if (binary->is_go && !point->has_offset && !point->is_return)

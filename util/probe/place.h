@@ -19,6 +19,7 @@ struct place {
 	const struct source_site *source; /* NULL without DWARF */
 	const struct sdt_note *marker;    /* NULL unless it is a USDT marker */
 	struct return_site ret;
+	u32 detour; /* how far past `addr` its breakpoint must go; see probe/detour.h */
 };
 
 struct places {
@@ -47,7 +48,7 @@ struct error *places__find(struct binary *binary, const struct place_query *quer
 			   struct places *places);
 /* Drops, with a warning, the places that cannot be probed; fails if none is left. */
 struct error *places__check(struct binary *binary, const struct point_spec *point,
-			    struct places *places);
+			    const struct probe_target *target, struct places *places);
 void place__release(struct place *place);
 void places__release(struct places *places);
 
@@ -60,8 +61,8 @@ u64 place__slot_of_jump(const struct binary *binary, struct insn insn);
 /* Drops the variants of a C++ constructor or destructor that go on to another of the places. */
 void places__drop_wrappers(struct places *places, const struct binary *binary);
 /*
- * Given the entries of user functions, moves to their return instructions where that is safer. If
- * any moves, ENTRIES gets those entries that must be probed too.
+ * Given the entries of user functions, moves to their return instructions where that is safer.
+ * ENTRIES gets those entries that must be probed too. Fails only if no function is left.
  */
 struct error *places__choose_returns(struct binary *binary, const struct place_query *query,
 				     struct places *places, struct places *entries);

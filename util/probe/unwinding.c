@@ -2,43 +2,45 @@
 #include "probe/unwinding.h"
 
 #include <fnmatch.h>
+#include <sys/mman.h>
 
 #include "base/log.h"
+#include "probe/command-words.h"
 #include "probe/exec-path.h"
-#include "probe/ifunc.h"
-#include "probe/place.h"
+#include "probe/linker.h"
 #include "symbol/dynamic.h"
 
-/* Past this many functions, one is taken to call back. */
-#define MAX_CALLEES 32
+/* Of a target's many processes, these stand for all. */
+#define MAX_PROCESSES 64
 
 /* clang-format off */
 static const char *const unwinders[] = {
 	"__cxa_throw", "__gxx_personality_v0", "_Unwind_Resume", "swapcontext", "setcontext", NULL,
 };
 
+static const char *const switchers[] = {
+	"swapcontext", "setcontext", "jump_fcontext", "ontop_fcontext", "co_switch", "co_resume", NULL,
+};
+
+/* Coroutines can be made of these, and code that switches stacks can be made at run time. */
+static const char *const possible_switchers[] = {
+	"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk", "makecontext", "mprotect", NULL,
+};
+
+static const char *const loaders[] = { "dlopen", "dlmopen", NULL };
+
 static const char *const launchers[] = {
 	"execl", "execle", "execlp", "execv", "execve", "execveat", "execvp", "execvpe", "fexecve",
-	"posix_spawn", "posix_spawnp", "system", "popen", "syscall", "dlopen", "dlmopen", NULL,
+	"posix_spawn", "posix_spawnp", "system", "popen", "syscall", NULL,
 };
 
 static const char *const c_libraries[] = {
 	"libc.so*", "libm.so*", "libpthread.so*", "libdl.so*", "librt.so*", "ld-linux*", NULL,
 };
 
-/* The functions of the C library that are given, or keep, a function to call. */
-static const char *const c_callers[] = {
-	"*qsort*", "bsearch", "lfind", "lsearch", "*tsearch", "*tfind", "*tdelete", "*twalk*",
-	"*tdestroy", "*ftw", "*ftw64", "*scandir*", "*glob", "*glob64", "fts*_read", "*pthread_once*",
-	"*call_once", "*dl_iterate_phdr", "*argp_parse", "*obstack_newchunk", NULL,
-};
-
-/* Those that libraries use most, of the others. */
-static const char *const c_leaves[] = {
-	"memchr", "memcmp", "memcpy", "memmove", "memset", "strchr", "strcmp", "strcpy", "strdup",
-	"strlen", "strncmp", "strncpy", "strrchr", "strstr", "malloc", "calloc", "realloc", "free",
-	"abort", "__assert_fail", "__errno_location", "__stack_chk_fail", "__tls_get_addr",
-	"__mem*_chk", "__str*_chk", "pthread_mutex_*", "clock_gettime", NULL,
+/* These can switch stacks, but most programs that have them never ask for it. */
+static const char *const common_libraries[] = {
+	"libcrypto.so*", "libgcc_s.so*", "libunwind*", NULL,
 };
 
 /* What signal handlers call, of the C library. */
@@ -46,12 +48,18 @@ static const char *const c_handler_calls[] = {
 	"write", "__write", "writev", "read", "__read", "send*", "__send", "*kill", "raise", "gsignal",
 	"*sigaction", "*sigprocmask", "pthread_sigmask", "wait*", "close", "__close", "sem_post", NULL,
 };
+
+/* Where a thread waits when a signal comes. */
+static const char *const c_waits[] = {
+	"*poll", "*select", "epoll_*wait*", "*sleep", "pause", "*sigsuspend", "sig*wait*", "recv*",
+	"__recv", "accept*", "sem_*wait", "pthread_cond_*wait", "pthread_join", "syscall", NULL,
+};
 /* clang-format on */
 
-static bool matches(const char *const *patterns, const char *name)
+bool name__matches(const char *name, const char *const *patterns)
 {
 	for (; name && *patterns; patterns++) {
-		if (fnmatch(*patterns, name, 0) == 0)
+		if ((**patterns == *name || **patterns == '*') && fnmatch(*patterns, name, 0) == 0)
 			return true;
 	}
 	return false;
@@ -66,14 +74,32 @@ static bool imports_any(const struct elf_file *file, const char *const *names)
 	return false;
 }
 
-void target_program__read(struct target_program *program, const struct probe_resolver_opts *opts)
+/* A static program has its own copy of what it uses. */
+static bool has_own(const struct binary *binary, const char *name)
 {
+	if (!binary->file.is_program)
+		return false;
+	array__for_each(symbol, &binary->symtab->symbols) {
+		if (streq(symbol->name, name))
+			return true;
+	}
+	return false;
+}
+
+static bool has_preload(void)
+{
+	return *(getenv("LD_PRELOAD") ?: "");
+}
+
+void target_program__read(struct target_program *program, const struct binary_set *set)
+{
+	const struct probe_resolver_opts *opts = &set->opts;
 	__cleanup(elf_file__deletep) struct elf_file *file = NULL;
 	__autofree char *path = xasprintf("/proc/%d/exe", opts->pid);
 
-	if (program->is_read)
+	if (program->set)
 		return;
-	program->is_read = true;
+	program->set = set;
 	/* Nothing is going to run. */
 	program->is_alone = opts->offline;
 	/* A script, say, is simply not known to. */
@@ -83,8 +109,8 @@ void target_program__read(struct target_program *program, const struct probe_res
 	if (!file)
 		return;
 	program->unwinds = imports_any(file, unwinders);
-	program->has_signal_stacks = dynamic__imports(file, "sigaltstack");
-	if (opts->pid || imports_any(file, launchers))
+	if (opts->pid || imports_any(file, launchers) || imports_any(file, loaders) ||
+	    has_preload())
 		return;
 	program->is_alone = true;
 	dynamic__list_needed(file, &program->needed);
@@ -92,7 +118,122 @@ void target_program__read(struct target_program *program, const struct probe_res
 
 void target_program__release(struct target_program *program)
 {
+	array__for_each(file, &program->files)
+		elf_file__delete(*file);
+	array__release(&program->files);
 	strlist__release(&program->needed);
+}
+
+/* Of a path, or of a name in /proc/PID/maps. */
+static bool tells_of_target(const char *path)
+{
+	return !name__matches(basename(path), c_libraries) &&
+	       !name__matches(basename(path), common_libraries);
+}
+
+/* A file that cannot be read, or is no ELF file, tells nothing. */
+static const struct elf_file *add_file(struct target_program *program, const char *root,
+				       const char *path)
+{
+	struct elf_file *file = NULL;
+
+	array__for_each(other, &program->files) {
+		if (text__ends_with((*other)->path, path))
+			return NULL;
+	}
+	if (tells_of_target(path))
+		error__delete(root ? elf_file__open_in(root, path, &file) :
+				     elf_file__open(path, &file));
+	if (file)
+		array__add(&program->files, file);
+	return file;
+}
+
+static void add_launch(struct target_program *program, const struct launch *launch)
+{
+	struct linker_env env = { -1, launch->program, launch->library_path, launch->preload };
+	const struct elf_file *file = add_file(program, NULL, launch->program);
+	STRLIST(needed);
+	STRLIST(paths);
+
+	if (file)
+		dynamic__list_needed(file, &needed);
+	array__for_each(name, &needed) {
+		if (tells_of_target(*name))
+			linker__find_needed(&env, *name, &paths);
+	}
+	array__for_each(path, &paths)
+		add_file(program, NULL, *path);
+}
+
+struct process {
+	struct target_program *program;
+	char *root;
+};
+
+static void add_mapping(const struct task_mapping *map, void *arg)
+{
+	const struct process *process = arg;
+	__autofree char *path = procfs__plain_path(map->path);
+
+	if ((map->prot & PROT_EXEC) && *path == '/')
+		add_file(process->program, process->root, path);
+}
+
+static void list_files(struct target_program *program)
+{
+	const struct probe_target *target = &program->set->target;
+	__cleanup(launches__release) struct launches launches = { 0 };
+	__autoarray struct pid_list pids = { 0 };
+
+	if (program->has_listed_files)
+		return;
+	program->has_listed_files = true;
+	if (target->argv)
+		launches__find(&launches, target->argv);
+	array__for_each(launch, &launches)
+		add_launch(program, launch);
+	if (target->list_processes && !target->is_machine)
+		target->list_processes(target->arg, &pids);
+	for (size_t i = 0; i < min(pids.nr, (size_t)MAX_PROCESSES); i++) {
+		__autofree char *root = xasprintf("/proc/%d/root", pids.v[i]);
+
+		procfs__for_each_mapping(pids.v[i], add_mapping,
+					 &(struct process){ program, root });
+	}
+	array__for_each(file, &program->files)
+		program->has_signal_stacks |= dynamic__imports(*file, "sigaltstack");
+}
+
+static enum stack_switch find_switch(const struct elf_file *file)
+{
+	enum stack_switch found = imports_any(file, switchers)          ? SWITCH_SEEN :
+				  imports_any(file, possible_switchers) ? SWITCH_POSSIBLE :
+									  SWITCH_NONE;
+
+	array__for_each(load, &file->loads) {
+		struct code_span code = { file->image + load->p_offset, load->p_filesz,
+					  load->p_vaddr };
+
+		if ((load->p_flags & PF_X) && found != SWITCH_SEEN)
+			found = max(found, arch__find_stack_switch(code));
+	}
+	return found;
+}
+
+bool target_program__switches_stacks(struct target_program *program)
+{
+	list_files(program);
+	while (!program->switches_stacks && program->nr_scanned < program->files.nr)
+		program->switches_stacks =
+			find_switch(program->files.v[program->nr_scanned++]) == SWITCH_SEEN;
+	return program->switches_stacks;
+}
+
+bool target_program__has_signal_stacks(struct target_program *program)
+{
+	list_files(program);
+	return program->has_signal_stacks;
 }
 
 static const char *file_name(const struct binary *binary)
@@ -100,32 +241,57 @@ static const char *file_name(const struct binary *binary)
 	return basename(binary->dso->file->path);
 }
 
-static bool is_c_library(const struct binary *binary)
+bool binary__is_c_library(const struct binary *binary)
 {
-	return matches(c_libraries, file_name(binary));
+	return name__matches(file_name(binary), c_libraries);
+}
+
+static bool needs_others(const struct strlist *needed, const struct binary *binary)
+{
+	array__for_each(name, needed) {
+		if (!name__matches(*name, c_libraries) && !text__after(file_name(binary), *name))
+			return true;
+	}
+	return false;
 }
 
 bool target_program__leaves_open(const struct target_program *program, const struct binary *binary)
 {
-	if (dynamic__is_program(binary->dso->file))
-		return false;
-	array__for_each(name, &program->needed) {
-		if (!matches(c_libraries, *name) && !text__after(file_name(binary), *name))
-			return true;
-	}
-	return !program->is_alone;
+	STRLIST(needed);
+
+	/* Whoever starts a program, it runs with the libraries that it asks for. */
+	dynamic__list_needed(binary->dso->file, &needed);
+	if (needs_others(&needed, binary) ||
+	    (!binary__is_c_library(binary) && imports_any(binary->dso->file, loaders)))
+		return true;
+	if (binary->file.is_program)
+		return has_preload();
+	return !program->is_alone || needs_others(&program->needed, binary);
 }
 
 bool binary__unwinds(const struct binary *binary)
 {
-	if (imports_any(binary->dso->file, unwinders))
-		return true;
-	/* A static program has its own copy. */
-	array__for_each(symbol, &binary->symtab->symbols) {
-		if (streq(symbol->name, "__cxa_throw"))
-			return dynamic__is_program(binary->dso->file);
-	}
-	return false;
+	return imports_any(binary->dso->file, unwinders) || has_own(binary, "__cxa_throw");
+}
+
+enum stack_switch binary__switches_stacks(const struct binary *binary)
+{
+	if (binary__is_c_library(binary))
+		return SWITCH_NONE;
+	return has_own(binary, "swapcontext") ? SWITCH_SEEN : find_switch(binary->dso->file);
+}
+
+bool binary__has_signal_stacks(const struct binary *binary)
+{
+	return dynamic__imports(binary->dso->file, "sigaltstack") || has_own(binary, "sigaltstack");
+}
+
+bool c_library__meets_signals(const struct binary *binary, u64 addr)
+{
+	const struct symbol *symbol = symtab__function_at(binary->symtab, addr);
+
+	return symbol && (name__matches(symbol->name, c_handler_calls) ||
+			  name__matches(symbol->name, c_waits));
 }
 
 void target_program__note_return_probe(struct target_program *program, const struct binary *binary,
@@ -133,75 +299,17 @@ void target_program__note_return_probe(struct target_program *program, const str
 {
 	const struct symbol *symbol = symtab__function_at(binary->symtab, addr);
 
-	if (!symbol || !program->has_signal_stacks || program->has_told)
+	if (!symbol || program->has_told)
 		return;
 	program->first_probed = program->first_probed ?: symbol;
 	program->has_several |= program->first_probed != symbol;
-	program->handler_may_hit |= is_c_library(binary) ? matches(c_handler_calls, symbol->name) :
-							   dynamic__is_program(binary->dso->file);
+	program->handler_may_hit |= binary__is_c_library(binary) ?
+					    name__matches(symbol->name, c_handler_calls) :
+					    binary->file.is_program;
 	/* A handler seldom calls the very function that it has interrupted. */
 	if (!program->has_several || !program->handler_may_hit)
 		return;
 	program->has_told = true;
 	pr_notice(
 		"the target may handle signals on an alternate stack; if a handler calls a function with a return probe while another is under way, that can kill it");
-}
-
-/* Adds to CALLEES where INSN, a call or jump out of its function, goes. False if that is unknown.
- */
-static bool follow(const struct binary *binary, struct insn insn, struct addr_list *callees)
-{
-	const struct symbol *symbol = symtab__function_at(binary->symtab, insn.target);
-	u64 slot = 0, target;
-
-	if (!symbol || !symbol->size)
-		slot = insn.target || insn.reads_addr ? place__slot_of_jump(binary, insn) : 0;
-	if (slot) {
-		const char *name = dynamic__slot_name(binary->dso->file, slot);
-
-		if (matches(c_leaves, name))
-			return true;
-		/* A slot without a name is a variable. */
-		target = name && *name ? dynamic__slot_target(binary->dso->file, slot) : 0;
-	} else {
-		target = symbol && insn.target ? symbol->addr : 0;
-	}
-	if (target && !addr_list__has(callees, target))
-		array__add(callees, target);
-	return target;
-}
-
-static bool list_callees(const struct binary *binary, u64 addr, struct addr_list *callees)
-{
-	const struct symbol *symbol = symtab__function_at(binary->symtab, addr);
-	size_t size = 0;
-	const u8 *code = binary__code(binary, addr, &size);
-	struct insn insn;
-
-	if (!code || !symbol || symbol->addr != addr || !symbol->size || symbol->size > size)
-		return false;
-	for (size_t at = 0; at < symbol->size; at += insn.size) {
-		if (!arch__decode_insn(code + at, size - at, addr + at, &insn))
-			return false;
-		if ((insn.flow == INSN_CALL || insn.flow == INSN_JUMP ||
-		     insn.flow == INSN_BRANCH) &&
-		    insn.target - addr >= symbol->size && !follow(binary, insn, callees))
-			return false;
-	}
-	return true;
-}
-
-bool binary__may_call_back(const struct binary *binary, u64 addr)
-{
-	const struct symbol *symbol = symtab__function_at(binary->symtab, addr);
-	__autoarray struct addr_list callees = { 0 };
-
-	if (is_c_library(binary))
-		return symbol && matches(c_callers, symbol->name);
-	array__add(&callees, addr);
-	for (size_t i = 0; i < callees.nr; i++) {
-		if (i == MAX_CALLEES || !list_callees(binary, callees.v[i], &callees))
-			return true;
-	}
-	return false;
 }

@@ -69,8 +69,6 @@ static const char *obstacle(const struct probe_event *event, const struct probe_
 {
 	if (!saves_alike(event->entry, other->entry))
 		return "its parameters have other types";
-	if (event->is_retprobe != other->is_retprobe || !event->entry != !other->entry)
-		return "its returns need another kind of probe";
 	return NULL;
 }
 
@@ -96,6 +94,9 @@ void probe_event__add_version(struct probe_event *event, struct probe_event *oth
 					     "it is absent, or has another type");
 	}
 	move_sites(event, other);
-	if (other->entry)
+	event->is_retprobe |= other->is_retprobe;
+	if (event->entry && other->entry)
 		move_sites(event->entry, other->entry);
+	else if (other->entry)
+		event->entry = take_ptr(other->entry);
 }

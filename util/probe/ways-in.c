@@ -108,7 +108,7 @@ static bool is_entered(const struct binary *binary, const struct addr_marks *mar
 	}
 	return stretch->last - code.addr >= code.size ||
 	       arch__may_hop_into(code, stretch->entry + 1, stretch->last) ||
-	       may_compute_jump(binary, stretch->entry);
+	       may_compute_jump(binary, stretch->function ?: stretch->entry);
 }
 
 void binary__find_ways_in(const struct binary *binary, struct stretch *stretches, size_t nr)
