@@ -169,7 +169,8 @@ static void balance_calls(const struct bpf_loader *loader, const struct hook *ho
 
 static void warn_of_rarities(const struct hook *hook, const struct counters *counters)
 {
-	file_watch__report(&hook->file_watch, hook->probe, hook->name);
+	if (!hook->is_detached)
+		file_watch__report(&hook->file_watch, hook->probe, hook->name);
 	if (counters->no_room)
 		pr_warning("%s: %llu hits are not counted, as the table is full at %d rows",
 			   hook->name, (unsigned long long)counters->no_room, AGGREGATE_MAX_ROWS);

@@ -385,7 +385,7 @@ static struct error *finish(struct run *run, struct error *err)
 	}
 	summary__print(&summary);
 	escapes__warn(&run->collector.escapes, summary.lost_tracking);
-	coverage__finish(run->coverage, summary.lost_tracking);
+	summary.gaps = coverage__finish(run->coverage, summary.lost_tracking);
 	if (!run->signal)
 		escapes__tell_of_daemons(&run->collector.escapes, run->target);
 	if (run->chains)

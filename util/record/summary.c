@@ -242,7 +242,8 @@ static struct json_object *line_to_json(const struct summary_line *line)
 	if (line->detached) {
 		add_number(object, "detached_after_ms",
 			   line->detached->detached_ns / NSEC_PER_MSEC);
-		add_number(object, "detached_at_rate", line->detached->excess_rate);
+		if (line->detached->excess_rate)
+			add_number(object, "detached_at_rate", line->detached->excess_rate);
 	}
 	return object;
 }
@@ -271,8 +272,10 @@ struct error *summary__write_json(const struct summary *summary, int fd, const c
 	add_number(root, "enabled_ns", summary->enabled_ns);
 	if (total_cost(summary, &total) >= 0)
 		add_cost(root, total);
-	if (summary->guard->max_rate)
+	if (summary->guard->max_rate || summary->guard->nr_detached)
 		json_object_object_add(root, "detached", detached_to_json(summary->guard));
+	if (summary->gaps)
+		gaps__add_to_json(summary->gaps, root);
 	if (summary->maps.len) {
 		struct json_object *maps = json_object_new_object();
 

@@ -27,8 +27,9 @@ struct summary {
 	u64 enabled_ns; /* how long the events were */
 	bool has_cpu_gap;
 	ARRAY(struct summary_line) lines;
-	u64 lost_tracking;  /* records of mappings and tasks */
-	struct strbuf maps; /* a JSON object; or empty */
+	u64 lost_tracking;       /* records of mappings and tasks */
+	const struct gaps *gaps; /* or NULL */
+	struct strbuf maps;      /* a JSON object; or empty */
 };
 
 /* After the last drain, with the events still open. Also tells the sink what was lost. */
