@@ -103,6 +103,8 @@ static void read_command(char *const *argv, struct strlist *words, struct launch
 
 		library_path = text__after(word, "LD_LIBRARY_PATH=") ?: library_path;
 		preload = text__after(word, "LD_PRELOAD=") ?: preload;
+		if (!strchr(word, '$'))
+			search_path = text__after(word, "PATH=") ?: search_path;
 		if (!program && i && is_shell(words->v[i - 1]))
 			add_script(word, true, words);
 		if (!program || is_listed(launches, &launch))

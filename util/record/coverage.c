@@ -59,6 +59,7 @@ struct coverage {
 	struct process *processes;
 	struct gaps gaps;
 
+	struct pid_list older; /* without records: all processes that ran at the start, sorted */
 	struct pid_list unsurveyed; /* in this round */
 	u64 spent_ns, next_round_ns;
 };
@@ -409,11 +410,31 @@ void coverage__note(struct coverage *coverage, const struct perf_event_header *r
 		task_steps__note(&coverage->steps, record, evsel);
 }
 
+static int compare_pids(const void *a, const void *b)
+{
+	return compare(*(const pid_t *)a, *(const pid_t *)b);
+}
+
+/* Adds the descendants of PIDS that have started during the run, as they inherit its events. */
+static void add_descendants(const struct pid_list *older, struct pid_list *pids)
+{
+	__autoarray struct pid_list all = { 0 };
+
+	procfs__list_processes(&all);
+	array__for_each(pid, &all) {
+		if (!bsearch(pid, older->v, older->nr, sizeof(*pid), compare_pids) &&
+		    pid_list__has(pids, procfs__read_parent(*pid)))
+			array__add(pids, *pid);
+	}
+}
+
 static void begin_round(struct coverage *coverage)
 {
 	coverage->unsurveyed.nr = 0;
 	if (!coverage->has_records)
 		target__list_observed(coverage->target, &coverage->unsurveyed);
+	if (coverage->older.nr)
+		add_descendants(&coverage->older, &coverage->unsurveyed);
 	for (const struct process *process = coverage->processes; process;
 	     process = process->hh.next) {
 		if (process->placements.nr)
@@ -471,6 +492,10 @@ struct coverage *coverage__start(const struct probed_files *files, const struct 
 		.is_machine = is_machine,
 		.mapped = mapped_files__new(files, !is_machine),
 	};
+	if (!coverage->has_records && target->kind == TARGET_TASKS && target->inherit) {
+		procfs__list_processes(&coverage->older);
+		array__sort(&coverage->older, compare_pids);
+	}
 	if (target->kind != TARGET_COMMAND)
 		target__list_observed(target, &coverage->unsurveyed);
 	continue_round(coverage, clock__now_ns(CLOCK_MONOTONIC), is_machine ? 0 : UINT64_MAX);
@@ -565,6 +590,7 @@ void coverage__delete(struct coverage *coverage)
 	task_steps__release(&coverage->steps);
 	gaps__release(&coverage->gaps);
 	array__release(&coverage->unsurveyed);
+	array__release(&coverage->older);
 	free(coverage->was_mapped);
 	free(coverage);
 }
