@@ -328,6 +328,16 @@ void btf_value__print_members(const struct btf_value *value, const struct btf_pr
 	}
 }
 
+bool btf_value__is_open_ended(const struct btf_value *value)
+{
+	const struct btf_type *type = plain_type(value->btf, value->type_id);
+
+	if (!type || !btf_is_struct(type) || !btf_vlen(type))
+		return false;
+	type = plain_type(value->btf, btf_members(type)[btf_vlen(type) - 1].type);
+	return type && btf_is_array(type) && !btf_array(type)->nelems;
+}
+
 s64 btf_value__weight(const struct btf_value *whole)
 {
 	struct btf_value value = *whole;

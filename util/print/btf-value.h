@@ -35,6 +35,8 @@ void btf_value__print(const struct btf_value *value, const struct btf_printer *p
 void btf_value__print_key(const struct btf_value *value, const struct btf_printer *printer);
 /* The members of a struct as print__key() does it, with no braces; anything else as "value". */
 void btf_value__print_members(const struct btf_value *value, const struct btf_printer *printer);
+/* Whether it is a struct that ends in a flexible array. */
+bool btf_value__is_open_ended(const struct btf_value *value);
 /* The number that a value is, or the total of a histogram, or else the first number in it. */
 s64 btf_value__weight(const struct btf_value *value);
 

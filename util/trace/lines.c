@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "loader/output-size.h"
 #include "print/btf-value.h"
 #include "print/text.h"
 #include "trace/probe-fields.h"
@@ -20,6 +21,8 @@ struct line_format {
 	struct probe_fields probe;
 	struct tep_event *tracepoint;
 	struct btf_value output;
+
+	struct output_sizes output_sizes;
 };
 
 const char *lines__short_name(const struct evsel *evsel)
@@ -43,7 +46,10 @@ static struct error *choose_fields(struct lines *lines, struct line_format *form
 					       &format->tracepoint);
 	} else if (!evsel__is_bpf_output(evsel)) {
 		format->needs_mappings = true;
-	} else if (bpf_loader__output_type(loader, evsel, &output->btf, &output->type_id)) {
+	} else {
+		output_sizes__init(&format->output_sizes, loader);
+		if (!bpf_loader__output_type(loader, evsel, &output->btf, &output->type_id))
+			return NULL;
 		output->size = max(btf__resolve_size(output->btf, output->type_id), 0LL);
 		format->needs_mappings |= bpf_loader__has_struct(loader, BTF_VALUE_STACK);
 	}
@@ -74,14 +80,18 @@ bool lines__need_mappings(const struct lines *lines)
 	return false;
 }
 
-/* Text that ends with a NUL, and then has nothing but padding. */
+static bool is_zero(const char *bytes, size_t size)
+{
+	return !size || (!*bytes && !memcmp(bytes, bytes + 1, size - 1));
+}
+
+/* Text that ends with a NUL, and then has nothing but zeros or what may be padding. */
 static bool is_text(const char *data, size_t size)
 {
-	size_t len = strnlen(data, size), end = len;
+	size_t len = strnlen(data, size);
 
-	while (end < size && !data[end])
-		end++;
-	if (!len || len == size || (end < size && size - len > MAX_PADDING + 1))
+	if (!len || len == size ||
+	    (size - len > MAX_PADDING + 1 && !is_zero(data + len, size - len)))
 		return false;
 	for (size_t i = 0; i < len; i++) {
 		if ((u8)data[i] < ' ' && !strchr("\t\n\r\033", data[i]))
@@ -91,29 +101,58 @@ static bool is_text(const char *data, size_t size)
 	return len > 1 || size <= sizeof(u32);
 }
 
+/* Returns whether the line tells all of the SIZE bytes, but for the zeros at their end. */
+static bool print_text(const struct lines *lines, const char *data, size_t size, struct strbuf *out)
+{
+	size_t len = strnlen(data, size), start;
+	bool has_newline = len && data[len - 1] == '\n';
+
+	if (lines->json)
+		print__key(out, "text", true);
+	else
+		strbuf__addch(out, ' ');
+	start = out->len;
+	print__string(out, data, len - has_newline, lines->json);
+	/* In JSON, a byte that is not UTF-8 reads like the text "\xNN". */
+	if (lines->json && (has_newline || strstr(out->data + start, "\\\\x")))
+		return false;
+	/* A line of text ends with the printed line, but so short a one may well be a number. */
+	return is_zero(data + len, size - len) && !(has_newline && len <= sizeof(u32));
+}
+
 static void print_output(struct lines *lines, const struct line_format *format,
 			 const struct sample *sample, struct strbuf *out)
 {
 	const struct btf_printer printer = { out, lines->json, lines->symbolizer, sample->time_ns,
 					     &lines->below };
 	struct btf_value value = format->output;
-	const char *text = sample->raw;
+	const char *data = sample->raw;
+	size_t size = sample->raw_size, written = size;
+	__autofree char *copy = NULL;
+	const char *key = "bytes";
+	/* A ring buffer's record names no task, and is padded with zeros. */
+	bool is_from_ring = sample->tid == UINT32_MAX;
+	bool may_be_stale = !is_from_ring && !format->output_sizes.nr;
+	bool is_told = false;
 
-	if (value.size && sample->raw_size >= value.size &&
-	    sample->raw_size <= value.size + MAX_PADDING) {
-		value.data = sample->raw;
+	if (!is_from_ring)
+		written = output_sizes__written(&format->output_sizes, size);
+	if (!format->is_printk && !is_zero(data + written, size - written)) {
+		data = copy = xmemdup(data, size);
+		memset(copy + written, 0, size - written);
+	}
+	if (value.size && size >= value.size && size <= value.size + MAX_PADDING) {
+		value.data = data;
 		btf_value__print_members(&value, &printer);
-	} else if (format->is_printk || is_text(text, sample->raw_size)) {
-		size_t len = strnlen(text, sample->raw_size);
-
-		if (lines->json)
-			print__key(out, "text", true);
-		else
-			strbuf__addch(out, ' ');
-		print__string(out, text, len - (len && text[len - 1] == '\n'), lines->json);
-	} else {
-		print__key(out, "bytes", lines->json);
-		print__bytes(out, sample->raw, sample->raw_size, lines->json);
+		is_told = is_zero(data + value.size, size - value.size) ||
+			  (may_be_stale && !btf_value__is_open_ended(&value));
+		key = "__bytes"; /* a member may be called "bytes" */
+	} else if (format->is_printk || is_text(data, size)) {
+		is_told = print_text(lines, data, size, out) || format->is_printk;
+	}
+	if (!is_told) {
+		print__key(out, key, lines->json);
+		print__bytes(out, data, size, lines->json);
 	}
 }
 
@@ -184,6 +223,7 @@ void lines__release(struct lines *lines)
 	array__for_each(format, &lines->formats) {
 		strbuf__release(&format->label);
 		probe_fields__release(&format->probe);
+		array__release(&format->output_sizes);
 	}
 	array__release(&lines->formats);
 	tracepoint_formats__delete(take_ptr(lines->tracepoints));
