@@ -2,6 +2,7 @@
 #include "event/spec.h"
 
 #include <strings.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
@@ -67,21 +68,35 @@ static bool is_event_tail(const char *at)
 	return ends_event(*at == ':' ? skip_modifiers(at) : at);
 }
 
+static bool exists(const char *start, const char *end)
+{
+	__autofree char *path = xstrndup(start, end - start);
+
+	return access(path, F_OK) == 0;
+}
+
 /*
  * Slashes separate a path's parts and also enclose terms. The path ends at the first file ending
- * after which the rest makes sense. Returns that place, or NULL if this is not a file.
+ * after which the rest makes sense. It goes on past that, or past a comma or a brace, only if that
+ * leads to a file. Returns where it ends, or NULL if this is not a file.
  */
 static const char *find_path_end(const char *start)
 {
-	for (const char *at = start; *at && !strchr(",{}", *at); at++) {
+	const char *plain_end = start + strcspn(start, ",{}"), *first = NULL;
+
+	for (const char *at = start; *at; at++) {
 		for (size_t i = 0; at > start && i < ARRAY_SIZE(file_endings); i++) {
 			size_t len = strlen(file_endings[i]);
 
-			if (strncasecmp(at, file_endings[i], len) == 0 && is_event_tail(at + len))
+			if (strncasecmp(at, file_endings[i], len) != 0 || !is_event_tail(at + len))
+				continue;
+			if (!first && at < plain_end)
+				first = at + len;
+			else if (exists(start, at + len))
 				return at + len;
 		}
 	}
-	return NULL;
+	return first;
 }
 
 /* A name has colons of its own, so only a last part made of modifier letters is left out. */
@@ -196,8 +211,9 @@ struct error *event_specs__parse(struct event_specs *specs, const char *text)
 
 	for (;;) {
 		const char *stop = parser.at + strcspn(parser.at, "{,/");
+		bool is_group = *stop == '{' && !find_path_end(skip_blanks(parser.at));
 
-		TRY(*stop == '{' ? parse_group(&parser, stop) : parse_event(&parser));
+		TRY(is_group ? parse_group(&parser, stop) : parse_event(&parser));
 		if (!*parser.at)
 			return NULL;
 		if (*parser.at != ',')

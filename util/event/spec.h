@@ -3,7 +3,8 @@
 #define PERF_BPF_EVENT_SPEC_H
 
 /*
- * The syntax of -e. Text only: what the names mean is for event/resolve.h and the loader.
+ * The syntax of -e. What the names mean is for event/resolve.h and the loader. The only look at
+ * files is to see whether a comma or a brace is part of a path.
  *
  *   list  = item ("," item)*
  *   item  = event | [NAME] "{" event ("," event)* "}" [":" MODIFIERS]

@@ -2,6 +2,7 @@
 #include "loader/section.h"
 
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "arch/syscall.h"
 #include "base/alloc.h"
@@ -54,6 +55,9 @@ static const struct libbpf_name {
 	{ "perf_event", .form = FORM_PERF_EVENT },
 };
 
+static const char *const file_keys[] = { "exec", "target", "module" };
+static const char *const other_keys[] = { "inlines", "move", "multi", "force", "scope", "lbr" };
+
 static void set_text(char **field, const char *text)
 {
 	free(*field);
@@ -83,7 +87,6 @@ static struct error *parse_bool(const char *key, const char *value, bool *result
 
 static void ignore_key(struct section *section, const char *key)
 {
-	static const char *const file_keys[] = { "exec", "target", "module" };
 	__autofree char *warning =
 		xasprintf("the key '%s' is unknown and ignored; the keys are " VALID_KEYS, key);
 
@@ -95,6 +98,43 @@ static void ignore_key(struct section *section, const char *key)
 	}
 }
 
+static bool is_file(const char *start, const char *end)
+{
+	__autofree char *path = xstrndup(start, end - start);
+	struct stat st;
+
+	return stat(text__trim(path), &st) == 0 && S_ISREG(st.st_mode);
+}
+
+/*
+ * Where the path at TEXT ends, which is at a SEPARATOR; or NULL. The path may hold that character
+ * too if it is in double quotes, or if only the longer path leads to a file.
+ */
+static const char *find_path_end(const char *text, char separator)
+{
+	const char *start = text + strspn(text, " \t");
+	const char *quote = *start == '"' ? strchr(start + 1, '"') : NULL;
+	const char *first = strchr(quote ?: start, separator);
+
+	if (quote || !first || !strchr(first + 1, separator) || is_file(start, first))
+		return first;
+	for (const char *end = first; (end = strchr(end + 1, separator));) {
+		if (is_file(start, end))
+			return end;
+	}
+	return first;
+}
+
+static char *unquote(char *path)
+{
+	size_t len = strlen(path);
+
+	if (len < 2 || path[0] != '"' || path[len - 1] != '"')
+		return path;
+	path[len - 1] = '\0';
+	return path + 1;
+}
+
 static struct error *parse_option(struct section *section, char *piece)
 {
 	char *value = piece;
@@ -103,13 +143,16 @@ static struct error *parse_option(struct section *section, char *piece)
 	bool inlines, move;
 
 	if (!value) {
-		__autofree char *warning = xasprintf("'%s' is not KEY=VALUE, and is ignored", key);
+		__autofree char *warning = xasprintf(
+			"'%s' is not KEY=VALUE, and is ignored; for its lines, write '%s;*TEXT*'",
+			key, key);
 
 		strlist__add(&section->warnings, warning);
 		return NULL;
 	}
 	value = text__trim(value);
 	if (is_exec || strcasecmp(key, "module") == 0) {
+		value = unquote(value);
 		if (!*value)
 			return error__new(EINVAL, "'%s=' needs a name after it", key);
 		set_text(&section->exec, is_exec ? value : NULL);
@@ -140,15 +183,16 @@ static struct error *parse_option(struct section *section, char *piece)
 static struct error *parse_user_point(struct section *section, const struct libbpf_name *name,
 				      const char *rest)
 {
-	const char *colon = strchr(rest, ':');
+	const char *colon = find_path_end(rest, ':');
+	__autofree char *path = NULL;
 
 	if (!colon || colon == rest || !colon[1] ||
 	    (name->form == FORM_USDT && !strchr(colon + 1, ':')))
 		return error__new(EINVAL, "the form is %s/PATH:%s", name->prefix,
 				  name->form == FORM_USDT ? "PROVIDER:NAME" : "FUNCTION");
 	set_text(&section->module, NULL);
-	free(section->exec);
-	section->exec = xstrndup(rest, colon - rest);
+	path = xstrndup(rest, colon - rest);
+	set_text(&section->exec, unquote(path));
 	section->is_usdt = name->form == FORM_USDT;
 	if (section->is_usdt)
 		section->target = xasprintf("%%%s $params", colon + 1);
@@ -237,19 +281,38 @@ static bool is_tracepoint(const char *text)
 	       name[strspn(name, DIGITS)];
 }
 
+/* The kind that TEXT starts with, or NULL. */
+static const struct libbpf_name *find_libbpf_name(const char *text)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(libbpf_names); i++) {
+		const char *rest = text__after(text, libbpf_names[i].prefix);
+
+		if (rest && (*rest == '/' || !*rest))
+			return &libbpf_names[i];
+	}
+	return NULL;
+}
+
+/* Whether the slash in TEXT is one of a source file's path, or of a Go package's. */
+static bool has_path(const struct section *section, const char *text)
+{
+	const char *colon = strchr(text, ':'), *slash = strchr(text, '/');
+
+	if (strchr(text, ';') || (colon && strspn(colon + 1, DIGITS)))
+		return true;
+	return section->exec && strcspn(slash, ".*?[") < strcspn(slash, TEXT_BLANKS);
+}
+
 static struct error *parse_main(struct section *section, const char *text)
 {
+	const struct libbpf_name *name = find_libbpf_name(text);
 	size_t len = strspn(text, LETTERS "_.");
 	__autofree char *prefix = xstrndup(text, len);
 
 	section->prog_type = BPF_PROG_TYPE_KPROBE;
-	for (size_t i = 0; i < ARRAY_SIZE(libbpf_names); i++) {
-		if (streq(prefix, libbpf_names[i].prefix) && (text[len] == '/' || !text[len]))
-			return parse_libbpf(section, &libbpf_names[i], text + len + !!text[len]);
-	}
-	/* Otherwise a slash is part of a source file's path, and a line or pattern follows. */
-	if (len && text[len] == '/' && !strchr(text, ';') &&
-	    !(strchr(text, ':') && strspn(strchr(text, ':') + 1, DIGITS)))
+	if (name)
+		return parse_libbpf(section, name, text + len + !!text[len]);
+	if (len && text[len] == '/' && !has_path(section, text))
 		return unknown_prefix(prefix);
 	if (text[0] == '!' && !is_tracepoint(text + 1))
 		return error__new(EINVAL, "'!' must be followed by SYSTEM:NAME");
@@ -266,6 +329,81 @@ static struct error *parse_main(struct section *section, const char *text)
 	return NULL;
 }
 
+/* With IS_LOOSE, a slip for a key counts too. */
+static bool is_among(const char *key, const char *const *keys, size_t nr, bool is_loose)
+{
+	for (size_t i = 0; i < nr; i++) {
+		if (strcasecmp(key, keys[i]) == 0 ||
+		    (is_loose && strlen(key) > 2 && near_names__is_close(key, keys[i])))
+			return true;
+	}
+	return false;
+}
+
+/* The KEY of the piece at TEXT, to be freed; NULL if the piece is not KEY=VALUE. */
+static char *key_of(const char *text)
+{
+	size_t len = strcspn(text, "=;");
+	__autofree char *key = xstrndup(text, len);
+
+	return text[len] == '=' ? xstrdup(text__trim(key)) : NULL;
+}
+
+static bool is_option(const char *text, bool is_loose)
+{
+	__autofree char *key = key_of(text);
+
+	return key && (is_among(key, file_keys, ARRAY_SIZE(file_keys), is_loose) ||
+		       is_among(key, other_keys, ARRAY_SIZE(other_keys), is_loose));
+}
+
+/*
+ * Whether TEXT is POINT;PATTERN, and not a piece to be ignored and then a place. A pattern matches
+ * a whole line, so it has a wildcard or a statement's punctuation.
+ */
+static bool is_point_with_pattern(const char *text, const char *semicolon)
+{
+	const char *rest = semicolon + 1 + strspn(semicolon + 1, TEXT_BLANKS);
+	__autofree char *pattern = xstrndup(rest, strcspn(rest, TEXT_BLANKS));
+	__autofree char *piece = xstrndup(text, semicolon - text);
+	char *value = strchr(piece, '=');
+	bool flag;
+
+	for (const char *at = semicolon; at; at = strchr(at + 1, ';')) {
+		if (is_option(at + 1, false))
+			return false;
+	}
+	if (!*rest || !*text__trim(piece) || is_option(text, true) || find_libbpf_name(rest))
+		return false;
+	if (find_libbpf_name(piece + strspn(piece, TEXT_BLANKS)))
+		return true;
+	if (!value)
+		return strpbrk(pattern, "*?[;(){}<>&|!,+-");
+	/* It may also be a key that is unknown, whose value would then hardly be a function. */
+	value = text__trim(value + 1);
+	if (!*value || strspn(value, DIGITS) || text__to_bool(value, &flag) ||
+	    is_tracepoint(pattern))
+		return false;
+	return strpbrk(pattern, "?[;") || (strchr(pattern, '*') && !strstr(pattern, ".(*"));
+}
+
+static void split_at_semicolons(struct strlist *pieces, const char *text)
+{
+	while (*text) {
+		__autofree char *key = key_of(text), *piece = NULL;
+		bool has_file = key && is_among(key, file_keys, ARRAY_SIZE(file_keys), false);
+		const char *end =
+			has_file ? find_path_end(strchr(text, '=') + 1, ';') : strchr(text, ';');
+
+		if (!end || is_point_with_pattern(text, end))
+			end = text + strlen(text);
+		piece = xstrndup(text, end - text);
+		if (*text__trim(piece))
+			strlist__add(pieces, text__trim(piece));
+		text = end + !!*end;
+	}
+}
+
 struct error *section__parse(struct section *section, const char *name)
 {
 	STRLIST(pieces);
@@ -275,7 +413,10 @@ struct error *section__parse(struct section *section, const char *name)
 		section->prog_type = BPF_PROG_TYPE_KPROBE;
 		return NULL;
 	}
-	strlist__split(&pieces, name, strchr(name, '\n') ? "\n" : ";");
+	if (strchr(name, '\n'))
+		strlist__split(&pieces, name, "\n");
+	else
+		split_at_semicolons(&pieces, name);
 	if (!pieces.nr)
 		return error__new(EINVAL, "the name does not say where to probe");
 	for (size_t i = 0; i + 1 < pieces.nr; i++)

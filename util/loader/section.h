@@ -2,7 +2,10 @@
 #ifndef PERF_BPF_LOADER_SECTION_H
 #define PERF_BPF_LOADER_SECTION_H
 
-/* What a program's section name asks for. Text only. */
+/*
+ * What a program's section name asks for. The only look at files is to see whether a separator is
+ * part of a path.
+ */
 
 #include <linux/bpf.h>
 

@@ -50,6 +50,8 @@ static const char *find_outside_name(const char *text, const char *stops)
 			at += skip - 1;
 		else if ((*at == '\\' && at[1]) || text__after(at, "::") || text__after(at, "->"))
 			at++;
+		else if (*at == '%' && at > text && isdigit((u8)at[1]) && isxdigit((u8)at[2]))
+			continue; /* Go's escape in a package's path, as in "yaml%2ev3" */
 		else if (*at == '"')
 			quoted = !quoted;
 		else if (quoted)
@@ -81,9 +83,10 @@ static char *unquote(const char *from, const char *to)
 bool probe_spec__is_source_file(const char *text)
 {
 	static const char *const extensions[] = {
-		"c",   "h",   "cc",  "cp",  "cpp", "cxx", "c++", "C",   "H",   "hh",  "hpp", "hxx",
-		"h++", "tcc", "ipp", "inl", "inc", "def", "rs",  "go",  "s",   "S",   "asm", "y",
-		"l",   "m",   "mm",  "cu",  "d",   "f",   "f90", "F90", "zig", "adb", "pyx", "xs",
+		"c",   "h",   "cc",  "cp",  "cpp", "cxx", "c++", "C",   "H",   "hh",  "hpp",  "hxx",
+		"h++", "tcc", "ipp", "inl", "inc", "def", "rs",  "go",  "s",   "S",   "asm",  "y",
+		"l",   "m",   "mm",  "cu",  "d",   "f",   "f90", "F90", "zig", "adb", "pyx",  "xs",
+		"f95", "f03", "f08", "F95", "F03", "F08", "for", "ads", "pas", "pp",  "cppm", "ixx",
 	};
 	const char *dot = strrchr(text, '.');
 
@@ -175,13 +178,26 @@ static struct error *parse_suffix(char kind, const char *text, struct point_spec
 	}
 }
 
+/* Go's linker writes the package "gopkg.in/yaml.v3" as "gopkg.in/yaml%2ev3". */
+static void escape_go_version(char **function)
+{
+	char *name = *function, *slash = memrchr(name, '/', strcspn(name, "(["));
+	char *dot = slash ? strchr(slash, '.') : NULL;
+	size_t nr_digits = dot && dot[1] == 'v' ? strspn(dot + 2, "0123456789") : 0;
+
+	if (!nr_digits || dot[2 + nr_digits] != '.')
+		return;
+	*function = xasprintf("%.*s%%2e%s", (int)(dot - name), name, dot + 1);
+	free(name);
+}
+
 /* Decides whether the first word is a function, a file or an address. */
 static struct error *settle_name(struct point_spec *point)
 {
 	bool wants_line = point->has_line || point->pattern;
 	char *at = strchr(point->function, '@');
 
-	if (at && !point->version) {
+	if (at && !point->version && !probe_spec__is_source_file(point->function)) {
 		point->version = xstrdup(at + strspn(at, "@"));
 		*at = '\0';
 	}
@@ -198,6 +214,8 @@ static struct error *settle_name(struct point_spec *point)
 		free(take_ptr(point->function));
 	} else if (wants_line && !point->file && probe_spec__is_source_file(point->function)) {
 		point->file = take_ptr(point->function);
+	} else {
+		escape_go_version(&point->function);
 	}
 	return NULL;
 }
@@ -260,7 +278,7 @@ static struct error *check_name(const char *name, const char *what)
 /* Reads "[GROUP:]EVENT=", if it is there, and moves *TEXT past it. */
 static struct error *parse_names(const char **text, struct probe_spec *spec)
 {
-	const char *end = find_outside_name(*text, "=;%" TEXT_BLANKS);
+	const char *end = find_outside_name(*text, "=;%@/" TEXT_BLANKS);
 	const char *equals = end + strspn(end, TEXT_BLANKS), *colon;
 
 	if (*equals != '=')
