@@ -151,9 +151,14 @@ static size_t field_length(const char *text)
 
 	if (!isalpha((unsigned char)text[0]) && text[0] != '_' && text[0] != '$')
 		return 0;
-	while (text[len] && (isalnum((unsigned char)text[len]) || strchr("_$.[]:", text[len]) ||
-			     text__after(text + len, "->")))
-		len += text[len] == '-' ? 2 : 1;
+	for (bool has_file = false; text[len]; len++) {
+		has_file |= text[len] == '@';
+		if (text__after(text + len, "->") || text__after(text + len, "[-"))
+			len++;
+		else if (!isalnum((unsigned char)text[len]) && !strchr("_$.[]:@", text[len]) &&
+			 !(has_file && strchr("/-+?*", text[len])))
+			break;
+	}
 	return len;
 }
 

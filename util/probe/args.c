@@ -281,6 +281,19 @@ static struct error *find_values(const struct resolution *res, const struct arg_
 	return nr_found < event->sites.nr ? report_missing(res, arg, index, nr_found) : NULL;
 }
 
+/* People ask for a buffer at the return to see what the function has put there. */
+static void note_writable_text(const struct resolution *res, const struct arg_spec *arg)
+{
+	array__for_each(place, &res->entries->list) {
+		if (!place__has_constant_text(res->binary, place, arg))
+			pr_notice_about(
+				"a string is read at the entry, before the function can write to it",
+				place->function,
+				"'%s' is read at the entry of '%s', so it does not show what the function writes there; for that, probe a line after the write",
+				arg->text, place->function);
+	}
+}
+
 /* The value is read at the entry, where a string is copied, and kept until the return. */
 static struct error *find_saved(const struct resolution *res, const struct arg_spec *arg,
 				const char *name)
@@ -296,8 +309,10 @@ static struct error *find_saved(const struct resolution *res, const struct arg_s
 	result->type = entry->args.v[index].type;
 	result->style = entry->args.v[index].style;
 	entry->args.v[index].style = (struct value_style){ .max_length = result->style.max_length };
-	if (value_type__is_string(result->type))
+	if (value_type__is_string(result->type)) {
 		result->type.kind = VALUE_KERNEL_STRING;
+		note_writable_text(res, arg);
+	}
 	array__for_each(site, &event->sites)
 		fetch__add(&site->fetches[event->args.nr - 1], FETCH_SAVED, (s64)index);
 	return NULL;
@@ -410,7 +425,9 @@ static void warn_of_ms_abi(const struct resolution *res)
 
 		if (!place->source && place->has_entry_regs && code && symbol &&
 		    arch__looks_like_ms_abi(code, min(size, (size_t)symbol->size)))
-			pr_warning(
+			pr_warning_about(
+				"$argN may be wrong, since the code looks like that of ms_abi",
+				place->function,
 				"'%s' looks like an ms_abi function; if so, '%s' is wrong, and its arguments are in %%cx, %%dx, %%r8 and %%r9",
 				place->function, text);
 	}

@@ -365,6 +365,9 @@ void frame__push_address(struct frame *frame, u64 link_addr)
 		emit__op(&frame->out, FETCH_SITE_ADDR, link_addr - frame->site->addr);
 	} else if (strstr(section->name, "percpu")) {
 		emit__fail(&frame->out, "is a per-CPU variable, which has no one address");
+	} else if (text__after(section->name, ".init.") &&
+		   strcmp(section->name, ".init.text") != 0) {
+		emit__fail(&frame->out, "is start-up data, whose memory the kernel has freed");
 	} else if (source->runtime_addr && source->runtime_addr(source->ctx, link_addr, &addr)) {
 		emit__op(&frame->out, FETCH_CONST, addr);
 	} else {

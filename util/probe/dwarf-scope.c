@@ -6,6 +6,7 @@
 
 #define MAX_VARIABLES 4096
 #define MAX_FILES_LISTED 6
+#define MAX_IMPORTS 1024
 
 struct candidate {
 	Dwarf_Die die;
@@ -258,6 +259,75 @@ static bool is_from_file(struct debuginfo *info, Dwarf_Die *die, const char *fil
 		source_path__matches(die__name(&root), file));
 }
 
+static bool imports(Dwarf_Die *root, const Dwarf_CU *unit, int *budget)
+{
+	die__for_each_child(child, root) {
+		Dwarf_Die imported;
+
+		if (dwarf_tag(&child) == DW_TAG_imported_unit && --*budget > 0 &&
+		    die__follow(&child, DW_AT_import, &imported) &&
+		    (imported.cu == unit || imports(&imported, unit, budget)))
+			return true;
+	}
+	return false;
+}
+
+/* LTO merges units, but origins stay in those of the source. dwz moves them to partial units. */
+static bool find_source_unit(Dwarf_Die *die, Dwarf_Die *root)
+{
+	Dwarf_Die origin = die__origin(die);
+
+	return dwarf_diecu(&origin, root, NULL, NULL) &&
+	       (dwarf_tag(root) != DW_TAG_partial_unit || dwarf_diecu(die, root, NULL, NULL));
+}
+
+static bool have_same(Dwarf_Die *a, Dwarf_Die *b, unsigned int attribute)
+{
+	return streq(die__string(a, attribute) ?: "", die__string(b, attribute) ?: "");
+}
+
+/* Whether one source file, with its headers, has both the variable and the function. */
+static bool is_beside(Dwarf_Die *variable, Dwarf_Die *function)
+{
+	int budget = MAX_IMPORTS;
+	Dwarf_Die its, home;
+
+	if (!find_source_unit(variable, &its) || !find_source_unit(function, &home))
+		return false;
+	if (its.cu == home.cu)
+		return true;
+	if (dwarf_tag(&its) == DW_TAG_partial_unit)
+		return imports(&home, its.cu, &budget);
+	/* ThinLTO describes a function that it takes from another file in a copy of that unit. */
+	return home.cu != function->cu && have_same(&its, &home, DW_AT_name) &&
+	       have_same(&its, &home, DW_AT_comp_dir);
+}
+
+/* Whether NAME, which is VARIABLE's, leads to it from FUNCTION, which is in another file. */
+static bool is_visible(Dwarf_Die *variable, Dwarf_Die *function, const char *name)
+{
+	enum source_language language = die__language(variable);
+	STRBUF(own);
+	STRBUF(around);
+
+	/* Go's and Ada's names have their package in them, as in "main.total" and "pkg__total". */
+	if (language == LANGUAGE_GO || (language == LANGUAGE_OTHER && strstr(name, "__")))
+		return true;
+	if (language != LANGUAGE_RUST)
+		return die__flag(variable, DW_AT_external);
+	die__add_qualifiers(variable, &own);
+	die__add_qualifiers(function, &around);
+	return die__flag(variable, DW_AT_external) || strstr(name, "::") ||
+	       text__after(strbuf__str(&around), strbuf__str(&own));
+}
+
+/* Rust's units are not files, so there only modules count. */
+static bool is_in_scope(Dwarf_Die *variable, Dwarf_Die *function, const char *name)
+{
+	return is_visible(variable, function, name) ||
+	       (die__language(variable) != LANGUAGE_RUST && is_beside(variable, function));
+}
+
 /* Higher is nearer to what the name means in the site's source; 0 if it cannot mean this one. */
 static int global_rank(Dwarf_Die *die, Dwarf_Die *function, const char *name)
 {
@@ -281,27 +351,56 @@ static int global_rank(Dwarf_Die *die, Dwarf_Die *function, const char *name)
 	} else {
 		rank += 8;
 	}
-	/* LTO merges units, but the origins stay in those of the source. */
-	if (die__origin(die).cu == die__origin(function).cu)
-		return rank + 4;
-	if (die->cu == function->cu && die->addr == die__origin(die).addr)
-		return rank + 4;
-	return rank + 2 * die__flag(die, DW_AT_external);
+	return rank + (is_beside(die, function) ? 4 : 2 * die__flag(die, DW_AT_external));
+}
+
+static size_t count_from_file(struct debuginfo *info, struct die_list *variables, const char *file)
+{
+	size_t nr = 0;
+
+	array__for_each(variable, variables)
+		nr += is_from_file(info, variable, file);
+	return nr;
+}
+
+/* The shortest end of PATH that only one of VARIABLES is from; or NULL. */
+static const char *find_telling_end(struct debuginfo *info, struct die_list *variables,
+				    const char *path)
+{
+	for (const char *at = path + strlen(path); at-- > path;)
+		if ((at == path || at[-1] == '/') && count_from_file(info, variables, at) == 1)
+			return at;
+	return NULL;
+}
+
+/* Lists the first few as VAR@FILE. */
+static void add_choices(struct debuginfo *info, struct die_list *variables, struct strbuf *out)
+{
+	for (size_t i = 0; i < min(variables->nr, (size_t)MAX_FILES_LISTED); i++) {
+		Dwarf_Die *die = &variables->v[i], root;
+		__autofree char *path = debuginfo__path(info, die, DW_AT_decl_file) ?: xstrdup("?");
+		const char *file = find_telling_end(info, variables, path);
+
+		/* Each file that includes a header has its own copy of a static there. */
+		if (!file && find_source_unit(die, &root))
+			file = find_telling_end(info, variables, die__name(&root));
+		strbuf__addstr(out, i ? ", " : "");
+		if (die__language(die) == LANGUAGE_CXX || die__language(die) == LANGUAGE_RUST)
+			die__add_qualifiers(die, out);
+		strbuf__addf(out, "%s@", die__name(die));
+		/* An argument cannot hold these, but a file may be given by a glob. */
+		for (const char *at = file ?: source_path__base(path); *at; at++)
+			strbuf__addch(out, strchr(TEXT_BLANKS ",:;=@", *at) ? '?' : *at);
+	}
+	if (variables->nr > MAX_FILES_LISTED)
+		strbuf__addf(out, " and %zu more", variables->nr - MAX_FILES_LISTED);
 }
 
 static struct error *ambiguous(struct debuginfo *info, const char *name, struct die_list *best)
 {
 	STRBUF(list);
 
-	for (size_t i = 0; i < min(best->nr, (size_t)MAX_FILES_LISTED); i++) {
-		__autofree char *path = debuginfo__path(info, &best->v[i], DW_AT_decl_file);
-
-		strbuf__addstr(&list, i ? ", " : "");
-		if (die__language(&best->v[i]) != LANGUAGE_C)
-			die__add_qualifiers(&best->v[i], &list);
-		strbuf__addf(&list, "%s@%s", die__name(&best->v[i]),
-			     source_path__base(path ?: "?"));
-	}
+	add_choices(info, best, &list);
 	return error__hint(error__new(EINVAL, "%zu variables are named '%s'", best->nr, name),
 			   "choose one: %s", list.data);
 }
@@ -314,32 +413,60 @@ static bool has_qualifiers(Dwarf_Die *die, const char *qualifiers)
 	return streq(strbuf__str(&own), qualifiers);
 }
 
-static struct error *find_global(struct debuginfo *info, const struct site_scope *scope,
-				 const char *name, const char *file, const char *qualifiers,
-				 Dwarf_Die *variable)
+/* Appends those that have the last part of NAME. */
+static void list_globals(struct debuginfo *info, const char *name, struct die_list *variables)
 {
 	const struct dwarf_index *index = debuginfo__index(info);
 	__autofree char *key = source_name__last(name);
 	const struct index_name *indexed = dwarf_index__find(index, key);
+	Dwarf_Die die;
+
+	if (!indexed)
+		return;
+	index_name__for_each_entry(entry, index, indexed) {
+		if (!entry->function && debuginfo__die(info, entry->unit, entry->die, &die))
+			array__add(variables, die);
+	}
+}
+
+/* A static that was optimised away is not in the index, yet it hides other files' globals. */
+static void prefer_own_static(Dwarf_Die *function, const char *name, Dwarf_Die *variable)
+{
+	Dwarf_Die root;
+
+	if (is_beside(variable, function) || !find_source_unit(function, &root))
+		return;
+	die__for_each_child(child, &root) {
+		if (is_variable(&child) && streq(die__name(&child), name) &&
+		    !die__flag(&child, DW_AT_external) &&
+		    !dwarf_hasattr(&child, DW_AT_specification))
+			*variable = child;
+	}
+}
+
+static struct error *find_global(struct debuginfo *info, const struct site_scope *scope,
+				 const char *name, const char *file, const char *qualifiers,
+				 Dwarf_Die *variable)
+{
+	__autoarray struct die_list all = { 0 };
 	__autoarray struct die_list best = { 0 };
-	Dwarf_Die function = scope->copy.die, die;
+	Dwarf_Die function = scope->copy.die;
 	int best_rank = 1;
 
 	*variable = (Dwarf_Die){ 0 };
-	if (!indexed)
-		return NULL;
-	index_name__for_each_entry(entry, index, indexed) {
+	list_globals(info, name, &all);
+	array__for_each(die, &all) {
 		int rank;
 
-		if (entry->function || !debuginfo__die(info, entry->unit, entry->die, &die) ||
-		    (file && !is_from_file(info, &die, file)) ||
-		    (qualifiers && !has_qualifiers(&die, qualifiers)))
+		if (file       ? !is_from_file(info, die, file) :
+		    qualifiers ? !has_qualifiers(die, qualifiers) :
+				 !is_in_scope(die, &function, name))
 			continue;
-		rank = global_rank(&die, &function, name);
+		rank = global_rank(die, &function, name);
 		if (rank > best_rank)
 			best.nr = 0;
 		if (rank >= best_rank)
-			array__add(&best, die);
+			array__add(&best, *die);
 		best_rank = max(best_rank, rank);
 	}
 	/* Weak and inline variables are described in each unit that has them, but are one. */
@@ -355,7 +482,31 @@ static struct error *find_global(struct debuginfo *info, const struct site_scope
 struct error *scope__find_global(struct debuginfo *info, const struct site_scope *scope,
 				 const char *name, const char *file, Dwarf_Die *variable)
 {
-	return find_global(info, scope, name, file, NULL, variable);
+	Dwarf_Die function = scope->copy.die;
+
+	TRY(find_global(info, scope, name, file, NULL, variable));
+	if (variable->addr && !file)
+		prefer_own_static(&function, name, variable);
+	return NULL;
+}
+
+struct error *scope__hint_statics(struct debuginfo *info, const struct site_scope *scope,
+				  const char *name, struct error *err)
+{
+	__autoarray struct die_list all = { 0 };
+	__autoarray struct die_list foreign = { 0 };
+	Dwarf_Die function = scope->copy.die;
+	STRBUF(list);
+
+	list_globals(info, name, &all);
+	array__for_each(die, &all) {
+		if (global_rank(die, &function, name) && !is_in_scope(die, &function, name))
+			array__add(&foreign, *die);
+	}
+	add_choices(info, &foreign, &list);
+	return list.len ?
+		       error__hint(err, "for another file's static variable, write %s", list.data) :
+		       err;
 }
 
 struct error *scope__find_definition(struct debuginfo *info, const struct site_scope *scope,

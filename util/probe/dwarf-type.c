@@ -41,6 +41,25 @@ bool type__is_pointer(const struct type *type)
 	return type->tag == DW_TAG_pointer_type || type__is_reference(type);
 }
 
+bool type__points_to_const(struct type *type)
+{
+	const char *name = die__name(&type->die);
+	Dwarf_Die target = type->die;
+
+	if (die__language(&type->die) == LANGUAGE_RUST)
+		return text__after(name, "*const ") ||
+		       (*name == '&' && !text__after(name, "&mut "));
+	/* The qualifier of an array may be on its elements. */
+	for (int i = 0; i < DIE_MAX_DEPTH && referenced_type(&target, &target); i++) {
+		int tag = dwarf_tag(&target);
+
+		if (tag != DW_TAG_typedef && tag != DW_TAG_volatile_type &&
+		    tag != DW_TAG_restrict_type && tag != DW_TAG_array_type)
+			return tag == DW_TAG_const_type;
+	}
+	return false;
+}
+
 bool type__is_struct(const struct type *type)
 {
 	return type->tag == DW_TAG_structure_type || type->tag == DW_TAG_class_type ||

@@ -17,6 +17,7 @@ struct type {
 struct type type__of(Dwarf_Die *die);
 bool type__is_pointer(const struct type *type);
 bool type__is_reference(const struct type *type);
+bool type__points_to_const(struct type *type);
 bool type__is_struct(const struct type *type);
 bool type__is_bool(struct type *type);
 /* Complex and decimal numbers too, which the next leaves out. */

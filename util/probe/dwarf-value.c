@@ -27,6 +27,7 @@ struct walk {
 	struct type type;
 	u32 first_bit, nr_bits; /* of a bit-field */
 	bool is_in_whole_unit;  /* the struct holds all of the bit-field's storage unit */
+	bool is_writable;       /* a pointer on the way here is not one to const */
 };
 
 static void walk__release(struct walk *walk)
@@ -43,9 +44,15 @@ static struct error *mismatch(struct walk *walk, const char *problem)
 			  problem);
 }
 
+static void move_to_target(struct walk *walk)
+{
+	walk->is_writable |= !type__points_to_const(&walk->type);
+	place__follow(&walk->place, walk->query->user_memory);
+}
+
 static void follow_pointer(struct walk *walk)
 {
-	place__follow(&walk->place, walk->query->user_memory);
+	move_to_target(walk);
 	walk->type = type__of(&walk->type.die);
 }
 
@@ -68,7 +75,7 @@ static struct error *take_index(struct walk *walk, s64 index)
 				  "'%s' has %" PRIu64 " elements, so there is no [%" PRId64 "]",
 				  strbuf__str(&walk->text), count, index);
 	if (type__is_pointer(&walk->type))
-		place__follow(&walk->place, walk->query->user_memory);
+		move_to_target(walk);
 	walk->place.offset += (u64)index * size;
 	walk->type = element;
 	strbuf__addf(&walk->text, "[%" PRId64 "]", index);
@@ -132,7 +139,7 @@ static struct error *take_member(struct walk *walk, const char *name)
 	if (member.nr_bits > 64)
 		return error__new(ENOTSUP, "'%s' has more than 64 bits", name);
 	if (type__is_pointer(&walk->type))
-		place__follow(&walk->place, walk->query->user_memory);
+		move_to_target(walk);
 	walk->type = member.declared.type;
 	walk->nr_bits = member.nr_bits;
 	unit = member.nr_bits ? min(type__size(&walk->type), 8UL) ?: 1 : 1;
@@ -158,6 +165,9 @@ static struct error *finish_string(struct walk *walk, struct source_value *value
 			walk->query->style->is_text =
 				element.tag == DW_TAG_base_type &&
 				streq(dwarf_diename(&element.die) ?: "", "char");
+			walk->query->style->is_constant =
+				!walk->is_writable &&
+				(is_array || type__points_to_const(&walk->type));
 			/* An array of one stands for one of any length. */
 			walk->query->style->max_length = is_array && type__size(&walk->type) > 1 ?
 								 type__size(&walk->type) :
@@ -350,20 +360,15 @@ static bool start_at_local(struct walk *walk, const char *name)
 	return false;
 }
 
-/* DEFINED is the best definition of that name, or zeroed. False if that is what NAME means. */
-static bool start_at_declared(struct walk *walk, const char *name, Dwarf_Die *defined)
+/* For a global that the DWARF does not define. */
+static bool start_at_declared(struct walk *walk, const char *name)
 {
 	struct frame *frame = &walk->frame;
+	u64 addr = debuginfo__object_addr(frame->info, name);
 	Dwarf_Die declared;
-	u64 addr;
 
-	if (defined->addr &&
-	    (die__flag(defined, DW_AT_external) ||
-	     die__origin(defined).cu == die__origin(&frame->site->scope->copy.die).cu))
-		return false;
-	addr = debuginfo__object_addr(frame->info, name);
 	if (!scope__find_declared(frame->site->scope, name, &declared) &&
-	    (defined->addr || !addr || !debuginfo__find_declared(frame->info, name, &declared)))
+	    (!addr || !debuginfo__find_declared(frame->info, name, &declared)))
 		return false;
 	walk->type = type__of(&declared);
 	start_at_symbol(walk, addr);
@@ -421,7 +426,7 @@ static struct error *start_at_name(struct walk *walk, bool *found)
 			       &variable));
 	if (!variable.addr && site->language == LANGUAGE_GO)
 		TRY(find_go_global(walk, &variable));
-	if (!query->file && start_at_declared(walk, query->variable, &variable))
+	if (!variable.addr && !query->file && start_at_declared(walk, query->variable))
 		return NULL;
 	*found = variable.addr;
 	if (*found)
@@ -454,7 +459,9 @@ static struct error *find_value(struct debuginfo *info, const struct source_site
 	}
 	if (!found) {
 		fetch__set_missing(&value->fetch,
-				   site->scope ? "it is not in scope" : "the code has no DWARF");
+				   !site->scope ? "the code has no DWARF" :
+				   query->file  ? "that file defines no such variable" :
+						  "it is not in scope");
 		return NULL;
 	}
 	emit__finish(&walk.frame.out);

@@ -171,6 +171,7 @@ struct error *debuginfo__hint_value(struct debuginfo *info, const struct source_
 						  dwarf_index__text(index, &index->names[i]));
 		err = near_names__hint(&near, err);
 	}
+	err = scope__hint_statics(info, site->scope, name, err);
 	if (lines.len)
 		err = error__hint(err, "'%s' is available at %s", name, lines.data);
 	return error__hint(err, "readable here: %s", readable.len ? readable.data : "nothing");

@@ -20,6 +20,7 @@ struct object {
 	u32 type_id;
 	struct fetch *fetch;
 	bool in_memory, user_memory;
+	bool is_writable; /* a pointer on the way here is not one to const */
 	int regs[2];
 	s64 bit_offset;
 	u32 bit_size; /* of a bit-field; else 0 */
@@ -185,8 +186,23 @@ static struct error *load(const struct object *object, u32 size, bool is_signed)
 	return NULL;
 }
 
+static bool is_writable_pointer(const struct btf *btf, u32 id)
+{
+	const struct btf_type *type = plain_type(btf, id);
+
+	if (!btf_is_ptr(type))
+		return false;
+	for (int i = 0; i < MAX_TYPE_DEPTH; i++) {
+		type = btf__type_by_id(btf, type->type);
+		if (!type || btf_is_const(type) || !(btf_is_mod(type) || btf_is_typedef(type)))
+			break;
+	}
+	return !type || !btf_is_const(type);
+}
+
 static struct error *follow_pointer(struct object *object, bool user_memory)
 {
+	object->is_writable |= is_writable_pointer(object->btf, object->type_id);
 	TRY(load(object, 8, false));
 	object->type_id = plain_type(object->btf, object->type_id)->type;
 	object->in_memory = true;
@@ -323,8 +339,11 @@ static struct error *finish(struct object *object, const struct value_query *que
 	s64 size = btf__resolve_size(object->btf, object->type_id);
 
 	*result = query->cast ? *query->cast : own;
-	if (query->style)
+	if (query->style) {
 		describe_style(object->btf, type, query->style);
+		query->style->is_constant =
+			!object->is_writable && !is_writable_pointer(object->btf, object->type_id);
+	}
 	if (query->cast && value_type__is_string(*result))
 		return finish_string(object, name);
 	if (is_scalar(type))

@@ -102,10 +102,26 @@ static struct error *parse_steps(char *text, struct arg_spec *arg)
 	return NULL;
 }
 
+/* In VAR@FILE, members and indexes may also follow the file. Returns where its name ends. */
+static char *find_file_end(char *file)
+{
+	/* "x@parser.y.c" is a file's name, though it could be read as the member c. */
+	if (probe_spec__is_source_file(file) && !strstr(file, "->") && !strstr(file, "]."))
+		return file + strlen(file);
+	for (char *at = file; *at; at++) {
+		__autofree char *name = xstrndup(file, at - file);
+
+		if ((*at == '.' || *at == '[' || text__after(at, "->")) &&
+		    probe_spec__is_source_file(name))
+			return at;
+	}
+	return file + strlen(file);
+}
+
 static struct error *parse_variable(char *text, struct arg_spec *arg)
 {
 	size_t len = name_length(text);
-	char *file = strchr(text, '@');
+	char *file = strchr(text, '@'), *end;
 
 	if (!len || isdigit((u8)*text))
 		return error__hint(
@@ -115,13 +131,14 @@ static struct error *parse_variable(char *text, struct arg_spec *arg)
 			"an argument has no blanks in it; a constant is written \\5");
 	arg->kind = ARG_VARIABLE;
 	arg->symbol = xstrndup(text, len);
-	if (file) {
-		*file++ = '\0';
-		arg->file = xstrdup(file);
-		if (!probe_spec__is_source_file(file))
-			return error__new(EINVAL, "'@%s' is neither @user nor a source file", file);
-	}
-	return parse_steps(text + len, arg);
+	if (!file)
+		return parse_steps(text + len, arg);
+	*file++ = '\0';
+	end = find_file_end(file);
+	arg->file = xstrndup(file, end - file);
+	if (!strchr(arg->file, '.'))
+		return error__new(EINVAL, "'@%s' is neither @user nor a source file", file);
+	return parse_steps(text + len, arg) ?: parse_steps(end, arg);
 }
 
 static struct error *parse_special(char *text, struct arg_spec *arg)
@@ -162,13 +179,19 @@ static struct error *parse_special(char *text, struct arg_spec *arg)
 	return NULL;
 }
 
-/* @ADDRESS, @+FILE_OFFSET or @SYMBOL[+-OFFSET]: the memory there. */
-static struct error *parse_memory(const char *text, struct arg_spec *arg)
+/* @ADDRESS, @+FILE_OFFSET or @SYMBOL[+-OFFSET][@FILE]: the memory there. */
+static struct error *parse_memory(char *text, struct arg_spec *arg)
 {
-	size_t len = strcspn(text, "+-");
+	char *file = strrchr(text, '@');
 	struct arg_read read = { 0 };
+	size_t len;
 	bool ok;
 
+	if (file && !isdigit((u8)*text) && *text != '+' && probe_spec__is_source_file(file)) {
+		*file = '\0';
+		arg->file = xstrdup(file + 1);
+	}
+	len = strcspn(text, "+-");
 	if (isdigit((u8)*text) || *text == '+') {
 		arg->kind = *text == '+' ? ARG_FILE_OFFSET : ARG_IMMEDIATE;
 		ok = parse_number(text, &arg->value);
@@ -267,9 +290,9 @@ static struct error *check_combination(const struct arg_spec *arg)
 
 static struct error *parse_arg(char *text, struct arg_spec *arg)
 {
-	char *equals = strchr(text, '='), *colon;
+	char *equals = text + strcspn(text, "=@"), *colon;
 
-	if (equals) {
+	if (*equals == '=') {
 		arg->name = xstrndup(text, equals - text);
 		if (!text__is_identifier(arg->name) || strlen(arg->name) > PROBE_ARG_NAME_MAX)
 			return error__new(

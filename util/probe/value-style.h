@@ -13,11 +13,12 @@ struct enumerator {
 
 /* A zeroed one says nothing. */
 struct value_style {
-	bool is_number; /* not an address, and not raw bits */
-	bool is_float;  /* its bits are fetched as they are */
-	u8 float_size;  /* 4 or 8 if it is a float or a double, the same at every site; else 0 */
-	bool is_text;   /* asked for as a string, it is characters or a pointer to them */
-	u64 max_length; /* of the text in an array, which has no NUL when it is full; or 0 */
+	bool is_number;   /* not an address, and not raw bits */
+	bool is_float;    /* its bits are fetched as they are */
+	u8 float_size;    /* 4 or 8 if it is a float or a double, the same at every site; else 0 */
+	bool is_text;     /* asked for as a string, it is characters or a pointer to them */
+	bool is_constant; /* and every pointer on the way to them is one to const */
+	u64 max_length;   /* of the text in an array, which has no NUL when it is full; or 0 */
 	ARRAY(struct enumerator) names;
 };
 

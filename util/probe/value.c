@@ -3,9 +3,12 @@
 
 #include "arch/abi.h"
 #include "arch/regs.h"
+#include "probe/dwarf-lines.h"
 #include "probe/find-btf.h"
 #include "probe/find-usdt.h"
 #include "symbol/dynamic.h"
+
+#define MAX_STATICS_LISTED 6
 
 static const struct value_type WORD = { VALUE_HEX, 8 };
 
@@ -155,6 +158,33 @@ static struct error *find_numbered_by_name(const struct lookup *lookup)
 	return NULL;
 }
 
+bool place__has_constant_text(struct binary *binary, const struct place *place,
+			      const struct arg_spec *arg)
+{
+	__cleanup(source_variables__release) struct source_variables variables = { 0 };
+	__cleanup(value_style__release) struct value_style style = { 0 };
+	struct source_value value = { 0 };
+	struct lookup lookup = { binary, place, false, arg, &value, &style };
+	size_t number = arg->value;
+	__autofree char *name = NULL;
+	struct value_type type;
+
+	if (arg->kind == ARG_VARIABLE) {
+		name = xstrdup(arg->symbol);
+	} else if (place->source) {
+		name = debuginfo__numbered_parameter(binary__debuginfo(binary), place->source,
+						     number);
+	} else {
+		place__list_variables(binary, place, &variables);
+		name = number <= variables.list.nr ? xstrdup(variables.list.v[number - 1].name) :
+						     NULL;
+	}
+	if (name && !arg->reads.nr && wanted_type(&lookup, &type))
+		error__delete(find_named(&lookup, name, &type));
+	fetch__release(&value.fetch);
+	return style.is_constant;
+}
+
 /* As Go's assembly functions do. */
 static bool uses_go_stack_abi(const struct lookup *lookup)
 {
@@ -264,6 +294,62 @@ static struct error *find_retval(const struct lookup *lookup, const struct value
 	return NULL;
 }
 
+/* The symbol table knows a static's file by the name that the compiler was given, less folders. */
+static bool is_static_of(const struct symbol *symbol, const char *name, const char *file)
+{
+	return symbol->kind == SYMBOL_OBJECT && !symbol->is_global && symbol->source &&
+	       streq(symbol->name, name) &&
+	       (!file ||
+		source_path__matches(source_path__base(symbol->source), source_path__base(file)));
+}
+
+static struct error *find_static(const struct binary *binary, const struct arg_spec *arg,
+				 const struct symbol **out)
+{
+	*out = NULL;
+	array__for_each(symbol, &binary->symtab->symbols) {
+		if (!is_static_of(symbol, arg->symbol, arg->file))
+			continue;
+		if (*out && (*out)->addr != symbol->addr)
+			return error__new(EINVAL, "several files called '%s' have a static '%s'",
+					  source_path__base(arg->file), arg->symbol);
+		*out = symbol;
+	}
+	return *out ? NULL :
+		      error__new(ENOENT, "the symbols of %s have no static '%s' in '%s'",
+				 binary->title, arg->symbol, arg->file);
+}
+
+/* For a symbol of that name that is not, or not only, a global. */
+static struct error *hint_statics(const struct binary *binary, const char *name, struct error *err)
+{
+	STRLIST(choices);
+	__autofree char *list = NULL;
+
+	array__for_each(symbol, &binary->symtab->symbols) {
+		__autofree char *choice = NULL;
+
+		if (choices.nr == MAX_STATICS_LISTED || !is_static_of(symbol, name, NULL))
+			continue;
+		choice = xasprintf("@%s@%s", name, source_path__base(symbol->source));
+		if (!strlist__has(&choices, choice))
+			strlist__add(&choices, choice);
+	}
+	list = strlist__join(&choices, ", ");
+	return choices.nr ? error__hint(err, "for a file's static variable, write %s", list) : err;
+}
+
+static struct error *find_symbol(const struct binary *binary, const struct arg_spec *arg,
+				 const struct symbol **out)
+{
+	struct error *err;
+
+	if (arg->file)
+		return find_static(binary, arg, out);
+	err = binary__find_object(binary, arg->symbol, out);
+	return err ? hint_statics(binary, arg->symbol, err) : NULL;
+}
+
 static struct error *find_address(const struct lookup *lookup, u32 *size)
 {
 	const struct binary *binary = lookup->binary;
@@ -272,7 +358,7 @@ static struct error *find_address(const struct lookup *lookup, u32 *size)
 	u64 addr;
 
 	if (arg->kind == ARG_SYMBOL) {
-		TRY(binary__find_object(binary, arg->symbol, &symbol));
+		TRY(find_symbol(binary, arg, &symbol));
 		addr = symbol->addr;
 		if (arg->reads.nr == 1 && !arg->reads.v->offset &&
 		    (symbol->size == 1 || symbol->size == 2 || symbol->size == 4))
@@ -422,9 +508,10 @@ struct error *place__hint_value(struct binary *binary, const struct place *place
 		return debuginfo__hint_value(binary__debuginfo(binary), place->source, arg->symbol,
 					     err);
 	error__delete(binary__find_object(binary, arg->symbol, &global));
-	if (global && global->kind == SYMBOL_OBJECT)
-		err = error__hint(err, "the global of that name can be read as @%s:TYPE",
-				  arg->symbol);
+	if (global && global->kind == SYMBOL_OBJECT && !is_static_of(global, arg->symbol, NULL))
+		err = error__hint(err, "the %s of that name can be read as @%s:TYPE",
+				  global->is_global ? "global" : "static variable", arg->symbol);
+	err = hint_statics(binary, arg->symbol, err);
 	place__list_variables(binary, place, &variables);
 	array__for_each(variable, &variables.list) {
 		if (!streq(variable->name, arg->symbol))

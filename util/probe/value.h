@@ -12,6 +12,9 @@
 struct error *place__find_value(struct binary *binary, const struct place *place, bool at_return,
 				const struct arg_spec *arg, struct source_value *value,
 				struct value_style *style);
+/* Whether the text of a parameter, by name or number, is reached through const pointers alone. */
+bool place__has_constant_text(struct binary *binary, const struct place *place,
+			      const struct arg_spec *arg);
 /* A marker's arguments are listed as parameters named $arg1 and so on. */
 void place__list_variables(struct binary *binary, const struct place *place,
 			   struct source_variables *variables);
