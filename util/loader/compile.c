@@ -219,8 +219,8 @@ static struct error *run_with(struct compilation *comp, const struct strlist *ke
 	return run_compiler(comp, kernel_options, proc);
 }
 
-/* Whether a vmlinux.h that bpftool made from a recent kernel has lost members. */
-static bool has_tagged_members(const struct subprocess *proc)
+/* Whether clang ignored an unnamed member with a tag: in a vmlinux.h, or else in another file. */
+static bool lost_member(const struct subprocess *proc, bool in_vmlinux_h)
 {
 	STRLIST(lines);
 
@@ -229,29 +229,25 @@ static bool has_tagged_members(const struct subprocess *proc)
 		const char *end = strstr(*line, "declaration does not declare anything");
 		const char *slash = end ? memrchr(*line, '/', end - *line) : NULL;
 
-		if (end && text__after(slash ? slash + 1 : *line, "vmlinux"))
+		if (end && !!text__after(slash ? slash + 1 : *line, "vmlinux") == in_vmlinux_h)
 			return true;
 	}
 	return false;
 }
 
 /*
- * The option gives them back, but would also add members to a struct of the program's that is
- * declared so. clang then warns, and a program that compiled without the option stays as it was.
+ * A vmlinux.h that bpftool made from a recent kernel needs -fms-extensions. That option would also
+ * add members to a struct of the program's own that is declared in the same way. Such a program is
+ * left as it is if it compiles, and otherwise keeps clang's warnings.
  */
 static struct error *try_ms_extensions(struct compilation *comp,
 				       const struct strlist *kernel_options,
 				       struct subprocess *proc)
 {
-	SUBPROCESS(again);
-
-	TRY(run_with(comp, kernel_options, "-fms-extensions --system-header-prefix=vmlinux",
-		     &again));
-	if (proc->wait_status || (!again.wait_status && !said(&again, "microsoft-anon-tag")))
-		swap_results(proc, &again);
-	else
-		strlist__release(&comp->remedies);
-	return NULL;
+	if (!lost_member(proc, false))
+		return run_with(comp, kernel_options, "-fms-extensions -Wno-microsoft-anon-tag",
+				proc);
+	return proc->wait_status ? run_with(comp, kernel_options, "-fms-extensions", proc) : NULL;
 }
 
 /* The program may have a function or a type of its own with the name of one of those macros. */
@@ -275,7 +271,7 @@ static struct error *attempt(struct compilation *comp, const struct strlist *ker
 		TRY(error__wrap(vmlinux_header__provide(&comp->vmlinux), "cannot make vmlinux.h"));
 		TRY(run_compiler(comp, kernel_options, proc));
 	}
-	if (has_tagged_members(proc))
+	if (lost_member(proc, true))
 		TRY(try_ms_extensions(comp, kernel_options, proc));
 	if (proc->wait_status && said(proc, "/perf-bpf-newer/"))
 		TRY(try_older_macros(comp, kernel_options, proc));
