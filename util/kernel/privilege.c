@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 
 #include "base/file.h"
+#include "kernel/too-old.h"
 
 #define FEW_FDS 64
 
@@ -93,7 +94,9 @@ struct error *privilege__explain_limit(struct error *err)
 {
 	struct rlimit limit;
 
-	if (!err || err->code != EMFILE || getrlimit(RLIMIT_NOFILE, &limit) < 0)
+	if (err && kernel__is_too_old())
+		return kernel__blame_age(err);
+	if (!err || err->code != EMFILE || err->hint || getrlimit(RLIMIT_NOFILE, &limit) < 0)
 		return err;
 	return error__hint(
 		err,

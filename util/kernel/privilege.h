@@ -16,7 +16,7 @@ enum privilege_use {
 struct error *privilege__explain(struct error *err, enum privilege_use use) __must_check;
 /* For a skeleton that libbpf could not load, which hides why the kernel's BTF was unreadable. */
 struct error *privilege__explain_skeleton(struct error *err) __must_check;
-/* If ERR comes of the limit on descriptors, adds that as a hint. For a run's last error. */
+/* For a run's last error: says so if the kernel is too old, or descriptors have run out. */
 struct error *privilege__explain_limit(struct error *err) __must_check;
 /*
  * Whether the call that tried a feature and returned FD succeeded. A lack of descriptors or memory
