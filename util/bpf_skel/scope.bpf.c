@@ -5,8 +5,8 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
-#include "bpf_skel/kernel-types.h"
 #include "bpf_skel/scope.h"
+#include "bpf_skel/task.bpf.h"
 
 char _license[] SEC("license") = "GPL";
 
@@ -15,7 +15,7 @@ struct {
 	__uint(max_entries, 1);
 	__uint(map_flags, BPF_F_MMAPABLE);
 	__uint(key_size, 4);
-	__uint(value_size, SCOPE_NR_TIDS);
+	__uint(value_size, sizeof(struct scope_memory));
 } marks SEC(".maps");
 
 /* Replaced by the run's state, which starts with the gate. */
@@ -63,6 +63,28 @@ int scope_exec(struct bpf_raw_tracepoint_args *ctx)
 	return 0;
 }
 
+/* For a run that has no tracking event to show this. It runs after scope_exec(). */
+SEC("raw_tp/sched_process_exec")
+int scope_escape(void *ctx __attribute__((unused)))
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	__u8 *mark = mark_of(bpf_get_current_pid_tgid());
+	__u32 key = 0;
+	struct scope_memory *memory = bpf_map_lookup_elem(&marks, &key);
+	__u32 *gate = bpf_map_lookup_elem(&state, &key);
+	struct upid *ours;
+
+	if (!memory || !mark || !gate || *gate != SCOPE_GATE_ON ||
+	    *mark < memory->escapes.least_mark || has_own_events())
+		return 0;
+	if (__sync_fetch_and_add(&memory->escapes.nr, 1))
+		return 0;
+	ours = upid_at(BPF_CORE_READ(task, thread_pid), memory->escapes.pid_level);
+	memory->escapes.first_pid = BPF_CORE_READ(ours, nr);
+	bpf_get_current_comm(memory->escapes.first_comm, sizeof(memory->escapes.first_comm));
+	return 0;
+}
+
 /* An exec names the task right after it has enabled its events. */
 SEC("raw_tp/task_rename")
 int scope_start(void *ctx __attribute__((unused)))
@@ -82,13 +104,15 @@ int scope_tids(struct bpf_iter__task *ctx)
 {
 	struct task_struct *reader = (void *)bpf_get_current_task(), *task = ctx->task;
 	__u64 level = BPF_CORE_READ(reader, thread_pid, level);
+	__u32 key = 0;
+	struct scope_memory *memory = bpf_map_lookup_elem(&marks, &key);
 	struct scope_tid tid;
 	struct upid *ours;
 
-	if (!task)
+	if (!task || !memory)
 		return 0;
-	ours = (void *)BPF_CORE_READ(task, thread_pid) +
-	       bpf_core_field_offset(struct pid, numbers) + level * bpf_core_type_size(struct upid);
+	memory->escapes.pid_level = level;
+	ours = upid_at(BPF_CORE_READ(task, thread_pid), level);
 	tid.ours = BPF_CORE_READ(ours, nr);
 	tid.outermost = task->pid;
 	bpf_seq_write(ctx->meta->seq, &tid, sizeof(tid));

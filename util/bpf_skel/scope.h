@@ -22,6 +22,21 @@ enum scope_mark {
 #define SCOPE_GATE_ON_AT_EXEC 2
 #define SCOPE_GATE_ON 3
 
+/* The target's tasks from which the kernel took the events, at the exec of a set-ID program. */
+struct scope_escapes {
+	__u32 least_mark; /* of a task that has events */
+	__u32 pid_level;  /* of our PID namespace */
+	__u32 nr;
+	__u32 first_pid;
+	char first_comm[16];
+};
+
+/* The one value of the map of marks. */
+struct scope_memory {
+	__u8 marks[SCOPE_NR_TIDS];
+	struct scope_escapes escapes;
+};
+
 struct scope_tid {
 	__u32 ours, outermost;
 };

@@ -4,13 +4,17 @@
 #include <sys/ioctl.h>
 
 #include "base/log.h"
-#include "event/sample.h"
+#include "base/strbuf.h"
+#include "event/descriptors.h"
+#include "event/pmu.h"
 #include "event/signals.h"
 
 #define DEFAULT_RING_SIZE (4U << 20)
 #define DEFAULT_RINGS_TOTAL (256U << 20)
 /* What perf takes by default, and what the kernel grants anybody. */
 #define SMALL_RING_SIZE (512U << 10)
+/* The largest record fits in this. */
+#define MIN_RING_SIZE (128U << 10)
 
 /* Passes over a target that keeps starting threads. By then nearly all inherit from their creator.
  */
@@ -18,11 +22,19 @@
 /* Fresh starts, each after an exec has put one thread in the place of another. */
 #define MAX_ATTACH_TRIES 4
 
-/* Which descriptor the last sample of one event in one ring came from. */
-struct evlist_origin {
-	u32 tid;
-	u64 id;
-};
+static bool has_ring(const struct evsel *evsel)
+{
+	return evsel->reach == EVSEL_TARGET || evsel->reach == EVSEL_ALL_CPUS;
+}
+
+static bool needs_rings(const struct evlist *evlist)
+{
+	array__for_each(evsel, &evlist->evsels) {
+		if (has_ring(*evsel))
+			return true;
+	}
+	return false;
+}
 
 struct evsel *evlist__add_tracking(struct evlist *evlist, struct evsel *first,
 				   const struct target *target)
@@ -50,6 +62,9 @@ struct evsel *evlist__add_tracking(struct evlist *evlist, struct evsel *first,
 	/* A task can map a file on one CPU, or outside the cgroup, and be sampled on another. */
 	if (target->kind == TARGET_CPUS)
 		evsel->reach = EVSEL_ALL_CPUS;
+	/* It would take a descriptor for each thread on each CPU. */
+	if (target->kind == TARGET_TASKS && first->only_counts && !needs_rings(evlist))
+		evsel->reach = EVSEL_UNOPENED;
 	array__add(&evlist->evsels, evsel);
 	return evsel;
 }
@@ -69,11 +84,6 @@ static void close_rings(struct evlist *evlist, size_t nr_kept)
 		ring__close(&evlist->rings.v[--evlist->rings.nr]);
 }
 
-static bool has_ring(const struct evsel *evsel)
-{
-	return evsel->reach == EVSEL_TARGET || evsel->reach == EVSEL_ALL_CPUS;
-}
-
 static struct error *open_rings_sized(struct evlist *evlist, const struct cpu_list *cpus,
 				      size_t size)
 {
@@ -88,22 +98,41 @@ static struct error *open_rings_sized(struct evlist *evlist, const struct cpu_li
 	return NULL;
 }
 
+static struct error *open_both_rings(struct evlist *evlist, const struct cpu_list *cpus,
+				     size_t size, size_t companion_size)
+{
+	struct evlist *companion = evlist->companion;
+	struct error *err = open_rings_sized(evlist, cpus, size);
+
+	if (!err && companion) {
+		close_rings(companion, 0);
+		companion->ring_size = companion_size;
+		err = open_rings_sized(companion, cpus, companion_size);
+	}
+	if (err)
+		close_rings(evlist, 0);
+	if (err && companion)
+		close_rings(companion, 0);
+	return err;
+}
+
+/* Without CAP_IPC_LOCK, all rings share one allowance of locked memory, so they shrink together. */
 static struct error *open_rings(struct evlist *evlist, const struct cpu_list *cpus)
 {
-	size_t size = DEFAULT_RING_SIZE;
-	struct error *err;
+	size_t size = evlist->max_ring_size ?: DEFAULT_RING_SIZE;
 
-	if (evlist->ring_size)
-		return open_rings_sized(evlist, cpus, evlist->ring_size);
 	while (size > SMALL_RING_SIZE && size * cpus->nr > DEFAULT_RINGS_TOTAL)
 		size /= 2;
-	err = open_rings_sized(evlist, cpus, size);
-	if (!err || (err->code != EPERM && err->code != ENOMEM))
-		return err;
-	pr_debug("%s; trying smaller buffers", err->message);
-	error__delete(err);
-	close_rings(evlist, 0);
-	return open_rings_sized(evlist, cpus, SMALL_RING_SIZE);
+	for (;; size = min(size / 2, (size_t)SMALL_RING_SIZE)) {
+		struct error *err =
+			open_both_rings(evlist, cpus, evlist->ring_size ?: size, size / 2);
+
+		if (!err || (err->code != EPERM && err->code != ENOMEM) || size <= MIN_RING_SIZE ||
+		    (evlist->ring_size && !evlist->companion))
+			return err;
+		pr_debug("%s; trying smaller buffers", err->message);
+		error__delete(err);
+	}
 }
 
 static struct error *open_on_cpus(struct evlist *evlist, size_t index, pid_t tid,
@@ -117,6 +146,8 @@ static struct error *open_on_cpus(struct evlist *evlist, size_t index, pid_t tid
 		const struct ring *ring = find_ring(evlist, *cpu, evsel->attr.write_backward);
 		const struct evsel_fd *fd;
 
+		if (!evsel__exists_on(evsel, *cpu))
+			continue;
 		TRY(evsel__open(evsel, tid, *cpu, cgroup_fd));
 		fd = &evsel->fds.v[evsel->fds.nr - 1];
 		if (!ring || ioctl(fd->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0)
@@ -153,6 +184,27 @@ static int compare_pids(const void *a, const void *b)
 	return compare(*(const pid_t *)a, *(const pid_t *)b);
 }
 
+static size_t descriptors_per_thread(const struct evlist *evlist, const struct cpu_list *cpus)
+{
+	size_t nr = 0;
+
+	array__for_each(evsel, &evlist->evsels) {
+		nr += (*evsel)->reach == EVSEL_ARM_TARGET;
+		array__for_each(cpu, cpus)
+			nr += (*evsel)->reach == EVSEL_TARGET && evsel__exists_on(*evsel, *cpu);
+	}
+	return nr;
+}
+
+static struct error *check_descriptors(const struct evlist *evlist, const struct pid_list *tids)
+{
+	size_t nr = descriptors_per_thread(evlist, &evlist->cpus);
+
+	if (evlist->companion)
+		nr += descriptors_per_thread(evlist->companion, &evlist->cpus);
+	return descriptors__check(tids->nr, nr);
+}
+
 /* Opens the threads that are not in the sorted list DONE. Adds them to it, and some to GONE too. */
 static struct error *open_new_threads(struct evlist *evlist, const struct target *target,
 				      struct pid_list *done, struct pid_list *gone)
@@ -162,6 +214,8 @@ static struct error *open_new_threads(struct evlist *evlist, const struct target
 
 	target__list_threads(target, &tids);
 	TRY(error__take_deferred());
+	if (!nr_done && target->kind == TARGET_TASKS)
+		TRY(check_descriptors(evlist, &tids));
 	array__for_each(tid, &tids) {
 		struct error *err;
 
@@ -206,6 +260,37 @@ static bool any_is_back(const struct pid_list *gone)
 	return false;
 }
 
+static size_t count_threads(pid_t pid)
+{
+	__autoarray struct pid_list tids = { 0 };
+
+	procfs__list_threads(pid, &tids);
+	return tids.nr;
+}
+
+/*
+ * Only a descriptor with a ring hangs up. Without, such an exec shows in that the process has lost
+ * its other threads.
+ */
+static void list_shared_leaders(const struct target *target, struct pid_list *leaders)
+{
+	__autoarray struct pid_list pids = { 0 };
+
+	target__list_processes(target, &pids);
+	array__for_each(pid, &pids) {
+		if (count_threads(*pid) > 1)
+			array__add(leaders, *pid);
+	}
+}
+
+static void list_lone_leaders(const struct pid_list *leaders, struct pid_list *lone)
+{
+	array__for_each(pid, leaders) {
+		if (count_threads(*pid) == 1)
+			array__add(lone, *pid);
+	}
+}
+
 /*
  * A thread that starts while we attach may have inherited all, some or none of its creator's
  * descriptors. It gets a set of its own, and is_repeat() drops the samples that then come twice.
@@ -213,10 +298,12 @@ static bool any_is_back(const struct pid_list *gone)
 static struct error *open_on_threads(struct evlist *evlist, const struct target *target,
 				     bool *is_stale)
 {
-	__autoarray struct pid_list done = { 0 }, gone = { 0 };
+	__autoarray struct pid_list done = { 0 }, gone = { 0 }, leaders = { 0 };
 	size_t nr_first, nr_before = 0;
 	bool has_thread;
 
+	if (target->kind == TARGET_TASKS && !evlist->rings.nr)
+		list_shared_leaders(target, &leaders);
 	TRY(open_new_threads(evlist, target, &done, &gone));
 	nr_first = done.nr;
 	for (unsigned int round = 1;
@@ -228,18 +315,14 @@ static struct error *open_on_threads(struct evlist *evlist, const struct target 
 	has_thread = gone.nr < done.nr;
 	if (target->kind == TARGET_TASKS)
 		list_hung_up(evlist, evlist->cpus.v[0], &gone);
+	list_lone_leaders(&leaders, &gone);
 	*is_stale = target->kind == TARGET_TASKS && any_is_back(&gone);
 	if (!has_thread && !*is_stale)
 		return error__new(ESRCH, "the target has no running thread");
-	if (done.nr > nr_first)
+	if (done.nr > nr_first && evlist->rings.nr)
 		evlist->origins =
 			xcalloc(evlist->evsels.nr * evlist->rings.nr, sizeof(*evlist->origins));
 	return NULL;
-}
-
-static int compare_ids(const void *a, const void *b)
-{
-	return compare(((const struct evlist_id *)a)->id, ((const struct evlist_id *)b)->id);
 }
 
 static void prepare_attr(const struct evlist *evlist, const struct target *target,
@@ -295,6 +378,9 @@ static struct error *open_cpu(struct evlist *evlist, int cpu)
 	for (size_t i = 0; i < evlist->evsels.nr; i++) {
 		const struct evsel *evsel = evlist->evsels.v[i];
 
+		/* A PMU lists only the CPUs that are online. */
+		array__for_each(pmu, &evsel->pmus)
+			pmu__read_cpus(pmu->name, &pmu->cpus);
 		if (is_of_cpus(evlist, evsel) && belongs_on(evlist, evsel, cpu) &&
 		    !evsel->is_retired)
 			TRY(open_without_task(evlist, i, &one));
@@ -319,7 +405,7 @@ static struct error *reopen_cpu(int cpu, void *arg)
 	}
 	for (size_t i = nr_ids; i < evlist->ids.nr; i++)
 		evsel__enable_last(evlist->ids.v[i].evsel);
-	array__sort(&evlist->ids, compare_ids);
+	array__sort(&evlist->ids, evlist_id__compare);
 	evsels__unlock();
 	return err;
 }
@@ -378,7 +464,7 @@ static struct error *open_once(struct evlist *evlist, const struct cpu_list *cpu
 	}
 	if (target->kind != TARGET_CPUS)
 		TRY(open_on_threads(evlist, target, is_stale));
-	array__sort(&evlist->ids, compare_ids);
+	array__sort(&evlist->ids, evlist_id__compare);
 	return error__take_deferred();
 }
 
@@ -402,11 +488,43 @@ static struct error *open_with_spares(struct evlist *evlist, bool *is_stale)
 	return open_once(evlist, &online, &online, is_stale);
 }
 
+/* An event of one kind of core misses what the target does on the others. */
+static struct error *check_cpus_of(const struct evsel *evsel, const struct cpu_list *cpus)
+{
+	size_t nr = 0;
+	STRBUF(text);
+
+	for (size_t i = 0; i < cpus->nr; i++) {
+		int first = cpus->v[i];
+
+		if (!evsel__exists_on(evsel, first))
+			continue;
+		for (nr++; i + 1 < cpus->nr && cpus->v[i + 1] == cpus->v[i] + 1 &&
+			   evsel__exists_on(evsel, cpus->v[i + 1]);
+		     nr++)
+			i++;
+		strbuf__addf(&text, "%s%d", text.len ? "," : "", first);
+		if (cpus->v[i] > first)
+			strbuf__addf(&text, "-%d", cpus->v[i]);
+	}
+	if (!nr)
+		return error__hint(
+			error__new(ENODEV, "event '%s' exists on none of the target's CPUs",
+				   evsel->name),
+			PMU_DIR "/*/cpus lists the CPUs of each PMU; a group runs on its leader's");
+	if (nr < cpus->nr)
+		pr_notice("'%s' samples only on CPU %s: the others are another kind of core",
+			  evsel->name, text.data);
+	return NULL;
+}
+
 struct error *evlist__open(struct evlist *evlist, const struct target *target)
 {
 	bool is_stale = false;
 
 	TRY(error__take_deferred());
+	for (size_t i = 0; !evlist->target && i < evlist->evsels.nr; i++)
+		TRY(check_cpus_of(evlist->evsels.v[i], &target->cpus));
 	evlist->target = target;
 	TRY(open_with_spares(evlist, &is_stale));
 	for (unsigned int tries = 1; is_stale && tries < MAX_ATTACH_TRIES; tries++) {
@@ -416,6 +534,10 @@ struct error *evlist__open(struct evlist *evlist, const struct target *target)
 	if (is_stale)
 		pr_warning(
 			"a process kept calling exec while perf-bpf attached, and may be missed");
+	if (!evlist->companion)
+		return NULL;
+	TRY(evlist__open(evlist->companion, target));
+	evlist->companion_opened(evlist->companion_arg);
 	return NULL;
 }
 
@@ -455,73 +577,4 @@ void evlist__release(struct evlist *evlist)
 	array__for_each(evsel, &evlist->evsels)
 		evsel__delete(*evsel);
 	array__release(&evlist->evsels);
-}
-
-struct drain {
-	struct evlist *evlist;
-	const struct evlist_id *last;
-	evlist_record_fn *fn;
-	void *arg;
-};
-
-/* While one thread keeps sampling in a ring, only the descriptor that spoke first is heard. */
-static bool is_repeat(const struct drain *drain, const struct perf_event_header *record,
-		      const struct ring *ring)
-{
-	const struct evlist *evlist = drain->evlist;
-	struct evlist_origin *origin =
-		&evlist->origins[drain->last->evsel_index * evlist->rings.nr +
-				 (ring - evlist->rings.v)];
-	struct sample sample;
-
-	if (!sample__parse(&sample, record, &drain->last->evsel->attr))
-		return false;
-	if (origin->id && origin->tid == sample.tid)
-		return origin->id != sample.id;
-	*origin = (struct evlist_origin){ sample.tid, sample.id };
-	return false;
-}
-
-static void route_record(const struct perf_event_header *record, const struct ring *ring, void *arg)
-{
-	struct evlist_id key = { .id = record__id(record) };
-	struct drain *drain = arg;
-	const struct evlist *evlist = drain->evlist;
-
-	if (!drain->last || drain->last->id != key.id)
-		drain->last =
-			bsearch(&key, evlist->ids.v, evlist->ids.nr, sizeof(key), compare_ids);
-	if (!drain->last)
-		return;
-	if (evlist->origins && record->type == PERF_RECORD_SAMPLE &&
-	    drain->last->evsel->reach == EVSEL_TARGET && is_repeat(drain, record, ring))
-		return;
-	drain->fn(record, drain->last->evsel, ring, drain->arg);
-}
-
-void evlist__drain(struct evlist *evlist, bool overwrite, evlist_record_fn *fn, void *arg)
-{
-	struct drain drain = { .evlist = evlist, .fn = fn, .arg = arg };
-
-	hotplug__check(&evlist->hotplug);
-	array__for_each(ring, &evlist->rings) {
-		if (ring->overwrite == overwrite)
-			ring__drain(ring, route_record, &drain);
-	}
-}
-
-void evlist__wait(const struct evlist *evlist, struct pollfd *others, size_t nr_others,
-		  int timeout_ms)
-{
-	__autoarray ARRAY(struct pollfd) fds = { 0 };
-
-	for (size_t i = 0; i < nr_others; i++)
-		array__add(&fds, (struct pollfd){ others[i].fd, others[i].events, 0 });
-	array__for_each(ring, &evlist->rings) {
-		if (!ring->overwrite)
-			array__add(&fds, (struct pollfd){ ring->fd, POLLIN, 0 });
-	}
-	poll(fds.v, fds.nr, timeout_ms);
-	for (size_t i = 0; i < nr_others; i++)
-		others[i].revents = fds.v[i].revents;
 }

@@ -17,9 +17,21 @@ struct evlist_id {
 	size_t evsel_index;
 };
 
+static inline int evlist_id__compare(const void *a, const void *b)
+{
+	return compare(((const struct evlist_id *)a)->id, ((const struct evlist_id *)b)->id);
+}
+
+/* Which descriptor the last sample of one event in one ring came from. */
+struct evlist_origin {
+	u32 tid;
+	u64 id;
+};
+
 struct evlist {
 	struct evsel_list evsels; /* owned; fill it before opening */
 	size_t ring_size;         /* bytes, a power of two; 0 for the default */
+	size_t max_ring_size;     /* where that default starts to look for room; or 0 */
 	/* With a command as the target, the kernel enables these at its exec. */
 	bool enable_on_exec;
 	/* If set, called for each thread before events are opened on it. */
@@ -27,6 +39,13 @@ struct evlist {
 	/* If set, called when a CPU has come online and its events have new descriptors. */
 	struct error *(*new_cpu)(void *arg);
 	void *new_thread_arg, *new_cpu_arg;
+	/*
+	 * Another list, borrowed, that is opened with this one so that the limits on locked memory
+	 * and descriptors are shared out between them; or NULL. Its rings have half the size.
+	 */
+	struct evlist *companion;
+	void (*companion_opened)(void *arg);
+	void *companion_arg;
 
 	const struct target *target;
 	struct cpu_list cpus; /* those that the target's events were first opened on */
@@ -38,7 +57,8 @@ struct evlist {
 
 /*
  * Adds the event that reports mappings, names, forks and exits, as a part of FIRST. It is enabled
- * from the first evlist__set_enabled(), or the command's exec, to the end.
+ * from the first evlist__set_enabled(), or the command's exec, to the end. If the other events only
+ * count in running tasks, it is EVSEL_UNOPENED, and the list has no rings.
  */
 struct evsel *evlist__add_tracking(struct evlist *evlist, struct evsel *first,
 				   const struct target *target);

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "event/evsel.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <sys/ioctl.h>
 #include <time.h>
-
-#include "kernel/privilege.h"
 
 void evsel_list__shown(const struct evsel_list *evsels, struct evsel_list *shown)
 {
@@ -52,6 +49,11 @@ void evsel__delete(struct evsel *evsel)
 	if (!evsel)
 		return;
 	evsel__close(evsel);
+	array__for_each(pmu, &evsel->pmus) {
+		free(pmu->name);
+		array__release(&pmu->cpus);
+	}
+	array__release(&evsel->pmus);
 	free(evsel->name);
 	free(evsel->filter);
 	free(evsel->group_name);
@@ -60,81 +62,6 @@ void evsel__delete(struct evsel *evsel)
 	free(evsel->tracepoint_system);
 	free(evsel->tracepoint_name);
 	free(evsel);
-}
-
-static struct error *explain_open_failure(const struct evsel *evsel, struct error *err)
-{
-	const struct perf_event_attr *attr = &evsel->attr;
-	bool hardware = attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT;
-
-	if (err->code == EOPNOTSUPP && (attr->sample_type & PERF_SAMPLE_BRANCH_STACK))
-		return error__hint(
-			err, "branch records need a hardware event on a CPU that has them (LBR)");
-	if (err->code == ENOENT && hardware)
-		return error__hint(
-			err,
-			"this machine has no such hardware counter; cpu-clock samples by time");
-	if (err->code == EOPNOTSUPP && attr->precise_ip)
-		return error__hint(err,
-				   "this event cannot be that precise: use fewer 'p' modifiers");
-	if (err->code == EOVERFLOW && attr->sample_max_stack)
-		return error__hint(err, "max-stack is above kernel.perf_event_max_stack");
-	if (err->code == EINVAL && attr->use_clockid && attr->type != PERF_TYPE_SOFTWARE &&
-	    attr->clockid != CLOCK_MONOTONIC && attr->clockid != CLOCK_MONOTONIC_RAW)
-		return error__hint(
-			err, "such an event can have only the clocks monotonic and monotonic_raw");
-	if (err->code == EINVAL && hardware)
-		return error__hint(
-			err, "its PMU may only count, not sample, or may not know these terms");
-	if (err->code == EACCES && !attr->exclude_kernel && attr->type != PERF_TYPE_TRACEPOINT)
-		err = error__hint(err, "with the modifier ':u', an event needs less privilege");
-	return privilege__explain(err, PRIVILEGE_PERF_EVENTS);
-}
-
-static int leader_fd(const struct evsel *evsel, pid_t tid, int cpu)
-{
-	for (size_t i = evsel->leader ? evsel->leader->fds.nr : 0; i--;) {
-		const struct evsel_fd *fd = &evsel->leader->fds.v[i];
-
-		if (fd->tid == tid && fd->cpu == cpu)
-			return fd->fd;
-	}
-	return -1;
-}
-
-struct error *evsel__open(struct evsel *evsel, pid_t tid, int cpu, int cgroup_fd)
-{
-	__autoclose int fd = sys_perf_event_open(&evsel->attr, cgroup_fd >= 0 ? cgroup_fd : tid,
-						 cpu, leader_fd(evsel, tid, cpu),
-						 cgroup_fd >= 0 ? PERF_FLAG_PID_CGROUP : 0);
-	u64 id;
-
-	if (fd < 0 && errno == ENOENT && cgroup_fd >= 0 && evsel__is_supported(evsel))
-		return error__hint(
-			error__new(ENOENT, "the cgroup has no perf_event controller"),
-			"it appears once any controller is listed in the root's cgroup.subtree_control");
-	if (fd < 0)
-		return explain_open_failure(evsel,
-					    error__errno("cannot open event '%s'", evsel->name));
-	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0)
-		return error__errno("cannot identify event '%s'", evsel->name);
-	if (evsel->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, evsel->filter) < 0)
-		return error__hint(
-			error__errno("the kernel refuses the filter '%s' on '%s'", evsel->filter,
-				     evsel->name),
-			"a filter compares the event's fields, as in 'count > 10 && fd == 1'");
-	if (evsel->prog_fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_BPF, evsel->prog_fd) < 0)
-		return error__errno("cannot attach the program to '%s'", evsel->name);
-	array__add(&evsel->fds, (struct evsel_fd){ take_fd(&fd), cpu, tid, id });
-	return NULL;
-}
-
-bool evsel__is_supported(const struct evsel *evsel)
-{
-	struct perf_event_attr attr = evsel->attr;
-	__autoclose int fd = sys_perf_event_open(&attr, 0, -1, -1, 0);
-
-	return privilege__trial_passed(fd);
 }
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;

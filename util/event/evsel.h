@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "kernel/cpus.h"
 #include "kernel/perf-event.h"
 
 enum evsel_reach {
@@ -31,19 +32,35 @@ struct evsel_counts {
 	u64 count, lost;
 };
 
+/* What an event is on one kind of core of a hybrid CPU. */
+struct evsel_pmu {
+	char *name;
+	struct cpu_list cpus;
+	struct perf_event_attr code; /* only its type and config words count */
+};
+
 struct evsel {
 	char *name;
 	struct perf_event_attr attr;
 	enum evsel_reach reach;
-	struct evsel *leader; /* of its group, and earlier in the list; or NULL */
-	char *filter;         /* for a tracepoint; or NULL */
-	int prog_fd;          /* a perf_event program to run on each sample, borrowed; or -1 */
-	bool is_filler;       /* there only because a run must have an event */
-	bool always_on;       /* not switched by evlist__set_enabled() once it has been enabled */
+	struct evsel *leader;   /* of its group, and earlier in the list; or NULL */
+	char *filter;           /* for a tracepoint; or NULL */
+	int prog_fd;            /* a perf_event program to run on each sample, borrowed; or -1 */
+	bool prog_takes_stacks; /* by bpf_get_stack() or bpf_get_stackid() */
+	bool is_filler;         /* there only because a run must have an event */
+	bool only_counts;       /* like all the run's programs, it needs no records of tasks */
+	bool always_on;         /* not switched by evlist__set_enabled() once it has been enabled */
+
+	/* If there are any, the event exists only on their CPUs. ATTR has the code of the first. */
+	ARRAY(struct evsel_pmu) pmus;
+	/* If its PMU insists, the first open lowers precise_ip so far, and clears exclude_guest. */
+	unsigned int least_precision;
+	bool may_include_guest;
 
 	/* A PROG_ARRAY, borrowed, whose first program ends each hit that is kept; or -1. */
 	int on_kept_fd;
 	bool on_kept_is_probe; /* that program is of the kprobe type */
+	bool is_uprobe;
 
 	char *group_name; /* on a leader; or NULL */
 	/* Its records count as this event's, and take on its layout; or NULL. */
@@ -86,6 +103,13 @@ DEFINE_CLEANUP(evsel__delete, struct evsel)
  * with CGROUP_FD >= 0 it must be -1. The error's code is ESRCH if the thread is gone.
  */
 struct error *evsel__open(struct evsel *evsel, pid_t tid, int cpu, int cgroup_fd);
+/* Whether its PMU, and that of its group's leader, has this CPU. */
+bool evsel__exists_on(const struct evsel *evsel, int cpu);
+/* Whether the kernel puts more of the call chain in its samples than ATTR asks for. */
+bool evsel__has_extra_chain(const struct evsel *evsel);
+/* Appends to OUT such a sample as ATTR describes it. False if RECORD is malformed. */
+bool evsel__drop_extra_chain(const struct evsel *evsel, const struct perf_event_header *record,
+			     struct strbuf *out);
 /* Whether the kernel takes the event as it is, tried on this process. */
 bool evsel__is_supported(const struct evsel *evsel);
 void evsel__close(struct evsel *evsel);

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 
 #include "base/file.h"
-#include "kernel/cpus.h"
 
 static char *read_pmu_file(const char *pmu, const char *dir, const char *name)
 {
@@ -24,15 +23,48 @@ bool pmu__type(const char *pmu, u32 *type)
 	return true;
 }
 
-char *pmu__find_by_event(const char *event)
+bool pmu__read_cpus(const char *pmu, struct cpu_list *cpus)
+{
+	__autofree char *path = xasprintf(PMU_DIR "/%s/cpus", pmu);
+	STRBUF(text);
+
+	if (access(path, F_OK) < 0)
+		return false;
+	cpus->nr = 0;
+	error__defer(file__read(AT_FDCWD, path, 1U << 16, &text));
+	/* The list is empty while all those CPUs are offline. */
+	if (text.len && *text__trim(text.data))
+		error__defer(error__wrap(cpu_list__parse(text__trim(text.data), cpus), "%s", path));
+	return true;
+}
+
+bool pmu__has_event(const char *pmu, const char *event)
+{
+	__autofree char *terms = read_pmu_file(pmu, "events", event);
+
+	return terms != NULL;
+}
+
+void pmu__find_by_event(const char *event, struct strlist *found)
 {
 	STRLIST(pmus);
 
 	file__list_dir(AT_FDCWD, PMU_DIR, &pmus);
 	array__for_each(pmu, &pmus) {
-		__autofree char *terms = read_pmu_file(*pmu, "events", event);
+		if (pmu__has_event(*pmu, event))
+			strlist__add(found, *pmu);
+	}
+}
 
-		if (terms)
+char *pmu__find_by_type(u32 type)
+{
+	STRLIST(pmus);
+
+	file__list_dir(AT_FDCWD, PMU_DIR, &pmus);
+	array__for_each(pmu, &pmus) {
+		u32 other;
+
+		if (pmu__type(*pmu, &other) && other == type)
 			return xstrdup(*pmu);
 	}
 	return NULL;

@@ -102,6 +102,55 @@ static struct error *unknown_event(const char *name)
 		"a tracepoint is SYSTEM:NAME, and the name of a BPF file ends in .c or .o");
 }
 
+static bool is_name_term(const struct event_term *term)
+{
+	return strcasecmp(term->key, "name") == 0 && term->value;
+}
+
+/* In "cpu_core/cycles/", a generic event names the PMU in the upper half of its config. */
+static struct error *set_pmu_term(const char *pmu, const struct event_term *term,
+				  struct perf_event_attr *attr)
+{
+	const struct named_event *named = term->value ? NULL : find_named(term->key);
+	__autoarray struct cpu_list cpus = { 0 };
+	u32 type;
+
+	if (!named || named->type == PERF_TYPE_SOFTWARE || pmu__has_event(pmu, term->key) ||
+	    !pmu__read_cpus(pmu, &cpus) || !pmu__type(pmu, &type))
+		return pmu__set_term(pmu, term->key, term->value, attr);
+	attr->type = named->type;
+	attr->config = (u64)type << PERF_PMU_TYPE_SHIFT | named->config;
+	return NULL;
+}
+
+/* If PMU is for one kind of core, makes CODE the event on those. */
+static void add_core_pmu(struct evsel *evsel, const char *pmu, const struct perf_event_attr *code)
+{
+	struct cpu_list cpus = { 0 };
+
+	if (pmu && pmu__read_cpus(pmu, &cpus))
+		array__add(&evsel->pmus, (struct evsel_pmu){ xstrdup(pmu), cpus, *code });
+}
+
+/* Each kind of core that lists the event has its own code for it. */
+static struct error *add_other_cores(struct evsel *evsel, const struct event_spec *spec,
+				     const struct strlist *pmus)
+{
+	for (size_t i = 1; evsel->pmus.nr && i < pmus->nr; i++) {
+		struct perf_event_attr code = { 0 };
+
+		if (!pmu__type(pmus->v[i], &code.type))
+			continue;
+		TRY(pmu__set_term(pmus->v[i], spec->name, NULL, &code));
+		array__for_each(term, &spec->terms) {
+			if (!is_name_term(term) && !sampling__knows_term(term->key))
+				TRY(set_pmu_term(pmus->v[i], term, &code));
+		}
+		add_core_pmu(evsel, pmus->v[i], &code);
+	}
+	return NULL;
+}
+
 /* Applies the terms and modifiers. PMU is the one whose terms may appear as well, or NULL. */
 static struct error *configure(struct evsel *evsel, const struct event_spec *spec, const char *pmu,
 			       const struct sampling *defaults)
@@ -109,19 +158,20 @@ static struct error *configure(struct evsel *evsel, const struct event_spec *spe
 	struct sampling sampling = *defaults;
 
 	array__for_each(term, &spec->terms) {
-		if (strcasecmp(term->key, "name") == 0 && term->value) {
+		if (is_name_term(term)) {
 			free(evsel->name);
 			evsel->name = xstrdup(term->value);
 		} else if (sampling__knows_term(term->key)) {
 			TRY(sampling__set_term(&sampling, term));
 		} else if (pmu) {
-			TRY(pmu__set_term(pmu, term->key, term->value, &evsel->attr));
+			TRY(set_pmu_term(pmu, term, &evsel->attr));
 		} else {
 			return sampling__unknown_term(term->key, true, "name");
 		}
 	}
 	if (spec->filter && evsel->attr.type != PERF_TYPE_TRACEPOINT)
 		return error__new(EINVAL, "--filter is for tracepoints and probes only");
+	add_core_pmu(evsel, pmu, &evsel->attr);
 	evsel->filter = spec->filter ? xstrdup(spec->filter) : NULL;
 	return sampling__apply(&sampling, spec->modifiers, evsel);
 }
@@ -158,8 +208,9 @@ static struct error *resolve(const struct event_spec *spec, const struct samplin
 			     struct evsel_list *evsels)
 {
 	const struct named_event *named = find_named(spec->name);
-	__autofree char *pmu = NULL;
+	const char *pmu = NULL;
 	struct evsel *evsel;
+	STRLIST(pmus);
 	u64 config;
 	u32 type;
 
@@ -168,17 +219,25 @@ static struct error *resolve(const struct event_spec *spec, const struct samplin
 	if (named) {
 		evsel = add_evsel(evsels, spec->text, named->type, named->config);
 	} else if (spec->has_terms && pmu__type(spec->name, &type)) {
-		pmu = xstrdup(spec->name);
+		pmu = spec->name;
 		evsel = add_evsel(evsels, spec->text, type, 0);
 	} else if (parse_raw(spec->name, &config)) {
+		/* On a hybrid CPU this type is one kind of core's; the others read codes
+		 * differently. */
+		__autofree char *owner = pmu__find_by_type(PERF_TYPE_RAW);
+
 		evsel = add_evsel(evsels, spec->text, PERF_TYPE_RAW, config);
-	} else if ((pmu = pmu__find_by_event(spec->name)) && pmu__type(pmu, &type)) {
+		add_core_pmu(evsel, owner, &evsel->attr);
+	} else {
+		pmu__find_by_event(spec->name, &pmus);
+		if (!pmus.nr || !pmu__type(pmus.v[0], &type))
+			return unknown_event(spec->name);
+		pmu = pmus.v[0];
 		evsel = add_evsel(evsels, spec->text, type, 0);
 		TRY(pmu__set_term(pmu, spec->name, NULL, &evsel->attr));
-	} else {
-		return unknown_event(spec->name);
 	}
-	return configure(evsel, spec, pmu, defaults);
+	TRY(configure(evsel, spec, pmu, defaults));
+	return add_other_cores(evsel, spec, &pmus);
 }
 
 struct error *event_spec__resolve(const struct event_spec *spec, const struct sampling *defaults,

@@ -344,6 +344,7 @@ static struct error *set_modifiers(const char *modifiers, struct evsel *evsel)
 		attr->exclude_host = !strchr(modifiers, 'H');
 	} else {
 		attr->exclude_guest = attr->type < PERF_TYPE_MAX;
+		evsel->may_include_guest = true;
 	}
 	attr->exclude_idle = strchr(modifiers, 'I') != NULL;
 	attr->pinned = strchr(modifiers, 'D') != NULL;
@@ -354,8 +355,7 @@ static struct error *set_modifiers(const char *modifiers, struct evsel *evsel)
 	if (precision > MAX_PRECISION)
 		return error__new(EINVAL, "at most %d 'p' modifiers make sense", MAX_PRECISION);
 	attr->precise_ip = strchr(modifiers, 'P') ? MAX_PRECISION : precision;
-	while (attr->precise_ip > precision && !evsel__is_supported(evsel))
-		attr->precise_ip--;
+	evsel->least_precision = precision;
 	return NULL;
 }
 

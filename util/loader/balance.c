@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "kernel/multi-link.h"
+#include "loader/arming.h"
 #include "loader/object.h"
 
 static bool is_kprobe(const struct hook *hook)
@@ -209,6 +210,7 @@ static void balance(const struct bpf_loader *loader, const struct hook *hook, st
 	if (hook->entry)
 		balance_calls(loader, hook, books);
 	warn_of_rarities(hook, &counters);
+	hook__warn_of_escapes(loader, hook);
 	if (hook->why_shared && books->filtered && !loader->opts.kernel_samples_only)
 		pr_notice(
 			"%s: the hits that its program dropped were hidden from other tools too, as %s",

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/log.h"
+#include "loader/arming.h"
 #include "loader/caller.h"
 #include "loader/format.h"
 #include "loader/load.h"
@@ -90,6 +91,7 @@ static void make_source(struct hook *hook, struct evsel *evsel, bool at_entry)
 	evsel->owner = hook;
 	evsel->on_kept_fd = hook->on_kept_fd;
 	evsel->on_kept_is_probe = hook->probe != NULL;
+	evsel->is_uprobe = hook->stored->is_uprobe;
 	if (at_entry) {
 		evsel->attr.sample_type |= PERF_SAMPLE_STACK_USER;
 		evsel->attr.sample_stack_user = RETURN_ADDRESS_SIZE;
@@ -134,7 +136,8 @@ static void add_arms(const struct hook *hook, const struct evsel *like, struct e
 	array__for_each(bundle, &hook->bundles) {
 		struct evsel *arm;
 
-		if (!bundle->event || !hook->probe->is_user)
+		if (!bundle->event || !hook->probe->is_user ||
+		    (hook->everywhere && like->only_counts))
 			continue;
 		arm = evsel__new(like->name, PERF_TYPE_TRACEPOINT, bundle->event_id);
 		arm->reach = EVSEL_ARM_TARGET;
@@ -163,6 +166,13 @@ static void add_output_source(struct hook *hook, struct evsel_list *evsels)
 	make_source(hook, add_output(hook, evsels), at_entry);
 	if (hook->layout.is_syscall)
 		tracepoint_copy__ask_for_caller(&hook->sources.v[0]->attr);
+	add_arms(hook, hook->stored, evsels);
+}
+
+/* A table's program runs for as long as its carrier is open, and makes no samples. */
+static void add_table_events(struct hook *hook, struct evsel_list *evsels)
+{
+	hook->stored->reach = EVSEL_UNOPENED;
 	add_arms(hook, hook->stored, evsels);
 }
 
@@ -230,6 +240,7 @@ struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hoo
 	hook->stored = stored;
 	stored->on_kept_fd = hook->on_kept_fd;
 	stored->on_kept_is_probe = probe != NULL;
+	stored->is_uprobe = probe && probe->is_user;
 	stored->tracepoint_system = xstrndup(hook->name, colon - hook->name);
 	stored->tracepoint_name = xstrdup(colon + 1);
 	stored->filter = filter ? xstrdup(filter) : NULL;
@@ -242,9 +253,12 @@ struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hoo
 	if (probe)
 		stored->format = format__text(probe, stored->tracepoint_name, stored->attr.config,
 					      hook->has_mask);
+	stored->only_counts = loader__only_counts(loader);
 	if (hook->entry)
 		add_arms(hook->entry, stored, evsels);
-	if (hook->output_fd >= 0)
+	if (stored->only_counts)
+		add_table_events(hook, evsels);
+	else if (hook->output_fd >= 0)
 		add_output_source(hook, evsels);
 	else if (!probe)
 		add_tracepoint_source(hook, evsels);
@@ -267,7 +281,9 @@ struct error *hook__connect(const struct hook *hook)
 {
 	if (hook->branch_output)
 		TRY(connect_output(hook->branch_output, hook->branch_output_fd));
-	return hook->output_fd < 0 ? NULL : connect_output(hook->sources.v[0], hook->output_fd);
+	if (hook->output_fd < 0 || !hook->sources.nr)
+		return NULL;
+	return connect_output(hook->sources.v[0], hook->output_fd);
 }
 
 bool program__samples_on(const struct program *program, const struct evsel *evsel)
@@ -308,6 +324,8 @@ struct error *program__bind_sampling(struct bpf_loader *loader, struct program *
 		array__add(&loader->hooks, hook);
 		TRY(loader__load_hook(loader, hook));
 		evsel->prog_fd = hook->prog_fd;
+		evsel->prog_takes_stacks = code__calls(&program->code, BPF_FUNC_get_stack) ||
+					   code__calls(&program->code, BPF_FUNC_get_stackid);
 		evsel->on_kept_fd = hook->on_kept_fd;
 	}
 	if (!program->hooks.nr)

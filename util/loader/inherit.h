@@ -13,5 +13,7 @@
 
 /* A new event that does nothing but prevent the swap; NULL if this kernel has no such thing. */
 struct evsel *inherit__new_guard(void);
+/* Takes over GUARD. If only arms need it, they do its work and save a descriptor a thread. */
+void inherit__add_guard(struct evsel *guard, struct evsel_list *evsels);
 
 #endif

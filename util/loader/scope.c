@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "event/escapes.h"
 #include "kernel/privilege.h"
 #include "kernel/procfs.h"
 #include "kernel/small-btf.h"
@@ -17,7 +18,7 @@ _Static_assert(SCOPE_GATE_ON == GATE_ON && SCOPE_GATE_ON_AT_EXEC == GATE_ON_AT_E
 
 struct scope {
 	struct scope_bpf *skel;
-	u8 *marks;
+	struct scope_memory *memory;
 	bool nested;        /* in a PID namespace, where our ids are not those that BPF sees */
 	struct strbuf tids; /* struct scope_tid for each of its threads, when last read */
 };
@@ -26,8 +27,8 @@ void scope__delete(struct scope *scope)
 {
 	if (!scope)
 		return;
-	if (scope->marks)
-		munmap(scope->marks, SCOPE_NR_TIDS);
+	if (scope->memory)
+		munmap(scope->memory, sizeof(*scope->memory));
 	scope_bpf__destroy(scope->skel);
 	strbuf__release(&scope->tids);
 	free(scope);
@@ -47,7 +48,8 @@ static struct error *explain(struct error *err)
 	return privilege__explain_skeleton(err);
 }
 
-struct error *scope__new(const struct state *state, struct scope **result)
+struct error *scope__new_watchful(const struct state *state, enum scope_mark least_escaping,
+				  struct scope **result)
 {
 	__cleanup(scope__deletep) struct scope *scope = xzalloc(sizeof(*scope));
 	__cleanup(small_btf__close) struct small_btf btf;
@@ -57,16 +59,23 @@ struct error *scope__new(const struct state *state, struct scope **result)
 	scope->skel = scope_bpf__open_opts(small_btf__open(&btf));
 	if (!scope->skel || bpf_map__reuse_fd(scope->skel->maps.state, state->fd) < 0 ||
 	    bpf_program__set_autoload(scope->skel->progs.scope_tids, scope->nested) < 0 ||
+	    bpf_program__set_autoload(scope->skel->progs.scope_escape, least_escaping) < 0 ||
 	    !small_btf__fill(&btf, scope->skel->obj) || scope_bpf__load(scope->skel) < 0 ||
 	    scope_bpf__attach(scope->skel) < 0)
 		return explain(error__errno("cannot follow the target's threads"));
-	marks = mmap(NULL, SCOPE_NR_TIDS, PROT_READ | PROT_WRITE, MAP_SHARED, scope__map_fd(scope),
-		     0);
+	marks = mmap(NULL, sizeof(*scope->memory), PROT_READ | PROT_WRITE, MAP_SHARED,
+		     scope__map_fd(scope), 0);
 	if (marks == MAP_FAILED)
 		return error__errno("cannot map the list of the target's threads");
-	scope->marks = marks;
+	scope->memory = marks;
+	scope->memory->escapes.least_mark = least_escaping;
 	*result = take_ptr(scope);
 	return NULL;
+}
+
+struct error *scope__new(const struct state *state, struct scope **result)
+{
+	return scope__new_watchful(state, SCOPE_OUTSIDE, result);
 }
 
 /* 0 if it is not in the list. */
@@ -101,6 +110,16 @@ struct error *scope__add_thread(struct scope *scope, pid_t tid, enum scope_mark 
 	outermost = scope->nested ? outermost_tid(scope, tid) : (u32)tid;
 	if (!outermost)
 		return error__new(ESRCH, "thread %d has exited", tid);
-	scope->marks[outermost % SCOPE_NR_TIDS] = mark;
+	scope->memory->marks[outermost % SCOPE_NR_TIDS] = mark;
 	return NULL;
+}
+
+void scope__warn_of_escapes(struct scope *scope)
+{
+	struct scope_escapes *seen = &scope->memory->escapes;
+	struct escapes escapes = { .nr = seen->nr, .first.tid = seen->first_pid };
+
+	memcpy(escapes.first.comm, seen->first_comm, sizeof(escapes.first.comm));
+	escapes__warn(&escapes, false);
+	seen->nr = 0;
 }

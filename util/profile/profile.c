@@ -76,11 +76,10 @@ static struct error *choose_event(const struct profile_opts *opts, struct evsel 
 				   list.evsels.v[0]->name),
 			"'perf-bpf record --call-graph bpf' takes stacks at tracepoints");
 	attr->write_backward = 0;
-	/* A precise sample's kernel stack is taken before the program runs, if it is asked for. */
-	if (attr->precise_ip) {
-		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-		attr->exclude_callchain_user = 1;
-	}
+	/* The program takes the stacks. With a call chain of its own, the kernel would cut them. */
+	attr->sample_type &= ~(u64)PERF_SAMPLE_CALLCHAIN;
+	attr->sample_max_stack = 0;
+	list.evsels.v[0]->prog_takes_stacks = true;
 	*evsel = list.evsels.v[--list.evsels.nr];
 	return NULL;
 }

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reading the rings of a list of events that is open. */
+#include "event/evlist.h"
+#include "event/sample.h"
+
+struct drain {
+	struct evlist *evlist;
+	const struct evlist_id *last;
+	evlist_record_fn *fn;
+	void *arg;
+	struct strbuf trimmed;
+};
+
+/* While one thread keeps sampling in a ring, only the descriptor that spoke first is heard. */
+static bool is_repeat(const struct drain *drain, const struct perf_event_header *record,
+		      const struct ring *ring)
+{
+	const struct evlist *evlist = drain->evlist;
+	struct evlist_origin *origin =
+		&evlist->origins[drain->last->evsel_index * evlist->rings.nr +
+				 (ring - evlist->rings.v)];
+	struct sample sample;
+
+	if (!sample__parse(&sample, record, &drain->last->evsel->attr))
+		return false;
+	if (origin->id && origin->tid == sample.tid)
+		return origin->id != sample.id;
+	*origin = (struct evlist_origin){ sample.tid, sample.id };
+	return false;
+}
+
+static void route_record(const struct perf_event_header *record, const struct ring *ring, void *arg)
+{
+	struct evlist_id key = { .id = record__id(record) };
+	struct drain *drain = arg;
+	const struct evlist *evlist = drain->evlist;
+
+	if (!drain->last || drain->last->id != key.id)
+		drain->last = bsearch(&key, evlist->ids.v, evlist->ids.nr, sizeof(key),
+				      evlist_id__compare);
+	if (!drain->last)
+		return;
+	if (record->type == PERF_RECORD_SAMPLE && evsel__has_extra_chain(drain->last->evsel)) {
+		strbuf__truncate(&drain->trimmed, 0);
+		if (!evsel__drop_extra_chain(drain->last->evsel, record, &drain->trimmed))
+			return;
+		record = (const void *)drain->trimmed.data;
+	}
+	if (evlist->origins && record->type == PERF_RECORD_SAMPLE &&
+	    drain->last->evsel->reach == EVSEL_TARGET && is_repeat(drain, record, ring))
+		return;
+	drain->fn(record, drain->last->evsel, ring, drain->arg);
+}
+
+void evlist__drain(struct evlist *evlist, bool overwrite, evlist_record_fn *fn, void *arg)
+{
+	struct drain drain = { .evlist = evlist, .fn = fn, .arg = arg };
+
+	hotplug__check(&evlist->hotplug);
+	array__for_each(ring, &evlist->rings) {
+		if (ring->overwrite == overwrite)
+			ring__drain(ring, route_record, &drain);
+	}
+	strbuf__release(&drain.trimmed);
+}
+
+void evlist__wait(const struct evlist *evlist, struct pollfd *others, size_t nr_others,
+		  int timeout_ms)
+{
+	__autoarray ARRAY(struct pollfd) fds = { 0 };
+
+	for (size_t i = 0; i < nr_others; i++)
+		array__add(&fds, (struct pollfd){ others[i].fd, others[i].events, 0 });
+	array__for_each(ring, &evlist->rings) {
+		if (!ring->overwrite)
+			array__add(&fds, (struct pollfd){ ring->fd, POLLIN, 0 });
+	}
+	poll(fds.v, fds.nr, timeout_ms);
+	for (size_t i = 0; i < nr_others; i++)
+		others[i].revents = fds.v[i].revents;
+}
