@@ -6,16 +6,20 @@
 #include <linux/bpf_perf_event.h>
 #include <linux/perf_event.h>
 
+#include "bpf_skel/task.bpf.h"
 #include "bpf_skel/walk.bpf.h"
 
 #define USER_MODE 3 /* in the code segment */
 
 char _license[] SEC("license") = "GPL";
 
-/* User space sets the sizes of these. */
-struct {
+/*
+ * User space sets the sizes of these. In an NMI the kernel only tries a ring's lock, so a record
+ * that finds one taken goes to the next. The spare rings exist only if spare_size is set.
+ */
+struct records {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
-} records SEC(".maps");
+} records SEC(".maps"), spare_1 SEC(".maps"), spare_2 SEC(".maps"), spare_3 SEC(".maps");
 
 struct counts {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -47,7 +51,7 @@ struct {
 } stats SEC(".maps");
 
 const volatile struct stack_key seed;
-const volatile __u64 ring_size;
+const volatile __u64 ring_size, spare_size;
 const volatile int weighs_periods;
 
 /* User space empties one map of counts while the other fills. */
@@ -56,11 +60,6 @@ __u32 epoch;
 __u64 own_pid_namespace;
 __u32 own_pid_level;
 struct file_key identified;
-
-static __always_inline struct upid *upid_at(struct pid *pid, __u64 level)
-{
-	return (void *)&pid->numbers + level * bpf_core_type_size(struct upid);
-}
 
 /*
  * Run by user space on a mapping of its own, to learn a file's key. stat() cannot tell: overlayfs
@@ -183,22 +182,31 @@ static __always_inline void fill_copy(struct bpf_dynptr *record, struct stack_co
 		undo_uretprobes(record, copy->stack_addr, walk->trampoline);
 }
 
-/* Copies leave a quarter of the ring to finished stacks. */
+/* Copies leave a quarter of a ring to finished stacks. */
+static __always_inline int takes_copies(void *ring, __u64 size)
+{
+	return bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) <= size / 4 * 3;
+}
+
 __noinline int send_copy(struct walk *walk)
 {
-	__u64 start, size = STACK_COPY_MAX;
+	__u64 start, size = STACK_COPY_MAX, total;
 	struct mapping stack = { 0 };
 	struct bpf_dynptr record;
 	struct stack_copy *copy;
 
-	if (!walk || bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA) > ring_size / 4 * 3)
+	if (!walk || !takes_copies(&records, ring_size))
 		return 0;
 	start = (walk->cursor.reg[UNWIND_SP] - UNWIND_RED_ZONE) & ~(STACK_COPY_PAGE - 1);
 	if (find_mapping(walk->cursor.reg[UNWIND_SP], &stack) >= MAPPING_DATA &&
 	    stack.end - start < size)
 		size = stack.end - start;
-	bpf_ringbuf_reserve_dynptr(&records, sizeof(*copy) + size + nr_frames(walk) * 8, 0,
-				   &record);
+	total = sizeof(*copy) + size + nr_frames(walk) * 8;
+	if (bpf_ringbuf_reserve_dynptr(&records, total, 0, &record) && spare_size &&
+	    takes_copies(&spare_1, spare_size)) {
+		bpf_ringbuf_discard_dynptr(&record, 0);
+		bpf_ringbuf_reserve_dynptr(&spare_1, total, 0, &record);
+	}
 	copy = bpf_dynptr_data(&record, 0, sizeof(*copy));
 	if (!copy) {
 		bpf_ringbuf_discard_dynptr(&record, 0);
@@ -213,12 +221,20 @@ __noinline int send_copy(struct walk *walk)
 }
 
 /* User space comes by on its own, so it is woken only when the ring fills. */
+static __always_inline int send_to(void *ring, __u64 room, void *record, __u64 size)
+{
+	int hurry = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) > room / 8;
+
+	return !bpf_ringbuf_output(ring, record, size,
+				   hurry ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+}
+
 static __always_inline int send(void *record, __u64 size)
 {
-	int hurry = bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA) > ring_size / 8;
-
-	return !bpf_ringbuf_output(&records, record, size,
-				   hurry ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+	return send_to(&records, ring_size, record, size) ||
+	       (spare_size && (send_to(&spare_3, spare_size, record, size) ||
+			       send_to(&spare_2, spare_size, record, size) ||
+			       send_to(&spare_1, spare_size, record, size)));
 }
 
 static __always_inline void *counts_of(__u32 number)
@@ -265,6 +281,9 @@ static __always_inline void take_stack(struct walk *walk, void *ctx, int in_kern
 		in_kernel ? bpf_get_stack(ctx, walk->frames, STACK_MAX_KERNEL_FRAMES * 8, 0) : 0;
 	struct walk *hashed = walk;
 
+	/* A precise event's stack is its sample's call chain, which starts with a marker. */
+	if (size > 0 && walk->frames[0] == PERF_CONTEXT_KERNEL)
+		size = bpf_get_stack(ctx, walk->frames, STACK_MAX_KERNEL_FRAMES * 8, 1);
 	walk->record.nr_kernel = size > 0 ? (__u64)size / 8 : 0;
 	walk->hash.a = seed.a;
 	walk->hash.b = seed.b;
@@ -306,22 +325,30 @@ static __always_inline void use_task_stack(void)
 	asm volatile("r0 = 0; if r0 == 0 goto +1; call %0" : : "i"(BPF_FUNC_tail_call) : "r0");
 }
 
-static __always_inline void account(__u64 samples, __u64 lost)
+static __always_inline void account(__u64 samples, int is_whole, __u64 lost)
 {
 	__u32 zero = 0;
 	struct stack_stats *totals = bpf_map_lookup_elem(&stats, &zero);
 
 	if (totals) {
-		__sync_fetch_and_add(&totals->samples, samples);
+		__sync_fetch_and_add(is_whole ? &totals->whole : &totals->others, samples);
 		if (lost)
 			__sync_fetch_and_add(&totals->lost, lost);
 	}
 }
 
+static __always_inline void count_sample(struct walk *walk)
+{
+	if (walk && count_stack(walk))
+		account(1, stack_record__is_whole(&walk->record), 0);
+	else
+		account(1, 0, 1);
+}
+
 SEC("perf_event")
 int on_sample(struct bpf_perf_event_data *ctx)
 {
-	account(1, !count_stack(take_sample(ctx, weighs_periods ? ctx->sample_period : 1)));
+	count_sample(take_sample(ctx, weighs_periods ? ctx->sample_period : 1));
 	return 0;
 }
 
@@ -340,11 +367,11 @@ int on_switch_out(struct bpf_perf_event_data *ctx)
 	thread.since_ns = bpf_ktime_get_ns();
 	walk = take_sample(ctx, 0);
 	if (!walk || !count_stack(walk)) {
-		account(1, 1);
+		account(1, 0, 1);
 		return 0;
 	}
 	thread.key = walk->record.key;
-	account(1, bpf_map_update_elem(&blocked, &tid, &thread, BPF_ANY) != 0);
+	account(1, 0, bpf_map_update_elem(&blocked, &tid, &thread, BPF_ANY) != 0);
 	return 0;
 }
 
@@ -371,7 +398,7 @@ int on_switch_in(__u64 *ctx)
 	if (count)
 		__sync_fetch_and_add(&count->weight, record.weight);
 	else if (!send(&record, sizeof(record)))
-		account(0, 1);
+		account(0, 0, 1);
 	return 0;
 }
 
@@ -398,7 +425,7 @@ static __always_inline void count_hit(void *ctx, int in_kernel)
 		weight = given ? *given : 0;
 		/* A hit in an interrupt may have taken its place. */
 		if (bpf_map_delete_elem(&weights, &key)) {
-			account(1, 1);
+			account(1, 0, 1);
 			return;
 		}
 		if ((__s64)weight < 0) {
@@ -409,7 +436,7 @@ static __always_inline void count_hit(void *ctx, int in_kernel)
 	walk = take_walk();
 	if (walk)
 		take_stack(walk, ctx, in_kernel, weight);
-	account(1, !count_stack(walk));
+	count_sample(walk);
 	if (walk)
 		*(volatile __u64 *)&walk->is_taken = 0;
 }
@@ -435,8 +462,7 @@ int count_at_tracepoint(void *ctx)
  * stack of every hit, and user space pairs it with the sample by thread and time.
  */
 
-/* When the first stack was lost since user space last cleared this. */
-__u64 first_loss_ns;
+struct stack_loss losses[STACK_LOSS_SLOTS];
 /* Newer kernels take a sample's time before they run its program. */
 __u32 samples_come_first;
 /* Only tasks that have events of their own can be in the target. */
@@ -457,25 +483,31 @@ __noinline int send_chain(struct walk *walk)
 	return send(&walk->record, sizeof(walk->record) + nr_frames(walk) * 8);
 }
 
+__noinline int note_loss(void)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	__u64 slot = number_for_us(BPF_CORE_READ(task, thread_pid));
+	__u64 now_ns = bpf_ktime_get_ns();
+	struct stack_loss *loss;
+
+	barrier_var(slot);
+	loss = &losses[slot % STACK_LOSS_SLOTS];
+	/* The end comes first, for a reader that takes the start in between. */
+	if (now_ns > loss->last_ns)
+		loss->last_ns = now_ns;
+	__sync_val_compare_and_swap(&loss->first_ns, 0, now_ns);
+	return 0;
+}
+
 static __always_inline int chain(int verdict)
 {
 	struct walk *walk = take_walk();
 
 	if (!walk || !send_chain(walk))
-		__sync_val_compare_and_swap(&first_loss_ns, 0, bpf_ktime_get_ns());
+		note_loss();
 	if (walk)
 		*(volatile __u64 *)&walk->is_taken = 0;
 	return verdict;
-}
-
-static __always_inline int has_own_events(void)
-{
-	struct task_struct *task = (void *)bpf_get_current_task();
-	struct task_struct___6_1 *old = (void *)task;
-
-	if (bpf_core_field_exists(old->perf_event_ctxp))
-		return BPF_CORE_READ(old, perf_event_ctxp[1]) != NULL;
-	return BPF_CORE_READ(task, perf_event_ctxp) != NULL;
 }
 
 SEC("perf_event")

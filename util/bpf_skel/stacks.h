@@ -60,6 +60,12 @@ struct stack_record {
 	/* The kernel's frames follow, then the user's, each from the leaf. */
 };
 
+static inline int stack_record__is_whole(const struct stack_record *record)
+{
+	return !(record->flags & (STACK_CUT | STACK_UNFINISHED)) &&
+	       record->nr_kernel < STACK_MAX_KERNEL_FRAMES;
+}
+
 /* A walk that met a file with no table yet. The stack's bytes follow, and then the frames. */
 struct stack_copy {
 	struct stack_record record;
@@ -80,8 +86,17 @@ struct blocked_thread {
 	__u64 since_ns;
 };
 
+/* Each sample is in one of the first two. Whole ones are those that BPF itself has finished. */
 struct stack_stats {
-	__u64 samples, lost;
+	__u64 whole, others, lost;
+};
+
+/* Threads whose numbers differ by a multiple of this share a struct stack_loss. */
+#define STACK_LOSS_SLOTS 4096
+
+/* When a thread lost stacks since user space last cleared first_ns. */
+struct stack_loss {
+	__u64 first_ns, last_ns;
 };
 
 #define STACK_IDENTIFY_FAILED 1

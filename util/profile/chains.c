@@ -14,35 +14,40 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "profile/chain-store.h"
+#include "profile/stack-rings.h"
 #include "profile/unwinder.h"
 #include "stacks.skel.h"
 
 #define MIN_RING_SIZE (32U << 20)
-#define TRACKING_RING_SIZE (2U << 20)
 /* How long a thread may be kept off its CPU between a sample and its stack. */
 #define MAX_WAIT_NS (500 * NSEC_PER_MSEC)
 #define RETRY_US 50
 #define KEEP_GAPS_NS (10 * NSEC_PER_SEC)
 
-/* A time in which stacks were lost. */
+/* A time in which a thread lost stacks. */
 struct gap {
 	u64 start_ns, end_ns;
+};
+
+struct gaps {
+	struct gap *v;
+	size_t nr, cap;
 };
 
 struct chains {
 	struct unwinder unwinder;
 	/* Mappings have rings of their own, which can be drained in the middle of a round. */
 	struct evlist tracking;
-	struct ring_buffer *records;
+	struct stack_rings records;
 	ARRAY(int) carriers;
 
 	struct chain_store store;
-	ARRAY(struct gap) gaps;
 	u64 noted_ns;    /* the mappings up to this time are known */
 	u64 received_ns; /* and so are the stacks */
 	u64 wanted_ns, round_ns;
 	ARRAY(u64) joined;
 	u64 nr_whole, nr_cut, nr_missing;
+	struct gaps gaps[STACK_LOSS_SLOTS]; /* oldest first */
 };
 
 static void note_record(const struct perf_event_header *record, struct evsel *evsel,
@@ -57,48 +62,53 @@ static void note_mappings(struct chains *chains)
 	evlist__drain(&chains->tracking, false, note_record, &chains->unwinder);
 }
 
-static int on_record(void *arg, void *data, size_t size __maybe_unused)
+static void on_record(const struct stack_record *record, void *arg)
 {
-	const struct stack_record *record = data;
 	struct chains *chains = arg;
 	struct whole_stack stack;
 
 	if (record->flags & STACK_UNFINISHED) {
 		if (record->time_ns >= chains->noted_ns)
 			note_mappings(chains);
-		unwinder__finish(&chains->unwinder, data, &stack);
+		unwinder__finish(&chains->unwinder, (const struct stack_copy *)record, &stack);
 		record = &stack.record;
 	}
 	if (record->tid)
 		chain_store__add(&chains->store, record);
-	/* Its time was taken before its place in the ring, so all that was sent by then has come.
-	 */
-	chains->received_ns = max(chains->received_ns, (u64)record->time_ns);
-	return record->time_ns > chains->wanted_ns ? -EAGAIN : 0;
 }
 
 static void receive(struct chains *chains)
 {
-	struct pollfd ring = { bpf_map__fd(chains->unwinder.skel->maps.records), POLLIN, 0 };
+	u64 received_ns;
 
 	chains->wanted_ns = clock__now_ns(CLOCK_MONOTONIC);
-	ring_buffer__consume(chains->records);
-	/* A record that is still being written holds back those behind it. */
-	if (poll(&ring, 1, 0) == 0)
-		chains->received_ns = max(chains->received_ns, chains->wanted_ns);
+	received_ns = stack_rings__receive(&chains->records, chains->wanted_ns);
+	chains->received_ns = max(chains->received_ns, received_ns);
 }
 
-static bool has_gap(struct chains *chains, u64 from_ns, u64 to_ns)
+static void take_loss(struct chains *chains, struct stack_loss *loss, struct gaps *gaps)
 {
-	__u64 *first_loss_ns = &chains->unwinder.skel->bss->first_loss_ns;
+	u64 start_ns = __atomic_exchange_n(&loss->first_ns, 0, __ATOMIC_SEQ_CST);
+	u64 end_ns = __atomic_load_n(&loss->last_ns, __ATOMIC_SEQ_CST);
+	size_t nr_kept = 0;
 
-	if (__atomic_load_n(first_loss_ns, __ATOMIC_ACQUIRE)) {
-		u64 start_ns = __atomic_exchange_n(first_loss_ns, 0, __ATOMIC_SEQ_CST);
-
-		array__add(&chains->gaps, (struct gap){ start_ns, clock__now_ns(CLOCK_MONOTONIC) });
+	array__for_each(gap, gaps) {
+		if (gap->end_ns + KEEP_GAPS_NS > chains->round_ns)
+			gaps->v[nr_kept++] = *gap;
 	}
-	for (size_t i = chains->gaps.nr; i-- && chains->gaps.v[i].end_ns >= from_ns;) {
-		if (chains->gaps.v[i].start_ns <= to_ns)
+	gaps->nr = nr_kept;
+	array__add(gaps, (struct gap){ start_ns, max(start_ns, end_ns) });
+}
+
+static bool has_gap(struct chains *chains, u32 tid, u64 from_ns, u64 to_ns)
+{
+	struct stack_loss *loss = &chains->unwinder.skel->bss->losses[tid % STACK_LOSS_SLOTS];
+	struct gaps *gaps = &chains->gaps[tid % STACK_LOSS_SLOTS];
+
+	if (__atomic_load_n(&loss->first_ns, __ATOMIC_ACQUIRE))
+		take_loss(chains, loss, gaps);
+	for (size_t i = gaps->nr; i-- && gaps->v[i].end_ns >= from_ns;) {
+		if (gaps->v[i].start_ns <= to_ns)
 			return true;
 	}
 	return false;
@@ -112,13 +122,17 @@ static struct chain *find_chain(struct chains *chains, const struct sample *samp
 		struct chain *chain =
 			chain_store__find(&chains->store, sample->tid, time_ns, after);
 
-		if (after ? chain != NULL : chains->received_ns >= time_ns) {
-			bool is_sure = chain && !has_gap(chains, min(chain->time_ns, time_ns),
-							 max(chain->time_ns, time_ns));
+		/* A stack that is nearer to the sample may still be held back in another ring. */
+		if (after ? chain && (chains->records.nr == 1 ||
+				      chains->received_ns >= chain->time_ns) :
+			    chains->received_ns >= time_ns) {
+			bool is_sure =
+				chain && !has_gap(chains, sample->tid, min(chain->time_ns, time_ns),
+						  max(chain->time_ns, time_ns));
 
 			return is_sure ? chain : NULL;
 		}
-		if (tries && (has_gap(chains, time_ns, UINT64_MAX) ||
+		if (tries && (has_gap(chains, sample->tid, time_ns, UINT64_MAX) ||
 			      chains->wanted_ns > time_ns + MAX_WAIT_NS))
 			return NULL;
 		if (tries)
@@ -170,20 +184,13 @@ void chains__begin_round(struct chains *chains)
 
 void chains__end_round(struct chains *chains)
 {
-	size_t nr_kept = 0;
-
 	chain_store__trim(&chains->store, chains->round_ns);
-	array__for_each(gap, &chains->gaps) {
-		if (gap->end_ns + KEEP_GAPS_NS > chains->round_ns)
-			chains->gaps.v[nr_kept++] = *gap;
-	}
-	chains->gaps.nr = nr_kept;
 	unwinder__tidy(&chains->unwinder);
 }
 
 int chains__poll_fd(const struct chains *chains)
 {
-	return ring_buffer__epoll_fd(chains->records);
+	return stack_rings__poll_fd(&chains->records);
 }
 
 void chains__print_summary(const struct chains *chains)
@@ -261,8 +268,7 @@ static struct error *load(struct chains *chains, const struct evsel_list *evsels
 	skel = chains->unwinder.skel;
 	skel->rodata->want_addresses = 1;
 	skel->rodata->tasks_only = target->kind != TARGET_CPUS;
-	skel->rodata->ring_size = max((u32)skel->rodata->ring_size, MIN_RING_SIZE);
-	bpf_map__set_max_entries(skel->maps.records, skel->rodata->ring_size);
+	stack_rings__plan(skel, evsels, MIN_RING_SIZE);
 	bpf_map__set_max_entries(skel->maps.walks, STACK_WALKS_PER_CPU);
 	array__for_each(evsel, evsels) {
 		bpf_program__set_autoload(program_for(skel, *evsel), true);
@@ -270,9 +276,7 @@ static struct error *load(struct chains *chains, const struct evsel_list *evsels
 			bpf_program__set_autoload(skel->progs.chain_at_probe, true);
 	}
 	TRY(unwinder__load(&chains->unwinder));
-	chains->records =
-		ring_buffer__new(bpf_map__fd(skel->maps.records), on_record, chains, NULL);
-	return chains->records ? NULL : error__errno("cannot map the ring of stacks");
+	return stack_rings__open(&chains->records, skel, on_record, chains);
 }
 
 static struct error *choose_events(const struct evlist *evlist, struct evsel_list *chosen)
@@ -309,15 +313,24 @@ void chains__delete(struct chains *chains)
 		close(*fd);
 	array__release(&chains->carriers);
 	evlist__release(&chains->tracking);
-	ring_buffer__free(chains->records);
+	stack_rings__release(&chains->records);
 	unwinder__release(&chains->unwinder);
 	chain_store__release(&chains->store);
-	array__release(&chains->gaps);
+	for (size_t i = 0; i < STACK_LOSS_SLOTS; i++)
+		array__release(&chains->gaps[i]);
 	array__release(&chains->joined);
 	free(chains);
 }
 
 DEFINE_CLEANUP(chains__delete, struct chains)
+
+static void start_tracking(void *arg)
+{
+	struct chains *chains = arg;
+
+	evlist__set_enabled(&chains->tracking, true, true);
+	unwinder__prepare(&chains->unwinder, chains->tracking.target);
+}
 
 struct error *chains__open(struct evlist *evlist, const struct target *target, struct chains **out)
 {
@@ -332,10 +345,9 @@ struct error *chains__open(struct evlist *evlist, const struct target *target, s
 	TRY(load(chains, &chosen, target));
 
 	evlist__add_tracking(&chains->tracking, chosen.v[0], target)->part_of = NULL;
-	chains->tracking.ring_size = TRACKING_RING_SIZE;
-	TRY(evlist__open(&chains->tracking, target));
-	evlist__set_enabled(&chains->tracking, true, true);
-	unwinder__prepare(&chains->unwinder, target);
+	evlist->companion = &chains->tracking;
+	evlist->companion_opened = start_tracking;
+	evlist->companion_arg = chains;
 	array__for_each(evsel, &chosen)
 		TRY(attach(chains, *evsel));
 	*out = take_ptr(chains);

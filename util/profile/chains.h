@@ -14,7 +14,7 @@ struct chains;
 
 /*
  * Call it with all events in EVLIST and none open. Gives NULL if none of them wants such chains.
- * A command must have been forked.
+ * Otherwise opening EVLIST also starts to follow the target's mappings.
  */
 struct error *chains__open(struct evlist *evlist, const struct target *target, struct chains **out);
 void chains__delete(struct chains *chains);

@@ -19,6 +19,8 @@
 #define TRACKING_RING_SIZE (512U << 10)
 #define MAX_BLOCKED_THREADS 65536
 #define MAX_ATTACH_TRIES 4
+#define MAX_RECEIVE_NS NSEC_PER_SEC
+#define RETRY_US 50
 #define BATCH_SIZE 1024
 #define NSEC_PER_USEC 1000
 
@@ -102,9 +104,8 @@ static void add_stack(struct sampler *sampler, const struct stack_record *record
 	count(sampler, known->node, known->cause, record->weight, 1);
 }
 
-static int on_record(void *arg, void *data, size_t size __maybe_unused)
+static void on_record(const struct stack_record *record, void *arg)
 {
-	const struct stack_record *record = data;
 	struct sampler *sampler = arg;
 
 	if (record->flags & STACK_WEIGHT_ONLY) {
@@ -114,14 +115,13 @@ static int on_record(void *arg, void *data, size_t size __maybe_unused)
 
 		if (record->time_ns >= sampler->noted_ns)
 			note_mappings(sampler);
-		unwinder__finish(&sampler->unwinder, data, &stack);
+		unwinder__finish(&sampler->unwinder, (const struct stack_copy *)record, &stack);
 		add_stack(sampler, &stack.record, sampler->opts.off_cpu);
 		sampler->summary.nr_finished++;
+		sampler->summary.nr_whole += stack_record__is_whole(&stack.record);
 	} else {
 		add_stack(sampler, record, true);
 	}
-	/* A ring that never empties must not keep signals and periods waiting. */
-	return record->time_ns > sampler->pause_after_ns ? -EAGAIN : 0;
 }
 
 static struct bpf_program *program_at(const struct stacks_bpf *skel, const struct evsel *probe)
@@ -132,11 +132,16 @@ static struct bpf_program *program_at(const struct stacks_bpf *skel, const struc
 
 static struct error *prepare_probes(const struct sampler_opts *opts, struct stacks_bpf *skel)
 {
+	__autoarray struct evsel_list chosen = { 0 };
+
 	bpf_map__set_max_entries(skel->maps.walks, STACK_WALKS_PER_CPU);
 	array__for_each(probe, opts->probes) {
-		if ((*probe)->on_kept_fd >= 0)
-			bpf_program__set_autoload(program_at(skel, *probe), true);
+		if ((*probe)->on_kept_fd < 0)
+			continue;
+		bpf_program__set_autoload(program_at(skel, *probe), true);
+		array__add(&chosen, *probe);
 	}
+	stack_rings__plan(skel, &chosen, 0);
 	skel->rodata->is_weighted = opts->weights_fd >= 0;
 	if (opts->weights_fd >= 0 && bpf_map__reuse_fd(skel->maps.weights, opts->weights_fd))
 		return error__errno("cannot share a map with the probes");
@@ -165,10 +170,12 @@ static struct error *load_programs(struct sampler *sampler, struct evsel *evsel)
 	TRY(unwinder__open(&sampler->unwinder));
 	skel = sampler->unwinder.skel;
 	program = off_cpu ? skel->progs.on_switch_out : skel->progs.on_sample;
-	if (sampler->opts.probes)
+	if (sampler->opts.probes) {
 		TRY(prepare_probes(&sampler->opts, skel));
-	else
+	} else {
 		bpf_program__set_autoload(program, true);
+		stack_rings__plan(skel, &sampler->evlist.evsels, 0);
+	}
 	bpf_program__set_autoload(skel->progs.on_switch_in, off_cpu);
 	skel->rodata->weighs_periods = sampler->summary.weighs_periods;
 	bpf_map__set_max_entries(skel->maps.even_counts, sampler->opts.map_entries);
@@ -182,10 +189,7 @@ static struct error *load_programs(struct sampler *sampler, struct evsel *evsel)
 	else
 		evsel->prog_fd = bpf_program__fd(program);
 
-	sampler->records =
-		ring_buffer__new(bpf_map__fd(skel->maps.records), on_record, sampler, NULL);
-	if (!sampler->records)
-		return error__errno("cannot map the ring of stacks");
+	TRY(stack_rings__open(&sampler->records, skel, on_record, sampler));
 	if (off_cpu) {
 		skel->links.on_switch_in = bpf_program__attach(skel->progs.on_switch_in);
 		if (!skel->links.on_switch_in)
@@ -210,7 +214,9 @@ struct error *sampler__open(const struct sampler_opts *opts, struct evsel *evsel
 					 .with_inlines = opts->with_inlines,
 					 .with_addresses = opts->with_addresses };
 	collection__init(&sampler->collection, &sampler->namer);
-	if (!evsel->attr.exclude_kernel && !opts->probes)
+	if (opts->probes)
+		evsel->reach = EVSEL_UNOPENED;
+	else if (!evsel->attr.exclude_kernel)
 		namer__start(&sampler->namer);
 	TRY(load_programs(sampler, evsel));
 	*out = take_ptr(sampler);
@@ -237,7 +243,7 @@ void sampler__delete(struct sampler *sampler)
 {
 	evlist__release(&sampler->evlist);
 	escapes__release(&sampler->escapes);
-	ring_buffer__free(sampler->records);
+	stack_rings__release(&sampler->records);
 	closep(&sampler->barrier_fd);
 	closep(&sampler->barrier_entry_fd);
 	forget_stacks(sampler, UINT64_MAX);
@@ -251,18 +257,30 @@ void sampler__delete(struct sampler *sampler)
 struct error *sampler__start(struct sampler *sampler, const struct target *target)
 {
 	struct evlist *evlist = &sampler->evlist;
+	struct evsel *tracking = evlist__add_tracking(evlist, evlist->evsels.v[0], target);
+	struct error *err;
 
-	evlist__add_tracking(evlist, evlist->evsels.v[0], target);
 	sampler->follows_tasks = target->kind != TARGET_CPUS;
-	evlist->ring_size = TRACKING_RING_SIZE;
+	evlist->max_ring_size = TRACKING_RING_SIZE;
 	evlist->enable_on_exec = true;
-	TRY(evlist__open(evlist, target));
+	err = evlist__open(evlist, target);
+	/* With probes, this is the only event here, and need not be limited to the target. */
+	if (err && err->code == EMFILE && sampler->opts.probes && target->kind == TARGET_TASKS) {
+		pr_debug("%s; following the mappings of all tasks instead", err->message);
+		error__delete(err);
+		evlist__close(evlist);
+		tracking->reach = EVSEL_ALL_CPUS;
+		tracking->attr.inherit = 0;
+		err = evlist__open(evlist, target);
+	}
+	TRY(err);
 	/* A thread that starts meanwhile may both inherit the event and get its own. */
-	for (int tries = 1; evlist->origins && tries < MAX_ATTACH_TRIES; tries++) {
+	for (int tries = 1; !sampler->opts.probes && evlist->origins && tries < MAX_ATTACH_TRIES;
+	     tries++) {
 		evlist__close(evlist);
 		TRY(evlist__open(evlist, target));
 	}
-	if (evlist->origins)
+	if (!sampler->opts.probes && evlist->origins)
 		pr_warning("threads that started while perf-bpf attached may be counted twice");
 	evlist__set_enabled(evlist, false, true);
 	unwinder__prepare(&sampler->unwinder, target);
@@ -287,12 +305,21 @@ static struct error *wait_for_programs(struct sampler *sampler)
 	return NULL;
 }
 
-/* Handles at least all that is in the ring now. */
-static void catch_up(struct sampler *sampler)
+/* Handles what is in the rings now, and returns the time up to which that is all. */
+static u64 catch_up(struct sampler *sampler)
 {
 	note_mappings(sampler);
-	sampler->pause_after_ns = clock__now_ns(CLOCK_MONOTONIC);
-	ring_buffer__consume(sampler->records);
+	return stack_rings__receive(&sampler->records, clock__now_ns(CLOCK_MONOTONIC));
+}
+
+/* A count is of no use without its stack, which may wait behind a record of the next epoch. */
+static void receive_all(struct sampler *sampler)
+{
+	u64 now_ns = clock__now_ns(CLOCK_MONOTONIC);
+
+	while (catch_up(sampler) < now_ns &&
+	       clock__now_ns(CLOCK_MONOTONIC) - now_ns < MAX_RECEIVE_NS)
+		usleep(RETRY_US);
 }
 
 static struct error *harvest(struct sampler *sampler, const struct bpf_map *map)
@@ -383,7 +410,7 @@ static struct error *end_epoch(struct sampler *sampler, bool last)
 	/* Disabling an event waits for its program, but detaching from a tracepoint does not. */
 	if (!last || sampler->opts.off_cpu)
 		TRY(wait_for_programs(sampler));
-	catch_up(sampler);
+	receive_all(sampler);
 	TRY(harvest(sampler, epoch & 1 ? skel->maps.odd_counts : skel->maps.even_counts));
 	if (sampler->opts.off_cpu)
 		TRY(count_blocked(sampler, epoch, now_ns));
@@ -407,7 +434,7 @@ struct error *sampler__work(struct sampler *sampler)
 struct error *sampler__poll(struct sampler *sampler, int fd)
 {
 	struct pollfd fds[] = { { fd, POLLIN, 0 },
-				{ ring_buffer__epoll_fd(sampler->records), POLLIN, 0 } };
+				{ stack_rings__poll_fd(&sampler->records), POLLIN, 0 } };
 
 	poll(fds, ARRAY_SIZE(fds), SAMPLER_POLL_MS);
 	return sampler__work(sampler);
@@ -423,7 +450,8 @@ static struct error *read_totals(struct sampler *sampler)
 	    bpf_map_lookup_elem(bpf_map__fd(sampler->unwinder.skel->maps.stats), &zero, stats))
 		return error__errno("cannot read the number of samples");
 	for (int cpu = 0; cpu < nr_cpus; cpu++) {
-		sampler->summary.samples += stats[cpu].samples;
+		sampler->summary.samples += stats[cpu].whole + stats[cpu].others;
+		sampler->summary.nr_whole += stats[cpu].whole;
 		sampler->summary.lost += stats[cpu].lost;
 	}
 	sampler->summary.nr_weightless = sampler->unwinder.skel->bss->nr_weightless;

@@ -7,6 +7,7 @@
 #include "event/escapes.h"
 #include "event/evlist.h"
 #include "profile/collection.h"
+#include "profile/stack-rings.h"
 #include "profile/summary.h"
 #include "profile/unwinder.h"
 
@@ -32,13 +33,12 @@ struct sampler {
 	struct collection collection;
 	struct profile_summary summary;
 
-	struct ring_buffer *records;
+	struct stack_rings records;
 	int barrier_fd, barrier_entry_fd;
 	struct known_stack *known;
 	u32 nr_new;     /* stacks that became known in this epoch */
 	u64 noted_ns;   /* the mappings up to this time are known */
 	u64 nr_samples; /* in this period */
-	u64 pause_after_ns;
 	u64 marked_ms;
 	bool follows_tasks;
 };

@@ -40,7 +40,7 @@ u32 profile_summary__cause(struct profile_summary *summary, struct binaries *bin
 {
 	const char *name;
 
-	if (!(record->flags & STACK_CUT) && record->nr_kernel < STACK_MAX_KERNEL_FRAMES)
+	if (stack_record__is_whole(record))
 		return 0;
 	name = cause_name(binaries, record);
 	for (size_t i = 0; i < summary->causes.nr; i++) {
@@ -59,6 +59,7 @@ void profile_summary__add(struct profile_summary *summary, u32 cause, u64 weight
 		summary->nr_events += weight;
 		weight = samples;
 	}
+	summary->nr_received += samples;
 	summary->weight += weight;
 	if (cause)
 		summary->causes.v[cause - 1].weight += weight;
@@ -85,10 +86,36 @@ static u64 in_units(const struct profile_summary *summary, u64 weight)
 	return summary->off_cpu ? weight / NSEC_PER_USEC : weight;
 }
 
+/* A wait can be lost after its stack has been received. */
 static u64 counted(const struct profile_summary *summary)
 {
-	return summary->off_cpu || summary->is_sum ? summary->samples - summary->lost :
-						     summary->weight;
+	return summary->off_cpu ? min(summary->samples - summary->lost, summary->nr_received) :
+				  summary->nr_received;
+}
+
+static bool counts_samples(const struct profile_summary *summary)
+{
+	return !summary->off_cpu && !summary->is_sum;
+}
+
+static u64 whole_weight(const struct profile_summary *summary)
+{
+	return counts_samples(summary) ? summary->nr_whole : summary->weight - cut_weight(summary);
+}
+
+/* The programs count samples, losses and whole stacks. User space counts what it has received. */
+static void check_books(const struct profile_summary *summary)
+{
+	u64 by_kind = whole_weight(summary) + cut_weight(summary);
+
+	if (summary->samples != counted(summary) + summary->lost)
+		pr_warning("the books do not balance: %" PRIu64 " samples were taken, but %" PRIu64
+			   " were counted or lost",
+			   summary->samples, counted(summary) + summary->lost);
+	if (counts_samples(summary) && by_kind != counted(summary))
+		pr_warning("the books do not balance: %" PRIu64
+			   " stacks were whole or cut, but %" PRIu64 " were counted",
+			   by_kind, counted(summary));
 }
 
 static void warn_of_gaps(const struct profile_summary *summary)
@@ -131,6 +158,7 @@ void profile_summary__print(struct profile_summary *summary)
 	else
 		pr_info("%s", line.data);
 
+	check_books(summary);
 	array__sort(&summary->causes, compare_causes);
 	for (size_t i = 0; i < summary->causes.nr && i < MAX_CAUSES_SHOWN; i++)
 		pr_info("  %" PRIu64 " %s cut at %s",
@@ -173,7 +201,7 @@ char *profile_summary__json(struct profile_summary *summary)
 	add_number(top, "lost", summary->lost);
 	if (summary->weighs_periods)
 		add_number(top, "events", summary->nr_events);
-	add_number(top, "whole", in_units(summary, summary->weight - cut_weight(summary)));
+	add_number(top, "whole", in_units(summary, whole_weight(summary)));
 	add_number(top, "truncated", in_units(summary, cut_weight(summary)));
 	add_number(top, "stacks_sent", summary->nr_sent);
 	add_number(top, "finished_in_user_space", summary->nr_finished);

@@ -16,14 +16,15 @@ struct cut_cause {
 /* A weight is a number of samples or hits, a sum of their values or, off the CPU, nanoseconds. */
 struct profile_summary {
 	bool off_cpu, of_probes, is_sum, is_clock;
-	bool weighs_periods; /* the profile does; the weights here are still samples */
-	u64 samples, lost;   /* as the programs count them */
-	u64 weight;          /* as user space received it */
-	u64 nr_sent;         /* stacks that the programs sent */
-	u64 nr_finished;     /* of those, the ones that were finished in user space */
-	u64 nr_events;       /* the sum of the samples' periods */
-	u64 nr_occurred;     /* the event's own count; 0 if that cannot be compared */
-	u64 period;          /* 0 if it varies */
+	bool weighs_periods;     /* the profile does; the weights here are still samples */
+	u64 samples, lost;       /* as the programs count them */
+	u64 nr_whole;            /* samples, as counted where each walk ended; not off the CPU */
+	u64 nr_received, weight; /* as user space received them */
+	u64 nr_sent;             /* stacks that the programs sent */
+	u64 nr_finished;         /* of those, the ones that were finished in user space */
+	u64 nr_events;           /* the sum of the samples' periods */
+	u64 nr_occurred;         /* the event's own count; 0 if that cannot be compared */
+	u64 period;              /* 0 if it varies */
 	u64 lost_mappings, nr_throttled, nr_weightless;
 	ARRAY(struct cut_cause) causes;
 };

@@ -4,7 +4,6 @@
 #include <bpf/libbpf.h>
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/sysinfo.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -16,9 +15,6 @@
 #include "profile/preload.h"
 #include "stacks.skel.h"
 
-#define MIN_RING_SIZE (8U << 20)
-#define MAX_RING_SIZE (64U << 20)
-#define RING_SIZE_PER_CPU (1U << 20)
 #define TIDY_EVERY_MS 5000
 
 /* What a walk in user space can read: the copied stack, and the code of the frame at hand. */
@@ -57,7 +53,6 @@ struct error *unwinder__open(struct unwinder *unwinder)
 	libbpf_print_fn_t print = libbpf_set_print(print_libbpf);
 	struct stacks_bpf *skel = stacks_bpf__open_opts(small_btf__open(&unwinder->btf));
 	struct bpf_program *program;
-	u32 ring_size = MIN_RING_SIZE;
 
 	libbpf_set_print(print);
 	unwinder->skel = skel;
@@ -65,10 +60,6 @@ struct error *unwinder__open(struct unwinder *unwinder)
 		return error__errno("cannot open the unwinder's BPF programs");
 	bpf_object__for_each_program(program, skel->obj)
 		bpf_program__set_autoload(program, program == skel->progs.identify);
-	while (ring_size < MAX_RING_SIZE && ring_size < get_nprocs() * RING_SIZE_PER_CPU)
-		ring_size *= 2;
-	skel->rodata->ring_size = ring_size;
-	bpf_map__set_max_entries(skel->maps.records, ring_size);
 	return NULL;
 }
 
