@@ -76,7 +76,7 @@ bool evsel__drop_extra_chain(const struct evsel *evsel, const struct perf_event_
 	return sample__build(&sample, &evsel->attr, out);
 }
 
-static struct error *explain_open_failure(const struct evsel *evsel, struct error *err)
+static struct error *explain_open_failure(const struct evsel *evsel, pid_t tid, struct error *err)
 {
 	const struct perf_event_attr *attr = &evsel->attr;
 	bool hardware = attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT;
@@ -102,6 +102,8 @@ static struct error *explain_open_failure(const struct evsel *evsel, struct erro
 	     attr->exclude_idle || (attr->exclude_guest && !evsel->may_include_guest)))
 		err = error__hint(err,
 				  "on AMD, a precise event takes none of the modifiers ukhGHI");
+	if (err->code == EINVAL && hardware && attr->precise_ip && tid >= 0)
+		err = error__hint(err, "on AMD with Linux 6.1, a precise event needs -a or -C");
 	if (err->code == EINVAL && hardware)
 		return error__hint(
 			err, "its PMU may only count, not sample, or may not know these terms");
@@ -170,7 +172,7 @@ struct error *evsel__open(struct evsel *evsel, pid_t tid, int cpu, int cgroup_fd
 			error__new(ENOENT, "the cgroup has no perf_event controller"),
 			"it appears once any controller is listed in the root's cgroup.subtree_control");
 	if (fd < 0)
-		return explain_open_failure(evsel,
+		return explain_open_failure(evsel, tid,
 					    error__errno("cannot open event '%s'", evsel->name));
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0)
 		return error__errno("cannot identify event '%s'", evsel->name);
