@@ -4,6 +4,7 @@
 #include "front/command-line.h"
 #include "front/delegate.h"
 #include "front/stock-perf.h"
+#include "kernel/privilege.h"
 #include "selftest/selftest.h"
 
 /* Whether every test that the line names is one of those that left perf with its loader. */
@@ -53,5 +54,6 @@ int cmd_perf(int argc, char **argv)
 		return error__report(error__errno("cannot run '%s'", perf_path));
 	}
 	err = delegate__run(&line, perf_path, &wait_status);
-	return err ? error__report(err) : stock_perf__mirror_end(wait_status);
+	return err ? error__report(privilege__explain_limit(err)) :
+		     stock_perf__mirror_end(wait_status);
 }

@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "kernel/privilege.h"
+
 #define NAME_WIDTH 46
 
 static const struct selftest_suite *const suites[] = {
@@ -115,7 +117,7 @@ static void run_test(const struct selftest_choice *choice, size_t suite, size_t 
 	else
 		fputs(err ? "FAILED!\n" : "Ok\n", stderr);
 	if (err) {
-		error__report(err);
+		error__report(privilege__explain_limit(err));
 		++*nr_failed;
 	}
 }
