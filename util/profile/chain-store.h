@@ -24,7 +24,7 @@ struct chain_store {
 void chain_store__add(struct chain_store *store, const struct stack_record *record);
 /* The thread's last chain up to TIME_NS or, if AFTER, its first from then on; or NULL. */
 struct chain *chain_store__find(const struct chain_store *store, u32 tid, u64 time_ns, bool after);
-/* Drops the chains before TIME_NS. Each thread's last stays a while: its sample may be to come. */
+/* Drops the chains before TIME_NS, but for each thread's last of those, which stays a while. */
 void chain_store__trim(struct chain_store *store, u64 time_ns);
 void chain_store__release(struct chain_store *store);
 

@@ -21,6 +21,8 @@
 #define MIN_RING_SIZE (32U << 20)
 /* How long a thread may be kept off its CPU between a sample and its stack. */
 #define MAX_WAIT_NS (500 * NSEC_PER_MSEC)
+/* How long a record that is being written may hold back those behind it. */
+#define MAX_STALL_NS (5 * NSEC_PER_SEC)
 #define RETRY_US 50
 #define KEEP_GAPS_NS (10 * NSEC_PER_SEC)
 
@@ -44,6 +46,7 @@ struct chains {
 	struct chain_store store;
 	u64 noted_ns;    /* the mappings up to this time are known */
 	u64 received_ns; /* and so are the stacks */
+	u64 stalled_ns;  /* since when received_ns has stood still; or 0 */
 	u64 wanted_ns, round_ns;
 	ARRAY(u64) joined;
 	u64 nr_whole, nr_cut, nr_missing;
@@ -83,7 +86,12 @@ static void receive(struct chains *chains)
 
 	chains->wanted_ns = clock__now_ns(CLOCK_MONOTONIC);
 	received_ns = stack_rings__receive(&chains->records, chains->wanted_ns);
-	chains->received_ns = max(chains->received_ns, received_ns);
+	if (received_ns > chains->received_ns) {
+		chains->received_ns = received_ns;
+		chains->stalled_ns = 0;
+	} else if (!chains->stalled_ns) {
+		chains->stalled_ns = chains->wanted_ns;
+	}
 }
 
 static void take_loss(struct chains *chains, struct stack_loss *loss, struct gaps *gaps)
@@ -132,8 +140,13 @@ static struct chain *find_chain(struct chains *chains, const struct sample *samp
 
 			return is_sure ? chain : NULL;
 		}
-		if (tries && (has_gap(chains, sample->tid, time_ns, UINT64_MAX) ||
-			      chains->wanted_ns > time_ns + MAX_WAIT_NS))
+		/* The sample's age is no reason to give up: it is we who may be late. */
+		if (after && !chain && tries &&
+		    (has_gap(chains, sample->tid, time_ns, UINT64_MAX) ||
+		     chains->received_ns > time_ns + MAX_WAIT_NS))
+			return NULL;
+		if (tries && chains->stalled_ns &&
+		    chains->wanted_ns > chains->stalled_ns + MAX_STALL_NS)
 			return NULL;
 		if (tries)
 			usleep(RETRY_US);
