@@ -210,3 +210,12 @@ on_host() {
 guest_has_dwarf() {
 	[ -f "/usr/lib/debug/boot/vmlinux-$(uname -r)" ]
 }
+
+# preempt_fully: in a guest, the kernel preempts its own code too, until the script ends.
+preempt_fully() {
+	local control=/sys/kernel/debug/sched/preempt
+	cleanup "echo $(sed 's/.*(\(.*\)).*/\1/' $control) >$control"
+	echo full >$control || error "the kernel has no preempt=full"
+}
+
+[ "${TEST_PREEMPT:-}" != full ] || preempt_fully

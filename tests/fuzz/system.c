@@ -7,6 +7,7 @@
 #include "event/pmu.h"
 #include "fuzz.h"
 #include "kernel/cpus.h"
+#include "kernel/event-format.h"
 #include "kernel/ftrace.h"
 #include "kernel/kallsyms.h"
 #include "kernel/kprobe-blacklist.h"
@@ -127,7 +128,10 @@ FUZZ_TARGET(tracefs, FUZZ_TEXT)
 	static const char *const names[] = { "fd", "comm", "name", "missing" };
 	struct tracepoint_layout layout = { 0 };
 	struct field field;
+	STRBUF(printable);
 
+	event_format__make_printable(data, &printable);
+	REQUIRE(strstr(data, "__print_dynamic_array(") || streq(strbuf__str(&printable), data));
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		if (succeeds(field__of_tracepoint(data, names[i], &field)))
 			REQUIRE(field.type.size && field.type.size <= sizeof(u64));

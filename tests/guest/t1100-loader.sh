@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: uprobes
 test_description='programs on kprobes and tracepoints, beside uprobes'
 . "$(dirname "$0")/../lib.sh"
 

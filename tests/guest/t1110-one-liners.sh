@@ -60,8 +60,12 @@ test_expect_success 'programs with lbr=yes pass the verifier, and the refusal na
 
 test_expect_success 'a kprobe that could never fire is refused' '
 	test_when_finished "echo 1 >/proc/sys/kernel/ftrace_enabled" &&
-	echo 0 >/proc/sys/kernel/ftrace_enabled &&
-	expect_error "switched off" perf-bpf record -C 0 --probe kprobe/vfs_write -- true
+	if echo 0 >/proc/sys/kernel/ftrace_enabled; then
+		expect_error "switched off" perf-bpf record -C 0 --probe kprobe/vfs_write -- true
+	else
+		: "newer kernels have no such switch" &&
+		dmesg >log && expect_grep "ftrace_enabled file is deprecated" log
+	fi
 '
 
 test_done

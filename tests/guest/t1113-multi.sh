@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: uprobes
 test_description='many kprobes go on multi-attach links where the kernel has them'
 . "$(dirname "$0")/../lib.sh"
 . "$SOURCE_DIR/tests/lib-multi.sh"

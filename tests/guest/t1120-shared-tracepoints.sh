@@ -8,6 +8,7 @@ on_host '
 	#include <unistd.h>
 	int main(void) { for (int i = 0; i < 10; i++) lseek(99, i, SEEK_SET); }
 	EOF
+	build_workload binary -w <<<"int main(void) { write(99, \"a\\0b\", 4); }" &&
 	build_bpf nested <<-\EOF &&
 	SEC("__x64_sys_lseek") int outer(void *ctx) { return bpf_printk("x") < 0; }
 	SEC("bpf_trace:bpf_trace_printk") int inner(void *ctx) { return 1; }
@@ -49,6 +50,21 @@ test_expect_success 'hits that come inside another program are reported as misse
 	expect_summary __x64_sys_lseek hits=10 &&
 	expect_summary bpf_trace:bpf_trace_printk hits=0 missed=10 &&
 	expect_grep "did not show the program 10 hits" stderr
+'
+
+test_expect_success 'a buffer that the kernel copies into the record is printed whole, or is no field' '
+	event=syscalls:sys_enter_write &&
+	perf-bpf record -B -e $event -- ./binary &&
+	perf-bpf trace -e $event -- ./binary >lines &&
+	if grep -q __buf_val /sys/kernel/tracing/events/${event/://}/format; then
+		expect_samples 1 $event "buf: 0x[0-9a-f]+ .61 00 62 00., count" &&
+		expect_grep -F "count=4 __buf_val=\"a\\x00b\\x00\"" lines &&
+		expect_error "hides the field" perf-bpf trace --probe $event --by __buf_val -- ./binary
+	else
+		expect_samples 1 $event "buf: 0x[0-9a-f]+, count" &&
+		expect_grep "count=4$" lines &&
+		expect_error "no field" perf-bpf trace --probe $event --by __buf_val -- ./binary
+	fi
 '
 
 test_done

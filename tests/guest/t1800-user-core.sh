@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: uprobes
 test_description="a user program's types and the kernel's in one object"
 . "$(dirname "$0")/../lib.sh"
 

@@ -20,7 +20,7 @@ on_host '
 	build_probes kernel "" \
 		"w=vfs_write count:u32 name=file->f_path.dentry->d_name.name:string flags=file->f_flags buf:ustring" \
 		"r=vfs_read%return ret=\$retval" \
-		"raw=ksys_write n=\$arg3:u32 text=+u0(%si):string first=+u0(%si):u8 max=@pid_max:u32" &&
+		"raw=ksys_write n=\$arg3:u32 text=+u0(%si):string first=+u0(%si):u8 max=@sysctl_nr_open:u32" &&
 	build_probes module module=dummy "m=dummy_change_carrier dev->name:string on=new_carrier:u8" &&
 	build_probes some inlines=no "s=strn[cd][au][tp]*" &&
 	build_probes found "" "f=dummy_change_carrier%return ret=\$retval"
@@ -30,7 +30,7 @@ test_expect_success 'parameters, members, results and raw arguments are right' '
 	perf-bpf record -e kernel.o -- ./writer &&
 	expect_samples 5 w "count=7 name=.*null.* flags=0x8401 buf=.*marker" &&
 	expect_samples 1 r__return "ret=-9$" &&
-	expect_samples 5 raw "n=7 text=.*marker.* first=109 max=$(cat /proc/sys/kernel/pid_max)$"
+	expect_samples 5 raw "n=7 text=.*marker.* first=109 max=$(cat /proc/sys/fs/nr_open)$"
 '
 
 test_expect_success 'a module that is not loaded can be asked about, but not probed' '

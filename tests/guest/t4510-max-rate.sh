@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: uprobes
 test_description='--max-rate in the kernel'
 . "$(dirname "$0")/../lib.sh"
 

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: uprobes
 test_description='whole stacks at kprobes, uprobes, tracepoints and samples'
 . "$(dirname "$0")/../lib.sh"
 . "$SOURCE_DIR/tests/lib-profile.sh"

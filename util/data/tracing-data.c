@@ -2,6 +2,7 @@
 #include "data/tracing-data.h"
 
 #include "base/text.h"
+#include "kernel/event-format.h"
 #include "kernel/tracefs.h"
 
 static bool has_format(const struct evsel *evsel)
@@ -56,12 +57,14 @@ static struct error *add_formats(struct strbuf *out, const struct evsel_list *ev
 	}
 	strbuf__add_u32(out, members.nr);
 	array__for_each(evsel, &members) {
+		STRBUF(printable);
 		STRBUF(text);
 
 		if (!(*evsel)->format)
 			TRY(tracefs__read(&text, "events/%s/%s/format", system,
 					  (*evsel)->tracepoint_name));
-		add_file(out, (*evsel)->format ?: strbuf__str(&text));
+		event_format__make_printable(strbuf__str(&text), &printable);
+		add_file(out, (*evsel)->format ?: strbuf__str(&printable));
 	}
 	return NULL;
 }

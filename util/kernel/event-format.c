@@ -45,6 +45,45 @@ void event_format__release(struct event_format *format)
 	array__release(&format->fields);
 }
 
+const struct event_field *event_format__copied_arg(const struct event_format *format,
+						   const struct event_field *field)
+{
+	const char *name = format->is_syscall ? text__after(field->name, "__") : NULL;
+
+	array__for_each(arg, &format->fields) {
+		const char *suffix = name ? text__after(name, arg->name) : NULL;
+
+		if (suffix && streq(suffix, "_val"))
+			return arg;
+	}
+	return NULL;
+}
+
+/* TEXT is inside a pair. Returns its end if that is never closed. */
+static const char *closing_parenthesis(const char *text)
+{
+	for (int depth = 0; *text && (*text != ')' || depth); text++)
+		depth += (*text == '(') - (*text == ')');
+	return text;
+}
+
+void event_format__make_printable(const char *text, struct strbuf *out)
+{
+	static const char macro[] = "__print_dynamic_array(";
+	const char *call;
+
+	while ((call = strstr(text, macro))) {
+		const char *name = call + strlen(macro);
+		int len = (int)strcspn(name, ",)");
+
+		strbuf__add(out, text, call - text);
+		strbuf__addf(out, "__print_hex(__get_dynamic_array(%.*s), ", len, name);
+		strbuf__addf(out, "__get_dynamic_array_len(%.*s)", len, name);
+		text = closing_parenthesis(name);
+	}
+	strbuf__addstr(out, text);
+}
+
 void event_format__narrow_syscall_arg(const char *type, u32 *size, bool *is_signed)
 {
 	static const struct {

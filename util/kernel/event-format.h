@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/compiler.h"
+#include "base/strbuf.h"
 
 struct event_field {
 	char *type, *name; /* both without an array's bounds */
@@ -21,6 +22,20 @@ struct event_format {
 /* FORMAT must be zeroed. */
 void event_format__parse(struct event_format *format, const char *text);
 void event_format__release(struct event_format *format);
+
+/*
+ * From Linux 6.19, the record of a system call that takes a pointer NAME to a path or a buffer ends
+ * with a copy of that memory, in a field __NAME_val. Returns the field NAME if FIELD is such a
+ * copy, and otherwise NULL. BPF programs are given the arguments, but not the copies.
+ */
+const struct event_field *event_format__copied_arg(const struct event_format *format,
+						   const struct event_field *field);
+
+/*
+ * Appends the format file TEXT to OUT, with __print_dynamic_array() in terms that libtraceevent
+ * knows. As the kernel writes it, every perf prints "FAILED TO PARSE" for the event.
+ */
+void event_format__make_printable(const char *text, struct strbuf *out);
 
 /*
  * A system call's record has an unsigned word for each argument, whose upper half may be junk.

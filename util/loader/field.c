@@ -83,11 +83,20 @@ struct error *field__of_tracepoint(const char *text, const char *name, struct fi
 
 	event_format__parse(&format, text);
 	array__for_each(known, &format.fields) {
+		const struct event_field *arg = event_format__copied_arg(&format, known);
+
 		if (text__after(known->name, "common_"))
 			continue;
+		if (streq(known->name, name) && arg)
+			return error__hint(
+				error__new(EINVAL,
+					   "the kernel hides the field '%s' from BPF programs",
+					   name),
+				"use '%s', which reads the text from the process", arg->name);
 		if (streq(known->name, name))
 			return classify(known, format.is_syscall, field);
-		strbuf__add_item(&names, ", ", known->name);
+		if (!arg)
+			strbuf__add_item(&names, ", ", known->name);
 	}
 	if (field__of_task(name, field))
 		return NULL;

@@ -46,6 +46,17 @@ static bool is_noise(const char *line)
 	       text__after(line, "func#") || text__after(line, "from ");
 }
 
+/* Newer kernels follow the reason with a long report, which speaks of the code that we added too.
+ */
+static size_t end_of_trace(const struct strlist *lines)
+{
+	size_t end = 0;
+
+	while (end < lines->nr && !text__after(lines->v[end], "Verification failed:"))
+		end++;
+	return end;
+}
+
 static struct error *add_source(struct error *err, const struct code *code, const struct btf *btf,
 				u32 index)
 {
@@ -75,7 +86,7 @@ struct error *verifier_log__explain(const char *log, const struct code *code, co
 	u32 index = 0;
 
 	strlist__split(&lines, log, "\n");
-	for (size_t i = lines.nr; i-- && !has_index;) {
+	for (size_t i = end_of_trace(&lines); i-- && !has_index;) {
 		has_index = is_instruction(lines.v[i], &index);
 		if (!is_noise(lines.v[i]) && nr_reasons < MAX_REASON_LINES)
 			reasons[nr_reasons++] = lines.v[i];

@@ -46,6 +46,7 @@ struct error *tracepoint_formats__add(struct tracepoint_formats **formats,
 				      struct tep_event **event)
 {
 	struct tep_handle *tep;
+	STRBUF(printable);
 	STRBUF(text);
 
 	if (!*formats)
@@ -53,9 +54,10 @@ struct error *tracepoint_formats__add(struct tracepoint_formats **formats,
 	tep = (*formats)->tep;
 	TRY(tracefs__read(&text, "events/%s/%s/format", evsel->tracepoint_system,
 			  evsel->tracepoint_name));
+	event_format__make_printable(strbuf__str(&text), &printable);
 	*event = NULL;
 	if (tep)
-		tep_parse_format(tep, event, strbuf__str(&text), text.len,
+		tep_parse_format(tep, event, strbuf__str(&printable), printable.len,
 				 evsel->tracepoint_system);
 	return *event ? NULL : error__new(EINVAL, "cannot read the format of '%s'", evsel->name);
 }
@@ -84,6 +86,17 @@ static void print_number(const struct tep_format_field *field, const char *data,
 		print__u64(out, print__load(data, size, false));
 }
 
+/* Whether the event's format prints FIELD as bytes, so that a NUL does not end it. */
+static bool is_buffer(const struct tep_format_field *field)
+{
+	for (const struct tep_print_arg *arg = field->event->print_fmt.args; arg; arg = arg->next) {
+		if (arg->type == TEP_PRINT_HEX && arg->hex.field->type == TEP_PRINT_DYNAMIC_ARRAY &&
+		    arg->hex.field->dynarray.field == field)
+			return true;
+	}
+	return false;
+}
+
 static void print_field(const struct tep_format_field *field, const struct sample *sample,
 			bool json, struct strbuf *out)
 {
@@ -103,7 +116,7 @@ static void print_field(const struct tep_format_field *field, const struct sampl
 	/* The library takes any array of bytes for a string, addresses included. */
 	if ((field->flags & TEP_FIELD_IS_STRING) && strstr(field->type, "char") &&
 	    !strstr(field->type, "unsigned")) {
-		print__string(out, raw + offset, size, json);
+		(is_buffer(field) ? print__chars : print__string)(out, raw + offset, size, json);
 	} else if ((field->flags & TEP_FIELD_IS_ARRAY) && step && step <= sizeof(u64)) {
 		strbuf__addch(out, '[');
 		for (size_t at = 0; at + step <= size; at += step) {
