@@ -12,6 +12,7 @@
 #include "loader/balance.h"
 #include "loader/compile.h"
 #include "loader/events.h"
+#include "loader/inherit.h"
 #include "loader/load.h"
 #include "loader/map-config.h"
 #include "loader/object.h"
@@ -202,7 +203,7 @@ struct error *bpf_loader__bind(struct bpf_loader *loader, struct evlist *evlist)
 	}
 	loader__find_shared(loader, &evlist->evsels);
 	if (loader->swap_guard)
-		array__add(&evlist->evsels, take_ptr(loader->swap_guard));
+		inherit__add_guard(take_ptr(loader->swap_guard), &evlist->evsels);
 	if (loader->scope) {
 		evlist->new_thread = mark_thread;
 		evlist->new_thread_arg = loader;

@@ -9,6 +9,7 @@
 #include "kernel/cpus.h"
 #include "kernel/multi-link.h"
 #include "kernel/privilege.h"
+#include "loader/arming.h"
 #include "loader/branch-code.h"
 #include "loader/call.h"
 #include "loader/format.h"
@@ -119,7 +120,7 @@ static struct error *plan_arming(struct bpf_loader *loader, struct hook *hook)
 {
 	if (!hook->probe || !hook->probe->is_user)
 		return NULL;
-	hook->everywhere = sees_every_task(hook->program);
+	hook->everywhere |= sees_every_task(hook->program);
 	if (hook->everywhere || loader->target->kind == TARGET_CPUS ||
 	    sampling_of(loader, hook).no_inherit)
 		return NULL;
@@ -160,6 +161,7 @@ struct error *loader__prepare(struct bpf_loader *loader)
 			cpu_list__find(&target->cpus, (int)cpu) < 0;
 	if (target->cgroup_fd >= 0)
 		TRY(create_cgroup_map(loader));
+	TRY(loader__plan_counting(loader));
 	array__for_each(hook, &loader->hooks) {
 		TRY(plan_arming(loader, *hook));
 		TRY(program__wrap((*hook)->program, hook__plan_links(loader, *hook)));
