@@ -161,9 +161,10 @@ read_result() {
 	esac
 }
 
-# expect_result whole|lossy|cut|killed [CALLS [ROUNDS]]: the victim made ROUNDS times CALLS calls.
+# expect_result whole|lossy|gap|cut|killed [CALLS [ROUNDS]]: the victim made ROUNDS times CALLS calls.
 #   whole   every one is counted, and every odd one is in the result
-#   lossy   every one is counted, and some are lost
+#   lossy   every one is counted, and some are lost by a buffer or an output that says so
+#   gap     likewise, but they are lost because no event was there to take them
 #   cut     those up to some point are counted, or there is no result
 #   killed  what is in the result is right; there need be no books
 expect_result() {

@@ -76,7 +76,7 @@ late_under_task() {
 # perf-bpf is stopped for the whole time that the CPU is online.
 brief() {
 	echo 0 >$CPU1 && plug "$1" "${*:2}" "$STOP" "$ON" "${CALL[@]}" "$OFF" $CONTINUE &&
-		expect_result lossy && expect_warning "$PART" &&
+		expect_result gap && expect_warning "$PART" &&
 		expect_eq "$(jq '[.events[].kept] | add' summary.json)" 0
 }
 
@@ -132,7 +132,7 @@ test_expect_success 'the events of a task, and tables, miss nothing and draw no 
 
 unnoticed() {
 	plug "$1" "${*:2}" "${CALL[@]}" "$STOP" "$OFF" "$ON" "${CALL[@]}" $CONTINUE "$NOTICED" "${CALL[@]}" &&
-		expect_result lossy $CALLS 3 && expect_warning "$CAME" &&
+		expect_result gap $CALLS 3 && expect_warning "$CAME" &&
 		expect_grep "no sample of 20 hits; a CPU was without events" err &&
 		expect_summary back__return kept=40 lost=20
 }
@@ -190,7 +190,7 @@ unplugged() {
 	plug "$1" "" "$ON" "${CALL[@]}"
 	local failed=$?
 	umount $CPUS/present
-	[ $failed = 0 ] && expect_warning "$PART" && expect_result lossy
+	[ $failed = 0 ] && expect_warning "$PART" && expect_result gap
 }
 
 test_expect_success 'a task gets no events on a CPU that is plugged in later, and the run says so' '

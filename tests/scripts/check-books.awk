@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Compares a run's summary and samples with the calls that the victim made. See expect_result in
-# tests/lib-faults.sh.
+# tests/lib-faults.sh. Each number in a sum is counted in a different place: see util/loader/books.h.
 
 function check(holds, text)
 {
@@ -17,6 +17,8 @@ function check_event(event,    hits, kept, filtered, lost)
 	filtered = books[event, "filtered"]
 	lost = books[event, "lost"]
 	check(hits == kept + filtered + lost, event ": the books do not balance")
+	check(!exact || want == "gap" || lost == books[event, "lost_reported"],
+	      event ": " lost " lost, but " books[event, "lost_reported"] " losses were reported")
 	check(kept == samples[event] + 0, event ": " kept " kept, but " samples[event] + 0 " samples")
 	check(filtered == int((hits + 1) / 2), event ": " filtered " of " hits " filtered")
 	check(exact ? hits == calls * rounds : hits <= calls * rounds, event ": " hits " hits")
@@ -29,6 +31,8 @@ function check_profile()
 {
 	all_lost = books["", "lost"]
 	check(books["", "samples"] == books["", "counted"] + all_lost, "the books do not balance")
+	check(books["", "whole"] + books["", "truncated"] == books["", "counted"],
+	      "the whole and the truncated stacks are not those that were counted")
 	check(books["", "counted"] == total + 0, books["", "counted"] " counted, but " total " in stacks")
 	# A stack that the summary calls cut may lack the name.
 	check(!exact || touches + books["", "samples"] - books["", "whole"] >= calls * rounds,
@@ -64,7 +68,7 @@ kind == "profile" {
 }
 
 END {
-	exact = want == "whole" || want == "lossy"
+	exact = want == "whole" || want == "lossy" || want == "gap"
 	check(touches <= calls * rounds, touches " samples are in touch()")
 	if (!has_books) {
 		check(want == "killed" || (want == "cut" && !total), "there is no summary")
@@ -75,6 +79,6 @@ END {
 		for (i = 1; i <= nr_seen; i++)
 			check_event(events[i])
 	}
-	check(want != "lossy" || all_lost, "nothing was lost")
+	check(!exact || want == "whole" || all_lost, "nothing was lost")
 	exit failed
 }

@@ -184,27 +184,52 @@ static void warn_of_rarities(const struct hook *hook, const struct counters *cou
 			   (unsigned long long)hook->branches.nr_without);
 }
 
+/* Returns how many hits in a table have a key or a value that could not be read. */
+static u64 count_outcomes(const struct hook *hook, const struct counters *counters,
+			  struct books *books)
+{
+	u64 nr_unread = 0;
+
+	books->hits = counters->hits;
+	books->filtered = counters->filtered;
+	if (hook->table.kind) {
+		books->kept = count_in_table(hook, &nr_unread);
+		books->lost = counters->no_room;
+		books->in_table = true;
+	} else if (hook->shares_verdict) {
+		books->lost = books->unwritten;
+		array__for_each(source, &hook->sources)
+			books->lost += evsel__read_lost(*source);
+		books->filtered = max(books->filtered,
+				      books->hits - min(books->hits, books->kept + books->lost));
+	} else {
+		books->lost = counters->passed - min(counters->passed, books->kept);
+	}
+	return nr_unread;
+}
+
+static void check_books(const struct hook *hook, const struct books *books)
+{
+	u64 sum = books->kept + books->filtered + books->lost;
+
+	if (sum != books->hits)
+		pr_warning(
+			"%s: the books do not balance: there were %llu hits, but %llu were kept, filtered or lost; %s",
+			hook->name, (unsigned long long)books->hits, (unsigned long long)sum,
+			sum < books->hits ?
+				"the program may still have been running for the others" :
+				"the kernel may have made samples without asking the program");
+}
+
 static void balance(const struct bpf_loader *loader, const struct hook *hook, struct books *books)
 {
 	struct counters counters = state__sum(&loader->state, hook->counters);
-	u64 passed = counters.passed, nr_unread = 0;
+	u64 nr_unread = count_outcomes(hook, &counters, books);
 
-	if (hook->table.kind) {
-		books->kept = count_in_table(hook, &nr_unread);
-		passed = books->kept + counters.no_room;
-		books->in_table = true;
-	} else if (hook->shares_verdict) {
-		passed = books->kept;
-		array__for_each(source, &hook->sources)
-			passed += evsel__read_lost(*source);
-	}
 	books->sites = hook->nr_sites;
 	/* The text of a key is read after the prologue has counted its own failures. */
 	books->failed_reads = max(counters.failed_reads, nr_unread);
 	books->missed = hook->is_detached ? hook->missed : count_missed(loader, hook);
-	books->filtered = counters.hits - min(counters.hits, passed);
-	books->lost = passed - min(passed, books->kept);
-	books->hits = books->kept + books->filtered + books->lost;
 	books->traps = describe_traps(hook, books->hits);
 	books->is_retprobe = hook->probe && probe_event__has_retprobes(hook->probe);
 	if (hook->entry)
@@ -215,9 +240,9 @@ static void balance(const struct bpf_loader *loader, const struct hook *hook, st
 		pr_notice(
 			"%s: the hits that its program dropped were hidden from other tools too, as %s",
 			hook->name, hook->why_shared);
-	if (books->hits > counters.hits)
-		pr_warning("%s: %llu samples are of hits that the program was not asked about",
-			   hook->name, (unsigned long long)(books->hits - counters.hits));
+	/* When another perf records, only it knows what was kept. */
+	if (!loader->opts.kernel_samples_only)
+		check_books(hook, books);
 }
 
 bool bpf_loader__balance(struct bpf_loader *loader, const struct evsel *evsel, u64 kept,
@@ -228,7 +253,7 @@ bool bpf_loader__balance(struct bpf_loader *loader, const struct evsel *evsel, u
 
 		if (hook->stored != evsel)
 			continue;
-		*books = (struct books){ .kept = kept };
+		*books = (struct books){ .kept = kept, .unwritten = books->unwritten };
 		balance(loader, hook, books);
 		if (books->missed)
 			pr_warning(

@@ -269,7 +269,7 @@ static struct wrapping plan_wrapping(const struct bpf_loader *loader, const stru
 		.by_name = &program->by_name,
 		.output_fd = -1,
 		.on_kept_fd = hook->on_kept_fd,
-		.only_tail_call = hook->table.by_stack,
+		.only_counts = hook->table.kind,
 		.slots_fd = loader->slots_fd,
 		.slot_size = loader->slot_size,
 		.calls_fd = hook->exit ? hook->exit->calls_fd : hook->calls_fd,

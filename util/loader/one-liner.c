@@ -292,7 +292,7 @@ void one_liner__write(const struct hook *hook, const struct wrapping *wrapping)
 		emit_filter(code, &filter_env, &dropped);
 	if (hook->table.kind)
 		emit_table_update(code, &hook->table, &table_env);
-	emit_return(code, !hook->table.kind || hook->table.by_stack);
+	emit_return(code, 1);
 	if (label__bind(&dropped, code))
 		emit_return(code, 0);
 }

@@ -132,22 +132,14 @@ static void emit_admission(const struct wrapping *wrapping, struct insns *code)
 	label__bind(&admitted, code);
 }
 
-static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
+/* For a hit that the program has passed. Falls through unless the kernel is to make a sample. */
+static void emit_keep(const struct wrapping *wrapping, struct insns *code, struct label *done)
 {
-	struct label foreign = { 0 }, dropped = { 0 };
-
-	if (wrapping->scope_all) {
-		emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_IS_TARGET));
-		emit_jump_if(code, BPF_JEQ, R1, 0, &foreign);
-	}
-	/* Only 32 bits of the verdict count. */
-	emit(code, BPF_ALU | BPF_MOV | BPF_X, R0, R0, 0, 0);
-	emit_jump_if(code, BPF_JEQ, R0, 0, &dropped);
-	emit_find_counters(wrapping, code, &dropped);
+	emit_find_counters(wrapping, code, done);
 	emit_increment(code, FRAME_COUNTERS, COUNTER(passed));
-	if (wrapping->snapshots_fd >= 0 && !wrapping->only_tail_call)
+	if (wrapping->snapshots_fd >= 0 && !wrapping->only_counts)
 		emit_branch_output(wrapping, code);
-	if (wrapping->output_fd >= 0 && !wrapping->only_tail_call)
+	if (wrapping->output_fd >= 0 && !wrapping->only_counts)
 		emit_sample(wrapping, code);
 	if ((wrapping->on_kept_fd >= 0 || wrapping->output_fd < 0) && wrapping->calls_fd >= 0)
 		emit_call_end(wrapping, code);
@@ -157,9 +149,30 @@ static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 		emit_const(code, R3, 0);
 		emit_call(code, BPF_FUNC_tail_call);
 	}
-	if (wrapping->output_fd < 0 && !wrapping->only_tail_call)
+	if (wrapping->output_fd < 0 && !wrapping->only_counts)
 		emit_return(code, 1);
-	label__bind(&dropped, code);
+}
+
+static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
+{
+	struct label foreign = { 0 }, passed = { 0 }, done = { 0 };
+	bool is_in_table = wrapping->only_counts && wrapping->on_kept_fd < 0;
+
+	if (wrapping->scope_all) {
+		emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_IS_TARGET));
+		emit_jump_if(code, BPF_JEQ, R1, 0, &foreign);
+	}
+	/* Only 32 bits of the verdict count. */
+	emit(code, BPF_ALU | BPF_MOV | BPF_X, R0, R0, 0, 0);
+	emit_jump_if(code, BPF_JNE, R0, 0, is_in_table ? &done : &passed);
+	emit_find_counters(wrapping, code, &done);
+	emit_increment(code, FRAME_COUNTERS, COUNTER(filtered));
+	if (!is_in_table) {
+		emit_jump(code, &done);
+		label__bind(&passed, code);
+		emit_keep(wrapping, code, &done);
+	}
+	label__bind(&done, code);
 	if (wrapping->calls_fd >= 0) {
 		label__bind(&foreign, code);
 		emit_call_end(wrapping, code);

@@ -52,7 +52,7 @@ struct wrapping {
 	bool calls_by_function, calls_by_context;
 	int call_starts_fd;                 /* with calls_by_function, see loader/call.h; or -1 */
 	int snapshots_fd, branch_output_fd; /* see loader/branches.h; or -1 */
-	bool only_tail_call;                /* such a hit is no sample */
+	bool only_counts; /* the program puts the hits that it passes in a table */
 
 	u32 program_stack; /* bytes */
 };

@@ -19,7 +19,8 @@ struct counters {
 	u64 runs;     /* of the prologue, for any task, whatever the gate; see count_runs */
 	u64 fired;    /* likewise, of a tracepoint that has a witness */
 	u64 hits;     /* of the target */
-	u64 passed;   /* by the program */
+	u64 passed;   /* by the program; not counted if a table has them instead */
+	u64 filtered; /* by the program */
 	u64 failed_reads;
 	u64 unmatched;      /* returns whose entry was not seen */
 	u64 unread_strings; /* by a filter */

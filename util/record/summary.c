@@ -27,6 +27,7 @@ static void balance_line(struct summary_line *line, const struct collector *coll
 	line->lost_in_rings = line->books.lost;
 	line->too_big = tally->too_big;
 	line->throttles = tally->throttles;
+	books.unwritten = line->unwritten;
 	line->has_program = bpf_loader__balance(collector->loader, line->evsel, kept, &books);
 	if (!line->has_program) {
 		books = (struct books){ .sites = 1,
@@ -215,6 +216,12 @@ static struct json_object *names_to_json(const struct strlist *names)
 	return array;
 }
 
+/* What the rings, the output and a table each say that they lost. */
+static u64 reported_losses(const struct summary_line *line)
+{
+	return line->books.in_table ? line->books.lost : line->lost_in_rings + line->unwritten;
+}
+
 static struct json_object *line_to_json(const struct summary_line *line)
 {
 	const struct {
@@ -231,6 +238,8 @@ static struct json_object *line_to_json(const struct summary_line *line)
 	json_object_object_add(object, "name", json_object_new_string(line->evsel->name));
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		add_number(object, fields[i].key, fields[i].value);
+	if (line->has_program && !line->evsel->attr.write_backward)
+		add_number(object, "lost_reported", reported_losses(line));
 	if (line->doubtful.nr)
 		json_object_object_add(object, "doubtful", names_to_json(&line->doubtful));
 	if (line->books.has_calls)
