@@ -11,7 +11,7 @@ runs_of() {
 	case $1 in
 	index | sections | dwo | common | module | vmlinux | moves | source) echo 20 ;;
 	sites | values | types) echo 50 ;;
-	code | ldcache | btf | profile | core | records) echo 100 ;;
+	code | linker | btf | profile | core | records) echo 100 ;;
 	*) echo 400 ;;
 	esac
 }

@@ -9,7 +9,6 @@
 #include "base/decompress.h"
 #include "fuzz.h"
 #include "probe/dwarf-names.h"
-#include "probe/exec-path.h"
 #include "profile/inlines.h"
 #include "symbol/demangle.h"
 #include "symbol/dynamic.h"
@@ -147,15 +146,6 @@ FUZZ_TARGET(names, FUZZ_TEXT)
 	source_name__is_glob(typed);
 	free(source_name__last(full));
 	REQUIRE(source_name__len(full) <= strlen(full));
-}
-
-FUZZ_TARGET(ldcache, FUZZ_BYTES)
-{
-	struct elf_file *file = NULL;
-
-	fuzz__serve("ld.so.cache", data, size);
-	succeeds(exec_path__open("libc", 0, &file));
-	elf_file__delete(file);
 }
 
 FUZZ_TARGET(packed, FUZZ_BYTES)

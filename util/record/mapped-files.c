@@ -38,7 +38,7 @@ struct original {
 struct mapped_files {
 	ARRAY(struct original) originals;
 	struct known_file *known;
-	bool may_open;
+	bool may_open, has_library;
 };
 
 static void read_original(struct original *original, const struct probed_file *probed)
@@ -59,8 +59,10 @@ struct mapped_files *mapped_files__new(const struct probed_files *probed, bool m
 	struct mapped_files *files = xzalloc(sizeof(*files));
 
 	files->may_open = may_open && probed->nr;
-	array__for_each(file, probed)
+	array__for_each(file, probed) {
 		read_original(array__push(&files->originals), file);
+		files->has_library |= !file->file->is_program;
+	}
 	return files;
 }
 
@@ -150,6 +152,14 @@ static bool is_copy(const struct original *original, const char *path, const str
 		streq(dynamic__string(file, DT_SONAME) ?: "", original->soname));
 }
 
+static bool needs(const struct elf_file *file, const char *soname)
+{
+	STRLIST(needed);
+
+	dynamic__list_needed(file, &needed);
+	return strlist__has(&needed, soname);
+}
+
 /* A program may have a library built in, and any file may take over its functions, as malloc's. */
 static void find_own_code(const struct original *original, const struct elf_file *file,
 			  struct gaps *gaps)
@@ -162,7 +172,10 @@ static void find_own_code(const struct original *original, const struct elf_file
 	/* Older dynamic linkers have a malloc() for their own start. */
 	if (text__after(basename(file->path), "ld-"))
 		return;
-	if (!dynamic__defines(file, ".dynsym", &original->exports, &function) && is_program)
+	/* A program that was linked with the library exports every name that they have in common.
+	 */
+	if (!dynamic__defines(file, ".dynsym", &original->exports, &function) && is_program &&
+	    !needs(file, original->soname))
 		dynamic__defines(file, ".symtab", &original->exports, &function);
 	if (is_program && !dynamic__interpreter(file)) {
 		bool would_show = original->exports.nr && elf_file__section(file, ".symtab", NULL);
@@ -187,7 +200,7 @@ static void judge(const struct mapped_files *files, pid_t pid, const struct task
 	known->facts.probed = mapped_files__find_probed(files, map);
 	if (known->facts.probed)
 		return;
-	if (files->may_open)
+	if (files->may_open && (files->has_library || !strstr(basename(known->path), ".so")))
 		file = open_mapped(pid, map, known->path);
 	array__for_each(original, &files->originals) {
 		if (is_copy(original, known->path, file) &&
