@@ -18,6 +18,7 @@
 #include "kernel/privilege.h"
 #include "loader/multi.h"
 #include "loader/object.h"
+#include "loader/probed-files.h"
 #include "loader/uretprobe.h"
 
 /* The kernel follows this many calls of a kretprobe's function at once, and misses the others. */
@@ -172,11 +173,6 @@ static struct error *create_probes(const struct bpf_loader *loader, struct hook 
 	return tracefs__event_id(loader->group.name, bundle->event, &bundle->event_id);
 }
 
-static bool is_uretprobe(const struct hook *hook)
-{
-	return hook->probe && hook->probe->is_user && probe_event__has_retprobes(hook->probe);
-}
-
 /* A link is to one file. */
 static struct error *link_beside(const struct bpf_loader *loader, const struct hook *hook,
 				 const struct bundle *bundle, int prog_fd)
@@ -295,7 +291,7 @@ struct error *loader__attach_programs(struct bpf_loader *loader)
 	TRY(janitor__start(&loader->janitor, has_probes ? &loader->group : NULL,
 			   state__gate(&loader->state)));
 	array__for_each(hook, &loader->hooks) {
-		if (is_uretprobe(*hook)) {
+		if (hook__has_uretprobes(*hook)) {
 			loader->nesting = uretprobe__watch_nesting();
 			break;
 		}

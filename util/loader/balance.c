@@ -151,7 +151,8 @@ static void balance_calls(const struct bpf_loader *loader, const struct hook *ho
 {
 	struct counters returns = state__sum(&loader->state, hook->counters);
 	u64 entries = state__sum(&loader->state, hook->entry->counters).hits;
-	u64 unreturned = entries - min(entries, returns.hits - returns.unmatched);
+	u64 unreturned =
+		entries - min(entries, returns.hits - returns.entryless - returns.unmatched);
 
 	books->has_calls = true;
 	if (books->is_retprobe)

@@ -76,6 +76,11 @@ bool hook__covers_target(const struct hook *hook, const struct target *target)
 	       (target->kind == TARGET_CPUS || (target->inherit && hook->stored->attr.inherit));
 }
 
+bool hook__has_uretprobes(const struct hook *hook)
+{
+	return hook->probe && hook->probe->is_user && probe_event__has_retprobes(hook->probe);
+}
+
 static bool is_native_syscall(const struct hook *hook)
 {
 	const struct section *section = &hook->program->section;

@@ -34,6 +34,8 @@ void bpf_loader__list_files(const struct bpf_loader *loader, struct probed_files
 void probed_files__release(struct probed_files *files);
 /* Whether it should be armed in every process of the target: it is attached, and follows forks. */
 bool hook__covers_target(const struct hook *hook, const struct target *target);
+/* Whether any of its sites has the kernel's return probe on user code. */
+bool hook__has_uretprobes(const struct hook *hook);
 /* The label of a hook that sees only 64-bit system calls; or NULL. */
 const char *bpf_loader__find_native_syscall(const struct bpf_loader *loader);
 

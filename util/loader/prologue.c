@@ -198,6 +198,8 @@ void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue, str
 		emit_store(prologue, 8, FP, frame__offset(wrapping, FRAME_SAVED_CTX), FRAME_CTX);
 	if (wrapping->calls_fd >= 0)
 		emit_call_lookup(wrapping, prologue);
+	else if (wrapping->env.probe && wrapping->env.probe->entry)
+		emit_count_for_target(wrapping, prologue, COUNTER(entryless));
 	if (wrapping->env.probe || wrapping->by_name->size)
 		emit_arguments(wrapping, prologue);
 	emit_alu(prologue, BPF_MOV, R1, FRAME_CTX);

@@ -55,6 +55,7 @@ struct counters state__sum(const struct state *state, u32 index)
 
 		sum.failed_reads += part->failed_reads;
 		sum.unmatched += part->unmatched;
+		sum.entryless += part->entryless;
 		sum.unread_strings += part->unread_strings;
 		sum.no_room += part->no_room;
 		sum.passed += part->passed;

@@ -23,6 +23,7 @@ struct counters {
 	u64 filtered; /* by the program */
 	u64 failed_reads;
 	u64 unmatched;      /* returns whose entry was not seen */
+	u64 entryless;      /* returns of those functions of an event that have no entry probe */
 	u64 unread_strings; /* by a filter */
 	u64 no_room;        /* in the table that counts hits */
 };

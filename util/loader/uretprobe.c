@@ -9,6 +9,7 @@
 #include "kernel/multi-link.h"
 #include "kernel/small-btf.h"
 #include "loader/call.h"
+#include "loader/probed-files.h"
 #include "nesting.skel.h"
 
 #define PATH_LENGTH 3
@@ -58,11 +59,8 @@ static struct error *find_hidden_return(const struct bpf_loader *loader, struct 
 	};
 	bool is_hidden = false;
 
-	array__for_each(hook, &loader->hooks) {
-		const struct probe_event *probe = (*hook)->probe;
-
-		is_hidden |= probe && probe->is_user && probe_event__has_retprobes(probe);
-	}
+	array__for_each(hook, &loader->hooks)
+		is_hidden |= hook__has_uretprobes(*hook);
 	if (!is_hidden)
 		return NULL;
 	if (!kernel_btf__get())

@@ -22,12 +22,23 @@ static const char *const c_callers[] = {
 	"*call_once", "*dl_iterate_phdr", "*argp_parse", "*obstack_newchunk", "setcontext", NULL,
 };
 
-/* Those that libraries use most, of the others, and C++'s operator delete. */
+/*
+ * The commonest of its other functions, and C++'s operator delete. Those that wait, such as read(),
+ * are not here: a thread is cancelled in them, and coroutine libraries replace them.
+ */
 static const char *const c_leaves[] = {
-	"memchr", "memcmp", "memcpy", "memmove", "memset", "strchr", "strcmp", "strcpy", "strdup",
-	"strlen", "strncmp", "strncpy", "strrchr", "strstr", "malloc", "calloc", "realloc", "free",
+	"memchr", "memcmp", "memcpy", "memmove", "mempcpy", "memrchr", "memset", "bcmp", "stpcpy",
+	"strcasecmp", "strcat", "strchr", "strcmp", "strcpy", "strcspn", "strdup", "strerror",
+	"strlen", "strncasecmp", "strncat", "strncmp", "strncpy", "strndup", "strnlen", "strpbrk",
+	"strrchr", "strspn", "strstr", "strtod", "strtol", "strtoll", "strtoul", "strtoull", "atoi",
+	"__mem*_chk", "__str*_chk", "__isoc23_strto*", "__ctype_*_loc", "tolower", "toupper",
+	"malloc", "calloc", "realloc", "free", "posix_memalign", "mmap", "mmap64", "munmap",
+	"printf", "fprintf", "sprintf", "snprintf", "vprintf", "vfprintf", "vsnprintf",
+	"__*printf_chk", "puts", "putc", "putchar", "fputc", "fputs", "fwrite", "fflush", "perror",
 	"abort", "__assert_fail", "__errno_location", "__stack_chk_fail", "__tls_get_addr",
-	"__mem*_chk", "__str*_chk", "pthread_mutex_*", "clock_gettime", "_Zd[al]Pv*", NULL,
+	"pthread_mutex_*", "pthread_self", "pthread_[gs]etspecific", "clock_gettime", "gettimeofday",
+	"time", "getenv", "getpid", "pipe", "pipe2", "sqrt", "pow", "exp", "log", "sin", "cos",
+	"floor", "ceil", "fmod", "_Zd[al]Pv*", NULL,
 };
 /* clang-format on */
 

@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "probe/detour.h"
 #include "probe/exits.h"
+#include "probe/shadow-stack.h"
 #include "probe/unwinding.h"
 #include "symbol/dynamic.h"
 
@@ -39,7 +40,7 @@ struct choice {
 	bool has_several;
 
 	/* Of the file, and of the processes that use it. */
-	bool throws, traces, is_open, has_signal_stacks;
+	bool throws, traces, is_open, has_signal_stacks, has_shadow_stack;
 	enum stack_switch switches;
 	bool has_scanned;
 
@@ -117,6 +118,20 @@ static bool may_meet_signal_stack(const struct choice *choice, const struct plac
 	       c_library__meets_signals(choice->binary, entry->addr);
 }
 
+/* Return instructions are the better choice here too, but only if they see every return. */
+static bool has_slight_risk(const struct choice *choice, const struct place *entry,
+			    struct reach reach)
+{
+	/* The kernel follows 64 calls, so a deep recursion would hide other functions' returns. */
+	if (reach.is_recursive && choice->has_several)
+		return true;
+	/* Before Linux 6.11, the kernel's probe changes the return address on one stack of the two.
+	 */
+	if (choice->has_shadow_stack)
+		return true;
+	return may_meet_signal_stack(choice, entry) || !takes_entry_probe(choice, entry);
+}
+
 static struct verdict judge(struct choice *choice, const struct place *entry,
 			    const struct exits *exits)
 {
@@ -129,10 +144,7 @@ static struct verdict judge(struct choice *choice, const struct place *entry,
 	if (risk >= RISK_SEEN || (risk && is_complete(exits) && exits->list.nr))
 		return (struct verdict){ risk, risk >= RISK_SEEN || !exits->jumps_away };
 	risk = max(risk, risk_of_switch(choice, exits, reach));
-	/* The kernel follows 64 calls, so a deep recursion would hide other functions' returns. */
-	if (!risk &&
-	    (may_meet_signal_stack(choice, entry) || (reach.is_recursive && choice->has_several) ||
-	     !takes_entry_probe(choice, entry)))
+	if (!risk && has_slight_risk(choice, entry, reach))
 		risk = RISK_SLIGHT;
 	return (struct verdict){ risk, false };
 }
@@ -307,6 +319,9 @@ struct error *places__choose_returns(struct binary *binary, const struct place_q
 				"in Go, a return probe can read neither parameters nor $duration"),
 			"Go moves its stacks, so a return cannot be paired with its call");
 	if (!binary->is_go) {
+		choice.has_shadow_stack =
+			binary__shadow_stack(binary, &query->target->set->target) ==
+			SHADOW_STACK_SEEN;
 		choice.throws = binary__unwinds(binary);
 		choice.traces = dynamic__imports(binary->dso->file, "backtrace");
 		choice.is_open = target_program__leaves_open(query->target, binary);

@@ -562,6 +562,27 @@ static void explain_death(const struct coverage *coverage)
 	}
 }
 
+/* The kernel sends SIGILL when it has lost a return address, and an unwinder aborts. */
+static void explain_death_by_return(const struct coverage *coverage)
+{
+	const struct workload *workload = &coverage->target->workload;
+	int signal = workload->exited ? workload->status - EXIT_SIGNAL_BASE : 0;
+
+	if (signal != SIGILL && signal != SIGSEGV && signal != SIGABRT)
+		return;
+	array__for_each(file, coverage->files) {
+		array__for_each(hook, &file->hooks) {
+			if (!coverage->was_mapped[file - coverage->files->v] ||
+			    !hook__has_uretprobes(*hook))
+				continue;
+			pr_warning(
+				"the command died of SIG%s, which the return probe %s can cause if an exception or a switch of stacks passes through it; in that case, probe the function's entry",
+				sigabbrev_np(signal), hook__label(*hook));
+			return;
+		}
+	}
+}
+
 const struct gaps *coverage__finish(struct coverage *coverage, bool lost_records)
 {
 	if (!coverage)
@@ -577,6 +598,7 @@ const struct gaps *coverage__finish(struct coverage *coverage, bool lost_records
 		explain_silence(coverage);
 	gaps__tell(&coverage->gaps, true);
 	explain_death(coverage);
+	explain_death_by_return(coverage);
 	return &coverage->gaps;
 }
 
