@@ -41,6 +41,8 @@ test_expect_success 'prog: turns programs off and on, by function or by section,
 
 test_expect_success 'prog:NAME.attach gives a program its place' '
 	expect_eq "$(dumped sum "many.o/prog:old_*=off,prog:placeless.attach=\"./w:g\"/")" 300010 &&
+	expect_eq "$(dumped sum "many.o/prog:old_*=off/")" 10 &&
+	expect_grep "^notice: .*names no place.*prog:placeless.attach=FILE:FUNCTION" stderr &&
 	expect_eq "$(dumped sum "many.o/prog:old_kind=off,prog:old_*e.attach=\"./w:g\",prog:old_two=off/")" 310
 '
 

@@ -45,6 +45,18 @@ FUZZ_TARGET(object, FUZZ_ELF)
 		relocate(&image);
 }
 
+FUZZ_TARGET(recordtype, FUZZ_ELF)
+{
+	__cleanup(btf__freep) struct btf *btf = btf__new_empty();
+	NEAR_NAMES(near, "args");
+	STRBUF(copy);
+	u32 id;
+
+	strbuf__add(&copy, data, size);
+	if (succeeds(object_types__find_struct(copy.data, copy.len, "args", &near, btf, &id)))
+		REQUIRE(!id || btf_is_struct(btf__type_by_id(btf, id)));
+}
+
 /* Its types are looked up in the program that its sections name. */
 FUZZ_TARGET(core, FUZZ_ELF)
 {

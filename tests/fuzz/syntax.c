@@ -9,6 +9,7 @@
 #include "loader/glob.h"
 #include "loader/llvm-config.h"
 #include "loader/map-term.h"
+#include "loader/prog-term.h"
 #include "loader/section.h"
 #include "probe/spec.h"
 #include "record/options.h"
@@ -34,6 +35,16 @@ FUZZ_TARGET(definition, FUZZ_TEXT)
 		REQUIRE(!arg->name || text__is_identifier(arg->name));
 }
 
+static void apply_to_a_program(const struct event_term *term)
+{
+	__cleanup(image__release) struct image image = { 0 };
+
+	strlist__add(&image.sections, "uprobe");
+	array__add(&image.programs, { xstrdup("p"), .section_name = xstrdup("uprobe") });
+	succeeds(prog_term__apply(term, &image));
+	REQUIRE(text__after(image.programs.v[0].section_name, "uprobe"));
+}
+
 FUZZ_TARGET(event, FUZZ_TEXT)
 {
 	__cleanup(event_specs__release) struct event_specs specs = { 0 };
@@ -49,6 +60,8 @@ FUZZ_TARGET(event, FUZZ_TEXT)
 
 			if (text__after(term->key, "map:") && succeeds(map_term__parse(&map, term)))
 				map_term__covers(&map, 1);
+			else if (text__after(term->key, PROG_TERM_PREFIX))
+				apply_to_a_program(term);
 			else if (sampling__knows_term(term->key))
 				succeeds(sampling__set_term(&sampling, term));
 		}

@@ -37,8 +37,9 @@ static inline bool frame__lasts(const struct wrapping *wrapping)
 static inline int frame__offset(const struct wrapping *wrapping, unsigned int slot)
 {
 	u32 above = frame__lasts(wrapping) ? wrapping->program_stack : 0;
+	u32 scratch = FETCH_STACK_SIZE - wrapping->unused_scratch;
 
-	return -(int)(max(above, (u32)FETCH_STACK_SIZE) + 8 * (slot + 1));
+	return -(int)(max(above, scratch) + 8 * (slot + 1));
 }
 
 /* The struct of arguments by name is below the slots. */

@@ -226,6 +226,26 @@ static struct bpf_prog_load_opts opts_for(const struct wrapping *wrapping,
 	return opts;
 }
 
+/*
+ * Whether a chain of calls fits is the verifier's to say: it leaves out code that cannot run, and
+ * newer kernels allow more. This says whose bytes they are.
+ */
+static struct error *explain_stack(const struct wrapping *wrapping, const struct code *spliced,
+				   struct error *err)
+{
+	if (!err || !strstr(err->message, "combined stack size"))
+		return err;
+	error__delete(err);
+	return error__hint(
+		error__new(
+			E2BIG,
+			"the stack is too small for the program's own %u bytes, its subprograms' %u, and %u more for the prologue and the arguments",
+			wrapping->program_stack, wrapping->subprogram_stack,
+			code__stack_depth(spliced) - wrapping->program_stack),
+		"most kernels allow %d bytes in all: keep a large buffer in a per-CPU array",
+		CODE_STACK_SIZE);
+}
+
 static struct error *load_wrapped(const struct hook *hook, const struct wrapping *wrapping, int *fd)
 {
 	const struct program *program = hook->program;
@@ -244,7 +264,8 @@ static struct error *load_wrapped(const struct hook *hook, const struct wrapping
 	TRY(code__splice(&program->code, &prologue, &epilogue, &code));
 	if (program->section.is_usdt)
 		TRY(usdt__bind(program->object, wrapping->env.probe, wrapping->bundle, &code));
-	return load_code(program, &code, opts_for(wrapping, program->load_opts), fd);
+	return explain_stack(wrapping, &code,
+			     load_code(program, &code, opts_for(wrapping, program->load_opts), fd));
 }
 
 static struct wrapping plan_wrapping(const struct bpf_loader *loader, const struct hook *hook)
@@ -280,6 +301,7 @@ static struct wrapping plan_wrapping(const struct bpf_loader *loader, const stru
 	if (program->object->spec->is_one_liner && !hook->exit)
 		one_liner__write(hook, &wrapping);
 	wrapping.program_stack = code__stack_depth(&program->code);
+	wrapping.subprogram_stack = code__subprogram_stack(&program->code);
 	return wrapping;
 }
 
@@ -298,7 +320,13 @@ static const char *obstacle(const struct bpf_loader *loader, const struct hook *
 		return "the program is sleepable";
 	if (code__calls(&program->code, BPF_FUNC_tail_call))
 		return "the program makes tail calls";
-	return wrapping__fits(&wrapping) ? NULL : "the program uses nearly all its stack";
+	if (!wrapping__fits(&wrapping))
+		return "the program uses nearly all its stack";
+	/* With no other way to make the samples, it is worth asking the verifier. */
+	if (!wrapping__fits_subprograms(&wrapping, program->section.prog_type) &&
+	    !(hook->probe && find_beyond_tracefs(hook->probe)))
+		return "the program and its subprograms use nearly all the stack";
+	return NULL;
 }
 
 static struct error *create_output_map(const struct bpf_loader *loader, int *fd)

@@ -48,6 +48,10 @@ static struct error *hint_terms(const struct program *program, struct error *err
 	if (!is_misplaced && err->code != EINVAL && err->code != EACCES && err->code != E2BIG &&
 	    err->code != EOPNOTSUPP && err->code != EEXIST)
 		return err;
+	if (err->code == EBUSY && section->prog_type == BPF_PROG_TYPE_TRACING)
+		err = error__hint(
+			err,
+			"the kernel says so of a function that ftrace cannot trace, such as one that is declared inline");
 	if (section->is_libbpf && (is_misplaced || !section->target || err->code == EEXIST))
 		err = error__hint(err, "the term prog:%s.attach=%s gives the program another place",
 				  name, program__place_form(program));

@@ -13,6 +13,9 @@
 #define GATE R8
 #define MAX_CGROUP_DEPTH 32
 
+/* Of FETCH_STACK_SIZE, this is enough for all but long DWARF expressions and return probes. */
+#define USUAL_SCRATCH 32
+
 /* The verdict for a hit of the target's of which the kernel is to make us no sample. */
 static s32 no_sample(const struct wrapping *wrapping)
 {
@@ -29,6 +32,29 @@ static void emit_start(const struct wrapping *wrapping, struct insns *code)
 	if (wrapping->env.probe && wrapping->env.probe->is_user)
 		emit_use_task_stack(code);
 	emit_alu(code, BPF_MOV, FRAME_CTX, R1);
+}
+
+/* Kernels differ in how much a chain of calls may have, so this loads a model of the two frames. */
+bool wrapping__fits_subprograms(const struct wrapping *wrapping, enum bpf_prog_type type)
+{
+	__autoarray struct insns model = { 0 };
+	struct wrapping usual = *wrapping;
+	__autoclose int fd = -1;
+	int lowest;
+
+	usual.unused_scratch = FETCH_STACK_SIZE - USUAL_SCRATCH;
+	lowest = frame__struct_offset(&usual);
+	if (code__frame_size(-lowest) + wrapping->subprogram_stack <= CODE_STACK_SIZE)
+		return true;
+	emit_start(wrapping, &model);
+	emit_store_imm(&model, 8, FP, lowest, 0);
+	emit(&model, INSN_CALL, 0, BPF_PSEUDO_CALL, 0, 1);
+	emit(&model, INSN_EXIT, 0, 0, 0, 0);
+	emit_store_imm(&model, 8, FP, -(int)min(wrapping->subprogram_stack, (u32)CODE_STACK_SIZE),
+		       0);
+	emit_return(&model, 0);
+	fd = bpf_prog_load(type, NULL, "GPL", model.v, model.nr, NULL);
+	return fd >= 0;
 }
 
 /* Leaves the state's address in R1, this CPU's block in FRAME_BLOCK, and sets FRAME_COUNTERS. */
@@ -182,7 +208,8 @@ static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 		emit_return(code, wrapping->foreign_verdict);
 }
 
-void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue, struct insns *epilogue)
+static void emit_both(const struct wrapping *wrapping, struct insns *prologue,
+		      struct insns *epilogue)
 {
 	struct wrapping placed = *wrapping;
 
@@ -207,6 +234,25 @@ void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue, str
 		emit_epilogue(wrapping, epilogue);
 	else
 		emit_return(epilogue, 0);
+}
+
+/*
+ * The top of the stack is scratch space for the fetches, and the slots lie below it. Subprograms
+ * get what remains below those, so for their sake a first pass finds how much of that space is in
+ * use.
+ */
+void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue, struct insns *epilogue)
+{
+	struct wrapping packed = *wrapping;
+
+	if (wrapping->subprogram_stack) {
+		__autoarray struct insns trial = { 0 };
+
+		emit_both(wrapping, &trial, &trial);
+		packed.unused_scratch =
+			FETCH_STACK_SIZE - insns__stack_depth(&trial, FETCH_STACK_SIZE);
+	}
+	emit_both(&packed, prologue, epilogue);
 }
 
 /* It runs whatever the gate, or a return could find the entry of an earlier call. */

@@ -54,11 +54,15 @@ struct wrapping {
 	int snapshots_fd, branch_output_fd; /* see loader/branches.h; or -1 */
 	bool only_counts; /* the program puts the hits that it passes in a table */
 
-	u32 program_stack; /* bytes */
+	/* Bytes of stack: see code__stack_depth() and code__subprogram_stack(). */
+	u32 program_stack, subprogram_stack;
+	u32 unused_scratch; /* of FETCH_STACK_SIZE; for wrapping__emit() to set */
 };
 
 /* Whether the stack has room, below the program's own, for what the epilogue must remember. */
 bool wrapping__fits(const struct wrapping *wrapping);
+/* Whether the subprograms of a program of that TYPE are likely to have room below all that. */
+bool wrapping__fits_subprograms(const struct wrapping *wrapping, enum bpf_prog_type type);
 void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue,
 		    struct insns *epilogue);
 /*

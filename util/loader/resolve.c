@@ -176,8 +176,10 @@ static struct error *finish_program(struct bpf_loader *loader, struct program *p
 	if (section->kind == SECTION_LINK)
 		TRY(add_link(program));
 	if (section->kind == SECTION_UNATTACHED && section->is_libbpf)
-		pr_notice("%s: section '%s' names no place, so it runs only by a tail call",
-			  program->object->spec->name, program->section_name);
+		pr_notice(
+			"%s: section '%s' names no place, so it runs only by a tail call; the term prog:%s.attach=%s gives it one",
+			program->object->spec->name, program->section_name,
+			bpf_program__name(program->bpf), program__place_form(program));
 	if (section->kind == SECTION_PROBE)
 		TRY(finish_probe(loader, program->hooks.v[0]));
 	else if (program->by_name.members.nr)

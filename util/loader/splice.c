@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/splice.h"
 
+#define MAX_CALL_FRAMES 8 /* the verifier's limit */
+
 void code__release(struct code *code)
 {
 	array__release(&code->insns);
@@ -58,20 +60,85 @@ static s32 offset_taken(const struct bpf_insn *copy, const struct bpf_insn *end)
 	return -CODE_STACK_SIZE;
 }
 
-u32 code__stack_depth(const struct code *code)
+/* The deepest place that these instructions name, of those that are within LIMIT bytes. */
+static u32 depth_within(const struct bpf_insn *start, const struct bpf_insn *end, s32 limit)
 {
-	const struct bpf_insn *end = code->insns.v + main_length(code);
 	s32 lowest = 0;
 
-	for (const struct bpf_insn *insn = code->insns.v; insn < end; insn++) {
-		u8 class = BPF_CLASS(insn->code);
+	for (const struct bpf_insn *insn = start; insn < end; insn++) {
+		s32 offset = 0;
 
-		if (class == BPF_LDX ? insn->src_reg == FP : insn->dst_reg == FP)
-			lowest = min(lowest, (s32)insn->off);
+		if (BPF_CLASS(insn->code) == BPF_LDX ? insn->src_reg == FP : insn->dst_reg == FP)
+			offset = insn->off;
 		else if (insn->src_reg == FP)
-			lowest = min(lowest, offset_taken(insn, end));
+			offset = offset_taken(insn, end);
+		if (offset == -CODE_STACK_SIZE || offset >= -limit)
+			lowest = min(lowest, max(offset, -limit));
 	}
 	return round_up((u32)-lowest, 8U);
+}
+
+u32 insns__stack_depth(const struct insns *insns, u32 limit)
+{
+	return depth_within(insns->v, insns->v + insns->nr, (s32)limit);
+}
+
+u32 code__stack_depth(const struct code *code)
+{
+	return depth_within(code->insns.v, code->insns.v + main_length(code), -INT16_MIN);
+}
+
+struct function {
+	size_t start, end;
+	u32 frame, callees; /* bytes: its own, and those of the deepest chain of calls from it */
+};
+
+static int by_start(const void *a, const void *b)
+{
+	return compare(((const struct function *)a)->start, ((const struct function *)b)->start);
+}
+
+u32 code__subprogram_stack(const struct code *code)
+{
+	const struct bpf_insn *insns = code->insns.v;
+	__autoarray ARRAY(struct function) functions = { 0 };
+	__autofree bool *is_start = NULL;
+
+	if (main_length(code) == code->insns.nr)
+		return 0;
+	is_start = xcalloc(code->insns.nr, sizeof(*is_start));
+	is_start[0] = true;
+	for (size_t i = 0; i < code->insns.nr; i++) {
+		if (names_subprogram(&insns[i]) && i + 1 + insns[i].imm < code->insns.nr)
+			is_start[i + 1 + insns[i].imm] = true;
+	}
+	for (size_t i = 0; i < code->insns.nr; i++) {
+		if (is_start[i])
+			array__add(&functions, (struct function){ .start = i });
+		functions.v[functions.nr - 1].end = i + 1;
+	}
+	array__for_each(function, &functions)
+		function->frame = code__frame_size(
+			depth_within(insns + function->start, insns + function->end, -INT16_MIN));
+	/* Each round follows the chains one call further, so recursion cannot keep this going. */
+	for (int round = 1; round < MAX_CALL_FRAMES; round++) {
+		array__for_each(caller, &functions) {
+			for (size_t i = caller->start; i < caller->end; i++) {
+				struct function key = { .start = i + 1 + insns[i].imm };
+				const struct function *callee =
+					names_subprogram(&insns[i]) ?
+						bsearch(&key, functions.v, functions.nr,
+							sizeof(key), by_start) :
+						NULL;
+
+				if (callee)
+					caller->callees = min(max(caller->callees,
+								  callee->frame + callee->callees),
+							      (u32)UINT16_MAX);
+			}
+		}
+	}
+	return functions.v[0].callees;
 }
 
 static bool is_call(const struct bpf_insn *insn, enum bpf_func_id helper)

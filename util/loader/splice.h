@@ -24,6 +24,19 @@ void code__describe(const struct code *code, struct bpf_prog_load_opts *opts);
 #define CODE_STACK_SIZE 512
 /* The bytes of stack that the main function uses, or more; a multiple of 8. */
 u32 code__stack_depth(const struct code *code);
+/* What the verifier charges for a function that uses DEPTH bytes. From Linux 6.9 it can be less. */
+static inline u32 code__frame_size(u32 depth)
+{
+	return round_up(max(depth, 1U), 32U);
+}
+
+/*
+ * The frames of the deepest chain of subprograms and callbacks below the main function. On most
+ * kernels they share the CODE_STACK_SIZE bytes with it.
+ */
+u32 code__subprogram_stack(const struct code *code);
+/* How much of the top LIMIT bytes of the stack INSNS use. */
+u32 insns__stack_depth(const struct insns *insns, u32 limit);
 bool code__calls(const struct code *code, enum bpf_func_id helper);
 
 /* The main function starts where PROLOGUE ends, and each of its exits goes to EPILOGUE. */

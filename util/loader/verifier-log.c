@@ -21,7 +21,6 @@ static const struct {
 	{ "expected=map_ptr", "this is a bad relocation: what is passed there is not a map" },
 	/* The number that libbpf puts in place of an access that it could not relocate. */
 	{ "#195896080", "this kernel has no such type or member (a CO-RE relocation failed)" },
-	{ "combined stack size", "perf-bpf needs up to 128 bytes of the 512" },
 };
 
 /* "12: (85) call ...", as opposed to "12: R1=ctx ...". */
