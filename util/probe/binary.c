@@ -188,6 +188,7 @@ struct debuginfo *binary__debuginfo(struct binary *binary)
 		.path = file->path,
 		.fd = file->fd,
 		.root = binary->dso->root,
+		.program = binary->dso->file,
 		.code = binary->dso->file->elf,
 		.is_kernel = binary->kind != BINARY_USER,
 		.ctx = binary,

@@ -34,7 +34,7 @@ bool debuginfo__find_declared(struct debuginfo *info, const char *name, Dwarf_Di
 	Dwarf_Die root;
 
 	for (size_t unit = 0; unit < debuginfo__index(info)->nr_units; unit++)
-		if (debuginfo__unit_root(info, unit, &root) && find_among(&root, name, variable))
+		if (debuginfo__full_unit(info, unit, &root) && find_among(&root, name, variable))
 			return true;
 	return false;
 }

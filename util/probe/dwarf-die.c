@@ -85,12 +85,17 @@ static u64 unit_language(Dwarf_Die *die)
 	return dwarf_diecu(die, &root, NULL, NULL) ? die__number(&root, DW_AT_language, 0) : 0;
 }
 
-enum source_language die__language(Dwarf_Die *die)
+static u64 language_code(Dwarf_Die *die)
 {
 	Dwarf_Die origin = die__origin(die);
 
 	/* After LTO only the origin's unit knows; after dwz, only the copy's. */
-	switch (unit_language(&origin) ?: unit_language(die)) {
+	return unit_language(&origin) ?: unit_language(die);
+}
+
+enum source_language die__language(Dwarf_Die *die)
+{
+	switch (language_code(die)) {
 	case DW_LANG_C89:
 	case DW_LANG_C:
 	case DW_LANG_C99:
@@ -111,6 +116,29 @@ enum source_language die__language(Dwarf_Die *die)
 	default:
 		return LANGUAGE_OTHER;
 	}
+}
+
+static bool is_fortran(u64 language)
+{
+	return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
+	       language == DW_LANG_Fortran95 || language == DW_LANG_Fortran03 ||
+	       language == DW_LANG_Fortran08 || language == 0x2d /* Fortran 2018 */;
+}
+
+bool die__is_fortran(Dwarf_Die *die)
+{
+	return is_fortran(language_code(die));
+}
+
+s64 die__default_lower_bound(Dwarf_Die *die, Dwarf_Die *user)
+{
+	u64 language = language_code(die) ?: language_code(user);
+	Dwarf_Sword bound;
+
+	/* Older versions of libdw do not know Fortran 2018, Ada 2005 and Ada 2012. */
+	if (is_fortran(language) || language == 0x2e || language == 0x2f)
+		return 1;
+	return dwarf_default_lower_bound((int)language, &bound) ? 0 : bound;
 }
 
 void die__ranges(Dwarf_Die *die, struct addr_ranges *ranges)

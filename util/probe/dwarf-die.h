@@ -49,6 +49,9 @@ bool die__follow(Dwarf_Die *die, unsigned int name, Dwarf_Die *target);
 /* The end of the chain of abstract origins, which may be DIE itself. */
 Dwarf_Die die__origin(Dwarf_Die *die);
 enum source_language die__language(Dwarf_Die *die);
+bool die__is_fortran(Dwarf_Die *die);
+/* Where array indexes start in DIE's language or, if its unit names none, in USER's. */
+s64 die__default_lower_bound(Dwarf_Die *die, Dwarf_Die *user);
 
 /* Appends those that are not empty. */
 void die__ranges(Dwarf_Die *die, struct addr_ranges *ranges);

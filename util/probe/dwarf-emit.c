@@ -91,6 +91,17 @@ void emit__add(struct emitter *out, s64 value)
 	out->addend = (u64)out->addend + value;
 }
 
+int emit__mark(struct emitter *out)
+{
+	flush(out);
+	return out->depth;
+}
+
+void emit__pick_marked(struct emitter *out, int mark)
+{
+	emit__op(out, FETCH_PICK, emit__mark(out) - mark);
+}
+
 void emit__reg(struct emitter *out, u64 reg)
 {
 	if (reg > UINT16_MAX || arch__reg_offset(reg) < 0)

@@ -37,6 +37,9 @@ void emit__with(struct emitter *out, enum fetch_code code, s64 value);
 void emit__add(struct emitter *out, s64 value);
 void emit__reg(struct emitter *out, u64 reg);
 void emit__read(struct emitter *out, u32 size);
+/* Returns a mark for the top word, by which a copy can be pushed for as long as it stays. */
+int emit__mark(struct emitter *out);
+void emit__pick_marked(struct emitter *out, int mark);
 /* Replaces the top by WIDTH of its bits, from bit FIRST up. */
 void emit__extract(struct emitter *out, u32 first, u32 width, bool is_signed);
 

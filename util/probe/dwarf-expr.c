@@ -21,6 +21,7 @@ struct evaluator {
 	size_t depth;
 	bool in_entry_value;
 	bool may_omit_reads;
+	const struct expr_object *object; /* or NULL */
 };
 
 s64 expr__register(const Dwarf_Op *op)
@@ -359,10 +360,29 @@ static void mend_spill(struct evaluator *eval, const Dwarf_Op *op, const Dwarf_O
 		emit__fail(eval->out, "is optimized out: the compiler's description is not sound");
 }
 
+/* If the operations from *OP on read a field of the object, pushes it and moves to their last. */
+static bool run_object_read(struct evaluator *eval, const Dwarf_Op **op, const Dwarf_Op *end)
+{
+	const Dwarf_Op *read = *op + 1;
+	u64 offset = 0;
+
+	if (!eval->object || (*op)->atom != DW_OP_push_object_address)
+		return false;
+	if (read < end && read->atom == DW_OP_plus_uconst)
+		offset = read++->number;
+	if (read == end || !(read->atom == DW_OP_deref ||
+			     (read->atom == DW_OP_deref_size && read->number - 1 < sizeof(u64))))
+		return false;
+	eval->object->load(eval->object->ctx, offset,
+			   read->atom == DW_OP_deref ? sizeof(u64) : read->number);
+	*op = read;
+	return true;
+}
+
 static void run(struct evaluator *eval, const Dwarf_Op *ops, size_t nr)
 {
 	for (const Dwarf_Op *op = ops; op < ops + nr && !emit__failed(eval->out); op++) {
-		if (run_generic_leaf(eval, op))
+		if (run_object_read(eval, &op, ops + nr) || run_generic_leaf(eval, op))
 			pushed(eval, (struct word_type){ 0 });
 		else if (!run_binary(eval, op))
 			run_other(eval, op);
@@ -392,6 +412,12 @@ void expr__push_value(struct frame *frame, Dwarf_Attribute *attr, const Dwarf_Op
 	};
 
 	run(&eval, ops, nr);
+}
+
+void expr__push_for_object(struct frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops,
+			   size_t nr, const struct expr_object *object)
+{
+	run(&(struct evaluator){ frame, &frame->out, attr, .object = object }, ops, nr);
 }
 
 bool expr__is_address(const Dwarf_Op *ops, size_t nr)

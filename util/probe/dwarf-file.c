@@ -76,7 +76,9 @@ struct error *debuginfo__open(const struct debuginfo_source *source, struct debu
 
 	info->source = *source;
 	info->common_fd = -1;
-	info->image.root = source->root;
+	info->image.split_files = (struct split_files){ .root = source->root,
+							.dwarf_fd = source->fd,
+							.program = source->program };
 	err = dwarf_image__open(&info->image, source->fd) ?: open_common(info);
 	if (!err && !info->image.raw.sections[RAW_INFO].size)
 		err = error__new(ENODATA, "there is none");
@@ -154,15 +156,48 @@ bool debuginfo__unit_root(struct debuginfo *info, u32 unit, Dwarf_Die *root)
 	return dwarf_offdie(info->image.dwarf, indexed->offset + indexed->root, root);
 }
 
+bool debuginfo__full_unit(struct debuginfo *info, u32 unit, Dwarf_Die *root)
+{
+	return debuginfo__unit_root(info, unit, root) &&
+	       (!debuginfo__index(info)->units[unit].is_skeleton ||
+		dwarf_links__find_split(root->cu, &info->image.split_files, root));
+}
+
+void debuginfo__list_split_units(struct debuginfo *info, struct die_list *roots)
+{
+	const struct dwarf_index *index;
+	bool wants_type_units = true;
+	Dwarf_Die root;
+	u8 type;
+
+	/* Split units keep their addresses there. Most files need no index for this. */
+	if (!info->image.raw.sections[RAW_ADDR].size)
+		return;
+	index = debuginfo__index(info);
+	for (size_t unit = 0; unit < index->nr_units; unit++) {
+		Dwarf_CU *cu = NULL;
+		Dwarf *dwarf;
+
+		if (!index->units[unit].is_skeleton || !debuginfo__full_unit(info, unit, &root))
+			continue;
+		array__add(roots, root);
+		dwarf = dwarf_cu_getdwarf(root.cu);
+		while (wants_type_units && !dwarf_get_units(dwarf, cu, &cu, NULL, &type, &root, NULL))
+			if (root.addr && (type == DW_UT_type || type == DW_UT_split_type))
+				array__add(roots, root);
+		/* All the units of a package have the same type units. */
+		wants_type_units = !info->image.split_files.package;
+	}
+}
+
 bool debuginfo__die(struct debuginfo *info, u32 unit, u32 offset, Dwarf_Die *die)
 {
 	const struct index_unit *indexed = &debuginfo__index(info)->units[unit];
-	Dwarf_Die skeleton, root;
+	Dwarf_Die root;
 
 	if (!indexed->is_skeleton)
 		return dwarf_offdie(info->image.dwarf, indexed->offset + offset, die);
-	return debuginfo__unit_root(info, unit, &skeleton) &&
-	       dwarf_links__find_split(skeleton.cu, info->image.root, &root) &&
+	return debuginfo__full_unit(info, unit, &root) &&
 	       dwarf_offdie(dwarf_cu_getdwarf(root.cu),
 			    dwarf_dieoffset(&root) - dwarf_cuoffset(&root) + offset, die);
 }

@@ -70,6 +70,10 @@ struct site_scope {
 
 const struct dwarf_index *debuginfo__index(struct debuginfo *info);
 bool debuginfo__unit_root(struct debuginfo *info, u32 unit, Dwarf_Die *root);
+/* The same, but for a skeleton it gives the root of the split unit. */
+bool debuginfo__full_unit(struct debuginfo *info, u32 unit, Dwarf_Die *root);
+/* Appends the roots of all the units that are in other files, type units included. */
+void debuginfo__list_split_units(struct debuginfo *info, struct die_list *roots);
 /* OFFSET is as the index has it. */
 bool debuginfo__die(struct debuginfo *info, u32 unit, u32 offset, Dwarf_Die *die);
 bool debuginfo__copy(struct debuginfo *info, const struct index_entry *entry, struct copy *copy);

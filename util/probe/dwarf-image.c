@@ -6,11 +6,14 @@
  */
 #include "probe/dwarf-image.h"
 
+#include <dwarf.h>
 #include <gelf.h>
+#include <sys/mman.h>
 #include <zlib.h>
 #include <zstd.h>
 
 #include "arch/abi.h"
+#include "base/file.h"
 #include "probe/dwarf-threads.h"
 #include "probe/find-dwarf.h"
 #include "symbol/dwarf-links.h"
@@ -270,6 +273,34 @@ static void builder__release(struct builder *builder)
 	array__release(&builder->sections);
 }
 
+/* Before DWARF 5 a skeleton's header is like any unit's, but only skeletons use .debug_addr. */
+static bool may_have_skeletons(const struct raw_file *raw)
+{
+	struct raw_cursor all = raw_file__at(raw, RAW_INFO, 0);
+
+	while (raw->sections[RAW_ADDR].size && all.pos < all.end) {
+		struct raw_cursor unit = all;
+		u8 offset_size;
+
+		raw__enter(&unit, &offset_size);
+		if (raw__uint(&unit, 2) < 5 || raw__uint(&unit, 1) == DW_UT_skeleton)
+			return true;
+		all.pos = unit.end;
+	}
+	return false;
+}
+
+/* libdw follows a skeleton's relative path only if it has read the skeleton from a descriptor. */
+static struct error *begin_copy_as_file(struct dwarf_image *image)
+{
+	__autoclose int fd = memfd_create("dwarf", MFD_CLOEXEC);
+
+	if (fd < 0 || !file__write_all(fd, image->copy.data, image->copy.size))
+		return error__errno("cannot make a copy in memory");
+	image->dwarf = dwarf_links__begin(fd, &image->dwarf_elf);
+	return NULL;
+}
+
 struct error *dwarf_image__open(struct dwarf_image *image, int fd)
 {
 	__cleanup(builder__release) struct builder builder = { 0 };
@@ -297,11 +328,12 @@ struct error *dwarf_image__open(struct dwarf_image *image, int fd)
 			return error__new(EINVAL, "%s", elf_errmsg(-1));
 	}
 	raw_file__init(&image->raw, image->prepared ?: image->original);
-	/* Given the descriptor, libdw knows the folder in which to look for .dwo files. */
-	image->dwarf = image->prepared ? dwarf_begin_elf(image->prepared, DWARF_C_READ, NULL) :
-					 dwarf_begin(fd, DWARF_C_READ);
-	if (image->dwarf && !image->prepared)
-		elf__avoid_breakpoints(dwarf_getelf(image->dwarf), fd);
+	if (!image->prepared)
+		image->dwarf = dwarf_links__begin(fd, &image->dwarf_elf);
+	else if (may_have_skeletons(&image->raw))
+		TRY(begin_copy_as_file(image));
+	else
+		image->dwarf = dwarf_begin_elf(image->prepared, DWARF_C_READ, NULL);
 	if (!image->dwarf)
 		return error__new(EINVAL, "%s", dwarf_errmsg(-1));
 	dwarf_links__set_common(image->dwarf, NULL);
@@ -311,6 +343,8 @@ struct error *dwarf_image__open(struct dwarf_image *image, int fd)
 void dwarf_image__release(struct dwarf_image *image)
 {
 	dwarf_end(image->dwarf);
+	split_files__release(&image->split_files);
+	elf_end(image->dwarf_elf);
 	elf_end(image->prepared);
 	elf_end(image->original);
 	blob__release(&image->copy);

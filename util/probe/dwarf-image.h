@@ -9,14 +9,16 @@
 #include "base/error.h"
 #include "probe/dwarf-cache.h"
 #include "probe/dwarf-raw.h"
+#include "symbol/split-files.h"
 
 struct dwarf_image {
-	const char *root; /* where its .dwo files are; set by the caller */
+	struct split_files split_files; /* set up by the caller */
 	Elf *original;
 	Elf *prepared; /* an ELF file in `copy`; NULL if the original can be read as it is */
 	struct blob copy;
 	struct cache_key key;
 	Dwarf *dwarf;
+	Elf *dwarf_elf; /* what libdw reads, unless that is `prepared` */
 	struct raw_file raw;
 };
 

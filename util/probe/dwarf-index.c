@@ -96,26 +96,21 @@ static void scan_unit(void *ctx, unsigned int thread, size_t unit)
 		scanner__index_unit(build->scanners[thread], unit, &build->units[unit]);
 }
 
-static void scan_split_unit(struct build *build, const struct dwarf_image *image, size_t unit,
+static void scan_split_unit(struct build *build, struct dwarf_image *image, size_t unit,
 			    struct strlist *gaps)
 {
 	Dwarf_Die skeleton, root = { 0 };
-	Dwarf_Attribute attr;
-	const char *name;
 
 	build->statuses[unit] = SCAN_CORRUPT;
 	if (!dwarf_offdie(image->dwarf, build->units[unit].offset + build->units[unit].root,
 			  &skeleton))
 		return;
-	if (dwarf_links__find_split(skeleton.cu, image->root, &root)) {
+	if (dwarf_links__find_split(skeleton.cu, &image->split_files, &root)) {
 		build->statuses[unit] = scanner__index_split_unit(build->scanners[0], unit, &root);
 		return;
 	}
 	build->statuses[unit] = SCAN_SKELETON;
-	name = dwarf_formstring(dwarf_attr(&skeleton, DW_AT_dwo_name, &attr));
-	if (!name)
-		name = dwarf_formstring(dwarf_attr(&skeleton, DW_AT_GNU_dwo_name, &attr));
-	array__add(gaps, xasprintf("'%s' is missing, or is from another build", name ?: ".dwo"));
+	array__add(gaps, split_files__describe_missing(&image->split_files, skeleton.cu));
 }
 
 static int compare_ranges(const void *a, const void *b)

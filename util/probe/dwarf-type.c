@@ -6,6 +6,7 @@
 #include "probe/dwarf-scan.h"
 
 #define MAX_NAME_DEPTH 16
+#define MAX_DEFINITIONS_COMPARED 32
 
 static bool referenced_type(Dwarf_Die *die, Dwarf_Die *type)
 {
@@ -115,28 +116,65 @@ bool type__is_empty(struct type *type)
 }
 
 /* 0 if it is not a constant. */
+static u64 length_from(Dwarf_Die *subrange, s64 default_lower_bound)
+{
+	Dwarf_Word lower = default_lower_bound, upper;
+	struct type index = type__of(subrange);
+	Dwarf_Attribute attr;
+	u64 length = 0;
+
+	if (dwarf_hasattr(subrange, DW_AT_count))
+		return die__number(subrange, DW_AT_count, 0);
+	if (dwarf_formudata(dwarf_attr(subrange, DW_AT_upper_bound, &attr), &upper) ||
+	    (dwarf_attr(subrange, DW_AT_lower_bound, &attr) && dwarf_formudata(&attr, &lower)))
+		return 0;
+	if (index.tag != DW_TAG_enumeration_type)
+		return (s64)upper < (s64)lower ? 0 : upper - lower + 1;
+	/* Ada's enumerations may have gaps between their values. */
+	die__for_each_child(child, &index.die)
+		length += die__number(&child, DW_AT_const_value, 0) - lower <= upper - lower;
+	return length;
+}
+
 static u64 dimension_length(Dwarf_Die *subrange)
 {
-	return die__number(subrange, DW_AT_count, 0) ?:
-		       die__number(subrange, DW_AT_upper_bound, UINT64_MAX) + 1;
+	return length_from(subrange, die__default_lower_bound(subrange, subrange));
+}
+
+u64 type__size_from(struct type *type, s64 default_lower_bound)
+{
+	struct type part = *type;
+	u64 nr = 1;
+
+	for (int i = 0; part.tag == DW_TAG_array_type && i < DIE_MAX_DEPTH; i++) {
+		u64 stride = die__number(&part.die, DW_AT_bit_stride, 0);
+		unsigned int rank = 0;
+
+		die__for_each_child(child, &part.die)
+			if (dwarf_tag(&child) == DW_TAG_subrange_type && rank++ >= part.dimension)
+				nr *= length_from(&child, default_lower_bound);
+		/* A packed array may be rounded up to a word, and the DWARF does not say. */
+		if (!rank || stride % 8 || dwarf_hasattr(&part.die, DW_AT_data_location))
+			return 0;
+		if (stride)
+			return nr * (stride / 8);
+		part = type__of(&part.die);
+	}
+	for (int i = 0; i < DIE_MAX_DEPTH && !dwarf_hasattr(&part.die, DW_AT_byte_size) &&
+			(part.tag == DW_TAG_enumeration_type || part.tag == DW_TAG_subrange_type);
+	     i++)
+		part = type__of(&part.die);
+	if (!part.tag || part.tag == DW_TAG_array_type)
+		return 0;
+	return nr * die__number(&part.die, DW_AT_byte_size, type__is_pointer(&part) ? 8 : 0);
 }
 
 u64 type__size(struct type *type)
 {
-	struct type part = *type;
-	u64 nr = 1, count;
+	bool is_array = type->tag == DW_TAG_array_type;
 
-	for (int i = 0; part.tag == DW_TAG_array_type && i < DIE_MAX_DEPTH; i++) {
-		part = type__element(&part, &count);
-		nr *= count;
-	}
-	if (!part.tag || part.tag == DW_TAG_array_type)
-		return 0;
-	if (part.tag == DW_TAG_enumeration_type && !dwarf_hasattr(&part.die, DW_AT_byte_size))
-		part = type__of(&part.die);
-	if (!part.tag)
-		return 0;
-	return nr * die__number(&part.die, DW_AT_byte_size, type__is_pointer(&part) ? 8 : 0);
+	return type__size_from(type,
+			       is_array ? die__default_lower_bound(&type->die, &type->die) : 0);
 }
 
 static bool is_signed(struct type *type)
@@ -158,6 +196,22 @@ static bool is_signed(struct type *type)
 	return false;
 }
 
+/* Ada's Natural, or "range -5 .. 5". It has a sign bit only if it can be negative. */
+static bool subrange_as_scalar(struct type *type, u64 size, struct value_type *scalar)
+{
+	bool may_be_negative = dwarf_hasattr(&type->die, DW_AT_lower_bound) &&
+			       (s64)die__number(&type->die, DW_AT_lower_bound, -1) < 0;
+	struct type base = *type;
+
+	for (int i = 0; i < DIE_MAX_DEPTH && base.tag == DW_TAG_subrange_type; i++)
+		base = type__of(&base.die);
+	*scalar = (struct value_type){ base.tag && may_be_negative && is_signed(&base) ?
+					       VALUE_SIGNED :
+					       VALUE_UNSIGNED,
+				       size };
+	return base.tag == DW_TAG_base_type || base.tag == DW_TAG_enumeration_type;
+}
+
 bool type__as_scalar(struct type *type, struct value_type *scalar)
 {
 	u64 size = type__size(type);
@@ -168,9 +222,12 @@ bool type__as_scalar(struct type *type, struct value_type *scalar)
 		*scalar = (struct value_type){ VALUE_HEX, 8 };
 		return true;
 	}
-	if ((type->tag != DW_TAG_base_type && type->tag != DW_TAG_enumeration_type &&
-	     !type__is_struct(type)) ||
-	    !size || size > 8 || (size & (size - 1)))
+	if (!size || size > 8 || (size & (size - 1)))
+		return false;
+	if (type->tag == DW_TAG_subrange_type)
+		return subrange_as_scalar(type, size, scalar);
+	if (type->tag != DW_TAG_base_type && type->tag != DW_TAG_enumeration_type &&
+	    !type__is_struct(type))
 		return false;
 	*scalar = (struct value_type){ is_signed(type) ? VALUE_SIGNED : VALUE_HEX, size };
 	return true;
@@ -233,34 +290,79 @@ static u64 layout_hash(Dwarf_Die *die)
 	return hash;
 }
 
-/* False if two definitions differ. */
-static bool find_definition(struct dwarf_image *image, Dwarf_Die *declaration, Dwarf_Die *found)
+/* The search for the definition of a struct that is only declared. */
+struct definition_search {
+	const char *name;
+	struct strbuf qualifiers;
+	Dwarf_Die found;
+	size_t nr_compared;
+	bool is_ambiguous; /* two definitions differ */
+};
+
+/* Comparing them all would have libdw open every unit of a kernel. */
+static bool is_done(const struct definition_search *search)
 {
-	/* Comparing them all would have libdw open every unit of a kernel. */
-	const size_t max_compared = 32;
+	return search->is_ambiguous || search->nr_compared == MAX_DEFINITIONS_COMPARED;
+}
+
+static void offer_definition(struct definition_search *search, Dwarf_Die *die)
+{
+	STRBUF(qualifiers);
+
+	die__add_qualifiers(die, &qualifiers);
+	if (!streq(strbuf__str(&search->qualifiers), strbuf__str(&qualifiers)))
+		return;
+	search->is_ambiguous |=
+		search->found.addr && layout_hash(&search->found) != layout_hash(die);
+	search->found = *die;
+	search->nr_compared++;
+}
+
+static void search_image(struct definition_search *search, struct dwarf_image *image)
+{
 	__autoarray struct die_offsets offsets = { 0 };
-	size_t nr_compared = 0;
-	STRBUF(wanted);
+	Dwarf_Die die;
 
 	if (!image->raw.unit_offsets.nr)
 		raw_file__list_units(&image->raw);
-	dwarf_scan__find_structs(&image->raw, die__name(declaration), &offsets);
-	die__add_qualifiers(declaration, &wanted);
-	array__for_each(offset, &offsets) {
-		STRBUF(qualifiers);
-		Dwarf_Die die;
+	dwarf_scan__find_structs(&image->raw, search->name, &offsets);
+	search->nr_compared = 0;
+	array__for_each(offset, &offsets)
+		if (!is_done(search) && dwarf_offdie(image->dwarf, *offset, &die))
+			offer_definition(search, &die);
+}
 
-		if (nr_compared == max_compared || !dwarf_offdie(image->dwarf, *offset, &die))
-			continue;
-		die__add_qualifiers(&die, &qualifiers);
-		if (!streq(strbuf__str(&wanted), strbuf__str(&qualifiers)))
-			continue;
-		if (found->addr && layout_hash(found) != layout_hash(&die))
-			return false;
-		*found = die;
-		nr_compared++;
+static void search_unit(struct definition_search *search, Dwarf_Die *root)
+{
+	DIE_WALK(walk, root);
+
+	die_walk__for_each(die, &walk) {
+		bool is_struct = type__is_struct(&(struct type){ .tag = dwarf_tag(die) });
+
+		walk.skip_children = !is_struct && dwarf_tag(die) != DW_TAG_namespace;
+		if (is_struct && !dwarf_hasattr(die, DW_AT_declaration) &&
+		    !dwarf_hasattr(die, DW_AT_signature) && streq(die__name(die), search->name))
+			offer_definition(search, die);
 	}
-	return true;
+}
+
+/* False if two definitions differ. */
+static bool find_definition(struct debuginfo *info, Dwarf_Die *declaration, Dwarf_Die *found)
+{
+	struct definition_search search = { .name = die__name(declaration) };
+	__autoarray struct die_list roots = { 0 };
+
+	die__add_qualifiers(declaration, &search.qualifiers);
+	search_image(&search, &info->image);
+	if (info->common.dwarf)
+		search_image(&search, &info->common);
+	debuginfo__list_split_units(info, &roots);
+	array__for_each(root, &roots)
+		if (!is_done(&search))
+			search_unit(&search, root);
+	strbuf__release(&search.qualifiers);
+	*found = search.found;
+	return !search.is_ambiguous;
 }
 
 struct error *type__complete(struct debuginfo *info, struct type *type)
@@ -284,8 +386,7 @@ struct error *type__complete(struct debuginfo *info, struct type *type)
 	if (known) {
 		found = known->definition;
 	} else if (*die__name(&type->die)) {
-		if (!find_definition(&info->image, &type->die, &found) ||
-		    (info->common.dwarf && !find_definition(&info->common, &type->die, &found)))
+		if (!find_definition(info, &type->die, &found))
 			return error__new(
 				EINVAL,
 				"'%s' is only declared here, and has several definitions elsewhere",
@@ -360,6 +461,20 @@ static void add_qualified_name(Dwarf_Die *die, const char *qualifier, int depth,
 	}
 }
 
+/* "[5]" if the indexes start at 0; else "[1:5]". */
+static void add_dimension(Dwarf_Die *subrange, struct strbuf *out)
+{
+	u64 length = dimension_length(subrange);
+	u64 lower = die__number(subrange, DW_AT_lower_bound,
+				die__default_lower_bound(subrange, subrange));
+
+	if (length && lower)
+		strbuf__addf(out, "[%" PRId64 ":%" PRId64 "]", (s64)lower,
+			     (s64)die__number(subrange, DW_AT_upper_bound, lower + length - 1));
+	else
+		strbuf__addf(out, "[%.0" PRIu64 "]", length);
+}
+
 static void add_name(Dwarf_Die *die, unsigned int dimension, int depth, struct strbuf *out)
 {
 	enum source_language language = die__language(die);
@@ -388,7 +503,7 @@ static void add_name(Dwarf_Die *die, unsigned int dimension, int depth, struct s
 		add_target_name(die, depth, out);
 		die__for_each_child(child, die)
 			if (nr++ >= dimension && nr < MAX_NAME_DEPTH)
-				strbuf__addf(out, "[%.0" PRIu64 "]", dimension_length(&child));
+				add_dimension(&child, out);
 	} else if (tag == DW_TAG_subroutine_type) {
 		add_target_name(die, depth, out);
 		add_suffix(out, "()");

@@ -29,6 +29,8 @@ bool die__is_part(Dwarf_Die *die);
 bool type__is_empty(struct type *type);
 /* 0 if it is not known. */
 u64 type__size(struct type *type);
+/* The same where indexes start at DEFAULT_LOWER_BOUND unless the DWARF gives another. */
+u64 type__size_from(struct type *type, s64 default_lower_bound);
 /* False unless it is a number, an address, or a struct of the size of one. */
 bool type__as_scalar(struct type *type, struct value_type *scalar);
 /* Of an array or a pointer. *COUNT is 0 if it is not known. */

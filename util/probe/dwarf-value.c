@@ -8,6 +8,7 @@
 #include "arch/insn.h"
 #include "arch/regs.h"
 #include "probe/dwarf-argument.h"
+#include "probe/dwarf-array.h"
 #include "probe/dwarf-declared.h"
 #include "probe/dwarf-enclosing.h"
 #include "probe/dwarf-expr.h"
@@ -56,11 +57,42 @@ static void follow_pointer(struct walk *walk)
 	walk->type = type__of(&walk->type.die);
 }
 
+/* For an array whose indexes have bounds. It takes a step for each of its RANK dimensions. */
+static struct error *take_indexes(struct walk *walk, unsigned int rank)
+{
+	struct array_part part = { walk->type, walk->first_bit, walk->nr_bits };
+	s64 indexes[ARRAY_MAX_RANK];
+
+	for (unsigned int i = 0; i < rank; i++) {
+		if (i == walk->nr_steps || walk->steps[i].member)
+			return error__new(EINVAL, "'%s' needs %u indexes, each in its own brackets",
+					  strbuf__str(&walk->text), rank);
+		indexes[i] = walk->steps[i].index;
+	}
+	TRY(array__find_element(&walk->place, &part, indexes, strbuf__str(&walk->text)));
+	for (unsigned int i = 0; i < rank; i++)
+		strbuf__addf(&walk->text, "[%" PRId64 "]", indexes[i]);
+	walk->type = part.type;
+	walk->first_bit = part.first_bit;
+	walk->nr_bits = part.nr_bits;
+	walk->is_in_whole_unit = false;
+	walk->steps += rank - 1;
+	walk->nr_steps -= rank - 1;
+	return NULL;
+}
+
 static struct error *take_index(struct walk *walk, s64 index)
 {
-	struct type element;
+	struct type element =
+		type__is_pointer(&walk->type) ? type__of(&walk->type.die) : walk->type;
+	unsigned int rank = array__rank(&walk->frame, &element);
 	u64 count, size;
 
+	/* Where indexes have bounds, a pointer to an array is indexed as the array is. */
+	if (rank && type__is_pointer(&walk->type))
+		follow_pointer(walk);
+	if (rank)
+		return take_indexes(walk, rank);
 	if (walk->type.tag != DW_TAG_array_type && !type__is_pointer(&walk->type))
 		return mismatch(walk, "is neither an array nor a pointer");
 	element = type__element(&walk->type, &count);
@@ -132,14 +164,19 @@ static struct error *take_member(struct walk *walk, const char *name)
 	holder = is_indirect ? type__element(&walk->type, &count) : walk->type;
 	if (!type__is_struct(&holder))
 		return mismatch(walk, "has no members");
+	if (is_indirect && array__rank(&walk->frame, &walk->type))
+		return error__hint(mismatch(walk, "is an array"), "name an element");
 	TRY(type__member(walk->frame.info, &holder, name, &member));
 	strbuf__addf(&walk->text, "%s%s", is_indirect ? "->" : ".", name);
 	if (member.is_shared)
 		return start_at_shared(walk, &member.declared);
-	if (member.nr_bits > 64)
+	if (member.nr_bits > 64 && walk->nr_steps <= 1)
 		return error__new(ENOTSUP, "'%s' has more than 64 bits", name);
 	if (type__is_pointer(&walk->type))
 		move_to_target(walk);
+	/* In Ada, a packed record may itself start in the middle of a byte. */
+	if (!is_indirect)
+		member.first_bit += walk->first_bit;
 	walk->type = member.declared.type;
 	walk->nr_bits = member.nr_bits;
 	unit = member.nr_bits ? min(type__size(&walk->type), 8UL) ?: 1 : 1;
@@ -201,6 +238,7 @@ static void describe_style(struct type *type, struct value_style *style)
 	if (type__is_binary_float(type))
 		value_style__set_float(style, type__size(type));
 	style->is_number = type->tag == DW_TAG_enumeration_type ||
+			   type->tag == DW_TAG_subrange_type ||
 			   (type->tag == DW_TAG_base_type && !type__is_float(type));
 	if (type->tag != DW_TAG_enumeration_type)
 		return;
@@ -235,6 +273,8 @@ static struct error *finish_number(struct walk *walk, struct source_value *value
 	}
 	if (die__number(&walk->type.die, DW_AT_endianity, 0) == DW_END_big && own.size > 1)
 		return mismatch(walk, "is stored big-endian, and cannot be read");
+	if (walk->type.tag && dwarf_hasattr(&walk->type.die, DW_AT_GNU_bias))
+		return mismatch(walk, "is stored with a bias, and cannot be read");
 	if (walk->nr_bits && own.kind == VALUE_HEX)
 		own.kind = VALUE_UNSIGNED;
 	/* Where a compiler computes a bool, it takes care of the lowest bit alone. */
@@ -279,6 +319,10 @@ static struct error *take_steps(struct walk *walk, struct source_value *value)
 		if (!type__is_struct(&target))
 			follow_pointer(walk);
 	}
+	if (walk->type.tag == DW_TAG_array_type && array__rank(&walk->frame, &walk->type) &&
+	    !type__size(&walk->type))
+		return error__hint(mismatch(walk, "is an array of no fixed size"),
+				   "name an element");
 	if (walk->query->is_address)
 		return finish_address(walk, value);
 	return cast && value_type__is_string(*cast) ? finish_string(walk, value) :

@@ -12,7 +12,7 @@
 #include "base/strbuf.h"
 
 /* Producers refuse what needs more. */
-#define FETCH_MAX_OPS 64
+#define FETCH_MAX_OPS 128
 #define FETCH_MAX_DEPTH 8
 
 enum fetch_code {

@@ -20,13 +20,16 @@
 #define DEBUGINFO_REL_SECTION(addr) ((size_t)((addr) >> 32))
 #define DEBUGINFO_REL_OFFSET(addr) ((u32)(addr))
 
+struct elf_file;
+
 /* All of this is borrowed, and must outlive the debuginfo. */
 struct debuginfo_source {
 	const char *path; /* of the file that holds the DWARF */
 	int fd;
 	const char *root; /* under which it names other files, as in base/foreign-file.h */
-	Elf *code;        /* the file that holds the code and .eh_frame; may be the same file */
-	bool is_kernel;   /* vmlinux or a module */
+	const struct elf_file *program; /* the probed file, beside which a .dwp may be */
+	Elf *code;      /* the file that holds the code and .eh_frame; may be the same file */
+	bool is_kernel; /* vmlinux or a module */
 
 	void *ctx;
 	/* The name of the function symbol that starts at ADDR, such as "f.part.0"; or NULL. */

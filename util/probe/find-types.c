@@ -8,7 +8,6 @@
 #include "probe/dwarf-btf.h"
 #include "probe/dwarf-scan.h"
 #include "probe/resolver.h"
-#include "symbol/dwarf-links.h"
 
 #define MAX_NESTING 16
 #define MAX_UNITS_PREFERRED 16
@@ -142,23 +141,26 @@ static void search_near_function(struct search *search, struct debuginfo *info,
 	search->follow_imports = false;
 }
 
-static void search_file(struct search *search, Dwarf *dwarf, const char *dwo_root)
+static void search_file(struct search *search, Dwarf *dwarf)
 {
 	Dwarf_Die root;
-	u8 unit_type;
 
 	for (Dwarf_CU *cu = NULL;
-	     dwarf && dwarf_get_units(dwarf, cu, &cu, NULL, &unit_type, &root, NULL) == 0;) {
-		if (unit_type == DW_UT_skeleton ? dwarf_links__find_split(cu, dwo_root, &root) :
-						  !!root.addr)
+	     dwarf && dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &root, NULL) == 0;) {
+		if (root.addr)
 			search_scope(search, &root, 0);
 	}
 }
 
 static void search_everywhere(struct search *search, struct debuginfo *info)
 {
-	search_file(search, info->image.dwarf, info->source.root);
-	search_file(search, info->common.dwarf, info->source.root);
+	__autoarray struct die_list roots = { 0 };
+
+	search_file(search, info->image.dwarf);
+	search_file(search, info->common.dwarf);
+	debuginfo__list_split_units(info, &roots);
+	array__for_each(root, &roots)
+		search_scope(search, root, 0);
 }
 
 void binary__offer_types(struct binary *binary, struct near_names *near)

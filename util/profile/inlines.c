@@ -27,7 +27,9 @@ struct inlines {
 	struct elf_file *common_file;
 	struct range_list units; /* clang writes no .debug_aranges */
 	ARRAY(struct range_list *) lists;
-	const char *path, *root;
+	Elf *elf;
+	struct split_files split_files;
+	const char *path;
 	bool lacks_split;
 	u64 ranges_left;
 };
@@ -94,17 +96,23 @@ static void open_common(struct inlines *inlines, struct dso *dso)
 struct inlines *inlines__open(struct dso *dso)
 {
 	struct elf_file *file = dso__dwarf_file(dso);
-	Dwarf *dwarf = file ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
+	Elf *elf = NULL;
+	Dwarf *dwarf = file ? dwarf_links__begin(file->fd, &elf) : NULL;
 	struct inlines *inlines;
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 
-	if (!dwarf)
+	if (!dwarf) {
+		elf_end(elf);
 		return NULL;
+	}
 	inlines = xzalloc(sizeof(*inlines));
 	inlines->dwarf = dwarf;
 	inlines->path = file->path;
-	inlines->root = dso->root;
+	inlines->elf = elf;
+	inlines->split_files = (struct split_files){ .root = dso->root,
+						     .dwarf_fd = file->fd,
+						     .program = dso->file };
 	inlines->ranges_left =
 		DWARF_FREE_RANGES + min(file->size, elf_limits__max_content(file->fd));
 	open_common(inlines, dso);
@@ -134,6 +142,8 @@ void inlines__delete(struct inlines *inlines)
 	array__release(&inlines->units);
 	dwarf_end(inlines->dwarf);
 	dwarf_end(inlines->common);
+	elf_end(inlines->elf);
+	split_files__release(&inlines->split_files);
 	elf_file__delete(inlines->common_file);
 	free(inlines);
 }
@@ -156,13 +166,14 @@ static void follow_skeleton(struct inlines *inlines, Dwarf_Die *unit)
 	dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
 	if (type != DW_UT_skeleton)
 		return;
-	if (dwarf_links__find_split(unit->cu, inlines->root, &split)) {
+	if (dwarf_links__find_split(unit->cu, &inlines->split_files, &split)) {
 		*unit = split;
 	} else if (!inlines->lacks_split) {
+		__autofree char *missing =
+			split_files__describe_missing(&inlines->split_files, unit->cu);
+
 		inlines->lacks_split = true;
-		pr_warning("inlined frames of '%s' may be left out: "
-			   "a .dwo file is missing, or is from another build",
-			   inlines->path);
+		pr_warning("inlined frames of '%s' may be left out: %s", inlines->path, missing);
 	}
 }
 

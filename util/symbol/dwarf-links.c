@@ -4,31 +4,23 @@
 #include <fcntl.h>
 #include <pthread.h>
 
-#include "base/foreign-file.h"
-#include "symbol/elf-file.h"
-
 /* Set while libdw looks for a split unit. */
 static __thread struct {
-	bool is_on;
-	const char *root;
+	struct split_files *files;
+	Dwarf_CU *skeleton; /* NULL once our own search has been made */
 } search;
 
+/* libdw tries a few paths. The first that is not a package's gets whatever our search finds. */
 static int open_split_file(const char *path)
 {
-	__cleanup(elf_file__deletep) struct elf_file *file = NULL;
-	struct error *err;
+	struct split_files *files = take_ptr(search.files);
+	int fd = -1;
 
-	search.is_on = false;
-	err = elf_file__open_in(search.root, path, &file);
-	search.is_on = true;
-	if (!err)
-		return take_fd(&file->fd);
-	if (err->code == ENOENT || err->code == ENOTDIR)
-		error__delete(err);
-	else
-		error__warn(error__wrap(err, "ignoring split DWARF"));
+	if (search.skeleton && !text__ends_with(path, ".dwp"))
+		fd = split_files__open(files, take_ptr(search.skeleton));
+	search.files = files;
 	errno = ENOENT;
-	return -1;
+	return fd;
 }
 
 /* libdw has no hook for this, so the program's open() is ours. At other times it is the usual one.
@@ -40,7 +32,7 @@ int checked_open(const char *path, int flags, ...)
 	mode_t mode = 0;
 	va_list args;
 
-	if (search.is_on)
+	if (search.files)
 		return open_split_file(path);
 	va_start(args, flags);
 	if ((flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE)
@@ -90,15 +82,34 @@ void dwarf_links__set_common(Dwarf *dwarf, Dwarf *common)
 	dwarf_setalt(dwarf, common ?: empty_dwarf);
 }
 
-bool dwarf_links__find_split(Dwarf_CU *skeleton, const char *root, Dwarf_Die *split)
+/*
+ * Before it opens a relative path, libdw makes it absolute with the directory of the Elf's
+ * descriptor, and gives up if that has none: as for a copy in memory, a deleted file, or one in a
+ * container. So once the file is mapped, the descriptor is made one that always has a path.
+ */
+Dwarf *dwarf_links__begin(int fd, Elf **elf)
+{
+	__autoclose int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	__autoclose int root = open("/", O_PATH | O_CLOEXEC);
+	Dwarf *dwarf = NULL;
+
+	*elf = elf_begin(own, ELF_C_READ_MMAP, NULL);
+	elf__avoid_breakpoints(*elf, fd);
+	if (*elf && elf_rawfile(*elf, NULL) && dup3(root, own, O_CLOEXEC) >= 0)
+		dwarf = dwarf_begin_elf(*elf, DWARF_C_READ, NULL);
+	elf_cntl(*elf, ELF_C_FDDONE);
+	return dwarf;
+}
+
+bool dwarf_links__find_split(Dwarf_CU *skeleton, struct split_files *files, Dwarf_Die *split)
 {
 	bool found;
 
-	search.root = root;
-	search.is_on = true;
+	search.files = files;
+	search.skeleton = skeleton;
 	found = dwarf_cu_info(skeleton, NULL, NULL, NULL, split, NULL, NULL, NULL) == 0 &&
 		split->cu;
-	search.is_on = false;
+	search.files = NULL;
 	if (found && dwarf_cu_getdwarf(split->cu) != dwarf_cu_getdwarf(skeleton))
 		dwarf_links__set_common(dwarf_cu_getdwarf(split->cu), NULL);
 	return found;
