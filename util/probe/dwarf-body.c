@@ -12,6 +12,10 @@ void body__release(struct body *body)
 	array__release(&body->ranges);
 	array__release(&body->rows);
 	flow__release(&body->flow);
+	graph__release(&body->graph);
+	free(body->slots);
+	array__release(&body->markers.rows);
+	array__release(&body->markers.owned);
 	*body = (struct body){ .info = body->info };
 }
 
@@ -21,7 +25,7 @@ void body__select(struct body *body, const struct copy *copy)
 		return;
 	body__release(body);
 	body->copy = (struct copy){ copy->unit, copy->function, copy->function };
-	body->entry = die__entry_addr(&body->copy.function);
+	body->entry = debuginfo__entry_addr(body->info, &body->copy.function);
 	die__ranges(&body->copy.function, &body->ranges);
 }
 
@@ -39,6 +43,24 @@ const struct flow *body__flow(struct body *body)
 		flow__init(&body->flow, body->info, &body->ranges, body->entry);
 	body->has_flow = true;
 	return &body->flow;
+}
+
+const struct graph *body__graph(struct body *body)
+{
+	if (!body->has_graph) {
+		graph__init(&body->graph, body->info, body__flow(body));
+		body->slots = xcalloc(body->flow.insns.nr + 1, sizeof(*body->slots));
+	}
+	body->has_graph = true;
+	return &body->graph;
+}
+
+bool body__is_optimized(struct body *body)
+{
+	if (!body->knows_level)
+		body->is_optimized = function__is_optimized(&body->copy.function);
+	body->knows_level = true;
+	return body->is_optimized;
 }
 
 const struct line_row *body__row_of(struct body *body, u64 addr)
@@ -84,7 +106,7 @@ static void add_instance(struct body *body, Dwarf_Die *die, int depth)
 	struct instance *instance = array__push(&body->instances);
 
 	*instance = (struct instance){ .die = *die,
-				       .entry = die__entry_addr(die),
+				       .entry = debuginfo__entry_addr(body->info, die),
 				       .view = die__entry_view(die),
 				       .decl_line = die__number(die, DW_AT_decl_line, 0),
 				       .depth = depth };
@@ -114,7 +136,7 @@ static bool find_markers(struct body *body)
 {
 	if (function__is_from_llvm(&body->copy.function) ||
 	    die__language(&body->copy.function) == LANGUAGE_GO ||
-	    !function__is_optimized(&body->copy.function))
+	    !body__is_optimized(body))
 		return false;
 	array__for_each(row, body__rows(body))
 		if (!row->is_stmt)

@@ -4,7 +4,7 @@
 
 /* All about one real function that placing a probe inside it needs, each part read on demand. */
 
-#include "probe/dwarf-flow.h"
+#include "probe/dwarf-graph.h"
 
 /* The function itself, or a copy inlined into it. */
 struct instance {
@@ -21,6 +21,18 @@ struct instances {
 	size_t nr, cap;
 };
 
+struct owned_marker {
+	const void *owner; /* the DIE of the instance */
+	struct line_row row;
+};
+
+/* gcc's markers for the start of one inlined function, in all its instances in a body. */
+struct function_markers {
+	const void *origin;
+	struct line_rows rows;              /* by address */
+	ARRAY(struct owned_marker) owned; /* by owner */
+};
+
 /* A zeroed one, with `info` set, holds no function yet. */
 struct body {
 	struct debuginfo *info;
@@ -28,10 +40,15 @@ struct body {
 	struct addr_ranges ranges;
 	u64 entry;
 
-	bool has_rows, has_flow, knows_markers, has_markers;
+	bool has_rows, has_flow, has_graph, knows_markers, has_markers, knows_level, is_optimized;
 	struct line_rows rows;
 	struct flow flow;
+	struct graph graph;
+	u32 *slots; /* scratch space for a region: one for each instruction, and otherwise 0 */
 	struct instances instances;
+	struct function_markers markers;
+	const void *last_origin; /* of the copy whose starts were last asked for */
+	u32 nr_like_last;        /* copies of that function in a row */
 };
 
 /* Turns to the real function that holds COPY. Cheap if it is the same one. */
@@ -39,6 +56,8 @@ void body__select(struct body *body, const struct copy *copy);
 void body__release(struct body *body);
 const struct line_rows *body__rows(struct body *body);
 const struct flow *body__flow(struct body *body);
+const struct graph *body__graph(struct body *body);
+bool body__is_optimized(struct body *body);
 /* The row of the instruction at ADDR, which is the last at or before it; or NULL. */
 const struct line_row *body__row_of(struct body *body, u64 addr);
 bool body__is_of_line(struct body *body, u64 addr, const struct line_row *line);

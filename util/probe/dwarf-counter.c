@@ -7,6 +7,7 @@
 #include "probe/dwarf-counter.h"
 
 #define MAX_MEMBERS 256
+#define MIN_UNROLLED_STORES 4 /* fewer are more often the copy of a struct */
 
 struct member_insn {
 	u64 addr;
@@ -125,4 +126,37 @@ bool body__has_unrolled_turns(struct body *body, const struct site_scope *scope,
 			return true;
 	}
 	return false;
+}
+
+const char *body__doubt_of_lost_loop(struct body *body, const bool *members, u32 at)
+{
+	const struct line_row *stored = NULL;
+	u32 nr_stores = 0;
+
+	for (int i = 0; i < MAX_MEMBERS && at != FLOW_NOWHERE; i++) {
+		const struct flow_insn *insn = &body__flow(body)->insns.v[at];
+		const struct line_row *row = body__row_of(body, insn->addr);
+		struct insn decoded;
+
+		if (insn->kind != INSN_PLAIN) {
+			const char *callee =
+				members[at] && !stored ?
+					debuginfo__callee(body->info, insn->addr) :
+					"";
+
+			if (streq(callee, "memset") || streq(callee, "memcpy") ||
+			    streq(callee, "memmove"))
+				return "it starts with memset, memcpy or memmove, which may stand for a whole loop";
+			break;
+		}
+		if (members[at] && row && row->line && body__effect(body, at)) {
+			stored = stored ?: row;
+			nr_stores += line_row__same_place(stored, row) &&
+				     debuginfo__decode(body->info, insn->addr, &decoded) && decoded.is_vector;
+		}
+		at = insn->next;
+	}
+	return nr_stores >= MIN_UNROLLED_STORES ?
+		       "a loop around it may have been vectorised and unrolled" :
+		       NULL;
 }

@@ -8,6 +8,7 @@
 #include "arch/insn.h"
 #include "base/log.h"
 #include "symbol/dwarf-links.h"
+#include "probe/find-symbol.h"
 
 #define MAX_GAPS_TOLD 3
 
@@ -98,6 +99,7 @@ void debuginfo__delete(struct debuginfo *info)
 	array__release(&info->completed_types);
 	array__release(&info->rows);
 	array__release(&info->run_ends);
+	array__release(&info->merged_callees);
 	line_table__release(&info->table);
 	if (info->eh_frame)
 		dwarf_cfi_end(info->eh_frame);
@@ -338,6 +340,28 @@ const char *debuginfo__symbol_at(const struct debuginfo *info, u64 addr)
 	const struct debuginfo_source *source = &info->source;
 
 	return (source->symbol_at ? source->symbol_at(source->ctx, addr) : NULL) ?: "";
+}
+
+bool debuginfo__is_piece(const struct debuginfo *info, u64 addr)
+{
+	return symbol_name__clone_kind(debuginfo__symbol_at(info, addr), NULL) == CLONE_COLD;
+}
+
+u64 debuginfo__entry_addr(const struct debuginfo *info, Dwarf_Die *function)
+{
+	__autoarray struct addr_ranges ranges = { 0 };
+	u64 entry = die__entry_addr(function);
+
+	if (dwarf_tag(function) != DW_TAG_subprogram || !dwarf_hasattr(function, DW_AT_ranges) ||
+	    !debuginfo__is_piece(info, entry))
+		return entry;
+	/* clang lists the sections of a split function in no particular order. */
+	die__ranges(function, &ranges);
+	array__for_each(range, &ranges) {
+		if (*debuginfo__symbol_at(info, range->start) && !debuginfo__is_piece(info, range->start))
+			return range->start;
+	}
+	return entry;
 }
 
 bool debuginfo__decode(const struct debuginfo *info, u64 addr, struct insn *insn)

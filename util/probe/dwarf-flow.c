@@ -152,6 +152,16 @@ bool flow__may_stop_at(const struct flow *flow, u32 at)
 	return insn->kind == INSN_TRAP;
 }
 
+bool flow__is_padding(const struct flow *flow, u32 at)
+{
+	while (at != FLOW_NOWHERE && flow->insns.v[at].is_nop) {
+		at = flow->insns.v[at].next;
+		if (at == FLOW_NOWHERE || flow->insns.v[at].nr_ways_in > 1)
+			return true;
+	}
+	return false;
+}
+
 bool *flow__new_set(const struct flow *flow)
 {
 	return xcalloc(flow->insns.nr + 1, sizeof(bool));

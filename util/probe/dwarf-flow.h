@@ -19,6 +19,11 @@ struct flow_insn {
 	u32 nr_ways_in;
 };
 
+static inline bool flow_insn__is_tail_call(const struct flow_insn *insn)
+{
+	return insn->kind == INSN_JUMP && !insn->is_indirect && insn->target == FLOW_NOWHERE;
+}
+
 struct flow {
 	ARRAY(struct flow_insn) insns; /* by address; empty if the code cannot be read */
 	ARRAY(u32) orphans;            /* no instruction is seen to lead to these */
@@ -31,6 +36,8 @@ void flow__release(struct flow *flow);
 u32 flow__find(const struct flow *flow, u64 addr);
 /* Whether it is a trap or a call that may never go on to its `next`. */
 bool flow__may_stop_at(const struct flow *flow, u32 at);
+/* Whether it is a nop that aligns what follows. Others are the source's own, such as USDT markers. */
+bool flow__is_padding(const struct flow *flow, u32 at);
 
 /* One flag for each instruction, all false; the caller frees it. */
 bool *flow__new_set(const struct flow *flow);

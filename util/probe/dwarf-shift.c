@@ -39,30 +39,42 @@ static void add_moved(struct body *body, const struct spot *spot, u32 to, u32 sk
 	array__add(spots, moved);
 }
 
-/* Each way to AT must end with an instruction that can lead nowhere else. */
-static bool move_back(struct body *body, const struct spot *spot, u32 at, const bool *loop,
-		      int depth, struct spots *spots)
+bool body__can_move_before(struct body *body, u32 insn)
 {
+	return !debuginfo__is_patch_target(body->info, body__flow(body)->insns.v[insn].addr);
+}
+
+bool body__add_spot_before(struct body *body, const struct spot *spot, u32 insn, struct spots *spots)
+{
+	u64 addr = body__flow(body)->insns.v[insn].addr;
+
+	if (!can_probe(body->info, addr))
+		return false;
+	if (spot->scope.pc == addr)
+		array__add(spots, *spot);
+	else
+		add_moved(body, spot, insn, insn, spots);
+	return true;
+}
+
+/* Each way to AT must end with an instruction that can lead nowhere else. */
+static bool move_back(struct body *body, const struct spot *spot, u32 at, int depth,
+		      struct spots *spots)
+{
+	const struct graph *graph = body__graph(body);
 	const struct flow *flow = body__flow(body);
 	size_t before = spots->nr;
 
-	if (at == flow->entry || depth > MAX_PADDING_INSNS ||
-	    debuginfo__is_patch_target(body->info, flow->insns.v[at].addr))
+	if (at == flow->entry || depth > MAX_PADDING_INSNS || !body__can_move_before(body, at))
 		return false;
-	for (u32 i = 0; i < flow->insns.nr; i++) {
-		const struct flow_insn *insn = &flow->insns.v[i];
+	graph__for_each_edge_to(edge, graph, at) {
+		const struct flow_insn *insn = &flow->insns.v[edge->from];
 
-		if ((insn->next != at && insn->target != at) ||
-		    (loop && loop[i] &&
-		     (insn->next == at ? insn->next_is_back : insn->target_is_back)))
-			continue;
-		if (insn->kind != INSN_PLAIN && insn->kind != INSN_JUMP)
+		if ((insn->kind != INSN_PLAIN && insn->kind != INSN_JUMP) || insn->is_indirect ||
+		    debuginfo__is_patched(body->info, insn->addr))
 			return false;
-		if (debuginfo__is_patched(body->info, insn->addr))
-			return false;
-		if (can_probe(body->info, insn->addr))
-			add_moved(body, spot, i, i, spots);
-		else if (!insn->is_nop || !move_back(body, spot, i, NULL, depth + 1, spots))
+		if (!body__add_spot_before(body, spot, edge->from, spots) &&
+		    (!insn->is_nop || !move_back(body, spot, edge->from, depth + 1, spots)))
 			return false;
 	}
 	return spots->nr > before;
@@ -121,36 +133,32 @@ static bool is_in_vector_loop(struct debuginfo *info, u64 addr, u64 twin)
 	return run_has_vectors(info, &pos, &insn) && pos == end;
 }
 
-static void add_probeable(struct body *body, const struct spot *spot, const bool *loop,
-			  struct spots *spots)
+static void add_probeable(struct body *body, const struct spot *spot, struct spots *spots)
 {
 	size_t before = spots->nr;
 	u32 at;
 
-	if (!loop && can_probe(body->info, spot->addr)) {
+	if (can_probe(body->info, spot->addr)) {
 		array__add(spots, *spot);
 		return;
 	}
 	at = flow__find(body__flow(body), spot->addr);
-	if (at != FLOW_NOWHERE && move_back(body, spot, at, loop, 0, spots))
+	if (at != FLOW_NOWHERE && move_back(body, spot, at, 0, spots))
 		return;
 	spots->nr = before;
-	if (at != FLOW_NOWHERE && !loop && move_on(body, spot, at, spots))
+	if (at != FLOW_NOWHERE && move_on(body, spot, at, spots))
 		return;
 	array__add(spots, *spot);
-	if (loop)
-		spots->v[before].doubt = "a loop leads back to its first instruction";
 }
 
-void body__add_spot(struct body *body, const struct spot *spot, const bool *loop,
-		    struct spots *spots)
+void body__add_spot(struct body *body, const struct spot *spot, struct spots *spots)
 {
 	struct spot judged = *spot;
 	u64 twin = 0;
 
 	if (spots->nr && spots->v[spots->nr - 1].scope.copy.die.addr == spot->scope.copy.die.addr)
 		twin = spots->v[spots->nr - 1].scope.pc;
-	if (!loop && is_in_vector_loop(body->info, spot->addr, twin))
+	if (is_in_vector_loop(body->info, spot->addr, twin))
 		judged.doubt = "its loop may be vectorised, and do several turns at once";
-	add_probeable(body, &judged, loop, spots);
+	add_probeable(body, &judged, spots);
 }

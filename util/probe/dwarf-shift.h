@@ -6,11 +6,11 @@
 
 #include "probe/dwarf-body.h"
 
-/*
- * Appends SPOT, or what stands for it. If LOOP is given, the spot's instruction is the head of a
- * loop made of those instructions, and only the ways into that are to count.
- */
-void body__add_spot(struct body *body, const struct spot *spot, const bool *loop,
-		    struct spots *spots);
+/* Appends SPOT, or what stands for it if the kernel cannot probe its instruction. */
+void body__add_spot(struct body *body, const struct spot *spot, struct spots *spots);
+/* False if the kernel may patch a jump to INSN, so that not every way to it is known. */
+bool body__can_move_before(struct body *body, u32 insn);
+/* Appends SPOT, moved back to INSN, which leads to it. False if that cannot be probed. */
+bool body__add_spot_before(struct body *body, const struct spot *spot, u32 insn, struct spots *spots);
 
 #endif

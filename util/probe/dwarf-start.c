@@ -1,16 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A real function starts at its entry. An inlined copy has no such thing: its instructions are
- * mixed with the caller's, and may have been duplicated. gcc marks every place where one begins;
- * for other compilers the places are found from the flow of control. Where the code shows that a
- * place may not run exactly once for each call, it is given a doubt, which the user is told.
+ * mixed with the caller's, and may have been duplicated. Its starts come from gcc's markers, if it
+ * has any (dwarf-markers), and from the flow of control (dwarf-region, dwarf-proof). Where the code
+ * shows that they may not run exactly once for each call, they get a doubt, which the user is told.
  */
 #include "probe/dwarf-start.h"
 
-#include "probe/dwarf-echo.h"
+#include "probe/dwarf-counter.h"
 #include "probe/dwarf-frame.h"
-#include "probe/dwarf-shift.h"
-#include "probe/dwarf-unmarked.h"
+#include "probe/dwarf-markers.h"
+#include "probe/dwarf-proof.h"
+#include "probe/dwarf-recursion.h"
+#include "probe/dwarf-vanished.h"
+
+/*
+ * The checks for loops read the whole body. They are made for only so many copies of one function
+ * in it, since a doubt on any copy marks the function.
+ */
+#define MAX_COPIES_CHECKED 32
+
+#define RECURSION_AS_LOOP \
+	"it loops back to its first statement; if the source has it call itself there, those calls are missed"
 
 static bool same_number(Dwarf_Die *die, unsigned int a, unsigned int b)
 {
@@ -29,7 +40,7 @@ bool copy__is_split_part(struct debuginfo *info, struct copy *copy)
 	Dwarf_Die caller = copy->function;
 
 	if (!copy__is_inlined(copy))
-		return strstr(debuginfo__symbol_at(info, die__entry_addr(&copy->die)), ".part.");
+		return strstr(debuginfo__symbol_at(info, debuginfo__entry_addr(info, &copy->die)), ".part.");
 	/* The call of a part is not in the source, so it is given the place of the function. */
 	if (function__is_from_llvm(&copy->function) ||
 	    !same_number(&copy->die, DW_AT_call_line, DW_AT_decl_line) ||
@@ -39,7 +50,11 @@ bool copy__is_split_part(struct debuginfo *info, struct copy *copy)
 	array__for_each(ancestor, &path)
 		if (dwarf_tag(ancestor) == DW_TAG_inlined_subroutine)
 			caller = *ancestor;
-	return die__origin(&caller).addr == die__origin(&copy->die).addr;
+	/* gcc may have merged the identical parts of two functions, and kept the name of one. */
+	return die__origin(&caller).addr == die__origin(&copy->die).addr ||
+	       (die__number(&copy->die, DW_AT_call_column, 0) && !die__flag(&copy->die, DW_AT_artificial) &&
+		same_number(&copy->die, DW_AT_call_file, DW_AT_decl_file) &&
+		die__number(&caller, DW_AT_decl_line, 0) != die__number(&copy->die, DW_AT_decl_line, 0));
 }
 
 static bool is_in_split_part(struct debuginfo *info, struct copy *copy)
@@ -71,21 +86,6 @@ bool copy__began_before_split(struct debuginfo *info, struct copy *copy, struct 
 	return false;
 }
 
-static bool is_loop_head(struct body *body, const struct addr_ranges *ranges, u64 addr)
-{
-	__autofree bool *members = NULL;
-	const struct flow *flow;
-	u32 start;
-
-	if (!code__may_jump_to(body->info, ranges, addr))
-		return false;
-	flow = body__flow(body);
-	start = flow__find(flow, addr);
-	members = flow__insns_in(flow, ranges);
-	return start != FLOW_NOWHERE && members[start] &&
-	       flow__repeats_within(flow, members, start);
-}
-
 static void add_function_start(struct body *body, struct spot spot, struct spots *spots)
 {
 	const u8 *code;
@@ -101,115 +101,66 @@ static void add_function_start(struct body *body, struct spot spot, struct spots
 	array__add(spots, spot);
 }
 
-/* The row that marks the copy's start, if others like it can only be copies of it. */
-static const struct line_row *find_marker(struct body *body, Dwarf_Die *die, u64 addr, u32 view)
+static const char *doubt_of_loops(struct body *body, const struct addr_ranges *ranges,
+				  const struct spot *spot)
 {
-	const struct line_row *marker = NULL;
+	__autofree bool *members = flow__insns_in(body__flow(body), ranges);
 
-	array__for_each(row, body__rows(body)) {
-		/* In a function that a macro defines, all statements are in one place. */
-		if (marker && row->is_stmt)
-			return line_row__same_place(row, marker) ? NULL : marker;
-		if (row->addr == addr && row->view == view && row->is_stmt && row->column &&
-		    row->line == die__number(die, DW_AT_decl_line, 0) &&
-		    row->column == die__number(die, DW_AT_decl_column, 0))
-			marker = row;
-	}
-	return marker;
+	if (body__has_unrolled_turns(body, &spot->scope, members))
+		return DOUBT_UNROLLED_TURNS;
+	return body__doubt_of_lost_loop(body, members, flow__find(body__flow(body), spot->scope.pc));
 }
 
-static u64 distance_to(const struct instance *instance, u64 addr)
+static void add_inlined_starts(struct body *body, struct spot model, struct spots *spots)
 {
-	u64 least = UINT64_MAX;
-
-	/* A marker comes before its code, so code that has ended is further away. */
-	array__for_each(range, &instance->ranges)
-		least = min(least, addr < range->start ? range->start - addr :
-				   addr < range->end   ? 0 :
-							 4 * (addr - range->end + 1));
-	return least;
-}
-
-/* The instance that ROW, a marker of a function declared at its line, starts. */
-static const struct instance *owner_of(struct body *body, const struct line_row *row,
-				       const char *name)
-{
-	const struct instance *best = NULL;
-	size_t len = dwarf_index__key_len(name);
-
-	array__for_each(instance, body__instances(body)) {
-		Dwarf_Die die = instance->die;
-
-		if (instance->entry == row->addr && instance->view == row->view)
-			return instance;
-		if (instance->depth && instance->decl_line == row->line &&
-		    !strncmp(die__name(&die), name, len) &&
-		    (!best || distance_to(instance, row->addr) <= distance_to(best, row->addr)))
-			best = instance;
-	}
-	return best;
-}
-
-static void add_marked_start(struct body *body, struct spot spot, const struct addr_ranges *ranges,
-			     u64 addr, u32 view, struct spots *spots)
-{
-	__autofree bool *loop = NULL;
-
-	spot.addr = spot.scope.pc = addr;
-	spot.scope.view = view;
-	if (is_loop_head(body, ranges, addr))
-		loop = flow__insns_in(body__flow(body), ranges);
-	if (addr_ranges__contain(&body->ranges, addr))
-		body__add_spot(body, &spot, loop, spots);
-}
-
-/* The entry names one start. Unrolled loops and threaded jumps make more, found by their rows. */
-static void add_marked_starts(struct body *body, struct spot spot, const struct addr_ranges *ranges,
-			      struct spots *spots)
-{
-	Dwarf_Die *die = &spot.scope.copy.die;
-	u64 entry = die__entry_addr(die);
-	u32 view = die__entry_view(die);
-	const struct line_row *marker = find_marker(body, die, entry, view);
+	Dwarf_Die *die = &model.scope.copy.die;
+	__cleanup(region__release) struct region region = { 0 };
+	__autoarray struct addr_ranges ranges = { 0 };
 	__autoarray struct line_rows markers = { 0 };
+	const struct line_rows *all_markers = &markers;
+	size_t before = spots->nr;
+	struct spot *first;
 
-	if (!marker) {
-		add_marked_start(body, spot, ranges, entry, view, spots);
+	die__ranges(die, &ranges);
+	if (die__entry_view(die) != LAST_VIEW)
+		all_markers = body__find_markers(body, die, &markers);
+	if (!markers.nr && (!ranges.nr || die__entry_view(die) != LAST_VIEW))
 		return;
-	}
-	array__for_each(row, body__rows(body)) {
-		const struct instance *owner;
+	model.addr = model.scope.pc = markers.nr ? markers.v[0].addr : ranges.v[0].start;
+	region__init(&region, body, &ranges, &markers, all_markers);
+	region__add_starts(&region, &markers, &model, spots);
+	if (spots->nr == before || !body__is_optimized(body))
+		return;
+	first = &spots->v[before];
+	if (!first->doubt && !markers.nr && body->nr_like_last <= MAX_COPIES_CHECKED)
+		first->doubt = doubt_of_loops(body, &ranges, first);
+	first->doubt = first->doubt ?: region__doubt_of_vanished_calls(&region, die);
+}
 
-		if (!row->is_stmt || !line_row__same_place(row, marker))
-			continue;
-		owner = row == marker ? NULL : owner_of(body, row, die__name(die));
-		if (row == marker || (owner && owner->die.addr == die->addr))
-			array__add(&markers, *row);
-	}
-	body__drop_echoes(body, &markers, true);
-	array__for_each(row, &markers)
-		add_marked_start(body, spot, ranges, row->addr, row->view, spots);
+static void select_copy(struct body *body, struct copy *copy)
+{
+	const void *origin = die__origin(&copy->die).addr;
+
+	body__select(body, copy);
+	body->nr_like_last = origin == body->last_origin ? body->nr_like_last + 1 : 1;
+	body->last_origin = origin;
+}
+
+const char *body__doubt_of_recursion(struct body *body, struct copy *copy)
+{
+	body__select(body, copy);
+	return body->nr_like_last <= MAX_COPIES_CHECKED && body__may_recurse_by_loop(body, copy) ?
+		       RECURSION_AS_LOOP :
+		       NULL;
 }
 
 void body__add_starts(struct body *body, struct copy *copy, struct spots *spots)
 {
 	struct spot spot = { .scope = { .copy = *copy, .view = LAST_VIEW, .is_start = true } };
-	__autoarray struct addr_ranges ranges = { 0 };
-	__autofree bool *members = NULL;
 
-	body__select(body, copy);
-	if (!copy__is_inlined(copy)) {
+	select_copy(body, copy);
+	if (copy__is_inlined(copy))
+		add_inlined_starts(body, spot, spots);
+	else
 		add_function_start(body, spot, spots);
-		return;
-	}
-	die__ranges(&copy->die, &ranges);
-	if (die__entry_view(&copy->die) != LAST_VIEW) {
-		add_marked_starts(body, spot, &ranges, spots);
-		return;
-	}
-	if (!ranges.nr)
-		return;
-	spot.addr = spot.scope.pc = ranges.v[0].start;
-	members = flow__insns_in(body__flow(body), &ranges);
-	body__add_ways_in(body, members, &spot, spots);
 }

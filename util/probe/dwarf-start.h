@@ -16,5 +16,7 @@ bool copy__is_split_part(struct debuginfo *info, struct copy *copy);
 bool copy__began_before_split(struct debuginfo *info, struct copy *copy, struct copies *all);
 /* Selects COPY's function in BODY, and appends the copy's starts. */
 void body__add_starts(struct body *body, struct copy *copy, struct spots *spots);
+/* A doubt if COPY looks as if the compiler has made a loop of a call of itself; else NULL. */
+const char *body__doubt_of_recursion(struct body *body, struct copy *copy);
 
 #endif

@@ -9,6 +9,7 @@
 #include "probe/dwarf-echo.h"
 #include "probe/dwarf-match.h"
 #include "probe/dwarf-outline.h"
+#include "probe/dwarf-resume.h"
 #include "probe/dwarf-shift.h"
 #include "probe/dwarf-start.h"
 #include "probe/dwarf-threads.h"
@@ -297,7 +298,7 @@ static void add_marked_starts(struct body *body, const struct hit *hits, size_t 
 		spot.scope.view = marker->view;
 		if (loops_in_line(body, hits, nr, spot.addr))
 			spot.doubt = "a loop within the line leads back to it";
-		body__add_spot(body, &spot, NULL, spots);
+		body__add_spot(body, &spot, spots);
 	}
 }
 
@@ -317,7 +318,7 @@ static void add_starts(struct body *body, const char *path, const struct hit *hi
 	if (hits->row.line == instance->decl_line ||
 	    (!instance->depth && hits->row.addr == body->entry && !hits->row.view &&
 	     !hits->row.ends_prologue)) {
-		if (!copy__is_split_part(body->info, &copy))
+		if (!copy__is_split_part(body->info, &copy) && !copy__is_resumption(body->info, &copy))
 			body__add_starts(body, &copy, spots);
 		return;
 	}

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The first guess is each member that control can reach before any other. The optimiser spoils that
- * by moving an instruction up, and by unrolling the loop around the call, after which several calls
+ * by moving an instruction up, and by unrolling the loop around the statement, after which several turns
  * look like one. It is far less free with calls and stores, so the first of those after the start
  * serves as an anchor: the start is not before the effect that precedes it, and where the anchor is
- * repeated, so was the call.
+ * repeated, so was the statement.
  */
 #include "probe/dwarf-unmarked.h"
 
@@ -14,14 +14,12 @@
 
 #define MAX_WAYS_IN 256
 #define MAX_STEPS_TO_ANCHOR 256
-#define MIN_UNROLLED_STORES 4 /* fewer are more often the copy of a struct */
 
 struct search {
 	struct body *body;
 	const struct flow *flow;
 	size_t nr;
 	const bool *members;
-	bool is_call;                 /* else it is a statement */
 	const struct line_row **rows; /* of each instruction; NULL if it has no line */
 	bool *starts;
 	const char *doubt;
@@ -47,17 +45,6 @@ static void assign_rows(struct search *search)
 	}
 }
 
-/* Other nops are the source's own, such as those of USDT markers. */
-static bool is_padding(const struct flow *flow, u32 at)
-{
-	while (at != FLOW_NOWHERE && flow->insns.v[at].is_nop) {
-		at = flow->insns.v[at].next;
-		if (at == FLOW_NOWHERE || flow->insns.v[at].nr_ways_in > 1)
-			return true;
-	}
-	return false;
-}
-
 static void find_ways_in(struct search *search)
 {
 	__autofree bool *later = flow__new_set(search->flow);
@@ -70,7 +57,7 @@ static void find_ways_in(struct search *search)
 	 * optimisation there is none, and a nop may be all that a path has of a "goto".
 	 */
 	for (size_t i = 0; i < search->nr; i++)
-		members[i] = search->members[i] && !(is_padded && is_padding(search->flow, i));
+		members[i] = search->members[i] && !(is_padded && flow__is_padding(search->flow, i));
 	flow__walk(search->flow, FLOW_NOWHERE, members, true, search->starts);
 	for (size_t i = 0; i < search->nr; i++)
 		search->starts[i] &= members[i];
@@ -105,7 +92,7 @@ static u32 find_anchor(const struct search *search, u32 *start)
 		was_moved_up &= !search->members[at];
 		if (search->members[at] && search->rows[at] && body__effect(search->body, at)) {
 			*start = real_start;
-			return insn->kind != INSN_BRANCH || search->is_call ? at : FLOW_NOWHERE;
+			return insn->kind != INSN_BRANCH ? at : FLOW_NOWHERE;
 		}
 		if (insn->kind == INSN_BRANCH)
 			break;
@@ -175,19 +162,6 @@ static bool is_followed_by_start(const struct search *search, const bool *anchor
 	}
 }
 
-static bool is_in_loop(const struct search *search)
-{
-	__autofree bool *reached = flow__new_set(search->flow);
-
-	for (u32 i = 0; i < search->nr; i++) {
-		if (!search->starts[i])
-			continue;
-		flow__walk(search->flow, i, NULL, true, reached);
-		return reached[i];
-	}
-	return false;
-}
-
 /* Whether the place of the first start comes again, after an effect of another line. */
 static bool is_entered_again(const struct search *search)
 {
@@ -207,47 +181,6 @@ static bool is_entered_again(const struct search *search)
 		has_left |= reached[i] && !search->members[i] && body__effect(search->body, i);
 	}
 	return false;
-}
-
-static bool is_vector(const struct search *search, u32 number)
-{
-	u64 addr = search->flow->insns.v[number].addr;
-	struct insn insn;
-
-	return debuginfo__decode(search->body->info, addr, &insn) && insn.is_vector;
-}
-
-/* A loop can vanish whole: into a call, or into a run of vector stores that are all of one place.
- */
-static const char *doubt_of_lost_loop(const struct search *search, u32 at)
-{
-	const struct line_row *stored = NULL;
-	u32 nr_stores = 0;
-
-	for (int i = 0; i < MAX_STEPS_TO_ANCHOR && at != FLOW_NOWHERE; i++) {
-		const struct flow_insn *insn = &search->flow->insns.v[at];
-
-		if (insn->kind != INSN_PLAIN) {
-			const char *callee =
-				search->members[at] && !stored ?
-					debuginfo__callee(search->body->info, insn->addr) :
-					"";
-
-			if (streq(callee, "memset") || streq(callee, "memcpy") ||
-			    streq(callee, "memmove"))
-				return "it starts with memset, memcpy or memmove, which may stand for a whole loop";
-			break;
-		}
-		if (search->members[at] && search->rows[at] && body__effect(search->body, at)) {
-			stored = stored ?: search->rows[at];
-			nr_stores += line_row__same_place(stored, search->rows[at]) &&
-				     is_vector(search, at);
-		}
-		at = insn->next;
-	}
-	return nr_stores >= MIN_UNROLLED_STORES ?
-		       "a loop around it may have been vectorised and unrolled" :
-		       NULL;
 }
 
 static void use_anchors(struct search *search)
@@ -270,10 +203,7 @@ static void use_anchors(struct search *search)
 		model = min(model, anchor);
 	}
 	if (model == FLOW_NOWHERE) {
-		if (search->is_call && (body__has_markers(search->body) || is_in_loop(search)))
-			search->doubt =
-				"the compiler has left neither a marker nor an effect to tell its calls by";
-		if (!search->is_call && is_entered_again(search))
+		if (is_entered_again(search))
 			search->doubt =
 				"the line is left and entered again, and the compiler marks no starts";
 		return;
@@ -286,13 +216,8 @@ static void use_anchors(struct search *search)
 		if (!anchors[i])
 			continue;
 		nr_anchors++;
-		if (!is_followed_by_start(search, anchors, i)) {
-			if (nr_anchors == 1 && search->is_call && !search->doubt &&
-			    find_repetition(search, anchors, i) == REPEATS_INSIDE)
-				search->doubt =
-					"its code is repeated, by its own loop or by the caller's";
+		if (!is_followed_by_start(search, anchors, i))
 			continue;
-		}
 		is_repeated = true;
 		flow__walk(search->flow, i, anchors, true, reached);
 		for (u32 j = 0; j < search->nr; j++) {
@@ -321,7 +246,6 @@ void body__add_ways_in(struct body *body, const bool *members, const struct spot
 		.flow = flow,
 		.nr = flow->insns.nr,
 		.members = members,
-		.is_call = model->scope.is_start,
 		.starts = flow__new_set(flow),
 		.doubt = model->doubt,
 	};
@@ -332,25 +256,19 @@ void body__add_ways_in(struct body *body, const bool *members, const struct spot
 	if (search.nr && function__is_optimized(&body->copy.function)) {
 		assign_rows(&search);
 		use_anchors(&search);
-		if (!search.doubt && search.is_call && is_entered_again(&search))
-			search.doubt =
-				"the compiler may have unrolled a loop around it, and marks no starts";
 		if (!search.doubt && body__has_unrolled_turns(body, &model->scope, members))
-			search.doubt =
-				"the compiler has unrolled a loop around it, so one hit is several turns";
+			search.doubt = DOUBT_UNROLLED_TURNS;
 	}
 	for (size_t i = 0; i < search.nr; i++) {
 		struct spot spot = *model;
-		bool is_loop;
 
 		if (!search.starts[i])
 			continue;
 		spot.addr = spot.scope.pc = flow->insns.v[i].addr;
 		spot.doubt = search.doubt;
 		if (!spot.doubt && search.rows)
-			spot.doubt = doubt_of_lost_loop(&search, i);
-		is_loop = search.is_call && flow__repeats_within(flow, members, i);
-		body__add_spot(body, &spot, is_loop ? members : NULL, spots);
+			spot.doubt = body__doubt_of_lost_loop(body, members, i);
+		body__add_spot(body, &spot, spots);
 	}
 	/* It is reached in some way that cannot be seen, such as by an exception. */
 	if (spots->nr == before)

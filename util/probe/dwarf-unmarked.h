@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_PROBE_DWARF_UNMARKED_H
 #define PERF_BPF_PROBE_DWARF_UNMARKED_H
 
-/* Finds where an inlined call or a statement starts when the compiler has left no marker. */
+/* Finds where a statement starts when the compiler has left no marker. */
 
 #include "probe/dwarf-body.h"
 

@@ -11,20 +11,15 @@
 #include "base/search.h"
 #include "probe/dwarf-frame.h"
 #include "probe/dwarf-names.h"
-#include "probe/dwarf-recursion.h"
+#include "probe/dwarf-resume.h"
 #include "probe/dwarf-source.h"
 #include "probe/dwarf-start.h"
 
-/* Reading the lines of every function would slow a wide glob down. */
-#define MAX_GLOB_COPIES_READ 100
-
-#define RECURSION_AS_LOOP \
-	"it loops back to its first statement; if the source has it call itself there, those calls are missed"
 #define SHARED_START "several calls or statements start at this one instruction"
 
-static void add_spot(struct spots *spots, struct copy *copy, u64 addr)
+static void add_spot(struct debuginfo *info, struct spots *spots, struct copy *copy, u64 addr)
 {
-	bool is_start = addr == die__entry_addr(&copy->function);
+	bool is_start = addr == debuginfo__entry_addr(info, &copy->function);
 
 	array__add(spots, { addr, .scope = { *copy, addr, is_start ? 0 : LAST_VIEW,
 					     .is_start = is_start } });
@@ -56,7 +51,7 @@ static bool jumps_or_calls(struct debuginfo *info, Dwarf_Die *function, u64 targ
 /* The return of a part is that of the call, unless a head that is probed too has called it. */
 static bool is_called_by_head(struct debuginfo *info, struct copies *copies, struct copy *part)
 {
-	u64 entry = die__entry_addr(&part->die);
+	u64 entry = debuginfo__entry_addr(info, &part->die);
 
 	array__for_each(copy, copies)
 		if (copy != part && !copy__is_inlined(copy) &&
@@ -91,37 +86,55 @@ static bool names_a_part(const struct site_query *query)
 	return query->function && strstr(query->function, ".part.");
 }
 
+static bool is_unnamed_resumption(struct debuginfo *info, const struct site_query *query,
+				  struct copy *copy)
+{
+	return !symbol_name__is_resumption(query->function ?: "") && copy__is_resumption(info, copy);
+}
+
 static struct error *find_offsets(struct debuginfo *info, const struct site_query *query,
 				  struct copies *copies, struct spots *spots)
 {
 	const char *name = NULL;
 
 	array__for_each(copy, copies) {
-		u64 addr = die__entry_addr(&copy->die) + query->offset;
+		u64 addr = debuginfo__entry_addr(info, &copy->die) + query->offset;
 
-		if (copy__is_inlined(copy) ||
+		if (copy__is_inlined(copy) || is_unnamed_resumption(info, query, copy) ||
 		    (copy__is_split_part(info, copy) && !names_a_part(query)))
 			continue;
 		name = die__name(&copy->die);
 		if (!die__covers(&copy->die, addr))
 			return error__new(ERANGE, "offset %" PRIu64 " is past the end of '%s'",
 					  query->offset, name);
-		add_spot(spots, copy, addr);
+		add_spot(info, spots, copy, addr);
 	}
 	return NULL;
+}
+
+/* Brings together the instances of one function in one body, which share their markers. */
+static int compare_by_origin(const void *left, const void *right)
+{
+	struct copy a = *(const struct copy *)left, b = *(const struct copy *)right;
+
+	return compare(a.unit, b.unit) ?:
+	       compare((uintptr_t)a.function.addr, (uintptr_t)b.function.addr) ?:
+	       compare((uintptr_t)die__origin(&a.die).addr, (uintptr_t)die__origin(&b.die).addr) ?:
+	       compare((uintptr_t)a.die.addr, (uintptr_t)b.die.addr);
 }
 
 static void find_starts(struct debuginfo *info, const struct site_query *query,
 			struct copies *copies, struct spots *spots)
 {
 	__cleanup(body__release) struct body body = { .info = info };
-	bool reads_lines =
-		!source_name__is_glob(query->function ?: "") || copies->nr <= MAX_GLOB_COPIES_READ;
 
+	array__sort(copies, compare_by_origin);
 	array__for_each(copy, copies) {
 		size_t before = spots->nr;
 		bool is_part;
 
+		if (is_unnamed_resumption(info, query, copy))
+			continue;
 		if (copy__is_inlined(copy) &&
 		    (query->is_return || query->no_inlines || is_wrapper(info, query, copy) ||
 		     copy__began_before_split(info, copy, copies)))
@@ -129,14 +142,14 @@ static void find_starts(struct debuginfo *info, const struct site_query *query,
 		is_part = copy__is_split_part(info, copy) && !names_a_part(query);
 		if (query->is_return) {
 			if (!is_part || !is_called_by_head(info, copies, copy))
-				add_spot(spots, copy, die__entry_addr(&copy->die));
+				add_spot(info, spots, copy, debuginfo__entry_addr(info, &copy->die));
 		} else if (!is_part ||
 			   (query->no_inlines && !is_called_by_head(info, copies, copy))) {
 			body__add_starts(&body, copy, spots);
 		}
-		if (!is_part && spots->nr > before && !spots->v[before].doubt && reads_lines &&
-		    body__may_recurse_by_loop(&body, copy))
-			spots->v[before].doubt = RECURSION_AS_LOOP;
+		if (!is_part && spots->nr > before)
+			spots->v[before].doubt =
+				body__doubt_of_recursion(&body, copy) ?: spots->v[before].doubt;
 	}
 }
 
@@ -153,22 +166,37 @@ static int compare_spots(const void *a, const void *b)
 		       compare(x->view, y->view);
 }
 
+/* Whether SPOT, at the address of KEPT, stands for something else that happens there. */
+static bool is_another(struct spot *kept, struct spot *spot)
+{
+	struct copy *old = &kept->scope.copy, *new = &spot->scope.copy;
+
+	if (!old->die.addr || !new->die.addr)
+		return false;
+	/* Several units may describe one function, and the linker may have merged several. */
+	if (old->function.addr != new->function.addr)
+		return !spot->scope.line && !streq(die__name(&old->die), die__name(&new->die));
+	if (!compare_spots(kept, spot))
+		return false;
+	if (!spot->scope.line)
+		return true;
+	if (kept->scope.line == spot->scope.line && streq(die__name(&old->die), die__name(&new->die)))
+		kept->doubt = SHARED_START;
+	return false;
+}
+
 static void merge_spots(struct spots *spots)
 {
 	size_t kept = 0;
 
 	array__sort(spots, compare_spots);
 	array__for_each(spot, spots) {
-		struct spot *last = kept ? &spots->v[kept - 1] : NULL;
-		Dwarf_Die *die = &spot->scope.copy.die;
+		bool is_new = true;
 
-		if (!last || last->addr != spot->addr)
+		for (size_t i = kept; is_new && i-- && spots->v[i].addr == spot->addr;)
+			is_new = is_another(&spots->v[i], spot);
+		if (is_new)
 			spots->v[kept++] = *spot;
-		else if (die->addr &&
-			 last->scope.copy.function.addr == spot->scope.copy.function.addr &&
-			 last->scope.line == spot->scope.line && compare_spots(last, spot) &&
-			 streq(die__name(die), die__name(&last->scope.copy.die)))
-			last->doubt = SHARED_START;
 	}
 	spots->nr = kept;
 }
@@ -230,11 +258,12 @@ static void add_site(struct debuginfo *info, struct spot *spot, struct source_si
 	struct copy *copy = &spot->scope.copy;
 
 	site->addr = spot->addr;
-	site->function_addr = copy->die.addr ? die__entry_addr(&copy->function) : spot->scope.pc;
+	site->function_addr = copy->die.addr ? debuginfo__entry_addr(info, &copy->function) : spot->scope.pc;
 	site->at_entry = spot->addr == site->function_addr ||
 			 (copy->die.addr && spot->scope.pc == site->function_addr &&
 			  !spot->scope.skipped.regs);
 	site->language = LANGUAGE_OTHER;
+	site->is_doubtful = spot->doubt;
 	if (!copy->die.addr)
 		return;
 	site->scope = xmemdup(&spot->scope, sizeof(spot->scope));
@@ -284,22 +313,20 @@ static bool any_is_optimized(const struct spots *spots)
 static void tell_doubts(const struct site_query *query, const struct spots *spots,
 			const struct source_sites *sites)
 {
-	size_t nr = 0, first = 0;
+	bool has_doubt = false;
 
-	for (size_t i = spots->nr; i--;) {
+	for (size_t i = 0; i < spots->nr; i++) {
+		const struct source_site *site = &sites->list.v[i];
+
 		if (!spots->v[i].doubt)
 			continue;
-		pr_debug("%s: %s", sites->list.v[i].label, spots->v[i].doubt);
-		first = i;
-		nr++;
+		pr_warning_about("the count may not be the source's",
+				 is_by_line(query) ? site->label : site->function,
+				 "the count may not be the source's at %s: %s", site->label,
+				 spots->v[i].doubt);
+		has_doubt = true;
 	}
-	if (nr == 1)
-		pr_warning("the count may not be the source's at %s: %s",
-			   sites->list.v[first].label, spots->v[first].doubt);
-	else if (nr)
-		pr_warning("the count may not be the source's at %zu of %zu sites, such as %s: %s",
-			   nr, spots->nr, sites->list.v[first].label, spots->v[first].doubt);
-	else if (is_by_line(query) && any_is_optimized(spots))
+	if (!has_doubt && is_by_line(query) && any_is_optimized(spots))
 		pr_notice(
 			"in optimised code, a few lines in a hundred run more or less often than the source says, and leave no sign of it; a function's count is surer");
 }
@@ -361,7 +388,7 @@ struct error *debuginfo__site_at(struct debuginfo *info, u64 addr, struct source
 
 	if (!debuginfo__function_at(info, addr, &copy))
 		return error__new(ENOENT, "no function with DWARF holds address %#" PRIx64, addr);
-	add_spot(&spots, &copy, addr);
+	add_spot(info, &spots, &copy, addr);
 	add_site(info, spots.v, sites);
 	sites->nr_functions = 1;
 	return NULL;

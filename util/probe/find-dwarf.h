@@ -96,12 +96,13 @@ struct source_site {
 	char *label;       /* "handle (inlined in main+12, server.c:40)"; NULL likewise */
 	bool at_entry;     /* the return address is on top of the stack */
 	bool is_inlined;
+	bool is_doubtful; /* its hits may not be what the source does */
 	enum source_language language;
 	struct site_scope *scope; /* private */
 };
 
 struct source_sites {
-	ARRAY(struct source_site) list; /* by address, and no two at one */
+	ARRAY(struct source_site) list; /* by address; several calls may start at one */
 	size_t nr_functions;            /* distinct functions of the source */
 	size_t nr_inlined_skipped;      /* copies left out by is_return, has_offset or no_inlines */
 };

@@ -8,6 +8,7 @@
 #include <ctype.h>
 
 #include "arch/insn.h"
+#include "base/log.h"
 #include "probe/place.h"
 #include "symbol/dynamic.h"
 
@@ -92,6 +93,22 @@ static bool passes_work_on(const struct binary *binary, const struct places *pla
 	return false;
 }
 
+/* clang replaces a destructor that adds nothing with that of the base class, but keeps D0. */
+static bool is_lone_deleter(const struct binary *binary, const struct places *places,
+			    const struct place *place)
+{
+	const struct symbol *symbol = symtab__function_at(binary->symtab, place->addr);
+
+	if (place->is_inlined || !place->source || !symbol || !text__after(symbol->name, "_Z") ||
+	    !text__ends_with(symbol->name, "D0Ev"))
+		return false;
+	array__for_each(other, &places->list) {
+		if (other != place && streq(other->function, place->function))
+			return false;
+	}
+	return true;
+}
+
 void places__drop_wrappers(struct places *places, const struct binary *binary)
 {
 	__autofree bool *drop = xcalloc(places->list.nr, sizeof(*drop));
@@ -106,4 +123,12 @@ void places__drop_wrappers(struct places *places, const struct binary *binary)
 			places->list.v[kept++] = places->list.v[i];
 	}
 	places->list.nr = kept;
+	array__for_each(place, &places->list) {
+		if (!is_lone_deleter(binary, places, place))
+			continue;
+		place->is_doubtful = true;
+		pr_warning_about("the count may not be the source's", place->function,
+				 "the count may not be the source's at %s: only the variant for 'delete' has code of its own",
+				 place->label);
+	}
 }

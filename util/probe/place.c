@@ -242,6 +242,7 @@ static void add_source_site(struct search *search, const struct source_site *sit
 	place->source = site;
 	place->at_entry = site->at_entry;
 	place->is_inlined = site->is_inlined;
+	place->is_doubtful = site->is_doubtful;
 	if (site->is_inlined)
 		place->has_entry_regs = false;
 	else if (is_entry && site->language == LANGUAGE_GO)
@@ -421,13 +422,19 @@ static int compare_places(const void *left, const void *right)
 							       strcmp(a->function, b->function);
 }
 
+/* Symbols at one address are names of one function. The sites that DWARF gives are all distinct. */
+static bool is_repeat(const struct place *last, const struct place *place)
+{
+	return last->addr == place->addr && !place->is_inlined && !(last->source && place->source);
+}
+
 static void drop_repeats(struct places *places)
 {
 	size_t kept = 0;
 
 	array__sort(&places->list, compare_places);
 	array__for_each(place, &places->list) {
-		if (kept && places->list.v[kept - 1].addr == place->addr)
+		if (kept && is_repeat(&places->list.v[kept - 1], place))
 			place__release(place);
 		else
 			places->list.v[kept++] = *place;

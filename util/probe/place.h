@@ -23,7 +23,7 @@ struct place {
 };
 
 struct places {
-	ARRAY(struct place) list; /* no two at one address */
+	ARRAY(struct place) list; /* by address; several calls may start at one */
 	bool is_retprobe;
 
 	/* What the places point to. */

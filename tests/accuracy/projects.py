@@ -1,0 +1,192 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Counts the calls of every function of real projects, built with -O2, and compares them with an
+unoptimised build that counts for itself.
+
+Documentation/accuracy.adoc has the method. A project is built once, in ./PROJECT.
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+WORKLOADS = Path(__file__).resolve().parent / "workloads"
+SOURCES = Path(os.environ["GUEST_CACHE"]) / "projects"
+COMPILERS = {"gcc": "g++", "clang": "clang++"}
+MOST_SILENT, MOST_MARKED = 1, 20  # percent
+
+
+@dataclass(frozen=True)
+class Project:
+    """{src} stands for the unpacked source, and {work} for the directory of workloads."""
+    source: str  # a glob for the directory, below SOURCES
+    files: str  # and options, for the shell to expand
+    args: str
+    namespace: str = ""  # of a project in C++
+
+
+PROJECTS = {
+    # Lua's hash seed would depend on addresses and on the time.
+    "lua": Project("librust-lua52-sys-dev/usr/share/cargo/registry/lua52-sys-*/lua/src",
+                   "-I{src} -DLUA_USE_POSIX $(ls {src}/*.c | grep -v -e luac.c -e lstate.c) -lm "
+                   "$(sed 's/= makeseed(L)/= 0/' {src}/lstate.c >lstate.c && echo lstate.c)",
+                   "-E {work}/tour.lua"),
+    "duktape": Project("duktape-dev/usr/share/duktape", "-I{src} {src}/duktape.c {work}/run-js.c -lm",
+                       "{work}/tour.js"),
+    "stb": Project("libstb-dev/usr/include/stb", "-I{src} {work}/tour-stb.c -lm", ""),
+    "tree-sitter": Project("librust-tree-sitter-dev/usr/share/cargo/registry/tree-sitter-*",
+                           "-I{src}/include -I{src}/src {src}/src/lib.c {work}/tour-tree-sitter.c "
+                           "{src}/../../../../../../tree-sitter-c-src/usr/src/tree-sitter/c/*/parser/src/parser.c",
+                           "{work}/count-calls.c"),
+    "toml++": Project("libtomlplusplus-dev/usr",
+                      "-std=c++17 -I{src}/include {src}/share/doc/*/examples/toml_to_json_transcoder.cpp",
+                      "{src}/share/doc/*/examples/example.toml", "toml::"),
+}
+
+
+def run(folder: Path, *command: str) -> str:
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode:
+        sys.exit(f"{' '.join(command)[:200]} failed:\n{done.stderr[-2000:]}")
+    return done.stdout
+
+
+def expand(folder: Path, project: Project, text: str) -> list[str]:
+    source = next(SOURCES.glob(project.source), None)
+    if not source:
+        sys.exit(f"{SOURCES / project.source} is missing: run tests/accuracy/fetch")
+    text = text.format(src='"$1"', work='"$2"')
+    words = run(folder, "sh", "-c", f"printf '%s\\0' {text}", "sh", str(source), str(WORKLOADS))
+    return [word for word in words.split("\0") if word]
+
+
+def build(folder: Path, project: Project, compiler: str, name: str, *options: str) -> None:
+    if not (folder / name).exists():
+        run(folder, COMPILERS[compiler] if project.namespace else compiler, "-w", "-no-pie", *options,
+            "-o", name, *expand(folder, project, project.files))
+
+
+def plain_name(name: str) -> str:
+    """A function's overloads and instantiations count together."""
+    name, is_operator, operator = name.replace("(anonymous namespace)::", "").partition("::operator")
+    nr_cut = 1
+    while nr_cut:
+        name, nr_cut = re.subn(r"<[^<>]*>|\[abi:\w+\]", "", name)
+    return name + is_operator + operator
+
+
+def true_calls(folder: Path, project: Project, compiler: str) -> Counter[str]:
+    """Of each function that ran. No part of perf-bpf has a say in it."""
+    judge = f"{compiler}-O0"
+    run(folder, compiler, "-O2", "-c", str(WORKLOADS / "count-calls.c"))
+    build(folder, project, compiler, judge, "-O0", "-finstrument-functions", "count-calls.o")
+    run(folder, "env", "-i", *command(folder, project, judge))
+    symbols = {int(address, 16): name for address, _, name in
+               map(str.split, run(folder, "nm", "--defined-only", judge).splitlines())}
+    calls: Counter[str] = Counter()
+    for address, count in map(str.split, (folder / "calls").read_text().splitlines()):
+        # A deleting destructor passes the call on to the one that the source has.
+        if not (symbol := symbols.get(int(address, 16), "D0Ev")).endswith("D0Ev"):
+            calls[symbol] += int(count)
+    by_name: Counter[str] = Counter()
+    for name, count in zip(run(folder, "c++filt", "-p", *calls).splitlines(), calls.values()):
+        if name.startswith(project.namespace):
+            by_name[plain_name(name)] += count
+    return by_name
+
+
+def command(folder: Path, project: Project, program: str) -> list[str]:
+    """Every build runs under one name, since a program may read that."""
+    (folder / "program").unlink(missing_ok=True)
+    (folder / "program").hardlink_to(folder / program)
+    return ["./program", *expand(folder, project, project.args)]
+
+
+@dataclass
+class Counts:
+    hits: Counter[str]
+    marked: set[str]
+    known: set[str]  # the functions that have a site
+
+
+def sites_of(folder: Path, program: str, *points: str) -> list[list[dict]]:
+    events = run(folder, "perf-bpf", "probe", "-x", f"./{program}", "--json",
+                 *(f"--definition=e{i}={point}" for i, point in enumerate(points)))
+    return [event["sites"] for event in json.loads(events)]
+
+
+def count_under_glob(folder: Path, project: Project, program: str) -> Counts:
+    glob = project.namespace + "*"
+    workload = command(folder, project, program)
+    run(folder, "env", "-i", f"PATH={os.environ['PATH']}", f"XDG_CACHE_HOME={folder.resolve()}/cache",
+        "perf-bpf", "trace", "--json", "-o", "rows.json", "--probe", f"exec=./program;e={glob}", "--by", "func",
+        "--", *workload)
+    counts = Counts(Counter(), set(), set())
+    for row in map(json.loads, (folder / "rows.json").read_text().splitlines()):
+        counts.hits[plain_name(row["by"]["func"])] += row["count"]
+    for site in sites_of(folder, program, glob)[0]:
+        counts.known.add(plain_name(site["function"]))
+        if site["doubtful"]:
+            counts.marked.add(plain_name(site["function"]))
+    return counts
+
+
+def differing_alone(folder: Path, project: Project, program: str, names: list[str]) -> list[str]:
+    """Those whose sites or doubts, when asked for by name, are not what the glob gives them."""
+    def facts(sites: list[dict]) -> list[tuple[str, bool]]:
+        return sorted((site["address"], site["doubtful"]) for site in sites)
+
+    everything, *alone = sites_of(folder, program, project.namespace + "*", *names)
+    in_glob = defaultdict(list)
+    for site in everything:
+        in_glob[plain_name(site["function"])].append(site)
+    return [name for name, sites in zip(names, alone) if facts(sites) != facts(in_glob[name])]
+
+
+def judge(name: str, compiler: str, level: str, verbose: bool) -> bool:
+    folder, project, program = Path(name), PROJECTS[name], compiler + level
+    folder.mkdir(exist_ok=True)
+    calls = true_calls(folder, project, compiler)
+    build(folder, project, compiler, program, level, "-g")
+    counts = count_under_glob(folder, project, program)
+    gone = sorted(calls.keys() - counts.known)
+    probed = sorted(calls.keys() & counts.known)
+    wrong = {function for function in probed if counts.hits[function] != calls[function]}
+    marked = counts.marked.intersection(probed)
+    silent = sorted(wrong - marked)
+    differing = differing_alone(folder, project, program, probed)
+    print(f"{name}, {compiler} {level}: of {len(probed)} functions, {len(silent)} are wrong and unmarked; "
+          f"{len(marked)} are marked, and {len(wrong & marked)} of those wrong; {len(gone)} more have no code")
+    if verbose:
+        for function in silent:
+            print(f"  {function}: {counts.hits[function]} hits for {calls[function]} calls")
+    faults = [f"'{function}' has other sites alone than under a glob" for function in differing]
+    if 100 * len(silent) > MOST_SILENT * len(probed):
+        faults.append("too many functions are wrong and unmarked")
+    if 100 * len(marked) > MOST_MARKED * len(probed):
+        faults.append("too many functions are marked")
+    if len(gone) * 4 >= len(probed):
+        faults.append("too many functions are not found")
+    for fault in faults:
+        print(f"fault: {fault}")
+    return not faults
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--project", action="append", choices=PROJECTS, help="default: all")
+    parser.add_argument("--compiler", action="append", choices=COMPILERS, help="default: both")
+    parser.add_argument("--level", default="2", help="of optimisation")
+    parser.add_argument("-v", "--verbose", action="store_true", help="name the wrong and unmarked")
+    args = parser.parse_args()
+    return not all([judge(name, compiler, f"-O{args.level}", args.verbose)
+                    for name in args.project or PROJECTS for compiler in args.compiler or COMPILERS])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

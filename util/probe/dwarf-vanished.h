@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_DWARF_VANISHED_H
+#define PERF_BPF_PROBE_DWARF_VANISHED_H
+
+/* Whether other inlined calls of a function may have left nothing that could be probed. */
+
+#include "probe/dwarf-region.h"
+
+/* Judges by one instance, DIE, whose region is given. Returns the reason, or NULL. */
+const char *region__doubt_of_vanished_calls(const struct region *region, Dwarf_Die *die);
+
+#endif
