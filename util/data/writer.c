@@ -103,7 +103,8 @@ static struct error *write_descriptions(struct data_writer *writer)
 		end_record(&record, &out);
 	}
 	for (unsigned int id = FEATURE_HOSTNAME; id < NR_FEATURES; id++) {
-		if (features__has(features, id) && !describe_feature(id, &features->sections[id], &out) &&
+		if (features__has(features, id) &&
+		    !describe_feature(id, &features->sections[id], &out) &&
 		    id == FEATURE_EVENT_DESC)
 			describe_names(writer, &out);
 	}

@@ -135,8 +135,7 @@ const struct instances *body__instances(struct body *body)
 static bool find_markers(struct body *body)
 {
 	if (function__is_from_llvm(&body->copy.function) ||
-	    die__language(&body->copy.function) == LANGUAGE_GO ||
-	    !body__is_optimized(body))
+	    die__language(&body->copy.function) == LANGUAGE_GO || !body__is_optimized(body))
 		return false;
 	array__for_each(row, body__rows(body))
 		if (!row->is_stmt)

@@ -29,7 +29,7 @@ struct owned_marker {
 /* gcc's markers for the start of one inlined function, in all its instances in a body. */
 struct function_markers {
 	const void *origin;
-	struct line_rows rows;              /* by address */
+	struct line_rows rows;            /* by address */
 	ARRAY(struct owned_marker) owned; /* by owner */
 };
 

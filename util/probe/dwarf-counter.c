@@ -139,10 +139,9 @@ const char *body__doubt_of_lost_loop(struct body *body, const bool *members, u32
 		struct insn decoded;
 
 		if (insn->kind != INSN_PLAIN) {
-			const char *callee =
-				members[at] && !stored ?
-					debuginfo__callee(body->info, insn->addr) :
-					"";
+			const char *callee = members[at] && !stored ?
+						     debuginfo__callee(body->info, insn->addr) :
+						     "";
 
 			if (streq(callee, "memset") || streq(callee, "memcpy") ||
 			    streq(callee, "memmove"))
@@ -152,7 +151,8 @@ const char *body__doubt_of_lost_loop(struct body *body, const bool *members, u32
 		if (members[at] && row && row->line && body__effect(body, at)) {
 			stored = stored ?: row;
 			nr_stores += line_row__same_place(stored, row) &&
-				     debuginfo__decode(body->info, insn->addr, &decoded) && decoded.is_vector;
+				     debuginfo__decode(body->info, insn->addr, &decoded) &&
+				     decoded.is_vector;
 		}
 		at = insn->next;
 	}

@@ -6,7 +6,8 @@
 
 #include "probe/dwarf-body.h"
 
-#define DOUBT_UNROLLED_TURNS "the compiler has unrolled a loop around it, so one hit is several turns"
+#define DOUBT_UNROLLED_TURNS \
+	"the compiler has unrolled a loop around it, so one hit is several turns"
 
 /* Whether MEMBERS, the instructions of SCOPE's line or call, are several turns of such a loop. */
 bool body__has_unrolled_turns(struct body *body, const struct site_scope *scope,

@@ -7,8 +7,8 @@
 
 #include "arch/insn.h"
 #include "base/log.h"
-#include "symbol/dwarf-links.h"
 #include "probe/find-symbol.h"
+#include "symbol/dwarf-links.h"
 
 #define MAX_GAPS_TOLD 3
 
@@ -184,7 +184,8 @@ void debuginfo__list_split_units(struct debuginfo *info, struct die_list *roots)
 			continue;
 		array__add(roots, root);
 		dwarf = dwarf_cu_getdwarf(root.cu);
-		while (wants_type_units && !dwarf_get_units(dwarf, cu, &cu, NULL, &type, &root, NULL))
+		while (wants_type_units &&
+		       !dwarf_get_units(dwarf, cu, &cu, NULL, &type, &root, NULL))
 			if (root.addr && (type == DW_UT_type || type == DW_UT_split_type))
 				array__add(roots, root);
 		/* All the units of a package have the same type units. */
@@ -358,7 +359,8 @@ u64 debuginfo__entry_addr(const struct debuginfo *info, Dwarf_Die *function)
 	/* clang lists the sections of a split function in no particular order. */
 	die__ranges(function, &ranges);
 	array__for_each(range, &ranges) {
-		if (*debuginfo__symbol_at(info, range->start) && !debuginfo__is_piece(info, range->start))
+		if (*debuginfo__symbol_at(info, range->start) &&
+		    !debuginfo__is_piece(info, range->start))
 			return range->start;
 	}
 	return entry;

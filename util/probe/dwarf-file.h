@@ -38,10 +38,10 @@ struct debuginfo {
 	bool has_eh_frame;
 	struct line_table table; /* the one last used */
 	struct line_rows rows;
-	ARRAY(size_t) run_ends; /* `rows` ascend, except at these */
-	u32 rows_unit;          /* 1 + the unit that `rows` are of */
+	ARRAY(size_t) run_ends;    /* `rows` ascend, except at these */
+	u32 rows_unit;             /* 1 + the unit that `rows` are of */
 	ARRAY(u64) merged_callees; /* see dwarf-vanished.c */
-	u32 merged_unit; /* 1 + the unit that those are of */
+	u32 merged_unit;           /* 1 + the unit that those are of */
 	ARRAY(struct completed_type) completed_types;
 	ARRAY(u64) patched, patch_targets;
 	bool has_patched;
@@ -96,9 +96,11 @@ const u8 *debuginfo__code(const struct debuginfo *info, u64 addr, size_t *size);
 bool debuginfo__decode(const struct debuginfo *info, u64 addr, struct insn *insn);
 /* Never NULL. */
 const char *debuginfo__symbol_at(const struct debuginfo *info, u64 addr);
-/* Like die__entry_addr(), but right for a function whose first range is not the one with its entry. */
+/* Like die__entry_addr(), but right for a function whose first range is not the one with its entry.
+ */
 u64 debuginfo__entry_addr(const struct debuginfo *info, Dwarf_Die *function);
-/* Whether the symbol at ADDR names a piece of a function that is only jumped to, such as "f.cold". */
+/* Whether the symbol at ADDR names a piece of a function that is only jumped to, such as "f.cold".
+ */
 bool debuginfo__is_piece(const struct debuginfo *info, u64 addr);
 /* The name of the function that a call or jump leads to, through the PLT too. Never NULL. */
 const char *debuginfo__callee(const struct debuginfo *info, u64 addr);

@@ -41,8 +41,8 @@ static bool may_return(struct debuginfo *info, u64 addr)
 	die__ranges(&callee.die, &ranges);
 	array__for_each(range, &ranges) {
 		for (addr = range->start; addr < range->end; addr += insn.size) {
-			if (++nr_insns > MAX_CALLEE_INSNS || !debuginfo__decode(info, addr, &insn) ||
-			    insn.flow == INSN_RETURN ||
+			if (++nr_insns > MAX_CALLEE_INSNS ||
+			    !debuginfo__decode(info, addr, &insn) || insn.flow == INSN_RETURN ||
 			    ((insn.flow == INSN_JUMP || insn.flow == INSN_BRANCH) &&
 			     !addr_ranges__contain(&ranges, insn.target)))
 				return true;

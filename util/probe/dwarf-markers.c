@@ -27,7 +27,8 @@ static int compare_owned(const void *left, const void *right)
 	const struct owned_marker *a = left, *b = right;
 
 	return compare((uintptr_t)a->owner, (uintptr_t)b->owner) ?:
-	       compare(a->row.addr, b->row.addr) ?: compare(a->row.view, b->row.view);
+		       compare(a->row.addr, b->row.addr)         ?:
+								   compare(a->row.view, b->row.view);
 }
 
 static int compare_rows(const void *a, const void *b)
@@ -42,7 +43,8 @@ static const struct line_row *row_of_entry(struct body *body, const struct insta
 	const struct line_row *marker = NULL;
 	Dwarf_Die die = instance->die;
 
-	for (size_t i = array__partition(rows, row, row->addr < instance->entry); i < rows->nr; i++) {
+	for (size_t i = array__partition(rows, row, row->addr < instance->entry); i < rows->nr;
+	     i++) {
 		const struct line_row *row = &rows->v[i];
 
 		/* In a function that a macro defines, all statements are in one place. */
@@ -82,7 +84,8 @@ static const struct instance *owner_of_copy(const struct instance_list *instance
 			return NULL;
 	}
 	array__for_each(it, instances) {
-		if ((*it)->depth && (!best || distance_to(*it, row->addr) <= distance_to(best, row->addr)))
+		if ((*it)->depth &&
+		    (!best || distance_to(*it, row->addr) <= distance_to(best, row->addr)))
 			best = *it;
 	}
 	return best;
@@ -146,7 +149,8 @@ const struct line_rows *body__find_markers(struct body *body, Dwarf_Die *die,
 		all->origin = die__origin(die).addr;
 		collect(body, die, all);
 	}
-	for (size_t i = array__partition(&all->owned, it, (uintptr_t)it->owner < (uintptr_t)die->addr);
+	for (size_t i =
+		     array__partition(&all->owned, it, (uintptr_t)it->owner < (uintptr_t)die->addr);
 	     i < all->owned.nr && all->owned.v[i].owner == die->addr; i++)
 		array__add(markers, all->owned.v[i].row);
 	body__drop_echoes(body, markers, true);

@@ -8,7 +8,8 @@
 
 /*
  * Appends to MARKERS those of the instance DIE, which has an entry view. Returns those of all the
- * instances of its function in BODY, by address; they last until it is asked about another function.
+ * instances of its function in BODY, by address; they last until it is asked about another
+ * function.
  */
 const struct line_rows *body__find_markers(struct body *body, Dwarf_Die *die,
 					   struct line_rows *markers);

@@ -179,7 +179,8 @@ static void match_entry(struct matches *matches, struct debuginfo *info, u64 add
 	bool is_cold = debuginfo__is_piece(info, addr);
 	struct copy copy;
 
-	if (!debuginfo__function_at(info, addr, &copy) || debuginfo__entry_addr(info, &copy.die) != addr) {
+	if (!debuginfo__function_at(info, addr, &copy) ||
+	    debuginfo__entry_addr(info, &copy.die) != addr) {
 		if (!is_cold && !file)
 			array__add(&matches->plain_entries, addr);
 	} else if (dwarf_hasattr(&copy.die, DW_AT_trampoline) && matches->copies.nr) {
@@ -266,7 +267,8 @@ bool debuginfo__is_merged(struct debuginfo *info, const struct source_site *site
 		if (!entry->function || !debuginfo__die(info, entry->unit, entry->die, &die) ||
 		    die__language(&die) == LANGUAGE_OTHER)
 			continue;
-		if (entry->function == entry->die && debuginfo__entry_addr(info, &die) == site->function_addr)
+		if (entry->function == entry->die &&
+		    debuginfo__entry_addr(info, &die) == site->function_addr)
 			return true;
 		if (entry->function == INDEX_NO_CODE &&
 		    (die.cu == die__origin(&own->function).cu || dwarf_hasattr(&die, DW_AT_low_pc)))

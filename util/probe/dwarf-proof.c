@@ -33,7 +33,8 @@ struct proof {
 	const struct graph *graph;
 	const struct spot *model;
 	struct spots *spots;
-	ARRAY(const struct region_node *) firsts; /* the witnesses that calls are known to start with */
+	ARRAY(const struct region_node *)
+		firsts; /* the witnesses that calls are known to start with */
 	const char *doubt;
 };
 
@@ -55,7 +56,8 @@ static struct region_node *only_predecessor(const struct proof *proof, u32 insn)
 {
 	if (graph__nr_edges_to(proof->graph, insn) != 1 || insn == body__flow(proof->body)->entry)
 		return NULL;
-	return region__node(proof->region, proof->graph->edges.v[proof->graph->first_edge[insn]].from);
+	return region__node(proof->region,
+			    proof->graph->edges.v[proof->graph->first_edge[insn]].from);
 }
 
 static bool has_one_successor(const struct flow_insn *insn)
@@ -76,7 +78,8 @@ static bool probe_edges(struct proof *proof, const struct region_node *node,
 	if (depth == MAX_STEPS || node->insn == body__flow(proof->body)->entry ||
 	    !body__can_move_before(proof->body, node->insn))
 		return false;
-	graph__for_each_edge_to(edge, proof->graph, node->insn) {
+	graph__for_each_edge_to(edge, proof->graph, node->insn)
+	{
 		const struct region_node *from = region__node(proof->region, edge->from);
 		const struct flow_insn *insn = &proof->insns[edge->from];
 		u8 state = region__state_after(proof->region, edge->from);
@@ -152,8 +155,8 @@ static void probe_witness(struct proof *proof, const struct region_node *witness
 static bool is_like_first(const struct proof *proof, const struct region_node *node)
 {
 	array__for_each(first, &proof->firsts) {
-		if (*first == node ||
-		    (line_row__same_place((*first)->row, node->row) && (*first)->effect == node->effect))
+		if (*first == node || (line_row__same_place((*first)->row, node->row) &&
+				       (*first)->effect == node->effect))
 			return true;
 	}
 	return false;
@@ -168,14 +171,16 @@ static void find_firsts(struct proof *proof, u8 state)
 	}
 }
 
-static bool is_on_cycle(struct proof *proof, const struct region_node *node, enum insn_role last_role)
+static bool is_on_cycle(struct proof *proof, const struct region_node *node,
+			enum insn_role last_role)
 {
 	u32 visit = region__visit_before(proof->region, node, last_role);
 
 	return node->visit == visit;
 }
 
-/* Whether NODE runs straight on to a witness, so that it runs only in calls that the witness sees. */
+/* Whether NODE runs straight on to a witness, so that it runs only in calls that the witness sees.
+ */
 static bool leads_to_witness(const struct proof *proof, const struct region_node *node)
 {
 	for (int i = 0; i < 2 * MAX_STEPS && node && node->role != ROLE_WITNESS; i++) {
@@ -183,7 +188,8 @@ static bool leads_to_witness(const struct proof *proof, const struct region_node
 
 		if (!has_one_successor(insn))
 			return false;
-		node = region__node(proof->region, insn->kind == INSN_JUMP ? insn->target : insn->next);
+		node = region__node(proof->region,
+				    insn->kind == INSN_JUMP ? insn->target : insn->next);
 	}
 	return node;
 }
@@ -237,7 +243,8 @@ static bool avoid_second_marker(struct proof *proof, const struct region_node *n
 {
 	size_t before = proof->spots->nr;
 
-	graph__for_each_edge_to(edge, proof->graph, node->insn) {
+	graph__for_each_edge_to(edge, proof->graph, node->insn)
+	{
 		const struct flow_insn *from = &proof->insns[edge->from];
 
 		if (region__state_after(proof->region, edge->from) & PATH_MARKED)
@@ -258,12 +265,14 @@ static bool avoid_second_marker(struct proof *proof, const struct region_node *n
 static void place_marker(struct proof *proof, const struct line_row *marker, bool is_only)
 {
 	const struct flow *flow = body__flow(proof->body);
-	const struct region_node *node = region__node(proof->region, flow__find(flow, marker->addr));
+	const struct region_node *node =
+		region__node(proof->region, flow__find(flow, marker->addr));
 	struct spot spot = *proof->model;
 
 	spot.addr = spot.scope.pc = marker->addr;
 	spot.scope.view = marker->view;
-	if (!node || graph__nr_edges_to(proof->graph, node->insn) + (node->insn == flow->entry) < 2) {
+	if (!node ||
+	    graph__nr_edges_to(proof->graph, node->insn) + (node->insn == flow->entry) < 2) {
 		body__add_spot(proof->body, &spot, proof->spots);
 		return;
 	}

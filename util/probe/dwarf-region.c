@@ -58,7 +58,8 @@ static void assign_role(struct region *region, struct region_node *node)
 		node->role = ROLE_WITNESS;
 	else if (node->is_member && node->row && flow_insn__is_tail_call(insn))
 		node->role = ROLE_WITNESS;
-	else if (!node->row || (insn->kind == INSN_JUMP && !branches) || flow__is_padding(flow, node->insn))
+	else if (!node->row || (insn->kind == INSN_JUMP && !branches) ||
+		 flow__is_padding(flow, node->insn))
 		node->role = ROLE_NEUTRAL;
 	else if (node->is_member)
 		node->role = node->effect ? ROLE_WITNESS : ROLE_OWN;
@@ -146,11 +147,14 @@ static void add_approaches(struct region *region)
 	for (size_t i = 0; i < region->nodes.nr; i++) {
 		struct region_node node = region->nodes.v[i];
 
-		if (node.distance == MAX_DISTANCE || (node.role == ROLE_FOREIGN_CALL && node.distance))
+		if (node.distance == MAX_DISTANCE ||
+		    (node.role == ROLE_FOREIGN_CALL && node.distance))
 			continue;
-		graph__for_each_edge_to(edge, graph, node.insn) {
+		graph__for_each_edge_to(edge, graph, node.insn)
+		{
 			if (!region__node(region, edge->from))
-				assign_role(region, add_node(region, edge->from, node.distance + 1));
+				assign_role(region,
+					    add_node(region, edge->from, node.distance + 1));
 		}
 	}
 	sort_nodes(region);
@@ -164,7 +168,8 @@ static void note_other_markers(struct region *region, const struct line_rows *al
 		u64 addr = insns[node->insn].addr;
 		size_t at = array__partition(all, row, row->addr < addr);
 
-		node->has_other_marker = !node->has_marker && at < all->nr && all->v[at].addr == addr;
+		node->has_other_marker =
+			!node->has_marker && at < all->nr && all->v[at].addr == addr;
 	}
 }
 
@@ -222,8 +227,8 @@ static u8 state_of_orphan(const struct region *region, const struct region_node 
 			return PATH_INSIDE;
 	}
 	array__for_each(node, &region->nodes) {
-		if (!graph->blind_jumps.nr && node->is_member && insns[node->insn].kind == INSN_CALL &&
-		    node->insn < orphan->insn)
+		if (!graph->blind_jumps.nr && node->is_member &&
+		    insns[node->insn].kind == INSN_CALL && node->insn < orphan->insn)
 			return PATH_INSIDE;
 	}
 	return region->is_marked && !graph->blind_jumps.nr ? 0 : PATH_OUTSIDE;
@@ -245,8 +250,8 @@ static void solve(struct region *region)
 		array__for_each(node, &region->nodes) {
 			u8 old = node->after;
 
-			graph__for_each_edge_to(edge, graph, node->insn)
-				node->before |= region__state_after(region, edge->from);
+			graph__for_each_edge_to(edge, graph, node->insn) node->before |=
+				region__state_after(region, edge->from);
 			node->after = state_after(node);
 			has_changed |= node->after != old;
 		}
@@ -286,7 +291,8 @@ u32 region__visit_before(struct region *region, const struct region_node *to,
 	while (pending.nr) {
 		u32 insn = pending.v[--pending.nr];
 
-		graph__for_each_edge_to(edge, graph, insn) {
+		graph__for_each_edge_to(edge, graph, insn)
+		{
 			struct region_node *node = region__node(region, edge->from);
 
 			if (!node || node->visit == visit || node->role > last_role)

@@ -22,10 +22,10 @@ enum insn_role {
 enum path_state {
 	PATH_OUTSIDE = 1 << 0, /* no call is in progress */
 	PATH_AWAY = 1 << 1,    /* a witness ran, and then a branch of the caller */
-	PATH_LATE = 1 << 2,    /* a witness ran, and then the last line or other code of the caller */
-	PATH_INSIDE = 1 << 3,  /* a witness ran, and nothing of the caller since */
-	PATH_OPENED = 1 << 4,  /* a marker of the instance was passed, and no witness since */
-	PATH_MARKED = 1 << 5,  /* a marker of the function was passed, and no code since */
+	PATH_LATE = 1 << 2, /* a witness ran, and then the last line or other code of the caller */
+	PATH_INSIDE = 1 << 3, /* a witness ran, and nothing of the caller since */
+	PATH_OPENED = 1 << 4, /* a marker of the instance was passed, and no witness since */
+	PATH_MARKED = 1 << 5, /* a marker of the function was passed, and no code since */
 };
 
 struct region_node {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A C++ coroutine is compiled into a ramp, which the source calls, and further functions that resume
- * and destroy it. DWARF gives all of them the coroutine's name. Their symbols tell them apart; an
- * inlined one has none, and is known by the variables that the compiler made for it.
+ * A C++ coroutine is compiled into a ramp, which the source calls, and further functions that
+ * resume and destroy it. DWARF gives all of them the coroutine's name. Their symbols tell them
+ * apart; an inlined one has none, and is known by the variables that the compiler made for it.
  */
 #include "probe/dwarf-resume.h"
 

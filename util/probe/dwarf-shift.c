@@ -44,7 +44,8 @@ bool body__can_move_before(struct body *body, u32 insn)
 	return !debuginfo__is_patch_target(body->info, body__flow(body)->insns.v[insn].addr);
 }
 
-bool body__add_spot_before(struct body *body, const struct spot *spot, u32 insn, struct spots *spots)
+bool body__add_spot_before(struct body *body, const struct spot *spot, u32 insn,
+			   struct spots *spots)
 {
 	u64 addr = body__flow(body)->insns.v[insn].addr;
 
@@ -67,7 +68,8 @@ static bool move_back(struct body *body, const struct spot *spot, u32 at, int de
 
 	if (at == flow->entry || depth > MAX_PADDING_INSNS || !body__can_move_before(body, at))
 		return false;
-	graph__for_each_edge_to(edge, graph, at) {
+	graph__for_each_edge_to(edge, graph, at)
+	{
 		const struct flow_insn *insn = &flow->insns.v[edge->from];
 
 		if ((insn->kind != INSN_PLAIN && insn->kind != INSN_JUMP) || insn->is_indirect ||

@@ -11,6 +11,7 @@ void body__add_spot(struct body *body, const struct spot *spot, struct spots *sp
 /* False if the kernel may patch a jump to INSN, so that not every way to it is known. */
 bool body__can_move_before(struct body *body, u32 insn);
 /* Appends SPOT, moved back to INSN, which leads to it. False if that cannot be probed. */
-bool body__add_spot_before(struct body *body, const struct spot *spot, u32 insn, struct spots *spots);
+bool body__add_spot_before(struct body *body, const struct spot *spot, u32 insn,
+			   struct spots *spots);
 
 #endif

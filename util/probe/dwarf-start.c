@@ -40,7 +40,8 @@ bool copy__is_split_part(struct debuginfo *info, struct copy *copy)
 	Dwarf_Die caller = copy->function;
 
 	if (!copy__is_inlined(copy))
-		return strstr(debuginfo__symbol_at(info, debuginfo__entry_addr(info, &copy->die)), ".part.");
+		return strstr(debuginfo__symbol_at(info, debuginfo__entry_addr(info, &copy->die)),
+			      ".part.");
 	/* The call of a part is not in the source, so it is given the place of the function. */
 	if (function__is_from_llvm(&copy->function) ||
 	    !same_number(&copy->die, DW_AT_call_line, DW_AT_decl_line) ||
@@ -52,9 +53,11 @@ bool copy__is_split_part(struct debuginfo *info, struct copy *copy)
 			caller = *ancestor;
 	/* gcc may have merged the identical parts of two functions, and kept the name of one. */
 	return die__origin(&caller).addr == die__origin(&copy->die).addr ||
-	       (die__number(&copy->die, DW_AT_call_column, 0) && !die__flag(&copy->die, DW_AT_artificial) &&
+	       (die__number(&copy->die, DW_AT_call_column, 0) &&
+		!die__flag(&copy->die, DW_AT_artificial) &&
 		same_number(&copy->die, DW_AT_call_file, DW_AT_decl_file) &&
-		die__number(&caller, DW_AT_decl_line, 0) != die__number(&copy->die, DW_AT_decl_line, 0));
+		die__number(&caller, DW_AT_decl_line, 0) !=
+			die__number(&copy->die, DW_AT_decl_line, 0));
 }
 
 static bool is_in_split_part(struct debuginfo *info, struct copy *copy)
@@ -108,7 +111,8 @@ static const char *doubt_of_loops(struct body *body, const struct addr_ranges *r
 
 	if (body__has_unrolled_turns(body, &spot->scope, members))
 		return DOUBT_UNROLLED_TURNS;
-	return body__doubt_of_lost_loop(body, members, flow__find(body__flow(body), spot->scope.pc));
+	return body__doubt_of_lost_loop(body, members,
+					flow__find(body__flow(body), spot->scope.pc));
 }
 
 static void add_inlined_starts(struct body *body, struct spot model, struct spots *spots)

@@ -318,7 +318,8 @@ static void add_starts(struct body *body, const char *path, const struct hit *hi
 	if (hits->row.line == instance->decl_line ||
 	    (!instance->depth && hits->row.addr == body->entry && !hits->row.view &&
 	     !hits->row.ends_prologue)) {
-		if (!copy__is_split_part(body->info, &copy) && !copy__is_resumption(body->info, &copy))
+		if (!copy__is_split_part(body->info, &copy) &&
+		    !copy__is_resumption(body->info, &copy))
 			body__add_starts(body, &copy, spots);
 		return;
 	}

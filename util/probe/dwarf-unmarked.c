@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The first guess is each member that control can reach before any other. The optimiser spoils that
- * by moving an instruction up, and by unrolling the loop around the statement, after which several turns
- * look like one. It is far less free with calls and stores, so the first of those after the start
- * serves as an anchor: the start is not before the effect that precedes it, and where the anchor is
- * repeated, so was the statement.
+ * by moving an instruction up, and by unrolling the loop around the statement, after which several
+ * turns look like one. It is far less free with calls and stores, so the first of those after the
+ * start serves as an anchor: the start is not before the effect that precedes it, and where the
+ * anchor is repeated, so was the statement.
  */
 #include "probe/dwarf-unmarked.h"
 
@@ -57,7 +57,8 @@ static void find_ways_in(struct search *search)
 	 * optimisation there is none, and a nop may be all that a path has of a "goto".
 	 */
 	for (size_t i = 0; i < search->nr; i++)
-		members[i] = search->members[i] && !(is_padded && flow__is_padding(search->flow, i));
+		members[i] =
+			search->members[i] && !(is_padded && flow__is_padding(search->flow, i));
 	flow__walk(search->flow, FLOW_NOWHERE, members, true, search->starts);
 	for (size_t i = 0; i < search->nr; i++)
 		search->starts[i] &= members[i];

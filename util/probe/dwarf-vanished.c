@@ -27,7 +27,8 @@ static void find_merged_calls(struct debuginfo *info)
 
 		if (row->line || row->ends_sequence)
 			continue;
-		for (u64 addr = row->addr; addr < row[1].addr && debuginfo__decode(info, addr, &insn);
+		for (u64 addr = row->addr;
+		     addr < row[1].addr && debuginfo__decode(info, addr, &insn);
 		     addr += insn.size) {
 			if (insn.target && (insn.flow == INSN_CALL || insn.flow == INSN_JUMP))
 				array__add(&info->merged_callees, insn.target);
@@ -79,7 +80,8 @@ const char *region__doubt_of_vanished_calls(const struct region *region, Dwarf_D
 			return NULL;
 		if (insn->kind == INSN_CALL || flow_insn__is_tail_call(insn)) {
 			nr_calls++;
-			nr_merged += !region->is_marked && is_merged_elsewhere(region->body, insn->addr);
+			nr_merged +=
+				!region->is_marked && is_merged_elsewhere(region->body, insn->addr);
 		} else {
 			nr_stores += node->effect && node->effect != INSN_BRANCH;
 		}

@@ -89,7 +89,8 @@ static bool names_a_part(const struct site_query *query)
 static bool is_unnamed_resumption(struct debuginfo *info, const struct site_query *query,
 				  struct copy *copy)
 {
-	return !symbol_name__is_resumption(query->function ?: "") && copy__is_resumption(info, copy);
+	return !symbol_name__is_resumption(query->function ?: "") &&
+	       copy__is_resumption(info, copy);
 }
 
 static struct error *find_offsets(struct debuginfo *info, const struct site_query *query,
@@ -117,10 +118,10 @@ static int compare_by_origin(const void *left, const void *right)
 {
 	struct copy a = *(const struct copy *)left, b = *(const struct copy *)right;
 
-	return compare(a.unit, b.unit) ?:
-	       compare((uintptr_t)a.function.addr, (uintptr_t)b.function.addr) ?:
-	       compare((uintptr_t)die__origin(&a.die).addr, (uintptr_t)die__origin(&b.die).addr) ?:
-	       compare((uintptr_t)a.die.addr, (uintptr_t)b.die.addr);
+	return compare(a.unit, b.unit)                                                 ?:
+		       compare((uintptr_t)a.function.addr, (uintptr_t)b.function.addr) ?:
+		       compare((uintptr_t)die__origin(&a.die).addr, (uintptr_t)die__origin(&b.die).addr) ?:
+		       compare((uintptr_t)a.die.addr, (uintptr_t)b.die.addr);
 }
 
 static void find_starts(struct debuginfo *info, const struct site_query *query,
@@ -142,7 +143,8 @@ static void find_starts(struct debuginfo *info, const struct site_query *query,
 		is_part = copy__is_split_part(info, copy) && !names_a_part(query);
 		if (query->is_return) {
 			if (!is_part || !is_called_by_head(info, copies, copy))
-				add_spot(info, spots, copy, debuginfo__entry_addr(info, &copy->die));
+				add_spot(info, spots, copy,
+					 debuginfo__entry_addr(info, &copy->die));
 		} else if (!is_part ||
 			   (query->no_inlines && !is_called_by_head(info, copies, copy))) {
 			body__add_starts(&body, copy, spots);
@@ -180,7 +182,8 @@ static bool is_another(struct spot *kept, struct spot *spot)
 		return false;
 	if (!spot->scope.line)
 		return true;
-	if (kept->scope.line == spot->scope.line && streq(die__name(&old->die), die__name(&new->die)))
+	if (kept->scope.line == spot->scope.line &&
+	    streq(die__name(&old->die), die__name(&new->die)))
 		kept->doubt = SHARED_START;
 	return false;
 }
@@ -258,7 +261,8 @@ static void add_site(struct debuginfo *info, struct spot *spot, struct source_si
 	struct copy *copy = &spot->scope.copy;
 
 	site->addr = spot->addr;
-	site->function_addr = copy->die.addr ? debuginfo__entry_addr(info, &copy->function) : spot->scope.pc;
+	site->function_addr =
+		copy->die.addr ? debuginfo__entry_addr(info, &copy->function) : spot->scope.pc;
 	site->at_entry = spot->addr == site->function_addr ||
 			 (copy->die.addr && spot->scope.pc == site->function_addr &&
 			  !spot->scope.skipped.regs);

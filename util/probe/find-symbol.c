@@ -17,7 +17,7 @@ static const struct {
 	{ "part", CLONE_PART },         { "cold", CLONE_COLD },
 	{ "lto_priv", CLONE_NONE },     { "llvm", CLONE_NONE },
 	{ "localalias", CLONE_NONE },   { "__uniq", CLONE_NONE },
-	{ "__part", CLONE_COLD }, { "eh", CLONE_COLD },
+	{ "__part", CLONE_COLD },       { "eh", CLONE_COLD },
 };
 
 /* Whether TEXT, which starts with a dot, is nothing but known suffixes and numbers. */

@@ -127,8 +127,9 @@ void places__drop_wrappers(struct places *places, const struct binary *binary)
 		if (!is_lone_deleter(binary, places, place))
 			continue;
 		place->is_doubtful = true;
-		pr_warning_about("the count may not be the source's", place->function,
-				 "the count may not be the source's at %s: only the variant for 'delete' has code of its own",
-				 place->label);
+		pr_warning_about(
+			"the count may not be the source's", place->function,
+			"the count may not be the source's at %s: only the variant for 'delete' has code of its own",
+			place->label);
 	}
 }

@@ -28,7 +28,8 @@ static int tour_images(void)
 	int width, height, depth;
 
 	for (int i = 0; i < SIDE * SIDE * 3; i++) {
-		light[i] = i % 7 ? i % 31 / 31.0F : stb_perlin_noise3(i / 9.0F, 0.5F, 0, 0, 0, 0) + 1;
+		light[i] =
+			i % 7 ? i % 31 / 31.0F : stb_perlin_noise3(i / 9.0F, 0.5F, 0, 0, 0, 0) + 1;
 		pixels[i] = light[i] * 127;
 	}
 	stbi_write_png(names[0], SIDE, SIDE, 3, pixels, 0);
@@ -57,8 +58,8 @@ int main(void)
 	stbrp_rect rects[12];
 	stb_lexer lexer;
 
-	stbsp_snprintf(text, sizeof(text), "x = %d + %.3f * 0x%x; /* c */ f(\"%s\\n\", '%c') >= %g", -12,
-		       2.5, 255, "text", 'c', 1e20);
+	stbsp_snprintf(text, sizeof(text), "x = %d + %.3f * 0x%x; /* c */ f(\"%s\\n\", '%c') >= %g",
+		       -12, 2.5, 255, "text", 'c', 1e20);
 	stb_c_lexer_init(&lexer, text, text + strlen(text), store, sizeof(store));
 	while (stb_c_lexer_get_token(&lexer))
 		;
