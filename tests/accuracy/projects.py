@@ -141,7 +141,8 @@ def differing_alone(folder: Path, project: Project, program: str, names: list[st
     def facts(sites: list[dict]) -> list[tuple[str, bool]]:
         return sorted((site["address"], site["doubtful"]) for site in sites)
 
-    everything, *alone = sites_of(folder, program, project.namespace + "*", *names)
+    everything, *alone = sites_of(folder, program, project.namespace + "*",
+                                  *(f'"{name}"' if " " in name else name for name in names))
     in_glob = defaultdict(list)
     for site in everything:
         in_glob[plain_name(site["function"])].append(site)

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
 #include "arch/shadow-stack.h"
 #include "arch/switches.h"
 #include "harness.h"

@@ -90,7 +90,7 @@ unsigned int array__rank(const struct frame *frame, struct type *type)
 
 static struct term read_term(Dwarf_Die *die, unsigned int attribute)
 {
-	struct term term = { TERM_UNKNOWN };
+	struct term term = { .kind = TERM_UNKNOWN };
 	Dwarf_Word value;
 
 	if (!dwarf_attr(die, attribute, &term.attr))

@@ -186,6 +186,23 @@ void graph__init(struct graph *graph, struct debuginfo *info, const struct flow 
 	index_edges(graph, flow->insns.nr);
 }
 
+void graph__walk_back(const struct graph *graph, u32 to, const bool *passable, bool *reached)
+{
+	__autoarray ARRAY(u32) pending = { 0 };
+
+	array__add(&pending, to);
+	while (pending.nr) {
+		u32 insn = pending.v[--pending.nr];
+
+		graph__for_each_edge_to(edge, graph, insn) {
+			if (reached[edge->from] || !passable[edge->from])
+				continue;
+			reached[edge->from] = true;
+			array__add(&pending, edge->from);
+		}
+	}
+}
+
 void graph__release(struct graph *graph)
 {
 	array__release(&graph->edges);

@@ -22,6 +22,9 @@ struct graph {
 void graph__init(struct graph *graph, struct debuginfo *info, const struct flow *flow);
 void graph__release(struct graph *graph);
 
+/* Sets in REACHED what leads to TO by way of PASSABLE instructions alone, and is one of them. */
+void graph__walk_back(const struct graph *graph, u32 to, const bool *passable, bool *reached);
+
 static inline u32 graph__nr_edges_to(const struct graph *graph, u32 insn)
 {
 	return graph->first_edge[insn + 1] - graph->first_edge[insn];

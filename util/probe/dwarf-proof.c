@@ -14,6 +14,7 @@
  */
 #include "probe/dwarf-proof.h"
 
+#include "base/search.h"
 #include "probe/dwarf-shift.h"
 
 #define MAX_STEPS 32
@@ -26,6 +27,11 @@
 #define DOUBT_SPREAD "the compiler has spread it over several paths"
 #define DOUBT_JOIN "its marker is where paths join, and may belong to only one of them"
 
+struct node_list {
+	const struct region_node **v;
+	size_t nr, cap;
+};
+
 struct proof {
 	struct region *region;
 	struct body *body;
@@ -33,8 +39,7 @@ struct proof {
 	const struct graph *graph;
 	const struct spot *model;
 	struct spots *spots;
-	ARRAY(const struct region_node *)
-		firsts; /* the witnesses that calls are known to start with */
+	struct node_list firsts; /* the witnesses that calls are known to start with */
 	const char *doubt;
 };
 
@@ -151,12 +156,27 @@ static void probe_witness(struct proof *proof, const struct region_node *witness
 	body__add_spot(proof->body, &spot, proof->spots);
 }
 
+/* Two calls of one function inside the instance have the same lines, but each has its own DIE. */
+static const void *innermost_call(const struct proof *proof, const struct region_node *node)
+{
+	const void *call = NULL;
+	DIE_WALK(walk, &proof->model->scope.copy.die);
+
+	die_walk__for_each(die, &walk) {
+		walk.skip_children = !die__covers(die, proof->insns[node->insn].addr);
+		if (!walk.skip_children && dwarf_tag(die) == DW_TAG_inlined_subroutine)
+			call = die->addr;
+	}
+	return call;
+}
+
 /* Whether NODE is one of `firsts`, or a duplicate that the compiler made of one. */
 static bool is_like_first(const struct proof *proof, const struct region_node *node)
 {
 	array__for_each(first, &proof->firsts) {
 		if (*first == node || (line_row__same_place((*first)->row, node->row) &&
-				       (*first)->effect == node->effect))
+				       (*first)->effect == node->effect &&
+				       innermost_call(proof, *first) == innermost_call(proof, node)))
 			return true;
 	}
 	return false;
@@ -179,15 +199,15 @@ static bool is_on_cycle(struct proof *proof, const struct region_node *node,
 	return node->visit == visit;
 }
 
-/* Whether NODE runs straight on to a witness, so that it runs only in calls that the witness sees.
- */
-static bool leads_to_witness(const struct proof *proof, const struct region_node *node)
+/* The witness that NODE runs straight on to, and which so sees each of its runs; or NULL. */
+static const struct region_node *next_witness(const struct proof *proof,
+					      const struct region_node *node)
 {
 	for (int i = 0; i < 2 * MAX_STEPS && node && node->role != ROLE_WITNESS; i++) {
 		const struct flow_insn *insn = &proof->insns[node->insn];
 
 		if (!has_one_successor(insn))
-			return false;
+			return NULL;
 		node = region__node(proof->region,
 				    insn->kind == INSN_JUMP ? insn->target : insn->next);
 	}
@@ -217,7 +237,7 @@ static void place_without_markers(struct proof *proof)
 		u8 states;
 
 		if (node->role == ROLE_OWN && (node->before & PATH_OUTSIDE) &&
-		    !leads_to_witness(proof, node))
+		    !next_witness(proof, node))
 			doubt(proof, DOUBT_SPREAD);
 		if (node->role != ROLE_WITNESS)
 			continue;
@@ -233,8 +253,6 @@ static void place_without_markers(struct proof *proof)
 		if (nr_starts++ && is_optimized)
 			doubt(proof, DOUBT_REPEATED);
 	}
-	if (body__has_markers(proof->body))
-		doubt(proof, "the compiler has lost the marker of its start");
 }
 
 /* Moves the marker at NODE back onto the edges whose paths have not just passed another. */
@@ -256,6 +274,14 @@ static bool avoid_second_marker(struct proof *proof, const struct region_node *n
 		}
 	}
 	return true;
+}
+
+/* Whether every path through NODE goes on to a call or store of the instance. */
+static bool leads_to_effect(const struct proof *proof, const struct region_node *node)
+{
+	const struct region_node *witness = next_witness(proof, node);
+
+	return witness && witness->effect && witness->effect != INSN_BRANCH;
 }
 
 /*
@@ -289,7 +315,8 @@ static void place_marker(struct proof *proof, const struct line_row *marker, boo
 		if (avoid_second_marker(proof, node, &spot))
 			return;
 		doubt(proof, DOUBT_JOIN);
-	} else if (!node->is_member || (node->before & (PATH_INSIDE | PATH_LATE | PATH_OPENED))) {
+	} else if ((node->before & (PATH_INSIDE | PATH_LATE | PATH_OPENED)) ||
+		   (!node->is_member && !leads_to_effect(proof, node))) {
 		doubt(proof, DOUBT_JOIN);
 	}
 	body__add_spot(proof->body, &spot, proof->spots);
@@ -313,15 +340,14 @@ static bool precedes_marker(struct proof *proof, const struct region_node *node)
 }
 
 /*
- * gcc keeps one instance's lines on code that it shares between paths. So a way into a later part
- * of the instance that its calls take too is no sign of a call, and a way to its first witness is.
+ * A way to the first witness is a call whose marker gcc has lost. A way to a later one is such a
+ * call too, if its first test was folded away. But it may also be other code that ends alike and
+ * was merged with the instance's, so no probe is right for certain.
  */
 static void add_lost_start(struct proof *proof, const struct region_node *witness)
 {
-	bool is_first = is_like_first(proof, witness);
+	bool is_first = witness->role == ROLE_WITNESS && is_like_first(proof, witness);
 
-	if (!is_first && (witness->before != PATH_OUTSIDE || witness->effect != INSN_BRANCH))
-		return;
 	if (precedes_marker(proof, witness))
 		return;
 	if (is_first && (witness->before & PATH_OUTSIDE))
@@ -330,14 +356,36 @@ static void add_lost_start(struct proof *proof, const struct region_node *witnes
 		doubt(proof, "a path enters it without passing a marker");
 }
 
+/* gcc moves an instruction away from its statement's marker, but never the marker itself. */
+static bool starts_statement(const struct proof *proof, const struct region_node *node)
+{
+	const struct line_rows *rows = body__rows(proof->body);
+	u64 addr = proof->insns[node->insn].addr;
+
+	for (size_t i = array__partition(rows, row, row->addr < addr);
+	     i < rows->nr && rows->v[i].addr == addr; i++) {
+		if (rows->v[i].is_stmt && body__is_of_line(proof->body, addr, &rows->v[i]))
+			return true;
+	}
+	return false;
+}
+
+static bool is_reached_unmarked(const struct proof *proof, const struct region_node *node)
+{
+	if (node->has_marker || node->has_other_marker)
+		return false;
+	if (node->role == ROLE_OWN)
+		return node->before == PATH_OUTSIDE && starts_statement(proof, node);
+	return node->role == ROLE_WITNESS && (node->before & (PATH_OUTSIDE | PATH_AWAY));
+}
+
 static void place_with_markers(struct proof *proof, const struct line_rows *markers)
 {
 	array__for_each(marker, markers)
 		place_marker(proof, marker, markers->nr == 1);
 	find_firsts(proof, PATH_OPENED);
 	array__for_each(node, &proof->region->nodes) {
-		if (node->role == ROLE_WITNESS && !node->has_marker && !node->has_other_marker &&
-		    (node->before & (PATH_OUTSIDE | PATH_AWAY)))
+		if (is_reached_unmarked(proof, node))
 			add_lost_start(proof, node);
 	}
 }

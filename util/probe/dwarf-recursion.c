@@ -164,6 +164,65 @@ static bool *own_insns(struct body *body, struct copy *copy, const bool *members
 	return own;
 }
 
+static bool has_place_at(Dwarf_Die *variable, u64 addr)
+{
+	Dwarf_Addr base, start, end;
+	Dwarf_Attribute attr;
+	ptrdiff_t pos = 0;
+	Dwarf_Op *ops;
+	size_t nr;
+
+	if (!die__location(variable, DW_AT_location, &attr))
+		return false;
+	/* A place that holds everywhere says nothing about when the variable was set. */
+	while ((pos = dwarf_getlocations(&attr, pos, &base, &start, &end, &ops, &nr)) > 0)
+		if (start && addr >= start && addr < end)
+			return true;
+	return false;
+}
+
+static bool has_live_local(struct copy *copy, u64 addr)
+{
+	die__for_each_child(child, &copy->die)
+		if (dwarf_tag(&child) == DW_TAG_variable && has_place_at(&child, addr))
+			return true;
+	return false;
+}
+
+/*
+ * A loop that stands for a call holds the whole function. One is the source's own if, on each way
+ * to it, the copy has called, stored or set a local variable. AT is in the loop.
+ */
+static bool is_preceded_by_work(struct body *body, struct copy *copy, const bool *members, u32 at)
+{
+	const struct flow *flow = body__flow(body);
+	__autofree bool *stops = flow__new_set(flow), *reached = flow__new_set(flow);
+	__autofree bool *repeated = flow__new_set(flow);
+
+	for (size_t i = 0; i < flow->insns.nr; i++)
+		stops[i] = !members[i];
+	flow__walk(flow, at, stops, true, repeated);
+	for (size_t i = 0; i < flow->insns.nr; i++) {
+		u64 addr = flow->insns.v[i].addr, effect;
+
+		stops[i] = false;
+		if (!members[i] || repeated[i] || !die__covers(&copy->die, addr))
+			continue;
+		effect = body__effect(body, i);
+		stops[i] = (effect && effect != INSN_BRANCH) || has_live_local(copy, addr);
+	}
+	flow__walk(flow, FLOW_NOWHERE, stops, true, reached);
+	return !reached[at];
+}
+
+static bool is_on_cycle(struct body *body, const bool *members, u32 at)
+{
+	__autofree bool *reached = flow__new_set(body__flow(body));
+
+	graph__walk_back(body__graph(body), at, members, reached);
+	return reached[at];
+}
+
 static bool first_line_repeats(struct body *body, struct copy *copy)
 {
 	const struct flow *flow = body__flow(body);
@@ -183,7 +242,7 @@ static bool first_line_repeats(struct body *body, struct copy *copy)
 		if (own[i] && (!first || row->line < first->line))
 			first = row;
 		/* Code without a line may be counted to the caller. */
-		members[i] |= !row || !row->line;
+		members[i] |= !row || !row->line || flow->insns.v[i].is_nop;
 	}
 	for (size_t i = 0; i < flow->insns.nr; i++) {
 		const struct flow_insn *insn = &flow->insns.v[i];
@@ -200,8 +259,8 @@ static bool first_line_repeats(struct body *body, struct copy *copy)
 	for (size_t i = 0, nr_tried = 0; i < flow->insns.nr && nr_tried < MAX_INSNS_TRIED; i++) {
 		if (!own[i] || !body__is_of_line(body, flow->insns.v[i].addr, first))
 			continue;
-		if (flow__repeats_within(flow, members, i))
-			return true;
+		if (is_on_cycle(body, members, i))
+			return !is_preceded_by_work(body, copy, members, i);
 		nr_tried++;
 	}
 	return false;

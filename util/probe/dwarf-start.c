@@ -138,7 +138,7 @@ static void add_inlined_starts(struct body *body, struct spot model, struct spot
 	first = &spots->v[before];
 	if (!first->doubt && !markers.nr && body->nr_like_last <= MAX_COPIES_CHECKED)
 		first->doubt = doubt_of_loops(body, &ranges, first);
-	first->doubt = first->doubt ?: region__doubt_of_vanished_calls(&region, die);
+	first->doubt = first->doubt ?: region__doubt_of_vanished_calls(&region);
 }
 
 static void select_copy(struct body *body, struct copy *copy)

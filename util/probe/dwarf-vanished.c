@@ -8,13 +8,13 @@
  * - When two paths end with the same instructions, LLVM keeps one copy, and gives it line 0 and the
  *   scope that both share. A call without a line is then the only trace of a thin wrapper.
  *
- * The two sizes were chosen with tests/accuracy/projects.py.
+ * The sizes were chosen with tests/accuracy/projects.py.
  */
 #include "probe/dwarf-vanished.h"
 
 #include "base/search.h"
 
-#define MAX_FOLDED_INSNS 5
+#define MAX_MERGED_WITNESSES 4
 #define MAX_MERGED_INSNS 15
 
 static void find_merged_calls(struct debuginfo *info)
@@ -53,20 +53,18 @@ static bool is_merged_elsewhere(struct body *body, u64 addr)
 	return at < info->merged_callees.nr && info->merged_callees.v[at] == insn.target;
 }
 
-static bool has_constant_argument(Dwarf_Die *die)
+/* A marker outlives the instructions of its call more often than a DIE does. */
+static size_t max_folded_insns(const struct region *region, bool stores)
 {
-	die__for_each_child(child, die) {
-		if (dwarf_tag(&child) == DW_TAG_formal_parameter &&
-		    dwarf_hasattr(&child, DW_AT_const_value))
-			return true;
-	}
-	return false;
+	if (region->is_marked)
+		return stores ? 0 : 5;
+	return stores ? 5 : 8;
 }
 
-const char *region__doubt_of_vanished_calls(const struct region *region, Dwarf_Die *die)
+const char *region__doubt_of_vanished_calls(const struct region *region)
 {
 	const struct flow_insn *insns = body__flow(region->body)->insns.v;
-	size_t nr_insns = 0, nr_calls = 0, nr_merged = 0, nr_stores = 0;
+	size_t nr_insns = 0, nr_calls = 0, nr_merged = 0, nr_stores = 0, nr_witnesses = 0;
 
 	if (!region->nodes.nr)
 		return NULL;
@@ -76,7 +74,8 @@ const char *region__doubt_of_vanished_calls(const struct region *region, Dwarf_D
 		if (!node->is_member)
 			continue;
 		nr_insns += node->role != ROLE_NEUTRAL;
-		if (nr_insns > MAX_MERGED_INSNS)
+		nr_witnesses += node->effect != 0;
+		if (nr_insns > MAX_MERGED_INSNS || nr_witnesses > MAX_MERGED_WITNESSES)
 			return NULL;
 		if (insn->kind == INSN_CALL || flow_insn__is_tail_call(insn)) {
 			nr_calls++;
@@ -90,8 +89,7 @@ const char *region__doubt_of_vanished_calls(const struct region *region, Dwarf_D
 		return nr_merged == nr_calls ?
 			       "the compiler has merged calls like the ones that it makes, and may have merged some of its own away" :
 			       NULL;
-	if (nr_insns <= MAX_FOLDED_INSNS &&
-	    (!nr_stores || (!region->is_marked && has_constant_argument(die))))
-		return "so little is left of it that the compiler may have folded other calls away";
-	return NULL;
+	return nr_insns <= max_folded_insns(region, nr_stores) ?
+		       "so little is left of it that the compiler may have folded other calls away" :
+		       NULL;
 }

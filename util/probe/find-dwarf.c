@@ -272,6 +272,7 @@ static void add_site(struct debuginfo *info, struct spot *spot, struct source_si
 		return;
 	site->scope = xmemdup(&spot->scope, sizeof(spot->scope));
 	site->is_inlined = copy__is_inlined(copy);
+	site->is_optimized = !site->is_inlined && function__is_optimized(&copy->function);
 	site->language = die__language(&copy->die);
 	site->function = short_name(&copy->die);
 	site->label = make_label(info, spot, site);

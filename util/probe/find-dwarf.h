@@ -97,6 +97,7 @@ struct source_site {
 	bool at_entry;     /* the return address is on top of the stack */
 	bool is_inlined;
 	bool is_doubtful; /* its hits may not be what the source does */
+	bool is_optimized; /* known only where it is not inlined */
 	enum source_language language;
 	struct site_scope *scope; /* private */
 };

@@ -8,7 +8,6 @@
 #include <ctype.h>
 
 #include "arch/insn.h"
-#include "base/log.h"
 #include "probe/place.h"
 #include "symbol/dynamic.h"
 
@@ -124,12 +123,7 @@ void places__drop_wrappers(struct places *places, const struct binary *binary)
 	}
 	places->list.nr = kept;
 	array__for_each(place, &places->list) {
-		if (!is_lone_deleter(binary, places, place))
-			continue;
-		place->is_doubtful = true;
-		pr_warning_about(
-			"the count may not be the source's", place->function,
-			"the count may not be the source's at %s: only the variant for 'delete' has code of its own",
-			place->label);
+		if (is_lone_deleter(binary, places, place))
+			place__doubt(place, "only the variant for 'delete' has code of its own");
 	}
 }

@@ -11,6 +11,13 @@
 #include "probe/find-usdt.h"
 #include "probe/ifunc.h"
 
+void place__doubt(struct place *place, const char *why)
+{
+	place->is_doubtful = true;
+	pr_warning_about("the count may not be the source's", place->function,
+			 "the count may not be the source's at %s: %s", place->label, why);
+}
+
 void place__release(struct place *place)
 {
 	free(place->function);
@@ -406,8 +413,10 @@ static struct error *find_function(struct binary *binary, const struct place_que
 	if (!places->list.nr)
 		return error__new(ESRCH, "there is no such function");
 	doubt_shared_ifuncs(&search);
-	if (binary->kind == BINARY_USER && point_spec__is_function(point))
+	if (binary->kind == BINARY_USER && point_spec__is_function(point)) {
 		places__drop_wrappers(places, binary);
+		places__doubt_unused(places, binary);
+	}
 	if (binary->is_go && !point->has_offset && !point->is_return)
 		skip_go_stack_checks(binary, places);
 	return NULL;

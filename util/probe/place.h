@@ -49,6 +49,8 @@ struct error *places__find(struct binary *binary, const struct place_query *quer
 /* Drops, with a warning, the places that cannot be probed; fails if none is left. */
 struct error *places__check(struct binary *binary, const struct point_spec *point,
 			    const struct probe_target *target, struct places *places);
+/* Marks the count of its function, and warns. */
+void place__doubt(struct place *place, const char *why);
 void place__release(struct place *place);
 void places__release(struct places *places);
 
@@ -60,6 +62,8 @@ void places__attach_sources(struct places *places, struct binary *binary);
 u64 place__slot_of_jump(const struct binary *binary, struct insn insn);
 /* Drops the variants of a C++ constructor or destructor that go on to another of the places. */
 void places__drop_wrappers(struct places *places, const struct binary *binary);
+/* Gives a doubt to each small function whose code is never used and that has no inlined copy. */
+void places__doubt_unused(struct places *places, const struct binary *binary);
 /*
  * Given the entries of user functions, moves to their return instructions where that is safer.
  * ENTRIES gets those entries that must be probed too. Fails only if no function is left.

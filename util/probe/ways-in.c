@@ -15,12 +15,14 @@
 #define MAX_PIECES 64
 #define MAX_INSNS 20000
 
-static void mark_named_addrs(const struct binary *binary, const struct addr_marks *marks)
+void binary__mark_used_addrs(const struct binary *binary, u64 first, u64 last,
+			     struct addr_marks *marks)
 {
 	const struct elf_file *file = binary->dso->file;
 
-	array__for_each(symbol, &binary->symtab->symbols)
-		addr_marks__set(marks, symbol->addr);
+	/* Segments can be any distance apart. */
+	*marks = (struct addr_marks){ NULL, first, min(last - first + 1, (u64)file->size) };
+	marks->bits = xzalloc(marks->size / 8 + 1);
 	array__for_each(load, &file->loads) {
 		struct code_span span = { file->image + load->p_offset, load->p_filesz,
 					  load->p_vaddr };
@@ -38,8 +40,7 @@ static void mark_named_addrs(const struct binary *binary, const struct addr_mark
 	}
 }
 
-/* The executable segment that holds ADDR; empty if there is none. */
-static struct code_span segment_of(const struct binary *binary, u64 addr)
+struct code_span binary__segment(const struct binary *binary, u64 addr)
 {
 	const struct elf_file *file = binary->dso->file;
 
@@ -83,7 +84,7 @@ static bool may_compute_jump(const struct binary *binary, u64 entry)
 		u64 start = pieces.v[i], addr = start;
 		const struct symbol *symbol = holder_of(binary, start);
 		u64 size = symbol && symbol->addr == start ? symbol->size : 0;
-		struct code_span code = segment_of(binary, start);
+		struct code_span code = binary__segment(binary, start);
 		struct jump jump = { 0 };
 
 		for (; size ? addr - start < size : !jump.ends_flow; addr += jump.size) {
@@ -100,7 +101,7 @@ static bool may_compute_jump(const struct binary *binary, u64 entry)
 static bool is_entered(const struct binary *binary, const struct addr_marks *marks,
 		       const struct stretch *stretch)
 {
-	struct code_span code = segment_of(binary, stretch->entry);
+	struct code_span code = binary__segment(binary, stretch->entry);
 
 	for (u64 addr = stretch->entry + 1; addr <= stretch->last; addr++) {
 		if (addr_marks__has(marks, addr))
@@ -113,14 +114,14 @@ static bool is_entered(const struct binary *binary, const struct addr_marks *mar
 
 void binary__find_ways_in(const struct binary *binary, struct stretch *stretches, size_t nr)
 {
-	struct addr_marks marks = { .first = stretches[0].entry };
+	struct addr_marks marks;
+	u64 last = 0;
 
 	for (size_t i = 0; i < nr; i++)
-		marks.size = max(marks.size, stretches[i].last - marks.first + 1);
-	/* Segments can be any distance apart. */
-	marks.size = min(marks.size, (u64)binary->dso->file->size);
-	marks.bits = xzalloc(marks.size / 8 + 1);
-	mark_named_addrs(binary, &marks);
+		last = max(last, stretches[i].last);
+	binary__mark_used_addrs(binary, stretches[0].entry, last, &marks);
+	array__for_each(symbol, &binary->symtab->symbols)
+		addr_marks__set(&marks, symbol->addr);
 	for (size_t i = 0; i < nr; i++)
 		stretches[i].is_entered = stretches[i].last - marks.first >= marks.size ||
 					  is_entered(binary, &marks, &stretches[i]);

@@ -4,7 +4,18 @@
 
 /* Whether a stretch of user code can be reached in any way but through its first instruction. */
 
+#include "arch/jumps.h"
 #include "probe/binary.h"
+
+/*
+ * Marks at least those addresses from FIRST to LAST that the file exports, calls, points to or
+ * reaches by a long jump. The marks may end before LAST. The caller frees their bits.
+ */
+void binary__mark_used_addrs(const struct binary *binary, u64 first, u64 last,
+			     struct addr_marks *marks);
+
+/* The executable segment that holds ADDR; empty if there is none. */
+struct code_span binary__segment(const struct binary *binary, u64 addr);
 
 /* The addresses after ENTRY, up to and including LAST. */
 struct stretch {
