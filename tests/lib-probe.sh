@@ -11,14 +11,15 @@ build_probes() {
 	done | build_bpf "$name"
 }
 
-# record_probes FILE DEFINITION... -- COMMAND...: the messages go to ./stderr.
+# record_probes FILE DEFINITION... -- COMMAND...: the messages go to ./stderr. With $EXPLAIN set,
+# warnings are not grouped.
 record_probes() {
 	local file=$1 definitions=()
 	while shift && [ "$1" != -- ]; do
 		definitions+=("$1")
 	done
 	build_probes probes "exec=$file" "${definitions[@]}" || return
-	perf-bpf record -e probes.o "$@" 2>stderr || fail "$(cat stderr)"
+	perf-bpf record ${EXPLAIN:+-v} -e probes.o "$@" 2>stderr || fail "$(cat stderr)"
 }
 
 # expect_fields EVENT FIELDS...: its samples, in order and less the address, are exactly these.

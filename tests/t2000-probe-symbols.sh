@@ -214,7 +214,7 @@ test_expect_success 'without DWARF, $argN draws a warning where the code looks l
 	EOF
 	for level in 0 2; do
 		gcc -O$level -o windows windows.c &&
-		perf-bpf probe -x ./windows -D "fn_* \$arg1" 2>stderr &&
+		perf-bpf probe -v -x ./windows -D "fn_* \$arg1" 2>stderr &&
 		expect_eq "$(grep -o "fn_.* looks like an ms_abi" stderr | cut -c4-7 | xargs)" "leaf call" ||
 			return 1
 	done

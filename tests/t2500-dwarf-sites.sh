@@ -4,6 +4,8 @@ test_description='a name or a line of the source counts once for each time that 
 . "$(dirname "$0")/lib.sh"
 . "$SOURCE_DIR/tests/lib-probe.sh"
 
+EXPLAIN=yes
+
 cat >calls.c <<-\EOF
 volatile long sink;
 long total;

@@ -55,7 +55,7 @@ for level in -O0 '-O2 -fno-inline -fno-ipa-cp -fno-ipa-sra'; do
 		record_probes ./grid \
 			"fixed a[1] a[5] m[1][2] m[2][3] star[2][2] old[3] x[2] pts[3].v[0] table[-2]" \
 			"described part[2][1] part[1][2] shifted[0] pts[2].more[6] heap[4][-1][2] heap[3][1][1]" \
-			"sized=grid.f90:20 adj[2][4] adj[1][6]" -- ./grid &&
+			"sized=grid.f90:21 adj[2][4] adj[1][6]" -- ./grid &&
 		expect_printed 1 fixed && expect_printed 2 described && expect_printed 3 sized
 	'
 done

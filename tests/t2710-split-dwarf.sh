@@ -51,7 +51,7 @@ build() {
 
 # Prints what is found in each unit: inlined instances, location lists, types and globals.
 answers() {
-	perf-bpf probe -x "${1:-./app}" -D "note r->id code" -D "finish total" -D "main:3 argc" \
+	perf-bpf probe -x "${1:-./app}" -D "note r->id code" -D "finish total" -D "main:2 argc" \
 		-D "handle.cc:8 n r->next->length r->secret->pin request.id" 2>stderr ||
 		fail "$(cat stderr)" || return
 	expect_no_grep warning stderr

@@ -41,7 +41,7 @@ on_host '
 
 counts() {
 	perf-bpf trace -e "$1" --map-dump calls,returns,exits -- ./w >out 2>stderr &&
-		sed -En 's/^(calls|returns|exits): //p' out | xargs
+		for name in calls returns exits; do sed -n "s/^$name: //p" out; done | xargs
 }
 
 test_expect_success 'two ways on one place draw a warning, whose term makes the counts right' '

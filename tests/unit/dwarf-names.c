@@ -22,6 +22,8 @@ TEST(the_signs_of_an_operator_are_not_brackets_or_globs)
 {
 	EXPECT(source_name__match("V::operator<", "V::operator<(V const&)") == NAME_MATCHES_WHOLE);
 	EXPECT(source_name__match("V::operator<", "V::operator<<(int)") == NAME_DIFFERS);
+	EXPECT(source_name__match("operator ns::T", "V::operator ns::T() const"));
+	EXPECT(!source_name__match("T", "V::operator ns::T() const"));
 	EXPECT(source_name__match("V::operator()", "V::operator()(int)") == NAME_MATCHES_WHOLE);
 	EXPECT(source_name__match("V::operator*", "V::operator+(int)") == NAME_DIFFERS);
 	EXPECT(!source_name__is_glob("f(char *)"));

@@ -18,6 +18,7 @@ struct group {
 	struct strlist first_names;
 	void *names; /* a tsearch() tree */
 	size_t nr_names;
+	bool has_other_message;
 };
 
 static enum log_level threshold = LOG_INFO;
@@ -51,7 +52,8 @@ static void print_group(const struct group *group)
 	STRBUF(more);
 
 	if (group->nr_names == 1) {
-		log__print(group->level, prefix, "%s", group->first_message);
+		log__print(group->level, prefix, "%s%s", group->first_message,
+			   group->has_other_message ? "; -v lists more of its kind" : "");
 		return;
 	}
 	if (group->nr_names > NAMES_SHOWN)
@@ -130,6 +132,7 @@ void log__about(enum log_level level, const char *kind, const char *name, const 
 		return;
 	}
 	group = group_of(level, kind);
+	group->has_other_message |= group->first_message && !streq(group->first_message, message);
 	if (!remember(&group->names, name))
 		return;
 	if (!group->nr_names++)

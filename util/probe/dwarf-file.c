@@ -213,6 +213,19 @@ bool debuginfo__copy(struct debuginfo *info, const struct index_entry *entry, st
 	       debuginfo__die(info, entry->unit, entry->function, &copy->function);
 }
 
+Dwarf_Die copy__caller(struct copy *copy)
+{
+	__autoarray struct die_list path = { 0 };
+	Dwarf_Die caller = copy->function;
+
+	die__ancestors(&copy->function, &copy->die, &path);
+	array__for_each(ancestor, &path) {
+		if (dwarf_tag(ancestor) == DW_TAG_inlined_subroutine)
+			caller = *ancestor;
+	}
+	return caller;
+}
+
 bool debuginfo__function_at(struct debuginfo *info, u64 addr, struct copy *copy)
 {
 	const struct index_range *range = dwarf_index__function_at(debuginfo__index(info), addr);

@@ -58,6 +58,9 @@ static inline bool copy__is_inlined(const struct copy *copy)
 	return copy->die.addr != copy->function.addr;
 }
 
+/* The function or inlined copy whose source holds the call that COPY stands for. */
+Dwarf_Die copy__caller(struct copy *copy);
+
 /* Past every view of an address: the instruction there is about to run. */
 #define LAST_VIEW UINT32_MAX
 

@@ -92,16 +92,20 @@ static const struct instance *owner_of_copy(const struct instance_list *instance
 }
 
 /* The instantiations of a template have one declaration, and so one kind of marker. */
+static bool is_same_function(Dwarf_Die *die, const struct instance *instance)
+{
+	Dwarf_Die other = instance->die;
+
+	return !strncmp(die__name(&other), die__name(die), dwarf_index__key_len(die__name(die)));
+}
+
+/* These include other functions, since a class's implicit members all have the class's place. */
 static void find_instances(struct body *body, Dwarf_Die *die, struct instance_list *instances)
 {
-	const char *name = die__name(die);
-	size_t len = dwarf_index__key_len(name);
 	u32 line = die__number(die, DW_AT_decl_line, 0);
 
 	array__for_each(instance, body__instances(body)) {
-		Dwarf_Die other = instance->die;
-
-		if (instance->decl_line == line && !strncmp(die__name(&other), name, len))
+		if (instance->decl_line == line)
 			array__add(instances, instance);
 	}
 	array__sort(instances, compare_entries);
@@ -119,7 +123,7 @@ static void collect(struct body *body, Dwarf_Die *die, struct function_markers *
 		const struct line_row *row = row_of_entry(body, *it);
 		struct line_row entry = { .addr = (*it)->entry, .view = (*it)->view };
 
-		if (!(*it)->depth || entry.view == LAST_VIEW ||
+		if (!(*it)->depth || entry.view == LAST_VIEW || !is_same_function(die, *it) ||
 		    !addr_ranges__contain(&body->ranges, entry.addr))
 			continue;
 		if (die__origin(&other).addr == all->origin)
@@ -131,7 +135,7 @@ static void collect(struct body *body, Dwarf_Die *die, struct function_markers *
 						       owner_of_copy(&instances, row) :
 						       NULL;
 
-		if (owner)
+		if (owner && is_same_function(die, owner))
 			array__add(&all->owned, { owner->die.addr, *row });
 	}
 	array__for_each(marker, &all->owned)

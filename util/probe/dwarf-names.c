@@ -67,6 +67,19 @@ static void add_without_blanks(struct strbuf *out, const char *text, size_t len)
 			strbuf__addch(out, text[i]);
 }
 
+/* The blank in "operator ns::Type" stays, since it shows that the "::" is part of the name. */
+static void add_piece(struct strbuf *out, const char *text, size_t len)
+{
+	const char *type = len > 1 ? text__after(text, "operator ") : NULL;
+
+	if (type && is_word_char(type[strspn(type, " ")])) {
+		strbuf__addstr(out, "operator ");
+		add_without_blanks(out, type, text + len - type);
+	} else {
+		add_without_blanks(out, text, len);
+	}
+}
+
 /* Rust's "<a::T as b::Trait>::f" and "<a::T>::f" become "a::T::f". */
 static char *without_trait(const char *name)
 {
@@ -94,7 +107,7 @@ static char *canonical(const char *text, bool keep_arguments)
 		else if (text__after(pos, "::<") && !text__after(pos, "::<impl"))
 			next = pos + 2;
 		else
-			add_without_blanks(&out, pos, next - pos);
+			add_piece(&out, pos, next - pos);
 	}
 	return strbuf__detach(&out);
 }

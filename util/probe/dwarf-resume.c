@@ -25,15 +25,9 @@ static bool has_child(Dwarf_Die *function, const char *name)
 
 static bool is_called_by_handle(struct copy *copy)
 {
-	__autoarray struct die_list path = { 0 };
-	Dwarf_Die caller = copy->function;
+	Dwarf_Die caller = copy__caller(copy);
 	STRBUF(scope);
 
-	die__ancestors(&copy->function, &copy->die, &path);
-	array__for_each(ancestor, &path) {
-		if (dwarf_tag(ancestor) == DW_TAG_inlined_subroutine)
-			caller = *ancestor;
-	}
 	die__add_qualifiers(&caller, &scope);
 	return strstr(strbuf__str(&scope), "coroutine_handle");
 }

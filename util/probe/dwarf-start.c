@@ -36,8 +36,7 @@ static bool same_call(Dwarf_Die *a, Dwarf_Die *b)
 
 bool copy__is_split_part(struct debuginfo *info, struct copy *copy)
 {
-	__autoarray struct die_list path = { 0 };
-	Dwarf_Die caller = copy->function;
+	Dwarf_Die caller;
 
 	if (!copy__is_inlined(copy))
 		return strstr(debuginfo__symbol_at(info, debuginfo__entry_addr(info, &copy->die)),
@@ -47,10 +46,7 @@ bool copy__is_split_part(struct debuginfo *info, struct copy *copy)
 	    !same_number(&copy->die, DW_AT_call_line, DW_AT_decl_line) ||
 	    !same_number(&copy->die, DW_AT_call_column, DW_AT_decl_column))
 		return false;
-	die__ancestors(&copy->function, &copy->die, &path);
-	array__for_each(ancestor, &path)
-		if (dwarf_tag(ancestor) == DW_TAG_inlined_subroutine)
-			caller = *ancestor;
+	caller = copy__caller(copy);
 	/* gcc may have merged the identical parts of two functions, and kept the name of one. */
 	return die__origin(&caller).addr == die__origin(&copy->die).addr ||
 	       (die__number(&copy->die, DW_AT_call_column, 0) &&

@@ -53,6 +53,14 @@ static bool is_merged_elsewhere(struct body *body, u64 addr)
 	return at < info->merged_callees.nr && info->merged_callees.v[at] == insn.target;
 }
 
+/* A store through a pointer goes with its call, if the caller keeps the object in registers. */
+static bool stores_to_global(struct body *body, u64 addr)
+{
+	struct insn insn;
+
+	return debuginfo__decode(body->info, addr, &insn) && insn.reads_addr;
+}
+
 /* A marker outlives the instructions of its call more often than a DIE does. */
 static size_t max_folded_insns(const struct region *region, bool stores)
 {
@@ -82,7 +90,11 @@ const char *region__doubt_of_vanished_calls(const struct region *region)
 			nr_merged +=
 				!region->is_marked && is_merged_elsewhere(region->body, insn->addr);
 		} else {
-			nr_stores += node->effect && node->effect != INSN_BRANCH;
+			if (!node->effect || node->effect == INSN_BRANCH)
+				continue;
+			if (stores_to_global(region->body, insn->addr))
+				return NULL;
+			nr_stores++;
 		}
 	}
 	if (nr_calls)

@@ -6,7 +6,7 @@
 
 #include "probe/dwarf-region.h"
 
-/* Judges by one instance, DIE, whose region is given. Returns the reason, or NULL. */
+/* Judges by the region of one instance. Returns the reason, or NULL. */
 const char *region__doubt_of_vanished_calls(const struct region *region);
 
 #endif

@@ -14,6 +14,7 @@
 #include "probe/dwarf-resume.h"
 #include "probe/dwarf-source.h"
 #include "probe/dwarf-start.h"
+#include "probe/dwarf-variants.h"
 
 #define SHARED_START "several calls or statements start at this one instruction"
 
@@ -134,7 +135,8 @@ static void find_starts(struct debuginfo *info, const struct site_query *query,
 		size_t before = spots->nr;
 		bool is_part;
 
-		if (is_unnamed_resumption(info, query, copy))
+		if (is_unnamed_resumption(info, query, copy) ||
+		    (!text__after(query->function ?: "_Z", "_Z") && copy__is_spare_variant(info, copy)))
 			continue;
 		if (copy__is_inlined(copy) &&
 		    (query->is_return || query->no_inlines || is_wrapper(info, query, copy) ||
@@ -173,12 +175,8 @@ static bool is_another(struct spot *kept, struct spot *spot)
 {
 	struct copy *old = &kept->scope.copy, *new = &spot->scope.copy;
 
-	if (!old->die.addr || !new->die.addr)
-		return false;
-	/* Several units may describe one function, and the linker may have merged several. */
-	if (old->function.addr != new->function.addr)
-		return !spot->scope.line && !streq(die__name(&old->die), die__name(&new->die));
-	if (!compare_spots(kept, spot))
+	/* Aliases, and functions that the linker has merged, are one call under several DIEs. */
+	if (!old->die.addr || old->function.addr != new->function.addr || !compare_spots(kept, spot))
 		return false;
 	if (!spot->scope.line)
 		return true;
@@ -325,8 +323,7 @@ static void tell_doubts(const struct site_query *query, const struct spots *spot
 
 		if (!spots->v[i].doubt)
 			continue;
-		pr_warning_about("the count may not be the source's",
-				 is_by_line(query) ? site->label : site->function,
+		pr_warning_about("the count may not be the source's", site->function,
 				 "the count may not be the source's at %s: %s", site->label,
 				 spots->v[i].doubt);
 		has_doubt = true;

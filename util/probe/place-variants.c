@@ -1,29 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * A C++ constructor or destructor is compiled into several functions of one name, told apart by a
- * digit in their symbols: D0 destroys and frees, C1 and D1 take the whole object, and C2 and D2 one
- * that is a base of another. A lower one may pass the work to a higher one, and probing both would
- * count one call twice.
- */
-#include <ctype.h>
-
+/* The variants of constructors and destructors, for code without DWARF; see dwarf-variants.h. */
 #include "arch/insn.h"
+#include "probe/dwarf-variants.h"
 #include "probe/place.h"
 #include "symbol/dynamic.h"
 
 /* A PLT entry is an indirect jump, perhaps after a landing pad. */
 #define MAX_STUB_INSNS 2
-
-static bool is_higher_variant(const char *name, const char *other)
-{
-	size_t at = 0;
-
-	while (name[at] && name[at] == other[at])
-		at++;
-	return at && strchr("CD", name[at - 1]) && isdigit((u8)name[at]) &&
-	       isdigit((u8)other[at]) && name[at] < other[at] &&
-	       streq(name + at + 1, other + at + 1);
-}
 
 u64 place__slot_of_jump(const struct binary *binary, struct insn insn)
 {
@@ -74,7 +57,7 @@ static bool passes_work_on(const struct binary *binary, const struct places *pla
 {
 	const struct symbol *symbol = symtab__function_at(binary->symtab, place->addr);
 
-	if (place->is_inlined || !symbol || !text__after(symbol->name, "_Z") ||
+	if (place->source || !symbol || !text__after(symbol->name, "_Z") ||
 	    !(strstr(symbol->name, "D0Ev") || strstr(symbol->name, "D1Ev") ||
 	      strstr(symbol->name, "C1")))
 		return false;
@@ -84,9 +67,9 @@ static bool passes_work_on(const struct binary *binary, const struct places *pla
 		if (other == place || !streq(other->function, place->function))
 			continue;
 		its = symtab__function_at(binary->symtab, other->addr);
-		if (other->is_inlined ? its == symbol && text__ends_with(symbol->name, "D0Ev") :
-					its && is_higher_variant(symbol->name, its->name) &&
-						calls_variant(binary, symbol, its->addr))
+		if (!other->is_inlined && its &&
+		    symbol_name__is_higher_variant(symbol->name, its->name) &&
+		    calls_variant(binary, symbol, its->addr))
 			return true;
 	}
 	return false;
