@@ -54,11 +54,18 @@ for level in -O0 '-O2 -fno-inline -fno-ipa-cp -fno-ipa-sra'; do
 		gfortran -w $level -g -o grid grid.f90 && ./grid >printed &&
 		record_probes ./grid \
 			"fixed a[1] a[5] m[1][2] m[2][3] star[2][2] old[3] x[2] pts[3].v[0] table[-2]" \
-			"described part[2][1] part[1][2] shifted[0] pts[2].more[6] heap[4][-1][2] heap[3][1][1]" \
-			"sized=grid.f90:21 adj[2][4] adj[1][6]" -- ./grid &&
-		expect_printed 1 fixed && expect_printed 2 described && expect_printed 3 sized
+			"described part[2][1] part[1][2] shifted[0] pts[2].more[6] heap[4][-1][2] heap[3][1][1]" -- ./grid &&
+		expect_printed 1 fixed && expect_printed 2 described
 	'
 done
+
+test_expect_success 'bounds that the function computes are used, or said to be gone' '
+	sized="sized=grid.f90:21 adj[2][4] adj[1][6]" &&
+	expect_error "bounds are not yet computed here, or are optimized out" \
+		perf-bpf probe -x ./grid -D "$sized" &&
+	gfortran -w -O0 -g -o grid grid.f90 &&
+	record_probes ./grid "$sized" -- ./grid && expect_printed 3 sized
+'
 
 test_expect_success 'an index beyond a constant bound is an error, and beyond another a failed read' '
 	expect_error "starts at 1, so there is no [0]" perf-bpf probe -x ./grid -D "fixed a[0]" &&

@@ -78,7 +78,8 @@ clang -gdwarf-4|-gsplit-dwarf|dwp
 clang -gdwarf-4|-gsplit-dwarf=single|
 clang -gdwarf-4|-gsplit-dwarf -fdebug-types-section|llvm-dwp
 clang -gdwarf-5|-gsplit-dwarf=single|
-clang -gdwarf-5|-gsplit-dwarf=single -gz|llvm-dwp
+clang -gdwarf-5|-gsplit-dwarf=single -gz|
+clang -gdwarf-5|-gsplit-dwarf|llvm-dwp
 clang -gdwarf-5|-gsplit-dwarf -fdebug-types-section|llvm-dwp
 EOF
 
@@ -90,7 +91,7 @@ test_expect_success 'values are read through a package' '
 
 test_expect_success 'a package is found beside a program that was moved, stripped or compressed' '
 	mkdir -p moved/.debug &&
-	build clang -gsplit-dwarf -fdebug-compilation-dir=. &&
+	build clang -gdwarf-5 -gsplit-dwarf &&
 	llvm-dwp -e app -o moved/app.dwp && rm ./*.dwo && mv app moved &&
 	answers moved/app >first && ln -s moved/app link && answers ./link | cmp - first &&
 	objcopy --only-keep-debug --compress-debug-sections moved/app moved/.debug/app.debug &&

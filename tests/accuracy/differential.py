@@ -54,7 +54,7 @@ static __always_inline int keep(long event, long err)
 
 # The map is pinned in a bpffs that only this shell can see.
 RECORD = """mount -t bpf none /sys/fs/bpf &&
-perf-bpf record -e probes.o --summary summary.json -- ./program >printed 2>stderr &&
+perf-bpf record -v -e probes.o --summary summary.json -- ./program >printed 2>stderr &&
 bpftool -j map dump pinned /sys/fs/bpf/hits >hits.json"""
 
 # How perf-bpf refuses a value that it cannot find there. Any other refusal is a fault.

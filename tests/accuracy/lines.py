@@ -7,7 +7,6 @@ of needless warnings. Documentation/accuracy.adoc has the method.
 
 import argparse
 import json
-import re
 import subprocess
 import sys
 from collections import Counter
@@ -16,7 +15,6 @@ from pathlib import Path
 from statements import RUNTIME, Statements
 
 BUILDS = [f"{cc}{level}" for cc in ("gcc", "clang") for level in ("-O0", "-O2", "-O3")]
-DOUBT = re.compile(r"the count may not be the source's at .*?lines\.c:(\d+)\)")
 
 
 def run(folder: Path, *command: str) -> subprocess.CompletedProcess:
@@ -49,15 +47,15 @@ def judge(folder: Path, build: str, program: Statements, runs: list[int]) -> dic
     listing, = json.loads(run(folder, *probe, "-L", "lines.c").stdout)
     lines = [line["line"] for line in listing["lines"] if line["probe"] and line["line"] in program.lines]
     answer = run(folder, *probe, *(f"--definition=lines.c:{line}" for line in lines))
-    doubted = {int(line) for line in DOUBT.findall(answer.stderr)}
     hits = hits_by_address(folder, build)
     verdicts = {}
     for line, event in zip(lines, json.loads(answer.stdout)):
         count = sum(hits[int(site["address"], 16)] for site in event["sites"])
+        doubted = any(site["doubtful"] for site in event["sites"])
         if count != runs[line]:
-            verdicts[line] = "warned" if line in doubted else "silent"
+            verdicts[line] = "warned" if doubted else "silent"
         elif count:
-            verdicts[line] = "needless" if line in doubted else "right"
+            verdicts[line] = "needless" if doubted else "right"
     return verdicts
 
 

@@ -54,7 +54,7 @@ test_expect_success 'two ways on one place draw a warning, whose term makes the 
 '
 
 test_expect_success 'an entry and a return, or one function and another, are no alternatives' '
-	terms="prog:*_exit=off,prog:old_return=off,prog:new_entry.attach=__x64_sys_getppid" &&
+	terms="prog:*_exit=off,prog:old_return=off,prog:new_entry.attach=__x64_sys_getpgid" &&
 	expect_eq "$(counts "ways.o/$terms/")" "10 10 0" &&
 	expect_no_grep "both run" stderr
 '

@@ -12,7 +12,7 @@ on_host '
 	#include <fcntl.h>
 	#include <pthread.h>
 	#include <sched.h>
-	static long fd, nr_cpus, nr_calls;
+	static long fd, nr_cpus, nr_calls, naps;
 	FRAME void one(long n, long rest);
 	FRAME void zero(long n, long rest) { rest ? (rest & 1 ? one : zero)(n, rest / 2) : (void)lseek(fd, n, SEEK_SET); }
 	FRAME void one(long n, long rest) { rest ? (rest & 1 ? one : zero)(n, rest / 2) : (void)lseek(fd, n, SEEK_SET); }
@@ -24,7 +24,7 @@ on_host '
 		CPU_SET((long)cpu, &set);
 		sched_setaffinity(0, sizeof(set), &set);
 		for (long n = (long)cpu; n < nr_calls; n += nr_cpus)
-			zero(n, n);
+			zero(n, n), naps && n % 20 < nr_cpus && usleep(500);
 		return 0;
 	}
 	int main(int argc, char **argv)
@@ -32,7 +32,7 @@ on_host '
 		pthread_t ids[nr_cpus = sysconf(_SC_NPROCESSORS_ONLN)];
 
 		fd = open("/dev/null", O_RDONLY);
-		nr_calls = atol(argv[1]);
+		nr_calls = atol(argv[1]), naps = argc > 2;
 		for (long i = 0; i < nr_cpus; i++)
 			pthread_create(ids + i, 0, loop, (void *)i);
 		for (long i = 0; i < nr_cpus; i++)
@@ -66,6 +66,14 @@ test_expect_success 'at most 1 in 1,000 samples of record lacks its stack, and n
 		\$2 == \"loop\" { spelt /= 2; has_stack = 1 }
 		END { check(); print right }" >right &&
 	expect_eq "$(cat right)" "$whole"
+'
+
+# The target shares our CPU, and takes it over whenever it wakes.
+test_expect_success 'no hit is missed while maps are read or tables are loaded' '
+	preempt_fully &&
+	taskset -c 0 perf-bpf trace --probe "$PROBE" --by n --interval 0.02 -o table --summary summary.json -- \
+		./w $CALLS nap 2>stderr &&
+	expect_summary seek hits=$CALLS missed=0
 '
 
 test_expect_success 'trace --by stack loses no new stack' '

@@ -6,6 +6,7 @@
 
 #include "arch/regs.h"
 #include "kernel/cpus.h"
+#include "kernel/map-access.h"
 #include "kernel/procfs.h"
 
 /* The room that the strings of a key share, and the most that one gets. */
@@ -317,6 +318,7 @@ void table__read(const struct table *table, const struct probe_event *probe,
 	size_t nr_cells = table->keys.nr ? 1 : cpus__nr_possible();
 	__autofree struct cell *cells = xcalloc(nr_cells, sizeof(*cells));
 	__autofree char *key = xzalloc(table->key_size);
+	MAP_ACCESS(access);
 
 	if (probe)
 		probe_event__list_doubtful(probe, &reader.doubtful);
@@ -326,6 +328,7 @@ void table__read(const struct table *table, const struct probe_event *probe,
 	for (const char *last = NULL; bpf_map_get_next_key(table->fd, last, key) == 0; last = key) {
 		struct aggregate_row *row;
 
+		map_access__prepare(&access);
 		if (bpf_map_lookup_elem(table->fd, key, cells) < 0)
 			break;
 		row = array__push(&aggregate->rows);

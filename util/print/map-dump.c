@@ -6,6 +6,7 @@
 
 #include "base/near.h"
 #include "kernel/cpus.h"
+#include "kernel/map-access.h"
 #include "print/btf-value.h"
 #include "print/text.h"
 
@@ -109,9 +110,11 @@ static struct error *read_rows(struct dump *dump)
 	__autofree char *key = xzalloc(map->key_size);
 	__autofree char *value = xzalloc(size);
 	__autofree char *zeros = xzalloc(size);
+	MAP_ACCESS(access);
 
 	for (const void *before = NULL; bpf_map_get_next_key(map->fd, before, key) == 0;
 	     before = key) {
+		map_access__prepare(&access);
 		if (bpf_map_lookup_elem(map->fd, key, value) < 0)
 			return error__errno("cannot read map '%s'", map->name);
 		if (map->is_variable || !is_array(map) || memcmp(value, zeros, size) != 0)

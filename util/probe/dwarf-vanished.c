@@ -53,12 +53,11 @@ static bool is_merged_elsewhere(struct body *body, u64 addr)
 	return at < info->merged_callees.nr && info->merged_callees.v[at] == insn.target;
 }
 
-/* A store through a pointer goes with its call, if the caller keeps the object in registers. */
-static bool stores_to_global(struct body *body, u64 addr)
+static bool uses_global(struct body *body, u64 addr)
 {
 	struct insn insn;
 
-	return debuginfo__decode(body->info, addr, &insn) && insn.reads_addr;
+	return debuginfo__decode(body->info, addr, &insn) && (insn.reads_addr || insn.is_relative);
 }
 
 /* A marker outlives the instructions of its call more often than a DIE does. */
@@ -73,6 +72,7 @@ const char *region__doubt_of_vanished_calls(const struct region *region)
 {
 	const struct flow_insn *insns = body__flow(region->body)->insns.v;
 	size_t nr_insns = 0, nr_calls = 0, nr_merged = 0, nr_stores = 0, nr_witnesses = 0;
+	bool has_global = false;
 
 	if (!region->nodes.nr)
 		return NULL;
@@ -90,17 +90,17 @@ const char *region__doubt_of_vanished_calls(const struct region *region)
 			nr_merged +=
 				!region->is_marked && is_merged_elsewhere(region->body, insn->addr);
 		} else {
-			if (!node->effect || node->effect == INSN_BRANCH)
-				continue;
-			if (stores_to_global(region->body, insn->addr))
-				return NULL;
-			nr_stores++;
+			nr_stores += node->effect && node->effect != INSN_BRANCH;
+			has_global = has_global || uses_global(region->body, insn->addr);
 		}
 	}
 	if (nr_calls)
 		return nr_merged == nr_calls ?
 			       "the compiler has merged calls like the ones that it makes, and may have merged some of its own away" :
 			       NULL;
+	/* A store to a global stays. One to the caller's object goes, if that is in registers. */
+	if (nr_stores && has_global)
+		return NULL;
 	return nr_insns <= max_folded_insns(region, nr_stores) ?
 		       "so little is left of it that the compiler may have folded other calls away" :
 		       NULL;

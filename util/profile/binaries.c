@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "data/build-id-cache.h"
 #include "data/synthesize.h"
+#include "kernel/map-access.h"
 #include "report/report.h"
 #include "stacks.skel.h"
 
@@ -62,11 +63,14 @@ struct error *binaries__init(struct binaries *binaries, struct stacks_bpf *skel)
 
 static void drop_table(struct binaries *binaries, struct shared_table *shared)
 {
+	MAP_ACCESS(access);
+
 	if (!shared || --shared->nr_users)
 		return;
 	for (size_t i = 0; binaries->skel && i < shared->table.nodes.nr; i++) {
 		u32 number = shared->first_node + i;
 
+		map_access__prepare(&access);
 		bpf_map_delete_elem(bpf_map__fd(binaries->skel->maps.nodes), &number);
 	}
 	unwind_table__release(&shared->table);
@@ -75,6 +79,8 @@ static void drop_table(struct binaries *binaries, struct shared_table *shared)
 
 static bool upload_table(struct binaries *binaries, struct shared_table *shared)
 {
+	MAP_ACCESS(access);
+
 	shared->first_node = binaries->next_node;
 	binaries->next_node += shared->table.nodes.nr;
 	for (size_t i = 0; i < shared->table.nodes.nr; i++) {
@@ -83,6 +89,7 @@ static bool upload_table(struct binaries *binaries, struct shared_table *shared)
 
 		for (size_t row = 0; i >= shared->table.nr_leaves && row < UNWIND_NODE_ROWS; row++)
 			node.rule[row].offset = (s32)(node.rule[row].offset + shared->first_node);
+		map_access__prepare(&access);
 		if (bpf_map_update_elem(bpf_map__fd(binaries->skel->maps.nodes), &number, &node, 0))
 			return false;
 	}
@@ -131,11 +138,13 @@ static void publish(struct binaries *binaries, const struct binary *binary)
 {
 	const struct shared_table *shared = binary->shared;
 	struct file_value value = { .number = binary->number };
+	MAP_ACCESS(access);
 
 	if (shared) {
 		value.root = shared->first_node + shared->table.nodes.nr - 1;
 		value.depth = shared->table.depth;
 	}
+	map_access__prepare(&access);
 	/* If this fails, stacks through the file go on being finished in user space. */
 	if (binary->has_key)
 		bpf_map_update_elem(bpf_map__fd(binaries->skel->maps.files), &binary->key, &value,
@@ -144,8 +153,12 @@ static void publish(struct binaries *binaries, const struct binary *binary)
 
 static void unload(struct binaries *binaries, struct binary *binary)
 {
-	if (binary->has_key && binaries->skel)
+	if (binary->has_key && binaries->skel) {
+		MAP_ACCESS(access);
+
+		map_access__prepare(&access);
 		bpf_map_delete_elem(bpf_map__fd(binaries->skel->maps.files), &binary->key);
+	}
 	if (binary->number)
 		HASH_DELETE(by_number, binaries->by_number, binary);
 	drop_table(binaries, take_ptr(binary->shared));

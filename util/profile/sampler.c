@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "event/sample.h"
+#include "kernel/map-access.h"
 #include "stacks.skel.h"
 
 #define MARK_EVERY_MS 10000
@@ -331,9 +332,12 @@ static struct error *harvest(struct sampler *sampler, const struct bpf_map *map)
 
 	for (u64 *from = NULL; !status; from = &position) {
 		u32 nr = BATCH_SIZE;
+		MAP_ACCESS(access);
 
+		map_access__prepare(&access);
 		status = bpf_map_lookup_and_delete_batch(bpf_map__fd(map), from, &position, keys,
 							 counts, &nr, NULL);
+		map_access__end(&access);
 		if (status && errno != ENOENT)
 			return error__errno("cannot read the counts of stacks");
 		for (u32 i = 0; i < nr; i++)
@@ -351,9 +355,11 @@ static struct error *list_blocked(const struct sampler *sampler, struct blocked_
 {
 	__autofree u32 *tids = xcalloc(MAX_BLOCKED_THREADS, sizeof(*tids));
 	u32 nr = MAX_BLOCKED_THREADS;
+	MAP_ACCESS(access);
 	u64 position;
 
 	threads->v = xcalloc(nr, sizeof(*threads->v));
+	map_access__prepare(&access);
 	if (bpf_map_lookup_batch(bpf_map__fd(sampler->unwinder.skel->maps.blocked), NULL, &position,
 				 tids, threads->v, &nr, NULL) &&
 	    errno != ENOENT)
@@ -444,8 +450,10 @@ static struct error *read_totals(struct sampler *sampler)
 {
 	int nr_cpus = libbpf_num_possible_cpus();
 	__autofree struct stack_stats *stats = xcalloc(max(nr_cpus, 1), sizeof(*stats));
+	MAP_ACCESS(access);
 	u32 zero = 0;
 
+	map_access__prepare(&access);
 	if (nr_cpus < 0 ||
 	    bpf_map_lookup_elem(bpf_map__fd(sampler->unwinder.skel->maps.stats), &zero, stats))
 		return error__errno("cannot read the number of samples");

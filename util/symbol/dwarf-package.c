@@ -286,6 +286,31 @@ static void copy_abbrevs(const u8 *at, const u8 *end, u64 str_offsets_base, stru
 	strbuf__addch(out, 0);
 }
 
+/*
+ * A view has one .debug_types for all units, in which libdw reads only version 4. That header is a
+ * byte shorter, so the root DIE's code is padded, and no other DIE moves. FROM is past the length.
+ */
+static bool append_as_version_4(struct dwarf_package *package, const u8 *from, u64 size,
+				u64 offset_size, u64 abbrevs)
+{
+	const u8 *signature = from + 4 + offset_size, *root = signature + 8 + offset_size;
+	const u8 *rest = root, *end = from + size;
+	STRBUF(code);
+
+	if (size <= (u64)(root - from))
+		return false;
+	copy_number(&rest, end, &code);
+	code.data[code.len - 1] |= (char)0x80;
+	strbuf__addch(&code, 0);
+	append(package, &(u16){ htole16(4) }, sizeof(u16));
+	append(package, &abbrevs, offset_size);
+	append(package, from + 3, 1); /* the size of an address */
+	append(package, signature, root - signature);
+	append(package, code.data, code.len);
+	append(package, rest, end - rest);
+	return true;
+}
+
 /* Appends the DIEs of UNIT, with a header that leads to its new abbreviations. */
 static bool copy_unit(struct dwarf_package *package, struct repacking *work,
 		      const struct unit *unit, struct slice *copied)
@@ -315,7 +340,11 @@ static bool copy_unit(struct dwarf_package *package, struct repacking *work,
 	}
 	from = (const u8 *)input->d_buf + dies.offset;
 	stored = htole64(work->last_abbrevs);
-	*copied = (struct slice){ append(package, from, before).offset, dies.size };
+	*copied = (struct slice){ append(package, from, length_size).offset, dies.size };
+	if (is_dwarf5 && from[length_size + 2] == DW_UT_split_type)
+		return append_as_version_4(package, from + length_size, dies.size - length_size,
+					   offset_size, stored);
+	append(package, from + length_size, before - length_size);
 	append(package, &stored, offset_size);
 	append(package, from + after, dies.size - after);
 	return true;
@@ -326,7 +355,6 @@ static bool repack(struct dwarf_package *package, struct repacking *work, struct
 {
 	struct slice *sections = package->sections, copied;
 
-	/* libdw looks for a type unit of any version in .debug_types too. */
 	sections[TYPES].offset = package->size;
 	array__for_each(unit, types) {
 		if (!copy_unit(package, work, unit, &copied))
@@ -428,8 +456,7 @@ struct error *dwarf_object__open_unit(const struct elf_file *file, u64 id, int *
 		do {
 			TRY(next_section(file, kinds[i].name, &scn, &data));
 			nr_sections += !!scn;
-			/* This only passes over another build's file. libdw checks the ID itself.
-			 */
+			/* This only passes over another build's file; libdw checks the ID. */
 			has_id |= !has_id && data.d_size &&
 				  memmem(data.d_buf, data.d_size, &stored_id, sizeof(stored_id));
 		} while (scn);

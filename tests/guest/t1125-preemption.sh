@@ -61,7 +61,7 @@ on_host '
 	program() { { echo "#include \"check.h\"" && cat; } | build_bpf "$1"; } &&
 	program plain <<<"SEC(\"exec=./w;e=plain r->a\") int f(void *ctx) { return check(); }" &&
 	program sleepable <<<"SEC(\"uprobe.s/./w:sleepable\") int e(void *ctx) { return check(); }" &&
-	program linked <<<"SEC(\"multi=auto;exec=./w;e=link*\") int f(void *ctx) { return check(); }" &&
+	program linked <<<"SEC(\"exec=./w;e=link*\") int f(void *ctx) { return check(); }" &&
 	program marker <<<"SEC(\"exec=./w;e=%w:marker\") int f(void *ctx) { return check(); }" &&
 	program nested <<-\EOF &&
 	static __noinline int inner(void) { return check(); }
@@ -81,11 +81,12 @@ on_host '
 
 preempt_fully
 
+# Only the newest kernel shares stacks, so there the test must also show that it was preempted.
 for kind in plain sleepable linked marker nested jumps; do
 	test_expect_success "the stack of a program: $kind" '
 		perf-bpf record -B -N -e $kind.o --map-dump all --summary summary.json -- ./w 150 &&
-		expect_eq "$(jq -c "[.events[0].kept, .maps.wrong, .maps.preempted > 0]" summary.json)" \
-			"[600,0,true]"
+		expect_eq "$(jq -c "[.events[0].kept, .maps.wrong]" summary.json)" "[600,0]" &&
+		if [ $GUEST_KERNEL = newest ]; then test "$(jq .maps.preempted summary.json)" -gt 0; fi
 	'
 done
 
