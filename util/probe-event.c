@@ -33,6 +33,7 @@ static void delete_one(struct probe_event *event)
 		free(arg->text);
 		value_style__release(&arg->style);
 	}
+	strlist__release(&event->unseen);
 	array__release(&event->sites);
 	array__release(&event->args);
 	free(event->name);
@@ -56,6 +57,8 @@ void probe_event__list_doubtful(const struct probe_event *event, struct strlist 
 		if (site->is_doubtful)
 			array__add(&all, site->function ?: site->label);
 	}
+	array__for_each(name, &event->unseen)
+		array__add(&all, *name);
 	array__sort(&all, compare_strings);
 	for (size_t i = 0; i < all.nr; i++) {
 		if (!i || !streq(all.v[i], all.v[i - 1]))
@@ -295,6 +298,9 @@ static struct error *resolve_in(struct probe_resolver *resolver,
 		places__attach_sources(entries, binary);
 
 	event->is_retprobe = places.is_retprobe;
+	places__doubt_unseen(&places);
+	array__for_each(name, &places.unseen)
+		strlist__add(&event->unseen, *name);
 	TRY(add_sites(binary, &places, event));
 	allow_moves(binary, &spec.point, event);
 	if (query.needs_entry || moved.list.nr)

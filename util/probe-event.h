@@ -72,8 +72,7 @@ struct probe_event {
 	char *name;  /* legal in tracefs, without a group; ends in "__return" for a return */
 	char *group; /* as it was written, or NULL */
 	bool is_user;
-	/* Its samples have the fields of the kernel's return probe, which not all sites need use.
-	 */
+	/* Its samples have the fields of the kernel's return probe, even at other sites. */
 	bool is_retprobe;
 
 	/* User probes: each version of the file that has sites, and the path of the first. */
@@ -84,6 +83,7 @@ struct probe_event {
 
 	ARRAY(struct probe_arg) args;
 	ARRAY(struct probe_site) sites; /* at least one; several calls can start at one address */
+	struct strlist unseen;          /* the functions that have calls which no site sees */
 
 	/*
 	 * For a return probe with FETCH_SAVED, FETCH_DURATION or paired sites: an ordinary event on

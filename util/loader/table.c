@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "arch/regs.h"
+#include "base/search.h"
 #include "kernel/cpus.h"
 #include "kernel/map-access.h"
 #include "kernel/procfs.h"
@@ -246,7 +247,7 @@ struct reader {
 	const struct probe_event *probe;
 	const struct bundles *bundles;
 	const char *name;
-	struct strlist doubtful;
+	struct strlist doubtful; /* sorted */
 };
 
 static char *key_text(const struct reader *reader, const struct field *field, const char *data)
@@ -294,8 +295,10 @@ static void read_row(const struct reader *reader, const char *key, struct aggreg
 		__autofree char *text = key_text(reader, &table->keys.v[i], data);
 
 		strlist__add(&row->keys, head.failed >> i & 1 ? "(fault)" : text);
-		if (table->keys.v[i].source == FIELD_FUNCTION && !(head.failed >> i & 1))
-			row->is_doubtful = strlist__has(&reader->doubtful, text);
+		if (reader->doubtful.nr && table->keys.v[i].source == FIELD_FUNCTION &&
+		    !(head.failed >> i & 1))
+			row->is_doubtful = bsearch(&text, reader->doubtful.v, reader->doubtful.nr,
+						   sizeof(text), compare_strings);
 		row->unread_keys |= head.failed & 1U << i;
 		if (!value_type__is_string(table->keys.v[i].type) && *text &&
 		    !text[strspn(text, "-0123456789")])

@@ -83,8 +83,7 @@ static bool probe_edges(struct proof *proof, const struct region_node *node,
 	if (depth == MAX_STEPS || node->insn == body__flow(proof->body)->entry ||
 	    !body__can_move_before(proof->body, node->insn))
 		return false;
-	graph__for_each_edge_to(edge, proof->graph, node->insn)
-	{
+	graph__for_each_edge_to(edge, proof->graph, node->insn) {
 		const struct region_node *from = region__node(proof->region, edge->from);
 		const struct flow_insn *insn = &proof->insns[edge->from];
 		u8 state = region__state_after(proof->region, edge->from);
@@ -174,9 +173,10 @@ static const void *innermost_call(const struct proof *proof, const struct region
 static bool is_like_first(const struct proof *proof, const struct region_node *node)
 {
 	array__for_each(first, &proof->firsts) {
-		if (*first == node || (line_row__same_place((*first)->row, node->row) &&
-				       (*first)->effect == node->effect &&
-				       innermost_call(proof, *first) == innermost_call(proof, node)))
+		if (*first == node ||
+		    (line_row__same_place((*first)->row, node->row) &&
+		     (*first)->effect == node->effect &&
+		     innermost_call(proof, *first) == innermost_call(proof, node)))
 			return true;
 	}
 	return false;
@@ -261,8 +261,7 @@ static bool avoid_second_marker(struct proof *proof, const struct region_node *n
 {
 	size_t before = proof->spots->nr;
 
-	graph__for_each_edge_to(edge, proof->graph, node->insn)
-	{
+	graph__for_each_edge_to(edge, proof->graph, node->insn) {
 		const struct flow_insn *from = &proof->insns[edge->from];
 
 		if (region__state_after(proof->region, edge->from) & PATH_MARKED)

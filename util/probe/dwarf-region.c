@@ -150,8 +150,7 @@ static void add_approaches(struct region *region)
 		if (node.distance == MAX_DISTANCE ||
 		    (node.role == ROLE_FOREIGN_CALL && node.distance))
 			continue;
-		graph__for_each_edge_to(edge, graph, node.insn)
-		{
+		graph__for_each_edge_to(edge, graph, node.insn) {
 			if (!region__node(region, edge->from))
 				assign_role(region,
 					    add_node(region, edge->from, node.distance + 1));
@@ -250,8 +249,8 @@ static void solve(struct region *region)
 		array__for_each(node, &region->nodes) {
 			u8 old = node->after;
 
-			graph__for_each_edge_to(edge, graph, node->insn) node->before |=
-				region__state_after(region, edge->from);
+			graph__for_each_edge_to(edge, graph, node->insn)
+				node->before |= region__state_after(region, edge->from);
 			node->after = state_after(node);
 			has_changed |= node->after != old;
 		}
@@ -291,8 +290,7 @@ u32 region__visit_before(struct region *region, const struct region_node *to,
 	while (pending.nr) {
 		u32 insn = pending.v[--pending.nr];
 
-		graph__for_each_edge_to(edge, graph, insn)
-		{
+		graph__for_each_edge_to(edge, graph, insn) {
 			struct region_node *node = region__node(region, edge->from);
 
 			if (!node || node->visit == visit || node->role > last_role)

@@ -8,8 +8,10 @@
 
 bool symbol_name__is_resumption(const char *symbol)
 {
-	return strstr(symbol, ".resume") || strstr(symbol, ".destroy") ||
-	       strstr(symbol, ".cleanup") || strstr(symbol, ".actor");
+	/* In Go, such a name is an ordinary method. */
+	return text__after(symbol, "_Z") &&
+	       (strstr(symbol, ".resume") || strstr(symbol, ".destroy") ||
+		strstr(symbol, ".cleanup") || strstr(symbol, ".actor"));
 }
 
 static bool has_child(Dwarf_Die *function, const char *name)

@@ -68,8 +68,7 @@ static bool move_back(struct body *body, const struct spot *spot, u32 at, int de
 
 	if (at == flow->entry || depth > MAX_PADDING_INSNS || !body__can_move_before(body, at))
 		return false;
-	graph__for_each_edge_to(edge, graph, at)
-	{
+	graph__for_each_edge_to(edge, graph, at) {
 		const struct flow_insn *insn = &flow->insns.v[edge->from];
 
 		if ((insn->kind != INSN_PLAIN && insn->kind != INSN_JUMP) || insn->is_indirect ||

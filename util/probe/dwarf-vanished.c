@@ -98,8 +98,9 @@ const char *region__doubt_of_vanished_calls(const struct region *region)
 		return nr_merged == nr_calls ?
 			       "the compiler has merged calls like the ones that it makes, and may have merged some of its own away" :
 			       NULL;
-	/* A store to a global stays. One to the caller's object goes, if that is in registers. */
-	if (nr_stores && has_global)
+	/* Any call may use a global, so its loads and stores stay. The caller's own objects may
+	 * not. */
+	if (has_global)
 		return NULL;
 	return nr_insns <= max_folded_insns(region, nr_stores) ?
 		       "so little is left of it that the compiler may have folded other calls away" :

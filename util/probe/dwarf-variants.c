@@ -20,8 +20,9 @@ bool symbol_name__is_higher_variant(const char *name, const char *other)
 
 static const char *symbol_of(Dwarf_Die *die)
 {
-	return die__string(die, DW_AT_linkage_name) ?:
-		       die__string(die, DW_AT_MIPS_linkage_name) ?: "";
+	return die__string(die, DW_AT_linkage_name)              ?:
+		       die__string(die, DW_AT_MIPS_linkage_name) ?:
+								   "";
 }
 
 /* Turns DIE to the higher variant that is inlined in it, if there is one. */
@@ -62,8 +63,8 @@ bool copy__is_spare_variant(struct debuginfo *info, struct copy *copy)
 	Dwarf_Die inner = copy->die, caller;
 	const char *symbol = symbol_of(&inner);
 
-	if (!text__after(symbol, "_Z") || (!strstr(symbol, "C1") && !strstr(symbol, "C2") &&
-					   *die__name(&inner) != '~'))
+	if (!text__after(symbol, "_Z") ||
+	    (!strstr(symbol, "C1") && !strstr(symbol, "C2") && *die__name(&inner) != '~'))
 		return false;
 	if (copy__is_inlined(copy)) {
 		caller = copy__caller(copy);

@@ -136,7 +136,8 @@ static void find_starts(struct debuginfo *info, const struct site_query *query,
 		bool is_part;
 
 		if (is_unnamed_resumption(info, query, copy) ||
-		    (!text__after(query->function ?: "_Z", "_Z") && copy__is_spare_variant(info, copy)))
+		    (!text__after(query->function ?: "_Z", "_Z") &&
+		     copy__is_spare_variant(info, copy)))
 			continue;
 		if (copy__is_inlined(copy) &&
 		    (query->is_return || query->no_inlines || is_wrapper(info, query, copy) ||
@@ -176,7 +177,8 @@ static bool is_another(struct spot *kept, struct spot *spot)
 	struct copy *old = &kept->scope.copy, *new = &spot->scope.copy;
 
 	/* Aliases, and functions that the linker has merged, are one call under several DIEs. */
-	if (!old->die.addr || old->function.addr != new->function.addr || !compare_spots(kept, spot))
+	if (!old->die.addr || old->function.addr != new->function.addr ||
+	    !compare_spots(kept, spot))
 		return false;
 	if (!spot->scope.line)
 		return true;
@@ -334,7 +336,7 @@ static void tell_doubts(const struct site_query *query, const struct spots *spot
 }
 
 static struct error *find_spots(struct debuginfo *info, const struct site_query *query,
-				struct spots *spots, size_t *nr_skipped)
+				struct spots *spots, struct strlist *skipped)
 {
 	bool by_line = is_by_line(query);
 	bool by_offset = query->has_offset && query->offset;
@@ -355,8 +357,11 @@ static struct error *find_spots(struct debuginfo *info, const struct site_query 
 	array__for_each(entry, &matches.plain_entries)
 		array__add(spots, { *entry + (by_offset ? query->offset : 0), .scope.pc = *entry });
 	if (by_offset || query->is_return || query->no_inlines) {
-		array__for_each(copy, &matches.copies)
-			*nr_skipped += copy__is_inlined(copy) && !copy__is_split_part(info, copy);
+		array__for_each(copy, &matches.copies) {
+			if (copy__is_inlined(copy) && !copy__is_split_part(info, copy) &&
+			    !copy__is_spare_variant(info, copy))
+				array__add(skipped, short_name(&copy->die));
+		}
 	}
 	return NULL;
 }
@@ -367,10 +372,10 @@ struct error *debuginfo__find_sites(struct debuginfo *info, const struct site_qu
 	__autoarray struct spots spots = { 0 };
 	size_t kept = 0;
 
-	TRY(find_spots(info, query, &spots, &sites->nr_inlined_skipped));
+	TRY(find_spots(info, query, &spots, &sites->skipped));
 	array__for_each(spot, &spots) {
 		if (query->no_inlines && copy__is_inlined(&spot->scope.copy))
-			sites->nr_inlined_skipped++;
+			array__add(&sites->skipped, short_name(&spot->scope.copy.die));
 		else
 			spots.v[kept++] = *spot;
 	}
@@ -404,4 +409,5 @@ void source_sites__release(struct source_sites *sites)
 		free(site->scope);
 	}
 	array__release(&sites->list);
+	strlist__release(&sites->skipped);
 }

@@ -96,7 +96,7 @@ struct source_site {
 	char *label;       /* "handle (inlined in main+12, server.c:40)"; NULL likewise */
 	bool at_entry;     /* the return address is on top of the stack */
 	bool is_inlined;
-	bool is_doubtful; /* its hits may not be what the source does */
+	bool is_doubtful;  /* its hits may not be what the source does */
 	bool is_optimized; /* known only where it is not inlined */
 	enum source_language language;
 	struct site_scope *scope; /* private */
@@ -105,7 +105,8 @@ struct source_site {
 struct source_sites {
 	ARRAY(struct source_site) list; /* by address; several calls may start at one */
 	size_t nr_functions;            /* distinct functions of the source */
-	size_t nr_inlined_skipped;      /* copies left out by is_return, has_offset or no_inlines */
+	/* The function of each copy that is left out by is_return, has_offset or no_inlines. */
+	struct strlist skipped;
 };
 
 void source_sites__release(struct source_sites *sites);

@@ -203,11 +203,10 @@ static void report_refusals(const struct point_spec *point, struct refusals *ref
 				 refusals->messages.v[i]);
 	pr_warning("'%s' misses the hits at %zu of its %zu sites", point->text, functions->nr,
 		   functions->nr + places->list.nr);
-	array__sort(functions, compare_strings);
+	array__for_each(function, functions)
+		strlist__add(&places->unseen, *function);
 	array__for_each(place, &places->list)
-		place->is_doubtful |=
-			!is_glob || bsearch(&place->function, functions->v, functions->nr,
-					    sizeof(*functions->v), compare_strings);
+		place->is_doubtful |= !is_glob;
 }
 
 struct error *places__check(struct binary *binary, const struct point_spec *point,

@@ -256,9 +256,11 @@ static void refuse(struct choice *choice, const struct place *entry, const struc
 	struct error *err = explain_refusal(choice, entry, exits, risk);
 
 	/* Nothing is missed of a function that never returns. */
-	if (choice->has_several && !is_complete(exits))
+	if (choice->has_several && !is_complete(exits)) {
 		pr_warning_about("left out, as no return probe would be safe", entry->function,
 				 "%s; it is left out", err->message);
+		strlist__add(&choice->places->unseen, entry->function);
+	}
 	if (choice->refusal)
 		error__delete(err);
 	else

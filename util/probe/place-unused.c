@@ -54,8 +54,9 @@ void places__doubt_unused(struct places *places, const struct binary *binary)
 	binary__mark_used_addrs(binary, first, last, &marks);
 	array__for_each(place, &small) {
 		if (!is_used(binary, &marks, (*place)->addr))
-			place__doubt(*place,
-				     "nothing uses its code, and the compiler may have folded its calls away");
+			place__doubt(
+				*place,
+				"nothing uses its code, and the compiler may have folded its calls away");
 	}
 	free(marks.bits);
 }

@@ -6,7 +6,9 @@
 
 #include "arch/insn.h"
 #include "base/log.h"
+#include "base/search.h"
 #include "probe/dwarf-names.h"
+#include "probe/dwarf-resume.h"
 #include "probe/find-symbol.h"
 #include "probe/find-usdt.h"
 #include "probe/ifunc.h"
@@ -33,6 +35,20 @@ void places__release(struct places *places)
 		source_sites__release(sites);
 	array__release(&places->sources);
 	array__release(&places->notes);
+	strlist__release(&places->unseen);
+}
+
+void places__doubt_unseen(struct places *places)
+{
+	struct strlist *names = &places->unseen;
+
+	if (!names->nr)
+		return;
+	array__sort(names, compare_strings);
+	array__for_each(place, &places->list)
+		place->is_doubtful |=
+			place->function && bsearch(&place->function, names->v, names->nr,
+						   sizeof(*names->v), compare_strings);
 }
 
 struct place *places__add(struct places *places, const struct binary *binary, u64 addr)
@@ -153,6 +169,8 @@ static struct error *find_entries(struct search *search)
 
 		/* An offset into a function means nothing in its clones. */
 		if (!binary__is_code(search->binary, symbol->addr) ||
+		    (symbol_name__is_resumption(symbol->name) &&
+		     !symbol_name__is_resumption(point->function)) ||
 		    (point->offset && has_original && match->clone != CLONE_NONE))
 			continue;
 		if (symbol->kind == SYMBOL_IFUNC)
@@ -201,7 +219,10 @@ static bool takes_part(const struct search *search, const struct entry *part)
 {
 	bool has_whole = has_whole_function(search, part);
 
-	pr_warning(
+	array__add(&search->places->unseen, symbol_name__source(part->symbol->name, false));
+	pr_warning_about(
+		"the compiler split off a part, so some calls are missed without DWARF",
+		part->symbol->name,
 		"calls that %s are missed: the compiler split off '%s', and only DWARF shows where the rest went",
 		has_whole ? "were partly inlined" : "return early", part->symbol->name);
 	return !has_whole;
@@ -263,11 +284,12 @@ static void report_sites(const struct search *search, const struct source_sites 
 	if (sites->nr_functions > 1 && point->function && !search->is_glob && !search->resolvers.nr)
 		pr_notice("'%s' names %zu functions, and all are probed", point->function,
 			  sites->nr_functions);
-	if (sites->nr_inlined_skipped && point->is_return && sites->list.nr &&
-	    !search->query->no_inlines)
+	if (sites->skipped.nr && point->is_return && sites->list.nr && !search->query->no_inlines) {
 		pr_warning("'%s' misses the returns of %zu inlined %s", point->text,
-			   sites->nr_inlined_skipped,
-			   sites->nr_inlined_skipped == 1 ? "copy" : "copies");
+			   sites->skipped.nr, sites->skipped.nr == 1 ? "copy" : "copies");
+		array__for_each(name, &sites->skipped)
+			strlist__add(&search->places->unseen, *name);
+	}
 }
 
 static struct error *find_by_dwarf(struct search *search, struct debuginfo *info)
@@ -305,12 +327,11 @@ static struct error *find_by_dwarf(struct search *search, struct debuginfo *info
 			TRY(add_entry(search, entry));
 	}
 	report_sites(search, sites);
-	if (search->places->list.nr || !sites->nr_inlined_skipped)
+	if (search->places->list.nr || !sites->skipped.nr)
 		return NULL;
 	return error__hint(
 		error__new(ENOTSUP, "'%s' exists only inlined, in %zu %s", point->function,
-			   sites->nr_inlined_skipped,
-			   sites->nr_inlined_skipped == 1 ? "place" : "places"),
+			   sites->skipped.nr, sites->skipped.nr == 1 ? "place" : "places"),
 		point->is_return ?
 			"an inlined function has no return to probe; try one of its last lines" :
 		point->has_offset ? "leave out the offset" :

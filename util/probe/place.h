@@ -24,6 +24,7 @@ struct place {
 
 struct places {
 	ARRAY(struct place) list; /* by address; several calls may start at one */
+	struct strlist unseen;    /* the functions that have calls which no place sees */
 	bool is_retprobe;
 
 	/* What the places point to. */
@@ -51,6 +52,8 @@ struct error *places__check(struct binary *binary, const struct point_spec *poin
 			    const struct probe_target *target, struct places *places);
 /* Marks the count of its function, and warns. */
 void place__doubt(struct place *place, const char *why);
+/* Marks the places of the functions in `unseen`. */
+void places__doubt_unseen(struct places *places);
 void place__release(struct place *place);
 void places__release(struct places *places);
 
