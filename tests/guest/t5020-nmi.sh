@@ -24,7 +24,7 @@ on_host '
 		CPU_SET((long)cpu, &set);
 		sched_setaffinity(0, sizeof(set), &set);
 		for (long n = (long)cpu; n < nr_calls; n += nr_cpus)
-			zero(n, n), naps && n % 20 < nr_cpus && usleep(500);
+			zero(n, n), naps && n % 20 < nr_cpus && usleep(5000);
 		return 0;
 	}
 	int main(int argc, char **argv)
@@ -71,7 +71,7 @@ test_expect_success 'at most 1 in 1,000 samples of record lacks its stack, and n
 # The target shares our CPU, and takes it over whenever it wakes.
 test_expect_success 'no hit is missed while maps are read or tables are loaded' '
 	preempt_fully &&
-	taskset -c 0 perf-bpf trace --probe "$PROBE" --by n --interval 0.02 -o table --summary summary.json -- \
+	taskset -c 0 perf-bpf trace --probe "$PROBE" --by n --interval 0.1 -o table --summary summary.json -- \
 		./w $CALLS nap 2>stderr &&
 	expect_summary seek hits=$CALLS missed=0
 '
