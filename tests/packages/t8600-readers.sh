@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-test_description='perf.data in perf 6.1, perf 6.12 and samply'
+test_description='perf.data in three versions of perf, and in samply'
 . "$(dirname "$0")/../lib.sh"
 . "$SOURCE_DIR/tests/lib-profile.sh"
 
@@ -17,7 +17,7 @@ import() {
 		done >out.folded
 }
 
-# expect_perfs COUNT: both read that many samples in touch(), and say nothing else.
+# expect_perfs COUNT: all read that many samples in touch(), and say nothing else.
 expect_perfs() {
 	local perf
 	for perf in "${READERS[@]}"; do
