@@ -47,6 +47,17 @@ BENCH_PREPARE="rm -rf '$XDG_CACHE_HOME/perf-bpf'" compare_all first
 perf-bpf probe -k vmlinux -D vfs_write >/dev/null || exit
 compare_all again
 
+for nr in 400 4000; do
+	{
+		echo 'volatile int sink; static inline void note(int n) { sink = n; } int main(void) {'
+		seq -f 'note(%g);' $nr
+		echo '}'
+	} | gcc -O2 -g -x c -o "copies-$nr" - || exit
+done
+bench_compare 'Resolve 4,000 inlined copies in one function' \
+	perf-bpf 'perf-bpf probe -x ./copies-4000 -D note' \
+	'400 copies' 'perf-bpf probe -x ./copies-400 -D note'
+
 printf '\nSites found, and MB of memory without the pages of mapped files (sampled)\n'
 printf '%-20s %14s %14s %14s\n' case 'first time' again perf
 for ((i = 0; i < ${#CASES[@]}; i += 2)); do

@@ -48,6 +48,11 @@ $(LINT_DIR)/vmlinux.h:
 	$(Q)$(BPFTOOL) btf dump file /sys/kernel/btf/vmlinux format c >$@
 
 TIDY_FLAGS = $(if $(filter %.bpf.c,$*),$(BPF_CFLAGS) $(if $(filter util/bpf_skel/%,$*),,$(PROGRAM_FLAGS)),$(BASE_CFLAGS))
+# The workloads of real projects include those projects' headers.
+PROJECT_DIR := $(or $(GUEST_CACHE),/var/cache/perf-bpf-guests)/projects
+PROJECT_INCLUDES := $(wildcard $(PROJECT_DIR)/*/usr/include/stb $(PROJECT_DIR)/*/usr/share/duktape \
+	$(PROJECT_DIR)/*/usr/share/cargo/registry/tree-sitter-*/include)
+TIDY_FLAGS += $(if $(filter tests/accuracy/%,$*),-Wno-unused-parameter $(PROJECT_INCLUDES:%=-isystem %))
 # The analyzer gives up on a function after so many states. Its default makes it five times slower.
 TIDY_FLAGS += -Xclang -analyzer-config -Xclang max-nodes=40000
 # It assumes that no system header's function frees memory, and so would find leaks in skeletons.

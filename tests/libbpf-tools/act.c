@@ -44,8 +44,11 @@ static void call(void)
 /* Keeps one block of two. */
 static void allocate(void)
 {
+	static void *kept;
+
 	free((void *)work(malloc(1000)));
-	work(malloc(1234));
+	kept = malloc(1234);
+	work(kept);
 }
 
 static void file(void)
