@@ -105,4 +105,51 @@ test_expect_success 'so do IFUNCs that share their code, alone or in a glob' '
 	done
 '
 
+cat >pairs.c <<-\EOF
+#include <dlfcn.h>
+#include <setjmp.h>
+#include <sys/wait.h>
+#include <ucontext.h>
+#include <unistd.h>
+#define OWN __attribute__((noipa))
+static void nothing(void) { }
+void (*volatile hook)(void) = nothing;
+OWN int finish(int pid) { return pid > 0; }
+OWN int spawn(void) { hook(); return finish(fork()); }
+OWN int deep(int n) { hook(); return finish(n ? deep(n - 1) : 0); }
+int main(int argc, char **argv)
+{
+	if (argc > 2)
+		dlopen(argv[2], RTLD_NOW);
+#ifdef SWITCHES
+	if (argc > 3)
+		swapcontext(0, 0);
+#endif
+	if (argc > 1)
+		return deep(19999);
+	for (int i = 0; i < 10; i++, wait(0))
+		if (!spawn())
+			_exit(0);
+}
+EOF
+
+test_expect_success 'a function that forks and ends in a tail call is counted in both, or marked' '
+	gcc -O2 -g -w -o pairs pairs.c && expect_rows "./pairs;spawn%return" "20 spawn" -- ./pairs &&
+	gcc -O2 -g -w -DSWITCHES -o switches pairs.c &&
+	expect_rows "./switches;spawn%return" "10? spawn" -- ./switches &&
+	expect_grep "^warning: .*after a fork" stderr
+'
+
+test_expect_success 'more calls under way than can be paired draw a warning' '
+	perf-bpf trace --count --probe "exec=./pairs;deep%return" -- ./pairs deep 2>stderr &&
+	expect_grep "^warning: .*not seen to return; if over 8192" stderr
+'
+
+test_expect_success "another run's return probe does not hide a paired return" '
+	build_workload shallow -Wno-implicit-function-declaration <<<"$(sed s/19999/0/ pairs.c)" &&
+	perf-bpf trace --count --probe "exec=./shallow;deep%return" --summary summary.json -- \
+		perf-bpf trace --count --probe "uretprobe/./shallow:deep" --probe "uretprobe/./shallow:finish" -- ./shallow deep &&
+	expect_summary deep__return hits=1
+'
+
 test_done

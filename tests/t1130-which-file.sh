@@ -91,6 +91,37 @@ test_expect_success '-p probes each version that its processes map, by name or b
 	done
 '
 
+# version NAME <C: NAME/libf.so.1, and a caller that waits.
+version() {
+	mkdir "$1" && gcc -O2 -g -shared -fPIC -Wl,-soname,libf.so.1 -o "$1/libf.so.1" -xc - &&
+		start_waiting env LD_LIBRARY_PATH="$1" bin/plain
+}
+
+test_expect_success 'a probe moves by the code of its own version' '
+	version short <<<"asm(\".globl f; .type f, @function; f: mov %rdi, %rax; push %rbx; pop %rbx; ret\");" &&
+	version long <<<"asm(\".globl f; .type f, @function; f: movabs \$5000000000, %rax; push %rbx; pop %rbx; ret\");" &&
+	perf-bpf record --dry-run -p $pids --probe "exec=libf;f" >plan &&
+	expect_eq "$(grep -oE "(short|long)/libf|moved [0-9]+" plan | xargs -n 3 | sort | xargs)" \
+		"long/libf moved 10 short/libf moved 3" &&
+	count_waiting -p $pids --probe "exec=libf;f" && expect_hits 20 &&
+	expect_eq "$(sort results | xargs)" "5000000000 9"
+'
+
+test_expect_success 'CO-RE refuses versions that disagree on a member, and runs where they agree' '
+	code="volatile struct state state = { .id = 7 }; long f(long x) { return state.id + x; }" &&
+	version front <<<"struct state { long both, id, size; }; $code" &&
+	version back <<<"struct state { long both, size, id, extra; }; $code" &&
+	for member in both id extra; do
+		build_bpf $member -g <<-EOF || return 1
+		struct state { long $member; } __attribute__((preserve_access_index));
+		SEC("exec=libf;f") int f(void *ctx) { return !__builtin_preserve_field_info(((struct state *)0)->$member, 0); }
+		EOF
+	done &&
+	expect_error "several versions of '\''libf'\'', which disagree" perf-bpf record -p $pids -e id.o &&
+	expect_error "several versions" perf-bpf record -p $pids -e extra.o &&
+	count_waiting -p $pids --probe "exec=libf;g=f" -e both.o && expect_summary f kept=20
+'
+
 test_expect_success 'a version that lacks the function is named, and the others are probed' '
 	build_library more/libf.so.1 8 -Wl,--defsym,extra=f &&
 	start_waiting env LD_LIBRARY_PATH=v1 bin/plain &&

@@ -219,8 +219,6 @@ static struct error *add_sites(const struct binary *binary, const struct places 
 {
 	event->is_user = binary->kind == BINARY_USER;
 	event->path = binary->file.path;
-	event->fd = event->is_user ? binary->dso->file->fd : -1;
-	event->binary = binary;
 	if (event->is_user)
 		array__add(&event->files, &binary->file);
 	array__for_each(place, &places->list)
@@ -298,6 +296,10 @@ static struct error *resolve_in(struct probe_resolver *resolver,
 		places__attach_sources(entries, binary);
 
 	event->is_retprobe = places.is_retprobe;
+	array__for_each(entry, &moved.list) {
+		if (entry->is_doubtful)
+			strlist__add(&places.unseen, entry->function);
+	}
 	places__doubt_unseen(&places);
 	array__for_each(name, &places.unseen)
 		strlist__add(&event->unseen, *name);

@@ -78,8 +78,6 @@ struct probe_event {
 	/* User probes: each version of the file that has sites, and the path of the first. */
 	ARRAY(const struct probe_file *) files;
 	const char *path;
-	int fd;
-	const struct binary *binary; /* private */
 
 	ARRAY(struct probe_arg) args;
 	ARRAY(struct probe_site) sites; /* at least one; several calls can start at one address */
@@ -134,7 +132,7 @@ struct probe_move {
  * Moves sites from the entries of user functions to instructions that the kernel emulates, where
  * the hits and the fetched values stay the same. MOVES must have all the events of a run.
  */
-struct error *probe_events__move(const struct probe_move *moves, size_t nr);
+void probe_events__move(const struct probe_move *moves, size_t nr);
 
 struct probe_request {
 	const char *definition; /* "[[GROUP:]EVENT=]POINT [ARG...]" */
@@ -189,6 +187,7 @@ struct btf;
 struct type_ids {
 	u32 *v;
 	size_t nr, cap;
+	size_t nr_versions; /* of the file that have such a type */
 };
 
 /*

@@ -94,7 +94,7 @@ FUZZ_TARGET(moves, FUZZ_ELF)
 		else
 			array__add(&moves, { request.event, 0 });
 	}
-	succeeds(probe_events__move(moves.v, moves.nr));
+	probe_events__move(moves.v, moves.nr);
 	array__for_each(move, &moves)
 		probe_event__delete(move->event);
 }

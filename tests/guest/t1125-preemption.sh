@@ -90,6 +90,13 @@ for kind in plain sleepable linked marker nested jumps; do
 	'
 done
 
+test_expect_success 'a program with subprograms loads without the JIT too' '
+	test_when_finished "echo 1 >/proc/sys/net/core/bpf_jit_enable" &&
+	echo 0 >/proc/sys/net/core/bpf_jit_enable &&
+	perf-bpf record -B -N -e nested.o --summary summary.json -- ./w 10 &&
+	expect_summary e__return kept=40
+'
+
 test_expect_success 'samples, with values from the entry' '
 	perf-bpf trace --json -m 8M -o lines --probe "exec=./w;plain%return r->a r->b r->c v=\$retval" \
 		-- ./w 2000 &&

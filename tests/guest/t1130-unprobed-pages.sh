@@ -10,6 +10,7 @@ on_host '
 	gcc -O2 -o old caller.c -xc - <<<"long f(long x) { return x + 1; }" &&
 	gcc -O2 -o new caller.c -xc - <<<"long f(long x) { return x * 1000; }" &&
 	gcc -O2 -m32 -static -o narrow caller.c -xc - <<<"long f(long x) { return x; }" &&
+	build_bpf keep <<<"SEC(\"exec=./prog;f\") int f(void *ctx) { return 1; }" &&
 	build_library v1/libf.so.1 1 &&
 	build_library v2/libf.so.1 2 &&
 	gcc -O2 -o plain caller.c v1/libf.so.1
@@ -21,6 +22,13 @@ test_expect_success 'cp over a probed program waits until the probes are gone' '
 	expect_results "10 9000" &&
 	expect_summary f hits=10 &&
 	expect_grep "^warning: .*prog. was opened for writing" stderr
+'
+
+test_expect_success 'under perf stat it waits too, and perf is stopped' '
+	rm prog && cp old prog &&
+	expect_error "was opened for writing, so perf was stopped" "$STAGE_DIR/libexec/perf-bpf/perf" \
+		stat -e keep.o -- sh -c "./prog && cp new prog && ./prog >result" &&
+	wait_until -t 60 test -s result && expect_eq "$(cat result)" 9000
 '
 
 test_expect_success 'system calls of a 32-bit program' '

@@ -8,6 +8,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <signal.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -15,9 +16,11 @@
 #include "front/stock-perf.h"
 #include "front/tracefs-view.h"
 #include "kernel/privilege.h"
-#include "loader/probed-files.h"
+#include "record/leases.h"
+#include "record/text-copies.h"
 
 #define DRAIN_MS 100
+#define STOP_MS 1000
 
 /* An -e option with an event that is ours to open. */
 struct event_option {
@@ -32,6 +35,8 @@ struct delegation {
 	struct target *target;
 	struct sampling sampling;
 	struct bpf_loader *loader;
+	struct probed_files files;
+	struct leases leases;
 	struct evlist evlist;
 	struct tracefs_view view;
 	struct stock_perf perf;
@@ -42,6 +47,8 @@ static void delegation__release(struct delegation *run)
 {
 	stock_perf__release(&run->perf);
 	tracefs_view__release(&run->view);
+	leases__release(&run->leases);
+	probed_files__release(&run->files);
 	evlist__close(&run->evlist);
 	if (run->loader)
 		bpf_loader__delete(run->loader, false);
@@ -266,7 +273,10 @@ static struct error *attach(struct delegation *run)
 {
 	for (int i = 0; i < run->line->argc; i++)
 		strlist__add(&run->argv, run->line->argv[i]);
+	bpf_loader__list_files(run->loader, &run->files);
+	TRY(text_copies__check_command(run->target, &run->files));
 	TRY(bpf_loader__load(run->loader, run->target));
+	TRY(leases__take(&run->leases, &run->files, run->loader));
 	array__for_each(events, &run->event_options)
 		TRY(rewrite_option(run, events));
 	if (bpf_loader__needs_default_event(run->loader, &run->evlist.evsels))
@@ -319,6 +329,23 @@ static void drain(struct delegation *run)
 	bpf_loader__drain(run->loader, print_output, run);
 }
 
+/*
+ * Perf's own descriptors keep the probes armed, so perf must end before a probed file is
+ * overwritten. It is killed if it does not, since its command may be the writer that waits.
+ */
+static struct error *stop_for_writer(struct delegation *run, const char *path)
+{
+	u64 end_ms = clock__now_ms() + STOP_MS;
+
+	kill(run->perf.pid, SIGINT);
+	while (stock_perf__attend(&run->perf) && clock__now_ms() < end_ms)
+		poll(&(struct pollfd){ run->perf.signal_fd, POLLIN, 0 }, 1, DRAIN_MS);
+	return error__new(
+		ETXTBSY,
+		"'%s' was opened for writing, so perf was stopped first, as its probes would break the new code",
+		path);
+}
+
 static struct error *run_perf(struct delegation *run)
 {
 	struct pollfd wakers[] = {
@@ -338,8 +365,13 @@ static struct error *run_perf(struct delegation *run)
 			     run->target->kind == TARGET_COMMAND ? GATE_ON_AT_EXEC : GATE_ON);
 	TRY(stock_perf__start(&run->perf, run->view.setting, &argv));
 	do {
+		const char *overwritten;
+
 		evlist__wait(&run->evlist, wakers, ARRAY_SIZE(wakers), DRAIN_MS);
 		drain(run);
+		overwritten = leases__find_broken(&run->leases);
+		if (overwritten)
+			return stop_for_writer(run, overwritten);
 	} while (stock_perf__attend(&run->perf));
 	bpf_loader__set_gate(run->loader, GATE_OFF);
 	drain(run);

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "kernel/multi-link.h"
 #include "loader/arming.h"
+#include "loader/call.h"
 #include "loader/object.h"
 
 static bool is_kprobe(const struct hook *hook)
@@ -146,6 +147,15 @@ static struct traps describe_traps(const struct hook *hook, u64 count)
 	return traps;
 }
 
+static bool has_paired_sites(const struct hook *hook)
+{
+	array__for_each(bundle, &hook->bundles) {
+		if (bundle->is_paired)
+			return true;
+	}
+	return false;
+}
+
 static void balance_calls(const struct bpf_loader *loader, const struct hook *hook,
 			  struct books *books)
 {
@@ -164,7 +174,13 @@ static void balance_calls(const struct bpf_loader *loader, const struct hook *ho
 		pr_warning(
 			"%s: the entries of %llu returns were not seen, so their arguments and durations could not be read",
 			hook->name, (unsigned long long)returns.unmatched);
-	if (unreturned)
+	/* A paired site counts only the returns whose entries are still in the map. */
+	if (unreturned > CALL_MAX_UNDER_WAY / 100 && entries > CALL_MAX_UNDER_WAY &&
+	    has_paired_sites(hook))
+		pr_warning(
+			"%s: %llu calls were not seen to return; if over %d were under way at once, the count lacks their returns",
+			hook->name, (unsigned long long)unreturned, CALL_MAX_UNDER_WAY);
+	else if (unreturned)
 		pr_notice("%s: %llu calls were not seen to return", hook->name,
 			  (unsigned long long)unreturned);
 }

@@ -19,7 +19,7 @@ static void describe_site(const struct probe_event *probe, const struct probe_si
 			  struct strbuf *out)
 {
 	if (probe->is_user)
-		add_line(out, "  %s:0x%llx  %s", probe->path,
+		add_line(out, "  %s:0x%llx  %s", site->file->path,
 			 (unsigned long long)(site->file_off - site->moved_by), site->label);
 	else
 		add_line(out, "  %s  %s", site->kernel_point, site->label);

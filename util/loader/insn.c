@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/insn.h"
 
+#include <fcntl.h>
+
+#include "base/file.h"
+
 void emit(struct insns *code, u8 opcode, enum insn_reg dst, enum insn_reg src, s16 off, s32 imm)
 {
 	array__add(code, (struct bpf_insn){ opcode, dst, src, off, imm });
@@ -93,8 +97,12 @@ void emit_call(struct insns *code, enum bpf_func_id helper)
 
 void emit_use_task_stack(struct insns *code)
 {
+	__autofree char *jit = file__read_setting(AT_FDCWD, "/proc/sys/net/core/bpf_jit_enable");
 	struct label always = { 0 };
 
+	/* The interpreter has no such stacks, and refuses a tail call beside subprograms. */
+	if (jit && *jit == '0')
+		return;
 	emit_const(code, R0, 0);
 	emit_jump_if(code, BPF_JEQ, R0, 0, &always);
 	emit_call(code, BPF_FUNC_tail_call);

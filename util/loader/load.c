@@ -478,7 +478,7 @@ static struct error *load_probe(struct bpf_loader *loader, struct hook *hook)
 		__autoclose int starts_fd = -1;
 
 		wrapping.bundle = bundle;
-		TRY(hook__plan_returns(loader, hook, &wrapping, &starts_fd));
+		TRY(hook__plan_returns(hook, &wrapping, &starts_fd));
 		wrapping.count_runs = bundle->in_kernel && !bundle->is_linked;
 		wrapping.env.is_linked_kprobe = bundle->in_kernel && bundle->is_linked;
 		TRY(hook->exit ? load_entry(program, wrapping, &bundle->prog_fd) :

@@ -200,5 +200,6 @@ struct error *loader__move_probes(struct bpf_loader *loader)
 				  find_kept_regs(loader, *hook, &move.kept_regs)));
 		array__add(&moves, move);
 	}
-	return probe_events__move(moves.v, moves.nr);
+	probe_events__move(moves.v, moves.nr);
+	return NULL;
 }

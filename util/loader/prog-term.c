@@ -104,9 +104,11 @@ static struct error *no_match(const struct prog_term *term, const struct image *
 struct error *prog_term__apply(const struct event_term *term, struct image *image)
 {
 	__cleanup(prog_term__release) struct prog_term parsed = { 0 };
+	struct error *err = parse(&parsed, term);
 	bool has_match = false;
 
-	TRY(error__hint(parse(&parsed, term), FORMS));
+	if (err)
+		return error__hint(err, FORMS);
 	array__for_each(program, &image->programs) {
 		if (fnmatch(parsed.glob, name_to_match(&parsed, image, program), 0) != 0)
 			continue;

@@ -253,8 +253,9 @@ struct reader {
 static char *key_text(const struct reader *reader, const struct field *field, const char *data)
 {
 	u32 size = size_in_key(reader->table, field);
-	const struct value_style *style =
-		field->source == FIELD_ARGUMENT ? &reader->probe->args.v[field->index].style : NULL;
+	const struct value_style *style = reader->probe && field->source == FIELD_ARGUMENT ?
+						  &reader->probe->args.v[field->index].style :
+						  NULL;
 	const char *function = reader->name, *name;
 	u64 number;
 

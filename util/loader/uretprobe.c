@@ -9,7 +9,6 @@
 #include "kernel/multi-link.h"
 #include "kernel/small-btf.h"
 #include "loader/call.h"
-#include "loader/probed-files.h"
 #include "nesting.skel.h"
 
 #define PATH_LENGTH 3
@@ -50,19 +49,15 @@ struct error *uretprobe__find_function(struct fetch *fetch)
 	return NULL;
 }
 
-static struct error *find_hidden_return(const struct bpf_loader *loader, struct fetch_env *env)
+/* Another tool may have the return probe that hides it. */
+static struct error *find_hidden_return(struct fetch_env *env)
 {
 	static const char *const path[PATH_LENGTH][2] = {
 		{ "task_struct", "utask" },
 		{ "uprobe_task", "return_instances" },
 		{ "return_instance", "orig_ret_vaddr" },
 	};
-	bool is_hidden = false;
 
-	array__for_each(hook, &loader->hooks)
-		is_hidden |= hook__has_uretprobes(*hook);
-	if (!is_hidden)
-		return NULL;
 	if (!kernel_btf__get())
 		return error__errno("cannot read the kernel's BTF");
 	if (!find_path(path, env->hidden_return))
@@ -123,8 +118,7 @@ static struct error *create_starts(const struct bundle *bundle, int *fd)
 	return NULL;
 }
 
-struct error *hook__plan_returns(const struct bpf_loader *loader, const struct hook *hook,
-				 struct wrapping *wrapping, int *starts_fd)
+struct error *hook__plan_returns(const struct hook *hook, struct wrapping *wrapping, int *starts_fd)
 {
 	const struct probe_event *returns = returns_of(hook);
 	const struct bundle *bundle = wrapping->bundle;
@@ -135,8 +129,8 @@ struct error *hook__plan_returns(const struct bpf_loader *loader, const struct h
 	wrapping->calls_fd = bundle->has_no_entry ? -1 : (hook->exit ?: hook)->calls_fd;
 	wrapping->calls_by_function = may_chain_calls(returns);
 	wrapping->calls_by_context = has_return_instructions(returns);
-	if (wrapping->calls_by_context && bundle == hook->bundles.v)
-		TRY(find_hidden_return(loader, &wrapping->env));
+	if (wrapping->calls_by_context && returns->entry && bundle == hook->bundles.v)
+		TRY(find_hidden_return(&wrapping->env));
 	if (wrapping->calls_fd >= 0 && hook__maps_sites_to_calls(hook))
 		TRY(create_starts(bundle, starts_fd));
 	wrapping->call_starts_fd = *starts_fd;

@@ -11,8 +11,8 @@ bool hook__maps_sites_to_calls(const struct hook *hook);
  * Tells WRAPPING how the sites of its bundle see returns and know their calls. The caller closes
  * *STARTS_FD once the bundle's programs are loaded.
  */
-struct error *hook__plan_returns(const struct bpf_loader *loader, const struct hook *hook,
-				 struct wrapping *wrapping, int *starts_fd);
+struct error *hook__plan_returns(const struct hook *hook, struct wrapping *wrapping,
+				 int *starts_fd);
 
 /*
  * Linux 6.1 does not tell a program which function a uretprobe has returned from, but the task

@@ -174,6 +174,18 @@ static struct error *disagreement(const struct core_access *access, const struct
 		"make the function that reads it __always_inline, and call it from the uprobes' programs");
 }
 
+static struct error *disagreement_in_file(const struct core_access *access,
+					  const struct finding *found)
+{
+	if (found->candidates->ids.nr_versions < 2)
+		return disagreement(access, found->uprobe, found->uprobe);
+	return error__hint(
+		error__new(EINVAL,
+			   "the target has several versions of '%s', which disagree on '%s'",
+			   found->file, access->text),
+		"observe the processes of one version, or make the member an argument of the probe");
+}
+
 static bool answers_differ(const struct core_answer *a, const struct core_answer *b)
 {
 	return a->exists != b->exists || a->value != b->value || a->scalar_size != b->scalar_size;
@@ -184,6 +196,8 @@ static struct error *ask_uprobe(struct relocator *rel, const struct uprobe *upro
 				const struct core_access *access, struct near_names *near,
 				struct finding *found)
 {
+	size_t nr_with_it = 0;
+
 	*found = (struct finding){ .uprobe = uprobe, .file = uprobe->section.exec };
 	TRY(get_candidates(rel, uprobe, access, &found->candidates));
 	found->has_dwarf = found->candidates->has_dwarf;
@@ -191,11 +205,14 @@ static struct error *ask_uprobe(struct relocator *rel, const struct uprobe *upro
 	array__for_each(id, &found->candidates->ids) {
 		struct core_answer answer = core_access__ask(access, rel->user, *id, near);
 
+		nr_with_it += answer.exists;
 		if (!found->answer.exists)
 			found->answer = answer;
 		else if (answer.exists && answers_differ(&answer, &found->answer))
-			return disagreement(access, uprobe, uprobe);
+			return disagreement_in_file(access, found);
 	}
+	if (nr_with_it && nr_with_it < found->candidates->ids.nr_versions)
+		return disagreement_in_file(access, found);
 	return NULL;
 }
 

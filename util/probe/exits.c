@@ -40,6 +40,12 @@ static const char *const c_leaves[] = {
 	"time", "getenv", "getpid", "pipe", "pipe2", "sqrt", "pow", "exp", "log", "sin", "cos",
 	"floor", "ceil", "fmod", "_Zd[al]Pv*", NULL,
 };
+
+/* These return in another process too, or leave their callers without a return. */
+static const char *const unpaired_functions[] = {
+	"fork", "__fork", "_Fork", "vfork", "forkpty", "daemon", "clone", "*longjmp", "__longjmp_chk",
+	NULL,
+};
 /* clang-format on */
 
 struct visit {
@@ -86,7 +92,8 @@ static void follow_jump(struct exits *exits, struct pieces *pieces, struct visit
 	const struct piece *to = jump->target ? pieces__at(pieces, jump->target) : NULL;
 	bool is_own = to && to->is_cold;
 
-	exits->reenters |= to == visits->v->piece && to->start == jump->target && from.is_shared;
+	exits->reenters |=
+		to && to == visits->v->piece && to->start == jump->target && from.is_shared;
 	if (to && has_visited(visits, to))
 		return;
 	exits->jumps_away |= !is_own;
@@ -153,6 +160,7 @@ struct reach reach__of(struct pieces *pieces, u64 entry)
 
 			if (name__matches(transfer->name, c_leaves))
 				continue;
+			reach.breaks_pairs |= name__matches(transfer->name, unpaired_functions);
 			reach.is_recursive |= transfer->target == entry;
 			to = transfer->target && visits.nr < MAX_CALLEES ?
 				     pieces__at(pieces, transfer->target) :

@@ -172,26 +172,15 @@ void binary__offer_types(struct binary *binary, struct near_names *near)
 		search_everywhere(&search, info);
 }
 
-struct error *probe_resolver__find_types(struct probe_resolver *resolver,
-					 const struct probe_request *where, const char *name,
-					 bool is_typedef, struct btf *btf, struct type_ids *ids)
+static struct error *add_types(struct binary *binary, const char *function, const char *name,
+			       bool is_typedef, struct btf *btf, struct type_ids *ids)
 {
 	__cleanup(search__release) struct search search = { .name = name };
 	struct die_list *wanted = is_typedef ? &search.typedefs : &search.tagged;
-	struct debuginfo *info;
-	struct binary *binary;
-	PROBE_SPEC(spec);
+	struct debuginfo *info = binary__debuginfo(binary);
 
-	TRY(binary_set__get(&resolver->binaries, where->exec, where->module, &binary));
-	info = binary__debuginfo(binary);
-	if (!info)
-		return binary__hint_dwarf(
-			binary,
-			error__new(ENODATA, "the types of %s are not known", binary->title));
-	if (where->definition)
-		TRY(probe_spec__parse(where->definition, &spec));
-	if (spec.point.function)
-		search_near_function(&search, info, spec.point.function);
+	if (function)
+		search_near_function(&search, info, function);
 	if (!search.hashes.nr)
 		search_everywhere(&search, info);
 	if (!wanted->nr)
@@ -199,7 +188,39 @@ struct error *probe_resolver__find_types(struct probe_resolver *resolver,
 	if (wanted->nr > MAX_DEFINITIONS)
 		return error__new(E2BIG, "%s has more than %d different types called '%s'",
 				  binary->title, MAX_DEFINITIONS, name);
+	ids->nr_versions += wanted->nr > 0;
 	array__for_each(die, wanted)
 		TRY(dwarf_btf__add(info, die, btf, array__push(ids)));
+	return NULL;
+}
+
+/* One copy of a program runs on every version of the file, so they must all agree with it. */
+struct error *probe_resolver__find_types(struct probe_resolver *resolver,
+					 const struct probe_request *where, const char *name,
+					 bool is_typedef, struct btf *btf, struct type_ids *ids)
+{
+	struct binary *first, *unknown = NULL;
+	bool has_dwarf = false;
+	PROBE_SPEC(spec);
+
+	TRY(binary_set__get(&resolver->binaries, where->exec, where->module, &first));
+	if (where->definition)
+		TRY(probe_spec__parse(where->definition, &spec));
+	for (struct binary *binary = first; binary; binary = binary->next_version) {
+		if (binary__debuginfo(binary)) {
+			has_dwarf = true;
+			TRY(add_types(binary, spec.point.function, name, is_typedef, btf, ids));
+		} else if (binary->is_used) {
+			unknown = binary;
+		}
+	}
+	if (!has_dwarf)
+		return binary__hint_dwarf(
+			first, error__new(ENODATA, "the types of %s are not known", first->title));
+	if (unknown && ids->nr)
+		return binary__hint_dwarf(
+			unknown,
+			error__new(ENOTSUP, "%s has several versions, and in one '%s' is not known",
+				   unknown->title, name));
 	return NULL;
 }

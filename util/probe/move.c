@@ -4,8 +4,6 @@
  * code in between must run straight through, and nothing else may lead into it; the fetches, which
  * were made for the entry, must give the same values.
  */
-#include <sys/stat.h>
-
 #include "arch/emulated.h"
 #include "arch/regs.h"
 #include "probe/shadow-stack.h"
@@ -16,8 +14,6 @@
 
 /* A user site of the run. */
 struct spot {
-	dev_t dev;
-	ino_t ino;
 	const struct probe_move *move;
 	struct probe_site *site;
 };
@@ -31,7 +27,9 @@ struct party {
 
 static int compare_files(const struct spot *a, const struct spot *b)
 {
-	return compare(a->dev, b->dev) ?: compare(a->ino, b->ino);
+	const struct stat *x = &a->site->file->st, *y = &b->site->file->st;
+
+	return compare(x->st_dev, y->st_dev) ?: compare(x->st_ino, y->st_ino);
 }
 
 static int compare_spots(const void *left, const void *right)
@@ -161,7 +159,7 @@ static void move_party(const struct party *party)
 
 static void move_in_file(const struct spot *spots, const struct spot *end)
 {
-	const struct binary *binary = spots->move->event->binary;
+	const struct binary *binary = spots->site->file->binary;
 	bool avoid_calls = binary__may_have_shadow_stack(binary);
 	__autoarray ARRAY(struct stretch) stretches = { 0 };
 	__autoarray ARRAY(struct party) parties = { 0 };
@@ -186,19 +184,15 @@ static void move_in_file(const struct spot *spots, const struct spot *end)
 	}
 }
 
-struct error *probe_events__move(const struct probe_move *moves, size_t nr)
+void probe_events__move(const struct probe_move *moves, size_t nr)
 {
 	__autoarray ARRAY(struct spot) spots = { 0 };
 
 	for (const struct probe_move *move = moves; move < moves + nr; move++) {
-		struct stat file;
-
 		if (!move->event->is_user)
 			continue;
-		if (fstat(move->event->fd, &file) < 0)
-			return error__errno("cannot examine '%s'", move->event->path);
 		array__for_each(site, &move->event->sites)
-			array__add(&spots, { file.st_dev, file.st_ino, move, site });
+			array__add(&spots, { move, site });
 	}
 	array__sort(&spots, compare_spots);
 	for (size_t start = 0, end = 0; start < spots.nr; start = end) {
@@ -206,5 +200,4 @@ struct error *probe_events__move(const struct probe_move *moves, size_t nr)
 			end++;
 		move_in_file(spots.v + start, spots.v + end);
 	}
-	return NULL;
 }

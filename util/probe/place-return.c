@@ -31,6 +31,9 @@ struct verdict {
 	enum risk risk;
 	/* Its samples have the fields of an ordinary probe, without the return address. */
 	bool has_plain_fields;
+	/* It has shared exits, where only its entry tells its calls from others, and that may fail.
+	 */
+	bool may_mispair;
 };
 
 struct choice {
@@ -132,21 +135,33 @@ static bool has_slight_risk(const struct choice *choice, const struct place *ent
 	return may_meet_signal_stack(choice, entry) || !takes_entry_probe(choice, entry);
 }
 
+static bool has_shared(const struct exits *exits)
+{
+	array__for_each(exit, &exits->list) {
+		if (exit->is_shared)
+			return true;
+	}
+	return false;
+}
+
 static struct verdict judge(struct choice *choice, const struct place *entry,
 			    const struct exits *exits)
 {
 	struct reach reach = { 0 };
 	enum risk risk;
+	bool may_mispair;
 
 	if (!choice->binary->is_go)
 		reach = reach__of(&choice->pieces, entry->addr);
+	may_mispair = reach.breaks_pairs && has_shared(exits);
 	risk = risk_to_address(choice, entry, exits, reach);
 	if (risk >= RISK_SEEN || (risk && is_complete(exits) && exits->list.nr))
-		return (struct verdict){ risk, risk >= RISK_SEEN || !exits->jumps_away };
+		return (struct verdict){ risk, risk >= RISK_SEEN || !exits->jumps_away,
+					 may_mispair };
 	risk = max(risk, risk_of_switch(choice, exits, reach));
 	if (!risk && has_slight_risk(choice, entry, reach))
 		risk = RISK_SLIGHT;
-	return (struct verdict){ risk, false };
+	return (struct verdict){ risk, false, may_mispair };
 }
 
 static struct place *copy_place(struct places *to, const struct place *place)
@@ -186,7 +201,7 @@ static void use_kernel_probe(struct choice *choice, const struct place *entry, e
 
 static void use_exits(struct choice *choice, const struct place *entry, const struct exits *exits)
 {
-	bool needs_entry = choice->query->needs_entry;
+	bool needs_entry = choice->query->needs_entry || has_shared(exits);
 
 	if (exits->is_partial)
 		pr_warning_about(
@@ -199,8 +214,6 @@ static void use_exits(struct choice *choice, const struct place *entry, const st
 			entry->function,
 			"'%s' can lead back to itself by tail calls, and such calls count as one return",
 			entry->function);
-	array__for_each(exit, &exits->list)
-		needs_entry |= exit->is_shared;
 	array__for_each(exit, &exits->list) {
 		struct place *place = places__add(choice->places, choice->binary, exit->addr);
 
@@ -267,6 +280,15 @@ static void refuse(struct choice *choice, const struct place *entry, const struc
 		choice->refusal = err;
 }
 
+static void doubt_pairs(struct choice *choice, const struct place *entry)
+{
+	pr_warning_about(
+		"returns after a fork or a longjmp may be miscounted", entry->function,
+		"'%s' ends in another function, where its returns after a fork or a longjmp may be miscounted",
+		entry->function);
+	strlist__add(&choice->places->unseen, entry->function);
+}
+
 static void choose(struct choice *choice, const struct place *entry)
 {
 	const struct place_query *query = choice->query;
@@ -282,7 +304,13 @@ static void choose(struct choice *choice, const struct place *entry)
 	/* libbpf's name asks for the kernel's probe, and gets it unless the other is as good. */
 	if (risk == RISK_SEEN && query->exact_symbol)
 		risk = RISK_LIKELY;
-	if (exits.list.nr && (risk >= RISK_SEEN || (risk && is_complete(&exits)))) {
+	/* The kernel's probe follows a fork and a longjmp, so it is worth a risk that is not seen.
+	 */
+	if (verdict.may_mispair && risk < RISK_SEEN) {
+		use_kernel_probe(choice, entry, risk);
+	} else if (exits.list.nr && (risk >= RISK_SEEN || (risk && is_complete(&exits)))) {
+		if (verdict.may_mispair)
+			doubt_pairs(choice, entry);
 		use_exits(choice, entry, &exits);
 		choice->has_plain_fields |= verdict.has_plain_fields;
 	} else if (risk >= RISK_SEEN ||

@@ -62,6 +62,8 @@ static void move_sites(struct probe_event *event, struct probe_event *other)
 	array__for_each(site, &other->sites)
 		move_site(event, other, site);
 	other->sites.nr = 0;
+	array__for_each(name, &other->unseen)
+		strlist__add(&event->unseen, *name);
 	array__add(&event->files, other->files.v[0]);
 }
 
@@ -80,9 +82,11 @@ void probe_event__add_version(struct probe_event *event, struct probe_event *oth
 	enum log_level level = binary->is_used ? LOG_WARNING : LOG_DEBUG;
 	const char *prefix = binary->is_used ? "warning: " : "debug: ";
 
-	if (reason) {
+	if (!other || reason) {
 		log__print(level, prefix, "%s: the version of %s that %s uses is not probed: %s",
 			   event->name, binary->title, whose ?: "the command", reason);
+		array__for_each(site, &event->sites)
+			site->is_doubtful |= binary->is_used;
 		return;
 	}
 	array__for_each(arg, &event->args) {

@@ -101,6 +101,15 @@ static bool must_disarm(struct lease *lease)
 	return fcntl(lease->fd, F_GETLEASE) == F_UNLCK && !renew(lease);
 }
 
+const char *leases__find_broken(struct leases *leases)
+{
+	array__for_each(lease, &leases->files) {
+		if (must_disarm(lease))
+			return lease->probed->file->path;
+	}
+	return NULL;
+}
+
 static void disarm(struct leases *leases, struct lease *lease)
 {
 	const char *path = lease->probed->file->path;

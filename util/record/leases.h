@@ -27,6 +27,11 @@ struct error *leases__take(struct leases *leases, const struct probed_files *fil
 			   const struct bpf_loader *loader);
 /* Once GUARD has started: detaches through it, in a thread, and lets the writer go on. */
 struct error *leases__watch(struct leases *leases, struct guard *guard);
+/*
+ * In place of leases__watch(), for probes that cannot be detached: the path of a file that is to be
+ * overwritten, or NULL. The writer waits until the run has ended.
+ */
+const char *leases__find_broken(struct leases *leases);
 /* Before the books are balanced. A writer then waits until the probes are gone. */
 void leases__stop(struct leases *leases);
 void leases__release(struct leases *leases);
