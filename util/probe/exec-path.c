@@ -64,7 +64,7 @@ static void add_candidate(struct search *search, int fd, const char *found_as, c
 	__autoclose int owned = fd;
 	struct stat st;
 
-	if (fd < 0 || fstat(fd, &st) != 0)
+	if (fd < 0 || !found_as || fstat(fd, &st) != 0)
 		return;
 	array__for_each(other, &search->found) {
 		if (other->st.st_dev == st.st_dev && other->st.st_ino == st.st_ino) {
@@ -532,6 +532,7 @@ struct error *exec_path__open(const char *name, pid_t pid, struct elf_file **out
 	__cleanup(exec_versions__release) struct exec_versions versions = { 0 };
 
 	TRY(exec_path__open_versions(name, pid, &(struct probe_target){ 0 }, &versions));
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): success means a version */
 	*out = take_ptr(versions.v->file);
 	return NULL;
 }

@@ -359,6 +359,7 @@ static struct error *find_address(const struct lookup *lookup, u32 *size)
 
 	if (arg->kind == ARG_SYMBOL) {
 		TRY(find_symbol(binary, arg, &symbol));
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a hint keeps its error */
 		addr = symbol->addr;
 		if (arg->reads.nr == 1 && !arg->reads.v->offset &&
 		    (symbol->size == 1 || symbol->size == 2 || symbol->size == 4))

@@ -607,6 +607,7 @@ void coverage__delete(struct coverage *coverage)
 	if (!coverage)
 		return;
 	while (coverage->processes)
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): HASH_DEL moves the head on */
 		forget_process(coverage, coverage->processes);
 	mapped_files__delete(coverage->mapped);
 	task_steps__release(&coverage->steps);

@@ -234,6 +234,7 @@ const struct mapped_file *mapped_files__get(struct mapped_files *files, pid_t pi
 	path = procfs__plain_path(map->path);
 	if (HASH_COUNT(files->known) >= MAX_KNOWN)
 		forget_all(files);
+	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): each byte is set */
 	HASH_FIND(hh, files->known, &key, sizeof(key), known);
 	if (known && streq(known->path, path))
 		return &known->facts;
