@@ -168,4 +168,13 @@ test_expect_success 'bad terms about maps' '
 	EOF
 '
 
+test_expect_success "a place in user code turns a kprobe's program into a uprobe's" '
+	build_bpf kernel <<-\EOF &&
+	long sum;
+	SEC("kprobe/handle") int enter(void *ctx) { sum += 1; return 0; }
+	SEC("kretprobe/handle") int leave(void *ctx) { sum += 100; return 0; }
+	EOF
+	expect_eq "$(dumped sum "kernel.o/prog:*.attach=\"./w:g\"/")" 303
+'
+
 test_done

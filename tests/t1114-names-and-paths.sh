@@ -23,6 +23,7 @@ test_expect_success 'FUNC;PATTERN follows the keys' '
 	int main(void) { f(1); f(2); on_return(); }
 	EOF
 	expect_hits 2 "exec=./w;f;*return*" ./w &&
+	expect_hits 2 "exec=./w;f;\"* return *\"" ./w &&
 	expect_hits 2 "exec=./w; inlines=no; done=f;return* sum" ./w && expect_grep "done: sum=6" out &&
 	expect_hits 6 "exec=./w;f;sum+=x;" ./w &&
 	expect_hits 6 "exec=./w;w.c;sum+=*; x" ./w &&

@@ -107,9 +107,7 @@ test_expect_success 'so do IFUNCs that share their code, alone or in a glob' '
 
 cat >pairs.c <<-\EOF
 #include <dlfcn.h>
-#include <setjmp.h>
 #include <sys/wait.h>
-#include <ucontext.h>
 #include <unistd.h>
 #define OWN __attribute__((noipa))
 static void nothing(void) { }
@@ -121,10 +119,6 @@ int main(int argc, char **argv)
 {
 	if (argc > 2)
 		dlopen(argv[2], RTLD_NOW);
-#ifdef SWITCHES
-	if (argc > 3)
-		swapcontext(0, 0);
-#endif
 	if (argc > 1)
 		return deep(19999);
 	for (int i = 0; i < 10; i++, wait(0))
@@ -133,11 +127,50 @@ int main(int argc, char **argv)
 }
 EOF
 
-test_expect_success 'a function that forks and ends in a tail call is counted in both, or marked' '
+test_expect_success 'a function that forks and ends in a tail call returns in both processes' '
 	gcc -O2 -g -w -o pairs pairs.c && expect_rows "./pairs;spawn%return" "20 spawn" -- ./pairs &&
-	gcc -O2 -g -w -DSWITCHES -o switches pairs.c &&
-	expect_rows "./switches;spawn%return" "10? spawn" -- ./switches &&
-	expect_grep "^warning: .*after a fork" stderr
+	perf-bpf trace --probe "exec=./pairs;spawn%return \$duration" --summary summary.json -- ./pairs >lines &&
+	expect_summary spawn__return hits=20 failed_reads=0 unmatched=0
+'
+
+test_expect_success 'an entry that a longjmp has left behind is not taken for a later call' '
+	build_workload jumps <<-\EOF &&
+	#include <dlfcn.h>
+	#include <setjmp.h>
+	#define OWN __attribute__((noipa))
+	static jmp_buf back;
+	static void nothing(void) { }
+	void (*volatile hook)(void) = nothing;
+	OWN int second(int n) { hook(); return n + 2; }
+	OWN int first(int n) { hook(); if (n < 0) longjmp(back, 1); return second(n); }
+	int (*volatile chosen)(int);
+	volatile int argument;
+	OWN int call(void) { return setjmp(back) ? -1 : chosen(argument) + 1; }
+	int main(int argc, char **argv)
+	{
+		if (argc > 1)
+			dlopen(argv[1], RTLD_NOW);
+		chosen = first, argument = -1, call();
+		chosen = second, argument = 5, call();
+	}
+	EOF
+	perf-bpf trace --count --probe "exec=./jumps;first%return" --summary summary.json -- ./jumps &&
+	expect_summary first__return hits=0
+'
+
+test_expect_success "a tail call to operator delete is counted when the program has its own" '
+	g++ -O2 -g -shared -fPIC -o libdrop.so -xc++ - <<-\EOF &&
+	#include <cstdlib>
+	void operator delete(void *p) noexcept { free(p); }
+	void (*volatile hook)();
+	void drop(void *p) { if (hook) hook(); operator delete(p); }
+	EOF
+	g++ -O2 -o dropper -xc++ - -L. -ldrop -Wl,-rpath,"$PWD" <<-\EOF &&
+	void drop(void *);
+	void operator delete(void *) noexcept { }
+	int main() { for (int i = 0; i < 5; i++) drop(0); }
+	EOF
+	expect_rows "./libdrop.so;drop%return" "5 drop" -- ./dropper
 '
 
 test_expect_success 'more calls under way than can be paired draw a warning' '

@@ -71,7 +71,9 @@ test_expect_success 'a library that is linked in, or whose function another libr
 	count --probe "exec=v1/libf.so.1;f" -- ./built-in &&
 	expect_gap own_function "another .f. in .$PWD/built-in" &&
 	count --probe "exec=libc;f=malloc" -- env LD_PRELOAD=libjemalloc.so.2 ./plain &&
-	expect_gap own_function "another .malloc. in .*libjemalloc"
+	expect_gap own_function "another .malloc. in .*libjemalloc" &&
+	count --probe "exec=libc;f=*" -- env LD_PRELOAD=libjemalloc.so.2 ./plain &&
+	expect_grep "another .free. in .*libjemalloc.*, with [0-9]* more like it" stderr
 '
 
 test_expect_success 'a 32-bit program' '

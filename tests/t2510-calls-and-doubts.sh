@@ -141,6 +141,12 @@ test_expect_success 'a return probe marks a function whose inlined copies it can
 	expect_eq "$(rows "exec=./both;e=op_*%return" ./both)" "op_both=1? op_real=1"
 '
 
+test_expect_success 'the warnings of a large glob come once for each kind' '
+	perf-bpf probe -x libc -D "e=pthread_* \$params" >sites 2>stderr &&
+	expect_grep -E "reads as failed at some sites \([0-9]{2,} arguments\): " stderr &&
+	test "$(grep -c ^warning stderr)" -le 8
+'
+
 test_expect_success '-v gives each reason' '
 	perf-bpf probe -v -x ./folded -D "e=op_*" 2>stderr &&
 	expect_grep "at op_nothing .*: nothing uses its code" stderr &&

@@ -13,7 +13,7 @@
 /* What a batch has to say of one kind. */
 struct group {
 	enum log_level level;
-	const char *kind;
+	const char *kind, *things;
 	char *first_message;
 	struct strlist first_names;
 	void *names; /* a tsearch() tree */
@@ -58,8 +58,8 @@ static void print_group(const struct group *group)
 	}
 	if (group->nr_names > NAMES_SHOWN)
 		strbuf__addf(&more, " and %zu more", group->nr_names - NAMES_SHOWN);
-	log__print(group->level, prefix, "%s (%zu functions): %s%s; -v explains each", group->kind,
-		   group->nr_names, names, strbuf__str(&more));
+	log__print(group->level, prefix, "%s (%zu %s): %s%s; -v explains each", group->kind,
+		   group->nr_names, group->things, names, strbuf__str(&more));
 }
 
 void log__begin_batch(void)
@@ -118,7 +118,8 @@ static struct group *group_of(enum log_level level, const char *kind)
 	return &groups.v[groups.nr - 1];
 }
 
-void log__about(enum log_level level, const char *kind, const char *name, const char *fmt, ...)
+void log__about(enum log_level level, const char *things, const char *kind, const char *name,
+		const char *fmt, ...)
 {
 	__autofree char *message = NULL;
 	struct group *group;
@@ -132,6 +133,7 @@ void log__about(enum log_level level, const char *kind, const char *name, const 
 		return;
 	}
 	group = group_of(level, kind);
+	group->things = things;
 	group->has_other_message |= group->first_message && !streq(group->first_message, message);
 	if (!remember(&group->names, name))
 		return;

@@ -26,14 +26,15 @@ bool log__enabled(enum log_level level);
 void log__print(enum log_level level, const char *prefix, const char *fmt, ...) __printf(3, 4);
 /*
  * For what can be said of many functions in one run. A batch with one NAME of a KIND prints the
- * first message, and -v prints all. Otherwise it prints "KIND (N functions): a, b, c and M more".
+ * first message, and -v prints all. Otherwise it prints "KIND (N THINGS): a, b, c and M more".
  * KIND is a whole clause, such as "the count may not be the source's", and must outlive the batch.
  */
-void log__about(enum log_level level, const char *kind, const char *name, const char *fmt, ...)
-	__printf(4, 5);
+void log__about(enum log_level level, const char *things, const char *kind, const char *name,
+		const char *fmt, ...) __printf(5, 6);
 
-#define pr_warning_about(...) log__about(LOG_WARNING, __VA_ARGS__)
-#define pr_notice_about(...) log__about(LOG_INFO, __VA_ARGS__)
+#define pr_warning_about(...) log__about(LOG_WARNING, "functions", __VA_ARGS__)
+#define pr_warning_about_arg(...) log__about(LOG_WARNING, "arguments", __VA_ARGS__)
+#define pr_notice_about(...) log__about(LOG_INFO, "functions", __VA_ARGS__)
 #define pr_warning(...) log__print(LOG_WARNING, "warning: ", __VA_ARGS__)
 #define pr_notice(...) log__print(LOG_INFO, "notice: ", __VA_ARGS__)
 #define pr_info(...) log__print(LOG_INFO, "", __VA_ARGS__)

@@ -8,6 +8,7 @@
 #include "loader/arming.h"
 #include "loader/call.h"
 #include "loader/object.h"
+#include "loader/uretprobe.h"
 
 static bool is_kprobe(const struct hook *hook)
 {
@@ -147,15 +148,6 @@ static struct traps describe_traps(const struct hook *hook, u64 count)
 	return traps;
 }
 
-static bool has_paired_sites(const struct hook *hook)
-{
-	array__for_each(bundle, &hook->bundles) {
-		if (bundle->is_paired)
-			return true;
-	}
-	return false;
-}
-
 static void balance_calls(const struct bpf_loader *loader, const struct hook *hook,
 			  struct books *books)
 {
@@ -172,11 +164,14 @@ static void balance_calls(const struct bpf_loader *loader, const struct hook *ho
 	books->unmatched = returns.unmatched + unreturned;
 	if (returns.unmatched)
 		pr_warning(
-			"%s: the entries of %llu returns were not seen, so their arguments and durations could not be read",
-			hook->name, (unsigned long long)returns.unmatched);
+			"%s: the entries of %llu returns were not seen, so their arguments and durations could not be read%s",
+			hook->name, (unsigned long long)returns.unmatched,
+			hook__has_paired_sites(hook) || !probe_event__has_retprobes(hook->probe) ?
+				"; if coroutines share one stack, as greenlet's do, other returns may have got them" :
+				"");
 	/* A paired site counts only the returns whose entries are still in the map. */
 	if (unreturned > CALL_MAX_UNDER_WAY / 100 && entries > CALL_MAX_UNDER_WAY &&
-	    has_paired_sites(hook))
+	    hook__has_paired_sites(hook))
 		pr_warning(
 			"%s: %llu calls were not seen to return; if over %d were under way at once, the count lacks their returns",
 			hook->name, (unsigned long long)unreturned, CALL_MAX_UNDER_WAY);

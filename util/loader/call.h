@@ -13,6 +13,7 @@
  * preserves.
  */
 
+#include "bpf_skel/call-key.h"
 #include "probe-event.h"
 
 #define CALL_MAX_UNDER_WAY 8192
@@ -24,12 +25,6 @@ struct call {
 	u64 time; /* of the entry; the return's prologue turns it into the duration */
 	u64 failed;
 	u64 values[];
-};
-
-struct call_key {
-	u64 pid_tgid, sp;
-	u64 function; /* or 0, where no two calls can share the others */
-	u64 context;  /* a hash; or 0 */
 };
 
 /* For a bundle: how far each site is from its function's entry, by its address's low bits. */

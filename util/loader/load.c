@@ -531,7 +531,9 @@ static struct error *create_maps(struct bpf_loader *loader, struct hook *hook)
 		bpf_map_create(BPF_MAP_TYPE_LRU_HASH, "perf_bpf_calls", sizeof(struct call_key),
 			       call__size(hook->entry->probe),
 			       CALL_MAX_UNDER_WAY + LRU_HELD_PER_CPU * loader->state.nr_cpus, NULL);
-	return hook->calls_fd < 0 ? error__errno("cannot create a map for the calls") : NULL;
+	if (hook->calls_fd < 0)
+		return error__errno("cannot create a map for the calls");
+	return hook__follow_forks(hook);
 }
 
 struct error *loader__load_hook(struct bpf_loader *loader, struct hook *hook)

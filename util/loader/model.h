@@ -50,7 +50,8 @@ struct hook {
 
 	/* A return probe that knows its call has a second hook, without a name, on the entry. */
 	struct hook *entry, *exit;
-	int calls_fd; /* the return's; or -1 */
+	int calls_fd;            /* the return's; or -1 */
+	struct forks_bpf *forks; /* copies those calls at a fork; or NULL */
 
 	/* For lbr=yes. */
 	int snapshots_fd, branch_output_fd; /* or -1 */

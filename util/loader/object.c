@@ -13,6 +13,7 @@
 #include "loader/map-sizes.h"
 #include "loader/one-liner.h"
 #include "loader/record-types.h"
+#include "loader/uretprobe.h"
 #include "loader/user-core.h"
 
 /* libbpf's callback has no argument of ours. */
@@ -117,6 +118,7 @@ static void hook__delete(struct hook *hook)
 	closep(&hook->output_fd);
 	closep(&hook->on_kept_fd);
 	bundles__release(&hook->bundles);
+	uretprobe__leave_forks(hook->forks);
 	closep(&hook->calls_fd);
 	closep(&hook->snapshots_fd);
 	closep(&hook->branch_output_fd);

@@ -63,6 +63,18 @@ static const char *name_to_match(const struct prog_term *term, const struct imag
 	return strchr(term->glob, '/') ? section + (section[0] == '?') : program->function;
 }
 
+/* A loader may put a kprobe's program on user code, and only such a place has a colon. */
+static char *place_in(const char *kind, const char *place)
+{
+	const char *probe = text__ends_with(kind, "kprobe")    ? "probe" :
+			    text__ends_with(kind, "kretprobe") ? "retprobe" :
+								 NULL;
+
+	if (!probe || !strchr(place, ':'))
+		return xasprintf("%s/%s", kind, place);
+	return xasprintf("%.*su%s/%s", (int)(strlen(kind) - strlen(probe) - 1), kind, probe, place);
+}
+
 /* Keeps the options and the kind of a name such as "scope=all;fentry/f", and replaces the rest. */
 static struct error *set_place(struct image_program *program, const char *place)
 {
@@ -70,7 +82,7 @@ static struct error *set_place(struct image_program *program, const char *place)
 	const char *name = program->section_name;
 	const char *last = strrchr(name, strchr(name, '\n') ? '\n' : ';') ?: name;
 	__autofree char *kind = xstrndup(name, last - name + strcspn(last, "/"));
-	__autofree char *placed = xasprintf("%s/%s", kind, place);
+	__autofree char *placed = place_in(kind, place);
 	struct error *err = section__parse(&section, placed);
 
 	if (!section.is_libbpf) {
@@ -107,7 +119,7 @@ struct error *prog_term__apply(const struct event_term *term, struct image *imag
 	struct error *err = parse(&parsed, term);
 	bool has_match = false;
 
-	if (err)
+	if (err || !parsed.glob)
 		return error__hint(err, FORMS);
 	array__for_each(program, &image->programs) {
 		if (fnmatch(parsed.glob, name_to_match(&parsed, image, program), 0) != 0)

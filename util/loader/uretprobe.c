@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "bpf_skel/nesting.h"
+#include "forks.skel.h"
 #include "kernel/btf.h"
 #include "kernel/multi-link.h"
 #include "kernel/small-btf.h"
@@ -135,6 +136,35 @@ struct error *hook__plan_returns(const struct hook *hook, struct wrapping *wrapp
 		TRY(create_starts(bundle, starts_fd));
 	wrapping->call_starts_fd = *starts_fd;
 	return NULL;
+}
+
+bool hook__has_paired_sites(const struct hook *hook)
+{
+	array__for_each(site, &hook->probe->sites) {
+		if (site->ret.is_paired)
+			return true;
+	}
+	return false;
+}
+
+struct error *hook__follow_forks(struct hook *hook)
+{
+	if (hook__has_paired_sites(hook)) {
+		__cleanup(small_btf__close) struct small_btf btf;
+
+		hook->forks = forks_bpf__open_opts(small_btf__open(&btf));
+		if (!hook->forks ||
+		    bpf_map__reuse_fd(hook->forks->maps.calls, hook->calls_fd) < 0 ||
+		    !small_btf__fill(&btf, hook->forks->obj) || forks_bpf__load(hook->forks) < 0 ||
+		    forks_bpf__attach(hook->forks) < 0)
+			return error__errno("cannot follow calls into forked children");
+	}
+	return NULL;
+}
+
+void uretprobe__leave_forks(struct forks_bpf *forks)
+{
+	forks_bpf__destroy(forks);
 }
 
 struct nesting_bpf *uretprobe__watch_nesting(void)

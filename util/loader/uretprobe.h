@@ -29,4 +29,11 @@ int uretprobe__nesting_prog_fd(const struct nesting_bpf *watch, bool for_link);
 /* Warns if they have, and frees WATCH, which may be NULL. */
 void uretprobe__report_nesting(struct nesting_bpf *watch);
 
+struct forks_bpf;
+
+/* If HOOK has paired sites, a child is given the calls that are under way in its parent. */
+struct error *hook__follow_forks(struct hook *hook);
+void uretprobe__leave_forks(struct forks_bpf *forks);
+bool hook__has_paired_sites(const struct hook *hook);
+
 #endif

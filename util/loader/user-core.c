@@ -365,7 +365,8 @@ static void warn_of_guess(const struct core_access *access, const struct finding
 {
 	__autofree char *name = stem_of(access);
 
-	if (!found->candidates->was_noted)
+	/* That is a uprobe's own context. */
+	if (!found->candidates->was_noted && !streq(name, "pt_regs"))
 		pr_warning(
 			"'%s' is taken from the kernel, as '%s' has no %s; say which is meant with %s" USER_TYPE_SUFFIX
 			" or %s" KERNEL_TYPE_SUFFIX,

@@ -190,9 +190,10 @@ static struct error *report_missing(const struct resolution *res, const struct a
 						    arg->text, places[first].label,
 						    nr > 1 ? ", or at any other site" : "",
 						    reason));
-	pr_warning("'%s' reads as failed at %zu of the %zu sites of '%s', such as %s: %s",
-		   arg->text, nr - nr_found, nr, res->spec->point.text, places[first].label,
-		   reason);
+	pr_warning_about_arg("a value reads as failed at some sites", arg->text,
+			     "'%s' reads as failed at %zu of the %zu sites of '%s', such as %s: %s",
+			     arg->text, nr - nr_found, nr, res->spec->point.text,
+			     places[first].label, reason);
 	return NULL;
 }
 
@@ -209,8 +210,9 @@ static void warn_of_unstored(const struct resolution *res, const struct arg_spec
 			doubt = debuginfo__doubt_value(binary__debuginfo(res->binary),
 						       place->source, fetch);
 		if (doubt) {
-			pr_warning("'%s' may not be the source's value at %s: %s", arg->text,
-				   place->label, doubt);
+			pr_warning_about_arg("a value may not be the source's", arg->text,
+					     "'%s' may not be the source's value at %s: %s",
+					     arg->text, place->label, doubt);
 			return;
 		}
 	}
@@ -256,8 +258,9 @@ static struct error *find_values(const struct resolution *res, const struct arg_
 					merging_loss(&result->style, &style, has_signed && has_u64);
 		}
 		if (value.doubt && !is_doubted)
-			pr_warning("'%s' at %s: %s", arg->text, res->places->list.v[i].label,
-				   value.doubt);
+			pr_warning_about_arg("a value may not read as in the source at every site",
+					     arg->text, "'%s' at %s: %s", arg->text,
+					     res->places->list.v[i].label, value.doubt);
 		is_doubted |= !!value.doubt;
 		if (!err && value.status == VALUE_FOUND && nr_found)
 			value_style__merge(&result->style, &style);

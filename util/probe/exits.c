@@ -41,10 +41,11 @@ static const char *const c_leaves[] = {
 	"floor", "ceil", "fmod", "_Zd[al]Pv*", NULL,
 };
 
-/* These return in another process too, or leave their callers without a return. */
-static const char *const unpaired_functions[] = {
-	"fork", "__fork", "_Fork", "vfork", "forkpty", "daemon", "clone", "*longjmp", "__longjmp_chk",
-	NULL,
+static const char *const long_jumps[] = { "*longjmp", "__longjmp_chk", NULL };
+
+/* Programs often bring their own of these, so a library's call may not reach the library's. */
+static const char *const replaceable[] = {
+	"_Zn[aw]*", "_Zd[al]*", "malloc", "calloc", "realloc", "free", NULL,
 };
 /* clang-format on */
 
@@ -89,7 +90,9 @@ static bool may_be_shared(const struct binary *binary, const struct piece *piece
 static void follow_jump(struct exits *exits, struct pieces *pieces, struct visit from,
 			const struct transfer *jump, bool own_only, struct visits *visits)
 {
-	const struct piece *to = jump->target ? pieces__at(pieces, jump->target) : NULL;
+	bool may_leave = jump->is_by_slot && name__matches(jump->name, replaceable);
+	const struct piece *to =
+		jump->target && !may_leave ? pieces__at(pieces, jump->target) : NULL;
 	bool is_own = to && to->is_cold;
 
 	exits->reenters |=
@@ -160,7 +163,7 @@ struct reach reach__of(struct pieces *pieces, u64 entry)
 
 			if (name__matches(transfer->name, c_leaves))
 				continue;
-			reach.breaks_pairs |= name__matches(transfer->name, unpaired_functions);
+			reach.breaks_pairs |= name__matches(transfer->name, long_jumps);
 			reach.is_recursive |= transfer->target == entry;
 			to = transfer->target && visits.nr < MAX_CALLEES ?
 				     pieces__at(pieces, transfer->target) :

@@ -33,7 +33,7 @@ struct reach {
 	bool calls_back; /* it may run code that is not known, such as its user's */
 	bool loads_sp;
 	bool is_recursive;
-	bool breaks_pairs; /* it forks or calls longjmp, so entries and returns do not match */
+	bool breaks_pairs; /* it calls longjmp, which leaves entries without returns */
 };
 
 struct reach reach__of(struct pieces *pieces, u64 entry);

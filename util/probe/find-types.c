@@ -214,7 +214,7 @@ struct error *probe_resolver__find_types(struct probe_resolver *resolver,
 			unknown = binary;
 		}
 	}
-	if (!has_dwarf)
+	if (first && !has_dwarf)
 		return binary__hint_dwarf(
 			first, error__new(ENODATA, "the types of %s are not known", first->title));
 	if (unknown && ids->nr)

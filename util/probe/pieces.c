@@ -105,6 +105,7 @@ static void find_target(struct pieces *pieces, struct insn insn, struct transfer
 	}
 	transfer->target = slot->target;
 	transfer->name = slot->name;
+	transfer->is_by_slot = slot->name;
 }
 
 static bool is_switch(const struct binary *binary, struct code_span code, struct block block,

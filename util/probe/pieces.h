@@ -19,6 +19,7 @@ struct transfer {
 	u64 target;       /* in this file, perhaps by way of the PLT; or 0 */
 	const char *name; /* of the function that it goes to; or NULL */
 	bool is_call, is_conditional;
+	bool is_by_slot;  /* it goes through the PLT or the GOT */
 	bool is_in_frame; /* it is a jump, and the return address is not on top of the stack */
 };
 

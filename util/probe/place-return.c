@@ -283,8 +283,8 @@ static void refuse(struct choice *choice, const struct place *entry, const struc
 static void doubt_pairs(struct choice *choice, const struct place *entry)
 {
 	pr_warning_about(
-		"returns after a fork or a longjmp may be miscounted", entry->function,
-		"'%s' ends in another function, where its returns after a fork or a longjmp may be miscounted",
+		"after a longjmp, another function's returns may be counted", entry->function,
+		"'%s' ends in another function, one of whose returns may be counted after a longjmp",
 		entry->function);
 	strlist__add(&choice->places->unseen, entry->function);
 }
@@ -304,7 +304,7 @@ static void choose(struct choice *choice, const struct place *entry)
 	/* libbpf's name asks for the kernel's probe, and gets it unless the other is as good. */
 	if (risk == RISK_SEEN && query->exact_symbol)
 		risk = RISK_LIKELY;
-	/* The kernel's probe follows a fork and a longjmp, so it is worth a risk that is not seen.
+	/* The kernel's probe is not misled by a longjmp, so it is worth a risk that is not seen.
 	 */
 	if (verdict.may_mispair && risk < RISK_SEEN) {
 		use_kernel_probe(choice, entry, risk);

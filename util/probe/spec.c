@@ -167,7 +167,10 @@ static struct error *parse_suffix(char kind, const char *text, struct point_spec
 		point->line = line;
 		return NULL;
 	case ';':
-		point->pattern = xstrdup(text);
+		/* Only quotes can have kept a blank in it. */
+		point->pattern = *text == '"' && strpbrk(text, TEXT_BLANKS) ?
+					 xstrndup(text + 1, strlen(text) - 2) :
+					 xstrdup(text);
 		return *text ? NULL : error__new(EINVAL, "the pattern after ';' is empty");
 	default:
 		point->is_return = true;
@@ -302,6 +305,9 @@ static const char *find_point_end(const char *text)
 	rest = end > text && end[-1] == ')' ? text__after(end, " const") : NULL;
 	if (rest && !is_word_char(*rest))
 		end = find_outside_name(rest, ";" TEXT_BLANKS);
+	rest = text__after(end, ";\"") ? strchr(end + 2, '"') : NULL;
+	if (rest && (!rest[1] || strchr(TEXT_BLANKS, rest[1])))
+		return rest + 1;
 	return end + strcspn(end, TEXT_BLANKS);
 }
 

@@ -7,6 +7,8 @@
 
 /* Processes are counted up to here. */
 #define MAX_PIDS 1000
+/* So many files with functions of their own are named; the others are counted with the last. */
+#define MAX_OWN_FILES 5
 
 /* A text follows the name of a process. In it, %F is the probed file and %D the detail. */
 static const struct {
@@ -40,9 +42,14 @@ static const struct {
 
 static struct gap *find_like(const struct gaps *gaps, const struct gap *gap)
 {
+	size_t nr_alike = 0;
+
 	array__for_each(other, gaps) {
-		if (other->kind == gap->kind && other->file == gap->file &&
-		    other->is_tentative == gap->is_tentative)
+		if (other->kind != gap->kind || other->file != gap->file ||
+		    other->is_tentative != gap->is_tentative)
+			continue;
+		if (gap->kind != GAP_OWN_FUNCTION || streq(other->detail, gap->detail) ||
+		    ++nr_alike == MAX_OWN_FILES)
 			return other;
 	}
 	return NULL;

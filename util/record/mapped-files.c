@@ -7,11 +7,10 @@
 #include <uthash.h>
 
 #include "base/foreign-file.h"
+#include "base/search.h"
 #include "symbol/dynamic.h"
 #include "symbol/library-name.h"
 
-/* The functions of this many of a library's sites are looked for in other files. */
-#define MAX_SITES 16
 /* The cache starts afresh at this size, as a long run may see any number of files. */
 #define MAX_KNOWN 16384
 
@@ -44,14 +43,18 @@ struct mapped_files {
 static void read_original(struct original *original, const struct probed_file *probed)
 {
 	const struct probe_file *file = probed->file;
+	__autoarray ARRAY(u64) addrs = { 0 };
 	struct statfs fs;
 
 	original->probed = probed;
 	original->soname = xstrdup(dynamic__string(file->elf, DT_SONAME) ?: "");
 	original->is_on_tmpfs = fstatfs(file->fd, &fs) == 0 && fs.f_type == TMPFS_MAGIC;
-	for (size_t i = 0; !file->is_program && i < probed->sites.nr && i < MAX_SITES; i++)
-		dynamic__list_exports_at(file->elf, probed->sites.v[i].site->addr,
-					 &original->exports);
+	if (file->is_program)
+		return;
+	array__for_each(item, &probed->sites)
+		array__add(&addrs, item->site->addr);
+	array__sort(&addrs, compare_u64);
+	dynamic__list_exports_at(file->elf, addrs.v, addrs.nr, &original->exports);
 }
 
 struct mapped_files *mapped_files__new(const struct probed_files *probed, bool may_open)
@@ -167,16 +170,16 @@ static void find_own_code(const struct original *original, const struct elf_file
 	struct gap gap = { .file = original->probed, .detail = file->path };
 	bool is_program = dynamic__is_program(file);
 	__autofree char *detail = NULL;
-	const char *function = NULL;
+	const char *function;
+	size_t nr;
 
 	/* Older dynamic linkers have a malloc() for their own start. */
 	if (text__after(basename(file->path), "ld-"))
 		return;
-	/* A program that was linked with the library exports every name that they have in common.
-	 */
-	if (!dynamic__defines(file, ".dynsym", &original->exports, &function) && is_program &&
-	    !needs(file, original->soname))
-		dynamic__defines(file, ".symtab", &original->exports, &function);
+	nr = dynamic__count_defined(file, ".dynsym", &original->exports, &function);
+	/* A program that was linked with the library exports every name that they share. */
+	if (!nr && is_program && !needs(file, original->soname))
+		nr = dynamic__count_defined(file, ".symtab", &original->exports, &function);
 	if (is_program && !dynamic__interpreter(file)) {
 		bool would_show = original->exports.nr && elf_file__section(file, ".symtab", NULL);
 
@@ -186,7 +189,9 @@ static void find_own_code(const struct original *original, const struct elf_file
 		gaps__add(gaps, &gap);
 	} else if (function) {
 		gap.kind = GAP_OWN_FUNCTION;
-		gap.detail = detail = xasprintf("'%s' in '%s'", function, file->path);
+		gap.detail = detail = nr == 1 ? xasprintf("'%s' in '%s'", function, file->path) :
+						xasprintf("'%s' in '%s', with %zu more like it",
+							  function, file->path, nr - 1);
 		gaps__add(gaps, &gap);
 	}
 }

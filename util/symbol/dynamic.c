@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbol/dynamic.h"
 
+#include "base/search.h"
+
 #define MAX_ENTRIES 4096UL
 #define MAX_STRING_SIZE 65536UL
 
@@ -125,42 +127,47 @@ static bool is_global_function(const GElf_Sym *sym)
 	       (type == STT_FUNC || type == STT_GNU_IFUNC);
 }
 
-bool dynamic__defines(const struct elf_file *file, const char *table, const struct strlist *names,
-		      const char **found)
+size_t dynamic__count_defined(const struct elf_file *file, const char *table,
+			      const struct strlist *names, const char **first)
 {
 	struct table symbols = find_table(file, table);
+	size_t nr = 0;
 	GElf_Sym sym;
 
-	for (int i = 1; gelf_getsym(symbols.data, i, &sym); i++) {
+	*first = NULL;
+	for (int i = 1; names->nr && gelf_getsym(symbols.data, i, &sym); i++) {
 		const char *name;
+		char **found;
 
 		if (!is_global_function(&sym))
 			continue;
 		name = elf_strptr(file->elf, symbols.link, sym.st_name) ?: "";
-		array__for_each(wanted, names) {
-			*found = *wanted;
-			if (*name == **wanted && streq(name, *wanted))
-				return true;
-		}
+		found = bsearch(&name, names->v, names->nr, sizeof(*names->v), compare_strings);
+		nr += !!found;
+		/* The shortest is the best known, as "free" is among an allocator's. */
+		if (found && (!*first || strlen(*found) < strlen(*first)))
+			*first = *found;
 	}
-	*found = NULL;
-	return false;
+	return nr;
 }
 
-void dynamic__list_exports_at(const struct elf_file *file, u64 addr, struct strlist *names)
+void dynamic__list_exports_at(const struct elf_file *file, const u64 *addrs, size_t nr,
+			      struct strlist *names)
 {
+	const struct {
+		const u64 *v;
+		size_t nr;
+	} sorted = { addrs, nr };
 	struct table symbols = find_table(file, ".dynsym");
 	GElf_Sym sym;
 
 	for (int i = 1; gelf_getsym(symbols.data, i, &sym); i++) {
-		const char *name;
+		size_t at = array__partition(&sorted, addr, *addr < sym.st_value);
 
-		if (addr - sym.st_value >= sym.st_size || !is_global_function(&sym))
-			continue;
-		name = elf_strptr(file->elf, symbols.link, sym.st_name);
-		if (name && !strlist__has(names, name))
-			strlist__add(names, name);
+		if (at < nr && addrs[at] - sym.st_value < sym.st_size && is_global_function(&sym))
+			strlist__add(names, elf_strptr(file->elf, symbols.link, sym.st_name) ?: "");
 	}
+	array__sort(names, compare_strings);
 }
 
 static bool defined_symbol(const struct table *symbols, const GElf_Rela *rela, GElf_Sym *sym)

@@ -17,11 +17,12 @@ const char *dynamic__interpreter(const struct elf_file *file);
 bool dynamic__is_program(const struct elf_file *file);
 /* Whether it uses a symbol NAME that another file must define. */
 bool dynamic__imports(const struct elf_file *file, const char *name);
-/* Whether TABLE, ".dynsym" or ".symtab", has a global function with one of NAMES, and which. */
-bool dynamic__defines(const struct elf_file *file, const char *table, const struct strlist *names,
-		      const char **found);
-/* Appends the names under which the function at ADDR is exported, unless NAMES has them. */
-void dynamic__list_exports_at(const struct elf_file *file, u64 addr, struct strlist *names);
+/* How many global functions in TABLE, ".dynsym" or ".symtab", have one of the sorted NAMES. */
+size_t dynamic__count_defined(const struct elf_file *file, const char *table,
+			      const struct strlist *names, const char **first);
+/* Lists, sorted, the names under which the functions at the sorted ADDRS are exported. */
+void dynamic__list_exports_at(const struct elf_file *file, const u64 *addrs, size_t nr,
+			      struct strlist *names);
 /* The address within the file that the word at SLOT is set to when it is loaded; or 0. */
 u64 dynamic__slot_target(const struct elf_file *file, u64 slot);
 /* The name of the symbol that the word at SLOT is set to; or NULL. */
