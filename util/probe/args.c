@@ -258,9 +258,8 @@ static struct error *find_values(const struct resolution *res, const struct arg_
 					merging_loss(&result->style, &style, has_signed && has_u64);
 		}
 		if (value.doubt && !is_doubted)
-			pr_warning_about_arg("a value may not read as in the source at every site",
-					     arg->text, "'%s' at %s: %s", arg->text,
-					     res->places->list.v[i].label, value.doubt);
+			pr_warning("'%s' at %s: %s", arg->text, res->places->list.v[i].label,
+				   value.doubt);
 		is_doubted |= !!value.doubt;
 		if (!err && value.status == VALUE_FOUND && nr_found)
 			value_style__merge(&result->style, &style);
