@@ -100,7 +100,8 @@ class Comparison:
                    and any(holds(instance, site) for site in ours) for instance in self.instances)
 
     def is_part(self, address):
-        return re.search(r"\.(part\.|cold)", self.symbols(address))
+        return (re.search(r"\.(part\.|cold)", self.symbols(address))
+                or self.entries.get(address, {}).get("is_part"))
 
     def is_rest_of_call(self, address):
         """Whether ADDRESS has a copy with no start, in a part, while another copy has one."""
@@ -126,6 +127,15 @@ class Comparison:
         jump = re.fullmatch(r"jmp +(0x\w+)", self.subject.instructions(address, 16)[address])
         return jump and int(jump[1], 16)
 
+    def leads_into(self, address, instance):
+        """Whether ADDRESS is in the copy, or runs straight into it."""
+        for at, text in self.subject.instructions(address, 64).items():
+            if holds(instance, at):
+                return True
+            if re.search(r"\b(j|call|ret)", text):
+                return holds(instance, self.jump_target(at)) if self.jump_target(at) else False
+        return False
+
     def site_only_ours(self, address):
         if address in self.entries:
             return "site: perf misses a copy"
@@ -136,8 +146,10 @@ class Comparison:
         if (any(self.is_moved(start, address) for start in self.marks | self.entries.keys())
                 or self.jump_target(address) in self.marks):
             return "site: ours is beside a start that heads a loop or cannot take a probe"
+        if any(self.leads_into(address, instance) for instance in self.instances):
+            return "site: ours is a way into a copy that passes no marked start"
         if "may not be the source's" in self.messages:
-            return "site: ours is a way into a copy with no marked start, with a warning"
+            return "site: ours is elsewhere, with a warning"
         return "FAULT: our site is no start"
 
     def site_not_ours(self, address, ours):
@@ -153,6 +165,8 @@ class Comparison:
             return "cannot take a probe, and we say so"
         if address not in self.entries:
             return "is in no copy"
+        if "may not be the source's" in self.messages and ours:
+            return "is in a function that we probe elsewhere, with a warning"
         if address not in self.marks and all(lo == hi for lo, hi in self.entries[address]["ranges"]):
             return "is in a copy with neither code nor a start in the line table"
         return None

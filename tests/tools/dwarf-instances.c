@@ -97,6 +97,17 @@ struct holder {
 	bool is_part;        /* gcc has split a function, and inlined the rest into its head */
 };
 
+/* No call in the source is on the line that declares its function, unless gcc has split that. */
+static bool is_called_at_declaration(Dwarf_Die *die)
+{
+	Dwarf_Attribute attr;
+	Dwarf_Word call_line;
+	int line;
+
+	return !dwarf_formudata(dwarf_attr(die, DW_AT_call_line, &attr), &call_line) &&
+	       !dwarf_decl_line(die, &line) && call_line == (Dwarf_Word)line;
+}
+
 static void print_instance(Dwarf_Die *die, struct holder holder, const struct wanted *wanted)
 {
 	const char *name = dwarf_diename(die), *separator = "";
@@ -111,8 +122,9 @@ static void print_instance(Dwarf_Die *die, struct holder holder, const struct wa
 	printf("{\"name\": \"%s\", \"die\": %" PRIu64 ", \"inlined\": %d, \"entry\": %" PRIu64,
 	       name, dwarf_dieoffset(die), dwarf_tag(die) == DW_TAG_inlined_subroutine, entry);
 	if (wanted->nr) {
-		printf(", \"function\": %" PRIu64 ", \"in_part\": %d, \"ranges\": [",
-		       holder.function, holder.is_part);
+		printf(", \"function\": %" PRIu64
+		       ", \"in_part\": %d, \"is_part\": %d, \"ranges\": [",
+		       holder.function, holder.is_part, is_called_at_declaration(die));
 		for (; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0; separator = ", ")
 			printf("%s[%" PRIu64 ", %" PRIu64 "]", separator, start, end);
 		printf("], \"marks\": [");
@@ -128,17 +140,13 @@ static struct holder enter(Dwarf_Die *die, struct holder outer)
 {
 	struct holder inner = { dwarf_diename(die) ?: "", outer.function, outer.is_part };
 	Dwarf_Addr base, end;
-	Dwarf_Attribute attr;
-	Dwarf_Word call_line;
-	int line;
 
 	if (dwarf_tag(die) == DW_TAG_lexical_block)
 		return outer;
 	if (dwarf_tag(die) == DW_TAG_subprogram)
 		dwarf_ranges(die, 0, &base, &inner.function, &end);
-	else if (!dwarf_formudata(dwarf_attr(die, DW_AT_call_line, &attr), &call_line) &&
-		 !dwarf_decl_line(die, &line))
-		inner.is_part |= call_line == (Dwarf_Word)line && !strcmp(inner.name, outer.name);
+	else
+		inner.is_part |= is_called_at_declaration(die) && !strcmp(inner.name, outer.name);
 	return inner;
 }
 

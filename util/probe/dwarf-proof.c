@@ -111,7 +111,7 @@ static bool try_edges(struct proof *proof, const struct region_node *node,
 	struct spot spot = spot_at(proof, node->insn, view);
 	size_t before = proof->spots->nr;
 
-	if (probe_edges(proof, node, wanted, &spot, 0))
+	if (probe_edges(proof, node, wanted, &spot, 0) && proof->spots->nr > before)
 		return true;
 	proof->spots->nr = before;
 	return false;
