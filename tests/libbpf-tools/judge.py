@@ -86,7 +86,7 @@ def verdict(tool: Tool, base: str) -> tuple[str, str]:
     """The kind of result, and the figures if it is a wrong count."""
     said = Path(f"{base}.err").read_text()
     if int(Path(f"{base}.status").read_text()):
-        return "refused, naming a term" if " prog:" in said else "refused", ""
+        return "refused, naming a term" if " prog:" in said or "/map:" in said else "refused", ""
     if tool.expected is None:
         return "runs, not counted", ""
     got, wanted = measured(tool, base), expected(tool, base)

@@ -64,7 +64,8 @@ TOOLS = {
     "oomkill": Tool(),
     "opensnoop": Tool("", "file", "events", N),
     "profile": Tool(),
-    "readahead": Tool("prog:page_cache_alloc_ret.attach=filemap_alloc_folio_noprof"),
+    "readahead": Tool("prog:page_cache_alloc_ret.attach=filemap_alloc_folio_noprof,"
+                      "prog:do_page_cache_ra*.attach=page_cache_ra_unbounded"),
     "runqlat": Tool(RAW_OFF),
     "runqlen": Tool(),
     "runqslower": Tool(RAW_OFF),
@@ -86,6 +87,7 @@ TOOLS = {
     "tcptop": Tool("", "tcp", "ip_map.sent", 10 * N),
     "tcptracer": Tool("", "tcp", "events", 4 * N),
     # A write, an fsync, an open and an unlink. open() creates the file without vfs_create().
-    "vfsstat": Tool(FENTRY_OFF, "file", "stats", 4 * N),
+    # The kernel has vfs_fsync() inlined in the system call, so this sees only the other three.
+    "vfsstat": Tool(FENTRY_OFF, "file", "stats", 3 * N),
     "wakeuptime": Tool(),
 }
