@@ -6,6 +6,21 @@ test_description='CPUs that go offline and come online'
 
 on_host '
 	build_programs &&
+	build_workload roam -O0 <<-\EOF &&
+	#define _GNU_SOURCE
+	#include <sched.h>
+	#include <unistd.h>
+	void visit(int cpu)
+	{
+		for (int i = 0; cpu < 0 && i < sysconf(_SC_NPROCESSORS_ONLN); i++) {
+			cpu_set_t set = { 0 };
+			CPU_SET(i, &set);
+			sched_setaffinity(0, sizeof(set), &set);
+			visit(i);
+		}
+	}
+	int main(void) { visit(-1), visit(-1), visit(-1); }
+	EOF
 	build_bpf output <<-\EOF
 	struct { __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY); __type(key, int); __type(value, int); } own SEC(".maps");
 	SEC("exec=./victim;hit=hit n") int hit(void *ctx, int err, long n)
@@ -15,6 +30,12 @@ on_host '
 		return 0;
 	}
 	EOF
+'
+
+# Each CPU holds back entries of the map of calls, which matters with GUEST_CPUS=96 on 6.1.
+test_expect_success 'a call keeps its entry while others run on every CPU' '
+	perf-bpf trace --count --probe "exec=./roam;visit%return \$duration" --summary summary.json -- ./roam &&
+	expect_summary visit__return hits=$((3 * $(nproc) + 3)) unmatched=0
 '
 
 CPUS=/sys/devices/system/cpu
