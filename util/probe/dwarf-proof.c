@@ -94,6 +94,8 @@ static bool probe_edges(struct proof *proof, const struct region_node *node,
 			continue;
 		if (!has_one_successor(insn))
 			return false;
+		if (insn->kind == INSN_CALL)
+			doubt(proof, "its probe is on the call before it, which need not return");
 		if (!(state & wanted->others) &&
 		    body__add_spot_before(proof->body, insn->kind == INSN_CALL ? &own : spot,
 					  edge->from, proof->spots))
@@ -139,11 +141,60 @@ static const struct region_node *top_of_run(const struct proof *proof,
 	return node;
 }
 
+/* Where the entry of VARIABLE's location list that holds ADDR ends, if it began before TOP; or 0.
+ */
+static u64 end_of_old_place(Dwarf_Die *variable, u64 top, u64 addr)
+{
+	Dwarf_Addr base, start, end;
+	Dwarf_Attribute attr;
+	ptrdiff_t pos = 0;
+	Dwarf_Op *ops;
+	size_t nr;
+
+	if (!die__location(variable, DW_AT_location, &attr))
+		return 0;
+	while ((pos = dwarf_getlocations(&attr, pos, &base, &start, &end, &ops, &nr)) > 0) {
+		if (start && start < top && addr < end)
+			return end;
+	}
+	return 0;
+}
+
+/*
+ * An instruction may be hoisted above the point where its call's parameters are bound, and DWARF
+ * then still gives those of the call before. This passes over such ones, from FIRST up to WITNESS.
+ */
+static u32 first_with_parameters(const struct proof *proof, u32 top, u32 first, u32 witness)
+{
+	Dwarf_Die die = proof->model->scope.copy.die;
+	u64 bound = 0;
+
+	if (proof->region->is_marked || top > first || first > witness)
+		return first;
+	die__for_each_child(child, &die) {
+		u64 end = dwarf_tag(&child) == DW_TAG_formal_parameter ?
+				  end_of_old_place(&child, proof->insns[top].addr,
+						   proof->insns[first].addr) :
+				  0;
+
+		if (end <= proof->insns[witness].addr)
+			bound = max(bound, end);
+	}
+	for (u32 at = first; at != FLOW_NOWHERE && at <= witness; at = proof->insns[at].next) {
+		if (proof->insns[at].addr >= bound && region__node(proof->region, at) &&
+		    region__node(proof->region, at)->is_member)
+			return at;
+	}
+	return first;
+}
+
 static void probe_witness(struct proof *proof, const struct region_node *witness, u8 states)
 {
 	const struct region_node *first, *top = top_of_run(proof, witness, &first);
 	struct wanted wanted = { .states = states, .others = PATH_IN_CALL & ~states };
-	struct spot spot = spot_at(proof, first->insn, LAST_VIEW);
+	struct spot spot =
+		spot_at(proof, first_with_parameters(proof, top->insn, first->insn, witness->insn),
+			LAST_VIEW);
 
 	if (witness->before & wanted.others) {
 		if (try_edges(proof, top, &wanted, LAST_VIEW))
