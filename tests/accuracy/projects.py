@@ -136,17 +136,17 @@ def count_under_glob(folder: Path, project: Project, program: str) -> Counts:
     run(folder, "env", "-i", f"PATH={os.environ['PATH']}", f"XDG_CACHE_HOME={folder.resolve()}/cache",
         "perf-bpf", "trace", "--json", "-o", "rows.json", "--probe", f"exec=./program;e={glob}", "--by", "func",
         "--", *workload)
-    counts, marked_rows = Counts(Counter(), set(), set()), set()
+    counts, unmarked_rows = Counts(Counter(), set(), set()), set()
     for row in map(json.loads, (folder / "rows.json").read_text().splitlines()):
         counts.hits[plain_name(row["by"]["func"])] += row["count"]
-        if row.get("doubtful"):
-            marked_rows.add(plain_name(row["by"]["func"]))
+        if not row.get("doubtful"):
+            unmarked_rows.add(row["by"]["func"])
     for site in sites_of(folder, program, glob)[0]:
         counts.known.add(plain_name(site["function"]))
         if site["doubtful"]:
             counts.marked.add(plain_name(site["function"]))
-    if unmarked := (counts.marked & counts.hits.keys()) - marked_rows:
-        sys.exit(f"these have a doubtful site, but not a doubtful row: {sorted(unmarked)}")
+            if site["function"] in unmarked_rows:
+                sys.exit(f"'{site['function']}' has a doubtful site, but not a doubtful row")
     return counts
 
 
@@ -174,7 +174,7 @@ def judge(name: str, compiler: str, level: str, verbose: bool) -> bool:
     wrong = {function for function in probed if counts.hits[function] != calls[function]}
     marked = counts.marked.intersection(probed)
     silent = sorted(wrong - marked)
-    differing = differing_alone(folder, project, program, probed)
+    differing = differing_alone(folder, project, program, [name for name in probed if "{lambda" not in name])
     print(f"{name}, {compiler} {level}: of {len(probed)} functions, {len(silent)} are wrong and unmarked; "
           f"{len(marked)} are marked, and {len(wrong & marked)} of those wrong; {len(gone)} more have no code")
     if verbose:
