@@ -104,6 +104,9 @@ cat >folded.c <<-\EOF
 volatile int sink;
 static inline int op_twice(int x) { return 2 * x; }
 void op_nothing(void) { }
+#ifndef __clang__
+void op_never(void) { sink = 0; }
+#endif
 __attribute__((noinline)) void op_real(int x) { sink = op_twice(x); }
 int main(int argc, char **argv)
 {

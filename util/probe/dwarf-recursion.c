@@ -266,9 +266,20 @@ static bool first_line_repeats(struct body *body, struct copy *copy)
 	return false;
 }
 
+static bool has_loop(const struct flow *flow)
+{
+	array__for_each(insn, &flow->insns) {
+		if (insn->target_is_back || insn->next_is_back || insn->is_indirect)
+			return true;
+	}
+	return false;
+}
+
 bool body__may_recurse_by_loop(struct body *body, struct copy *copy)
 {
 	body__select(body, copy);
+	if (!has_loop(body__flow(body)))
+		return false;
 	if (body__has_markers(body))
 		return first_marker_repeats(body, copy);
 	return function__is_from_llvm(&copy->function) && function__is_optimized(&copy->function) &&

@@ -272,7 +272,6 @@ static void add_site(struct debuginfo *info, struct spot *spot, struct source_si
 		return;
 	site->scope = xmemdup(&spot->scope, sizeof(spot->scope));
 	site->is_inlined = copy__is_inlined(copy);
-	site->is_optimized = !site->is_inlined && function__is_optimized(&copy->function);
 	site->language = die__language(&copy->die);
 	site->function = short_name(&copy->die);
 	site->label = make_label(info, spot, site);
@@ -399,6 +398,16 @@ struct error *debuginfo__site_at(struct debuginfo *info, u64 addr, struct source
 	add_site(info, spots.v, sites);
 	sites->nr_functions = 1;
 	return NULL;
+}
+
+bool source_site__may_be_inlined_elsewhere(const struct source_site *site)
+{
+	Dwarf_Die *function = site->scope ? &site->scope->copy.function : NULL;
+
+	/* gcc gives a function an abstract DIE once it has inlined a call, and LLVM only if one is
+	 * left. */
+	return function && (dwarf_hasattr(function, DW_AT_abstract_origin) ||
+			    (function__is_from_llvm(function) && function__is_optimized(function)));
 }
 
 void source_sites__release(struct source_sites *sites)

@@ -97,7 +97,6 @@ struct source_site {
 	bool at_entry;     /* the return address is on top of the stack */
 	bool is_inlined;
 	bool is_doubtful;  /* its hits may not be what the source does */
-	bool is_optimized; /* known only where it is not inlined */
 	enum source_language language;
 	struct site_scope *scope; /* private */
 };
@@ -109,6 +108,8 @@ struct source_sites {
 	struct strlist skipped;
 };
 
+/* Of a real function: false if the DWARF shows that no call of it was inlined. */
+bool source_site__may_be_inlined_elsewhere(const struct source_site *site);
 void source_sites__release(struct source_sites *sites);
 
 /*

@@ -14,8 +14,9 @@ static bool may_have_folded(const struct binary *binary, const struct place *pla
 {
 	const struct symbol *symbol = symtab__function_at(binary->symtab, place->addr);
 
-	return !place->is_inlined && !place->is_doubtful && place->source &&
-	       place->source->is_optimized && symbol && symbol->size <= MAX_FOLDED_BYTES;
+	return !place->is_inlined && !place->is_doubtful && place->source && symbol &&
+	       symbol->size <= MAX_FOLDED_BYTES &&
+	       source_site__may_be_inlined_elsewhere(place->source);
 }
 
 static bool is_used(const struct binary *binary, const struct addr_marks *marks, u64 addr)
