@@ -81,13 +81,18 @@ on_host '
 
 preempt_fully
 
-# Only the newest kernel shares stacks, so there the test must also show that it was preempted.
+# expect_own_stack KIND: only the newest kernel shares stacks, so there a run must also be preempted.
+expect_own_stack() {
+	for _ in $(seq 10); do
+		perf-bpf record -B -N -e "$1.o" --map-dump all --summary summary.json -- ./w 150 &&
+			expect_eq "$(jq -c "[.events[0].kept, .maps.wrong]" summary.json)" "[600,0]" || return
+		[ "$GUEST_KERNEL" = newest ] && [ "$(jq .maps.preempted summary.json)" = 0 ] || return 0
+	done
+	fail "no run was preempted"
+}
+
 for kind in plain sleepable linked marker nested jumps; do
-	test_expect_success "the stack of a program: $kind" '
-		perf-bpf record -B -N -e $kind.o --map-dump all --summary summary.json -- ./w 150 &&
-		expect_eq "$(jq -c "[.events[0].kept, .maps.wrong]" summary.json)" "[600,0]" &&
-		if [ $GUEST_KERNEL = newest ]; then test "$(jq .maps.preempted summary.json)" -gt 0; fi
-	'
+	test_expect_success "the stack of a program: $kind" 'expect_own_stack $kind'
 done
 
 test_expect_success 'a program with subprograms loads without the JIT too' '

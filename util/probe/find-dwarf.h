@@ -96,7 +96,7 @@ struct source_site {
 	char *label;       /* "handle (inlined in main+12, server.c:40)"; NULL likewise */
 	bool at_entry;     /* the return address is on top of the stack */
 	bool is_inlined;
-	bool is_doubtful;  /* its hits may not be what the source does */
+	bool is_doubtful; /* its hits may not be what the source does */
 	enum source_language language;
 	struct site_scope *scope; /* private */
 };

@@ -133,6 +133,8 @@ static void disarm(struct leases *leases, struct lease *lease)
 static void *keep_watch(void *arg)
 {
 	const struct timespec interval = { .tv_nsec = POLL_MS * NSEC_PER_MSEC };
+	/* So that the thread ends even if the signal to stop cannot be sent. */
+	const struct timespec longest = { .tv_sec = 1 };
 	struct leases *leases = arg;
 	sigset_t wanted;
 
@@ -148,7 +150,7 @@ static void *keep_watch(void *arg)
 				disarm(leases, lease);
 			must_poll |= !lease->is_over && lease->fd < 0;
 		}
-		sigtimedwait(&wanted, NULL, must_poll ? &interval : NULL);
+		sigtimedwait(&wanted, NULL, must_poll ? &interval : &longest);
 	}
 	return NULL;
 }
