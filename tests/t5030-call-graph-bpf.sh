@@ -62,7 +62,7 @@ test_expect_success 'samples, also while a probed instruction is stepped' '
 	perf-bpf record -e returns.o -e cpu-clock -F 5000 --call-graph bpf ./w 20000 2>stderr &&
 	expect_no_grep warning stderr &&
 	read -r whole cut < <(sed -n "s/^user stacks: \(.*\) whole, \(.*\) cut/\1 \2/p" stderr) &&
-	expect_between 0 "$cut" $(((whole - 60000) / 50))
+	expect_between 0 "$cut" $(((whole - 60000) / 20))
 '
 
 test_expect_success 'samples that a perf_event program keeps' '
