@@ -19,13 +19,16 @@ on_host '
 	EOF
 '
 
+# The newest kernel can preempt a system call's tracepoint, and then skips its program for the other
+# tasks on that CPU. It counts those hits, which may be ours or the target's.
 test_expect_success '--call-graph bpf at kprobes, uprobes and tracepoints' '
 	perf-bpf record -e kept.o -e syscalls:sys_enter_munmap --call-graph bpf ./w 2>stderr &&
 	expect_grep "user stacks: .* whole, 0 cut" stderr &&
-	expect_no_grep warning stderr &&
+	missed=$(sed -n "s/.*sys_exit_munmap: the kernel did not show the program \([0-9]*\) .*/\1/p" stderr) &&
+	expect_eq "$(grep -c warning stderr)" $((${missed:-0} > 0)) &&
 	fold_perf_data &&
 	expect_eq "$(weight ";$MAIN;faulty;touch$")" 100 &&
-	expect_eq "$(weight ";$MAIN;faulty;[_a-zA-Z]*munmap(;|$)")" 300
+	expect_between $((300 - ${missed:-0})) "$(weight ";$MAIN;faulty;[_a-zA-Z]*munmap(;|$)")" 300
 '
 
 test_expect_success '--call-graph bpf on samples' '
