@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <strings.h>
 
+#include "base/search.h"
 #include "base/strbuf.h"
 
 void strlist__add(struct strlist *list, const char *text)
@@ -19,6 +20,13 @@ bool strlist__has(const struct strlist *list, const char *text)
 			return true;
 	}
 	return false;
+}
+
+const char *strlist__find_sorted(const struct strlist *list, const char *text)
+{
+	size_t at = array__partition(list, item, strcmp(*item, text) < 0);
+
+	return at < list->nr && streq(list->v[at], text) ? list->v[at] : NULL;
 }
 
 void strlist__split(struct strlist *list, const char *text, const char *separators)

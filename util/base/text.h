@@ -17,6 +17,8 @@ struct strlist {
 /* Adds a copy. */
 void strlist__add(struct strlist *list, const char *text);
 bool strlist__has(const struct strlist *list, const char *text);
+/* The item that equals TEXT in a list that is sorted; or NULL. */
+const char *strlist__find_sorted(const struct strlist *list, const char *text);
 /* Adds the pieces of TEXT between any of SEPARATORS, trimmed, leaving out the empty ones. */
 void strlist__split(struct strlist *list, const char *text, const char *separators);
 char *strlist__join(const struct strlist *list, const char *separator);

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 
 #include "arch/regs.h"
-#include "base/search.h"
 #include "kernel/cpus.h"
 #include "kernel/map-access.h"
 #include "kernel/procfs.h"
@@ -296,10 +295,8 @@ static void read_row(const struct reader *reader, const char *key, struct aggreg
 		__autofree char *text = key_text(reader, &table->keys.v[i], data);
 
 		strlist__add(&row->keys, head.failed >> i & 1 ? "(fault)" : text);
-		if (reader->doubtful.nr && table->keys.v[i].source == FIELD_FUNCTION &&
-		    !(head.failed >> i & 1))
-			row->is_doubtful = bsearch(&text, reader->doubtful.v, reader->doubtful.nr,
-						   sizeof(text), compare_strings);
+		if (table->keys.v[i].source == FIELD_FUNCTION && !(head.failed >> i & 1))
+			row->is_doubtful = strlist__find_sorted(&reader->doubtful, text);
 		row->unread_keys |= head.failed & 1U << i;
 		if (!value_type__is_string(table->keys.v[i].type) && *text &&
 		    !text[strspn(text, "-0123456789")])

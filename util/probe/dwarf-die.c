@@ -39,6 +39,11 @@ const char *die__string(Dwarf_Die *die, unsigned int name)
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attr));
 }
 
+const char *die__linkage_name(Dwarf_Die *die)
+{
+	return die__string(die, DW_AT_linkage_name) ?: die__string(die, DW_AT_MIPS_linkage_name);
+}
+
 const char *die__name(Dwarf_Die *die)
 {
 	return die__string(die, DW_AT_name) ?: "";
@@ -55,6 +60,23 @@ Dwarf_Attribute *die__location(Dwarf_Die *die, unsigned int name, Dwarf_Attribut
 	if (attr->form == DW_FORM_block1 && !dwarf_formblock(attr, &block) && block.length < 0x80)
 		attr->form = DW_FORM_exprloc;
 	return attr;
+}
+
+struct addr_range die__listed_range(Dwarf_Die *variable, u64 addr)
+{
+	Dwarf_Addr base, start, end;
+	Dwarf_Attribute attr;
+	ptrdiff_t pos = 0;
+	Dwarf_Op *ops;
+	size_t nr;
+
+	if (!die__location(variable, DW_AT_location, &attr))
+		return (struct addr_range){ 0 };
+	while ((pos = dwarf_getlocations(&attr, pos, &base, &start, &end, &ops, &nr)) > 0) {
+		if (start && addr >= start && addr < end)
+			return (struct addr_range){ start, end };
+	}
+	return (struct addr_range){ 0 };
 }
 
 bool die__follow(Dwarf_Die *die, unsigned int name, Dwarf_Die *target)

@@ -39,11 +39,17 @@ Dwarf_Die *die_walk__next(struct die_walk *walk);
 u64 die__number(Dwarf_Die *die, unsigned int name, u64 fallback);
 bool die__flag(Dwarf_Die *die, unsigned int name);
 const char *die__string(Dwarf_Die *die, unsigned int name);
+const char *die__linkage_name(Dwarf_Die *die);
 /* Never NULL. */
 const char *die__name(Dwarf_Die *die);
 
 /* Like dwarf_attr(), for an attribute that is to be given to dwarf_getlocation(). */
 Dwarf_Attribute *die__location(Dwarf_Die *die, unsigned int name, Dwarf_Attribute *attr);
+/*
+ * The range of the entry in VARIABLE's location list that holds ADDR; zeroed if there is none. A
+ * place that holds everywhere is no such entry, as it says nothing about when the variable was set.
+ */
+struct addr_range die__listed_range(Dwarf_Die *variable, u64 addr);
 /* Follows an attribute that the entry itself has. TARGET may be DIE. */
 bool die__follow(Dwarf_Die *die, unsigned int name, Dwarf_Die *target);
 /* The end of the chain of abstract origins, which may be DIE itself. */

@@ -39,8 +39,7 @@ static void add_signature(Dwarf_Die *function, struct strbuf *out)
 char *function__full_name(Dwarf_Die *function)
 {
 	enum source_language language = die__language(function);
-	const char *mangled = die__string(function, DW_AT_linkage_name) ?:
-				      die__string(function, DW_AT_MIPS_linkage_name);
+	const char *mangled = die__linkage_name(function);
 	char *demangled;
 	STRBUF(name);
 

@@ -141,25 +141,6 @@ static const struct region_node *top_of_run(const struct proof *proof,
 	return node;
 }
 
-/* Where the entry of VARIABLE's location list that holds ADDR ends, if it began before TOP; or 0.
- */
-static u64 end_of_old_place(Dwarf_Die *variable, u64 top, u64 addr)
-{
-	Dwarf_Addr base, start, end;
-	Dwarf_Attribute attr;
-	ptrdiff_t pos = 0;
-	Dwarf_Op *ops;
-	size_t nr;
-
-	if (!die__location(variable, DW_AT_location, &attr))
-		return 0;
-	while ((pos = dwarf_getlocations(&attr, pos, &base, &start, &end, &ops, &nr)) > 0) {
-		if (start && start < top && addr < end)
-			return end;
-	}
-	return 0;
-}
-
 /*
  * An instruction may be hoisted above the point where its call's parameters are bound, and DWARF
  * then still gives those of the call before. This passes over such ones, from FIRST up to WITNESS.
@@ -172,13 +153,13 @@ static u32 first_with_parameters(const struct proof *proof, u32 top, u32 first, 
 	if (proof->region->is_marked || top > first || first > witness)
 		return first;
 	die__for_each_child(child, &die) {
-		u64 end = dwarf_tag(&child) == DW_TAG_formal_parameter ?
-				  end_of_old_place(&child, proof->insns[top].addr,
-						   proof->insns[first].addr) :
-				  0;
+		struct addr_range place;
 
-		if (end <= proof->insns[witness].addr)
-			bound = max(bound, end);
+		if (dwarf_tag(&child) != DW_TAG_formal_parameter)
+			continue;
+		place = die__listed_range(&child, proof->insns[first].addr);
+		if (place.start < proof->insns[top].addr && place.end <= proof->insns[witness].addr)
+			bound = max(bound, place.end);
 	}
 	for (u32 at = first; at != FLOW_NOWHERE && at <= witness; at = proof->insns[at].next) {
 		if (proof->insns[at].addr >= bound && region__node(proof->region, at) &&

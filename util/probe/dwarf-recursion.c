@@ -164,27 +164,10 @@ static bool *own_insns(struct body *body, struct copy *copy, const bool *members
 	return own;
 }
 
-static bool has_place_at(Dwarf_Die *variable, u64 addr)
-{
-	Dwarf_Addr base, start, end;
-	Dwarf_Attribute attr;
-	ptrdiff_t pos = 0;
-	Dwarf_Op *ops;
-	size_t nr;
-
-	if (!die__location(variable, DW_AT_location, &attr))
-		return false;
-	/* A place that holds everywhere says nothing about when the variable was set. */
-	while ((pos = dwarf_getlocations(&attr, pos, &base, &start, &end, &ops, &nr)) > 0)
-		if (start && addr >= start && addr < end)
-			return true;
-	return false;
-}
-
 static bool has_live_local(struct copy *copy, u64 addr)
 {
 	die__for_each_child(child, &copy->die)
-		if (dwarf_tag(&child) == DW_TAG_variable && has_place_at(&child, addr))
+		if (dwarf_tag(&child) == DW_TAG_variable && die__listed_range(&child, addr).end)
 			return true;
 	return false;
 }

@@ -20,9 +20,7 @@ bool symbol_name__is_higher_variant(const char *name, const char *other)
 
 static const char *symbol_of(Dwarf_Die *die)
 {
-	return die__string(die, DW_AT_linkage_name)              ?:
-		       die__string(die, DW_AT_MIPS_linkage_name) ?:
-								   "";
+	return die__linkage_name(die) ?: "";
 }
 
 /* Turns DIE to the higher variant that is inlined in it, if there is one. */

@@ -30,7 +30,7 @@ static bool is_used(const struct binary *binary, const struct addr_marks *marks,
 
 void places__doubt_unused(struct places *places, const struct binary *binary)
 {
-	__autoarray ARRAY(const char *) inlined = { 0 };
+	__autoarray struct strlist inlined = { 0 }; /* the places own the names */
 	__autoarray ARRAY(struct place *) small = { 0 };
 	u64 first = UINT64_MAX, last = 0;
 	struct addr_marks marks;
@@ -41,9 +41,7 @@ void places__doubt_unused(struct places *places, const struct binary *binary)
 	}
 	array__sort(&inlined, compare_strings);
 	array__for_each(place, &places->list) {
-		size_t at = array__partition(&inlined, name, strcmp(*name, place->function) < 0);
-
-		if ((at < inlined.nr && streq(inlined.v[at], place->function)) ||
+		if (strlist__find_sorted(&inlined, place->function) ||
 		    !may_have_folded(binary, place))
 			continue;
 		array__add(&small, place);

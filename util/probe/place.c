@@ -40,15 +40,10 @@ void places__release(struct places *places)
 
 void places__doubt_unseen(struct places *places)
 {
-	struct strlist *names = &places->unseen;
-
-	if (!names->nr)
-		return;
-	array__sort(names, compare_strings);
+	array__sort(&places->unseen, compare_strings);
 	array__for_each(place, &places->list)
 		place->is_doubtful |=
-			place->function && bsearch(&place->function, names->v, names->nr,
-						   sizeof(*names->v), compare_strings);
+			place->function && strlist__find_sorted(&places->unseen, place->function);
 }
 
 struct place *places__add(struct places *places, const struct binary *binary, u64 addr)

@@ -136,17 +136,16 @@ size_t dynamic__count_defined(const struct elf_file *file, const char *table,
 
 	*first = NULL;
 	for (int i = 1; names->nr && gelf_getsym(symbols.data, i, &sym); i++) {
-		const char *name;
-		char **found;
+		const char *name, *found;
 
 		if (!is_global_function(&sym))
 			continue;
 		name = elf_strptr(file->elf, symbols.link, sym.st_name) ?: "";
-		found = bsearch(&name, names->v, names->nr, sizeof(*names->v), compare_strings);
+		found = strlist__find_sorted(names, name);
 		nr += !!found;
 		/* The shortest is the best known, as "free" is among an allocator's. */
-		if (found && (!*first || strlen(*found) < strlen(*first)))
-			*first = *found;
+		if (found && (!*first || strlen(found) < strlen(*first)))
+			*first = found;
 	}
 	return nr;
 }
