@@ -32,7 +32,7 @@ BPF_CFLAGS  := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra $(if $(WERROR),-Werror)
 	-idirafter /usr/include/$(MULTIARCH)
 
 BPF_SRCS  := $(wildcard util/bpf_skel/*.bpf.c)
-UTIL_SRCS := $(filter-out $(BPF_SRCS),$(wildcard util/*.c util/*/*.c))
+UTIL_SRCS := $(filter-out $(BPF_SRCS) util/selftest/programs/%,$(wildcard util/*/*.c util/*/*/*.c))
 MAIN_SRCS := perf-bpf.c $(wildcard builtin-*.c)
 SKELETONS := $(BPF_SRCS:util/bpf_skel/%.bpf.c=$(O)/gen/%.skel.h)
 UTIL_OBJS := $(UTIL_SRCS:%.c=$(O)/%.o)

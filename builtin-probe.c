@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "base/options.h"
 #include "builtin.h"
-#include "probe/list.h"
+#include "probe/list/list.h"
 
 struct probe_command {
 	struct strlist definitions, types;

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "builtin.h"
-#include "record/file-sink.h"
-#include "record/run.h"
+#include "run/file-sink.h"
+#include "run/run.h"
 
 static struct error *parse_compression(void *value, const char *text)
 {

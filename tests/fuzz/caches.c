@@ -5,9 +5,9 @@
 
 #include "base/cache.h"
 #include "base/file.h"
+#include "dwarf/cache.h"
 #include "fuzz.h"
 #include "kernel/kallsyms.h"
-#include "probe/dwarf-cache.h"
 
 FUZZ_TARGET(cache, FUZZ_BYTES)
 {

@@ -8,8 +8,8 @@
 
 #include "base/btf.h"
 #include "base/file.h"
+#include "dwarf/cache.h"
 #include "fuzz.h"
-#include "probe/dwarf-cache.h"
 
 static struct served {
 	const char *suffix;

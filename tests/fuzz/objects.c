@@ -6,12 +6,12 @@
 #include "base/btf.h"
 #include "base/file.h"
 #include "fuzz.h"
-#include "loader/by-name.h"
-#include "loader/core-records.h"
-#include "loader/libbpf-log.h"
-#include "loader/user-core.h"
-#include "loader/variable.h"
-#include "loader/verifier-log.h"
+#include "loader/asm/verifier-log.h"
+#include "loader/image/by-name.h"
+#include "loader/image/core-records.h"
+#include "loader/image/libbpf-log.h"
+#include "loader/image/user-core.h"
+#include "loader/image/variable.h"
 #include "print/btf-value.h"
 
 #define MAX_TYPES_TRIED 64

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Each file that the probe layer reads. The names asked for are those of the files in sources/. */
 #include "fuzz.h"
-#include "probe/list.h"
+#include "probe/list/list.h"
 
 #define RESOLVER(name, ...)                                              \
 	__cleanup(probe_resolver__deletep) struct probe_resolver *name = \

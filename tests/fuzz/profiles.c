@@ -4,8 +4,8 @@
 
 #include "event/sample.h"
 #include "fuzz.h"
+#include "machine/jit-map.h"
 #include "print/text.h"
-#include "profile/jit-map.h"
 #include "profile/outputs.h"
 #include "report/formats.h"
 

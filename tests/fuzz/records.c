@@ -8,9 +8,10 @@
 #include "data/writer.h"
 #include "fuzz.h"
 #include "loader/model.h"
-#include "profile/unwinder.h"
-#include "stacks.skel.h"
 #include "trace/lines.h"
+#include "unwind/unwinder.h"
+
+#include "stacks.skel.h"
 
 /* No process has an ID so high. */
 #define FIRST_PID (1U << 23)

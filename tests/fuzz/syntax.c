@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What users type. */
 #include "base/options.h"
-#include "event/resolve.h"
+#include "event/lookup.h"
 #include "front/command-line.h"
 #include "fuzz.h"
 #include "kernel/cpus.h"
-#include "loader/filter.h"
-#include "loader/glob.h"
-#include "loader/llvm-config.h"
-#include "loader/map-term.h"
-#include "loader/prog-term.h"
-#include "loader/section.h"
-#include "probe/spec.h"
-#include "record/options.h"
+#include "loader/compile/llvm-config.h"
+#include "loader/image/map-term.h"
+#include "loader/image/prog-term.h"
+#include "loader/image/section.h"
+#include "loader/query/filter.h"
+#include "loader/query/glob.h"
+#include "probe/syntax/spec.h"
+#include "run/options.h"
 
 FUZZ_TARGET(section, FUZZ_TEXT)
 {

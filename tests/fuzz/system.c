@@ -15,12 +15,12 @@
 #include "kernel/probe-group.h"
 #include "kernel/procfs.h"
 #include "kernel/tracefs.h"
-#include "loader/compile-headers.h"
-#include "loader/field.h"
-#include "loader/tracepoint-copy.h"
-#include "probe/exec-path.h"
-#include "profile/jit-map.h"
-#include "record/control.h"
+#include "loader/compile/headers.h"
+#include "loader/fixup/tracepoint-copy.h"
+#include "loader/query/field.h"
+#include "machine/jit-map.h"
+#include "probe/target/exec-path.h"
+#include "run/control.h"
 #include "symbol/symtab.h"
 
 void fuzz__use_kallsyms(struct kallsyms *kallsyms)

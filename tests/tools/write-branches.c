@@ -2,7 +2,7 @@
 /* Writes perf.data from snapshots shaped as the hardware gives them, for machines that have none.
  */
 #include "data/writer.h"
-#include "loader/branches.h"
+#include "loader/fixup/branches.h"
 
 #define BASE 0xffffffff81000000ULL
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "loader/bundle.h"
+#include "loader/codegen/bundle.h"
 
 #include "harness.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "loader/core-access.h"
+#include "loader/image/core-access.h"
 
 #include "base/btf.h"
 #include "harness.h"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "probe/dwarf-names.h"
 #include "base/alloc.h"
+#include "dwarf/lines.h"
+#include "dwarf/names.h"
 #include "harness.h"
-#include "probe/dwarf-lines.h"
 
 TEST(what_is_left_out_is_not_compared)
 {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "loader/filter.h"
+#include "loader/query/filter.h"
 
 #include <fnmatch.h>
 
 #include "base/strbuf.h"
 #include "harness.h"
-#include "loader/glob.h"
+#include "loader/query/glob.h"
 
 #define FILTER(name) __cleanup(filter__release) struct filter name = { 0 }
 

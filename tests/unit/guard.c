@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/clock.h"
 #include "harness.h"
-#include "record/cost.h"
-#include "record/rate.h"
+#include "run/cost.h"
+#include "run/rate.h"
 
 static u64 add(struct rate *rate, u64 count, u64 time_ms)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "loader/llvm-config.h"
+#include "loader/compile/llvm-config.h"
 
 #include "base/strbuf.h"
 #include "harness.h"

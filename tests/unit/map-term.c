@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "loader/map-term.h"
+#include "loader/image/map-term.h"
 
 #include "base/strbuf.h"
 #include "harness.h"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "arch/operand.h"
 #include "harness.h"
-#include "probe-event.h"
-#include "probe/spec.h"
+#include "probe/probe-event.h"
+#include "probe/syntax/spec.h"
 
 #define SITE_ADDR 0x555500001200ULL
 #define SITE_FILE_OFF 0x1200

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "harness.h"
-#include "probe/spec.h"
+#include "probe/syntax/spec.h"
 
 TEST(points_are_split_into_their_parts)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "loader/prog-term.h"
+#include "loader/image/prog-term.h"
 
 #include "harness.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "harness.h"
-#include "record/options.h"
+#include "run/options.h"
 
 #define OPTS(name) __cleanup(run_opts__release) struct run_opts name = { 0 }
 

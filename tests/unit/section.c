@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "loader/section.h"
+#include "loader/image/section.h"
 
 #include "base/alloc.h"
 #include "base/strbuf.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "profile/spaces.h"
+#include "machine/spaces.h"
 
 #include "harness.h"
 

@@ -4,7 +4,7 @@
 
 #include <linux/types.h>
 
-/* The key of a call that is under way; see loader/call.h. */
+/* The key of a call that is under way; see loader/shared/call.h. */
 struct call_key {
 	__u64 pid_tgid, sp;
 	__u64 function; /* or 0, where no two calls can share the others */

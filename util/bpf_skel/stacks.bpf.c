@@ -319,7 +319,7 @@ static __always_inline struct walk *take_walk(void)
 	return NULL;
 }
 
-/* Starts every program that can run on a uprobe: see emit_use_task_stack() in loader/insn.h. */
+/* Starts every program that can run on a uprobe: see emit_use_task_stack() in loader/asm/insn.h. */
 static __always_inline void use_task_stack(void)
 {
 	asm volatile("r0 = 0; if r0 == 0 goto +1; call %0" : : "i"(BPF_FUNC_tail_call) : "r0");

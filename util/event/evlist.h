@@ -7,7 +7,7 @@
 #include <poll.h>
 
 #include "event/hotplug.h"
-#include "event/resolve.h"
+#include "event/lookup.h"
 #include "event/ring.h"
 #include "event/target.h"
 

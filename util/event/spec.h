@@ -3,7 +3,7 @@
 #define PERF_BPF_EVENT_SPEC_H
 
 /*
- * The syntax of -e. What the names mean is for event/resolve.h and the loader. The only look at
+ * The syntax of -e. What the names mean is for event/lookup.h and the loader. The only look at
  * files is to see whether a comma or a brace is part of a path.
  *
  *   list  = item ("," item)*

@@ -12,12 +12,12 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "bpf-loader.h"
 #include "front/stock-perf.h"
 #include "front/tracefs-view.h"
 #include "kernel/privilege.h"
-#include "record/leases.h"
-#include "record/text-copies.h"
+#include "loader/bpf-loader.h"
+#include "run/coverage/leases.h"
+#include "run/coverage/text-copies.h"
 
 #define DRAIN_MS 100
 #define STOP_MS 1000

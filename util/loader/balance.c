@@ -6,8 +6,8 @@
 #include "base/log.h"
 #include "kernel/multi-link.h"
 #include "loader/arming.h"
-#include "loader/call.h"
 #include "loader/object.h"
+#include "loader/shared/call.h"
 #include "loader/uretprobe.h"
 
 static bool is_kprobe(const struct hook *hook)

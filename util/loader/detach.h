@@ -7,7 +7,7 @@
  * make these calls, between bpf_loader__attach() and bpf_loader__balance().
  */
 
-#include "bpf-loader.h"
+#include "loader/bpf-loader.h"
 
 struct hook;
 

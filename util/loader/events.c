@@ -6,11 +6,11 @@
 
 #include "base/log.h"
 #include "loader/arming.h"
-#include "loader/caller.h"
-#include "loader/format.h"
+#include "loader/fixup/caller.h"
 #include "loader/load.h"
 #include "loader/multi.h"
 #include "loader/object.h"
+#include "loader/shared/format.h"
 
 #define RETURN_ADDRESS_SIZE 8
 #define MAX_EVENT_ID UINT16_MAX

@@ -2,7 +2,7 @@
 #include "loader/inspect.h"
 
 #include "loader/object.h"
-#include "loader/output.h"
+#include "loader/output/output.h"
 
 const struct probe_event *bpf_loader__probe_of(const struct bpf_loader *loader,
 					       const struct evsel *evsel, bool *has_mask)

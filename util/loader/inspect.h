@@ -6,10 +6,10 @@
 
 #include <bpf/btf.h>
 
-#include "bpf-loader.h"
-#include "probe-event.h"
+#include "loader/bpf-loader.h"
+#include "probe/probe-event.h"
 
-/* The probe whose samples EVSEL has, laid out as loader/format.h says; or NULL. */
+/* The probe whose samples EVSEL has, laid out as loader/shared/format.h says; or NULL. */
 const struct probe_event *bpf_loader__probe_of(const struct bpf_loader *loader,
 					       const struct evsel *evsel, bool *has_mask);
 

@@ -10,17 +10,17 @@
 #include "kernel/multi-link.h"
 #include "kernel/privilege.h"
 #include "loader/arming.h"
-#include "loader/branch-code.h"
-#include "loader/call.h"
-#include "loader/format.h"
-#include "loader/inherit.h"
+#include "loader/asm/verifier-log.h"
+#include "loader/codegen/branch-code.h"
+#include "loader/codegen/wrapper.h"
 #include "loader/multi.h"
 #include "loader/object.h"
 #include "loader/one-liner.h"
-#include "loader/prologue.h"
+#include "loader/shared/call.h"
+#include "loader/shared/format.h"
+#include "loader/swap-guard.h"
 #include "loader/uretprobe.h"
 #include "loader/usdt.h"
-#include "loader/verifier-log.h"
 
 #define MAX_WEIGHTS 4096
 /*

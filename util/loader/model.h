@@ -7,21 +7,21 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
-#include "bpf-loader.h"
 #include "kernel/ftrace.h"
 #include "kernel/janitor.h"
 #include "kernel/tracefs.h"
-#include "loader/branches.h"
-#include "loader/bundle.h"
-#include "loader/by-name.h"
+#include "loader/asm/splice.h"
+#include "loader/bpf-loader.h"
+#include "loader/codegen/bundle.h"
 #include "loader/file-watch.h"
-#include "loader/filter.h"
-#include "loader/image.h"
-#include "loader/scope.h"
-#include "loader/section.h"
-#include "loader/splice.h"
-#include "loader/table.h"
-#include "loader/tracepoint-copy.h"
+#include "loader/fixup/branches.h"
+#include "loader/fixup/tracepoint-copy.h"
+#include "loader/image/by-name.h"
+#include "loader/image/image.h"
+#include "loader/image/section.h"
+#include "loader/query/aggregate-map.h"
+#include "loader/query/filter.h"
+#include "loader/shared/scope.h"
 
 #define PROBE_GROUP_NAME "perf_bpf_probe"
 /* The sampling events that one perf_event program can be on. */
@@ -146,7 +146,7 @@ struct bpf_loader {
 	struct fetch function_from_task;
 	struct ftrace_calls ftrace_calls; /* empty unless kprobes may be linked */
 	struct nesting_bpf *nesting;      /* NULL without uretprobes */
-	struct evsel *swap_guard;         /* until it joins the events; see loader/inherit.h */
+	struct evsel *swap_guard;         /* until it joins the events; see loader/swap-guard.h */
 
 	struct probe_group group; /* its name is empty if there are no probes */
 	struct janitor janitor;

@@ -7,9 +7,9 @@
 #include "arch/regs.h"
 #include "base/log.h"
 #include "kernel/multi-link.h"
-#include "loader/format.h"
-#include "loader/move.h"
+#include "loader/ctx-usage.h"
 #include "loader/object.h"
+#include "loader/shared/format.h"
 
 /* With fewer sites, tracefs takes under about 50 ms. */
 #define MANY_UPROBES 2000

@@ -7,14 +7,14 @@
 #include "base/log.h"
 #include "kernel/cpus.h"
 #include "kernel/privilege.h"
-#include "loader/legacy-maps.h"
-#include "loader/libbpf-log.h"
-#include "loader/map-config.h"
-#include "loader/map-sizes.h"
+#include "loader/image/legacy-maps.h"
+#include "loader/image/libbpf-log.h"
+#include "loader/image/user-core.h"
+#include "loader/maps/map-config.h"
+#include "loader/maps/map-sizes.h"
+#include "loader/maps/record-types.h"
 #include "loader/one-liner.h"
-#include "loader/record-types.h"
 #include "loader/uretprobe.h"
-#include "loader/user-core.h"
 
 /* libbpf's callback has no argument of ours. */
 static struct loading {

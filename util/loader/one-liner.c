@@ -2,10 +2,10 @@
 #include "loader/one-liner.h"
 
 #include "base/log.h"
-#include "loader/filter-code.h"
-#include "loader/glob.h"
+#include "loader/codegen/task-id-code.h"
 #include "loader/object.h"
-#include "loader/task-id-code.h"
+#include "loader/query/filter-code.h"
+#include "loader/query/glob.h"
 #include "one-liner.skel.h"
 
 void one_liner__object(struct strbuf *file)

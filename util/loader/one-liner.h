@@ -4,8 +4,8 @@
 
 /* A probe without a program: we write its code from its filter and from what is to be counted. */
 
+#include "loader/codegen/wrapper.h"
 #include "loader/model.h"
-#include "loader/prologue.h"
 
 /* The object to open in its place. */
 void one_liner__object(struct strbuf *file);

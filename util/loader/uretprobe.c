@@ -9,7 +9,7 @@
 #include "kernel/btf.h"
 #include "kernel/multi-link.h"
 #include "kernel/small-btf.h"
-#include "loader/call.h"
+#include "loader/shared/call.h"
 #include "nesting.skel.h"
 
 #define PATH_LENGTH 3

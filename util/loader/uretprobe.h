@@ -2,8 +2,8 @@
 #ifndef PERF_BPF_LOADER_URETPROBE_H
 #define PERF_BPF_LOADER_URETPROBE_H
 
+#include "loader/codegen/wrapper.h"
 #include "loader/model.h"
-#include "loader/prologue.h"
 
 /* Whether the sites of its bundles must differ in their low bits, for struct call_starts. */
 bool hook__maps_sites_to_calls(const struct hook *hook);

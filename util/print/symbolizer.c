@@ -5,9 +5,9 @@
 
 #include "base/clock.h"
 #include "data/synthesize.h"
+#include "machine/jit-map.h"
+#include "machine/spaces.h"
 #include "print/text.h"
-#include "profile/jit-map.h"
-#include "profile/spaces.h"
 #include "symbol/demangle.h"
 
 /* How often, at most, a list of names that lacks one is read again. */

@@ -2,10 +2,10 @@
 #ifndef PERF_BPF_PROBE_RESOLVER_H
 #define PERF_BPF_PROBE_RESOLVER_H
 
-/* The inside of a resolver, which probe-event.c shares with the listings. */
+/* The inside of a resolver, which probe/probe-event.c shares with the listings. */
 
-#include "probe/place.h"
-#include "probe/unwinding.h"
+#include "probe/site/place.h"
+#include "probe/site/uretprobe-risk.h"
 
 struct probe_resolver {
 	struct binary_set binaries;

@@ -14,8 +14,9 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "profile/chain-store.h"
-#include "profile/stack-rings.h"
-#include "profile/unwinder.h"
+#include "unwind/stack-rings.h"
+#include "unwind/unwinder.h"
+
 #include "stacks.skel.h"
 
 #define MIN_RING_SIZE (32U << 20)

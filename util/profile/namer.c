@@ -7,8 +7,8 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "data/synthesize.h"
+#include "dwarf/inlines.h"
 #include "kernel/privilege.h"
-#include "profile/inlines.h"
 #include "symbol/demangle.h"
 
 #define MAX_NAME 65536

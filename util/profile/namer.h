@@ -6,9 +6,9 @@
 
 #include <pthread.h>
 
-#include "profile/binaries.h"
-#include "profile/jit-map.h"
+#include "machine/jit-map.h"
 #include "report/report.h"
+#include "unwind/table-maps.h"
 
 struct frame_list {
 	u32 *v;

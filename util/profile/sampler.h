@@ -4,12 +4,12 @@
 
 /* Runs stacks.bpf.c on an event of the target, and gathers what it counts. */
 
-#include "event/escapes.h"
 #include "event/evlist.h"
+#include "event/setid-exec.h"
 #include "profile/collection.h"
-#include "profile/stack-rings.h"
 #include "profile/summary.h"
-#include "profile/unwinder.h"
+#include "unwind/stack-rings.h"
+#include "unwind/unwinder.h"
 
 /* New files are opened this soon, while their paths still lead to them. */
 #define SAMPLER_POLL_MS 10

@@ -6,9 +6,9 @@
 #include <sys/mount.h>
 
 #include "base/file.h"
-#include "bpf-loader.h"
 #include "kernel/tracefs.h"
-#include "loader/branches.h"
+#include "loader/bpf-loader.h"
+#include "loader/fixup/branches.h"
 #include "selftest/programs.h"
 #include "selftest/selftest.h"
 #include "selftest/workloads.h"

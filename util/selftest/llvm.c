@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Compiles as `record -e FILE.c` does. Nothing is loaded, so this needs no privilege. */
-#include "bpf-loader.h"
-#include "loader/compile.h"
+#include "loader/bpf-loader.h"
+#include "loader/compile/compile.h"
 #include "selftest/programs.h"
 #include "selftest/selftest.h"
 

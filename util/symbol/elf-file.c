@@ -6,8 +6,8 @@
 
 #include "base/foreign-file.h"
 #include "base/text.h"
-#include "symbol/cut-files.h"
 #include "symbol/elf-limits.h"
+#include "symbol/sigbus.h"
 
 /* To look through for a build ID. */
 #define MAX_NOTE_BYTES (64U << 20)

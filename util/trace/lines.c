@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "loader/output-size.h"
+#include "loader/output/output-size.h"
 #include "print/btf-value.h"
 #include "print/text.h"
 #include "trace/probe-fields.h"

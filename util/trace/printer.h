@@ -4,7 +4,7 @@
 
 /* The sink that prints samples as they come, in time order. */
 
-#include "record/sink.h"
+#include "run/sink.h"
 
 struct printer_opts {
 	const char *path; /* "-" is stdout */

@@ -2,9 +2,9 @@
 #include "trace/probe-fields.h"
 
 #include "base/text.h"
-#include "loader/bundle.h"
-#include "loader/field.h"
-#include "loader/format.h"
+#include "loader/codegen/bundle.h"
+#include "loader/query/field.h"
+#include "loader/shared/format.h"
 #include "print/text.h"
 
 struct site_name {

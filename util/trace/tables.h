@@ -5,7 +5,7 @@
 /* What --count, --sum and --hist have counted in the kernel, as tables and bars or as JSON. */
 
 #include "base/strbuf.h"
-#include "loader/aggregate.h"
+#include "loader/shared/aggregate.h"
 
 /* Sorts and merges the rows of AGGREGATE. In JSON, each object begins with TITLE's members. */
 void tables__print(struct aggregate *aggregate, const struct aggregate_opts *opts,

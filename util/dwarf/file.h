@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_DWARF_FILE_H
+#define PERF_BPF_DWARF_FILE_H
+
+/* The inside of a debuginfo, for the files that implement find-dwarf.h. */
+
+#include <gelf.h>
+
+#include "arch/insn.h"
+#include "arch/writes.h"
+#include "dwarf/die.h"
+#include "dwarf/index.h"
+#include "dwarf/lines.h"
+
+/* A section that is in memory when the program runs. */
+struct loaded_section {
+	u64 start, size;
+	const char *name;
+	Elf_Scn *scn;
+};
+
+struct completed_type {
+	const void *declaration;
+	Dwarf_Die definition; /* zeroed if there is none */
+};
+
+struct debuginfo {
+	struct debuginfo_source source;
+	struct dwarf_image image, common;
+	int common_fd;
+	bool is_relocatable;
+	ARRAY(struct loaded_section) sections;
+
+	/* The rest is filled when it is first needed. */
+	struct dwarf_index index;
+	struct strlist gaps; /* what could not be read */
+	Dwarf_CFI *eh_frame;
+	bool has_eh_frame;
+	struct line_table table; /* the one last used */
+	struct line_rows rows;
+	ARRAY(size_t) run_ends;    /* `rows` ascend, except at these */
+	u32 rows_unit;             /* 1 + the unit that `rows` are of */
+	ARRAY(u64) merged_callees; /* see probe/doubt/vanished-calls.c */
+	u32 merged_unit;           /* 1 + the unit that those are of */
+	ARRAY(struct completed_type) completed_types;
+	ARRAY(u64) patched, patch_targets;
+	bool has_patched;
+};
+
+/* One copy of a function in the code: the real function itself, or one inlined into it. */
+struct copy {
+	u32 unit;
+	Dwarf_Die function, die;
+};
+
+static inline bool copy__is_inlined(const struct copy *copy)
+{
+	return copy->die.addr != copy->function.addr;
+}
+
+/* The function or inlined copy whose source holds the call that COPY stands for. */
+Dwarf_Die copy__caller(struct copy *copy);
+
+/* Past every view of an address: the instruction there is about to run. */
+#define LAST_VIEW UINT32_MAX
+
+struct site_scope {
+	struct copy copy;
+	u64 pc; /* the address to ask DWARF about: the site's, or one next to it */
+	u32 view;
+	u32 line, file; /* 0 unless the site was asked for by its line */
+	bool is_start;  /* of the copy: its parameters have the values that it was given */
+	struct insn_writes skipped; /* by the instruction between the site and `pc`, if any */
+};
+
+const struct dwarf_index *debuginfo__index(struct debuginfo *info);
+bool debuginfo__unit_root(struct debuginfo *info, u32 unit, Dwarf_Die *root);
+/* The same, but for a skeleton it gives the root of the split unit. */
+bool debuginfo__full_unit(struct debuginfo *info, u32 unit, Dwarf_Die *root);
+/* Appends the roots of all the units that are in other files, type units included. */
+void debuginfo__list_split_units(struct debuginfo *info, struct die_list *roots);
+/* OFFSET is as the index has it. */
+bool debuginfo__die(struct debuginfo *info, u32 unit, u32 offset, Dwarf_Die *die);
+bool debuginfo__copy(struct debuginfo *info, const struct index_entry *entry, struct copy *copy);
+bool debuginfo__function_at(struct debuginfo *info, u64 addr, struct copy *copy);
+
+/* The path that DIE's DW_AT_decl_file or DW_AT_call_file stands for, to be freed; or NULL. */
+char *debuginfo__path(struct debuginfo *info, Dwarf_Die *die, unsigned int attribute);
+/* These last until the next call of any of these three. The table is NULL if there is none. */
+const struct line_table *debuginfo__line_table(struct debuginfo *info, u32 unit);
+char *debuginfo__unit_path(struct debuginfo *info, u32 unit, u64 file);
+/* Appends the rows that lie in RANGES, by address and view. */
+void debuginfo__rows(struct debuginfo *info, u32 unit, const struct addr_ranges *ranges,
+		     struct line_rows *rows);
+
+const struct loaded_section *debuginfo__section(const struct debuginfo *info, u64 addr);
+/* The code from ADDR to the end of its section; NULL if it is not in either file. */
+const u8 *debuginfo__code(const struct debuginfo *info, u64 addr, size_t *size);
+bool debuginfo__decode(const struct debuginfo *info, u64 addr, struct insn *insn);
+/* Never NULL. */
+const char *debuginfo__symbol_at(const struct debuginfo *info, u64 addr);
+/* Like die__entry_addr(), but right for a function whose first range is not the one with its entry.
+ */
+u64 debuginfo__entry_addr(const struct debuginfo *info, Dwarf_Die *function);
+/* Whether the symbol at ADDR names a piece of a function that is only jumped to, such as "f.cold".
+ */
+bool debuginfo__is_piece(const struct debuginfo *info, u64 addr);
+/* The name of the function that a call or jump leads to, through the PLT too. Never NULL. */
+const char *debuginfo__callee(const struct debuginfo *info, u64 addr);
+
+#endif

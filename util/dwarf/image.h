@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_DWARF_IMAGE_H
+#define PERF_BPF_DWARF_IMAGE_H
+
+/* One file's DWARF, ready to read: decompressed, and relocated if the file is a module. */
+
+#include <elfutils/libdw.h>
+
+#include "base/error.h"
+#include "dwarf/cache.h"
+#include "dwarf/raw.h"
+#include "dwarf/split-files.h"
+
+struct dwarf_image {
+	struct split_files split_files; /* set up by the caller */
+	Elf *original;
+	Elf *prepared; /* an ELF file in `copy`; NULL if the original can be read as it is */
+	struct blob copy;
+	struct cache_key key;
+	Dwarf *dwarf;
+	Elf *dwarf_elf; /* what libdw reads, unless that is `prepared` */
+	struct raw_file raw;
+};
+
+/* IMAGE is zeroed, and is to be released even on failure. ENODATA if there is no DWARF. */
+struct error *dwarf_image__open(struct dwarf_image *image, int fd);
+void dwarf_image__release(struct dwarf_image *image);
+/* Finds the debug sections of ELF, which must be uncompressed or have been read by libdw. */
+void raw_file__init(struct raw_file *raw, Elf *elf);
+
+#endif

@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "dwarf/lines.h"
+
+#include <dwarf.h>
+#include <fnmatch.h>
+#include <stdatomic.h>
+
+#include "base/log.h"
+#include "base/strbuf.h"
+#include "base/text.h"
+
+#define MAX_ENTRY_FIELDS 16
+/* One byte can make a row. */
+#define MAX_TABLE_MB 64
+
+static void read_old_names(struct line_table *table, struct raw_cursor *cur)
+{
+	const char *name;
+
+	/* Before DWARF 5, number 0 is the compiler's folder, and no file. */
+	array__add(&table->folders, "");
+	while (*(name = raw__string(cur)))
+		array__add(&table->folders, name);
+	array__push(&table->files);
+	while (*(name = raw__string(cur))) {
+		array__add(&table->files, { name, raw__uleb(cur) });
+		raw__uleb(cur);
+		raw__uleb(cur);
+	}
+}
+
+static void read_names(struct line_table *table, const struct raw_unit *unit,
+		       struct raw_cursor *cur, bool are_files)
+{
+	struct raw_attr_spec fields[MAX_ENTRY_FIELDS];
+	size_t nr_fields = raw__uint(cur, 1);
+
+	if (nr_fields > MAX_ENTRY_FIELDS) {
+		raw__fail(cur);
+		return;
+	}
+	for (size_t i = 0; i < nr_fields; i++) {
+		fields[i].name = raw__uleb(cur);
+		fields[i].form = raw__uleb(cur);
+	}
+	for (u64 left = raw__uleb(cur); left && !cur->failed; left--) {
+		struct line_file file = { 0 };
+
+		for (size_t i = 0; i < nr_fields; i++) {
+			struct raw_value value = raw_unit__read(unit, cur, fields[i].form);
+
+			if (fields[i].name == DW_LNCT_path)
+				file.name = raw_unit__string(unit, value);
+			else if (fields[i].name == DW_LNCT_directory_index)
+				file.folder = value.bits;
+		}
+		if (!file.name)
+			raw__fail(cur);
+		else if (are_files)
+			array__add(&table->files, file);
+		else
+			array__add(&table->folders, file.name);
+	}
+}
+
+bool line_table__load(struct line_table *table, const struct raw_file *file, u64 offset)
+{
+	struct raw_cursor cur = raw_file__at(file, RAW_LINE, offset);
+	struct raw_unit unit = { .file = file, .addr_size = 8 };
+	static atomic_bool has_warned;
+	u64 header_size;
+
+	if (table->file == file && table->offset == offset)
+		return true;
+	table->file = NULL;
+	table->folders.nr = table->files.nr = 0;
+	raw__enter(&cur, &unit.offset_size);
+	if (cur.end - cur.pos > MAX_TABLE_MB << 20) {
+		if (!atomic_exchange(&has_warned, true))
+			pr_warning(
+				"a table of lines is left out: it is larger than the limit of %d MB",
+				MAX_TABLE_MB);
+		return false;
+	}
+	unit.version = raw__uint(&cur, 2);
+	if (unit.version >= 5)
+		raw__skip(&cur, 2);
+	header_size = raw__uint(&cur, unit.offset_size);
+	table->program = cur;
+	raw__skip(&table->program, header_size);
+	table->min_insn_size = raw__uint(&cur, 1);
+	if (unit.version >= 4)
+		raw__skip(&cur, 1);
+	table->default_is_stmt = raw__uint(&cur, 1);
+	table->line_base = (s8)raw__uint(&cur, 1);
+	table->line_range = raw__uint(&cur, 1);
+	table->opcode_base = raw__uint(&cur, 1);
+	table->operand_counts = cur.pos;
+	raw__skip(&cur, (u64)table->opcode_base - 1);
+	if (unit.version >= 5) {
+		read_names(table, &unit, &cur, false);
+		read_names(table, &unit, &cur, true);
+	} else {
+		read_old_names(table, &cur);
+	}
+	if (cur.failed || table->program.failed || unit.version < 2 || unit.version > 5 ||
+	    !table->line_range)
+		return false;
+	table->file = file;
+	table->offset = offset;
+	return true;
+}
+
+void line_table__release(struct line_table *table)
+{
+	array__release(&table->folders);
+	array__release(&table->files);
+	table->file = NULL;
+}
+
+/* Changes from the folder PATH as `cd MORE` would. */
+static void walk_path(struct strbuf *path, const char *more)
+{
+	if (*more == '/') {
+		strbuf__truncate(path, 0);
+		strbuf__addch(path, '/');
+	}
+	while (*(more += strspn(more, "/"))) {
+		const char *last = source_path__base(strbuf__str(path));
+		size_t len = strcspn(more, "/");
+
+		if (len == 2 && !strncmp(more, "..", len) && *last && !streq(last, "..")) {
+			size_t kept = last - path->data;
+
+			strbuf__truncate(path, kept > 1 ? kept - 1 : kept);
+		} else if (len != 1 || *more != '.') {
+			if (*last)
+				strbuf__addch(path, '/');
+			strbuf__add(path, more, len);
+		}
+		more += len;
+	}
+}
+
+char *line_table__path(const struct line_table *table, u64 file, const char *compile_folder)
+{
+	const struct line_file *entry = file < table->files.nr ? &table->files.v[file] : NULL;
+	STRBUF(path);
+
+	if (!entry || !entry->name)
+		return NULL;
+	/* From DWARF 5 on, the table itself has the compiler's folder. */
+	walk_path(&path, table->folders.nr && *table->folders.v[0] ? table->folders.v[0] :
+			 compile_folder                            ?:
+								     "");
+	if (entry->folder && entry->folder < table->folders.nr)
+		walk_path(&path, table->folders.v[entry->folder]);
+	walk_path(&path, entry->name);
+	return strbuf__detach(&path);
+}
+
+static inline void advance(struct line_row *row, u64 bytes)
+{
+	row->addr += bytes;
+	if (bytes)
+		row->view = 0;
+}
+
+/* These two return whether the opcode adds a row. */
+static inline bool run_extended(struct raw_cursor *cur, struct line_row *row)
+{
+	u64 size = raw__uleb(cur);
+	struct raw_cursor operands = *cur;
+	u8 opcode;
+
+	if (!size || !raw__skip(cur, size))
+		return false;
+	opcode = raw__uint(&operands, 1);
+	if (opcode == DW_LNE_set_address && size <= 9) {
+		row->addr = raw__uint(&operands, size - 1);
+		row->view = 0;
+	}
+	row->ends_sequence = opcode == DW_LNE_end_sequence;
+	return row->ends_sequence;
+}
+
+static inline bool run_standard(const struct line_table *table, struct raw_cursor *cur, u8 opcode,
+				struct line_row *row)
+{
+	switch (opcode) {
+	case 0:
+		return run_extended(cur, row);
+	case DW_LNS_copy:
+		return true;
+	case DW_LNS_advance_pc:
+		advance(row, raw__uleb(cur) * table->min_insn_size);
+		break;
+	case DW_LNS_advance_line:
+		row->line += raw__leb(cur, true);
+		break;
+	case DW_LNS_set_file:
+		row->file = raw__uleb(cur);
+		break;
+	case DW_LNS_set_column:
+		row->column = raw__uleb(cur);
+		break;
+	case DW_LNS_negate_stmt:
+		row->is_stmt = !row->is_stmt;
+		break;
+	case DW_LNS_const_add_pc:
+		advance(row, (255 - table->opcode_base) / table->line_range * table->min_insn_size);
+		break;
+	case DW_LNS_fixed_advance_pc:
+		/* By convention, this one keeps the view. */
+		row->addr += raw__uint(cur, 2);
+		break;
+	case DW_LNS_set_prologue_end:
+		row->ends_prologue = true;
+		break;
+	default:
+		for (u8 i = 0; i < table->operand_counts[opcode - 1]; i++)
+			raw__uleb(cur);
+	}
+	return false;
+}
+
+int line_row__compare_places(const void *a, const void *b)
+{
+	const struct line_row *x = a, *y = b;
+
+	return compare(x->line, y->line) ?: compare(x->column, y->column);
+}
+
+bool line_table__may_use(const struct line_table *table, u64 file)
+{
+	const u8 switch_to[] = { DW_LNS_set_file, file < 0x80 ? file : file | 0x80 };
+
+	return file == 1 || memmem(table->program.pos, table->program.end - table->program.pos,
+				   switch_to, sizeof(switch_to));
+}
+
+bool line_table__rows(const struct line_table *table, const bool *wanted, struct line_rows *rows)
+{
+	const struct line_row first = { .file = 1, .line = 1, .is_stmt = table->default_is_stmt };
+	struct raw_cursor cur = table->program;
+	struct line_row row = first;
+	struct {
+		u16 bytes;
+		s16 lines;
+	} special[256];
+
+	for (unsigned int i = table->opcode_base; i < ARRAY_SIZE(special); i++) {
+		special[i].bytes =
+			(i - table->opcode_base) / table->line_range * table->min_insn_size;
+		special[i].lines =
+			table->line_base + (int)(i - table->opcode_base) % table->line_range;
+	}
+	while (cur.pos < cur.end) {
+		u8 opcode = *cur.pos++;
+
+		if (opcode >= table->opcode_base) {
+			advance(&row, special[opcode].bytes);
+			row.line += special[opcode].lines;
+		} else if (!run_standard(table, &cur, opcode, &row)) {
+			continue;
+		}
+		if (!wanted || (row.file < table->files.nr && wanted[row.file]))
+			array__add(rows, row);
+		row.view++;
+		row.ends_prologue = false;
+		if (row.ends_sequence)
+			row = first;
+	}
+	return !cur.failed;
+}
+
+const char *source_path__base(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+bool source_path__may_match(const char *name, const char *pattern)
+{
+	name = source_path__base(name);
+	pattern = source_path__base(pattern);
+	return streq(name, pattern) || (text__is_glob(pattern) && !fnmatch(pattern, name, 0));
+}
+
+bool source_path__matches(const char *path, const char *pattern)
+{
+	STRBUF(plain);
+
+	walk_path(&plain, pattern);
+	pattern = strbuf__str(&plain);
+	while (text__after(pattern, "../"))
+		pattern += strlen("../");
+	for (const char *tail = path; tail; tail = strchr(tail, '/'), tail += !!tail)
+		if (streq(tail, pattern) || !fnmatch(pattern, tail, FNM_PATHNAME))
+			return true;
+	return false;
+}

@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "dwarf/match.h"
+
+#include <fnmatch.h>
+
+#include "dwarf/names.h"
+#include "dwarf/type.h"
+#include "symbol/demangle.h"
+
+struct matcher {
+	struct debuginfo *info;
+	const char *typed;
+	const char *file;
+	struct copies *copies;
+	enum name_match best;
+
+	const void *last_origin; /* copies of one function tend to come in a row */
+	enum name_match last_match;
+};
+
+static void add_signature(Dwarf_Die *function, struct strbuf *out)
+{
+	__autoarray struct die_list parameters = { 0 };
+	const char *separator = "";
+
+	die__parameters(function, &parameters);
+	strbuf__addch(out, '(');
+	array__for_each(parameter, &parameters) {
+		__autofree char *type = die__type_name(parameter);
+
+		if (die__flag(parameter, DW_AT_artificial))
+			continue;
+		strbuf__addf(out, "%s%s", separator, type);
+		separator = ", ";
+	}
+	strbuf__addch(out, ')');
+}
+
+char *function__full_name(Dwarf_Die *function)
+{
+	enum source_language language = die__language(function);
+	const char *mangled = die__linkage_name(function);
+	char *demangled;
+	STRBUF(name);
+
+	if (language != LANGUAGE_CXX && language != LANGUAGE_RUST)
+		return xstrdup(die__name(function));
+	demangled = mangled ? demangle(mangled, true) : NULL;
+	if (demangled)
+		return demangled;
+	die__add_qualifiers(function, &name);
+	strbuf__addstr(&name, die__name(function));
+	if (language == LANGUAGE_CXX)
+		add_signature(function, &name);
+	return strbuf__detach(&name);
+}
+
+char *function__identity(struct debuginfo *info, Dwarf_Die *function)
+{
+	__autofree char *path = debuginfo__path(info, function, DW_AT_decl_file);
+
+	return xasprintf("%s:%u:%s", path ?: "", (u32)die__number(function, DW_AT_decl_line, 0),
+			 die__name(function));
+}
+
+/* The file that defines it, or that which was compiled. */
+static bool is_from_file(struct debuginfo *info, Dwarf_Die *function, const char *file)
+{
+	__autofree char *path = debuginfo__path(info, function, DW_AT_decl_file);
+	Dwarf_Die origin = die__origin(function), root;
+	__autofree char *unit_path = NULL;
+
+	if (path && source_path__matches(path, file))
+		return true;
+	if (!dwarf_diecu(&origin, &root, NULL, NULL))
+		return false;
+	unit_path = *die__name(&root) == '/' ?
+			    xstrdup(die__name(&root)) :
+			    xasprintf("%s/%s", die__string(&root, DW_AT_comp_dir) ?: "",
+				      die__name(&root));
+	return source_path__matches(unit_path, file);
+}
+
+static enum name_match match_function(struct matcher *matcher, Dwarf_Die *function)
+{
+	enum source_language language = die__language(function);
+	const char *name = die__name(function);
+	__autofree char *full = NULL;
+
+	if (matcher->file && !is_from_file(matcher->info, function, matcher->file))
+		return NAME_DIFFERS;
+	if (language == LANGUAGE_GO)
+		return NAME_MATCHES_WHOLE;
+	if (language != LANGUAGE_CXX && language != LANGUAGE_RUST)
+		return streq(name, matcher->typed) || !fnmatch(matcher->typed, name, 0) ?
+			       NAME_MATCHES_WHOLE :
+			       NAME_DIFFERS;
+	full = function__full_name(function);
+	if (language == LANGUAGE_RUST && strchr(matcher->typed, '<') &&
+	    !source_name__match(matcher->typed, full)) {
+		/* Its older symbols leave the type arguments out. */
+		STRBUF(declared);
+
+		die__add_qualifiers(function, &declared);
+		strbuf__addstr(&declared, name);
+		return source_name__match(matcher->typed, declared.data);
+	}
+	return source_name__match(matcher->typed, full);
+}
+
+static void match_name(struct matcher *matcher, const struct index_name *name)
+{
+	struct copy copy;
+
+	index_name__for_each_entry(entry, debuginfo__index(matcher->info), name) {
+		const void *origin;
+
+		/* Go's wrappers between calling conventions have the name of what they call. */
+		if (!debuginfo__copy(matcher->info, entry, &copy) ||
+		    dwarf_hasattr(&copy.die, DW_AT_trampoline))
+			continue;
+		origin = die__origin(&copy.die).addr;
+		if (origin != matcher->last_origin)
+			matcher->last_match = match_function(matcher, &copy.die);
+		matcher->last_origin = origin;
+		if (matcher->last_match > matcher->best)
+			matcher->copies->nr = 0;
+		matcher->best = max(matcher->best, matcher->last_match);
+		if (matcher->last_match && matcher->last_match == matcher->best)
+			array__add(matcher->copies, copy);
+	}
+}
+
+/* Go's "main.Map[int]" and "main.(*List[int]).Push" are meant by the name without the brackets. */
+static bool is_instantiation(const char *name, const char *typed)
+{
+	int depth = 0;
+
+	for (; *name; name++) {
+		depth += *name == '[';
+		if (!depth && *name != *typed++)
+			return false;
+		depth -= *name == ']';
+	}
+	return !*typed;
+}
+
+static void match_text(struct matcher *matcher)
+{
+	const struct dwarf_index *index = debuginfo__index(matcher->info);
+	const struct index_name *name = dwarf_index__find(index, matcher->typed);
+	__autofree char *key = source_name__last(matcher->typed);
+	bool is_glob = !name && source_name__is_glob(matcher->typed);
+
+	if (!name && !is_glob)
+		name = dwarf_index__find(index, key);
+	if (name) {
+		match_name(matcher, name);
+		return;
+	}
+	for (name = index->names; name < index->names + index->nr_names; name++) {
+		const char *text = dwarf_index__text(index, name);
+
+		if (is_glob) {
+			if (!fnmatch(key, text, 0))
+				match_name(matcher, name);
+		} else if (strchr(key, '.')) {
+			if (is_instantiation(text, key))
+				match_name(matcher, name);
+		} else if (text__after(key, "operator") && text__after(text, "operator")) {
+			match_name(matcher, name);
+		}
+	}
+}
+
+static void match_entry(struct matches *matches, struct debuginfo *info, u64 addr, const char *file)
+{
+	bool is_cold = debuginfo__is_piece(info, addr);
+	struct copy copy;
+
+	if (!debuginfo__function_at(info, addr, &copy) ||
+	    debuginfo__entry_addr(info, &copy.die) != addr) {
+		if (!is_cold && !file)
+			array__add(&matches->plain_entries, addr);
+	} else if (dwarf_hasattr(&copy.die, DW_AT_trampoline) && matches->copies.nr) {
+		return;
+	} else if (!file || is_from_file(info, &copy.die, file)) {
+		array__add(&matches->copies, copy);
+	}
+}
+
+/* The symbols alone may offer "f(int) const" for "f(int)", if that was inlined everywhere. */
+static bool is_outranked(struct matcher *matcher, u64 addr)
+{
+	enum name_match match;
+	struct copy copy;
+
+	if (!matcher->best || !strchr(matcher->typed, '(') ||
+	    !debuginfo__function_at(matcher->info, addr, &copy))
+		return false;
+	match = match_function(matcher, &copy.die);
+	return match < matcher->best &&
+	       (match == NAME_MATCHES_UNQUALIFIED || match == NAME_MATCHES_TAIL_UNQUALIFIED);
+}
+
+static int compare_copies(const void *a, const void *b)
+{
+	const struct copy *x = a, *y = b;
+
+	return compare(x->unit, y->unit) ?: compare((uintptr_t)x->die.addr, (uintptr_t)y->die.addr);
+}
+
+void matches__find(struct matches *matches, struct debuginfo *info, const struct site_query *query)
+{
+	__autofree char *demangled = query->function ? demangle(query->function, true) : NULL;
+	struct matcher matcher = { info, demangled ?: query->function, query->file,
+				   .copies = &matches->copies };
+	struct copies *copies = &matches->copies;
+	size_t kept = 0;
+
+	if (matcher.typed)
+		match_text(&matcher);
+	for (size_t i = 0; i < query->nr_entries; i++)
+		if (!is_outranked(&matcher, query->entries[i]))
+			match_entry(matches, info, query->entries[i], query->file);
+	array__sort(copies, compare_copies);
+	array__for_each(copy, copies)
+		if (!kept || copy->die.addr != copies->v[kept - 1].die.addr)
+			copies->v[kept++] = *copy;
+	copies->nr = kept;
+}
+
+void matches__release(struct matches *matches)
+{
+	array__release(&matches->copies);
+	array__release(&matches->plain_entries);
+}
+
+void debuginfo__offer_functions(struct debuginfo *info, struct near_names *near)
+{
+	const struct dwarf_index *index = debuginfo__index(info);
+
+	for (size_t i = 0; i < index->nr_names; i++)
+		index_name__for_each_entry(entry, index, &index->names[i])
+			if (entry->function > INDEX_NO_CODE) {
+				near_names__offer(near, dwarf_index__text(index, &index->names[i]));
+				break;
+			}
+}
+
+bool debuginfo__is_merged(struct debuginfo *info, const struct source_site *site,
+			  const char *symbol, bool is_global)
+{
+	const struct dwarf_index *index = debuginfo__index(info);
+	__autofree char *demangled = demangle(symbol, false);
+	__autofree char *key =
+		demangled ? source_name__last(demangled) : xstrndup(symbol, strcspn(symbol, "."));
+	const struct index_name *name = dwarf_index__find(index, key);
+	struct copy *own = &site->scope->copy;
+	const char *own_name = die__name(&own->function);
+	Dwarf_Die die;
+
+	if (!name || (dwarf_index__key_len(own_name) == strlen(key) && text__after(own_name, key)))
+		return false;
+	index_name__for_each_entry(entry, index, name) {
+		if (!entry->function || !debuginfo__die(info, entry->unit, entry->die, &die) ||
+		    die__language(&die) == LANGUAGE_OTHER)
+			continue;
+		if (entry->function == entry->die &&
+		    debuginfo__entry_addr(info, &die) == site->function_addr)
+			return true;
+		if (entry->function == INDEX_NO_CODE &&
+		    (die.cu == die__origin(&own->function).cu || dwarf_hasattr(&die, DW_AT_low_pc)))
+			return true;
+		/* All that is left of it in the DWARF is where it was inlined. */
+		if (entry->function != entry->die && entry->unit == own->unit && !is_global)
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/asm/insn.h"
+
+#include <fcntl.h>
+
+#include "base/file.h"
+
+void emit(struct insns *code, u8 opcode, enum insn_reg dst, enum insn_reg src, s16 off, s32 imm)
+{
+	array__add(code, (struct bpf_insn){ opcode, dst, src, off, imm });
+}
+
+void emit_alu(struct insns *code, u8 op, enum insn_reg dst, enum insn_reg src)
+{
+	emit(code, BPF_ALU64 | op | BPF_X, dst, src, 0, 0);
+}
+
+void emit_alu_imm(struct insns *code, u8 op, enum insn_reg dst, s32 imm)
+{
+	emit(code, BPF_ALU64 | op | BPF_K, dst, R0, 0, imm);
+}
+
+static void emit_wide(struct insns *code, enum insn_reg dst, u8 kind, u64 value)
+{
+	array__add(code, (struct bpf_insn){ INSN_LOAD_IMM64, dst, kind, 0, (s32)value });
+	array__add(code, (struct bpf_insn){ .imm = (s32)(value >> 32) });
+}
+
+void emit_const(struct insns *code, enum insn_reg dst, s64 value)
+{
+	if (value == (s32)value)
+		emit_alu_imm(code, BPF_MOV, dst, (s32)value);
+	else
+		emit_wide(code, dst, 0, value);
+}
+
+void emit_sum(struct insns *code, enum insn_reg dst, enum insn_reg src, s64 offset)
+{
+	if (offset != (s32)offset) {
+		emit_const(code, dst, offset);
+		emit_alu(code, BPF_ADD, dst, src);
+		return;
+	}
+	emit_alu(code, BPF_MOV, dst, src);
+	if (offset)
+		emit_alu_imm(code, BPF_ADD, dst, (s32)offset);
+}
+
+void emit_map(struct insns *code, enum insn_reg dst, int map_fd)
+{
+	emit_wide(code, dst, BPF_PSEUDO_MAP_FD, (u32)map_fd);
+}
+
+void emit_map_value(struct insns *code, enum insn_reg dst, int map_fd)
+{
+	emit_wide(code, dst, BPF_PSEUDO_MAP_VALUE, (u32)map_fd);
+}
+
+static u8 width(u32 size)
+{
+	return size == 1 ? BPF_B : size == 2 ? BPF_H : size == 4 ? BPF_W : BPF_DW;
+}
+
+void emit_load(struct insns *code, u32 size, enum insn_reg dst, enum insn_reg base, int off)
+{
+	emit(code, BPF_LDX | BPF_MEM | width(size), dst, base, (s16)off, 0);
+}
+
+void emit_store(struct insns *code, u32 size, enum insn_reg base, int off, enum insn_reg src)
+{
+	emit(code, BPF_STX | BPF_MEM | width(size), base, src, (s16)off, 0);
+}
+
+void emit_store_imm(struct insns *code, u32 size, enum insn_reg base, int off, s32 imm)
+{
+	emit(code, BPF_ST | BPF_MEM | width(size), base, R0, (s16)off, imm);
+}
+
+void emit_increment(struct insns *code, enum insn_reg base, int off)
+{
+	emit_const(code, R1, 1);
+	emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, base, R1, (s16)off, BPF_ADD);
+}
+
+void emit_set_bit(struct insns *code, enum insn_reg base, int off, size_t bit)
+{
+	emit_load(code, 8, R1, base, off);
+	emit_const(code, R2, (s64)(1ULL << bit));
+	emit_alu(code, BPF_OR, R1, R2);
+	emit_store(code, 8, base, off, R1);
+}
+
+void emit_call(struct insns *code, enum bpf_func_id helper)
+{
+	emit(code, INSN_CALL, R0, R0, 0, helper);
+}
+
+void emit_use_task_stack(struct insns *code)
+{
+	__autofree char *jit = file__read_setting(AT_FDCWD, "/proc/sys/net/core/bpf_jit_enable");
+	struct label always = { 0 };
+
+	/* The interpreter has no such stacks, and refuses a tail call beside subprograms. */
+	if (jit && *jit == '0')
+		return;
+	emit_const(code, R0, 0);
+	emit_jump_if(code, BPF_JEQ, R0, 0, &always);
+	emit_call(code, BPF_FUNC_tail_call);
+	label__bind(&always, code);
+}
+
+void emit_return(struct insns *code, s32 value)
+{
+	emit_const(code, R0, value);
+	emit(code, INSN_EXIT, R0, R0, 0, 0);
+}
+
+void emit_jump_if(struct insns *code, u8 op, enum insn_reg reg, s32 imm, struct label *to)
+{
+	size_t back = to->last ? code->nr + 1 - to->last : 0;
+
+	code->overflow |= back > INSN_MAX_JUMP;
+	emit(code, BPF_JMP | op | BPF_K, reg, R0, (s16)(code->overflow ? 0 : back), imm);
+	to->last = code->nr;
+}
+
+void emit_jump(struct insns *code, struct label *to)
+{
+	emit_jump_if(code, BPF_JA, R0, 0, to);
+}
+
+bool label__bind(struct label *label, struct insns *code)
+{
+	bool used = label->last != 0;
+
+	while (label->last) {
+		struct bpf_insn *jump = &code->v[label->last - 1];
+		size_t distance = code->nr - label->last;
+
+		label->last = jump->off ? label->last - jump->off : 0;
+		code->overflow |= distance > INSN_MAX_JUMP;
+		jump->off = (s16)distance;
+	}
+	return used;
+}

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/bpf-loader.h"
+
+#include <bpf/bpf.h>
+#include <fcntl.h>
+
+#include "base/file.h"
+#include "kernel/btf.h"
+#include "kernel/small-btf.h"
+#include "loader/alternatives.h"
+#include "loader/attach.h"
+#include "loader/balance.h"
+#include "loader/compile/compile.h"
+#include "loader/events.h"
+#include "loader/hooks.h"
+#include "loader/load.h"
+#include "loader/maps/map-config.h"
+#include "loader/object.h"
+#include "loader/one-liner.h"
+#include "loader/output/output.h"
+#include "loader/output/printk.h"
+#include "loader/swap-guard.h"
+#include "loader/uretprobe.h"
+
+struct bpf_loader *bpf_loader__new(const struct bpf_loader_opts *opts)
+{
+	struct bpf_loader *loader = xzalloc(sizeof(*loader));
+
+	loader->opts = *opts;
+	loader->resolver = probe_resolver__new(&(struct probe_resolver_opts){
+		.vmlinux = opts->vmlinux, .command = opts->command, .pid = opts->pid });
+	loader->weights_fd = loader->cgroup_fd = loader->slots_fd = loader->group.lock_fd = -1;
+	return loader;
+}
+
+void bpf_loader__delete(struct bpf_loader *loader, bool wait)
+{
+	if (!loader)
+		return;
+	bpf_loader__set_gate(loader, GATE_OFF);
+	loader__report_links(loader);
+	uretprobe__report_nesting(loader->nesting);
+	/* Whoever closes a link last waits for the kernel. */
+	array__for_each(hook, &loader->hooks)
+		bundles__close_links(&(*hook)->bundles);
+	janitor__finish(&loader->janitor, wait);
+	closep(&loader->group.lock_fd);
+	printk__delete(loader->printk);
+	outputs__delete(loader->outputs);
+	array__for_each(object, &loader->objects)
+		object__delete(*object);
+	array__release(&loader->objects);
+	array__release(&loader->programs);
+	array__release(&loader->hooks);
+	probe_resolver__delete(loader->resolver);
+	evsel__delete(loader->swap_guard);
+	scope__delete(loader->scope);
+	state__release(&loader->state);
+	closep(&loader->cgroup_fd);
+	closep(&loader->weights_fd);
+	closep(&loader->slots_fd);
+	fetch__release(&loader->function_from_task);
+	array__release(&loader->ftrace_calls);
+	free(loader);
+}
+
+static struct error *add_object(struct bpf_loader *loader, const struct event_spec *spec,
+				struct strbuf *file)
+{
+	struct object *object;
+
+	TRY(object__open(spec, file, loader->resolver, &object));
+	array__add(&loader->objects, object);
+	array__for_each(program, &object->programs)
+		array__add(&loader->programs, *program);
+	return NULL;
+}
+
+struct error *bpf_loader__open(struct bpf_loader *loader, const struct event_spec *spec)
+{
+	struct compile_opts opts = { .clang_path = loader->opts.clang_path,
+				     .clang_opt = loader->opts.clang_opt };
+	STRBUF(file);
+
+	if (spec->is_one_liner)
+		one_liner__object(&file);
+	else if (event_spec__is_source(spec))
+		TRY(compile__file(spec->name, &opts, &file));
+	else
+		TRY(file__read(AT_FDCWD, spec->name, IMAGE_MAX_SIZE, &file));
+	return add_object(loader, spec, &file);
+}
+
+struct error *bpf_loader__open_mem(struct bpf_loader *loader, const struct event_spec *spec,
+				   const void *data, size_t size)
+{
+	STRBUF(file);
+
+	strbuf__add(&file, data, size);
+	return add_object(loader, spec, &file);
+}
+
+struct error *bpf_loader__resolve(struct bpf_loader *loader, const struct sampling *defaults)
+{
+	loader->defaults = defaults;
+	array__for_each(object, &loader->objects)
+		TRY(error__wrap(map_config__read(*object, loader), "%s", (*object)->spec->name));
+	TRY(loader__resolve_hooks(loader));
+	array__for_each(object, &loader->objects)
+		object__warn_of_alternatives(*object);
+	return NULL;
+}
+
+struct error *bpf_loader__load(struct bpf_loader *loader, const struct target *target)
+{
+	__cleanup(error__deletep) struct error *err = NULL;
+
+	loader->target = target;
+	if (!loader->objects.nr)
+		return NULL;
+	err = loader__prepare(loader);
+	/* A plan, or a refusal, that rests on a failed trial of the kernel is wrong. */
+	TRY(error__take_deferred() ?: take_ptr(err));
+	array__for_each(object, &loader->objects) {
+		TRY(object__load(*object, loader__load_program, loader));
+		TRY(error__wrap(map_config__set_values(*object), "%s", (*object)->spec->name));
+	}
+	TRY(outputs__open(loader));
+	return loader__attach_programs(loader);
+}
+
+struct error *bpf_loader__pin(struct bpf_loader *loader, const char *path)
+{
+	__autoarray struct map_infos maps = { 0 };
+
+	array__for_each(object, &loader->objects)
+		object__list_maps(*object, &maps);
+	array__for_each(map, &maps) {
+		__autofree char *file = xasprintf("%s/%s", path, map->name);
+
+		if (!text__is_identifier(map->name))
+			return error__new(EINVAL, "map '%s' cannot name a file", map->name);
+		if (bpf_obj_pin(map->fd, file) < 0)
+			return error__errno("cannot pin map '%s' in %s", map->name, path);
+	}
+	return NULL;
+}
+
+struct error *bpf_loader__add_events(struct bpf_loader *loader, const struct event_spec *spec,
+				     struct evsel_list *evsels)
+{
+	array__for_each(hook, &loader->hooks) {
+		const struct program *program = (*hook)->program;
+
+		if (program->object->spec == spec && (*hook)->name)
+			TRY(program__wrap(program, hook__add_events(loader, *hook, evsels)));
+	}
+	return NULL;
+}
+
+bool bpf_loader__needs_default_event(const struct bpf_loader *loader,
+				     const struct evsel_list *evsels)
+{
+	array__for_each(program, &loader->programs) {
+		bool has_event = false;
+
+		if ((*program)->section.kind != SECTION_PERF_EVENT || *(*program)->section.target)
+			continue;
+		array__for_each(evsel, evsels)
+			has_event |= program__samples_on(*program, *evsel);
+		if (!has_event)
+			return true;
+	}
+	return false;
+}
+
+static struct error *mark_thread(pid_t tid, void *arg)
+{
+	const struct bpf_loader *loader = arg;
+	bool launches = loader->opts.kernel_samples_only && loader->target->kind == TARGET_COMMAND;
+
+	return scope__add_thread(loader->scope, tid, launches ? SCOPE_LAUNCHER : SCOPE_NAMED);
+}
+
+static struct error *fill_maps(void *arg)
+{
+	const struct bpf_loader *loader = arg;
+
+	array__for_each(hook, &loader->hooks)
+		TRY(hook__connect(*hook));
+	TRY(printk__connect(loader->printk));
+	return outputs__connect(loader);
+}
+
+struct error *bpf_loader__bind(struct bpf_loader *loader, struct evlist *evlist)
+{
+	if (!loader->objects.nr)
+		return NULL;
+	array__for_each(program, &loader->programs) {
+		if ((*program)->section.kind == SECTION_PERF_EVENT)
+			TRY(program__wrap(*program, program__bind_sampling(loader, *program,
+									   &evlist->evsels)));
+	}
+	loader__find_shared(loader, &evlist->evsels);
+	if (loader->swap_guard)
+		inherit__add_guard(take_ptr(loader->swap_guard), &evlist->evsels);
+	if (loader->scope) {
+		evlist->new_thread = mark_thread;
+		evlist->new_thread_arg = loader;
+	}
+	evlist->new_cpu = fill_maps;
+	evlist->new_cpu_arg = loader;
+	if (loader->opts.capture_printk)
+		TRY(printk__open(loader, &evlist->evsels, &loader->printk));
+	return outputs__bind(loader, &evlist->evsels);
+}
+
+struct error *bpf_loader__attach(struct bpf_loader *loader)
+{
+	if (!loader->objects.nr)
+		return NULL;
+	kernel_btf__drop();
+	loader__open_books(loader);
+	return fill_maps(loader);
+}
+
+void bpf_loader__set_gate(struct bpf_loader *loader, enum gate gate)
+{
+	if (!loader->state.memory)
+		return;
+	/* Without the scope's programs there are only uprobes, which the exec itself arms. */
+	if (gate == GATE_ON_AT_EXEC && !loader->scope)
+		gate = GATE_ON;
+	__atomic_store_n(state__gate(&loader->state), gate, __ATOMIC_SEQ_CST);
+}
+
+int bpf_loader__weights_fd(const struct bpf_loader *loader)
+{
+	return loader->weights_fd;
+}
+
+bool bpf_loader__read_aggregate(const struct bpf_loader *loader, const struct evsel *evsel,
+				struct aggregate *aggregate)
+{
+	array__for_each(item, &loader->hooks) {
+		const struct hook *hook = *item;
+
+		if (hook->stored != evsel || !hook->table.kind)
+			continue;
+		table__read(&hook->table, hook->probe, &hook->bundles, evsel->tracepoint_name,
+			    aggregate);
+		return true;
+	}
+	return false;
+}

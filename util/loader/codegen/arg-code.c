@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/codegen/arg-code.h"
+
+#include "loader/codegen/branch-code.h"
+#include "loader/codegen/frame.h"
+
+static void emit_text(const struct wrapping *wrapping, struct insns *code,
+		      const struct fetch *fetch, size_t arg, struct label *failed)
+{
+	const struct named_member *member = wrapping->by_name->of_arg[arg];
+	const struct probe_arg *text = &wrapping->env.probe->args.v[arg];
+
+	emit_sum(code, R1, FP, frame__struct_offset(wrapping) + (int)member->offset);
+	emit_copy_string(code, text->type, fetch__uses(fetch, FETCH_COMM),
+			 probe_arg__string_size(text, member->size));
+	emit_jump_if(code, BPF_JSLT, R0, 0, failed);
+}
+
+static void emit_argument(const struct wrapping *wrapping, struct insns *code,
+			  const struct fetch *fetch, size_t arg)
+{
+	const struct named_member *member = wrapping->by_name->of_arg[arg];
+	struct label failed = { 0 }, done = { 0 };
+
+	if (fetch->ops.nr)
+		emit_fetch(code, &wrapping->env, fetch, wrapping->env.probe->args.v[arg].type,
+			   &failed);
+	if (fetch->ops.nr && member && member->is_text)
+		emit_text(wrapping, code, fetch, arg, &failed);
+	if (failed.last)
+		emit_jump(code, &done);
+	if (label__bind(&failed, code) || !fetch->ops.nr) {
+		emit_set_bit(code, FP, frame__offset(wrapping, FRAME_FAILED), arg);
+		emit_const(code, FETCH_RESULT, 0);
+	}
+	label__bind(&done, code);
+	if (arg < PROLOGUE_MAX_ARGS)
+		emit_store(code, 8, FP, frame__offset(wrapping, FRAME_FIRST_ARG + arg),
+			   FETCH_RESULT);
+	if (member && !member->is_text)
+		emit_store(code, member->size, FP,
+			   frame__struct_offset(wrapping) + (int)member->offset, FETCH_RESULT);
+}
+
+static void emit_variant(struct insns *code, const struct probe_site *variant, const void *arg)
+{
+	const struct wrapping *wrapping = arg;
+
+	for (size_t i = 0; i < wrapping->env.probe->args.nr; i++) {
+		const struct fetch *fetch = &variant->fetches[i];
+		/* Only the prologue can learn that the kernel's own sample will not be sound. */
+		bool to_check = wrapping->output_fd < 0 && fetch->ops.nr != 1;
+
+		if (i < PROLOGUE_MAX_ARGS || wrapping->by_name->of_arg[i] || to_check)
+			emit_argument(wrapping, code, fetch, i);
+	}
+}
+
+/*
+ * A zero that the verifier does not know. What starts from it covers every later value, so the
+ * verifier does not go through the program once for each combination of failures.
+ */
+static void emit_unknown_zero(struct insns *code, enum insn_reg dst)
+{
+	emit_load(code, 8, dst, FRAME_BLOCK, offsetof(struct state_block, zero));
+}
+
+/* Leaves the mask of failures in R2. */
+static void emit_fetches(const struct wrapping *wrapping, struct insns *code)
+{
+	int failed_slot = frame__offset(wrapping, FRAME_FAILED);
+	struct label sound = { 0 };
+
+	emit_unknown_zero(code, R2);
+	emit_store(code, 8, FP, failed_slot, R2);
+	for (u32 at = 0; at < wrapping->by_name->size; at += 8) {
+		emit_unknown_zero(code, R2);
+		emit_store(code, 8, FP, frame__struct_offset(wrapping) + (int)at, R2);
+	}
+	if (wrapping->snapshots_fd >= 0 && wrapping->by_name->size)
+		emit_branch_members(wrapping, code);
+	if (wrapping->env.probe)
+		bundle__emit_dispatch(wrapping->bundle, code, FRAME_CTX, emit_variant, wrapping);
+	emit_load(code, 8, R2, FP, failed_slot);
+	emit_jump_if(code, BPF_JEQ, R2, 0, &sound);
+	emit_count_for_target(wrapping, code, COUNTER(failed_reads));
+	label__bind(&sound, code);
+}
+
+void emit_arguments(const struct wrapping *wrapping, struct insns *code)
+{
+	const struct probe_event *probe = wrapping->env.probe;
+	size_t nr_args = probe ? min(probe->args.nr, (size_t)PROLOGUE_MAX_ARGS) : 0;
+	const struct by_name *by_name = wrapping->by_name;
+	struct label sound = { 0 };
+
+	if (!nr_args && !by_name->size) {
+		emit_const(code, R2, 0);
+		return;
+	}
+	emit_fetches(wrapping, code);
+	if (by_name->size) {
+		if (by_name->err.size)
+			emit_store(code, by_name->err.size, FP,
+				   frame__struct_offset(wrapping) + (int)by_name->err.offset, R2);
+		emit_sum(code, R2, FP, frame__struct_offset(wrapping));
+		return;
+	}
+	emit_alu_imm(code, BPF_AND, R2, FRAME_FIRST_ARGS_MASK);
+	emit_jump_if(code, BPF_JEQ, R2, 0, &sound);
+	emit_const(code, R2, 1);
+	label__bind(&sound, code);
+	for (size_t i = 0; i < nr_args; i++)
+		emit_load(code, 8, R3 + i, FP, frame__offset(wrapping, FRAME_FIRST_ARG + i));
+}

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_LOADER_CODEGEN_FRAME_H
+#define PERF_BPF_LOADER_CODEGEN_FRAME_H
+
+/* The registers and stack slots that the prologue and the epilogue agree on. */
+
+#include "loader/codegen/wrapper.h"
+
+#define FRAME_CTX FETCH_CTX
+#define FRAME_COUNTERS R7
+#define FRAME_BLOCK R9
+
+#define FRAME_FIRST_ARGS_MASK ((1 << PROLOGUE_MAX_ARGS) - 1)
+
+enum frame_slot {
+	FRAME_SAVED_CTX,
+	FRAME_IS_TARGET,
+	FRAME_CALL,
+	FRAME_FAILED, /* a bit for each argument that the prologue could not read */
+	FRAME_FIRST_ARG,
+	FRAME_SAMPLE_SIZE = FRAME_FIRST_ARG + PROLOGUE_MAX_ARGS,
+	FRAME_NR_SLOTS,
+};
+
+static inline bool frame__saves_ctx(const struct wrapping *wrapping)
+{
+	return wrapping->output_fd >= 0 || wrapping->on_kept_fd >= 0 ||
+	       wrapping->snapshots_fd >= 0 || wrapping->calls_fd >= 0;
+}
+
+/* Whether the slots must last while the program runs. */
+static inline bool frame__lasts(const struct wrapping *wrapping)
+{
+	return frame__saves_ctx(wrapping) || wrapping->scope_all || wrapping->by_name->size;
+}
+
+static inline int frame__offset(const struct wrapping *wrapping, unsigned int slot)
+{
+	u32 above = frame__lasts(wrapping) ? wrapping->program_stack : 0;
+	u32 scratch = FETCH_STACK_SIZE - wrapping->unused_scratch;
+
+	return -(int)(max(above, scratch) + 8 * (slot + 1));
+}
+
+/* The struct of arguments by name is below the slots. */
+static inline int frame__struct_offset(const struct wrapping *wrapping)
+{
+	u32 size = min(wrapping->by_name->size, (u32)INT16_MAX);
+
+	return frame__offset(wrapping, FRAME_NR_SLOTS - 1) - (int)round_up(size, 8U);
+}
+
+#define COUNTER(name) ((int)offsetof(struct counters, name))
+
+/* Adds one to a counter, unless the hit is not the target's. Uses R1. */
+static inline void emit_count_for_target(const struct wrapping *wrapping, struct insns *code,
+					 int counter)
+{
+	if (wrapping->scope_all)
+		emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_IS_TARGET));
+	else
+		emit_const(code, R1, 1);
+	emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, FRAME_COUNTERS, R1, (s16)counter, BPF_ADD);
+}
+
+#endif

@@ -1,0 +1,338 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/codegen/wrapper.h"
+
+#include "loader/asm/splice.h"
+#include "loader/codegen/arg-code.h"
+#include "loader/codegen/branch-code.h"
+#include "loader/codegen/call-code.h"
+#include "loader/codegen/frame.h"
+#include "loader/codegen/sample-code.h"
+#include "loader/shared/format.h"
+#include "loader/shared/gate.h"
+
+#define GATE R8
+#define MAX_CGROUP_DEPTH 32
+
+/* Of FETCH_STACK_SIZE, this is enough for all but long DWARF expressions and return probes. */
+#define USUAL_SCRATCH 32
+
+/* The verdict for a hit of the target's of which the kernel is to make us no sample. */
+static s32 no_sample(const struct wrapping *wrapping)
+{
+	return wrapping->layout ? wrapping->foreign_verdict : 0;
+}
+
+bool wrapping__fits(const struct wrapping *wrapping)
+{
+	return frame__struct_offset(wrapping) >= -CODE_STACK_SIZE;
+}
+
+static void emit_start(const struct wrapping *wrapping, struct insns *code)
+{
+	if (wrapping->env.probe && wrapping->env.probe->is_user)
+		emit_use_task_stack(code);
+	emit_alu(code, BPF_MOV, FRAME_CTX, R1);
+}
+
+/* Kernels differ in how much a chain of calls may have, so this loads a model of the two frames. */
+bool wrapping__fits_subprograms(const struct wrapping *wrapping, enum bpf_prog_type type)
+{
+	__autoarray struct insns model = { 0 };
+	struct wrapping usual = *wrapping;
+	__autoclose int fd = -1;
+	int lowest;
+
+	usual.unused_scratch = FETCH_STACK_SIZE - USUAL_SCRATCH;
+	lowest = frame__struct_offset(&usual);
+	if (code__frame_size(-lowest) + wrapping->subprogram_stack <= CODE_STACK_SIZE)
+		return true;
+	emit_start(wrapping, &model);
+	emit_store_imm(&model, 8, FP, lowest, 0);
+	emit(&model, INSN_CALL, 0, BPF_PSEUDO_CALL, 0, 1);
+	emit(&model, INSN_EXIT, 0, 0, 0, 0);
+	emit_store_imm(&model, 8, FP, -(int)min(wrapping->subprogram_stack, (u32)CODE_STACK_SIZE),
+		       0);
+	emit_return(&model, 0);
+	fd = bpf_prog_load(type, NULL, "GPL", model.v, model.nr, NULL);
+	return fd >= 0;
+}
+
+/* Leaves the state's address in R1, this CPU's block in FRAME_BLOCK, and sets FRAME_COUNTERS. */
+static void emit_find_counters(const struct wrapping *wrapping, struct insns *code,
+			       struct label *impossible)
+{
+	const struct state *state = wrapping->state;
+
+	emit_call(code, BPF_FUNC_get_smp_processor_id);
+	emit_jump_if(code, BPF_JGE, R0, (s32)state->nr_cpus, impossible);
+	emit_alu_imm(code, BPF_MUL, R0, (s32)state->block_size);
+	emit_map_value(code, R1, state->fd);
+	emit_sum(code, FRAME_BLOCK, R1, STATE_BLOCKS_OFFSET);
+	emit_alu(code, BPF_ADD, FRAME_BLOCK, R0);
+	emit_sum(code, FRAME_COUNTERS, FRAME_BLOCK,
+		 (s64)(sizeof(struct state_block) + wrapping->counters * sizeof(struct counters)));
+}
+
+/* Follows emit_find_counters(). */
+static void emit_load_gate(struct insns *code)
+{
+	struct label shared = { 0 };
+
+	emit_load(code, 4, GATE, R1, STATE_GATE_OFFSET);
+	emit_load(code, 8, R1, FRAME_COUNTERS, COUNTER(own_gate));
+	emit_jump_if(code, BPF_JEQ, R1, 0, &shared);
+	emit_sum(code, GATE, R1, -1);
+	label__bind(&shared, code);
+}
+
+/* A sleepable program may not use a map of cgroups. */
+static void emit_ancestor_test(u64 cgroup_id, struct insns *code, struct label *foreign)
+{
+	struct label inside = { 0 };
+
+	for (int level = 0; level < MAX_CGROUP_DEPTH; level++) {
+		emit_const(code, R1, level);
+		emit_call(code, BPF_FUNC_get_current_ancestor_cgroup_id);
+		emit_jump_if(code, BPF_JEQ, R0, 0, foreign);
+		emit_const(code, R1, (s64)cgroup_id);
+		emit_alu(code, BPF_XOR, R0, R1);
+		emit_jump_if(code, BPF_JEQ, R0, 0, &inside);
+	}
+	emit_jump(code, foreign);
+	label__bind(&inside, code);
+}
+
+static void emit_scope_tests(const struct wrapping *wrapping, struct insns *code,
+			     struct label *foreign)
+{
+	if (wrapping->check_cpu) {
+		emit_load(code, 8, R1, FRAME_BLOCK, offsetof(struct state_block, outside));
+		emit_jump_if(code, BPF_JNE, R1, 0, foreign);
+	}
+	if (wrapping->marks_fd >= 0) {
+		emit_call(code, BPF_FUNC_get_current_pid_tgid);
+		emit_alu_imm(code, BPF_AND, R0, SCOPE_NR_TIDS - 1);
+		emit_map_value(code, R1, wrapping->marks_fd);
+		emit_alu(code, BPF_ADD, R1, R0);
+		emit_load(code, 1, R1, R1, 0);
+		emit_jump_if(code, BPF_JLT, R1, wrapping->least_mark, foreign);
+	}
+	if (wrapping->cgroup_fd >= 0 && wrapping->env.sleepable) {
+		emit_ancestor_test(wrapping->cgroup_id, code, foreign);
+	} else if (wrapping->cgroup_fd >= 0) {
+		emit_map(code, R1, wrapping->cgroup_fd);
+		emit_const(code, R2, 0);
+		emit_call(code, BPF_FUNC_current_task_under_cgroup);
+		emit_jump_if(code, BPF_JNE, R0, 1, foreign);
+	}
+}
+
+/* Falls through if the program is to run. */
+static void emit_admission(const struct wrapping *wrapping, struct insns *code)
+{
+	struct label leave = { 0 }, foreign = { 0 }, muted = { 0 }, admitted = { 0 };
+	int is_target = frame__offset(wrapping, FRAME_IS_TARGET);
+
+	emit_find_counters(wrapping, code, &leave);
+	if (!wrapping->always) {
+		emit_load_gate(code);
+		if (wrapping->count_runs)
+			emit_increment(code, FRAME_COUNTERS, COUNTER(runs));
+		emit_jump_if(code, BPF_JEQ, GATE, GATE_OFF, &leave);
+		emit_scope_tests(wrapping, code, wrapping->scope_all ? &foreign : &leave);
+		emit_jump_if(code, BPF_JNE, GATE, GATE_ON, &muted);
+	}
+	emit_increment(code, FRAME_COUNTERS, COUNTER(hits));
+	if (wrapping->scope_all)
+		emit_store_imm(code, 8, FP, is_target, 1);
+	emit_jump(code, &admitted);
+
+	if (label__bind(&muted, code))
+		emit_return(code, no_sample(wrapping));
+	if (label__bind(&foreign, code)) {
+		emit_store_imm(code, 8, FP, is_target, 0);
+		emit_jump_if(code, BPF_JEQ, GATE, GATE_ON, &admitted);
+	}
+	label__bind(&leave, code);
+	emit_return(code, wrapping->foreign_verdict);
+	label__bind(&admitted, code);
+}
+
+/* For a hit that the program has passed. Falls through unless the kernel is to make a sample. */
+static void emit_keep(const struct wrapping *wrapping, struct insns *code, struct label *done)
+{
+	emit_find_counters(wrapping, code, done);
+	emit_increment(code, FRAME_COUNTERS, COUNTER(passed));
+	if (wrapping->snapshots_fd >= 0 && !wrapping->only_counts)
+		emit_branch_output(wrapping, code);
+	if (wrapping->output_fd >= 0 && !wrapping->only_counts)
+		emit_sample(wrapping, code);
+	if ((wrapping->on_kept_fd >= 0 || wrapping->output_fd < 0) && wrapping->calls_fd >= 0)
+		emit_call_end(wrapping, code);
+	if (wrapping->on_kept_fd >= 0) {
+		emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_SAVED_CTX));
+		emit_map(code, R2, wrapping->on_kept_fd);
+		emit_const(code, R3, 0);
+		emit_call(code, BPF_FUNC_tail_call);
+	}
+	if (wrapping->output_fd < 0 && !wrapping->only_counts)
+		emit_return(code, 1);
+}
+
+static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
+{
+	struct label foreign = { 0 }, passed = { 0 }, done = { 0 };
+	bool is_in_table = wrapping->only_counts && wrapping->on_kept_fd < 0;
+
+	if (wrapping->scope_all) {
+		emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_IS_TARGET));
+		emit_jump_if(code, BPF_JEQ, R1, 0, &foreign);
+	}
+	/* Only 32 bits of the verdict count. */
+	emit(code, BPF_ALU | BPF_MOV | BPF_X, R0, R0, 0, 0);
+	emit_jump_if(code, BPF_JNE, R0, 0, is_in_table ? &done : &passed);
+	emit_find_counters(wrapping, code, &done);
+	emit_increment(code, FRAME_COUNTERS, COUNTER(filtered));
+	if (!is_in_table) {
+		emit_jump(code, &done);
+		label__bind(&passed, code);
+		emit_keep(wrapping, code, &done);
+	}
+	label__bind(&done, code);
+	if (wrapping->calls_fd >= 0) {
+		label__bind(&foreign, code);
+		emit_call_end(wrapping, code);
+	}
+	emit_return(code, no_sample(wrapping));
+	if (label__bind(&foreign, code))
+		emit_return(code, wrapping->foreign_verdict);
+}
+
+static void emit_both(const struct wrapping *wrapping, struct insns *prologue,
+		      struct insns *epilogue)
+{
+	struct wrapping placed = *wrapping;
+
+	placed.env.call_slot = frame__offset(wrapping, FRAME_CALL);
+	wrapping = &placed;
+	emit_start(wrapping, prologue);
+	if (wrapping->snapshots_fd >= 0)
+		emit_branch_snapshot(wrapping, prologue);
+	if (wrapping->bundle && wrapping->bundle->is_paired)
+		emit_call_test(wrapping, prologue);
+	emit_admission(wrapping, prologue);
+	if (frame__saves_ctx(wrapping))
+		emit_store(prologue, 8, FP, frame__offset(wrapping, FRAME_SAVED_CTX), FRAME_CTX);
+	if (wrapping->calls_fd >= 0)
+		emit_call_lookup(wrapping, prologue);
+	else if (wrapping->env.probe && wrapping->env.probe->entry)
+		emit_count_for_target(wrapping, prologue, COUNTER(entryless));
+	if (wrapping->env.probe || wrapping->by_name->size)
+		emit_arguments(wrapping, prologue);
+	emit_alu(prologue, BPF_MOV, R1, FRAME_CTX);
+	if (wrapping->has_verdict)
+		emit_epilogue(wrapping, epilogue);
+	else
+		emit_return(epilogue, 0);
+}
+
+/*
+ * The top of the stack is scratch space for the fetches, and the slots lie below it. Subprograms
+ * get what remains below those, so for their sake a first pass finds how much of that space is in
+ * use.
+ */
+void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue, struct insns *epilogue)
+{
+	struct wrapping packed = *wrapping;
+
+	if (wrapping->subprogram_stack) {
+		__autoarray struct insns trial = { 0 };
+
+		emit_both(wrapping, &trial, &trial);
+		packed.unused_scratch =
+			FETCH_STACK_SIZE - insns__stack_depth(&trial, FETCH_STACK_SIZE);
+	}
+	emit_both(&packed, prologue, epilogue);
+}
+
+/* It runs whatever the gate, or a return could find the entry of an earlier call. */
+void wrapping__emit_entry(const struct wrapping *wrapping, struct insns *code)
+{
+	struct label leave = { 0 }, uncounted = { 0 };
+
+	emit_start(wrapping, code);
+	emit_find_counters(wrapping, code, &leave);
+	emit_load_gate(code);
+	emit_scope_tests(wrapping, code, wrapping->scope_all ? &uncounted : &leave);
+	emit_jump_if(code, BPF_JNE, GATE, GATE_ON, &uncounted);
+	emit_increment(code, FRAME_COUNTERS, COUNTER(hits));
+	label__bind(&uncounted, code);
+	emit_call_entry(wrapping, code);
+	label__bind(&leave, code);
+	emit_return(code, 0);
+}
+
+void wrapping__emit_witness(const struct wrapping *wrapping, struct insns *code)
+{
+	struct label leave = { 0 };
+
+	emit_find_counters(wrapping, code, &leave);
+	emit_increment(code, FRAME_COUNTERS, COUNTER(fired));
+	label__bind(&leave, code);
+	emit_return(code, 0);
+}
+
+/* A string that goes on into the next page is looked for there by reading this much of it. */
+#define STRING_PEEK 256
+
+static void emit_touch_string(struct insns *code, struct label *done)
+{
+	emit_paging_read(code, 0, 1);
+	emit_jump_if(code, BPF_JNE, R0, 0, done);
+	emit_sum(code, R1, FP, -STRING_PEEK);
+	emit_const(code, R2, STRING_PEEK);
+	emit_alu(code, BPF_MOV, R3, FETCH_RESULT);
+	emit_call(code, BPF_FUNC_probe_read_user_str);
+	/* It ended within what was read. */
+	emit_alu_imm(code, BPF_SUB, R0, 1);
+	emit_jump_if(code, BPF_JLT, R0, STRING_PEEK - 1, done);
+	emit_paging_read(code, FORMAT_MAX_STRING_SIZE - 1, 1);
+}
+
+static void emit_pager_variant(struct insns *code, const struct probe_site *variant,
+			       const void *arg)
+{
+	const struct fetch_env *env = arg;
+
+	for (size_t i = 0; i < env->probe->args.nr; i++) {
+		const struct fetch *fetch = &variant->fetches[i];
+		struct value_type type = env->probe->args.v[i].type;
+		struct label done = { 0 };
+
+		if (!fetch__reads_user(fetch, type))
+			continue;
+		emit_fetch(code, env, fetch, type, &done);
+		if (type.kind == VALUE_USER_STRING)
+			emit_touch_string(code, &done);
+		label__bind(&done, code);
+	}
+}
+
+void wrapping__emit_pager(const struct wrapping *wrapping, bool is_gated, struct insns *code)
+{
+	struct wrapping pager = *wrapping;
+	struct label leave = { 0 };
+
+	pager.env.sleepable = true;
+	emit_start(&pager, code);
+	emit_find_counters(&pager, code, &leave);
+	if (is_gated) {
+		emit_load_gate(code);
+		emit_jump_if(code, BPF_JNE, GATE, GATE_ON, &leave);
+	}
+	if (!pager.scope_all)
+		emit_scope_tests(&pager, code, &leave);
+	bundle__emit_dispatch(pager.bundle, code, FRAME_CTX, emit_pager_variant, &pager.env);
+	label__bind(&leave, code);
+	emit_return(code, 1);
+}

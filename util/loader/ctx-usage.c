@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The probe layer sees to a moved probe's arguments. What else depends on the registers is found
+ * here: call chains, and whatever a program reads from its context.
+ */
+#include "loader/ctx-usage.h"
+
+#include "arch/regs.h"
+#include "base/btf.h"
+#include "loader/object.h"
+
+#define ALL_REGS UINT32_MAX
+/* What a call's second to fifth arguments are in. */
+#define LATER_ARGS (1U << R2 | 1U << R3 | 1U << R4 | 1U << R5)
+#define SCRATCH (1U << R0 | 1U << R1 | LATER_ARGS)
+
+static u32 all_but_ip(void)
+{
+	return ALL_REGS & ~(1U << arch__ip_reg());
+}
+
+/* The register at OFFSET of the context, as a mask. Loads there are aligned. */
+static u32 reg_at(int offset)
+{
+	for (unsigned int reg = 0; arch__reg_offset(reg) >= 0; reg++) {
+		if (arch__reg_offset(reg) == offset - offset % (int)sizeof(u64))
+			return 1U << reg;
+	}
+	return all_but_ip();
+}
+
+static bool finds_regs_itself(const struct bpf_insn *insns, size_t nr)
+{
+	for (const struct bpf_insn *insn = insns; insn < insns + nr; insn++) {
+		if (insn->code == INSN_CALL && !insn->src_reg &&
+		    (insn->imm == BPF_FUNC_task_pt_regs || insn->imm == BPF_FUNC_get_task_stack))
+			return true;
+	}
+	return false;
+}
+
+/* A helper without arguments may well be called with the context left in R1. */
+static bool call_sees_regs(const struct bpf_insn *call, u32 holders)
+{
+	if (holders & LATER_ARGS)
+		return true;
+	return (holders & 1U << R1) &&
+	       (call->src_reg || call->imm == BPF_FUNC_tail_call ||
+		call->imm == BPF_FUNC_get_stack || call->imm == BPF_FUNC_get_stackid ||
+		call->imm == BPF_FUNC_get_func_ip);
+}
+
+/* Updates HOLDERS, the BPF registers that may point to the context. Gives what INSN reads of it. */
+static u32 follow(const struct bpf_insn *insn, u32 *holders)
+{
+	bool in_src = *holders >> insn->src_reg & 1, in_dst = *holders >> insn->dst_reg & 1;
+	u32 dst = 1U << insn->dst_reg, before = *holders;
+
+	switch (BPF_CLASS(insn->code)) {
+	case BPF_LD:
+	case BPF_LDX:
+		*holders &= ~dst;
+		return in_src && BPF_CLASS(insn->code) == BPF_LDX ? reg_at(insn->off) : 0;
+	case BPF_STX:
+		return in_src ? ALL_REGS : 0;
+	case BPF_ALU:
+	case BPF_ALU64:
+		in_src &= BPF_SRC(insn->code) == BPF_X;
+		if (BPF_OP(insn->code) != BPF_MOV)
+			return in_src || in_dst ? ALL_REGS : 0;
+		*holders = in_src ? *holders | dst : *holders & ~dst;
+		return 0;
+	default:
+		if (insn->code != INSN_CALL)
+			return 0;
+		*holders &= ~SCRATCH;
+		return call_sees_regs(insn, before) ? ALL_REGS : 0;
+	}
+}
+
+/* The registers that the main function reads; all, if it passes its context on. */
+static u32 regs_read(const struct bpf_insn *insns, size_t nr)
+{
+	__autofree u32 *holders = xcalloc(nr + 1, sizeof(*holders));
+	__autoarray ARRAY(size_t) pending = { 0 };
+	u32 read = 0;
+
+	holders[0] = 1U << R1;
+	array__add(&pending, 0);
+	while (pending.nr && nr) {
+		size_t at = pending.v[--pending.nr], next[] = { at + 1, nr };
+		const struct bpf_insn *insn = &insns[at];
+		u32 after = holders[at];
+
+		read |= follow(insn, &after);
+		if (insn->code == INSN_LOAD_IMM64)
+			next[0]++;
+		else if (insn->code == INSN_EXIT)
+			next[0] = nr;
+		else if (insn->code == (BPF_JMP | BPF_JA))
+			next[0] += insn->off;
+		else if (insn->code == (BPF_JMP32 | BPF_JA))
+			next[0] += insn->imm;
+		else if (insn->code != INSN_CALL &&
+			 (BPF_CLASS(insn->code) == BPF_JMP || BPF_CLASS(insn->code) == BPF_JMP32))
+			next[1] = at + 1 + insn->off;
+		for (size_t i = 0; i < ARRAY_SIZE(next); i++) {
+			if (next[i] >= nr || !(after & ~holders[next[i]]))
+				continue;
+			holders[next[i]] |= after;
+			array__add(&pending, next[i]);
+		}
+	}
+	return read;
+}
+
+static bool is_whole_pt_regs(const struct btf *btf, const struct btf_type *type)
+{
+	size_t nr_right = 0;
+
+	for (u16 i = 0; i < btf_vlen(type); i++) {
+		const char *name = btf__name_by_offset(btf, btf_members(type)[i].name_off) ?: "";
+		int reg = arch__reg_by_name(name);
+
+		if (reg >= 0 && btf_member_bit_offset(type, i) != 8U * arch__reg_offset(reg))
+			return false;
+		nr_right += reg >= 0;
+	}
+	return nr_right > arch__ip_reg();
+}
+
+/* CO-RE has yet to correct the offsets of a struct that lists only some of the registers. */
+static bool has_true_offsets(const struct btf *btf)
+{
+	for (u32 id = 1; btf && id < btf__type_cnt(btf); id++) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+
+		if (btf_is_struct(type) &&
+		    text__after(btf__name_by_offset(btf, type->name_off) ?: "", "pt_regs") &&
+		    !is_whole_pt_regs(btf, type))
+			return false;
+	}
+	return true;
+}
+
+static bool subprograms_find_regs(const struct image *image)
+{
+	size_t index = image__find(image, ".text");
+	const Elf64_Shdr *text = image__section(image, index);
+
+	return index && text->sh_type == SHT_PROGBITS &&
+	       finds_regs_itself(image__data(image, text), text->sh_size / sizeof(struct bpf_insn));
+}
+
+static u32 regs_of_program(const struct program *program)
+{
+	const struct bpf_insn *insns = bpf_program__insns(program->bpf);
+	size_t nr = bpf_program__insn_cnt(program->bpf);
+	const struct object *object = program->object;
+	u32 read;
+
+	if (object->spec->is_one_liner)
+		return 0;
+	if (finds_regs_itself(insns, nr) || subprograms_find_regs(&object->image))
+		return ALL_REGS;
+	read = regs_read(insns, nr);
+	return !read || has_true_offsets(bpf_object__btf(object->bpf)) ? read : ALL_REGS;
+}
+
+bool program__may_read_ip(const struct program *program)
+{
+	return regs_of_program(program) & ~all_but_ip();
+}
+
+static struct error *find_kept_regs(const struct bpf_loader *loader, const struct hook *hook,
+				    u32 *kept)
+{
+	const struct program *program = hook->program;
+	struct sampling sampling;
+
+	*kept = program->section.no_move ? ALL_REGS : regs_of_program(program);
+	TRY(object__sampling(program->object, loader->defaults, &sampling));
+	/* Another perf may ask for anything. */
+	if (sampling.call_graph != CALL_GRAPH_NONE || hook->table.by_stack ||
+	    loader->opts.kernel_samples_only)
+		*kept |= all_but_ip();
+	return NULL;
+}
+
+struct error *loader__move_probes(struct bpf_loader *loader)
+{
+	__autoarray ARRAY(struct probe_move) moves = { 0 };
+
+	array__for_each(hook, &loader->hooks) {
+		struct probe_move move = { .event = (*hook)->probe };
+
+		if (!move.event || !move.event->is_user)
+			continue;
+		TRY(program__wrap((*hook)->program,
+				  find_kept_regs(loader, *hook, &move.kept_regs)));
+		array__add(&moves, move);
+	}
+	probe_events__move(moves.v, moves.nr);
+	return NULL;
+}

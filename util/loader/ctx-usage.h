@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_LOADER_CTX_USAGE_H
+#define PERF_BPF_LOADER_CTX_USAGE_H
+
+#include "loader/model.h"
+
+/* Lets entry probes move to cheaper instructions, where programs and samples cannot tell. */
+struct error *loader__move_probes(struct bpf_loader *loader);
+/* Ask before libbpf has relocated it. */
+bool program__may_read_ip(const struct program *program);
+
+#endif

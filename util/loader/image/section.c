@@ -1,0 +1,439 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/image/section.h"
+
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "arch/syscall.h"
+#include "base/alloc.h"
+#include "base/near.h"
+
+#define VALID_KEYS "exec (or target), module, inlines, move, multi, force, scope and lbr"
+#define LETTERS "abcdefghijklmnopqrstuvwxyz"
+#define DIGITS "0123456789"
+#define TRACEPOINT_CHARS LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "_-*?[]!"
+
+enum libbpf_form {
+	FORM_KPROBE,
+	FORM_SYSCALL,
+	FORM_UPROBE,
+	FORM_USDT,
+	FORM_TRACEPOINT,
+	FORM_BTF,
+	FORM_RAW_TRACEPOINT,
+	FORM_PERF_EVENT,
+};
+
+static const struct libbpf_name {
+	const char *prefix;
+	enum libbpf_form form;
+	bool is_return, sleepable;
+	enum bpf_attach_type attach_type;
+} libbpf_names[] = {
+	{ "kprobe", .form = FORM_KPROBE },
+	{ "kretprobe", FORM_KPROBE, .is_return = true },
+	{ "kprobe.multi", .form = FORM_KPROBE },
+	{ "kretprobe.multi", FORM_KPROBE, .is_return = true },
+	{ "ksyscall", .form = FORM_SYSCALL },
+	{ "kretsyscall", FORM_SYSCALL, .is_return = true },
+	{ "uprobe", .form = FORM_UPROBE },
+	{ "uprobe.s", FORM_UPROBE, .sleepable = true },
+	{ "uretprobe", FORM_UPROBE, .is_return = true },
+	{ "uretprobe.s", FORM_UPROBE, .is_return = true, .sleepable = true },
+	{ "uprobe.multi", .form = FORM_UPROBE },
+	{ "uprobe.multi.s", FORM_UPROBE, .sleepable = true },
+	{ "uretprobe.multi", FORM_UPROBE, .is_return = true },
+	{ "uretprobe.multi.s", FORM_UPROBE, .is_return = true, .sleepable = true },
+	{ "usdt", .form = FORM_USDT },
+	{ "tracepoint", .form = FORM_TRACEPOINT },
+	{ "tp", .form = FORM_TRACEPOINT },
+	{ "fentry", FORM_BTF, .attach_type = BPF_TRACE_FENTRY },
+	{ "fexit", FORM_BTF, .attach_type = BPF_TRACE_FEXIT },
+	{ "tp_btf", FORM_BTF, .attach_type = BPF_TRACE_RAW_TP },
+	{ "raw_tp", .form = FORM_RAW_TRACEPOINT },
+	{ "raw_tracepoint", .form = FORM_RAW_TRACEPOINT },
+	{ "perf_event", .form = FORM_PERF_EVENT },
+};
+
+static const char *const file_keys[] = { "exec", "target", "module" };
+static const char *const other_keys[] = { "inlines", "move", "multi", "force", "scope", "lbr" };
+
+static void set_text(char **field, const char *text)
+{
+	free(*field);
+	*field = text ? xstrdup(text) : NULL;
+}
+
+struct error *section__parse_scope(const char *value, bool *scope_all)
+{
+	*scope_all = strcasecmp(value, "all") == 0;
+	if (!*scope_all && strcasecmp(value, "target") != 0)
+		return error__new(EINVAL, "scope is 'all' or 'target', not '%s'", value);
+	return NULL;
+}
+
+/* Besides whole words, any that starts as they do, since perf looked no further. */
+static struct error *parse_bool(const char *key, const char *value, bool *result)
+{
+	if (text__to_bool(value, result))
+		return NULL;
+	*result = strncasecmp(value, "y", 1) == 0 || value[0] == '1' ||
+		  strncasecmp(value, "on", 2) == 0;
+	if (*result || strncasecmp(value, "n", 1) == 0 || value[0] == '0' ||
+	    strncasecmp(value, "of", 2) == 0)
+		return NULL;
+	return error__new(EINVAL, "%s is 'yes' or 'no', not '%s'", key, value);
+}
+
+static void ignore_key(struct section *section, const char *key)
+{
+	__autofree char *warning =
+		xasprintf("the key '%s' is unknown and ignored; the keys are " VALID_KEYS, key);
+
+	strlist__add(&section->warnings, warning);
+	for (size_t i = 0; i < ARRAY_SIZE(file_keys) && !section->slip; i++) {
+		if (near_names__is_close(key, file_keys[i]))
+			section->slip = xasprintf("the key '%s' was ignored: did you mean '%s'?",
+						  key, file_keys[i]);
+	}
+}
+
+static bool is_file(const char *start, const char *end)
+{
+	__autofree char *path = xstrndup(start, end - start);
+	struct stat st;
+
+	return stat(text__trim(path), &st) == 0 && S_ISREG(st.st_mode);
+}
+
+/*
+ * Where the path at TEXT ends, which is at a SEPARATOR; or NULL. The path may hold that character
+ * too if it is in double quotes, or if only the longer path leads to a file.
+ */
+static const char *find_path_end(const char *text, char separator)
+{
+	const char *start = text + strspn(text, " \t");
+	const char *quote = *start == '"' ? strchr(start + 1, '"') : NULL;
+	const char *first = strchr(quote ?: start, separator);
+
+	if (quote || !first || !strchr(first + 1, separator) || is_file(start, first))
+		return first;
+	for (const char *end = first; (end = strchr(end + 1, separator));) {
+		if (is_file(start, end))
+			return end;
+	}
+	return first;
+}
+
+static char *unquote(char *path)
+{
+	size_t len = strlen(path);
+
+	if (len < 2 || path[0] != '"' || path[len - 1] != '"')
+		return path;
+	path[len - 1] = '\0';
+	return path + 1;
+}
+
+static struct error *parse_option(struct section *section, char *piece)
+{
+	char *value = piece;
+	const char *key = text__trim(strsep(&value, "="));
+	bool is_exec = strcasecmp(key, "exec") == 0 || strcasecmp(key, "target") == 0;
+	bool inlines, move;
+
+	if (!value) {
+		__autofree char *warning = xasprintf(
+			"'%s' is not KEY=VALUE, and is ignored; for its lines, write '%s;*TEXT*'",
+			key, key);
+
+		strlist__add(&section->warnings, warning);
+		return NULL;
+	}
+	value = text__trim(value);
+	if (is_exec || strcasecmp(key, "module") == 0) {
+		value = unquote(value);
+		if (!*value)
+			return error__new(EINVAL, "'%s=' needs a name after it", key);
+		set_text(&section->exec, is_exec ? value : NULL);
+		set_text(&section->module, is_exec ? NULL : value);
+	} else if (strcasecmp(key, "inlines") == 0) {
+		TRY(parse_bool(key, value, &inlines));
+		section->no_inlines = !inlines;
+	} else if (strcasecmp(key, "move") == 0) {
+		TRY(parse_bool(key, value, &move));
+		section->no_move = !move;
+	} else if (strcasecmp(key, "force") == 0) {
+		return parse_bool(key, value, &section->force);
+	} else if (strcasecmp(key, "multi") == 0) {
+		bool multi;
+
+		TRY(parse_bool(key, value, &multi));
+		section->multi = multi ? SECTION_MULTI_YES : SECTION_MULTI_NO;
+	} else if (strcasecmp(key, "lbr") == 0) {
+		return parse_bool(key, value, &section->lbr);
+	} else if (strcasecmp(key, "scope") == 0) {
+		return section__parse_scope(value, &section->scope_all);
+	} else {
+		ignore_key(section, key);
+	}
+	return NULL;
+}
+
+static struct error *parse_user_point(struct section *section, const struct libbpf_name *name,
+				      const char *rest)
+{
+	const char *colon = find_path_end(rest, ':');
+	__autofree char *path = NULL;
+
+	if (!colon || colon == rest || !colon[1] ||
+	    (name->form == FORM_USDT && !strchr(colon + 1, ':')))
+		return error__new(EINVAL, "the form is %s/PATH:%s", name->prefix,
+				  name->form == FORM_USDT ? "PROVIDER:NAME" : "FUNCTION");
+	set_text(&section->module, NULL);
+	path = xstrndup(rest, colon - rest);
+	set_text(&section->exec, unquote(path));
+	section->is_usdt = name->form == FORM_USDT;
+	if (section->is_usdt)
+		section->target = xasprintf("%%%s $params", colon + 1);
+	else
+		section->target = xasprintf("%s%s", colon + 1, name->is_return ? "%return" : "");
+	return NULL;
+}
+
+static struct error *parse_libbpf(struct section *section, const struct libbpf_name *name,
+				  const char *rest)
+{
+	const char *suffix = name->is_return ? "%return" : "";
+	const char *slash = strchr(rest, '/');
+
+	section->is_libbpf = section->force = true;
+	section->is_pattern = strstr(name->prefix, ".multi");
+	section->no_inlines |= section->is_pattern;
+	section->sleepable = name->sleepable;
+	section->attach_type = name->attach_type;
+	switch (name->form) {
+	case FORM_KPROBE:
+		section->target = xasprintf("%s%s", rest, suffix);
+		break;
+	case FORM_SYSCALL:
+		section->target =
+			xasprintf("sys_%s=%s%s%s", rest, arch__syscall_prefix(), rest, suffix);
+		break;
+	case FORM_UPROBE:
+	case FORM_USDT:
+		if (*rest)
+			TRY(parse_user_point(section, name, rest));
+		break;
+	case FORM_TRACEPOINT:
+		section->kind = SECTION_TRACEPOINT;
+		section->prog_type = BPF_PROG_TYPE_TRACEPOINT;
+		if (*rest && !slash)
+			return error__new(EINVAL, "the form is %s/SYSTEM/NAME", name->prefix);
+		if (slash)
+			section->target =
+				xasprintf("%.*s:%s", (int)(slash - rest), rest, slash + 1);
+		break;
+	case FORM_BTF:
+	case FORM_RAW_TRACEPOINT:
+		if (!*rest)
+			return error__new(EINVAL, "the form is %s/NAME", name->prefix);
+		section->kind = SECTION_LINK;
+		section->prog_type = name->form == FORM_BTF ? BPF_PROG_TYPE_TRACING :
+							      BPF_PROG_TYPE_RAW_TRACEPOINT;
+		section->target = xstrdup(rest);
+		break;
+	case FORM_PERF_EVENT:
+		section->kind = SECTION_PERF_EVENT;
+		section->prog_type = BPF_PROG_TYPE_PERF_EVENT;
+		section->target = xstrdup(rest);
+		return NULL;
+	}
+	if (!*rest)
+		section->kind = SECTION_UNATTACHED;
+	return NULL;
+}
+
+static struct error *unknown_prefix(const char *prefix)
+{
+	NEAR_NAMES(near, prefix);
+	STRLIST(known);
+	__autofree char *list = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(libbpf_names); i++) {
+		near_names__offer(&near, libbpf_names[i].prefix);
+		strlist__add(&known, libbpf_names[i].prefix);
+	}
+	list = strlist__join(&known, ", ");
+	return error__hint(
+		near_names__hint(
+			&near, error__new(EOPNOTSUPP, "'%s/' programs are not supported", prefix)),
+		"the kinds are %s", list);
+}
+
+/* SYSTEM:NAME, as opposed to FUNCTION:LINE and the other probe points with a colon. */
+static bool is_tracepoint(const char *text)
+{
+	size_t len = strspn(text, TRACEPOINT_CHARS);
+	const char *name = text + len + 1;
+
+	return len && text[len] == ':' && !name[strspn(name, TRACEPOINT_CHARS)] &&
+	       name[strspn(name, DIGITS)];
+}
+
+/* The kind that TEXT starts with, or NULL. */
+static const struct libbpf_name *find_libbpf_name(const char *text)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(libbpf_names); i++) {
+		const char *rest = text__after(text, libbpf_names[i].prefix);
+
+		if (rest && (*rest == '/' || !*rest))
+			return &libbpf_names[i];
+	}
+	return NULL;
+}
+
+/* Whether the slash in TEXT is one of a source file's path, or of a Go package's. */
+static bool has_path(const struct section *section, const char *text)
+{
+	const char *colon = strchr(text, ':'), *slash = strchr(text, '/');
+
+	if (strchr(text, ';') || (colon && strspn(colon + 1, DIGITS)))
+		return true;
+	return section->exec && strcspn(slash, ".*?[") < strcspn(slash, TEXT_BLANKS);
+}
+
+static struct error *parse_main(struct section *section, const char *text)
+{
+	const struct libbpf_name *name = find_libbpf_name(text);
+	size_t len = strspn(text, LETTERS "_.");
+	__autofree char *prefix = xstrndup(text, len);
+
+	section->prog_type = BPF_PROG_TYPE_KPROBE;
+	if (name)
+		return parse_libbpf(section, name, text + len + !!text[len]);
+	if (len && text[len] == '/' && !has_path(section, text))
+		return unknown_prefix(prefix);
+	if (text[0] == '!' && !is_tracepoint(text + 1))
+		return error__new(EINVAL, "'!' must be followed by SYSTEM:NAME");
+	if (is_tracepoint(text)) {
+		section->kind = text[0] == '!' ? SECTION_UNATTACHED : SECTION_TRACEPOINT;
+		section->prog_type = BPF_PROG_TYPE_TRACEPOINT;
+	}
+	if (!section->slip && !section->exec && !section->module && text[len] == '=' &&
+	    (streq(prefix, "exec") || streq(prefix, "target") || streq(prefix, "module")))
+		section->slip = xasprintf(
+			"no place follows '%s=', so it was taken for an event's name: write '%s;FUNCTION'",
+			prefix, text);
+	section->target = xstrdup(text);
+	return NULL;
+}
+
+/* With IS_LOOSE, a slip for a key counts too. */
+static bool is_among(const char *key, const char *const *keys, size_t nr, bool is_loose)
+{
+	for (size_t i = 0; i < nr; i++) {
+		if (strcasecmp(key, keys[i]) == 0 ||
+		    (is_loose && strlen(key) > 2 && near_names__is_close(key, keys[i])))
+			return true;
+	}
+	return false;
+}
+
+/* The KEY of the piece at TEXT, to be freed; NULL if the piece is not KEY=VALUE. */
+static char *key_of(const char *text)
+{
+	size_t len = strcspn(text, "=;");
+	__autofree char *key = xstrndup(text, len);
+
+	return text[len] == '=' ? xstrdup(text__trim(key)) : NULL;
+}
+
+static bool is_option(const char *text, bool is_loose)
+{
+	__autofree char *key = key_of(text);
+
+	return key && (is_among(key, file_keys, ARRAY_SIZE(file_keys), is_loose) ||
+		       is_among(key, other_keys, ARRAY_SIZE(other_keys), is_loose));
+}
+
+/*
+ * Whether TEXT is POINT;PATTERN, and not a piece to be ignored and then a place. A pattern matches
+ * a whole line, so it has a wildcard or a statement's punctuation.
+ */
+static bool is_point_with_pattern(const char *text, const char *semicolon)
+{
+	const char *rest = semicolon + 1 + strspn(semicolon + 1, TEXT_BLANKS);
+	__autofree char *pattern = xstrndup(rest, strcspn(rest, TEXT_BLANKS));
+	__autofree char *piece = xstrndup(text, semicolon - text);
+	char *value = strchr(piece, '=');
+	bool flag;
+
+	for (const char *at = semicolon; at; at = strchr(at + 1, ';')) {
+		if (is_option(at + 1, false))
+			return false;
+	}
+	if (!*rest || !*text__trim(piece) || is_option(text, true) || find_libbpf_name(rest))
+		return false;
+	if (find_libbpf_name(piece + strspn(piece, TEXT_BLANKS)))
+		return true;
+	if (!value)
+		return strpbrk(pattern, "*?[;(){}<>&|!,+-");
+	/* It may also be a key that is unknown, whose value would then hardly be a function. */
+	value = text__trim(value + 1);
+	if (!*value || strspn(value, DIGITS) || text__to_bool(value, &flag) ||
+	    is_tracepoint(pattern))
+		return false;
+	return strpbrk(pattern, "?[;") || (strchr(pattern, '*') && !strstr(pattern, ".(*"));
+}
+
+static void split_at_semicolons(struct strlist *pieces, const char *text)
+{
+	while (*text) {
+		__autofree char *key = key_of(text), *piece = NULL;
+		bool has_file = key && is_among(key, file_keys, ARRAY_SIZE(file_keys), false);
+		const char *end =
+			has_file ? find_path_end(strchr(text, '=') + 1, ';') : strchr(text, ';');
+
+		if (!end || is_point_with_pattern(text, end))
+			end = text + strlen(text);
+		piece = xstrndup(text, end - text);
+		if (*text__trim(piece))
+			strlist__add(pieces, text__trim(piece));
+		text = end + !!*end;
+	}
+}
+
+struct error *section__parse(struct section *section, const char *name)
+{
+	STRLIST(pieces);
+
+	if (name[0] == '?') {
+		section->kind = SECTION_SKIPPED;
+		section->prog_type = BPF_PROG_TYPE_KPROBE;
+		return NULL;
+	}
+	if (strchr(name, '\n'))
+		strlist__split(&pieces, name, "\n");
+	else
+		split_at_semicolons(&pieces, name);
+	if (!pieces.nr)
+		return error__new(EINVAL, "the name does not say where to probe");
+	for (size_t i = 0; i + 1 < pieces.nr; i++)
+		TRY(parse_option(section, pieces.v[i]));
+	TRY(parse_main(section, pieces.v[pieces.nr - 1]));
+	if (section->lbr && section->kind != SECTION_TRACEPOINT &&
+	    (section->kind != SECTION_PROBE || section->exec))
+		return error__hint(error__new(EINVAL, "lbr=yes is for kprobes and tracepoints"),
+				   "sampling events get branch records with -b or -j");
+	return NULL;
+}
+
+void section__release(struct section *section)
+{
+	free(section->target);
+	free(section->exec);
+	free(section->module);
+	free(section->slip);
+	strlist__release(&section->warnings);
+}

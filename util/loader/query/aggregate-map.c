@@ -1,0 +1,352 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/query/aggregate-map.h"
+
+#include <bpf/bpf.h>
+#include <inttypes.h>
+
+#include "arch/regs.h"
+#include "kernel/cpus.h"
+#include "kernel/map-access.h"
+#include "kernel/procfs.h"
+
+/* The room that the strings of a key share, and the most that one gets. */
+#define TEXT_TOTAL 224U
+#define TEXT_MAX 192U
+#define PAGE_BITS 0xfff
+/* The bits of a kernel address from this one up are all set. */
+#define KERNEL_BUNDLE_SHIFT 48
+
+/* The sum of the values' upper halves tells how often the sum has wrapped around. */
+struct cell {
+	u64 count, sum, upper_sum;
+};
+
+/* The fields follow, each in a word or as a string. */
+struct key_head {
+	u32 failed; /* a bit for each field, and then one for the value */
+	u32 bucket;
+};
+
+#define CELL_SLOT (-FIELD_STACK_SIZE - (int)sizeof(struct cell))
+
+static u32 size_in_key(const struct table *table, const struct field *field)
+{
+	if (field->source == FIELD_COMM)
+		return TASK_COMM_LEN + 8;
+	return value_type__is_string(field->type) ? table->text_size : sizeof(u64);
+}
+
+bool table__is_by_function(const struct table *table)
+{
+	array__for_each(field, &table->keys) {
+		if (field->source == FIELD_FUNCTION)
+			return true;
+	}
+	return false;
+}
+
+struct error *table__create(struct table *table)
+{
+	u32 nr_texts = 0, nr_rows = table->keys.nr ? AGGREGATE_MAX_ROWS : 128;
+
+	array__for_each(field, &table->keys)
+		nr_texts += value_type__is_string(field->type) && field->source != FIELD_COMM;
+	table->text_size = min(TEXT_MAX, TEXT_TOTAL / max(nr_texts, 1U) / 8 * 8);
+	table->key_size = sizeof(struct key_head);
+	array__for_each(field, &table->keys)
+		table->key_size += size_in_key(table, field);
+	/* Rows that are made in advance are always there when a probe needs one. */
+	table->fd = bpf_map_create(table->keys.nr ? BPF_MAP_TYPE_HASH : BPF_MAP_TYPE_PERCPU_HASH,
+				   "perf_bpf_table", table->key_size, sizeof(struct cell), nr_rows,
+				   NULL);
+	return table->fd < 0 ? error__errno("cannot create a map to count in") : NULL;
+}
+
+void table__release(struct table *table)
+{
+	closep(&table->fd);
+	array__release(&table->keys);
+}
+
+static int key_slot(const struct table *table)
+{
+	return CELL_SLOT - (int)table->key_size;
+}
+
+/* Ends the code for one field: if it jumped to FAILED, this sets its bit. */
+static void emit_failure(struct insns *code, const struct table *table, size_t bit,
+			 struct label *failed)
+{
+	struct label done = { 0 };
+
+	if (!failed->last)
+		return;
+	emit_jump(code, &done);
+	label__bind(failed, code);
+	emit_load(code, 4, R1, FP, key_slot(table));
+	emit_alu_imm(code, BPF_OR, R1, 1 << bit);
+	emit_store(code, 4, FP, key_slot(table), R1);
+	label__bind(&done, code);
+}
+
+/*
+ * A site is known by its bundle, and by its address in the kernel or else by its place in a page,
+ * which ASLR does not change.
+ */
+static void emit_function(struct insns *code, const struct table_env *env)
+{
+	emit_site_address(code, env->fetch);
+	if (!env->fetch->probe->is_user) {
+		emit_const(code, R1, (s64)((u64)env->bundle << KERNEL_BUNDLE_SHIFT));
+		emit_alu(code, BPF_XOR, FIELD_VALUE, R1);
+		return;
+	}
+	emit_alu_imm(code, BPF_AND, FIELD_VALUE, PAGE_BITS);
+	emit_alu_imm(code, BPF_OR, FIELD_VALUE, (s32)env->bundle * (PAGE_BITS + 1));
+}
+
+static void emit_keys(struct insns *code, const struct table *table, const struct table_env *env)
+{
+	int at = key_slot(table) + (int)sizeof(struct key_head);
+
+	for (size_t i = 0; i < table->keys.nr; i++) {
+		const struct field *field = &table->keys.v[i];
+		struct label failed = { 0 };
+
+		emit_field(code, field, env->by_name, &failed);
+		if (field->source == FIELD_FUNCTION && env->fetch->probe)
+			emit_function(code, env);
+		if (value_type__is_string(field->type)) {
+			emit_field_text(code, field, 0, at, size_in_key(table, field));
+			emit_jump_if(code, BPF_JSLE, R0, 0, &failed);
+		} else {
+			emit_store(code, 8, FP, at, FIELD_VALUE);
+		}
+		emit_failure(code, table, i, &failed);
+		at += (int)size_in_key(table, field);
+	}
+}
+
+/* The number of bits in the value, found without a branch. */
+static void emit_bucket(struct insns *code, const struct table *table)
+{
+	emit_const(code, R0, 0);
+	emit_alu(code, BPF_MOV, R1, FIELD_VALUE);
+	for (s32 shift = 32; shift; shift /= 2) {
+		emit_alu(code, BPF_MOV, R2, R1);
+		emit_alu_imm(code, BPF_RSH, R2, shift);
+		emit_alu_imm(code, BPF_NEG, R2, 0);
+		emit_alu_imm(code, BPF_RSH, R2, 63);
+		emit_alu_imm(code, BPF_MUL, R2, shift);
+		emit_alu(code, BPF_RSH, R1, R2);
+		emit_alu(code, BPF_ADD, R0, R2);
+	}
+	emit_alu(code, BPF_ADD, R0, R1);
+	if (table->value.type.kind == VALUE_SIGNED) {
+		emit(code, BPF_JMP | BPF_JSGE | BPF_K, FIELD_VALUE, R0, 1, 0);
+		emit_const(code, R0, AGGREGATE_NEGATIVE_BUCKET);
+	}
+	emit_store(code, 4, FP, key_slot(table) + (int)offsetof(struct key_head, bucket), R0);
+}
+
+static void emit_map_call(struct insns *code, const struct table *table, enum bpf_func_id helper)
+{
+	emit_map(code, R1, table->fd);
+	emit_sum(code, R2, FP, key_slot(table));
+	emit_call(code, helper);
+}
+
+/* Leaves the value where the unwinder looks for it; -1 if it could not be read. */
+static void emit_weight(struct insns *code, const struct table *table)
+{
+	struct label was_read = { 0 };
+
+	emit_load(code, 4, R1, FP, key_slot(table));
+	emit_jump_if(code, BPF_JEQ, R1, 0, &was_read);
+	emit_const(code, FIELD_VALUE, -1);
+	label__bind(&was_read, code);
+	emit_store(code, 8, FP, CELL_SLOT, FIELD_VALUE);
+	emit_call(code, BPF_FUNC_get_current_pid_tgid);
+	emit_store(code, 4, FP, CELL_SLOT + 8, R0);
+	emit_call(code, BPF_FUNC_get_smp_processor_id);
+	emit_store(code, 4, FP, CELL_SLOT + 12, R0);
+	emit_map(code, R1, table->weights_fd);
+	emit_sum(code, R2, FP, CELL_SLOT + 8);
+	emit_sum(code, R3, FP, CELL_SLOT);
+	emit_const(code, R4, BPF_ANY);
+	emit_call(code, BPF_FUNC_map_update_elem);
+}
+
+void emit_table_update(struct insns *code, const struct table *table, const struct table_env *env)
+{
+	struct label failed = { 0 }, found = { 0 }, added = { 0 }, done = { 0 };
+
+	for (int at = key_slot(table); at < CELL_SLOT + (int)sizeof(struct cell); at += 8)
+		emit_store_imm(code, 8, FP, at, 0);
+	emit_keys(code, table, env);
+	emit_const(code, FIELD_VALUE, 0);
+	if (table->kind != AGGREGATE_COUNT)
+		emit_field(code, &table->value, env->by_name, &failed);
+	if (table->kind == AGGREGATE_HISTOGRAM)
+		emit_bucket(code, table);
+	emit_failure(code, table, table->keys.nr, &failed);
+
+	emit_map_call(code, table, BPF_FUNC_map_lookup_elem);
+	emit_jump_if(code, BPF_JNE, R0, 0, &found);
+	emit_sum(code, R3, FP, CELL_SLOT);
+	emit_const(code, R4, BPF_NOEXIST);
+	emit_map_call(code, table, BPF_FUNC_map_update_elem);
+	emit_map_call(code, table, BPF_FUNC_map_lookup_elem);
+	emit_jump_if(code, BPF_JNE, R0, 0, &found);
+	emit_rare_count(code, env->state, env->counters, offsetof(struct counters, no_room));
+	emit_jump(code, &done);
+	label__bind(&found, code);
+	emit_increment(code, R0, offsetof(struct cell, count));
+	if (table->kind != AGGREGATE_COUNT) {
+		emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, R0, FIELD_VALUE,
+		     offsetof(struct cell, sum), BPF_ADD);
+		emit_alu(code, BPF_MOV, R1, FIELD_VALUE);
+		emit_alu_imm(code, table->value.type.kind == VALUE_SIGNED ? BPF_ARSH : BPF_RSH, R1,
+			     32);
+		emit_jump_if(code, BPF_JEQ, R1, 0, &added);
+		emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, R0, R1, offsetof(struct cell, upper_sum),
+		     BPF_ADD);
+		label__bind(&added, code);
+	}
+	label__bind(&done, code);
+	if (table->by_stack && table->kind == AGGREGATE_SUM)
+		emit_weight(code, table);
+}
+
+/* Takes what emit_function() made, and leaves the address of a site in the kernel in *PLACE. */
+static const char *function_at(const struct probe_event *probe, const struct bundles *bundles,
+			       u64 *place)
+{
+	u64 index = probe->is_user ? *place / (PAGE_BITS + 1) : ~*place >> KERNEL_BUNDLE_SHIFT;
+	u64 most_skipped = probe->is_user ? 0 : arch__kprobe_entry_skip();
+
+	if (index >= bundles->nr)
+		return NULL;
+	if (!probe->is_user)
+		*place ^= index << KERNEL_BUNDLE_SHIFT;
+	for (u64 skip = 0; skip <= most_skipped; skip++) {
+		array__for_each(item, &bundles->v[index].sites) {
+			const struct probe_site *site = *item;
+
+			if (probe->is_user ? !((site->file_off ^ *place) & PAGE_BITS) :
+					     site->kernel_addr + skip == *place)
+				return site->function ?: site->label;
+		}
+	}
+	return NULL;
+}
+
+struct reader {
+	const struct table *table;
+	const struct probe_event *probe;
+	const struct bundles *bundles;
+	const char *name;
+	struct strlist doubtful; /* sorted */
+};
+
+static char *key_text(const struct reader *reader, const struct field *field, const char *data)
+{
+	u32 size = size_in_key(reader->table, field);
+	const struct value_style *style = reader->probe && field->source == FIELD_ARGUMENT ?
+						  &reader->probe->args.v[field->index].style :
+						  NULL;
+	const char *function = reader->name, *name;
+	u64 number;
+
+	/* One that fills its room may be longer, and shares its row with all that start alike. */
+	if (value_type__is_string(field->type))
+		return xasprintf("%.*s%s", (int)size, data,
+				 strnlen(data, size) + 1 < size ? "" : "...");
+	memcpy(&number, data, sizeof(number));
+	if (field->source == FIELD_FUNCTION && reader->probe)
+		function = function_at(reader->probe, reader->bundles, &number);
+	if (field->source == FIELD_FUNCTION && function)
+		return xstrdup(function);
+	name = style ? value_style__name(style, number, field->type.size) : NULL;
+	if (name)
+		return xstrdup(name);
+	if (style && style->is_number && field->type.kind != VALUE_SIGNED)
+		return xasprintf("%" PRIu64, number);
+	if (field->type.kind == VALUE_SIGNED)
+		return xasprintf("%" PRId64, (s64)number);
+	/* The probe layer shows all that is unsigned in hexadecimal, but sizes are read in decimal.
+	 */
+	if (field->source == FIELD_FUNCTION || (field->type.kind == VALUE_HEX && number >> 40))
+		return xasprintf("0x%" PRIx64, number);
+	return xasprintf("%" PRIu64, number);
+}
+
+static void read_row(const struct reader *reader, const char *key, struct aggregate_row *row)
+{
+	const struct table *table = reader->table;
+	const char *data = key + sizeof(struct key_head);
+	struct key_head head;
+
+	memcpy(&head, key, sizeof(head));
+	row->is_doubtful = reader->doubtful.nr;
+	row->bucket = head.bucket;
+	row->no_value = head.failed >> table->keys.nr;
+	for (size_t i = 0; i < table->keys.nr; i++) {
+		__autofree char *text = key_text(reader, &table->keys.v[i], data);
+
+		strlist__add(&row->keys, head.failed >> i & 1 ? "(fault)" : text);
+		if (table->keys.v[i].source == FIELD_FUNCTION && !(head.failed >> i & 1))
+			row->is_doubtful = strlist__find_sorted(&reader->doubtful, text);
+		row->unread_keys |= head.failed & 1U << i;
+		if (!value_type__is_string(table->keys.v[i].type) && *text &&
+		    !text[strspn(text, "-0123456789")])
+			row->decimal_keys |= 1U << i;
+		data += size_in_key(table, &table->keys.v[i]);
+	}
+}
+
+static __int128 whole_sum(const struct cell *cell, bool is_signed)
+{
+	__int128 upper = is_signed ? (__int128)(s64)cell->upper_sum : (__int128)cell->upper_sum;
+
+	return upper * ((__int128)1 << 32) + (cell->sum - (cell->upper_sum << 32));
+}
+
+void table__read(const struct table *table, const struct probe_event *probe,
+		 const struct bundles *bundles, const char *name, struct aggregate *aggregate)
+{
+	struct reader reader = { table, probe, bundles, name, { 0 } };
+	size_t nr_cells = table->keys.nr ? 1 : cpus__nr_possible();
+	__autofree struct cell *cells = xcalloc(nr_cells, sizeof(*cells));
+	__autofree char *key = xzalloc(table->key_size);
+	MAP_ACCESS(access);
+
+	if (probe)
+		probe_event__list_doubtful(probe, &reader.doubtful);
+	aggregate->is_doubtful = reader.doubtful.nr;
+	aggregate->is_signed = table->value.type.kind == VALUE_SIGNED;
+	aggregate->is_duration = table->value.is_duration;
+	for (const char *last = NULL; bpf_map_get_next_key(table->fd, last, key) == 0; last = key) {
+		struct aggregate_row *row;
+
+		map_access__prepare(&access);
+		if (bpf_map_lookup_elem(table->fd, key, cells) < 0)
+			break;
+		row = array__push(&aggregate->rows);
+		read_row(&reader, key, row);
+		for (size_t i = 0; i < nr_cells; i++) {
+			row->count += cells[i].count;
+			row->sum += whole_sum(&cells[i], aggregate->is_signed);
+		}
+	}
+	if (errno != ENOENT)
+		error__defer(error__errno("cannot read the table of %s", name));
+	strlist__release(&reader.doubtful);
+}
+
+void aggregate__release(struct aggregate *aggregate)
+{
+	array__for_each(row, &aggregate->rows)
+		strlist__release(&row->keys);
+	array__release(&aggregate->rows);
+}

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/shared/format.h"
+
+#define MAX_STRINGS_TOTAL 16384U
+/*
+ * Readers undo no escapes in an argument; older ones lack %c, and newer ones make a number of a
+ * character. But all take one as what goes between two empty flags. They also take the next field
+ * that they meet for a set of flags, so that is one which nobody prints.
+ */
+#define QUOTE "__print_flags((REC->common_type ? 3 : 3), '\"', { 1, \"\" }, { 2, \"\" })"
+#define MASK_FIELD "__probe_failed"
+
+static u32 field_size(struct value_type type)
+{
+	return value_type__is_string(type) ? sizeof(u32) : type.size;
+}
+
+u32 format__arg_offset(const struct probe_event *probe, size_t arg)
+{
+	u32 offset = FORMAT_ADDRESS_OFFSET + (probe->is_retprobe ? 16 : 8);
+
+	for (size_t i = 0; i < arg; i++)
+		offset += field_size(probe->args.v[i].type);
+	return offset;
+}
+
+u32 format__fixed_size(const struct probe_event *probe)
+{
+	return format__arg_offset(probe, probe->args.nr) + sizeof(u64);
+}
+
+static u32 nr_strings(const struct probe_event *probe)
+{
+	u32 nr = 0;
+
+	array__for_each(arg, &probe->args)
+		nr += value_type__is_string(arg->type);
+	return nr;
+}
+
+u32 format__string_size(const struct probe_event *probe)
+{
+	return min(FORMAT_MAX_STRING_SIZE, MAX_STRINGS_TOTAL / max(nr_strings(probe), 1U));
+}
+
+u32 format__max_size(const struct probe_event *probe)
+{
+	return format__fixed_size(probe) + nr_strings(probe) * format__string_size(probe);
+}
+
+static void add_field(struct strbuf *out, const char *type, const char *name, u32 offset, u32 size,
+		      bool is_signed)
+{
+	strbuf__addf(out, "\tfield:%s %s;\toffset:%u;\tsize:%u;\tsigned:%d;\n", type, name, offset,
+		     size, is_signed);
+}
+
+static void add_fields(struct strbuf *out, const struct probe_event *probe, bool with_mask)
+{
+	add_field(out, "unsigned short", "common_type", FORMAT_TYPE_OFFSET, 2, false);
+	add_field(out, "unsigned char", "common_flags", FORMAT_FLAGS_OFFSET, 1, false);
+	add_field(out, "unsigned char", "common_preempt_count", FORMAT_FLAGS_OFFSET + 1, 1, false);
+	add_field(out, "int", "common_pid", FORMAT_PID_OFFSET, 4, true);
+	strbuf__addch(out, '\n');
+	add_field(out, "unsigned long", probe->is_retprobe ? "__probe_func" : "__probe_ip",
+		  FORMAT_ADDRESS_OFFSET, 8, false);
+	if (probe->is_retprobe)
+		add_field(out, "unsigned long", "__probe_ret_ip", FORMAT_ADDRESS_OFFSET + 8, 8,
+			  false);
+	for (size_t i = 0; i < probe->args.nr; i++) {
+		struct value_type type = probe->args.v[i].type;
+		bool is_string = value_type__is_string(type), is_signed = type.kind == VALUE_SIGNED;
+		__autofree char *name = xasprintf("%c%u", is_signed ? 's' : 'u', 8 * type.size);
+
+		add_field(out, is_string ? "__data_loc char[]" : name, probe->args.v[i].name,
+			  format__arg_offset(probe, i), field_size(type), is_signed || is_string);
+	}
+	if (with_mask)
+		add_field(out, "u64", MASK_FIELD, format__arg_offset(probe, probe->args.nr), 8,
+			  false);
+}
+
+/* Readers do not extend a field's sign, but printf does when it is told the size. */
+static void add_conversion(struct strbuf *out, struct value_type type)
+{
+	static const char *const lengths[] = { [1] = "hh", [2] = "h", [4] = "", [8] = "L" };
+
+	strbuf__addf(out, "%s%c", lengths[type.size],
+		     type.kind == VALUE_SIGNED ? 'd' :
+		     type.kind == VALUE_HEX    ? 'x' :
+						 'u');
+}
+
+/* An argument that was not read is 0, and 0 with a precision of 0 prints as nothing. */
+static void add_masked_arg(struct strbuf *text, struct strbuf *values, const struct probe_arg *arg,
+			   size_t index)
+{
+	__autofree char *failed = xasprintf("(REC->" MASK_FIELD " & 0x%llx)", 1ULL << index);
+
+	if (value_type__is_string(arg->type)) {
+		strbuf__addstr(text, "%s%s%s");
+		strbuf__addf(values,
+			     ", %s ? \"(fault)\" : " QUOTE ", __get_str(%s), %s ? \"\" : " QUOTE,
+			     failed, arg->name, failed);
+		return;
+	}
+	strbuf__addstr(text, "%s%.*");
+	add_conversion(text, arg->type);
+	strbuf__addf(values, ", %s ? \"(fault)\" : \"%s\", %s ? 0 : 1, REC->%s", failed,
+		     arg->type.kind == VALUE_HEX ? "0x" : "", failed, arg->name);
+}
+
+static void add_arg(struct strbuf *text, struct strbuf *values, const struct probe_arg *arg)
+{
+	if (value_type__is_string(arg->type)) {
+		strbuf__addstr(text, "\\\"%s\\\"");
+		strbuf__addf(values, ", __get_str(%s)", arg->name);
+		return;
+	}
+	strbuf__addstr(text, arg->type.kind == VALUE_HEX ? "0x%" : "%");
+	add_conversion(text, arg->type);
+	strbuf__addf(values, ", REC->%s", arg->name);
+}
+
+char *format__text(const struct probe_event *probe, const char *name, u32 id, bool with_mask)
+{
+	struct strbuf out = { 0 };
+	STRBUF(values);
+
+	strbuf__addf(&out, "name: %s\nID: %u\nformat:\n", name, id);
+	add_fields(&out, probe, with_mask);
+	strbuf__addf(&out, "\nprint fmt: \"%s", probe->is_retprobe ? "(%lx <- %lx)" : "(%lx)");
+	strbuf__addstr(&values, probe->is_retprobe ? ", REC->__probe_func, REC->__probe_ret_ip" :
+						     ", REC->__probe_ip");
+	for (size_t i = 0; i < probe->args.nr; i++) {
+		strbuf__addf(&out, " %s=", probe->args.v[i].name);
+		if (with_mask)
+			add_masked_arg(&out, &values, &probe->args.v[i], i);
+		else
+			add_arg(&out, &values, &probe->args.v[i]);
+	}
+	strbuf__addf(&out, "\"%s\n", values.data);
+	return strbuf__detach(&out);
+}
+
+static bool is_array(const struct probe_arg *arg)
+{
+	return value_type__is_string(arg->type) && arg->style.max_length;
+}
+
+bool format__has_arrays(const struct probe_event *probe)
+{
+	array__for_each(arg, &probe->args) {
+		if (is_array(arg))
+			return true;
+	}
+	return false;
+}
+
+void format__end_arrays(const struct probe_event *probe, char *raw, u32 raw_size)
+{
+	for (size_t i = 0; i < probe->args.nr; i++) {
+		const struct probe_arg *arg = &probe->args.v[i];
+		u32 at = is_array(arg) ? format__arg_offset(probe, i) : raw_size;
+		struct {
+			u16 offset, size;
+		} text;
+
+		if (at + sizeof(text) > raw_size)
+			continue;
+		memcpy(&text, raw + at, sizeof(text));
+		if (text.size <= arg->style.max_length || text.offset + text.size > raw_size)
+			continue;
+		memset(raw + text.offset + arg->style.max_length, 0,
+		       text.size - arg->style.max_length);
+		text.size = arg->style.max_length + 1;
+		memcpy(raw + at, &text, sizeof(text));
+	}
+}

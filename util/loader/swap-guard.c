@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/swap-guard.h"
+
+#define GUARDING_FIELDS (PERF_SAMPLE_READ | PERF_SAMPLE_TID)
+
+struct evsel *inherit__new_guard(void)
+{
+	struct evsel *guard = evsel__new("dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+
+	guard->reach = EVSEL_ARM_TARGET;
+	guard->attr.inherit = guard->attr.exclude_kernel = 1;
+	guard->attr.sample_type |= GUARDING_FIELDS;
+	if (evsel__is_supported(guard))
+		return guard;
+	evsel__delete(guard);
+	return NULL;
+}
+
+void inherit__add_guard(struct evsel *guard, struct evsel_list *evsels)
+{
+	array__for_each(evsel, evsels) {
+		if ((*evsel)->is_uprobe && (*evsel)->reach == EVSEL_TARGET) {
+			array__add(evsels, guard);
+			return;
+		}
+	}
+	/* Each of them, as any can be closed before the others. */
+	array__for_each(evsel, evsels) {
+		if ((*evsel)->reach == EVSEL_ARM_TARGET && (*evsel)->attr.inherit)
+			(*evsel)->attr.sample_type |= GUARDING_FIELDS;
+	}
+	evsel__delete(guard);
+}

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "machine/mapped-file.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/sysmacros.h>
+
+#include "base/file.h"
+#include "base/foreign-file.h"
+#include "base/log.h"
+#include "data/synthesize.h"
+
+struct binary *binary__new(const struct binary_id *id, const char *path)
+{
+	static const char deleted[] = " (deleted)";
+	struct binary *binary = xzalloc(sizeof(*binary));
+
+	binary->id = *id;
+	binary->path = xstrdup(path);
+	if (text__ends_with(path, deleted))
+		binary->path[strlen(path) - strlen(deleted)] = '\0';
+	binary->fd = binary->root_fd = -1;
+	return binary;
+}
+
+void binary__delete(struct binary *binary)
+{
+	dso__delete(binary->dso);
+	closep(&binary->fd);
+	closep(&binary->root_fd);
+	free(binary->path);
+	free(binary);
+}
+
+struct own_mapping {
+	u64 addr;
+	struct binary_id id;
+};
+
+static void match_own_mapping(const struct task_mapping *map, void *arg)
+{
+	struct own_mapping *own = arg;
+
+	if (map->start == own->addr)
+		own->id = (struct binary_id){ map->inode, map->major, map->minor };
+}
+
+/* On overlayfs and btrfs, a mapping shows other numbers than stat() does. */
+static bool is_same_file(int fd, const struct binary_id *id)
+{
+	struct own_mapping own = { 0 };
+	struct stat st;
+	void *page;
+
+	if (fstat(fd, &st) == 0 && st.st_ino == id->inode &&
+	    st.st_dev == makedev(id->major, id->minor))
+		return true;
+	page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (page == MAP_FAILED)
+		return false;
+	own.addr = (uintptr_t)page;
+	procfs__for_each_mapping(getpid(), match_own_mapping, &own);
+	munmap(page, 1);
+	return !memcmp(&own.id, id, sizeof(*id));
+}
+
+/* A path that leads through the process itself needs no more proof than the inode's number. */
+static void try_path(struct binary *binary, const char *root, const char *path, bool is_theirs)
+{
+	__autoclose int path_fd = binary->fd < 0 ? foreign_file__find(root, path) : -1;
+	__autoclose int fd = foreign_file__open(path_fd);
+	struct stat st;
+
+	if (fd >= 0 && ((is_theirs && fstat(fd, &st) == 0 && st.st_ino == binary->id.inode) ||
+			is_same_file(fd, &binary->id)))
+		binary->fd = take_fd(&fd);
+}
+
+void binary__open(struct binary *binary, pid_t pid, const struct task_mapping *map)
+{
+	__autofree char *mapped =
+		xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, map->start, map->end);
+	__autofree char *root = xasprintf("/proc/%d/root", pid);
+
+	try_path(binary, NULL, mapped, true);
+	try_path(binary, root, map->path, true);
+	try_path(binary, NULL, map->path, false);
+	if (binary->fd >= 0 && !foreign_file__is_our_root(root))
+		binary->root_fd = open(root, O_PATH | O_CLOEXEC);
+}
+
+/* Every 64-bit process has the same one. Its section headers come last. */
+static struct error *read_vdso(struct elf_file **file)
+{
+	// NOLINTNEXTLINE(performance-no-int-to-ptr)
+	const Elf64_Ehdr *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
+	size_t size;
+
+	if (!vdso)
+		return error__new(ENOENT, "there is no vDSO");
+	size = vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize;
+	return elf_file__from_memory(xmemdup(vdso, size), size, VDSO_NAME, file);
+}
+
+bool binary__read(struct binary *binary)
+{
+	__autofree char *root = file__fd_path(binary->root_fd);
+	__cleanup(error__deletep) struct error *err = NULL;
+	struct elf_file *file = NULL;
+	char magic[SELFMAG];
+
+	if (binary->fd >= 0) {
+		if (fstat(binary->fd, &binary->stat) != 0 ||
+		    pread(binary->fd, magic, SELFMAG, 0) != SELFMAG ||
+		    memcmp(magic, ELFMAG, SELFMAG) != 0)
+			return false;
+		err = elf_file__open_found(binary->fd, binary->path, &file);
+	} else if (streq(binary->path, VDSO_NAME)) {
+		err = read_vdso(&file);
+	} else {
+		err = error__new(ENOENT, "'%s' was gone before it could be opened", binary->path);
+	}
+	if (err && (err->code == EFBIG || err->code == ENOMEM))
+		pr_warning("%s", err->message);
+	else if (err)
+		pr_debug("%s", err->message);
+	else
+		binary->dso = dso__new(file, binary->root_fd >= 0 ? root : NULL);
+	return true;
+}
+
+bool binary__has_changed(const struct binary *binary)
+{
+	const struct stat *then = &binary->stat;
+	struct stat now;
+
+	return binary->fd >= 0 && fstat(binary->fd, &now) == 0 &&
+	       (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+		now.st_mtim.tv_nsec != then->st_mtim.tv_nsec);
+}

@@ -1,0 +1,451 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probe/arg/find-btf.h"
+
+#include <bpf/btf.h>
+#include <fcntl.h>
+
+#include "arch/abi.h"
+#include "arch/regs.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "probe/target/find-symbol.h"
+
+#define MAX_TYPE_DEPTH 32
+#define MAX_REGISTER_STRUCT 16
+#define NO_REG (-1)
+
+/* Where an object is: in registers, or in memory at an offset from the fetch's top word. */
+struct object {
+	const struct btf *btf;
+	u32 type_id;
+	struct fetch *fetch;
+	bool in_memory, user_memory;
+	bool is_writable; /* a pointer on the way here is not one to const */
+	int regs[2];
+	s64 bit_offset;
+	u32 bit_size; /* of a bit-field; else 0 */
+};
+
+static const struct btf_type *plain_type(const struct btf *btf, u32 id)
+{
+	const struct btf_type *type = btf__type_by_id(btf, id);
+
+	for (int i = 0; type && i < MAX_TYPE_DEPTH && (btf_is_mod(type) || btf_is_typedef(type));
+	     i++)
+		type = btf__type_by_id(btf, type->type);
+	return type ?: btf__type_by_id(btf, 0);
+}
+
+static const char *name_at(const struct btf *btf, u32 offset)
+{
+	return btf__name_by_offset(btf, offset) ?: "";
+}
+
+static bool is_scalar(const struct btf_type *type)
+{
+	return btf_is_ptr(type) ||
+	       ((btf_is_int(type) || btf_is_any_enum(type)) && type->size && type->size <= 8);
+}
+
+static char *type_name(const struct btf *btf, u32 id)
+{
+	const struct btf_type *type = btf__type_by_id(btf, id);
+	bool is_const = false;
+	STRBUF(stars);
+
+	for (int i = 0; type && i < MAX_TYPE_DEPTH; i++) {
+		if (btf_is_ptr(type) || btf_is_array(type))
+			strbuf__addstr(&stars, btf_is_ptr(type) ? "*" : "[]");
+		else if (!btf_is_mod(type))
+			break;
+		is_const = btf_is_const(type) || (is_const && btf_is_mod(type));
+		type = btf__type_by_id(btf,
+				       btf_is_array(type) ? btf_array(type)->type : type->type);
+	}
+	type = type ?: btf__type_by_id(btf, 0);
+	return xasprintf("%s%s%s%s%s", is_const ? "const " : "",
+			 btf_is_struct(type) || btf_is_fwd(type) ? "struct " :
+			 btf_is_union(type)                      ? "union " :
+			 btf_is_any_enum(type)                   ? "enum " :
+								   "",
+			 btf_is_void(type)       ? "void" :
+			 btf_is_func_proto(type) ? "function" :
+			 type->name_off          ? name_at(btf, type->name_off) :
+						   "{...}",
+			 stars.len ? " " : "", strbuf__str(&stars));
+}
+
+/* Returns the prototype, or NULL and why BTF cannot be trusted for this place. */
+static const struct btf_type *find_prototype(struct binary *binary, const struct place *place,
+					     char **reason)
+{
+	const struct symbol *symbol = symtab__function_at(binary->symtab, place->addr);
+	const struct btf *btf = binary__btf(binary);
+	const char *name = place->function;
+	const struct btf_type *found = NULL;
+
+	if (!btf) {
+		*reason = xasprintf("%s has neither DWARF for it nor BTF", binary->title);
+		return NULL;
+	}
+	if (!symbol || !place->has_entry_regs ||
+	    symbol_name__clone_kind(symbol->name, NULL) != CLONE_NONE) {
+		*reason =
+			place->at_entry ?
+				xstrdup("this is an optimised copy, whose registers need not match its BTF") :
+				xstrdup("BTF describes only a function's entry");
+		return NULL;
+	}
+	array__for_each(other, &binary->symtab->symbols) {
+		if (other->kind == SYMBOL_FUNCTION && other->addr != symbol->addr &&
+		    streq(other->name, name)) {
+			*reason = xstrdup(
+				"several functions have this name, and BTF does not say which it describes");
+			return NULL;
+		}
+	}
+	/* A module's own types come last, and its functions are among them. */
+	for (u32 id = btf__base_btf(btf) ? btf__type_cnt(btf__base_btf(btf)) : 1;
+	     !found && id < btf__type_cnt(btf); id++) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+
+		if (btf_is_func(type) && streq(name_at(btf, type->name_off), name))
+			found = btf__type_by_id(btf, type->type);
+	}
+	if (found && btf_is_func_proto(found))
+		return found;
+	*reason = xasprintf("the BTF of %s does not describe '%s'", binary->title, name);
+	return NULL;
+}
+
+/* gcc renames a function whose arguments it changes. clang does not. */
+static void warn_if_clang(const struct binary *binary, const struct place *place)
+{
+	const struct symbol *symbol = symtab__function_at(binary->symtab, place->addr);
+	__autofree char *version = file__read_setting(AT_FDCWD, "/proc/version");
+
+	if (binary->kernel && symbol && !symbol->is_global && version && strstr(version, "clang"))
+		pr_warning(
+			"clang built this kernel, and may have changed the arguments of static '%s' from what BTF says",
+			symbol->name);
+}
+
+/* The kernel passes no floating-point values, so only sizes matter. */
+static void locate_parameter(struct object *object, const struct btf_type *proto, u32 wanted)
+{
+	s64 result_size = proto->type ? btf__resolve_size(object->btf, proto->type) : 0;
+	unsigned int next_reg = result_size > MAX_REGISTER_STRUCT;
+	s64 stack_offset = arch__entry_cfa_offset();
+
+	for (u32 i = 0; i <= wanted; i++) {
+		s64 size =
+			max((s64)btf__resolve_size(object->btf, btf_params(proto)[i].type), (s64)0);
+		unsigned int words = DIV_ROUND_UP(size, 8);
+
+		object->type_id = btf_params(proto)[i].type;
+		object->in_memory = size > MAX_REGISTER_STRUCT ||
+				    (words && arch__arg_reg(next_reg + words - 1) < 0);
+		object->bit_offset = object->in_memory ? 8 * stack_offset : 0;
+		object->regs[0] = arch__arg_reg(next_reg);
+		object->regs[1] = arch__arg_reg(next_reg + 1);
+		if (object->in_memory)
+			stack_offset += 8 * (s64)words;
+		else
+			next_reg += words;
+	}
+	if (object->in_memory)
+		fetch__add(object->fetch, FETCH_REG, arch__sp_reg());
+}
+
+/* Leaves the object's value, SIZE bytes of it unless it is a bit-field, on top of the fetch. */
+static struct error *load(const struct object *object, u32 size, bool is_signed)
+{
+	s64 unit = object->bit_size ? 8 * (s64)size : 8;
+	u32 width = object->bit_size ?: 8 * size;
+	u32 first = (u64)object->bit_offset % (object->in_memory ? unit : 64);
+	s64 start = (object->bit_offset - first) / 8;
+
+	if (!object->in_memory) {
+		if (start > 8 || start < 0 || first + width > 64 ||
+		    object->regs[start / 8] == NO_REG)
+			return error__new(ENOTSUP, "it is not within one register");
+		fetch__add(object->fetch, FETCH_REG, object->regs[start / 8]);
+	} else if (first + width > 8 * size) {
+		/* A packed bit-field may straddle its type's boundary. */
+		start += first / 8;
+		first %= 8;
+		if (first + width > 64)
+			return error__new(ENOTSUP, "it is spread over more than 8 bytes");
+		fetch__add_read(object->fetch, object->user_memory, start,
+				DIV_ROUND_UP(first + width, 8));
+	} else {
+		fetch__add_read(object->fetch, object->user_memory, start, size);
+	}
+	if (!object->in_memory || object->bit_size || is_signed)
+		fetch__add_extract(object->fetch, first, width, is_signed);
+	return NULL;
+}
+
+static bool is_writable_pointer(const struct btf *btf, u32 id)
+{
+	const struct btf_type *type = plain_type(btf, id);
+
+	if (!btf_is_ptr(type))
+		return false;
+	for (int i = 0; i < MAX_TYPE_DEPTH; i++) {
+		type = btf__type_by_id(btf, type->type);
+		if (!type || btf_is_const(type) || !(btf_is_mod(type) || btf_is_typedef(type)))
+			break;
+	}
+	return !type || !btf_is_const(type);
+}
+
+static struct error *follow_pointer(struct object *object, bool user_memory)
+{
+	object->is_writable |= is_writable_pointer(object->btf, object->type_id);
+	TRY(load(object, 8, false));
+	object->type_id = plain_type(object->btf, object->type_id)->type;
+	object->in_memory = true;
+	object->user_memory = user_memory;
+	object->bit_offset = 0;
+	return NULL;
+}
+
+/* Looks inside unnamed structs and unions too. */
+static bool enter_member(struct object *object, const struct btf_type *type, const char *name,
+			 struct near_names *near)
+{
+	struct level {
+		const struct btf_type *type;
+		u32 next;
+		s64 bit_offset;
+	} levels[MAX_TYPE_DEPTH] = { { type, 0, object->bit_offset } };
+
+	for (int depth = 0, budget = 1 << 20; depth >= 0 && budget; budget--) {
+		struct level *level = &levels[depth];
+		const struct btf_member *member = btf_members(level->type) + level->next;
+		u32 index = level->next++;
+		s64 offset;
+
+		if (index >= btf_vlen(level->type)) {
+			depth--;
+			continue;
+		}
+		offset = level->bit_offset + btf_member_bit_offset(level->type, index);
+		if (streq(name_at(object->btf, member->name_off), name)) {
+			object->type_id = member->type;
+			object->bit_offset = offset;
+			object->bit_size = btf_member_bitfield_size(level->type, index);
+			return true;
+		}
+		type = plain_type(object->btf, member->type);
+		if (member->name_off)
+			near_names__offer(near, name_at(object->btf, member->name_off));
+		else if (btf_is_composite(type) && depth + 1 < MAX_TYPE_DEPTH)
+			levels[++depth] = (struct level){ type, 0, offset };
+	}
+	return false;
+}
+
+static struct error *take_step(struct object *object, const struct access_step *step,
+			       bool user_memory)
+{
+	const struct btf_type *type = plain_type(object->btf, object->type_id);
+	__autofree char *name = type_name(object->btf, object->type_id);
+	NEAR_NAMES(near, step->member);
+	s64 size;
+
+	if (btf_is_ptr(type))
+		TRY(follow_pointer(object, user_memory));
+	else if (btf_is_array(type))
+		object->type_id = btf_array(type)->type;
+	else if (!step->member)
+		return error__new(EINVAL, "'%s' is neither an array nor a pointer", name);
+
+	if (step->member) {
+		type = plain_type(object->btf, object->type_id);
+		if (btf_is_fwd(type))
+			return error__new(ENOENT, "BTF does not give the members of '%s'", name);
+		if (btf_is_composite(type) && enter_member(object, type, step->member, &near))
+			return NULL;
+		return near_names__hint(
+			&near, error__new(ENOENT, "'%s' has no member '%s'", name, step->member));
+	}
+	if (btf_is_array(type) && btf_array(type)->nelems &&
+	    (u64)step->index >= btf_array(type)->nelems)
+		return error__new(ERANGE, "the index %d is outside an array of %u",
+				  (int)step->index, btf_array(type)->nelems);
+	size = btf__resolve_size(object->btf, object->type_id);
+	if (size <= 0 || size > INT32_MAX / 8)
+		return error__new(EINVAL, "the elements of '%s' have no size", name);
+	object->bit_offset += 8 * size * step->index;
+	return NULL;
+}
+
+static struct error *push_array_address(const struct object *object)
+{
+	if (!object->in_memory)
+		return error__new(ENOTSUP, "the array is in registers, so it has no address");
+	if (object->bit_offset)
+		fetch__add_with(object->fetch, FETCH_ADD, object->bit_offset / 8);
+	return NULL;
+}
+
+static struct error *finish_string(struct object *object, const char *name)
+{
+	const struct btf_type *type = plain_type(object->btf, object->type_id);
+	const struct btf_type *element =
+		btf_is_ptr(type)   ? plain_type(object->btf, type->type) :
+		btf_is_array(type) ? plain_type(object->btf, btf_array(type)->type) :
+				     NULL;
+
+	if (!element || !(btf_is_void(element) || (btf_is_int(element) && element->size == 1)))
+		return error__new(EINVAL, "'%s' is not a string", name);
+	return btf_is_ptr(type) ? load(object, 8, false) : push_array_address(object);
+}
+
+static void describe_style(const struct btf *btf, const struct btf_type *type,
+			   struct value_style *style)
+{
+	if (btf_is_array(type) && btf_array(type)->nelems > 1)
+		style->max_length = btf_array(type)->nelems;
+	style->is_number = btf_is_int(type) || btf_is_any_enum(type);
+	style->is_text =
+		(btf_is_ptr(type) || btf_is_array(type)) &&
+		streq(name_at(btf,
+			      plain_type(btf, btf_is_ptr(type) ? type->type : btf_array(type)->type)
+				      ->name_off),
+		      "char");
+	for (u16 i = 0; btf_is_enum(type) && i < btf_vlen(type); i++)
+		value_style__add(style, name_at(btf, btf_enum(type)[i].name_off),
+				 btf_enum(type)[i].val);
+	for (u16 i = 0; btf_is_enum64(type) && i < btf_vlen(type); i++)
+		value_style__add(style, name_at(btf, btf_enum64(type)[i].name_off),
+				 btf_enum64_value(btf_enum64(type) + i));
+}
+
+static struct error *finish(struct object *object, const struct value_query *query,
+			    struct source_value *value)
+{
+	struct value_type *result = &value->type;
+	const struct btf_type *type = plain_type(object->btf, object->type_id);
+	__autofree char *name = type_name(object->btf, object->type_id);
+	bool is_signed = btf_is_int(type) ? btf_int_encoding(type) & BTF_INT_SIGNED :
+					    btf_is_any_enum(type) && btf_kflag(type);
+	struct value_type own = { is_signed        ? VALUE_SIGNED :
+				  object->bit_size ? VALUE_UNSIGNED :
+						     VALUE_HEX,
+				  btf_is_ptr(type) ? 8 : type->size };
+	s64 size = btf__resolve_size(object->btf, object->type_id);
+
+	*result = query->cast ? *query->cast : own;
+	if (query->style) {
+		describe_style(object->btf, type, query->style);
+		query->style->is_constant =
+			!object->is_writable && !is_writable_pointer(object->btf, object->type_id);
+	}
+	if (query->cast && value_type__is_string(*result))
+		return finish_string(object, name);
+	if (is_scalar(type))
+		return load(object, own.size, is_signed);
+	if (query->is_address && btf_is_array(type))
+		return push_array_address(object);
+	if (query->is_address && size != sizeof(u64))
+		value->doubt = DOUBT_STRUCT_ADDRESS;
+	if (query->cast && size > 0)
+		return load(object, min(size, (s64)result->size), false);
+	return error__hint(error__new(EINVAL, "'%s' is not a number or a pointer", name),
+			   btf_is_array(type) ? "give an index, or :string" :
+						"name one of its members");
+}
+
+/* As with DWARF, a whole struct is left to the register within +OFFSET(), or if it is in memory. */
+static bool is_raw_result(const struct btf *btf, const struct btf_type *proto,
+			  const struct value_query *query, struct source_value *value)
+{
+	if (!btf_is_composite(plain_type(btf, proto->type)))
+		return false;
+	if (!query->is_address && btf__resolve_size(btf, proto->type) > MAX_REGISTER_STRUCT)
+		value->doubt = DOUBT_STRUCT_RESULT;
+	return query->is_address || value->doubt;
+}
+
+static bool locate_result(struct object *object, const struct btf_type *proto)
+{
+	if (!proto->type) {
+		fetch__set_missing(object->fetch, "the function returns no value");
+		return false;
+	}
+	object->type_id = proto->type;
+	object->regs[0] = arch__return_reg(0);
+	object->regs[1] = arch__return_reg(1);
+	object->in_memory = btf__resolve_size(object->btf, proto->type) > MAX_REGISTER_STRUCT;
+	if (object->in_memory)
+		fetch__add(object->fetch, FETCH_REG, arch__return_reg(0));
+	return true;
+}
+
+static bool locate(struct object *object, const struct btf_type *proto,
+		   const struct value_query *query, struct fetch *fetch)
+{
+	for (u32 i = 0; i < btf_vlen(proto); i++) {
+		if (!streq(name_at(object->btf, btf_params(proto)[i].name_off), query->variable))
+			continue;
+		if (query->at_return)
+			fetch__set_missing(fetch, "parameters are gone when a function returns");
+		else
+			locate_parameter(object, proto, i);
+		return !query->at_return;
+	}
+	fetch__set_missing(fetch, "it is not a parameter, and BTF describes nothing else");
+	return false;
+}
+
+struct error *btf_finder__find_value(struct binary *binary, const struct place *place,
+				     const struct value_query *query, struct source_value *value)
+{
+	__autofree char *reason = NULL;
+	const struct btf_type *proto = find_prototype(binary, place, &reason);
+	struct object object = { .btf = binary__btf(binary), .fetch = &value->fetch };
+
+	value->status = VALUE_UNKNOWN;
+	if (!proto) {
+		fetch__set_missing(&value->fetch, "%s", reason);
+		return NULL;
+	}
+	if (streq(query->variable, "$retval")) {
+		if (!query->nr_steps && is_raw_result(object.btf, proto, query, value))
+			return NULL;
+		value->status = VALUE_UNAVAILABLE;
+		if (!locate_result(&object, proto))
+			return NULL;
+	} else if (!locate(&object, proto, query, &value->fetch)) {
+		return NULL;
+	}
+	warn_if_clang(binary, place);
+	for (size_t i = 0; i < query->nr_steps; i++)
+		TRY(take_step(&object, &query->steps[i], query->user_memory));
+	value->status = VALUE_FOUND;
+	return finish(&object, query, value);
+}
+
+void btf_finder__list_variables(struct binary *binary, const struct place *place,
+				struct source_variables *variables)
+{
+	__autofree char *reason = NULL;
+	const struct btf_type *proto = find_prototype(binary, place, &reason);
+	const struct btf *btf = binary__btf(binary);
+
+	for (u32 i = 0; proto && i < btf_vlen(proto); i++) {
+		const struct btf_param *param = &btf_params(proto)[i];
+
+		if (param->name_off)
+			*array__push(&variables->list) = (struct source_variable){
+				.name = xstrdup(name_at(btf, param->name_off)),
+				.type_name = type_name(btf, param->type),
+				.is_parameter = true,
+				.is_scalar = is_scalar(plain_type(btf, param->type)),
+				.is_readable = true,
+			};
+	}
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_ARG_FIND_BTF_H
+#define PERF_BPF_PROBE_ARG_FIND_BTF_H
+
+/*
+ * Parameters of kernel functions without DWARF. BTF gives their names and types, and the calling
+ * convention says where they are, at the entry of a function that the compiler has left as it was
+ * declared.
+ */
+
+#include "probe/site/place.h"
+
+/* As debuginfo__find_value(). */
+struct error *btf_finder__find_value(struct binary *binary, const struct place *place,
+				     const struct value_query *query, struct source_value *value);
+void btf_finder__list_variables(struct binary *binary, const struct place *place,
+				struct source_variables *variables);
+
+#endif

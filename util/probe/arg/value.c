@@ -1,0 +1,529 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probe/arg/value.h"
+
+#include "arch/abi.h"
+#include "arch/regs.h"
+#include "dwarf/lines.h"
+#include "probe/arg/find-btf.h"
+#include "probe/site/find-usdt.h"
+#include "symbol/dynamic.h"
+
+#define MAX_STATICS_LISTED 6
+
+static const struct value_type WORD = { VALUE_HEX, 8 };
+
+struct lookup {
+	struct binary *binary;
+	const struct place *place;
+	bool at_return;
+	const struct arg_spec *arg;
+	struct source_value *value;
+	struct value_style *style; /* or NULL */
+};
+
+static bool is_string(const struct arg_spec *arg)
+{
+	return arg->cast == CAST_STRING || arg->cast == CAST_USTRING;
+}
+
+/* Whether the argument's read number INDEX, or what that leads to, is in user space. */
+static bool reads_user(const struct lookup *lookup, size_t index)
+{
+	const struct arg_spec *arg = lookup->arg;
+
+	if (lookup->binary->kind == BINARY_USER)
+		return true;
+	if (index >= arg->reads.nr)
+		return arg->user_memory;
+	return arg->reads.v[index].user_memory ||
+	       (arg->user_memory && !arg->reads.v[index].is_stack_slot);
+}
+
+/* The type that was asked for, if any. */
+static bool wanted_type(const struct lookup *lookup, struct value_type *type)
+{
+	const struct arg_spec *arg = lookup->arg;
+
+	if (is_string(arg)) {
+		bool is_user = arg->cast == CAST_USTRING || arg->user_memory ||
+			       reads_user(lookup, arg->reads.nr - 1);
+
+		*type = (struct value_type){ is_user ? VALUE_USER_STRING : VALUE_KERNEL_STRING, 8 };
+	} else if (arg->cast == CAST_TYPE || arg->cast == CAST_BITS) {
+		*type = arg->type;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+void place__list_variables(struct binary *binary, const struct place *place,
+			   struct source_variables *variables)
+{
+	STRLIST(args);
+
+	if (place->marker)
+		usdt__list_args(place->marker, &args);
+	else if (place->source)
+		debuginfo__list_variables(binary__debuginfo(binary), place->source, variables);
+	else if (binary->kind != BINARY_USER)
+		btf_finder__list_variables(binary, place, variables);
+
+	for (size_t i = 1; i <= args.nr; i++) {
+		struct source_value value = { 0 };
+
+		usdt__find_value(binary, place->marker, i, &value, NULL);
+		*array__push(&variables->list) = (struct source_variable){
+			.name = xasprintf("$arg%zu", i),
+			.type_name = xstrdup(value_type__name(value.type)),
+			.is_parameter = true,
+			.is_scalar = true,
+			.is_readable = value.status == VALUE_FOUND,
+		};
+		fetch__release(&value.fetch);
+	}
+}
+
+static void set_unknown(struct source_value *value, const char *reason)
+{
+	value->status = VALUE_UNKNOWN;
+	fetch__set_missing(&value->fetch, "%s", reason);
+}
+
+/* A result that is read through, or taken as an unsigned word, is wanted as the address. */
+static bool keeps_reference(const struct arg_spec *arg, const struct value_type *cast)
+{
+	bool is_word = cast && cast->size == sizeof(u64) &&
+		       (cast->kind == VALUE_HEX || cast->kind == VALUE_UNSIGNED);
+
+	return arg->kind == ARG_NUMBERED ||
+	       (arg->kind == ARG_RETVAL && !arg->steps.nr && (arg->reads.nr || is_word));
+}
+
+static struct error *find_named(const struct lookup *lookup, const char *name,
+				const struct value_type *cast)
+{
+	const struct arg_spec *arg = lookup->arg;
+	const struct place *place = lookup->place;
+	struct value_query query = {
+		.variable = name,
+		.file = arg->file,
+		.steps = arg->steps.v,
+		.nr_steps = arg->steps.nr,
+		.user_memory = arg->user_memory,
+		.cast = cast,
+		.style = (cast ? value_type__is_string(*cast) && !arg->reads.nr :
+				 arg->cast == CAST_NONE) ?
+				 lookup->style :
+				 NULL,
+		.at_return = lookup->at_return,
+		.is_address = arg->reads.nr && arg->kind != ARG_NUMBERED,
+		.keeps_reference = keeps_reference(arg, cast),
+	};
+
+	if (place->source)
+		return debuginfo__find_value(binary__debuginfo(lookup->binary), place->source,
+					     &query, lookup->value);
+	if (lookup->binary->kind != BINARY_USER)
+		return btf_finder__find_value(lookup->binary, place, &query, lookup->value);
+	set_unknown(lookup->value, "there is no DWARF for that code");
+	return NULL;
+}
+
+static void set_word(struct source_value *value, enum fetch_code code, s64 operand)
+{
+	fetch__release(&value->fetch);
+	fetch__add(&value->fetch, code, operand);
+	value->status = VALUE_FOUND;
+	value->type = WORD;
+}
+
+/* Where the calling convention no longer holds, the Nth integer argument is found by its name. */
+static struct error *find_numbered_by_name(const struct lookup *lookup)
+{
+	const struct source_site *site = lookup->place->source;
+	__autofree char *name =
+		site ? debuginfo__numbered_parameter(binary__debuginfo(lookup->binary), site,
+						     lookup->arg->value) :
+		       NULL;
+
+	if (name)
+		return find_named(lookup, name, &WORD);
+	set_unknown(lookup->value,
+		    lookup->place->has_entry_regs ?
+			    "the function has another calling convention" :
+		    lookup->place->at_entry ?
+			    "this is an optimised copy, which may take other arguments" :
+			    "that is not the entry of a real function");
+	return NULL;
+}
+
+bool place__has_constant_text(struct binary *binary, const struct place *place,
+			      const struct arg_spec *arg)
+{
+	__cleanup(source_variables__release) struct source_variables variables = { 0 };
+	__cleanup(value_style__release) struct value_style style = { 0 };
+	struct source_value value = { 0 };
+	struct lookup lookup = { binary, place, false, arg, &value, &style };
+	size_t number = arg->value;
+	__autofree char *name = NULL;
+	struct value_type type;
+
+	if (arg->kind == ARG_VARIABLE) {
+		name = xstrdup(arg->symbol);
+	} else if (place->source) {
+		name = debuginfo__numbered_parameter(binary__debuginfo(binary), place->source,
+						     number);
+	} else {
+		place__list_variables(binary, place, &variables);
+		name = number <= variables.list.nr ? xstrdup(variables.list.v[number - 1].name) :
+						     NULL;
+	}
+	if (name && !arg->reads.nr && wanted_type(&lookup, &type))
+		error__delete(find_named(&lookup, name, &type));
+	fetch__release(&value.fetch);
+	return style.is_constant;
+}
+
+/* As Go's assembly functions do. */
+static bool uses_go_stack_abi(const struct lookup *lookup)
+{
+	const struct symbol *symbol =
+		symtab__function_at(lookup->binary->symtab, lookup->place->addr);
+
+	return symbol && text__ends_with(symbol->name, ".abi0");
+}
+
+static struct error *find_numbered(const struct lookup *lookup)
+{
+	unsigned int index = lookup->arg->value - 1, nr_regs = 0;
+	struct source_value *value = lookup->value;
+	/* The C functions in a Go program have no package. */
+	bool is_go = lookup->binary->is_go && strchr(lookup->place->function, '.');
+	int (*arg_reg)(unsigned int) = is_go ? arch__go_arg_reg : arch__arg_reg;
+
+	if (lookup->place->marker) {
+		usdt__find_value(lookup->binary, lookup->place->marker, index + 1, value,
+				 lookup->arg->cast || lookup->arg->reads.nr ? NULL : lookup->style);
+		return NULL;
+	}
+	if (!lookup->place->has_entry_regs ||
+	    (lookup->place->source &&
+	     debuginfo__breaks_convention(binary__debuginfo(lookup->binary),
+					  lookup->place->source)))
+		return find_numbered_by_name(lookup);
+	while (arg_reg(nr_regs) >= 0)
+		nr_regs++;
+	if (index < nr_regs && !(is_go && uses_go_stack_abi(lookup))) {
+		set_word(value, FETCH_REG, arg_reg(index));
+	} else if (is_go) {
+		set_unknown(value, "Go passes it on the stack, where only DWARF can find it");
+	} else {
+		set_word(value, FETCH_REG, arch__sp_reg());
+		fetch__add_read(&value->fetch, lookup->binary->kind == BINARY_USER,
+				arch__entry_cfa_offset() + 8 * (s64)(index - nr_regs), 8);
+	}
+	return NULL;
+}
+
+static struct error *check_at_return(const struct lookup *lookup)
+{
+	if (lookup->at_return)
+		return NULL;
+	return error__hint(error__new(EINVAL, "only a return probe has it"),
+			   "write FUNCTION%%return");
+}
+
+/* Whether DWARF can make no more of the whole result than the register says. */
+static bool is_raw_result(const struct lookup *lookup, const struct value_type *cast)
+{
+	const struct source_site *site = lookup->place->source;
+	bool is_in_registers;
+
+	if (!source_site__has_types(site))
+		return true;
+	if (!cast || !source_site__returns_struct(site, &is_in_registers))
+		return false;
+	if (lookup->arg->reads.nr)
+		return true;
+	if (is_in_registers)
+		return false;
+	lookup->value->doubt = DOUBT_STRUCT_RESULT;
+	return true;
+}
+
+/* A result that is not declared as text may point to some. Otherwise returns NOT_TEXT. */
+static struct error *find_doubtful_text(const struct lookup *lookup, struct error *not_text)
+{
+	__cleanup(error__deletep) struct error *err = NULL;
+
+	fetch__release(&lookup->value->fetch);
+	err = find_named(lookup, "$retval", &WORD);
+	if (err || lookup->value->status != VALUE_FOUND)
+		return not_text;
+	error__delete(not_text);
+	lookup->value->doubt = "the result is not declared as text";
+	return NULL;
+}
+
+/* That is only a suspicion, which a type after the name overrules. */
+static bool may_be_dropped(const struct source_value *value)
+{
+	return value->status != VALUE_FOUND &&
+	       strstr(value->fetch.missing_reason ?: "", RESULT_MAY_BE_DROPPED);
+}
+
+static struct error *find_retval(const struct lookup *lookup, const struct value_type *cast)
+{
+	const struct source_site *site = lookup->place->source;
+	bool is_whole = !lookup->arg->steps.nr;
+
+	TRY(check_at_return(lookup));
+	if (!is_whole || !site || !is_raw_result(lookup, cast)) {
+		struct error *err = find_named(lookup, "$retval", cast);
+
+		if (err && is_whole && is_string(lookup->arg) && !lookup->arg->reads.nr)
+			return find_doubtful_text(lookup, err);
+		TRY(err);
+		if (is_whole && cast && may_be_dropped(lookup->value))
+			lookup->value->doubt = "it " RESULT_MAY_BE_DROPPED;
+		else if (!is_whole || site || lookup->value->status != VALUE_UNKNOWN)
+			return NULL;
+	}
+	set_word(lookup->value, FETCH_REG, arch__return_reg(0));
+	return NULL;
+}
+
+/* The symbol table knows a static's file by the name that the compiler was given, less folders. */
+static bool is_static_of(const struct symbol *symbol, const char *name, const char *file)
+{
+	return symbol->kind == SYMBOL_OBJECT && !symbol->is_global && symbol->source &&
+	       streq(symbol->name, name) &&
+	       (!file ||
+		source_path__matches(source_path__base(symbol->source), source_path__base(file)));
+}
+
+static struct error *find_static(const struct binary *binary, const struct arg_spec *arg,
+				 const struct symbol **out)
+{
+	*out = NULL;
+	array__for_each(symbol, &binary->symtab->symbols) {
+		if (!is_static_of(symbol, arg->symbol, arg->file))
+			continue;
+		if (*out && (*out)->addr != symbol->addr)
+			return error__new(EINVAL, "several files called '%s' have a static '%s'",
+					  source_path__base(arg->file), arg->symbol);
+		*out = symbol;
+	}
+	return *out ? NULL :
+		      error__new(ENOENT, "the symbols of %s have no static '%s' in '%s'",
+				 binary->title, arg->symbol, arg->file);
+}
+
+/* For a symbol of that name that is not, or not only, a global. */
+static struct error *hint_statics(const struct binary *binary, const char *name, struct error *err)
+{
+	STRLIST(choices);
+	__autofree char *list = NULL;
+
+	array__for_each(symbol, &binary->symtab->symbols) {
+		__autofree char *choice = NULL;
+
+		if (choices.nr == MAX_STATICS_LISTED || !is_static_of(symbol, name, NULL))
+			continue;
+		choice = xasprintf("@%s@%s", name, source_path__base(symbol->source));
+		if (!strlist__has(&choices, choice))
+			strlist__add(&choices, choice);
+	}
+	list = strlist__join(&choices, ", ");
+	return choices.nr ? error__hint(err, "for a file's static variable, write %s", list) : err;
+}
+
+static struct error *find_symbol(const struct binary *binary, const struct arg_spec *arg,
+				 const struct symbol **out)
+{
+	struct error *err;
+
+	if (arg->file)
+		return find_static(binary, arg, out);
+	err = binary__find_object(binary, arg->symbol, out);
+	return err ? hint_statics(binary, arg->symbol, err) : NULL;
+}
+
+static struct error *find_address(const struct lookup *lookup, u32 *size)
+{
+	const struct binary *binary = lookup->binary;
+	const struct arg_spec *arg = lookup->arg;
+	const struct symbol *symbol;
+	u64 addr;
+
+	if (arg->kind == ARG_SYMBOL) {
+		TRY(find_symbol(binary, arg, &symbol));
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a hint keeps its error */
+		addr = symbol->addr;
+		if (arg->reads.nr == 1 && !arg->reads.v->offset &&
+		    (symbol->size == 1 || symbol->size == 2 || symbol->size == 4))
+			*size = symbol->size;
+	} else if (binary->kind != BINARY_USER ||
+		   !elf_file__off_to_addr(binary->dso->file, arg->value, &addr)) {
+		return error__new(EINVAL,
+				  "that offset is not in a loaded part of a program or library");
+	}
+	lookup->value->status = VALUE_FOUND;
+	lookup->value->type = WORD;
+	return binary__fetch_addr(binary, lookup->place->addr, addr, &lookup->value->fetch);
+}
+
+/* What is innermost in the argument. *SIZE is how much to read from it, if that is known. */
+static struct error *find_base(const struct lookup *lookup, u32 *size)
+{
+	const struct arg_spec *arg = lookup->arg;
+	struct value_type wanted;
+	const struct value_type *cast = arg->reads.nr                ? &WORD :
+					wanted_type(lookup, &wanted) ? &wanted :
+								       NULL;
+
+	switch (arg->kind) {
+	case ARG_VARIABLE:
+		return find_named(lookup, arg->symbol, cast);
+	case ARG_RETVAL:
+		return find_retval(lookup, cast);
+	case ARG_NUMBERED:
+		return find_numbered(lookup);
+	case ARG_SYMBOL:
+	case ARG_FILE_OFFSET:
+		return find_address(lookup, size);
+	case ARG_DURATION:
+		set_word(lookup->value, FETCH_DURATION, 0);
+		lookup->value->type.kind = VALUE_UNSIGNED;
+		return check_at_return(lookup);
+	case ARG_COMM:
+		set_word(lookup->value, FETCH_COMM, 0);
+		lookup->value->type.kind = VALUE_KERNEL_STRING;
+		return NULL;
+	default:
+		set_word(lookup->value, arg->kind == ARG_REGISTER ? FETCH_REG : FETCH_CONST,
+			 arg->value);
+		return NULL;
+	}
+}
+
+/* As in tracefs, the outermost read of a string is the string itself. */
+static void add_reads(const struct lookup *lookup, struct value_type type)
+{
+	const struct arg_spec *arg = lookup->arg;
+	struct fetch *fetch = &lookup->value->fetch;
+
+	for (size_t i = 0; i < arg->reads.nr; i++) {
+		const struct arg_read *read = &arg->reads.v[i];
+		bool is_last = i + 1 == arg->reads.nr;
+
+		if (!is_last || !is_string(arg) || read->is_stack_slot)
+			fetch__add_read(fetch, reads_user(lookup, i), read->offset,
+					is_last ? type.size : 8);
+		else if (read->offset)
+			fetch__add_with(fetch, FETCH_ADD, read->offset);
+	}
+}
+
+/* A library's exported variable is read where the library itself would look for it. */
+static void redirect_exported(const struct binary *binary, u64 site_addr, struct fetch *fetch)
+{
+	struct fetch redirected = { 0 };
+	u64 slot, offset;
+
+	for (size_t i = 0; i < fetch->ops.nr; i++) {
+		const struct fetch_op *op = &fetch->ops.v[i];
+
+		if (op->code != FETCH_SITE_ADDR ||
+		    !dynamic__variable_slot(binary->dso->file, site_addr + op->value, &slot,
+					    &offset)) {
+			array__add(&redirected.ops, *op);
+			continue;
+		}
+		fetch__add(&redirected, FETCH_SITE_ADDR, (s64)(slot - site_addr));
+		fetch__add_read(&redirected, true, 0, 8);
+		if (offset)
+			fetch__add_with(&redirected, FETCH_ADD, (s64)offset);
+	}
+	fetch__release(fetch);
+	*fetch = redirected;
+}
+
+/* Go's return instructions borrow the DWARF of the function's entry. */
+static void rebase(struct fetch *fetch, s64 distance)
+{
+	array__for_each(op, &fetch->ops) {
+		if (op->code == FETCH_SITE_ADDR)
+			op->value -= distance;
+	}
+}
+
+struct error *place__find_value(struct binary *binary, const struct place *place, bool at_return,
+				const struct arg_spec *arg, struct source_value *value,
+				struct value_style *style)
+{
+	struct lookup lookup = { binary, place, at_return, arg, value, style };
+	struct value_type type = WORD;
+
+	TRY(find_base(&lookup, &type.size));
+	if (arg->kind == ARG_COMM || value->status == VALUE_UNKNOWN)
+		return NULL;
+	if (!wanted_type(&lookup, &type) && !arg->reads.nr)
+		type = value->type;
+	if (arg->cast == CAST_KIND)
+		type.kind = arg->type.kind;
+	value->type = type;
+	if (value->status != VALUE_FOUND)
+		return NULL;
+
+	if (arg->kind == ARG_VARIABLE && place->source)
+		rebase(&value->fetch, (s64)(place->addr - place->source->addr));
+	if (binary->kind == BINARY_USER && (arg->kind == ARG_SYMBOL || place->marker))
+		redirect_exported(binary, place->addr, &value->fetch);
+	add_reads(&lookup, type);
+	if (arg->cast == CAST_BITS)
+		fetch__add_extract(&value->fetch, arg->bit_first, arg->bit_width, false);
+	if (value->fetch.ops.nr > FETCH_MAX_OPS) {
+		value->status = VALUE_UNAVAILABLE;
+		fetch__set_missing(&value->fetch, "it takes more than %d steps to compute",
+				   FETCH_MAX_OPS);
+	}
+	return NULL;
+}
+
+struct error *place__hint_value(struct binary *binary, const struct place *place,
+				const struct arg_spec *arg, struct error *err)
+{
+	__cleanup(source_variables__release) struct source_variables variables = { 0 };
+	NEAR_NAMES(near, arg->symbol);
+	const struct symbol *global;
+	STRBUF(names);
+
+	if (arg->kind == ARG_RETVAL && !arg->steps.nr)
+		return error__hint(err, "%%%s is the register, whatever it holds",
+				   arch__reg_name(arch__return_reg(0)));
+	if (arg->kind != ARG_VARIABLE)
+		return err;
+	if (place->source)
+		return debuginfo__hint_value(binary__debuginfo(binary), place->source, arg->symbol,
+					     err);
+	error__delete(binary__find_object(binary, arg->symbol, &global));
+	if (global && global->kind == SYMBOL_OBJECT && !is_static_of(global, arg->symbol, NULL))
+		err = error__hint(err, "the %s of that name can be read as @%s:TYPE",
+				  global->is_global ? "global" : "static variable", arg->symbol);
+	err = hint_statics(binary, arg->symbol, err);
+	place__list_variables(binary, place, &variables);
+	array__for_each(variable, &variables.list) {
+		if (!streq(variable->name, arg->symbol))
+			near_names__offer(&near, variable->name);
+		strbuf__add_item(&names, ", ", variable->name);
+	}
+	err = near_names__hint(&near, err);
+	if (names.len)
+		err = error__hint(err, "the parameters are: %s", names.data);
+	else
+		err = error__hint(err,
+				  "$arg1, $arg2, registers and @SYMBOL need no debug information");
+	return near.nr ? err : binary__hint_dwarf(binary, err);
+}

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_CODE_BODY_H
+#define PERF_BPF_PROBE_CODE_BODY_H
+
+/* All about one real function that placing a probe inside it needs, each part read on demand. */
+
+#include "probe/code/predecessors.h"
+
+/* The function itself, or a copy inlined into it. */
+struct instance {
+	Dwarf_Die die;
+	struct addr_ranges ranges;
+	u64 entry;
+	u32 view; /* LAST_VIEW unless the compiler has marked the start */
+	u32 decl_line;
+	int depth;
+};
+
+struct instances {
+	struct instance *v;
+	size_t nr, cap;
+};
+
+struct owned_marker {
+	const void *owner; /* the DIE of the instance */
+	struct line_row row;
+};
+
+/* gcc's markers for the start of one inlined function, in all its instances in a body. */
+struct function_markers {
+	const void *origin;
+	struct line_rows rows;            /* by address */
+	ARRAY(struct owned_marker) owned; /* by owner */
+};
+
+/* A zeroed one, with `info` set, holds no function yet. */
+struct body {
+	struct debuginfo *info;
+	struct copy copy;
+	struct addr_ranges ranges;
+	u64 entry;
+
+	bool has_rows, has_flow, has_graph, knows_markers, has_markers, knows_level, is_optimized;
+	struct line_rows rows;
+	struct flow flow;
+	struct graph graph;
+	u32 *slots; /* scratch space for a region: one for each instruction, and otherwise 0 */
+	struct instances instances;
+	struct function_markers markers;
+	const void *last_origin; /* of the copy whose starts were last asked for */
+	u32 nr_like_last;        /* copies of that function in a row */
+};
+
+/* Turns to the real function that holds COPY. Cheap if it is the same one. */
+void body__select(struct body *body, const struct copy *copy);
+void body__release(struct body *body);
+const struct line_rows *body__rows(struct body *body);
+const struct flow *body__flow(struct body *body);
+const struct graph *body__graph(struct body *body);
+bool body__is_optimized(struct body *body);
+/* The row of the instruction at ADDR, which is the last at or before it; or NULL. */
+const struct line_row *body__row_of(struct body *body, u64 addr);
+bool body__is_of_line(struct body *body, u64 addr, const struct line_row *line);
+/* Of an instruction of the flow: the same for like calls, stores or branches; 0 for others. */
+u64 body__effect(struct body *body, u32 number);
+/* Outer ones come before those inside them. */
+const struct instances *body__instances(struct body *body);
+/*
+ * Optimising gcc leaves a row, as a marker, wherever a statement or an inlined call begins, and
+ * copies it with the code. Elsewhere a row only tells which line an instruction came from.
+ */
+bool body__has_markers(struct body *body);
+
+u32 die__entry_view(Dwarf_Die *die);
+
+/* A place for a probe, before it is given a name. */
+struct spot {
+	u64 addr;
+	struct site_scope scope; /* its function is zeroed if there is no DWARF */
+	const char *doubt;       /* why its count may differ from the source's; or NULL */
+};
+
+struct spots {
+	struct spot *v;
+	size_t nr, cap;
+};
+
+#endif

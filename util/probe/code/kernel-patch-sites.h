@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_CODE_KERNEL_PATCH_SITES_H
+#define PERF_BPF_PROBE_CODE_KERNEL_PATCH_SITES_H
+
+/* The instructions on which the kernel allows no kprobe, because it patches them or fixes them up.
+ */
+
+#include "dwarf/file.h"
+
+/* Known for vmlinux only. */
+bool debuginfo__is_patched(struct debuginfo *info, u64 addr);
+/* Whether a static branch or a fix-up leads to ADDR, which the code itself does not show. */
+bool debuginfo__is_patch_target(struct debuginfo *info, u64 addr);
+
+#endif

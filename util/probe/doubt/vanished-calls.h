@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_DOUBT_VANISHED_CALLS_H
+#define PERF_BPF_PROBE_DOUBT_VANISHED_CALLS_H
+
+/* Whether other inlined calls of a function may have left nothing that could be probed. */
+
+#include "probe/source/region.h"
+
+/* Judges by the region of one instance. Returns the reason, or NULL. */
+const char *region__doubt_of_vanished_calls(const struct region *region);
+
+#endif

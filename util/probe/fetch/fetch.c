@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probe/fetch/fetch.h"
+
+#include <inttypes.h>
+
+#include "arch/regs.h"
+#include "base/text.h"
+
+/* Copied words could otherwise double a description's length at each step. */
+#define MAX_DESCRIPTION 512
+
+static const char *const integer_names[][4] = {
+	[VALUE_UNSIGNED] = { "u8", "u16", "u32", "u64" },
+	[VALUE_SIGNED] = { "s8", "s16", "s32", "s64" },
+	[VALUE_HEX] = { "x8", "x16", "x32", "x64" },
+};
+
+const char *value_type__name(struct value_type type)
+{
+	if (value_type__is_string(type))
+		return "string";
+	return integer_names[type.kind][__builtin_ctz(type.size | 8)];
+}
+
+bool value_type__parse(const char *name, struct value_type *type)
+{
+	for (size_t kind = 0; kind < ARRAY_SIZE(integer_names); kind++) {
+		for (size_t log = 0; log < ARRAY_SIZE(integer_names[0]); log++) {
+			if (streq(name, integer_names[kind][log])) {
+				*type = (struct value_type){ kind, 1U << log };
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+void fetch__add(struct fetch *fetch, enum fetch_code code, s64 value)
+{
+	array__add(&fetch->ops, { .code = code, .value = value });
+}
+
+void fetch__add_read(struct fetch *fetch, bool user_memory, s64 offset, u32 size)
+{
+	array__add(&fetch->ops,
+		   { user_memory ? FETCH_READ_USER : FETCH_READ_KERNEL, size, offset });
+}
+
+void fetch__add_with(struct fetch *fetch, enum fetch_code code, s64 value)
+{
+	fetch__add(fetch, FETCH_CONST, value);
+	fetch__add(fetch, code, 0);
+}
+
+void fetch__add_extract(struct fetch *fetch, u32 first, u32 width, bool is_signed)
+{
+	if (first + width < 64)
+		fetch__add_with(fetch, FETCH_SHL, 64 - first - width);
+	if (width < 64)
+		fetch__add_with(fetch, is_signed ? FETCH_SAR : FETCH_SHR, 64 - width);
+}
+
+void fetch__set_missing(struct fetch *fetch, const char *fmt, ...)
+{
+	va_list args;
+	char *reason;
+
+	va_start(args, fmt);
+	reason = xvasprintf(fmt, args);
+	va_end(args);
+	fetch__release(fetch);
+	fetch->missing_reason = reason;
+}
+
+void fetch__release(struct fetch *fetch)
+{
+	array__release(&fetch->ops);
+	free(take_ptr(fetch->missing_reason));
+}
+
+bool fetch__equal(const struct fetch *a, const struct fetch *b)
+{
+	if (a->ops.nr != b->ops.nr)
+		return false;
+	for (size_t i = 0; i < a->ops.nr; i++) {
+		const struct fetch_op *x = &a->ops.v[i], *y = &b->ops.v[i];
+
+		if (x->code != y->code || x->size != y->size || x->value != y->value)
+			return false;
+	}
+	return true;
+}
+
+static const char *const operator_names[] = {
+	[FETCH_ADD] = "+",  [FETCH_SUB] = "-",  [FETCH_MUL] = "*",   [FETCH_UDIV] = "/",
+	[FETCH_UMOD] = "%", [FETCH_AND] = "&",  [FETCH_OR] = "|",    [FETCH_XOR] = "^",
+	[FETCH_SHL] = "<<", [FETCH_SHR] = ">>", [FETCH_SAR] = "s>>", [FETCH_EQ] = "==",
+	[FETCH_NE] = "!=",  [FETCH_LT] = "<",   [FETCH_LE] = "<=",   [FETCH_GT] = ">",
+	[FETCH_GE] = ">=",
+};
+
+static char *describe_leaf(const struct fetch_op *op)
+{
+	switch (op->code) {
+	case FETCH_REG:
+		return xasprintf("%%%s", arch__reg_name(op->value) ?: "?");
+	case FETCH_SITE_ADDR:
+		return xasprintf("site%+" PRId64, op->value);
+	case FETCH_COMM:
+		return xstrdup("$comm");
+	case FETCH_SAVED:
+		return xasprintf("entry[%" PRId64 "]", op->value);
+	case FETCH_DURATION:
+		return xstrdup("$duration");
+	default:
+		return xasprintf(op->value == (s16)op->value ? "%" PRId64 : "%#" PRIx64, op->value);
+	}
+}
+
+/* The word DEPTH places below the top. */
+static const char *peek(const struct strlist *stack, u64 depth)
+{
+	return depth < stack->nr ? stack->v[stack->nr - 1 - depth] : "?";
+}
+
+static char *pop(struct strlist *stack)
+{
+	return stack->nr ? stack->v[--stack->nr] : xstrdup("?");
+}
+
+static void describe_op(const struct fetch_op *op, bool is_last, struct strlist *stack)
+{
+	__autofree char *a = NULL, *b = NULL;
+	char *text;
+
+	switch (op->code) {
+	case FETCH_REG:
+	case FETCH_CONST:
+	case FETCH_SITE_ADDR:
+	case FETCH_COMM:
+	case FETCH_SAVED:
+	case FETCH_DURATION:
+		text = describe_leaf(op);
+		break;
+	case FETCH_PICK:
+		text = xstrdup(peek(stack, op->value));
+		break;
+	case FETCH_READ_KERNEL:
+	case FETCH_READ_USER:
+		a = pop(stack);
+		text = xasprintf("%+" PRId64 "(%s)", op->value, a);
+		break;
+	case FETCH_NEG:
+	case FETCH_NOT:
+		a = pop(stack);
+		text = xasprintf("%c%s", op->code == FETCH_NEG ? '-' : '~', a);
+		break;
+	case FETCH_DROP:
+		free(pop(stack));
+		return;
+	case FETCH_SWAP:
+		b = pop(stack);
+		text = pop(stack);
+		strlist__add(stack, b);
+		break;
+	default:
+		b = pop(stack);
+		a = pop(stack);
+		text = xasprintf(is_last ? "%s %s %s" : "(%s %s %s)", a, operator_names[op->code],
+				 b);
+	}
+	if (strlen(text) > MAX_DESCRIPTION)
+		memcpy(text + MAX_DESCRIPTION - 3, "...", sizeof("..."));
+	array__add(stack, text);
+}
+
+void fetch__describe(const struct fetch *fetch, struct strbuf *out)
+{
+	STRLIST(stack);
+
+	if (!fetch->ops.nr) {
+		strbuf__addf(out, "<%s>", fetch->missing_reason ?: "unavailable");
+		return;
+	}
+	for (size_t i = 0; i < fetch->ops.nr; i++)
+		describe_op(&fetch->ops.v[i], i + 1 == fetch->ops.nr, &stack);
+	strbuf__addstr(out, peek(&stack, 0));
+}

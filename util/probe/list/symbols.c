@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* -F and -V: a binary's functions and markers, and the variables at a point. */
+#include <fnmatch.h>
+
+#include "base/log.h"
+#include "dwarf/names.h"
+#include "probe/arg/value.h"
+#include "probe/list/list.h"
+#include "probe/list/output.h"
+#include "probe/resolver.h"
+#include "probe/target/find-symbol.h"
+
+struct listed {
+	char *name;
+	const char *kind;
+};
+
+struct listing {
+	const char *glob;
+	bool negated;
+	ARRAY(struct listed) items;
+};
+
+static void listing__release(struct listing *listing)
+{
+	array__for_each(item, &listing->items)
+		free(item->name);
+	array__release(&listing->items);
+}
+
+/* Takes over NAME. */
+static void offer(struct listing *listing, char *name, const char *kind, bool is_mangled)
+{
+	bool matches = fnmatch(listing->glob, name, 0) == 0 || streq(listing->glob, name) ||
+		       (is_mangled && source_name__match(listing->glob, name) != NAME_DIFFERS);
+
+	if (matches != listing->negated)
+		array__add(&listing->items, { name, kind });
+	else
+		free(name);
+}
+
+static bool is_listed(const struct binary *binary, const struct symbol *symbol)
+{
+	return symbol->kind <= SYMBOL_IFUNC && !text__after(symbol->name, "__pfx_") &&
+	       !text__after(symbol->name, "__cfi_") && !text__after(symbol->name, "_ZT") &&
+	       symbol_name__clone_kind(symbol->name, NULL) != CLONE_COLD &&
+	       (!binary->text_end ||
+		(symbol->addr >= binary->text_start && symbol->addr < binary->text_end));
+}
+
+static int compare_listed(const void *left, const void *right)
+{
+	const struct listed *a = left, *b = right;
+
+	return compare(*a->name == '%', *b->name == '%') ?:
+		       strcmp(a->name, b->name)          ?:
+							   strcmp(b->kind, a->kind);
+}
+
+struct error *probe_list__functions(const struct list_opts *opts, const char *glob)
+{
+	__cleanup(listing__release) struct listing listing = { .glob = glob + (*glob == '!'),
+							       .negated = *glob == '!' };
+	__autoarray struct sdt_notes notes = { 0 };
+	JSON(items, json_object_new_array());
+	struct binary *binary;
+
+	TRY(binary_set__get(&opts->resolver->binaries, opts->target.exec, opts->target.module,
+			    &binary));
+	array__for_each(symbol, &binary->symtab->symbols) {
+		if (is_listed(binary, symbol))
+			offer(&listing, symbol_name__source(symbol->name, true),
+			      symbol->kind == SYMBOL_IFUNC ? "ifunc" : "function",
+			      text__after(symbol->name, "_Z") || text__after(symbol->name, "_R"));
+	}
+	if (binary->kind == BINARY_USER)
+		TRY(sdt_notes__read(binary->dso->file, &notes));
+	array__for_each(note, &notes)
+		offer(&listing, xasprintf("%%%s:%s", note->provider, note->name), "marker", false);
+	if (!listing.items.nr)
+		pr_notice("%s has no function or marker that matches '%s'", binary->title, glob);
+
+	array__sort(&listing.items, compare_listed);
+	array__for_each(item, &listing.items) {
+		struct json_object *object;
+
+		if (item > listing.items.v && streq(item->name, item[-1].name))
+			continue;
+		if (!opts->json) {
+			list__print("%s", item->name);
+			continue;
+		}
+		object = json__push_object(items);
+		json__set_text(object, "name", item->name);
+		json__set_text(object, "kind", item->kind);
+	}
+	if (opts->json)
+		list__print_json(items);
+	return NULL;
+}
+
+static void print_variables(const struct place *place, const struct source_variables *variables)
+{
+	int width = 0;
+
+	list__print("        @<%s>", place->label);
+	array__for_each(variable, &variables->list) {
+		if (variable->is_readable)
+			width = max(width, (int)min(strlen(variable->type_name), (size_t)40));
+	}
+	array__for_each(variable, &variables->list) {
+		if (variable->is_readable)
+			list__print("                %-*s  %s", width, variable->type_name,
+				    variable->name);
+	}
+	if (!width)
+		list__print("                (none can be read here)");
+}
+
+static void add_json_place(struct json_object *object, const struct place *place,
+			   const struct source_variables *variables)
+{
+	struct json_object *array;
+
+	json__set_text(object, "label", place->label);
+	json__set_text(object, "function", place->function);
+	json__set_hex(object, "address", place->addr);
+	array = json__add_array(object, "variables");
+	array__for_each(variable, &variables->list) {
+		struct json_object *item = json__push_object(array);
+
+		json__set_text(item, "name", variable->name);
+		json__set_text(item, "type", variable->type_name);
+		json__set_bool(item, "parameter", variable->is_parameter);
+		json__set_bool(item, "scalar", variable->is_scalar);
+		json__set_bool(item, "readable", variable->is_readable);
+	}
+}
+
+struct error *probe_list__variables(const struct list_opts *opts, const char *point)
+{
+	struct place_query query = { .no_inlines = opts->target.no_inlines,
+				     .needs_variables = true };
+	JSON(sites, json_object_new_array());
+	bool described = false;
+	struct binary *binary;
+	PROBE_SPEC(spec);
+	PLACES(places);
+
+	TRY(probe_spec__parse(point, &spec));
+	if (spec.args.nr)
+		return error__new(EINVAL, "-V takes a probe point without arguments");
+	if (spec.point.is_return)
+		return error__new(
+			EINVAL,
+			"-V takes no %%return; a return probe can read $retval, globals, and the parameters of the entry");
+	query.point = &spec.point;
+	TRY(probe_resolver__find_places(opts->resolver, &opts->target, &query, &binary, &places));
+	array__for_each(place, &places.list)
+		described |= place->source || place->marker ||
+			     (place->has_entry_regs && binary__btf(binary));
+	if (!described)
+		return binary__hint_dwarf(
+			binary,
+			error__new(ENODATA, "nothing describes the variables of '%s'", point));
+
+	if (!opts->json)
+		list__print("Available variables at %s", spec.point.text);
+	array__for_each(place, &places.list) {
+		__cleanup(source_variables__release) struct source_variables variables = { 0 };
+
+		place__list_variables(binary, place, &variables);
+		if (opts->json)
+			add_json_place(json__push_object(sites), place, &variables);
+		else
+			print_variables(place, &variables);
+	}
+	if (opts->json)
+		list__print_json(sites);
+	return NULL;
+}

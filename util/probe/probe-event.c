@@ -1,0 +1,370 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probe/probe-event.h"
+
+#include <inttypes.h>
+
+#include "arch/emulated.h"
+#include "base/log.h"
+#include "base/search.h"
+#include "kernel/modules.h"
+#include "probe/arg/args.h"
+#include "probe/resolver.h"
+#include "probe/site/detour.h"
+#include "probe/target/find-symbol.h"
+#include "probe/target/versions.h"
+
+#define RETURN_SUFFIX "__return"
+#define ENTRY_SUFFIX "__entry"
+
+static void delete_one(struct probe_event *event)
+{
+	if (!event)
+		return;
+	array__for_each(site, &event->sites) {
+		for (size_t i = 0; site->fetches && i < event->args.nr; i++)
+			fetch__release(&site->fetches[i]);
+		free(site->fetches);
+		free(site->label);
+		free(site->function);
+		free(site->kernel_point);
+	}
+	array__for_each(arg, &event->args) {
+		free(arg->name);
+		free(arg->text);
+		value_style__release(&arg->style);
+	}
+	strlist__release(&event->unseen);
+	array__release(&event->sites);
+	array__release(&event->args);
+	free(event->name);
+	free(event->group);
+	array__release(&event->files);
+	free(event);
+}
+
+void probe_event__delete(struct probe_event *event)
+{
+	if (event)
+		delete_one(event->entry);
+	delete_one(event);
+}
+
+void probe_event__list_doubtful(const struct probe_event *event, struct strlist *names)
+{
+	__autoarray ARRAY(const char *) all = { 0 };
+
+	array__for_each(site, &event->sites) {
+		if (site->is_doubtful)
+			array__add(&all, site->function ?: site->label);
+	}
+	array__for_each(name, &event->unseen)
+		array__add(&all, *name);
+	array__sort(&all, compare_strings);
+	for (size_t i = 0; i < all.nr; i++) {
+		if (!i || !streq(all.v[i], all.v[i - 1]))
+			strlist__add(names, all.v[i]);
+	}
+}
+
+struct probe_resolver *probe_resolver__new(const struct probe_resolver_opts *opts)
+{
+	struct probe_resolver *resolver = xzalloc(sizeof(*resolver));
+
+	resolver->binaries.opts = *opts;
+	return resolver;
+}
+
+void probe_resolver__delete(struct probe_resolver *resolver)
+{
+	if (!resolver)
+		return;
+	binary_set__release(&resolver->binaries);
+	target_program__release(&resolver->target);
+	free(resolver);
+}
+
+void probe_resolver__set_target(struct probe_resolver *resolver, const struct probe_target *target)
+{
+	resolver->binaries.target = *target;
+}
+
+static struct error *list_modules_with(struct running_kernel *kernel,
+				       const struct place_query *query, struct strlist *modules)
+{
+	struct symbol_query wanted = { .name = query->point->function,
+				       .exact = query->exact_symbol };
+	const struct kallsyms *kallsyms;
+	STRLIST(loaded);
+
+	modules__list_loaded(&loaded);
+	array__for_each(module, &loaded) {
+		__cleanup(symtab__release) struct symtab symtab = { 0 };
+		__autoarray struct symbol_matches matches = { 0 };
+
+		TRY(running_kernel__symbols(kernel, &kallsyms));
+		symtab__add_kallsyms(&symtab, kallsyms, *module);
+		symtab__sort(&symtab);
+		symtab__find_functions(&symtab, &wanted, &matches);
+		if (matches.nr)
+			strlist__add(modules, *module);
+	}
+	return NULL;
+}
+
+/* *BINARY becomes a module if the function is there and not in the kernel. */
+static struct error *find_places(struct probe_resolver *resolver, const struct place_query *query,
+				 struct binary **binary, struct places *places)
+{
+	__autofree char *names = NULL;
+	struct error *err;
+	STRLIST(modules);
+
+	err = places__find(*binary, query, places);
+	if (!err || err->code != ESRCH)
+		return err;
+	error__delete(err);
+	if ((*binary)->kind == BINARY_KERNEL && (*binary)->kernel && query->point->function)
+		TRY(list_modules_with((*binary)->kernel, query, &modules));
+	if (!modules.nr)
+		return places__explain_missing(*binary, query->point);
+	names = strlist__join(&modules, ", ");
+	if (modules.nr > 1)
+		return error__hint(error__new(EINVAL, "'%s' is in several modules: %s",
+					      query->point->function, names),
+				   "name the module that you mean");
+
+	pr_debug("'%s' is in module '%s'", query->point->function, names);
+	TRY(binary_set__get(&resolver->binaries, NULL, names, binary));
+	err = places__find(*binary, query, places);
+	if (!err || err->code != ESRCH)
+		return err;
+	error__delete(err);
+	return places__explain_missing(*binary, query->point);
+}
+
+struct error *probe_resolver__find_places(struct probe_resolver *resolver,
+					  const struct probe_request *request,
+					  const struct place_query *query, struct binary **binary,
+					  struct places *places)
+{
+	TRY(binary_set__get(&resolver->binaries, request->exec, request->module, binary));
+	return find_places(resolver, query, binary, places);
+}
+
+static char *default_event_name(const struct point_spec *point, size_t max_len)
+{
+	const char *stem = point->marker           ?:
+				   point->function ?:
+				   point->file     ? basename(point->file) :
+						     NULL;
+	__autofree char *suffix = point->has_line ? xasprintf("_L%u", point->line) : xstrdup("");
+	__autofree char *address = xasprintf("abs_%" PRIx64, point->address);
+	__autofree char *base = probe_spec__legal_name(stem ?: address, max_len - strlen(suffix));
+
+	return xasprintf("%s%s", base, suffix);
+}
+
+static struct error *name_event(const struct probe_spec *spec, struct probe_event *event)
+{
+	const char *suffix = spec->point.is_return ? RETURN_SUFFIX : "";
+	size_t max_len = PROBE_EVENT_NAME_MAX - strlen(suffix);
+	__autofree char *base =
+		spec->event ? xstrdup(spec->event) : default_event_name(&spec->point, max_len);
+
+	if (strlen(base) > max_len)
+		return error__new(EINVAL, "the event name '%s%s' is longer than %d characters",
+				  base, suffix, PROBE_EVENT_NAME_MAX);
+	event->name = xasprintf("%s%s", base, suffix);
+	event->group = spec->group ? xstrdup(spec->group) : NULL;
+	return NULL;
+}
+
+static struct error *add_site(const struct binary *binary, const struct place *place,
+			      struct probe_event *event)
+{
+	struct probe_site *site = array__push(&event->sites);
+	u64 semaphore = place->marker ? place->marker->semaphore_addr : 0;
+	const u8 *code;
+	size_t size = 0;
+
+	site->label = xstrdup(place->label);
+	site->function = xstrdup(place->function);
+	site->addr = place->addr;
+	site->at_entry = place->at_entry;
+	site->is_inlined = place->is_inlined;
+	site->is_doubtful = place->is_doubtful;
+	site->ret = place->ret;
+	site->starts_function = place->addr == place->function_addr;
+	if (!event->is_user) {
+		if (!binary->kernel ||
+		    !binary__runtime_addr(binary, place->addr, &site->kernel_addr))
+			site->kernel_addr = 0;
+		return binary__kernel_point(binary, place->addr, &site->kernel_point);
+	}
+	site->file = &binary->file;
+	if (!elf_file__addr_to_off(binary->dso->file, place->addr, &site->file_off))
+		return error__new(ENOEXEC, "%s is not in the file", place->label);
+	code = binary__code(binary, place->addr, &size);
+	site->is_stepped = !arch__is_emulated(code, size);
+	if (semaphore && !elf_file__addr_to_off(binary->dso->file, semaphore, &site->semaphore_off))
+		return error__new(
+			ENOTSUP,
+			"the semaphore of %s is not in the file, so the kernel cannot raise it",
+			place->label);
+	return NULL;
+}
+
+static struct error *add_sites(const struct binary *binary, const struct places *places,
+			       struct probe_event *event)
+{
+	event->is_user = binary->kind == BINARY_USER;
+	event->path = binary->file.path;
+	if (event->is_user)
+		array__add(&event->files, &binary->file);
+	array__for_each(place, &places->list)
+		TRY(add_site(binary, place, event));
+	return NULL;
+}
+
+static struct error *add_entry_event(const struct binary *binary, const struct places *places,
+				     struct probe_event *event)
+{
+	int len = (int)(strlen(event->name) - strlen(RETURN_SUFFIX));
+
+	event->entry = xzalloc(sizeof(*event->entry));
+	event->entry->name = xasprintf("%.*s" ENTRY_SUFFIX, len, event->name);
+	event->entry->group = event->group ? xstrdup(event->group) : NULL;
+	return add_sites(binary, places, event->entry);
+}
+
+/* Go's runtime has ways into its functions that the code does not show. */
+static void allow_moves(const struct binary *binary, const struct point_spec *point,
+			struct probe_event *event)
+{
+	if (binary->is_go || !point_spec__is_function(point) || point->is_return)
+		return;
+	array__for_each(site, &event->sites)
+		site->may_move = site->is_stepped && site->at_entry && !site->is_inlined;
+}
+
+/* $argN at an inlined or optimised copy is found through DWARF. */
+static bool numbered_args_need_sources(const struct probe_spec *spec, const struct places *places)
+{
+	bool has_numbered = false, has_copies = false;
+
+	array__for_each(arg, &spec->args)
+		has_numbered |= arg->kind == ARG_NUMBERED;
+	array__for_each(place, &places->list)
+		has_copies |= !place->has_entry_regs && !place->marker;
+	return has_numbered && has_copies;
+}
+
+static struct error *resolve_in(struct probe_resolver *resolver,
+				const struct probe_request *request, struct binary *binary,
+				bool with_args, struct probe_event **out)
+{
+	__cleanup(probe_event__deletep) struct probe_event *event = xzalloc(sizeof(*event));
+	struct place_query query = { .no_inlines = request->no_inlines,
+				     .exact_symbol = request->exact_symbol,
+				     .no_pairing = request->no_pairing };
+	const struct probe_target *target = &resolver->binaries.target;
+	struct places *entries;
+	PROBE_SPEC(spec);
+	PLACES(places);
+	PLACES(moved);
+
+	TRY(probe_spec__parse(request->definition, &spec));
+	while (!with_args && spec.args.nr)
+		arg_spec__release(&spec.args.v[--spec.args.nr]);
+	TRY(name_event(&spec, event));
+	query.point = &spec.point;
+	query.needs_variables = probe_args__need_variables(&spec);
+	TRY(find_places(resolver, &query, &binary, &places));
+	if (binary->kind == BINARY_USER)
+		places__find_detours(binary, &places);
+	query.needs_entry = probe_args__need_entry(binary, &spec, &places);
+	if (spec.point.is_return && binary->kind == BINARY_USER) {
+		target_program__read(&resolver->target, &resolver->binaries);
+		query.target = &resolver->target;
+		TRY(places__choose_returns(binary, &query, &places, &moved));
+	}
+	entries = moved.list.nr ? &moved : &places;
+	TRY(places__check(binary, &spec.point, target, &places));
+	if (entries != &places)
+		TRY(places__check(binary, &spec.point, target, entries));
+	if (numbered_args_need_sources(&spec, entries))
+		places__attach_sources(entries, binary);
+
+	event->is_retprobe = places.is_retprobe;
+	array__for_each(entry, &moved.list) {
+		if (entry->is_doubtful)
+			strlist__add(&places.unseen, entry->function);
+	}
+	places__doubt_unseen(&places);
+	array__for_each(name, &places.unseen)
+		strlist__add(&event->unseen, *name);
+	TRY(add_sites(binary, &places, event));
+	allow_moves(binary, &spec.point, event);
+	if (query.needs_entry || moved.list.nr)
+		TRY(add_entry_event(binary, entries, event));
+	TRY(probe_args__resolve(binary, &spec, &places, entries, event));
+	places__take_detours(binary, &places, event);
+	if (event->entry)
+		places__take_detours(binary, entries, event->entry);
+	*out = take_ptr(event);
+	return NULL;
+}
+
+/* The hits of a version are worth having even if its values are not, as when it has no DWARF. */
+static void add_version(struct probe_resolver *resolver, const struct probe_request *request,
+			struct binary *binary)
+{
+	__cleanup(probe_event__deletep) struct probe_event *other = NULL;
+	__cleanup(error__deletep) struct error *err =
+		resolve_in(resolver, request, binary, true, &other);
+
+	if (err && !request->event->entry)
+		error__delete(resolve_in(resolver, request, binary, false, &other));
+	probe_event__add_version(request->event, other, binary, err);
+}
+
+/* The first version that has all that is asked for decides the names and types of the arguments. */
+static struct error *resolve_request(struct probe_resolver *resolver, struct probe_request *request)
+{
+	__cleanup(error__deletep) struct error *err = NULL;
+	struct binary *first, *chosen;
+	PROBE_SPEC(spec);
+
+	/* A fault in the definition is reported before one in the file. */
+	TRY(probe_spec__parse(request->definition, &spec));
+	TRY(binary_set__get(&resolver->binaries, request->exec, request->module, &first));
+	request->event = NULL;
+	err = resolve_in(resolver, request, first, true, &request->event);
+	for (chosen = first; !request->event && chosen->next_version;) {
+		chosen = chosen->next_version;
+		error__delete(resolve_in(resolver, request, chosen, true, &request->event));
+	}
+	if (!request->event)
+		return take_ptr(err);
+	for (struct binary *other = first; other; other = other->next_version) {
+		if (other != chosen)
+			add_version(resolver, request, other);
+	}
+	return NULL;
+}
+
+struct error *probe_resolver__resolve(struct probe_resolver *resolver,
+				      struct probe_request *requests, size_t nr, size_t *failed)
+{
+	for (size_t i = 0; i < nr; i++) {
+		struct error *err = resolve_request(resolver, &requests[i]);
+
+		if (!err)
+			continue;
+		*failed = i;
+		while (i--)
+			probe_event__delete(take_ptr(requests[i].event));
+		return err;
+	}
+	return NULL;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_SITE_FIND_USDT_H
+#define PERF_BPF_PROBE_SITE_FIND_USDT_H
+
+/* USDT markers as places, and their operands as fetches. */
+
+#include "probe/site/place.h"
+
+struct error *usdt__find_places(struct binary *binary, const struct point_spec *point,
+				struct places *places);
+/* Adds "SIZE@OPERAND" for each of the marker's arguments. */
+void usdt__list_args(const struct sdt_note *marker, struct strlist *args);
+/* Argument NUMBER, from 1. STYLE may be NULL. */
+void usdt__find_value(const struct binary *binary, const struct sdt_note *marker, size_t number,
+		      struct source_value *value, struct value_style *style);
+
+#endif

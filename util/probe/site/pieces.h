@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_SITE_PIECES_H
+#define PERF_BPF_PROBE_SITE_PIECES_H
+
+/*
+ * The code of a user file in pieces, each a function or the cold part of one, with the ways out of
+ * each. A piece is decoded when it is first asked for. No DWARF is needed, nor any symbol.
+ */
+
+#include <elfutils/libdw.h>
+#include <uthash.h>
+
+#include "probe/target/ifunc.h"
+#include "probe/target/probe-target.h"
+
+/* A call, or a jump that may leave its piece. */
+struct transfer {
+	u64 addr;
+	u64 target;       /* in this file, perhaps by way of the PLT; or 0 */
+	const char *name; /* of the function that it goes to; or NULL */
+	bool is_call, is_conditional;
+	bool is_by_slot;  /* it goes through the PLT or the GOT */
+	bool is_in_frame; /* it is a jump, and the return address is not on top of the stack */
+};
+
+struct piece {
+	u64 start, size;
+	bool is_decoded;
+	bool is_guessed; /* only the flow of control shows where it ends */
+	bool is_cold;    /* one function alone jumps to it */
+	bool calls, loads_sp;
+	bool has_table; /* it has a computed jump that stays in the function */
+	struct addr_list returns;
+	ARRAY(struct transfer) transfers;
+	UT_hash_handle hh;
+};
+
+struct slot;
+
+/* Starts zeroed, but for the binary. */
+struct pieces {
+	const struct binary *binary;
+
+	/* Private. */
+	struct piece *by_start;
+	struct slot *slots;
+	Dwarf_CFI *cfi;
+	bool has_read_cfi;
+};
+
+/* The piece that holds ADDR; NULL if its code cannot be decoded. */
+const struct piece *pieces__at(struct pieces *pieces, u64 addr);
+void pieces__release(struct pieces *pieces);
+
+bool binary__is_in_plt(const struct binary *binary, u64 addr);
+
+#endif

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Whether a place can be probed. The kernel plants a uprobe wherever it is told, even inside an
+ * instruction, and it passes over one on an instruction that it cannot handle without a word.
+ */
+#include <inttypes.h>
+
+#include "arch/insn.h"
+#include "base/log.h"
+#include "base/search.h"
+#include "dwarf/names.h"
+#include "probe/site/detour.h"
+#include "probe/site/pieces.h"
+#include "probe/site/shadow-stack.h"
+
+static struct error *check_boundary(const struct binary *binary, const struct place *place)
+{
+	u64 offset = place->addr - place->function_addr, at = 0;
+	size_t size = 0;
+	const u8 *code =
+		place->function_addr ? binary__code(binary, place->function_addr, &size) : NULL;
+	struct insn insn = { 0 };
+
+	for (; code && at < offset; at += insn.size) {
+		if (!arch__decode_insn(code + at, size - at, place->function_addr + at, &insn))
+			return error__new(
+				EILSEQ,
+				"the code before %s cannot be decoded, so it may be inside an instruction",
+				place->label);
+	}
+	if (!code || at == offset)
+		return NULL;
+	return error__hint(error__new(EILSEQ, "%s is inside an instruction", place->label),
+			   "instructions start at offsets %" PRIu64 " and %" PRIu64, at - insn.size,
+			   at);
+}
+
+/* What the places of one point share. */
+struct check {
+	const struct binary *binary;
+	const struct probe_target *target;
+	enum shadow_stack shadow_stack;
+	bool knows_shadow_stack; /* it is looked for at the first place that is on a call */
+};
+
+static const char *call_obstacle(struct check *check, const struct place *place)
+{
+	if (!check->knows_shadow_stack)
+		check->shadow_stack = binary__shadow_stack(check->binary, check->target);
+	check->knows_shadow_stack = true;
+	if (check->shadow_stack == SHADOW_STACK_SEEN)
+		return "it is a call instruction, and a uprobe there kills a process that has a shadow stack, as the target does";
+	if (check->shadow_stack == SHADOW_STACK_POSSIBLE)
+		pr_warning_about(
+			"a uprobe on a call instruction kills any process that turns on a shadow stack",
+			place->function,
+			"%s is a call instruction, and a uprobe there kills any process that turns on a shadow stack",
+			place->label);
+	return NULL;
+}
+
+static const char *user_obstacle(struct check *check, const struct place *place, char **text)
+{
+	const struct binary *binary = check->binary;
+	size_t size = 0;
+	struct insn insn;
+
+	if (!binary__code(binary, place->addr, &size))
+		return "it is not in the file's code";
+	if (!place->function_addr && binary__is_in_plt(binary, place->addr))
+		return "it is in a PLT stub; probe the function in its own library";
+	if (!place__decode(binary, place, &insn))
+		return "there is no valid instruction there";
+	if (insn.no_uprobe)
+		return *text = xasprintf("the kernel cannot put a uprobe on %s", insn.no_uprobe);
+	return insn.flow == INSN_CALL ? call_obstacle(check, place) : NULL;
+}
+
+/* Code that ran once at start-up, and has been freed. */
+static bool is_init_code(const struct binary *binary, u64 addr)
+{
+	u64 unused;
+
+	if (binary->kind == BINARY_KERNEL)
+		return binary->text_end && (addr < binary->text_start || addr >= binary->text_end);
+	return binary->kernel && binary->kernel->text_addr &&
+	       !binary__runtime_addr(binary, addr, &unused);
+}
+
+static const char *kernel_obstacle(const struct binary *binary, const struct place *place)
+{
+	struct running_kernel *kernel = binary->kernel;
+	size_t size = 0;
+	const u8 *code = binary__code(binary, place->addr, &size);
+	struct insn insn;
+	u64 addr;
+
+	if (code && arch__decode_insn(code, size, place->addr, &insn) && insn.flow == INSN_TRAP)
+		return "the kernel cannot put a kprobe on the trap of a BUG or WARN";
+	if (!kernel || !binary__runtime_addr(binary, place->addr, &addr))
+		return NULL;
+	if (!kernel->read_blacklist)
+		kprobe_blacklist__read(&kernel->blacklist);
+	kernel->read_blacklist = true;
+	return kprobe_blacklist__has(&kernel->blacklist, addr) ?
+		       "it is on the kernel's kprobe blacklist" :
+		       NULL;
+}
+
+/* An optimised loop, or a call of itself made into one, can start at the first instruction. */
+static bool entry_is_in_loop(const struct binary *binary, const struct place *place)
+{
+	const struct symbol *symbol = symtab__function_at(binary->symtab, place->addr);
+	size_t size = 0;
+	const u8 *code = binary__code(binary, place->addr, &size);
+	struct insn insn;
+
+	if (!code || !symbol || symbol->addr != place->addr)
+		return false;
+	size = min(size, (size_t)symbol->size);
+	if (!arch__may_jump_to(code, size, place->addr, place->addr))
+		return false;
+	for (size_t at = 0;
+	     at < size && arch__decode_insn(code + at, size - at, place->addr + at, &insn);
+	     at += insn.size) {
+		if (insn.target == place->addr && insn.flow != INSN_CALL)
+			return true;
+	}
+	return false;
+}
+
+static void doubt_loops(const struct binary *binary, struct places *places)
+{
+	array__for_each(place, &places->list) {
+		if (place->is_inlined || !entry_is_in_loop(binary, place))
+			continue;
+		place->is_doubtful = true;
+		pr_warning_about(
+			"a jump back to the first instruction makes one call several hits",
+			place->function,
+			"'%s' jumps back to its first instruction, so one call can be several hits",
+			place->function);
+	}
+}
+
+/* Finds the name of a function whose code is that of PLACE too. */
+static const char *find_twin(struct binary *binary, const struct place *place)
+{
+	const struct symbol *symbol = symtab__function_at(binary->symtab, place->function_addr);
+
+	if (place->is_inlined || place->ret.is_paired || !place->source || !place->source->scope ||
+	    !symbol || symbol->addr != place->function_addr)
+		return NULL;
+	/* That is the last of the symbols at its address. */
+	for (size_t i = symbol - binary->symtab->symbols.v + 1; i--;) {
+		symbol = &binary->symtab->symbols.v[i];
+		if (symbol->addr != place->function_addr)
+			break;
+		if (symbol->kind == SYMBOL_FUNCTION &&
+		    debuginfo__is_merged(binary->debuginfo, place->source, symbol->name,
+					 symbol->is_global))
+			return symbol->name;
+	}
+	return NULL;
+}
+
+static void doubt_twins(struct binary *binary, struct places *places)
+{
+	array__for_each(place, &places->list) {
+		const char *twin = find_twin(binary, place);
+
+		if (!twin)
+			continue;
+		place->is_doubtful = true;
+		pr_warning_about(
+			"identical functions share their code, so the hits of all are counted",
+			place->function,
+			"%s shares its code with '%s', which is identical: the hits of both are counted",
+			place->label, twin);
+	}
+}
+
+/* The places that cannot be probed. Each has an item in both lists. */
+struct refusals {
+	struct strlist functions, messages;
+};
+
+static void refusals__release(struct refusals *refusals)
+{
+	strlist__release(&refusals->functions);
+	strlist__release(&refusals->messages);
+}
+
+/* PLACES are those that are left. Under a glob, the other functions' counts are still whole. */
+static void report_refusals(const struct point_spec *point, struct refusals *refusals,
+			    struct places *places)
+{
+	bool is_glob = point->function && source_name__is_glob(point->function);
+	struct strlist *functions = &refusals->functions;
+
+	for (size_t i = 0; i < functions->nr; i++)
+		pr_warning_about("some sites cannot be probed", functions->v[i], "%s",
+				 refusals->messages.v[i]);
+	pr_warning("'%s' misses the hits at %zu of its %zu sites", point->text, functions->nr,
+		   functions->nr + places->list.nr);
+	array__for_each(function, functions)
+		strlist__add(&places->unseen, *function);
+	array__for_each(place, &places->list)
+		place->is_doubtful |= !is_glob;
+}
+
+struct error *places__check(struct binary *binary, const struct point_spec *point,
+			    const struct probe_target *target, struct places *places)
+{
+	__cleanup(refusals__release) struct refusals refusals = { 0 };
+	struct check check = { .binary = binary, .target = target };
+	bool is_user = binary->kind == BINARY_USER;
+	size_t kept = 0;
+
+	array__for_each(place, &places->list) {
+		if (point->has_offset || point->has_address)
+			TRY(check_boundary(binary, place));
+	}
+	array__for_each(place, &places->list) {
+		__autofree char *text = NULL;
+		const char *obstacle = is_user ? user_obstacle(&check, place, &text) :
+						 kernel_obstacle(binary, place);
+
+		if (!is_user && is_init_code(binary, place->addr)) {
+			pr_debug("leaving out %s, which is start-up code", place->label);
+		} else if (obstacle) {
+			strlist__add(&refusals.functions, place->function);
+			array__add(&refusals.messages,
+				   xasprintf("%s cannot be probed: %s", place->label, obstacle));
+		} else {
+			places->list.v[kept++] = *place;
+			continue;
+		}
+		place__release(place);
+	}
+	places->list.nr = kept;
+
+	if (!kept && !refusals.messages.nr)
+		return error__new(ENOTSUP,
+				  "'%s' is start-up code, which the kernel frees once it has run",
+				  point->text);
+	if (!kept)
+		return error__new(ENOTSUP, "%s", refusals.messages.v[0]);
+	if (refusals.messages.nr)
+		report_refusals(point, &refusals, places);
+	if (is_user && point_spec__is_function(point))
+		doubt_loops(binary, places);
+	doubt_twins(binary, places);
+	return NULL;
+}

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_SITE_PLACE_H
+#define PERF_BPF_PROBE_SITE_PLACE_H
+
+/* From a probe point to the places in one binary's code that it stands for. */
+
+#include "arch/insn.h"
+#include "probe/syntax/spec.h"
+#include "probe/target/probe-target.h"
+#include "symbol/sdt.h"
+
+struct place {
+	u64 addr;
+	u64 function_addr; /* of the real function that holds it; 0 if that is not known */
+	char *function, *label;
+	bool at_entry, is_inlined;
+	bool is_doubtful;                 /* the function's count may not be the source's */
+	bool has_entry_regs;              /* the calling convention says where the arguments are */
+	const struct source_site *source; /* NULL without DWARF */
+	const struct sdt_note *marker;    /* NULL unless it is a USDT marker */
+	struct return_site ret;
+	u32 detour; /* how far past `addr` its breakpoint must go; see probe/site/detour.h */
+};
+
+struct places {
+	ARRAY(struct place) list; /* by address; several calls may start at one */
+	struct strlist unseen;    /* the functions that have calls which no place sees */
+	bool is_retprobe;
+
+	/* What the places point to. */
+	ARRAY(struct source_sites) sources;
+	struct sdt_notes notes;
+};
+
+struct target_program;
+
+struct place_query {
+	const struct point_spec *point;
+	bool no_inlines, exact_symbol, no_pairing;
+	struct target_program *target; /* for a return in user code */
+	bool needs_entry;              /* each return is to be paired with its call */
+	bool needs_variables;          /* without it, DWARF is read only to find more places */
+};
+
+#define PLACES(name) __cleanup(places__release) struct places name = { 0 }
+
+/* Finds at least one place, or fails: with ESRCH if there is no function of that name at all. */
+struct error *places__find(struct binary *binary, const struct place_query *query,
+			   struct places *places);
+/* Drops, with a warning, the places that cannot be probed; fails if none is left. */
+struct error *places__check(struct binary *binary, const struct point_spec *point,
+			    const struct probe_target *target, struct places *places);
+/* Marks the count of its function, and warns. */
+void place__doubt(struct place *place, const char *why);
+/* Marks the places of the functions in `unseen`. */
+void places__doubt_unseen(struct places *places);
+void place__release(struct place *place);
+void places__release(struct places *places);
+
+/* Adds a place that is known by its symbol alone. */
+struct place *places__add(struct places *places, const struct binary *binary, u64 addr);
+/* Gives each place the DWARF of its address, where there is any. */
+void places__attach_sources(struct places *places, struct binary *binary);
+/* The GOT slot that a call or jump goes through, directly or by way of the PLT; or 0. */
+u64 place__slot_of_jump(const struct binary *binary, struct insn insn);
+/* Drops the variants of a C++ constructor or destructor that go on to another of the places. */
+void places__drop_wrappers(struct places *places, const struct binary *binary);
+/* Gives a doubt to each small function whose code is never used and that has no inlined copy. */
+void places__doubt_unused(struct places *places, const struct binary *binary);
+/*
+ * Given the entries of user functions, moves to their return instructions where that is safer.
+ * ENTRIES gets those entries that must be probed too. Fails only if no function is left.
+ */
+struct error *places__choose_returns(struct binary *binary, const struct place_query *query,
+				     struct places *places, struct places *entries);
+/* For a function that has no place: says what there is instead. */
+struct error *places__explain_missing(struct binary *binary, const struct point_spec *point);
+
+#endif

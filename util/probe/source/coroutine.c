@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A C++ coroutine is compiled into a ramp, which the source calls, and further functions that
+ * resume and destroy it. DWARF gives all of them the coroutine's name. Their symbols tell them
+ * apart; an inlined one has none, and is known by the variables that the compiler made for it.
+ */
+#include "probe/source/coroutine.h"
+
+bool symbol_name__is_resumption(const char *symbol)
+{
+	/* In Go, such a name is an ordinary method. */
+	return text__after(symbol, "_Z") &&
+	       (strstr(symbol, ".resume") || strstr(symbol, ".destroy") ||
+		strstr(symbol, ".cleanup") || strstr(symbol, ".actor"));
+}
+
+static bool has_child(Dwarf_Die *function, const char *name)
+{
+	Dwarf_Die origin = die__origin(function);
+
+	die__for_each_child(child, &origin) {
+		if (streq(die__name(&child), name))
+			return true;
+	}
+	return false;
+}
+
+static bool is_called_by_handle(struct copy *copy)
+{
+	Dwarf_Die caller = copy__caller(copy);
+	STRBUF(scope);
+
+	die__add_qualifiers(&caller, &scope);
+	return strstr(strbuf__str(&scope), "coroutine_handle");
+}
+
+bool copy__is_resumption(struct debuginfo *info, struct copy *copy)
+{
+	if (die__language(&copy->die) != LANGUAGE_CXX)
+		return false;
+	if (!copy__is_inlined(copy))
+		return symbol_name__is_resumption(
+			debuginfo__symbol_at(info, debuginfo__entry_addr(info, &copy->die)));
+	if (die__flag(&copy->die, DW_AT_artificial) && has_child(&copy->die, "frame_ptr"))
+		return true;
+	/* clang gives the ramp these too. */
+	return (has_child(&copy->die, "__coro_frame") || has_child(&copy->die, "__promise")) &&
+	       is_called_by_handle(copy);
+}

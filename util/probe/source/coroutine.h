@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_SOURCE_COROUTINE_H
+#define PERF_BPF_PROBE_SOURCE_COROUTINE_H
+
+#include "dwarf/file.h"
+
+/* Whether SYMBOL has the suffix of a function that resumes or destroys a C++ coroutine. */
+bool symbol_name__is_resumption(const char *symbol);
+/* Whether COPY is such a function. It has the coroutine's name, but the source does not call it. */
+bool copy__is_resumption(struct debuginfo *info, struct copy *copy);
+
+#endif

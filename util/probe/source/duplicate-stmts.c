@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * When gcc moves code down into one arm of a test, it may take along copies of the markers that
+ * came before the test, and leave the first ones where they were. Such an echo stands right behind
+ * the branch of the statement that it names, and that statement has no instruction there.
+ */
+#include "probe/source/duplicate-stmts.h"
+
+#define MAX_MARKERS 256
+#define MAX_RUN 32
+
+/* The marker of the statement that comes after MARKER; failing that, MARKER. */
+static const struct line_row *next_statement(struct body *body, const struct line_row *marker)
+{
+	array__for_each(row, body__rows(body))
+		if (row->is_stmt && row->addr == marker->addr && row->view > marker->view)
+			return row;
+	return marker;
+}
+
+/* The instruction that ends the straight run from ADDR, and whether any in it is of the line. */
+static const struct flow_insn *end_of_run(struct body *body, u64 addr,
+					  const struct line_row *statement, bool *has_line)
+{
+	const struct flow *flow = body__flow(body);
+	u32 at = flow__find(flow, addr);
+
+	*has_line = false;
+	for (int i = 0; i < MAX_RUN && at != FLOW_NOWHERE; i++) {
+		const struct flow_insn *insn = &flow->insns.v[at];
+
+		*has_line |= body__is_of_line(body, insn->addr, statement);
+		if (insn->kind != INSN_PLAIN)
+			return insn;
+		at = insn->next;
+	}
+	return NULL;
+}
+
+static bool runs_into(const struct flow *flow, u32 at, u64 addr)
+{
+	for (int i = 0; i < MAX_RUN && at != FLOW_NOWHERE; i++) {
+		if (flow->insns.v[at].addr == addr)
+			return true;
+		at = flow->insns.v[at].kind == INSN_PLAIN ? flow->insns.v[at].next : FLOW_NOWHERE;
+	}
+	return false;
+}
+
+static bool is_echo(struct body *body, const struct line_rows *markers,
+		    const struct line_row *marker, bool are_calls)
+{
+	const struct line_row *statement = are_calls ? next_statement(body, marker) : marker;
+	const struct flow *flow = body__flow(body);
+	bool has_line;
+
+	end_of_run(body, marker->addr, statement, &has_line);
+	if (has_line)
+		return false;
+	array__for_each(other, markers) {
+		const struct flow_insn *end = end_of_run(body, other->addr, statement, &has_line);
+
+		if (other->addr != marker->addr && end && end->kind == INSN_BRANCH &&
+		    body__is_of_line(body, end->addr, statement) &&
+		    (runs_into(flow, end->target, marker->addr) ||
+		     runs_into(flow, end->next, marker->addr)))
+			return true;
+	}
+	return false;
+}
+
+void body__drop_echoes(struct body *body, struct line_rows *markers, bool are_calls)
+{
+	bool is_dropped[MAX_MARKERS];
+	size_t nr = markers->nr, kept = 0;
+
+	if (nr < 2 || nr > MAX_MARKERS)
+		return;
+	for (size_t i = 0; i < nr; i++)
+		is_dropped[i] = is_echo(body, markers, &markers->v[i], are_calls);
+	for (size_t i = 0; i < nr; i++)
+		if (!is_dropped[i])
+			markers->v[kept++] = markers->v[i];
+	markers->nr = kept;
+}

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A spot that has moved still asks DWARF about its old address. What the instruction in between
+ * writes differs between the two, and is noted so that no fetch uses it.
+ */
+#include "probe/source/nearby-insn.h"
+
+#include "probe/code/kernel-patch-sites.h"
+
+#define MAX_PADDING_INSNS 8
+#define MAX_VECTOR_LOOP_BYTES 1024
+
+static bool can_probe(struct debuginfo *info, u64 addr)
+{
+	size_t size;
+	const u8 *code = info->source.is_kernel ? NULL : debuginfo__code(info, addr, &size);
+	struct insn insn;
+
+	if (info->source.is_kernel)
+		return !debuginfo__is_patched(info, addr);
+	return !code || !arch__decode_insn(code, size, addr, &insn) || !insn.no_uprobe;
+}
+
+static void add_moved(struct body *body, const struct spot *spot, u32 to, u32 skipped,
+		      struct spots *spots)
+{
+	const struct flow_insn *insns = body__flow(body)->insns.v;
+	struct spot moved = *spot;
+	const u8 *code;
+	size_t size;
+
+	moved.addr = insns[to].addr;
+	code = debuginfo__code(body->info, insns[skipped].addr, &size);
+	if (insns[skipped].kind == INSN_PLAIN && !insns[skipped].is_nop)
+		arch__insn_writes(code, size, &moved.scope.skipped);
+	/* Once it has run, the register that it stored tells nothing new. */
+	if (to != skipped)
+		moved.scope.skipped.from_reg = -1;
+	array__add(spots, moved);
+}
+
+bool body__can_move_before(struct body *body, u32 insn)
+{
+	return !debuginfo__is_patch_target(body->info, body__flow(body)->insns.v[insn].addr);
+}
+
+bool body__add_spot_before(struct body *body, const struct spot *spot, u32 insn,
+			   struct spots *spots)
+{
+	u64 addr = body__flow(body)->insns.v[insn].addr;
+
+	if (!can_probe(body->info, addr))
+		return false;
+	if (spot->scope.pc == addr)
+		array__add(spots, *spot);
+	else
+		add_moved(body, spot, insn, insn, spots);
+	return true;
+}
+
+/* Each way to AT must end with an instruction that can lead nowhere else. */
+static bool move_back(struct body *body, const struct spot *spot, u32 at, int depth,
+		      struct spots *spots)
+{
+	const struct graph *graph = body__graph(body);
+	const struct flow *flow = body__flow(body);
+	size_t before = spots->nr;
+
+	if (at == flow->entry || depth > MAX_PADDING_INSNS || !body__can_move_before(body, at))
+		return false;
+	graph__for_each_edge_to(edge, graph, at) {
+		const struct flow_insn *insn = &flow->insns.v[edge->from];
+
+		if ((insn->kind != INSN_PLAIN && insn->kind != INSN_JUMP) || insn->is_indirect ||
+		    debuginfo__is_patched(body->info, insn->addr))
+			return false;
+		if (!body__add_spot_before(body, spot, edge->from, spots) &&
+		    (!insn->is_nop || !move_back(body, spot, edge->from, depth + 1, spots)))
+			return false;
+	}
+	return spots->nr > before;
+}
+
+static bool move_on(struct body *body, const struct spot *spot, u32 at, struct spots *spots)
+{
+	const struct flow_insn *insns = body__flow(body)->insns.v;
+	u32 next = insns[at].next;
+
+	/* What the kernel patches may lead elsewhere. */
+	if (body->info->source.is_kernel || insns[at].kind != INSN_PLAIN || next == FLOW_NOWHERE ||
+	    insns[next].nr_ways_in != 1 || !can_probe(body->info, insns[next].addr))
+		return false;
+	add_moved(body, spot, next, at, spots);
+	return true;
+}
+
+/* Decodes from *ADDR to the first instruction that is not plain, and leaves that in INSN. */
+static bool run_has_vectors(struct debuginfo *info, u64 *addr, struct insn *insn)
+{
+	bool has_vectors = false;
+	size_t size;
+	const u8 *code = debuginfo__code(info, *addr, &size);
+
+	for (size_t at = 0; code && at < MAX_VECTOR_LOOP_BYTES &&
+			    arch__decode_insn(code + at, size - at, *addr, insn);
+	     at += insn->size) {
+		if (insn->flow != INSN_PLAIN)
+			return has_vectors;
+		has_vectors |= insn->is_vector;
+		*addr += insn->size;
+	}
+	insn->flow = INSN_TRAP;
+	return false;
+}
+
+/*
+ * A vectorised loop is one run of instructions that repeats. Otherwise it shows by having several
+ * copies, unrolled or for the turns that are left over; TWIN is the start of the one before, or 0.
+ */
+static bool is_in_vector_loop(struct debuginfo *info, u64 addr, u64 twin)
+{
+	u64 end = addr, pos = twin;
+	struct insn insn;
+
+	if (info->source.is_kernel)
+		return false;
+	if (twin && run_has_vectors(info, &pos, &insn))
+		return true;
+	if (run_has_vectors(info, &end, &insn) && twin)
+		return true;
+	if (insn.flow != INSN_BRANCH || insn.target > addr)
+		return false;
+	pos = insn.target;
+	return run_has_vectors(info, &pos, &insn) && pos == end;
+}
+
+static void add_probeable(struct body *body, const struct spot *spot, struct spots *spots)
+{
+	size_t before = spots->nr;
+	u32 at;
+
+	if (can_probe(body->info, spot->addr)) {
+		array__add(spots, *spot);
+		return;
+	}
+	at = flow__find(body__flow(body), spot->addr);
+	if (at != FLOW_NOWHERE && move_back(body, spot, at, 0, spots))
+		return;
+	spots->nr = before;
+	if (at != FLOW_NOWHERE && move_on(body, spot, at, spots))
+		return;
+	array__add(spots, *spot);
+}
+
+void body__add_spot(struct body *body, const struct spot *spot, struct spots *spots)
+{
+	struct spot judged = *spot;
+	u64 twin = 0;
+
+	if (spots->nr && spots->v[spots->nr - 1].scope.copy.die.addr == spot->scope.copy.die.addr)
+		twin = spots->v[spots->nr - 1].scope.pc;
+	if (is_in_vector_loop(body->info, spot->addr, twin))
+		judged.doubt = "its loop may be vectorised, and do several turns at once";
+	add_probeable(body, &judged, spots);
+}

@@ -1,0 +1,446 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A count is right if every path that starts a call passes one probe, and no other path passes any.
+ * The region tells, for each instruction, the states of the paths that reach it:
+ *
+ * - A witness that is reached from outside starts a call that no probe has seen, and gets a probe.
+ *   Without markers, that is how all the probes are found. With them, it adds those that gcc lost.
+ * - A marker that is reached straight from another, or by the instance's own loop, would count one
+ *   call twice.
+ * - Where paths of both kinds meet at one instruction, the probe moves back onto the edges that
+ *   need it. An edge can be probed only if its source leads nowhere else.
+ *
+ * What cannot be placed in this way gets a doubt.
+ */
+#include "probe/source/proof.h"
+
+#include "base/search.h"
+#include "probe/source/nearby-insn.h"
+
+#define MAX_STEPS 32
+#define MAX_STARTS 256
+#define PATH_IN_CALL (PATH_AWAY | PATH_LATE | PATH_INSIDE | PATH_OPENED | PATH_MARKED)
+
+#define DOUBT_SHARED_EDGE "a branch leads into it both when a call starts and when none does"
+#define DOUBT_REPEATED \
+	"the compiler has duplicated it or unrolled a loop around it, and marks no starts"
+#define DOUBT_SPREAD "the compiler has spread it over several paths"
+#define DOUBT_JOIN "its marker is where paths join, and may belong to only one of them"
+
+struct node_list {
+	const struct region_node **v;
+	size_t nr, cap;
+};
+
+struct proof {
+	struct region *region;
+	struct body *body;
+	const struct flow_insn *insns;
+	const struct graph *graph;
+	const struct spot *model;
+	struct spots *spots;
+	struct node_list firsts; /* the witnesses that calls are known to start with */
+	const char *doubt;
+};
+
+static void doubt(struct proof *proof, const char *why)
+{
+	proof->doubt = proof->doubt ?: why;
+}
+
+static struct spot spot_at(const struct proof *proof, u32 insn, u32 view)
+{
+	struct spot spot = *proof->model;
+
+	spot.addr = spot.scope.pc = proof->insns[insn].addr;
+	spot.scope.view = view;
+	return spot;
+}
+
+static struct region_node *only_predecessor(const struct proof *proof, u32 insn)
+{
+	if (graph__nr_edges_to(proof->graph, insn) != 1 || insn == body__flow(proof->body)->entry)
+		return NULL;
+	return region__node(proof->region,
+			    proof->graph->edges.v[proof->graph->first_edge[insn]].from);
+}
+
+static bool has_one_successor(const struct flow_insn *insn)
+{
+	return insn->kind != INSN_BRANCH && !insn->is_indirect;
+}
+
+/* Which paths to an instruction are to be counted. */
+struct wanted {
+	u8 states, others; /* of the paths to count, and of those not to */
+	u32 loop;          /* if not 0, no path from a node with this `visit` is counted */
+};
+
+/* Probes the wanted ways to NODE. SPOT is where the call's values are described. */
+static bool probe_edges(struct proof *proof, const struct region_node *node,
+			const struct wanted *wanted, const struct spot *spot, int depth)
+{
+	if (depth == MAX_STEPS || node->insn == body__flow(proof->body)->entry ||
+	    !body__can_move_before(proof->body, node->insn))
+		return false;
+	graph__for_each_edge_to(edge, proof->graph, node->insn) {
+		const struct region_node *from = region__node(proof->region, edge->from);
+		const struct flow_insn *insn = &proof->insns[edge->from];
+		u8 state = region__state_after(proof->region, edge->from);
+		struct spot own = spot_at(proof, edge->from, LAST_VIEW);
+		bool is_idle = insn->is_nop || insn->kind == INSN_JUMP;
+
+		if (wanted->loop ? from && from->visit == wanted->loop : !(state & wanted->states))
+			continue;
+		if (!has_one_successor(insn))
+			return false;
+		if (insn->kind == INSN_CALL)
+			doubt(proof, "its probe is on the call before it, which need not return");
+		if (!(state & wanted->others) &&
+		    body__add_spot_before(proof->body, insn->kind == INSN_CALL ? &own : spot,
+					  edge->from, proof->spots))
+			continue;
+		if (!from || (from->role > ROLE_OWN && from->role != ROLE_FOREIGN) ||
+		    !probe_edges(proof, from, wanted, is_idle ? spot : &own, depth + 1))
+			return false;
+	}
+	return true;
+}
+
+static bool try_edges(struct proof *proof, const struct region_node *node,
+		      const struct wanted *wanted, u32 view)
+{
+	struct spot spot = spot_at(proof, node->insn, view);
+	size_t before = proof->spots->nr;
+
+	if (probe_edges(proof, node, wanted, &spot, 0) && proof->spots->nr > before)
+		return true;
+	proof->spots->nr = before;
+	return false;
+}
+
+/* The top of the straight run that ends at NODE, and in *FIRST the instance's first code in it. */
+static const struct region_node *top_of_run(const struct proof *proof,
+					    const struct region_node *node,
+					    const struct region_node **first)
+{
+	const struct region_node *last;
+	bool has_other_effect = false;
+
+	*first = node;
+	for (int i = 0; i < MAX_STARTS && (last = only_predecessor(proof, node->insn)); i++) {
+		if (last->role == ROLE_WITNESS || last->role > ROLE_FOREIGN ||
+		    !has_one_successor(&proof->insns[last->insn]) ||
+		    proof->insns[last->insn].kind == INSN_CALL)
+			break;
+		node = last;
+		has_other_effect |= !node->is_member && body__effect(proof->body, node->insn);
+		if (node->role == ROLE_OWN && !has_other_effect)
+			*first = node;
+	}
+	return node;
+}
+
+/*
+ * An instruction may be hoisted above the point where its call's parameters are bound, and DWARF
+ * then still gives those of the call before. This passes over such ones, from FIRST up to WITNESS.
+ */
+static u32 first_with_parameters(const struct proof *proof, u32 top, u32 first, u32 witness)
+{
+	Dwarf_Die die = proof->model->scope.copy.die;
+	u64 bound = 0;
+
+	if (proof->region->is_marked || top > first || first > witness)
+		return first;
+	die__for_each_child(child, &die) {
+		struct addr_range place;
+
+		if (dwarf_tag(&child) != DW_TAG_formal_parameter)
+			continue;
+		place = die__listed_range(&child, proof->insns[first].addr);
+		if (place.start < proof->insns[top].addr && place.end <= proof->insns[witness].addr)
+			bound = max(bound, place.end);
+	}
+	for (u32 at = first; at != FLOW_NOWHERE && at <= witness; at = proof->insns[at].next) {
+		if (proof->insns[at].addr >= bound && region__node(proof->region, at) &&
+		    region__node(proof->region, at)->is_member)
+			return at;
+	}
+	return first;
+}
+
+static void probe_witness(struct proof *proof, const struct region_node *witness, u8 states)
+{
+	const struct region_node *first, *top = top_of_run(proof, witness, &first);
+	struct wanted wanted = { .states = states, .others = PATH_IN_CALL & ~states };
+	struct spot spot =
+		spot_at(proof, first_with_parameters(proof, top->insn, first->insn, witness->insn),
+			LAST_VIEW);
+
+	if (witness->before & wanted.others) {
+		if (try_edges(proof, top, &wanted, LAST_VIEW))
+			return;
+		doubt(proof, DOUBT_SHARED_EDGE);
+		if (proof->region->is_marked)
+			return;
+	}
+	body__add_spot(proof->body, &spot, proof->spots);
+}
+
+/* Two calls of one function inside the instance have the same lines, but each has its own DIE. */
+static const void *innermost_call(const struct proof *proof, const struct region_node *node)
+{
+	const void *call = NULL;
+	DIE_WALK(walk, &proof->model->scope.copy.die);
+
+	die_walk__for_each(die, &walk) {
+		walk.skip_children = !die__covers(die, proof->insns[node->insn].addr);
+		if (!walk.skip_children && dwarf_tag(die) == DW_TAG_inlined_subroutine)
+			call = die->addr;
+	}
+	return call;
+}
+
+/* Whether NODE is one of `firsts`, or a duplicate that the compiler made of one. */
+static bool is_like_first(const struct proof *proof, const struct region_node *node)
+{
+	array__for_each(first, &proof->firsts) {
+		if (*first == node ||
+		    (line_row__same_place((*first)->row, node->row) &&
+		     (*first)->effect == node->effect &&
+		     innermost_call(proof, *first) == innermost_call(proof, node)))
+			return true;
+	}
+	return false;
+}
+
+static void find_firsts(struct proof *proof, u8 state)
+{
+	array__for_each(node, &proof->region->nodes) {
+		if (node->role == ROLE_WITNESS && proof->firsts.nr < MAX_STARTS &&
+		    (node->has_marker || (node->before & state)))
+			array__add(&proof->firsts, node);
+	}
+}
+
+static bool is_on_cycle(struct proof *proof, const struct region_node *node,
+			enum insn_role last_role)
+{
+	u32 visit = region__visit_before(proof->region, node, last_role);
+
+	return node->visit == visit;
+}
+
+/* The witness that NODE runs straight on to, and which so sees each of its runs; or NULL. */
+static const struct region_node *next_witness(const struct proof *proof,
+					      const struct region_node *node)
+{
+	for (int i = 0; i < 2 * MAX_STEPS && node && node->role != ROLE_WITNESS; i++) {
+		const struct flow_insn *insn = &proof->insns[node->insn];
+
+		if (!has_one_successor(insn))
+			return NULL;
+		node = region__node(proof->region,
+				    insn->kind == INSN_JUMP ? insn->target : insn->next);
+	}
+	return node;
+}
+
+/*
+ * The states in which a call starts at FIRST. Its call or store may come again with no branch in
+ * between, if the caller's loop was unrolled. On a cycle, it is the instance's own loop.
+ */
+static u8 starting_states(struct proof *proof, const struct region_node *first)
+{
+	bool is_next_turn = (first->before & PATH_LATE) && first->effect &&
+			    first->effect != INSN_BRANCH && body__is_optimized(proof->body) &&
+			    !is_on_cycle(proof, first, ROLE_FOREIGN);
+
+	return PATH_OUTSIDE | PATH_AWAY | (is_next_turn ? PATH_LATE : 0);
+}
+
+static void place_without_markers(struct proof *proof)
+{
+	bool is_optimized = body__is_optimized(proof->body);
+	size_t nr_starts = 0;
+
+	find_firsts(proof, PATH_OUTSIDE);
+	array__for_each(node, &proof->region->nodes) {
+		u8 states;
+
+		if (node->role == ROLE_OWN && (node->before & PATH_OUTSIDE) &&
+		    !next_witness(proof, node))
+			doubt(proof, DOUBT_SPREAD);
+		if (node->role != ROLE_WITNESS)
+			continue;
+		if (!(node->before & PATH_OUTSIDE) && !is_like_first(proof, node)) {
+			if ((node->before & PATH_AWAY) && is_optimized)
+				doubt(proof, DOUBT_SPREAD);
+			continue;
+		}
+		states = starting_states(proof, node);
+		if (!(node->before & states))
+			continue;
+		probe_witness(proof, node, states);
+		if (nr_starts++ && is_optimized)
+			doubt(proof, DOUBT_REPEATED);
+	}
+}
+
+/* Moves the marker at NODE back onto the edges whose paths have not just passed another. */
+static bool avoid_second_marker(struct proof *proof, const struct region_node *node,
+				const struct spot *spot)
+{
+	size_t before = proof->spots->nr;
+
+	graph__for_each_edge_to(edge, proof->graph, node->insn) {
+		const struct flow_insn *from = &proof->insns[edge->from];
+
+		if (region__state_after(proof->region, edge->from) & PATH_MARKED)
+			continue;
+		if (!has_one_successor(from) || from->kind == INSN_CALL ||
+		    !body__add_spot_before(proof->body, spot, edge->from, proof->spots)) {
+			proof->spots->nr = before;
+			return false;
+		}
+	}
+	return true;
+}
+
+/* Whether every path through NODE goes on to a call or store of the instance. */
+static bool leads_to_effect(const struct proof *proof, const struct region_node *node)
+{
+	const struct region_node *witness = next_witness(proof, node);
+
+	return witness && witness->effect && witness->effect != INSN_BRANCH;
+}
+
+/*
+ * A marker takes no space. One at the end of a block has the address of the next block, and so
+ * seems to lie on the other paths to that block too.
+ */
+static void place_marker(struct proof *proof, const struct line_row *marker, bool is_only)
+{
+	const struct flow *flow = body__flow(proof->body);
+	const struct region_node *node =
+		region__node(proof->region, flow__find(flow, marker->addr));
+	struct spot spot = *proof->model;
+
+	spot.addr = spot.scope.pc = marker->addr;
+	spot.scope.view = marker->view;
+	if (!node ||
+	    graph__nr_edges_to(proof->graph, node->insn) + (node->insn == flow->entry) < 2) {
+		body__add_spot(proof->body, &spot, proof->spots);
+		return;
+	}
+	if (node->is_member && is_on_cycle(proof, node, ROLE_WITNESS)) {
+		struct wanted entries = { .loop = node->visit };
+		bool is_moved = try_edges(proof, node, &entries, marker->view);
+
+		/* Another marker may be the first turn of a loop that is the caller's after all. */
+		if (!is_moved || !is_only)
+			doubt(proof, "a loop leads back to its first instruction");
+		if (is_moved)
+			return;
+	} else if (node->before & PATH_MARKED) {
+		if (avoid_second_marker(proof, node, &spot))
+			return;
+		doubt(proof, DOUBT_JOIN);
+	} else if ((node->before & (PATH_INSIDE | PATH_LATE | PATH_OPENED)) ||
+		   (!node->is_member && !leads_to_effect(proof, node))) {
+		doubt(proof, DOUBT_JOIN);
+	}
+	body__add_spot(proof->body, &spot, proof->spots);
+}
+
+/* Whether NODE runs on into a marker, above which the compiler has moved it. */
+static bool precedes_marker(struct proof *proof, const struct region_node *node)
+{
+	size_t nr = 0;
+
+	array__for_each(marker, &proof->region->nodes) {
+		u32 visit;
+
+		if ((!marker->has_marker && !marker->has_other_marker) || nr++ >= MAX_STEPS)
+			continue;
+		visit = region__visit_before(proof->region, marker, ROLE_FOREIGN);
+		if (node->visit == visit)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A way to the first witness is a call whose marker gcc has lost. A way to a later one is such a
+ * call too, if its first test was folded away. But it may also be other code that ends alike and
+ * was merged with the instance's, so no probe is right for certain.
+ */
+static void add_lost_start(struct proof *proof, const struct region_node *witness)
+{
+	bool is_first = witness->role == ROLE_WITNESS && is_like_first(proof, witness);
+
+	if (precedes_marker(proof, witness))
+		return;
+	if (is_first && (witness->before & PATH_OUTSIDE))
+		probe_witness(proof, witness, PATH_OUTSIDE);
+	if (!is_first || witness->before != PATH_OUTSIDE)
+		doubt(proof, "a path enters it without passing a marker");
+}
+
+/* gcc moves an instruction away from its statement's marker, but never the marker itself. */
+static bool starts_statement(const struct proof *proof, const struct region_node *node)
+{
+	const struct line_rows *rows = body__rows(proof->body);
+	u64 addr = proof->insns[node->insn].addr;
+
+	for (size_t i = array__partition(rows, row, row->addr < addr);
+	     i < rows->nr && rows->v[i].addr == addr; i++) {
+		if (rows->v[i].is_stmt && body__is_of_line(proof->body, addr, &rows->v[i]))
+			return true;
+	}
+	return false;
+}
+
+static bool is_reached_unmarked(const struct proof *proof, const struct region_node *node)
+{
+	if (node->has_marker || node->has_other_marker)
+		return false;
+	if (node->role == ROLE_OWN)
+		return node->before == PATH_OUTSIDE && starts_statement(proof, node);
+	return node->role == ROLE_WITNESS && (node->before & (PATH_OUTSIDE | PATH_AWAY));
+}
+
+static void place_with_markers(struct proof *proof, const struct line_rows *markers)
+{
+	array__for_each(marker, markers)
+		place_marker(proof, marker, markers->nr == 1);
+	find_firsts(proof, PATH_OPENED);
+	array__for_each(node, &proof->region->nodes) {
+		if (is_reached_unmarked(proof, node))
+			add_lost_start(proof, node);
+	}
+}
+
+void region__add_starts(struct region *region, const struct line_rows *markers,
+			const struct spot *model, struct spots *spots)
+{
+	struct proof proof = { .region = region,
+			       .body = region->body,
+			       .insns = body__flow(region->body)->insns.v,
+			       .graph = body__graph(region->body),
+			       .model = model,
+			       .spots = spots };
+	size_t before = spots->nr;
+
+	if (region->is_marked)
+		place_with_markers(&proof, markers);
+	else
+		place_without_markers(&proof);
+	if (spots->nr == before && !region->is_marked) {
+		doubt(&proof, "the compiler has left it no code of its own that shows a call");
+		body__add_spot(proof.body, model, spots);
+	}
+	for (size_t i = before; i < spots->nr; i++)
+		spots->v[i].doubt = spots->v[i].doubt ?: proof.doubt;
+	array__release(&proof.firsts);
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_SOURCE_PROOF_H
+#define PERF_BPF_PROBE_SOURCE_PROOF_H
+
+/* Places the probes of an inlined instance so that every way into it passes exactly one. */
+
+#include "probe/source/region.h"
+
+/* Appends the spots, as copies of MODEL. MARKERS are those that REGION was made with. */
+void region__add_starts(struct region *region, const struct line_rows *markers,
+			const struct spot *model, struct spots *spots);
+
+#endif

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_SOURCE_REGION_H
+#define PERF_BPF_PROBE_SOURCE_REGION_H
+
+/*
+ * The instructions in and before one inlined instance, and for each of them, whether a call of the
+ * instance can be in progress when it runs. probe/source/region.c explains the analysis.
+ */
+
+#include "probe/code/body.h"
+
+enum insn_role {
+	ROLE_NEUTRAL, /* padding, a jump, or code without a line */
+	ROLE_OWN,     /* of the instance, but free to move */
+	ROLE_WITNESS, /* a call, store or branch of the instance: it runs only during a call */
+	ROLE_FOREIGN,
+	ROLE_FOREIGN_BRANCH,
+	ROLE_FOREIGN_CALL,
+};
+
+/* What can have happened on the paths to an instruction. Several bits mean several paths. */
+enum path_state {
+	PATH_OUTSIDE = 1 << 0, /* no call is in progress */
+	PATH_AWAY = 1 << 1,    /* a witness ran, and then a branch of the caller */
+	PATH_LATE = 1 << 2, /* a witness ran, and then the last line or other code of the caller */
+	PATH_INSIDE = 1 << 3, /* a witness ran, and nothing of the caller since */
+	PATH_OPENED = 1 << 4, /* a marker of the instance was passed, and no witness since */
+	PATH_MARKED = 1 << 5, /* a marker of the function was passed, and no code since */
+};
+
+struct region_node {
+	u32 insn;
+	enum insn_role role;
+	const struct line_row *row; /* NULL if it has no line */
+	u64 effect;                 /* as body__effect() gives it */
+	bool is_member;             /* it lies in the instance's ranges */
+	bool is_last_line;
+	bool has_marker, has_other_marker; /* of this instance; of another of the same function */
+	u8 before, after;                  /* enum path_state */
+	u16 distance;                      /* to the next member or marker */
+	u32 visit;
+};
+
+struct region {
+	struct body *body;
+	ARRAY(struct region_node) nodes; /* by address */
+	bool is_marked;
+	u32 nr_visits;
+};
+
+/*
+ * RANGES are those of the instance. With gcc, MARKERS are its markers, and ALL_MARKERS those of
+ * every instance of its function, by address. Otherwise both are empty.
+ */
+void region__init(struct region *region, struct body *body, const struct addr_ranges *ranges,
+		  const struct line_rows *markers, const struct line_rows *all_markers);
+void region__release(struct region *region);
+/* NULL if the instruction is not in the region. */
+struct region_node *region__node(const struct region *region, u32 insn);
+/* The states with which control leaves an instruction, which need not be in the region. */
+u8 region__state_after(const struct region *region, u32 insn);
+/*
+ * Gives a new `visit` number to the nodes that lead to TO by way of nodes whose roles are at most
+ * LAST_ROLE, and returns it. TO itself gets it only if it lies on such a cycle.
+ */
+u32 region__visit_before(struct region *region, const struct region_node *to,
+			 enum insn_role last_role);
+
+#endif

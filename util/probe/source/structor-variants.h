@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_SOURCE_STRUCTOR_VARIANTS_H
+#define PERF_BPF_PROBE_SOURCE_STRUCTOR_VARIANTS_H
+
+/*
+ * A C++ constructor or destructor is compiled into several functions of one name, told apart by a
+ * digit in their symbols: D0 destroys and frees, C1 and D1 take the whole object, and C2 and D2 one
+ * that is a base of another. A lower one may pass the work to a higher one, and probing both would
+ * count one call twice.
+ */
+
+#include "dwarf/file.h"
+
+/* Whether the symbol OTHER is a higher variant of the symbol NAME. */
+bool symbol_name__is_higher_variant(const char *name, const char *other);
+/* Whether another variant counts the calls that COPY runs for. */
+bool copy__is_spare_variant(struct debuginfo *info, struct copy *copy);
+
+#endif

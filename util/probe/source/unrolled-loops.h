@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_SOURCE_UNROLLED_LOOPS_H
+#define PERF_BPF_PROBE_SOURCE_UNROLLED_LOOPS_H
+
+/* Finds loops that were unrolled whole, by what is left of their counters. */
+
+#include "probe/code/body.h"
+
+#define DOUBT_UNROLLED_TURNS \
+	"the compiler has unrolled a loop around it, so one hit is several turns"
+
+/* Whether MEMBERS, the instructions of SCOPE's line or call, are several turns of such a loop. */
+bool body__has_unrolled_turns(struct body *body, const struct site_scope *scope,
+			      const bool *members);
+/*
+ * A loop can also vanish into a call, or into a run of vector stores that are all of one place.
+ * Returns a doubt if the code of MEMBERS that starts at instruction AT looks so, or else NULL.
+ */
+const char *body__doubt_of_lost_loop(struct body *body, const bool *members, u32 at);
+
+#endif

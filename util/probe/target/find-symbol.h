@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_TARGET_FIND_SYMBOL_H
+#define PERF_BPF_PROBE_TARGET_FIND_SYMBOL_H
+
+/* The symbols that a function's source name stands for. */
+
+#include "base/near.h"
+#include "symbol/symtab.h"
+
+enum clone_kind {
+	CLONE_NONE,    /* the function itself, perhaps renamed by LTO */
+	CLONE_CHANGED, /* a copy that may take other arguments: .constprop, .isra */
+	CLONE_PART,    /* the rest of a function whose start may be inlined */
+	CLONE_COLD,    /* not an entry at all */
+};
+
+/* What a compiler's suffixes say of NAME. *BASE_LEN, if not NULL, is its length without them. */
+enum clone_kind symbol_name__clone_kind(const char *name, size_t *base_len);
+/* The name as the source has it: demangled, and without suffixes. The caller frees it. */
+char *symbol_name__source(const char *name, bool with_params);
+
+struct symbol_query {
+	const char *name;    /* or a glob */
+	const char *version; /* NULL for the default one */
+	bool exact;          /* no clones, no demangling, no glob */
+};
+
+struct symbol_match {
+	const struct symbol *symbol;
+	enum clone_kind clone; /* CLONE_NONE if it was asked for by its full name */
+};
+
+struct symbol_matches {
+	struct symbol_match *v;
+	size_t nr, cap;
+};
+
+/* One for each address, in order. SYMTAB must be sorted. */
+void symtab__find_functions(const struct symtab *symtab, const struct symbol_query *query,
+			    struct symbol_matches *matches);
+void symtab__offer_functions(const struct symtab *symtab, struct near_names *near);
+
+#endif

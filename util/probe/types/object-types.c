@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A BPF object's BTF has only the types that its maps, globals and prototypes use. Its DWARF has
+ * those of local variables too. BPF relocations keep their addends in place, and all that matter
+ * here are against the start of a section, so the DWARF can be read without applying them.
+ */
+#include "base/near.h"
+#include "probe/probe-event.h"
+#include "probe/types/dwarf-btf.h"
+
+#define MAX_NESTING 32
+
+struct search {
+	const char *name;
+	struct near_names *near;
+	Dwarf_Die found;
+	bool is_ambiguous;
+};
+
+static void consider(struct search *search, Dwarf_Die *die, int tag)
+{
+	struct type type = tag == DW_TAG_typedef ? type__of(die) : (struct type){ *die, tag, 0 };
+
+	if (type.tag != DW_TAG_structure_type || dwarf_hasattr(&type.die, DW_AT_declaration) ||
+	    !*die__name(die))
+		return;
+	near_names__offer(search->near, die__name(die));
+	if (!streq(die__name(die), search->name))
+		return;
+	search->is_ambiguous |= search->found.addr && search->found.addr != type.die.addr;
+	search->found = type.die;
+}
+
+static void search_scope(struct search *search, Dwarf_Die *scope, int depth)
+{
+	if (depth == MAX_NESTING)
+		return;
+	die__for_each_child(child, scope) {
+		int tag = dwarf_tag(&child);
+
+		if (tag == DW_TAG_structure_type || tag == DW_TAG_typedef)
+			consider(search, &child, tag);
+		if (tag == DW_TAG_structure_type || tag == DW_TAG_subprogram ||
+		    tag == DW_TAG_lexical_block)
+			search_scope(search, &child, depth + 1);
+	}
+}
+
+static struct error *find_struct(Dwarf *dwarf, struct search *search, struct btf *btf, u32 *id)
+{
+	/* A C struct's members are complete, so no other unit is ever consulted. */
+	struct debuginfo info = { .image.dwarf = dwarf };
+	struct error *err;
+	Dwarf_Die root;
+
+	for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &root, NULL) == 0;) {
+		if (root.addr)
+			search_scope(search, &root, 0);
+	}
+	if (search->is_ambiguous)
+		return error__new(EINVAL, "the object has several structs called '%s'",
+				  search->name);
+	if (!search->found.addr)
+		return NULL;
+	err = dwarf_btf__add_to_print(&info, &search->found, btf, id);
+	array__release(&info.completed_types);
+	return err;
+}
+
+struct error *object_types__find_struct(char *bytes, size_t size, const char *name,
+					struct near_names *near, struct btf *btf, u32 *id)
+{
+	struct search search = { .name = name, .near = near };
+	struct error *err = NULL;
+	Dwarf *dwarf;
+	Elf *elf;
+
+	*id = 0;
+	elf_version(EV_CURRENT);
+	elf = elf_memory(bytes, size);
+	dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+	if (dwarf)
+		err = find_struct(dwarf, &search, btf, id);
+	else
+		err = error__new(ENODATA, "the object has no DWARF");
+	dwarf_end(dwarf);
+	elf_end(elf);
+	return err;
+}

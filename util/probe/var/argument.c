@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * LLVM has one location for each address. If a function starts with "n += 3" and that takes no
+ * instruction, n is said to be "rdi + 3" from the very entry. gcc has views for this.
+ */
+#include "probe/var/argument.h"
+
+#include "arch/abi.h"
+#include "probe/var/expr.h"
+
+#define MAY_BE_CHANGED "is optimized out: what the compiler kept may already have been changed"
+
+static bool is_constant_parameter(Dwarf_Die *parameter)
+{
+	Dwarf_Attribute attr;
+	Dwarf_Die type;
+
+	return die__flag(parameter, DW_AT_artificial) ||
+	       (dwarf_formref_die(dwarf_attr_integrate(parameter, DW_AT_type, &attr), &type) &&
+		(dwarf_tag(&type) == DW_TAG_const_type ||
+		 dwarf_tag(&type) == DW_TAG_reference_type));
+}
+
+static s64 base_register(const Dwarf_Op *op)
+{
+	return op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31 ? op->atom - DW_OP_breg0 : -1;
+}
+
+struct summary {
+	s64 reg; /* the only register that it uses, other than for the frame; else -1 */
+	bool uses_anything, has_arithmetic, has_pieces;
+};
+
+static struct summary summarize(const struct place *place)
+{
+	const Dwarf_Op *end = place->ops + place->nr_ops;
+	struct summary summary = { .reg = -1 };
+
+	for (const Dwarf_Op *op = place->ops; op < end; op++) {
+		s64 reg = max(base_register(op), expr__register(op));
+		bool is_frame =
+			op->atom == DW_OP_fbreg ||
+			(base_register(op) >= 0 && frame__is_pointed_to_by(place->frame, reg));
+
+		if (is_frame || reg >= 0) {
+			summary.reg = is_frame || summary.uses_anything ? -1 : reg;
+			summary.uses_anything = true;
+			summary.has_arithmetic |= !is_frame && base_register(op) >= 0 &&
+						  op->number && end[-1].atom == DW_OP_stack_value;
+		} else if (op->atom == DW_OP_piece || op->atom == DW_OP_bit_piece) {
+			summary.has_pieces = true;
+		} else if (op + 1 < end && op[1].atom == DW_OP_and && op->atom == DW_OP_constu &&
+			   (op->number == UINT8_MAX || op->number == UINT16_MAX ||
+			    op->number == UINT32_MAX)) {
+			op++; /* the lower part of a register */
+		} else if (op->atom != DW_OP_convert && op->atom != DW_OP_stack_value &&
+			   op->atom != DW_OP_deref && op->atom != DW_OP_deref_size) {
+			summary.has_arithmetic |= summary.uses_anything;
+		}
+	}
+	return summary;
+}
+
+static bool is_shared(const struct place *place, Dwarf_Die *parameter, s64 reg)
+{
+	struct site_scope *scope = place->frame->site->scope;
+	Dwarf_Attribute attr;
+	Dwarf_Op *ops;
+	size_t nr;
+
+	die__for_each_child(other, &scope->copy.die) {
+		if (other.addr == parameter->addr || dwarf_tag(&other) != DW_TAG_formal_parameter ||
+		    dwarf_getlocation_addr(die__location(&other, DW_AT_location, &attr), scope->pc,
+					   &ops, &nr, 1) != 1)
+			continue;
+		for (size_t i = 0; i < nr; i++)
+			if (expr__register(&ops[i]) == reg)
+				return true;
+	}
+	return false;
+}
+
+static void use_register(struct place *place, u64 reg)
+{
+	place->own_ops[0] = (Dwarf_Op){ .atom = DW_OP_regx, .number = reg };
+	place->ops = place->own_ops;
+	place->nr_ops = 1;
+}
+
+/* The register in which C passes PARAMETER; -1 if that takes more than counting. */
+static int conventional_register(Dwarf_Die *function, Dwarf_Die *parameter)
+{
+	__autoarray struct die_list all = { 0 };
+	struct type type = type__of(function);
+	unsigned int nr_integers = 0;
+	struct value_type scalar;
+
+	if (type__is_struct(&type) || type__size(&type) > 8)
+		return -1;
+	die__parameters(function, &all);
+	array__for_each(other, &all) {
+		type = type__of(other);
+		if (type__is_struct(&type) || !type__as_scalar(&type, &scalar))
+			return -1;
+		if (other->addr == die__origin(parameter).addr)
+			return type__is_float(&type) ? -1 : arch__arg_reg(nr_integers);
+		nr_integers += !type__is_float(&type);
+	}
+	return -1;
+}
+
+/* An attribute such as ms_abi leaves no trace but where the parameters are. */
+static bool others_agree(const struct place *place, Dwarf_Die *function)
+{
+	Dwarf_Attribute attr;
+	Dwarf_Op *ops;
+	size_t nr;
+
+	die__for_each_child(other, function) {
+		int reg;
+
+		if (dwarf_tag(&other) != DW_TAG_formal_parameter ||
+		    dwarf_getlocation_addr(die__location(&other, DW_AT_location, &attr),
+					   place->frame->site->function_addr, &ops, &nr, 1) != 1 ||
+		    nr != 1 || expr__register(ops) < 0)
+			continue;
+		reg = conventional_register(function, &other);
+		if (reg >= 0 && reg != expr__register(ops))
+			return false;
+	}
+	return true;
+}
+
+/* gcc renames a function whose parameters it changes, so the others keep to the convention. */
+static void recover_from_convention(struct place *place, Dwarf_Die *variable)
+{
+	struct frame *frame = place->frame;
+	struct copy *copy = &frame->site->scope->copy;
+	const char *symbol;
+	int reg;
+
+	if (frame->site->language != LANGUAGE_C || copy__is_inlined(copy) ||
+	    !die__flag(&copy->die, DW_AT_external) || !die__flag(&copy->die, DW_AT_prototyped))
+		return;
+	symbol = debuginfo__symbol_at(frame->info, frame->site->function_addr);
+	reg = conventional_register(&copy->die, variable);
+	if (!*symbol || strchr(symbol, '.') || reg < 0 || !others_agree(place, &copy->die))
+		return;
+	fetch__release(frame->out.fetch);
+	use_register(place, reg);
+}
+
+static void undo_early_change(struct place *place, Dwarf_Die *variable)
+{
+	struct frame *frame = place->frame;
+	struct copy *copy = &frame->site->scope->copy;
+	struct summary summary;
+
+	if (emit__failed(&frame->out) || is_constant_parameter(variable))
+		return;
+	summary = summarize(place);
+	if (summary.has_pieces)
+		return;
+	if (copy__is_inlined(copy)) {
+		/* The caller may as well have computed it, but nothing tells which did. */
+		if (summary.has_arithmetic && frame->site->language != LANGUAGE_RUST)
+			emit__fail(&frame->out, MAY_BE_CHANGED);
+	} else if (!summary.uses_anything) {
+		/* Only a function whose callers are all known can be given a constant. */
+		if (die__flag(&copy->die, DW_AT_external))
+			emit__fail(&frame->out, MAY_BE_CHANGED);
+	} else if (summary.reg >= 0 && is_shared(place, variable, summary.reg)) {
+		emit__fail(&frame->out, MAY_BE_CHANGED);
+	} else if (summary.has_arithmetic && summary.reg >= 0 && frame__at_entry(frame)) {
+		use_register(place, summary.reg);
+	} else if (summary.has_arithmetic) {
+		emit__fail(&frame->out, MAY_BE_CHANGED);
+	}
+}
+
+void place__init_argument(struct place *place, struct frame *frame, Dwarf_Die *variable)
+{
+	place__init(place, frame, variable);
+	if (!frame->is_parameter || !frame->site->scope->is_start)
+		return;
+	if (function__is_from_llvm(&frame->site->scope->copy.function))
+		undo_early_change(place, variable);
+	else if (emit__failed(&frame->out))
+		recover_from_convention(place, variable);
+}
+
+/* The register that holds the first byte of PARAMETER at SITE; else -1. */
+static s64 described_register(struct debuginfo *info, const struct source_site *site,
+			      Dwarf_Die *parameter)
+{
+	__cleanup(fetch__release) struct fetch fetch = { 0 };
+	__cleanup(frame__release) struct frame frame = { info, site, .out.fetch = &fetch };
+	struct place place;
+
+	place__init(&place, &frame, parameter);
+	place__load(&place, 0, 8, false, 0);
+	emit__finish(&frame.out);
+	if (emit__failed(&frame.out) || !fetch.ops.nr || fetch.ops.v->code != FETCH_REG ||
+	    !arch__is_argument_reg(fetch.ops.v->value))
+		return -1;
+	return fetch.ops.v->value;
+}
+
+bool debuginfo__breaks_convention(struct debuginfo *info, const struct source_site *site)
+{
+	__autoarray struct die_list parameters = { 0 };
+	Dwarf_Die *function;
+
+	if (!site->scope || (site->language != LANGUAGE_C && site->language != LANGUAGE_CXX))
+		return false;
+	function = &site->scope->copy.function;
+	if (function__is_from_llvm(function))
+		return die__number(function, DW_AT_calling_convention, DW_CC_normal) !=
+		       DW_CC_normal;
+	/* gcc lists hidden parameters for a constructor that not all of its variants take. */
+	die__parameters(function, &parameters);
+	for (size_t i = 1; i < parameters.nr; i++)
+		if (die__flag(&parameters.v[i], DW_AT_artificial))
+			return false;
+	die__for_each_child(child, function) {
+		s64 expected, described;
+
+		if (dwarf_tag(&child) != DW_TAG_formal_parameter)
+			continue;
+		expected = conventional_register(function, &child);
+		described = expected < 0 ? -1 : described_register(info, site, &child);
+		if (described >= 0 && described != expected)
+			return true;
+	}
+	return false;
+}

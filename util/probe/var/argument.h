@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_VAR_ARGUMENT_H
+#define PERF_BPF_PROBE_VAR_ARGUMENT_H
+
+/* Tells what a function was given from what it has made of that. */
+
+#include "probe/var/location.h"
+
+/*
+ * Like place__init(). For a parameter at the start of a call, it corrects or gives up a place that
+ * may be that of a later value, and looks in the argument's register if DWARF has no place.
+ */
+void place__init_argument(struct place *place, struct frame *frame, Dwarf_Die *variable);
+
+#endif

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_VAR_DECLARED_H
+#define PERF_BPF_PROBE_VAR_DECLARED_H
+
+/* Globals that the DWARF only declares: it has their type, and the symbol table their address. */
+
+#include "dwarf/file.h"
+
+/* The declaration of NAME in the unit of the site's source. False if it has none. */
+bool scope__find_declared(const struct site_scope *scope, const char *name, Dwarf_Die *variable);
+/* The same in any unit, which is slow. */
+bool debuginfo__find_declared(struct debuginfo *info, const char *name, Dwarf_Die *variable);
+/* The address of the global symbol that a declaration of NAME stands for; or 0. */
+u64 debuginfo__object_addr(const struct debuginfo *info, const char *name);
+
+#endif

@@ -1,0 +1,376 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Compilers describe a frame as it is in the function's body. A probe may stand where that is not
+ * so: before or in the prologue, or among the pushes of a call's arguments. Call-frame data is
+ * right at every instruction, so addresses in the frame are brought back to the CFA wherever
+ * possible.
+ */
+#include "probe/var/frame.h"
+
+#include "arch/abi.h"
+#include "arch/regs.h"
+#include "dwarf/type.h"
+
+#define NO_FRAME_DATA "is in the stack frame, which the file does not describe here"
+
+void frame__release(struct frame *frame)
+{
+	prologue__release(&frame->prologue);
+}
+
+static const Dwarf_Op *frame_base(Dwarf_Die *function, u64 pc, size_t *nr)
+{
+	Dwarf_Attribute attr;
+	Dwarf_Op *ops;
+
+	if (dwarf_getlocation_addr(die__location(function, DW_AT_frame_base, &attr), pc, &ops, nr,
+				   1) != 1)
+		return NULL;
+	return *nr ? ops : NULL;
+}
+
+/* Newer LLVM says so where the stack pointer is the base, but the prologue has been put off. */
+static bool is_cfa_plus_constant(const Dwarf_Op *base, size_t nr)
+{
+	return base && nr == 3 && base[0].atom == DW_OP_call_frame_cfa &&
+	       base[1].atom == DW_OP_consts && base[2].atom == DW_OP_plus;
+}
+
+bool function__is_from_llvm(Dwarf_Die *function)
+{
+	size_t nr;
+	const Dwarf_Op *base = frame_base(function, die__entry_addr(function), &nr);
+
+	return base && ((base->atom >= DW_OP_reg0 && base->atom <= DW_OP_reg31) ||
+			is_cfa_plus_constant(base, nr));
+}
+
+static bool has_location_lists(Dwarf_Die *function)
+{
+	DIE_WALK(walk, function);
+	Dwarf_Attribute attr;
+
+	die_walk__for_each(die, &walk)
+		if (die__location(die, DW_AT_location, &attr) && attr.form != DW_FORM_exprloc)
+			return true;
+	return false;
+}
+
+bool function__is_optimized(Dwarf_Die *function)
+{
+	const char *producer = NULL, *level = NULL;
+	Dwarf_Die root;
+
+	if (function__is_from_llvm(function))
+		return dwarf_hasattr(function, DW_AT_call_all_calls) ||
+		       dwarf_hasattr(function, DW_AT_GNU_all_call_sites) ||
+		       has_location_lists(function);
+	if (dwarf_diecu(function, &root, NULL, NULL))
+		producer = die__string(&root, DW_AT_producer);
+	while (producer && (producer = strstr(producer, " -O")))
+		level = producer += strlen(" -O");
+	return (level && *level != '0') || has_location_lists(function);
+}
+
+bool debuginfo__cfa_rule(struct debuginfo *info, u64 pc, struct cfa_rule *rule)
+{
+	__autofree Dwarf_Frame *found = NULL;
+	Dwarf_Op *ops;
+	size_t nr;
+
+	if (!info->has_eh_frame && info->source.code && !info->is_relocatable)
+		info->eh_frame = dwarf_getcfi_elf(info->source.code);
+	info->has_eh_frame = true;
+	if (dwarf_cfi_addrframe(info->eh_frame, pc, &found) &&
+	    dwarf_cfi_addrframe(dwarf_getcfi(info->image.dwarf), pc, &found))
+		return false;
+	if (dwarf_frame_cfa(found, &ops, &nr) || !nr || nr > 2 ||
+	    (nr == 2 && ops[1].atom != DW_OP_deref))
+		return false;
+	if (ops->atom == DW_OP_bregx)
+		*rule = (struct cfa_rule){ ops->number, ops->number2, nr == 2, 0 };
+	else if (ops->atom >= DW_OP_breg0 && ops->atom <= DW_OP_breg31)
+		*rule = (struct cfa_rule){ ops->atom - DW_OP_breg0, ops->number, nr == 2, 0 };
+	else
+		return false;
+	return dwarf_frame_info(found, NULL, &rule->end, NULL) >= 0;
+}
+
+static const struct prologue *get_prologue(struct frame *frame)
+{
+	const u8 *code;
+	size_t size;
+
+	if (!frame->has_prologue) {
+		code = debuginfo__code(frame->info, frame->site->function_addr, &size);
+		if (code)
+			arch__replay_prologue(code, size, &frame->prologue);
+		frame->has_prologue = true;
+	}
+	return &frame->prologue;
+}
+
+/* Where LLVM says that the prologue ends; or 0. */
+static u64 body_start(const struct line_rows *rows)
+{
+	array__for_each(row, rows)
+		if (row->ends_prologue)
+			return row->addr;
+	return 0;
+}
+
+/* The replay goes on to the first branch, and takes a statement's copy of a parameter for its home.
+ */
+static bool is_in_unoptimized_body(struct frame *frame)
+{
+	struct site_scope *scope = frame->site->scope;
+	__autoarray struct addr_ranges ranges = { 0 };
+	__autoarray struct line_rows rows = { 0 };
+
+	if (!scope->line ||
+	    (frame->site->language != LANGUAGE_C && frame->site->language != LANGUAGE_CXX) ||
+	    function__is_optimized(&scope->copy.function))
+		return false;
+	die__ranges(&scope->copy.function, &ranges);
+	debuginfo__rows(frame->info, scope->copy.unit, &ranges, &rows);
+	return body_start(&rows) && scope->pc >= body_start(&rows);
+}
+
+/* A location that claims to hold everywhere does not until the variable has been stored there. */
+static void check_stored(struct frame *frame)
+{
+	struct site_scope *scope = frame->site->scope;
+
+	if (frame->is_list || frame->is_address)
+		return;
+	if (scope->is_start && !frame->is_parameter)
+		emit__fail(&frame->out, "has no value yet");
+	else if (scope->is_start && copy__is_inlined(&scope->copy) &&
+		 function__is_optimized(&scope->copy.function))
+		emit__fail(&frame->out, "may not have been stored yet where the copy starts");
+	else if (!frame__at_entry(frame) && frame->is_parameter &&
+		 scope->pc - frame->site->function_addr < get_prologue(frame)->stores_end &&
+		 !is_in_unoptimized_body(frame))
+		emit__fail(&frame->out, "is not in its place yet in the function's prologue");
+}
+
+void frame__push_cfa(struct frame *frame)
+{
+	struct cfa_rule rule;
+
+	if (frame__at_entry(frame)) {
+		emit__future_frame(&frame->out, get_prologue(frame), arch__entry_cfa_offset());
+	} else if (debuginfo__cfa_rule(frame->info, frame->site->scope->pc, &rule)) {
+		emit__reg(&frame->out, rule.reg);
+		emit__add(&frame->out, rule.offset);
+		if (rule.is_indirect)
+			emit__read(&frame->out, 8);
+	} else {
+		emit__fail(&frame->out, NO_FRAME_DATA);
+	}
+}
+
+/* The rule for the CFA in the body of one of LLVM's functions. */
+static bool find_body_rule(struct frame *frame, struct cfa_rule *rule)
+{
+	struct copy *copy = &frame->site->scope->copy;
+	__autoarray struct addr_ranges ranges = { 0 };
+	__autoarray struct line_rows rows = { 0 };
+	u64 body;
+
+	die__ranges(&copy->function, &ranges);
+	debuginfo__rows(frame->info, copy->unit, &ranges, &rows);
+	body = body_start(&rows);
+	if (!body || !debuginfo__cfa_rule(frame->info, body, rule))
+		return false;
+	if (rule->reg != arch__sp_reg() || rule->offset != arch__entry_cfa_offset() ||
+	    !addr_ranges__contain(&ranges, rule->end))
+		return true;
+	/* The prologue has been put off. It ends with the first rule that outlasts one instruction.
+	 */
+	for (int i = 0; i < 16 && addr_ranges__contain(&ranges, rule->end); i++) {
+		u64 start = rule->end;
+
+		if (!debuginfo__cfa_rule(frame->info, start, rule))
+			return false;
+		array__for_each(row, &rows)
+			if (row->addr >= start && row->addr < rule->end && row->line)
+				return true;
+	}
+	return false;
+}
+
+static void push_frame_register(struct frame *frame, u64 reg, bool is_llvm)
+{
+	struct cfa_rule body;
+
+	check_stored(frame);
+	if (is_llvm && !find_body_rule(frame, &body)) {
+		emit__fail(&frame->out, NO_FRAME_DATA);
+	} else if (is_llvm && body.reg == reg && !body.is_indirect) {
+		frame__push_cfa(frame);
+		emit__add(&frame->out, -body.offset);
+	} else if (!frame__at_entry(frame)) {
+		emit__reg(&frame->out, reg);
+	} else if (reg < PROLOGUE_NR_REGS && get_prologue(frame)->points_to_stack[reg]) {
+		emit__future_frame(&frame->out, &frame->prologue,
+				   frame->prologue.stack_offset[reg]);
+	} else {
+		emit__fail(&frame->out, "is not in its place yet at the function's entry");
+	}
+}
+
+void frame__push_base(struct frame *frame)
+{
+	struct site_scope *scope = frame->site->scope;
+	size_t nr = 0;
+	const Dwarf_Op *base = frame_base(&scope->copy.function, scope->pc, &nr);
+
+	if (is_cfa_plus_constant(base, nr)) {
+		check_stored(frame);
+		frame__push_cfa(frame);
+		emit__add(&frame->out, base[1].number);
+	} else if (!base || nr != 1) {
+		emit__fail(&frame->out, NO_FRAME_DATA);
+	} else if (base->atom == DW_OP_call_frame_cfa) {
+		check_stored(frame);
+		frame__push_cfa(frame);
+	} else if (base->atom >= DW_OP_reg0 && base->atom <= DW_OP_reg31) {
+		push_frame_register(frame, base->atom - DW_OP_reg0, true);
+	} else if (base->atom >= DW_OP_breg0 && base->atom <= DW_OP_breg31) {
+		check_stored(frame);
+		if (base->atom - DW_OP_breg0 == (int)arch__sp_reg() && frame__at_entry(frame))
+			emit__future_frame(&frame->out, get_prologue(frame), 0);
+		else
+			emit__reg(&frame->out, base->atom - DW_OP_breg0);
+		emit__add(&frame->out, base->number);
+	} else {
+		emit__fail(&frame->out, NO_FRAME_DATA);
+	}
+}
+
+bool frame__is_pointed_to_by(struct frame *frame, u64 reg)
+{
+	bool is_llvm = function__is_from_llvm(&frame->site->scope->copy.function);
+	size_t nr;
+	const Dwarf_Op *base;
+
+	if (!is_llvm && frame->is_list)
+		return false;
+	if (reg == arch__sp_reg())
+		return true;
+	base = frame_base(&frame->site->scope->copy.function, frame->site->scope->pc, &nr);
+	if (is_llvm && base && base->atom == DW_OP_reg0 + reg)
+		return true;
+	return !frame->is_list && reg < PROLOGUE_NR_REGS && !arch__is_argument_reg(reg) &&
+	       get_prologue(frame)->points_to_stack[reg];
+}
+
+bool frame__has_variable_at(struct frame *frame, s64 offset)
+{
+	DIE_WALK(walk, &frame->site->scope->copy.function);
+	Dwarf_Attribute attr;
+	struct type type;
+	Dwarf_Op *ops;
+	size_t nr;
+
+	die_walk__for_each(die, &walk) {
+		if (!die__location(die, DW_AT_location, &attr) ||
+		    dwarf_getlocation(&attr, &ops, &nr) || nr != 1 || ops->atom != DW_OP_fbreg)
+			continue;
+		type = type__of(die);
+		if (offset - ops->number < type__size(&type))
+			return true;
+	}
+	return false;
+}
+
+void frame__push_pointer(struct frame *frame, u64 reg)
+{
+	bool is_llvm = function__is_from_llvm(&frame->site->scope->copy.function);
+
+	if (frame__is_pointed_to_by(frame, reg))
+		push_frame_register(frame, reg, is_llvm);
+	else
+		frame__push_value(frame, reg, 8);
+}
+
+void frame__push_value(struct frame *frame, u64 reg, u32 size)
+{
+	if (frame->is_list || !frame__at_entry(frame) || reg >= PROLOGUE_NR_REGS ||
+	    (frame->is_parameter && arch__is_argument_reg(reg)) ||
+	    die__language(&frame->site->scope->copy.function) == LANGUAGE_GO) {
+		emit__reg(&frame->out, reg);
+	} else if (!frame->is_parameter) {
+		emit__fail(&frame->out, "has no value yet");
+	} else {
+		/* It is where the prologue moves it to. */
+		const struct byte_origin *origins = get_prologue(frame)->first_in_reg[reg];
+
+		if (origins->kind == ORIGIN_REG && origins->reg == reg)
+			emit__fail(&frame->out, "is not in its place yet at the function's entry");
+		emit__origins(&frame->out, origins, size);
+	}
+}
+
+/*
+ * A library's global may be overridden, most often by a copy that the linker has made in the
+ * program. The library then reaches the one in use through its GOT, and so must we.
+ */
+static bool find_got_slot(Elf *elf, u64 addr, u64 *slot, u64 *offset)
+{
+	GElf_Shdr header;
+	GElf_Rela rela;
+	GElf_Sym symbol;
+
+	for (Elf_Scn *scn = NULL; elf && (scn = elf_nextscn(elf, scn));) {
+		Elf_Data *relocations, *symbols;
+
+		if (!gelf_getshdr(scn, &header) || header.sh_type != SHT_RELA ||
+		    !(header.sh_flags & SHF_ALLOC))
+			continue;
+		relocations = elf_getdata(scn, NULL);
+		symbols = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
+		for (int i = 0; gelf_getrela(relocations, i, &rela); i++) {
+			if (!arch__is_got_reloc(GELF_R_TYPE(rela.r_info)) ||
+			    !gelf_getsym(symbols, GELF_R_SYM(rela.r_info), &symbol) ||
+			    symbol.st_shndx == SHN_UNDEF ||
+			    GELF_ST_TYPE(symbol.st_info) != STT_OBJECT ||
+			    addr - symbol.st_value >= symbol.st_size)
+				continue;
+			*slot = rela.r_offset;
+			*offset = addr - symbol.st_value;
+			return true;
+		}
+	}
+	return false;
+}
+
+void frame__push_address(struct frame *frame, u64 link_addr)
+{
+	const struct debuginfo_source *source = &frame->info->source;
+	/* A pointer may be to the end of the last object of a section. */
+	const struct loaded_section *section =
+		debuginfo__section(frame->info, link_addr) ?:
+			debuginfo__section(frame->info, link_addr - 1);
+	u64 addr, offset;
+
+	if (!section) {
+		emit__fail(&frame->out, "was dropped by the linker");
+	} else if (!source->is_kernel && find_got_slot(source->code, link_addr, &addr, &offset)) {
+		emit__op(&frame->out, FETCH_SITE_ADDR, addr - frame->site->addr);
+		emit__read(&frame->out, 8);
+		emit__add(&frame->out, offset);
+	} else if (!source->is_kernel) {
+		emit__op(&frame->out, FETCH_SITE_ADDR, link_addr - frame->site->addr);
+	} else if (strstr(section->name, "percpu")) {
+		emit__fail(&frame->out, "is a per-CPU variable, which has no one address");
+	} else if (text__after(section->name, ".init.") &&
+		   strcmp(section->name, ".init.text") != 0) {
+		emit__fail(&frame->out, "is start-up data, whose memory the kernel has freed");
+	} else if (source->runtime_addr && source->runtime_addr(source->ctx, link_addr, &addr)) {
+		emit__op(&frame->out, FETCH_CONST, addr);
+	} else {
+		emit__fail(&frame->out, "is at an address of the running kernel that is not known");
+	}
+}

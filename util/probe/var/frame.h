@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_VAR_FRAME_H
+#define PERF_BPF_PROBE_VAR_FRAME_H
+
+/* What a location starts from at one site: registers, the frame, and the addresses of globals. */
+
+#include "dwarf/file.h"
+#include "probe/var/emit.h"
+
+struct cfa_rule {
+	u64 reg;
+	s64 offset;
+	bool is_indirect; /* the CFA is in memory at that address, as in a realigned frame */
+	u64 end;          /* the first address for which this may not hold */
+};
+
+bool debuginfo__cfa_rule(struct debuginfo *info, u64 pc, struct cfa_rule *rule);
+
+struct frame {
+	struct debuginfo *info;
+	const struct source_site *site;
+	struct emitter out;
+
+	/* Of the variable whose location is being read. */
+	bool is_parameter;
+	bool is_list; /* else one location is given for all of its life, which is not quite true */
+	bool is_address; /* its value is an address in the frame, which needs no storing */
+
+	bool has_prologue;
+	struct prologue prologue;
+};
+
+void frame__release(struct frame *frame);
+
+/* Whether the real function has done nothing yet. */
+static inline bool frame__at_entry(const struct frame *frame)
+{
+	return frame->site->scope->pc == frame->site->function_addr;
+}
+
+/* Whether the location means REG as the function's body has it, pointing into the frame. */
+bool frame__is_pointed_to_by(struct frame *frame, u64 reg);
+
+/* Whether some variable has its home at OFFSET from the frame base. */
+bool frame__has_variable_at(struct frame *frame, s64 offset);
+
+/* Each of these pushes a word. */
+void frame__push_cfa(struct frame *frame);
+void frame__push_base(struct frame *frame);
+/* A register that is the start of an address. */
+void frame__push_pointer(struct frame *frame, u64 reg);
+/* A register that holds a value, of which SIZE bytes are wanted. */
+void frame__push_value(struct frame *frame, u64 reg, u32 size);
+void frame__push_address(struct frame *frame, u64 link_addr);
+
+/* Whether the function was compiled with optimisation. */
+bool function__is_optimized(Dwarf_Die *function);
+/* gcc and Go count a frame from the CFA; LLVM from a register, and takes no care of prologues. */
+bool function__is_from_llvm(Dwarf_Die *function);
+
+#endif

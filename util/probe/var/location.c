@@ -1,0 +1,381 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probe/var/location.h"
+
+#include "probe/var/expr.h"
+
+#define OPTIMIZED_OUT "is optimized out"
+#define WHOLE_OBJECT (1ULL << 62)
+
+/* One stretch of an object's bits. */
+struct piece {
+	const Dwarf_Op *ops;
+	size_t nr_ops; /* 0 if these bits are lost */
+	u64 first_bit, nr_bits;
+	u64 source_bit; /* where they start in the register or the memory */
+};
+
+static bool is_list(const Dwarf_Attribute *attr)
+{
+	return attr->form == DW_FORM_sec_offset || attr->form == DW_FORM_loclistx ||
+	       attr->form == DW_FORM_data4 || attr->form == DW_FORM_data8;
+}
+
+/* gcc gives each entry of a list the views at which it starts and ends, in a list beside it. */
+static bool find_views(struct debuginfo *info, Dwarf_Die *variable, struct raw_cursor *views)
+{
+	Dwarf *dwarf = dwarf_cu_getdwarf(variable->cu);
+	const struct raw_file *raw = &info->image.raw;
+	struct raw_file split = { 0 };
+	Dwarf_Attribute attr;
+	Dwarf_Half version;
+	u8 offset_size;
+	u64 offset = 0;
+
+	if (!dwarf_attr(variable, DW_AT_GNU_locviews, &attr) || !is_list(&attr) ||
+	    dwarf_cu_info(variable->cu, &version, NULL, NULL, NULL, NULL, NULL, &offset_size))
+		return false;
+	if (dwarf != info->image.dwarf) {
+		raw_file__init(&split, dwarf_getelf(dwarf));
+		raw = &split;
+	}
+	/* libdw does not know that this attribute may hold an offset. */
+	memcpy(&offset, attr.valp, attr.form == DW_FORM_sec_offset ? offset_size : 4);
+	offset = le64toh(offset);
+	/* In a .dwo file it counts from the end of the section's header. */
+	if (raw == &split && version >= 5)
+		offset += offset_size == 8 ? 20 : 12;
+	*views = raw_file__at(raw, version >= 5 ? RAW_LOCLISTS : RAW_LOC, offset);
+	return !views->failed;
+}
+
+/*
+ * gcc binds an inlined copy's parameters either just before the copy's marker or just after it, so
+ * they are read at the next view, which is still before the first statement has any effect. What
+ * holds only up to there may be left from an earlier call, unless it starts at this address. A
+ * register that is named a little later holds the value already.
+ */
+static bool find_in_list(struct debuginfo *info, Dwarf_Die *variable, Dwarf_Attribute *attr,
+			 const struct site_scope *scope, Dwarf_Op **ops, size_t *nr_ops)
+{
+	bool at_marker = scope->is_start && copy__is_inlined(&scope->copy), found = false;
+	u64 pc = scope->pc, view = (u64)scope->view + at_marker;
+	Dwarf_Addr base, start, end;
+	struct raw_cursor views;
+	Dwarf_Op *entry;
+	size_t nr;
+
+	if (scope->view == LAST_VIEW || !find_views(info, variable, &views))
+		return dwarf_getlocation_addr(attr, pc, ops, nr_ops, 1) == 1;
+	for (ptrdiff_t pos = 0;
+	     (pos = dwarf_getlocations(attr, pos, &base, &start, &end, &entry, &nr)) > 0;) {
+		u64 start_view = raw__uleb(&views), end_view = raw__uleb(&views);
+		bool has_started = start < pc || (start == pc && start_view <= view);
+		bool goes_on = pc < end || (pc == end && view < end_view);
+		bool is_current = has_started && goes_on;
+		bool is_nearby =
+			at_marker && !found && start == pc &&
+			(has_started ? end_view == view : nr == 1 && expr__register(entry) >= 0);
+
+		if (views.failed || !(is_current || is_nearby))
+			continue;
+		*ops = entry;
+		*nr_ops = nr;
+		found = true;
+		if (is_current)
+			break;
+	}
+	return found;
+}
+
+bool variable__is_listed_at(struct debuginfo *info, Dwarf_Die *variable,
+			    const struct site_scope *scope)
+{
+	Dwarf_Attribute attr;
+	Dwarf_Op *ops;
+	size_t nr_ops;
+
+	return die__location(variable, DW_AT_location, &attr) && is_list(&attr) &&
+	       find_in_list(info, variable, &attr, scope, &ops, &nr_ops);
+}
+
+static bool is_static(const Dwarf_Op *ops, size_t nr)
+{
+	return nr &&
+	       (ops->atom == DW_OP_addr || ops->atom == DW_OP_addrx ||
+		ops->atom == DW_OP_GNU_addr_index || ops[nr - 1].atom == DW_OP_form_tls_address ||
+		ops[nr - 1].atom == DW_OP_GNU_push_tls_address);
+}
+
+/* Go has a piece for each member, and often none for the gaps between them. */
+static void check_padding(struct place *place, Dwarf_Die *variable)
+{
+	struct type type = type__of(variable);
+	u64 size = type__size(&type), sum = 0;
+
+	for (size_t i = 0; i < place->nr_ops; i++)
+		if (place->ops[i].atom == DW_OP_piece)
+			sum += place->ops[i].number;
+	if (!sum || sum == size)
+		return;
+	if (sum == type__bytes_before(&type, size))
+		place->unpadded = type;
+	else
+		emit__fail(&place->frame->out, OPTIMIZED_OUT);
+}
+
+void place__init(struct place *place, struct frame *frame, Dwarf_Die *variable)
+{
+	Dwarf_Attribute *attr = &place->attr;
+	Dwarf_Op *ops = NULL;
+	size_t nr = 0;
+	bool found;
+
+	*place = (struct place){ .frame = frame, .kind = PLACE_DESCRIBED };
+	frame->is_parameter = dwarf_tag(variable) == DW_TAG_formal_parameter;
+	frame->is_list = false;
+	frame->out.unsure = frame->site->scope->skipped;
+	if (die__location(variable, DW_AT_location, attr)) {
+		frame->is_list = is_list(attr);
+		found = frame->is_list ? find_in_list(frame->info, variable, attr,
+						      frame->site->scope, &ops, &nr) :
+					 !dwarf_getlocation(attr, &ops, &nr);
+	} else if (dwarf_attr_integrate(variable, DW_AT_const_value, attr)) {
+		place->kind = PLACE_CONSTANT;
+		return;
+	} else {
+		found = dwarf_attr_integrate(variable, DW_AT_location, attr) &&
+			!dwarf_getlocation(attr, &ops, &nr) && is_static(ops, nr);
+	}
+	if (!found || !nr) {
+		emit__fail(&frame->out, OPTIMIZED_OUT);
+		return;
+	}
+	place->ops = ops;
+	place->nr_ops = nr;
+	frame->is_address = nr == 2 && ops[1].atom == DW_OP_stack_value;
+	if (frame->site->language == LANGUAGE_GO)
+		check_padding(place, variable);
+}
+
+/* Finds the piece that holds BIT. */
+static struct piece find_piece(const struct place *place, u64 bit)
+{
+	struct piece piece = { .ops = place->ops };
+
+	for (const Dwarf_Op *op = place->ops; op < place->ops + place->nr_ops; op++) {
+		if (op->atom != DW_OP_piece && op->atom != DW_OP_bit_piece)
+			continue;
+		piece.nr_ops = op - piece.ops;
+		piece.nr_bits = op->atom == DW_OP_piece ? 8 * op->number : op->number;
+		piece.source_bit = op->atom == DW_OP_piece ? 0 : op->number2;
+		if (bit - piece.first_bit < piece.nr_bits)
+			return piece;
+		piece.first_bit += piece.nr_bits;
+		piece.ops = op + 1;
+	}
+	return (struct piece){ place->ops, piece.ops == place->ops ? place->nr_ops : 0,
+			       .nr_bits = WHOLE_OBJECT };
+}
+
+static bool is_implicit_pointer(const Dwarf_Op *op)
+{
+	return op->atom == DW_OP_implicit_pointer || op->atom == DW_OP_GNU_implicit_pointer;
+}
+
+static bool is_in_memory(const struct piece *piece)
+{
+	const Dwarf_Op *last = &piece->ops[piece->nr_ops - 1];
+
+	return expr__register(piece->ops) < 0 && last->atom != DW_OP_stack_value &&
+	       last->atom != DW_OP_implicit_value && !is_implicit_pointer(last);
+}
+
+/* Replaces the address on top by the bits, which start at FIRST_BIT from it. */
+static void read_bits(struct emitter *out, s64 first_bit, u32 nr_bits, bool is_signed,
+		      u32 min_bytes)
+{
+	u32 skipped = first_bit & 7, size = DIV_ROUND_UP(skipped + nr_bits, 8);
+	s64 offset = first_bit >> 3;
+
+	if (min_bytes && offset >= 0 && offset + size <= min_bytes) {
+		skipped = first_bit;
+		offset = 0;
+		size = min_bytes;
+	}
+	emit__add(out, offset);
+	if (size <= 8) {
+		emit__read(out, size);
+		emit__extract(out, skipped, nr_bits, is_signed);
+		return;
+	}
+	/* A wide bit-field of a packed struct can touch nine bytes. */
+	emit__op(out, FETCH_PICK, 0);
+	emit__read(out, 8);
+	emit__with(out, FETCH_SHR, skipped);
+	emit__op(out, FETCH_SWAP, 0);
+	emit__add(out, 8);
+	emit__read(out, 1);
+	emit__with(out, FETCH_SHL, 64 - skipped);
+	emit__op(out, FETCH_OR, 0);
+	emit__extract(out, 0, nr_bits, is_signed);
+}
+
+static void push_block_bits(struct emitter *out, const Dwarf_Block *block, u64 first_bit,
+			    u32 nr_bits, bool is_signed)
+{
+	u64 value = 0;
+
+	if (first_bit / 8 >= block->length || (first_bit + nr_bits - 1) / 8 >= block->length) {
+		emit__fail(out, OPTIMIZED_OUT);
+		return;
+	}
+	for (u64 i = 0; i < nr_bits; i++)
+		value |= (u64)(block->data[(first_bit + i) / 8] >> (first_bit + i) % 8 & 1) << i;
+	emit__op(out, FETCH_CONST, value);
+	emit__extract(out, 0, nr_bits, is_signed);
+}
+
+static void load_constant(struct place *place, u64 first_bit, u32 nr_bits, bool is_signed)
+{
+	const char *text = dwarf_formstring(&place->attr);
+	Dwarf_Block block = { .length = 8 };
+	Dwarf_Word word;
+
+	if (text) {
+		block = (Dwarf_Block){ strlen(text) + 1, (u8 *)text };
+	} else if (!dwarf_formudata(&place->attr, &word)) {
+		/* Compilers use a signed form for what is negative, and zero-extend the others. */
+		word = htole64(word);
+		block.data = (u8 *)&word;
+	} else if (dwarf_formblock(&place->attr, &block)) {
+		block.length = 0;
+	}
+	push_block_bits(&place->frame->out, &block, first_bit, nr_bits, is_signed);
+}
+
+static void load_piece(struct place *place, const struct piece *piece, u64 first_bit, u32 nr_bits,
+		       bool is_signed)
+{
+	struct emitter *out = &place->frame->out;
+	const Dwarf_Op *ops = piece->ops;
+	Dwarf_Block block;
+
+	if (!piece->nr_ops || ops[piece->nr_ops - 1].atom == DW_OP_GNU_uninit) {
+		emit__fail(out, OPTIMIZED_OUT);
+		return;
+	}
+	first_bit += piece->source_bit;
+	if (is_in_memory(piece)) {
+		expr__push(place->frame, &place->attr, ops, piece->nr_ops);
+		read_bits(out, first_bit, nr_bits, is_signed, 0);
+	} else if (is_implicit_pointer(ops)) {
+		emit__fail(out, "is optimized out, though what it points to may be read");
+	} else if (ops->atom == DW_OP_implicit_value) {
+		if (dwarf_getlocation_implicit_value(&place->attr, ops, &block))
+			block.length = 0;
+		push_block_bits(out, &block, first_bit, nr_bits, is_signed);
+	} else {
+		if (expr__register(ops) >= 0)
+			frame__push_value(place->frame, expr__register(ops),
+					  min(DIV_ROUND_UP(first_bit + nr_bits, 8), 8UL));
+		else
+			expr__push_value(place->frame, &place->attr, ops, piece->nr_ops - 1);
+		if (first_bit > 64 - nr_bits)
+			emit__fail(out, OPTIMIZED_OUT);
+		else
+			emit__extract(out, first_bit, nr_bits, is_signed);
+	}
+}
+
+void place__load(struct place *place, u32 first_bit, u32 nr_bits, bool is_signed, u32 min_bytes)
+{
+	struct emitter *out = &place->frame->out;
+	u64 bit = 8 * (u64)place->offset + first_bit;
+
+	if (emit__failed(out))
+		return;
+	if (place->kind == PLACE_MEMORY) {
+		emit__add(out, place->offset);
+		read_bits(out, first_bit, nr_bits, is_signed, min_bytes);
+		return;
+	}
+	if (place->kind == PLACE_CONSTANT) {
+		load_constant(place, bit, nr_bits, is_signed);
+		return;
+	}
+	if (place->unpadded.tag) {
+		u64 start = type__bytes_before(&place->unpadded, bit / 8);
+
+		if (type__bytes_before(&place->unpadded, (bit + nr_bits + 7) / 8) - start !=
+		    (nr_bits + 7) / 8)
+			emit__fail(out, OPTIMIZED_OUT);
+		bit = 8 * start;
+	}
+	for (u32 done = 0, len; done < nr_bits && !emit__failed(out); done += len) {
+		struct piece piece = find_piece(place, bit + done);
+		u64 inside = bit + done - piece.first_bit;
+
+		len = min((u64)nr_bits - done, piece.nr_bits - inside);
+		if (!len || inside >= WHOLE_OBJECT) {
+			emit__fail(out, OPTIMIZED_OUT);
+			return;
+		}
+		load_piece(place, &piece, inside, len, is_signed && done + len == nr_bits);
+		if (done) {
+			emit__with(out, FETCH_SHL, done);
+			emit__op(out, FETCH_OR, 0);
+		}
+	}
+}
+
+void place__follow(struct place *place, bool user_memory)
+{
+	struct frame *frame = place->frame;
+	Dwarf_Die target;
+
+	if (place->kind == PLACE_DESCRIBED && !emit__failed(&frame->out)) {
+		struct piece piece = find_piece(place, 8 * (u64)place->offset);
+
+		/* The pointer is gone, but the compiler knows which variable it pointed to. */
+		if (piece.nr_ops == 1 && is_implicit_pointer(piece.ops) &&
+		    piece.first_bit == 8 * (u64)place->offset &&
+		    !dwarf_getlocation_die(&place->attr, piece.ops, &target)) {
+			place__init(place, frame, &target);
+			place->offset = piece.ops->number2;
+			return;
+		}
+	}
+	place__load(place, 0, 64, false, 0);
+	*place = (struct place){ .frame = frame, .kind = PLACE_MEMORY };
+	frame->out.user_memory |= user_memory;
+}
+
+bool place__is_computed(const struct place *place)
+{
+	struct piece piece;
+
+	if (place->kind != PLACE_DESCRIBED || emit__failed(&place->frame->out))
+		return false;
+	piece = find_piece(place, 8 * (u64)place->offset);
+	return piece.nr_ops && (piece.nr_ops > 1 || !frame__at_entry(place->frame) ||
+				copy__is_inlined(&place->frame->site->scope->copy));
+}
+
+void place__push_address(struct place *place)
+{
+	struct emitter *out = &place->frame->out;
+	struct piece piece = { 0 };
+
+	if (place->kind == PLACE_MEMORY) {
+		emit__add(out, place->offset);
+		return;
+	}
+	if (place->kind == PLACE_DESCRIBED && !emit__failed(out))
+		piece = find_piece(place, 0);
+	if (!piece.nr_ops || piece.nr_bits != WHOLE_OBJECT || !is_in_memory(&piece)) {
+		emit__fail(out, "is not in memory, so it has no address");
+		return;
+	}
+	expr__push(place->frame, &place->attr, piece.ops, piece.nr_ops);
+	emit__add(out, place->offset);
+}

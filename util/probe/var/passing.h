@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_VAR_PASSING_H
+#define PERF_BPF_PROBE_VAR_PASSING_H
+
+/* How the calling convention of C and C++ passes and returns a type. */
+
+#include "dwarf/type.h"
+
+/* For a result. An argument differs only in that what is in memory may be on the stack. */
+struct passing {
+	enum {
+		PASSING_REGISTERS,
+		PASSING_MEMORY, /* the caller gives its address, before the first argument */
+		PASSING_OTHER,  /* as a vector or a long double, or compilers disagree */
+	} kind;
+	bool is_integer[2]; /* each word: else it is in a vector register */
+};
+
+struct passing type__passing(struct type *type);
+
+#endif

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* DWARF has only the type. The rest is the calling convention, where that is kept to. */
+#include "probe/var/result.h"
+
+#include "arch/abi.h"
+#include "arch/insn.h"
+#include "probe/var/passing.h"
+
+#define MAX_INSNS_TO_USE 24
+
+static struct type result_type(Dwarf_Die *function)
+{
+	struct type type = type__of(function);
+
+	/* clang's declaration says "auto", and its definition says more unless that is void. */
+	if (type.tag == DW_TAG_unspecified_type && streq(die__name(&type.die), "auto"))
+		return (struct type){ 0 };
+	die__for_each_child(child, function)
+		if (die__language(function) == LANGUAGE_GO &&
+		    die__flag(&child, DW_AT_variable_parameter))
+			return type__of(&child);
+	return type;
+}
+
+bool source_site__returns_struct(const struct source_site *site, bool *is_in_registers)
+{
+	struct type type = result_type(&site->scope->copy.die);
+
+	*is_in_registers =
+		site->language == LANGUAGE_C && type__passing(&type).kind != PASSING_MEMORY;
+	return type__is_struct(&type);
+}
+
+enum use {
+	USE_NO_CALLS,
+	USE_IGNORED,
+	USE_TAKEN,
+};
+
+/* Whether the code at POS, which follows a call, takes the result. PASSES_ON: so does returning. */
+static bool takes_result(struct debuginfo *info, u64 pos, bool passes_on)
+{
+	u32 result = 1U << arch__return_reg(0);
+	struct insn_writes writes;
+	struct insn insn;
+	size_t size;
+
+	for (int i = 0; i < MAX_INSNS_TO_USE; i++) {
+		const u8 *code = debuginfo__code(info, pos, &size);
+
+		if (!code || !arch__decode_insn(code, size, pos, &insn))
+			return false;
+		arch__insn_writes(code, size, &writes);
+		if (writes.read_regs & result)
+			return true;
+		if (insn.flow == INSN_RETURN)
+			return passes_on;
+		if ((writes.regs & result) || insn.flow == INSN_CALL || insn.flow == INSN_TRAP)
+			return false;
+		pos = insn.flow == INSN_JUMP ? insn.target : pos + insn.size;
+	}
+	return false;
+}
+
+static bool is_changed_clone(struct debuginfo *info, u64 entry)
+{
+	const char *symbol = debuginfo__symbol_at(info, entry);
+
+	return strstr(symbol, ".isra.") || strstr(symbol, ".part.");
+}
+
+static enum use use_in(struct debuginfo *info, const struct index_range *range, u64 entry)
+{
+	enum use use = USE_NO_CALLS;
+	struct copy caller;
+	struct insn insn;
+	size_t size;
+	const u8 *code = debuginfo__code(info, range->start, &size);
+
+	for (u64 at = 0; code && at < min(range->size, size); at += insn.size) {
+		bool passes_on;
+
+		if (!arch__decode_insn(code + at, size - at, range->start + at, &insn))
+			break;
+		if (insn.target != entry || !debuginfo__function_at(info, range->start, &caller))
+			continue;
+		passes_on = type__of(&caller.die).tag &&
+			    !is_changed_clone(info, die__entry_addr(&caller.die));
+		if (insn.flow == INSN_CALL ?
+			    takes_result(info, range->start + at + insn.size, passes_on) :
+			    passes_on)
+			return USE_TAKEN;
+		use = USE_IGNORED;
+	}
+	return use;
+}
+
+/* A compiler that sees every caller may stop computing a result that none of them takes. */
+static bool may_have_dropped_result(struct frame *frame)
+{
+	const struct dwarf_index *index = debuginfo__index(frame->info);
+	struct copy *copy = &frame->site->scope->copy;
+	bool is_clone = is_changed_clone(frame->info, frame->site->function_addr);
+	enum use use = USE_NO_CALLS;
+
+	if (!is_clone &&
+	    (frame->site->language == LANGUAGE_RUST || !function__is_from_llvm(&copy->function) ||
+	     die__flag(&copy->die, DW_AT_external) || !function__is_optimized(&copy->function)))
+		return false;
+	for (size_t i = 0; i < index->nr_ranges && use != USE_TAKEN; i++)
+		if (index->ranges[i].unit == copy->unit)
+			use = max(use, use_in(frame->info, &index->ranges[i],
+					      frame->site->function_addr));
+	return use == USE_IGNORED || (use == USE_NO_CALLS && is_clone);
+}
+
+struct type place__init_result(struct place *place, struct frame *frame)
+{
+	struct type type = result_type(&frame->site->scope->copy.die);
+	struct passing passing = type__passing(&type);
+	Dwarf_Op *ops = place->own_ops;
+	unsigned int nr_integers = 0;
+
+	*place = (struct place){ frame, PLACE_DESCRIBED, .ops = ops, .nr_ops = 4 };
+	frame->is_list = true;
+	for (unsigned int i = 0; i < 2; i++) {
+		ops[2 * i] = (Dwarf_Op){ .atom = DW_OP_regx,
+					 .number = passing.is_integer[i] ?
+							   arch__return_reg(nr_integers++) :
+							   arch__float_return_reg() };
+		ops[2 * i + 1] = (Dwarf_Op){ .atom = DW_OP_piece, .number = 8 };
+	}
+	if (type__is_struct(&type) && frame->site->language != LANGUAGE_C) {
+		emit__fail(&frame->out,
+			   "is a struct, and where this language returns those is not known");
+	} else if (passing.kind == PASSING_MEMORY) {
+		ops[0] = (Dwarf_Op){ .atom = DW_OP_bregx, .number = arch__return_reg(0) };
+		place->nr_ops = 1;
+	} else if (passing.kind == PASSING_OTHER) {
+		emit__fail(
+			&frame->out,
+			type__is_struct(&type) ?
+				"is a struct whose place the calling convention leaves in doubt" :
+				EMIT_IN_VECTOR_REG);
+	}
+	if (type.tag && may_have_dropped_result(frame))
+		emit__fail(&frame->out, RESULT_MAY_BE_DROPPED);
+	return type;
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_VAR_RESULT_H
+#define PERF_BPF_PROBE_VAR_RESULT_H
+
+/* Where a function's result is when it returns. */
+
+#include "probe/var/location.h"
+
+/* Returns the result's type, whose tag is 0 if there is none. */
+struct type place__init_result(struct place *place, struct frame *frame);
+
+#endif

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "run/collector.h"
+
+void collector__init(struct collector *collector, struct evlist *evlist, struct bpf_loader *loader,
+		     const struct target *target, struct sink *sink)
+{
+	*collector = (struct collector){ .evlist = evlist, .loader = loader, .sink = sink };
+	evsel_list__shown(&evlist->evsels, &collector->shown);
+	collector->tallies = xcalloc(collector->shown.nr, sizeof(*collector->tallies));
+	collector->tracking = evlist__add_tracking(evlist, collector->shown.v[0], target);
+}
+
+void collector__release(struct collector *collector)
+{
+	array__release(&collector->shown);
+	escapes__release(&collector->escapes);
+	free(take_ptr(collector->tallies));
+	strbuf__release(&collector->built);
+	strbuf__release(&collector->scratch);
+}
+
+static void add_built(struct collector *collector, const struct evsel *shown)
+{
+	collector->sink->add(collector->sink, (const void *)collector->built.data, shown);
+}
+
+/* A sample that has grown past the size of a record gives up the far end of its stack copy. */
+static void build_sample(struct collector *collector, struct sample *sample,
+			 const struct evsel *shown)
+{
+	const u64 step = 1024;
+
+	strbuf__truncate(&collector->built, 0);
+	while (!sample__build(sample, &shown->attr, &collector->built)) {
+		if (sample->stack_size <= step) {
+			collector->tallies[shown->index].too_big++;
+			return;
+		}
+		sample->stack_size -= step;
+		sample->stack_valid = min(sample->stack_valid, sample->stack_size);
+	}
+	add_built(collector, shown);
+}
+
+static void take_sample(struct collector *collector, const struct perf_event_header *record,
+			const struct evsel *evsel, const struct evsel *shown)
+{
+	bool needs_chain = collector->chains && evsel__unwinds_in_bpf(evsel);
+	struct sample sample;
+
+	collector->tallies[shown->index].samples++;
+	if (!evsel->rewrite && !needs_chain && evsel->attr.sample_type == shown->attr.sample_type) {
+		collector->sink->add(collector->sink, record, shown);
+	} else if (sample__parse(&sample, record, &evsel->attr)) {
+		strbuf__truncate(&collector->scratch, 0);
+		if (evsel->rewrite && !evsel->rewrite(evsel, &sample, &collector->scratch)) {
+			collector->tallies[shown->index].samples--;
+			return;
+		}
+		if (needs_chain)
+			chains__complete(collector->chains, evsel, &sample);
+		build_sample(collector, &sample, shown);
+	}
+}
+
+static void note_task(const struct collector *collector, const struct perf_event_header *record,
+		      const struct evsel *evsel)
+{
+	if (collector->sink->needs_mappings)
+		symbolizer__note(collector->sink->symbolizer, record, evsel);
+}
+
+static void take_record(const struct perf_event_header *record, struct evsel *evsel,
+			const struct ring *ring __maybe_unused, void *arg)
+{
+	const struct evsel *shown = evsel->part_of ?: evsel;
+	struct collector *collector = arg;
+	struct sample who;
+
+	if (record->type == PERF_RECORD_SAMPLE) {
+		take_sample(collector, record, evsel, shown);
+		return;
+	}
+	if (record->type == PERF_RECORD_LOST)
+		collector->lost_reported += ((const struct lost_record *)record)->lost;
+	else if (record->type == PERF_RECORD_THROTTLE)
+		collector->tallies[shown->index].throttles++;
+	else if (collector->carry && evsel == collector->tracking)
+		strbuf__add(collector->carry, record, record->size);
+
+	strbuf__truncate(&collector->built, 0);
+	strbuf__add(&collector->built, record,
+		    record->size - record__parse_ending(&who, record, &evsel->attr));
+	record__end(&collector->built, &shown->attr, &who);
+	note_task(collector, record, evsel);
+	if (evsel == collector->tracking && evsel->reach == EVSEL_TARGET)
+		escapes__note(&collector->escapes, record, evsel);
+	if (evsel == collector->tracking && collector->coverage)
+		coverage__note(collector->coverage, record, evsel);
+	add_built(collector, shown);
+}
+
+static void take_map_sample(struct sample *sample, struct evsel *evsel, void *arg)
+{
+	const struct evsel *shown = evsel->part_of ?: evsel;
+	struct collector *collector = arg;
+
+	collector->tallies[shown->index].samples++;
+	build_sample(collector, sample, shown);
+}
+
+struct error *collector__drain(struct collector *collector, bool dump)
+{
+	if (collector->chains)
+		chains__begin_round(collector->chains);
+	if (dump)
+		evlist__drain(collector->evlist, true, take_record, collector);
+	evlist__drain(collector->evlist, false, take_record, collector);
+	escapes__end_pass(&collector->escapes);
+	if (collector->chains)
+		chains__end_round(collector->chains);
+	bpf_loader__drain(collector->loader, take_map_sample, collector);
+	return collector->sink->flush(collector->sink);
+}
+
+static void add_made_up(const struct perf_event_header *record, const struct evsel *evsel,
+			void *arg)
+{
+	struct collector *collector = arg;
+
+	if (collector->carry) {
+		strbuf__add(collector->carry, record, record->size);
+		return;
+	}
+	note_task(collector, record, evsel);
+	collector->sink->add(collector->sink, record, evsel);
+}
+
+struct synthesizer collector__synthesizer(struct collector *collector, const struct evsel *evsel)
+{
+	return (struct synthesizer){
+		.evsel = evsel,
+		.add = add_made_up,
+		.arg = collector,
+		.data_mappings = collector->tracking->attr.mmap_data,
+	};
+}
+
+/*
+ * The tasks are described before the last drain of the old file, and what that drain tells of them
+ * goes to both files. So nothing that a task does meanwhile is missing from the new one.
+ */
+struct error *collector__switch(struct collector *collector, const struct target *target,
+				bool tail_synthesize)
+{
+	struct synthesizer synth = collector__synthesizer(collector, collector->shown.v[0]);
+	struct error *err;
+	STRBUF(carry);
+
+	if (tail_synthesize)
+		synthesize__target(&synth, target);
+	collector->carry = &carry;
+	synthesize__kernel(&synth);
+	synthesize__target(&synth, target);
+	err = collector__drain(collector, true);
+	collector->carry = NULL;
+	TRY(err);
+	TRY(collector->sink->next_file(collector->sink));
+	for (size_t at = 0; at < carry.len;) {
+		const struct perf_event_header *record = (const void *)(carry.data + at);
+
+		collector->sink->add(collector->sink, record, synth.evsel);
+		at += record->size;
+	}
+	return NULL;
+}

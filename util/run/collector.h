@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_RUN_COLLECTOR_H
+#define PERF_BPF_RUN_COLLECTOR_H
+
+/* Takes records from the rings to the sink, in the layout of the events that are shown. */
+
+#include "data/synthesize.h"
+#include "event/setid-exec.h"
+#include "loader/bpf-loader.h"
+#include "profile/chains.h"
+#include "run/coverage/coverage.h"
+#include "run/sink.h"
+
+/* For one event that is shown. */
+struct tally {
+	u64 samples; /* that reached us */
+	u64 too_big; /* of those, for a record */
+	u64 throttles;
+};
+
+struct collector {
+	struct evlist *evlist;
+	struct bpf_loader *loader;
+	struct chains *chains; /* or NULL */
+	struct sink *sink;
+	struct evsel_list shown;
+	struct tally *tallies;
+	u64 lost_reported; /* by the kernel's LOST records */
+
+	const struct evsel *tracking;
+	struct escapes escapes;
+	struct coverage *coverage; /* or NULL */
+	/* While a file is being switched: the records that the next one starts with. */
+	struct strbuf *carry;
+	struct strbuf built, scratch;
+};
+
+/* Adds the tracking event to EVLIST, which is otherwise complete. */
+void collector__init(struct collector *collector, struct evlist *evlist, struct bpf_loader *loader,
+		     const struct target *target, struct sink *sink);
+void collector__release(struct collector *collector);
+
+/* One pass over the rings, and with DUMP over the flight recorders as well. */
+struct error *collector__drain(struct collector *collector, bool dump);
+/* Makes up records for EVSEL. */
+struct synthesizer collector__synthesizer(struct collector *collector, const struct evsel *evsel);
+/* Finishes one file and starts the next with all that its samples need. */
+struct error *collector__switch(struct collector *collector, const struct target *target,
+				bool tail_synthesize);
+
+#endif

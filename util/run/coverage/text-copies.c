@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "run/coverage/text-copies.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+
+#include "base/file.h"
+#include "probe/target/command-words.h"
+#include "symbol/elf-file.h"
+
+#define BREAKPOINT 0xcc
+#define NR_COMPARED 16
+#define HUGE_PAGE_SIZE (2ULL << 20)
+
+struct copier {
+	const char *option;   /* for messages */
+	const char *on, *off; /* patterns for fnmatch(), for the command line */
+	const char *variable; /* that can hold the option too; or NULL */
+	bool (*copies)(const struct probe_file *file, u64 addr);
+};
+
+/* Node copies the whole huge pages between the start of its code and the section that does it. */
+static bool node_copies(const struct probe_file *file, u64 addr)
+{
+	GElf_Shdr text, stub;
+
+	if (!elf_file__section(file->elf, "lpstub", &stub) ||
+	    !elf_file__section(file->elf, ".text", &text))
+		return false;
+	return addr < stub.sh_addr && (file->elf->ehdr.e_type != ET_EXEC ||
+				       addr >= round_up(text.sh_addr, HUGE_PAGE_SIZE));
+}
+
+static bool php_copies(const struct probe_file *file, u64 addr __maybe_unused)
+{
+	return file->is_program && text__after(basename(file->path), "php");
+}
+
+static const struct copier copiers[] = {
+	{ "--use-largepages", "*--use[-_]largepages[= ]@(on|silent)*",
+	  "*--use[-_]largepages[= ]off*", "NODE_OPTIONS", node_copies },
+	{ "opcache.huge_code_pages", "*opcache.huge_code_pages=@(1|[oO]n|true|yes)*",
+	  "*opcache.huge_code_pages=@(0|[oO]ff)*", NULL, php_copies },
+};
+
+static bool has_huge_pages(void)
+{
+	__autofree char *setting =
+		file__read_setting(AT_FDCWD, "/sys/kernel/mm/transparent_hugepage/enabled");
+
+	return setting && !strstr(setting, "[never]");
+}
+
+static bool is_asked_for(const struct copier *copier, char *const *argv)
+{
+	const char *value = copier->variable ? getenv(copier->variable) : NULL;
+	STRLIST(words);
+	STRBUF(line);
+
+	command_words__list(argv, &words);
+	array__for_each(word, &words)
+		strbuf__addf(&line, "%s ", *word);
+	return fnmatch(copier->on, strbuf__str(&line), FNM_EXTMATCH) == 0 ||
+	       (value && fnmatch(copier->on, value, FNM_EXTMATCH) == 0 &&
+		fnmatch(copier->off, strbuf__str(&line), FNM_EXTMATCH) != 0);
+}
+
+static const struct probe_site *find_copied(const struct copier *copier,
+					    const struct probed_files *files)
+{
+	array__for_each(probed, files) {
+		array__for_each(item, &probed->sites) {
+			if (copier->copies(probed->file, item->site->addr))
+				return item->site;
+		}
+	}
+	return NULL;
+}
+
+struct error *text_copies__check_command(const struct target *target,
+					 const struct probed_files *files)
+{
+	if (!files->nr || !target->workload.argv || target->kind == TARGET_TASKS)
+		return NULL;
+	for (const struct copier *copier = copiers; copier < copiers + ARRAY_SIZE(copiers);
+	     copier++) {
+		const struct probe_site *site = find_copied(copier, files);
+
+		if (site && is_asked_for(copier, target->workload.argv) && has_huge_pages())
+			return error__hint(
+				error__new(
+					ENOTSUP,
+					"with %s, '%s' copies its code to huge pages, and can then die of SIGTRAP at the copy of the breakpoint in %s",
+					copier->option, site->file->path, site->label),
+				"run it without that option; no probe can work in the copy");
+	}
+	return NULL;
+}
+
+static int open_memory(pid_t pid, int flags)
+{
+	__autofree char *path = xasprintf("/proc/%d/mem", pid);
+
+	return open(path, flags | O_CLOEXEC);
+}
+
+/* The bytes that follow show that this is the file's code. Other probes may lie among them. */
+static enum site_state read_state(const struct probe_site *site, int fd, u64 addr, u8 *original)
+{
+	u8 in_file[NR_COMPARED], in_memory[NR_COMPARED];
+
+	if (fd < 0 || pread(fd, in_memory, NR_COMPARED, (off_t)addr) != NR_COMPARED ||
+	    pread(site->file->fd, in_file, NR_COMPARED, (off_t)site->file_off) != NR_COMPARED)
+		return SITE_UNKNOWN;
+	for (size_t i = 0; i < NR_COMPARED; i++) {
+		if (in_memory[i] != in_file[i] && in_memory[i] != BREAKPOINT)
+			return SITE_UNKNOWN;
+	}
+	*original = in_file[0];
+	if (in_file[0] == BREAKPOINT)
+		return SITE_UNKNOWN;
+	return in_memory[0] == BREAKPOINT ? SITE_TRAPS : SITE_PLAIN;
+}
+
+enum site_state site__read_state(const struct probe_site *site, pid_t pid, u64 addr)
+{
+	__autoclose int fd = open_memory(pid, O_RDONLY);
+	u8 original;
+
+	return read_state(site, fd, addr, &original);
+}
+
+/* The descriptor stays with the address space that was read, even if the process calls exec. */
+bool site__restore(const struct probe_site *site, pid_t pid, u64 addr)
+{
+	__autoclose int fd = open_memory(pid, O_RDWR);
+	u8 original;
+
+	return read_state(site, fd, addr, &original) == SITE_TRAPS &&
+	       pwrite(fd, &original, sizeof(original), (off_t)addr) == sizeof(original);
+}

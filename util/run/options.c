@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "run/options.h"
+
+#include <strings.h>
+
+#include "base/log.h"
+#include "base/text.h"
+
+#define MAX_RING_SIZE (1ULL << 31)
+#define MAX_DELAY_MS (1ULL << 40)
+
+struct unit {
+	const char *name;
+	u64 factor;
+};
+
+static const struct unit size_units[] = {
+	{ "B", 1 }, { "K", 1 << 10 }, { "M", 1 << 20 }, { "G", 1 << 30 }, { NULL, 0 },
+};
+
+static const struct unit time_units[] = {
+	{ "s", 1000 }, { "m", 60000 }, { "h", 3600000 }, { "d", 86400000 }, { NULL, 0 },
+};
+
+static const struct unit count_units[] = {
+	{ "", 1 },
+	{ "k", 1000 },
+	{ "M", 1000000 },
+	{ NULL, 0 },
+};
+
+/* A number above zero, and then one of UNITS. */
+static bool parse_scaled(const char *text, const struct unit *units, u64 *value)
+{
+	size_t nr_digits = strspn(text, "0123456789");
+	__autofree char *digits = xstrndup(text, nr_digits);
+
+	for (; units->name; units++) {
+		if (strcasecmp(text + nr_digits, units->name) == 0)
+			return text__to_u64(digits, value) && *value &&
+			       !__builtin_mul_overflow(*value, units->factor, value);
+	}
+	return false;
+}
+
+struct error *run_opts__parse_event(void *value, const char *text)
+{
+	struct run_opts *opts = value;
+
+	opts->first_of_last_option = opts->specs.nr;
+	return event_specs__parse(&opts->specs, text);
+}
+
+struct error *run_opts__parse_probe(void *value, const char *text)
+{
+	struct run_opts *opts = value;
+
+	opts->first_of_last_option = opts->specs.nr;
+	array__add(&opts->specs, (struct event_spec){
+					 .text = xstrdup(text),
+					 .name = xstrdup("--probe"),
+					 .is_file = true,
+					 .is_one_liner = true,
+					 .modifiers = xstrdup(""),
+				 });
+	return NULL;
+}
+
+struct error *run_opts__parse_filter(void *value, const char *text)
+{
+	struct run_opts *opts = value;
+
+	if (!opts->specs.nr)
+		return error__new(EINVAL, "it must follow the -e or --probe that it belongs to");
+	if (!text[strspn(text, TEXT_BLANKS)])
+		return error__new(EINVAL, "the filter is empty");
+	for (size_t i = opts->first_of_last_option; i < opts->specs.nr; i++) {
+		__autofree char *earlier = opts->specs.v[i].filter;
+
+		opts->specs.v[i].filter =
+			earlier ? xasprintf("(%s) && (%s)", earlier, text) : xstrdup(text);
+	}
+	return NULL;
+}
+
+struct error *run_opts__exclude_self(void *opts, const char *unused __maybe_unused)
+{
+	__autofree char *filter = xasprintf("common_pid != %d", getpid());
+
+	if (!procfs__in_initial_pid_namespace())
+		return error__new(EOPNOTSUPP,
+				  "in a PID namespace, our number is not the one that filters see");
+	return run_opts__parse_filter(opts, filter);
+}
+
+struct error *run_opts__parse_freq(void *value, const char *text)
+{
+	struct run_opts *opts = value;
+
+	TRY(sampling__parse_freq(&opts->sampling, text));
+	opts->freq_hz = opts->sampling.freq_hz;
+	return NULL;
+}
+
+struct error *run_opts__parse_period(void *value, const char *text)
+{
+	struct run_opts *opts = value;
+
+	TRY(sampling__parse_period(&opts->sampling, text));
+	opts->period = opts->sampling.period;
+	return NULL;
+}
+
+struct error *run_opts__parse_ring_size(void *value, const char *text)
+{
+	struct run_opts *opts = value;
+	u64 size;
+
+	if (text__to_u64(text, &size) && size)
+		size = min(size, (u64)MAX_RING_SIZE) * getpagesize();
+	else if (!parse_scaled(text, size_units, &size))
+		return error__new(EINVAL, "'%s' is neither a number of pages nor a size such as 8M",
+				  text);
+	if (size > MAX_RING_SIZE)
+		return error__new(EINVAL, "a buffer has at most %lluG", MAX_RING_SIZE >> 30);
+	for (opts->ring_size = getpagesize(); opts->ring_size < size;)
+		opts->ring_size *= 2;
+	return NULL;
+}
+
+struct error *run_opts__parse_max_rate(void *value, const char *text)
+{
+	struct run_opts *opts = value;
+	__autofree char *copy = xstrdup(text);
+
+	if (!parse_scaled(text__trim(copy), count_units, &opts->max_rate))
+		return error__new(
+			EINVAL,
+			"'%s' is not a whole number of hits a second above 0, such as 5000, 50k or 1M",
+			text);
+	return NULL;
+}
+
+static bool add_toggle(struct run_opts *opts, char *text)
+{
+	u64 ms;
+
+	if (!text__to_u64(text__trim(text), &ms) || ms > MAX_DELAY_MS ||
+	    (opts->toggles_ms.nr && ms <= opts->toggles_ms.v[opts->toggles_ms.nr - 1]))
+		return false;
+	array__add(&opts->toggles_ms, ms);
+	return true;
+}
+
+struct error *run_opts__parse_delay(void *value, const char *text)
+{
+	struct run_opts *opts = value;
+	STRLIST(ranges);
+	bool valid;
+
+	array__release(&opts->toggles_ms);
+	opts->start_disabled = true;
+	if (streq(text, "-1"))
+		return NULL;
+	strlist__split(&ranges, text, ",");
+	valid = ranges.nr > 0;
+	array__for_each(range, &ranges) {
+		char *end = *range, *start = strsep(&end, "-");
+
+		valid = valid && add_toggle(opts, start) &&
+			(end ? add_toggle(opts, end) : ranges.nr == 1);
+	}
+	if (!valid)
+		return error__new(
+			EINVAL,
+			"'%s' is not -1, milliseconds, or rising ranges such as 10-20,50-60", text);
+	if (opts->toggles_ms.nr && opts->toggles_ms.v[0] == 0) {
+		opts->start_disabled = false;
+		memmove(opts->toggles_ms.v, opts->toggles_ms.v + 1,
+			--opts->toggles_ms.nr * sizeof(u64));
+	}
+	return NULL;
+}
+
+struct error *run_opts__parse_maps(void *value, const char *text)
+{
+	struct run_opts *opts = value;
+	size_t nr_before = opts->maps.nr;
+
+	strlist__split(&opts->maps, text, ",");
+	return opts->maps.nr > nr_before ? NULL : error__new(EINVAL, "no map is named");
+}
+
+struct error *run_opts__parse_max_size(void *value, const char *text)
+{
+	struct run_opts *opts = value;
+
+	if (!parse_scaled(text, size_units, &opts->max_size))
+		return error__new(EINVAL, "'%s' is not a size that ends in B, K, M or G", text);
+	return NULL;
+}
+
+struct error *run_opts__parse_switch(void *value, const char *text)
+{
+	struct run_opts *opts = value;
+
+	if (!text || strcasecmp(text, "signal") == 0) {
+		opts->switch_on_signal = true;
+		return NULL;
+	}
+	/* Here the letter case counts: M is megabytes, and m is minutes. */
+	if (text__ends_with(text, "M") ? parse_scaled(text, size_units, &opts->switch_size) :
+					 parse_scaled(text, time_units, &opts->switch_ms) ||
+						 parse_scaled(text, size_units, &opts->switch_size))
+		return NULL;
+	return error__new(EINVAL,
+			  "'%s' is not 'signal', a size (B, K, M, G) or a time (s, m, h, d)", text);
+}
+
+struct error *run_opts__complete(struct run_opts *opts)
+{
+	log__configure(opts->quiet, opts->verbose);
+	if (opts->freq_hz && opts->period)
+		return error__new(EINVAL, "-F and -c cannot be combined");
+	if (opts->start_disabled && !opts->toggles_ms.nr && !opts->control)
+		return error__new(EINVAL, "with -D -1 and no --control, nothing would be recorded");
+	if (opts->call_graph && opts->sampling.call_graph == CALL_GRAPH_NONE)
+		opts->sampling.call_graph = CALL_GRAPH_FP;
+	return NULL;
+}
+
+void run_opts__release(struct run_opts *opts)
+{
+	event_specs__release(&opts->specs);
+	strlist__release(&opts->maps);
+	strlist__release(&opts->loader.aggregate.by);
+	array__release(&opts->toggles_ms);
+}

@@ -1,0 +1,311 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "run/summary.h"
+
+#include <inttypes.h>
+#include <json.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "loader/inspect.h"
+
+/* In a longer list, ordinary events that never fired get no line. */
+#define SHORT_LIST 16
+
+static void balance_line(struct summary_line *line, const struct collector *collector)
+{
+	const struct tally *tally = &collector->tallies[line->evsel->index];
+	u64 kept = collector->sink->nr_samples(collector->sink, line->evsel);
+	struct books books = { 0 };
+	const struct probe_event *probe;
+	bool has_mask;
+
+	probe = bpf_loader__probe_of(collector->loader, line->evsel, &has_mask);
+	if (probe)
+		probe_event__list_doubtful(probe, &line->doubtful);
+	line->unwritten = tally->samples - kept;
+	line->lost_in_rings = line->books.lost;
+	line->too_big = tally->too_big;
+	line->throttles = tally->throttles;
+	books.unwritten = line->unwritten;
+	line->has_program = bpf_loader__balance(collector->loader, line->evsel, kept, &books);
+	if (!line->has_program) {
+		books = (struct books){ .sites = 1,
+					.kept = kept,
+					.lost = line->books.lost + line->unwritten };
+		books.hits = books.kept + books.lost;
+	}
+	line->books = books;
+}
+
+void summary__balance(struct summary *summary, struct collector *collector)
+{
+	struct synthesizer synth = collector__synthesizer(collector, collector->shown.v[0]);
+	struct trap_times times = { 0 };
+	u64 lost_in_rings = 0;
+
+	summary->has_cpu_gap = collector->evlist->hotplug.has_warned;
+	array__for_each(evsel, &collector->shown)
+		array__add(&summary->lines, (struct summary_line){ .evsel = *evsel });
+	array__for_each(evsel, &collector->evlist->evsels) {
+		u64 lost = (*evsel)->reach == EVSEL_ARM_TARGET ? 0 : evsel__read_lost(*evsel);
+
+		lost_in_rings += lost;
+		if (*evsel == collector->tracking)
+			summary->lost_tracking = lost;
+		else
+			summary->lines.v[(*evsel)->index].books.lost += lost;
+	}
+	/* The kernel reports a loss only along with the next record that fits. */
+	if (lost_in_rings > collector->lost_reported)
+		synthesize__lost(&synth, lost_in_rings - collector->lost_reported);
+	array__for_each(line, &summary->lines) {
+		balance_line(line, collector);
+		line->has_cost = line->has_program &&
+				 cost__estimate(&line->cost, &line->books, line->evsel, &times);
+		line->detached = guard__find_detached(summary->guard, line->evsel);
+		synth.evsel = line->evsel;
+		if (line->books.lost && !line->evsel->attr.write_backward)
+			synthesize__lost_samples(&synth, line->books.lost);
+	}
+}
+
+static void add_count(struct strbuf *text, u64 count, const char *word, const char *plural)
+{
+	strbuf__addf(text, "%s%" PRIu64 " %s%s", text->len ? ", " : "", count, word,
+		     count == 1 ? "" : plural);
+}
+
+static void print_line(const struct summary_line *line)
+{
+	const struct books *books = &line->books;
+	bool overwrite = line->evsel->attr.write_backward;
+	STRBUF(text);
+
+	if (line->has_program) {
+		add_count(&text, books->sites, "site", "s");
+		add_count(&text, books->hits, "hit", "s");
+	}
+	add_count(&text, books->kept, "kept", "");
+	if (line->has_program)
+		add_count(&text, books->filtered, "filtered", "");
+	add_count(&text, books->lost,
+		  overwrite && line->has_program ? "overwritten or lost" : "lost", "");
+	if (line->has_program)
+		add_count(&text, books->failed_reads, "failed read", "s");
+	if (books->missed)
+		add_count(&text, books->missed, "more missed by the kernel", "");
+	if (line->doubtful.nr)
+		add_count(&text, line->doubtful.nr, "doubtful function", "s");
+	if (line->detached)
+		strbuf__addf(&text, ", until it was detached after %.2f s",
+			     (double)line->detached->detached_ns / NSEC_PER_SEC);
+	pr_info("%s: %s%s", line->evsel->name, text.data,
+		overwrite && !line->has_program ? " (overwritten samples are not counted)" : "");
+}
+
+static void warn_of_line(const struct summary_line *line, bool has_cpu_gap)
+{
+	const char *name = line->evsel->name;
+	bool expected = line->books.in_table || line->evsel->attr.write_backward;
+	u64 lost = expected ? 0 : line->books.lost - min(line->books.lost, line->unwritten);
+	u64 in_rings = min(lost, line->lost_in_rings);
+
+	if (line->too_big)
+		pr_warning("%s: %" PRIu64 " of its samples were dropped for being over %u bytes",
+			   name, line->too_big, RECORD_MAX_SIZE);
+	if (line->unwritten > line->too_big)
+		pr_warning("%s: %" PRIu64 " samples could not be written", name,
+			   line->unwritten - line->too_big);
+	if (in_rings)
+		pr_warning("%s: %" PRIu64 " samples were lost; a larger buffer (-m) may help", name,
+			   in_rings);
+	if (lost > in_rings)
+		pr_warning(
+			"%s: the kernel made no sample of %" PRIu64
+			" hits; %swithout -a it makes none late in a task's exit or after a set-ID exec, and never of what another tool's program drops",
+			name, lost - in_rings,
+			has_cpu_gap ? "a CPU was without events for a time; " : "");
+	if (line->throttles)
+		pr_warning("%s: the kernel paused sampling %" PRIu64
+			   " times, to stay below kernel.perf_event_max_sample_rate",
+			   name, line->throttles);
+}
+
+/* Returns the number of events that had a cost; or -1 if one is not known. */
+static int total_cost(const struct summary *summary, struct cost *total)
+{
+	int nr = 0;
+
+	array__for_each(line, &summary->lines) {
+		if (line->has_program && !line->has_cost &&
+		    line->evsel->attr.type == PERF_TYPE_TRACEPOINT)
+			return -1;
+		total->least_ns += line->cost.least_ns;
+		total->most_ns += line->cost.most_ns;
+		nr += line->cost.most_ns > 0;
+	}
+	return nr;
+}
+
+static void print_cost(const char *name, struct cost cost, u64 hits, u64 elapsed_ns)
+{
+	STRBUF(text);
+
+	cost__describe(cost, hits, elapsed_ns, &text);
+	pr_info("cost of %s: %s", name, text.data);
+}
+
+static void print_costs(const struct summary *summary)
+{
+	struct cost total = { 0 };
+	int nr = total_cost(summary, &total);
+
+	array__for_each(line, &summary->lines) {
+		u64 elapsed_ns = summary->enabled_ns;
+
+		if (line->detached)
+			elapsed_ns = min(elapsed_ns, line->detached->detached_ns);
+		/* In a longer list, only those with a real part of the total get a line. */
+		if (line->cost.most_ns &&
+		    (nr <= SHORT_LIST || line->cost.most_ns >= total.most_ns / SHORT_LIST))
+			print_cost(line->evsel->name, line->cost, line->books.hits, elapsed_ns);
+	}
+	if (nr > 1)
+		print_cost("all probes", total, 0, summary->enabled_ns);
+}
+
+void summary__print(const struct summary *summary)
+{
+	array__for_each(line, &summary->lines) {
+		if (line->has_program || line->books.hits ||
+		    (summary->lines.nr <= SHORT_LIST && !line->evsel->is_filler))
+			print_line(line);
+	}
+	print_costs(summary);
+	array__for_each(line, &summary->lines)
+		warn_of_line(line, summary->has_cpu_gap);
+	if (summary->lost_tracking)
+		pr_warning(
+			"%" PRIu64
+			" records of mappings and tasks were lost: some names may be missing or wrong",
+			summary->lost_tracking);
+}
+
+static void add_number(struct json_object *object, const char *key, u64 value)
+{
+	json_object_object_add(object, key, json_object_new_uint64(value));
+}
+
+static void add_cost(struct json_object *object, struct cost cost)
+{
+	add_number(object, "cost_ns", cost.most_ns);
+	if (cost.least_ns != cost.most_ns)
+		add_number(object, "least_cost_ns", cost.least_ns);
+}
+
+static struct json_object *names_to_json(const struct strlist *names)
+{
+	struct json_object *array = json_object_new_array();
+
+	array__for_each(name, names) {
+		__autofree char *text = text__escape(*name);
+
+		json_object_array_add(array, json_object_new_string(text));
+	}
+	return array;
+}
+
+/* What the rings, the output and a table each say that they lost. */
+static u64 reported_losses(const struct summary_line *line)
+{
+	return line->books.in_table ? line->books.lost : line->lost_in_rings + line->unwritten;
+}
+
+static struct json_object *line_to_json(const struct summary_line *line)
+{
+	const struct {
+		const char *key;
+		u64 value;
+	} fields[] = {
+		{ "sites", line->books.sites },   { "hits", line->books.hits },
+		{ "kept", line->books.kept },     { "filtered", line->books.filtered },
+		{ "lost", line->books.lost },     { "failed_reads", line->books.failed_reads },
+		{ "missed", line->books.missed },
+	};
+	struct json_object *object = json_object_new_object();
+
+	json_object_object_add(object, "name", json_object_new_string(line->evsel->name));
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		add_number(object, fields[i].key, fields[i].value);
+	if (line->has_program && !line->evsel->attr.write_backward)
+		add_number(object, "lost_reported", reported_losses(line));
+	if (line->doubtful.nr)
+		json_object_object_add(object, "doubtful", names_to_json(&line->doubtful));
+	if (line->books.has_calls)
+		add_number(object, "unmatched", line->books.unmatched);
+	if (line->evsel->attr.write_backward)
+		json_object_object_add(object, "overwrite", json_object_new_boolean(true));
+	if (line->has_cost)
+		add_cost(object, line->cost);
+	if (line->detached) {
+		add_number(object, "detached_after_ms",
+			   line->detached->detached_ns / NSEC_PER_MSEC);
+		if (line->detached->excess_rate)
+			add_number(object, "detached_at_rate", line->detached->excess_rate);
+	}
+	return object;
+}
+
+/* Programs on links have no event, so only this list has them. */
+static struct json_object *detached_to_json(const struct guard *guard)
+{
+	struct json_object *names = json_object_new_array();
+
+	for (size_t i = 0; i < guard->nr_detached; i++)
+		json_object_array_add(names, json_object_new_string(guard->detached[i]->name));
+	return names;
+}
+
+struct error *summary__write_json(const struct summary *summary, int fd, const char *name)
+{
+	struct json_object *root = json_object_new_object(), *events = json_object_new_array();
+	struct cost total = { 0 };
+	STRBUF(text);
+
+	json_object_object_add(root, "events", events);
+	array__for_each(line, &summary->lines) {
+		if (!line->evsel->is_filler)
+			json_object_array_add(events, line_to_json(line));
+	}
+	add_number(root, "enabled_ns", summary->enabled_ns);
+	if (total_cost(summary, &total) >= 0)
+		add_cost(root, total);
+	if (summary->guard->max_rate || summary->guard->nr_detached)
+		json_object_object_add(root, "detached", detached_to_json(summary->guard));
+	if (summary->gaps)
+		gaps__add_to_json(summary->gaps, root);
+	if (summary->maps.len) {
+		struct json_object *maps = json_object_new_object();
+
+		json_object_set_serializer(maps, json_object_userdata_to_json_string,
+					   summary->maps.data, NULL);
+		json_object_object_add(root, "maps", maps);
+	}
+	strbuf__addf(&text, "%s\n",
+		     json_object_to_json_string_ext(root, JSON_C_TO_STRING_PRETTY |
+								  JSON_C_TO_STRING_SPACED |
+								  JSON_C_TO_STRING_NOSLASHESCAPE));
+	json_object_put(root);
+	if (!file__write_all(fd, text.data, text.len))
+		return error__errno("cannot write to '%s'", name);
+	return NULL;
+}
+
+void summary__release(struct summary *summary)
+{
+	array__for_each(line, &summary->lines)
+		strlist__release(&line->doubtful);
+	array__release(&summary->lines);
+	strbuf__release(&summary->maps);
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_RUN_SUMMARY_H
+#define PERF_BPF_RUN_SUMMARY_H
+
+/* The books of a run: for each event, what became of its hits. */
+
+#include "run/collector.h"
+#include "run/cost.h"
+#include "run/max-rate.h"
+
+struct summary_line {
+	const struct evsel *evsel;
+	bool has_program;
+	struct books books;
+	struct strlist doubtful; /* the functions whose counts may not be the source's */
+	u64 lost_in_rings;
+	u64 unwritten; /* of the lost, those that reached us but not the output */
+	u64 too_big;   /* and of those, the ones that no record can hold */
+	u64 throttles;
+	const struct watch *detached; /* or NULL */
+	bool has_cost;
+	struct cost cost;
+};
+
+struct summary {
+	const struct guard *guard;
+	u64 enabled_ns; /* how long the events were */
+	bool has_cpu_gap;
+	ARRAY(struct summary_line) lines;
+	u64 lost_tracking;       /* records of mappings and tasks */
+	const struct gaps *gaps; /* or NULL */
+	struct strbuf maps;      /* a JSON object; or empty */
+};
+
+/* After the last drain, with the events still open. Also tells the sink what was lost. */
+void summary__balance(struct summary *summary, struct collector *collector);
+void summary__print(const struct summary *summary);
+/* NAME is for errors. */
+struct error *summary__write_json(const struct summary *summary, int fd, const char *name);
+void summary__release(struct summary *summary);
+
+#endif

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "unwind/preload.h"
+
+#include <sys/sysmacros.h>
+
+#include "data/synthesize.h"
+#include "symbol/dynamic.h"
+
+#define LIBRARY_DIRS "/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/lib64:/usr/lib64:/usr/lib"
+
+/* NAME itself if it has a slash, or else the first file of that name in DIRS. */
+static struct binary *preload(struct binaries *binaries, const char *name, const char *dirs)
+{
+	STRLIST(places);
+
+	strlist__split(&places, strchr(name, '/') ? (*name == '/' ? "/" : ".") : dirs, ":");
+	array__for_each(dir, &places) {
+		__autofree char *joined = xasprintf("%s/%s", *dir, name);
+		__autofree char *path = realpath(joined, NULL);
+		struct task_mapping map = { .path = path };
+		struct binary *binary;
+		struct stat st;
+
+		if (!path || stat(path, &st) != 0 || !S_ISREG(st.st_mode))
+			continue;
+		map.inode = st.st_ino;
+		map.major = major(st.st_dev);
+		map.minor = minor(st.st_dev);
+		binary = binaries__get(binaries, getpid(), &map);
+		if (binary)
+			binaries__load(binaries, binary);
+		return binary;
+	}
+	return NULL;
+}
+
+void preload_command(struct binaries *binaries, const char *name)
+{
+	struct binary *program = preload(binaries, name, getenv("PATH") ?: "/usr/bin:/bin");
+	struct binary *vdso =
+		binaries__get(binaries, 0, &(struct task_mapping){ .path = VDSO_NAME });
+	__autofree char *interpreter = NULL;
+	STRLIST(needed);
+	const char *text;
+	size_t size;
+
+	if (vdso)
+		binaries__load(binaries, vdso);
+	if (!program || !program->dso)
+		return;
+	text = elf_file__section_data(program->dso->file, ".interp", &size);
+	interpreter = text ? xstrndup(text, size) : NULL;
+	dynamic__list_needed(program->dso->file, &needed);
+	array__for_each(library, &needed)
+		preload(binaries, *library, LIBRARY_DIRS);
+	if (interpreter)
+		preload(binaries, interpreter, "");
+}
