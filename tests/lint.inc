@@ -3,7 +3,7 @@
 # `make lint` checks everything, and `make lint F='PATH...'` only the files at or below those paths.
 # A stamp for each file and tool keeps what has passed from being checked again.
 
-.PHONY: lint lint-files lint-gcc lint-clang programs
+.PHONY: lint lint-files lint-layout lint-gcc lint-clang programs
 
 ifneq ($(filter lint%,$(MAKECMDGOALS)),)
 LINT_DIR   := $(O)/lint
@@ -14,11 +14,14 @@ LINT_SH    := $(sort $(filter %.sh %.bash,$(LINT_FILES)) \
 BUILT_SRCS := $(UTIL_SRCS) $(MAIN_SRCS) $(wildcard static/*.c tests/unit/*.c tests/tools/*.c)
 BUILT_SRCS += $(wildcard tests/fuzz/*.c)
 
-lint: lint-files $(if $(F),,lint-gcc lint-clang)
+lint: lint-files $(if $(F),,lint-layout lint-gcc lint-clang)
+
+lint-layout:
+	$(Q)tests/scripts/check-includes
+	$(Q)tests/scripts/check-names
 
 lint-files: $(LINT_C:%=$(LINT_DIR)/%.format) $(LINT_SH:%=$(LINT_DIR)/%.shellcheck) \
 	$(patsubst %,$(LINT_DIR)/%.tidy,$(filter %.c,$(LINT_C)))
-	$(Q)tests/scripts/check-includes /dev/null $(filter util/%,$(LINT_C))
 	$(Q)! grep -L SPDX-License-Identifier: $(LINT_C) $(LINT_SH) </dev/null | \
 		sed 's/$$/: no SPDX line/' | grep .
 

@@ -57,17 +57,42 @@ test_expect_success 'what a script mounts stays with it' '
 	expect_no_grep -F "$PWD/mounted" /proc/self/mounts
 '
 
+# layout_fault CHECK TEXT: the script refuses the tree in ./util, and says TEXT.
+layout_fault() {
+	! "$SOURCE_DIR/tests/scripts/$1" 2>stderr && expect_grep -F "$2" stderr
+}
+
 test_expect_success 'an include against the direction is refused' '
-	mkdir -p util/base util/kernel &&
+	rm -rf util && mkdir -p util/base util/kernel &&
 	echo "#include \"base/text.h\"" >util/kernel/down.c &&
+	"$SOURCE_DIR/tests/scripts/check-includes" &&
 	echo "#include \"kernel/cpus.h\"" >util/base/up.c &&
-	"$SOURCE_DIR/tests/scripts/check-includes" util/kernel/down.c &&
-	! "$SOURCE_DIR/tests/scripts/check-includes" util/base/up.c 2>stderr &&
-	expect_grep "^util/base/up.c:1: base/ may not include" stderr
+	layout_fault check-includes "base/ may not depend on kernel/"
 '
 
-test_expect_success 'the includes of util/ go one way' '
-	(cd "$SOURCE_DIR" && find util -name "*.[ch]" -exec tests/scripts/check-includes {} +)
+test_expect_success 'a circle inside a folder is refused, also one that only the linker sees' '
+	rm -rf util && mkdir -p util/base &&
+	printf "#include \"base/b.h\"\nvoid a(void)\n{\n}\n" >util/base/a.c &&
+	printf "void b(void)\n{\n}\n" >util/base/b.c &&
+	"$SOURCE_DIR/tests/scripts/check-includes" &&
+	printf "void b(void)\n{\n\ta();\n}\n" >util/base/b.c &&
+	layout_fault check-includes "base/b.c uses a()"
+'
+
+test_expect_success 'a folder may have 20 sources and no more' '
+	rm -rf util && mkdir -p util/base && touch util/base/{1..20}.c &&
+	"$SOURCE_DIR/tests/scripts/check-includes" &&
+	touch util/base/21.c &&
+	layout_fault check-includes "util/base/ has 21 .c files"
+'
+
+test_expect_success 'a tag or a prefix with two meanings is refused' '
+	rm -rf util && mkdir -p util/base &&
+	printf "struct a {\n};\nstruct b {\n};\nvoid a__f(struct a *a)\n{\n}\n" >util/base/a.c &&
+	"$SOURCE_DIR/tests/scripts/check-names" &&
+	printf "struct a {\n};\nvoid a__g(struct b *b)\n{\n}\n" >util/base/b.c &&
+	layout_fault check-names "is defined in util/base/a.c and util/base/b.c" &&
+	layout_fault check-names "a__*() is of struct b"
 '
 
 test_done
