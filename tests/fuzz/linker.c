@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* All that is read to find the library that a command would load. */
-#include "probe/target/linker.h"
+#include "probe/binary/linker.h"
 
 #include "fuzz.h"
-#include "probe/target/command-words.h"
+#include "probe/binary/command-words.h"
 #include "symbol/library-name.h"
 
 /* The input is every file that is opened: the program, its libraries, ld.so.cache and a script. */

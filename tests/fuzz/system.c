@@ -19,7 +19,7 @@
 #include "loader/fixup/tracepoint-copy.h"
 #include "loader/query/field.h"
 #include "machine/jit-map.h"
-#include "probe/target/exec-path.h"
+#include "probe/binary/exec-path.h"
 #include "run/control.h"
 #include "symbol/symtab.h"
 

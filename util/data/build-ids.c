@@ -28,7 +28,7 @@
 #define MAX_MISNAMED_SHOWN 5
 #define MISC_BUILD_ID_SIZE (1U << 15)
 
-struct mapped_file {
+struct sampled_file {
 	char *path;
 	u16 cpu_mode;
 	u32 pid;
@@ -41,12 +41,12 @@ struct mapped_file {
 
 struct mapped_range {
 	u64 first_page, last_page;
-	struct mapped_file *file;
+	struct sampled_file *file;
 };
 
 struct build_ids {
 	bool all;
-	struct mapped_file *files;
+	struct sampled_file *files;
 	ARRAY(struct mapped_range) ranges;
 	u64 *slots; /* a hash set of page numbers; 0 is a free slot */
 	size_t nr_slots, nr_pages;
@@ -71,7 +71,7 @@ struct build_ids *build_ids__new(bool all)
 
 void build_ids__delete(struct build_ids *ids)
 {
-	struct mapped_file *file, *next;
+	struct sampled_file *file, *next;
 
 	if (!ids)
 		return;
@@ -90,7 +90,7 @@ void build_ids__delete(struct build_ids *ids)
 static void note_range(struct build_ids *ids, const struct mmap_record *map, const char *path,
 		       u64 inode)
 {
-	struct mapped_file *file;
+	struct sampled_file *file;
 
 	HASH_FIND_STR(ids->files, path, file);
 	if (!file) {
@@ -191,7 +191,7 @@ static void mark_hits(struct build_ids *ids)
 }
 
 /* A module whose file is unknown goes by "[NAME]". */
-static bool identify_kernel(const struct mapped_file *file, bool cache, struct build_id *id)
+static bool identify_kernel(const struct sampled_file *file, bool cache, struct build_id *id)
 {
 	const char *name = text__after(file->path, "[") ?: file->path;
 	__autofree char *bare = xstrndup(name, strcspn(name, "]"));
@@ -228,7 +228,7 @@ static bool identify_vdso(bool cache, struct build_id *id)
 	return true;
 }
 
-static bool is_same_file(const struct mapped_file *file, int fd)
+static bool is_same_file(const struct sampled_file *file, int fd)
 {
 	struct stat st;
 	u64 written_ns;
@@ -241,7 +241,7 @@ static bool is_same_file(const struct mapped_file *file, int fd)
 	return written_ns <= file->first_seen_ns || written_ns > clock__now_ns(CLOCK_REALTIME);
 }
 
-static bool identify_at(const struct mapped_file *file, const char *root, bool cache,
+static bool identify_at(const struct sampled_file *file, const char *root, bool cache,
 			struct build_id *id)
 {
 	__autoclose int path_fd = foreign_file__find(root, file->path);
@@ -258,7 +258,7 @@ static bool identify_at(const struct mapped_file *file, const char *root, bool c
 }
 
 /* The path may since have been given to another file, or be one of another mount namespace. */
-static bool identify(const struct mapped_file *file, bool cache, struct build_id *id)
+static bool identify(const struct sampled_file *file, bool cache, struct build_id *id)
 {
 	__autofree char *theirs = NULL;
 
@@ -272,14 +272,15 @@ static bool identify(const struct mapped_file *file, bool cache, struct build_id
 }
 
 /* Without a build ID, a reader takes names from whatever is at the path. */
-static bool would_be_misnamed(const struct mapped_file *file)
+static bool would_be_misnamed(const struct sampled_file *file)
 {
 	__autoclose int path_fd = file->inode ? foreign_file__find(NULL, file->path) : -1;
 
 	return path_fd >= 0 && (file->replaced || !is_same_file(file, path_fd));
 }
 
-static void add_entry(struct strbuf *out, const struct mapped_file *file, const struct build_id *id)
+static void add_entry(struct strbuf *out, const struct sampled_file *file,
+		      const struct build_id *id)
 {
 	size_t len = strlen(file->path), room = round_up(len + 1, DATA_STRING_ALIGN);
 	struct build_id_entry entry = {
@@ -298,7 +299,7 @@ void build_ids__encode(struct build_ids *ids, bool cache, struct strbuf *out)
 	size_t nr_misnamed = 0;
 
 	mark_hits(ids);
-	for (const struct mapped_file *file = ids->files; file; file = file->hh.next) {
+	for (const struct sampled_file *file = ids->files; file; file = file->hh.next) {
 		struct build_id id;
 
 		if (!file->hit && !ids->all)

@@ -8,7 +8,7 @@
 #include "arch/insn.h"
 #include "base/log.h"
 #include "dwarf/links.h"
-#include "probe/target/find-symbol.h"
+#include "probe/binary/find-symbol.h"
 
 #define MAX_GAPS_TOLD 3
 

@@ -12,10 +12,10 @@
 #include "base/log.h"
 #include "data/synthesize.h"
 
-struct binary *binary__new(const struct binary_id *id, const char *path)
+struct mapped_file *mapped_file__new(const struct file_id *id, const char *path)
 {
 	static const char deleted[] = " (deleted)";
-	struct binary *binary = xzalloc(sizeof(*binary));
+	struct mapped_file *binary = xzalloc(sizeof(*binary));
 
 	binary->id = *id;
 	binary->path = xstrdup(path);
@@ -25,7 +25,7 @@ struct binary *binary__new(const struct binary_id *id, const char *path)
 	return binary;
 }
 
-void binary__delete(struct binary *binary)
+void mapped_file__delete(struct mapped_file *binary)
 {
 	dso__delete(binary->dso);
 	closep(&binary->fd);
@@ -36,7 +36,7 @@ void binary__delete(struct binary *binary)
 
 struct own_mapping {
 	u64 addr;
-	struct binary_id id;
+	struct file_id id;
 };
 
 static void match_own_mapping(const struct task_mapping *map, void *arg)
@@ -44,11 +44,11 @@ static void match_own_mapping(const struct task_mapping *map, void *arg)
 	struct own_mapping *own = arg;
 
 	if (map->start == own->addr)
-		own->id = (struct binary_id){ map->inode, map->major, map->minor };
+		own->id = (struct file_id){ map->inode, map->major, map->minor };
 }
 
 /* On overlayfs and btrfs, a mapping shows other numbers than stat() does. */
-static bool is_same_file(int fd, const struct binary_id *id)
+static bool is_same_file(int fd, const struct file_id *id)
 {
 	struct own_mapping own = { 0 };
 	struct stat st;
@@ -67,7 +67,7 @@ static bool is_same_file(int fd, const struct binary_id *id)
 }
 
 /* A path that leads through the process itself needs no more proof than the inode's number. */
-static void try_path(struct binary *binary, const char *root, const char *path, bool is_theirs)
+static void try_path(struct mapped_file *binary, const char *root, const char *path, bool is_theirs)
 {
 	__autoclose int path_fd = binary->fd < 0 ? foreign_file__find(root, path) : -1;
 	__autoclose int fd = foreign_file__open(path_fd);
@@ -78,7 +78,7 @@ static void try_path(struct binary *binary, const char *root, const char *path, 
 		binary->fd = take_fd(&fd);
 }
 
-void binary__open(struct binary *binary, pid_t pid, const struct task_mapping *map)
+void mapped_file__open(struct mapped_file *binary, pid_t pid, const struct task_mapping *map)
 {
 	__autofree char *mapped =
 		xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, map->start, map->end);
@@ -104,7 +104,7 @@ static struct error *read_vdso(struct elf_file **file)
 	return elf_file__from_memory(xmemdup(vdso, size), size, VDSO_NAME, file);
 }
 
-bool binary__read(struct binary *binary)
+bool mapped_file__read(struct mapped_file *binary)
 {
 	__autofree char *root = file__fd_path(binary->root_fd);
 	__cleanup(error__deletep) struct error *err = NULL;
@@ -131,7 +131,7 @@ bool binary__read(struct binary *binary)
 	return true;
 }
 
-bool binary__has_changed(const struct binary *binary)
+bool mapped_file__has_changed(const struct mapped_file *binary)
 {
 	const struct stat *then = &binary->stat;
 	struct stat now;

@@ -16,7 +16,7 @@
 #include "unwind/table.h"
 
 /* As mappings show it. All zero for the vDSO. */
-struct binary_id {
+struct file_id {
 	u64 inode;
 	u32 major, minor;
 };
@@ -28,8 +28,8 @@ struct shared_table {
 	unsigned int nr_users;
 };
 
-struct binary {
-	struct binary_id id;
+struct mapped_file {
+	struct file_id id;
 	char *path;
 	int fd;      /* -1 if it could not be opened */
 	int root_fd; /* its process's root, if that is not ours; or -1 */
@@ -47,14 +47,14 @@ struct binary {
 	UT_hash_handle by_id, by_number;
 };
 
-struct binary *binary__new(const struct binary_id *id, const char *path) __never_null;
-void binary__delete(struct binary *binary);
+struct mapped_file *mapped_file__new(const struct file_id *id, const char *path) __never_null;
+void mapped_file__delete(struct mapped_file *binary);
 
 /* Tries each way to the file that PID has at MAP, and accepts only the same inode. */
-void binary__open(struct binary *binary, pid_t pid, const struct task_mapping *map);
+void mapped_file__open(struct mapped_file *binary, pid_t pid, const struct task_mapping *map);
 /* Sets `stat` and `dso`. Returns false if the file is open, but is not ELF at all. */
-bool binary__read(struct binary *binary);
+bool mapped_file__read(struct mapped_file *binary);
 /* Whether the file has been written to since. What was read must not be used then. */
-bool binary__has_changed(const struct binary *binary);
+bool mapped_file__has_changed(const struct mapped_file *binary);
 
 #endif

@@ -11,7 +11,7 @@
 
 struct space_mapping {
 	u64 start, end, file_off;
-	struct binary *binary; /* NULL for anonymous memory */
+	struct mapped_file *binary; /* NULL for anonymous memory */
 };
 
 /* A zeroed one is empty. */

@@ -24,7 +24,7 @@ struct jit_process {
 
 struct symbolizer {
 	struct spaces spaces;
-	struct binary *binaries;
+	struct mapped_file *binaries;
 	struct jit_process *jits;
 
 	struct kallsyms kallsyms;
@@ -54,13 +54,13 @@ static void drop_jits(struct symbolizer *symbolizer)
 /* Drops those that are not marked, and clears the marks. */
 static void sweep_binaries(struct symbolizer *symbolizer)
 {
-	struct binary *binary = symbolizer->binaries, *next;
+	struct mapped_file *binary = symbolizer->binaries, *next;
 
 	HASH_CLEAR(by_id, symbolizer->binaries);
 	for (; binary; binary = next) {
 		next = binary->by_id.next;
 		if (!binary->is_mapped) {
-			binary__delete(binary);
+			mapped_file__delete(binary);
 			continue;
 		}
 		binary->is_mapped = false;
@@ -89,13 +89,14 @@ void symbolizer__forget(struct symbolizer *symbolizer, u64 before_ns)
 }
 
 /* The file is opened at once, while its process and its path are likely to be there. */
-static struct binary *find_binary(struct symbolizer *symbolizer, const struct mmap2_record *record)
+static struct mapped_file *find_binary(struct symbolizer *symbolizer,
+				       const struct mmap2_record *record)
 {
 	const struct task_mapping map = { .start = record->start,
 					  .end = record->start + record->len,
 					  .path = record->path };
-	struct binary_id id;
-	struct binary *binary;
+	struct file_id id;
+	struct mapped_file *binary;
 
 	/* It is hashed byte by byte. */
 	memset(&id, 0, sizeof(id));
@@ -107,11 +108,11 @@ static struct binary *find_binary(struct symbolizer *symbolizer, const struct mm
 	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): each byte is set */
 	HASH_FIND(by_id, symbolizer->binaries, &id, sizeof(id), binary);
 	if (!binary) {
-		binary = binary__new(&id, record->path);
+		binary = mapped_file__new(&id, record->path);
 		HASH_ADD(by_id, symbolizer->binaries, id, sizeof(id), binary);
 	}
 	if (id.inode && binary->fd < 0 && !binary->is_loaded)
-		binary__open(binary, (pid_t)record->pid, &map);
+		mapped_file__open(binary, (pid_t)record->pid, &map);
 	return binary;
 }
 
@@ -170,17 +171,17 @@ static const char *jit_name(struct symbolizer *symbolizer, pid_t pid, u64 addr)
 	return jit_map__find(&jit->map, addr);
 }
 
-static struct dso *current_dso(struct binary *binary)
+static struct dso *current_dso(struct mapped_file *binary)
 {
 	u64 now_ms = clock__now_ms();
 
 	if (binary->is_loaded && now_ms >= binary->used_ms + FILE_CHECK_MS) {
 		binary->used_ms = now_ms;
-		binary->is_loaded = !binary__has_changed(binary);
+		binary->is_loaded = !mapped_file__has_changed(binary);
 	}
 	if (!binary->is_loaded) {
 		dso__delete(take_ptr(binary->dso));
-		binary__read(binary);
+		mapped_file__read(binary);
 		binary->is_loaded = true;
 	}
 	return binary->dso;

@@ -8,10 +8,10 @@
 #include "base/search.h"
 #include "kernel/modules.h"
 #include "probe/arg/args.h"
+#include "probe/binary/find-symbol.h"
+#include "probe/binary/versions.h"
 #include "probe/resolver.h"
 #include "probe/site/detour.h"
-#include "probe/target/find-symbol.h"
-#include "probe/target/versions.h"
 
 #define RETURN_SUFFIX "__return"
 #define ENTRY_SUFFIX "__entry"

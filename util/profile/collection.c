@@ -139,7 +139,7 @@ void collection__mark_binaries(const struct collection *collection)
 
 	array__for_each(label, &collection->labels) {
 		u32 number = frame__file(label->frame);
-		struct binary *binary = NULL;
+		struct mapped_file *binary = NULL;
 
 		if (frame__is_in_file(label->frame))
 			HASH_FIND(by_number, binaries->by_number, &number, sizeof(number), binary);

@@ -96,7 +96,7 @@ void namer__note_jit(struct namer *namer, pid_t pid, pid_t inner_pid)
 		jit_map__init(array__push(&namer->jit_maps), pid, inner_pid);
 }
 
-static struct inlines *inlines_of(struct namer *namer, const struct binary *binary)
+static struct inlines *inlines_of(struct namer *namer, const struct mapped_file *binary)
 {
 	struct open_inlines open = { .number = binary->number };
 
@@ -120,7 +120,7 @@ static void add_named(struct report *report, struct report_frame frame, const ch
 }
 
 /* A function without a symbol is called by its file and its address there. */
-static char *make_up_name(const struct binary *binary, u32 file_off)
+static char *make_up_name(const struct mapped_file *binary, u32 file_off)
 {
 	const char *file = basename(binary->path);
 	u64 addr;
@@ -132,7 +132,7 @@ static char *make_up_name(const struct binary *binary, u32 file_off)
 	return xasprintf("%s+0x%" PRIx64, file, addr);
 }
 
-static void name_in_file(struct namer *namer, const struct binary *binary, u32 file_off,
+static void name_in_file(struct namer *namer, const struct mapped_file *binary, u32 file_off,
 			 struct report *report, struct frame_list *frames)
 {
 	struct report_module module = { .kind = MODULE_FILE,
@@ -179,7 +179,7 @@ void namer__name(struct namer *namer, u64 frame, pid_t pid, struct report *repor
 	const char *name = NULL;
 
 	if (frame__is_in_file(frame)) {
-		struct binary *binary = binaries__find(namer->binaries, frame__file(frame));
+		struct mapped_file *binary = binaries__find(namer->binaries, frame__file(frame));
 
 		if (binary)
 			name_in_file(namer, binary, (u32)frame, report, frames);

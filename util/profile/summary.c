@@ -17,7 +17,7 @@
 static const char *cause_name(struct binaries *binaries, const struct stack_record *record)
 {
 	const __u64 *frames = (const __u64 *)(record + 1);
-	const struct binary *binary;
+	const struct mapped_file *binary;
 	u64 last;
 
 	if (record->flags & STACK_TOO_DEEP)

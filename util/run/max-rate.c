@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "base/thread.h"
 
-static u64 read_hits(const struct guard *guard, const struct watch *watch)
+static u64 read_hits(const struct rate_guard *guard, const struct watch *watch)
 {
 	return watch->hook ? hook__hits(watch->hook, guard->loader) :
 			     evsel__read_count(watch->evsel);
@@ -26,14 +26,14 @@ static void detach_watch(struct watch *watch, u64 rate, u64 time_ns, struct hook
 }
 
 /* NR counts the watches that are detached, with those of HOOKS. */
-static void finish_detaching(struct guard *guard, const struct hook_list *hooks, size_t nr)
+static void finish_detaching(struct rate_guard *guard, const struct hook_list *hooks, size_t nr)
 {
 	if (hooks->nr)
 		bpf_loader__detach(guard->loader, hooks, guard->evsels);
 	__atomic_store_n(&guard->nr_detached, nr, __ATOMIC_RELEASE);
 }
 
-void guard__detach(struct guard *guard, const struct hook_list *hooks)
+void rate_guard__detach(struct rate_guard *guard, const struct hook_list *hooks)
 {
 	u64 time_ns = clock__now_ns(CLOCK_MONOTONIC) - guard->start_ns;
 	__autoarray struct hook_list attached = { 0 };
@@ -53,7 +53,7 @@ void guard__detach(struct guard *guard, const struct hook_list *hooks)
 	pthread_mutex_unlock(&guard->lock);
 }
 
-static void check(struct guard *guard)
+static void check(struct rate_guard *guard)
 {
 	__autoarray struct hook_list hooks = { 0 };
 	size_t nr = guard->nr_detached;
@@ -77,7 +77,7 @@ static void check(struct guard *guard)
 
 static void *keep_watch(void *arg)
 {
-	struct guard *guard = arg;
+	struct rate_guard *guard = arg;
 
 	for (;;) {
 		struct timespec due = clock__deadline(RATE_TICK_MS);
@@ -90,7 +90,7 @@ static void *keep_watch(void *arg)
 	}
 }
 
-static bool is_watched(const struct guard *guard, const struct evsel *evsel)
+static bool is_watched(const struct rate_guard *guard, const struct evsel *evsel)
 {
 	array__for_each(watch, &guard->watches) {
 		if (watch->evsel == evsel)
@@ -106,7 +106,7 @@ static bool counts_time(const struct evsel *evsel)
 	       text__after(evsel->tracepoint_name, "sched_stat_");
 }
 
-static struct error *list_watches(struct guard *guard)
+static struct error *list_watches(struct rate_guard *guard)
 {
 	__autoarray struct hook_list hooks = { 0 };
 
@@ -145,10 +145,10 @@ static struct error *list_watches(struct guard *guard)
 		"-F and -c set the rate of other events");
 }
 
-struct error *guard__start(struct guard *guard, u64 max_rate, struct bpf_loader *loader,
-			   const struct evsel_list *evsels)
+struct error *rate_guard__start(struct rate_guard *guard, u64 max_rate, struct bpf_loader *loader,
+				const struct evsel_list *evsels)
 {
-	*guard = (struct guard){ .max_rate = max_rate, .loader = loader, .evsels = evsels };
+	*guard = (struct rate_guard){ .max_rate = max_rate, .loader = loader, .evsels = evsels };
 	pthread_mutex_init(&guard->lock, NULL);
 	TRY(list_watches(guard));
 	guard->detached = xcalloc(guard->watches.nr, sizeof(const struct watch *));
@@ -162,7 +162,7 @@ struct error *guard__start(struct guard *guard, u64 max_rate, struct bpf_loader 
 	return guard->running ? NULL : error__errno("cannot start the thread for --max-rate");
 }
 
-void guard__report(struct guard *guard)
+void rate_guard__report(struct rate_guard *guard)
 {
 	while (guard->nr_reported < __atomic_load_n(&guard->nr_detached, __ATOMIC_ACQUIRE)) {
 		const struct watch *watch = guard->detached[guard->nr_reported++];
@@ -176,17 +176,18 @@ void guard__report(struct guard *guard)
 	}
 }
 
-void guard__stop(struct guard *guard)
+void rate_guard__stop(struct rate_guard *guard)
 {
 	if (!guard->running)
 		return;
 	sem_post(&guard->stop);
 	pthread_join(guard->thread, NULL);
 	guard->running = false;
-	guard__report(guard);
+	rate_guard__report(guard);
 }
 
-const struct watch *guard__find_detached(const struct guard *guard, const struct evsel *evsel)
+const struct watch *rate_guard__find_detached(const struct rate_guard *guard,
+					      const struct evsel *evsel)
 {
 	for (size_t i = 0; i < guard->nr_detached; i++) {
 		if (guard->detached[i]->evsel == evsel)
@@ -195,9 +196,9 @@ const struct watch *guard__find_detached(const struct guard *guard, const struct
 	return NULL;
 }
 
-void guard__release(struct guard *guard)
+void rate_guard__release(struct rate_guard *guard)
 {
-	guard__stop(guard);
+	rate_guard__stop(guard);
 	free(take_ptr(guard->detached));
 	array__release(&guard->watches);
 }

@@ -25,7 +25,7 @@ struct watch {
 };
 
 /* A zeroed one watches nothing. */
-struct guard {
+struct rate_guard {
 	u64 max_rate, start_ns;
 	struct bpf_loader *loader;
 	const struct evsel_list *evsels;
@@ -41,16 +41,17 @@ struct guard {
 };
 
 /* Before the events are enabled. With a MAX_RATE of 0, it detaches nothing by itself. */
-struct error *guard__start(struct guard *guard, u64 max_rate, struct bpf_loader *loader,
-			   const struct evsel_list *evsels);
+struct error *rate_guard__start(struct rate_guard *guard, u64 max_rate, struct bpf_loader *loader,
+				const struct evsel_list *evsels);
 /* Detaches those of HOOKS that are still attached. Any thread but the run's may call it. */
-void guard__detach(struct guard *guard, const struct hook_list *hooks);
+void rate_guard__detach(struct rate_guard *guard, const struct hook_list *hooks);
 /* Warns of what has been detached for its rate since the last call. */
-void guard__report(struct guard *guard);
+void rate_guard__report(struct rate_guard *guard);
 /* Before the books are balanced. */
-void guard__stop(struct guard *guard);
+void rate_guard__stop(struct rate_guard *guard);
 /* After the stop: NULL unless EVSEL was detached. */
-const struct watch *guard__find_detached(const struct guard *guard, const struct evsel *evsel);
-void guard__release(struct guard *guard);
+const struct watch *rate_guard__find_detached(const struct rate_guard *guard,
+					      const struct evsel *evsel);
+void rate_guard__release(struct rate_guard *guard);
 
 #endif

@@ -35,7 +35,7 @@ struct run {
 	struct chains *chains; /* or NULL */
 	struct collector collector;
 	struct control control;
-	struct guard guard;
+	struct rate_guard guard;
 	struct probed_files files;
 	struct leases leases;
 	struct coverage *coverage; /* or NULL */
@@ -224,7 +224,7 @@ static struct error *start(struct run *run)
 	take_signals(run);
 	if (run->signal)
 		return NULL;
-	TRY(guard__start(&run->guard, run->opts->max_rate, run->loader, &run->evlist.evsels));
+	TRY(rate_guard__start(&run->guard, run->opts->max_rate, run->loader, &run->evlist.evsels));
 	TRY(leases__watch(&run->leases, &run->guard));
 	if (run->opts->start_disabled)
 		announce_enabled(run, false);
@@ -315,7 +315,7 @@ static struct error *collect(struct run *run)
 			return NULL;
 
 		TRY(collector__drain(&run->collector, false));
-		guard__report(&run->guard);
+		rate_guard__report(&run->guard);
 		coverage__check(run->coverage);
 		if (opts->max_size && run->sink->total_size >= opts->max_size) {
 			pr_warning("the output has reached --max-size, so the run ends here");
@@ -365,7 +365,7 @@ static struct error *finish(struct run *run, struct error *err)
 	__cleanup(summary__release) struct summary summary = { .guard = &run->guard };
 	struct error *unsound;
 
-	guard__stop(&run->guard);
+	rate_guard__stop(&run->guard);
 	set_enabled(run, false);
 	if (run->opts->tail_synthesize)
 		synthesize__target(&synth, run->target);
@@ -457,7 +457,7 @@ int run__main(struct run_opts *opts, struct sink *sink)
 	leases__release(&run.leases);
 	coverage__delete(run.coverage);
 	probed_files__release(&run.files);
-	guard__release(&run.guard);
+	rate_guard__release(&run.guard);
 	warm_up__end(&run.warm_up);
 	evlist__close(&run.evlist);
 	chains__delete(run.chains);

@@ -63,7 +63,7 @@ void summary__balance(struct summary *summary, struct collector *collector)
 		balance_line(line, collector);
 		line->has_cost = line->has_program &&
 				 cost__estimate(&line->cost, &line->books, line->evsel, &times);
-		line->detached = guard__find_detached(summary->guard, line->evsel);
+		line->detached = rate_guard__find_detached(summary->guard, line->evsel);
 		synth.evsel = line->evsel;
 		if (line->books.lost && !line->evsel->attr.write_backward)
 			synthesize__lost_samples(&synth, line->books.lost);
@@ -258,7 +258,7 @@ static struct json_object *line_to_json(const struct summary_line *line)
 }
 
 /* Programs on links have no event, so only this list has them. */
-static struct json_object *detached_to_json(const struct guard *guard)
+static struct json_object *detached_to_json(const struct rate_guard *guard)
 {
 	struct json_object *names = json_object_new_array();
 

@@ -23,7 +23,7 @@ struct summary_line {
 };
 
 struct summary {
-	const struct guard *guard;
+	const struct rate_guard *guard;
 	u64 enabled_ns; /* how long the events were */
 	bool has_cpu_gap;
 	ARRAY(struct summary_line) lines;

@@ -9,7 +9,7 @@
 #define LIBRARY_DIRS "/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/lib64:/usr/lib64:/usr/lib"
 
 /* NAME itself if it has a slash, or else the first file of that name in DIRS. */
-static struct binary *preload(struct binaries *binaries, const char *name, const char *dirs)
+static struct mapped_file *preload(struct binaries *binaries, const char *name, const char *dirs)
 {
 	STRLIST(places);
 
@@ -18,7 +18,7 @@ static struct binary *preload(struct binaries *binaries, const char *name, const
 		__autofree char *joined = xasprintf("%s/%s", *dir, name);
 		__autofree char *path = realpath(joined, NULL);
 		struct task_mapping map = { .path = path };
-		struct binary *binary;
+		struct mapped_file *binary;
 		struct stat st;
 
 		if (!path || stat(path, &st) != 0 || !S_ISREG(st.st_mode))
@@ -36,8 +36,8 @@ static struct binary *preload(struct binaries *binaries, const char *name, const
 
 void preload_command(struct binaries *binaries, const char *name)
 {
-	struct binary *program = preload(binaries, name, getenv("PATH") ?: "/usr/bin:/bin");
-	struct binary *vdso =
+	struct mapped_file *program = preload(binaries, name, getenv("PATH") ?: "/usr/bin:/bin");
+	struct mapped_file *vdso =
 		binaries__get(binaries, 0, &(struct task_mapping){ .path = VDSO_NAME });
 	__autofree char *interpreter = NULL;
 	STRLIST(needed);

@@ -35,7 +35,7 @@ static bool identify_address(struct binaries *binaries, const void *addr, struct
 	return false;
 }
 
-static bool identify(struct binaries *binaries, struct binary *binary)
+static bool identify(struct binaries *binaries, struct mapped_file *binary)
 {
 	bool found;
 	void *page;
@@ -102,14 +102,15 @@ static bool is_same_build(const struct elf_file *a, const struct elf_file *b)
 	return build_id__equal(&a->build_id, &b->build_id) && a->size == b->size;
 }
 
-static struct shared_table *get_table(struct binaries *binaries, struct binary *binary)
+static struct shared_table *get_table(struct binaries *binaries, struct mapped_file *binary)
 {
 	struct elf_file *file = binary->dso->file, *debug = NULL;
 	struct shared_table *shared;
 	size_t eh_frame_size = 0;
 	GElf_Shdr text;
 
-	for (struct binary *other = binaries->by_number; other; other = other->by_number.next) {
+	for (struct mapped_file *other = binaries->by_number; other;
+	     other = other->by_number.next) {
 		if (other->shared && is_same_build(other->dso->file, file)) {
 			other->shared->nr_users++;
 			return other->shared;
@@ -135,7 +136,7 @@ static struct shared_table *get_table(struct binaries *binaries, struct binary *
 	return shared;
 }
 
-static void publish(struct binaries *binaries, const struct binary *binary)
+static void publish(struct binaries *binaries, const struct mapped_file *binary)
 {
 	const struct shared_table *shared = binary->shared;
 	struct file_value value = { .number = binary->number };
@@ -152,7 +153,7 @@ static void publish(struct binaries *binaries, const struct binary *binary)
 				    0);
 }
 
-static void unload(struct binaries *binaries, struct binary *binary)
+static void unload(struct binaries *binaries, struct mapped_file *binary)
 {
 	if (binary->has_key && binaries->skel) {
 		MAP_ACCESS(access);
@@ -168,15 +169,15 @@ static void unload(struct binaries *binaries, struct binary *binary)
 	binary->is_loaded = binary->has_key = false;
 }
 
-void binaries__load(struct binaries *binaries, struct binary *binary)
+void binaries__load(struct binaries *binaries, struct mapped_file *binary)
 {
-	if (binary->is_loaded && !binary__has_changed(binary))
+	if (binary->is_loaded && !mapped_file__has_changed(binary))
 		return;
 	if (binary->is_loaded)
 		unload(binaries, binary);
 	binary->is_loaded = true;
 	binary->has_key = identify(binaries, binary);
-	if (binary__read(binary) && binaries->last_number + 1 < FRAME_MAX_FILES) {
+	if (mapped_file__read(binary) && binaries->last_number + 1 < FRAME_MAX_FILES) {
 		if (binary->dso)
 			binary->shared = get_table(binaries, binary);
 		binary->number = ++binaries->last_number;
@@ -185,30 +186,31 @@ void binaries__load(struct binaries *binaries, struct binary *binary)
 	publish(binaries, binary);
 }
 
-static struct binary *get_by_id(struct binaries *binaries, const struct binary_id *id,
-				const char *path)
+static struct mapped_file *get_by_id(struct binaries *binaries, const struct file_id *id,
+				     const char *path)
 {
-	struct binary *binary;
+	struct mapped_file *binary;
 
 	HASH_FIND(by_id, binaries->by_id, id, sizeof(*id), binary);
 	if (!binary) {
-		binary = binary__new(id, path);
+		binary = mapped_file__new(id, path);
 		HASH_ADD(by_id, binaries->by_id, id, sizeof(*id), binary);
 	}
 	binary->used_ms = clock__now_ms();
 	return binary;
 }
 
-struct binary *binaries__get(struct binaries *binaries, pid_t pid, const struct task_mapping *map)
+struct mapped_file *binaries__get(struct binaries *binaries, pid_t pid,
+				  const struct task_mapping *map)
 {
-	const struct binary_id id = { map->inode, map->major, map->minor };
-	struct binary *binary;
+	const struct file_id id = { map->inode, map->major, map->minor };
+	struct mapped_file *binary;
 
 	if (!id.inode)
 		return streq(map->path, VDSO_NAME) ? get_by_id(binaries, &id, VDSO_NAME) : NULL;
 	binary = get_by_id(binaries, &id, map->path);
 	if (binary->fd < 0) {
-		binary__open(binary, pid, map);
+		mapped_file__open(binary, pid, map);
 		if (binary->fd >= 0 && binary->is_loaded) {
 			unload(binaries, binary);
 			binaries__load(binaries, binary);
@@ -217,11 +219,10 @@ struct binary *binaries__get(struct binaries *binaries, pid_t pid, const struct 
 	return binary;
 }
 
-struct binary *binaries__supply(struct binaries *binaries, struct binary *binary,
-				const struct file_key *key)
+struct mapped_file *binaries__supply(struct binaries *binaries, struct mapped_file *binary,
+				     const struct file_key *key)
 {
-	const struct binary_id stand_in = { key->inode ^ key->mtime_ns, STAND_IN_MAJOR,
-					    key->device };
+	const struct file_id stand_in = { key->inode ^ key->mtime_ns, STAND_IN_MAJOR, key->device };
 
 	if (binary)
 		binaries__load(binaries, binary);
@@ -235,21 +236,22 @@ struct binary *binaries__supply(struct binaries *binaries, struct binary *binary
 	return binary;
 }
 
-struct binary *binaries__find(struct binaries *binaries, u32 number)
+struct mapped_file *binaries__find(struct binaries *binaries, u32 number)
 {
-	struct binary *binary;
+	struct mapped_file *binary;
 
 	HASH_FIND(by_number, binaries->by_number, &number, sizeof(number), binary);
-	return binary && !binary__has_changed(binary) ? binary : NULL;
+	return binary && !mapped_file__has_changed(binary) ? binary : NULL;
 }
 
 void binaries__keep_for_perf(const struct binaries *binaries, const struct report *report)
 {
-	for (struct binary *binary = binaries->by_number; binary; binary = binary->by_number.next) {
+	for (struct mapped_file *binary = binaries->by_number; binary;
+	     binary = binary->by_number.next) {
 		struct stat st;
 
 		/* perf can read a file that is still in its place. */
-		if (binary->fd < 0 || !binary->dso || binary__has_changed(binary) ||
+		if (binary->fd < 0 || !binary->dso || mapped_file__has_changed(binary) ||
 		    (stat(binary->path, &st) == 0 && st.st_ino == binary->stat.st_ino &&
 		     st.st_dev == binary->stat.st_dev))
 			continue;
@@ -261,17 +263,17 @@ void binaries__keep_for_perf(const struct binaries *binaries, const struct repor
 	}
 }
 
-static void drop(struct binaries *binaries, struct binary *binary)
+static void drop(struct binaries *binaries, struct mapped_file *binary)
 {
 	unload(binaries, binary);
 	HASH_DELETE(by_id, binaries->by_id, binary);
-	binary__delete(binary);
+	mapped_file__delete(binary);
 }
 
 void binaries__sweep(struct binaries *binaries)
 {
 	u64 now_ms = clock__now_ms();
-	struct binary *binary, *next;
+	struct mapped_file *binary, *next;
 
 	HASH_ITER(by_id, binaries->by_id, binary, next) {
 		if (binary->is_mapped)

@@ -240,7 +240,7 @@ static enum unwind_result add_frame(const struct unwinder *unwinder, const struc
 {
 	struct copied_memory memory = { .copy = copy, .code_base = map->start - map->file_off };
 	u64 site = unwind_cursor__site(cursor), file_off = site - memory.code_base, frame = site;
-	const struct binary *binary = map->binary;
+	const struct mapped_file *binary = map->binary;
 	struct unwind_rule rule = { 0 };
 
 	if (binary && binary->number && file_off < UNWIND_NO_ROW) {

@@ -8,7 +8,7 @@
 #include "arch/regs.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "probe/target/find-symbol.h"
+#include "probe/binary/find-symbol.h"
 
 #define MAX_TYPE_DEPTH 32
 #define MAX_REGISTER_STRUCT 16

@@ -9,7 +9,7 @@
 #include "arch/regs.h"
 #include "arch/stack.h"
 #include "probe/code/body.h"
-#include "probe/var/frame.h"
+#include "probe/var/site-frame.h"
 
 #define MAX_INSNS_TO_CALL 32
 #define MAX_CALLERS 64

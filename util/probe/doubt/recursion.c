@@ -8,7 +8,7 @@
  */
 #include "probe/doubt/recursion.h"
 
-#include "probe/var/frame.h"
+#include "probe/var/site-frame.h"
 
 /* A function's outermost statements are indented by up to four, and "if (" adds four to a tab. */
 #define LAST_KEYWORD_COLUMN 5

@@ -4,11 +4,11 @@
 
 #include "base/foreign-file.h"
 #include "base/log.h"
+#include "probe/binary/find-symbol.h"
+#include "probe/binary/ifunc.h"
 #include "probe/list/list.h"
 #include "probe/list/output.h"
 #include "probe/resolver.h"
-#include "probe/target/find-symbol.h"
-#include "probe/target/ifunc.h"
 
 #define MAX_SOURCE_SIZE (64U << 20)
 #define TAB_WIDTH 8

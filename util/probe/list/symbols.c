@@ -5,10 +5,10 @@
 #include "base/log.h"
 #include "dwarf/names.h"
 #include "probe/arg/value.h"
+#include "probe/binary/find-symbol.h"
 #include "probe/list/list.h"
 #include "probe/list/output.h"
 #include "probe/resolver.h"
-#include "probe/target/find-symbol.h"
 
 struct listed {
 	char *name;

@@ -6,8 +6,8 @@
 #include "arch/abi.h"
 #include "arch/jumps.h"
 #include "arch/regs.h"
+#include "probe/binary/find-symbol.h"
 #include "probe/site/place.h"
-#include "probe/target/find-symbol.h"
 #include "symbol/dynamic.h"
 #include "symbol/eh-frame.h"
 

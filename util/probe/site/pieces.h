@@ -10,8 +10,8 @@
 #include <elfutils/libdw.h>
 #include <uthash.h>
 
-#include "probe/target/ifunc.h"
-#include "probe/target/probe-target.h"
+#include "probe/binary/binary.h"
+#include "probe/binary/ifunc.h"
 
 /* A call, or a jump that may leave its piece. */
 struct transfer {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Why a function was not found, and what was perhaps meant. */
+#include "probe/binary/exec-path.h"
+#include "probe/binary/find-symbol.h"
 #include "probe/site/place.h"
-#include "probe/target/exec-path.h"
-#include "probe/target/find-symbol.h"
 #include "symbol/dynamic.h"
 
 #define MAX_NEEDED 64

@@ -8,10 +8,10 @@
 #include "base/log.h"
 #include "base/search.h"
 #include "dwarf/names.h"
+#include "probe/binary/find-symbol.h"
+#include "probe/binary/ifunc.h"
 #include "probe/site/find-usdt.h"
 #include "probe/source/coroutine.h"
-#include "probe/target/find-symbol.h"
-#include "probe/target/ifunc.h"
 
 void place__doubt(struct place *place, const char *why)
 {

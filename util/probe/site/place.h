@@ -5,8 +5,8 @@
 /* From a probe point to the places in one binary's code that it stands for. */
 
 #include "arch/insn.h"
+#include "probe/binary/binary.h"
 #include "probe/syntax/spec.h"
-#include "probe/target/probe-target.h"
 #include "symbol/sdt.h"
 
 struct place {

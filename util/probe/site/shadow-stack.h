@@ -9,7 +9,7 @@
  * stack on only when it is asked to, and only if all of the program's files are marked for one.
  */
 
-#include "probe/target/probe-target.h"
+#include "probe/binary/binary.h"
 
 enum shadow_stack {
 	SHADOW_STACK_NONE,

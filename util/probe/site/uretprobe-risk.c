@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 
 #include "base/log.h"
-#include "probe/target/command-words.h"
-#include "probe/target/exec-path.h"
-#include "probe/target/linker.h"
+#include "probe/binary/command-words.h"
+#include "probe/binary/exec-path.h"
+#include "probe/binary/linker.h"
 #include "symbol/dynamic.h"
 
 /* Of a target's many processes, these stand for all. */

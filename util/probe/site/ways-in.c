@@ -8,8 +8,8 @@
 #include "probe/site/ways-in.h"
 
 #include "arch/jumps.h"
-#include "probe/target/find-symbol.h"
-#include "probe/target/ifunc.h"
+#include "probe/binary/find-symbol.h"
+#include "probe/binary/ifunc.h"
 
 /* Past these, a function is given up. */
 #define MAX_PIECES 64

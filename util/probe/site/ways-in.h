@@ -5,7 +5,7 @@
 /* Whether a stretch of user code can be reached in any way but through its first instruction. */
 
 #include "arch/jumps.h"
-#include "probe/target/probe-target.h"
+#include "probe/binary/binary.h"
 
 /*
  * Marks at least those addresses from FIRST to LAST that the file exports, calls, points to or

@@ -14,7 +14,7 @@
 #include "probe/source/line-query.h"
 #include "probe/source/start.h"
 #include "probe/source/structor-variants.h"
-#include "probe/var/frame.h"
+#include "probe/var/site-frame.h"
 
 #define SHARED_START "several calls or statements start at this one instruction"
 

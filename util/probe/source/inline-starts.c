@@ -10,7 +10,7 @@
 
 #include "probe/source/nearby-insn.h"
 #include "probe/source/unrolled-loops.h"
-#include "probe/var/frame.h"
+#include "probe/var/site-frame.h"
 
 #define MAX_WAYS_IN 256
 #define MAX_STEPS_TO_ANCHOR 256

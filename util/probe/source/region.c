@@ -12,7 +12,7 @@
 #include "probe/source/region.h"
 
 #include "base/search.h"
-#include "probe/var/frame.h"
+#include "probe/var/site-frame.h"
 
 #define MAX_DISTANCE 96
 

@@ -12,7 +12,7 @@
 #include "probe/source/entry-stmts.h"
 #include "probe/source/proof.h"
 #include "probe/source/unrolled-loops.h"
-#include "probe/var/frame.h"
+#include "probe/var/site-frame.h"
 
 /*
  * The checks for loops read the whole body. They are made for only so many copies of one function

@@ -5,7 +5,7 @@
 /* For listings; probe/probe-event.h has the rest. */
 
 #include "base/near.h"
-#include "probe/target/probe-target.h"
+#include "probe/binary/binary.h"
 
 /* Offers the name of every type that BINARY's DWARF defines. */
 void binary__offer_types(struct binary *binary, struct near_names *near);

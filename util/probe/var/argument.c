@@ -31,7 +31,7 @@ struct summary {
 	bool uses_anything, has_arithmetic, has_pieces;
 };
 
-static struct summary summarize(const struct place *place)
+static struct summary summarize(const struct location *place)
 {
 	const Dwarf_Op *end = place->ops + place->nr_ops;
 	struct summary summary = { .reg = -1 };
@@ -40,7 +40,7 @@ static struct summary summarize(const struct place *place)
 		s64 reg = max(base_register(op), expr__register(op));
 		bool is_frame =
 			op->atom == DW_OP_fbreg ||
-			(base_register(op) >= 0 && frame__is_pointed_to_by(place->frame, reg));
+			(base_register(op) >= 0 && site_frame__is_pointed_to_by(place->frame, reg));
 
 		if (is_frame || reg >= 0) {
 			summary.reg = is_frame || summary.uses_anything ? -1 : reg;
@@ -61,7 +61,7 @@ static struct summary summarize(const struct place *place)
 	return summary;
 }
 
-static bool is_shared(const struct place *place, Dwarf_Die *parameter, s64 reg)
+static bool is_shared(const struct location *place, Dwarf_Die *parameter, s64 reg)
 {
 	struct site_scope *scope = place->frame->site->scope;
 	Dwarf_Attribute attr;
@@ -80,7 +80,7 @@ static bool is_shared(const struct place *place, Dwarf_Die *parameter, s64 reg)
 	return false;
 }
 
-static void use_register(struct place *place, u64 reg)
+static void use_register(struct location *place, u64 reg)
 {
 	place->own_ops[0] = (Dwarf_Op){ .atom = DW_OP_regx, .number = reg };
 	place->ops = place->own_ops;
@@ -110,7 +110,7 @@ static int conventional_register(Dwarf_Die *function, Dwarf_Die *parameter)
 }
 
 /* An attribute such as ms_abi leaves no trace but where the parameters are. */
-static bool others_agree(const struct place *place, Dwarf_Die *function)
+static bool others_agree(const struct location *place, Dwarf_Die *function)
 {
 	Dwarf_Attribute attr;
 	Dwarf_Op *ops;
@@ -132,9 +132,9 @@ static bool others_agree(const struct place *place, Dwarf_Die *function)
 }
 
 /* gcc renames a function whose parameters it changes, so the others keep to the convention. */
-static void recover_from_convention(struct place *place, Dwarf_Die *variable)
+static void recover_from_convention(struct location *place, Dwarf_Die *variable)
 {
-	struct frame *frame = place->frame;
+	struct site_frame *frame = place->frame;
 	struct copy *copy = &frame->site->scope->copy;
 	const char *symbol;
 	int reg;
@@ -150,9 +150,9 @@ static void recover_from_convention(struct place *place, Dwarf_Die *variable)
 	use_register(place, reg);
 }
 
-static void undo_early_change(struct place *place, Dwarf_Die *variable)
+static void undo_early_change(struct location *place, Dwarf_Die *variable)
 {
-	struct frame *frame = place->frame;
+	struct site_frame *frame = place->frame;
 	struct copy *copy = &frame->site->scope->copy;
 	struct summary summary;
 
@@ -171,16 +171,16 @@ static void undo_early_change(struct place *place, Dwarf_Die *variable)
 			emit__fail(&frame->out, MAY_BE_CHANGED);
 	} else if (summary.reg >= 0 && is_shared(place, variable, summary.reg)) {
 		emit__fail(&frame->out, MAY_BE_CHANGED);
-	} else if (summary.has_arithmetic && summary.reg >= 0 && frame__at_entry(frame)) {
+	} else if (summary.has_arithmetic && summary.reg >= 0 && site_frame__at_entry(frame)) {
 		use_register(place, summary.reg);
 	} else if (summary.has_arithmetic) {
 		emit__fail(&frame->out, MAY_BE_CHANGED);
 	}
 }
 
-void place__init_argument(struct place *place, struct frame *frame, Dwarf_Die *variable)
+void location__init_argument(struct location *place, struct site_frame *frame, Dwarf_Die *variable)
 {
-	place__init(place, frame, variable);
+	location__init(place, frame, variable);
 	if (!frame->is_parameter || !frame->site->scope->is_start)
 		return;
 	if (function__is_from_llvm(&frame->site->scope->copy.function))
@@ -194,11 +194,12 @@ static s64 described_register(struct debuginfo *info, const struct source_site *
 			      Dwarf_Die *parameter)
 {
 	__cleanup(fetch__release) struct fetch fetch = { 0 };
-	__cleanup(frame__release) struct frame frame = { info, site, .out.fetch = &fetch };
-	struct place place;
+	__cleanup(site_frame__release) struct site_frame frame = { info, site,
+								   .out.fetch = &fetch };
+	struct location place;
 
-	place__init(&place, &frame, parameter);
-	place__load(&place, 0, 8, false, 0);
+	location__init(&place, &frame, parameter);
+	location__load(&place, 0, 8, false, 0);
 	emit__finish(&frame.out);
 	if (emit__failed(&frame.out) || !fetch.ops.nr || fetch.ops.v->code != FETCH_REG ||
 	    !arch__is_argument_reg(fetch.ops.v->value))

@@ -7,9 +7,9 @@
 #include "probe/var/location.h"
 
 /*
- * Like place__init(). For a parameter at the start of a call, it corrects or gives up a place that
- * may be that of a later value, and looks in the argument's register if DWARF has no place.
+ * Like location__init(). For a parameter at the start of a call, it corrects or gives up a place
+ * that may be that of a later value, and looks in the argument's register if DWARF has no place.
  */
-void place__init_argument(struct place *place, struct frame *frame, Dwarf_Die *variable);
+void location__init_argument(struct location *place, struct site_frame *frame, Dwarf_Die *variable);
 
 #endif

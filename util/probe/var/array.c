@@ -40,8 +40,8 @@ struct dimension {
 };
 
 struct array {
-	struct place place; /* of the array, or of its descriptor */
-	int mark;           /* of that address on the fetch's stack, if the place is in memory */
+	struct location place; /* of the array, or of its descriptor */
+	int mark;              /* of that address on the fetch's stack, if the place is in memory */
 	struct type type;
 	bool is_fat_pointer, has_descriptor;
 	u64 element_bits;
@@ -50,7 +50,7 @@ struct array {
 };
 
 /* A type in one of dwz's partial units has no language, so then the function's is taken. */
-static s64 default_lower_bound(const struct frame *frame, struct type *type)
+static s64 default_lower_bound(const struct site_frame *frame, struct type *type)
 {
 	return die__default_lower_bound(&type->die, &frame->site->scope->copy.die);
 }
@@ -73,7 +73,7 @@ static struct type unwrap_fat_pointer(struct type *type)
 	return *type;
 }
 
-unsigned int array__rank(const struct frame *frame, struct type *type)
+unsigned int array__rank(const struct site_frame *frame, struct type *type)
 {
 	unsigned int rank = 0;
 	struct type array;
@@ -104,17 +104,17 @@ static struct term read_term(Dwarf_Die *die, unsigned int attribute)
 static void load_from_descriptor(void *ctx, u64 offset, u32 size)
 {
 	struct array *array = ctx;
-	struct place part = array->place;
+	struct location part = array->place;
 
 	if (!array->has_descriptor)
 		emit__fail(&part.frame->out, NO_BOUNDS);
-	if (part.kind == PLACE_MEMORY)
+	if (part.kind == LOCATION_MEMORY)
 		emit__pick_marked(&part.frame->out, array->mark);
 	part.offset += offset;
-	place__load(&part, 0, 8 * size, false, 0);
+	location__load(&part, 0, 8 * size, false, 0);
 }
 
-static bool is_in_function(const struct frame *frame, Dwarf_Die *die)
+static bool is_in_function(const struct site_frame *frame, Dwarf_Die *die)
 {
 	DIE_WALK(walk, &frame->site->scope->copy.function);
 
@@ -126,12 +126,12 @@ static bool is_in_function(const struct frame *frame, Dwarf_Die *die)
 	return false;
 }
 
-static void push_variable(struct frame *frame, Dwarf_Die *variable)
+static void push_variable(struct site_frame *frame, Dwarf_Die *variable)
 {
 	struct type type = type__of(variable);
-	struct frame saved = *frame;
+	struct site_frame saved = *frame;
 	struct value_type scalar;
-	struct place place;
+	struct location place;
 
 	/* An enclosing function's variable is in another frame. */
 	if (!is_in_function(frame, variable) || !type__as_scalar(&type, &scalar) ||
@@ -139,8 +139,8 @@ static void push_variable(struct frame *frame, Dwarf_Die *variable)
 		emit__fail(&frame->out, NO_BOUNDS);
 		return;
 	}
-	place__init(&place, frame, variable);
-	place__load(&place, 0, 8 * scalar.size, scalar.kind == VALUE_SIGNED, 0);
+	location__init(&place, frame, variable);
+	location__load(&place, 0, 8 * scalar.size, scalar.kind == VALUE_SIGNED, 0);
 	frame->is_parameter = saved.is_parameter;
 	frame->is_list = saved.is_list;
 	frame->is_address = saved.is_address;
@@ -150,7 +150,7 @@ static void push_variable(struct frame *frame, Dwarf_Die *variable)
 static void push_term(struct array *array, struct term *term, struct type *type)
 {
 	struct expr_object object = { load_from_descriptor, array };
-	struct frame *frame = array->place.frame;
+	struct site_frame *frame = array->place.frame;
 	struct value_type scalar;
 	Dwarf_Die variable;
 	Dwarf_Op *ops;
@@ -377,7 +377,7 @@ static void push_element_address(struct array *array)
 {
 	struct term data = read_term(&array->type.die, DW_AT_data_location);
 	struct emitter *out = &array->place.frame->out;
-	bool is_marked = array->has_descriptor && array->place.kind == PLACE_MEMORY;
+	bool is_marked = array->has_descriptor && array->place.kind == LOCATION_MEMORY;
 
 	if (is_marked)
 		array->mark = emit__mark(out);
@@ -386,7 +386,7 @@ static void push_element_address(struct array *array)
 	else if (array->has_descriptor)
 		push_term(array, &data, NULL);
 	else
-		place__push_address(&array->place);
+		location__push_address(&array->place);
 	push_offset(array);
 	emit__op(out, FETCH_ADD, 0);
 	if (is_marked) {
@@ -395,8 +395,8 @@ static void push_element_address(struct array *array)
 	}
 }
 
-struct error *array__find_element(struct place *place, struct array_part *part, const s64 *indexes,
-				  const char *name)
+struct error *array__find_element(struct location *place, struct array_part *part,
+				  const s64 *indexes, const char *name)
 {
 	struct array array = {
 		.place = *place,
@@ -414,7 +414,7 @@ struct error *array__find_element(struct place *place, struct array_part *part, 
 		return error__new(ENOTSUP, "'%s' is packed, and has bounds that vary", name);
 	} else {
 		push_element_address(&array);
-		*place = (struct place){ .frame = place->frame, .kind = PLACE_MEMORY };
+		*place = (struct location){ .frame = place->frame, .kind = LOCATION_MEMORY };
 	}
 	*part = (struct array_part){ type__of(&array.type.die), bits % 8, 0 };
 	if (array.element_bits && array.element_bits < 8 * min(type__size(&part->type), 8UL))

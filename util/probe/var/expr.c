@@ -14,7 +14,7 @@ struct word_type {
 };
 
 struct evaluator {
-	struct frame *frame;
+	struct site_frame *frame;
 	struct emitter *out;
 	Dwarf_Attribute *attr;
 	struct word_type types[FETCH_MAX_DEPTH + 1];
@@ -92,7 +92,7 @@ static void push_indexed_address(struct evaluator *eval, const Dwarf_Op *op)
 	if (dwarf_getlocation_attr(eval->attr, op, &attr) || dwarf_formaddr(&attr, &addr))
 		emit__fail(eval->out, CORRUPT);
 	else
-		frame__push_address(eval->frame, addr);
+		site_frame__push_address(eval->frame, addr);
 }
 
 static void run(struct evaluator *eval, const Dwarf_Op *ops, size_t nr);
@@ -105,7 +105,7 @@ static void push_entry_value(struct evaluator *eval, const Dwarf_Op *op)
 	size_t nr;
 
 	inner.attr = &attr;
-	if (!frame__at_entry(eval->frame))
+	if (!site_frame__at_entry(eval->frame))
 		emit__fail(eval->out, "is no longer held anywhere; it was at the function's entry");
 	else if (eval->in_entry_value || dwarf_getlocation_attr(eval->attr, op, &attr) ||
 		 dwarf_getlocation(&attr, &ops, &nr) || !nr)
@@ -127,26 +127,26 @@ static bool run_generic_leaf(struct evaluator *eval, const Dwarf_Op *op)
 		emit__op(eval->out, FETCH_CONST, op->number);
 		return true;
 	case DW_OP_addr:
-		frame__push_address(eval->frame, op->number);
+		site_frame__push_address(eval->frame, op->number);
 		return true;
 	case DW_OP_addrx:
 	case DW_OP_GNU_addr_index:
 		push_indexed_address(eval, op);
 		return true;
 	case DW_OP_breg0 ... DW_OP_breg31:
-		frame__push_pointer(eval->frame, op->atom - DW_OP_breg0);
+		site_frame__push_pointer(eval->frame, op->atom - DW_OP_breg0);
 		emit__add(eval->out, op->number);
 		return true;
 	case DW_OP_bregx:
-		frame__push_pointer(eval->frame, op->number);
+		site_frame__push_pointer(eval->frame, op->number);
 		emit__add(eval->out, op->number2);
 		return true;
 	case DW_OP_fbreg:
-		frame__push_base(eval->frame);
+		site_frame__push_base(eval->frame);
 		emit__add(eval->out, op->number);
 		return true;
 	case DW_OP_call_frame_cfa:
-		frame__push_cfa(eval->frame);
+		site_frame__push_cfa(eval->frame);
 		return true;
 	case DW_OP_entry_value:
 	case DW_OP_GNU_entry_value:
@@ -350,13 +350,13 @@ static void mend_spill(struct evaluator *eval, const Dwarf_Op *op, const Dwarf_O
 {
 	bool is_slot = op->atom == DW_OP_fbreg ||
 		       (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31 &&
-			frame__is_pointed_to_by(eval->frame, op->atom - DW_OP_breg0));
+			site_frame__is_pointed_to_by(eval->frame, op->atom - DW_OP_breg0));
 
 	if (!is_slot || (next && (next->atom == DW_OP_deref || next->atom == DW_OP_deref_size)))
 		return;
 	if (next && next->atom == DW_OP_convert)
 		emit__read(eval->out, 8);
-	else if (!frame__has_variable_at(eval->frame, op->number))
+	else if (!site_frame__has_variable_at(eval->frame, op->number))
 		emit__fail(eval->out, "is optimized out: the compiler's description is not sound");
 }
 
@@ -397,12 +397,13 @@ static void run(struct evaluator *eval, const Dwarf_Op *ops, size_t nr)
 	}
 }
 
-void expr__push(struct frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops, size_t nr)
+void expr__push(struct site_frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops, size_t nr)
 {
 	run(&(struct evaluator){ .frame = frame, .out = &frame->out, .attr = attr }, ops, nr);
 }
 
-void expr__push_value(struct frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops, size_t nr)
+void expr__push_value(struct site_frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops,
+		      size_t nr)
 {
 	struct evaluator eval = {
 		.frame = frame,
@@ -414,7 +415,7 @@ void expr__push_value(struct frame *frame, Dwarf_Attribute *attr, const Dwarf_Op
 	run(&eval, ops, nr);
 }
 
-void expr__push_for_object(struct frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops,
+void expr__push_for_object(struct site_frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops,
 			   size_t nr, const struct expr_object *object)
 {
 	run(&(struct evaluator){ frame, &frame->out, attr, .object = object }, ops, nr);

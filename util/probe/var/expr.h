@@ -4,12 +4,13 @@
 
 /* Translates a DWARF expression, one that computes a word, into a fetch. */
 
-#include "probe/var/frame.h"
+#include "probe/var/site-frame.h"
 
 /* Pushes the result of OPS, which libdw has read from ATTR. */
-void expr__push(struct frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops, size_t nr);
+void expr__push(struct site_frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops, size_t nr);
 /* The same for an expression whose result is the value itself, and not its address. */
-void expr__push_value(struct frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops, size_t nr);
+void expr__push_value(struct site_frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops,
+		      size_t nr);
 
 /* What DW_OP_push_object_address stands for. It may be in registers, so it is only read from. */
 struct expr_object {
@@ -18,7 +19,7 @@ struct expr_object {
 };
 
 /* The same for an expression in a type, such as an array's bound. */
-void expr__push_for_object(struct frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops,
+void expr__push_for_object(struct site_frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops,
 			   size_t nr, const struct expr_object *object);
 /* The register that OP names as a variable's place; or -1. */
 s64 expr__register(const Dwarf_Op *op);

@@ -107,7 +107,7 @@ static bool is_static(const Dwarf_Op *ops, size_t nr)
 }
 
 /* Go has a piece for each member, and often none for the gaps between them. */
-static void check_padding(struct place *place, Dwarf_Die *variable)
+static void check_padding(struct location *place, Dwarf_Die *variable)
 {
 	struct type type = type__of(variable);
 	u64 size = type__size(&type), sum = 0;
@@ -123,14 +123,14 @@ static void check_padding(struct place *place, Dwarf_Die *variable)
 		emit__fail(&place->frame->out, OPTIMIZED_OUT);
 }
 
-void place__init(struct place *place, struct frame *frame, Dwarf_Die *variable)
+void location__init(struct location *place, struct site_frame *frame, Dwarf_Die *variable)
 {
 	Dwarf_Attribute *attr = &place->attr;
 	Dwarf_Op *ops = NULL;
 	size_t nr = 0;
 	bool found;
 
-	*place = (struct place){ .frame = frame, .kind = PLACE_DESCRIBED };
+	*place = (struct location){ .frame = frame, .kind = LOCATION_DESCRIBED };
 	frame->is_parameter = dwarf_tag(variable) == DW_TAG_formal_parameter;
 	frame->is_list = false;
 	frame->out.unsure = frame->site->scope->skipped;
@@ -140,7 +140,7 @@ void place__init(struct place *place, struct frame *frame, Dwarf_Die *variable)
 						      frame->site->scope, &ops, &nr) :
 					 !dwarf_getlocation(attr, &ops, &nr);
 	} else if (dwarf_attr_integrate(variable, DW_AT_const_value, attr)) {
-		place->kind = PLACE_CONSTANT;
+		place->kind = LOCATION_CONSTANT;
 		return;
 	} else {
 		found = dwarf_attr_integrate(variable, DW_AT_location, attr) &&
@@ -158,7 +158,7 @@ void place__init(struct place *place, struct frame *frame, Dwarf_Die *variable)
 }
 
 /* Finds the piece that holds BIT. */
-static struct piece find_piece(const struct place *place, u64 bit)
+static struct piece find_piece(const struct location *place, u64 bit)
 {
 	struct piece piece = { .ops = place->ops };
 
@@ -235,7 +235,7 @@ static void push_block_bits(struct emitter *out, const Dwarf_Block *block, u64 f
 	emit__extract(out, 0, nr_bits, is_signed);
 }
 
-static void load_constant(struct place *place, u64 first_bit, u32 nr_bits, bool is_signed)
+static void load_constant(struct location *place, u64 first_bit, u32 nr_bits, bool is_signed)
 {
 	const char *text = dwarf_formstring(&place->attr);
 	Dwarf_Block block = { .length = 8 };
@@ -253,8 +253,8 @@ static void load_constant(struct place *place, u64 first_bit, u32 nr_bits, bool 
 	push_block_bits(&place->frame->out, &block, first_bit, nr_bits, is_signed);
 }
 
-static void load_piece(struct place *place, const struct piece *piece, u64 first_bit, u32 nr_bits,
-		       bool is_signed)
+static void load_piece(struct location *place, const struct piece *piece, u64 first_bit,
+		       u32 nr_bits, bool is_signed)
 {
 	struct emitter *out = &place->frame->out;
 	const Dwarf_Op *ops = piece->ops;
@@ -276,8 +276,8 @@ static void load_piece(struct place *place, const struct piece *piece, u64 first
 		push_block_bits(out, &block, first_bit, nr_bits, is_signed);
 	} else {
 		if (expr__register(ops) >= 0)
-			frame__push_value(place->frame, expr__register(ops),
-					  min(DIV_ROUND_UP(first_bit + nr_bits, 8), 8UL));
+			site_frame__push_value(place->frame, expr__register(ops),
+					       min(DIV_ROUND_UP(first_bit + nr_bits, 8), 8UL));
 		else
 			expr__push_value(place->frame, &place->attr, ops, piece->nr_ops - 1);
 		if (first_bit > 64 - nr_bits)
@@ -287,19 +287,20 @@ static void load_piece(struct place *place, const struct piece *piece, u64 first
 	}
 }
 
-void place__load(struct place *place, u32 first_bit, u32 nr_bits, bool is_signed, u32 min_bytes)
+void location__load(struct location *place, u32 first_bit, u32 nr_bits, bool is_signed,
+		    u32 min_bytes)
 {
 	struct emitter *out = &place->frame->out;
 	u64 bit = 8 * (u64)place->offset + first_bit;
 
 	if (emit__failed(out))
 		return;
-	if (place->kind == PLACE_MEMORY) {
+	if (place->kind == LOCATION_MEMORY) {
 		emit__add(out, place->offset);
 		read_bits(out, first_bit, nr_bits, is_signed, min_bytes);
 		return;
 	}
-	if (place->kind == PLACE_CONSTANT) {
+	if (place->kind == LOCATION_CONSTANT) {
 		load_constant(place, bit, nr_bits, is_signed);
 		return;
 	}
@@ -328,49 +329,49 @@ void place__load(struct place *place, u32 first_bit, u32 nr_bits, bool is_signed
 	}
 }
 
-void place__follow(struct place *place, bool user_memory)
+void location__follow(struct location *place, bool user_memory)
 {
-	struct frame *frame = place->frame;
+	struct site_frame *frame = place->frame;
 	Dwarf_Die target;
 
-	if (place->kind == PLACE_DESCRIBED && !emit__failed(&frame->out)) {
+	if (place->kind == LOCATION_DESCRIBED && !emit__failed(&frame->out)) {
 		struct piece piece = find_piece(place, 8 * (u64)place->offset);
 
 		/* The pointer is gone, but the compiler knows which variable it pointed to. */
 		if (piece.nr_ops == 1 && is_implicit_pointer(piece.ops) &&
 		    piece.first_bit == 8 * (u64)place->offset &&
 		    !dwarf_getlocation_die(&place->attr, piece.ops, &target)) {
-			place__init(place, frame, &target);
+			location__init(place, frame, &target);
 			place->offset = piece.ops->number2;
 			return;
 		}
 	}
-	place__load(place, 0, 64, false, 0);
-	*place = (struct place){ .frame = frame, .kind = PLACE_MEMORY };
+	location__load(place, 0, 64, false, 0);
+	*place = (struct location){ .frame = frame, .kind = LOCATION_MEMORY };
 	frame->out.user_memory |= user_memory;
 }
 
-bool place__is_computed(const struct place *place)
+bool location__is_computed(const struct location *place)
 {
 	struct piece piece;
 
-	if (place->kind != PLACE_DESCRIBED || emit__failed(&place->frame->out))
+	if (place->kind != LOCATION_DESCRIBED || emit__failed(&place->frame->out))
 		return false;
 	piece = find_piece(place, 8 * (u64)place->offset);
-	return piece.nr_ops && (piece.nr_ops > 1 || !frame__at_entry(place->frame) ||
+	return piece.nr_ops && (piece.nr_ops > 1 || !site_frame__at_entry(place->frame) ||
 				copy__is_inlined(&place->frame->site->scope->copy));
 }
 
-void place__push_address(struct place *place)
+void location__push_address(struct location *place)
 {
 	struct emitter *out = &place->frame->out;
 	struct piece piece = { 0 };
 
-	if (place->kind == PLACE_MEMORY) {
+	if (place->kind == LOCATION_MEMORY) {
 		emit__add(out, place->offset);
 		return;
 	}
-	if (place->kind == PLACE_DESCRIBED && !emit__failed(out))
+	if (place->kind == LOCATION_DESCRIBED && !emit__failed(out))
 		piece = find_piece(place, 0);
 	if (!piece.nr_ops || piece.nr_bits != WHOLE_OBJECT || !is_in_memory(&piece)) {
 		emit__fail(out, "is not in memory, so it has no address");

@@ -8,14 +8,14 @@
  */
 
 #include "dwarf/type.h"
-#include "probe/var/frame.h"
+#include "probe/var/site-frame.h"
 
-struct place {
-	struct frame *frame;
+struct location {
+	struct site_frame *frame;
 	enum {
-		PLACE_MEMORY,    /* the top of the fetch's stack is its address */
-		PLACE_DESCRIBED, /* by `ops` */
-		PLACE_CONSTANT,  /* it is the value of `attr` */
+		LOCATION_MEMORY,    /* the top of the fetch's stack is its address */
+		LOCATION_DESCRIBED, /* by `ops` */
+		LOCATION_CONSTANT,  /* it is the value of `attr` */
 	} kind;
 	Dwarf_Attribute attr;
 	const Dwarf_Op *ops;
@@ -26,14 +26,15 @@ struct place {
 };
 
 /* Failures go to the frame's emitter. */
-void place__init(struct place *place, struct frame *frame, Dwarf_Die *variable);
+void location__init(struct location *place, struct site_frame *frame, Dwarf_Die *variable);
 /* The object is a pointer, and the place becomes what that points to. */
-void place__follow(struct place *place, bool user_memory);
+void location__follow(struct location *place, bool user_memory);
 /* Pushes NR_BITS (1 to 64), reading no less than MIN_BYTES if the object is in memory. */
-void place__load(struct place *place, u32 first_bit, u32 nr_bits, bool is_signed, u32 min_bytes);
+void location__load(struct location *place, u32 first_bit, u32 nr_bits, bool is_signed,
+		    u32 min_bytes);
 /* Whether the compiler describes it, other than as an argument that was just passed. */
-bool place__is_computed(const struct place *place);
-void place__push_address(struct place *place);
+bool location__is_computed(const struct location *place);
+void location__push_address(struct location *place);
 
 /* Whether VARIABLE's list of locations has one for the site. */
 bool variable__is_listed_at(struct debuginfo *info, Dwarf_Die *variable,

@@ -96,7 +96,7 @@ static enum use use_in(struct debuginfo *info, const struct index_range *range, 
 }
 
 /* A compiler that sees every caller may stop computing a result that none of them takes. */
-static bool may_have_dropped_result(struct frame *frame)
+static bool may_have_dropped_result(struct site_frame *frame)
 {
 	const struct dwarf_index *index = debuginfo__index(frame->info);
 	struct copy *copy = &frame->site->scope->copy;
@@ -114,14 +114,14 @@ static bool may_have_dropped_result(struct frame *frame)
 	return use == USE_IGNORED || (use == USE_NO_CALLS && is_clone);
 }
 
-struct type place__init_result(struct place *place, struct frame *frame)
+struct type location__init_result(struct location *place, struct site_frame *frame)
 {
 	struct type type = result_type(&frame->site->scope->copy.die);
 	struct passing passing = type__passing(&type);
 	Dwarf_Op *ops = place->own_ops;
 	unsigned int nr_integers = 0;
 
-	*place = (struct place){ frame, PLACE_DESCRIBED, .ops = ops, .nr_ops = 4 };
+	*place = (struct location){ frame, LOCATION_DESCRIBED, .ops = ops, .nr_ops = 4 };
 	frame->is_list = true;
 	for (unsigned int i = 0; i < 2; i++) {
 		ops[2 * i] = (Dwarf_Op){ .atom = DW_OP_regx,

@@ -7,6 +7,6 @@
 #include "probe/var/location.h"
 
 /* Returns the result's type, whose tag is 0 if there is none. */
-struct type place__init_result(struct place *place, struct frame *frame);
+struct type location__init_result(struct location *place, struct site_frame *frame);
 
 #endif

@@ -18,13 +18,13 @@
 #define MAX_INSNS_AHEAD 16
 
 struct walk {
-	struct frame frame;
+	struct site_frame frame;
 	const struct value_query *query;
 	const struct access_step *steps; /* those not yet taken */
 	size_t nr_steps;
 	struct strbuf text; /* the expression so far */
 
-	struct place place;
+	struct location place;
 	struct type type;
 	u32 first_bit, nr_bits; /* of a bit-field */
 	bool is_in_whole_unit;  /* the struct holds all of the bit-field's storage unit */
@@ -33,7 +33,7 @@ struct walk {
 
 static void walk__release(struct walk *walk)
 {
-	frame__release(&walk->frame);
+	site_frame__release(&walk->frame);
 	strbuf__release(&walk->text);
 }
 
@@ -48,7 +48,7 @@ static struct error *mismatch(struct walk *walk, const char *problem)
 static void move_to_target(struct walk *walk)
 {
 	walk->is_writable |= !type__points_to_const(&walk->type);
-	place__follow(&walk->place, walk->query->user_memory);
+	location__follow(&walk->place, walk->query->user_memory);
 }
 
 static void follow_pointer(struct walk *walk)
@@ -116,9 +116,9 @@ static struct error *take_index(struct walk *walk, s64 index)
 
 static void start_at_symbol(struct walk *walk, u64 addr)
 {
-	walk->place = (struct place){ .frame = &walk->frame, .kind = PLACE_MEMORY };
+	walk->place = (struct location){ .frame = &walk->frame, .kind = LOCATION_MEMORY };
 	if (addr)
-		frame__push_address(&walk->frame, addr);
+		site_frame__push_address(&walk->frame, addr);
 	else
 		emit__fail(&walk->frame.out,
 			   "is only declared, and the file has no global symbol for it");
@@ -127,7 +127,7 @@ static void start_at_symbol(struct walk *walk, u64 addr)
 /* Starts afresh at what belongs to no call and no object: a constant, or a static variable. */
 static struct error *start_at_shared(struct walk *walk, struct declaration *declared)
 {
-	struct frame *frame = &walk->frame;
+	struct site_frame *frame = &walk->frame;
 	Dwarf_Die *die = &declared->die, defined = *die;
 
 	fetch__release(frame->out.fetch);
@@ -150,7 +150,7 @@ static struct error *start_at_shared(struct walk *walk, struct declaration *decl
 	}
 	if (defined.addr && defined.addr != die->addr)
 		walk->type = type__of(&defined);
-	place__init(&walk->place, frame, defined.addr ? &defined : die);
+	location__init(&walk->place, frame, defined.addr ? &defined : die);
 	return NULL;
 }
 
@@ -219,9 +219,9 @@ static struct error *finish_string(struct walk *walk, struct source_value *value
 		return mismatch(walk, "is not a string");
 	}
 	if (is_array)
-		place__push_address(&walk->place);
+		location__push_address(&walk->place);
 	else
-		place__load(&walk->place, 0, 64, false, 0);
+		location__load(&walk->place, 0, 64, false, 0);
 	value->type = *walk->query->cast;
 	if (walk->query->user_memory || !walk->frame.info->source.is_kernel)
 		value->type.kind = VALUE_USER_STRING;
@@ -278,11 +278,11 @@ static struct error *finish_number(struct walk *walk, struct source_value *value
 	if (walk->nr_bits && own.kind == VALUE_HEX)
 		own.kind = VALUE_UNSIGNED;
 	/* Where a compiler computes a bool, it takes care of the lowest bit alone. */
-	if (type__is_bool(&walk->type) && place__is_computed(&walk->place))
+	if (type__is_bool(&walk->type) && location__is_computed(&walk->place))
 		walk->nr_bits = 1;
-	place__load(&walk->place, walk->first_bit, walk->nr_bits ?: 8 * own.size,
-		    own.kind == VALUE_SIGNED,
-		    walk->nr_bits && walk->is_in_whole_unit ? own.size : 0);
+	location__load(&walk->place, walk->first_bit, walk->nr_bits ?: 8 * own.size,
+		       own.kind == VALUE_SIGNED,
+		       walk->nr_bits && walk->is_in_whole_unit ? own.size : 0);
 	value->type = cast ? *cast : own;
 	if (walk->query->style)
 		describe_style(&walk->type, walk->query->style);
@@ -297,7 +297,7 @@ static struct error *finish_address(struct walk *walk, struct source_value *valu
 		return mismatch(walk, "is not an address");
 	if (walk->type.tag != DW_TAG_array_type)
 		return finish_number(walk, value);
-	place__push_address(&walk->place);
+	location__push_address(&walk->place);
 	value->type = *walk->query->cast;
 	return NULL;
 }
@@ -351,7 +351,7 @@ static struct error *find_go_global(struct walk *walk, Dwarf_Die *variable)
 
 static void start_at(struct walk *walk, Dwarf_Die *variable)
 {
-	place__init_argument(&walk->place, &walk->frame, variable);
+	location__init_argument(&walk->place, &walk->frame, variable);
 	walk->type = type__of(variable);
 }
 
@@ -407,7 +407,7 @@ static bool start_at_local(struct walk *walk, const char *name)
 /* For a global that the DWARF does not define. */
 static bool start_at_declared(struct walk *walk, const char *name)
 {
-	struct frame *frame = &walk->frame;
+	struct site_frame *frame = &walk->frame;
 	u64 addr = debuginfo__object_addr(frame->info, name);
 	Dwarf_Die declared;
 
@@ -421,10 +421,10 @@ static bool start_at_declared(struct walk *walk, const char *name)
 
 static void check_lasting(struct walk *walk)
 {
-	const struct place *place = &walk->place;
+	const struct location *place = &walk->place;
 
 	if (walk->query->at_return &&
-	    !(place->kind == PLACE_DESCRIBED && expr__is_address(place->ops, place->nr_ops))) {
+	    !(place->kind == LOCATION_DESCRIBED && expr__is_address(place->ops, place->nr_ops))) {
 		fetch__release(walk->frame.out.fetch);
 		emit__fail(&walk->frame.out, "is gone when the function returns");
 	}
@@ -450,7 +450,7 @@ static struct error *start_at_name(struct walk *walk, bool *found)
 		if (!source_site__has_types(site))
 			return error__new(ENODATA, "the DWARF of '%s' has no types, as with -g1",
 					  site->function);
-		walk->type = place__init_result(&walk->place, &walk->frame);
+		walk->type = location__init_result(&walk->place, &walk->frame);
 		return walk->type.tag ? NULL :
 					error__new(EINVAL, "'%s' returns no value", site->function);
 	}

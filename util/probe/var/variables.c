@@ -13,12 +13,13 @@ static bool can_load(struct debuginfo *info, const struct source_site *site, Dwa
 		     u64 offset, u32 size)
 {
 	__cleanup(fetch__release) struct fetch fetch = { 0 };
-	__cleanup(frame__release) struct frame frame = { info, site, .out.fetch = &fetch };
-	struct place place;
+	__cleanup(site_frame__release) struct site_frame frame = { info, site,
+								   .out.fetch = &fetch };
+	struct location place;
 
-	place__init_argument(&place, &frame, variable);
+	location__init_argument(&place, &frame, variable);
 	place.offset = offset;
-	place__load(&place, 0, 8 * size, false, 0);
+	location__load(&place, 0, 8 * size, false, 0);
 	emit__finish(&frame.out);
 	return !emit__failed(&frame.out);
 }

@@ -54,7 +54,7 @@ struct coverage {
 	bool has_records;
 	bool is_machine; /* the target is every process, so a whole round takes long */
 
-	struct mapped_files *mapped;
+	struct file_roles *mapped;
 	struct task_steps steps;
 	struct process *processes;
 	struct gaps gaps;
@@ -183,7 +183,7 @@ static void check_probed(struct coverage *coverage, struct process *process,
 static void check_mapping(struct coverage *coverage, struct process *process,
 			  const struct task_mapping *map)
 {
-	const struct mapped_file *file = mapped_files__get(coverage->mapped, process->pid, map);
+	const struct file_role *file = file_roles__get(coverage->mapped, process->pid, map);
 
 	if (!file)
 		return;
@@ -270,8 +270,7 @@ static void find_copies(struct coverage *coverage, const struct process *process
 			const struct mappings *maps)
 {
 	array__for_each(anchor, maps) {
-		const struct probed_file *file =
-			mapped_files__find_probed(coverage->mapped, anchor);
+		const struct probed_file *file = file_roles__find_probed(coverage->mapped, anchor);
 		struct placement code;
 
 		if (!file || !expect_code(file, anchor, &code))
@@ -280,7 +279,7 @@ static void find_copies(struct coverage *coverage, const struct process *process
 			const struct probed_site *first =
 				map->start < code.end && map->end > code.start &&
 						may_hold_copy(map) &&
-						!mapped_files__find_probed(coverage->mapped, map) ?
+						!file_roles__find_probed(coverage->mapped, map) ?
 					placement__find(&code, map->start, map->end) :
 					NULL;
 
@@ -354,7 +353,7 @@ static void check_overlaps(struct coverage *coverage, struct process *process,
 		bool is_program = old.file->file->is_program;
 
 		if (map->start >= old.end || map->end <= old.start ||
-		    mapped_files__find_probed(coverage->mapped, map) == old.file ||
+		    file_roles__find_probed(coverage->mapped, map) == old.file ||
 		    !placement__find(&old, map->start, map->end))
 			continue;
 		if (is_program || (may_hold_copy(map) && !survey(coverage, process->pid) &&
@@ -490,7 +489,7 @@ struct coverage *coverage__start(const struct probed_files *files, const struct 
 		/* Under -G, the records are those of the whole machine. */
 		.has_records = tracking->reach != EVSEL_UNOPENED && target->cgroup_fd < 0,
 		.is_machine = is_machine,
-		.mapped = mapped_files__new(files, !is_machine),
+		.mapped = file_roles__new(files, !is_machine),
 	};
 	if (!coverage->has_records && target->kind == TARGET_TASKS && target->inherit) {
 		procfs__list_processes(&coverage->older);
@@ -609,7 +608,7 @@ void coverage__delete(struct coverage *coverage)
 	while (coverage->processes)
 		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): HASH_DEL moves the head on */
 		forget_process(coverage, coverage->processes);
-	mapped_files__delete(coverage->mapped);
+	file_roles__delete(coverage->mapped);
 	task_steps__release(&coverage->steps);
 	gaps__release(&coverage->gaps);
 	array__release(&coverage->unsurveyed);

@@ -22,7 +22,7 @@ struct file_key {
 struct known_file {
 	struct file_key key;
 	char *path; /* a number is used again once its file is deleted */
-	struct mapped_file facts;
+	struct file_role facts;
 	UT_hash_handle hh;
 };
 
@@ -34,7 +34,7 @@ struct original {
 	bool is_on_tmpfs;
 };
 
-struct mapped_files {
+struct file_roles {
 	ARRAY(struct original) originals;
 	struct known_file *known;
 	bool may_open, has_library;
@@ -57,9 +57,9 @@ static void read_original(struct original *original, const struct probed_file *p
 	dynamic__list_exports_at(file->elf, addrs.v, addrs.nr, &original->exports);
 }
 
-struct mapped_files *mapped_files__new(const struct probed_files *probed, bool may_open)
+struct file_roles *file_roles__new(const struct probed_files *probed, bool may_open)
 {
-	struct mapped_files *files = xzalloc(sizeof(*files));
+	struct file_roles *files = xzalloc(sizeof(*files));
 
 	files->may_open = may_open && probed->nr;
 	array__for_each(file, probed) {
@@ -69,7 +69,7 @@ struct mapped_files *mapped_files__new(const struct probed_files *probed, bool m
 	return files;
 }
 
-static void forget_all(struct mapped_files *files)
+static void forget_all(struct file_roles *files)
 {
 	struct known_file *next = files->known;
 
@@ -83,7 +83,7 @@ static void forget_all(struct mapped_files *files)
 	}
 }
 
-void mapped_files__delete(struct mapped_files *files)
+void file_roles__delete(struct file_roles *files)
 {
 	forget_all(files);
 	array__for_each(original, &files->originals) {
@@ -113,8 +113,8 @@ static bool is_original(const struct original *original, const struct task_mappi
 	return streq(basename(path), basename(file->path));
 }
 
-const struct probed_file *mapped_files__find_probed(const struct mapped_files *files,
-						    const struct task_mapping *map)
+const struct probed_file *file_roles__find_probed(const struct file_roles *files,
+						  const struct task_mapping *map)
 {
 	array__for_each(original, &files->originals) {
 		if (is_original(original, map))
@@ -196,13 +196,13 @@ static void find_own_code(const struct original *original, const struct elf_file
 	}
 }
 
-static void judge(const struct mapped_files *files, pid_t pid, const struct task_mapping *map,
+static void judge(const struct file_roles *files, pid_t pid, const struct task_mapping *map,
 		  struct known_file *known)
 {
 	__cleanup(elf_file__deletep) struct elf_file *file = NULL;
 	const struct probed_file *copied = NULL;
 
-	known->facts.probed = mapped_files__find_probed(files, map);
+	known->facts.probed = file_roles__find_probed(files, map);
 	if (known->facts.probed)
 		return;
 	if (files->may_open && (files->has_library || !strstr(basename(known->path), ".so")))
@@ -227,8 +227,8 @@ static void judge(const struct mapped_files *files, pid_t pid, const struct task
 	}
 }
 
-const struct mapped_file *mapped_files__get(struct mapped_files *files, pid_t pid,
-					    const struct task_mapping *map)
+const struct file_role *file_roles__get(struct file_roles *files, pid_t pid,
+					const struct task_mapping *map)
 {
 	const struct file_key key = { map->major, map->minor, map->inode };
 	__autofree char *path = NULL;

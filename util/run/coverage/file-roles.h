@@ -6,23 +6,23 @@
 
 #include "run/coverage/gaps.h"
 
-struct mapped_file {
+struct file_role {
 	const struct probed_file *probed; /* if it is one of them; else NULL */
 	/* Otherwise, the gaps of any process that runs it. They lack the process. */
 	struct gaps gaps;
 };
 
-struct mapped_files;
+struct file_roles;
 
 /* Unless MAY_OPEN, files are judged by their names alone. */
-struct mapped_files *mapped_files__new(const struct probed_files *probed, bool may_open);
-void mapped_files__delete(struct mapped_files *files);
+struct file_roles *file_roles__new(const struct probed_files *probed, bool may_open);
+void file_roles__delete(struct file_roles *files);
 /* MAP is or was a mapping of process PID. NULL if it is not of a file. */
-const struct mapped_file *mapped_files__get(struct mapped_files *files, pid_t pid,
-					    const struct task_mapping *map);
+const struct file_role *file_roles__get(struct file_roles *files, pid_t pid,
+					const struct task_mapping *map);
 /* Which of the probed files MAP is of; or NULL. It opens nothing. */
-const struct probed_file *mapped_files__find_probed(const struct mapped_files *files,
-						    const struct task_mapping *map);
+const struct probed_file *file_roles__find_probed(const struct file_roles *files,
+						  const struct task_mapping *map);
 /* Whether every program has a use for it, so that one without it is worth a warning. */
 bool probed_file__is_c_library(const struct probed_file *file);
 

@@ -116,7 +116,7 @@ static void disarm(struct leases *leases, struct lease *lease)
 	bool was_in_time = lease->fd >= 0;
 
 	lease->is_over = true;
-	guard__detach(leases->guard, &lease->probed->hooks);
+	rate_guard__detach(leases->guard, &lease->probed->hooks);
 	closep(&lease->fd);
 	if (was_in_time) {
 		bpf_loader__release_held(leases->loader, lease - leases->files.v);
@@ -155,7 +155,7 @@ static void *keep_watch(void *arg)
 	return NULL;
 }
 
-struct error *leases__watch(struct leases *leases, struct guard *guard)
+struct error *leases__watch(struct leases *leases, struct rate_guard *guard)
 {
 	if (!leases->files.nr)
 		return NULL;

@@ -16,7 +16,7 @@ struct lease;
 struct leases {
 	ARRAY(struct lease) files;
 	const struct bpf_loader *loader;
-	struct guard *guard;
+	struct rate_guard *guard;
 	pthread_t thread;
 	bool running, must_stop;
 };
@@ -26,7 +26,7 @@ struct leases {
 struct error *leases__take(struct leases *leases, const struct probed_files *files,
 			   const struct bpf_loader *loader);
 /* Once GUARD has started: detaches through it, in a thread, and lets the writer go on. */
-struct error *leases__watch(struct leases *leases, struct guard *guard);
+struct error *leases__watch(struct leases *leases, struct rate_guard *guard);
 /*
  * In place of leases__watch(), for probes that cannot be detached: the path of a file that is to be
  * overwritten, or NULL. The writer waits until the run has ended.

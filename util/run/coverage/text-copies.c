@@ -5,7 +5,7 @@
 #include <fnmatch.h>
 
 #include "base/file.h"
-#include "probe/target/command-words.h"
+#include "probe/binary/command-words.h"
 #include "symbol/elf-file.h"
 
 #define BREAKPOINT 0xcc

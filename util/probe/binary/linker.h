@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_PROBE_TARGET_LINKER_H
-#define PERF_BPF_PROBE_TARGET_LINKER_H
+#ifndef PERF_BPF_PROBE_BINARY_LINKER_H
+#define PERF_BPF_PROBE_BINARY_LINKER_H
 
 /*
  * Finds libraries by the rules of a program's own dynamic linker, glibc's or musl's. Unlike ldd, it

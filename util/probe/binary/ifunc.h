@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_PROBE_TARGET_IFUNC_H
-#define PERF_BPF_PROBE_TARGET_IFUNC_H
+#ifndef PERF_BPF_PROBE_BINARY_IFUNC_H
+#define PERF_BPF_PROBE_BINARY_IFUNC_H
 
 /*
  * The symbol of an IFUNC, such as strlen, is a resolver: the dynamic linker calls it once, and it
  * returns the implementation for this processor. Calls never go through it.
  */
 
-#include "probe/target/probe-target.h"
+#include "probe/binary/binary.h"
 
 struct addr_list {
 	u64 *v;

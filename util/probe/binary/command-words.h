@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_PROBE_TARGET_COMMAND_WORDS_H
-#define PERF_BPF_PROBE_TARGET_COMMAND_WORDS_H
+#ifndef PERF_BPF_PROBE_BINARY_COMMAND_WORDS_H
+#define PERF_BPF_PROBE_BINARY_COMMAND_WORDS_H
 
 /*
  * The programs that a command line may start. The one that matters is often behind another, as in

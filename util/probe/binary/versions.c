@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "probe/target/versions.h"
+#include "probe/binary/versions.h"
 
 #include "base/log.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "probe/target/find-symbol.h"
+#include "probe/binary/find-symbol.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "probe/target/probe-target.h"
+#include "probe/binary/binary.h"
 
 #include <bpf/btf.h>
 #include <fcntl.h>
 
 #include "base/log.h"
-#include "probe/target/exec-path.h"
+#include "probe/binary/exec-path.h"
 #include "symbol/debug-file.h"
 #include "symbol/dynamic.h"
 #include "symbol/go-functions.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "probe/target/command-words.h"
+#include "probe/binary/command-words.h"
 
 #include <fnmatch.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_PROBE_TARGET_PROBE_TARGET_H
-#define PERF_BPF_PROBE_TARGET_PROBE_TARGET_H
+#ifndef PERF_BPF_PROBE_BINARY_BINARY_H
+#define PERF_BPF_PROBE_BINARY_BINARY_H
 
 /*
  * What a definition is resolved against: a user file, the kernel or a module. Its addresses are
@@ -88,7 +88,7 @@ struct error *binary__find_object(const struct binary *binary, const char *name,
 struct error *binary__fetch_addr(const struct binary *binary, u64 site_addr, u64 addr,
 				 struct fetch *fetch);
 
-/* These are in probe/target/kernel-target.c. */
+/* These are in probe/binary/kernel.c. */
 struct error *binary__open_kernel(struct binary_set *set, struct binary *binary);
 struct error *binary__open_module(struct binary_set *set, const char *name, struct binary *binary);
 bool binary__runtime_addr(const struct binary *binary, u64 addr, u64 *runtime_addr);

@@ -11,7 +11,7 @@
  *
  * A wrong answer is not silent, as run/coverage/coverage.h checks what the target really maps.
  */
-#include "probe/target/linker.h"
+#include "probe/binary/linker.h"
 
 #include "base/file.h"
 #include "base/foreign-file.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_PROBE_TARGET_FIND_SYMBOL_H
-#define PERF_BPF_PROBE_TARGET_FIND_SYMBOL_H
+#ifndef PERF_BPF_PROBE_BINARY_FIND_SYMBOL_H
+#define PERF_BPF_PROBE_BINARY_FIND_SYMBOL_H
 
 /* The symbols that a function's source name stands for. */
 

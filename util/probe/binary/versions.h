@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_PROBE_TARGET_VERSIONS_H
-#define PERF_BPF_PROBE_TARGET_VERSIONS_H
+#ifndef PERF_BPF_PROBE_BINARY_VERSIONS_H
+#define PERF_BPF_PROBE_BINARY_VERSIONS_H
 
 /* A definition is resolved in each version of its file, and the results become one event. */
 
-#include "probe/target/probe-target.h"
+#include "probe/binary/binary.h"
 
 /*
  * Moves the sites of OTHER, the same definition in BINARY, into EVENT. An argument that OTHER

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_PROBE_VAR_FRAME_H
-#define PERF_BPF_PROBE_VAR_FRAME_H
+#ifndef PERF_BPF_PROBE_VAR_SITE_FRAME_H
+#define PERF_BPF_PROBE_VAR_SITE_FRAME_H
 
 /* What a location starts from at one site: registers, the frame, and the addresses of globals. */
 
@@ -16,7 +16,7 @@ struct cfa_rule {
 
 bool debuginfo__cfa_rule(struct debuginfo *info, u64 pc, struct cfa_rule *rule);
 
-struct frame {
+struct site_frame {
 	struct debuginfo *info;
 	const struct source_site *site;
 	struct emitter out;
@@ -30,28 +30,28 @@ struct frame {
 	struct prologue prologue;
 };
 
-void frame__release(struct frame *frame);
+void site_frame__release(struct site_frame *frame);
 
 /* Whether the real function has done nothing yet. */
-static inline bool frame__at_entry(const struct frame *frame)
+static inline bool site_frame__at_entry(const struct site_frame *frame)
 {
 	return frame->site->scope->pc == frame->site->function_addr;
 }
 
 /* Whether the location means REG as the function's body has it, pointing into the frame. */
-bool frame__is_pointed_to_by(struct frame *frame, u64 reg);
+bool site_frame__is_pointed_to_by(struct site_frame *frame, u64 reg);
 
 /* Whether some variable has its home at OFFSET from the frame base. */
-bool frame__has_variable_at(struct frame *frame, s64 offset);
+bool site_frame__has_variable_at(struct site_frame *frame, s64 offset);
 
 /* Each of these pushes a word. */
-void frame__push_cfa(struct frame *frame);
-void frame__push_base(struct frame *frame);
+void site_frame__push_cfa(struct site_frame *frame);
+void site_frame__push_base(struct site_frame *frame);
 /* A register that is the start of an address. */
-void frame__push_pointer(struct frame *frame, u64 reg);
+void site_frame__push_pointer(struct site_frame *frame, u64 reg);
 /* A register that holds a value, of which SIZE bytes are wanted. */
-void frame__push_value(struct frame *frame, u64 reg, u32 size);
-void frame__push_address(struct frame *frame, u64 link_addr);
+void site_frame__push_value(struct site_frame *frame, u64 reg, u32 size);
+void site_frame__push_address(struct site_frame *frame, u64 link_addr);
 
 /* Whether the function was compiled with optimisation. */
 bool function__is_optimized(Dwarf_Die *function);

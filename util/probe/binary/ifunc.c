@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "probe/target/ifunc.h"
+#include "probe/binary/ifunc.h"
 
 #include "arch/insn.h"
 #include "base/log.h"

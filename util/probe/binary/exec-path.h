@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_PROBE_TARGET_EXEC_PATH_H
-#define PERF_BPF_PROBE_TARGET_EXEC_PATH_H
+#ifndef PERF_BPF_PROBE_BINARY_EXEC_PATH_H
+#define PERF_BPF_PROBE_BINARY_EXEC_PATH_H
 
 /* What the name of a program or library means. */
 

@@ -5,7 +5,7 @@
  * right at every instruction, so addresses in the frame are brought back to the CFA wherever
  * possible.
  */
-#include "probe/var/frame.h"
+#include "probe/var/site-frame.h"
 
 #include "arch/abi.h"
 #include "arch/regs.h"
@@ -13,7 +13,7 @@
 
 #define NO_FRAME_DATA "is in the stack frame, which the file does not describe here"
 
-void frame__release(struct frame *frame)
+void site_frame__release(struct site_frame *frame)
 {
 	prologue__release(&frame->prologue);
 }
@@ -96,7 +96,7 @@ bool debuginfo__cfa_rule(struct debuginfo *info, u64 pc, struct cfa_rule *rule)
 	return dwarf_frame_info(found, NULL, &rule->end, NULL) >= 0;
 }
 
-static const struct prologue *get_prologue(struct frame *frame)
+static const struct prologue *get_prologue(struct site_frame *frame)
 {
 	const u8 *code;
 	size_t size;
@@ -121,7 +121,7 @@ static u64 body_start(const struct line_rows *rows)
 
 /* The replay goes on to the first branch, and takes a statement's copy of a parameter for its home.
  */
-static bool is_in_unoptimized_body(struct frame *frame)
+static bool is_in_unoptimized_body(struct site_frame *frame)
 {
 	struct site_scope *scope = frame->site->scope;
 	__autoarray struct addr_ranges ranges = { 0 };
@@ -137,7 +137,7 @@ static bool is_in_unoptimized_body(struct frame *frame)
 }
 
 /* A location that claims to hold everywhere does not until the variable has been stored there. */
-static void check_stored(struct frame *frame)
+static void check_stored(struct site_frame *frame)
 {
 	struct site_scope *scope = frame->site->scope;
 
@@ -148,17 +148,17 @@ static void check_stored(struct frame *frame)
 	else if (scope->is_start && copy__is_inlined(&scope->copy) &&
 		 function__is_optimized(&scope->copy.function))
 		emit__fail(&frame->out, "may not have been stored yet where the copy starts");
-	else if (!frame__at_entry(frame) && frame->is_parameter &&
+	else if (!site_frame__at_entry(frame) && frame->is_parameter &&
 		 scope->pc - frame->site->function_addr < get_prologue(frame)->stores_end &&
 		 !is_in_unoptimized_body(frame))
 		emit__fail(&frame->out, "is not in its place yet in the function's prologue");
 }
 
-void frame__push_cfa(struct frame *frame)
+void site_frame__push_cfa(struct site_frame *frame)
 {
 	struct cfa_rule rule;
 
-	if (frame__at_entry(frame)) {
+	if (site_frame__at_entry(frame)) {
 		emit__future_frame(&frame->out, get_prologue(frame), arch__entry_cfa_offset());
 	} else if (debuginfo__cfa_rule(frame->info, frame->site->scope->pc, &rule)) {
 		emit__reg(&frame->out, rule.reg);
@@ -171,7 +171,7 @@ void frame__push_cfa(struct frame *frame)
 }
 
 /* The rule for the CFA in the body of one of LLVM's functions. */
-static bool find_body_rule(struct frame *frame, struct cfa_rule *rule)
+static bool find_body_rule(struct site_frame *frame, struct cfa_rule *rule)
 {
 	struct copy *copy = &frame->site->scope->copy;
 	__autoarray struct addr_ranges ranges = { 0 };
@@ -200,7 +200,7 @@ static bool find_body_rule(struct frame *frame, struct cfa_rule *rule)
 	return false;
 }
 
-static void push_frame_register(struct frame *frame, u64 reg, bool is_llvm)
+static void push_frame_register(struct site_frame *frame, u64 reg, bool is_llvm)
 {
 	struct cfa_rule body;
 
@@ -208,9 +208,9 @@ static void push_frame_register(struct frame *frame, u64 reg, bool is_llvm)
 	if (is_llvm && !find_body_rule(frame, &body)) {
 		emit__fail(&frame->out, NO_FRAME_DATA);
 	} else if (is_llvm && body.reg == reg && !body.is_indirect) {
-		frame__push_cfa(frame);
+		site_frame__push_cfa(frame);
 		emit__add(&frame->out, -body.offset);
-	} else if (!frame__at_entry(frame)) {
+	} else if (!site_frame__at_entry(frame)) {
 		emit__reg(&frame->out, reg);
 	} else if (reg < PROLOGUE_NR_REGS && get_prologue(frame)->points_to_stack[reg]) {
 		emit__future_frame(&frame->out, &frame->prologue,
@@ -220,7 +220,7 @@ static void push_frame_register(struct frame *frame, u64 reg, bool is_llvm)
 	}
 }
 
-void frame__push_base(struct frame *frame)
+void site_frame__push_base(struct site_frame *frame)
 {
 	struct site_scope *scope = frame->site->scope;
 	size_t nr = 0;
@@ -228,18 +228,18 @@ void frame__push_base(struct frame *frame)
 
 	if (is_cfa_plus_constant(base, nr)) {
 		check_stored(frame);
-		frame__push_cfa(frame);
+		site_frame__push_cfa(frame);
 		emit__add(&frame->out, base[1].number);
 	} else if (!base || nr != 1) {
 		emit__fail(&frame->out, NO_FRAME_DATA);
 	} else if (base->atom == DW_OP_call_frame_cfa) {
 		check_stored(frame);
-		frame__push_cfa(frame);
+		site_frame__push_cfa(frame);
 	} else if (base->atom >= DW_OP_reg0 && base->atom <= DW_OP_reg31) {
 		push_frame_register(frame, base->atom - DW_OP_reg0, true);
 	} else if (base->atom >= DW_OP_breg0 && base->atom <= DW_OP_breg31) {
 		check_stored(frame);
-		if (base->atom - DW_OP_breg0 == (int)arch__sp_reg() && frame__at_entry(frame))
+		if (base->atom - DW_OP_breg0 == (int)arch__sp_reg() && site_frame__at_entry(frame))
 			emit__future_frame(&frame->out, get_prologue(frame), 0);
 		else
 			emit__reg(&frame->out, base->atom - DW_OP_breg0);
@@ -249,7 +249,7 @@ void frame__push_base(struct frame *frame)
 	}
 }
 
-bool frame__is_pointed_to_by(struct frame *frame, u64 reg)
+bool site_frame__is_pointed_to_by(struct site_frame *frame, u64 reg)
 {
 	bool is_llvm = function__is_from_llvm(&frame->site->scope->copy.function);
 	size_t nr;
@@ -266,7 +266,7 @@ bool frame__is_pointed_to_by(struct frame *frame, u64 reg)
 	       get_prologue(frame)->points_to_stack[reg];
 }
 
-bool frame__has_variable_at(struct frame *frame, s64 offset)
+bool site_frame__has_variable_at(struct site_frame *frame, s64 offset)
 {
 	DIE_WALK(walk, &frame->site->scope->copy.function);
 	Dwarf_Attribute attr;
@@ -285,19 +285,19 @@ bool frame__has_variable_at(struct frame *frame, s64 offset)
 	return false;
 }
 
-void frame__push_pointer(struct frame *frame, u64 reg)
+void site_frame__push_pointer(struct site_frame *frame, u64 reg)
 {
 	bool is_llvm = function__is_from_llvm(&frame->site->scope->copy.function);
 
-	if (frame__is_pointed_to_by(frame, reg))
+	if (site_frame__is_pointed_to_by(frame, reg))
 		push_frame_register(frame, reg, is_llvm);
 	else
-		frame__push_value(frame, reg, 8);
+		site_frame__push_value(frame, reg, 8);
 }
 
-void frame__push_value(struct frame *frame, u64 reg, u32 size)
+void site_frame__push_value(struct site_frame *frame, u64 reg, u32 size)
 {
-	if (frame->is_list || !frame__at_entry(frame) || reg >= PROLOGUE_NR_REGS ||
+	if (frame->is_list || !site_frame__at_entry(frame) || reg >= PROLOGUE_NR_REGS ||
 	    (frame->is_parameter && arch__is_argument_reg(reg)) ||
 	    die__language(&frame->site->scope->copy.function) == LANGUAGE_GO) {
 		emit__reg(&frame->out, reg);
@@ -346,7 +346,7 @@ static bool find_got_slot(Elf *elf, u64 addr, u64 *slot, u64 *offset)
 	return false;
 }
 
-void frame__push_address(struct frame *frame, u64 link_addr)
+void site_frame__push_address(struct site_frame *frame, u64 link_addr)
 {
 	const struct debuginfo_source *source = &frame->info->source;
 	/* A pointer may be to the end of the last object of a section. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "probe/target/exec-path.h"
+#include "probe/binary/exec-path.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -9,8 +9,8 @@
 #include "base/file.h"
 #include "base/foreign-file.h"
 #include "base/log.h"
-#include "probe/target/command-words.h"
-#include "probe/target/linker.h"
+#include "probe/binary/command-words.h"
+#include "probe/binary/linker.h"
 #include "symbol/library-name.h"
 
 /* Each one costs its own reading of symbols and DWARF. */

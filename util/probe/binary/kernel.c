@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "kernel/modules.h"
-#include "probe/target/probe-target.h"
+#include "probe/binary/binary.h"
 #include "symbol/debug-file.h"
 
 #define MODULE_MAX_SIZE (1U << 30)
