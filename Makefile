@@ -13,6 +13,14 @@ PKG_CONFIG ?= pkg-config
 Q   := $(if $(filter 1,$(V)),,@)
 say  = $(if $(Q),@printf '  %-8s %s\n' $(1) $(2))
 
+# The directory of util/arch/ that is built. `make ARCH=NAME` chooses another than the compiler's.
+TARGET_CPU := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
+ARCH       := $(or $(patsubst x86_64,x86,$(patsubst aarch64,arm64,$(TARGET_CPU))),x86)
+ARCH_DIR   := util/arch/$(ARCH)
+ifeq ($(wildcard $(ARCH_DIR)/Makefile.inc),)
+$(error there is no port to $(ARCH): util/arch/arch.h says what one needs)
+endif
+
 # pkg-config names, each with the Debian package that provides it.
 LIBRARIES := libbpf:libbpf-dev libelf:libelf-dev libdw:libdw-dev json-c:libjson-c-dev
 LIBRARIES += zlib:zlib1g-dev liblzma:liblzma-dev libzstd:libzstd-dev
@@ -22,17 +30,18 @@ PC_NAMES  := $(foreach lib,$(LIBRARIES),$(firstword $(subst :, ,$(lib))))
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
 	-Wno-format-nonliteral $(if $(WERROR),-Werror)
 BASE_CFLAGS := -std=gnu11 -pthread -D_GNU_SOURCE -DPERF_BPF_VERSION=\"$(VERSION)\" $(WARNINGS) \
-	-iquote . -iquote util -isystem $(O)/gen \
+	-iquote . -iquote util -iquote $(ARCH_DIR) -isystem $(O)/gen \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PC_NAMES) 2>/dev/null))
 BASE_LDLIBS := -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PC_NAMES) 2>/dev/null)
-BASE_LDLIBS += -liberty -lZydis
+BASE_LDLIBS += -liberty
 # Where Debian keeps asm/. clang 19 has no -print-multiarch.
-MULTIARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))-linux-gnu
+MULTIARCH := $(TARGET_CPU)-linux-gnu
 BPF_CFLAGS  := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra $(if $(WERROR),-Werror) -iquote util \
-	-idirafter /usr/include/$(MULTIARCH)
+	-iquote $(ARCH_DIR) -idirafter /usr/include/$(MULTIARCH)
 
 BPF_SRCS  := $(wildcard util/bpf_skel/*.bpf.c)
-UTIL_SRCS := $(filter-out $(BPF_SRCS) util/selftest/programs/%,$(wildcard util/*/*.c util/*/*/*.c))
+UTIL_SRCS := $(filter-out $(BPF_SRCS) util/selftest/programs/% $(wildcard util/arch/*/*.c), \
+	$(wildcard util/*/*.c util/*/*/*.c)) $(wildcard $(ARCH_DIR)/*.c)
 MAIN_SRCS := perf-bpf.c $(wildcard builtin-*.c)
 SKELETONS := $(BPF_SRCS:util/bpf_skel/%.bpf.c=$(O)/gen/%.skel.h)
 UTIL_OBJS := $(UTIL_SRCS:%.c=$(O)/%.o)
@@ -43,6 +52,9 @@ MAIN_OBJS := $(MAIN_SRCS:%.c=$(O)/%.o)
 .SECONDARY:
 
 all: $(O)/perf-bpf
+
+# It may add to BASE_LDLIBS, and to STATIC_LIB_OBJS and STATIC_PACKAGES for `make static`.
+include $(ARCH_DIR)/Makefile.inc
 
 # Everything is rebuilt when the compilers or their flags change.
 FLAGS := $(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(BASE_LDLIBS) $(CLANG) $(BPF_CFLAGS)

@@ -51,6 +51,8 @@ $(LINT_DIR)/vmlinux.h:
 	$(Q)$(BPFTOOL) btf dump file /sys/kernel/btf/vmlinux format c >$@
 
 TIDY_FLAGS = $(if $(filter %.bpf.c,$*),$(BPF_CFLAGS) $(if $(filter util/bpf_skel/%,$*),,$(PROGRAM_FLAGS)),$(BASE_CFLAGS))
+# The files of another architecture than ARCH are checked with their own headers.
+TIDY_FLAGS_FIRST = $(if $(filter util/arch/%/,$(dir $*)),-iquote $(dir $*))
 # The workloads of real projects include those projects' headers.
 PROJECT_DIR := $(or $(GUEST_CACHE),/var/cache/perf-bpf-guests)/projects
 PROJECT_INCLUDES := $(wildcard $(PROJECT_DIR)/*/usr/include/stb $(PROJECT_DIR)/*/usr/share/duktape \
@@ -63,7 +65,7 @@ TIDY_FLAGS += --no-system-header-prefix=bpf/libbpf.h
 $(LINT_DIR)/%.tidy: % .clang-tidy
 	$(call say,TIDY,$*)
 	@mkdir -p $(@D)
-	$(Q)clang-tidy --quiet $* -- $(TIDY_FLAGS) 2>$@ || { cat $@ >&2; exit 1; }
+	$(Q)clang-tidy --quiet $* -- $(TIDY_FLAGS_FIRST) $(TIDY_FLAGS) 2>$@ || { cat $@ >&2; exit 1; }
 endif
 
 programs: all $(UNIT_TESTS) $(TEST_TOOLS)
