@@ -17,32 +17,42 @@ endif
 deps:
 	@:
 
-# Each tests/unit/NAME.c is a test, and each tests/tools/NAME.c a program that shell tests run.
-UNIT_TESTS := $(patsubst %.c,$(O)/%,$(filter-out %/harness.c,$(wildcard tests/unit/*.c)))
+# Each tests/unit/SUBJECT/NAME.c is a test, and tests/unit/lib/ holds the code that they share.
+# Each tests/tools/NAME.c is a program that shell tests run.
+UNIT_TESTS := $(patsubst %.c,$(O)/%,$(filter-out tests/unit/lib/%,$(wildcard tests/unit/*/*.c)))
+UNIT_LIB   := $(O)/tests/unit/libunit.a
 TEST_TOOLS := $(patsubst %.c,$(O)/%,$(wildcard tests/tools/*.c))
 
-$(UNIT_TESTS): $(O)/tests/unit/harness.o
+# $(call selected,NAME...): those of the tests that T asks for.
+selected = $(filter $(or $(addsuffix %,$(T)),%),$(1))
+
+$(UNIT_LIB): $(patsubst %.c,$(O)/%.o,$(wildcard tests/unit/lib/*.c))
+	$(call say,AR,$@)
+	$(Q)rm -f $@ && $(AR) rcs $@ $^
+
+$(UNIT_TESTS): $(UNIT_LIB)
 $(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(O)/libutil.a
 	$(call say,LINK,$@)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(O)/libutil.a $(BASE_LDLIBS) $(LDLIBS)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o $(UNIT_LIB),$^) $(O)/libutil.a \
+		$(BASE_LDLIBS) $(LDLIBS)
 
 export PERF_BPF_BUILD := $(abspath $(O))
 
 stage: all $(TEST_TOOLS)
 	$(Q)$(MAKE) -s install prefix="$(PERF_BPF_BUILD)/stage" DESTDIR=
 
-check: stage $(if $(T),$(filter $(T:%=$(O)/tests/%%) $(if $(filter unit,$(T)),%),$(UNIT_TESTS)),$(UNIT_TESTS))
-	$(if $(filter $(addsuffix %,$(or $(T),t)),t8100-static),-$(Q)$(MAKE) -s static)
+check: stage $(addprefix $(O)/tests/,$(call selected,$(UNIT_TESTS:$(O)/tests/%=%)))
+	$(if $(call selected,install/static),-$(Q)$(MAKE) -s static)
 	$(Q)tests/run $(if $(Q),,-v) $(T)
 
 check-packages: stage
-	$(Q)SAMPLY="$(or $(SAMPLY),$$(command -v samply))" TEST_SUITE_DIR="$(CURDIR)/tests/packages" \
-		TEST_TIMEOUT=$(or $(TEST_TIMEOUT),7200) tests/run $(if $(Q),,-v) $(T)
+	$(Q)SAMPLY="$(or $(SAMPLY),$$(command -v samply))" \
+		TEST_TIMEOUT=$(or $(TEST_TIMEOUT),7200) tests/run $(if $(Q),,-v) $(or $(T),packages)
 
 # All that `make check` takes a sample of. With four CPUs, one that is offline leaves a gap.
 faults: stage
 	$(Q)FAULTS=all GUEST_CPUS=4 TEST_TIMEOUT=36000 GUEST_TIMEOUT=36000 \
-		tests/run $(if $(Q),,-v) $(or $(T),t70 t71 t72 guest/t70 guest/t99)
+		tests/run $(if $(Q),,-v) $(or $(T),faults guest/faults)
 
 guest: export GUEST_COMMAND := $(value CMD)
 guest: stage
@@ -60,4 +70,4 @@ libbpf-tools: stage
 include tests/fuzz/Makefile.inc
 include tests/lint.inc
 
--include $(wildcard $(O)/tests/*/*.d)
+-include $(wildcard $(O)/tests/*/*.d $(O)/tests/unit/*/*.d)

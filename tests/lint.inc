@@ -11,7 +11,7 @@ LINT_FILES := $(shell find $(or $(F),$(wildcard *.[ch] .ci bench completion exam
 LINT_C     := $(filter %.c %.h,$(LINT_FILES))
 LINT_SH    := $(sort $(filter %.sh %.bash,$(LINT_FILES)) \
 	$(shell grep -lE '^#!.*/(env )?(ba)?sh$$' /dev/null $(filter-out %.c %.h %README,$(LINT_FILES))))
-BUILT_SRCS := $(UTIL_SRCS) $(MAIN_SRCS) $(wildcard static/*.c tests/unit/*.c tests/tools/*.c)
+BUILT_SRCS := $(UTIL_SRCS) $(MAIN_SRCS) $(wildcard static/*.c tests/unit/*/*.c tests/tools/*.c)
 BUILT_SRCS += $(wildcard tests/fuzz/*.c)
 
 lint: lint-files $(if $(F),,lint-layout lint-gcc lint-clang)

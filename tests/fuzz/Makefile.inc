@@ -32,7 +32,7 @@ sanitized-programs: $(O)/tests/fuzz/fuzz $(O)/tests/fuzz/seeds/.made $(if $(FUZZ
 sanitized:
 	+$(Q)$(call make_sanitized,sanitized-programs)
 
-check: $(if $(T),$(if $(filter t t7 t75 t750%,$(T)),sanitized),sanitized)
+check: $(if $(call selected,fuzz/sanitizers),sanitized)
 
 programs: $(FUZZ_OBJS)
 

@@ -1,0 +1,46 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# test: uprobes
+test_description='whole stacks at kprobes, uprobes, tracepoints and samples'
+. "$(dirname "$0")/../../lib/test.sh"
+. "$SOURCE_DIR/tests/lib/profile.sh"
+
+on_host '
+	write_workload_header &&
+	build_bpf kept <<-\EOF &&
+	SEC("unmap=__x64_sys_munmap") int in_kernel(void *ctx) { return 1; }
+	SEC("exec=./w;touch=touch page[0]") int in_user(void *ctx) { return 1; }
+	SEC("syscalls:sys_exit_munmap") int at_tracepoint(void *ctx) { return 1; }
+	EOF
+	build_workload w <<-\EOF
+	#include "work.h"
+	FRAME void faulty(void) { fault(); }
+	int main(void) { for (int i = 0; i < 100; i++) faulty(); }
+	EOF
+'
+
+# The newest kernel can preempt a system call's tracepoint, and then skips its program for the other
+# tasks on that CPU. It counts those hits, which may be ours or the target's.
+test_expect_success '--call-graph bpf at kprobes, uprobes and tracepoints' '
+	perf-bpf record -e kept.o -e syscalls:sys_enter_munmap --call-graph bpf ./w 2>stderr &&
+	expect_grep "user stacks: .* whole, 0 cut" stderr &&
+	missed=$(sed -n "s/.*sys_exit_munmap: the kernel did not show the program \([0-9]*\) .*/\1/p" stderr) &&
+	expect_eq "$(grep -c warning stderr)" $((${missed:-0} > 0)) &&
+	fold_perf_data &&
+	expect_eq "$(weight ";$MAIN;faulty;touch$")" 100 &&
+	expect_between $((300 - ${missed:-0})) "$(weight ";$MAIN;faulty;[_a-zA-Z]*munmap(;|$)")" 300
+'
+
+test_expect_success '--call-graph bpf on samples' '
+	perf-bpf record -e page-faults:u -c 1 --call-graph bpf true &&
+	expect_chains_start_at_samples
+'
+
+test_expect_success 'trace --by stack at a kprobe and a tracepoint' '
+	perf-bpf trace --probe "unmap=__vm_munmap len=\$arg2" --probe syscalls:sys_enter_munmap \
+		--sum len --by stack -o out.folded ./w &&
+	expect_eq "$(weight ";$MAIN;faulty;munmap;entry_SYSCALL.*;__vm_munmap$")" 409600 &&
+	expect_eq "$(weight ";$MAIN;faulty;munmap(;|$)")" 819200
+'
+
+test_done

@@ -1,0 +1,76 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+test_description='trace: kernel probes, tracepoints and bpf_printk()'
+. "$(dirname "$0")/../../lib/test.sh"
+. "$SOURCE_DIR/tests/lib/record.sh"
+
+on_host '
+	build_bpf ours <<-\EOF &&
+	static __noinline int deeper(long n) { return bpf_printk("deep %d %d %d %s\n", n, 2, 3, "x"); }
+	SEC("syscalls:sys_enter_write") int tracepoint(long *ctx)
+	{
+		if (ctx[4] == 77)
+			bpf_printk("ours %ld", ctx[4]);
+		return 0;
+	}
+	SEC("w=vfs_write %dx") int kprobe(void *ctx, int err, long n)
+	{
+		return n == 77 && deeper(n) < 0;
+	}
+	EOF
+	build_bpf theirs <<-\EOF
+	SEC("r=ksys_write %dx") int kprobe(void *ctx, int err, long n)
+	{
+		if (n == 77)
+			bpf_printk("theirs");
+		return 0;
+	}
+	EOF
+'
+
+DD=(dd if=/dev/zero of=/dev/null status=none bs=77 count=3)
+
+# fields: each line of ./out from its event's name on, and how often it comes.
+fields() {
+	sed -E 's/^ *[0-9]+\.[0-9]{6} [^ ]+ +//' out | sort | uniq -c | sed 's/^ *//' | paste -sd '|'
+}
+
+test_expect_success 'bpf_printk() shows our text, and not that of a program beside us' '
+	perf-bpf trace -e theirs.o -o other -- perf-bpf trace -e ours.o -o out -- "${DD[@]}" &&
+	expect_eq "$(fields)" "3 bpf_printk: \"deep 77 2 3 x\"|3 bpf_printk: \"ours 77\"" &&
+	expect_eq "$(grep -c " dd/[0-9]* *bpf_printk: \"theirs\"$" other)" 3 &&
+	expect_no_grep -v theirs other
+'
+
+test_expect_success 'tracepoints are in the words of the kernel, and system calls have signs' '
+	perf-bpf trace -e syscalls:sys_enter_openat,syscalls:sys_exit_openat,sched:sched_process_exec \
+		-e timer:hrtimer_start -- sh -c "cat </dev/null absent; exec sleep 0.01" >out &&
+	expect_grep -E " cat/.* syscalls:sys_enter_openat: dfd=-100 filename=0x[0-9a-f]+ flags=0 " out &&
+	expect_grep " syscalls:sys_exit_openat: ret=-2$" out &&
+	expect_grep -E " sleep/([0-9]+) +sched:sched_process_exec: filename=/usr/bin/sleep pid=\1 " out &&
+	expect_grep " timer:hrtimer_start: .*function=hrtimer_wakeup" out
+'
+
+test_expect_success '--json has their fields' '
+	perf-bpf trace --json -e sched:sched_process_exec,raw_syscalls:sys_enter -- "${DD[@]}" >out &&
+	expect_eq "$(jq -r "select(.fields.filename) | .fields.filename" out)" /usr/bin/dd &&
+	expect_eq "$(jq -c "select(.fields.id == 1) | .fields.args[2]" out | xargs)" "77 77 77"
+'
+
+test_expect_success 'kprobes on several functions, with a stack' '
+	perf-bpf trace -g --probe "io=ksys_[wr][re][ia][td]* n=%dx:u64" --filter "n == 77" -- \
+		"${DD[@]}" >out &&
+	expect_eq "$(grep -c "io: func=ksys_read n=77$" out)" 3 &&
+	expect_eq "$(grep -c "io: func=ksys_write n=77$" out)" 3 &&
+	expect_eq "$(grep -cE "^	do_syscall_64\+[0-9]+ \(\[kernel\]\)$" out)" 6
+'
+
+test_expect_success 'tables of kprobes and tracepoints' '
+	perf-bpf trace --json --probe "io=ksys_[wr][re][ia][td]* count=%dx:u64" \
+		--filter "count == 77" --probe syscalls:sys_enter_write --sum count --by func,comm -- \
+		"${DD[@]}" >out &&
+	expect_eq "$(jq -r "[.by[], .sum] | join(\" \")" out | paste -sd ,)" \
+		"ksys_read dd 231,ksys_write dd 231,sys_enter_write dd 231"
+'
+
+test_done

@@ -1,0 +1,221 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Sourced by every shell test: sharness, a scratch folder, and helpers. See tests/README.
+
+# shellcheck source=tests/env.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../env.sh"
+own_mount_namespace "$@"
+
+TEST_NAME=$(basename "$(dirname "$(realpath "$0")")")-$(basename "$0" .sh)
+TEST_ROOT=$(mktemp -d "${TEST_RUN_DIR:-${TMPDIR:-/tmp}}/$TEST_NAME.XXXXXX")
+chmod 755 "$TEST_ROOT"
+
+# HARNESS_ACTIVE keeps sharness from writing results into the checkout.
+# shellcheck disable=SC2034
+HARNESS_ACTIVE=1 SHARNESS_TEST_EXTENSION=sh SHARNESS_BUILD_DIRECTORY=$STAGE_DIR/bin
+set -- --chain-lint --root="$TEST_ROOT" "$@"
+# shellcheck source=/dev/null
+. /usr/share/sharness/sharness.sh
+
+export HOME=$TEST_ROOT/home XDG_CACHE_HOME=$TEST_ROOT/cache TMPDIR=$TEST_ROOT/tmp
+mkdir "$HOME" "$XDG_CACHE_HOME" "$TMPDIR" "$TEST_ROOT/work" && cd -P "$TEST_ROOT/work" || exit 1
+# Indexing vmlinux is slow under emulation, so the scripts of one boot share their cache.
+[ -z "${GUEST_KERNEL:-}" ] || XDG_CACHE_HOME=/var/tmp/cache
+[ -n "${debug:-}" ] || [ -n "${TEST_RUN_DIR:-}" ] || cleanup "rm -rf '$TEST_ROOT'"
+
+# A failed test is followed by its output and by the last commands that it ran.
+[ -n "${verbose:-}" ] || exec 3>>"$TEST_ROOT/output" 4>&3
+exec {BASH_XTRACEFD}>>"$TEST_ROOT/trace"
+PS4='+${FUNCNAME[0]:-} '
+eval "sharness_$(declare -f test_expect_success)"
+test_expect_success() {
+	local failures_before=${test_failure:?}
+
+	: >"$TEST_ROOT/output"
+	: >"$TEST_ROOT/trace"
+	sharness_test_expect_success "${@:1:$#-1}" "set -x && ${!#}"
+	set +x
+	[ "$test_failure" = "$failures_before" ] && return
+	{
+		echo "output:"
+		tail -n +"$(($(wc -l <<<"${!#}") + 1))" "$TEST_ROOT/output" | tail -n 60
+		echo "last commands:"
+		sed -n 's/^++*test_eval_ //p' "$TEST_ROOT/trace" | sed '/^case ",$test_prereq/,$d' | tail -n 4
+	} | sed 's/^/# /'
+}
+
+fail() {
+	echo "$*" >&2
+	return 1
+}
+
+# expect_eq ACTUAL EXPECTED
+expect_eq() {
+	[ "$1" = "$2" ] || fail "got '$1', expected '$2'"
+}
+
+# expect_grep [GREP-OPTION...] PATTERN FILE
+expect_grep() {
+	grep -q "${@:1:$#-2}" -e "${*: -2:1}" "${!#}" ||
+		fail "'${*: -2:1}' is not in ${!#}:"$'\n'"$(head -n 40 "${!#}")"
+}
+
+# expect_no_grep [GREP-OPTION...] PATTERN FILE
+expect_no_grep() {
+	grep "${@:1:$#-2}" -e "${*: -2:1}" "${!#}" >&2
+	[ $? = 1 ] || fail "'${*: -2:1}' must not be in ${!#}"
+}
+
+# expect_error TEXT COMMAND...: exit status 125, with TEXT in ./stderr and no usage dump.
+expect_error() {
+	local text=$1 status
+	shift
+	"$@" 2>stderr
+	status=$?
+	[ $status = 125 ] || fail "exit status $status, expected 125:"$'\n'"$(cat stderr)" || return
+	expect_grep -F "$text" stderr && expect_no_grep '^usage:' stderr
+}
+
+# help_options COMMAND: the left column of its help, such as "-o, --output FILE", sorted.
+help_options() {
+	perf-bpf "$1" -h | grep -oP '^ +\K(-\w, )?-[-\w]+(\[=[A-Z]+\]| [A-Z]\S*)?' | sort
+}
+
+# wait_until [-t SECONDS] COMMAND...: polls until COMMAND succeeds.
+wait_until() {
+	local seconds=${GUEST_KERNEL:+60} deadline_us
+	if [ "$1" = -t ]; then
+		seconds=$2
+		shift 2
+	fi
+	deadline_us=$((${EPOCHREALTIME/./} + ${seconds:=20} * 1000000))
+	until "$@"; do
+		[ "${EPOCHREALTIME/./}" -lt $deadline_us ] || fail "not true in $seconds s: $*" || return
+		sleep 0.02
+	done
+}
+
+# build_workload NAME [CC-OPTION...] <SOURCE: writes NAME.c and builds ./NAME with $WORKLOAD_CC.
+build_workload() {
+	cat >"$1.c" && "${WORKLOAD_CC:-gcc}" -O2 -g -pthread -o "$1" "$1.c" "${@:2}"
+}
+
+# write_bpf NAME <PROGRAMS: writes NAME.bpf.c, with the usual headers and a licence.
+write_bpf() {
+	{
+		printf '#include <%s>\n' linux/bpf.h linux/ptrace.h bpf/bpf_helpers.h
+		cat
+		echo 'char _license[] SEC("license") = "GPL";'
+	} >"$1.bpf.c"
+}
+
+# build_bpf NAME [CLANG-OPTION...] <PROGRAMS: the same, and compiles it to NAME.o.
+build_bpf() {
+	write_bpf "$1" &&
+		clang -target bpf -O2 -g -D__TARGET_ARCH_x86 -idirafter /usr/include/x86_64-linux-gnu \
+			-c -o "$1.o" "$1.bpf.c" "${@:2}"
+}
+
+# dump_object NAME.c: NAME.o, compiled as `-e NAME.c` does, even if its probes are not on this kernel.
+dump_object() {
+	printf '[llvm]\ndump-obj = true\n' >"$TEST_ROOT/dump.config" && rm -f "${1%.c}.o" || return
+	PERF_CONFIG=$TEST_ROOT/dump.config perf-bpf record -e "$1" --dry-run
+	[ -s "${1%.c}.o" ]
+}
+
+# samples EVENT [FILE]: the fields of each sample of GROUP:NAME or NAME, as stock perf reads them.
+# Fails if perf does, or if it warns.
+samples() {
+	perf script -i "${2:-perf.data}" -G -F trace:event,trace -F sw:event -F hw:event \
+		>"$TEST_ROOT/script" 2>"$TEST_ROOT/script.err" &&
+		! grep -qv '^Overriding\|^$' "$TEST_ROOT/script.err" ||
+		fail "perf script: $(cat "$TEST_ROOT/script.err")" || return
+	awk -v event="$1:" '$1 == event || $1 == "perf_bpf_probe:" event {
+		sub(/^ *[^ ]+ */, ""); print }' "$TEST_ROOT/script"
+}
+
+# count_samples EVENT [REGEX [FILE]]: how many of those match. Prints nothing if perf fails.
+count_samples() {
+	samples "$1" "${3:-}" >"$TEST_ROOT/samples" || return
+	grep -cE -e "${2:-}" "$TEST_ROOT/samples" || [ $? = 1 ]
+}
+
+# expect_samples COUNT EVENT [REGEX [FILE]]
+expect_samples() {
+	local count
+	count=$(count_samples "${@:2}") || return
+	[ "$count" = "$1" ] ||
+		fail "$count samples of $2 ${3:-}, expected $1:"$'\n'"$(head "$TEST_ROOT/script")"
+}
+
+# summary_field EVENT FIELD [FILE]: one number of a --summary file, by default summary.json.
+summary_field() {
+	jq -er --arg event "$1" --arg field "$2" \
+		'.events[] | select(.name == $event or .name == "perf_bpf_probe:" + $event)[$field]' \
+		"${3:-summary.json}"
+}
+
+# expect_summary EVENT FIELD=VALUE...: checks summary.json.
+expect_summary() {
+	local pair
+	for pair in "${@:2}"; do
+		[ "$(summary_field "$1" "${pair%=*}")" = "${pair#*=}" ] ||
+			fail "$1 does not have $pair: $(jq -c . summary.json)" || return
+	done
+}
+
+# list_probes: every kprobe and uprobe in tracefs. The mount is private to this call.
+list_probes() {
+	unshare -m sh -c 'mount -t tracefs none "$1" && cat "$1/dynamic_events"' - "$TEST_ROOT/tmp"
+}
+
+# own_probes [LOG]: the probes of the runs whose -v output is in LOG. Without one, the probes on
+# files in this test's folder; or in a guest, where tests run one at a time, all of perf-bpf's.
+own_probes() {
+	local patterns=$TEST_ROOT/ all
+	if [ $# -gt 0 ]; then
+		patterns=$(sed -n 's/^debug: tracefs group \(perf_bpf_[0-9a-f]*\).*/:\1\//p' "$1")
+		[ -n "$patterns" ] || fail "$1 names no tracefs group: record with -v" || return
+	elif [ -n "${GUEST_KERNEL:-}" ]; then
+		patterns=:perf_bpf_
+	fi
+	all=$(list_probes) || return
+	grep -F -e "$patterns" <<<"$all" || [ $? = 1 ]
+}
+
+# shellcheck disable=SC2120
+no_own_probes() {
+	own_probes "$@" >"$TEST_ROOT/probes" && [ ! -s "$TEST_ROOT/probes" ]
+}
+
+# expect_no_probes [LOG]: none of those is left within two seconds.
+expect_no_probes() {
+	wait_until -t 2 no_own_probes "$@" || fail "$(cat "$TEST_ROOT/probes")"
+}
+
+# on_host BODY: in a guest test, builds files on the host, where compilers are quick. The tests
+# after it find them in their folder. Whatever follows it in the script runs only in the guests.
+on_host() {
+	local prepared=${TEST_PREPARED_DIR:?run guest tests with tests/run}/$TEST_NAME
+	if [ -n "${GUEST_KERNEL:-}" ]; then
+		cp -a "$prepared/." . || error "nothing was prepared on the host"
+		return
+	fi
+	mkdir -p "$prepared" && cd "$prepared" || exit 1
+	test_expect_success 'prepare on the host' "$1"
+	test_done
+}
+
+# guest_has_dwarf: whether the running kernel's DWARF is installed.
+guest_has_dwarf() {
+	[ -f "/usr/lib/debug/boot/vmlinux-$(uname -r)" ]
+}
+
+# preempt_fully: in a guest, the kernel preempts its own code too, until the script ends.
+preempt_fully() {
+	local control=/sys/kernel/debug/sched/preempt
+	cleanup "echo $(sed 's/.*(\(.*\)).*/\1/' $control) >$control"
+	echo full >$control || error "the kernel has no preempt=full"
+}
+
+[ "${TEST_PREEMPT:-}" != full ] || preempt_fully

@@ -1,0 +1,84 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+test_description='patterns, packages and paths that hold the separators of a section name or of -e'
+. "$(dirname "$0")/../lib/test.sh"
+
+# expect_hits N SECTION COMMAND...: with --probe, and with no warning.
+expect_hits() {
+	perf-bpf trace --probe "$2" -- "${@:3}" >out 2>stderr || fail "$(cat stderr)" || return
+	expect_eq "$(wc -l <out)" "$1" && expect_no_grep warning stderr
+}
+
+test_expect_success 'FUNC;PATTERN follows the keys' '
+	build_workload w -O0 <<-\EOF &&
+	void on_return(void) { }
+	int f(int x)
+	{
+		int sum = 0;
+
+		for (int i = 0; i < 3; i++)
+			sum += x;
+		return sum;
+	}
+	int main(void) { f(1); f(2); on_return(); }
+	EOF
+	expect_hits 2 "exec=./w;f;*return*" ./w &&
+	expect_hits 2 "exec=./w;f;\"* return *\"" ./w &&
+	expect_hits 2 "exec=./w; inlines=no; done=f;return* sum" ./w && expect_grep "done: sum=6" out &&
+	expect_hits 6 "exec=./w;f;sum+=x;" ./w &&
+	expect_hits 6 "exec=./w;w.c;sum+=*; x" ./w &&
+	expect_hits 2 "exec=./w;f@w.c;intsum=0;" ./w &&
+	build_bpf line <<-\EOF &&
+	SEC("exec=./w;line=f;*return* sum") int keep(void *ctx, int err, int sum) { return sum == 6; }
+	EOF
+	perf-bpf record -e line.o -- ./w &&
+	expect_samples 1 line sum=6
+'
+
+test_expect_success 'a stray piece or an unknown key before a place is still only ignored' '
+	for stray in stray colour=red inline=no; do
+		perf-bpf trace --probe "exec=./w;$stray;f" -- ./w >out 2>stderr &&
+		expect_eq "$(wc -l <out)" 2 && expect_grep "warning: .*ignored" stderr || return 1
+	done &&
+	perf-bpf trace --probe "exec=./w;inline=no;on_*" -- ./w >out 2>stderr &&
+	expect_eq "$(wc -l <out)" 1 && expect_grep "warning: .*ignored" stderr
+'
+
+test_expect_success "a Go function has its package's path" '
+	mkdir -p lib.v2 && echo "module example.com/my-app" >go.mod &&
+	printf "package lib\n//go:noinline\nfunc Twice(n int) int { return 2 * n }\n" >lib.v2/lib.go &&
+	mkdir cmd && cat >cmd/main.go <<-\EOF &&
+	package main
+
+	import ("encoding/hex"; "net/url"; lib "example.com/my-app/lib.v2")
+
+	var encode, text = hex.EncodeToString, (*url.URL).String
+
+	func main() { encode(nil); encode(nil); text(&url.URL{}); lib.Twice(4) }
+	EOF
+	go build -o goapp ./cmd &&
+	expect_hits 2 "exec=./goapp;encoding/hex.EncodeToString" ./goapp &&
+	expect_hits 2 "exec=./goapp;encoding/hex.EncodeTo*" ./goapp &&
+	expect_hits 1 "exec=./goapp;net/url.(*URL).String%return" ./goapp &&
+	expect_hits 1 "uprobe/./goapp:net/url.(*URL).String" ./goapp &&
+	expect_hits 1 "exec=./goapp;example.com/my-app/lib%2ev2.Twice n" ./goapp && expect_grep n=4 out &&
+	expect_hits 1 "exec=./goapp;example.com/my-app/lib.v2.Twice n" ./goapp && expect_grep n=4 out &&
+	expect_error "programs are not supported" perf-bpf trace --probe "exec=./goapp;lsm/file_open" -- ./goapp
+'
+
+for folder in a,b 'a b' a=b a@b a:b 'a;b' 'a{b}' v1.o,new; do
+	test_expect_success "files in the folder '$folder'" '
+		mkdir "$folder" && cp w.c "$folder" && gcc -g -o "$folder/w" "$folder/w.c" &&
+		expect_hits 2 "exec=./$folder/w;f x" "./$folder/w" &&
+		expect_hits 2 "exec=\"$PWD/$folder/w\";f@\"$folder/w.c\";*return*" "./$folder/w" &&
+		expect_hits 2 "uprobe/$PWD/$folder/w:f" "./$folder/w" &&
+		perf-bpf probe -x "$folder/w" -D "\"$folder/w.c\":8 sum" >out && expect_grep sum= out &&
+		write_bpf "$folder/p" <<-EOF &&
+		SEC("exec=$folder/w;f") int keep(void *ctx) { return 1; }
+		EOF
+		perf-bpf record -e "dummy,$folder/p.bpf.c/scope=target/,page-faults" -- "./$folder/w" &&
+		expect_samples 2 f
+	'
+done
+
+test_done

@@ -1,0 +1,98 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+test_description='the test runner and the include check notice what they should'
+. "$(dirname "$0")/../lib/test.sh"
+
+# run_script [VARIABLE=VALUE...] <BODY: runs a suite of that one script, with its output in ./out.
+run_script() {
+	mkdir -p suite/subject &&
+		{ printf 'test_description=x\n. %q\n' "$SOURCE_DIR/tests/lib/test.sh" && cat; } >suite/subject/x.sh &&
+		env CI= TEST_SUITE_DIR="$PWD/suite" "$@" "$SOURCE_DIR/tests/run" >out
+}
+
+expect_totals() {
+	expect_eq "$(tail -n 1 out)" "$1 passed, $2 failed, $3 skipped"
+}
+
+test_expect_success 'a failure is counted and shown' '
+	! run_script <<-\EOF &&
+	test_expect_success good true
+	test_expect_success bad "expect_eq 1 2"
+	test_done
+	EOF
+	expect_totals 1 1 0 &&
+	expect_grep "got .1., expected .2." out
+'
+
+test_expect_success 'a script that ends early has failed' '
+	! run_script <<<"test_expect_success good true; exit 0" &&
+	expect_totals 1 1 0
+'
+
+test_expect_success 'so has one that hangs' '
+	! run_script TEST_TIMEOUT=1 <<<"sleep 60" &&
+	expect_grep "timed out" out
+'
+
+test_expect_success 'so has one with a broken && chain' '
+	! run_script <<<"test_expect_success broken \"false; true\"; test_done" &&
+	expect_totals 0 1 0
+'
+
+test_expect_success 'in CI, only absent hardware may be skipped' '
+	cat >skips <<-\EOF &&
+	test_expect_success TOOL tool true
+	test_expect_success HW_PMU hardware true
+	test_done
+	EOF
+	run_script <skips &&
+	expect_totals 0 0 2 &&
+	! run_script CI=true <skips &&
+	expect_totals 0 1 1
+'
+
+test_expect_success 'what a script mounts stays with it' '
+	mkdir mounted &&
+	run_script <<<"test_expect_success mount \"mount -t tmpfs none $PWD/mounted\"; test_done" &&
+	expect_no_grep -F "$PWD/mounted" /proc/self/mounts
+'
+
+# layout_fault CHECK TEXT: the script refuses the tree in ./util, and says TEXT.
+layout_fault() {
+	! "$SOURCE_DIR/tests/scripts/$1" 2>stderr && expect_grep -F "$2" stderr
+}
+
+test_expect_success 'an include against the direction is refused' '
+	rm -rf util && mkdir -p util/base util/kernel &&
+	echo "#include \"base/text.h\"" >util/kernel/down.c &&
+	"$SOURCE_DIR/tests/scripts/check-includes" &&
+	echo "#include \"kernel/cpus.h\"" >util/base/up.c &&
+	layout_fault check-includes "base/ may not depend on kernel/"
+'
+
+test_expect_success 'a circle inside a folder is refused, also one that only the linker sees' '
+	rm -rf util && mkdir -p util/base &&
+	printf "#include \"base/b.h\"\nvoid a(void)\n{\n}\n" >util/base/a.c &&
+	printf "void b(void)\n{\n}\n" >util/base/b.c &&
+	"$SOURCE_DIR/tests/scripts/check-includes" &&
+	printf "void b(void)\n{\n\ta();\n}\n" >util/base/b.c &&
+	layout_fault check-includes "base/b.c uses a()"
+'
+
+test_expect_success 'a folder may have 20 sources and no more' '
+	rm -rf util && mkdir -p util/base && touch util/base/{1..20}.c &&
+	"$SOURCE_DIR/tests/scripts/check-includes" &&
+	touch util/base/21.c &&
+	layout_fault check-includes "util/base/ has 21 .c files"
+'
+
+test_expect_success 'a tag or a prefix with two meanings is refused' '
+	rm -rf util && mkdir -p util/base &&
+	printf "struct a {\n};\nstruct b {\n};\nvoid a__f(struct a *a)\n{\n}\n" >util/base/a.c &&
+	"$SOURCE_DIR/tests/scripts/check-names" &&
+	printf "struct a {\n};\nvoid a__g(struct b *b)\n{\n}\n" >util/base/b.c &&
+	layout_fault check-names "is defined in util/base/a.c and util/base/b.c" &&
+	layout_fault check-names "a__*() is of struct b"
+'
+
+test_done

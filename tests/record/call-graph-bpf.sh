@@ -1,0 +1,113 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+test_description='record --call-graph bpf'
+. "$(dirname "$0")/../lib/test.sh"
+. "$SOURCE_DIR/tests/lib/profile.sh"
+
+write_workload_header
+
+test_expect_success 'each kept hit has its own stack, whoever makes the sample' '
+	build_workload w <<-\EOF &&
+	#include "work.h"
+	#include <pthread.h>
+	FRAME int hit(long n, long *p) { return n + *p; }
+	FRAME void even(long n) { hit(n, &n); }
+	FRAME void odd(long n) { hit(n, &n); }
+	FRAME void *loop(void *count) { for (long n = 0; n < (long)count; n++) (n & 1 ? odd : even)(n); return 0; }
+	int main(int argc, char **argv)
+	{
+		pthread_t id;
+
+		pthread_create(&id, 0, loop, (void *)atol(argv[1]));
+		loop((void *)atol(argv[1]));
+		pthread_join(id, 0);
+		fault();
+	}
+	EOF
+	for argument in n "n=+0(%si):s64"; do
+		build_bpf keep <<-EOF &&
+		SEC("exec=./w;hit=hit $argument") int keep(void *ctx, int err, unsigned long n) { return n % 3 == 0; }
+		EOF
+		perf-bpf record -e keep.o --call-graph bpf --summary summary.json ./w 6000 2>stderr &&
+		expect_summary hit hits=12000 kept=4000 lost=0 &&
+		expect_grep "user stacks: 4000 whole, 0 cut" stderr &&
+		fold_perf_data &&
+		expect_eq "$(weight "^n=[0-9]*[02468];$MAIN;loop;even;hit$")" 1000 &&
+		expect_eq "$(weight "^n=[0-9]*[13579];$MAIN;loop;odd;hit$")" 1000 &&
+		expect_eq "$(weight "^n=[0-9]*[02468];[_A-Za-z]*clone3?;start_thread;loop;even;hit$")" 1000 &&
+		expect_eq "$(weight "^n=[0-9]*[13579];[_A-Za-z]*clone3?;start_thread;loop;odd;hit$")" 1000 ||
+		return 1
+	done
+'
+
+test_expect_success 'return addresses that uretprobes have replaced' '
+	build_bpf returns <<-\EOF &&
+	SEC("exec=./w;hit=hit") int enter(void *ctx) { return 1; }
+	SEC("exec=./w;loop=loop%return") int outer(void *ctx) { return 0; }
+	SEC("exec=./w;odd=odd%return") int inner(void *ctx) { return 1; }
+	EOF
+	for launcher in "" env; do
+		perf-bpf record -e returns.o --call-graph bpf $launcher ./w 100 &&
+		fold_perf_data &&
+		expect_eq "$(weight ";$MAIN;loop;odd;hit$")" 50 &&
+		expect_eq "$(weight ";$MAIN;loop$")" 50 || return 1
+	done
+'
+
+test_expect_success 'samples, also while a probed instruction is stepped' '
+	perf-bpf record -e page-faults:u -c 1 --call-graph bpf ./w 1 &&
+	expect_chains_start_at_samples &&
+	fold_perf_data &&
+	expect_eq "$(weight ";$MAIN;touch$")" 1 &&
+	perf-bpf record -e returns.o -e cpu-clock -F 5000 --call-graph bpf ./w 20000 2>stderr &&
+	expect_no_grep warning stderr &&
+	read -r whole cut < <(sed -n "s/^user stacks: \(.*\) whole, \(.*\) cut/\1 \2/p" stderr) &&
+	expect_between 0 "$cut" $(((whole - 60000) / 20))
+'
+
+test_expect_success 'samples that a perf_event program keeps' '
+	build_bpf all <<-\EOF &&
+	SEC("perf_event") int all(void *ctx) { return 1; }
+	EOF
+	perf-bpf record -e all.o -e page-faults:u -c 1 --call-graph bpf ./w 1 &&
+	expect_chains_start_at_samples &&
+	fold_perf_data &&
+	expect_eq "$(weight ";$MAIN;touch$")" 1
+'
+
+test_expect_success 'when stacks are lost, no sample gets another'\''s' '
+	build_workload flood <<-\EOF &&
+	#include "work.h"
+	#include <signal.h>
+	FRAME int hit(long n) { return n; }
+	FRAME void even(long n) { hit(n); }
+	FRAME void odd(long n) { hit(n); }
+	FRAME void down(int depth)
+	{
+		if (depth)
+			return down(depth - 1);
+		for (long n = 0; n < 7000; n++) {
+			if (n == 100 || n == 6000)
+				kill(getppid(), n == 100 ? SIGSTOP : SIGCONT);
+			(n & 1 ? odd : even)(n);
+		}
+	}
+	int main(void) { down(900); }
+	EOF
+	build_bpf flood <<-\EOF &&
+	SEC("exec=./flood;hit=hit n") int keep(void *ctx) { return 1; }
+	EOF
+	perf-bpf record -e flood.o --call-graph bpf ./flood 2>stderr &&
+	missing=$(sed -n "s/^warning: \(.*\) samples have no user stack.*/\1/p" stderr) &&
+	expect_between 1000 "$missing" 3000 &&
+	fold_perf_data --max-stack 2 &&
+	expect_eq "$(weight "^n=[0-9]*([02468];even|[13579];odd);hit$")" $((7000 - missing))
+'
+
+test_expect_success 'what cannot work is refused' '
+	expect_error "overwrite" perf-bpf record --call-graph bpf --overwrite true &&
+	expect_error "monotonic" perf-bpf record --call-graph bpf -k realtime true &&
+	expect_error "takes no size" perf-bpf record --call-graph bpf,64 true
+'
+
+test_done

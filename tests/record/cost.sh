@@ -1,0 +1,57 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+test_description='the estimate of what the probes cost; bench/cost.sh checks its size'
+. "$(dirname "$0")/../lib/test.sh"
+
+cost() {
+	summary_field "$1" "${2:-cost_ns}"
+}
+
+test_expect_success 'setup' '
+	build_workload w <<-\EOF &&
+	#define FUNCTION(name, code) void name(void); \
+		__asm__(".text; .type " #name ", @function; " #name ": " code "; ret; .size " #name ", . - " #name)
+	FUNCTION(once, "push %rbx; pop %rbx");
+	FUNCTION(twice, "push %rbx; pop %rbx");
+	FUNCTION(dropped, "push %rbx; pop %rbx");
+	FUNCTION(never, "push %rbx; pop %rbx");
+	FUNCTION(stepped, "mov (%rsp), %rax");
+	FUNCTION(mixed_a, "push %rbx; pop %rbx");
+	FUNCTION(mixed_b, "mov (%rsp), %rax");
+	int main(void)
+	{
+		for (int i = 0; i < 1000; i++)
+			once(), twice(), twice(), dropped(), stepped(), mixed_a();
+	}
+	EOF
+	perf-bpf record --summary summary.json --probe "exec=./w;once" --probe "exec=./w;twice" \
+		--probe "exec=./w;dropped" --filter "pid == 0" --probe "exec=./w;never" \
+		--probe "exec=./w;stepped" --probe "exec=./w;mixed=mixed_*" -e page-faults -- ./w 2>stderr
+'
+
+test_expect_success 'it goes with the hits, their samples and their instruction' '
+	test $(($(cost twice) / 2 - $(cost once))) -le 1 &&
+	test $(($(cost twice) / 2 - $(cost once))) -ge -1 &&
+	test "$(cost dropped)" -gt 0 &&
+	test "$(cost dropped)" -lt "$(cost once)" &&
+	test "$(cost stepped)" -gt "$(cost once)" &&
+	expect_summary never cost_ns=0 &&
+	expect_summary mixed "cost_ns=$(cost stepped)" "least_cost_ns=$(cost once)" &&
+	jq -e ".cost_ns == ([.events[].cost_ns] | add) and .enabled_ns > 0" summary.json
+'
+
+test_expect_success 'the text has a line for each probe that was hit, and a total' '
+	expect_grep -E "^cost of perf_bpf_probe:once: about [0-9.]+ .?s \([0-9.]+ .s a hit\), .*% of one CPU$" stderr &&
+	expect_grep -E "^cost of perf_bpf_probe:mixed: about [0-9.]+ to " stderr &&
+	expect_grep "^cost of all probes: about " stderr &&
+	expect_eq "$(grep -c "^cost of" stderr)" 6
+'
+
+test_expect_success 'under a tracer, which would spoil it, there is none' '
+	strace -o /dev/null perf-bpf record --summary summary.json --probe "exec=./w;once" -- ./w 2>stderr &&
+	expect_summary once hits=1000 &&
+	expect_no_grep cost stderr &&
+	expect_no_grep cost summary.json
+'
+
+test_done

@@ -1,0 +1,152 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+test_description='return probes in programs that switch stacks'
+. "$(dirname "$0")/../lib/test.sh"
+. "$SOURCE_DIR/tests/lib/returns.sh"
+
+expect_coroutines() {
+	expect_rows "$1;co_*%return" "5 co_enter" "4 co_leave" -- "${@:2}"
+}
+
+test_expect_success 'set up' '
+	write_coroutines
+'
+
+for way in OWN UCONTEXT LONGJMP; do
+	for flags in -O0 -O2 '-O2 -static'; do
+		test_expect_success "coroutines by $way, with $flags" '
+			gcc $flags -g -U_FORTIFY_SOURCE -D$way coroutines.c -o co &&
+			expect_coroutines ./co ./co &&
+			expect_no_grep -E "warning|notice" stderr
+		'
+	done
+done
+
+test_expect_success 'coroutines by boost.context' '
+	gcc -O2 -DBOOST coroutines.c -o co /usr/lib/x86_64-linux-gnu/libboost_context.so.1.* &&
+	expect_coroutines ./co ./co
+'
+
+test_expect_success 'the switch may be in a library, and the program behind a shell' '
+	gcc -shared -fPIC switch.c -o libswitch.so &&
+	gcc -O2 -DELSEWHERE coroutines.c -o co -L. -lswitch -Wl,-rpath,"$PWD" &&
+	expect_coroutines ./co sh -c ./co
+'
+
+test_expect_success 'the switch itself can have a return probe' '
+	expect_rows "./libswitch.so;sw%return" "10 sw" -- ./co
+'
+
+test_expect_success 'each return has the argument of its own call' '
+	gcc -O2 -g -DOWN coroutines.c -o co &&
+	perf-bpf trace --probe "exec=./co;co_*%return n r=\$retval" -o lines --summary summary.json -- ./co &&
+	expect_eq "$(grep -o "n=.*" lines | xargs)" "$(echo n=0 r=200 n=0 r=100 n=1 r=201 n=1 r=101 \
+		n=2 r=202 n=2 r=102 n=3 r=203 n=3 r=103 n=4 r=204)" &&
+	expect_summary co___return hits=9 unmatched=1
+'
+
+test_expect_success 'also when a coroutine resumes on another thread' '
+	build_workload migrate -pthread <<-\EOF &&
+	#include <pthread.h>
+	#include <ucontext.h>
+	static ucontext_t outer, inner;
+	static char stack[65536];
+	__attribute__((noipa)) long suspend(long n) { swapcontext(&inner, &outer); return n + 100; }
+	static void body(void) { for (long n = 0;; n++) suspend(n); }
+	static void *resume(void *arg) { swapcontext(&outer, &inner); return arg; }
+	int main(void)
+	{
+		pthread_t thread;
+
+		getcontext(&inner);
+		inner.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+		makecontext(&inner, body, 0);
+		for (int i = 0; i < 3; i++)
+			if (pthread_create(&thread, NULL, resume, NULL) || pthread_join(thread, NULL))
+				return 1;
+	}
+	EOF
+	perf-bpf trace --probe "exec=./migrate;suspend%return n r=\$retval" -o lines -- ./migrate &&
+	expect_eq "$(grep -o "n=.*" lines | xargs)" "n=0 r=100 n=1 r=101"
+'
+
+test_expect_success 'a tail call is followed, and one through a pointer is marked' '
+	cat coroutines.c - >tails.c <<-\EOF &&
+	FUNCTION long by_name(long n) { return co_enter(n + 1); }
+	FUNCTION long by_pointer(long (*fn)(long), long n) { return n ? fn(n) : 0; }
+	FUNCTION int by_library(long n) { co_enter(n); return puts("library"); }
+	FUNCTION long plain(long n) { return n + 1; }
+	__attribute__((destructor)) static void more(void)
+	{
+		printf("%ld\n", by_name(1) + by_name(2) + by_pointer(co_enter, 0) + by_pointer(co_enter, 1));
+		by_library(plain(plain(0)));
+	}
+	EOF
+	gcc -O2 -g -DOWN tails.c -o tails &&
+	expect_rows "./tails;[bcp][yol][_a]*%return" "2 by_name" "1? by_pointer" "1 by_library" \
+		"9 co_enter" "8 co_leave" "2 plain" -- ./tails &&
+	expect_grep "warning: .by_pointer. may end by jumping" stderr
+'
+
+test_expect_success 'a function that cannot reach the switch keeps the cheaper probe' '
+	perf-bpf probe -x ./tails -D plain%return >lines &&
+	expect_eq "$(cut -c1 lines)" r
+'
+
+test_expect_success 'Ruby with a Fiber' '
+	cat >fiber.rb <<-\EOF &&
+	fiber = Fiber.new { 5.times { |i| Fiber.yield i }; :done }
+	6.times { p fiber.resume }
+	EOF
+	library=$(ldd /usr/bin/ruby | awk "/libruby/ { print \$3 }") &&
+	expect_rows "$library;rb_fiber_[ry]*_kw%return" "6 rb_fiber_resume_kw" "5 rb_fiber_yield_kw" \
+		-- ruby --disable-gems fiber.rb
+'
+
+test_expect_success 'its interpreter returns as often as it is entered' '
+	perf-bpf trace --count -o table --summary summary.json --probe "exec=$library;rb_vm_exec" \
+		--probe "exec=$library;rb_vm_exec%return" -- ruby --disable-gems fiber.rb >got &&
+	test_cmp want got &&
+	test "$(summary_field rb_vm_exec hits)" -gt 11 &&
+	expect_summary rb_vm_exec__return hits="$(summary_field rb_vm_exec hits)"
+'
+
+test_expect_success 'Python with greenlets, which share one stack by copying it' '
+	cat >green.py <<-\EOF &&
+	from greenlet import getcurrent, greenlet
+	main = getcurrent()
+	def work(name):
+	    for i in range(5):
+	        print(name, sorted([i], key=lambda n: main.switch() or n))
+	workers = [greenlet(lambda name=name: work(name)) for name in "abc"]
+	while any(not worker.dead for worker in workers):
+	    for worker in workers:
+	        worker.switch()
+	EOF
+	/usr/bin/python3 green.py >want &&
+	perf-bpf trace --count -o table --summary summary.json \
+		--probe "exec=/usr/bin/python3;in=_PyEval_EvalFrameDefault" \
+		--probe "exec=/usr/bin/python3;out=_PyEval_EvalFrameDefault%return \$duration" \
+		-- /usr/bin/python3 green.py >got &&
+	test_cmp want got &&
+	test "$(summary_field in hits)" -gt 15 &&
+	expect_summary out__return hits="$(summary_field in hits)" unmatched=0
+'
+
+test_expect_success 'where the switch is loaded later, only a tail call by pointer is at risk' '
+	gcc -O2 -DLOADED coroutines.c -o late &&
+	expect_coroutines ./late ./late &&
+	perf-bpf record --dry-run --probe "exec=./late;via_*%return" -- ./late 2>stderr &&
+	expect_grep "notice: a return probe will abort the program if .* (2 functions)" stderr
+'
+
+test_expect_success 'a death that a return probe can cause is explained' '
+	WORKLOAD_CC=g++ build_workload thrower -x c++ <<-\EOF &&
+	extern "C" __attribute__((noipa)) void via(void (*fn)()) { fn(); }
+	int main() { try { via([] { throw 1; }); } catch (int) {} }
+	EOF
+	test_expect_code 134 perf-bpf record --probe uretprobe/./thrower:via -- ./thrower 2>stderr &&
+	expect_grep "warning: the command died of SIGABRT, which the return probe" stderr
+'
+
+test_done

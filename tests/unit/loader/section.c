@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/image/section.h"
+
+#include "../lib/harness.h"
+#include "base/alloc.h"
+#include "base/strbuf.h"
+
+#define SECTION(name) __cleanup(section__release) struct section name = { 0 }
+
+TEST(the_last_piece_decides_the_kind)
+{
+	static const struct {
+		const char *name;
+		enum section_kind kind;
+		const char *target;
+	} cases[] = {
+		{ "ev=vfs_read:5", SECTION_PROBE, "ev=vfs_read:5" },
+		{ "vfs_read:5", SECTION_PROBE, "vfs_read:5" },
+		{ "fs/open.c:12 fd:u32", SECTION_PROBE, "fs/open.c:12 fd:u32" },
+		{ "exec=a;ns::f", SECTION_PROBE, "ns::f" },
+		{ "exec=a;%app:mark", SECTION_PROBE, "%app:mark" },
+		{ "exec=a\nev=f;x*", SECTION_PROBE, "ev=f;x*" },
+		{ "9p:9p_client_req", SECTION_TRACEPOINT, "9p:9p_client_req" },
+		{ "force=y;syscalls:sys_enter_open*", SECTION_TRACEPOINT,
+		  "syscalls:sys_enter_open*" },
+		{ "tp/sched/sched_switch", SECTION_TRACEPOINT, "sched:sched_switch" },
+		{ "!raw_syscalls:unaugmented", SECTION_UNATTACHED, "!raw_syscalls:unaugmented" },
+		{ "kretprobe/vfs_read", SECTION_PROBE, "vfs_read%return" },
+		{ "uprobe//bin/sh:main+4", SECTION_PROBE, "main+4" },
+		{ "usdt/libc:libc:setjmp", SECTION_PROBE, "%libc:setjmp $params" },
+		{ "scope=all;fexit/vfs_read", SECTION_LINK, "vfs_read" },
+		{ "perf_event", SECTION_PERF_EVENT, "" },
+		{ "perf_event_open", SECTION_PROBE, "perf_event_open" },
+		{ "?anything", SECTION_SKIPPED, NULL },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		SECTION(section);
+
+		test__context("%s", cases[i].name);
+		EXPECT_OK(section__parse(&section, cases[i].name));
+		EXPECT_EQ(section.kind, cases[i].kind);
+		EXPECT_STR(section.target, cases[i].target);
+	}
+}
+
+TEST(spelling_does_not_change_the_meaning)
+{
+	static const char *const blanks[] = { "", " ", "\t", "\r", " \r" };
+	static const char *const file_keys[] = { "exec", "target", "Exec", "TARGET" };
+	static const char *const noes[] = { "no", "N", "0", "off", "false", "nope" };
+
+	for (int round = 0; round < 2000; round++) {
+		const char *end = random__below(2) ? ";" : "\n";
+		SECTION(section);
+		STRBUF(name);
+
+		strbuf__addf(&name, "module=m%s%s%s%s=%s/a b%s%s", end, random__pick(blanks),
+			     random__pick(file_keys), random__pick(blanks), random__pick(blanks),
+			     random__pick(blanks), end);
+		strbuf__addf(&name, "inlines=%s%s%sev=f x%s%s", random__pick(noes), end,
+			     random__pick(blanks), random__pick(blanks),
+			     random__below(2) ? end : "");
+		test__context("%s", name.data);
+		REQUIRE(EXPECT_OK(section__parse(&section, name.data)) &&
+			EXPECT_STR(section.exec, "/a b") && EXPECT_STR(section.module, NULL) &&
+			EXPECT(section.no_inlines) && EXPECT_STR(section.target, "ev=f x") &&
+			EXPECT_EQ(section.warnings.nr, 0));
+	}
+}
+
+TEST(any_text_gives_an_error_or_a_place)
+{
+	static const char *const starts[] = {
+		"", "exec=", "uprobe/", "usdt/", "tp/", "!", "fentry"
+	};
+
+	for (int round = 0; round < 20000; round++) {
+		__autofree char *rest = random__text("a1:/;=\n !%*.", 10);
+		__autofree char *name = xasprintf("%s%s", random__pick(starts), rest);
+		SECTION(section);
+		struct error *err = section__parse(&section, name);
+
+		test__context("%s", name);
+		if (!err && section.kind == SECTION_TRACEPOINT)
+			REQUIRE(EXPECT(strchr(section.target, ':')));
+		if (!err && (section.kind == SECTION_PROBE || section.kind == SECTION_LINK))
+			REQUIRE(EXPECT(*section.target && !strchr(section.target, '\n')));
+		error__delete(err);
+	}
+}

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probe/syntax/spec.h"
+#include "../lib/harness.h"
+
+TEST(points_are_split_into_their_parts)
+{
+	static const struct {
+		const char *text, *event, *function, *file, *version, *pattern;
+		u64 number;
+		bool is_return;
+	} cases[] = {
+		{ " e = f \r\n", .event = "e", .function = "f" },
+		{ "g:e=f+0x10", .event = "e", .function = "f", .number = 16 },
+		{ "f+010", .function = "f", .number = 8 },
+		{ "f:5 n=x", .function = "f", .number = 5 },
+		{ "dir/a.c:12", .file = "dir/a.c", .number = 12 },
+		{ "@a.zz:12", .file = "a.zz", .number = 12 },
+		{ "f.isra.0:3", .function = "f.isra.0", .number = 3 },
+		{ "f@a.c%return", .function = "f", .file = "a.c", .is_return = true },
+		{ "f;x=g(*", .function = "f", .pattern = "x=g(*" },
+		{ "a.c;if(a<b x", .file = "a.c", .pattern = "if(a<b" },
+		{ "f@GLIBC_2.2.5", .function = "f", .version = "GLIBC_2.2.5" },
+		{ "f@@V2", .function = "f", .version = "V2" },
+		{ "f\\@GLIBC_2.2.5", .function = "f", .version = "GLIBC_2.2.5" },
+		{ "e=ns::A<int, 2>::f(char const*, int) const:2 x", .event = "e",
+		  .function = "ns::A<int, 2>::f(char const*, int) const", .number = 2 },
+		{ "A::operator== x", .function = "A::operator==" },
+		{ "e=A::operator<<%return", .event = "e", .function = "A::operator<<",
+		  .is_return = true },
+		{ "A::operator+", .function = "A::operator+" },
+		{ "operator new x", .function = "operator new" },
+		{ "<a::T as b::U>::f", .function = "<a::T as b::U>::f" },
+		{ "net/http.(*Server).Serve:4", .function = "net/http.(*Server).Serve",
+		  .number = 4 },
+		{ "\"odd name+1\" x", .function = "odd name+1" },
+		{ "0x1f0%return", .number = 0x1f0, .is_return = true },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		PROBE_SPEC(spec);
+
+		test__context("%s", cases[i].text);
+		EXPECT_OK(probe_spec__parse(cases[i].text, &spec));
+		EXPECT_STR(spec.event, cases[i].event);
+		EXPECT_STR(spec.point.function, cases[i].function);
+		EXPECT_STR(spec.point.file, cases[i].file);
+		EXPECT_STR(spec.point.version, cases[i].version);
+		EXPECT_STR(spec.point.pattern, cases[i].pattern);
+		EXPECT_EQ(spec.point.offset + spec.point.line + spec.point.address,
+			  cases[i].number);
+		EXPECT_EQ(spec.point.is_return, cases[i].is_return);
+	}
+}
+
+TEST(an_argument_has_a_name_a_chain_and_a_type)
+{
+	const struct arg_spec *arg;
+	PROBE_SPEC(spec);
+
+	REQUIRE(EXPECT_OK(
+		probe_spec__parse("f n=p->a.b[-2]:S16@user -8(+u0x10(%RDI)):b3@2/32", &spec)));
+	REQUIRE(EXPECT_EQ(spec.args.nr, 2));
+	arg = spec.args.v;
+	EXPECT_STR(arg->name, "n");
+	EXPECT_STR(arg->symbol, "p");
+	REQUIRE(EXPECT_EQ(arg->steps.nr, 3));
+	EXPECT_STR(arg->steps.v[1].member, "b");
+	EXPECT_EQ(arg->steps.v[2].index, -2);
+	EXPECT_STR(value_type__name(arg->type), "s16");
+	EXPECT(arg->user_memory);
+
+	arg++;
+	EXPECT_EQ(arg->kind, ARG_REGISTER);
+	REQUIRE(EXPECT_EQ(arg->reads.nr, 2));
+	EXPECT(arg->reads.v[0].offset == 16 && arg->reads.v[0].user_memory);
+	EXPECT(arg->reads.v[1].offset == -8 && !arg->reads.v[1].user_memory);
+	EXPECT(arg->bit_width == 3 && arg->bit_first == 2 && arg->type.size == 4);
+}
+
+TEST(mistakes_are_named)
+{
+	static const char *const cases[][2] = {
+		{ "", "no probe point" },
+		{ "e=", "no probe point" },
+		{ "a-b=f", "not a C identifier" },
+		{ "f+x", "not a number" },
+		{ "f+99999999999999999999", "not a number" },
+		{ "f:x", "not a line number" },
+		{ "f:1%return", "only one of" },
+		{ "f%retrun", "%return" },
+		{ "f;", "is empty" },
+		{ "+4", "names no function" },
+		{ "0xzz", "not an address" },
+		{ "%a:b%return", "%PROVIDER:NAME" },
+		{ "f x:int", "no type 'int'" },
+		{ "f x:b9@0/8", "bit-field" },
+		{ "f %xmm0", "cannot see" },
+		{ "f $arg0", "from $arg1" },
+		{ "f $ret", "$retval" },
+		{ "f a[i]", "index 'i'" },
+		{ "f a->", "expected" },
+		{ "f +8(%di", "expected +OFFSET(VALUE)" },
+		{ "f x=$params", "stand alone" },
+		{ "f $comm:u8", "only be a string" },
+		{ "f 5", "\\5" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		PROBE_SPEC(spec);
+
+		test__context("%s", cases[i][0]);
+		EXPECT_ERROR(probe_spec__parse(cases[i][0], &spec), cases[i][1]);
+	}
+}
+
+TEST(any_text_is_refused_or_gives_a_point_and_legal_names)
+{
+	static const char *const pieces[] = {
+		"f",     "a.c",     "0x1",     "7",    "=",        ":",  "::", ";",     "@",
+		"%",     "%return", "+",       "-",    "(",        ")",  "<",  ">",     "[",
+		"]",     "\\",      "\"",      " ",    "operator", "->", ".",  "$arg1", "%di",
+		"@user", ":u8",     ":b1@0/8", "\xff", "\n",       "*",
+	};
+
+	for (int i = 0; i < 50000; i++) {
+		__cleanup(error__deletep) struct error *err = NULL;
+		__autofree char *name = NULL;
+		PROBE_SPEC(spec);
+		STRBUF(text);
+
+		for (u64 n = random__below(10); n > 0; n--)
+			strbuf__addstr(&text, random__pick(pieces));
+		test__context("%s", strbuf__str(&text));
+		name = probe_spec__legal_name(strbuf__str(&text), 8);
+		REQUIRE(EXPECT(text__is_identifier(name) && strlen(name) <= 8));
+		err = probe_spec__parse(strbuf__str(&text), &spec);
+		if (err)
+			continue;
+		REQUIRE(EXPECT(spec.point.function || spec.point.file || spec.point.marker ||
+			       spec.point.has_address));
+		REQUIRE(EXPECT(!spec.event || text__is_identifier(spec.event)));
+	}
+}
