@@ -24,7 +24,7 @@ struct evsel *evsel__new(const char *name, u32 type, u64 config)
 	struct evsel *evsel = xzalloc(sizeof(*evsel));
 
 	evsel->name = xstrdup(name);
-	evsel->prog_fd = evsel->on_kept_fd = -1;
+	evsel->prog_fd = -1;
 	evsel->attr = (struct perf_event_attr){
 		.size = PERF_ATTR_SIZE_VER7,
 		.type = type,

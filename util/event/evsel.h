@@ -57,9 +57,6 @@ struct evsel {
 	unsigned int least_precision;
 	bool may_include_guest;
 
-	/* A PROG_ARRAY, borrowed, whose first program ends each hit that is kept; or -1. */
-	int on_kept_fd;
-	bool on_kept_is_probe; /* that program is of the kprobe type */
 	bool is_uprobe;
 
 	char *group_name; /* on a leader; or NULL */

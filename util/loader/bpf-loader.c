@@ -234,6 +234,22 @@ void bpf_loader__set_gate(struct bpf_loader *loader, enum gate gate)
 	__atomic_store_n(state__gate(&loader->state), gate, __ATOMIC_SEQ_CST);
 }
 
+int bpf_loader__kept_slot(const struct bpf_loader *loader, const struct evsel *evsel,
+			  bool *is_probe)
+{
+	array__for_each(hook, &loader->hooks) {
+		bool is_its_event = (*hook)->stored == evsel;
+
+		array__for_each(source, &(*hook)->sources)
+			is_its_event |= *source == evsel;
+		if (is_its_event) {
+			*is_probe = (*hook)->probe != NULL;
+			return (*hook)->on_kept_fd;
+		}
+	}
+	return -1;
+}
+
 int bpf_loader__weights_fd(const struct bpf_loader *loader)
 {
 	return loader->weights_fd;

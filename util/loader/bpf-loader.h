@@ -90,6 +90,13 @@ void bpf_loader__drain(struct bpf_loader *loader, bpf_loader_sample_fn *fn, void
 bool bpf_loader__balance(struct bpf_loader *loader, const struct evsel *evsel, u64 kept,
 			 struct books *books);
 
+/*
+ * If the program of EVSEL ends each hit that it keeps with a tail call, returns the program array
+ * whose first entry it calls; otherwise -1. The loader owns the map. *IS_PROBE tells whether that
+ * entry must be a kprobe program.
+ */
+int bpf_loader__kept_slot(const struct bpf_loader *loader, const struct evsel *evsel,
+			  bool *is_probe);
 /* For sums by stack: a map from a thread and CPU, 32 bits each, to the value of the hit there. */
 int bpf_loader__weights_fd(const struct bpf_loader *loader);
 /* False unless the hits of EVSEL are counted in the kernel. AGGREGATE must be zeroed. */

@@ -89,8 +89,6 @@ static void make_source(struct hook *hook, struct evsel *evsel, bool at_entry)
 	evsel->part_of = hook->stored;
 	evsel->rewrite = rewrite;
 	evsel->owner = hook;
-	evsel->on_kept_fd = hook->on_kept_fd;
-	evsel->on_kept_is_probe = hook->probe != NULL;
 	evsel->is_uprobe = hook->stored->is_uprobe;
 	if (at_entry) {
 		evsel->attr.sample_type |= PERF_SAMPLE_STACK_USER;
@@ -238,8 +236,6 @@ struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hoo
 
 	array__add(evsels, stored);
 	hook->stored = stored;
-	stored->on_kept_fd = hook->on_kept_fd;
-	stored->on_kept_is_probe = probe != NULL;
 	stored->is_uprobe = probe && probe->is_user;
 	stored->tracepoint_system = xstrndup(hook->name, colon - hook->name);
 	stored->tracepoint_name = xstrdup(colon + 1);
@@ -326,7 +322,6 @@ struct error *program__bind_sampling(struct bpf_loader *loader, struct program *
 		evsel->prog_fd = hook->prog_fd;
 		evsel->prog_takes_stacks = code__calls(&program->code, BPF_FUNC_get_stack) ||
 					   code__calls(&program->code, BPF_FUNC_get_stackid);
-		evsel->on_kept_fd = hook->on_kept_fd;
 	}
 	if (!program->hooks.nr)
 		return error__hint(

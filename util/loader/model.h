@@ -37,7 +37,7 @@ struct hook {
 	struct bundles bundles;
 	size_t nr_sites;  /* those that the kernel took */
 	int output_fd;    /* the map that takes the samples that we make; or -1 */
-	int on_kept_fd;   /* see struct evsel; or -1 */
+	int on_kept_fd;   /* see bpf_loader__kept_slot(); or -1 */
 	bool has_mask;    /* its samples tell which arguments could not be read */
 	bool wants_links; /* see loader/multi.h */
 	const struct ftrace_calls *ftrace_calls;

@@ -217,15 +217,17 @@ void chains__print_summary(const struct chains *chains)
 }
 
 /* The program that takes the stack for EVSEL's samples. */
-static struct bpf_program *program_for(const struct stacks_bpf *skel, const struct evsel *evsel)
+static struct bpf_program *program_for(const struct stacks_bpf *skel, const struct evsel *evsel,
+				       const struct tail_slot *slot)
 {
+	bool is_probe = slot && slot->is_probe;
+
 	if (evsel__is_bpf_output(evsel))
-		return evsel->on_kept_is_probe ? skel->progs.chain_after_probe :
-						 skel->progs.chain_after_tracepoint;
+		return is_probe ? skel->progs.chain_after_probe :
+				  skel->progs.chain_after_tracepoint;
 	if (evsel->attr.type != PERF_TYPE_TRACEPOINT)
 		return skel->progs.chain_at_sample;
-	return evsel->on_kept_is_probe ? skel->progs.chain_at_probe :
-					 skel->progs.chain_at_tracepoint;
+	return is_probe ? skel->progs.chain_at_probe : skel->progs.chain_at_tracepoint;
 }
 
 /*
@@ -254,27 +256,26 @@ static struct error *carry(struct chains *chains, const struct evsel *evsel)
 	return error__errno("cannot unwind at '%s'", evsel->name);
 }
 
-static bool needs_carrier(const struct evsel *evsel)
+static bool needs_carrier(const struct evsel *evsel, const struct tail_slot *slot)
 {
-	return evsel->attr.type == PERF_TYPE_TRACEPOINT && evsel->on_kept_fd < 0;
+	return evsel->attr.type == PERF_TYPE_TRACEPOINT && !slot;
 }
 
-static struct error *attach(struct chains *chains, struct evsel *evsel)
+static struct error *attach(struct chains *chains, struct evsel *evsel,
+			    const struct tail_slot *slot)
 {
-	int prog_fd = bpf_program__fd(program_for(chains->unwinder.skel, evsel));
-	u32 zero = 0;
+	int prog_fd = bpf_program__fd(program_for(chains->unwinder.skel, evsel, slot));
 
-	if (needs_carrier(evsel))
+	if (slot)
+		return tail_slot__fill(slot, prog_fd);
+	if (needs_carrier(evsel, slot))
 		return carry(chains, evsel);
-	if (evsel->on_kept_fd < 0)
-		evsel->prog_fd = prog_fd;
-	else if (bpf_map_update_elem(evsel->on_kept_fd, &zero, &prog_fd, 0))
-		return error__errno("cannot unwind at '%s'", evsel->name);
+	evsel->prog_fd = prog_fd;
 	return NULL;
 }
 
 static struct error *load(struct chains *chains, const struct evsel_list *evsels,
-			  const struct target *target)
+			  const struct tail_slots *slots, const struct target *target)
 {
 	struct stacks_bpf *skel;
 
@@ -285,15 +286,18 @@ static struct error *load(struct chains *chains, const struct evsel_list *evsels
 	stack_rings__plan(skel, evsels, MIN_RING_SIZE);
 	bpf_map__set_max_entries(skel->maps.walks, STACK_WALKS_PER_CPU);
 	array__for_each(evsel, evsels) {
-		bpf_program__set_autoload(program_for(skel, *evsel), true);
-		if (needs_carrier(*evsel))
+		const struct tail_slot *slot = tail_slots__find(slots, *evsel);
+
+		bpf_program__set_autoload(program_for(skel, *evsel, slot), true);
+		if (needs_carrier(*evsel, slot))
 			bpf_program__set_autoload(skel->progs.chain_at_probe, true);
 	}
 	TRY(unwinder__load(&chains->unwinder));
 	return stack_rings__open(&chains->records, skel, on_record, chains);
 }
 
-static struct error *choose_events(const struct evlist *evlist, struct evsel_list *chosen)
+static struct error *choose_events(const struct evlist *evlist, const struct tail_slots *slots,
+				   struct evsel_list *chosen)
 {
 	array__for_each(item, &evlist->evsels) {
 		struct evsel *evsel = *item;
@@ -303,7 +307,7 @@ static struct error *choose_events(const struct evlist *evlist, struct evsel_lis
 		if (evsel->attr.write_backward)
 			return error__new(EINVAL, "--call-graph bpf does not work with overwrite");
 		/* Nothing of ours runs when a program writes its own output. */
-		if (evsel__is_bpf_output(evsel) && evsel->on_kept_fd < 0)
+		if (evsel__is_bpf_output(evsel) && !tail_slots__find(slots, evsel))
 			evsel->attr.exclude_callchain_user = 0;
 		else
 			array__add(chosen, evsel);
@@ -346,24 +350,25 @@ static void start_tracking(void *arg)
 	unwinder__prepare(&chains->unwinder, chains->tracking.target);
 }
 
-struct error *chains__open(struct evlist *evlist, const struct target *target, struct chains **out)
+struct error *chains__open(struct evlist *evlist, const struct tail_slots *slots,
+			   const struct target *target, struct chains **out)
 {
 	__cleanup(chains__deletep) struct chains *chains = NULL;
 	__autoarray struct evsel_list chosen = { 0 };
 
 	*out = NULL;
-	TRY(choose_events(evlist, &chosen));
+	TRY(choose_events(evlist, slots, &chosen));
 	if (!chosen.nr)
 		return NULL;
 	chains = xzalloc(sizeof(*chains));
-	TRY(load(chains, &chosen, target));
+	TRY(load(chains, &chosen, slots, target));
 
 	evlist__add_tracking(&chains->tracking, chosen.v[0], target)->part_of = NULL;
 	evlist->companion = &chains->tracking;
 	evlist->companion_opened = start_tracking;
 	evlist->companion_arg = chains;
 	array__for_each(evsel, &chosen)
-		TRY(attach(chains, *evsel));
+		TRY(attach(chains, *evsel, tail_slots__find(slots, *evsel)));
 	*out = take_ptr(chains);
 	return NULL;
 }

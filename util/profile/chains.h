@@ -9,6 +9,7 @@
 
 #include "event/evlist.h"
 #include "event/sample.h"
+#include "profile/tail-slots.h"
 
 struct chains;
 
@@ -16,7 +17,8 @@ struct chains;
  * Call it with all events in EVLIST and none open. Gives NULL if none of them wants such chains.
  * Otherwise opening EVLIST also starts to follow the target's mappings.
  */
-struct error *chains__open(struct evlist *evlist, const struct target *target, struct chains **out);
+struct error *chains__open(struct evlist *evlist, const struct tail_slots *slots,
+			   const struct target *target, struct chains **out);
 void chains__delete(struct chains *chains);
 
 /* Readable when chains__begin_round() should not wait. */

@@ -125,10 +125,9 @@ static void on_record(const struct stack_record *record, void *arg)
 	}
 }
 
-static struct bpf_program *program_at(const struct stacks_bpf *skel, const struct evsel *probe)
+static struct bpf_program *program_at(const struct stacks_bpf *skel, const struct tail_slot *probe)
 {
-	return probe->on_kept_is_probe ? skel->progs.count_at_probe :
-					 skel->progs.count_at_tracepoint;
+	return probe->is_probe ? skel->progs.count_at_probe : skel->progs.count_at_tracepoint;
 }
 
 static struct error *prepare_probes(const struct sampler_opts *opts, struct stacks_bpf *skel)
@@ -137,10 +136,8 @@ static struct error *prepare_probes(const struct sampler_opts *opts, struct stac
 
 	bpf_map__set_max_entries(skel->maps.walks, STACK_WALKS_PER_CPU);
 	array__for_each(probe, opts->probes) {
-		if ((*probe)->on_kept_fd < 0)
-			continue;
-		bpf_program__set_autoload(program_at(skel, *probe), true);
-		array__add(&chosen, *probe);
+		bpf_program__set_autoload(program_at(skel, probe), true);
+		array__add(&chosen, probe->evsel);
 	}
 	stack_rings__plan(skel, &chosen, 0);
 	skel->rodata->is_weighted = opts->weights_fd >= 0;
@@ -151,14 +148,8 @@ static struct error *prepare_probes(const struct sampler_opts *opts, struct stac
 
 static struct error *attach_probes(const struct sampler_opts *opts, const struct stacks_bpf *skel)
 {
-	array__for_each(probe, opts->probes) {
-		int prog_fd = bpf_program__fd(program_at(skel, *probe));
-		u32 zero = 0;
-
-		if ((*probe)->on_kept_fd >= 0 &&
-		    bpf_map_update_elem((*probe)->on_kept_fd, &zero, &prog_fd, 0))
-			return error__errno("cannot unwind at '%s'", (*probe)->name);
-	}
+	array__for_each(probe, opts->probes)
+		TRY(tail_slot__fill(probe, bpf_program__fd(program_at(skel, probe))));
 	return NULL;
 }
 

@@ -8,6 +8,7 @@
 #include "event/setid-exec.h"
 #include "profile/collection.h"
 #include "profile/summary.h"
+#include "profile/tail-slots.h"
 #include "unwind/stack-rings.h"
 #include "unwind/unwinder.h"
 
@@ -20,7 +21,7 @@ struct sampler_opts {
 	bool with_inlines, with_addresses;
 	u32 map_entries;
 	/* To count the hits of these events' programs, in place of sampling; or NULL. */
-	const struct evsel_list *probes;
+	const struct tail_slots *probes;
 	int weights_fd; /* with probes: the map that has the value of each hit, or -1 */
 };
 

@@ -101,3 +101,15 @@ struct error *run_events__add(const struct run_opts *opts, struct bpf_loader *lo
 	}
 	return NULL;
 }
+
+void run_events__list_slots(const struct bpf_loader *loader, const struct evsel_list *evsels,
+			    struct tail_slots *slots)
+{
+	array__for_each(evsel, evsels) {
+		struct tail_slot slot = { .evsel = *evsel };
+
+		slot.map_fd = bpf_loader__kept_slot(loader, *evsel, &slot.is_probe);
+		if (slot.map_fd >= 0)
+			array__add(slots, slot);
+	}
+}

@@ -4,6 +4,7 @@
 
 /* From the -e options to the events of a run. */
 
+#include "profile/tail-slots.h"
 #include "run/options.h"
 
 /* Opens and resolves the BPF files, and checks the other events. Changes nothing. */
@@ -14,5 +15,9 @@ struct error *run_events__describe(const struct run_opts *opts, const struct bpf
 /* Once the loader has loaded: fills EVLIST, in the order of the command line. */
 struct error *run_events__add(const struct run_opts *opts, struct bpf_loader *loader,
 			      struct evlist *evlist);
+
+/* Appends the slots through which the programs of EVSELS pass their kept hits to the unwinder. */
+void run_events__list_slots(const struct bpf_loader *loader, const struct evsel_list *evsels,
+			    struct tail_slots *slots);
 
 #endif

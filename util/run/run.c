@@ -135,6 +135,7 @@ static struct error *empty_summary(const struct run *run)
 static struct error *set_up(struct run *run)
 {
 	struct workload *workload = &run->target->workload;
+	__autoarray struct tail_slots slots = { 0 };
 
 	TRY(text_copies__check_command(run->target, &run->files));
 	TRY(signals__catch(&run->signal_fd));
@@ -144,7 +145,8 @@ static struct error *set_up(struct run *run)
 	TRY(leases__take(&run->leases, &run->files, run->loader));
 	choose_clock(run);
 	TRY(run_events__add(run->opts, run->loader, &run->evlist));
-	TRY(chains__open(&run->evlist, run->target, &run->chains));
+	run_events__list_slots(run->loader, &run->evlist.evsels, &slots);
+	TRY(chains__open(&run->evlist, &slots, run->target, &run->chains));
 	collector__init(&run->collector, &run->evlist, run->loader, run->target, run->sink);
 	run->collector.chains = run->chains;
 	run->evlist.ring_size = run->opts->ring_size;

@@ -4,11 +4,13 @@
 #include "base/clock.h"
 #include "profile/outputs.h"
 #include "profile/sampler.h"
+#include "run/events.h"
 
 struct stack_sink {
 	struct sink sink;
 	struct stack_sink_opts opts;
 	struct strlist paths;
+	struct tail_slots slots;
 	struct sampler *sampler;
 	struct period period;
 	struct strbuf events;
@@ -25,14 +27,15 @@ static struct error *open_sink(struct sink *sink, const struct evsel_list *evsel
 	const struct sampler_opts opts = {
 		.with_addresses = outputs__need_addresses(&self->paths),
 		.map_entries = SAMPLER_MAP_ENTRIES,
-		.probes = evsels,
+		.probes = &self->slots,
 		.weights_fd = self->opts.is_sum ? bpf_loader__weights_fd(sink->loader) : -1,
 	};
 	struct evsel *quiet = evsel__new("dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 
-	array__for_each(evsel, evsels) {
-		if (!(*evsel)->part_of && (*evsel)->on_kept_fd >= 0)
-			strbuf__add_item(&self->events, ", ", (*evsel)->name);
+	run_events__list_slots(sink->loader, evsels, &self->slots);
+	array__for_each(slot, &self->slots) {
+		if (!slot->evsel->part_of)
+			strbuf__add_item(&self->events, ", ", slot->evsel->name);
 	}
 	quiet->attr.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 	quiet->attr.use_clockid = 1;
@@ -118,6 +121,7 @@ void stack_sink__delete(struct sink *sink)
 
 	if (self->sampler)
 		sampler__delete(self->sampler);
+	array__release(&self->slots);
 	strlist__release(&self->paths);
 	strbuf__release(&self->events);
 	free(self);
