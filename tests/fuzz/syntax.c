@@ -9,8 +9,8 @@
 #include "loader/image/map-term.h"
 #include "loader/image/prog-term.h"
 #include "loader/image/section.h"
-#include "loader/query/filter.h"
 #include "loader/query/glob.h"
+#include "loader/query/parse.h"
 #include "probe/syntax/spec.h"
 #include "run/options.h"
 

@@ -8,7 +8,7 @@
 /* At most, for its programs and maps, which are yet to be made. */
 #define FDS_PER_BUNDLE 16
 
-bool loader__only_counts(const struct bpf_loader *loader)
+bool bpf_loader__only_counts(const struct bpf_loader *loader)
 {
 	array__for_each(program, &loader->programs) {
 		if (!(*program)->object->spec->is_one_liner || (*program)->section.lbr)
@@ -20,7 +20,7 @@ bool loader__only_counts(const struct bpf_loader *loader)
 static bool is_counted_uprobe(const struct bpf_loader *loader, const struct hook *hook)
 {
 	return hook->probe && hook->probe->is_user && loader->target->kind == TARGET_TASKS &&
-	       loader__only_counts(loader);
+	       bpf_loader__only_counts(loader);
 }
 
 /* The real bundles are made only when the programs are loaded. */
@@ -29,7 +29,7 @@ static size_t count_bundles(const struct hook *hook)
 	__cleanup(bundles__release) struct bundles bundles = { 0 };
 	unsigned int flags = hook->program->section.is_usdt ? BUNDLE_ONE_VARIANT : 0;
 
-	if (table__is_by_function(&hook->table))
+	if (aggregate_map__is_by_function(&hook->table))
 		flags |= BUNDLE_DISTINCT;
 	bundles__make(&bundles, hook->probe, flags, NULL);
 	return bundles.nr;
@@ -47,7 +47,7 @@ static bool are_too_many(const struct target *target, size_t nr_arms)
 	return err && tids.nr > FDS_PER_BUNDLE;
 }
 
-struct error *loader__plan_counting(struct bpf_loader *loader)
+struct error *bpf_loader__plan_counting(struct bpf_loader *loader)
 {
 	const struct target *target = loader->target;
 	size_t nr_arms = 0;

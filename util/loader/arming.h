@@ -10,12 +10,12 @@
 #include "loader/model.h"
 
 /* Whether every program is a one-line probe that fills a table. */
-bool loader__only_counts(const struct bpf_loader *loader);
+bool bpf_loader__only_counts(const struct bpf_loader *loader);
 /*
  * Before the hooks of such a run are planned. If a thread would need over two descriptors and they
  * do not fit, sets `everywhere`, which needs none. Otherwise creates a scope that sees escapes.
  */
-struct error *loader__plan_counting(struct bpf_loader *loader);
+struct error *bpf_loader__plan_counting(struct bpf_loader *loader);
 /* Warns, once in a run, if a set-ID program has disarmed the uprobes in a task. */
 void hook__warn_of_escapes(const struct bpf_loader *loader, const struct hook *hook);
 

@@ -17,7 +17,7 @@
 #include "event/signals.h"
 #include "kernel/privilege.h"
 #include "loader/multi.h"
-#include "loader/object.h"
+#include "loader/object/open.h"
 #include "loader/probed-files.h"
 #include "loader/uretprobe.h"
 
@@ -275,7 +275,7 @@ static struct error *attach_hook(const struct bpf_loader *loader, struct hook *h
 			   "%s", hook->name);
 }
 
-struct error *loader__attach_programs(struct bpf_loader *loader)
+struct error *bpf_loader__attach_programs(struct bpf_loader *loader)
 {
 	__cleanup(anchor__stop) struct anchor anchor = { .pipe = -1 };
 	bool has_probes = false;

@@ -5,6 +5,6 @@
 #include "loader/model.h"
 
 /* Creates the probes in tracefs, and attaches the loaded programs to them and to tracepoints. */
-struct error *loader__attach_programs(struct bpf_loader *loader);
+struct error *bpf_loader__attach_programs(struct bpf_loader *loader);
 
 #endif

@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "kernel/multi-link.h"
 #include "loader/arming.h"
-#include "loader/object.h"
+#include "loader/object/open.h"
 #include "loader/shared/call.h"
 #include "loader/uretprobe.h"
 
@@ -43,7 +43,7 @@ static struct kprobe_stats read_stats(const struct bpf_loader *loader, const str
 	return sum;
 }
 
-void loader__open_books(struct bpf_loader *loader)
+void bpf_loader__open_books(struct bpf_loader *loader)
 {
 	array__for_each(hook, &loader->hooks) {
 		if (!(*hook)->exit)
@@ -100,13 +100,13 @@ static u64 count_missed(const struct bpf_loader *loader, const struct hook *hook
 	return skipped + stats.missed - hook->stats_before.missed;
 }
 
-void loader__close_books(const struct bpf_loader *loader, struct hook *hook)
+void bpf_loader__close_books(const struct bpf_loader *loader, struct hook *hook)
 {
 	hook->missed = count_missed(loader, hook);
 	hook->is_detached = true;
 }
 
-void loader__report_links(const struct bpf_loader *loader)
+void bpf_loader__report_links(const struct bpf_loader *loader)
 {
 	array__for_each(hook, &loader->hooks) {
 		bool is_link = (*hook)->program->section.kind == SECTION_LINK;
@@ -124,7 +124,7 @@ static u64 count_in_table(const struct hook *hook, u64 *nr_unread)
 	__cleanup(aggregate__release) struct aggregate aggregate = { 0 };
 	u64 total = 0;
 
-	table__read(&hook->table, hook->probe, &hook->bundles, hook->name, &aggregate);
+	aggregate_map__read(&hook->table, hook->probe, &hook->bundles, hook->name, &aggregate);
 	array__for_each(row, &aggregate.rows) {
 		total += row->count;
 		*nr_unread += row->unread_keys || row->no_value ? row->count : 0;

@@ -5,10 +5,10 @@
 #include "loader/model.h"
 
 /* Notes what the end of the run is compared with: counts of kprobe hits, and probed files. */
-void loader__open_books(struct bpf_loader *loader);
+void bpf_loader__open_books(struct bpf_loader *loader);
 /* Before HOOK is detached: the kernel still counts its hits when the program has gone. */
-void loader__close_books(const struct bpf_loader *loader, struct hook *hook);
+void bpf_loader__close_books(const struct bpf_loader *loader, struct hook *hook);
 /* Warns of hits that programs which have no event of their own were not shown. */
-void loader__report_links(const struct bpf_loader *loader);
+void bpf_loader__report_links(const struct bpf_loader *loader);
 
 #endif

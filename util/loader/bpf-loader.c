@@ -7,20 +7,20 @@
 #include "base/file.h"
 #include "kernel/btf.h"
 #include "kernel/small-btf.h"
-#include "loader/alternatives.h"
 #include "loader/attach.h"
 #include "loader/balance.h"
 #include "loader/compile/compile.h"
 #include "loader/events.h"
 #include "loader/hooks.h"
 #include "loader/load.h"
-#include "loader/maps/map-config.h"
-#include "loader/object.h"
+#include "loader/object/alternatives.h"
+#include "loader/object/map-config.h"
+#include "loader/object/open.h"
 #include "loader/one-liner.h"
 #include "loader/output/output.h"
 #include "loader/output/printk.h"
-#include "loader/swap-guard.h"
 #include "loader/uretprobe.h"
+#include "loader/watch/swap-guard.h"
 
 struct bpf_loader *bpf_loader__new(const struct bpf_loader_opts *opts)
 {
@@ -38,7 +38,7 @@ void bpf_loader__delete(struct bpf_loader *loader, bool wait)
 	if (!loader)
 		return;
 	bpf_loader__set_gate(loader, GATE_OFF);
-	loader__report_links(loader);
+	bpf_loader__report_links(loader);
 	uretprobe__report_nesting(loader->nesting);
 	/* Whoever closes a link last waits for the kernel. */
 	array__for_each(hook, &loader->hooks)
@@ -105,7 +105,7 @@ struct error *bpf_loader__resolve(struct bpf_loader *loader, const struct sampli
 	loader->defaults = defaults;
 	array__for_each(object, &loader->objects)
 		TRY(error__wrap(map_config__read(*object, loader), "%s", (*object)->spec->name));
-	TRY(loader__resolve_hooks(loader));
+	TRY(bpf_loader__resolve_hooks(loader));
 	array__for_each(object, &loader->objects)
 		object__warn_of_alternatives(*object);
 	return NULL;
@@ -118,15 +118,15 @@ struct error *bpf_loader__load(struct bpf_loader *loader, const struct target *t
 	loader->target = target;
 	if (!loader->objects.nr)
 		return NULL;
-	err = loader__prepare(loader);
+	err = bpf_loader__prepare(loader);
 	/* A plan, or a refusal, that rests on a failed trial of the kernel is wrong. */
 	TRY(error__take_deferred() ?: take_ptr(err));
 	array__for_each(object, &loader->objects) {
-		TRY(object__load(*object, loader__load_program, loader));
+		TRY(object__load(*object, bpf_loader__load_program, loader));
 		TRY(error__wrap(map_config__set_values(*object), "%s", (*object)->spec->name));
 	}
 	TRY(outputs__open(loader));
-	return loader__attach_programs(loader);
+	return bpf_loader__attach_programs(loader);
 }
 
 struct error *bpf_loader__pin(struct bpf_loader *loader, const char *path)
@@ -201,9 +201,9 @@ struct error *bpf_loader__bind(struct bpf_loader *loader, struct evlist *evlist)
 			TRY(program__wrap(*program, program__bind_sampling(loader, *program,
 									   &evlist->evsels)));
 	}
-	loader__find_shared(loader, &evlist->evsels);
+	bpf_loader__find_shared(loader, &evlist->evsels);
 	if (loader->swap_guard)
-		inherit__add_guard(take_ptr(loader->swap_guard), &evlist->evsels);
+		swap_guard__add(take_ptr(loader->swap_guard), &evlist->evsels);
 	if (loader->scope) {
 		evlist->new_thread = mark_thread;
 		evlist->new_thread_arg = loader;
@@ -220,7 +220,7 @@ struct error *bpf_loader__attach(struct bpf_loader *loader)
 	if (!loader->objects.nr)
 		return NULL;
 	kernel_btf__drop();
-	loader__open_books(loader);
+	bpf_loader__open_books(loader);
 	return fill_maps(loader);
 }
 
@@ -263,8 +263,8 @@ bool bpf_loader__read_aggregate(const struct bpf_loader *loader, const struct ev
 
 		if (hook->stored != evsel || !hook->table.kind)
 			continue;
-		table__read(&hook->table, hook->probe, &hook->bundles, evsel->tracepoint_name,
-			    aggregate);
+		aggregate_map__read(&hook->table, hook->probe, &hook->bundles,
+				    evsel->tracepoint_name, aggregate);
 		return true;
 	}
 	return false;

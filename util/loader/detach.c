@@ -58,7 +58,7 @@ void bpf_loader__detach(struct bpf_loader *loader, const struct hook_list *hooks
 		state__set_own_gate(&loader->state, (*hook)->counters, GATE_MUTE);
 	usleep(GATE_SETTLE_US);
 	array__for_each(hook, &all) {
-		loader__close_books(loader, *hook);
+		bpf_loader__close_books(loader, *hook);
 		array__for_each(evsel, evsels) {
 			if (keeps_armed(*evsel, *hook))
 				evsel__retire(*evsel);

@@ -9,7 +9,7 @@
 #include "loader/fixup/caller.h"
 #include "loader/load.h"
 #include "loader/multi.h"
-#include "loader/object.h"
+#include "loader/object/open.h"
 #include "loader/shared/format.h"
 
 #define RETURN_ADDRESS_SIZE 8
@@ -249,7 +249,7 @@ struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hoo
 	if (probe)
 		stored->format = format__text(probe, stored->tracepoint_name, stored->attr.config,
 					      hook->has_mask);
-	stored->only_counts = loader__only_counts(loader);
+	stored->only_counts = bpf_loader__only_counts(loader);
 	if (hook->entry)
 		add_arms(hook->entry, stored, evsels);
 	if (stored->only_counts)
@@ -318,7 +318,7 @@ struct error *program__bind_sampling(struct bpf_loader *loader, struct program *
 		hook->stored = evsel;
 		array__add(&hook->sources, evsel);
 		array__add(&loader->hooks, hook);
-		TRY(loader__load_hook(loader, hook));
+		TRY(bpf_loader__load_hook(loader, hook));
 		evsel->prog_fd = hook->prog_fd;
 		evsel->prog_takes_stacks = code__calls(&program->code, BPF_FUNC_get_stack) ||
 					   code__calls(&program->code, BPF_FUNC_get_stackid);
@@ -340,7 +340,7 @@ static bool has_shared_verdict(const struct bpf_loader *loader, const struct evs
 	return false;
 }
 
-void loader__find_shared(struct bpf_loader *loader, const struct evsel_list *evsels)
+void bpf_loader__find_shared(struct bpf_loader *loader, const struct evsel_list *evsels)
 {
 	array__for_each(item, &loader->hooks) {
 		struct hook *hook = *item;

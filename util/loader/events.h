@@ -17,6 +17,6 @@ bool program__samples_on(const struct program *program, const struct evsel *evse
 struct error *program__bind_sampling(struct bpf_loader *loader, struct program *program,
 				     const struct evsel_list *evsels);
 /* Notes the tracepoints that have more than one event, and warns that they affect each other. */
-void loader__find_shared(struct bpf_loader *loader, const struct evsel_list *evsels);
+void bpf_loader__find_shared(struct bpf_loader *loader, const struct evsel_list *evsels);
 
 #endif

@@ -2,8 +2,8 @@
 #include "loader/hooks.h"
 
 #include "base/log.h"
-#include "loader/ctx-usage.h"
-#include "loader/object.h"
+#include "loader/object/ctx-usage.h"
+#include "loader/object/open.h"
 #include "loader/one-liner.h"
 
 #define MAX_NAME_SUFFIX 1023
@@ -144,7 +144,7 @@ static struct error *finish_probe(const struct bpf_loader *loader, struct hook *
 
 	TRY(name_probe(loader, hook));
 	TRY(by_name__match(&program->by_name, probe));
-	if (program->by_name.err.size && by_name__find_arg(probe, "err") >= 0)
+	if (program->by_name.err.size && probe_event__find_arg(probe, "err") >= 0)
 		program__warn(
 			program,
 			"the member 'err' tells which reads failed, and is not the argument 'err'; to get that, rename it, as in 'code=err'");
@@ -155,7 +155,7 @@ static struct error *finish_probe(const struct bpf_loader *loader, struct hook *
 			"the program gets the first %d arguments; '%s' and any after it are only in the samples",
 			PROLOGUE_MAX_ARGS, probe->args.v[PROLOGUE_MAX_ARGS].name);
 	if (!program->by_name.size && second && !streq(second, "err") &&
-	    by_name__find_arg(probe, second) >= 0)
+	    probe_event__find_arg(probe, second) >= 0)
 		program__warn(program,
 			      "'%s' gets the error flag, not the argument: put 'int err' before it",
 			      second);
@@ -197,7 +197,7 @@ static struct error *finish_program(struct bpf_loader *loader, struct program *p
 	return NULL;
 }
 
-struct error *loader__resolve_hooks(struct bpf_loader *loader)
+struct error *bpf_loader__resolve_hooks(struct bpf_loader *loader)
 {
 	struct error *err;
 
@@ -208,5 +208,5 @@ struct error *loader__resolve_hooks(struct bpf_loader *loader)
 	TRY(err);
 	array__for_each(program, &loader->programs)
 		TRY(program__wrap(*program, finish_program(loader, *program)));
-	return loader__move_probes(loader);
+	return bpf_loader__move_probes(loader);
 }

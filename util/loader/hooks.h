@@ -5,6 +5,6 @@
 #include "loader/model.h"
 
 /* Gives each program its hooks: probes with their sites, and tracepoints. Changes nothing. */
-struct error *loader__resolve_hooks(struct bpf_loader *loader);
+struct error *bpf_loader__resolve_hooks(struct bpf_loader *loader);
 
 #endif

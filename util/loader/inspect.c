@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/inspect.h"
 
-#include "loader/object.h"
+#include "loader/object/open.h"
 #include "loader/output/output.h"
 
 const struct probe_event *bpf_loader__probe_of(const struct bpf_loader *loader,

@@ -14,13 +14,13 @@
 #include "loader/codegen/branch-code.h"
 #include "loader/codegen/wrapper.h"
 #include "loader/multi.h"
-#include "loader/object.h"
+#include "loader/object/open.h"
+#include "loader/object/usdt.h"
 #include "loader/one-liner.h"
 #include "loader/shared/call.h"
 #include "loader/shared/format.h"
-#include "loader/swap-guard.h"
 #include "loader/uretprobe.h"
-#include "loader/usdt.h"
+#include "loader/watch/swap-guard.h"
 
 #define MAX_WEIGHTS 4096
 /*
@@ -125,7 +125,7 @@ static struct error *plan_arming(struct bpf_loader *loader, struct hook *hook)
 	    sampling_of(loader, hook).no_inherit)
 		return NULL;
 	if (!loader->swap_guard)
-		loader->swap_guard = inherit__new_guard();
+		loader->swap_guard = swap_guard__new();
 	TRY(error__take_deferred());
 	hook->everywhere = !loader->swap_guard;
 	if (hook->everywhere)
@@ -145,7 +145,7 @@ static u32 slot_size_for(const struct hook *hook)
 	return size ? round_up(PROLOGUE_SLOT_HEADER + size, 64U) : 0;
 }
 
-struct error *loader__prepare(struct bpf_loader *loader)
+struct error *bpf_loader__prepare(struct bpf_loader *loader)
 {
 	const struct target *target = loader->target;
 	u32 nr_counters = loader->hooks.nr;
@@ -161,7 +161,7 @@ struct error *loader__prepare(struct bpf_loader *loader)
 			cpu_list__find(&target->cpus, (int)cpu) < 0;
 	if (target->cgroup_fd >= 0)
 		TRY(create_cgroup_map(loader));
-	TRY(loader__plan_counting(loader));
+	TRY(bpf_loader__plan_counting(loader));
 	array__for_each(hook, &loader->hooks) {
 		TRY(plan_arming(loader, *hook));
 		TRY(program__wrap((*hook)->program, hook__plan_links(loader, *hook)));
@@ -425,7 +425,8 @@ static struct error *load_entry(const struct program *program, struct wrapping w
 	__autoclose int blank_fd = -1;
 	CODE(code);
 
-	TRY(state__create_map("perf_bpf_blank", call__size(wrapping.env.probe), &blank_fd));
+	TRY(state__create_map("perf_bpf_blank", probe_event__saved_size(wrapping.env.probe),
+			      &blank_fd));
 	wrapping.blank_call_fd = blank_fd;
 	wrapping__emit_entry(&wrapping, &code.insns);
 	return load_code(program, &code, opts_for(&wrapping, opts), fd);
@@ -461,7 +462,7 @@ static struct error *load_probe(struct bpf_loader *loader, struct hook *hook)
 
 	if (probe->is_user && !hook->exit && sampling_of(loader, hook).call_graph == CALL_GRAPH_FP)
 		flags |= BUNDLE_BY_ENTRY;
-	if (table__is_by_function(&hook->table) || hook__maps_sites_to_calls(hook))
+	if (aggregate_map__is_by_function(&hook->table) || hook__maps_sites_to_calls(hook))
 		flags |= BUNDLE_DISTINCT;
 	TRY(confirm_links(loader, hook, &wrapping));
 	if (hook->wants_links)
@@ -529,14 +530,14 @@ static struct error *create_maps(struct bpf_loader *loader, struct hook *hook)
 		return NULL;
 	hook->calls_fd =
 		bpf_map_create(BPF_MAP_TYPE_LRU_HASH, "perf_bpf_calls", sizeof(struct call_key),
-			       call__size(hook->entry->probe),
+			       probe_event__saved_size(hook->entry->probe),
 			       CALL_MAX_UNDER_WAY + LRU_HELD_PER_CPU * loader->state.nr_cpus, NULL);
 	if (hook->calls_fd < 0)
 		return error__errno("cannot create a map for the calls");
 	return hook__follow_forks(hook);
 }
 
-struct error *loader__load_hook(struct bpf_loader *loader, struct hook *hook)
+struct error *bpf_loader__load_hook(struct bpf_loader *loader, struct hook *hook)
 {
 	struct wrapping wrapping;
 
@@ -553,12 +554,12 @@ struct error *loader__load_hook(struct bpf_loader *loader, struct hook *hook)
 	return load_wrapped(hook, &wrapping, &hook->prog_fd);
 }
 
-struct error *loader__load_program(struct program *program, void *loader)
+struct error *bpf_loader__load_program(struct program *program, void *loader)
 {
 	__autoclose int fd = -1;
 
 	array__for_each(hook, &program->hooks)
-		TRY(loader__load_hook(loader, *hook));
+		TRY(bpf_loader__load_hook(loader, *hook));
 	/* libbpf is about to load it, but would not explain a refusal as we do. */
 	if (program->section.kind == SECTION_UNATTACHED)
 		return load_code(program, &program->code, program->load_opts, &fd);

@@ -7,10 +7,10 @@
 #include "loader/model.h"
 
 /* Creates the maps that the prologues share. */
-struct error *loader__prepare(struct bpf_loader *loader);
+struct error *bpf_loader__prepare(struct bpf_loader *loader);
 /* An object_program_fn, whose argument is the loader. */
-struct error *loader__load_program(struct program *program, void *loader);
+struct error *bpf_loader__load_program(struct program *program, void *loader);
 /* For a hook that is neither a probe's nor known when its object is loaded. */
-struct error *loader__load_hook(struct bpf_loader *loader, struct hook *hook);
+struct error *bpf_loader__load_hook(struct bpf_loader *loader, struct hook *hook);
 
 #endif

@@ -13,15 +13,15 @@
 #include "loader/asm/splice.h"
 #include "loader/bpf-loader.h"
 #include "loader/codegen/bundle.h"
-#include "loader/file-watch.h"
 #include "loader/fixup/branches.h"
 #include "loader/fixup/tracepoint-copy.h"
 #include "loader/image/by-name.h"
 #include "loader/image/image.h"
 #include "loader/image/section.h"
 #include "loader/query/aggregate-map.h"
-#include "loader/query/filter.h"
-#include "loader/shared/scope.h"
+#include "loader/query/parse.h"
+#include "loader/watch/file-watch.h"
+#include "loader/watch/scope.h"
 
 #define PROBE_GROUP_NAME "perf_bpf_probe"
 /* The sampling events that one perf_event program can be on. */
@@ -60,7 +60,7 @@ struct hook {
 
 	/* For a one-line probe. */
 	ARRAY(struct field) fields; /* one for each node of the filter */
-	struct table table;
+	struct aggregate_map table;
 
 	u32 tracepoint_id;
 	struct tracepoint_layout layout;
@@ -146,7 +146,7 @@ struct bpf_loader {
 	struct fetch function_from_task;
 	struct ftrace_calls ftrace_calls; /* empty unless kprobes may be linked */
 	struct nesting_bpf *nesting;      /* NULL without uretprobes */
-	struct evsel *swap_guard;         /* until it joins the events; see loader/swap-guard.h */
+	struct evsel *swap_guard; /* until it joins the events; see loader/watch/swap-guard.h */
 
 	struct probe_group group; /* its name is empty if there are no probes */
 	struct janitor janitor;

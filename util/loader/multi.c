@@ -7,8 +7,8 @@
 #include "arch/regs.h"
 #include "base/log.h"
 #include "kernel/multi-link.h"
-#include "loader/ctx-usage.h"
-#include "loader/object.h"
+#include "loader/object/ctx-usage.h"
+#include "loader/object/open.h"
 #include "loader/shared/format.h"
 
 /* With fewer sites, tracefs takes under about 50 ms. */

@@ -3,8 +3,8 @@
 
 #include "base/log.h"
 #include "loader/codegen/task-id-code.h"
-#include "loader/object.h"
-#include "loader/query/filter-code.h"
+#include "loader/object/open.h"
+#include "loader/query/expr-code.h"
 #include "loader/query/glob.h"
 #include "one-liner.skel.h"
 
@@ -188,7 +188,7 @@ static void check_value_type(const struct hook *hook, const char *name)
 
 static struct error *bind_table(struct hook *hook, const struct aggregate_opts *aggregate)
 {
-	struct table *table = &hook->table;
+	struct aggregate_map *table = &hook->table;
 
 	table->kind = aggregate->kind;
 	table->by_stack = aggregate->by_stack;
@@ -260,7 +260,7 @@ struct error *one_liner__create_maps(struct hook *hook)
 		if (bpf_map_update_elem(*fd, &key, glob.accepts, 0) < 0)
 			return error__errno("cannot store the glob '%s'", node->text);
 	}
-	return hook->table.kind ? table__create(&hook->table) : NULL;
+	return hook->table.kind ? aggregate_map__create(&hook->table) : NULL;
 }
 
 void one_liner__write(const struct hook *hook, const struct wrapping *wrapping)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "loader/query/filter.h"
+#include "loader/query/parse.h"
 
 #include <fnmatch.h>
 

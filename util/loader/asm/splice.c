@@ -88,20 +88,21 @@ u32 code__stack_depth(const struct code *code)
 	return depth_within(code->insns.v, code->insns.v + main_length(code), -INT16_MIN);
 }
 
-struct function {
+struct subprogram {
 	size_t start, end;
 	u32 frame, callees; /* bytes: its own, and those of the deepest chain of calls from it */
 };
 
 static int by_start(const void *a, const void *b)
 {
-	return compare(((const struct function *)a)->start, ((const struct function *)b)->start);
+	return compare(((const struct subprogram *)a)->start,
+		       ((const struct subprogram *)b)->start);
 }
 
 u32 code__subprogram_stack(const struct code *code)
 {
 	const struct bpf_insn *insns = code->insns.v;
-	__autoarray ARRAY(struct function) functions = { 0 };
+	__autoarray ARRAY(struct subprogram) functions = { 0 };
 	__autofree bool *is_start = NULL;
 
 	if (main_length(code) == code->insns.nr)
@@ -114,7 +115,7 @@ u32 code__subprogram_stack(const struct code *code)
 	}
 	for (size_t i = 0; i < code->insns.nr; i++) {
 		if (is_start[i])
-			array__add(&functions, (struct function){ .start = i });
+			array__add(&functions, (struct subprogram){ .start = i });
 		functions.v[functions.nr - 1].end = i + 1;
 	}
 	array__for_each(function, &functions)
@@ -124,8 +125,8 @@ u32 code__subprogram_stack(const struct code *code)
 	for (int round = 1; round < MAX_CALL_FRAMES; round++) {
 		array__for_each(caller, &functions) {
 			for (size_t i = caller->start; i < caller->end; i++) {
-				struct function key = { .start = i + 1 + insns[i].imm };
-				const struct function *callee =
+				struct subprogram key = { .start = i + 1 + insns[i].imm };
+				const struct subprogram *callee =
 					names_subprogram(&insns[i]) ?
 						bsearch(&key, functions.v, functions.nr,
 							sizeof(key), by_start) :

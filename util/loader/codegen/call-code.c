@@ -81,13 +81,14 @@ static void emit_save_string(struct insns *code, const struct probe_event *entry
 	struct label whole = { 0 };
 	s32 mark;
 
-	emit_sum(code, R1, CALL, call__string_offset(entry, arg));
+	emit_sum(code, R1, CALL, probe_event__saved_string_offset(entry, arg));
 	emit_copy_string(code, text->type, fetch__uses(fetch, FETCH_COMM),
 			 probe_arg__string_size(text, CALL_STRING_SIZE));
 	emit_jump_if(code, BPF_JSLT, R0, 0, failed);
 	emit_jump_if(code, BPF_JNE, R0, CALL_STRING_SIZE, &whole);
 	memcpy(&mark, "...", sizeof(mark));
-	emit_sum(code, R1, CALL, call__string_offset(entry, arg) + CALL_STRING_SIZE - sizeof(mark));
+	emit_sum(code, R1, CALL,
+		 probe_event__saved_string_offset(entry, arg) + CALL_STRING_SIZE - sizeof(mark));
 	emit_store_imm(code, sizeof(mark), R1, 0, mark);
 	label__bind(&whole, code);
 }
@@ -103,7 +104,8 @@ static void emit_save_variant(struct insns *code, const struct probe_site *varia
 
 		if (fetch->ops.nr) {
 			emit_fetch(code, env, fetch, type, &failed);
-			emit_store(code, 8, CALL, (int)(sizeof(struct call) + i * sizeof(u64)),
+			emit_store(code, 8, CALL,
+				   (int)(sizeof(struct saved_call) + i * sizeof(u64)),
 				   FETCH_RESULT);
 			if (value_type__is_string(type))
 				emit_save_string(code, env->probe, fetch, i, &failed);
@@ -111,7 +113,7 @@ static void emit_save_variant(struct insns *code, const struct probe_site *varia
 				emit_jump(code, &done);
 		}
 		if (label__bind(&failed, code) || !fetch->ops.nr)
-			emit_set_bit(code, CALL, offsetof(struct call, failed), i);
+			emit_set_bit(code, CALL, offsetof(struct saved_call, failed), i);
 		label__bind(&done, code);
 	}
 }
@@ -129,7 +131,7 @@ void emit_call_entry(const struct wrapping *wrapping, struct insns *code)
 	emit_alu(code, BPF_MOV, CALL, R0);
 	bundle__emit_dispatch(wrapping->bundle, code, FRAME_CTX, emit_save_variant, &wrapping->env);
 	emit_call(code, BPF_FUNC_ktime_get_ns);
-	emit_store(code, 8, CALL, offsetof(struct call, time), R0);
+	emit_store(code, 8, CALL, offsetof(struct saved_call, time), R0);
 	label__bind(&done, code);
 }
 
@@ -154,9 +156,9 @@ void emit_call_lookup(const struct wrapping *wrapping, struct insns *code)
 	emit_map_call(wrapping, code, BPF_FUNC_map_lookup_elem);
 	emit_store(code, 8, FP, frame__offset(wrapping, FRAME_CALL), R0);
 	emit_jump_if(code, BPF_JEQ, R0, 0, &unmatched);
-	emit_load(code, 8, R1, R0, offsetof(struct call, time));
+	emit_load(code, 8, R1, R0, offsetof(struct saved_call, time));
 	emit_alu(code, BPF_SUB, FETCH_RESULT, R1);
-	emit_store(code, 8, R0, offsetof(struct call, time), FETCH_RESULT);
+	emit_store(code, 8, R0, offsetof(struct saved_call, time), FETCH_RESULT);
 	emit_jump(code, &done);
 	label__bind(&unmatched, code);
 	emit_count_for_target(wrapping, code, COUNTER(unmatched));

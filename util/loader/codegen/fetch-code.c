@@ -192,16 +192,18 @@ static void emit_from_call(struct insns *code, const struct fetch_env *env,
 	emit_load(code, 8, TOP, FP, env->call_slot);
 	emit_jump_if(code, BPF_JEQ, TOP, 0, failed);
 	if (op->code == FETCH_DURATION) {
-		emit_load(code, 8, TOP, TOP, offsetof(struct call, time));
+		emit_load(code, 8, TOP, TOP, offsetof(struct saved_call, time));
 		return;
 	}
-	emit_load(code, 8, R1, TOP, offsetof(struct call, failed));
+	emit_load(code, 8, R1, TOP, offsetof(struct saved_call, failed));
 	emit_alu_imm(code, BPF_RSH, R1, (s32)op->value);
 	emit_jump_if(code, BPF_JSET, R1, 1, failed);
 	if (value_type__is_string(entry->args.v[op->value].type))
-		emit_alu_imm(code, BPF_ADD, TOP, (s32)call__string_offset(entry, op->value));
+		emit_alu_imm(code, BPF_ADD, TOP,
+			     (s32)probe_event__saved_string_offset(entry, op->value));
 	else
-		emit_load(code, 8, TOP, TOP, (int)(sizeof(struct call) + op->value * sizeof(u64)));
+		emit_load(code, 8, TOP, TOP,
+			  (int)(sizeof(struct saved_call) + op->value * sizeof(u64)));
 }
 
 void emit_fetch(struct insns *code, const struct fetch_env *env, const struct fetch *fetch,

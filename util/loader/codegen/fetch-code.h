@@ -22,7 +22,7 @@ struct fetch_env {
 	const struct fetch *function_from_task;
 	/* From the task to the return address that the kernel has hidden last; or all zero. */
 	struct fetch_op hidden_return[3];
-	int call_slot; /* where the stack has the struct call of a return, or NULL */
+	int call_slot; /* where the stack has the struct saved_call of a return, or NULL */
 };
 
 /* Where the probe is at run time; for a return probe, that is its function. */

@@ -70,7 +70,7 @@ struct error *by_name__read(struct by_name *by_name, const struct btf *btf, cons
 }
 
 /* "$retval" and "$comm:string" answer to their own names, whatever their fields are called. */
-int by_name__find_arg(const struct probe_event *probe, const char *name)
+int probe_event__find_arg(const struct probe_event *probe, const char *name)
 {
 	for (size_t i = 0; i < probe->args.nr; i++) {
 		if (streq(probe->args.v[i].name, name))
@@ -92,7 +92,7 @@ bool by_name__complete(const struct by_name *by_name, const struct probe_event *
 	size_t len = definition->len;
 
 	array__for_each(member, &by_name->members) {
-		if (by_name__find_arg(probe, member->name) < 0)
+		if (probe_event__find_arg(probe, member->name) < 0)
 			strbuf__addf(definition, " %s=%s%s%s", member->name,
 				     streq(member->name, "retval") ||
 						     (probe->is_retprobe &&
@@ -107,7 +107,7 @@ bool by_name__complete(const struct by_name *by_name, const struct probe_event *
 struct error *by_name__match(struct by_name *by_name, const struct probe_event *probe)
 {
 	array__for_each(member, &by_name->members) {
-		int index = by_name__find_arg(probe, member->name);
+		int index = probe_event__find_arg(probe, member->name);
 		const struct probe_arg *arg;
 
 		if (index < 0 || by_name->of_arg[index])

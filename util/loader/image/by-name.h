@@ -28,7 +28,7 @@ struct by_name {
 struct error *by_name__read(struct by_name *by_name, const struct btf *btf, const char *function,
 			    bool has_branches);
 /* The index of the argument that has this field name or text, or -1. */
-int by_name__find_arg(const struct probe_event *probe, const char *name);
+int probe_event__find_arg(const struct probe_event *probe, const char *name);
 /* Appends to DEFINITION an argument for each member that PROBE lacks. False if there is none. */
 bool by_name__complete(const struct by_name *by_name, const struct probe_event *probe,
 		       struct strbuf *definition);

@@ -130,23 +130,23 @@ void core_access__release(struct core_access *access)
 	free(take_ptr(access->text));
 }
 
-struct place {
+struct access_place {
 	u32 id;
 	u64 first_bit;
 	u32 nr_bits;
 };
 
 /* Looks inside members that have no name, too. */
-static bool enter_member(const struct btf *btf, struct place *place, const char *name, int depth,
-			 int *steps_left, struct near_names *near)
+static bool enter_member(const struct btf *btf, struct access_place *place, const char *name,
+			 int depth, int *steps_left, struct near_names *near)
 {
 	const struct btf_type *type = core_access__plain(btf, place->id);
 
 	for (u32 i = 0; btf_is_composite(type) && i < btf_vlen(type) && depth < MAX_DEPTH; i++) {
 		const char *own = name_at(btf, btf_members(type)[i].name_off);
-		struct place inner = { btf_members(type)[i].type,
-				       place->first_bit + btf_member_bit_offset(type, i),
-				       btf_member_bitfield_size(type, i) };
+		struct access_place inner = { btf_members(type)[i].type,
+					      place->first_bit + btf_member_bit_offset(type, i),
+					      btf_member_bitfield_size(type, i) };
 
 		if (--*steps_left < 0)
 			return false;
@@ -166,7 +166,7 @@ static u64 size_of(const struct btf *btf, u32 id)
 	return max((s64)btf__resolve_size(btf, id), (s64)0);
 }
 
-static bool enter_element(const struct btf *btf, struct place *place, u32 index)
+static bool enter_element(const struct btf *btf, struct access_place *place, u32 index)
 {
 	const struct btf_type *type = core_access__plain(btf, place->id);
 
@@ -185,7 +185,7 @@ static bool are_alike(const struct btf_type *a, const struct btf_type *b)
 }
 
 static u64 describe_field(enum bpf_core_relo_kind kind, const struct btf *btf,
-			  const struct place *place)
+			  const struct access_place *place)
 {
 	const struct btf_type *type = core_access__plain(btf, place->id);
 	u64 size = size_of(btf, place->id), start = place->first_bit / 8;
@@ -219,7 +219,7 @@ static u64 describe_field(enum bpf_core_relo_kind kind, const struct btf *btf,
 static struct core_answer ask_field(const struct core_access *access, const struct btf *btf, u32 id,
 				    struct near_names *near)
 {
-	struct place place = { id, 8 * size_of(btf, id) * access->path.v[0].index, 0 };
+	struct access_place place = { id, 8 * size_of(btf, id) * access->path.v[0].index, 0 };
 
 	for (size_t i = 1; i < access->path.nr; i++) {
 		const struct core_step *step = &access->path.v[i];

@@ -38,7 +38,7 @@ static struct error *parse_indices(struct map_term *parsed, char *text)
 	if (strcasecmp(text__trim(text), "all") == 0)
 		return NULL;
 	while ((piece = strsep(&text, ","))) {
-		struct index_range *range = array__push(&parsed->ranges);
+		struct key_range *range = array__push(&parsed->ranges);
 		__autofree char *first = xstrdup(piece);
 		char *dots = strstr(first, "...");
 

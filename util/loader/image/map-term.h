@@ -6,7 +6,7 @@
 
 #include "event/spec.h"
 
-struct index_range {
+struct key_range {
 	u64 first, last;
 };
 
@@ -21,7 +21,7 @@ enum map_field {
 struct map_term {
 	char *map;
 	enum map_field field;
-	ARRAY(struct index_range) ranges; /* none means every slot */
+	ARRAY(struct key_range) ranges; /* none means every slot */
 	u64 value;
 	const char *text; /* the value as it was written; borrowed */
 };

@@ -7,7 +7,7 @@
 #include "base/log.h"
 #include "base/near.h"
 #include "loader/image/map-term.h"
-#include "loader/object.h"
+#include "loader/object/open.h"
 #include "loader/shared/gate.h"
 
 #define STDOUT_MAP "__bpf_stdout__"

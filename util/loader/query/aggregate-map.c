@@ -29,14 +29,14 @@ struct key_head {
 
 #define CELL_SLOT (-FIELD_STACK_SIZE - (int)sizeof(struct cell))
 
-static u32 size_in_key(const struct table *table, const struct field *field)
+static u32 size_in_key(const struct aggregate_map *table, const struct field *field)
 {
 	if (field->source == FIELD_COMM)
 		return TASK_COMM_LEN + 8;
 	return value_type__is_string(field->type) ? table->text_size : sizeof(u64);
 }
 
-bool table__is_by_function(const struct table *table)
+bool aggregate_map__is_by_function(const struct aggregate_map *table)
 {
 	array__for_each(field, &table->keys) {
 		if (field->source == FIELD_FUNCTION)
@@ -45,7 +45,7 @@ bool table__is_by_function(const struct table *table)
 	return false;
 }
 
-struct error *table__create(struct table *table)
+struct error *aggregate_map__create(struct aggregate_map *table)
 {
 	u32 nr_texts = 0, nr_rows = table->keys.nr ? AGGREGATE_MAX_ROWS : 128;
 
@@ -62,19 +62,19 @@ struct error *table__create(struct table *table)
 	return table->fd < 0 ? error__errno("cannot create a map to count in") : NULL;
 }
 
-void table__release(struct table *table)
+void aggregate_map__release(struct aggregate_map *table)
 {
 	closep(&table->fd);
 	array__release(&table->keys);
 }
 
-static int key_slot(const struct table *table)
+static int key_slot(const struct aggregate_map *table)
 {
 	return CELL_SLOT - (int)table->key_size;
 }
 
 /* Ends the code for one field: if it jumped to FAILED, this sets its bit. */
-static void emit_failure(struct insns *code, const struct table *table, size_t bit,
+static void emit_failure(struct insns *code, const struct aggregate_map *table, size_t bit,
 			 struct label *failed)
 {
 	struct label done = { 0 };
@@ -105,7 +105,8 @@ static void emit_function(struct insns *code, const struct table_env *env)
 	emit_alu_imm(code, BPF_OR, FIELD_VALUE, (s32)env->bundle * (PAGE_BITS + 1));
 }
 
-static void emit_keys(struct insns *code, const struct table *table, const struct table_env *env)
+static void emit_keys(struct insns *code, const struct aggregate_map *table,
+		      const struct table_env *env)
 {
 	int at = key_slot(table) + (int)sizeof(struct key_head);
 
@@ -128,7 +129,7 @@ static void emit_keys(struct insns *code, const struct table *table, const struc
 }
 
 /* The number of bits in the value, found without a branch. */
-static void emit_bucket(struct insns *code, const struct table *table)
+static void emit_bucket(struct insns *code, const struct aggregate_map *table)
 {
 	emit_const(code, R0, 0);
 	emit_alu(code, BPF_MOV, R1, FIELD_VALUE);
@@ -149,7 +150,8 @@ static void emit_bucket(struct insns *code, const struct table *table)
 	emit_store(code, 4, FP, key_slot(table) + (int)offsetof(struct key_head, bucket), R0);
 }
 
-static void emit_map_call(struct insns *code, const struct table *table, enum bpf_func_id helper)
+static void emit_map_call(struct insns *code, const struct aggregate_map *table,
+			  enum bpf_func_id helper)
 {
 	emit_map(code, R1, table->fd);
 	emit_sum(code, R2, FP, key_slot(table));
@@ -157,7 +159,7 @@ static void emit_map_call(struct insns *code, const struct table *table, enum bp
 }
 
 /* Leaves the value where the unwinder looks for it; -1 if it could not be read. */
-static void emit_weight(struct insns *code, const struct table *table)
+static void emit_weight(struct insns *code, const struct aggregate_map *table)
 {
 	struct label was_read = { 0 };
 
@@ -177,7 +179,8 @@ static void emit_weight(struct insns *code, const struct table *table)
 	emit_call(code, BPF_FUNC_map_update_elem);
 }
 
-void emit_table_update(struct insns *code, const struct table *table, const struct table_env *env)
+void emit_table_update(struct insns *code, const struct aggregate_map *table,
+		       const struct table_env *env)
 {
 	struct label failed = { 0 }, found = { 0 }, added = { 0 }, done = { 0 };
 
@@ -241,15 +244,15 @@ static const char *function_at(const struct probe_event *probe, const struct bun
 	return NULL;
 }
 
-struct reader {
-	const struct table *table;
+struct row_reader {
+	const struct aggregate_map *table;
 	const struct probe_event *probe;
 	const struct bundles *bundles;
 	const char *name;
 	struct strlist doubtful; /* sorted */
 };
 
-static char *key_text(const struct reader *reader, const struct field *field, const char *data)
+static char *key_text(const struct row_reader *reader, const struct field *field, const char *data)
 {
 	u32 size = size_in_key(reader->table, field);
 	const struct value_style *style = reader->probe && field->source == FIELD_ARGUMENT ?
@@ -281,9 +284,9 @@ static char *key_text(const struct reader *reader, const struct field *field, co
 	return xasprintf("%" PRIu64, number);
 }
 
-static void read_row(const struct reader *reader, const char *key, struct aggregate_row *row)
+static void read_row(const struct row_reader *reader, const char *key, struct aggregate_row *row)
 {
-	const struct table *table = reader->table;
+	const struct aggregate_map *table = reader->table;
 	const char *data = key + sizeof(struct key_head);
 	struct key_head head;
 
@@ -312,10 +315,11 @@ static __int128 whole_sum(const struct cell *cell, bool is_signed)
 	return upper * ((__int128)1 << 32) + (cell->sum - (cell->upper_sum << 32));
 }
 
-void table__read(const struct table *table, const struct probe_event *probe,
-		 const struct bundles *bundles, const char *name, struct aggregate *aggregate)
+void aggregate_map__read(const struct aggregate_map *table, const struct probe_event *probe,
+			 const struct bundles *bundles, const char *name,
+			 struct aggregate *aggregate)
 {
-	struct reader reader = { table, probe, bundles, name, { 0 } };
+	struct row_reader reader = { table, probe, bundles, name, { 0 } };
 	size_t nr_cells = table->keys.nr ? 1 : cpus__nr_possible();
 	__autofree struct cell *cells = xcalloc(nr_cells, sizeof(*cells));
 	__autofree char *key = xzalloc(table->key_size);

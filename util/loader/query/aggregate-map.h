@@ -10,7 +10,7 @@
 #include "loader/shared/aggregate.h"
 #include "loader/shared/state.h"
 
-struct table {
+struct aggregate_map {
 	enum aggregate_kind kind;
 	struct field value;
 	ARRAY(struct field) keys;
@@ -20,9 +20,9 @@ struct table {
 	int weights_fd; /* borrowed: see bpf_loader__weights_fd() */
 };
 
-struct error *table__create(struct table *table);
-void table__release(struct table *table);
-bool table__is_by_function(const struct table *table);
+struct error *aggregate_map__create(struct aggregate_map *table);
+void aggregate_map__release(struct aggregate_map *table);
+bool aggregate_map__is_by_function(const struct aggregate_map *table);
 
 struct table_env {
 	const struct by_name *by_name;
@@ -33,9 +33,11 @@ struct table_env {
 };
 
 /* Counts the hit. */
-void emit_table_update(struct insns *code, const struct table *table, const struct table_env *env);
+void emit_table_update(struct insns *code, const struct aggregate_map *table,
+		       const struct table_env *env);
 /* PROBE may be NULL; then NAME stands for the function. */
-void table__read(const struct table *table, const struct probe_event *probe,
-		 const struct bundles *bundles, const char *name, struct aggregate *aggregate);
+void aggregate_map__read(const struct aggregate_map *table, const struct probe_event *probe,
+			 const struct bundles *bundles, const char *name,
+			 struct aggregate *aggregate);
 
 #endif

@@ -9,7 +9,7 @@
 
 bool field__of_probe(const struct probe_event *probe, const char *name, struct field *field)
 {
-	int index = by_name__find_arg(probe, name);
+	int index = probe_event__find_arg(probe, name);
 
 	if (index < 0)
 		return false;

@@ -21,7 +21,7 @@
 #define CALL_STRING_SIZE 1032
 
 /* The map's value. The characters of the strings come after the values. */
-struct call {
+struct saved_call {
 	u64 time; /* of the entry; the return's prologue turns it into the duration */
 	u64 failed;
 	u64 values[];
@@ -32,19 +32,19 @@ struct call_starts {
 	s32 distances[4096];
 };
 
-/* Where the characters of argument ARG are in a struct call. */
-static inline u32 call__string_offset(const struct probe_event *entry, size_t arg)
+/* Where the characters of argument ARG are in a struct saved_call. */
+static inline u32 probe_event__saved_string_offset(const struct probe_event *entry, size_t arg)
 {
-	u32 offset = sizeof(struct call) + entry->args.nr * sizeof(u64);
+	u32 offset = sizeof(struct saved_call) + entry->args.nr * sizeof(u64);
 
 	for (size_t i = 0; i < arg; i++)
 		offset += value_type__is_string(entry->args.v[i].type) ? CALL_STRING_SIZE : 0;
 	return offset;
 }
 
-static inline u32 call__size(const struct probe_event *entry)
+static inline u32 probe_event__saved_size(const struct probe_event *entry)
 {
-	return call__string_offset(entry, entry->args.nr);
+	return probe_event__saved_string_offset(entry, entry->args.nr);
 }
 
 #endif

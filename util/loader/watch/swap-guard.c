@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "loader/swap-guard.h"
+#include "loader/watch/swap-guard.h"
 
 #define GUARDING_FIELDS (PERF_SAMPLE_READ | PERF_SAMPLE_TID)
 
-struct evsel *inherit__new_guard(void)
+struct evsel *swap_guard__new(void)
 {
 	struct evsel *guard = evsel__new("dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 
@@ -16,7 +16,7 @@ struct evsel *inherit__new_guard(void)
 	return NULL;
 }
 
-void inherit__add_guard(struct evsel *guard, struct evsel_list *evsels)
+void swap_guard__add(struct evsel *guard, struct evsel_list *evsels)
 {
 	array__for_each(evsel, evsels) {
 		if ((*evsel)->is_uprobe && (*evsel)->reach == EVSEL_TARGET) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "loader/usdt.h"
+#include "loader/object/usdt.h"
 
 #include <bpf/bpf.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "loader/maps/map-config.h"
+#include "loader/object/map-config.h"
 
 #include <bpf/bpf.h>
 #include <strings.h>
@@ -7,9 +7,9 @@
 #include "base/log.h"
 #include "loader/image/prog-term.h"
 #include "loader/image/variable.h"
-#include "loader/maps/map-sizes.h"
-#include "loader/maps/record-types.h"
-#include "loader/object.h"
+#include "loader/object/map-sizes.h"
+#include "loader/object/open.h"
+#include "loader/object/record-types.h"
 
 static struct error *find_map(const struct object *object, const char *name, struct map_info *found)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_LOADER_OBJECT_H
-#define PERF_BPF_LOADER_OBJECT_H
+#ifndef PERF_BPF_LOADER_OBJECT_OPEN_H
+#define PERF_BPF_LOADER_OBJECT_OPEN_H
 
 /* An object file, as libbpf and the section names see it. */
 

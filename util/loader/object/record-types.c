@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "loader/maps/record-types.h"
+#include "loader/object/record-types.h"
 
 #include "base/btf.h"
 #include "base/near.h"
-#include "loader/object.h"
+#include "loader/object/open.h"
 
 static bool is_output(const struct bpf_map *map)
 {

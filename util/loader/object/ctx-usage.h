@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_LOADER_CTX_USAGE_H
-#define PERF_BPF_LOADER_CTX_USAGE_H
+#ifndef PERF_BPF_LOADER_OBJECT_CTX_USAGE_H
+#define PERF_BPF_LOADER_OBJECT_CTX_USAGE_H
 
 #include "loader/model.h"
 
 /* Lets entry probes move to cheaper instructions, where programs and samples cannot tell. */
-struct error *loader__move_probes(struct bpf_loader *loader);
+struct error *bpf_loader__move_probes(struct bpf_loader *loader);
 /* Ask before libbpf has relocated it. */
 bool program__may_read_ip(const struct program *program);
 

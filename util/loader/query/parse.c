@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "loader/query/filter.h"
+#include "loader/query/parse.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -11,7 +11,7 @@
 /* Of the text around the caret. */
 #define CONTEXT 60UL
 
-struct parser {
+struct expr_parser {
 	struct filter *filter;
 	const char *at;
 	unsigned int depth, nr_tests;
@@ -33,18 +33,18 @@ struct error *filter__point_at(const struct filter *filter, size_t at, struct er
 			     "");
 }
 
-static size_t position(const struct parser *parser)
+static size_t position(const struct expr_parser *parser)
 {
 	return parser->at - parser->filter->text;
 }
 
-static struct error *expected(const struct parser *parser, const char *what)
+static struct error *expected(const struct expr_parser *parser, const char *what)
 {
 	return filter__point_at(parser->filter, position(parser),
 				error__new(EINVAL, "%s must come here", what));
 }
 
-static bool take(struct parser *parser, const char *token)
+static bool take(struct expr_parser *parser, const char *token)
 {
 	parser->at += strspn(parser->at, TEXT_BLANKS);
 	if (!text__after(parser->at, token))
@@ -99,7 +99,7 @@ static bool parse_number(const char *text, u64 *value)
 	return total % divisor == 0 && total / divisor <= UINT64_MAX;
 }
 
-static struct error *parse_quoted(struct parser *parser, struct filter_node *node)
+static struct error *parse_quoted(struct expr_parser *parser, struct filter_node *node)
 {
 	char quote = *parser->at;
 	const char *at = parser->at + 1;
@@ -122,7 +122,7 @@ static struct error *parse_quoted(struct parser *parser, struct filter_node *nod
 	return NULL;
 }
 
-static struct error *parse_value(struct parser *parser, struct filter_node *node)
+static struct error *parse_value(struct expr_parser *parser, struct filter_node *node)
 {
 	size_t len = strcspn(parser->at, TEXT_BLANKS "()&|<>=");
 	const char *digits;
@@ -162,7 +162,7 @@ static size_t field_length(const char *text)
 	return len;
 }
 
-static struct error *parse_test(struct parser *parser, size_t *result)
+static struct error *parse_test(struct expr_parser *parser, size_t *result)
 {
 	static const struct {
 		const char *token;
@@ -197,16 +197,16 @@ static struct error *parse_test(struct parser *parser, size_t *result)
 	return NULL;
 }
 
-static size_t add_node(struct parser *parser, enum filter_op op, size_t left, size_t right)
+static size_t add_node(struct expr_parser *parser, enum filter_op op, size_t left, size_t right)
 {
 	array__add(&parser->filter->nodes,
 		   (struct filter_node){ .op = op, .left = left, .right = right });
 	return parser->filter->nodes.nr - 1;
 }
 
-static struct error *parse_list(struct parser *parser, enum filter_op op, size_t *result);
+static struct error *parse_list(struct expr_parser *parser, enum filter_op op, size_t *result);
 
-static struct error *parse_unary(struct parser *parser, size_t *result)
+static struct error *parse_unary(struct expr_parser *parser, size_t *result)
 {
 	bool negated = take(parser, "!");
 
@@ -221,7 +221,7 @@ static struct error *parse_unary(struct parser *parser, size_t *result)
 	return negated || take(parser, ")") ? NULL : expected(parser, "')'");
 }
 
-static struct error *parse_list(struct parser *parser, enum filter_op op, size_t *result)
+static struct error *parse_list(struct expr_parser *parser, enum filter_op op, size_t *result)
 {
 	bool first = true;
 
@@ -238,7 +238,7 @@ static struct error *parse_list(struct parser *parser, enum filter_op op, size_t
 
 struct error *filter__parse(struct filter *filter, const char *text)
 {
-	struct parser parser = { .filter = filter, .at = text };
+	struct expr_parser parser = { .filter = filter, .at = text };
 
 	filter->text = text;
 	if (strlen(text) > FILTER_MAX_LENGTH)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "loader/shared/scope.h"
+#include "loader/watch/scope.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "loader/file-watch.h"
+#include "loader/watch/file-watch.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_LOADER_FILE_WATCH_H
-#define PERF_BPF_LOADER_FILE_WATCH_H
+#ifndef PERF_BPF_LOADER_WATCH_FILE_WATCH_H
+#define PERF_BPF_LOADER_WATCH_FILE_WATCH_H
 
 /*
  * A uprobe is on one inode, in tasks that keep their events, and a kprobe in a module is right for

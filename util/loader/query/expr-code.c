@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "loader/query/filter-code.h"
+#include "loader/query/expr-code.h"
 
 #include "base/log.h"
 #include "loader/query/glob.h"
@@ -83,7 +83,7 @@ struct error *filter__check_test(const struct filter *filter, const struct filte
 }
 
 /* Where a test goes on. It never falls through. */
-struct exits {
+struct targets {
 	struct label *yes, *no;
 };
 
@@ -97,7 +97,7 @@ static void emit_compare(struct insns *code, u8 op, enum insn_reg reg, u64 value
 }
 
 static void emit_number_test(struct insns *code, const struct filter_node *node,
-			     const struct field *field, struct exits exits)
+			     const struct field *field, struct targets exits)
 {
 	static const u8 jumps[][2] = {
 		[FILTER_EQ] = { BPF_JEQ, BPF_JEQ },     [FILTER_NE] = { BPF_JNE, BPF_JNE },
@@ -122,7 +122,7 @@ static void emit_read_piece(struct insns *code, const struct field *field, u64 s
 }
 
 static void emit_equal_test(struct insns *code, const char *text, const struct field *field,
-			    struct exits exits, struct label *unread)
+			    struct targets exits, struct label *unread)
 {
 	size_t size = strlen(text) + 1;
 
@@ -144,7 +144,7 @@ static void emit_equal_test(struct insns *code, const char *text, const struct f
 }
 
 static void emit_glob_test(struct insns *code, const struct filter_node *node, int glob_fd,
-			   const struct field *field, struct exits exits, struct label *unread)
+			   const struct field *field, struct targets exits, struct label *unread)
 {
 	u64 nr_pieces = min(DIV_ROUND_UP(field->max_length, PIECE) ?: MAX_PIECES, (u64)MAX_PIECES);
 	struct label end = { 0 };
@@ -187,11 +187,11 @@ static void emit_glob_test(struct insns *code, const struct filter_node *node, i
 }
 
 static void emit_test(struct insns *code, const struct filter_env *env, size_t index,
-		      struct exits exits)
+		      struct targets exits)
 {
 	const struct filter_node *node = &env->filter->nodes.v[index];
 	const struct field *field = &env->fields[index];
-	struct exits on_match = exits;
+	struct targets on_match = exits;
 	struct label unread = { 0 };
 
 	emit_field(code, field, env->by_name, exits.no);
@@ -200,7 +200,7 @@ static void emit_test(struct insns *code, const struct filter_env *env, size_t i
 		return;
 	}
 	if (node->op == FILTER_NE || node->op == FILTER_NOT_GLOB)
-		on_match = (struct exits){ exits.no, exits.yes };
+		on_match = (struct targets){ exits.no, exits.yes };
 	if (filter_node__is_glob(node))
 		emit_glob_test(code, node, env->glob_fds[index], field, on_match, &unread);
 	else
@@ -211,7 +211,7 @@ static void emit_test(struct insns *code, const struct filter_env *env, size_t i
 }
 
 static void emit_node(struct insns *code, const struct filter_env *env, size_t index,
-		      struct exits exits)
+		      struct targets exits)
 {
 	const struct filter_node *node = &env->filter->nodes.v[index];
 	struct label second = { 0 };
@@ -219,11 +219,11 @@ static void emit_node(struct insns *code, const struct filter_env *env, size_t i
 	if (filter_node__is_test(node)) {
 		emit_test(code, env, index, exits);
 	} else if (node->op == FILTER_NOT) {
-		emit_node(code, env, node->left, (struct exits){ exits.no, exits.yes });
+		emit_node(code, env, node->left, (struct targets){ exits.no, exits.yes });
 	} else {
 		emit_node(code, env, node->left,
-			  node->op == FILTER_AND ? (struct exits){ &second, exits.no } :
-						   (struct exits){ exits.yes, &second });
+			  node->op == FILTER_AND ? (struct targets){ &second, exits.no } :
+						   (struct targets){ exits.yes, &second });
 		label__bind(&second, code);
 		emit_node(code, env, node->right, exits);
 	}
@@ -233,6 +233,6 @@ void emit_filter(struct insns *code, const struct filter_env *env, struct label 
 {
 	struct label kept = { 0 };
 
-	emit_node(code, env, env->filter->root, (struct exits){ &kept, dropped });
+	emit_node(code, env, env->filter->root, (struct targets){ &kept, dropped });
 	label__bind(&kept, code);
 }

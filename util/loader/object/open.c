@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "loader/object.h"
+#include "loader/object/open.h"
 
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -10,9 +10,9 @@
 #include "loader/image/legacy-maps.h"
 #include "loader/image/libbpf-log.h"
 #include "loader/image/user-core.h"
-#include "loader/maps/map-config.h"
-#include "loader/maps/map-sizes.h"
-#include "loader/maps/record-types.h"
+#include "loader/object/map-config.h"
+#include "loader/object/map-sizes.h"
+#include "loader/object/record-types.h"
 #include "loader/one-liner.h"
 #include "loader/uretprobe.h"
 
@@ -125,7 +125,7 @@ static void hook__delete(struct hook *hook)
 	branches__release(&hook->branches);
 	array__release(&hook->fields);
 	array__release(&hook->layout.links);
-	table__release(&hook->table);
+	aggregate_map__release(&hook->table);
 	if (hook->probe && !hook->exit)
 		probe_event__delete(hook->probe);
 	array__release(&hook->sources);

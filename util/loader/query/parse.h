@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_LOADER_QUERY_FILTER_H
-#define PERF_BPF_LOADER_QUERY_FILTER_H
+#ifndef PERF_BPF_LOADER_QUERY_PARSE_H
+#define PERF_BPF_LOADER_QUERY_PARSE_H
 
 /*
  * The filter of a one-line probe, parsed. Text only.

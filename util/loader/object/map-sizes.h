@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_LOADER_MAPS_MAP_SIZES_H
-#define PERF_BPF_LOADER_MAPS_MAP_SIZES_H
+#ifndef PERF_BPF_LOADER_OBJECT_MAP_SIZES_H
+#define PERF_BPF_LOADER_OBJECT_MAP_SIZES_H
 
 /* The sizes of maps, which many objects leave to their own loader. Before the object is loaded. */
 

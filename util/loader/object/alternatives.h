@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_LOADER_ALTERNATIVES_H
-#define PERF_BPF_LOADER_ALTERNATIVES_H
+#ifndef PERF_BPF_LOADER_OBJECT_ALTERNATIVES_H
+#define PERF_BPF_LOADER_OBJECT_ALTERNATIVES_H
 
 /*
  * Many objects hold two programs for one place, such as an fentry and a kprobe for older kernels,

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_LOADER_SHARED_SCOPE_H
-#define PERF_BPF_LOADER_SHARED_SCOPE_H
+#ifndef PERF_BPF_LOADER_WATCH_SCOPE_H
+#define PERF_BPF_LOADER_WATCH_SCOPE_H
 
 /*
  * The threads of the target, for prologues to look up. The kernel runs a kprobe's or tracepoint's

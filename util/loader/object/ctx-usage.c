@@ -3,11 +3,11 @@
  * The probe layer sees to a moved probe's arguments. What else depends on the registers is found
  * here: call chains, and whatever a program reads from its context.
  */
-#include "loader/ctx-usage.h"
+#include "loader/object/ctx-usage.h"
 
 #include "arch/regs.h"
 #include "base/btf.h"
-#include "loader/object.h"
+#include "loader/object/open.h"
 
 #define ALL_REGS UINT32_MAX
 /* What a call's second to fifth arguments are in. */
@@ -187,7 +187,7 @@ static struct error *find_kept_regs(const struct bpf_loader *loader, const struc
 	return NULL;
 }
 
-struct error *loader__move_probes(struct bpf_loader *loader)
+struct error *bpf_loader__move_probes(struct bpf_loader *loader)
 {
 	__autoarray ARRAY(struct probe_move) moves = { 0 };
 

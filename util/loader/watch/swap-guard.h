@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_LOADER_SWAP_GUARD_H
-#define PERF_BPF_LOADER_SWAP_GUARD_H
+#ifndef PERF_BPF_LOADER_WATCH_SWAP_GUARD_H
+#define PERF_BPF_LOADER_WATCH_SWAP_GUARD_H
 
 /*
  * The kernel keeps a uprobe in a process while some event names one of its threads. But when it
@@ -12,8 +12,8 @@
 #include "event/evsel.h"
 
 /* A new event that does nothing but prevent the swap; NULL if this kernel has no such thing. */
-struct evsel *inherit__new_guard(void);
+struct evsel *swap_guard__new(void);
 /* Takes over GUARD. If only arms need it, they do its work and save a descriptor a thread. */
-void inherit__add_guard(struct evsel *guard, struct evsel_list *evsels);
+void swap_guard__add(struct evsel *guard, struct evsel_list *evsels);
 
 #endif

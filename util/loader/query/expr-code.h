@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_LOADER_QUERY_FILTER_CODE_H
-#define PERF_BPF_LOADER_QUERY_FILTER_CODE_H
+#ifndef PERF_BPF_LOADER_QUERY_EXPR_CODE_H
+#define PERF_BPF_LOADER_QUERY_EXPR_CODE_H
 
 /* A filter as BPF code. */
 
 #include "loader/query/field.h"
-#include "loader/query/filter.h"
+#include "loader/query/parse.h"
 #include "loader/shared/state.h"
 
 struct filter_env {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_LOADER_MAPS_MAP_CONFIG_H
-#define PERF_BPF_LOADER_MAPS_MAP_CONFIG_H
+#ifndef PERF_BPF_LOADER_OBJECT_MAP_CONFIG_H
+#define PERF_BPF_LOADER_OBJECT_MAP_CONFIG_H
 
 /* The terms that follow a BPF file's name. */
 

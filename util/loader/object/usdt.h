@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_LOADER_USDT_H
-#define PERF_BPF_LOADER_USDT_H
+#ifndef PERF_BPF_LOADER_OBJECT_USDT_H
+#define PERF_BPF_LOADER_OBJECT_USDT_H
 
 #include "loader/model.h"
 

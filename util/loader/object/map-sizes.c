@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "loader/maps/map-sizes.h"
+#include "loader/object/map-sizes.h"
 
 #include <fcntl.h>
 #include <linux/perf_event.h>
 
 #include "base/file.h"
 #include "base/log.h"
-#include "loader/object.h"
+#include "loader/object/open.h"
 
 #define DEFAULT_NR_STACKS 10240
 #define MAX_RING_SIZE (1U << 31)

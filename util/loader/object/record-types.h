@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_LOADER_MAPS_RECORD_TYPES_H
-#define PERF_BPF_LOADER_MAPS_RECORD_TYPES_H
+#ifndef PERF_BPF_LOADER_OBJECT_RECORD_TYPES_H
+#define PERF_BPF_LOADER_OBJECT_RECORD_TYPES_H
 
 /* The types that an object declares for what it writes to ring buffers and arrays of events. */
 

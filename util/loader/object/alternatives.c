@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "loader/alternatives.h"
+#include "loader/object/alternatives.h"
 
 #include <fnmatch.h>
 
@@ -16,22 +16,22 @@ enum way {
 	WAY_RAW,
 };
 
-struct visit {
+struct attachment {
 	char *place; /* "the entry of f", "the return of f" or "the tracepoint t" */
 	enum way way;
 	size_t program; /* its index in the object */
 };
 
-struct visits {
-	struct visit *v;
+struct attachments {
+	struct attachment *v;
 	size_t nr, cap;
 };
 
-static void visits__release(struct visits *visits)
+static void attachments__release(struct attachments *attachments)
 {
-	array__for_each(visit, visits)
-		free(visit->place);
-	array__release(visits);
+	array__for_each(attachment, attachments)
+		free(attachment->place);
+	array__release(attachments);
 }
 
 static char *function_place(bool is_return, const char *prefix, const char *name)
@@ -50,7 +50,7 @@ static char *tracepoint_place(const char *name)
 	return xasprintf("the tracepoint %s", name);
 }
 
-static void add_link(struct visits *visits, const struct section *section, size_t program)
+static void add_link(struct attachments *attachments, const struct section *section, size_t program)
 {
 	/* An fentry may name its function as MODULE:FUNCTION. */
 	const char *colon = strrchr(section->target, ':');
@@ -60,30 +60,31 @@ static void add_link(struct visits *visits, const struct section *section, size_
 			      tracepoint_place(name) :
 			      function_place(section->attach_type == BPF_TRACE_FEXIT, "", name);
 
-	array__add(visits, { place, is_raw ? WAY_RAW : WAY_BTF, program });
+	array__add(attachments, { place, is_raw ? WAY_RAW : WAY_BTF, program });
 }
 
-static void add_hook(struct visits *visits, const struct hook *hook, size_t program)
+static void add_hook(struct attachments *attachments, const struct hook *hook, size_t program)
 {
 	const struct probe_event *probe = hook->probe;
 
 	if (hook->program->section.kind == SECTION_LINK)
-		add_link(visits, &hook->program->section, program);
+		add_link(attachments, &hook->program->section, program);
 	if (hook->tracepoint_id)
-		array__add(visits, { tracepoint_place(strchr(hook->name, ':') + 1), WAY_TRACEPOINT,
-				     program });
+		array__add(attachments, { tracepoint_place(strchr(hook->name, ':') + 1),
+					  WAY_TRACEPOINT, program });
 	if (!probe || probe->is_user || hook->exit)
 		return;
 	array__for_each(site, &probe->sites) {
 		if (site->starts_function && !site->is_inlined && site->function)
-			array__add(visits, { function_place(probe->is_retprobe, "", site->function),
-					     WAY_KPROBE, program });
+			array__add(attachments,
+				   { function_place(probe->is_retprobe, "", site->function),
+				     WAY_KPROBE, program });
 	}
 }
 
 static int by_place(const void *a, const void *b)
 {
-	const struct visit *x = a, *y = b;
+	const struct attachment *x = a, *y = b;
 
 	return strcmp(x->place, y->place)      ?:
 		       compare(x->way, y->way) ?:
@@ -141,9 +142,9 @@ static void add_terms(const struct object *object, const bool *spare, struct str
 
 void object__warn_of_alternatives(const struct object *object)
 {
-	__cleanup(visits__release) struct visits visits = { 0 };
+	__cleanup(attachments__release) struct attachments attachments = { 0 };
 	__autofree bool *spare = NULL;
-	const struct visit *kept = NULL;
+	const struct attachment *kept = NULL;
 	size_t nr_pairs = 0;
 	STRBUF(pairs);
 	STRBUF(terms);
@@ -153,19 +154,19 @@ void object__warn_of_alternatives(const struct object *object)
 	spare = xcalloc(object->programs.nr, sizeof(*spare));
 	for (size_t i = 0; i < object->programs.nr; i++) {
 		array__for_each(hook, &object->programs.v[i]->hooks)
-			add_hook(&visits, *hook, i);
+			add_hook(&attachments, *hook, i);
 	}
-	array__sort(&visits, by_place);
-	array__for_each(visit, &visits) {
-		if (!kept || !streq(kept->place, visit->place))
-			kept = visit;
-		if (visit->way == kept->way || spare[visit->program])
+	array__sort(&attachments, by_place);
+	array__for_each(attachment, &attachments) {
+		if (!kept || !streq(kept->place, attachment->place))
+			kept = attachment;
+		if (attachment->way == kept->way || spare[attachment->program])
 			continue;
-		spare[visit->program] = true;
+		spare[attachment->program] = true;
 		if (nr_pairs++ < MAX_NAMED || log__enabled(LOG_DEBUG))
 			strbuf__addf(&pairs, "%s'%s' and '%s' both run on %s",
 				     pairs.len ? "; " : "", name_of(object, kept->program),
-				     name_of(object, visit->program), visit->place);
+				     name_of(object, attachment->program), attachment->place);
 	}
 	if (!nr_pairs)
 		return;
