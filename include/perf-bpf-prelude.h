@@ -4,12 +4,10 @@
 
 /* Read ahead of every program. Macros only, so that it clashes with nothing that follows. */
 
+#include "perf-bpf-arch.h"
+
 #ifndef SEC
 #define SEC(name) __attribute__((section(name), used))
 #endif
-
-/* The first is for libbpf's PT_REGS macros. Without the second, system headers describe i386. */
-#define __TARGET_ARCH_x86 1
-#define __x86_64__ 1
 
 #endif

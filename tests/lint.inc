@@ -41,11 +41,11 @@ $(LINT_DIR)/%.shellcheck: % tests/.shellcheckrc
 # An object is as new as the newest header that its source includes.
 $(BUILT_SRCS:%=$(LINT_DIR)/%.tidy): $(LINT_DIR)/%.c.tidy: $(O)/%.o
 # What `record -e FILE.c` gives a program. vmlinux.h is the build machine's.
-PROGRAM_FLAGS := -ffreestanding -D__KERNEL__ -DLINUX_VERSION_CODE=0 -Wno-unused-parameter -I include \
-	-include include/perf-bpf-prelude.h -isystem include/no-kbuild -idirafter $(O)/include/system \
-	-idirafter $(LINT_DIR)
+PROGRAM_FLAGS := -ffreestanding -D__KERNEL__ -DLINUX_VERSION_CODE=0 -Wno-unused-parameter \
+	-I $(O)/include -include $(O)/include/perf-bpf-prelude.h -isystem $(O)/include/no-kbuild \
+	-idirafter $(O)/include/system -idirafter $(LINT_DIR)
 $(patsubst %,$(LINT_DIR)/%.tidy,$(filter examples/% util/selftest/programs/%,$(LINT_C))): \
-	| $(O)/include/system/uapi $(LINT_DIR)/vmlinux.h
+	| $(OWN_HEADERS) $(O)/include/system/uapi $(LINT_DIR)/vmlinux.h
 $(LINT_DIR)/vmlinux.h:
 	@mkdir -p $(@D)
 	$(Q)$(BPFTOOL) btf dump file /sys/kernel/btf/vmlinux format c >$@

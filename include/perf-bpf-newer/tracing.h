@@ -5,26 +5,13 @@
 
 /* A newer libbpf reaches its own bpf_helpers.h without passing ours. */
 #include "helpers.h"
+#include "regs.h"
 
 #ifndef BPF_UPROBE
 #define BPF_UPROBE BPF_KPROBE
 #endif
 #ifndef BPF_URETPROBE
 #define BPF_URETPROBE BPF_KRETPROBE
-#endif
-
-/* The sixth argument is in r9, for a function and for a system call. */
-#ifndef PT_REGS_PARM6
-#define PT_REGS_PARM6(regs) (((const struct pt_regs *)(regs))->r9)
-#endif
-#ifndef PT_REGS_PARM6_CORE
-#define PT_REGS_PARM6_CORE(regs) BPF_CORE_READ((const struct pt_regs *)(regs), r9)
-#endif
-#ifndef PT_REGS_PARM6_SYSCALL
-#define PT_REGS_PARM6_SYSCALL(regs) PT_REGS_PARM6(regs)
-#endif
-#ifndef PT_REGS_PARM6_CORE_SYSCALL
-#define PT_REGS_PARM6_CORE_SYSCALL(regs) PT_REGS_PARM6_CORE(regs)
 #endif
 
 /* BPF_KPROBE and BPF_KSYSCALL look for these names when they are given six parameters. */

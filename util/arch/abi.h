@@ -2,9 +2,9 @@
 #ifndef PERF_BPF_ARCH_ABI_H
 #define PERF_BPF_ARCH_ABI_H
 
-/* The C calling convention, and the relocations that a reader of DWARF must know. */
+/* The C calling convention. */
 
-#include "base/compiler.h"
+#include "arch/regs.h"
 
 /* The DWARF number of the register for integer argument INDEX, from 0; -1 if it is on the stack. */
 int arch__arg_reg(unsigned int index);
@@ -18,14 +18,8 @@ int arch__return_reg(unsigned int index);
 int arch__float_return_reg(void);
 /* How far above the stack pointer, at a function's entry, the arguments on the stack start. */
 unsigned int arch__entry_cfa_offset(void);
-bool arch__is_vector_reg(unsigned int reg);
 
 /* Whether the function at CODE shows signs of taking its arguments as Windows passes them. */
 bool arch__looks_like_ms_abi(const u8 *code, size_t size);
-
-/* How many bytes a relocation fills with a symbol's address; 0 if it does something else. */
-unsigned int arch__absolute_reloc_size(unsigned int type);
-/* Whether the dynamic linker fills the slot with the address of the definition that is in use. */
-bool arch__is_got_reloc(unsigned int type);
 
 #endif

@@ -4,9 +4,8 @@
 
 /* An operand in the assembler's syntax, which is how USDT notes say where a value is. */
 
+#include "arch/regs.h"
 #include "base/error.h"
-
-#define OPERAND_NO_REG (-1)
 
 /* The value is SYMBOL + DISPLACEMENT + BASE + INDEX * SCALE, or is in memory at that address. */
 struct operand {

@@ -6,6 +6,7 @@
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
+#include "arch/arch.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "event/pmu.h"
@@ -43,6 +44,17 @@ static void add_strings(struct strbuf *out, const struct strlist *list)
 		add_string(out, *text);
 }
 
+static bool is_part_of_cpu_id(const char *key)
+{
+	static const char *const keys[] = { ARCH_CPUINFO_ID_KEYS };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		if (streq(key, keys[i]))
+			return true;
+	}
+	return false;
+}
+
 /* Reads no further than the first CPU: the kernel makes up the text as it is asked for. */
 static void add_processor(struct features *features)
 {
@@ -59,10 +71,9 @@ static void add_processor(struct features *features)
 
 		if (!value)
 			continue;
-		if (streq(key, "model name"))
+		if (streq(key, ARCH_CPUINFO_DESCRIPTION))
 			add_string(features__add(features, FEATURE_CPUDESC), text__trim(value));
-		else if (streq(key, "vendor_id") || streq(key, "cpu family") ||
-			 streq(key, "model") || streq(key, "stepping"))
+		else if (is_part_of_cpu_id(key))
 			strbuf__add_item(&id, ",", text__trim(value));
 	}
 	fclose(file);

@@ -12,7 +12,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "arch/abi.h"
+#include "arch/reloc.h"
 #include "base/file.h"
 #include "base/parallel.h"
 #include "dwarf/links.h"
@@ -161,7 +161,8 @@ static bool relocate_section(struct builder *builder, const struct section *sect
 	GElf_Sym symbol;
 
 	for (int i = 0; gelf_getrela(relocations, i, &rela); i++) {
-		unsigned int size = arch__absolute_reloc_size(GELF_R_TYPE(rela.r_info));
+		enum reloc_kind kind = arch__reloc_kind(GELF_R_TYPE(rela.r_info));
+		unsigned int size = kind == RELOC_ABS64 ? 8 : kind == RELOC_ABS32 ? 4 : 0;
 		u64 value;
 
 		if (!size)

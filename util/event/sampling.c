@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "event/sampling.h"
 
-#include <asm/perf_regs.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <strings.h>
 
+#include "arch/regs.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/near.h"
@@ -15,12 +15,6 @@
 #define MAX_STACK_SIZE 65528
 #define MAX_PRECISION 3
 #define MIN_CLOCK_PERIOD_NS 10000
-
-/* All that the kernel can sample for a 64-bit task. */
-#define USER_REGS                                                                        \
-	(((1ULL << PERF_REG_X86_64_MAX) - 1) &                                           \
-	 ~(1ULL << PERF_REG_X86_DS | 1ULL << PERF_REG_X86_ES | 1ULL << PERF_REG_X86_FS | \
-	   1ULL << PERF_REG_X86_GS))
 
 struct word {
 	const char *name;
@@ -305,7 +299,7 @@ static struct error *set_call_graph(const struct sampling *sampling, struct perf
 	attr->sample_max_stack = sampling->max_stack;
 	if (sampling->call_graph == CALL_GRAPH_DWARF) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-		attr->sample_regs_user = USER_REGS;
+		attr->sample_regs_user = arch__perf_user_regs();
 		attr->sample_stack_user = sampling->stack_size ?: DEFAULT_STACK_SIZE;
 		attr->exclude_callchain_user = 1;
 	} else if (sampling->call_graph == CALL_GRAPH_BPF) {

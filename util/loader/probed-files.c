@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/probed-files.h"
 
+#include "arch/arch.h"
 #include "loader/model.h"
-
-#define NATIVE_SYSCALL_PREFIX "__x64_sys_"
 
 void target__list_observed(const struct target *target, struct pid_list *pids)
 {
@@ -89,8 +88,7 @@ static bool is_native_syscall(const struct hook *hook)
 			       section->kind == SECTION_LINK ? section->target :
 							       NULL;
 
-	return hook->layout.is_syscall ||
-	       (function && text__after(function, NATIVE_SYSCALL_PREFIX));
+	return hook->layout.is_syscall || (function && text__after(function, ARCH_SYSCALL_PREFIX));
 }
 
 const char *bpf_loader__find_native_syscall(const struct bpf_loader *loader)

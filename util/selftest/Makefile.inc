@@ -3,8 +3,8 @@
 
 SELFTEST_OBJECTS := $(addprefix $(O)/gen/selftest/,flip.o flip-libc.o seek.o seek-libc.o no-map.o)
 SELFTEST_CFLAGS  := -target bpf -O2 -ffreestanding -Wall $(if $(WERROR),-Werror) -DLINUX_VERSION_CODE=0 \
-	-I include -isystem include/no-kbuild -idirafter $(O)/include/system
-SELFTEST_DEPS    := $(OWN_HEADERS) $(O)/include/system/uapi $(O)/.flags
+	-iquote $(ARCH_DIR) -I $(O)/include -isystem $(O)/include/no-kbuild -idirafter $(O)/include/system
+SELFTEST_DEPS    := $(OWN_HEADERS) $(ARCH_DIR)/constants.h $(O)/include/system/uapi $(O)/.flags
 
 $(O)/gen/selftest/%-libc.o: util/selftest/programs/%.bpf.c $(SELFTEST_DEPS)
 	$(call say,BPF,$@)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbol/dynamic.h"
 
+#include "arch/reloc.h"
 #include "base/search.h"
 
 #define MAX_ENTRIES 4096UL
@@ -171,9 +172,9 @@ void dynamic__list_exports_at(const struct elf_file *file, const u64 *addrs, siz
 
 static bool defined_symbol(const struct table *symbols, const GElf_Rela *rela, GElf_Sym *sym)
 {
-	u32 type = GELF_R_TYPE(rela->r_info);
+	enum reloc_kind kind = arch__reloc_kind(GELF_R_TYPE(rela->r_info));
 
-	return (type == R_X86_64_GLOB_DAT || type == R_X86_64_JUMP_SLOT) &&
+	return (kind == RELOC_GLOB_DAT || kind == RELOC_JUMP_SLOT) &&
 	       gelf_getsym(symbols->data, (int)GELF_R_SYM(rela->r_info), sym) &&
 	       sym->st_shndx != SHN_UNDEF;
 }
@@ -198,7 +199,7 @@ u64 dynamic__slot_target(const struct elf_file *file, u64 slot)
 	if (!find_reloc(file, ".rela.plt", slot, &rela) &&
 	    !find_reloc(file, ".rela.dyn", slot, &rela))
 		return 0;
-	if (GELF_R_TYPE(rela.r_info) == R_X86_64_RELATIVE)
+	if (arch__reloc_kind(GELF_R_TYPE(rela.r_info)) == RELOC_RELATIVE)
 		return rela.r_addend;
 	return defined_symbol(&symbols, &rela, &sym) ? sym.st_value : 0;
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "arch/arch.h"
 #include "base/foreign-file.h"
 #include "base/text.h"
 #include "symbol/elf-limits.h"
@@ -125,8 +126,8 @@ static struct error *read_headers(struct elf_file *file)
 	if (!gelf_getehdr(file->elf, &file->ehdr))
 		return damaged(file, elf_errmsg(-1));
 	if (ehdr->e_ident[EI_CLASS] != ELFCLASS64 || ehdr->e_ident[EI_DATA] != ELFDATA2LSB ||
-	    ehdr->e_machine != EM_X86_64)
-		return error__new(ENOEXEC, "'%s' is not a 64-bit x86 file", file->path);
+	    ehdr->e_machine != ARCH_ELF_MACHINE)
+		return error__new(ENOEXEC, "'%s' is not a 64-bit " ARCH_FAMILY " file", file->path);
 	TRY(read_sections(file));
 	TRY(elf_limits__check_sections(file));
 	return read_segments(file);

@@ -3,10 +3,12 @@
 
 #include <sys/sysmacros.h>
 
+#include "arch/arch.h"
 #include "data/synthesize.h"
 #include "symbol/dynamic.h"
 
-#define LIBRARY_DIRS "/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/lib64:/usr/lib64:/usr/lib"
+#define LIBRARY_DIRS \
+	"/lib/" ARCH_MULTIARCH ":/usr/lib/" ARCH_MULTIARCH ":/lib64:/usr/lib64:/usr/lib"
 
 /* NAME itself if it has a slash, or else the first file of that name in DIRS. */
 static struct mapped_file *preload(struct binaries *binaries, const char *name, const char *dirs)

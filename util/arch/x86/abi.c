@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <elf.h>
-
 #include "arch/abi.h"
 
 int arch__arg_reg(unsigned int index)
@@ -45,22 +43,4 @@ int arch__float_return_reg(void)
 unsigned int arch__entry_cfa_offset(void)
 {
 	return 8;
-}
-
-bool arch__is_vector_reg(unsigned int reg)
-{
-	/* xmm0-15, st0-7 and mm0-7; xmm16-31 */
-	return (reg >= 17 && reg <= 48) || (reg >= 67 && reg <= 82);
-}
-
-unsigned int arch__absolute_reloc_size(unsigned int type)
-{
-	if (type == R_X86_64_64)
-		return 8;
-	return type == R_X86_64_32 || type == R_X86_64_32S ? 4 : 0;
-}
-
-bool arch__is_got_reloc(unsigned int type)
-{
-	return type == R_X86_64_GLOB_DAT;
 }

@@ -26,8 +26,8 @@ static bool parse_address_register(char *text, int *reg)
 	text = text ? text__trim(text) : NULL;
 	if (!text || !*text)
 		return true;
-	*reg = text__after(text, "%r") ? arch__reg_by_name(text + 1) : OPERAND_NO_REG;
-	return *reg != OPERAND_NO_REG;
+	*reg = text__after(text, "%r") ? arch__reg_by_name(text + 1) : NO_REG;
+	return *reg != NO_REG;
 }
 
 /* Numbers and at most one symbol, added together: "-8", "table+16", "16+table". */
@@ -75,7 +75,7 @@ static bool parse_memory(char *text, struct operand *operand)
 	if (operand->base != (int)arch__ip_reg())
 		return true;
 	/* "symbol(%rip)" is the symbol itself. */
-	operand->base = OPERAND_NO_REG;
+	operand->base = NO_REG;
 	return operand->symbol;
 }
 
@@ -84,13 +84,13 @@ struct error *arch__parse_operand(const char *text, struct operand *operand)
 	__autofree char *copy = xstrdup(text);
 	bool ok;
 
-	*operand = (struct operand){ .base = OPERAND_NO_REG, .index = OPERAND_NO_REG, .scale = 1 };
+	*operand = (struct operand){ .base = NO_REG, .index = NO_REG, .scale = 1 };
 	if (text__after(text, "%fs:") || text__after(text, "%gs:"))
 		return error__new(ENOTSUP, "it is thread-local (%s), which probes cannot read",
 				  text);
 	if (*text == '%') {
 		operand->base = find_register(text + 1, &operand->first_bit);
-		if (operand->base == OPERAND_NO_REG)
+		if (operand->base == NO_REG)
 			return error__new(ENOTSUP, "it is in %s, a register that probes cannot see",
 					  text);
 		return NULL;

@@ -6,20 +6,29 @@
 
 #include "arch/regs.h"
 
-#define REG(name, member)                              \
-	{                                              \
-		name, offsetof(struct pt_regs, member) \
-	}
-
 /* In the order of their DWARF numbers. */
 static const struct {
 	const char *name;
 	int offset;
-} regs[] = {
-	REG("ax", rax),  REG("dx", rdx),  REG("cx", rcx),  REG("bx", rbx),  REG("si", rsi),
-	REG("di", rdi),  REG("bp", rbp),  REG("sp", rsp),  REG("r8", r8),   REG("r9", r9),
-	REG("r10", r10), REG("r11", r11), REG("r12", r12), REG("r13", r13), REG("r14", r14),
-	REG("r15", r15), REG("ip", rip),
+	enum perf_event_x86_regs perf_number;
+} regs[ARCH_NR_REGS] = {
+	{ "ax", offsetof(struct pt_regs, rax), PERF_REG_X86_AX },
+	{ "dx", offsetof(struct pt_regs, rdx), PERF_REG_X86_DX },
+	{ "cx", offsetof(struct pt_regs, rcx), PERF_REG_X86_CX },
+	{ "bx", offsetof(struct pt_regs, rbx), PERF_REG_X86_BX },
+	{ "si", offsetof(struct pt_regs, rsi), PERF_REG_X86_SI },
+	{ "di", offsetof(struct pt_regs, rdi), PERF_REG_X86_DI },
+	{ "bp", offsetof(struct pt_regs, rbp), PERF_REG_X86_BP },
+	{ "sp", offsetof(struct pt_regs, rsp), PERF_REG_X86_SP },
+	{ "r8", offsetof(struct pt_regs, r8), PERF_REG_X86_R8 },
+	{ "r9", offsetof(struct pt_regs, r9), PERF_REG_X86_R9 },
+	{ "r10", offsetof(struct pt_regs, r10), PERF_REG_X86_R10 },
+	{ "r11", offsetof(struct pt_regs, r11), PERF_REG_X86_R11 },
+	{ "r12", offsetof(struct pt_regs, r12), PERF_REG_X86_R12 },
+	{ "r13", offsetof(struct pt_regs, r13), PERF_REG_X86_R13 },
+	{ "r14", offsetof(struct pt_regs, r14), PERF_REG_X86_R14 },
+	{ "r15", offsetof(struct pt_regs, r15), PERF_REG_X86_R15 },
+	{ "ip", offsetof(struct pt_regs, rip), PERF_REG_X86_IP },
 };
 
 int arch__reg_offset(unsigned int reg)
@@ -42,7 +51,13 @@ int arch__reg_by_name(const char *name)
 		     strcasecmp(name + 1, known) == 0))
 			return reg;
 	}
-	return -1;
+	return NO_REG;
+}
+
+bool arch__is_vector_reg(unsigned int reg)
+{
+	/* xmm0-15, st0-7 and mm0-7; xmm16-31 */
+	return (reg >= 17 && reg <= 48) || (reg >= 67 && reg <= 82);
 }
 
 unsigned int arch__ip_reg(void)
@@ -50,14 +65,27 @@ unsigned int arch__ip_reg(void)
 	return 16;
 }
 
-u64 arch__perf_ip_bit(void)
-{
-	return 1ULL << PERF_REG_X86_IP;
-}
-
 unsigned int arch__sp_reg(void)
 {
 	return 7;
+}
+
+int arch__link_reg(void)
+{
+	return NO_REG;
+}
+
+u64 arch__perf_reg_bit(unsigned int reg)
+{
+	return 1ULL << regs[reg].perf_number;
+}
+
+u64 arch__perf_user_regs(void)
+{
+	u64 segments = 1ULL << PERF_REG_X86_DS | 1ULL << PERF_REG_X86_ES | 1ULL << PERF_REG_X86_FS |
+		       1ULL << PERF_REG_X86_GS;
+
+	return ((1ULL << PERF_REG_X86_64_MAX) - 1) & ~segments;
 }
 
 unsigned int arch__kprobe_ip_skew(void)

@@ -4,10 +4,10 @@
 #include <fcntl.h>
 #include <sys/utsname.h>
 
+#include "arch/arch.h"
 #include "base/file.h"
 #include "base/log.h"
 
-#define KERNEL_ARCH "x86"
 #define MAKEFILE_MAX_SIZE (1U << 20)
 
 static bool has_file(const char *dir, const char *name)
@@ -92,7 +92,7 @@ static struct error *add_make_arguments(const char *arguments, struct strlist *o
 
 		if (flags)
 			TRY(llvm_config__split_options(flags, options));
-		else if (!text__after(*word, "ARCH=" KERNEL_ARCH))
+		else if (!text__after(*word, "ARCH=" ARCH_KERNEL_NAME))
 			pr_warning("kbuild-opts: '%s' has no effect; only EXTRA_CFLAGS= has",
 				   *word);
 	}
@@ -120,12 +120,13 @@ static void add_tree(const char *build_dir, struct strlist *options)
 	strlist__add(options, "-nostdlibinc");
 	if (needs_ms_extensions(source_dir))
 		strlist__add(options, "-fms-extensions");
-	add_path(options, "-isystem", source_dir, "/arch/" KERNEL_ARCH "/include");
-	add_path(options, "-isystem", build_dir, "/arch/" KERNEL_ARCH "/include/generated");
+	add_path(options, "-isystem", source_dir, "/arch/" ARCH_KERNEL_NAME "/include");
+	add_path(options, "-isystem", build_dir, "/arch/" ARCH_KERNEL_NAME "/include/generated");
 	add_path(options, "-isystem", source_dir, "/include");
 	add_path(options, "-isystem", build_dir, "/include");
-	add_path(options, "-isystem", source_dir, "/arch/" KERNEL_ARCH "/include/uapi");
-	add_path(options, "-isystem", build_dir, "/arch/" KERNEL_ARCH "/include/generated/uapi");
+	add_path(options, "-isystem", source_dir, "/arch/" ARCH_KERNEL_NAME "/include/uapi");
+	add_path(options, "-isystem", build_dir,
+		 "/arch/" ARCH_KERNEL_NAME "/include/generated/uapi");
 	add_path(options, "-isystem", source_dir, "/include/uapi");
 	add_path(options, "-isystem", build_dir, "/include/generated/uapi");
 	add_path(options, "-include", source_dir, "/include/linux/kconfig.h");

@@ -32,7 +32,7 @@ const char *tracepoint_layout__obstacle(const struct tracepoint_layout *layout, 
 void tracepoint_copy__ask_for_caller(struct perf_event_attr *attr)
 {
 	attr->sample_type |= PERF_SAMPLE_REGS_USER;
-	attr->sample_regs_user |= arch__perf_ip_bit();
+	attr->sample_regs_user |= arch__perf_reg_bit(arch__ip_reg());
 	/* Those frames would count towards the limit on the chain. */
 	attr->exclude_callchain_kernel = 1;
 }
@@ -44,7 +44,7 @@ void tracepoint_copy__move_to_caller(struct sample *sample, const struct perf_ev
 	if (!sample->regs_abi)
 		return;
 	sample->ip = sample->regs[__builtin_popcountll(attr->sample_regs_user &
-						       (arch__perf_ip_bit() - 1))];
+						       (arch__perf_reg_bit(arch__ip_reg()) - 1))];
 	sample->misc = (sample->misc & ~PERF_RECORD_MISC_CPUMODE_MASK) | PERF_RECORD_MISC_USER;
 	while (first < sample->nr_chain && sample->chain[first] != (u64)PERF_CONTEXT_USER)
 		first++;

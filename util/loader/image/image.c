@@ -4,6 +4,7 @@
 #include <endian.h>
 #include <stdio.h>
 
+#include "arch/arch.h"
 #include "loader/image/image-rename.h"
 #include "loader/image/legacy-maps.h"
 
@@ -41,9 +42,10 @@ static struct error *check_header(const struct image *image)
 	/* Early compilers left the machine out. */
 	if (header->e_machine != EM_BPF && header->e_machine != EM_NONE)
 		return error__hint(error__new(ENOEXEC, "the object holds %s code, not BPF",
-					      header->e_machine == EM_X86_64 ? "x86-64" :
-					      header->e_machine == EM_386    ? "x86" :
-									       "native"),
+					      header->e_machine == ARCH_ELF_MACHINE ? ARCH_NAME :
+					      header->e_machine == ARCH_ELF_MACHINE_32 ?
+										      ARCH_FAMILY :
+										      "native"),
 				   "compile it with 'clang -target bpf -O2 -g -c'");
 	if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_type != ET_REL)
 		return error__new(ENOEXEC, "this is not a 64-bit relocatable object");

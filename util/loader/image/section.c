@@ -4,7 +4,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "arch/syscall.h"
+#include "arch/arch.h"
 #include "base/alloc.h"
 #include "base/near.h"
 
@@ -218,7 +218,7 @@ static struct error *parse_libbpf(struct section *section, const struct libbpf_n
 		break;
 	case FORM_SYSCALL:
 		section->target =
-			xasprintf("sys_%s=%s%s%s", rest, arch__syscall_prefix(), rest, suffix);
+			xasprintf("sys_%s=%s%s%s", rest, ARCH_SYSCALL_PREFIX, rest, suffix);
 		break;
 	case FORM_UPROBE:
 	case FORM_USDT:

@@ -3,7 +3,7 @@
 
 #include <fnmatch.h>
 
-#include "arch/syscall.h"
+#include "arch/arch.h"
 #include "base/log.h"
 
 #define MAX_NAMED 3
@@ -46,7 +46,7 @@ static char *tracepoint_place(const char *name)
 		   *left = text__after(name, "sys_exit_");
 
 	if (entered || left)
-		return function_place(left, arch__syscall_prefix(), entered ?: left);
+		return function_place(left, ARCH_SYSCALL_PREFIX, entered ?: left);
 	return xasprintf("the tracepoint %s", name);
 }
 

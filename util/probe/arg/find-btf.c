@@ -12,7 +12,6 @@
 
 #define MAX_TYPE_DEPTH 32
 #define MAX_REGISTER_STRUCT 16
-#define NO_REG (-1)
 
 /* Where an object is: in registers, or in memory at an offset from the fetch's top word. */
 struct object {

@@ -7,12 +7,14 @@
  *          DT_RUNPATH; LD_LIBRARY_PATH; its own DT_RUNPATH; ld.so.cache; the standard folders.
  *          In each place, a build for this CPU under glibc-hwcaps/ comes first.
  *   musl   LD_LIBRARY_PATH; either tag of the object that asks and of those that led to it; the
- *          folders in /etc/ld-musl-x86_64.path, or else the standard ones.
+ *          folders in /etc/ld-musl-ARCH.path, or else the standard ones.
  *
  * A wrong answer is not silent, as run/coverage/coverage.h checks what the target really maps.
  */
 #include "probe/binary/linker.h"
 
+#include "arch/arch.h"
+#include "arch/hwcaps.h"
 #include "base/file.h"
 #include "base/foreign-file.h"
 #include "symbol/dynamic.h"
@@ -21,14 +23,12 @@
 #define MAX_SETTING_SIZE (64U << 20)
 #define MAX_OBJECTS 1024
 #define MAX_PLACES 1024
-#define HWCAPS_DIR "/glibc-hwcaps/x86-64-v"
-#define BASE_LEVEL 1
 /* Stands for the cache in a list of folders. */
 #define CACHE_PATH "/etc/ld.so.cache"
 
 static const char *const standard_dirs[] = {
-	"/lib/x86_64-linux-gnu",
-	"/usr/lib/x86_64-linux-gnu",
+	"/lib/" ARCH_MULTIARCH,
+	"/usr/lib/" ARCH_MULTIARCH,
 	"/lib64",
 	"/usr/lib64",
 	"/lib",
@@ -99,25 +99,11 @@ static void read_setting(const struct linker *linker, const char *path, struct s
 		error__delete(file__read_fd(fd, path, MAX_SETTING_SIZE, text));
 }
 
-/* The N of the highest x86-64-vN that this CPU has. */
-static int cpu_level(void)
-{
-	if (!__builtin_cpu_supports("sse4.2") || !__builtin_cpu_supports("popcnt"))
-		return BASE_LEVEL;
-	if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2") ||
-	    !__builtin_cpu_supports("fma"))
-		return 2;
-	if (!__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512cd") ||
-	    !__builtin_cpu_supports("avx512dq") || !__builtin_cpu_supports("avx512vl"))
-		return 3;
-	return 4;
-}
-
 static int level_of(const char *path)
 {
-	const char *dir = strstr(path, HWCAPS_DIR);
+	const char *prefix = arch__hwcaps().prefix, *dir = strstr(path, prefix);
 
-	return dir ? dir[strlen(HWCAPS_DIR)] - '0' : BASE_LEVEL;
+	return dir ? dir[strlen(prefix)] - '0' : HWCAPS_BASE_LEVEL;
 }
 
 /* Replaces $NAME and ${NAME} in *TEXT. */
@@ -145,8 +131,8 @@ static void substitute(char **text, const char *name, const char *value)
 static void add_expanded(const struct linker *linker, size_t object, const char *text,
 			 struct strlist *paths)
 {
-	static const char *const libs[] = { "lib/x86_64-linux-gnu", "lib64", "lib" };
-	static const char *const platforms[] = { "haswell", "x86_64" };
+	static const char *const libs[] = { "lib/" ARCH_MULTIARCH, "lib64", "lib" };
+	static const char *const platforms[] = { ARCH_LINKER_PLATFORMS };
 	const char *path = object < linker->objects.nr ? linker->objects.v[object].file->path : "";
 	__autofree char *origin = xasprintf("%.*s.", (int)(basename(path) - path), path);
 
@@ -200,7 +186,7 @@ static void list_musl_places(const struct linker *linker, size_t asker, struct s
 
 	add_dirs(linker, 0, linker->env->library_path, ":\n", dirs);
 	add_inherited_dirs(linker, asker, dirs);
-	read_setting(linker, "/etc/ld-musl-x86_64.path", &setting);
+	read_setting(linker, "/etc/ld-musl-" ARCH_MUSL_NAME ".path", &setting);
 	add_dirs(linker, 0, setting.len ? setting.data : "/lib:/usr/local/lib:/usr/lib", ":\n",
 		 dirs);
 }
@@ -208,6 +194,7 @@ static void list_musl_places(const struct linker *linker, size_t asker, struct s
 static void list_glibc_places(const struct linker *linker, size_t asker, struct strlist *dirs)
 {
 	const char *runpath = tag_of(linker, asker, DT_RUNPATH);
+	struct hwcaps hwcaps = arch__hwcaps();
 	STRLIST(own);
 
 	if (!runpath)
@@ -215,8 +202,8 @@ static void list_glibc_places(const struct linker *linker, size_t asker, struct 
 	add_dirs(linker, 0, linker->env->library_path, ":;", &own);
 	add_dirs(linker, asker, runpath, ":", &own);
 	array__for_each(dir, &own) {
-		for (int level = cpu_level(); level > BASE_LEVEL; level--)
-			array__add(dirs, xasprintf("%s" HWCAPS_DIR "%d", *dir, level));
+		for (int level = hwcaps.level; level > HWCAPS_BASE_LEVEL; level--)
+			array__add(dirs, xasprintf("%s%s%d", *dir, hwcaps.prefix, level));
 		strlist__add(dirs, *dir);
 	}
 	strlist__add(dirs, CACHE_PATH);
@@ -261,7 +248,7 @@ static void list_cached(struct linker *linker, const char *name, bool is_short,
 		    answers_to(name, is_short, cache->data + entry.name_off))
 			strlist__add(&all, cache->data + entry.path_off);
 	}
-	for (int level = cpu_level(); level >= BASE_LEVEL; level--) {
+	for (int level = arch__hwcaps().level; level >= HWCAPS_BASE_LEVEL; level--) {
 		array__for_each(path, &all) {
 			/* ldconfig lists musl's linker, which is no C library for glibc's programs.
 			 */

@@ -107,7 +107,8 @@ void usdt__list_args(const struct sdt_note *marker, struct strlist *args)
 		bool in_brackets = false;
 
 		for (; *at && (*at != ' ' || in_brackets); at++)
-			in_brackets = *at == '(' || (in_brackets && *at != ')');
+			in_brackets = *at == ARCH_OPERAND_OPEN ||
+				      (in_brackets && *at != ARCH_OPERAND_CLOSE);
 		array__add(args, xstrndup(start, at - start));
 	}
 }
@@ -141,11 +142,11 @@ static struct error *fetch_operand(const struct binary *binary, u64 site_addr,
 		TRY(binary__fetch_addr(binary, site_addr, symbol->addr, fetch));
 		nr_terms++;
 	}
-	if (operand->base != OPERAND_NO_REG) {
+	if (operand->base != NO_REG) {
 		fetch__add(fetch, FETCH_REG, operand->base);
 		nr_terms++;
 	}
-	if (operand->index != OPERAND_NO_REG) {
+	if (operand->index != NO_REG) {
 		fetch__add(fetch, FETCH_REG, operand->index);
 		fetch__add_with(fetch, FETCH_MUL, operand->scale);
 		nr_terms++;

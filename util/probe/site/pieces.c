@@ -4,6 +4,7 @@
 #include <dwarf.h>
 
 #include "arch/abi.h"
+#include "arch/arch.h"
 #include "arch/jumps.h"
 #include "arch/regs.h"
 #include "probe/binary/find-symbol.h"
@@ -87,7 +88,7 @@ static void find_target(struct pieces *pieces, struct insn insn, struct transfer
 
 	if (insn.target && symbol && (symbol->size || symbol->addr == addr)) {
 		/* A retpoline stands for a computed jump or call. */
-		if (text__after(symbol->name, "__x86_indirect_thunk") ||
+		if (text__after(symbol->name, ARCH_THUNK_PREFIX) ||
 		    text__after(symbol->name, "__llvm_retpoline"))
 			return;
 		transfer->target = addr;

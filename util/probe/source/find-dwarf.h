@@ -10,6 +10,7 @@
 
 #include <libelf.h>
 
+#include "arch/arch.h"
 #include "base/near.h"
 #include "base/text.h"
 #include "probe/fetch/fetch.h"
@@ -157,8 +158,9 @@ enum value_status {
 	VALUE_UNKNOWN,     /* nothing of that name is in scope here */
 };
 
-#define DOUBT_STRUCT_RESULT \
-	"the function returns a struct, so this is %ax, which may be a part of it, its address or neither"
+#define DOUBT_STRUCT_RESULT                                                \
+	"the function returns a struct, so this is %" ARCH_RESULT_REG_NAME \
+	", which may be a part of it, its address or neither"
 #define DOUBT_STRUCT_ADDRESS "it is a struct, whose first bytes are taken as the address"
 
 #define RESULT_MAY_BE_DROPPED "may be optimized out, since no caller is seen to take it"

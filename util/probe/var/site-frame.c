@@ -9,6 +9,7 @@
 
 #include "arch/abi.h"
 #include "arch/regs.h"
+#include "arch/reloc.h"
 #include "dwarf/type.h"
 
 #define NO_FRAME_DATA "is in the stack frame, which the file does not describe here"
@@ -332,7 +333,7 @@ static bool find_got_slot(Elf *elf, u64 addr, u64 *slot, u64 *offset)
 		relocations = elf_getdata(scn, NULL);
 		symbols = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
 		for (int i = 0; gelf_getrela(relocations, i, &rela); i++) {
-			if (!arch__is_got_reloc(GELF_R_TYPE(rela.r_info)) ||
+			if (arch__reloc_kind(GELF_R_TYPE(rela.r_info)) != RELOC_GLOB_DAT ||
 			    !gelf_getsym(symbols, GELF_R_SYM(rela.r_info), &symbol) ||
 			    symbol.st_shndx == SHN_UNDEF ||
 			    GELF_ST_TYPE(symbol.st_info) != STT_OBJECT ||

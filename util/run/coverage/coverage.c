@@ -19,7 +19,6 @@
 #include "run/coverage/text-copies.h"
 #include "symbol/elf-file.h"
 
-#define PAGE_BYTES 4096ULL
 /* Surveys pause for this long, and for as many times their own length. */
 #define MIN_PAUSE_NS (100 * NSEC_PER_MSEC)
 #define PAUSE_FACTOR 200
@@ -245,7 +244,7 @@ static bool expect_code(const struct probed_file *file, const struct task_mappin
 
 	if (map->flags == MAP_SHARED ||
 	    (map->file_off &&
-	     (!(map->prot & PROT_WRITE) || map->file_off < (load->p_offset & ~(PAGE_BYTES - 1)))))
+	     (!(map->prot & PROT_WRITE) || map->file_off < (load->p_offset & -(u64)getpagesize()))))
 		return false;
 	array__for_each(text, &elf->loads) {
 		if (site->addr - text->p_vaddr >= text->p_filesz)

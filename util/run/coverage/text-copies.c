@@ -4,11 +4,11 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 
+#include "arch/arch.h"
 #include "base/file.h"
 #include "probe/binary/command-words.h"
 #include "symbol/elf-file.h"
 
-#define BREAKPOINT 0xcc
 #define NR_COMPARED 16
 #define HUGE_PAGE_SIZE (2ULL << 20)
 
@@ -104,6 +104,13 @@ static int open_memory(pid_t pid, int flags)
 	return open(path, flags | O_CLOEXEC);
 }
 
+static const u8 breakpoint[] = { ARCH_BREAKPOINT };
+
+static bool is_breakpoint(const u8 *code)
+{
+	return memcmp(code, breakpoint, sizeof(breakpoint)) == 0;
+}
+
 /* The bytes that follow show that this is the file's code. Other probes may lie among them. */
 static enum site_state read_state(const struct probe_site *site, int fd, u64 addr, u8 *original)
 {
@@ -112,30 +119,31 @@ static enum site_state read_state(const struct probe_site *site, int fd, u64 add
 	if (fd < 0 || pread(fd, in_memory, NR_COMPARED, (off_t)addr) != NR_COMPARED ||
 	    pread(site->file->fd, in_file, NR_COMPARED, (off_t)site->file_off) != NR_COMPARED)
 		return SITE_UNKNOWN;
-	for (size_t i = 0; i < NR_COMPARED; i++) {
-		if (in_memory[i] != in_file[i] && in_memory[i] != BREAKPOINT)
+	for (size_t i = 0; i < NR_COMPARED; i += sizeof(breakpoint)) {
+		if (memcmp(in_memory + i, in_file + i, sizeof(breakpoint)) != 0 &&
+		    !is_breakpoint(in_memory + i))
 			return SITE_UNKNOWN;
 	}
-	*original = in_file[0];
-	if (in_file[0] == BREAKPOINT)
+	memcpy(original, in_file, sizeof(breakpoint));
+	if (is_breakpoint(in_file))
 		return SITE_UNKNOWN;
-	return in_memory[0] == BREAKPOINT ? SITE_TRAPS : SITE_PLAIN;
+	return is_breakpoint(in_memory) ? SITE_TRAPS : SITE_PLAIN;
 }
 
 enum site_state site__read_state(const struct probe_site *site, pid_t pid, u64 addr)
 {
 	__autoclose int fd = open_memory(pid, O_RDONLY);
-	u8 original;
+	u8 original[sizeof(breakpoint)];
 
-	return read_state(site, fd, addr, &original);
+	return read_state(site, fd, addr, original);
 }
 
 /* The descriptor stays with the address space that was read, even if the process calls exec. */
 bool site__restore(const struct probe_site *site, pid_t pid, u64 addr)
 {
 	__autoclose int fd = open_memory(pid, O_RDWR);
-	u8 original;
+	u8 original[sizeof(breakpoint)];
 
-	return read_state(site, fd, addr, &original) == SITE_TRAPS &&
-	       pwrite(fd, &original, sizeof(original), (off_t)addr) == sizeof(original);
+	return read_state(site, fd, addr, original) == SITE_TRAPS &&
+	       pwrite(fd, original, sizeof(original), (off_t)addr) == sizeof(original);
 }

@@ -2,11 +2,15 @@
 /* Keeps the seeks to an even, absolute offset in a file that cannot be written. */
 #include <bpf.h>
 
+#include "constants.h"
+
 #define SEEK_CUR 1
 
 #ifdef IN_LIBC
 /* The first member of a FILE holds its flags; 8 is _IO_NO_WRITES. */
-#define SECTION "exec=libc;func=fseek flags=+0(%di):u32 offset=%si:s64 whence=%dx:s32"
+#define SECTION                                                                                  \
+	"exec=libc;func=fseek flags=+0(%" ARCH_ARG1_REG_NAME "):u32 offset=%" ARCH_ARG2_REG_NAME \
+	":s64 whence=%" ARCH_ARG3_REG_NAME ":s32"
 #define IS_WRITABLE(mode) (!((mode)&8))
 #else
 /* 2 is FMODE_WRITE. */
