@@ -10,6 +10,7 @@
 #include "loader/image/by-name.h"
 #include "loader/image/core-records.h"
 #include "loader/image/libbpf-log.h"
+#include "loader/image/prepare.h"
 #include "loader/image/user-core.h"
 #include "loader/image/variable.h"
 #include "print/btf-value.h"

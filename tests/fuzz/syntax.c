@@ -41,7 +41,7 @@ static void apply_to_a_program(const struct event_term *term)
 
 	strlist__add(&image.sections, "uprobe");
 	array__add(&image.programs, { xstrdup("p"), .section_name = xstrdup("uprobe") });
-	succeeds(prog_term__apply(term, &image));
+	succeeds(image__apply_prog_term(&image, term));
 	REQUIRE(text__after(image.programs.v[0].section_name, "uprobe"));
 }
 

@@ -17,7 +17,7 @@ static struct error *apply(struct image *image, const char *key, const char *val
 {
 	__autofree char *own_key = xstrdup(key), *own_value = xstrdup(value);
 
-	return prog_term__apply(&(struct event_term){ own_key, own_value }, image);
+	return image__apply_prog_term(image, &(struct event_term){ own_key, own_value });
 }
 
 TEST(the_last_term_that_matches_a_program_decides)

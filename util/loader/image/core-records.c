@@ -1,28 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * The relocations are the third table of .BTF.ext: the size of a record, and then for each section
- * its name, a count, and that many records.
- */
 #include "loader/image/core-records.h"
+
+#include "loader/image/btf-ext.h"
 
 /* libbpf's mark for an instruction whose relocation failed. */
 #define POISON 0xbad2310
 
-struct ext_header {
-	u16 magic;
-	u8 version, flags;
-	u32 size;
-	struct {
-		u32 offset, len;
-	} functions, lines, core;
-};
-
-struct ext_section {
-	u32 name_off, nr_records;
-};
-
 /* NULL unless there are relocations. */
-static char *find_table(const struct image *image, struct ext_header *header)
+static char *find_table(const struct image *image, struct btf_ext_header *header)
 {
 	size_t index = image__find(image, ".BTF.ext");
 	const Elf64_Shdr *section = image__section(image, index);
@@ -69,7 +54,7 @@ static bool read_table(struct core_records *records, const struct image *image, 
 		       size_t len)
 {
 	size_t position = sizeof(records->record_size);
-	struct ext_section section;
+	struct btf_ext_section section;
 
 	memcpy(&records->record_size, table, sizeof(records->record_size));
 	if (records->record_size < sizeof(struct bpf_core_relo))
@@ -90,7 +75,7 @@ void core_records__read(struct core_records *records, const struct image *image)
 {
 	size_t btf_index = image__find(image, ".BTF");
 	const Elf64_Shdr *section = image__section(image, btf_index);
-	struct ext_header header;
+	struct btf_ext_header header;
 	const char *table = find_table(image, &header);
 
 	if (!table || !btf_index)
@@ -154,8 +139,8 @@ void core_record__poison(struct core_record *record, const struct image *image)
 
 void core_records__drop_done(const struct core_records *records, const struct image *image)
 {
-	struct ext_section section = { 0 };
-	struct ext_header header;
+	struct btf_ext_section section = { 0 };
+	struct btf_ext_header header;
 	char *table = find_table(image, &header);
 	size_t section_at = 0;
 	STRBUF(kept);
@@ -167,7 +152,7 @@ void core_records__drop_done(const struct core_records *records, const struct im
 		if (record->is_done)
 			continue;
 		if (!section_at || section.name_off != record->section_name_off) {
-			section = (struct ext_section){ .name_off = record->section_name_off };
+			section = (struct btf_ext_section){ .name_off = record->section_name_off };
 			section_at = kept.len;
 			strbuf__extend(&kept, sizeof(section));
 		}

@@ -3,18 +3,7 @@
 #include "loader/image/image-rename.h"
 
 #include "base/btf.h"
-
-/* The header of .BTF.ext: after `size`, an offset and a length for each kind of record. */
-struct ext_header {
-	u16 magic;
-	u8 version, flags;
-	u32 size;
-};
-
-/* Each kind has its record size, then for each section this and the records. */
-struct ext_section {
-	u32 name_off, nr_records;
-};
+#include "loader/image/btf-ext.h"
 
 static void replace_data(struct image *image, size_t index, const void *data, size_t size)
 {
@@ -53,24 +42,27 @@ static u32 renamed(const struct image *image, const struct strlist *new_names, s
 static void rename_in_ext(const struct image *image, const struct strlist *new_names,
 			  struct btf *btf, char *ext, u64 size)
 {
-	struct ext_header header;
+	const size_t first_table = offsetof(struct btf_ext_header, functions);
+	struct btf_ext_header header;
+	struct btf_ext_table table;
 
-	if (size < sizeof(header))
+	if (size < first_table)
 		return;
-	memcpy(&header, ext, sizeof(header));
-	for (u64 at = sizeof(header); at + 8 <= header.size && header.size <= size; at += 8) {
-		u32 span[2], record_size;
+	memcpy(&header, ext, first_table);
+	for (u64 at = first_table; at + sizeof(table) <= header.size && header.size <= size;
+	     at += sizeof(table)) {
+		u32 record_size;
 		u64 pos, end;
 
-		memcpy(span, ext + at, sizeof(span));
-		pos = (u64)header.size + span[0];
-		end = pos + span[1];
-		if (end > size || span[1] < sizeof(record_size))
+		memcpy(&table, ext + at, sizeof(table));
+		pos = (u64)header.size + table.offset;
+		end = pos + table.len;
+		if (end > size || table.len < sizeof(record_size))
 			continue;
 		memcpy(&record_size, ext + pos, sizeof(record_size));
 		pos += sizeof(record_size);
-		while (pos + sizeof(struct ext_section) <= end) {
-			struct ext_section section;
+		while (pos + sizeof(struct btf_ext_section) <= end) {
+			struct btf_ext_section section;
 
 			memcpy(&section, ext + pos, sizeof(section));
 			section.name_off = renamed(image, new_names, btf, section.name_off);

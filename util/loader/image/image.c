@@ -2,11 +2,8 @@
 #include "loader/image/image.h"
 
 #include <endian.h>
-#include <stdio.h>
 
 #include "arch/arch.h"
-#include "loader/image/image-rename.h"
-#include "loader/image/legacy-maps.h"
 
 #define MAX_SECTIONS 20000
 
@@ -170,7 +167,7 @@ const char *image__symbol_name(const struct image *image, const Elf64_Sym *symbo
 	return string_at(image, symbol_table(image)->sh_link, symbol->st_name) ?: "";
 }
 
-static bool holds_programs(const struct image *image, size_t index)
+bool image__holds_programs(const struct image *image, size_t index)
 {
 	return index < image->sections.nr && is_code(image__section(image, index)) &&
 	       image__section(image, index)->sh_size && !streq(image->sections.v[index], ".text");
@@ -198,7 +195,7 @@ static void expose_programs(struct image *image)
 	Elf64_Sym *symbols = image__symbols(image, &nr);
 
 	for (Elf64_Sym *symbol = symbols; symbol < symbols + nr; symbol++) {
-		if (!holds_programs(image, symbol->st_shndx))
+		if (!image__holds_programs(image, symbol->st_shndx))
 			continue;
 		if (symbol->st_info == ELF64_ST_INFO(STB_GLOBAL, STT_NOTYPE) && !symbol->st_value)
 			symbol->st_size = image__section(image, symbol->st_shndx)->sh_size;
@@ -219,10 +216,8 @@ static void read_license(struct image *image)
 		       min(section->sh_size, sizeof(image->license) - 1));
 }
 
-struct error *image__prepare(struct image *image)
+struct error *image__read(struct image *image)
 {
-	STRLIST(new_names);
-
 	TRY(check_header(image));
 	TRY(read_sections(image));
 	if (!symbol_table(image))
@@ -230,18 +225,7 @@ struct error *image__prepare(struct image *image)
 				   "do not strip it, or only with 'llvm-strip -g'");
 	read_license(image);
 	expose_programs(image);
-	TRY(legacy_maps__extract(image));
-	for (size_t i = 0; i < image->sections.nr; i++) {
-		const char *old = image->sections.v[i];
-		char name[32] = "";
-
-		if (holds_programs(image, i))
-			snprintf(name, sizeof(name), IMAGE_SECTION_PREFIX "%zu", i);
-		else if (streq(old, "maps") || streq(old, "version"))
-			snprintf(name, sizeof(name), "legacy_%s", old);
-		strlist__add(&new_names, name);
-	}
-	return image__rename(image, &new_names);
+	return NULL;
 }
 
 void image__release(struct image *image)

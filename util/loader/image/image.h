@@ -44,8 +44,8 @@ struct image {
 	ARRAY(struct image_program) programs;
 };
 
-/* Takes the file from `bytes`. */
-struct error *image__prepare(struct image *image);
+/* Checks the file in `bytes`, and lists its sections and programs. See image__prepare(). */
+struct error *image__read(struct image *image);
 void image__release(struct image *image);
 
 /* For the files that do the preparing. Appending to `bytes` moves what these point to. */
@@ -67,6 +67,7 @@ static inline void *image__data(const struct image *image, const Elf64_Shdr *sec
 
 /* The index of the first section of that name, or 0. */
 size_t image__find(const struct image *image, const char *name);
+bool image__holds_programs(const struct image *image, size_t index);
 Elf64_Sym *image__symbols(const struct image *image, size_t *nr);
 const char *image__symbol_name(const struct image *image, const Elf64_Sym *symbol);
 

@@ -113,7 +113,7 @@ static struct error *no_match(const struct prog_term *term, const struct image *
 			   names.data ?: "none");
 }
 
-struct error *prog_term__apply(const struct event_term *term, struct image *image)
+struct error *image__apply_prog_term(struct image *image, const struct event_term *term)
 {
 	__cleanup(prog_term__release) struct prog_term parsed = { 0 };
 	struct error *err = parse(&parsed, term);

@@ -13,6 +13,6 @@
  * Changes the `section_name` or `is_off` of each of the image's programs that TERM matches. TERM's
  * key starts with the prefix. It is an error if it matches none.
  */
-struct error *prog_term__apply(const struct event_term *term, struct image *image);
+struct error *image__apply_prog_term(struct image *image, const struct event_term *term);
 
 #endif

@@ -7,8 +7,8 @@
 #include "arch/arch.h"
 #include "base/alloc.h"
 #include "base/near.h"
+#include "base/strbuf.h"
 
-#define VALID_KEYS "exec (or target), module, inlines, move, multi, force, scope and lbr"
 #define LETTERS "abcdefghijklmnopqrstuvwxyz"
 #define DIGITS "0123456789"
 #define TRACEPOINT_CHARS LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "_-*?[]!"
@@ -55,9 +55,6 @@ static const struct libbpf_name {
 	{ "perf_event", .form = FORM_PERF_EVENT },
 };
 
-static const char *const file_keys[] = { "exec", "target", "module" };
-static const char *const other_keys[] = { "inlines", "move", "multi", "force", "scope", "lbr" };
-
 static void set_text(char **field, const char *text)
 {
 	free(*field);
@@ -83,19 +80,6 @@ static struct error *parse_bool(const char *key, const char *value, bool *result
 	    strncasecmp(value, "of", 2) == 0)
 		return NULL;
 	return error__new(EINVAL, "%s is 'yes' or 'no', not '%s'", key, value);
-}
-
-static void ignore_key(struct section *section, const char *key)
-{
-	__autofree char *warning =
-		xasprintf("the key '%s' is unknown and ignored; the keys are " VALID_KEYS, key);
-
-	strlist__add(&section->warnings, warning);
-	for (size_t i = 0; i < ARRAY_SIZE(file_keys) && !section->slip; i++) {
-		if (near_names__is_close(key, file_keys[i]))
-			section->slip = xasprintf("the key '%s' was ignored: did you mean '%s'?",
-						  key, file_keys[i]);
-	}
 }
 
 static bool is_file(const char *start, const char *end)
@@ -135,48 +119,135 @@ static char *unquote(char *path)
 	return path + 1;
 }
 
+static struct error *set_file(char **file, char **other_file, const char *key, char *value)
+{
+	value = unquote(value);
+	if (!*value)
+		return error__new(EINVAL, "'%s=' needs a name after it", key);
+	set_text(file, value);
+	set_text(other_file, NULL);
+	return NULL;
+}
+
+static struct error *set_exec(struct section *section, const char *key, char *value)
+{
+	return set_file(&section->exec, &section->module, key, value);
+}
+
+static struct error *set_module(struct section *section, const char *key, char *value)
+{
+	return set_file(&section->module, &section->exec, key, value);
+}
+
+static struct error *parse_negated_bool(const char *key, const char *value, bool *is_off)
+{
+	TRY(parse_bool(key, value, is_off));
+	*is_off = !*is_off;
+	return NULL;
+}
+
+static struct error *set_inlines(struct section *section, const char *key, char *value)
+{
+	return parse_negated_bool(key, value, &section->no_inlines);
+}
+
+static struct error *set_move(struct section *section, const char *key, char *value)
+{
+	return parse_negated_bool(key, value, &section->no_move);
+}
+
+static struct error *set_multi(struct section *section, const char *key, char *value)
+{
+	bool multi;
+
+	TRY(parse_bool(key, value, &multi));
+	section->multi = multi ? SECTION_MULTI_YES : SECTION_MULTI_NO;
+	return NULL;
+}
+
+static struct error *set_force(struct section *section, const char *key, char *value)
+{
+	return parse_bool(key, value, &section->force);
+}
+
+static struct error *set_scope(struct section *section, const char *key __maybe_unused, char *value)
+{
+	return section__parse_scope(value, &section->scope_all);
+}
+
+static struct error *set_lbr(struct section *section, const char *key, char *value)
+{
+	return parse_bool(key, value, &section->lbr);
+}
+
+static const struct section_key {
+	const char *name;
+	/* KEY is as the user spelled it. The function may change VALUE. */
+	struct error *(*set)(struct section *section, const char *key, char *value);
+	bool takes_file; /* so its value may contain a semicolon */
+	bool is_alias;   /* of the row before */
+} section_keys[] = {
+	{ "exec", set_exec, .takes_file = true },
+	{ "target", set_exec, .takes_file = true, .is_alias = true },
+	{ "module", set_module, .takes_file = true },
+	{ "inlines", .set = set_inlines },
+	{ "move", .set = set_move },
+	{ "multi", .set = set_multi },
+	{ "force", .set = set_force },
+	{ "scope", .set = set_scope },
+	{ "lbr", .set = set_lbr },
+};
+
+/* With IS_LOOSE, a misspelling of a key finds it too. Returns NULL if there is no such key. */
+static const struct section_key *find_key(const char *name, bool is_loose)
+{
+	for (size_t i = 0; name && i < ARRAY_SIZE(section_keys); i++) {
+		const struct section_key *key = &section_keys[i];
+
+		if (strcasecmp(name, key->name) == 0 ||
+		    (is_loose && strlen(name) > 2 && near_names__is_close(name, key->name)))
+			return key;
+	}
+	return NULL;
+}
+
+static void ignore_key(struct section *section, const char *name)
+{
+	STRBUF(warning);
+
+	strbuf__addf(&warning, "the key '%s' is unknown and ignored; the keys are", name);
+	for (size_t i = 0; i < ARRAY_SIZE(section_keys); i++) {
+		const struct section_key *key = &section_keys[i];
+		const char *separator = i + 1 == ARRAY_SIZE(section_keys) ? " and " : ", ";
+
+		if (key->is_alias)
+			strbuf__addf(&warning, " (or %s)", key->name);
+		else
+			strbuf__addf(&warning, "%s%s", i ? separator : " ", key->name);
+		if (key->takes_file && !section->slip && near_names__is_close(name, key->name))
+			section->slip = xasprintf("the key '%s' was ignored: did you mean '%s'?",
+						  name, key->name);
+	}
+	strlist__add(&section->warnings, warning.data);
+}
+
 static struct error *parse_option(struct section *section, char *piece)
 {
 	char *value = piece;
-	const char *key = text__trim(strsep(&value, "="));
-	bool is_exec = strcasecmp(key, "exec") == 0 || strcasecmp(key, "target") == 0;
-	bool inlines, move;
+	const char *name = text__trim(strsep(&value, "="));
+	const struct section_key *key = find_key(name, false);
 
 	if (!value) {
 		__autofree char *warning = xasprintf(
 			"'%s' is not KEY=VALUE, and is ignored; for its lines, write '%s;*TEXT*'",
-			key, key);
+			name, name);
 
 		strlist__add(&section->warnings, warning);
 		return NULL;
 	}
-	value = text__trim(value);
-	if (is_exec || strcasecmp(key, "module") == 0) {
-		value = unquote(value);
-		if (!*value)
-			return error__new(EINVAL, "'%s=' needs a name after it", key);
-		set_text(&section->exec, is_exec ? value : NULL);
-		set_text(&section->module, is_exec ? NULL : value);
-	} else if (strcasecmp(key, "inlines") == 0) {
-		TRY(parse_bool(key, value, &inlines));
-		section->no_inlines = !inlines;
-	} else if (strcasecmp(key, "move") == 0) {
-		TRY(parse_bool(key, value, &move));
-		section->no_move = !move;
-	} else if (strcasecmp(key, "force") == 0) {
-		return parse_bool(key, value, &section->force);
-	} else if (strcasecmp(key, "multi") == 0) {
-		bool multi;
-
-		TRY(parse_bool(key, value, &multi));
-		section->multi = multi ? SECTION_MULTI_YES : SECTION_MULTI_NO;
-	} else if (strcasecmp(key, "lbr") == 0) {
-		return parse_bool(key, value, &section->lbr);
-	} else if (strcasecmp(key, "scope") == 0) {
-		return section__parse_scope(value, &section->scope_all);
-	} else {
-		ignore_key(section, key);
-	}
+	if (key)
+		return key->set(section, name, text__trim(value));
+	ignore_key(section, name);
 	return NULL;
 }
 
@@ -329,17 +400,6 @@ static struct error *parse_main(struct section *section, const char *text)
 	return NULL;
 }
 
-/* With IS_LOOSE, a slip for a key counts too. */
-static bool is_among(const char *key, const char *const *keys, size_t nr, bool is_loose)
-{
-	for (size_t i = 0; i < nr; i++) {
-		if (strcasecmp(key, keys[i]) == 0 ||
-		    (is_loose && strlen(key) > 2 && near_names__is_close(key, keys[i])))
-			return true;
-	}
-	return false;
-}
-
 /* The KEY of the piece at TEXT, to be freed; NULL if the piece is not KEY=VALUE. */
 static char *key_of(const char *text)
 {
@@ -353,8 +413,7 @@ static bool is_option(const char *text, bool is_loose)
 {
 	__autofree char *key = key_of(text);
 
-	return key && (is_among(key, file_keys, ARRAY_SIZE(file_keys), is_loose) ||
-		       is_among(key, other_keys, ARRAY_SIZE(other_keys), is_loose));
+	return find_key(key, is_loose) != NULL;
 }
 
 /*
@@ -391,7 +450,8 @@ static void split_at_semicolons(struct strlist *pieces, const char *text)
 {
 	while (*text) {
 		__autofree char *key = key_of(text), *piece = NULL;
-		bool has_file = key && is_among(key, file_keys, ARRAY_SIZE(file_keys), false);
+		const struct section_key *known = find_key(key, false);
+		bool has_file = known && known->takes_file;
 		const char *end =
 			has_file ? find_path_end(strchr(text, '=') + 1, ';') : strchr(text, ';');
 

@@ -113,7 +113,8 @@ struct error *map_config__choose_programs(struct object *object)
 	array__for_each(term, &object->spec->terms) {
 		if (!has_prefix(term->key, PROG_TERM_PREFIX))
 			continue;
-		TRY(error__wrap(prog_term__apply(term, &object->image), "term '%s'", term->key));
+		TRY(error__wrap(image__apply_prog_term(&object->image, term), "term '%s'",
+				term->key));
 		has_term = true;
 	}
 	array__for_each(program, &object->image.programs)

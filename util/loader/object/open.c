@@ -9,6 +9,7 @@
 #include "kernel/privilege.h"
 #include "loader/image/legacy-maps.h"
 #include "loader/image/libbpf-log.h"
+#include "loader/image/prepare.h"
 #include "loader/image/user-core.h"
 #include "loader/object/map-config.h"
 #include "loader/object/map-sizes.h"
