@@ -69,7 +69,7 @@ bool multi_link__is_supported(bool is_user)
 		bpf_prog_load(BPF_PROG_TYPE_KPROBE, "", "GPL", nothing, ARRAY_SIZE(nothing), &opts);
 	__autoclose int fd = prog_fd < 0 ? -1 : create(prog_fd, is_user, "/", &sites);
 
-	return !privilege__trial_passed(fd) && prog_fd >= 0 && errno == (is_user ? EBADF : EFAULT);
+	return fd < 0 && prog_fd >= 0 && errno == (is_user ? EBADF : EFAULT);
 }
 
 struct error *multi_link__open(int prog_fd, bool is_user, const struct multi_link_sites *sites,

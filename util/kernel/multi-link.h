@@ -10,6 +10,7 @@
 
 /* The attach type that a program must be loaded with. */
 enum bpf_attach_type multi_link__attach_type(bool is_user);
+/* The trial behind kernel__has(), which others should ask. */
 bool multi_link__is_supported(bool is_user);
 
 struct multi_link_sites {

@@ -53,7 +53,6 @@ void bpf_loader__delete(struct bpf_loader *loader, bool wait)
 	array__release(&loader->programs);
 	array__release(&loader->hooks);
 	probe_resolver__delete(loader->resolver);
-	evsel__delete(loader->swap_guard);
 	scope__delete(loader->scope);
 	state__release(&loader->state);
 	closep(&loader->cgroup_fd);
@@ -202,8 +201,8 @@ struct error *bpf_loader__bind(struct bpf_loader *loader, struct evlist *evlist)
 									   &evlist->evsels)));
 	}
 	bpf_loader__find_shared(loader, &evlist->evsels);
-	if (loader->swap_guard)
-		swap_guard__add(take_ptr(loader->swap_guard), &evlist->evsels);
+	if (loader->has_swap_guard)
+		swap_guard__add(&evlist->evsels);
 	if (loader->scope) {
 		evlist->new_thread = mark_thread;
 		evlist->new_thread_arg = loader;

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
-#include "kernel/btf.h"
 #include "kernel/cpus.h"
+#include "kernel/features.h"
 #include "kernel/multi-link.h"
 #include "kernel/privilege.h"
 #include "loader/arming.h"
@@ -124,10 +124,9 @@ static struct error *plan_arming(struct bpf_loader *loader, struct hook *hook)
 	if (hook->everywhere || loader->target->kind == TARGET_CPUS ||
 	    sampling_of(loader, hook).no_inherit)
 		return NULL;
-	if (!loader->swap_guard)
-		loader->swap_guard = swap_guard__new();
-	TRY(error__take_deferred());
-	hook->everywhere = !loader->swap_guard;
+	if (!loader->has_swap_guard)
+		TRY(kernel__check_feature(KERNEL_INHERITED_READS, &loader->has_swap_guard));
+	hook->everywhere = !loader->has_swap_guard;
 	if (hook->everywhere)
 		announce_everywhere(
 			hook,
@@ -441,8 +440,7 @@ static struct error *load_witness(struct hook *hook, struct wrapping *wrapping)
 {
 	CODE(code);
 
-	if (hook->layout.is_syscall ||
-	    kernel_btf__offset("bpf_link_info", "kprobe_multi.missed") >= 0)
+	if (hook->layout.is_syscall || kernel__has(KERNEL_MISS_COUNTS))
 		return NULL;
 	wrapping->count_runs = true;
 	wrapping__emit_witness(wrapping, &code.insns);

@@ -146,7 +146,7 @@ struct bpf_loader {
 	struct fetch function_from_task;
 	struct ftrace_calls ftrace_calls; /* empty unless kprobes may be linked */
 	struct nesting_bpf *nesting;      /* NULL without uretprobes */
-	struct evsel *swap_guard; /* until it joins the events; see loader/watch/swap-guard.h */
+	bool has_swap_guard;              /* see loader/watch/swap-guard.h */
 
 	struct probe_group group; /* its name is empty if there are no probes */
 	struct janitor janitor;

@@ -6,6 +6,7 @@
 #include "arch/abi.h"
 #include "arch/regs.h"
 #include "base/log.h"
+#include "kernel/features.h"
 #include "kernel/multi-link.h"
 #include "loader/object/ctx-usage.h"
 #include "loader/object/open.h"
@@ -51,14 +52,15 @@ static bool spares_others(const struct bpf_loader *loader, const struct hook *ho
 }
 
 /* NULL if the kernel has links for this probe. */
-static const char *kernel_obstacle(struct bpf_loader *loader, const struct probe_event *probe)
+static const char *kernel_obstacle(struct bpf_loader *loader, const struct probe_event *probe,
+				   bool has_links)
 {
 	__cleanup(error__deletep) struct error *err = NULL;
 
 	/* The calls that are under way in all its functions would share a few places. */
 	if (!probe->is_user && probe->is_retprobe)
 		return "a link would miss returns of kernel functions";
-	if (!multi_link__is_supported(probe->is_user))
+	if (!has_links)
 		return probe->is_user ? "this kernel has no links for uprobes" :
 					"this kernel has no links for kprobes";
 	if (!probe->is_user && !loader->ftrace_calls.nr)
@@ -80,6 +82,7 @@ struct error *hook__plan_links(struct bpf_loader *loader, struct hook *hook)
 	const struct probe_event *probe = hook->probe;
 	enum section_multi choice = hook->program->section.multi;
 	const char *reason;
+	bool has_links;
 
 	if (hook->exit)
 		hook->wants_links = hook->exit->wants_links;
@@ -89,7 +92,9 @@ struct error *hook__plan_links(struct bpf_loader *loader, struct hook *hook)
 		return NULL;
 	if (choice == SECTION_MULTI_AUTO && !probe->is_user && program__may_read_ip(hook->program))
 		return NULL;
-	reason = kernel_obstacle(loader, probe);
+	TRY(kernel__check_feature(probe->is_user ? KERNEL_UPROBE_LINKS : KERNEL_KPROBE_LINKS,
+				  &has_links));
+	reason = kernel_obstacle(loader, probe, has_links);
 	hook->ftrace_calls = &loader->ftrace_calls;
 	if (reason && choice == SECTION_MULTI_YES)
 		return error__new(EOPNOTSUPP, "multi=yes: %s", reason);

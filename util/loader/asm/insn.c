@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/asm/insn.h"
 
-#include <fcntl.h>
-
-#include "base/file.h"
+#include "kernel/features.h"
 
 void emit(struct insns *code, u8 opcode, enum insn_reg dst, enum insn_reg src, s16 off, s32 imm)
 {
@@ -97,11 +95,10 @@ void emit_call(struct insns *code, enum bpf_func_id helper)
 
 void emit_use_task_stack(struct insns *code)
 {
-	__autofree char *jit = file__read_setting(AT_FDCWD, "/proc/sys/net/core/bpf_jit_enable");
 	struct label always = { 0 };
 
 	/* The interpreter has no such stacks, and refuses a tail call beside subprograms. */
-	if (jit && *jit == '0')
+	if (!kernel__has(KERNEL_BPF_JIT))
 		return;
 	emit_const(code, R0, 0);
 	emit_jump_if(code, BPF_JEQ, R0, 0, &always);

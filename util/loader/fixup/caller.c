@@ -4,13 +4,7 @@
 #include <unistd.h>
 
 #include "arch/emulated.h"
-#include "kernel/btf.h"
-
-/* From Linux 6.12 a task keeps the probed instruction, for the kernel to recognise an entry by. */
-static bool kernel_adds_callers(void)
-{
-	return kernel_btf__offset("uprobe_task", "auprobe") >= 0;
-}
+#include "kernel/features.h"
 
 bool caller__is_missing(const struct probe_event *probe, const struct probe_site *site)
 {
@@ -22,7 +16,8 @@ bool caller__is_missing(const struct probe_event *probe, const struct probe_site
 	size = pread(site->file->fd, code, sizeof(code), (off_t)site->file_off);
 	if (size < 0)
 		error__defer(error__errno("cannot read '%s'", site->file->path));
-	return size < 0 || !arch__kernel_sees_entry(code, size) || !kernel_adds_callers();
+	return size < 0 || !arch__kernel_sees_entry(code, size) ||
+	       !kernel__has(KERNEL_UPROBE_CALLERS);
 }
 
 void caller__add(struct sample *sample, u64 *chain, u32 max_frames)

@@ -3,24 +3,21 @@
 
 #define GUARDING_FIELDS (PERF_SAMPLE_READ | PERF_SAMPLE_TID)
 
-struct evsel *swap_guard__new(void)
+static struct evsel *new_guard(void)
 {
 	struct evsel *guard = evsel__new("dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 
 	guard->reach = EVSEL_ARM_TARGET;
 	guard->attr.inherit = guard->attr.exclude_kernel = 1;
 	guard->attr.sample_type |= GUARDING_FIELDS;
-	if (evsel__is_supported(guard))
-		return guard;
-	evsel__delete(guard);
-	return NULL;
+	return guard;
 }
 
-void swap_guard__add(struct evsel *guard, struct evsel_list *evsels)
+void swap_guard__add(struct evsel_list *evsels)
 {
 	array__for_each(evsel, evsels) {
 		if ((*evsel)->is_uprobe && (*evsel)->reach == EVSEL_TARGET) {
-			array__add(evsels, guard);
+			array__add(evsels, new_guard());
 			return;
 		}
 	}
@@ -29,5 +26,4 @@ void swap_guard__add(struct evsel *guard, struct evsel_list *evsels)
 		if ((*evsel)->reach == EVSEL_ARM_TARGET && (*evsel)->attr.inherit)
 			(*evsel)->attr.sample_type |= GUARDING_FIELDS;
 	}
-	evsel__delete(guard);
 }

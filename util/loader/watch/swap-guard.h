@@ -11,9 +11,11 @@
 
 #include "event/evsel.h"
 
-/* A new event that does nothing but prevent the swap; NULL if this kernel has no such thing. */
-struct evsel *swap_guard__new(void);
-/* Takes over GUARD. If only arms need it, they do its work and save a descriptor a thread. */
-void swap_guard__add(struct evsel *guard, struct evsel_list *evsels);
+/*
+ * Appends an event that does nothing but prevent the swap; the kernel must have
+ * KERNEL_INHERITED_READS. Events that exist only to install uprobes are made to do that work
+ * themselves, which saves a descriptor for each thread.
+ */
+void swap_guard__add(struct evsel_list *evsels);
 
 #endif
