@@ -6,6 +6,7 @@
 #include "base/options.h"
 #include "builtin.h"
 #include "probe/list/list.h"
+#include "probe/resolver.h"
 
 struct probe_command {
 	struct strlist definitions, types;

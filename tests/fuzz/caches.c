@@ -5,8 +5,10 @@
 
 #include "base/cache.h"
 #include "base/file.h"
+#include "base/safe-file.h"
 #include "dwarf/cache.h"
 #include "fuzz.h"
+#include "kernel/kallsyms-cache.h"
 #include "kernel/kallsyms.h"
 
 FUZZ_TARGET(cache, FUZZ_BYTES)
@@ -51,7 +53,8 @@ FUZZ_TARGET(entry, FUZZ_BYTES)
 	if (!succeeds(cache__dir("dwarf", &dir)))
 		return;
 	path = xasprintf("%s/ab.input", dir);
-	REQUIRE(succeeds(file__remove(path)) && succeeds(file__replace(path, data, size)));
+	REQUIRE(succeeds(safe_file__remove(path)) &&
+		succeeds(safe_file__replace(path, data, size)));
 	REQUIRE(dwarf_cache__load(&key, "input", &blob) == is_sound);
 	REQUIRE(!is_sound || (blob.size == content && memcmp(blob.data, data, content) == 0));
 }

@@ -14,6 +14,8 @@
 #include "loader/image/user-core.h"
 #include "loader/image/variable.h"
 #include "print/btf-value.h"
+#include "probe/resolver.h"
+#include "probe/types/object-types.h"
 
 #define MAX_TYPES_TRIED 64
 

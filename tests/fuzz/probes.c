@@ -2,6 +2,8 @@
 /* Each file that the probe layer reads. The names asked for are those of the files in sources/. */
 #include "fuzz.h"
 #include "probe/list/list.h"
+#include "probe/resolver.h"
+#include "probe/site/skip-to-emulated.h"
 
 #define RESOLVER(name, ...)                                              \
 	__cleanup(probe_resolver__deletep) struct probe_resolver *name = \

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "base/error.h"
+#include "base/exit-status.h"
 
 static void *or_exit(void *ptr)
 {

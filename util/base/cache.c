@@ -4,12 +4,13 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/safe-file.h"
 
 static struct error *make_private_dir(const char *path)
 {
 	struct stat st;
 
-	TRY(file__make_dirs(path));
+	TRY(safe_file__make_dirs(path));
 	if (lstat(path, &st) < 0)
 		return error__errno("cannot use '%s'", path);
 	if (!S_ISDIR(st.st_mode) || st.st_uid != geteuid() || (st.st_mode & (S_IWGRP | S_IWOTH)))

@@ -10,9 +10,7 @@
 #include <errno.h>
 
 #include "base/alloc.h"
-
-/* The exit status when perf-bpf itself fails, as opposed to the command that it runs. */
-#define EXIT_TOOL_FAILED 125
+#include "base/exit-status.h"
 
 struct error {
 	int code;      /* an errno value */

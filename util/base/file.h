@@ -23,15 +23,6 @@ char *file__fd_path(int fd);
 /* Returns false, with errno set, unless all of DATA was written. */
 bool file__write_all(int fd, const void *data, size_t size) __must_check;
 
-/* These four follow no link of another user's: see base/safe-path.h. What they make is private. */
-/* Makes PATH and the folders above it. Fails if another user could change it, or what is in it. */
-struct error *file__make_dirs(const char *path);
-/* Gives PATH this content in one step: a reader sees the old file or the whole new one. */
-struct error *file__replace(const char *path, const void *data, size_t size);
-/* open(), for writing. IS_NEW may be NULL. */
-struct error *file__open_in_place(const char *path, int flags, int *fd, bool *is_new);
-struct error *file__remove(const char *path);
-
 /* Adds the names in a folder, sorted, less those that start with a dot. False if it is unreadable.
  */
 bool file__list_dir(int dir_fd, const char *path, struct strlist *names);

@@ -5,6 +5,7 @@
 /* Command-line options from a table, which also gives the help text. */
 
 #include "base/error.h"
+#include "base/text.h"
 
 enum option_kind {
 	OPTION_FLAG,   /* sets a bool */

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/new-file.h"
+#include "base/safe-file.h"
 #include "data/format.h"
 #include "symbol/elf-limits.h"
 
@@ -22,7 +23,7 @@ static struct error *find_root(char **root)
 	if (!top || !*top)
 		return error__new(ENOENT, "HOME is not set");
 	*root = top == chosen ? xstrdup(chosen) : xasprintf("%s/.debug", home);
-	return file__make_dirs(*root);
+	return safe_file__make_dirs(*root);
 }
 
 /* Makes the folder and its link. Leaves PATH NULL if the file is there already. */
@@ -46,8 +47,8 @@ static struct error *prepare(const struct build_id *id, const char *name, const 
 		return error__new(EINVAL, "its name would lead elsewhere");
 	dir = xasprintf("%s/%s/%s", root, name, hex.data);
 	target = xasprintf("../../%s/%s", name, hex.data);
-	TRY(file__make_dirs(dir));
-	TRY(file__make_dirs(link_dir));
+	TRY(safe_file__make_dirs(dir));
+	TRY(safe_file__make_dirs(link_dir));
 	unlink(link_path);
 	if (symlink(target, link_path) < 0 && errno != EEXIST)
 		return error__errno("cannot make the link '%s'", link_path);
@@ -126,5 +127,5 @@ void build_id_cache__add_image(const struct build_id *id, const char *name, cons
 
 	log_failure(prepare(id, name, kind, &path), name);
 	if (path)
-		log_failure(file__replace(path, image, size), name);
+		log_failure(safe_file__replace(path, image, size), name);
 }

@@ -9,7 +9,14 @@
 
 #include "base/strbuf.h"
 #include "dwarf/raw.h"
-#include "probe/source/find-dwarf.h"
+
+enum source_language {
+	LANGUAGE_C,
+	LANGUAGE_CXX,
+	LANGUAGE_RUST,
+	LANGUAGE_GO,
+	LANGUAGE_OTHER, /* assembly too */
+};
 
 /* How deep entries may nest, and how long a chain of references may be. */
 #define DIE_MAX_DEPTH 128

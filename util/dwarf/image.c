@@ -16,7 +16,6 @@
 #include "base/file.h"
 #include "base/parallel.h"
 #include "dwarf/links.h"
-#include "probe/source/find-dwarf.h"
 #include "symbol/elf-file.h"
 
 #define IMAGE_KIND "sections1"

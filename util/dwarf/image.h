@@ -11,6 +11,11 @@
 #include "dwarf/raw.h"
 #include "dwarf/split-files.h"
 
+/* The sections of a relocatable file (a module) have no addresses, so they are given these. */
+#define DEBUGINFO_REL_ADDR(section_index, offset) ((u64)(section_index) << 32 | (offset))
+#define DEBUGINFO_REL_SECTION(addr) ((size_t)((addr) >> 32))
+#define DEBUGINFO_REL_OFFSET(addr) ((u32)(addr))
+
 struct dwarf_image {
 	struct split_files split_files; /* set up by the caller */
 	Elf *original;

@@ -26,14 +26,6 @@ struct build {
 	enum scan_status *statuses;
 };
 
-size_t dwarf_index__key_len(const char *name)
-{
-	/* Go's type arguments are in square brackets, but in the middle of a name. */
-	size_t len = strcspn(name, "<");
-
-	return !len || text__after(name, "operator") ? strlen(name) : len;
-}
-
 static size_t block_size(const struct index_header *header)
 {
 	return sizeof(*header) + header->nr_units * sizeof(struct index_unit) +

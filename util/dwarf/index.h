@@ -9,30 +9,7 @@
 
 #include "base/text.h"
 #include "dwarf/image.h"
-
-struct index_unit {
-	u64 offset;      /* in .debug_info */
-	u64 line_offset; /* in .debug_line, or RAW_NO_LINES */
-	u32 root;        /* the offset of its first entry, from its start */
-	u32 is_skeleton;
-};
-
-/* As an entry's `function`: it is defined in the source, but was dropped or merged with another. */
-#define INDEX_NO_CODE 1
-
-/* Offsets count from the start of the unit, or of the split unit if the unit is a skeleton. */
-struct index_entry {
-	u32 unit;
-	u32 die;
-	u32 function; /* the real function that holds `die`, or is it; 0 for a variable */
-};
-
-struct index_range {
-	u64 start;
-	u32 size;
-	u32 unit, function;
-	u32 padding;
-};
+#include "dwarf/index-entry.h"
 
 struct index_name {
 	u32 text;        /* an offset in `texts` */
@@ -58,8 +35,6 @@ void dwarf_index__init(struct dwarf_index *index, struct dwarf_image *image,
 		       const struct addr_ranges *code, struct strlist *gaps);
 void dwarf_index__release(struct dwarf_index *index);
 
-/* Names are filed without their template arguments: this is the length of the rest. */
-size_t dwarf_index__key_len(const char *name);
 const struct index_name *dwarf_index__find(const struct dwarf_index *index, const char *key);
 const struct index_range *dwarf_index__function_at(const struct dwarf_index *index, u64 addr);
 

@@ -2,12 +2,12 @@
 #include "dwarf/lines.h"
 
 #include <dwarf.h>
-#include <fnmatch.h>
 #include <stdatomic.h>
 
 #include "base/log.h"
 #include "base/strbuf.h"
 #include "base/text.h"
+#include "dwarf/source-path.h"
 
 #define MAX_ENTRY_FIELDS 16
 /* One byte can make a row. */
@@ -118,30 +118,6 @@ void line_table__release(struct line_table *table)
 	table->file = NULL;
 }
 
-/* Changes from the folder PATH as `cd MORE` would. */
-static void walk_path(struct strbuf *path, const char *more)
-{
-	if (*more == '/') {
-		strbuf__truncate(path, 0);
-		strbuf__addch(path, '/');
-	}
-	while (*(more += strspn(more, "/"))) {
-		const char *last = source_path__base(strbuf__str(path));
-		size_t len = strcspn(more, "/");
-
-		if (len == 2 && !strncmp(more, "..", len) && *last && !streq(last, "..")) {
-			size_t kept = last - path->data;
-
-			strbuf__truncate(path, kept > 1 ? kept - 1 : kept);
-		} else if (len != 1 || *more != '.') {
-			if (*last)
-				strbuf__addch(path, '/');
-			strbuf__add(path, more, len);
-		}
-		more += len;
-	}
-}
-
 char *line_table__path(const struct line_table *table, u64 file, const char *compile_folder)
 {
 	const struct line_file *entry = file < table->files.nr ? &table->files.v[file] : NULL;
@@ -150,12 +126,12 @@ char *line_table__path(const struct line_table *table, u64 file, const char *com
 	if (!entry || !entry->name)
 		return NULL;
 	/* From DWARF 5 on, the table itself has the compiler's folder. */
-	walk_path(&path, table->folders.nr && *table->folders.v[0] ? table->folders.v[0] :
-			 compile_folder                            ?:
-								     "");
+	source_path__append(&path, table->folders.nr && *table->folders.v[0] ? table->folders.v[0] :
+				   compile_folder                            ?:
+									       "");
 	if (entry->folder && entry->folder < table->folders.nr)
-		walk_path(&path, table->folders.v[entry->folder]);
-	walk_path(&path, entry->name);
+		source_path__append(&path, table->folders.v[entry->folder]);
+	source_path__append(&path, entry->name);
 	return strbuf__detach(&path);
 }
 
@@ -272,32 +248,4 @@ bool line_table__rows(const struct line_table *table, const bool *wanted, struct
 			row = first;
 	}
 	return !cur.failed;
-}
-
-const char *source_path__base(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
-bool source_path__may_match(const char *name, const char *pattern)
-{
-	name = source_path__base(name);
-	pattern = source_path__base(pattern);
-	return streq(name, pattern) || (text__is_glob(pattern) && !fnmatch(pattern, name, 0));
-}
-
-bool source_path__matches(const char *path, const char *pattern)
-{
-	STRBUF(plain);
-
-	walk_path(&plain, pattern);
-	pattern = strbuf__str(&plain);
-	while (text__after(pattern, "../"))
-		pattern += strlen("../");
-	for (const char *tail = path; tail; tail = strchr(tail, '/'), tail += !!tail)
-		if (streq(tail, pattern) || !fnmatch(pattern, tail, FNM_PATHNAME))
-			return true;
-	return false;
 }

@@ -35,6 +35,9 @@ void line_table__release(struct line_table *table);
 /* The file's path, without "." and "..". NULL if there is no such file; else to be freed. */
 char *line_table__path(const struct line_table *table, u64 file, const char *compile_folder);
 
+/* Past every view of an address: the instruction there is about to run. */
+#define LAST_VIEW UINT32_MAX
+
 struct line_row {
 	u64 addr;
 	u32 file, line, column, view;
@@ -59,11 +62,5 @@ struct line_rows {
 bool line_table__may_use(const struct line_table *table, u64 file);
 /* Appends the rows in the order of the table; with WANTED, only those whose file it marks. */
 bool line_table__rows(const struct line_table *table, const bool *wanted, struct line_rows *rows);
-
-/* Whether PATTERN, a path or a glob, gives whole components at the end of PATH. */
-bool source_path__matches(const char *path, const char *pattern);
-/* A quick test that is false only if no path that ends in the file NAME can match. */
-bool source_path__may_match(const char *name, const char *pattern);
-const char *source_path__base(const char *path);
 
 #endif

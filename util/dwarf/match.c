@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "dwarf/names.h"
+#include "dwarf/source-path.h"
 #include "dwarf/type.h"
 #include "symbol/demangle.h"
 
@@ -210,19 +211,19 @@ static int compare_copies(const void *a, const void *b)
 	return compare(x->unit, y->unit) ?: compare((uintptr_t)x->die.addr, (uintptr_t)y->die.addr);
 }
 
-void matches__find(struct matches *matches, struct debuginfo *info, const struct site_query *query)
+void matches__find(struct matches *matches, struct debuginfo *info, struct function_query query)
 {
-	__autofree char *demangled = query->function ? demangle(query->function, true) : NULL;
-	struct matcher matcher = { info, demangled ?: query->function, query->file,
+	__autofree char *demangled = query.function ? demangle(query.function, true) : NULL;
+	struct matcher matcher = { info, demangled ?: query.function, query.file,
 				   .copies = &matches->copies };
 	struct copies *copies = &matches->copies;
 	size_t kept = 0;
 
 	if (matcher.typed)
 		match_text(&matcher);
-	for (size_t i = 0; i < query->nr_entries; i++)
-		if (!is_outranked(&matcher, query->entries[i]))
-			match_entry(matches, info, query->entries[i], query->file);
+	for (size_t i = 0; i < query.nr_entries; i++)
+		if (!is_outranked(&matcher, query.entries[i]))
+			match_entry(matches, info, query.entries[i], query.file);
 	array__sort(copies, compare_copies);
 	array__for_each(copy, copies)
 		if (!kept || copy->die.addr != copies->v[kept - 1].die.addr)
@@ -246,35 +247,4 @@ void debuginfo__offer_functions(struct debuginfo *info, struct near_names *near)
 				near_names__offer(near, dwarf_index__text(index, &index->names[i]));
 				break;
 			}
-}
-
-bool debuginfo__is_merged(struct debuginfo *info, const struct source_site *site,
-			  const char *symbol, bool is_global)
-{
-	const struct dwarf_index *index = debuginfo__index(info);
-	__autofree char *demangled = demangle(symbol, false);
-	__autofree char *key =
-		demangled ? source_name__last(demangled) : xstrndup(symbol, strcspn(symbol, "."));
-	const struct index_name *name = dwarf_index__find(index, key);
-	struct copy *own = &site->scope->copy;
-	const char *own_name = die__name(&own->function);
-	Dwarf_Die die;
-
-	if (!name || (dwarf_index__key_len(own_name) == strlen(key) && text__after(own_name, key)))
-		return false;
-	index_name__for_each_entry(entry, index, name) {
-		if (!entry->function || !debuginfo__die(info, entry->unit, entry->die, &die) ||
-		    die__language(&die) == LANGUAGE_OTHER)
-			continue;
-		if (entry->function == entry->die &&
-		    debuginfo__entry_addr(info, &die) == site->function_addr)
-			return true;
-		if (entry->function == INDEX_NO_CODE &&
-		    (die.cu == die__origin(&own->function).cu || dwarf_hasattr(&die, DW_AT_low_pc)))
-			return true;
-		/* All that is left of it in the DWARF is where it was inlined. */
-		if (entry->function != entry->die && entry->unit == own->unit && !is_global)
-			return true;
-	}
-	return false;
 }

@@ -4,11 +4,19 @@
 
 /* From a name to the copies of the functions that have it. */
 
-#include "dwarf/file.h"
+#include "base/near.h"
+#include "dwarf/debuginfo.h"
 
 struct copies {
 	struct copy *v;
 	size_t nr, cap;
+};
+
+struct function_query {
+	const char *function; /* a name or a glob; or NULL for `entries` alone */
+	const u64 *entries;   /* where the symbol table has that name */
+	size_t nr_entries;
+	const char *file; /* the end of a path, in whole components; a glob; or NULL */
 };
 
 struct matches {
@@ -16,12 +24,15 @@ struct matches {
 	ARRAY(u64) plain_entries; /* those of the query's that start no function of the DWARF */
 };
 
-void matches__find(struct matches *matches, struct debuginfo *info, const struct site_query *query);
+void matches__find(struct matches *matches, struct debuginfo *info, struct function_query query);
 void matches__release(struct matches *matches);
 
 /* As the source has it; for C++ and Rust with its scopes, and for C++ with its signature. */
 char *function__full_name(Dwarf_Die *function);
 /* The same for every copy of one function of the source, in whatever unit. To be freed. */
 char *function__identity(struct debuginfo *info, Dwarf_Die *function);
+
+/* For a name that was not found: offers every function's name, inlined ones included. */
+void debuginfo__offer_functions(struct debuginfo *info, struct near_names *near);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "dwarf/member.h"
 
+#include "base/near.h"
 #include "dwarf/names.h"
 
 #define MAX_MEMBERS_SEARCHED 100000

@@ -127,7 +127,7 @@ static void number_batch(struct scanner *scanner)
 	size_t first = scanner->result.entries.nr - nr;
 
 	for (size_t i = 0; i < nr; i++) {
-		batch[i].len = dwarf_index__key_len(batch[i].text);
+		batch[i].len = index_entry__key_len(batch[i].text);
 		batch[i].hash = name_table__hash(batch[i].text, batch[i].len);
 		if (table->slots)
 			__builtin_prefetch(&table->slots[batch[i].hash & mask]);

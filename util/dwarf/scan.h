@@ -4,7 +4,10 @@
 
 /* The passes over all of .debug_info. Each thread has a scanner and gives it units in turn. */
 
-#include "dwarf/index.h"
+#include <elfutils/libdw.h>
+
+#include "dwarf/index-entry.h"
+#include "dwarf/raw.h"
 
 struct interned_name {
 	const char *text; /* borrowed, and not ended at `len` */

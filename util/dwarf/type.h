@@ -4,7 +4,7 @@
 
 /* Types: their names and sizes, their members and elements. */
 
-#include "dwarf/file.h"
+#include "dwarf/debuginfo.h"
 
 /* With typedefs and qualifiers taken off. */
 struct type {
@@ -19,6 +19,7 @@ bool type__is_pointer(const struct type *type);
 bool type__is_reference(const struct type *type);
 bool type__points_to_const(struct type *type);
 bool type__is_struct(const struct type *type);
+bool type__is_signed(struct type *type);
 bool type__is_bool(struct type *type);
 /* Complex and decimal numbers too, which the next leaves out. */
 bool type__is_float(struct type *type);
@@ -31,8 +32,6 @@ bool type__is_empty(struct type *type);
 u64 type__size(struct type *type);
 /* The same where indexes start at DEFAULT_LOWER_BOUND unless the DWARF gives another. */
 u64 type__size_from(struct type *type, s64 default_lower_bound);
-/* False unless it is a number, an address, or a struct of the size of one. */
-bool type__as_scalar(struct type *type, struct value_type *scalar);
 /* Of an array or a pointer. *COUNT is 0 if it is not known. */
 struct type type__element(struct type *type, u64 *count);
 

@@ -4,11 +4,14 @@
  * at every boot of one build, save for where it was loaded. So they are kept, as distances from
  * _text: a header, the entries, and then the names one after another.
  */
+#include "kernel/kallsyms-cache.h"
+
 #include <fcntl.h>
 #include <zlib.h>
 
 #include "base/cache.h"
 #include "base/file.h"
+#include "base/safe-file.h"
 #include "kernel/kallsyms.h"
 
 #define FORMAT_VERSION 1
@@ -85,7 +88,7 @@ static void store(const char *path, struct cache_header *header, u64 text_addr,
 	memcpy(image.data, header, sizeof(*header));
 	header->checksum = checksum(&image);
 	memcpy(image.data, header, sizeof(*header));
-	error__delete(file__replace(path, image.data, image.len));
+	error__delete(safe_file__replace(path, image.data, image.len));
 }
 
 struct error *kallsyms__read_core(struct kallsyms *kallsyms, const char *build_id, u64 text_addr)

@@ -20,11 +20,6 @@ struct kallsyms {
 };
 
 struct error *kallsyms__read(struct kallsyms *kallsyms);
-/*
- * The same through a cache, so the symbols of modules may be left out. BUILD_ID is the kernel's, in
- * hexadecimal, and TEXT_ADDR is from kallsyms__text_addr().
- */
-struct error *kallsyms__read_core(struct kallsyms *kallsyms, const char *build_id, u64 text_addr);
 /* The address of _text, or 0 if it is hidden. This reads only the first lines. */
 u64 kallsyms__text_addr(void);
 void kallsyms__release(struct kallsyms *kallsyms);

@@ -20,6 +20,7 @@
 #include "loader/object/open.h"
 #include "loader/probed-files.h"
 #include "loader/uretprobe.h"
+#include "probe/model/tracefs-arg.h"
 
 /* The kernel follows this many calls of a kretprobe's function at once, and misses the others. */
 #define MAX_ACTIVE_CALLS 4096UL

@@ -21,6 +21,7 @@
 #include "loader/output/printk.h"
 #include "loader/uretprobe.h"
 #include "loader/watch/swap-guard.h"
+#include "probe/resolver.h"
 
 struct bpf_loader *bpf_loader__new(const struct bpf_loader_opts *opts)
 {

@@ -5,6 +5,7 @@
 #include "loader/object/ctx-usage.h"
 #include "loader/object/open.h"
 #include "loader/one-liner.h"
+#include "probe/resolver.h"
 
 #define MAX_NAME_SUFFIX 1023
 

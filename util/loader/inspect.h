@@ -7,7 +7,7 @@
 #include <bpf/btf.h>
 
 #include "loader/bpf-loader.h"
-#include "probe/probe-event.h"
+#include "probe/model/probe-event.h"
 
 /* The probe whose samples EVSEL has, laid out as loader/shared/format.h says; or NULL. */
 const struct probe_event *bpf_loader__probe_of(const struct bpf_loader *loader,

@@ -21,6 +21,7 @@
 #include "loader/shared/format.h"
 #include "loader/uretprobe.h"
 #include "loader/watch/swap-guard.h"
+#include "probe/model/tracefs-arg.h"
 
 #define MAX_WEIGHTS 4096
 /*

@@ -7,6 +7,7 @@
 #include "loader/query/expr-code.h"
 #include "loader/query/glob.h"
 #include "one-liner.skel.h"
+#include "probe/resolver.h"
 
 void one_liner__object(struct strbuf *file)
 {

@@ -3,6 +3,7 @@
 
 #include "arch/arch.h"
 #include "loader/model.h"
+#include "probe/resolver.h"
 
 void target__list_observed(const struct target *target, struct pid_list *pids)
 {

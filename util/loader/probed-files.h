@@ -5,7 +5,7 @@
 /* Which files the uprobes of a run go on. */
 
 #include "loader/detach.h"
-#include "probe/probe-event.h"
+#include "probe/model/probe-event.h"
 
 /* Before any object is opened: a file's name then means every version of it that TARGET maps. */
 void bpf_loader__set_target(struct bpf_loader *loader, const struct target *target);

@@ -2,23 +2,43 @@
 #ifndef PERF_BPF_PROBE_RESOLVER_H
 #define PERF_BPF_PROBE_RESOLVER_H
 
-/* The inside of a resolver, which probe/probe-event.c shares with the listings. */
+/*
+ * The probe layer: a definition in perf probe's syntax goes in; sites and fetches come out. Nothing
+ * here changes the system.
+ */
 
-#include "probe/site/place.h"
-#include "probe/site/uretprobe-risk.h"
+#include "probe/model/probe-event.h"
+#include "probe/model/request.h"
+#include "probe/types/find-types.h"
 
-struct probe_resolver {
-	struct binary_set binaries;
-	struct target_program target;
-};
+/* Keeps the files that it has opened; it must outlive the events that it has resolved. */
+struct probe_resolver;
+
+struct probe_resolver *probe_resolver__new(const struct probe_resolver_opts *opts);
+void probe_resolver__delete(struct probe_resolver *resolver);
+DEFINE_CLEANUP(probe_resolver__delete, struct probe_resolver)
+/* Before any request: a file's name then means every version of it that TARGET maps. */
+void probe_resolver__set_target(struct probe_resolver *resolver, const struct probe_target *target);
 
 /*
- * Opens the request's binary and finds the query's places there. A function that the kernel itself
- * lacks is looked for in the loaded modules.
+ * Resolves all the requests, sharing the work on each file. On failure, *FAILED is the index of
+ * the request at fault. No thread is left running when it returns.
  */
-struct error *probe_resolver__find_places(struct probe_resolver *resolver,
-					  const struct probe_request *request,
-					  const struct place_query *query, struct binary **binary,
-					  struct places *places);
+struct error *probe_resolver__resolve(struct probe_resolver *resolver,
+				      struct probe_request *requests, size_t nr, size_t *failed);
+
+/*
+ * Adds to BTF each different type called NAME in the DWARF of WHERE's file, and appends its ID.
+ * WHERE's definition, which may be NULL, and IS_TYPEDEF say which are preferred. Succeeds if there
+ * is none, but fails with ENODATA if there is no DWARF.
+ */
+struct error *probe_resolver__find_types(struct probe_resolver *resolver,
+					 const struct probe_request *where, const char *name,
+					 bool is_typedef, struct btf *btf, struct type_ids *ids);
+
+struct binary_set;
+
+/* For the listings, which stop short of an event. */
+struct binary_set *probe_resolver__binaries(struct probe_resolver *resolver);
 
 #endif

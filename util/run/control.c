@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/safe-file.h"
 
 #define MAX_LINE 4096
 
@@ -23,7 +24,7 @@ static struct error *open_fifo(const char *path, int *fd)
 	if (stat(path, &st) == 0 && !S_ISFIFO(st.st_mode))
 		return error__hint(error__new(EINVAL, "'%s' is not a FIFO", path),
 				   "make one with mkfifo");
-	return file__open_in_place(path, O_RDWR | O_NONBLOCK, fd, NULL);
+	return safe_file__open_in_place(path, O_RDWR | O_NONBLOCK, fd, NULL);
 }
 
 static struct error *open_descriptor(const char *text, int wrong_mode, int *fd)

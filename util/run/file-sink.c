@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/safe-file.h"
 #include "base/text.h"
 #include "data/output.h"
 
@@ -96,7 +97,7 @@ static void keep_newest(struct file_sink *files, const char *path)
 	strlist__add(paths, path);
 	if (paths->nr <= files->opts.max_files)
 		return;
-	error__warn(file__remove(paths->v[0]));
+	error__warn(safe_file__remove(paths->v[0]));
 	free(paths->v[0]);
 	memmove(paths->v, paths->v + 1, --paths->nr * sizeof(*paths->v));
 }

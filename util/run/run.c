@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/safe-file.h"
 #include "base/text.h"
 #include "event/signals.h"
 #include "event/warm-up.h"
@@ -112,8 +113,8 @@ static struct error *open_summary(struct run *run)
 		run->summary_fd = fcntl(run->sink->uses_stdout ? STDERR_FILENO : STDOUT_FILENO,
 					F_DUPFD_CLOEXEC, 0);
 	} else {
-		TRY(file__open_in_place(path, O_WRONLY | O_CREAT, &run->summary_fd,
-					&run->summary_is_new));
+		TRY(safe_file__open_in_place(path, O_WRONLY | O_CREAT, &run->summary_fd,
+					     &run->summary_is_new));
 	}
 	if (run->summary_fd < 0 || fstat(run->summary_fd, &summary) < 0)
 		return error__errno("cannot write to '%s'", path);
@@ -474,7 +475,7 @@ int run__main(struct run_opts *opts, struct sink *sink)
 	control__release(&run.control);
 	closep(&run.signal_fd);
 	if (run.summary_is_new && run.summary_fd >= 0 && !run.started)
-		error__delete(file__remove(opts->summary_path));
+		error__delete(safe_file__remove(opts->summary_path));
 	closep(&run.summary_fd);
 	return status;
 }

@@ -129,7 +129,8 @@ static struct error *read_headers(struct elf_file *file)
 	    ehdr->e_machine != ARCH_ELF_MACHINE)
 		return error__new(ENOEXEC, "'%s' is not a 64-bit " ARCH_FAMILY " file", file->path);
 	TRY(read_sections(file));
-	TRY(elf_limits__check_sections(file));
+	TRY(elf_limits__check_sections(&(struct elf_contents){ file->elf, file->image, file->size,
+							       file->fd, file->path }));
 	return read_segments(file);
 }
 

@@ -54,7 +54,7 @@ u64 elf_limits__max_content(int fd)
 }
 
 /* SHDR lies within the file. */
-static u64 unpacked_size(const struct elf_file *file, const GElf_Shdr *shdr, const char *name)
+static u64 unpacked_size(const struct elf_contents *file, const GElf_Shdr *shdr, const char *name)
 {
 	const u8 *stored = file->image + shdr->sh_offset;
 	u64 size = 0;
@@ -77,7 +77,7 @@ static bool is_program_data(const GElf_Shdr *shdr, const char *name)
 }
 
 /* libelf unpacks a table of strings as soon as it is asked for one of them. */
-static bool are_names_packed(const struct elf_file *file, size_t index)
+static bool are_names_packed(const struct elf_contents *file, size_t index)
 {
 	GElf_Shdr shdr;
 
@@ -89,7 +89,7 @@ static bool are_names_packed(const struct elf_file *file, size_t index)
  * libdw hands out strings without looking for their ends. One that starts at or after this offset
  * would run off the mapping, unless the rest of the last page is there to end it.
  */
-static u64 endless_from(const struct elf_file *file)
+static u64 endless_from(const struct elf_contents *file)
 {
 	const u8 *last;
 
@@ -105,7 +105,7 @@ static bool holds_dwarf_strings(const GElf_Shdr *shdr, const char *name)
 	       (strstr(name, "_str") || strstr(name, "_info") || strstr(name, "_types"));
 }
 
-struct error *elf_limits__check_sections(const struct elf_file *file)
+struct error *elf_limits__check_sections(const struct elf_contents *file)
 {
 	u64 limit = file->fd < 0 ? FREE_CONTENT : elf_limits__max_content(file->fd);
 	u64 left = limit, nr_symbols = 0, endless = endless_from(file);

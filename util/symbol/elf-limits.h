@@ -4,7 +4,9 @@
 
 /* How much a file may make us read or unpack. perf-bpf(1) lists these under LIMITS. */
 
-#include "symbol/elf-file.h"
+#include <gelf.h>
+
+#include "base/error.h"
 
 #define ELF_MAX_SYMBOLS (1U << 24)
 #define DWARF_MAX_UNITS (1U << 21)
@@ -13,7 +15,17 @@
 
 /* Call it before libelf is given FD: that sets memory aside for each section. */
 struct error *elf_limits__check_header(int fd, const char *name);
-struct error *elf_limits__check_sections(const struct elf_file *file);
+
+/* A file whose sections are known to lie within it. */
+struct elf_contents {
+	Elf *elf;
+	const u8 *image;
+	size_t size;
+	int fd; /* -1 for an image in memory */
+	const char *path;
+};
+
+struct error *elf_limits__check_sections(const struct elf_contents *file);
 /* Holes and compression cost a file's author nothing. This many bytes is all that FD may yield. */
 u64 elf_limits__max_content(int fd);
 

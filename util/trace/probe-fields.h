@@ -5,7 +5,7 @@
 /* The fields of a probe's sample. */
 
 #include "print/symbolizer.h"
-#include "probe/probe-event.h"
+#include "probe/model/probe-event.h"
 
 struct probe_fields {
 	const struct probe_event *probe;

@@ -7,6 +7,7 @@
 #include "../lib/harness.h"
 #include "base/cache.h"
 #include "base/file.h"
+#include "base/safe-file.h"
 
 static int remove_entry(const char *path, const struct stat *st __maybe_unused,
 			int kind __maybe_unused, struct FTW *where __maybe_unused)
@@ -42,7 +43,7 @@ TEST(what_is_written_reads_back_up_to_the_limit)
 
 		for (u64 n = 1 + random__below(6000); n; n--)
 			strbuf__add_u64(&written, random__u64());
-		REQUIRE(EXPECT_OK(file__replace("a file", written.data, written.len)));
+		REQUIRE(EXPECT_OK(safe_file__replace("a file", written.data, written.len)));
 		REQUIRE(EXPECT_OK(file__read(AT_FDCWD, "a file", written.len, &got)));
 		REQUIRE(EXPECT_EQ(got.len, written.len) &&
 			EXPECT(memcmp(got.data, written.data, got.len) == 0));
@@ -57,8 +58,8 @@ TEST(a_failed_replacement_leaves_nothing)
 	SCRATCH(dir);
 	STRLIST(names);
 
-	REQUIRE(EXPECT_OK(file__make_dirs("a/b//c/")));
-	EXPECT_ERROR(file__replace("a", "x", 1), "cannot write 'a': Is a directory");
+	REQUIRE(EXPECT_OK(safe_file__make_dirs("a/b//c/")));
+	EXPECT_ERROR(safe_file__replace("a", "x", 1), "cannot write 'a': Is a directory");
 	EXPECT(file__list_dir(AT_FDCWD, ".", &names));
 	EXPECT_EQ(names.nr, 1);
 }

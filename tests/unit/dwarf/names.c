@@ -3,6 +3,7 @@
 #include "../lib/harness.h"
 #include "base/alloc.h"
 #include "dwarf/lines.h"
+#include "dwarf/source-path.h"
 
 TEST(what_is_left_out_is_not_compared)
 {

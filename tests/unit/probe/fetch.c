@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "../lib/harness.h"
 #include "arch/operand.h"
-#include "probe/probe-event.h"
+#include "probe/model/probe-event.h"
+#include "probe/model/tracefs-arg.h"
 #include "probe/syntax/spec.h"
 
 #define SITE_ADDR 0x555500001200ULL

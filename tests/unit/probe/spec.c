@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/syntax/spec.h"
 #include "../lib/harness.h"
+#include "base/text.h"
 
 TEST(points_are_split_into_their_parts)
 {

@@ -10,7 +10,7 @@
  */
 
 #include "loader/asm/insn.h"
-#include "probe/probe-event.h"
+#include "probe/model/probe-event.h"
 
 struct bundle_key {
 	u16 low_bits;

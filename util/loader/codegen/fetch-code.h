@@ -5,7 +5,7 @@
 /* A fetch as BPF code. */
 
 #include "loader/asm/insn.h"
-#include "probe/probe-event.h"
+#include "probe/model/probe-event.h"
 
 /* The code finds the context in R6, leaves its result in R8, and keeps R7 and R9. */
 #define FETCH_CTX R6

@@ -14,6 +14,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/safe-file.h"
 #include "base/subprocess.h"
 #include "kernel/cpus.h"
 #include "loader/compile/headers.h"
@@ -400,7 +401,7 @@ static struct error *dump_object(const char *source_path, const struct strbuf *o
 	int stem_len = (int)strlen(source_path) - (text__ends_with(source_path, ".c") ? 2 : 0);
 	__autofree char *path = xasprintf("%.*s.o", stem_len, source_path);
 
-	TRY(error__wrap(file__replace(path, object->data, object->len), "dump-obj"));
+	TRY(error__wrap(safe_file__replace(path, object->data, object->len), "dump-obj"));
 	pr_notice("dump-obj: wrote '%s'", path);
 	return NULL;
 }

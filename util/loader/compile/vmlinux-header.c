@@ -10,6 +10,7 @@
 #include "base/cache.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/safe-file.h"
 #include "base/safe-path.h"
 
 #define NOTES_MAX_SIZE (1U << 20)
@@ -114,7 +115,7 @@ static struct error *generate(const char *path)
 	if (fclose(stream) != 0 && !err)
 		err = error__errno("cannot write the kernel's types as C");
 	pr_debug("writing %s", path);
-	return err ?: file__replace(path, text, len);
+	return err ?: safe_file__replace(path, text, len);
 }
 
 /* Two builds may share a release. The build ID among the kernel's notes tells them apart. */

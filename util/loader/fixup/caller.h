@@ -8,7 +8,7 @@
  */
 
 #include "event/sample.h"
-#include "probe/probe-event.h"
+#include "probe/model/probe-event.h"
 
 /* Whether the kernel's chains from SITE lack it. In a recursion, no chain could show that. */
 bool caller__is_missing(const struct probe_event *probe, const struct probe_site *site);

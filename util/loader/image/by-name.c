@@ -2,6 +2,7 @@
 #include "loader/image/by-name.h"
 
 #include "base/btf.h"
+#include "base/error.h"
 #include "base/text.h"
 
 static const struct btf_type *find_struct(const struct btf *btf, const char *function,

@@ -6,7 +6,7 @@
 
 #include <bpf/btf.h>
 
-#include "probe/probe-event.h"
+#include "probe/model/probe-event.h"
 
 struct named_member {
 	const char *name; /* in the BTF */

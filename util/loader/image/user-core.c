@@ -14,6 +14,7 @@
 #include "kernel/btf.h"
 #include "loader/image/core-records.h"
 #include "loader/image/section.h"
+#include "probe/resolver.h"
 
 #define KERNEL_TYPE_SUFFIX "___kernel"
 /* A declaration with this many members, all as the kernel has them, is from vmlinux.h. */

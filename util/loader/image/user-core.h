@@ -5,7 +5,8 @@
 /* CO-RE for user programs: relocates accesses to their types from their DWARF. */
 
 #include "loader/image/image.h"
-#include "probe/probe-event.h"
+#include "probe/model/probe-event.h"
+#include "probe/resolver.h"
 
 /* For a prepared image, before libbpf opens it. The kernel's types are left to libbpf. */
 struct error *user_core__relocate(const struct image *image, struct probe_resolver *resolver);

@@ -8,6 +8,7 @@
 #include "arch/regs.h"
 #include "base/btf.h"
 #include "loader/object/open.h"
+#include "probe/site/skip-to-emulated.h"
 
 #define ALL_REGS UINT32_MAX
 /* What a call's second to fifth arguments are in. */

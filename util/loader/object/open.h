@@ -5,6 +5,7 @@
 /* An object file, as libbpf and the section names see it. */
 
 #include "loader/model.h"
+#include "probe/model/request.h"
 
 /* Takes the bytes from FILE. */
 struct error *object__open(const struct event_spec *spec, struct strbuf *file,

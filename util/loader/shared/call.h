@@ -14,7 +14,7 @@
  */
 
 #include "bpf_skel/call-key.h"
-#include "probe/probe-event.h"
+#include "probe/model/probe-event.h"
 
 #define CALL_MAX_UNDER_WAY 8192
 /* More than a filter looks at, so that it notices a string that was cut. */

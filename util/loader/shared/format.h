@@ -9,7 +9,7 @@
  * not be read. A string's field says where its bytes are, after all of that.
  */
 
-#include "probe/probe-event.h"
+#include "probe/model/probe-event.h"
 
 #define FORMAT_TYPE_OFFSET 0
 #define FORMAT_FLAGS_OFFSET 2

@@ -9,7 +9,7 @@
 
 #include <sys/stat.h>
 
-#include "probe/probe-event.h"
+#include "probe/model/probe-event.h"
 
 struct file_watch {
 	bool active;

@@ -5,6 +5,8 @@
 #include "arch/regs.h"
 #include "base/log.h"
 #include "probe/arg/value.h"
+#include "probe/binary/kernel.h"
+#include "probe/doubt/dead-stores.h"
 
 /* Of the sites, for a calling convention of their own. */
 #define MAX_EXAMINED 256

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "probe/binary/find-symbol.h"
+#include "probe/binary/kernel.h"
 
 #define MAX_TYPE_DEPTH 32
 #define MAX_REGISTER_STRUCT 16

@@ -9,6 +9,8 @@
  */
 
 #include "probe/site/place.h"
+#include "probe/var/value.h"
+#include "probe/var/variables.h"
 
 /* As debuginfo__find_value(). */
 struct error *btf_finder__find_value(struct binary *binary, const struct place *place,

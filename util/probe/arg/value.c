@@ -3,9 +3,14 @@
 
 #include "arch/abi.h"
 #include "arch/regs.h"
+#include "base/near.h"
 #include "dwarf/lines.h"
+#include "dwarf/source-path.h"
 #include "probe/arg/find-btf.h"
 #include "probe/site/find-usdt.h"
+#include "probe/var/argument.h"
+#include "probe/var/passing.h"
+#include "probe/var/result.h"
 #include "symbol/dynamic.h"
 
 #define MAX_STATICS_LISTED 6

@@ -6,6 +6,8 @@
  */
 
 #include "probe/site/place.h"
+#include "probe/var/value.h"
+#include "probe/var/variables.h"
 
 /* Fails for what is wrong wherever the value may be; else VALUE says whether it is at this place.
  */

@@ -5,12 +5,11 @@
 #include <fcntl.h>
 
 #include "base/log.h"
-#include "probe/binary/exec-path.h"
+#include "base/near.h"
 #include "symbol/debug-file.h"
 #include "symbol/dynamic.h"
-#include "symbol/go-functions.h"
 
-static void binary__delete(struct binary *binary)
+void binary__delete(struct binary *binary)
 {
 	if (binary->debuginfo)
 		debuginfo__delete(binary->debuginfo);
@@ -22,105 +21,31 @@ static void binary__delete(struct binary *binary)
 	free(binary->title);
 	free(binary);
 }
-DEFINE_CLEANUP(binary__delete, struct binary)
 
-static void delete_versions(struct binary *binary)
+bool binary__runtime_addr(const struct binary *binary, u64 addr, u64 *runtime_addr)
 {
-	while (binary) {
-		struct binary *next = binary->next_version;
+	size_t section = DEBUGINFO_REL_SECTION(addr);
 
-		binary__delete(binary);
-		binary = next;
+	if (binary->kind == BINARY_KERNEL && !binary->kernel) {
+		/* Another kernel is described as it was linked. */
+		*runtime_addr = addr;
+		return addr >= binary->text_start;
 	}
-}
-
-static struct error *open_version(struct exec_version *version, struct binary *binary)
-{
-	__autofree char *root = version->pid ? xasprintf("/proc/%d/root", version->pid) : NULL;
-	struct elf_file *file = take_ptr(version->file);
-
-	binary->dso = dso__new(file, root);
-	binary->title = xasprintf("'%s'", file->path);
-	binary->pid = version->pid;
-	binary->is_used = version->is_used;
-	binary->file = (struct probe_file){ .path = file->path,
-					    .root = binary->dso->root,
-					    .fd = file->fd,
-					    .elf = file,
-					    .is_program = dynamic__is_program(file),
-					    .binary = binary };
-	if (fstat(file->fd, &binary->file.st) < 0)
-		return error__errno("cannot examine %s", binary->title);
-	if (file->ehdr.e_type != ET_EXEC && file->ehdr.e_type != ET_DYN)
-		return error__new(ENOEXEC, "%s is neither a program nor a shared library",
-				  binary->title);
-	if (elf_file__is_debug_only(file))
-		return error__hint(
-			error__new(ENOEXEC, "%s holds only debug information, and no code",
-				   binary->title),
-			"name the program or library itself; its debug file is found by build ID or .gnu_debuglink");
-	binary->is_go = go_functions__present(file);
-	binary->symtab = dso__symtab(binary->dso);
-	return NULL;
-}
-
-/* BINARY becomes the first version. */
-static struct error *open_user(const struct binary_set *set, const char *name,
-			       struct binary *binary)
-{
-	__cleanup(exec_versions__release) struct exec_versions versions = { 0 };
-
-	TRY(exec_path__open_versions(name, set->opts.pid, &set->target, &versions));
-	TRY(open_version(versions.v, binary));
-	for (size_t i = 1; i < versions.nr; i++) {
-		__cleanup(binary__deletep) struct binary *other = xzalloc(sizeof(*other));
-		__cleanup(error__deletep) struct error *err = open_version(&versions.v[i], other);
-
-		if (err)
-			continue;
-		symtab__sort(other->symtab);
-		binary->next_version = take_ptr(other);
-		binary = binary->next_version;
+	if (!binary->kernel || !binary->kernel->text_addr)
+		return false;
+	if (binary->kind == BINARY_KERNEL) {
+		/* What lies below the text is an offset into each CPU's own data. */
+		*runtime_addr = addr - binary->text_start + binary->kernel->text_addr;
+		return addr >= binary->text_start;
 	}
-	return NULL;
-}
-
-struct error *binary_set__get(struct binary_set *set, const char *exec, const char *module,
-			      struct binary **out)
-{
-	enum binary_kind kind = exec ? BINARY_USER : module ? BINARY_MODULE : BINARY_KERNEL;
-	__cleanup(binary__deletep) struct binary *binary = NULL;
-	const char *name = exec ?: module ?: "";
-
-	array__for_each(entry, &set->entries) {
-		if (entry->kind == kind && streq(entry->name, name)) {
-			*out = entry->binary;
-			return NULL;
-		}
+	if (!binary->dso) {
+		*runtime_addr = addr;
+		return addr >= binary->kernel->text_addr;
 	}
-	binary = xzalloc(sizeof(*binary));
-	binary->kind = kind;
-	binary->symtab = &binary->own_symtab;
-	if (exec)
-		TRY(open_user(set, exec, binary));
-	else if (module)
-		TRY(binary__open_module(set, module, binary));
-	else
-		TRY(binary__open_kernel(set, binary));
-	symtab__sort(binary->symtab);
-	*out = take_ptr(binary);
-	array__add(&set->entries, { kind, xstrdup(name), *out });
-	return NULL;
-}
-
-void binary_set__release(struct binary_set *set)
-{
-	array__for_each(entry, &set->entries) {
-		delete_versions(entry->binary);
-		free(entry->name);
-	}
-	array__release(&set->entries);
-	running_kernel__release(&set->kernel);
+	if (section >= binary->section_addrs.nr || !binary->section_addrs.v[section])
+		return false;
+	*runtime_addr = binary->section_addrs.v[section] + DEBUGINFO_REL_OFFSET(addr);
+	return true;
 }
 
 static const char *symbol_at(void *ctx, u64 addr)

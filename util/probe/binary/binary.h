@@ -8,24 +8,15 @@
  * the running kernel's, or made-up ones in the same order if the kernel hides its own.
  */
 
-#include "kernel/kprobe-blacklist.h"
-#include "probe/probe-event.h"
-#include "probe/source/find-dwarf.h"
+#include "dwarf/debuginfo.h"
+#include "probe/binary/running-kernel.h"
+#include "probe/model/probe-event.h"
 #include "symbol/dso.h"
 
 enum binary_kind {
 	BINARY_USER,
 	BINARY_KERNEL,
 	BINARY_MODULE,
-};
-
-/* What the kernel and its modules share. Each part is read when it is first needed. */
-struct running_kernel {
-	struct kallsyms kallsyms, core_kallsyms;
-	struct kprobe_blacklist blacklist;
-	struct btf *btf;
-	u64 text_addr; /* 0 if it is hidden */
-	bool read_text_addr, read_blacklist;
 };
 
 struct binary {
@@ -54,24 +45,9 @@ struct binary {
 	bool tried_debuginfo;
 };
 
-struct binary_entry {
-	enum binary_kind kind;
-	char *name;
-	struct binary *binary;
-};
-
-/* The binaries that have been opened, by the names that were asked for. */
-struct binary_set {
-	struct probe_resolver_opts opts;
-	struct probe_target target;
-	struct running_kernel kernel;
-	ARRAY(struct binary_entry) entries;
-};
-
-/* With neither EXEC nor MODULE, the kernel. SET owns the result. */
-struct error *binary_set__get(struct binary_set *set, const char *exec, const char *module,
-			      struct binary **out);
-void binary_set__release(struct binary_set *set);
+/* Frees this version alone. */
+void binary__delete(struct binary *binary);
+DEFINE_CLEANUP(binary__delete, struct binary)
 
 /* NULL if it has no DWARF that can be read. */
 struct debuginfo *binary__debuginfo(struct binary *binary);
@@ -88,15 +64,6 @@ struct error *binary__find_object(const struct binary *binary, const char *name,
 struct error *binary__fetch_addr(const struct binary *binary, u64 site_addr, u64 addr,
 				 struct fetch *fetch);
 
-/* These are in probe/binary/kernel.c. */
-struct error *binary__open_kernel(struct binary_set *set, struct binary *binary);
-struct error *binary__open_module(struct binary_set *set, const char *name, struct binary *binary);
 bool binary__runtime_addr(const struct binary *binary, u64 addr, u64 *runtime_addr);
-/* How kprobe_events is to be told of ADDR. */
-struct error *binary__kernel_point(const struct binary *binary, u64 addr, char **point);
-/* NULL if it has none. */
-const struct btf *binary__btf(struct binary *binary);
-struct error *running_kernel__symbols(struct running_kernel *kernel, const struct kallsyms **out);
-void running_kernel__release(struct running_kernel *kernel);
 
 #endif

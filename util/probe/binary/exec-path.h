@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-#include "probe/probe-event.h"
+#include "probe/model/request.h"
 #include "symbol/elf-file.h"
 
 /*

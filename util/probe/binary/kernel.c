@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The kernel and its modules: finding their files, and where those lie in the running kernel. */
+#include "probe/binary/kernel.h"
+
 #include <bpf/btf.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -8,8 +9,9 @@
 #include "base/decompress.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/near.h"
+#include "kernel/kallsyms-cache.h"
 #include "kernel/modules.h"
-#include "probe/binary/binary.h"
 #include "symbol/debug-file.h"
 
 #define MODULE_MAX_SIZE (1U << 30)
@@ -40,26 +42,12 @@ static const char *const module_paths[] = {
 
 static const char *const compressed_endings[] = { "", ".xz", ".zst", ".gz" };
 
-struct error *running_kernel__symbols(struct running_kernel *kernel, const struct kallsyms **out)
+static void set_running(struct running_kernel *kernel, struct binary *binary)
 {
-	*out = &kernel->kallsyms;
-	return kernel->kallsyms.text ? NULL : kallsyms__read(&kernel->kallsyms);
-}
-
-void running_kernel__release(struct running_kernel *kernel)
-{
-	kallsyms__release(&kernel->kallsyms);
-	kallsyms__release(&kernel->core_kallsyms);
-	kprobe_blacklist__release(&kernel->blacklist);
-	btf__free(kernel->btf);
-}
-
-static void set_running(struct binary_set *set, struct binary *binary)
-{
-	binary->kernel = &set->kernel;
-	if (!set->kernel.read_text_addr)
-		set->kernel.text_addr = kallsyms__text_addr();
-	set->kernel.read_text_addr = true;
+	binary->kernel = kernel;
+	if (!kernel->read_text_addr)
+		kernel->text_addr = kallsyms__text_addr();
+	kernel->read_text_addr = true;
 }
 
 static struct build_id running_build_id(const char *module)
@@ -172,19 +160,20 @@ static struct error *wrong_build(const struct elf_file *file, const char *what,
 	return error__detail(err, "the running one: %s", build_id__text(id).hex);
 }
 
-struct error *binary__open_kernel(struct binary_set *set, struct binary *binary)
+struct error *binary__open_kernel(struct binary *binary, const struct probe_resolver_opts *opts,
+				  struct running_kernel *kernel)
 {
 	struct build_id id = running_build_id(NULL);
 	struct elf_file *file = NULL;
 
-	if (set->opts.vmlinux)
-		TRY(open_packed(set->opts.vmlinux, &file));
+	if (opts->vmlinux)
+		TRY(open_packed(opts->vmlinux, &file));
 	else
 		file = find_vmlinux(&id);
 	binary->dso = file ? dso__new(file, NULL) : NULL;
 	if (!file || build_id__equal(&id, &file->build_id))
-		set_running(set, binary);
-	else if (!set->opts.offline)
+		set_running(kernel, binary);
+	else if (!opts->offline)
 		return wrong_build(file, "kernel", &id);
 	binary->title = binary->kernel ? xstrdup("the kernel") : xasprintf("'%s'", file->path);
 
@@ -256,7 +245,9 @@ static char *name_of_module_file(const struct elf_file *file)
 	return modules__name(file->path);
 }
 
-struct error *binary__open_module(struct binary_set *set, const char *name, struct binary *binary)
+struct error *binary__open_module(struct binary *binary, const char *name,
+				  const struct probe_resolver_opts *opts,
+				  struct running_kernel *kernel)
 {
 	bool is_path = strchr(name, '/') || (strstr(name, ".ko") && access(name, F_OK) == 0);
 	struct elf_file *file = NULL;
@@ -273,11 +264,11 @@ struct error *binary__open_module(struct binary_set *set, const char *name, stru
 		pr_notice("module '%s' is built into the kernel", binary->module);
 		free(take_ptr(binary->module));
 		binary->kind = BINARY_KERNEL;
-		return binary__open_kernel(set, binary);
+		return binary__open_kernel(binary, opts, kernel);
 	}
 	binary->title = xasprintf("module '%s'", binary->module);
 	id = running_build_id(binary->module);
-	if (!file && (is_loaded ? id.size > 0 : set->opts.offline))
+	if (!file && (is_loaded ? id.size > 0 : opts->offline))
 		file = find_module_file(binary->module, is_loaded ? &id : NULL);
 	binary->dso = file ? dso__new(file, NULL) : NULL;
 	if (file && (file->ehdr.e_type != ET_REL ||
@@ -285,40 +276,14 @@ struct error *binary__open_module(struct binary_set *set, const char *name, stru
 		return error__new(ENOEXEC, "'%s' is not a kernel module", file->path);
 
 	if (is_loaded && (!file || !id.size || build_id__equal(&id, &file->build_id)))
-		set_running(set, binary);
-	else if (!file || !set->opts.offline)
+		set_running(kernel, binary);
+	else if (!file || !opts->offline)
 		return is_loaded ? wrong_build(file, "module", &id) :
 				   not_loaded(binary->module, &loaded);
 	if (!file)
 		return use_kallsyms(binary, &id);
 	read_module_file(binary);
 	return NULL;
-}
-
-bool binary__runtime_addr(const struct binary *binary, u64 addr, u64 *runtime_addr)
-{
-	size_t section = DEBUGINFO_REL_SECTION(addr);
-
-	if (binary->kind == BINARY_KERNEL && !binary->kernel) {
-		/* Another kernel is described as it was linked. */
-		*runtime_addr = addr;
-		return addr >= binary->text_start;
-	}
-	if (!binary->kernel || !binary->kernel->text_addr)
-		return false;
-	if (binary->kind == BINARY_KERNEL) {
-		/* What lies below the text is an offset into each CPU's own data. */
-		*runtime_addr = addr - binary->text_start + binary->kernel->text_addr;
-		return addr >= binary->text_start;
-	}
-	if (!binary->dso) {
-		*runtime_addr = addr;
-		return addr >= binary->kernel->text_addr;
-	}
-	if (section >= binary->section_addrs.nr || !binary->section_addrs.v[section])
-		return false;
-	*runtime_addr = binary->section_addrs.v[section] + DEBUGINFO_REL_OFFSET(addr);
-	return true;
 }
 
 static bool can_name(const struct binary *binary, const struct symbol *symbol)

@@ -5,6 +5,7 @@
 /* A definition is resolved in each version of its file, and the results become one event. */
 
 #include "probe/binary/binary.h"
+#include "probe/model/probe-event.h"
 
 /*
  * Moves the sites of OTHER, the same definition in BINARY, into EVENT. An argument that OTHER

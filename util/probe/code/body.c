@@ -2,7 +2,7 @@
 #include "probe/code/body.h"
 
 #include "base/search.h"
-#include "probe/var/site-frame.h"
+#include "dwarf/producer.h"
 
 void body__release(struct body *body)
 {

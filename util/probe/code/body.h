@@ -5,6 +5,7 @@
 /* All about one real function that placing a probe inside it needs, each part read on demand. */
 
 #include "probe/code/predecessors.h"
+#include "probe/code/source-site.h"
 
 /* The function itself, or a copy inlined into it. */
 struct instance {
@@ -72,17 +73,5 @@ const struct instances *body__instances(struct body *body);
 bool body__has_markers(struct body *body);
 
 u32 die__entry_view(Dwarf_Die *die);
-
-/* A place for a probe, before it is given a name. */
-struct spot {
-	u64 addr;
-	struct site_scope scope; /* its function is zeroed if there is no DWARF */
-	const char *doubt;       /* why its count may differ from the source's; or NULL */
-};
-
-struct spots {
-	struct spot *v;
-	size_t nr, cap;
-};
 
 #endif

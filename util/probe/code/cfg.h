@@ -5,7 +5,7 @@
 /* The instructions of one function, and which can follow which. */
 
 #include "arch/insn.h"
-#include "dwarf/file.h"
+#include "dwarf/debuginfo.h"
 
 #define FLOW_NOWHERE UINT32_MAX
 

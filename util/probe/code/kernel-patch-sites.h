@@ -5,7 +5,7 @@
 /* The instructions on which the kernel allows no kprobe, because it patches them or fixes them up.
  */
 
-#include "dwarf/file.h"
+#include "dwarf/debuginfo.h"
 
 /* Known for vmlinux only. */
 bool debuginfo__is_patched(struct debuginfo *info, u64 addr);

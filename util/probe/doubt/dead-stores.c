@@ -5,9 +5,12 @@
  * owns the slot. Once an address has been taken anything may have been stored, so a doubt is only
  * raised where the code shows that nothing was.
  */
+#include "probe/doubt/dead-stores.h"
+
 #include "arch/abi.h"
 #include "arch/regs.h"
 #include "arch/stack.h"
+#include "dwarf/producer.h"
 #include "probe/code/body.h"
 #include "probe/var/site-frame.h"
 

@@ -8,6 +8,7 @@
  */
 #include "probe/doubt/recursion.h"
 
+#include "dwarf/producer.h"
 #include "probe/var/site-frame.h"
 
 /* A function's outermost statements are indented by up to four, and "if (" adds four to a tab. */

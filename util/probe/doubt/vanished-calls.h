@@ -4,7 +4,7 @@
 
 /* Whether other inlined calls of a function may have left nothing that could be probed. */
 
-#include "probe/source/region.h"
+#include "probe/code/region.h"
 
 /* Judges by the region of one instance. Returns the reason, or NULL. */
 const char *region__doubt_of_vanished_calls(const struct region *region);

@@ -5,6 +5,8 @@
 #include "base/log.h"
 #include "probe/list/list.h"
 #include "probe/list/output.h"
+#include "probe/model/tracefs-arg.h"
+#include "probe/resolver.h"
 #include "probe/syntax/spec.h"
 
 /* As perf probe names them: "probe" for the kernel, "probe_libc" for libc.so.6. */

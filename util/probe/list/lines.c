@@ -4,11 +4,15 @@
 
 #include "base/foreign-file.h"
 #include "base/log.h"
+#include "dwarf/source-path.h"
+#include "probe/binary/binary-set.h"
 #include "probe/binary/find-symbol.h"
 #include "probe/binary/ifunc.h"
 #include "probe/list/list.h"
 #include "probe/list/output.h"
 #include "probe/resolver.h"
+#include "probe/site/place-missing.h"
+#include "probe/source/line-query.h"
 
 #define MAX_SOURCE_SIZE (64U << 20)
 #define TAB_WIDTH 8
@@ -184,10 +188,10 @@ struct error *probe_list__lines(const struct list_opts *opts, const char *text)
 		return error__new(
 			EINVAL,
 			"-L takes FUNCTION[@FILE] or FILE, and then perhaps :FIRST-LAST or :FIRST+COUNT");
-	if (!point.file && probe_spec__is_source_file(point.function))
+	if (!point.file && source_path__has_source_suffix(point.function))
 		point.file = take_ptr(point.function);
-	TRY(binary_set__get(&opts->resolver->binaries, opts->target.exec, opts->target.module,
-			    &binary));
+	TRY(binary_set__get(probe_resolver__binaries(opts->resolver), opts->target.exec,
+			    opts->target.module, &binary));
 	TRY(find_listings(binary, &point, &listings));
 	array__for_each(listing, &listings.list)
 		show_listing(opts, listing, range, all);

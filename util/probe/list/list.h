@@ -5,7 +5,7 @@
 /* The answers of `perf-bpf probe`, on standard output: for people, or as JSON. */
 
 #include "base/text.h"
-#include "probe/probe-event.h"
+#include "probe/model/request.h"
 
 struct list_opts {
 	struct probe_resolver *resolver;

@@ -6,9 +6,11 @@
 #include "dwarf/names.h"
 #include "probe/arg/value.h"
 #include "probe/binary/find-symbol.h"
+#include "probe/binary/kernel.h"
 #include "probe/list/list.h"
 #include "probe/list/output.h"
 #include "probe/resolver.h"
+#include "probe/site/search.h"
 
 struct listed {
 	char *name;
@@ -66,8 +68,8 @@ struct error *probe_list__functions(const struct list_opts *opts, const char *gl
 	JSON(items, json_object_new_array());
 	struct binary *binary;
 
-	TRY(binary_set__get(&opts->resolver->binaries, opts->target.exec, opts->target.module,
-			    &binary));
+	TRY(binary_set__get(probe_resolver__binaries(opts->resolver), opts->target.exec,
+			    opts->target.module, &binary));
 	array__for_each(symbol, &binary->symtab->symbols) {
 		if (is_listed(binary, symbol))
 			offer(&listing, symbol_name__source(symbol->name, true),
@@ -140,6 +142,7 @@ static void add_json_place(struct json_object *object, const struct place *place
 
 struct error *probe_list__variables(const struct list_opts *opts, const char *point)
 {
+	struct binary_set *binaries = probe_resolver__binaries(opts->resolver);
 	struct place_query query = { .no_inlines = opts->target.no_inlines,
 				     .needs_variables = true };
 	JSON(sites, json_object_new_array());
@@ -156,7 +159,8 @@ struct error *probe_list__variables(const struct list_opts *opts, const char *po
 			EINVAL,
 			"-V takes no %%return; a return probe can read $retval, globals, and the parameters of the entry");
 	query.point = &spec.point;
-	TRY(probe_resolver__find_places(opts->resolver, &opts->target, &query, &binary, &places));
+	TRY(binary_set__get(binaries, opts->target.exec, opts->target.module, &binary));
+	TRY(places__search(binaries, &query, &binary, &places));
 	array__for_each(place, &places.list)
 		described |= place->source || place->marker ||
 			     (place->has_entry_regs && binary__btf(binary));

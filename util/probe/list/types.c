@@ -5,8 +5,10 @@
 #include "base/btf.h"
 #include "base/log.h"
 #include "base/search.h"
+#include "probe/binary/binary-set.h"
 #include "probe/list/list.h"
 #include "probe/resolver.h"
+#include "probe/syntax/spec.h"
 #include "probe/types/find-types.h"
 
 DEFINE_CLEANUP(btf_dump__free, struct btf_dump)
@@ -32,7 +34,8 @@ static struct error *add_named(const struct list_opts *opts, const char *text, s
 	NEAR_NAMES(near, name);
 	struct binary *binary;
 
-	TRY(binary_set__get(&opts->resolver->binaries, opts->target.exec, NULL, &binary));
+	TRY(binary_set__get(probe_resolver__binaries(opts->resolver), opts->target.exec, NULL,
+			    &binary));
 	TRY(probe_resolver__find_types(opts->resolver, &opts->target, name, false, btf, &ids));
 	if (ids.nr > 1)
 		pr_notice("%s has %zu different types called '%s'; all but the first get a number",

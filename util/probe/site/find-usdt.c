@@ -5,6 +5,7 @@
 
 #include "arch/operand.h"
 #include "base/log.h"
+#include "base/near.h"
 
 static bool is_marker(const struct point_spec *point, const struct sdt_note *note)
 {

@@ -5,6 +5,7 @@
 /* USDT markers as places, and their operands as fetches. */
 
 #include "probe/site/place.h"
+#include "probe/var/value.h"
 
 struct error *usdt__find_places(struct binary *binary, const struct point_spec *point,
 				struct places *places);

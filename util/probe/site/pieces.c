@@ -8,6 +8,7 @@
 #include "arch/jumps.h"
 #include "arch/regs.h"
 #include "probe/binary/find-symbol.h"
+#include "probe/site/place-variants.h"
 #include "probe/site/place.h"
 #include "symbol/dynamic.h"
 #include "symbol/eh-frame.h"

@@ -3,6 +3,8 @@
  * Whether a place can be probed. The kernel plants a uprobe wherever it is told, even inside an
  * instruction, and it passes over one on an instruction that it cannot handle without a word.
  */
+#include "probe/site/place-check.h"
+
 #include <inttypes.h>
 
 #include "arch/insn.h"

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Why a function was not found, and what was perhaps meant. */
+#include "probe/site/place-missing.h"
+
+#include "dwarf/match.h"
+#include "dwarf/source-path.h"
 #include "probe/binary/exec-path.h"
 #include "probe/binary/find-symbol.h"
-#include "probe/site/place.h"
 #include "symbol/dynamic.h"
 
 #define MAX_NEEDED 64
@@ -98,7 +101,7 @@ struct error *places__explain_missing(struct binary *binary, const struct point_
 		err = hint_dependency(binary, point->function, err, &hinted);
 	if (hinted)
 		return err;
-	if (probe_spec__is_source_file(point->function))
+	if (source_path__has_source_suffix(point->function))
 		return error__hint(err, "a place in a source file is written FILE:LINE");
 
 	symtab__offer_functions(binary->symtab, &near);

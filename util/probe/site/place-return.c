@@ -10,6 +10,8 @@
  * instead, and so do those of the functions that it ends by jumping to. A hit then costs several
  * times as much, so it is not done without a reason. Each function is judged by itself.
  */
+#include "probe/site/place-return.h"
+
 #include "base/log.h"
 #include "probe/site/detour.h"
 #include "probe/site/exits.h"

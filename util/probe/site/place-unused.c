@@ -4,8 +4,9 @@
  * calls then fold to nothing, as that of an empty function does, DWARF has no trace of them. The
  * only sign is a small function that nothing in the file uses, and its count of 0 would mislead.
  */
+#include "probe/site/place-unused.h"
+
 #include "base/search.h"
-#include "probe/site/place.h"
 #include "probe/site/ways-in.h"
 
 #define MAX_FOLDED_BYTES 32

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The variants of constructors and destructors, for code without DWARF; see
  * probe/source/structor-variants.h. */
+#include "probe/site/place-variants.h"
+
 #include "arch/insn.h"
-#include "probe/site/place.h"
 #include "probe/source/structor-variants.h"
 #include "symbol/dynamic.h"
 

@@ -2,10 +2,11 @@
 #ifndef PERF_BPF_PROBE_SITE_PLACE_H
 #define PERF_BPF_PROBE_SITE_PLACE_H
 
-/* From a probe point to the places in one binary's code that it stands for. */
+/* A probe address in one binary, whether DWARF, a symbol or a USDT note gave it. */
 
 #include "arch/insn.h"
 #include "probe/binary/binary.h"
+#include "probe/code/source-site.h"
 #include "probe/syntax/spec.h"
 #include "symbol/sdt.h"
 
@@ -44,12 +45,6 @@ struct place_query {
 
 #define PLACES(name) __cleanup(places__release) struct places name = { 0 }
 
-/* Finds at least one place, or fails: with ESRCH if there is no function of that name at all. */
-struct error *places__find(struct binary *binary, const struct place_query *query,
-			   struct places *places);
-/* Drops, with a warning, the places that cannot be probed; fails if none is left. */
-struct error *places__check(struct binary *binary, const struct point_spec *point,
-			    const struct probe_target *target, struct places *places);
 /* Marks the count of its function, and warns. */
 void place__doubt(struct place *place, const char *why);
 /* Marks the places of the functions in `unseen`. */
@@ -61,19 +56,5 @@ void places__release(struct places *places);
 struct place *places__add(struct places *places, const struct binary *binary, u64 addr);
 /* Gives each place the DWARF of its address, where there is any. */
 void places__attach_sources(struct places *places, struct binary *binary);
-/* The GOT slot that a call or jump goes through, directly or by way of the PLT; or 0. */
-u64 place__slot_of_jump(const struct binary *binary, struct insn insn);
-/* Drops the variants of a C++ constructor or destructor that go on to another of the places. */
-void places__drop_wrappers(struct places *places, const struct binary *binary);
-/* Gives a doubt to each small function whose code is never used and that has no inlined copy. */
-void places__doubt_unused(struct places *places, const struct binary *binary);
-/*
- * Given the entries of user functions, moves to their return instructions where that is safer.
- * ENTRIES gets those entries that must be probed too. Fails only if no function is left.
- */
-struct error *places__choose_returns(struct binary *binary, const struct place_query *query,
-				     struct places *places, struct places *entries);
-/* For a function that has no place: says what there is instead. */
-struct error *places__explain_missing(struct binary *binary, const struct point_spec *point);
 
 #endif

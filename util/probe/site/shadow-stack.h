@@ -10,6 +10,7 @@
  */
 
 #include "probe/binary/binary.h"
+#include "probe/model/request.h"
 
 enum shadow_stack {
 	SHADOW_STACK_NONE,

@@ -4,6 +4,8 @@
  * code in between must run straight through, and nothing else may lead into it; the fetches, which
  * were made for the entry, must give the same values.
  */
+#include "probe/site/skip-to-emulated.h"
+
 #include "arch/emulated.h"
 #include "arch/regs.h"
 #include "probe/site/shadow-stack.h"

@@ -5,6 +5,7 @@
 /* Whether a file, or the processes that use it, may unwind or switch stacks. */
 
 #include "arch/switches.h"
+#include "probe/binary/binary-set.h"
 #include "probe/binary/binary.h"
 
 /* What the target's own files show. A zeroed one has not been looked at. */

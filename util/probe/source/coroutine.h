@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_PROBE_SOURCE_COROUTINE_H
 #define PERF_BPF_PROBE_SOURCE_COROUTINE_H
 
-#include "dwarf/file.h"
+#include "dwarf/debuginfo.h"
 
 /* Whether SYMBOL has the suffix of a function that resumes or destroys a C++ coroutine. */
 bool symbol_name__is_resumption(const char *symbol);

@@ -96,7 +96,7 @@ static bool is_same_function(Dwarf_Die *die, const struct instance *instance)
 {
 	Dwarf_Die other = instance->die;
 
-	return !strncmp(die__name(&other), die__name(die), dwarf_index__key_len(die__name(die)));
+	return !strncmp(die__name(&other), die__name(die), index_entry__key_len(die__name(die)));
 }
 
 /* These include other functions, since a class's implicit members all have the class's place. */

@@ -10,11 +10,12 @@
 #include "base/log.h"
 #include "base/search.h"
 #include "dwarf/names.h"
+#include "dwarf/producer.h"
+#include "dwarf/source-path.h"
 #include "probe/source/coroutine.h"
 #include "probe/source/line-query.h"
 #include "probe/source/start.h"
 #include "probe/source/structor-variants.h"
-#include "probe/var/site-frame.h"
 
 #define SHARED_START "several calls or statements start at this one instruction"
 
@@ -343,7 +344,7 @@ static struct error *find_spots(struct debuginfo *info, const struct site_query 
 
 	if (!query->function && !query->nr_entries)
 		return query->file ? source__find_spots(info, query, NULL, spots) : NULL;
-	matches__find(&matches, info, query);
+	matches__find(&matches, info, site_query__function(query));
 	if (by_line && matches.copies.nr)
 		return source__find_spots(info, query, &matches.copies, spots);
 	if (by_line && matches.plain_entries.nr)
@@ -398,25 +399,4 @@ struct error *debuginfo__site_at(struct debuginfo *info, u64 addr, struct source
 	add_site(info, spots.v, sites);
 	sites->nr_functions = 1;
 	return NULL;
-}
-
-bool source_site__may_be_inlined_elsewhere(const struct source_site *site)
-{
-	Dwarf_Die *function = site->scope ? &site->scope->copy.function : NULL;
-
-	/* gcc gives a function an abstract DIE once it has inlined a call, and LLVM only if one is
-	 * left. */
-	return function && (dwarf_hasattr(function, DW_AT_abstract_origin) ||
-			    (function__is_from_llvm(function) && function__is_optimized(function)));
-}
-
-void source_sites__release(struct source_sites *sites)
-{
-	array__for_each(site, &sites->list) {
-		free(site->function);
-		free(site->label);
-		free(site->scope);
-	}
-	array__release(&sites->list);
-	strlist__release(&sites->skipped);
 }

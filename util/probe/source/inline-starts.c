@@ -8,8 +8,9 @@
  */
 #include "probe/source/inline-starts.h"
 
+#include "dwarf/producer.h"
+#include "probe/doubt/unrolled-loops.h"
 #include "probe/source/nearby-insn.h"
-#include "probe/source/unrolled-loops.h"
 #include "probe/var/site-frame.h"
 
 #define MAX_WAYS_IN 256

@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 
 #include "base/foreign-file.h"
+#include "dwarf/source-path.h"
 #include "probe/source/statement.h"
 
 #define MAX_SOURCE_BYTES (64 << 20)
@@ -211,7 +212,7 @@ struct error *debuginfo__list_lines(struct debuginfo *info, const struct site_qu
 	__cleanup(matches__release) struct matches matches = { 0 };
 
 	if (query->function || query->nr_entries)
-		matches__find(&matches, info, query);
+		matches__find(&matches, info, site_query__function(query));
 	else if (query->file)
 		add_files(info, query->file, &subjects);
 	array__for_each(copy, &matches.copies)

@@ -6,9 +6,27 @@
 
 #include "dwarf/match.h"
 #include "probe/code/body.h"
+#include "probe/source/site-query.h"
 
 /* COPIES are those of the query's function, or NULL if it names only a file. */
 struct error *source__find_spots(struct debuginfo *info, const struct site_query *query,
 				 const struct copies *copies, struct spots *spots);
+
+/* The source of one function, or of a whole file: for -L. */
+struct source_listing {
+	char *function; /* NULL for a file */
+	char *path;     /* as recorded, joined to the compiler's folder */
+	u32 first_line, last_line;
+	ARRAY(u32) lines; /* those that can be probed, ascending */
+};
+
+struct source_listings {
+	ARRAY(struct source_listing) list;
+};
+
+void source_listings__release(struct source_listings *listings);
+/* Uses the query's `function`, `entries` and `file`. Succeeds with none if nothing matches. */
+struct error *debuginfo__list_lines(struct debuginfo *info, const struct site_query *query,
+				    struct source_listings *listings);
 
 #endif

@@ -4,7 +4,7 @@
 
 /* Places the probes of an inlined instance so that every way into it passes exactly one. */
 
-#include "probe/source/region.h"
+#include "probe/code/region.h"
 
 /* Appends the spots, as copies of MODEL. MARKERS are those that REGION was made with. */
 void region__add_starts(struct region *region, const struct line_rows *markers,

@@ -7,12 +7,12 @@
  */
 #include "probe/source/start.h"
 
+#include "dwarf/producer.h"
 #include "probe/doubt/recursion.h"
+#include "probe/doubt/unrolled-loops.h"
 #include "probe/doubt/vanished-calls.h"
 #include "probe/source/entry-stmts.h"
 #include "probe/source/proof.h"
-#include "probe/source/unrolled-loops.h"
-#include "probe/var/site-frame.h"
 
 /*
  * The checks for loops read the whole body. They are made for only so many copies of one function

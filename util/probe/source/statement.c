@@ -8,6 +8,7 @@
 
 #include "base/parallel.h"
 #include "dwarf/match.h"
+#include "dwarf/source-path.h"
 #include "probe/doubt/merged-lines.h"
 #include "probe/source/coroutine.h"
 #include "probe/source/duplicate-stmts.h"

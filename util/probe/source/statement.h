@@ -4,6 +4,7 @@
 
 /* Where a line of the source starts to run. */
 
+#include "base/near.h"
 #include "probe/code/body.h"
 
 struct unit_numbers {

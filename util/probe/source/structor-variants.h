@@ -9,7 +9,7 @@
  * count one call twice.
  */
 
-#include "dwarf/file.h"
+#include "dwarf/debuginfo.h"
 
 /* Whether the symbol OTHER is a higher variant of the symbol NAME. */
 bool symbol_name__is_higher_variant(const char *name, const char *other);

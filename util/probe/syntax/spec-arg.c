@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One argument of a definition: [NAME=]VALUE[:TYPE][@user]. */
+#include "probe/syntax/spec-arg.h"
+
 #include <ctype.h>
 
 #include "arch/regs.h"
-#include "probe/syntax/spec.h"
+#include "base/text.h"
+#include "dwarf/source-path.h"
 
 #define MAX_STEPS 24
 #define MAX_STACK_SLOT 2048
@@ -106,13 +109,13 @@ static struct error *parse_steps(char *text, struct arg_spec *arg)
 static char *find_file_end(char *file)
 {
 	/* "x@parser.y.c" is a file's name, though it could be read as the member c. */
-	if (probe_spec__is_source_file(file) && !strstr(file, "->") && !strstr(file, "]."))
+	if (source_path__has_source_suffix(file) && !strstr(file, "->") && !strstr(file, "]."))
 		return file + strlen(file);
 	for (char *at = file; *at; at++) {
 		__autofree char *name = xstrndup(file, at - file);
 
 		if ((*at == '.' || *at == '[' || text__after(at, "->")) &&
-		    probe_spec__is_source_file(name))
+		    source_path__has_source_suffix(name))
 			return at;
 	}
 	return file + strlen(file);
@@ -187,7 +190,7 @@ static struct error *parse_memory(char *text, struct arg_spec *arg)
 	size_t len;
 	bool ok;
 
-	if (file && !isdigit((u8)*text) && *text != '+' && probe_spec__is_source_file(file)) {
+	if (file && !isdigit((u8)*text) && *text != '+' && source_path__has_source_suffix(file)) {
 		*file = '\0';
 		arg->file = xstrdup(file + 1);
 	}

@@ -3,7 +3,8 @@
 
 #include <ctype.h>
 
-#include "probe/probe-event.h"
+#include "dwarf/source-path.h"
+#include "probe/model/probe-event.h"
 
 #define MAX_DEFINITION 16384
 
@@ -78,23 +79,6 @@ static char *unquote(const char *from, const char *to)
 			strbuf__addch(&name, *from);
 	}
 	return strbuf__detach(&name);
-}
-
-bool probe_spec__is_source_file(const char *text)
-{
-	static const char *const extensions[] = {
-		"c",   "h",   "cc",  "cp",  "cpp", "cxx", "c++", "C",   "H",   "hh",  "hpp",  "hxx",
-		"h++", "tcc", "ipp", "inl", "inc", "def", "rs",  "go",  "s",   "S",   "asm",  "y",
-		"l",   "m",   "mm",  "cu",  "d",   "f",   "f90", "F90", "zig", "adb", "pyx",  "xs",
-		"f95", "f03", "f08", "F95", "F03", "F08", "for", "ads", "pas", "pp",  "cppm", "ixx",
-	};
-	const char *dot = strrchr(text, '.');
-
-	for (size_t i = 0; dot && i < ARRAY_SIZE(extensions); i++) {
-		if (streq(dot + 1, extensions[i]))
-			return true;
-	}
-	return false;
 }
 
 char *probe_spec__legal_name(const char *text, size_t max_len)
@@ -200,7 +184,7 @@ static struct error *settle_name(struct point_spec *point)
 	bool wants_line = point->has_line || point->pattern;
 	char *at = strchr(point->function, '@');
 
-	if (at && !point->version && !probe_spec__is_source_file(point->function)) {
+	if (at && !point->version && !source_path__has_source_suffix(point->function)) {
 		point->version = xstrdup(at + strspn(at, "@"));
 		*at = '\0';
 	}
@@ -215,7 +199,7 @@ static struct error *settle_name(struct point_spec *point)
 		if (!point->file || !wants_line)
 			return error__new(EINVAL, "it names no function");
 		free(take_ptr(point->function));
-	} else if (wants_line && !point->file && probe_spec__is_source_file(point->function)) {
+	} else if (wants_line && !point->file && source_path__has_source_suffix(point->function)) {
 		point->file = take_ptr(point->function);
 	} else {
 		escape_go_version(&point->function);

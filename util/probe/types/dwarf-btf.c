@@ -3,6 +3,7 @@
 #include "probe/types/dwarf-btf.h"
 
 #include "probe/syntax/spec.h"
+#include "probe/var/scalar.h"
 
 #define NAME_MAX_LEN 200
 #define MAX_DEPTH 48

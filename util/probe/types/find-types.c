@@ -6,7 +6,7 @@
 #include "probe/types/find-types.h"
 
 #include "dwarf/scan.h"
-#include "probe/resolver.h"
+#include "probe/binary/binary.h"
 #include "probe/types/dwarf-btf.h"
 
 #define MAX_NESTING 16
@@ -194,22 +194,16 @@ static struct error *add_types(struct binary *binary, const char *function, cons
 	return NULL;
 }
 
-/* One copy of a program runs on every version of the file, so they must all agree with it. */
-struct error *probe_resolver__find_types(struct probe_resolver *resolver,
-					 const struct probe_request *where, const char *name,
-					 bool is_typedef, struct btf *btf, struct type_ids *ids)
+struct error *dwarf_types__find(struct binary *first, const char *function, const char *name,
+				bool is_typedef, struct btf *btf, struct type_ids *ids)
 {
-	struct binary *first, *unknown = NULL;
+	struct binary *unknown = NULL;
 	bool has_dwarf = false;
-	PROBE_SPEC(spec);
 
-	TRY(binary_set__get(&resolver->binaries, where->exec, where->module, &first));
-	if (where->definition)
-		TRY(probe_spec__parse(where->definition, &spec));
 	for (struct binary *binary = first; binary; binary = binary->next_version) {
 		if (binary__debuginfo(binary)) {
 			has_dwarf = true;
-			TRY(add_types(binary, spec.point.function, name, is_typedef, btf, ids));
+			TRY(add_types(binary, function, name, is_typedef, btf, ids));
 		} else if (binary->is_used) {
 			unknown = binary;
 		}

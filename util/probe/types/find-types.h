@@ -2,10 +2,25 @@
 #ifndef PERF_BPF_PROBE_TYPES_FIND_TYPES_H
 #define PERF_BPF_PROBE_TYPES_FIND_TYPES_H
 
-/* For listings; probe/probe-event.h has the rest. */
+/* A probed file's types, as BTF. */
 
 #include "base/near.h"
-#include "probe/binary/binary.h"
+
+struct binary;
+struct btf;
+
+/* In a BPF program, a type whose name ends so is a user program's and never the kernel's. */
+#define USER_TYPE_SUFFIX "___user"
+
+struct type_ids {
+	u32 *v;
+	size_t nr, cap;
+	size_t nr_versions; /* of the file that have such a type */
+};
+
+/* probe_resolver__find_types() for the versions of a file, from FIRST on. FUNCTION may be NULL. */
+struct error *dwarf_types__find(struct binary *first, const char *function, const char *name,
+				bool is_typedef, struct btf *btf, struct type_ids *ids);
 
 /* Offers the name of every type that BINARY's DWARF defines. */
 void binary__offer_types(struct binary *binary, struct near_names *near);

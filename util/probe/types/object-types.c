@@ -4,8 +4,9 @@
  * those of local variables too. BPF relocations keep their addends in place, and all that matter
  * here are against the start of a section, so the DWARF can be read without applying them.
  */
+#include "probe/types/object-types.h"
+
 #include "base/near.h"
-#include "probe/probe-event.h"
 #include "probe/types/dwarf-btf.h"
 
 #define MAX_NESTING 32

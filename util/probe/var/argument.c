@@ -6,7 +6,9 @@
 #include "probe/var/argument.h"
 
 #include "arch/abi.h"
+#include "dwarf/producer.h"
 #include "probe/var/expr.h"
+#include "probe/var/scalar.h"
 
 #define MAY_BE_CHANGED "is optimized out: what the compiler kept may already have been changed"
 

@@ -4,6 +4,7 @@
 
 /* Tells what a function was given from what it has made of that. */
 
+#include "probe/code/source-site.h"
 #include "probe/var/location.h"
 
 /*
@@ -11,5 +12,8 @@
  * that may be that of a later value, and looks in the argument's register if DWARF has no place.
  */
 void location__init_argument(struct location *place, struct site_frame *frame, Dwarf_Die *variable);
+
+/* Whether the function that starts at SITE is seen to take its arguments in other registers. */
+bool debuginfo__breaks_convention(struct debuginfo *info, const struct source_site *site);
 
 #endif

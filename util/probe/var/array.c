@@ -19,6 +19,7 @@
 #include <inttypes.h>
 
 #include "probe/var/expr.h"
+#include "probe/var/scalar.h"
 
 #define NO_BOUNDS "is in an array whose bounds are not yet computed here, or are optimized out"
 

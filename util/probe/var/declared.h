@@ -4,7 +4,8 @@
 
 /* Globals that the DWARF only declares: it has their type, and the symbol table their address. */
 
-#include "dwarf/file.h"
+#include "dwarf/debuginfo.h"
+#include "probe/code/source-site.h"
 
 /* The declaration of NAME in the unit of the site's source. False if it has none. */
 bool scope__find_declared(const struct site_scope *scope, const char *name, Dwarf_Die *variable);

@@ -8,6 +8,7 @@
  */
 
 #include "dwarf/member.h"
+#include "probe/code/source-site.h"
 
 struct enclosed {
 	struct declaration declared; /* zeroed if nothing hides the globals */

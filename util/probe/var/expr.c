@@ -6,6 +6,8 @@
  */
 #include "probe/var/expr.h"
 
+#include "dwarf/producer.h"
+
 #define CORRUPT "has a corrupt location"
 
 struct word_type {

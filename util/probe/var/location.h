@@ -8,6 +8,7 @@
  */
 
 #include "dwarf/type.h"
+#include "probe/code/source-site.h"
 #include "probe/var/site-frame.h"
 
 struct location {

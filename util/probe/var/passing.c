@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/var/passing.h"
 
+#include "probe/var/scalar.h"
 #include "probe/var/scope.h"
 
 #define MAX_RETURNED_IN_REGS 16

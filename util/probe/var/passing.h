@@ -5,6 +5,7 @@
 /* How the calling convention of C and C++ passes and returns a type. */
 
 #include "dwarf/type.h"
+#include "probe/code/source-site.h"
 
 /* For a result. An argument differs only in that what is in memory may be on the stack. */
 struct passing {
@@ -17,5 +18,12 @@ struct passing {
 };
 
 struct passing type__passing(struct type *type);
+
+/*
+ * The parameter that the calling convention makes integer argument NUMBER, from 1. The caller
+ * frees the name. NULL if there is none, or if that takes more than counting.
+ */
+char *debuginfo__numbered_parameter(struct debuginfo *info, const struct source_site *site,
+				    unsigned int number);
 
 #endif

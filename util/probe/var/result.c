@@ -4,6 +4,7 @@
 
 #include "arch/abi.h"
 #include "arch/insn.h"
+#include "dwarf/producer.h"
 #include "probe/var/passing.h"
 
 #define MAX_INSNS_TO_USE 24

@@ -2,6 +2,7 @@
 #include "probe/var/scope.h"
 
 #include "dwarf/names.h"
+#include "dwarf/source-path.h"
 #include "probe/var/location.h"
 
 #define MAX_VARIABLES 4096

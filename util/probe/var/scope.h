@@ -4,7 +4,8 @@
 
 /* Which variable a name means at a site. */
 
-#include "dwarf/file.h"
+#include "dwarf/debuginfo.h"
+#include "probe/code/source-site.h"
 
 /* Its own, but "name__N" in a C++ pack, and "arg__N" for an unnamed parameter. To be freed. */
 char *scope__variable_name(const struct site_scope *scope, Dwarf_Die *variable);

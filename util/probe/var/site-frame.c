@@ -10,6 +10,7 @@
 #include "arch/abi.h"
 #include "arch/regs.h"
 #include "arch/reloc.h"
+#include "dwarf/producer.h"
 #include "dwarf/type.h"
 
 #define NO_FRAME_DATA "is in the stack frame, which the file does not describe here"
@@ -17,84 +18,6 @@
 void site_frame__release(struct site_frame *frame)
 {
 	prologue__release(&frame->prologue);
-}
-
-static const Dwarf_Op *frame_base(Dwarf_Die *function, u64 pc, size_t *nr)
-{
-	Dwarf_Attribute attr;
-	Dwarf_Op *ops;
-
-	if (dwarf_getlocation_addr(die__location(function, DW_AT_frame_base, &attr), pc, &ops, nr,
-				   1) != 1)
-		return NULL;
-	return *nr ? ops : NULL;
-}
-
-/* Newer LLVM says so where the stack pointer is the base, but the prologue has been put off. */
-static bool is_cfa_plus_constant(const Dwarf_Op *base, size_t nr)
-{
-	return base && nr == 3 && base[0].atom == DW_OP_call_frame_cfa &&
-	       base[1].atom == DW_OP_consts && base[2].atom == DW_OP_plus;
-}
-
-bool function__is_from_llvm(Dwarf_Die *function)
-{
-	size_t nr;
-	const Dwarf_Op *base = frame_base(function, die__entry_addr(function), &nr);
-
-	return base && ((base->atom >= DW_OP_reg0 && base->atom <= DW_OP_reg31) ||
-			is_cfa_plus_constant(base, nr));
-}
-
-static bool has_location_lists(Dwarf_Die *function)
-{
-	DIE_WALK(walk, function);
-	Dwarf_Attribute attr;
-
-	die_walk__for_each(die, &walk)
-		if (die__location(die, DW_AT_location, &attr) && attr.form != DW_FORM_exprloc)
-			return true;
-	return false;
-}
-
-bool function__is_optimized(Dwarf_Die *function)
-{
-	const char *producer = NULL, *level = NULL;
-	Dwarf_Die root;
-
-	if (function__is_from_llvm(function))
-		return dwarf_hasattr(function, DW_AT_call_all_calls) ||
-		       dwarf_hasattr(function, DW_AT_GNU_all_call_sites) ||
-		       has_location_lists(function);
-	if (dwarf_diecu(function, &root, NULL, NULL))
-		producer = die__string(&root, DW_AT_producer);
-	while (producer && (producer = strstr(producer, " -O")))
-		level = producer += strlen(" -O");
-	return (level && *level != '0') || has_location_lists(function);
-}
-
-bool debuginfo__cfa_rule(struct debuginfo *info, u64 pc, struct cfa_rule *rule)
-{
-	__autofree Dwarf_Frame *found = NULL;
-	Dwarf_Op *ops;
-	size_t nr;
-
-	if (!info->has_eh_frame && info->source.code && !info->is_relocatable)
-		info->eh_frame = dwarf_getcfi_elf(info->source.code);
-	info->has_eh_frame = true;
-	if (dwarf_cfi_addrframe(info->eh_frame, pc, &found) &&
-	    dwarf_cfi_addrframe(dwarf_getcfi(info->image.dwarf), pc, &found))
-		return false;
-	if (dwarf_frame_cfa(found, &ops, &nr) || !nr || nr > 2 ||
-	    (nr == 2 && ops[1].atom != DW_OP_deref))
-		return false;
-	if (ops->atom == DW_OP_bregx)
-		*rule = (struct cfa_rule){ ops->number, ops->number2, nr == 2, 0 };
-	else if (ops->atom >= DW_OP_breg0 && ops->atom <= DW_OP_breg31)
-		*rule = (struct cfa_rule){ ops->atom - DW_OP_breg0, ops->number, nr == 2, 0 };
-	else
-		return false;
-	return dwarf_frame_info(found, NULL, &rule->end, NULL) >= 0;
 }
 
 static const struct prologue *get_prologue(struct site_frame *frame)
@@ -225,9 +148,9 @@ void site_frame__push_base(struct site_frame *frame)
 {
 	struct site_scope *scope = frame->site->scope;
 	size_t nr = 0;
-	const Dwarf_Op *base = frame_base(&scope->copy.function, scope->pc, &nr);
+	const Dwarf_Op *base = producer__frame_base(&scope->copy.function, scope->pc, &nr);
 
-	if (is_cfa_plus_constant(base, nr)) {
+	if (producer__is_cfa_plus_constant(base, nr)) {
 		check_stored(frame);
 		site_frame__push_cfa(frame);
 		emit__add(&frame->out, base[1].number);
@@ -260,7 +183,8 @@ bool site_frame__is_pointed_to_by(struct site_frame *frame, u64 reg)
 		return false;
 	if (reg == arch__sp_reg())
 		return true;
-	base = frame_base(&frame->site->scope->copy.function, frame->site->scope->pc, &nr);
+	base = producer__frame_base(&frame->site->scope->copy.function, frame->site->scope->pc,
+				    &nr);
 	if (is_llvm && base && base->atom == DW_OP_reg0 + reg)
 		return true;
 	return !frame->is_list && reg < PROLOGUE_NR_REGS && !arch__is_argument_reg(reg) &&

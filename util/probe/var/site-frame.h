@@ -4,17 +4,9 @@
 
 /* What a location starts from at one site: registers, the frame, and the addresses of globals. */
 
-#include "dwarf/file.h"
+#include "dwarf/debuginfo.h"
+#include "probe/code/source-site.h"
 #include "probe/var/emit.h"
-
-struct cfa_rule {
-	u64 reg;
-	s64 offset;
-	bool is_indirect; /* the CFA is in memory at that address, as in a realigned frame */
-	u64 end;          /* the first address for which this may not hold */
-};
-
-bool debuginfo__cfa_rule(struct debuginfo *info, u64 pc, struct cfa_rule *rule);
 
 struct site_frame {
 	struct debuginfo *info;
@@ -52,10 +44,5 @@ void site_frame__push_pointer(struct site_frame *frame, u64 reg);
 /* A register that holds a value, of which SIZE bytes are wanted. */
 void site_frame__push_value(struct site_frame *frame, u64 reg, u32 size);
 void site_frame__push_address(struct site_frame *frame, u64 link_addr);
-
-/* Whether the function was compiled with optimisation. */
-bool function__is_optimized(Dwarf_Die *function);
-/* gcc and Go count a frame from the CFA; LLVM from a register, and takes no care of prologues. */
-bool function__is_from_llvm(Dwarf_Die *function);
 
 #endif

@@ -3,16 +3,21 @@
  * From "r->conn->port" to a fetch. Types and places are followed side by side; when the place is
  * lost the types are still followed, so that a mistake is reported as one wherever the site is.
  */
+#include "probe/var/value.h"
+
 #include <inttypes.h>
 
 #include "arch/insn.h"
 #include "arch/regs.h"
+#include "dwarf/producer.h"
+#include "dwarf/source-path.h"
 #include "probe/var/argument.h"
 #include "probe/var/array.h"
 #include "probe/var/declared.h"
 #include "probe/var/enclosing.h"
 #include "probe/var/expr.h"
 #include "probe/var/result.h"
+#include "probe/var/scalar.h"
 #include "probe/var/scope.h"
 
 #define MAX_INSNS_AHEAD 16

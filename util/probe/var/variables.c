@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Tells people about variables: which there are at a site, and where a missing one can be had. */
+#include "probe/var/variables.h"
+
 #include <inttypes.h>
 
+#include "base/near.h"
 #include "dwarf/type.h"
 #include "probe/var/argument.h"
+#include "probe/var/scalar.h"
 #include "probe/var/scope.h"
 
 #define MAX_LINES_LISTED 8
@@ -36,24 +40,6 @@ static bool is_readable(struct debuginfo *info, const struct source_site *site, 
 		if (can_load(info, site, variable, at, 1))
 			return true;
 	return false;
-}
-
-static bool unit_has_types(Dwarf_Die *root)
-{
-	DIE_WALK(walk, root);
-
-	die_walk__for_each(die, &walk)
-		if (dwarf_hasattr_integrate(die, DW_AT_type) || die__flag(die, DW_AT_prototyped))
-			return true;
-	return false;
-}
-
-bool source_site__has_types(const struct source_site *site)
-{
-	Dwarf_Die root;
-
-	return site->scope && dwarf_diecu(&site->scope->copy.function, &root, NULL, NULL) &&
-	       unit_has_types(&root);
 }
 
 void debuginfo__list_variables(struct debuginfo *info, const struct source_site *site,

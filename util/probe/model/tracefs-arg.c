@@ -4,12 +4,13 @@
  * it, and pick an unsigned run of bits out of the last word read. A fetch is replayed here against
  * that shape, and has no such form as soon as it does anything else.
  */
+#include "probe/model/tracefs-arg.h"
+
 #include <inttypes.h>
 
 #include "arch/abi.h"
 #include "arch/regs.h"
 #include "base/text.h"
-#include "probe/probe-event.h"
 
 /* The kernel's limits on one argument. */
 #define MAX_ARG_TEXT 63

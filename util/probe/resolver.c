@@ -1,70 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "probe/probe-event.h"
+
+#include "probe/resolver.h"
 
 #include <inttypes.h>
 
 #include "arch/emulated.h"
 #include "base/log.h"
-#include "base/search.h"
-#include "kernel/modules.h"
 #include "probe/arg/args.h"
-#include "probe/binary/find-symbol.h"
+#include "probe/binary/kernel.h"
 #include "probe/binary/versions.h"
-#include "probe/resolver.h"
 #include "probe/site/detour.h"
+#include "probe/site/place-check.h"
+#include "probe/site/place-return.h"
+#include "probe/site/search.h"
+#include "probe/site/uretprobe-risk.h"
 
 #define RETURN_SUFFIX "__return"
 #define ENTRY_SUFFIX "__entry"
 
-static void delete_one(struct probe_event *event)
-{
-	if (!event)
-		return;
-	array__for_each(site, &event->sites) {
-		for (size_t i = 0; site->fetches && i < event->args.nr; i++)
-			fetch__release(&site->fetches[i]);
-		free(site->fetches);
-		free(site->label);
-		free(site->function);
-		free(site->kernel_point);
-	}
-	array__for_each(arg, &event->args) {
-		free(arg->name);
-		free(arg->text);
-		value_style__release(&arg->style);
-	}
-	strlist__release(&event->unseen);
-	array__release(&event->sites);
-	array__release(&event->args);
-	free(event->name);
-	free(event->group);
-	array__release(&event->files);
-	free(event);
-}
-
-void probe_event__delete(struct probe_event *event)
-{
-	if (event)
-		delete_one(event->entry);
-	delete_one(event);
-}
-
-void probe_event__list_doubtful(const struct probe_event *event, struct strlist *names)
-{
-	__autoarray ARRAY(const char *) all = { 0 };
-
-	array__for_each(site, &event->sites) {
-		if (site->is_doubtful)
-			array__add(&all, site->function ?: site->label);
-	}
-	array__for_each(name, &event->unseen)
-		array__add(&all, *name);
-	array__sort(&all, compare_strings);
-	for (size_t i = 0; i < all.nr; i++) {
-		if (!i || !streq(all.v[i], all.v[i - 1]))
-			strlist__add(names, all.v[i]);
-	}
-}
+struct probe_resolver {
+	struct binary_set binaries;
+	struct target_program target;
+};
 
 struct probe_resolver *probe_resolver__new(const struct probe_resolver_opts *opts)
 {
@@ -86,69 +43,6 @@ void probe_resolver__delete(struct probe_resolver *resolver)
 void probe_resolver__set_target(struct probe_resolver *resolver, const struct probe_target *target)
 {
 	resolver->binaries.target = *target;
-}
-
-static struct error *list_modules_with(struct running_kernel *kernel,
-				       const struct place_query *query, struct strlist *modules)
-{
-	struct symbol_query wanted = { .name = query->point->function,
-				       .exact = query->exact_symbol };
-	const struct kallsyms *kallsyms;
-	STRLIST(loaded);
-
-	modules__list_loaded(&loaded);
-	array__for_each(module, &loaded) {
-		__cleanup(symtab__release) struct symtab symtab = { 0 };
-		__autoarray struct symbol_matches matches = { 0 };
-
-		TRY(running_kernel__symbols(kernel, &kallsyms));
-		symtab__add_kallsyms(&symtab, kallsyms, *module);
-		symtab__sort(&symtab);
-		symtab__find_functions(&symtab, &wanted, &matches);
-		if (matches.nr)
-			strlist__add(modules, *module);
-	}
-	return NULL;
-}
-
-/* *BINARY becomes a module if the function is there and not in the kernel. */
-static struct error *find_places(struct probe_resolver *resolver, const struct place_query *query,
-				 struct binary **binary, struct places *places)
-{
-	__autofree char *names = NULL;
-	struct error *err;
-	STRLIST(modules);
-
-	err = places__find(*binary, query, places);
-	if (!err || err->code != ESRCH)
-		return err;
-	error__delete(err);
-	if ((*binary)->kind == BINARY_KERNEL && (*binary)->kernel && query->point->function)
-		TRY(list_modules_with((*binary)->kernel, query, &modules));
-	if (!modules.nr)
-		return places__explain_missing(*binary, query->point);
-	names = strlist__join(&modules, ", ");
-	if (modules.nr > 1)
-		return error__hint(error__new(EINVAL, "'%s' is in several modules: %s",
-					      query->point->function, names),
-				   "name the module that you mean");
-
-	pr_debug("'%s' is in module '%s'", query->point->function, names);
-	TRY(binary_set__get(&resolver->binaries, NULL, names, binary));
-	err = places__find(*binary, query, places);
-	if (!err || err->code != ESRCH)
-		return err;
-	error__delete(err);
-	return places__explain_missing(*binary, query->point);
-}
-
-struct error *probe_resolver__find_places(struct probe_resolver *resolver,
-					  const struct probe_request *request,
-					  const struct place_query *query, struct binary **binary,
-					  struct places *places)
-{
-	TRY(binary_set__get(&resolver->binaries, request->exec, request->module, binary));
-	return find_places(resolver, query, binary, places);
 }
 
 static char *default_event_name(const struct point_spec *point, size_t max_len)
@@ -279,7 +173,7 @@ static struct error *resolve_in(struct probe_resolver *resolver,
 	TRY(name_event(&spec, event));
 	query.point = &spec.point;
 	query.needs_variables = probe_args__need_variables(&spec);
-	TRY(find_places(resolver, &query, &binary, &places));
+	TRY(places__search(&resolver->binaries, &query, &binary, &places));
 	if (binary->kind == BINARY_USER)
 		places__find_detours(binary, &places);
 	query.needs_entry = probe_args__need_entry(binary, &spec, &places);
@@ -367,4 +261,23 @@ struct error *probe_resolver__resolve(struct probe_resolver *resolver,
 		return err;
 	}
 	return NULL;
+}
+
+/* One copy of a program runs on every version of the file, so they must all agree with it. */
+struct error *probe_resolver__find_types(struct probe_resolver *resolver,
+					 const struct probe_request *where, const char *name,
+					 bool is_typedef, struct btf *btf, struct type_ids *ids)
+{
+	struct binary *first;
+	PROBE_SPEC(spec);
+
+	TRY(binary_set__get(&resolver->binaries, where->exec, where->module, &first));
+	if (where->definition)
+		TRY(probe_spec__parse(where->definition, &spec));
+	return dwarf_types__find(first, spec.point.function, name, is_typedef, btf, ids);
+}
+
+struct binary_set *probe_resolver__binaries(struct probe_resolver *resolver)
+{
+	return &resolver->binaries;
 }

@@ -4,7 +4,7 @@
  * place, again and again. But the loop's counter is still described, as 0 for some instructions and
  * 1 for the next. Where the turns were fused, it has one constant for all its life.
  */
-#include "probe/source/unrolled-loops.h"
+#include "probe/doubt/unrolled-loops.h"
 
 #define MAX_MEMBERS 256
 #define MIN_UNROLLED_STORES 4 /* fewer are more often the copy of a struct */

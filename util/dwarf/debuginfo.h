@@ -1,16 +1,44 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_DWARF_FILE_H
-#define PERF_BPF_DWARF_FILE_H
+#ifndef PERF_BPF_DWARF_DEBUGINFO_H
+#define PERF_BPF_DWARF_DEBUGINFO_H
 
-/* The inside of a debuginfo, for the files that implement find-dwarf.h. */
+/*
+ * The DWARF of one program, library, kernel or module, and its code. All addresses are link-time
+ * addresses. Names are indexed in one pass at the first question, so each further one is cheap.
+ */
 
 #include <gelf.h>
 
 #include "arch/insn.h"
-#include "arch/writes.h"
 #include "dwarf/die.h"
 #include "dwarf/index.h"
 #include "dwarf/lines.h"
+
+struct elf_file;
+
+/* All of this is borrowed, and must outlive the debuginfo. */
+struct debuginfo_source {
+	const char *path; /* of the file that holds the DWARF */
+	int fd;
+	const char *root; /* under which it names other files, as in base/foreign-file.h */
+	const struct elf_file *program; /* the probed file, beside which a .dwp may be */
+	Elf *code;      /* the file that holds the code and .eh_frame; may be the same file */
+	bool is_kernel; /* vmlinux or a module */
+
+	void *ctx;
+	/* The name of the function symbol that starts at ADDR, such as "f.part.0"; or NULL. */
+	const char *(*symbol_at)(void *ctx, u64 addr);
+	/* Kernel only: where ADDR is in the running kernel. False if that is not known. */
+	bool (*runtime_addr)(void *ctx, u64 addr, u64 *runtime_addr);
+	/* Kernel only: the address of any symbol; or 0. */
+	u64 (*symbol_addr)(void *ctx, const char *name);
+	/* The address of the global variable that this file has for NAME; or 0. */
+	u64 (*object_addr)(void *ctx, const char *name);
+	/* The symbol whose address the dynamic linker puts at SLOT; or NULL. */
+	const char *(*slot_name)(void *ctx, u64 slot);
+	/* Opens dwz's common file, or returns -1. */
+	int (*open_common)(void *ctx, const char *name, const u8 *build_id, size_t build_id_len);
+};
 
 /* A section that is in memory when the program runs. */
 struct loaded_section {
@@ -47,6 +75,14 @@ struct debuginfo {
 	bool has_patched;
 };
 
+/* Cheap. Fails with ENODATA if the file has no DWARF; any other failure is worth a warning. */
+struct error *debuginfo__open(const struct debuginfo_source *source, struct debuginfo **out);
+void debuginfo__delete(struct debuginfo *info);
+DEFINE_CLEANUP(debuginfo__delete, struct debuginfo)
+
+/* Adds to ERR a hint on DWARF that could not be read, such as a missing .dwo file, if any. */
+struct error *debuginfo__hint_gaps(struct debuginfo *info, struct error *err) __must_check;
+
 /* One copy of a function in the code: the real function itself, or one inlined into it. */
 struct copy {
 	u32 unit;
@@ -60,18 +96,6 @@ static inline bool copy__is_inlined(const struct copy *copy)
 
 /* The function or inlined copy whose source holds the call that COPY stands for. */
 Dwarf_Die copy__caller(struct copy *copy);
-
-/* Past every view of an address: the instruction there is about to run. */
-#define LAST_VIEW UINT32_MAX
-
-struct site_scope {
-	struct copy copy;
-	u64 pc; /* the address to ask DWARF about: the site's, or one next to it */
-	u32 view;
-	u32 line, file; /* 0 unless the site was asked for by its line */
-	bool is_start;  /* of the copy: its parameters have the values that it was given */
-	struct insn_writes skipped; /* by the instruction between the site and `pc`, if any */
-};
 
 const struct dwarf_index *debuginfo__index(struct debuginfo *info);
 bool debuginfo__unit_root(struct debuginfo *info, u32 unit, Dwarf_Die *root);
@@ -107,5 +131,14 @@ u64 debuginfo__entry_addr(const struct debuginfo *info, Dwarf_Die *function);
 bool debuginfo__is_piece(const struct debuginfo *info, u64 addr);
 /* The name of the function that a call or jump leads to, through the PLT too. Never NULL. */
 const char *debuginfo__callee(const struct debuginfo *info, u64 addr);
+
+struct cfa_rule {
+	u64 reg;
+	s64 offset;
+	bool is_indirect; /* the CFA is in memory at that address, as in a realigned frame */
+	u64 end;          /* the first address for which this may not hold */
+};
+
+bool debuginfo__cfa_rule(struct debuginfo *info, u64 pc, struct cfa_rule *rule);
 
 #endif

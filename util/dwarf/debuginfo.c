@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "dwarf/file.h"
+#include "dwarf/debuginfo.h"
 
 #include "base/search.h"
 
@@ -8,7 +8,7 @@
 #include "arch/insn.h"
 #include "base/log.h"
 #include "dwarf/links.h"
-#include "probe/binary/find-symbol.h"
+#include "symbol/symbol-name.h"
 
 #define MAX_GAPS_TOLD 3
 
@@ -409,4 +409,28 @@ const char *debuginfo__callee(const struct debuginfo *info, u64 addr)
 	if (!insn.reads_addr || !source->slot_name)
 		return "";
 	return source->slot_name(source->ctx, insn.reads_addr) ?: "";
+}
+
+bool debuginfo__cfa_rule(struct debuginfo *info, u64 pc, struct cfa_rule *rule)
+{
+	__autofree Dwarf_Frame *found = NULL;
+	Dwarf_Op *ops;
+	size_t nr;
+
+	if (!info->has_eh_frame && info->source.code && !info->is_relocatable)
+		info->eh_frame = dwarf_getcfi_elf(info->source.code);
+	info->has_eh_frame = true;
+	if (dwarf_cfi_addrframe(info->eh_frame, pc, &found) &&
+	    dwarf_cfi_addrframe(dwarf_getcfi(info->image.dwarf), pc, &found))
+		return false;
+	if (dwarf_frame_cfa(found, &ops, &nr) || !nr || nr > 2 ||
+	    (nr == 2 && ops[1].atom != DW_OP_deref))
+		return false;
+	if (ops->atom == DW_OP_bregx)
+		*rule = (struct cfa_rule){ ops->number, ops->number2, nr == 2, 0 };
+	else if (ops->atom >= DW_OP_breg0 && ops->atom <= DW_OP_breg31)
+		*rule = (struct cfa_rule){ ops->atom - DW_OP_breg0, ops->number, nr == 2, 0 };
+	else
+		return false;
+	return dwarf_frame_info(found, NULL, &rule->end, NULL) >= 0;
 }

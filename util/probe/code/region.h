@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_PROBE_SOURCE_REGION_H
-#define PERF_BPF_PROBE_SOURCE_REGION_H
+#ifndef PERF_BPF_PROBE_CODE_REGION_H
+#define PERF_BPF_PROBE_CODE_REGION_H
 
 /*
  * The instructions in and before one inlined instance, and for each of them, whether a call of the
- * instance can be in progress when it runs. probe/source/region.c explains the analysis.
+ * instance can be in progress when it runs. probe/code/region.c explains the analysis.
  */
 
 #include "probe/code/body.h"

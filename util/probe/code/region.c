@@ -9,10 +9,9 @@
  * only for the instance and for the code that leads to it, back to the nearest foreign call or for
  * a fixed distance. So the work for one instance does not grow with the function that holds it.
  */
-#include "probe/source/region.h"
+#include "probe/code/region.h"
 
 #include "base/search.h"
-#include "probe/var/site-frame.h"
 
 #define MAX_DISTANCE 96
 

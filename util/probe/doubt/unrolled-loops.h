@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_PROBE_SOURCE_UNROLLED_LOOPS_H
-#define PERF_BPF_PROBE_SOURCE_UNROLLED_LOOPS_H
+#ifndef PERF_BPF_PROBE_DOUBT_UNROLLED_LOOPS_H
+#define PERF_BPF_PROBE_DOUBT_UNROLLED_LOOPS_H
 
 /* Finds loops that were unrolled whole, by what is left of their counters. */
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_PROBE_SITE_RETURN_SITE_H
-#define PERF_BPF_PROBE_SITE_RETURN_SITE_H
+#ifndef PERF_BPF_PROBE_MODEL_RETURN_SITE_H
+#define PERF_BPF_PROBE_MODEL_RETURN_SITE_H
 
 /*
  * How one site of a return event catches returns. The sites of an event can differ in this. A

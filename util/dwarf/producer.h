@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_DWARF_PRODUCER_H
+#define PERF_BPF_DWARF_PRODUCER_H
+
+/* What the DIE of a function shows about the compiler that produced it. */
+
+#include "dwarf/die.h"
+
+/* Whether the function was compiled with optimisation. */
+bool function__is_optimized(Dwarf_Die *function);
+/* gcc and Go count a frame from the CFA; LLVM from a register, and takes no care of prologues. */
+bool function__is_from_llvm(Dwarf_Die *function);
+
+/* The expression of FUNCTION's frame base at PC, with its length in *NR; or NULL. */
+const Dwarf_Op *producer__frame_base(Dwarf_Die *function, u64 pc, size_t *nr);
+
+/* Whether the frame base is the CFA plus a constant. BASE may be NULL. */
+bool producer__is_cfa_plus_constant(const Dwarf_Op *base, size_t nr);
+
+#endif

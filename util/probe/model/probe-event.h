@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_MODEL_PROBE_EVENT_H
+#define PERF_BPF_PROBE_MODEL_PROBE_EVENT_H
+
+/* What a definition resolves to: sites, and at each site a fetch for each argument. */
+
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "probe/fetch/fetch.h"
+#include "probe/fetch/value-style.h"
+#include "probe/model/return-site.h"
+
+struct binary;
+struct elf_file;
+
+/* One bit for each must fit in a word. */
+#define PROBE_MAX_ARGS 64
+
+struct probe_arg {
+	char *name; /* the sample's field: unique, and legal in tracefs */
+	char *text; /* as it was written */
+	struct value_type type;
+	struct value_style style;
+};
+
+/* How much of ROOM to use for the argument's string, with a NUL. */
+static inline u32 probe_arg__string_size(const struct probe_arg *arg, u32 room)
+{
+	return arg->style.max_length && arg->style.max_length < room ? arg->style.max_length + 1 :
+								       room;
+}
+
+/* One version of a program or library. The resolver owns it. */
+struct probe_file {
+	const char *path; /* as the process that maps it knows it */
+	const char *root; /* where that process's "/" is seen, if it is not ours; else NULL */
+	int fd;
+	const struct elf_file *elf;
+	struct stat st;        /* when it was opened */
+	bool is_program;       /* and no library */
+	struct binary *binary; /* private */
+};
+
+struct probe_site {
+	char *label;    /* for people: "handle+12 (server.c:40, inlined in main)" */
+	char *function; /* the source name of the function that was asked for */
+	u64 addr;       /* as the file's symbols have it */
+	bool is_inlined, starts_function;
+	bool is_doubtful; /* its hits may not be what the source does */
+	bool at_entry;    /* nothing is pushed yet: the return address is on top of the stack */
+
+	/* User sites. */
+	const struct probe_file *file;
+	u64 file_off;
+	u64 semaphore_off; /* the file offset of a USDT semaphore, or 0 */
+	bool is_stepped;   /* the kernel single-steps its instruction, which makes a hit dear */
+	bool may_move;     /* it stands for a call of the function, not for that instruction */
+	s32 moved_by;      /* how far `addr` and `file_off` are past what `label` says */
+	struct return_site ret;
+
+	/* Kernel sites. */
+	char *kernel_point; /* for kprobe_events: "_text+123", "vfs_write+4", "mod:fn+8" */
+	u64 kernel_addr;    /* in the running kernel, or 0 if that is not known */
+
+	struct fetch *fetches; /* one for each of the event's arguments */
+};
+
+struct probe_event {
+	char *name;  /* legal in tracefs, without a group; ends in "__return" for a return */
+	char *group; /* as it was written, or NULL */
+	bool is_user;
+	/* Its samples have the fields of the kernel's return probe, even at other sites. */
+	bool is_retprobe;
+
+	/* User probes: each version of the file that has sites, and the path of the first. */
+	ARRAY(const struct probe_file *) files;
+	const char *path;
+
+	ARRAY(struct probe_arg) args;
+	ARRAY(struct probe_site) sites; /* at least one; several calls can start at one address */
+	struct strlist unseen;          /* the functions that have calls which no site sees */
+
+	/*
+	 * For a return probe with FETCH_SAVED, FETCH_DURATION or paired sites: an ordinary event on
+	 * the entries of its functions, whose arguments are the values to save. Owned; else NULL.
+	 */
+	struct probe_event *entry;
+};
+
+/* Whether SITE gets the kernel's return probe. */
+static inline bool probe_site__is_retprobe(const struct probe_event *event,
+					   const struct probe_site *site)
+{
+	return event->is_retprobe && !site->ret.on_instruction;
+}
+
+static inline bool probe_event__has_retprobes(const struct probe_event *event)
+{
+	array__for_each(site, &event->sites) {
+		if (probe_site__is_retprobe(event, site))
+			return true;
+	}
+	return false;
+}
+
+/* Adds, in order, the names of the functions whose counts may not be the source's. */
+void probe_event__list_doubtful(const struct probe_event *event, struct strlist *names);
+
+void probe_event__delete(struct probe_event *event);
+DEFINE_CLEANUP(probe_event__delete, struct probe_event)
+
+#endif

@@ -1,0 +1,471 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "probe/site/search.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+
+#include "arch/insn.h"
+#include "base/log.h"
+#include "base/search.h"
+#include "dwarf/names.h"
+#include "kernel/modules.h"
+#include "probe/binary/find-symbol.h"
+#include "probe/binary/ifunc.h"
+#include "probe/site/find-usdt.h"
+#include "probe/site/place-missing.h"
+#include "probe/site/place-unused.h"
+#include "probe/site/place-variants.h"
+#include "probe/source/coroutine.h"
+#include "probe/source/find-dwarf.h"
+
+/* A symbol that matched, or an implementation of one that is an IFUNC. */
+struct entry {
+	u64 addr;
+	const struct symbol *symbol;
+	enum clone_kind clone;
+	bool is_target;
+};
+
+struct search {
+	struct binary *binary;
+	const struct place_query *query;
+	const struct point_spec *point;
+	struct places *places;
+	bool is_glob;
+	ARRAY(struct entry) entries; /* by address */
+	struct addr_list resolvers;
+};
+
+static void search__release(struct search *search)
+{
+	array__release(&search->entries);
+	array__release(&search->resolvers);
+}
+
+static struct error *add_ifunc(struct search *search, const struct symbol *resolver)
+{
+	__autoarray struct addr_list targets = { 0 };
+	struct error *err = ifunc__find_targets(search->binary, resolver, &targets);
+
+	array__add(&search->resolvers, resolver->addr);
+	if (err && search->is_glob) {
+		pr_warning_about("an IFUNC cannot be probed", resolver->name, "%s", err->message);
+		error__delete(err);
+		return NULL;
+	}
+	TRY(err);
+	if (search->point->has_offset && search->point->offset)
+		return error__hint(
+			error__new(
+				EINVAL,
+				"'%s' is an IFUNC with %zu implementations, so an offset means nothing",
+				resolver->name, targets.nr),
+			"name one of the implementations");
+	if (!search->is_glob)
+		pr_notice("'%s' is an IFUNC: probing its %zu implementations", resolver->name,
+			  targets.nr);
+	array__for_each(addr, &targets)
+		array__add(&search->entries,
+			   { .addr = *addr, .symbol = resolver, .is_target = true });
+	return NULL;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+
+	return compare(a->addr, b->addr);
+}
+
+static struct error *find_entries(struct search *search)
+{
+	const struct point_spec *point = search->point;
+	struct symbol_query query = { point->function, point->version,
+				      search->query->exact_symbol };
+	__autoarray struct symbol_matches matches = { 0 };
+	bool has_original = false;
+
+	if (point->function)
+		symtab__find_functions(search->binary->symtab, &query, &matches);
+	array__for_each(match, &matches)
+		has_original |= match->clone == CLONE_NONE;
+	array__for_each(match, &matches) {
+		const struct symbol *symbol = match->symbol;
+
+		/* An offset into a function means nothing in its clones. */
+		if (!binary__is_code(search->binary, symbol->addr) ||
+		    (symbol_name__is_resumption(symbol->name) &&
+		     !symbol_name__is_resumption(point->function)) ||
+		    (point->offset && has_original && match->clone != CLONE_NONE))
+			continue;
+		if (symbol->kind == SYMBOL_IFUNC)
+			TRY(add_ifunc(search, symbol));
+		else
+			array__add(&search->entries, { symbol->addr, symbol, match->clone, false });
+	}
+	array__sort(&search->entries, compare_entries);
+	return NULL;
+}
+
+static const struct entry *entry_at(const struct search *search, u64 addr)
+{
+	struct entry key = { .addr = addr };
+
+	return search->entries.nr ? bsearch(&key, search->entries.v, search->entries.nr,
+					    sizeof(key), compare_entries) :
+				    NULL;
+}
+
+/* A symbol table knows the file of a static function by its last component, and of no other. */
+static bool is_in_file(const struct entry *entry, const char *file)
+{
+	return !file || (entry->symbol->source &&
+			 fnmatch(basename(file), basename(entry->symbol->source), 0) == 0);
+}
+
+static bool has_whole_function(const struct search *search, const struct entry *part)
+{
+	size_t len, other_len;
+
+	symbol_name__clone_kind(part->symbol->name, &len);
+	array__for_each(other, &search->entries) {
+		symbol_name__clone_kind(other->symbol->name, &other_len);
+		if (other->clone < CLONE_PART && other_len == len &&
+		    strncmp(other->symbol->name, part->symbol->name, len) == 0 &&
+		    (other->symbol->is_global ||
+		     streq(other->symbol->source ?: "", part->symbol->source ?: "")))
+			return true;
+	}
+	return false;
+}
+
+/* Without DWARF, nothing shows which callers have the start of a split function inlined. */
+static bool takes_part(const struct search *search, const struct entry *part)
+{
+	bool has_whole = has_whole_function(search, part);
+
+	array__add(&search->places->unseen, symbol_name__source(part->symbol->name, false));
+	pr_warning_about(
+		"the compiler split off a part, so some calls are missed without DWARF",
+		part->symbol->name,
+		"calls that %s are missed: the compiler split off '%s', and only DWARF shows where the rest went",
+		has_whole ? "were partly inlined" : "return early", part->symbol->name);
+	return !has_whole;
+}
+
+static struct error *add_entry(struct search *search, const struct entry *entry)
+{
+	const struct point_spec *point = search->point;
+	const struct symbol *symbol = entry->symbol;
+	const struct symbol *there =
+		symtab__function_at(search->binary->symtab, entry->addr + point->offset);
+	struct place *place;
+
+	if (!is_in_file(entry, point->file) || entry->clone == CLONE_COLD ||
+	    (entry->clone == CLONE_PART && !takes_part(search, entry)))
+		return NULL;
+	if (point->offset && symbol->size && point->offset >= symbol->size)
+		return error__new(ERANGE,
+				  "the offset %" PRIu64
+				  " is past the end of '%s', which has %" PRIu64 " bytes",
+				  point->offset, symbol->name, symbol->size);
+	if (point->offset && !symbol->size && (!there || there->addr != entry->addr))
+		return error__new(ERANGE, "the offset %" PRIu64 " is past the end of '%s'",
+				  point->offset, symbol->name);
+
+	place = places__add(search->places, search->binary, entry->addr + point->offset);
+	free(place->function);
+	place->function = symbol_name__source(symbol->name, false);
+	place->function_addr = entry->addr;
+	if (!point->offset && entry->clone == CLONE_NONE &&
+	    (entry->is_target || symbol_name__clone_kind(symbol->name, NULL) != CLONE_COLD))
+		place->at_entry = place->has_entry_regs = true;
+	return NULL;
+}
+
+static void add_source_site(struct search *search, const struct source_site *site)
+{
+	bool is_entry = point_spec__is_function(search->point) && !site->is_inlined;
+	struct place *place = places__add(search->places, search->binary, site->addr);
+
+	place__release(place);
+	place->function = xstrdup(site->function);
+	place->label = xstrdup(site->label);
+	place->function_addr = site->function_addr;
+	place->source = site;
+	place->at_entry = site->at_entry;
+	place->is_inlined = site->is_inlined;
+	place->is_doubtful = site->is_doubtful;
+	if (site->is_inlined)
+		place->has_entry_regs = false;
+	else if (is_entry && site->language == LANGUAGE_GO)
+		place->has_entry_regs = true;
+}
+
+static void report_sites(const struct search *search, const struct source_sites *sites)
+{
+	const struct point_spec *point = search->point;
+
+	if (sites->nr_functions > 1 && point->function && !search->is_glob && !search->resolvers.nr)
+		pr_notice("'%s' names %zu functions, and all are probed", point->function,
+			  sites->nr_functions);
+	if (sites->skipped.nr && point->is_return && sites->list.nr && !search->query->no_inlines) {
+		pr_warning("'%s' misses the returns of %zu inlined %s", point->text,
+			   sites->skipped.nr, sites->skipped.nr == 1 ? "copy" : "copies");
+		array__for_each(name, &sites->skipped)
+			strlist__add(&search->places->unseen, *name);
+	}
+}
+
+static struct error *find_by_dwarf(struct search *search, struct debuginfo *info)
+{
+	const struct point_spec *point = search->point;
+	struct source_sites *sites = array__push(&search->places->sources);
+	__autoarray struct addr_list addrs = { 0 };
+	/* DWARF knows no versions, and gives an IFUNC's name to other functions. */
+	bool by_addr = point->version || (search->resolvers.nr && !search->is_glob);
+	struct site_query query = {
+		.function = by_addr ? NULL : point->function,
+		.file = point->file,
+		.pattern = point->pattern,
+		.has_offset = point->has_offset,
+		.has_line = point->has_line,
+		.offset = point->offset,
+		.line = point->line,
+		.is_return = point->is_return,
+		.no_inlines = search->query->no_inlines,
+	};
+
+	array__for_each(entry, &search->entries)
+		array__add(&addrs, entry->addr);
+	if (by_addr && !addrs.nr)
+		return NULL;
+	query.entries = addrs.v;
+	query.nr_entries = addrs.nr;
+	TRY(debuginfo__find_sites(info, &query, sites));
+	array__for_each(site, &sites->list) {
+		const struct entry *entry = entry_at(search, site->function_addr ?: site->addr);
+
+		if (site->function && !addr_list__has(&search->resolvers, site->function_addr))
+			add_source_site(search, site);
+		else if (!site->function && entry && !point->has_line && !point->pattern)
+			TRY(add_entry(search, entry));
+	}
+	report_sites(search, sites);
+	if (search->places->list.nr || !sites->skipped.nr)
+		return NULL;
+	return error__hint(
+		error__new(ENOTSUP, "'%s' exists only inlined, in %zu %s", point->function,
+			   sites->skipped.nr, sites->skipped.nr == 1 ? "place" : "places"),
+		point->is_return ?
+			"an inlined function has no return to probe; try one of its last lines" :
+		point->has_offset ? "leave out the offset" :
+				    "allow inlined copies");
+}
+
+static struct error *find_by_symbols(struct search *search)
+{
+	const struct point_spec *point = search->point;
+	size_t nr_functions = 0;
+
+	if (point->has_line || point->pattern)
+		return binary__hint_dwarf(
+			search->binary,
+			error__new(ENODATA, "'%s' is a source line, which only DWARF can find",
+				   point->text));
+	array__for_each(entry, &search->entries) {
+		TRY(add_entry(search, entry));
+		nr_functions += entry->clone == CLONE_NONE && !entry->is_target &&
+				is_in_file(entry, point->file);
+	}
+	if (nr_functions > 1 && !search->is_glob)
+		pr_notice("'%s' names %zu functions, and all are probed", point->function,
+			  nr_functions);
+	return NULL;
+}
+
+static struct error *find_address(struct binary *binary, const struct point_spec *point,
+				  struct places *places)
+{
+	u64 addr = point->address, start = 0;
+	struct place *place;
+
+	if (binary->kind == BINARY_MODULE)
+		return error__new(
+			EINVAL,
+			"a place in a module is written FUNCTION+OFFSET, not as an address");
+	if (binary->kind == BINARY_KERNEL &&
+	    !binary__runtime_addr(binary, binary->text_start, &start))
+		return error__new(EPERM, "the kernel hides its addresses from this user");
+	if (binary->kind == BINARY_KERNEL)
+		addr += binary->text_start - start;
+	else if (!elf_file__off_to_addr(binary->dso->file, point->address, &addr))
+		addr = 0;
+	if (!addr || !binary__is_code(binary, addr)) {
+		struct error *err = error__new(EINVAL, "0x%" PRIx64 " is not in the code of %s",
+					       point->address, binary->title);
+
+		return binary->kind == BINARY_USER ?
+			       error__hint(err,
+					   "in a program or library, an address is a file offset") :
+			       err;
+	}
+	place = places__add(places, binary, addr);
+	if (!place->function_addr) {
+		pr_warning("no symbol holds 0x%" PRIx64
+			   ", so nothing confirms that %s starts there",
+			   point->address, point->is_return ? "a function" : "an instruction");
+		place->has_entry_regs = true;
+	} else if (point->is_return && !place->at_entry) {
+		return error__new(EINVAL, "a return probe needs a function's entry, and that is %s",
+				  place->label);
+	}
+	return NULL;
+}
+
+static void skip_go_stack_checks(const struct binary *binary, struct places *places)
+{
+	array__for_each(place, &places->list) {
+		size_t size = 0;
+		const u8 *code = binary__code(binary, place->addr, &size);
+
+		if (code && !place->source && place->addr == place->function_addr)
+			place->addr += arch__go_stack_check_size(code, size);
+	}
+}
+
+static void doubt_shared_ifuncs(const struct search *search)
+{
+	__autoarray struct addr_list shared = { 0 };
+
+	ifunc__find_shared(search->binary, &search->resolvers, &shared);
+	array__for_each(place, &search->places->list)
+		place->is_doubtful |= addr_list__has(&shared, place->function_addr);
+}
+
+static struct error *find_function(struct binary *binary, const struct place_query *query,
+				   struct places *places)
+{
+	const struct point_spec *point = query->point;
+	__cleanup(search__release) struct search search = {
+		.binary = binary, .query = query, .point = point, .places = places
+	};
+	bool needs_names = !query->exact_symbol && (!point->has_offset || point->file);
+	struct debuginfo *info = needs_names ? binary__debuginfo(binary) : NULL;
+
+	search.is_glob = point->function && source_name__is_glob(point->function);
+	TRY(find_entries(&search));
+	TRY(info ? find_by_dwarf(&search, info) : find_by_symbols(&search));
+	if (!places->list.nr)
+		return error__new(ESRCH, "there is no such function");
+	doubt_shared_ifuncs(&search);
+	if (binary->kind == BINARY_USER && point_spec__is_function(point)) {
+		places__drop_wrappers(places, binary);
+		places__doubt_unused(places, binary);
+	}
+	if (binary->is_go && !point->has_offset && !point->is_return)
+		skip_go_stack_checks(binary, places);
+	return NULL;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+	const struct place *a = left, *b = right;
+
+	return compare(a->addr, b->addr)                     ?:
+		       compare(a->is_inlined, b->is_inlined) ?:
+							       strcmp(a->function, b->function);
+}
+
+/* Symbols at one address are names of one function. The sites that DWARF gives are all distinct. */
+static bool is_repeat(const struct place *last, const struct place *place)
+{
+	return last->addr == place->addr && !place->is_inlined && !(last->source && place->source);
+}
+
+static void drop_repeats(struct places *places)
+{
+	size_t kept = 0;
+
+	array__sort(&places->list, compare_places);
+	array__for_each(place, &places->list) {
+		if (kept && is_repeat(&places->list.v[kept - 1], place))
+			place__release(place);
+		else
+			places->list.v[kept++] = *place;
+	}
+	places->list.nr = kept;
+}
+
+/* Fails with ESRCH if there is no function of that name at all. */
+static struct error *find_in(struct binary *binary, const struct place_query *query,
+			     struct places *places)
+{
+	const struct point_spec *point = query->point;
+
+	places->is_retprobe = point->is_return;
+	if (point->marker)
+		TRY(usdt__find_places(binary, point, places));
+	else if (point->has_address)
+		TRY(find_address(binary, point, places));
+	else
+		TRY(find_function(binary, query, places));
+	drop_repeats(places);
+	if (query->needs_variables)
+		places__attach_sources(places, binary);
+	return NULL;
+}
+
+static struct error *list_modules_with(struct running_kernel *kernel,
+				       const struct place_query *query, struct strlist *modules)
+{
+	struct symbol_query wanted = { .name = query->point->function,
+				       .exact = query->exact_symbol };
+	const struct kallsyms *kallsyms;
+	STRLIST(loaded);
+
+	modules__list_loaded(&loaded);
+	array__for_each(module, &loaded) {
+		__cleanup(symtab__release) struct symtab symtab = { 0 };
+		__autoarray struct symbol_matches matches = { 0 };
+
+		TRY(running_kernel__symbols(kernel, &kallsyms));
+		symtab__add_kallsyms(&symtab, kallsyms, *module);
+		symtab__sort(&symtab);
+		symtab__find_functions(&symtab, &wanted, &matches);
+		if (matches.nr)
+			strlist__add(modules, *module);
+	}
+	return NULL;
+}
+
+struct error *places__search(struct binary_set *set, const struct place_query *query,
+			     struct binary **binary, struct places *places)
+{
+	__autofree char *names = NULL;
+	struct error *err;
+	STRLIST(modules);
+
+	err = find_in(*binary, query, places);
+	if (!err || err->code != ESRCH)
+		return err;
+	error__delete(err);
+	if ((*binary)->kind == BINARY_KERNEL && (*binary)->kernel && query->point->function)
+		TRY(list_modules_with((*binary)->kernel, query, &modules));
+	if (!modules.nr)
+		return places__explain_missing(*binary, query->point);
+	names = strlist__join(&modules, ", ");
+	if (modules.nr > 1)
+		return error__hint(error__new(EINVAL, "'%s' is in several modules: %s",
+					      query->point->function, names),
+				   "name the module that you mean");
+
+	pr_debug("'%s' is in module '%s'", query->point->function, names);
+	TRY(binary_set__get(set, NULL, names, binary));
+	err = find_in(*binary, query, places);
+	if (!err || err->code != ESRCH)
+		return err;
+	error__delete(err);
+	return places__explain_missing(*binary, query->point);
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_VAR_VALUE_H
+#define PERF_BPF_PROBE_VAR_VALUE_H
+
+/* From a variable with its members and elements, as written in a definition, to a fetch. */
+
+#include "arch/arch.h"
+#include "probe/code/source-site.h"
+#include "probe/fetch/value-style.h"
+#include "probe/syntax/spec-arg.h"
+
+struct value_query {
+	/* A parameter, local, static or global; or "$retval", at the return of the function. */
+	const char *variable;
+	const char *file; /* VAR@FILE picks one static; or NULL */
+	const struct access_step *steps;
+	size_t nr_steps;
+	bool user_memory;              /* @user: in the kernel, the pointers lead to user space */
+	const struct value_type *cast; /* or NULL for the type that it has in the source */
+	struct value_style *style;     /* if not NULL, it is filled in */
+	bool at_return;                /* only $retval and globals can be read */
+	bool is_address;               /* for +OFFSET(): an array stands for where it is */
+	bool keeps_reference;          /* a reference is its address, as in a register */
+};
+
+enum value_status {
+	VALUE_FOUND,
+	VALUE_UNAVAILABLE, /* optimised out, or in a register that probes cannot see */
+	VALUE_UNKNOWN,     /* nothing of that name is in scope here */
+};
+
+#define DOUBT_STRUCT_RESULT                                                \
+	"the function returns a struct, so this is %" ARCH_RESULT_REG_NAME \
+	", which may be a part of it, its address or neither"
+#define DOUBT_STRUCT_ADDRESS "it is a struct, whose first bytes are taken as the address"
+
+struct source_value {
+	enum value_status status;
+	struct value_type type; /* unless VALUE_UNKNOWN */
+	/*
+	 * Its missing_reason is set unless VALUE_FOUND. The word is already cut and extended as the
+	 * source type says, so sites whose types differ can share a wider one.
+	 */
+	struct fetch fetch;
+	const char *doubt; /* static: why it may not be what was meant; or NULL */
+};
+
+/* Fails for what is wrong wherever the value may be: no such member, not a scalar, not a string. */
+struct error *debuginfo__find_value(struct debuginfo *info, const struct source_site *site,
+				    const struct value_query *query, struct source_value *value);
+
+#endif
