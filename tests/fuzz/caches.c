@@ -19,7 +19,7 @@ FUZZ_TARGET(cache, FUZZ_BYTES)
 	strbuf__add_u32(&image, crc32_z(0, (const u8 *)data, size));
 	strbuf__add(&image, data, size);
 	fuzz__serve("kallsyms", image.data, image.len);
-	succeeds(kallsyms__read_core(&kallsyms, "ab", 0xffffffff81000000));
+	succeeds(kallsyms_cache__read(&kallsyms, "ab", 0xffffffff81000000));
 	fuzz__use_kallsyms(&kallsyms);
 }
 

@@ -62,7 +62,7 @@ static bool read_zstd(const void *data, size_t size, size_t max_size, struct str
 	return status == 0;
 }
 
-static const struct format {
+static const struct compression {
 	const char *name, *magic;
 	bool (*read)(const void *data, size_t size, size_t max_size, struct strbuf *out);
 } formats[] = {
@@ -71,7 +71,7 @@ static const struct format {
 	{ "zstd", "\050\265\057\375", read_zstd },
 };
 
-static const struct format *format_of(const void *data, size_t size)
+static const struct compression *format_of(const void *data, size_t size)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 		size_t len = strlen(formats[i].magic);
@@ -89,7 +89,7 @@ bool decompress__recognises(const void *data, size_t size)
 
 struct error *decompress(const void *data, size_t size, size_t max_size, struct strbuf *out)
 {
-	const struct format *format = format_of(data, size);
+	const struct compression *format = format_of(data, size);
 	bool ended;
 
 	if (!format)

@@ -11,7 +11,7 @@
 #define NAMES_SHOWN 3
 
 /* What a batch has to say of one kind. */
-struct group {
+struct log_group {
 	enum log_level level;
 	const char *kind, *things;
 	char *first_message;
@@ -24,7 +24,7 @@ struct group {
 static enum log_level threshold = LOG_INFO;
 static bool in_batch;
 static void *printed; /* a tsearch() tree */
-static ARRAY(struct group) groups;
+static ARRAY(struct log_group) groups;
 
 static int compare_texts(const void *a, const void *b)
 {
@@ -45,7 +45,7 @@ static const char *prefix_of(enum log_level level)
 	return level == LOG_WARNING ? "warning: " : "notice: ";
 }
 
-static void print_group(const struct group *group)
+static void print_group(const struct log_group *group)
 {
 	const char *prefix = prefix_of(group->level);
 	__autofree char *names = strlist__join(&group->first_names, ", ");
@@ -108,7 +108,7 @@ void log__print(enum log_level level, const char *prefix, const char *fmt, ...)
 	errno = saved_errno;
 }
 
-static struct group *group_of(enum log_level level, const char *kind)
+static struct log_group *group_of(enum log_level level, const char *kind)
 {
 	array__for_each(group, &groups) {
 		if (group->level == level && streq(group->kind, kind))
@@ -122,7 +122,7 @@ void log__about(enum log_level level, const char *things, const char *kind, cons
 		const char *fmt, ...)
 {
 	__autofree char *message = NULL;
-	struct group *group;
+	struct log_group *group;
 	va_list args;
 
 	va_start(args, fmt);

@@ -122,7 +122,7 @@ bool dwarf_cache__load(const struct cache_key *key, const char *kind, struct blo
 	return true;
 }
 
-struct entry {
+struct cache_file {
 	const char *name;
 	struct timespec used;
 	u64 size;
@@ -130,15 +130,15 @@ struct entry {
 
 static int newest_first(const void *a, const void *b)
 {
-	const struct timespec *x = &((const struct entry *)a)->used;
-	const struct timespec *y = &((const struct entry *)b)->used;
+	const struct timespec *x = &((const struct cache_file *)a)->used;
+	const struct timespec *y = &((const struct cache_file *)b)->used;
 
 	return compare(y->tv_sec, x->tv_sec) ?: compare(y->tv_nsec, x->tv_nsec);
 }
 
 static void make_room(int folder, u64 needed)
 {
-	__autoarray ARRAY(struct entry) entries = { 0 };
+	__autoarray ARRAY(struct cache_file) entries = { 0 };
 	STRLIST(names);
 	struct stat st;
 

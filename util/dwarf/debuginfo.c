@@ -205,20 +205,21 @@ bool debuginfo__die(struct debuginfo *info, u32 unit, u32 offset, Dwarf_Die *die
 			    dwarf_dieoffset(&root) - dwarf_cuoffset(&root) + offset, die);
 }
 
-bool debuginfo__copy(struct debuginfo *info, const struct index_entry *entry, struct copy *copy)
+bool debuginfo__instance(struct debuginfo *info, const struct index_entry *entry,
+			 struct instance *instance)
 {
-	copy->unit = entry->unit;
+	instance->unit = entry->unit;
 	return entry->function > INDEX_NO_CODE &&
-	       debuginfo__die(info, entry->unit, entry->die, &copy->die) &&
-	       debuginfo__die(info, entry->unit, entry->function, &copy->function);
+	       debuginfo__die(info, entry->unit, entry->die, &instance->die) &&
+	       debuginfo__die(info, entry->unit, entry->function, &instance->function);
 }
 
-Dwarf_Die copy__caller(struct copy *copy)
+Dwarf_Die instance__caller(struct instance *instance)
 {
 	__autoarray struct die_list path = { 0 };
-	Dwarf_Die caller = copy->function;
+	Dwarf_Die caller = instance->function;
 
-	die__ancestors(&copy->function, &copy->die, &path);
+	die__ancestors(&instance->function, &instance->die, &path);
 	array__for_each(ancestor, &path) {
 		if (dwarf_tag(ancestor) == DW_TAG_inlined_subroutine)
 			caller = *ancestor;
@@ -226,14 +227,14 @@ Dwarf_Die copy__caller(struct copy *copy)
 	return caller;
 }
 
-bool debuginfo__function_at(struct debuginfo *info, u64 addr, struct copy *copy)
+bool debuginfo__function_at(struct debuginfo *info, u64 addr, struct instance *instance)
 {
-	const struct index_range *range = dwarf_index__function_at(debuginfo__index(info), addr);
+	const struct function_range *range = dwarf_index__function_at(debuginfo__index(info), addr);
 
 	return range &&
-	       debuginfo__copy(
+	       debuginfo__instance(
 		       info, &(struct index_entry){ range->unit, range->function, range->function },
-		       copy);
+		       instance);
 }
 
 char *debuginfo__path(struct debuginfo *info, Dwarf_Die *die, unsigned int attribute)

@@ -84,18 +84,18 @@ DEFINE_CLEANUP(debuginfo__delete, struct debuginfo)
 struct error *debuginfo__hint_gaps(struct debuginfo *info, struct error *err) __must_check;
 
 /* One copy of a function in the code: the real function itself, or one inlined into it. */
-struct copy {
+struct instance {
 	u32 unit;
 	Dwarf_Die function, die;
 };
 
-static inline bool copy__is_inlined(const struct copy *copy)
+static inline bool instance__is_inlined(const struct instance *instance)
 {
-	return copy->die.addr != copy->function.addr;
+	return instance->die.addr != instance->function.addr;
 }
 
-/* The function or inlined copy whose source holds the call that COPY stands for. */
-Dwarf_Die copy__caller(struct copy *copy);
+/* The function or inlined copy whose source holds the call that INSTANCE stands for. */
+Dwarf_Die instance__caller(struct instance *instance);
 
 const struct dwarf_index *debuginfo__index(struct debuginfo *info);
 bool debuginfo__unit_root(struct debuginfo *info, u32 unit, Dwarf_Die *root);
@@ -105,8 +105,9 @@ bool debuginfo__full_unit(struct debuginfo *info, u32 unit, Dwarf_Die *root);
 void debuginfo__list_split_units(struct debuginfo *info, struct die_list *roots);
 /* OFFSET is as the index has it. */
 bool debuginfo__die(struct debuginfo *info, u32 unit, u32 offset, Dwarf_Die *die);
-bool debuginfo__copy(struct debuginfo *info, const struct index_entry *entry, struct copy *copy);
-bool debuginfo__function_at(struct debuginfo *info, u64 addr, struct copy *copy);
+bool debuginfo__instance(struct debuginfo *info, const struct index_entry *entry,
+			 struct instance *instance);
+bool debuginfo__function_at(struct debuginfo *info, u64 addr, struct instance *instance);
 
 /* The path that DIE's DW_AT_decl_file or DW_AT_call_file stands for, to be freed; or NULL. */
 char *debuginfo__path(struct debuginfo *info, Dwarf_Die *die, unsigned int attribute);

@@ -25,7 +25,7 @@
 #define MAX_COMPRESSION_RATIO 1032
 #define COMPRESS_ZSTD 2
 
-struct section {
+struct image_section {
 	size_t index;
 	const char *name; /* what follows ".debug_" */
 	const u8 *stored;
@@ -35,9 +35,9 @@ struct section {
 	bool failed;
 };
 
-struct builder {
+struct image_builder {
 	Elf *elf;
-	ARRAY(struct section) sections;
+	ARRAY(struct image_section) sections;
 	u8 *image;
 };
 
@@ -79,7 +79,7 @@ static bool is_needed(const char *name)
 	return false;
 }
 
-static bool read_compression_header(struct section *section, bool is_gnu, bool is_64_bit)
+static bool read_compression_header(struct image_section *section, bool is_gnu, bool is_64_bit)
 {
 	struct raw_cursor cur = { section->stored, section->stored + section->stored_size, false };
 
@@ -100,7 +100,7 @@ static bool read_compression_header(struct section *section, bool is_gnu, bool i
 	       section->size / MAX_COMPRESSION_RATIO <= section->stored_size;
 }
 
-static struct error *list_sections(struct builder *builder, bool *is_compressed)
+static struct error *list_sections(struct image_builder *builder, bool *is_compressed)
 {
 	bool has_info = false;
 
@@ -109,7 +109,7 @@ static struct error *list_sections(struct builder *builder, bool *is_compressed)
 		const char *full = section_name(builder->elf, scn, &header);
 		const char *gnu = text__after(full, ".zdebug_");
 		const char *name = gnu ?: text__after(full, ".debug_");
-		struct section *section;
+		struct image_section *section;
 		Elf_Data *data;
 
 		if (!name || !is_needed(name) || !header.sh_size)
@@ -118,11 +118,11 @@ static struct error *list_sections(struct builder *builder, bool *is_compressed)
 		if (!data || !data->d_buf)
 			return error__new(EINVAL, "section %s lies outside the file", full);
 		section = array__push(&builder->sections);
-		*section = (struct section){ .index = elf_ndxscn(scn),
-					     .name = name,
-					     .stored = data->d_buf,
-					     .stored_size = data->d_size,
-					     .size = data->d_size };
+		*section = (struct image_section){ .index = elf_ndxscn(scn),
+						   .name = name,
+						   .stored = data->d_buf,
+						   .stored_size = data->d_size,
+						   .size = data->d_size };
 		/* dwz's common file may hold strings alone. */
 		has_info |= streq(name, "info") || streq(name, "str");
 		if (!gnu && !(header.sh_flags & SHF_COMPRESSED))
@@ -137,8 +137,8 @@ static struct error *list_sections(struct builder *builder, bool *is_compressed)
 
 static void fill_section(void *ctx, unsigned int thread __maybe_unused, size_t job)
 {
-	struct builder *builder = ctx;
-	struct section *section = &builder->sections.v[job];
+	struct image_builder *builder = ctx;
+	struct image_section *section = &builder->sections.v[job];
 	u8 *out = builder->image + section->image_offset;
 	uLongf size = section->size;
 
@@ -153,7 +153,7 @@ static void fill_section(void *ctx, unsigned int thread __maybe_unused, size_t j
 	section->failed |= size != section->size;
 }
 
-static bool relocate_section(struct builder *builder, const struct section *section,
+static bool relocate_section(struct image_builder *builder, const struct image_section *section,
 			     Elf_Data *relocations, Elf_Data *symbols)
 {
 	GElf_Rela rela;
@@ -184,7 +184,7 @@ static bool relocate_section(struct builder *builder, const struct section *sect
 	return true;
 }
 
-static struct error *relocate(struct builder *builder)
+static struct error *relocate(struct image_builder *builder)
 {
 	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(builder->elf, scn));) {
 		GElf_Shdr header;
@@ -211,7 +211,7 @@ static struct error *relocate(struct builder *builder)
 }
 
 /* The layout: the file's header, the sections' headers, their names, their data. */
-static struct error *build_image(struct builder *builder, const GElf_Ehdr *original,
+static struct error *build_image(struct image_builder *builder, const GElf_Ehdr *original,
 				 struct blob *blob)
 {
 	size_t nr = builder->sections.nr + 2;
@@ -240,7 +240,7 @@ static struct error *build_image(struct builder *builder, const GElf_Ehdr *origi
 					.sh_size = names.len };
 	size = names_offset + names.len;
 	for (size_t i = 0; i < builder->sections.nr && size <= MAX_IMAGE_BYTES; i++) {
-		struct section *section = &builder->sections.v[i];
+		struct image_section *section = &builder->sections.v[i];
 
 		section->image_offset = round_up(size, 8);
 		size = section->image_offset + section->size;
@@ -268,7 +268,7 @@ static struct error *build_image(struct builder *builder, const GElf_Ehdr *origi
 	return original->e_type == ET_REL ? relocate(builder) : NULL;
 }
 
-static void builder__release(struct builder *builder)
+static void image_builder__release(struct image_builder *builder)
 {
 	array__release(&builder->sections);
 }
@@ -303,7 +303,7 @@ static struct error *begin_copy_as_file(struct dwarf_image *image)
 
 struct error *dwarf_image__open(struct dwarf_image *image, int fd)
 {
-	__cleanup(builder__release) struct builder builder = { 0 };
+	__cleanup(image_builder__release) struct image_builder builder = { 0 };
 	bool is_compressed = false;
 	GElf_Ehdr header;
 

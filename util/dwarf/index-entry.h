@@ -23,7 +23,7 @@ struct index_entry {
 	u32 function; /* the real function that holds `die`, or is it; 0 for a variable */
 };
 
-struct index_range {
+struct function_range {
 	u64 start;
 	u32 size;
 	u32 unit, function;

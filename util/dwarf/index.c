@@ -29,7 +29,7 @@ struct build {
 static size_t block_size(const struct index_header *header)
 {
 	return sizeof(*header) + header->nr_units * sizeof(struct index_unit) +
-	       header->nr_ranges * sizeof(struct index_range) +
+	       header->nr_ranges * sizeof(struct function_range) +
 	       (header->nr_names + 1) * sizeof(struct index_name) +
 	       header->nr_entries * sizeof(struct index_entry) + header->nr_slots * sizeof(u32) +
 	       header->texts_size;
@@ -107,7 +107,7 @@ static void scan_split_unit(struct build *build, struct dwarf_image *image, size
 
 static int compare_ranges(const void *a, const void *b)
 {
-	const struct index_range *x = a, *y = b;
+	const struct function_range *x = a, *y = b;
 
 	/* Where the linker merged copies from several units, the first one's comes last, and wins.
 	 */
@@ -155,7 +155,7 @@ static void assemble(struct build *build, struct dwarf_index *index)
 {
 	const struct name_table *table = &scanner__result(build->scanners[0])->names;
 	struct index_header header = { .nr_units = build->nr_units };
-	struct index_range *ranges;
+	struct function_range *ranges;
 	struct index_name *names;
 	size_t text = 0;
 
@@ -183,7 +183,7 @@ static void assemble(struct build *build, struct dwarf_index *index)
 		text += table->names.v[i].len + 1;
 	}
 	fill_entries(build, names, index->nr_names, (struct index_entry *)index->entries);
-	ranges = (struct index_range *)index->ranges;
+	ranges = (struct function_range *)index->ranges;
 	for (unsigned int i = 0; i < build->nr_scanners; i++)
 		array__for_each(range, &scanner__result(build->scanners[i])->ranges)
 			*ranges++ = *range;
@@ -259,7 +259,7 @@ const struct index_name *dwarf_index__find(const struct dwarf_index *index, cons
 	return NULL;
 }
 
-const struct index_range *dwarf_index__function_at(const struct dwarf_index *index, u64 addr)
+const struct function_range *dwarf_index__function_at(const struct dwarf_index *index, u64 addr)
 {
 	size_t low =
 		search__partition(index->ranges, index->nr_ranges, range, range->start <= addr);

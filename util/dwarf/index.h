@@ -19,7 +19,7 @@ struct index_name {
 struct dwarf_index {
 	struct blob blob;
 	const struct index_unit *units;
-	const struct index_range *ranges; /* by address */
+	const struct function_range *ranges; /* by address */
 	const struct index_name *names;
 	const struct index_entry *entries;
 	const u32 *slots; /* a hash table of 1 + the number of a name */
@@ -36,7 +36,7 @@ void dwarf_index__init(struct dwarf_index *index, struct dwarf_image *image,
 void dwarf_index__release(struct dwarf_index *index);
 
 const struct index_name *dwarf_index__find(const struct dwarf_index *index, const char *key);
-const struct index_range *dwarf_index__function_at(const struct dwarf_index *index, u64 addr);
+const struct function_range *dwarf_index__function_at(const struct dwarf_index *index, u64 addr);
 
 static inline const char *dwarf_index__text(const struct dwarf_index *index,
 					    const struct index_name *name)

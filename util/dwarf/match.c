@@ -8,11 +8,11 @@
 #include "dwarf/type.h"
 #include "symbol/demangle.h"
 
-struct matcher {
+struct name_matcher {
 	struct debuginfo *info;
 	const char *typed;
 	const char *file;
-	struct copies *copies;
+	struct instances *instances;
 	enum name_match best;
 
 	const void *last_origin; /* copies of one function tend to come in a row */
@@ -37,7 +37,7 @@ static void add_signature(Dwarf_Die *function, struct strbuf *out)
 	strbuf__addch(out, ')');
 }
 
-char *function__full_name(Dwarf_Die *function)
+char *match__full_name(Dwarf_Die *function)
 {
 	enum source_language language = die__language(function);
 	const char *mangled = die__linkage_name(function);
@@ -56,7 +56,7 @@ char *function__full_name(Dwarf_Die *function)
 	return strbuf__detach(&name);
 }
 
-char *function__identity(struct debuginfo *info, Dwarf_Die *function)
+char *match__identity(struct debuginfo *info, Dwarf_Die *function)
 {
 	__autofree char *path = debuginfo__path(info, function, DW_AT_decl_file);
 
@@ -82,7 +82,7 @@ static bool is_from_file(struct debuginfo *info, Dwarf_Die *function, const char
 	return source_path__matches(unit_path, file);
 }
 
-static enum name_match match_function(struct matcher *matcher, Dwarf_Die *function)
+static enum name_match match_function(struct name_matcher *matcher, Dwarf_Die *function)
 {
 	enum source_language language = die__language(function);
 	const char *name = die__name(function);
@@ -96,7 +96,7 @@ static enum name_match match_function(struct matcher *matcher, Dwarf_Die *functi
 		return streq(name, matcher->typed) || !fnmatch(matcher->typed, name, 0) ?
 			       NAME_MATCHES_WHOLE :
 			       NAME_DIFFERS;
-	full = function__full_name(function);
+	full = match__full_name(function);
 	if (language == LANGUAGE_RUST && strchr(matcher->typed, '<') &&
 	    !source_name__match(matcher->typed, full)) {
 		/* Its older symbols leave the type arguments out. */
@@ -109,26 +109,26 @@ static enum name_match match_function(struct matcher *matcher, Dwarf_Die *functi
 	return source_name__match(matcher->typed, full);
 }
 
-static void match_name(struct matcher *matcher, const struct index_name *name)
+static void match_name(struct name_matcher *matcher, const struct index_name *name)
 {
-	struct copy copy;
+	struct instance instance;
 
 	index_name__for_each_entry(entry, debuginfo__index(matcher->info), name) {
 		const void *origin;
 
 		/* Go's wrappers between calling conventions have the name of what they call. */
-		if (!debuginfo__copy(matcher->info, entry, &copy) ||
-		    dwarf_hasattr(&copy.die, DW_AT_trampoline))
+		if (!debuginfo__instance(matcher->info, entry, &instance) ||
+		    dwarf_hasattr(&instance.die, DW_AT_trampoline))
 			continue;
-		origin = die__origin(&copy.die).addr;
+		origin = die__origin(&instance.die).addr;
 		if (origin != matcher->last_origin)
-			matcher->last_match = match_function(matcher, &copy.die);
+			matcher->last_match = match_function(matcher, &instance.die);
 		matcher->last_origin = origin;
 		if (matcher->last_match > matcher->best)
-			matcher->copies->nr = 0;
+			matcher->instances->nr = 0;
 		matcher->best = max(matcher->best, matcher->last_match);
 		if (matcher->last_match && matcher->last_match == matcher->best)
-			array__add(matcher->copies, copy);
+			array__add(matcher->instances, instance);
 	}
 }
 
@@ -146,7 +146,7 @@ static bool is_instantiation(const char *name, const char *typed)
 	return !*typed;
 }
 
-static void match_text(struct matcher *matcher)
+static void match_text(struct name_matcher *matcher)
 {
 	const struct dwarf_index *index = debuginfo__index(matcher->info);
 	const struct index_name *name = dwarf_index__find(index, matcher->typed);
@@ -177,36 +177,36 @@ static void match_text(struct matcher *matcher)
 static void match_entry(struct matches *matches, struct debuginfo *info, u64 addr, const char *file)
 {
 	bool is_cold = debuginfo__is_piece(info, addr);
-	struct copy copy;
+	struct instance instance;
 
-	if (!debuginfo__function_at(info, addr, &copy) ||
-	    debuginfo__entry_addr(info, &copy.die) != addr) {
+	if (!debuginfo__function_at(info, addr, &instance) ||
+	    debuginfo__entry_addr(info, &instance.die) != addr) {
 		if (!is_cold && !file)
 			array__add(&matches->plain_entries, addr);
-	} else if (dwarf_hasattr(&copy.die, DW_AT_trampoline) && matches->copies.nr) {
+	} else if (dwarf_hasattr(&instance.die, DW_AT_trampoline) && matches->instances.nr) {
 		return;
-	} else if (!file || is_from_file(info, &copy.die, file)) {
-		array__add(&matches->copies, copy);
+	} else if (!file || is_from_file(info, &instance.die, file)) {
+		array__add(&matches->instances, instance);
 	}
 }
 
 /* The symbols alone may offer "f(int) const" for "f(int)", if that was inlined everywhere. */
-static bool is_outranked(struct matcher *matcher, u64 addr)
+static bool is_outranked(struct name_matcher *matcher, u64 addr)
 {
 	enum name_match match;
-	struct copy copy;
+	struct instance instance;
 
 	if (!matcher->best || !strchr(matcher->typed, '(') ||
-	    !debuginfo__function_at(matcher->info, addr, &copy))
+	    !debuginfo__function_at(matcher->info, addr, &instance))
 		return false;
-	match = match_function(matcher, &copy.die);
+	match = match_function(matcher, &instance.die);
 	return match < matcher->best &&
 	       (match == NAME_MATCHES_UNQUALIFIED || match == NAME_MATCHES_TAIL_UNQUALIFIED);
 }
 
-static int compare_copies(const void *a, const void *b)
+static int compare_instances(const void *a, const void *b)
 {
-	const struct copy *x = a, *y = b;
+	const struct instance *x = a, *y = b;
 
 	return compare(x->unit, y->unit) ?: compare((uintptr_t)x->die.addr, (uintptr_t)y->die.addr);
 }
@@ -214,9 +214,9 @@ static int compare_copies(const void *a, const void *b)
 void matches__find(struct matches *matches, struct debuginfo *info, struct function_query query)
 {
 	__autofree char *demangled = query.function ? demangle(query.function, true) : NULL;
-	struct matcher matcher = { info, demangled ?: query.function, query.file,
-				   .copies = &matches->copies };
-	struct copies *copies = &matches->copies;
+	struct name_matcher matcher = { info, demangled ?: query.function, query.file,
+					.instances = &matches->instances };
+	struct instances *instances = &matches->instances;
 	size_t kept = 0;
 
 	if (matcher.typed)
@@ -224,20 +224,20 @@ void matches__find(struct matches *matches, struct debuginfo *info, struct funct
 	for (size_t i = 0; i < query.nr_entries; i++)
 		if (!is_outranked(&matcher, query.entries[i]))
 			match_entry(matches, info, query.entries[i], query.file);
-	array__sort(copies, compare_copies);
-	array__for_each(copy, copies)
-		if (!kept || copy->die.addr != copies->v[kept - 1].die.addr)
-			copies->v[kept++] = *copy;
-	copies->nr = kept;
+	array__sort(instances, compare_instances);
+	array__for_each(instance, instances)
+		if (!kept || instance->die.addr != instances->v[kept - 1].die.addr)
+			instances->v[kept++] = *instance;
+	instances->nr = kept;
 }
 
 void matches__release(struct matches *matches)
 {
-	array__release(&matches->copies);
+	array__release(&matches->instances);
 	array__release(&matches->plain_entries);
 }
 
-void debuginfo__offer_functions(struct debuginfo *info, struct near_names *near)
+void match__offer_functions(struct debuginfo *info, struct near_names *near)
 {
 	const struct dwarf_index *index = debuginfo__index(info);
 

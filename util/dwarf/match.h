@@ -7,8 +7,8 @@
 #include "base/near.h"
 #include "dwarf/debuginfo.h"
 
-struct copies {
-	struct copy *v;
+struct instances {
+	struct instance *v;
 	size_t nr, cap;
 };
 
@@ -20,19 +20,19 @@ struct function_query {
 };
 
 struct matches {
-	struct copies copies;     /* by unit and place in it */
-	ARRAY(u64) plain_entries; /* those of the query's that start no function of the DWARF */
+	struct instances instances; /* by unit and place in it */
+	ARRAY(u64) plain_entries;   /* those of the query's that start no function of the DWARF */
 };
 
 void matches__find(struct matches *matches, struct debuginfo *info, struct function_query query);
 void matches__release(struct matches *matches);
 
 /* As the source has it; for C++ and Rust with its scopes, and for C++ with its signature. */
-char *function__full_name(Dwarf_Die *function);
+char *match__full_name(Dwarf_Die *function);
 /* The same for every copy of one function of the source, in whatever unit. To be freed. */
-char *function__identity(struct debuginfo *info, Dwarf_Die *function);
+char *match__identity(struct debuginfo *info, Dwarf_Die *function);
 
 /* For a name that was not found: offers every function's name, inlined ones included. */
-void debuginfo__offer_functions(struct debuginfo *info, struct near_names *near);
+void match__offer_functions(struct debuginfo *info, struct near_names *near);
 
 #endif

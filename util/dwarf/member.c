@@ -9,14 +9,14 @@
 #define MAX_NESTING 16
 #define DW_AT_GO_EMBEDDED_FIELD 0x2903
 
-struct search {
+struct member_search {
 	struct debuginfo *info;
 	const char *name;
 	size_t nr_seen;
 	struct strlist names;
 };
 
-struct match {
+struct member_match {
 	struct member member;
 	Dwarf_Die holder, rival; /* the class that declares it; another that does, if any */
 	int depth;
@@ -59,7 +59,7 @@ static bool is_class(Dwarf_Die *die, const char *typed)
 	return source_name__match(typed, strbuf__str(&full)) != NAME_DIFFERS;
 }
 
-static void add_position(Dwarf_Die *part, struct match *match)
+static void add_position(Dwarf_Die *part, struct member_match *match)
 {
 	u64 first_bit;
 
@@ -69,11 +69,11 @@ static void add_position(Dwarf_Die *part, struct match *match)
 		match->is_dynamic = !match->member.is_shared;
 }
 
-static bool find(struct search *search, struct type *type, const char *class, int depth,
-		 struct match *match);
+static bool find(struct member_search *search, struct type *type, const char *class, int depth,
+		 struct member_match *match);
 
-static bool find_inside(struct search *search, Dwarf_Die *part, const char *class, int depth,
-			struct match *match)
+static bool find_inside(struct member_search *search, Dwarf_Die *part, const char *class, int depth,
+			struct member_match *match)
 {
 	struct type inner = type__of(part);
 
@@ -86,9 +86,12 @@ static bool find_inside(struct search *search, Dwarf_Die *part, const char *clas
 	return true;
 }
 
-static bool find_own(struct search *search, struct type *type, int depth, struct match *match)
+static bool find_own(struct member_search *search, struct type *type, int depth,
+		     struct member_match *match)
 {
-	*match = (struct match){ .holder = type->die, .depth = depth, .member.is_shared = true };
+	*match = (struct member_match){ .holder = type->die,
+					.depth = depth,
+					.member.is_shared = true };
 	die__for_each_child(child, &type->die) {
 		int tag = dwarf_tag(&child);
 
@@ -111,7 +114,7 @@ static bool find_own(struct search *search, struct type *type, int depth, struct
 		if (*die__name(&child)) {
 			strlist__add(&search->names, die__name(&child));
 		} else {
-			struct match inner;
+			struct member_match inner;
 
 			if (!find_inside(search, &child, NULL, depth, &inner))
 				continue;
@@ -142,7 +145,7 @@ static char *find_used_base(struct type *type, const char *name)
 }
 
 /* Keeps in BEST the one that is meant, or else notes the other as its rival. */
-static void choose(struct match *best, struct match *other, bool is_go)
+static void choose(struct member_match *best, struct member_match *other, bool is_go)
 {
 	int order = is_go ? compare(other->depth, best->depth) : 0;
 
@@ -158,8 +161,8 @@ static void choose(struct match *best, struct match *other, bool is_go)
 }
 
 /* With CLASS, the search starts at the class of that name, which is TYPE or one of its bases. */
-static bool find(struct search *search, struct type *type, const char *class, int depth,
-		 struct match *match)
+static bool find(struct member_search *search, struct type *type, const char *class, int depth,
+		 struct member_match *match)
 {
 	__autofree char *used = NULL;
 	bool found = false;
@@ -173,7 +176,7 @@ static bool find(struct search *search, struct type *type, const char *class, in
 	}
 	die__for_each_child(child, &type->die) {
 		bool is_go = die__flag(&child, DW_AT_GO_EMBEDDED_FIELD);
-		struct match other;
+		struct member_match other;
 
 		if (++search->nr_seen > MAX_MEMBERS_SEARCHED)
 			return false;
@@ -187,7 +190,8 @@ static bool find(struct search *search, struct type *type, const char *class, in
 	return found;
 }
 
-static struct error *explain_missing(struct search *search, const char *type_name, const char *name)
+static struct error *explain_missing(struct member_search *search, const char *type_name,
+				     const char *name)
 {
 	__autofree char *list = strlist__join(&search->names, ", ");
 	NEAR_NAMES(near, name);
@@ -208,10 +212,10 @@ struct error *type__member(struct debuginfo *info, struct type *type, const char
 	const char *colon = strrchr(name, ':');
 	__autofree char *class =
 		colon && colon > name + 1 ? xstrndup(name, colon - 1 - name) : NULL;
-	struct search search = { .info = info, .name = class ? colon + 1 : name };
+	struct member_search search = { .info = info, .name = class ? colon + 1 : name };
 	__autofree char *type_name = NULL;
 	struct error *err = NULL;
-	struct match match;
+	struct member_match match;
 
 	TRY(type__complete(info, type));
 	type_name = type__name(type);

@@ -56,13 +56,13 @@ struct slice {
 	u64 offset, size;
 };
 
-struct unit {
+struct package_unit {
 	u64 id;
 	struct slice slices[NR_KINDS];
 };
 
 struct units {
-	struct unit *v;
+	struct package_unit *v;
 	size_t nr, cap;
 };
 
@@ -79,8 +79,8 @@ struct dwarf_package {
 struct repacking {
 	Elf_Data inputs[NR_KINDS];
 	struct strbuf abbrevs;
-	const struct unit *last; /* the last unit whose abbreviations were copied */
-	u64 last_abbrevs;        /* and where to */
+	const struct package_unit *last; /* the last unit whose abbreviations were copied */
+	u64 last_abbrevs;                /* and where to */
 };
 
 /* Moves *SCN on to the next section called ".NAME", and decompresses it. Else sets it to NULL. */
@@ -222,7 +222,7 @@ static bool read_index(const Elf_Data *index, const Elf_Data *inputs, struct uni
 	    columns + (1 + 2 * nr_rows) * row_size > index->d_size)
 		return false;
 	for (u64 row = 1; row <= nr_rows; row++) {
-		struct unit *unit = array__push(units);
+		struct package_unit *unit = array__push(units);
 
 		for (u64 at = columns; at < columns + row_size; at += 4) {
 			u64 column = number_at(index, at, 4);
@@ -313,7 +313,7 @@ static bool append_as_version_4(struct dwarf_package *package, const u8 *from, u
 
 /* Appends the DIEs of UNIT, with a header that leads to its new abbreviations. */
 static bool copy_unit(struct dwarf_package *package, struct repacking *work,
-		      const struct unit *unit, struct slice *copied)
+		      const struct package_unit *unit, struct slice *copied)
 {
 	enum kind kind = unit->slices[TYPES].size ? TYPES : INFO;
 	const Elf_Data *input = &work->inputs[kind];
@@ -385,7 +385,7 @@ static void repacking__release(struct repacking *work)
 
 static int compare_ids(const void *a, const void *b)
 {
-	return compare(((const struct unit *)a)->id, ((const struct unit *)b)->id);
+	return compare(((const struct package_unit *)a)->id, ((const struct package_unit *)b)->id);
 }
 
 struct error *dwarf_package__open(const struct elf_file *file, struct dwarf_package **out)
@@ -417,8 +417,9 @@ struct error *dwarf_package__open(const struct elf_file *file, struct dwarf_pack
 
 struct error *dwarf_package__open_unit(struct dwarf_package *package, u64 id, int *fd)
 {
-	const struct unit *unit = bsearch(&(struct unit){ .id = id }, package->units.v,
-					  package->units.nr, sizeof(*unit), compare_ids);
+	const struct package_unit *unit =
+		bsearch(&(struct package_unit){ .id = id }, package->units.v, package->units.nr,
+			sizeof(*unit), compare_ids);
 
 	*fd = -1;
 	return unit ? open_view(package, unit->slices, fd) : NULL;

@@ -19,7 +19,7 @@ bool producer__is_cfa_plus_constant(const Dwarf_Op *base, size_t nr)
 	       base[1].atom == DW_OP_consts && base[2].atom == DW_OP_plus;
 }
 
-bool function__is_from_llvm(Dwarf_Die *function)
+bool producer__is_llvm(Dwarf_Die *function)
 {
 	size_t nr;
 	const Dwarf_Op *base = producer__frame_base(function, die__entry_addr(function), &nr);
@@ -39,12 +39,12 @@ static bool has_location_lists(Dwarf_Die *function)
 	return false;
 }
 
-bool function__is_optimized(Dwarf_Die *function)
+bool producer__optimized(Dwarf_Die *function)
 {
 	const char *producer = NULL, *level = NULL;
 	Dwarf_Die root;
 
-	if (function__is_from_llvm(function))
+	if (producer__is_llvm(function))
 		return dwarf_hasattr(function, DW_AT_call_all_calls) ||
 		       dwarf_hasattr(function, DW_AT_GNU_all_call_sites) ||
 		       has_location_lists(function);

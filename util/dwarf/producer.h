@@ -7,9 +7,9 @@
 #include "dwarf/die.h"
 
 /* Whether the function was compiled with optimisation. */
-bool function__is_optimized(Dwarf_Die *function);
+bool producer__optimized(Dwarf_Die *function);
 /* gcc and Go count a frame from the CFA; LLVM from a register, and takes no care of prologues. */
-bool function__is_from_llvm(Dwarf_Die *function);
+bool producer__is_llvm(Dwarf_Die *function);
 
 /* The expression of FUNCTION's frame base at PC, with its length in *NR; or NULL. */
 const Dwarf_Op *producer__frame_base(Dwarf_Die *function, u64 pc, size_t *nr);

@@ -33,7 +33,7 @@ struct scanned_entry {
 struct scan_result {
 	struct name_table names;
 	ARRAY(struct scanned_entry) entries;
-	ARRAY(struct index_range) ranges;
+	ARRAY(struct function_range) ranges;
 };
 
 struct scanner;

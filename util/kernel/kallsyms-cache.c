@@ -18,14 +18,14 @@
 #define KEY_SIZE 72
 #define MAX_SIZE (64U << 20)
 
-struct cache_header {
+struct kallsyms_header {
 	u32 checksum; /* of all that follows it */
 	u32 version;
 	char build_id[KEY_SIZE];
 	u64 nr_symbols;
 };
 
-struct cache_entry {
+struct cached_symbol {
 	u64 addr;
 	u8 is_absolute; /* an offset into each CPU's data, which does not move */
 	char type;
@@ -36,12 +36,12 @@ static u32 checksum(const struct strbuf *image)
 	return crc32_z(0, (const u8 *)image->data + sizeof(u32), image->len - sizeof(u32));
 }
 
-static bool load(const char *path, const struct cache_header *expected, u64 text_addr,
+static bool load(const char *path, const struct kallsyms_header *expected, u64 text_addr,
 		 struct kallsyms *kallsyms)
 {
 	__cleanup(error__deletep) struct error *err = NULL;
-	const struct cache_header *header;
-	const struct cache_entry *entries;
+	const struct kallsyms_header *header;
+	const struct cached_symbol *entries;
 	size_t at;
 	STRBUF(image);
 
@@ -66,7 +66,7 @@ static bool load(const char *path, const struct cache_header *expected, u64 text
 	return true;
 }
 
-static void store(const char *path, struct cache_header *header, u64 text_addr,
+static void store(const char *path, struct kallsyms_header *header, u64 text_addr,
 		  const struct kallsyms *kallsyms)
 {
 	STRBUF(image);
@@ -75,8 +75,8 @@ static void store(const char *path, struct cache_header *header, u64 text_addr,
 	strbuf__extend(&image, sizeof(*header));
 	array__for_each(symbol, &kallsyms->symbols) {
 		bool is_absolute = symbol->addr < text_addr;
-		struct cache_entry entry = { symbol->addr - (is_absolute ? 0 : text_addr),
-					     is_absolute, symbol->type };
+		struct cached_symbol entry = { symbol->addr - (is_absolute ? 0 : text_addr),
+					       is_absolute, symbol->type };
 
 		if (symbol->module)
 			continue;
@@ -91,9 +91,9 @@ static void store(const char *path, struct cache_header *header, u64 text_addr,
 	error__delete(safe_file__replace(path, image.data, image.len));
 }
 
-struct error *kallsyms__read_core(struct kallsyms *kallsyms, const char *build_id, u64 text_addr)
+struct error *kallsyms_cache__read(struct kallsyms *kallsyms, const char *build_id, u64 text_addr)
 {
-	struct cache_header header = { .version = FORMAT_VERSION };
+	struct kallsyms_header header = { .version = FORMAT_VERSION };
 	__autofree char *dir = NULL, *path = NULL;
 
 	if (text_addr && *build_id && strlen(build_id) < KEY_SIZE)

@@ -7,12 +7,12 @@
 #include "arch/emulated.h"
 #include "base/log.h"
 #include "probe/arg/args.h"
-#include "probe/binary/kernel.h"
+#include "probe/binary/kernel-binary.h"
 #include "probe/binary/versions.h"
 #include "probe/site/detour.h"
-#include "probe/site/place-check.h"
-#include "probe/site/place-return.h"
+#include "probe/site/returns.h"
 #include "probe/site/search.h"
+#include "probe/site/site-check.h"
 #include "probe/site/uretprobe-risk.h"
 
 #define RETURN_SUFFIX "__return"
@@ -73,54 +73,54 @@ static struct error *name_event(const struct probe_spec *spec, struct probe_even
 	return NULL;
 }
 
-static struct error *add_site(const struct binary *binary, const struct place *place,
+static struct error *add_site(const struct binary *binary, const struct binary_site *found,
 			      struct probe_event *event)
 {
 	struct probe_site *site = array__push(&event->sites);
-	u64 semaphore = place->marker ? place->marker->semaphore_addr : 0;
+	u64 semaphore = found->marker ? found->marker->semaphore_addr : 0;
 	const u8 *code;
 	size_t size = 0;
 
-	site->label = xstrdup(place->label);
-	site->function = xstrdup(place->function);
-	site->addr = place->addr;
-	site->at_entry = place->at_entry;
-	site->is_inlined = place->is_inlined;
-	site->is_doubtful = place->is_doubtful;
-	site->ret = place->ret;
-	site->starts_function = place->addr == place->function_addr;
+	site->label = xstrdup(found->label);
+	site->function = xstrdup(found->function);
+	site->addr = found->addr;
+	site->at_entry = found->at_entry;
+	site->is_inlined = found->is_inlined;
+	site->is_doubtful = found->is_doubtful;
+	site->ret = found->ret;
+	site->starts_function = found->addr == found->function_addr;
 	if (!event->is_user) {
 		if (!binary->kernel ||
-		    !binary__runtime_addr(binary, place->addr, &site->kernel_addr))
+		    !binary__runtime_addr(binary, found->addr, &site->kernel_addr))
 			site->kernel_addr = 0;
-		return binary__kernel_point(binary, place->addr, &site->kernel_point);
+		return kernel_binary__point(binary, found->addr, &site->kernel_point);
 	}
 	site->file = &binary->file;
-	if (!elf_file__addr_to_off(binary->dso->file, place->addr, &site->file_off))
-		return error__new(ENOEXEC, "%s is not in the file", place->label);
-	code = binary__code(binary, place->addr, &size);
+	if (!elf_file__addr_to_off(binary->dso->file, found->addr, &site->file_off))
+		return error__new(ENOEXEC, "%s is not in the file", found->label);
+	code = binary__code(binary, found->addr, &size);
 	site->is_stepped = !arch__is_emulated(code, size);
 	if (semaphore && !elf_file__addr_to_off(binary->dso->file, semaphore, &site->semaphore_off))
 		return error__new(
 			ENOTSUP,
 			"the semaphore of %s is not in the file, so the kernel cannot raise it",
-			place->label);
+			found->label);
 	return NULL;
 }
 
-static struct error *add_sites(const struct binary *binary, const struct places *places,
+static struct error *add_sites(const struct binary *binary, const struct binary_sites *sites,
 			       struct probe_event *event)
 {
 	event->is_user = binary->kind == BINARY_USER;
 	event->path = binary->file.path;
 	if (event->is_user)
 		array__add(&event->files, &binary->file);
-	array__for_each(place, &places->list)
-		TRY(add_site(binary, place, event));
+	array__for_each(site, &sites->list)
+		TRY(add_site(binary, site, event));
 	return NULL;
 }
 
-static struct error *add_entry_event(const struct binary *binary, const struct places *places,
+static struct error *add_entry_event(const struct binary *binary, const struct binary_sites *sites,
 				     struct probe_event *event)
 {
 	int len = (int)(strlen(event->name) - strlen(RETURN_SUFFIX));
@@ -128,7 +128,7 @@ static struct error *add_entry_event(const struct binary *binary, const struct p
 	event->entry = xzalloc(sizeof(*event->entry));
 	event->entry->name = xasprintf("%.*s" ENTRY_SUFFIX, len, event->name);
 	event->entry->group = event->group ? xstrdup(event->group) : NULL;
-	return add_sites(binary, places, event->entry);
+	return add_sites(binary, sites, event->entry);
 }
 
 /* Go's runtime has ways into its functions that the code does not show. */
@@ -142,14 +142,15 @@ static void allow_moves(const struct binary *binary, const struct point_spec *po
 }
 
 /* $argN at an inlined or optimised copy is found through DWARF. */
-static bool numbered_args_need_sources(const struct probe_spec *spec, const struct places *places)
+static bool numbered_args_need_sources(const struct probe_spec *spec,
+				       const struct binary_sites *sites)
 {
 	bool has_numbered = false, has_copies = false;
 
 	array__for_each(arg, &spec->args)
 		has_numbered |= arg->kind == ARG_NUMBERED;
-	array__for_each(place, &places->list)
-		has_copies |= !place->has_entry_regs && !place->marker;
+	array__for_each(site, &sites->list)
+		has_copies |= !site->has_entry_regs && !site->marker;
 	return has_numbered && has_copies;
 }
 
@@ -158,14 +159,14 @@ static struct error *resolve_in(struct probe_resolver *resolver,
 				bool with_args, struct probe_event **out)
 {
 	__cleanup(probe_event__deletep) struct probe_event *event = xzalloc(sizeof(*event));
-	struct place_query query = { .no_inlines = request->no_inlines,
-				     .exact_symbol = request->exact_symbol,
-				     .no_pairing = request->no_pairing };
+	struct binary_query query = { .no_inlines = request->no_inlines,
+				      .exact_symbol = request->exact_symbol,
+				      .no_pairing = request->no_pairing };
 	const struct probe_target *target = &resolver->binaries.target;
-	struct places *entries;
+	struct binary_sites *entries;
 	PROBE_SPEC(spec);
-	PLACES(places);
-	PLACES(moved);
+	BINARY_SITES(sites);
+	BINARY_SITES(moved);
 
 	TRY(probe_spec__parse(request->definition, &spec));
 	while (!with_args && spec.args.nr)
@@ -173,38 +174,38 @@ static struct error *resolve_in(struct probe_resolver *resolver,
 	TRY(name_event(&spec, event));
 	query.point = &spec.point;
 	query.needs_variables = probe_args__need_variables(&spec);
-	TRY(places__search(&resolver->binaries, &query, &binary, &places));
+	TRY(site_search__run(&resolver->binaries, &query, &binary, &sites));
 	if (binary->kind == BINARY_USER)
-		places__find_detours(binary, &places);
-	query.needs_entry = probe_args__need_entry(binary, &spec, &places);
+		detour__find(binary, &sites);
+	query.needs_entry = probe_args__need_entry(binary, &spec, &sites);
 	if (spec.point.is_return && binary->kind == BINARY_USER) {
 		target_program__read(&resolver->target, &resolver->binaries);
 		query.target = &resolver->target;
-		TRY(places__choose_returns(binary, &query, &places, &moved));
+		TRY(returns__choose(binary, &query, &sites, &moved));
 	}
-	entries = moved.list.nr ? &moved : &places;
-	TRY(places__check(binary, &spec.point, target, &places));
-	if (entries != &places)
-		TRY(places__check(binary, &spec.point, target, entries));
+	entries = moved.list.nr ? &moved : &sites;
+	TRY(site_check__run(binary, &spec.point, target, &sites));
+	if (entries != &sites)
+		TRY(site_check__run(binary, &spec.point, target, entries));
 	if (numbered_args_need_sources(&spec, entries))
-		places__attach_sources(entries, binary);
+		binary_sites__attach_sources(entries, binary);
 
-	event->is_retprobe = places.is_retprobe;
+	event->is_retprobe = sites.is_retprobe;
 	array__for_each(entry, &moved.list) {
 		if (entry->is_doubtful)
-			strlist__add(&places.unseen, entry->function);
+			strlist__add(&sites.unseen, entry->function);
 	}
-	places__doubt_unseen(&places);
-	array__for_each(name, &places.unseen)
+	binary_sites__doubt_unseen(&sites);
+	array__for_each(name, &sites.unseen)
 		strlist__add(&event->unseen, *name);
-	TRY(add_sites(binary, &places, event));
+	TRY(add_sites(binary, &sites, event));
 	allow_moves(binary, &spec.point, event);
 	if (query.needs_entry || moved.list.nr)
 		TRY(add_entry_event(binary, entries, event));
-	TRY(probe_args__resolve(binary, &spec, &places, entries, event));
-	places__take_detours(binary, &places, event);
+	TRY(probe_args__resolve(binary, &spec, &sites, entries, event));
+	detour__take(binary, &sites, event);
 	if (event->entry)
-		places__take_detours(binary, entries, event->entry);
+		detour__take(binary, entries, event->entry);
 	*out = take_ptr(event);
 	return NULL;
 }
@@ -219,7 +220,7 @@ static void add_version(struct probe_resolver *resolver, const struct probe_requ
 
 	if (err && !request->event->entry)
 		error__delete(resolve_in(resolver, request, binary, false, &other));
-	probe_event__add_version(request->event, other, binary, err);
+	versions__merge(request->event, other, binary, err);
 }
 
 /* The first version that has all that is asked for decides the names and types of the arguments. */

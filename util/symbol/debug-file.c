@@ -15,14 +15,14 @@
 #define MINI_MAX_SIZE (256U << 20)
 
 /* What the right file is known by. */
-struct wanted {
+struct debug_file_query {
 	const char *owner; /* for messages */
 	const struct build_id *id;
 	const char *link_name; /* or NULL */
 	u32 link_crc;
 };
 
-static bool is_same_build(const struct wanted *wanted, const struct elf_file *file)
+static bool is_same_build(const struct debug_file_query *wanted, const struct elf_file *file)
 {
 	if (wanted->id->size && file->build_id.size)
 		return build_id__equal(wanted->id, &file->build_id);
@@ -30,8 +30,8 @@ static bool is_same_build(const struct wanted *wanted, const struct elf_file *fi
 	       crc32_z(0, file->image, file->size) == wanted->link_crc;
 }
 
-static __printf(3, 4) struct elf_file *try_path(const struct wanted *wanted, const char *root,
-						const char *fmt, ...)
+static __printf(3, 4) struct elf_file *try_path(const struct debug_file_query *wanted,
+						const char *root, const char *fmt, ...)
 {
 	__cleanup(elf_file__deletep) struct elf_file *file = NULL;
 	__autofree char *path = NULL;
@@ -63,7 +63,7 @@ static __printf(3, 4) struct elf_file *try_path(const struct wanted *wanted, con
 	return take_ptr(file);
 }
 
-static struct elf_file *find_by_id(const struct wanted *wanted, const char *root)
+static struct elf_file *find_by_id(const struct debug_file_query *wanted, const char *root)
 {
 	struct build_id_text id = build_id__text(wanted->id);
 
@@ -80,8 +80,8 @@ static char *folder_of(const struct elf_file *file, const char *root)
 	return xstrdup(dirname(path));
 }
 
-static struct elf_file *find_by_link(const struct wanted *wanted, const struct elf_file *file,
-				     const char *root)
+static struct elf_file *find_by_link(const struct debug_file_query *wanted,
+				     const struct elf_file *file, const char *root)
 {
 	const char *name = wanted->link_name;
 	__autofree char *dir = NULL;
@@ -95,7 +95,8 @@ static struct elf_file *find_by_link(const struct wanted *wanted, const struct e
 }
 
 /* Of our own files, a process under another root may name only the debug files. */
-static struct elf_file *find_in_our_debug_dir(const struct wanted *wanted, const char *path)
+static struct elf_file *find_in_our_debug_dir(const struct debug_file_query *wanted,
+					      const char *path)
 {
 	__autofree char *real = realpath(path, NULL), *dir = realpath(DEBUG_DIR, NULL);
 	const char *rest = real && dir ? text__after(real, dir) : NULL;
@@ -104,7 +105,7 @@ static struct elf_file *find_in_our_debug_dir(const struct wanted *wanted, const
 }
 
 /* The client library brings in some thirty others, so it is loaded only when a server is set. */
-static struct elf_file *find_on_server(const struct wanted *wanted)
+static struct elf_file *find_on_server(const struct debug_file_query *wanted)
 {
 	const char *urls = getenv("DEBUGINFOD_URLS");
 	int (*find)(void *client, const u8 *id, int size, char **path);
@@ -137,7 +138,7 @@ static struct elf_file *find_on_server(const struct wanted *wanted)
 }
 
 /* The section holds a file's name, padding to four bytes, and a checksum. */
-static void read_link(const struct elf_file *file, struct wanted *wanted)
+static void read_link(const struct elf_file *file, struct debug_file_query *wanted)
 {
 	size_t size = 0;
 	const char *link = elf_file__section_data(file, ".gnu_debuglink", &size);
@@ -151,7 +152,7 @@ static void read_link(const struct elf_file *file, struct wanted *wanted)
 
 struct elf_file *debug_file__find(const struct elf_file *file, const char *root)
 {
-	struct wanted wanted = { .owner = file->path, .id = &file->build_id };
+	struct debug_file_query wanted = { .owner = file->path, .id = &file->build_id };
 
 	read_link(file, &wanted);
 	return (root ? find_by_id(&wanted, root) : NULL) ?:
@@ -163,7 +164,7 @@ struct elf_file *debug_file__find(const struct elf_file *file, const char *root)
 struct elf_file *debug_file__find_by_id(const struct build_id *id)
 {
 	struct build_id_text text = build_id__text(id);
-	struct wanted wanted = { .owner = text.hex, .id = id };
+	struct debug_file_query wanted = { .owner = text.hex, .id = id };
 
 	return find_by_id(&wanted, NULL) ?: find_on_server(&wanted);
 }
@@ -171,7 +172,7 @@ struct elf_file *debug_file__find_by_id(const struct build_id *id)
 struct elf_file *debug_file__find_common(const struct elf_file *file, const char *name,
 					 const struct build_id *id, const char *root)
 {
-	struct wanted wanted = { .owner = file->path, .id = id };
+	struct debug_file_query wanted = { .owner = file->path, .id = id };
 	__autofree char *dir = folder_of(file, root);
 	__autofree char *path = *name == '/' ? xstrdup(name) : xasprintf("%s/%s", dir, name);
 

@@ -7,17 +7,18 @@
 #define MAX_ENTRIES 4096UL
 #define MAX_STRING_SIZE 65536UL
 
-struct table {
+struct dynamic_table {
 	Elf_Data *data;
 	size_t link; /* the section of its strings or symbols */
 };
 
-static struct table find_table(const struct elf_file *file, const char *name)
+static struct dynamic_table find_table(const struct elf_file *file, const char *name)
 {
 	GElf_Shdr shdr;
 	Elf_Scn *scn = elf_file__section(file, name, &shdr);
 
-	return scn ? (struct table){ elf_getdata(scn, NULL), shdr.sh_link } : (struct table){ 0 };
+	return scn ? (struct dynamic_table){ elf_getdata(scn, NULL), shdr.sh_link } :
+		     (struct dynamic_table){ 0 };
 }
 
 /* The dynamic linker goes by the program headers, so a file need not have sections. */
@@ -97,7 +98,7 @@ const char *dynamic__interpreter(const struct elf_file *file)
 
 bool dynamic__is_program(const struct elf_file *file)
 {
-	struct table dynamic = find_table(file, ".dynamic");
+	struct dynamic_table dynamic = find_table(file, ".dynamic");
 	GElf_Dyn entry;
 
 	for (int i = 0; gelf_getdyn(dynamic.data, i, &entry); i++) {
@@ -109,7 +110,7 @@ bool dynamic__is_program(const struct elf_file *file)
 
 bool dynamic__imports(const struct elf_file *file, const char *name)
 {
-	struct table symbols = find_table(file, ".dynsym");
+	struct dynamic_table symbols = find_table(file, ".dynsym");
 	GElf_Sym sym;
 
 	for (int i = 1; gelf_getsym(symbols.data, i, &sym); i++) {
@@ -131,7 +132,7 @@ static bool is_global_function(const GElf_Sym *sym)
 size_t dynamic__count_defined(const struct elf_file *file, const char *table,
 			      const struct strlist *names, const char **first)
 {
-	struct table symbols = find_table(file, table);
+	struct dynamic_table symbols = find_table(file, table);
 	size_t nr = 0;
 	GElf_Sym sym;
 
@@ -158,7 +159,7 @@ void dynamic__list_exports_at(const struct elf_file *file, const u64 *addrs, siz
 		const u64 *v;
 		size_t nr;
 	} sorted = { addrs, nr };
-	struct table symbols = find_table(file, ".dynsym");
+	struct dynamic_table symbols = find_table(file, ".dynsym");
 	GElf_Sym sym;
 
 	for (int i = 1; gelf_getsym(symbols.data, i, &sym); i++) {
@@ -170,7 +171,8 @@ void dynamic__list_exports_at(const struct elf_file *file, const u64 *addrs, siz
 	array__sort(names, compare_strings);
 }
 
-static bool defined_symbol(const struct table *symbols, const GElf_Rela *rela, GElf_Sym *sym)
+static bool defined_symbol(const struct dynamic_table *symbols, const GElf_Rela *rela,
+			   GElf_Sym *sym)
 {
 	enum reloc_kind kind = arch__reloc_kind(GELF_R_TYPE(rela->r_info));
 
@@ -181,7 +183,7 @@ static bool defined_symbol(const struct table *symbols, const GElf_Rela *rela, G
 
 static bool find_reloc(const struct elf_file *file, const char *section, u64 slot, GElf_Rela *rela)
 {
-	struct table relocs = find_table(file, section);
+	struct dynamic_table relocs = find_table(file, section);
 
 	for (int i = 0; gelf_getrela(relocs.data, i, rela); i++) {
 		if (rela->r_offset == slot)
@@ -192,7 +194,7 @@ static bool find_reloc(const struct elf_file *file, const char *section, u64 slo
 
 u64 dynamic__slot_target(const struct elf_file *file, u64 slot)
 {
-	struct table symbols = find_table(file, ".dynsym");
+	struct dynamic_table symbols = find_table(file, ".dynsym");
 	GElf_Rela rela;
 	GElf_Sym sym;
 
@@ -206,7 +208,7 @@ u64 dynamic__slot_target(const struct elf_file *file, u64 slot)
 
 const char *dynamic__slot_name(const struct elf_file *file, u64 slot)
 {
-	struct table symbols = find_table(file, ".dynsym");
+	struct dynamic_table symbols = find_table(file, ".dynsym");
 	GElf_Rela rela;
 	GElf_Sym sym;
 
@@ -219,7 +221,8 @@ const char *dynamic__slot_name(const struct elf_file *file, u64 slot)
 
 bool dynamic__variable_slot(const struct elf_file *file, u64 addr, u64 *slot, u64 *offset)
 {
-	struct table relocs = find_table(file, ".rela.dyn"), symbols = find_table(file, ".dynsym");
+	struct dynamic_table relocs = find_table(file, ".rela.dyn"),
+			     symbols = find_table(file, ".dynsym");
 	GElf_Rela rela;
 	GElf_Sym sym;
 

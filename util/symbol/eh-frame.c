@@ -11,7 +11,7 @@ struct header {
 };
 
 /* Both count from the header. */
-struct row {
+struct eh_frame_hdr_row {
 	s32 start, fde;
 };
 
@@ -45,7 +45,7 @@ static u64 header_addr(const struct elf_file *file)
 bool eh_frame__function_at(const struct elf_file *file, u64 addr, u64 *start, u64 *size)
 {
 	u64 base = header_addr(file), low = 0, high;
-	struct row row, found = { 0 };
+	struct eh_frame_hdr_row row, found = { 0 };
 	struct header header;
 	struct fde fde;
 

@@ -18,12 +18,13 @@
 #define RADIX (1U << RADIX_BITS)
 
 /* The versions of the symbols in .dynsym. */
-struct versions {
+struct symbol_versions {
 	Elf_Data *indexes;
 	const char *names[MAX_VERSIONS];
 };
 
-static void read_version_names(Elf *elf, Elf_Data *data, size_t strings, struct versions *versions)
+static void read_version_names(Elf *elf, Elf_Data *data, size_t strings,
+			       struct symbol_versions *versions)
 {
 	GElf_Verdaux aux;
 	GElf_Verdef def;
@@ -38,7 +39,7 @@ static void read_version_names(Elf *elf, Elf_Data *data, size_t strings, struct 
 	}
 }
 
-static void read_versions(Elf *elf, struct versions *versions)
+static void read_versions(Elf *elf, struct symbol_versions *versions)
 {
 	GElf_Shdr shdr;
 	Elf_Data *data;
@@ -54,7 +55,7 @@ static void read_versions(Elf *elf, struct versions *versions)
 }
 
 static void set_version(struct symtab *symtab, struct symbol *symbol,
-			const struct versions *versions, int index)
+			const struct symbol_versions *versions, int index)
 {
 	const char *at = symbol->is_global ? strchr(symbol->name, '@') : NULL;
 	GElf_Versym version;
@@ -102,7 +103,7 @@ static bool count_name(struct symtab *symtab, const char *name)
 static void add_section(struct symtab *symtab, Elf *elf, Elf_Scn *scn, const GElf_Shdr *shdr)
 {
 	Elf_Data *data = elf_getdata(scn, NULL);
-	struct versions versions = { 0 };
+	struct symbol_versions versions = { 0 };
 	const char *source = NULL;
 	GElf_Sym sym;
 

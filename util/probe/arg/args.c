@@ -5,7 +5,7 @@
 #include "arch/regs.h"
 #include "base/log.h"
 #include "probe/arg/value.h"
-#include "probe/binary/kernel.h"
+#include "probe/binary/kernel-binary.h"
 #include "probe/doubt/dead-stores.h"
 
 /* Of the sites, for a calling convention of their own. */
@@ -14,7 +14,7 @@
 struct resolution {
 	struct binary *binary;
 	const struct probe_spec *spec;
-	const struct places *places, *entries;
+	const struct binary_sites *sites, *entries;
 	struct probe_event *event;
 	bool at_return;
 };
@@ -45,12 +45,12 @@ bool probe_args__need_variables(const struct probe_spec *spec)
 	return false;
 }
 
-static bool is_parameter(struct binary *binary, const struct places *places, const char *name)
+static bool is_parameter(struct binary *binary, const struct binary_sites *sites, const char *name)
 {
-	array__for_each(place, &places->list) {
+	array__for_each(site, &sites->list) {
 		__cleanup(source_variables__release) struct source_variables variables = { 0 };
 
-		place__list_variables(binary, place, &variables);
+		arg_value__list_variables(binary, site, &variables);
 		array__for_each(variable, &variables.list) {
 			if (variable->is_parameter && streq(variable->name, name))
 				return true;
@@ -59,21 +59,21 @@ static bool is_parameter(struct binary *binary, const struct places *places, con
 	return false;
 }
 
-static bool is_entry_value(struct binary *binary, const struct places *places,
+static bool is_entry_value(struct binary *binary, const struct binary_sites *sites,
 			   const struct arg_spec *arg)
 {
 	return arg->kind == ARG_NUMBERED || arg->kind == ARG_PARAMS ||
 	       (arg->kind == ARG_VARIABLE && !arg->file &&
-		is_parameter(binary, places, arg->symbol));
+		is_parameter(binary, sites, arg->symbol));
 }
 
 bool probe_args__need_entry(struct binary *binary, const struct probe_spec *spec,
-			    const struct places *places)
+			    const struct binary_sites *sites)
 {
 	if (!spec->point.is_return)
 		return false;
 	array__for_each(arg, &spec->args) {
-		if (arg->kind == ARG_DURATION || is_entry_value(binary, places, arg))
+		if (arg->kind == ARG_DURATION || is_entry_value(binary, sites, arg))
 			return true;
 	}
 	return false;
@@ -179,23 +179,22 @@ static const char *merging_loss(const struct value_style *a, const struct value_
 static struct error *report_missing(const struct resolution *res, const struct arg_spec *arg,
 				    size_t index, size_t nr_found)
 {
-	const struct place *places = res->places->list.v;
-	size_t nr = res->places->list.nr, first = 0;
+	const struct binary_site *sites = res->sites->list.v;
+	size_t nr = res->sites->list.nr, first = 0;
 	const char *reason;
 
 	while (res->event->sites.v[first].fetches[index].ops.nr)
 		first++;
 	reason = res->event->sites.v[first].fetches[index].missing_reason;
 	if (!nr_found)
-		return place__hint_value(res->binary, &places[first], arg,
-					 error__new(ENOENT, "cannot read '%s' at %s%s: %s",
-						    arg->text, places[first].label,
-						    nr > 1 ? ", or at any other site" : "",
-						    reason));
+		return arg_value__hint(res->binary, &sites[first], arg,
+				       error__new(ENOENT, "cannot read '%s' at %s%s: %s", arg->text,
+						  sites[first].label,
+						  nr > 1 ? ", or at any other site" : "", reason));
 	pr_warning_about_arg("a value reads as failed at some sites", arg->text,
 			     "'%s' reads as failed at %zu of the %zu sites of '%s', such as %s: %s",
 			     arg->text, nr - nr_found, nr, res->spec->point.text,
-			     places[first].label, reason);
+			     sites[first].label, reason);
 	return NULL;
 }
 
@@ -204,17 +203,17 @@ static void warn_of_unstored(const struct resolution *res, const struct arg_spec
 	if (arg->kind != ARG_VARIABLE || res->at_return)
 		return;
 	for (size_t i = 0; i < min(res->event->sites.nr, (size_t)MAX_EXAMINED); i++) {
-		const struct place *place = &res->places->list.v[i];
+		const struct binary_site *site = &res->sites->list.v[i];
 		const struct fetch *fetch = &res->event->sites.v[i].fetches[index];
 		const char *doubt = NULL;
 
-		if (place->source)
-			doubt = debuginfo__doubt_value(binary__debuginfo(res->binary),
-						       place->source, fetch);
+		if (site->source)
+			doubt = dead_stores__doubt(binary__debuginfo(res->binary), site->source,
+						   fetch);
 		if (doubt) {
 			pr_warning_about_arg("a value may not be the source's", arg->text,
 					     "'%s' may not be the source's value at %s: %s",
-					     arg->text, place->label, doubt);
+					     arg->text, site->label, doubt);
 			return;
 		}
 	}
@@ -246,8 +245,8 @@ static struct error *find_values(const struct resolution *res, const struct arg_
 		__cleanup(value_style__release) struct value_style style = { 0 };
 		struct source_value value = { 0 };
 		struct error *err =
-			place__find_value(res->binary, &res->places->list.v[i], res->at_return, arg,
-					  &value, nr_found ? &style : &result->style);
+			arg_value__find(res->binary, &res->sites->list.v[i], res->at_return, arg,
+					&value, nr_found ? &style : &result->style);
 
 		if (!err && value.status == VALUE_FOUND) {
 			has_signed |= value.type.kind == VALUE_SIGNED;
@@ -260,7 +259,7 @@ static struct error *find_values(const struct resolution *res, const struct arg_
 					merging_loss(&result->style, &style, has_signed && has_u64);
 		}
 		if (value.doubt && !is_doubted)
-			pr_warning("'%s' at %s: %s", arg->text, res->places->list.v[i].label,
+			pr_warning("'%s' at %s: %s", arg->text, res->sites->list.v[i].label,
 				   value.doubt);
 		is_doubted |= !!value.doubt;
 		if (!err && value.status == VALUE_FOUND && nr_found)
@@ -288,13 +287,13 @@ static struct error *find_values(const struct resolution *res, const struct arg_
 /* People ask for a buffer at the return to see what the function has put there. */
 static void note_writable_text(const struct resolution *res, const struct arg_spec *arg)
 {
-	array__for_each(place, &res->entries->list) {
-		if (!place__has_constant_text(res->binary, place, arg))
+	array__for_each(site, &res->entries->list) {
+		if (!arg_value__has_constant_text(res->binary, site, arg))
 			pr_notice_about(
 				"a string is read at the entry, before the function can write to it",
-				place->function,
+				site->function,
 				"'%s' is read at the entry of '%s', so it does not show what the function writes there; for that, probe a line after the write",
-				arg->text, place->function);
+				arg->text, site->function);
 	}
 }
 
@@ -347,12 +346,12 @@ static struct error *expand_list(const struct resolution *res, const struct arg_
 		return error__new(EINVAL,
 				  "cannot read '%s': locals are gone when a function returns",
 				  list->text);
-	array__for_each(place, &res->entries->list) {
+	array__for_each(site, &res->entries->list) {
 		__cleanup(source_variables__release) struct source_variables variables = { 0 };
 
-		place__list_variables(res->binary, place, &variables);
-		described |= (place->source && source_site__has_types(place->source)) ||
-			     place->marker || variables.list.nr;
+		arg_value__list_variables(res->binary, site, &variables);
+		described |= (site->source && source_site__has_types(site->source)) ||
+			     site->marker || variables.list.nr;
 		array__for_each(variable, &variables.list) {
 			if (list->kind == ARG_PARAMS && !variable->is_parameter)
 				continue;
@@ -366,8 +365,9 @@ static struct error *expand_list(const struct resolution *res, const struct arg_
 			return error__new(E2BIG, "'%s' stands for more than %d values", list->text,
 					  PROBE_MAX_ARGS);
 	}
-	if (!described && (res->binary->kind == BINARY_USER ||
-			   !res->entries->list.v->has_entry_regs || !binary__btf(res->binary)))
+	if (!described &&
+	    (res->binary->kind == BINARY_USER || !res->entries->list.v->has_entry_regs ||
+	     !kernel_binary__btf(res->binary)))
 		return binary__hint_dwarf(
 			res->binary, error__new(ENODATA, "cannot read '%s': nothing describes %s",
 						list->text, res->entries->list.v->label));
@@ -401,12 +401,12 @@ static void warn_of_registers(const struct resolution *res)
 	}
 	if (!text || !point_spec__is_function(point) || point->is_return)
 		return;
-	array__for_each(place, &res->places->list)
-		nr += place->is_inlined || (place->at_entry && !place->has_entry_regs);
+	array__for_each(site, &res->sites->list)
+		nr += site->is_inlined || (site->at_entry && !site->has_entry_regs);
 	if (nr)
 		pr_warning(
 			"%zu of the %zu sites of '%s' are inlined or optimised copies, where '%s' need not hold an argument; use its name or $argN",
-			nr, res->places->list.nr, point->text, text);
+			nr, res->sites->list.nr, point->text, text);
 }
 
 /* Without DWARF, only the code can show that $argN is not where it usually is. */
@@ -422,26 +422,26 @@ static void warn_of_ms_abi(const struct resolution *res)
 	if (!text || binary->kind != BINARY_USER || binary->is_go ||
 	    res->entries->list.nr > MAX_EXAMINED)
 		return;
-	array__for_each(place, &res->entries->list) {
-		const struct symbol *symbol = symtab__function_at(binary->symtab, place->addr);
+	array__for_each(site, &res->entries->list) {
+		const struct symbol *symbol = symtab__function_at(binary->symtab, site->addr);
 		size_t size = 0;
-		const u8 *code = binary__code(binary, place->addr, &size);
+		const u8 *code = binary__code(binary, site->addr, &size);
 
-		if (!place->source && place->has_entry_regs && code && symbol &&
+		if (!site->source && site->has_entry_regs && code && symbol &&
 		    arch__looks_like_ms_abi(code, min(size, (size_t)symbol->size)))
 			pr_warning_about(
 				"$argN may be wrong, since the code looks like that of ms_abi",
-				place->function,
+				site->function,
 				"'%s' looks like an ms_abi function; if so, '%s' is wrong, and its arguments are in %%cx, %%dx, %%r8 and %%r9",
-				place->function, text);
+				site->function, text);
 	}
 }
 
 struct error *probe_args__resolve(struct binary *binary, const struct probe_spec *spec,
-				  const struct places *places, const struct places *entries,
-				  struct probe_event *event)
+				  const struct binary_sites *sites,
+				  const struct binary_sites *entries, struct probe_event *event)
 {
-	struct resolution res = { binary, spec, places, entries, event, spec->point.is_return };
+	struct resolution res = { binary, spec, sites, entries, event, spec->point.is_return };
 
 	array__for_each(arg, &spec->args) {
 		__cleanup(arg_list__release) struct arg_list expanded = { 0 };

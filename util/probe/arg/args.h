@@ -4,16 +4,16 @@
 
 /* A definition's arguments over all of its places: their names, their types and their fetches. */
 
-#include "probe/site/place.h"
+#include "probe/site/binary-site.h"
 
 /* Whether any argument is found through the source's names or types. */
 bool probe_args__need_variables(const struct probe_spec *spec);
-/* Whether it is a return probe that needs something of the call's entry, which PLACES are. */
+/* Whether it is a return probe that needs something of the call's entry, which SITES are. */
 bool probe_args__need_entry(struct binary *binary, const struct probe_spec *spec,
-			    const struct places *places);
-/* EVENT has one site for each of PLACES, in order; its entry, if any, one for each of ENTRIES. */
+			    const struct binary_sites *sites);
+/* EVENT has one site for each of SITES, in order; its entry, if any, one for each of ENTRIES. */
 struct error *probe_args__resolve(struct binary *binary, const struct probe_spec *spec,
-				  const struct places *places, const struct places *entries,
-				  struct probe_event *event);
+				  const struct binary_sites *sites,
+				  const struct binary_sites *entries, struct probe_event *event);
 
 #endif

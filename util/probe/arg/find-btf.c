@@ -9,13 +9,13 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "probe/binary/find-symbol.h"
-#include "probe/binary/kernel.h"
+#include "probe/binary/kernel-binary.h"
 
 #define MAX_TYPE_DEPTH 32
 #define MAX_REGISTER_STRUCT 16
 
 /* Where an object is: in registers, or in memory at an offset from the fetch's top word. */
-struct object {
+struct btf_object {
 	const struct btf *btf;
 	u32 type_id;
 	struct fetch *fetch;
@@ -76,22 +76,22 @@ static char *type_name(const struct btf *btf, u32 id)
 }
 
 /* Returns the prototype, or NULL and why BTF cannot be trusted for this place. */
-static const struct btf_type *find_prototype(struct binary *binary, const struct place *place,
+static const struct btf_type *find_prototype(struct binary *binary, const struct binary_site *site,
 					     char **reason)
 {
-	const struct symbol *symbol = symtab__function_at(binary->symtab, place->addr);
-	const struct btf *btf = binary__btf(binary);
-	const char *name = place->function;
+	const struct symbol *symbol = symtab__function_at(binary->symtab, site->addr);
+	const struct btf *btf = kernel_binary__btf(binary);
+	const char *name = site->function;
 	const struct btf_type *found = NULL;
 
 	if (!btf) {
 		*reason = xasprintf("%s has neither DWARF for it nor BTF", binary->title);
 		return NULL;
 	}
-	if (!symbol || !place->has_entry_regs ||
+	if (!symbol || !site->has_entry_regs ||
 	    symbol_name__clone_kind(symbol->name, NULL) != CLONE_NONE) {
 		*reason =
-			place->at_entry ?
+			site->at_entry ?
 				xstrdup("this is an optimised copy, whose registers need not match its BTF") :
 				xstrdup("BTF describes only a function's entry");
 		return NULL;
@@ -119,9 +119,9 @@ static const struct btf_type *find_prototype(struct binary *binary, const struct
 }
 
 /* gcc renames a function whose arguments it changes. clang does not. */
-static void warn_if_clang(const struct binary *binary, const struct place *place)
+static void warn_if_clang(const struct binary *binary, const struct binary_site *site)
 {
-	const struct symbol *symbol = symtab__function_at(binary->symtab, place->addr);
+	const struct symbol *symbol = symtab__function_at(binary->symtab, site->addr);
 	__autofree char *version = file__read_setting(AT_FDCWD, "/proc/version");
 
 	if (binary->kernel && symbol && !symbol->is_global && version && strstr(version, "clang"))
@@ -131,7 +131,7 @@ static void warn_if_clang(const struct binary *binary, const struct place *place
 }
 
 /* The kernel passes no floating-point values, so only sizes matter. */
-static void locate_parameter(struct object *object, const struct btf_type *proto, u32 wanted)
+static void locate_parameter(struct btf_object *object, const struct btf_type *proto, u32 wanted)
 {
 	s64 result_size = proto->type ? btf__resolve_size(object->btf, proto->type) : 0;
 	unsigned int next_reg = result_size > MAX_REGISTER_STRUCT;
@@ -158,7 +158,7 @@ static void locate_parameter(struct object *object, const struct btf_type *proto
 }
 
 /* Leaves the object's value, SIZE bytes of it unless it is a bit-field, on top of the fetch. */
-static struct error *load(const struct object *object, u32 size, bool is_signed)
+static struct error *load(const struct btf_object *object, u32 size, bool is_signed)
 {
 	s64 unit = object->bit_size ? 8 * (s64)size : 8;
 	u32 width = object->bit_size ?: 8 * size;
@@ -200,7 +200,7 @@ static bool is_writable_pointer(const struct btf *btf, u32 id)
 	return !type || !btf_is_const(type);
 }
 
-static struct error *follow_pointer(struct object *object, bool user_memory)
+static struct error *follow_pointer(struct btf_object *object, bool user_memory)
 {
 	object->is_writable |= is_writable_pointer(object->btf, object->type_id);
 	TRY(load(object, 8, false));
@@ -212,7 +212,7 @@ static struct error *follow_pointer(struct object *object, bool user_memory)
 }
 
 /* Looks inside unnamed structs and unions too. */
-static bool enter_member(struct object *object, const struct btf_type *type, const char *name,
+static bool enter_member(struct btf_object *object, const struct btf_type *type, const char *name,
 			 struct near_names *near)
 {
 	struct level {
@@ -247,7 +247,7 @@ static bool enter_member(struct object *object, const struct btf_type *type, con
 	return false;
 }
 
-static struct error *take_step(struct object *object, const struct access_step *step,
+static struct error *take_step(struct btf_object *object, const struct access_step *step,
 			       bool user_memory)
 {
 	const struct btf_type *type = plain_type(object->btf, object->type_id);
@@ -282,7 +282,7 @@ static struct error *take_step(struct object *object, const struct access_step *
 	return NULL;
 }
 
-static struct error *push_array_address(const struct object *object)
+static struct error *push_array_address(const struct btf_object *object)
 {
 	if (!object->in_memory)
 		return error__new(ENOTSUP, "the array is in registers, so it has no address");
@@ -291,7 +291,7 @@ static struct error *push_array_address(const struct object *object)
 	return NULL;
 }
 
-static struct error *finish_string(struct object *object, const char *name)
+static struct error *finish_string(struct btf_object *object, const char *name)
 {
 	const struct btf_type *type = plain_type(object->btf, object->type_id);
 	const struct btf_type *element =
@@ -324,7 +324,7 @@ static void describe_style(const struct btf *btf, const struct btf_type *type,
 				 btf_enum64_value(btf_enum64(type) + i));
 }
 
-static struct error *finish(struct object *object, const struct value_query *query,
+static struct error *finish(struct btf_object *object, const struct value_query *query,
 			    struct source_value *value)
 {
 	struct value_type *result = &value->type;
@@ -370,7 +370,7 @@ static bool is_raw_result(const struct btf *btf, const struct btf_type *proto,
 	return query->is_address || value->doubt;
 }
 
-static bool locate_result(struct object *object, const struct btf_type *proto)
+static bool locate_result(struct btf_object *object, const struct btf_type *proto)
 {
 	if (!proto->type) {
 		fetch__set_missing(object->fetch, "the function returns no value");
@@ -385,7 +385,7 @@ static bool locate_result(struct object *object, const struct btf_type *proto)
 	return true;
 }
 
-static bool locate(struct object *object, const struct btf_type *proto,
+static bool locate(struct btf_object *object, const struct btf_type *proto,
 		   const struct value_query *query, struct fetch *fetch)
 {
 	for (u32 i = 0; i < btf_vlen(proto); i++) {
@@ -401,12 +401,12 @@ static bool locate(struct object *object, const struct btf_type *proto,
 	return false;
 }
 
-struct error *btf_finder__find_value(struct binary *binary, const struct place *place,
+struct error *btf_finder__find_value(struct binary *binary, const struct binary_site *site,
 				     const struct value_query *query, struct source_value *value)
 {
 	__autofree char *reason = NULL;
-	const struct btf_type *proto = find_prototype(binary, place, &reason);
-	struct object object = { .btf = binary__btf(binary), .fetch = &value->fetch };
+	const struct btf_type *proto = find_prototype(binary, site, &reason);
+	struct btf_object object = { .btf = kernel_binary__btf(binary), .fetch = &value->fetch };
 
 	value->status = VALUE_UNKNOWN;
 	if (!proto) {
@@ -422,19 +422,19 @@ struct error *btf_finder__find_value(struct binary *binary, const struct place *
 	} else if (!locate(&object, proto, query, &value->fetch)) {
 		return NULL;
 	}
-	warn_if_clang(binary, place);
+	warn_if_clang(binary, site);
 	for (size_t i = 0; i < query->nr_steps; i++)
 		TRY(take_step(&object, &query->steps[i], query->user_memory));
 	value->status = VALUE_FOUND;
 	return finish(&object, query, value);
 }
 
-void btf_finder__list_variables(struct binary *binary, const struct place *place,
+void btf_finder__list_variables(struct binary *binary, const struct binary_site *site,
 				struct source_variables *variables)
 {
 	__autofree char *reason = NULL;
-	const struct btf_type *proto = find_prototype(binary, place, &reason);
-	const struct btf *btf = binary__btf(binary);
+	const struct btf_type *proto = find_prototype(binary, site, &reason);
+	const struct btf *btf = kernel_binary__btf(binary);
 
 	for (u32 i = 0; proto && i < btf_vlen(proto); i++) {
 		const struct btf_param *param = &btf_params(proto)[i];

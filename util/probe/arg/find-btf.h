@@ -8,14 +8,14 @@
  * declared.
  */
 
-#include "probe/site/place.h"
+#include "probe/site/binary-site.h"
 #include "probe/var/value.h"
 #include "probe/var/variables.h"
 
-/* As debuginfo__find_value(). */
-struct error *btf_finder__find_value(struct binary *binary, const struct place *place,
+/* As source_value__find(). */
+struct error *btf_finder__find_value(struct binary *binary, const struct binary_site *site,
 				     const struct value_query *query, struct source_value *value);
-void btf_finder__list_variables(struct binary *binary, const struct place *place,
+void btf_finder__list_variables(struct binary *binary, const struct binary_site *site,
 				struct source_variables *variables);
 
 #endif

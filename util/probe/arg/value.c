@@ -17,9 +17,9 @@
 
 static const struct value_type WORD = { VALUE_HEX, 8 };
 
-struct lookup {
+struct arg_lookup {
 	struct binary *binary;
-	const struct place *place;
+	const struct binary_site *site;
 	bool at_return;
 	const struct arg_spec *arg;
 	struct source_value *value;
@@ -32,7 +32,7 @@ static bool is_string(const struct arg_spec *arg)
 }
 
 /* Whether the argument's read number INDEX, or what that leads to, is in user space. */
-static bool reads_user(const struct lookup *lookup, size_t index)
+static bool reads_user(const struct arg_lookup *lookup, size_t index)
 {
 	const struct arg_spec *arg = lookup->arg;
 
@@ -45,7 +45,7 @@ static bool reads_user(const struct lookup *lookup, size_t index)
 }
 
 /* The type that was asked for, if any. */
-static bool wanted_type(const struct lookup *lookup, struct value_type *type)
+static bool wanted_type(const struct arg_lookup *lookup, struct value_type *type)
 {
 	const struct arg_spec *arg = lookup->arg;
 
@@ -62,22 +62,22 @@ static bool wanted_type(const struct lookup *lookup, struct value_type *type)
 	return true;
 }
 
-void place__list_variables(struct binary *binary, const struct place *place,
-			   struct source_variables *variables)
+void arg_value__list_variables(struct binary *binary, const struct binary_site *site,
+			       struct source_variables *variables)
 {
 	STRLIST(args);
 
-	if (place->marker)
-		usdt__list_args(place->marker, &args);
-	else if (place->source)
-		debuginfo__list_variables(binary__debuginfo(binary), place->source, variables);
+	if (site->marker)
+		usdt__list_args(site->marker, &args);
+	else if (site->source)
+		source_variables__list(binary__debuginfo(binary), site->source, variables);
 	else if (binary->kind != BINARY_USER)
-		btf_finder__list_variables(binary, place, variables);
+		btf_finder__list_variables(binary, site, variables);
 
 	for (size_t i = 1; i <= args.nr; i++) {
 		struct source_value value = { 0 };
 
-		usdt__find_value(binary, place->marker, i, &value, NULL);
+		usdt__find_value(binary, site->marker, i, &value, NULL);
 		*array__push(&variables->list) = (struct source_variable){
 			.name = xasprintf("$arg%zu", i),
 			.type_name = xstrdup(value_type__name(value.type)),
@@ -105,11 +105,11 @@ static bool keeps_reference(const struct arg_spec *arg, const struct value_type 
 	       (arg->kind == ARG_RETVAL && !arg->steps.nr && (arg->reads.nr || is_word));
 }
 
-static struct error *find_named(const struct lookup *lookup, const char *name,
+static struct error *find_named(const struct arg_lookup *lookup, const char *name,
 				const struct value_type *cast)
 {
 	const struct arg_spec *arg = lookup->arg;
-	const struct place *place = lookup->place;
+	const struct binary_site *site = lookup->site;
 	struct value_query query = {
 		.variable = name,
 		.file = arg->file,
@@ -126,11 +126,11 @@ static struct error *find_named(const struct lookup *lookup, const char *name,
 		.keeps_reference = keeps_reference(arg, cast),
 	};
 
-	if (place->source)
-		return debuginfo__find_value(binary__debuginfo(lookup->binary), place->source,
-					     &query, lookup->value);
+	if (site->source)
+		return source_value__find(binary__debuginfo(lookup->binary), site->source, &query,
+					  lookup->value);
 	if (lookup->binary->kind != BINARY_USER)
-		return btf_finder__find_value(lookup->binary, place, &query, lookup->value);
+		return btf_finder__find_value(lookup->binary, site, &query, lookup->value);
 	set_unknown(lookup->value, "there is no DWARF for that code");
 	return NULL;
 }
@@ -144,43 +144,41 @@ static void set_word(struct source_value *value, enum fetch_code code, s64 opera
 }
 
 /* Where the calling convention no longer holds, the Nth integer argument is found by its name. */
-static struct error *find_numbered_by_name(const struct lookup *lookup)
+static struct error *find_numbered_by_name(const struct arg_lookup *lookup)
 {
-	const struct source_site *site = lookup->place->source;
-	__autofree char *name =
-		site ? debuginfo__numbered_parameter(binary__debuginfo(lookup->binary), site,
-						     lookup->arg->value) :
-		       NULL;
+	const struct source_site *site = lookup->site->source;
+	__autofree char *name = site ? parameter__by_number(binary__debuginfo(lookup->binary), site,
+							    lookup->arg->value) :
+				       NULL;
 
 	if (name)
 		return find_named(lookup, name, &WORD);
 	set_unknown(lookup->value,
-		    lookup->place->has_entry_regs ?
+		    lookup->site->has_entry_regs ?
 			    "the function has another calling convention" :
-		    lookup->place->at_entry ?
+		    lookup->site->at_entry ?
 			    "this is an optimised copy, which may take other arguments" :
 			    "that is not the entry of a real function");
 	return NULL;
 }
 
-bool place__has_constant_text(struct binary *binary, const struct place *place,
-			      const struct arg_spec *arg)
+bool arg_value__has_constant_text(struct binary *binary, const struct binary_site *site,
+				  const struct arg_spec *arg)
 {
 	__cleanup(source_variables__release) struct source_variables variables = { 0 };
 	__cleanup(value_style__release) struct value_style style = { 0 };
 	struct source_value value = { 0 };
-	struct lookup lookup = { binary, place, false, arg, &value, &style };
+	struct arg_lookup lookup = { binary, site, false, arg, &value, &style };
 	size_t number = arg->value;
 	__autofree char *name = NULL;
 	struct value_type type;
 
 	if (arg->kind == ARG_VARIABLE) {
 		name = xstrdup(arg->symbol);
-	} else if (place->source) {
-		name = debuginfo__numbered_parameter(binary__debuginfo(binary), place->source,
-						     number);
+	} else if (site->source) {
+		name = parameter__by_number(binary__debuginfo(binary), site->source, number);
 	} else {
-		place__list_variables(binary, place, &variables);
+		arg_value__list_variables(binary, site, &variables);
 		name = number <= variables.list.nr ? xstrdup(variables.list.v[number - 1].name) :
 						     NULL;
 	}
@@ -191,31 +189,30 @@ bool place__has_constant_text(struct binary *binary, const struct place *place,
 }
 
 /* As Go's assembly functions do. */
-static bool uses_go_stack_abi(const struct lookup *lookup)
+static bool uses_go_stack_abi(const struct arg_lookup *lookup)
 {
 	const struct symbol *symbol =
-		symtab__function_at(lookup->binary->symtab, lookup->place->addr);
+		symtab__function_at(lookup->binary->symtab, lookup->site->addr);
 
 	return symbol && text__ends_with(symbol->name, ".abi0");
 }
 
-static struct error *find_numbered(const struct lookup *lookup)
+static struct error *find_numbered(const struct arg_lookup *lookup)
 {
 	unsigned int index = lookup->arg->value - 1, nr_regs = 0;
 	struct source_value *value = lookup->value;
 	/* The C functions in a Go program have no package. */
-	bool is_go = lookup->binary->is_go && strchr(lookup->place->function, '.');
+	bool is_go = lookup->binary->is_go && strchr(lookup->site->function, '.');
 	int (*arg_reg)(unsigned int) = is_go ? arch__go_arg_reg : arch__arg_reg;
 
-	if (lookup->place->marker) {
-		usdt__find_value(lookup->binary, lookup->place->marker, index + 1, value,
+	if (lookup->site->marker) {
+		usdt__find_value(lookup->binary, lookup->site->marker, index + 1, value,
 				 lookup->arg->cast || lookup->arg->reads.nr ? NULL : lookup->style);
 		return NULL;
 	}
-	if (!lookup->place->has_entry_regs ||
-	    (lookup->place->source &&
-	     debuginfo__breaks_convention(binary__debuginfo(lookup->binary),
-					  lookup->place->source)))
+	if (!lookup->site->has_entry_regs ||
+	    (lookup->site->source &&
+	     argument__breaks_convention(binary__debuginfo(lookup->binary), lookup->site->source)))
 		return find_numbered_by_name(lookup);
 	while (arg_reg(nr_regs) >= 0)
 		nr_regs++;
@@ -231,7 +228,7 @@ static struct error *find_numbered(const struct lookup *lookup)
 	return NULL;
 }
 
-static struct error *check_at_return(const struct lookup *lookup)
+static struct error *check_at_return(const struct arg_lookup *lookup)
 {
 	if (lookup->at_return)
 		return NULL;
@@ -240,14 +237,14 @@ static struct error *check_at_return(const struct lookup *lookup)
 }
 
 /* Whether DWARF can make no more of the whole result than the register says. */
-static bool is_raw_result(const struct lookup *lookup, const struct value_type *cast)
+static bool is_raw_result(const struct arg_lookup *lookup, const struct value_type *cast)
 {
-	const struct source_site *site = lookup->place->source;
+	const struct source_site *site = lookup->site->source;
 	bool is_in_registers;
 
 	if (!source_site__has_types(site))
 		return true;
-	if (!cast || !source_site__returns_struct(site, &is_in_registers))
+	if (!cast || !result__is_struct(site, &is_in_registers))
 		return false;
 	if (lookup->arg->reads.nr)
 		return true;
@@ -258,7 +255,7 @@ static bool is_raw_result(const struct lookup *lookup, const struct value_type *
 }
 
 /* A result that is not declared as text may point to some. Otherwise returns NOT_TEXT. */
-static struct error *find_doubtful_text(const struct lookup *lookup, struct error *not_text)
+static struct error *find_doubtful_text(const struct arg_lookup *lookup, struct error *not_text)
 {
 	__cleanup(error__deletep) struct error *err = NULL;
 
@@ -278,9 +275,9 @@ static bool may_be_dropped(const struct source_value *value)
 	       strstr(value->fetch.missing_reason ?: "", RESULT_MAY_BE_DROPPED);
 }
 
-static struct error *find_retval(const struct lookup *lookup, const struct value_type *cast)
+static struct error *find_retval(const struct arg_lookup *lookup, const struct value_type *cast)
 {
-	const struct source_site *site = lookup->place->source;
+	const struct source_site *site = lookup->site->source;
 	bool is_whole = !lookup->arg->steps.nr;
 
 	TRY(check_at_return(lookup));
@@ -355,7 +352,7 @@ static struct error *find_symbol(const struct binary *binary, const struct arg_s
 	return err ? hint_statics(binary, arg->symbol, err) : NULL;
 }
 
-static struct error *find_address(const struct lookup *lookup, u32 *size)
+static struct error *find_address(const struct arg_lookup *lookup, u32 *size)
 {
 	const struct binary *binary = lookup->binary;
 	const struct arg_spec *arg = lookup->arg;
@@ -376,11 +373,11 @@ static struct error *find_address(const struct lookup *lookup, u32 *size)
 	}
 	lookup->value->status = VALUE_FOUND;
 	lookup->value->type = WORD;
-	return binary__fetch_addr(binary, lookup->place->addr, addr, &lookup->value->fetch);
+	return binary__fetch_addr(binary, lookup->site->addr, addr, &lookup->value->fetch);
 }
 
 /* What is innermost in the argument. *SIZE is how much to read from it, if that is known. */
-static struct error *find_base(const struct lookup *lookup, u32 *size)
+static struct error *find_base(const struct arg_lookup *lookup, u32 *size)
 {
 	const struct arg_spec *arg = lookup->arg;
 	struct value_type wanted;
@@ -414,7 +411,7 @@ static struct error *find_base(const struct lookup *lookup, u32 *size)
 }
 
 /* As in tracefs, the outermost read of a string is the string itself. */
-static void add_reads(const struct lookup *lookup, struct value_type type)
+static void add_reads(const struct arg_lookup *lookup, struct value_type type)
 {
 	const struct arg_spec *arg = lookup->arg;
 	struct fetch *fetch = &lookup->value->fetch;
@@ -464,11 +461,11 @@ static void rebase(struct fetch *fetch, s64 distance)
 	}
 }
 
-struct error *place__find_value(struct binary *binary, const struct place *place, bool at_return,
-				const struct arg_spec *arg, struct source_value *value,
-				struct value_style *style)
+struct error *arg_value__find(struct binary *binary, const struct binary_site *site, bool at_return,
+			      const struct arg_spec *arg, struct source_value *value,
+			      struct value_style *style)
 {
-	struct lookup lookup = { binary, place, at_return, arg, value, style };
+	struct arg_lookup lookup = { binary, site, at_return, arg, value, style };
 	struct value_type type = WORD;
 
 	TRY(find_base(&lookup, &type.size));
@@ -482,10 +479,10 @@ struct error *place__find_value(struct binary *binary, const struct place *place
 	if (value->status != VALUE_FOUND)
 		return NULL;
 
-	if (arg->kind == ARG_VARIABLE && place->source)
-		rebase(&value->fetch, (s64)(place->addr - place->source->addr));
-	if (binary->kind == BINARY_USER && (arg->kind == ARG_SYMBOL || place->marker))
-		redirect_exported(binary, place->addr, &value->fetch);
+	if (arg->kind == ARG_VARIABLE && site->source)
+		rebase(&value->fetch, (s64)(site->addr - site->source->addr));
+	if (binary->kind == BINARY_USER && (arg->kind == ARG_SYMBOL || site->marker))
+		redirect_exported(binary, site->addr, &value->fetch);
 	add_reads(&lookup, type);
 	if (arg->cast == CAST_BITS)
 		fetch__add_extract(&value->fetch, arg->bit_first, arg->bit_width, false);
@@ -497,8 +494,8 @@ struct error *place__find_value(struct binary *binary, const struct place *place
 	return NULL;
 }
 
-struct error *place__hint_value(struct binary *binary, const struct place *place,
-				const struct arg_spec *arg, struct error *err)
+struct error *arg_value__hint(struct binary *binary, const struct binary_site *site,
+			      const struct arg_spec *arg, struct error *err)
 {
 	__cleanup(source_variables__release) struct source_variables variables = { 0 };
 	NEAR_NAMES(near, arg->symbol);
@@ -510,15 +507,14 @@ struct error *place__hint_value(struct binary *binary, const struct place *place
 				   arch__reg_name(arch__return_reg(0)));
 	if (arg->kind != ARG_VARIABLE)
 		return err;
-	if (place->source)
-		return debuginfo__hint_value(binary__debuginfo(binary), place->source, arg->symbol,
-					     err);
+	if (site->source)
+		return variables__hint(binary__debuginfo(binary), site->source, arg->symbol, err);
 	error__delete(binary__find_object(binary, arg->symbol, &global));
 	if (global && global->kind == SYMBOL_OBJECT && !is_static_of(global, arg->symbol, NULL))
 		err = error__hint(err, "the %s of that name can be read as @%s:TYPE",
 				  global->is_global ? "global" : "static variable", arg->symbol);
 	err = hint_statics(binary, arg->symbol, err);
-	place__list_variables(binary, place, &variables);
+	arg_value__list_variables(binary, site, &variables);
 	array__for_each(variable, &variables.list) {
 		if (!streq(variable->name, arg->symbol))
 			near_names__offer(&near, variable->name);

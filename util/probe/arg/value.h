@@ -5,23 +5,23 @@
 /* One argument at one place, from whichever of DWARF, BTF, a USDT note or its own text says where.
  */
 
-#include "probe/site/place.h"
+#include "probe/site/binary-site.h"
 #include "probe/var/value.h"
 #include "probe/var/variables.h"
 
 /* Fails for what is wrong wherever the value may be; else VALUE says whether it is at this place.
  */
-struct error *place__find_value(struct binary *binary, const struct place *place, bool at_return,
-				const struct arg_spec *arg, struct source_value *value,
-				struct value_style *style);
+struct error *arg_value__find(struct binary *binary, const struct binary_site *site, bool at_return,
+			      const struct arg_spec *arg, struct source_value *value,
+			      struct value_style *style);
 /* Whether the text of a parameter, by name or number, is reached through const pointers alone. */
-bool place__has_constant_text(struct binary *binary, const struct place *place,
-			      const struct arg_spec *arg);
+bool arg_value__has_constant_text(struct binary *binary, const struct binary_site *site,
+				  const struct arg_spec *arg);
 /* A marker's arguments are listed as parameters named $arg1 and so on. */
-void place__list_variables(struct binary *binary, const struct place *place,
-			   struct source_variables *variables);
+void arg_value__list_variables(struct binary *binary, const struct binary_site *site,
+			       struct source_variables *variables);
 /* For an argument that no place has: adds what is there instead. */
-struct error *place__hint_value(struct binary *binary, const struct place *place,
-				const struct arg_spec *arg, struct error *err) __must_check;
+struct error *arg_value__hint(struct binary *binary, const struct binary_site *site,
+			      const struct arg_spec *arg, struct error *err) __must_check;
 
 #endif

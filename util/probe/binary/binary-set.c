@@ -2,7 +2,7 @@
 #include "probe/binary/binary-set.h"
 
 #include "probe/binary/exec-path.h"
-#include "probe/binary/kernel.h"
+#include "probe/binary/kernel-binary.h"
 #include "symbol/dynamic.h"
 #include "symbol/go-functions.h"
 
@@ -86,9 +86,9 @@ struct error *binary_set__get(struct binary_set *set, const char *exec, const ch
 	if (exec)
 		TRY(open_user(set, exec, binary));
 	else if (module)
-		TRY(binary__open_module(binary, module, &set->opts, &set->kernel));
+		TRY(kernel_binary__open_module(binary, module, &set->opts, &set->kernel));
 	else
-		TRY(binary__open_kernel(binary, &set->opts, &set->kernel));
+		TRY(kernel_binary__open(binary, &set->opts, &set->kernel));
 	symtab__sort(binary->symtab);
 	*out = take_ptr(binary);
 	array__add(&set->entries, { kind, xstrdup(name), *out });

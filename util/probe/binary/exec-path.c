@@ -16,7 +16,7 @@
 /* Each one costs its own reading of symbols and DWARF. */
 #define MAX_VERSIONS 32
 
-struct candidate {
+struct exec_candidate {
 	char *path; /* as /proc/PID/maps would show it */
 	int fd;     /* O_PATH */
 	struct stat st;
@@ -25,25 +25,25 @@ struct candidate {
 	bool is_library; /* it was found by a short name that is not its file's name */
 };
 
-struct search {
+struct exec_search {
 	const char *name;
 	pid_t pid;   /* the process that is being looked at; or 0 */
 	int root_fd; /* of that process, if it is not ours; else -1 */
-	ARRAY(struct candidate) found;
+	ARRAY(struct exec_candidate) found;
 	struct error *refusal; /* why a file that was there could not be taken */
 };
 
-static void drop_candidates(struct search *search, size_t nr_kept)
+static void drop_candidates(struct exec_search *search, size_t nr_kept)
 {
 	while (search->found.nr > nr_kept) {
-		struct candidate *last = &search->found.v[--search->found.nr];
+		struct exec_candidate *last = &search->found.v[--search->found.nr];
 
 		free(last->path);
 		close(last->fd);
 	}
 }
 
-static void search__release(struct search *search)
+static void exec_search__release(struct exec_search *search)
 {
 	drop_candidates(search, 0);
 	array__release(&search->found);
@@ -52,14 +52,14 @@ static void search__release(struct search *search)
 }
 
 /* Links are followed within the process's root, even absolute ones. */
-static int open_path(const struct search *search, const char *path)
+static int open_path(const struct exec_search *search, const char *path)
 {
 	return foreign_file__find_at(search->root_fd, path);
 }
 
 /* Takes over FD, which may be -1. REAL is its path without links, if that is known. */
-static void add_candidate(struct search *search, int fd, const char *found_as, const char *real,
-			  bool is_used)
+static void add_candidate(struct exec_search *search, int fd, const char *found_as,
+			  const char *real, bool is_used)
 {
 	__autoclose int owned = fd;
 	struct stat st;
@@ -72,7 +72,7 @@ static void add_candidate(struct search *search, int fd, const char *found_as, c
 			return;
 		}
 	}
-	*array__push(&search->found) = (struct candidate){
+	*array__push(&search->found) = (struct exec_candidate){
 		.path = (real ? xstrdup(real) : foreign_file__path(NULL, fd)) ?: xstrdup(found_as),
 		.fd = take_fd(&owned),
 		.st = st,
@@ -83,7 +83,7 @@ static void add_candidate(struct search *search, int fd, const char *found_as, c
 	};
 }
 
-static void add_paths(struct search *search, const struct strlist *paths, bool is_used)
+static void add_paths(struct exec_search *search, const struct strlist *paths, bool is_used)
 {
 	array__for_each(path, paths) {
 		size_t nr = search->found.nr;
@@ -102,14 +102,14 @@ static bool is_regular(int fd, mode_t permissions)
 }
 
 /* The process's, if there is one and it has any; otherwise ours. */
-static char *get_variable(const struct search *search, const char *name)
+static char *get_variable(const struct exec_search *search, const char *name)
 {
 	return (search->pid ? procfs__read_variable(search->pid, name) : NULL) ?:
 		       xstrdup(getenv(name) ?: "");
 }
 
 /* Where dlopen() would look in the process, or else in PROGRAM, which may be NULL. */
-static void search_libraries(struct search *search, const char *name, const char *program)
+static void search_libraries(struct exec_search *search, const char *name, const char *program)
 {
 	__autofree char *library_path = get_variable(search, "LD_LIBRARY_PATH");
 	__autofree char *link = xasprintf("/proc/%d/exe", search->pid);
@@ -121,7 +121,7 @@ static void search_libraries(struct search *search, const char *name, const char
 	add_paths(search, &paths, false);
 }
 
-static void search_programs(struct search *search)
+static void search_programs(struct exec_search *search)
 {
 	__autofree char *value = get_variable(search, "PATH");
 	STRLIST(dirs);
@@ -142,7 +142,7 @@ static void search_programs(struct search *search)
 struct mapping_query {
 	const char *path, *file_name, *library_name;
 
-	struct search *search;
+	struct exec_search *search;
 	bool has_match;
 };
 
@@ -165,7 +165,7 @@ static bool can_be_probed(int fd, const char *path)
 static void offer_mapping(const struct task_mapping *map, void *arg)
 {
 	struct mapping_query *query = arg;
-	struct search *search = query->search;
+	struct exec_search *search = query->search;
 	bool is_code = map->prot & PROT_EXEC;
 	__autofree char *path = NULL;
 	__autoclose int fd = -1;
@@ -187,7 +187,7 @@ static void offer_mapping(const struct task_mapping *map, void *arg)
 	add_candidate(search, take_fd(&fd), path, path, true);
 }
 
-static bool search_mappings(struct search *search, struct mapping_query query)
+static bool search_mappings(struct exec_search *search, struct mapping_query query)
 {
 	query.search = search;
 	if (search->pid)
@@ -195,14 +195,14 @@ static bool search_mappings(struct search *search, struct mapping_query query)
 	return query.has_match;
 }
 
-static bool search_mappings_by_name(struct search *search, const char *name)
+static bool search_mappings_by_name(struct exec_search *search, const char *name)
 {
 	return search_mappings(search,
 			       (struct mapping_query){ .file_name = name, .library_name = name });
 }
 
 /* Takes the file at PATH, or the one that the process mapped from there. */
-static bool search_path(struct search *search, const char *path)
+static bool search_path(struct exec_search *search, const char *path)
 {
 	const char *base = basename(path);
 	__autofree char *dir = xasprintf("%.*s.", (int)(base - path), path);
@@ -231,7 +231,7 @@ static bool search_path(struct search *search, const char *path)
 }
 
 /* A relative path starts at our folder if we share the process's view, and then at its own. */
-static bool search_any_path(struct search *search, const char *path)
+static bool search_any_path(struct exec_search *search, const char *path)
 {
 	__autofree char *link = xasprintf("/proc/%d/cwd", search->pid);
 	__autofree char *cwd = NULL, *joined = NULL;
@@ -253,7 +253,7 @@ static bool same_file(const char *a, const char *b)
 	       a_st.st_ino == b_st.st_ino;
 }
 
-static struct error *enter_process(struct search *search, pid_t pid)
+static struct error *enter_process(struct exec_search *search, pid_t pid)
 {
 	__autofree char *root = xasprintf("/proc/%d/root", pid);
 	__autofree char *mounts = xasprintf("/proc/%d/ns/mnt", pid);
@@ -291,7 +291,7 @@ static pid_t parse_proc_path(const char *path, const char **rest)
 }
 
 /* Such a path is ours whatever the target's namespace, but what it leads to is its process's. */
-static struct error *search_in_proc(struct search *search, pid_t owner, const char *rest)
+static struct error *search_in_proc(struct exec_search *search, pid_t owner, const char *rest)
 {
 	const char *inside = text__after(rest, "root/");
 	bool has_target = search->pid;
@@ -312,7 +312,7 @@ static struct error *search_in_proc(struct search *search, pid_t owner, const ch
 	return NULL;
 }
 
-static struct error *search_by_path(struct search *search, const char *program)
+static struct error *search_by_path(struct exec_search *search, const char *program)
 {
 	const char *name = search->name, *rest;
 	pid_t owner = parse_proc_path(name, &rest);
@@ -329,7 +329,7 @@ static struct error *search_by_path(struct search *search, const char *program)
 }
 
 /* What the name means when nothing is known to use it. */
-static void search_by_default(struct search *search, const char *program)
+static void search_by_default(struct exec_search *search, const char *program)
 {
 	__autoclose int here = search->root_fd < 0 ? open_path(search, search->name) : -1;
 
@@ -341,7 +341,8 @@ static void search_by_default(struct search *search, const char *program)
 }
 
 /* Adds what the programs of a command line are, or load, under the name. */
-static void search_launches(struct search *search, const struct launches *launches, bool as_library)
+static void search_launches(struct exec_search *search, const struct launches *launches,
+			    bool as_library)
 {
 	array__for_each(launch, launches) {
 		struct linker_env env = { -1, launch->program, launch->library_path,
@@ -357,7 +358,7 @@ static void search_launches(struct search *search, const struct launches *launch
 	}
 }
 
-static size_t count_unused(const struct search *search)
+static size_t count_unused(const struct exec_search *search)
 {
 	size_t nr = 0;
 
@@ -370,11 +371,12 @@ static size_t count_unused(const struct search *search)
  * The command's own choice replaces the default, unless other processes count too. The choice of a
  * program that the command may start is only added to it.
  */
-static void search_for_command(struct search *search, const struct probe_target *target,
+static void search_for_command(struct exec_search *search, const struct probe_target *target,
 			       bool *is_ambiguous)
 {
 	__cleanup(launches__release) struct launches launches = { 0 };
-	__cleanup(search__release) struct search fallback = { search->name, .root_fd = -1 };
+	__cleanup(exec_search__release) struct exec_search fallback = { search->name,
+									.root_fd = -1 };
 
 	launches__find(&launches, target->argv);
 	search_by_default(&fallback, launches.nr ? launches.v->program : NULL);
@@ -388,7 +390,7 @@ static void search_for_command(struct search *search, const struct probe_target 
 }
 
 /* "curl" could be the program or libcurl.so, and those are not versions of one file. */
-static bool has_both_kinds(const struct search *search)
+static bool has_both_kinds(const struct exec_search *search)
 {
 	array__for_each(candidate, &search->found) {
 		if (candidate->is_library != search->found.v->is_library)
@@ -397,7 +399,7 @@ static bool has_both_kinds(const struct search *search)
 	return false;
 }
 
-static void search_by_name(struct search *search, const struct probe_target *target,
+static void search_by_name(struct exec_search *search, const struct probe_target *target,
 			   bool *is_ambiguous)
 {
 	if (target->argv) {
@@ -411,10 +413,10 @@ static void search_by_name(struct search *search, const struct probe_target *tar
 }
 
 /* Adds the versions of what has been found so far that another process maps. */
-static void search_process(struct search *search, pid_t pid, bool is_machine)
+static void search_process(struct exec_search *search, pid_t pid, bool is_machine)
 {
 	__cleanup(error__deletep) struct error *err = enter_process(search, pid);
-	const struct candidate *first = search->found.v;
+	const struct exec_candidate *first = search->found.v;
 	__autofree char *path = search->found.nr ? xstrdup(first->path) : NULL;
 	struct mapping_query query = { .path = path };
 	const char *rest;
@@ -437,7 +439,7 @@ static void search_process(struct search *search, pid_t pid, bool is_machine)
 	}
 }
 
-static void search_target(struct search *search, const struct probe_target *target)
+static void search_target(struct exec_search *search, const struct probe_target *target)
 {
 	__autoarray struct pid_list pids = { 0 };
 	struct error *refusal = take_ptr(search->refusal);
@@ -455,7 +457,7 @@ static void search_target(struct search *search, const struct probe_target *targ
 	search->refusal = refusal;
 }
 
-static struct error *explain_failure(struct search *search)
+static struct error *explain_failure(struct exec_search *search)
 {
 	struct error *err;
 
@@ -473,7 +475,8 @@ static struct error *explain_failure(struct search *search)
 	return error__hint(err, "give the path of the one that you mean");
 }
 
-static struct error *search_all(struct search *search, pid_t pid, const struct probe_target *target)
+static struct error *search_all(struct exec_search *search, pid_t pid,
+				const struct probe_target *target)
 {
 	bool is_ambiguous = false;
 
@@ -503,7 +506,7 @@ struct error *exec_path__open_versions(const char *name, pid_t pid,
 				       const struct probe_target *target,
 				       struct exec_versions *versions)
 {
-	__cleanup(search__release) struct search search = { .name = name, .root_fd = -1 };
+	__cleanup(exec_search__release) struct exec_search search = { .name = name, .root_fd = -1 };
 	__cleanup(error__deletep) struct error *first_failure = NULL;
 	bool only_used;
 

@@ -7,7 +7,7 @@
 #include "dwarf/names.h"
 #include "symbol/demangle.h"
 
-struct matcher {
+struct symbol_matcher {
 	const struct symbol_query *query;
 	size_t name_len;
 	bool is_glob;
@@ -27,7 +27,7 @@ static char *mangled_word(const char *name)
 	return text__after(name, "std::") ? xstrdup("") : xstrndup(start, end - start);
 }
 
-static enum name_match match_mangled(const struct matcher *matcher, const char *name)
+static enum name_match match_mangled(const struct symbol_matcher *matcher, const char *name)
 {
 	__autofree char *full = NULL;
 
@@ -52,8 +52,8 @@ static bool matches_glob(const char *glob, const char *name)
 	return base && fnmatch(glob, base, 0) == 0;
 }
 
-static enum name_match match_symbol(const struct matcher *matcher, const struct symbol *symbol,
-				    enum clone_kind *clone)
+static enum name_match match_symbol(const struct symbol_matcher *matcher,
+				    const struct symbol *symbol, enum clone_kind *clone)
 {
 	const struct symbol_query *query = matcher->query;
 	bool has_prefix = *symbol->name == *query->name &&
@@ -83,12 +83,12 @@ static enum name_match match_symbol(const struct matcher *matcher, const struct 
 	return matcher->is_glob ? NAME_MATCHES_WHOLE : rank;
 }
 
-void symtab__find_functions(const struct symtab *symtab, const struct symbol_query *query,
-			    struct symbol_matches *matches)
+void symbol_matches__find(const struct symtab *symtab, const struct symbol_query *query,
+			  struct symbol_matches *matches)
 {
 	__autofree char *word = mangled_word(query->name);
-	struct matcher matcher = { query, strlen(query->name), source_name__is_glob(query->name),
-				   word };
+	struct symbol_matcher matcher = { query, strlen(query->name),
+					  source_name__is_glob(query->name), word };
 	enum name_match best = NAME_MATCHES_TAIL_UNQUALIFIED;
 	bool has_default = false;
 	enum clone_kind clone;
@@ -120,7 +120,7 @@ void symtab__find_functions(const struct symtab *symtab, const struct symbol_que
 	matches->nr = kept;
 }
 
-void symtab__offer_functions(const struct symtab *symtab, struct near_names *near)
+void symbol_finder__offer_functions(const struct symtab *symtab, struct near_names *near)
 {
 	array__for_each(symbol, &symtab->symbols) {
 		__autofree char *name = NULL;

@@ -25,8 +25,8 @@ struct symbol_matches {
 };
 
 /* One for each address, in order. SYMTAB must be sorted. */
-void symtab__find_functions(const struct symtab *symtab, const struct symbol_query *query,
-			    struct symbol_matches *matches);
-void symtab__offer_functions(const struct symtab *symtab, struct near_names *near);
+void symbol_matches__find(const struct symtab *symtab, const struct symbol_query *query,
+			  struct symbol_matches *matches);
+void symbol_finder__offer_functions(const struct symtab *symtab, struct near_names *near);
 
 #endif

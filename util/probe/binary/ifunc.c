@@ -8,7 +8,7 @@
 
 #define MAX_RESOLVER_SIZE 8192
 
-struct scan {
+struct resolver_scan {
 	const struct binary *binary;
 	struct addr_list *targets;
 };
@@ -22,7 +22,7 @@ bool addr_list__has(const struct addr_list *list, u64 addr)
 	return false;
 }
 
-static void consider(struct scan *scan, u64 addr)
+static void consider(struct resolver_scan *scan, u64 addr)
 {
 	const struct elf_file *file = scan->binary->dso->file;
 	const struct symbol *symbol = symtab__function_at(scan->binary->symtab, addr);
@@ -37,7 +37,7 @@ static void consider(struct scan *scan, u64 addr)
 }
 
 /* Adds to CALLEES, unless that is NULL, the functions that it calls or ends in. */
-static void scan_function(struct scan *scan, const struct symbol *function,
+static void scan_function(struct resolver_scan *scan, const struct symbol *function,
 			  struct addr_list *callees)
 {
 	const struct elf_file *file = scan->binary->dso->file;
@@ -61,7 +61,7 @@ static void scan_function(struct scan *scan, const struct symbol *function,
 	}
 }
 
-static void scan_resolver(struct scan *scan, const struct symbol *resolver)
+static void scan_resolver(struct resolver_scan *scan, const struct symbol *resolver)
 {
 	__autoarray struct addr_list callees = { 0 };
 
@@ -88,7 +88,7 @@ static bool picks_vdso(const struct binary *binary, const struct symbol *resolve
 struct error *ifunc__find_targets(const struct binary *binary, const struct symbol *resolver,
 				  struct addr_list *targets)
 {
-	struct scan scan = { .binary = binary, .targets = targets };
+	struct resolver_scan scan = { .binary = binary, .targets = targets };
 
 	if (picks_vdso(binary, resolver))
 		return error__new(
@@ -107,13 +107,13 @@ struct error *ifunc__find_targets(const struct binary *binary, const struct symb
 }
 
 /* An IFUNC of the file, under the best of its names. */
-struct ifunc {
+struct ifunc_targets {
 	const struct symbol *resolver;
 	struct addr_list targets;
 };
 
 struct ifuncs {
-	struct ifunc *v;
+	struct ifunc_targets *v;
 	size_t nr, cap;
 };
 
@@ -123,14 +123,15 @@ static void list_ifuncs(const struct binary *binary, struct ifuncs *ifuncs)
 		if (symbol->kind != SYMBOL_IFUNC)
 			continue;
 		if (!ifuncs->nr || ifuncs->v[ifuncs->nr - 1].resolver->addr != symbol->addr)
-			scan_resolver(&(struct scan){ binary, &array__push(ifuncs)->targets },
-				      symbol);
+			scan_resolver(
+				&(struct resolver_scan){ binary, &array__push(ifuncs)->targets },
+				symbol);
 		/* Of aliases, the last has the best name. */
 		ifuncs->v[ifuncs->nr - 1].resolver = symbol;
 	}
 }
 
-static void find_sharers(const struct ifuncs *ifuncs, const struct ifunc *ifunc,
+static void find_sharers(const struct ifuncs *ifuncs, const struct ifunc_targets *ifunc,
 			 struct addr_list *shared)
 {
 	const char *name = ifunc->resolver->name;

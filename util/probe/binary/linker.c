@@ -45,13 +45,13 @@ static const char *const musl_parts[] = {
 /* Offsets in the cache count from the start of the file. */
 #define CACHE_MAGIC "glibc-ld.so.cache1.1"
 
-struct cache_header {
+struct ld_cache_header {
 	char magic[sizeof(CACHE_MAGIC) - 1];
 	u32 nr_entries;
 	u32 unused[6];
 };
 
-struct cache_entry {
+struct ld_cache_entry {
 	u32 flags, name_off, path_off, os_version;
 	u64 hwcap;
 };
@@ -62,14 +62,14 @@ struct loaded {
 	size_t parent;         /* the object that asked for it; the program is number 0 */
 };
 
-struct linker {
+struct linker_search {
 	const struct linker_env *env;
 	bool is_musl, has_read_cache;
 	struct strbuf cache;
 	ARRAY(struct loaded) objects;
 };
 
-static void linker__release(struct linker *linker)
+static void linker_search__release(struct linker_search *linker)
 {
 	array__for_each(object, &linker->objects) {
 		free(object->asked_as);
@@ -80,7 +80,7 @@ static void linker__release(struct linker *linker)
 }
 
 /* NULL unless it is an ELF file for this machine: the linker passes over any other. */
-static struct elf_file *open_object(const struct linker *linker, const char *path)
+static struct elf_file *open_object(const struct linker_search *linker, const char *path)
 {
 	__autoclose int fd = foreign_file__find_at(linker->env->root_fd, path);
 	struct elf_file *file = NULL;
@@ -90,7 +90,7 @@ static struct elf_file *open_object(const struct linker *linker, const char *pat
 	return file;
 }
 
-static void read_setting(const struct linker *linker, const char *path, struct strbuf *text)
+static void read_setting(const struct linker_search *linker, const char *path, struct strbuf *text)
 {
 	__autoclose int path_fd = foreign_file__find_at(linker->env->root_fd, path);
 	__autoclose int fd = foreign_file__open(path_fd);
@@ -128,7 +128,7 @@ static void substitute(char **text, const char *name, const char *value)
 }
 
 /* What $LIB and $PLATFORM mean is built into the linker, so each usual meaning is added. */
-static void add_expanded(const struct linker *linker, size_t object, const char *text,
+static void add_expanded(const struct linker_search *linker, size_t object, const char *text,
 			 struct strlist *paths)
 {
 	static const char *const libs[] = { "lib/" ARCH_MULTIARCH, "lib64", "lib" };
@@ -150,7 +150,7 @@ static void add_expanded(const struct linker *linker, size_t object, const char 
 }
 
 /* To glibc, an empty piece of a list is the current folder. */
-static void add_dirs(const struct linker *linker, size_t object, const char *list,
+static void add_dirs(const struct linker_search *linker, size_t object, const char *list,
 		     const char *separators, struct strlist *dirs)
 {
 	__autofree char *copy = list && *list ? xstrdup(list) : NULL;
@@ -161,13 +161,14 @@ static void add_dirs(const struct linker *linker, size_t object, const char *lis
 	}
 }
 
-static const char *tag_of(const struct linker *linker, size_t object, s64 tag)
+static const char *tag_of(const struct linker_search *linker, size_t object, s64 tag)
 {
 	return object < linker->objects.nr ? dynamic__string(linker->objects.v[object].file, tag) :
 					     NULL;
 }
 
-static void add_inherited_dirs(const struct linker *linker, size_t object, struct strlist *dirs)
+static void add_inherited_dirs(const struct linker_search *linker, size_t object,
+			       struct strlist *dirs)
 {
 	for (;; object = linker->objects.v[object].parent) {
 		const char *runpath = tag_of(linker, object, DT_RUNPATH);
@@ -180,7 +181,7 @@ static void add_inherited_dirs(const struct linker *linker, size_t object, struc
 	}
 }
 
-static void list_musl_places(const struct linker *linker, size_t asker, struct strlist *dirs)
+static void list_musl_places(const struct linker_search *linker, size_t asker, struct strlist *dirs)
 {
 	STRBUF(setting);
 
@@ -191,7 +192,8 @@ static void list_musl_places(const struct linker *linker, size_t asker, struct s
 		 dirs);
 }
 
-static void list_glibc_places(const struct linker *linker, size_t asker, struct strlist *dirs)
+static void list_glibc_places(const struct linker_search *linker, size_t asker,
+			      struct strlist *dirs)
 {
 	const char *runpath = tag_of(linker, asker, DT_RUNPATH);
 	struct hwcaps hwcaps = arch__hwcaps();
@@ -211,7 +213,7 @@ static void list_glibc_places(const struct linker *linker, size_t asker, struct 
 		strlist__add(dirs, standard_dirs[i]);
 }
 
-static void list_places(const struct linker *linker, size_t asker, struct strlist *places)
+static void list_places(const struct linker_search *linker, size_t asker, struct strlist *places)
 {
 	if (linker->is_musl)
 		list_musl_places(linker, asker, places);
@@ -224,11 +226,11 @@ static bool answers_to(const char *name, bool is_short, const char *file)
 	return is_short ? library_name__matches(name, file) : streq(name, file);
 }
 
-static void list_cached(struct linker *linker, const char *name, bool is_short,
+static void list_cached(struct linker_search *linker, const char *name, bool is_short,
 			struct strlist *paths)
 {
 	const struct strbuf *cache = &linker->cache;
-	struct cache_header header;
+	struct ld_cache_header header;
 	STRLIST(all);
 
 	if (!linker->has_read_cache)
@@ -238,8 +240,8 @@ static void list_cached(struct linker *linker, const char *name, bool is_short,
 		return;
 	memcpy(&header, cache->data, sizeof(header));
 	for (size_t i = 0; i < header.nr_entries && all.nr < MAX_PLACES; i++) {
-		size_t at = sizeof(header) + i * sizeof(struct cache_entry);
-		struct cache_entry entry;
+		size_t at = sizeof(header) + i * sizeof(struct ld_cache_entry);
+		struct ld_cache_entry entry;
 
 		if (at + sizeof(entry) > cache->len)
 			break;
@@ -260,8 +262,8 @@ static void list_cached(struct linker *linker, const char *name, bool is_short,
 }
 
 /* Appends the paths in PLACE that could be meant by NAME, the best first. They need not exist. */
-static void list_in_place(struct linker *linker, const char *place, const char *name, bool is_short,
-			  struct strlist *paths)
+static void list_in_place(struct linker_search *linker, const char *place, const char *name,
+			  bool is_short, struct strlist *paths)
 {
 	__autoclose int fd = -1;
 	STRLIST(files);
@@ -291,7 +293,7 @@ static bool is_musl_part(const char *name)
 	return false;
 }
 
-static bool is_loaded(const struct linker *linker, const char *name)
+static bool is_loaded(const struct linker_search *linker, const char *name)
 {
 	for (size_t i = 0; i < linker->objects.nr; i++) {
 		if (streq(linker->objects.v[i].asked_as, name) ||
@@ -301,7 +303,7 @@ static bool is_loaded(const struct linker *linker, const char *name)
 	return false;
 }
 
-static bool load_first(struct linker *linker, size_t asker, const char *name,
+static bool load_first(struct linker_search *linker, size_t asker, const char *name,
 		       const struct strlist *paths)
 {
 	array__for_each(path, paths) {
@@ -317,7 +319,7 @@ static bool load_first(struct linker *linker, size_t asker, const char *name,
 	return false;
 }
 
-static void load(struct linker *linker, size_t asker, const char *name)
+static void load(struct linker_search *linker, size_t asker, const char *name)
 {
 	STRLIST(places);
 
@@ -342,7 +344,7 @@ static void load(struct linker *linker, size_t asker, const char *name)
 }
 
 /* The program's $ORIGIN is where it really is. False if it is not linked dynamically. */
-static bool load_program(struct linker *linker)
+static bool load_program(struct linker_search *linker)
 {
 	const char *program = linker->env->program, *interpreter;
 	__autoclose int fd = program ? foreign_file__find_at(linker->env->root_fd, program) : -1;
@@ -361,7 +363,7 @@ static bool load_program(struct linker *linker)
 
 void linker__find_needed(const struct linker_env *env, const char *name, struct strlist *paths)
 {
-	__cleanup(linker__release) struct linker linker = { .env = env };
+	__cleanup(linker_search__release) struct linker_search linker = { .env = env };
 	STRLIST(preloaded);
 	STRBUF(setting);
 
@@ -388,7 +390,7 @@ void linker__find_needed(const struct linker_env *env, const char *name, struct 
 }
 
 /* The first file of each name hides the others. */
-static void offer(const struct linker *linker, const char *path, struct strlist *paths)
+static void offer(const struct linker_search *linker, const char *path, struct strlist *paths)
 {
 	__cleanup(elf_file__deletep) struct elf_file *file = NULL;
 
@@ -403,7 +405,7 @@ static void offer(const struct linker *linker, const char *path, struct strlist 
 
 void linker__find_available(const struct linker_env *env, const char *name, struct strlist *paths)
 {
-	__cleanup(linker__release) struct linker linker = { .env = env };
+	__cleanup(linker_search__release) struct linker_search linker = { .env = env };
 	size_t nr_before = paths->nr;
 	STRLIST(places);
 

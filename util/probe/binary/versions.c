@@ -74,8 +74,8 @@ static const char *obstacle(const struct probe_event *event, const struct probe_
 	return NULL;
 }
 
-void probe_event__add_version(struct probe_event *event, struct probe_event *other,
-			      const struct binary *binary, const struct error *failure)
+void versions__merge(struct probe_event *event, struct probe_event *other,
+		     const struct binary *binary, const struct error *failure)
 {
 	__autofree char *whose = binary->pid ? xasprintf("process %d", binary->pid) : NULL;
 	const char *reason = other ? obstacle(event, other) : failure->message;

@@ -12,7 +12,7 @@
  * lacks, or has with another type, is missing at those sites. Warns of whatever is left out.
  * FAILURE, if not NULL, says why OTHER has no arguments, or is NULL.
  */
-void probe_event__add_version(struct probe_event *event, struct probe_event *other,
-			      const struct binary *binary, const struct error *failure);
+void versions__merge(struct probe_event *event, struct probe_event *other,
+		     const struct binary *binary, const struct error *failure);
 
 #endif

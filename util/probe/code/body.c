@@ -6,9 +6,9 @@
 
 void body__release(struct body *body)
 {
-	array__for_each(instance, &body->instances)
+	array__for_each(instance, &body->tree)
 		array__release(&instance->ranges);
-	array__release(&body->instances);
+	array__release(&body->tree);
 	array__release(&body->ranges);
 	array__release(&body->rows);
 	flow__release(&body->flow);
@@ -19,20 +19,21 @@ void body__release(struct body *body)
 	*body = (struct body){ .info = body->info };
 }
 
-void body__select(struct body *body, const struct copy *copy)
+void body__select(struct body *body, const struct instance *instance)
 {
-	if (body->copy.function.addr == copy->function.addr)
+	if (body->instance.function.addr == instance->function.addr)
 		return;
 	body__release(body);
-	body->copy = (struct copy){ copy->unit, copy->function, copy->function };
-	body->entry = debuginfo__entry_addr(body->info, &body->copy.function);
-	die__ranges(&body->copy.function, &body->ranges);
+	body->instance =
+		(struct instance){ instance->unit, instance->function, instance->function };
+	body->entry = debuginfo__entry_addr(body->info, &body->instance.function);
+	die__ranges(&body->instance.function, &body->ranges);
 }
 
 const struct line_rows *body__rows(struct body *body)
 {
 	if (!body->has_rows)
-		debuginfo__rows(body->info, body->copy.unit, &body->ranges, &body->rows);
+		debuginfo__rows(body->info, body->instance.unit, &body->ranges, &body->rows);
 	body->has_rows = true;
 	return &body->rows;
 }
@@ -58,7 +59,7 @@ const struct graph *body__graph(struct body *body)
 bool body__is_optimized(struct body *body)
 {
 	if (!body->knows_level)
-		body->is_optimized = function__is_optimized(&body->copy.function);
+		body->is_optimized = producer__optimized(&body->instance.function);
 	body->knows_level = true;
 	return body->is_optimized;
 }
@@ -103,20 +104,20 @@ u32 die__entry_view(Dwarf_Die *die)
 
 static void add_instance(struct body *body, Dwarf_Die *die, int depth)
 {
-	struct instance *instance = array__push(&body->instances);
+	struct body_instance *instance = array__push(&body->tree);
 
-	*instance = (struct instance){ .die = *die,
-				       .entry = debuginfo__entry_addr(body->info, die),
-				       .view = die__entry_view(die),
-				       .decl_line = die__number(die, DW_AT_decl_line, 0),
-				       .depth = depth };
+	*instance = (struct body_instance){ .die = *die,
+					    .entry = debuginfo__entry_addr(body->info, die),
+					    .view = die__entry_view(die),
+					    .decl_line = die__number(die, DW_AT_decl_line, 0),
+					    .depth = depth };
 	die__ranges(die, &instance->ranges);
 }
 
 static void add_instances(struct body *body)
 {
-	DIE_WALK(walk, &body->copy.function);
-	add_instance(body, &body->copy.function, 0);
+	DIE_WALK(walk, &body->instance.function);
+	add_instance(body, &body->instance.function, 0);
 	die_walk__for_each(die, &walk) {
 		if (dwarf_tag(die) == DW_TAG_inlined_subroutine)
 			add_instance(body, die, walk.depth);
@@ -125,17 +126,17 @@ static void add_instances(struct body *body)
 	}
 }
 
-const struct instances *body__instances(struct body *body)
+const struct body_instances *body__instances(struct body *body)
 {
-	if (!body->instances.nr)
+	if (!body->tree.nr)
 		add_instances(body);
-	return &body->instances;
+	return &body->tree;
 }
 
 static bool find_markers(struct body *body)
 {
-	if (function__is_from_llvm(&body->copy.function) ||
-	    die__language(&body->copy.function) == LANGUAGE_GO || !body__is_optimized(body))
+	if (producer__is_llvm(&body->instance.function) ||
+	    die__language(&body->instance.function) == LANGUAGE_GO || !body__is_optimized(body))
 		return false;
 	array__for_each(row, body__rows(body))
 		if (!row->is_stmt)

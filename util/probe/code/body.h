@@ -8,7 +8,7 @@
 #include "probe/code/source-site.h"
 
 /* The function itself, or a copy inlined into it. */
-struct instance {
+struct body_instance {
 	Dwarf_Die die;
 	struct addr_ranges ranges;
 	u64 entry;
@@ -17,8 +17,8 @@ struct instance {
 	int depth;
 };
 
-struct instances {
-	struct instance *v;
+struct body_instances {
+	struct body_instance *v;
 	size_t nr, cap;
 };
 
@@ -37,7 +37,7 @@ struct function_markers {
 /* A zeroed one, with `info` set, holds no function yet. */
 struct body {
 	struct debuginfo *info;
-	struct copy copy;
+	struct instance instance;
 	struct addr_ranges ranges;
 	u64 entry;
 
@@ -46,14 +46,14 @@ struct body {
 	struct flow flow;
 	struct graph graph;
 	u32 *slots; /* scratch space for a region: one for each instruction, and otherwise 0 */
-	struct instances instances;
+	struct body_instances tree;
 	struct function_markers markers;
 	const void *last_origin; /* of the copy whose starts were last asked for */
 	u32 nr_like_last;        /* copies of that function in a row */
 };
 
-/* Turns to the real function that holds COPY. Cheap if it is the same one. */
-void body__select(struct body *body, const struct copy *copy);
+/* Turns to the real function that holds INSTANCE. Cheap if it is the same one. */
+void body__select(struct body *body, const struct instance *instance);
 void body__release(struct body *body);
 const struct line_rows *body__rows(struct body *body);
 const struct flow *body__flow(struct body *body);
@@ -65,7 +65,7 @@ bool body__is_of_line(struct body *body, u64 addr, const struct line_row *line);
 /* Of an instruction of the flow: the same for like calls, stores or branches; 0 for others. */
 u64 body__effect(struct body *body, u32 number);
 /* Outer ones come before those inside them. */
-const struct instances *body__instances(struct body *body);
+const struct body_instances *body__instances(struct body *body);
 /*
  * Optimising gcc leaves a row, as a marker, wherever a statement or an inlined call begins, and
  * copies it with the code. Elsewhere a row only tells which line an instruction came from.

@@ -18,13 +18,13 @@ u32 flow__find(const struct flow *flow, u64 addr)
 	return at < flow->insns.nr && flow->insns.v[at].addr == addr ? at : FLOW_NOWHERE;
 }
 
-struct targets {
+struct jump_targets {
 	u64 *v;
 	size_t nr, cap;
 };
 
 static bool decode_range(struct flow *flow, struct debuginfo *info, const struct addr_range *range,
-			 struct targets *targets)
+			 struct jump_targets *targets)
 {
 	size_t size;
 	const u8 *code = debuginfo__code(info, range->start, &size);
@@ -87,7 +87,7 @@ static void mark_loops(struct flow *flow, u32 start, u8 *edges_taken)
 	}
 }
 
-static void link_insns(struct flow *flow, const struct targets *targets)
+static void link_insns(struct flow *flow, const struct jump_targets *targets)
 {
 	__autofree u8 *edges_taken = xzalloc(flow->insns.nr);
 
@@ -119,7 +119,7 @@ void flow__init(struct flow *flow, struct debuginfo *info, const struct addr_ran
 		u64 entry)
 {
 	__autoarray struct addr_ranges sorted = { 0 };
-	__autoarray struct targets targets = { 0 };
+	__autoarray struct jump_targets targets = { 0 };
 	bool ok = true;
 
 	*flow = (struct flow){ 0 };
@@ -178,13 +178,13 @@ bool *flow__insns_in(const struct flow *flow, const struct addr_ranges *ranges)
 	return set;
 }
 
-struct walk {
+struct flow_walk {
 	ARRAY(u32) pending;
 	const bool *stops;
 	bool *reached;
 };
 
-static void reach(struct walk *walk, u32 insn)
+static void reach(struct flow_walk *walk, u32 insn)
 {
 	if (insn == FLOW_NOWHERE || walk->reached[insn])
 		return;
@@ -196,7 +196,7 @@ static void reach(struct walk *walk, u32 insn)
 bool flow__walk(const struct flow *flow, u32 from, const bool *stops, bool follow_loops,
 		bool *reached)
 {
-	struct walk walk = { .stops = stops, .reached = reached };
+	struct flow_walk walk = { .stops = stops, .reached = reached };
 	bool can_end = false, took_table = false;
 
 	memset(reached, 0, flow->insns.nr);
@@ -235,7 +235,7 @@ bool flow__repeats_within(const struct flow *flow, const bool *members, u32 star
 	return reached[start];
 }
 
-bool code__may_jump_to(struct debuginfo *info, const struct addr_ranges *ranges, u64 addr)
+bool cfg__may_jump_to(struct debuginfo *info, const struct addr_ranges *ranges, u64 addr)
 {
 	array__for_each(range, ranges) {
 		size_t size;

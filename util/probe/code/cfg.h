@@ -56,6 +56,6 @@ bool flow__walk(const struct flow *flow, u32 from, const bool *stops, bool follo
 bool flow__repeats_within(const struct flow *flow, const bool *members, u32 start);
 
 /* A quick look at the bytes: false only if no direct jump in RANGES goes to ADDR. */
-bool code__may_jump_to(struct debuginfo *info, const struct addr_ranges *ranges, u64 addr);
+bool cfg__may_jump_to(struct debuginfo *info, const struct addr_ranges *ranges, u64 addr);
 
 #endif

@@ -4,7 +4,7 @@
 #include "base/search.h"
 
 /* Each entry starts with its instruction, and then perhaps its target, as distances from there. */
-static const struct table {
+static const struct patch_table {
 	const char *start, *stop;
 	size_t entry_size;
 	bool has_target;
@@ -14,7 +14,7 @@ static const struct table {
 	{ "__start_static_call_sites", "__stop_static_call_sites", 8, false },
 };
 
-static void read_table(struct debuginfo *info, const struct table *table)
+static void read_table(struct debuginfo *info, const struct patch_table *table)
 {
 	const struct debuginfo_source *source = &info->source;
 	u64 start = source->symbol_addr(source->ctx, table->start);
@@ -45,14 +45,14 @@ static void read_tables(struct debuginfo *info)
 	array__sort(&info->patch_targets, compare_u64);
 }
 
-bool debuginfo__is_patched(struct debuginfo *info, u64 addr)
+bool patch_sites__contain(struct debuginfo *info, u64 addr)
 {
 	read_tables(info);
 	return info->patched.nr &&
 	       bsearch(&addr, info->patched.v, info->patched.nr, sizeof(addr), compare_u64);
 }
 
-bool debuginfo__is_patch_target(struct debuginfo *info, u64 addr)
+bool patch_sites__lead_to(struct debuginfo *info, u64 addr)
 {
 	read_tables(info);
 	return info->patch_targets.nr && bsearch(&addr, info->patch_targets.v,

@@ -8,8 +8,8 @@
 #include "dwarf/debuginfo.h"
 
 /* Known for vmlinux only. */
-bool debuginfo__is_patched(struct debuginfo *info, u64 addr);
+bool patch_sites__contain(struct debuginfo *info, u64 addr);
 /* Whether a static branch or a fix-up leads to ADDR, which the code itself does not show. */
-bool debuginfo__is_patch_target(struct debuginfo *info, u64 addr);
+bool patch_sites__lead_to(struct debuginfo *info, u64 addr);
 
 #endif

@@ -28,7 +28,7 @@ static bool may_return(struct debuginfo *info, u64 addr)
 {
 	__autoarray struct addr_ranges ranges = { 0 };
 	size_t nr_insns = 0;
-	struct copy callee;
+	struct instance callee;
 	struct insn insn;
 
 	if (!debuginfo__decode(info, addr, &insn) || info->is_relocatable)
@@ -51,19 +51,19 @@ static bool may_return(struct debuginfo *info, u64 addr)
 	return false;
 }
 
-struct table {
+struct jump_table {
 	u64 addr;
 	u32 jump;
 	bool is_relative; /* it holds 32-bit distances from its own start, not addresses */
 };
 
 struct tables {
-	struct table *v;
+	struct jump_table *v;
 	size_t nr, cap;
 };
 
-static u32 table_target(struct debuginfo *info, const struct flow *flow, const struct table *table,
-			u64 slot)
+static u32 table_target(struct debuginfo *info, const struct flow *flow,
+			const struct jump_table *table, u64 slot)
 {
 	size_t size;
 	const u8 *bytes = debuginfo__code(info, slot, &size);
@@ -81,7 +81,7 @@ static u32 table_target(struct debuginfo *info, const struct flow *flow, const s
 }
 
 static bool find_table(struct debuginfo *info, const struct flow *flow, u32 jump,
-		       struct table *table)
+		       struct jump_table *table)
 {
 	const struct flow_insn *insns = flow->insns.v;
 	struct code_span code;
@@ -92,7 +92,7 @@ static bool find_table(struct debuginfo *info, const struct flow *flow, u32 jump
 		first--;
 	code.addr = insns[first].addr;
 	code.bytes = debuginfo__code(info, code.addr, &code.size);
-	*table = (struct table){ .jump = jump };
+	*table = (struct jump_table){ .jump = jump };
 	if (!code.bytes ||
 	    !arch__is_table_jump(code, 0, insns[jump].addr - code.addr, &table->addr))
 		return false;
@@ -111,7 +111,7 @@ static bool find_table(struct debuginfo *info, const struct flow *flow, u32 jump
 
 static int compare_tables(const void *a, const void *b)
 {
-	return compare(((const struct table *)a)->addr, ((const struct table *)b)->addr);
+	return compare(((const struct jump_table *)a)->addr, ((const struct jump_table *)b)->addr);
 }
 
 /* A table ends where the next one starts, or with a slot that leads to no instruction here. */
@@ -162,7 +162,7 @@ void graph__init(struct graph *graph, struct debuginfo *info, const struct flow 
 {
 	__autoarray struct tables tables = { 0 };
 	bool is_dead = false;
-	struct table table;
+	struct jump_table table;
 
 	*graph = (struct graph){ 0 };
 	for (u32 i = 0; i < flow->insns.nr; i++) {

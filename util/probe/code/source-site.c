@@ -18,12 +18,12 @@ void source_sites__release(struct source_sites *sites)
 
 bool source_site__may_be_inlined_elsewhere(const struct source_site *site)
 {
-	Dwarf_Die *function = site->scope ? &site->scope->copy.function : NULL;
+	Dwarf_Die *function = site->scope ? &site->scope->instance.function : NULL;
 
 	/* gcc gives a function an abstract DIE once it has inlined a call, and LLVM only if one is
 	 * left. */
 	return function && (dwarf_hasattr(function, DW_AT_abstract_origin) ||
-			    (function__is_from_llvm(function) && function__is_optimized(function)));
+			    (producer__is_llvm(function) && producer__optimized(function)));
 }
 
 static bool unit_has_types(Dwarf_Die *root)
@@ -40,19 +40,19 @@ bool source_site__has_types(const struct source_site *site)
 {
 	Dwarf_Die root;
 
-	return site->scope && dwarf_diecu(&site->scope->copy.function, &root, NULL, NULL) &&
+	return site->scope && dwarf_diecu(&site->scope->instance.function, &root, NULL, NULL) &&
 	       unit_has_types(&root);
 }
 
-bool debuginfo__is_merged(struct debuginfo *info, const struct source_site *site,
-			  const char *symbol, bool is_global)
+bool source_site__is_merged(struct debuginfo *info, const struct source_site *site,
+			    const char *symbol, bool is_global)
 {
 	const struct dwarf_index *index = debuginfo__index(info);
 	__autofree char *demangled = demangle(symbol, false);
 	__autofree char *key =
 		demangled ? source_name__last(demangled) : xstrndup(symbol, strcspn(symbol, "."));
 	const struct index_name *name = dwarf_index__find(index, key);
-	struct copy *own = &site->scope->copy;
+	struct instance *own = &site->scope->instance;
 	const char *own_name = die__name(&own->function);
 	Dwarf_Die die;
 

@@ -8,7 +8,7 @@
 #include "dwarf/debuginfo.h"
 
 struct site_scope {
-	struct copy copy;
+	struct instance instance;
 	u64 pc; /* the address to ask DWARF about: the site's, or one next to it */
 	u32 view;
 	u32 line, file; /* 0 unless the site was asked for by its line */
@@ -17,14 +17,14 @@ struct site_scope {
 };
 
 /* A place for a probe, before it is given a name. */
-struct spot {
+struct site_candidate {
 	u64 addr;
 	struct site_scope scope; /* its function is zeroed if there is no DWARF */
 	const char *doubt;       /* why its count may differ from the source's; or NULL */
 };
 
-struct spots {
-	struct spot *v;
+struct site_candidates {
+	struct site_candidate *v;
 	size_t nr, cap;
 };
 
@@ -58,7 +58,7 @@ bool source_site__has_types(const struct source_site *site);
  * SYMBOL is another name for the real function of SITE. Whether it is that of another function of
  * the source, whose identical code the compiler or linker has merged with this one's.
  */
-bool debuginfo__is_merged(struct debuginfo *info, const struct source_site *site,
-			  const char *symbol, bool is_global);
+bool source_site__is_merged(struct debuginfo *info, const struct source_site *site,
+			    const char *symbol, bool is_global);
 
 #endif

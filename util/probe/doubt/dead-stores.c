@@ -18,7 +18,7 @@
 #define MAX_CALLERS 64
 
 /* Bytes of the stack, counted from the CFA: the function's own are below it. */
-struct slot {
+struct stack_slot {
 	s64 start, size;
 };
 
@@ -69,7 +69,7 @@ static struct insn_writes writes_of(struct body *body, u32 at)
 	return writes;
 }
 
-static bool may_touch(const struct stack_use *use, struct slot slot)
+static bool may_touch(const struct stack_use *use, struct stack_slot slot)
 {
 	if (use->offset >= slot.start + slot.size)
 		return false;
@@ -101,7 +101,7 @@ static u32 first_effect(struct body *body, const struct access *access)
  * Whether AT is reached, and no store to SLOT leads there. With ANY_PATH, it is enough that one
  * path has none. The access at IGNORED does not count.
  */
-static bool precedes_stores(struct body *body, u32 at, struct slot slot,
+static bool precedes_stores(struct body *body, u32 at, struct stack_slot slot,
 			    const struct accesses *accesses, u32 ignored, bool any_path)
 {
 	const struct flow *flow = body__flow(body);
@@ -128,7 +128,7 @@ static bool precedes_stores(struct body *body, u32 at, struct slot slot,
 }
 
 static const char *doubt_of_slot(struct body *body, const struct source_site *site, u64 reg,
-				 struct slot slot)
+				 struct stack_slot slot)
 {
 	u64 addr = site->addr;
 	__autoarray struct accesses accesses = { 0 };
@@ -139,7 +139,7 @@ static const char *doubt_of_slot(struct body *body, const struct source_site *si
 		return NULL;
 	slot.start -= rule.offset;
 	/* gcc's callers always copy an argument. */
-	if ((slot.start >= 0 && !function__is_from_llvm(&body->copy.function)) ||
+	if ((slot.start >= 0 && !producer__is_llvm(&body->instance.function)) ||
 	    !find_accesses(body, &accesses))
 		return NULL;
 	if (slot.start >= 0) {
@@ -175,7 +175,7 @@ static u32 find_setter(struct body *body, u32 at, u64 reg)
 }
 
 /* Whether a call of ENTRY in BODY has REG point to a local whose MEMBER was not stored. */
-static bool passes_unstored(struct body *body, u64 entry, u64 reg, struct slot member)
+static bool passes_unstored(struct body *body, u64 entry, u64 reg, struct stack_slot member)
 {
 	const struct flow *flow = body__flow(body);
 	__autoarray struct accesses accesses = { 0 };
@@ -192,7 +192,7 @@ static bool passes_unstored(struct body *body, u64 entry, u64 reg, struct slot m
 			continue;
 		setter = find_setter(body, at, reg);
 		array__for_each(access, &accesses) {
-			struct slot slot = { access->use.offset + member.start, member.size };
+			struct stack_slot slot = { access->use.offset + member.start, member.size };
 
 			if (access->insn == setter && access->use.to_reg == (int)reg &&
 			    slot.start < 0 &&
@@ -205,18 +205,18 @@ static bool passes_unstored(struct body *body, u64 entry, u64 reg, struct slot m
 
 /* Only a caller that the compiler saw together with the function knows what that reads. */
 static const char *doubt_of_pointee(struct debuginfo *info, const struct source_site *site, u64 reg,
-				    struct slot member)
+				    struct stack_slot member)
 {
 	__cleanup(body__release) struct body body = { .info = info };
 	const struct dwarf_index *index = debuginfo__index(info);
 
 	for (size_t i = 0, nr_callers = 0; i < index->nr_ranges && nr_callers < MAX_CALLERS; i++) {
-		const struct index_range *range = &index->ranges[i];
-		struct copy caller;
+		const struct function_range *range = &index->ranges[i];
+		struct instance caller;
 		const u8 *code;
 		size_t size;
 
-		if (range->unit != site->scope->copy.unit)
+		if (range->unit != site->scope->instance.unit)
 			continue;
 		code = debuginfo__code(info, range->start, &size);
 		if (!code ||
@@ -231,23 +231,23 @@ static const char *doubt_of_pointee(struct debuginfo *info, const struct source_
 	return NULL;
 }
 
-const char *debuginfo__doubt_value(struct debuginfo *info, const struct source_site *site,
-				   const struct fetch *fetch)
+const char *dead_stores__doubt(struct debuginfo *info, const struct source_site *site,
+			       const struct fetch *fetch)
 {
 	__cleanup(body__release) struct body body = { .info = info };
 	const struct fetch_op *ops = fetch->ops.v;
-	struct slot slot;
+	struct stack_slot slot;
 
 	if (!site->scope || info->is_relocatable || fetch->ops.nr < 2 || ops[0].code != FETCH_REG ||
 	    ops[1].code != (info->source.is_kernel ? FETCH_READ_KERNEL : FETCH_READ_USER) ||
 	    (site->language != LANGUAGE_C && site->language != LANGUAGE_CXX) ||
-	    !function__is_optimized(&site->scope->copy.function))
+	    !producer__optimized(&site->scope->instance.function))
 		return NULL;
-	slot = (struct slot){ ops[1].value, ops[1].size };
+	slot = (struct stack_slot){ ops[1].value, ops[1].size };
 	if (slot.start != (s32)slot.start)
 		return NULL;
 	if (site->addr == site->function_addr && arch__is_argument_reg(ops[0].value))
 		return doubt_of_pointee(info, site, ops[0].value, slot);
-	body__select(&body, &site->scope->copy);
+	body__select(&body, &site->scope->instance);
 	return doubt_of_slot(&body, site, ops[0].value, slot);
 }

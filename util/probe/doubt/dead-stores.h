@@ -8,7 +8,7 @@
 #include "probe/fetch/fetch.h"
 
 /* Why FETCH, of a variable at SITE, may read what was never stored; or NULL. */
-const char *debuginfo__doubt_value(struct debuginfo *info, const struct source_site *site,
-				   const struct fetch *fetch);
+const char *dead_stores__doubt(struct debuginfo *info, const struct source_site *site,
+			       const struct fetch *fetch);
 
 #endif

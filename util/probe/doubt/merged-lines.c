@@ -39,7 +39,7 @@ struct step {
 	const struct marker *from, *to;
 };
 
-struct outline {
+struct source_outline {
 	struct body *body;
 	const struct flow *flow;
 	ARRAY(struct statement) statements;
@@ -48,20 +48,20 @@ struct outline {
 	bool has_depths; /* columns tell how statements nest */
 };
 
-static void outline__release(struct outline *outline)
+static void source_outline__release(struct source_outline *outline)
 {
 	array__release(&outline->statements);
 	array__release(&outline->markers);
 	array__release(&outline->steps);
 }
 
-static u32 statement_from(const struct outline *outline, u32 line)
+static u32 statement_from(const struct source_outline *outline, u32 line)
 {
 	return array__partition(&outline->statements, statement, statement->line < line);
 }
 
 /* The line of the next function that has code here. 0 if INSTANCE's is inlined into itself. */
-static u32 end_of_source(struct body *body, const struct instance *instance, const char *path)
+static u32 end_of_source(struct body *body, const struct body_instance *instance, const char *path)
 {
 	u32 end = UINT32_MAX;
 	int own_depth = -1;
@@ -88,7 +88,7 @@ static u32 end_of_source(struct body *body, const struct instance *instance, con
 }
 
 /* Whether code of ROW's line calls or stores before anything branches. */
-static bool starts_with_effect(const struct outline *outline, const struct line_row *row)
+static bool starts_with_effect(const struct source_outline *outline, const struct line_row *row)
 {
 	u32 at = flow__find(outline->flow, row->addr);
 
@@ -105,7 +105,7 @@ static bool starts_with_effect(const struct outline *outline, const struct line_
 	return false;
 }
 
-static void add_statements(struct outline *outline, const struct line_rows *rows)
+static void add_statements(struct source_outline *outline, const struct line_rows *rows)
 {
 	__autofree struct line_row *sorted = xmemdup(rows->v, rows->nr * sizeof(*sorted));
 	struct statement *statement = NULL;
@@ -136,7 +136,7 @@ static void add_statements(struct outline *outline, const struct line_rows *rows
  * They are not if there are none, if nothing is indented, or if tabs and spaces are mixed, as in
  * GNU's style: a tab counts as one column.
  */
-static bool columns_are_depths(const struct outline *outline, u32 decl_line)
+static bool columns_are_depths(const struct source_outline *outline, u32 decl_line)
 {
 	u32 indent = 0;
 
@@ -155,7 +155,7 @@ static bool columns_are_depths(const struct outline *outline, u32 decl_line)
 	return indent;
 }
 
-static void add_labels(struct outline *outline, Dwarf_Die function)
+static void add_labels(struct source_outline *outline, Dwarf_Die function)
 {
 	__autoarray struct line_numbers lines = { 0 };
 
@@ -168,7 +168,7 @@ static void add_labels(struct outline *outline, Dwarf_Die function)
 	}
 }
 
-static void add_step(struct outline *outline, const struct marker *from, struct marker *to,
+static void add_step(struct source_outline *outline, const struct marker *from, struct marker *to,
 		     bool is_sure)
 {
 	struct statement *statement = &outline->statements.v[to->statement];
@@ -182,13 +182,14 @@ static void add_step(struct outline *outline, const struct marker *from, struct 
 }
 
 /* For each instruction. */
-struct visit {
+struct line_visit {
 	struct marker *first;      /* of those that it has */
 	const struct marker *from; /* the last from which it was reached */
 	bool is_sure;
 };
 
-static void add_steps_from(struct outline *outline, const struct marker *from, struct visit *visits)
+static void add_steps_from(struct source_outline *outline, const struct marker *from,
+			   struct line_visit *visits)
 {
 	__autoarray ARRAY(u32) pending = { 0 };
 
@@ -198,7 +199,8 @@ static void add_steps_from(struct outline *outline, const struct marker *from, s
 		const u32 ways[] = { insn->next, insn->target };
 
 		for (size_t way = 0; way < ARRAY_SIZE(ways); way++) {
-			struct visit *to = ways[way] == FLOW_NOWHERE ? NULL : &visits[ways[way]];
+			struct line_visit *to =
+				ways[way] == FLOW_NOWHERE ? NULL : &visits[ways[way]];
 
 			if (!to || to->from == from)
 				continue;
@@ -213,9 +215,9 @@ static void add_steps_from(struct outline *outline, const struct marker *from, s
 	}
 }
 
-static void add_steps(struct outline *outline)
+static void add_steps(struct source_outline *outline)
 {
-	__autofree struct visit *visits = xcalloc(outline->flow->insns.nr, sizeof(*visits));
+	__autofree struct line_visit *visits = xcalloc(outline->flow->insns.nr, sizeof(*visits));
 	const struct marker *end = outline->markers.v + outline->markers.nr;
 
 	array__for_each(marker, &outline->markers)
@@ -229,20 +231,20 @@ static void add_steps(struct outline *outline)
 }
 
 /* The nearest statement before AT that is left of COLUMN; failing that, the first. */
-static u32 last_left_of(const struct outline *outline, u32 at, u32 column)
+static u32 last_left_of(const struct source_outline *outline, u32 at, u32 column)
 {
 	while (at && outline->statements.v[--at].column >= column)
 		;
 	return at;
 }
 
-static u32 parent_of(const struct outline *outline, u32 at)
+static u32 parent_of(const struct source_outline *outline, u32 at)
 {
 	return last_left_of(outline, at, outline->statements.v[at].column);
 }
 
 /* The statement that has to start before AT can: the one above it, or the one around it. */
-static u32 forerunner_of(const struct outline *outline, u32 at)
+static u32 forerunner_of(const struct source_outline *outline, u32 at)
 {
 	const struct statement *statement = &outline->statements.v[at];
 	u32 above = last_left_of(outline, at, statement->column + 1);
@@ -253,7 +255,7 @@ static u32 forerunner_of(const struct outline *outline, u32 at)
 	return statement->last_before >= above ? above : parent_of(outline, above);
 }
 
-static bool must_precede(const struct outline *outline, u32 early, u32 late)
+static bool must_precede(const struct source_outline *outline, u32 early, u32 late)
 {
 	while (late > early)
 		late = forerunner_of(outline, late);
@@ -266,7 +268,7 @@ struct leap {
 	bool has_effect;
 };
 
-static struct leap leap_of(const struct outline *outline, const struct step *step)
+static struct leap leap_of(const struct source_outline *outline, const struct step *step)
 {
 	struct leap leap = { 0 };
 
@@ -285,7 +287,7 @@ static bool leads_to(const struct flow *flow, u32 from, u32 to)
 }
 
 /* Whether the step can only be meant for another statement, which has the same code. */
-static bool is_foreign(const struct outline *outline, const struct step *step)
+static bool is_foreign(const struct source_outline *outline, const struct step *step)
 {
 	u32 from = step->from->statement, to = step->to->statement;
 
@@ -300,7 +302,8 @@ static bool is_foreign(const struct outline *outline, const struct step *step)
 }
 
 /* Whether MARKER is of the statement, or runs straight into it. */
-static bool runs_into(const struct outline *outline, const struct marker *marker, u32 statement)
+static bool runs_into(const struct source_outline *outline, const struct marker *marker,
+		      u32 statement)
 {
 	const struct marker *end = outline->markers.v + outline->markers.nr;
 	u32 first = marker->statement;
@@ -318,7 +321,7 @@ static bool runs_into(const struct outline *outline, const struct marker *marker
 }
 
 /* A longer leap is more often into a statement that was merged. */
-static bool passes_by(const struct outline *outline, const struct step *step, u32 statement)
+static bool passes_by(const struct source_outline *outline, const struct step *step, u32 statement)
 {
 	struct leap leap;
 
@@ -333,7 +336,8 @@ static bool passes_by(const struct outline *outline, const struct step *step, u3
  * A marker at the end of a block has the address of the next block. Whether the statement, having
  * started elsewhere, runs into such a marker of its own, which is then right for some paths only.
  */
-static bool meets_own_start(const struct outline *outline, const struct step *step, u32 statement)
+static bool meets_own_start(const struct source_outline *outline, const struct step *step,
+			    u32 statement)
 {
 	__autofree bool *reached = NULL;
 
@@ -347,7 +351,7 @@ static bool meets_own_start(const struct outline *outline, const struct step *st
 }
 
 /* Whether it is the first statement of a "for", yet its only marker cannot run twice. */
-static bool has_lost_its_loop(const struct outline *outline, u32 statement)
+static bool has_lost_its_loop(const struct source_outline *outline, u32 statement)
 {
 	const struct statement *own = &outline->statements.v[statement];
 
@@ -360,7 +364,7 @@ static bool has_lost_its_loop(const struct outline *outline, u32 statement)
 	return false;
 }
 
-static const char *find_doubt(const struct outline *outline, u32 statement)
+static const char *find_doubt(const struct source_outline *outline, u32 statement)
 {
 	array__for_each(step, &outline->steps)
 		if (runs_into(outline, step->to, statement) && is_foreign(outline, step))
@@ -376,10 +380,12 @@ static const char *find_doubt(const struct outline *outline, u32 statement)
 		       NULL;
 }
 
-const char *body__doubt_of_order(struct body *body, const struct instance *instance,
-				 const char *path, const struct line_row *line)
+const char *merged_lines__doubt(struct body *body, const struct body_instance *instance,
+				const char *path, const struct line_row *line)
 {
-	__cleanup(outline__release) struct outline outline = { body, .flow = body__flow(body) };
+	__cleanup(source_outline__release) struct source_outline outline = {
+		body, .flow = body__flow(body)
+	};
 	u32 end = end_of_source(body, instance, path), own;
 	__autoarray struct line_rows rows = { 0 };
 

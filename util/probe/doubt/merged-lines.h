@@ -7,7 +7,7 @@
 #include "probe/code/body.h"
 
 /* LINE is a row of INSTANCE, in the file PATH. Returns a doubt about all its markers, or NULL. */
-const char *body__doubt_of_order(struct body *body, const struct instance *instance,
-				 const char *path, const struct line_row *line);
+const char *merged_lines__doubt(struct body *body, const struct body_instance *instance,
+				const char *path, const struct line_row *line);
 
 #endif

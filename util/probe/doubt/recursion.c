@@ -16,10 +16,10 @@
 #define MAX_INSNS_TRIED 64
 
 /* The marker that opens the copy. */
-static const struct line_row *find_opening(struct body *body, struct copy *copy)
+static const struct line_row *find_opening(struct body *body, struct instance *instance)
 {
-	u64 entry = die__entry_addr(&copy->die);
-	u32 view = die__entry_view(&copy->die);
+	u64 entry = die__entry_addr(&instance->die);
+	u32 view = die__entry_view(&instance->die);
 
 	array__for_each(row, body__rows(body))
 		if (row->is_stmt && row->addr == entry && row->view >= view)
@@ -124,35 +124,35 @@ static const struct line_row *first_statement(struct body *body, const struct li
 	return first;
 }
 
-static bool first_marker_repeats(struct body *body, struct copy *copy)
+static bool first_marker_repeats(struct body *body, struct instance *instance)
 {
-	const struct line_row *opening = find_opening(body, copy), *second, *third;
+	const struct line_row *opening = find_opening(body, instance), *second, *third;
 	const struct line_row *first = opening ? first_statement(body, opening) : NULL;
 	__autoarray struct line_numbers labels = { 0 };
 
 	if (!first || opens_block(body, first))
 		return false;
 	/* In a copy, the first marker that is left is often that of a loop's condition. */
-	if (copy__is_inlined(copy))
+	if (instance__is_inlined(instance))
 		return first->column <= LAST_KEYWORD_COLUMN && repeats(body, opening, first);
 	if (repeats(body, opening, first))
 		return true;
 	/* If the call's own test settles the first, the loop leaves that out. */
 	second = statement_below(body, first);
 	third = statement_below(body, second);
-	die__label_lines(&copy->die, &labels);
+	die__label_lines(&instance->die, &labels);
 	return third && !labels.nr && repeats(body, opening, second) &&
 	       repeats(body, opening, third);
 }
 
 /* The caller frees the set: the instructions of the copy, less those of the calls inlined there. */
-static bool *own_insns(struct body *body, struct copy *copy, const bool *members)
+static bool *own_insns(struct body *body, struct instance *instance, const bool *members)
 {
 	const struct flow *flow = body__flow(body);
 	bool *own = xmemdup(members, flow->insns.nr + 1);
 	__autoarray struct addr_ranges ranges = { 0 };
 	__autofree bool *inlined = NULL;
-	DIE_WALK(walk, &copy->die);
+	DIE_WALK(walk, &instance->die);
 
 	die_walk__for_each(die, &walk) {
 		walk.skip_children = dwarf_tag(die) != DW_TAG_lexical_block;
@@ -165,9 +165,9 @@ static bool *own_insns(struct body *body, struct copy *copy, const bool *members
 	return own;
 }
 
-static bool has_live_local(struct copy *copy, u64 addr)
+static bool has_live_local(struct instance *instance, u64 addr)
 {
-	die__for_each_child(child, &copy->die)
+	die__for_each_child(child, &instance->die)
 		if (dwarf_tag(&child) == DW_TAG_variable && die__listed_range(&child, addr).end)
 			return true;
 	return false;
@@ -177,7 +177,8 @@ static bool has_live_local(struct copy *copy, u64 addr)
  * A loop that stands for a call holds the whole function. One is the source's own if, on each way
  * to it, the copy has called, stored or set a local variable. AT is in the loop.
  */
-static bool is_preceded_by_work(struct body *body, struct copy *copy, const bool *members, u32 at)
+static bool is_preceded_by_work(struct body *body, struct instance *instance, const bool *members,
+				u32 at)
 {
 	const struct flow *flow = body__flow(body);
 	__autofree bool *stops = flow__new_set(flow), *reached = flow__new_set(flow);
@@ -190,10 +191,10 @@ static bool is_preceded_by_work(struct body *body, struct copy *copy, const bool
 		u64 addr = flow->insns.v[i].addr, effect;
 
 		stops[i] = false;
-		if (!members[i] || repeated[i] || !die__covers(&copy->die, addr))
+		if (!members[i] || repeated[i] || !die__covers(&instance->die, addr))
 			continue;
 		effect = body__effect(body, i);
-		stops[i] = (effect && effect != INSN_BRANCH) || has_live_local(copy, addr);
+		stops[i] = (effect && effect != INSN_BRANCH) || has_live_local(instance, addr);
 	}
 	flow__walk(flow, FLOW_NOWHERE, stops, true, reached);
 	return !reached[at];
@@ -207,16 +208,16 @@ static bool is_on_cycle(struct body *body, const bool *members, u32 at)
 	return reached[at];
 }
 
-static bool first_line_repeats(struct body *body, struct copy *copy)
+static bool first_line_repeats(struct body *body, struct instance *instance)
 {
 	const struct flow *flow = body__flow(body);
 	__autoarray struct addr_ranges ranges = { 0 };
 	__autofree bool *members = NULL, *own = NULL;
 	const struct line_row *first = NULL;
 
-	die__ranges(&copy->die, &ranges);
+	die__ranges(&instance->die, &ranges);
 	members = flow__insns_in(flow, &ranges);
-	own = own_insns(body, copy, members);
+	own = own_insns(body, instance, members);
 	for (size_t i = 0; i < flow->insns.nr; i++) {
 		const struct line_row *row = body__row_of(body, flow->insns.v[i].addr);
 
@@ -244,7 +245,7 @@ static bool first_line_repeats(struct body *body, struct copy *copy)
 		if (!own[i] || !body__is_of_line(body, flow->insns.v[i].addr, first))
 			continue;
 		if (is_on_cycle(body, members, i))
-			return !is_preceded_by_work(body, copy, members, i);
+			return !is_preceded_by_work(body, instance, members, i);
 		nr_tried++;
 	}
 	return false;
@@ -259,13 +260,13 @@ static bool has_loop(const struct flow *flow)
 	return false;
 }
 
-bool body__may_recurse_by_loop(struct body *body, struct copy *copy)
+bool recursion__may_be_loop(struct body *body, struct instance *instance)
 {
-	body__select(body, copy);
+	body__select(body, instance);
 	if (!has_loop(body__flow(body)))
 		return false;
 	if (body__has_markers(body))
-		return first_marker_repeats(body, copy);
-	return function__is_from_llvm(&copy->function) && function__is_optimized(&copy->function) &&
-	       first_line_repeats(body, copy);
+		return first_marker_repeats(body, instance);
+	return producer__is_llvm(&instance->function) && producer__optimized(&instance->function) &&
+	       first_line_repeats(body, instance);
 }

@@ -4,7 +4,7 @@
 
 #include "probe/code/body.h"
 
-/* Whether COPY looks as if the compiler has made a loop of a call of itself. */
-bool body__may_recurse_by_loop(struct body *body, struct copy *copy);
+/* Whether INSTANCE looks as if the compiler has made a loop of a call of itself. */
+bool recursion__may_be_loop(struct body *body, struct instance *instance);
 
 #endif

@@ -95,12 +95,12 @@ static bool looks_fused(struct body *body, const struct member_insns *insns)
 	return false;
 }
 
-bool body__has_unrolled_turns(struct body *body, const struct site_scope *scope,
-			      const bool *members)
+bool unrolled_loops__has_turns(struct body *body, const struct site_scope *scope,
+			       const bool *members)
 {
 	const struct flow *flow = body__flow(body);
 	__autoarray struct member_insns insns = { 0 };
-	DIE_WALK(walk, &body->copy.function);
+	DIE_WALK(walk, &body->instance.function);
 
 	for (u32 i = 0; i < flow->insns.nr && insns.nr < MAX_MEMBERS; i++) {
 		u64 addr = flow->insns.v[i].addr;
@@ -116,7 +116,7 @@ bool body__has_unrolled_turns(struct body *body, const struct site_scope *scope,
 
 		/* The loops of the call or the line itself are no matter. */
 		walk.skip_children = !die__covers(die, insns.v->addr) ||
-				     (scope->is_start && die->addr == scope->copy.die.addr);
+				     (scope->is_start && die->addr == scope->instance.die.addr);
 		if (dwarf_tag(die) != DW_TAG_variable ||
 		    (scope->line && die__number(die, DW_AT_decl_line, 0) == scope->line))
 			continue;
@@ -128,7 +128,7 @@ bool body__has_unrolled_turns(struct body *body, const struct site_scope *scope,
 	return false;
 }
 
-const char *body__doubt_of_lost_loop(struct body *body, const bool *members, u32 at)
+const char *unrolled_loops__doubt_lost(struct body *body, const bool *members, u32 at)
 {
 	const struct line_row *stored = NULL;
 	u32 nr_stores = 0;

@@ -10,12 +10,12 @@
 	"the compiler has unrolled a loop around it, so one hit is several turns"
 
 /* Whether MEMBERS, the instructions of SCOPE's line or call, are several turns of such a loop. */
-bool body__has_unrolled_turns(struct body *body, const struct site_scope *scope,
-			      const bool *members);
+bool unrolled_loops__has_turns(struct body *body, const struct site_scope *scope,
+			       const bool *members);
 /*
  * A loop can also vanish into a call, or into a run of vector stores that are all of one place.
  * Returns a doubt if the code of MEMBERS that starts at instruction AT looks so, or else NULL.
  */
-const char *body__doubt_of_lost_loop(struct body *body, const bool *members, u32 at);
+const char *unrolled_loops__doubt_lost(struct body *body, const bool *members, u32 at);
 
 #endif

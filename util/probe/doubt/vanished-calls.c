@@ -44,7 +44,7 @@ static bool is_merged_elsewhere(struct body *body, u64 addr)
 	struct insn insn;
 	size_t at;
 
-	if (info->rows_unit != body->copy.unit + 1 || !debuginfo__decode(info, addr, &insn))
+	if (info->rows_unit != body->instance.unit + 1 || !debuginfo__decode(info, addr, &insn))
 		return false;
 	if (info->merged_unit != info->rows_unit)
 		find_merged_calls(info);
@@ -68,7 +68,7 @@ static size_t max_folded_insns(const struct region *region, bool stores)
 	return stores ? 5 : 8;
 }
 
-const char *region__doubt_of_vanished_calls(const struct region *region)
+const char *vanished_calls__doubt(const struct region *region)
 {
 	const struct flow_insn *insns = body__flow(region->body)->insns.v;
 	size_t nr_insns = 0, nr_calls = 0, nr_merged = 0, nr_stores = 0, nr_witnesses = 0;

@@ -7,6 +7,6 @@
 #include "probe/code/region.h"
 
 /* Judges by the region of one instance. Returns the reason, or NULL. */
-const char *region__doubt_of_vanished_calls(const struct region *region);
+const char *vanished_calls__doubt(const struct region *region);
 
 #endif

@@ -11,7 +11,7 @@
 #include "probe/list/list.h"
 #include "probe/list/output.h"
 #include "probe/resolver.h"
-#include "probe/site/place-missing.h"
+#include "probe/site/missing.h"
 #include "probe/source/line-query.h"
 
 #define MAX_SOURCE_SIZE (64U << 20)
@@ -157,7 +157,7 @@ static struct error *find_listings(struct binary *binary, const struct point_spe
 		return binary__hint_dwarf(binary,
 					  error__new(ENODATA, "only DWARF can give source lines"));
 	if (point->function)
-		symtab__find_functions(binary->symtab, &wanted, &matches);
+		symbol_matches__find(binary->symtab, &wanted, &matches);
 	array__for_each(match, &matches) {
 		if (match->symbol->kind == SYMBOL_IFUNC)
 			error__warn(ifunc__find_targets(binary, match->symbol, &entries));
@@ -166,11 +166,11 @@ static struct error *find_listings(struct binary *binary, const struct point_spe
 	}
 	query.entries = entries.v;
 	query.nr_entries = entries.nr;
-	TRY(debuginfo__list_lines(info, &query, listings));
+	TRY(source_listings__find(info, &query, listings));
 	if (!listings->list.nr && matches.nr && !point->file)
 		return binary__hint_dwarf(
 			binary, error__new(ENODATA, "there is no DWARF for '%s'", point->function));
-	return listings->list.nr ? NULL : places__explain_missing(binary, point);
+	return listings->list.nr ? NULL : missing__explain(binary, point);
 }
 
 struct error *probe_list__lines(const struct list_opts *opts, const char *text)

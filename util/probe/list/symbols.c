@@ -6,7 +6,7 @@
 #include "dwarf/names.h"
 #include "probe/arg/value.h"
 #include "probe/binary/find-symbol.h"
-#include "probe/binary/kernel.h"
+#include "probe/binary/kernel-binary.h"
 #include "probe/list/list.h"
 #include "probe/list/output.h"
 #include "probe/resolver.h"
@@ -102,11 +102,12 @@ struct error *probe_list__functions(const struct list_opts *opts, const char *gl
 	return NULL;
 }
 
-static void print_variables(const struct place *place, const struct source_variables *variables)
+static void print_variables(const struct binary_site *site,
+			    const struct source_variables *variables)
 {
 	int width = 0;
 
-	list__print("        @<%s>", place->label);
+	list__print("        @<%s>", site->label);
 	array__for_each(variable, &variables->list) {
 		if (variable->is_readable)
 			width = max(width, (int)min(strlen(variable->type_name), (size_t)40));
@@ -120,14 +121,14 @@ static void print_variables(const struct place *place, const struct source_varia
 		list__print("                (none can be read here)");
 }
 
-static void add_json_place(struct json_object *object, const struct place *place,
+static void add_json_place(struct json_object *object, const struct binary_site *site,
 			   const struct source_variables *variables)
 {
 	struct json_object *array;
 
-	json__set_text(object, "label", place->label);
-	json__set_text(object, "function", place->function);
-	json__set_hex(object, "address", place->addr);
+	json__set_text(object, "label", site->label);
+	json__set_text(object, "function", site->function);
+	json__set_hex(object, "address", site->addr);
 	array = json__add_array(object, "variables");
 	array__for_each(variable, &variables->list) {
 		struct json_object *item = json__push_object(array);
@@ -143,13 +144,13 @@ static void add_json_place(struct json_object *object, const struct place *place
 struct error *probe_list__variables(const struct list_opts *opts, const char *point)
 {
 	struct binary_set *binaries = probe_resolver__binaries(opts->resolver);
-	struct place_query query = { .no_inlines = opts->target.no_inlines,
-				     .needs_variables = true };
+	struct binary_query query = { .no_inlines = opts->target.no_inlines,
+				      .needs_variables = true };
 	JSON(sites, json_object_new_array());
 	bool described = false;
 	struct binary *binary;
 	PROBE_SPEC(spec);
-	PLACES(places);
+	BINARY_SITES(found_sites);
 
 	TRY(probe_spec__parse(point, &spec));
 	if (spec.args.nr)
@@ -160,10 +161,10 @@ struct error *probe_list__variables(const struct list_opts *opts, const char *po
 			"-V takes no %%return; a return probe can read $retval, globals, and the parameters of the entry");
 	query.point = &spec.point;
 	TRY(binary_set__get(binaries, opts->target.exec, opts->target.module, &binary));
-	TRY(places__search(binaries, &query, &binary, &places));
-	array__for_each(place, &places.list)
-		described |= place->source || place->marker ||
-			     (place->has_entry_regs && binary__btf(binary));
+	TRY(site_search__run(binaries, &query, &binary, &found_sites));
+	array__for_each(site, &found_sites.list)
+		described |= site->source || site->marker ||
+			     (site->has_entry_regs && kernel_binary__btf(binary));
 	if (!described)
 		return binary__hint_dwarf(
 			binary,
@@ -171,14 +172,14 @@ struct error *probe_list__variables(const struct list_opts *opts, const char *po
 
 	if (!opts->json)
 		list__print("Available variables at %s", spec.point.text);
-	array__for_each(place, &places.list) {
+	array__for_each(site, &found_sites.list) {
 		__cleanup(source_variables__release) struct source_variables variables = { 0 };
 
-		place__list_variables(binary, place, &variables);
+		arg_value__list_variables(binary, site, &variables);
 		if (opts->json)
-			add_json_place(json__push_object(sites), place, &variables);
+			add_json_place(json__push_object(sites), site, &variables);
 		else
-			print_variables(place, &variables);
+			print_variables(site, &variables);
 	}
 	if (opts->json)
 		list__print_json(sites);

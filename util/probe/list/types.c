@@ -42,7 +42,7 @@ static struct error *add_named(const struct list_opts *opts, const char *text, s
 			  binary->title, ids.nr, name);
 	if (ids.nr)
 		return NULL;
-	binary__offer_types(binary, &near);
+	dwarf_types__offer(binary, &near);
 	return near_names__hint(&near,
 				error__new(ENOENT, "%s defines no type '%s'", binary->title, name));
 }

@@ -4,47 +4,47 @@
 #include "arch/emulated.h"
 #include "probe/site/ways-in.h"
 
-void places__find_detours(const struct binary *binary, struct places *places)
+void detour__find(const struct binary *binary, struct binary_sites *sites)
 {
 	__autoarray ARRAY(struct stretch) stretches = { 0 };
-	__autoarray ARRAY(struct place *) needy = { 0 };
+	__autoarray ARRAY(struct binary_site *) needy = { 0 };
 
-	array__for_each(place, &places->list) {
-		struct code_span code = { .addr = place->addr };
+	array__for_each(site, &sites->list) {
+		struct code_span code = { .addr = site->addr };
 		u32 size;
 
 		code.bytes = binary__code(binary, code.addr, &code.size);
-		size = code.bytes && !place->marker ? arch__detour_size(code) : 0;
+		size = code.bytes && !site->marker ? arch__detour_size(code) : 0;
 		if (!size)
 			continue;
-		array__add(&needy, place);
+		array__add(&needy, site);
 		array__add(&stretches, { .entry = code.addr,
 					 .last = code.addr + size,
-					 .function = place->function_addr });
+					 .function = site->function_addr });
 	}
 	if (stretches.nr)
-		binary__find_ways_in(binary, stretches.v, stretches.nr);
+		ways_in__find(binary, stretches.v, stretches.nr);
 	for (size_t i = 0; i < stretches.nr; i++) {
 		if (!stretches.v[i].is_entered)
 			needy.v[i]->detour = (u32)(stretches.v[i].last - stretches.v[i].entry);
 	}
 }
 
-bool place__decode(const struct binary *binary, const struct place *place, struct insn *insn)
+bool detour__decode(const struct binary *binary, const struct binary_site *site, struct insn *insn)
 {
-	u64 addr = place->addr + place->detour;
+	u64 addr = site->addr + site->detour;
 	size_t size = 0;
 	const u8 *code = binary__code(binary, addr, &size);
 
 	return code && arch__decode_insn(code, size, addr, insn);
 }
 
-void places__take_detours(const struct binary *binary, const struct places *places,
-			  struct probe_event *event)
+void detour__take(const struct binary *binary, const struct binary_sites *sites,
+		  struct probe_event *event)
 {
-	for (size_t i = 0; i < places->list.nr; i++) {
+	for (size_t i = 0; i < sites->list.nr; i++) {
 		struct probe_site *site = &event->sites.v[i];
-		u32 detour = places->list.v[i].detour;
+		u32 detour = sites->list.v[i].detour;
 		size_t size = 0;
 		const u8 *code;
 

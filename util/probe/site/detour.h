@@ -8,14 +8,14 @@
  * general registers and memory, so it can take the probe, provided that nothing else leads there.
  */
 
-#include "probe/site/place.h"
+#include "probe/site/binary-site.h"
 
 /* Sets `detour` in those places of a user file that need one and can have one. */
-void places__find_detours(const struct binary *binary, struct places *places);
+void detour__find(const struct binary *binary, struct binary_sites *sites);
 /* Decodes the instruction that is to get the place's breakpoint. */
-bool place__decode(const struct binary *binary, const struct place *place, struct insn *insn);
-/* Moves the sites of EVENT, which were made from PLACES and have their fetches. */
-void places__take_detours(const struct binary *binary, const struct places *places,
-			  struct probe_event *event);
+bool detour__decode(const struct binary *binary, const struct binary_site *site, struct insn *insn);
+/* Moves the sites of EVENT, which were made from SITES and have their fetches. */
+void detour__take(const struct binary *binary, const struct binary_sites *sites,
+		  struct probe_event *event);
 
 #endif

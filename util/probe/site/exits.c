@@ -49,13 +49,13 @@ static const char *const replaceable[] = {
 };
 /* clang-format on */
 
-struct visit {
+struct piece_visit {
 	const struct piece *piece;
 	bool is_shared;
 };
 
-struct visits {
-	struct visit *v;
+struct piece_visits {
+	struct piece_visit *v;
 	size_t nr, cap;
 };
 
@@ -64,7 +64,7 @@ bool function_name__is_fragile(const char *name)
 	return name__matches(name, fragile_functions);
 }
 
-static bool has_visited(const struct visits *visits, const struct piece *piece)
+static bool has_visited(const struct piece_visits *visits, const struct piece *piece)
 {
 	array__for_each(visit, visits) {
 		if (visit->piece == piece)
@@ -83,12 +83,11 @@ static bool may_be_shared(const struct binary *binary, const struct piece *piece
 	if (piece->calls || binary->is_go)
 		return false;
 	dynamic__list_needed(binary->dso->file, &needed);
-	return binary__is_c_library(binary) ||
-	       (!needed.nr && dynamic__is_program(binary->dso->file));
+	return c_library__is(binary) || (!needed.nr && dynamic__is_program(binary->dso->file));
 }
 
-static void follow_jump(struct exits *exits, struct pieces *pieces, struct visit from,
-			const struct transfer *jump, bool own_only, struct visits *visits)
+static void follow_jump(struct exits *exits, struct pieces *pieces, struct piece_visit from,
+			const struct transfer *jump, bool own_only, struct piece_visits *visits)
 {
 	bool may_leave = jump->is_by_slot && name__matches(jump->name, replaceable);
 	const struct piece *to =
@@ -113,7 +112,7 @@ static void follow_jump(struct exits *exits, struct pieces *pieces, struct visit
 void exits__find(struct exits *exits, struct pieces *pieces, u64 entry, bool own_only)
 {
 	const struct piece *first = pieces__at(pieces, entry);
-	__autoarray struct visits visits = { 0 };
+	__autoarray struct piece_visits visits = { 0 };
 	bool is_shared;
 
 	exits->is_known = first;
@@ -121,7 +120,7 @@ void exits__find(struct exits *exits, struct pieces *pieces, u64 entry, bool own
 		return;
 	array__add(&visits, { first, false });
 	for (size_t i = 0; i < visits.nr; i++) {
-		struct visit visit = visits.v[i];
+		struct piece_visit visit = visits.v[i];
 
 		exits->calls |= visit.piece->calls;
 		array__for_each(addr, &visit.piece->returns)
@@ -145,11 +144,11 @@ struct reach reach__of(struct pieces *pieces, u64 entry)
 {
 	const struct symbol *symbol = symtab__function_at(pieces->binary->symtab, entry);
 	const struct piece *first = pieces__at(pieces, entry);
-	__autoarray struct visits visits = { 0 };
+	__autoarray struct piece_visits visits = { 0 };
 	struct reach reach = { .calls_back = !first };
 
 	/* Its code is full of calls through pointers that lead back into itself. */
-	if (binary__is_c_library(pieces->binary) && (!symbol || symbol->is_global))
+	if (c_library__is(pieces->binary) && (!symbol || symbol->is_global))
 		return (struct reach){ .calls_back =
 					       symbol && name__matches(symbol->name, c_callers) };
 	if (first)

@@ -58,45 +58,45 @@ static bool is_semaphore_shadowed(const struct elf_file *file, u64 addr)
 	return false;
 }
 
-static void warn_of_semaphores(const struct binary *binary, const struct places *places)
+static void warn_of_semaphores(const struct binary *binary, const struct binary_sites *sites)
 {
-	array__for_each(place, &places->list) {
-		if (!is_semaphore_shadowed(binary->dso->file, place->marker->semaphore_addr))
+	array__for_each(site, &sites->list) {
+		if (!is_semaphore_shadowed(binary->dso->file, site->marker->semaphore_addr))
 			continue;
 		error__warn(error__hint(
 			error__new(
 				ENOTSUP,
 				"%s is missed in processes that start from now on: its semaphore's page is mapped twice, and the kernel raises the wrong copy",
-				place->label),
+				site->label),
 			"attach with -p once the process runs, or link with -z separate-loadable-segments"));
 		return;
 	}
 }
 
-struct error *usdt__find_places(struct binary *binary, const struct point_spec *point,
-				struct places *places)
+struct error *usdt__find_sites(struct binary *binary, const struct point_spec *point,
+			       struct binary_sites *sites)
 {
 	if (binary->kind != BINARY_USER)
 		return error__hint(
 			error__new(EINVAL, "'%s' is a USDT marker, which the kernel does not have",
 				   point->text),
 			"name the program or library that has it");
-	TRY(sdt_notes__read(binary->dso->file, &places->notes));
-	array__for_each(note, &places->notes) {
+	TRY(sdt_notes__read(binary->dso->file, &sites->notes));
+	array__for_each(note, &sites->notes) {
 		__autofree char *where = NULL;
-		struct place *place;
+		struct binary_site *site;
 
 		/* The linker leaves the notes of code that it has thrown away. */
 		if (!is_marker(point, note) || !binary__is_code(binary, note->addr))
 			continue;
-		place = places__add(places, binary, note->addr);
-		where = place->label;
-		place->label = xasprintf("%%%s:%s (%s)", note->provider, note->name, where);
-		place->marker = note;
-		place->has_entry_regs = false;
+		site = binary_sites__add(sites, binary, note->addr);
+		where = site->label;
+		site->label = xasprintf("%%%s:%s (%s)", note->provider, note->name, where);
+		site->marker = note;
+		site->has_entry_regs = false;
 	}
-	warn_of_semaphores(binary, places);
-	return places->list.nr ? NULL : explain_missing(binary, point, &places->notes);
+	warn_of_semaphores(binary, sites);
+	return sites->list.nr ? NULL : explain_missing(binary, point, &sites->notes);
 }
 
 void usdt__list_args(const struct sdt_note *marker, struct strlist *args)

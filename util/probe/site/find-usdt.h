@@ -4,11 +4,11 @@
 
 /* USDT markers as places, and their operands as fetches. */
 
-#include "probe/site/place.h"
+#include "probe/site/binary-site.h"
 #include "probe/var/value.h"
 
-struct error *usdt__find_places(struct binary *binary, const struct point_spec *point,
-				struct places *places);
+struct error *usdt__find_sites(struct binary *binary, const struct point_spec *point,
+			       struct binary_sites *sites);
 /* Adds "SIZE@OPERAND" for each of the marker's arguments. */
 void usdt__list_args(const struct sdt_note *marker, struct strlist *args);
 /* Argument NUMBER, from 1. STYLE may be NULL. */

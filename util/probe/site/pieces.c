@@ -8,15 +8,15 @@
 #include "arch/jumps.h"
 #include "arch/regs.h"
 #include "probe/binary/find-symbol.h"
-#include "probe/site/place-variants.h"
-#include "probe/site/place.h"
+#include "probe/site/binary-site.h"
+#include "probe/site/wrappers.h"
 #include "symbol/dynamic.h"
 #include "symbol/eh-frame.h"
 
 #define MAX_GUESSED_SIZE 4096
 
 /* What a PLT stub or a GOT slot at ADDR leads to. */
-struct slot {
+struct got_slot {
 	u64 addr, target;
 	const char *name;
 	UT_hash_handle hh;
@@ -58,7 +58,7 @@ static bool has_frame_at(struct pieces *pieces, u64 addr)
 	       ops->number2 != arch__entry_cfa_offset();
 }
 
-static void fill_slot(const struct binary *binary, struct insn insn, struct slot *slot)
+static void fill_slot(const struct binary *binary, struct insn insn, struct got_slot *slot)
 {
 	const struct elf_file *file = binary->dso->file;
 	const struct symbol *symbol;
@@ -68,7 +68,7 @@ static void fill_slot(const struct binary *binary, struct insn insn, struct slot
 		slot->target = insn.target;
 		return;
 	}
-	addr = place__slot_of_jump(binary, insn);
+	addr = wrappers__slot_of_jump(binary, insn);
 	slot->name = addr ? dynamic__slot_name(file, addr) : NULL;
 	/* A slot without a name is a variable, or that of a hidden IFUNC. */
 	if (!slot->name || !*slot->name) {
@@ -85,7 +85,7 @@ static void find_target(struct pieces *pieces, struct insn insn, struct transfer
 {
 	const struct symbol *symbol = symtab__function_at(pieces->binary->symtab, insn.target);
 	u64 addr = insn.target ?: insn.reads_addr;
-	struct slot *slot;
+	struct got_slot *slot;
 
 	if (insn.target && symbol && (symbol->size || symbol->addr == addr)) {
 		/* A retpoline stands for a computed jump or call. */
@@ -239,7 +239,7 @@ const struct piece *pieces__at(struct pieces *pieces, u64 addr)
 void pieces__release(struct pieces *pieces)
 {
 	struct piece *piece = pieces->by_start;
-	struct slot *slot = pieces->slots;
+	struct got_slot *slot = pieces->slots;
 
 	HASH_CLEAR(hh, pieces->by_start);
 	HASH_CLEAR(hh, pieces->slots);
@@ -251,7 +251,7 @@ void pieces__release(struct pieces *pieces)
 		array__release(&last->transfers);
 	}
 	while (slot) {
-		__autofree struct slot *last = slot;
+		__autofree struct got_slot *last = slot;
 
 		slot = last->hh.next;
 	}

@@ -35,7 +35,7 @@ struct piece {
 	UT_hash_handle hh;
 };
 
-struct slot;
+struct got_slot;
 
 /* Starts zeroed, but for the binary. */
 struct pieces {
@@ -43,7 +43,7 @@ struct pieces {
 
 	/* Private. */
 	struct piece *by_start;
-	struct slot *slots;
+	struct got_slot *slots;
 	Dwarf_CFI *cfi;
 	bool has_read_cfi;
 };

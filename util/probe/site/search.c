@@ -13,37 +13,37 @@
 #include "probe/binary/find-symbol.h"
 #include "probe/binary/ifunc.h"
 #include "probe/site/find-usdt.h"
-#include "probe/site/place-missing.h"
-#include "probe/site/place-unused.h"
-#include "probe/site/place-variants.h"
+#include "probe/site/missing.h"
+#include "probe/site/unused-code.h"
+#include "probe/site/wrappers.h"
 #include "probe/source/coroutine.h"
 #include "probe/source/find-dwarf.h"
 
 /* A symbol that matched, or an implementation of one that is an IFUNC. */
-struct entry {
+struct matched_symbol {
 	u64 addr;
 	const struct symbol *symbol;
 	enum clone_kind clone;
 	bool is_target;
 };
 
-struct search {
+struct function_search {
 	struct binary *binary;
-	const struct place_query *query;
+	const struct binary_query *query;
 	const struct point_spec *point;
-	struct places *places;
+	struct binary_sites *sites;
 	bool is_glob;
-	ARRAY(struct entry) entries; /* by address */
+	ARRAY(struct matched_symbol) entries; /* by address */
 	struct addr_list resolvers;
 };
 
-static void search__release(struct search *search)
+static void function_search__release(struct function_search *search)
 {
 	array__release(&search->entries);
 	array__release(&search->resolvers);
 }
 
-static struct error *add_ifunc(struct search *search, const struct symbol *resolver)
+static struct error *add_ifunc(struct function_search *search, const struct symbol *resolver)
 {
 	__autoarray struct addr_list targets = { 0 };
 	struct error *err = ifunc__find_targets(search->binary, resolver, &targets);
@@ -73,12 +73,12 @@ static struct error *add_ifunc(struct search *search, const struct symbol *resol
 
 static int compare_entries(const void *left, const void *right)
 {
-	const struct entry *a = left, *b = right;
+	const struct matched_symbol *a = left, *b = right;
 
 	return compare(a->addr, b->addr);
 }
 
-static struct error *find_entries(struct search *search)
+static struct error *find_entries(struct function_search *search)
 {
 	const struct point_spec *point = search->point;
 	struct symbol_query query = { point->function, point->version,
@@ -87,7 +87,7 @@ static struct error *find_entries(struct search *search)
 	bool has_original = false;
 
 	if (point->function)
-		symtab__find_functions(search->binary->symtab, &query, &matches);
+		symbol_matches__find(search->binary->symtab, &query, &matches);
 	array__for_each(match, &matches)
 		has_original |= match->clone == CLONE_NONE;
 	array__for_each(match, &matches) {
@@ -95,8 +95,8 @@ static struct error *find_entries(struct search *search)
 
 		/* An offset into a function means nothing in its clones. */
 		if (!binary__is_code(search->binary, symbol->addr) ||
-		    (symbol_name__is_resumption(symbol->name) &&
-		     !symbol_name__is_resumption(point->function)) ||
+		    (coroutine__is_resumption_symbol(symbol->name) &&
+		     !coroutine__is_resumption_symbol(point->function)) ||
 		    (point->offset && has_original && match->clone != CLONE_NONE))
 			continue;
 		if (symbol->kind == SYMBOL_IFUNC)
@@ -108,9 +108,9 @@ static struct error *find_entries(struct search *search)
 	return NULL;
 }
 
-static const struct entry *entry_at(const struct search *search, u64 addr)
+static const struct matched_symbol *entry_at(const struct function_search *search, u64 addr)
 {
-	struct entry key = { .addr = addr };
+	struct matched_symbol key = { .addr = addr };
 
 	return search->entries.nr ? bsearch(&key, search->entries.v, search->entries.nr,
 					    sizeof(key), compare_entries) :
@@ -118,13 +118,14 @@ static const struct entry *entry_at(const struct search *search, u64 addr)
 }
 
 /* A symbol table knows the file of a static function by its last component, and of no other. */
-static bool is_in_file(const struct entry *entry, const char *file)
+static bool is_in_file(const struct matched_symbol *entry, const char *file)
 {
 	return !file || (entry->symbol->source &&
 			 fnmatch(basename(file), basename(entry->symbol->source), 0) == 0);
 }
 
-static bool has_whole_function(const struct search *search, const struct entry *part)
+static bool has_whole_function(const struct function_search *search,
+			       const struct matched_symbol *part)
 {
 	size_t len, other_len;
 
@@ -141,11 +142,11 @@ static bool has_whole_function(const struct search *search, const struct entry *
 }
 
 /* Without DWARF, nothing shows which callers have the start of a split function inlined. */
-static bool takes_part(const struct search *search, const struct entry *part)
+static bool takes_part(const struct function_search *search, const struct matched_symbol *part)
 {
 	bool has_whole = has_whole_function(search, part);
 
-	array__add(&search->places->unseen, symbol_name__source(part->symbol->name, false));
+	array__add(&search->sites->unseen, symbol_name__source(part->symbol->name, false));
 	pr_warning_about(
 		"the compiler split off a part, so some calls are missed without DWARF",
 		part->symbol->name,
@@ -154,13 +155,13 @@ static bool takes_part(const struct search *search, const struct entry *part)
 	return !has_whole;
 }
 
-static struct error *add_entry(struct search *search, const struct entry *entry)
+static struct error *add_entry(struct function_search *search, const struct matched_symbol *entry)
 {
 	const struct point_spec *point = search->point;
 	const struct symbol *symbol = entry->symbol;
 	const struct symbol *there =
 		symtab__function_at(search->binary->symtab, entry->addr + point->offset);
-	struct place *place;
+	struct binary_site *site;
 
 	if (!is_in_file(entry, point->file) || entry->clone == CLONE_COLD ||
 	    (entry->clone == CLONE_PART && !takes_part(search, entry)))
@@ -174,36 +175,36 @@ static struct error *add_entry(struct search *search, const struct entry *entry)
 		return error__new(ERANGE, "the offset %" PRIu64 " is past the end of '%s'",
 				  point->offset, symbol->name);
 
-	place = places__add(search->places, search->binary, entry->addr + point->offset);
-	free(place->function);
-	place->function = symbol_name__source(symbol->name, false);
-	place->function_addr = entry->addr;
+	site = binary_sites__add(search->sites, search->binary, entry->addr + point->offset);
+	free(site->function);
+	site->function = symbol_name__source(symbol->name, false);
+	site->function_addr = entry->addr;
 	if (!point->offset && entry->clone == CLONE_NONE &&
 	    (entry->is_target || symbol_name__clone_kind(symbol->name, NULL) != CLONE_COLD))
-		place->at_entry = place->has_entry_regs = true;
+		site->at_entry = site->has_entry_regs = true;
 	return NULL;
 }
 
-static void add_source_site(struct search *search, const struct source_site *site)
+static void add_source_site(struct function_search *search, const struct source_site *site)
 {
 	bool is_entry = point_spec__is_function(search->point) && !site->is_inlined;
-	struct place *place = places__add(search->places, search->binary, site->addr);
+	struct binary_site *found = binary_sites__add(search->sites, search->binary, site->addr);
 
-	place__release(place);
-	place->function = xstrdup(site->function);
-	place->label = xstrdup(site->label);
-	place->function_addr = site->function_addr;
-	place->source = site;
-	place->at_entry = site->at_entry;
-	place->is_inlined = site->is_inlined;
-	place->is_doubtful = site->is_doubtful;
+	binary_site__release(found);
+	found->function = xstrdup(site->function);
+	found->label = xstrdup(site->label);
+	found->function_addr = site->function_addr;
+	found->source = site;
+	found->at_entry = site->at_entry;
+	found->is_inlined = site->is_inlined;
+	found->is_doubtful = site->is_doubtful;
 	if (site->is_inlined)
-		place->has_entry_regs = false;
+		found->has_entry_regs = false;
 	else if (is_entry && site->language == LANGUAGE_GO)
-		place->has_entry_regs = true;
+		found->has_entry_regs = true;
 }
 
-static void report_sites(const struct search *search, const struct source_sites *sites)
+static void report_sites(const struct function_search *search, const struct source_sites *sites)
 {
 	const struct point_spec *point = search->point;
 
@@ -214,14 +215,14 @@ static void report_sites(const struct search *search, const struct source_sites 
 		pr_warning("'%s' misses the returns of %zu inlined %s", point->text,
 			   sites->skipped.nr, sites->skipped.nr == 1 ? "copy" : "copies");
 		array__for_each(name, &sites->skipped)
-			strlist__add(&search->places->unseen, *name);
+			strlist__add(&search->sites->unseen, *name);
 	}
 }
 
-static struct error *find_by_dwarf(struct search *search, struct debuginfo *info)
+static struct error *find_by_dwarf(struct function_search *search, struct debuginfo *info)
 {
 	const struct point_spec *point = search->point;
-	struct source_sites *sites = array__push(&search->places->sources);
+	struct source_sites *sites = array__push(&search->sites->sources);
 	__autoarray struct addr_list addrs = { 0 };
 	/* DWARF knows no versions, and gives an IFUNC's name to other functions. */
 	bool by_addr = point->version || (search->resolvers.nr && !search->is_glob);
@@ -243,9 +244,10 @@ static struct error *find_by_dwarf(struct search *search, struct debuginfo *info
 		return NULL;
 	query.entries = addrs.v;
 	query.nr_entries = addrs.nr;
-	TRY(debuginfo__find_sites(info, &query, sites));
+	TRY(dwarf_finder__find_sites(info, &query, sites));
 	array__for_each(site, &sites->list) {
-		const struct entry *entry = entry_at(search, site->function_addr ?: site->addr);
+		const struct matched_symbol *entry =
+			entry_at(search, site->function_addr ?: site->addr);
 
 		if (site->function && !addr_list__has(&search->resolvers, site->function_addr))
 			add_source_site(search, site);
@@ -253,7 +255,7 @@ static struct error *find_by_dwarf(struct search *search, struct debuginfo *info
 			TRY(add_entry(search, entry));
 	}
 	report_sites(search, sites);
-	if (search->places->list.nr || !sites->skipped.nr)
+	if (search->sites->list.nr || !sites->skipped.nr)
 		return NULL;
 	return error__hint(
 		error__new(ENOTSUP, "'%s' exists only inlined, in %zu %s", point->function,
@@ -264,7 +266,7 @@ static struct error *find_by_dwarf(struct search *search, struct debuginfo *info
 				    "allow inlined copies");
 }
 
-static struct error *find_by_symbols(struct search *search)
+static struct error *find_by_symbols(struct function_search *search)
 {
 	const struct point_spec *point = search->point;
 	size_t nr_functions = 0;
@@ -286,10 +288,10 @@ static struct error *find_by_symbols(struct search *search)
 }
 
 static struct error *find_address(struct binary *binary, const struct point_spec *point,
-				  struct places *places)
+				  struct binary_sites *sites)
 {
 	u64 addr = point->address, start = 0;
-	struct place *place;
+	struct binary_site *site;
 
 	if (binary->kind == BINARY_MODULE)
 		return error__new(
@@ -311,45 +313,45 @@ static struct error *find_address(struct binary *binary, const struct point_spec
 					   "in a program or library, an address is a file offset") :
 			       err;
 	}
-	place = places__add(places, binary, addr);
-	if (!place->function_addr) {
+	site = binary_sites__add(sites, binary, addr);
+	if (!site->function_addr) {
 		pr_warning("no symbol holds 0x%" PRIx64
 			   ", so nothing confirms that %s starts there",
 			   point->address, point->is_return ? "a function" : "an instruction");
-		place->has_entry_regs = true;
-	} else if (point->is_return && !place->at_entry) {
+		site->has_entry_regs = true;
+	} else if (point->is_return && !site->at_entry) {
 		return error__new(EINVAL, "a return probe needs a function's entry, and that is %s",
-				  place->label);
+				  site->label);
 	}
 	return NULL;
 }
 
-static void skip_go_stack_checks(const struct binary *binary, struct places *places)
+static void skip_go_stack_checks(const struct binary *binary, struct binary_sites *sites)
 {
-	array__for_each(place, &places->list) {
+	array__for_each(site, &sites->list) {
 		size_t size = 0;
-		const u8 *code = binary__code(binary, place->addr, &size);
+		const u8 *code = binary__code(binary, site->addr, &size);
 
-		if (code && !place->source && place->addr == place->function_addr)
-			place->addr += arch__go_stack_check_size(code, size);
+		if (code && !site->source && site->addr == site->function_addr)
+			site->addr += arch__go_stack_check_size(code, size);
 	}
 }
 
-static void doubt_shared_ifuncs(const struct search *search)
+static void doubt_shared_ifuncs(const struct function_search *search)
 {
 	__autoarray struct addr_list shared = { 0 };
 
 	ifunc__find_shared(search->binary, &search->resolvers, &shared);
-	array__for_each(place, &search->places->list)
-		place->is_doubtful |= addr_list__has(&shared, place->function_addr);
+	array__for_each(site, &search->sites->list)
+		site->is_doubtful |= addr_list__has(&shared, site->function_addr);
 }
 
-static struct error *find_function(struct binary *binary, const struct place_query *query,
-				   struct places *places)
+static struct error *find_function(struct binary *binary, const struct binary_query *query,
+				   struct binary_sites *sites)
 {
 	const struct point_spec *point = query->point;
-	__cleanup(search__release) struct search search = {
-		.binary = binary, .query = query, .point = point, .places = places
+	__cleanup(function_search__release) struct function_search search = {
+		.binary = binary, .query = query, .point = point, .sites = sites
 	};
 	bool needs_names = !query->exact_symbol && (!point->has_offset || point->file);
 	struct debuginfo *info = needs_names ? binary__debuginfo(binary) : NULL;
@@ -357,21 +359,21 @@ static struct error *find_function(struct binary *binary, const struct place_que
 	search.is_glob = point->function && source_name__is_glob(point->function);
 	TRY(find_entries(&search));
 	TRY(info ? find_by_dwarf(&search, info) : find_by_symbols(&search));
-	if (!places->list.nr)
+	if (!sites->list.nr)
 		return error__new(ESRCH, "there is no such function");
 	doubt_shared_ifuncs(&search);
 	if (binary->kind == BINARY_USER && point_spec__is_function(point)) {
-		places__drop_wrappers(places, binary);
-		places__doubt_unused(places, binary);
+		wrappers__drop_wrappers(sites, binary);
+		unused_code__doubt(sites, binary);
 	}
 	if (binary->is_go && !point->has_offset && !point->is_return)
-		skip_go_stack_checks(binary, places);
+		skip_go_stack_checks(binary, sites);
 	return NULL;
 }
 
 static int compare_places(const void *left, const void *right)
 {
-	const struct place *a = left, *b = right;
+	const struct binary_site *a = left, *b = right;
 
 	return compare(a->addr, b->addr)                     ?:
 		       compare(a->is_inlined, b->is_inlined) ?:
@@ -379,46 +381,46 @@ static int compare_places(const void *left, const void *right)
 }
 
 /* Symbols at one address are names of one function. The sites that DWARF gives are all distinct. */
-static bool is_repeat(const struct place *last, const struct place *place)
+static bool is_repeat(const struct binary_site *last, const struct binary_site *site)
 {
-	return last->addr == place->addr && !place->is_inlined && !(last->source && place->source);
+	return last->addr == site->addr && !site->is_inlined && !(last->source && site->source);
 }
 
-static void drop_repeats(struct places *places)
+static void drop_repeats(struct binary_sites *sites)
 {
 	size_t kept = 0;
 
-	array__sort(&places->list, compare_places);
-	array__for_each(place, &places->list) {
-		if (kept && is_repeat(&places->list.v[kept - 1], place))
-			place__release(place);
+	array__sort(&sites->list, compare_places);
+	array__for_each(site, &sites->list) {
+		if (kept && is_repeat(&sites->list.v[kept - 1], site))
+			binary_site__release(site);
 		else
-			places->list.v[kept++] = *place;
+			sites->list.v[kept++] = *site;
 	}
-	places->list.nr = kept;
+	sites->list.nr = kept;
 }
 
 /* Fails with ESRCH if there is no function of that name at all. */
-static struct error *find_in(struct binary *binary, const struct place_query *query,
-			     struct places *places)
+static struct error *find_in(struct binary *binary, const struct binary_query *query,
+			     struct binary_sites *sites)
 {
 	const struct point_spec *point = query->point;
 
-	places->is_retprobe = point->is_return;
+	sites->is_retprobe = point->is_return;
 	if (point->marker)
-		TRY(usdt__find_places(binary, point, places));
+		TRY(usdt__find_sites(binary, point, sites));
 	else if (point->has_address)
-		TRY(find_address(binary, point, places));
+		TRY(find_address(binary, point, sites));
 	else
-		TRY(find_function(binary, query, places));
-	drop_repeats(places);
+		TRY(find_function(binary, query, sites));
+	drop_repeats(sites);
 	if (query->needs_variables)
-		places__attach_sources(places, binary);
+		binary_sites__attach_sources(sites, binary);
 	return NULL;
 }
 
 static struct error *list_modules_with(struct running_kernel *kernel,
-				       const struct place_query *query, struct strlist *modules)
+				       const struct binary_query *query, struct strlist *modules)
 {
 	struct symbol_query wanted = { .name = query->point->function,
 				       .exact = query->exact_symbol };
@@ -433,28 +435,28 @@ static struct error *list_modules_with(struct running_kernel *kernel,
 		TRY(running_kernel__symbols(kernel, &kallsyms));
 		symtab__add_kallsyms(&symtab, kallsyms, *module);
 		symtab__sort(&symtab);
-		symtab__find_functions(&symtab, &wanted, &matches);
+		symbol_matches__find(&symtab, &wanted, &matches);
 		if (matches.nr)
 			strlist__add(modules, *module);
 	}
 	return NULL;
 }
 
-struct error *places__search(struct binary_set *set, const struct place_query *query,
-			     struct binary **binary, struct places *places)
+struct error *site_search__run(struct binary_set *set, const struct binary_query *query,
+			       struct binary **binary, struct binary_sites *sites)
 {
 	__autofree char *names = NULL;
 	struct error *err;
 	STRLIST(modules);
 
-	err = find_in(*binary, query, places);
+	err = find_in(*binary, query, sites);
 	if (!err || err->code != ESRCH)
 		return err;
 	error__delete(err);
 	if ((*binary)->kind == BINARY_KERNEL && (*binary)->kernel && query->point->function)
 		TRY(list_modules_with((*binary)->kernel, query, &modules));
 	if (!modules.nr)
-		return places__explain_missing(*binary, query->point);
+		return missing__explain(*binary, query->point);
 	names = strlist__join(&modules, ", ");
 	if (modules.nr > 1)
 		return error__hint(error__new(EINVAL, "'%s' is in several modules: %s",
@@ -463,9 +465,9 @@ struct error *places__search(struct binary_set *set, const struct place_query *q
 
 	pr_debug("'%s' is in module '%s'", query->point->function, names);
 	TRY(binary_set__get(set, NULL, names, binary));
-	err = find_in(*binary, query, places);
+	err = find_in(*binary, query, sites);
 	if (!err || err->code != ESRCH)
 		return err;
 	error__delete(err);
-	return places__explain_missing(*binary, query->point);
+	return missing__explain(*binary, query->point);
 }

@@ -15,19 +15,19 @@
 #define MAX_REWRITTEN_SITES 32
 
 /* A user site of the run. */
-struct spot {
+struct movable_site {
 	const struct probe_move *move;
 	struct probe_site *site;
 };
 
 /* Spots at one address, which move together or not at all. */
 struct party {
-	const struct spot *spots;
+	const struct movable_site *spots;
 	size_t nr;
 	struct lead_in lead_in;
 };
 
-static int compare_files(const struct spot *a, const struct spot *b)
+static int compare_files(const struct movable_site *a, const struct movable_site *b)
 {
 	const struct stat *x = &a->site->file->st, *y = &b->site->file->st;
 
@@ -36,7 +36,7 @@ static int compare_files(const struct spot *a, const struct spot *b)
 
 static int compare_spots(const void *left, const void *right)
 {
-	const struct spot *a = left, *b = right;
+	const struct movable_site *a = left, *b = right;
 
 	return compare_files(a, b) ?: compare(a->site->addr, b->site->addr);
 }
@@ -84,12 +84,12 @@ static bool move_fetch(const struct lead_in *lead_in, bool may_rewrite, struct f
 	return true;
 }
 
-static bool may_rewrite(const struct spot *spot)
+static bool may_rewrite(const struct movable_site *spot)
 {
 	return spot->move->event->sites.nr <= MAX_REWRITTEN_SITES;
 }
 
-static bool keeps_values(const struct spot *spot, const struct lead_in *lead_in)
+static bool keeps_values(const struct movable_site *spot, const struct lead_in *lead_in)
 {
 	if (spot->move->kept_regs & lead_in->changed_regs)
 		return false;
@@ -121,7 +121,8 @@ static bool plan(const struct binary *binary, bool avoid_calls, u64 next_addr, s
 	struct lead_in *lead_in = &party->lead_in;
 	const struct symbol *symbol;
 
-	for (const struct spot *spot = party->spots; spot < party->spots + party->nr; spot++) {
+	for (const struct movable_site *spot = party->spots; spot < party->spots + party->nr;
+	     spot++) {
 		if (!spot->site->may_move || (spot->move->kept_regs & 1U << arch__ip_reg()))
 			return false;
 	}
@@ -146,7 +147,8 @@ static bool plan(const struct binary *binary, bool avoid_calls, u64 next_addr, s
 
 static void move_party(const struct party *party)
 {
-	for (const struct spot *spot = party->spots; spot < party->spots + party->nr; spot++) {
+	for (const struct movable_site *spot = party->spots; spot < party->spots + party->nr;
+	     spot++) {
 		struct probe_site *site = spot->site;
 
 		for (size_t i = 0; i < spot->move->event->args.nr; i++)
@@ -159,7 +161,7 @@ static void move_party(const struct party *party)
 	}
 }
 
-static void move_in_file(const struct spot *spots, const struct spot *end)
+static void move_in_file(const struct movable_site *spots, const struct movable_site *end)
 {
 	const struct binary *binary = spots->site->file->binary;
 	bool avoid_calls = binary__may_have_shadow_stack(binary);
@@ -179,7 +181,7 @@ static void move_in_file(const struct spot *spots, const struct spot *end)
 		array__add(&stretches, { .entry = addr, .last = addr + party.lead_in.size });
 	}
 	if (stretches.nr)
-		binary__find_ways_in(binary, stretches.v, stretches.nr);
+		ways_in__find(binary, stretches.v, stretches.nr);
 	for (size_t i = 0; i < stretches.nr; i++) {
 		if (!stretches.v[i].is_entered)
 			move_party(&parties.v[i]);
@@ -188,7 +190,7 @@ static void move_in_file(const struct spot *spots, const struct spot *end)
 
 void probe_events__move(const struct probe_move *moves, size_t nr)
 {
-	__autoarray ARRAY(struct spot) spots = { 0 };
+	__autoarray ARRAY(struct movable_site) spots = { 0 };
 
 	for (const struct probe_move *move = moves; move < moves + nr; move++) {
 		if (!move->event->is_user)

@@ -166,14 +166,14 @@ static void add_launch(struct target_program *program, const struct launch *laun
 		add_file(program, NULL, *path);
 }
 
-struct process {
+struct scanned_process {
 	struct target_program *program;
 	char *root;
 };
 
 static void add_mapping(const struct task_mapping *map, void *arg)
 {
-	const struct process *process = arg;
+	const struct scanned_process *process = arg;
 	__autofree char *path = procfs__plain_path(map->path);
 
 	if ((map->prot & PROT_EXEC) && *path == '/')
@@ -199,7 +199,7 @@ static void list_files(struct target_program *program)
 		__autofree char *root = xasprintf("/proc/%d/root", pids.v[i]);
 
 		procfs__for_each_mapping(pids.v[i], add_mapping,
-					 &(struct process){ program, root });
+					 &(struct scanned_process){ program, root });
 	}
 	array__for_each(file, &program->files)
 		program->has_signal_stacks |= dynamic__imports(*file, "sigaltstack");
@@ -241,7 +241,7 @@ static const char *file_name(const struct binary *binary)
 	return basename(binary->dso->file->path);
 }
 
-bool binary__is_c_library(const struct binary *binary)
+bool c_library__is(const struct binary *binary)
 {
 	return name__matches(file_name(binary), c_libraries);
 }
@@ -262,26 +262,26 @@ bool target_program__leaves_open(const struct target_program *program, const str
 	/* Whoever starts a program, it runs with the libraries that it asks for. */
 	dynamic__list_needed(binary->dso->file, &needed);
 	if (needs_others(&needed, binary) ||
-	    (!binary__is_c_library(binary) && imports_any(binary->dso->file, loaders)))
+	    (!c_library__is(binary) && imports_any(binary->dso->file, loaders)))
 		return true;
 	if (binary->file.is_program)
 		return has_preload();
 	return !program->is_alone || needs_others(&program->needed, binary);
 }
 
-bool binary__unwinds(const struct binary *binary)
+bool uretprobe_risk__unwinds(const struct binary *binary)
 {
 	return imports_any(binary->dso->file, unwinders) || has_own(binary, "__cxa_throw");
 }
 
-enum stack_switch binary__switches_stacks(const struct binary *binary)
+enum stack_switch uretprobe_risk__switches_stacks(const struct binary *binary)
 {
-	if (binary__is_c_library(binary))
+	if (c_library__is(binary))
 		return SWITCH_NONE;
 	return has_own(binary, "swapcontext") ? SWITCH_SEEN : find_switch(binary->dso->file);
 }
 
-bool binary__has_signal_stacks(const struct binary *binary)
+bool uretprobe_risk__has_signal_stacks(const struct binary *binary)
 {
 	return dynamic__imports(binary->dso->file, "sigaltstack") || has_own(binary, "sigaltstack");
 }
@@ -303,7 +303,7 @@ void target_program__note_return_probe(struct target_program *program, const str
 		return;
 	program->first_probed = program->first_probed ?: symbol;
 	program->has_several |= program->first_probed != symbol;
-	program->handler_may_hit |= binary__is_c_library(binary) ?
+	program->handler_may_hit |= c_library__is(binary) ?
 					    name__matches(symbol->name, c_handler_calls) :
 					    binary->file.is_program;
 	/* A handler seldom calls the very function that it has interrupted. */

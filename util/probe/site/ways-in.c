@@ -15,8 +15,7 @@
 #define MAX_PIECES 64
 #define MAX_INSNS 20000
 
-void binary__mark_used_addrs(const struct binary *binary, u64 first, u64 last,
-			     struct addr_marks *marks)
+void ways_in__mark_used(const struct binary *binary, u64 first, u64 last, struct addr_marks *marks)
 {
 	const struct elf_file *file = binary->dso->file;
 
@@ -40,7 +39,7 @@ void binary__mark_used_addrs(const struct binary *binary, u64 first, u64 last,
 	}
 }
 
-struct code_span binary__segment(const struct binary *binary, u64 addr)
+struct code_span ways_in__segment(const struct binary *binary, u64 addr)
 {
 	const struct elf_file *file = binary->dso->file;
 
@@ -84,7 +83,7 @@ static bool may_compute_jump(const struct binary *binary, u64 entry)
 		u64 start = pieces.v[i], addr = start;
 		const struct symbol *symbol = holder_of(binary, start);
 		u64 size = symbol && symbol->addr == start ? symbol->size : 0;
-		struct code_span code = binary__segment(binary, start);
+		struct code_span code = ways_in__segment(binary, start);
 		struct jump jump = { 0 };
 
 		for (; size ? addr - start < size : !jump.ends_flow; addr += jump.size) {
@@ -101,7 +100,7 @@ static bool may_compute_jump(const struct binary *binary, u64 entry)
 static bool is_entered(const struct binary *binary, const struct addr_marks *marks,
 		       const struct stretch *stretch)
 {
-	struct code_span code = binary__segment(binary, stretch->entry);
+	struct code_span code = ways_in__segment(binary, stretch->entry);
 
 	for (u64 addr = stretch->entry + 1; addr <= stretch->last; addr++) {
 		if (addr_marks__has(marks, addr))
@@ -112,14 +111,14 @@ static bool is_entered(const struct binary *binary, const struct addr_marks *mar
 	       may_compute_jump(binary, stretch->function ?: stretch->entry);
 }
 
-void binary__find_ways_in(const struct binary *binary, struct stretch *stretches, size_t nr)
+void ways_in__find(const struct binary *binary, struct stretch *stretches, size_t nr)
 {
 	struct addr_marks marks;
 	u64 last = 0;
 
 	for (size_t i = 0; i < nr; i++)
 		last = max(last, stretches[i].last);
-	binary__mark_used_addrs(binary, stretches[0].entry, last, &marks);
+	ways_in__mark_used(binary, stretches[0].entry, last, &marks);
 	array__for_each(symbol, &binary->symtab->symbols)
 		addr_marks__set(&marks, symbol->addr);
 	for (size_t i = 0; i < nr; i++)

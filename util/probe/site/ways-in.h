@@ -11,11 +11,10 @@
  * Marks at least those addresses from FIRST to LAST that the file exports, calls, points to or
  * reaches by a long jump. The marks may end before LAST. The caller frees their bits.
  */
-void binary__mark_used_addrs(const struct binary *binary, u64 first, u64 last,
-			     struct addr_marks *marks);
+void ways_in__mark_used(const struct binary *binary, u64 first, u64 last, struct addr_marks *marks);
 
 /* The executable segment that holds ADDR; empty if there is none. */
-struct code_span binary__segment(const struct binary *binary, u64 addr);
+struct code_span ways_in__segment(const struct binary *binary, u64 addr);
 
 /* The addresses after ENTRY, up to and including LAST. */
 struct stretch {
@@ -25,6 +24,6 @@ struct stretch {
 };
 
 /* Sets `is_entered` in each of STRETCHES, which are in order. */
-void binary__find_ways_in(const struct binary *binary, struct stretch *stretches, size_t nr);
+void ways_in__find(const struct binary *binary, struct stretch *stretches, size_t nr);
 
 #endif

@@ -6,7 +6,7 @@
  */
 #include "probe/source/coroutine.h"
 
-bool symbol_name__is_resumption(const char *symbol)
+bool coroutine__is_resumption_symbol(const char *symbol)
 {
 	/* In Go, such a name is an ordinary method. */
 	return text__after(symbol, "_Z") &&
@@ -25,25 +25,26 @@ static bool has_child(Dwarf_Die *function, const char *name)
 	return false;
 }
 
-static bool is_called_by_handle(struct copy *copy)
+static bool is_called_by_handle(struct instance *instance)
 {
-	Dwarf_Die caller = copy__caller(copy);
+	Dwarf_Die caller = instance__caller(instance);
 	STRBUF(scope);
 
 	die__add_qualifiers(&caller, &scope);
 	return strstr(strbuf__str(&scope), "coroutine_handle");
 }
 
-bool copy__is_resumption(struct debuginfo *info, struct copy *copy)
+bool coroutine__is_resumption(struct debuginfo *info, struct instance *instance)
 {
-	if (die__language(&copy->die) != LANGUAGE_CXX)
+	if (die__language(&instance->die) != LANGUAGE_CXX)
 		return false;
-	if (!copy__is_inlined(copy))
-		return symbol_name__is_resumption(
-			debuginfo__symbol_at(info, debuginfo__entry_addr(info, &copy->die)));
-	if (die__flag(&copy->die, DW_AT_artificial) && has_child(&copy->die, "frame_ptr"))
+	if (!instance__is_inlined(instance))
+		return coroutine__is_resumption_symbol(
+			debuginfo__symbol_at(info, debuginfo__entry_addr(info, &instance->die)));
+	if (die__flag(&instance->die, DW_AT_artificial) && has_child(&instance->die, "frame_ptr"))
 		return true;
 	/* clang gives the ramp these too. */
-	return (has_child(&copy->die, "__coro_frame") || has_child(&copy->die, "__promise")) &&
-	       is_called_by_handle(copy);
+	return (has_child(&instance->die, "__coro_frame") ||
+		has_child(&instance->die, "__promise")) &&
+	       is_called_by_handle(instance);
 }

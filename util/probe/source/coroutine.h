@@ -5,8 +5,9 @@
 #include "dwarf/debuginfo.h"
 
 /* Whether SYMBOL has the suffix of a function that resumes or destroys a C++ coroutine. */
-bool symbol_name__is_resumption(const char *symbol);
-/* Whether COPY is such a function. It has the coroutine's name, but the source does not call it. */
-bool copy__is_resumption(struct debuginfo *info, struct copy *copy);
+bool coroutine__is_resumption_symbol(const char *symbol);
+/* Whether INSTANCE is such a function. It has the coroutine's name, but the source does not call
+ * it. */
+bool coroutine__is_resumption(struct debuginfo *info, struct instance *instance);
 
 #endif

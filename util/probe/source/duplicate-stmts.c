@@ -69,7 +69,7 @@ static bool is_echo(struct body *body, const struct line_rows *markers,
 	return false;
 }
 
-void body__drop_echoes(struct body *body, struct line_rows *markers, bool are_calls)
+void duplicate_stmts__drop(struct body *body, struct line_rows *markers, bool are_calls)
 {
 	bool is_dropped[MAX_MARKERS];
 	size_t nr = markers->nr, kept = 0;

@@ -10,14 +10,14 @@
 #include "probe/source/duplicate-stmts.h"
 
 struct instance_list {
-	const struct instance **v;
+	const struct body_instance **v;
 	size_t nr, cap;
 };
 
 static int compare_entries(const void *left, const void *right)
 {
-	const struct instance *a = *(const struct instance *const *)left;
-	const struct instance *b = *(const struct instance *const *)right;
+	const struct body_instance *a = *(const struct body_instance *const *)left;
+	const struct body_instance *b = *(const struct body_instance *const *)right;
 
 	return compare(a->entry, b->entry) ?: compare(a->view, b->view);
 }
@@ -37,7 +37,7 @@ static int compare_rows(const void *a, const void *b)
 }
 
 /* The row at the instance's entry, if others like it can only be copies of it. */
-static const struct line_row *row_of_entry(struct body *body, const struct instance *instance)
+static const struct line_row *row_of_entry(struct body *body, const struct body_instance *instance)
 {
 	const struct line_rows *rows = body__rows(body);
 	const struct line_row *marker = NULL;
@@ -60,7 +60,7 @@ static const struct line_row *row_of_entry(struct body *body, const struct insta
 	return marker;
 }
 
-static u64 distance_to(const struct instance *instance, u64 addr)
+static u64 distance_to(const struct body_instance *instance, u64 addr)
 {
 	u64 least = UINT64_MAX;
 
@@ -73,11 +73,11 @@ static u64 distance_to(const struct instance *instance, u64 addr)
 }
 
 /* The instance that ROW starts; NULL if it is the entry of one, or if there is none. */
-static const struct instance *owner_of_copy(const struct instance_list *instances,
-					    const struct line_row *row)
+static const struct body_instance *owner_of_instance(const struct instance_list *instances,
+						     const struct line_row *row)
 {
 	size_t at = array__partition(instances, it, (*it)->entry < row->addr);
-	const struct instance *best = NULL;
+	const struct body_instance *best = NULL;
 
 	for (; at < instances->nr && instances->v[at]->entry == row->addr; at++) {
 		if (instances->v[at]->view == row->view)
@@ -92,7 +92,7 @@ static const struct instance *owner_of_copy(const struct instance_list *instance
 }
 
 /* The instantiations of a template have one declaration, and so one kind of marker. */
-static bool is_same_function(Dwarf_Die *die, const struct instance *instance)
+static bool is_same_function(Dwarf_Die *die, const struct body_instance *instance)
 {
 	Dwarf_Die other = instance->die;
 
@@ -131,9 +131,10 @@ static void collect(struct body *body, Dwarf_Die *die, struct function_markers *
 		array__add(&all->owned, { other.addr, row ? *row : entry });
 	}
 	array__for_each(row, body__rows(body)) {
-		const struct instance *owner = row->is_stmt && line_row__same_place(row, model) ?
-						       owner_of_copy(&instances, row) :
-						       NULL;
+		const struct body_instance *owner =
+			row->is_stmt && line_row__same_place(row, model) ?
+				owner_of_instance(&instances, row) :
+				NULL;
 
 		if (owner && is_same_function(die, owner))
 			array__add(&all->owned, { owner->die.addr, *row });
@@ -144,8 +145,8 @@ static void collect(struct body *body, Dwarf_Die *die, struct function_markers *
 	array__sort(&all->rows, compare_rows);
 }
 
-const struct line_rows *body__find_markers(struct body *body, Dwarf_Die *die,
-					   struct line_rows *markers)
+const struct line_rows *entry_stmts__find(struct body *body, Dwarf_Die *die,
+					  struct line_rows *markers)
 {
 	struct function_markers *all = &body->markers;
 
@@ -157,6 +158,6 @@ const struct line_rows *body__find_markers(struct body *body, Dwarf_Die *die,
 		     array__partition(&all->owned, it, (uintptr_t)it->owner < (uintptr_t)die->addr);
 	     i < all->owned.nr && all->owned.v[i].owner == die->addr; i++)
 		array__add(markers, all->owned.v[i].row);
-	body__drop_echoes(body, markers, true);
+	duplicate_stmts__drop(body, markers, true);
 	return &all->rows;
 }

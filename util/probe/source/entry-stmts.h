@@ -11,7 +11,7 @@
  * instances of its function in BODY, by address; they last until it is asked about another
  * function.
  */
-const struct line_rows *body__find_markers(struct body *body, Dwarf_Die *die,
-					   struct line_rows *markers);
+const struct line_rows *entry_stmts__find(struct body *body, Dwarf_Die *die,
+					  struct line_rows *markers);
 
 #endif

@@ -13,18 +13,19 @@
 #include "dwarf/producer.h"
 #include "dwarf/source-path.h"
 #include "probe/source/coroutine.h"
+#include "probe/source/instance-starts.h"
 #include "probe/source/line-query.h"
-#include "probe/source/start.h"
 #include "probe/source/structor-variants.h"
 
 #define SHARED_START "several calls or statements start at this one instruction"
 
-static void add_spot(struct debuginfo *info, struct spots *spots, struct copy *copy, u64 addr)
+static void add_candidate(struct debuginfo *info, struct site_candidates *candidates,
+			  struct instance *instance, u64 addr)
 {
-	bool is_start = addr == debuginfo__entry_addr(info, &copy->function);
+	bool is_start = addr == debuginfo__entry_addr(info, &instance->function);
 
-	array__add(spots, { addr, .scope = { *copy, addr, is_start ? 0 : LAST_VIEW,
-					     .is_start = is_start } });
+	array__add(candidates, { addr, .scope = { *instance, addr, is_start ? 0 : LAST_VIEW,
+						  .is_start = is_start } });
 }
 
 static bool jumps_or_calls(struct debuginfo *info, Dwarf_Die *function, u64 target)
@@ -51,33 +52,37 @@ static bool jumps_or_calls(struct debuginfo *info, Dwarf_Die *function, u64 targ
 }
 
 /* The return of a part is that of the call, unless a head that is probed too has called it. */
-static bool is_called_by_head(struct debuginfo *info, struct copies *copies, struct copy *part)
+static bool is_called_by_head(struct debuginfo *info, struct instances *instances,
+			      struct instance *part)
 {
 	u64 entry = debuginfo__entry_addr(info, &part->die);
 
-	array__for_each(copy, copies)
-		if (copy != part && !copy__is_inlined(copy) &&
-		    die__origin(&copy->die).addr == die__origin(&part->die).addr &&
-		    !copy__is_split_part(info, copy) && jumps_or_calls(info, &copy->die, entry))
+	array__for_each(instance, instances)
+		if (instance != part && !instance__is_inlined(instance) &&
+		    die__origin(&instance->die).addr == die__origin(&part->die).addr &&
+		    !instance_starts__is_split_part(info, instance) &&
+		    jumps_or_calls(info, &instance->die, entry))
 			return true;
 	return false;
 }
 
 /* A header's "extern inline" wrapper, as for _FORTIFY_SOURCE, calls the function of its name. */
-static bool is_wrapper(struct debuginfo *info, const struct site_query *query, struct copy *copy)
+static bool is_wrapper(struct debuginfo *info, const struct site_query *query,
+		       struct instance *instance)
 {
-	struct copy real;
+	struct instance real;
 
-	if (die__language(&copy->die) != LANGUAGE_C || !die__flag(&copy->die, DW_AT_external) ||
+	if (die__language(&instance->die) != LANGUAGE_C ||
+	    !die__flag(&instance->die, DW_AT_external) ||
 	    source_name__is_glob(query->function ?: ""))
 		return false;
 	for (size_t i = 0; i < query->nr_entries; i++) {
 		/* Else the call is that of a part, or of itself. */
 		if (debuginfo__function_at(info, query->entries[i], &real) &&
 		    die__number(&real.die, DW_AT_decl_line, 0) ==
-			    die__number(&copy->die, DW_AT_decl_line, 0))
+			    die__number(&instance->die, DW_AT_decl_line, 0))
 			continue;
-		if (jumps_or_calls(info, &copy->die, query->entries[i]))
+		if (jumps_or_calls(info, &instance->die, query->entries[i]))
 			return true;
 	}
 	return false;
@@ -89,28 +94,29 @@ static bool names_a_part(const struct site_query *query)
 }
 
 static bool is_unnamed_resumption(struct debuginfo *info, const struct site_query *query,
-				  struct copy *copy)
+				  struct instance *instance)
 {
-	return !symbol_name__is_resumption(query->function ?: "") &&
-	       copy__is_resumption(info, copy);
+	return !coroutine__is_resumption_symbol(query->function ?: "") &&
+	       coroutine__is_resumption(info, instance);
 }
 
 static struct error *find_offsets(struct debuginfo *info, const struct site_query *query,
-				  struct copies *copies, struct spots *spots)
+				  struct instances *instances, struct site_candidates *candidates)
 {
 	const char *name = NULL;
 
-	array__for_each(copy, copies) {
-		u64 addr = debuginfo__entry_addr(info, &copy->die) + query->offset;
+	array__for_each(instance, instances) {
+		u64 addr = debuginfo__entry_addr(info, &instance->die) + query->offset;
 
-		if (copy__is_inlined(copy) || is_unnamed_resumption(info, query, copy) ||
-		    (copy__is_split_part(info, copy) && !names_a_part(query)))
+		if (instance__is_inlined(instance) ||
+		    is_unnamed_resumption(info, query, instance) ||
+		    (instance_starts__is_split_part(info, instance) && !names_a_part(query)))
 			continue;
-		name = die__name(&copy->die);
-		if (!die__covers(&copy->die, addr))
+		name = die__name(&instance->die);
+		if (!die__covers(&instance->die, addr))
 			return error__new(ERANGE, "offset %" PRIu64 " is past the end of '%s'",
 					  query->offset, name);
-		add_spot(info, spots, copy, addr);
+		add_candidate(info, candidates, instance, addr);
 	}
 	return NULL;
 }
@@ -118,7 +124,7 @@ static struct error *find_offsets(struct debuginfo *info, const struct site_quer
 /* Brings together the instances of one function in one body, which share their markers. */
 static int compare_by_origin(const void *left, const void *right)
 {
-	struct copy a = *(const struct copy *)left, b = *(const struct copy *)right;
+	struct instance a = *(const struct instance *)left, b = *(const struct instance *)right;
 
 	return compare(a.unit, b.unit)                                                 ?:
 		       compare((uintptr_t)a.function.addr, (uintptr_t)b.function.addr) ?:
@@ -127,98 +133,100 @@ static int compare_by_origin(const void *left, const void *right)
 }
 
 static void find_starts(struct debuginfo *info, const struct site_query *query,
-			struct copies *copies, struct spots *spots)
+			struct instances *instances, struct site_candidates *candidates)
 {
 	__cleanup(body__release) struct body body = { .info = info };
 
-	array__sort(copies, compare_by_origin);
-	array__for_each(copy, copies) {
-		size_t before = spots->nr;
+	array__sort(instances, compare_by_origin);
+	array__for_each(instance, instances) {
+		size_t before = candidates->nr;
 		bool is_part;
 
-		if (is_unnamed_resumption(info, query, copy) ||
+		if (is_unnamed_resumption(info, query, instance) ||
 		    (!text__after(query->function ?: "_Z", "_Z") &&
-		     copy__is_spare_variant(info, copy)))
+		     structor_variant__is_spare(info, instance)))
 			continue;
-		if (copy__is_inlined(copy) &&
-		    (query->is_return || query->no_inlines || is_wrapper(info, query, copy) ||
-		     copy__began_before_split(info, copy, copies)))
+		if (instance__is_inlined(instance) &&
+		    (query->is_return || query->no_inlines || is_wrapper(info, query, instance) ||
+		     instance_starts__began_before_split(info, instance, instances)))
 			continue;
-		is_part = copy__is_split_part(info, copy) && !names_a_part(query);
+		is_part = instance_starts__is_split_part(info, instance) && !names_a_part(query);
 		if (query->is_return) {
-			if (!is_part || !is_called_by_head(info, copies, copy))
-				add_spot(info, spots, copy,
-					 debuginfo__entry_addr(info, &copy->die));
+			if (!is_part || !is_called_by_head(info, instances, instance))
+				add_candidate(info, candidates, instance,
+					      debuginfo__entry_addr(info, &instance->die));
 		} else if (!is_part ||
-			   (query->no_inlines && !is_called_by_head(info, copies, copy))) {
-			body__add_starts(&body, copy, spots);
+			   (query->no_inlines && !is_called_by_head(info, instances, instance))) {
+			instance_starts__add(&body, instance, candidates);
 		}
-		if (!is_part && spots->nr > before)
-			spots->v[before].doubt =
-				body__doubt_of_recursion(&body, copy) ?: spots->v[before].doubt;
+		if (!is_part && candidates->nr > before)
+			candidates->v[before].doubt = body__doubt_of_recursion(&body, instance) ?:
+							      candidates->v[before].doubt;
 	}
 }
 
-static int compare_spots(const void *a, const void *b)
+static int compare_candidates(const void *a, const void *b)
 {
-	const struct site_scope *x = &((const struct spot *)a)->scope;
-	const struct site_scope *y = &((const struct spot *)b)->scope;
+	const struct site_scope *x = &((const struct site_candidate *)a)->scope;
+	const struct site_scope *y = &((const struct site_candidate *)b)->scope;
 
-	if (((const struct spot *)a)->addr != ((const struct spot *)b)->addr)
-		return compare(((const struct spot *)a)->addr, ((const struct spot *)b)->addr);
-	if (x->copy.unit != y->copy.unit)
-		return compare(x->copy.unit, y->copy.unit);
-	return compare((uintptr_t)x->copy.die.addr, (uintptr_t)y->copy.die.addr) ?:
+	if (((const struct site_candidate *)a)->addr != ((const struct site_candidate *)b)->addr)
+		return compare(((const struct site_candidate *)a)->addr,
+			       ((const struct site_candidate *)b)->addr);
+	if (x->instance.unit != y->instance.unit)
+		return compare(x->instance.unit, y->instance.unit);
+	return compare((uintptr_t)x->instance.die.addr, (uintptr_t)y->instance.die.addr) ?:
 		       compare(x->view, y->view);
 }
 
-/* Whether SPOT, at the address of KEPT, stands for something else that happens there. */
-static bool is_another(struct spot *kept, struct spot *spot)
+/* Whether CANDIDATE, at the address of KEPT, stands for something else that happens there. */
+static bool is_another(struct site_candidate *kept, struct site_candidate *candidate)
 {
-	struct copy *old = &kept->scope.copy, *new = &spot->scope.copy;
+	struct instance *old = &kept->scope.instance, *new = &candidate->scope.instance;
 
 	/* Aliases, and functions that the linker has merged, are one call under several DIEs. */
 	if (!old->die.addr || old->function.addr != new->function.addr ||
-	    !compare_spots(kept, spot))
+	    !compare_candidates(kept, candidate))
 		return false;
-	if (!spot->scope.line)
+	if (!candidate->scope.line)
 		return true;
-	if (kept->scope.line == spot->scope.line &&
+	if (kept->scope.line == candidate->scope.line &&
 	    streq(die__name(&old->die), die__name(&new->die)))
 		kept->doubt = SHARED_START;
 	return false;
 }
 
-static void merge_spots(struct spots *spots)
+static void merge_candidates(struct site_candidates *candidates)
 {
 	size_t kept = 0;
 
-	array__sort(spots, compare_spots);
-	array__for_each(spot, spots) {
+	array__sort(candidates, compare_candidates);
+	array__for_each(candidate, candidates) {
 		bool is_new = true;
 
-		for (size_t i = kept; is_new && i-- && spots->v[i].addr == spot->addr;)
-			is_new = is_another(&spots->v[i], spot);
+		for (size_t i = kept; is_new && i-- && candidates->v[i].addr == candidate->addr;)
+			is_new = is_another(&candidates->v[i], candidate);
 		if (is_new)
-			spots->v[kept++] = *spot;
+			candidates->v[kept++] = *candidate;
 	}
-	spots->nr = kept;
+	candidates->nr = kept;
 }
 
 static char *short_name(Dwarf_Die *function)
 {
-	char *name = function__full_name(function);
+	char *name = match__full_name(function);
 
 	name[source_name__len(name)] = 0;
 	return name;
 }
 
-static void add_offset(struct copy *copy, const struct source_site *site, struct strbuf *label)
+static void add_offset(struct instance *instance, const struct source_site *site,
+		       struct strbuf *label)
 {
 	__autoarray struct addr_ranges ranges = { 0 };
 	u64 start = site->function_addr;
 
-	die__ranges(&copy->function, &ranges);
+	die__ranges(&instance->function, &ranges);
 	array__for_each(range, &ranges) {
 		if (site->addr >= range->start && site->addr < range->end &&
 		    range->start != start) {
@@ -230,25 +238,27 @@ static void add_offset(struct copy *copy, const struct source_site *site, struct
 		strbuf__addf(label, "+%" PRIu64, site->addr - start);
 }
 
-static char *make_label(struct debuginfo *info, struct spot *spot, const struct source_site *site)
+static char *make_label(struct debuginfo *info, struct site_candidate *candidate,
+			const struct source_site *site)
 {
-	struct copy *copy = &spot->scope.copy;
-	bool is_call = site->is_inlined && !spot->scope.line;
+	struct instance *instance = &candidate->scope.instance;
+	bool is_call = site->is_inlined && !candidate->scope.line;
 	__autofree char *path =
-		debuginfo__path(info, &copy->die, is_call ? DW_AT_call_file : DW_AT_decl_file);
-	__autofree char *holder = short_name(&copy->function);
+		debuginfo__path(info, &instance->die, is_call ? DW_AT_call_file : DW_AT_decl_file);
+	__autofree char *holder = short_name(&instance->function);
 	const char *symbol = debuginfo__symbol_at(info, site->function_addr);
 	const char *suffix =
 		site->language == LANGUAGE_GO || *symbol == '_' ? NULL : strchr(symbol, '.');
-	u64 line = spot->scope.line ?:
-			   die__number(&copy->die, is_call ? DW_AT_call_line : DW_AT_decl_line, 0);
+	u64 line =
+		candidate->scope.line ?:
+			die__number(&instance->die, is_call ? DW_AT_call_line : DW_AT_decl_line, 0);
 	STRBUF(label);
 
 	if (site->is_inlined)
 		strbuf__addf(&label, "%s (inlined in ", site->function);
 	strbuf__addf(&label, "%s%s", holder, suffix ?: "");
-	add_offset(copy, site, &label);
-	if (path && line && (spot->scope.is_start || spot->scope.line))
+	add_offset(instance, site, &label);
+	if (path && line && (candidate->scope.is_start || candidate->scope.line))
 		strbuf__addf(&label, "%s%s:%" PRIu64 ")", site->is_inlined ? ", " : " (",
 			     source_path__base(path), line);
 	else if (site->is_inlined)
@@ -256,41 +266,43 @@ static char *make_label(struct debuginfo *info, struct spot *spot, const struct 
 	return strbuf__detach(&label);
 }
 
-static void add_site(struct debuginfo *info, struct spot *spot, struct source_sites *sites)
+static void add_site(struct debuginfo *info, struct site_candidate *candidate,
+		     struct source_sites *sites)
 {
 	struct source_site *site = array__push(&sites->list);
-	struct copy *copy = &spot->scope.copy;
+	struct instance *instance = &candidate->scope.instance;
 
-	site->addr = spot->addr;
-	site->function_addr =
-		copy->die.addr ? debuginfo__entry_addr(info, &copy->function) : spot->scope.pc;
-	site->at_entry = spot->addr == site->function_addr ||
-			 (copy->die.addr && spot->scope.pc == site->function_addr &&
-			  !spot->scope.skipped.regs);
+	site->addr = candidate->addr;
+	site->function_addr = instance->die.addr ?
+				      debuginfo__entry_addr(info, &instance->function) :
+				      candidate->scope.pc;
+	site->at_entry = candidate->addr == site->function_addr ||
+			 (instance->die.addr && candidate->scope.pc == site->function_addr &&
+			  !candidate->scope.skipped.regs);
 	site->language = LANGUAGE_OTHER;
-	site->is_doubtful = spot->doubt;
-	if (!copy->die.addr)
+	site->is_doubtful = candidate->doubt;
+	if (!instance->die.addr)
 		return;
-	site->scope = xmemdup(&spot->scope, sizeof(spot->scope));
-	site->is_inlined = copy__is_inlined(copy);
-	site->language = die__language(&copy->die);
-	site->function = short_name(&copy->die);
-	site->label = make_label(info, spot, site);
+	site->scope = xmemdup(&candidate->scope, sizeof(candidate->scope));
+	site->is_inlined = instance__is_inlined(instance);
+	site->language = die__language(&instance->die);
+	site->function = short_name(&instance->die);
+	site->label = make_label(info, candidate, site);
 }
 
-static size_t count_functions(struct debuginfo *info, struct spots *spots)
+static size_t count_functions(struct debuginfo *info, struct site_candidates *candidates)
 {
 	const void *last_origin = NULL;
 	STRLIST(identities);
 	size_t nr = 0;
 
-	array__for_each(spot, spots) {
-		Dwarf_Die *die = &spot->scope.copy.die;
+	array__for_each(candidate, candidates) {
+		Dwarf_Die *die = &candidate->scope.instance.die;
 
 		if (!die->addr) {
 			nr++;
 		} else if (die__origin(die).addr != last_origin) {
-			array__add(&identities, function__identity(info, die));
+			array__add(&identities, match__identity(info, die));
 			last_origin = die__origin(die).addr;
 		}
 	}
@@ -305,98 +317,100 @@ static bool is_by_line(const struct site_query *query)
 	return query->pattern || (query->has_line && (query->line || !query->function));
 }
 
-static bool any_is_optimized(const struct spots *spots)
+static bool any_is_optimized(const struct site_candidates *candidates)
 {
-	array__for_each(spot, spots) {
-		if (spot->scope.copy.function.addr &&
-		    function__is_optimized(&spot->scope.copy.function))
+	array__for_each(candidate, candidates) {
+		if (candidate->scope.instance.function.addr &&
+		    producer__optimized(&candidate->scope.instance.function))
 			return true;
 	}
 	return false;
 }
 
-static void tell_doubts(const struct site_query *query, const struct spots *spots,
+static void tell_doubts(const struct site_query *query, const struct site_candidates *candidates,
 			const struct source_sites *sites)
 {
 	bool has_doubt = false;
 
-	for (size_t i = 0; i < spots->nr; i++) {
+	for (size_t i = 0; i < candidates->nr; i++) {
 		const struct source_site *site = &sites->list.v[i];
 
-		if (!spots->v[i].doubt)
+		if (!candidates->v[i].doubt)
 			continue;
 		pr_warning_about("the count may not be the source's", site->function,
 				 "the count may not be the source's at %s: %s", site->label,
-				 spots->v[i].doubt);
+				 candidates->v[i].doubt);
 		has_doubt = true;
 	}
-	if (!has_doubt && is_by_line(query) && any_is_optimized(spots))
+	if (!has_doubt && is_by_line(query) && any_is_optimized(candidates))
 		pr_notice(
 			"in optimised code, a few lines in a hundred run more or less often than the source says, and leave no sign of it; a function's count is surer");
 }
 
-static struct error *find_spots(struct debuginfo *info, const struct site_query *query,
-				struct spots *spots, struct strlist *skipped)
+static struct error *find_candidates(struct debuginfo *info, const struct site_query *query,
+				     struct site_candidates *candidates, struct strlist *skipped)
 {
 	bool by_line = is_by_line(query);
 	bool by_offset = query->has_offset && query->offset;
 	__cleanup(matches__release) struct matches matches = { 0 };
 
 	if (!query->function && !query->nr_entries)
-		return query->file ? source__find_spots(info, query, NULL, spots) : NULL;
+		return query->file ? line_query__find(info, query, NULL, candidates) : NULL;
 	matches__find(&matches, info, site_query__function(query));
-	if (by_line && matches.copies.nr)
-		return source__find_spots(info, query, &matches.copies, spots);
+	if (by_line && matches.instances.nr)
+		return line_query__find(info, query, &matches.instances, candidates);
 	if (by_line && matches.plain_entries.nr)
 		return debuginfo__hint_gaps(
 			info, error__new(ENOENT, "the function has no DWARF, which lines need"));
 	if (by_offset)
-		TRY(find_offsets(info, query, &matches.copies, spots));
+		TRY(find_offsets(info, query, &matches.instances, candidates));
 	else
-		find_starts(info, query, &matches.copies, spots);
+		find_starts(info, query, &matches.instances, candidates);
 	array__for_each(entry, &matches.plain_entries)
-		array__add(spots, { *entry + (by_offset ? query->offset : 0), .scope.pc = *entry });
+		array__add(candidates,
+			   { *entry + (by_offset ? query->offset : 0), .scope.pc = *entry });
 	if (by_offset || query->is_return || query->no_inlines) {
-		array__for_each(copy, &matches.copies) {
-			if (copy__is_inlined(copy) && !copy__is_split_part(info, copy) &&
-			    !copy__is_spare_variant(info, copy))
-				array__add(skipped, short_name(&copy->die));
+		array__for_each(instance, &matches.instances) {
+			if (instance__is_inlined(instance) &&
+			    !instance_starts__is_split_part(info, instance) &&
+			    !structor_variant__is_spare(info, instance))
+				array__add(skipped, short_name(&instance->die));
 		}
 	}
 	return NULL;
 }
 
-struct error *debuginfo__find_sites(struct debuginfo *info, const struct site_query *query,
-				    struct source_sites *sites)
+struct error *dwarf_finder__find_sites(struct debuginfo *info, const struct site_query *query,
+				       struct source_sites *sites)
 {
-	__autoarray struct spots spots = { 0 };
+	__autoarray struct site_candidates candidates = { 0 };
 	size_t kept = 0;
 
-	TRY(find_spots(info, query, &spots, &sites->skipped));
-	array__for_each(spot, &spots) {
-		if (query->no_inlines && copy__is_inlined(&spot->scope.copy))
-			array__add(&sites->skipped, short_name(&spot->scope.copy.die));
+	TRY(find_candidates(info, query, &candidates, &sites->skipped));
+	array__for_each(candidate, &candidates) {
+		if (query->no_inlines && instance__is_inlined(&candidate->scope.instance))
+			array__add(&sites->skipped, short_name(&candidate->scope.instance.die));
 		else
-			spots.v[kept++] = *spot;
+			candidates.v[kept++] = *candidate;
 	}
-	spots.nr = kept;
-	merge_spots(&spots);
-	array__for_each(spot, &spots)
-		add_site(info, spot, sites);
-	sites->nr_functions = count_functions(info, &spots);
-	tell_doubts(query, &spots, sites);
+	candidates.nr = kept;
+	merge_candidates(&candidates);
+	array__for_each(candidate, &candidates)
+		add_site(info, candidate, sites);
+	sites->nr_functions = count_functions(info, &candidates);
+	tell_doubts(query, &candidates, sites);
 	return NULL;
 }
 
-struct error *debuginfo__site_at(struct debuginfo *info, u64 addr, struct source_sites *sites)
+struct error *dwarf_finder__site_at(struct debuginfo *info, u64 addr, struct source_sites *sites)
 {
-	__autoarray struct spots spots = { 0 };
-	struct copy copy;
+	__autoarray struct site_candidates candidates = { 0 };
+	struct instance instance;
 
-	if (!debuginfo__function_at(info, addr, &copy))
+	if (!debuginfo__function_at(info, addr, &instance))
 		return error__new(ENOENT, "no function with DWARF holds address %#" PRIx64, addr);
-	add_spot(info, &spots, &copy, addr);
-	add_site(info, spots.v, sites);
+	add_candidate(info, &candidates, &instance, addr);
+	add_site(info, candidates.v, sites);
 	sites->nr_functions = 1;
 	return NULL;
 }

@@ -11,10 +11,10 @@
  * Succeeds with no sites if no function has that name. Fails, with a hint, if the function or file
  * is there but the line, offset or pattern is not.
  */
-struct error *debuginfo__find_sites(struct debuginfo *info, const struct site_query *query,
-				    struct source_sites *sites);
+struct error *dwarf_finder__find_sites(struct debuginfo *info, const struct site_query *query,
+				       struct source_sites *sites);
 
 /* The site at any address, for variables there. ENOENT if no function with DWARF holds it. */
-struct error *debuginfo__site_at(struct debuginfo *info, u64 addr, struct source_sites *sites);
+struct error *dwarf_finder__site_at(struct debuginfo *info, u64 addr, struct source_sites *sites);
 
 #endif

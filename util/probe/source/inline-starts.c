@@ -16,7 +16,7 @@
 #define MAX_WAYS_IN 256
 #define MAX_STEPS_TO_ANCHOR 256
 
-struct search {
+struct start_search {
 	struct body *body;
 	const struct flow *flow;
 	size_t nr;
@@ -26,13 +26,13 @@ struct search {
 	const char *doubt;
 };
 
-static void search__release(struct search *search)
+static void start_search__release(struct start_search *search)
 {
 	free(search->rows);
 	free(search->starts);
 }
 
-static void assign_rows(struct search *search)
+static void assign_rows(struct start_search *search)
 {
 	const struct line_rows *rows = body__rows(search->body);
 	size_t next = 0;
@@ -46,11 +46,11 @@ static void assign_rows(struct search *search)
 	}
 }
 
-static void find_ways_in(struct search *search)
+static void find_ways_in(struct start_search *search)
 {
 	__autofree bool *later = flow__new_set(search->flow);
 	__autofree bool *members = flow__new_set(search->flow);
-	bool is_padded = function__is_optimized(&search->body->copy.function);
+	bool is_padded = producer__optimized(&search->body->instance.function);
 	size_t nr_ways = 0;
 
 	/*
@@ -80,7 +80,7 @@ static void find_ways_in(struct search *search)
 }
 
 /* The first effect that is sure to follow *START, which is moved past other code's effects. */
-static u32 find_anchor(const struct search *search, u32 *start)
+static u32 find_anchor(const struct start_search *search, u32 *start)
 {
 	bool was_moved_up = false, is_one_block = true;
 	u32 at = *start, real_start = *start;
@@ -111,7 +111,8 @@ enum repetition {
 };
 
 /* How ANCHOR, one of ANCHORS, leads to one of them without passing a start. */
-static enum repetition find_repetition(const struct search *search, const bool *anchors, u32 anchor)
+static enum repetition find_repetition(const struct start_search *search, const bool *anchors,
+				       u32 anchor)
 {
 	const struct flow *flow = search->flow;
 	__autofree bool *stops = flow__new_set(flow), *reached = flow__new_set(flow);
@@ -133,7 +134,7 @@ static enum repetition find_repetition(const struct search *search, const bool *
 }
 
 /* With nothing of the caller between them: whether the function's last line is. */
-static bool ends_before_next(const struct search *search, const bool *anchors, u32 anchor)
+static bool ends_before_next(const struct start_search *search, const bool *anchors, u32 anchor)
 {
 	const struct line_row *own = search->rows[anchor];
 	u32 last_line = own->line;
@@ -152,7 +153,7 @@ static bool ends_before_next(const struct search *search, const bool *anchors, u
 	return false;
 }
 
-static bool is_followed_by_start(const struct search *search, const bool *anchors, u32 anchor)
+static bool is_followed_by_start(const struct start_search *search, const bool *anchors, u32 anchor)
 {
 	switch (find_repetition(search, anchors, anchor)) {
 	case REPEATS_ANEW:
@@ -165,7 +166,7 @@ static bool is_followed_by_start(const struct search *search, const bool *anchor
 }
 
 /* Whether the place of the first start comes again, after an effect of another line. */
-static bool is_entered_again(const struct search *search)
+static bool is_entered_again(const struct start_search *search)
 {
 	__autofree bool *reached = flow__new_set(search->flow);
 	bool has_left = false;
@@ -185,7 +186,7 @@ static bool is_entered_again(const struct search *search)
 	return false;
 }
 
-static void use_anchors(struct search *search)
+static void use_anchors(struct start_search *search)
 {
 	__autofree bool *anchors = flow__new_set(search->flow);
 	__autofree u32 *start_of = xcalloc(search->nr + 1, sizeof(*start_of));
@@ -239,11 +240,11 @@ static void use_anchors(struct search *search)
 			"the compiler has unrolled or reshaped a loop around it, and marks no starts";
 }
 
-void body__add_ways_in(struct body *body, const bool *members, const struct spot *model,
-		       struct spots *spots)
+void inline_starts__add(struct body *body, const bool *members, const struct site_candidate *model,
+			struct site_candidates *candidates)
 {
 	const struct flow *flow = body__flow(body);
-	__cleanup(search__release) struct search search = {
+	__cleanup(start_search__release) struct start_search search = {
 		.body = body,
 		.flow = flow,
 		.nr = flow->insns.nr,
@@ -251,28 +252,28 @@ void body__add_ways_in(struct body *body, const bool *members, const struct spot
 		.starts = flow__new_set(flow),
 		.doubt = model->doubt,
 	};
-	size_t before = spots->nr;
+	size_t before = candidates->nr;
 
 	if (search.nr)
 		find_ways_in(&search);
-	if (search.nr && function__is_optimized(&body->copy.function)) {
+	if (search.nr && producer__optimized(&body->instance.function)) {
 		assign_rows(&search);
 		use_anchors(&search);
-		if (!search.doubt && body__has_unrolled_turns(body, &model->scope, members))
+		if (!search.doubt && unrolled_loops__has_turns(body, &model->scope, members))
 			search.doubt = DOUBT_UNROLLED_TURNS;
 	}
 	for (size_t i = 0; i < search.nr; i++) {
-		struct spot spot = *model;
+		struct site_candidate candidate = *model;
 
 		if (!search.starts[i])
 			continue;
-		spot.addr = spot.scope.pc = flow->insns.v[i].addr;
-		spot.doubt = search.doubt;
-		if (!spot.doubt && search.rows)
-			spot.doubt = body__doubt_of_lost_loop(body, members, i);
-		body__add_spot(body, &spot, spots);
+		candidate.addr = candidate.scope.pc = flow->insns.v[i].addr;
+		candidate.doubt = search.doubt;
+		if (!candidate.doubt && search.rows)
+			candidate.doubt = unrolled_loops__doubt_lost(body, members, i);
+		nearby_insn__add(body, &candidate, candidates);
 	}
 	/* It is reached in some way that cannot be seen, such as by an exception. */
-	if (spots->nr == before)
-		array__add(spots, *model);
+	if (candidates->nr == before)
+		array__add(candidates, *model);
 }

@@ -7,7 +7,7 @@
 #include "probe/code/body.h"
 
 /* MEMBERS are the instructions that came from it. Appends its starts, as copies of MODEL. */
-void body__add_ways_in(struct body *body, const bool *members, const struct spot *model,
-		       struct spots *spots);
+void inline_starts__add(struct body *body, const bool *members, const struct site_candidate *model,
+			struct site_candidates *candidates);
 
 #endif

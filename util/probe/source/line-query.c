@@ -36,9 +36,10 @@ static void subjects__release(struct subjects *subjects)
 	array__release(subjects);
 }
 
-static void add_function(struct debuginfo *info, struct copy *copy, struct subjects *subjects)
+static void add_function(struct debuginfo *info, struct instance *instance,
+			 struct subjects *subjects)
 {
-	__autofree char *identity = function__identity(info, &copy->die);
+	__autofree char *identity = match__identity(info, &instance->die);
 	struct subject *subject = NULL;
 	char *path;
 
@@ -46,17 +47,17 @@ static void add_function(struct debuginfo *info, struct copy *copy, struct subje
 		if (streq(old->identity, identity))
 			subject = old;
 	if (!subject) {
-		path = debuginfo__path(info, &copy->die, DW_AT_decl_file);
+		path = debuginfo__path(info, &instance->die, DW_AT_decl_file);
 		if (!path)
 			return;
 		subject = array__push(subjects);
 		subject->path = path;
 		subject->identity = take_ptr(identity);
-		subject->name = function__full_name(&copy->die);
-		subject->decl_line = die__number(&copy->die, DW_AT_decl_line, 0);
+		subject->name = match__full_name(&instance->die);
+		subject->decl_line = die__number(&instance->die, DW_AT_decl_line, 0);
 	}
-	if (!subject->units.nr || subject->units.v[subject->units.nr - 1] != copy->unit)
-		array__add(&subject->units, copy->unit);
+	if (!subject->units.nr || subject->units.v[subject->units.nr - 1] != instance->unit)
+		array__add(&subject->units, instance->unit);
 }
 
 static void add_files(struct debuginfo *info, const char *file, struct subjects *subjects)
@@ -73,7 +74,7 @@ static void add_files(struct debuginfo *info, const char *file, struct subjects 
 
 /* Returns the last line that has any code. */
 static u32 search_lines(struct debuginfo *info, const struct subject *subject, u32 first, u32 last,
-			struct spots *spots, struct line_numbers *lines)
+			struct site_candidates *candidates, struct line_numbers *lines)
 {
 	__cleanup(statement_search__release) struct statement_search search = {
 		.file = subject->path,
@@ -81,7 +82,7 @@ static u32 search_lines(struct debuginfo *info, const struct subject *subject, u
 		.function = subject->identity,
 		.first_line = max(first, 1U),
 		.last_line = last,
-		.spots = spots,
+		.candidates = candidates,
 		.lines = lines,
 	};
 
@@ -93,7 +94,7 @@ static struct error *no_such_file(struct debuginfo *info, const char *file)
 {
 	NEAR_NAMES(near, source_path__base(file));
 
-	debuginfo__offer_files(info, &near);
+	statements__offer_files(info, &near);
 	return debuginfo__hint_gaps(
 		info, near_names__hint(&near, error__new(ENOENT, "no source file of '%s' is '%s'",
 							 info->source.path, file)));
@@ -130,7 +131,7 @@ static void drop_blanks(char *text)
 
 /* As in perf, the pattern is a glob for the whole line, and blanks do not count. */
 static struct error *find_pattern(struct debuginfo *info, const struct subject *subject,
-				  const char *typed, struct spots *spots)
+				  const char *typed, struct site_candidates *candidates)
 {
 	__autoarray struct line_numbers lines = { 0 };
 	__autofree char *pattern = xstrdup(typed);
@@ -151,52 +152,54 @@ static struct error *find_pattern(struct debuginfo *info, const struct subject *
 		next++;
 		drop_blanks(line);
 		if (!fnmatch(pattern, line, 0) || streq(pattern, line))
-			search_lines(info, subject, number, number, spots, NULL);
+			search_lines(info, subject, number, number, candidates, NULL);
 	}
 	return NULL;
 }
 
 static struct error *find_file_line(struct debuginfo *info, const struct site_query *query,
-				    struct spots *spots)
+				    struct site_candidates *candidates)
 {
 	__cleanup(statement_search__release) struct statement_search search = {
 		.file = query->file,
 		.first_line = max(query->line, 1U),
 		.last_line = query->line,
-		.spots = spots,
+		.candidates = candidates,
 	};
 
 	statement_search__run(&search, info);
 	if (!search.paths.nr)
 		return no_such_file(info, query->file);
-	return spots->nr ? NULL :
-			   no_code_at(info, &(struct subject){ .path = search.paths.v[0] },
-				      query->line);
+	return candidates->nr ? NULL :
+				no_code_at(info, &(struct subject){ .path = search.paths.v[0] },
+					   query->line);
 }
 
-struct error *source__find_spots(struct debuginfo *info, const struct site_query *query,
-				 const struct copies *copies, struct spots *spots)
+struct error *line_query__find(struct debuginfo *info, const struct site_query *query,
+			       const struct instances *instances,
+			       struct site_candidates *candidates)
 {
 	__cleanup(subjects__release) struct subjects subjects = { 0 };
 
-	if (!copies && !query->pattern)
-		return find_file_line(info, query, spots);
-	if (!copies)
+	if (!instances && !query->pattern)
+		return find_file_line(info, query, candidates);
+	if (!instances)
 		add_files(info, query->file, &subjects);
-	for (size_t i = 0; copies && i < copies->nr; i++)
-		add_function(info, &copies->v[i], &subjects);
+	for (size_t i = 0; instances && i < instances->nr; i++)
+		add_function(info, &instances->v[i], &subjects);
 	if (!subjects.nr)
-		return copies ? error__new(ENOENT, "the DWARF does not say where its source is") :
-				no_such_file(info, query->file);
+		return instances ?
+			       error__new(ENOENT, "the DWARF does not say where its source is") :
+			       no_such_file(info, query->file);
 	array__for_each(subject, &subjects) {
 		u32 line = subject->decl_line + query->line;
 
 		if (query->pattern)
-			TRY(find_pattern(info, subject, query->pattern, spots));
+			TRY(find_pattern(info, subject, query->pattern, candidates));
 		else if (line >= query->line)
-			search_lines(info, subject, line, line, spots, NULL);
+			search_lines(info, subject, line, line, candidates, NULL);
 	}
-	if (spots->nr)
+	if (candidates->nr)
 		return NULL;
 	if (!query->pattern)
 		return no_code_at(info, subjects.v, query->line);
@@ -205,7 +208,7 @@ struct error *source__find_spots(struct debuginfo *info, const struct site_query
 			   "a pattern covers the whole line: put * before and after a part");
 }
 
-struct error *debuginfo__list_lines(struct debuginfo *info, const struct site_query *query,
+struct error *source_listings__find(struct debuginfo *info, const struct site_query *query,
 				    struct source_listings *listings)
 {
 	__cleanup(subjects__release) struct subjects subjects = { 0 };
@@ -215,8 +218,8 @@ struct error *debuginfo__list_lines(struct debuginfo *info, const struct site_qu
 		matches__find(&matches, info, site_query__function(query));
 	else if (query->file)
 		add_files(info, query->file, &subjects);
-	array__for_each(copy, &matches.copies)
-		add_function(info, copy, &subjects);
+	array__for_each(instance, &matches.instances)
+		add_function(info, instance, &subjects);
 	array__for_each(subject, &subjects) {
 		struct source_listing *listing = array__push(&listings->list);
 		__autoarray struct line_numbers lines = { 0 };

@@ -8,9 +8,10 @@
 #include "probe/code/body.h"
 #include "probe/source/site-query.h"
 
-/* COPIES are those of the query's function, or NULL if it names only a file. */
-struct error *source__find_spots(struct debuginfo *info, const struct site_query *query,
-				 const struct copies *copies, struct spots *spots);
+/* INSTANCES are those of the query's function, or NULL if it names only a file. */
+struct error *line_query__find(struct debuginfo *info, const struct site_query *query,
+			       const struct instances *instances,
+			       struct site_candidates *candidates);
 
 /* The source of one function, or of a whole file: for -L. */
 struct source_listing {
@@ -26,7 +27,7 @@ struct source_listings {
 
 void source_listings__release(struct source_listings *listings);
 /* Uses the query's `function`, `entries` and `file`. Succeeds with none if nothing matches. */
-struct error *debuginfo__list_lines(struct debuginfo *info, const struct site_query *query,
+struct error *source_listings__find(struct debuginfo *info, const struct site_query *query,
 				    struct source_listings *listings);
 
 #endif

@@ -17,15 +17,15 @@ static bool can_probe(struct debuginfo *info, u64 addr)
 	struct insn insn;
 
 	if (info->source.is_kernel)
-		return !debuginfo__is_patched(info, addr);
+		return !patch_sites__contain(info, addr);
 	return !code || !arch__decode_insn(code, size, addr, &insn) || !insn.no_uprobe;
 }
 
-static void add_moved(struct body *body, const struct spot *spot, u32 to, u32 skipped,
-		      struct spots *spots)
+static void add_moved(struct body *body, const struct site_candidate *candidate, u32 to,
+		      u32 skipped, struct site_candidates *candidates)
 {
 	const struct flow_insn *insns = body__flow(body)->insns.v;
-	struct spot moved = *spot;
+	struct site_candidate moved = *candidate;
 	const u8 *code;
 	size_t size;
 
@@ -36,52 +36,55 @@ static void add_moved(struct body *body, const struct spot *spot, u32 to, u32 sk
 	/* Once it has run, the register that it stored tells nothing new. */
 	if (to != skipped)
 		moved.scope.skipped.from_reg = -1;
-	array__add(spots, moved);
+	array__add(candidates, moved);
 }
 
-bool body__can_move_before(struct body *body, u32 insn)
+bool nearby_insn__can_move_before(struct body *body, u32 insn)
 {
-	return !debuginfo__is_patch_target(body->info, body__flow(body)->insns.v[insn].addr);
+	return !patch_sites__lead_to(body->info, body__flow(body)->insns.v[insn].addr);
 }
 
-bool body__add_spot_before(struct body *body, const struct spot *spot, u32 insn,
-			   struct spots *spots)
+bool nearby_insn__add_before(struct body *body, const struct site_candidate *candidate, u32 insn,
+			     struct site_candidates *candidates)
 {
 	u64 addr = body__flow(body)->insns.v[insn].addr;
 
 	if (!can_probe(body->info, addr))
 		return false;
-	if (spot->scope.pc == addr)
-		array__add(spots, *spot);
+	if (candidate->scope.pc == addr)
+		array__add(candidates, *candidate);
 	else
-		add_moved(body, spot, insn, insn, spots);
+		add_moved(body, candidate, insn, insn, candidates);
 	return true;
 }
 
 /* Each way to AT must end with an instruction that can lead nowhere else. */
-static bool move_back(struct body *body, const struct spot *spot, u32 at, int depth,
-		      struct spots *spots)
+static bool move_back(struct body *body, const struct site_candidate *candidate, u32 at, int depth,
+		      struct site_candidates *candidates)
 {
 	const struct graph *graph = body__graph(body);
 	const struct flow *flow = body__flow(body);
-	size_t before = spots->nr;
+	size_t before = candidates->nr;
 
-	if (at == flow->entry || depth > MAX_PADDING_INSNS || !body__can_move_before(body, at))
+	if (at == flow->entry || depth > MAX_PADDING_INSNS ||
+	    !nearby_insn__can_move_before(body, at))
 		return false;
 	graph__for_each_edge_to(edge, graph, at) {
 		const struct flow_insn *insn = &flow->insns.v[edge->from];
 
 		if ((insn->kind != INSN_PLAIN && insn->kind != INSN_JUMP) || insn->is_indirect ||
-		    debuginfo__is_patched(body->info, insn->addr))
+		    patch_sites__contain(body->info, insn->addr))
 			return false;
-		if (!body__add_spot_before(body, spot, edge->from, spots) &&
-		    (!insn->is_nop || !move_back(body, spot, edge->from, depth + 1, spots)))
+		if (!nearby_insn__add_before(body, candidate, edge->from, candidates) &&
+		    (!insn->is_nop ||
+		     !move_back(body, candidate, edge->from, depth + 1, candidates)))
 			return false;
 	}
-	return spots->nr > before;
+	return candidates->nr > before;
 }
 
-static bool move_on(struct body *body, const struct spot *spot, u32 at, struct spots *spots)
+static bool move_on(struct body *body, const struct site_candidate *candidate, u32 at,
+		    struct site_candidates *candidates)
 {
 	const struct flow_insn *insns = body__flow(body)->insns.v;
 	u32 next = insns[at].next;
@@ -90,7 +93,7 @@ static bool move_on(struct body *body, const struct spot *spot, u32 at, struct s
 	if (body->info->source.is_kernel || insns[at].kind != INSN_PLAIN || next == FLOW_NOWHERE ||
 	    insns[next].nr_ways_in != 1 || !can_probe(body->info, insns[next].addr))
 		return false;
-	add_moved(body, spot, next, at, spots);
+	add_moved(body, candidate, next, at, candidates);
 	return true;
 }
 
@@ -134,32 +137,35 @@ static bool is_in_vector_loop(struct debuginfo *info, u64 addr, u64 twin)
 	return run_has_vectors(info, &pos, &insn) && pos == end;
 }
 
-static void add_probeable(struct body *body, const struct spot *spot, struct spots *spots)
+static void add_probeable(struct body *body, const struct site_candidate *candidate,
+			  struct site_candidates *candidates)
 {
-	size_t before = spots->nr;
+	size_t before = candidates->nr;
 	u32 at;
 
-	if (can_probe(body->info, spot->addr)) {
-		array__add(spots, *spot);
+	if (can_probe(body->info, candidate->addr)) {
+		array__add(candidates, *candidate);
 		return;
 	}
-	at = flow__find(body__flow(body), spot->addr);
-	if (at != FLOW_NOWHERE && move_back(body, spot, at, 0, spots))
+	at = flow__find(body__flow(body), candidate->addr);
+	if (at != FLOW_NOWHERE && move_back(body, candidate, at, 0, candidates))
 		return;
-	spots->nr = before;
-	if (at != FLOW_NOWHERE && move_on(body, spot, at, spots))
+	candidates->nr = before;
+	if (at != FLOW_NOWHERE && move_on(body, candidate, at, candidates))
 		return;
-	array__add(spots, *spot);
+	array__add(candidates, *candidate);
 }
 
-void body__add_spot(struct body *body, const struct spot *spot, struct spots *spots)
+void nearby_insn__add(struct body *body, const struct site_candidate *candidate,
+		      struct site_candidates *candidates)
 {
-	struct spot judged = *spot;
+	struct site_candidate judged = *candidate;
 	u64 twin = 0;
 
-	if (spots->nr && spots->v[spots->nr - 1].scope.copy.die.addr == spot->scope.copy.die.addr)
-		twin = spots->v[spots->nr - 1].scope.pc;
-	if (is_in_vector_loop(body->info, spot->addr, twin))
+	if (candidates->nr && candidates->v[candidates->nr - 1].scope.instance.die.addr ==
+				      candidate->scope.instance.die.addr)
+		twin = candidates->v[candidates->nr - 1].scope.pc;
+	if (is_in_vector_loop(body->info, candidate->addr, twin))
 		judged.doubt = "its loop may be vectorised, and do several turns at once";
-	add_probeable(body, &judged, spots);
+	add_probeable(body, &judged, candidates);
 }

@@ -6,12 +6,13 @@
 
 #include "probe/code/body.h"
 
-/* Appends SPOT, or what stands for it if the kernel cannot probe its instruction. */
-void body__add_spot(struct body *body, const struct spot *spot, struct spots *spots);
+/* Appends CANDIDATE, or what stands for it if the kernel cannot probe its instruction. */
+void nearby_insn__add(struct body *body, const struct site_candidate *candidate,
+		      struct site_candidates *candidates);
 /* False if the kernel may patch a jump to INSN, so that not every way to it is known. */
-bool body__can_move_before(struct body *body, u32 insn);
-/* Appends SPOT, moved back to INSN, which leads to it. False if that cannot be probed. */
-bool body__add_spot_before(struct body *body, const struct spot *spot, u32 insn,
-			   struct spots *spots);
+bool nearby_insn__can_move_before(struct body *body, u32 insn);
+/* Appends CANDIDATE, moved back to INSN, which leads to it. False if that cannot be probed. */
+bool nearby_insn__add_before(struct body *body, const struct site_candidate *candidate, u32 insn,
+			     struct site_candidates *candidates);
 
 #endif

@@ -13,8 +13,8 @@
 #include "probe/source/coroutine.h"
 #include "probe/source/duplicate-stmts.h"
 #include "probe/source/inline-starts.h"
+#include "probe/source/instance-starts.h"
 #include "probe/source/nearby-insn.h"
-#include "probe/source/start.h"
 
 struct hit {
 	struct line_row row;
@@ -68,7 +68,7 @@ static void find_rows(void *ctx, unsigned int thread, size_t job)
 	finder->rows.nr = 0;
 	line_table__rows(table, wanted, &finder->rows);
 	array__for_each(row, &finder->rows) {
-		const struct index_range *range;
+		const struct function_range *range;
 
 		if (row->line < search->first_line || row->line > search->last_line ||
 		    row->ends_sequence)
@@ -137,7 +137,7 @@ static void find_hits(struct statement_search *search, struct debuginfo *info, s
 }
 
 /* 0 if it holds the row's instruction; then if it just starts or ends there; then by distance. */
-static u64 remoteness(const struct instance *instance, const struct line_row *row)
+static u64 remoteness(const struct body_instance *instance, const struct line_row *row)
 {
 	u64 least = UINT64_MAX - 2;
 
@@ -160,9 +160,9 @@ static u64 remoteness(const struct instance *instance, const struct line_row *ro
  */
 static u32 find_instance(struct body *body, const struct line_row *row, const char *path)
 {
-	bool may_nest = die__language(&body->copy.function) != LANGUAGE_C;
-	const struct instances *instances = body__instances(body);
-	const struct instance *best = NULL;
+	bool may_nest = die__language(&body->instance.function) != LANGUAGE_C;
+	const struct body_instances *instances = body__instances(body);
+	const struct body_instance *best = NULL;
 	u64 limit = body__has_markers(body) ? may_nest : 0;
 
 	for (int pass = 0; pass < 2 && !best; pass++) {
@@ -266,7 +266,7 @@ static bool loops_in_line(struct body *body, const struct hit *hits, size_t nr, 
 	__autofree bool *members = NULL;
 	u32 start;
 
-	if (!code__may_jump_to(body->info, &body->ranges, addr))
+	if (!cfg__may_jump_to(body->info, &body->ranges, addr))
 		return false;
 	start = flow__find(body__flow(body), addr);
 	members = insns_of_line(body, hits, nr);
@@ -275,7 +275,8 @@ static bool loops_in_line(struct body *body, const struct hit *hits, size_t nr, 
 }
 
 static void add_marked_starts(struct body *body, const struct hit *hits, size_t nr, u32 column,
-			      const struct spot *model, struct spots *spots)
+			      const struct site_candidate *model,
+			      struct site_candidates *candidates)
 {
 	__autofree bool *is_start = xcalloc(nr, sizeof(*is_start));
 	__autoarray struct line_rows markers = { 0 };
@@ -291,55 +292,56 @@ static void add_marked_starts(struct body *body, const struct hit *hits, size_t 
 	for (size_t i = 0; i < nr; i++)
 		if (is_start[i])
 			array__add(&markers, hits[i].row);
-	body__drop_echoes(body, &markers, false);
+	duplicate_stmts__drop(body, &markers, false);
 	array__for_each(marker, &markers) {
-		struct spot spot = *model;
+		struct site_candidate candidate = *model;
 
-		spot.addr = spot.scope.pc = marker->addr;
-		spot.scope.view = marker->view;
-		if (loops_in_line(body, hits, nr, spot.addr))
-			spot.doubt = "a loop within the line leads back to it";
-		body__add_spot(body, &spot, spots);
+		candidate.addr = candidate.scope.pc = marker->addr;
+		candidate.scope.view = marker->view;
+		if (loops_in_line(body, hits, nr, candidate.addr))
+			candidate.doubt = "a loop within the line leads back to it";
+		nearby_insn__add(body, &candidate, candidates);
 	}
 }
 
 /* HITS are those of one line in one instance. */
 static void add_starts(struct body *body, const char *path, const struct hit *hits, size_t nr,
-		       struct spots *spots)
+		       struct site_candidates *candidates)
 {
-	const struct instance *instance = &body__instances(body)->v[hits->instance];
-	struct copy copy = { body->copy.unit, body->copy.function, instance->die };
-	struct spot model = { hits->row.addr,
-			      .scope = { copy, hits->row.addr, LAST_VIEW, .line = hits->row.line,
-					 .file = hits->row.file } };
+	const struct body_instance *nested = &body__instances(body)->v[hits->instance];
+	struct instance instance = { body->instance.unit, body->instance.function, nested->die };
+	struct site_candidate model = {
+		hits->row.addr, .scope = { instance, hits->row.addr, LAST_VIEW,
+					   .line = hits->row.line, .file = hits->row.file }
+	};
 	__autofree bool *members = NULL;
 	u32 column = UINT32_MAX;
 
 	/* The function's own line, and its opening brace. */
-	if (hits->row.line == instance->decl_line ||
-	    (!instance->depth && hits->row.addr == body->entry && !hits->row.view &&
+	if (hits->row.line == nested->decl_line ||
+	    (!nested->depth && hits->row.addr == body->entry && !hits->row.view &&
 	     !hits->row.ends_prologue)) {
-		if (!copy__is_split_part(body->info, &copy) &&
-		    !copy__is_resumption(body->info, &copy))
-			body__add_starts(body, &copy, spots);
+		if (!instance_starts__is_split_part(body->info, &instance) &&
+		    !coroutine__is_resumption(body->info, &instance))
+			instance_starts__add(body, &instance, candidates);
 		return;
 	}
 	if (body__has_markers(body)) {
 		for (size_t i = 0; i < nr; i++)
 			if (hits[i].row.is_stmt)
 				column = min(column, hits[i].row.column);
-		model.doubt = body__doubt_of_order(body, instance, path, &hits->row);
-		add_marked_starts(body, hits, nr, column, &model, spots);
+		model.doubt = merged_lines__doubt(body, nested, path, &hits->row);
+		add_marked_starts(body, hits, nr, column, &model, candidates);
 		return;
 	}
 	members = insns_of_line(body, hits, nr);
-	body__add_ways_in(body, members, &model, spots);
+	inline_starts__add(body, members, &model, candidates);
 }
 
 static bool is_wanted(const struct statement_search *search, struct body *body, u32 instance)
 {
 	Dwarf_Die die = body__instances(body)->v[instance].die;
-	__autofree char *identity = search->function ? function__identity(body->info, &die) : NULL;
+	__autofree char *identity = search->function ? match__identity(body->info, &die) : NULL;
 
 	return !identity || streq(identity, search->function);
 }
@@ -370,9 +372,9 @@ static void search_function(struct statement_search *search, struct body *body, 
 			continue;
 		if (search->lines)
 			array__add(search->lines, first->row.line);
-		if (search->spots)
+		if (search->candidates)
 			add_starts(body, search->paths.v[first->path], first, end - start,
-				   search->spots);
+				   search->candidates);
 	}
 }
 
@@ -391,14 +393,14 @@ void statement_search__run(struct statement_search *search, struct debuginfo *in
 	for (size_t start = 0, end; start < hits.nr; start = end) {
 		struct hit *first = &hits.v[start];
 		struct index_entry entry = { first->unit, first->function, first->function };
-		struct copy copy;
+		struct instance instance;
 
 		for (end = start; end < hits.nr && hits.v[end].unit == first->unit &&
 				  hits.v[end].function == first->function;)
 			end++;
-		if (!debuginfo__copy(info, &entry, &copy))
+		if (!debuginfo__instance(info, &entry, &instance))
 			continue;
-		body__select(&body, &copy);
+		body__select(&body, &instance);
 		search_function(search, &body, first, end - start);
 	}
 	if (!search->lines)
@@ -415,7 +417,7 @@ void statement_search__release(struct statement_search *search)
 	strlist__release(&search->paths);
 }
 
-void debuginfo__offer_files(struct debuginfo *info, struct near_names *near)
+void statements__offer_files(struct debuginfo *info, struct near_names *near)
 {
 	for (size_t unit = 0; unit < debuginfo__index(info)->nr_units; unit++) {
 		const struct line_table *table = debuginfo__line_table(info, unit);

@@ -19,7 +19,7 @@ struct statement_search {
 	u32 first_line, last_line;
 
 	/* Results. Either of the first two may be NULL. */
-	struct spots *spots;
+	struct site_candidates *candidates;
 	struct line_numbers *lines; /* that have code: ascending, and each once */
 	struct strlist paths;       /* the files that match */
 	u32 last_with_code;
@@ -28,6 +28,6 @@ struct statement_search {
 void statement_search__run(struct statement_search *search, struct debuginfo *info);
 void statement_search__release(struct statement_search *search);
 /* Offers the names of all source files. */
-void debuginfo__offer_files(struct debuginfo *info, struct near_names *near);
+void statements__offer_files(struct debuginfo *info, struct near_names *near);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include <ctype.h>
 
-bool symbol_name__is_higher_variant(const char *name, const char *other)
+bool structor_variant__is_higher(const char *name, const char *other)
 {
 	size_t at = 0;
 
@@ -31,7 +31,7 @@ static bool enter_higher(Dwarf_Die *die)
 	die_walk__for_each(child, &walk) {
 		walk.skip_children = dwarf_tag(child) != DW_TAG_lexical_block;
 		if (dwarf_tag(child) == DW_TAG_inlined_subroutine &&
-		    symbol_name__is_higher_variant(symbol_of(die), symbol_of(child))) {
+		    structor_variant__is_higher(symbol_of(die), symbol_of(child))) {
 			*die = *child;
 			return true;
 		}
@@ -49,24 +49,24 @@ static bool calls_higher(struct debuginfo *info, Dwarf_Die *die, const char *sym
 		for (u64 addr = range->start;
 		     addr < range->end && debuginfo__decode(info, addr, &insn); addr += insn.size) {
 			if ((insn.flow == INSN_CALL || insn.flow == INSN_JUMP) &&
-			    symbol_name__is_higher_variant(symbol, debuginfo__callee(info, addr)))
+			    structor_variant__is_higher(symbol, debuginfo__callee(info, addr)))
 				return true;
 		}
 	}
 	return false;
 }
 
-bool copy__is_spare_variant(struct debuginfo *info, struct copy *copy)
+bool structor_variant__is_spare(struct debuginfo *info, struct instance *instance)
 {
-	Dwarf_Die inner = copy->die, caller;
+	Dwarf_Die inner = instance->die, caller;
 	const char *symbol = symbol_of(&inner);
 
 	if (!text__after(symbol, "_Z") ||
 	    (!strstr(symbol, "C1") && !strstr(symbol, "C2") && *die__name(&inner) != '~'))
 		return false;
-	if (copy__is_inlined(copy)) {
-		caller = copy__caller(copy);
-		if (symbol_name__is_higher_variant(symbol_of(&caller), symbol))
+	if (instance__is_inlined(instance)) {
+		caller = instance__caller(instance);
+		if (structor_variant__is_higher(symbol_of(&caller), symbol))
 			return true;
 	}
 	while (enter_higher(&inner))

@@ -12,8 +12,8 @@
 #include "dwarf/debuginfo.h"
 
 /* Whether the symbol OTHER is a higher variant of the symbol NAME. */
-bool symbol_name__is_higher_variant(const char *name, const char *other);
-/* Whether another variant counts the calls that COPY runs for. */
-bool copy__is_spare_variant(struct debuginfo *info, struct copy *copy);
+bool structor_variant__is_higher(const char *name, const char *other);
+/* Whether another variant counts the calls that INSTANCE runs for. */
+bool structor_variant__is_spare(struct debuginfo *info, struct instance *instance);
 
 #endif

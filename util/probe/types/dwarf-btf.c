@@ -16,7 +16,7 @@ struct converted {
 	int id;
 };
 
-struct converter {
+struct btf_converter {
 	bool keeps_enums;
 	struct debuginfo *info;
 	struct btf *btf;
@@ -25,7 +25,7 @@ struct converter {
 	size_t nr_steps;
 };
 
-struct field {
+struct flat_member {
 	char *name;
 	int type;
 	u64 first_bit;
@@ -34,7 +34,7 @@ struct field {
 };
 
 struct fields {
-	struct field *v;
+	struct flat_member *v;
 	size_t nr, cap;
 };
 
@@ -118,9 +118,9 @@ static int add_enum(struct btf *btf, struct type *type)
 	return id;
 }
 
-static int add_type(struct converter *conv, struct type *type);
+static int add_type(struct btf_converter *conv, struct type *type);
 
-static int add_pointer(struct converter *conv, struct type *type)
+static int add_pointer(struct btf_converter *conv, struct type *type)
 {
 	struct type target = type__of(&type->die);
 	int id = 0;
@@ -153,11 +153,12 @@ static bool is_empty_struct(const struct btf *btf, int id)
 	return btf_is_composite(type) && !btf_vlen(type);
 }
 
-static void add_field(struct converter *conv, Dwarf_Die *die, u64 first_bit, struct fields *fields)
+static void add_field(struct btf_converter *conv, Dwarf_Die *die, u64 first_bit,
+		      struct fields *fields)
 {
-	struct field field = { .first_bit = first_bit,
-			       .nr_bits = die__number(die, DW_AT_bit_size, 0),
-			       .order = fields->nr };
+	struct flat_member field = { .first_bit = first_bit,
+				     .nr_bits = die__number(die, DW_AT_bit_size, 0),
+				     .order = fields->nr };
 	__autofree char *name = dwarf_btf__name(die);
 	struct type type = type__of(die);
 
@@ -172,7 +173,7 @@ static void add_field(struct converter *conv, Dwarf_Die *die, u64 first_bit, str
 }
 
 /* A class's own members come first, since they hide those of its bases. */
-static void collect_fields(struct converter *conv, Dwarf_Die *die, u64 base_bit, int depth,
+static void collect_fields(struct btf_converter *conv, Dwarf_Die *die, u64 base_bit, int depth,
 			   struct fields *fields)
 {
 	u64 first_bit;
@@ -198,12 +199,12 @@ static void collect_fields(struct converter *conv, Dwarf_Die *die, u64 base_bit,
 
 static int compare_fields(const void *a, const void *b)
 {
-	const struct field *x = a, *y = b;
+	const struct flat_member *x = a, *y = b;
 
 	return compare(x->first_bit, y->first_bit) ?: compare(x->order, y->order);
 }
 
-static int add_struct(struct converter *conv, struct type *type)
+static int add_struct(struct btf_converter *conv, struct type *type)
 {
 	__cleanup(error__deletep) struct error *incomplete = type__complete(conv->info, type);
 	__autofree char *name = dwarf_btf__name(&type->die);
@@ -235,7 +236,7 @@ static int add_struct(struct converter *conv, struct type *type)
 	return id;
 }
 
-static int add_type(struct converter *conv, struct type *type)
+static int add_type(struct btf_converter *conv, struct type *type)
 {
 	int id = -1;
 
@@ -261,7 +262,7 @@ static int add_type(struct converter *conv, struct type *type)
 	return id;
 }
 
-static struct error *convert(struct converter conv, Dwarf_Die *die, u32 *result)
+static struct error *convert(struct btf_converter conv, Dwarf_Die *die, u32 *result)
 {
 	struct btf *btf = conv.btf;
 	bool is_typedef = dwarf_tag(die) == DW_TAG_typedef;
@@ -282,12 +283,12 @@ static struct error *convert(struct converter conv, Dwarf_Die *die, u32 *result)
 
 struct error *dwarf_btf__add(struct debuginfo *info, Dwarf_Die *die, struct btf *btf, u32 *id)
 {
-	return convert((struct converter){ .info = info, .btf = btf }, die, id);
+	return convert((struct btf_converter){ .info = info, .btf = btf }, die, id);
 }
 
 struct error *dwarf_btf__add_to_print(struct debuginfo *info, Dwarf_Die *die, struct btf *btf,
 				      u32 *id)
 {
-	return convert((struct converter){ .info = info, .btf = btf, .keeps_enums = true }, die,
+	return convert((struct btf_converter){ .info = info, .btf = btf, .keeps_enums = true }, die,
 		       id);
 }

@@ -14,7 +14,7 @@
 #define MAX_DEFINITIONS 16
 #define HASH_BUDGET 4096
 
-struct search {
+struct type_search {
 	const char *name;        /* as dwarf_btf__name() gives it */
 	struct near_names *near; /* or NULL */
 	bool follow_imports;
@@ -23,7 +23,7 @@ struct search {
 	struct die_list units;
 };
 
-static void search__release(struct search *search)
+static void type_search__release(struct type_search *search)
 {
 	array__release(&search->tagged);
 	array__release(&search->typedefs);
@@ -60,7 +60,7 @@ static u64 hash_layout(struct type type, int *budget)
 	return hash;
 }
 
-static void consider(struct search *search, Dwarf_Die *die, int tag)
+static void consider(struct type_search *search, Dwarf_Die *die, int tag)
 {
 	bool is_typedef = tag == DW_TAG_typedef;
 	struct type type = is_typedef ? type__of(die) : (struct type){ *die, tag, 0 };
@@ -83,9 +83,9 @@ static void consider(struct search *search, Dwarf_Die *die, int tag)
 	array__add(is_typedef ? &search->typedefs : &search->tagged, *die);
 }
 
-static void search_unit(struct search *search, Dwarf_Die *root, int depth);
+static void search_unit(struct type_search *search, Dwarf_Die *root, int depth);
 
-static void search_scope(struct search *search, Dwarf_Die *scope, int depth)
+static void search_scope(struct type_search *search, Dwarf_Die *scope, int depth)
 {
 	if (depth == MAX_NESTING)
 		return;
@@ -106,7 +106,7 @@ static void search_scope(struct search *search, Dwarf_Die *scope, int depth)
 	}
 }
 
-static void search_unit(struct search *search, Dwarf_Die *root, int depth)
+static void search_unit(struct type_search *search, Dwarf_Die *root, int depth)
 {
 	array__for_each(done, &search->units) {
 		if (done->addr == root->addr)
@@ -116,7 +116,7 @@ static void search_unit(struct search *search, Dwarf_Die *root, int depth)
 	search_scope(search, root, depth);
 }
 
-static void search_near_function(struct search *search, struct debuginfo *info,
+static void search_near_function(struct type_search *search, struct debuginfo *info,
 				 const char *function)
 {
 	const struct dwarf_index *index = debuginfo__index(info);
@@ -141,7 +141,7 @@ static void search_near_function(struct search *search, struct debuginfo *info,
 	search->follow_imports = false;
 }
 
-static void search_file(struct search *search, Dwarf *dwarf)
+static void search_file(struct type_search *search, Dwarf *dwarf)
 {
 	Dwarf_Die root;
 
@@ -152,7 +152,7 @@ static void search_file(struct search *search, Dwarf *dwarf)
 	}
 }
 
-static void search_everywhere(struct search *search, struct debuginfo *info)
+static void search_everywhere(struct type_search *search, struct debuginfo *info)
 {
 	__autoarray struct die_list roots = { 0 };
 
@@ -163,9 +163,9 @@ static void search_everywhere(struct search *search, struct debuginfo *info)
 		search_scope(search, root, 0);
 }
 
-void binary__offer_types(struct binary *binary, struct near_names *near)
+void dwarf_types__offer(struct binary *binary, struct near_names *near)
 {
-	__cleanup(search__release) struct search search = { .name = "", .near = near };
+	__cleanup(type_search__release) struct type_search search = { .name = "", .near = near };
 	struct debuginfo *info = binary__debuginfo(binary);
 
 	if (info)
@@ -175,7 +175,7 @@ void binary__offer_types(struct binary *binary, struct near_names *near)
 static struct error *add_types(struct binary *binary, const char *function, const char *name,
 			       bool is_typedef, struct btf *btf, struct type_ids *ids)
 {
-	__cleanup(search__release) struct search search = { .name = name };
+	__cleanup(type_search__release) struct type_search search = { .name = name };
 	struct die_list *wanted = is_typedef ? &search.typedefs : &search.tagged;
 	struct debuginfo *info = binary__debuginfo(binary);
 

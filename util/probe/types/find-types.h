@@ -23,6 +23,6 @@ struct error *dwarf_types__find(struct binary *first, const char *function, cons
 				bool is_typedef, struct btf *btf, struct type_ids *ids);
 
 /* Offers the name of every type that BINARY's DWARF defines. */
-void binary__offer_types(struct binary *binary, struct near_names *near);
+void dwarf_types__offer(struct binary *binary, struct near_names *near);
 
 #endif

@@ -11,14 +11,14 @@
 
 #define MAX_NESTING 32
 
-struct search {
+struct object_type_search {
 	const char *name;
 	struct near_names *near;
 	Dwarf_Die found;
 	bool is_ambiguous;
 };
 
-static void consider(struct search *search, Dwarf_Die *die, int tag)
+static void consider(struct object_type_search *search, Dwarf_Die *die, int tag)
 {
 	struct type type = tag == DW_TAG_typedef ? type__of(die) : (struct type){ *die, tag, 0 };
 
@@ -32,7 +32,7 @@ static void consider(struct search *search, Dwarf_Die *die, int tag)
 	search->found = type.die;
 }
 
-static void search_scope(struct search *search, Dwarf_Die *scope, int depth)
+static void search_scope(struct object_type_search *search, Dwarf_Die *scope, int depth)
 {
 	if (depth == MAX_NESTING)
 		return;
@@ -47,7 +47,8 @@ static void search_scope(struct search *search, Dwarf_Die *scope, int depth)
 	}
 }
 
-static struct error *find_struct(Dwarf *dwarf, struct search *search, struct btf *btf, u32 *id)
+static struct error *find_struct(Dwarf *dwarf, struct object_type_search *search, struct btf *btf,
+				 u32 *id)
 {
 	/* A C struct's members are complete, so no other unit is ever consulted. */
 	struct debuginfo info = { .image.dwarf = dwarf };
@@ -71,7 +72,7 @@ static struct error *find_struct(Dwarf *dwarf, struct search *search, struct btf
 struct error *object_types__find_struct(char *bytes, size_t size, const char *name,
 					struct near_names *near, struct btf *btf, u32 *id)
 {
-	struct search search = { .name = name, .near = near };
+	struct object_type_search search = { .name = name, .near = near };
 	struct error *err = NULL;
 	Dwarf *dwarf;
 	Elf *elf;

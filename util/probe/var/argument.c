@@ -28,21 +28,21 @@ static s64 base_register(const Dwarf_Op *op)
 	return op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31 ? op->atom - DW_OP_breg0 : -1;
 }
 
-struct summary {
+struct expr_summary {
 	s64 reg; /* the only register that it uses, other than for the frame; else -1 */
 	bool uses_anything, has_arithmetic, has_pieces;
 };
 
-static struct summary summarize(const struct location *place)
+static struct expr_summary summarize(const struct location *location)
 {
-	const Dwarf_Op *end = place->ops + place->nr_ops;
-	struct summary summary = { .reg = -1 };
+	const Dwarf_Op *end = location->ops + location->nr_ops;
+	struct expr_summary summary = { .reg = -1 };
 
-	for (const Dwarf_Op *op = place->ops; op < end; op++) {
+	for (const Dwarf_Op *op = location->ops; op < end; op++) {
 		s64 reg = max(base_register(op), expr__register(op));
-		bool is_frame =
-			op->atom == DW_OP_fbreg ||
-			(base_register(op) >= 0 && site_frame__is_pointed_to_by(place->frame, reg));
+		bool is_frame = op->atom == DW_OP_fbreg ||
+				(base_register(op) >= 0 &&
+				 site_frame__is_pointed_to_by(location->frame, reg));
 
 		if (is_frame || reg >= 0) {
 			summary.reg = is_frame || summary.uses_anything ? -1 : reg;
@@ -63,14 +63,14 @@ static struct summary summarize(const struct location *place)
 	return summary;
 }
 
-static bool is_shared(const struct location *place, Dwarf_Die *parameter, s64 reg)
+static bool is_shared(const struct location *location, Dwarf_Die *parameter, s64 reg)
 {
-	struct site_scope *scope = place->frame->site->scope;
+	struct site_scope *scope = location->frame->site->scope;
 	Dwarf_Attribute attr;
 	Dwarf_Op *ops;
 	size_t nr;
 
-	die__for_each_child(other, &scope->copy.die) {
+	die__for_each_child(other, &scope->instance.die) {
 		if (other.addr == parameter->addr || dwarf_tag(&other) != DW_TAG_formal_parameter ||
 		    dwarf_getlocation_addr(die__location(&other, DW_AT_location, &attr), scope->pc,
 					   &ops, &nr, 1) != 1)
@@ -82,11 +82,11 @@ static bool is_shared(const struct location *place, Dwarf_Die *parameter, s64 re
 	return false;
 }
 
-static void use_register(struct location *place, u64 reg)
+static void use_register(struct location *location, u64 reg)
 {
-	place->own_ops[0] = (Dwarf_Op){ .atom = DW_OP_regx, .number = reg };
-	place->ops = place->own_ops;
-	place->nr_ops = 1;
+	location->own_ops[0] = (Dwarf_Op){ .atom = DW_OP_regx, .number = reg };
+	location->ops = location->own_ops;
+	location->nr_ops = 1;
 }
 
 /* The register in which C passes PARAMETER; -1 if that takes more than counting. */
@@ -112,7 +112,7 @@ static int conventional_register(Dwarf_Die *function, Dwarf_Die *parameter)
 }
 
 /* An attribute such as ms_abi leaves no trace but where the parameters are. */
-static bool others_agree(const struct location *place, Dwarf_Die *function)
+static bool others_agree(const struct location *location, Dwarf_Die *function)
 {
 	Dwarf_Attribute attr;
 	Dwarf_Op *ops;
@@ -123,7 +123,8 @@ static bool others_agree(const struct location *place, Dwarf_Die *function)
 
 		if (dwarf_tag(&other) != DW_TAG_formal_parameter ||
 		    dwarf_getlocation_addr(die__location(&other, DW_AT_location, &attr),
-					   place->frame->site->function_addr, &ops, &nr, 1) != 1 ||
+					   location->frame->site->function_addr, &ops, &nr,
+					   1) != 1 ||
 		    nr != 1 || expr__register(ops) < 0)
 			continue;
 		reg = conventional_register(function, &other);
@@ -134,61 +135,63 @@ static bool others_agree(const struct location *place, Dwarf_Die *function)
 }
 
 /* gcc renames a function whose parameters it changes, so the others keep to the convention. */
-static void recover_from_convention(struct location *place, Dwarf_Die *variable)
+static void recover_from_convention(struct location *location, Dwarf_Die *variable)
 {
-	struct site_frame *frame = place->frame;
-	struct copy *copy = &frame->site->scope->copy;
+	struct site_frame *frame = location->frame;
+	struct instance *instance = &frame->site->scope->instance;
 	const char *symbol;
 	int reg;
 
-	if (frame->site->language != LANGUAGE_C || copy__is_inlined(copy) ||
-	    !die__flag(&copy->die, DW_AT_external) || !die__flag(&copy->die, DW_AT_prototyped))
+	if (frame->site->language != LANGUAGE_C || instance__is_inlined(instance) ||
+	    !die__flag(&instance->die, DW_AT_external) ||
+	    !die__flag(&instance->die, DW_AT_prototyped))
 		return;
 	symbol = debuginfo__symbol_at(frame->info, frame->site->function_addr);
-	reg = conventional_register(&copy->die, variable);
-	if (!*symbol || strchr(symbol, '.') || reg < 0 || !others_agree(place, &copy->die))
+	reg = conventional_register(&instance->die, variable);
+	if (!*symbol || strchr(symbol, '.') || reg < 0 || !others_agree(location, &instance->die))
 		return;
 	fetch__release(frame->out.fetch);
-	use_register(place, reg);
+	use_register(location, reg);
 }
 
-static void undo_early_change(struct location *place, Dwarf_Die *variable)
+static void undo_early_change(struct location *location, Dwarf_Die *variable)
 {
-	struct site_frame *frame = place->frame;
-	struct copy *copy = &frame->site->scope->copy;
-	struct summary summary;
+	struct site_frame *frame = location->frame;
+	struct instance *instance = &frame->site->scope->instance;
+	struct expr_summary summary;
 
 	if (emit__failed(&frame->out) || is_constant_parameter(variable))
 		return;
-	summary = summarize(place);
+	summary = summarize(location);
 	if (summary.has_pieces)
 		return;
-	if (copy__is_inlined(copy)) {
+	if (instance__is_inlined(instance)) {
 		/* The caller may as well have computed it, but nothing tells which did. */
 		if (summary.has_arithmetic && frame->site->language != LANGUAGE_RUST)
 			emit__fail(&frame->out, MAY_BE_CHANGED);
 	} else if (!summary.uses_anything) {
 		/* Only a function whose callers are all known can be given a constant. */
-		if (die__flag(&copy->die, DW_AT_external))
+		if (die__flag(&instance->die, DW_AT_external))
 			emit__fail(&frame->out, MAY_BE_CHANGED);
-	} else if (summary.reg >= 0 && is_shared(place, variable, summary.reg)) {
+	} else if (summary.reg >= 0 && is_shared(location, variable, summary.reg)) {
 		emit__fail(&frame->out, MAY_BE_CHANGED);
 	} else if (summary.has_arithmetic && summary.reg >= 0 && site_frame__at_entry(frame)) {
-		use_register(place, summary.reg);
+		use_register(location, summary.reg);
 	} else if (summary.has_arithmetic) {
 		emit__fail(&frame->out, MAY_BE_CHANGED);
 	}
 }
 
-void location__init_argument(struct location *place, struct site_frame *frame, Dwarf_Die *variable)
+void location__init_argument(struct location *location, struct site_frame *frame,
+			     Dwarf_Die *variable)
 {
-	location__init(place, frame, variable);
+	location__init(location, frame, variable);
 	if (!frame->is_parameter || !frame->site->scope->is_start)
 		return;
-	if (function__is_from_llvm(&frame->site->scope->copy.function))
-		undo_early_change(place, variable);
+	if (producer__is_llvm(&frame->site->scope->instance.function))
+		undo_early_change(location, variable);
 	else if (emit__failed(&frame->out))
-		recover_from_convention(place, variable);
+		recover_from_convention(location, variable);
 }
 
 /* The register that holds the first byte of PARAMETER at SITE; else -1. */
@@ -198,10 +201,10 @@ static s64 described_register(struct debuginfo *info, const struct source_site *
 	__cleanup(fetch__release) struct fetch fetch = { 0 };
 	__cleanup(site_frame__release) struct site_frame frame = { info, site,
 								   .out.fetch = &fetch };
-	struct location place;
+	struct location location;
 
-	location__init(&place, &frame, parameter);
-	location__load(&place, 0, 8, false, 0);
+	location__init(&location, &frame, parameter);
+	location__load(&location, 0, 8, false, 0);
 	emit__finish(&frame.out);
 	if (emit__failed(&frame.out) || !fetch.ops.nr || fetch.ops.v->code != FETCH_REG ||
 	    !arch__is_argument_reg(fetch.ops.v->value))
@@ -209,15 +212,15 @@ static s64 described_register(struct debuginfo *info, const struct source_site *
 	return fetch.ops.v->value;
 }
 
-bool debuginfo__breaks_convention(struct debuginfo *info, const struct source_site *site)
+bool argument__breaks_convention(struct debuginfo *info, const struct source_site *site)
 {
 	__autoarray struct die_list parameters = { 0 };
 	Dwarf_Die *function;
 
 	if (!site->scope || (site->language != LANGUAGE_C && site->language != LANGUAGE_CXX))
 		return false;
-	function = &site->scope->copy.function;
-	if (function__is_from_llvm(function))
+	function = &site->scope->instance.function;
+	if (producer__is_llvm(function))
 		return die__number(function, DW_AT_calling_convention, DW_CC_normal) !=
 		       DW_CC_normal;
 	/* gcc lists hidden parameters for a constructor that not all of its variants take. */

@@ -11,9 +11,10 @@
  * Like location__init(). For a parameter at the start of a call, it corrects or gives up a place
  * that may be that of a later value, and looks in the argument's register if DWARF has no place.
  */
-void location__init_argument(struct location *place, struct site_frame *frame, Dwarf_Die *variable);
+void location__init_argument(struct location *location, struct site_frame *frame,
+			     Dwarf_Die *variable);
 
 /* Whether the function that starts at SITE is seen to take its arguments in other registers. */
-bool debuginfo__breaks_convention(struct debuginfo *info, const struct source_site *site);
+bool argument__breaks_convention(struct debuginfo *info, const struct source_site *site);
 
 #endif

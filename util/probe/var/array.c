@@ -40,9 +40,9 @@ struct dimension {
 	s64 index;
 };
 
-struct array {
-	struct location place; /* of the array, or of its descriptor */
-	int mark;              /* of that address on the fetch's stack, if the place is in memory */
+struct array_access {
+	struct location location; /* of the array, or of its descriptor */
+	int mark; /* of that address on the fetch's stack, if the place is in memory */
 	struct type type;
 	bool is_fat_pointer, has_descriptor;
 	u64 element_bits;
@@ -53,7 +53,7 @@ struct array {
 /* A type in one of dwz's partial units has no language, so then the function's is taken. */
 static s64 default_lower_bound(const struct site_frame *frame, struct type *type)
 {
-	return die__default_lower_bound(&type->die, &frame->site->scope->copy.die);
+	return die__default_lower_bound(&type->die, &frame->site->scope->instance.die);
 }
 
 /* GNAT's fat pointer is a struct that starts with P_ARRAY, a pointer to the array. */
@@ -74,7 +74,7 @@ static struct type unwrap_fat_pointer(struct type *type)
 	return *type;
 }
 
-unsigned int array__rank(const struct site_frame *frame, struct type *type)
+unsigned int bounded_array__rank(const struct site_frame *frame, struct type *type)
 {
 	unsigned int rank = 0;
 	struct type array;
@@ -104,8 +104,8 @@ static struct term read_term(Dwarf_Die *die, unsigned int attribute)
 /* Pushes SIZE bytes of the descriptor. */
 static void load_from_descriptor(void *ctx, u64 offset, u32 size)
 {
-	struct array *array = ctx;
-	struct location part = array->place;
+	struct array_access *array = ctx;
+	struct location part = array->location;
 
 	if (!array->has_descriptor)
 		emit__fail(&part.frame->out, NO_BOUNDS);
@@ -117,7 +117,7 @@ static void load_from_descriptor(void *ctx, u64 offset, u32 size)
 
 static bool is_in_function(const struct site_frame *frame, Dwarf_Die *die)
 {
-	DIE_WALK(walk, &frame->site->scope->copy.function);
+	DIE_WALK(walk, &frame->site->scope->instance.function);
 
 	die_walk__for_each(each, &walk) {
 		if (each->addr == die->addr)
@@ -132,7 +132,7 @@ static void push_variable(struct site_frame *frame, Dwarf_Die *variable)
 	struct type type = type__of(variable);
 	struct site_frame saved = *frame;
 	struct value_type scalar;
-	struct location place;
+	struct location location;
 
 	/* An enclosing function's variable is in another frame. */
 	if (!is_in_function(frame, variable) || !type__as_scalar(&type, &scalar) ||
@@ -140,18 +140,18 @@ static void push_variable(struct site_frame *frame, Dwarf_Die *variable)
 		emit__fail(&frame->out, NO_BOUNDS);
 		return;
 	}
-	location__init(&place, frame, variable);
-	location__load(&place, 0, 8 * scalar.size, scalar.kind == VALUE_SIGNED, 0);
+	location__init(&location, frame, variable);
+	location__load(&location, 0, 8 * scalar.size, scalar.kind == VALUE_SIGNED, 0);
 	frame->is_parameter = saved.is_parameter;
 	frame->is_list = saved.is_list;
 	frame->is_address = saved.is_address;
 }
 
 /* TYPE is that of the term, or NULL for a whole word. */
-static void push_term(struct array *array, struct term *term, struct type *type)
+static void push_term(struct array_access *array, struct term *term, struct type *type)
 {
 	struct expr_object object = { load_from_descriptor, array };
-	struct site_frame *frame = array->place.frame;
+	struct site_frame *frame = array->location.frame;
 	struct value_type scalar;
 	Dwarf_Die variable;
 	Dwarf_Op *ops;
@@ -163,7 +163,7 @@ static void push_term(struct array *array, struct term *term, struct type *type)
 		push_variable(frame, &variable);
 	} else if (term->kind == TERM_COMPUTED && !dwarf_getlocation(&term->attr, &ops, &nr) &&
 		   (array->has_descriptor || is_in_function(frame, &array->type.die) ||
-		    die__is_fortran(&frame->site->scope->copy.die))) {
+		    die__is_fortran(&frame->site->scope->instance.die))) {
 		expr__push_for_object(frame, &term->attr, ops, nr, &object);
 		if (type && type__as_scalar(type, &scalar))
 			emit__extract(&frame->out, 0, 8 * scalar.size, scalar.kind == VALUE_SIGNED);
@@ -173,10 +173,10 @@ static void push_term(struct array *array, struct term *term, struct type *type)
 }
 
 /* Forgets a bound that cannot be read at this site, by trying it in a fetch that is thrown away. */
-static void check_readable(struct array *array, struct term *term)
+static void check_readable(struct array_access *array, struct term *term)
 {
 	__cleanup(fetch__release) struct fetch trial = { 0 };
-	struct emitter *out = &array->place.frame->out, saved = *out;
+	struct emitter *out = &array->location.frame->out, saved = *out;
 
 	if (term->kind != TERM_COMPUTED || array->has_descriptor)
 		return;
@@ -219,7 +219,7 @@ static struct error *use_positions(struct dimension *dimension, const char *name
 	return NULL;
 }
 
-static struct error *read_dimension(struct array *array, Dwarf_Die *subrange,
+static struct error *read_dimension(struct array_access *array, Dwarf_Die *subrange,
 				    struct dimension *dimension, const char *name)
 {
 	struct term *lower = &dimension->lower, *upper = &dimension->upper;
@@ -238,8 +238,9 @@ static struct error *read_dimension(struct array *array, Dwarf_Die *subrange,
 	*upper = read_term(subrange, DW_AT_upper_bound);
 	dimension->stride = read_term(subrange, DW_AT_byte_stride);
 	if (lower->kind == TERM_UNKNOWN)
-		*lower = (struct term){ TERM_CONSTANT, .value = default_lower_bound(
-							       array->place.frame, &array->type) };
+		*lower = (struct term){ TERM_CONSTANT,
+					.value = default_lower_bound(array->location.frame,
+								     &array->type) };
 	if (count.kind == TERM_CONSTANT && lower->kind == TERM_CONSTANT)
 		*upper = (struct term){ TERM_CONSTANT,
 					.value = (u64)lower->value + count.value - 1 };
@@ -249,8 +250,8 @@ static struct error *read_dimension(struct array *array, Dwarf_Die *subrange,
 	/* Older Fortran writes a(1) for a(*). */
 	is_endless = dimension == array->dimensions && upper->kind == TERM_CONSTANT &&
 		     upper->value == 1 && lower->value == 1 &&
-		     die__is_fortran(&array->place.frame->site->scope->copy.die) &&
-		     array->place.frame->is_parameter;
+		     die__is_fortran(&array->location.frame->site->scope->instance.die) &&
+		     array->location.frame->is_parameter;
 	if (is_endless)
 		upper->kind = TERM_UNKNOWN;
 	if (lower->kind == TERM_CONSTANT && dimension->index < lower->value)
@@ -267,7 +268,7 @@ static struct error *read_dimension(struct array *array, Dwarf_Die *subrange,
 }
 
 /* 0 if it is not a constant. */
-static u64 element_bits(struct array *array)
+static u64 element_bits(struct array_access *array)
 {
 	Dwarf_Die *die = &array->type.die;
 	struct type element = type__of(die);
@@ -276,13 +277,14 @@ static u64 element_bits(struct array *array)
 		return die__number(die, DW_AT_bit_stride, 0);
 	if (dwarf_hasattr(die, DW_AT_byte_stride))
 		return 8 * die__number(die, DW_AT_byte_stride, 0);
-	return 8 * type__size_from(&element, default_lower_bound(array->place.frame, &array->type));
+	return 8 *
+	       type__size_from(&element, default_lower_bound(array->location.frame, &array->type));
 }
 
-static struct error *read_array(struct array *array, const s64 *indexes, const char *name)
+static struct error *read_array(struct array_access *array, const s64 *indexes, const char *name)
 {
 	Dwarf_Die *die = &array->type.die;
-	bool is_fortran = die__is_fortran(&array->place.frame->site->scope->copy.die);
+	bool is_fortran = die__is_fortran(&array->location.frame->site->scope->instance.die);
 	bool is_by_column =
 		die__number(die, DW_AT_ordering,
 			    is_fortran ? DW_ORD_col_major : DW_ORD_row_major) == DW_ORD_col_major;
@@ -305,7 +307,7 @@ static struct error *read_array(struct array *array, const s64 *indexes, const c
 }
 
 /* The element's distance in bits from the start of the array, if nothing in it can vary. */
-static bool find_fixed_offset(const struct array *array, u64 *bits)
+static bool find_fixed_offset(const struct array_access *array, u64 *bits)
 {
 	u64 position = 0;
 
@@ -325,9 +327,9 @@ static bool find_fixed_offset(const struct array *array, u64 *bits)
 }
 
 /* Pushes the index less its lower bound, and makes the fetch fail if it is out of bounds. */
-static void push_position(struct array *array, struct dimension *dimension)
+static void push_position(struct array_access *array, struct dimension *dimension)
 {
-	struct emitter *out = &array->place.frame->out;
+	struct emitter *out = &array->location.frame->out;
 
 	emit__op(out, FETCH_CONST, dimension->index);
 	push_term(array, &dimension->lower, &dimension->index_type);
@@ -345,10 +347,10 @@ static void push_position(struct array *array, struct dimension *dimension)
 }
 
 /* Pushes the element's distance in bytes from the start of the data. */
-static void push_offset(struct array *array)
+static void push_offset(struct array_access *array)
 {
 	bool has_strides = array->dimensions->stride.kind != TERM_UNKNOWN;
-	struct emitter *out = &array->place.frame->out;
+	struct emitter *out = &array->location.frame->out;
 
 	for (unsigned int i = 0; i < array->rank; i++) {
 		struct dimension *dimension = &array->dimensions[i];
@@ -374,11 +376,11 @@ static void push_offset(struct array *array)
 		emit__with(out, FETCH_MUL, array->element_bits / 8);
 }
 
-static void push_element_address(struct array *array)
+static void push_element_address(struct array_access *array)
 {
 	struct term data = read_term(&array->type.die, DW_AT_data_location);
-	struct emitter *out = &array->place.frame->out;
-	bool is_marked = array->has_descriptor && array->place.kind == LOCATION_MEMORY;
+	struct emitter *out = &array->location.frame->out;
+	bool is_marked = array->has_descriptor && array->location.kind == LOCATION_MEMORY;
 
 	if (is_marked)
 		array->mark = emit__mark(out);
@@ -387,7 +389,7 @@ static void push_element_address(struct array *array)
 	else if (array->has_descriptor)
 		push_term(array, &data, NULL);
 	else
-		location__push_address(&array->place);
+		location__push_address(&array->location);
 	push_offset(array);
 	emit__op(out, FETCH_ADD, 0);
 	if (is_marked) {
@@ -396,26 +398,26 @@ static void push_element_address(struct array *array)
 	}
 }
 
-struct error *array__find_element(struct location *place, struct array_part *part,
-				  const s64 *indexes, const char *name)
+struct error *bounded_array__find_element(struct location *location, struct array_part *part,
+					  const s64 *indexes, const char *name)
 {
-	struct array array = {
-		.place = *place,
+	struct array_access array = {
+		.location = *location,
 		.type = unwrap_fat_pointer(&part->type),
 		.is_fat_pointer = part->type.tag != DW_TAG_array_type,
-		.rank = array__rank(place->frame, &part->type),
+		.rank = bounded_array__rank(location->frame, &part->type),
 	};
 	u64 bits = 0;
 
 	TRY(read_array(&array, indexes, name));
 	if (find_fixed_offset(&array, &bits)) {
 		bits += part->first_bit;
-		place->offset += bits / 8;
+		location->offset += bits / 8;
 	} else if (array.element_bits % 8 || part->first_bit) {
 		return error__new(ENOTSUP, "'%s' is packed, and has bounds that vary", name);
 	} else {
 		push_element_address(&array);
-		*place = (struct location){ .frame = place->frame, .kind = LOCATION_MEMORY };
+		*location = (struct location){ .frame = location->frame, .kind = LOCATION_MEMORY };
 	}
 	*part = (struct array_part){ type__of(&array.type.die), bits % 8, 0 };
 	if (array.element_bits && array.element_bits < 8 * min(type__size(&part->type), 8UL))

@@ -15,12 +15,12 @@ struct array_part {
 };
 
 /* The number of indexes that TYPE takes at this site; 0 unless it is such an array. */
-unsigned int array__rank(const struct site_frame *frame, struct type *type);
+unsigned int bounded_array__rank(const struct site_frame *frame, struct type *type);
 /*
- * Moves PLACE and PART from the array to its element. There are as many INDEXES as its rank, in
+ * Moves LOCATION and PART from the array to its element. There are as many INDEXES as its rank, in
  * the source's order. NAME is the array's, for errors.
  */
-struct error *array__find_element(struct location *place, struct array_part *part,
-				  const s64 *indexes, const char *name);
+struct error *bounded_array__find_element(struct location *location, struct array_part *part,
+					  const s64 *indexes, const char *name);
 
 #endif

@@ -20,16 +20,16 @@ static bool find_among(Dwarf_Die *parent, const char *name, Dwarf_Die *variable)
 	return false;
 }
 
-bool scope__find_declared(const struct site_scope *scope, const char *name, Dwarf_Die *variable)
+bool declared__find_in_unit(const struct site_scope *scope, const char *name, Dwarf_Die *variable)
 {
-	Dwarf_Die function = scope->copy.die, root;
+	Dwarf_Die function = scope->instance.die, root;
 
 	function = die__origin(&function);
 	return find_among(&function, name, variable) ||
 	       (dwarf_diecu(&function, &root, NULL, NULL) && find_among(&root, name, variable));
 }
 
-bool debuginfo__find_declared(struct debuginfo *info, const char *name, Dwarf_Die *variable)
+bool declared__find_anywhere(struct debuginfo *info, const char *name, Dwarf_Die *variable)
 {
 	Dwarf_Die root;
 
@@ -39,7 +39,7 @@ bool debuginfo__find_declared(struct debuginfo *info, const char *name, Dwarf_Di
 	return false;
 }
 
-u64 debuginfo__object_addr(const struct debuginfo *info, const char *name)
+u64 declared__addr(const struct debuginfo *info, const char *name)
 {
 	return info->source.object_addr ? info->source.object_addr(info->source.ctx, name) : 0;
 }

@@ -8,10 +8,10 @@
 #include "probe/code/source-site.h"
 
 /* The declaration of NAME in the unit of the site's source. False if it has none. */
-bool scope__find_declared(const struct site_scope *scope, const char *name, Dwarf_Die *variable);
+bool declared__find_in_unit(const struct site_scope *scope, const char *name, Dwarf_Die *variable);
 /* The same in any unit, which is slow. */
-bool debuginfo__find_declared(struct debuginfo *info, const char *name, Dwarf_Die *variable);
+bool declared__find_anywhere(struct debuginfo *info, const char *name, Dwarf_Die *variable);
 /* The address of the global symbol that a declaration of NAME stands for; or 0. */
-u64 debuginfo__object_addr(const struct debuginfo *info, const char *name);
+u64 declared__addr(const struct debuginfo *info, const char *name);
 
 #endif

@@ -7,7 +7,7 @@
 #define MAX_USED_NAMESPACES 64
 #define MAX_NAMESPACE_PARTS 2048
 
-struct lookup {
+struct enclosing_lookup {
 	const struct site_scope *scope;
 	const char *name;
 	struct declaration *found;
@@ -16,7 +16,7 @@ struct lookup {
 	struct die_list used; /* namespaces from "using namespace", and inline and unnamed ones */
 };
 
-static void use_namespace(struct lookup *lookup, Dwarf_Die *namespace)
+static void use_namespace(struct enclosing_lookup *lookup, Dwarf_Die *namespace)
 {
 	array__for_each(old, &lookup->used)
 		if (old->addr == namespace->addr)
@@ -25,7 +25,7 @@ static void use_namespace(struct lookup *lookup, Dwarf_Die *namespace)
 		array__add(&lookup->used, *namespace);
 }
 
-static bool take_variable(struct lookup *lookup, Dwarf_Die *die)
+static bool take_variable(struct enclosing_lookup *lookup, Dwarf_Die *die)
 {
 	if (dwarf_tag(die) != DW_TAG_variable || !streq(die__name(die), lookup->name))
 		return false;
@@ -33,9 +33,9 @@ static bool take_variable(struct lookup *lookup, Dwarf_Die *die)
 	return true;
 }
 
-static bool take_enumerator(struct lookup *lookup, Dwarf_Die *die)
+static bool take_enumerator(struct enclosing_lookup *lookup, Dwarf_Die *die)
 {
-	Dwarf_Die function = lookup->scope->copy.die;
+	Dwarf_Die function = lookup->scope->instance.die;
 	struct declaration found;
 	STRBUF(around);
 	STRBUF(own);
@@ -54,7 +54,7 @@ static bool take_enumerator(struct lookup *lookup, Dwarf_Die *die)
 }
 
 /* What one entry of a scope declares. Variables count only if WITH_VARIABLES. */
-static bool declares(struct lookup *lookup, Dwarf_Die *die, bool with_variables)
+static bool declares(struct enclosing_lookup *lookup, Dwarf_Die *die, bool with_variables)
 {
 	Dwarf_Die target;
 
@@ -79,7 +79,7 @@ static bool declares(struct lookup *lookup, Dwarf_Die *die, bool with_variables)
 	}
 }
 
-static bool find_among(struct lookup *lookup, Dwarf_Die *parent, bool with_variables)
+static bool find_among(struct enclosing_lookup *lookup, Dwarf_Die *parent, bool with_variables)
 {
 	die__for_each_child(child, parent)
 		if (declares(lookup, &child, with_variables))
@@ -88,7 +88,7 @@ static bool find_among(struct lookup *lookup, Dwarf_Die *parent, bool with_varia
 }
 
 /* The blocks around the site, innermost first. Their variables have been looked at. */
-static bool find_in_block(struct lookup *lookup, Dwarf_Die *block, int depth)
+static bool find_in_block(struct enclosing_lookup *lookup, Dwarf_Die *block, int depth)
 {
 	Dwarf_Die origin = die__origin(block);
 	u32 line = lookup->scope->line;
@@ -108,7 +108,7 @@ static bool find_in_block(struct lookup *lookup, Dwarf_Die *block, int depth)
 }
 
 /* dwz spreads a namespace over several units. REST is its name within PARENT, as "a::b::". */
-static bool find_in_parts(struct lookup *lookup, Dwarf_Die *parent, const char *rest)
+static bool find_in_parts(struct enclosing_lookup *lookup, Dwarf_Die *parent, const char *rest)
 {
 	if (++lookup->nr_parts > MAX_NAMESPACE_PARTS)
 		return false;
@@ -131,7 +131,8 @@ static bool find_in_parts(struct lookup *lookup, Dwarf_Die *parent, const char *
 }
 
 /* Appends to NAME that of NAMESPACE, which may be the unit itself. */
-static bool find_in_all_parts(struct lookup *lookup, Dwarf_Die *namespace, struct strbuf *name)
+static bool find_in_all_parts(struct enclosing_lookup *lookup, Dwarf_Die *namespace,
+			      struct strbuf *name)
 {
 	if (dwarf_tag(namespace) == DW_TAG_namespace) {
 		die__add_qualifiers(namespace, name);
@@ -145,7 +146,7 @@ static bool find_in_all_parts(struct lookup *lookup, Dwarf_Die *namespace, struc
 }
 
 /* A used namespace's names count as those of the nearest one that holds both it and its user. */
-static bool find_in_namespace(struct lookup *lookup, Dwarf_Die *namespace)
+static bool find_in_namespace(struct enclosing_lookup *lookup, Dwarf_Die *namespace)
 {
 	STRBUF(own);
 
@@ -216,10 +217,10 @@ static struct error *find_in_class(struct debuginfo *info, struct type *class, c
 	return NULL;
 }
 
-static struct error *find_outwards(struct debuginfo *info, struct lookup *lookup,
+static struct error *find_outwards(struct debuginfo *info, struct enclosing_lookup *lookup,
 				   struct enclosed *found)
 {
-	Dwarf_Die die = lookup->scope->copy.die, origin = die__origin(&die);
+	Dwarf_Die die = lookup->scope->instance.die, origin = die__origin(&die);
 
 	/* After LTO the origin's unit has the declarations; after dwz, it may be only a part. */
 	if (!dwarf_diecu(&origin, &lookup->unit, NULL, NULL) ||
@@ -247,11 +248,13 @@ static struct error *find_outwards(struct debuginfo *info, struct lookup *lookup
 	return NULL;
 }
 
-struct error *scope__find_enclosing(struct debuginfo *info, const struct site_scope *scope,
-				    const char *name, struct enclosed *found)
+struct error *enclosing__find(struct debuginfo *info, const struct site_scope *scope,
+			      const char *name, struct enclosed *found)
 {
-	struct lookup lookup = { .scope = scope, .name = name, .found = &found->declared };
-	Dwarf_Die function = scope->copy.die;
+	struct enclosing_lookup lookup = { .scope = scope,
+					   .name = name,
+					   .found = &found->declared };
+	Dwarf_Die function = scope->instance.die;
 	struct error *err = NULL;
 
 	*found = (struct enclosed){ 0 };

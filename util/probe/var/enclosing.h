@@ -15,7 +15,7 @@ struct enclosed {
 	bool is_in_object;           /* a member of "this" */
 };
 
-struct error *scope__find_enclosing(struct debuginfo *info, const struct site_scope *scope,
-				    const char *name, struct enclosed *found);
+struct error *enclosing__find(struct debuginfo *info, const struct site_scope *scope,
+			      const char *name, struct enclosed *found);
 
 #endif

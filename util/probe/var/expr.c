@@ -411,7 +411,7 @@ void expr__push_value(struct site_frame *frame, Dwarf_Attribute *attr, const Dwa
 		.frame = frame,
 		.out = &frame->out,
 		.attr = attr,
-		.may_omit_reads = function__is_from_llvm(&frame->site->scope->copy.function),
+		.may_omit_reads = producer__is_llvm(&frame->site->scope->instance.function),
 	};
 
 	run(&eval, ops, nr);

@@ -7,7 +7,7 @@
 #define WHOLE_OBJECT (1ULL << 62)
 
 /* One stretch of an object's bits. */
-struct piece {
+struct location_piece {
 	const Dwarf_Op *ops;
 	size_t nr_ops; /* 0 if these bits are lost */
 	u64 first_bit, nr_bits;
@@ -57,7 +57,7 @@ static bool find_views(struct debuginfo *info, Dwarf_Die *variable, struct raw_c
 static bool find_in_list(struct debuginfo *info, Dwarf_Die *variable, Dwarf_Attribute *attr,
 			 const struct site_scope *scope, Dwarf_Op **ops, size_t *nr_ops)
 {
-	bool at_marker = scope->is_start && copy__is_inlined(&scope->copy), found = false;
+	bool at_marker = scope->is_start && instance__is_inlined(&scope->instance), found = false;
 	u64 pc = scope->pc, view = (u64)scope->view + at_marker;
 	Dwarf_Addr base, start, end;
 	struct raw_cursor views;
@@ -107,30 +107,30 @@ static bool is_static(const Dwarf_Op *ops, size_t nr)
 }
 
 /* Go has a piece for each member, and often none for the gaps between them. */
-static void check_padding(struct location *place, Dwarf_Die *variable)
+static void check_padding(struct location *location, Dwarf_Die *variable)
 {
 	struct type type = type__of(variable);
 	u64 size = type__size(&type), sum = 0;
 
-	for (size_t i = 0; i < place->nr_ops; i++)
-		if (place->ops[i].atom == DW_OP_piece)
-			sum += place->ops[i].number;
+	for (size_t i = 0; i < location->nr_ops; i++)
+		if (location->ops[i].atom == DW_OP_piece)
+			sum += location->ops[i].number;
 	if (!sum || sum == size)
 		return;
 	if (sum == type__bytes_before(&type, size))
-		place->unpadded = type;
+		location->unpadded = type;
 	else
-		emit__fail(&place->frame->out, OPTIMIZED_OUT);
+		emit__fail(&location->frame->out, OPTIMIZED_OUT);
 }
 
-void location__init(struct location *place, struct site_frame *frame, Dwarf_Die *variable)
+void location__init(struct location *location, struct site_frame *frame, Dwarf_Die *variable)
 {
-	Dwarf_Attribute *attr = &place->attr;
+	Dwarf_Attribute *attr = &location->attr;
 	Dwarf_Op *ops = NULL;
 	size_t nr = 0;
 	bool found;
 
-	*place = (struct location){ .frame = frame, .kind = LOCATION_DESCRIBED };
+	*location = (struct location){ .frame = frame, .kind = LOCATION_DESCRIBED };
 	frame->is_parameter = dwarf_tag(variable) == DW_TAG_formal_parameter;
 	frame->is_list = false;
 	frame->out.unsure = frame->site->scope->skipped;
@@ -140,7 +140,7 @@ void location__init(struct location *place, struct site_frame *frame, Dwarf_Die 
 						      frame->site->scope, &ops, &nr) :
 					 !dwarf_getlocation(attr, &ops, &nr);
 	} else if (dwarf_attr_integrate(variable, DW_AT_const_value, attr)) {
-		place->kind = LOCATION_CONSTANT;
+		location->kind = LOCATION_CONSTANT;
 		return;
 	} else {
 		found = dwarf_attr_integrate(variable, DW_AT_location, attr) &&
@@ -150,19 +150,19 @@ void location__init(struct location *place, struct site_frame *frame, Dwarf_Die 
 		emit__fail(&frame->out, OPTIMIZED_OUT);
 		return;
 	}
-	place->ops = ops;
-	place->nr_ops = nr;
+	location->ops = ops;
+	location->nr_ops = nr;
 	frame->is_address = nr == 2 && ops[1].atom == DW_OP_stack_value;
 	if (frame->site->language == LANGUAGE_GO)
-		check_padding(place, variable);
+		check_padding(location, variable);
 }
 
 /* Finds the piece that holds BIT. */
-static struct piece find_piece(const struct location *place, u64 bit)
+static struct location_piece find_piece(const struct location *location, u64 bit)
 {
-	struct piece piece = { .ops = place->ops };
+	struct location_piece piece = { .ops = location->ops };
 
-	for (const Dwarf_Op *op = place->ops; op < place->ops + place->nr_ops; op++) {
+	for (const Dwarf_Op *op = location->ops; op < location->ops + location->nr_ops; op++) {
 		if (op->atom != DW_OP_piece && op->atom != DW_OP_bit_piece)
 			continue;
 		piece.nr_ops = op - piece.ops;
@@ -173,8 +173,9 @@ static struct piece find_piece(const struct location *place, u64 bit)
 		piece.first_bit += piece.nr_bits;
 		piece.ops = op + 1;
 	}
-	return (struct piece){ place->ops, piece.ops == place->ops ? place->nr_ops : 0,
-			       .nr_bits = WHOLE_OBJECT };
+	return (struct location_piece){ location->ops,
+					piece.ops == location->ops ? location->nr_ops : 0,
+					.nr_bits = WHOLE_OBJECT };
 }
 
 static bool is_implicit_pointer(const Dwarf_Op *op)
@@ -182,7 +183,7 @@ static bool is_implicit_pointer(const Dwarf_Op *op)
 	return op->atom == DW_OP_implicit_pointer || op->atom == DW_OP_GNU_implicit_pointer;
 }
 
-static bool is_in_memory(const struct piece *piece)
+static bool is_in_memory(const struct location_piece *piece)
 {
 	const Dwarf_Op *last = &piece->ops[piece->nr_ops - 1];
 
@@ -235,28 +236,28 @@ static void push_block_bits(struct emitter *out, const Dwarf_Block *block, u64 f
 	emit__extract(out, 0, nr_bits, is_signed);
 }
 
-static void load_constant(struct location *place, u64 first_bit, u32 nr_bits, bool is_signed)
+static void load_constant(struct location *location, u64 first_bit, u32 nr_bits, bool is_signed)
 {
-	const char *text = dwarf_formstring(&place->attr);
+	const char *text = dwarf_formstring(&location->attr);
 	Dwarf_Block block = { .length = 8 };
 	Dwarf_Word word;
 
 	if (text) {
 		block = (Dwarf_Block){ strlen(text) + 1, (u8 *)text };
-	} else if (!dwarf_formudata(&place->attr, &word)) {
+	} else if (!dwarf_formudata(&location->attr, &word)) {
 		/* Compilers use a signed form for what is negative, and zero-extend the others. */
 		word = htole64(word);
 		block.data = (u8 *)&word;
-	} else if (dwarf_formblock(&place->attr, &block)) {
+	} else if (dwarf_formblock(&location->attr, &block)) {
 		block.length = 0;
 	}
-	push_block_bits(&place->frame->out, &block, first_bit, nr_bits, is_signed);
+	push_block_bits(&location->frame->out, &block, first_bit, nr_bits, is_signed);
 }
 
-static void load_piece(struct location *place, const struct piece *piece, u64 first_bit,
+static void load_piece(struct location *location, const struct location_piece *piece, u64 first_bit,
 		       u32 nr_bits, bool is_signed)
 {
-	struct emitter *out = &place->frame->out;
+	struct emitter *out = &location->frame->out;
 	const Dwarf_Op *ops = piece->ops;
 	Dwarf_Block block;
 
@@ -266,20 +267,20 @@ static void load_piece(struct location *place, const struct piece *piece, u64 fi
 	}
 	first_bit += piece->source_bit;
 	if (is_in_memory(piece)) {
-		expr__push(place->frame, &place->attr, ops, piece->nr_ops);
+		expr__push(location->frame, &location->attr, ops, piece->nr_ops);
 		read_bits(out, first_bit, nr_bits, is_signed, 0);
 	} else if (is_implicit_pointer(ops)) {
 		emit__fail(out, "is optimized out, though what it points to may be read");
 	} else if (ops->atom == DW_OP_implicit_value) {
-		if (dwarf_getlocation_implicit_value(&place->attr, ops, &block))
+		if (dwarf_getlocation_implicit_value(&location->attr, ops, &block))
 			block.length = 0;
 		push_block_bits(out, &block, first_bit, nr_bits, is_signed);
 	} else {
 		if (expr__register(ops) >= 0)
-			site_frame__push_value(place->frame, expr__register(ops),
+			site_frame__push_value(location->frame, expr__register(ops),
 					       min(DIV_ROUND_UP(first_bit + nr_bits, 8), 8UL));
 		else
-			expr__push_value(place->frame, &place->attr, ops, piece->nr_ops - 1);
+			expr__push_value(location->frame, &location->attr, ops, piece->nr_ops - 1);
 		if (first_bit > 64 - nr_bits)
 			emit__fail(out, OPTIMIZED_OUT);
 		else
@@ -287,33 +288,33 @@ static void load_piece(struct location *place, const struct piece *piece, u64 fi
 	}
 }
 
-void location__load(struct location *place, u32 first_bit, u32 nr_bits, bool is_signed,
+void location__load(struct location *location, u32 first_bit, u32 nr_bits, bool is_signed,
 		    u32 min_bytes)
 {
-	struct emitter *out = &place->frame->out;
-	u64 bit = 8 * (u64)place->offset + first_bit;
+	struct emitter *out = &location->frame->out;
+	u64 bit = 8 * (u64)location->offset + first_bit;
 
 	if (emit__failed(out))
 		return;
-	if (place->kind == LOCATION_MEMORY) {
-		emit__add(out, place->offset);
+	if (location->kind == LOCATION_MEMORY) {
+		emit__add(out, location->offset);
 		read_bits(out, first_bit, nr_bits, is_signed, min_bytes);
 		return;
 	}
-	if (place->kind == LOCATION_CONSTANT) {
-		load_constant(place, bit, nr_bits, is_signed);
+	if (location->kind == LOCATION_CONSTANT) {
+		load_constant(location, bit, nr_bits, is_signed);
 		return;
 	}
-	if (place->unpadded.tag) {
-		u64 start = type__bytes_before(&place->unpadded, bit / 8);
+	if (location->unpadded.tag) {
+		u64 start = type__bytes_before(&location->unpadded, bit / 8);
 
-		if (type__bytes_before(&place->unpadded, (bit + nr_bits + 7) / 8) - start !=
+		if (type__bytes_before(&location->unpadded, (bit + nr_bits + 7) / 8) - start !=
 		    (nr_bits + 7) / 8)
 			emit__fail(out, OPTIMIZED_OUT);
 		bit = 8 * start;
 	}
 	for (u32 done = 0, len; done < nr_bits && !emit__failed(out); done += len) {
-		struct piece piece = find_piece(place, bit + done);
+		struct location_piece piece = find_piece(location, bit + done);
 		u64 inside = bit + done - piece.first_bit;
 
 		len = min((u64)nr_bits - done, piece.nr_bits - inside);
@@ -321,7 +322,7 @@ void location__load(struct location *place, u32 first_bit, u32 nr_bits, bool is_
 			emit__fail(out, OPTIMIZED_OUT);
 			return;
 		}
-		load_piece(place, &piece, inside, len, is_signed && done + len == nr_bits);
+		load_piece(location, &piece, inside, len, is_signed && done + len == nr_bits);
 		if (done) {
 			emit__with(out, FETCH_SHL, done);
 			emit__op(out, FETCH_OR, 0);
@@ -329,54 +330,54 @@ void location__load(struct location *place, u32 first_bit, u32 nr_bits, bool is_
 	}
 }
 
-void location__follow(struct location *place, bool user_memory)
+void location__follow(struct location *location, bool user_memory)
 {
-	struct site_frame *frame = place->frame;
+	struct site_frame *frame = location->frame;
 	Dwarf_Die target;
 
-	if (place->kind == LOCATION_DESCRIBED && !emit__failed(&frame->out)) {
-		struct piece piece = find_piece(place, 8 * (u64)place->offset);
+	if (location->kind == LOCATION_DESCRIBED && !emit__failed(&frame->out)) {
+		struct location_piece piece = find_piece(location, 8 * (u64)location->offset);
 
 		/* The pointer is gone, but the compiler knows which variable it pointed to. */
 		if (piece.nr_ops == 1 && is_implicit_pointer(piece.ops) &&
-		    piece.first_bit == 8 * (u64)place->offset &&
-		    !dwarf_getlocation_die(&place->attr, piece.ops, &target)) {
-			location__init(place, frame, &target);
-			place->offset = piece.ops->number2;
+		    piece.first_bit == 8 * (u64)location->offset &&
+		    !dwarf_getlocation_die(&location->attr, piece.ops, &target)) {
+			location__init(location, frame, &target);
+			location->offset = piece.ops->number2;
 			return;
 		}
 	}
-	location__load(place, 0, 64, false, 0);
-	*place = (struct location){ .frame = frame, .kind = LOCATION_MEMORY };
+	location__load(location, 0, 64, false, 0);
+	*location = (struct location){ .frame = frame, .kind = LOCATION_MEMORY };
 	frame->out.user_memory |= user_memory;
 }
 
-bool location__is_computed(const struct location *place)
+bool location__is_computed(const struct location *location)
 {
-	struct piece piece;
+	struct location_piece piece;
 
-	if (place->kind != LOCATION_DESCRIBED || emit__failed(&place->frame->out))
+	if (location->kind != LOCATION_DESCRIBED || emit__failed(&location->frame->out))
 		return false;
-	piece = find_piece(place, 8 * (u64)place->offset);
-	return piece.nr_ops && (piece.nr_ops > 1 || !site_frame__at_entry(place->frame) ||
-				copy__is_inlined(&place->frame->site->scope->copy));
+	piece = find_piece(location, 8 * (u64)location->offset);
+	return piece.nr_ops && (piece.nr_ops > 1 || !site_frame__at_entry(location->frame) ||
+				instance__is_inlined(&location->frame->site->scope->instance));
 }
 
-void location__push_address(struct location *place)
+void location__push_address(struct location *location)
 {
-	struct emitter *out = &place->frame->out;
-	struct piece piece = { 0 };
+	struct emitter *out = &location->frame->out;
+	struct location_piece piece = { 0 };
 
-	if (place->kind == LOCATION_MEMORY) {
-		emit__add(out, place->offset);
+	if (location->kind == LOCATION_MEMORY) {
+		emit__add(out, location->offset);
 		return;
 	}
-	if (place->kind == LOCATION_DESCRIBED && !emit__failed(out))
-		piece = find_piece(place, 0);
+	if (location->kind == LOCATION_DESCRIBED && !emit__failed(out))
+		piece = find_piece(location, 0);
 	if (!piece.nr_ops || piece.nr_bits != WHOLE_OBJECT || !is_in_memory(&piece)) {
 		emit__fail(out, "is not in memory, so it has no address");
 		return;
 	}
-	expr__push(place->frame, &place->attr, piece.ops, piece.nr_ops);
-	emit__add(out, place->offset);
+	expr__push(location->frame, &location->attr, piece.ops, piece.nr_ops);
+	emit__add(out, location->offset);
 }

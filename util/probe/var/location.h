@@ -27,15 +27,15 @@ struct location {
 };
 
 /* Failures go to the frame's emitter. */
-void location__init(struct location *place, struct site_frame *frame, Dwarf_Die *variable);
+void location__init(struct location *location, struct site_frame *frame, Dwarf_Die *variable);
 /* The object is a pointer, and the place becomes what that points to. */
-void location__follow(struct location *place, bool user_memory);
+void location__follow(struct location *location, bool user_memory);
 /* Pushes NR_BITS (1 to 64), reading no less than MIN_BYTES if the object is in memory. */
-void location__load(struct location *place, u32 first_bit, u32 nr_bits, bool is_signed,
+void location__load(struct location *location, u32 first_bit, u32 nr_bits, bool is_signed,
 		    u32 min_bytes);
 /* Whether the compiler describes it, other than as an argument that was just passed. */
-bool location__is_computed(const struct location *place);
-void location__push_address(struct location *place);
+bool location__is_computed(const struct location *location);
+void location__push_address(struct location *location);
 
 /* Whether VARIABLE's list of locations has one for the site. */
 bool variable__is_listed_at(struct debuginfo *info, Dwarf_Die *variable,

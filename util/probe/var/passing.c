@@ -2,7 +2,7 @@
 #include "probe/var/passing.h"
 
 #include "probe/var/scalar.h"
-#include "probe/var/scope.h"
+#include "probe/var/site-scope.h"
 
 #define MAX_RETURNED_IN_REGS 16
 #define MAX_PARTS 256
@@ -153,8 +153,8 @@ static bool takes_one_register(struct type *type, enum source_language language)
 	       passing.is_integer[0];
 }
 
-char *debuginfo__numbered_parameter(struct debuginfo *info, const struct source_site *site,
-				    unsigned int number)
+char *parameter__by_number(struct debuginfo *info, const struct source_site *site,
+			   unsigned int number)
 {
 	__autoarray struct die_list parameters = { 0 };
 	unsigned int nr_taken;
@@ -162,9 +162,9 @@ char *debuginfo__numbered_parameter(struct debuginfo *info, const struct source_
 
 	if (!site->scope)
 		return NULL;
-	type = type__of(&site->scope->copy.die);
+	type = type__of(&site->scope->instance.die);
 	nr_taken = type__passing(&type).kind == PASSING_MEMORY;
-	die__parameters(&site->scope->copy.die, &parameters);
+	die__parameters(&site->scope->instance.die, &parameters);
 	array__for_each(parameter, &parameters) {
 		__autofree char *name = NULL;
 		Dwarf_Die visible;
@@ -179,8 +179,8 @@ char *debuginfo__numbered_parameter(struct debuginfo *info, const struct source_
 			break;
 		if (++nr_taken != number)
 			continue;
-		name = scope__variable_name(site->scope, parameter);
-		if (scope__find_local(info, site->scope, name, &visible) &&
+		name = site_scope__variable_name(site->scope, parameter);
+		if (site_scope__find_local(info, site->scope, name, &visible) &&
 		    dwarf_tag(&visible) == DW_TAG_formal_parameter)
 			return take_ptr(name);
 	}

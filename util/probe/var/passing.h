@@ -23,7 +23,7 @@ struct passing type__passing(struct type *type);
  * The parameter that the calling convention makes integer argument NUMBER, from 1. The caller
  * frees the name. NULL if there is none, or if that takes more than counting.
  */
-char *debuginfo__numbered_parameter(struct debuginfo *info, const struct source_site *site,
-				    unsigned int number);
+char *parameter__by_number(struct debuginfo *info, const struct source_site *site,
+			   unsigned int number);
 
 #endif

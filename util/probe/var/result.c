@@ -23,16 +23,16 @@ static struct type result_type(Dwarf_Die *function)
 	return type;
 }
 
-bool source_site__returns_struct(const struct source_site *site, bool *is_in_registers)
+bool result__is_struct(const struct source_site *site, bool *is_in_registers)
 {
-	struct type type = result_type(&site->scope->copy.die);
+	struct type type = result_type(&site->scope->instance.die);
 
 	*is_in_registers =
 		site->language == LANGUAGE_C && type__passing(&type).kind != PASSING_MEMORY;
 	return type__is_struct(&type);
 }
 
-enum use {
+enum result_use {
 	USE_NO_CALLS,
 	USE_IGNORED,
 	USE_TAKEN,
@@ -70,10 +70,10 @@ static bool is_changed_clone(struct debuginfo *info, u64 entry)
 	return strstr(symbol, ".isra.") || strstr(symbol, ".part.");
 }
 
-static enum use use_in(struct debuginfo *info, const struct index_range *range, u64 entry)
+static enum result_use use_in(struct debuginfo *info, const struct function_range *range, u64 entry)
 {
-	enum use use = USE_NO_CALLS;
-	struct copy caller;
+	enum result_use use = USE_NO_CALLS;
+	struct instance caller;
 	struct insn insn;
 	size_t size;
 	const u8 *code = debuginfo__code(info, range->start, &size);
@@ -100,29 +100,30 @@ static enum use use_in(struct debuginfo *info, const struct index_range *range, 
 static bool may_have_dropped_result(struct site_frame *frame)
 {
 	const struct dwarf_index *index = debuginfo__index(frame->info);
-	struct copy *copy = &frame->site->scope->copy;
+	struct instance *instance = &frame->site->scope->instance;
 	bool is_clone = is_changed_clone(frame->info, frame->site->function_addr);
-	enum use use = USE_NO_CALLS;
+	enum result_use use = USE_NO_CALLS;
 
 	if (!is_clone &&
-	    (frame->site->language == LANGUAGE_RUST || !function__is_from_llvm(&copy->function) ||
-	     die__flag(&copy->die, DW_AT_external) || !function__is_optimized(&copy->function)))
+	    (frame->site->language == LANGUAGE_RUST || !producer__is_llvm(&instance->function) ||
+	     die__flag(&instance->die, DW_AT_external) ||
+	     !producer__optimized(&instance->function)))
 		return false;
 	for (size_t i = 0; i < index->nr_ranges && use != USE_TAKEN; i++)
-		if (index->ranges[i].unit == copy->unit)
+		if (index->ranges[i].unit == instance->unit)
 			use = max(use, use_in(frame->info, &index->ranges[i],
 					      frame->site->function_addr));
 	return use == USE_IGNORED || (use == USE_NO_CALLS && is_clone);
 }
 
-struct type location__init_result(struct location *place, struct site_frame *frame)
+struct type location__init_result(struct location *location, struct site_frame *frame)
 {
-	struct type type = result_type(&frame->site->scope->copy.die);
+	struct type type = result_type(&frame->site->scope->instance.die);
 	struct passing passing = type__passing(&type);
-	Dwarf_Op *ops = place->own_ops;
+	Dwarf_Op *ops = location->own_ops;
 	unsigned int nr_integers = 0;
 
-	*place = (struct location){ frame, LOCATION_DESCRIBED, .ops = ops, .nr_ops = 4 };
+	*location = (struct location){ frame, LOCATION_DESCRIBED, .ops = ops, .nr_ops = 4 };
 	frame->is_list = true;
 	for (unsigned int i = 0; i < 2; i++) {
 		ops[2 * i] = (Dwarf_Op){ .atom = DW_OP_regx,
@@ -136,7 +137,7 @@ struct type location__init_result(struct location *place, struct site_frame *fra
 			   "is a struct, and where this language returns those is not known");
 	} else if (passing.kind == PASSING_MEMORY) {
 		ops[0] = (Dwarf_Op){ .atom = DW_OP_bregx, .number = arch__return_reg(0) };
-		place->nr_ops = 1;
+		location->nr_ops = 1;
 	} else if (passing.kind == PASSING_OTHER) {
 		emit__fail(
 			&frame->out,

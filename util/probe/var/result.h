@@ -8,11 +8,11 @@
 #include "probe/var/location.h"
 
 /* Returns the result's type, whose tag is 0 if there is none. */
-struct type location__init_result(struct location *place, struct site_frame *frame);
+struct type location__init_result(struct location *location, struct site_frame *frame);
 
 #define RESULT_MAY_BE_DROPPED "may be optimized out, since no caller is seen to take it"
 
 /* *IS_IN_REGISTERS: it is known to be, which it is only in C. */
-bool source_site__returns_struct(const struct source_site *site, bool *is_in_registers);
+bool result__is_struct(const struct source_site *site, bool *is_in_registers);
 
 #endif

@@ -53,10 +53,10 @@ static bool is_in_unoptimized_body(struct site_frame *frame)
 
 	if (!scope->line ||
 	    (frame->site->language != LANGUAGE_C && frame->site->language != LANGUAGE_CXX) ||
-	    function__is_optimized(&scope->copy.function))
+	    producer__optimized(&scope->instance.function))
 		return false;
-	die__ranges(&scope->copy.function, &ranges);
-	debuginfo__rows(frame->info, scope->copy.unit, &ranges, &rows);
+	die__ranges(&scope->instance.function, &ranges);
+	debuginfo__rows(frame->info, scope->instance.unit, &ranges, &rows);
 	return body_start(&rows) && scope->pc >= body_start(&rows);
 }
 
@@ -69,8 +69,8 @@ static void check_stored(struct site_frame *frame)
 		return;
 	if (scope->is_start && !frame->is_parameter)
 		emit__fail(&frame->out, "has no value yet");
-	else if (scope->is_start && copy__is_inlined(&scope->copy) &&
-		 function__is_optimized(&scope->copy.function))
+	else if (scope->is_start && instance__is_inlined(&scope->instance) &&
+		 producer__optimized(&scope->instance.function))
 		emit__fail(&frame->out, "may not have been stored yet where the copy starts");
 	else if (!site_frame__at_entry(frame) && frame->is_parameter &&
 		 scope->pc - frame->site->function_addr < get_prologue(frame)->stores_end &&
@@ -97,13 +97,13 @@ void site_frame__push_cfa(struct site_frame *frame)
 /* The rule for the CFA in the body of one of LLVM's functions. */
 static bool find_body_rule(struct site_frame *frame, struct cfa_rule *rule)
 {
-	struct copy *copy = &frame->site->scope->copy;
+	struct instance *instance = &frame->site->scope->instance;
 	__autoarray struct addr_ranges ranges = { 0 };
 	__autoarray struct line_rows rows = { 0 };
 	u64 body;
 
-	die__ranges(&copy->function, &ranges);
-	debuginfo__rows(frame->info, copy->unit, &ranges, &rows);
+	die__ranges(&instance->function, &ranges);
+	debuginfo__rows(frame->info, instance->unit, &ranges, &rows);
 	body = body_start(&rows);
 	if (!body || !debuginfo__cfa_rule(frame->info, body, rule))
 		return false;
@@ -148,7 +148,7 @@ void site_frame__push_base(struct site_frame *frame)
 {
 	struct site_scope *scope = frame->site->scope;
 	size_t nr = 0;
-	const Dwarf_Op *base = producer__frame_base(&scope->copy.function, scope->pc, &nr);
+	const Dwarf_Op *base = producer__frame_base(&scope->instance.function, scope->pc, &nr);
 
 	if (producer__is_cfa_plus_constant(base, nr)) {
 		check_stored(frame);
@@ -175,7 +175,7 @@ void site_frame__push_base(struct site_frame *frame)
 
 bool site_frame__is_pointed_to_by(struct site_frame *frame, u64 reg)
 {
-	bool is_llvm = function__is_from_llvm(&frame->site->scope->copy.function);
+	bool is_llvm = producer__is_llvm(&frame->site->scope->instance.function);
 	size_t nr;
 	const Dwarf_Op *base;
 
@@ -183,7 +183,7 @@ bool site_frame__is_pointed_to_by(struct site_frame *frame, u64 reg)
 		return false;
 	if (reg == arch__sp_reg())
 		return true;
-	base = producer__frame_base(&frame->site->scope->copy.function, frame->site->scope->pc,
+	base = producer__frame_base(&frame->site->scope->instance.function, frame->site->scope->pc,
 				    &nr);
 	if (is_llvm && base && base->atom == DW_OP_reg0 + reg)
 		return true;
@@ -193,7 +193,7 @@ bool site_frame__is_pointed_to_by(struct site_frame *frame, u64 reg)
 
 bool site_frame__has_variable_at(struct site_frame *frame, s64 offset)
 {
-	DIE_WALK(walk, &frame->site->scope->copy.function);
+	DIE_WALK(walk, &frame->site->scope->instance.function);
 	Dwarf_Attribute attr;
 	struct type type;
 	Dwarf_Op *ops;
@@ -212,7 +212,7 @@ bool site_frame__has_variable_at(struct site_frame *frame, s64 offset)
 
 void site_frame__push_pointer(struct site_frame *frame, u64 reg)
 {
-	bool is_llvm = function__is_from_llvm(&frame->site->scope->copy.function);
+	bool is_llvm = producer__is_llvm(&frame->site->scope->instance.function);
 
 	if (site_frame__is_pointed_to_by(frame, reg))
 		push_frame_register(frame, reg, is_llvm);
@@ -224,7 +224,7 @@ void site_frame__push_value(struct site_frame *frame, u64 reg, u32 size)
 {
 	if (frame->is_list || !site_frame__at_entry(frame) || reg >= PROLOGUE_NR_REGS ||
 	    (frame->is_parameter && arch__is_argument_reg(reg)) ||
-	    die__language(&frame->site->scope->copy.function) == LANGUAGE_GO) {
+	    die__language(&frame->site->scope->instance.function) == LANGUAGE_GO) {
 		emit__reg(&frame->out, reg);
 	} else if (!frame->is_parameter) {
 		emit__fail(&frame->out, "has no value yet");

@@ -18,31 +18,31 @@
 #include "probe/var/expr.h"
 #include "probe/var/result.h"
 #include "probe/var/scalar.h"
-#include "probe/var/scope.h"
+#include "probe/var/site-scope.h"
 
 #define MAX_INSNS_AHEAD 16
 
-struct walk {
+struct value_walk {
 	struct site_frame frame;
 	const struct value_query *query;
 	const struct access_step *steps; /* those not yet taken */
 	size_t nr_steps;
 	struct strbuf text; /* the expression so far */
 
-	struct location place;
+	struct location location;
 	struct type type;
 	u32 first_bit, nr_bits; /* of a bit-field */
 	bool is_in_whole_unit;  /* the struct holds all of the bit-field's storage unit */
 	bool is_writable;       /* a pointer on the way here is not one to const */
 };
 
-static void walk__release(struct walk *walk)
+static void value_walk__release(struct value_walk *walk)
 {
 	site_frame__release(&walk->frame);
 	strbuf__release(&walk->text);
 }
 
-static struct error *mismatch(struct walk *walk, const char *problem)
+static struct error *mismatch(struct value_walk *walk, const char *problem)
 {
 	__autofree char *name = type__name(&walk->type);
 
@@ -50,20 +50,20 @@ static struct error *mismatch(struct walk *walk, const char *problem)
 			  problem);
 }
 
-static void move_to_target(struct walk *walk)
+static void move_to_target(struct value_walk *walk)
 {
 	walk->is_writable |= !type__points_to_const(&walk->type);
-	location__follow(&walk->place, walk->query->user_memory);
+	location__follow(&walk->location, walk->query->user_memory);
 }
 
-static void follow_pointer(struct walk *walk)
+static void follow_pointer(struct value_walk *walk)
 {
 	move_to_target(walk);
 	walk->type = type__of(&walk->type.die);
 }
 
 /* For an array whose indexes have bounds. It takes a step for each of its RANK dimensions. */
-static struct error *take_indexes(struct walk *walk, unsigned int rank)
+static struct error *take_indexes(struct value_walk *walk, unsigned int rank)
 {
 	struct array_part part = { walk->type, walk->first_bit, walk->nr_bits };
 	s64 indexes[ARRAY_MAX_RANK];
@@ -74,7 +74,7 @@ static struct error *take_indexes(struct walk *walk, unsigned int rank)
 					  strbuf__str(&walk->text), rank);
 		indexes[i] = walk->steps[i].index;
 	}
-	TRY(array__find_element(&walk->place, &part, indexes, strbuf__str(&walk->text)));
+	TRY(bounded_array__find_element(&walk->location, &part, indexes, strbuf__str(&walk->text)));
 	for (unsigned int i = 0; i < rank; i++)
 		strbuf__addf(&walk->text, "[%" PRId64 "]", indexes[i]);
 	walk->type = part.type;
@@ -86,11 +86,11 @@ static struct error *take_indexes(struct walk *walk, unsigned int rank)
 	return NULL;
 }
 
-static struct error *take_index(struct walk *walk, s64 index)
+static struct error *take_index(struct value_walk *walk, s64 index)
 {
 	struct type element =
 		type__is_pointer(&walk->type) ? type__of(&walk->type.die) : walk->type;
-	unsigned int rank = array__rank(&walk->frame, &element);
+	unsigned int rank = bounded_array__rank(&walk->frame, &element);
 	u64 count, size;
 
 	/* Where indexes have bounds, a pointer to an array is indexed as the array is. */
@@ -113,15 +113,15 @@ static struct error *take_index(struct walk *walk, s64 index)
 				  strbuf__str(&walk->text), count, index);
 	if (type__is_pointer(&walk->type))
 		move_to_target(walk);
-	walk->place.offset += (u64)index * size;
+	walk->location.offset += (u64)index * size;
 	walk->type = element;
 	strbuf__addf(&walk->text, "[%" PRId64 "]", index);
 	return NULL;
 }
 
-static void start_at_symbol(struct walk *walk, u64 addr)
+static void start_at_symbol(struct value_walk *walk, u64 addr)
 {
-	walk->place = (struct location){ .frame = &walk->frame, .kind = LOCATION_MEMORY };
+	walk->location = (struct location){ .frame = &walk->frame, .kind = LOCATION_MEMORY };
 	if (addr)
 		site_frame__push_address(&walk->frame, addr);
 	else
@@ -130,7 +130,7 @@ static void start_at_symbol(struct walk *walk, u64 addr)
 }
 
 /* Starts afresh at what belongs to no call and no object: a constant, or a static variable. */
-static struct error *start_at_shared(struct walk *walk, struct declaration *declared)
+static struct error *start_at_shared(struct value_walk *walk, struct declaration *declared)
 {
 	struct site_frame *frame = &walk->frame;
 	Dwarf_Die *die = &declared->die, defined = *die;
@@ -142,7 +142,7 @@ static struct error *start_at_shared(struct walk *walk, struct declaration *decl
 	walk->type = declared->type;
 	if (!dwarf_hasattr(die, DW_AT_location) &&
 	    (!dwarf_hasattr(die, DW_AT_const_value) || walk->type.tag == DW_TAG_array_type))
-		TRY(scope__find_definition(frame->info, frame->site->scope, die, &defined));
+		TRY(site_scope__find_definition(frame->info, frame->site->scope, die, &defined));
 	if (!defined.addr && dwarf_hasattr(die, DW_AT_declaration) &&
 	    !dwarf_hasattr(die, DW_AT_const_value)) {
 		STRBUF(qualifiers);
@@ -150,16 +150,16 @@ static struct error *start_at_shared(struct walk *walk, struct declaration *decl
 
 		die__add_qualifiers(die, &qualifiers);
 		symbol = symbol ?: qualifiers.len ? NULL : die__name(die);
-		start_at_symbol(walk, symbol ? debuginfo__object_addr(frame->info, symbol) : 0);
+		start_at_symbol(walk, symbol ? declared__addr(frame->info, symbol) : 0);
 		return NULL;
 	}
 	if (defined.addr && defined.addr != die->addr)
 		walk->type = type__of(&defined);
-	location__init(&walk->place, frame, defined.addr ? &defined : die);
+	location__init(&walk->location, frame, defined.addr ? &defined : die);
 	return NULL;
 }
 
-static struct error *take_member(struct walk *walk, const char *name)
+static struct error *take_member(struct value_walk *walk, const char *name)
 {
 	bool is_indirect = type__is_pointer(&walk->type) || walk->type.tag == DW_TAG_array_type;
 	struct member member;
@@ -169,7 +169,7 @@ static struct error *take_member(struct walk *walk, const char *name)
 	holder = is_indirect ? type__element(&walk->type, &count) : walk->type;
 	if (!type__is_struct(&holder))
 		return mismatch(walk, "has no members");
-	if (is_indirect && array__rank(&walk->frame, &walk->type))
+	if (is_indirect && bounded_array__rank(&walk->frame, &walk->type))
 		return error__hint(mismatch(walk, "is an array"), "name an element");
 	TRY(type__member(walk->frame.info, &holder, name, &member));
 	strbuf__addf(&walk->text, "%s%s", is_indirect ? "->" : ".", name);
@@ -186,13 +186,13 @@ static struct error *take_member(struct walk *walk, const char *name)
 	walk->nr_bits = member.nr_bits;
 	unit = member.nr_bits ? min(type__size(&walk->type), 8UL) ?: 1 : 1;
 	walk->first_bit = member.first_bit % (8 * unit);
-	walk->place.offset += (member.first_bit - walk->first_bit) / 8;
+	walk->location.offset += (member.first_bit - walk->first_bit) / 8;
 	walk->is_in_whole_unit =
 		(member.first_bit - walk->first_bit) / 8 + unit <= type__size(&holder);
 	return NULL;
 }
 
-static struct error *finish_string(struct walk *walk, struct source_value *value)
+static struct error *finish_string(struct value_walk *walk, struct source_value *value)
 {
 	bool is_array = walk->type.tag == DW_TAG_array_type;
 	struct value_type scalar;
@@ -224,9 +224,9 @@ static struct error *finish_string(struct walk *walk, struct source_value *value
 		return mismatch(walk, "is not a string");
 	}
 	if (is_array)
-		location__push_address(&walk->place);
+		location__push_address(&walk->location);
 	else
-		location__load(&walk->place, 0, 64, false, 0);
+		location__load(&walk->location, 0, 64, false, 0);
 	value->type = *walk->query->cast;
 	if (walk->query->user_memory || !walk->frame.info->source.is_kernel)
 		value->type.kind = VALUE_USER_STRING;
@@ -254,7 +254,7 @@ static void describe_style(struct type *type, struct value_style *style)
 	}
 }
 
-static struct error *finish_number(struct walk *walk, struct source_value *value)
+static struct error *finish_number(struct value_walk *walk, struct source_value *value)
 {
 	const struct value_type *cast = walk->query->cast;
 	struct value_type own;
@@ -283,9 +283,9 @@ static struct error *finish_number(struct walk *walk, struct source_value *value
 	if (walk->nr_bits && own.kind == VALUE_HEX)
 		own.kind = VALUE_UNSIGNED;
 	/* Where a compiler computes a bool, it takes care of the lowest bit alone. */
-	if (type__is_bool(&walk->type) && location__is_computed(&walk->place))
+	if (type__is_bool(&walk->type) && location__is_computed(&walk->location))
 		walk->nr_bits = 1;
-	location__load(&walk->place, walk->first_bit, walk->nr_bits ?: 8 * own.size,
+	location__load(&walk->location, walk->first_bit, walk->nr_bits ?: 8 * own.size,
 		       own.kind == VALUE_SIGNED,
 		       walk->nr_bits && walk->is_in_whole_unit ? own.size : 0);
 	value->type = cast ? *cast : own;
@@ -294,7 +294,7 @@ static struct error *finish_number(struct walk *walk, struct source_value *value
 	return NULL;
 }
 
-static struct error *finish_address(struct walk *walk, struct source_value *value)
+static struct error *finish_address(struct value_walk *walk, struct source_value *value)
 {
 	if (type__is_struct(&walk->type) && type__size(&walk->type) != sizeof(u64))
 		value->doubt = DOUBT_STRUCT_ADDRESS;
@@ -302,12 +302,12 @@ static struct error *finish_address(struct walk *walk, struct source_value *valu
 		return mismatch(walk, "is not an address");
 	if (walk->type.tag != DW_TAG_array_type)
 		return finish_number(walk, value);
-	location__push_address(&walk->place);
+	location__push_address(&walk->location);
 	value->type = *walk->query->cast;
 	return NULL;
 }
 
-static struct error *take_steps(struct walk *walk, struct source_value *value)
+static struct error *take_steps(struct value_walk *walk, struct source_value *value)
 {
 	const struct value_type *cast = walk->query->cast;
 
@@ -324,7 +324,7 @@ static struct error *take_steps(struct walk *walk, struct source_value *value)
 		if (!type__is_struct(&target))
 			follow_pointer(walk);
 	}
-	if (walk->type.tag == DW_TAG_array_type && array__rank(&walk->frame, &walk->type) &&
+	if (walk->type.tag == DW_TAG_array_type && bounded_array__rank(&walk->frame, &walk->type) &&
 	    !type__size(&walk->type))
 		return error__hint(mismatch(walk, "is an array of no fixed size"),
 				   "name an element");
@@ -335,7 +335,7 @@ static struct error *take_steps(struct walk *walk, struct source_value *value)
 }
 
 /* Go's globals have their package in their name. */
-static struct error *find_go_global(struct walk *walk, Dwarf_Die *variable)
+static struct error *find_go_global(struct value_walk *walk, Dwarf_Die *variable)
 {
 	const struct source_site *site = walk->frame.site;
 	const char *name = walk->query->variable, *package = source_path__base(site->function);
@@ -344,23 +344,23 @@ static struct error *find_go_global(struct walk *walk, Dwarf_Die *variable)
 			  site->function, name);
 	__autofree char *joined = NULL;
 
-	TRY(scope__find_global(walk->frame.info, site->scope, own, NULL, variable));
+	TRY(site_scope__find_global(walk->frame.info, site->scope, own, NULL, variable));
 	if (variable->addr || !walk->nr_steps || !walk->steps->member)
 		return NULL;
 	joined = xasprintf("%s.%s", name, walk->steps->member);
-	TRY(scope__find_global(walk->frame.info, site->scope, joined, NULL, variable));
+	TRY(site_scope__find_global(walk->frame.info, site->scope, joined, NULL, variable));
 	walk->steps += !!variable->addr;
 	walk->nr_steps -= !!variable->addr;
 	return NULL;
 }
 
-static void start_at(struct walk *walk, Dwarf_Die *variable)
+static void start_at(struct value_walk *walk, Dwarf_Die *variable)
 {
-	location__init_argument(&walk->place, &walk->frame, variable);
+	location__init_argument(&walk->location, &walk->frame, variable);
 	walk->type = type__of(variable);
 }
 
-static bool has_member(struct walk *walk, const char *name)
+static bool has_member(struct value_walk *walk, const char *name)
 {
 	__cleanup(error__deletep) struct error *err = NULL;
 	struct type class = type__of(&walk->type.die);
@@ -373,11 +373,11 @@ static bool has_member(struct walk *walk, const char *name)
 }
 
 /* In a method, a bare name may be a member of the object. */
-static struct error *start_at_own_member(struct walk *walk, const char *name)
+static struct error *start_at_own_member(struct value_walk *walk, const char *name)
 {
 	Dwarf_Die this;
 
-	if (!scope__find_local(walk->frame.info, walk->frame.site->scope, "this", &this))
+	if (!site_scope__find_local(walk->frame.info, walk->frame.site->scope, "this", &this))
 		return error__new(ENOENT, "'%s' is a member, and there is no 'this' here", name);
 	start_at(walk, &this);
 	/* In a lambda, clang's "this" is the closure. */
@@ -388,19 +388,19 @@ static struct error *start_at_own_member(struct walk *walk, const char *name)
 	return NULL;
 }
 
-static bool start_at_local(struct walk *walk, const char *name)
+static bool start_at_local(struct value_walk *walk, const char *name)
 {
 	const struct source_site *site = walk->frame.site;
 	__autofree char *escaped = xasprintf("&%s", name);
 	Dwarf_Die variable;
 
-	if (scope__find_local(walk->frame.info, site->scope, name, &variable)) {
+	if (site_scope__find_local(walk->frame.info, site->scope, name, &variable)) {
 		start_at(walk, &variable);
 		return true;
 	}
 	/* Go moves a variable whose address escapes to the heap, and describes the pointer. */
 	if (site->language == LANGUAGE_GO &&
-	    scope__find_local(walk->frame.info, site->scope, escaped, &variable)) {
+	    site_scope__find_local(walk->frame.info, site->scope, escaped, &variable)) {
 		start_at(walk, &variable);
 		if (type__is_pointer(&walk->type))
 			follow_pointer(walk);
@@ -410,32 +410,32 @@ static bool start_at_local(struct walk *walk, const char *name)
 }
 
 /* For a global that the DWARF does not define. */
-static bool start_at_declared(struct walk *walk, const char *name)
+static bool start_at_declared(struct value_walk *walk, const char *name)
 {
 	struct site_frame *frame = &walk->frame;
-	u64 addr = debuginfo__object_addr(frame->info, name);
+	u64 addr = declared__addr(frame->info, name);
 	Dwarf_Die declared;
 
-	if (!scope__find_declared(frame->site->scope, name, &declared) &&
-	    (!addr || !debuginfo__find_declared(frame->info, name, &declared)))
+	if (!declared__find_in_unit(frame->site->scope, name, &declared) &&
+	    (!addr || !declared__find_anywhere(frame->info, name, &declared)))
 		return false;
 	walk->type = type__of(&declared);
 	start_at_symbol(walk, addr);
 	return true;
 }
 
-static void check_lasting(struct walk *walk)
+static void check_lasting(struct value_walk *walk)
 {
-	const struct location *place = &walk->place;
+	const struct location *location = &walk->location;
 
-	if (walk->query->at_return &&
-	    !(place->kind == LOCATION_DESCRIBED && expr__is_address(place->ops, place->nr_ops))) {
+	if (walk->query->at_return && !(location->kind == LOCATION_DESCRIBED &&
+					expr__is_address(location->ops, location->nr_ops))) {
 		fetch__release(walk->frame.out.fetch);
 		emit__fail(&walk->frame.out, "is gone when the function returns");
 	}
 }
 
-static struct error *start_at_enclosed(struct walk *walk, struct enclosed *enclosed)
+static struct error *start_at_enclosed(struct value_walk *walk, struct enclosed *enclosed)
 {
 	if (!enclosed->is_in_object)
 		return start_at_shared(walk, &enclosed->declared);
@@ -444,7 +444,7 @@ static struct error *start_at_enclosed(struct walk *walk, struct enclosed *enclo
 	return NULL;
 }
 
-static struct error *start_at_name(struct walk *walk, bool *found)
+static struct error *start_at_name(struct value_walk *walk, bool *found)
 {
 	const struct value_query *query = walk->query;
 	const struct source_site *site = walk->frame.site;
@@ -455,7 +455,7 @@ static struct error *start_at_name(struct walk *walk, bool *found)
 		if (!source_site__has_types(site))
 			return error__new(ENODATA, "the DWARF of '%s' has no types, as with -g1",
 					  site->function);
-		walk->type = location__init_result(&walk->place, &walk->frame);
+		walk->type = location__init_result(&walk->location, &walk->frame);
 		return walk->type.tag ? NULL :
 					error__new(EINVAL, "'%s' returns no value", site->function);
 	}
@@ -466,13 +466,12 @@ static struct error *start_at_name(struct walk *walk, bool *found)
 	if (!query->file && (site->language == LANGUAGE_C || site->language == LANGUAGE_CXX)) {
 		struct enclosed enclosed;
 
-		TRY(scope__find_enclosing(walk->frame.info, site->scope, query->variable,
-					  &enclosed));
+		TRY(enclosing__find(walk->frame.info, site->scope, query->variable, &enclosed));
 		if (enclosed.declared.die.addr)
 			return start_at_enclosed(walk, &enclosed);
 	}
-	TRY(scope__find_global(walk->frame.info, site->scope, query->variable, query->file,
-			       &variable));
+	TRY(site_scope__find_global(walk->frame.info, site->scope, query->variable, query->file,
+				    &variable));
 	if (!variable.addr && site->language == LANGUAGE_GO)
 		TRY(find_go_global(walk, &variable));
 	if (!variable.addr && !query->file && start_at_declared(walk, query->variable))
@@ -486,7 +485,7 @@ static struct error *start_at_name(struct walk *walk, bool *found)
 static struct error *find_value(struct debuginfo *info, const struct source_site *site,
 				const struct value_query *query, struct source_value *value)
 {
-	__cleanup(walk__release) struct walk walk = {
+	__cleanup(value_walk__release) struct value_walk walk = {
 		.frame = { info, site,
 			   .out = { &value->fetch, .user_memory = !info->source.is_kernel } },
 		.query = query,
@@ -544,13 +543,13 @@ static bool is_late_parameter(struct debuginfo *info, const struct source_site *
 	Dwarf_Die variable;
 
 	return site->scope->is_start && !query->at_return &&
-	       function__is_from_llvm(&site->scope->copy.function) &&
-	       scope__find_local(info, site->scope, query->variable, &variable) &&
+	       producer__is_llvm(&site->scope->instance.function) &&
+	       site_scope__find_local(info, site->scope, query->variable, &variable) &&
 	       dwarf_tag(&variable) == DW_TAG_formal_parameter;
 }
 
-struct error *debuginfo__find_value(struct debuginfo *info, const struct source_site *site,
-				    const struct value_query *query, struct source_value *value)
+struct error *source_value__find(struct debuginfo *info, const struct source_site *site,
+				 const struct value_query *query, struct source_value *value)
 {
 	struct source_site later = *site;
 	struct site_scope scope;

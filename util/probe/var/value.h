@@ -46,7 +46,7 @@ struct source_value {
 };
 
 /* Fails for what is wrong wherever the value may be: no such member, not a scalar, not a string. */
-struct error *debuginfo__find_value(struct debuginfo *info, const struct source_site *site,
-				    const struct value_query *query, struct source_value *value);
+struct error *source_value__find(struct debuginfo *info, const struct source_site *site,
+				 const struct value_query *query, struct source_value *value);
 
 #endif

@@ -8,7 +8,7 @@
 #include "dwarf/type.h"
 #include "probe/var/argument.h"
 #include "probe/var/scalar.h"
-#include "probe/var/scope.h"
+#include "probe/var/site-scope.h"
 
 #define MAX_LINES_LISTED 8
 #define MAX_BYTES_TRIED 64
@@ -19,11 +19,11 @@ static bool can_load(struct debuginfo *info, const struct source_site *site, Dwa
 	__cleanup(fetch__release) struct fetch fetch = { 0 };
 	__cleanup(site_frame__release) struct site_frame frame = { info, site,
 								   .out.fetch = &fetch };
-	struct location place;
+	struct location location;
 
-	location__init_argument(&place, &frame, variable);
-	place.offset = offset;
-	location__load(&place, 0, 8 * size, false, 0);
+	location__init_argument(&location, &frame, variable);
+	location.offset = offset;
+	location__load(&location, 0, 8 * size, false, 0);
 	emit__finish(&frame.out);
 	return !emit__failed(&frame.out);
 }
@@ -42,15 +42,15 @@ static bool is_readable(struct debuginfo *info, const struct source_site *site, 
 	return false;
 }
 
-void debuginfo__list_variables(struct debuginfo *info, const struct source_site *site,
-			       struct source_variables *variables)
+void source_variables__list(struct debuginfo *info, const struct source_site *site,
+			    struct source_variables *variables)
 {
 	__autoarray struct die_list dies = { 0 };
 
 	if (site->scope)
-		scope__variables(info, site->scope, &dies);
+		site_scope__variables(info, site->scope, &dies);
 	array__for_each(die, &dies) {
-		__autofree char *name = scope__variable_name(site->scope, die);
+		__autofree char *name = site_scope__variable_name(site->scope, die);
 		struct type type = type__of(die);
 		struct value_type scalar;
 		bool is_scalar =
@@ -91,15 +91,15 @@ static int compare_lines(const void *a, const void *b)
 static void add_lines_with(struct debuginfo *info, const struct source_site *site, const char *name,
 			   struct strbuf *out)
 {
-	struct site_scope scope = { .copy = site->scope->copy };
-	__autofree char *path = debuginfo__path(info, &scope.copy.die, DW_AT_decl_file);
-	u32 first_line = die__number(&scope.copy.die, DW_AT_decl_line, 0), last = 0, nr = 0;
+	struct site_scope scope = { .instance = site->scope->instance };
+	__autofree char *path = debuginfo__path(info, &scope.instance.die, DW_AT_decl_file);
+	u32 first_line = die__number(&scope.instance.die, DW_AT_decl_line, 0), last = 0, nr = 0;
 	__autoarray struct addr_ranges ranges = { 0 };
 	__autoarray struct line_rows rows = { 0 };
 	struct source_site other = *site;
 
-	die__ranges(&scope.copy.die, &ranges);
-	debuginfo__rows(info, scope.copy.unit, &ranges, &rows);
+	die__ranges(&scope.instance.die, &ranges);
+	debuginfo__rows(info, scope.instance.unit, &ranges, &rows);
 	array__sort(&rows, compare_lines);
 	other.scope = &scope;
 	array__for_each(row, &rows) {
@@ -108,14 +108,14 @@ static void add_lines_with(struct debuginfo *info, const struct source_site *sit
 
 		if (!path || !row->is_stmt || row->line <= max(first_line, last))
 			continue;
-		row_path = debuginfo__unit_path(info, scope.copy.unit, row->file);
+		row_path = debuginfo__unit_path(info, scope.instance.unit, row->file);
 		if (!row_path || !streq(path, row_path))
 			continue;
 		last = scope.line = row->line;
 		other.addr = scope.pc = row->addr;
 		scope.view = row->view;
 		scope.file = row->file;
-		if (!scope__find_local(info, &scope, name, &variable) ||
+		if (!site_scope__find_local(info, &scope, name, &variable) ||
 		    !is_readable(info, &other, &variable) ||
 		    row->line <= die__number(&variable, DW_AT_decl_line, 0))
 			continue;
@@ -128,8 +128,8 @@ static void add_lines_with(struct debuginfo *info, const struct source_site *sit
 	}
 }
 
-struct error *debuginfo__hint_value(struct debuginfo *info, const struct source_site *site,
-				    const char *name, struct error *err)
+struct error *variables__hint(struct debuginfo *info, const struct source_site *site,
+			      const char *name, struct error *err)
 {
 	__cleanup(source_variables__release) struct source_variables variables = { 0 };
 	const struct dwarf_index *index = debuginfo__index(info);
@@ -141,14 +141,14 @@ struct error *debuginfo__hint_value(struct debuginfo *info, const struct source_
 
 	if (!site->scope)
 		return debuginfo__hint_gaps(info, err);
-	debuginfo__list_variables(info, site, &variables);
+	source_variables__list(info, site, &variables);
 	array__for_each(variable, &variables.list) {
 		is_known |= streq(variable->name, name);
 		near_names__offer(&near, variable->name);
 		if (variable->is_readable)
 			strbuf__add_item(&readable, ", ", variable->name);
 	}
-	scope__find_anywhere(site->scope, name, &namesakes);
+	site_scope__find_anywhere(site->scope, name, &namesakes);
 	if (namesakes.nr) {
 		add_lines_with(info, site, name, &lines);
 	} else if (!is_known) {
@@ -158,7 +158,7 @@ struct error *debuginfo__hint_value(struct debuginfo *info, const struct source_
 						  dwarf_index__text(index, &index->names[i]));
 		err = near_names__hint(&near, err);
 	}
-	err = scope__hint_statics(info, site->scope, name, err);
+	err = site_scope__hint_statics(info, site->scope, name, err);
 	if (lines.len)
 		err = error__hint(err, "'%s' is available at %s", name, lines.data);
 	return error__hint(err, "readable here: %s", readable.len ? readable.data : "nothing");

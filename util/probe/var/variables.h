@@ -20,11 +20,11 @@ struct source_variables {
 
 void source_variables__release(struct source_variables *variables);
 /* What is in scope at SITE, globals aside: for $params, $vars and -V. */
-void debuginfo__list_variables(struct debuginfo *info, const struct source_site *site,
-			       struct source_variables *variables);
+void source_variables__list(struct debuginfo *info, const struct source_site *site,
+			    struct source_variables *variables);
 
 /* For a value that no site has: adds near names, where it is available, and what is readable. */
-struct error *debuginfo__hint_value(struct debuginfo *info, const struct source_site *site,
-				    const char *variable, struct error *err) __must_check;
+struct error *variables__hint(struct debuginfo *info, const struct source_site *site,
+			      const char *variable, struct error *err) __must_check;
 
 #endif

@@ -10,7 +10,7 @@
  * instead, and so do those of the functions that it ends by jumping to. A hit then costs several
  * times as much, so it is not done without a reason. Each function is judged by itself.
  */
-#include "probe/site/place-return.h"
+#include "probe/site/returns.h"
 
 #include "base/log.h"
 #include "probe/site/detour.h"
@@ -40,7 +40,7 @@ struct verdict {
 
 struct choice {
 	struct binary *binary;
-	const struct place_query *query;
+	const struct binary_query *query;
 	struct pieces pieces;
 	bool has_several;
 
@@ -49,7 +49,7 @@ struct choice {
 	enum stack_switch switches;
 	bool has_scanned;
 
-	struct places *places, *entries;
+	struct binary_sites *sites, *entries;
 	size_t nr_moved, nr_kept;
 	bool has_plain_fields;
 	struct error *refusal; /* the first */
@@ -64,7 +64,7 @@ static void choice__release(struct choice *choice)
 static enum stack_switch file_switches(struct choice *choice)
 {
 	if (!choice->has_scanned)
-		choice->switches = binary__switches_stacks(choice->binary);
+		choice->switches = uretprobe_risk__switches_stacks(choice->binary);
 	choice->has_scanned = true;
 	return choice->switches;
 }
@@ -74,14 +74,14 @@ static bool is_complete(const struct exits *exits)
 	return exits->is_known && !exits->is_partial;
 }
 
-static bool takes_entry_probe(const struct choice *choice, const struct place *entry)
+static bool takes_entry_probe(const struct choice *choice, const struct binary_site *entry)
 {
 	struct insn insn;
 
-	return place__decode(choice->binary, entry, &insn) && !insn.no_uprobe;
+	return detour__decode(choice->binary, entry, &insn) && !insn.no_uprobe;
 }
 
-static enum risk risk_to_address(const struct choice *choice, const struct place *entry,
+static enum risk risk_to_address(const struct choice *choice, const struct binary_site *entry,
 				 const struct exits *exits, struct reach reach)
 {
 	const struct symbol *symbol = symtab__function_at(choice->binary->symtab, entry->addr);
@@ -115,16 +115,16 @@ static enum risk risk_of_switch(struct choice *choice, const struct exits *exits
 									    RISK_NONE;
 }
 
-static bool may_meet_signal_stack(const struct choice *choice, const struct place *entry)
+static bool may_meet_signal_stack(const struct choice *choice, const struct binary_site *entry)
 {
-	if (!binary__is_c_library(choice->binary))
+	if (!c_library__is(choice->binary))
 		return choice->has_signal_stacks;
 	return (choice->has_signal_stacks || choice->is_open) &&
 	       c_library__meets_signals(choice->binary, entry->addr);
 }
 
 /* Return instructions are the better choice here too, but only if they see every return. */
-static bool has_slight_risk(const struct choice *choice, const struct place *entry,
+static bool has_slight_risk(const struct choice *choice, const struct binary_site *entry,
 			    struct reach reach)
 {
 	/* The kernel follows 64 calls, so a deep recursion would hide other functions' returns. */
@@ -146,7 +146,7 @@ static bool has_shared(const struct exits *exits)
 	return false;
 }
 
-static struct verdict judge(struct choice *choice, const struct place *entry,
+static struct verdict judge(struct choice *choice, const struct binary_site *entry,
 			    const struct exits *exits)
 {
 	struct reach reach = { 0 };
@@ -166,17 +166,17 @@ static struct verdict judge(struct choice *choice, const struct place *entry,
 	return (struct verdict){ risk, false, may_mispair };
 }
 
-static struct place *copy_place(struct places *to, const struct place *place)
+static struct binary_site *copy_place(struct binary_sites *to, const struct binary_site *site)
 {
-	struct place *copy = array__push(&to->list);
+	struct binary_site *copy = array__push(&to->list);
 
-	*copy = *place;
-	copy->function = xstrdup(place->function);
-	copy->label = xstrdup(place->label);
+	*copy = *site;
+	copy->function = xstrdup(site->function);
+	copy->label = xstrdup(site->label);
 	return copy;
 }
 
-static void use_kernel_probe(struct choice *choice, const struct place *entry, enum risk risk)
+static void use_kernel_probe(struct choice *choice, const struct binary_site *entry, enum risk risk)
 {
 	const char *name = entry->function;
 
@@ -195,13 +195,14 @@ static void use_kernel_probe(struct choice *choice, const struct place *entry, e
 	if (choice->has_signal_stacks)
 		target_program__note_return_probe(choice->query->target, choice->binary,
 						  entry->addr);
-	copy_place(choice->places, entry)->ret.has_no_entry = !choice->query->needs_entry;
+	copy_place(choice->sites, entry)->ret.has_no_entry = !choice->query->needs_entry;
 	if (choice->query->needs_entry)
 		copy_place(choice->entries, entry);
 	choice->nr_kept++;
 }
 
-static void use_exits(struct choice *choice, const struct place *entry, const struct exits *exits)
+static void use_exits(struct choice *choice, const struct binary_site *entry,
+		      const struct exits *exits)
 {
 	bool needs_entry = choice->query->needs_entry || has_shared(exits);
 
@@ -217,23 +218,24 @@ static void use_exits(struct choice *choice, const struct place *entry, const st
 			"'%s' can lead back to itself by tail calls, and such calls count as one return",
 			entry->function);
 	array__for_each(exit, &exits->list) {
-		struct place *place = places__add(choice->places, choice->binary, exit->addr);
+		struct binary_site *site =
+			binary_sites__add(choice->sites, choice->binary, exit->addr);
 
-		if (!streq(place->function, entry->function)) {
-			__autofree char *label = place->label;
+		if (!streq(site->function, entry->function)) {
+			__autofree char *label = site->label;
 
-			place->label = xasprintf("%s (for %s)", label, entry->function);
-			free(place->function);
-			place->function = xstrdup(entry->function);
+			site->label = xasprintf("%s (for %s)", label, entry->function);
+			free(site->function);
+			site->function = xstrdup(entry->function);
 		}
-		place->source = entry->source;
-		place->at_entry = true;
-		place->has_entry_regs = false;
-		place->is_doubtful = entry->is_doubtful || exits->is_partial || exits->reenters;
-		place->ret = (struct return_site){ .on_instruction = !exit->is_jump,
-						   .is_paired = exit->is_shared,
-						   .has_no_entry = !needs_entry,
-						   .call_addr = entry->addr + entry->detour };
+		site->source = entry->source;
+		site->at_entry = true;
+		site->has_entry_regs = false;
+		site->is_doubtful = entry->is_doubtful || exits->is_partial || exits->reenters;
+		site->ret = (struct return_site){ .on_instruction = !exit->is_jump,
+						  .is_paired = exit->is_shared,
+						  .has_no_entry = !needs_entry,
+						  .call_addr = entry->addr + entry->detour };
 		choice->nr_kept += exit->is_jump;
 	}
 	if (needs_entry)
@@ -241,7 +243,7 @@ static void use_exits(struct choice *choice, const struct place *entry, const st
 	choice->nr_moved++;
 }
 
-static struct error *explain_refusal(const struct choice *choice, const struct place *entry,
+static struct error *explain_refusal(const struct choice *choice, const struct binary_site *entry,
 				     const struct exits *exits, enum risk risk)
 {
 	const char *name = entry->function;
@@ -265,8 +267,8 @@ static struct error *explain_refusal(const struct choice *choice, const struct p
 		"probe the function that it jumps to; or, to take that risk, write uretprobe/FILE:SYMBOL");
 }
 
-static void refuse(struct choice *choice, const struct place *entry, const struct exits *exits,
-		   enum risk risk)
+static void refuse(struct choice *choice, const struct binary_site *entry,
+		   const struct exits *exits, enum risk risk)
 {
 	struct error *err = explain_refusal(choice, entry, exits, risk);
 
@@ -274,7 +276,7 @@ static void refuse(struct choice *choice, const struct place *entry, const struc
 	if (choice->has_several && !is_complete(exits)) {
 		pr_warning_about("left out, as no return probe would be safe", entry->function,
 				 "%s; it is left out", err->message);
-		strlist__add(&choice->places->unseen, entry->function);
+		strlist__add(&choice->sites->unseen, entry->function);
 	}
 	if (choice->refusal)
 		error__delete(err);
@@ -282,18 +284,18 @@ static void refuse(struct choice *choice, const struct place *entry, const struc
 		choice->refusal = err;
 }
 
-static void doubt_pairs(struct choice *choice, const struct place *entry)
+static void doubt_pairs(struct choice *choice, const struct binary_site *entry)
 {
 	pr_warning_about(
 		"after a longjmp, another function's returns may be counted", entry->function,
 		"'%s' ends in another function, one of whose returns may be counted after a longjmp",
 		entry->function);
-	strlist__add(&choice->places->unseen, entry->function);
+	strlist__add(&choice->sites->unseen, entry->function);
 }
 
-static void choose(struct choice *choice, const struct place *entry)
+static void choose(struct choice *choice, const struct binary_site *entry)
 {
-	const struct place_query *query = choice->query;
+	const struct binary_query *query = choice->query;
 	bool can_pair =
 		!choice->binary->is_go && !query->no_pairing && takes_entry_probe(choice, entry);
 	struct verdict verdict;
@@ -326,23 +328,23 @@ static void choose(struct choice *choice, const struct place *entry)
 
 static int compare_places(const void *left, const void *right)
 {
-	const struct place *a = left, *b = right;
+	const struct binary_site *a = left, *b = right;
 
 	return compare(a->addr, b->addr) ?: compare(a->ret.call_addr, b->ret.call_addr);
 }
 
-struct error *places__choose_returns(struct binary *binary, const struct place_query *query,
-				     struct places *places, struct places *entries)
+struct error *returns__choose(struct binary *binary, const struct binary_query *query,
+			      struct binary_sites *sites, struct binary_sites *entries)
 {
 	__cleanup(choice__release) struct choice choice = {
 		.binary = binary,
 		.query = query,
 		.pieces.binary = binary,
-		.has_several = places->list.nr > 1,
-		.places = places,
+		.has_several = sites->list.nr > 1,
+		.sites = sites,
 		.entries = entries,
 	};
-	PLACES(functions);
+	BINARY_SITES(functions);
 
 	if (binary->is_go && query->needs_entry)
 		return error__hint(
@@ -354,20 +356,20 @@ struct error *places__choose_returns(struct binary *binary, const struct place_q
 		choice.has_shadow_stack =
 			binary__shadow_stack(binary, &query->target->set->target) ==
 			SHADOW_STACK_SEEN;
-		choice.throws = binary__unwinds(binary);
+		choice.throws = uretprobe_risk__unwinds(binary);
 		choice.traces = dynamic__imports(binary->dso->file, "backtrace");
 		choice.is_open = target_program__leaves_open(query->target, binary);
-		choice.has_signal_stacks = binary__has_signal_stacks(binary) ||
+		choice.has_signal_stacks = uretprobe_risk__has_signal_stacks(binary) ||
 					   target_program__has_signal_stacks(query->target);
 	}
-	functions.list = places->list;
-	memset(&places->list, 0, sizeof(places->list));
+	functions.list = sites->list;
+	memset(&sites->list, 0, sizeof(sites->list));
 	array__for_each(entry, &functions.list)
 		choose(&choice, entry);
-	if (!places->list.nr)
+	if (!sites->list.nr)
 		return take_ptr(choice.refusal);
 	if (choice.nr_moved)
-		array__sort(&places->list, compare_places);
-	places->is_retprobe = choice.nr_kept || !choice.has_plain_fields;
+		array__sort(&sites->list, compare_places);
+	sites->is_retprobe = choice.nr_kept || !choice.has_plain_fields;
 	return NULL;
 }

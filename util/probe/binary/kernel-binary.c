@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "probe/binary/kernel.h"
+#include "probe/binary/kernel-binary.h"
 
 #include <bpf/btf.h>
 #include <fcntl.h>
@@ -140,8 +140,8 @@ static struct error *use_kallsyms(struct binary *binary, const struct build_id *
 	if (binary->module)
 		TRY(running_kernel__symbols(kernel, &kallsyms));
 	else if (!kallsyms->text)
-		TRY(kallsyms__read_core(&kernel->core_kallsyms, build_id__text(id).hex,
-					kernel->text_addr));
+		TRY(kallsyms_cache__read(&kernel->core_kallsyms, build_id__text(id).hex,
+					 kernel->text_addr));
 	symtab__add_kallsyms(binary->symtab, kallsyms, binary->module);
 	if (!binary->kernel->text_addr) {
 		array__for_each(symbol, &binary->symtab->symbols)
@@ -160,7 +160,7 @@ static struct error *wrong_build(const struct elf_file *file, const char *what,
 	return error__detail(err, "the running one: %s", build_id__text(id).hex);
 }
 
-struct error *binary__open_kernel(struct binary *binary, const struct probe_resolver_opts *opts,
+struct error *kernel_binary__open(struct binary *binary, const struct probe_resolver_opts *opts,
 				  struct running_kernel *kernel)
 {
 	struct build_id id = running_build_id(NULL);
@@ -245,9 +245,9 @@ static char *name_of_module_file(const struct elf_file *file)
 	return modules__name(file->path);
 }
 
-struct error *binary__open_module(struct binary *binary, const char *name,
-				  const struct probe_resolver_opts *opts,
-				  struct running_kernel *kernel)
+struct error *kernel_binary__open_module(struct binary *binary, const char *name,
+					 const struct probe_resolver_opts *opts,
+					 struct running_kernel *kernel)
 {
 	bool is_path = strchr(name, '/') || (strstr(name, ".ko") && access(name, F_OK) == 0);
 	struct elf_file *file = NULL;
@@ -264,7 +264,7 @@ struct error *binary__open_module(struct binary *binary, const char *name,
 		pr_notice("module '%s' is built into the kernel", binary->module);
 		free(take_ptr(binary->module));
 		binary->kind = BINARY_KERNEL;
-		return binary__open_kernel(binary, opts, kernel);
+		return kernel_binary__open(binary, opts, kernel);
 	}
 	binary->title = xasprintf("module '%s'", binary->module);
 	id = running_build_id(binary->module);
@@ -301,7 +301,7 @@ static bool can_name(const struct binary *binary, const struct symbol *symbol)
 }
 
 /* An offset from _text is safe from functions of one name, and the kernel finds it fastest. */
-struct error *binary__kernel_point(const struct binary *binary, u64 addr, char **point)
+struct error *kernel_binary__point(const struct binary *binary, u64 addr, char **point)
 {
 	const struct symbol *symbol = symtab__function_at(binary->symtab, addr);
 	bool has_offsets =
@@ -325,7 +325,7 @@ struct error *binary__kernel_point(const struct binary *binary, u64 addr, char *
 	return NULL;
 }
 
-const struct btf *binary__btf(struct binary *binary)
+const struct btf *kernel_binary__btf(struct binary *binary)
 {
 	__autofree char *path = xasprintf(BTF_DIR "%s", binary->module ?: "vmlinux");
 	struct running_kernel *kernel = binary->kernel;

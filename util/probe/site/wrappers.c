@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The variants of constructors and destructors, for code without DWARF; see
  * probe/source/structor-variants.h. */
-#include "probe/site/place-variants.h"
+#include "probe/site/wrappers.h"
 
 #include "arch/insn.h"
 #include "probe/source/structor-variants.h"
@@ -10,7 +10,7 @@
 /* A PLT entry is an indirect jump, perhaps after a landing pad. */
 #define MAX_STUB_INSNS 2
 
-u64 place__slot_of_jump(const struct binary *binary, struct insn insn)
+u64 wrappers__slot_of_jump(const struct binary *binary, struct insn insn)
 {
 	u64 addr = insn.target;
 
@@ -32,7 +32,7 @@ static u64 destination(const struct binary *binary, struct insn insn)
 
 	if (symbol && symbol->addr == insn.target)
 		return insn.target;
-	slot = place__slot_of_jump(binary, insn);
+	slot = wrappers__slot_of_jump(binary, insn);
 	return slot ? dynamic__slot_target(binary->dso->file, slot) : 0;
 }
 
@@ -54,23 +54,23 @@ static bool calls_variant(const struct binary *binary, const struct symbol *symb
 	return false;
 }
 
-static bool passes_work_on(const struct binary *binary, const struct places *places,
-			   const struct place *place)
+static bool passes_work_on(const struct binary *binary, const struct binary_sites *sites,
+			   const struct binary_site *site)
 {
-	const struct symbol *symbol = symtab__function_at(binary->symtab, place->addr);
+	const struct symbol *symbol = symtab__function_at(binary->symtab, site->addr);
 
-	if (place->source || !symbol || !text__after(symbol->name, "_Z") ||
+	if (site->source || !symbol || !text__after(symbol->name, "_Z") ||
 	    !(strstr(symbol->name, "D0Ev") || strstr(symbol->name, "D1Ev") ||
 	      strstr(symbol->name, "C1")))
 		return false;
-	array__for_each(other, &places->list) {
+	array__for_each(other, &sites->list) {
 		const struct symbol *its;
 
-		if (other == place || !streq(other->function, place->function))
+		if (other == site || !streq(other->function, site->function))
 			continue;
 		its = symtab__function_at(binary->symtab, other->addr);
 		if (!other->is_inlined && its &&
-		    symbol_name__is_higher_variant(symbol->name, its->name) &&
+		    structor_variant__is_higher(symbol->name, its->name) &&
 		    calls_variant(binary, symbol, its->addr))
 			return true;
 	}
@@ -78,37 +78,38 @@ static bool passes_work_on(const struct binary *binary, const struct places *pla
 }
 
 /* clang replaces a destructor that adds nothing with that of the base class, but keeps D0. */
-static bool is_lone_deleter(const struct binary *binary, const struct places *places,
-			    const struct place *place)
+static bool is_lone_deleter(const struct binary *binary, const struct binary_sites *sites,
+			    const struct binary_site *site)
 {
-	const struct symbol *symbol = symtab__function_at(binary->symtab, place->addr);
+	const struct symbol *symbol = symtab__function_at(binary->symtab, site->addr);
 
-	if (place->is_inlined || !place->source || !symbol || !text__after(symbol->name, "_Z") ||
+	if (site->is_inlined || !site->source || !symbol || !text__after(symbol->name, "_Z") ||
 	    !text__ends_with(symbol->name, "D0Ev"))
 		return false;
-	array__for_each(other, &places->list) {
-		if (other != place && streq(other->function, place->function))
+	array__for_each(other, &sites->list) {
+		if (other != site && streq(other->function, site->function))
 			return false;
 	}
 	return true;
 }
 
-void places__drop_wrappers(struct places *places, const struct binary *binary)
+void wrappers__drop_wrappers(struct binary_sites *sites, const struct binary *binary)
 {
-	__autofree bool *drop = xcalloc(places->list.nr, sizeof(*drop));
+	__autofree bool *drop = xcalloc(sites->list.nr, sizeof(*drop));
 	size_t kept = 0;
 
-	for (size_t i = 0; i < places->list.nr; i++)
-		drop[i] = passes_work_on(binary, places, &places->list.v[i]);
-	for (size_t i = 0; i < places->list.nr; i++) {
+	for (size_t i = 0; i < sites->list.nr; i++)
+		drop[i] = passes_work_on(binary, sites, &sites->list.v[i]);
+	for (size_t i = 0; i < sites->list.nr; i++) {
 		if (drop[i])
-			place__release(&places->list.v[i]);
+			binary_site__release(&sites->list.v[i]);
 		else
-			places->list.v[kept++] = places->list.v[i];
+			sites->list.v[kept++] = sites->list.v[i];
 	}
-	places->list.nr = kept;
-	array__for_each(place, &places->list) {
-		if (is_lone_deleter(binary, places, place))
-			place__doubt(place, "only the variant for 'delete' has code of its own");
+	sites->list.nr = kept;
+	array__for_each(site, &sites->list) {
+		if (is_lone_deleter(binary, sites, site))
+			binary_site__doubt(site,
+					   "only the variant for 'delete' has code of its own");
 	}
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_PROBE_SITE_PLACE_H
-#define PERF_BPF_PROBE_SITE_PLACE_H
+#ifndef PERF_BPF_PROBE_SITE_BINARY_SITE_H
+#define PERF_BPF_PROBE_SITE_BINARY_SITE_H
 
 /* A probe address in one binary, whether DWARF, a symbol or a USDT note gave it. */
 
@@ -10,7 +10,7 @@
 #include "probe/syntax/spec.h"
 #include "symbol/sdt.h"
 
-struct place {
+struct binary_site {
 	u64 addr;
 	u64 function_addr; /* of the real function that holds it; 0 if that is not known */
 	char *function, *label;
@@ -23,9 +23,9 @@ struct place {
 	u32 detour; /* how far past `addr` its breakpoint must go; see probe/site/detour.h */
 };
 
-struct places {
-	ARRAY(struct place) list; /* by address; several calls may start at one */
-	struct strlist unseen;    /* the functions that have calls which no place sees */
+struct binary_sites {
+	ARRAY(struct binary_site) list; /* by address; several calls may start at one */
+	struct strlist unseen;          /* the functions that have calls which no place sees */
 	bool is_retprobe;
 
 	/* What the places point to. */
@@ -35,7 +35,7 @@ struct places {
 
 struct target_program;
 
-struct place_query {
+struct binary_query {
 	const struct point_spec *point;
 	bool no_inlines, exact_symbol, no_pairing;
 	struct target_program *target; /* for a return in user code */
@@ -43,18 +43,19 @@ struct place_query {
 	bool needs_variables;          /* without it, DWARF is read only to find more places */
 };
 
-#define PLACES(name) __cleanup(places__release) struct places name = { 0 }
+#define BINARY_SITES(name) __cleanup(binary_sites__release) struct binary_sites name = { 0 }
 
 /* Marks the count of its function, and warns. */
-void place__doubt(struct place *place, const char *why);
+void binary_site__doubt(struct binary_site *site, const char *why);
 /* Marks the places of the functions in `unseen`. */
-void places__doubt_unseen(struct places *places);
-void place__release(struct place *place);
-void places__release(struct places *places);
+void binary_sites__doubt_unseen(struct binary_sites *sites);
+void binary_site__release(struct binary_site *site);
+void binary_sites__release(struct binary_sites *sites);
 
 /* Adds a place that is known by its symbol alone. */
-struct place *places__add(struct places *places, const struct binary *binary, u64 addr);
+struct binary_site *binary_sites__add(struct binary_sites *sites, const struct binary *binary,
+				      u64 addr);
 /* Gives each place the DWARF of its address, where there is any. */
-void places__attach_sources(struct places *places, struct binary *binary);
+void binary_sites__attach_sources(struct binary_sites *sites, struct binary *binary);
 
 #endif

@@ -3,7 +3,7 @@
  * Whether a place can be probed. The kernel plants a uprobe wherever it is told, even inside an
  * instruction, and it passes over one on an instruction that it cannot handle without a word.
  */
-#include "probe/site/place-check.h"
+#include "probe/site/site-check.h"
 
 #include <inttypes.h>
 
@@ -15,24 +15,24 @@
 #include "probe/site/pieces.h"
 #include "probe/site/shadow-stack.h"
 
-static struct error *check_boundary(const struct binary *binary, const struct place *place)
+static struct error *check_boundary(const struct binary *binary, const struct binary_site *site)
 {
-	u64 offset = place->addr - place->function_addr, at = 0;
+	u64 offset = site->addr - site->function_addr, at = 0;
 	size_t size = 0;
 	const u8 *code =
-		place->function_addr ? binary__code(binary, place->function_addr, &size) : NULL;
+		site->function_addr ? binary__code(binary, site->function_addr, &size) : NULL;
 	struct insn insn = { 0 };
 
 	for (; code && at < offset; at += insn.size) {
-		if (!arch__decode_insn(code + at, size - at, place->function_addr + at, &insn))
+		if (!arch__decode_insn(code + at, size - at, site->function_addr + at, &insn))
 			return error__new(
 				EILSEQ,
 				"the code before %s cannot be decoded, so it may be inside an instruction",
-				place->label);
+				site->label);
 	}
 	if (!code || at == offset)
 		return NULL;
-	return error__hint(error__new(EILSEQ, "%s is inside an instruction", place->label),
+	return error__hint(error__new(EILSEQ, "%s is inside an instruction", site->label),
 			   "instructions start at offsets %" PRIu64 " and %" PRIu64, at - insn.size,
 			   at);
 }
@@ -45,7 +45,7 @@ struct check {
 	bool knows_shadow_stack; /* it is looked for at the first place that is on a call */
 };
 
-static const char *call_obstacle(struct check *check, const struct place *place)
+static const char *call_obstacle(struct check *check, const struct binary_site *site)
 {
 	if (!check->knows_shadow_stack)
 		check->shadow_stack = binary__shadow_stack(check->binary, check->target);
@@ -55,27 +55,27 @@ static const char *call_obstacle(struct check *check, const struct place *place)
 	if (check->shadow_stack == SHADOW_STACK_POSSIBLE)
 		pr_warning_about(
 			"a uprobe on a call instruction kills any process that turns on a shadow stack",
-			place->function,
+			site->function,
 			"%s is a call instruction, and a uprobe there kills any process that turns on a shadow stack",
-			place->label);
+			site->label);
 	return NULL;
 }
 
-static const char *user_obstacle(struct check *check, const struct place *place, char **text)
+static const char *user_obstacle(struct check *check, const struct binary_site *site, char **text)
 {
 	const struct binary *binary = check->binary;
 	size_t size = 0;
 	struct insn insn;
 
-	if (!binary__code(binary, place->addr, &size))
+	if (!binary__code(binary, site->addr, &size))
 		return "it is not in the file's code";
-	if (!place->function_addr && binary__is_in_plt(binary, place->addr))
+	if (!site->function_addr && binary__is_in_plt(binary, site->addr))
 		return "it is in a PLT stub; probe the function in its own library";
-	if (!place__decode(binary, place, &insn))
+	if (!detour__decode(binary, site, &insn))
 		return "there is no valid instruction there";
 	if (insn.no_uprobe)
 		return *text = xasprintf("the kernel cannot put a uprobe on %s", insn.no_uprobe);
-	return insn.flow == INSN_CALL ? call_obstacle(check, place) : NULL;
+	return insn.flow == INSN_CALL ? call_obstacle(check, site) : NULL;
 }
 
 /* Code that ran once at start-up, and has been freed. */
@@ -89,17 +89,17 @@ static bool is_init_code(const struct binary *binary, u64 addr)
 	       !binary__runtime_addr(binary, addr, &unused);
 }
 
-static const char *kernel_obstacle(const struct binary *binary, const struct place *place)
+static const char *kernel_obstacle(const struct binary *binary, const struct binary_site *site)
 {
 	struct running_kernel *kernel = binary->kernel;
 	size_t size = 0;
-	const u8 *code = binary__code(binary, place->addr, &size);
+	const u8 *code = binary__code(binary, site->addr, &size);
 	struct insn insn;
 	u64 addr;
 
-	if (code && arch__decode_insn(code, size, place->addr, &insn) && insn.flow == INSN_TRAP)
+	if (code && arch__decode_insn(code, size, site->addr, &insn) && insn.flow == INSN_TRAP)
 		return "the kernel cannot put a kprobe on the trap of a BUG or WARN";
-	if (!kernel || !binary__runtime_addr(binary, place->addr, &addr))
+	if (!kernel || !binary__runtime_addr(binary, site->addr, &addr))
 		return NULL;
 	if (!kernel->read_blacklist)
 		kprobe_blacklist__read(&kernel->blacklist);
@@ -110,75 +110,75 @@ static const char *kernel_obstacle(const struct binary *binary, const struct pla
 }
 
 /* An optimised loop, or a call of itself made into one, can start at the first instruction. */
-static bool entry_is_in_loop(const struct binary *binary, const struct place *place)
+static bool entry_is_in_loop(const struct binary *binary, const struct binary_site *site)
 {
-	const struct symbol *symbol = symtab__function_at(binary->symtab, place->addr);
+	const struct symbol *symbol = symtab__function_at(binary->symtab, site->addr);
 	size_t size = 0;
-	const u8 *code = binary__code(binary, place->addr, &size);
+	const u8 *code = binary__code(binary, site->addr, &size);
 	struct insn insn;
 
-	if (!code || !symbol || symbol->addr != place->addr)
+	if (!code || !symbol || symbol->addr != site->addr)
 		return false;
 	size = min(size, (size_t)symbol->size);
-	if (!arch__may_jump_to(code, size, place->addr, place->addr))
+	if (!arch__may_jump_to(code, size, site->addr, site->addr))
 		return false;
 	for (size_t at = 0;
-	     at < size && arch__decode_insn(code + at, size - at, place->addr + at, &insn);
+	     at < size && arch__decode_insn(code + at, size - at, site->addr + at, &insn);
 	     at += insn.size) {
-		if (insn.target == place->addr && insn.flow != INSN_CALL)
+		if (insn.target == site->addr && insn.flow != INSN_CALL)
 			return true;
 	}
 	return false;
 }
 
-static void doubt_loops(const struct binary *binary, struct places *places)
+static void doubt_loops(const struct binary *binary, struct binary_sites *sites)
 {
-	array__for_each(place, &places->list) {
-		if (place->is_inlined || !entry_is_in_loop(binary, place))
+	array__for_each(site, &sites->list) {
+		if (site->is_inlined || !entry_is_in_loop(binary, site))
 			continue;
-		place->is_doubtful = true;
+		site->is_doubtful = true;
 		pr_warning_about(
 			"a jump back to the first instruction makes one call several hits",
-			place->function,
+			site->function,
 			"'%s' jumps back to its first instruction, so one call can be several hits",
-			place->function);
+			site->function);
 	}
 }
 
-/* Finds the name of a function whose code is that of PLACE too. */
-static const char *find_twin(struct binary *binary, const struct place *place)
+/* Finds the name of a function whose code is that of SITE too. */
+static const char *find_twin(struct binary *binary, const struct binary_site *site)
 {
-	const struct symbol *symbol = symtab__function_at(binary->symtab, place->function_addr);
+	const struct symbol *symbol = symtab__function_at(binary->symtab, site->function_addr);
 
-	if (place->is_inlined || place->ret.is_paired || !place->source || !place->source->scope ||
-	    !symbol || symbol->addr != place->function_addr)
+	if (site->is_inlined || site->ret.is_paired || !site->source || !site->source->scope ||
+	    !symbol || symbol->addr != site->function_addr)
 		return NULL;
 	/* That is the last of the symbols at its address. */
 	for (size_t i = symbol - binary->symtab->symbols.v + 1; i--;) {
 		symbol = &binary->symtab->symbols.v[i];
-		if (symbol->addr != place->function_addr)
+		if (symbol->addr != site->function_addr)
 			break;
 		if (symbol->kind == SYMBOL_FUNCTION &&
-		    debuginfo__is_merged(binary->debuginfo, place->source, symbol->name,
-					 symbol->is_global))
+		    source_site__is_merged(binary->debuginfo, site->source, symbol->name,
+					   symbol->is_global))
 			return symbol->name;
 	}
 	return NULL;
 }
 
-static void doubt_twins(struct binary *binary, struct places *places)
+static void doubt_twins(struct binary *binary, struct binary_sites *sites)
 {
-	array__for_each(place, &places->list) {
-		const char *twin = find_twin(binary, place);
+	array__for_each(site, &sites->list) {
+		const char *twin = find_twin(binary, site);
 
 		if (!twin)
 			continue;
-		place->is_doubtful = true;
+		site->is_doubtful = true;
 		pr_warning_about(
 			"identical functions share their code, so the hits of all are counted",
-			place->function,
+			site->function,
 			"%s shares its code with '%s', which is identical: the hits of both are counted",
-			place->label, twin);
+			site->label, twin);
 	}
 }
 
@@ -193,9 +193,9 @@ static void refusals__release(struct refusals *refusals)
 	strlist__release(&refusals->messages);
 }
 
-/* PLACES are those that are left. Under a glob, the other functions' counts are still whole. */
+/* SITES are those that are left. Under a glob, the other functions' counts are still whole. */
 static void report_refusals(const struct point_spec *point, struct refusals *refusals,
-			    struct places *places)
+			    struct binary_sites *sites)
 {
 	bool is_glob = point->function && source_name__is_glob(point->function);
 	struct strlist *functions = &refusals->functions;
@@ -204,43 +204,43 @@ static void report_refusals(const struct point_spec *point, struct refusals *ref
 		pr_warning_about("some sites cannot be probed", functions->v[i], "%s",
 				 refusals->messages.v[i]);
 	pr_warning("'%s' misses the hits at %zu of its %zu sites", point->text, functions->nr,
-		   functions->nr + places->list.nr);
+		   functions->nr + sites->list.nr);
 	array__for_each(function, functions)
-		strlist__add(&places->unseen, *function);
-	array__for_each(place, &places->list)
-		place->is_doubtful |= !is_glob;
+		strlist__add(&sites->unseen, *function);
+	array__for_each(site, &sites->list)
+		site->is_doubtful |= !is_glob;
 }
 
-struct error *places__check(struct binary *binary, const struct point_spec *point,
-			    const struct probe_target *target, struct places *places)
+struct error *site_check__run(struct binary *binary, const struct point_spec *point,
+			      const struct probe_target *target, struct binary_sites *sites)
 {
 	__cleanup(refusals__release) struct refusals refusals = { 0 };
 	struct check check = { .binary = binary, .target = target };
 	bool is_user = binary->kind == BINARY_USER;
 	size_t kept = 0;
 
-	array__for_each(place, &places->list) {
+	array__for_each(site, &sites->list) {
 		if (point->has_offset || point->has_address)
-			TRY(check_boundary(binary, place));
+			TRY(check_boundary(binary, site));
 	}
-	array__for_each(place, &places->list) {
+	array__for_each(site, &sites->list) {
 		__autofree char *text = NULL;
-		const char *obstacle = is_user ? user_obstacle(&check, place, &text) :
-						 kernel_obstacle(binary, place);
+		const char *obstacle = is_user ? user_obstacle(&check, site, &text) :
+						 kernel_obstacle(binary, site);
 
-		if (!is_user && is_init_code(binary, place->addr)) {
-			pr_debug("leaving out %s, which is start-up code", place->label);
+		if (!is_user && is_init_code(binary, site->addr)) {
+			pr_debug("leaving out %s, which is start-up code", site->label);
 		} else if (obstacle) {
-			strlist__add(&refusals.functions, place->function);
+			strlist__add(&refusals.functions, site->function);
 			array__add(&refusals.messages,
-				   xasprintf("%s cannot be probed: %s", place->label, obstacle));
+				   xasprintf("%s cannot be probed: %s", site->label, obstacle));
 		} else {
-			places->list.v[kept++] = *place;
+			sites->list.v[kept++] = *site;
 			continue;
 		}
-		place__release(place);
+		binary_site__release(site);
 	}
-	places->list.nr = kept;
+	sites->list.nr = kept;
 
 	if (!kept && !refusals.messages.nr)
 		return error__new(ENOTSUP,
@@ -249,9 +249,9 @@ struct error *places__check(struct binary *binary, const struct point_spec *poin
 	if (!kept)
 		return error__new(ENOTSUP, "%s", refusals.messages.v[0]);
 	if (refusals.messages.nr)
-		report_refusals(point, &refusals, places);
+		report_refusals(point, &refusals, sites);
 	if (is_user && point_spec__is_function(point))
-		doubt_loops(binary, places);
-	doubt_twins(binary, places);
+		doubt_loops(binary, sites);
+	doubt_twins(binary, sites);
 	return NULL;
 }

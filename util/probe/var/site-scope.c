@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "probe/var/scope.h"
+#include "probe/var/site-scope.h"
 
 #include "dwarf/names.h"
 #include "dwarf/source-path.h"
@@ -9,7 +9,7 @@
 #define MAX_FILES_LISTED 6
 #define MAX_IMPORTS 1024
 
-struct candidate {
+struct global_candidate {
 	Dwarf_Die die;
 	char *name;
 	const void *origin;
@@ -19,25 +19,25 @@ struct candidate {
 };
 
 /* A marker can stand at an instruction of another block, so for it lines count for more. */
-enum reach {
+enum visibility {
 	REACH_NONE,
 	REACH_BY_ADDRESS, /* enough for a variable that hides no other */
 	REACH_FULL,
 };
 
-struct collector {
+struct variable_collector {
 	struct debuginfo *info;
 	const struct site_scope *scope;
 	const char *name; /* or NULL for all */
-	ARRAY(struct candidate) found;
+	ARRAY(struct global_candidate) found;
 };
 
-char *scope__variable_name(const struct site_scope *scope, Dwarf_Die *variable)
+char *site_scope__variable_name(const struct site_scope *scope, Dwarf_Die *variable)
 {
 	const char *name = die__name(variable);
 	size_t len = strcspn(name, "#"), nr_namesakes = 0, number = 0;
 	__autoarray struct die_list all = { 0 };
-	Dwarf_Die function = scope->copy.die;
+	Dwarf_Die function = scope->instance.die;
 
 	if (dwarf_tag(variable) != DW_TAG_formal_parameter ||
 	    die__language(variable) != LANGUAGE_CXX)
@@ -70,18 +70,19 @@ static bool is_block(Dwarf_Die *die)
 	       dwarf_tag(die) == DW_TAG_GNU_formal_parameter_pack;
 }
 
-static bool is_better(const struct candidate *new, const struct candidate *old)
+static bool is_better(const struct global_candidate *new, const struct global_candidate *old)
 {
 	if (new->origin == old->origin)
 		return new->has_place && !old->has_place;
 	return new->depth != old->depth ? new->depth > old->depth : new->line > old->line;
 }
 
-static void offer(struct collector *collector, Dwarf_Die *die, int depth, enum reach reach)
+static void offer(struct variable_collector *collector, Dwarf_Die *die, int depth,
+		  enum visibility reach)
 {
 	const struct site_scope *scope = collector->scope;
-	__autofree char *name = scope__variable_name(scope, die);
-	struct candidate new = { *die, name, .depth = depth };
+	__autofree char *name = site_scope__variable_name(scope, die);
+	struct global_candidate new = { *die, name, .depth = depth };
 	bool is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter, is_listed;
 	Dwarf_Attribute attr;
 
@@ -138,7 +139,7 @@ static u32 add_inlined_ranges(Dwarf_Die *block, struct addr_ranges *ranges)
 }
 
 /* A block has no lines of its own, but its instructions and its inlined calls do. */
-static u32 last_line_of(struct collector *collector, Dwarf_Die *block)
+static u32 last_line_of(struct variable_collector *collector, Dwarf_Die *block)
 {
 	__autoarray struct addr_ranges ranges = { 0 };
 	__autoarray struct line_rows rows = { 0 };
@@ -147,7 +148,7 @@ static u32 last_line_of(struct collector *collector, Dwarf_Die *block)
 
 	die__ranges(block, &ranges);
 	last = add_inlined_ranges(block, &inlined);
-	debuginfo__rows(collector->info, collector->scope->copy.unit, &ranges, &rows);
+	debuginfo__rows(collector->info, collector->scope->instance.unit, &ranges, &rows);
 	for (size_t i = 0; i < rows.nr; i++)
 		if (rows.v[i].file == collector->scope->file &&
 		    !addr_ranges__contain(&inlined, rows.v[i].addr) &&
@@ -156,7 +157,7 @@ static u32 last_line_of(struct collector *collector, Dwarf_Die *block)
 	return last;
 }
 
-static enum reach reach_of(struct collector *collector, Dwarf_Die *block)
+static enum visibility reach_of(struct variable_collector *collector, Dwarf_Die *block)
 {
 	const struct site_scope *scope = collector->scope;
 	bool by_address = !scope->is_start && die__covers(block, scope->pc);
@@ -169,7 +170,7 @@ static enum reach reach_of(struct collector *collector, Dwarf_Die *block)
 }
 
 /* The origin has the source's order, and the variables of which the copy says nothing. */
-static void offer_from_origin(struct collector *collector, Dwarf_Die *block, int depth)
+static void offer_from_origin(struct variable_collector *collector, Dwarf_Die *block, int depth)
 {
 	Dwarf_Die origin = die__origin(block);
 
@@ -185,14 +186,14 @@ static void offer_from_origin(struct collector *collector, Dwarf_Die *block, int
 	}
 }
 
-static void offer_all(struct collector *collector, Dwarf_Die *function)
+static void offer_all(struct variable_collector *collector, Dwarf_Die *function)
 {
-	enum reach reaches[DIE_MAX_DEPTH] = { REACH_FULL };
+	enum visibility reaches[DIE_MAX_DEPTH] = { REACH_FULL };
 	DIE_WALK(walk, function);
 
 	offer_from_origin(collector, function, 0);
 	die_walk__for_each(die, &walk) {
-		enum reach outer = reaches[walk.depth - 1];
+		enum visibility outer = reaches[walk.depth - 1];
 
 		if (is_variable(die))
 			offer(collector, die, walk.depth - 1, outer);
@@ -208,8 +209,8 @@ static void offer_all(struct collector *collector, Dwarf_Die *function)
 static void collect(struct debuginfo *info, const struct site_scope *scope, const char *name,
 		    struct die_list *variables)
 {
-	struct collector collector = { .info = info, .scope = scope, .name = name };
-	Dwarf_Die die = scope->copy.die;
+	struct variable_collector collector = { .info = info, .scope = scope, .name = name };
+	Dwarf_Die die = scope->instance.die;
 
 	offer_all(&collector, &die);
 	for (int is_local = 0; is_local < 2; is_local++)
@@ -221,14 +222,14 @@ static void collect(struct debuginfo *info, const struct site_scope *scope, cons
 	array__release(&collector.found);
 }
 
-void scope__variables(struct debuginfo *info, const struct site_scope *scope,
-		      struct die_list *variables)
+void site_scope__variables(struct debuginfo *info, const struct site_scope *scope,
+			   struct die_list *variables)
 {
 	collect(info, scope, NULL, variables);
 }
 
-bool scope__find_local(struct debuginfo *info, const struct site_scope *scope, const char *name,
-		       Dwarf_Die *variable)
+bool site_scope__find_local(struct debuginfo *info, const struct site_scope *scope,
+			    const char *name, Dwarf_Die *variable)
 {
 	__autoarray struct die_list found = { 0 };
 
@@ -238,10 +239,10 @@ bool scope__find_local(struct debuginfo *info, const struct site_scope *scope, c
 	return found.nr;
 }
 
-void scope__find_anywhere(const struct site_scope *scope, const char *name,
-			  struct die_list *variables)
+void site_scope__find_anywhere(const struct site_scope *scope, const char *name,
+			       struct die_list *variables)
 {
-	DIE_WALK(walk, &scope->copy.die);
+	DIE_WALK(walk, &scope->instance.die);
 
 	die_walk__for_each(die, &walk) {
 		if (is_variable(die) && streq(die__name(die), name))
@@ -451,7 +452,7 @@ static struct error *find_global(struct debuginfo *info, const struct site_scope
 {
 	__autoarray struct die_list all = { 0 };
 	__autoarray struct die_list best = { 0 };
-	Dwarf_Die function = scope->copy.die;
+	Dwarf_Die function = scope->instance.die;
 	int best_rank = 1;
 
 	*variable = (Dwarf_Die){ 0 };
@@ -480,10 +481,10 @@ static struct error *find_global(struct debuginfo *info, const struct site_scope
 	return NULL;
 }
 
-struct error *scope__find_global(struct debuginfo *info, const struct site_scope *scope,
-				 const char *name, const char *file, Dwarf_Die *variable)
+struct error *site_scope__find_global(struct debuginfo *info, const struct site_scope *scope,
+				      const char *name, const char *file, Dwarf_Die *variable)
 {
-	Dwarf_Die function = scope->copy.die;
+	Dwarf_Die function = scope->instance.die;
 
 	TRY(find_global(info, scope, name, file, NULL, variable));
 	if (variable->addr && !file)
@@ -491,12 +492,12 @@ struct error *scope__find_global(struct debuginfo *info, const struct site_scope
 	return NULL;
 }
 
-struct error *scope__hint_statics(struct debuginfo *info, const struct site_scope *scope,
-				  const char *name, struct error *err)
+struct error *site_scope__hint_statics(struct debuginfo *info, const struct site_scope *scope,
+				       const char *name, struct error *err)
 {
 	__autoarray struct die_list all = { 0 };
 	__autoarray struct die_list foreign = { 0 };
-	Dwarf_Die function = scope->copy.die;
+	Dwarf_Die function = scope->instance.die;
 	STRBUF(list);
 
 	list_globals(info, name, &all);
@@ -510,10 +511,10 @@ struct error *scope__hint_statics(struct debuginfo *info, const struct site_scop
 		       err;
 }
 
-struct error *scope__find_definition(struct debuginfo *info, const struct site_scope *scope,
-				     Dwarf_Die *declaration, Dwarf_Die *variable)
+struct error *site_scope__find_definition(struct debuginfo *info, const struct site_scope *scope,
+					  Dwarf_Die *declaration, Dwarf_Die *variable)
 {
-	Dwarf_Die function = scope->copy.die;
+	Dwarf_Die function = scope->instance.die;
 	STRBUF(qualifiers);
 
 	die__add_qualifiers(declaration, &qualifiers);

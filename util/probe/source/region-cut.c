@@ -12,7 +12,7 @@
  *
  * What cannot be placed in this way gets a doubt.
  */
-#include "probe/source/proof.h"
+#include "probe/source/region-cut.h"
 
 #include "base/search.h"
 #include "probe/source/nearby-insn.h"
@@ -37,8 +37,8 @@ struct proof {
 	struct body *body;
 	const struct flow_insn *insns;
 	const struct graph *graph;
-	const struct spot *model;
-	struct spots *spots;
+	const struct site_candidate *model;
+	struct site_candidates *candidates;
 	struct node_list firsts; /* the witnesses that calls are known to start with */
 	const char *doubt;
 };
@@ -48,13 +48,13 @@ static void doubt(struct proof *proof, const char *why)
 	proof->doubt = proof->doubt ?: why;
 }
 
-static struct spot spot_at(const struct proof *proof, u32 insn, u32 view)
+static struct site_candidate candidate_at(const struct proof *proof, u32 insn, u32 view)
 {
-	struct spot spot = *proof->model;
+	struct site_candidate candidate = *proof->model;
 
-	spot.addr = spot.scope.pc = proof->insns[insn].addr;
-	spot.scope.view = view;
-	return spot;
+	candidate.addr = candidate.scope.pc = proof->insns[insn].addr;
+	candidate.scope.view = view;
+	return candidate;
 }
 
 static struct region_node *only_predecessor(const struct proof *proof, u32 insn)
@@ -71,23 +71,24 @@ static bool has_one_successor(const struct flow_insn *insn)
 }
 
 /* Which paths to an instruction are to be counted. */
-struct wanted {
+struct path_filter {
 	u8 states, others; /* of the paths to count, and of those not to */
 	u32 loop;          /* if not 0, no path from a node with this `visit` is counted */
 };
 
-/* Probes the wanted ways to NODE. SPOT is where the call's values are described. */
+/* Probes the wanted ways to NODE. CANDIDATE is where the call's values are described. */
 static bool probe_edges(struct proof *proof, const struct region_node *node,
-			const struct wanted *wanted, const struct spot *spot, int depth)
+			const struct path_filter *wanted, const struct site_candidate *candidate,
+			int depth)
 {
 	if (depth == MAX_STEPS || node->insn == body__flow(proof->body)->entry ||
-	    !body__can_move_before(proof->body, node->insn))
+	    !nearby_insn__can_move_before(proof->body, node->insn))
 		return false;
 	graph__for_each_edge_to(edge, proof->graph, node->insn) {
 		const struct region_node *from = region__node(proof->region, edge->from);
 		const struct flow_insn *insn = &proof->insns[edge->from];
 		u8 state = region__state_after(proof->region, edge->from);
-		struct spot own = spot_at(proof, edge->from, LAST_VIEW);
+		struct site_candidate own = candidate_at(proof, edge->from, LAST_VIEW);
 		bool is_idle = insn->is_nop || insn->kind == INSN_JUMP;
 
 		if (wanted->loop ? from && from->visit == wanted->loop : !(state & wanted->states))
@@ -97,25 +98,25 @@ static bool probe_edges(struct proof *proof, const struct region_node *node,
 		if (insn->kind == INSN_CALL)
 			doubt(proof, "its probe is on the call before it, which need not return");
 		if (!(state & wanted->others) &&
-		    body__add_spot_before(proof->body, insn->kind == INSN_CALL ? &own : spot,
-					  edge->from, proof->spots))
+		    nearby_insn__add_before(proof->body, insn->kind == INSN_CALL ? &own : candidate,
+					    edge->from, proof->candidates))
 			continue;
 		if (!from || (from->role > ROLE_OWN && from->role != ROLE_FOREIGN) ||
-		    !probe_edges(proof, from, wanted, is_idle ? spot : &own, depth + 1))
+		    !probe_edges(proof, from, wanted, is_idle ? candidate : &own, depth + 1))
 			return false;
 	}
 	return true;
 }
 
 static bool try_edges(struct proof *proof, const struct region_node *node,
-		      const struct wanted *wanted, u32 view)
+		      const struct path_filter *wanted, u32 view)
 {
-	struct spot spot = spot_at(proof, node->insn, view);
-	size_t before = proof->spots->nr;
+	struct site_candidate candidate = candidate_at(proof, node->insn, view);
+	size_t before = proof->candidates->nr;
 
-	if (probe_edges(proof, node, wanted, &spot, 0) && proof->spots->nr > before)
+	if (probe_edges(proof, node, wanted, &candidate, 0) && proof->candidates->nr > before)
 		return true;
-	proof->spots->nr = before;
+	proof->candidates->nr = before;
 	return false;
 }
 
@@ -147,7 +148,7 @@ static const struct region_node *top_of_run(const struct proof *proof,
  */
 static u32 first_with_parameters(const struct proof *proof, u32 top, u32 first, u32 witness)
 {
-	Dwarf_Die die = proof->model->scope.copy.die;
+	Dwarf_Die die = proof->model->scope.instance.die;
 	u64 bound = 0;
 
 	if (proof->region->is_marked || top > first || first > witness)
@@ -172,10 +173,10 @@ static u32 first_with_parameters(const struct proof *proof, u32 top, u32 first, 
 static void probe_witness(struct proof *proof, const struct region_node *witness, u8 states)
 {
 	const struct region_node *first, *top = top_of_run(proof, witness, &first);
-	struct wanted wanted = { .states = states, .others = PATH_IN_CALL & ~states };
-	struct spot spot =
-		spot_at(proof, first_with_parameters(proof, top->insn, first->insn, witness->insn),
-			LAST_VIEW);
+	struct path_filter wanted = { .states = states, .others = PATH_IN_CALL & ~states };
+	struct site_candidate candidate = candidate_at(
+		proof, first_with_parameters(proof, top->insn, first->insn, witness->insn),
+		LAST_VIEW);
 
 	if (witness->before & wanted.others) {
 		if (try_edges(proof, top, &wanted, LAST_VIEW))
@@ -184,14 +185,14 @@ static void probe_witness(struct proof *proof, const struct region_node *witness
 		if (proof->region->is_marked)
 			return;
 	}
-	body__add_spot(proof->body, &spot, proof->spots);
+	nearby_insn__add(proof->body, &candidate, proof->candidates);
 }
 
 /* Two calls of one function inside the instance have the same lines, but each has its own DIE. */
 static const void *innermost_call(const struct proof *proof, const struct region_node *node)
 {
 	const void *call = NULL;
-	DIE_WALK(walk, &proof->model->scope.copy.die);
+	DIE_WALK(walk, &proof->model->scope.instance.die);
 
 	die_walk__for_each(die, &walk) {
 		walk.skip_children = !die__covers(die, proof->insns[node->insn].addr);
@@ -289,9 +290,9 @@ static void place_without_markers(struct proof *proof)
 
 /* Moves the marker at NODE back onto the edges whose paths have not just passed another. */
 static bool avoid_second_marker(struct proof *proof, const struct region_node *node,
-				const struct spot *spot)
+				const struct site_candidate *candidate)
 {
-	size_t before = proof->spots->nr;
+	size_t before = proof->candidates->nr;
 
 	graph__for_each_edge_to(edge, proof->graph, node->insn) {
 		const struct flow_insn *from = &proof->insns[edge->from];
@@ -299,8 +300,9 @@ static bool avoid_second_marker(struct proof *proof, const struct region_node *n
 		if (region__state_after(proof->region, edge->from) & PATH_MARKED)
 			continue;
 		if (!has_one_successor(from) || from->kind == INSN_CALL ||
-		    !body__add_spot_before(proof->body, spot, edge->from, proof->spots)) {
-			proof->spots->nr = before;
+		    !nearby_insn__add_before(proof->body, candidate, edge->from,
+					     proof->candidates)) {
+			proof->candidates->nr = before;
 			return false;
 		}
 	}
@@ -324,17 +326,17 @@ static void place_marker(struct proof *proof, const struct line_row *marker, boo
 	const struct flow *flow = body__flow(proof->body);
 	const struct region_node *node =
 		region__node(proof->region, flow__find(flow, marker->addr));
-	struct spot spot = *proof->model;
+	struct site_candidate candidate = *proof->model;
 
-	spot.addr = spot.scope.pc = marker->addr;
-	spot.scope.view = marker->view;
+	candidate.addr = candidate.scope.pc = marker->addr;
+	candidate.scope.view = marker->view;
 	if (!node ||
 	    graph__nr_edges_to(proof->graph, node->insn) + (node->insn == flow->entry) < 2) {
-		body__add_spot(proof->body, &spot, proof->spots);
+		nearby_insn__add(proof->body, &candidate, proof->candidates);
 		return;
 	}
 	if (node->is_member && is_on_cycle(proof, node, ROLE_WITNESS)) {
-		struct wanted entries = { .loop = node->visit };
+		struct path_filter entries = { .loop = node->visit };
 		bool is_moved = try_edges(proof, node, &entries, marker->view);
 
 		/* Another marker may be the first turn of a loop that is the caller's after all. */
@@ -343,14 +345,14 @@ static void place_marker(struct proof *proof, const struct line_row *marker, boo
 		if (is_moved)
 			return;
 	} else if (node->before & PATH_MARKED) {
-		if (avoid_second_marker(proof, node, &spot))
+		if (avoid_second_marker(proof, node, &candidate))
 			return;
 		doubt(proof, DOUBT_JOIN);
 	} else if ((node->before & (PATH_INSIDE | PATH_LATE | PATH_OPENED)) ||
 		   (!node->is_member && !leads_to_effect(proof, node))) {
 		doubt(proof, DOUBT_JOIN);
 	}
-	body__add_spot(proof->body, &spot, proof->spots);
+	nearby_insn__add(proof->body, &candidate, proof->candidates);
 }
 
 /* Whether NODE runs on into a marker, above which the compiler has moved it. */
@@ -421,26 +423,26 @@ static void place_with_markers(struct proof *proof, const struct line_rows *mark
 	}
 }
 
-void region__add_starts(struct region *region, const struct line_rows *markers,
-			const struct spot *model, struct spots *spots)
+void region_cut__add_starts(struct region *region, const struct line_rows *markers,
+			    const struct site_candidate *model, struct site_candidates *candidates)
 {
 	struct proof proof = { .region = region,
 			       .body = region->body,
 			       .insns = body__flow(region->body)->insns.v,
 			       .graph = body__graph(region->body),
 			       .model = model,
-			       .spots = spots };
-	size_t before = spots->nr;
+			       .candidates = candidates };
+	size_t before = candidates->nr;
 
 	if (region->is_marked)
 		place_with_markers(&proof, markers);
 	else
 		place_without_markers(&proof);
-	if (spots->nr == before && !region->is_marked) {
+	if (candidates->nr == before && !region->is_marked) {
 		doubt(&proof, "the compiler has left it no code of its own that shows a call");
-		body__add_spot(proof.body, model, spots);
+		nearby_insn__add(proof.body, model, candidates);
 	}
-	for (size_t i = before; i < spots->nr; i++)
-		spots->v[i].doubt = spots->v[i].doubt ?: proof.doubt;
+	for (size_t i = before; i < candidates->nr; i++)
+		candidates->v[i].doubt = candidates->v[i].doubt ?: proof.doubt;
 	array__release(&proof.firsts);
 }

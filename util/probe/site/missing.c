@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Why a function was not found, and what was perhaps meant. */
-#include "probe/site/place-missing.h"
+#include "probe/site/missing.h"
 
 #include "dwarf/match.h"
 #include "dwarf/source-path.h"
@@ -20,7 +20,7 @@ static bool library_defines(const struct elf_file *file, const char *function)
 
 	symtab__add_elf(&symtab, file);
 	symtab__sort(&symtab);
-	symtab__find_functions(&symtab, &query, &matches);
+	symbol_matches__find(&symtab, &query, &matches);
 	array__for_each(match, &matches)
 		defines |= match->symbol->is_global;
 	return defines;
@@ -72,7 +72,7 @@ static struct error *hint_variants(const struct binary *binary, const struct poi
 			strlist__add(&variants, name);
 	}
 	if (*bare && !streq(bare, point->function) && !binary->is_go)
-		symtab__find_functions(binary->symtab, &query, &matches);
+		symbol_matches__find(binary->symtab, &query, &matches);
 	array__for_each(match, &matches)
 		array__add(&variants, symbol_name__source(match->symbol->name, true));
 	for (size_t i = 0; i < min(variants.nr, (size_t)MAX_LISTED); i++)
@@ -81,7 +81,7 @@ static struct error *hint_variants(const struct binary *binary, const struct poi
 	return err;
 }
 
-struct error *places__explain_missing(struct binary *binary, const struct point_spec *point)
+struct error *missing__explain(struct binary *binary, const struct point_spec *point)
 {
 	struct debuginfo *info = binary__debuginfo(binary);
 	NEAR_NAMES(near, point->function);
@@ -104,9 +104,9 @@ struct error *places__explain_missing(struct binary *binary, const struct point_
 	if (source_path__has_source_suffix(point->function))
 		return error__hint(err, "a place in a source file is written FILE:LINE");
 
-	symtab__offer_functions(binary->symtab, &near);
+	symbol_finder__offer_functions(binary->symtab, &near);
 	if (info)
-		debuginfo__offer_functions(info, &near);
+		match__offer_functions(info, &near);
 	err = near_names__hint(&near, err);
 	return near.nr && !info ? err : binary__hint_dwarf(binary, err);
 }

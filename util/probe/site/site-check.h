@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_PROBE_SITE_SITE_CHECK_H
+#define PERF_BPF_PROBE_SITE_SITE_CHECK_H
+
+/* Which addresses the kernel will probe, and which it is safe to. */
+
+#include "probe/model/request.h"
+#include "probe/site/binary-site.h"
+
+/* Drops, with a warning, the places that cannot be probed; fails if none is left. */
+struct error *site_check__run(struct binary *binary, const struct point_spec *point,
+			      const struct probe_target *target, struct binary_sites *sites);
+
+#endif

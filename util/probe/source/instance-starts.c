@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A real function starts at its entry. An inlined copy has no such thing: its instructions are
+ * mixed with the caller's, and may have been duplicated. Its starts come from gcc's markers, if it
+ * has any (dwarf-markers), and from the flow of control (dwarf-region, dwarf-proof). Where the code
+ * shows that they may not run exactly once for each call, they get a doubt, which the user is told.
+ */
+#include "probe/source/instance-starts.h"
+
+#include "dwarf/producer.h"
+#include "probe/doubt/recursion.h"
+#include "probe/doubt/unrolled-loops.h"
+#include "probe/doubt/vanished-calls.h"
+#include "probe/source/entry-stmts.h"
+#include "probe/source/region-cut.h"
+
+/*
+ * The checks for loops read the whole body. They are made for only so many copies of one function
+ * in it, since a doubt on any copy marks the function.
+ */
+#define MAX_INSTANCES_CHECKED 32
+
+#define RECURSION_AS_LOOP \
+	"it loops back to its first statement; if the source has it call itself there, those calls are missed"
+
+static bool same_number(Dwarf_Die *die, unsigned int a, unsigned int b)
+{
+	return die__number(die, a, 0) == die__number(die, b, 0);
+}
+
+static bool same_call(Dwarf_Die *a, Dwarf_Die *b)
+{
+	return die__number(a, DW_AT_call_line, 0) == die__number(b, DW_AT_call_line, 0) &&
+	       die__number(a, DW_AT_call_column, 0) == die__number(b, DW_AT_call_column, 0);
+}
+
+bool instance_starts__is_split_part(struct debuginfo *info, struct instance *instance)
+{
+	Dwarf_Die caller;
+
+	if (!instance__is_inlined(instance))
+		return strstr(
+			debuginfo__symbol_at(info, debuginfo__entry_addr(info, &instance->die)),
+			".part.");
+	/* The call of a part is not in the source, so it is given the place of the function. */
+	if (producer__is_llvm(&instance->function) ||
+	    !same_number(&instance->die, DW_AT_call_line, DW_AT_decl_line) ||
+	    !same_number(&instance->die, DW_AT_call_column, DW_AT_decl_column))
+		return false;
+	caller = instance__caller(instance);
+	/* gcc may have merged the identical parts of two functions, and kept the name of one. */
+	return die__origin(&caller).addr == die__origin(&instance->die).addr ||
+	       (die__number(&instance->die, DW_AT_call_column, 0) &&
+		!die__flag(&instance->die, DW_AT_artificial) &&
+		same_number(&instance->die, DW_AT_call_file, DW_AT_decl_file) &&
+		die__number(&caller, DW_AT_decl_line, 0) !=
+			die__number(&instance->die, DW_AT_decl_line, 0));
+}
+
+static bool is_in_split_part(struct debuginfo *info, struct instance *instance)
+{
+	__autoarray struct die_list path = { 0 };
+
+	array__add(&path, instance->function);
+	die__ancestors(&instance->function, &instance->die, &path);
+	array__for_each(ancestor, &path) {
+		if (dwarf_tag(ancestor) != DW_TAG_lexical_block &&
+		    instance_starts__is_split_part(
+			    info,
+			    &(struct instance){ instance->unit, instance->function, *ancestor }))
+			return true;
+	}
+	return false;
+}
+
+bool instance_starts__began_before_split(struct debuginfo *info, struct instance *instance,
+					 struct instances *all)
+{
+	if (die__entry_view(&instance->die) != LAST_VIEW ||
+	    producer__is_llvm(&instance->function) || !is_in_split_part(info, instance))
+		return false;
+	array__for_each(other, all) {
+		if (instance__is_inlined(other) && die__entry_view(&other->die) != LAST_VIEW &&
+		    die__origin(&other->die).addr == die__origin(&instance->die).addr &&
+		    same_call(&other->die, &instance->die) && !is_in_split_part(info, other))
+			return true;
+	}
+	return false;
+}
+
+static void add_function_start(struct body *body, struct site_candidate candidate,
+			       struct site_candidates *candidates)
+{
+	const u8 *code;
+	size_t size;
+
+	candidate.addr = candidate.scope.pc = body->entry;
+	candidate.scope.view = 0;
+	if (die__language(&body->instance.function) == LANGUAGE_GO) {
+		code = debuginfo__code(body->info, body->entry, &size);
+		if (code)
+			candidate.addr += arch__go_stack_check_size(code, size);
+	}
+	array__add(candidates, candidate);
+}
+
+static const char *doubt_of_loops(struct body *body, const struct addr_ranges *ranges,
+				  const struct site_candidate *candidate)
+{
+	__autofree bool *members = flow__insns_in(body__flow(body), ranges);
+
+	if (unrolled_loops__has_turns(body, &candidate->scope, members))
+		return DOUBT_UNROLLED_TURNS;
+	return unrolled_loops__doubt_lost(body, members,
+					  flow__find(body__flow(body), candidate->scope.pc));
+}
+
+static void add_inlined_starts(struct body *body, struct site_candidate model,
+			       struct site_candidates *candidates)
+{
+	Dwarf_Die *die = &model.scope.instance.die;
+	__cleanup(region__release) struct region region = { 0 };
+	__autoarray struct addr_ranges ranges = { 0 };
+	__autoarray struct line_rows markers = { 0 };
+	const struct line_rows *all_markers = &markers;
+	size_t before = candidates->nr;
+	struct site_candidate *first;
+
+	die__ranges(die, &ranges);
+	if (die__entry_view(die) != LAST_VIEW)
+		all_markers = entry_stmts__find(body, die, &markers);
+	if (!markers.nr && (!ranges.nr || die__entry_view(die) != LAST_VIEW))
+		return;
+	model.addr = model.scope.pc = markers.nr ? markers.v[0].addr : ranges.v[0].start;
+	region__init(&region, body, &ranges, &markers, all_markers);
+	region_cut__add_starts(&region, &markers, &model, candidates);
+	if (candidates->nr == before || !body__is_optimized(body))
+		return;
+	first = &candidates->v[before];
+	if (!first->doubt && !markers.nr && body->nr_like_last <= MAX_INSTANCES_CHECKED)
+		first->doubt = doubt_of_loops(body, &ranges, first);
+	first->doubt = first->doubt ?: vanished_calls__doubt(&region);
+}
+
+static void select_instance(struct body *body, struct instance *instance)
+{
+	const void *origin = die__origin(&instance->die).addr;
+
+	body__select(body, instance);
+	body->nr_like_last = origin == body->last_origin ? body->nr_like_last + 1 : 1;
+	body->last_origin = origin;
+}
+
+const char *body__doubt_of_recursion(struct body *body, struct instance *instance)
+{
+	body__select(body, instance);
+	return body->nr_like_last <= MAX_INSTANCES_CHECKED &&
+			       recursion__may_be_loop(body, instance) ?
+		       RECURSION_AS_LOOP :
+		       NULL;
+}
+
+void instance_starts__add(struct body *body, struct instance *instance,
+			  struct site_candidates *candidates)
+{
+	struct site_candidate candidate = {
+		.scope = { .instance = *instance, .view = LAST_VIEW, .is_start = true }
+	};
+
+	select_instance(body, instance);
+	if (instance__is_inlined(instance))
+		add_inlined_starts(body, candidate, candidates);
+	else
+		add_function_start(body, candidate, candidates);
+}
