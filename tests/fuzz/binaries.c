@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Programs, libraries and their debug information. */
-#include "arch/abi.h"
 #include "arch/emulated.h"
 #include "arch/insn.h"
+#include "arch/jumps.h"
 #include "arch/operand.h"
+#include "arch/other-abi.h"
 #include "arch/prologue.h"
 #include "arch/writes.h"
 #include "base/decompress.h"
@@ -115,7 +116,7 @@ FUZZ_TARGET(code, FUZZ_BYTES)
 		arch__stores_outside_stack(code + at, size - at);
 	}
 	arch__may_jump_to(code, size, 0, size / 2);
-	arch__looks_like_ms_abi(code, size);
+	arch__guess_other_abi(code, size);
 	arch__is_emulated(code, size);
 	if (arch__find_lead_in(span, &lead_in))
 		REQUIRE(lead_in.size < size && lead_in.nr_loads <= LEAD_IN_MAX_LOADS);

@@ -19,7 +19,4 @@ int arch__float_return_reg(void);
 /* How far above the stack pointer, at a function's entry, the arguments on the stack start. */
 unsigned int arch__entry_cfa_offset(void);
 
-/* Whether the function at CODE shows signs of taking its arguments as Windows passes them. */
-bool arch__looks_like_ms_abi(const u8 *code, size_t size);
-
 #endif

@@ -7,24 +7,21 @@
  * emulates a few kinds, and single-steps the others, which costs several times as much.
  */
 
-#include "arch/jumps.h"
+#include "arch/insn.h"
 
-/* Registers have their DWARF numbers, and the flags this one. */
-#define LEAD_IN_NR_REGS 16
-#define LEAD_IN_FLAGS 17
 #define LEAD_IN_MAX_LOADS 4
 
 /* Straight-line code that ends before an emulated instruction, and changes only registers. */
 struct lead_in {
 	u32 size;
-	u32 changed_regs; /* one bit for each; any work at all counts as changing the flags */
+	regmask_t changed_regs; /* any work at all counts as changing the flags */
 	bool ends_at_call;
 
 	/* Each register now holds what register `origin` held at first, plus `offset`. */
 	struct lead_in_value {
 		int origin; /* or -1 */
 		s64 offset;
-	} regs[LEAD_IN_NR_REGS];
+	} regs[ARCH_NR_GENERAL_REGS];
 
 	/* The fixed addresses that it reads; the caller must see that they can be read. */
 	struct lead_in_load {

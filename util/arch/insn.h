@@ -4,7 +4,14 @@
 
 /* As much of one machine instruction as placing a probe needs. */
 
-#include "base/compiler.h"
+#include "arch/regs.h"
+
+/* SIZE readable bytes, which are at ADDR. */
+struct code_span {
+	const u8 *bytes;
+	size_t size;
+	u64 addr;
+};
 
 enum insn_flow {
 	INSN_PLAIN,
@@ -32,7 +39,8 @@ struct insn {
 	u64 reads_addr;   /* the fixed address of its memory operand; or 0 */
 	bool is_relative; /* that constant is relative to the instruction, so it is an address */
 	bool is_nop;
-	bool is_vector; /* it works on 16 bytes or more at once */
+	bool is_kernel_warning; /* a trap that the kernel may return from, as it does in WARN() */
+	bool is_vector;         /* it works on 16 bytes or more at once */
 	/* Why the kernel would refuse or mishandle a uprobe here; or NULL. */
 	const char *no_uprobe;
 };
@@ -41,14 +49,33 @@ struct insn {
 bool arch__decode_insn(const u8 *code, size_t size, u64 addr, struct insn *insn);
 
 /*
+ * Decodes consecutive instructions. An architecture with short instructions builds an address in
+ * several steps, and jumps through a slot by loading it into a register first. A walk follows those
+ * steps, and gives `takes_addr` or `reads_addr` to the instruction that completes them.
+ */
+struct insn_walk {
+	struct code_span code;
+	size_t at, next; /* the offsets of the instruction last decoded and of the one after it */
+
+	/* What the instructions so far have left in each register; `addr` is 0 if it is unknown. */
+	struct tracked_addr {
+		u64 addr;
+		bool is_loaded; /* the register holds the word at `addr`, and not `addr` itself */
+	} regs[ARCH_NR_GENERAL_REGS];
+};
+
+/* Start with only `code` set. False at the end of the code, and at an invalid instruction. */
+bool insn_walk__next(struct insn_walk *walk, struct insn *insn);
+/* For the above: completes the addresses of INSN, just decoded at `at`, and updates `regs`. */
+void arch__track_addrs(struct insn_walk *walk, struct insn *insn);
+
+/* If CODE starts with a PLT entry, the address of the GOT slot that it jumps through; else 0. */
+u64 code_span__plt_slot(struct code_span code);
+
+/*
  * The size of the check that starts a Go function. When the stack must grow, the function starts
  * again, so only what follows the check runs once for each call.
  */
 size_t arch__go_stack_check_size(const u8 *code, size_t size);
-
-/* A quick look at the bytes: false only if no direct jump in CODE, at ADDR, goes to TARGET. */
-bool arch__may_jump_to(const u8 *code, size_t size, u64 addr, u64 target);
-/* The same for a direct call. */
-bool arch__may_call(const u8 *code, size_t size, u64 addr, u64 target);
 
 #endif

@@ -4,14 +4,7 @@
 
 /* Looks through raw code for ways into a place, without knowing where its instructions start. */
 
-#include "base/compiler.h"
-
-/* SIZE readable bytes, which are at ADDR. */
-struct code_span {
-	const u8 *bytes;
-	size_t size;
-	u64 addr;
-};
+#include "arch/insn.h"
 
 /* One bit for each of SIZE addresses from FIRST on. */
 struct addr_marks {
@@ -41,6 +34,11 @@ static inline bool addr_marks__has(const struct addr_marks *marks, u64 addr)
 void arch__mark_far_targets(struct code_span code, bool is_fixed, const struct addr_marks *marks);
 /* False only if no short jump in CODE goes to an address from FIRST to LAST, which are in it. */
 bool arch__may_hop_into(struct code_span code, u64 first, u64 last);
+
+/* A quick look at the bytes: false only if no direct jump in CODE, at ADDR, goes to TARGET. */
+bool arch__may_jump_to(const u8 *code, size_t size, u64 addr, u64 target);
+/* The same for a direct call. */
+bool arch__may_call(const u8 *code, size_t size, u64 addr, u64 target);
 
 /* False only if no instruction of CODE starts at offset AT. */
 bool arch__may_start_insn(struct code_span code, size_t at);

@@ -14,6 +14,8 @@ struct stack_use {
 	int to_reg; /* the DWARF number of the register that is given the address; or -1 */
 };
 
+/* False on an architecture that leaves this analysis out. */
+bool arch__knows_stack_use(void);
 /* False if it does nothing there. Without HAS_FRAME_POINTER, that register is like any other. */
 bool arch__stack_use(const u8 *code, size_t size, bool has_frame_pointer, struct stack_use *use);
 

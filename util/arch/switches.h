@@ -4,7 +4,7 @@
 
 /* Looks through raw code for the switch of stacks that coroutines make. */
 
-#include "arch/jumps.h"
+#include "arch/insn.h"
 
 enum stack_switch {
 	SWITCH_NONE,

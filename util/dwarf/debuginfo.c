@@ -397,15 +397,12 @@ const char *debuginfo__callee(const struct debuginfo *info, u64 addr)
 	    (insn.flow != INSN_CALL && insn.flow != INSN_JUMP))
 		return "";
 	if (insn.target) {
-		addr = insn.target;
-		if (*debuginfo__symbol_at(info, addr))
-			return debuginfo__symbol_at(info, addr);
-		/* A stub may have a landing pad before its jump. */
-		if (!debuginfo__decode(info, addr, &insn) ||
-		    (insn.flow == INSN_PLAIN &&
-		     !debuginfo__decode(info, addr + insn.size, &insn)) ||
-		    insn.flow != INSN_JUMP)
-			return "";
+		struct code_span stub = { .addr = insn.target };
+
+		if (*debuginfo__symbol_at(info, stub.addr))
+			return debuginfo__symbol_at(info, stub.addr);
+		stub.bytes = debuginfo__code(info, stub.addr, &stub.size);
+		insn.reads_addr = code_span__plt_slot(stub);
 	}
 	if (!insn.reads_addr || !source->slot_name)
 		return "";

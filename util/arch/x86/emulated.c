@@ -78,7 +78,7 @@ static bool take_operand(const ZydisDecodedOperand *op, u64 next, struct lead_in
 	reg = general_reg(op->reg.value);
 	if (reg >= 0 && writes) {
 		lead_in->regs[reg].origin = -1;
-		lead_in->changed_regs |= 1U << reg;
+		lead_in->changed_regs |= regmask__of(reg);
 	}
 	class = ZydisRegisterGetClass(op->reg.value);
 	return reg >= 0 || class == ZYDIS_REGCLASS_FLAGS || class == ZYDIS_REGCLASS_XMM;
@@ -119,12 +119,10 @@ static bool take_insn(struct code_span code, struct lead_in *lead_in)
 	ZydisDecodedOperand ops[ZYDIS_MAX_OPERAND_COUNT];
 	struct lead_in_value result = { .origin = -1 };
 	ZydisDecodedInstruction insn;
-	ZydisDecoder decoder;
 	int to = -1;
 
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.bytes + lead_in->size,
-						 code.size - lead_in->size, &insn, ops)))
+	if (!decode_with_operands(code.bytes + lead_in->size, code.size - lead_in->size, &insn,
+				  ops))
 		return false;
 	lead_in->size += insn.length;
 	/* Newer processors give meanings to the other forms. */
@@ -132,7 +130,7 @@ static bool take_insn(struct code_span code, struct lead_in *lead_in)
 		return insn.opcode == OPCODE_NOP || insn.opcode == 0x1f;
 	if (!is_harmless(&insn) || insn.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY)
 		return false;
-	lead_in->changed_regs |= 1U << LEAD_IN_FLAGS;
+	lead_in->changed_regs |= REGMASK_FLAGS;
 	if (insn.operand_count_visible == 2 && ops[0].type == ZYDIS_OPERAND_TYPE_REGISTER)
 		to = whole_reg(ops[0].reg.value);
 	if (to >= 0)
@@ -157,7 +155,7 @@ bool arch__find_lead_in(struct code_span code, struct lead_in *lead_in)
 	*lead_in = (struct lead_in){ 0 };
 	if (arch__is_emulated(code.bytes, code.size))
 		return false;
-	for (int reg = 0; reg < LEAD_IN_NR_REGS; reg++)
+	for (int reg = 0; reg < ARCH_NR_GENERAL_REGS; reg++)
 		lead_in->regs[reg].origin = reg;
 	/* Any later one marks another way in. */
 	if (code.size >= sizeof(endbr64) && memcmp(code.bytes, endbr64, sizeof(endbr64)) == 0)
@@ -174,10 +172,8 @@ static bool changes_only_vectors(const u8 *code, size_t size)
 {
 	ZydisDecodedOperand ops[ZYDIS_MAX_OPERAND_COUNT];
 	ZydisDecodedInstruction insn;
-	ZydisDecoder decoder;
 
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, size, &insn, ops)) ||
+	if (!decode_with_operands(code, size, &insn, ops) ||
 	    insn.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY)
 		return false;
 	for (const ZydisDecodedOperand *op = ops; op < ops + insn.operand_count; op++) {

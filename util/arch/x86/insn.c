@@ -163,6 +163,7 @@ bool arch__decode_insn(const u8 *code, size_t size, u64 addr, struct insn *insn)
 		.is_nop = raw.mnemonic == ZYDIS_MNEMONIC_NOP,
 		.no_uprobe = uprobe_obstacle(&raw),
 	};
+	insn->is_kernel_warning = insn->flow == INSN_TRAP && raw.length > 1; /* ud2 */
 	if (raw.raw.imm[0].is_relative)
 		insn->target = next + raw.raw.imm[0].value.s;
 	else if (raw.mnemonic == ZYDIS_MNEMONIC_MOV && raw.raw.imm[0].size >= 32)
@@ -174,6 +175,11 @@ bool arch__decode_insn(const u8 *code, size_t size, u64 addr, struct insn *insn)
 			next + raw.raw.disp.value;
 	}
 	return true;
+}
+
+/* One instruction makes a whole address here, so arch__decode_insn() has found all of them. */
+void arch__track_addrs(struct insn_walk *walk __maybe_unused, struct insn *insn __maybe_unused)
+{
 }
 
 /* It ends with "cmp 16(%r14), REG; jbe grow": r14 points to the goroutine. */
@@ -192,36 +198,4 @@ size_t arch__go_stack_check_size(const u8 *code, size_t size)
 			   (raw.raw.rex.B << 3 | raw.raw.modrm.rm) == REG_R14;
 	}
 	return 0;
-}
-
-bool arch__may_jump_to(const u8 *code, size_t size, u64 addr, u64 target)
-{
-	for (size_t i = 0; i + 2 <= size; i++) {
-		bool is_short =
-			code[i] == 0xeb || (code[i] & 0xf0) == 0x70 || (code[i] & 0xfc) == 0xe0;
-		bool is_near =
-			code[i] == 0xe9 || (i && code[i - 1] == 0x0f && (code[i] & 0xf0) == 0x80);
-		s32 distance;
-
-		if (is_short && addr + i + 2 + (s8)code[i + 1] == target)
-			return true;
-		if (!is_near || i + 5 > size)
-			continue;
-		memcpy(&distance, code + i + 1, sizeof(distance));
-		if (addr + i + 5 + distance == target)
-			return true;
-	}
-	return false;
-}
-
-bool arch__may_call(const u8 *code, size_t size, u64 addr, u64 target)
-{
-	for (size_t i = 0; i + 5 <= size; i++) {
-		s32 distance;
-
-		memcpy(&distance, code + i + 1, sizeof(distance));
-		if (code[i] == 0xe8 && addr + i + 5 + distance == target)
-			return true;
-	}
-	return false;
 }

@@ -202,3 +202,35 @@ bool arch__is_table_jump(struct code_span code, size_t from, size_t at, u64 *tab
 	*table = value.table;
 	return value.kind == HOLDS_TARGET;
 }
+
+bool arch__may_jump_to(const u8 *code, size_t size, u64 addr, u64 target)
+{
+	for (size_t i = 0; i + 2 <= size; i++) {
+		bool is_short =
+			code[i] == 0xeb || (code[i] & 0xf0) == 0x70 || (code[i] & 0xfc) == 0xe0;
+		bool is_near =
+			code[i] == 0xe9 || (i && code[i - 1] == 0x0f && (code[i] & 0xf0) == 0x80);
+		s32 distance;
+
+		if (is_short && addr + i + 2 + (s8)code[i + 1] == target)
+			return true;
+		if (!is_near || i + 5 > size)
+			continue;
+		memcpy(&distance, code + i + 1, sizeof(distance));
+		if (addr + i + 5 + distance == target)
+			return true;
+	}
+	return false;
+}
+
+bool arch__may_call(const u8 *code, size_t size, u64 addr, u64 target)
+{
+	for (size_t i = 0; i + 5 <= size; i++) {
+		s32 distance;
+
+		memcpy(&distance, code + i + 1, sizeof(distance));
+		if (code[i] == 0xe8 && addr + i + 5 + distance == target)
+			return true;
+	}
+	return false;
+}

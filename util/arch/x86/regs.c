@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "arch/regs.h"
+#include "arch/x86/dwarf-regs.h"
 
 /* In the order of their DWARF numbers. */
 static const struct {
@@ -57,17 +58,17 @@ int arch__reg_by_name(const char *name)
 bool arch__is_vector_reg(unsigned int reg)
 {
 	/* xmm0-15, st0-7 and mm0-7; xmm16-31 */
-	return (reg >= 17 && reg <= 48) || (reg >= 67 && reg <= 82);
+	return (reg >= X86_XMM0 && reg <= 48) || (reg >= 67 && reg <= 82);
 }
 
 unsigned int arch__ip_reg(void)
 {
-	return 16;
+	return X86_IP;
 }
 
 unsigned int arch__sp_reg(void)
 {
-	return 7;
+	return X86_SP;
 }
 
 int arch__link_reg(void)

@@ -7,16 +7,19 @@ static bool is_frame_reg(ZydisRegister reg, bool has_frame_pointer)
 	return reg == ZYDIS_REGISTER_RSP || (has_frame_pointer && reg == ZYDIS_REGISTER_RBP);
 }
 
+bool arch__knows_stack_use(void)
+{
+	return true;
+}
+
 bool arch__stack_use(const u8 *code, size_t size, bool has_frame_pointer, struct stack_use *use)
 {
 	ZydisDecodedOperand ops[ZYDIS_MAX_OPERAND_COUNT];
 	ZydisDecodedInstruction insn;
-	ZydisDecoder decoder;
 	int to_reg = -1;
 
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, size, &insn, ops)) ||
-	    insn.mnemonic == ZYDIS_MNEMONIC_NOP || !insn.operand_count_visible)
+	if (!decode_with_operands(code, size, &insn, ops) || insn.mnemonic == ZYDIS_MNEMONIC_NOP ||
+	    !insn.operand_count_visible)
 		return false;
 	if (ops->type == ZYDIS_OPERAND_TYPE_REGISTER && insn.mnemonic != ZYDIS_MNEMONIC_PUSH) {
 		/* The frame is being made or taken down. */

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "arch/insn.h"
+#include "arch/jumps.h"
 #include "arch/switches.h"
 
 #define REG_SP 4

@@ -92,9 +92,13 @@ void emit_return_address(struct insns *code, const struct fetch_env *env)
 		emit_load(code, 8, TOP, FETCH_CTX, arch__reg_offset(arch__ip_reg()));
 		return;
 	}
-	emit_load(code, 8, TOP, FETCH_CTX, arch__reg_offset(arch__sp_reg()));
-	emit_copy(code, BPF_FUNC_probe_read_user, 0, sizeof(u64));
-	emit_load(code, 8, TOP, FP, READ_SLOT);
+	if (arch__link_reg() != NO_REG) {
+		emit_load(code, 8, TOP, FETCH_CTX, arch__reg_offset(arch__link_reg()));
+	} else {
+		emit_load(code, 8, TOP, FETCH_CTX, arch__reg_offset(arch__sp_reg()));
+		emit_copy(code, BPF_FUNC_probe_read_user, 0, sizeof(u64));
+		emit_load(code, 8, TOP, FP, READ_SLOT);
+	}
 	if (!env->hidden_return[0].size)
 		return;
 	/* The trampoline of the kernel's return probes starts a page. */

@@ -10,22 +10,21 @@
 #include "loader/object/open.h"
 #include "probe/site/skip-to-emulated.h"
 
-#define ALL_REGS UINT32_MAX
 /* What a call's second to fifth arguments are in. */
 #define LATER_ARGS (1U << R2 | 1U << R3 | 1U << R4 | 1U << R5)
 #define SCRATCH (1U << R0 | 1U << R1 | LATER_ARGS)
 
-static u32 all_but_ip(void)
+static regmask_t all_but_ip(void)
 {
-	return ALL_REGS & ~(1U << arch__ip_reg());
+	return REGMASK_ALL & ~regmask__of(arch__ip_reg());
 }
 
 /* The register at OFFSET of the context, as a mask. Loads there are aligned. */
-static u32 reg_at(int offset)
+static regmask_t reg_at(int offset)
 {
 	for (unsigned int reg = 0; arch__reg_offset(reg) >= 0; reg++) {
 		if (arch__reg_offset(reg) == offset - offset % (int)sizeof(u64))
-			return 1U << reg;
+			return regmask__of(reg);
 	}
 	return all_but_ip();
 }
@@ -52,7 +51,7 @@ static bool call_sees_regs(const struct bpf_insn *call, u32 holders)
 }
 
 /* Updates HOLDERS, the BPF registers that may point to the context. Gives what INSN reads of it. */
-static u32 follow(const struct bpf_insn *insn, u32 *holders)
+static regmask_t follow(const struct bpf_insn *insn, u32 *holders)
 {
 	bool in_src = *holders >> insn->src_reg & 1, in_dst = *holders >> insn->dst_reg & 1;
 	u32 dst = 1U << insn->dst_reg, before = *holders;
@@ -63,28 +62,28 @@ static u32 follow(const struct bpf_insn *insn, u32 *holders)
 		*holders &= ~dst;
 		return in_src && BPF_CLASS(insn->code) == BPF_LDX ? reg_at(insn->off) : 0;
 	case BPF_STX:
-		return in_src ? ALL_REGS : 0;
+		return in_src ? REGMASK_ALL : 0;
 	case BPF_ALU:
 	case BPF_ALU64:
 		in_src &= BPF_SRC(insn->code) == BPF_X;
 		if (BPF_OP(insn->code) != BPF_MOV)
-			return in_src || in_dst ? ALL_REGS : 0;
+			return in_src || in_dst ? REGMASK_ALL : 0;
 		*holders = in_src ? *holders | dst : *holders & ~dst;
 		return 0;
 	default:
 		if (insn->code != INSN_CALL)
 			return 0;
 		*holders &= ~SCRATCH;
-		return call_sees_regs(insn, before) ? ALL_REGS : 0;
+		return call_sees_regs(insn, before) ? REGMASK_ALL : 0;
 	}
 }
 
 /* The registers that the main function reads; all, if it passes its context on. */
-static u32 regs_read(const struct bpf_insn *insns, size_t nr)
+static regmask_t regs_read(const struct bpf_insn *insns, size_t nr)
 {
 	__autofree u32 *holders = xcalloc(nr + 1, sizeof(*holders));
 	__autoarray ARRAY(size_t) pending = { 0 };
-	u32 read = 0;
+	regmask_t read = 0;
 
 	holders[0] = 1U << R1;
 	array__add(&pending, 0);
@@ -127,7 +126,7 @@ static bool is_whole_pt_regs(const struct btf *btf, const struct btf_type *type)
 			return false;
 		nr_right += reg >= 0;
 	}
-	return nr_right > arch__ip_reg();
+	return nr_right >= ARCH_NR_REGS;
 }
 
 /* CO-RE has yet to correct the offsets of a struct that lists only some of the registers. */
@@ -153,19 +152,19 @@ static bool subprograms_find_regs(const struct image *image)
 	       finds_regs_itself(image__data(image, text), text->sh_size / sizeof(struct bpf_insn));
 }
 
-static u32 regs_of_program(const struct program *program)
+static regmask_t regs_of_program(const struct program *program)
 {
 	const struct bpf_insn *insns = bpf_program__insns(program->bpf);
 	size_t nr = bpf_program__insn_cnt(program->bpf);
 	const struct object *object = program->object;
-	u32 read;
+	regmask_t read;
 
 	if (object->spec->is_one_liner)
 		return 0;
 	if (finds_regs_itself(insns, nr) || subprograms_find_regs(&object->image))
-		return ALL_REGS;
+		return REGMASK_ALL;
 	read = regs_read(insns, nr);
-	return !read || has_true_offsets(bpf_object__btf(object->bpf)) ? read : ALL_REGS;
+	return !read || has_true_offsets(bpf_object__btf(object->bpf)) ? read : REGMASK_ALL;
 }
 
 bool program__may_read_ip(const struct program *program)
@@ -174,12 +173,12 @@ bool program__may_read_ip(const struct program *program)
 }
 
 static struct error *find_kept_regs(const struct bpf_loader *loader, const struct hook *hook,
-				    u32 *kept)
+				    regmask_t *kept)
 {
 	const struct program *program = hook->program;
 	struct sampling sampling;
 
-	*kept = program->section.no_move ? ALL_REGS : regs_of_program(program);
+	*kept = program->section.no_move ? REGMASK_ALL : regs_of_program(program);
 	TRY(object__sampling(program->object, loader->defaults, &sampling));
 	/* Another perf may ask for anything. */
 	if (sampling.call_graph != CALL_GRAPH_NONE || hook->table.by_stack ||

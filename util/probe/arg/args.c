@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/arg/args.h"
 
-#include "arch/abi.h"
+#include "arch/other-abi.h"
 #include "arch/regs.h"
 #include "base/log.h"
 #include "probe/arg/value.h"
@@ -410,7 +410,7 @@ static void warn_of_registers(const struct resolution *res)
 }
 
 /* Without DWARF, only the code can show that $argN is not where it usually is. */
-static void warn_of_ms_abi(const struct resolution *res)
+static void warn_of_other_abi(const struct resolution *res)
 {
 	const struct binary *binary = res->binary;
 	const char *text = NULL;
@@ -426,14 +426,16 @@ static void warn_of_ms_abi(const struct resolution *res)
 		const struct symbol *symbol = symtab__function_at(binary->symtab, site->addr);
 		size_t size = 0;
 		const u8 *code = binary__code(binary, site->addr, &size);
+		const struct other_abi *abi;
 
-		if (!site->source && site->has_entry_regs && code && symbol &&
-		    arch__looks_like_ms_abi(code, min(size, (size_t)symbol->size)))
+		if (site->source || !site->has_entry_regs || !code || !symbol)
+			continue;
+		abi = arch__guess_other_abi(code, min(size, (size_t)symbol->size));
+		if (abi)
 			pr_warning_about(
-				"$argN may be wrong, since the code looks like that of ms_abi",
-				site->function,
-				"'%s' looks like an ms_abi function; if so, '%s' is wrong, and its arguments are in %%cx, %%dx, %%r8 and %%r9",
-				site->function, text);
+				abi->doubt, site->function,
+				"'%s' looks like %s; if so, '%s' is wrong, and its arguments are in %s",
+				site->function, abi->function, text, abi->arg_regs);
 	}
 }
 
@@ -454,6 +456,6 @@ struct error *probe_args__resolve(struct binary *binary, const struct probe_spec
 			TRY(resolve_arg(&res, each));
 	}
 	warn_of_registers(&res);
-	warn_of_ms_abi(&res);
+	warn_of_other_abi(&res);
 	return NULL;
 }

@@ -41,21 +41,20 @@ static void scan_function(struct resolver_scan *scan, const struct symbol *funct
 			  struct addr_list *callees)
 {
 	const struct elf_file *file = scan->binary->dso->file;
-	size_t size = 0;
-	const u8 *code = binary__code(scan->binary, function->addr, &size);
+	struct insn_walk walk = { .code.addr = function->addr };
+	struct code_span *code = &walk.code;
 	struct insn insn;
 
-	size = min(size, (size_t)function->size);
-	size = min(size, (size_t)MAX_RESOLVER_SIZE);
-	for (size_t at = 0;
-	     at < size && arch__decode_insn(code + at, size - at, function->addr + at, &insn);
-	     at += insn.size) {
+	code->bytes = binary__code(scan->binary, function->addr, &code->size);
+	code->size = min(code->size, (size_t)function->size);
+	code->size = min(code->size, (size_t)MAX_RESOLVER_SIZE);
+	while (insn_walk__next(&walk, &insn)) {
 		/* In code that can move, a plain constant is no address. */
 		if (insn.takes_addr && (insn.is_relative || file->ehdr.e_type == ET_EXEC))
 			consider(scan, insn.takes_addr);
 		if (insn.reads_addr && insn.flow == INSN_PLAIN)
 			consider(scan, dynamic__slot_target(file, insn.reads_addr));
-		if (callees && insn.target && insn.target - function->addr >= size &&
+		if (callees && insn.target && insn.target - function->addr >= code->size &&
 		    !addr_list__has(callees, insn.target))
 			array__add(callees, insn.target);
 	}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/code/cfg.h"
 
+#include "arch/jumps.h"
 #include "base/search.h"
 
 #define MAX_INSNS (1 << 20)
@@ -42,7 +43,8 @@ static bool decode_range(struct flow *flow, struct debuginfo *info, const struct
 		jumps = insn.flow == INSN_JUMP || insn.flow == INSN_BRANCH;
 		/* The kernel's WARN() is a trap that is returned from. */
 		goes_on = insn.flow != INSN_JUMP && insn.flow != INSN_RETURN &&
-			  (insn.flow != INSN_TRAP || (info->source.is_kernel && insn.size > 1));
+			  (insn.flow != INSN_TRAP ||
+			   (info->source.is_kernel && insn.is_kernel_warning));
 		/* In a module, a jump to another section is still to be relocated. */
 		if (info->is_relocatable && insn.target == addr + insn.size)
 			insn.target = 1;

@@ -8,6 +8,7 @@
 #include "probe/doubt/dead-stores.h"
 
 #include "arch/abi.h"
+#include "arch/jumps.h"
 #include "arch/regs.h"
 #include "arch/stack.h"
 #include "dwarf/producer.h"
@@ -91,7 +92,7 @@ static u32 first_effect(struct body *body, const struct access *access)
 			break;
 		at = insns[at].next;
 		writes = writes_of(body, at);
-		if (writes.read_regs >> access->use.to_reg & 1)
+		if (regmask__has(writes.read_regs, access->use.to_reg))
 			break;
 	}
 	return at;
@@ -166,9 +167,9 @@ static u32 find_setter(struct body *body, u32 at, u64 reg)
 
 		if (insns[at].kind != INSN_PLAIN || insns[at].next != at + 1)
 			break;
-		if (writes.read_regs >> reg & 1)
+		if (regmask__has(writes.read_regs, reg))
 			break;
-		if (writes.regs >> reg & 1)
+		if (regmask__has(writes.regs, reg))
 			return at;
 	}
 	return FLOW_NOWHERE;
@@ -238,7 +239,8 @@ const char *dead_stores__doubt(struct debuginfo *info, const struct source_site 
 	const struct fetch_op *ops = fetch->ops.v;
 	struct stack_slot slot;
 
-	if (!site->scope || info->is_relocatable || fetch->ops.nr < 2 || ops[0].code != FETCH_REG ||
+	if (!arch__knows_stack_use() || !site->scope || info->is_relocatable || fetch->ops.nr < 2 ||
+	    ops[0].code != FETCH_REG ||
 	    ops[1].code != (info->source.is_kernel ? FETCH_READ_KERNEL : FETCH_READ_USER) ||
 	    (site->language != LANGUAGE_C && site->language != LANGUAGE_CXX) ||
 	    !producer__optimized(&site->scope->instance.function))

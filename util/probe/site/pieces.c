@@ -163,8 +163,10 @@ static bool decode(struct pieces *pieces, struct piece *piece)
 	if (!code.bytes || piece->size > code.size)
 		return false;
 	code.size = piece->size;
-	for (size_t at = 0; at < code.size; at += insn.size) {
-		if (!arch__decode_insn(code.bytes + at, code.size - at, code.addr + at, &insn))
+	for (struct insn_walk walk = { .code = code }; walk.next < code.size;) {
+		size_t at = walk.next;
+
+		if (!insn_walk__next(&walk, &insn))
 			return false;
 		piece->calls |= insn.flow == INSN_CALL;
 		piece->loads_sp |= insn.sp == SP_LOADED;

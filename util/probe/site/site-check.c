@@ -8,6 +8,7 @@
 #include <inttypes.h>
 
 #include "arch/insn.h"
+#include "arch/jumps.h"
 #include "base/log.h"
 #include "base/search.h"
 #include "dwarf/names.h"

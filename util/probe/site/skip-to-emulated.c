@@ -46,11 +46,11 @@ static int find_value(const struct lead_in *lead_in, s64 reg)
 {
 	int found = -1;
 
-	if (reg < 0 || reg >= LEAD_IN_NR_REGS)
+	if (reg < 0 || reg >= ARCH_NR_GENERAL_REGS)
 		return -1;
-	if (!(lead_in->changed_regs & 1U << reg))
+	if (!regmask__has(lead_in->changed_regs, reg))
 		return (int)reg;
-	for (int i = 0; i < LEAD_IN_NR_REGS; i++) {
+	for (int i = 0; i < ARCH_NR_GENERAL_REGS; i++) {
 		if (lead_in->regs[i].origin == reg && (found < 0 || !lead_in->regs[i].offset))
 			found = i;
 	}
@@ -123,7 +123,7 @@ static bool plan(const struct binary *binary, bool avoid_calls, u64 next_addr, s
 
 	for (const struct movable_site *spot = party->spots; spot < party->spots + party->nr;
 	     spot++) {
-		if (!spot->site->may_move || (spot->move->kept_regs & 1U << arch__ip_reg()))
+		if (!spot->site->may_move || regmask__has(spot->move->kept_regs, arch__ip_reg()))
 			return false;
 	}
 	symbol = symtab__function_at(binary->symtab, code.addr);
@@ -147,6 +147,8 @@ static bool plan(const struct binary *binary, bool avoid_calls, u64 next_addr, s
 
 static void move_party(const struct party *party)
 {
+	regmask_t finds_caller = regmask__of(arch__sp_reg()) | regmask__of(arch__link_reg());
+
 	for (const struct movable_site *spot = party->spots; spot < party->spots + party->nr;
 	     spot++) {
 		struct probe_site *site = spot->site;
@@ -156,7 +158,7 @@ static void move_party(const struct party *party)
 		site->moved_by = party->lead_in.size;
 		site->addr += site->moved_by;
 		site->file_off += site->moved_by;
-		site->at_entry &= !(party->lead_in.changed_regs & 1U << arch__sp_reg());
+		site->at_entry &= !(party->lead_in.changed_regs & finds_caller);
 		site->is_stepped = site->may_move = false;
 	}
 }

@@ -4,6 +4,7 @@
 
 /* A uprobe on an instruction that the kernel emulates costs much less than one that it steps. */
 
+#include "arch/regs.h"
 #include "probe/model/probe-event.h"
 
 struct probe_move {
@@ -12,7 +13,7 @@ struct probe_move {
 	 * One bit for each register, by its DWARF number, that must hold what it does at the entry.
 	 * The instruction pointer's keeps the sites where they are; the next is for the flags.
 	 */
-	u32 kept_regs;
+	regmask_t kept_regs;
 };
 
 /*

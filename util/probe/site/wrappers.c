@@ -7,21 +7,14 @@
 #include "probe/source/structor-variants.h"
 #include "symbol/dynamic.h"
 
-/* A PLT entry is an indirect jump, perhaps after a landing pad. */
-#define MAX_STUB_INSNS 2
-
 u64 wrappers__slot_of_jump(const struct binary *binary, struct insn insn)
 {
-	u64 addr = insn.target;
+	struct code_span stub = { .addr = insn.target };
 
-	for (int i = 0; i < MAX_STUB_INSNS && !insn.reads_addr; i++, addr += insn.size) {
-		size_t size = 0;
-		const u8 *code = binary__code(binary, addr, &size);
-
-		if (!code || !arch__decode_insn(code, size, addr, &insn))
-			return 0;
-	}
-	return insn.flow != INSN_PLAIN ? insn.reads_addr : 0;
+	if (insn.reads_addr)
+		return insn.flow != INSN_PLAIN ? insn.reads_addr : 0;
+	stub.bytes = binary__code(binary, stub.addr, &stub.size);
+	return code_span__plt_slot(stub);
 }
 
 /* The function of this file that a call or jump reaches, through the PLT or GOT if need be. */
@@ -39,14 +32,12 @@ static u64 destination(const struct binary *binary, struct insn insn)
 static bool calls_variant(const struct binary *binary, const struct symbol *symbol,
 			  u64 variant_addr)
 {
-	size_t size = 0;
-	const u8 *code = binary__code(binary, symbol->addr, &size);
+	struct insn_walk walk = { .code.addr = symbol->addr };
 	struct insn insn;
 
-	size = min(size, (size_t)symbol->size);
-	for (size_t at = 0;
-	     at < size && arch__decode_insn(code + at, size - at, symbol->addr + at, &insn);
-	     at += insn.size) {
+	walk.code.bytes = binary__code(binary, symbol->addr, &walk.code.size);
+	walk.code.size = min(walk.code.size, (size_t)symbol->size);
+	while (insn_walk__next(&walk, &insn)) {
 		if ((insn.flow == INSN_CALL || insn.flow == INSN_JUMP) &&
 		    destination(binary, insn) == variant_addr)
 			return true;

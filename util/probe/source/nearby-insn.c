@@ -34,8 +34,8 @@ static void add_moved(struct body *body, const struct site_candidate *candidate,
 	if (insns[skipped].kind == INSN_PLAIN && !insns[skipped].is_nop)
 		arch__insn_writes(code, size, &moved.scope.skipped);
 	/* Once it has run, the register that it stored tells nothing new. */
-	if (to != skipped)
-		moved.scope.skipped.from_reg = -1;
+	for (u32 i = 0; to != skipped && i < moved.scope.skipped.nr_stores; i++)
+		moved.scope.skipped.stores[i].from_reg = NO_REG;
 	array__add(candidates, moved);
 }
 

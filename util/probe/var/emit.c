@@ -108,7 +108,7 @@ void emit__reg(struct emitter *out, u64 reg)
 		emit__fail(out, arch__is_vector_reg(reg) ?
 					EMIT_IN_VECTOR_REG :
 					"is in a register that a probe cannot read");
-	else if (reg < 32 && (out->unsure.regs >> reg & 1))
+	else if (regmask__has(out->unsure.regs, reg))
 		emit__fail(out, UNSURE);
 	emit__op(out, FETCH_REG, reg);
 }
@@ -147,18 +147,23 @@ void emit__extract(struct emitter *out, u32 first, u32 width, bool is_signed)
 
 static void put_read(struct emitter *out, s64 offset, u32 size)
 {
-	const struct insn_writes *store = &out->unsure;
 	struct fetch_op *base = recent(out, 0, FETCH_REG);
-	bool is_beside = base && base->value == store->base;
+	bool is_unsure = out->unsure.has_unknown_store;
 
-	if (store->size && is_beside && offset == store->offset && size <= store->size &&
-	    store->from_reg >= 0) {
-		base->value = store->from_reg;
-		emit__extract(out, 0, 8 * size, false);
-		return;
+	for (u32 i = 0; i < out->unsure.nr_stores; i++) {
+		const struct insn_store *store = &out->unsure.stores[i];
+		bool has_same_base = base && base->value == store->base;
+
+		if (has_same_base && offset == store->offset && size <= store->size &&
+		    store->from_reg != NO_REG && !out->unsure.has_unknown_store) {
+			base->value = store->from_reg;
+			emit__extract(out, 0, 8 * size, false);
+			return;
+		}
+		is_unsure |= !has_same_base || (offset + size > store->offset &&
+						offset < store->offset + store->size);
 	}
-	if (store->size && !(is_beside && (offset + size <= store->offset ||
-					   offset >= store->offset + store->size)))
+	if (is_unsure)
 		emit__fail(out, UNSURE);
 	put(out, out->user_memory ? FETCH_READ_USER : FETCH_READ_KERNEL, size, offset);
 }

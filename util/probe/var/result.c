@@ -41,7 +41,7 @@ enum result_use {
 /* Whether the code at POS, which follows a call, takes the result. PASSES_ON: so does returning. */
 static bool takes_result(struct debuginfo *info, u64 pos, bool passes_on)
 {
-	u32 result = 1U << arch__return_reg(0);
+	regmask_t result = regmask__of(arch__return_reg(0));
 	struct insn_writes writes;
 	struct insn insn;
 	size_t size;

@@ -136,7 +136,7 @@ static void push_frame_register(struct site_frame *frame, u64 reg, bool is_llvm)
 		emit__add(&frame->out, -body.offset);
 	} else if (!site_frame__at_entry(frame)) {
 		emit__reg(&frame->out, reg);
-	} else if (reg < PROLOGUE_NR_REGS && get_prologue(frame)->points_to_stack[reg]) {
+	} else if (reg < ARCH_NR_GENERAL_REGS && get_prologue(frame)->points_to_stack[reg]) {
 		emit__future_frame(&frame->out, &frame->prologue,
 				   frame->prologue.stack_offset[reg]);
 	} else {
@@ -187,7 +187,7 @@ bool site_frame__is_pointed_to_by(struct site_frame *frame, u64 reg)
 				    &nr);
 	if (is_llvm && base && base->atom == DW_OP_reg0 + reg)
 		return true;
-	return !frame->is_list && reg < PROLOGUE_NR_REGS && !arch__is_argument_reg(reg) &&
+	return !frame->is_list && reg < ARCH_NR_GENERAL_REGS && !arch__is_argument_reg(reg) &&
 	       get_prologue(frame)->points_to_stack[reg];
 }
 
@@ -222,7 +222,7 @@ void site_frame__push_pointer(struct site_frame *frame, u64 reg)
 
 void site_frame__push_value(struct site_frame *frame, u64 reg, u32 size)
 {
-	if (frame->is_list || !site_frame__at_entry(frame) || reg >= PROLOGUE_NR_REGS ||
+	if (frame->is_list || !site_frame__at_entry(frame) || reg >= ARCH_NR_GENERAL_REGS ||
 	    (frame->is_parameter && arch__is_argument_reg(reg)) ||
 	    die__language(&frame->site->scope->instance.function) == LANGUAGE_GO) {
 		emit__reg(&frame->out, reg);

@@ -530,10 +530,12 @@ static bool look_ahead(struct debuginfo *info, struct site_scope *scope)
 	arch__insn_writes(code, size, &writes);
 	scope->pc += insn.size;
 	scope->skipped.regs |= writes.regs;
-	scope->skipped.base = scope->skipped.from_reg = -1;
-	/* A push overwrites nothing that is in use. */
-	if (!(writes.regs >> arch__sp_reg() & 1))
-		scope->skipped.size |= writes.size;
+	/* The base of an earlier store may have changed. A push overwrites nothing that is in use.
+	 */
+	scope->skipped.has_unknown_store |=
+		scope->skipped.nr_stores ||
+		(!writes.is_push && (writes.nr_stores || writes.has_unknown_store));
+	scope->skipped.nr_stores = 0;
 	return true;
 }
 

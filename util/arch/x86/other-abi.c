@@ -3,18 +3,18 @@
  * With ms_abi the first argument is in cx, and di and si belong to the caller. So such a function
  * uses cx but not the values of those two, and saves them before it calls an ordinary function.
  */
+#include "arch/other-abi.h"
+
 #include "arch/abi.h"
 #include "arch/insn.h"
 #include "arch/prologue.h"
 #include "arch/writes.h"
+#include "arch/x86/dwarf-regs.h"
 
 #define MAX_INSNS 64
-#define REG_CX 2
-#define REG_SI 4
-#define REG_DI 5
 #define PUSH_SI 0x56
 #define PUSH_DI 0x57
-#define CALLERS_REGS (1U << REG_SI | 1U << REG_DI)
+#define CALLERS_REGS (regmask__of(X86_SI) | regmask__of(X86_DI))
 
 /* The caller leaves room for it just above the return address, which unoptimised code uses. */
 static bool stores_cx_at_home(const u8 *code, size_t size)
@@ -24,12 +24,12 @@ static bool stores_cx_at_home(const u8 *code, size_t size)
 
 	arch__replay_prologue(code, size, &prologue);
 	origin = prologue__stack_origin(&prologue, arch__entry_cfa_offset());
-	return origin.kind == ORIGIN_REG && origin.reg == REG_CX;
+	return origin.kind == ORIGIN_REG && origin.reg == X86_CX;
 }
 
-bool arch__looks_like_ms_abi(const u8 *code, size_t size)
+static bool looks_like_ms_abi(const u8 *code, size_t size)
 {
-	u32 used = 0, written = 0, pushed = 0;
+	regmask_t used = 0, written = 0, pushed = 0;
 	struct insn insn = { 0 };
 	size_t at = 0;
 
@@ -48,11 +48,24 @@ bool arch__looks_like_ms_abi(const u8 *code, size_t size)
 		if (used & CALLERS_REGS)
 			return false;
 		if (code[at] == PUSH_SI || code[at] == PUSH_DI)
-			pushed |= (code[at] == PUSH_SI ? 1U << REG_SI : 1U << REG_DI) & ~written;
+			pushed |=
+				(code[at] == PUSH_SI ? regmask__of(X86_SI) : regmask__of(X86_DI)) &
+				~written;
 		if (writes.regs & CALLERS_REGS & ~pushed)
 			return false;
 		written |= writes.regs;
 	}
-	return (used & 1U << REG_CX) &&
+	return (used & regmask__of(X86_CX)) &&
 	       (pushed == CALLERS_REGS || at >= size || stores_cx_at_home(code, size));
+}
+
+const struct other_abi *arch__guess_other_abi(const u8 *code, size_t size)
+{
+	static const struct other_abi ms_abi = {
+		.doubt = "$argN may be wrong, since the code looks like that of ms_abi",
+		.function = "an ms_abi function",
+		.arg_regs = "%cx, %dx, %r8 and %r9",
+	};
+
+	return looks_like_ms_abi(code, size) ? &ms_abi : NULL;
 }
