@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "arch/regs.h"
+
 #define ENDING_FIELDS \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
@@ -130,6 +132,17 @@ bool sample__build(const struct sample *sample, const struct perf_event_attr *at
 		return false;
 	}
 	((struct perf_event_header *)(out->data + start))->size = out->len - start;
+	return true;
+}
+
+bool sample__user_reg(const struct sample *sample, const struct perf_event_attr *attr,
+		      unsigned int reg, u64 *value)
+{
+	u64 bit = arch__perf_reg_bit(reg);
+
+	if (!sample->regs_abi || !(attr->sample_regs_user & bit))
+		return false;
+	*value = sample->regs[__builtin_popcountll(attr->sample_regs_user & (bit - 1))];
 	return true;
 }
 

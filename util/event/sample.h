@@ -38,6 +38,9 @@ bool sample__parse(struct sample *sample, const struct perf_event_header *record
 /* Appends a sample record with the fields of ATTR. False, with nothing added, if it is too big. */
 bool sample__build(const struct sample *sample, const struct perf_event_attr *attr,
 		   struct strbuf *out);
+/* The user register with the DWARF number REG. False if the sample does not have it. */
+bool sample__user_reg(const struct sample *sample, const struct perf_event_attr *attr,
+		      unsigned int reg, u64 *value);
 
 /* Starts a record in the empty buffer OUT; the caller appends its body. */
 void record__begin(struct strbuf *out, u32 type, u16 misc);

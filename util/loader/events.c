@@ -12,7 +12,6 @@
 #include "loader/object/open.h"
 #include "loader/shared/format.h"
 
-#define RETURN_ADDRESS_SIZE 8
 #define MAX_EVENT_ID UINT16_MAX
 
 /* For a sample that the kernel made, from the bundle whose event has EVENT_ID. */
@@ -31,7 +30,7 @@ static bool rewrite(const struct evsel *evsel, struct sample *sample, struct str
 	struct hook *hook = evsel->owner;
 	size_t chain_size = (sample->nr_chain + 1) * sizeof(u64);
 	u64 *chain = strbuf__extend(scratch, chain_size + sample->raw_size);
-	bool at_entry = evsel->attr.sample_stack_user != evsel->part_of->attr.sample_stack_user;
+	bool at_entry = caller__was_requested(&evsel->attr, &evsel->part_of->attr);
 	u16 type = evsel->part_of->attr.config;
 	char *raw = (char *)chain + chain_size;
 
@@ -57,7 +56,7 @@ static bool rewrite(const struct evsel *evsel, struct sample *sample, struct str
 		set_rank(hook, evsel->attr.config, raw);
 	}
 	if (at_entry)
-		caller__add(sample, chain, evsel->attr.sample_max_stack);
+		caller__add(sample, &evsel->attr, chain);
 	return true;
 }
 
@@ -90,10 +89,8 @@ static void make_source(struct hook *hook, struct evsel *evsel, bool at_entry)
 	evsel->rewrite = rewrite;
 	evsel->owner = hook;
 	evsel->is_uprobe = hook->stored->is_uprobe;
-	if (at_entry) {
-		evsel->attr.sample_type |= PERF_SAMPLE_STACK_USER;
-		evsel->attr.sample_stack_user = RETURN_ADDRESS_SIZE;
-	}
+	if (at_entry)
+		caller__request(&evsel->attr);
 	array__add(&hook->sources, evsel);
 }
 

@@ -20,13 +20,46 @@ bool caller__is_missing(const struct probe_event *probe, const struct probe_site
 	       !kernel__has(KERNEL_UPROBE_CALLERS);
 }
 
-void caller__add(struct sample *sample, u64 *chain, u32 max_frames)
+void caller__request(struct perf_event_attr *attr)
 {
-	if (sample->stack_valid < sizeof(*chain) || sample->nr_chain < 2 ||
-	    sample->chain[0] != (u64)PERF_CONTEXT_USER)
+	if (arch__link_reg() != NO_REG) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user |= arch__perf_reg_bit(arch__link_reg());
+	} else {
+		attr->sample_type |= PERF_SAMPLE_STACK_USER;
+		attr->sample_stack_user = sizeof(u64);
+	}
+}
+
+bool caller__was_requested(const struct perf_event_attr *attr, const struct perf_event_attr *before)
+{
+	if (arch__link_reg() != NO_REG)
+		return attr->sample_regs_user & ~before->sample_regs_user &
+		       arch__perf_reg_bit(arch__link_reg());
+	return attr->sample_stack_user != before->sample_stack_user;
+}
+
+static bool find_return_address(const struct sample *sample, const struct perf_event_attr *attr,
+				u64 *addr)
+{
+	if (arch__link_reg() != NO_REG)
+		return sample__user_reg(sample, attr, arch__link_reg(), addr);
+	if (sample->stack_valid < sizeof(*addr))
+		return false;
+	memcpy(addr, sample->stack, sizeof(*addr));
+	return true;
+}
+
+void caller__add(struct sample *sample, const struct perf_event_attr *attr, u64 *chain)
+{
+	u32 max_frames = attr->sample_max_stack;
+	u64 caller;
+
+	if (sample->nr_chain < 2 || sample->chain[0] != (u64)PERF_CONTEXT_USER ||
+	    !find_return_address(sample, attr, &caller))
 		return;
 	memcpy(chain, sample->chain, 2 * sizeof(*chain));
-	memcpy(chain + 2, sample->stack, sizeof(*chain));
+	chain[2] = caller;
 	memcpy(chain + 3, sample->chain + 2, (sample->nr_chain - 2) * sizeof(*chain));
 	sample->chain = chain;
 	/* The first entry is no frame. */

@@ -4,7 +4,8 @@
 
 /*
  * At a user function's entry the frame pointer is still the caller's, so a chain of frame pointers
- * goes from the function to its caller's caller. The missing address is on top of the stack.
+ * goes from the function to its caller's caller. The missing address is on top of the stack,
+ * or in the link register if the architecture has one.
  */
 
 #include "event/sample.h"
@@ -12,7 +13,12 @@
 
 /* Whether the kernel's chains from SITE lack it. In a recursion, no chain could show that. */
 bool caller__is_missing(const struct probe_event *probe, const struct probe_site *site);
-/* Puts it in, from the sample's copy of the stack. CHAIN has room for one more entry. */
-void caller__add(struct sample *sample, u64 *chain, u32 max_frames);
+/* Makes the samples of ATTR carry the return address. */
+void caller__request(struct perf_event_attr *attr);
+/* Whether that was done to ATTR, which is otherwise a copy of BEFORE. */
+bool caller__was_requested(const struct perf_event_attr *attr,
+			   const struct perf_event_attr *before);
+/* Inserts the caller into the sample's chain. CHAIN has room for that, and becomes the chain. */
+void caller__add(struct sample *sample, const struct perf_event_attr *attr, u64 *chain);
 
 #endif

@@ -41,10 +41,8 @@ void tracepoint_copy__move_to_caller(struct sample *sample, const struct perf_ev
 {
 	size_t first = 0;
 
-	if (!sample->regs_abi)
+	if (!sample__user_reg(sample, attr, arch__ip_reg(), &sample->ip))
 		return;
-	sample->ip = sample->regs[__builtin_popcountll(attr->sample_regs_user &
-						       (arch__perf_reg_bit(arch__ip_reg()) - 1))];
 	sample->misc = (sample->misc & ~PERF_RECORD_MISC_CPUMODE_MASK) | PERF_RECORD_MISC_USER;
 	while (first < sample->nr_chain && sample->chain[first] != (u64)PERF_CONTEXT_USER)
 		first++;
