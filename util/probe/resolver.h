@@ -7,6 +7,7 @@
  * here changes the system.
  */
 
+#include "probe/definition.h"
 #include "probe/model/probe-event.h"
 #include "probe/model/request.h"
 #include "probe/types/find-types.h"
@@ -26,6 +27,11 @@ void probe_resolver__set_target(struct probe_resolver *resolver, const struct pr
  */
 struct error *probe_resolver__resolve(struct probe_resolver *resolver,
 				      struct probe_request *requests, size_t nr, size_t *failed);
+
+/* For a caller that may add arguments, once it has seen the event. REQUEST's text is copied. */
+struct error *probe_resolver__define(struct probe_resolver *resolver,
+				     const struct probe_request *request,
+				     struct probe_definition **definition);
 
 /*
  * Adds to BTF each different type called NAME in the DWARF of WHERE's file, and appends its ID.

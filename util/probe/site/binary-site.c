@@ -83,3 +83,13 @@ void binary_sites__attach_sources(struct binary_sites *found_sites, struct binar
 			error__delete(err);
 	}
 }
+
+struct binary_site *binary_sites__add_copy(struct binary_sites *to, const struct binary_site *site)
+{
+	struct binary_site *copy = array__push(&to->list);
+
+	*copy = *site;
+	copy->function = xstrdup(site->function);
+	copy->label = xstrdup(site->label);
+	return copy;
+}

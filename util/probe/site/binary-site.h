@@ -55,6 +55,8 @@ void binary_sites__release(struct binary_sites *sites);
 /* Adds a place that is known by its symbol alone. */
 struct binary_site *binary_sites__add(struct binary_sites *sites, const struct binary *binary,
 				      u64 addr);
+/* The copy's `source` and `marker` still point into the list that SITE is from. */
+struct binary_site *binary_sites__add_copy(struct binary_sites *to, const struct binary_site *site);
 /* Gives each place the DWARF of its address, where there is any. */
 void binary_sites__attach_sources(struct binary_sites *sites, struct binary *binary);
 

@@ -166,16 +166,6 @@ static struct verdict judge(struct choice *choice, const struct binary_site *ent
 	return (struct verdict){ risk, false, may_mispair };
 }
 
-static struct binary_site *copy_place(struct binary_sites *to, const struct binary_site *site)
-{
-	struct binary_site *copy = array__push(&to->list);
-
-	*copy = *site;
-	copy->function = xstrdup(site->function);
-	copy->label = xstrdup(site->label);
-	return copy;
-}
-
 static void use_kernel_probe(struct choice *choice, const struct binary_site *entry, enum risk risk)
 {
 	const char *name = entry->function;
@@ -195,9 +185,10 @@ static void use_kernel_probe(struct choice *choice, const struct binary_site *en
 	if (choice->has_signal_stacks)
 		target_program__note_return_probe(choice->query->target, choice->binary,
 						  entry->addr);
-	copy_place(choice->sites, entry)->ret.has_no_entry = !choice->query->needs_entry;
+	binary_sites__add_copy(choice->sites, entry)->ret.has_no_entry =
+		!choice->query->needs_entry;
 	if (choice->query->needs_entry)
-		copy_place(choice->entries, entry);
+		binary_sites__add_copy(choice->entries, entry);
 	choice->nr_kept++;
 }
 
@@ -239,7 +230,7 @@ static void use_exits(struct choice *choice, const struct binary_site *entry,
 		choice->nr_kept += exit->is_jump;
 	}
 	if (needs_entry)
-		copy_place(choice->entries, entry);
+		binary_sites__add_copy(choice->entries, entry);
 	choice->nr_moved++;
 }
 

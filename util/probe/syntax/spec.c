@@ -299,7 +299,6 @@ struct error *probe_spec__parse(const char *definition, struct probe_spec *spec)
 {
 	const char *text = definition + strspn(definition, TEXT_BLANKS), *end;
 	__autofree char *point = NULL;
-	STRLIST(words);
 
 	if (strlen(text) > MAX_DEFINITION)
 		return error__new(E2BIG, "the definition is longer than %d characters",
@@ -311,11 +310,17 @@ struct error *probe_spec__parse(const char *definition, struct probe_spec *spec)
 	end = find_point_end(text);
 	point = xstrndup(text, end - text);
 	TRY(point_spec__parse(point, &spec->point));
+	return probe_spec__add_args(spec, end);
+}
 
-	strlist__split(&words, end, TEXT_BLANKS);
-	if (words.nr > PROBE_MAX_ARGS)
-		return error__new(E2BIG, "there are %zu arguments; the limit is %d", words.nr,
-				  PROBE_MAX_ARGS);
+struct error *probe_spec__add_args(struct probe_spec *spec, const char *text)
+{
+	STRLIST(words);
+
+	strlist__split(&words, text, TEXT_BLANKS);
+	if (spec->args.nr + words.nr > PROBE_MAX_ARGS)
+		return error__new(E2BIG, "there are %zu arguments; the limit is %d",
+				  spec->args.nr + words.nr, PROBE_MAX_ARGS);
 	array__for_each(word, &words)
 		TRY(arg_spec__parse(*word, array__push(&spec->args)));
 	return NULL;

@@ -32,6 +32,8 @@ struct probe_spec {
 
 /* SPEC starts zeroed, and is to be released even after a failure. So too for the others. */
 struct error *probe_spec__parse(const char *definition, struct probe_spec *spec);
+/* Appends the arguments in TEXT, which blanks separate. */
+struct error *probe_spec__add_args(struct probe_spec *spec, const char *text);
 void probe_spec__release(struct probe_spec *spec);
 
 struct error *point_spec__parse(const char *text, struct point_spec *point);
