@@ -84,6 +84,17 @@ for flags in -Copt-level=0 -O; do
 	'
 done
 
+test_expect_success 'an array that Rust returns in memory is not read from registers' '
+	cat >array.rs <<-\EOF &&
+	#[inline(never)]
+	fn four(n: u64) -> [u64; 4] { [n; 4] }
+	fn main() { println!("{:?}", four(std::env::args().count() as u64)); }
+	EOF
+	rustc -g -o array array.rs &&
+	expect_error "is an array" perf-bpf probe -x ./array -D "array::four%return \$retval[0]" &&
+	count_sites -x ./array -D "array::four%return first=+0(\$retval):u64"
+'
+
 cat >main.go <<-\EOF
 package main
 

@@ -23,13 +23,20 @@ static struct type result_type(Dwarf_Die *function)
 	return type;
 }
 
+/* Rust and Go can return an array, which C cannot. DWARF describes a vector as an array too. */
+static bool is_aggregate(struct type *type)
+{
+	return type__is_struct(type) ||
+	       (type->tag == DW_TAG_array_type && !die__flag(&type->die, DW_AT_GNU_vector));
+}
+
 bool result__is_struct(const struct source_site *site, bool *is_in_registers)
 {
 	struct type type = result_type(&site->scope->instance.die);
 
 	*is_in_registers =
 		site->language == LANGUAGE_C && type__passing(&type).kind != PASSING_MEMORY;
-	return type__is_struct(&type);
+	return is_aggregate(&type);
 }
 
 enum result_use {
@@ -132,9 +139,12 @@ struct type location__init_result(struct location *location, struct site_frame *
 							   arch__float_return_reg() };
 		ops[2 * i + 1] = (Dwarf_Op){ .atom = DW_OP_piece, .number = 8 };
 	}
-	if (type__is_struct(&type) && frame->site->language != LANGUAGE_C) {
-		emit__fail(&frame->out,
-			   "is a struct, and where this language returns those is not known");
+	if (is_aggregate(&type) && frame->site->language != LANGUAGE_C) {
+		emit__fail(
+			&frame->out,
+			type__is_struct(&type) ?
+				"is a struct, and where this language returns those is not known" :
+				"is an array, and where this language returns those is not known");
 	} else if (passing.kind == PASSING_MEMORY) {
 		ops[0] = (Dwarf_Op){ .atom = DW_OP_bregx, .number = arch__return_reg(0) };
 		location->nr_ops = 1;

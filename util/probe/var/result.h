@@ -12,7 +12,7 @@ struct type location__init_result(struct location *location, struct site_frame *
 
 #define RESULT_MAY_BE_DROPPED "may be optimized out, since no caller is seen to take it"
 
-/* *IS_IN_REGISTERS: it is known to be, which it is only in C. */
+/* An array counts as a struct. *IS_IN_REGISTERS: it is known to be, which it is only in C. */
 bool result__is_struct(const struct source_site *site, bool *is_in_registers);
 
 #endif
