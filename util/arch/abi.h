@@ -2,21 +2,102 @@
 #ifndef PERF_BPF_ARCH_ABI_H
 #define PERF_BPF_ARCH_ABI_H
 
-/* The C calling convention. */
+/*
+ * The calling convention of C and C++.
+ *
+ * Where DWARF does not say where a value is (results, $argN, parameters known only from BTF), its
+ * type decides. The caller reduces each type to a shape, which lists the scalars in it, and the
+ * architecture maps shapes to locations:
+ *
+ *	struct abi_cursor cursor = arch__begin_args(&result);
+ *
+ *	for each parameter, in order:
+ *		location = arch__assign_arg(&cursor, &shape);
+ */
 
 #include "arch/regs.h"
+#include "base/array.h"
 
-/* The DWARF number of the register for integer argument INDEX, from 0; -1 if it is on the stack. */
-int arch__arg_reg(unsigned int index);
-/* The same in Go, which has a convention of its own. */
-int arch__go_arg_reg(unsigned int index);
+/* No convention looks inside a larger struct, so the shape of one need not list its fields. */
+#define ABI_MAX_SPLIT_SIZE 64
+#define ABI_MAX_REGS 4
+
+/* A scalar, or one within a struct, union or array. A complex number makes two. */
+struct abi_field {
+	enum abi_field_kind {
+		ABI_INTEGER, /* pointers and enums too */
+		ABI_BITS,    /* integer data that needs no alignment, such as a bit-field */
+		ABI_FLOAT,
+		ABI_VECTOR,
+		ABI_TRUNCATED, /* the type has too many fields to list, and this stands for the rest
+				*/
+	} kind;
+	u64 first_bit, nr_bits;
+	bool is_repeat; /* it is in an element of an array other than the first */
+};
+
+/* A zeroed one is the shape of void. An alignment beyond that of the fields is not described. */
+struct abi_shape {
+	u64 size;
+	bool is_aggregate;
+	bool is_pinned; /* a C++ object that must keep its address, as it is not trivial to copy */
+	ARRAY(struct abi_field) fields;
+};
+
+struct abi_location {
+	enum {
+		ABI_UNKNOWN, /* compilers disagree, or it is in registers that no probe can read */
+		ABI_IN_REGS,
+		ABI_ON_STACK,
+	} kind;
+	/* What is there is the address of the value. */
+	bool by_address;
+	/* For a result: the register holds that address at the entry, but need not at the return.
+	 */
+	bool only_at_entry;
+
+	/* Each register holds the next `piece_size` bytes. NO_REG stands for a piece of padding. */
+	int regs[ABI_MAX_REGS];
+	u32 nr_regs, piece_size;
+	/* From the stack pointer at the function's entry. */
+	s64 stack_offset;
+};
+
+/* What to say of a result that has `only_at_entry`. */
+#define ABI_RESULT_ADDRESS_LOST "is returned in memory, whose address the function need not keep"
+
+/* What the arguments so far have used up. */
+struct abi_cursor {
+	u32 nr_integer_regs, nr_vector_regs;
+	s64 stack_size;
+	bool is_lost; /* one had an unknown location, and so have all that follow */
+};
+
+struct abi_location arch__locate_result(const struct abi_shape *result);
+/* The address of a large result may take the place of the first argument. */
+struct abi_cursor arch__begin_args(const struct abi_shape *result);
+struct abi_location arch__assign_arg(struct abi_cursor *cursor, const struct abi_shape *shape);
+
+/* The register for an integer result of one word. */
+unsigned int arch__return_reg(void);
+/* Whether REG is one of those for integer arguments. */
 bool arch__is_argument_reg(unsigned int reg);
-/* One of the registers that a call leaves as they were, from 0; -1 after the last. */
+/* Go has its own convention. The register for its integer word INDEX, from 0; or NO_REG. */
+int arch__go_arg_reg(unsigned int index);
+/* One of the callee-saved registers, from 0; NO_REG after the last. */
 int arch__preserved_reg(unsigned int index);
-/* The register for word INDEX of an integer result. */
-int arch__return_reg(unsigned int index);
-int arch__float_return_reg(void);
 /* How far above the stack pointer, at a function's entry, the arguments on the stack start. */
 unsigned int arch__entry_cfa_offset(void);
+
+/* The shape of SIZE bytes that are known to hold no floating-point value. */
+struct abi_shape abi_shape__of_integers(u64 size);
+void abi_shape__release(struct abi_shape *shape);
+
+/* A location in the one register REG. */
+struct abi_location abi_location__of_reg(int reg);
+/* The register for integer arguments that holds the whole value, if there is one; else NO_REG. */
+int abi_location__integer_reg(const struct abi_location *location);
+/* Where argument INDEX is, from 0, if the result and each argument are one integer word. */
+struct abi_location abi__locate_word(unsigned int index);
 
 #endif

@@ -12,7 +12,6 @@
 #include "probe/binary/kernel-binary.h"
 
 #define MAX_TYPE_DEPTH 32
-#define MAX_REGISTER_STRUCT 16
 
 /* Where an object is: in registers, or in memory at an offset from the fetch's top word. */
 struct btf_object {
@@ -131,30 +130,48 @@ static void warn_if_clang(const struct binary *binary, const struct binary_site 
 }
 
 /* The kernel passes no floating-point values, so only sizes matter. */
+static struct abi_shape shape_of(const struct btf *btf, u32 type_id)
+{
+	return abi_shape__of_integers(max((s64)btf__resolve_size(btf, type_id), (s64)0));
+}
+
+static struct abi_location result_location(const struct btf *btf, const struct btf_type *proto)
+{
+	__cleanup(abi_shape__release) struct abi_shape shape = shape_of(btf, proto->type);
+
+	return arch__locate_result(&shape);
+}
+
+static void start_at(struct btf_object *object, u32 type_id, struct abi_location passed)
+{
+	object->type_id = type_id;
+	object->in_memory = passed.by_address || passed.kind == ABI_ON_STACK;
+	for (u32 i = 0; i < ARRAY_SIZE(object->regs); i++)
+		object->regs[i] = i < passed.nr_regs ? passed.regs[i] : NO_REG;
+	if (!object->in_memory)
+		return;
+	fetch__add(object->fetch, FETCH_REG,
+		   passed.kind == ABI_ON_STACK ? (int)arch__sp_reg() : passed.regs[0]);
+	if (passed.kind == ABI_ON_STACK && passed.by_address)
+		fetch__add_read(object->fetch, false, passed.stack_offset, sizeof(u64));
+	else
+		object->bit_offset = 8 * passed.stack_offset;
+}
+
 static void locate_parameter(struct btf_object *object, const struct btf_type *proto, u32 wanted)
 {
-	s64 result_size = proto->type ? btf__resolve_size(object->btf, proto->type) : 0;
-	unsigned int next_reg = result_size > MAX_REGISTER_STRUCT;
-	s64 stack_offset = arch__entry_cfa_offset();
+	__cleanup(abi_shape__release) struct abi_shape result = shape_of(object->btf, proto->type);
+	struct abi_cursor cursor = arch__begin_args(&result);
 
 	for (u32 i = 0; i <= wanted; i++) {
-		s64 size =
-			max((s64)btf__resolve_size(object->btf, btf_params(proto)[i].type), (s64)0);
-		unsigned int words = DIV_ROUND_UP(size, 8);
+		u32 type_id = btf_params(proto)[i].type;
+		__cleanup(abi_shape__release) struct abi_shape shape =
+			shape_of(object->btf, type_id);
+		struct abi_location passed = arch__assign_arg(&cursor, &shape);
 
-		object->type_id = btf_params(proto)[i].type;
-		object->in_memory = size > MAX_REGISTER_STRUCT ||
-				    (words && arch__arg_reg(next_reg + words - 1) < 0);
-		object->bit_offset = object->in_memory ? 8 * stack_offset : 0;
-		object->regs[0] = arch__arg_reg(next_reg);
-		object->regs[1] = arch__arg_reg(next_reg + 1);
-		if (object->in_memory)
-			stack_offset += 8 * (s64)words;
-		else
-			next_reg += words;
+		if (i == wanted)
+			start_at(object, type_id, passed);
 	}
-	if (object->in_memory)
-		fetch__add(object->fetch, FETCH_REG, arch__sp_reg());
 }
 
 /* Leaves the object's value, SIZE bytes of it unless it is a bit-field, on top of the fetch. */
@@ -365,23 +382,24 @@ static bool is_raw_result(const struct btf *btf, const struct btf_type *proto,
 {
 	if (!btf_is_composite(plain_type(btf, proto->type)))
 		return false;
-	if (!query->is_address && btf__resolve_size(btf, proto->type) > MAX_REGISTER_STRUCT)
+	if (!query->is_address && result_location(btf, proto).by_address)
 		value->doubt = DOUBT_STRUCT_RESULT;
 	return query->is_address || value->doubt;
 }
 
 static bool locate_result(struct btf_object *object, const struct btf_type *proto)
 {
+	struct abi_location passed = result_location(object->btf, proto);
+
 	if (!proto->type) {
 		fetch__set_missing(object->fetch, "the function returns no value");
 		return false;
 	}
-	object->type_id = proto->type;
-	object->regs[0] = arch__return_reg(0);
-	object->regs[1] = arch__return_reg(1);
-	object->in_memory = btf__resolve_size(object->btf, proto->type) > MAX_REGISTER_STRUCT;
-	if (object->in_memory)
-		fetch__add(object->fetch, FETCH_REG, arch__return_reg(0));
+	if (passed.only_at_entry) {
+		fetch__set_missing(object->fetch, "it " ABI_RESULT_ADDRESS_LOST);
+		return false;
+	}
+	start_at(object, proto->type, passed);
 	return true;
 }
 

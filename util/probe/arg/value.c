@@ -199,11 +199,11 @@ static bool uses_go_stack_abi(const struct arg_lookup *lookup)
 
 static struct error *find_numbered(const struct arg_lookup *lookup)
 {
-	unsigned int index = lookup->arg->value - 1, nr_regs = 0;
+	unsigned int index = lookup->arg->value - 1;
 	struct source_value *value = lookup->value;
 	/* The C functions in a Go program have no package. */
 	bool is_go = lookup->binary->is_go && strchr(lookup->site->function, '.');
-	int (*arg_reg)(unsigned int) = is_go ? arch__go_arg_reg : arch__arg_reg;
+	struct abi_location passed;
 
 	if (lookup->site->marker) {
 		usdt__find_value(lookup->binary, lookup->site->marker, index + 1, value,
@@ -214,16 +214,15 @@ static struct error *find_numbered(const struct arg_lookup *lookup)
 	    (lookup->site->source &&
 	     argument__breaks_convention(binary__debuginfo(lookup->binary), lookup->site->source)))
 		return find_numbered_by_name(lookup);
-	while (arg_reg(nr_regs) >= 0)
-		nr_regs++;
-	if (index < nr_regs && !(is_go && uses_go_stack_abi(lookup))) {
-		set_word(value, FETCH_REG, arg_reg(index));
-	} else if (is_go) {
+	passed = is_go ? abi_location__of_reg(arch__go_arg_reg(index)) : abi__locate_word(index);
+	if (is_go && (passed.regs[0] == NO_REG || uses_go_stack_abi(lookup))) {
 		set_unknown(value, "Go passes it on the stack, where only DWARF can find it");
+	} else if (passed.kind == ABI_IN_REGS) {
+		set_word(value, FETCH_REG, passed.regs[0]);
 	} else {
 		set_word(value, FETCH_REG, arch__sp_reg());
 		fetch__add_read(&value->fetch, lookup->binary->kind == BINARY_USER,
-				arch__entry_cfa_offset() + 8 * (s64)(index - nr_regs), 8);
+				passed.stack_offset, 8);
 	}
 	return NULL;
 }
@@ -292,7 +291,7 @@ static struct error *find_retval(const struct arg_lookup *lookup, const struct v
 		else if (!is_whole || site || lookup->value->status != VALUE_UNKNOWN)
 			return NULL;
 	}
-	set_word(lookup->value, FETCH_REG, arch__return_reg(0));
+	set_word(lookup->value, FETCH_REG, arch__return_reg());
 	return NULL;
 }
 
@@ -504,7 +503,7 @@ struct error *arg_value__hint(struct binary *binary, const struct binary_site *s
 
 	if (arg->kind == ARG_RETVAL && !arg->steps.nr)
 		return error__hint(err, "%%%s is the register, whatever it holds",
-				   arch__reg_name(arch__return_reg(0)));
+				   arch__reg_name(arch__return_reg()));
 	if (arg->kind != ARG_VARIABLE)
 		return err;
 	if (site->source)

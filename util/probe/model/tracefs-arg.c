@@ -127,7 +127,7 @@ static bool start(struct shape *shape, const struct fetch_op *op)
 		    (op->value == arch__ip_reg() && !shape->event->is_user))
 			return false;
 		if (probe_site__is_retprobe(shape->event, shape->site) &&
-		    op->value == arch__return_reg(0))
+		    op->value == arch__return_reg())
 			shape->text = xstrdup("$retval");
 		else
 			shape->text = xasprintf("%%%s", arch__reg_name(op->value));

@@ -5,9 +5,9 @@
  */
 #include "probe/var/argument.h"
 
-#include "arch/abi.h"
 #include "dwarf/producer.h"
 #include "probe/var/expr.h"
+#include "probe/var/passing.h"
 #include "probe/var/scalar.h"
 
 #define MAY_BE_CHANGED "is optimized out: what the compiler kept may already have been changed"
@@ -89,24 +89,31 @@ static void use_register(struct location *location, u64 reg)
 	location->nr_ops = 1;
 }
 
-/* The register in which C passes PARAMETER; -1 if that takes more than counting. */
+/* The register in which C passes PARAMETER. -1 unless it and all before it are simple scalars. */
 static int conventional_register(Dwarf_Die *function, Dwarf_Die *parameter)
 {
 	__autoarray struct die_list all = { 0 };
 	struct type type = type__of(function);
-	unsigned int nr_integers = 0;
+	__cleanup(abi_shape__release) struct abi_shape result = { 0 };
+	struct abi_cursor cursor;
 	struct value_type scalar;
 
 	if (type__is_struct(&type) || type__size(&type) > 8)
 		return -1;
+	result = type__abi_shape(&type);
+	cursor = arch__begin_args(&result);
 	die__parameters(function, &all);
 	array__for_each(other, &all) {
+		__cleanup(abi_shape__release) struct abi_shape shape = { 0 };
+		struct abi_location passed;
+
 		type = type__of(other);
 		if (type__is_struct(&type) || !type__as_scalar(&type, &scalar))
 			return -1;
+		shape = type__abi_shape(&type);
+		passed = arch__assign_arg(&cursor, &shape);
 		if (other->addr == die__origin(parameter).addr)
-			return type__is_float(&type) ? -1 : arch__arg_reg(nr_integers);
-		nr_integers += !type__is_float(&type);
+			return abi_location__integer_reg(&passed);
 	}
 	return -1;
 }

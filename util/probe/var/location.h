@@ -7,6 +7,7 @@
  * the bits that are asked for are fetched, so one member can be had where the others are lost.
  */
 
+#include "arch/abi.h"
 #include "dwarf/type.h"
 #include "probe/code/source-site.h"
 #include "probe/var/site-frame.h"
@@ -21,7 +22,7 @@ struct location {
 	Dwarf_Attribute attr;
 	const Dwarf_Op *ops;
 	size_t nr_ops;
-	Dwarf_Op own_ops[4];  /* for `ops` to point to, if they are not libdw's */
+	Dwarf_Op own_ops[2 * ABI_MAX_REGS]; /* for `ops` to point to, if they are not libdw's */
 	struct type unpadded; /* if set, the pieces leave out the padding of this type */
 	s64 offset;           /* bytes from there to the object */
 };

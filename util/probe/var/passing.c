@@ -4,66 +4,69 @@
 #include "probe/var/scalar.h"
 #include "probe/var/site-scope.h"
 
-#define MAX_RETURNED_IN_REGS 16
 #define MAX_PARTS 256
 
-static void classify(struct type *type, u64 offset, struct passing *passing, int *budget);
+/* Lists the scalars of a type in `shape`. */
+struct flattener {
+	struct abi_shape *shape;
+	int budget;     /* of types to visit; negative once the list has been cut short */
+	bool is_repeat; /* within an element of an array other than the first */
+};
 
-static void classify_elements(struct type *array, u64 offset, struct passing *passing, int *budget)
+static void flatten(struct flattener *flat, struct type *type, u64 offset);
+
+static void add_field(struct flattener *flat, enum abi_field_kind kind, u64 first_bit, u64 nr_bits)
 {
+	array__add(&flat->shape->fields, { kind, first_bit, nr_bits, flat->is_repeat });
+}
+
+static void flatten_elements(struct flattener *flat, struct type *array, u64 offset)
+{
+	bool was_repeat = flat->is_repeat;
 	u64 count;
 	struct type element = type__element(array, &count);
 
-	for (u64 i = 0; i < count && passing->kind == PASSING_REGISTERS; i++) {
-		classify(&element, offset + i * type__size(&element), passing, budget);
-		/* gcc looks at the alignment of the first alone. */
-		if (i && passing->kind == PASSING_MEMORY)
-			passing->kind = PASSING_OTHER;
+	for (u64 i = 0; i < count && flat->budget >= 0; i++) {
+		flatten(flat, &element, offset + i * type__size(&element));
+		flat->is_repeat = true;
 	}
+	flat->is_repeat = was_repeat;
 }
 
-static void mark_integer(struct passing *passing, u64 first_bit, u64 nr_bits)
-{
-	passing->is_integer[0] |= first_bit < 64;
-	passing->is_integer[1] |= first_bit + nr_bits > 64;
-}
-
-static void classify_members(struct type *type, u64 offset, struct passing *passing, int *budget)
+static void flatten_members(struct flattener *flat, struct type *type, u64 offset)
 {
 	die__for_each_child(child, &type->die) {
 		u64 nr_bits = die__number(&child, DW_AT_bit_size, 0), first_bit;
 		struct type part = type__of(&child);
 
-		if (!die__is_part(&child) || passing->kind != PASSING_REGISTERS ||
+		if (!die__is_part(&child) || flat->budget < 0 ||
 		    !die__member_position(&child, &first_bit))
 			continue;
 		if (nr_bits)
-			mark_integer(passing, 8 * offset + first_bit, nr_bits);
+			add_field(flat, ABI_BITS, 8 * offset + first_bit, nr_bits);
 		else
-			classify(&part, offset + first_bit / 8, passing, budget);
+			flatten(flat, &part, offset + first_bit / 8);
 	}
 }
 
-/* A word with any integer in it goes in an integer register; one misaligned number spoils all. */
-static void classify(struct type *type, u64 offset, struct passing *passing, int *budget)
+static void flatten(struct flattener *flat, struct type *type, u64 offset)
 {
-	u64 size = type__size(type);
-	bool is_float = type__is_float(type);
-	u64 alignment = die__number(&type->die, DW_AT_encoding, 0) == DW_ATE_complex_float ?
-				size / 2 :
-				size;
+	u64 first_bit = 8 * offset, nr_bits = 8 * type__size(type);
 
-	if (--*budget < 0 || die__flag(&type->die, DW_AT_GNU_vector) ||
-	    (is_float && alignment > sizeof(double)))
-		passing->kind = PASSING_OTHER;
-	else if (type->tag == DW_TAG_array_type)
-		classify_elements(type, offset, passing, budget);
-	else if (type__is_struct(type))
-		classify_members(type, offset, passing, budget);
-	else if (alignment && offset % alignment)
-		passing->kind = PASSING_MEMORY;
-	else if (!is_float)
-		mark_integer(passing, 8 * offset, 8 * size);
+	if (--flat->budget < 0) {
+		add_field(flat, ABI_TRUNCATED, first_bit, 0);
+	} else if (die__flag(&type->die, DW_AT_GNU_vector)) {
+		add_field(flat, ABI_VECTOR, first_bit, nr_bits);
+	} else if (type->tag == DW_TAG_array_type) {
+		flatten_elements(flat, type, offset);
+	} else if (type__is_struct(type)) {
+		flatten_members(flat, type, offset);
+	} else if (die__number(&type->die, DW_AT_encoding, 0) == DW_ATE_complex_float) {
+		add_field(flat, ABI_FLOAT, first_bit, nr_bits / 2);
+		add_field(flat, ABI_FLOAT, first_bit + nr_bits / 2, nr_bits / 2);
+	} else {
+		add_field(flat, type__is_float(type) ? ABI_FLOAT : ABI_INTEGER, first_bit, nr_bits);
+	}
 }
 
 /* A destructor, or a constructor that copies or moves, with a body from the source. */
@@ -117,18 +120,20 @@ static bool must_stay_in_place(struct type *type, int *budget)
 	return false;
 }
 
-struct passing type__passing(struct type *type)
+struct abi_shape type__abi_shape(struct type *type)
 {
-	struct passing passing = { .kind = PASSING_REGISTERS };
-	int budget = MAX_PARTS;
+	struct abi_shape shape = { .is_aggregate = type__is_struct(type) };
+	struct flattener flat = { .shape = &shape, .budget = MAX_PARTS };
 
-	if (type__is_struct(type) &&
-	    (type__size(type) > MAX_RETURNED_IN_REGS ||
-	     (die__language(&type->die) == LANGUAGE_CXX && must_stay_in_place(type, &budget))))
-		passing.kind = PASSING_MEMORY;
-	else if (type->tag)
-		classify(type, 0, &passing, &budget);
-	return passing;
+	if (!type->tag)
+		return shape;
+	/* DWARF gives nullptr_t no size. */
+	shape.size = type__size(type) ?: shape.is_aggregate ? 0 : sizeof(u64);
+	if (shape.is_aggregate && die__language(&type->die) == LANGUAGE_CXX)
+		shape.is_pinned = must_stay_in_place(type, &flat.budget);
+	if (!shape.is_pinned && (!shape.is_aggregate || shape.size <= ABI_MAX_SPLIT_SIZE))
+		flatten(&flat, type, 0);
+	return shape;
 }
 
 static unsigned int nr_parts(struct type *type)
@@ -142,28 +147,30 @@ static unsigned int nr_parts(struct type *type)
 
 static bool takes_one_register(struct type *type, enum source_language language)
 {
-	struct passing passing = type__passing(type);
+	__cleanup(abi_shape__release) struct abi_shape shape = type__abi_shape(type);
+	struct abi_location location = arch__assign_arg(&(struct abi_cursor){ 0 }, &shape);
 	struct value_type scalar;
 
 	/* Rust and Go may give each member a register. */
 	if (type__is_struct(type) && language != LANGUAGE_C && language != LANGUAGE_CXX &&
 	    nr_parts(type) != 1)
 		return false;
-	return type__as_scalar(type, &scalar) && passing.kind == PASSING_REGISTERS &&
-	       passing.is_integer[0];
+	return type__as_scalar(type, &scalar) && abi_location__integer_reg(&location) != NO_REG;
 }
 
 char *parameter__by_number(struct debuginfo *info, const struct source_site *site,
 			   unsigned int number)
 {
 	__autoarray struct die_list parameters = { 0 };
+	__cleanup(abi_shape__release) struct abi_shape result = { 0 };
 	unsigned int nr_taken;
 	struct type type;
 
 	if (!site->scope)
 		return NULL;
 	type = type__of(&site->scope->instance.die);
-	nr_taken = type__passing(&type).kind == PASSING_MEMORY;
+	result = type__abi_shape(&type);
+	nr_taken = arch__begin_args(&result).nr_integer_regs;
 	die__parameters(&site->scope->instance.die, &parameters);
 	array__for_each(parameter, &parameters) {
 		__autofree char *name = NULL;

@@ -23,6 +23,13 @@ static struct type result_type(Dwarf_Die *function)
 	return type;
 }
 
+static struct abi_location locate(struct type *type)
+{
+	__cleanup(abi_shape__release) struct abi_shape shape = type__abi_shape(type);
+
+	return arch__locate_result(&shape);
+}
+
 /* Rust and Go can return an array, which C cannot. DWARF describes a vector as an array too. */
 static bool is_aggregate(struct type *type)
 {
@@ -34,8 +41,7 @@ bool result__is_struct(const struct source_site *site, bool *is_in_registers)
 {
 	struct type type = result_type(&site->scope->instance.die);
 
-	*is_in_registers =
-		site->language == LANGUAGE_C && type__passing(&type).kind != PASSING_MEMORY;
+	*is_in_registers = site->language == LANGUAGE_C && !locate(&type).by_address;
 	return is_aggregate(&type);
 }
 
@@ -48,7 +54,7 @@ enum result_use {
 /* Whether the code at POS, which follows a call, takes the result. PASSES_ON: so does returning. */
 static bool takes_result(struct debuginfo *info, u64 pos, bool passes_on)
 {
-	regmask_t result = regmask__of(arch__return_reg(0));
+	regmask_t result = regmask__of(arch__return_reg());
 	struct insn_writes writes;
 	struct insn insn;
 	size_t size;
@@ -126,18 +132,17 @@ static bool may_have_dropped_result(struct site_frame *frame)
 struct type location__init_result(struct location *location, struct site_frame *frame)
 {
 	struct type type = result_type(&frame->site->scope->instance.die);
-	struct passing passing = type__passing(&type);
+	struct abi_location passed = locate(&type);
 	Dwarf_Op *ops = location->own_ops;
-	unsigned int nr_integers = 0;
 
-	*location = (struct location){ frame, LOCATION_DESCRIBED, .ops = ops, .nr_ops = 4 };
+	*location = (struct location){ frame, LOCATION_DESCRIBED, .ops = ops };
 	frame->is_list = true;
-	for (unsigned int i = 0; i < 2; i++) {
-		ops[2 * i] = (Dwarf_Op){ .atom = DW_OP_regx,
-					 .number = passing.is_integer[i] ?
-							   arch__return_reg(nr_integers++) :
-							   arch__float_return_reg() };
-		ops[2 * i + 1] = (Dwarf_Op){ .atom = DW_OP_piece, .number = 8 };
+	for (u32 i = 0; i < passed.nr_regs; i++) {
+		if (passed.regs[i] != NO_REG)
+			ops[location->nr_ops++] =
+				(Dwarf_Op){ .atom = DW_OP_regx, .number = passed.regs[i] };
+		ops[location->nr_ops++] =
+			(Dwarf_Op){ .atom = DW_OP_piece, .number = passed.piece_size };
 	}
 	if (is_aggregate(&type) && frame->site->language != LANGUAGE_C) {
 		emit__fail(
@@ -145,10 +150,12 @@ struct type location__init_result(struct location *location, struct site_frame *
 			type__is_struct(&type) ?
 				"is a struct, and where this language returns those is not known" :
 				"is an array, and where this language returns those is not known");
-	} else if (passing.kind == PASSING_MEMORY) {
-		ops[0] = (Dwarf_Op){ .atom = DW_OP_bregx, .number = arch__return_reg(0) };
+	} else if (passed.only_at_entry) {
+		emit__fail(&frame->out, ABI_RESULT_ADDRESS_LOST);
+	} else if (passed.by_address) {
+		ops[0] = (Dwarf_Op){ .atom = DW_OP_bregx, .number = passed.regs[0] };
 		location->nr_ops = 1;
-	} else if (passing.kind == PASSING_OTHER) {
+	} else if (passed.kind == ABI_UNKNOWN) {
 		emit__fail(
 			&frame->out,
 			type__is_struct(&type) ?
