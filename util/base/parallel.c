@@ -17,9 +17,9 @@ struct pool {
 	atomic_uint next_thread;
 };
 
-unsigned int dwarf_threads__count(size_t bytes)
+unsigned int parallel__nr_threads(size_t bytes)
 {
-	size_t nr = min(bytes / BYTES_PER_THREAD + 1, (size_t)DWARF_MAX_THREADS);
+	size_t nr = min(bytes / BYTES_PER_THREAD + 1, (size_t)PARALLEL_MAX_THREADS);
 	cpu_set_t cpus;
 
 	if (sched_getaffinity(0, sizeof(cpus), &cpus) < 0)
@@ -38,11 +38,11 @@ static void *work(void *arg)
 	return NULL;
 }
 
-void dwarf_threads__run(unsigned int nr_threads, size_t nr_jobs,
-			void (*run)(void *ctx, unsigned int thread, size_t job), void *ctx)
+void parallel__run(unsigned int nr_threads, size_t nr_jobs,
+		   void (*run)(void *ctx, unsigned int thread, size_t job), void *ctx)
 {
 	struct pool pool = { .run = run, .ctx = ctx, .nr_jobs = nr_jobs };
-	pthread_t threads[DWARF_MAX_THREADS];
+	pthread_t threads[PARALLEL_MAX_THREADS];
 	unsigned int started = 0;
 
 	/* The caller works too, so threads that cannot be started only cost time. */

@@ -6,12 +6,12 @@
 
 #include "base/compiler.h"
 
-#define DWARF_MAX_THREADS 8
+#define PARALLEL_MAX_THREADS 8
 
 /* How many threads are worth starting to read this many bytes: at least 1. */
-unsigned int dwarf_threads__count(size_t bytes);
+unsigned int parallel__nr_threads(size_t bytes);
 /* Calls RUN once for each job, with the number of the thread that it is in, and waits for all. */
-void dwarf_threads__run(unsigned int nr_threads, size_t nr_jobs,
-			void (*run)(void *ctx, unsigned int thread, size_t job), void *ctx);
+void parallel__run(unsigned int nr_threads, size_t nr_jobs,
+		   void (*run)(void *ctx, unsigned int thread, size_t job), void *ctx);
 
 #endif

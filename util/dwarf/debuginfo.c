@@ -41,7 +41,7 @@ static struct error *open_common(struct debuginfo *info)
 	__cleanup(error__deletep) struct error *err = NULL;
 	const void *id, *found_id;
 	Elf_Data *data = NULL;
-	struct raw_cursor cur;
+	struct cursor cur;
 	const char *name;
 	GElf_Shdr header;
 	size_t id_len;
@@ -52,8 +52,8 @@ static struct error *open_common(struct debuginfo *info)
 			data = elf_rawdata(scn, NULL);
 	if (!data || !data->d_buf)
 		return NULL;
-	cur = (struct raw_cursor){ data->d_buf, (const u8 *)data->d_buf + data->d_size, false };
-	name = raw__string(&cur);
+	cur = (struct cursor){ data->d_buf, (const u8 *)data->d_buf + data->d_size, false };
+	name = cursor__string(&cur);
 	id = cur.pos;
 	id_len = cur.end - cur.pos;
 	info->common_fd = source->open_common(source->ctx, name, id, id_len);

@@ -81,18 +81,18 @@ static bool is_needed(const char *name)
 
 static bool read_compression_header(struct image_section *section, bool is_gnu, bool is_64_bit)
 {
-	struct raw_cursor cur = { section->stored, section->stored + section->stored_size, false };
+	struct cursor cur = { section->stored, section->stored + section->stored_size, false };
 
 	if (is_gnu) {
-		raw__skip(&cur, strlen("ZLIB"));
+		cursor__skip(&cur, strlen("ZLIB"));
 		section->compression = ELFCOMPRESS_ZLIB;
-		section->size = __builtin_bswap64(raw__uint(&cur, 8));
+		section->size = __builtin_bswap64(cursor__uint(&cur, 8));
 	} else {
 		unsigned int word = is_64_bit ? 8 : 4;
 
-		section->compression = raw__uint(&cur, word);
-		section->size = raw__uint(&cur, word);
-		raw__skip(&cur, word);
+		section->compression = cursor__uint(&cur, word);
+		section->size = cursor__uint(&cur, word);
+		cursor__skip(&cur, word);
 	}
 	section->stored = cur.pos;
 	section->stored_size = cur.end - cur.pos;
@@ -260,7 +260,7 @@ static struct error *build_image(struct image_builder *builder, const GElf_Ehdr 
 	memcpy(builder->image + sizeof(header), headers, nr * sizeof(*headers));
 	memcpy(builder->image + names_offset, names.data, names.len);
 
-	dwarf_threads__run(dwarf_threads__count(size), builder->sections.nr, fill_section, builder);
+	parallel__run(parallel__nr_threads(size), builder->sections.nr, fill_section, builder);
 	array__for_each(section, &builder->sections)
 		if (section->failed)
 			return error__new(EINVAL, "section .debug_%s cannot be decompressed",
@@ -276,14 +276,14 @@ static void image_builder__release(struct image_builder *builder)
 /* Before DWARF 5 a skeleton's header is like any unit's, but only skeletons use .debug_addr. */
 static bool may_have_skeletons(const struct raw_file *raw)
 {
-	struct raw_cursor all = raw_file__at(raw, RAW_INFO, 0);
+	struct cursor all = raw_file__at(raw, RAW_INFO, 0);
 
 	while (raw->sections[RAW_ADDR].size && all.pos < all.end) {
-		struct raw_cursor unit = all;
+		struct cursor unit = all;
 		u8 offset_size;
 
 		raw__enter(&unit, &offset_size);
-		if (raw__uint(&unit, 2) < 5 || raw__uint(&unit, 1) == DW_UT_skeleton)
+		if (cursor__uint(&unit, 2) < 5 || cursor__uint(&unit, 1) == DW_UT_skeleton)
 			return true;
 		all.pos = unit.end;
 	}

@@ -19,7 +19,7 @@ struct index_header {
 };
 
 struct build {
-	struct scanner *scanners[DWARF_MAX_THREADS];
+	struct scanner *scanners[PARALLEL_MAX_THREADS];
 	unsigned int nr_scanners;
 	size_t nr_units;
 	struct index_unit *units;
@@ -195,7 +195,7 @@ static bool build_index(struct dwarf_index *index, struct dwarf_image *image,
 			const struct addr_ranges *code, struct strlist *gaps)
 {
 	struct raw_file *raw = &image->raw;
-	struct build build = { .nr_scanners = dwarf_threads__count(raw->sections[RAW_INFO].size) };
+	struct build build = { .nr_scanners = parallel__nr_threads(raw->sections[RAW_INFO].size) };
 	bool is_split = false;
 
 	if (!raw_file__list_units(raw))
@@ -208,7 +208,7 @@ static bool build_index(struct dwarf_index *index, struct dwarf_image *image,
 	for (unsigned int i = 0; i < build.nr_scanners; i++)
 		build.scanners[i] = scanner__new(raw, code);
 
-	dwarf_threads__run(build.nr_scanners, build.nr_units, scan_unit, &build);
+	parallel__run(build.nr_scanners, build.nr_units, scan_unit, &build);
 	for (size_t i = 0; i < build.nr_units; i++) {
 		if (build.statuses[i] == SCAN_SKELETON) {
 			is_split = true;

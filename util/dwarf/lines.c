@@ -13,37 +13,37 @@
 /* One byte can make a row. */
 #define MAX_TABLE_MB 64
 
-static void read_old_names(struct line_table *table, struct raw_cursor *cur)
+static void read_old_names(struct line_table *table, struct cursor *cur)
 {
 	const char *name;
 
 	/* Before DWARF 5, number 0 is the compiler's folder, and no file. */
 	array__add(&table->folders, "");
-	while (*(name = raw__string(cur)))
+	while (*(name = cursor__string(cur)))
 		array__add(&table->folders, name);
 	array__push(&table->files);
-	while (*(name = raw__string(cur))) {
-		array__add(&table->files, { name, raw__uleb(cur) });
-		raw__uleb(cur);
-		raw__uleb(cur);
+	while (*(name = cursor__string(cur))) {
+		array__add(&table->files, { name, cursor__uleb(cur) });
+		cursor__uleb(cur);
+		cursor__uleb(cur);
 	}
 }
 
-static void read_names(struct line_table *table, const struct raw_unit *unit,
-		       struct raw_cursor *cur, bool are_files)
+static void read_names(struct line_table *table, const struct raw_unit *unit, struct cursor *cur,
+		       bool are_files)
 {
 	struct raw_attr_spec fields[MAX_ENTRY_FIELDS];
-	size_t nr_fields = raw__uint(cur, 1);
+	size_t nr_fields = cursor__uint(cur, 1);
 
 	if (nr_fields > MAX_ENTRY_FIELDS) {
-		raw__fail(cur);
+		cursor__fail(cur);
 		return;
 	}
 	for (size_t i = 0; i < nr_fields; i++) {
-		fields[i].name = raw__uleb(cur);
-		fields[i].form = raw__uleb(cur);
+		fields[i].name = cursor__uleb(cur);
+		fields[i].form = cursor__uleb(cur);
 	}
-	for (u64 left = raw__uleb(cur); left && !cur->failed; left--) {
+	for (u64 left = cursor__uleb(cur); left && !cur->failed; left--) {
 		struct line_file file = { 0 };
 
 		for (size_t i = 0; i < nr_fields; i++) {
@@ -55,7 +55,7 @@ static void read_names(struct line_table *table, const struct raw_unit *unit,
 				file.folder = value.bits;
 		}
 		if (!file.name)
-			raw__fail(cur);
+			cursor__fail(cur);
 		else if (are_files)
 			array__add(&table->files, file);
 		else
@@ -65,7 +65,7 @@ static void read_names(struct line_table *table, const struct raw_unit *unit,
 
 bool line_table__load(struct line_table *table, const struct raw_file *file, u64 offset)
 {
-	struct raw_cursor cur = raw_file__at(file, RAW_LINE, offset);
+	struct cursor cur = raw_file__at(file, RAW_LINE, offset);
 	struct raw_unit unit = { .file = file, .addr_size = 8 };
 	static atomic_bool has_warned;
 	u64 header_size;
@@ -82,21 +82,21 @@ bool line_table__load(struct line_table *table, const struct raw_file *file, u64
 				MAX_TABLE_MB);
 		return false;
 	}
-	unit.version = raw__uint(&cur, 2);
+	unit.version = cursor__uint(&cur, 2);
 	if (unit.version >= 5)
-		raw__skip(&cur, 2);
-	header_size = raw__uint(&cur, unit.offset_size);
+		cursor__skip(&cur, 2);
+	header_size = cursor__uint(&cur, unit.offset_size);
 	table->program = cur;
-	raw__skip(&table->program, header_size);
-	table->min_insn_size = raw__uint(&cur, 1);
+	cursor__skip(&table->program, header_size);
+	table->min_insn_size = cursor__uint(&cur, 1);
 	if (unit.version >= 4)
-		raw__skip(&cur, 1);
-	table->default_is_stmt = raw__uint(&cur, 1);
-	table->line_base = (s8)raw__uint(&cur, 1);
-	table->line_range = raw__uint(&cur, 1);
-	table->opcode_base = raw__uint(&cur, 1);
+		cursor__skip(&cur, 1);
+	table->default_is_stmt = cursor__uint(&cur, 1);
+	table->line_base = (s8)cursor__uint(&cur, 1);
+	table->line_range = cursor__uint(&cur, 1);
+	table->opcode_base = cursor__uint(&cur, 1);
 	table->operand_counts = cur.pos;
-	raw__skip(&cur, (u64)table->opcode_base - 1);
+	cursor__skip(&cur, (u64)table->opcode_base - 1);
 	if (unit.version >= 5) {
 		read_names(table, &unit, &cur, false);
 		read_names(table, &unit, &cur, true);
@@ -143,24 +143,24 @@ static inline void advance(struct line_row *row, u64 bytes)
 }
 
 /* These two return whether the opcode adds a row. */
-static inline bool run_extended(struct raw_cursor *cur, struct line_row *row)
+static inline bool run_extended(struct cursor *cur, struct line_row *row)
 {
-	u64 size = raw__uleb(cur);
-	struct raw_cursor operands = *cur;
+	u64 size = cursor__uleb(cur);
+	struct cursor operands = *cur;
 	u8 opcode;
 
-	if (!size || !raw__skip(cur, size))
+	if (!size || !cursor__skip(cur, size))
 		return false;
-	opcode = raw__uint(&operands, 1);
+	opcode = cursor__uint(&operands, 1);
 	if (opcode == DW_LNE_set_address && size <= 9) {
-		row->addr = raw__uint(&operands, size - 1);
+		row->addr = cursor__uint(&operands, size - 1);
 		row->view = 0;
 	}
 	row->ends_sequence = opcode == DW_LNE_end_sequence;
 	return row->ends_sequence;
 }
 
-static inline bool run_standard(const struct line_table *table, struct raw_cursor *cur, u8 opcode,
+static inline bool run_standard(const struct line_table *table, struct cursor *cur, u8 opcode,
 				struct line_row *row)
 {
 	switch (opcode) {
@@ -169,16 +169,16 @@ static inline bool run_standard(const struct line_table *table, struct raw_curso
 	case DW_LNS_copy:
 		return true;
 	case DW_LNS_advance_pc:
-		advance(row, raw__uleb(cur) * table->min_insn_size);
+		advance(row, cursor__uleb(cur) * table->min_insn_size);
 		break;
 	case DW_LNS_advance_line:
-		row->line += raw__leb(cur, true);
+		row->line += cursor__leb(cur, true);
 		break;
 	case DW_LNS_set_file:
-		row->file = raw__uleb(cur);
+		row->file = cursor__uleb(cur);
 		break;
 	case DW_LNS_set_column:
-		row->column = raw__uleb(cur);
+		row->column = cursor__uleb(cur);
 		break;
 	case DW_LNS_negate_stmt:
 		row->is_stmt = !row->is_stmt;
@@ -188,14 +188,14 @@ static inline bool run_standard(const struct line_table *table, struct raw_curso
 		break;
 	case DW_LNS_fixed_advance_pc:
 		/* By convention, this one keeps the view. */
-		row->addr += raw__uint(cur, 2);
+		row->addr += cursor__uint(cur, 2);
 		break;
 	case DW_LNS_set_prologue_end:
 		row->ends_prologue = true;
 		break;
 	default:
 		for (u8 i = 0; i < table->operand_counts[opcode - 1]; i++)
-			raw__uleb(cur);
+			cursor__uleb(cur);
 	}
 	return false;
 }
@@ -218,7 +218,7 @@ bool line_table__may_use(const struct line_table *table, u64 file)
 bool line_table__rows(const struct line_table *table, const bool *wanted, struct line_rows *rows)
 {
 	const struct line_row first = { .file = 1, .line = 1, .is_stmt = table->default_is_stmt };
-	struct raw_cursor cur = table->program;
+	struct cursor cur = table->program;
 	struct line_row row = first;
 	struct {
 		u16 bytes;

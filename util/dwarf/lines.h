@@ -9,6 +9,7 @@
  * A view tells apart the points of the source that share one address, counting from 0.
  */
 
+#include "base/cursor.h"
 #include "dwarf/raw.h"
 
 struct line_file {
@@ -23,7 +24,7 @@ struct line_table {
 	ARRAY(const char *) folders;
 	ARRAY(struct line_file) files; /* by the numbers that rows and entries use */
 
-	struct raw_cursor program;
+	struct cursor program;
 	const u8 *operand_counts;
 	u8 min_insn_size, line_range, opcode_base;
 	s8 line_base;

@@ -11,28 +11,15 @@
 #define MAX_ABBREV_SPECS 256
 #define MAX_RANGES 65536
 
-const char *raw__string(struct raw_cursor *cur)
+void raw__enter(struct cursor *cur, u8 *offset_size)
 {
-	const u8 *start = cur->pos;
-	const u8 *nul = start < cur->end ? memchr(start, 0, cur->end - start) : NULL;
-
-	if (!nul) {
-		raw__fail(cur);
-		return "";
-	}
-	cur->pos = nul + 1;
-	return (const char *)start;
-}
-
-void raw__enter(struct raw_cursor *cur, u8 *offset_size)
-{
-	u64 length = raw__uint(cur, 4);
+	u64 length = cursor__uint(cur, 4);
 
 	*offset_size = length == DWARF3_LENGTH_64_BIT ? 8 : 4;
 	if (*offset_size == 8)
-		length = raw__uint(cur, 8);
+		length = cursor__uint(cur, 8);
 	if (length > (u64)(cur->end - cur->pos))
-		raw__fail(cur);
+		cursor__fail(cur);
 	else
 		cur->end = cur->pos + length;
 }
@@ -61,15 +48,15 @@ void raw_file__add_section(struct raw_file *file, const char *name, const void *
 	}
 }
 
-struct raw_cursor raw_file__at(const struct raw_file *file, enum raw_section section, u64 offset)
+struct cursor raw_file__at(const struct raw_file *file, enum raw_section section, u64 offset)
 {
 	static const u8 nothing;
 	const u8 *data = file->sections[section].data;
 	size_t size = file->sections[section].size;
 
 	if (!data || offset > size)
-		return (struct raw_cursor){ &nothing, &nothing, true };
-	return (struct raw_cursor){ data + offset, data + size, false };
+		return (struct cursor){ &nothing, &nothing, true };
+	return (struct cursor){ data + offset, data + size, false };
 }
 
 bool raw_file__list_units(struct raw_file *file)
@@ -78,7 +65,7 @@ bool raw_file__list_units(struct raw_file *file)
 
 	file->unit_offsets.nr = 0;
 	while (offset < file->sections[RAW_INFO].size) {
-		struct raw_cursor cur = raw_file__at(file, RAW_INFO, offset);
+		struct cursor cur = raw_file__at(file, RAW_INFO, offset);
 		u8 offset_size;
 
 		raw__enter(&cur, &offset_size);
@@ -138,13 +125,13 @@ static inline int form_size(const struct raw_unit *unit, u16 form)
 	}
 }
 
-static u64 read_unsized(struct raw_cursor *cur, u16 form)
+static u64 read_unsized(struct cursor *cur, u16 form)
 {
 	switch (form) {
 	case DW_FORM_string:
-		return (uintptr_t)raw__string(cur);
+		return (uintptr_t)cursor__string(cur);
 	case DW_FORM_sdata:
-		return raw__leb(cur, true);
+		return cursor__leb(cur, true);
 	case DW_FORM_udata:
 	case DW_FORM_ref_udata:
 	case DW_FORM_strx:
@@ -153,38 +140,38 @@ static u64 read_unsized(struct raw_cursor *cur, u16 form)
 	case DW_FORM_rnglistx:
 	case DW_FORM_GNU_addr_index:
 	case DW_FORM_GNU_str_index:
-		return raw__uleb(cur);
+		return cursor__uleb(cur);
 	case DW_FORM_exprloc:
 	case DW_FORM_block:
-		raw__skip(cur, raw__uleb(cur));
+		cursor__skip(cur, cursor__uleb(cur));
 		return 0;
 	case DW_FORM_block1:
-		raw__skip(cur, raw__uint(cur, 1));
+		cursor__skip(cur, cursor__uint(cur, 1));
 		return 0;
 	case DW_FORM_block2:
-		raw__skip(cur, raw__uint(cur, 2));
+		cursor__skip(cur, cursor__uint(cur, 2));
 		return 0;
 	case DW_FORM_block4:
-		raw__skip(cur, raw__uint(cur, 4));
+		cursor__skip(cur, cursor__uint(cur, 4));
 		return 0;
 	case DW_FORM_data16:
-		raw__skip(cur, 16);
+		cursor__skip(cur, 16);
 		return 0;
 	default:
-		raw__fail(cur);
+		cursor__fail(cur);
 		return 0;
 	}
 }
 
-struct raw_value raw_unit__read(const struct raw_unit *unit, struct raw_cursor *cur, u16 form)
+struct raw_value raw_unit__read(const struct raw_unit *unit, struct cursor *cur, u16 form)
 {
 	int size;
 
 	if (form == DW_FORM_indirect)
-		form = raw__uleb(cur);
+		form = cursor__uleb(cur);
 	size = form_size(unit, form);
 	return (struct raw_value){ form,
-				   size >= 0 ? raw__uint(cur, size) : read_unsized(cur, form) };
+				   size >= 0 ? cursor__uint(cur, size) : read_unsized(cur, form) };
 }
 
 static const char *string_at(const struct raw_file *file, enum raw_section section, u64 offset)
@@ -197,8 +184,8 @@ static const char *string_at(const struct raw_file *file, enum raw_section secti
 static u64 table_entry(const struct raw_unit *unit, enum raw_section section, u64 base, u64 index,
 		       unsigned int size)
 {
-	struct raw_cursor cur = raw_file__at(unit->file, section, base + index * size);
-	u64 value = raw__uint(&cur, size);
+	struct cursor cur = raw_file__at(unit->file, section, base + index * size);
+	u64 value = cursor__uint(&cur, size);
 
 	return cur.failed ? UINT64_MAX : value;
 }
@@ -242,13 +229,13 @@ static u64 to_addr(const struct raw_unit *unit, struct raw_value value)
 							   indexed_addr(unit, value.bits);
 }
 
-static bool read_abbrev(struct raw_unit *unit, struct raw_cursor *cur, struct raw_abbrev *out)
+static bool read_abbrev(struct raw_unit *unit, struct cursor *cur, struct raw_abbrev *out)
 {
 	struct raw_abbrev abbrev = { .first_spec = unit->specs.nr, .is_fixed = true };
-	abbrev.tag = raw__uleb(cur);
-	abbrev.has_children = raw__uint(cur, 1);
+	abbrev.tag = cursor__uleb(cur);
+	abbrev.has_children = cursor__uint(cur, 1);
 	for (;;) {
-		u16 name = raw__uleb(cur), form = raw__uleb(cur);
+		u16 name = cursor__uleb(cur), form = cursor__uleb(cur);
 		int size = form_size(unit, form);
 
 		if (!name && !form) {
@@ -258,7 +245,7 @@ static bool read_abbrev(struct raw_unit *unit, struct raw_cursor *cur, struct ra
 		if (abbrev.nr_specs++ == MAX_ABBREV_SPECS)
 			return false;
 		if (form == DW_FORM_implicit_const)
-			raw__leb(cur, true);
+			cursor__leb(cur, true);
 		array__add(&unit->specs, { name, form, size });
 		abbrev.is_fixed &= size >= 0;
 		abbrev.fixed_size += size;
@@ -273,11 +260,11 @@ static bool read_abbrev(struct raw_unit *unit, struct raw_cursor *cur, struct ra
 
 static bool read_abbrevs(struct raw_unit *unit)
 {
-	struct raw_cursor cur = raw_file__at(unit->file, RAW_ABBREV, unit->abbrev_offset);
+	struct cursor cur = raw_file__at(unit->file, RAW_ABBREV, unit->abbrev_offset);
 
 	unit->abbrevs.nr = unit->specs.nr = 0;
 	for (size_t nr = 0; cur.pos < cur.end; nr++) {
-		u64 code = raw__uleb(&cur);
+		u64 code = cursor__uleb(&cur);
 
 		if (!code)
 			break;
@@ -293,7 +280,7 @@ static bool read_abbrevs(struct raw_unit *unit)
 
 static bool read_root(struct raw_unit *unit)
 {
-	struct raw_cursor cur = { unit->root, unit->end, false };
+	struct cursor cur = { unit->root, unit->end, false };
 	const struct raw_abbrev *abbrev = raw_unit__abbrev(unit, &cur);
 	struct raw_value low_pc = { 0 };
 
@@ -326,23 +313,23 @@ static bool read_root(struct raw_unit *unit)
 
 static bool read_header(struct raw_unit *unit)
 {
-	struct raw_cursor cur = raw_file__at(unit->file, RAW_INFO, unit->offset);
+	struct cursor cur = raw_file__at(unit->file, RAW_INFO, unit->offset);
 
 	unit->start = cur.pos;
 	raw__enter(&cur, &unit->offset_size);
-	unit->version = min(raw__uint(&cur, 2), (u64)UINT8_MAX);
+	unit->version = min(cursor__uint(&cur, 2), (u64)UINT8_MAX);
 	if (unit->version >= 5) {
-		u8 type = raw__uint(&cur, 1);
+		u8 type = cursor__uint(&cur, 1);
 
-		unit->addr_size = raw__uint(&cur, 1);
-		unit->abbrev_offset = raw__uint(&cur, unit->offset_size);
+		unit->addr_size = cursor__uint(&cur, 1);
+		unit->abbrev_offset = cursor__uint(&cur, unit->offset_size);
 		if (type == DW_UT_skeleton || type == DW_UT_split_compile)
-			raw__skip(&cur, 8);
+			cursor__skip(&cur, 8);
 		else if (type == DW_UT_type || type == DW_UT_split_type)
-			raw__skip(&cur, 8 + unit->offset_size);
+			cursor__skip(&cur, 8 + unit->offset_size);
 	} else {
-		unit->abbrev_offset = raw__uint(&cur, unit->offset_size);
-		unit->addr_size = raw__uint(&cur, 1);
+		unit->abbrev_offset = cursor__uint(&cur, unit->offset_size);
+		unit->addr_size = cursor__uint(&cur, 1);
 	}
 	unit->root = cur.pos;
 	unit->end = cur.end;
@@ -375,7 +362,7 @@ void raw_unit__release(struct raw_unit *unit)
 	array__release(&unit->specs);
 }
 
-void raw_unit__read_entry(const struct raw_unit *unit, struct raw_cursor *cur,
+void raw_unit__read_entry(const struct raw_unit *unit, struct cursor *cur,
 			  const struct raw_abbrev *abbrev, bool name_only, struct raw_entry *entry)
 {
 	*entry = (struct raw_entry){ 0 };
@@ -398,12 +385,12 @@ void raw_unit__read_entry(const struct raw_unit *unit, struct raw_cursor *cur,
 
 static void read_old_ranges(const struct raw_unit *unit, u64 offset, struct addr_ranges *ranges)
 {
-	struct raw_cursor cur = raw_file__at(unit->file, RAW_RANGES, offset);
+	struct cursor cur = raw_file__at(unit->file, RAW_RANGES, offset);
 	u64 base = unit->base_addr;
 
 	for (size_t i = 0; i < MAX_RANGES; i++) {
-		u64 start = raw__uint(&cur, unit->addr_size);
-		u64 end = raw__uint(&cur, unit->addr_size);
+		u64 start = cursor__uint(&cur, unit->addr_size);
+		u64 end = cursor__uint(&cur, unit->addr_size);
 
 		if (cur.failed || (!start && !end))
 			return;
@@ -416,36 +403,36 @@ static void read_old_ranges(const struct raw_unit *unit, u64 offset, struct addr
 
 static void read_range_list(const struct raw_unit *unit, u64 offset, struct addr_ranges *ranges)
 {
-	struct raw_cursor cur = raw_file__at(unit->file, RAW_RNGLISTS, offset);
+	struct cursor cur = raw_file__at(unit->file, RAW_RNGLISTS, offset);
 	u64 base = unit->base_addr, start, end;
 
 	for (size_t i = 0; i < MAX_RANGES; i++) {
-		switch (raw__uint(&cur, 1)) {
+		switch (cursor__uint(&cur, 1)) {
 		case DW_RLE_base_addressx:
-			base = indexed_addr(unit, raw__uleb(&cur));
+			base = indexed_addr(unit, cursor__uleb(&cur));
 			continue;
 		case DW_RLE_base_address:
-			base = raw__uint(&cur, unit->addr_size);
+			base = cursor__uint(&cur, unit->addr_size);
 			continue;
 		case DW_RLE_startx_endx:
-			start = indexed_addr(unit, raw__uleb(&cur));
-			end = indexed_addr(unit, raw__uleb(&cur));
+			start = indexed_addr(unit, cursor__uleb(&cur));
+			end = indexed_addr(unit, cursor__uleb(&cur));
 			break;
 		case DW_RLE_startx_length:
-			start = indexed_addr(unit, raw__uleb(&cur));
-			end = start + raw__uleb(&cur);
+			start = indexed_addr(unit, cursor__uleb(&cur));
+			end = start + cursor__uleb(&cur);
 			break;
 		case DW_RLE_offset_pair:
-			start = base + raw__uleb(&cur);
-			end = base + raw__uleb(&cur);
+			start = base + cursor__uleb(&cur);
+			end = base + cursor__uleb(&cur);
 			break;
 		case DW_RLE_start_end:
-			start = raw__uint(&cur, unit->addr_size);
-			end = raw__uint(&cur, unit->addr_size);
+			start = cursor__uint(&cur, unit->addr_size);
+			end = cursor__uint(&cur, unit->addr_size);
 			break;
 		case DW_RLE_start_length:
-			start = raw__uint(&cur, unit->addr_size);
-			end = start + raw__uleb(&cur);
+			start = cursor__uint(&cur, unit->addr_size);
+			end = start + cursor__uleb(&cur);
 			break;
 		default:
 			return;

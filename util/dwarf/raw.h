@@ -10,71 +10,10 @@
 #include <endian.h>
 
 #include "base/array.h"
+#include "base/cursor.h"
 
-/* Reading past the end gives zeros and sets `failed`, so that one check can follow many reads. */
-struct raw_cursor {
-	const u8 *pos, *end;
-	bool failed;
-};
-
-static inline void raw__fail(struct raw_cursor *cur)
-{
-	cur->pos = cur->end;
-	cur->failed = true;
-}
-
-static inline bool raw__skip(struct raw_cursor *cur, u64 size)
-{
-	if (size > (u64)(cur->end - cur->pos)) {
-		raw__fail(cur);
-		return false;
-	}
-	cur->pos += size;
-	return true;
-}
-
-/* SIZE is at most 8. */
-static inline u64 raw__uint(struct raw_cursor *cur, unsigned int size)
-{
-	const u8 *start = cur->pos;
-	u64 value = 0;
-
-	if (cur->end - start >= 8) {
-		memcpy(&value, start, 8);
-		cur->pos += size;
-		return size < 8 ? le64toh(value) & ((1ULL << 8 * size) - 1) : le64toh(value);
-	}
-	if (size && raw__skip(cur, size))
-		memcpy(&value, start, size);
-	return le64toh(value);
-}
-
-static inline u64 raw__leb(struct raw_cursor *cur, bool is_signed)
-{
-	u64 value = 0;
-
-	for (unsigned int shift = 0; shift < 70 && cur->pos < cur->end; shift += 7) {
-		u8 byte = *cur->pos++;
-
-		value |= (u64)(byte & 0x7f) << shift;
-		if (byte & 0x80)
-			continue;
-		if (is_signed && (byte & 0x40) && shift < 57)
-			value |= ~0ULL << (shift + 7);
-		return value;
-	}
-	raw__fail(cur);
-	return 0;
-}
-
-static inline u64 raw__uleb(struct raw_cursor *cur)
-{
-	return cur->pos < cur->end && *cur->pos < 0x80 ? *cur->pos++ : raw__leb(cur, false);
-}
-
-const char *raw__string(struct raw_cursor *cur);
 /* Reads the length that starts a unit or a table, and ends CUR where that ends. */
-void raw__enter(struct raw_cursor *cur, u8 *offset_size);
+void raw__enter(struct cursor *cur, u8 *offset_size);
 
 enum raw_section {
 	RAW_INFO,
@@ -102,7 +41,7 @@ struct raw_file {
 
 /* Notes the section, if NAME is one that is read here. */
 void raw_file__add_section(struct raw_file *file, const char *name, const void *data, size_t size);
-struct raw_cursor raw_file__at(const struct raw_file *file, enum raw_section section, u64 offset);
+struct cursor raw_file__at(const struct raw_file *file, enum raw_section section, u64 offset);
 /* False if the chain of units breaks off; those before the break are listed. */
 bool raw_file__list_units(struct raw_file *file);
 
@@ -149,14 +88,14 @@ void raw_unit__release(struct raw_unit *unit);
 
 /* Reads an entry's code. NULL for the end of a list of children, and on failure. */
 static inline const struct raw_abbrev *raw_unit__abbrev(const struct raw_unit *unit,
-							struct raw_cursor *cur)
+							struct cursor *cur)
 {
-	u64 code = raw__uleb(cur);
+	u64 code = cursor__uleb(cur);
 
 	if (code && code < unit->abbrevs.nr && unit->abbrevs.v[code].tag)
 		return &unit->abbrevs.v[code];
 	if (code)
-		raw__fail(cur);
+		cursor__fail(cur);
 	return NULL;
 }
 
@@ -166,12 +105,12 @@ struct raw_value {
 	u64 bits;
 };
 
-struct raw_value raw_unit__read(const struct raw_unit *unit, struct raw_cursor *cur, u16 form);
+struct raw_value raw_unit__read(const struct raw_unit *unit, struct cursor *cur, u16 form);
 
-static inline struct raw_value
-raw_unit__read_spec(const struct raw_unit *unit, struct raw_cursor *cur, struct raw_attr_spec spec)
+static inline struct raw_value raw_unit__read_spec(const struct raw_unit *unit, struct cursor *cur,
+						   struct raw_attr_spec spec)
 {
-	return spec.size >= 0 ? (struct raw_value){ spec.form, raw__uint(cur, spec.size) } :
+	return spec.size >= 0 ? (struct raw_value){ spec.form, cursor__uint(cur, spec.size) } :
 				raw_unit__read(unit, cur, spec.form);
 }
 
@@ -184,7 +123,7 @@ struct raw_entry {
 };
 
 /* With NAME_ONLY, it stops at the name, and leaves CUR inside the entry. */
-void raw_unit__read_entry(const struct raw_unit *unit, struct raw_cursor *cur,
+void raw_unit__read_entry(const struct raw_unit *unit, struct cursor *cur,
 			  const struct raw_abbrev *abbrev, bool name_only, struct raw_entry *entry);
 
 struct addr_range {

@@ -175,7 +175,7 @@ static const char *origin_name(struct scanner *scanner, const struct raw_unit *u
 	u64 offset = ref.bits + (is_local ? unit->offset : 0);
 	const struct raw_abbrev *abbrev;
 	struct known_origin *known;
-	struct raw_cursor cur;
+	struct cursor cur;
 	struct raw_entry entry;
 	const u8 *die;
 	const char *name;
@@ -236,8 +236,8 @@ static inline bool is_wanted(unsigned int tag, bool has_code, bool has_value, u3
 }
 
 /* Returns the function that the entry's children are in. */
-static u32 index_entry(struct scanner *scanner, struct raw_cursor *cur,
-		       const struct raw_abbrev *abbrev, u32 die, u32 function)
+static u32 index_entry(struct scanner *scanner, struct cursor *cur, const struct raw_abbrev *abbrev,
+		       u32 die, u32 function)
 {
 	const struct raw_unit *unit = &scanner->unit;
 	struct raw_entry entry;
@@ -254,11 +254,11 @@ static u32 index_entry(struct scanner *scanner, struct raw_cursor *cur,
 	return function;
 }
 
-static inline void skip_attributes(const struct raw_unit *unit, struct raw_cursor *cur,
+static inline void skip_attributes(const struct raw_unit *unit, struct cursor *cur,
 				   const struct raw_abbrev *abbrev)
 {
 	if (abbrev->is_fixed) {
-		raw__skip(cur, abbrev->fixed_size);
+		cursor__skip(cur, abbrev->fixed_size);
 		return;
 	}
 	for (size_t i = 0; i < abbrev->nr_specs; i++)
@@ -282,7 +282,7 @@ static inline bool is_container(const struct raw_unit *unit, const struct raw_ab
 }
 
 /* CUR is just past the entry's attributes. Moves it past the children, if that can be done. */
-static inline bool skip_children(const struct raw_unit *unit, struct raw_cursor *cur,
+static inline bool skip_children(const struct raw_unit *unit, struct cursor *cur,
 				 const struct raw_abbrev *abbrev)
 {
 	u32 sibling;
@@ -291,7 +291,7 @@ static inline bool skip_children(const struct raw_unit *unit, struct raw_cursor 
 		return false;
 	memcpy(&sibling, cur->pos - sizeof(sibling), sizeof(sibling));
 	/* A jump backwards wraps around, and fails. */
-	raw__skip(cur, le32toh(sibling) - (u64)(cur->pos - unit->start));
+	cursor__skip(cur, le32toh(sibling) - (u64)(cur->pos - unit->start));
 	return true;
 }
 
@@ -299,7 +299,7 @@ enum scan_status scanner__index_unit(struct scanner *scanner, u32 number, struct
 {
 	struct raw_unit *unit = &scanner->unit;
 	u32 functions[MAX_DEPTH] = { 0 };
-	struct raw_cursor cur;
+	struct cursor cur;
 	size_t depth = 0;
 
 	*out = (struct index_unit){ scanner->file->unit_offsets.v[number], RAW_NO_LINES, 0, 0 };
@@ -311,7 +311,7 @@ enum scan_status scanner__index_unit(struct scanner *scanner, u32 number, struct
 	if (unit->is_skeleton)
 		return SCAN_SKELETON;
 	scanner->unit_number = number;
-	cur = (struct raw_cursor){ unit->root, unit->end, false };
+	cur = (struct cursor){ unit->root, unit->end, false };
 	while (cur.pos < cur.end) {
 		u32 die = cur.pos - unit->start, function = functions[depth];
 		const struct raw_abbrev *abbrev = raw_unit__abbrev(unit, &cur);
@@ -380,7 +380,7 @@ enum scan_status scanner__index_split_unit(struct scanner *scanner, u32 number, 
 struct struct_search {
 	const struct raw_file *file;
 	const char *name;
-	struct raw_unit units[DWARF_MAX_THREADS];
+	struct raw_unit units[PARALLEL_MAX_THREADS];
 	u64 *found; /* for each unit */
 };
 
@@ -388,11 +388,11 @@ static void find_struct(void *ctx, unsigned int thread, size_t number)
 {
 	struct struct_search *search = ctx;
 	struct raw_unit *unit = &search->units[thread];
-	struct raw_cursor cur;
+	struct cursor cur;
 
 	if (!raw_unit__load(unit, search->file, search->file->unit_offsets.v[number]))
 		return;
-	cur = (struct raw_cursor){ unit->root, unit->end, false };
+	cur = (struct cursor){ unit->root, unit->end, false };
 	while (cur.pos < cur.end) {
 		u64 offset = unit->offset + (cur.pos - unit->start);
 		const struct raw_abbrev *abbrev = raw_unit__abbrev(unit, &cur);
@@ -420,11 +420,11 @@ void dwarf_scan__find_structs(const struct raw_file *file, const char *name,
 	__autofree u64 *found = xcalloc(file->unit_offsets.nr + 1, sizeof(*found));
 	struct struct_search search = { .file = file, .name = name, .found = found };
 
-	dwarf_threads__run(dwarf_threads__count(file->sections[RAW_INFO].size),
-			   file->unit_offsets.nr, find_struct, &search);
+	parallel__run(parallel__nr_threads(file->sections[RAW_INFO].size), file->unit_offsets.nr,
+		      find_struct, &search);
 	for (size_t i = 0; i < file->unit_offsets.nr; i++)
 		if (found[i])
 			array__add(offsets, found[i]);
-	for (size_t i = 0; i < DWARF_MAX_THREADS; i++)
+	for (size_t i = 0; i < PARALLEL_MAX_THREADS; i++)
 		raw_unit__release(&search.units[i]);
 }

@@ -38,7 +38,7 @@ struct row_search {
 		struct line_table table;
 		struct line_rows rows;
 		struct hits hits;
-	} finders[DWARF_MAX_THREADS];
+	} finders[PARALLEL_MAX_THREADS];
 };
 
 static void find_rows(void *ctx, unsigned int thread, size_t job)
@@ -115,9 +115,9 @@ static void find_hits(struct statement_search *search, struct debuginfo *info, s
 	struct row_search all = { search, &info->image.raw, .index = debuginfo__index(info) };
 	size_t nr_units = search->units ? search->units->nr : all.index->nr_units;
 
-	dwarf_threads__run(dwarf_threads__count(all.file->sections[RAW_LINE].size), nr_units,
-			   find_rows, &all);
-	for (size_t i = 0; i < DWARF_MAX_THREADS; i++) {
+	parallel__run(parallel__nr_threads(all.file->sections[RAW_LINE].size), nr_units, find_rows,
+		      &all);
+	for (size_t i = 0; i < PARALLEL_MAX_THREADS; i++) {
 		struct row_finder *finder = &all.finders[i];
 		int path = -1;
 

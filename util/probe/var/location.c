@@ -21,7 +21,7 @@ static bool is_list(const Dwarf_Attribute *attr)
 }
 
 /* gcc gives each entry of a list the views at which it starts and ends, in a list beside it. */
-static bool find_views(struct debuginfo *info, Dwarf_Die *variable, struct raw_cursor *views)
+static bool find_views(struct debuginfo *info, Dwarf_Die *variable, struct cursor *views)
 {
 	Dwarf *dwarf = dwarf_cu_getdwarf(variable->cu);
 	const struct raw_file *raw = &info->image.raw;
@@ -60,7 +60,7 @@ static bool find_in_list(struct debuginfo *info, Dwarf_Die *variable, Dwarf_Attr
 	bool at_marker = scope->is_start && instance__is_inlined(&scope->instance), found = false;
 	u64 pc = scope->pc, view = (u64)scope->view + at_marker;
 	Dwarf_Addr base, start, end;
-	struct raw_cursor views;
+	struct cursor views;
 	Dwarf_Op *entry;
 	size_t nr;
 
@@ -68,7 +68,7 @@ static bool find_in_list(struct debuginfo *info, Dwarf_Die *variable, Dwarf_Attr
 		return dwarf_getlocation_addr(attr, pc, ops, nr_ops, 1) == 1;
 	for (ptrdiff_t pos = 0;
 	     (pos = dwarf_getlocations(attr, pos, &base, &start, &end, &entry, &nr)) > 0;) {
-		u64 start_view = raw__uleb(&views), end_view = raw__uleb(&views);
+		u64 start_view = cursor__uleb(&views), end_view = cursor__uleb(&views);
 		bool has_started = start < pc || (start == pc && start_view <= view);
 		bool goes_on = pc < end || (pc == end && view < end_view);
 		bool is_current = has_started && goes_on;
