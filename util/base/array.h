@@ -8,11 +8,14 @@
 
 #include "base/alloc.h"
 
-#define ARRAY(type)              \
-	struct {                 \
+#define DEFINE_ARRAY(tag, type)  \
+	struct tag {             \
 		typeof(type) *v; \
 		size_t nr, cap;  \
 	}
+
+/* An array without a tag, for a member or a local that is never passed to a function. */
+#define ARRAY(type) DEFINE_ARRAY(, type)
 
 /* Appends a zeroed element and returns its address. */
 #define array__push(array)                                                     \

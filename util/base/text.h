@@ -7,10 +7,7 @@
 #include "base/array.h"
 
 /* A list that owns its strings. A zeroed one is empty. */
-struct strlist {
-	char **v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(strlist, char *);
 
 #define STRLIST(name) __cleanup(strlist__release) struct strlist name = { 0 }
 

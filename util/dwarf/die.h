@@ -72,20 +72,14 @@ bool die__covers(Dwarf_Die *die, u64 addr);
 /* Where a function or an inlined copy says that it starts; 0 if it does not. */
 u64 die__entry_addr(Dwarf_Die *die);
 
-struct die_list {
-	Dwarf_Die *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(die_list, Dwarf_Die);
 
 /* Appends the entries between TOP and its descendant DIE, outermost first, without either. */
 void die__ancestors(Dwarf_Die *top, Dwarf_Die *die, struct die_list *path);
 /* Appends the parameters that the source declares for FUNCTION, in their order. */
 void die__parameters(Dwarf_Die *function, struct die_list *parameters);
 
-struct line_numbers {
-	u32 *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(line_numbers, u32);
 
 /* Appends the lines of the labels in FUNCTION's source. */
 void die__label_lines(Dwarf_Die *function, struct line_numbers *lines);

@@ -17,10 +17,7 @@ struct die_range {
 	struct range_list *functions; /* of a unit, once an address has fallen in it */
 };
 
-struct range_list {
-	struct die_range *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(range_list, struct die_range);
 
 struct inlines {
 	Dwarf *dwarf, *common;

@@ -54,10 +54,7 @@ static inline bool line_row__same_place(const struct line_row *a, const struct l
 /* Orders two rows of one file by line and column. */
 int line_row__compare_places(const void *a, const void *b);
 
-struct line_rows {
-	struct line_row *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(line_rows, struct line_row);
 
 /* A quick look at the bytes: false only if no row is of that file. */
 bool line_table__may_use(const struct line_table *table, u64 file);

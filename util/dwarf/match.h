@@ -7,10 +7,7 @@
 #include "base/near.h"
 #include "dwarf/debuginfo.h"
 
-struct instances {
-	struct instance *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(instances, struct instance);
 
 struct function_query {
 	const char *function; /* a name or a glob; or NULL for `entries` alone */

@@ -61,10 +61,7 @@ struct package_unit {
 	struct slice slices[NR_KINDS];
 };
 
-struct units {
-	struct package_unit *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(units, struct package_unit);
 
 struct dwarf_package {
 	int fd;

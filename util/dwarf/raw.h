@@ -130,10 +130,7 @@ struct addr_range {
 	u64 start, end;
 };
 
-struct addr_ranges {
-	struct addr_range *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(addr_ranges, struct addr_range);
 
 /* Appends the entry's ranges. */
 void raw_unit__ranges(const struct raw_unit *unit, const struct raw_entry *entry,

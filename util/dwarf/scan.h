@@ -53,10 +53,7 @@ enum scan_status scanner__index_unit(struct scanner *scanner, u32 number, struct
 enum scan_status scanner__index_split_unit(struct scanner *scanner, u32 number, Dwarf_Die *root);
 
 /* The offset in FILE's .debug_info of the first struct, class or union NAME of each unit. */
-struct die_offsets {
-	u64 *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(die_offsets, u64);
 
 void dwarf_scan__find_structs(const struct raw_file *file, const char *name,
 			      struct die_offsets *offsets);

@@ -10,10 +10,7 @@
 #define CPUS_MAX 8192
 
 /* Ascending, without repeats. */
-struct cpu_list {
-	int *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(cpu_list, int);
 
 /* Takes the kernel's form, "0,2-3", in any order. */
 struct error *cpu_list__parse(const char *text, struct cpu_list *cpus);

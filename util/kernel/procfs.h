@@ -14,10 +14,7 @@
 
 #define TASK_COMM_LEN 16
 
-struct pid_list {
-	pid_t *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(pid_list, pid_t);
 
 struct task_status {
 	char comm[TASK_COMM_LEN];

@@ -22,10 +22,7 @@ struct tracepoint {
 	u32 id;
 };
 
-struct tracepoint_list {
-	struct tracepoint *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(tracepoint_list, struct tracepoint);
 
 /* Either name may be a glob. Fails, with near names, if nothing matches. */
 struct error *tracefs__find_tracepoints(const char *system, const char *name,

@@ -13,10 +13,7 @@ struct sdt_note {
 	const char *args; /* "-4@%edi 8@16(%rsp)" */
 };
 
-struct sdt_notes {
-	struct sdt_note *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(sdt_notes, struct sdt_note);
 
 /* Appends one note for each site. */
 struct error *sdt_notes__read(const struct elf_file *file, struct sdt_notes *notes);

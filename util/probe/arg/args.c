@@ -19,10 +19,7 @@ struct resolution {
 	bool at_return;
 };
 
-struct arg_list {
-	struct arg_spec *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(arg_list, struct arg_spec);
 
 static void arg_list__release(struct arg_list *list)
 {

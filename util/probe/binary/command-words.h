@@ -15,10 +15,7 @@ struct launch {
 	char *library_path, *preload; /* ours, or as the words before it set them */
 };
 
-struct launches {
-	struct launch *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(launches, struct launch);
 
 /* The command comes first. A script is followed by its interpreter, and by the programs it names.
  */

@@ -22,10 +22,7 @@ struct exec_version {
 	bool is_used; /* the target maps it, or its command is going to */
 };
 
-struct exec_versions {
-	struct exec_version *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(exec_versions, struct exec_version);
 
 /* The same, with each version of the file that TARGET maps or may load: at least one. */
 struct error *exec_path__open_versions(const char *name, pid_t pid,

@@ -19,10 +19,7 @@ struct symbol_match {
 	enum clone_kind clone; /* CLONE_NONE if it was asked for by its full name */
 };
 
-struct symbol_matches {
-	struct symbol_match *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(symbol_matches, struct symbol_match);
 
 /* One for each address, in order. SYMTAB must be sorted. */
 void symbol_matches__find(const struct symtab *symtab, const struct symbol_query *query,

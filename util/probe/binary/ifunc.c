@@ -111,10 +111,7 @@ struct ifunc_targets {
 	struct addr_list targets;
 };
 
-struct ifuncs {
-	struct ifunc_targets *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(ifuncs, struct ifunc_targets);
 
 static void list_ifuncs(const struct binary *binary, struct ifuncs *ifuncs)
 {

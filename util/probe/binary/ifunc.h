@@ -9,10 +9,7 @@
 
 #include "probe/binary/binary.h"
 
-struct addr_list {
-	u64 *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(addr_list, u64);
 
 bool addr_list__has(const struct addr_list *list, u64 addr);
 

@@ -17,10 +17,7 @@ struct body_instance {
 	int depth;
 };
 
-struct body_instances {
-	struct body_instance *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(body_instances, struct body_instance);
 
 struct owned_marker {
 	const void *owner; /* the DIE of the instance */

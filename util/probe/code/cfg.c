@@ -19,10 +19,7 @@ u32 flow__find(const struct flow *flow, u64 addr)
 	return at < flow->insns.nr && flow->insns.v[at].addr == addr ? at : FLOW_NOWHERE;
 }
 
-struct jump_targets {
-	u64 *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(jump_targets, u64);
 
 static bool decode_range(struct flow *flow, struct debuginfo *info, const struct addr_range *range,
 			 struct jump_targets *targets)

@@ -57,10 +57,7 @@ struct jump_table {
 	bool is_relative; /* it holds 32-bit distances from its own start, not addresses */
 };
 
-struct tables {
-	struct jump_table *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(tables, struct jump_table);
 
 static u32 table_target(struct debuginfo *info, const struct flow *flow,
 			const struct jump_table *table, u64 slot)

@@ -23,10 +23,7 @@ struct site_candidate {
 	const char *doubt;       /* why its count may differ from the source's; or NULL */
 };
 
-struct site_candidates {
-	struct site_candidate *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(site_candidates, struct site_candidate);
 
 struct source_site {
 	u64 addr;

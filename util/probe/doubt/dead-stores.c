@@ -28,10 +28,7 @@ struct access {
 	struct stack_use use; /* with its offset from the CFA */
 };
 
-struct accesses {
-	struct access *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(accesses, struct access);
 
 /* False if some are at offsets that are not known. */
 static bool find_accesses(struct body *body, struct accesses *accesses)

@@ -15,10 +15,7 @@ struct member_insn {
 	u64 effect;
 };
 
-struct member_insns {
-	struct member_insn *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(member_insns, struct member_insn);
 
 static bool as_constant(const Dwarf_Op *ops, size_t nr, u64 *value)
 {

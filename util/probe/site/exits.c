@@ -54,10 +54,7 @@ struct piece_visit {
 	bool is_shared;
 };
 
-struct piece_visits {
-	struct piece_visit *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(piece_visits, struct piece_visit);
 
 bool function_name__is_fragile(const char *name)
 {

@@ -9,10 +9,7 @@
 #include "base/search.h"
 #include "probe/source/duplicate-stmts.h"
 
-struct instance_list {
-	const struct body_instance **v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(instance_list, const struct body_instance *);
 
 static int compare_entries(const void *left, const void *right)
 {

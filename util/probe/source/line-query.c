@@ -20,10 +20,7 @@ struct subject {
 	struct unit_numbers units;
 };
 
-struct subjects {
-	struct subject *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(subjects, struct subject);
 
 static void subjects__release(struct subjects *subjects)
 {

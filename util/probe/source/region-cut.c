@@ -27,10 +27,7 @@
 #define DOUBT_SPREAD "the compiler has spread it over several paths"
 #define DOUBT_JOIN "its marker is where paths join, and may belong to only one of them"
 
-struct node_list {
-	const struct region_node **v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(node_list, const struct region_node *);
 
 struct proof {
 	struct region *region;

@@ -24,10 +24,7 @@ struct hit {
 	u32 instance; /* in the function's body */
 };
 
-struct hits {
-	struct hit *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(hits, struct hit);
 
 /* The threads find rows by the last part of the file's name; the whole is compared afterwards. */
 struct row_search {

@@ -7,10 +7,7 @@
 #include "base/near.h"
 #include "probe/code/body.h"
 
-struct unit_numbers {
-	u32 *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(unit_numbers, u32);
 
 struct statement_search {
 	const char *file;                 /* as a query has it */

@@ -33,10 +33,7 @@ struct flat_member {
 	size_t order;
 };
 
-struct fields {
-	struct flat_member *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(fields, struct flat_member);
 
 char *dwarf_btf__name(Dwarf_Die *die)
 {
