@@ -2,6 +2,7 @@
 #ifndef PERF_BPF_BASE_SEARCH_H
 #define PERF_BPF_BASE_SEARCH_H
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/compiler.h"
@@ -36,5 +37,11 @@ static inline int compare_strings(const void *a, const void *b)
 	})
 
 #define array__partition(array, pos, before) search__partition((array)->v, (array)->nr, pos, before)
+
+/* The element of a sorted array that CMP finds equal to *KEY; or NULL. */
+#define array__search(array, key, cmp)                                           \
+	((array)->nr ? (typeof((array)->v))bsearch(key, (array)->v, (array)->nr, \
+						   sizeof(*(array)->v), cmp) :   \
+		       NULL)
 
 #endif

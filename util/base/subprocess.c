@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
+#include "base/search-path.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
@@ -110,27 +111,15 @@ void subprocess__release(struct subprocess *proc)
 	strbuf__release(&proc->err);
 }
 
-static void add_if_program(const char *path, struct strlist *paths)
-{
-	struct stat st;
-
-	if (stat(path, &st) == 0 && S_ISREG(st.st_mode) && access(path, X_OK) == 0)
-		strlist__add(paths, path);
-}
-
 void subprocess__find_all(const char *name, struct strlist *paths)
 {
-	__autofree char *copy = xstrdup(getenv("PATH") ?: DEFAULT_PATH);
-	char *rest = copy;
+	struct stat st;
+	STRLIST(tried);
 
-	if (strchr(name, '/')) {
-		add_if_program(name, paths);
-		return;
-	}
-	for (const char *dir; (dir = strsep(&rest, ":"));) {
-		__autofree char *path = xasprintf("%s/%s", dir[0] ? dir : ".", name);
-
-		add_if_program(path, paths);
+	search_path__expand(getenv("PATH") ?: DEFAULT_PATH, name, EMPTY_IS_CWD, &tried);
+	array__for_each(path, &tried) {
+		if (stat(*path, &st) == 0 && S_ISREG(st.st_mode) && access(*path, X_OK) == 0)
+			strlist__add(paths, *path);
 	}
 }
 

@@ -24,6 +24,7 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
+#include "base/search.h"
 #include "symbol/elf-limits.h"
 
 enum kind {
@@ -415,8 +416,7 @@ struct error *dwarf_package__open(const struct elf_file *file, struct dwarf_pack
 struct error *dwarf_package__open_unit(struct dwarf_package *package, u64 id, int *fd)
 {
 	const struct package_unit *unit =
-		bsearch(&(struct package_unit){ .id = id }, package->units.v, package->units.nr,
-			sizeof(*unit), compare_ids);
+		array__search(&package->units, &(struct package_unit){ .id = id }, compare_ids);
 
 	*fd = -1;
 	return unit ? open_view(package, unit->slices, fd) : NULL;

@@ -20,7 +20,7 @@ struct picker {
 
 static bool is_listed(const struct strlist *names, const char *name)
 {
-	return names->nr && bsearch(&name, names->v, names->nr, sizeof(name), compare_strings);
+	return array__search(names, &name, compare_strings);
 }
 
 static void list_names(struct picker *picker, const struct btf *wanted)

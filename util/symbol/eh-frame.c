@@ -3,6 +3,8 @@
 
 #include <dwarf.h>
 
+#include "base/search.h"
+
 /* As every linker writes it. The rows follow, in order. */
 struct header {
 	u8 version, frames_encoding, count_encoding, row_encoding;
@@ -13,7 +15,7 @@ struct header {
 /* Both count from the header. */
 struct eh_frame_hdr_row {
 	s32 start, fde;
-};
+} __packed;
 
 struct fde {
 	u32 length, cie;
@@ -21,14 +23,22 @@ struct fde {
 	u32 size;
 };
 
-static bool read_at(const struct elf_file *file, u64 addr, void *data, size_t size)
+static const void *bytes_at(const struct elf_file *file, u64 addr, size_t size)
 {
 	u64 off;
 
 	if (!elf_file__addr_to_off(file, addr, &off) || off > file->size || size > file->size - off)
-		return false;
-	memcpy(data, file->image + off, size);
-	return true;
+		return NULL;
+	return file->image + off;
+}
+
+static bool read_at(const struct elf_file *file, u64 addr, void *data, size_t size)
+{
+	const void *bytes = bytes_at(file, addr, size);
+
+	if (bytes)
+		memcpy(data, bytes, size);
+	return bytes;
 }
 
 static u64 header_addr(const struct elf_file *file)
@@ -44,8 +54,10 @@ static u64 header_addr(const struct elf_file *file)
 
 bool eh_frame__function_at(const struct elf_file *file, u64 addr, u64 *start, u64 *size)
 {
-	u64 base = header_addr(file), low = 0, high;
-	struct eh_frame_hdr_row row, found = { 0 };
+	u64 base = header_addr(file);
+	const struct eh_frame_hdr_row *rows;
+	struct eh_frame_hdr_row found;
+	size_t nr_before;
 	struct header header;
 	struct fde fde;
 
@@ -54,19 +66,13 @@ bool eh_frame__function_at(const struct elf_file *file, u64 addr, u64 *start, u6
 	    header.count_encoding != DW_EH_PE_udata4 ||
 	    header.row_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
 		return false;
-	for (high = header.nr_rows; low < high;) {
-		u64 middle = (low + high) / 2;
-
-		if (!read_at(file, base + sizeof(header) + middle * sizeof(row), &row, sizeof(row)))
-			return false;
-		if (base + row.start > addr) {
-			high = middle;
-		} else {
-			low = middle + 1;
-			found = row;
-		}
-	}
-	if (!low || !read_at(file, base + found.fde, &fde, sizeof(fde)))
+	rows = bytes_at(file, base + sizeof(header), header.nr_rows * sizeof(*rows));
+	nr_before =
+		rows ? search__partition(rows, header.nr_rows, row, base + row->start <= addr) : 0;
+	if (!nr_before)
+		return false;
+	found = rows[nr_before - 1];
+	if (!read_at(file, base + found.fde, &fde, sizeof(fde)))
 		return false;
 	*start = base + found.start;
 	*size = fde.size;

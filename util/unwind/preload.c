@@ -4,6 +4,7 @@
 #include <sys/sysmacros.h>
 
 #include "arch/arch.h"
+#include "base/search-path.h"
 #include "data/synthesize.h"
 #include "symbol/dynamic.h"
 
@@ -13,12 +14,11 @@
 /* NAME itself if it has a slash, or else the first file of that name in DIRS. */
 static struct mapped_file *preload(struct binaries *binaries, const char *name, const char *dirs)
 {
-	STRLIST(places);
+	STRLIST(tried);
 
-	strlist__split(&places, strchr(name, '/') ? (*name == '/' ? "/" : ".") : dirs, ":");
-	array__for_each(dir, &places) {
-		__autofree char *joined = xasprintf("%s/%s", *dir, name);
-		__autofree char *path = realpath(joined, NULL);
+	search_path__expand(dirs, name, EMPTY_IS_IGNORED, &tried);
+	array__for_each(candidate, &tried) {
+		__autofree char *path = realpath(*candidate, NULL);
 		struct task_mapping map = { .path = path };
 		struct mapped_file *binary;
 		struct stat st;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/foreign-file.h"
+#include "base/search-path.h"
 #include "base/text.h"
 
 #define MAX_WORDS 256
@@ -21,16 +22,12 @@ static bool is_program(const char *path)
 
 static char *find_program(const char *word, const char *search_path)
 {
-	STRLIST(dirs);
+	STRLIST(paths);
 
-	if (strchr(word, '/'))
-		return is_program(word) ? xstrdup(word) : NULL;
-	strlist__split(&dirs, search_path, ":");
-	array__for_each(dir, &dirs) {
-		__autofree char *path = xasprintf("%s/%s", *dir, word);
-
-		if (is_program(path))
-			return take_ptr(path);
+	search_path__expand(search_path, word, EMPTY_IS_IGNORED, &paths);
+	array__for_each(path, &paths) {
+		if (is_program(*path))
+			return take_ptr(*path);
 	}
 	return NULL;
 }

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/foreign-file.h"
 #include "base/log.h"
+#include "base/search-path.h"
 #include "probe/binary/command-words.h"
 #include "probe/binary/linker.h"
 #include "symbol/library-name.h"
@@ -124,15 +125,14 @@ static void search_libraries(struct exec_search *search, const char *name, const
 static void search_programs(struct exec_search *search)
 {
 	__autofree char *value = get_variable(search, "PATH");
-	STRLIST(dirs);
+	STRLIST(paths);
 
-	strlist__split(&dirs, value, ":");
-	array__for_each(dir, &dirs) {
-		__autofree char *path = xasprintf("%s/%s", *dir, search->name);
-		__autoclose int fd = open_path(search, path);
+	search_path__expand(value, search->name, EMPTY_IS_IGNORED, &paths);
+	array__for_each(path, &paths) {
+		__autoclose int fd = open_path(search, *path);
 
 		if (is_regular(fd, 0111)) {
-			add_candidate(search, take_fd(&fd), path, NULL, false);
+			add_candidate(search, take_fd(&fd), *path, NULL, false);
 			return;
 		}
 	}

@@ -86,7 +86,7 @@ static void avoid_kernel_names(struct btf *btf)
 			__autofree char *own = xasprintf("%s" USER_TYPE_SUFFIX, name);
 			int offset;
 
-			if (!bsearch(&name, taken.v, taken.nr, sizeof(*taken.v), compare_strings))
+			if (!array__search(&taken, &name, compare_strings))
 				continue;
 			offset = btf__add_str(btf, own);
 			if (offset > 0)

@@ -112,9 +112,7 @@ static const struct matched_symbol *entry_at(const struct function_search *searc
 {
 	struct matched_symbol key = { .addr = addr };
 
-	return search->entries.nr ? bsearch(&key, search->entries.v, search->entries.nr,
-					    sizeof(key), compare_entries) :
-				    NULL;
+	return array__search(&search->entries, &key, compare_entries);
 }
 
 /* A symbol table knows the file of a static function by its last component, and of no other. */
