@@ -3,7 +3,7 @@
 # `make lint` checks everything, and `make lint F='PATH...'` only the files at or below those paths.
 # A stamp for each file and tool keeps what has passed from being checked again.
 
-.PHONY: lint lint-files lint-layout lint-gcc lint-clang programs
+.PHONY: lint lint-files lint-layout lint-gcc lint-clang lint-stub programs
 
 ifneq ($(filter lint%,$(MAKECMDGOALS)),)
 LINT_DIR   := $(O)/lint
@@ -14,11 +14,12 @@ LINT_SH    := $(sort $(filter %.sh %.bash,$(LINT_FILES)) \
 BUILT_SRCS := $(UTIL_SRCS) $(MAIN_SRCS) $(wildcard static/*.c tests/unit/*/*.c tests/tools/*.c)
 BUILT_SRCS += $(wildcard tests/fuzz/*.c)
 
-lint: lint-files $(if $(F),,lint-layout lint-gcc lint-clang)
+lint: lint-files $(if $(F),,lint-layout lint-gcc lint-clang lint-stub)
 
 lint-layout:
 	$(Q)tests/scripts/check-includes
 	$(Q)tests/scripts/check-names
+	$(Q)tests/scripts/check-arch
 
 lint-files: $(LINT_C:%=$(LINT_DIR)/%.format) $(LINT_SH:%=$(LINT_DIR)/%.shellcheck) \
 	$(patsubst %,$(LINT_DIR)/%.tidy,$(filter %.c,$(LINT_C)))
@@ -28,6 +29,10 @@ lint-files: $(LINT_C:%=$(LINT_DIR)/%.format) $(LINT_SH:%=$(LINT_DIR)/%.shellchec
 lint-gcc lint-clang: lint-%:
 	$(call say,WERROR,$*)
 	$(Q)$(MAKE) -s O=$(LINT_DIR)/$* CC=$* CFLAGS=$(if $(filter gcc,$*),-O2,-O0) WERROR=1 Q=@ say= programs
+
+lint-stub:
+	$(call say,WERROR,ARCH=stub)
+	$(Q)$(MAKE) -s O=$(LINT_DIR)/stub ARCH=stub CFLAGS=-O0 WERROR=1 Q=@ say= all
 
 $(LINT_DIR)/%.format: % .clang-format
 	$(Q)clang-format --dry-run -Werror $<

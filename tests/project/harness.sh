@@ -95,4 +95,21 @@ test_expect_success 'a tag or a prefix with two meanings is refused' '
 	layout_fault check-names "a__*() is of struct b"
 '
 
+# arch_fault CODE TEXT: CODE may stand in x86's directory, and elsewhere is refused with TEXT.
+arch_fault() {
+	rm -rf util && mkdir -p util/base util/arch/x86 &&
+	echo "$1" >util/arch/x86/a.c && echo "/* $1 */" >util/base/a.c &&
+	"$SOURCE_DIR/tests/scripts/check-arch" &&
+	echo "$1" >>util/base/a.c &&
+	layout_fault check-arch "util/base/a.c:2: $2"
+}
+
+test_expect_success 'what is known about x86 is refused outside its directory' '
+	arch_fault "int type = R_X86_64_64;" "names x86" &&
+	arch_fault "int reg = UNWIND_BP;" "names a register" &&
+	arch_fault "char *text = \"// %rdi\";" "names a register" &&
+	arch_fault "long f(struct pt_regs *saved) { return saved->ip; }" "uses a member" &&
+	arch_fault "u32 mask = 1U << reg;" "makes a 32-bit mask"
+'
+
 test_done
