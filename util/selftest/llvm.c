@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Compiles as `record -e FILE.c` does. Nothing is loaded, so this needs no privilege. */
+#include "arch/arch.h"
 #include "loader/bpf-loader.h"
 #include "loader/compile/compile.h"
 #include "selftest/programs.h"
@@ -47,7 +48,7 @@ static struct error *test_kernel_headers(void)
 	return compile_and_open("#include <uapi/linux/fs.h>\n"
 				"#include <uapi/linux/ptrace.h>\n"
 				"SEC(\"func=vfs_llseek\") int seek(struct pt_regs *ctx)\n"
-				"{ return (u32)ctx->dx == SEEK_END; }\n");
+				"{ return (u32)ctx->" ARCH_ARG3_MEMBER " == SEEK_END; }\n");
 }
 
 static struct error *test_prologue(void)

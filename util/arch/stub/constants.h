@@ -23,6 +23,7 @@
 #define ARCH_ARG1_REG_NAME "g0"
 #define ARCH_ARG2_REG_NAME "g1"
 #define ARCH_ARG3_REG_NAME "g2"
+#define ARCH_ARG3_MEMBER "regs[2]"
 
 #define ARCH_BREAKPOINT 0xff, 0xff, 0xff, 0xff
 #define ARCH_MAX_PLT_INSNS 4

@@ -32,6 +32,8 @@
 #define ARCH_ARG1_REG_NAME "di"
 #define ARCH_ARG2_REG_NAME "si"
 #define ARCH_ARG3_REG_NAME "dx"
+/* The last of those as a member of struct pt_regs, by the name that the kernel itself uses. */
+#define ARCH_ARG3_MEMBER "dx"
 
 /* The bytes of the instruction that the kernel writes at a uprobe: int3. */
 #define ARCH_BREAKPOINT 0xcc

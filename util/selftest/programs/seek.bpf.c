@@ -2,11 +2,12 @@
 /* Keeps the seeks to an even, absolute offset in a file that cannot be written. */
 #include <bpf.h>
 
-#include "constants.h"
-
 #define SEEK_CUR 1
 
 #ifdef IN_LIBC
+/* Only the build compiles this variant, so the architecture's directory is on the include path. */
+#include "constants.h"
+
 /* The first member of a FILE holds its flags; 8 is _IO_NO_WRITES. */
 #define SECTION                                                                                  \
 	"exec=libc;func=fseek flags=+0(%" ARCH_ARG1_REG_NAME "):u32 offset=%" ARCH_ARG2_REG_NAME \
