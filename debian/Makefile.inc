@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# `make deb`: $(O)/deb/perf-bpf_VERSION_amd64.deb, built from a copy of the sources beside it.
+# `make deb`: $(O)/deb/perf-bpf_VERSION_ARCH.deb, built from a copy of the sources beside it.
 
 DEB_SOURCES := COPYING Makefile README $(wildcard *.[ch]) Documentation completion debian examples \
 	include static tests util

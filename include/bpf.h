@@ -44,7 +44,7 @@ PERF_BPF_MAP_DEF
 
 #define pid_map(map, value_type) bpf_map(map, HASH, pid_t, value_type, 64)
 
-/* Old programs declare any other helper themselves, so no more may be declared here. */
+/* Old programs declare any other helper themselves, so declaring more here would clash. */
 #define PERF_BPF_HELPER(result, name, id, ...) \
 	static result (*const name)(__VA_ARGS__) __attribute__((unused)) = (void *)BPF_FUNC_##id
 

@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_INCLUDE_PERF_BPF_PRELUDE_H
 #define PERF_BPF_INCLUDE_PERF_BPF_PRELUDE_H
 
-/* Read ahead of every program. Macros only, so that it clashes with nothing that follows. */
+/* Included before every program. It has only macros, so it clashes with nothing that follows. */
 
 #include "perf-bpf-arch.h"
 

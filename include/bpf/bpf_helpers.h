@@ -2,8 +2,7 @@
 #ifndef PERF_BPF_INCLUDE_BPF_BPF_HELPERS_H
 #define PERF_BPF_INCLUDE_BPF_BPF_HELPERS_H
 
-/* libbpf's header, made to get along with <bpf.h> and <unistd.h>, which declare a few helpers too.
- */
+/* Wraps libbpf's header, hiding the few helpers that <bpf.h> or <unistd.h> has declared. */
 
 #ifndef __VMLINUX_H__
 #include <linux/types.h>

@@ -29,7 +29,7 @@ struct abi_field {
 		ABI_BITS,    /* integer data that needs no alignment, such as a bit-field */
 		ABI_FLOAT,
 		ABI_VECTOR,
-		ABI_TRUNCATED, /* the type has too many fields to list, and this stands for the rest
+		ABI_TRUNCATED, /* stands for the rest, if there are too many to list
 				*/
 	} kind;
 	u64 first_bit, nr_bits;
@@ -52,7 +52,7 @@ struct abi_location {
 	} kind;
 	/* What is there is the address of the value. */
 	bool by_address;
-	/* For a result: the register holds that address at the entry, but need not at the return.
+	/* For a result: the register has that address at the entry, and may not keep it.
 	 */
 	bool only_at_entry;
 

@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_ARCH_INSN_H
 #define PERF_BPF_ARCH_INSN_H
 
-/* As much of one machine instruction as placing a probe needs. */
+/* Decodes as much of a machine instruction as the placing of probes needs. */
 
 #include "arch/regs.h"
 
@@ -45,7 +45,7 @@ struct insn {
 	const char *no_uprobe;
 };
 
-/* CODE, of which SIZE bytes can be read, is at ADDR. False if it is no instruction. */
+/* CODE, of which SIZE bytes can be read, is at ADDR. False if it is not a valid instruction. */
 bool arch__decode_insn(const u8 *code, size_t size, u64 addr, struct insn *insn);
 
 /*
@@ -73,8 +73,8 @@ void arch__track_addrs(struct insn_walk *walk, struct insn *insn);
 u64 code_span__plt_slot(struct code_span code);
 
 /*
- * The size of the check that starts a Go function. When the stack must grow, the function starts
- * again, so only what follows the check runs once for each call.
+ * The size of the stack check that starts a Go function. When the stack must grow, the function
+ * restarts, so only what follows the check runs once for each call.
  */
 size_t arch__go_stack_check_size(const u8 *code, size_t size);
 

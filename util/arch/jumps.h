@@ -2,7 +2,14 @@
 #ifndef PERF_BPF_ARCH_JUMPS_H
 #define PERF_BPF_ARCH_JUMPS_H
 
-/* Looks through raw code for ways into a place, without knowing where its instructions start. */
+/*
+ * Finds the jumps and calls that may lead to an address.
+ *
+ * A probe may move forward only if nothing jumps into the code that it skips. Disassembling a whole
+ * binary to prove that would be slow, and unsound where data lies between functions. So these
+ * functions scan bytes, and take every offset for a possible start of an instruction. They can
+ * report a jump that does not exist, but never miss a direct one.
+ */
 
 #include "arch/insn.h"
 
@@ -29,10 +36,11 @@ static inline bool addr_marks__has(const struct addr_marks *marks, u64 addr)
 
 /*
  * Marks at least every address that CODE calls, reaches by a long jump, or has as an operand.
- * Plain constants count only if the code IS_FIXED at its address.
+ * Immediate operands count only if the code IS_FIXED at its address, that is, not
+ * position-independent.
  */
 void arch__mark_far_targets(struct code_span code, bool is_fixed, const struct addr_marks *marks);
-/* False only if no short jump in CODE goes to an address from FIRST to LAST, which are in it. */
+/* False only if no short jump goes to an address from FIRST to LAST. Both lie within CODE. */
 bool arch__may_hop_into(struct code_span code, u64 first, u64 last);
 
 /* A quick look at the bytes: false only if no direct jump in CODE, at ADDR, goes to TARGET. */
@@ -45,8 +53,8 @@ bool arch__may_start_insn(struct code_span code, size_t at);
 
 /*
  * Whether the computed jump at offset AT goes through a table, as a switch does. FROM is the offset
- * of an earlier instruction that runs on into it. *TABLE is set for a table of addresses, which may
- * also be those of other functions, and is 0 for one of distances.
+ * of an earlier instruction that falls through to it. *TABLE is set for a table of addresses, which
+ * may also be those of other functions, and is 0 for one of distances.
  */
 bool arch__is_table_jump(struct code_span code, size_t from, size_t at, u64 *table);
 

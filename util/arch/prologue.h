@@ -3,15 +3,19 @@
 #define PERF_BPF_ARCH_PROLOGUE_H
 
 /*
- * Where a function's first instructions put what it was given. DWARF often has only the place in
- * which a parameter ends up; replaying the moves gives the place that it has at the entry, whatever
- * the language's calling convention is.
+ * Finds where a function's prologue puts its arguments.
+ *
+ * In unoptimised code, DWARF gives a parameter one location for the whole function: the stack slot
+ * that the prologue stores it in. At the entry that slot is not filled yet. So the prologue is run
+ * symbolically, up to its first branch or call, with each byte labelled by where it was at the
+ * entry. The labels of the slot's bytes then say which registers or stack arguments a probe at the
+ * entry must read, whatever the language's calling convention is.
  */
 
 #include "arch/regs.h"
 #include "base/array.h"
 
-/* What one byte was when the function was entered. */
+/* Where one byte was when the function was entered. */
 struct byte_origin {
 	enum {
 		ORIGIN_UNKNOWN,
@@ -23,6 +27,7 @@ struct byte_origin {
 	s64 offset;
 };
 
+/* One byte of the stack, with the first and the last value that the prologue stores there. */
 struct stored_byte {
 	s64 offset;
 	struct byte_origin first, last;
@@ -33,9 +38,10 @@ struct stored_byte {
 /* Registers have their DWARF numbers; stack offsets count from the entry's stack pointer. */
 struct prologue {
 	ARRAY(struct stored_byte) stores;
+	/* The first value that is moved to each register, or else its own from the entry. */
 	struct byte_origin first_in_reg[ARCH_NR_GENERAL_REGS][8];
 
-	/* At the first branch or call. */
+	/* The registers that point into the stack at the first branch or call, and where. */
 	bool points_to_stack[ARCH_NR_GENERAL_REGS];
 	s64 stack_offset[ARCH_NR_GENERAL_REGS];
 

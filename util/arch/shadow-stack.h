@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_ARCH_SHADOW_STACK_H
 #define PERF_BPF_ARCH_SHADOW_STACK_H
 
-/* The signs that the processor keeps a second copy of a program's return addresses. */
+/* Detects a shadow stack, in which the processor keeps a second copy of return addresses. */
 
 #include "base/compiler.h"
 

@@ -11,7 +11,7 @@ struct stack_use {
 	s64 offset; /* from that register, as it is before the instruction */
 	u32 size;   /* 0 if the address is taken or indexed, so that any bytes may be meant */
 	bool is_write, is_push;
-	int to_reg; /* the DWARF number of the register that is given the address; or -1 */
+	int to_reg; /* the DWARF number of the register that is given the address; or NO_REG */
 };
 
 /* False on an architecture that leaves this analysis out. */

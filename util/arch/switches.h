@@ -2,13 +2,13 @@
 #ifndef PERF_BPF_ARCH_SWITCHES_H
 #define PERF_BPF_ARCH_SWITCHES_H
 
-/* Looks through raw code for the switch of stacks that coroutines make. */
+/* Scans code for the instructions with which a coroutine switches to another stack. */
 
 #include "arch/insn.h"
 
 enum stack_switch {
 	SWITCH_NONE,
-	SWITCH_POSSIBLE, /* the stack pointer is loaded, as a variable-length array also has it */
+	SWITCH_POSSIBLE, /* sp is loaded, but a variable-length array does that too */
 	SWITCH_SEEN,
 };
 

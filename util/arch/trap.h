@@ -4,7 +4,8 @@
 
 /*
  * Times the processor's traps on this thread, which takes a fraction of a millisecond. They differ
- * tenfold between machines, above all in virtual ones. A tracer would stop at each of them.
+ * tenfold between machines, above all in virtual ones. Under ptrace, the tracer would stop at
+ * each trap, so do not call these then.
  */
 
 #include "base/compiler.h"

@@ -23,7 +23,9 @@
 /* The strings that $PLATFORM in a run path may expand to, the most specific first. */
 #define ARCH_LINKER_PLATFORMS "haswell", "x86_64"
 
-/* The DWARF numbers below the first are the general registers; below the second, all a probe sees.
+/*
+ * The general registers have the DWARF numbers from 0 up. With the instruction pointer, which
+ * follows them, they are all the registers that a probe can read.
  */
 #define ARCH_NR_GENERAL_REGS 16
 #define ARCH_NR_REGS 17

@@ -77,7 +77,7 @@ static bool take_operand(const ZydisDecodedOperand *op, u64 next, struct lead_in
 		return false;
 	reg = general_reg(op->reg.value);
 	if (reg >= 0 && writes) {
-		lead_in->regs[reg].origin = -1;
+		lead_in->regs[reg].origin = NO_REG;
 		lead_in->changed_regs |= regmask__of(reg);
 	}
 	class = ZydisRegisterGetClass(op->reg.value);
@@ -109,7 +109,7 @@ static struct lead_in_value result_of(const ZydisDecodedInstruction *insn,
 		offset = mnemonic == ZYDIS_MNEMONIC_ADD ? from->imm.value.s : -from->imm.value.s;
 	}
 	if (base < 0)
-		return (struct lead_in_value){ .origin = -1 };
+		return (struct lead_in_value){ .origin = NO_REG };
 	return (struct lead_in_value){ lead_in->regs[base].origin,
 				       lead_in->regs[base].offset + offset };
 }
@@ -117,7 +117,7 @@ static struct lead_in_value result_of(const ZydisDecodedInstruction *insn,
 static bool take_insn(struct code_span code, struct lead_in *lead_in)
 {
 	ZydisDecodedOperand ops[ZYDIS_MAX_OPERAND_COUNT];
-	struct lead_in_value result = { .origin = -1 };
+	struct lead_in_value result = { .origin = NO_REG };
 	ZydisDecodedInstruction insn;
 	int to = -1;
 
@@ -125,7 +125,7 @@ static bool take_insn(struct code_span code, struct lead_in *lead_in)
 				  ops))
 		return false;
 	lead_in->size += insn.length;
-	/* Newer processors give meanings to the other forms. */
+	/* Newer processors give meanings to the other encodings of nop. */
 	if (insn.mnemonic == ZYDIS_MNEMONIC_NOP)
 		return insn.opcode == OPCODE_NOP || insn.opcode == 0x1f;
 	if (!is_harmless(&insn) || insn.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY)
@@ -144,7 +144,10 @@ static bool take_insn(struct code_span code, struct lead_in *lead_in)
 	return true;
 }
 
-/* A nop is there to be patched, or is a USDT marker, whose probes must agree on a semaphore. */
+/*
+ * Whether a probe may move to this instruction. A nop is emulated, but is either there to be
+ * patched or a USDT site, where all probes must agree on a semaphore.
+ */
 static bool is_landing(const u8 *code, size_t size)
 {
 	return arch__is_emulated(code, size) && code[0] != OPCODE_NOP && code[0] != 0x66;
@@ -157,7 +160,7 @@ bool arch__find_lead_in(struct code_span code, struct lead_in *lead_in)
 		return false;
 	for (int reg = 0; reg < ARCH_NR_GENERAL_REGS; reg++)
 		lead_in->regs[reg].origin = reg;
-	/* Any later one marks another way in. */
+	/* A landing pad is skipped only here: a later one is the target of an indirect jump. */
 	if (code.size >= sizeof(endbr64) && memcmp(code.bytes, endbr64, sizeof(endbr64)) == 0)
 		lead_in->size = sizeof(endbr64);
 	for (int i = 0; !is_landing(code.bytes + lead_in->size, code.size - lead_in->size); i++) {

@@ -27,7 +27,10 @@ static bool in_ranges(u8 opcode, const u8 (*ranges)[2], size_t nr)
 	return false;
 }
 
-/* The kernel judges by the first opcode byte, even if a vector prefix gives it another meaning. */
+/*
+ * Why the kernel would refuse or mishandle a uprobe on this instruction; or NULL. Its uprobe code
+ * looks only at the opcode byte, even where a VEX or EVEX prefix gives that byte another meaning.
+ */
 static const char *uprobe_obstacle(const ZydisDecodedInstruction *raw)
 {
 	static const u8 refused[][2] = {
@@ -182,7 +185,7 @@ void arch__track_addrs(struct insn_walk *walk __maybe_unused, struct insn *insn 
 {
 }
 
-/* It ends with "cmp 16(%r14), REG; jbe grow": r14 points to the goroutine. */
+/* The check ends with "cmp 16(%r14), REG; jbe grow": r14 points to the goroutine. */
 size_t arch__go_stack_check_size(const u8 *code, size_t size)
 {
 	ZydisDecodedInstruction raw;

@@ -9,7 +9,7 @@
 /* How far past an opcode its distance or constant can end. */
 #define FAR_REACH 6
 #define SHORT_REACH 130
-/* Decoding from a wrong byte nearly always falls into step within this many. */
+/* Decoding from a wrong byte nearly always resynchronises within this many bytes. */
 #define RUN_UP 40
 
 bool arch__decode_jump(struct code_span code, size_t at, struct jump *jump)
@@ -101,8 +101,8 @@ void arch__mark_far_targets(struct code_span code, bool is_fixed, const struct a
 
 /*
  * Whether an instruction can start at offset AT or, with IS_JUMP, a short jump have its opcode
- * there. Of any 15 bytes in a row one starts an instruction, so decoding on from each of them meets
- * every real instruction after them.
+ * there. An instruction has at most 15 bytes, so one of any 15 consecutive bytes starts a real
+ * one. Decoding on from each of the 15 therefore meets every real instruction after them.
  */
 static bool may_be_at(struct code_span code, size_t at, bool is_jump)
 {

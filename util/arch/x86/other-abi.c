@@ -16,7 +16,7 @@
 #define PUSH_DI 0x57
 #define CALLERS_REGS (regmask__of(X86_SI) | regmask__of(X86_DI))
 
-/* The caller leaves room for it just above the return address, which unoptimised code uses. */
+/* The caller leaves a home slot for cx just above the return address, and -O0 code uses it. */
 static bool stores_cx_at_home(const u8 *code, size_t size)
 {
 	__cleanup(prologue__release) struct prologue prologue = { 0 };

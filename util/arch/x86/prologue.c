@@ -7,7 +7,7 @@
 #define MAX_INSNS 256
 #define MAX_OPERAND 64
 #define NR_VECTORS 16
-/* Aligning the stack moves it by an unknown amount; any that keeps the two parts apart will do. */
+/* Aligning the stack moves it by an unknown amount. Any will do that keeps the offsets distinct. */
 #define ALIGNMENT_GAP (1LL << 40)
 
 struct bytes {
@@ -235,7 +235,7 @@ void arch__replay_prologue(const u8 *code, size_t size, struct prologue *prologu
 					  ops))
 			break;
 		replay.next_insn += insn.length;
-		/* A call before all else is to the profiler's hook, which keeps the registers. */
+		/* A call that comes first is to __fentry__, which keeps the registers. */
 		if (insn.meta.category == ZYDIS_CATEGORY_CALL && replay.next_insn <= 10 &&
 		    !prologue->stores.nr && !prologue->stack_offset[X86_SP])
 			continue;

@@ -16,7 +16,7 @@ bool arch__stack_use(const u8 *code, size_t size, bool has_frame_pointer, struct
 {
 	ZydisDecodedOperand ops[ZYDIS_MAX_OPERAND_COUNT];
 	ZydisDecodedInstruction insn;
-	int to_reg = -1;
+	int to_reg = NO_REG;
 
 	if (!decode_with_operands(code, size, &insn, ops) || insn.mnemonic == ZYDIS_MNEMONIC_NOP ||
 	    !insn.operand_count_visible)
@@ -39,7 +39,7 @@ bool arch__stack_use(const u8 *code, size_t size, bool has_frame_pointer, struct
 		    !is_frame_reg(op->mem.base, has_frame_pointer))
 			continue;
 		*use = (struct stack_use){ op->mem.base == ZYDIS_REGISTER_RSP, op->mem.disp.value,
-					   .to_reg = -1 };
+					   .to_reg = NO_REG };
 		if (insn.mnemonic == ZYDIS_MNEMONIC_LEA && !op->mem.index)
 			use->to_reg = to_reg;
 		if (insn.mnemonic != ZYDIS_MNEMONIC_LEA && !op->mem.index)
@@ -47,6 +47,8 @@ bool arch__stack_use(const u8 *code, size_t size, bool has_frame_pointer, struct
 		use->is_write = op->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
 		return true;
 	}
-	*use = (struct stack_use){ true, -8, 8, .is_write = true, .is_push = true, .to_reg = -1 };
+	*use = (struct stack_use){
+		true, -8, 8, .is_write = true, .is_push = true, .to_reg = NO_REG
+	};
 	return insn.mnemonic == ZYDIS_MNEMONIC_PUSH;
 }

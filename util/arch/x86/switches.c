@@ -70,7 +70,7 @@ static bool leaves_on_new_stack(struct code_span code, size_t at)
 	return false;
 }
 
-/* Those who copy stacks, as greenlet does, add one distance to the stack and frame pointers. */
+/* Libraries that copy stacks, such as greenlet, add one offset to the stack and frame pointers. */
 static bool shifts_frame(struct code_span code, size_t at)
 {
 	const u8 *bytes = code.bytes + at;
