@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "probe/arg/value.h"
 #include "probe/binary/kernel-binary.h"
-#include "probe/doubt/dead-stores.h"
+#include "probe/doubt/doubt.h"
 
 /* Of the sites, for a calling convention of their own. */
 #define MAX_EXAMINED 256
@@ -205,8 +205,8 @@ static void warn_of_unstored(const struct resolution *res, const struct arg_spec
 		const char *doubt = NULL;
 
 		if (site->source)
-			doubt = dead_stores__doubt(binary__debuginfo(res->binary), site->source,
-						   fetch);
+			doubt = doubt__of_value(binary__debuginfo(res->binary), site->source,
+						fetch);
 		if (doubt) {
 			pr_warning_about_arg("a value may not be the source's", arg->text,
 					     "'%s' may not be the source's value at %s: %s",

@@ -6,6 +6,7 @@
  */
 #include "probe/doubt/unrolled-loops.h"
 
+#define MAX_VECTOR_LOOP_BYTES 1024
 #define MAX_MEMBERS 256
 #define MIN_UNROLLED_STORES 4 /* fewer are more often the copy of a struct */
 
@@ -156,4 +157,44 @@ const char *unrolled_loops__doubt_lost(struct body *body, const bool *members, u
 	return nr_stores >= MIN_UNROLLED_STORES ?
 		       "a loop around it may have been vectorised and unrolled" :
 		       NULL;
+}
+
+/* Decodes from *ADDR to the first instruction that is not plain, and leaves that in INSN. */
+static bool run_has_vectors(struct debuginfo *info, u64 *addr, struct insn *insn)
+{
+	bool has_vectors = false;
+	size_t size;
+	const u8 *code = debuginfo__code(info, *addr, &size);
+
+	for (size_t at = 0; code && at < MAX_VECTOR_LOOP_BYTES &&
+			    arch__decode_insn(code + at, size - at, *addr, insn);
+	     at += insn->size) {
+		if (insn->flow != INSN_PLAIN)
+			return has_vectors;
+		has_vectors |= insn->is_vector;
+		*addr += insn->size;
+	}
+	insn->flow = INSN_TRAP;
+	return false;
+}
+
+/*
+ * A vectorised loop is one run of instructions that repeats. Otherwise it shows by having several
+ * copies, unrolled or for the turns that are left over; TWIN is the start of the one before, or 0.
+ */
+bool unrolled_loops__is_vectorized(struct debuginfo *info, u64 addr, u64 twin)
+{
+	u64 end = addr, pos = twin;
+	struct insn insn;
+
+	if (info->source.is_kernel)
+		return false;
+	if (twin && run_has_vectors(info, &pos, &insn))
+		return true;
+	if (run_has_vectors(info, &end, &insn) && twin)
+		return true;
+	if (insn.flow != INSN_BRANCH || insn.target > addr)
+		return false;
+	pos = insn.target;
+	return run_has_vectors(info, &pos, &insn) && pos == end;
 }

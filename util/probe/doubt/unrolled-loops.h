@@ -6,9 +6,6 @@
 
 #include "probe/code/body.h"
 
-#define DOUBT_UNROLLED_TURNS \
-	"the compiler has unrolled a loop around it, so one hit is several turns"
-
 /* Whether MEMBERS, the instructions of SCOPE's line or call, are several turns of such a loop. */
 bool unrolled_loops__has_turns(struct body *body, const struct site_scope *scope,
 			       const bool *members);
@@ -17,5 +14,8 @@ bool unrolled_loops__has_turns(struct body *body, const struct site_scope *scope
  * Returns a doubt if the code of MEMBERS that starts at instruction AT looks so, or else NULL.
  */
 const char *unrolled_loops__doubt_lost(struct body *body, const bool *members, u32 at);
+
+/* Whether ADDR seems to be in a vectorised loop. TWIN is as for doubt__of_vector_loop(). */
+bool unrolled_loops__is_vectorized(struct debuginfo *info, u64 addr, u64 twin);
 
 #endif

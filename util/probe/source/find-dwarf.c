@@ -12,6 +12,7 @@
 #include "dwarf/names.h"
 #include "dwarf/producer.h"
 #include "dwarf/source-path.h"
+#include "probe/doubt/doubt.h"
 #include "probe/source/coroutine.h"
 #include "probe/source/instance-starts.h"
 #include "probe/source/line-query.h"
@@ -160,8 +161,8 @@ static void find_starts(struct debuginfo *info, const struct site_query *query,
 			instance_starts__add(&body, instance, candidates);
 		}
 		if (!is_part && candidates->nr > before)
-			candidates->v[before].doubt = body__doubt_of_recursion(&body, instance) ?:
-							      candidates->v[before].doubt;
+			candidates->v[before].doubt =
+				doubt__of_recursion(&body, instance) ?: candidates->v[before].doubt;
 	}
 }
 

@@ -9,7 +9,7 @@
 #include "probe/source/inline-starts.h"
 
 #include "dwarf/producer.h"
-#include "probe/doubt/unrolled-loops.h"
+#include "probe/doubt/doubt.h"
 #include "probe/source/nearby-insn.h"
 #include "probe/var/site-frame.h"
 
@@ -259,8 +259,8 @@ void inline_starts__add(struct body *body, const bool *members, const struct sit
 	if (search.nr && producer__optimized(&body->instance.function)) {
 		assign_rows(&search);
 		use_anchors(&search);
-		if (!search.doubt && unrolled_loops__has_turns(body, &model->scope, members))
-			search.doubt = DOUBT_UNROLLED_TURNS;
+		search.doubt =
+			search.doubt ?: doubt__of_unrolled_loop(body, &model->scope, members);
 	}
 	for (size_t i = 0; i < search.nr; i++) {
 		struct site_candidate candidate = *model;
@@ -270,7 +270,7 @@ void inline_starts__add(struct body *body, const bool *members, const struct sit
 		candidate.addr = candidate.scope.pc = flow->insns.v[i].addr;
 		candidate.doubt = search.doubt;
 		if (!candidate.doubt && search.rows)
-			candidate.doubt = unrolled_loops__doubt_lost(body, members, i);
+			candidate.doubt = doubt__of_lost_loop(body, members, i);
 		nearby_insn__add(body, &candidate, candidates);
 	}
 	/* It is reached in some way that cannot be seen, such as by an exception. */

@@ -8,20 +8,9 @@
 #include "probe/source/instance-starts.h"
 
 #include "dwarf/producer.h"
-#include "probe/doubt/recursion.h"
-#include "probe/doubt/unrolled-loops.h"
-#include "probe/doubt/vanished-calls.h"
+#include "probe/doubt/doubt.h"
 #include "probe/source/entry-stmts.h"
 #include "probe/source/region-cut.h"
-
-/*
- * The checks for loops read the whole body. They are made for only so many copies of one function
- * in it, since a doubt on any copy marks the function.
- */
-#define MAX_INSTANCES_CHECKED 32
-
-#define RECURSION_AS_LOOP \
-	"it loops back to its first statement; if the source has it call itself there, those calls are missed"
 
 static bool same_number(Dwarf_Die *die, unsigned int a, unsigned int b)
 {
@@ -104,17 +93,6 @@ static void add_function_start(struct body *body, struct site_candidate candidat
 	array__add(candidates, candidate);
 }
 
-static const char *doubt_of_loops(struct body *body, const struct addr_ranges *ranges,
-				  const struct site_candidate *candidate)
-{
-	__autofree bool *members = flow__insns_in(body__flow(body), ranges);
-
-	if (unrolled_loops__has_turns(body, &candidate->scope, members))
-		return DOUBT_UNROLLED_TURNS;
-	return unrolled_loops__doubt_lost(body, members,
-					  flow__find(body__flow(body), candidate->scope.pc));
-}
-
 static void add_inlined_starts(struct body *body, struct site_candidate model,
 			       struct site_candidates *candidates)
 {
@@ -137,9 +115,8 @@ static void add_inlined_starts(struct body *body, struct site_candidate model,
 	if (candidates->nr == before || !body__is_optimized(body))
 		return;
 	first = &candidates->v[before];
-	if (!first->doubt && !markers.nr && body->nr_like_last <= MAX_INSTANCES_CHECKED)
-		first->doubt = doubt_of_loops(body, &ranges, first);
-	first->doubt = first->doubt ?: vanished_calls__doubt(&region);
+	first->doubt =
+		first->doubt ?: doubt__of_inlined_call(&region, &ranges, &first->scope, markers.nr);
 }
 
 static void select_instance(struct body *body, struct instance *instance)
@@ -149,15 +126,6 @@ static void select_instance(struct body *body, struct instance *instance)
 	body__select(body, instance);
 	body->nr_like_last = origin == body->last_origin ? body->nr_like_last + 1 : 1;
 	body->last_origin = origin;
-}
-
-const char *body__doubt_of_recursion(struct body *body, struct instance *instance)
-{
-	body__select(body, instance);
-	return body->nr_like_last <= MAX_INSTANCES_CHECKED &&
-			       recursion__may_be_loop(body, instance) ?
-		       RECURSION_AS_LOOP :
-		       NULL;
 }
 
 void instance_starts__add(struct body *body, struct instance *instance,

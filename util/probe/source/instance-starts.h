@@ -18,7 +18,5 @@ bool instance_starts__began_before_split(struct debuginfo *info, struct instance
 /* Selects INSTANCE's function in BODY, and appends the copy's starts. */
 void instance_starts__add(struct body *body, struct instance *instance,
 			  struct site_candidates *candidates);
-/* A doubt if INSTANCE looks as if the compiler has made a loop of a call of itself; else NULL. */
-const char *body__doubt_of_recursion(struct body *body, struct instance *instance);
 
 #endif

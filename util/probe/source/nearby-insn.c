@@ -6,9 +6,9 @@
 #include "probe/source/nearby-insn.h"
 
 #include "probe/code/kernel-patch-sites.h"
+#include "probe/doubt/doubt.h"
 
 #define MAX_PADDING_INSNS 8
-#define MAX_VECTOR_LOOP_BYTES 1024
 
 static bool can_probe(struct debuginfo *info, u64 addr)
 {
@@ -97,46 +97,6 @@ static bool move_on(struct body *body, const struct site_candidate *candidate, u
 	return true;
 }
 
-/* Decodes from *ADDR to the first instruction that is not plain, and leaves that in INSN. */
-static bool run_has_vectors(struct debuginfo *info, u64 *addr, struct insn *insn)
-{
-	bool has_vectors = false;
-	size_t size;
-	const u8 *code = debuginfo__code(info, *addr, &size);
-
-	for (size_t at = 0; code && at < MAX_VECTOR_LOOP_BYTES &&
-			    arch__decode_insn(code + at, size - at, *addr, insn);
-	     at += insn->size) {
-		if (insn->flow != INSN_PLAIN)
-			return has_vectors;
-		has_vectors |= insn->is_vector;
-		*addr += insn->size;
-	}
-	insn->flow = INSN_TRAP;
-	return false;
-}
-
-/*
- * A vectorised loop is one run of instructions that repeats. Otherwise it shows by having several
- * copies, unrolled or for the turns that are left over; TWIN is the start of the one before, or 0.
- */
-static bool is_in_vector_loop(struct debuginfo *info, u64 addr, u64 twin)
-{
-	u64 end = addr, pos = twin;
-	struct insn insn;
-
-	if (info->source.is_kernel)
-		return false;
-	if (twin && run_has_vectors(info, &pos, &insn))
-		return true;
-	if (run_has_vectors(info, &end, &insn) && twin)
-		return true;
-	if (insn.flow != INSN_BRANCH || insn.target > addr)
-		return false;
-	pos = insn.target;
-	return run_has_vectors(info, &pos, &insn) && pos == end;
-}
-
 static void add_probeable(struct body *body, const struct site_candidate *candidate,
 			  struct site_candidates *candidates)
 {
@@ -165,7 +125,6 @@ void nearby_insn__add(struct body *body, const struct site_candidate *candidate,
 	if (candidates->nr && candidates->v[candidates->nr - 1].scope.instance.die.addr ==
 				      candidate->scope.instance.die.addr)
 		twin = candidates->v[candidates->nr - 1].scope.pc;
-	if (is_in_vector_loop(body->info, candidate->addr, twin))
-		judged.doubt = "its loop may be vectorised, and do several turns at once";
+	judged.doubt = doubt__of_vector_loop(body, candidate->addr, twin) ?: judged.doubt;
 	add_probeable(body, &judged, candidates);
 }

@@ -9,7 +9,7 @@
 #include "base/parallel.h"
 #include "dwarf/match.h"
 #include "dwarf/source-path.h"
-#include "probe/doubt/merged-lines.h"
+#include "probe/doubt/doubt.h"
 #include "probe/source/coroutine.h"
 #include "probe/source/duplicate-stmts.h"
 #include "probe/source/inline-starts.h"
@@ -327,7 +327,7 @@ static void add_starts(struct body *body, const char *path, const struct hit *hi
 		for (size_t i = 0; i < nr; i++)
 			if (hits[i].row.is_stmt)
 				column = min(column, hits[i].row.column);
-		model.doubt = merged_lines__doubt(body, nested, path, &hits->row);
+		model.doubt = doubt__of_line(body, nested, path, &hits->row);
 		add_marked_starts(body, hits, nr, column, &model, candidates);
 		return;
 	}
