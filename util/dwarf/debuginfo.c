@@ -90,16 +90,25 @@ struct error *debuginfo__open(const struct debuginfo_source *source, struct debu
 	return NULL;
 }
 
+struct debuginfo *debuginfo__open_types(char *bytes, size_t size)
+{
+	__cleanup(debuginfo__deletep) struct debuginfo *info = xzalloc(sizeof(*info));
+
+	info->common_fd = -1;
+	return dwarf_image__open_memory(&info->image, bytes, size) ? take_ptr(info) : NULL;
+}
+
 void debuginfo__delete(struct debuginfo *info)
 {
 	if (!info)
 		return;
-	array__release(&info->patched);
-	array__release(&info->patch_targets);
-	array__release(&info->completed_types);
+	array__for_each(memo, &info->memos) {
+		memo->type->release(memo->data);
+		free(memo->data);
+	}
+	array__release(&info->memos);
 	array__release(&info->rows);
 	array__release(&info->run_ends);
-	array__release(&info->merged_callees);
 	line_table__release(&info->table);
 	if (info->eh_frame)
 		dwarf_cfi_end(info->eh_frame);
@@ -110,6 +119,16 @@ void debuginfo__delete(struct debuginfo *info)
 	dwarf_image__release(&info->common);
 	closep(&info->common_fd);
 	free(info);
+}
+
+void *debuginfo__memo(struct debuginfo *info, const struct memo_type *type)
+{
+	array__for_each(memo, &info->memos) {
+		if (memo->type == type)
+			return memo->data;
+	}
+	array__add(&info->memos, { type, xzalloc(type->size) });
+	return info->memos.v[info->memos.nr - 1].data;
 }
 
 static char *describe_gaps(const struct debuginfo *info)
@@ -282,11 +301,14 @@ static int compare_rows(const void *a, const void *b)
 	return compare(x->addr, y->addr) ?: compare(x->view, y->view);
 }
 
-static void load_rows(struct debuginfo *info, u32 unit)
+const struct line_rows *debuginfo__unit_rows(struct debuginfo *info, u32 unit)
 {
-	const struct line_table *table = debuginfo__line_table(info, unit);
 	const struct line_rows *rows = &info->rows;
+	const struct line_table *table;
 
+	if (info->rows_unit == unit + 1)
+		return rows;
+	table = debuginfo__line_table(info, unit);
 	info->rows.nr = info->run_ends.nr = 0;
 	info->rows_unit = unit + 1;
 	if (table)
@@ -294,6 +316,7 @@ static void load_rows(struct debuginfo *info, u32 unit)
 	for (size_t i = 1; i <= rows->nr; i++)
 		if (i == rows->nr || rows->v[i].addr < rows->v[i - 1].addr)
 			array__add(&info->run_ends, i);
+	return rows;
 }
 
 static void add_rows_in(const struct line_row *first, const struct line_row *end,
@@ -308,8 +331,7 @@ static void add_rows_in(const struct line_row *first, const struct line_row *end
 void debuginfo__rows(struct debuginfo *info, u32 unit, const struct addr_ranges *ranges,
 		     struct line_rows *rows)
 {
-	if (info->rows_unit != unit + 1)
-		load_rows(info, unit);
+	debuginfo__unit_rows(info, unit);
 	array__for_each(range, ranges) {
 		array__for_each(end, &info->run_ends)
 			add_rows_in(info->rows.v + (end > info->run_ends.v ? end[-1] : 0),

@@ -47,9 +47,15 @@ struct loaded_section {
 	Elf_Scn *scn;
 };
 
-struct completed_type {
-	const void *declaration;
-	Dwarf_Die definition; /* zeroed if there is none */
+/* A kind of data that another module works out from a debuginfo, and keeps with it. */
+struct memo_type {
+	size_t size;
+	void (*release)(void *data);
+};
+
+struct debuginfo_memo {
+	const struct memo_type *type;
+	void *data;
 };
 
 struct debuginfo {
@@ -66,17 +72,18 @@ struct debuginfo {
 	bool has_eh_frame;
 	struct line_table table; /* the one last used */
 	struct line_rows rows;
-	ARRAY(size_t) run_ends;    /* `rows` ascend, except at these */
-	u32 rows_unit;             /* 1 + the unit that `rows` are of */
-	ARRAY(u64) merged_callees; /* see probe/doubt/vanished-calls.c */
-	u32 merged_unit;           /* 1 + the unit that those are of */
-	ARRAY(struct completed_type) completed_types;
-	ARRAY(u64) patched, patch_targets;
-	bool has_patched;
+	ARRAY(size_t) run_ends; /* `rows` ascend, except at these */
+	u32 rows_unit;          /* 1 + the unit that `rows` are of */
+	ARRAY(struct debuginfo_memo) memos;
 };
 
 /* Cheap. Fails with ENODATA if the file has no DWARF; any other failure is worth a warning. */
 struct error *debuginfo__open(const struct debuginfo_source *source, struct debuginfo **out);
+/*
+ * For the types of an ELF image in memory, which must outlive the result, and which libelf may
+ * change. It is not relocated, and has no index. NULL if there is no DWARF.
+ */
+struct debuginfo *debuginfo__open_types(char *bytes, size_t size);
 void debuginfo__delete(struct debuginfo *info);
 DEFINE_CLEANUP(debuginfo__delete, struct debuginfo)
 
@@ -97,6 +104,9 @@ static inline bool instance__is_inlined(const struct instance *instance)
 /* The function or inlined copy whose source holds the call that INSTANCE stands for. */
 Dwarf_Die instance__caller(struct instance *instance);
 
+/* The data of that TYPE, whose address is the key. It starts zeroed, and lasts as long as INFO. */
+void *debuginfo__memo(struct debuginfo *info, const struct memo_type *type);
+
 const struct dwarf_index *debuginfo__index(struct debuginfo *info);
 bool debuginfo__unit_root(struct debuginfo *info, u32 unit, Dwarf_Die *root);
 /* The same, but for a skeleton it gives the root of the split unit. */
@@ -114,6 +124,8 @@ char *debuginfo__path(struct debuginfo *info, Dwarf_Die *die, unsigned int attri
 /* These last until the next call of any of these three. The table is NULL if there is none. */
 const struct line_table *debuginfo__line_table(struct debuginfo *info, u32 unit);
 char *debuginfo__unit_path(struct debuginfo *info, u32 unit, u64 file);
+/* All the rows of UNIT in the table's order. They last until another unit's are asked for. */
+const struct line_rows *debuginfo__unit_rows(struct debuginfo *info, u32 unit);
 /* Appends the rows that lie in RANGES, by address and view. */
 void debuginfo__rows(struct debuginfo *info, u32 unit, const struct addr_ranges *ranges,
 		     struct line_rows *rows);

@@ -340,6 +340,17 @@ struct error *dwarf_image__open(struct dwarf_image *image, int fd)
 	return NULL;
 }
 
+bool dwarf_image__open_memory(struct dwarf_image *image, char *bytes, size_t size)
+{
+	elf_version(EV_CURRENT);
+	image->prepared = elf_memory(bytes, size);
+	image->dwarf =
+		image->prepared ? dwarf_begin_elf(image->prepared, DWARF_C_READ, NULL) : NULL;
+	if (image->dwarf)
+		dwarf_links__set_common(image->dwarf, NULL);
+	return image->dwarf;
+}
+
 void dwarf_image__release(struct dwarf_image *image)
 {
 	dwarf_end(image->dwarf);

@@ -29,6 +29,8 @@ struct dwarf_image {
 
 /* IMAGE is zeroed, and is to be released even on failure. ENODATA if there is no DWARF. */
 struct error *dwarf_image__open(struct dwarf_image *image, int fd);
+/* The same for an ELF image that is taken as it is, and for libdw alone: `raw` stays empty. */
+bool dwarf_image__open_memory(struct dwarf_image *image, char *bytes, size_t size);
 void dwarf_image__release(struct dwarf_image *image);
 /* Finds the debug sections of ELF, which must be uncompressed or have been read by libdw. */
 void raw_file__init(struct raw_file *raw, Elf *elf);

@@ -328,15 +328,25 @@ static bool find_definition(struct debuginfo *info, Dwarf_Die *declaration, Dwar
 	return !search.is_ambiguous;
 }
 
+struct completed_type {
+	const void *declaration;
+	Dwarf_Die definition; /* zeroed if there is none */
+};
+
+DEFINE_ARRAY(completed_types, struct completed_type);
+
+static const struct memo_type completed_memo = { sizeof(struct completed_types), freep };
+
 struct error *type__complete(struct debuginfo *info, struct type *type)
 {
+	struct completed_types *completed = debuginfo__memo(info, &completed_memo);
 	const struct completed_type *known = NULL;
 	__autofree char *name = NULL;
 	Dwarf_Die found = { 0 };
 
 	if (!type__is_struct(type) || !dwarf_hasattr(&type->die, DW_AT_declaration))
 		return NULL;
-	array__for_each(old, &info->completed_types) {
+	array__for_each(old, completed) {
 		Dwarf_Die definition = old->definition;
 
 		/* Without namespaces, the name is enough. */
@@ -354,7 +364,7 @@ struct error *type__complete(struct debuginfo *info, struct type *type)
 				EINVAL,
 				"'%s' is only declared here, and has several definitions elsewhere",
 				name);
-		array__add(&info->completed_types, { type->die.addr, found });
+		array__add(completed, { type->die.addr, found });
 	}
 	if (!found.addr)
 		return error__new(ENOENT, "'%s' is declared, but the DWARF does not define it",

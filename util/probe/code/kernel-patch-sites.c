@@ -14,7 +14,25 @@ static const struct patch_table {
 	{ "__start_static_call_sites", "__stop_static_call_sites", 8, false },
 };
 
-static void read_table(struct debuginfo *info, const struct patch_table *table)
+/* Both are sorted. */
+struct patch_sites {
+	ARRAY(u64) insns, targets;
+	bool is_read;
+};
+
+static void patch_sites__release(void *data)
+{
+	struct patch_sites *sites = data;
+
+	array__release(&sites->insns);
+	array__release(&sites->targets);
+}
+
+static const struct memo_type patch_sites_memo = { sizeof(struct patch_sites),
+						   patch_sites__release };
+
+static void read_table(struct debuginfo *info, const struct patch_table *table,
+		       struct patch_sites *sites)
 {
 	const struct debuginfo_source *source = &info->source;
 	u64 start = source->symbol_addr(source->ctx, table->start);
@@ -27,34 +45,37 @@ static void read_table(struct debuginfo *info, const struct patch_table *table)
 		return;
 	for (u64 at = 0; at + table->entry_size <= stop - start; at += table->entry_size) {
 		memcpy(distances, data + at, sizeof(distances));
-		array__add(&info->patched, start + at + distances[0]);
+		array__add(&sites->insns, start + at + distances[0]);
 		if (table->has_target)
-			array__add(&info->patch_targets, start + at + sizeof(s32) + distances[1]);
+			array__add(&sites->targets, start + at + sizeof(s32) + distances[1]);
 	}
 }
 
-static void read_tables(struct debuginfo *info)
+static const struct patch_sites *read_tables(struct debuginfo *info)
 {
-	if (info->has_patched || !info->source.is_kernel || info->is_relocatable ||
+	struct patch_sites *sites = debuginfo__memo(info, &patch_sites_memo);
+
+	if (sites->is_read || !info->source.is_kernel || info->is_relocatable ||
 	    !info->source.symbol_addr)
-		return;
-	info->has_patched = true;
+		return sites;
+	sites->is_read = true;
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
-		read_table(info, &tables[i]);
-	array__sort(&info->patched, compare_u64);
-	array__sort(&info->patch_targets, compare_u64);
+		read_table(info, &tables[i], sites);
+	array__sort(&sites->insns, compare_u64);
+	array__sort(&sites->targets, compare_u64);
+	return sites;
 }
 
-bool patch_sites__contain(struct debuginfo *info, u64 addr)
+bool kernel_patches__cover(struct debuginfo *info, u64 addr)
 {
-	read_tables(info);
-	return info->patched.nr &&
-	       bsearch(&addr, info->patched.v, info->patched.nr, sizeof(addr), compare_u64);
+	const struct patch_sites *sites = read_tables(info);
+
+	return array__search(&sites->insns, &addr, compare_u64);
 }
 
-bool patch_sites__lead_to(struct debuginfo *info, u64 addr)
+bool kernel_patches__lead_to(struct debuginfo *info, u64 addr)
 {
-	read_tables(info);
-	return info->patch_targets.nr && bsearch(&addr, info->patch_targets.v,
-						 info->patch_targets.nr, sizeof(addr), compare_u64);
+	const struct patch_sites *sites = read_tables(info);
+
+	return array__search(&sites->targets, &addr, compare_u64);
 }

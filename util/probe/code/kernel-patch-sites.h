@@ -8,8 +8,8 @@
 #include "dwarf/debuginfo.h"
 
 /* Known for vmlinux only. */
-bool patch_sites__contain(struct debuginfo *info, u64 addr);
+bool kernel_patches__cover(struct debuginfo *info, u64 addr);
 /* Whether a static branch or a fix-up leads to ADDR, which the code itself does not show. */
-bool patch_sites__lead_to(struct debuginfo *info, u64 addr);
+bool kernel_patches__lead_to(struct debuginfo *info, u64 addr);
 
 #endif

@@ -17,13 +17,28 @@
 #define MAX_MERGED_WITNESSES 4
 #define MAX_MERGED_INSNS 15
 
-static void find_merged_calls(struct debuginfo *info)
+/* What the calls that have no line go to, in the unit that was last asked about. */
+struct merged_calls {
+	ARRAY(u64) callees; /* sorted */
+	u32 unit;           /* 1 + its number */
+};
+
+static void merged_calls__release(void *data)
 {
+	array__release(&((struct merged_calls *)data)->callees);
+}
+
+static const struct memo_type merged_memo = { sizeof(struct merged_calls), merged_calls__release };
+
+static void find_merged_calls(struct debuginfo *info, u32 unit, struct merged_calls *merged)
+{
+	const struct line_rows *rows = debuginfo__unit_rows(info, unit);
 	struct insn insn;
 
-	info->merged_callees.nr = 0;
-	for (size_t i = 0; i + 1 < info->rows.nr; i++) {
-		const struct line_row *row = &info->rows.v[i];
+	merged->unit = unit + 1;
+	merged->callees.nr = 0;
+	for (size_t i = 0; i + 1 < rows->nr; i++) {
+		const struct line_row *row = &rows->v[i];
 
 		if (row->line || row->ends_sequence)
 			continue;
@@ -31,26 +46,23 @@ static void find_merged_calls(struct debuginfo *info)
 		     addr < row[1].addr && debuginfo__decode(info, addr, &insn);
 		     addr += insn.size) {
 			if (insn.target && (insn.flow == INSN_CALL || insn.flow == INSN_JUMP))
-				array__add(&info->merged_callees, insn.target);
+				array__add(&merged->callees, insn.target);
 		}
 	}
-	array__sort(&info->merged_callees, compare_u64);
+	array__sort(&merged->callees, compare_u64);
 }
 
 /* Whether the unit has a call without a line to the function that the one at ADDR calls. */
 static bool is_merged_elsewhere(struct body *body, u64 addr)
 {
-	struct debuginfo *info = body->info;
+	struct merged_calls *merged = debuginfo__memo(body->info, &merged_memo);
 	struct insn insn;
-	size_t at;
 
-	if (info->rows_unit != body->instance.unit + 1 || !debuginfo__decode(info, addr, &insn))
+	if (!debuginfo__decode(body->info, addr, &insn))
 		return false;
-	if (info->merged_unit != info->rows_unit)
-		find_merged_calls(info);
-	info->merged_unit = info->rows_unit;
-	at = array__partition(&info->merged_callees, callee, *callee < insn.target);
-	return at < info->merged_callees.nr && info->merged_callees.v[at] == insn.target;
+	if (merged->unit != body->instance.unit + 1)
+		find_merged_calls(body->info, body->instance.unit, merged);
+	return array__search(&merged->callees, &insn.target, compare_u64);
 }
 
 static bool uses_global(struct body *body, u64 addr)

@@ -17,7 +17,7 @@ static bool can_probe(struct debuginfo *info, u64 addr)
 	struct insn insn;
 
 	if (info->source.is_kernel)
-		return !patch_sites__contain(info, addr);
+		return !kernel_patches__cover(info, addr);
 	return !code || !arch__decode_insn(code, size, addr, &insn) || !insn.no_uprobe;
 }
 
@@ -41,7 +41,7 @@ static void add_moved(struct body *body, const struct site_candidate *candidate,
 
 bool nearby_insn__can_move_before(struct body *body, u32 insn)
 {
-	return !patch_sites__lead_to(body->info, body__flow(body)->insns.v[insn].addr);
+	return !kernel_patches__lead_to(body->info, body__flow(body)->insns.v[insn].addr);
 }
 
 bool nearby_insn__add_before(struct body *body, const struct site_candidate *candidate, u32 insn,
@@ -73,7 +73,7 @@ static bool move_back(struct body *body, const struct site_candidate *candidate,
 		const struct flow_insn *insn = &flow->insns.v[edge->from];
 
 		if ((insn->kind != INSN_PLAIN && insn->kind != INSN_JUMP) || insn->is_indirect ||
-		    patch_sites__contain(body->info, insn->addr))
+		    kernel_patches__cover(body->info, insn->addr))
 			return false;
 		if (!nearby_insn__add_before(body, candidate, edge->from, candidates) &&
 		    (!insn->is_nop ||

@@ -47,12 +47,10 @@ static void search_scope(struct object_type_search *search, Dwarf_Die *scope, in
 	}
 }
 
-static struct error *find_struct(Dwarf *dwarf, struct object_type_search *search, struct btf *btf,
-				 u32 *id)
+static struct error *find_struct(struct debuginfo *info, struct object_type_search *search,
+				 struct btf *btf, u32 *id)
 {
-	/* A C struct's members are complete, so no other unit is ever consulted. */
-	struct debuginfo info = { .image.dwarf = dwarf };
-	struct error *err;
+	Dwarf *dwarf = info->image.dwarf;
 	Dwarf_Die root;
 
 	for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &root, NULL) == 0;) {
@@ -64,28 +62,18 @@ static struct error *find_struct(Dwarf *dwarf, struct object_type_search *search
 				  search->name);
 	if (!search->found.addr)
 		return NULL;
-	err = dwarf_btf__add_to_print(&info, &search->found, btf, id);
-	array__release(&info.completed_types);
-	return err;
+	/* A C struct's members are complete, so no other unit is ever consulted. */
+	return dwarf_btf__add_to_print(info, &search->found, btf, id);
 }
 
 struct error *object_types__find_struct(char *bytes, size_t size, const char *name,
 					struct near_names *near, struct btf *btf, u32 *id)
 {
 	struct object_type_search search = { .name = name, .near = near };
-	struct error *err = NULL;
-	Dwarf *dwarf;
-	Elf *elf;
+	__cleanup(debuginfo__deletep) struct debuginfo *info = debuginfo__open_types(bytes, size);
 
 	*id = 0;
-	elf_version(EV_CURRENT);
-	elf = elf_memory(bytes, size);
-	dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
-	if (dwarf)
-		err = find_struct(dwarf, &search, btf, id);
-	else
-		err = error__new(ENODATA, "the object has no DWARF");
-	dwarf_end(dwarf);
-	elf_end(elf);
-	return err;
+	if (!info)
+		return error__new(ENODATA, "the object has no DWARF");
+	return find_struct(info, &search, btf, id);
 }
