@@ -91,7 +91,7 @@ bool __wrap_dwarf_cache__load(const struct cache_key *key, const char *kind, str
 	if (!is_served(family))
 		return __real_dwarf_cache__load(key, kind, blob);
 	if (served.size)
-		*blob = (struct blob){ xmemdup(served.data, served.size), served.size, false };
+		*blob = (struct blob){ xmemdup(served.data, served.size), served.size, NULL };
 	return served.size;
 }
 

@@ -96,7 +96,8 @@ test_expect_success 'a file that is cut short while it is read gives a warning, 
 		return ((void *(*)(void *, void *))dlsym(RTLD_NEXT, "elf_getdata"))(section, last);
 	}
 	EOF
-	LD_PRELOAD=$PWD/cutter.so expect_error "was cut short" perf-bpf probe -x ./many -D f5
+	LD_PRELOAD=$PWD/cutter.so expect_error "was cut short" perf-bpf probe -x ./many -D f5 &&
+	expect_grep "/many. was cut short" stderr
 '
 
 # The workload has ./jail as its root, and runs as the other user.

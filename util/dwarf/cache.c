@@ -13,6 +13,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/new-file.h"
+#include "symbol/sigbus.h"
 
 #define MAX_CACHE_BYTES (512ULL << 20)
 #define MAX_ENTRY_BYTES (MAX_CACHE_BYTES / 2)
@@ -24,7 +25,8 @@ struct trailer {
 
 void blob__release(struct blob *blob)
 {
-	if (blob->is_mapped)
+	sigbus_guard__delete(blob->guard);
+	if (blob->guard)
 		munmap(blob->data, blob->size + sizeof(struct trailer));
 	else
 		free(blob->data);
@@ -110,7 +112,8 @@ bool dwarf_cache__load(const struct cache_key *key, const char *kind, struct blo
 	data = mmap(NULL, st.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
 	if (data == MAP_FAILED)
 		return false;
-	*blob = (struct blob){ data, size, true };
+	*blob = (struct blob){ data, size, sigbus_guard__new(name) };
+	sigbus_guard__cover(blob->guard, data, size);
 	if (dwarf_cache__hash(data, size) != trailer.checksum) {
 		pr_debug("the cache's %s is damaged", name);
 		blob__release(blob);

@@ -15,7 +15,7 @@
 struct blob {
 	void *data;
 	size_t size;
-	bool is_mapped;
+	struct sigbus_guard *guard; /* NULL unless it is mapped */
 };
 
 void blob__release(struct blob *blob);

@@ -7,7 +7,8 @@
 
 #include "arch/insn.h"
 #include "base/log.h"
-#include "dwarf/links.h"
+#include "symbol/debug-file.h"
+#include "symbol/dynamic.h"
 #include "symbol/symbol-name.h"
 
 #define MAX_GAPS_TOLD 3
@@ -37,9 +38,10 @@ static void list_sections(struct debuginfo *info)
 
 static struct error *open_common(struct debuginfo *info)
 {
-	const struct debuginfo_source *source = &info->source;
+	struct dso *dso = info->source.dso;
 	__cleanup(error__deletep) struct error *err = NULL;
 	const void *id, *found_id;
+	struct build_id wanted = { 0 };
 	Elf_Data *data = NULL;
 	struct cursor cur;
 	const char *name;
@@ -56,16 +58,18 @@ static struct error *open_common(struct debuginfo *info)
 	name = cursor__string(&cur);
 	id = cur.pos;
 	id_len = cur.end - cur.pos;
-	info->common_fd = source->open_common(source->ctx, name, id, id_len);
-	if (info->common_fd < 0)
+	wanted.size = min(id_len, sizeof(wanted.bytes));
+	memcpy(wanted.bytes, id, wanted.size);
+	info->alt_file = debug_file__find_common(dso__dwarf_file(dso), name, &wanted, dso->root);
+	if (!info->alt_file)
 		return error__new(ENOENT, "its common file '%s' is missing", name);
-	err = dwarf_image__open(&info->common, info->common_fd);
+	err = dwarf_image__open(&info->common, info->alt_file);
 	if (err)
 		return error__new(EINVAL, "its common file '%s': %s", name, err->message);
 	if (dwelf_elf_gnu_build_id(info->common.original, &found_id) != (ssize_t)id_len ||
 	    memcmp(id, found_id, id_len) != 0)
 		return error__new(EINVAL, "its common file '%s' is from another build", name);
-	dwarf_links__set_common(info->image.dwarf, info->common.dwarf);
+	dwarf_setalt(info->image.dwarf, info->common.dwarf);
 	info->image.raw.common = &info->common.raw;
 	return NULL;
 }
@@ -73,18 +77,24 @@ static struct error *open_common(struct debuginfo *info)
 struct error *debuginfo__open(const struct debuginfo_source *source, struct debuginfo **out)
 {
 	__cleanup(debuginfo__deletep) struct debuginfo *info = xzalloc(sizeof(*info));
+	const struct elf_file *file = dso__dwarf_file(source->dso);
 	struct error *err;
 
 	info->source = *source;
-	info->common_fd = -1;
-	info->image.split_files = (struct split_files){ .root = source->root,
-							.dwarf_fd = source->fd,
-							.program = source->program };
-	err = dwarf_image__open(&info->image, source->fd) ?: open_common(info);
+	info->path = file->path;
+	info->code = source->dso->file->elf;
+	info->image.links.files = (struct split_files){ .root = source->dso->root,
+							.dwarf_fd = file->fd,
+							.program = source->dso->file };
+	err = dwarf_image__open(&info->image, file);
+	if (!err && source->alt_is_optional)
+		error__delete(open_common(info));
+	else if (!err)
+		err = open_common(info);
 	if (!err && !info->image.raw.sections[RAW_INFO].size)
 		err = error__new(ENODATA, "there is none");
 	if (err)
-		return error__wrap(err, "cannot read the DWARF of '%s'", source->path);
+		return error__wrap(err, "cannot read the DWARF of '%s'", file->path);
 	list_sections(info);
 	*out = take_ptr(info);
 	return NULL;
@@ -94,7 +104,6 @@ struct debuginfo *debuginfo__open_types(char *bytes, size_t size)
 {
 	__cleanup(debuginfo__deletep) struct debuginfo *info = xzalloc(sizeof(*info));
 
-	info->common_fd = -1;
 	return dwarf_image__open_memory(&info->image, bytes, size) ? take_ptr(info) : NULL;
 }
 
@@ -117,7 +126,7 @@ void debuginfo__delete(struct debuginfo *info)
 	array__release(&info->sections);
 	dwarf_image__release(&info->image);
 	dwarf_image__release(&info->common);
-	closep(&info->common_fd);
+	elf_file__delete(info->alt_file);
 	free(info);
 }
 
@@ -158,7 +167,7 @@ const struct dwarf_index *debuginfo__index(struct debuginfo *info)
 		gaps = describe_gaps(info);
 		pr_warning(
 			"part of the DWARF of '%s' cannot be read, so inlined copies may be missed: %s",
-			info->source.path, gaps);
+			info->path, gaps);
 	}
 	return &info->index;
 }
@@ -181,7 +190,7 @@ bool debuginfo__full_unit(struct debuginfo *info, u32 unit, Dwarf_Die *root)
 {
 	return debuginfo__unit_root(info, unit, root) &&
 	       (!debuginfo__index(info)->units[unit].is_skeleton ||
-		dwarf_links__find_split(root->cu, &info->image.split_files, root));
+		dwarf_image__find_split(&info->image, root->cu, root));
 }
 
 void debuginfo__list_split_units(struct debuginfo *info, struct die_list *roots)
@@ -208,7 +217,7 @@ void debuginfo__list_split_units(struct debuginfo *info, struct die_list *roots)
 			if (root.addr && (type == DW_UT_type || type == DW_UT_split_type))
 				array__add(roots, root);
 		/* All the units of a package have the same type units. */
-		wants_type_units = !info->image.split_files.package;
+		wants_type_units = !info->image.links.files.package;
 	}
 }
 
@@ -357,7 +366,7 @@ const u8 *debuginfo__code(const struct debuginfo *info, u64 addr, size_t *size)
 {
 	const struct loaded_section *section = debuginfo__section(info, addr);
 	Elf_Data *data = section ? elf_rawdata(section->scn, NULL) : NULL;
-	Elf *code = info->source.code;
+	Elf *code = info->code;
 	GElf_Shdr header;
 
 	if (!section)
@@ -412,7 +421,6 @@ bool debuginfo__decode(const struct debuginfo *info, u64 addr, struct insn *insn
 
 const char *debuginfo__callee(const struct debuginfo *info, u64 addr)
 {
-	const struct debuginfo_source *source = &info->source;
 	struct insn insn;
 
 	if (!debuginfo__decode(info, addr, &insn) ||
@@ -426,9 +434,9 @@ const char *debuginfo__callee(const struct debuginfo *info, u64 addr)
 		stub.bytes = debuginfo__code(info, stub.addr, &stub.size);
 		insn.reads_addr = code_span__plt_slot(stub);
 	}
-	if (!insn.reads_addr || !source->slot_name)
+	if (!insn.reads_addr)
 		return "";
-	return source->slot_name(source->ctx, insn.reads_addr) ?: "";
+	return dynamic__slot_name(info->source.dso->file, insn.reads_addr) ?: "";
 }
 
 bool debuginfo__cfa_rule(struct debuginfo *info, u64 pc, struct cfa_rule *rule)
@@ -437,8 +445,8 @@ bool debuginfo__cfa_rule(struct debuginfo *info, u64 pc, struct cfa_rule *rule)
 	Dwarf_Op *ops;
 	size_t nr;
 
-	if (!info->has_eh_frame && info->source.code && !info->is_relocatable)
-		info->eh_frame = dwarf_getcfi_elf(info->source.code);
+	if (!info->has_eh_frame && info->code && !info->is_relocatable)
+		info->eh_frame = dwarf_getcfi_elf(info->code);
 	info->has_eh_frame = true;
 	if (dwarf_cfi_addrframe(info->eh_frame, pc, &found) &&
 	    dwarf_cfi_addrframe(dwarf_getcfi(info->image.dwarf), pc, &found))

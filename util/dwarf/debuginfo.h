@@ -13,17 +13,13 @@
 #include "dwarf/die.h"
 #include "dwarf/index.h"
 #include "dwarf/lines.h"
-
-struct elf_file;
+#include "symbol/dso.h"
 
 /* All of this is borrowed, and must outlive the debuginfo. */
 struct debuginfo_source {
-	const char *path; /* of the file that holds the DWARF */
-	int fd;
-	const char *root; /* under which it names other files, as in base/foreign-file.h */
-	const struct elf_file *program; /* the probed file, beside which a .dwp may be */
-	Elf *code;      /* the file that holds the code and .eh_frame; may be the same file */
-	bool is_kernel; /* vmlinux or a module */
+	struct dso *dso;
+	bool is_kernel;       /* vmlinux or a module */
+	bool alt_is_optional; /* read what can be read without dwz's file, if that is missing */
 
 	void *ctx;
 	/* The name of the function symbol that starts at ADDR, such as "f.part.0"; or NULL. */
@@ -34,10 +30,6 @@ struct debuginfo_source {
 	u64 (*symbol_addr)(void *ctx, const char *name);
 	/* The address of the global variable that this file has for NAME; or 0. */
 	u64 (*object_addr)(void *ctx, const char *name);
-	/* The symbol whose address the dynamic linker puts at SLOT; or NULL. */
-	const char *(*slot_name)(void *ctx, u64 slot);
-	/* Opens dwz's common file, or returns -1. */
-	int (*open_common)(void *ctx, const char *name, const u8 *build_id, size_t build_id_len);
 };
 
 /* A section that is in memory when the program runs. */
@@ -60,8 +52,10 @@ struct debuginfo_memo {
 
 struct debuginfo {
 	struct debuginfo_source source;
+	const char *path; /* of the file that holds the DWARF */
+	Elf *code;        /* the file that holds the code and .eh_frame; may be the same file */
 	struct dwarf_image image, common;
-	int common_fd;
+	struct elf_file *alt_file;
 	bool is_relocatable;
 	ARRAY(struct loaded_section) sections;
 
@@ -77,7 +71,7 @@ struct debuginfo {
 	ARRAY(struct debuginfo_memo) memos;
 };
 
-/* Cheap. Fails with ENODATA if the file has no DWARF; any other failure is worth a warning. */
+/* Cheap. The dso must have a dso__dwarf_file(). Fails with ENODATA if that has no units. */
 struct error *debuginfo__open(const struct debuginfo_source *source, struct debuginfo **out);
 /*
  * For the types of an ELF image in memory, which must outlive the result, and which libelf may

@@ -13,10 +13,9 @@
 #include <zstd.h>
 
 #include "arch/reloc.h"
-#include "base/file.h"
 #include "base/parallel.h"
-#include "dwarf/links.h"
 #include "symbol/elf-file.h"
+#include "symbol/elf-mapping.h"
 
 #define IMAGE_KIND "sections1"
 #define MIN_CACHED_BYTES (256 << 10)
@@ -255,7 +254,7 @@ static struct error *build_image(struct image_builder *builder, const GElf_Ehdr 
 	if (!builder->image)
 		return error__new(EFBIG, "its sections need more memory than there is, or %llu GB",
 				  MAX_IMAGE_BYTES >> 30);
-	*blob = (struct blob){ builder->image, size, false };
+	*blob = (struct blob){ builder->image, size, NULL };
 	memcpy(builder->image, &header, sizeof(header));
 	memcpy(builder->image + sizeof(header), headers, nr * sizeof(*headers));
 	memcpy(builder->image + names_offset, names.data, names.len);
@@ -273,49 +272,27 @@ static void image_builder__release(struct image_builder *builder)
 	array__release(&builder->sections);
 }
 
-/* Before DWARF 5 a skeleton's header is like any unit's, but only skeletons use .debug_addr. */
-static bool may_have_skeletons(const struct raw_file *raw)
+static bool begin_libdw(struct dwarf_image *image)
 {
-	struct cursor all = raw_file__at(raw, RAW_INFO, 0);
-
-	while (raw->sections[RAW_ADDR].size && all.pos < all.end) {
-		struct cursor unit = all;
-		u8 offset_size;
-
-		raw__enter(&unit, &offset_size);
-		if (cursor__uint(&unit, 2) < 5 || cursor__uint(&unit, 1) == DW_UT_skeleton)
-			return true;
-		all.pos = unit.end;
-	}
-	return false;
+	image->dwarf = dwarf_begin_elf(image->prepared ?: image->original, DWARF_C_READ, NULL);
+	return image->dwarf && dwarf_links__set_no_alt(&image->links, image->dwarf);
 }
 
-/* libdw follows a skeleton's relative path only if it has read the skeleton from a descriptor. */
-static struct error *begin_copy_as_file(struct dwarf_image *image)
-{
-	__autoclose int fd = memfd_create("dwarf", MFD_CLOEXEC);
-
-	if (fd < 0 || !file__write_all(fd, image->copy.data, image->copy.size))
-		return error__errno("cannot make a copy in memory");
-	image->dwarf = dwarf_links__begin(fd, &image->dwarf_elf);
-	return NULL;
-}
-
-struct error *dwarf_image__open(struct dwarf_image *image, int fd)
+struct error *dwarf_image__open(struct dwarf_image *image, const struct elf_file *file)
 {
 	__cleanup(image_builder__release) struct image_builder builder = { 0 };
 	bool is_compressed = false;
 	GElf_Ehdr header;
 
-	elf_version(EV_CURRENT);
-	image->original = builder.elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	elf__avoid_breakpoints(image->original, fd);
+	/* A handle of its own, since libelf and libdw change the headers of what they decompress.
+	 */
+	image->original = builder.elf = elf_mapping__begin(file->fd, file->path, &image->guard);
 	if (!builder.elf || !gelf_getehdr(builder.elf, &header))
 		return error__new(EINVAL, "%s", elf_errmsg(-1));
 	if (header.e_ident[EI_DATA] != ELFDATA2LSB)
 		return error__new(ENOTSUP, "the file is big-endian");
 	TRY(list_sections(&builder, &is_compressed));
-	cache_key__init(&image->key, image->original, fd);
+	cache_key__init(&image->key, image->original, file->fd);
 
 	if (is_compressed || header.e_type == ET_REL) {
 		if (!is_compressed || !dwarf_cache__load(&image->key, IMAGE_KIND, &image->copy)) {
@@ -328,36 +305,22 @@ struct error *dwarf_image__open(struct dwarf_image *image, int fd)
 			return error__new(EINVAL, "%s", elf_errmsg(-1));
 	}
 	raw_file__init(&image->raw, image->prepared ?: image->original);
-	if (!image->prepared)
-		image->dwarf = dwarf_links__begin(fd, &image->dwarf_elf);
-	else if (may_have_skeletons(&image->raw))
-		TRY(begin_copy_as_file(image));
-	else
-		image->dwarf = dwarf_begin_elf(image->prepared, DWARF_C_READ, NULL);
-	if (!image->dwarf)
-		return error__new(EINVAL, "%s", dwarf_errmsg(-1));
-	dwarf_links__set_common(image->dwarf, NULL);
-	return NULL;
+	return begin_libdw(image) ? NULL : error__new(EINVAL, "%s", dwarf_errmsg(-1));
 }
 
 bool dwarf_image__open_memory(struct dwarf_image *image, char *bytes, size_t size)
 {
 	elf_version(EV_CURRENT);
 	image->prepared = elf_memory(bytes, size);
-	image->dwarf =
-		image->prepared ? dwarf_begin_elf(image->prepared, DWARF_C_READ, NULL) : NULL;
-	if (image->dwarf)
-		dwarf_links__set_common(image->dwarf, NULL);
-	return image->dwarf;
+	return image->prepared && begin_libdw(image);
 }
 
 void dwarf_image__release(struct dwarf_image *image)
 {
 	dwarf_end(image->dwarf);
-	split_files__release(&image->split_files);
-	elf_end(image->dwarf_elf);
+	dwarf_links__release(&image->links);
 	elf_end(image->prepared);
-	elf_end(image->original);
+	elf_mapping__end(image->original, image->guard);
 	blob__release(&image->copy);
 	array__release(&image->raw.unit_offsets);
 	*image = (struct dwarf_image){ 0 };

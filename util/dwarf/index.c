@@ -6,7 +6,6 @@
 
 #include "base/parallel.h"
 #include "base/search.h"
-#include "dwarf/links.h"
 #include "dwarf/scan.h"
 
 #define INDEX_KIND "index2"
@@ -97,12 +96,12 @@ static void scan_split_unit(struct build *build, struct dwarf_image *image, size
 	if (!dwarf_offdie(image->dwarf, build->units[unit].offset + build->units[unit].root,
 			  &skeleton))
 		return;
-	if (dwarf_links__find_split(skeleton.cu, &image->split_files, &root)) {
+	if (dwarf_image__find_split(image, skeleton.cu, &root)) {
 		build->statuses[unit] = scanner__index_split_unit(build->scanners[0], unit, &root);
 		return;
 	}
 	build->statuses[unit] = SCAN_SKELETON;
-	array__add(gaps, split_files__describe_missing(&image->split_files, skeleton.cu));
+	array__add(gaps, split_files__describe_missing(&image->links.files, skeleton.cu));
 }
 
 static int compare_ranges(const void *a, const void *b)
@@ -169,7 +168,7 @@ static void assemble(struct build *build, struct dwarf_index *index)
 		header.nr_ranges += scanner__result(build->scanners[i])->ranges.nr;
 	}
 	index->blob =
-		(struct blob){ xcalloc_dense(1, block_size(&header)), block_size(&header), false };
+		(struct blob){ xcalloc_dense(1, block_size(&header)), block_size(&header), NULL };
 	memcpy(index->blob.data, &header, sizeof(header));
 	attach_block(index);
 

@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A profile asks about a few addresses in each of many files. So this does not build the index,
+ * which reads every unit and opens every .dwo file. It lists the ranges of the units, and the
+ * functions of a unit only once an address has fallen in it.
+ */
 #include "dwarf/inlines.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 
 #include "base/log.h"
-#include "dwarf/links.h"
-#include "symbol/debug-file.h"
+#include "base/search.h"
+#include "dwarf/debuginfo.h"
 #include "symbol/elf-limits.h"
 
 #define MAX_NESTING 256
@@ -20,13 +25,9 @@ struct die_range {
 DEFINE_ARRAY(range_list, struct die_range);
 
 struct inlines {
-	Dwarf *dwarf, *common;
-	struct elf_file *common_file;
+	struct debuginfo *info;
 	struct range_list units; /* clang writes no .debug_aranges */
 	ARRAY(struct range_list *) lists;
-	Elf *elf;
-	struct split_files split_files;
-	const char *path;
 	bool lacks_split;
 	u64 ranges_left;
 };
@@ -34,7 +35,7 @@ struct inlines {
 static void give_up(struct inlines *inlines)
 {
 	pr_warning("inlined frames of '%s' are left out: its DWARF is past the limits",
-		   inlines->path);
+		   inlines->info->path);
 	inlines->ranges_left = 0;
 }
 
@@ -65,56 +66,25 @@ static int compare_to_range(const void *key, const void *element)
 	return addr < range->start ? -1 : addr >= range->end;
 }
 
-static struct die_range *find_range(const struct range_list *list, u64 addr)
-{
-	return list->nr ? bsearch(&addr, list->v, list->nr, sizeof(*list->v), compare_to_range) :
-			  NULL;
-}
-
-static void open_common(struct inlines *inlines, struct dso *dso)
-{
-	const char *name;
-	const void *bytes;
-	ssize_t size = dwelf_dwarf_gnu_debugaltlink(inlines->dwarf, &name, &bytes);
-	struct build_id id = { .size = size };
-
-	if (size > 0 && size <= BUILD_ID_MAX) {
-		memcpy(id.bytes, bytes, size);
-		inlines->common_file =
-			debug_file__find_common(dso__dwarf_file(dso), name, &id, dso->root);
-	}
-	if (inlines->common_file)
-		inlines->common = dwarf_begin_elf(inlines->common_file->elf, DWARF_C_READ, NULL);
-	if (inlines->common)
-		dwarf_links__set_common(inlines->common, NULL);
-	dwarf_links__set_common(inlines->dwarf, inlines->common);
-}
-
 struct inlines *inlines__open(struct dso *dso)
 {
 	struct elf_file *file = dso__dwarf_file(dso);
-	Elf *elf = NULL;
-	Dwarf *dwarf = file ? dwarf_links__begin(file->fd, &elf) : NULL;
+	struct debuginfo *info = NULL;
 	struct inlines *inlines;
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 
-	if (!dwarf) {
-		elf_end(elf);
+	if (file)
+		error__delete(debuginfo__open(
+			&(struct debuginfo_source){ dso, .alt_is_optional = true }, &info));
+	if (!info)
 		return NULL;
-	}
 	inlines = xzalloc(sizeof(*inlines));
-	inlines->dwarf = dwarf;
-	inlines->path = file->path;
-	inlines->elf = elf;
-	inlines->split_files = (struct split_files){ .root = dso->root,
-						     .dwarf_fd = file->fd,
-						     .program = dso->file };
+	inlines->info = info;
 	inlines->ranges_left =
 		DWARF_FREE_RANGES + min(file->size, elf_limits__max_content(file->fd));
-	open_common(inlines, dso);
 	while (inlines->ranges_left &&
-	       dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0) {
+	       dwarf_get_units(info->image.dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0) {
 		struct range_list *functions = xzalloc(sizeof(*functions));
 
 		array__add(&inlines->lists, functions);
@@ -137,11 +107,7 @@ void inlines__delete(struct inlines *inlines)
 	}
 	array__release(&inlines->lists);
 	array__release(&inlines->units);
-	dwarf_end(inlines->dwarf);
-	dwarf_end(inlines->common);
-	elf_end(inlines->elf);
-	split_files__release(&inlines->split_files);
-	elf_file__delete(inlines->common_file);
+	debuginfo__delete(inlines->info);
 	free(inlines);
 }
 
@@ -157,20 +123,22 @@ static bool holds_functions(int tag)
 /* Moves UNIT to its entries in a .dwo file, if it is only a skeleton. */
 static void follow_skeleton(struct inlines *inlines, Dwarf_Die *unit)
 {
+	struct dwarf_image *image = &inlines->info->image;
 	Dwarf_Die split;
 	u8 type = 0;
 
 	dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
 	if (type != DW_UT_skeleton)
 		return;
-	if (dwarf_links__find_split(unit->cu, &inlines->split_files, &split)) {
+	if (dwarf_image__find_split(image, unit->cu, &split)) {
 		*unit = split;
 	} else if (!inlines->lacks_split) {
 		__autofree char *missing =
-			split_files__describe_missing(&inlines->split_files, unit->cu);
+			split_files__describe_missing(&image->links.files, unit->cu);
 
 		inlines->lacks_split = true;
-		pr_warning("inlined frames of '%s' may be left out: %s", inlines->path, missing);
+		pr_warning("inlined frames of '%s' may be left out: %s", inlines->info->path,
+			   missing);
 	}
 }
 
@@ -200,19 +168,11 @@ static void add_functions(struct inlines *inlines, struct die_range *unit)
 	}
 }
 
-static const char *name_of(Dwarf_Die *die)
-{
-	Dwarf_Attribute attr;
-	const char *linked = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attr));
-
-	return linked ?: dwarf_diename(die) ?: "";
-}
-
 /* Moves DIE to its child that holds ADDR. */
 static bool descend(Dwarf_Die *die, u64 addr)
 {
 	for (int status = dwarf_child(die, die); status == 0; status = dwarf_siblingof(die, die)) {
-		if (dwarf_haspc(die, addr) > 0)
+		if (die__covers(die, addr))
 			return true;
 	}
 	return false;
@@ -220,7 +180,8 @@ static bool descend(Dwarf_Die *die, u64 addr)
 
 void inlines__find(struct inlines *inlines, u64 elf_vaddr, struct strlist *names)
 {
-	struct die_range *unit = find_range(&inlines->units, elf_vaddr), *function;
+	struct die_range *unit = array__search(&inlines->units, &elf_vaddr, compare_to_range),
+			 *function;
 	Dwarf_Die die;
 
 	if (!unit || !inlines->ranges_left)
@@ -231,12 +192,13 @@ void inlines__find(struct inlines *inlines, u64 elf_vaddr, struct strlist *names
 		add_functions(inlines, unit);
 		array__sort(unit->functions, compare_ranges);
 	}
-	function = find_range(unit->functions, elf_vaddr);
+	function = array__search(unit->functions, &elf_vaddr, compare_to_range);
 	if (!function)
 		return;
 	die = function->die;
 	for (int depth = 0; depth < MAX_NESTING && descend(&die, elf_vaddr); depth++) {
 		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
-			strlist__add(names, name_of(&die));
+			strlist__add(names,
+				     die__string(&die, DW_AT_linkage_name) ?: die__name(&die));
 	}
 }

@@ -2,13 +2,12 @@
 #include "symbol/elf-file.h"
 
 #include <stdio.h>
-#include <sys/mman.h>
 
 #include "arch/arch.h"
 #include "base/foreign-file.h"
 #include "base/text.h"
 #include "symbol/elf-limits.h"
-#include "symbol/sigbus.h"
+#include "symbol/elf-mapping.h"
 
 /* To look through for a build ID. */
 #define MAX_NOTE_BYTES (64U << 20)
@@ -144,17 +143,6 @@ static struct elf_file *elf_file__new(const char *name)
 	return file;
 }
 
-void elf__avoid_breakpoints(Elf *elf, int fd)
-{
-	size_t size = 0;
-	void *image = elf ? elf_rawfile(elf, &size) : NULL;
-	void *shared = image ? mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0) : MAP_FAILED;
-
-	if (shared != MAP_FAILED &&
-	    mremap(shared, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, image) == MAP_FAILED)
-		munmap(shared, size);
-}
-
 struct error *elf_file__open_found(int path_fd, const char *name, struct elf_file **out)
 {
 	__cleanup(elf_file__deletep) struct elf_file *file = NULL;
@@ -165,9 +153,7 @@ struct error *elf_file__open_found(int path_fd, const char *name, struct elf_fil
 	file = elf_file__new(name);
 	file->fd = fd;
 	TRY(elf_limits__check_header(fd, name));
-	cut_files__survive();
-	file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	elf__avoid_breakpoints(file->elf, fd);
+	file->elf = elf_mapping__begin(fd, name, &file->guard);
 	TRY(read_headers(file));
 	*out = take_ptr(file);
 	return NULL;
@@ -201,7 +187,7 @@ void elf_file__delete(struct elf_file *file)
 {
 	if (!file)
 		return;
-	elf_end(file->elf);
+	elf_mapping__end(file->elf, file->guard);
 	closep(&file->fd);
 	array__release(&file->loads);
 	free(file->owned_image);

@@ -26,12 +26,6 @@ bool build_id__equal(const struct build_id *a, const struct build_id *b);
 /* Looks through raw ELF notes, such as the content of /sys/kernel/notes. */
 bool build_id__from_notes(const void *notes, size_t size, struct build_id *id);
 
-/*
- * The kernel writes breakpoints into every private mapping of a probed file, so its code would not
- * read as it is. This makes libelf's mapping of FD a shared one.
- */
-void elf__avoid_breakpoints(Elf *elf, int fd);
-
 struct elf_file {
 	char *path; /* for messages */
 	int fd;     /* -1 if it came from memory */
@@ -42,6 +36,7 @@ struct elf_file {
 	struct build_id build_id;
 	ARRAY(GElf_Phdr) loads;
 	void *owned_image;
+	struct sigbus_guard *guard;
 	u64 note_bytes_read;
 };
 

@@ -6,8 +6,6 @@
 
 #include "base/log.h"
 #include "base/near.h"
-#include "symbol/debug-file.h"
-#include "symbol/dynamic.h"
 
 void binary__delete(struct binary *binary)
 {
@@ -82,48 +80,23 @@ static u64 object_addr(void *ctx, const char *name)
 	return 0;
 }
 
-static const char *slot_name(void *ctx, u64 slot)
-{
-	return dynamic__slot_name(((struct binary *)ctx)->dso->file, slot);
-}
-
-static int open_common(void *ctx, const char *name, const u8 *id_bytes, size_t id_size)
-{
-	__cleanup(elf_file__deletep) struct elf_file *common = NULL;
-	struct build_id id = { .size = min(id_size, sizeof(id.bytes)) };
-	struct dso *dso = ((struct binary *)ctx)->dso;
-
-	memcpy(id.bytes, id_bytes, id.size);
-	common = debug_file__find_common(dso__dwarf_file(dso), name, &id, dso->root);
-	return common ? take_fd(&common->fd) : -1;
-}
-
 struct debuginfo *binary__debuginfo(struct binary *binary)
 {
-	const struct elf_file *file;
-	struct debuginfo_source source;
-
-	if (binary->tried_debuginfo)
-		return binary->debuginfo;
-	binary->tried_debuginfo = true;
-	file = binary->dso ? dso__dwarf_file(binary->dso) : NULL;
-	if (!file)
-		return NULL;
-	source = (struct debuginfo_source){
-		.path = file->path,
-		.fd = file->fd,
-		.root = binary->dso->root,
-		.program = binary->dso->file,
-		.code = binary->dso->file->elf,
+	const struct debuginfo_source source = {
+		.dso = binary->dso,
 		.is_kernel = binary->kind != BINARY_USER,
 		.ctx = binary,
 		.symbol_at = symbol_at,
 		.runtime_addr = runtime_addr,
 		.symbol_addr = symbol_addr,
 		.object_addr = object_addr,
-		.slot_name = slot_name,
-		.open_common = open_common,
 	};
+
+	if (binary->tried_debuginfo)
+		return binary->debuginfo;
+	binary->tried_debuginfo = true;
+	if (!binary->dso || !dso__dwarf_file(binary->dso))
+		return NULL;
 	error__warn(error__wrap(debuginfo__open(&source, &binary->debuginfo),
 				"going by the symbols of %s alone", binary->title));
 	return binary->debuginfo;

@@ -94,7 +94,7 @@ static struct error *no_such_file(struct debuginfo *info, const char *file)
 	statements__offer_files(info, &near);
 	return debuginfo__hint_gaps(
 		info, near_names__hint(&near, error__new(ENOENT, "no source file of '%s' is '%s'",
-							 info->source.path, file)));
+							 info->path, file)));
 }
 
 /* LINE is as the query counts. */

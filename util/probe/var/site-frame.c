@@ -282,7 +282,8 @@ void site_frame__push_address(struct site_frame *frame, u64 link_addr)
 
 	if (!section) {
 		emit__fail(&frame->out, "was dropped by the linker");
-	} else if (!source->is_kernel && find_got_slot(source->code, link_addr, &addr, &offset)) {
+	} else if (!source->is_kernel &&
+		   find_got_slot(frame->info->code, link_addr, &addr, &offset)) {
 		emit__op(&frame->out, FETCH_SITE_ADDR, addr - frame->site->addr);
 		emit__read(&frame->out, 8);
 		emit__add(&frame->out, offset);
