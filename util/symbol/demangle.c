@@ -1,38 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * libiberty's demanglers have no limit on their work, and back-references let a short symbol stand
+ * for a tree of any size. Where they print as they go, we stop them when the text is too long. The
+ * C++ one can also search such a tree in silence, so a name that could make it do that is demangled
+ * in a child process, which a CPU timer kills. The child shares our memory, as after vfork(), so it
+ * is cheap to start, and we need no signal handler.
+ */
 #include "symbol/demangle.h"
 
-#include <pthread.h>
+#include <errno.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
-#include <time.h>
+#include <sys/mman.h>
+#include <sys/time.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+#include "base/clock.h"
 
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 
-/* Back-references let a short symbol stand for a name of any length. */
 #define MAX_MANGLED 4096
 #define MAX_DEMANGLED 65536
 /* With fewer back-references, no name takes long. */
 #define FEW_REFERENCES 12
-#define MAX_CPU_NS 20000000
-#define MAX_TIMEOUTS 16
+#define MAX_CPU_US 20000
+#define CHILD_STACK_BYTES (8 << 20)
+/* A file can have any number of slow names. After a burst of timeouts, one a second is allowed. */
+#define TIMEOUT_BURST 16
+#define TIMEOUT_PERIOD_MS 1000
+#define BASE_36 "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define BASE_62 "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 /* This file cannot use base/alloc.h, whose names libiberty's header also declares. */
-struct output {
+struct demangled {
 	char text[MAX_DEMANGLED];
 	size_t len;
 	jmp_buf too_long;
 };
 
-static __thread struct output *volatile timed;
-static _Atomic unsigned int nr_timeouts;
+/* Each timeout moves this on by a period, from no earlier than the present. */
+static _Atomic u64 timeouts_paid_ms;
 
 static void add_piece(const char *piece, size_t len, void *arg)
 {
-	struct output *out = arg;
+	struct demangled *out = arg;
 
 	if (len > sizeof(out->text) - out->len)
 		longjmp(out->too_long, 1);
@@ -44,24 +60,12 @@ static void add_piece(const char *piece, size_t len, void *arg)
 typedef int demangler_fn(const char *name, int options, demangle_callbackref add, void *arg);
 
 /* These demanglers keep their state on the stack, so they can be abandoned. */
-static bool run(demangler_fn *demangler, const char *name, int options, struct output *out,
-		const timer_t *timer)
+static bool run(demangler_fn *demangler, const char *name, int options, struct demangled *out)
 {
-	const struct itimerspec limit = { .it_value.tv_nsec = MAX_CPU_NS };
-	bool is_done;
-
-	if (setjmp(out->too_long)) {
-		timed = NULL;
+	if (setjmp(out->too_long))
 		return false;
-	}
 	out->len = 0;
-	if (timer) {
-		timed = out;
-		timer_settime(*timer, 0, &limit, NULL);
-	}
-	is_done = demangler(name, options, add_piece, out);
-	timed = NULL;
-	return is_done;
+	return demangler(name, options, add_piece, out);
 }
 
 /*
@@ -69,7 +73,7 @@ static bool run(demangler_fn *demangler, const char *name, int options, struct o
  * prints nothing. The same letters can be part of a name or a hash. There, and only there, the
  * symbol is still valid with another letter for the G.
  */
-static bool has_huge_binder(const char *name, int options, struct output *out)
+static bool has_huge_binder(const char *name, int options, struct demangled *out)
 {
 	char changed[MAX_MANGLED + 1];
 	bool is_changed = false;
@@ -82,7 +86,7 @@ static bool has_huge_binder(const char *name, int options, struct output *out)
 			is_changed = true;
 		}
 	}
-	return is_changed && !run(rust_demangle_callback, changed, options, out, NULL);
+	return is_changed && !run(rust_demangle_callback, changed, options, out);
 }
 
 /* The search for a parameter pack follows every back-reference, and prints nothing meanwhile. */
@@ -93,59 +97,85 @@ static bool may_take_long(const char *name)
 	if (!strstr(name, "Dp") && !strstr(name, "sp") && !strstr(name, "sZ") &&
 	    !strstr(name, "sP"))
 		return false;
-	for (; *name; name++)
-		nr_references += *name == 'S' || *name == 'T';
+	/* A substitution is S[SEQ-ID]_, and a template parameter is T[NUMBER]_. */
+	for (; *name; name++) {
+		if (*name == 'S' || *name == 'T')
+			nr_references += name[1 + strspn(name + 1, BASE_36)] == '_';
+	}
 	return nr_references > FEW_REFERENCES;
 }
 
-static void on_timeout(int sig __maybe_unused, siginfo_t *info, void *context __maybe_unused)
-{
-	if (timed && info->si_code == SI_TIMER) {
-		nr_timeouts++;
-		longjmp(timed->too_long, 1);
-	}
-}
-
-/* Nothing else here uses SIGURG, and it is ignored by default. */
-static void catch_timeouts(void)
-{
-	const struct sigaction action = { .sa_sigaction = on_timeout,
-					  .sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART };
-
-	sigaction(SIGURG, &action, NULL);
-}
-
-static bool run_cplus(const char *name, int options, struct output *out)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG };
-	timer_t timer;
+struct demangle_job {
+	const char *name;
+	int options;
+	struct demangled *out;
 	bool is_done;
+};
+
+/* In the child, which has its own timers and dispositions, and starts with all signals blocked. */
+static int run_job(void *arg)
+{
+	const struct itimerval limit = { .it_value.tv_usec = MAX_CPU_US };
+	struct demangle_job *job = arg;
+	sigset_t timer;
+
+	sigemptyset(&timer);
+	sigaddset(&timer, SIGPROF);
+	if (signal(SIGPROF, SIG_DFL) != SIG_ERR && !sigprocmask(SIG_UNBLOCK, &timer, NULL) &&
+	    !setitimer(ITIMER_PROF, &limit, NULL))
+		job->is_done = run(cplus_demangle_v3_callback, job->name, job->options, job->out);
+	return 0;
+}
+
+/* Returns whether the child was killed. It sends no SIGCHLD, and no ordinary wait() sees it. */
+static bool run_in_child(struct demangle_job *job)
+{
+	char *stack = mmap(NULL, CHILD_STACK_BYTES, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+	sigset_t all, before;
+	int status = 0;
+	pid_t child;
+
+	if (stack == MAP_FAILED)
+		return false;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	child = clone(run_job, stack + CHILD_STACK_BYTES,
+		      CLONE_VM | CLONE_VFORK | CLONE_FILES | CLONE_FS, job);
+	if (child > 0)
+		TEMP_FAILURE_RETRY(waitpid(child, &status, __WCLONE));
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	munmap(stack, CHILD_STACK_BYTES);
+	return WIFSIGNALED(status);
+}
+
+static bool run_cplus(const char *name, int options, struct demangled *out)
+{
+	struct demangle_job job = { name, options, out, false };
+	u64 now_ms, paid_ms;
 
 	if (!may_take_long(name))
-		return run(cplus_demangle_v3_callback, name, options, out, NULL);
-	pthread_once(&once, catch_timeouts);
-	event._sigev_un._tid = gettid();
-	if (nr_timeouts >= MAX_TIMEOUTS ||
-	    timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) < 0)
+		return run(cplus_demangle_v3_callback, name, options, out);
+	now_ms = clock__now_ms();
+	paid_ms = max(atomic_load(&timeouts_paid_ms), now_ms);
+	if (paid_ms - now_ms > (u64)(TIMEOUT_BURST - 1) * TIMEOUT_PERIOD_MS)
 		return false;
-	is_done = run(cplus_demangle_v3_callback, name, options, out, &timer);
-	timer_delete(timer);
-	return is_done;
+	if (run_in_child(&job))
+		atomic_store(&timeouts_paid_ms, paid_ms + TIMEOUT_PERIOD_MS);
+	return job.is_done;
 }
 
-static bool run_demanglers(const char *name, int options, struct output *out)
+static bool run_demanglers(const char *name, int options, struct demangled *out)
 {
 	if (name[1] == 'R' && has_huge_binder(name, options, out))
 		return false;
 	/* Rust's older symbols are valid C++ ones too, so Rust goes first. */
-	return run(rust_demangle_callback, name, options, out, NULL) ||
-	       run_cplus(name, options, out);
+	return run(rust_demangle_callback, name, options, out) || run_cplus(name, options, out);
 }
 
 char *demangle(const char *name, bool with_params)
 {
-	struct output out;
+	struct demangled out;
 
 	if (name[0] != '_' || (name[1] != 'Z' && name[1] != 'R') || strlen(name) > MAX_MANGLED)
 		return NULL;
