@@ -7,7 +7,7 @@
 #include "data/format.h"
 #include "data/writer.h"
 #include "fuzz.h"
-#include "loader/model.h"
+#include "loader/model/loader.h"
 #include "trace/lines.h"
 #include "unwind/unwinder.h"
 
@@ -152,7 +152,13 @@ FUZZ_TARGET(fields, FUZZ_BYTES)
 		{ .name = "output",
 		  .attr = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_BPF_OUTPUT } },
 	};
-	struct hook hook = { .stored = evsels, .probe = &probe, .has_mask = size / 2 % 2 };
+	struct hook hook = {
+		.kind = HOOK_PROBE,
+		.probe.event = &probe,
+		.facts.probe.arg_in_memory = "any",
+		.plan.owns_record = size / 2 % 2,
+		.out.stored = evsels,
+	};
 	const struct bpf_loader loader = { .hooks = { &(struct hook *){ &hook }, 1, 1 } };
 	const struct sample sample = { .raw = data, .raw_size = size };
 	__cleanup(lines__release) struct lines lines = { .json = size % 2 };

@@ -85,22 +85,27 @@ FUZZ_TARGET(eventname, FUZZ_TEXT)
 		evsel__delete(*evsel);
 }
 
+static void check_filter(const char *text, const struct expr *expr)
+{
+	bool is_value = expr->op == EXPR_FIELD || expr->op == EXPR_LITERAL;
+
+	REQUIRE(expr->at <= strlen(text));
+	REQUIRE(!expr->left == is_value && !expr->right == (is_value || expr->op == EXPR_NOT));
+	succeeds(filter__point_at(text, expr->at, error__new(EINVAL, "here")));
+	if (expr->left)
+		check_filter(text, expr->left);
+	if (expr->right)
+		check_filter(text, expr->right);
+}
+
 FUZZ_TARGET(filter, FUZZ_TEXT)
 {
-	__cleanup(filter__release) struct filter filter = { 0 };
+	__cleanup(expr__deletep) struct expr *filter = NULL;
 	struct glob glob;
 
 	succeeds(glob__compile(&glob, data));
-	if (!succeeds(filter__parse(&filter, data)))
-		return;
-	REQUIRE(filter.root < filter.nodes.nr);
-	array__for_each(node, &filter.nodes) {
-		if (filter_node__is_test(node))
-			succeeds(filter__point_at(&filter, node->value_at,
-						  error__new(EINVAL, "here")));
-		else
-			REQUIRE(node->left < filter.nodes.nr && node->right < filter.nodes.nr);
-	}
+	if (succeeds(filter__parse(data, &filter)))
+		check_filter(data, filter);
 }
 
 FUZZ_TARGET(config, FUZZ_TEXT)

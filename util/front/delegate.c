@@ -15,6 +15,7 @@
 #include "front/stock-perf.h"
 #include "front/tracefs-view.h"
 #include "kernel/privilege.h"
+#include "loader/balance.h"
 #include "loader/bpf-loader.h"
 #include "run/coverage/leases.h"
 #include "run/coverage/text-copies.h"

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "event/descriptors.h"
+#include "kernel/features.h"
 
 #define MAX_ARMS_PER_THREAD 2
 /* At most, for its programs and maps, which are yet to be made. */
@@ -10,16 +11,18 @@
 
 bool bpf_loader__only_counts(const struct bpf_loader *loader)
 {
-	array__for_each(program, &loader->programs) {
-		if (!(*program)->object->spec->is_one_liner || (*program)->section.lbr)
+	array__for_each(item, &loader->programs) {
+		const struct program *program = *item;
+
+		if (!program->query || !program->query->kind || program->section.lbr)
 			return false;
 	}
-	return loader->opts.aggregate.kind;
+	return loader->programs.nr;
 }
 
 static bool is_counted_uprobe(const struct bpf_loader *loader, const struct hook *hook)
 {
-	return hook->probe && hook->probe->is_user && loader->target->kind == TARGET_TASKS &&
+	return hook__is_uprobe(hook) && loader->target->kind == TARGET_TASKS &&
 	       bpf_loader__only_counts(loader);
 }
 
@@ -29,9 +32,9 @@ static size_t count_bundles(const struct hook *hook)
 	__cleanup(bundles__release) struct bundles bundles = { 0 };
 	unsigned int flags = hook->program->section.is_usdt ? BUNDLE_ONE_VARIANT : 0;
 
-	if (aggregate_map__is_by_function(&hook->table))
+	if (hook__counts_by_function(hook))
 		flags |= BUNDLE_DISTINCT;
-	bundles__make(&bundles, hook->probe, flags, NULL);
+	bundles__make(&bundles, hook->probe.event, flags, NULL);
 	return bundles.nr;
 }
 
@@ -62,8 +65,10 @@ struct error *bpf_loader__plan_counting(struct bpf_loader *loader)
 		return scope__new_watchful(&loader->state,
 					   target->inherit ? SCOPE_DESCENDANT : SCOPE_NAMED,
 					   &loader->scope);
-	array__for_each(hook, &loader->hooks)
-		(*hook)->everywhere = is_counted_uprobe(loader, *hook);
+	array__for_each(hook, &loader->hooks) {
+		if (is_counted_uprobe(loader, *hook))
+			(*hook)->probe.everywhere = true;
+	}
 	pr_notice(
 		"the probes are armed in every process that uses their files, as 'ulimit -n' is too low for %zu descriptors a thread; only the target is counted",
 		nr_arms);
@@ -72,7 +77,44 @@ struct error *bpf_loader__plan_counting(struct bpf_loader *loader)
 
 void hook__warn_of_escapes(const struct bpf_loader *loader, const struct hook *hook)
 {
-	if (loader->scope && is_counted_uprobe(loader, hook) && !hook->everywhere &&
-	    !hook->is_detached)
+	if (loader->scope && is_counted_uprobe(loader, hook) && !hook->probe.everywhere &&
+	    !hook->tally.is_detached)
 		scope__warn_of_escapes(loader->scope);
+}
+
+void hook__announce_everywhere(const struct hook *hook, const char *why)
+{
+	if (hook->name)
+		pr_notice("%s is armed in every process that uses '%s', %s", hook->name,
+			  hook->probe.event->path, why);
+}
+
+struct error *hook__choose_reach(struct bpf_loader *loader, struct hook *hook)
+{
+	struct probe_hook *probe = &hook->probe;
+
+	probe->everywhere |= program__sees_every_task(hook->program);
+	if (probe->everywhere || loader->target->kind == TARGET_CPUS ||
+	    program__sampling(hook->program, loader->defaults).no_inherit)
+		return NULL;
+	if (!loader->has_swap_guard)
+		TRY(kernel__check_feature(KERNEL_INHERITED_READS, &loader->has_swap_guard));
+	probe->everywhere = !loader->has_swap_guard;
+	if (probe->everywhere)
+		hook__announce_everywhere(
+			hook,
+			"as this kernel would lose it in the target's children; -i avoids that");
+	return NULL;
+}
+
+/* A uprobe's own filter is by address space, which is enough for whole processes and entries. */
+bool hook__needs_marks(const struct bpf_loader *loader, const struct hook *hook)
+{
+	if (loader->target->kind == TARGET_CPUS || hook->kind == HOOK_SAMPLING)
+		return false;
+	return !hook__is_uprobe(hook) || hook->probe.event->is_retprobe ||
+	       loader->target->tids.nr ||
+	       program__sampling(hook->program, loader->defaults).no_inherit ||
+	       hook->probe.everywhere || hook_facts__allow_links(&hook__principal(hook)->facts) ||
+	       loader->opts.kernel_samples_only;
 }

@@ -7,7 +7,7 @@
  * thread is one descriptor for each tracefs event of a uprobe, which arms it in that process.
  */
 
-#include "loader/model.h"
+#include "loader/model/loader.h"
 
 /* Whether every program is a one-line probe that fills a table. */
 bool bpf_loader__only_counts(const struct bpf_loader *loader);
@@ -18,5 +18,11 @@ bool bpf_loader__only_counts(const struct bpf_loader *loader);
 struct error *bpf_loader__plan_counting(struct bpf_loader *loader);
 /* Warns, once in a run, if a set-ID program has disarmed the uprobes in a task. */
 void hook__warn_of_escapes(const struct bpf_loader *loader, const struct hook *hook);
+
+/* For a uprobe: sets `everywhere` if it cannot be kept to the target's processes. */
+struct error *hook__choose_reach(struct bpf_loader *loader, struct hook *hook);
+void hook__announce_everywhere(const struct hook *hook, const char *why);
+/* Whether the kernel may run its program for other tasks, so that the prologue must tell. */
+bool hook__needs_marks(const struct bpf_loader *loader, const struct hook *hook);
 
 #endif

@@ -16,10 +16,8 @@
 #include "base/log.h"
 #include "event/signals.h"
 #include "kernel/privilege.h"
+#include "kernel/tracefs.h"
 #include "loader/multi.h"
-#include "loader/object/open.h"
-#include "loader/probed-files.h"
-#include "loader/uretprobe.h"
 #include "probe/model/tracefs-arg.h"
 
 /* The kernel follows this many calls of a kretprobe's function at once, and misses the others. */
@@ -105,7 +103,7 @@ static char *file_word(const struct probe_file *file)
 static void format_line(const struct hook *hook, const struct probe_site *site, const char *event,
 			const char *file, struct strbuf *line)
 {
-	const struct probe_event *probe = hook->probe;
+	const struct probe_event *probe = hook->probe.event;
 
 	strbuf__addch(line, probe_site__is_retprobe(probe, site) ? 'r' : 'p');
 	if (probe->is_retprobe && !probe->is_user)
@@ -120,9 +118,10 @@ static void format_line(const struct hook *hook, const struct probe_site *site, 
 	if (probe->is_user && site->semaphore_off)
 		strbuf__addf(line, "(0x%llx)", (unsigned long long)site->semaphore_off);
 	/* This gives its samples the layout of the event's others. */
-	if (hook->output_fd < 0 && probe->is_retprobe && site->ret.on_instruction)
+	if (!hook->plan.owns_record && probe->is_retprobe && site->ret.on_instruction)
 		strbuf__addstr(line, " __return_ip=$stack0");
-	for (size_t i = 0; hook->output_fd < 0 && !hook->exit && i < probe->args.nr; i++) {
+	for (size_t i = 0;
+	     !hook->plan.owns_record && hook->kind != HOOK_ENTRY && i < probe->args.nr; i++) {
 		strbuf__addch(line, ' ');
 		probe_event__format_arg(probe, site, i, line);
 	}
@@ -132,15 +131,15 @@ static void format_line(const struct hook *hook, const struct probe_site *site, 
 static struct error *create_probes(const struct bpf_loader *loader, struct hook *hook,
 				   struct bundle *bundle, struct error **refusal)
 {
-	const struct probe_event *probe = hook->probe;
+	const struct probe_event *probe = hook->probe.event;
 	/* kprobe_profile leaves the group out, so the event's name is unique by itself. */
-	__autofree char *name =
-		xasprintf("%.30s_%u_%zu_%llx", probe->name, hook->counters,
-			  (size_t)(bundle - hook->bundles.v), (unsigned long long)loader->group.id);
+	__autofree char *name = xasprintf("%.30s_%u_%zu_%llx", probe->name, hook->counters,
+					  (size_t)(bundle - hook->probe.bundles.v),
+					  (unsigned long long)loader->group.id);
 	__autofree char *event = xasprintf("%s/%s", loader->group.name, name);
 	const struct probe_file *last_file = NULL;
 	__autofree char *file = NULL;
-	size_t nr_before = hook->nr_sites;
+	size_t nr_before = hook->tally.nr_sites;
 	__autoclose int fd = -1;
 
 	TRY(probe_group__open(probe->is_user, &fd));
@@ -158,7 +157,7 @@ static struct error *create_probes(const struct bpf_loader *loader, struct hook 
 		pr_debug("%s", line.data);
 		err = probe_group__add(fd, probe->is_user, line.data);
 		if (!err) {
-			hook->nr_sites++;
+			hook->tally.nr_sites++;
 			continue;
 		}
 		if (probe->sites.nr == 1 || probe->is_user ||
@@ -168,17 +167,22 @@ static struct error *create_probes(const struct bpf_loader *loader, struct hook 
 		error__delete(*refusal);
 		*refusal = err;
 	}
-	if (hook->nr_sites == nr_before)
+	if (hook->tally.nr_sites == nr_before)
 		return NULL;
 	bundle->event = take_ptr(name);
 	return tracefs__event_id(loader->group.name, bundle->event, &bundle->event_id);
+}
+
+static bool needs_nesting_watch(const struct bundle *bundle)
+{
+	return !bundle->in_kernel && bundle->is_retprobe;
 }
 
 /* A link is to one file. */
 static struct error *link_beside(const struct bpf_loader *loader, const struct hook *hook,
 				 const struct bundle *bundle, int prog_fd)
 {
-	array__for_each(file, &hook->probe->files) {
+	array__for_each(file, &hook->probe.event->files) {
 		__autoclose int fd = -1;
 
 		TRY(hook__link(hook, bundle, *file, prog_fd, &fd));
@@ -199,10 +203,10 @@ static struct error *link_bundle(const struct bpf_loader *loader, struct hook *h
 	}
 	if (bundle->pager_fd >= 0)
 		TRY(link_beside(loader, hook, bundle, bundle->pager_fd));
-	if (loader->nesting && !bundle->in_kernel && bundle->is_retprobe)
+	if (loader->nesting && needs_nesting_watch(bundle))
 		TRY(link_beside(loader, hook, bundle,
-				uretprobe__nesting_prog_fd(loader->nesting, true)));
-	hook->nr_sites += bundle->sites.nr;
+				nesting_watch__prog_fd(loader->nesting, true)));
+	hook->tally.nr_sites += bundle->sites.nr;
 	return NULL;
 }
 
@@ -219,22 +223,22 @@ static struct error *attach_probe(const struct bpf_loader *loader, struct hook *
 {
 	__cleanup(error__deletep) struct error *refusal = NULL;
 
-	array__for_each(bundle, &hook->bundles) {
+	array__for_each(bundle, &hook->probe.bundles) {
 		TRY(bundle->is_linked ? link_bundle(loader, hook, bundle) :
 					create_probes(loader, hook, bundle, &refusal));
 		if (!bundle->event)
 			continue;
-		if (!hook->probe->is_user && bundle->sites.nr > 1)
+		if (!hook->probe.event->is_user && bundle->sites.nr > 1)
 			TRY(arm_kprobes(loader, hook, bundle));
-		if (loader->nesting && !bundle->in_kernel && bundle->is_retprobe)
+		if (loader->nesting && needs_nesting_watch(bundle))
 			TRY(carry(loader, hook, bundle->event_id,
-				  uretprobe__nesting_prog_fd(loader->nesting, false), anchor));
+				  nesting_watch__prog_fd(loader->nesting, false), anchor));
 		if (bundle->pager_fd >= 0)
 			TRY(carry(loader, hook, bundle->event_id, bundle->pager_fd, anchor));
 		TRY(carry(loader, hook, bundle->event_id, bundle->prog_fd,
-			  hook->everywhere ? -1 : anchor));
+			  hook->probe.everywhere ? -1 : anchor));
 	}
-	return hook->nr_sites ? NULL : take_ptr(refusal);
+	return hook->tally.nr_sites ? NULL : take_ptr(refusal);
 }
 
 static struct error *attach_link(struct hook *hook)
@@ -251,9 +255,10 @@ static struct error *attach_link(struct hook *hook)
 /* An event that another tool has made in tracefs has no raw tracepoint. */
 static struct error *attach_witness(struct hook *hook)
 {
-	if (hook->witness_fd < 0)
+	if (hook->tracepoint.counter_fd < 0)
 		return NULL;
-	hook->link_fd = bpf_raw_tracepoint_open(strchr(hook->name, ':') + 1, hook->witness_fd);
+	hook->link_fd =
+		bpf_raw_tracepoint_open(strchr(hook->name, ':') + 1, hook->tracepoint.counter_fd);
 	if (hook->link_fd < 0 && errno != ENOENT)
 		return error__errno("cannot count the hits that are missed");
 	return NULL;
@@ -263,26 +268,40 @@ static struct error *attach_hook(const struct bpf_loader *loader, struct hook *h
 {
 	enum bpf_attach_type type = hook->program->section.attach_type;
 
-	if (hook->probe ? !hook->probe->is_user :
-			  type == BPF_TRACE_FENTRY || type == BPF_TRACE_FEXIT)
-		TRY(probe_group__check_switches(hook->probe != NULL));
-	if (hook->probe)
+	switch (hook->plan.attach) {
+	case ATTACH_TRACEFS:
+	case ATTACH_MULTI_LINK:
+		if (!hook__is_uprobe(hook))
+			TRY(probe_group__check_switches(true));
 		return attach_probe(loader, hook, anchor);
-	hook->nr_sites = 1;
-	if (hook->program->section.kind == SECTION_LINK)
+	case ATTACH_TRACEPOINT:
+		hook->tally.nr_sites = 1;
+		return error__wrap(
+			carry(loader, hook, hook->tracepoint.id, hook->prog_fd, anchor) ?:
+				attach_witness(hook),
+			"%s", hook->name);
+	case ATTACH_LINK:
+		if (type == BPF_TRACE_FENTRY || type == BPF_TRACE_FEXIT)
+			TRY(probe_group__check_switches(false));
+		hook->tally.nr_sites = 1;
 		return attach_link(hook);
-	return error__wrap(carry(loader, hook, hook->tracepoint_id, hook->prog_fd, anchor) ?:
-				   attach_witness(hook),
-			   "%s", hook->name);
+	case ATTACH_SAMPLING_EVENT:
+		/* The event is given its program when it is opened. */
+		break;
+	}
+	return NULL;
 }
 
 struct error *bpf_loader__attach_programs(struct bpf_loader *loader)
 {
 	__cleanup(anchor__stop) struct anchor anchor = { .pipe = -1 };
-	bool has_probes = false;
+	bool has_probes = false, has_uretprobes = false;
 
-	array__for_each(hook, &loader->hooks)
-		has_probes |= (*hook)->probe != NULL;
+	array__for_each(hook, &loader->hooks) {
+		has_probes |= hook__probe(*hook) != NULL;
+		array__for_each(bundle, hook__bundles(*hook))
+			has_uretprobes |= needs_nesting_watch(bundle);
+	}
 	if (!loader->hooks.nr)
 		return NULL;
 	if (has_probes) {
@@ -291,12 +310,8 @@ struct error *bpf_loader__attach_programs(struct bpf_loader *loader)
 	}
 	TRY(janitor__start(&loader->janitor, has_probes ? &loader->group : NULL,
 			   state__gate(&loader->state)));
-	array__for_each(hook, &loader->hooks) {
-		if (hook__has_uretprobes(*hook)) {
-			loader->nesting = uretprobe__watch_nesting();
-			break;
-		}
-	}
+	if (has_uretprobes)
+		loader->nesting = nesting_watch__start();
 	TRY(anchor__start(&anchor));
 	array__for_each(hook, &loader->hooks)
 		TRY(program__wrap((*hook)->program, attach_hook(loader, *hook, anchor.pid)));

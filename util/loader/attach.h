@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_LOADER_ATTACH_H
 #define PERF_BPF_LOADER_ATTACH_H
 
-#include "loader/model.h"
+#include "loader/model/loader.h"
 
 /* Creates the probes in tracefs, and attaches the loaded programs to them and to tracepoints. */
 struct error *bpf_loader__attach_programs(struct bpf_loader *loader);

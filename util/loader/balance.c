@@ -5,20 +5,22 @@
 
 #include "base/log.h"
 #include "kernel/multi-link.h"
+#include "kernel/tracefs.h"
 #include "loader/arming.h"
-#include "loader/object/open.h"
+#include "loader/model/loader.h"
 #include "loader/shared/call.h"
 #include "loader/uretprobe.h"
 
 static bool is_kprobe(const struct hook *hook)
 {
-	return hook->probe && !hook->probe->is_user && !hook->exit;
+	return hook->kind == HOOK_PROBE && !hook__is_uprobe(hook);
 }
 
 /* Whether its hits are counted before the kernel decides to run the program. */
 static bool has_stats(const struct hook *hook)
 {
-	return is_kprobe(hook) || hook->witness_fd >= 0;
+	return is_kprobe(hook) ||
+	       (hook->kind == HOOK_TRACEPOINT && hook->tracepoint.counter_fd >= 0);
 }
 
 static struct kprobe_stats read_stats(const struct bpf_loader *loader, const struct hook *hook)
@@ -31,7 +33,7 @@ static struct kprobe_stats read_stats(const struct bpf_loader *loader, const str
 			.hits = state__sum(&loader->state, hook->counters).fired
 		};
 	error__warn(tracefs__read(&profile, "kprobe_profile"));
-	array__for_each(bundle, &hook->bundles) {
+	array__for_each(bundle, hook__bundles(hook)) {
 		struct kprobe_stats part;
 
 		if (!bundle->event)
@@ -46,13 +48,13 @@ static struct kprobe_stats read_stats(const struct bpf_loader *loader, const str
 void bpf_loader__open_books(struct bpf_loader *loader)
 {
 	array__for_each(hook, &loader->hooks) {
-		if (!(*hook)->exit)
-			file_watch__start(&(*hook)->file_watch, (*hook)->probe,
+		if ((*hook)->kind == HOOK_PROBE)
+			file_watch__start(&(*hook)->probe.file_watch, (*hook)->probe.event,
 					  loader->target->kind == TARGET_CPUS);
 		if (!has_stats(*hook))
 			continue;
-		(*hook)->runs_before = state__sum(&loader->state, (*hook)->counters).runs;
-		(*hook)->stats_before = read_stats(loader, *hook);
+		(*hook)->tally.runs_before = state__sum(&loader->state, (*hook)->counters).runs;
+		(*hook)->tally.stats_before = read_stats(loader, *hook);
 	}
 }
 
@@ -77,7 +79,7 @@ static u64 count_missed(const struct bpf_loader *loader, const struct hook *hook
 	struct kprobe_stats stats;
 	bool is_known = true;
 
-	array__for_each(bundle, &hook->bundles) {
+	array__for_each(bundle, hook__bundles(hook)) {
 		skipped += recursion_misses(bundle->prog_fd);
 		if (bundle->link_fd >= 0)
 			is_known &= multi_link__add_missed(bundle->link_fd, &skipped);
@@ -89,27 +91,28 @@ static u64 count_missed(const struct bpf_loader *loader, const struct hook *hook
 	if (!has_stats(hook))
 		return skipped;
 	stats = read_stats(loader, hook);
-	if (stats.hits < hook->stats_before.hits || stats.missed < hook->stats_before.missed)
+	if (stats.hits < hook->tally.stats_before.hits ||
+	    stats.missed < hook->tally.stats_before.missed)
 		return skipped;
-	hits = stats.hits - hook->stats_before.hits;
-	runs = state__sum(&loader->state, hook->counters).runs - hook->runs_before;
+	hits = stats.hits - hook->tally.stats_before.hits;
+	runs = state__sum(&loader->state, hook->counters).runs - hook->tally.runs_before;
 	/* The kernel counts a hit just before it runs the program, which each CPU may be about to.
 	 */
 	if (hits > runs + loader->state.nr_cpus)
 		skipped = max(skipped, hits - runs);
-	return skipped + stats.missed - hook->stats_before.missed;
+	return skipped + stats.missed - hook->tally.stats_before.missed;
 }
 
 void bpf_loader__close_books(const struct bpf_loader *loader, struct hook *hook)
 {
-	hook->missed = count_missed(loader, hook);
-	hook->is_detached = true;
+	hook->tally.missed = count_missed(loader, hook);
+	hook->tally.is_detached = true;
 }
 
 void bpf_loader__report_links(const struct bpf_loader *loader)
 {
 	array__for_each(hook, &loader->hooks) {
-		bool is_link = (*hook)->program->section.kind == SECTION_LINK;
+		bool is_link = (*hook)->kind == HOOK_LINK;
 		u64 missed = is_link ? recursion_misses((*hook)->prog_fd) : 0;
 
 		if (missed)
@@ -124,7 +127,8 @@ static u64 count_in_table(const struct hook *hook, u64 *nr_unread)
 	__cleanup(aggregate__release) struct aggregate aggregate = { 0 };
 	u64 total = 0;
 
-	aggregate_map__read(&hook->table, hook->probe, &hook->bundles, hook->name, &aggregate);
+	aggregate_map__read(hook__table(hook), hook__probe(hook), hook__bundles(hook), hook->name,
+			    &aggregate);
 	array__for_each(row, &aggregate.rows) {
 		total += row->count;
 		*nr_unread += row->unread_keys || row->no_value ? row->count : 0;
@@ -134,16 +138,16 @@ static u64 count_in_table(const struct hook *hook, u64 *nr_unread)
 
 static struct traps describe_traps(const struct hook *hook, u64 count)
 {
-	struct traps traps = { .count = count, .is_user = hook->probe && hook->probe->is_user };
+	struct traps traps = { .count = count, .is_user = hook__is_uprobe(hook) };
 
 	if (!traps.is_user)
 		return traps;
 	traps.all_stepped = true;
-	array__for_each(site, &hook->probe->sites) {
+	array__for_each(site, &hook->probe.event->sites) {
 		traps.some_stepped |= site->is_stepped;
 		traps.all_stepped &= site->is_stepped;
 	}
-	array__for_each(bundle, &hook->bundles)
+	array__for_each(bundle, hook__bundles(hook))
 		traps.reads_user |= bundle->pager_fd >= 0;
 	return traps;
 }
@@ -152,7 +156,7 @@ static void balance_calls(const struct bpf_loader *loader, const struct hook *ho
 			  struct books *books)
 {
 	struct counters returns = state__sum(&loader->state, hook->counters);
-	u64 entries = state__sum(&loader->state, hook->entry->counters).hits;
+	u64 entries = state__sum(&loader->state, hook->probe.entry->counters).hits;
 	u64 unreturned =
 		entries - min(entries, returns.hits - returns.entryless - returns.unmatched);
 
@@ -160,13 +164,14 @@ static void balance_calls(const struct bpf_loader *loader, const struct hook *ho
 	if (books->is_retprobe)
 		books->traps.count = max(books->traps.count, entries);
 	else
-		books->entry_traps = describe_traps(hook->entry, entries);
+		books->entry_traps = describe_traps(hook__entry(hook), entries);
 	books->unmatched = returns.unmatched + unreturned;
 	if (returns.unmatched)
 		pr_warning(
 			"%s: the entries of %llu returns were not seen, so their arguments and durations could not be read%s",
 			hook->name, (unsigned long long)returns.unmatched,
-			hook__has_paired_sites(hook) || !probe_event__has_retprobes(hook->probe) ?
+			hook__has_paired_sites(hook) ||
+					!probe_event__has_retprobes(hook__probe(hook)) ?
 				"; if coroutines share one stack, as greenlet's do, other returns may have got them" :
 				"");
 	/* A paired site counts only the returns whose entries are still in the map. */
@@ -182,8 +187,8 @@ static void balance_calls(const struct bpf_loader *loader, const struct hook *ho
 
 static void warn_of_rarities(const struct hook *hook, const struct counters *counters)
 {
-	if (!hook->is_detached)
-		file_watch__report(&hook->file_watch, hook->probe, hook->name);
+	if (hook->kind == HOOK_PROBE && !hook->tally.is_detached)
+		file_watch__report(&hook->probe.file_watch, hook->probe.event, hook->name);
 	if (counters->no_room)
 		pr_warning("%s: %llu hits are not counted, as the table is full at %d rows",
 			   hook->name, (unsigned long long)counters->no_room, AGGREGATE_MAX_ROWS);
@@ -191,9 +196,9 @@ static void warn_of_rarities(const struct hook *hook, const struct counters *cou
 		pr_warning(
 			"%s: %llu tests of the filter were false because their string could not be read, or was too long",
 			hook->name, (unsigned long long)counters->unread_strings);
-	if (hook->branches.nr_without)
+	if (hook->out.branches.nr_without)
 		pr_warning("%s: %llu samples have no branch records", hook->name,
-			   (unsigned long long)hook->branches.nr_without);
+			   (unsigned long long)hook->out.branches.nr_without);
 }
 
 /* Returns how many hits in a table have a key or a value that could not be read. */
@@ -204,13 +209,13 @@ static u64 count_outcomes(const struct hook *hook, const struct counters *counte
 
 	books->hits = counters->hits;
 	books->filtered = counters->filtered;
-	if (hook->table.kind) {
+	if (hook_plan__counts(&hook->plan)) {
 		books->kept = count_in_table(hook, &nr_unread);
 		books->lost = counters->no_room;
 		books->in_table = true;
-	} else if (hook->shares_verdict) {
+	} else if (hook->tally.shares_verdict) {
 		books->lost = books->unwritten;
-		array__for_each(source, &hook->sources)
+		array__for_each(source, &hook->out.sources)
 			books->lost += evsel__read_lost(*source);
 		books->filtered = max(books->filtered,
 				      books->hits - min(books->hits, books->kept + books->lost));
@@ -238,20 +243,21 @@ static void balance(const struct bpf_loader *loader, const struct hook *hook, st
 	struct counters counters = state__sum(&loader->state, hook->counters);
 	u64 nr_unread = count_outcomes(hook, &counters, books);
 
-	books->sites = hook->nr_sites;
+	books->sites = hook->tally.nr_sites;
 	/* The text of a key is read after the prologue has counted its own failures. */
 	books->failed_reads = max(counters.failed_reads, nr_unread);
-	books->missed = hook->is_detached ? hook->missed : count_missed(loader, hook);
+	books->missed = hook->tally.is_detached ? hook->tally.missed : count_missed(loader, hook);
 	books->traps = describe_traps(hook, books->hits);
-	books->is_retprobe = hook->probe && probe_event__has_retprobes(hook->probe);
-	if (hook->entry)
+	books->is_retprobe = hook__probe(hook) && probe_event__has_retprobes(hook__probe(hook));
+	if (hook__entry(hook))
 		balance_calls(loader, hook, books);
 	warn_of_rarities(hook, &counters);
 	hook__warn_of_escapes(loader, hook);
-	if (hook->why_shared && books->filtered && !loader->opts.kernel_samples_only)
+	if (hook_plan__hides_hits(&hook->plan) && books->filtered &&
+	    !loader->opts.kernel_samples_only)
 		pr_notice(
 			"%s: the hits that its program dropped were hidden from other tools too, as %s",
-			hook->name, hook->why_shared);
+			hook->name, hook->plan.reason);
 	/* When another perf records, only it knows what was kept. */
 	if (!loader->opts.kernel_samples_only)
 		check_books(hook, books);
@@ -263,7 +269,7 @@ bool bpf_loader__balance(struct bpf_loader *loader, const struct evsel *evsel, u
 	array__for_each(item, &loader->hooks) {
 		const struct hook *hook = *item;
 
-		if (hook->stored != evsel)
+		if (hook->out.stored != evsel)
 			continue;
 		*books = (struct books){ .kept = kept, .unwritten = books->unwritten };
 		balance(loader, hook, books);
@@ -271,7 +277,8 @@ bool bpf_loader__balance(struct bpf_loader *loader, const struct evsel *evsel, u
 			pr_warning(
 				"%s: the kernel did not show the program %llu hits, of any task: they came inside another probe or program, or with too many calls under way",
 				hook->name, (unsigned long long)books->missed);
-		if (books->failed_reads && hook->output_fd < 0 && !hook->table.kind)
+		if (books->failed_reads && !hook->plan.owns_record &&
+		    !hook_plan__counts(&hook->plan))
 			pr_warning(
 				"%s: an argument could not be read at %llu hits; in their samples, its field holds no real value",
 				hook->name, (unsigned long long)books->failed_reads);

@@ -6,20 +6,18 @@
 
 #include "base/file.h"
 #include "kernel/btf.h"
-#include "kernel/small-btf.h"
 #include "loader/attach.h"
 #include "loader/balance.h"
 #include "loader/compile/compile.h"
 #include "loader/events.h"
 #include "loader/hooks.h"
+#include "loader/image/libbpf-log.h"
 #include "loader/load.h"
 #include "loader/object/alternatives.h"
 #include "loader/object/map-config.h"
 #include "loader/object/open.h"
-#include "loader/one-liner.h"
 #include "loader/output/output.h"
 #include "loader/output/printk.h"
-#include "loader/uretprobe.h"
 #include "loader/watch/swap-guard.h"
 #include "probe/resolver.h"
 
@@ -40,14 +38,20 @@ void bpf_loader__delete(struct bpf_loader *loader, bool wait)
 		return;
 	bpf_loader__set_gate(loader, GATE_OFF);
 	bpf_loader__report_links(loader);
-	uretprobe__report_nesting(loader->nesting);
+	nesting_watch__finish(loader->nesting);
 	/* Whoever closes a link last waits for the kernel. */
-	array__for_each(hook, &loader->hooks)
-		bundles__close_links(&(*hook)->bundles);
+	array__for_each(hook, &loader->hooks) {
+		if (hook__probe(*hook))
+			bundles__close_links(&(*hook)->probe.bundles);
+	}
 	janitor__finish(&loader->janitor, wait);
 	closep(&loader->group.lock_fd);
 	printk__delete(loader->printk);
 	outputs__delete(loader->outputs);
+	array__for_each(program, &loader->programs) {
+		if (!(*program)->object)
+			program__delete_with_hooks(*program);
+	}
 	array__for_each(object, &loader->objects)
 		object__delete(*object);
 	array__release(&loader->objects);
@@ -76,6 +80,35 @@ static struct error *add_object(struct bpf_loader *loader, const struct event_sp
 	return NULL;
 }
 
+static struct error *init_query(struct program *program, const struct aggregate_opts *aggregate)
+{
+	struct section *section = &program->section;
+
+	TRY(program__parse_section(program, program->section_name));
+	if ((section->kind != SECTION_PROBE && section->kind != SECTION_TRACEPOINT) ||
+	    section->sleepable)
+		return error__new(EINVAL,
+				  "without a program, this must be a probe or a tracepoint");
+	if (section->scope_all)
+		return error__new(EINVAL, "without a program, nothing can use scope=all");
+	section->force = true;
+	program->load_opts.sz = sizeof(program->load_opts);
+	return query__new(program->spec->filter, aggregate, &program->query);
+}
+
+static struct error *add_query(struct bpf_loader *loader, const struct event_spec *spec)
+{
+	struct program *program = xzalloc(sizeof(*program));
+
+	program->spec = spec;
+	program->name = "one_liner";
+	program->section_name = spec->text;
+	array__add(&loader->programs, program);
+	/* Our own skeletons go through libbpf, which would otherwise print its warnings. */
+	libbpf_log__begin();
+	return program__wrap(program, init_query(program, &loader->opts.aggregate));
+}
+
 struct error *bpf_loader__open(struct bpf_loader *loader, const struct event_spec *spec)
 {
 	struct compile_opts opts = { .clang_path = loader->opts.clang_path,
@@ -83,8 +116,8 @@ struct error *bpf_loader__open(struct bpf_loader *loader, const struct event_spe
 	STRBUF(file);
 
 	if (spec->is_one_liner)
-		one_liner__object(&file);
-	else if (event_spec__is_source(spec))
+		return add_query(loader, spec);
+	if (event_spec__is_source(spec))
 		TRY(compile__file(spec->name, &opts, &file));
 	else
 		TRY(file__read(AT_FDCWD, spec->name, IMAGE_MAX_SIZE, &file));
@@ -111,21 +144,30 @@ struct error *bpf_loader__resolve(struct bpf_loader *loader, const struct sampli
 	return NULL;
 }
 
+static bool is_empty(const struct bpf_loader *loader)
+{
+	return !loader->objects.nr && !loader->programs.nr;
+}
+
 struct error *bpf_loader__load(struct bpf_loader *loader, const struct target *target)
 {
 	__cleanup(error__deletep) struct error *err = NULL;
 
 	loader->target = target;
-	if (!loader->objects.nr)
+	if (is_empty(loader))
 		return NULL;
 	err = bpf_loader__prepare(loader);
 	/* A plan, or a refusal, that rests on a failed trial of the kernel is wrong. */
 	TRY(error__take_deferred() ?: take_ptr(err));
 	array__for_each(object, &loader->objects) {
-		TRY(object__load(*object, bpf_loader__load_program, loader));
+		TRY(object__load(*object, program__load, loader));
 		TRY(error__wrap(map_config__set_values(*object), "%s", (*object)->spec->name));
 	}
-	TRY(outputs__open(loader));
+	array__for_each(program, &loader->programs) {
+		if ((*program)->query)
+			TRY(program__wrap(*program, program__load(*program, loader)));
+	}
+	TRY(bpf_loader__open_outputs(loader));
 	return bpf_loader__attach_programs(loader);
 }
 
@@ -152,7 +194,7 @@ struct error *bpf_loader__add_events(struct bpf_loader *loader, const struct eve
 	array__for_each(hook, &loader->hooks) {
 		const struct program *program = (*hook)->program;
 
-		if (program->object->spec == spec && (*hook)->name)
+		if (program->spec == spec && (*hook)->name)
 			TRY(program__wrap(program, hook__add_events(loader, *hook, evsels)));
 	}
 	return NULL;
@@ -189,12 +231,12 @@ static struct error *fill_maps(void *arg)
 	array__for_each(hook, &loader->hooks)
 		TRY(hook__connect(*hook));
 	TRY(printk__connect(loader->printk));
-	return outputs__connect(loader);
+	return outputs__connect(loader->outputs);
 }
 
 struct error *bpf_loader__bind(struct bpf_loader *loader, struct evlist *evlist)
 {
-	if (!loader->objects.nr)
+	if (is_empty(loader))
 		return NULL;
 	array__for_each(program, &loader->programs) {
 		if ((*program)->section.kind == SECTION_PERF_EVENT)
@@ -212,12 +254,12 @@ struct error *bpf_loader__bind(struct bpf_loader *loader, struct evlist *evlist)
 	evlist->new_cpu_arg = loader;
 	if (loader->opts.capture_printk)
 		TRY(printk__open(loader, &evlist->evsels, &loader->printk));
-	return outputs__bind(loader, &evlist->evsels);
+	return bpf_loader__bind_outputs(loader, &evlist->evsels);
 }
 
 struct error *bpf_loader__attach(struct bpf_loader *loader)
 {
-	if (!loader->objects.nr)
+	if (is_empty(loader))
 		return NULL;
 	kernel_btf__drop();
 	bpf_loader__open_books(loader);
@@ -234,17 +276,28 @@ void bpf_loader__set_gate(struct bpf_loader *loader, enum gate gate)
 	__atomic_store_n(state__gate(&loader->state), gate, __ATOMIC_SEQ_CST);
 }
 
+int bpf_loader__poll_fd(const struct bpf_loader *loader)
+{
+	return outputs__poll_fd(loader->outputs);
+}
+
+void bpf_loader__drain(struct bpf_loader *loader, bpf_loader_sample_fn *fn, void *arg)
+{
+	if (outputs__poll_fd(loader->outputs) >= 0)
+		outputs__drain(loader->outputs, *state__gate(&loader->state) == GATE_ON, fn, arg);
+}
+
 int bpf_loader__kept_slot(const struct bpf_loader *loader, const struct evsel *evsel,
 			  bool *is_probe)
 {
 	array__for_each(hook, &loader->hooks) {
-		bool is_its_event = (*hook)->stored == evsel;
+		bool is_its_event = (*hook)->out.stored == evsel;
 
-		array__for_each(source, &(*hook)->sources)
+		array__for_each(source, &(*hook)->out.sources)
 			is_its_event |= *source == evsel;
 		if (is_its_event) {
-			*is_probe = (*hook)->probe != NULL;
-			return (*hook)->on_kept_fd;
+			*is_probe = (*hook)->kind == HOOK_PROBE;
+			return (*hook)->out.kept_fd;
 		}
 	}
 	return -1;
@@ -261,9 +314,9 @@ bool bpf_loader__read_aggregate(const struct bpf_loader *loader, const struct ev
 	array__for_each(item, &loader->hooks) {
 		const struct hook *hook = *item;
 
-		if (hook->stored != evsel || !hook->table.kind)
+		if (hook->out.stored != evsel || !hook__table(hook))
 			continue;
-		aggregate_map__read(&hook->table, hook->probe, &hook->bundles,
+		aggregate_map__read(hook__table(hook), hook__probe(hook), hook__bundles(hook),
 				    evsel->tracepoint_name, aggregate);
 		return true;
 	}

@@ -12,29 +12,16 @@
  *   set_gate, drain                   while the run lasts
  *   balance (each event)              after the last drain, before evlist__close()
  *   delete                            after evlist__close()
+ *
+ * See loader/describe.h and loader/balance.h for those two.
  */
 
 #include "event/evlist.h"
 #include "event/sample.h"
 #include "event/spec.h"
+#include "loader/model/opts.h"
 #include "loader/shared/aggregate.h"
-#include "loader/shared/books.h"
 #include "loader/shared/gate.h"
-
-struct bpf_loader_opts {
-	const char *clang_path, *clang_opt, *vmlinux; /* or NULL */
-	const char *command;                          /* the program that is the target; or NULL */
-	pid_t pid; /* file names mean what they mean to this process; or 0 */
-	/*
-	 * Another perf opens the tracefs events, so only the kernel's own samples will do. If it is
-	 * the target's command, the programs run for what it starts, and not for itself.
-	 */
-	bool kernel_samples_only;
-	struct aggregate_opts aggregate; /* for the one-line probes */
-	bool capture_printk;             /* as BPF output, to the event named below */
-};
-
-#define BPF_LOADER_PRINTK_EVENT "bpf_printk"
 
 struct bpf_loader;
 
@@ -52,8 +39,6 @@ struct error *bpf_loader__open_mem(struct bpf_loader *loader, const struct event
 				   const void *data, size_t size);
 /* Finds every program's sites and fetches, and checks the files' terms against DEFAULTS. */
 struct error *bpf_loader__resolve(struct bpf_loader *loader, const struct sampling *defaults);
-/* Appends the events, sites and fetches, in lines that are safe on a terminal. */
-void bpf_loader__describe(const struct bpf_loader *loader, struct strbuf *out);
 
 /* Loads the programs and creates the probes, with the gate at GATE_OFF. */
 struct error *bpf_loader__load(struct bpf_loader *loader, const struct target *target);
@@ -81,14 +66,6 @@ int bpf_loader__poll_fd(const struct bpf_loader *loader);
 typedef void bpf_loader_sample_fn(struct sample *sample, struct evsel *evsel, void *arg);
 /* Hands over those records as samples, which lack only their id. */
 void bpf_loader__drain(struct bpf_loader *loader, bpf_loader_sample_fn *fn, void *arg);
-
-/*
- * False if no program decides on the samples of EVSEL, an event that perf.data lists. Otherwise
- * fills in BOOKS from KEPT, the number of its samples that were stored, and warns of anything that
- * the numbers alone do not say.
- */
-bool bpf_loader__balance(struct bpf_loader *loader, const struct evsel *evsel, u64 kept,
-			 struct books *books);
 
 /*
  * If the program of EVSEL ends each hit that it keeps with a tail call, returns the program array

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The answer to a dry run. */
-#include "loader/model.h"
+#include "loader/describe.h"
+
+#include "loader/model/loader.h"
 
 static void __printf(2, 3) add_line(struct strbuf *out, const char *fmt, ...)
 {
@@ -43,11 +44,11 @@ static void describe_site(const struct probe_event *probe, const struct probe_si
 
 static void describe_hook(const struct hook *hook, struct strbuf *out)
 {
-	const struct probe_event *probe = hook->probe;
-	const char *function = bpf_program__name(hook->program->bpf);
+	const struct probe_event *probe = hook__probe(hook);
+	const char *function = hook->program->name;
 
-	if (hook->exit) {
-		add_line(out, "%s: its entry", hook->exit->name);
+	if (hook->kind == HOOK_ENTRY) {
+		add_line(out, "%s: its entry", hook->probe.exit->name);
 		array__for_each(site, &probe->sites)
 			describe_site(probe, site, out);
 		return;
@@ -82,7 +83,7 @@ void bpf_loader__describe(const struct bpf_loader *loader, struct strbuf *out)
 
 		if (fates[program->section.kind]) {
 			add_line(out, "%s%s: program %s, %s", is_optional(program) ? "?" : "",
-				 program->section_name, bpf_program__name(program->bpf),
+				 program->section_name, program->name,
 				 fates[program->section.kind]);
 			continue;
 		}

@@ -6,19 +6,19 @@
 #include "loader/detach.h"
 
 #include "loader/balance.h"
-#include "loader/model.h"
+#include "loader/model/loader.h"
 
 void bpf_loader__list_hooks(const struct bpf_loader *loader, struct hook_list *hooks)
 {
 	array__for_each(hook, &loader->hooks) {
-		if (!(*hook)->exit && (*hook)->program->section.kind != SECTION_PERF_EVENT)
+		if ((*hook)->kind != HOOK_ENTRY && (*hook)->kind != HOOK_SAMPLING)
 			array__add(hooks, *hook);
 	}
 }
 
 struct evsel *hook__event(const struct hook *hook)
 {
-	return hook->stored;
+	return hook->out.stored;
 }
 
 const char *hook__label(const struct hook *hook)
@@ -29,18 +29,20 @@ const char *hook__label(const struct hook *hook)
 u64 hook__hits(const struct hook *hook, const struct bpf_loader *loader)
 {
 	return max(state__sum(&loader->state, hook->counters).hits,
-		   hook->entry ? state__sum(&loader->state, hook->entry->counters).hits : 0);
+		   hook__entry(hook) ?
+			   state__sum(&loader->state, hook->probe.entry->counters).hits :
+			   0);
 }
 
 static bool keeps_armed(const struct evsel *evsel, const struct hook *hook)
 {
 	if (evsel->attr.type != PERF_TYPE_TRACEPOINT)
 		return false;
-	array__for_each(bundle, &hook->bundles) {
+	array__for_each(bundle, hook__bundles(hook)) {
 		if (bundle->event && evsel->attr.config == bundle->event_id)
 			return true;
 	}
-	return evsel == hook->stored || (evsel->part_of && evsel->part_of == hook->stored);
+	return evsel == hook->out.stored || (evsel->part_of && evsel->part_of == hook->out.stored);
 }
 
 void bpf_loader__detach(struct bpf_loader *loader, const struct hook_list *hooks,
@@ -50,8 +52,8 @@ void bpf_loader__detach(struct bpf_loader *loader, const struct hook_list *hooks
 
 	/* The entry goes on saving its calls for as long as the return asks for them. */
 	array__for_each(hook, hooks) {
-		if ((*hook)->entry)
-			array__add(&all, (*hook)->entry);
+		if (hook__entry(*hook))
+			array__add(&all, hook__entry(*hook));
 		array__add(&all, *hook);
 	}
 	array__for_each(hook, &all)
@@ -66,8 +68,7 @@ void bpf_loader__detach(struct bpf_loader *loader, const struct hook_list *hooks
 		state__set_own_gate(&loader->state, (*hook)->counters, GATE_OFF);
 	}
 	array__for_each(hook, &all) {
-		closep(&(*hook)->link_fd);
-		bundles__close_links(&(*hook)->bundles);
+		hook__close_links(*hook);
 		janitor__release(&loader->janitor, (*hook)->counters);
 	}
 }

@@ -6,56 +6,79 @@
 
 #include "base/log.h"
 #include "loader/arming.h"
+#include "loader/facts.h"
 #include "loader/fixup/caller.h"
 #include "loader/load.h"
 #include "loader/multi.h"
-#include "loader/object/open.h"
 #include "loader/shared/format.h"
 
 #define MAX_EVENT_ID UINT16_MAX
 
-/* For a sample that the kernel made, from the bundle whose event has EVENT_ID. */
-static void set_rank(const struct hook *hook, u64 event_id, char *raw)
+/* These two return whether the sample's call chain lacks the caller. RAW is its data, to change. */
+static bool mend_kernel_sample(const struct hook *hook, const struct evsel *evsel,
+			       const struct sample *sample, char *raw)
 {
-	if (!bundles__have_ranks(&hook->bundles))
-		return;
-	array__for_each(bundle, &hook->bundles) {
-		if (bundle->event && bundle->event_id == event_id)
+	const struct bundles *bundles = hook__bundles(hook);
+
+	array__for_each(bundle, bundles) {
+		if (!bundle->event || bundle->event_id != evsel->attr.config)
+			continue;
+		format__end_arrays(hook->probe.event, raw, sample->raw_size);
+		if (bundles__have_ranks(bundles))
 			raw[FORMAT_RANK_OFFSET] = (char)bundle->rank;
+		return bundle->at_entry;
 	}
+	return false;
 }
 
+static bool mend_built_sample(const struct hook *hook, struct sample *sample, char *raw, u64 *chain)
+{
+	u8 flags = raw[FORMAT_FLAGS_OFFSET];
+
+	if (flags & FORMAT_FLAG_LINKED)
+		hook__place_sample(hook, sample, raw, chain);
+	raw[FORMAT_FLAGS_OFFSET] = 0;
+	memcpy(raw + FORMAT_PID_OFFSET, &sample->tid, sizeof(sample->tid));
+	sample->period = 1;
+	return flags & FORMAT_FLAG_AT_ENTRY;
+}
+
+/* Makes a sample from one of the hook's sources look like one of the event that is stored. */
 static bool rewrite(const struct evsel *evsel, struct sample *sample, struct strbuf *scratch)
 {
 	struct hook *hook = evsel->owner;
 	size_t chain_size = (sample->nr_chain + 1) * sizeof(u64);
 	u64 *chain = strbuf__extend(scratch, chain_size + sample->raw_size);
-	bool at_entry = caller__was_requested(&evsel->attr, &evsel->part_of->attr);
 	u16 type = evsel->part_of->attr.config;
 	char *raw = (char *)chain + chain_size;
+	bool lacks_caller = false;
 
-	if (hook->branch_output)
-		branches__take(&hook->branches, sample);
+	if (hook->plan.joins & JOIN_BRANCHES)
+		branches__take(&hook->out.branches, sample);
 	if (sample->raw_size < FORMAT_ADDRESS_OFFSET)
 		return true;
 	sample->raw = memcpy(raw, sample->raw, sample->raw_size);
 	memcpy(raw + FORMAT_TYPE_OFFSET, &type, sizeof(type));
-	if (evsel__is_bpf_output(evsel) && !hook->probe) {
-		if (hook->layout.is_syscall)
+
+	switch (hook->plan.emit) {
+	case EMIT_KERNEL_SAMPLE:
+		lacks_caller = mend_kernel_sample(hook, evsel, sample, raw);
+		break;
+	case EMIT_BUILT_SAMPLE:
+		lacks_caller = mend_built_sample(hook, sample, raw, chain);
+		break;
+	case EMIT_RECORD_COPY:
+		if (hook->tracepoint.layout.is_syscall)
 			tracepoint_copy__move_to_caller(sample, &evsel->attr);
 		sample->period = 1;
-	} else if (evsel__is_bpf_output(evsel)) {
-		at_entry = raw[FORMAT_FLAGS_OFFSET] & FORMAT_FLAG_AT_ENTRY;
-		if (raw[FORMAT_FLAGS_OFFSET] & FORMAT_FLAG_LINKED)
-			hook__place_sample(hook, sample, raw, chain);
-		raw[FORMAT_FLAGS_OFFSET] = 0;
-		memcpy(raw + FORMAT_PID_OFFSET, &sample->tid, sizeof(sample->tid));
-		sample->period = 1;
-	} else if (hook->probe) {
-		format__end_arrays(hook->probe, raw, sample->raw_size);
-		set_rank(hook, evsel->attr.config, raw);
+		break;
+	case EMIT_NOTHING:
+	case EMIT_TABLE_ROW:
+	case EMIT_STACK_COUNT:
+	case EMIT_SAVED_CALL:
+		break;
 	}
-	if (at_entry)
+	if (lacks_caller)
 		caller__add(sample, &evsel->attr, chain);
 	return true;
 }
@@ -65,8 +88,8 @@ static bool keep_branches(const struct evsel *evsel, struct sample *sample,
 {
 	struct hook *hook = evsel->owner;
 
-	if (evsel == hook->branch_output)
-		branches__put(&hook->branches, sample);
+	if (evsel == hook->out.branch_output)
+		branches__put(&hook->out.branches, sample);
 	return false;
 }
 
@@ -85,13 +108,13 @@ static struct evsel *add_like(const struct evsel *like, enum evsel_reach reach, 
 
 static void make_source(struct hook *hook, struct evsel *evsel, bool at_entry)
 {
-	evsel->part_of = hook->stored;
+	evsel->part_of = hook->out.stored;
 	evsel->rewrite = rewrite;
 	evsel->owner = hook;
-	evsel->is_uprobe = hook->stored->is_uprobe;
+	evsel->is_uprobe = hook->out.stored->is_uprobe;
 	if (at_entry)
 		caller__request(&evsel->attr);
-	array__add(&hook->sources, evsel);
+	array__add(&hook->out.sources, evsel);
 }
 
 static void name_in_tracefs(struct evsel *evsel, const struct bpf_loader *loader,
@@ -103,16 +126,17 @@ static void name_in_tracefs(struct evsel *evsel, const struct bpf_loader *loader
 static void add_kernel_sources(const struct bpf_loader *loader, struct hook *hook,
 			       struct evsel_list *evsels)
 {
-	struct evsel *stored = hook->stored;
+	struct evsel *stored = hook->out.stored;
 
-	if (hook->bundles.nr == 1 && !hook->bundles.v[0].at_entry && !hook->program->section.lbr &&
-	    (loader->opts.kernel_samples_only || !format__has_arrays(hook->probe))) {
-		name_in_tracefs(stored, loader, &hook->bundles.v[0]);
-		array__add(&hook->sources, stored);
+	if (hook->probe.bundles.nr == 1 && !hook->probe.bundles.v[0].at_entry &&
+	    !(hook->plan.joins & JOIN_BRANCHES) &&
+	    (loader->opts.kernel_samples_only || !format__has_arrays(hook->probe.event))) {
+		name_in_tracefs(stored, loader, &hook->probe.bundles.v[0]);
+		array__add(&hook->out.sources, stored);
 		return;
 	}
 	stored->reach = EVSEL_UNOPENED;
-	array__for_each(bundle, &hook->bundles) {
+	array__for_each(bundle, hook__bundles(hook)) {
 		struct evsel *evsel;
 
 		if (!bundle->event)
@@ -128,11 +152,11 @@ static void add_kernel_sources(const struct bpf_loader *loader, struct hook *hoo
 /* For a uprobe whose own samples are not wanted. */
 static void add_arms(const struct hook *hook, const struct evsel *like, struct evsel_list *evsels)
 {
-	array__for_each(bundle, &hook->bundles) {
+	array__for_each(bundle, hook__bundles(hook)) {
 		struct evsel *arm;
 
-		if (!bundle->event || !hook->probe->is_user ||
-		    (hook->everywhere && like->only_counts))
+		if (!bundle->event || !hook->probe.event->is_user ||
+		    (hook->probe.everywhere && like->only_counts))
 			continue;
 		arm = evsel__new(like->name, PERF_TYPE_TRACEPOINT, bundle->event_id);
 		arm->reach = EVSEL_ARM_TARGET;
@@ -144,7 +168,7 @@ static void add_arms(const struct hook *hook, const struct evsel *like, struct e
 /* An inheriting event cannot take BPF output, so that goes to one that is on every CPU. */
 static struct evsel *add_output(const struct hook *hook, struct evsel_list *evsels)
 {
-	struct evsel *output = add_like(hook->stored, EVSEL_ALL_CPUS, PERF_TYPE_SOFTWARE,
+	struct evsel *output = add_like(hook->out.stored, EVSEL_ALL_CPUS, PERF_TYPE_SOFTWARE,
 					PERF_COUNT_SW_BPF_OUTPUT, evsels);
 
 	output->attr.inherit = 0;
@@ -155,36 +179,51 @@ static void add_output_source(struct hook *hook, struct evsel_list *evsels)
 {
 	bool at_entry = false;
 
-	hook->stored->reach = EVSEL_UNOPENED;
-	array__for_each(bundle, &hook->bundles)
+	hook->out.stored->reach = EVSEL_UNOPENED;
+	array__for_each(bundle, hook__bundles(hook))
 		at_entry |= bundle->at_entry;
 	make_source(hook, add_output(hook, evsels), at_entry);
-	if (hook->layout.is_syscall)
-		tracepoint_copy__ask_for_caller(&hook->sources.v[0]->attr);
-	add_arms(hook, hook->stored, evsels);
+	if (hook__is_syscall_tracepoint(hook))
+		tracepoint_copy__ask_for_caller(&hook->out.sources.v[0]->attr);
+	add_arms(hook, hook->out.stored, evsels);
 }
 
 /* A table's program runs for as long as its carrier is open, and makes no samples. */
 static void add_table_events(struct hook *hook, struct evsel_list *evsels)
 {
-	hook->stored->reach = EVSEL_UNOPENED;
-	add_arms(hook, hook->stored, evsels);
+	hook->out.stored->reach = EVSEL_UNOPENED;
+	add_arms(hook, hook->out.stored, evsels);
 }
 
 static void add_tracepoint_source(struct hook *hook, struct evsel_list *evsels)
 {
-	struct evsel *stored = hook->stored, *source;
+	struct evsel *stored = hook->out.stored, *source;
 
-	hook->shares_verdict |= stored->attr.exclude_kernel;
+	hook->tally.shares_verdict |= stored->attr.exclude_kernel;
 	stored->tracefs_event = xstrdup(hook->name);
-	if (!hook->program->section.lbr) {
-		array__add(&hook->sources, stored);
+	if (!(hook->plan.joins & JOIN_BRANCHES)) {
+		array__add(&hook->out.sources, stored);
 		return;
 	}
 	stored->reach = EVSEL_UNOPENED;
-	source = add_like(stored, EVSEL_TARGET, PERF_TYPE_TRACEPOINT, hook->tracepoint_id, evsels);
+	source = add_like(stored, EVSEL_TARGET, PERF_TYPE_TRACEPOINT, hook->tracepoint.id, evsels);
 	source->filter = stored->filter ? xstrdup(stored->filter) : NULL;
 	make_source(hook, source, false);
+}
+
+static void add_sources(const struct bpf_loader *loader, struct hook *hook,
+			struct evsel_list *evsels)
+{
+	/* In a run that has other programs too, a table keeps the events that its samples would
+	 * have. */
+	if (hook->out.stored->only_counts)
+		add_table_events(hook, evsels);
+	else if (hook->plan.owns_record)
+		add_output_source(hook, evsels);
+	else if (hook->plan.attach == ATTACH_TRACEPOINT)
+		add_tracepoint_source(hook, evsels);
+	else
+		add_kernel_sources(loader, hook, evsels);
 }
 
 static struct error *add_branch_events(struct hook *hook, u64 types, struct evsel_list *evsels)
@@ -195,14 +234,14 @@ static struct error *add_branch_events(struct hook *hook, u64 types, struct evse
 		pair[i]->attr.sample_type &= ~(u64)(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
 						    PERF_SAMPLE_STACK_USER);
 		pair[i]->attr.exclude_callchain_user = 0;
-		pair[i]->part_of = hook->stored;
+		pair[i]->part_of = hook->out.stored;
 		pair[i]->rewrite = keep_branches;
 		pair[i]->owner = hook;
 	}
-	hook->branch_output = pair[0];
+	hook->out.branch_output = pair[0];
 	branches__keeper_attr(&pair[1]->attr, types);
-	hook->stored->attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
-	hook->stored->attr.branch_sample_type = pair[1]->attr.branch_sample_type;
+	hook->out.stored->attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+	hook->out.stored->attr.branch_sample_type = pair[1]->attr.branch_sample_type;
 	if (branches__are_recorded(types))
 		return NULL;
 	return error__hint(
@@ -214,51 +253,44 @@ static struct error *add_branch_events(struct hook *hook, u64 types, struct evse
 /* An event that is only on links takes a number that the kernel would give out last. */
 static u32 first_event_id(const struct hook *hook)
 {
-	array__for_each(bundle, &hook->bundles) {
+	array__for_each(bundle, hook__bundles(hook)) {
 		if (bundle->event)
 			return bundle->event_id;
 	}
-	return hook->probe ? MAX_EVENT_ID - hook->counters : hook->tracepoint_id;
+	return hook->kind == HOOK_PROBE ? MAX_EVENT_ID - hook->counters : hook->tracepoint.id;
 }
 
 struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hook,
 			       struct evsel_list *evsels)
 {
-	const struct event_spec *spec = hook->program->object->spec;
-	const struct probe_event *probe = hook->probe;
+	const struct event_spec *spec = hook->program->spec;
+	const struct probe_event *probe = hook__probe(hook);
 	struct evsel *stored = evsel__new(hook->name, PERF_TYPE_TRACEPOINT, first_event_id(hook));
 	const char *colon = strchr(hook->name, ':');
-	const char *filter = object__kernel_filter(hook->program->object);
-	struct sampling sampling;
+	const char *filter = program__kernel_filter(hook->program);
+	struct sampling sampling = program__sampling(hook->program, loader->defaults);
 
 	array__add(evsels, stored);
-	hook->stored = stored;
+	hook->out.stored = stored;
 	stored->is_uprobe = probe && probe->is_user;
 	stored->tracepoint_system = xstrndup(hook->name, colon - hook->name);
 	stored->tracepoint_name = xstrdup(colon + 1);
 	stored->filter = filter ? xstrdup(filter) : NULL;
-	TRY(object__sampling(hook->program->object, loader->defaults, &sampling));
 	TRY(sampling__apply(&sampling, spec->modifiers, stored));
-	hook->shares_verdict |= filter != NULL;
+	hook->tally.shares_verdict |= filter != NULL;
 	if (probe && (probe->is_user ? stored->attr.exclude_user : stored->attr.exclude_kernel))
 		return error__new(EINVAL, "the modifiers '%s' leave out all its hits",
 				  spec->modifiers);
 	if (probe)
 		stored->format = format__text(probe, stored->tracepoint_name, stored->attr.config,
-					      hook->has_mask);
+					      hook__has_failure_mask(hook));
 	stored->only_counts = bpf_loader__only_counts(loader);
-	if (hook->entry)
-		add_arms(hook->entry, stored, evsels);
-	if (stored->only_counts)
-		add_table_events(hook, evsels);
-	else if (hook->output_fd >= 0)
-		add_output_source(hook, evsels);
-	else if (!probe)
-		add_tracepoint_source(hook, evsels);
-	else
-		add_kernel_sources(loader, hook, evsels);
-	return hook->program->section.lbr ? add_branch_events(hook, sampling.branch_types, evsels) :
-					    NULL;
+	if (hook__entry(hook))
+		add_arms(hook__entry(hook), stored, evsels);
+	add_sources(loader, hook, evsels);
+	return hook->plan.joins & JOIN_BRANCHES ?
+		       add_branch_events(hook, sampling.branch_types, evsels) :
+		       NULL;
 }
 
 static struct error *connect_output(const struct evsel *output, int map_fd)
@@ -272,11 +304,11 @@ static struct error *connect_output(const struct evsel *output, int map_fd)
 
 struct error *hook__connect(const struct hook *hook)
 {
-	if (hook->branch_output)
-		TRY(connect_output(hook->branch_output, hook->branch_output_fd));
-	if (hook->output_fd < 0 || !hook->sources.nr)
+	if (hook->out.branch_output)
+		TRY(connect_output(hook->out.branch_output, hook->out.branch_output_fd));
+	if (!hook->plan.owns_record || !hook->out.sources.nr)
 		return NULL;
-	return connect_output(hook->sources.v[0], hook->output_fd);
+	return connect_output(hook->out.sources.v[0], hook->out.samples_fd);
 }
 
 bool program__samples_on(const struct program *program, const struct evsel *evsel)
@@ -308,13 +340,14 @@ struct error *program__bind_sampling(struct bpf_loader *loader, struct program *
 		if (program->hooks.nr == MAX_SAMPLING_EVENTS)
 			return error__new(E2BIG, "a program can be on at most %d sampling events",
 					  MAX_SAMPLING_EVENTS);
-		hook = program__add_hook(program);
+		hook = program__add_hook(program, HOOK_SAMPLING);
 		hook->name = xstrdup(evsel->name);
 		hook->counters = program->spare_counters++;
-		hook->nr_sites = 1;
-		hook->stored = evsel;
-		array__add(&hook->sources, evsel);
+		hook->tally.nr_sites = 1;
+		hook->out.stored = evsel;
+		array__add(&hook->out.sources, evsel);
 		array__add(&loader->hooks, hook);
+		TRY(hook__gather_facts(loader, hook));
 		TRY(bpf_loader__load_hook(loader, hook));
 		evsel->prog_fd = hook->prog_fd;
 		evsel->prog_takes_stacks = code__calls(&program->code, BPF_FUNC_get_stack) ||
@@ -331,8 +364,8 @@ struct error *program__bind_sampling(struct bpf_loader *loader, struct program *
 static bool has_shared_verdict(const struct bpf_loader *loader, const struct evsel *evsel)
 {
 	array__for_each(hook, &loader->hooks) {
-		if ((*hook)->stored == evsel)
-			return (*hook)->why_shared;
+		if ((*hook)->out.stored == evsel)
+			return hook_plan__hides_hits(&(*hook)->plan);
 	}
 	return false;
 }
@@ -343,12 +376,13 @@ void bpf_loader__find_shared(struct bpf_loader *loader, const struct evsel_list 
 		struct hook *hook = *item;
 
 		array__for_each(evsel, evsels) {
-			if (!hook->why_shared || *evsel == hook->stored || (*evsel)->part_of ||
+			if (!hook_plan__hides_hits(&hook->plan) || *evsel == hook->out.stored ||
+			    (*evsel)->part_of ||
 			    ((*evsel)->reach == EVSEL_UNOPENED &&
 			     !has_shared_verdict(loader, *evsel)) ||
-			    !evsel__is(*evsel, PERF_TYPE_TRACEPOINT, hook->tracepoint_id))
+			    !evsel__is(*evsel, PERF_TYPE_TRACEPOINT, hook->tracepoint.id))
 				continue;
-			hook->shares_verdict |= has_shared_verdict(loader, *evsel);
+			hook->tally.shares_verdict |= has_shared_verdict(loader, *evsel);
 			program__warn(hook->program,
 				      "what it drops is also dropped from the other event on %s",
 				      hook->name);

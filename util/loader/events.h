@@ -4,7 +4,7 @@
 
 /* The perf events that stand for hooks. */
 
-#include "loader/model.h"
+#include "loader/model/loader.h"
 
 struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hook,
 			       struct evsel_list *evsels);

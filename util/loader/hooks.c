@@ -2,11 +2,12 @@
 #include "loader/hooks.h"
 
 #include "base/log.h"
+#include "kernel/tracefs.h"
 #include "loader/object/ctx-usage.h"
-#include "loader/object/open.h"
-#include "loader/one-liner.h"
+#include "loader/query/variables.h"
 #include "probe/resolver.h"
 
+#define PROBE_GROUP_NAME "perf_bpf_probe"
 #define MAX_NAME_SUFFIX 1023
 
 static const struct hook *find_hook(const struct bpf_loader *loader, const char *name)
@@ -20,86 +21,76 @@ static const struct hook *find_hook(const struct bpf_loader *loader, const char 
 
 static struct error *name_probe(const struct bpf_loader *loader, struct hook *hook)
 {
-	__autofree char *name = xasprintf(PROBE_GROUP_NAME ":%s", hook->probe->name);
+	__autofree char *name = xasprintf(PROBE_GROUP_NAME ":%s", hook->probe.event->name);
 	const struct hook *other = find_hook(loader, name);
 
-	if (hook->probe->group && !streq(hook->probe->group, PROBE_GROUP_NAME))
+	if (hook->probe.event->group && !streq(hook->probe.event->group, PROBE_GROUP_NAME))
 		return error__hint(
-			error__new(EINVAL, "the group cannot be '%s'", hook->probe->group),
+			error__new(EINVAL, "the group cannot be '%s'", hook->probe.event->group),
 			"leave it out: it is always " PROBE_GROUP_NAME);
 	if (other && !hook->program->section.force)
 		return error__hint(error__new(EEXIST, "section '%s' already has an event '%s'",
-					      other->program->section_name, hook->probe->name),
+					      other->program->section_name,
+					      hook->probe.event->name),
 				   "name this one differently, or put 'force=yes;' before it");
 	for (int i = 1; find_hook(loader, name); i++) {
 		if (i > MAX_NAME_SUFFIX)
 			return error__new(EEXIST, "too many events are named '%s'",
-					  hook->probe->name);
+					  hook->probe.event->name);
 		free(name);
-		name = xasprintf(PROBE_GROUP_NAME ":%s_%d", hook->probe->name, i);
+		name = xasprintf(PROBE_GROUP_NAME ":%s_%d", hook->probe.event->name, i);
 	}
 	hook->name = take_ptr(name);
 	return NULL;
 }
 
-struct programs {
-	struct program **v;
-	size_t nr, cap;
-};
-
-/* Gives each program's hook the probe that its section defines, in place of any that it has. */
-static struct error *resolve_batch(struct bpf_loader *loader, const struct programs *programs)
+/*
+ * Only the probe layer knows what a section's arguments are called, for "$params" can stand for any
+ * number. So the event must be there before we can tell which of the body's arguments it lacks.
+ */
+static struct error *resolve_probe(const struct bpf_loader *loader, const struct program *program,
+				   struct probe_event **event)
 {
-	__autoarray ARRAY(struct probe_request) requests = { 0 };
-	struct error *err;
-	size_t failed = 0;
+	__cleanup(probe_definition__deletep) struct probe_definition *definition = NULL;
+	struct probe_request request = program__request(program);
+	size_t nr_listed;
 
-	if (!programs->nr)
+	TRY(probe_resolver__define(loader->resolver, &request, &definition));
+	TRY(probe_definition__resolve(definition, event));
+	nr_listed = probe_definition__nr_args(definition);
+	TRY(program->query ? query__add_variables(program->query, *event, definition) :
+			     by_name__add_args(&program->by_name, *event, definition));
+	if (probe_definition__nr_args(definition) == nr_listed)
 		return NULL;
-	array__for_each(program, programs) {
-		array__add(&requests, program__request(*program));
-	}
-	err = probe_resolver__resolve(loader->resolver, requests.v, requests.nr, &failed);
-	for (size_t i = 0; i < requests.nr; i++) {
-		struct hook *hook = programs->v[i]->hooks.v[0];
-
-		if (hook->probe)
-			probe_event__delete(hook->probe);
-		hook->probe = requests.v[i].event;
-	}
-	if (err && programs->v[failed]->section.slip)
-		err = error__hint(err, "%s", programs->v[failed]->section.slip);
-	return err ? program__wrap(programs->v[failed], err) : NULL;
+	probe_event__delete(take_ptr(*event));
+	return probe_definition__resolve(definition, event);
 }
 
-/* Only the probe layer knows what a section's arguments are called, so this takes two passes. */
-static struct error *resolve_probes(struct bpf_loader *loader)
+static struct error *resolve_probes(const struct bpf_loader *loader)
 {
-	__autoarray struct programs all = { 0 };
-	__autoarray struct programs incomplete = { 0 };
-
-	array__for_each(program, &loader->programs) {
-		if ((*program)->section.kind != SECTION_PROBE)
-			continue;
-		program__add_hook(*program);
-		array__add(&all, *program);
-	}
-	TRY(resolve_batch(loader, &all));
-	array__for_each(item, &all) {
+	array__for_each(item, &loader->programs) {
 		struct program *program = *item;
-		const struct probe_event *probe = program->hooks.v[0]->probe;
-		STRBUF(definition);
+		struct error *err;
 
-		strbuf__addstr(&definition, program->section.target);
-		if (!by_name__complete(&program->by_name, probe, &definition) &&
-		    !(program->object->spec->is_one_liner &&
-		      one_liner__complete(loader, program->hooks.v[0], &definition)))
+		if (program->section.kind != SECTION_PROBE)
 			continue;
-		free(program->section.target);
-		program->section.target = strbuf__detach(&definition);
-		array__add(&incomplete, program);
+		err = resolve_probe(loader, program,
+				    &program__add_hook(program, HOOK_PROBE)->probe.event);
+		if (err && program->section.slip)
+			err = error__hint(err, "%s", program->section.slip);
+		TRY(program__wrap(program, err));
 	}
-	return resolve_batch(loader, &incomplete);
+	return NULL;
+}
+
+/* FORMAT is NULL unless the hook is a tracepoint's. */
+static struct error *bind_query(struct hook *hook, const char *format)
+{
+	struct program *program = hook->program;
+	const struct field_scope scope = { hook->name, hook__probe(hook), format,
+					   &program->by_name };
+
+	return program->query ? query__bind(program->query, &scope, &hook->query) : NULL;
 }
 
 static struct error *add_tracepoints(struct program *program)
@@ -111,14 +102,15 @@ static struct error *add_tracepoints(struct program *program)
 	strsep(&name, ":");
 	TRY(tracefs__find_tracepoints(system, name, &found));
 	array__for_each(tracepoint, &found) {
-		struct hook *hook = program__add_hook(program);
+		struct hook *hook = program__add_hook(program, HOOK_TRACEPOINT);
 		STRBUF(format);
 
 		TRY(tracefs__read(&format, "events/%s/%s/format", tracepoint->system,
 				  tracepoint->name));
-		tracepoint_layout__parse(&hook->layout, strbuf__str(&format));
+		tracepoint_layout__parse(&hook->tracepoint.layout, strbuf__str(&format));
 		hook->name = xasprintf("%s:%s", tracepoint->system, tracepoint->name);
-		hook->tracepoint_id = tracepoint->id;
+		hook->tracepoint.id = tracepoint->id;
+		TRY(bind_query(hook, strbuf__str(&format)));
 	}
 	return NULL;
 }
@@ -133,13 +125,13 @@ static struct error *add_link(struct program *program)
 				  section->attach_type == BPF_TRACE_RAW_TP ? "tracepoint" :
 									     "function",
 				  section->target);
-	program__add_hook(program);
+	program__add_hook(program, HOOK_LINK);
 	return NULL;
 }
 
 static struct error *finish_probe(const struct bpf_loader *loader, struct hook *hook)
 {
-	const struct probe_event *probe = hook->probe;
+	const struct probe_event *probe = hook->probe.event;
 	struct program *program = hook->program;
 	const char *second = program->by_name.second_parameter;
 
@@ -150,7 +142,7 @@ static struct error *finish_probe(const struct bpf_loader *loader, struct hook *
 			program,
 			"the member 'err' tells which reads failed, and is not the argument 'err'; to get that, rename it, as in 'code=err'");
 	if (probe->args.nr > PROLOGUE_MAX_ARGS && !program->section.is_usdt &&
-	    !program->by_name.size && !program->object->spec->is_one_liner)
+	    !program->by_name.size && !program->query)
 		program__warn(
 			program,
 			"the program gets the first %d arguments; '%s' and any after it are only in the samples",
@@ -161,11 +153,13 @@ static struct error *finish_probe(const struct bpf_loader *loader, struct hook *
 			      "'%s' gets the error flag, not the argument: put 'int err' before it",
 			      second);
 	if (probe->entry) {
-		hook->entry = program__add_hook(program);
-		hook->entry->exit = hook;
-		hook->entry->probe = probe->entry;
+		struct hook *entry = program__add_hook(program, HOOK_ENTRY);
+
+		entry->probe.event = probe->entry;
+		entry->probe.exit = hook;
+		hook->probe.entry = entry;
 	}
-	return NULL;
+	return bind_query(hook, NULL);
 }
 
 static struct error *finish_program(struct bpf_loader *loader, struct program *program)
@@ -179,21 +173,17 @@ static struct error *finish_program(struct bpf_loader *loader, struct program *p
 	if (section->kind == SECTION_UNATTACHED && section->is_libbpf)
 		pr_notice(
 			"%s: section '%s' names no place, so it runs only by a tail call; the term prog:%s.attach=%s gives it one",
-			program->object->spec->name, program->section_name,
-			bpf_program__name(program->bpf), program__place_form(program));
+			program->spec->name, program->section_name, program->name,
+			program__place_form(program));
 	if (section->kind == SECTION_PROBE)
 		TRY(finish_probe(loader, program->hooks.v[0]));
 	else if (program->by_name.members.nr)
 		return error__new(
 			EINVAL, "a tracepoint has no argument '%s': its fields are in the context",
 			program->by_name.members.v[0].name);
-	array__for_each(item, &program->hooks) {
-		struct hook *hook = *item;
-
-		if (program->object->spec->is_one_liner && !hook->exit)
-			TRY(one_liner__bind(hook, &loader->opts.aggregate));
-		hook->counters = loader->hooks.nr;
-		array__add(&loader->hooks, hook);
+	array__for_each(hook, &program->hooks) {
+		(*hook)->counters = loader->hooks.nr;
+		array__add(&loader->hooks, *hook);
 	}
 	return NULL;
 }
@@ -202,12 +192,13 @@ struct error *bpf_loader__resolve_hooks(struct bpf_loader *loader)
 {
 	struct error *err;
 
-	/* A definition may be resolved more than once. */
+	/* What is said of many functions is summed up at the end. */
 	log__begin_batch();
 	err = resolve_probes(loader);
 	log__end_batch();
 	TRY(err);
 	array__for_each(program, &loader->programs)
 		TRY(program__wrap(*program, finish_program(loader, *program)));
-	return bpf_loader__move_probes(loader);
+	bpf_loader__move_probes(loader);
+	return NULL;
 }

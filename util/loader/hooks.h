@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_LOADER_HOOKS_H
 #define PERF_BPF_LOADER_HOOKS_H
 
-#include "loader/model.h"
+#include "loader/model/loader.h"
 
 /* Gives each program its hooks: probes with their sites, and tracepoints. Changes nothing. */
 struct error *bpf_loader__resolve_hooks(struct bpf_loader *loader);

@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/inspect.h"
 
-#include "loader/object/open.h"
 #include "loader/output/output.h"
 
 const struct probe_event *bpf_loader__probe_of(const struct bpf_loader *loader,
 					       const struct evsel *evsel, bool *has_mask)
 {
 	array__for_each(hook, &loader->hooks) {
-		if ((*hook)->stored == evsel) {
-			*has_mask = (*hook)->has_mask;
-			return (*hook)->probe;
+		if ((*hook)->out.stored == evsel) {
+			*has_mask = hook__has_failure_mask(*hook);
+			return hook__probe(*hook);
 		}
 	}
 	return NULL;

@@ -4,13 +4,13 @@
 
 /* Loads copies of a program, each with the code around it that its hook or bundle needs. */
 
-#include "loader/model.h"
+#include "loader/model/loader.h"
 
-/* Creates the maps that the prologues share. */
+/* Gathers the facts of every hook, and creates the maps that the hooks share. */
 struct error *bpf_loader__prepare(struct bpf_loader *loader);
-/* An object_program_fn, whose argument is the loader. */
-struct error *bpf_loader__load_program(struct program *program, void *loader);
-/* For a hook that is neither a probe's nor known when its object is loaded. */
+/* For a query, or a function that has been relocated. It is an object_program_fn. */
+struct error *program__load(struct program *program, void *loader);
+/* Chooses the plan of a hook whose facts have been gathered, and follows it. */
 struct error *bpf_loader__load_hook(struct bpf_loader *loader, struct hook *hook);
 
 #endif

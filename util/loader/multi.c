@@ -8,13 +8,7 @@
 #include "base/log.h"
 #include "kernel/features.h"
 #include "kernel/multi-link.h"
-#include "loader/object/ctx-usage.h"
-#include "loader/object/open.h"
 #include "loader/shared/format.h"
-
-/* With fewer sites, tracefs takes under about 50 ms. */
-#define MANY_UPROBES 2000
-#define MANY_KPROBES 16
 
 /*
  * A link follows no children, so it has to be armed in every process. That harms nobody else if the
@@ -42,86 +36,38 @@ static bool spares_others(const struct bpf_loader *loader, const struct hook *ho
 {
 	const struct target *target = loader->target;
 
-	if (target->kind == TARGET_CPUS || hook->everywhere)
+	if (target->kind == TARGET_CPUS || hook->probe.everywhere)
 		return true;
-	array__for_each(file, &hook->probe->files) {
+	array__for_each(file, &hook->probe.event->files) {
 		if (!target->inherit || !is_targets_own(target, *file))
 			return false;
 	}
 	return true;
 }
 
-/* NULL if the kernel has links for this probe. */
-static const char *kernel_obstacle(struct bpf_loader *loader, const struct probe_event *probe,
-				   bool has_links)
+struct error *hook__gather_link_facts(struct bpf_loader *loader, struct hook *hook)
 {
-	__cleanup(error__deletep) struct error *err = NULL;
+	const struct probe_event *probe = hook->probe.event;
+	struct hook_facts *facts = &hook->facts;
 
-	/* The calls that are under way in all its functions would share a few places. */
-	if (!probe->is_user && probe->is_retprobe)
-		return "a link would miss returns of kernel functions";
-	if (!has_links)
-		return probe->is_user ? "this kernel has no links for uprobes" :
-					"this kernel has no links for kprobes";
-	if (!probe->is_user && !loader->ftrace_calls.nr)
-		err = ftrace_calls__read(&loader->ftrace_calls);
-	return err ? "this kernel does not list the functions that a link can take" : NULL;
-}
-
-static bool has_many_sites(const struct probe_event *probe)
-{
-	size_t nr_starts = 0;
-
-	array__for_each(site, &probe->sites)
-		nr_starts += site->starts_function;
-	return probe->is_user ? probe->sites.nr >= MANY_UPROBES : nr_starts >= MANY_KPROBES;
-}
-
-struct error *hook__plan_links(struct bpf_loader *loader, struct hook *hook)
-{
-	const struct probe_event *probe = hook->probe;
-	enum section_multi choice = hook->program->section.multi;
-	const char *reason;
-	bool has_links;
-
-	if (hook->exit)
-		hook->wants_links = hook->exit->wants_links;
-	if (!probe || hook->exit || choice == SECTION_MULTI_NO)
-		return NULL;
-	if (choice == SECTION_MULTI_AUTO && !has_many_sites(probe))
-		return NULL;
-	if (choice == SECTION_MULTI_AUTO && !probe->is_user && program__may_read_ip(hook->program))
-		return NULL;
 	TRY(kernel__check_feature(probe->is_user ? KERNEL_UPROBE_LINKS : KERNEL_KPROBE_LINKS,
-				  &has_links));
-	reason = kernel_obstacle(loader, probe, has_links);
-	hook->ftrace_calls = &loader->ftrace_calls;
-	if (reason && choice == SECTION_MULTI_YES)
-		return error__new(EOPNOTSUPP, "multi=yes: %s", reason);
-	hook->wants_links = !reason && (choice == SECTION_MULTI_YES || !probe->is_user ||
-					spares_others(loader, hook));
-	if (!reason && !hook->wants_links && probe->sites.nr >= 5 * MANY_UPROBES)
+				  &facts->links.are_supported));
+	hook->probe.ftrace_calls = &loader->ftrace_calls;
+	if (!facts->links.are_supported)
+		return NULL;
+	if (!probe->is_user && !probe->is_retprobe) {
+		__cleanup(error__deletep) struct error *err =
+			loader->ftrace_calls.nr ? NULL : ftrace_calls__read(&loader->ftrace_calls);
+
+		facts->links.functions_are_listed = !err;
+	}
+	if (!probe->is_user || facts->options.multi == SECTION_MULTI_YES)
+		return NULL;
+	facts->links.spare_others = spares_others(loader, hook);
+	if (!facts->links.spare_others && probe->sites.nr >= 5 * PLAN_MANY_UPROBES)
 		pr_notice(
 			"%s: creating %zu probes will take a while; multi=yes is quick, but slows every process that uses '%s'",
 			hook->name, probe->sites.nr, probe->path);
-	return NULL;
-}
-
-const char *hook__link_obstacle(const struct hook *hook)
-{
-	const struct program *program = hook->program;
-
-	if (!object__is_gpl(program->object))
-		return "the program has no GPL licence";
-	/* A tail call cannot go from a program on a link to one that is not. */
-	if (hook->on_kept_fd >= 0)
-		return "stacks are unwound in BPF";
-	if (program->section.lbr)
-		return "branches are recorded";
-	if (hook->probe->is_user || program->object->spec->is_one_liner)
-		return NULL;
-	if (code__calls(&program->code, BPF_FUNC_override_return))
-		return "the program overrides returns";
 	return NULL;
 }
 
@@ -145,7 +91,7 @@ static u64 ftrace_call(const struct ftrace_calls *calls, u64 function)
 
 bool *hook__linkable_sites(const struct bpf_loader *loader, const struct hook *hook)
 {
-	const struct probe_event *probe = hook->probe;
+	const struct probe_event *probe = hook->probe.event;
 	bool *linkable = xcalloc(probe->sites.nr, sizeof(*linkable));
 
 	for (size_t i = 0; i < probe->sites.nr; i++) {
@@ -161,7 +107,7 @@ bool *hook__linkable_sites(const struct bpf_loader *loader, const struct hook *h
 struct error *hook__link(const struct hook *hook, const struct bundle *bundle,
 			 const struct probe_file *file, int prog_fd, int *fd)
 {
-	const struct probe_event *probe = hook->probe;
+	const struct probe_event *probe = hook->probe.event;
 	__autofree u64 *places = xcalloc(bundle->sites.nr, sizeof(*places));
 	__autofree u64 *semaphores = xcalloc(bundle->sites.nr, sizeof(*semaphores));
 	struct multi_link_sites sites = { 0, places, file ? file->fd : -1, semaphores,
@@ -184,7 +130,7 @@ void hook__place_sample(const struct hook *hook, struct sample *sample, char *ra
 	u64 addr;
 
 	memcpy(&addr, raw + FORMAT_ADDRESS_OFFSET, sizeof(addr));
-	addr = ftrace_call(hook->ftrace_calls, addr) ?: addr;
+	addr = ftrace_call(hook->probe.ftrace_calls, addr) ?: addr;
 	memcpy(raw + FORMAT_ADDRESS_OFFSET, &addr, sizeof(addr));
 	if (sample->nr_chain >= 2 && sample->chain[1] == sample->ip) {
 		sample->chain = memcpy(chain, sample->chain, sample->nr_chain * sizeof(*chain));

@@ -8,12 +8,10 @@
  * A link has no perf event behind it, so the epilogue makes the samples.
  */
 
-#include "loader/model.h"
+#include "loader/model/loader.h"
 
-/* Before the programs are relocated: sets wants_links. Fails only if multi=yes cannot be had. */
-struct error *hook__plan_links(struct bpf_loader *loader, struct hook *hook);
-/* Why the relocated program would behave differently on a link; or NULL. */
-const char *hook__link_obstacle(const struct hook *hook);
+/* Fills in the `links` of its facts. */
+struct error *hook__gather_link_facts(struct bpf_loader *loader, struct hook *hook);
 /* Returns a flag for each site that a link can take, which the caller frees. */
 bool *hook__linkable_sites(const struct bpf_loader *loader, const struct hook *hook);
 /*

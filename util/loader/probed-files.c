@@ -2,7 +2,7 @@
 #include "loader/probed-files.h"
 
 #include "arch/arch.h"
-#include "loader/model.h"
+#include "loader/model/loader.h"
 #include "probe/resolver.h"
 
 void target__list_observed(const struct target *target, struct pid_list *pids)
@@ -46,16 +46,16 @@ void bpf_loader__list_files(const struct bpf_loader *loader, struct probed_files
 	array__for_each(item, &loader->hooks) {
 		struct hook *hook = *item;
 
-		if (!hook->probe)
+		if (!hook__probe(hook))
 			continue;
-		array__for_each(file, &hook->probe->files) {
+		array__for_each(file, &hook->probe.event->files) {
 			struct probed_file *probed = entry_for(files, *file);
 
-			if (!hook->exit)
+			if (hook->kind != HOOK_ENTRY)
 				array__add(&probed->hooks, hook);
-			array__for_each(site, &hook->probe->sites) {
+			array__for_each(site, &hook->probe.event->sites) {
 				if (site->file == *file)
-					array__add(&probed->sites, { site, hook->exit ?: hook });
+					array__add(&probed->sites, { site, hook__principal(hook) });
 			}
 		}
 	}
@@ -72,30 +72,31 @@ void probed_files__release(struct probed_files *files)
 
 bool hook__covers_target(const struct hook *hook, const struct target *target)
 {
-	return !__atomic_load_n(&hook->is_detached, __ATOMIC_ACQUIRE) &&
-	       (target->kind == TARGET_CPUS || (target->inherit && hook->stored->attr.inherit));
+	return !__atomic_load_n(&hook->tally.is_detached, __ATOMIC_ACQUIRE) &&
+	       (target->kind == TARGET_CPUS || (target->inherit && hook->out.stored->attr.inherit));
 }
 
 bool hook__has_uretprobes(const struct hook *hook)
 {
-	return hook->probe && hook->probe->is_user && probe_event__has_retprobes(hook->probe);
+	return hook__is_uprobe(hook) && probe_event__has_retprobes(hook__probe(hook));
 }
 
 static bool is_native_syscall(const struct hook *hook)
 {
-	const struct section *section = &hook->program->section;
-	const char *function = hook->probe && !hook->probe->is_user ?
-				       hook->probe->sites.v[0].function :
-			       section->kind == SECTION_LINK ? section->target :
-							       NULL;
+	const char *function = NULL;
 
-	return hook->layout.is_syscall || (function && text__after(function, ARCH_SYSCALL_PREFIX));
+	if (hook->kind == HOOK_PROBE && !hook__is_uprobe(hook))
+		function = hook->probe.event->sites.v[0].function;
+	else if (hook->kind == HOOK_LINK)
+		function = hook->program->section.target;
+	return hook__is_syscall_tracepoint(hook) ||
+	       (function && text__after(function, ARCH_SYSCALL_PREFIX));
 }
 
 const char *bpf_loader__find_native_syscall(const struct bpf_loader *loader)
 {
 	array__for_each(hook, &loader->hooks) {
-		if (!(*hook)->exit && is_native_syscall(*hook))
+		if (is_native_syscall(*hook))
 			return hook__label(*hook);
 	}
 	return NULL;

@@ -1,16 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/uretprobe.h"
 
-#include <bpf/libbpf.h>
-
 #include "base/log.h"
-#include "bpf_skel/nesting.h"
-#include "forks.skel.h"
 #include "kernel/btf.h"
-#include "kernel/multi-link.h"
-#include "kernel/small-btf.h"
 #include "loader/shared/call.h"
-#include "nesting.skel.h"
 
 #define PATH_LENGTH 3
 
@@ -67,9 +60,10 @@ static struct error *find_hidden_return(struct fetch_env *env)
 	return NULL;
 }
 
-static const struct probe_event *returns_of(const struct hook *hook)
+/* The hook of the return probe, which is HOOK itself unless that is an entry. */
+static const struct probe_hook *return_of(const struct hook *hook)
 {
-	return (hook->exit ?: hook)->probe;
+	return hook->kind == HOOK_ENTRY ? &hook->probe.exit->probe : &hook->probe;
 }
 
 /* After a tail call, two calls are under way at one stack pointer. */
@@ -95,9 +89,9 @@ static bool has_return_instructions(const struct probe_event *returns)
 
 bool hook__maps_sites_to_calls(const struct hook *hook)
 {
-	array__for_each(site, &hook->probe->sites) {
+	array__for_each(site, &hook->probe.event->sites) {
 		if (site->ret.call_addr)
-			return may_chain_calls(returns_of(hook));
+			return may_chain_calls(return_of(hook)->event);
 	}
 	return false;
 }
@@ -119,80 +113,35 @@ static struct error *create_starts(const struct bundle *bundle, int *fd)
 	return NULL;
 }
 
-struct error *hook__plan_returns(const struct hook *hook, struct wrapping *wrapping, int *starts_fd)
+struct error *hook__describe_returns(const struct hook *hook, struct wrapping *wrapping,
+				     int *starts_fd)
 {
-	const struct probe_event *returns = returns_of(hook);
+	const struct probe_event *returns = return_of(hook)->event;
 	const struct bundle *bundle = wrapping->bundle;
 
 	wrapping->env.is_retprobe = bundle->is_retprobe;
 	if (!returns->is_retprobe && !returns->entry)
 		return NULL;
-	wrapping->calls_fd = bundle->has_no_entry ? -1 : (hook->exit ?: hook)->calls_fd;
-	wrapping->calls_by_function = may_chain_calls(returns);
-	wrapping->calls_by_context = has_return_instructions(returns);
-	if (wrapping->calls_by_context && returns->entry && bundle == hook->bundles.v)
+	wrapping->maps.calls = return_of(hook)->calls_fd;
+	wrapping->calls = (struct call_matching){
+		.by_function = may_chain_calls(returns),
+		.by_context = has_return_instructions(returns),
+		.has_starts =
+			returns->entry && !bundle->has_no_entry && hook__maps_sites_to_calls(hook),
+	};
+	if (wrapping->calls.by_context && returns->entry && bundle == hook->probe.bundles.v)
 		TRY(find_hidden_return(&wrapping->env));
-	if (wrapping->calls_fd >= 0 && hook__maps_sites_to_calls(hook))
+	if (wrapping->calls.has_starts)
 		TRY(create_starts(bundle, starts_fd));
-	wrapping->call_starts_fd = *starts_fd;
+	wrapping->maps.starts = *starts_fd;
 	return NULL;
 }
 
 bool hook__has_paired_sites(const struct hook *hook)
 {
-	array__for_each(site, &hook->probe->sites) {
+	array__for_each(site, &hook->probe.event->sites) {
 		if (site->ret.is_paired)
 			return true;
 	}
 	return false;
-}
-
-struct error *hook__follow_forks(struct hook *hook)
-{
-	if (hook__has_paired_sites(hook)) {
-		__cleanup(small_btf__close) struct small_btf btf;
-
-		hook->forks = forks_bpf__open_opts(small_btf__open(&btf));
-		if (!hook->forks ||
-		    bpf_map__reuse_fd(hook->forks->maps.calls, hook->calls_fd) < 0 ||
-		    !small_btf__fill(&btf, hook->forks->obj) || forks_bpf__load(hook->forks) < 0 ||
-		    forks_bpf__attach(hook->forks) < 0)
-			return error__errno("cannot follow calls into forked children");
-	}
-	return NULL;
-}
-
-void uretprobe__leave_forks(struct forks_bpf *forks)
-{
-	forks_bpf__destroy(forks);
-}
-
-struct nesting_bpf *uretprobe__watch_nesting(void)
-{
-	__cleanup(small_btf__close) struct small_btf btf;
-	struct nesting_bpf *watch = nesting_bpf__open_opts(small_btf__open(&btf));
-
-	if (watch &&
-	    bpf_program__set_expected_attach_type(watch->progs.nesting_linked,
-						  multi_link__attach_type(true)) == 0 &&
-	    small_btf__fill(&btf, watch->obj) && nesting_bpf__load(watch) == 0 && watch->bss)
-		return watch;
-	error__warn(error__errno("returns nested more than %d deep would be missed unnoticed",
-				 NESTING_LIMIT));
-	nesting_bpf__destroy(watch);
-	return NULL;
-}
-
-int uretprobe__nesting_prog_fd(const struct nesting_bpf *watch, bool for_link)
-{
-	return bpf_program__fd(for_link ? watch->progs.nesting_linked : watch->progs.nesting);
-}
-
-void uretprobe__report_nesting(struct nesting_bpf *watch)
-{
-	if (watch && watch->bss->times_at_limit)
-		pr_warning(
-			"calls with return probes came up to the kernel's limit: the returns of any that were nested more than %d deep are missing",
-			NESTING_LIMIT);
-	nesting_bpf__destroy(watch);
 }

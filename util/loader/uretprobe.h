@@ -2,8 +2,8 @@
 #ifndef PERF_BPF_LOADER_URETPROBE_H
 #define PERF_BPF_LOADER_URETPROBE_H
 
-#include "loader/codegen/wrapper.h"
-#include "loader/model.h"
+#include "loader/codegen/wrapping.h"
+#include "loader/model/loader.h"
 
 /* Whether the sites of its bundles must differ in their low bits, for struct call_starts. */
 bool hook__maps_sites_to_calls(const struct hook *hook);
@@ -11,8 +11,8 @@ bool hook__maps_sites_to_calls(const struct hook *hook);
  * Tells WRAPPING how the sites of its bundle see returns and know their calls. The caller closes
  * *STARTS_FD once the bundle's programs are loaded.
  */
-struct error *hook__plan_returns(const struct hook *hook, struct wrapping *wrapping,
-				 int *starts_fd);
+struct error *hook__describe_returns(const struct hook *hook, struct wrapping *wrapping,
+				     int *starts_fd);
 
 /*
  * Linux 6.1 does not tell a program which function a uretprobe has returned from, but the task
@@ -20,20 +20,6 @@ struct error *hook__plan_returns(const struct hook *hook, struct wrapping *wrapp
  */
 struct error *uretprobe__find_function(struct fetch *fetch);
 
-/* A program for every uretprobe's event, which notices when calls nest too deeply to be seen. */
-struct nesting_bpf;
-
-/* Returns NULL, with a warning, if it cannot be loaded. */
-struct nesting_bpf *uretprobe__watch_nesting(void);
-int uretprobe__nesting_prog_fd(const struct nesting_bpf *watch, bool for_link);
-/* Warns if they have, and frees WATCH, which may be NULL. */
-void uretprobe__report_nesting(struct nesting_bpf *watch);
-
-struct forks_bpf;
-
-/* If HOOK has paired sites, a child is given the calls that are under way in its parent. */
-struct error *hook__follow_forks(struct hook *hook);
-void uretprobe__leave_forks(struct forks_bpf *forks);
 bool hook__has_paired_sites(const struct hook *hook);
 
 #endif

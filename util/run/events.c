@@ -2,6 +2,7 @@
 #include "run/events.h"
 
 #include "base/text.h"
+#include "loader/describe.h"
 
 #define EVLIST(name) __cleanup(evlist__release) struct evlist name = { 0 }
 

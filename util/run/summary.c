@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "loader/balance.h"
 #include "loader/inspect.h"
 
 /* In a longer list, ordinary events that never fired get no line. */

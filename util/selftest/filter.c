@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "kernel/tracefs.h"
+#include "loader/balance.h"
 #include "loader/bpf-loader.h"
 #include "loader/fixup/branches.h"
 #include "selftest/programs.h"

@@ -7,55 +7,52 @@
 #include "base/strbuf.h"
 #include "loader/query/glob.h"
 
-#define FILTER(name) __cleanup(filter__release) struct filter name = { 0 }
+#define EXPR(name) __cleanup(expr__deletep) struct expr *name = NULL
 
 /* Appends an expression over the fields t and f, with as few parentheses as C needs. */
-static bool generate(struct strbuf *text, int depth, enum filter_op outer)
+static bool generate(struct strbuf *text, int depth, enum expr_op outer)
 {
-	enum filter_op op = depth ? random__below(4) : FILTER_EQ;
+	enum expr_op op = depth ? random__below(4) : EXPR_EQ;
 	bool left, right, bracket = op < outer;
 
 	strbuf__addstr(text, random__below(2) ? " " : "");
-	if (op == FILTER_EQ) {
+	if (op == EXPR_EQ) {
 		left = random__below(2);
 		strbuf__addstr(text, left ? "t" : "f == 1");
 		return left;
 	}
-	if (op == FILTER_NOT) {
+	if (op == EXPR_NOT) {
 		strbuf__addch(text, '!');
 		return !generate(text, depth - 1, op);
 	}
 	strbuf__addstr(text, bracket ? "(" : "");
 	left = generate(text, depth - 1, op);
-	strbuf__addstr(text, op == FILTER_OR ? "||" : "&&");
+	strbuf__addstr(text, op == EXPR_OR ? "||" : "&&");
 	right = generate(text, depth - 1, op);
 	strbuf__addstr(text, bracket ? ")" : "");
-	return op == FILTER_OR ? left || right : left && right;
+	return op == EXPR_OR ? left || right : left && right;
 }
 
-static bool evaluate(const struct filter *filter, size_t index)
+static bool evaluate(const struct expr *expr)
 {
-	const struct filter_node *node = &filter->nodes.v[index];
-
-	if (filter_node__is_test(node))
-		return node->field[0] == 't';
-	if (node->op == FILTER_NOT)
-		return !evaluate(filter, node->left);
-	return node->op == FILTER_OR ?
-		       evaluate(filter, node->left) || evaluate(filter, node->right) :
-		       evaluate(filter, node->left) && evaluate(filter, node->right);
+	if (!expr__is_logical(expr))
+		return expr->left->text[0] == 't';
+	if (expr->op == EXPR_NOT)
+		return !evaluate(expr->left);
+	return expr->op == EXPR_OR ? evaluate(expr->left) || evaluate(expr->right) :
+				     evaluate(expr->left) && evaluate(expr->right);
 }
 
 TEST(operators_bind_as_in_c)
 {
 	for (int round = 0; round < 5000; round++) {
-		FILTER(filter);
+		EXPR(filter);
 		STRBUF(text);
-		bool value = generate(&text, 5, FILTER_OR);
+		bool value = generate(&text, 5, EXPR_OR);
 
 		test__context("%s", text.data);
-		REQUIRE(EXPECT_OK(filter__parse(&filter, text.data)) &&
-			EXPECT_EQ(evaluate(&filter, filter.root), value));
+		REQUIRE(EXPECT_OK(filter__parse(text.data, &filter)) &&
+			EXPECT_EQ(evaluate(filter), value));
 	}
 }
 
@@ -74,13 +71,13 @@ TEST(numbers_are_exact_or_no_numbers)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		FILTER(filter);
+		EXPR(filter);
 
 		test__context("%s", cases[i].text);
-		REQUIRE(EXPECT_OK(filter__parse(&filter, cases[i].text)));
-		if (EXPECT_EQ(filter.nodes.v[0].is_number, cases[i].is_number) &&
+		REQUIRE(EXPECT_OK(filter__parse(cases[i].text, &filter)));
+		if (EXPECT_EQ(filter->right->literal.is_number, cases[i].is_number) &&
 		    cases[i].is_number)
-			EXPECT_EQ(filter.nodes.v[0].number, cases[i].value);
+			EXPECT_EQ(filter->right->literal.number, cases[i].value);
 	}
 }
 
@@ -88,12 +85,11 @@ TEST(any_text_gives_a_tree_or_a_caret)
 {
 	for (int round = 0; round < 30000; round++) {
 		__autofree char *text = random__text("ab1 &&||!()=<~\"\\-", 12);
-		FILTER(filter);
-		__cleanup(error__deletep) struct error *err = filter__parse(&filter, text);
+		EXPR(filter);
+		__cleanup(error__deletep) struct error *err = filter__parse(text, &filter);
 
 		test__context("%s", text);
-		REQUIRE(EXPECT(err ? strchr(err->detail, '^') != NULL :
-				     filter.root == filter.nodes.nr - 1));
+		REQUIRE(EXPECT(err ? strchr(err->detail, '^') != NULL : filter != NULL));
 	}
 }
 

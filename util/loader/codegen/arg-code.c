@@ -49,7 +49,7 @@ static void emit_variant(struct insns *code, const struct probe_site *variant, c
 	for (size_t i = 0; i < wrapping->env.probe->args.nr; i++) {
 		const struct fetch *fetch = &variant->fetches[i];
 		/* Only the prologue can learn that the kernel's own sample will not be sound. */
-		bool to_check = wrapping->output_fd < 0 && fetch->ops.nr != 1;
+		bool to_check = !wrapping->plan.owns_record && fetch->ops.nr != 1;
 
 		if (i < PROLOGUE_MAX_ARGS || wrapping->by_name->of_arg[i] || to_check)
 			emit_argument(wrapping, code, fetch, i);
@@ -77,7 +77,7 @@ static void emit_fetches(const struct wrapping *wrapping, struct insns *code)
 		emit_unknown_zero(code, R2);
 		emit_store(code, 8, FP, frame__struct_offset(wrapping) + (int)at, R2);
 	}
-	if (wrapping->snapshots_fd >= 0 && wrapping->by_name->size)
+	if ((wrapping->plan.joins & JOIN_BRANCHES) && wrapping->by_name->size)
 		emit_branch_members(wrapping, code);
 	if (wrapping->env.probe)
 		bundle__emit_dispatch(wrapping->bundle, code, FRAME_CTX, emit_variant, wrapping);

@@ -23,7 +23,7 @@ static void emit_find_snapshot(const struct wrapping *wrapping, struct insns *co
 	emit_call(code, BPF_FUNC_get_smp_processor_id);
 	emit_alu_imm(code, BPF_AND, R0, (s32)cpu_mask(wrapping->state->nr_cpus));
 	emit_alu_imm(code, BPF_MUL, R0, sizeof(struct branch_snapshot));
-	emit_map_value(code, SNAPSHOT, wrapping->snapshots_fd);
+	emit_map_value(code, SNAPSHOT, wrapping->maps.snapshots);
 	emit_alu(code, BPF_ADD, SNAPSHOT, R0);
 }
 
@@ -62,7 +62,7 @@ void emit_branch_output(const struct wrapping *wrapping, struct insns *code)
 {
 	emit_find_snapshot(wrapping, code);
 	emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_SAVED_CTX));
-	emit_map(code, R2, wrapping->branch_output_fd);
+	emit_map(code, R2, wrapping->maps.branch_output);
 	emit_const(code, R3, BPF_F_CURRENT_CPU);
 	emit_alu(code, BPF_MOV, R4, SNAPSHOT);
 	emit_const(code, R5, sizeof(struct branch_snapshot));

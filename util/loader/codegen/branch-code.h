@@ -4,7 +4,7 @@
 
 /* The code for lbr=yes: see loader/fixup/branches.h. */
 
-#include "loader/codegen/wrapper.h"
+#include "loader/codegen/wrapping.h"
 
 /* Of the map of snapshots. */
 size_t branch_code__map_size(u32 nr_cpus);

@@ -19,12 +19,12 @@ static void emit_function(const struct wrapping *wrapping, struct insns *code)
 	const struct call_starts *starts;
 
 	emit_site_address(code, &wrapping->env);
-	if (wrapping->call_starts_fd < 0)
+	if (!wrapping->calls.has_starts)
 		return;
 	emit_alu(code, BPF_MOV, R2, FETCH_RESULT);
 	emit_alu_imm(code, BPF_AND, R2, ARRAY_SIZE(starts->distances) - 1);
 	emit_alu_imm(code, BPF_MUL, R2, sizeof(*starts->distances));
-	emit_map_value(code, R1, wrapping->call_starts_fd);
+	emit_map_value(code, R1, wrapping->maps.starts);
 	emit_alu(code, BPF_ADD, R1, R2);
 	emit_load(code, sizeof(*starts->distances), R1, R1, 0);
 	emit_alu_imm(code, BPF_LSH, R1, 32);
@@ -46,18 +46,18 @@ static void emit_context(const struct wrapping *wrapping, struct insns *code)
 /* Uses FETCH_RESULT. */
 static void emit_key(const struct wrapping *wrapping, struct insns *code)
 {
-	if (wrapping->calls_by_function)
+	if (wrapping->calls.by_function)
 		emit_function(wrapping, code);
 	else
 		emit_const(code, FETCH_RESULT, 0);
 	emit_store(code, 8, FP, KEY_FIELD(function), FETCH_RESULT);
-	if (wrapping->calls_by_context)
+	if (wrapping->calls.by_context)
 		emit_context(wrapping, code);
 	else
 		emit_const(code, FETCH_RESULT, 0);
 	emit_store(code, 8, FP, KEY_FIELD(context), FETCH_RESULT);
 	emit_call(code, BPF_FUNC_get_current_pid_tgid);
-	if (wrapping->calls_by_context)
+	if (wrapping->calls.by_context)
 		emit_alu_imm(code, BPF_RSH, R0, 32);
 	emit_store(code, 8, FP, KEY_FIELD(pid_tgid), R0);
 	emit_load(code, 8, R1, FRAME_CTX, arch__reg_offset(arch__sp_reg()));
@@ -69,7 +69,7 @@ static void emit_key(const struct wrapping *wrapping, struct insns *code)
 static void emit_map_call(const struct wrapping *wrapping, struct insns *code,
 			  enum bpf_func_id helper)
 {
-	emit_map(code, R1, wrapping->calls_fd);
+	emit_map(code, R1, wrapping->maps.calls);
 	emit_sum(code, R2, FP, KEY_SLOT);
 	emit_call(code, helper);
 }
@@ -123,7 +123,7 @@ void emit_call_entry(const struct wrapping *wrapping, struct insns *code)
 	struct label done = { 0 };
 
 	emit_key(wrapping, code);
-	emit_map_value(code, R3, wrapping->blank_call_fd);
+	emit_map_value(code, R3, wrapping->maps.blank_call);
 	emit_const(code, R4, BPF_ANY);
 	emit_map_call(wrapping, code, BPF_FUNC_map_update_elem);
 	emit_map_call(wrapping, code, BPF_FUNC_map_lookup_elem);

@@ -4,7 +4,7 @@
 
 /* The code that writes and finds what loader/shared/call.h describes. */
 
-#include "loader/codegen/wrapper.h"
+#include "loader/codegen/wrapping.h"
 
 /* The entry's program, after its admission. */
 void emit_call_entry(const struct wrapping *wrapping, struct insns *code);

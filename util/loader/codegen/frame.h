@@ -4,7 +4,7 @@
 
 /* The registers and stack slots that the prologue and the epilogue agree on. */
 
-#include "loader/codegen/wrapper.h"
+#include "loader/codegen/wrapping.h"
 
 #define FRAME_CTX FETCH_CTX
 #define FRAME_COUNTERS R7
@@ -24,19 +24,20 @@ enum frame_slot {
 
 static inline bool frame__saves_ctx(const struct wrapping *wrapping)
 {
-	return wrapping->output_fd >= 0 || wrapping->on_kept_fd >= 0 ||
-	       wrapping->snapshots_fd >= 0 || wrapping->calls_fd >= 0;
+	return wrapping->plan.owns_record || hook_plan__calls_unwinder(&wrapping->plan) ||
+	       (wrapping->plan.joins & JOIN_BRANCHES) || wrapping__joins_call(wrapping);
 }
 
 /* Whether the slots must last while the program runs. */
 static inline bool frame__lasts(const struct wrapping *wrapping)
 {
-	return frame__saves_ctx(wrapping) || wrapping->scope_all || wrapping->by_name->size;
+	return frame__saves_ctx(wrapping) || wrapping->target.runs_for_others ||
+	       wrapping->by_name->size;
 }
 
 static inline int frame__offset(const struct wrapping *wrapping, unsigned int slot)
 {
-	u32 above = frame__lasts(wrapping) ? wrapping->program_stack : 0;
+	u32 above = frame__lasts(wrapping) ? wrapping->stack.program : 0;
 	u32 scratch = FETCH_STACK_SIZE - wrapping->unused_scratch;
 
 	return -(int)(max(above, scratch) + 8 * (slot + 1));
@@ -56,7 +57,7 @@ static inline int frame__struct_offset(const struct wrapping *wrapping)
 static inline void emit_count_for_target(const struct wrapping *wrapping, struct insns *code,
 					 int counter)
 {
-	if (wrapping->scope_all)
+	if (wrapping->target.runs_for_others)
 		emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_IS_TARGET));
 	else
 		emit_const(code, R1, 1);

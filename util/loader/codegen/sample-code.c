@@ -21,7 +21,7 @@ static void emit_take_slot(const struct wrapping *wrapping, struct insns *code, 
 	emit_call(code, BPF_FUNC_get_smp_processor_id);
 	emit_jump_if(code, BPF_JGE, R0, (s32)wrapping->state->nr_cpus, none);
 	emit_alu_imm(code, BPF_MUL, R0, (s32)(PROLOGUE_SLOTS_PER_CPU * wrapping->slot_size));
-	emit_map_value(code, RAW, wrapping->slots_fd);
+	emit_map_value(code, RAW, wrapping->maps.slots);
 	emit_alu(code, BPF_ADD, RAW, R0);
 	for (int i = 0; i < PROLOGUE_SLOTS_PER_CPU; i++) {
 		emit_alu_imm(code, BPF_ADD, RAW,
@@ -199,12 +199,12 @@ void emit_sample(const struct wrapping *wrapping, struct insns *code)
 
 	emit_load(code, 8, FRAME_CTX, FP, frame__offset(wrapping, FRAME_SAVED_CTX));
 	emit_take_slot(wrapping, code, &lost);
-	if (wrapping->layout)
+	if (wrapping->plan.emit == EMIT_RECORD_COPY)
 		emit_tracepoint_record(wrapping->layout, code);
 	else
 		emit_probe_record(wrapping, code);
 	emit_alu(code, BPF_MOV, R1, FRAME_CTX);
-	emit_map(code, R2, wrapping->output_fd);
+	emit_map(code, R2, wrapping->maps.output);
 	emit_const(code, R3, BPF_F_CURRENT_CPU);
 	emit_alu(code, BPF_MOV, R4, RAW);
 	emit_call(code, BPF_FUNC_perf_event_output);

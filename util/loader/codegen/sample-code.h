@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_LOADER_CODEGEN_SAMPLE_CODE_H
 #define PERF_BPF_LOADER_CODEGEN_SAMPLE_CODE_H
 
-#include "loader/codegen/wrapper.h"
+#include "loader/codegen/wrapping.h"
 
 /*
  * The end of an epilogue: builds the raw data that loader/shared/format.h describes, and sends it

@@ -16,10 +16,16 @@
 /* Of FETCH_STACK_SIZE, this is enough for all but long DWARF expressions and return probes. */
 #define USUAL_SCRATCH 32
 
-/* The verdict for a hit of the target's of which the kernel is to make us no sample. */
+/* The verdict for a hit that is not the target's. A tracepoint's other users must still get it. */
+static s32 foreign_verdict(const struct wrapping *wrapping)
+{
+	return wrapping->plan.attach == ATTACH_TRACEPOINT;
+}
+
+/* The verdict for a hit of the target when we want no sample of it from the kernel. */
 static s32 no_sample(const struct wrapping *wrapping)
 {
-	return wrapping->layout ? wrapping->foreign_verdict : 0;
+	return wrapping->plan.owns_record ? foreign_verdict(wrapping) : 0;
 }
 
 bool wrapping__fits(const struct wrapping *wrapping)
@@ -35,7 +41,7 @@ static void emit_start(const struct wrapping *wrapping, struct insns *code)
 }
 
 /* Kernels differ in how much a chain of calls may have, so this loads a model of the two frames. */
-bool wrapping__fits_subprograms(const struct wrapping *wrapping, enum bpf_prog_type type)
+static bool subprograms_fit(const struct wrapping *wrapping, enum bpf_prog_type type)
 {
 	__autoarray struct insns model = { 0 };
 	struct wrapping usual = *wrapping;
@@ -44,17 +50,34 @@ bool wrapping__fits_subprograms(const struct wrapping *wrapping, enum bpf_prog_t
 
 	usual.unused_scratch = FETCH_STACK_SIZE - USUAL_SCRATCH;
 	lowest = frame__struct_offset(&usual);
-	if (code__frame_size(-lowest) + wrapping->subprogram_stack <= CODE_STACK_SIZE)
+	if (code__frame_size(-lowest) + wrapping->stack.subprograms <= CODE_STACK_SIZE)
 		return true;
 	emit_start(wrapping, &model);
 	emit_store_imm(&model, 8, FP, lowest, 0);
 	emit(&model, INSN_CALL, 0, BPF_PSEUDO_CALL, 0, 1);
 	emit(&model, INSN_EXIT, 0, 0, 0, 0);
-	emit_store_imm(&model, 8, FP, -(int)min(wrapping->subprogram_stack, (u32)CODE_STACK_SIZE),
+	emit_store_imm(&model, 8, FP, -(int)min(wrapping->stack.subprograms, (u32)CODE_STACK_SIZE),
 		       0);
 	emit_return(&model, 0);
 	fd = bpf_prog_load(type, NULL, "GPL", model.v, model.nr, NULL);
 	return fd >= 0;
+}
+
+enum stack_room body_stack__room_for_samples(const struct body_stack *use,
+					     const struct by_name *by_name,
+					     const struct probe_event *probe,
+					     enum bpf_prog_type type)
+{
+	const struct wrapping building = {
+		.plan = { .emit = EMIT_BUILT_SAMPLE, .owns_record = true },
+		.env.probe = probe,
+		.by_name = by_name,
+		.stack = *use,
+	};
+
+	if (!wrapping__fits(&building))
+		return STACK_ROOM_NONE;
+	return subprograms_fit(&building, type) ? STACK_ROOM_ENOUGH : STACK_ROOM_DOUBTFUL;
 }
 
 /* Leaves the state's address in R1, this CPU's block in FRAME_BLOCK, and sets FRAME_COUNTERS. */
@@ -105,22 +128,22 @@ static void emit_ancestor_test(u64 cgroup_id, struct insns *code, struct label *
 static void emit_scope_tests(const struct wrapping *wrapping, struct insns *code,
 			     struct label *foreign)
 {
-	if (wrapping->check_cpu) {
+	if (wrapping->target.by_cpu) {
 		emit_load(code, 8, R1, FRAME_BLOCK, offsetof(struct state_block, outside));
 		emit_jump_if(code, BPF_JNE, R1, 0, foreign);
 	}
-	if (wrapping->marks_fd >= 0) {
+	if (wrapping->target.by_mark) {
 		emit_call(code, BPF_FUNC_get_current_pid_tgid);
 		emit_alu_imm(code, BPF_AND, R0, SCOPE_NR_TIDS - 1);
-		emit_map_value(code, R1, wrapping->marks_fd);
+		emit_map_value(code, R1, wrapping->maps.marks);
 		emit_alu(code, BPF_ADD, R1, R0);
 		emit_load(code, 1, R1, R1, 0);
-		emit_jump_if(code, BPF_JLT, R1, wrapping->least_mark, foreign);
+		emit_jump_if(code, BPF_JLT, R1, wrapping->target.least_mark, foreign);
 	}
-	if (wrapping->cgroup_fd >= 0 && wrapping->env.sleepable) {
-		emit_ancestor_test(wrapping->cgroup_id, code, foreign);
-	} else if (wrapping->cgroup_fd >= 0) {
-		emit_map(code, R1, wrapping->cgroup_fd);
+	if (wrapping->target.by_cgroup && wrapping->env.sleepable) {
+		emit_ancestor_test(wrapping->target.cgroup_id, code, foreign);
+	} else if (wrapping->target.by_cgroup) {
+		emit_map(code, R1, wrapping->maps.cgroup);
 		emit_const(code, R2, 0);
 		emit_call(code, BPF_FUNC_current_task_under_cgroup);
 		emit_jump_if(code, BPF_JNE, R0, 1, foreign);
@@ -134,16 +157,18 @@ static void emit_admission(const struct wrapping *wrapping, struct insns *code)
 	int is_target = frame__offset(wrapping, FRAME_IS_TARGET);
 
 	emit_find_counters(wrapping, code, &leave);
-	if (!wrapping->always) {
+	/* A sampling event runs its program only for the target, and only while it is enabled. */
+	if (wrapping->plan.attach != ATTACH_SAMPLING_EVENT) {
 		emit_load_gate(code);
 		if (wrapping->count_runs)
 			emit_increment(code, FRAME_COUNTERS, COUNTER(runs));
 		emit_jump_if(code, BPF_JEQ, GATE, GATE_OFF, &leave);
-		emit_scope_tests(wrapping, code, wrapping->scope_all ? &foreign : &leave);
+		emit_scope_tests(wrapping, code,
+				 wrapping->target.runs_for_others ? &foreign : &leave);
 		emit_jump_if(code, BPF_JNE, GATE, GATE_ON, &muted);
 	}
 	emit_increment(code, FRAME_COUNTERS, COUNTER(hits));
-	if (wrapping->scope_all)
+	if (wrapping->target.runs_for_others)
 		emit_store_imm(code, 8, FP, is_target, 1);
 	emit_jump(code, &admitted);
 
@@ -154,37 +179,42 @@ static void emit_admission(const struct wrapping *wrapping, struct insns *code)
 		emit_jump_if(code, BPF_JEQ, GATE, GATE_ON, &admitted);
 	}
 	label__bind(&leave, code);
-	emit_return(code, wrapping->foreign_verdict);
+	emit_return(code, foreign_verdict(wrapping));
 	label__bind(&admitted, code);
 }
 
 /* For a hit that the program has passed. Falls through unless the kernel is to make a sample. */
 static void emit_keep(const struct wrapping *wrapping, struct insns *code, struct label *done)
 {
+	const struct hook_plan *plan = &wrapping->plan;
+	bool calls_unwinder = hook_plan__calls_unwinder(plan);
+
 	emit_find_counters(wrapping, code, done);
 	emit_increment(code, FRAME_COUNTERS, COUNTER(passed));
-	if (wrapping->snapshots_fd >= 0 && !wrapping->only_counts)
+	if ((plan->joins & JOIN_BRANCHES) && !hook_plan__counts(plan))
 		emit_branch_output(wrapping, code);
-	if (wrapping->output_fd >= 0 && !wrapping->only_counts)
+	if (plan->emit == EMIT_BUILT_SAMPLE || plan->emit == EMIT_RECORD_COPY)
 		emit_sample(wrapping, code);
-	if ((wrapping->on_kept_fd >= 0 || wrapping->output_fd < 0) && wrapping->calls_fd >= 0)
+	/* The end of the epilogue deletes the saved call too, but these ways may not get there. */
+	if (wrapping__joins_call(wrapping) && (calls_unwinder || !plan->owns_record))
 		emit_call_end(wrapping, code);
-	if (wrapping->on_kept_fd >= 0) {
+	if (calls_unwinder) {
 		emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_SAVED_CTX));
-		emit_map(code, R2, wrapping->on_kept_fd);
+		emit_map(code, R2, wrapping->maps.kept);
 		emit_const(code, R3, 0);
 		emit_call(code, BPF_FUNC_tail_call);
 	}
-	if (wrapping->output_fd < 0 && !wrapping->only_counts)
+	if (plan->emit == EMIT_KERNEL_SAMPLE)
 		emit_return(code, 1);
 }
 
 static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 {
 	struct label foreign = { 0 }, passed = { 0 }, done = { 0 };
-	bool is_in_table = wrapping->only_counts && wrapping->on_kept_fd < 0;
+	bool is_in_table = wrapping->plan.emit == EMIT_TABLE_ROW &&
+			   !hook_plan__calls_unwinder(&wrapping->plan);
 
-	if (wrapping->scope_all) {
+	if (wrapping->target.runs_for_others) {
 		emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_IS_TARGET));
 		emit_jump_if(code, BPF_JEQ, R1, 0, &foreign);
 	}
@@ -199,13 +229,13 @@ static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 		emit_keep(wrapping, code, &done);
 	}
 	label__bind(&done, code);
-	if (wrapping->calls_fd >= 0) {
+	if (wrapping__joins_call(wrapping)) {
 		label__bind(&foreign, code);
 		emit_call_end(wrapping, code);
 	}
 	emit_return(code, no_sample(wrapping));
 	if (label__bind(&foreign, code))
-		emit_return(code, wrapping->foreign_verdict);
+		emit_return(code, foreign_verdict(wrapping));
 }
 
 static void emit_both(const struct wrapping *wrapping, struct insns *prologue,
@@ -216,21 +246,21 @@ static void emit_both(const struct wrapping *wrapping, struct insns *prologue,
 	placed.env.call_slot = frame__offset(wrapping, FRAME_CALL);
 	wrapping = &placed;
 	emit_start(wrapping, prologue);
-	if (wrapping->snapshots_fd >= 0)
+	if (wrapping->plan.joins & JOIN_BRANCHES)
 		emit_branch_snapshot(wrapping, prologue);
 	if (wrapping->bundle && wrapping->bundle->is_paired)
 		emit_call_test(wrapping, prologue);
 	emit_admission(wrapping, prologue);
 	if (frame__saves_ctx(wrapping))
 		emit_store(prologue, 8, FP, frame__offset(wrapping, FRAME_SAVED_CTX), FRAME_CTX);
-	if (wrapping->calls_fd >= 0)
+	if (wrapping__joins_call(wrapping))
 		emit_call_lookup(wrapping, prologue);
 	else if (wrapping->env.probe && wrapping->env.probe->entry)
 		emit_count_for_target(wrapping, prologue, COUNTER(entryless));
 	if (wrapping->env.probe || wrapping->by_name->size)
 		emit_arguments(wrapping, prologue);
 	emit_alu(prologue, BPF_MOV, R1, FRAME_CTX);
-	if (wrapping->has_verdict)
+	if (wrapping->plan.emit != EMIT_NOTHING)
 		emit_epilogue(wrapping, epilogue);
 	else
 		emit_return(epilogue, 0);
@@ -245,7 +275,7 @@ void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue, str
 {
 	struct wrapping packed = *wrapping;
 
-	if (wrapping->subprogram_stack) {
+	if (wrapping->stack.subprograms) {
 		__autoarray struct insns trial = { 0 };
 
 		emit_both(wrapping, &trial, &trial);
@@ -263,7 +293,7 @@ void wrapping__emit_entry(const struct wrapping *wrapping, struct insns *code)
 	emit_start(wrapping, code);
 	emit_find_counters(wrapping, code, &leave);
 	emit_load_gate(code);
-	emit_scope_tests(wrapping, code, wrapping->scope_all ? &uncounted : &leave);
+	emit_scope_tests(wrapping, code, wrapping->target.runs_for_others ? &uncounted : &leave);
 	emit_jump_if(code, BPF_JNE, GATE, GATE_ON, &uncounted);
 	emit_increment(code, FRAME_COUNTERS, COUNTER(hits));
 	label__bind(&uncounted, code);
@@ -330,7 +360,7 @@ void wrapping__emit_pager(const struct wrapping *wrapping, bool is_gated, struct
 		emit_load_gate(code);
 		emit_jump_if(code, BPF_JNE, GATE, GATE_ON, &leave);
 	}
-	if (!pager.scope_all)
+	if (!pager.target.runs_for_others)
 		emit_scope_tests(&pager, code, &leave);
 	bundle__emit_dispatch(pager.bundle, code, FRAME_CTX, emit_pager_variant, &pager.env);
 	label__bind(&leave, code);

@@ -31,14 +31,6 @@ void caller__request(struct perf_event_attr *attr)
 	}
 }
 
-bool caller__was_requested(const struct perf_event_attr *attr, const struct perf_event_attr *before)
-{
-	if (arch__link_reg() != NO_REG)
-		return attr->sample_regs_user & ~before->sample_regs_user &
-		       arch__perf_reg_bit(arch__link_reg());
-	return attr->sample_stack_user != before->sample_stack_user;
-}
-
 static bool find_return_address(const struct sample *sample, const struct perf_event_attr *attr,
 				u64 *addr)
 {

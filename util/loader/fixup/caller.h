@@ -15,9 +15,6 @@
 bool caller__is_missing(const struct probe_event *probe, const struct probe_site *site);
 /* Makes the samples of ATTR carry the return address. */
 void caller__request(struct perf_event_attr *attr);
-/* Whether that was done to ATTR, which is otherwise a copy of BEFORE. */
-bool caller__was_requested(const struct perf_event_attr *attr,
-			   const struct perf_event_attr *before);
 /* Inserts the caller into the sample's chain. CHAIN has room for that, and becomes the chain. */
 void caller__add(struct sample *sample, const struct perf_event_attr *attr, u64 *chain);
 

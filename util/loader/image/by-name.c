@@ -87,22 +87,21 @@ int probe_event__find_arg(const struct probe_event *probe, const char *name)
 	return -1;
 }
 
-bool by_name__complete(const struct by_name *by_name, const struct probe_event *probe,
-		       struct strbuf *definition)
+struct error *by_name__add_args(const struct by_name *by_name, const struct probe_event *probe,
+				struct probe_definition *definition)
 {
-	size_t len = definition->len;
-
 	array__for_each(member, &by_name->members) {
-		if (probe_event__find_arg(probe, member->name) < 0)
-			strbuf__addf(definition, " %s=%s%s%s", member->name,
-				     streq(member->name, "retval") ||
-						     (probe->is_retprobe &&
-						      streq(member->name, "duration")) ?
-					     "$" :
-					     "",
-				     member->name, member->is_text ? ":string" : "");
+		bool is_special = streq(member->name, "retval") ||
+				  (probe->is_retprobe && streq(member->name, "duration"));
+		STRBUF(arg);
+
+		if (probe_event__find_arg(probe, member->name) >= 0)
+			continue;
+		strbuf__addf(&arg, "%s=%s%s%s", member->name, is_special ? "$" : "", member->name,
+			     member->is_text ? ":string" : "");
+		TRY(probe_definition__add_arg(definition, arg.data));
 	}
-	return definition->len > len;
+	return NULL;
 }
 
 struct error *by_name__match(struct by_name *by_name, const struct probe_event *probe)
@@ -133,6 +132,22 @@ struct error *by_name__match(struct by_name *by_name, const struct probe_event *
 		return error__new(EINVAL, "member 'err' needs a bit for each of %zu arguments",
 				  probe->args.nr);
 	return NULL;
+}
+
+void by_name__add_word(struct by_name *by_name, size_t index)
+{
+	/* `of_arg` points into the members, so they must never move. */
+	if (!by_name->size) {
+		by_name->members.v = xcalloc(PROBE_MAX_ARGS, sizeof(*by_name->members.v));
+		by_name->members.cap = PROBE_MAX_ARGS;
+		by_name->err.size = by_name->size = sizeof(u64);
+	}
+	if (by_name->of_arg[index])
+		return;
+	array__add(&by_name->members,
+		   (struct named_member){ .offset = by_name->size, .size = sizeof(u64) });
+	by_name->of_arg[index] = &by_name->members.v[by_name->members.nr - 1];
+	by_name->size += sizeof(u64);
 }
 
 void by_name__release(struct by_name *by_name)

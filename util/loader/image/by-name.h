@@ -6,6 +6,7 @@
 
 #include <bpf/btf.h>
 
+#include "probe/definition.h"
 #include "probe/model/probe-event.h"
 
 struct named_member {
@@ -29,10 +30,12 @@ struct error *by_name__read(struct by_name *by_name, const struct btf *btf, cons
 			    bool has_branches);
 /* The index of the argument that has this field name or text, or -1. */
 int probe_event__find_arg(const struct probe_event *probe, const char *name);
-/* Appends to DEFINITION an argument for each member that PROBE lacks. False if there is none. */
-bool by_name__complete(const struct by_name *by_name, const struct probe_event *probe,
-		       struct strbuf *definition);
+/* Adds to DEFINITION an argument for each member that PROBE, its event so far, lacks. */
+struct error *by_name__add_args(const struct by_name *by_name, const struct probe_event *probe,
+				struct probe_definition *definition);
 struct error *by_name__match(struct by_name *by_name, const struct probe_event *probe);
+/* For a query, which has no struct of its own: gives argument INDEX a 64-bit member if need be. */
+void by_name__add_word(struct by_name *by_name, size_t index);
 void by_name__release(struct by_name *by_name);
 
 #endif

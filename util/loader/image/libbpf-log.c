@@ -7,7 +7,8 @@
 
 #define MAX_QUOTED 3
 
-static struct strlist warnings;
+/* libbpf's print callback takes no argument of ours. It runs on the thread that called libbpf. */
+static __thread struct strlist warnings;
 
 static int __printf(2, 0)
 	catch_message(enum libbpf_print_level level, const char *fmt, va_list args)

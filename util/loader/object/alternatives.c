@@ -5,6 +5,7 @@
 
 #include "arch/arch.h"
 #include "base/log.h"
+#include "loader/model/hook.h"
 
 #define MAX_NAMED 3
 
@@ -65,14 +66,14 @@ static void add_link(struct attachments *attachments, const struct section *sect
 
 static void add_hook(struct attachments *attachments, const struct hook *hook, size_t program)
 {
-	const struct probe_event *probe = hook->probe;
+	const struct probe_event *probe = hook__probe(hook);
 
-	if (hook->program->section.kind == SECTION_LINK)
+	if (hook->kind == HOOK_LINK)
 		add_link(attachments, &hook->program->section, program);
-	if (hook->tracepoint_id)
+	if (hook->kind == HOOK_TRACEPOINT)
 		array__add(attachments, { tracepoint_place(strchr(hook->name, ':') + 1),
 					  WAY_TRACEPOINT, program });
-	if (!probe || probe->is_user || hook->exit)
+	if (hook->kind != HOOK_PROBE || probe->is_user)
 		return;
 	array__for_each(site, &probe->sites) {
 		if (site->starts_function && !site->is_inlined && site->function)
@@ -93,7 +94,7 @@ static int by_place(const void *a, const void *b)
 
 static const char *name_of(const struct object *object, size_t program)
 {
-	return bpf_program__name(object->programs.v[program]->bpf);
+	return object->programs.v[program]->name;
 }
 
 static bool matches_just(const struct object *object, const bool *spare, const char *glob)

@@ -7,7 +7,7 @@
  * and their own loader picks one. Run together, they count everything twice.
  */
 
-#include "loader/model.h"
+#include "loader/model/object.h"
 
 /* With its hooks resolved: warns of such programs, and names the terms that turn one kind off. */
 void object__warn_of_alternatives(const struct object *object);

@@ -7,7 +7,6 @@
 
 #include "arch/regs.h"
 #include "base/btf.h"
-#include "loader/object/open.h"
 #include "probe/site/skip-to-emulated.h"
 
 /* What a call's second to fifth arguments are in. */
@@ -154,13 +153,16 @@ static bool subprograms_find_regs(const struct image *image)
 
 static regmask_t regs_of_program(const struct program *program)
 {
-	const struct bpf_insn *insns = bpf_program__insns(program->bpf);
-	size_t nr = bpf_program__insn_cnt(program->bpf);
 	const struct object *object = program->object;
+	const struct bpf_insn *insns;
 	regmask_t read;
+	size_t nr;
 
-	if (object->spec->is_one_liner)
+	/* A query gets all that it uses from the fetches. */
+	if (!object)
 		return 0;
+	insns = bpf_program__insns(program->bpf);
+	nr = bpf_program__insn_cnt(program->bpf);
 	if (finds_regs_itself(insns, nr) || subprograms_find_regs(&object->image))
 		return REGMASK_ALL;
 	read = regs_read(insns, nr);
@@ -172,34 +174,26 @@ bool program__may_read_ip(const struct program *program)
 	return regs_of_program(program) & ~all_but_ip();
 }
 
-static struct error *find_kept_regs(const struct bpf_loader *loader, const struct hook *hook,
-				    regmask_t *kept)
+static regmask_t regs_to_keep(const struct bpf_loader *loader, const struct hook *hook)
 {
 	const struct program *program = hook->program;
-	struct sampling sampling;
+	regmask_t kept = program->section.no_move ? REGMASK_ALL : regs_of_program(program);
 
-	*kept = program->section.no_move ? REGMASK_ALL : regs_of_program(program);
-	TRY(object__sampling(program->object, loader->defaults, &sampling));
 	/* Another perf may ask for anything. */
-	if (sampling.call_graph != CALL_GRAPH_NONE || hook->table.by_stack ||
-	    loader->opts.kernel_samples_only)
-		*kept |= all_but_ip();
-	return NULL;
+	if (program__sampling(program, loader->defaults).call_graph != CALL_GRAPH_NONE ||
+	    (hook->query && hook->query->table.by_stack) || loader->opts.kernel_samples_only)
+		kept |= all_but_ip();
+	return kept;
 }
 
-struct error *bpf_loader__move_probes(struct bpf_loader *loader)
+void bpf_loader__move_probes(struct bpf_loader *loader)
 {
 	__autoarray ARRAY(struct probe_move) moves = { 0 };
 
 	array__for_each(hook, &loader->hooks) {
-		struct probe_move move = { .event = (*hook)->probe };
-
-		if (!move.event || !move.event->is_user)
-			continue;
-		TRY(program__wrap((*hook)->program,
-				  find_kept_regs(loader, *hook, &move.kept_regs)));
-		array__add(&moves, move);
+		if (hook__is_uprobe(*hook))
+			array__add(&moves, { .event = (*hook)->probe.event,
+					     .kept_regs = regs_to_keep(loader, *hook) });
 	}
 	probe_events__move(moves.v, moves.nr);
-	return NULL;
 }

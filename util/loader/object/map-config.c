@@ -8,7 +8,6 @@
 #include "loader/image/prog-term.h"
 #include "loader/image/variable.h"
 #include "loader/object/map-sizes.h"
-#include "loader/object/open.h"
 #include "loader/object/record-types.h"
 
 static struct error *find_map(const struct object *object, const char *name, struct map_info *found)
@@ -139,7 +138,7 @@ struct error *map_config__read(struct object *object, const struct bpf_loader *l
 		if (has_prefix(term->key, "map:"))
 			TRY(error__wrap(check_slots(object, parsed++), "term '%s'", term->key));
 	}
-	return object__sampling(object, loader->defaults, &sampling);
+	return event_spec__program_sampling(object->spec, loader->defaults, &sampling);
 }
 
 struct error *map_config__set_values(const struct object *object)

@@ -5,7 +5,7 @@
 /* The terms that follow a BPF file's name. */
 
 #include "loader/image/map-term.h"
-#include "loader/model.h"
+#include "loader/model/loader.h"
 
 /* Applies the terms about programs to the prepared image, before libbpf opens it. */
 struct error *map_config__choose_programs(struct object *object);

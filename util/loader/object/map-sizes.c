@@ -6,7 +6,6 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "loader/object/open.h"
 
 #define DEFAULT_NR_STACKS 10240
 #define MAX_RING_SIZE (1U << 31)

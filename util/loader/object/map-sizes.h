@@ -5,7 +5,7 @@
 /* The sizes of maps, which many objects leave to their own loader. Before the object is loaded. */
 
 #include "loader/image/map-term.h"
-#include "loader/model.h"
+#include "loader/model/object.h"
 
 /* TERM sets max_entries or value_size of MAP. */
 struct error *map_sizes__set(struct object *object, const struct map_info *map,

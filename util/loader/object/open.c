@@ -5,155 +5,31 @@
 #include <sys/wait.h>
 
 #include "base/log.h"
-#include "kernel/cpus.h"
 #include "kernel/privilege.h"
 #include "loader/image/legacy-maps.h"
 #include "loader/image/libbpf-log.h"
 #include "loader/image/prepare.h"
 #include "loader/image/user-core.h"
+#include "loader/model/hook.h"
 #include "loader/object/map-config.h"
 #include "loader/object/map-sizes.h"
 #include "loader/object/record-types.h"
-#include "loader/one-liner.h"
-#include "loader/uretprobe.h"
 
-/* libbpf's callback has no argument of ours. */
-static struct loading {
+/*
+ * libbpf's section handlers are registered for the whole process, and their callback takes no
+ * argument of ours. So this stands in for one. It is set only while object__load() runs.
+ */
+static __thread struct loading {
 	struct object *object;
 	object_program_fn *fn;
 	void *arg;
 	struct error *err;
 } loading;
 
-const char *program__place_form(const struct program *program)
-{
-	const struct section *section = &program->section;
-
-	if (section->prog_type == BPF_PROG_TYPE_PERF_EVENT)
-		return "EVENT";
-	if (section->prog_type == BPF_PROG_TYPE_TRACEPOINT)
-		return "\"SYSTEM/NAME\"";
-	if (section->prog_type != BPF_PROG_TYPE_KPROBE)
-		return "NAME";
-	if (text__after(program->section_name, "usdt"))
-		return "FILE:PROVIDER:NAME";
-	return section->exec || program->section_name[0] == 'u' ? "FILE:FUNCTION" : "FUNCTION";
-}
-
-/* What the object's own loader might have done about ERR. */
-static struct error *hint_terms(const struct program *program, struct error *err)
-{
-	const struct section *section = &program->section;
-	const char *name = bpf_program__name(program->bpf);
-	bool is_misplaced = err->code == ENOENT || err->code == ESRCH || err->code == EBUSY;
-
-	if (!is_misplaced && err->code != EINVAL && err->code != EACCES && err->code != E2BIG &&
-	    err->code != EOPNOTSUPP && err->code != EEXIST)
-		return err;
-	if (err->code == EBUSY && section->prog_type == BPF_PROG_TYPE_TRACING)
-		err = error__hint(
-			err,
-			"the kernel says so of a function that ftrace cannot trace, such as one that is declared inline");
-	if (section->is_libbpf && (is_misplaced || !section->target || err->code == EEXIST))
-		err = error__hint(err, "the term prog:%s.attach=%s gives the program another place",
-				  name, program__place_form(program));
-	if (program->object->image.programs.nr > 1)
-		err = error__hint(err, "the term prog:%s=off runs the object without this program",
-				  name);
-	return err;
-}
-
-struct error *program__wrap(const struct program *program, struct error *err)
-{
-	if (!err)
-		return NULL;
-	if (program->object->spec->is_one_liner)
-		return error__wrap(err, "--probe '%s'", program->section_name);
-	return error__wrap(hint_terms(program, err), "%s: section '%s'",
-			   program->object->spec->name, program->section_name);
-}
-
-void program__warn(const struct program *program, const char *fmt, ...)
-{
-	__autofree char *text = NULL;
-	va_list args;
-
-	va_start(args, fmt);
-	text = xvasprintf(fmt, args);
-	va_end(args);
-	pr_warning("%s: section '%s': %s", program->object->spec->name, program->section_name,
-		   text);
-}
-
-struct probe_request program__request(const struct program *program)
-{
-	const struct section *section = &program->section;
-
-	return (struct probe_request){
-		.definition = section->target,
-		.exec = section->exec,
-		.module = section->module,
-		.no_inlines = section->no_inlines,
-		.exact_symbol = section->is_libbpf && !section->is_usdt && !section->is_pattern,
-		.no_pairing = !object__is_gpl(program->object),
-	};
-}
-
-struct hook *program__add_hook(struct program *program)
-{
-	struct hook *hook = xzalloc(sizeof(*hook));
-
-	hook->program = program;
-	hook->output_fd = hook->on_kept_fd = hook->prog_fd = hook->link_fd = -1;
-	hook->witness_fd = -1;
-	hook->calls_fd = hook->snapshots_fd = hook->branch_output_fd = hook->table.fd = -1;
-	array__add(&program->hooks, hook);
-	return hook;
-}
-
-static void hook__delete(struct hook *hook)
-{
-	closep(&hook->link_fd);
-	closep(&hook->prog_fd);
-	closep(&hook->witness_fd);
-	closep(&hook->output_fd);
-	closep(&hook->on_kept_fd);
-	bundles__release(&hook->bundles);
-	uretprobe__leave_forks(hook->forks);
-	closep(&hook->calls_fd);
-	closep(&hook->snapshots_fd);
-	closep(&hook->branch_output_fd);
-	branches__release(&hook->branches);
-	array__release(&hook->fields);
-	array__release(&hook->layout.links);
-	aggregate_map__release(&hook->table);
-	if (hook->probe && !hook->exit)
-		probe_event__delete(hook->probe);
-	array__release(&hook->sources);
-	free(hook->name);
-	free(hook);
-}
-
-static void program__delete(struct program *program)
-{
-	array__for_each(hook, &program->hooks)
-		hook__delete(*hook);
-	array__release(&program->hooks);
-	section__release(&program->section);
-	filter__release(&program->filter);
-	array__for_each(fd, &program->glob_fds)
-		closep(fd);
-	array__release(&program->glob_fds);
-	by_name__release(&program->by_name);
-	code__release(&program->code);
-	code__release(&program->tail_code);
-	free(program);
-}
-
 void object__delete(struct object *object)
 {
 	array__for_each(program, &object->programs)
-		program__delete(*program);
+		program__delete_with_hooks(*program);
 	array__release(&object->programs);
 	object__release_record_types(object);
 	map_config__release(object);
@@ -188,7 +64,9 @@ static bool may_be_tail_called(const struct program *program)
 	const struct bpf_map *map;
 
 	array__for_each(hook, &program->hooks) {
-		if ((*hook)->probe && ((*hook)->probe->args.nr || program->by_name.size))
+		const struct probe_event *probe = hook__probe(*hook);
+
+		if (probe && (probe->args.nr || program->by_name.size))
 			return false;
 	}
 	bpf_object__for_each_map(map, program->object->bpf) {
@@ -202,7 +80,7 @@ static bool has_uprobes(const struct object *object)
 {
 	array__for_each(program, &object->programs) {
 		array__for_each(hook, &(*program)->hooks) {
-			if ((*hook)->probe && (*hook)->probe->is_user)
+			if (hook__is_uprobe(*hook))
 				return true;
 		}
 	}
@@ -291,18 +169,15 @@ static struct error *add_program(struct object *object, struct bpf_program *bpf)
 				   "put SEC(\"...\") before it, to say where it probes");
 	program = xzalloc(sizeof(*program));
 	array__add(&object->programs, program);
+	program->spec = object->spec;
 	program->object = object;
 	program->bpf = bpf;
-	program->section_name =
-		object->spec->is_one_liner ? object->spec->text : found->section_name;
+	program->name = bpf_program__name(bpf);
+	program->section_name = found->section_name;
 	section = &program->section;
-	TRY(program__wrap(program,
-			  section__parse(section, found->is_off ? "?" : program->section_name)));
-	array__for_each(warning, &section->warnings)
-		program__warn(program, "%s", *warning);
-	if (object->spec->is_one_liner)
-		TRY(program__wrap(program, one_liner__init(program)));
-	else if (section->kind == SECTION_PROBE || section->lbr)
+	TRY(program__wrap(program, program__parse_section(
+					   program, found->is_off ? "?" : program->section_name)));
+	if (section->kind == SECTION_PROBE || section->lbr)
 		TRY(program__wrap(program,
 				  by_name__read(&program->by_name, bpf_object__btf(object->bpf),
 						bpf_program__name(bpf), section->lbr)));
@@ -350,8 +225,7 @@ struct error *object__open(const struct event_spec *spec, struct strbuf *file,
 	TRY(error__wrap(map_config__choose_programs(object), "%s", spec->name));
 	TRY(error__wrap(user_core__relocate(image, resolver), "%s", spec->name));
 	TRY(register_handler());
-	if (!spec->is_one_liner)
-		TRY(error__wrap(try_open(image, &opts), "%s", spec->name));
+	TRY(error__wrap(try_open(image, &opts), "%s", spec->name));
 	libbpf_log__begin();
 	object->bpf = bpf_object__open_mem(image->bytes.data, image->bytes.len, &opts);
 	if (!object->bpf)
@@ -372,64 +246,17 @@ struct error *object__load(struct object *object, object_program_fn *fn, void *a
 	struct error *err = legacy_maps__create(&object->image);
 
 	if (!err) {
+		int result;
+
 		loading = (struct loading){ object, fn, arg, NULL };
 		libbpf_log__begin();
-		if (bpf_object__load(object->bpf) == 0)
-			return NULL;
-		if (loading.err)
-			return take_ptr(loading.err);
+		result = bpf_object__load(object->bpf);
+		err = loading.err;
+		loading = (struct loading){ 0 };
+		if (result == 0 || err)
+			return err;
 		err = privilege__explain(
 			libbpf_log__error(&object->image, "cannot load the object"), PRIVILEGE_BPF);
 	}
 	return error__wrap(map_sizes__hint(object, err), "%s", object->spec->name);
-}
-
-void object__list_maps(const struct object *object, struct map_infos *maps)
-{
-	const struct bpf_map *map;
-
-	array__for_each(legacy, &object->image.maps)
-		array__add(maps, (struct map_info){ legacy->name, legacy->type, legacy->key_size,
-						    legacy->value_size, legacy->max_entries,
-						    legacy->fd });
-	bpf_object__for_each_map(map, object->bpf) {
-		u32 entries = bpf_map__max_entries(map);
-
-		if (bpf_map__is_internal(map))
-			continue;
-		if (!entries && bpf_map__type(map) == BPF_MAP_TYPE_PERF_EVENT_ARRAY)
-			entries = cpus__nr_possible();
-		array__add(maps,
-			   (struct map_info){ bpf_map__name(map), bpf_map__type(map),
-					      bpf_map__key_size(map), bpf_map__value_size(map),
-					      entries, bpf_map__fd(map) });
-	}
-}
-
-bool object__is_gpl(const struct object *object)
-{
-	static const char *const licences[] = {
-		"GPL",          "GPL v2",       "GPL and additional rights",
-		"Dual BSD/GPL", "Dual MIT/GPL", "Dual MPL/GPL",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(licences); i++) {
-		if (streq(object->image.license, licences[i]))
-			return true;
-	}
-	return false;
-}
-
-struct error *object__sampling(const struct object *object, const struct sampling *defaults,
-			       struct sampling *sampling)
-{
-	*sampling = *defaults;
-	array__for_each(term, &object->spec->terms) {
-		if (sampling__knows_term(term->key))
-			TRY(sampling__set_term(sampling, term));
-	}
-	/* The program chooses the hits; -F and -c are for the other events. */
-	sampling->freq_hz = 0;
-	sampling->period = 1;
-	return NULL;
 }

@@ -3,7 +3,6 @@
 
 #include "base/btf.h"
 #include "base/near.h"
-#include "loader/object/open.h"
 #include "probe/types/object-types.h"
 
 static bool is_output(const struct bpf_map *map)

@@ -4,7 +4,7 @@
 
 /* The types that an object declares for what it writes to ring buffers and arrays of events. */
 
-#include "loader/model.h"
+#include "loader/model/object.h"
 
 /* Before loading: fills object->record_types, and gives those maps the sizes that they must have.
  */

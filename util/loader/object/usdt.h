@@ -2,7 +2,8 @@
 #ifndef PERF_BPF_LOADER_OBJECT_USDT_H
 #define PERF_BPF_LOADER_OBJECT_USDT_H
 
-#include "loader/model.h"
+#include "loader/codegen/bundle.h"
+#include "loader/model/program.h"
 
 /*
  * A program built with libbpf's usdt.bpf.h looks up where its arguments are in a map, by the

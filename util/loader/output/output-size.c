@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/output/output-size.h"
 
-#include "loader/model.h"
+#include "loader/model/loader.h"
 
 static bool is_jump(const struct bpf_insn *insn)
 {

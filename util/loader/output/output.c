@@ -7,7 +7,6 @@
 #include "base/log.h"
 #include "base/near.h"
 #include "loader/image/map-term.h"
-#include "loader/object/open.h"
 #include "loader/shared/gate.h"
 
 #define STDOUT_MAP "__bpf_stdout__"
@@ -34,7 +33,7 @@ struct outputs {
 	struct ring_buffer *reader; /* NULL without ring maps */
 
 	/* During a drain. */
-	bpf_loader_sample_fn *fn;
+	output_sample_fn *fn;
 	void *arg;
 	size_t budget;
 	struct strbuf raw;
@@ -90,22 +89,16 @@ static int take_record(void *arg, void *data, size_t size)
 	return --outputs->budget ? 0 : -EAGAIN;
 }
 
-int bpf_loader__poll_fd(const struct bpf_loader *loader)
+int outputs__poll_fd(const struct outputs *outputs)
 {
-	const struct outputs *outputs = loader->outputs;
-
 	return outputs && outputs->reader ? ring_buffer__epoll_fd(outputs->reader) : -1;
 }
 
-void bpf_loader__drain(struct bpf_loader *loader, bpf_loader_sample_fn *fn, void *arg)
+void outputs__drain(struct outputs *outputs, bool is_running, output_sample_fn *fn, void *arg)
 {
-	struct outputs *outputs = loader->outputs;
-
-	if (!outputs || !outputs->reader)
-		return;
 	outputs->fn = fn;
 	outputs->arg = arg;
-	outputs->budget = *state__gate(&loader->state) == GATE_ON ? RECORDS_PER_DRAIN : SIZE_MAX;
+	outputs->budget = is_running ? RECORDS_PER_DRAIN : SIZE_MAX;
 	ring_buffer__consume(outputs->reader);
 }
 
@@ -122,7 +115,7 @@ static struct error *add_ring_map(struct outputs *outputs, const struct map_info
 	return outputs->reader ? NULL : error__errno("cannot read map '%s'", map->name);
 }
 
-struct error *outputs__open(struct bpf_loader *loader)
+struct error *bpf_loader__open_outputs(struct bpf_loader *loader)
 {
 	__autoarray struct map_infos maps = { 0 };
 
@@ -231,7 +224,7 @@ static struct error *wire_map(const struct bpf_loader *loader, const struct obje
 	return add_wire(loader, (struct wire){ *map, NULL, evsel, false });
 }
 
-struct error *outputs__bind(struct bpf_loader *loader, struct evsel_list *evsels)
+struct error *bpf_loader__bind_outputs(struct bpf_loader *loader, struct evsel_list *evsels)
 {
 	struct sampling plain = *loader->defaults;
 
@@ -278,9 +271,9 @@ static struct error *connect_wire(struct wire *wire)
 	return NULL;
 }
 
-struct error *outputs__connect(const struct bpf_loader *loader)
+struct error *outputs__connect(struct outputs *outputs)
 {
-	array__for_each(wire, &loader->outputs->wires)
+	array__for_each(wire, &outputs->wires)
 		TRY(error__wrap(connect_wire(wire), "map '%s'", wire->map.name));
 	return NULL;
 }

@@ -77,7 +77,7 @@ static bool list_blocks(const struct bpf_loader *loader, struct blocks *blocks)
 		add_blocks(bpf_program__fd(program->bpf), blocks);
 		array__for_each(hook, &program->hooks) {
 			add_blocks((*hook)->prog_fd, blocks);
-			array__for_each(bundle, &(*hook)->bundles)
+			array__for_each(bundle, hook__bundles(*hook))
 				add_blocks(bundle->prog_fd, blocks);
 		}
 	}

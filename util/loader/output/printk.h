@@ -4,7 +4,7 @@
 
 /* The text that the objects' programs give to bpf_printk(), as the samples of an event. */
 
-#include "loader/model.h"
+#include "loader/model/loader.h"
 
 struct printk;
 

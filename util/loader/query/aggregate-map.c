@@ -29,32 +29,44 @@ struct key_head {
 
 #define CELL_SLOT (-FIELD_STACK_SIZE - (int)sizeof(struct cell))
 
-static u32 size_in_key(const struct aggregate_map *table, const struct field *field)
+static u32 size_in_key(const struct aggregate_map *table, const struct expr *key)
 {
-	if (field->source == FIELD_COMM)
+	if (expr__is_field(key, FIELD_COMM))
 		return TASK_COMM_LEN + 8;
-	return value_type__is_string(field->type) ? table->text_size : sizeof(u64);
+	return value_type__is_string(key->type) ? table->text_size : sizeof(u64);
+}
+
+static bool is_signed(const struct aggregate_map *table)
+{
+	return table->value && table->value->type.kind == VALUE_SIGNED;
 }
 
 bool aggregate_map__is_by_function(const struct aggregate_map *table)
 {
-	array__for_each(field, &table->keys) {
-		if (field->source == FIELD_FUNCTION)
+	array__for_each(key, &table->keys) {
+		if (expr__is_field(*key, FIELD_FUNCTION))
 			return true;
 	}
 	return false;
 }
 
-struct error *aggregate_map__create(struct aggregate_map *table)
+void aggregate_map__lay_out(struct aggregate_map *table)
 {
-	u32 nr_texts = 0, nr_rows = table->keys.nr ? AGGREGATE_MAX_ROWS : 128;
+	u32 nr_texts = 0;
 
-	array__for_each(field, &table->keys)
-		nr_texts += value_type__is_string(field->type) && field->source != FIELD_COMM;
+	array__for_each(key, &table->keys)
+		nr_texts +=
+			value_type__is_string((*key)->type) && !expr__is_field(*key, FIELD_COMM);
 	table->text_size = min(TEXT_MAX, TEXT_TOTAL / max(nr_texts, 1U) / 8 * 8);
 	table->key_size = sizeof(struct key_head);
-	array__for_each(field, &table->keys)
-		table->key_size += size_in_key(table, field);
+	array__for_each(key, &table->keys)
+		table->key_size += size_in_key(table, *key);
+}
+
+struct error *aggregate_map__create(struct aggregate_map *table)
+{
+	u32 nr_rows = table->keys.nr ? AGGREGATE_MAX_ROWS : 128;
+
 	/* Rows that are made in advance are always there when a probe needs one. */
 	table->fd = bpf_map_create(table->keys.nr ? BPF_MAP_TYPE_HASH : BPF_MAP_TYPE_PERCPU_HASH,
 				   "perf_bpf_table", table->key_size, sizeof(struct cell), nr_rows,
@@ -65,6 +77,9 @@ struct error *aggregate_map__create(struct aggregate_map *table)
 void aggregate_map__release(struct aggregate_map *table)
 {
 	closep(&table->fd);
+	expr__delete(table->value);
+	array__for_each(key, &table->keys)
+		expr__delete(*key);
 	array__release(&table->keys);
 }
 
@@ -93,7 +108,7 @@ static void emit_failure(struct insns *code, const struct aggregate_map *table, 
  * A site is known by its bundle, and by its address in the kernel or else by its place in a page,
  * which ASLR does not change.
  */
-static void emit_function(struct insns *code, const struct table_env *env)
+static void emit_function(struct insns *code, const struct query_env *env)
 {
 	emit_site_address(code, env->fetch);
 	if (!env->fetch->probe->is_user) {
@@ -106,25 +121,25 @@ static void emit_function(struct insns *code, const struct table_env *env)
 }
 
 static void emit_keys(struct insns *code, const struct aggregate_map *table,
-		      const struct table_env *env)
+		      const struct query_env *env)
 {
 	int at = key_slot(table) + (int)sizeof(struct key_head);
 
 	for (size_t i = 0; i < table->keys.nr; i++) {
-		const struct field *field = &table->keys.v[i];
+		const struct expr *key = table->keys.v[i];
 		struct label failed = { 0 };
 
-		emit_field(code, field, env->by_name, &failed);
-		if (field->source == FIELD_FUNCTION && env->fetch->probe)
+		emit_value(code, env, key, &failed);
+		if (expr__is_field(key, FIELD_FUNCTION) && env->fetch->probe)
 			emit_function(code, env);
-		if (value_type__is_string(field->type)) {
-			emit_field_text(code, field, 0, at, size_in_key(table, field));
+		if (value_type__is_string(key->type)) {
+			emit_field_text(code, &key->field, 0, at, size_in_key(table, key));
 			emit_jump_if(code, BPF_JSLE, R0, 0, &failed);
 		} else {
 			emit_store(code, 8, FP, at, FIELD_VALUE);
 		}
 		emit_failure(code, table, i, &failed);
-		at += (int)size_in_key(table, field);
+		at += (int)size_in_key(table, key);
 	}
 }
 
@@ -143,7 +158,7 @@ static void emit_bucket(struct insns *code, const struct aggregate_map *table)
 		emit_alu(code, BPF_ADD, R0, R2);
 	}
 	emit_alu(code, BPF_ADD, R0, R1);
-	if (table->value.type.kind == VALUE_SIGNED) {
+	if (is_signed(table)) {
 		emit(code, BPF_JMP | BPF_JSGE | BPF_K, FIELD_VALUE, R0, 1, 0);
 		emit_const(code, R0, AGGREGATE_NEGATIVE_BUCKET);
 	}
@@ -159,7 +174,7 @@ static void emit_map_call(struct insns *code, const struct aggregate_map *table,
 }
 
 /* Leaves the value where the unwinder looks for it; -1 if it could not be read. */
-static void emit_weight(struct insns *code, const struct aggregate_map *table)
+static void emit_weight(struct insns *code, const struct aggregate_map *table, int weights_fd)
 {
 	struct label was_read = { 0 };
 
@@ -172,7 +187,7 @@ static void emit_weight(struct insns *code, const struct aggregate_map *table)
 	emit_store(code, 4, FP, CELL_SLOT + 8, R0);
 	emit_call(code, BPF_FUNC_get_smp_processor_id);
 	emit_store(code, 4, FP, CELL_SLOT + 12, R0);
-	emit_map(code, R1, table->weights_fd);
+	emit_map(code, R1, weights_fd);
 	emit_sum(code, R2, FP, CELL_SLOT + 8);
 	emit_sum(code, R3, FP, CELL_SLOT);
 	emit_const(code, R4, BPF_ANY);
@@ -180,7 +195,7 @@ static void emit_weight(struct insns *code, const struct aggregate_map *table)
 }
 
 void emit_table_update(struct insns *code, const struct aggregate_map *table,
-		       const struct table_env *env)
+		       const struct query_env *env)
 {
 	struct label failed = { 0 }, found = { 0 }, added = { 0 }, done = { 0 };
 
@@ -189,7 +204,7 @@ void emit_table_update(struct insns *code, const struct aggregate_map *table,
 	emit_keys(code, table, env);
 	emit_const(code, FIELD_VALUE, 0);
 	if (table->kind != AGGREGATE_COUNT)
-		emit_field(code, &table->value, env->by_name, &failed);
+		emit_value(code, env, table->value, &failed);
 	if (table->kind == AGGREGATE_HISTOGRAM)
 		emit_bucket(code, table);
 	emit_failure(code, table, table->keys.nr, &failed);
@@ -209,8 +224,7 @@ void emit_table_update(struct insns *code, const struct aggregate_map *table,
 		emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, R0, FIELD_VALUE,
 		     offsetof(struct cell, sum), BPF_ADD);
 		emit_alu(code, BPF_MOV, R1, FIELD_VALUE);
-		emit_alu_imm(code, table->value.type.kind == VALUE_SIGNED ? BPF_ARSH : BPF_RSH, R1,
-			     32);
+		emit_alu_imm(code, is_signed(table) ? BPF_ARSH : BPF_RSH, R1, 32);
 		emit_jump_if(code, BPF_JEQ, R1, 0, &added);
 		emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, R0, R1, offsetof(struct cell, upper_sum),
 		     BPF_ADD);
@@ -218,7 +232,7 @@ void emit_table_update(struct insns *code, const struct aggregate_map *table,
 	}
 	label__bind(&done, code);
 	if (table->by_stack && table->kind == AGGREGATE_SUM)
-		emit_weight(code, table);
+		emit_weight(code, table, env->weights_fd);
 }
 
 /* Takes what emit_function() made, and leaves the address of a site in the kernel in *PLACE. */
@@ -252,34 +266,34 @@ struct row_reader {
 	struct strlist doubtful; /* sorted */
 };
 
-static char *key_text(const struct row_reader *reader, const struct field *field, const char *data)
+static char *key_text(const struct row_reader *reader, const struct expr *key, const char *data)
 {
-	u32 size = size_in_key(reader->table, field);
-	const struct value_style *style = reader->probe && field->source == FIELD_ARGUMENT ?
-						  &reader->probe->args.v[field->index].style :
+	u32 size = size_in_key(reader->table, key);
+	const struct value_style *style = reader->probe && expr__is_field(key, FIELD_ARGUMENT) ?
+						  &reader->probe->args.v[key->field.index].style :
 						  NULL;
 	const char *function = reader->name, *name;
 	u64 number;
 
 	/* One that fills its room may be longer, and shares its row with all that start alike. */
-	if (value_type__is_string(field->type))
+	if (value_type__is_string(key->type))
 		return xasprintf("%.*s%s", (int)size, data,
 				 strnlen(data, size) + 1 < size ? "" : "...");
 	memcpy(&number, data, sizeof(number));
-	if (field->source == FIELD_FUNCTION && reader->probe)
+	if (expr__is_field(key, FIELD_FUNCTION) && reader->probe)
 		function = function_at(reader->probe, reader->bundles, &number);
-	if (field->source == FIELD_FUNCTION && function)
+	if (expr__is_field(key, FIELD_FUNCTION) && function)
 		return xstrdup(function);
-	name = style ? value_style__name(style, number, field->type.size) : NULL;
+	name = style ? value_style__name(style, number, key->type.size) : NULL;
 	if (name)
 		return xstrdup(name);
-	if (style && style->is_number && field->type.kind != VALUE_SIGNED)
+	if (style && style->is_number && key->type.kind != VALUE_SIGNED)
 		return xasprintf("%" PRIu64, number);
-	if (field->type.kind == VALUE_SIGNED)
+	if (key->type.kind == VALUE_SIGNED)
 		return xasprintf("%" PRId64, (s64)number);
 	/* The probe layer shows all that is unsigned in hexadecimal, but sizes are read in decimal.
 	 */
-	if (field->source == FIELD_FUNCTION || (field->type.kind == VALUE_HEX && number >> 40))
+	if (expr__is_field(key, FIELD_FUNCTION) || (key->type.kind == VALUE_HEX && number >> 40))
 		return xasprintf("0x%" PRIx64, number);
 	return xasprintf("%" PRIu64, number);
 }
@@ -295,22 +309,22 @@ static void read_row(const struct row_reader *reader, const char *key, struct ag
 	row->bucket = head.bucket;
 	row->no_value = head.failed >> table->keys.nr;
 	for (size_t i = 0; i < table->keys.nr; i++) {
-		__autofree char *text = key_text(reader, &table->keys.v[i], data);
+		__autofree char *text = key_text(reader, table->keys.v[i], data);
 
 		strlist__add(&row->keys, head.failed >> i & 1 ? "(fault)" : text);
-		if (table->keys.v[i].source == FIELD_FUNCTION && !(head.failed >> i & 1))
+		if (expr__is_field(table->keys.v[i], FIELD_FUNCTION) && !(head.failed >> i & 1))
 			row->is_doubtful = strlist__find_sorted(&reader->doubtful, text);
 		row->unread_keys |= head.failed & 1U << i;
-		if (!value_type__is_string(table->keys.v[i].type) && *text &&
+		if (!value_type__is_string(table->keys.v[i]->type) && *text &&
 		    !text[strspn(text, "-0123456789")])
 			row->decimal_keys |= 1U << i;
-		data += size_in_key(table, &table->keys.v[i]);
+		data += size_in_key(table, table->keys.v[i]);
 	}
 }
 
-static __int128 whole_sum(const struct cell *cell, bool is_signed)
+static __int128 whole_sum(const struct cell *cell, bool has_sign)
 {
-	__int128 upper = is_signed ? (__int128)(s64)cell->upper_sum : (__int128)cell->upper_sum;
+	__int128 upper = has_sign ? (__int128)(s64)cell->upper_sum : (__int128)cell->upper_sum;
 
 	return upper * ((__int128)1 << 32) + (cell->sum - (cell->upper_sum << 32));
 }
@@ -328,8 +342,8 @@ void aggregate_map__read(const struct aggregate_map *table, const struct probe_e
 	if (probe)
 		probe_event__list_doubtful(probe, &reader.doubtful);
 	aggregate->is_doubtful = reader.doubtful.nr;
-	aggregate->is_signed = table->value.type.kind == VALUE_SIGNED;
-	aggregate->is_duration = table->value.is_duration;
+	aggregate->is_signed = is_signed(table);
+	aggregate->is_duration = table->value && table->value->field.is_duration;
 	for (const char *last = NULL; bpf_map_get_next_key(table->fd, last, key) == 0; last = key) {
 		struct aggregate_row *row;
 

@@ -1,85 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/query/expr-code.h"
 
-#include "base/log.h"
-#include "loader/query/glob.h"
-
 /* Strings are read in pieces, and a glob looks at so many. */
 #define PIECE 64
-#define MAX_PIECES 16
+#define MAX_PIECES (EXPR_MAX_TEXT / PIECE)
 #define PIECES_SLOT (-FIELD_STACK_SIZE - 8)
 #define BUFFER (PIECES_SLOT - PIECE - 8)
 #define GLOB_STATE R9
 
-/* Whether the number has FIELD's top bit as its own: as a pattern of bits, it is then negative. */
-static bool sets_sign(const struct filter_node *node, const struct field *field)
+void emit_value(struct insns *code, const struct query_env *env, const struct expr *value,
+		struct label *failed)
 {
-	return field->type.kind == VALUE_SIGNED && !node->is_negative &&
-	       node->number >> (8 * field->type.size - 1) == 1;
-}
-
-static struct error *check_range(const struct filter_node *node, const struct field *field)
-{
-	u32 bits = 8 * field->type.size;
-	bool fits = node->is_negative ? (s64)node->number >> (bits - 1) == -1 :
-					node->number >> (bits - 1) <= 1;
-
-	if (node->op <= FILTER_NE && !fits)
-		pr_warning("filter: '%s' has %u bits, and so is never %s", node->field, bits,
-			   node->text);
-	if (node->op <= FILTER_NE || !sets_sign(node, field))
-		return NULL;
-	if (bits == 64)
-		return error__new(EINVAL, "'%s' is signed, and cannot be that large", node->field);
-	if (node->is_hex)
-		pr_warning("filter: '%s' is signed, and so is always less than %s", node->field,
-			   node->text);
-	return NULL;
-}
-
-static struct error *check_test(const struct filter_node *node, const struct field *field,
-				size_t *at)
-{
-	bool is_text = value_type__is_string(field->type);
-	struct glob glob;
-
-	*at = node->field_at;
-	if (field->source == FIELD_FUNCTION)
-		return error__new(EINVAL, "'func' can be counted by, but not tested");
-	if (is_text && (!node->text || (node->op > FILTER_NE && !filter_node__is_glob(node))))
-		return error__new(EINVAL, "'%s' is a string, so it takes ==, !=, ~ or !~",
-				  node->field);
-	if (!is_text && (filter_node__is_glob(node) || !node->is_number)) {
-		*at = node->value_at;
-		return error__hint(
-			error__new(EINVAL, "'%s' is a number, and '%s' is not one", node->field,
-				   node->text),
-			"numbers are whole, as in 4096, 0x1f, 4k or 1.5ms; a probe's argument is a string with ':string'");
-	}
-	*at = node->value_at;
-	if (filter_node__is_glob(node))
-		return glob__compile(&glob, node->text);
-	if (is_text && strlen(node->text) >= (size_t)PIECE * MAX_PIECES)
-		return error__new(E2BIG, "a string has fewer than %d characters",
-				  PIECE * MAX_PIECES);
-	if (is_text || node->op == FILTER_BITS)
-		return NULL;
-	if ((node->is_negative ||
-	     (!node->number && (node->op == FILTER_LT || node->op == FILTER_GE))) &&
-	    field->type.kind != VALUE_SIGNED)
-		return error__hint(
-			error__new(EINVAL, "'%s' is unsigned", node->field),
-			"after a probe's argument, write ':s32' for an int or ':s64' for a long");
-	return check_range(node, field);
-}
-
-struct error *filter__check_test(const struct filter *filter, const struct filter_node *node,
-				 const struct field *field)
-{
-	size_t at;
-	struct error *err = check_test(node, field, &at);
-
-	return err ? filter__point_at(filter, at, err) : NULL;
+	emit_field(code, &value->field, env->args, failed);
 }
 
 /* Where a test goes on. It never falls through. */
@@ -87,7 +19,7 @@ struct targets {
 	struct label *yes, *no;
 };
 
-/* Jumps if FIELD_VALUE OP VALUE. */
+/* Jumps if REG OP VALUE. Uses R2. */
 static void emit_compare(struct insns *code, u8 op, enum insn_reg reg, u64 value, struct label *to)
 {
 	emit_const(code, R2, (s64)value);
@@ -96,22 +28,23 @@ static void emit_compare(struct insns *code, u8 op, enum insn_reg reg, u64 value
 	code->v[code->nr - 1].src_reg = R2;
 }
 
-static void emit_number_test(struct insns *code, const struct filter_node *node,
-			     const struct field *field, struct targets exits)
+static void emit_number_test(struct insns *code, const struct expr *test, struct targets targets)
 {
 	static const u8 jumps[][2] = {
-		[FILTER_EQ] = { BPF_JEQ, BPF_JEQ },     [FILTER_NE] = { BPF_JNE, BPF_JNE },
-		[FILTER_LT] = { BPF_JLT, BPF_JSLT },    [FILTER_LE] = { BPF_JLE, BPF_JSLE },
-		[FILTER_GT] = { BPF_JGT, BPF_JSGT },    [FILTER_GE] = { BPF_JGE, BPF_JSGE },
-		[FILTER_BITS] = { BPF_JSET, BPF_JSET },
+		[EXPR_EQ] = { BPF_JEQ, BPF_JEQ },     [EXPR_NE] = { BPF_JNE, BPF_JNE },
+		[EXPR_LT] = { BPF_JLT, BPF_JSLT },    [EXPR_LE] = { BPF_JLE, BPF_JSLE },
+		[EXPR_GT] = { BPF_JGT, BPF_JSGT },    [EXPR_GE] = { BPF_JGE, BPF_JSGE },
+		[EXPR_BITS] = { BPF_JSET, BPF_JSET },
 	};
-	u64 number = node->number;
+	struct value_type type = test->left->type;
+	u64 number = test->right->literal.number;
 
-	if (node->op <= FILTER_NE && sets_sign(node, field))
-		number |= UINT64_MAX << (8 * field->type.size - 1);
-	emit_compare(code, jumps[node->op][field->type.kind == VALUE_SIGNED], FIELD_VALUE, number,
-		     exits.yes);
-	emit_jump(code, exits.no);
+	/* So that a signed char can equal 0xff. */
+	if (expr__is_equality(test) && expr__sets_sign(test->right))
+		number |= UINT64_MAX << (8 * type.size - 1);
+	emit_compare(code, jumps[test->op][type.kind == VALUE_SIGNED], FIELD_VALUE, number,
+		     targets.yes);
+	emit_jump(code, targets.no);
 }
 
 static void emit_read_piece(struct insns *code, const struct field *field, u64 skipped,
@@ -122,7 +55,7 @@ static void emit_read_piece(struct insns *code, const struct field *field, u64 s
 }
 
 static void emit_equal_test(struct insns *code, const char *text, const struct field *field,
-			    struct targets exits, struct label *unread)
+			    struct targets targets, struct label *unread)
 {
 	size_t size = strlen(text) + 1;
 
@@ -138,20 +71,20 @@ static void emit_equal_test(struct insns *code, const char *text, const struct f
 		memcpy(&word, text + at, len);
 		emit_load(code, 8, R1, FP, BUFFER + (int)(at % PIECE));
 		emit_alu_imm(code, BPF_LSH, R1, (s32)(64 - 8 * len));
-		emit_compare(code, BPF_JNE, R1, word << (64 - 8 * len), exits.no);
+		emit_compare(code, BPF_JNE, R1, word << (64 - 8 * len), targets.no);
 	}
-	emit_jump(code, exits.yes);
+	emit_jump(code, targets.yes);
 }
 
-static void emit_glob_test(struct insns *code, const struct filter_node *node, int glob_fd,
-			   const struct field *field, struct targets exits, struct label *unread)
+static void emit_glob_test(struct insns *code, const char *pattern, int glob_fd,
+			   const struct field *field, struct targets targets, struct label *unread)
 {
 	u64 nr_pieces = min(DIV_ROUND_UP(field->max_length, PIECE) ?: MAX_PIECES, (u64)MAX_PIECES);
 	struct label end = { 0 };
 	struct glob glob;
 	size_t loop;
 
-	error__delete(glob__compile(&glob, node->text));
+	error__delete(glob__compile(&glob, pattern));
 	emit_const(code, GLOB_STATE, 1);
 	emit_const(code, R1, (s64)nr_pieces);
 	loop = code->nr;
@@ -182,57 +115,61 @@ static void emit_glob_test(struct insns *code, const struct filter_node *node, i
 	 */
 	emit_jump(code, field->max_length == nr_pieces * PIECE ? &end : unread);
 	label__bind(&end, code);
-	emit_compare(code, BPF_JSET, GLOB_STATE, glob.final, exits.yes);
-	emit_jump(code, exits.no);
+	emit_compare(code, BPF_JSET, GLOB_STATE, glob.final, targets.yes);
+	emit_jump(code, targets.no);
 }
 
-static void emit_test(struct insns *code, const struct filter_env *env, size_t index,
-		      struct targets exits)
+static void emit_text_test(struct insns *code, const struct query_env *env, const struct expr *test,
+			   struct targets targets)
 {
-	const struct filter_node *node = &env->filter->nodes.v[index];
-	const struct field *field = &env->fields[index];
-	struct targets on_match = exits;
+	const struct field *field = &test->left->field;
+	const char *text = test->right->text;
+	struct targets on_match = targets;
 	struct label unread = { 0 };
 
-	emit_field(code, field, env->by_name, exits.no);
-	if (!value_type__is_string(field->type)) {
-		emit_number_test(code, node, field, exits);
-		return;
-	}
-	if (node->op == FILTER_NE || node->op == FILTER_NOT_GLOB)
-		on_match = (struct targets){ exits.no, exits.yes };
-	if (filter_node__is_glob(node))
-		emit_glob_test(code, node, env->glob_fds[index], field, on_match, &unread);
+	if (test->op == EXPR_NE || test->op == EXPR_NOT_GLOB)
+		on_match = (struct targets){ targets.no, targets.yes };
+	if (expr__is_glob(test))
+		emit_glob_test(code, text, glob_maps__fd(env->globs, text), field, on_match,
+			       &unread);
 	else
-		emit_equal_test(code, node->text, field, on_match, &unread);
+		emit_equal_test(code, text, field, on_match, &unread);
 	label__bind(&unread, code);
 	emit_rare_count(code, env->state, env->counters, offsetof(struct counters, unread_strings));
-	emit_jump(code, exits.no);
+	emit_jump(code, targets.no);
 }
 
-static void emit_node(struct insns *code, const struct filter_env *env, size_t index,
-		      struct targets exits)
+static void emit_branches(struct insns *code, const struct query_env *env, const struct expr *expr,
+			  struct targets targets)
 {
-	const struct filter_node *node = &env->filter->nodes.v[index];
 	struct label second = { 0 };
 
-	if (filter_node__is_test(node)) {
-		emit_test(code, env, index, exits);
-	} else if (node->op == FILTER_NOT) {
-		emit_node(code, env, node->left, (struct targets){ exits.no, exits.yes });
-	} else {
-		emit_node(code, env, node->left,
-			  node->op == FILTER_AND ? (struct targets){ &second, exits.no } :
-						   (struct targets){ exits.yes, &second });
+	switch (expr->op) {
+	case EXPR_NOT:
+		emit_branches(code, env, expr->left, (struct targets){ targets.no, targets.yes });
+		break;
+	case EXPR_AND:
+	case EXPR_OR:
+		emit_branches(code, env, expr->left,
+			      expr->op == EXPR_AND ? (struct targets){ &second, targets.no } :
+						     (struct targets){ targets.yes, &second });
 		label__bind(&second, code);
-		emit_node(code, env, node->right, exits);
+		emit_branches(code, env, expr->right, targets);
+		break;
+	default:
+		emit_value(code, env, expr->left, targets.no);
+		if (value_type__is_string(expr->left->type))
+			emit_text_test(code, env, expr, targets);
+		else
+			emit_number_test(code, expr, targets);
 	}
 }
 
-void emit_filter(struct insns *code, const struct filter_env *env, struct label *dropped)
+void emit_condition(struct insns *code, const struct query_env *env, const struct expr *condition,
+		    struct label *if_false)
 {
-	struct label kept = { 0 };
+	struct label if_true = { 0 };
 
-	emit_node(code, env, env->filter->root, (struct targets){ &kept, dropped });
-	label__bind(&kept, code);
+	emit_branches(code, env, condition, (struct targets){ &if_true, if_false });
+	label__bind(&if_true, code);
 }

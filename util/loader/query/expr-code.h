@@ -2,27 +2,31 @@
 #ifndef PERF_BPF_LOADER_QUERY_EXPR_CODE_H
 #define PERF_BPF_LOADER_QUERY_EXPR_CODE_H
 
-/* A filter as BPF code. */
+/* The BPF code of an expression that has been bound. Its registers are in loader/query/field.h. */
 
-#include "loader/query/field.h"
-#include "loader/query/parse.h"
+#include "loader/query/expr.h"
+#include "loader/query/glob.h"
 #include "loader/shared/state.h"
 
-struct filter_env {
-	const struct filter *filter;
-	/* These have an entry for each node. */
-	const struct field *fields;
-	const int *glob_fds; /* maps that hold a glob's `accepts` */
+/* A test looks at no more of a string than this. */
+#define EXPR_MAX_TEXT 1024
 
-	const struct by_name *by_name;
+/* What the code of a query needs to know about the hook and the bundle that it is for. */
+struct query_env {
+	const struct by_name *args;
+	const struct fetch_env *fetch; /* its probe is NULL for a tracepoint */
+	u32 bundle;                    /* its index among those of the hook */
 	const struct state *state;
 	u32 counters;
+	const struct glob_maps *globs;
+	int weights_fd; /* for a sum by stack: see bpf_loader__weights_fd() */
 };
 
-/* Whether the test makes sense for its field. */
-struct error *filter__check_test(const struct filter *filter, const struct filter_node *node,
-				 const struct field *field);
-/* Falls through for a hit that the filter keeps. A test of what cannot be read is false. */
-void emit_filter(struct insns *code, const struct filter_env *env, struct label *dropped);
+/* Leaves the number, or the address of the text, in FIELD_VALUE; or jumps to FAILED. Uses R9. */
+void emit_value(struct insns *code, const struct query_env *env, const struct expr *value,
+		struct label *failed);
+/* Falls through if CONDITION holds. A test of a value that cannot be read is false. */
+void emit_condition(struct insns *code, const struct query_env *env, const struct expr *condition,
+		    struct label *if_false);
 
 #endif

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/query/glob.h"
 
-#include <string.h>
+#include <bpf/bpf.h>
+
+#include "base/text.h"
+#include "loader/shared/state.h"
 
 /* AT is after the bracket. Returns the closing one, or NULL. */
 static const u8 *add_class(struct glob *glob, const u8 *at, u64 bit)
@@ -48,4 +51,36 @@ struct error *glob__compile(struct glob *glob, const char *pattern)
 		}
 	}
 	return NULL;
+}
+
+struct error *glob_maps__add(struct glob_maps *maps, const char *pattern)
+{
+	__autoclose int fd = -1;
+	struct glob glob;
+	u32 key = 0;
+
+	if (glob_maps__fd(maps, pattern) >= 0)
+		return NULL;
+	TRY(glob__compile(&glob, pattern));
+	TRY(state__create_map("perf_bpf_glob", sizeof(glob.accepts), &fd));
+	if (bpf_map_update_elem(fd, &key, glob.accepts, 0) < 0)
+		return error__errno("cannot store the glob '%s'", pattern);
+	array__add(maps, { pattern, take_fd(&fd) });
+	return NULL;
+}
+
+int glob_maps__fd(const struct glob_maps *maps, const char *pattern)
+{
+	array__for_each(map, maps) {
+		if (streq(map->pattern, pattern))
+			return map->fd;
+	}
+	return -1;
+}
+
+void glob_maps__release(struct glob_maps *maps)
+{
+	array__for_each(map, maps)
+		closep(&map->fd);
+	array__release(maps);
 }

@@ -9,6 +9,7 @@
  *   (state << 1 & accepts[C]) | (state & stars)
  */
 
+#include "base/array.h"
 #include "base/error.h"
 
 #define GLOB_MAX_ELEMENTS 63
@@ -21,5 +22,22 @@ struct glob {
 
 /* Knows *, ?, [a-z], [!a-z] and backslash. */
 struct error *glob__compile(struct glob *glob, const char *pattern);
+
+/* The BPF maps that hold the `accepts` of a query's globs. */
+struct glob_map {
+	const char *pattern; /* borrowed */
+	int fd;
+};
+
+struct glob_maps {
+	struct glob_map *v;
+	size_t nr, cap;
+};
+
+/* Creates the map of PATTERN, unless it has one. */
+struct error *glob_maps__add(struct glob_maps *maps, const char *pattern);
+/* Returns -1 if it has none yet. */
+int glob_maps__fd(const struct glob_maps *maps, const char *pattern);
+void glob_maps__release(struct glob_maps *maps);
 
 #endif

@@ -12,15 +12,14 @@
 #define CONTEXT 60UL
 
 struct expr_parser {
-	struct filter *filter;
-	const char *at;
+	const char *text, *at;
 	unsigned int depth, nr_tests;
 };
 
-struct error *filter__point_at(const struct filter *filter, size_t at, struct error *err)
+struct error *filter__point_at(const char *text, size_t at, struct error *err)
 {
 	size_t start = at - min(at, CONTEXT);
-	__autofree char *shown = xstrndup(filter->text + start, at - start + CONTEXT);
+	__autofree char *shown = xstrndup(text + start, at - start + CONTEXT);
 	int column = 0;
 
 	for (size_t i = 0; shown[i]; i++) {
@@ -35,12 +34,12 @@ struct error *filter__point_at(const struct filter *filter, size_t at, struct er
 
 static size_t position(const struct expr_parser *parser)
 {
-	return parser->at - parser->filter->text;
+	return parser->at - parser->text;
 }
 
 static struct error *expected(const struct expr_parser *parser, const char *what)
 {
-	return filter__point_at(parser->filter, position(parser),
+	return filter__point_at(parser->text, position(parser),
 				error__new(EINVAL, "%s must come here", what));
 }
 
@@ -99,7 +98,7 @@ static bool parse_number(const char *text, u64 *value)
 	return total % divisor == 0 && total / divisor <= UINT64_MAX;
 }
 
-static struct error *parse_quoted(struct expr_parser *parser, struct filter_node *node)
+static struct error *parse_quoted(struct expr_parser *parser, bool is_glob, char **result)
 {
 	char quote = *parser->at;
 	const char *at = parser->at + 1;
@@ -108,39 +107,50 @@ static struct error *parse_quoted(struct expr_parser *parser, struct filter_node
 	for (; *at && *at != quote; at++) {
 		/* A glob undoes its own escapes. */
 		if (*at == '\\' && (at[1] == quote || at[1] == '\\')) {
-			if (at[1] == '\\' && filter_node__is_glob(node))
+			if (at[1] == '\\' && is_glob)
 				strbuf__addch(&text, '\\');
 			at++;
 		}
 		strbuf__addch(&text, *at);
 	}
 	if (!*at)
-		return filter__point_at(parser->filter, position(parser),
+		return filter__point_at(parser->text, position(parser),
 					error__new(EINVAL, "this quote is not closed"));
-	node->text = strbuf__detach(&text);
+	*result = strbuf__detach(&text);
 	parser->at = at + 1;
 	return NULL;
 }
 
-static struct error *parse_value(struct expr_parser *parser, struct filter_node *node)
+static struct literal literal_of(const char *word)
+{
+	const char *digits = word + (word[0] == '-');
+	struct literal literal = { 0 };
+
+	literal.is_number = parse_number(digits, &literal.number);
+	literal.is_hex = literal.is_number && strncasecmp(digits, "0x", 2) == 0;
+	literal.is_negative = literal.is_number && digits != word && literal.number;
+	if (literal.is_negative && literal.number > 1ULL << 63)
+		literal.is_number = false;
+	if (literal.is_negative)
+		literal.number = -literal.number;
+	return literal;
+}
+
+/*
+ * The functions below put each node in *RESULT as soon as it exists, so that the root owns all
+ * that was built if they fail.
+ */
+static struct error *parse_literal(struct expr_parser *parser, bool is_glob, struct expr **result)
 {
 	size_t len = strcspn(parser->at, TEXT_BLANKS "()&|<>=");
-	const char *digits;
+	struct expr *expr = *result = expr__new(EXPR_LITERAL, position(parser), NULL, NULL);
 
-	node->value_at = position(parser);
 	if (*parser->at == '"' || *parser->at == '\'')
-		return parse_quoted(parser, node);
+		return parse_quoted(parser, is_glob, &expr->text);
 	if (!len)
 		return expected(parser, "a number or a string");
-	node->text = xstrndup(parser->at, len);
-	digits = node->text + (node->text[0] == '-');
-	node->is_number = parse_number(digits, &node->number);
-	node->is_hex = node->is_number && strncasecmp(digits, "0x", 2) == 0;
-	node->is_negative = node->is_number && digits != node->text && node->number;
-	if (node->is_negative && node->number > 1ULL << 63)
-		node->is_number = false;
-	if (node->is_negative)
-		node->number = -node->number;
+	expr->text = xstrndup(parser->at, len);
+	expr->literal = literal_of(expr->text);
 	parser->at += len;
 	return NULL;
 }
@@ -162,96 +172,98 @@ static size_t field_length(const char *text)
 	return len;
 }
 
-static struct error *parse_test(struct expr_parser *parser, size_t *result)
+static struct error *parse_field(struct expr_parser *parser, struct expr **result)
 {
-	static const struct {
-		const char *token;
-		enum filter_op op;
-	} ops[] = {
-		{ "==", FILTER_EQ },  { "!=", FILTER_NE },       { "<=", FILTER_LE },
-		{ ">=", FILTER_GE },  { "<", FILTER_LT },        { ">", FILTER_GT },
-		{ "~", FILTER_GLOB }, { "!~", FILTER_NOT_GLOB }, { "&", FILTER_BITS },
-	};
 	size_t len = field_length(parser->at);
-	struct filter_node *node;
 
 	if (!len)
 		return expected(parser, "the name of a field");
-	if (++parser->nr_tests > FILTER_MAX_TESTS)
-		return error__new(E2BIG, "a filter has at most %d tests", FILTER_MAX_TESTS);
-	*result = parser->filter->nodes.nr;
-	node = array__push(&parser->filter->nodes);
-	node->field = xstrndup(parser->at, len);
-	node->field_at = node->value_at = position(parser);
+	*result = expr__new(EXPR_FIELD, position(parser), NULL, NULL);
+	(*result)->text = xstrndup(parser->at, len);
 	parser->at += len;
 	take(parser, "");
-	for (size_t i = 0; i < ARRAY_SIZE(ops) && !text__after(parser->at, "&&"); i++) {
-		node->op = ops[i].op;
-		if (take(parser, ops[i].token))
-			return parse_value(parser, node);
-	}
-	if (*parser->at == '=')
-		return expected(parser, "'=='");
-	node->op = FILTER_NE;
-	node->is_number = true;
 	return NULL;
 }
 
-static size_t add_node(struct expr_parser *parser, enum filter_op op, size_t left, size_t right)
+static struct error *parse_test(struct expr_parser *parser, struct expr **result)
 {
-	array__add(&parser->filter->nodes,
-		   (struct filter_node){ .op = op, .left = left, .right = right });
-	return parser->filter->nodes.nr - 1;
+	static const struct {
+		const char *token;
+		enum expr_op op;
+	} ops[] = {
+		{ "==", EXPR_EQ },  { "!=", EXPR_NE },       { "<=", EXPR_LE },
+		{ ">=", EXPR_GE },  { "<", EXPR_LT },        { ">", EXPR_GT },
+		{ "~", EXPR_GLOB }, { "!~", EXPR_NOT_GLOB }, { "&", EXPR_BITS },
+	};
+	struct expr *test = *result = expr__new(EXPR_NE, position(parser), NULL, NULL);
+
+	TRY(parse_field(parser, &test->left));
+	if (++parser->nr_tests > FILTER_MAX_TESTS)
+		return error__new(E2BIG, "a filter has at most %d tests", FILTER_MAX_TESTS);
+	for (size_t i = 0; i < ARRAY_SIZE(ops) && !text__after(parser->at, "&&"); i++) {
+		if (take(parser, ops[i].token)) {
+			test->op = ops[i].op;
+			return parse_literal(parser, expr__is_glob(test), &test->right);
+		}
+	}
+	if (*parser->at == '=')
+		return expected(parser, "'=='");
+	/* A bare field means "!= 0". */
+	test->right = expr__new(EXPR_LITERAL, test->at, NULL, NULL);
+	test->right->literal.is_number = true;
+	return NULL;
 }
 
-static struct error *parse_list(struct expr_parser *parser, enum filter_op op, size_t *result);
+static struct error *parse_list(struct expr_parser *parser, enum expr_op op, struct expr **result);
 
-static struct error *parse_unary(struct expr_parser *parser, size_t *result)
+static struct error *parse_unary(struct expr_parser *parser, struct expr **result)
 {
+	size_t at = position(parser);
 	bool negated = take(parser, "!");
 
 	if (!negated && !take(parser, "("))
 		return parse_test(parser, result);
 	if (++parser->depth > FILTER_MAX_DEPTH)
 		return error__new(E2BIG, "a filter is nested at most %d deep", FILTER_MAX_DEPTH);
-	TRY(negated ? parse_unary(parser, result) : parse_list(parser, FILTER_OR, result));
+	TRY(negated ? parse_unary(parser, result) : parse_list(parser, EXPR_OR, result));
 	parser->depth--;
 	if (negated)
-		*result = add_node(parser, FILTER_NOT, *result, 0);
+		*result = expr__new(EXPR_NOT, at, *result, NULL);
 	return negated || take(parser, ")") ? NULL : expected(parser, "')'");
 }
 
-static struct error *parse_list(struct expr_parser *parser, enum filter_op op, size_t *result)
+/* OP is EXPR_OR or EXPR_AND. */
+static struct error *parse_list(struct expr_parser *parser, enum expr_op op, struct expr **result)
 {
-	bool first = true;
+	for (struct expr **next = result;; next = &(*result)->right) {
+		size_t at;
 
-	do {
-		size_t next = 0;
+		TRY(op == EXPR_OR ? parse_list(parser, EXPR_AND, next) : parse_unary(parser, next));
+		at = position(parser);
+		if (!take(parser, op == EXPR_OR ? "||" : "&&"))
+			return NULL;
+		*result = expr__new(op, at, *result, NULL);
+	}
+}
 
-		TRY(op == FILTER_OR ? parse_list(parser, FILTER_AND, &next) :
-				      parse_unary(parser, &next));
-		*result = first ? next : add_node(parser, op, *result, next);
-		first = false;
-	} while (take(parser, op == FILTER_OR ? "||" : "&&"));
+struct error *filter__parse(const char *text, struct expr **condition)
+{
+	struct expr_parser parser = { .text = text, .at = text };
+	__cleanup(expr__deletep) struct expr *root = NULL;
+
+	if (strlen(text) > FILTER_MAX_LENGTH)
+		return error__new(E2BIG, "a filter has at most %d characters", FILTER_MAX_LENGTH);
+	TRY(parse_list(&parser, EXPR_OR, &root));
+	if (*parser.at)
+		return expected(&parser, "'&&', '||' or the end");
+	*condition = take_ptr(root);
 	return NULL;
 }
 
-struct error *filter__parse(struct filter *filter, const char *text)
+struct expr *operand__parse(const char *text)
 {
-	struct expr_parser parser = { .filter = filter, .at = text };
+	struct expr *expr = expr__new(EXPR_FIELD, 0, NULL, NULL);
 
-	filter->text = text;
-	if (strlen(text) > FILTER_MAX_LENGTH)
-		return error__new(E2BIG, "a filter has at most %d characters", FILTER_MAX_LENGTH);
-	TRY(parse_list(&parser, FILTER_OR, &filter->root));
-	return *parser.at ? expected(&parser, "'&&', '||' or the end") : NULL;
-}
-
-void filter__release(struct filter *filter)
-{
-	array__for_each(node, &filter->nodes) {
-		free(node->field);
-		free(node->text);
-	}
-	array__release(&filter->nodes);
+	expr->text = xstrdup(text);
+	return expr;
 }

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_LOADER_CODEGEN_WRAPPING_H
+#define PERF_BPF_LOADER_CODEGEN_WRAPPING_H
+
+/* All that the code around a program depends on. See loader/codegen/wrapper.h for that code. */
+
+#include "bpf_skel/scope.h"
+#include "loader/codegen/bundle.h"
+#include "loader/codegen/fetch-code.h"
+#include "loader/fixup/tracepoint-copy.h"
+#include "loader/image/by-name.h"
+#include "loader/plan/plan.h"
+#include "loader/shared/state.h"
+
+/* BPF passes five arguments, and the context and err are two of them. */
+#define PROLOGUE_MAX_ARGS 3
+/* A uprobe's epilogue can be preempted, so each CPU has several places to build a sample. */
+#define PROLOGUE_SLOTS_PER_CPU 4
+/* A slot starts with a word that says whether it is taken. */
+#define PROLOGUE_SLOT_HEADER 8
+
+/* What makes a hit the target's. */
+struct target_test {
+	bool by_cpu, by_mark, by_cgroup;
+	enum scope_mark least_mark;
+	u64 cgroup_id;
+	bool runs_for_others; /* scope=all: the program runs for the other hits too */
+};
+
+/* How a return finds its call: see loader/shared/call.h. */
+struct call_matching {
+	bool by_function, by_context;
+	bool has_starts; /* with by_function: some sites are not at their function's entry */
+};
+
+/* In bytes: see code__stack_depth() and code__subprogram_stack(). */
+struct body_stack {
+	u32 program, subprograms;
+};
+
+/* Descriptors, borrowed. Each is looked at only if the rest of the wrapping calls for its map. */
+struct wrapper_maps {
+	int marks, cgroup;
+	int output, slots;             /* for the samples that the epilogue makes */
+	int kept;                      /* the program array that has the unwinder */
+	int calls, blank_call, starts; /* see loader/shared/call.h */
+	int snapshots, branch_output;  /* see loader/fixup/branches.h */
+};
+
+struct wrapping {
+	struct hook_plan plan;
+	const struct state *state;
+	u32 counters;
+	bool count_runs;
+	struct target_test target;
+
+	struct fetch_env env;                   /* its probe is NULL for other kinds of hook */
+	const struct bundle *bundle;            /* likewise */
+	const struct tracepoint_layout *layout; /* for a tracepoint; else NULL */
+	const struct by_name *by_name;
+	struct call_matching calls;
+
+	struct wrapper_maps maps;
+	u32 slot_size;
+	struct body_stack stack;
+	u32 unused_scratch; /* of FETCH_STACK_SIZE; for wrapping__emit() to set */
+};
+
+/* Of the functions of one event, some may have no probe on their entry. */
+static inline bool wrapping__joins_call(const struct wrapping *wrapping)
+{
+	return (wrapping->plan.joins & JOIN_CALL) && !wrapping->bundle->has_no_entry;
+}
+
+#endif

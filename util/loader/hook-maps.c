@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/hook-maps.h"
+
+#include <bpf/bpf.h>
+#include <sys/stat.h>
+
+#include "kernel/cpus.h"
+#include "loader/arming.h"
+#include "loader/codegen/branch-code.h"
+#include "loader/shared/call.h"
+#include "loader/shared/format.h"
+#include "loader/uretprobe.h"
+
+#define MAX_WEIGHTS 4096
+/*
+ * Each CPU takes 128 entries of an LRU map for itself, and may have as many again pending.
+ * Linux 6.1 then evicts live entries while those lie unused.
+ */
+#define LRU_HELD_PER_CPU 256
+
+static struct error *create_cgroup_map(struct bpf_loader *loader)
+{
+	struct stat folder;
+	u32 key = 0;
+
+	if (fstat(loader->target->cgroup_fd, &folder) < 0)
+		return error__errno("cannot examine the cgroup");
+	loader->cgroup_id = folder.st_ino;
+	loader->cgroup_fd = bpf_map_create(BPF_MAP_TYPE_CGROUP_ARRAY, "perf_bpf_cgroup",
+					   sizeof(key), sizeof(int), 1, NULL);
+	if (loader->cgroup_fd < 0 ||
+	    bpf_map_update_elem(loader->cgroup_fd, &key, &loader->target->cgroup_fd, 0) < 0)
+		return error__hint(error__errno("cannot limit the programs to the cgroup"),
+				   "it must be in the unified hierarchy (cgroup2)");
+	return NULL;
+}
+
+struct error *bpf_loader__create_state(struct bpf_loader *loader)
+{
+	const struct target *target = loader->target;
+	u32 nr_counters = loader->hooks.nr;
+
+	array__for_each(program, &loader->programs) {
+		(*program)->spare_counters = nr_counters;
+		if ((*program)->section.kind == SECTION_PERF_EVENT)
+			nr_counters += MAX_SAMPLING_EVENTS;
+	}
+	TRY(state__create(&loader->state, nr_counters));
+	for (u32 cpu = 0; cpu < loader->state.nr_cpus; cpu++)
+		state__block(&loader->state, cpu)->outside =
+			cpu_list__find(&target->cpus, (int)cpu) < 0;
+	return target->cgroup_fd >= 0 ? create_cgroup_map(loader) : NULL;
+}
+
+/* Returns 0 if the epilogue can have no samples to make for it. */
+static u32 slot_size_for(const struct hook *hook)
+{
+	u32 size = 0;
+
+	if (hook->kind == HOOK_TRACEPOINT)
+		size = tracepoint_layout__max_size(&hook->tracepoint.layout);
+	else if (hook->kind == HOOK_PROBE && hook_facts__may_build_samples(&hook->facts))
+		size = format__max_size(hook->probe.event);
+	return size ? round_up(PROLOGUE_SLOT_HEADER + size, 64U) : 0;
+}
+
+struct error *bpf_loader__create_shared_maps(struct bpf_loader *loader)
+{
+	array__for_each(hook, &loader->hooks) {
+		if (!loader->scope && hook__needs_marks(loader, *hook))
+			TRY(scope__new(&loader->state, &loader->scope));
+		loader->slot_size = max(loader->slot_size, slot_size_for(*hook));
+	}
+	if (!loader->slot_size)
+		return NULL;
+	return state__create_map("perf_bpf_slots",
+				 (size_t)loader->state.nr_cpus * PROLOGUE_SLOTS_PER_CPU *
+					 loader->slot_size,
+				 &loader->slots_fd);
+}
+
+static struct error *create_output_map(const struct bpf_loader *loader, int *fd)
+{
+	*fd = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "perf_bpf_output", sizeof(u32),
+			     sizeof(int), loader->state.nr_cpus, NULL);
+	return *fd < 0 ? error__errno("cannot create a map for the samples") : NULL;
+}
+
+/* The unwinder is a program of its own, which the run puts in the hook's program array. */
+static struct error *create_unwinder_maps(struct bpf_loader *loader, struct hook *hook)
+{
+	if (hook->plan.emit == EMIT_STACK_COUNT && loader->weights_fd < 0) {
+		loader->weights_fd = bpf_map_create(BPF_MAP_TYPE_HASH, "perf_bpf_weight",
+						    sizeof(u64), sizeof(u64), MAX_WEIGHTS, NULL);
+		if (loader->weights_fd < 0)
+			return error__errno("cannot create a map for the unwinder");
+	}
+	hook->out.kept_fd = bpf_map_create(BPF_MAP_TYPE_PROG_ARRAY, "perf_bpf_kept", sizeof(u32),
+					   sizeof(int), 1, NULL);
+	return hook->out.kept_fd < 0 ? error__errno("cannot create a map for the unwinder") : NULL;
+}
+
+static struct error *create_call_map(const struct bpf_loader *loader, struct hook *hook)
+{
+	struct probe_hook *probe = &hook->probe;
+
+	probe->calls_fd =
+		bpf_map_create(BPF_MAP_TYPE_LRU_HASH, "perf_bpf_calls", sizeof(struct call_key),
+			       probe_event__saved_size(probe->event->entry),
+			       CALL_MAX_UNDER_WAY + LRU_HELD_PER_CPU * loader->state.nr_cpus, NULL);
+	if (probe->calls_fd < 0)
+		return error__errno("cannot create a map for the calls");
+	return hook__has_paired_sites(hook) ? fork_watch__start(probe->calls_fd, &probe->forks) :
+					      NULL;
+}
+
+struct error *hook__create_maps(struct bpf_loader *loader, struct hook *hook)
+{
+	const struct hook_plan *plan = &hook->plan;
+
+	if (hook_plan__calls_unwinder(plan))
+		TRY(create_unwinder_maps(loader, hook));
+	if (hook->query)
+		TRY(bound_query__create_maps(hook->query));
+	if (plan->joins & JOIN_BRANCHES) {
+		TRY(create_output_map(loader, &hook->out.branch_output_fd));
+		TRY(state__create_map("perf_bpf_lbr", branch_code__map_size(loader->state.nr_cpus),
+				      &hook->out.snapshots_fd));
+	}
+	if (plan->joins & JOIN_CALL)
+		TRY(create_call_map(loader, hook));
+	return plan->owns_record ? create_output_map(loader, &hook->out.samples_fd) : NULL;
+}

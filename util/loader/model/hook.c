@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/model/hook.h"
+
+static bool has_probe(const struct hook *hook)
+{
+	return hook->kind == HOOK_PROBE || hook->kind == HOOK_ENTRY;
+}
+
+struct hook *program__add_hook(struct program *program, enum hook_kind kind)
+{
+	struct hook *hook = xzalloc(sizeof(*hook));
+
+	hook->kind = kind;
+	hook->program = program;
+	hook->prog_fd = hook->link_fd = -1;
+	hook->out = (struct hook_output){
+		.samples_fd = -1, .kept_fd = -1, .snapshots_fd = -1, .branch_output_fd = -1
+	};
+	if (has_probe(hook))
+		hook->probe.calls_fd = -1;
+	else if (kind == HOOK_TRACEPOINT)
+		hook->tracepoint.counter_fd = -1;
+	array__add(&program->hooks, hook);
+	return hook;
+}
+
+static void hook_output__release(struct hook_output *out)
+{
+	array__release(&out->sources);
+	closep(&out->samples_fd);
+	closep(&out->kept_fd);
+	closep(&out->snapshots_fd);
+	closep(&out->branch_output_fd);
+	branches__release(&out->branches);
+}
+
+static void hook__delete(struct hook *hook)
+{
+	closep(&hook->link_fd);
+	closep(&hook->prog_fd);
+	if (has_probe(hook)) {
+		bundles__release(&hook->probe.bundles);
+		fork_watch__delete(hook->probe.forks);
+		closep(&hook->probe.calls_fd);
+	}
+	if (hook->kind == HOOK_PROBE)
+		probe_event__delete(hook->probe.event);
+	if (hook->kind == HOOK_TRACEPOINT) {
+		closep(&hook->tracepoint.counter_fd);
+		array__release(&hook->tracepoint.layout.links);
+	}
+	hook_output__release(&hook->out);
+	bound_query__delete(hook->query);
+	free(hook->name);
+	free(hook);
+}
+
+void program__delete_with_hooks(struct program *program)
+{
+	array__for_each(hook, &program->hooks)
+		hook__delete(*hook);
+	program__delete(program);
+}
+
+struct probe_event *hook__probe(const struct hook *hook)
+{
+	return has_probe(hook) ? hook->probe.event : NULL;
+}
+
+const struct bundles *hook__bundles(const struct hook *hook)
+{
+	static const struct bundles none;
+
+	return has_probe(hook) ? &hook->probe.bundles : &none;
+}
+
+struct hook *hook__entry(const struct hook *hook)
+{
+	return hook->kind == HOOK_PROBE ? hook->probe.entry : NULL;
+}
+
+const struct aggregate_map *hook__table(const struct hook *hook)
+{
+	return hook->query && hook->query->table.kind ? &hook->query->table : NULL;
+}
+
+const struct hook *hook__principal(const struct hook *hook)
+{
+	return hook->kind == HOOK_ENTRY ? hook->probe.exit : hook;
+}
+
+bool hook__is_uprobe(const struct hook *hook)
+{
+	return has_probe(hook) && hook->probe.event->is_user;
+}
+
+bool hook__is_syscall_tracepoint(const struct hook *hook)
+{
+	return hook->kind == HOOK_TRACEPOINT && hook->tracepoint.layout.is_syscall;
+}
+
+bool hook__counts_by_function(const struct hook *hook)
+{
+	return hook->query && aggregate_map__is_by_function(&hook->query->table);
+}
+
+bool hook__has_failure_mask(const struct hook *hook)
+{
+	return hook->plan.owns_record && hook_facts__demanding_arg(&hook->facts);
+}
+
+void hook__close_links(struct hook *hook)
+{
+	closep(&hook->link_fd);
+	if (has_probe(hook))
+		bundles__close_links(&hook->probe.bundles);
+}
