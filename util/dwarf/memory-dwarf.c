@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* An ELF file of headers and names alone, in which every section is empty. */
+/* An ELF file of headers and names alone, in which each section has a byte as a placeholder. */
 static void write_headers(struct strbuf *out, const struct memory_section *sections, size_t nr)
 {
 	Elf64_Ehdr header = {
@@ -15,7 +15,7 @@ static void write_headers(struct strbuf *out, const struct memory_section *secti
 		.e_shnum = nr + 2,
 		.e_shstrndx = nr + 1,
 	};
-	Elf64_Shdr section = { .sh_type = SHT_PROGBITS };
+	Elf64_Shdr section = { .sh_type = SHT_PROGBITS, .sh_size = 1 };
 	STRBUF(names);
 
 	strbuf__add(out, &header, sizeof(header));
@@ -38,14 +38,15 @@ Dwarf *memory_dwarf__init(struct memory_dwarf *memory, const struct memory_secti
 {
 	write_headers(&memory->headers, sections, nr);
 	memory->elf = elf_memory(memory->headers.data, memory->headers.len);
-	/* libelf lets its caller give a section other contents, and libdw reads those. */
+	/* Which of a section's two descriptors libdw reads depends on its version. */
 	for (size_t i = 0; i < nr; i++) {
-		Elf_Data *data = elf_getdata(elf_getscn(memory->elf, i + 1), NULL);
+		Elf_Scn *scn = elf_getscn(memory->elf, i + 1);
+		Elf_Data *raw = elf_rawdata(scn, NULL), *data = elf_getdata(scn, NULL);
 
-		if (!data)
+		if (!raw || !data)
 			return NULL;
-		data->d_buf = (void *)sections[i].data;
-		data->d_size = sections[i].size;
+		raw->d_buf = data->d_buf = (void *)sections[i].data;
+		raw->d_size = data->d_size = sections[i].size;
 	}
 	memory->dwarf = dwarf_begin_elf(memory->elf, DWARF_C_READ, NULL);
 	return memory->dwarf;
