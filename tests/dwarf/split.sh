@@ -73,9 +73,11 @@ gcc -gdwarf-4|-gsplit-dwarf|dwp
 gcc -gdwarf-4|-gsplit-dwarf -fdebug-types-section|
 gcc -gdwarf-4|-gsplit-dwarf -fdebug-types-section|dwp
 gcc -gdwarf-5|-gsplit-dwarf -gz|
+gcc -gdwarf-5|-gsplit-dwarf -fno-merge-debug-strings|
 gcc -gdwarf-5|-gsplit-dwarf -fdebug-types-section|
 clang -gdwarf-4|-gsplit-dwarf|dwp
 clang -gdwarf-4|-gsplit-dwarf=single|
+clang -gdwarf-4|-gsplit-dwarf -fsplit-dwarf-inlining|
 clang -gdwarf-4|-gsplit-dwarf -fdebug-types-section|llvm-dwp
 clang -gdwarf-5|-gsplit-dwarf=single|
 clang -gdwarf-5|-gsplit-dwarf=single -gz|

@@ -52,7 +52,10 @@ static void add_attribute(struct strbuf *abbrev, unsigned int name, unsigned int
 	add_uleb(abbrev, form);
 }
 
-/* Abbreviation 1: the file's name, as DWARF 5 and as GNU call it, and then ROOT's attributes. */
+/*
+ * Abbreviation 1: the file's name, as DWARF 5 and as GNU call it, and then ROOT's attributes. It
+ * has no children, since before DWARF 5 libdw takes no unit that has any for a skeleton.
+ */
 static bool write_abbrev(struct strbuf *out, Dwarf_Die *root)
 {
 	unsigned int name, form;
@@ -165,12 +168,10 @@ static struct split_link *add_link(struct dwarf_links *links, const struct raw_f
 	struct split_link *link = xzalloc(sizeof(*link));
 	__autoclose int fd = -1;
 	Dwarf_Die root;
-	u8 type;
 
 	link->skeleton = skeleton;
 	HASH_ADD_PTR(links->by_skeleton, skeleton, link);
-	if (!dwarf_cu_info(skeleton, NULL, &type, &root, NULL, NULL, NULL, NULL) &&
-	    type == DW_UT_skeleton)
+	if (!dwarf_cu_info(skeleton, NULL, NULL, &root, NULL, NULL, NULL, NULL))
 		fd = split_files__open(&links->files, skeleton);
 	if (fd >= 0)
 		link_to_file(links, raw, link, &root, fd);
