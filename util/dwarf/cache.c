@@ -74,7 +74,7 @@ void cache_key__init(struct cache_key *key, Elf *elf, int fd)
 		mix(mix(mix(mix(0, st.st_size), st.st_ino), st.st_ctim.tv_sec), st.st_ctim.tv_nsec);
 }
 
-static int open_folder(const struct cache_key *key)
+static int open_dir(const struct cache_key *key)
 {
 	__cleanup(error__deletep) struct error *err = NULL;
 	__autofree char *path = NULL;
@@ -92,15 +92,15 @@ static int open_folder(const struct cache_key *key)
 bool dwarf_cache__load(const struct cache_key *key, const char *kind, struct blob *blob)
 {
 	__autofree char *name = xasprintf("%s.%s", key->build_id, kind);
-	__autoclose int folder = open_folder(key);
+	__autoclose int dir = open_dir(key);
 	__autoclose int fd = -1;
 	struct trailer trailer;
 	struct stat st;
 	size_t size;
 	void *data;
 
-	if (folder >= 0)
-		fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	if (dir >= 0)
+		fd = openat(dir, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	if (fd < 0 || fstat(fd, &st) < 0 || !S_ISREG(st.st_mode) || st.st_uid != geteuid() ||
 	    (st.st_mode & (S_IWGRP | S_IWOTH)) || (size_t)st.st_size <= sizeof(trailer) ||
 	    (size_t)st.st_size > MAX_CACHE_BYTES)
@@ -139,21 +139,21 @@ static int newest_first(const void *a, const void *b)
 	return compare(y->tv_sec, x->tv_sec) ?: compare(y->tv_nsec, x->tv_nsec);
 }
 
-static void make_room(int folder, u64 needed)
+static void make_room(int dir, u64 needed)
 {
 	__autoarray ARRAY(struct cache_file) entries = { 0 };
 	STRLIST(names);
 	struct stat st;
 
-	file__list_dir(folder, ".", &names);
+	file__list_dir(dir, ".", &names);
 	array__for_each(name, &names)
-		if (fstatat(folder, *name, &st, AT_SYMLINK_NOFOLLOW) == 0)
+		if (fstatat(dir, *name, &st, AT_SYMLINK_NOFOLLOW) == 0)
 			array__add(&entries, { *name, st.st_mtim, st.st_size });
 	array__sort(&entries, newest_first);
 	array__for_each(entry, &entries) {
 		needed += entry->size;
 		if (needed > MAX_CACHE_BYTES)
-			unlinkat(folder, entry->name, 0);
+			unlinkat(dir, entry->name, 0);
 	}
 }
 
@@ -163,23 +163,23 @@ void dwarf_cache__store(const struct cache_key *key, const char *kind, const str
 	char *draft = NULL;
 	struct trailer trailer = { .stamp = key->stamp };
 	size_t size = blob->size + sizeof(trailer);
-	__autoclose int folder = open_folder(key);
+	__autoclose int dir = open_dir(key);
 	__autoclose int fd = -1;
 	struct rlimit limit;
 
 	/* Writing past the limit on file size would raise a signal. */
-	if (folder < 0 || size > MAX_ENTRY_BYTES || getrlimit(RLIMIT_FSIZE, &limit) < 0 ||
+	if (dir < 0 || size > MAX_ENTRY_BYTES || getrlimit(RLIMIT_FSIZE, &limit) < 0 ||
 	    size > limit.rlim_cur)
 		return;
-	make_room(folder, size);
+	make_room(dir, size);
 	trailer.checksum = dwarf_cache__hash(blob->data, blob->size);
-	fd = new_file__open(folder, name, &draft);
+	fd = new_file__open(dir, name, &draft);
 	if (fd < 0)
 		return;
 	/* Renaming over a file would make ext4 write the new one out at once. */
-	unlinkat(folder, name, 0);
+	unlinkat(dir, name, 0);
 	if (!file__write_all(fd, blob->data, blob->size) ||
 	    !file__write_all(fd, &trailer, sizeof(trailer)) ||
-	    !new_file__name(fd, folder, name, &draft))
-		new_file__discard(folder, &draft);
+	    !new_file__name(fd, dir, name, &draft))
+		new_file__discard(dir, &draft);
 }

@@ -36,7 +36,7 @@ static void list_sections(struct debuginfo *info)
 				     header.sh_size, section_name(elf, &header), scn });
 }
 
-static struct error *open_common(struct debuginfo *info)
+static struct error *open_alt(struct debuginfo *info)
 {
 	struct dso *dso = info->source.dso;
 	__cleanup(error__deletep) struct error *err = NULL;
@@ -60,17 +60,17 @@ static struct error *open_common(struct debuginfo *info)
 	id_len = cur.end - cur.pos;
 	wanted.size = min(id_len, sizeof(wanted.bytes));
 	memcpy(wanted.bytes, id, wanted.size);
-	info->alt_file = debug_file__find_common(dso__dwarf_file(dso), name, &wanted, dso->root);
+	info->alt_file = debug_file__find_alt(dso__dwarf_file(dso), name, &wanted, dso->root);
 	if (!info->alt_file)
 		return error__new(ENOENT, "its common file '%s' is missing", name);
-	err = dwarf_image__open(&info->common, info->alt_file);
+	err = dwarf_image__open(&info->alt, info->alt_file);
 	if (err)
 		return error__new(EINVAL, "its common file '%s': %s", name, err->message);
-	if (dwelf_elf_gnu_build_id(info->common.original, &found_id) != (ssize_t)id_len ||
+	if (dwelf_elf_gnu_build_id(info->alt.original, &found_id) != (ssize_t)id_len ||
 	    memcmp(id, found_id, id_len) != 0)
 		return error__new(EINVAL, "its common file '%s' is from another build", name);
-	dwarf_setalt(info->image.dwarf, info->common.dwarf);
-	info->image.raw.common = &info->common.raw;
+	dwarf_setalt(info->image.dwarf, info->alt.dwarf);
+	info->image.raw.alt = &info->alt.raw;
 	return NULL;
 }
 
@@ -88,9 +88,9 @@ struct error *debuginfo__open(const struct debuginfo_source *source, struct debu
 							.program = source->dso->file };
 	err = dwarf_image__open(&info->image, file);
 	if (!err && source->alt_is_optional)
-		error__delete(open_common(info));
+		error__delete(open_alt(info));
 	else if (!err)
-		err = open_common(info);
+		err = open_alt(info);
 	if (!err && !info->image.raw.sections[RAW_INFO].size)
 		err = error__new(ENODATA, "there is none");
 	if (err)
@@ -125,7 +125,7 @@ void debuginfo__delete(struct debuginfo *info)
 	dwarf_index__release(&info->index);
 	array__release(&info->sections);
 	dwarf_image__release(&info->image);
-	dwarf_image__release(&info->common);
+	dwarf_image__release(&info->alt);
 	elf_file__delete(info->alt_file);
 	free(info);
 }
@@ -276,8 +276,8 @@ char *debuginfo__path(struct debuginfo *info, Dwarf_Die *die, unsigned int attri
 	    dwarf_cu_info(attr.cu, NULL, NULL, &root, NULL, NULL, NULL, NULL))
 		return NULL;
 	if (!line_table__load(&info->table,
-			      dwarf_cu_getdwarf(attr.cu) == info->common.dwarf ? &info->common.raw :
-										 &info->image.raw,
+			      dwarf_cu_getdwarf(attr.cu) == info->alt.dwarf ? &info->alt.raw :
+									      &info->image.raw,
 			      die__number(&root, DW_AT_stmt_list, RAW_NO_LINES)))
 		return NULL;
 	return line_table__path(&info->table, file, die__string(&root, DW_AT_comp_dir));
@@ -293,14 +293,14 @@ const struct line_table *debuginfo__line_table(struct debuginfo *info, u32 unit)
 char *debuginfo__unit_path(struct debuginfo *info, u32 unit, u64 file)
 {
 	const struct line_table *table = debuginfo__line_table(info, unit);
-	const char *folder = NULL;
+	const char *dir = NULL;
 	Dwarf_Die root;
 
 	if (!table)
 		return NULL;
-	if (!(table->folders.nr && *table->folders.v[0]) && debuginfo__unit_root(info, unit, &root))
-		folder = die__string(&root, DW_AT_comp_dir);
-	return line_table__path(table, file, folder);
+	if (!(table->dirs.nr && *table->dirs.v[0]) && debuginfo__unit_root(info, unit, &root))
+		dir = die__string(&root, DW_AT_comp_dir);
+	return line_table__path(table, file, dir);
 }
 
 static int compare_rows(const void *a, const void *b)

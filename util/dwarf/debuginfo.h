@@ -54,7 +54,7 @@ struct debuginfo {
 	struct debuginfo_source source;
 	const char *path; /* of the file that holds the DWARF */
 	Elf *code;        /* the file that holds the code and .eh_frame; may be the same file */
-	struct dwarf_image image, common;
+	struct dwarf_image image, alt;
 	struct elf_file *alt_file;
 	bool is_relocatable;
 	ARRAY(struct loaded_section) sections;

@@ -18,9 +18,9 @@ static void read_old_names(struct line_table *table, struct cursor *cur)
 	const char *name;
 
 	/* Before DWARF 5, number 0 is the compiler's folder, and no file. */
-	array__add(&table->folders, "");
+	array__add(&table->dirs, "");
 	while (*(name = cursor__string(cur)))
-		array__add(&table->folders, name);
+		array__add(&table->dirs, name);
 	array__push(&table->files);
 	while (*(name = cursor__string(cur))) {
 		array__add(&table->files, { name, cursor__uleb(cur) });
@@ -52,14 +52,14 @@ static void read_names(struct line_table *table, const struct raw_unit *unit, st
 			if (fields[i].name == DW_LNCT_path)
 				file.name = raw_unit__string(unit, value);
 			else if (fields[i].name == DW_LNCT_directory_index)
-				file.folder = value.bits;
+				file.dir = value.bits;
 		}
 		if (!file.name)
 			cursor__fail(cur);
 		else if (are_files)
 			array__add(&table->files, file);
 		else
-			array__add(&table->folders, file.name);
+			array__add(&table->dirs, file.name);
 	}
 }
 
@@ -73,7 +73,7 @@ bool line_table__load(struct line_table *table, const struct raw_file *file, u64
 	if (table->file == file && table->offset == offset)
 		return true;
 	table->file = NULL;
-	table->folders.nr = table->files.nr = 0;
+	table->dirs.nr = table->files.nr = 0;
 	raw__enter(&cur, &unit.offset_size);
 	if (cur.end - cur.pos > MAX_TABLE_MB << 20) {
 		if (!atomic_exchange(&has_warned, true))
@@ -113,12 +113,12 @@ bool line_table__load(struct line_table *table, const struct raw_file *file, u64
 
 void line_table__release(struct line_table *table)
 {
-	array__release(&table->folders);
+	array__release(&table->dirs);
 	array__release(&table->files);
 	table->file = NULL;
 }
 
-char *line_table__path(const struct line_table *table, u64 file, const char *compile_folder)
+char *line_table__path(const struct line_table *table, u64 file, const char *compile_dir)
 {
 	const struct line_file *entry = file < table->files.nr ? &table->files.v[file] : NULL;
 	STRBUF(path);
@@ -126,11 +126,11 @@ char *line_table__path(const struct line_table *table, u64 file, const char *com
 	if (!entry || !entry->name)
 		return NULL;
 	/* From DWARF 5 on, the table itself has the compiler's folder. */
-	source_path__append(&path, table->folders.nr && *table->folders.v[0] ? table->folders.v[0] :
-				   compile_folder                            ?:
-									       "");
-	if (entry->folder && entry->folder < table->folders.nr)
-		source_path__append(&path, table->folders.v[entry->folder]);
+	source_path__append(&path, table->dirs.nr && *table->dirs.v[0] ? table->dirs.v[0] :
+				   compile_dir                         ?:
+									 "");
+	if (entry->dir && entry->dir < table->dirs.nr)
+		source_path__append(&path, table->dirs.v[entry->dir]);
 	source_path__append(&path, entry->name);
 	return strbuf__detach(&path);
 }

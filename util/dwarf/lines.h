@@ -14,14 +14,14 @@
 
 struct line_file {
 	const char *name;
-	u64 folder;
+	u64 dir;
 };
 
 /* A zeroed one can be loaded, and a loaded one can be loaded again. */
 struct line_table {
 	const struct raw_file *file; /* NULL unless it is loaded */
 	u64 offset;
-	ARRAY(const char *) folders;
+	ARRAY(const char *) dirs;
 	ARRAY(struct line_file) files; /* by the numbers that rows and entries use */
 
 	struct cursor program;
@@ -34,7 +34,7 @@ struct line_table {
 bool line_table__load(struct line_table *table, const struct raw_file *file, u64 offset);
 void line_table__release(struct line_table *table);
 /* The file's path, without "." and "..". NULL if there is no such file; else to be freed. */
-char *line_table__path(const struct line_table *table, u64 file, const char *compile_folder);
+char *line_table__path(const struct line_table *table, u64 file, const char *compile_dir);
 
 /* Past every view of an address: the instruction there is about to run. */
 #define LAST_VIEW UINT32_MAX

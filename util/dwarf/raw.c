@@ -201,7 +201,7 @@ const char *raw_unit__string(const struct raw_unit *unit, struct raw_value value
 		return string_at(unit->file, RAW_LINE_STR, value.bits);
 	case DW_FORM_strp_sup:
 	case DW_FORM_GNU_strp_alt:
-		return string_at(unit->file->common, RAW_STR, value.bits);
+		return string_at(unit->file->alt, RAW_STR, value.bits);
 	case DW_FORM_strx:
 	case DW_FORM_strx1 ... DW_FORM_strx4:
 		return string_at(unit->file, RAW_STR,
@@ -362,10 +362,10 @@ void raw_unit__release(struct raw_unit *unit)
 	array__release(&unit->specs);
 }
 
-void raw_unit__read_entry(const struct raw_unit *unit, struct cursor *cur,
-			  const struct raw_abbrev *abbrev, bool name_only, struct raw_entry *entry)
+void raw_unit__read_die(const struct raw_unit *unit, struct cursor *cur,
+			const struct raw_abbrev *abbrev, bool name_only, struct raw_die *entry)
 {
-	*entry = (struct raw_entry){ 0 };
+	*entry = (struct raw_die){ 0 };
 	for (size_t i = 0; i < abbrev->nr_specs && !(name_only && entry->name.form); i++) {
 		struct raw_attr_spec spec = unit->specs.v[abbrev->first_spec + i];
 		struct raw_value value = raw_unit__read_spec(unit, cur, spec);
@@ -442,7 +442,7 @@ static void read_range_list(const struct raw_unit *unit, u64 offset, struct addr
 	}
 }
 
-void raw_unit__ranges(const struct raw_unit *unit, const struct raw_entry *entry,
+void raw_unit__ranges(const struct raw_unit *unit, const struct raw_die *entry,
 		      struct addr_ranges *ranges)
 {
 	u64 offset = entry->ranges.bits;

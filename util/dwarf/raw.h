@@ -35,7 +35,7 @@ struct raw_file {
 		const u8 *data;
 		size_t size;
 	} sections[NR_RAW_SECTIONS];
-	struct raw_file *common; /* dwz's common file, or NULL */
+	struct raw_file *alt;    /* dwz's common file, or NULL */
 	ARRAY(u64) unit_offsets; /* filled by raw_file__list_units() */
 };
 
@@ -118,13 +118,13 @@ static inline struct raw_value raw_unit__read_spec(const struct raw_unit *unit, 
 const char *raw_unit__string(const struct raw_unit *unit, struct raw_value value);
 
 /* The attributes that the index needs. */
-struct raw_entry {
+struct raw_die {
 	struct raw_value name, origin, low_pc, high_pc, ranges;
 };
 
 /* With NAME_ONLY, it stops at the name, and leaves CUR inside the entry. */
-void raw_unit__read_entry(const struct raw_unit *unit, struct cursor *cur,
-			  const struct raw_abbrev *abbrev, bool name_only, struct raw_entry *entry);
+void raw_unit__read_die(const struct raw_unit *unit, struct cursor *cur,
+			const struct raw_abbrev *abbrev, bool name_only, struct raw_die *entry);
 
 struct addr_range {
 	u64 start, end;
@@ -133,7 +133,7 @@ struct addr_range {
 DEFINE_ARRAY(addr_ranges, struct addr_range);
 
 /* Appends the entry's ranges. */
-void raw_unit__ranges(const struct raw_unit *unit, const struct raw_entry *entry,
+void raw_unit__ranges(const struct raw_unit *unit, const struct raw_die *entry,
 		      struct addr_ranges *ranges);
 bool addr_ranges__contain(const struct addr_ranges *ranges, u64 addr);
 

@@ -168,15 +168,15 @@ static const struct raw_unit *unit_holding(struct scanner *scanner, const struct
 static const char *origin_name(struct scanner *scanner, const struct raw_unit *unit,
 			       struct raw_value ref, unsigned int hops)
 {
-	bool is_common = ref.form == DW_FORM_GNU_ref_alt || ref.form == DW_FORM_ref_sup4 ||
-			 ref.form == DW_FORM_ref_sup8;
-	bool is_local = !is_common && ref.form != DW_FORM_ref_addr;
-	const struct raw_file *file = is_common ? unit->file->common : unit->file;
+	bool is_alt = ref.form == DW_FORM_GNU_ref_alt || ref.form == DW_FORM_ref_sup4 ||
+		      ref.form == DW_FORM_ref_sup8;
+	bool is_local = !is_alt && ref.form != DW_FORM_ref_addr;
+	const struct raw_file *file = is_alt ? unit->file->alt : unit->file;
 	u64 offset = ref.bits + (is_local ? unit->offset : 0);
 	const struct raw_abbrev *abbrev;
 	struct known_origin *known;
 	struct cursor cur;
-	struct raw_entry entry;
+	struct raw_die entry;
 	const u8 *die;
 	const char *name;
 
@@ -192,7 +192,7 @@ static const char *origin_name(struct scanner *scanner, const struct raw_unit *u
 	abbrev = unit ? raw_unit__abbrev(unit, &cur) : NULL;
 	if (!abbrev)
 		return NULL;
-	raw_unit__read_entry(unit, &cur, abbrev, true, &entry);
+	raw_unit__read_die(unit, &cur, abbrev, true, &entry);
 	name = entry.name.form ? raw_unit__string(unit, entry.name) :
 				 origin_name(scanner, unit, entry.origin, hops + 1);
 	*known = (struct known_origin){ die, name };
@@ -240,9 +240,9 @@ static u32 index_entry(struct scanner *scanner, struct cursor *cur, const struct
 		       u32 die, u32 function)
 {
 	const struct raw_unit *unit = &scanner->unit;
-	struct raw_entry entry;
+	struct raw_die entry;
 
-	raw_unit__read_entry(unit, cur, abbrev, false, &entry);
+	raw_unit__read_die(unit, cur, abbrev, false, &entry);
 	if (abbrev->tag == DW_TAG_subprogram) {
 		raw_unit__ranges(unit, &entry, &scanner->ranges);
 		function = add_ranges(scanner, die) ? die : INDEX_NO_CODE;
@@ -396,12 +396,12 @@ static void find_struct(void *ctx, unsigned int thread, size_t number)
 	while (cur.pos < cur.end) {
 		u64 offset = unit->offset + (cur.pos - unit->start);
 		const struct raw_abbrev *abbrev = raw_unit__abbrev(unit, &cur);
-		struct raw_entry entry;
+		struct raw_die entry;
 
 		if (!abbrev)
 			continue;
 		if (is_struct(abbrev->tag) && !abbrev->is_declaration) {
-			raw_unit__read_entry(unit, &cur, abbrev, false, &entry);
+			raw_unit__read_die(unit, &cur, abbrev, false, &entry);
 			if (streq(raw_unit__string(unit, entry.name) ?: "", search->name)) {
 				search->found[number] = offset;
 				return;

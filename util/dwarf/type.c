@@ -317,8 +317,8 @@ static bool find_definition(struct debuginfo *info, Dwarf_Die *declaration, Dwar
 
 	die__add_qualifiers(declaration, &search.qualifiers);
 	search_image(&search, &info->image);
-	if (info->common.dwarf)
-		search_image(&search, &info->common);
+	if (info->alt.dwarf)
+		search_image(&search, &info->alt);
 	debuginfo__list_split_units(info, &roots);
 	array__for_each(root, &roots)
 		if (!is_done(&search))

@@ -67,7 +67,7 @@ static void release(struct held_fds *held, u32 owner)
 	}
 }
 
-static void arm(int socket, struct held_fds *held, u32 event_id, u32 owner)
+static void open_event(int socket, struct held_fds *held, u32 event_id, u32 owner)
 {
 	struct perf_event_attr attr = {
 		.size = PERF_ATTR_SIZE_VER7,
@@ -105,7 +105,7 @@ static bool receive_fd(int socket, struct held_fds *held)
 		memcpy(&item.fd, CMSG_DATA(&control.header), sizeof(item.fd));
 		array__add(&held->fds, item);
 	} else if (event_id) {
-		arm(socket, held, event_id, item.owner);
+		open_event(socket, held, event_id, item.owner);
 	} else if (size > 0 && !(message.msg_flags & MSG_CTRUNC)) {
 		release(held, item.owner);
 	}
@@ -236,7 +236,7 @@ struct error *janitor__hold(const struct janitor *janitor, int fd, u32 owner)
 	return NULL;
 }
 
-struct error *janitor__arm(const struct janitor *janitor, u32 event_id, u32 owner)
+struct error *janitor__open_event(const struct janitor *janitor, u32 event_id, u32 owner)
 {
 	const u32 message[] = { owner, event_id };
 
@@ -245,7 +245,7 @@ struct error *janitor__arm(const struct janitor *janitor, u32 event_id, u32 owne
 	return NULL;
 }
 
-bool janitor__has_armed(const struct janitor *janitor)
+bool janitor__has_opened(const struct janitor *janitor)
 {
 	struct pollfd answer = { .fd = janitor->socket, .events = POLLIN };
 	char byte;

@@ -34,9 +34,9 @@ struct error *janitor__hold(const struct janitor *janitor, int fd, u32 owner);
  * Has the janitor open the trace event with this ID, and hold that too. The first open arms the
  * event's kprobes, which may take seconds, and no signal cuts it short.
  */
-struct error *janitor__arm(const struct janitor *janitor, u32 event_id, u32 owner);
+struct error *janitor__open_event(const struct janitor *janitor, u32 event_id, u32 owner);
 /* Waits a moment for that to be over, whatever came of it. False if it is not yet. */
-bool janitor__has_armed(const struct janitor *janitor);
+bool janitor__has_opened(const struct janitor *janitor);
 /* It closes those of OWNER now. */
 void janitor__release(const struct janitor *janitor, u32 owner);
 /* Tells it that the run has ended. */

@@ -213,8 +213,8 @@ static struct error *link_bundle(const struct bpf_loader *loader, struct hook *h
 static struct error *arm_kprobes(const struct bpf_loader *loader, const struct hook *hook,
 				 const struct bundle *bundle)
 {
-	TRY(janitor__arm(&loader->janitor, bundle->event_id, hook->counters));
-	while (!janitor__has_armed(&loader->janitor))
+	TRY(janitor__open_event(&loader->janitor, bundle->event_id, hook->counters));
+	while (!janitor__has_opened(&loader->janitor))
 		TRY(signals__check());
 	return NULL;
 }

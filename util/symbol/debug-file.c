@@ -73,7 +73,7 @@ static struct elf_file *find_by_id(const struct debug_file_query *wanted, const 
 }
 
 /* Where the file really is, links aside. */
-static char *folder_of(const struct elf_file *file, const char *root)
+static char *dir_of(const struct elf_file *file, const char *root)
 {
 	__autofree char *path = foreign_file__path(root, file->fd) ?: xstrdup(file->path);
 
@@ -88,7 +88,7 @@ static struct elf_file *find_by_link(const struct debug_file_query *wanted,
 
 	if (!name)
 		return NULL;
-	dir = folder_of(file, root);
+	dir = dir_of(file, root);
 	return try_path(wanted, root, "%s/%s", dir, name)                ?:
 		       try_path(wanted, root, "%s/.debug/%s", dir, name) ?:
 		       try_path(wanted, root, DEBUG_DIR "%s/%s", dir, name);
@@ -169,11 +169,11 @@ struct elf_file *debug_file__find_by_id(const struct build_id *id)
 	return find_by_id(&wanted, NULL) ?: find_on_server(&wanted);
 }
 
-struct elf_file *debug_file__find_common(const struct elf_file *file, const char *name,
-					 const struct build_id *id, const char *root)
+struct elf_file *debug_file__find_alt(const struct elf_file *file, const char *name,
+				      const struct build_id *id, const char *root)
 {
 	struct debug_file_query wanted = { .owner = file->path, .id = id };
-	__autofree char *dir = folder_of(file, root);
+	__autofree char *dir = dir_of(file, root);
 	__autofree char *path = *name == '/' ? xstrdup(name) : xasprintf("%s/%s", dir, name);
 
 	return try_path(&wanted, root, "%s", path) ?:

@@ -15,8 +15,8 @@ struct elf_file *debug_file__find(const struct elf_file *file, const char *root)
 /* The same, by the build ID alone. */
 struct elf_file *debug_file__find_by_id(const struct build_id *id);
 /* The file of shared DWARF that dwz made for FILE, which gives its NAME and ID; or NULL. */
-struct elf_file *debug_file__find_common(const struct elf_file *file, const char *name,
-					 const struct build_id *id, const char *root);
+struct elf_file *debug_file__find_alt(const struct elf_file *file, const char *name,
+				      const struct build_id *id, const char *root);
 /* The symbol table that is packed in .gnu_debugdata, or NULL. */
 struct elf_file *debug_file__open_mini(const struct elf_file *file);
 

@@ -14,8 +14,8 @@ void body__release(struct body *body)
 	flow__release(&body->flow);
 	graph__release(&body->graph);
 	free(body->slots);
-	array__release(&body->markers.rows);
-	array__release(&body->markers.owned);
+	array__release(&body->stmts.rows);
+	array__release(&body->stmts.owned);
 	*body = (struct body){ .info = body->info };
 }
 
@@ -133,7 +133,7 @@ const struct body_instances *body__instances(struct body *body)
 	return &body->tree;
 }
 
-static bool find_markers(struct body *body)
+static bool find_stmts(struct body *body)
 {
 	if (producer__is_llvm(&body->instance.function) ||
 	    die__language(&body->instance.function) == LANGUAGE_GO || !body__is_optimized(body))
@@ -144,10 +144,10 @@ static bool find_markers(struct body *body)
 	return false;
 }
 
-bool body__has_markers(struct body *body)
+bool body__has_stmts(struct body *body)
 {
-	if (!body->knows_markers)
-		body->has_markers = find_markers(body);
-	body->knows_markers = true;
-	return body->has_markers;
+	if (!body->knows_stmts)
+		body->has_stmts = find_stmts(body);
+	body->knows_stmts = true;
+	return body->has_stmts;
 }

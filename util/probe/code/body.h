@@ -19,16 +19,16 @@ struct body_instance {
 
 DEFINE_ARRAY(body_instances, struct body_instance);
 
-struct owned_marker {
+struct owned_stmt {
 	const void *owner; /* the DIE of the instance */
 	struct line_row row;
 };
 
 /* gcc's markers for the start of one inlined function, in all its instances in a body. */
-struct function_markers {
+struct function_stmts {
 	const void *origin;
-	struct line_rows rows;            /* by address */
-	ARRAY(struct owned_marker) owned; /* by owner */
+	struct line_rows rows;          /* by address */
+	ARRAY(struct owned_stmt) owned; /* by owner */
 };
 
 /* A zeroed one, with `info` set, holds no function yet. */
@@ -38,13 +38,13 @@ struct body {
 	struct addr_ranges ranges;
 	u64 entry;
 
-	bool has_rows, has_flow, has_graph, knows_markers, has_markers, knows_level, is_optimized;
+	bool has_rows, has_flow, has_graph, knows_stmts, has_stmts, knows_level, is_optimized;
 	struct line_rows rows;
 	struct flow flow;
 	struct graph graph;
 	u32 *slots; /* scratch space for a region: one for each instruction, and otherwise 0 */
 	struct body_instances tree;
-	struct function_markers markers;
+	struct function_stmts stmts;
 	const void *last_origin; /* of the copy whose starts were last asked for */
 	u32 nr_like_last;        /* copies of that function in a row */
 };
@@ -67,7 +67,7 @@ const struct body_instances *body__instances(struct body *body);
  * Optimising gcc leaves a row, as a marker, wherever a statement or an inlined call begins, and
  * copies it with the code. Elsewhere a row only tells which line an instruction came from.
  */
-bool body__has_markers(struct body *body);
+bool body__has_stmts(struct body *body);
 
 u32 die__entry_view(Dwarf_Die *die);
 

@@ -37,7 +37,7 @@ static bool tests_own_result(const struct region *region, const struct region_no
 	const struct flow_insn *insn = &body__flow(region->body)->insns.v[node->insn];
 	const struct region_node *last = node->insn ? region__node(region, node->insn - 1) : NULL;
 
-	return !region->is_marked && last && last->role == ROLE_OWN && insn->nr_ways_in == 1 &&
+	return !region->has_stmts && last && last->role == ROLE_OWN && insn->nr_ways_in == 1 &&
 	       insn[-1].next == node->insn;
 }
 
@@ -52,16 +52,16 @@ static void assign_role(struct region *region, struct region_node *node)
 	if (node->is_member)
 		node->effect = branches ? INSN_BRANCH : body__effect(region->body, node->insn);
 	if (!body__is_optimized(region->body) && node->is_member)
-		node->role = ROLE_WITNESS;
+		node->role = ROLE_PINNED;
 	else if (branches && (!node->is_member || !node->row) && tests_own_result(region, node))
-		node->role = ROLE_WITNESS;
+		node->role = ROLE_PINNED;
 	else if (node->is_member && node->row && flow_insn__is_tail_call(insn))
-		node->role = ROLE_WITNESS;
+		node->role = ROLE_PINNED;
 	else if (!node->row || (insn->kind == INSN_JUMP && !branches) ||
 		 flow__is_padding(flow, node->insn))
 		node->role = ROLE_NEUTRAL;
 	else if (node->is_member)
-		node->role = node->effect ? ROLE_WITNESS : ROLE_OWN;
+		node->role = node->effect ? ROLE_PINNED : ROLE_OWN;
 	else if (insn->kind == INSN_CALL)
 		node->role = ROLE_FOREIGN_CALL;
 	else
@@ -71,15 +71,15 @@ static void assign_role(struct region *region, struct region_node *node)
 /* An instance without a witness has only its other instructions to go by. */
 static void assign_member_roles(struct region *region)
 {
-	bool has_witness = false;
+	bool has_pinned = false;
 
 	array__for_each(node, &region->nodes) {
 		assign_role(region, node);
-		has_witness |= node->role == ROLE_WITNESS;
+		has_pinned |= node->role == ROLE_PINNED;
 	}
 	array__for_each(node, &region->nodes) {
-		if (!has_witness && !region->is_marked && node->role == ROLE_OWN)
-			node->role = ROLE_WITNESS;
+		if (!has_pinned && !region->has_stmts && node->role == ROLE_OWN)
+			node->role = ROLE_PINNED;
 	}
 }
 
@@ -89,7 +89,7 @@ static void find_last_line(struct region *region)
 	u32 last_line = 0;
 
 	array__for_each(node, &region->nodes) {
-		if (!first && node->is_member && node->role == ROLE_WITNESS)
+		if (!first && node->is_member && node->role == ROLE_PINNED)
 			first = node->row;
 	}
 	array__for_each(node, &region->nodes) {
@@ -116,7 +116,7 @@ static void sort_nodes(struct region *region)
 }
 
 static void add_members(struct region *region, const struct addr_ranges *ranges,
-			const struct line_rows *markers)
+			const struct line_rows *stmts)
 {
 	const struct flow *flow = body__flow(region->body);
 
@@ -130,11 +130,11 @@ static void add_members(struct region *region, const struct addr_ranges *ranges,
 				add_node(region, next, 0);
 		}
 	}
-	array__for_each(marker, markers) {
-		u32 insn = flow__find(flow, marker->addr);
+	array__for_each(stmt, stmts) {
+		u32 insn = flow__find(flow, stmt->addr);
 
 		if (insn != FLOW_NOWHERE)
-			add_node(region, insn, 0)->has_marker = true;
+			add_node(region, insn, 0)->has_stmt = true;
 	}
 	sort_nodes(region);
 }
@@ -158,7 +158,7 @@ static void add_approaches(struct region *region)
 	sort_nodes(region);
 }
 
-static void note_other_markers(struct region *region, const struct line_rows *all)
+static void note_other_stmts(struct region *region, const struct line_rows *all)
 {
 	const struct flow_insn *insns = body__flow(region->body)->insns.v;
 
@@ -166,8 +166,7 @@ static void note_other_markers(struct region *region, const struct line_rows *al
 		u64 addr = insns[node->insn].addr;
 		size_t at = array__partition(all, row, row->addr < addr);
 
-		node->has_other_marker =
-			!node->has_marker && at < all->nr && all->v[at].addr == addr;
+		node->has_other_stmt = !node->has_stmt && at < all->nr && all->v[at].addr == addr;
 	}
 }
 
@@ -178,14 +177,14 @@ static u8 replace(u8 state, u8 old, u8 new)
 
 static u8 state_after(const struct region_node *node)
 {
-	u8 state = node->has_marker       ? PATH_MARKED | PATH_OPENED :
-		   node->has_other_marker ? PATH_MARKED | PATH_INSIDE :
-					    node->before;
+	u8 state = node->has_stmt       ? PATH_PASSED_STMT | PATH_OPENED :
+		   node->has_other_stmt ? PATH_PASSED_STMT | PATH_INSIDE :
+					  node->before;
 
 	if (node->role != ROLE_NEUTRAL)
-		state &= ~PATH_MARKED;
+		state &= ~PATH_PASSED_STMT;
 	switch (node->role) {
-	case ROLE_WITNESS:
+	case ROLE_PINNED:
 		return node->is_last_line ? PATH_LATE : PATH_INSIDE;
 	case ROLE_OWN:
 		return node->is_last_line ? replace(state, PATH_INSIDE, PATH_LATE) : state;
@@ -194,7 +193,7 @@ static u8 state_after(const struct region_node *node)
 	case ROLE_FOREIGN_BRANCH:
 		return replace(state, PATH_INSIDE | PATH_LATE, PATH_AWAY);
 	case ROLE_FOREIGN_CALL:
-		return node->has_marker ? PATH_OPENED : PATH_OUTSIDE;
+		return node->has_stmt ? PATH_OPENED : PATH_OUTSIDE;
 	default:
 		return state;
 	}
@@ -229,7 +228,7 @@ static u8 state_of_orphan(const struct region *region, const struct region_node 
 		    insns[node->insn].kind == INSN_CALL && node->insn < orphan->insn)
 			return PATH_INSIDE;
 	}
-	return region->is_marked && !graph->blind_jumps.nr ? 0 : PATH_OUTSIDE;
+	return region->has_stmts && !graph->blind_jumps.nr ? 0 : PATH_OUTSIDE;
 }
 
 static void solve(struct region *region)
@@ -257,17 +256,17 @@ static void solve(struct region *region)
 }
 
 void region__init(struct region *region, struct body *body, const struct addr_ranges *ranges,
-		  const struct line_rows *markers, const struct line_rows *all_markers)
+		  const struct line_rows *stmts, const struct line_rows *all_stmts)
 {
-	*region = (struct region){ .body = body, .is_marked = markers->nr };
+	*region = (struct region){ .body = body, .has_stmts = stmts->nr };
 	if (!body__flow(body)->insns.nr)
 		return;
 	body__graph(body);
-	add_members(region, ranges, markers);
+	add_members(region, ranges, stmts);
 	assign_member_roles(region);
 	find_last_line(region);
 	add_approaches(region);
-	note_other_markers(region, all_markers);
+	note_other_stmts(region, all_stmts);
 	solve(region);
 }
 

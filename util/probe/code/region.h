@@ -12,7 +12,7 @@
 enum insn_role {
 	ROLE_NEUTRAL, /* padding, a jump, or code without a line */
 	ROLE_OWN,     /* of the instance, but free to move */
-	ROLE_WITNESS, /* a call, store or branch of the instance: it runs only during a call */
+	ROLE_PINNED,  /* a call, store or branch of the instance: it runs only during a call */
 	ROLE_FOREIGN,
 	ROLE_FOREIGN_BRANCH,
 	ROLE_FOREIGN_CALL,
@@ -23,9 +23,9 @@ enum path_state {
 	PATH_OUTSIDE = 1 << 0, /* no call is in progress */
 	PATH_AWAY = 1 << 1,    /* a witness ran, and then a branch of the caller */
 	PATH_LATE = 1 << 2, /* a witness ran, and then the last line or other code of the caller */
-	PATH_INSIDE = 1 << 3, /* a witness ran, and nothing of the caller since */
-	PATH_OPENED = 1 << 4, /* a marker of the instance was passed, and no witness since */
-	PATH_MARKED = 1 << 5, /* a marker of the function was passed, and no code since */
+	PATH_INSIDE = 1 << 3,      /* a witness ran, and nothing of the caller since */
+	PATH_OPENED = 1 << 4,      /* a marker of the instance was passed, and no witness since */
+	PATH_PASSED_STMT = 1 << 5, /* a marker of the function was passed, and no code since */
 };
 
 struct region_node {
@@ -35,16 +35,16 @@ struct region_node {
 	u64 effect;                 /* as body__effect() gives it */
 	bool is_member;             /* it lies in the instance's ranges */
 	bool is_last_line;
-	bool has_marker, has_other_marker; /* of this instance; of another of the same function */
-	u8 before, after;                  /* enum path_state */
-	u16 distance;                      /* to the next member or marker */
+	bool has_stmt, has_other_stmt; /* of this instance; of another of the same function */
+	u8 before, after;              /* enum path_state */
+	u16 distance;                  /* to the next member or marker */
 	u32 visit;
 };
 
 struct region {
 	struct body *body;
 	ARRAY(struct region_node) nodes; /* by address */
-	bool is_marked;
+	bool has_stmts;
 	u32 nr_visits;
 };
 
@@ -53,7 +53,7 @@ struct region {
  * every instance of its function, by address. Otherwise both are empty.
  */
 void region__init(struct region *region, struct body *body, const struct addr_ranges *ranges,
-		  const struct line_rows *markers, const struct line_rows *all_markers);
+		  const struct line_rows *stmts, const struct line_rows *all_stmts);
 void region__release(struct region *region);
 /* NULL if the instruction is not in the region. */
 struct region_node *region__node(const struct region *region, u32 insn);

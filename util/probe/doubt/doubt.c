@@ -23,11 +23,11 @@ static const char *doubt_of_loops(struct body *body, const struct addr_ranges *r
 }
 
 const char *doubt__of_inlined_call(const struct region *region, const struct addr_ranges *ranges,
-				   const struct site_scope *scope, bool has_markers)
+				   const struct site_scope *scope, bool has_stmts)
 {
 	const char *doubt = NULL;
 
-	if (!has_markers && region->body->nr_like_last <= MAX_INSTANCES_CHECKED)
+	if (!has_stmts && region->body->nr_like_last <= MAX_INSTANCES_CHECKED)
 		doubt = doubt_of_loops(region->body, ranges, scope);
 	return doubt ?: vanished_calls__doubt(region);
 }
@@ -49,7 +49,7 @@ const char *doubt__of_line(struct body *body, const struct body_instance *instan
 const char *doubt__of_unrolled_loop(struct body *body, const struct site_scope *scope,
 				    const bool *members)
 {
-	if (!unrolled_loops__has_turns(body, scope, members))
+	if (!unrolled_loops__has_iterations(body, scope, members))
 		return NULL;
 	return "the compiler has unrolled a loop around it, so one hit is several turns";
 }

@@ -12,7 +12,7 @@
 
 #include "base/search.h"
 
-#define MAX_STEPS_TO_MARKER 512
+#define MAX_STEPS_TO_STMT 512
 #define MAX_STRAIGHT_RUN 64
 #define MAX_PASSED_BY 2
 #define PLACES_OF_FOR 3
@@ -22,13 +22,13 @@
 struct statement {
 	u32 line, column;
 	u32 nr_places;   /* on its line: a "for" has three or four */
-	u32 nr_markers;  /* at its own column */
+	u32 nr_stmts;    /* at its own column */
 	u32 last_before; /* the nearest earlier one that leads here; or 0 */
 	bool has_label;
 	bool has_effect; /* it is sure to call or store, so no path can do without it */
 };
 
-struct marker {
+struct stmt_row {
 	u32 insn, statement;
 	bool is_first;        /* of its line */
 	bool follows_earlier; /* a statement above may lead to it */
@@ -36,14 +36,14 @@ struct marker {
 
 /* One marker can be the next after another. */
 struct step {
-	const struct marker *from, *to;
+	const struct stmt_row *from, *to;
 };
 
 struct source_outline {
 	struct body *body;
 	const struct flow *flow;
 	ARRAY(struct statement) statements;
-	ARRAY(struct marker) markers; /* by address and view */
+	ARRAY(struct stmt_row) stmts; /* by address and view */
 	ARRAY(struct step) steps;
 	bool has_depths; /* columns tell how statements nest */
 };
@@ -51,7 +51,7 @@ struct source_outline {
 static void source_outline__release(struct source_outline *outline)
 {
 	array__release(&outline->statements);
-	array__release(&outline->markers);
+	array__release(&outline->stmts);
 	array__release(&outline->steps);
 }
 
@@ -120,14 +120,14 @@ static void add_statements(struct source_outline *outline, const struct line_row
 		statement->nr_places += row == sorted || line_row__compare_places(row - 1, row);
 	}
 	array__for_each(row, rows) {
-		struct marker *marker = array__push(&outline->markers);
+		struct stmt_row *stmt = array__push(&outline->stmts);
 
-		marker->insn = flow__find(outline->flow, row->addr);
-		marker->statement = statement_from(outline, row->line);
-		statement = &outline->statements.v[marker->statement];
-		marker->is_first = row->column == statement->column;
-		statement->nr_markers += marker->is_first;
-		if (marker->is_first && !statement->has_effect)
+		stmt->insn = flow__find(outline->flow, row->addr);
+		stmt->statement = statement_from(outline, row->line);
+		statement = &outline->statements.v[stmt->statement];
+		stmt->is_first = row->column == statement->column;
+		statement->nr_stmts += stmt->is_first;
+		if (stmt->is_first && !statement->has_effect)
 			statement->has_effect = starts_with_effect(outline, row);
 	}
 }
@@ -168,8 +168,8 @@ static void add_labels(struct source_outline *outline, Dwarf_Die function)
 	}
 }
 
-static void add_step(struct source_outline *outline, const struct marker *from, struct marker *to,
-		     bool is_sure)
+static void add_step(struct source_outline *outline, const struct stmt_row *from,
+		     struct stmt_row *to, bool is_sure)
 {
 	struct statement *statement = &outline->statements.v[to->statement];
 
@@ -183,18 +183,18 @@ static void add_step(struct source_outline *outline, const struct marker *from, 
 
 /* For each instruction. */
 struct line_visit {
-	struct marker *first;      /* of those that it has */
-	const struct marker *from; /* the last from which it was reached */
+	struct stmt_row *first;      /* of those that it has */
+	const struct stmt_row *from; /* the last from which it was reached */
 	bool is_sure;
 };
 
-static void add_steps_from(struct source_outline *outline, const struct marker *from,
+static void add_steps_from(struct source_outline *outline, const struct stmt_row *from,
 			   struct line_visit *visits)
 {
 	__autoarray ARRAY(u32) pending = { 0 };
 
 	array__add(&pending, from->insn);
-	for (size_t i = 0; i < min(pending.nr, (size_t)MAX_STEPS_TO_MARKER); i++) {
+	for (size_t i = 0; i < min(pending.nr, (size_t)MAX_STEPS_TO_STMT); i++) {
 		const struct flow_insn *insn = &outline->flow->insns.v[pending.v[i]];
 		const u32 ways[] = { insn->next, insn->target };
 
@@ -218,15 +218,15 @@ static void add_steps_from(struct source_outline *outline, const struct marker *
 static void add_steps(struct source_outline *outline)
 {
 	__autofree struct line_visit *visits = xcalloc(outline->flow->insns.nr, sizeof(*visits));
-	const struct marker *end = outline->markers.v + outline->markers.nr;
+	const struct stmt_row *end = outline->stmts.v + outline->stmts.nr;
 
-	array__for_each(marker, &outline->markers)
-		visits[marker->insn].first = visits[marker->insn].first ?: marker;
-	array__for_each(marker, &outline->markers) {
-		if (marker + 1 < end && marker[1].insn == marker->insn)
-			add_step(outline, marker, marker + 1, true);
+	array__for_each(stmt, &outline->stmts)
+		visits[stmt->insn].first = visits[stmt->insn].first ?: stmt;
+	array__for_each(stmt, &outline->stmts) {
+		if (stmt + 1 < end && stmt[1].insn == stmt->insn)
+			add_step(outline, stmt, stmt + 1, true);
 		else
-			add_steps_from(outline, marker, visits);
+			add_steps_from(outline, stmt, visits);
 	}
 }
 
@@ -302,21 +302,21 @@ static bool is_foreign(const struct source_outline *outline, const struct step *
 }
 
 /* Whether MARKER is of the statement, or runs straight into it. */
-static bool runs_into(const struct source_outline *outline, const struct marker *marker,
+static bool runs_into(const struct source_outline *outline, const struct stmt_row *stmt,
 		      u32 statement)
 {
-	const struct marker *end = outline->markers.v + outline->markers.nr;
-	u32 first = marker->statement;
+	const struct stmt_row *end = outline->stmts.v + outline->stmts.nr;
+	u32 first = stmt->statement;
 
-	for (u32 at = marker->insn; marker < end && marker->statement < statement;) {
-		if (++marker == end)
+	for (u32 at = stmt->insn; stmt < end && stmt->statement < statement;) {
+		if (++stmt == end)
 			return false;
-		for (; at < marker->insn; at++)
+		for (; at < stmt->insn; at++)
 			if (outline->flow->insns.v[at].next != at + 1 ||
 			    outline->flow->insns.v[at].kind == INSN_BRANCH)
 				return false;
 	}
-	return marker->statement == statement &&
+	return stmt->statement == statement &&
 	       (outline->has_depths ? must_precede(outline, first, statement) : first == statement);
 }
 
@@ -356,11 +356,11 @@ static bool has_lost_its_loop(const struct source_outline *outline, u32 statemen
 	const struct statement *own = &outline->statements.v[statement];
 
 	if (!statement || own[-1].nr_places < PLACES_OF_FOR || own[-1].column >= own->column ||
-	    own->nr_markers > 1)
+	    own->nr_stmts > 1)
 		return false;
-	array__for_each(marker, &outline->markers)
-		if (marker->statement == statement && marker->is_first)
-			return !leads_to(outline->flow, marker->insn, marker->insn);
+	array__for_each(stmt, &outline->stmts)
+		if (stmt->statement == statement && stmt->is_first)
+			return !leads_to(outline->flow, stmt->insn, stmt->insn);
 	return false;
 }
 

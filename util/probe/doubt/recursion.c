@@ -27,7 +27,7 @@ static const struct line_row *find_opening(struct body *body, struct instance *i
 	return NULL;
 }
 
-static const struct line_row *next_marker(struct body *body, const struct line_row *row)
+static const struct line_row *next_stmt(struct body *body, const struct line_row *row)
 {
 	const struct line_rows *rows = body__rows(body);
 
@@ -38,17 +38,17 @@ static const struct line_row *next_marker(struct body *body, const struct line_r
 }
 
 /* A "do", a "for (;;)" and a macro have no code of their own, so the next marker is right there. */
-static bool opens_block(struct body *body, const struct line_row *marker)
+static bool opens_block(struct body *body, const struct line_row *stmt)
 {
-	const struct line_row *next = next_marker(body, marker);
+	const struct line_row *next = next_stmt(body, stmt);
 
-	return next && next->addr == marker->addr && next->file == marker->file &&
-	       (line_row__same_place(next, marker) ||
-		(next->line > marker->line && next->column > marker->column));
+	return next && next->addr == stmt->addr && next->file == stmt->file &&
+	       (line_row__same_place(next, stmt) ||
+		(next->line > stmt->line && next->column > stmt->column));
 }
 
 /* Marks the instructions that have a marker like MODEL. The caller frees the set. */
-static bool *insns_marked(struct body *body, const struct line_row *model)
+static bool *insns_with_stmt(struct body *body, const struct line_row *model)
 {
 	bool *set = flow__new_set(body__flow(body));
 
@@ -64,8 +64,7 @@ static bool *insns_marked(struct body *body, const struct line_row *model)
 }
 
 /* Whether a marker like MARKER can run twice after one like OPENING. */
-static bool repeats(struct body *body, const struct line_row *opening,
-		    const struct line_row *marker)
+static bool repeats(struct body *body, const struct line_row *opening, const struct line_row *stmt)
 {
 	__autofree bool *openings = NULL, *reached = NULL;
 	u64 opened_at = 0;
@@ -75,12 +74,12 @@ static bool repeats(struct body *body, const struct line_row *opening,
 
 		if (row->is_stmt && line_row__same_place(row, opening))
 			opened_at = row->addr;
-		if (!row->is_stmt || !line_row__same_place(row, marker) || row->addr == opened_at)
+		if (!row->is_stmt || !line_row__same_place(row, stmt) || row->addr == opened_at)
 			continue;
 		at = flow__find(body__flow(body), row->addr);
 		if (at == FLOW_NOWHERE || opens_block(body, row))
 			continue;
-		openings = openings ?: insns_marked(body, opening);
+		openings = openings ?: insns_with_stmt(body, opening);
 		reached = reached ?: flow__new_set(body__flow(body));
 		flow__walk(body__flow(body), at, openings, true, reached);
 		if (reached[at])
@@ -90,17 +89,17 @@ static bool repeats(struct body *body, const struct line_row *opening,
 }
 
 /* The statement that comes below MARKER's and is not inside it; or NULL. */
-static const struct line_row *statement_below(struct body *body, const struct line_row *marker)
+static const struct line_row *statement_below(struct body *body, const struct line_row *stmt)
 {
 	const struct line_row *best = NULL;
 
-	if (!marker || !marker->column)
+	if (!stmt || !stmt->column)
 		return NULL;
 	array__for_each(row, body__rows(body))
-		if (row->is_stmt && row->file == marker->file && row->line > marker->line &&
-		    row->column <= marker->column && (!best || row->line < best->line))
+		if (row->is_stmt && row->file == stmt->file && row->line > stmt->line &&
+		    row->column <= stmt->column && (!best || row->line < best->line))
 			best = row;
-	return best && best->column == marker->column ? best : NULL;
+	return best && best->column == stmt->column ? best : NULL;
 }
 
 /* The marker of the first statement in the source; NULL if that has lost it. */
@@ -124,7 +123,7 @@ static const struct line_row *first_statement(struct body *body, const struct li
 	return first;
 }
 
-static bool first_marker_repeats(struct body *body, struct instance *instance)
+static bool first_stmt_repeats(struct body *body, struct instance *instance)
 {
 	const struct line_row *opening = find_opening(body, instance), *second, *third;
 	const struct line_row *first = opening ? first_statement(body, opening) : NULL;
@@ -265,8 +264,8 @@ bool recursion__may_be_loop(struct body *body, struct instance *instance)
 	body__select(body, instance);
 	if (!has_loop(body__flow(body)))
 		return false;
-	if (body__has_markers(body))
-		return first_marker_repeats(body, instance);
+	if (body__has_stmts(body))
+		return first_stmt_repeats(body, instance);
 	return producer__is_llvm(&instance->function) && producer__optimized(&instance->function) &&
 	       first_line_repeats(body, instance);
 }

@@ -56,7 +56,7 @@ static bool is_always_constant(Dwarf_Die *variable)
 }
 
 /* Whether VARIABLE is one constant at an instruction, and another at one of the same place. */
-static bool counts_turns(Dwarf_Die *variable, const struct member_insns *insns)
+static bool counts_iterations(Dwarf_Die *variable, const struct member_insns *insns)
 {
 	const struct member_insn *first = NULL;
 	u64 first_value = 0, value;
@@ -93,8 +93,8 @@ static bool looks_fused(struct body *body, const struct member_insns *insns)
 	return false;
 }
 
-bool unrolled_loops__has_turns(struct body *body, const struct site_scope *scope,
-			       const bool *members)
+bool unrolled_loops__has_iterations(struct body *body, const struct site_scope *scope,
+				    const bool *members)
 {
 	const struct flow *flow = body__flow(body);
 	__autoarray struct member_insns insns = { 0 };
@@ -118,7 +118,7 @@ bool unrolled_loops__has_turns(struct body *body, const struct site_scope *scope
 		if (dwarf_tag(die) != DW_TAG_variable ||
 		    (scope->line && die__number(die, DW_AT_decl_line, 0) == scope->line))
 			continue;
-		if (counts_turns(die, &insns) ||
+		if (counts_iterations(die, &insns) ||
 		    (dwarf_tag(holder) == DW_TAG_lexical_block && is_always_constant(die) &&
 		     looks_fused(body, &insns)))
 			return true;

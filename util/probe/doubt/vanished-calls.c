@@ -14,7 +14,7 @@
 
 #include "base/search.h"
 
-#define MAX_MERGED_WITNESSES 4
+#define MAX_MERGED_PINNED 4
 #define MAX_MERGED_INSNS 15
 
 /* What the calls that have no line go to, in the unit that was last asked about. */
@@ -75,7 +75,7 @@ static bool uses_global(struct body *body, u64 addr)
 /* A marker outlives the instructions of its call more often than a DIE does. */
 static size_t max_folded_insns(const struct region *region, bool stores)
 {
-	if (region->is_marked)
+	if (region->has_stmts)
 		return stores ? 0 : 5;
 	return stores ? 5 : 8;
 }
@@ -83,7 +83,7 @@ static size_t max_folded_insns(const struct region *region, bool stores)
 const char *vanished_calls__doubt(const struct region *region)
 {
 	const struct flow_insn *insns = body__flow(region->body)->insns.v;
-	size_t nr_insns = 0, nr_calls = 0, nr_merged = 0, nr_stores = 0, nr_witnesses = 0;
+	size_t nr_insns = 0, nr_calls = 0, nr_merged = 0, nr_stores = 0, nr_pinned = 0;
 	bool has_global = false;
 
 	if (!region->nodes.nr)
@@ -94,13 +94,13 @@ const char *vanished_calls__doubt(const struct region *region)
 		if (!node->is_member)
 			continue;
 		nr_insns += node->role != ROLE_NEUTRAL;
-		nr_witnesses += node->effect != 0;
-		if (nr_insns > MAX_MERGED_INSNS || nr_witnesses > MAX_MERGED_WITNESSES)
+		nr_pinned += node->effect != 0;
+		if (nr_insns > MAX_MERGED_INSNS || nr_pinned > MAX_MERGED_PINNED)
 			return NULL;
 		if (insn->kind == INSN_CALL || flow_insn__is_tail_call(insn)) {
 			nr_calls++;
 			nr_merged +=
-				!region->is_marked && is_merged_elsewhere(region->body, insn->addr);
+				!region->has_stmts && is_merged_elsewhere(region->body, insn->addr);
 		} else {
 			nr_stores += node->effect && node->effect != INSN_BRANCH;
 			has_global = has_global || uses_global(region->body, insn->addr);

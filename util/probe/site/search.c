@@ -361,7 +361,7 @@ static struct error *find_function(struct binary *binary, const struct binary_qu
 		return error__new(ESRCH, "there is no such function");
 	doubt_shared_ifuncs(&search);
 	if (binary->kind == BINARY_USER && point_spec__is_function(point)) {
-		wrappers__drop_wrappers(sites, binary);
+		wrappers__drop(sites, binary);
 		unused_code__doubt(sites, binary);
 	}
 	if (binary->is_go && !point->has_offset && !point->is_return)

@@ -84,7 +84,7 @@ static bool is_lone_deleter(const struct binary *binary, const struct binary_sit
 	return true;
 }
 
-void wrappers__drop_wrappers(struct binary_sites *sites, const struct binary *binary)
+void wrappers__drop(struct binary_sites *sites, const struct binary *binary)
 {
 	__autofree bool *drop = xcalloc(sites->list.nr, sizeof(*drop));
 	size_t kept = 0;

@@ -9,6 +9,6 @@
 /* The GOT slot that a call or jump goes through, directly or by way of the PLT; or 0. */
 u64 wrappers__slot_of_jump(const struct binary *binary, struct insn insn);
 /* Drops the variants of a C++ constructor or destructor that go on to another of the places. */
-void wrappers__drop_wrappers(struct binary_sites *sites, const struct binary *binary);
+void wrappers__drop(struct binary_sites *sites, const struct binary *binary);
 
 #endif

@@ -6,16 +6,16 @@
  */
 #include "probe/source/duplicate-stmts.h"
 
-#define MAX_MARKERS 256
+#define MAX_STMTS 256
 #define MAX_RUN 32
 
 /* The marker of the statement that comes after MARKER; failing that, MARKER. */
-static const struct line_row *next_statement(struct body *body, const struct line_row *marker)
+static const struct line_row *next_statement(struct body *body, const struct line_row *stmt)
 {
 	array__for_each(row, body__rows(body))
-		if (row->is_stmt && row->addr == marker->addr && row->view > marker->view)
+		if (row->is_stmt && row->addr == stmt->addr && row->view > stmt->view)
 			return row;
-	return marker;
+	return stmt;
 }
 
 /* The instruction that ends the straight run from ADDR, and whether any in it is of the line. */
@@ -47,39 +47,39 @@ static bool runs_into(const struct flow *flow, u32 at, u64 addr)
 	return false;
 }
 
-static bool is_echo(struct body *body, const struct line_rows *markers,
-		    const struct line_row *marker, bool are_calls)
+static bool is_duplicate(struct body *body, const struct line_rows *stmts,
+			 const struct line_row *stmt, bool are_calls)
 {
-	const struct line_row *statement = are_calls ? next_statement(body, marker) : marker;
+	const struct line_row *statement = are_calls ? next_statement(body, stmt) : stmt;
 	const struct flow *flow = body__flow(body);
 	bool has_line;
 
-	end_of_run(body, marker->addr, statement, &has_line);
+	end_of_run(body, stmt->addr, statement, &has_line);
 	if (has_line)
 		return false;
-	array__for_each(other, markers) {
+	array__for_each(other, stmts) {
 		const struct flow_insn *end = end_of_run(body, other->addr, statement, &has_line);
 
-		if (other->addr != marker->addr && end && end->kind == INSN_BRANCH &&
+		if (other->addr != stmt->addr && end && end->kind == INSN_BRANCH &&
 		    body__is_of_line(body, end->addr, statement) &&
-		    (runs_into(flow, end->target, marker->addr) ||
-		     runs_into(flow, end->next, marker->addr)))
+		    (runs_into(flow, end->target, stmt->addr) ||
+		     runs_into(flow, end->next, stmt->addr)))
 			return true;
 	}
 	return false;
 }
 
-void duplicate_stmts__drop(struct body *body, struct line_rows *markers, bool are_calls)
+void duplicate_stmts__drop(struct body *body, struct line_rows *stmts, bool are_calls)
 {
-	bool is_dropped[MAX_MARKERS];
-	size_t nr = markers->nr, kept = 0;
+	bool is_dropped[MAX_STMTS];
+	size_t nr = stmts->nr, kept = 0;
 
-	if (nr < 2 || nr > MAX_MARKERS)
+	if (nr < 2 || nr > MAX_STMTS)
 		return;
 	for (size_t i = 0; i < nr; i++)
-		is_dropped[i] = is_echo(body, markers, &markers->v[i], are_calls);
+		is_dropped[i] = is_duplicate(body, stmts, &stmts->v[i], are_calls);
 	for (size_t i = 0; i < nr; i++)
 		if (!is_dropped[i])
-			markers->v[kept++] = markers->v[i];
-	markers->nr = kept;
+			stmts->v[kept++] = stmts->v[i];
+	stmts->nr = kept;
 }

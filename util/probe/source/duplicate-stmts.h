@@ -7,6 +7,6 @@
 #include "probe/code/body.h"
 
 /* MARKERS are rows of one place of the source. Removes those that only repeat another. */
-void duplicate_stmts__drop(struct body *body, struct line_rows *markers, bool are_calls);
+void duplicate_stmts__drop(struct body *body, struct line_rows *stmts, bool are_calls);
 
 #endif

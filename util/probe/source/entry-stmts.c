@@ -21,7 +21,7 @@ static int compare_entries(const void *left, const void *right)
 
 static int compare_owned(const void *left, const void *right)
 {
-	const struct owned_marker *a = left, *b = right;
+	const struct owned_stmt *a = left, *b = right;
 
 	return compare((uintptr_t)a->owner, (uintptr_t)b->owner) ?:
 		       compare(a->row.addr, b->row.addr)         ?:
@@ -37,7 +37,7 @@ static int compare_rows(const void *a, const void *b)
 static const struct line_row *row_of_entry(struct body *body, const struct body_instance *instance)
 {
 	const struct line_rows *rows = body__rows(body);
-	const struct line_row *marker = NULL;
+	const struct line_row *stmt = NULL;
 	Dwarf_Die die = instance->die;
 
 	for (size_t i = array__partition(rows, row, row->addr < instance->entry); i < rows->nr;
@@ -45,16 +45,16 @@ static const struct line_row *row_of_entry(struct body *body, const struct body_
 		const struct line_row *row = &rows->v[i];
 
 		/* In a function that a macro defines, all statements are in one place. */
-		if (marker && row->is_stmt)
-			return line_row__same_place(row, marker) ? NULL : marker;
-		if (!marker && row->addr != instance->entry)
+		if (stmt && row->is_stmt)
+			return line_row__same_place(row, stmt) ? NULL : stmt;
+		if (!stmt && row->addr != instance->entry)
 			break;
 		if (row->view == instance->view && row->is_stmt && row->column &&
 		    row->line == instance->decl_line &&
 		    row->column == die__number(&die, DW_AT_decl_column, 0))
-			marker = row;
+			stmt = row;
 	}
-	return marker;
+	return stmt;
 }
 
 static u64 distance_to(const struct body_instance *instance, u64 addr)
@@ -108,7 +108,7 @@ static void find_instances(struct body *body, Dwarf_Die *die, struct instance_li
 	array__sort(instances, compare_entries);
 }
 
-static void collect(struct body *body, Dwarf_Die *die, struct function_markers *all)
+static void collect(struct body *body, Dwarf_Die *die, struct function_stmts *all)
 {
 	__autoarray struct instance_list instances = { 0 };
 	const struct line_row *model = NULL;
@@ -136,16 +136,16 @@ static void collect(struct body *body, Dwarf_Die *die, struct function_markers *
 		if (owner && is_same_function(die, owner))
 			array__add(&all->owned, { owner->die.addr, *row });
 	}
-	array__for_each(marker, &all->owned)
-		array__add(&all->rows, marker->row);
+	array__for_each(stmt, &all->owned)
+		array__add(&all->rows, stmt->row);
 	array__sort(&all->owned, compare_owned);
 	array__sort(&all->rows, compare_rows);
 }
 
 const struct line_rows *entry_stmts__find(struct body *body, Dwarf_Die *die,
-					  struct line_rows *markers)
+					  struct line_rows *stmts)
 {
-	struct function_markers *all = &body->markers;
+	struct function_stmts *all = &body->stmts;
 
 	if (all->origin != die__origin(die).addr) {
 		all->origin = die__origin(die).addr;
@@ -154,7 +154,7 @@ const struct line_rows *entry_stmts__find(struct body *body, Dwarf_Die *die,
 	for (size_t i =
 		     array__partition(&all->owned, it, (uintptr_t)it->owner < (uintptr_t)die->addr);
 	     i < all->owned.nr && all->owned.v[i].owner == die->addr; i++)
-		array__add(markers, all->owned.v[i].row);
-	duplicate_stmts__drop(body, markers, true);
+		array__add(stmts, all->owned.v[i].row);
+	duplicate_stmts__drop(body, stmts, true);
 	return &all->rows;
 }

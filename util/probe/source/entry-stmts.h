@@ -12,6 +12,6 @@
  * function.
  */
 const struct line_rows *entry_stmts__find(struct body *body, Dwarf_Die *die,
-					  struct line_rows *markers);
+					  struct line_rows *stmts);
 
 #endif

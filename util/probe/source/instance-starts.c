@@ -99,24 +99,24 @@ static void add_inlined_starts(struct body *body, struct site_candidate model,
 	Dwarf_Die *die = &model.scope.instance.die;
 	__cleanup(region__release) struct region region = { 0 };
 	__autoarray struct addr_ranges ranges = { 0 };
-	__autoarray struct line_rows markers = { 0 };
-	const struct line_rows *all_markers = &markers;
+	__autoarray struct line_rows stmts = { 0 };
+	const struct line_rows *all_stmts = &stmts;
 	size_t before = candidates->nr;
 	struct site_candidate *first;
 
 	die__ranges(die, &ranges);
 	if (die__entry_view(die) != LAST_VIEW)
-		all_markers = entry_stmts__find(body, die, &markers);
-	if (!markers.nr && (!ranges.nr || die__entry_view(die) != LAST_VIEW))
+		all_stmts = entry_stmts__find(body, die, &stmts);
+	if (!stmts.nr && (!ranges.nr || die__entry_view(die) != LAST_VIEW))
 		return;
-	model.addr = model.scope.pc = markers.nr ? markers.v[0].addr : ranges.v[0].start;
-	region__init(&region, body, &ranges, &markers, all_markers);
-	region_cut__add_starts(&region, &markers, &model, candidates);
+	model.addr = model.scope.pc = stmts.nr ? stmts.v[0].addr : ranges.v[0].start;
+	region__init(&region, body, &ranges, &stmts, all_stmts);
+	region_cut__add_starts(&region, &stmts, &model, candidates);
 	if (candidates->nr == before || !body__is_optimized(body))
 		return;
 	first = &candidates->v[before];
 	first->doubt =
-		first->doubt ?: doubt__of_inlined_call(&region, &ranges, &first->scope, markers.nr);
+		first->doubt ?: doubt__of_inlined_call(&region, &ranges, &first->scope, stmts.nr);
 }
 
 static void select_instance(struct body *body, struct instance *instance)

@@ -19,7 +19,7 @@
 
 #define MAX_STEPS 32
 #define MAX_STARTS 256
-#define PATH_IN_CALL (PATH_AWAY | PATH_LATE | PATH_INSIDE | PATH_OPENED | PATH_MARKED)
+#define PATH_IN_CALL (PATH_AWAY | PATH_LATE | PATH_INSIDE | PATH_OPENED | PATH_PASSED_STMT)
 
 #define DOUBT_SHARED_EDGE "a branch leads into it both when a call starts and when none does"
 #define DOUBT_REPEATED \
@@ -127,7 +127,7 @@ static const struct region_node *top_of_run(const struct proof *proof,
 
 	*first = node;
 	for (int i = 0; i < MAX_STARTS && (last = only_predecessor(proof, node->insn)); i++) {
-		if (last->role == ROLE_WITNESS || last->role > ROLE_FOREIGN ||
+		if (last->role == ROLE_PINNED || last->role > ROLE_FOREIGN ||
 		    !has_one_successor(&proof->insns[last->insn]) ||
 		    proof->insns[last->insn].kind == INSN_CALL)
 			break;
@@ -143,12 +143,12 @@ static const struct region_node *top_of_run(const struct proof *proof,
  * An instruction may be hoisted above the point where its call's parameters are bound, and DWARF
  * then still gives those of the call before. This passes over such ones, from FIRST up to WITNESS.
  */
-static u32 first_with_parameters(const struct proof *proof, u32 top, u32 first, u32 witness)
+static u32 first_with_parameters(const struct proof *proof, u32 top, u32 first, u32 pinned)
 {
 	Dwarf_Die die = proof->model->scope.instance.die;
 	u64 bound = 0;
 
-	if (proof->region->is_marked || top > first || first > witness)
+	if (proof->region->has_stmts || top > first || first > pinned)
 		return first;
 	die__for_each_child(child, &die) {
 		struct addr_range place;
@@ -156,10 +156,10 @@ static u32 first_with_parameters(const struct proof *proof, u32 top, u32 first, 
 		if (dwarf_tag(&child) != DW_TAG_formal_parameter)
 			continue;
 		place = die__listed_range(&child, proof->insns[first].addr);
-		if (place.start < proof->insns[top].addr && place.end <= proof->insns[witness].addr)
+		if (place.start < proof->insns[top].addr && place.end <= proof->insns[pinned].addr)
 			bound = max(bound, place.end);
 	}
-	for (u32 at = first; at != FLOW_NOWHERE && at <= witness; at = proof->insns[at].next) {
+	for (u32 at = first; at != FLOW_NOWHERE && at <= pinned; at = proof->insns[at].next) {
 		if (proof->insns[at].addr >= bound && region__node(proof->region, at) &&
 		    region__node(proof->region, at)->is_member)
 			return at;
@@ -167,19 +167,19 @@ static u32 first_with_parameters(const struct proof *proof, u32 top, u32 first, 
 	return first;
 }
 
-static void probe_witness(struct proof *proof, const struct region_node *witness, u8 states)
+static void probe_pinned(struct proof *proof, const struct region_node *pinned, u8 states)
 {
-	const struct region_node *first, *top = top_of_run(proof, witness, &first);
+	const struct region_node *first, *top = top_of_run(proof, pinned, &first);
 	struct path_filter wanted = { .states = states, .others = PATH_IN_CALL & ~states };
 	struct site_candidate candidate = candidate_at(
-		proof, first_with_parameters(proof, top->insn, first->insn, witness->insn),
+		proof, first_with_parameters(proof, top->insn, first->insn, pinned->insn),
 		LAST_VIEW);
 
-	if (witness->before & wanted.others) {
+	if (pinned->before & wanted.others) {
 		if (try_edges(proof, top, &wanted, LAST_VIEW))
 			return;
 		doubt(proof, DOUBT_SHARED_EDGE);
-		if (proof->region->is_marked)
+		if (proof->region->has_stmts)
 			return;
 	}
 	nearby_insn__add(proof->body, &candidate, proof->candidates);
@@ -215,8 +215,8 @@ static bool is_like_first(const struct proof *proof, const struct region_node *n
 static void find_firsts(struct proof *proof, u8 state)
 {
 	array__for_each(node, &proof->region->nodes) {
-		if (node->role == ROLE_WITNESS && proof->firsts.nr < MAX_STARTS &&
-		    (node->has_marker || (node->before & state)))
+		if (node->role == ROLE_PINNED && proof->firsts.nr < MAX_STARTS &&
+		    (node->has_stmt || (node->before & state)))
 			array__add(&proof->firsts, node);
 	}
 }
@@ -230,10 +230,10 @@ static bool is_on_cycle(struct proof *proof, const struct region_node *node,
 }
 
 /* The witness that NODE runs straight on to, and which so sees each of its runs; or NULL. */
-static const struct region_node *next_witness(const struct proof *proof,
-					      const struct region_node *node)
+static const struct region_node *next_pinned(const struct proof *proof,
+					     const struct region_node *node)
 {
-	for (int i = 0; i < 2 * MAX_STEPS && node && node->role != ROLE_WITNESS; i++) {
+	for (int i = 0; i < 2 * MAX_STEPS && node && node->role != ROLE_PINNED; i++) {
 		const struct flow_insn *insn = &proof->insns[node->insn];
 
 		if (!has_one_successor(insn))
@@ -250,14 +250,14 @@ static const struct region_node *next_witness(const struct proof *proof,
  */
 static u8 starting_states(struct proof *proof, const struct region_node *first)
 {
-	bool is_next_turn = (first->before & PATH_LATE) && first->effect &&
-			    first->effect != INSN_BRANCH && body__is_optimized(proof->body) &&
-			    !is_on_cycle(proof, first, ROLE_FOREIGN);
+	bool is_next_iteration = (first->before & PATH_LATE) && first->effect &&
+				 first->effect != INSN_BRANCH && body__is_optimized(proof->body) &&
+				 !is_on_cycle(proof, first, ROLE_FOREIGN);
 
-	return PATH_OUTSIDE | PATH_AWAY | (is_next_turn ? PATH_LATE : 0);
+	return PATH_OUTSIDE | PATH_AWAY | (is_next_iteration ? PATH_LATE : 0);
 }
 
-static void place_without_markers(struct proof *proof)
+static void place_without_stmts(struct proof *proof)
 {
 	bool is_optimized = body__is_optimized(proof->body);
 	size_t nr_starts = 0;
@@ -267,9 +267,9 @@ static void place_without_markers(struct proof *proof)
 		u8 states;
 
 		if (node->role == ROLE_OWN && (node->before & PATH_OUTSIDE) &&
-		    !next_witness(proof, node))
+		    !next_pinned(proof, node))
 			doubt(proof, DOUBT_SPREAD);
-		if (node->role != ROLE_WITNESS)
+		if (node->role != ROLE_PINNED)
 			continue;
 		if (!(node->before & PATH_OUTSIDE) && !is_like_first(proof, node)) {
 			if ((node->before & PATH_AWAY) && is_optimized)
@@ -279,22 +279,22 @@ static void place_without_markers(struct proof *proof)
 		states = starting_states(proof, node);
 		if (!(node->before & states))
 			continue;
-		probe_witness(proof, node, states);
+		probe_pinned(proof, node, states);
 		if (nr_starts++ && is_optimized)
 			doubt(proof, DOUBT_REPEATED);
 	}
 }
 
 /* Moves the marker at NODE back onto the edges whose paths have not just passed another. */
-static bool avoid_second_marker(struct proof *proof, const struct region_node *node,
-				const struct site_candidate *candidate)
+static bool avoid_second_stmt(struct proof *proof, const struct region_node *node,
+			      const struct site_candidate *candidate)
 {
 	size_t before = proof->candidates->nr;
 
 	graph__for_each_edge_to(edge, proof->graph, node->insn) {
 		const struct flow_insn *from = &proof->insns[edge->from];
 
-		if (region__state_after(proof->region, edge->from) & PATH_MARKED)
+		if (region__state_after(proof->region, edge->from) & PATH_PASSED_STMT)
 			continue;
 		if (!has_one_successor(from) || from->kind == INSN_CALL ||
 		    !nearby_insn__add_before(proof->body, candidate, edge->from,
@@ -309,40 +309,39 @@ static bool avoid_second_marker(struct proof *proof, const struct region_node *n
 /* Whether every path through NODE goes on to a call or store of the instance. */
 static bool leads_to_effect(const struct proof *proof, const struct region_node *node)
 {
-	const struct region_node *witness = next_witness(proof, node);
+	const struct region_node *pinned = next_pinned(proof, node);
 
-	return witness && witness->effect && witness->effect != INSN_BRANCH;
+	return pinned && pinned->effect && pinned->effect != INSN_BRANCH;
 }
 
 /*
  * A marker takes no space. One at the end of a block has the address of the next block, and so
  * seems to lie on the other paths to that block too.
  */
-static void place_marker(struct proof *proof, const struct line_row *marker, bool is_only)
+static void place_stmt(struct proof *proof, const struct line_row *stmt, bool is_only)
 {
 	const struct flow *flow = body__flow(proof->body);
-	const struct region_node *node =
-		region__node(proof->region, flow__find(flow, marker->addr));
+	const struct region_node *node = region__node(proof->region, flow__find(flow, stmt->addr));
 	struct site_candidate candidate = *proof->model;
 
-	candidate.addr = candidate.scope.pc = marker->addr;
-	candidate.scope.view = marker->view;
+	candidate.addr = candidate.scope.pc = stmt->addr;
+	candidate.scope.view = stmt->view;
 	if (!node ||
 	    graph__nr_edges_to(proof->graph, node->insn) + (node->insn == flow->entry) < 2) {
 		nearby_insn__add(proof->body, &candidate, proof->candidates);
 		return;
 	}
-	if (node->is_member && is_on_cycle(proof, node, ROLE_WITNESS)) {
+	if (node->is_member && is_on_cycle(proof, node, ROLE_PINNED)) {
 		struct path_filter entries = { .loop = node->visit };
-		bool is_moved = try_edges(proof, node, &entries, marker->view);
+		bool is_moved = try_edges(proof, node, &entries, stmt->view);
 
 		/* Another marker may be the first turn of a loop that is the caller's after all. */
 		if (!is_moved || !is_only)
 			doubt(proof, "a loop leads back to its first instruction");
 		if (is_moved)
 			return;
-	} else if (node->before & PATH_MARKED) {
-		if (avoid_second_marker(proof, node, &candidate))
+	} else if (node->before & PATH_PASSED_STMT) {
+		if (avoid_second_stmt(proof, node, &candidate))
 			return;
 		doubt(proof, DOUBT_JOIN);
 	} else if ((node->before & (PATH_INSIDE | PATH_LATE | PATH_OPENED)) ||
@@ -353,16 +352,16 @@ static void place_marker(struct proof *proof, const struct line_row *marker, boo
 }
 
 /* Whether NODE runs on into a marker, above which the compiler has moved it. */
-static bool precedes_marker(struct proof *proof, const struct region_node *node)
+static bool precedes_stmt(struct proof *proof, const struct region_node *node)
 {
 	size_t nr = 0;
 
-	array__for_each(marker, &proof->region->nodes) {
+	array__for_each(stmt, &proof->region->nodes) {
 		u32 visit;
 
-		if ((!marker->has_marker && !marker->has_other_marker) || nr++ >= MAX_STEPS)
+		if ((!stmt->has_stmt && !stmt->has_other_stmt) || nr++ >= MAX_STEPS)
 			continue;
-		visit = region__visit_before(proof->region, marker, ROLE_FOREIGN);
+		visit = region__visit_before(proof->region, stmt, ROLE_FOREIGN);
 		if (node->visit == visit)
 			return true;
 	}
@@ -374,15 +373,15 @@ static bool precedes_marker(struct proof *proof, const struct region_node *node)
  * call too, if its first test was folded away. But it may also be other code that ends alike and
  * was merged with the instance's, so no probe is right for certain.
  */
-static void add_lost_start(struct proof *proof, const struct region_node *witness)
+static void add_lost_start(struct proof *proof, const struct region_node *pinned)
 {
-	bool is_first = witness->role == ROLE_WITNESS && is_like_first(proof, witness);
+	bool is_first = pinned->role == ROLE_PINNED && is_like_first(proof, pinned);
 
-	if (precedes_marker(proof, witness))
+	if (precedes_stmt(proof, pinned))
 		return;
-	if (is_first && (witness->before & PATH_OUTSIDE))
-		probe_witness(proof, witness, PATH_OUTSIDE);
-	if (!is_first || witness->before != PATH_OUTSIDE)
+	if (is_first && (pinned->before & PATH_OUTSIDE))
+		probe_pinned(proof, pinned, PATH_OUTSIDE);
+	if (!is_first || pinned->before != PATH_OUTSIDE)
 		doubt(proof, "a path enters it without passing a marker");
 }
 
@@ -400,27 +399,27 @@ static bool starts_statement(const struct proof *proof, const struct region_node
 	return false;
 }
 
-static bool is_reached_unmarked(const struct proof *proof, const struct region_node *node)
+static bool is_reached_without_stmt(const struct proof *proof, const struct region_node *node)
 {
-	if (node->has_marker || node->has_other_marker)
+	if (node->has_stmt || node->has_other_stmt)
 		return false;
 	if (node->role == ROLE_OWN)
 		return node->before == PATH_OUTSIDE && starts_statement(proof, node);
-	return node->role == ROLE_WITNESS && (node->before & (PATH_OUTSIDE | PATH_AWAY));
+	return node->role == ROLE_PINNED && (node->before & (PATH_OUTSIDE | PATH_AWAY));
 }
 
-static void place_with_markers(struct proof *proof, const struct line_rows *markers)
+static void place_with_stmts(struct proof *proof, const struct line_rows *stmts)
 {
-	array__for_each(marker, markers)
-		place_marker(proof, marker, markers->nr == 1);
+	array__for_each(stmt, stmts)
+		place_stmt(proof, stmt, stmts->nr == 1);
 	find_firsts(proof, PATH_OPENED);
 	array__for_each(node, &proof->region->nodes) {
-		if (is_reached_unmarked(proof, node))
+		if (is_reached_without_stmt(proof, node))
 			add_lost_start(proof, node);
 	}
 }
 
-void region_cut__add_starts(struct region *region, const struct line_rows *markers,
+void region_cut__add_starts(struct region *region, const struct line_rows *stmts,
 			    const struct site_candidate *model, struct site_candidates *candidates)
 {
 	struct proof proof = { .region = region,
@@ -431,11 +430,11 @@ void region_cut__add_starts(struct region *region, const struct line_rows *marke
 			       .candidates = candidates };
 	size_t before = candidates->nr;
 
-	if (region->is_marked)
-		place_with_markers(&proof, markers);
+	if (region->has_stmts)
+		place_with_stmts(&proof, stmts);
 	else
-		place_without_markers(&proof);
-	if (candidates->nr == before && !region->is_marked) {
+		place_without_stmts(&proof);
+	if (candidates->nr == before && !region->has_stmts) {
 		doubt(&proof, "the compiler has left it no code of its own that shows a call");
 		nearby_insn__add(proof.body, model, candidates);
 	}

@@ -160,7 +160,7 @@ static u32 find_instance(struct body *body, const struct line_row *row, const ch
 	bool may_nest = die__language(&body->instance.function) != LANGUAGE_C;
 	const struct body_instances *instances = body__instances(body);
 	const struct body_instance *best = NULL;
-	u64 limit = body__has_markers(body) ? may_nest : 0;
+	u64 limit = body__has_stmts(body) ? may_nest : 0;
 
 	for (int pass = 0; pass < 2 && !best; pass++) {
 		array__for_each(instance, instances) {
@@ -168,7 +168,7 @@ static u32 find_instance(struct body *body, const struct line_row *row, const ch
 			Dwarf_Die die = instance->die;
 
 			if (instance->decl_line > row->line ||
-			    (!pass && (may_nest || !body__has_markers(body)) &&
+			    (!pass && (may_nest || !body__has_stmts(body)) &&
 			     remoteness(instance, row) > limit))
 				continue;
 			if (best && (instance->decl_line < best->decl_line ||
@@ -271,30 +271,29 @@ static bool loops_in_line(struct body *body, const struct hit *hits, size_t nr, 
 	       flow__repeats_within(body__flow(body), members, start);
 }
 
-static void add_marked_starts(struct body *body, const struct hit *hits, size_t nr, u32 column,
-			      const struct site_candidate *model,
-			      struct site_candidates *candidates)
+static void add_stmt_starts(struct body *body, const struct hit *hits, size_t nr, u32 column,
+			    const struct site_candidate *model, struct site_candidates *candidates)
 {
 	__autofree bool *is_start = xcalloc(nr, sizeof(*is_start));
-	__autoarray struct line_rows markers = { 0 };
-	size_t nr_markers = 0;
+	__autoarray struct line_rows stmts = { 0 };
+	size_t nr_stmts = 0;
 
 	for (size_t i = 0; i < nr; i++) {
 		is_start[i] = hits[i].row.is_stmt && hits[i].row.column == column;
-		nr_markers += is_start[i];
+		nr_stmts += is_start[i];
 	}
-	for (size_t i = 0; i < nr && nr_markers > 1; i++)
+	for (size_t i = 0; i < nr && nr_stmts > 1; i++)
 		if (hits[i].row.is_stmt && hits[i].row.column == column)
 			drop_continuations(body, hits, nr, i, is_start);
 	for (size_t i = 0; i < nr; i++)
 		if (is_start[i])
-			array__add(&markers, hits[i].row);
-	duplicate_stmts__drop(body, &markers, false);
-	array__for_each(marker, &markers) {
+			array__add(&stmts, hits[i].row);
+	duplicate_stmts__drop(body, &stmts, false);
+	array__for_each(stmt, &stmts) {
 		struct site_candidate candidate = *model;
 
-		candidate.addr = candidate.scope.pc = marker->addr;
-		candidate.scope.view = marker->view;
+		candidate.addr = candidate.scope.pc = stmt->addr;
+		candidate.scope.view = stmt->view;
 		if (loops_in_line(body, hits, nr, candidate.addr))
 			candidate.doubt = "a loop within the line leads back to it";
 		nearby_insn__add(body, &candidate, candidates);
@@ -323,12 +322,12 @@ static void add_starts(struct body *body, const char *path, const struct hit *hi
 			instance_starts__add(body, &instance, candidates);
 		return;
 	}
-	if (body__has_markers(body)) {
+	if (body__has_stmts(body)) {
 		for (size_t i = 0; i < nr; i++)
 			if (hits[i].row.is_stmt)
 				column = min(column, hits[i].row.column);
 		model.doubt = doubt__of_line(body, nested, path, &hits->row);
-		add_marked_starts(body, hits, nr, column, &model, candidates);
+		add_stmt_starts(body, hits, nr, column, &model, candidates);
 		return;
 	}
 	members = insns_of_line(body, hits, nr);
@@ -347,7 +346,7 @@ static bool is_wanted(const struct statement_search *search, struct body *body, 
 static void search_function(struct statement_search *search, struct body *body, struct hit *hits,
 			    size_t nr)
 {
-	bool has_markers = body__has_markers(body);
+	bool has_stmts = body__has_stmts(body);
 
 	for (size_t i = 0; i < nr; i++)
 		hits[i].instance = find_instance(body, &hits[i].row, search->paths.v[hits[i].path]);
@@ -365,7 +364,7 @@ static void search_function(struct statement_search *search, struct body *body, 
 			continue;
 		search->last_with_code = max(search->last_with_code, first->row.line);
 		/* These are stray instructions of a statement that starts elsewhere. */
-		if (has_markers && !has_statement)
+		if (has_stmts && !has_statement)
 			continue;
 		if (search->lines)
 			array__add(search->lines, first->row.line);

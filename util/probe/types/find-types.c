@@ -157,7 +157,7 @@ static void search_everywhere(struct type_search *search, struct debuginfo *info
 	__autoarray struct die_list roots = { 0 };
 
 	search_file(search, info->image.dwarf);
-	search_file(search, info->common.dwarf);
+	search_file(search, info->alt.dwarf);
 	debuginfo__list_split_units(info, &roots);
 	array__for_each(root, &roots)
 		search_scope(search, root, 0);

@@ -6,7 +6,7 @@
 #include "probe/var/argument.h"
 
 #include "dwarf/producer.h"
-#include "probe/var/expr.h"
+#include "probe/var/dwarf-expr.h"
 #include "probe/var/passing.h"
 #include "probe/var/scalar.h"
 
@@ -39,7 +39,7 @@ static struct expr_summary summarize(const struct location *location)
 	struct expr_summary summary = { .reg = -1 };
 
 	for (const Dwarf_Op *op = location->ops; op < end; op++) {
-		s64 reg = max(base_register(op), expr__register(op));
+		s64 reg = max(base_register(op), dwarf_expr__register(op));
 		bool is_frame = op->atom == DW_OP_fbreg ||
 				(base_register(op) >= 0 &&
 				 site_frame__is_pointed_to_by(location->frame, reg));
@@ -76,7 +76,7 @@ static bool is_shared(const struct location *location, Dwarf_Die *parameter, s64
 					   &ops, &nr, 1) != 1)
 			continue;
 		for (size_t i = 0; i < nr; i++)
-			if (expr__register(&ops[i]) == reg)
+			if (dwarf_expr__register(&ops[i]) == reg)
 				return true;
 	}
 	return false;
@@ -132,10 +132,10 @@ static bool others_agree(const struct location *location, Dwarf_Die *function)
 		    dwarf_getlocation_addr(die__location(&other, DW_AT_location, &attr),
 					   location->frame->site->function_addr, &ops, &nr,
 					   1) != 1 ||
-		    nr != 1 || expr__register(ops) < 0)
+		    nr != 1 || dwarf_expr__register(ops) < 0)
 			continue;
 		reg = conventional_register(function, &other);
-		if (reg >= 0 && reg != expr__register(ops))
+		if (reg >= 0 && reg != dwarf_expr__register(ops))
 			return false;
 	}
 	return true;

@@ -18,7 +18,7 @@
 
 #include <inttypes.h>
 
-#include "probe/var/expr.h"
+#include "probe/var/dwarf-expr.h"
 #include "probe/var/scalar.h"
 
 #define NO_BOUNDS "is in an array whose bounds are not yet computed here, or are optimized out"
@@ -164,7 +164,7 @@ static void push_term(struct array_access *array, struct term *term, struct type
 	} else if (term->kind == TERM_COMPUTED && !dwarf_getlocation(&term->attr, &ops, &nr) &&
 		   (array->has_descriptor || is_in_function(frame, &array->type.die) ||
 		    die__is_fortran(&frame->site->scope->instance.die))) {
-		expr__push_for_object(frame, &term->attr, ops, nr, &object);
+		dwarf_expr__push_for_object(frame, &term->attr, ops, nr, &object);
 		if (type && type__as_scalar(type, &scalar))
 			emit__extract(&frame->out, 0, 8 * scalar.size, scalar.kind == VALUE_SIGNED);
 	} else {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/var/enclosing.h"
 
-#include "probe/var/expr.h"
+#include "probe/var/dwarf-expr.h"
 
 #define MAX_SCOPES 32
 #define MAX_USED_NAMESPACES 64
@@ -175,7 +175,7 @@ static bool is_lasting(Dwarf_Die *die)
 	if (dwarf_hasattr(die, DW_AT_const_value) || dwarf_hasattr(die, DW_AT_declaration))
 		return true;
 	return !dwarf_getlocation(dwarf_attr(die, DW_AT_location, &attr), &ops, &nr) &&
-	       expr__is_address(ops, nr);
+	       dwarf_expr__is_address(ops, nr);
 }
 
 /* Moves DIE to the scope in which the source declares it. */

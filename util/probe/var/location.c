@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/var/location.h"
 
-#include "probe/var/expr.h"
+#include "probe/var/dwarf-expr.h"
 
 #define OPTIMIZED_OUT "is optimized out"
 #define WHOLE_OBJECT (1ULL << 62)
@@ -72,9 +72,9 @@ static bool find_in_list(struct debuginfo *info, Dwarf_Die *variable, Dwarf_Attr
 		bool has_started = start < pc || (start == pc && start_view <= view);
 		bool goes_on = pc < end || (pc == end && view < end_view);
 		bool is_current = has_started && goes_on;
-		bool is_nearby =
-			at_marker && !found && start == pc &&
-			(has_started ? end_view == view : nr == 1 && expr__register(entry) >= 0);
+		bool is_nearby = at_marker && !found && start == pc &&
+				 (has_started ? end_view == view :
+						nr == 1 && dwarf_expr__register(entry) >= 0);
 
 		if (views.failed || !(is_current || is_nearby))
 			continue;
@@ -187,7 +187,7 @@ static bool is_in_memory(const struct location_piece *piece)
 {
 	const Dwarf_Op *last = &piece->ops[piece->nr_ops - 1];
 
-	return expr__register(piece->ops) < 0 && last->atom != DW_OP_stack_value &&
+	return dwarf_expr__register(piece->ops) < 0 && last->atom != DW_OP_stack_value &&
 	       last->atom != DW_OP_implicit_value && !is_implicit_pointer(last);
 }
 
@@ -267,7 +267,7 @@ static void load_piece(struct location *location, const struct location_piece *p
 	}
 	first_bit += piece->source_bit;
 	if (is_in_memory(piece)) {
-		expr__push(location->frame, &location->attr, ops, piece->nr_ops);
+		dwarf_expr__push(location->frame, &location->attr, ops, piece->nr_ops);
 		read_bits(out, first_bit, nr_bits, is_signed, 0);
 	} else if (is_implicit_pointer(ops)) {
 		emit__fail(out, "is optimized out, though what it points to may be read");
@@ -276,11 +276,12 @@ static void load_piece(struct location *location, const struct location_piece *p
 			block.length = 0;
 		push_block_bits(out, &block, first_bit, nr_bits, is_signed);
 	} else {
-		if (expr__register(ops) >= 0)
-			site_frame__push_value(location->frame, expr__register(ops),
+		if (dwarf_expr__register(ops) >= 0)
+			site_frame__push_value(location->frame, dwarf_expr__register(ops),
 					       min(DIV_ROUND_UP(first_bit + nr_bits, 8), 8UL));
 		else
-			expr__push_value(location->frame, &location->attr, ops, piece->nr_ops - 1);
+			dwarf_expr__push_value(location->frame, &location->attr, ops,
+					       piece->nr_ops - 1);
 		if (first_bit > 64 - nr_bits)
 			emit__fail(out, OPTIMIZED_OUT);
 		else
@@ -378,6 +379,6 @@ void location__push_address(struct location *location)
 		emit__fail(out, "is not in memory, so it has no address");
 		return;
 	}
-	expr__push(location->frame, &location->attr, piece.ops, piece.nr_ops);
+	dwarf_expr__push(location->frame, &location->attr, piece.ops, piece.nr_ops);
 	emit__add(out, location->offset);
 }

@@ -14,8 +14,8 @@
 #include "probe/var/argument.h"
 #include "probe/var/array.h"
 #include "probe/var/declared.h"
+#include "probe/var/dwarf-expr.h"
 #include "probe/var/enclosing.h"
-#include "probe/var/expr.h"
 #include "probe/var/result.h"
 #include "probe/var/scalar.h"
 #include "probe/var/site-scope.h"
@@ -429,7 +429,7 @@ static void check_lasting(struct value_walk *walk)
 	const struct location *location = &walk->location;
 
 	if (walk->query->at_return && !(location->kind == LOCATION_DESCRIBED &&
-					expr__is_address(location->ops, location->nr_ops))) {
+					dwarf_expr__is_address(location->ops, location->nr_ops))) {
 		fetch__release(walk->frame.out.fetch);
 		emit__fail(&walk->frame.out, "is gone when the function returns");
 	}

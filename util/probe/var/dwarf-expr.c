@@ -4,7 +4,7 @@
  * type, which a fetch's have not: those are kept extended to 64 bits after each operation. A fetch
  * has no branches, so an expression cannot run for ever, and one that branches is not translated.
  */
-#include "probe/var/expr.h"
+#include "probe/var/dwarf-expr.h"
 
 #include "dwarf/producer.h"
 
@@ -26,7 +26,7 @@ struct evaluator {
 	const struct expr_object *object; /* or NULL */
 };
 
-s64 expr__register(const Dwarf_Op *op)
+s64 dwarf_expr__register(const Dwarf_Op *op)
 {
 	if (op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31)
 		return op->atom - DW_OP_reg0;
@@ -112,8 +112,8 @@ static void push_entry_value(struct evaluator *eval, const Dwarf_Op *op)
 	else if (eval->in_entry_value || dwarf_getlocation_attr(eval->attr, op, &attr) ||
 		 dwarf_getlocation(&attr, &ops, &nr) || !nr)
 		emit__fail(eval->out, CORRUPT);
-	else if (nr == 1 && expr__register(ops) >= 0)
-		emit__reg(eval->out, expr__register(ops));
+	else if (nr == 1 && dwarf_expr__register(ops) >= 0)
+		emit__reg(eval->out, dwarf_expr__register(ops));
 	else
 		run(&inner, ops, nr);
 }
@@ -399,13 +399,14 @@ static void run(struct evaluator *eval, const Dwarf_Op *ops, size_t nr)
 	}
 }
 
-void expr__push(struct site_frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops, size_t nr)
+void dwarf_expr__push(struct site_frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops,
+		      size_t nr)
 {
 	run(&(struct evaluator){ .frame = frame, .out = &frame->out, .attr = attr }, ops, nr);
 }
 
-void expr__push_value(struct site_frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops,
-		      size_t nr)
+void dwarf_expr__push_value(struct site_frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops,
+			    size_t nr)
 {
 	struct evaluator eval = {
 		.frame = frame,
@@ -417,13 +418,13 @@ void expr__push_value(struct site_frame *frame, Dwarf_Attribute *attr, const Dwa
 	run(&eval, ops, nr);
 }
 
-void expr__push_for_object(struct site_frame *frame, Dwarf_Attribute *attr, const Dwarf_Op *ops,
-			   size_t nr, const struct expr_object *object)
+void dwarf_expr__push_for_object(struct site_frame *frame, Dwarf_Attribute *attr,
+				 const Dwarf_Op *ops, size_t nr, const struct expr_object *object)
 {
 	run(&(struct evaluator){ frame, &frame->out, attr, .object = object }, ops, nr);
 }
 
-bool expr__is_address(const Dwarf_Op *ops, size_t nr)
+bool dwarf_expr__is_address(const Dwarf_Op *ops, size_t nr)
 {
 	return nr == 1 && (ops->atom == DW_OP_addr || ops->atom == DW_OP_addrx ||
 			   ops->atom == DW_OP_GNU_addr_index);
