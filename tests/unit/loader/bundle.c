@@ -1,16 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/codegen/bundle.h"
 
+#include "../lib/bpf-vm.h"
 #include "../lib/harness.h"
+#include "arch/regs.h"
 
-/* The variant that the prologue would choose. */
-static const struct probe_site *dispatch(const struct bundle *bundle, u64 address)
+static void emit_constant(struct insns *code, const struct probe_site *variant,
+			  const void *arg __maybe_unused)
 {
-	array__for_each(key, &bundle->keys) {
-		if (key->low_bits == address % 4096)
-			return bundle->variants.v[key->variant];
+	emit_const(code, R0, variant->fetches->ops.v[0].value);
+}
+
+/* Runs the emitted dispatch at each site, in a file that is mapped at a random address. */
+static bool fetches_own_constant(const struct bundle *bundle)
+{
+	__autoarray struct insns code = { 0 };
+	u64 base = random__below(1ULL << 34) * 4096;
+	BPF_VM(vm);
+
+	emit_alu(&code, BPF_MOV, R6, R1);
+	bundle__emit_dispatch(bundle, &code, R6, emit_constant, NULL);
+	emit(&code, INSN_EXIT, R0, R0, 0, 0);
+	array__for_each(site, &bundle->sites) {
+		bpf_vm__set_reg(&vm, arch__ip_reg(), base + (*site)->file_off);
+		if (!EXPECT_EQ(bpf_vm__run(&vm, &code), (*site)->fetches->ops.v[0].value))
+			return false;
 	}
-	return bundle->variants.v[0];
+	return true;
 }
 
 TEST(each_site_is_in_one_bundle_and_gets_its_own_fetch)
@@ -36,10 +52,7 @@ TEST(each_site_is_in_one_bundle_and_gets_its_own_fetch)
 		bundles__make(&bundles, probe, 0, NULL);
 		array__for_each(bundle, &bundles) {
 			nr_seen += bundle->sites.nr;
-			array__for_each(site, &bundle->sites)
-				REQUIRE(EXPECT(
-					fetch__equal(dispatch(bundle, (*site)->file_off)->fetches,
-						     (*site)->fetches)));
+			REQUIRE(fetches_own_constant(bundle));
 		}
 		REQUIRE(EXPECT_EQ(nr_seen, nr_sites) && EXPECT(bundles.nr <= 16));
 	}
