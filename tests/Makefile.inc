@@ -30,6 +30,9 @@ $(UNIT_LIB): $(patsubst %.c,$(O)/%.o,$(wildcard tests/unit/lib/*.c))
 	$(call say,AR,$@)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 
+# Tests probe the variables of the tools, whatever CFLAGS has.
+$(TEST_TOOLS:%=%.o): private BASE_CFLAGS += -g
+
 $(UNIT_TESTS): $(UNIT_LIB)
 $(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(O)/libutil.a
 	$(call say,LINK,$@)

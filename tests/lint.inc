@@ -20,6 +20,7 @@ lint-layout:
 	$(Q)tests/scripts/check-includes
 	$(Q)tests/scripts/check-names
 	$(Q)tests/scripts/check-arch
+	$(Q)tests/scripts/check-sleeps
 
 lint-files: $(LINT_C:%=$(LINT_DIR)/%.format) $(LINT_SH:%=$(LINT_DIR)/%.shellcheck) \
 	$(patsubst %,$(LINT_DIR)/%.tidy,$(filter %.c,$(LINT_C)))

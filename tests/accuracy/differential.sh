@@ -9,10 +9,10 @@ test_description='made-up programs: no wrong value, and no wrong count without a
 while read -r build least moved; do
 	test_expect_success "$build" '
 		python3 "$SOURCE_DIR/tests/accuracy/differential.py" --seeds 1-3 --build "$build" \
-			--least-share "$least" --least-moved "${moved:-0}" | tee "$build.out" &&
-		expect_grep "^$build: 0 faults" "$build.out"
+			--least-share "$least" --least-moved "${moved:-0}" | tee "$TEST_ROOT/$build.out" &&
+		expect_grep "^$build: 0 faults" "$TEST_ROOT/$build.out"
 	' </dev/null
-	sed -n '$s/^/# note: /p' "$build.out"
+	sed -n '$s/^/# note: /p' "$TEST_ROOT/$build.out"
 done <<EOF
 gcc-O0 100
 gcc-O2 80

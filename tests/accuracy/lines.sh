@@ -5,8 +5,8 @@ test_description='made-up programs: lines count exactly without optimisation, an
 
 test_expect_success 'every line of two programs, with gcc and clang' '
 	python3 "$SOURCE_DIR/tests/accuracy/lines.py" --seeds 34-35 --build gcc-O0 --build gcc-O2 \
-		--build clang-O0 --build clang-O2 --most-silent 4 >tallies
+		--build clang-O0 --build clang-O2 --most-silent 4 >"$TEST_ROOT/tallies"
 '
-sed 's/^/# note: /' tallies
+sed 's/^/# note: /' "$TEST_ROOT/tallies"
 
 test_done

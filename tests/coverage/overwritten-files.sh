@@ -5,7 +5,7 @@ test_description='a probed file that is overwritten in place'
 . "$SOURCE_DIR/tests/lib/pages.sh"
 . "$SOURCE_DIR/tests/lib/record.sh"
 
-test_expect_success 'set up' '
+test_setup '
 	write_caller &&
 	gcc -O2 -g -o old caller.c -xc - <<<"long f(long x) { return x + 1; }" &&
 	gcc -O2 -g -o new caller.c -xc - <<<"long f(long x) { return x * 1000; }"

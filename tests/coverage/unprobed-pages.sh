@@ -4,7 +4,7 @@ test_description='a process that does not run the probed pages is named, with th
 . "$(dirname "$0")/../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/pages.sh"
 
-test_expect_success 'set up' '
+test_setup '
 	write_caller &&
 	gcc -O2 -c caller.c &&
 	build_library v1/libf.so.1 1 &&

@@ -11,7 +11,7 @@ chosen() {
 		expect_hits 10
 }
 
-test_expect_success 'set up' '
+test_setup '
 	write_caller &&
 	gcc -O2 -c caller.c &&
 	for n in 1 2 3; do build_library v$n/libf.so.1 $n || return 1; done &&
@@ -46,8 +46,9 @@ test_expect_success '$ORIGIN is where the program really is' '
 '
 
 test_expect_success 'a library that another library needs is found by the rules for that one' '
-	gcc -shared -fPIC -Dmain=run -o v3/libmid.so caller.c v1/libf.so.1 -Wl,-rpath,\$ORIGIN/../v2 &&
-	build_workload indirect v3/libmid.so -Wl,-rpath,"$PWD/v3" <<<"int run(int); int main(void) { run(1); }" &&
+	mkdir mid && cp v3/libf.so.1 mid &&
+	gcc -shared -fPIC -Dmain=run -o mid/libmid.so caller.c v1/libf.so.1 -Wl,-rpath,\$ORIGIN/../v2 &&
+	build_workload indirect mid/libmid.so -Wl,-rpath,"$PWD/mid" <<<"int run(int); int main(void) { run(1); }" &&
 	chosen 2 ./indirect
 '
 
@@ -132,9 +133,12 @@ test_expect_success 'a version that lacks the function is named, and the others 
 	expect_grep "^warning: .*process $old uses is not probed" stderr
 '
 
+test_setup 'a program that has f() itself' '
+	gcc -O2 -o whole caller.o -xc - <<<"long f(long x) { return x; }"
+'
+
 test_expect_success 'paths through /proc/PID work with -p, for a process with mounts of its own' '
 	mkdir private &&
-	gcc -O2 -o whole caller.o -xc - <<<"long f(long x) { return x; }" &&
 	for path in exe "root$PWD/private/w" cwd/private/w; do
 		start_waiting unshare -m sh -c "mount -t tmpfs none private && cp whole private/w && exec private/w \$0" &&
 		perf-bpf probe -p $pids -x /proc/$pids/$path -D f >definition &&

@@ -17,6 +17,7 @@ test_expect_success 'the slow statement is named, and no other' '
 '
 
 test_expect_success 'the large allocations of xz have a whole stack' '
+	extract_recipe sql &&
 	recipe allocations &&
 	expect_eq "$(grep "in total" out)" "80228779 in total, 100.00%, in xz" &&
 	expect_eq "$(grep -v + out | tail -n +2 | xargs)" \

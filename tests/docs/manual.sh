@@ -4,6 +4,7 @@ test_description='the program and its manual agree'
 . "$(dirname "$0")/../lib/test.sh"
 
 manual=$SOURCE_DIR/Documentation
+commands=$(perf-bpf -h | sed -nE 's/^  ([a-z]+) .*/\1/p' | grep -vx version | sort)
 
 # entries HEADING-REGEX PAGE: the terms of the lists under those headings, sorted.
 entries() {
@@ -20,11 +21,12 @@ example_commands() {
 test_expect_success 'the help, perf-bpf(1) and the pages have the same commands' '
 	perf-bpf -h | sed -nE "s/^  ([a-z]+) .*/\1/p" | sort >all &&
 	entries COMMANDS perf-bpf | test_cmp all - &&
-	grep -vx version all >commands &&
+	echo "$commands" >commands &&
+	expect_grep -x record commands &&
 	ls "$manual" | sed -n "s/^perf-bpf-\(.*\)\.adoc$/\1/p" | test_cmp commands -
 '
 
-for command in $(<commands); do
+for command in $commands; do
 	test_expect_success "$command: the page has the options and values of -h, and no others" '
 		help_options "$command" >help &&
 		entries OPTIONS "perf-bpf-$command" | grep ^- >page &&

@@ -60,14 +60,16 @@ for level in -O0 '-O2 -fno-inline -fno-ipa-cp -fno-ipa-sra'; do
 done
 
 test_expect_success 'bounds that the function computes are used, or said to be gone' '
+	gfortran -w -O2 -fno-inline -fno-ipa-cp -fno-ipa-sra -g -o grid grid.f90 &&
 	sized="sized=grid.f90:21 adj[2][4] adj[1][6]" &&
 	expect_error "bounds are not yet computed here, or are optimized out" \
 		perf-bpf probe -x ./grid -D "$sized" &&
-	gfortran -w -O0 -g -o grid grid.f90 &&
+	gfortran -w -O0 -g -o grid grid.f90 && ./grid >printed &&
 	record_probes ./grid "$sized" -- ./grid && expect_printed 3 sized
 '
 
 test_expect_success 'an index beyond a constant bound is an error, and beyond another a failed read' '
+	gfortran -w -O0 -g -o grid grid.f90 &&
 	expect_error "starts at 1, so there is no [0]" perf-bpf probe -x ./grid -D "fixed a[0]" &&
 	expect_error "ends at 2, so there is no [3]" perf-bpf probe -x ./grid -D "fixed m[3][1]" &&
 	expect_error "needs 2 indexes" perf-bpf probe -x ./grid -D "fixed m[1]" &&

@@ -127,6 +127,7 @@ for compiler in gcc clang; do
 done
 
 test_expect_success 'JSON has the mark on those rows, and a count of several functions has it too' '
+	clang -O2 -g -o folded folded.c &&
 	perf-bpf trace --json --probe "exec=./folded;e=op_*" --by func -o rows.json -- ./folded &&
 	expect_eq "$(jq -c "[.by.func, .doubtful]" rows.json | sort | xargs)" "[op_real,null] [op_twice,true]" &&
 	perf-bpf trace --json --probe "exec=./folded;e=op_*" --count -o rows.json -- ./folded &&
@@ -151,6 +152,7 @@ test_expect_success 'the warnings of a large glob come once for each kind' '
 '
 
 test_expect_success '-v gives each reason' '
+	clang -O2 -g -o folded folded.c &&
 	perf-bpf probe -v -x ./folded -D "e=op_*" 2>stderr &&
 	expect_grep "at op_nothing .*: nothing uses its code" stderr &&
 	expect_grep "at op_twice .*: so little is left of it" stderr

@@ -98,10 +98,13 @@ tie() {
 	done <knots
 }
 
-test_expect_success 'types and origins that lead to themselves end in an error' '
+test_setup 'an undamaged program in one file' '
 	cat handle.c main.c | sed "/^struct request request/s/^/typedef struct request alias; alias other;\n/" |
 		awk "!/#include/ || !seen++" >whole.c &&
-	gcc -O2 -g -o sound whole.c &&
+	gcc -O2 -g -o sound whole.c
+'
+
+test_expect_success 'types and origins that lead to themselves end in an error' '
 	cp sound knotted && tie knotted DW_TAG_typedef DW_AT_type &&
 	expect_error "has no members" perf-bpf probe -x ./knotted -D "handle other.id" &&
 	cp sound knotted && tie knotted DW_TAG_pointer_type DW_AT_type &&
@@ -129,14 +132,19 @@ ask_libc() {
 	perf-bpf probe -v -x libc -D "malloc bytes" >answer 2>stderr && cmp answer first
 }
 
+fill_cache() {
+	rm -rf "$XDG_CACHE_HOME/perf-bpf/dwarf" && perf-bpf probe -x libc -D "malloc bytes" >first
+}
+
 test_expect_success 'the index and the sections are cached, and used' '
-	perf-bpf probe -x libc -D "malloc bytes" >first &&
+	fill_cache &&
 	ask_libc &&
 	expect_eq "$(grep -c "using the cache.s" stderr)" 2 &&
 	expect_eq "$(stat -c %a "$XDG_CACHE_HOME"/perf-bpf/dwarf/* | xargs)" "600 600"
 '
 
 test_expect_success 'an entry that is damaged, cut or not ours is made again' '
+	fill_cache &&
 	for harm in "truncate -s 5000" "truncate -s 0" "chown nobody" "chmod 666" \
 		"sed -i s/malloc/mallok/"; do
 		$harm "$XDG_CACHE_HOME"/perf-bpf/dwarf/* &&
@@ -146,6 +154,7 @@ test_expect_success 'an entry that is damaged, cut or not ours is made again' '
 '
 
 test_expect_success 'the cache keeps to its size, and can be done without' '
+	fill_cache &&
 	folder=$XDG_CACHE_HOME/perf-bpf/dwarf &&
 	rm "$folder"/* &&
 	truncate -s 300M "$folder/old" "$folder/new" && touch -d yesterday "$folder/old" &&

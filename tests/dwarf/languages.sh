@@ -307,6 +307,7 @@ for compiler in 'g++ -O2 -fno-ipa-sra' 'g++ -gdwarf-4' 'clang++ -O2'; do
 done
 
 test_expect_success 'a lambda sees the members, and "using" chooses a base where the DWARF has it' '
+	clang++ -O2 -std=c++17 -g -o hiding hiding.cc &&
 	record_probes ./hiding "lambda=operator() count" -- ./hiding &&
 	expect_fields lambda count=7 &&
 	expect_error "from both" perf-bpf probe -x ./hiding -D "chosen count" &&

@@ -55,10 +55,12 @@ test_expect_success 'members may come before the file or after it, and a header 
 '
 
 test_expect_success "a static that was optimised away still hides another file's global" '
+	gcc -O2 -g -o app main.c net/core.c disk/core.c &&
 	expect_error "optimized out" perf-bpf probe -x ./app -D "f hidden"
 '
 
 test_expect_success 'tables and filters follow the same rules' '
+	gcc -O2 -g -o app main.c net/core.c disk/core.c &&
 	expect_error "uid@core.c" perf-bpf trace --probe "exec=./app;f" --by uid -- ./app &&
 	perf-bpf trace --probe "exec=./app;f" --filter "twin@disk/core.c == 23 && pid != 12" \
 		--by uid@core.c -- ./app >out 2>stderr &&
@@ -66,7 +68,7 @@ test_expect_success 'tables and filters follow the same rules' '
 '
 
 test_expect_success 'without DWARF, the symbols tell the files apart' '
-	cp disk/core.c disk/other.c && gcc -O2 -o bare main.c net/core.c disk/other.c &&
+	mkdir copy && cp disk/core.c copy/other.c && gcc -O2 -o bare main.c net/core.c copy/other.c &&
 	expect_error "@uid@core.c" perf-bpf probe -x ./bare -D "f uid" &&
 	expect_error "@twin@other.c" perf-bpf probe -x ./bare -D "f @twin" &&
 	record_probes ./bare "f a=@twin@core.c:s32 b=@twin@other.c:s32 c=@config+8@core.c:s32" -- ./bare &&

@@ -271,6 +271,7 @@ test_expect_success 'nor are they where the DWARF has no columns' '
 '
 
 test_expect_success 'clang gives merged code no line, so it is refused' '
+	clang -O2 -g -o merged merged.c &&
 	expect_error "no statement starts" \
 		perf-bpf probe -x ./merged -D "merged.c:$(line_of "/* kept */" merged.c)"
 '
@@ -320,16 +321,19 @@ test_expect_success 'the rest of an inlined call, in a part that gcc split off, 
 '
 
 test_expect_success 'inlined copies can be left out' '
+	gcc -O3 -g -o calls calls.c &&
 	expect_eq "$(count_sites -x ./calls -D both)" 2 &&
 	expect_eq "$(count_sites -x ./calls --no-inlines -D both)" 1
 '
 
 test_expect_success 'a glob has inlined functions too, and a mistyped name their names' '
+	gcc -O3 -g -o calls calls.c &&
 	expect_eq "$(count_sites -x ./calls -D "count*n")" 1 &&
 	expect_error "did you mean countdown" perf-bpf probe -x ./calls -D contdown
 '
 
 test_expect_success 'a line without a statement names those around it' '
+	gcc -O3 -g -o calls calls.c &&
 	expect_error "no statement starts at calls.c:4" perf-bpf probe -x ./calls -D calls.c:4 &&
 	expect_grep "nearest lines that can be probed: .*3, 5, 7" stderr &&
 	expect_error "did you mean calls.c" perf-bpf probe -x ./calls -D cals.c:7 &&
@@ -413,6 +417,7 @@ test_expect_success 'a line of optimised code draws a notice, and nothing else d
 '
 
 test_expect_success 'a result that the compiler has dropped is not made up' '
+	gcc -O2 -g -fno-inline-functions-called-once -o clones clones.c &&
 	expect_error "no caller is seen to take it" perf-bpf probe -x ./clones -D "ignored%return \$retval" &&
 	clang -O2 -g -o clones clones.c &&
 	expect_error "no caller is seen to take it" perf-bpf probe -x ./clones -D "ignored%return \$retval" &&

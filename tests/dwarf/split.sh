@@ -86,6 +86,8 @@ clang -gdwarf-5|-gsplit-dwarf -fdebug-types-section|llvm-dwp
 EOF
 
 test_expect_success 'values are read through a package' '
+	build clang -gdwarf-5 -gsplit-dwarf -fdebug-types-section &&
+	llvm-dwp -e app -o app.dwp && rm ./*.dwo ./*.o &&
 	record_probes ./app "note r->id code" "line=handle.cc:8 n r->secret->pin" -- ./app &&
 	expect_fields note "id=7 code=1" "id=7 code=5" &&
 	expect_fields line "n=1 pin=1234"
@@ -106,13 +108,20 @@ test_expect_success 'so are .dwo files' '
 	mkdir away && mv app ./*.dwo away && answers away/app | sed "s|/away/|/|" | cmp - first
 '
 
+# build_beside_stale_package: ./app and its .dwo files, with the app.dwp of another build.
+build_beside_stale_package() {
+	build clang -gdwarf-5 -gsplit-dwarf && llvm-dwp -e app -o stale &&
+		build gcc -gdwarf-4 -gsplit-dwarf && mv stale app.dwp
+}
+
 test_expect_success "another build's package is named, and does not hide the .dwo files" '
-	build gcc -gdwarf-4 -gsplit-dwarf && cp moved/.debug/app.dwp . && answers &&
+	build_beside_stale_package && answers &&
 	rm handle.dwo &&
 	expect_error "lacks it or is from another build" perf-bpf probe -x ./app -D "handle n"
 '
 
 test_expect_success 'a package that is damaged, or is not a file, is named' '
+	build_beside_stale_package && rm handle.dwo &&
 	printf "\5\0\0\0\3\0\0\0\1\0\0\0\2\0\0\0" >index &&
 	objcopy --update-section .debug_cu_index=index app.dwp &&
 	expect_error "app.dwp'\'' is corrupt" perf-bpf probe -x ./app -D "handle n" &&

@@ -142,6 +142,7 @@ test_expect_success 'a mistake in an expression is named' '
 '
 
 test_expect_success 'a value that is not there yet says where it is' '
+	gcc -w -O0 -g -o values values.c opaque.c &&
 	refused "locals outer" "has no value yet" &&
 	expect_grep "available at locals:4" stderr &&
 	expect_grep "readable here: n$" stderr &&

@@ -5,7 +5,7 @@ test_description='the books are made of independent counts, so a fault in any of
 . "$SOURCE_DIR/tests/lib/faults.sh"
 
 # Each fault is real: the victim runs ./damage, which empties a map of the run that started it.
-test_expect_success 'set up' '
+test_setup '
 	prepare &&
 	cat >damage <<-\EOF &&
 	#!/bin/bash
@@ -69,7 +69,6 @@ test_expect_success 'counts that vanish from a profile show in both of its sums'
 '
 
 test_expect_success 'a hit whose program has not ended is neither kept nor filtered' '
-	cd "$WORK" &&
 	build_workload stuck -pthread <<-\EOF &&
 	#include <fcntl.h>
 	#include <linux/userfaultfd.h>

@@ -6,7 +6,7 @@ test_description='full disks, stopped readers, company, changing targets, limits
 . "$SOURCE_DIR/tests/lib/faults.sh"
 . "$SOURCE_DIR/tests/lib/multi.sh"
 
-test_expect_success 'set up' 'prepare'
+test_setup 'prepare'
 
 test_expect_success 'a disk that is full, or fills up' '
 	once record full_disk_run 0 &&

@@ -4,7 +4,7 @@ test_description='signals at random moments, from start-up to teardown'
 . "$(dirname "$0")/../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/faults.sh"
 
-test_expect_success 'set up' 'prepare'
+test_setup 'prepare'
 
 while read -r kind few all; do
 	! all_faults || few=$all

@@ -27,7 +27,7 @@ passes_through() {
 		test_cmp expected actual
 }
 
-test_expect_success 'set up' '
+test_setup '
 	build_workload w <<-\EOF &&
 	#include <stdlib.h>
 	#include <sys/wait.h>

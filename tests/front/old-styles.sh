@@ -27,7 +27,7 @@ expect_same_as_perf() {
 		script_text theirs.data >theirs && test_cmp theirs ours
 }
 
-test_expect_success 'set up' '
+test_setup '
 	build_workload w -fno-omit-frame-pointer <<-\EOF
 	#include <sys/wait.h>
 	#include <unistd.h>

@@ -11,10 +11,16 @@ ask() {
 	bounded perf-bpf probe "$@" -D "work amount"
 }
 
-test_expect_success 'a debug file that is a FIFO, a device or a file of /proc is not opened' '
+test_setup '
 	gcc -O2 -g -o whole waiter.c && objcopy --only-keep-debug whole good.debug &&
 	cp good.debug app.debug && objcopy -g --add-gnu-debuglink=app.debug whole app &&
-	ask -x ./app >answer && mkfifo fifo &&
+	rm app.debug && mkfifo fifo &&
+	gcc -O2 -g -gsplit-dwarf -c waiter.c && gcc -o split waiter.o && mv waiter.dwo good.dwo &&
+	cp whole first && cp whole second && dwz -m good.common -M "$PWD/common.debug" first second
+'
+
+test_expect_success 'a debug file that is a FIFO, a device or a file of /proc is not opened' '
+	cp good.debug app.debug && ask -x ./app >answer &&
 	for target in fifo /dev/zero /proc/self/status; do
 		ln -sf $target app.debug &&
 		expect_error "is not a regular file" ask -x ./app || return 1
@@ -22,8 +28,7 @@ test_expect_success 'a debug file that is a FIFO, a device or a file of /proc is
 '
 
 test_expect_success 'nor is such a .dwo file, which libdw would open by itself' '
-	gcc -O2 -g -gsplit-dwarf -c waiter.c && gcc -o split waiter.o &&
-	ask -x ./split >answer && mv waiter.dwo good.dwo &&
+	cp good.dwo waiter.dwo && ask -x ./split >answer &&
 	for target in fifo /dev/zero; do
 		ln -sf $target waiter.dwo &&
 		expect_error "waiter.dwo'\'' is not a regular file" ask -x ./split &&
@@ -32,12 +37,11 @@ test_expect_success 'nor is such a .dwo file, which libdw would open by itself' 
 '
 
 test_expect_success "nor dwz's common file, for probes or for inlined frames" '
-	cp whole first && cp whole second && dwz -m common.debug -M "$PWD/common.debug" first second &&
-	start ./first &&
-	profile --inline -p $pid sleep 0.3 && expect_grep "work;inner" out.folded &&
-	mv common.debug good.common && mkfifo common.debug &&
+	cp good.common common.debug && start ./first &&
+	profile --inline -p $pid await cpu $pid 50 && expect_grep "work;inner" out.folded &&
+	rm common.debug && mkfifo common.debug &&
 	expect_error "is not a regular file" ask -x ./first &&
-	timeout -s KILL 120 perf-bpf profile --inline -o out.folded -p $pid sleep 0.3 2>stderr &&
+	timeout -s KILL 120 perf-bpf profile --inline -o out.folded -p $pid await cpu $pid 50 2>stderr &&
 	expect_grep "is not a regular file" stderr && expect_grep "main;work" out.folded
 '
 
@@ -65,21 +69,21 @@ test_expect_success 'links and dots do not lead from a debug link out of the roo
 '
 
 test_expect_success 'a .dwo file is looked for in the root, and not on the machine' '
-	rm waiter.dwo && cp good.dwo waiter.dwo && confine split &&
+	cp good.dwo waiter.dwo && confine split &&
 	expect_error "is missing" ask -p $pid -x split &&
 	mkdir -p "jail$PWD" && mv waiter.dwo "jail$PWD" &&
 	ask -p $pid -x split >answer
 '
 
 test_expect_success 'and so is a common file' '
-	rm common.debug && cp good.common common.debug && confine first &&
+	cp good.common common.debug && confine first &&
 	expect_error "is missing" ask -p $pid -x first &&
-	mv common.debug "jail$PWD" &&
+	mkdir -p "jail$PWD" && mv common.debug "jail$PWD" &&
 	ask -p $pid -x first >answer
 '
 
 test_expect_success 'the cache of the dynamic linker may be a FIFO' '
-	mkdir jail/etc && mkfifo jail/etc/ld.so.cache && confine app &&
+	mkdir -p jail/etc && mkfifo jail/etc/ld.so.cache && confine app &&
 	expect_error "no program or library" ask -p $pid -x libnowhere
 '
 
@@ -100,8 +104,12 @@ test_expect_success 'a file that is cut short while it is read gives a warning, 
 	expect_grep "/many. was cut short" stderr
 '
 
-# The workload has ./jail as its root, and runs as the other user.
-test_expect_success 'a perf map is read if it is the own file of the process' '
+# start_jit: it has ./jail as its root, and runs as the other user. Its perf map belongs at $map.
+start_jit() {
+	install -d -m 1777 jail/tmp && start ./jit && map=jail/tmp/perf-$pid.map
+}
+
+test_setup 'a program with generated code' '
 	build_workload jit <<-\EOF &&
 	#include <stdio.h>
 	#include <string.h>
@@ -121,20 +129,23 @@ test_expect_success 'a perf map is read if it is the own file of the process' '
 			((void (*)(void))code)();
 	}
 	EOF
-	install -d -m 1777 jail/tmp && start ./jit && map=jail/tmp/perf-$pid.map &&
-	echo "10000000 8 compiled" >good.map && install -o $OTHER_UID good.map $map &&
-	profile -p $pid sleep 0.2 && expect_grep compiled out.folded
+	echo "10000000 8 compiled" >good.map
+'
+
+test_expect_success 'a perf map is read if it is the own file of the process' '
+	start_jit && install -o $OTHER_UID good.map $map &&
+	profile -p $pid await cpu $pid 50 && expect_grep compiled out.folded
 '
 
 # expect_map_ignored TEXT
 expect_map_ignored() {
-	bounded perf-bpf profile -o out.folded -p "$pid" sleep 0.2 2>stderr &&
+	bounded perf-bpf profile -o out.folded -p "$pid" await cpu "$pid" 50 2>stderr &&
 		expect_eq "$(grep -c "warning: .*perf-$pid.map.*$1" stderr)" 1 &&
 		expect_grep unknown out.folded && expect_no_grep compiled out.folded && rm "jail/tmp/perf-$pid.map"
 }
 
 test_expect_success 'but not if it is a third user'\''s, a link, a FIFO, or too large' '
-	start ./jit && map=jail/tmp/perf-$pid.map &&
+	start_jit &&
 	install -o 54322 good.map $map && expect_map_ignored "uid 54322" &&
 	ln -s "$PWD/good.map" $map && expect_map_ignored "not a regular file" &&
 	mkfifo $map && expect_map_ignored "not a regular file" &&
@@ -144,11 +155,11 @@ test_expect_success 'but not if it is a third user'\''s, a link, a FIFO, or too 
 '
 
 test_expect_success 'its names stay text in every output' '
-	start ./jit &&
+	start_jit &&
 	printf "10000000 8 \033[2J</script><evil a=\"&\">;\377\355\240\200\357\277\277\302\233\r]]>x\n" \
 		>jail/tmp/perf-$pid.map &&
-	profile -o out.svg -o out.html -p $pid sleep 0.2 &&
-	perf-bpf profile -p $pid sleep 0.2 >out.txt &&
+	profile -o out.svg -o out.html -p $pid await cpu $pid 50 &&
+	perf-bpf profile -p $pid await cpu $pid 50 >out.txt &&
 	xmllint --noout out.svg && expect_no_grep "<evil" out.svg && expect_no_grep "<evil" out.html &&
 	sed -n "/id=\"profile\"/,/<\/script>/p" out.html | sed "1d;\$d" | jq -e ".names | any(test(\"<evil\"))" &&
 	for file in out.folded out.txt out.svg out.html; do

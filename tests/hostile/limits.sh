@@ -23,8 +23,11 @@ expect_end() {
 	expect_no_grep "out of memory" stderr
 }
 
+test_setup '
+	gcc -O2 -g -o sound waiter.c
+'
+
 test_expect_success 'sections that are holes' '
-	gcc -O2 -g -o sound waiter.c &&
 	for section in .symtab .debug_info .eh_frame .note.gnu.build-id; do
 		inflated hole $section 400 && expect_error "the limit for a file" ask -D work || return 1
 	done &&
@@ -111,12 +114,14 @@ test_expect_success 'types and blocks that nest deeply' '
 
 # expect_profile_past_limits: ./huge is profiled all the same.
 expect_profile_past_limits() {
-	start ./huge && bounded perf-bpf profile --inline -o out.folded -p "$pid" sleep 0.2 2>stderr &&
+	start ./huge && bounded perf-bpf profile --inline -o out.folded -p "$pid" await cpu "$pid" 50 2>stderr &&
 		expect_eq "$(grep -c "past the limits" stderr)" 1 && expect_grep "main;work" out.folded
 }
 
+test_setup 'DWARF 4, for the cases that add to it' 'gcc -O2 -gdwarf-4 -o sound waiter.c'
+
 test_expect_success 'entries that nest a million deep' '
-	gcc -O2 -gdwarf-4 -o sound waiter.c && inflated nested 1000000 &&
+	inflated nested 1000000 &&
 	expect_error "is corrupt" ask -D "work amount" && expect_end --types job &&
 	expect_profile_past_limits
 '
@@ -128,8 +133,8 @@ test_expect_success 'functions that share one long list of ranges' '
 
 test_expect_success 'a function whose name takes megabytes' '
 	{ printf "work " && head -c 3000000 /dev/zero | tr "\0" x && echo; } >renaming &&
-	rm huge && objcopy --redefine-syms renaming sound huge && start ./huge &&
-	bounded perf-bpf profile -o out.folded -p $pid sleep 0.2 &&
+	objcopy --redefine-syms renaming sound huge && start ./huge &&
+	bounded perf-bpf profile -o out.folded -p $pid await cpu $pid 50 &&
 	expect_eq "$(grep -o "main;xx*" out.folded | sort -u | wc -c)" $((5 + 65536 + 1))
 '
 

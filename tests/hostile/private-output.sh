@@ -20,10 +20,13 @@ expect_untouched() {
 	expect_eq "$(ls -A precious)" file && expect_eq "$(cat precious/file)" kept
 }
 
-test_expect_success 'every output is private, whatever the umask' '
-	build_workload w <<-\EOF &&
+test_setup '
+	build_workload w <<-\EOF
 	int main(void) { return 0; }
 	EOF
+'
+
+test_expect_success 'every output is private, whatever the umask' '
 	write_bpf keep <<-\EOF &&
 	SEC("exec=./w;main") int keep(void *ctx) { return 1; }
 	EOF
@@ -40,9 +43,14 @@ test_expect_success 'every output is private, whatever the umask' '
 	expect_eq "$(find "$XDG_CACHE_HOME" -type f -printf "%m\n" | sort -u)" 600
 '
 
+# The other user owns ./theirs, can write to ./public, and is after ./precious.
+make_directories() {
+	mkdir precious theirs && echo kept >precious/file && chown "$OTHER_UID" theirs &&
+		as_other ln -s ../precious theirs/dir && ln -s theirs/dir mine && mkdir -m 1777 public
+}
+
 test_expect_success "another user's link to a folder is not followed" '
-	mkdir precious theirs && echo kept >precious/file && chown $OTHER_UID theirs &&
-	as_other ln -s ../precious theirs/dir && ln -s theirs/dir mine &&
+	make_directories &&
 	for dir in theirs/dir mine; do
 		expect_error "link of another user" record -o $dir/file &&
 		expect_error "link of another user" record --summary $dir/file &&
@@ -53,6 +61,7 @@ test_expect_success "another user's link to a folder is not followed" '
 '
 
 test_expect_success 'their link in the place of the file is replaced, or refused' '
+	make_directories &&
 	mkfifo fifo && exec 7<>fifo &&
 	for target in ../precious/file ../precious/new ../fifo; do
 		as_other ln -sf $target theirs/link && as_other ln -sf $target theirs/link.old &&
@@ -64,6 +73,8 @@ test_expect_success 'their link in the place of the file is replaced, or refused
 '
 
 test_expect_success 'a hard link in their folder is not written through' '
+	make_directories &&
+	mkfifo fifo && exec 7<>fifo &&
 	ln precious/file theirs/hard && ln fifo theirs/fifo && ln -P mine theirs/symbolic &&
 	expect_error "is a hard link" record --summary theirs/hard &&
 	expect_error "is a hard link" record -o theirs/fifo &&
@@ -73,13 +84,15 @@ test_expect_success 'a hard link in their folder is not written through' '
 '
 
 test_expect_success 'nor is what they have left in a folder for everyone' '
-	mkdir -m 1777 public && as_other mkfifo public/fifo && as_other touch public/file &&
+	make_directories &&
+	as_other mkfifo public/fifo && as_other touch public/file &&
 	expect_error "put there by another user" record -o public/fifo &&
 	expect_error "put there by another user" record --summary public/file &&
 	record -o public/file && expect_eq "$(stat -c %u:%a public/file)" 0:600
 '
 
 test_expect_success 'own links, the links of the caller of sudo, devices and pipes work' '
+	make_directories &&
 	mkdir real && ln -s real own && ln -s own/s.json summary && ln -s /dev/null null &&
 	record -o own/perf.data --summary summary && [ -s real/perf.data ] && jq -e .events real/s.json &&
 	ln real/s.json second && record -o null --summary second && [ -L null ] && [ second -ef real/s.json ] &&
@@ -100,6 +113,8 @@ expect_no_cache() {
 }
 
 test_expect_success 'a cache that another user could swap is neither read nor made' '
+	make_directories &&
+	perf-bpf probe -x libc -D "malloc bytes" &&
 	cp -a "$XDG_CACHE_HOME" theirs/cache && expect_no_cache theirs/cache &&
 	mkdir -m 777 open && mv theirs/cache open && expect_no_cache open/cache &&
 	as_other ln -s ../precious public/cache && expect_no_cache public/cache && expect_untouched &&
@@ -108,12 +123,14 @@ test_expect_success 'a cache that another user could swap is neither read nor ma
 '
 
 test_expect_success 'vmlinux.h is not left where they could swap it' '
+	make_directories &&
 	printf "#include \"vmlinux.h\"\nint size = sizeof(struct task_struct);\n" >kernel.c &&
 	XDG_CACHE_HOME=$PWD/theirs TMPDIR=$PWD/theirs perf-bpf record -v --dry-run -e kernel.c true 2>stderr &&
 	expect_grep "writing /tmp/perf-bpf.*/vmlinux.h" stderr
 '
 
 test_expect_success 'the build ID cache is not made in their home, and shares no file with them' '
+	make_directories &&
 	as_other ln -s ../precious theirs/.debug && HOME=$PWD/theirs record && expect_untouched &&
 	mkdir home && chown $OTHER_UID w && HOME=$PWD/home record &&
 	cmp w "home/.debug$PWD"/w/*/elf && [ ! w -ef "home/.debug$PWD"/w/*/elf ]

@@ -10,7 +10,7 @@ alone() {
 			/usr/sbin/chroot root /perf-bpf "$@"' - "$@"
 }
 
-test_expect_success 'setup' '
+test_setup '
 	mkdir -p root/proc root/sys &&
 	cp "$PERF_BPF_BUILD/static/perf-bpf" root &&
 	build_workload w -static -gz <<-\EOF &&

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2119,SC2120
 # For the tests of faults, on the host and in guests. Their target is tests/tools/victim.c.
 #
-# A "kind" is one way to run perf-bpf: see choose_run. Each run has a folder to itself.
+# A "kind" is one way to run perf-bpf: see choose_run. Each run has a directory to itself.
 
 CALLS=40
 PATIENCE=${GUEST_KERNEL:+120}
@@ -48,7 +48,7 @@ prepare() {
 	fi
 }
 
-# enter NAME: goes to a new folder, with a copy of the victim that nobody else runs.
+# enter NAME: goes to a new directory, with a copy of the victim that nobody else runs.
 enter() {
 	rm -rf "${WORK:?}/$1" && mkdir "$WORK/$1" && cd "$WORK/$1" &&
 		cp "$PERF_BPF_BUILD/tests/tools/victim" .
@@ -68,7 +68,7 @@ stop_server() {
 	server=
 }
 
-# once KIND FUNCTION [ARG...]: calls FUNCTION KIND ARG... in a new folder, with a server if need be.
+# once KIND FUNCTION [ARG...]: calls FUNCTION KIND ARG... in a new directory, with a server if need be.
 once() {
 	in_lanes "$1" "$2" <<<"${*:3}"
 }
@@ -348,7 +348,7 @@ failing_run() {
 		attempt -- strace -o calls "${@:4}" -e trace="$2" -e inject="$2:$fault:when=$3" "${run[@]}" ||
 		return
 	# Runs differ a little, and one may make fewer such calls.
-	grep -c -m 1 INJECTED calls >>"$WORK/injected"
+	grep -c -m 1 INJECTED calls >>"$TEST_ROOT/injected"
 	expect_refusal_or_whole
 }
 
@@ -483,6 +483,7 @@ janitor_run() {
 # interrupted_run KIND NAME N STEP: the server takes the step just after that call of perf-bpf's.
 interrupted_run() {
 	stop_server && start_server && choose_run "$1" && rm -f calls || return
+	# Not a wait: the run ends that sleep when the server exits.
 	[ "$4" = exec ] || run=("${run[@]:0:${#run[@]}-3}" sleep "$PATIENCE") server_was=$server server=
 	attempt -- bash -c '
 		strace -D -o calls -e trace=$1 -e inject=$1:signal=STOP:when=$2 "${@:4}" &

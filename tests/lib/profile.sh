@@ -47,8 +47,9 @@ expect_whole() {
 MAIN='_start;__libc_start_main;__libc_start_call_main;main'
 
 # For workloads. spin() works for some milliseconds of CPU time, and fault() takes exactly one
-# page fault, so that `-e page-faults -c 1` samples it once.
+# page fault, so that `-e page-faults -c 1` samples it once. tests/tools/await.h has await_rounds().
 write_workload_header() {
+	cp "$SOURCE_DIR/tests/tools/await.h" . || return
 	cat >work.h <<-\EOF
 		#define _GNU_SOURCE
 		#include <stdio.h>
@@ -56,6 +57,7 @@ write_workload_header() {
 		#include <sys/mman.h>
 		#include <time.h>
 		#include <unistd.h>
+		#include "await.h"
 		#pragma GCC optimize("no-optimize-sibling-calls")
 		#define FRAME __attribute__((noipa, unused))
 		FRAME static void spin(long ms)

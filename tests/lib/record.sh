@@ -49,8 +49,3 @@ start_recording() {
 stop_recording() {
 	kill -"${1:-INT}" "$recorder" && wait "$recorder"
 }
-
-# fresh: empties the test's folder.
-fresh() {
-	rm -rf "$TEST_ROOT"/work/*
-}

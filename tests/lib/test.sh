@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# Sourced by every shell test: sharness, a scratch folder, and helpers. See tests/README.
+# Sourced by every shell test: sharness, a scratch directory, and helpers. See tests/README.
 
 # shellcheck source=tests/env.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../env.sh"
@@ -28,7 +28,7 @@ mkdir "$HOME" "$XDG_CACHE_HOME" "$TMPDIR" "$TEST_ROOT/work" && cd -P "$TEST_ROOT
 exec {BASH_XTRACEFD}>>"$TEST_ROOT/trace"
 PS4='+${FUNCNAME[0]:-} '
 eval "sharness_$(declare -f test_expect_success)"
-test_expect_success() {
+run_case() {
 	local failures_before=${test_failure:?}
 
 	: >"$TEST_ROOT/output"
@@ -42,6 +42,53 @@ test_expect_success() {
 		echo "last commands:"
 		sed -n 's/^++*test_eval_ //p' "$TEST_ROOT/trace" | sed '/^case ",$test_prereq/,$d' | tail -n 4
 	} | sed 's/^/# /'
+}
+
+# test_setup [TITLE] BODY: a case whose files, variables and functions the later cases can use.
+test_setup() {
+	if [ $# = 1 ]; then
+		run_case 'set up' "$1"
+	else
+		run_case "set up: $1" "$2"
+	fi
+}
+
+# list_work: sets the array `work_files` to what is in the script's directory.
+list_work() {
+	local file
+	work_files=()
+	for file in "$TEST_ROOT"/work/{.[!.],}*; do
+		[ ! -e "$file" ] && [ ! -L "$file" ] || work_files+=("$file")
+	done
+}
+
+# test_expect_success [PREREQUISITES] TITLE BODY: a case that no later one can depend on. It runs in
+# a subshell, and the files that it adds are removed. If it fails, or with -d, they go to case-N.
+test_expect_success() {
+	local counts=$TEST_ROOT/counts failures_before=$test_failure work_files file added=()
+	local -A was_there
+
+	[[ ${*: -2:1} == *"${TEST_CASE:-}"* ]] || return 0
+	list_work
+	for file in "${work_files[@]}"; do
+		was_there[$file]=yes
+	done
+	(run_case "$@"; echo "${test_count:?} ${test_success:?} $test_failure" >"$counts") || {
+		EXIT_OK=t
+		exit 1
+	}
+	read -r test_count test_success test_failure <"$counts"
+	list_work
+	for file in "${work_files[@]}"; do
+		[ -n "${was_there[$file]:-}" ] || added+=("$file")
+	done
+	if [ ${#added[@]} = 0 ]; then
+		return
+	elif [ "$test_failure" = "$failures_before" ] && [ -z "${debug:-}" ]; then
+		rm -rf --one-file-system "${added[@]}"
+	else
+		mkdir "$TEST_ROOT/case-$test_count" && mv "${added[@]}" "$TEST_ROOT/case-$test_count"
+	fi
 }
 
 fail() {
@@ -91,7 +138,7 @@ wait_until() {
 	deadline_us=$((${EPOCHREALTIME/./} + ${seconds:=20} * 1000000))
 	until "$@"; do
 		[ "${EPOCHREALTIME/./}" -lt $deadline_us ] || fail "not true in $seconds s: $*" || return
-		sleep 0.02
+		sleep 0.02 # not a wait: the interval of the poll
 	done
 }
 
@@ -170,7 +217,7 @@ list_probes() {
 }
 
 # own_probes [LOG]: the probes of the runs whose -v output is in LOG. Without one, the probes on
-# files in this test's folder; or in a guest, where tests run one at a time, all of perf-bpf's.
+# files in this test's directory; or in a guest, where tests run one at a time, all of perf-bpf's.
 own_probes() {
 	local patterns=$TEST_ROOT/ all
 	if [ $# -gt 0 ]; then
@@ -194,7 +241,7 @@ expect_no_probes() {
 }
 
 # on_host BODY: in a guest test, builds files on the host, where compilers are quick. The tests
-# after it find them in their folder. Whatever follows it in the script runs only in the guests.
+# after it find them in their directory. Whatever follows it in the script runs only in the guests.
 on_host() {
 	local prepared=${TEST_PREPARED_DIR:?run guest tests with tests/run}/$TEST_NAME
 	if [ -n "${GUEST_KERNEL:-}" ]; then
@@ -202,13 +249,20 @@ on_host() {
 		return
 	fi
 	mkdir -p "$prepared" && cd "$prepared" || exit 1
-	test_expect_success 'prepare on the host' "$1"
+	test_setup 'on the host' "$1"
 	test_done
 }
 
 # guest_has_dwarf: whether the running kernel's DWARF is installed.
 guest_has_dwarf() {
 	[ -f "/usr/lib/debug/boot/vmlinux-$(uname -r)" ]
+}
+
+# avoid_preemption: for a case in a guest that counts the hits of a program on a system call's
+# tracepoint. The newest kernel can preempt a task there, and skips the program for the tasks that
+# run meanwhile. Real-time tasks of one priority do not preempt each other. It ends with the case.
+avoid_preemption() {
+	[ "$GUEST_KERNEL" != newest ] || chrt --fifo --pid 1 "$BASHPID"
 }
 
 # preempt_fully: in a guest, the kernel preempts its own code too, until the script ends.

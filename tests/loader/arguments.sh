@@ -3,7 +3,7 @@
 test_description='arguments reach the program and the sample alike'
 . "$(dirname "$0")/../lib/test.sh"
 
-test_expect_success 'set up' '
+test_setup '
 	build_workload w <<-\EOF &&
 	#include <stdio.h>
 	#include <string.h>

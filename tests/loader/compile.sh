@@ -13,7 +13,7 @@ expect_kept() {
 	perf-bpf record -N --summary summary.json "${@:2}" -- ./w && expect_summary f hits=10 kept="$1"
 }
 
-test_expect_success 'set up' '
+test_setup '
 	build_workload w <<-\EOF &&
 	__attribute__((noipa)) void f(long n) { }
 	int main(void) { for (int i = 0; i < 10; i++) f(i); }
@@ -153,12 +153,12 @@ test_expect_success 'a missing source or compiler is named' '
 	expect_grep "warning: .*/gone/clang" stderr
 '
 
-test_expect_success 'vmlinux.h is made once, and CO-RE reads the running kernel' '
+test_setup 'a program that uses vmlinux.h' '
 	cat >core.h <<-\EOF &&
 	#include "vmlinux.h"
 	#include <perf-bpf.h>
 	EOF
-	cat >core.c <<-\EOF &&
+	cat >core.c <<-\EOF
 	#include "core.h"
 	SEC("exec=./w;f=f") int BPF_KPROBE(f, long n)
 	{
@@ -168,6 +168,10 @@ test_expect_success 'vmlinux.h is made once, and CO-RE reads the running kernel'
 	}
 	LICENSE("GPL");
 	EOF
+'
+
+test_expect_success 'vmlinux.h is made once, and CO-RE reads the running kernel' '
+	rm -rf "$XDG_CACHE_HOME/perf-bpf" &&
 	expect_kept 6 -e core.c -v 2>first &&
 	expect_grep "writing .*/vmlinux.h" first &&
 	expect_kept 6 -e core.c -v 2>second &&
@@ -220,7 +224,10 @@ test_expect_success 'so has one that bpftool made, unless that would change a pr
 
 test_expect_success 'and so has a build tree whose Makefile asks for that, with a warning for the program' '
 	mkdir -p tree/include/{generated,linux} && touch tree/include/{generated/autoconf,linux/kconfig}.h &&
-	cp made/vmlinux.h tree/include/linux/whole.h &&
+	cat >tree/include/linux/whole.h <<-\EOF &&
+	struct head { long first; };
+	struct whole { struct head; long second; };
+	EOF
 	echo "kbuild-dir = $PWD/tree" | configure &&
 	cat >whole.c <<-\EOF &&
 	#include <linux/whole.h>

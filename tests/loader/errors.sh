@@ -19,7 +19,7 @@ section() {
 	build_bpf s <<<"SEC(\"$1\") int p(void *ctx) { return 1; }"
 }
 
-test_expect_success 'set up' '
+test_setup '
 	echo earlier >perf.data &&
 	build_workload w <<-\EOF &&
 	struct req { long length; };
@@ -60,6 +60,7 @@ test_expect_success 'an object that is cut anywhere' '
 '
 
 test_expect_success 'an object with any one byte changed never crashes a dry run' '
+	size=$(stat -c %s good.o) &&
 	RANDOM=${TEST_SEED:-1} &&
 	for i in $(seq 150); do
 		cp good.o bent.o &&

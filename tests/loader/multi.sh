@@ -4,7 +4,7 @@ test_description='many uprobes go on multi-attach links, and give the same outpu
 . "$(dirname "$0")/../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/multi.sh"
 
-test_expect_success 'set up' '
+test_setup '
 	build_many &&
 	mkfifo go &&
 	build_bpf odd <<-\EOF

@@ -9,8 +9,8 @@ expect_hits() {
 	expect_eq "$(wc -l <out)" "$1" && expect_no_grep warning stderr
 }
 
-test_expect_success 'FUNC;PATTERN follows the keys' '
-	build_workload w -O0 <<-\EOF &&
+test_setup '
+	build_workload w -O0 <<-\EOF
 	void on_return(void) { }
 	int f(int x)
 	{
@@ -22,6 +22,9 @@ test_expect_success 'FUNC;PATTERN follows the keys' '
 	}
 	int main(void) { f(1); f(2); on_return(); }
 	EOF
+'
+
+test_expect_success 'FUNC;PATTERN follows the keys' '
 	expect_hits 2 "exec=./w;f;*return*" ./w &&
 	expect_hits 2 "exec=./w;f;\"* return *\"" ./w &&
 	expect_hits 2 "exec=./w; inlines=no; done=f;return* sum" ./w && expect_grep "done: sum=6" out &&

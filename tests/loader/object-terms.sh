@@ -11,7 +11,7 @@ value, = json.load(sys.stdin)["maps"].values()
 print(len(value) if isinstance(value, list) else value)'
 }
 
-test_expect_success 'set up' '
+test_setup '
 	build_workload w <<-\EOF &&
 	#include <sys/sdt.h>
 	__attribute__((noipa)) int f(int n) { DTRACE_PROBE1(app, call, n); return n + 1; }
@@ -75,8 +75,8 @@ test_expect_success 'bad terms about programs' '
 	expect_grep "turn every program off" stderr
 '
 
-test_expect_success 'max_entries and value_size size maps, with BTF or without' '
-	build_bpf sized <<-\EOF &&
+test_setup 'maps without sizes' '
+	build_bpf sized <<-\EOF
 	struct { __uint(type, BPF_MAP_TYPE_HASH); __type(key, int); __type(value, int); } seen SEC(".maps");
 	struct { __uint(type, BPF_MAP_TYPE_ARRAY); __uint(key_size, 4); __uint(max_entries, 1); }
 		wanted SEC(".maps");
@@ -94,6 +94,9 @@ test_expect_success 'max_entries and value_size size maps, with BTF or without' 
 		return 0;
 	}
 	EOF
+'
+
+test_expect_success 'max_entries and value_size size maps, with BTF or without' '
 	expect_error "sized.o/map:wanted.value_size=BYTES,map:seen.max_entries=N/" \
 		perf-bpf record -e sized.o -- ./w &&
 	terms="map:wanted.value[1...7]=0x10000000000,map:wanted.value_size=8,map:wanted.max_entries=8" &&
@@ -103,8 +106,8 @@ test_expect_success 'max_entries and value_size size maps, with BTF or without' 
 	expect_eq "$(dumped old "sized.o/$terms,map:seen.max_entries=3,map:old.max_entries=5/")" 5
 '
 
-test_expect_success 'a stack map without sizes gets the usual ones, or those of the terms' '
-	build_bpf stacks <<-\EOF &&
+test_setup 'a stack map' '
+	build_bpf stacks <<-\EOF
 	struct { __uint(type, BPF_MAP_TYPE_STACK_TRACE); __type(key, int); } stacks SEC(".maps");
 	long highest = -1;
 	SEC("exec=./w;f") int p(void *ctx)
@@ -115,14 +118,17 @@ test_expect_success 'a stack map without sizes gets the usual ones, or those of 
 		return 0;
 	}
 	EOF
+'
+
+test_expect_success 'a stack map without sizes gets the usual ones, or those of the terms' '
 	test "$(dumped highest stacks.o)" -ge 0 &&
 	expect_grep "^notice: .*10240 stacks of 127 frames.*map:stacks.value_size" stderr &&
 	expect_eq "$(dumped highest stacks.o/map:stacks.max_entries=1,map:stacks.value_size=16/)" 0 &&
 	expect_no_grep "leaves its size" stderr
 '
 
-test_expect_success 'record names the type of what is written, from BTF or from DWARF' '
-	build_bpf writes <<-\EOF &&
+test_setup 'programs that write records' '
+	build_bpf writes <<-\EOF
 	struct { __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY); __type(key, int); __type(value, int); }
 		events SEC(".maps");
 	struct { __uint(type, BPF_MAP_TYPE_RINGBUF); } ring SEC(".maps");
@@ -140,6 +146,9 @@ test_expect_success 'record names the type of what is written, from BTF or from 
 		return 0;
 	}
 	EOF
+'
+
+test_expect_success 'record names the type of what is written, from BTF or from DWARF' '
 	terms="map:ring.max_entries=5000,map:ring.record=global_t,map:events.record=struct local" &&
 	perf-bpf trace -e "writes.o/$terms/" -- ./w >out &&
 	expect_grep -F "n=9 name=\"abc\" kind=ODD pair=[-9,7] bytes=[65,66] yes=true bits=5" out &&

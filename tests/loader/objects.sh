@@ -15,7 +15,7 @@ for name in 'target=/lib64/libc.so.6\nlibcwrite=__write' 'exec=/lib64/libc.so.6\
 	'
 done
 
-test_expect_success 'set up' '
+test_setup '
 	build_workload w -O0 -fno-omit-frame-pointer <<-\EOF
 	int leaf(int n) { return 2 * n; }
 	int middle(int n) { return leaf(n) + 1; }
@@ -129,10 +129,13 @@ test_expect_success 'a tail call decides, and the books still balance' '
 	expect_summary leaf hits=100 kept=50 filtered=50 lost=0
 '
 
-test_expect_success 'the kernel filters after the program' '
-	build_bpf odd <<-\EOF &&
+test_setup 'a program that keeps odd calls' '
+	build_bpf odd <<-\EOF
 	SEC("exec=./w;leaf n=%di:s32") int odd(void *ctx, int err, long n) { return n & 1; }
 	EOF
+'
+
+test_expect_success 'the kernel filters after the program' '
 	perf-bpf record -e odd.o --filter "n < 10" --summary summary.json -- ./w &&
 	expect_samples 5 leaf &&
 	expect_summary leaf hits=100 kept=5 filtered=95 lost=0

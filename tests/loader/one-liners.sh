@@ -9,7 +9,7 @@ kept() {
 		expect_eq "$(samples f | sed 's/.* n=\([-0-9]*\).*/\1/' | xargs)" "${*:2}"
 }
 
-test_expect_success 'set up' '
+test_setup '
 	build_workload w <<-\EOF
 	#include <string.h>
 	struct req { long len; };

@@ -9,7 +9,7 @@ test_expect_success 'only the slow statements are kept, from every thread and ch
 
 	def work():
 	    db = sqlite3.connect(":memory:")
-	    db.create_function("nap", 0, lambda: time.sleep(0.6))
+	    db.create_function("nap", 0, lambda: time.sleep(0.6)) # not a wait: the slow statement
 	    for i in range(20):
 	        db.execute("update t set a = 1" if i > 1 else
 	                   "insert into t values (nap())" if i else "create table t(a)")

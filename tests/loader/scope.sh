@@ -3,7 +3,7 @@
 test_description='programs run for the target only, and nothing is left'
 . "$(dirname "$0")/../lib/test.sh"
 
-test_expect_success 'set up' '
+test_setup '
 	build_workload w <<-\EOF &&
 	#include <pthread.h>
 	#include <sched.h>
@@ -77,12 +77,12 @@ test_expect_success 'without inheritance only the first thread counts' '
 
 for option in "-p $ALL" "-t 40"; do
 	test_expect_success "${option% *} sees its target and not a twin" '
-		rm -f go && mkfifo go &&
+		mkfifo go &&
 		{ ./w go >/dev/null 2>&1 & } && target=$! &&
 		test_when_finished "kill $target 2>/dev/null || :" &&
 		wait_until grep -qx w /proc/$target/comm &&
 		perf-bpf record ${option% *} $target -e p.o --summary summary.json -- \
-			sh -c "./w && echo >go && sleep 20" &&
+			sh -c "./w && echo >go && sleep 60" &&
 		wait $target &&
 		expect_hits ${option#* }
 	'
@@ -106,12 +106,13 @@ test_expect_success 'no page is brought in for another process, or before the pr
 	probe="multi=yes;exec=./peek;peek p[0]" &&
 	expect_eq "$(perf-bpf record --probe "$probe" -- ./peek </dev/null)" 1 &&
 	expect_eq "$(perf-bpf record -D 60000 --probe "$probe" -- ./peek </dev/null)" 0 &&
-	rm -f go && mkfifo go seen &&
+	mkfifo go seen &&
 	{ ./peek <go >seen & } &&
 	expect_eq "$(perf-bpf record --probe "$probe" -- sh -c "echo >go; cat seen")" 0
 '
 
 test_expect_success '-p of a process whose first thread has exited' '
+	mkfifo go &&
 	build_workload headless <<-\EOF &&
 	#include <pthread.h>
 	#include <stdio.h>
@@ -122,7 +123,7 @@ test_expect_success '-p of a process whose first thread has exited' '
 	{ ./headless >/dev/null 2>&1 & } && target=$! &&
 	test_when_finished "kill $target 2>/dev/null || :" &&
 	wait_until grep -q zombie /proc/$target/status &&
-	perf-bpf record -p $target --probe "exec=./headless;f" -- sh -c "echo >go && exec sleep 20" &&
+	perf-bpf record -p $target --probe "exec=./headless;f" -- sh -c "echo >go && exec sleep 60" &&
 	expect_eq "$(perf script --no-demangle -F ip,sym | awk "{ print \$2 }" | xargs)" "f f"
 '
 
@@ -153,8 +154,11 @@ start_run() {
 	wait_until test -e started && ! no_own_probes log
 }
 
+test_setup 'a program that keeps every hit' '
+	build_bpf one <<<"SEC(\"exec=./w;f\") int a(void *c) { return 1; }"
+'
+
 test_expect_success 'no signal leaves a probe, even sent to the whole group' '
-	build_bpf one <<<"SEC(\"exec=./w;f\") int a(void *c) { return 1; }" &&
 	for signal in TERM HUP USR1 KILL; do
 		start_run &&
 		kill -$signal -- -$run &&

@@ -9,7 +9,7 @@ outputs() {
 		/\[[0-9]+\]/ { mine = index($0, event) } mine && /BPF string/ { gsub(/"/, ""); print $3 }'
 }
 
-test_expect_success 'set up' '
+test_setup '
 	build_workload w <<-\EOF
 	#include <pthread.h>
 	#include <sys/sdt.h>

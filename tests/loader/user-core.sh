@@ -21,7 +21,7 @@ build() {
 	"${CC:-gcc}" -O2 -g -o w w.c conn.c "$@"
 }
 
-test_expect_success 'set up' '
+test_setup '
 	cat >conn.c <<-\EOF &&
 	#ifdef OTHER
 	struct conn { char host[40]; unsigned short port; };
@@ -80,7 +80,7 @@ test_expect_success 'set up' '
 		       BPF_CORE_READ_USER(r, at[2].y) == len && BPF_CORE_READ_USER(last, y) == len;
 	}
 	EOF
-	build && dump_object members.c
+	build && dump_object members.c && rm w
 '
 
 for how in 'gcc' 'gcc -DOTHER' 'gcc -DOTHER -gdwarf-4 -flto' 'gcc -DOTHER -gsplit-dwarf' \
@@ -92,6 +92,7 @@ for how in 'gcc' 'gcc -DOTHER' 'gcc -DOTHER -gdwarf-4 -flto' 'gcc -DOTHER -gspli
 done
 
 test_expect_success 'integers of any width and sign, and bit-fields' '
+	build &&
 	program ints <<-\EOF &&
 	struct req { long len; int count; int level; int flag; struct { long wide; } CORE bits; } CORE;
 	SEC("exec=./w;handle") int BPF_KPROBE(f, struct req *r)
@@ -109,6 +110,7 @@ test_expect_success 'integers of any width and sign, and bit-fields' '
 '
 
 test_expect_success 'enumerators, sizes, and members that only some builds have' '
+	build &&
 	program ask <<-\EOF &&
 	enum verb { PUT, NONE };
 	struct conn { int unused; } CORE;
@@ -130,8 +132,8 @@ test_expect_success 'enumerators, sizes, and members that only some builds have'
 	build -DOTHER && expect_kept 3 ask.o
 '
 
-test_expect_success 'a name that the kernel has too can mean both in one program' '
-	program both <<-\EOF &&
+test_setup 'a program that uses both kinds of list_head' '
+	program both <<-\EOF
 	struct list_head___kernel { void *prev; } CORE;
 	struct list_head___user { long next; } CORE;
 	struct task_struct { int tgid; } CORE;
@@ -145,11 +147,16 @@ test_expect_success 'a name that the kernel has too can mean both in one program
 		       bpf_core_field_offset(struct list_head___kernel, prev) == 8 && next_of(&r->link) < 4;
 	}
 	EOF
+'
+
+test_expect_success 'a name that the kernel has too can mean both in one program' '
+	build -DOTHER &&
 	expect_kept 4 both.c &&
 	expect_no_grep warning stderr
 '
 
 test_expect_success 'without a suffix it is the one of the target, with a warning, or is refused' '
+	build -DOTHER &&
 	sed "s/___user//g" both.c >plain.c &&
 	expect_kept 4 plain.c &&
 	expect_grep "warning: .list_head. is taken from .\./w" stderr &&
@@ -196,6 +203,7 @@ test_expect_success 'each program gets the layout of its own file' '
 '
 
 test_expect_success 'of two types of one name, that of the probed function is meant' '
+	build -DOTHER &&
 	program twin <<-\EOF &&
 	struct twin { long n; } CORE;
 	SEC("exec=./w;handle") int f(void *ctx) { return bpf_core_field_offset(struct twin, n) == 0; }
@@ -218,6 +226,7 @@ refused() {
 }
 
 test_expect_success 'what would be read wrongly is refused before anything runs' '
+	build -DOTHER &&
 	refused "there is no ${q}req.lne$q in" "struct req { long lne; }" lne &&
 	expect_grep "hint: .*len" stderr &&
 	refused "defines no such type" "struct reqq { long len; }" len &&
@@ -230,6 +239,7 @@ test_expect_success 'what would be read wrongly is refused before anything runs'
 '
 
 test_expect_success 'the types of the kernel need no DWARF in the target' '
+	build -g0 &&
 	program kernel <<-\EOF &&
 	struct task_struct { int tgid; } CORE;
 	SEC("exec=./w;handle") int f(void *ctx)
@@ -266,6 +276,7 @@ test_expect_success '--types prints a header that goes beside vmlinux.h and outl
 '
 
 test_expect_success 'its structs have the layout that the compiler gave them' '
+	build -DOTHER && perf-bpf probe -x ./w --types "struct req, conn" --types verb >w.h &&
 	cat >offsets.c <<-\EOF &&
 	#define SHOW(member) __builtin_printf("%zu ", __builtin_offsetof(struct req, member));
 	int (main)(void) { SHOW(at[1].x) SHOW(verb) SHOW(link.next) SHOW(conn) SHOW(len) SHOW(count) SHOW(bits) }
@@ -276,6 +287,7 @@ test_expect_success 'its structs have the layout that the compiler gave them' '
 '
 
 test_expect_success '--types names what it cannot find, and prints nothing then' '
+	build &&
 	expect_error "defines no type" perf-bpf probe -x ./w --types req,point >out &&
 	expect_grep "hint: .*point_t" stderr && test_must_be_empty out &&
 	expect_error "needs -x" perf-bpf probe --types req

@@ -18,9 +18,11 @@ new_root() {
 		"$SOURCE_DIR/tests/scripts/debian-root" "${@:2}" "$1"
 }
 
-test_expect_success 'a repository with the last commit' '
+# Each step works in the root that the one before it has left, so these are not independent cases.
+test_setup 'a repository with the last commit' '
 	git clone -q --bare "$SOURCE_DIR" perf-bpf.git &&
-	cp "$SOURCE_DIR/tests/packages/main-job" .
+	cp "$SOURCE_DIR/tests/packages/main-job" . &&
+	mkdir debs
 '
 
 for suite in ${SUITES:-bookworm trixie}; do
@@ -59,7 +61,7 @@ for suite in ${SUITES:-bookworm trixie}; do
 			setpriv --reuid nobody --regid nogroup --clear-groups make O=/built deb
 			test -z \"\$(git status --porcelain)\"
 			lintian --allow-root --display-info --pedantic --fail-on error,warning,info,pedantic /built/deb/*.changes
-			cp /built/deb/perf-bpf_*.deb $PWD/$suite.deb"
+			cp /built/deb/perf-bpf_*.deb $PWD/debs/$suite.deb"
 	'
 
 	test_expect_success "$suite: \"make deps check\"" '
@@ -70,7 +72,7 @@ for suite in ${SUITES:-bookworm trixie}; do
 		new_root $suite.use &&
 		in_root $suite.use "
 			export DEBIAN_FRONTEND=noninteractive
-			apt-get -qq -y install --no-install-recommends ./$suite.deb
+			apt-get -qq -y install --no-install-recommends ./debs/$suite.deb
 			perf-bpf trace --probe \"exec=libc;write\" --count -- dd if=/dev/zero of=/dev/null count=7 status=none |
 				grep -E \"\\b7\\b\"
 			apt-get -qq -y install --no-install-recommends clang gcc libc6-dev linux-perf

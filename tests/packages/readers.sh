@@ -28,7 +28,7 @@ expect_perfs() {
 
 [ -x "${SAMPLY:-}" ] || error "give SAMPLY=PATH, or put samply in PATH"
 
-test_expect_success 'setup' '
+test_setup '
 	build_workload w -O0 <<-\EOF &&
 	#include <sys/mman.h>
 	void touch(char *page, int n) { *page = n; }
@@ -63,7 +63,7 @@ test_expect_success 'profile' '
 '
 
 test_expect_success 'samply refuses a profile whose counts are in its periods' '
-	perf-bpf profile --off-cpu -o perf.data sleep 0.1 &&
+	perf-bpf profile --off-cpu -o perf.data sleep 0.1 && # not a wait: the time to measure
 	! import 2>stderr && expect_grep "without timestamps" stderr
 '
 

@@ -14,7 +14,7 @@ questions() {
 		"$1" record -e "$examples/new-programs.bpf.c" --dry-run >/dev/null
 }
 
-test_expect_success 'build and install the release' '
+test_setup 'build and install the release' '
 	mkdir release && git -C "$SOURCE_DIR" archive $RELEASE | tar -C release -x &&
 	make -s -C release -j"$(nproc)" install prefix="$PWD/prefix" &&
 	cc -g -o server "$examples/server.c"

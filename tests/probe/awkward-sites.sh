@@ -6,7 +6,7 @@ test_description='instructions and memory that the kernel would mishandle'
 
 grep -qw avx2 /proc/cpuinfo && test_set_prereq HW_AVX2
 
-test_expect_success 'set up' '
+test_setup '
 	write_filler && gcc -O2 -fno-builtin fill.c -o fill &&
 	write_fault_server && gcc -O2 -g faults.c -o faults
 '
@@ -54,7 +54,7 @@ test_expect_success HW_AVX2 'a probe passes only instructions that leave its val
 	expect_grep "moved 8 bytes on" plan
 '
 
-test_expect_success 'a probe on a call draws a warning in a file that is marked for shadow stacks' '
+test_setup 'a program with and without the mark for shadow stacks' '
 	build_workload plain -O0 -fcf-protection=none <<-\EOF &&
 	#include <stdio.h>
 	void tick(void) { }
@@ -65,7 +65,10 @@ test_expect_success 'a probe on a call draws a warning in a file that is marked 
 		return argc > 1 && fflush(stdout) + getchar() == 0;
 	}
 	EOF
-	gcc -O0 -g -fcf-protection -Wl,-z,shstk plain.c -o marked &&
+	gcc -O0 -g -fcf-protection -Wl,-z,shstk plain.c -o marked
+'
+
+test_expect_success 'a probe on a call draws a warning in a file that is marked for shadow stacks' '
 	expect_rows "./plain;plain.c:5" "1 main" -- ./plain &&
 	expect_no_grep shadow stderr &&
 	expect_rows "./marked;plain.c:5" "1 main" -- ./marked &&

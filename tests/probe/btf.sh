@@ -4,7 +4,7 @@ test_description='kernel parameters from BTF'
 . "$(dirname "$0")/../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/probe.sh"
 
-test_expect_success 'set up two small images, one with DWARF and one with BTF' '
+test_setup 'two small images, one with DWARF and one with BTF' '
 	cat >image.c <<-\EOF &&
 	#define KEEP __attribute__((noipa))
 	struct pair { int low; short high; long far; };

@@ -4,7 +4,7 @@ test_description='the output of perf-bpf probe'
 . "$(dirname "$0")/../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/probe.sh"
 
-test_expect_success 'set up' '
+test_setup '
 	build_workload w -O0 <<-\EOF
 	struct request { int id; struct { short port; } *conn; };
 	int handle(struct request *r, long len)
@@ -48,7 +48,8 @@ test_expect_success '-L numbers the lines that can be probed' '
 '
 
 test_expect_success '-L does without the source, or finds it elsewhere' '
-	mkdir moved && mv w.c moved &&
+	perf-bpf probe -x ./w -L handle:2-4 >actual &&
+	mkdir moved && mv w.c moved && test_when_finished "mv moved/w.c ." &&
 	perf-bpf probe -x ./w -L handle:2-4 -s moved | test_cmp actual - &&
 	perf-bpf probe -x ./w -L handle:2-4 >bare 2>stderr &&
 	expect_grep "cannot read .*w.c" stderr &&
@@ -85,6 +86,7 @@ test_expect_success 'a return probe has its parameters read at the entry' '
 '
 
 test_expect_success 'names from a binary stay text' '
+	objcopy --strip-debug w bare &&
 	objcopy --redefine-sym "handle=$(printf "ha\033[2J\np:x/y")" bare odd &&
 	perf-bpf probe -x ./odd -F "ha*" >out &&
 	perf-bpf probe -x ./odd -v -D "ha*" >>out 2>stderr &&

@@ -20,11 +20,15 @@ test_expect_success 'a library has several names' '
 	expect_error "no program or library" perf-bpf probe -x libnowhere -D write
 '
 
-test_expect_success 'a program is found in PATH, but two of one name are not guessed between' '
+test_setup '
 	build_workload prog <<-\EOF &&
 	static __attribute__((noipa)) int work(int amount) { return amount; }
 	int main(void) { return work(0) + work(0); }
 	EOF
+	gcc -O0 -g -o rebuilt prog.c
+'
+
+test_expect_success 'a program is found in PATH, but two of one name are not guessed between' '
 	mkdir bin && cp prog bin/tool &&
 	expect_eq "$(PATH=$PWD/bin:$PATH path_of -x tool -D work)" "$PWD/bin/tool" &&
 	cp prog tool &&
@@ -44,11 +48,19 @@ test_expect_success 'a path may hold blanks and a hash' '
 	expect_samples 2 work
 '
 
+# build_linked STYLE: ./linked, stripped, with that style of build ID and a link to ./linked.debug.
+build_linked() {
+	gcc -O2 -g -Wl,--build-id="$1" -o linked prog.c && objcopy --only-keep-debug linked linked.debug &&
+		objcopy --strip-all --add-gnu-debuglink=linked.debug linked
+}
+
+build_id() {
+	readelf -n "$1" | sed -n 's/.*Build ID: //p'
+}
+
 test_expect_success 'a debug file is found by its link, with or without a build ID' '
 	for id in none sha1; do
-		gcc -O2 -g -Wl,--build-id=$id -o linked prog.c &&
-		objcopy --only-keep-debug linked linked.debug &&
-		objcopy --strip-all --add-gnu-debuglink=linked.debug linked &&
+		build_linked $id &&
 		record_probes ./linked "work amount" -- ./linked &&
 		expect_fields work amount=0 amount=0 || return 1
 	done &&
@@ -56,7 +68,7 @@ test_expect_success 'a debug file is found by its link, with or without a build 
 '
 
 test_expect_success 'or by build ID' '
-	id=$(readelf -n linked | sed -n "s/.*Build ID: //p") &&
+	build_linked sha1 && id=$(build_id linked) &&
 	mkdir -p debug/.build-id/${id:0:2} &&
 	mv linked.debug debug/.build-id/${id:0:2}/${id:2}.debug &&
 	expect_error "no function" perf-bpf probe -x ./linked -D work &&
@@ -65,13 +77,15 @@ test_expect_success 'or by build ID' '
 '
 
 test_expect_success 'or from a debuginfod server' '
+	build_linked sha1 && id=$(build_id linked) &&
+	perf-bpf probe -x ./linked -D "work amount" >out &&
 	mkdir -p server/buildid/$id &&
-	cp debug/.build-id/*/*.debug server/buildid/$id/debuginfo &&
+	mv linked.debug server/buildid/$id/debuginfo &&
 	DEBUGINFOD_URLS=file://$PWD/server perf-bpf probe -x ./linked -D "work amount" | test_cmp out -
 '
 
 test_expect_success 'a stale one is ignored, and named' '
-	gcc -O0 -g -o rebuilt prog.c &&
+	build_linked sha1 &&
 	objcopy --only-keep-debug rebuilt linked.debug &&
 	expect_error "no function" perf-bpf probe -x ./linked -D work &&
 	expect_grep "stale debug file .*linked.debug" stderr
@@ -84,7 +98,7 @@ test_expect_success 'symbols come from .gnu_debugdata' '
 	expect_samples 2 work
 '
 
-test_expect_success 'set up a program that waits, and then works' '
+test_setup 'a program that waits, and then works' '
 	build_workload waiter <<-\EOF &&
 	#include <stdio.h>
 	__attribute__((noipa)) int work(int amount) { return amount; }
@@ -136,7 +150,7 @@ test_expect_success 'what is not a program is named for what it is' '
 	expect_error "truncated" perf-bpf probe -x ./short -F &&
 	expect_error "64-bit" perf-bpf probe -x ./narrow -F &&
 	expect_error "not a regular file" perf-bpf probe -x ./go -F &&
-	expect_error "not a regular file" perf-bpf probe -x ./bin -F &&
+	mkdir bin && expect_error "not a regular file" perf-bpf probe -x ./bin -F &&
 	expect_error "not a vmlinux" perf-bpf probe -k ./prog -F &&
 	expect_error "not a kernel module" perf-bpf probe -m ./prog -F
 '

@@ -45,6 +45,7 @@ for debug in -g0 -g; do
 done
 
 test_expect_success 'each name that -F lists can be probed' '
+	g++ -O1 -g -o shapes shapes.cc &&
 	perf-bpf probe -x ./shapes -F "*::*" >names &&
 	expect_grep -xF "geo::Box::operator+(int) const" names &&
 	while read -r name; do
@@ -114,6 +115,7 @@ test_expect_success 'and its calls are still paired with their returns' '
 '
 
 test_expect_success 'where a tail call through a pointer prevents that, the risk must be asked for' '
+	g++ -O2 -g -o thrower thrower.cc &&
 	expect_error "uretprobe/FILE:SYMBOL" perf-bpf probe -x ./thrower -D dispatch%return &&
 	perf-bpf record --probe uretprobe/./thrower:_Z8dispatchPFiiEi -- ./thrower 2>stderr &&
 	expect_grep "warning: if an exception" stderr

@@ -103,6 +103,11 @@ done <<EOF
 -fpie -pie -Wl,-z,pack-relative-relocs
 EOF
 
+test_setup '
+	gcc -O1 -fno-omit-frame-pointer -rdynamic -fpie -pie -Wl,-z,pack-relative-relocs -o w main.c code.S &&
+	entry=$(nm w | sed -n "s/^0*\(.*\) T go_cet$/0x\1/p")
+'
+
 test_expect_success 'the sample has the new address, and move=no keeps the old' '
 	perf-bpf record --probe "exec=./w;f=go_cet" -- ./w &&
 	expect_eq "$(perf script -F ip,sym,symoff | awk "{ print \$2 }" | xargs)" "go_cet+0x4 go_cet+0x4" &&
@@ -112,7 +117,6 @@ test_expect_success 'the sample has the new address, and move=no keeps the old' 
 '
 
 test_expect_success 'a dry run says from where to where, and probe -D gives the entry' '
-	entry=$(nm w | sed -n "s/^0*\(.*\) T go_cet$/0x\1/p") &&
 	moves --probe "exec=./w;go_cet" &&
 	expect_grep ":$entry  go_cet" dry-run &&
 	expect_grep "moved 4 bytes on, to $(printf %#x $((entry + 4)))," dry-run &&
@@ -232,6 +236,7 @@ for build in {gcc,clang}' '-O{0,2,s}' '-fcf-protection={none,branch}; do
 done
 
 test_expect_success 'unwinding starts right from a moved probe' '
+	clang -Os -fcf-protection=branch -g -o compiled compiled.c &&
 	for mode in dwarf bpf; do
 		set -- --call-graph $mode --probe "exec=./compiled;fn_saves" &&
 		expect_eq "$(moves "$@")" fn_saves=4 &&

@@ -42,7 +42,7 @@ for layout in '-no-pie' '-static' '-fuse-ld=lld' '-pie -Wl,-Ttext-segment=0x7000
 	'
 done
 
-test_expect_success 'a bare name is the default version, and aliases are one site' '
+test_setup 'a library with versions' '
 	echo "V1 { global: f; }; V2 { global: f; g; g_alias; } V1;" >versions &&
 	build_workload libv.so -g0 -shared -fPIC -Wl,--version-script=versions <<-\EOF &&
 	__attribute__((symver("f@V1"))) int old_f(int n) { return n + 1; }
@@ -50,11 +50,15 @@ test_expect_success 'a bare name is the default version, and aliases are one sit
 	int g(int n) { return n + 3; }
 	int g_alias(int n) __attribute__((alias("g")));
 	EOF
-	build_workload versioned -L. -l:libv.so -Wl,-rpath,"$PWD" <<-\EOF &&
+	build_workload versioned -L. -l:libv.so -Wl,-rpath,"$PWD" <<-\EOF
 	int f(int), f_v1(int), g(int), g_alias(int);
 	__asm__(".symver f_v1, f@V1");
 	int main(void) { f(0); f(0); f(0); f_v1(0); g(0); g_alias(0); }
 	EOF
+'
+
+test_expect_success 'a bare name is the default version, and aliases are one site' '
+	cp libv.so unstripped && test_when_finished "mv unstripped libv.so" &&
 	for strip in true strip; do
 		$strip libv.so &&
 		record_probes ./libv.so bare=f old=f@V1 new=f@@V2 "both=g*" -- ./versioned &&
@@ -116,12 +120,12 @@ for flags in '-O0' '-O2 -no-pie -fno-pie' '-O2 -g0 -s -rdynamic'; do
 	'
 done
 
-test_expect_success 'without DWARF, clones and LTO copies go by the source name' '
+test_setup 'two files with a static function of one name' '
 	cat >other.c <<-\EOF &&
 	static __attribute__((noipa)) int helper(int n) { return n * 3; }
 	int other(int n) { return helper(n); }
 	EOF
-	build_workload clones -g0 -O3 -flto other.c <<-\EOF &&
+	build_workload clones -g0 -O3 -flto other.c <<-\EOF
 	#include <stdlib.h>
 	int other(int);
 	static __attribute__((noipa)) int helper(int n) { return n * 5; }
@@ -133,6 +137,9 @@ test_expect_success 'without DWARF, clones and LTO copies go by the source name'
 	}
 	int main(int argc, char **argv) { return !(helper(argc) + other(argc) + scaled(0, argc, 4) + scaled(1, argc + 1, 4)); }
 	EOF
+'
+
+test_expect_success 'without DWARF, clones and LTO copies go by the source name' '
 	nm clones >symbols &&
 	expect_grep helper.lto_priv symbols &&
 	expect_grep scaled.constprop symbols &&
@@ -148,8 +155,8 @@ test_expect_success 'static functions of one name are all probed, and @FILE pick
 	expect_samples 2 all && expect_samples 1 one
 '
 
-test_expect_success 'an offset must be the start of an instruction in the function' '
-	build_workload code <<-\EOF &&
+test_setup 'functions in assembly' '
+	build_workload code <<-\EOF
 	__asm__(".globl f, locked, spin\n.type f, @function\n.type locked, @function\n.type spin, @function\n"
 		"f: mov $7, %eax; inc %eax; ret\n.size f, .-f\n"
 		"locked: lock incl (%rdi); ret\n.size locked, .-locked\n"
@@ -157,6 +164,9 @@ test_expect_success 'an offset must be the start of an instruction in the functi
 	int f(void);
 	int main(void) { f(); }
 	EOF
+'
+
+test_expect_success 'an offset must be the start of an instruction in the function' '
 	offset=$(perf-bpf probe -x ./code --json -D f+7 | jq -r ".[0].sites[0].offset") &&
 	record_probes ./code "a=f+5 %ax:u32" "b=$offset %ax:u32" -- ./code &&
 	expect_fields a arg1=7 && expect_fields b arg1=8 &&

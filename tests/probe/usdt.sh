@@ -49,6 +49,8 @@ test_expect_success 'a semaphore that the kernel would raise in the wrong place 
 	expect_grep "warning: .*mapped twice" stderr
 '
 
+test_setup 'clang -O2 -fuse-ld=lld -Wl,-z,separate-loadable-segments -o marked marked.c'
+
 test_expect_success 'an operand that cannot be read matters only if it is asked for' '
 	record_probes ./marked "%app:real \$arg2" -- ./marked &&
 	expect_fields real arg2=3 &&

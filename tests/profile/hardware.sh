@@ -17,8 +17,8 @@ traced() {
 	strace -v -o calls -e trace=perf_event_open "$@"
 }
 
-test_expect_success 'a precise profile has the stacks of an imprecise one' '
-	build_workload w -fno-omit-frame-pointer <<-\EOF &&
+test_setup '
+	build_workload w -fno-omit-frame-pointer <<-\EOF
 	#include "work.h"
 	#include <fcntl.h>
 	#include <sched.h>
@@ -35,6 +35,9 @@ test_expect_success 'a precise profile has the stacks of an imprecise one' '
 		for (int i = 0; i < 7; i++) by_kernel();
 	}
 	EOF
+'
+
+test_expect_success 'a precise profile has the stacks of an imprecise one' '
 	profile -e page-faults -c 1 ./w &&
 	expect_eq "$(weight ";$MAIN;by_kernel;.*pipe.*;do_syscall_64;")" 7 &&
 	grep -E ";(touch|by_kernel;.*;do_syscall_64;.*) " out.folded >expected &&
@@ -72,19 +75,21 @@ test_expect_success 'a program can take stacks, whatever the precision and the c
 	expect_eq "$(weight "^;$MAIN;first;touch$")" 30
 '
 
-test_expect_success 'samples for a program are not batched by PEBS' '
-	build_bpf all <<-\EOF &&
+test_setup 'a program that keeps every sample' '
+	build_bpf all <<-\EOF
 	SEC("perf_event") int all(void *ctx) { return 1; }
 	EOF
+'
+
+test_expect_success 'samples for a program are not batched by PEBS' '
 	traced perf-bpf record -e all.o -e page-faults:pp -c 1 ./w &&
 	opened "precise_ip=2.*wakeup_events=1," && ! opened "precise_ip=2.*wakeup_events=0," &&
 	traced perf-bpf record -e page-faults:pp -c 1 ./w &&
 	opened "precise_ip=2.*wakeup_events=0," && ! opened "wakeup_events=1,"
 '
 
-# No emulator has these PMUs or runs here with such a kernel, so a library applies their rules.
-test_expect_success 'a precise event includes guests if its PMU insists, as AMD'\''s does' '
-	build_workload rules -shared -fPIC <<-\EOF &&
+test_setup 'a library that imitates other PMUs and kernels' '
+	build_workload rules -shared -fPIC <<-\EOF
 	#define _GNU_SOURCE
 	#include <dlfcn.h>
 	#include <errno.h>
@@ -105,6 +110,10 @@ test_expect_success 'a precise event includes guests if its PMU insists, as AMD'
 		return real(nr, a, b, c, d, e, f);
 	}
 	EOF
+'
+
+# No emulator has these PMUs or runs here with such a kernel, so a library applies their rules.
+test_expect_success 'a precise event includes guests if its PMU insists, as AMD'\''s does' '
 	for pair in p:1 P:2; do
 		LD_PRELOAD=$PWD/rules perf-bpf record -e page-faults:${pair%:*} -c 1 ./w &&
 		perf evlist -v >attrs &&
@@ -141,9 +150,13 @@ expect_faults() {
 }
 
 # These PMUs have the type of software events, whose codes 2 and 5 are faults and minor faults.
+imitate_hybrid_cpu() {
+	mount -t tmpfs none $PMUS && test_when_finished "umount $PMUS" &&
+		add_pmu cpu_core 1 0 both=2 big=2 && add_pmu cpu_atom 1 1 both=5
+}
+
 test_expect_success HW_TWO_CPUS 'an event of one kind of core is opened on those alone' '
-	mount -t tmpfs none $PMUS && cleanup "umount $PMUS" &&
-	add_pmu cpu_core 1 0 both=2 big=2 && add_pmu cpu_atom 1 1 both=5 &&
+	imitate_hybrid_cpu &&
 	profile -e cpu_atom/both/ -c 1 ./w 2>stderr && expect_faults 0 50 &&
 	expect_grep "^notice: .cpu_atom/both/. samples only on CPU 1:" stderr &&
 	profile -e big:p -c 1 ./w && expect_faults 30 0 &&
@@ -152,12 +165,14 @@ test_expect_success HW_TWO_CPUS 'an event of one kind of core is opened on those
 '
 
 test_expect_success HW_TWO_CPUS 'a name that both kinds list has the code of each on its own CPUs' '
+	imitate_hybrid_cpu &&
 	traced perf-bpf profile -o out.folded -e both -c 1 ./w && expect_faults 30 50 &&
 	expect_eq "$(opened "SW_PAGE_FAULTS," | sed "s/.*}, [0-9]*, \([0-9]*\),.*/\1/")" 0 &&
 	expect_eq "$(opened "SW_PAGE_FAULTS_MIN," | sed "s/.*}, [0-9]*, \([0-9]*\),.*/\1/")" 1
 '
 
 test_expect_success HW_TWO_CPUS 'a group runs where its leader does' '
+	imitate_hybrid_cpu &&
 	perf-bpf record -e "{cpu_atom/both/,page-faults}" -c 1 --call-graph bpf ./w 2>stderr &&
 	fold_perf_data && expect_faults 0 100 &&
 	expect_grep "^notice: .page-faults. samples only on CPU 1:" stderr &&
@@ -168,6 +183,7 @@ test_expect_success HW_TWO_CPUS 'a group runs where its leader does' '
 
 # Without counters the kernel refuses these, so only the first attempt shows.
 test_expect_success HW_TWO_CPUS 'raw and generic events go to the right PMU' '
+	imitate_hybrid_cpu &&
 	add_pmu cpu_core 4 1 && add_pmu cpu_atom 10 1 &&
 	test_might_fail traced perf-bpf record -e r003c ./w &&
 	expect_eq "$(sed -n "s/.*PERF_TYPE_RAW.*}, [0-9]*, \([0-9]*\),.*/\1/p" calls)" 1 &&

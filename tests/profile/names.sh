@@ -10,8 +10,8 @@ faults() {
 	profile -e page-faults:u -c 1 "$@"
 }
 
-test_expect_success 'C++ names are demangled, and --inline shows inlined calls' '
-	cat >names.cc <<-\EOF &&
+test_setup '
+	cat >names.cc <<-\EOF
 	#include "work.h"
 	namespace shop {
 	template <typename T> static inline __attribute__((always_inline)) void pack(T) { fault(); }
@@ -20,6 +20,9 @@ test_expect_success 'C++ names are demangled, and --inline shows inlined calls' 
 	}
 	int main() { shop::Cart().pay(1); }
 	EOF
+'
+
+test_expect_success 'C++ names are demangled, and --inline shows inlined calls' '
 	g++ -O2 -g -o names names.cc &&
 	faults ./names &&
 	expect_grep -x "names;$MAIN;shop::Cart::pay;touch 1" out.folded &&
@@ -40,14 +43,17 @@ test_expect_success '--inline reads .dwo files, and says when one is missing' '
 	expect_eq "$(grep -c "inlined frames of .*/split. may be left out" stderr)" 1
 '
 
-test_expect_success 'a program that is replaced, or overwritten, keeps its own names' '
+test_setup 'three programs that stay until perf-bpf has seen them' '
 	for name in first second third; do
 		build_workload $name -DNAME=$name <<-\EOF || return 1
 		#include "work.h"
 		FRAME void NAME(void) { fault(); }
-		int main(void) { NAME(); usleep(300000); }
+		int main(void) { NAME(); await_rounds(3); }
 		EOF
-	done &&
+	done
+'
+
+test_expect_success 'a program that is replaced, or overwritten, keeps its own names' '
 	faults sh -c "cp first app; ./app; rm app; cp second app; ./app; cat third >app; ./app; rm app" &&
 	for name in first second third; do
 		expect_grep -x "app;$MAIN;$name;touch 1" out.folded || return 1
@@ -88,7 +94,7 @@ test_expect_success 'JIT code is named by the map in its own /tmp, under its inn
 
 		memcpy(code, "\x55\x48\x89\xe5\xff\xd7\x5d\xc3", 8);
 		((void (*)(void *))code)(callback);
-		usleep(300000);
+		await_rounds(3);
 		sprintf(path, "/tmp/perf-%d.map", getpid());
 		map = fopen(path, "w");
 		fprintf(map, "%lx 40 stale\nnonsense\n%p 8 JS:hot a;b.js:1\r\n", (long)code, code);
@@ -98,20 +104,23 @@ test_expect_success 'JIT code is named by the map in its own /tmp, under its inn
 	expect_grep -F ";$MAIN;JS:hot a\\x3bb.js:1;callback;touch 1" out.folded
 '
 
-test_expect_success 'running processes, also one whose file is gone' '
-	build_workload busy <<-\EOF &&
+test_setup 'a busy thread' '
+	build_workload busy <<-\EOF
 	#include "work.h"
 	#include <pthread.h>
 	FRAME void *worker(void *arg) { spin(20000); return arg; }
 	int main(void) { pthread_t id; pthread_create(&id, 0, worker, 0); puts("up"); fflush(stdout); pthread_join(id, 0); }
 	EOF
+'
+
+test_expect_success 'running processes, also one whose file is gone' '
 	cp busy gone &&
 	{ ./gone >up & } &&
 	pid=$! &&
 	test_when_finished "kill $pid" &&
 	wait_until test -s up &&
 	rm gone &&
-	profile -p $pid sleep 0.3 &&
+	profile -p $pid await cpu $pid 100 &&
 	expect_stacks . "^gone;[_A-Za-z]*clone3?;start_thread;worker;spin" &&
 	expect_eq "$(total finished_in_user_space)" 0
 '
@@ -134,6 +143,7 @@ test_expect_success '--interval writes each period, and each sample is in one of
 	build_workload steady <<-\EOF &&
 	#include "work.h"
 	FRAME void tick(void) { fault(); }
+	/* Not a wait: the work is to span three periods. */
 	int main(void) { for (int i = 0; i < 2200; i++) { tick(); usleep(1000); } }
 	EOF
 	mkdir periods &&
@@ -146,10 +156,10 @@ test_expect_success '--interval writes each period, and each sample is in one of
 '
 
 test_expect_success 'a signal ends the run with its files written' '
-	{ perf-bpf profile -o ended.folded sh -c "echo up >started; exec ./busy" & } &&
+	{ perf-bpf profile -o ended.folded sh -c "echo \$\$ >started; exec ./busy" & } &&
 	pid=$! &&
 	wait_until test -s started &&
-	sleep 0.3 &&
+	await cpu "$(cat started)" 100 &&
 	kill -TERM $pid &&
 	test_expect_code 143 wait $pid &&
 	expect_grep ";worker;spin" ended.folded

@@ -11,7 +11,7 @@ ODD_FOLDED='</script><script>alert(1)</script>\x3b\x1b[2J&amp\x3b\n"'
 # shellcheck disable=SC2034
 ODD=${ODD_FOLDED//\\x3b/;}
 
-test_expect_success 'all formats from one run' '
+test_setup '
 	build_workload w <<-\EOF &&
 	#include "work.h"
 	#include <sys/prctl.h>
@@ -27,7 +27,10 @@ test_expect_success 'all formats from one run' '
 	}
 	EOF
 	objcopy --redefine-sym "odd=$(printf "%b" "$ODD_FOLDED")" w &&
-	profile -e page-faults:u -c 1 -o out.svg -o out.html -o out.pb.gz -o out.data ./w 1000 &&
+	profile -e page-faults:u -c 1 -o out.svg -o out.html -o out.pb.gz -o out.data ./w 1000
+'
+
+test_expect_success 'all formats from one run' '
 	expect_grep -x "w;$MAIN;heavy;touch 3000" out.folded &&
 	expect_grep -xF "a\\x3bb\\n<i>\\xff;$MAIN;$ODD_FOLDED;touch 500" out.folded
 '
@@ -83,9 +86,12 @@ test_expect_success '--diff compares folded and pprof files' '
 	expect_no_grep -vE " ([0-9]+) \1$" same.folded
 '
 
-test_expect_success '--diff takes ordinary text, and refuses the rest' '
+test_setup 'two profiles as text' '
 	printf "\357\273\277p;old one 3\r\n\r\np;both 1 \r\n" >a.txt &&
-	printf "p;both 1\np;new 2\np;new 1" >b.txt &&
+	printf "p;both 1\np;new 2\np;new 1" >b.txt
+'
+
+test_expect_success '--diff takes ordinary text, and refuses the rest' '
 	perf-bpf profile --diff a.txt b.txt -o - >actual &&
 	printf "%s\n" "p;both 1 1" "p;new 0 3" "p;old one 3 0" >expected &&
 	test_cmp expected actual &&

@@ -10,16 +10,19 @@ faults() {
 	profile -e page-faults:u -c 1 "$@"
 }
 
-test_expect_success 'five levels at -O2, each sample counted once' '
-	build_workload five <<-\EOF &&
+test_setup '
+	build_workload five <<-\EOF
 	#include "work.h"
 	FRAME void e(void) { fault(); }
 	FRAME void d(void) { volatile char pad[70000]; pad[0] = 1; e(); }
 	FRAME void c(int n) { volatile char vla[n]; vla[0] = 1; d(); }
 	FRAME void b(int n) { volatile char x[n] __attribute__((aligned(64))); volatile _Alignas(64) int y = 1; x[0] = y; c(n); }
 	FRAME void a(void) { b(100); }
-	int main(void) { for (int i = 0; i < 1000; i++) { a(); if (!i) usleep(100000); } }
+	int main(void) { for (int i = 0; i < 1000; i++) { a(); if (!i) await_rounds(3); } }
 	EOF
+'
+
+test_expect_success 'five levels at -O2, each sample counted once' '
 	faults ./five &&
 	expect_grep -x "five;$MAIN;a;b;c;d;e;touch 1000" out.folded &&
 	expect_whole 100 &&
@@ -64,8 +67,8 @@ test_expect_success 'a cut stack says so, and the summary names the file' '
 	expect_eq "$(total "cuts[0].at")" "$PWD/blind"
 '
 
-test_expect_success 'a qsort callback, signal handlers on both stacks, a thread and a fork' '
-	build_workload mixed <<-\EOF &&
+test_setup 'stacks of several kinds' '
+	build_workload mixed <<-\EOF
 	#include "work.h"
 	#include <pthread.h>
 	#include <signal.h>
@@ -85,7 +88,7 @@ test_expect_success 'a qsort callback, signal handlers on both stacks, a thread 
 		qsort(pair, 2, sizeof(int), compare);
 		signal(SIGUSR1, handler);
 		raiser(SIGUSR1);
-		usleep(200000);
+		await_rounds(3);
 		sigaltstack(&stack, 0);
 		sigaction(SIGUSR2, &action, 0);
 		raiser(SIGUSR2);
@@ -96,6 +99,9 @@ test_expect_success 'a qsort callback, signal handlers on both stacks, a thread 
 		wait(0);
 	}
 	EOF
+'
+
+test_expect_success 'a qsort callback, signal handlers on both stacks, a thread and a fork' '
 	faults ./mixed &&
 	expect_eq "$(weight "^mixed;$MAIN;.*qsort.*;compare;touch$")" 1 &&
 	expect_eq "$(weight "^mixed;$MAIN;raiser;raise;.*;__restore_rt;handler;touch$")" 2 &&
@@ -120,12 +126,15 @@ test_expect_success 'samples in prologues, the PLT, the vDSO and the kernel' '
 	done
 '
 
-test_expect_success 'a stack of 1,024 frames is whole, and one more is cut' '
-	build_workload deep <<-\EOF &&
+test_setup 'a recursion' '
+	build_workload deep <<-\EOF
 	#include "work.h"
 	FRAME void down(int n) { if (n > 1) down(n - 1); else fault(); }
 	int main(int argc, char **argv) { down(atoi(argv[1])); }
 	EOF
+'
+
+test_expect_success 'a stack of 1,024 frames is whole, and one more is cut' '
 	faults ./deep 1019 &&
 	expect_eq "$(grep -E "^deep;$MAIN;(down;)+touch 1$" out.folded | tr ";" "\n" | wc -l)" 1025 &&
 	faults ./deep 1020 &&
@@ -152,7 +161,7 @@ test_expect_success '65,536 distinct stacks and a small map' '
 	{
 		if (!left) { fault(); fault(); } else (bits & 1 ? l : o)(bits >> 1, left - 1);
 	}
-	int main(void) { for (int i = 0; i < 65536; i++) { step(i, 16); if (i % 512 == 0) usleep(1000); } }
+	int main(void) { for (int i = 0; i < 65536; i++) { step(i, 16); if (i % 2048 == 0) await_rounds(1); } }
 	EOF
 	faults --map-entries 1000 ./many &&
 	grep -E ";main(;[ol]){16};touch " out.folded >found &&
@@ -227,7 +236,7 @@ test_expect_success 'libdw finds the same frames in python3' '
 	pid=$! &&
 	test_when_finished "kill $pid" &&
 	wait_until test -s ready &&
-	profile -o out.data -p $pid sleep 0.2 &&
+	profile -o out.data -p $pid await cpu $pid 50 &&
 	libdw_frames $pid >expected &&
 	our_frames >actual &&
 	test "$(wc -l <expected)" -gt 200 &&

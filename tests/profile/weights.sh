@@ -11,9 +11,10 @@ expect_many() {
 	expect_between 20000 "$1" 45000
 }
 
-test_expect_success 'at a frequency, a sample counts as its period' '
+test_setup '
 	build_workload w -fno-omit-frame-pointer <<-\EOF &&
 	#include "work.h"
+	/* Not a wait: these faults are to be rare. */
 	FRAME void few(void) { for (int i = 0; i < 100; i++) { fault(); usleep(900); } }
 	FRAME void many(void) { for (int i = 0; i < 30000; i++) fault(); }
 	int main(void) { few(); many(); }
@@ -21,6 +22,11 @@ test_expect_success 'at a frequency, a sample counts as its period' '
 	profile -e page-faults:u -o out.svg -o out.html -o out.pb.gz -o out.data ./w 2>stderr &&
 	many=$(weight "^w;$MAIN;many;touch$") &&
 	events=$(total events) &&
+	mkdir first && mv out.* summary.json stderr first
+'
+
+test_expect_success 'at a frequency, a sample counts as its period' '
+	cp first/* . &&
 	expect_many "$many" &&
 	expect_between 0 "$(weight ";few;")" $((many / 10)) &&
 	expect_between 1 "$(total samples)" $((events / 2)) &&
@@ -29,6 +35,7 @@ test_expect_success 'at a frequency, a sample counts as its period' '
 '
 
 test_expect_success 'every output has those counts' '
+	cp first/* . &&
 	expect_grep -F ">$events events of page-faults:u<" out.svg &&
 	expect_grep -F "\"unit\":\"events\",\"event\":\"page-faults:u\"" out.html &&
 	go tool pprof -top -nodefraction=0 out.pb.gz >top &&
@@ -46,6 +53,7 @@ test_expect_success 'every output has those counts' '
 '
 
 test_expect_success 'perf.data has samples in proportion, as samply ignores periods' '
+	cp first/* . &&
 	mean=$((events / $(total counted))) &&
 	fold_perf_data -i out.data &&
 	expect_eq "$(weight ";many;touch$")" $(((many + mean / 2) / mean))

@@ -14,12 +14,14 @@ test_expect_success 'version and --version agree' '
 '
 
 test_expect_success 'stock perf runs it as "perf bpf"' '
+	perf-bpf version >version &&
 	perf bpf version | test_cmp version -
 '
 
 test_expect_success 'so does perf 6.12' '
 	"$PERF_6_12" version >perf-version &&
 	expect_grep "^perf version 6\.12" perf-version &&
+	perf-bpf version >version &&
 	"$PERF_6_12" bpf version | test_cmp version -
 '
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-test_description='the test runner and the include check notice what they should'
+test_description='the test runner and the checks of the lint notice what they should'
 . "$(dirname "$0")/../lib/test.sh"
 
 # run_script [VARIABLE=VALUE...] <BODY: runs a suite of that one script, with its output in ./out.
@@ -49,6 +49,19 @@ test_expect_success 'in CI, only absent hardware may be skipped' '
 	expect_totals 0 0 2 &&
 	! run_script CI=true <skips &&
 	expect_totals 0 1 1
+'
+
+test_expect_success 'a case sees what the set-up left, and nothing of an earlier case' '
+	cat >cases <<-\EOF &&
+	test_setup "touch shared && kept=yes"
+	test_expect_success first "mkdir own && touch .own && leaked=yes && cd own"
+	test_expect_success second "test \$kept\$leaked = yes && test \"\$(ls -A)\" = shared"
+	test_done
+	EOF
+	run_script <cases &&
+	expect_totals 3 0 0 &&
+	run_script TEST_CASE=second <cases &&
+	expect_totals 2 0 0
 '
 
 test_expect_success 'what a script mounts stays with it' '
@@ -110,6 +123,17 @@ test_expect_success 'what is known about x86 is refused outside its directory' '
 	arch_fault "char *text = \"// %rdi\";" "names a register" &&
 	arch_fault "long f(struct pt_regs *saved) { return saved->ip; }" "uses a member" &&
 	arch_fault "u32 mask = 1U << reg;" "makes a 32-bit mask"
+'
+
+test_expect_success 'a fixed sleep is refused, but not a poll or a process that idles' '
+	nap=sleep &&
+	for line in "$nap 0.1" "cmd -- $nap 5" "$nap 100.5" "u$nap(1000);" "wait_until true && $nap 1"; do
+		echo "$line" >script && ! "$SOURCE_DIR/tests/scripts/check-sleeps" script || return 1
+	done &&
+	for line in "until test -e go; do $nap 0.1; done" "while (!done) u$nap(1000);" "$nap 600 &" \
+		"$nap 1 # not a wait: the time to measure"; do
+		echo "$line" >script && "$SOURCE_DIR/tests/scripts/check-sleeps" script || return 1
+	done
 '
 
 test_done

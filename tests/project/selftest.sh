@@ -13,8 +13,11 @@ test_expect_success 'the compiler passes' '
 	expect_eq "$(verdicts out)" "1.1 Ok,1.2 Ok,1.3 Ok,1.4 Ok,1.5 Ok"
 '
 
+test_setup 'the binary, with nothing else of the install' '
+	cp "$STAGE_DIR/bin/perf-bpf" alone && strip alone
+'
+
 test_expect_success 'the filters pass from the binary alone, with no compiler' '
-	cp "$STAGE_DIR/bin/perf-bpf" alone && strip alone &&
 	PATH=/nowhere ./alone test uprobes "relocation checker" 2>out &&
 	expect_eq "$(verdicts out)" "2.4 Ok,3.1 Ok,3.2 Ok,3.3 Ok"
 '

@@ -5,7 +5,7 @@ test_description='record: its options on the events of BPF programs'
 . "$SOURCE_DIR/tests/lib/record.sh"
 
 # The workload's touch() is probed. Its pages go round in order, so every second one is odd.
-test_expect_success 'setup' '
+test_setup '
 	cp "$(command -v faulter)" . &&
 	mkfifo ctl ack &&
 	build_bpf odd <<-\EOF &&
@@ -95,7 +95,8 @@ test_expect_success 'the books balance when a busy target is switched on and off
 	target=$! &&
 	test_when_finished "kill $target" &&
 	wait_until test -e ready &&
-	record_odd -p $target -D 1-10,20-30,40-50,60-70 -- sleep 0.1 &&
+	record_odd -p $target -D -1 --control fifo:ctl,ack -- sh -c "for i in 1 2 3 4; do
+		faulter control=enable && await cpu $target 10 && faulter control=disable || exit; done" &&
 	test "$(summary_field odd kept)" -gt 0 &&
 	expect_summary odd kept=$(touches) lost=0
 '

@@ -6,8 +6,8 @@ test_description='record --call-graph bpf'
 
 write_workload_header
 
-test_expect_success 'each kept hit has its own stack, whoever makes the sample' '
-	build_workload w <<-\EOF &&
+test_setup '
+	build_workload w <<-\EOF
 	#include "work.h"
 	#include <pthread.h>
 	FRAME int hit(long n, long *p) { return n + *p; }
@@ -24,6 +24,9 @@ test_expect_success 'each kept hit has its own stack, whoever makes the sample' 
 		fault();
 	}
 	EOF
+'
+
+test_expect_success 'each kept hit has its own stack, whoever makes the sample' '
 	for argument in n "n=+0(%si):s64"; do
 		build_bpf keep <<-EOF &&
 		SEC("exec=./w;hit=hit $argument") int keep(void *ctx, int err, unsigned long n) { return n % 3 == 0; }
@@ -40,12 +43,15 @@ test_expect_success 'each kept hit has its own stack, whoever makes the sample' 
 	done
 '
 
-test_expect_success 'return addresses that uretprobes have replaced' '
-	build_bpf returns <<-\EOF &&
+test_setup 'probes on an entry and two returns' '
+	build_bpf returns <<-\EOF
 	SEC("exec=./w;hit=hit") int enter(void *ctx) { return 1; }
 	SEC("exec=./w;loop=loop%return") int outer(void *ctx) { return 0; }
 	SEC("exec=./w;odd=odd%return") int inner(void *ctx) { return 1; }
 	EOF
+'
+
+test_expect_success 'return addresses that uretprobes have replaced' '
 	for launcher in "" env; do
 		perf-bpf record -e returns.o --call-graph bpf $launcher ./w 100 &&
 		fold_perf_data &&
@@ -54,6 +60,22 @@ test_expect_success 'return addresses that uretprobes have replaced' '
 	done
 '
 
+# classify_samples: for each sample, "probe" or "timer", where it is in user code, and "whole" or
+# "cut". The page [uprobes] has the uretprobe trampoline, and then the slots for stepped instructions.
+classify_samples() {
+	perf script --no-inline -F trace:event,ip,sym,dso -F sw:event,ip,sym,dso | awk -v RS= -F '\n' '{
+		for (i = 2; i <= NF && $i ~ /^[ \t]*ffff[0-9a-f]+ /; i++)
+			continue
+		split($i, frame, " ")
+		place = i > NF ? "none" : frame[2]
+		if ($i ~ /\[uprobes\]/)
+			place = frame[1] ~ /^[0-7]?.$/ ? "trampoline" : "slot"
+		print $1 ~ /cpu-clock/ ? "timer" : "probe", place, $NF ~ / _start |clone|ld-linux/ ? "whole" : "cut"
+	}'
+}
+
+# A stack cannot be followed from the trampoline, nor while the kernel swaps a return address or
+# the program. How many samples fall there depends on the machine, so those are not counted.
 test_expect_success 'samples, also while a probed instruction is stepped' '
 	perf-bpf record -e page-faults:u -c 1 --call-graph bpf ./w 1 &&
 	expect_chains_start_at_samples &&
@@ -61,8 +83,11 @@ test_expect_success 'samples, also while a probed instruction is stepped' '
 	expect_eq "$(weight ";$MAIN;touch$")" 1 &&
 	perf-bpf record -e returns.o -e cpu-clock -F 5000 --call-graph bpf ./w 20000 2>stderr &&
 	expect_no_grep warning stderr &&
-	read -r whole cut < <(sed -n "s/^user stacks: \(.*\) whole, \(.*\) cut/\1 \2/p" stderr) &&
-	expect_between 0 "$cut" $(((whole - 60000) / 20))
+	classify_samples >classes &&
+	expect_eq "$(grep -c ^probe classes) $(grep -c "^probe .* whole" classes)" "60000 60000" &&
+	expect_no_grep -vE " whole$|^timer (trampoline|slot|odd|loop|none) cut$" classes &&
+	stepped=$(grep -c "^timer hit whole" classes) &&
+	expect_between 0 "$(grep -c "^timer slot cut" classes)" $((stepped / 20))
 '
 
 test_expect_success 'samples that a perf_event program keeps' '

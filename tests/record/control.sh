@@ -29,18 +29,18 @@ test_expect_success '--control switches events at exact points' '
 '
 
 test_expect_success '--control takes descriptors and CRLF; stop ends the run' '
+	mkfifo ctl ack &&
 	record_faults --control fd:5,6 -- faulter touch=12 "control=$(printf " stop\r")" touch=50 \
 		wait=never 5<>ctl 6<>ack &&
 	expect_touches 12
 '
 
 test_expect_success 'the end of the commands does not end the run' '
-	printf ping | record_faults --control fd:0 -- sh -c "sleep 0.1; faulter touch=3" &&
+	printf ping | record_faults --control fd:0 -- sh -c "await rounds; faulter touch=3" &&
 	expect_touches 3
 '
 
 test_expect_success '-D leaves out the start, but not its mappings' '
-	fresh &&
 	{ record_faults -D 1500 -- faulter touch=1000 wait=go touch=40 2>log & } &&
 	wait_until grep -qs "Events enabled" log &&
 	touch go && wait $! &&
@@ -48,7 +48,6 @@ test_expect_success '-D leaves out the start, but not its mappings' '
 '
 
 test_expect_success '-D with ranges switches on and off' '
-	fresh &&
 	{ record_faults -D 0-10,20-30 -- faulter wait=go touch=40 2>log & } &&
 	over() { test "$(grep -s ^Events log | cut -c 8 | paste -sd "")" = ded; } &&
 	wait_until over &&
@@ -71,7 +70,6 @@ test_expect_success 'a flight recorder and an ordinary event share a file' '
 
 for options in "" --overwrite "--overwrite --tail-synthesize" -z; do
 	test_expect_success "SIGUSR2 starts a file that can be read alone ($options)" '
-		fresh &&
 		{ perf-bpf record -e faults -c 1 --switch-output --summary summary.json $options -- \
 			sh -c "faulter touch=11 mark=1 wait=go1 child=22 mark=2 wait=go2 touch=33; true" & } &&
 		recorder=$! &&
@@ -91,7 +89,7 @@ for options in "" --overwrite "--overwrite --tail-synthesize" -z; do
 done
 
 test_expect_success 'switching by size loses no sample and no symbol' '
-	fresh && mkfifo ctl ack &&
+	mkfifo ctl ack &&
 	record_faults --switch-output=20K --control fifo:ctl,ack -- \
 		sh -c "for i in 1 2 3 4 5; do faulter touch=1000 control=ping child=100; done" &&
 	test "$(ls perf.data.2* | wc -l)" -ge 3 &&
@@ -99,7 +97,6 @@ test_expect_success 'switching by size loses no sample and no symbol' '
 '
 
 test_expect_success 'switching by time, with only the newest files kept' '
-	fresh &&
 	{ record_faults --switch-output=1s --switch-max-files 2 -- faulter wait=go touch=4 2>log & } &&
 	wait_until nr_files_is 2 &&
 	touch go && wait $! &&
@@ -109,18 +106,16 @@ test_expect_success 'switching by time, with only the newest files kept' '
 '
 
 test_expect_success '--timestamp-filename' '
-	fresh &&
 	record_faults --timestamp-filename -- faulter touch=4 &&
 	nr_files_is 1 &&
 	expect_touches 4 perf.data.2*
 '
 
 test_expect_success '--tail-synthesize describes a running process at the end' '
-	fresh &&
 	{ faulter mark=ready wait=go touch=8 mark=done wait=end & } &&
 	target=$! &&
 	wait_until test -e ready &&
-	record_faults --tail-synthesize -p $target -- sh -c "faulter mark=go wait=done; sleep 0.35" &&
+	record_faults --tail-synthesize -p $target -- sh -c "faulter mark=go wait=done; await rounds" &&
 	touch end && wait $target &&
 	expect_touches 8
 '

@@ -7,7 +7,7 @@ cost() {
 	summary_field "$1" "${2:-cost_ns}"
 }
 
-test_expect_success 'setup' '
+test_setup '
 	build_workload w <<-\EOF &&
 	#define FUNCTION(name, code) void name(void); \
 		__asm__(".text; .type " #name ", @function; " #name ": " code "; ret; .size " #name ", . - " #name)
@@ -40,6 +40,28 @@ test_expect_success 'it goes with the hits, their samples and their instruction'
 	jq -e ".cost_ns == ([.events[].cost_ns] | add) and .enabled_ns > 0" summary.json
 '
 
+# The error is documented as 0.7 to 1.3. This bound only has to catch a wrong unit or a wrong share.
+test_expect_success 'it is within a factor of four of the CPU time that the probe adds' '
+	build_workload timed <<-\EOF &&
+	#include <stdio.h>
+	#include <time.h>
+	void f(void);
+	__asm__(".text; .type f, @function; f: push %rbx; pop %rbx; ret; .size f, . - f");
+	int main(void)
+	{
+		clock_t start = clock();
+
+		for (int i = 0; i < 100000; i++)
+			f();
+		printf("%ld\n", (clock() - start) * (1000000000 / CLOCKS_PER_SEC));
+	}
+	EOF
+	perf-bpf record -o /dev/null --summary timed.json --probe "exec=./timed;f" -- ./timed >measured &&
+	estimate=$(summary_field f cost_ns timed.json) &&
+	test "$estimate" -ge $(($(cat measured) / 4)) &&
+	test "$estimate" -le $(($(cat measured) * 4))
+'
+
 test_expect_success 'the text has a line for each probe that was hit, and a total' '
 	expect_grep -E "^cost of perf_bpf_probe:once: about [0-9.]+ .?s \([0-9.]+ .s a hit\), .*% of one CPU$" stderr &&
 	expect_grep -E "^cost of perf_bpf_probe:mixed: about [0-9.]+ to " stderr &&
@@ -48,7 +70,8 @@ test_expect_success 'the text has a line for each probe that was hit, and a tota
 '
 
 test_expect_success 'under a tracer, which would spoil it, there is none' '
-	strace -o /dev/null perf-bpf record --summary summary.json --probe "exec=./w;once" -- ./w 2>stderr &&
+	mkdir traced && cd traced &&
+	strace -o /dev/null perf-bpf record --summary summary.json --probe "exec=../w;once" -- ../w 2>stderr &&
 	expect_summary once hits=1000 &&
 	expect_no_grep cost stderr &&
 	expect_no_grep cost summary.json

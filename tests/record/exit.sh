@@ -17,8 +17,13 @@ test_expect_success 'the earlier file becomes .old' '
 	expect_touches 1 perf.data.old
 '
 
+# leave_earlier_files: perf.data and perf.data.old, with their checksums in ./expected.
+leave_earlier_files() {
+	echo newer >perf.data && echo older >perf.data.old && cksum perf.data* >expected
+}
+
 test_expect_success 'a command that cannot run gives 127 or 126 and leaves both files alone' '
-	cksum perf.data* >expected &&
+	leave_earlier_files &&
 	test_expect_code 127 record_faults -- ./absent 2>stderr &&
 	expect_grep "cannot run .\./absent.: No such file" stderr &&
 	test_expect_code 126 record_faults -- ./expected &&
@@ -35,6 +40,7 @@ test_expect_success 'a summary is neither emptied nor made by a run that never s
 
 while IFS="|" read -r message options; do
 	test_expect_success "refused before anything happens: $options" "
+		leave_earlier_files &&
 		expect_error \"$message\" perf-bpf record $options -- touch ran &&
 		test ! -e ran &&
 		cksum perf.data* | test_cmp expected -
@@ -93,12 +99,11 @@ for signal in HUP INT QUIT TERM USR1 USR2 ALRM; do
 done
 
 test_expect_success 'under nohup, a hang-up does not end the run' '
-	nohup perf-bpf record -e faults -c 1 -- sh -c "kill -HUP \$PPID; sleep 0.1; faulter touch=4" &&
+	nohup perf-bpf record -e faults -c 1 -- sh -c "kill -HUP \$PPID; await rounds; faulter touch=4" &&
 	expect_touches 4
 '
 
 test_expect_success 'the file is complete before a slow command has left' '
-	fresh &&
 	test_expect_code 5 record_faults -- sh -c "
 		trap \"perf buildid-list >ids; exit 5\" TERM
 		faulter touch=3; kill -INT \$PPID; while :; do sleep 0.01; done" &&
@@ -118,7 +123,6 @@ test_expect_success 'the command gets our signals, limits and descriptors as the
 
 for option in -q -z; do
 	test_expect_success "after SIGKILL the file is readable ($option)" '
-		fresh &&
 		{ perf-bpf record $option -e faults -c 1 -- faulter touch=500 wait=end mark=left & } &&
 		recorder=$! &&
 		all_written() { test "$(touches 2>/dev/null)" = 500; } &&
@@ -131,7 +135,7 @@ for option in -q -z; do
 	'
 
 	test_expect_success "on a full disk the file is readable and the books balance ($option)" '
-		fresh && mkdir disk &&
+		mkdir disk &&
 		unshare -m sh -c "mount -t tmpfs -o size=64k none disk || exit
 			taskset -c $ONE_CPU perf-bpf record $option -e faults -c 1 -o disk/perf.data \
 				--summary summary.json -- faulter touch=60000 wait=never 2>stderr
@@ -146,7 +150,6 @@ for option in -q -z; do
 done
 
 test_expect_success 'SIGKILL between the two writes that finish the file leaves it whole' '
-	fresh &&
 	{ strace -f -o calls -e pwrite64 -e inject=pwrite64:delay_enter=1s setsid sh -c \
 		"echo \$\$ >pid; exec perf-bpf record -e faults -c 1 -- faulter touch=9" & } &&
 	wait_until grep -qs PERFILE2 calls &&
@@ -164,8 +167,10 @@ test_expect_success 'a disk that fills up while the file is finished leaves it a
 	expect_touches 9
 '
 
+# With two buffers, the file could fill up with the samples of one before the other's mappings came.
 test_expect_success 'a limit on file size is an error, not a signal' '
-	(ulimit -f 64 && expect_error "File too large" record_faults -- faulter touch=5000) &&
+	expect_error "File too large" prlimit --fsize=65536 \
+		taskset -c $ONE_CPU perf-bpf record -e page-faults -c 1 -- faulter touch=5000 &&
 	test "$(touches)" -gt 0
 '
 
@@ -177,7 +182,7 @@ test_expect_success 'a reader that goes away ends the run' '
 '
 
 test_expect_success 'a signal gets through while the reader has stopped' '
-	fresh && mkfifo fifo &&
+	mkfifo fifo &&
 	expect_error "has stopped reading" record_faults -o fifo --summary summary.json -- \
 		faulter touch=60000 parent=15 wait=never 5<>fifo &&
 	test "$(summary_field page-faults lost)" -gt 0 &&
@@ -185,6 +190,7 @@ test_expect_success 'a signal gets through while the reader has stopped' '
 '
 
 test_expect_success 'a signal ends the wait for a reader, and the command is not started' '
+	mkfifo fifo &&
 	{ perf-bpf record -e cs -o fifo -- touch ran 2>stderr & } &&
 	recorder=$! &&
 	wait_until pgrep -P $recorder &&

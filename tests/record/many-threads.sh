@@ -6,7 +6,7 @@ test_description='the descriptors that -p needs for a process with many threads'
 
 THREADS=4000
 
-test_expect_success 'set up' 'build_threads'
+test_setup 'build_threads'
 
 test_expect_success 'counting takes one descriptor for each thread, and no ring' '
 	start $THREADS && observe 4200 trace --count --probe "exec=./w;f" &&

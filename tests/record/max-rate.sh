@@ -4,14 +4,15 @@ test_description='--max-rate'
 . "$(dirname "$0")/../lib/test.sh"
 
 # The workload calls hot() until it sees that the breakpoint has left its code.
-test_expect_success 'setup' '
-	build_workload w -pthread <<-\EOF
+test_setup '
+	build_workload w -I "$SOURCE_DIR/tests/tools" <<-\EOF
 	#include <pthread.h>
 	#include <stdio.h>
 	#include <stdlib.h>
 	#include <string.h>
 	#include <sys/wait.h>
 	#include <unistd.h>
+	#include "await.h"
 	volatile long sink;
 	__attribute__((noipa)) long hot(long n, long *p) { return sink = n + *p; }
 	__attribute__((noipa)) void cold(long n) { sink = n; }
@@ -41,11 +42,11 @@ test_expect_success 'setup' '
 		for (int i = 0; i < 5; i++)
 			cold(i);
 		if (getenv("PAUSE"))
-			usleep(500000);
+			await_rounds(10);
 		if (argc > 1) {
 			for (int i = 0; i < atoi(argv[1]); i++)
 				hot(i, &one);
-			usleep(200000);
+			await_rounds(3);
 			if (argc > 2)
 				while (is_armed())
 					usleep(1000);
@@ -130,7 +131,6 @@ test_expect_success 'a table keeps what it has counted' '
 '
 
 test_expect_success 'the target is set free while the pipe to the reader is full' '
-	rm -f done &&
 	{
 		head -c 65536 /dev/zero &&
 		PAUSE=1 perf-bpf trace --max-rate 1000 --summary summary.json \

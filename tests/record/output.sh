@@ -67,7 +67,7 @@ test_expect_success '-z copes with samples of the largest size' '
 '
 
 test_expect_success 'build IDs are those of the files that were hit' '
-	fresh && rm -rf ~/.debug &&
+	rm -rf ~/.debug &&
 	echo "int unused(void) { return 1; }" | build_workload libunused.so -shared -nostartfiles &&
 	cp "$(command -v faulter)" . &&
 	record_faults -- env LD_PRELOAD=./libunused.so ./faulter touch=5 &&
@@ -82,14 +82,20 @@ test_expect_success 'build IDs are those of the files that were hit' '
 	expect_grep -F "[vdso]" ids
 '
 
+# Afterwards, only the cache has the program.
+record_and_remove() {
+	cp "$(command -v faulter)" . && record_faults -- ./faulter touch=5 && rm faulter
+}
+
 test_expect_success 'the cache keeps symbols and code after the program is gone' '
-	rm faulter &&
+	record_and_remove &&
 	expect_touches 5 &&
 	perf annotate --stdio -s touch >annotated &&
 	expect_grep -E "100.00 .*mov" annotated
 '
 
 test_expect_success 'perf archive packs what another machine needs' '
+	record_and_remove &&
 	perf archive &&
 	rm -r ~/.debug &&
 	expect_eq "$(touches)" 0 &&
@@ -107,7 +113,7 @@ test_expect_success 'a file that was replaced during the run is not taken for th
 '
 
 test_expect_success '-N leaves the cache alone, and -B leaves out the IDs too' '
-	rm -r ~/.debug &&
+	rm -rf ~/.debug &&
 	record_faults -N -- faulter touch=5 &&
 	record_faults -B -o bare.data -- faulter touch=5 &&
 	test ! -e ~/.debug &&

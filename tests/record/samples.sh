@@ -15,6 +15,7 @@ test_expect_success 'every fault of the command, its thread and its child is a s
 '
 
 test_expect_success 'perf report, evlist and the header agree, without a warning' '
+	record_faults -- faulter touch=100 thread=20 child=3 &&
 	for perf in "${READERS[@]}"
 	do
 		quietly "$perf" report --stdio --header -I -n --sort sym >report &&
@@ -33,6 +34,7 @@ test_expect_success 'perf report, evlist and the header agree, without a warning
 '
 
 test_expect_success 'the samples are those that perf record gets' '
+	record_faults -- faulter touch=100 thread=20 child=3 &&
 	unshare -m perf record -q -N -e page-faults -c 1 -o theirs.data -- faulter touch=100 thread=20 child=3 &&
 	for file in perf.data theirs.data
 	do
@@ -51,7 +53,7 @@ test_expect_success 'the default event samples by time, and -F sets the rate' '
 '
 
 test_expect_success 'kernel samples have symbols' '
-	perf-bpf record -e context-switches -c 1 -g -- sleep 0.01 &&
+	perf-bpf record -e context-switches -c 1 -g -- sleep 0.01 && # not a wait: a context switch
 	for perf in "${READERS[@]}"
 	do
 		quietly "$perf" script -F ip,sym,dso >chains &&
@@ -150,7 +152,6 @@ test_expect_success 'records that wrap around a small buffer stay whole' '
 '
 
 test_expect_success '--dry-run lists events, and runs and writes nothing' '
-	fresh &&
 	perf-bpf record --dry-run -e cs,faults:u -- touch ran >actual &&
 	printf "%s\n" cs faults:u | test_cmp - actual &&
 	expect_eq "$(ls)" actual

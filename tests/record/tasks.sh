@@ -15,7 +15,6 @@ test_expect_success '-p follows present and future threads and children, and end
 '
 
 test_expect_success '-p takes in a child that already runs' '
-	fresh &&
 	{ sh -c "faulter mark=ready wait=go touch=9; true" & } &&
 	target=$! &&
 	wait_until test -e ready &&
@@ -25,7 +24,6 @@ test_expect_success '-p takes in a child that already runs' '
 '
 
 test_expect_success '-t observes one thread' '
-	fresh &&
 	{ faulter idle=go mark=ready wait=go touch=100 thread=20 & } &&
 	target=$! &&
 	wait_until test -e ready &&
@@ -35,7 +33,6 @@ test_expect_success '-t observes one thread' '
 '
 
 test_expect_success 'a signal ends a run without a command with status 0; the target goes on' '
-	fresh &&
 	{ faulter mark=ready wait=go touch=8 mark=done wait=end exit=6 & } &&
 	target=$! &&
 	wait_until test -e ready &&
@@ -48,7 +45,6 @@ test_expect_success 'a signal ends a run without a command with status 0; the ta
 '
 
 test_expect_success 'with -p, a command only sets how long the run lasts' '
-	fresh &&
 	{ faulter mark=ready wait=go touch=8 mark=done wait=end & } &&
 	target=$! &&
 	wait_until test -e ready &&
@@ -59,14 +55,13 @@ test_expect_success 'with -p, a command only sets how long the run lasts' '
 '
 
 test_expect_success 'threads that start while we attach give no sample twice' '
-	fresh &&
 	{ faulter mark=ready spawn=1000000000 & } &&
 	target=$! &&
 	test_when_finished "kill $target" &&
 	wait_until test -e ready &&
 	for round in 1 2 3
 	do
-		record_faults -p $target -- sleep 0.1 &&
+		record_faults -p $target -- await cpu $target 50 &&
 		quietly perf script -F tid,ip,sym >script &&
 		awk "\$3 == \"touch\" { print \$1 }" script >tids &&
 		test -s tids &&
@@ -86,7 +81,7 @@ test_expect_success 'an exec by a second thread is no escape' '
 	build_workload w <<-\EOF &&
 	#include <pthread.h>
 	#include <unistd.h>
-	static void *run(void *unused) { return (void *)(long)execlp("sleep", "sleep", "0.3", NULL); }
+	static void *run(void *unused) { return (void *)(long)execlp("await", "await", "rounds", NULL); }
 	int main(void) { pthread_t thread; pthread_create(&thread, NULL, run, NULL); pause(); }
 	EOF
 	quietly record_faults -q -- ./w

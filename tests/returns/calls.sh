@@ -3,7 +3,7 @@
 test_description='return probes know their call'
 . "$(dirname "$0")/../lib/test.sh"
 
-test_expect_success 'set up' '
+test_setup '
 	WORKLOAD_CC=g++ build_workload w -x c++ <<-\EOF
 	#include <pthread.h>
 	#include <setjmp.h>
@@ -16,7 +16,7 @@ test_expect_success 'set up' '
 	FUNCTION long deep(long n) { volatile long below = n ? deep(n - 1) : -10; return below + 10; }
 	FUNCTION long slow(struct req *r)
 	{
-		usleep(r->len);
+		usleep(r->len); /* not a wait: the duration to measure */
 		r->len = -1;
 		strcpy(r->name, "gone");
 		return 0;
@@ -115,8 +115,8 @@ test_expect_success 'a probe in the C library spares a program that unwinds thro
 		perf-bpf record --probe "exec=libstdc++;__cxa_throw%return" -- ./cancel
 '
 
-test_expect_success 'so does one in any library that calls back, behind a shell' '
-	build_workload libeach.so -shared -fPIC <<-\EOF &&
+test_setup 'a library that calls back' '
+	build_workload libeach.so -shared -fPIC <<-\EOF
 	#include <string.h>
 	int each(int (*fn)(int), int n) { return fn(n) + 1; }
 	int by_way_of(int (*fn)(int), int n) { return each(fn, n) * 2; }
@@ -124,6 +124,9 @@ test_expect_success 'so does one in any library that calls back, behind a shell'
 	int length(const char *text) { return strlen(text) + 1; }
 	int pure(const char *text) { return length(text) * 2; }
 	EOF
+'
+
+test_expect_success 'so does one in any library that calls back, behind a shell' '
 	WORKLOAD_CC=g++ build_workload user -x c++ -Wl,--no-as-needed -L. -leach -Wl,-rpath,"$PWD" <<-\EOF &&
 	#include <cstdlib>
 	extern "C" int by_way_of(int (*fn)(int), int n), pure(const char *text);

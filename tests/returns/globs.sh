@@ -174,6 +174,7 @@ test_expect_success "a tail call to operator delete is counted when the program 
 '
 
 test_expect_success 'more calls under way than can be paired draw a warning' '
+	gcc -O2 -g -w -o pairs pairs.c &&
 	perf-bpf trace --count --probe "exec=./pairs;deep%return" -- ./pairs deep 2>stderr &&
 	expect_grep "^warning: .*not seen to return; if over 8192" stderr
 '

@@ -8,7 +8,7 @@ expect_coroutines() {
 	expect_rows "$1;co_*%return" "5 co_enter" "4 co_leave" -- "${@:2}"
 }
 
-test_expect_success 'set up' '
+test_setup '
 	write_coroutines
 '
 
@@ -27,13 +27,17 @@ test_expect_success 'coroutines by boost.context' '
 	expect_coroutines ./co ./co
 '
 
+test_setup 'the switch in a library' '
+	gcc -shared -fPIC switch.c -o libswitch.so
+'
+
 test_expect_success 'the switch may be in a library, and the program behind a shell' '
-	gcc -shared -fPIC switch.c -o libswitch.so &&
 	gcc -O2 -DELSEWHERE coroutines.c -o co -L. -lswitch -Wl,-rpath,"$PWD" &&
 	expect_coroutines ./co sh -c ./co
 '
 
 test_expect_success 'the switch itself can have a return probe' '
+	gcc -O2 -DELSEWHERE coroutines.c -o co -L. -lswitch -Wl,-rpath,"$PWD" &&
 	expect_rows "./libswitch.so;sw%return" "10 sw" -- ./co
 '
 
@@ -70,7 +74,7 @@ test_expect_success 'also when a coroutine resumes on another thread' '
 	expect_eq "$(grep -o "n=.*" lines | xargs)" "n=0 r=100 n=1 r=101"
 '
 
-test_expect_success 'a tail call is followed, and one through a pointer is marked' '
+test_setup 'functions that end in tail calls' '
 	cat coroutines.c - >tails.c <<-\EOF &&
 	FUNCTION long by_name(long n) { return co_enter(n + 1); }
 	FUNCTION long by_pointer(long (*fn)(long), long n) { return n ? fn(n) : 0; }
@@ -82,7 +86,10 @@ test_expect_success 'a tail call is followed, and one through a pointer is marke
 		by_library(plain(plain(0)));
 	}
 	EOF
-	gcc -O2 -g -DOWN tails.c -o tails &&
+	gcc -O2 -g -DOWN tails.c -o tails
+'
+
+test_expect_success 'a tail call is followed, and one through a pointer is marked' '
 	expect_rows "./tails;[bcp][yol][_a]*%return" "2 by_name" "1? by_pointer" "1 by_library" \
 		"9 co_enter" "8 co_leave" "2 plain" -- ./tails &&
 	expect_grep "warning: .by_pointer. may end by jumping" stderr
@@ -93,17 +100,21 @@ test_expect_success 'a function that cannot reach the switch keeps the cheaper p
 	expect_eq "$(cut -c1 lines)" r
 '
 
-test_expect_success 'Ruby with a Fiber' '
+test_setup 'a Ruby script' '
 	cat >fiber.rb <<-\EOF &&
 	fiber = Fiber.new { 5.times { |i| Fiber.yield i }; :done }
 	6.times { p fiber.resume }
 	EOF
-	library=$(ldd /usr/bin/ruby | awk "/libruby/ { print \$3 }") &&
+	library=$(ldd /usr/bin/ruby | awk "/libruby/ { print \$3 }")
+'
+
+test_expect_success 'Ruby with a Fiber' '
 	expect_rows "$library;rb_fiber_[ry]*_kw%return" "6 rb_fiber_resume_kw" "5 rb_fiber_yield_kw" \
 		-- ruby --disable-gems fiber.rb
 '
 
 test_expect_success 'its interpreter returns as often as it is entered' '
+	ruby --disable-gems fiber.rb >want &&
 	perf-bpf trace --count -o table --summary summary.json --probe "exec=$library;rb_vm_exec" \
 		--probe "exec=$library;rb_vm_exec%return" -- ruby --disable-gems fiber.rb >got &&
 	test_cmp want got &&

@@ -54,6 +54,7 @@ static void send_signal(pid_t to, int sig)
 {
 	kill(to, sig);
 	if (sig == SIGSTOP || sig == SIGTSTP || sig == SIGTTIN || sig == SIGTTOU) {
+		/* Not a wait: the stop is the fault, and any length will do. */
 		usleep(STOPPED_US);
 		kill(to, SIGCONT);
 	}
@@ -94,6 +95,7 @@ int main(int argc, char **argv)
 	pid = start(argv + (sends ? 6 : 3));
 	start_us = now_us();
 	if (sends) {
+		/* Not a wait: the moment of the signal is what the test varies. */
 		usleep(strtoul(argv[3], NULL, 10));
 		send_signal(streq(argv[4], "group") ? -pid : pid, (int)strtol(argv[2], NULL, 10));
 	}

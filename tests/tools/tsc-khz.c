@@ -33,6 +33,7 @@ int main(void)
 {
 	struct reading start = read_both(), end;
 
+	/* Not a wait: both clocks measure the same interval, whatever its length. */
 	usleep(20000);
 	end = read_both();
 	printf("%" PRIu64 "\n",

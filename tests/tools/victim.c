@@ -74,6 +74,7 @@ static void call(long nr)
 		madvise(page, PAGE, MADV_DONTNEED);
 		lseek(null_fd, n, SEEK_SET);
 		if (pause_us)
+			/* Not a wait: the calls are spread out for signals to fall between. */
 			usleep(pause_us);
 	}
 	munmap(page, PAGE);

@@ -6,8 +6,8 @@ test_description='trace --by stack'
 
 write_workload_header
 
-test_expect_success 'hits are counted by stack, after the filter' '
-	build_workload w <<-\EOF &&
+test_setup '
+	build_workload w <<-\EOF
 	#include "work.h"
 	struct order { long size; };
 	FRAME long take(long size, struct order *order) { return size; }
@@ -18,10 +18,13 @@ test_expect_success 'hits are counted by stack, after the filter' '
 		for (int i = 0; i < (getenv("FEW") ? 150 : 3000); i++) {
 			(i % 3 ? small : large)();
 			if (argc > 1)
-				usleep(400);
+				usleep(400); /* not a wait: to span two periods */
 		}
 	}
 	EOF
+'
+
+test_expect_success 'hits are counted by stack, after the filter' '
 	perf-bpf trace --probe "exec=./w;take" --filter "size > 0" --by comm,stack -o - \
 		--summary summary.json ./w >actual &&
 	printf "w;$MAIN;%s\n" "large;take 1000" "small;take 2000" >expected &&

@@ -8,7 +8,7 @@ EVENTS='struct { __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY); __type(key, int); 
 RING='struct { __uint(type, BPF_MAP_TYPE_RINGBUF); __uint(max_entries, 1 << 20); } out SEC(".maps");
 #define PUT(data, size) bpf_ringbuf_output(&out, data, size, 0)'
 
-test_expect_success 'a program that has a record written for each argument' '
+test_setup 'a program that has a record written for each argument' '
 	build_workload w <<-\EOF
 	#include <stdio.h>
 	__attribute__((noipa)) void put(const char *data, long size) { }

@@ -9,7 +9,7 @@ fields() {
 	sed -E 's/^ *[0-9]+\.[0-9]{6} [^ ]+ +//' "${1:-out}"
 }
 
-test_expect_success 'setup' '
+test_setup '
 	build_workload w -fno-omit-frame-pointer -fno-optimize-sibling-calls <<-\EOF &&
 	#define _GNU_SOURCE
 	#include <pthread.h>
@@ -168,7 +168,7 @@ done
 test_expect_success 'sampling events say where they were, in the kernel too' '
 	perf-bpf trace -e faults/period=1/ -- faulter touch=7 child=2 >out &&
 	expect_eq "$(grep -cE "faulter/.* at=touch(\+[0-9]+)? \(faulter\)$" out)" 9 &&
-	perf-bpf trace -e cs/period=1/ -g -- sleep 0.01 >out &&
+	perf-bpf trace -e cs/period=1/ -g -- sleep 0.01 >out && # not a wait: a context switch
 	expect_grep -E "^	do_nanosleep\+[0-9]+ \(\[kernel\]\)$" out
 '
 

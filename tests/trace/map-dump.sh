@@ -4,7 +4,7 @@ test_description='--map-dump: maps and variables by their types'
 . "$(dirname "$0")/../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/record.sh"
 
-test_expect_success 'setup' '
+test_setup '
 	build_workload w -fno-omit-frame-pointer -fno-optimize-sibling-calls <<-\EOF &&
 	#define _GNU_SOURCE
 	#include <sched.h>
@@ -123,6 +123,7 @@ test_expect_success 'all maps and variables, with the largest values first' '
 '
 
 test_expect_success 'the summary has them as JSON' '
+	perf-bpf record -e maps.c --map-dump all --summary summary.json -- ./w &&
 	jq -c ".maps | .by_key[0], .per_cpu, .sizes[0].value[3], .callers[0].key[0].function,
 		.untouched, .calls" summary.json >actual &&
 	cat >expected <<-\EOF &&

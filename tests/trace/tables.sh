@@ -4,7 +4,7 @@ test_description='trace: counts, sums and histograms in the kernel'
 . "$(dirname "$0")/../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/record.sh"
 
-test_expect_success 'setup' '
+test_setup '
 	build_workload w <<-\EOF
 	#include <pthread.h>
 	#include <stdlib.h>
@@ -16,7 +16,7 @@ test_expect_success 'setup' '
 	KEEP void op_del(enum mode mode, int delta, const char *name, struct req *r) { }
 	KEEP void step(unsigned long n) { }
 	KEEP void say(const char *text) { }
-	KEEP int nap(void) { return usleep(3000); }
+	KEEP int nap(void) { return usleep(3000); } /* not a wait: the duration to measure */
 	static void *count(void *last)
 	{
 		for (long n = 0; n < (long)last; n++)
@@ -178,7 +178,6 @@ test_expect_success 'a full table is counted and warned of' '
 '
 
 test_expect_success '--interval prints the totals so far' '
-	rm actual &&
 	{ perf-bpf trace --json --probe "exec=./w;step" --count --interval 100ms -- \
 		sh -c "./w 2; faulter wait=go; ./w 3" >actual & } &&
 	wait_until grep -qs "\"final\":false.*\"count\":4}" actual &&

@@ -32,6 +32,7 @@ test_expect_success 'under perf stat it waits too, and perf is stopped' '
 '
 
 test_expect_success 'system calls of a 32-bit program' '
+	avoid_preemption &&
 	count --probe syscalls:sys_enter_alarm -- sh -c "./old && ./narrow" &&
 	expect_summary syscalls:sys_enter_alarm hits=1 &&
 	expect_gap 32_bit_calls "\(.narrow.\) is a 32-bit program" &&

@@ -24,6 +24,7 @@ on_host '
 '
 
 test_expect_success 'failed-opens keeps the refusals' '
+	avoid_preemption &&
 	perf-bpf record -N -e failed-opens.bpf.o -- ./opens &&
 	expect_samples 3 syscalls:sys_exit_openat
 '

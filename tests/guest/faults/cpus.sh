@@ -101,7 +101,7 @@ brief() {
 		expect_eq "$(jq '[.events[].kept] | add' summary.json)" 0
 }
 
-test_expect_success 'set up' 'prepare'
+test_setup 'prepare'
 
 test_expect_success 'a CPU that goes offline and comes back is sampled again' '
 	each replugged <<<record

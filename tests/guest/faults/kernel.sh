@@ -38,7 +38,7 @@ on_host '
 	EOF
 '
 
-test_expect_success 'set up' 'prepare'
+test_setup 'prepare'
 
 test_expect_success 'SIGKILL of the whole group at a random moment' '
 	RANDOM=${TEST_SEED:-1} &&

@@ -45,6 +45,7 @@ on_host '
 PATH=$STAGE_DIR/libexec/perf-bpf:$PATH
 
 test_expect_success 'kprobes, syscalls by macro and by glob, a "!" program and puts' '
+	avoid_preemption &&
 	perf record -N --event probes.o --event calls.o ./w &&
 	perf script >out &&
 	for expected in perf_bpf_probe:plain=2 perf_bpf_probe:ksys_write=3 sys_enter_write=5 \
@@ -55,6 +56,7 @@ test_expect_success 'kprobes, syscalls by macro and by glob, a "!" program and p
 '
 
 test_expect_success 'perf stat counts the same' '
+	avoid_preemption &&
 	perf stat -x, -o counts -e probes.o,calls.o ./w 2>output &&
 	expect_eq "$(awk -F, "/:/ && \$3 { sub(/.*:/, \"\", \$3); print \$3 \"=\" \$1 }" counts | sort | paste -sd,)" \
 		ksys_write=3,plain=2,sys_enter_getpgid=1,sys_enter_getppid=10,sys_enter_write=5,sys_exit_write=1 &&
@@ -63,6 +65,7 @@ test_expect_success 'perf stat counts the same' '
 '
 
 test_expect_success 'so does perf 6.12, for the whole system' '
+	avoid_preemption &&
 	PATH=$STAGE_DIR/libexec/perf-bpf:${PERF_6_12%/*}:$PATH perf stat -a -x, -o counts -e calls.o \
 		./w 2>output &&
 	expect_grep "^10,,syscalls:sys_enter_getppid," counts &&

@@ -35,6 +35,7 @@ on_host '
 '
 
 test_expect_success 'filters on tracepoints and on the call of a kretprobe' '
+	avoid_preemption &&
 	perf-bpf record -B --summary summary.json \
 		--probe syscalls:sys_enter_openat --filter "filename ~ \"*.conf\" && dfd == -100" \
 		--probe "do_sys_openat2 filename:string" --filter "filename == /dev/null" \

@@ -25,7 +25,7 @@ on_host '
 			plain(&r), sleepable(&r), nested(&r), jumps(&r), linked(&r);
 			STAP_PROBE(w, marker);
 			if (naps && i % 10 == 0)
-				usleep(20);
+				usleep(20); /* not a wait: waking preempts the others */
 		}
 		return NULL;
 	}

@@ -103,13 +103,22 @@ on_host '
 	build_bpf nested <<<"SEC(\"array_map_update_elem\") int p(void *c) { return 1; }" &&
 	build_workload sleepers <<-\EOF &&
 	#include <pthread.h>
+	#include <sched.h>
+	#include <signal.h>
+	#include <stdlib.h>
 	#include <unistd.h>
-	static void *nap(void *arg) { usleep(500000); return arg; }
+	static void wake(int sig) { }
+	static void *nap(void *arg) { sleep(600); return arg; }
 	int main(void)
 	{
 		pthread_t threads[50];
 
+		signal(SIGUSR1, wake);
 		for (int i = 0; i < 50; i++) pthread_create(&threads[i], NULL, nap, NULL);
+		/* Until all are asleep in clock_nanosleep(), which is system call 230. */
+		while (system("test $(grep -l ^230 /proc/$PPID/task/*/syscall | wc -l) = 50"))
+			sched_yield();
+		for (int i = 0; i < 50; i++) pthread_kill(threads[i], SIGUSR1);
 		for (int i = 0; i < 50; i++) pthread_join(threads[i], NULL);
 	}
 	EOF
@@ -155,6 +164,7 @@ test_expect_success 'a child keeps its uprobe when a grandchild on its CPU exits
 '
 
 test_expect_success 'every kind of section in one object' '
+	avoid_preemption &&
 	with_noise perf-bpf record -g -e kinds.o --summary summary.json -- ./w &&
 	expect_summary made hits=40 kept=4 lost=0 failed_reads=0 &&
 	expect_summary vfs_write__return hits=40 kept=8 &&
@@ -169,6 +179,7 @@ test_expect_success 'every kind of section in one object' '
 '
 
 test_expect_success 'others who use a tracepoint see all of their hits' '
+	avoid_preemption &&
 	{ sleep 60 & } && target=$! &&
 	perf-bpf record -p $target -e none.o --summary summary.json -- \
 		perf stat -x, -o counts -e syscalls:sys_enter_write -- ./w &&

@@ -19,30 +19,37 @@ on_host '
 	clang -O2 -target bpf -c unlicensed.c
 '
 
-test_expect_success 'stock perf and two runs each get what they ask for' '
-	perf stat -x, -o counts -e syscalls:sys_enter_lseek -- \
-	perf-bpf record -B --call-graph fp,3 -o kernel.data -e syscalls:sys_enter_lseek -e sched:sched_process_exec -- \
-	perf-bpf record -B --call-graph fp,3 --summary summary.json -e unlicensed.o --probe sched:sched_process_exec \
-		--probe syscalls:sys_enter_lseek --filter "offset >= 6" -- ./w 2>stderr &&
-	expect_summary syscalls:sys_enter_lseek hits=10 kept=4 lost=0 &&
-	expect_eq "$(cut -s -d, -f1 counts)" \
-		"$(sed -n "s/^syscalls:sys_enter_lseek: \([0-9]*\) kept, 0 lost$/\1/p" stderr)" &&
-	for data in kernel perf; do
+test_setup 'stock perf and two runs, on one target' '
+	(
+		avoid_preemption &&
+		perf stat -x, -o counts -e syscalls:sys_enter_lseek -- \
+		perf-bpf record -B --call-graph fp,3 -o kernel.data -e syscalls:sys_enter_lseek -e sched:sched_process_exec -- \
+		perf-bpf record -B --call-graph fp,3 -o copies.data --summary shared.json -e unlicensed.o --probe sched:sched_process_exec \
+			--probe syscalls:sys_enter_lseek --filter "offset >= 6" -- ./w 2>shared.err
+	) &&
+	for data in kernel copies; do
 		perf script -i $data.data --kallsyms /dev/null --comms w -F event,period,trace,ip \
 			>$data.text || return 1
-	done &&
+	done
+'
+
+test_expect_success 'stock perf and two runs each get what they ask for' '
+	cp shared.json summary.json &&
+	expect_summary syscalls:sys_enter_lseek hits=10 kept=4 lost=0 &&
+	expect_eq "$(cut -s -d, -f1 counts)" \
+		"$(sed -n "s/^syscalls:sys_enter_lseek: \([0-9]*\) kept, 0 lost$/\1/p" shared.err)" &&
 	expect_eq "$(grep -c "fd: 0x00000063" kernel.text)" 10
 '
 
 test_expect_success 'the copies have the fields, places and stacks of the samples of the kernel' '
 	awk -v RS= -v ORS="\n\n" "!/offset: 0x0000000[0-5]/" kernel.text >expected &&
 	expect_grep "filename=./w pid=" expected &&
-	test_cmp expected perf.text
+	test_cmp expected copies.text
 '
 
 test_expect_success 'where a verdict must hold for all, that is said' '
-	expect_grep "sys_exit_lseek: .* hidden from other tools too, as the program has no GPL" stderr &&
-	expect_eq "$(grep -c hidden stderr)" 1
+	expect_grep "sys_exit_lseek: .* hidden from other tools too, as the program has no GPL" shared.err &&
+	expect_eq "$(grep -c hidden shared.err)" 1
 '
 
 test_expect_success 'hits that come inside another program are reported as missed' '

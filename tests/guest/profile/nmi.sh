@@ -24,7 +24,7 @@ on_host '
 		CPU_SET((long)cpu, &set);
 		sched_setaffinity(0, sizeof(set), &set);
 		for (long n = (long)cpu; n < nr_calls; n += nr_cpus)
-			zero(n, n), naps && n % 20 < nr_cpus && usleep(5000);
+			zero(n, n), naps && n % 20 < nr_cpus && usleep(5000); /* not a wait: time off the CPU */
 		return 0;
 	}
 	int main(int argc, char **argv)
@@ -45,7 +45,7 @@ CALLS=${NMI_CALLS:-4000}
 OPTIMIZE=/proc/sys/debug/kprobes-optimization
 
 # Past the function tracer's call, a kprobe that is not optimised is an int3, and that is an NMI.
-test_expect_success 'set up' '
+test_setup '
 	mount -t tmpfs none /usr/lib/debug && cleanup "umount /usr/lib/debug" &&
 	echo 0 >$OPTIMIZE && cleanup "echo 1 >$OPTIMIZE" &&
 	if grep -q ^CONFIG_X86_KERNEL_IBT=y /boot/config-*; then offset=9; else offset=5; fi &&

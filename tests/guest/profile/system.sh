@@ -12,7 +12,7 @@ on_host '
 	FRAME void faulty(void) { fault(); }
 	FRAME void busy(void) { spin(300); }
 	FRAME void storm(void) { for (int i = 0; i < 5000; i++) fault(); }
-	FRAME void nap(int ms) { usleep(ms * 1000); }
+	FRAME void nap(int ms) { usleep(ms * 1000); } /* not a wait: the time to measure */
 	FRAME void often(void) { for (int i = 0; i < 5; i++) nap(60); }
 	FRAME void once(void) { nap(1500); }
 	static long now(void) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); return t.tv_sec * 1000000 + t.tv_nsec / 1000; }
@@ -52,7 +52,7 @@ test_expect_success 'at a frequency, samples count as their periods' '
 
 # The workload and the profiler can keep both CPUs busy, so the idle task needs a time of its own.
 test_expect_success 'the whole machine' '
-	profile -a -F 49 sh -c "./w run && sleep 2" &&
+	profile -a -F 49 sh -c "./w run && sleep 2" && # not a wait: idle time to sample
 	expect_stacks ";spin" "^w;$MAIN;busy;spin" &&
 	expect_stacks "^swapper.*idle" "do_idle" &&
 	expect_whole 97

@@ -19,16 +19,14 @@ on_host '
 	EOF
 '
 
-# The newest kernel can preempt a system call's tracepoint, and then skips its program for the other
-# tasks on that CPU. It counts those hits, which may be ours or the target's.
 test_expect_success '--call-graph bpf at kprobes, uprobes and tracepoints' '
+	avoid_preemption &&
 	perf-bpf record -e kept.o -e syscalls:sys_enter_munmap --call-graph bpf ./w 2>stderr &&
 	expect_grep "user stacks: .* whole, 0 cut" stderr &&
-	missed=$(sed -n "s/.*sys_exit_munmap: the kernel did not show the program \([0-9]*\) .*/\1/p" stderr) &&
-	expect_eq "$(grep -c warning stderr)" $((${missed:-0} > 0)) &&
+	expect_no_grep warning stderr &&
 	fold_perf_data &&
 	expect_eq "$(weight ";$MAIN;faulty;touch$")" 100 &&
-	expect_between $((300 - ${missed:-0})) "$(weight ";$MAIN;faulty;[_a-zA-Z]*munmap(;|$)")" 300
+	expect_eq "$(weight ";$MAIN;faulty;[_a-zA-Z]*munmap(;|$)")" 300
 '
 
 test_expect_success '--call-graph bpf on samples' '
@@ -37,6 +35,7 @@ test_expect_success '--call-graph bpf on samples' '
 '
 
 test_expect_success 'trace --by stack at a kprobe and a tracepoint' '
+	avoid_preemption &&
 	perf-bpf trace --probe "unmap=__vm_munmap len=\$arg2" --probe syscalls:sys_enter_munmap \
 		--sum len --by stack -o out.folded ./w &&
 	expect_eq "$(weight ";$MAIN;faulty;munmap;entry_SYSCALL.*;__vm_munmap$")" 409600 &&

@@ -32,7 +32,8 @@ test_expect_success '-a sees a task that was running, and --exclude-perf leaves 
 	{ faulter mark=ready wait=go touch=50 mark=done & } &&
 	wait_until test -e ready &&
 	perf-bpf record -N -a -c 1 -e faults -e syscalls:sys_enter_write --exclude-perf -o - -- \
-		sh -c "faulter mark=go wait=done; echo; sleep 0.3" >stream &&
+		sh -c "size=\$(stat -c %s stream); faulter mark=go wait=done; echo
+			while [ \$(stat -c %s stream) = \$size ]; do sleep 0.05; done" >stream &&
 	quietly perf script -i - -F comm,event,ip,sym <stream >script &&
 	expect_eq "$(grep -c "faulter .* touch$" script)" 50 &&
 	expect_grep " sh .*sys_enter_write" script &&
@@ -54,7 +55,7 @@ test_expect_success '-G observes one cgroup' '
 '
 
 test_expect_success '-u observes one user' '
-	fresh && chmod 777 . && cp "$(command -v faulter)" . &&
+	chmod 777 . && cp "$(command -v faulter)" . &&
 	{ setpriv --reuid 12345 ./faulter mark=ready wait=go touch=7 child=2 mark=done & } &&
 	wait_until test -e ready &&
 	record_faults -N -u 12345 -- faulter touch=100 mark=go wait=done &&

@@ -36,6 +36,7 @@ fields() {
 }
 
 test_expect_success 'bpf_printk() shows our text, and not that of a program beside us' '
+	avoid_preemption &&
 	perf-bpf trace -e theirs.o -o other -- perf-bpf trace -e ours.o -o out -- "${DD[@]}" &&
 	expect_eq "$(fields)" "3 bpf_printk: \"deep 77 2 3 x\"|3 bpf_printk: \"ours 77\"" &&
 	expect_eq "$(grep -c " dd/[0-9]* *bpf_printk: \"theirs\"$" other)" 3 &&
@@ -44,7 +45,7 @@ test_expect_success 'bpf_printk() shows our text, and not that of a program besi
 
 test_expect_success 'tracepoints are in the words of the kernel, and system calls have signs' '
 	perf-bpf trace -e syscalls:sys_enter_openat,syscalls:sys_exit_openat,sched:sched_process_exec \
-		-e timer:hrtimer_start -- sh -c "cat </dev/null absent; exec sleep 0.01" >out &&
+		-e timer:hrtimer_start -- sh -c "cat </dev/null absent; exec sleep 0.01" >out && # not a wait: it starts a timer
 	expect_grep -E " cat/.* syscalls:sys_enter_openat: dfd=-100 filename=0x[0-9a-f]+ flags=0 " out &&
 	expect_grep " syscalls:sys_exit_openat: ret=-2$" out &&
 	expect_grep -E " sleep/([0-9]+) +sched:sched_process_exec: filename=/usr/bin/sleep pid=\1 " out &&
@@ -66,6 +67,7 @@ test_expect_success 'kprobes on several functions, with a stack' '
 '
 
 test_expect_success 'tables of kprobes and tracepoints' '
+	avoid_preemption &&
 	perf-bpf trace --json --probe "io=ksys_[wr][re][ia][td]* count=%dx:u64" \
 		--filter "count == 77" --probe syscalls:sys_enter_write --sum count --by func,comm -- \
 		"${DD[@]}" >out &&
