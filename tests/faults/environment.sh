@@ -93,8 +93,11 @@ test_expect_success 'in a PID namespace, and from outside one' '
 	done
 '
 
+test_setup 'a program with 2,100 functions' '
+	build_many
+'
+
 test_expect_success 'a soft limit on descriptors is raised, and a hard one cuts no glob short' '
-	build_many &&
 	many_probes yes no
 '
 

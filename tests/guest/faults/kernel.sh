@@ -106,7 +106,7 @@ revoke_all() {
 }
 
 test_expect_success 'without root, given what the manual lists' '
-	cd "$WORK" && mkdir nobody && cp "$STAGE_DIR/bin/perf-bpf" nobody && chown 65534 nobody &&
+	mkdir nobody && cp "$STAGE_DIR/bin/perf-bpf" nobody && chown 65534 nobody &&
 	test_when_finished revoke_all &&
 	echo 3 >$PARANOID &&
 	once profile refused_run $NEEDED "paranoid.is.3" &&
@@ -140,7 +140,6 @@ test_expect_success 'without root, each of those is needed, and is named when it
 '
 
 test_expect_success '500 threads wait in one function with a kretprobe' '
-	cd "$WORK" &&
 	perf-bpf record --probe "__x64_sys_flock%return" --summary summary.json -- ./sleepers 500 &&
 	expect_summary __x64_sys_flock__return hits=501 kept=501 missed=0
 '
