@@ -25,7 +25,7 @@ test_expect_success 'cp over a probed program waits until the probes are gone' '
 '
 
 test_expect_success 'under perf stat it waits too, and perf is stopped' '
-	rm prog && cp old prog &&
+	cp old prog &&
 	expect_error "was opened for writing, so perf was stopped" "$STAGE_DIR/libexec/perf-bpf/perf" \
 		stat -e keep.o -- sh -c "./prog && cp new prog && ./prog >result" &&
 	wait_until -t 60 test -s result && expect_eq "$(cat result)" 9000
