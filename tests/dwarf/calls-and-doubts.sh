@@ -134,7 +134,7 @@ test_expect_success 'JSON has the mark on those rows, and a count of several fun
 	expect_eq "$(jq -c "[.count, .doubtful]" rows.json)" "[4,true]"
 '
 
-test_expect_success 'a return probe marks a function whose inlined copies it cannot see' '
+test_expect_success 'a return probe marks a function whose inlined instances it cannot see' '
 	build_workload both <<-\EOF &&
 	volatile int z;
 	int op_both(int x) { return z = x; }

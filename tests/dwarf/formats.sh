@@ -66,7 +66,7 @@ test_expect_success 'a missing .dwo file is named, and symbols still work' '
 	expect_error "handle.dwo" perf-bpf probe -x ./program -D "handle n"
 '
 
-test_expect_success "dwz's common file is read, and named if it is missing" '
+test_expect_success "dwz's supplementary file is read, and named if it is missing" '
 	gcc -O2 -g -o program handle.c main.c && cp program other &&
 	dwz -m shared.debug -M "$PWD/shared.debug" program other &&
 	readelf -wi program | grep -q "DW_AT_abstract_origin.*alt" &&
@@ -143,7 +143,7 @@ test_expect_success 'the index and the sections are cached, and used' '
 	expect_eq "$(stat -c %a "$XDG_CACHE_HOME"/perf-bpf/dwarf/* | xargs)" "600 600"
 '
 
-test_expect_success 'an entry that is damaged, cut or not ours is made again' '
+test_expect_success 'a cache file that is damaged, cut or not ours is made again' '
 	fill_cache &&
 	for harm in "truncate -s 5000" "truncate -s 0" "chown nobody" "chmod 666" \
 		"sed -i s/malloc/mallok/"; do
@@ -155,11 +155,11 @@ test_expect_success 'an entry that is damaged, cut or not ours is made again' '
 
 test_expect_success 'the cache keeps to its size, and can be done without' '
 	fill_cache &&
-	folder=$XDG_CACHE_HOME/perf-bpf/dwarf &&
-	rm "$folder"/* &&
-	truncate -s 300M "$folder/old" "$folder/new" && touch -d yesterday "$folder/old" &&
+	directory=$XDG_CACHE_HOME/perf-bpf/dwarf &&
+	rm "$directory"/* &&
+	truncate -s 300M "$directory/old" "$directory/new" && touch -d yesterday "$directory/old" &&
 	ask_libc &&
-	[ ! -e "$folder/old" ] && [ -e "$folder/new" ] &&
+	[ ! -e "$directory/old" ] && [ -e "$directory/new" ] &&
 	XDG_CACHE_HOME=/proc/none ask_libc
 '
 

@@ -69,7 +69,7 @@ line_of() {
 
 for compiler in 'gcc -O0' 'gcc -O2' 'gcc -O3 -gdwarf-4' 'gcc -O2 -flto' 'clang -O0 -gdwarf-4' \
 	'clang -O2' 'clang -O2 -flto -fuse-ld=lld'; do
-	test_expect_success "copies and lines, with $compiler" '
+	test_expect_success "inlined instances and lines, with $compiler" '
 		$compiler -g -o calls calls.c &&
 		record_probes ./calls inlined both countdown atomic_add "turn=calls.c:$(line_of "each turn")" \
 			"odd=lines:5" "macro=lines@calls.c:7" "lazy=lines;*odd*turns*" "first=lines:0" -- ./calls &&
@@ -79,7 +79,7 @@ for compiler in 'gcc -O0' 'gcc -O2' 'gcc -O3 -gdwarf-4' 'gcc -O2 -flto' 'clang -
 	'
 done
 
-test_expect_success 'each copy has its own values, constants included' '
+test_expect_success 'each inlined instance has its own values, constants included' '
 	gcc -O3 -g -o calls calls.c &&
 	record_probes ./calls "inlined n" "both n" "odd=lines:5 i" -- ./calls &&
 	expect_fields inlined n=7 n=10 n=11 n=12 &&
@@ -320,7 +320,7 @@ test_expect_success 'the rest of an inlined call, in a part that gcc split off, 
 	expect_eq "$(grep -o "inlined in clear_once_control" sites | wc -l)" 1
 '
 
-test_expect_success 'inlined copies can be left out' '
+test_expect_success 'inlined instances can be left out' '
 	gcc -O3 -g -o calls calls.c &&
 	expect_eq "$(count_sites -x ./calls -D both)" 2 &&
 	expect_eq "$(count_sites -x ./calls --no-inlines -D both)" 1
@@ -480,7 +480,7 @@ test_expect_success "a header's wrapper of the same name is not another call" '
 	expect_fields put n=1 n=2
 '
 
-test_expect_success 'a vectorised loop, and unrolled copies without an effect, are doubted' '
+test_expect_success 'a vectorised loop, and unrolled inlined instances without an effect, are doubted' '
 	cat >loops.c <<-\EOF &&
 	int a[64], b[64];
 	__attribute__((noinline)) void add(void) { for (int i = 0; i < 64; i++)

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-test_description='the books are made of independent counts, so a fault in any of them shows'
+test_description='the counts are independent, so a fault in any of them shows'
 . "$(dirname "$0")/../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/faults.sh"
 

@@ -36,7 +36,7 @@ test_expect_success 'nor is such a .dwo file, which libdw would open by itself' 
 	done
 '
 
-test_expect_success "nor dwz's common file, for probes or for inlined frames" '
+test_expect_success "nor dwz's supplementary file, for probes or for inlined frames" '
 	cp good.common common.debug && start ./first &&
 	profile --inline -p $pid await cpu $pid 50 && expect_grep "work;inner" out.folded &&
 	rm common.debug && mkfifo common.debug &&
@@ -75,7 +75,7 @@ test_expect_success 'a .dwo file is looked for in the root, and not on the machi
 	ask -p $pid -x split >answer
 '
 
-test_expect_success 'and so is a common file' '
+test_expect_success 'and so is a supplementary file' '
 	cp good.common common.debug && confine first &&
 	expect_error "is missing" ask -p $pid -x first &&
 	mkdir -p "jail$PWD" && mv common.debug "jail$PWD" &&

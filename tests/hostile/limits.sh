@@ -120,7 +120,7 @@ expect_profile_past_limits() {
 
 test_setup 'DWARF 4, for the cases that add to it' 'gcc -O2 -gdwarf-4 -o sound waiter.c'
 
-test_expect_success 'entries that nest a million deep' '
+test_expect_success 'DIEs that nest a million deep' '
 	inflated nested 1000000 &&
 	expect_error "is corrupt" ask -D "work amount" && expect_end --types job &&
 	expect_profile_past_limits

@@ -49,7 +49,7 @@ make_directories() {
 		as_other ln -s ../precious theirs/dir && ln -s theirs/dir mine && mkdir -m 1777 public
 }
 
-test_expect_success "another user's link to a folder is not followed" '
+test_expect_success "another user's link to a directory is not followed" '
 	make_directories &&
 	for dir in theirs/dir mine; do
 		expect_error "link of another user" record -o $dir/file &&
@@ -72,7 +72,7 @@ test_expect_success 'their link in the place of the file is replaced, or refused
 	expect_untouched && ! read -r -t 0 -u 7
 '
 
-test_expect_success 'a hard link in their folder is not written through' '
+test_expect_success 'a hard link in their directory is not written through' '
 	make_directories &&
 	mkfifo fifo && exec 7<>fifo &&
 	ln precious/file theirs/hard && ln fifo theirs/fifo && ln -P mine theirs/symbolic &&
@@ -83,7 +83,7 @@ test_expect_success 'a hard link in their folder is not written through' '
 	record -o theirs/hard && expect_untouched
 '
 
-test_expect_success 'nor is what they have left in a folder for everyone' '
+test_expect_success 'nor is what they have left in a directory for everyone' '
 	make_directories &&
 	as_other mkfifo public/fifo && as_other touch public/file &&
 	expect_error "put there by another user" record -o public/fifo &&

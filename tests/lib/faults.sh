@@ -166,7 +166,7 @@ read_result() {
 #   lossy   every one is counted, and some are lost by a buffer or an output that says so
 #   gap     likewise, but they are lost because no event was there to take them
 #   cut     those up to some point are counted, or there is no result
-#   killed  what is in the result is right; there need be no books
+#   killed  what is in the result is right; there need be no summary
 expect_result() {
 	local books=summary.json nr_events=$NR_EVENTS
 	[ -s $books ] || books=/dev/null
@@ -185,7 +185,7 @@ expect_whole() {
 # expect_refusal [TEXT]: the last attempt ended with an error, and what it left is right.
 expect_refusal() {
 	expect_eq "$status" 125 && expect_grep "^error: .*${1:-}" err || return
-	# A table's books are of what the kernel counted, even if it could not be printed.
+	# A table's summary is of what the kernel counted, even if it could not be printed.
 	[[ $kind == table* && ! -s result ]] || expect_result killed
 }
 

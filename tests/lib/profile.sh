@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # Helpers for the tests of profiles. Source it after test.sh.
 
-# profile OPTION...: samples into out.folded and summary.json, and checks that the books balance.
+# profile OPTION...: samples into out.folded and summary.json, and checks that the counts add up.
 profile() {
 	perf-bpf profile -o out.folded --summary summary.json "$@" && expect_balance
 }

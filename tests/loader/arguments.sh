@@ -156,7 +156,7 @@ test_expect_success 'a program that fills its stack keeps it' '
 	done
 '
 
-test_expect_success 'many inlined copies, each with its own registers, are one event' '
+test_expect_success 'many inlined instances, each with its own registers, are one event' '
 	{
 		echo "volatile long sink; static inline void f(long n) { sink = n; }" &&
 		for i in $(seq 120); do

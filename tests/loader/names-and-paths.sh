@@ -69,17 +69,17 @@ test_expect_success "a Go function has its package's path" '
 	expect_error "programs are not supported" perf-bpf trace --probe "exec=./goapp;lsm/file_open" -- ./goapp
 '
 
-for folder in a,b 'a b' a=b a@b a:b 'a;b' 'a{b}' v1.o,new; do
-	test_expect_success "files in the folder '$folder'" '
-		mkdir "$folder" && cp w.c "$folder" && gcc -g -o "$folder/w" "$folder/w.c" &&
-		expect_hits 2 "exec=./$folder/w;f x" "./$folder/w" &&
-		expect_hits 2 "exec=\"$PWD/$folder/w\";f@\"$folder/w.c\";*return*" "./$folder/w" &&
-		expect_hits 2 "uprobe/$PWD/$folder/w:f" "./$folder/w" &&
-		perf-bpf probe -x "$folder/w" -D "\"$folder/w.c\":8 sum" >out && expect_grep sum= out &&
-		write_bpf "$folder/p" <<-EOF &&
-		SEC("exec=$folder/w;f") int keep(void *ctx) { return 1; }
+for directory in a,b 'a b' a=b a@b a:b 'a;b' 'a{b}' v1.o,new; do
+	test_expect_success "files in the directory '$directory'" '
+		mkdir "$directory" && cp w.c "$directory" && gcc -g -o "$directory/w" "$directory/w.c" &&
+		expect_hits 2 "exec=./$directory/w;f x" "./$directory/w" &&
+		expect_hits 2 "exec=\"$PWD/$directory/w\";f@\"$directory/w.c\";*return*" "./$directory/w" &&
+		expect_hits 2 "uprobe/$PWD/$directory/w:f" "./$directory/w" &&
+		perf-bpf probe -x "$directory/w" -D "\"$directory/w.c\":8 sum" >out && expect_grep sum= out &&
+		write_bpf "$directory/p" <<-EOF &&
+		SEC("exec=$directory/w;f") int keep(void *ctx) { return 1; }
 		EOF
-		perf-bpf record -e "dummy,$folder/p.bpf.c/scope=target/,page-faults" -- "./$folder/w" &&
+		perf-bpf record -e "dummy,$directory/p.bpf.c/scope=target/,page-faults" -- "./$directory/w" &&
 		expect_samples 2 f
 	'
 done

@@ -118,7 +118,7 @@ test_expect_success 'legacy maps of each size, a static program, any version and
 	done
 '
 
-test_expect_success 'a tail call decides, and the books still balance' '
+test_expect_success 'a tail call decides, and the counts still add up' '
 	build_bpf tail <<-\EOF &&
 	SEC("uprobe") int even(struct pt_regs *ctx) { return ctx->rdi & 1 ? 0 : 2; }
 	struct { __uint(type, BPF_MAP_TYPE_PROG_ARRAY); __uint(max_entries, 1); __uint(key_size, 4);

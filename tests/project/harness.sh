@@ -83,7 +83,7 @@ test_expect_success 'an include against the direction is refused' '
 	layout_fault check-includes "base/ may not depend on kernel/"
 '
 
-test_expect_success 'a circle inside a folder is refused, also one that only the linker sees' '
+test_expect_success 'a circle inside a directory is refused, also one that only the linker sees' '
 	rm -rf util && mkdir -p util/base &&
 	printf "#include \"base/b.h\"\nvoid a(void)\n{\n}\n" >util/base/a.c &&
 	printf "void b(void)\n{\n}\n" >util/base/b.c &&
@@ -92,7 +92,7 @@ test_expect_success 'a circle inside a folder is refused, also one that only the
 	layout_fault check-includes "base/b.c uses a()"
 '
 
-test_expect_success 'a folder may have 20 sources and no more' '
+test_expect_success 'a directory may have 20 sources and no more' '
 	rm -rf util && mkdir -p util/base && touch util/base/{1..20}.c &&
 	"$SOURCE_DIR/tests/scripts/check-includes" &&
 	touch util/base/21.c &&

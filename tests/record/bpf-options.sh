@@ -23,7 +23,7 @@ record_odd() {
 	perf-bpf record -e odd.o --summary summary.json "$@"
 }
 
-# expect_odd KEPT [FILE]: the file and the books agree that half of the hits were kept.
+# expect_odd KEPT [FILE]: the file and the counts agree that half of the hits were kept.
 expect_odd() {
 	expect_touches "$1" "${2:-}" &&
 		expect_summary odd hits=$((2 * $1)) kept="$1" filtered="$1" lost=0
@@ -89,7 +89,7 @@ test_expect_success '--control: programs count only while their events record' '
 	expect_odd 111
 '
 
-test_expect_success 'the books balance when a busy target is switched on and off' '
+test_expect_success 'the counts add up when a busy target is switched on and off' '
 	rm -f ready &&
 	{ ./faulter mark=ready touch=1000000000 & } &&
 	target=$! &&
@@ -117,7 +117,7 @@ test_expect_success '--overwrite counts what was overwritten, without a warning'
 	expect_no_grep warning stderr
 '
 
-test_expect_success '--switch-output: each file has the formats, and the books cover all' '
+test_expect_success '--switch-output: each file has the formats, and the counts cover all' '
 	record_odd --switch-output=10K --control fifo:ctl,ack -- \
 		./faulter touch=1024 control=ping control=ping touch=512 &&
 	test "$(ls perf.data.2* | wc -l)" -ge 2 &&
@@ -125,7 +125,7 @@ test_expect_success '--switch-output: each file has the formats, and the books c
 	expect_summary odd hits=1536 kept=768 lost=0
 '
 
-test_expect_success 'on a full disk the books balance' '
+test_expect_success 'on a full disk the counts add up' '
 	mkdir disk &&
 	unshare -m sh -c "mount -t tmpfs -o size=64k none disk || exit
 		taskset -c $ONE_CPU perf-bpf record -e odd.o -o disk/perf.data --summary summary.json \

@@ -134,7 +134,7 @@ for option in -q -z; do
 		expect_touches 500
 	'
 
-	test_expect_success "on a full disk the file is readable and the books balance ($option)" '
+	test_expect_success "on a full disk the file is readable and the counts add up ($option)" '
 		mkdir disk &&
 		unshare -m sh -c "mount -t tmpfs -o size=64k none disk || exit
 			taskset -c $ONE_CPU perf-bpf record $option -e faults -c 1 -o disk/perf.data \

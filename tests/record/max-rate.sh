@@ -97,7 +97,7 @@ test_expect_success 'N hits stay attached, and one more does not' '
 	expect_grep "hot was detached" stderr
 '
 
-test_expect_success 'samples that the program makes, and a probe that is armed everywhere' '
+test_expect_success 'samples that the program makes, and a probe that is attached to every process' '
 	build_bpf all <<-\EOF &&
 	SEC("scope=all;exec=./w;hot v=+0(%si)") int hot(void *ctx) { return 1; }
 	EOF

@@ -263,7 +263,7 @@ test_expect_success 'a closed pipe ends the run, with a message and without a pr
 	expect_no_probes
 '
 
-test_expect_success 'a full disk ends the run after a whole line, and the books balance' '
+test_expect_success 'a full disk ends the run after a whole line, and the counts add up' '
 	mkdir disk &&
 	unshare -m sh -c "mount -t tmpfs -o size=16k none disk || exit
 		perf-bpf trace -e step.o -o disk/out --summary summary.json -- ./w 1000000000 2>stderr

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-test_description="inlined copies, lines, locals and globals, from the kernel's DWARF"
+test_description="inlined instances, lines, locals and globals, from the kernel's DWARF"
 . "$(dirname "$0")/../../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/probe.sh"
 
@@ -29,7 +29,7 @@ on_host '
 export XDG_CACHE_HOME=$PWD/cache
 
 if guest_has_dwarf; then
-	test_expect_success 'a copy that starts with a static branch is probed beside it' '
+	test_expect_success 'an inlined instance that starts with a static branch is probed beside it' '
 		perf-bpf record -v -e patched.o -- sh -c "./writer; ./writer; :" 2>stderr &&
 		expect_grep "using the cache.s .*index" stderr &&
 		expect_samples 2 static

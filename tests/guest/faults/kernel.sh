@@ -53,7 +53,7 @@ armed_run() {
 		expect_grep ^sendto calls && expect_no_grep PERF_TYPE_TRACEPOINT calls
 }
 
-test_expect_success 'SIGTERM while kprobes are being armed' 'once record armed_run'
+test_expect_success 'SIGTERM while kprobes are being attached' 'once record armed_run'
 
 LOAD_MODULE='modprobe dummy numdummies=1'
 
