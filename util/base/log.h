@@ -40,4 +40,13 @@ void log__about(enum log_level level, const char *things, const char *kind, cons
 #define pr_info(...) log__print(LOG_INFO, "", __VA_ARGS__)
 #define pr_debug(...) log__print(LOG_DEBUG, "debug: ", __VA_ARGS__)
 
+/* For a warning that would say the same each time. It is printed once in the life of the process.
+ */
+#define pr_warning_once(...)                                                    \
+	do {                                                                    \
+		static bool _has_warned;                                        \
+		if (!__atomic_exchange_n(&_has_warned, true, __ATOMIC_RELAXED)) \
+			pr_warning(__VA_ARGS__);                                \
+	} while (0)
+
 #endif

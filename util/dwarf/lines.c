@@ -2,7 +2,6 @@
 #include "dwarf/lines.h"
 
 #include <dwarf.h>
-#include <stdatomic.h>
 
 #include "base/log.h"
 #include "base/strbuf.h"
@@ -67,7 +66,6 @@ bool line_table__load(struct line_table *table, const struct raw_file *file, u64
 {
 	struct cursor cur = raw_file__at(file, RAW_LINE, offset);
 	struct raw_unit unit = { .file = file, .addr_size = 8 };
-	static atomic_bool has_warned;
 	u64 header_size;
 
 	if (table->file == file && table->offset == offset)
@@ -76,10 +74,9 @@ bool line_table__load(struct line_table *table, const struct raw_file *file, u64
 	table->dirs.nr = table->files.nr = 0;
 	raw__enter(&cur, &unit.offset_size);
 	if (cur.end - cur.pos > MAX_TABLE_MB << 20) {
-		if (!atomic_exchange(&has_warned, true))
-			pr_warning(
-				"a table of lines is left out: it is larger than the limit of %d MB",
-				MAX_TABLE_MB);
+		pr_warning_once(
+			"a table of lines is left out: it is larger than the limit of %d MB",
+			MAX_TABLE_MB);
 		return false;
 	}
 	unit.version = cursor__uint(&cur, 2);

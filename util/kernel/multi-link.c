@@ -7,7 +7,6 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
-#include "kernel/privilege.h"
 
 #define ATTACH_UPROBE_MULTI 48
 #define FLAG_RETURN 1
@@ -80,9 +79,8 @@ struct error *multi_link__open(int prog_fd, bool is_user, const struct multi_lin
 	*fd = create(prog_fd, is_user, path, sites);
 	if (*fd >= 0)
 		return NULL;
-	return privilege__explain(error__errno("the kernel refuses a link to %zu %s", sites->nr,
-					       is_user ? "uprobes" : "kprobes"),
-				  PRIVILEGE_BPF);
+	return error__errno("the kernel refuses a link to %zu %s", sites->nr,
+			    is_user ? "uprobes" : "kprobes");
 }
 
 /* The kernel hands back as they were the fields that it does not know. */

@@ -191,11 +191,10 @@ void procfs__for_each_mapping(pid_t tid, void (*fn)(const struct task_mapping *m
 	__autofree char *line = NULL;
 	FILE *file = fopen(path, "re");
 	struct task_mapping map;
-	static bool warned;
 	size_t size = 0;
 
-	if (!file && errno == EACCES && !__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED))
-		pr_warning(
+	if (!file && errno == EACCES)
+		pr_warning_once(
 			"code in process %d, and perhaps others, has no names: its mappings need CAP_SYS_PTRACE",
 			tid);
 	while (file && getline(&line, &size, file) > 0) {

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "kernel/features.h"
 #include "kernel/multi-link.h"
+#include "kernel/privilege.h"
 #include "loader/shared/format.h"
 
 /*
@@ -122,7 +123,8 @@ struct error *hook__link(const struct hook *hook, const struct bundle *bundle,
 	if (!sites.nr)
 		return NULL;
 	pr_debug("a link to %zu sites of %s", sites.nr, probe->name);
-	return multi_link__open(prog_fd, probe->is_user, &sites, fd);
+	return privilege__explain(multi_link__open(prog_fd, probe->is_user, &sites, fd),
+				  PRIVILEGE_BPF);
 }
 
 void hook__place_sample(const struct hook *hook, struct sample *sample, char *raw, u64 *chain)

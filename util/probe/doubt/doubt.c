@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/doubt/doubt.h"
 
+#include "base/log.h"
 #include "probe/doubt/dead-stores.h"
 #include "probe/doubt/merged-lines.h"
 #include "probe/doubt/recursion.h"
@@ -70,4 +71,10 @@ const char *doubt__of_value(struct debuginfo *info, const struct source_site *si
 			    const struct fetch *fetch)
 {
 	return dead_stores__doubt(info, site, fetch);
+}
+
+void doubt__warn(const char *function, const char *label, const char *why)
+{
+	pr_warning_about("the count may not be the source's", function,
+			 "the count may not be the source's at %s: %s", label, why);
 }

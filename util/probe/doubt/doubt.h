@@ -38,4 +38,7 @@ const char *doubt__of_vector_loop(struct body *body, u64 addr, u64 twin);
 const char *doubt__of_value(struct debuginfo *info, const struct source_site *site,
 			    const struct fetch *fetch);
 
+/* Tells the user why the count of FUNCTION may be wrong at the site that has LABEL. */
+void doubt__warn(const char *function, const char *label, const char *why);
+
 #endif

@@ -3,16 +3,15 @@
 
 #include <inttypes.h>
 
-#include "base/log.h"
 #include "base/search.h"
+#include "probe/doubt/doubt.h"
 #include "probe/source/find-dwarf.h"
 #include "symbol/symbol-name.h"
 
 void binary_site__doubt(struct binary_site *site, const char *why)
 {
 	site->is_doubtful = true;
-	pr_warning_about("the count may not be the source's", site->function,
-			 "the count may not be the source's at %s: %s", site->label, why);
+	doubt__warn(site->function, site->label, why);
 }
 
 void binary_site__release(struct binary_site *site)
@@ -21,16 +20,16 @@ void binary_site__release(struct binary_site *site)
 	free(site->label);
 }
 
-void binary_sites__release(struct binary_sites *found_sites)
+void binary_sites__release(struct binary_sites *sites)
 {
-	array__for_each(site, &found_sites->list)
+	array__for_each(site, &sites->list)
 		binary_site__release(site);
-	array__release(&found_sites->list);
-	array__for_each(sites, &found_sites->sources)
-		source_sites__release(sites);
-	array__release(&found_sites->sources);
-	array__release(&found_sites->notes);
-	strlist__release(&found_sites->unseen);
+	array__release(&sites->list);
+	array__for_each(described, &sites->sources)
+		source_sites__release(described);
+	array__release(&sites->sources);
+	array__release(&sites->notes);
+	strlist__release(&sites->unseen);
 }
 
 void binary_sites__doubt_unseen(struct binary_sites *sites)
@@ -63,20 +62,20 @@ struct binary_site *binary_sites__add(struct binary_sites *sites, const struct b
 	return site;
 }
 
-void binary_sites__attach_sources(struct binary_sites *found_sites, struct binary *binary)
+void binary_sites__attach_sources(struct binary_sites *sites, struct binary *binary)
 {
 	struct debuginfo *info = binary__debuginfo(binary);
 
-	array__for_each(site, &found_sites->list) {
-		struct source_sites *sites;
+	array__for_each(site, &sites->list) {
+		struct source_sites *described;
 		struct error *err;
 
 		if (!info || site->source)
 			continue;
-		sites = array__push(&found_sites->sources);
-		err = dwarf_finder__site_at(info, site->addr, sites);
-		if (!err && sites->list.nr)
-			site->source = sites->list.v;
+		described = array__push(&sites->sources);
+		err = dwarf_finder__site_at(info, site->addr, described);
+		if (!err && described->list.nr)
+			site->source = described->list.v;
 		if (err && err->code != ENOENT)
 			error__warn(err);
 		else

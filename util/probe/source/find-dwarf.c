@@ -338,9 +338,7 @@ static void tell_doubts(const struct site_query *query, const struct site_candid
 
 		if (!candidates->v[i].doubt)
 			continue;
-		pr_warning_about("the count may not be the source's", site->function,
-				 "the count may not be the source's at %s: %s", site->label,
-				 candidates->v[i].doubt);
+		doubt__warn(site->function, site->label, candidates->v[i].doubt);
 		has_doubt = true;
 	}
 	if (!has_doubt && is_by_line(query) && any_is_optimized(candidates))
