@@ -2,13 +2,13 @@
 #ifndef PERF_BPF_BASE_CACHE_H
 #define PERF_BPF_BASE_CACHE_H
 
-/* The folder for what can be made again: $XDG_CACHE_HOME/perf-bpf, or ~/.cache/perf-bpf. */
+/* The directory for what can be made again: $XDG_CACHE_HOME/perf-bpf, or ~/.cache/perf-bpf. */
 
 #include "base/error.h"
 
 /*
- * Gives the path of the cache's folder NAME, made if need be. Fails if another user could
- * write there or swap a folder above it, since what it holds is trusted.
+ * Gives the path of the cache's directory NAME, and makes it if need be. What the cache holds is
+ * trusted, so this fails if another user could write there or replace a directory above it.
  */
 struct error *cache__dir(const char *name, char **path);
 

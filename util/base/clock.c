@@ -28,7 +28,10 @@ static void read_offsets(void)
 	__autofree char *ours = file__read_link("/proc/self/ns/time");
 	__autofree char *theirs = file__read_link("/proc/self/ns/time_for_children");
 
-	/* The file tells of our children's namespace. On Linux 6.1, an exec does not enter that. */
+	/*
+	 * The file describes the namespace of our children. On Linux 6.1, an exec does not enter
+	 * that namespace.
+	 */
 	if (offsets && (!ours || !theirs || streq(ours, theirs))) {
 		monotonic_offset_ns = offset_ns(offsets, "monotonic");
 		boottime_offset_ns = offset_ns(offsets, "boottime");

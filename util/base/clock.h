@@ -11,7 +11,7 @@
 
 /* The time as samples and BPF programs have it, which a time namespace does not shift. */
 u64 clock__now_ns(clockid_t clock);
-/* That long from now on our own CLOCK_MONOTONIC, for a call that waits until a time. */
+/* The time DELAY_MS from now on our own CLOCK_MONOTONIC, for a call that takes a deadline. */
 struct timespec clock__deadline(u64 delay_ms);
 
 static inline u64 clock__now_ms(void)

@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_BASE_EXIT_STATUS_H
 #define PERF_BPF_BASE_EXIT_STATUS_H
 
-/* Exit statuses that do not come from the command that perf-bpf runs. */
+/* perf-bpf usually exits with the status of the command that it runs. */
 
 /* The exit status when perf-bpf itself fails, as opposed to the command that it runs. */
 #define EXIT_TOOL_FAILED 125

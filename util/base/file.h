@@ -23,7 +23,9 @@ char *file__fd_path(int fd);
 /* Returns false, with errno set, unless all of DATA was written. */
 bool file__write_all(int fd, const void *data, size_t size) __must_check;
 
-/* Adds the names in a folder, sorted, less those that start with a dot. False if it is unreadable.
+/*
+ * Adds the sorted names in a directory, except those that start with a dot. Returns false if it
+ * cannot be read.
  */
 bool file__list_dir(int dir_fd, const char *path, struct strlist *names);
 

@@ -20,7 +20,8 @@ int foreign_file__find_at(int root_fd, const char *path)
 
 	if (root_fd < 0)
 		return open(path, O_PATH | O_CLOEXEC);
-	/* The kernel gives up on ".." if anything on the machine is renamed or mounted meanwhile.
+	/*
+	 * The kernel gives up on ".." if anything on the machine is renamed or mounted meanwhile.
 	 */
 	do
 		fd = (int)syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
@@ -35,7 +36,10 @@ int foreign_file__find(const char *root, const char *path)
 	return root && root_fd < 0 ? -1 : foreign_file__find_at(root_fd, path);
 }
 
-/* Their files pass for regular ones, but a read of kmsg or trace_pipe waits, and takes data. */
+/*
+ * The files of procfs, tracefs and the like look regular, but reading kmsg or trace_pipe blocks and
+ * consumes data.
+ */
 static bool is_kernel_interface(const struct statfs *fs)
 {
 	return fs->f_type == PROC_SUPER_MAGIC || fs->f_type == SYSFS_MAGIC ||
@@ -54,7 +58,7 @@ int foreign_file__open(int path_fd)
 		errno = ENOEXEC;
 		return -1;
 	}
-	/* Without O_NONBLOCK, its owner could hold us up with a lease. */
+	/* Without O_NONBLOCK, the file's owner could block us with a lease. */
 	link = file__fd_path(path_fd);
 	return open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }

@@ -7,8 +7,8 @@
  * regular file of an ordinary file system is opened, so that neither opening nor reading can wait
  * or act on a device.
  *
- * A ROOT is a path to the folder that is "/" to some process, such as "/proc/PID/root"; or NULL for
- * ours. Neither a link nor ".." leads out of it.
+ * A ROOT is a path to the directory that is "/" to some process, such as "/proc/PID/root"; or NULL
+ * for ours. Neither a link nor ".." leads out of it.
  */
 
 #include "base/error.h"
@@ -17,7 +17,9 @@
 /* An O_PATH descriptor, or -1 with errno set. A negative ROOT_FD stands for our root. */
 int foreign_file__find_at(int root_fd, const char *path);
 int foreign_file__find(const char *root, const char *path);
-/* Opens what PATH_FD has found, for reading. Else -1, and errno is ENOEXEC if it is no such file.
+/*
+ * Opens the file that PATH_FD refers to, for reading. Returns -1 on failure, with errno set to
+ * ENOEXEC if it is not a regular file of an ordinary file system.
  */
 int foreign_file__open(int path_fd);
 /* The error for a failure of one of those three, from errno. */
@@ -26,7 +28,7 @@ struct error *foreign_file__error(const char *name) __must_check;
 struct error *foreign_file__read(const char *root, const char *path, size_t max_size,
 				 struct strbuf *out);
 
-/* Whether paths mean under ROOT what they mean to us. So too if ROOT is gone. */
+/* Whether paths mean the same under ROOT as they do to us. Also true if ROOT is gone. */
 bool foreign_file__is_our_root(const char *root);
 /* The path of FD as a process under ROOT knows it; or NULL. The caller frees it. */
 char *foreign_file__path(const char *root, int fd);

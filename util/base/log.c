@@ -10,7 +10,7 @@
 
 #define NAMES_SHOWN 3
 
-/* What a batch has to say of one kind. */
+/* The messages of one kind that a batch has collected. */
 struct log_group {
 	enum log_level level;
 	const char *kind, *things;

@@ -25,9 +25,10 @@ void log__end_batch(void);
 bool log__enabled(enum log_level level);
 void log__print(enum log_level level, const char *prefix, const char *fmt, ...) __printf(3, 4);
 /*
- * For what can be said of many functions in one run. A batch with one NAME of a KIND prints the
- * first message, and -v prints all. Otherwise it prints "KIND (N THINGS): a, b, c and M more".
- * KIND is a whole clause, such as "the count may not be the source's", and must outlive the batch.
+ * For a message that may apply to many functions in one run. A batch that has one NAME for a KIND
+ * prints the first message, and -v prints all of them. Otherwise it prints a summary, "KIND (N
+ * THINGS): a, b, c and M more". KIND is a whole clause, such as "the count may be wrong", and must
+ * outlive the batch.
  */
 void log__about(enum log_level level, const char *things, const char *kind, const char *name,
 		const char *fmt, ...) __printf(5, 6);
@@ -40,7 +41,8 @@ void log__about(enum log_level level, const char *things, const char *kind, cons
 #define pr_info(...) log__print(LOG_INFO, "", __VA_ARGS__)
 #define pr_debug(...) log__print(LOG_DEBUG, "debug: ", __VA_ARGS__)
 
-/* For a warning that would say the same each time. It is printed once in the life of the process.
+/*
+ * For a warning that would say the same each time. It is printed once in the life of the process.
  */
 #define pr_warning_once(...)                                                    \
 	do {                                                                    \

@@ -3,8 +3,8 @@
 #define PERF_BPF_BASE_NEW_FILE_H
 
 /*
- * A private file that gets its name only when it is ready. Until then it has none, and so cannot
- * be left behind; or, on a file system without such files, a temporary one.
+ * A private file that gets its name only when it is complete. Until then it is an O_TMPFILE, which
+ * cannot be left behind. On a file system without O_TMPFILE it has a temporary name.
  */
 
 #include "base/compiler.h"

@@ -100,7 +100,8 @@ static void build_getopt_tables(const struct option_table *table, struct strbuf 
 	*longs++ = (struct option){ "help", no_argument, NULL, 'h' };
 	for (size_t i = 0; i < table->nr_specs; i++) {
 		const struct option_spec *spec = &table->specs[i];
-		/* getopt writes "no", "required" and "optional" as 0, 1 and 2, or as many colons.
+		/*
+		 * getopt writes "no", "required" and "optional" as 0, 1 and 2, or as many colons.
 		 */
 		int has_arg = !!spec->arg_name + arg_is_optional(spec);
 

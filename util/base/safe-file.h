@@ -9,7 +9,9 @@
 
 #include "base/error.h"
 
-/* Makes PATH and the folders above it. Fails if another user could change it, or what is in it. */
+/*
+ * Makes PATH and the directories above it. Fails if another user could change it, or what is in it.
+ */
 struct error *safe_file__make_dirs(const char *path);
 
 /* Gives PATH this content in one step: a reader sees the old file or the whole new one. */

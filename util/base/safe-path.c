@@ -16,7 +16,7 @@ static struct error *system_error(int code)
 	return error__new(code, "%s", strerror(code));
 }
 
-/* In a user namespace, the root of the machine has another number. It still owns "/". */
+/* In a user namespace, the host's root user has another UID, which is that of the owner of "/". */
 static bool is_trusted(uid_t uid, unsigned int flags)
 {
 	struct stat root;
@@ -39,7 +39,10 @@ static bool others_can_replace(const struct stat *dir, unsigned int flags)
 	       (others_can_add(dir, flags) && !(dir->st_mode & S_ISVTX));
 }
 
-/* Nothing tells who made a hard link, so it counts as another's wherever it could be. */
+/*
+ * The owner of a hard link is not recorded, so it is distrusted wherever another user could have
+ * made it.
+ */
 static struct error *check_hard_link(const struct safe_path *found, unsigned int flags)
 {
 	if (S_ISDIR(found->st.st_mode) || found->st.st_nlink < 2 ||
@@ -49,7 +52,7 @@ static struct error *check_hard_link(const struct safe_path *found, unsigned int
 			  found->name);
 }
 
-/* Those of /proc/PID lead to what a process has open, whatever their text says. */
+/* The symbolic links of /proc/PID lead to what a process has open, whatever their text says. */
 static bool is_in_proc(int fd)
 {
 	struct statfs fs;
@@ -61,7 +64,7 @@ static struct error *look_up(struct safe_path *found, int open_flags, unsigned i
 {
 	open_flags |= O_PATH | O_CLOEXEC;
 	closep(&found->fd);
-	/* Only a lookup that asks for a folder sets off an automatic mount. */
+	/* Only a lookup that asks for a directory sets off an automatic mount. */
 	found->fd = openat(found->dir_fd, found->name, open_flags | O_DIRECTORY);
 	if (found->fd < 0 && errno == ENOTDIR)
 		found->fd = openat(found->dir_fd, found->name, open_flags);

@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-/* Starts a thread that takes no signal away from the others. False, with errno set, on failure. */
+/* Starts a thread with asynchronous signals blocked. Returns false, with errno set, on failure. */
 bool thread__start(pthread_t *thread, void *(*fn)(void *), void *arg);
 
 #endif

@@ -18,7 +18,7 @@
 #define MAX_CACHE_BYTES (512ULL << 20)
 #define MAX_ENTRY_BYTES (MAX_CACHE_BYTES / 2)
 
-/* It follows the data, which so starts on a page. */
+/* This comes after the data, so that the data is page-aligned when it is mapped. */
 struct trailer {
 	u64 stamp, checksum;
 };

@@ -271,7 +271,10 @@ char *debuginfo__path(struct debuginfo *info, Dwarf_Die *die, unsigned int attri
 	Dwarf_Word file;
 	Dwarf_Die root;
 
-	/* The number is one of the unit that holds the attribute, which may be the origin's. */
+	/*
+	 * The file number belongs to the unit that holds the attribute, which may be the abstract
+	 * origin's.
+	 */
 	if (dwarf_formudata(dwarf_attr_integrate(die, attribute, &attr), &file) ||
 	    dwarf_cu_info(attr.cu, NULL, NULL, &root, NULL, NULL, NULL, NULL))
 		return NULL;

@@ -4,7 +4,27 @@
 
 /*
  * The DWARF of one program, library, kernel or module, and its code. All addresses are link-time
- * addresses. Names are indexed in one pass at the first question, so each further one is cheap.
+ * addresses.
+ *
+ * Two readers share the work. libdw answers questions about single DIEs: attributes, types,
+ * location lists and ranges. But a probe starts from a name, and needs every instance of that
+ * function, including those that were inlined into other units. No accelerator table that compilers
+ * emit by default lists those, so all of .debug_info must be read, which for a kernel is hundreds
+ * of megabytes. libdw is a poor tool for that pass: it decodes each DIE on demand, keeps what it
+ * has read of every unit, and cannot be shared between threads. It also has no view numbers, which
+ * tell apart the statements that start at one address.
+ *
+ * So the passes over whole sections are our own:
+ *
+ *  - dwarf/image.c decompresses and relocates the sections, for both readers.
+ *  - dwarf/scan.c reads the units in parallel, with the decoder of dwarf/raw.h, and skips the
+ *    types.
+ *  - dwarf/index.c makes of that a table of names and one of address ranges, and caches them.
+ *  - dwarf/lines.c runs the line programs, with views.
+ *
+ * The index is built at the first question that needs it. It holds only offsets, which
+ * debuginfo__die() turns into libdw's DIEs, so libdw opens only the units that a probe touches.
+ * dwarf/links.h covers the other files that DWARF can name.
  */
 
 #include <gelf.h>
@@ -15,7 +35,7 @@
 #include "dwarf/lines.h"
 #include "symbol/dso.h"
 
-/* All of this is borrowed, and must outlive the debuginfo. */
+/* What the caller knows of the file. It is all borrowed, and must outlive the debuginfo. */
 struct debuginfo_source {
 	struct dso *dso;
 	bool is_kernel;       /* vmlinux or a module */
@@ -84,7 +104,10 @@ DEFINE_CLEANUP(debuginfo__delete, struct debuginfo)
 /* Adds to ERR a hint on DWARF that could not be read, such as a missing .dwo file, if any. */
 struct error *debuginfo__hint_gaps(struct debuginfo *info, struct error *err) __must_check;
 
-/* One copy of a function in the code: the real function itself, or one inlined into it. */
+/*
+ * A concrete instance of a function. `function` is the out-of-line function that holds its code,
+ * and `die` is either that again or an inlined instance within it.
+ */
 struct instance {
 	u32 unit;
 	Dwarf_Die function, die;
@@ -95,7 +118,7 @@ static inline bool instance__is_inlined(const struct instance *instance)
 	return instance->die.addr != instance->function.addr;
 }
 
-/* The function or inlined copy whose source holds the call that INSTANCE stands for. */
+/* The function or inlined instance whose source holds the call that INSTANCE stands for. */
 Dwarf_Die instance__caller(struct instance *instance);
 
 /* The data of that TYPE, whose address is the key. It starts zeroed, and lasts as long as INFO. */
@@ -115,7 +138,10 @@ bool debuginfo__function_at(struct debuginfo *info, u64 addr, struct instance *i
 
 /* The path that DIE's DW_AT_decl_file or DW_AT_call_file stands for, to be freed; or NULL. */
 char *debuginfo__path(struct debuginfo *info, Dwarf_Die *die, unsigned int attribute);
-/* These last until the next call of any of these three. The table is NULL if there is none. */
+/*
+ * A table lasts until the next call of these two or of debuginfo__path(). It is NULL if the unit
+ * has none.
+ */
 const struct line_table *debuginfo__line_table(struct debuginfo *info, u32 unit);
 char *debuginfo__unit_path(struct debuginfo *info, u32 unit, u64 file);
 /* All the rows of UNIT in the table's order. They last until another unit's are asked for. */
@@ -130,10 +156,10 @@ const u8 *debuginfo__code(const struct debuginfo *info, u64 addr, size_t *size);
 bool debuginfo__decode(const struct debuginfo *info, u64 addr, struct insn *insn);
 /* Never NULL. */
 const char *debuginfo__symbol_at(const struct debuginfo *info, u64 addr);
-/* Like die__entry_addr(), but right for a function whose first range is not the one with its entry.
- */
+/* Like die__entry_addr(), but also right for a function whose entry is not in its first range. */
 u64 debuginfo__entry_addr(const struct debuginfo *info, Dwarf_Die *function);
-/* Whether the symbol at ADDR names a piece of a function that is only jumped to, such as "f.cold".
+/*
+ * Whether the symbol at ADDR names a part of a function that is only jumped to, such as "f.cold".
  */
 bool debuginfo__is_piece(const struct debuginfo *info, u64 addr);
 /* The name of the function that a call or jump leads to, through the PLT too. Never NULL. */

@@ -55,7 +55,8 @@ Dwarf_Attribute *die__location(Dwarf_Die *die, unsigned int name, Dwarf_Attribut
 
 	if (!dwarf_attr(die, name, attr))
 		return NULL;
-	/* Go still uses blocks, which libdw refuses from DWARF 4 on. Short ones are stored alike.
+	/*
+	 * Go still uses blocks, which libdw refuses from DWARF 4 on. Short ones are stored alike.
 	 */
 	if (attr->form == DW_FORM_block1 && !dwarf_formblock(attr, &block) && block.length < 0x80)
 		attr->form = DW_FORM_exprloc;
@@ -111,7 +112,10 @@ static u64 language_code(Dwarf_Die *die)
 {
 	Dwarf_Die origin = die__origin(die);
 
-	/* After LTO only the origin's unit knows; after dwz, only the copy's. */
+	/*
+	 * After LTO only the unit of the abstract origin names the language; after dwz, only that
+	 * of the instance.
+	 */
 	return unit_language(&origin) ?: unit_language(die);
 }
 
@@ -221,7 +225,7 @@ void die__parameters(Dwarf_Die *function, struct die_list *parameters)
 	die__for_each_child(child, &origin) {
 		int tag = dwarf_tag(&child);
 
-		/* Go lists results as parameters that vary. */
+		/* Go lists results as parameters with DW_AT_variable_parameter. */
 		if (tag == DW_TAG_formal_parameter && !die__flag(&child, DW_AT_variable_parameter))
 			array__add(parameters, child);
 		if (tag != DW_TAG_GNU_formal_parameter_pack)

@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_DWARF_DIE_H
 #define PERF_BPF_DWARF_DIE_H
 
-/* Questions about one entry. None of them loops on a corrupt file. */
+/* Questions about one DIE. None of them loops on a corrupt file. */
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -18,7 +18,7 @@ enum source_language {
 	LANGUAGE_OTHER, /* assembly too */
 };
 
-/* How deep entries may nest, and how long a chain of references may be. */
+/* How deep DIEs may nest, and how long a chain of references may be. */
 #define DIE_MAX_DEPTH 128
 
 #define die__for_each_child(child, parent)                                                      \
@@ -42,7 +42,7 @@ Dwarf_Die *die_walk__next(struct die_walk *walk);
 #define DIE_WALK(name, top) struct die_walk name = { .path = { *(top) } }
 #define die_walk__for_each(die, walk) for (Dwarf_Die * die; (die = die_walk__next(walk));)
 
-/* These look in the entry's abstract origin and declaration too. */
+/* These look in the DIE's abstract origin and declaration too. */
 u64 die__number(Dwarf_Die *die, unsigned int name, u64 fallback);
 bool die__flag(Dwarf_Die *die, unsigned int name);
 const char *die__string(Dwarf_Die *die, unsigned int name);
@@ -54,10 +54,10 @@ const char *die__name(Dwarf_Die *die);
 Dwarf_Attribute *die__location(Dwarf_Die *die, unsigned int name, Dwarf_Attribute *attr);
 /*
  * The range of the entry in VARIABLE's location list that holds ADDR; zeroed if there is none. A
- * place that holds everywhere is no such entry, as it says nothing about when the variable was set.
+ * single location for the whole scope does not count, as it does not say when the variable was set.
  */
 struct addr_range die__listed_range(Dwarf_Die *variable, u64 addr);
-/* Follows an attribute that the entry itself has. TARGET may be DIE. */
+/* Follows a reference attribute of DIE itself, and not of its origin. TARGET may be DIE. */
 bool die__follow(Dwarf_Die *die, unsigned int name, Dwarf_Die *target);
 /* The end of the chain of abstract origins, which may be DIE itself. */
 Dwarf_Die die__origin(Dwarf_Die *die);
@@ -69,12 +69,12 @@ s64 die__default_lower_bound(Dwarf_Die *die, Dwarf_Die *user);
 /* Appends those that are not empty. */
 void die__ranges(Dwarf_Die *die, struct addr_ranges *ranges);
 bool die__covers(Dwarf_Die *die, u64 addr);
-/* Where a function or an inlined copy says that it starts; 0 if it does not. */
+/* Where a function or an inlined instance says that it starts; 0 if it does not. */
 u64 die__entry_addr(Dwarf_Die *die);
 
 DEFINE_ARRAY(die_list, Dwarf_Die);
 
-/* Appends the entries between TOP and its descendant DIE, outermost first, without either. */
+/* Appends the DIEs between TOP and its descendant DIE, outermost first, without either. */
 void die__ancestors(Dwarf_Die *top, Dwarf_Die *die, struct die_list *path);
 /* Appends the parameters that the source declares for FUNCTION, in their order. */
 void die__parameters(Dwarf_Die *function, struct die_list *parameters);

@@ -122,7 +122,7 @@ static struct error *list_sections(struct image_builder *builder, bool *is_compr
 						   .stored = data->d_buf,
 						   .stored_size = data->d_size,
 						   .size = data->d_size };
-		/* dwz's common file may hold strings alone. */
+		/* dwz's supplementary file may hold strings alone. */
 		has_info |= streq(name, "info") || streq(name, "str");
 		if (!gnu && !(header.sh_flags & SHF_COMPRESSED))
 			continue;
@@ -247,7 +247,8 @@ static struct error *build_image(struct image_builder *builder, const GElf_Ehdr 
 		headers[i + 1].sh_offset = section->image_offset;
 		headers[i + 1].sh_size = section->size;
 	}
-	/* libdw hands out a string without looking for its end, so a NUL follows the last section.
+	/*
+	 * libdw hands out a string without looking for its end, so a NUL follows the last section.
 	 */
 	size++;
 	builder->image = size <= MAX_IMAGE_BYTES ? calloc(1, size) : NULL;
@@ -284,7 +285,8 @@ struct error *dwarf_image__open(struct dwarf_image *image, const struct elf_file
 	bool is_compressed = false;
 	GElf_Ehdr header;
 
-	/* A handle of its own, since libelf and libdw change the headers of what they decompress.
+	/*
+	 * A handle of its own, since libelf and libdw change the headers of what they decompress.
 	 */
 	image->original = builder.elf = elf_mapping__begin(file->fd, file->path, &image->guard);
 	if (!builder.elf || !gelf_getehdr(builder.elf, &header))

@@ -9,7 +9,7 @@
 struct index_unit {
 	u64 offset;      /* in .debug_info */
 	u64 line_offset; /* in .debug_line, or RAW_NO_LINES */
-	u32 root;        /* the offset of its first entry, from its start */
+	u32 root;        /* the offset of its root DIE, from its start */
 	u32 is_skeleton;
 };
 
@@ -20,7 +20,7 @@ struct index_unit {
 struct index_entry {
 	u32 unit;
 	u32 die;
-	u32 function; /* the real function that holds `die`, or is it; 0 for a variable */
+	u32 function; /* the out-of-line function that holds `die`, or is it; 0 for a variable */
 };
 
 struct function_range {

@@ -9,7 +9,7 @@
 #include "dwarf/scan.h"
 
 #define INDEX_KIND "index2"
-/* Less than this is indexed sooner than it is looked up. */
+/* A smaller section is quicker to index than to look up in the cache. */
 #define MIN_CACHED_INFO_BYTES (256 << 10)
 
 /* The block starts with this; the arrays follow in the same order. */
@@ -108,7 +108,9 @@ static int compare_ranges(const void *a, const void *b)
 {
 	const struct function_range *x = a, *y = b;
 
-	/* Where the linker merged copies from several units, the first one's comes last, and wins.
+	/*
+	 * Where the linker merged a function from several units, the first unit's sorts last, and
+	 * wins.
 	 */
 	if (x->start != y->start)
 		return compare(x->start, y->start);
@@ -189,7 +191,7 @@ static void assemble(struct build *build, struct dwarf_index *index)
 	qsort((void *)index->ranges, index->nr_ranges, sizeof(*ranges), compare_ranges);
 }
 
-/* Returns whether the index depends on nothing but this file and its common file. */
+/* Returns whether the index depends on nothing but this file and its supplementary file. */
 static bool build_index(struct dwarf_index *index, struct dwarf_image *image,
 			const struct addr_ranges *code, struct strlist *gaps)
 {

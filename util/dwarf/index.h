@@ -3,8 +3,8 @@
 #define PERF_BPF_DWARF_INDEX_H
 
 /*
- * Every copy of every function, and every global, by name; and the functions by address. It is one
- * block without pointers, so the cache holds it as it is.
+ * Every instance of every function, and every global, by name; and the functions by address. The
+ * index is one block without pointers, so the cache stores it as it is.
  */
 
 #include "base/text.h"

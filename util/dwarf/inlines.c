@@ -111,7 +111,7 @@ void inlines__delete(struct inlines *inlines)
 	free(inlines);
 }
 
-/* Whether a function can be defined within an entry that has this tag. */
+/* Whether a function can be defined within a DIE that has this tag. */
 static bool holds_functions(int tag)
 {
 	return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram ||
@@ -120,7 +120,7 @@ static bool holds_functions(int tag)
 	       tag == DW_TAG_enumeration_type;
 }
 
-/* Moves UNIT to its entries in a .dwo file, if it is only a skeleton. */
+/* If UNIT is a skeleton, replaces it by the root of its split unit. */
 static void follow_skeleton(struct inlines *inlines, Dwarf_Die *unit)
 {
 	struct dwarf_image *image = &inlines->info->image;
@@ -142,7 +142,7 @@ static void follow_skeleton(struct inlines *inlines, Dwarf_Die *unit)
 	}
 }
 
-/* dwarf_getfuncs() would recurse as deep as the entries nest, and run out of stack. */
+/* dwarf_getfuncs() would recurse as deep as the DIEs nest, and run out of stack. */
 static void add_functions(struct inlines *inlines, struct die_range *unit)
 {
 	Dwarf_Die path[MAX_NESTING], *die = path;

@@ -9,14 +9,14 @@
 #include "dwarf/source-path.h"
 
 #define MAX_ENTRY_FIELDS 16
-/* One byte can make a row. */
+/* Each byte of a line program can make a row, so this bounds the memory for rows. */
 #define MAX_TABLE_MB 64
 
 static void read_old_names(struct line_table *table, struct cursor *cur)
 {
 	const char *name;
 
-	/* Before DWARF 5, number 0 is the compiler's folder, and no file. */
+	/* Before DWARF 5, directory 0 is the compilation directory, and there is no file 0. */
 	array__add(&table->dirs, "");
 	while (*(name = cursor__string(cur)))
 		array__add(&table->dirs, name);
@@ -122,7 +122,7 @@ char *line_table__path(const struct line_table *table, u64 file, const char *com
 
 	if (!entry || !entry->name)
 		return NULL;
-	/* From DWARF 5 on, the table itself has the compiler's folder. */
+	/* From DWARF 5 on, the table itself has the compilation directory. */
 	source_path__append(&path, table->dirs.nr && *table->dirs.v[0] ? table->dirs.v[0] :
 				   compile_dir                         ?:
 									 "");

@@ -22,7 +22,7 @@ struct line_table {
 	const struct raw_file *file; /* NULL unless it is loaded */
 	u64 offset;
 	ARRAY(const char *) dirs;
-	ARRAY(struct line_file) files; /* by the numbers that rows and entries use */
+	ARRAY(struct line_file) files; /* by the numbers that rows and DIEs use */
 
 	struct cursor program;
 	const u8 *operand_counts;
@@ -45,7 +45,7 @@ struct line_row {
 	bool is_stmt, ends_prologue, ends_sequence;
 };
 
-/* Either may be NULL, which is nowhere. */
+/* Whether two rows have one source position. False if either is NULL. */
 static inline bool line_row__same_place(const struct line_row *a, const struct line_row *b)
 {
 	return a && b && a->line == b->line && a->column == b->column && a->file == b->file;

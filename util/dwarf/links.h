@@ -22,7 +22,8 @@ struct dwarf_links {
 	struct split_link *by_skeleton;
 };
 
-/* Call it before DWARF is read, since libdw searches for dwz's file unless it has been given one.
+/*
+ * Call it before DWARF is read, since libdw searches for dwz's file unless it has been given one.
  */
 bool dwarf_links__set_no_alt(struct dwarf_links *links, Dwarf *dwarf) __must_check;
 /* Sets *SPLIT to the root DIE of the split unit of SKELETON, which is a unit of RAW. */

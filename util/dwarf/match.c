@@ -15,7 +15,7 @@ struct name_matcher {
 	struct instances *instances;
 	enum name_match best;
 
-	const void *last_origin; /* copies of one function tend to come in a row */
+	const void *last_origin; /* instances of one function tend to come in a row */
 	enum name_match last_match;
 };
 
@@ -64,7 +64,7 @@ char *match__identity(struct debuginfo *info, Dwarf_Die *function)
 			 die__name(function));
 }
 
-/* The file that defines it, or that which was compiled. */
+/* FILE may name the file that defines the function, or the main file of its unit. */
 static bool is_from_file(struct debuginfo *info, Dwarf_Die *function, const char *file)
 {
 	__autofree char *path = debuginfo__path(info, function, DW_AT_decl_file);

@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_DWARF_MATCH_H
 #define PERF_BPF_DWARF_MATCH_H
 
-/* From a name to the copies of the functions that have it. */
+/* From a name to the instances of the functions that have it. */
 
 #include "base/near.h"
 #include "dwarf/debuginfo.h"
@@ -17,7 +17,7 @@ struct function_query {
 };
 
 struct matches {
-	struct instances instances; /* by unit and place in it */
+	struct instances instances; /* by unit and offset */
 	ARRAY(u64) plain_entries;   /* those of the query's that start no function of the DWARF */
 };
 
@@ -26,7 +26,10 @@ void matches__release(struct matches *matches);
 
 /* As the source has it; for C++ and Rust with its scopes, and for C++ with its signature. */
 char *match__full_name(Dwarf_Die *function);
-/* The same for every copy of one function of the source, in whatever unit. To be freed. */
+/*
+ * A key that is the same for every instance of one source function, in any unit. The caller frees
+ * it.
+ */
 char *match__identity(struct debuginfo *info, Dwarf_Die *function);
 
 /* For a name that was not found: offers every function's name, inlined ones included. */

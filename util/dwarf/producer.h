@@ -8,7 +8,10 @@
 
 /* Whether the function was compiled with optimisation. */
 bool producer__optimized(Dwarf_Die *function);
-/* gcc and Go count a frame from the CFA; LLVM from a register, and takes no care of prologues. */
+/*
+ * The frame base tells: it is the CFA for gcc and Go, and a register for LLVM, whose locations do
+ * not hold in the prologue.
+ */
 bool producer__is_llvm(Dwarf_Die *function);
 
 /* The expression of FUNCTION's frame base at PC, with its length in *NR; or NULL. */

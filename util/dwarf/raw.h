@@ -3,7 +3,7 @@
 #define PERF_BPF_DWARF_RAW_H
 
 /*
- * DWARF's encodings, read straight from the sections. libdw answers questions about single entries;
+ * DWARF's encodings, read straight from the sections. libdw answers questions about single DIEs;
  * this serves the passes over whole sections, which must be quick and run in several threads.
  */
 
@@ -35,7 +35,7 @@ struct raw_file {
 		const u8 *data;
 		size_t size;
 	} sections[NR_RAW_SECTIONS];
-	struct raw_file *alt;    /* dwz's common file, or NULL */
+	struct raw_file *alt;    /* dwz's supplementary file, or NULL */
 	ARRAY(u64) unit_offsets; /* filled by raw_file__list_units() */
 };
 
@@ -75,7 +75,7 @@ struct raw_unit {
 	ARRAY(struct raw_abbrev) abbrevs; /* by code */
 	ARRAY(struct raw_attr_spec) specs;
 
-	/* From the root entry. */
+	/* From the root DIE. */
 	u64 base_addr, str_offsets_base, addr_base, rnglists_base;
 	u64 line_offset; /* RAW_NO_LINES if there is no line table */
 	bool is_c, is_skeleton;
@@ -86,7 +86,7 @@ struct raw_unit {
 bool raw_unit__load(struct raw_unit *unit, const struct raw_file *file, u64 offset);
 void raw_unit__release(struct raw_unit *unit);
 
-/* Reads an entry's code. NULL for the end of a list of children, and on failure. */
+/* Reads a DIE's abbreviation code. NULL for the end of a list of children, and on failure. */
 static inline const struct raw_abbrev *raw_unit__abbrev(const struct raw_unit *unit,
 							struct cursor *cur)
 {
@@ -122,7 +122,7 @@ struct raw_die {
 	struct raw_value name, origin, low_pc, high_pc, ranges;
 };
 
-/* With NAME_ONLY, it stops at the name, and leaves CUR inside the entry. */
+/* With NAME_ONLY, it stops at the name, and leaves CUR inside the DIE. */
 void raw_unit__read_die(const struct raw_unit *unit, struct cursor *cur,
 			const struct raw_abbrev *abbrev, bool name_only, struct raw_die *entry);
 
@@ -132,7 +132,7 @@ struct addr_range {
 
 DEFINE_ARRAY(addr_ranges, struct addr_range);
 
-/* Appends the entry's ranges. */
+/* Appends the DIE's ranges. */
 void raw_unit__ranges(const struct raw_unit *unit, const struct raw_die *entry,
 		      struct addr_ranges *ranges);
 bool addr_ranges__contain(const struct addr_ranges *ranges, u64 addr);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Most of .debug_info describes types, which are jumped over where the compiler says how far. What
- * is left is mostly entries of a fixed size. A copy of a function has no name of its own: that is
- * found by following its origin, which may lie in another unit (LTO, dwz) or in dwz's common file.
+ * Most of .debug_info describes types, which are skipped wherever DW_AT_sibling says how far. What
+ * is left is mostly DIEs of a fixed size. An instance of a function has no name of its own: that is
+ * found by following its abstract origin, which may lie in another unit (LTO, dwz) or in dwz's
+ * supplementary file.
  */
 #include "dwarf/scan.h"
 
@@ -36,7 +37,7 @@ struct scanner {
 	struct raw_unit foreign_units[NR_FOREIGN_UNITS];
 	struct known_origin known_origins[NR_KNOWN_ORIGINS];
 
-	/* The names of the last entries, which have no numbers yet. */
+	/* The names of the last DIEs, which have no numbers yet. */
 	struct interned_name batch[BATCH_SIZE];
 	size_t batch_size;
 };
@@ -164,7 +165,7 @@ static const struct raw_unit *unit_holding(struct scanner *scanner, const struct
 	return raw_unit__load(unit, file, offset) ? unit : NULL;
 }
 
-/* The name of the entry that REF, an attribute in UNIT, refers to. */
+/* The name of the DIE that REF, an attribute in UNIT, refers to. */
 static const char *origin_name(struct scanner *scanner, const struct raw_unit *unit,
 			       struct raw_value ref, unsigned int hops)
 {
@@ -235,7 +236,7 @@ static inline bool is_wanted(unsigned int tag, bool has_code, bool has_value, u3
 	       (tag == DW_TAG_variable && has_value && !function);
 }
 
-/* Returns the function that the entry's children are in. */
+/* Returns the function that the DIE's children are in. */
 static u32 index_entry(struct scanner *scanner, struct cursor *cur, const struct raw_abbrev *abbrev,
 		       u32 die, u32 function)
 {
@@ -270,7 +271,7 @@ static inline bool is_struct(unsigned int tag)
 	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
 }
 
-/* Whether functions, globals or named structs can be among the entry's descendants. */
+/* Whether functions, globals or named structs can be among the DIE's descendants. */
 static inline bool is_container(const struct raw_unit *unit, const struct raw_abbrev *abbrev)
 {
 	if (is_struct(abbrev->tag) || abbrev->tag == DW_TAG_enumeration_type)
@@ -281,7 +282,7 @@ static inline bool is_container(const struct raw_unit *unit, const struct raw_ab
 	       abbrev->tag != DW_TAG_call_site && abbrev->tag != DW_TAG_GNU_call_site;
 }
 
-/* CUR is just past the entry's attributes. Moves it past the children, if that can be done. */
+/* CUR is just past the DIE's attributes. Moves it past the children, if that can be done. */
 static inline bool skip_children(const struct raw_unit *unit, struct cursor *cur,
 				 const struct raw_abbrev *abbrev)
 {
@@ -316,7 +317,10 @@ enum scan_status scanner__index_unit(struct scanner *scanner, u32 number, struct
 		u32 die = cur.pos - unit->start, function = functions[depth];
 		const struct raw_abbrev *abbrev = raw_unit__abbrev(unit, &cur);
 
-		/* The jumps over types hide from the processor that the reading goes one way. */
+		/*
+		 * The jumps over types hide from the processor's prefetcher that the reading is
+		 * sequential.
+		 */
 		__builtin_prefetch(cur.pos + PREFETCH_DISTANCE);
 		__builtin_prefetch(cur.pos + PREFETCH_DISTANCE + 64);
 		if (!abbrev) {
@@ -343,7 +347,7 @@ enum scan_status scanner__index_unit(struct scanner *scanner, u32 number, struct
 	return cur.failed ? SCAN_CORRUPT : SCAN_DONE;
 }
 
-/* Returns the function that the entry's children are in. */
+/* Returns the function that the DIE's children are in. */
 static u32 index_die(struct scanner *scanner, Dwarf_Die *die, u32 function)
 {
 	bool has_code = dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges) ||

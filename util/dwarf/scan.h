@@ -45,7 +45,7 @@ struct scan_result *scanner__result(struct scanner *scanner);
 enum scan_status {
 	SCAN_DONE,
 	SCAN_CORRUPT,
-	SCAN_SKELETON, /* the entries are in a .dwo file */
+	SCAN_SKELETON, /* the DIEs are in a .dwo file */
 };
 
 enum scan_status scanner__index_unit(struct scanner *scanner, u32 number, struct index_unit *unit);

@@ -79,7 +79,9 @@ static const char *dwo_name(Dwarf_CU *skeleton)
 	return root_string(skeleton, DW_AT_dwo_name) ?: root_string(skeleton, DW_AT_GNU_dwo_name);
 }
 
-/* Where the compiler wrote the file, and then where it would be if it was moved with the program.
+/*
+ * Lists where the compiler wrote the file, and then where it would be if it had been moved with the
+ * program.
  */
 static void list_places(const struct split_files *files, Dwarf_CU *skeleton, struct strlist *places)
 {

@@ -9,12 +9,12 @@
 
 /* They last until the next drop. NULL, with errno set, if they cannot be read. */
 const struct btf *kernel_btf__get(void);
-/* Once all programs are loaded. */
+/* Frees them, once all programs are loaded. */
 void kernel_btf__drop(void);
 
 /* Where MEMBER, such as "a" or "a.b", is in the struct TYPE, in bytes; or -1 if nowhere. */
 s64 kernel_btf__offset(const char *type, const char *member);
-/* Likewise. */
+/* The size of the struct TYPE in bytes; or -1. */
 s64 kernel_btf__size(const char *type);
 
 #endif

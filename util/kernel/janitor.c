@@ -49,7 +49,7 @@ static void join_closer(struct held_fd *item)
 	item->has_closer = false;
 }
 
-/* Unless the owner is last, it does not wait, so that the next message is not kept waiting. */
+/* Only an owner with JANITOR_LAST waits for the closes, so that the next message is not delayed. */
 static void release(struct held_fds *held, u32 owner)
 {
 	for (size_t i = 0; (owner & JANITOR_LAST) && i < held->fds.nr; i++)
@@ -83,8 +83,8 @@ static void open_event(int socket, struct held_fds *held, u32 event_id, u32 owne
 }
 
 /*
- * A message is an owner with a descriptor to hold, with an event to arm, or alone, to be released.
- * False at the end of the run.
+ * A message has an owner, and either a descriptor to hold, an event to open, or nothing, which
+ * releases the owner. Returns false at the end of the run.
  */
 static bool receive_fd(int socket, struct held_fds *held)
 {
@@ -128,7 +128,7 @@ static void *close_some(void *arg)
 	return NULL;
 }
 
-/* The kernel's waits overlap when threads close together. */
+/* Each close waits for a grace period, and those overlap when threads close at the same time. */
 static void close_all(struct held_fds *held)
 {
 	pthread_t threads[MAX_CLOSERS];
@@ -149,7 +149,9 @@ static int compare_fds(const void *a, const void *b)
 	return compare(*(const int *)a, *(const int *)b);
 }
 
-/* Whoever reads our output must see it end when the run does. */
+/*
+ * A reader of our output must see end-of-file when the run ends, so the janitor must not hold it.
+ */
 static void close_others(int *keep, size_t nr)
 {
 	int next = 0;
@@ -209,7 +211,10 @@ struct error *janitor__start(struct janitor *janitor, const struct probe_group *
 		return err;
 	}
 	*janitor = (struct janitor){ pid, pair[0], group, xzalloc(sizeof(*janitor->copies)) };
-	/* No probe may exist while a signal to our process group could still reach it. */
+	/*
+	 * No probe may be created while a signal to our process group could still reach the
+	 * janitor.
+	 */
 	if (TEMP_FAILURE_RETRY(recv(janitor->socket, &ready, 1, 0)) != 1)
 		return error__new(ECHILD, "the process that removes probes has died");
 	return NULL;

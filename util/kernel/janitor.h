@@ -31,13 +31,13 @@ struct error *janitor__start(struct janitor *janitor, const struct probe_group *
 /* The janitor gets a copy of FD. OWNER is any number. */
 struct error *janitor__hold(const struct janitor *janitor, int fd, u32 owner);
 /*
- * Has the janitor open the trace event with this ID, and hold that too. The first open arms the
- * event's kprobes, which may take seconds, and no signal cuts it short.
+ * Has the janitor open the trace event with this ID, and hold that too. The first open enables the
+ * event's kprobes, which may take seconds and cannot be interrupted.
  */
 struct error *janitor__open_event(const struct janitor *janitor, u32 event_id, u32 owner);
-/* Waits a moment for that to be over, whatever came of it. False if it is not yet. */
+/* Waits briefly for that open to end, in success or failure. Returns false if it has not ended. */
 bool janitor__has_opened(const struct janitor *janitor);
-/* It closes those of OWNER now. */
+/* Has the janitor close the descriptors of OWNER now. */
 void janitor__release(const struct janitor *janitor, u32 owner);
 /* Tells it that the run has ended. */
 void janitor__finish(struct janitor *janitor, bool wait);

@@ -7,7 +7,7 @@
 #include "kernel/kallsyms.h"
 
 /*
- * The same through a cache, so the symbols of modules may be left out. BUILD_ID is the kernel's, in
+ * Like kallsyms__read(), but the symbols of modules may be left out. BUILD_ID is the kernel's, in
  * hexadecimal, and TEXT_ADDR is from kallsyms__text_addr().
  */
 struct error *kallsyms_cache__read(struct kallsyms *kallsyms, const char *build_id, u64 text_addr);

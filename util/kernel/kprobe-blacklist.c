@@ -10,7 +10,7 @@
 #define LIST_PATH "kprobes/blacklist"
 #define MAX_FILE_SIZE (16U << 20)
 
-/* The usual mount, or else one that is attached nowhere. */
+/* Opens debugfs at its usual mount point, or else makes a detached mount. */
 static int open_debugfs(void)
 {
 	__autoclose int context = -1;

@@ -16,7 +16,8 @@ char *modules__find_path(const char *name);
 bool modules__is_built_in(const char *name);
 /* False if the section is not loaded, or if the kernel hides addresses from this user. */
 bool modules__section_addr(const char *name, const char *section, u64 *addr);
-/* Appends the raw ELF notes that hold the build ID of a module, or of the kernel if NAME is NULL.
+/*
+ * Appends the raw ELF notes that hold the build ID of a module, or of the kernel if NAME is NULL.
  */
 struct error *modules__read_notes(const char *name, struct strbuf *notes);
 /* As `uname -r` prints it. */

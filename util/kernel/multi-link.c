@@ -54,7 +54,9 @@ static int create(int prog_fd, bool is_user, const char *path, const struct mult
 	return (int)syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof(request));
 }
 
-/* A kernel that has such links looks far enough to find the request's fault: a folder, or no list.
+/*
+ * The request is invalid on purpose: it names a directory, or has no list. Only a kernel that has
+ * such links gets far enough to say so.
  */
 bool multi_link__is_supported(bool is_user)
 {
@@ -83,7 +85,7 @@ struct error *multi_link__open(int prog_fd, bool is_user, const struct multi_lin
 			    is_user ? "uprobes" : "kprobes");
 }
 
-/* The kernel hands back as they were the fields that it does not know. */
+/* The kernel leaves unchanged the fields that it does not know. */
 bool multi_link__add_missed(int fd, u64 *missed)
 {
 	struct kprobe_link_info info = { .missed = UINT64_MAX };

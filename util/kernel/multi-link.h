@@ -17,7 +17,7 @@ struct multi_link_sites {
 	size_t nr;
 	const u64 *places; /* file offsets, or the addresses of kernel functions */
 
-	/* For uprobes, which are armed in every process. */
+	/* For uprobes, which are attached in every process. */
 	int file_fd;
 	const u64 *semaphores; /* file offsets, or 0 */
 	bool is_return;

@@ -54,7 +54,8 @@ struct error *privilege__explain(struct error *err, enum privilege_use use)
 	if (use == PRIVILEGE_BPF && !(has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
 		return error__hint(err, "run as root, or with CAP_BPF and CAP_PERFMON");
 	paranoid = file__read_setting(AT_FDCWD, "/proc/sys/kernel/perf_event_paranoid");
-	/* Debian's and Ubuntu's kernels have levels above 2, at which CAP_PERFMON does not count.
+	/*
+	 * Debian's and Ubuntu's kernels have levels above 2, at which CAP_PERFMON does not count.
 	 */
 	if (use == PRIVILEGE_PERF_EVENTS && paranoid && strtol(paranoid, NULL, 10) > 2 &&
 	    !has_capability(CAP_SYS_ADMIN))

@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_KERNEL_PRIVILEGE_H
 #define PERF_BPF_KERNEL_PRIVILEGE_H
 
-/* Why the kernel said no. */
+/* Explains the kernel's refusals: missing capabilities, sysctls, lockdown and resource limits. */
 
 #include "base/error.h"
 

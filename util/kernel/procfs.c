@@ -25,7 +25,7 @@ bool pid_list__has(const struct pid_list *list, pid_t pid)
 	return false;
 }
 
-/* A task that we may not look at is as good as gone. */
+/* A task that we may not inspect is treated as one that has exited. */
 static void note_failure(struct error *err)
 {
 	if (err->code == ENOENT || err->code == ESRCH || err->code == EACCES || err->code == EPERM)

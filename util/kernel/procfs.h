@@ -36,7 +36,7 @@ bool pid_list__has(const struct pid_list *list, pid_t pid);
 /* These append. */
 void procfs__list_processes(struct pid_list *pids);
 void procfs__list_threads(pid_t pid, struct pid_list *tids);
-/* Those of the cgroup whose folder is open as DIR_FD, and of the cgroups below it. */
+/* Those of the cgroup whose directory is open as DIR_FD, and of the cgroups below it. */
 void procfs__list_cgroup(int dir_fd, struct pid_list *pids);
 
 /* False if the task is gone. */
@@ -47,7 +47,10 @@ pid_t procfs__read_parent(pid_t tid);
 pid_t procfs__live_thread(pid_t pid);
 /* False from the moment that the task begins to exit. */
 bool procfs__is_running(pid_t tid);
-/* Whether FILE is its program, through any mount. If that is kept from us, whether it has NAME. */
+/*
+ * Whether the process runs the program FILE, through any mount. If we may not see its program,
+ * whether its name is NAME.
+ */
 bool procfs__may_run(pid_t pid, const struct stat *file, const char *name);
 void procfs__for_each_mapping(pid_t tid, void (*fn)(const struct task_mapping *map, void *arg),
 			      void *arg);

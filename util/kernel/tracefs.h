@@ -9,8 +9,8 @@
 #include "base/strbuf.h"
 
 /*
- * Gives the root of tracefs, which stays open for the life of the process. If it is not mounted,
- * this makes a mount that is attached nowhere, and so cannot be left behind.
+ * Gives the root of tracefs, which stays open for the life of the process. If tracefs is not
+ * mounted, this makes a detached mount, which cannot be left behind.
  */
 struct error *tracefs__root(int *dir_fd);
 /* Appends the file at this path under the root. */

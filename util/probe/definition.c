@@ -192,7 +192,7 @@ static void allow_moves(const struct binary *binary, const struct point_spec *po
 		site->may_move = site->is_stepped && site->at_entry && !site->is_inlined;
 }
 
-/* $argN at an inlined or optimised copy is found through DWARF. */
+/* $argN at an inlined instance or a clone is found through DWARF. */
 static bool numbered_args_need_sources(const struct probe_spec *spec,
 				       const struct binary_sites *sites)
 {

@@ -39,7 +39,8 @@ struct probe_arg_type {
 	bool is_number, is_float, is_text;
 };
 
-/* Gives the type that the argument TEXT would have, without adding it. False if it cannot be read.
+/*
+ * Gives the type that the argument TEXT would have, without adding it. False if it cannot be read.
  */
 bool probe_definition__type_of(struct probe_definition *definition, const char *text,
 			       struct probe_arg_type *type);

@@ -14,7 +14,7 @@
 #define DEBUG_DIR "/usr/lib/debug"
 #define MINI_MAX_SIZE (256U << 20)
 
-/* What the right file is known by. */
+/* What identifies the debug file that is wanted. */
 struct debug_file_query {
 	const char *owner; /* for messages */
 	const struct build_id *id;
@@ -72,7 +72,7 @@ static struct elf_file *find_by_id(const struct debug_file_query *wanted, const 
 	return try_path(wanted, root, DEBUG_DIR "/.build-id/%.2s/%s.debug", id.hex, id.hex + 2);
 }
 
-/* Where the file really is, links aside. */
+/* The directory of the file, with symbolic links resolved. */
 static char *dir_of(const struct elf_file *file, const char *root)
 {
 	__autofree char *path = foreign_file__path(root, file->fd) ?: xstrdup(file->path);
@@ -94,7 +94,7 @@ static struct elf_file *find_by_link(const struct debug_file_query *wanted,
 		       try_path(wanted, root, DEBUG_DIR "%s/%s", dir, name);
 }
 
-/* Of our own files, a process under another root may name only the debug files. */
+/* A process under another root can name files of ours only in the debug directory. */
 static struct elf_file *find_in_our_debug_dir(const struct debug_file_query *wanted,
 					      const char *path)
 {
@@ -104,7 +104,7 @@ static struct elf_file *find_in_our_debug_dir(const struct debug_file_query *wan
 	return rest && *rest == '/' ? try_path(wanted, NULL, "%s", real) : NULL;
 }
 
-/* The client library brings in some thirty others, so it is loaded only when a server is set. */
+/* libdebuginfod depends on some thirty libraries, so it is loaded only when a server is set. */
 static struct elf_file *find_on_server(const struct debug_file_query *wanted)
 {
 	const char *urls = getenv("DEBUGINFOD_URLS");

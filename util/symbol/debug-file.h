@@ -14,7 +14,10 @@
 struct elf_file *debug_file__find(const struct elf_file *file, const char *root);
 /* The same, by the build ID alone. */
 struct elf_file *debug_file__find_by_id(const struct build_id *id);
-/* The file of shared DWARF that dwz made for FILE, which gives its NAME and ID; or NULL. */
+/*
+ * The supplementary file (.gnu_debugaltlink) in which dwz put the DWARF that FILE shares with
+ * others; or NULL. FILE gives its NAME and ID.
+ */
 struct elf_file *debug_file__find_alt(const struct elf_file *file, const char *name,
 				      const struct build_id *id, const char *root);
 /* The symbol table that is packed in .gnu_debugdata, or NULL. */

@@ -6,7 +6,9 @@
 
 #include "base/compiler.h"
 
-/* "ns::f", or "ns::f(int)" WITH_PARAMS. NULL if NAME is not mangled; the caller frees the result.
+/*
+ * Returns "ns::f", or "ns::f(int)" WITH_PARAMS, which the caller frees. Returns NULL if NAME is not
+ * mangled, or is past the limits.
  */
 char *demangle(const char *name, bool with_params);
 

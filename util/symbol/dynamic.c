@@ -145,7 +145,10 @@ size_t dynamic__count_defined(const struct elf_file *file, const char *table,
 		name = elf_strptr(file->elf, symbols.link, sym.st_name) ?: "";
 		found = strlist__find_sorted(names, name);
 		nr += !!found;
-		/* The shortest is the best known, as "free" is among an allocator's. */
+		/*
+		 * Of aliases, the shortest name is usually the best known, as "free" is in an
+		 * allocator.
+		 */
 		if (found && (!*first || strlen(found) < strlen(*first)))
 			*first = found;
 	}

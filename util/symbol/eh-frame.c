@@ -5,14 +5,14 @@
 
 #include "base/search.h"
 
-/* As every linker writes it. The rows follow, in order. */
+/* The header of .eh_frame_hdr as every linker writes it. The sorted rows follow. */
 struct header {
 	u8 version, frames_encoding, count_encoding, row_encoding;
 	s32 frames;
 	u32 nr_rows;
 };
 
-/* Both count from the header. */
+/* Both are offsets from the header. */
 struct eh_frame_hdr_row {
 	s32 start, fde;
 } __packed;

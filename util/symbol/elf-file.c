@@ -9,7 +9,7 @@
 #include "symbol/elf-limits.h"
 #include "symbol/elf-mapping.h"
 
-/* To look through for a build ID. */
+/* How many bytes of notes are searched for a build ID. */
 #define MAX_NOTE_BYTES (64U << 20)
 
 struct build_id_text build_id__text(const struct build_id *id)

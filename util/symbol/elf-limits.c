@@ -27,7 +27,7 @@ struct error *elf_limits__check_header(int fd, const char *name)
 	if (header.e_phnum > MAX_SEGMENTS)
 		return error__new(EFBIG, "'%s' has more than the limit of %u segments", name,
 				  MAX_SEGMENTS);
-	/* A number that is too large for the header is in the first section's. */
+	/* A section count that is too large for e_shnum is in the first section header. */
 	if (!header.e_shnum && header.e_shoff &&
 	    pread(fd, &first, sizeof(first), (off_t)header.e_shoff) == sizeof(first) &&
 	    first.sh_size > MAX_SECTIONS)

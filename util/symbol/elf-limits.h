@@ -10,7 +10,10 @@
 
 #define ELF_MAX_SYMBOLS (1U << 24)
 #define DWARF_MAX_UNITS (1U << 21)
-/* Functions can share a list of ranges. Beyond this many, each range takes a byte of the file. */
+/*
+ * Functions can share a list of ranges, so a small file can have very many. It may have this many,
+ * and one more for each of its bytes.
+ */
 #define DWARF_FREE_RANGES (1U << 20)
 
 /* Call it before libelf is given FD: that sets memory aside for each section. */
@@ -26,7 +29,10 @@ struct elf_contents {
 };
 
 struct error *elf_limits__check_sections(const struct elf_contents *file);
-/* Holes and compression cost a file's author nothing. This many bytes is all that FD may yield. */
+/*
+ * The most bytes that may be unpacked from FD. Holes and compression let a small file claim any
+ * size, so the limit follows what it takes up on disk.
+ */
 u64 elf_limits__max_content(int fd);
 
 #endif

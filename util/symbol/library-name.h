@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_SYMBOL_LIBRARY_NAME_H
 #define PERF_BPF_SYMBOL_LIBRARY_NAME_H
 
-/* The file names of shared libraries, without their folders. */
+/* The file names of shared libraries, without their directories. */
 
 #include "base/compiler.h"
 

@@ -36,7 +36,9 @@ static bool parse_suffixes(const char *text, enum clone_kind *kind)
 	return true;
 }
 
-/* Go's names have dots too, but they follow a package, and a closure is "f.func1" or "f.func1.2".
+/*
+ * Go's names have dots too, after the package and in closures such as "f.func1" and "f.func1.2".
+ * Those are not suffixes.
  */
 enum clone_kind symbol_name__clone_kind(const char *name, size_t *base_len)
 {

@@ -8,7 +8,7 @@
 
 enum clone_kind {
 	CLONE_NONE,    /* the function itself, perhaps renamed by LTO */
-	CLONE_CHANGED, /* a copy that may take other arguments: .constprop, .isra */
+	CLONE_CHANGED, /* a clone that may take other arguments: .constprop, .isra */
 	CLONE_PART,    /* the rest of a function whose start may be inlined */
 	CLONE_COLD,    /* not an entry at all */
 };

@@ -92,7 +92,7 @@ static bool kind_of(const GElf_Sym *sym, u8 *kind)
 	}
 }
 
-/* False from when the limit is passed. */
+/* Returns false once the names have passed the limit. */
 static bool count_name(struct symtab *symtab, const char *name)
 {
 	if (symtab->name_bytes <= MAX_NAME_BYTES)
@@ -222,8 +222,10 @@ static struct sort_key *order_by_addr(const struct symbol *symbols, size_t nr)
 		u64 addr = symbols[i].addr;
 
 		keys[i] = (struct sort_key){ addr, i };
-		/* A digit that only repeats the bit below it, as in a kernel's addresses, orders
-		 * nothing. */
+		/*
+		 * A digit that only repeats the bit below it, as in a kernel's addresses, orders
+		 * nothing.
+		 */
 		differing |= addr ^ addr << 1;
 	}
 	for (unsigned int shift = 0; shift < 64; shift += RADIX_BITS) {

@@ -8,7 +8,7 @@
 #include "probe/binary/kernel-binary.h"
 #include "probe/doubt/doubt.h"
 
-/* Of the sites, for a calling convention of their own. */
+/* How many sites are examined for a calling convention of their own. */
 #define MAX_EXAMINED 256
 
 struct resolution {
@@ -216,7 +216,7 @@ static void warn_of_unstored(const struct resolution *res, const struct arg_spec
 	}
 }
 
-/* With an empty fetch at each site. */
+/* Adds the argument, with an empty fetch at each site. */
 static struct probe_arg *add_arg(struct probe_event *event, const char *name, const char *text)
 {
 	size_t index = event->args.nr;
@@ -330,7 +330,7 @@ static struct error *resolve_arg(const struct resolution *res, const struct arg_
 	return find_values(res, arg, name);
 }
 
-/* The variables that can be read at any place, in the order of the source. */
+/* The variables that can be read at any site, in the order of the source. */
 static struct error *expand_list(const struct resolution *res, const struct arg_spec *list,
 				 struct arg_list *args)
 {

@@ -74,7 +74,7 @@ static char *type_name(const struct btf *btf, u32 id)
 			 stars.len ? " " : "", strbuf__str(&stars));
 }
 
-/* Returns the prototype, or NULL and why BTF cannot be trusted for this place. */
+/* Returns the prototype, or NULL and why BTF cannot be trusted for this site. */
 static const struct btf_type *find_prototype(struct binary *binary, const struct binary_site *site,
 					     char **reason)
 {

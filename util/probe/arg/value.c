@@ -267,7 +267,7 @@ static struct error *find_doubtful_text(const struct arg_lookup *lookup, struct 
 	return NULL;
 }
 
-/* That is only a suspicion, which a type after the name overrules. */
+/* That the result was dropped is only a suspicion, which an explicit type overrules. */
 static bool may_be_dropped(const struct source_value *value)
 {
 	return value->status != VALUE_FOUND &&
@@ -295,7 +295,7 @@ static struct error *find_retval(const struct arg_lookup *lookup, const struct v
 	return NULL;
 }
 
-/* The symbol table knows a static's file by the name that the compiler was given, less folders. */
+/* The symbol table knows the file of a static variable by its base name alone. */
 static bool is_static_of(const struct symbol *symbol, const char *name, const char *file)
 {
 	return symbol->kind == SYMBOL_OBJECT && !symbol->is_global && symbol->source &&

@@ -37,8 +37,7 @@ static bool is_shell(const char *word)
 	return fnmatch("@(|ba|da|a|k|z)sh", basename(word), FNM_EXTMATCH) == 0;
 }
 
-/* Adds a script's interpreter with its options, and the commands that a shell script starts with.
- */
+/* Adds the interpreter of a script with its options, and the first commands of a shell script. */
 static void add_script(const char *path, bool is_for_shell, struct strlist *words)
 {
 	__autoclose int path_fd = foreign_file__find_at(-1, path);

@@ -17,7 +17,8 @@ struct launch {
 
 DEFINE_ARRAY(launches, struct launch);
 
-/* The command comes first. A script is followed by its interpreter, and by the programs it names.
+/*
+ * The command comes first. A script is followed by its interpreter, and by the programs it names.
  */
 void launches__find(struct launches *launches, char *const *argv);
 void launches__release(struct launches *launches);

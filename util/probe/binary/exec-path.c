@@ -230,7 +230,10 @@ static bool search_path(struct exec_search *search, const char *path)
 	return true;
 }
 
-/* A relative path starts at our folder if we share the process's view, and then at its own. */
+/*
+ * A relative path starts at our working directory if we share the process's root, and then at the
+ * process's own.
+ */
 static bool search_any_path(struct exec_search *search, const char *path)
 {
 	__autofree char *link = xasprintf("/proc/%d/cwd", search->pid);
@@ -452,7 +455,7 @@ static void search_target(struct exec_search *search, const struct probe_target 
 				       target->is_machine ? *pid : procfs__live_thread(*pid),
 				       target->is_machine);
 	}
-	/* The check of the target's mappings tells of a version that could not be opened. */
+	/* A version that could not be opened is reported by the check of the target's mappings. */
 	error__delete(search->refusal);
 	search->refusal = refusal;
 }
@@ -511,7 +514,7 @@ struct error *exec_path__open_versions(const char *name, pid_t pid,
 	bool only_used;
 
 	TRY(search_all(&search, pid, target));
-	/* Processes that are running have made their choice. */
+	/* A running process has already chosen its version. */
 	only_used = pid && !strchr(name, '/') && count_unused(&search) < search.found.nr;
 	array__for_each(candidate, &search.found) {
 		struct elf_file *file;

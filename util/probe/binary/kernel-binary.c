@@ -300,7 +300,10 @@ static bool can_name(const struct binary *binary, const struct symbol *symbol)
 	return true;
 }
 
-/* An offset from _text is safe from functions of one name, and the kernel finds it fastest. */
+/*
+ * An offset from _text is unambiguous where functions share a name, and the kernel resolves it
+ * fastest.
+ */
 struct error *kernel_binary__point(const struct binary *binary, u64 addr, char **point)
 {
 	const struct symbol *symbol = symtab__function_at(binary->symtab, addr);

@@ -4,10 +4,10 @@
  * is loaded already is not looked for again. Otherwise the order of the places is:
  *
  *   glibc  the DT_RPATH of the object that asks and of those that led to it, unless it has a
- *          DT_RUNPATH; LD_LIBRARY_PATH; its own DT_RUNPATH; ld.so.cache; the standard folders.
+ *          DT_RUNPATH; LD_LIBRARY_PATH; its own DT_RUNPATH; ld.so.cache; the standard directories.
  *          In each place, a build for this CPU under glibc-hwcaps/ comes first.
  *   musl   LD_LIBRARY_PATH; either tag of the object that asks and of those that led to it; the
- *          folders in /etc/ld-musl-ARCH.path, or else the standard ones.
+ *          directories in /etc/ld-musl-ARCH.path, or else the standard ones.
  *
  * A wrong answer is not silent, as run/coverage/coverage.h checks what the target really maps.
  */
@@ -23,7 +23,7 @@
 #define MAX_SETTING_SIZE (64U << 20)
 #define MAX_OBJECTS 1024
 #define MAX_PLACES 1024
-/* Stands for the cache in a list of folders. */
+/* Stands for the cache in a list of directories. */
 #define CACHE_PATH "/etc/ld.so.cache"
 
 static const char *const standard_dirs[] = {
@@ -149,7 +149,7 @@ static void add_expanded(const struct linker_search *linker, size_t object, cons
 	}
 }
 
-/* To glibc, an empty piece of a list is the current folder. */
+/* To glibc, an empty piece of a list is the current directory. */
 static void add_dirs(const struct linker_search *linker, size_t object, const char *list,
 		     const char *separators, struct strlist *dirs)
 {
@@ -252,7 +252,8 @@ static void list_cached(struct linker_search *linker, const char *name, bool is_
 	}
 	for (int level = arch__hwcaps().level; level >= HWCAPS_BASE_LEVEL; level--) {
 		array__for_each(path, &all) {
-			/* ldconfig lists musl's linker, which is no C library for glibc's programs.
+			/*
+			 * ldconfig lists musl's linker, which is no C library for glibc's programs.
 			 */
 			if (level_of(*path) == level &&
 			    (!strstr(*path, "/ld-musl-") || strstr(name, "musl")))

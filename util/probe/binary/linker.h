@@ -11,7 +11,7 @@
 
 struct linker_env {
 	int root_fd;         /* see base/foreign-file.h */
-	const char *program; /* its path; or NULL for one that names no folders of its own */
+	const char *program; /* its path; or NULL for one that names no directories of its own */
 	const char *library_path, *preload; /* LD_LIBRARY_PATH and LD_PRELOAD; they may be empty */
 };
 
@@ -21,7 +21,7 @@ void linker__find_needed(const struct linker_env *env, const char *name, struct 
 /* Those in the first place that has any, of the places where its dlopen() would look. */
 void linker__find_available(const struct linker_env *env, const char *name, struct strlist *paths);
 
-/* Whether PATH is directly in a folder where some distribution keeps its libraries. */
+/* Whether PATH is directly in a directory where some distribution keeps its libraries. */
 bool linker__is_in_standard_dir(const char *path);
 
 #endif

@@ -2,17 +2,20 @@
 #ifndef PERF_BPF_PROBE_CODE_BODY_H
 #define PERF_BPF_PROBE_CODE_BODY_H
 
-/* All about one real function that placing a probe inside it needs, each part read on demand. */
+/*
+ * What placing a probe needs to know about one out-of-line function: its line rows, its control
+ * flow and its inlined instances. Each part is read on demand.
+ */
 
 #include "probe/code/predecessors.h"
 #include "probe/code/source-site.h"
 
-/* The function itself, or a copy inlined into it. */
+/* The function itself, or an instance that is inlined into it. */
 struct body_instance {
 	Dwarf_Die die;
 	struct addr_ranges ranges;
 	u64 entry;
-	u32 view; /* LAST_VIEW unless the compiler has marked the start */
+	u32 view; /* LAST_VIEW unless the DIE has a DW_AT_GNU_entry_view */
 	u32 decl_line;
 	int depth;
 };
@@ -24,7 +27,7 @@ struct owned_stmt {
 	struct line_row row;
 };
 
-/* gcc's markers for the start of one inlined function, in all its instances in a body. */
+/* gcc's is_stmt rows for the start of one inlined function, in all its instances in a body. */
 struct function_stmts {
 	const void *origin;
 	struct line_rows rows;          /* by address */
@@ -45,11 +48,11 @@ struct body {
 	u32 *slots; /* scratch space for a region: one for each instruction, and otherwise 0 */
 	struct body_instances tree;
 	struct function_stmts stmts;
-	const void *last_origin; /* of the copy whose starts were last asked for */
-	u32 nr_like_last;        /* copies of that function in a row */
+	const void *last_origin; /* of the instance whose starts were last asked for */
+	u32 nr_like_last;        /* instances of that function in a row */
 };
 
-/* Turns to the real function that holds INSTANCE. Cheap if it is the same one. */
+/* Selects the out-of-line function that holds INSTANCE. Cheap if it is the same one. */
 void body__select(struct body *body, const struct instance *instance);
 void body__release(struct body *body);
 const struct line_rows *body__rows(struct body *body);
@@ -59,13 +62,17 @@ bool body__is_optimized(struct body *body);
 /* The row of the instruction at ADDR, which is the last at or before it; or NULL. */
 const struct line_row *body__row_of(struct body *body, u64 addr);
 bool body__is_of_line(struct body *body, u64 addr, const struct line_row *line);
-/* Of an instruction of the flow: the same for like calls, stores or branches; 0 for others. */
+/*
+ * A signature of an instruction's side effect: equal for similar calls, stores or branches, and 0
+ * for other instructions.
+ */
 u64 body__effect(struct body *body, u32 number);
 /* Outer ones come before those inside them. */
 const struct body_instances *body__instances(struct body *body);
 /*
- * Optimising gcc leaves a row, as a marker, wherever a statement or an inlined call begins, and
- * copies it with the code. Elsewhere a row only tells which line an instruction came from.
+ * Whether is_stmt rows show where statements start. With optimisation, gcc emits one wherever a
+ * statement or an inlined call begins, and duplicates it along with the code. For other compilers a
+ * row only tells which line an instruction came from.
  */
 bool body__has_stmts(struct body *body);
 

@@ -36,7 +36,9 @@ void flow__release(struct flow *flow);
 u32 flow__find(const struct flow *flow, u64 addr);
 /* Whether it is a trap or a call that may never go on to its `next`. */
 bool flow__may_stop_at(const struct flow *flow, u32 at);
-/* Whether it is a nop that aligns what follows. Others are the source's own, such as USDT markers.
+/*
+ * Whether it is a nop that aligns what follows. Other nops are in the source, as those of USDT
+ * markers are.
  */
 bool flow__is_padding(const struct flow *flow, u32 at);
 

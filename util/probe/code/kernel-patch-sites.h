@@ -2,7 +2,9 @@
 #ifndef PERF_BPF_PROBE_CODE_KERNEL_PATCH_SITES_H
 #define PERF_BPF_PROBE_CODE_KERNEL_PATCH_SITES_H
 
-/* The instructions on which the kernel allows no kprobe, because it patches them or fixes them up.
+/*
+ * The instructions on which the kernel allows no kprobe: static branches, static calls, and those
+ * in the exception table.
  */
 
 #include "dwarf/debuginfo.h"

@@ -2,11 +2,12 @@
 /*
  * DWARF says which instructions came from an inlined instance, but not when a call of it begins or
  * ends. Arithmetic and loads prove nothing, since the optimiser moves them freely between caller
- * and callee. Calls, stores and conditional branches keep their order, so each of the instance's
- * own is a witness that a call is in progress, and a call that the caller makes shows that none is.
+ * and callee. Calls, stores and conditional branches are pinned: they keep their order. So each
+ * pinned instruction of the instance shows that a call is in progress, and a call that the caller
+ * makes shows that none is.
  *
  * That gives a forward data-flow problem, whose values are sets of enum path_state. It is solved
- * only for the instance and for the code that leads to it, back to the nearest foreign call or for
+ * only for the instance and for the code that leads to it, back to the caller's nearest call or for
  * a fixed distance. So the work for one instance does not grow with the function that holds it.
  */
 #include "probe/code/region.h"
@@ -68,7 +69,7 @@ static void assign_role(struct region *region, struct region_node *node)
 		node->role = branches ? ROLE_FOREIGN_BRANCH : ROLE_FOREIGN;
 }
 
-/* An instance without a witness has only its other instructions to go by. */
+/* An instance that has no pinned instruction is judged by its other instructions. */
 static void assign_member_roles(struct region *region)
 {
 	bool has_pinned = false;
@@ -207,8 +208,8 @@ u8 region__state_after(const struct region *region, u32 insn)
 }
 
 /*
- * What no edge leads to is a target of a computed jump or a landing pad. If the instance has such a
- * jump, or a call that may throw, it is taken to be the source.
+ * An instruction without predecessors is the target of a computed jump, or a landing pad. If the
+ * instance has such a jump, or a call that may throw, control is taken to come from there.
  */
 static u8 state_of_orphan(const struct region *region, const struct region_node *orphan)
 {

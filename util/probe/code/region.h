@@ -21,11 +21,12 @@ enum insn_role {
 /* What can have happened on the paths to an instruction. Several bits mean several paths. */
 enum path_state {
 	PATH_OUTSIDE = 1 << 0, /* no call is in progress */
-	PATH_AWAY = 1 << 1,    /* a witness ran, and then a branch of the caller */
-	PATH_LATE = 1 << 2, /* a witness ran, and then the last line or other code of the caller */
-	PATH_INSIDE = 1 << 3,      /* a witness ran, and nothing of the caller since */
-	PATH_OPENED = 1 << 4,      /* a marker of the instance was passed, and no witness since */
-	PATH_PASSED_STMT = 1 << 5, /* a marker of the function was passed, and no code since */
+	PATH_AWAY = 1 << 1,    /* a pinned one ran, and then a branch of the caller */
+	PATH_LATE = 1 << 2,    /* a pinned one ran, and then the last line or the caller's code */
+	PATH_INSIDE = 1 << 3,  /* a pinned one ran, and nothing of the caller since */
+	PATH_OPENED = 1 << 4,  /* the instance's is_stmt row was passed, and no pinned one since */
+	PATH_PASSED_STMT =
+		1 << 5, /* an is_stmt row of the function was passed, and no code since */
 };
 
 struct region_node {
@@ -37,7 +38,7 @@ struct region_node {
 	bool is_last_line;
 	bool has_stmt, has_other_stmt; /* of this instance; of another of the same function */
 	u8 before, after;              /* enum path_state */
-	u16 distance;                  /* to the next member or marker */
+	u16 distance;                  /* to the next member or is_stmt row */
 	u32 visit;
 };
 
@@ -49,7 +50,7 @@ struct region {
 };
 
 /*
- * RANGES are those of the instance. With gcc, MARKERS are its markers, and ALL_MARKERS those of
+ * RANGES are those of the instance. With gcc, STMTS are its is_stmt rows, and ALL_STMTS those of
  * every instance of its function, by address. Otherwise both are empty.
  */
 void region__init(struct region *region, struct body *body, const struct addr_ranges *ranges,

@@ -20,8 +20,10 @@ bool source_site__may_be_inlined_elsewhere(const struct source_site *site)
 {
 	Dwarf_Die *function = site->scope ? &site->scope->instance.function : NULL;
 
-	/* gcc gives a function an abstract DIE once it has inlined a call, and LLVM only if one is
-	 * left. */
+	/*
+	 * gcc gives a function an abstract DIE once it has inlined a call of it. LLVM does so only
+	 * if an inlined instance is left.
+	 */
 	return function && (dwarf_hasattr(function, DW_AT_abstract_origin) ||
 			    (producer__is_llvm(function) && producer__optimized(function)));
 }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A compiler drops the stores that nothing reads, and still says that the whole variable is on the
- * stack. A fetch then reads what was left there. This looks for the store, in the function that
- * owns the slot. Once an address has been taken anything may have been stored, so a doubt is only
- * raised where the code shows that nothing was.
+ * A compiler drops the stores that nothing reads, yet still says that the whole variable is on the
+ * stack. A fetch then reads whatever was left there. This looks for the store in the function that
+ * owns the slot. Once an address has been taken, anything may have been stored, so a doubt is
+ * raised only where the code shows that nothing was.
  */
 #include "probe/doubt/dead-stores.h"
 
@@ -75,7 +75,8 @@ static bool may_touch(const struct stack_use *use, struct stack_slot slot)
 			   (use->offset < 0) == (slot.start < 0);
 }
 
-/* The first instruction that may store by way of ACCESS: an address does nothing until it is used.
+/*
+ * The first instruction that may store by way of ACCESS: an address does nothing until it is used.
  */
 static u32 first_effect(struct body *body, const struct access *access)
 {
@@ -201,7 +202,10 @@ static bool passes_unstored(struct body *body, u64 entry, u64 reg, struct stack_
 	return false;
 }
 
-/* Only a caller that the compiler saw together with the function knows what that reads. */
+/*
+ * Only a caller that was compiled together with the function can know which members it reads, and
+ * so leave out the other stores.
+ */
 static const char *doubt_of_pointee(struct debuginfo *info, const struct source_site *site, u64 reg,
 				    struct stack_slot member)
 {

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * When gcc merges like statements, it keeps the markers of one. When it knows how a test will end,
- * or takes it out of a loop, it leaves the marker off some paths. Neither is recorded, but the
- * markers that are left then follow one another as no source could: a path leaps over a statement
- * that must come first, or goes back where there is no loop.
+ * When gcc merges identical statements, it keeps the is_stmt rows of only one. When it knows how a
+ * test will end, or hoists it out of a loop, it leaves the row off some paths. DWARF records
+ * neither. But the remaining rows then follow one another in an order that the source could not
+ * produce: a path skips a statement that must come first, or goes back where there is no loop.
  *
- * DWARF does not say how statements nest, so their columns stand for that. Where they cannot,
- * little is found. No site depends on them.
+ * DWARF does not say how statements nest, so their columns are taken as their depths. Where the
+ * indentation does not allow that, little is found. No site depends on the columns.
  */
 #include "probe/doubt/merged-lines.h"
 
@@ -18,7 +18,9 @@
 #define PLACES_OF_FOR 3
 #define WIDTH_OF_ELSE 5
 
-/* The first of its line. Statements are known by their index, which ascends with the line. */
+/*
+ * The first statement of a line. Statements are known by their index, which ascends with the line.
+ */
 struct statement {
 	u32 line, column;
 	u32 nr_places;   /* on its line: a "for" has three or four */
@@ -34,7 +36,7 @@ struct stmt_row {
 	bool follows_earlier; /* a statement above may lead to it */
 };
 
-/* One marker can be the next after another. */
+/* An edge: one is_stmt row can be the next to run after another. */
 struct step {
 	const struct stmt_row *from, *to;
 };
@@ -133,8 +135,8 @@ static void add_statements(struct source_outline *outline, const struct line_row
 }
 
 /*
- * They are not if there are none, if nothing is indented, or if tabs and spaces are mixed, as in
- * GNU's style: a tab counts as one column.
+ * Columns do not show nesting if there are none, if nothing is indented, or if tabs and spaces are
+ * mixed, as in GNU's style, since a tab counts as one column.
  */
 static bool columns_are_depths(const struct source_outline *outline, u32 decl_line)
 {
@@ -301,7 +303,7 @@ static bool is_foreign(const struct source_outline *outline, const struct step *
 	       !leads_to(outline->flow, step->to->insn, step->from->insn);
 }
 
-/* Whether MARKER is of the statement, or runs straight into it. */
+/* Whether STMT is of the statement, or runs straight into it. */
 static bool runs_into(const struct source_outline *outline, const struct stmt_row *stmt,
 		      u32 statement)
 {
@@ -333,8 +335,9 @@ static bool passes_by(const struct source_outline *outline, const struct step *s
 }
 
 /*
- * A marker at the end of a block has the address of the next block. Whether the statement, having
- * started elsewhere, runs into such a marker of its own, which is then right for some paths only.
+ * An is_stmt row at the end of a block has the address of the next block, and so is right for only
+ * some of the paths to it. Returns whether the statement, having started elsewhere, runs into such
+ * a row of its own.
  */
 static bool meets_own_start(const struct source_outline *outline, const struct step *step,
 			    u32 statement)
@@ -350,7 +353,7 @@ static bool meets_own_start(const struct source_outline *outline, const struct s
 	return !reached[step->from->insn];
 }
 
-/* Whether it is the first statement of a "for", yet its only marker cannot run twice. */
+/* Whether it is the first statement of a "for", yet its only is_stmt row cannot run twice. */
 static bool has_lost_its_loop(const struct source_outline *outline, u32 statement)
 {
 	const struct statement *own = &outline->statements.v[statement];

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A loop that was made of a call goes back to the function's first statement. So do a few of the
- * source's own, such as a "for (;;)" with no code before it, and nothing tells those apart.
+ * A compiler can turn a recursive tail call into a loop, whose iterations a probe on the entry does
+ * not see. Such a loop goes back to the function's first statement. So do a few loops of the
+ * source, such as a "for (;;)" with no code before it, and nothing tells those apart.
  *
- * Others can be told. gcc gives the condition of a loop a marker of its own. LLVM gives its branch
- * the column of the keyword, whereas that of an "if" has the column of the condition.
+ * Other loops of the source can be recognised. gcc gives the condition of a loop an is_stmt row of
+ * its own. LLVM gives a loop's branch the column of the keyword, whereas that of an "if" has the
+ * column of the condition.
  */
 #include "probe/doubt/recursion.h"
 
@@ -15,7 +17,7 @@
 #define LAST_KEYWORD_COLUMN 5
 #define MAX_INSNS_TRIED 64
 
-/* The marker that opens the copy. */
+/* The is_stmt row that opens the instance. */
 static const struct line_row *find_opening(struct body *body, struct instance *instance)
 {
 	u64 entry = die__entry_addr(&instance->die);
@@ -37,7 +39,10 @@ static const struct line_row *next_stmt(struct body *body, const struct line_row
 	return NULL;
 }
 
-/* A "do", a "for (;;)" and a macro have no code of their own, so the next marker is right there. */
+/*
+ * A "do", a "for (;;)" and a macro have no code of their own, so the next is_stmt row is right
+ * there.
+ */
 static bool opens_block(struct body *body, const struct line_row *stmt)
 {
 	const struct line_row *next = next_stmt(body, stmt);
@@ -47,7 +52,7 @@ static bool opens_block(struct body *body, const struct line_row *stmt)
 		(next->line > stmt->line && next->column > stmt->column));
 }
 
-/* Marks the instructions that have a marker like MODEL. The caller frees the set. */
+/* Marks the instructions that have an is_stmt row like MODEL. The caller frees the set. */
 static bool *insns_with_stmt(struct body *body, const struct line_row *model)
 {
 	bool *set = flow__new_set(body__flow(body));
@@ -63,7 +68,7 @@ static bool *insns_with_stmt(struct body *body, const struct line_row *model)
 	return set;
 }
 
-/* Whether a marker like MARKER can run twice after one like OPENING. */
+/* Whether an is_stmt row like STMT can run twice after one like OPENING. */
 static bool repeats(struct body *body, const struct line_row *opening, const struct line_row *stmt)
 {
 	__autofree bool *openings = NULL, *reached = NULL;
@@ -88,7 +93,7 @@ static bool repeats(struct body *body, const struct line_row *opening, const str
 	return false;
 }
 
-/* The statement that comes below MARKER's and is not inside it; or NULL. */
+/* The statement that comes below STMT's and is not inside it; or NULL. */
 static const struct line_row *statement_below(struct body *body, const struct line_row *stmt)
 {
 	const struct line_row *best = NULL;
@@ -102,7 +107,7 @@ static const struct line_row *statement_below(struct body *body, const struct li
 	return best && best->column == stmt->column ? best : NULL;
 }
 
-/* The marker of the first statement in the source; NULL if that has lost it. */
+/* The is_stmt row of the first statement in the source; NULL if that has lost it. */
 static const struct line_row *first_statement(struct body *body, const struct line_row *opening)
 {
 	const struct line_row *first = NULL;
@@ -131,7 +136,10 @@ static bool first_stmt_repeats(struct body *body, struct instance *instance)
 
 	if (!first || opens_block(body, first))
 		return false;
-	/* In a copy, the first marker that is left is often that of a loop's condition. */
+	/*
+	 * In an inlined instance, the first is_stmt row that is left is often that of a loop's
+	 * condition.
+	 */
 	if (instance__is_inlined(instance))
 		return first->column <= LAST_KEYWORD_COLUMN && repeats(body, opening, first);
 	if (repeats(body, opening, first))
@@ -144,7 +152,10 @@ static bool first_stmt_repeats(struct body *body, struct instance *instance)
 	       repeats(body, opening, third);
 }
 
-/* The caller frees the set: the instructions of the copy, less those of the calls inlined there. */
+/*
+ * The caller frees the set: the instructions of the instance, less those of the calls inlined
+ * there.
+ */
 static bool *own_insns(struct body *body, struct instance *instance, const bool *members)
 {
 	const struct flow *flow = body__flow(body);
@@ -173,8 +184,8 @@ static bool has_live_local(struct instance *instance, u64 addr)
 }
 
 /*
- * A loop that stands for a call holds the whole function. One is the source's own if, on each way
- * to it, the copy has called, stored or set a local variable. AT is in the loop.
+ * A loop that replaces a call holds the whole function. So a loop is from the source if, on each
+ * path to it, the instance has made a call or a store, or set a local variable. AT is in the loop.
  */
 static bool is_preceded_by_work(struct body *body, struct instance *instance, const bool *members,
 				u32 at)

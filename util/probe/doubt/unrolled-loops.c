@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Without markers, the turns of an unrolled loop look like the statements of a macro: code of one
- * place, again and again. But the loop's counter is still described, as 0 for some instructions and
- * 1 for the next. Where the turns were fused, it has one constant for all its life.
+ * Without is_stmt rows to go by, the iterations of an unrolled loop look like the statements of a
+ * macro: code of one source position, again and again. But the loop's counter still has a location,
+ * which is the constant 0 for some instructions and 1 for the next. Where the iterations were
+ * fused, it has one constant for all its life.
  */
 #include "probe/doubt/unrolled-loops.h"
 
@@ -55,7 +56,10 @@ static bool is_always_constant(Dwarf_Die *variable)
 	return !pos;
 }
 
-/* Whether VARIABLE is one constant at an instruction, and another at one of the same place. */
+/*
+ * Whether VARIABLE is one constant at an instruction, and another at one of the same source
+ * position.
+ */
 static bool counts_iterations(Dwarf_Die *variable, const struct member_insns *insns)
 {
 	const struct member_insn *first = NULL;
@@ -180,7 +184,8 @@ static bool run_has_vectors(struct debuginfo *info, u64 *addr, struct insn *insn
 
 /*
  * A vectorised loop is one run of instructions that repeats. Otherwise it shows by having several
- * copies, unrolled or for the turns that are left over; TWIN is the start of the one before, or 0.
+ * copies, unrolled or for the iterations that are left over; TWIN is the start of the one before,
+ * or 0.
  */
 bool unrolled_loops__is_vectorized(struct debuginfo *info, u64 addr, u64 twin)
 {

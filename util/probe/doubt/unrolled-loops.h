@@ -6,12 +6,15 @@
 
 #include "probe/code/body.h"
 
-/* Whether MEMBERS, the instructions of SCOPE's line or call, are several turns of such a loop. */
+/*
+ * Whether MEMBERS, the instructions of SCOPE's line or call, are several iterations of such a loop.
+ */
 bool unrolled_loops__has_iterations(struct body *body, const struct site_scope *scope,
 				    const bool *members);
 /*
- * A loop can also vanish into a call, or into a run of vector stores that are all of one place.
- * Returns a doubt if the code of MEMBERS that starts at instruction AT looks so, or else NULL.
+ * A loop can also vanish into a call, or into a run of vector stores that are all of one source
+ * position. Returns a doubt if the code of MEMBERS that starts at instruction AT looks so, or else
+ * NULL.
  */
 const char *unrolled_loops__doubt_lost(struct body *body, const bool *members, u32 at);
 

@@ -72,7 +72,7 @@ static bool uses_global(struct body *body, u64 addr)
 	return debuginfo__decode(body->info, addr, &insn) && (insn.reads_addr || insn.is_relative);
 }
 
-/* A marker outlives the instructions of its call more often than a DIE does. */
+/* An is_stmt row outlives the instructions of its call more often than a DIE does. */
 static size_t max_folded_insns(const struct region *region, bool stores)
 {
 	if (region->has_stmts)
@@ -110,8 +110,10 @@ const char *vanished_calls__doubt(const struct region *region)
 		return nr_merged == nr_calls ?
 			       "the compiler has merged calls like the ones that it makes, and may have merged some of its own away" :
 			       NULL;
-	/* Any call may use a global, so its loads and stores stay. The caller's own objects may
-	 * not. */
+	/*
+	 * Every call of the function uses the same global, so those loads and stores stay. Only
+	 * accesses to the caller's own objects can be folded away.
+	 */
 	if (has_global)
 		return NULL;
 	return nr_insns <= max_folded_insns(region, nr_stores) ?

@@ -28,7 +28,8 @@ enum fetch_code {
 	/* The only op, at a return: the nanoseconds since the call's entry. */
 	FETCH_DURATION,
 
-	/* Replace the top, an address, by the `size` (1 to 8) bytes at it + `value`, zero-extended.
+	/*
+	 * Replace the top, an address, by the `size` (1 to 8) bytes at it + `value`, zero-extended.
 	 */
 	FETCH_READ_KERNEL,
 	FETCH_READ_USER,

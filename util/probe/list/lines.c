@@ -54,7 +54,7 @@ static bool read_source(const char *path, struct strbuf *text)
 	return !err;
 }
 
-/* Under DIR, the recorded path is tried with fewer and fewer of its leading folders. */
+/* Under DIR, the recorded path is tried with fewer and fewer of its leading directories. */
 static void find_source(const char *path, const char *dir, struct strbuf *text)
 {
 	for (const char *tail = path; dir && *tail; tail = strchrnul(tail + 1, '/')) {

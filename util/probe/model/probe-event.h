@@ -47,14 +47,14 @@ struct probe_site {
 	char *function; /* the source name of the function that was asked for */
 	u64 addr;       /* as the file's symbols have it */
 	bool is_inlined, starts_function;
-	bool is_doubtful; /* its hits may not be what the source does */
+	bool is_doubtful; /* its hit count may differ from the source's */
 	bool at_entry;    /* nothing is pushed yet: the return address is on top of the stack */
 
 	/* User sites. */
 	const struct probe_file *file;
 	u64 file_off;
 	u64 semaphore_off; /* the file offset of a USDT semaphore, or 0 */
-	bool is_stepped;   /* the kernel single-steps its instruction, which makes a hit dear */
+	bool is_stepped;   /* the kernel single-steps its instruction, which makes a hit slow */
 	bool may_move;     /* it stands for a call of the function, not for that instruction */
 	s32 moved_by;      /* how far `addr` and `file_off` are past what `label` says */
 	struct return_site ret;
@@ -104,7 +104,7 @@ static inline bool probe_event__has_retprobes(const struct probe_event *event)
 	return false;
 }
 
-/* Adds, in order, the names of the functions whose counts may not be the source's. */
+/* Adds, in order, the names of the functions whose counts may be wrong. */
 void probe_event__list_doubtful(const struct probe_event *event, struct strlist *names);
 
 void probe_event__delete(struct probe_event *event);

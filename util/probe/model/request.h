@@ -13,7 +13,7 @@ struct probe_request {
 	const char *exec;       /* a path, a program in $PATH or a library's short name; or NULL */
 	const char *module;     /* a module's name or path; or NULL */
 	bool no_inlines;
-	bool exact_symbol; /* the symbol of that name alone: no clones, no inlined copies */
+	bool exact_symbol; /* the symbol of that name alone: no clones, no inlined instances */
 	bool no_pairing;   /* the program could not run the code that paired return sites need */
 
 	struct probe_event *event; /* the result, which the caller then owns */
@@ -25,15 +25,14 @@ struct probe_target {
 	/* Appends the processes that are running; or NULL. */
 	void (*list_processes)(const void *arg, struct pid_list *pids);
 	const void *arg;
-	bool is_machine; /* they are all that there are */
+	bool is_machine; /* those are all the processes of the machine */
 };
 
 struct probe_resolver_opts {
 	const char *vmlinux; /* or NULL to search the usual places */
 	const char *command; /* the program that the target is to run, without a PID; or NULL */
 	pid_t pid;           /* names mean what they mean to this process; or 0 */
-	/* Nothing will be attached, so a vmlinux or a module need not be the one that is running.
-	 */
+	/* Nothing will be attached, so a vmlinux or a module need not be the running one. */
 	bool offline;
 };
 

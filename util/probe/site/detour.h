@@ -3,16 +3,16 @@
 #define PERF_BPF_PROBE_SITE_DETOUR_H
 
 /*
- * The kernel takes many AVX instructions for others, and will not put a uprobe on them. One of
- * those starts memset. If it changes only vector registers, the next instruction sees the same
+ * The kernel's decoder mistakes many AVX instructions for others, and refuses a uprobe on them.
+ * memset starts with one. If it changes only vector registers, the next instruction sees the same
  * general registers and memory, so it can take the probe, provided that nothing else leads there.
  */
 
 #include "probe/site/binary-site.h"
 
-/* Sets `detour` in those places of a user file that need one and can have one. */
+/* Sets `detour` in those sites of a user file that need one and can have one. */
 void detour__find(const struct binary *binary, struct binary_sites *sites);
-/* Decodes the instruction that is to get the place's breakpoint. */
+/* Decodes the instruction that is to get the site's breakpoint. */
 bool detour__decode(const struct binary *binary, const struct binary_site *site, struct insn *insn);
 /* Moves the sites of EVENT, which were made from SITES and have their fetches. */
 void detour__take(const struct binary *binary, const struct binary_sites *sites,

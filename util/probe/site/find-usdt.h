@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_PROBE_SITE_FIND_USDT_H
 #define PERF_BPF_PROBE_SITE_FIND_USDT_H
 
-/* USDT markers as places, and their operands as fetches. */
+/* USDT markers as sites, and their operands as fetches. */
 
 #include "probe/site/binary-site.h"
 #include "probe/var/value.h"

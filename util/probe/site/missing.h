@@ -6,7 +6,7 @@
 
 #include "probe/site/binary-site.h"
 
-/* For a function that has no place: says what there is instead. */
+/* For a function that has no site: says what there is instead. */
 struct error *missing__explain(struct binary *binary, const struct point_spec *point);
 
 #endif

@@ -33,7 +33,8 @@ struct verdict {
 	enum risk risk;
 	/* Its samples have the fields of an ordinary probe, without the return address. */
 	bool has_plain_fields;
-	/* It has shared exits, where only its entry tells its calls from others, and that may fail.
+	/*
+	 * It has shared exits, where only its entry tells its calls from others, and that may fail.
 	 */
 	bool may_mispair;
 };
@@ -130,7 +131,8 @@ static bool has_slight_risk(const struct choice *choice, const struct binary_sit
 	/* The kernel follows 64 calls, so a deep recursion would hide other functions' returns. */
 	if (reach.is_recursive && choice->has_several)
 		return true;
-	/* Before Linux 6.11, the kernel's probe changes the return address on one stack of the two.
+	/*
+	 * Before Linux 6.11, the kernel's probe changes the return address on one stack of the two.
 	 */
 	if (choice->has_shadow_stack)
 		return true;
@@ -299,8 +301,7 @@ static void choose(struct choice *choice, const struct binary_site *entry)
 	/* libbpf's name asks for the kernel's probe, and gets it unless the other is as good. */
 	if (risk == RISK_SEEN && query->exact_symbol)
 		risk = RISK_LIKELY;
-	/* The kernel's probe is not misled by a longjmp, so it is worth a risk that is not seen.
-	 */
+	/* The kernel's probe is not misled by a longjmp, so it is worth a risk that is not seen. */
 	if (verdict.may_mispair && risk < RISK_SEEN) {
 		use_kernel_probe(choice, entry, risk);
 	} else if (exits.list.nr && (risk >= RISK_SEEN || (risk && is_complete(&exits)))) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Whether a place can be probed. The kernel plants a uprobe wherever it is told, even inside an
- * instruction, and it passes over one on an instruction that it cannot handle without a word.
+ * The kernel inserts a uprobe wherever it is told, even inside an instruction, and silently skips
+ * one on an instruction that it cannot handle. So each site is checked here first.
  */
 #include "probe/site/site-check.h"
 
@@ -38,12 +38,12 @@ static struct error *check_boundary(const struct binary *binary, const struct bi
 			   at);
 }
 
-/* What the places of one point share. */
+/* What the sites of one point share. */
 struct check {
 	const struct binary *binary;
 	const struct probe_target *target;
 	enum shadow_stack shadow_stack;
-	bool knows_shadow_stack; /* it is looked for at the first place that is on a call */
+	bool knows_shadow_stack; /* it is looked for at the first site that is on a call */
 };
 
 static const char *call_obstacle(struct check *check, const struct binary_site *site)
@@ -183,7 +183,7 @@ static void doubt_twins(struct binary *binary, struct binary_sites *sites)
 	}
 }
 
-/* The places that cannot be probed. Each has an item in both lists. */
+/* The sites that cannot be probed. Each has an item in both lists. */
 struct refusals {
 	struct strlist functions, messages;
 };

@@ -7,7 +7,7 @@
 #include "probe/model/request.h"
 #include "probe/site/binary-site.h"
 
-/* Drops, with a warning, the places that cannot be probed; fails if none is left. */
+/* Drops, with a warning, the sites that cannot be probed; fails if none is left. */
 struct error *site_check__run(struct binary *binary, const struct point_spec *point,
 			      const struct probe_target *target, struct binary_sites *sites);
 

@@ -20,7 +20,7 @@ struct movable_site {
 	struct probe_site *site;
 };
 
-/* Spots at one address, which move together or not at all. */
+/* Sites at one address, which move together or not at all. */
 struct party {
 	const struct movable_site *spots;
 	size_t nr;

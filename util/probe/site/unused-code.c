@@ -31,7 +31,7 @@ static bool is_used(const struct binary *binary, const struct addr_marks *marks,
 
 void unused_code__doubt(struct binary_sites *sites, const struct binary *binary)
 {
-	__autoarray struct strlist inlined = { 0 }; /* the places own the names */
+	__autoarray struct strlist inlined = { 0 }; /* the sites own the names */
 	__autoarray ARRAY(struct binary_site *) small = { 0 };
 	u64 first = UINT64_MAX, last = 0;
 	struct addr_marks marks;

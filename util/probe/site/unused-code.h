@@ -6,7 +6,9 @@
 
 #include "probe/site/binary-site.h"
 
-/* Gives a doubt to each small function whose code is never used and that has no inlined copy. */
+/*
+ * Gives a doubt to each small function whose code is never used and that has no inlined instance.
+ */
 void unused_code__doubt(struct binary_sites *sites, const struct binary *binary);
 
 #endif

@@ -31,7 +31,7 @@ void target_program__read(struct target_program *program, const struct binary_se
 void target_program__release(struct target_program *program);
 /* Whether code of which we know nothing may run in a process with BINARY. */
 bool target_program__leaves_open(const struct target_program *program, const struct binary *binary);
-/* Whether it is seen to. This reads all of its code. */
+/* Whether the target is seen to switch stacks. This reads all of its code. */
 bool target_program__switches_stacks(struct target_program *program);
 /* Whether it is seen to have alternate stacks for its signal handlers. */
 bool target_program__has_signal_stacks(struct target_program *program);

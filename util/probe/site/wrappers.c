@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The variants of constructors and destructors, for code without DWARF; see
- * probe/source/structor-variants.h. */
+/*
+ * The variants of constructors and destructors, for code without DWARF; see
+ * probe/source/structor-variants.h.
+ */
 #include "probe/site/wrappers.h"
 
 #include "arch/insn.h"

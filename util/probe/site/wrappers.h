@@ -8,7 +8,7 @@
 
 /* The GOT slot that a call or jump goes through, directly or by way of the PLT; or 0. */
 u64 wrappers__slot_of_jump(const struct binary *binary, struct insn insn);
-/* Drops the variants of a C++ constructor or destructor that go on to another of the places. */
+/* Drops the variants of a C++ constructor or destructor that go on to another of the sites. */
 void wrappers__drop(struct binary_sites *sites, const struct binary *binary);
 
 #endif

@@ -6,8 +6,10 @@
 
 /* Whether SYMBOL has the suffix of a function that resumes or destroys a C++ coroutine. */
 bool coroutine__is_resumption_symbol(const char *symbol);
-/* Whether INSTANCE is such a function. It has the coroutine's name, but the source does not call
- * it. */
+/*
+ * Whether INSTANCE is such a function. It has the coroutine's name, but the source does not call
+ * it.
+ */
 bool coroutine__is_resumption(struct debuginfo *info, struct instance *instance);
 
 #endif

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * When gcc moves code down into one arm of a test, it may take along copies of the markers that
- * came before the test, and leave the first ones where they were. Such an echo stands right behind
- * the branch of the statement that it names, and that statement has no instruction there.
+ * When gcc sinks code into one branch of a test, it may duplicate the is_stmt rows that came before
+ * the test, and leave the originals where they were. A probe on both would count the statement
+ * twice. A duplicate is recognised by standing right after the conditional branch of the statement
+ * that it names, where that statement has no instruction.
  */
 #include "probe/source/duplicate-stmts.h"
 
 #define MAX_STMTS 256
 #define MAX_RUN 32
 
-/* The marker of the statement that comes after MARKER; failing that, MARKER. */
+/* The is_stmt row of the statement that comes after STMT; failing that, STMT. */
 static const struct line_row *next_statement(struct body *body, const struct line_row *stmt)
 {
 	array__for_each(row, body__rows(body))

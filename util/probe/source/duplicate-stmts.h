@@ -2,11 +2,11 @@
 #ifndef PERF_BPF_PROBE_SOURCE_DUPLICATE_STMTS_H
 #define PERF_BPF_PROBE_SOURCE_DUPLICATE_STMTS_H
 
-/* Tells gcc's markers from their echoes. */
+/* Drops the is_stmt rows that gcc has duplicated without the code of their statement. */
 
 #include "probe/code/body.h"
 
-/* MARKERS are rows of one place of the source. Removes those that only repeat another. */
+/* STMTS are is_stmt rows of one source position. Removes those that only repeat another. */
 void duplicate_stmts__drop(struct body *body, struct line_rows *stmts, bool are_calls);
 
 #endif

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * gcc puts a row with the line and column of the function's declaration wherever an inlined call
- * starts. The instance's DIE names one such row. Unrolled loops and threaded jumps make more, which
- * no DIE names, so each of those is given to the instance whose code is nearest.
+ * Wherever an inlined call starts, gcc emits an is_stmt row with the line and column of the
+ * function's declaration. The instance's DIE names one such row, by its entry address and view.
+ * Loop unrolling and jump threading make more, which no DIE names, so each of those is given to the
+ * instance whose code is nearest.
  */
 #include "probe/source/entry-stmts.h"
 
@@ -44,7 +45,7 @@ static const struct line_row *row_of_entry(struct body *body, const struct body_
 	     i++) {
 		const struct line_row *row = &rows->v[i];
 
-		/* In a function that a macro defines, all statements are in one place. */
+		/* In a function that a macro defines, all statements have one source position. */
 		if (stmt && row->is_stmt)
 			return line_row__same_place(row, stmt) ? NULL : stmt;
 		if (!stmt && row->addr != instance->entry)
@@ -61,7 +62,7 @@ static u64 distance_to(const struct body_instance *instance, u64 addr)
 {
 	u64 least = UINT64_MAX;
 
-	/* A marker comes before its code, so code that has ended is further away. */
+	/* An is_stmt row comes before its code, so code that has ended is further away. */
 	array__for_each(range, &instance->ranges)
 		least = min(least, addr < range->start ? range->start - addr :
 				   addr < range->end   ? 0 :
@@ -88,7 +89,7 @@ static const struct body_instance *owner_of_instance(const struct instance_list 
 	return best;
 }
 
-/* The instantiations of a template have one declaration, and so one kind of marker. */
+/* The instantiations of a template have one declaration, and so one kind of is_stmt row. */
 static bool is_same_function(Dwarf_Die *die, const struct body_instance *instance)
 {
 	Dwarf_Die other = instance->die;
@@ -96,7 +97,10 @@ static bool is_same_function(Dwarf_Die *die, const struct body_instance *instanc
 	return !strncmp(die__name(&other), die__name(die), index_entry__key_len(die__name(die)));
 }
 
-/* These include other functions, since a class's implicit members all have the class's place. */
+/*
+ * These include other functions, since a class's implicit members all have the source position of
+ * the class.
+ */
 static void find_instances(struct body *body, Dwarf_Die *die, struct instance_list *instances)
 {
 	u32 line = die__number(die, DW_AT_decl_line, 0);

@@ -7,7 +7,7 @@
 #include "probe/code/body.h"
 
 /*
- * Appends to MARKERS those of the instance DIE, which has an entry view. Returns those of all the
+ * Appends to STMTS those of the instance DIE, which has an entry view. Returns those of all the
  * instances of its function in BODY, by address; they last until it is asked about another
  * function.
  */

@@ -1,7 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * From a query to sites: the name gives copies (dwarf-match), the copies give spots (dwarf-start,
- * dwarf-source), and here those are put in order and given names.
+ * Statement starts: how a line or an inlined call becomes probe addresses.
+ *
+ * A probe on a function or a line should fire once each time that the source gets there. For an
+ * out-of-line function the address is its entry. A line or an inlined call has no entry: the
+ * optimiser mixes its instructions with others, hoists some and duplicates some. A probe on its
+ * lowest address would miss the paths that skip that instruction, and a probe on each of its ranges
+ * would count one call several times. What is wanted is a set of addresses such that each execution
+ * passes exactly one.
+ *
+ * There are two kinds of evidence. With optimisation, gcc emits an is_stmt row in the line table
+ * wherever a statement or an inlined call begins, and keeps it there when the instructions move
+ * away. Those rows are the first choice, although gcc sometimes duplicates or loses one. LLVM's
+ * rows only say which line an instruction came from. Then the starts are worked out from the
+ * control flow, and from the calls, stores and branches, which the optimiser keeps in order.
+ *
+ * The steps are these:
+ *
+ *  - dwarf/match.c turns a name into instances, out-of-line and inlined.
+ *  - For a call, instance-starts.c collects the is_stmt rows (entry-stmts.c), finds where a call
+ *    can be in progress (probe/code/region.c), and puts a probe on each way in (region-cut.c).
+ *  - For a line, line-query.c and statement.c find its rows in each instance. They use its is_stmt
+ *    rows if it has any, and otherwise the control flow (inline-starts.c).
+ *  - nearby-insn.c moves a probe off an instruction on which the kernel allows none.
+ *  - This file sorts the candidates, merges those that are the same, and labels them.
+ *
+ * Where no exact set exists, or probe/doubt/ sees signs that the set is wrong, the sites carry a
+ * doubt, and the user gets a warning.
  */
 #include "probe/source/find-dwarf.h"
 
@@ -52,7 +77,10 @@ static bool jumps_or_calls(struct debuginfo *info, Dwarf_Die *function, u64 targ
 	return false;
 }
 
-/* The return of a part is that of the call, unless a head that is probed too has called it. */
+/*
+ * The return of a ".part" function is that of the whole call, unless it was called by a head that
+ * is probed too.
+ */
 static bool is_called_by_head(struct debuginfo *info, struct instances *instances,
 			      struct instance *part)
 {
@@ -122,7 +150,7 @@ static struct error *find_offsets(struct debuginfo *info, const struct site_quer
 	return NULL;
 }
 
-/* Brings together the instances of one function in one body, which share their markers. */
+/* Brings together the instances of one function in one body, which share their is_stmt rows. */
 static int compare_by_origin(const void *left, const void *right)
 {
 	struct instance a = *(const struct instance *)left, b = *(const struct instance *)right;

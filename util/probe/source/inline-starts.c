@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The first guess is each member that control can reach before any other. The optimiser spoils that
- * by moving an instruction up, and by unrolling the loop around the statement, after which several
- * turns look like one. It is far less free with calls and stores, so the first of those after the
- * start serves as an anchor: the start is not before the effect that precedes it, and where the
- * anchor is repeated, so was the statement.
+ * The members are the instructions that came from the statement. The first guess at its starts is
+ * each member that control can reach before any other. The optimiser spoils that by hoisting an
+ * instruction, and by unrolling the loop around the statement, after which several iterations look
+ * like one.
+ *
+ * It is far less free with calls and stores, so the first of those after the start serves as an
+ * anchor. The start is not before the side effect that precedes the anchor, and where the anchor is
+ * repeated, so was the statement.
  */
 #include "probe/source/inline-starts.h"
 
@@ -133,7 +136,10 @@ static enum repetition find_repetition(const struct start_search *search, const 
 	return repeats_inside ? REPEATS_INSIDE : REPEATS_ANEW;
 }
 
-/* With nothing of the caller between them: whether the function's last line is. */
+/*
+ * For two anchors with none of the caller's code between them: whether the function's last line is
+ * between them.
+ */
 static bool ends_before_next(const struct start_search *search, const bool *anchors, u32 anchor)
 {
 	const struct line_row *own = search->rows[anchor];
@@ -165,7 +171,9 @@ static bool is_followed_by_start(const struct start_search *search, const bool *
 	}
 }
 
-/* Whether the place of the first start comes again, after an effect of another line. */
+/*
+ * Whether the source position of the first start comes again, after a side effect of another line.
+ */
 static bool is_entered_again(const struct start_search *search)
 {
 	__autofree bool *reached = flow__new_set(search->flow);

@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_PROBE_SOURCE_INLINE_STARTS_H
 #define PERF_BPF_PROBE_SOURCE_INLINE_STARTS_H
 
-/* Finds where a statement starts when the compiler has left no marker. */
+/* Finds where a statement starts when the compiler has left no is_stmt row. */
 
 #include "probe/code/body.h"
 

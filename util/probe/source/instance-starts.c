@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A real function starts at its entry. An inlined copy has no such thing: its instructions are
- * mixed with the caller's, and may have been duplicated. Its starts come from gcc's markers, if it
- * has any (dwarf-markers), and from the flow of control (dwarf-region, dwarf-proof). Where the code
- * shows that they may not run exactly once for each call, they get a doubt, which the user is told.
+ * An out-of-line function starts at its entry. The starts of an inlined instance come from its
+ * is_stmt rows, if gcc has left any, and from the control flow. probe/source/find-dwarf.c has the
+ * overview.
  */
 #include "probe/source/instance-starts.h"
 
@@ -31,7 +30,10 @@ bool instance_starts__is_split_part(struct debuginfo *info, struct instance *ins
 		return strstr(
 			debuginfo__symbol_at(info, debuginfo__entry_addr(info, &instance->die)),
 			".part.");
-	/* The call of a part is not in the source, so it is given the place of the function. */
+	/*
+	 * The call of a part is not in the source, so gcc gives it the source position of the
+	 * function.
+	 */
 	if (producer__is_llvm(&instance->function) ||
 	    !same_number(&instance->die, DW_AT_call_line, DW_AT_decl_line) ||
 	    !same_number(&instance->die, DW_AT_call_column, DW_AT_decl_column))

@@ -16,7 +16,7 @@ struct error *line_query__find(struct debuginfo *info, const struct site_query *
 /* The source of one function, or of a whole file: for -L. */
 struct source_listing {
 	char *function; /* NULL for a file */
-	char *path;     /* as recorded, joined to the compiler's folder */
+	char *path;     /* as recorded, joined to the compilation directory */
 	u32 first_line, last_line;
 	ARRAY(u32) lines; /* those that can be probed, ascending */
 };

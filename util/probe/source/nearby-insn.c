@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A spot that has moved still asks DWARF about its old address. What the instruction in between
- * writes differs between the two, and is noted so that no fetch uses it.
+ * A candidate that has moved still asks DWARF about its old address. What the instruction in
+ * between writes differs between the two, and is noted so that no fetch uses it.
  */
 #include "probe/source/nearby-insn.h"
 

@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_PROBE_SOURCE_NEARBY_INSN_H
 #define PERF_BPF_PROBE_SOURCE_NEARBY_INSN_H
 
-/* Moves a spot off an instruction that will not do, to those beside it that run as often. */
+/* Moves a candidate off an instruction that cannot be probed, to neighbours that run as often. */
 
 #include "probe/code/body.h"
 

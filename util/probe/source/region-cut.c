@@ -3,12 +3,13 @@
  * A count is right if every path that starts a call passes one probe, and no other path passes any.
  * The region tells, for each instruction, the states of the paths that reach it:
  *
- * - A witness that is reached from outside starts a call that no probe has seen, and gets a probe.
- *   Without markers, that is how all the probes are found. With them, it adds those that gcc lost.
- * - A marker that is reached straight from another, or by the instance's own loop, would count one
- *   call twice.
- * - Where paths of both kinds meet at one instruction, the probe moves back onto the edges that
- *   need it. An edge can be probed only if its source leads nowhere else.
+ *  - A pinned instruction that is reached from outside starts a call that no probe has seen, and
+ *    gets a probe. Without is_stmt rows, that is how all the probes are found. With them, it makes
+ *    up for the rows that gcc lost.
+ *  - An is_stmt row that is reached straight from another, or by the instance's own loop, would
+ *    count one call twice.
+ *  - Where paths of both kinds meet at one instruction, the probe moves back onto the edges that
+ *    need it. An edge can be probed only if its source leads nowhere else.
  *
  * What cannot be placed in this way gets a doubt.
  */
@@ -36,7 +37,7 @@ struct proof {
 	const struct graph *graph;
 	const struct site_candidate *model;
 	struct site_candidates *candidates;
-	struct node_list firsts; /* the witnesses that calls are known to start with */
+	struct node_list firsts; /* the pinned instructions that calls are known to start with */
 	const char *doubt;
 };
 
@@ -141,7 +142,7 @@ static const struct region_node *top_of_run(const struct proof *proof,
 
 /*
  * An instruction may be hoisted above the point where its call's parameters are bound, and DWARF
- * then still gives those of the call before. This passes over such ones, from FIRST up to WITNESS.
+ * then still gives those of the call before. This passes over such ones, from FIRST up to PINNED.
  */
 static u32 first_with_parameters(const struct proof *proof, u32 top, u32 first, u32 pinned)
 {
@@ -229,7 +230,10 @@ static bool is_on_cycle(struct proof *proof, const struct region_node *node,
 	return node->visit == visit;
 }
 
-/* The witness that NODE runs straight on to, and which so sees each of its runs; or NULL. */
+/*
+ * The pinned instruction that NODE runs straight on to, and which so sees each of its runs; or
+ * NULL.
+ */
 static const struct region_node *next_pinned(const struct proof *proof,
 					     const struct region_node *node)
 {
@@ -285,7 +289,7 @@ static void place_without_stmts(struct proof *proof)
 	}
 }
 
-/* Moves the marker at NODE back onto the edges whose paths have not just passed another. */
+/* Moves the is_stmt row at NODE back onto the edges whose paths have not just passed another. */
 static bool avoid_second_stmt(struct proof *proof, const struct region_node *node,
 			      const struct site_candidate *candidate)
 {
@@ -315,8 +319,8 @@ static bool leads_to_effect(const struct proof *proof, const struct region_node 
 }
 
 /*
- * A marker takes no space. One at the end of a block has the address of the next block, and so
- * seems to lie on the other paths to that block too.
+ * An is_stmt row takes no space. One at the end of a block has the address of the next block, and
+ * so seems to lie on the other paths to that block too.
  */
 static void place_stmt(struct proof *proof, const struct line_row *stmt, bool is_only)
 {
@@ -335,7 +339,10 @@ static void place_stmt(struct proof *proof, const struct line_row *stmt, bool is
 		struct path_filter entries = { .loop = node->visit };
 		bool is_moved = try_edges(proof, node, &entries, stmt->view);
 
-		/* Another marker may be the first turn of a loop that is the caller's after all. */
+		/*
+		 * Another is_stmt row may be the first iteration of a loop that is the caller's
+		 * after all.
+		 */
 		if (!is_moved || !is_only)
 			doubt(proof, "a loop leads back to its first instruction");
 		if (is_moved)
@@ -351,7 +358,7 @@ static void place_stmt(struct proof *proof, const struct line_row *stmt, bool is
 	nearby_insn__add(proof->body, &candidate, proof->candidates);
 }
 
-/* Whether NODE runs on into a marker, above which the compiler has moved it. */
+/* Whether NODE runs on into an is_stmt row, above which the compiler has moved it. */
 static bool precedes_stmt(struct proof *proof, const struct region_node *node)
 {
 	size_t nr = 0;
@@ -369,9 +376,9 @@ static bool precedes_stmt(struct proof *proof, const struct region_node *node)
 }
 
 /*
- * A way to the first witness is a call whose marker gcc has lost. A way to a later one is such a
- * call too, if its first test was folded away. But it may also be other code that ends alike and
- * was merged with the instance's, so no probe is right for certain.
+ * A path to the first pinned instruction is a call whose is_stmt row gcc has lost. A path to a
+ * later one is such a call too, if its first test was folded away. But it may also be other code
+ * that ends alike and was merged with the instance's, so no probe is certain to be right.
  */
 static void add_lost_start(struct proof *proof, const struct region_node *pinned)
 {
@@ -385,7 +392,9 @@ static void add_lost_start(struct proof *proof, const struct region_node *pinned
 		doubt(proof, "a path enters it without passing a marker");
 }
 
-/* gcc moves an instruction away from its statement's marker, but never the marker itself. */
+/*
+ * gcc moves an instruction away from its statement's is_stmt row, but never the is_stmt row itself.
+ */
 static bool starts_statement(const struct proof *proof, const struct region_node *node)
 {
 	const struct line_rows *rows = body__rows(proof->body);

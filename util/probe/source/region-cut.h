@@ -6,7 +6,7 @@
 
 #include "probe/code/region.h"
 
-/* Appends the spots, as copies of MODEL. MARKERS are those that REGION was made with. */
+/* Appends the candidates, as copies of MODEL. STMTS are those that REGION was made with. */
 void region_cut__add_starts(struct region *region, const struct line_rows *stmts,
 			    const struct site_candidate *model, struct site_candidates *candidates);
 

@@ -30,7 +30,7 @@ struct site_query {
 	u64 offset;
 	u32 line;
 
-	bool is_return; /* the sites are entries of real functions, for a return probe */
+	bool is_return; /* the sites are entries of out-of-line functions, for a return probe */
 	bool no_inlines;
 };
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A line has many rows: for its several statements, for the pieces into which the compiler cut
- * them, and for each copy of the code. A probe on a line is to fire once each time that the line's
- * first statement starts, in any copy.
+ * them, and for each instance of its function. A probe on a line is to fire once each time that the
+ * line's first statement starts, in any instance. probe/source/find-dwarf.c has the overview.
  */
 #include "probe/source/statement.h"
 
@@ -53,7 +53,7 @@ static void find_rows(void *ctx, unsigned int thread, size_t job)
 		if (!table->files.v[i].name ||
 		    !source_path__may_match(table->files.v[i].name, search->file))
 			continue;
-		/* A hit in no function tells that the file is there. */
+		/* A hit without a function only records that the file exists. */
 		array__add(&finder->hits, { .row.file = i, .unit = unit });
 		if (search->first_line > search->last_line || !line_table__may_use(table, i))
 			continue;
@@ -133,7 +133,10 @@ static void find_hits(struct statement_search *search, struct debuginfo *info, s
 	array__sort(hits, compare_hits);
 }
 
-/* 0 if it holds the row's instruction; then if it just starts or ends there; then by distance. */
+/*
+ * Ranks an instance: 0 if it holds the row's instruction, next if it starts or ends there, and then
+ * by distance.
+ */
 static u64 remoteness(const struct body_instance *instance, const struct line_row *row)
 {
 	u64 least = UINT64_MAX - 2;
@@ -152,8 +155,9 @@ static u64 remoteness(const struct body_instance *instance, const struct line_ro
 }
 
 /*
- * A marker may stand at an instruction of another function, so ranges alone do not tell whose line
- * it is: that is the last function to be declared above it. Only C has no functions in functions.
+ * An is_stmt row may stand at an instruction of another function, so ranges alone do not tell whose
+ * line it is: that is the last function to be declared above it. Only C has no functions in
+ * functions.
  */
 static u32 find_instance(struct body *body, const struct line_row *row, const char *path)
 {
@@ -197,8 +201,9 @@ static bool leaves_line(const struct line_row *row, const struct hit *hit, u32 d
 }
 
 /*
- * All the statements of a macro have one place, so a marker is only a new start if another line
- * comes between it and the marker before. Clears in IS_START those that go on from HITS[FROM].
+ * All the statements of a macro have one source position, so an is_stmt row is a new start only if
+ * another line comes between it and the previous one. Clears in IS_START the rows that continue
+ * from HITS[FROM].
  */
 static void drop_continuations(struct body *body, const struct hit *hits, size_t nr, size_t from,
 			       bool *is_start)
@@ -257,7 +262,10 @@ static bool *insns_of_line(struct body *body, const struct hit *hits, size_t nr)
 	return set;
 }
 
-/* True if the marker of a one-line loop is lost, and the first that is left is its condition's. */
+/*
+ * True if the is_stmt row of a one-line loop is lost, and the first that is left is its
+ * condition's.
+ */
 static bool loops_in_line(struct body *body, const struct hit *hits, size_t nr, u64 addr)
 {
 	__autofree bool *members = NULL;
@@ -342,7 +350,7 @@ static bool is_wanted(const struct statement_search *search, struct body *body, 
 	return !identity || streq(identity, search->function);
 }
 
-/* HITS are those of one real function. */
+/* HITS are those of one out-of-line function. */
 static void search_function(struct statement_search *search, struct body *body, struct hit *hits,
 			    size_t nr)
 {

@@ -2,14 +2,14 @@
 #ifndef PERF_BPF_PROBE_VAR_ARGUMENT_H
 #define PERF_BPF_PROBE_VAR_ARGUMENT_H
 
-/* Tells what a function was given from what it has made of that. */
+/* Tells the value that a parameter was passed from what the function has since made of it. */
 
 #include "probe/code/source-site.h"
 #include "probe/var/location.h"
 
 /*
- * Like location__init(). For a parameter at the start of a call, it corrects or gives up a place
- * that may be that of a later value, and looks in the argument's register if DWARF has no place.
+ * Like location__init(). For a parameter at the start of a call, it corrects or gives up a location
+ * that may be that of a later value, and looks in the argument's register if DWARF has no location.
  */
 void location__init_argument(struct location *location, struct site_frame *frame,
 			     Dwarf_Die *variable);

@@ -42,7 +42,7 @@ struct dimension {
 
 struct array_access {
 	struct location location; /* of the array, or of its descriptor */
-	int mark; /* of that address on the fetch's stack, if the place is in memory */
+	int mark; /* of that address on the fetch's stack, if the location is in memory */
 	struct type type;
 	bool is_fat_pointer, has_descriptor;
 	u64 element_bits;

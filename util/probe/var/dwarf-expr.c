@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Both are stack machines, so most operations map one to one. DWARF's words may have a narrower
- * type, which a fetch's have not: those are kept extended to 64 bits after each operation. A fetch
- * has no branches, so an expression cannot run for ever, and one that branches is not translated.
+ * A DWARF expression and a fetch are both stack programs, so most operations map one to one. A
+ * DWARF word may have a narrower type, and is then kept extended to 64 bits after each operation. A
+ * fetch has no branches, so an expression cannot run for ever, and one that branches is not
+ * translated.
  */
 #include "probe/var/dwarf-expr.h"
 

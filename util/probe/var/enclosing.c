@@ -53,15 +53,17 @@ static bool take_enumerator(struct enclosing_lookup *lookup, Dwarf_Die *die)
 	return true;
 }
 
-/* What one entry of a scope declares. Variables count only if WITH_VARIABLES. */
+/* What one DIE of a scope declares. Variables count only if WITH_VARIABLES. */
 static bool declares(struct enclosing_lookup *lookup, Dwarf_Die *die, bool with_variables)
 {
 	Dwarf_Die target;
 
 	switch (dwarf_tag(die)) {
 	case DW_TAG_variable:
-		/* The definition of what a class or another namespace declares is not of this
-		 * scope. */
+		/*
+		 * The definition of what a class or another namespace declares is not of this
+		 * scope.
+		 */
 		return with_variables && !dwarf_hasattr(die, DW_AT_specification) &&
 		       take_variable(lookup, die);
 	case DW_TAG_imported_declaration:

@@ -49,10 +49,10 @@ static bool find_views(struct debuginfo *info, Dwarf_Die *variable, struct curso
 }
 
 /*
- * gcc binds an inlined copy's parameters either just before the copy's marker or just after it, so
- * they are read at the next view, which is still before the first statement has any effect. What
- * holds only up to there may be left from an earlier call, unless it starts at this address. A
- * register that is named a little later holds the value already.
+ * gcc binds the parameters of an inlined instance either just before its is_stmt row or just after
+ * it, so they are read at the next view, which is still before the first statement has any effect.
+ * A location that holds only up to there may be left from an earlier call, unless it starts at this
+ * address. A register that is named a little later holds the value already.
  */
 static bool find_in_list(struct debuginfo *info, Dwarf_Die *variable, Dwarf_Attribute *attr,
 			 const struct site_scope *scope, Dwarf_Op **ops, size_t *nr_ops)

@@ -29,7 +29,7 @@ struct location {
 
 /* Failures go to the frame's emitter. */
 void location__init(struct location *location, struct site_frame *frame, Dwarf_Die *variable);
-/* The object is a pointer, and the place becomes what that points to. */
+/* The object is a pointer, and the location becomes what that points to. */
 void location__follow(struct location *location, bool user_memory);
 /* Pushes NR_BITS (1 to 64), reading no less than MIN_BYTES if the object is in memory. */
 void location__load(struct location *location, u32 first_bit, u32 nr_bits, bool is_signed,

@@ -179,7 +179,8 @@ char *parameter__by_number(struct debuginfo *info, const struct source_site *sit
 		type = type__of(parameter);
 		if (type__is_float(&type) && type__size(&type) <= sizeof(double))
 			continue;
-		/* gcc lists hidden parameters for a constructor that not all of its variants take.
+		/*
+		 * gcc lists hidden parameters for a constructor that not all of its variants take.
 		 */
 		if (!takes_one_register(&type, site->language) ||
 		    (parameter > parameters.v && die__flag(parameter, DW_AT_artificial)))

@@ -43,7 +43,8 @@ static u64 body_start(const struct line_rows *rows)
 	return 0;
 }
 
-/* The replay goes on to the first branch, and takes a statement's copy of a parameter for its home.
+/*
+ * The replay goes on to the first branch, and takes a statement's copy of a parameter for its home.
  */
 static bool is_in_unoptimized_body(struct site_frame *frame)
 {
@@ -110,7 +111,8 @@ static bool find_body_rule(struct site_frame *frame, struct cfa_rule *rule)
 	if (rule->reg != arch__sp_reg() || rule->offset != arch__entry_cfa_offset() ||
 	    !addr_ranges__contain(&ranges, rule->end))
 		return true;
-	/* The prologue has been put off. It ends with the first rule that outlasts one instruction.
+	/*
+	 * The prologue has been put off. It ends with the first rule that outlasts one instruction.
 	 */
 	for (int i = 0; i < 16 && addr_ranges__contain(&ranges, rule->end); i++) {
 		u64 start = rule->end;

@@ -24,7 +24,7 @@ struct site_frame {
 
 void site_frame__release(struct site_frame *frame);
 
-/* Whether the real function has done nothing yet. */
+/* Whether the out-of-line function has done nothing yet. */
 static inline bool site_frame__at_entry(const struct site_frame *frame)
 {
 	return frame->site->scope->pc == frame->site->function_addr;

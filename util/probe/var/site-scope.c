@@ -18,7 +18,10 @@ struct global_candidate {
 	bool has_place; /* at this site */
 };
 
-/* A marker can stand at an instruction of another block, so for it lines count for more. */
+/*
+ * An is_stmt row can be at an instruction of another block, so there lines count for more than
+ * addresses.
+ */
 enum visibility {
 	REACH_NONE,
 	REACH_BY_ADDRESS, /* enough for a variable that hides no other */
@@ -169,7 +172,7 @@ static enum visibility reach_of(struct variable_collector *collector, Dwarf_Die 
 	return by_address ? REACH_BY_ADDRESS : REACH_NONE;
 }
 
-/* The origin has the source's order, and the variables of which the copy says nothing. */
+/* The origin has the source's order, and the variables of which the instance says nothing. */
 static void offer_from_origin(struct variable_collector *collector, Dwarf_Die *block, int depth)
 {
 	Dwarf_Die origin = die__origin(block);

@@ -17,7 +17,7 @@ void site_scope__variables(struct debuginfo *info, const struct site_scope *scop
 			   struct die_list *variables);
 bool site_scope__find_local(struct debuginfo *info, const struct site_scope *scope,
 			    const char *name, Dwarf_Die *variable);
-/* Appends every variable of the copy that has this name, in scope or not. */
+/* Appends every variable of the instance that has this name, in scope or not. */
 void site_scope__find_anywhere(const struct site_scope *scope, const char *name,
 			       struct die_list *variables);
 /*

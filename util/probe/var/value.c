@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * From "r->conn->port" to a fetch. Types and places are followed side by side; when the place is
- * lost the types are still followed, so that a mistake is reported as one wherever the site is.
+ * From "r->conn->port" to a fetch. Types and locations are followed side by side. When the location
+ * is lost the types are still followed, so that a mistake is reported as one at every site.
  */
 #include "probe/var/value.h"
 
@@ -530,7 +530,8 @@ static bool look_ahead(struct debuginfo *info, struct site_scope *scope)
 	arch__insn_writes(code, size, &writes);
 	scope->pc += insn.size;
 	scope->skipped.regs |= writes.regs;
-	/* The base of an earlier store may have changed. A push overwrites nothing that is in use.
+	/*
+	 * The base of an earlier store may have changed. A push overwrites nothing that is in use.
 	 */
 	scope->skipped.has_unknown_store |=
 		scope->skipped.nr_stores ||
@@ -559,7 +560,7 @@ struct error *source_value__find(struct debuginfo *info, const struct source_sit
 	TRY(find_value(info, site, query, value));
 	if (value->status != VALUE_UNAVAILABLE || !is_late_parameter(info, site, query))
 		return NULL;
-	/* LLVM often names a parameter's place some instructions after the value got there. */
+	/* LLVM often names a parameter's location some instructions after the value got there. */
 	scope = *site->scope;
 	later.scope = &scope;
 	for (int i = 0; i < MAX_INSNS_AHEAD && look_ahead(info, &scope); i++) {

@@ -87,7 +87,7 @@ static int compare_lines(const void *a, const void *b)
 	return compare(((const struct line_row *)a)->line, ((const struct line_row *)b)->line);
 }
 
-/* Tries the variable at each statement of the copy's own source. */
+/* Tries the variable at each statement of the instance's own source. */
 static void add_lines_with(struct debuginfo *info, const struct source_site *site, const char *name,
 			   struct strbuf *out)
 {
