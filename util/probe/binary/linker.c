@@ -131,7 +131,7 @@ static void substitute(char **text, const char *name, const char *value)
 static void add_expanded(const struct linker_search *linker, size_t object, const char *text,
 			 struct strlist *paths)
 {
-	static const char *const libs[] = { "lib/" ARCH_MULTIARCH, "lib64", "lib" };
+	static const char *const libs[] = { ("lib/" ARCH_MULTIARCH), "lib64", "lib" };
 	static const char *const platforms[] = { ARCH_LINKER_PLATFORMS };
 	const char *path = object < linker->objects.nr ? linker->objects.v[object].file->path : "";
 	__autofree char *origin = xasprintf("%.*s.", (int)(basename(path) - path), path);
