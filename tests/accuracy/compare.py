@@ -148,7 +148,7 @@ class Comparison:
             return "site: ours is beside a start that heads a loop or cannot take a probe"
         if any(self.leads_into(address, instance) for instance in self.instances):
             return "site: ours is a way into a copy that passes no marked start"
-        if "may not be the source's" in self.messages:
+        if re.search("may be wrong|may have the wrong value", self.messages):
             return "site: ours is elsewhere, with a warning"
         return "FAULT: our site is no start"
 
@@ -165,7 +165,7 @@ class Comparison:
             return "cannot take a probe, and we say so"
         if address not in self.entries:
             return "is in no copy"
-        if "may not be the source's" in self.messages and ours:
+        if re.search("may be wrong|may have the wrong value", self.messages) and ours:
             return "is in a function that we probe elsewhere, with a warning"
         if address not in self.marks and all(lo == hi for lo, hi in self.entries[address]["ranges"]):
             return "is in a copy with neither code nor a start in the line table"

@@ -61,9 +61,9 @@ bpftool -j map dump pinned /sys/fs/bpf/hits >hits.json"""
 UNAVAILABLE = re.compile("optimized out|vector register|may not have been stored yet"
                          "|no longer held anywhere|not in its place yet")
 # How it says that the compiler has left no place that runs once for each call.
-DOUBT = re.compile(r"the count may not be the source's at (?:\d+ of \d+ sites, such as )?(\w+)")
+DOUBT = re.compile(r"the count may be wrong at (?:\d+ of \d+ sites, such as )?(\w+)")
 # And that a value may never have been stored.
-VALUE_DOUBT = re.compile(r"v\d+=([^ :']+)\S*' may not be the source's value at (\w+)")
+VALUE_DOUBT = re.compile(r"v\d+=([^ :']+)\S*' may have the wrong value at (\w+)")
 
 FALSE_DWARF = {(build, int(seed), function, value) for builds, seed, function, value in re.findall(
     r"^([^#]\S*) (\d+) (\w+) (\S+):", Path(__file__).with_name("false-dwarf.txt").read_text(), re.M)

@@ -91,12 +91,12 @@ test_expect_success 'each inlined instance has its own values, constants include
 test_expect_success 'a count that rests on a guess is said to' '
 	clang -O2 -g -o guessed calls.c &&
 	perf-bpf probe -x ./guessed -D inlined 2>stderr &&
-	expect_grep "warning: the count may not be the source.s .*unrolled" stderr
+	expect_grep "warning: the count may be wrong .*unrolled" stderr
 '
 
 # expect_doubt EVENT HITS REASON: the last run gave that count, and warned of it.
 expect_doubt() {
-	expect_samples "$2" "$1" && expect_grep "warning: the count may not be .*$3" stderr
+	expect_samples "$2" "$1" && expect_grep "warning: the count may be wrong .*$3" stderr
 }
 
 cat >looped.c <<\EOF
@@ -311,7 +311,7 @@ test_expect_success 'so is a vectorised loop that has a branch, or whose start c
 	EOF
 	for line in 3 5 6; do
 		perf-bpf probe -x ./wide -D wide.c:$line 2>stderr &&
-		expect_grep "the count may not be .* vectorised" stderr || return 1
+		expect_grep "the count may be wrong .* vectorised" stderr || return 1
 	done
 '
 

@@ -368,9 +368,9 @@ test_expect_success 'a member that gcc never stores is doubted, and the others a
 	expect_fields by_pointer b=12 && expect_fields line b=12 && expect_fields ignores_it a=1 &&
 	expect_no_grep warning stderr &&
 	count_sites -x ./unstored -D "by_pointer p->a" &&
-	expect_grep "warning: .p->a. may not be the source.s value .*a caller passes" stderr &&
+	expect_grep "warning: .p->a. may have the wrong value .*a caller passes" stderr &&
 	count_sites -x ./unstored -D "unstored.c:11 local.a" &&
-	expect_grep "warning: .local.a. may not be .*before anything is stored" stderr
+	expect_grep "warning: .local.a. may have the wrong value .*before anything is stored" stderr
 '
 
 test_expect_success "so is a struct that clang's callers need not copy" '
@@ -378,7 +378,7 @@ test_expect_success "so is a struct that clang's callers need not copy" '
 	record_probes ./unstored "by_pointer p->a" "reads_it s.a" -- ./unstored &&
 	expect_fields by_pointer a=11 && expect_fields reads_it a=1 && expect_no_grep warning stderr &&
 	count_sites -x ./unstored -D "ignores_it s.a" &&
-	expect_grep "warning: .s.a. may not be .*callers need not store" stderr
+	expect_grep "warning: .s.a. may have the wrong value .*callers need not store" stderr
 '
 
 test_done

@@ -69,7 +69,7 @@ test_expect_success 'an image that is not the running kernel cannot be recorded 
 '
 
 test_expect_success 'what BTF cannot vouch for is refused' '
-	expect_error "optimised copy" perf-bpf probe -k btf -D "cloned p" &&
+	expect_error "optimised clone" perf-bpf probe -k btf -D "cloned p" &&
 	expect_error "BTF describes only" perf-bpf probe -k btf -D "walk+4 n" &&
 	expect_error "did you mean next" perf-bpf probe -k btf -D "walk n->nxet" &&
 	expect_error "not a string" perf-bpf probe -k btf -D "walk n->raw:string" &&

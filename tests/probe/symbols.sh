@@ -145,7 +145,7 @@ test_expect_success 'without DWARF, clones and LTO copies go by the source name'
 	expect_grep scaled.constprop symbols &&
 	record_probes ./clones helper scaled scaled%return -- ./clones &&
 	expect_samples 2 helper && expect_samples 2 scaled && expect_samples 2 scaled__return &&
-	expect_error "optimised copy" perf-bpf probe -x ./clones -D "scaled \$arg2"
+	expect_error "optimised clone" perf-bpf probe -x ./clones -D "scaled \$arg2"
 '
 
 test_expect_success 'static functions of one name are all probed, and @FILE picks one' '

@@ -14,7 +14,7 @@ static struct error *make_private_dir(const char *path)
 	if (lstat(path, &st) < 0)
 		return error__errno("cannot use '%s'", path);
 	if (!S_ISDIR(st.st_mode) || st.st_uid != geteuid() || (st.st_mode & (S_IWGRP | S_IWOTH)))
-		return error__new(EPERM, "'%s' is not a folder that only this user can write",
+		return error__new(EPERM, "'%s' is not a directory that only this user can write",
 				  path);
 	return NULL;
 }

@@ -15,9 +15,9 @@ struct error *safe_file__make_dirs(const char *path)
 	TRY(error__wrap(
 		safe_path__resolve(&dir, path,
 				   SAFE_PATH_FOLLOW | SAFE_PATH_MAKE_DIRS | SAFE_PATH_LASTING),
-		"cannot use the folder '%s'", path));
+		"cannot use the directory '%s'", path));
 	if (!S_ISDIR(dir.st.st_mode) || dir.st.st_uid != geteuid() || safe_path__is_shared(&dir))
-		return error__new(EPERM, "'%s' is not a folder that only this user can write",
+		return error__new(EPERM, "'%s' is not a directory that only this user can write",
 				  path);
 	return NULL;
 }

@@ -48,7 +48,7 @@ static struct error *check_hard_link(const struct safe_path *found, unsigned int
 	if (S_ISDIR(found->st.st_mode) || found->st.st_nlink < 2 ||
 	    !others_can_add(&found->dir_st, flags))
 		return NULL;
-	return error__new(EPERM, "'%s' is a hard link, in a folder that other users can write",
+	return error__new(EPERM, "'%s' is a hard link, in a directory that other users can write",
 			  found->name);
 }
 
@@ -128,7 +128,8 @@ struct error *safe_path__resolve(struct safe_path *found, const char *path, unsi
 	for (unsigned int nr_links = 0;;) {
 		take_component(found, &path);
 		if ((flags & SAFE_PATH_LASTING) && others_can_replace(&found->dir_st, flags))
-			return error__new(EPERM, "'%s' is in a folder that another user can change",
+			return error__new(EPERM,
+					  "'%s' is in a directory that another user can change",
 					  found->name);
 		TRY(look_up(found, O_NOFOLLOW, flags));
 		if (found->fd >= 0 && S_ISLNK(found->st.st_mode) &&

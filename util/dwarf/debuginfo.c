@@ -62,13 +62,15 @@ static struct error *open_alt(struct debuginfo *info)
 	memcpy(wanted.bytes, id, wanted.size);
 	info->alt_file = debug_file__find_alt(dso__dwarf_file(dso), name, &wanted, dso->root);
 	if (!info->alt_file)
-		return error__new(ENOENT, "its common file '%s' is missing", name);
+		return error__new(ENOENT, "its supplementary (dwz) file '%s' is missing", name);
 	err = dwarf_image__open(&info->alt, info->alt_file);
 	if (err)
-		return error__new(EINVAL, "its common file '%s': %s", name, err->message);
+		return error__new(EINVAL, "its supplementary (dwz) file '%s': %s", name,
+				  err->message);
 	if (dwelf_elf_gnu_build_id(info->alt.original, &found_id) != (ssize_t)id_len ||
 	    memcmp(id, found_id, id_len) != 0)
-		return error__new(EINVAL, "its common file '%s' is from another build", name);
+		return error__new(EINVAL, "its supplementary (dwz) file '%s' is from another build",
+				  name);
 	dwarf_setalt(info->image.dwarf, info->alt.dwarf);
 	info->image.raw.alt = &info->alt.raw;
 	return NULL;
@@ -166,7 +168,7 @@ const struct dwarf_index *debuginfo__index(struct debuginfo *info)
 	if (info->gaps.nr) {
 		gaps = describe_gaps(info);
 		pr_warning(
-			"part of the DWARF of '%s' cannot be read, so inlined copies may be missed: %s",
+			"part of the DWARF of '%s' cannot be read, so inlined instances may be missed: %s",
 			info->path, gaps);
 	}
 	return &info->index;

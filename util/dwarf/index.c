@@ -202,7 +202,7 @@ static bool build_index(struct dwarf_index *index, struct dwarf_image *image,
 	if (!raw_file__list_units(raw))
 		strlist__add(gaps, "the list of units in .debug_info is corrupt");
 	if (raw->alt && !raw_file__list_units(raw->alt))
-		strlist__add(gaps, "the list of units in the common file is corrupt");
+		strlist__add(gaps, "the list of units in the supplementary (dwz) file is corrupt");
 	build.nr_units = raw->unit_offsets.nr;
 	build.units = xcalloc(build.nr_units + 1, sizeof(*build.units));
 	build.statuses = xcalloc(build.nr_units + 1, sizeof(*build.statuses));

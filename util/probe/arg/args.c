@@ -208,9 +208,9 @@ static void warn_of_unstored(const struct resolution *res, const struct arg_spec
 			doubt = doubt__of_value(binary__debuginfo(res->binary), site->source,
 						fetch);
 		if (doubt) {
-			pr_warning_about_arg("a value may not be the source's", arg->text,
-					     "'%s' may not be the source's value at %s: %s",
-					     arg->text, site->label, doubt);
+			pr_warning_about_arg("a value may be wrong", arg->text,
+					     "'%s' may have the wrong value at %s: %s", arg->text,
+					     site->label, doubt);
 			return;
 		}
 	}
@@ -402,7 +402,7 @@ static void warn_of_registers(const struct resolution *res)
 		nr += site->is_inlined || (site->at_entry && !site->has_entry_regs);
 	if (nr)
 		pr_warning(
-			"%zu of the %zu sites of '%s' are inlined or optimised copies, where '%s' need not hold an argument; use its name or $argN",
+			"%zu of the %zu sites of '%s' are inlined instances or clones, where '%s' need not hold an argument; use its name or $argN",
 			nr, res->sites->list.nr, point->text, text);
 }
 

@@ -91,7 +91,7 @@ static const struct btf_type *find_prototype(struct binary *binary, const struct
 	    symbol_name__clone_kind(symbol->name, NULL) != CLONE_NONE) {
 		*reason =
 			site->at_entry ?
-				xstrdup("this is an optimised copy, whose registers need not match its BTF") :
+				xstrdup("this is an optimised clone, whose registers need not match its BTF") :
 				xstrdup("BTF describes only a function's entry");
 		return NULL;
 	}

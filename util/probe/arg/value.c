@@ -157,8 +157,8 @@ static struct error *find_numbered_by_name(const struct arg_lookup *lookup)
 		    lookup->site->has_entry_regs ?
 			    "the function has another calling convention" :
 		    lookup->site->at_entry ?
-			    "this is an optimised copy, which may take other arguments" :
-			    "that is not the entry of a real function");
+			    "this is an optimised clone, which may take other arguments" :
+			    "that is not the entry of an out-of-line function");
 	return NULL;
 }
 

@@ -151,7 +151,7 @@ static const char *doubt_of_slot(struct body *body, const struct source_site *si
 	/* A local may be set on some paths only, but a parameter has a value on all. */
 	return at != FLOW_NOWHERE && precedes_stores(body, at, slot, &accesses, FLOW_NOWHERE,
 						     site->scope->is_start) ?
-		       "its place on the stack is reached before anything is stored there" :
+		       "the probe is reached before anything is stored in its stack slot" :
 		       NULL;
 }
 

@@ -52,7 +52,7 @@ const char *doubt__of_unrolled_loop(struct body *body, const struct site_scope *
 {
 	if (!unrolled_loops__has_iterations(body, scope, members))
 		return NULL;
-	return "the compiler has unrolled a loop around it, so one hit is several turns";
+	return "the compiler has unrolled a loop around it, so one hit is several iterations";
 }
 
 const char *doubt__of_lost_loop(struct body *body, const bool *members, u32 at)
@@ -64,7 +64,7 @@ const char *doubt__of_vector_loop(struct body *body, u64 addr, u64 twin)
 {
 	if (!unrolled_loops__is_vectorized(body->info, addr, twin))
 		return NULL;
-	return "its loop may be vectorised, and do several turns at once";
+	return "its loop may be vectorised, and do several iterations at once";
 }
 
 const char *doubt__of_value(struct debuginfo *info, const struct source_site *site,
@@ -75,6 +75,6 @@ const char *doubt__of_value(struct debuginfo *info, const struct source_site *si
 
 void doubt__warn(const char *function, const char *label, const char *why)
 {
-	pr_warning_about("the count may not be the source's", function,
-			 "the count may not be the source's at %s: %s", label, why);
+	pr_warning_about("the count may be wrong", function, "the count may be wrong at %s: %s",
+			 label, why);
 }

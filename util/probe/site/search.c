@@ -211,7 +211,7 @@ static void report_sites(const struct function_search *search, const struct sour
 			  sites->nr_functions);
 	if (sites->skipped.nr && point->is_return && sites->list.nr && !search->query->no_inlines) {
 		pr_warning("'%s' misses the returns of %zu inlined %s", point->text,
-			   sites->skipped.nr, sites->skipped.nr == 1 ? "copy" : "copies");
+			   sites->skipped.nr, sites->skipped.nr == 1 ? "instance" : "instances");
 		array__for_each(name, &sites->skipped)
 			strlist__add(&search->sites->unseen, *name);
 	}
@@ -261,7 +261,7 @@ static struct error *find_by_dwarf(struct function_search *search, struct debugi
 		point->is_return ?
 			"an inlined function has no return to probe; try one of its last lines" :
 		point->has_offset ? "leave out the offset" :
-				    "allow inlined copies");
+				    "allow inlined instances");
 }
 
 static struct error *find_by_symbols(struct function_search *search)

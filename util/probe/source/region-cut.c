@@ -26,7 +26,8 @@
 #define DOUBT_REPEATED \
 	"the compiler has duplicated it or unrolled a loop around it, and marks no starts"
 #define DOUBT_SPREAD "the compiler has spread it over several paths"
-#define DOUBT_JOIN "its marker is where paths join, and may belong to only one of them"
+#define DOUBT_JOIN \
+	"the line table starts it where paths join, which may be right for only one of them"
 
 DEFINE_ARRAY(node_list, const struct region_node *);
 
@@ -389,7 +390,8 @@ static void add_lost_start(struct proof *proof, const struct region_node *pinned
 	if (is_first && (pinned->before & PATH_OUTSIDE))
 		probe_pinned(proof, pinned, PATH_OUTSIDE);
 	if (!is_first || pinned->before != PATH_OUTSIDE)
-		doubt(proof, "a path enters it without passing a marker");
+		doubt(proof,
+		      "a path enters it without passing any start that the line table gives");
 }
 
 /*

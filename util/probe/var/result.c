@@ -159,7 +159,7 @@ struct type location__init_result(struct location *location, struct site_frame *
 		emit__fail(
 			&frame->out,
 			type__is_struct(&type) ?
-				"is a struct whose place the calling convention leaves in doubt" :
+				"is a struct whose location the calling convention leaves in doubt" :
 				EMIT_IN_VECTOR_REG);
 	}
 	if (type.tag && may_have_dropped_result(frame))

@@ -72,7 +72,8 @@ static void check_stored(struct site_frame *frame)
 		emit__fail(&frame->out, "has no value yet");
 	else if (scope->is_start && instance__is_inlined(&scope->instance) &&
 		 producer__optimized(&scope->instance.function))
-		emit__fail(&frame->out, "may not have been stored yet where the copy starts");
+		emit__fail(&frame->out,
+			   "may not have been stored yet where the inlined instance starts");
 	else if (!site_frame__at_entry(frame) && frame->is_parameter &&
 		 scope->pc - frame->site->function_addr < get_prologue(frame)->stores_end &&
 		 !is_in_unoptimized_body(frame))
