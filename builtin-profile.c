@@ -3,8 +3,8 @@
 #include "base/options.h"
 #include "builtin.h"
 #include "kernel/privilege.h"
-#include "profile/profile.h"
-#include "profile/sampler.h"
+#include "profile/counter.h"
+#include "run/sampler.h"
 
 static struct error *compare_profiles(const struct profile_opts *opts, char **files)
 {

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "builtin.h"
 #include "run/file-sink.h"
-#include "run/run.h"
+#include "run/recorder.h"
 
 static struct error *parse_compression(void *value, const char *text)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* perf-bpf trace: runs BPF files and perf events, and prints their samples as they happen. */
 #include "builtin.h"
-#include "run/run.h"
-#include "run/stack-sink.h"
+#include "run/recorder.h"
+#include "run/stack-counts.h"
 #include "trace/printer.h"
 
 #define MIN_INTERVAL_S 0.1

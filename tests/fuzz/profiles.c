@@ -6,7 +6,7 @@
 #include "fuzz.h"
 #include "machine/jit-map.h"
 #include "print/text.h"
-#include "profile/outputs.h"
+#include "profile/export.h"
 #include "report/formats.h"
 
 typedef void write_fn(const struct report *report, const struct report *before, FILE *out);

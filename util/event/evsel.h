@@ -133,7 +133,7 @@ static inline bool evsel__is(const struct evsel *evsel, u32 type, u64 config)
 	return evsel->attr.type == type && evsel->attr.config == config;
 }
 
-/* Whether the kernel leaves the user's part of the call chain to profile/chains.h. */
+/* Whether the kernel leaves the user's part of the call chain to unwind/chains.h. */
 static inline bool evsel__unwinds_in_bpf(const struct evsel *evsel)
 {
 	return evsel->attr.exclude_callchain_user &&

@@ -7,9 +7,9 @@
 #include "data/synthesize.h"
 #include "event/setid-exec.h"
 #include "loader/bpf-loader.h"
-#include "profile/chains.h"
 #include "run/coverage/coverage.h"
 #include "run/sink.h"
+#include "unwind/chains.h"
 
 /* For one event that is shown. */
 struct tally {

@@ -4,8 +4,8 @@
 
 /* From the -e options to the events of a run. */
 
-#include "profile/tail-slots.h"
 #include "run/options.h"
+#include "unwind/tail-slots.h"
 
 /* Opens and resolves the BPF files, and checks the other events. Changes nothing. */
 struct error *run_events__resolve(const struct run_opts *opts, struct bpf_loader *loader);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "profile/chain-store.h"
+#include "unwind/chain-store.h"
 #include "../lib/harness.h"
 #include "base/clock.h"
 

@@ -4,7 +4,7 @@
  * between the two. Where a lost stack could let a neighbour take its place, the sample gets no
  * user frames.
  */
-#include "profile/chains.h"
+#include "unwind/chains.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -13,7 +13,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "profile/chain-store.h"
+#include "unwind/chain-store.h"
 #include "unwind/stack-rings.h"
 #include "unwind/unwinder.h"
 

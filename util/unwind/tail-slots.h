@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_PROFILE_TAIL_SLOTS_H
-#define PERF_BPF_PROFILE_TAIL_SLOTS_H
+#ifndef PERF_BPF_UNWIND_TAIL_SLOTS_H
+#define PERF_BPF_UNWIND_TAIL_SLOTS_H
 
 /*
  * An event can have only one BPF program. Where it has one already, the unwinder runs by a tail

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_PROFILE_CHAINS_H
-#define PERF_BPF_PROFILE_CHAINS_H
+#ifndef PERF_BPF_UNWIND_CHAINS_H
+#define PERF_BPF_UNWIND_CHAINS_H
 
 /*
  * --call-graph bpf. The kernel's sample has only its own frames. At the same hit, a program of ours
@@ -9,7 +9,7 @@
 
 #include "event/evlist.h"
 #include "event/sample.h"
-#include "profile/tail-slots.h"
+#include "unwind/tail-slots.h"
 
 struct chains;
 

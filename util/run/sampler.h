@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_PROFILE_PROFILE_H
-#define PERF_BPF_PROFILE_PROFILE_H
+#ifndef PERF_BPF_RUN_SAMPLER_H
+#define PERF_BPF_RUN_SAMPLER_H
 
 /* A run of `perf-bpf profile`, from the target to the files. */
 

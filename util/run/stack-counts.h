@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_RUN_STACK_SINK_H
-#define PERF_BPF_RUN_STACK_SINK_H
+#ifndef PERF_BPF_RUN_STACK_COUNTS_H
+#define PERF_BPF_RUN_STACK_COUNTS_H
 
 /* For hits that are counted by stack in the kernel: writes them as `perf-bpf profile` would. */
 

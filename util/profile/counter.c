@@ -4,7 +4,7 @@
  * odd ones, so a map can be emptied while nothing writes to it. An epoch ends with each period,
  * and whenever its map is full.
  */
-#include "profile/sampler.h"
+#include "profile/counter.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>

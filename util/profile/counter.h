@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_PROFILE_SAMPLER_H
-#define PERF_BPF_PROFILE_SAMPLER_H
+#ifndef PERF_BPF_PROFILE_COUNTER_H
+#define PERF_BPF_PROFILE_COUNTER_H
 
 /* Runs stacks.bpf.c on an event of the target, and gathers what it counts. */
 
@@ -8,8 +8,8 @@
 #include "event/setid-exec.h"
 #include "profile/collection.h"
 #include "profile/summary.h"
-#include "profile/tail-slots.h"
 #include "unwind/stack-rings.h"
+#include "unwind/tail-slots.h"
 #include "unwind/unwinder.h"
 
 /* New files are opened this soon, while their paths still lead to them. */

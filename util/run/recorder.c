@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "run/run.h"
+#include "run/recorder.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "profile/profile.h"
+#include "run/sampler.h"
 
 #include <signal.h>
 
@@ -10,8 +10,8 @@
 #include "event/signals.h"
 #include "event/warm-up.h"
 #include "kernel/privilege.h"
-#include "profile/outputs.h"
-#include "profile/sampler.h"
+#include "profile/counter.h"
+#include "profile/export.h"
 
 /* Not a round number, so that samples do not keep step with timers. */
 #define DEFAULT_FREQ_HZ 999

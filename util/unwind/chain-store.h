@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_PROFILE_CHAIN_STORE_H
-#define PERF_BPF_PROFILE_CHAIN_STORE_H
+#ifndef PERF_BPF_UNWIND_CHAIN_STORE_H
+#define PERF_BPF_UNWIND_CHAIN_STORE_H
 
 /* The user stacks that wait for their samples, by thread and time. */
 

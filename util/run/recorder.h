@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_RUN_RUN_H
-#define PERF_BPF_RUN_RUN_H
+#ifndef PERF_BPF_RUN_RECORDER_H
+#define PERF_BPF_RUN_RECORDER_H
 
 /* A run from start to end: set up, start the command, collect records, tear down, sum up. */
 

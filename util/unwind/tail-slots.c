@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "profile/tail-slots.h"
+#include "unwind/tail-slots.h"
 
 #include <bpf/bpf.h>
 

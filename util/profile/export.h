@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_PROFILE_OUTPUTS_H
-#define PERF_BPF_PROFILE_OUTPUTS_H
+#ifndef PERF_BPF_PROFILE_EXPORT_H
+#define PERF_BPF_PROFILE_EXPORT_H
 
 /* The files of -o, whose names give their formats; "-" is folded stacks on stdout. */
 

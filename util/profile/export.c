@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "profile/outputs.h"
+#include "profile/export.h"
 
 #include <fcntl.h>
 #include <strings.h>

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "run/stack-sink.h"
+#include "run/stack-counts.h"
 
 #include "base/clock.h"
-#include "profile/outputs.h"
-#include "profile/sampler.h"
+#include "profile/counter.h"
+#include "profile/export.h"
 #include "run/events.h"
 
 struct stack_sink {
