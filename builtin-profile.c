@@ -2,11 +2,11 @@
 #include "base/log.h"
 #include "base/options.h"
 #include "builtin.h"
-#include "kernel/privilege.h"
 #include "profile/counter.h"
+#include "profile/export.h"
 #include "run/sampler.h"
 
-static struct error *compare_profiles(const struct profile_opts *opts, char **files)
+static struct error *compare_profiles(const struct sampler_opts *opts, char **files)
 {
 	const struct target_opts *target = &opts->target;
 
@@ -17,7 +17,7 @@ static struct error *compare_profiles(const struct profile_opts *opts, char **fi
 	    opts->sampling.period || opts->off_cpu || opts->with_inlines || opts->interval_s ||
 	    opts->summary_path)
 		return error__new(EINVAL, "--diff samples nothing: its only other option is -o");
-	return profile__diff(opts, files[0], files[1]);
+	return export__compare(&opts->outputs, files[0], files[1]);
 }
 
 /* The two files of --diff are not a command, so options may follow them. */
@@ -34,7 +34,7 @@ static bool starts_with_diff(char **argv)
 
 int cmd_profile(int argc, char **argv)
 {
-	struct profile_opts opts = { .map_entries = SAMPLER_MAP_ENTRIES };
+	struct sampler_opts opts = { .map_entries = STACK_COUNTER_MAP_ENTRIES };
 	bool diff = false, quiet = false;
 	unsigned int verbose = 0;
 	const struct option_spec specs[] = {
@@ -46,13 +46,7 @@ int cmd_profile(int argc, char **argv)
 			     sampling__parse_freq),
 		OPT_CALLBACK('c', "count", &opts.sampling, "N", "sample every Nth event",
 			     sampling__parse_period),
-		OPT_STRING('p', "pid", &opts.target.pids, "PID,...", "profile running processes"),
-		OPT_STRING('t', "tid", &opts.target.tids, "TID,...", "profile running threads"),
-		OPT_FLAG('a', "all-cpus", &opts.target.all_cpus, "profile the whole machine"),
-		OPT_STRING('C', "cpu", &opts.target.cpus, "CPU,...", "profile these CPUs"),
-		OPT_STRING('G', "cgroup", &opts.target.cgroup, "CGROUP", "profile a control group"),
-		OPT_FLAG('i', "no-inherit", &opts.target.no_inherit,
-			 "leave out new threads and children"),
+		TARGET_OPTIONS(&opts.target),
 		OPT_FLAG(0, "off-cpu", &opts.off_cpu, "measure time spent blocked instead"),
 		OPT_FLAG(0, "inline", &opts.with_inlines, "show inlined calls as frames"),
 		OPT_U64(0, "interval", &opts.interval_s, "SECONDS", "write files for each period"),
@@ -73,7 +67,7 @@ int cmd_profile(int argc, char **argv)
 		err = compare_profiles(&opts, opts.target.command);
 		status = err ? EXIT_TOOL_FAILED : 0;
 	} else if (!err) {
-		err = privilege__explain_limit(profile__run(&opts, &status));
+		status = sampler__run(&opts);
 	}
 	if (err)
 		error__report(err);

@@ -85,9 +85,11 @@ int cmd_record(int argc, char **argv)
 	struct file_sink_opts files = { .data.path = "perf.data" };
 	struct error *err = parse_options(argc, argv, &run, &files);
 	__cleanup(file_sink__deletep) struct sink *sink = NULL;
+	struct recorder recorder;
 
 	if (err)
 		return error__report(err);
 	sink = file_sink__new(&files);
-	return run__main(&run, sink);
+	recorder__init(&recorder, &run, sink);
+	return recorder__run(&recorder, NULL);
 }

@@ -148,20 +148,19 @@ static struct error *check_by_stack(const struct run_opts *run, const struct pri
 
 static int trace_by_stack(struct run_opts *run, const struct printer_opts *printer)
 {
-	const struct stack_sink_opts opts = {
+	const struct stack_counts_opts opts = {
 		.path = printer->path == standard_output ? NULL : printer->path,
 		.is_sum = run->loader.aggregate.kind == AGGREGATE_SUM,
 		.interval_ms = printer->interval_ms,
 	};
-	__cleanup(stack_sink__deletep) struct sink *sink = NULL;
-	struct error *err = check_by_stack(run, printer) ?: stack_sink__new(&opts, &sink);
+	struct error *err = check_by_stack(run, printer);
 
 	if (err)
 		return error__report(err);
 	/* Every stack starts with the task's name, and is unwound in BPF. */
 	strlist__release(&run->loader.aggregate.by);
 	run->sampling.call_graph = CALL_GRAPH_NONE;
-	return run__main(run, sink);
+	return stack_counts__run(&opts, run);
 }
 
 int cmd_trace(int argc, char **argv)
@@ -170,11 +169,13 @@ int cmd_trace(int argc, char **argv)
 	struct printer_opts printer = { .path = standard_output };
 	struct error *err = parse_options(argc, argv, &run, &printer);
 	__cleanup(printer__deletep) struct sink *sink = NULL;
+	struct recorder recorder;
 
 	if (err)
 		return error__report(err);
 	if (run.loader.aggregate.by_stack)
 		return trace_by_stack(&run, &printer);
 	sink = printer__new(&printer);
-	return run__main(&run, sink);
+	recorder__init(&recorder, &run, sink);
+	return recorder__run(&recorder, NULL);
 }

@@ -72,9 +72,9 @@ FUZZ_TARGET(unwind, FUZZ_ELF)
 	if (!dso)
 		return;
 	unwind_table__build(&table, dso->file->elf, NULL);
-	array__for_each(bound, &table.bounds) {
+	array__for_each(bound, &table.bounds.offsets) {
 		unwind_table__find(&table, *bound);
-		REQUIRE(unwind_table__function_start(&table, *bound) <= *bound);
+		REQUIRE(function_bounds__start(&table.bounds, *bound) <= *bound);
 	}
 	unwind_table__find(&table, UINT32_MAX);
 }

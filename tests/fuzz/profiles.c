@@ -6,8 +6,8 @@
 #include "fuzz.h"
 #include "machine/jit-map.h"
 #include "print/text.h"
-#include "profile/export.h"
 #include "report/formats.h"
+#include "report/read.h"
 
 typedef void write_fn(const struct report *report, const struct report *before, FILE *out);
 
@@ -40,7 +40,7 @@ FUZZ_TARGET(profile, FUZZ_BYTES)
 	__cleanup(report__deletep) struct report *report = report__new();
 
 	fuzz__serve("input", data, size);
-	if (succeeds(outputs__read("input", report)))
+	if (succeeds(report__read(report, "input")))
 		write_all_forms(report, size % 2 ? report : NULL);
 }
 

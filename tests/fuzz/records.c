@@ -9,9 +9,7 @@
 #include "fuzz.h"
 #include "loader/model/loader.h"
 #include "trace/lines.h"
-#include "unwind/unwinder.h"
-
-#include "stacks.skel.h"
+#include "unwind/replay.h"
 
 /* No process has an ID so high. */
 #define FIRST_PID (1U << 23)
@@ -85,7 +83,9 @@ FUZZ_TARGET(records, FUZZ_BYTES)
 	__autofree char *path = xasprintf("%s/fuzz-%d.data", getenv("TMPDIR") ?: "/tmp", getpid());
 	const struct data_opts opts = { .path = path, .no_build_id_cache = true };
 	__cleanup(data_writer__deletep) struct data_writer *writer = NULL;
-	struct lines lines = { .json = size % 2, .symbolizer = symbolizer__new() };
+	__cleanup(machine__release) struct machine machine = { .follows_pid_0 = true };
+	__cleanup(symbolizer__release) struct symbolizer symbolizer = { .machine = &machine };
+	struct lines lines = { .json = size % 2, .symbolizer = &symbolizer };
 	u64 nr_samples = 0;
 
 	evsel->attr.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
@@ -104,10 +104,10 @@ FUZZ_TARGET(records, FUZZ_BYTES)
 		nr_samples += header->type == PERF_RECORD_SAMPLE;
 		if (!header->type) {
 			REQUIRE(succeeds(data_writer__flush(writer)));
-			symbolizer__forget(lines.symbolizer, (u8)at[-1]);
+			machine__forget(&machine, (u8)at[-1]);
 			tasks__sweep(&lines.tasks);
 		} else if (header->type != PERF_RECORD_SAMPLE) {
-			symbolizer__note(lines.symbolizer, header, evsel);
+			machine__note(&machine, header, evsel);
 			tasks__note(&lines.tasks, header);
 		} else if (sample__parse(&sample, header, &evsel->attr)) {
 			print_line(&lines, &sample, evsel);
@@ -116,7 +116,6 @@ FUZZ_TARGET(records, FUZZ_BYTES)
 	REQUIRE(succeeds(data_writer__finish(writer, NULL)));
 	REQUIRE(count_stored_samples(path) == nr_samples && unlink(path) == 0);
 	lines__release(&lines);
-	symbolizer__delete(lines.symbolizer);
 }
 
 static const char tracepoint_format[] =
@@ -175,8 +174,8 @@ FUZZ_TARGET(fields, FUZZ_BYTES)
 FUZZ_TARGET(stack, FUZZ_BYTES)
 {
 	static struct whole_stack stack;
-	struct stacks_bpf skel = { .rodata = &(struct stacks_bpf__rodata){ 0 } };
-	struct unwinder unwinder = { .skel = &skel };
+	__cleanup(machine__release) struct machine machine = { 0 };
+	struct table_maps no_tables = { 0 };
 	__autofree struct stack_copy *copy = NULL;
 	u64 words[3];
 
@@ -189,12 +188,12 @@ FUZZ_TARGET(stack, FUZZ_BYTES)
 	memcpy(copy + 1, data + sizeof(words), size);
 	copy->record.pid = FIRST_PID;
 	copy->stack_size = size;
-	copy->cursor = (struct unwind_cursor){ .ip = words[0],
-					       .reg[UNWIND_BP] = words[1],
-					       .known = 1U << UNWIND_SP | 1U << UNWIND_BP,
-					       .interrupted = words[2] % 2 };
-	spaces__map(&unwinder.spaces, FIRST_PID, 0, &(struct space_mapping){ .end = INT64_MAX });
-	unwinder__finish(&unwinder, copy, &stack);
+	copy->cursor =
+		(struct unwind_cursor){ .ip = words[0],
+					.reg[UNWIND_FP] = words[1],
+					.known = UNWIND_BIT(UNWIND_SP) | UNWIND_BIT(UNWIND_FP),
+					.interrupted = words[2] % 2 };
+	spaces__map(&machine.spaces, FIRST_PID, 0, &(struct space_mapping){ .end = INT64_MAX });
+	stack_copy__replay(copy, &machine, &no_tables, false, &stack);
 	REQUIRE(stack.record.nr_user <= UNWIND_MAX_FRAMES);
-	spaces__release(&unwinder.spaces);
 }

@@ -103,18 +103,51 @@ void error__warn(struct error *err)
 		print_and_delete(err, LOG_WARNING, "warning: ");
 }
 
-static struct error *deferred;
+static __thread struct error_slot *current_slot;
+
+void error_slot__enter(struct error_slot *slot)
+{
+	slot->outer = current_slot;
+	current_slot = slot;
+}
+
+void error_slot__leave(struct error_slot *slot)
+{
+	current_slot = slot->outer;
+	error__delete(take_ptr(slot->first));
+}
+
+struct error_slot *error_slot__current(void)
+{
+	return current_slot;
+}
+
+void error_slot__adopt(struct error_slot *slot)
+{
+	current_slot = slot;
+}
 
 void error__defer(struct error *err)
 {
 	struct error *none = NULL;
 
-	if (!__atomic_compare_exchange_n(&deferred, &none, err, false, __ATOMIC_SEQ_CST,
-					 __ATOMIC_SEQ_CST))
+	if (!current_slot)
+		error__warn(err);
+	else if (!__atomic_compare_exchange_n(&current_slot->first, &none, err, false,
+					      __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
 		error__delete(err);
 }
 
 struct error *error__take_deferred(void)
 {
-	return __atomic_exchange_n(&deferred, NULL, __ATOMIC_SEQ_CST);
+	return current_slot ? __atomic_exchange_n(&current_slot->first, NULL, __ATOMIC_SEQ_CST) :
+			      NULL;
+}
+
+void error__keep_first(struct error **first, struct error *err)
+{
+	if (*first)
+		error__delete(err);
+	else
+		*first = err;
 }

@@ -37,11 +37,31 @@ int error__report(struct error *err);
 void error__warn(struct error *err);
 
 /*
- * For a failure that would make a result wrong, where none can be returned. As with ferror(), the
- * first is kept until somebody takes it: a run does so before it trusts what it has read.
+ * Some failures would make a result wrong, and happen where none can be returned. As with ferror(),
+ * the first is kept until somebody takes it: a run does so before it trusts what it has read. Each
+ * run keeps it in a slot of its own, which is shared by the threads that the run starts.
  */
+struct error_slot {
+	struct error *first;
+	struct error_slot *outer;
+};
+
+/* Declares a slot that is this thread's until the end of the scope. */
+#define ERROR_SLOT(name)                                             \
+	__cleanup(error_slot__leave) struct error_slot name = { 0 }; \
+	error_slot__enter(&name)
+
+void error_slot__enter(struct error_slot *slot);
+void error_slot__leave(struct error_slot *slot);
+/* For a new thread, which adopts the slot of its creator. That may be NULL. */
+struct error_slot *error_slot__current(void);
+void error_slot__adopt(struct error_slot *slot);
+
+/* Accepts NULL. In a thread that has no slot, ERR is printed as a warning. */
 void error__defer(struct error *err);
 struct error *error__take_deferred(void) __must_check;
+/* Keeps *FIRST if it is set, as later errors are mostly echoes of it. Either may be NULL. */
+void error__keep_first(struct error **first, struct error *err);
 
 /* Returns from the calling function if CALL fails. */
 #define TRY(call)                            \

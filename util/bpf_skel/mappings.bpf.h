@@ -19,11 +19,12 @@
 #include "bpf_skel/kernel-types.h"
 #include "bpf_skel/stacks.h"
 
-#define PAGE_SHIFT 12
-#define PAGE_SIZE (1ULL << PAGE_SHIFT)
 #define MAPLE_MAX_HEIGHT 8
 #define MAPLE_MAX_PIVOTS 15
 #define MAPLE_ARANGE_PIVOTS 9
+
+/* Of the running kernel; user space sets it. */
+const volatile __u32 page_shift;
 
 enum {
 	MAPLE_LEAF = 1,
@@ -119,7 +120,7 @@ __noinline int find_mapping(__u64 addr, struct mapping *map)
 		return MAPPING_ANONYMOUS_CODE;
 	}
 	inode = BPF_CORE_READ(file, f_inode);
-	map->file_off = BPF_CORE_READ(vma, vm_pgoff) << PAGE_SHIFT;
+	map->file_off = BPF_CORE_READ(vma, vm_pgoff) << page_shift;
 	map->key.inode = BPF_CORE_READ(inode, i_ino);
 	map->key.size = BPF_CORE_READ(inode, i_size);
 	map->key.mtime_ns = inode_mtime_ns(inode);

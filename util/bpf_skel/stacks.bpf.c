@@ -9,8 +9,6 @@
 #include "bpf_skel/task.bpf.h"
 #include "bpf_skel/walk.bpf.h"
 
-#define USER_MODE 3 /* in the code segment */
-
 char _license[] SEC("license") = "GPL";
 
 /*
@@ -40,7 +38,7 @@ struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, 1);
 	__type(key, __u32);
-	__type(value, struct walk);
+	__type(value, struct task_walk);
 } walks SEC(".maps");
 
 struct {
@@ -108,7 +106,7 @@ __noinline int stamp(struct stack_record *record)
 	return 0;
 }
 
-static long mix_frame(__u64 index, struct walk **walk)
+static long mix_frame(__u64 index, struct task_walk **walk)
 {
 	if (index >= STACK_MAX_FRAMES)
 		return 1;
@@ -116,7 +114,7 @@ static long mix_frame(__u64 index, struct walk **walk)
 	return 0;
 }
 
-static __always_inline __u64 nr_frames(const struct walk *walk)
+static __always_inline __u64 nr_frames(const struct task_walk *walk)
 {
 	__u64 nr = (__u64)walk->record.nr_kernel + walk->record.nr_user;
 
@@ -124,7 +122,7 @@ static __always_inline __u64 nr_frames(const struct walk *walk)
 	return nr < STACK_MAX_FRAMES ? nr : STACK_MAX_FRAMES;
 }
 
-__noinline int set_key(struct walk *walk)
+__noinline int set_key(struct task_walk *walk)
 {
 	struct stack_record *record;
 
@@ -132,11 +130,11 @@ __noinline int set_key(struct walk *walk)
 		return 0;
 	record = &walk->record;
 	record->key = walk->hash;
-	mix(&record->key, ((__u64 *)record->comm)[0]);
-	mix(&record->key, ((__u64 *)record->comm)[1]);
+	for (__u32 i = 0; i < sizeof(record->labels) / 8; i++)
+		mix(&record->key, ((__u64 *)&record->labels)[i]);
 	mix(&record->key, record->flags);
-	/* Addresses mean something in one process only, and no two copies are the same stack. */
-	if (record->flags & (STACK_HAS_ADDRESSES | STACK_UNFINISHED))
+	/* No two copies are the same stack. */
+	if (record->flags & (STACK_OF_PROCESS | STACK_UNFINISHED))
 		mix(&record->key, bpf_get_current_pid_tgid() >> 32);
 	if (record->flags & STACK_UNFINISHED) {
 		mix(&record->key, bpf_get_smp_processor_id());
@@ -145,7 +143,11 @@ __noinline int set_key(struct walk *walk)
 	return 0;
 }
 
-/* The copy shows the return addresses that uretprobes took. */
+/*
+ * Puts the return addresses that uretprobes replaced back into the copy. That takes a return
+ * address that is on top of the stack at a function's entry; with a link register, such a stack is
+ * cut.
+ */
 static __always_inline void undo_uretprobes(struct bpf_dynptr *record, __u64 stack_addr,
 					    __u64 trampoline)
 {
@@ -163,7 +165,7 @@ static __always_inline void undo_uretprobes(struct bpf_dynptr *record, __u64 sta
 
 /* Pages are read one by one, as a large frame may have some that were never touched. */
 static __always_inline void fill_copy(struct bpf_dynptr *record, struct stack_copy *copy,
-				      struct walk *walk)
+				      struct task_walk *walk)
 {
 	bpf_probe_read_kernel(&copy->record, sizeof(copy->record), &walk->record);
 	bpf_probe_read_kernel(&copy->cursor, sizeof(copy->cursor), &walk->cursor);
@@ -188,7 +190,7 @@ static __always_inline int takes_copies(void *ring, __u64 size)
 	return bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) <= size / 4 * 3;
 }
 
-__noinline int send_copy(struct walk *walk)
+__noinline int send_copy(struct task_walk *walk)
 {
 	__u64 start, size = STACK_COPY_MAX, total;
 	struct mapping stack = { 0 };
@@ -243,7 +245,7 @@ static __always_inline void *counts_of(__u32 number)
 }
 
 /* Returns 0 if the stack could be neither counted nor sent. */
-__noinline int count_stack(struct walk *walk)
+__noinline int count_stack(struct task_walk *walk)
 {
 	struct stack_count *count, zero = { 0 };
 	struct stack_record *record;
@@ -275,11 +277,17 @@ __noinline int count_stack(struct walk *walk)
 	return 1;
 }
 
-static __always_inline void take_stack(struct walk *walk, void *ctx, int in_kernel, __u64 weight)
+static __always_inline void fill_labels(struct stack_labels *labels)
+{
+	bpf_get_current_comm(labels->comm, sizeof(labels->comm));
+}
+
+static __always_inline void take_stack(struct task_walk *walk, void *ctx, int in_kernel,
+				       __u64 weight)
 {
 	long size =
 		in_kernel ? bpf_get_stack(ctx, walk->frames, STACK_MAX_KERNEL_FRAMES * 8, 0) : 0;
-	struct walk *hashed = walk;
+	struct task_walk *hashed = walk;
 
 	/* A precise event's stack is its sample's call chain, which starts with a marker. */
 	if (size > 0 && walk->frames[0] == PERF_CONTEXT_KERNEL)
@@ -291,27 +299,27 @@ static __always_inline void take_stack(struct walk *walk, void *ctx, int in_kern
 		bpf_loop(walk->record.nr_kernel, mix_frame, &hashed, 0);
 	walk->record.flags = 0;
 	walk->record.weight = weight;
-	bpf_get_current_comm(walk->record.comm, sizeof(walk->record.comm));
+	fill_labels(&walk->record.labels);
 	walk_user_stack(walk);
 }
 
 /* Nothing else runs on a CPU while a perf_event program does, so these need only one walk. */
-static __always_inline struct walk *take_sample(struct bpf_perf_event_data *ctx, __u64 weight)
+static __always_inline struct task_walk *take_sample(struct bpf_perf_event_data *ctx, __u64 weight)
 {
 	__u32 zero = 0;
-	struct walk *walk = bpf_map_lookup_elem(&walks, &zero);
+	struct task_walk *walk = bpf_map_lookup_elem(&walks, &zero);
 
 	if (walk)
-		take_stack(walk, ctx, !(ctx->regs.cs & USER_MODE), weight);
+		take_stack(walk, ctx, !unwind_is_user_mode((void *)&ctx->regs), weight);
 	return walk;
 }
 
 /* A uprobe's program can be preempted, so each CPU has several walks. */
-static __always_inline struct walk *take_walk(void)
+static __always_inline struct task_walk *take_walk(void)
 {
 	for (__u32 i = 0; i < STACK_WALKS_PER_CPU; i++) {
 		__u32 key = i;
-		struct walk *walk = bpf_map_lookup_elem(&walks, &key);
+		struct task_walk *walk = bpf_map_lookup_elem(&walks, &key);
 
 		if (walk && !__sync_lock_test_and_set(&walk->is_taken, 1))
 			return walk;
@@ -337,7 +345,7 @@ static __always_inline void account(__u64 samples, int is_whole, __u64 lost)
 	}
 }
 
-static __always_inline void count_sample(struct walk *walk)
+static __always_inline void count_sample(struct task_walk *walk)
 {
 	if (walk && count_stack(walk))
 		account(1, stack_record__is_whole(&walk->record), 0);
@@ -359,7 +367,7 @@ int on_switch_out(struct bpf_perf_event_data *ctx)
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct blocked_thread thread;
 	__u32 tid = task->pid;
-	struct walk *walk;
+	struct task_walk *walk;
 
 	/* Neither a thread that was preempted nor one that has ended waits for anything. */
 	if (!task->__state || task->__state & TASK_DEAD)
@@ -418,7 +426,7 @@ static __always_inline void count_hit(void *ctx, int in_kernel)
 {
 	__u64 key = (__u32)bpf_get_current_pid_tgid() | (__u64)bpf_get_smp_processor_id() << 32;
 	__u64 weight = 1, *given;
-	struct walk *walk;
+	struct task_walk *walk;
 
 	if (is_weighted) {
 		given = bpf_map_lookup_elem(&weights, &key);
@@ -442,10 +450,10 @@ static __always_inline void count_hit(void *ctx, int in_kernel)
 }
 
 SEC("kprobe")
-int count_at_probe(struct pt_regs *ctx)
+int count_at_probe(unwind_regs_t *ctx)
 {
 	use_task_stack();
-	count_hit(ctx, !(ctx->cs & USER_MODE));
+	count_hit(ctx, !unwind_is_user_mode(ctx));
 	return 0;
 }
 
@@ -468,7 +476,7 @@ __u32 samples_come_first;
 /* Only tasks that have events of their own can be in the target. */
 const volatile int tasks_only;
 
-__noinline int send_chain(struct walk *walk)
+__noinline int send_chain(struct task_walk *walk)
 {
 	if (!walk)
 		return 0;
@@ -501,7 +509,7 @@ __noinline int note_loss(void)
 
 static __always_inline int chain(int verdict)
 {
-	struct walk *walk = take_walk();
+	struct task_walk *walk = take_walk();
 
 	if (!walk || !send_chain(walk))
 		note_loss();

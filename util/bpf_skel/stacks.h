@@ -4,21 +4,17 @@
 
 /* What stacks.bpf.c and user space exchange. */
 
+#include "bpf_skel/frame.h"
+#include "bpf_skel/labels.h"
 #include "bpf_skel/unwind-table.h"
 
+#define UNWIND_MAX_FRAMES 1024
 #define STACK_MAX_KERNEL_FRAMES 127
 #define STACK_MAX_FRAMES (STACK_MAX_KERNEL_FRAMES + UNWIND_MAX_FRAMES)
 #define STACK_WALKS_PER_CPU 4
 #define STACK_COPY_PAGE 4096ULL
 #define STACK_COPY_MAX_PAGES 128
 #define STACK_COPY_MAX (STACK_COPY_MAX_PAGES * STACK_COPY_PAGE)
-
-/*
- * A user frame in a file is FRAME_IN_FILE | the file's number << 32 | an offset in the file. It
- * means the same in every process and after all have gone. Other frames are addresses.
- */
-#define FRAME_IN_FILE (1ULL << 62)
-#define FRAME_MAX_FILES (1U << 30)
 
 /* One version of one file, as the kernel sees it behind a mapping. All zero for the vDSO. */
 struct file_key {
@@ -29,6 +25,7 @@ struct file_key {
 struct file_value {
 	__u32 number;
 	__u32 root, depth; /* of its table; the depth is 0 if it has none */
+	__u32 runtime;     /* the enum runtime_number of the runtime that it holds; or 0 */
 };
 
 /* A 128-bit hash, with a random seed, of all that tells one stack from another. */
@@ -38,12 +35,11 @@ struct stack_key {
 
 enum stack_flags {
 	STACK_CUT = 1 << 0,
-	STACK_TOO_DEEP = 1 << 1, /* why it was cut */
-	STACK_NO_ROOM =
-		1 << 2, /* likewise: a table was missing, and the ring too full for a copy */
-	STACK_HAS_ADDRESSES = 1 << 3, /* some user frames are in no file */
-	STACK_UNFINISHED = 1 << 4,    /* the record is a struct stack_copy */
-	STACK_WEIGHT_ONLY = 1 << 5,   /* only the key, the weight and the time count */
+	STACK_TOO_DEEP = 1 << 1,    /* why it was cut */
+	STACK_NO_ROOM = 1 << 2,     /* likewise: no table yet, and no room for a copy */
+	STACK_OF_PROCESS = 1 << 3,  /* some frames mean something in this process only */
+	STACK_UNFINISHED = 1 << 4,  /* the record is a struct stack_copy */
+	STACK_WEIGHT_ONLY = 1 << 5, /* only the key, the weight and the time count */
 };
 
 /* Sent when a stack is first seen. Its later samples only add to the count under its key. */
@@ -53,12 +49,17 @@ struct stack_record {
 	__u32 epoch;
 	__u32 flags;
 	__u64 time_ns;
-	char comm[16];
-	__u32 pid, tid;  /* in our PID namespace; 0 if it has none there */
-	__u32 inner_pid; /* in its own */
-	__u16 nr_kernel, nr_user;
-	/* The kernel's frames follow, then the user's, each from the leaf. */
+	struct stack_labels labels;
+	__u32 pid, tid;           /* in our PID namespace; 0 if it has none there */
+	__u32 inner_pid;          /* in its own */
+	__u16 nr_kernel, nr_user; /* words */
+	/* The kernel's frames follow, then the user's, each from the leaf. See bpf_skel/frame.h. */
 };
+
+static inline const __u64 *stack_record__words(const struct stack_record *record)
+{
+	return (const __u64 *)(record + 1);
+}
 
 static inline int stack_record__is_whole(const struct stack_record *record)
 {

@@ -7,15 +7,17 @@
  * one of them begins and the other ends comes out the same.
  */
 
-#include "bpf_skel/unwind-table.h"
+#include "arch/unwind.h"
+#include "unwind-frames.h"
 
 /* The file that includes this one defines it. It returns 0 if the word cannot be read. */
 UNWIND_INLINE int unwind_read(void *memory, __u64 addr, __u64 *word);
 
-UNWIND_INLINE int unwind_get(struct unwind_cursor *cursor, void *memory, __u32 reg, __u64 *value)
+UNWIND_INLINE int unwind_get(struct unwind_cursor *cursor, void *memory, __u64 reg, __u64 *value)
 {
-	reg &= UNWIND_NR_REGS - 1;
-	if (!(cursor->known >> reg & 1))
+	/* The verifier must see the bounds check on the very register that becomes the index. */
+	__asm__("" : "+r"(reg));
+	if (reg >= UNWIND_NR_REGS || !(cursor->known >> reg & 1))
 		return 0;
 	*value = cursor->reg[reg];
 	return !(cursor->saved >> reg & 1) || unwind_read(memory, *value, value);
@@ -25,65 +27,59 @@ UNWIND_INLINE void unwind_restore(struct unwind_cursor *cursor, __u32 reg, __u8 
 {
 	if (slot == UNWIND_SLOT_SAME)
 		return;
-	if (slot >= UNWIND_SLOT_AT_BP) {
-		cursor->known &= ~(1U << reg);
+	if (slot >= UNWIND_SLOT_AT_FP) {
+		cursor->known &= ~UNWIND_BIT(reg);
 		return;
 	}
 	cursor->reg[reg] = cfa - 8ULL * slot;
-	cursor->known |= 1U << reg;
-	cursor->saved |= 1U << reg;
+	cursor->known |= UNWIND_BIT(reg);
+	cursor->saved |= UNWIND_BIT(reg);
 }
 
 UNWIND_INLINE enum unwind_result unwind_signal(struct unwind_cursor *cursor, void *memory)
 {
-	/* For each register, a hexadecimal digit: its place in the kernel's struct sigcontext. */
-	const __u64 places = 0x76543210fa89becdULL;
-	__u64 context = cursor->reg[UNWIND_SP] + 40;
+	__u64 sp = cursor->reg[UNWIND_SP];
 
 	for (int reg = 0; reg < UNWIND_NR_REGS; reg++)
-		cursor->reg[reg] = context + 8 * (places >> 4 * reg & 15);
-	cursor->known = (1U << UNWIND_NR_REGS) - 1;
-	cursor->saved = cursor->known & ~(1U << UNWIND_SP);
+		cursor->reg[reg] = unwind_signal_slot(sp, reg);
+	cursor->known = UNWIND_ALL_REGS;
+	cursor->saved = UNWIND_ALL_REGS & ~UNWIND_BIT(UNWIND_SP);
 	cursor->interrupted = 1;
 	cursor->by_frame_pointer = 0;
-	cursor->return_slot = context + 8ULL * UNWIND_NR_REGS;
+	cursor->return_slot = unwind_signal_slot(sp, UNWIND_NR_REGS);
 	if (!unwind_read(memory, cursor->reg[UNWIND_SP], &cursor->reg[UNWIND_SP]) ||
 	    !unwind_read(memory, cursor->return_slot, &cursor->ip))
 		return UNWIND_CUT;
 	return UNWIND_MORE;
 }
 
-/* For code that no table covers. The code itself shows where its frame is not set up. */
-UNWIND_INLINE struct unwind_rule unwind_guess(const struct unwind_cursor *cursor, void *memory)
+/* Sets the cursor's IP. BASE is the value of the rule's register. Returns 0 on failure. */
+UNWIND_INLINE int unwind_return_address(struct unwind_cursor *cursor, struct unwind_rule rule,
+					__u64 base, __u64 cfa, void *memory)
 {
-	const __u64 sigreturn = 0x0f0000000fc0c748; /* mov $15,%rax; syscall */
-	const __u32 endbr64 = 0xfa1e0ff3, mov_sp_bp = 0xe58948, mov_sp_bp_too = 0xec8b48;
-	const __u8 push_bp = 0x55, ret = 0xc3;
-	__u64 code = 0;
+	__u8 slot = UNWIND_HAS_LINK_REG ? rule.extra_slot : 1;
 
-	if (unwind_read(memory, cursor->ip, &code)) {
-		if (code == sigreturn)
-			return (struct unwind_rule){ 0, UNWIND_SIGNAL, 0, 0, 0 };
-		if (!cursor->interrupted)
-			code = 0;
-		if ((__u32)code == endbr64)
-			code >>= 32;
-		if ((__u8)code == push_bp || (__u8)code == ret)
-			return (struct unwind_rule){ 8, UNWIND_OFFSET, UNWIND_SP, 0, 0 };
-		if ((code & 0xffffff) == mov_sp_bp || (code & 0xffffff) == mov_sp_bp_too)
-			return (struct unwind_rule){ 16, UNWIND_OFFSET, UNWIND_SP, 2, 0 };
+	cursor->return_slot = cfa - 8ULL * slot;
+	if (rule.kind == UNWIND_POPPED) {
+		cursor->ip = base;
+		return 1;
 	}
-	return (struct unwind_rule){ 16, UNWIND_NO_RULE, UNWIND_BP, 2, UNWIND_SLOT_LOST };
+	if (slot == UNWIND_SLOT_SAME)
+		return unwind_get(cursor, memory, UNWIND_EXTRA_REG, &cursor->ip);
+	return unwind_read(memory, cursor->return_slot, &cursor->ip);
 }
 
 /* Moves CURSOR to the caller. RULE is the table's, for unwind_cursor__site(). */
 UNWIND_INLINE enum unwind_result unwind_step(struct unwind_cursor *cursor, struct unwind_rule rule,
 					     void *memory)
 {
-	__u64 sp = cursor->reg[UNWIND_SP], base = 0, cfa, bp = 0;
+	/* A call overwrites the link register, so no caller's value of it is known. */
+	const __u64 kept = UNWIND_BIT(UNWIND_SP) | UNWIND_BIT(UNWIND_FP) |
+			   (UNWIND_HAS_LINK_REG ? 0 : UNWIND_BIT(UNWIND_EXTRA_REG));
+	__u64 sp = cursor->reg[UNWIND_SP], base = 0, cfa, fp = 0, code = 0;
 
 	if (rule.kind == UNWIND_NO_RULE)
-		rule = unwind_guess(cursor, memory);
+		rule = unwind_guess(cursor, unwind_read(memory, cursor->ip, &code) ? code : 0);
 	if (rule.kind == UNWIND_ROOT)
 		return UNWIND_WHOLE;
 	if (rule.kind == UNWIND_SIGNAL)
@@ -106,36 +102,34 @@ UNWIND_INLINE enum unwind_result unwind_step(struct unwind_cursor *cursor, struc
 			return UNWIND_CUT;
 		cfa += rule.kind == UNWIND_LOAD ? 0 : 8;
 		break;
-	case UNWIND_PLT:
-		cfa = sp + ((__s32)(cursor->ip & 15) >= rule.offset ? 16 : 8);
-		break;
 	case UNWIND_POPPED:
 		cfa = sp + rule.offset;
 		break;
 	case UNWIND_CLONE:
 		if (!base)
 			return UNWIND_WHOLE;
-		cfa = sp + 8;
+		cfa = unwind_special_cfa(cursor, rule);
+		break;
+	case UNWIND_PLT:
+		cfa = unwind_special_cfa(cursor, rule);
 		break;
 	default:
 		break;
 	}
 
-	cursor->return_slot = cfa - 8;
-	if (rule.kind == UNWIND_POPPED)
-		cursor->ip = base;
-	else if (!unwind_read(memory, cursor->return_slot, &cursor->ip))
+	if (!unwind_return_address(cursor, rule, base, cfa, memory))
 		return UNWIND_CUT;
+	cursor->ip = unwind_plain_address(cursor->ip);
 
-	if (rule.bp_slot == UNWIND_SLOT_AT_BP && unwind_get(cursor, memory, UNWIND_BP, &bp)) {
-		cursor->reg[UNWIND_BP] = bp;
-		cursor->saved |= 1U << UNWIND_BP;
+	if (rule.fp_slot == UNWIND_SLOT_AT_FP && unwind_get(cursor, memory, UNWIND_FP, &fp)) {
+		cursor->reg[UNWIND_FP] = fp;
+		cursor->saved |= UNWIND_BIT(UNWIND_FP);
 	} else {
-		unwind_restore(cursor, UNWIND_BP, rule.bp_slot, cfa);
+		unwind_restore(cursor, UNWIND_FP, rule.fp_slot, cfa);
 	}
-	unwind_restore(cursor, UNWIND_BX, rule.bx_slot, cfa);
+	unwind_restore(cursor, UNWIND_EXTRA_REG, rule.extra_slot, cfa);
 	cursor->reg[UNWIND_SP] = cfa;
-	cursor->known &= 1U << UNWIND_SP | 1U << UNWIND_BP | 1U << UNWIND_BX;
+	cursor->known &= kept;
 	cursor->interrupted = 0;
 	cursor->by_frame_pointer = rule.kind == UNWIND_NO_RULE;
 	if (cursor->ip)

@@ -2,21 +2,18 @@
 #ifndef PERF_BPF_BPF_SKEL_WALK_BPF_H
 #define PERF_BPF_BPF_SKEL_WALK_BPF_H
 
-/* Walks the current task's user stack, as far as the tables go. */
-
-#include <asm/ptrace.h>
+/* BPF's side of bpf_skel/unwind-walk.h: walks the current task's stack as far as the tables go. */
 
 #include "bpf_skel/mappings.bpf.h"
-#include "bpf_skel/unwind-step.h"
+#include "bpf_skel/runtimes.h"
+#include "bpf_skel/unwind-walk.h"
+#include "unwind-task.bpf.h"
 
-#define USER32_CS 0x23
 #define RULE_CACHE_BITS 10
 #define NR_RECENT_MAPPINGS 4
 #define WINDOW_SIZE 512ULL
 #define NO_WINDOW 1
 #define MAX_URETPROBE_DEPTH 64
-/* The first slot of the uprobes' page, where a probed function returns to. */
-#define TRAMPOLINE_SIZE 128
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -37,12 +34,7 @@ struct {
 /* Frames are the addresses that perf.data wants, and never offsets in files. */
 const volatile int want_addresses;
 
-struct code_range {
-	__u64 start, end, file_off;
-	struct file_value file; /* number 0 is no file */
-};
-
-struct walk {
+struct task_walk {
 	struct stack_record record;
 	__u64 frames[STACK_MAX_FRAMES];
 
@@ -62,7 +54,7 @@ struct walk {
 };
 
 /* A read costs much the same for a word as for a window, which serves several frames. */
-__noinline int move_window(struct walk *walk, __u64 addr)
+__noinline int move_window(struct task_walk *walk, __u64 addr)
 {
 	if (!walk)
 		return 0;
@@ -75,7 +67,7 @@ __noinline int move_window(struct walk *walk, __u64 addr)
 
 UNWIND_INLINE int unwind_read(void *memory, __u64 addr, __u64 *word)
 {
-	struct walk *walk = memory;
+	struct task_walk *walk = memory;
 
 	if (addr & 7)
 		return !bpf_probe_read_user(word, sizeof(*word), (void *)addr);
@@ -95,7 +87,7 @@ static __always_inline void mix(struct stack_key *key, __u64 word)
 }
 
 /* Sets walk->code. If it cannot, returns the flag that the walk ends with. */
-__noinline int find_code(struct walk *walk, __u64 addr)
+__noinline int find_code(struct task_walk *walk, __u64 addr)
 {
 	struct file_value *file;
 	struct file_key key;
@@ -169,13 +161,13 @@ static __always_inline struct return_instance *pending_returns(void)
 	return BPF_CORE_READ(utask, return_instances);
 }
 
-/* The return address that a uretprobe took from this place in the stack, or 0. */
-__noinline long replaced_return(__u64 slot)
+/* The return address that a uretprobe took from a function entered with ENTRY_SP; or 0. */
+__noinline long replaced_return(__u64 entry_sp)
 {
 	struct return_instance *pending = pending_returns();
 
 	for (int i = 0; i < MAX_URETPROBE_DEPTH && pending; i++) {
-		if (BPF_CORE_READ(pending, stack) == slot)
+		if (BPF_CORE_READ(pending, stack) == entry_sp)
 			return (long)BPF_CORE_READ(pending, orig_ret_vaddr);
 		pending = BPF_CORE_READ(pending, next);
 	}
@@ -183,7 +175,7 @@ __noinline long replaced_return(__u64 slot)
 }
 
 /* A task in the uprobes' page runs a displaced instruction, or returns through the trampoline. */
-static __always_inline void leave_uprobe_page(struct walk *walk)
+static __always_inline void leave_uprobe_page(struct task_walk *walk)
 {
 	struct unwind_cursor *cursor = &walk->cursor;
 	struct uprobe_task *utask = current_utask();
@@ -191,90 +183,95 @@ static __always_inline void leave_uprobe_page(struct walk *walk)
 
 	if (!bpf_core_field_exists(utask->vaddr))
 		return;
-	if (cursor->ip - walk->trampoline >= TRAMPOLINE_SIZE) {
+	if (cursor->ip - walk->trampoline >= UPROBE_TRAMPOLINE_SIZE) {
 		if (BPF_CORE_READ(utask, active_uprobe))
 			cursor->ip += BPF_CORE_READ(utask, vaddr) - BPF_CORE_READ(utask, xol_vaddr);
 	} else if (pending) {
-		__u64 sp = BPF_CORE_READ(pending, stack) + 8;
+		__u64 sp = uretprobe_exit_sp(BPF_CORE_READ(pending, stack));
 
-		/* The trampoline pushes up to three words. Further off, this return is done. */
-		if (sp - cursor->reg[UNWIND_SP] > 24)
+		/* Otherwise the kernel has already handled this return. */
+		if (sp - cursor->reg[UNWIND_SP] > UPROBE_TRAMPOLINE_PUSHES)
 			return;
 		cursor->ip = BPF_CORE_READ(pending, orig_ret_vaddr);
 		cursor->reg[UNWIND_SP] = sp;
 	}
 }
 
-__noinline int step_cursor(struct walk *walk, struct unwind_rule *rule)
+__noinline int step_cursor(struct task_walk *walk, struct unwind_rule *rule)
 {
 	return walk && rule ? unwind_step(&walk->cursor, *rule, walk) : UNWIND_CUT;
 }
 
-static __always_inline void add_frame(struct walk *walk, __u64 frame)
+static __always_inline void add_word(struct task_walk *walk, __u64 word)
 {
 	__u64 index = (__u64)walk->record.nr_kernel + walk->record.nr_user;
 
 	if (index < STACK_MAX_FRAMES) {
-		walk->frames[index] = frame;
+		walk->frames[index] = word;
 		walk->record.nr_user++;
-		mix(&walk->hash, frame);
+		mix(&walk->hash, word);
 	}
 }
 
-/* Adds the cursor's frame and moves on. Returns 1 when the walk is over. */
-__noinline int walk_frame(struct walk *walk)
+/* For the frames of runtimes. */
+UNWIND_INLINE void add_frame(struct task_walk *walk, struct frame frame)
 {
-	struct unwind_rule rule = { 0 };
-	__u64 site, frame, file_off;
-	int end;
-
-	if (!walk)
-		return 1;
-	site = unwind_cursor__site(&walk->cursor);
-	if (site < walk->code.start || site >= walk->code.end) {
-		end = find_code(walk, site);
-		if (end) {
-			walk->record.flags |= end;
-			return 1;
-		}
-	}
-	if (walk->record.nr_user >= UNWIND_MAX_FRAMES) {
-		walk->record.flags |= STACK_CUT | STACK_TOO_DEEP;
-		return 1;
-	}
-
-	file_off = site - walk->code.start + walk->code.file_off;
-	if (walk->code.file.number && file_off < UNWIND_NO_ROW) {
-		__u64 slot;
-
-		frame = FRAME_IN_FILE | (__u64)walk->code.file.number << 32 | file_off;
-		slot = frame * 0x9e3779b97f4a7c15ULL >> (64 - RULE_CACHE_BITS);
-		if (walk->cache[slot].frame != frame) {
-			find_rule(walk->code.file.root, walk->code.file.depth, file_off,
-				  &walk->cache[slot].rule);
-			walk->cache[slot].frame = frame;
-		}
-		rule = walk->cache[slot].rule;
-		/* No call led to a signal's return address. */
-		if (rule.kind == UNWIND_SIGNAL)
-			frame += walk->cursor.ip - site;
-	} else {
-		frame = site;
-		walk->record.flags |= STACK_HAS_ADDRESSES;
-	}
-	add_frame(walk, want_addresses ? walk->cursor.ip : frame);
-
-	end = step_cursor(walk, &rule);
-	if (end == UNWIND_CUT)
-		walk->record.flags |= STACK_CUT;
-	if (end != UNWIND_MORE)
-		return 1;
-	if (walk->cursor.ip == walk->trampoline)
-		walk->cursor.ip = replaced_return(walk->cursor.return_slot);
-	return 0;
+	if (walk->record.nr_user + frame__nr_words(frame) > UNWIND_MAX_FRAMES)
+		return;
+	walk->record.flags |= STACK_OF_PROCESS;
+	add_word(walk, frame.word);
+	if (frame__nr_words(frame) > 1)
+		add_word(walk, frame.detail);
 }
 
-static long walk_next(__u32 index __attribute__((unused)), struct walk **walk)
+/* The header of each runtime in bpf_skel/runtimes.h is included here. */
+
+#define CALL_RUNTIME(name)                             \
+	if (walk->code.file.runtime == RUNTIME_##name) \
+		name##_frames(walk, frame);
+
+UNWIND_INLINE void walk_add_frame(void *arg, struct frame frame)
+{
+	struct task_walk *walk = arg;
+
+	add_word(walk, want_addresses ? walk->cursor.ip : frame.word);
+	STACK_RUNTIMES(CALL_RUNTIME)
+}
+
+UNWIND_INLINE int walk_find_code(void *walk, __u64 addr)
+{
+	return find_code(walk, addr);
+}
+
+UNWIND_INLINE struct unwind_rule walk_find_rule(void *arg, struct frame frame)
+{
+	__u64 slot = frame.word * 0x9e3779b97f4a7c15ULL >> (64 - RULE_CACHE_BITS);
+	struct task_walk *walk = arg;
+
+	if (walk->cache[slot].frame != frame.word) {
+		find_rule(walk->code.file.root, walk->code.file.depth, frame__value(frame),
+			  &walk->cache[slot].rule);
+		walk->cache[slot].frame = frame.word;
+	}
+	return walk->cache[slot].rule;
+}
+
+UNWIND_INLINE enum unwind_result walk_step(void *arg, struct unwind_rule rule)
+{
+	struct task_walk *walk = arg;
+	enum unwind_result result = step_cursor(walk, &rule);
+
+	if (result == UNWIND_MORE && walk->cursor.ip == walk->trampoline)
+		walk->cursor.ip = replaced_return(uretprobe_entry_sp(&walk->cursor));
+	return result;
+}
+
+__noinline int walk_frame(struct task_walk *walk)
+{
+	return !walk || walk_one_frame(walk, &walk->record, &walk->cursor, &walk->code);
+}
+
+static long walk_next(__u32 index __attribute__((unused)), struct task_walk **walk)
 {
 	int done = walk_frame(*walk);
 
@@ -284,31 +281,23 @@ static long walk_next(__u32 index __attribute__((unused)), struct walk **walk)
 }
 
 /* Returns 0 if the task has no user stack: a kernel thread, or one deep in exec or exit. */
-__noinline int walk_begin(struct walk *walk)
+__noinline int walk_begin(struct task_walk *walk)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	const struct pt_regs *saved = (void *)bpf_task_pt_regs(task);
+	const void *saved = (void *)bpf_task_pt_regs(task);
 	struct mm_struct *mm = task->mm;
 	struct unwind_cursor *cursor;
-	struct pt_regs regs;
+	unwind_regs_t regs;
 
 	if (!walk || !mm || (task->flags & PF_KTHREAD) || !mm->start_code)
 		return 0;
 	/* Every entry from user mode, an NMI too, leaves the registers here. */
-	if (bpf_probe_read_kernel(&regs, sizeof(regs), saved) || !regs.rip)
+	if (bpf_probe_read_kernel(&regs, sizeof(regs), saved))
 		return 0;
 	cursor = &walk->cursor;
-	*cursor = (struct unwind_cursor){
-		.ip = regs.rip,
-		.reg = { regs.rax, regs.rdx, regs.rcx, regs.rbx, regs.rsi, regs.rdi, regs.rbp,
-			 regs.rsp, regs.r8, regs.r9, regs.r10, regs.r11, regs.r12, regs.r13,
-			 regs.r14, regs.r15 },
-		.known = (1U << UNWIND_NR_REGS) - 1,
-		.interrupted = 1,
-	};
-	/* 32-bit code has other frames: with no register known, the walk is cut after the leaf. */
-	if ((__u16)regs.cs == USER32_CS)
-		cursor->known = 0;
+	unwind_cursor__start(cursor, &regs);
+	if (!cursor->ip)
+		return 0;
 
 	walk->window_addr = NO_WINDOW;
 	walk->has_missing = 0;
@@ -322,13 +311,13 @@ __noinline int walk_begin(struct walk *walk)
 		if (area)
 			walk->trampoline = area->vaddr;
 	}
-	if (walk->trampoline && cursor->ip - walk->trampoline < PAGE_SIZE)
+	if (walk->trampoline && cursor->ip - walk->trampoline < 1ULL << page_shift)
 		leave_uprobe_page(walk);
 	return 1;
 }
 
 /* Appends the user frames to the kernel's, and sets the record's flags. */
-static __always_inline void walk_user_stack(struct walk *walk)
+static __always_inline void walk_user_stack(struct task_walk *walk)
 {
 	struct task_struct *task = (void *)bpf_get_current_task();
 

@@ -70,10 +70,7 @@ struct module {
 	char *path; /* or NULL */
 };
 
-struct module_list {
-	struct module *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(module_list, struct module);
 
 static int compare_modules(const void *a, const void *b)
 {

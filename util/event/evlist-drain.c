@@ -52,30 +52,24 @@ static void route_record(const struct perf_event_header *record, const struct ri
 	drain->fn(record, drain->last->evsel, ring, drain->arg);
 }
 
-void evlist__drain(struct evlist *evlist, bool overwrite, evlist_record_fn *fn, void *arg)
+void evlist__drain(struct evlist *evlist, enum ring_role role, evlist_record_fn *fn, void *arg)
 {
 	struct drain drain = { .evlist = evlist, .fn = fn, .arg = arg };
 
-	hotplug__check(&evlist->hotplug);
+	/* That may move the rings, and the tracking event's are drained while others are. */
+	if (role != RING_TRACKING)
+		hotplug__check(&evlist->hotplug);
 	array__for_each(ring, &evlist->rings) {
-		if (ring->overwrite == overwrite)
+		if (ring->role == role)
 			ring__drain(ring, route_record, &drain);
 	}
 	strbuf__release(&drain.trimmed);
 }
 
-void evlist__wait(const struct evlist *evlist, struct pollfd *others, size_t nr_others,
-		  int timeout_ms)
+void evlist__watch(const struct evlist *evlist, struct pollfd_list *fds)
 {
-	__autoarray ARRAY(struct pollfd) fds = { 0 };
-
-	for (size_t i = 0; i < nr_others; i++)
-		array__add(&fds, (struct pollfd){ others[i].fd, others[i].events, 0 });
 	array__for_each(ring, &evlist->rings) {
-		if (!ring->overwrite)
-			array__add(&fds, (struct pollfd){ ring->fd, POLLIN, 0 });
+		if (ring->role != RING_OVERWRITE)
+			array__add(fds, (struct pollfd){ ring->fd, POLLIN, 0 });
 	}
-	poll(fds.v, fds.nr, timeout_ms);
-	for (size_t i = 0; i < nr_others; i++)
-		others[i].revents = fds.v[i].revents;
 }

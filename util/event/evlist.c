@@ -58,7 +58,7 @@ struct evsel *evlist__add_tracking(struct evlist *evlist, struct evsel *first,
 		    ((*other)->attr.sample_type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_STACK_USER)))
 			attr->mmap_data = 1;
 	}
-	evsel->always_on = true;
+	evsel->is_tracking = true;
 	/* A task can map a file on one CPU, or outside the cgroup, and be sampled on another. */
 	if (target->kind == TARGET_CPUS)
 		evsel->reach = EVSEL_ALL_CPUS;
@@ -69,10 +69,17 @@ struct evsel *evlist__add_tracking(struct evlist *evlist, struct evsel *first,
 	return evsel;
 }
 
-static struct ring *find_ring(const struct evlist *evlist, int cpu, bool overwrite)
+static enum ring_role role_of(const struct evlist *evlist, const struct evsel *evsel)
+{
+	if (evsel->is_tracking && evlist->has_tracking_rings)
+		return RING_TRACKING;
+	return evsel->attr.write_backward ? RING_OVERWRITE : RING_SAMPLES;
+}
+
+static struct ring *find_ring(const struct evlist *evlist, int cpu, enum ring_role role)
 {
 	array__for_each(ring, &evlist->rings) {
-		if (ring->cpu == cpu && ring->overwrite == overwrite)
+		if (ring->cpu == cpu && ring->role == role)
 			return ring;
 	}
 	return NULL;
@@ -84,36 +91,21 @@ static void close_rings(struct evlist *evlist, size_t nr_kept)
 		ring__close(&evlist->rings.v[--evlist->rings.nr]);
 }
 
-static struct error *open_rings_sized(struct evlist *evlist, const struct cpu_list *cpus,
-				      size_t size)
+static struct error *open_missing_rings(struct evlist *evlist, const struct cpu_list *cpus)
 {
 	array__for_each(evsel, &evlist->evsels) {
-		const struct perf_event_attr *attr = &(*evsel)->attr;
+		enum ring_role role = role_of(evlist, *evsel);
+		size_t size = role == RING_TRACKING ? evlist->default_ring_size / 2 :
+			      evlist->ring_size     ?:
+						      evlist->default_ring_size;
 
-		if (!has_ring(*evsel) || find_ring(evlist, cpus->v[0], attr->write_backward))
+		if (!has_ring(*evsel) || find_ring(evlist, cpus->v[0], role))
 			continue;
 		array__for_each(cpu, cpus)
-			TRY(ring__open(array__push(&evlist->rings), *cpu, size, attr));
+			TRY(ring__open(array__push(&evlist->rings), role, *cpu, size,
+				       &(*evsel)->attr));
 	}
 	return NULL;
-}
-
-static struct error *open_both_rings(struct evlist *evlist, const struct cpu_list *cpus,
-				     size_t size, size_t companion_size)
-{
-	struct evlist *companion = evlist->companion;
-	struct error *err = open_rings_sized(evlist, cpus, size);
-
-	if (!err && companion) {
-		close_rings(companion, 0);
-		companion->ring_size = companion_size;
-		err = open_rings_sized(companion, cpus, companion_size);
-	}
-	if (err)
-		close_rings(evlist, 0);
-	if (err && companion)
-		close_rings(companion, 0);
-	return err;
 }
 
 /* Without CAP_IPC_LOCK, all rings share one allowance of locked memory, so they shrink together. */
@@ -124,11 +116,14 @@ static struct error *open_rings(struct evlist *evlist, const struct cpu_list *cp
 	while (size > SMALL_RING_SIZE && size * cpus->nr > DEFAULT_RINGS_TOTAL)
 		size /= 2;
 	for (;; size = min(size / 2, (size_t)SMALL_RING_SIZE)) {
-		struct error *err =
-			open_both_rings(evlist, cpus, evlist->ring_size ?: size, size / 2);
+		struct error *err;
 
+		evlist->default_ring_size = size;
+		err = open_missing_rings(evlist, cpus);
+		if (err)
+			close_rings(evlist, 0);
 		if (!err || (err->code != EPERM && err->code != ENOMEM) || size <= MIN_RING_SIZE ||
-		    (evlist->ring_size && !evlist->companion))
+		    (evlist->ring_size && !evlist->has_tracking_rings))
 			return err;
 		pr_debug("%s; trying smaller buffers", err->message);
 		error__delete(err);
@@ -143,7 +138,7 @@ static struct error *open_on_cpus(struct evlist *evlist, size_t index, pid_t tid
 	if (evsel->reach == EVSEL_ARM_TARGET)
 		return evsel__open(evsel, tid, tid < 0 ? cpus->v[0] : -1, -1);
 	array__for_each(cpu, cpus) {
-		const struct ring *ring = find_ring(evlist, *cpu, evsel->attr.write_backward);
+		const struct ring *ring = find_ring(evlist, *cpu, role_of(evlist, evsel));
 		const struct evsel_fd *fd;
 
 		if (!evsel__exists_on(evsel, *cpu))
@@ -158,13 +153,13 @@ static struct error *open_on_cpus(struct evlist *evlist, size_t index, pid_t tid
 	return NULL;
 }
 
-static struct error *open_some(struct evlist *evlist, pid_t tid, bool always_on)
+static struct error *open_some(struct evlist *evlist, pid_t tid, bool is_tracking)
 {
 	for (size_t i = 0; i < evlist->evsels.nr; i++) {
 		const struct evsel *evsel = evlist->evsels.v[i];
 
 		if (evsel->reach != EVSEL_ALL_CPUS && evsel->reach != EVSEL_UNOPENED &&
-		    evsel->always_on == always_on)
+		    evsel->is_tracking == is_tracking)
 			TRY(signals__check() ?: open_on_cpus(evlist, i, tid, &evlist->cpus, -1));
 	}
 	return NULL;
@@ -196,15 +191,6 @@ static size_t descriptors_per_thread(const struct evlist *evlist, const struct c
 	return nr;
 }
 
-static struct error *check_descriptors(const struct evlist *evlist, const struct pid_list *tids)
-{
-	size_t nr = descriptors_per_thread(evlist, &evlist->cpus);
-
-	if (evlist->companion)
-		nr += descriptors_per_thread(evlist->companion, &evlist->cpus);
-	return descriptors__check(tids->nr, nr);
-}
-
 /* Opens the threads that are not in the sorted list DONE. Adds them to it, and some to GONE too. */
 static struct error *open_new_threads(struct evlist *evlist, const struct target *target,
 				      struct pid_list *done, struct pid_list *gone)
@@ -215,7 +201,7 @@ static struct error *open_new_threads(struct evlist *evlist, const struct target
 	target__list_threads(target, &tids);
 	TRY(error__take_deferred());
 	if (!nr_done && target->kind == TARGET_TASKS)
-		TRY(check_descriptors(evlist, &tids));
+		TRY(descriptors__check(tids.nr, descriptors_per_thread(evlist, &evlist->cpus)));
 	array__for_each(tid, &tids) {
 		struct error *err;
 
@@ -240,7 +226,7 @@ static void list_hung_up(const struct evlist *evlist, int cpu, struct pid_list *
 		array__for_each(fd, &(*evsel)->fds) {
 			struct pollfd event = { .fd = fd->fd };
 
-			if ((*evsel)->always_on && fd->cpu == cpu && fd->tid > 0 &&
+			if ((*evsel)->is_tracking && fd->cpu == cpu && fd->tid > 0 &&
 			    poll(&event, 1, 0) > 0)
 				array__add(tids, fd->tid);
 		}
@@ -333,7 +319,7 @@ static void prepare_attr(const struct evlist *evlist, const struct target *targe
 
 	attr->inherit &= target->kind != TARGET_CPUS;
 	/* This also keeps a uprobe out of our own code, which the child runs until then. */
-	attr->enable_on_exec = on_command && (evlist->enable_on_exec || evsel->always_on);
+	attr->enable_on_exec = on_command && (evlist->enable_on_exec || evsel->is_tracking);
 	if (evsel->leader)
 		attr->disabled = attr->pinned = attr->exclusive = 0;
 }
@@ -374,7 +360,7 @@ static struct error *open_cpu(struct evlist *evlist, int cpu)
 {
 	const struct cpu_list one = { &cpu, 1, 1 };
 
-	TRY(open_rings_sized(evlist, &one, evlist->rings.v[0].size));
+	TRY(open_missing_rings(evlist, &one));
 	for (size_t i = 0; i < evlist->evsels.nr; i++) {
 		const struct evsel *evsel = evlist->evsels.v[i];
 
@@ -534,18 +520,22 @@ struct error *evlist__open(struct evlist *evlist, const struct target *target)
 	if (is_stale)
 		pr_warning(
 			"a process kept calling exec while perf-bpf attached, and may be missed");
-	if (!evlist->companion)
-		return NULL;
-	TRY(evlist__open(evlist->companion, target));
-	evlist->companion_opened(evlist->companion_arg);
 	return NULL;
+}
+
+void evlist__start_tracking(struct evlist *evlist)
+{
+	array__for_each(evsel, &evlist->evsels) {
+		if ((*evsel)->is_tracking && !(*evsel)->attr.enable_on_exec)
+			evsel__set_enabled(*evsel, true);
+	}
 }
 
 void evlist__set_enabled(struct evlist *evlist, bool enabled, bool before_exec)
 {
 	array__for_each(item, &evlist->evsels) {
 		struct evsel *evsel = *item;
-		bool on = enabled || evsel->always_on;
+		bool on = enabled || evsel->is_tracking;
 
 		if (evsel->leader || evsel->reach == EVSEL_ARM_TARGET ||
 		    (before_exec && evsel->attr.enable_on_exec))

@@ -39,25 +39,21 @@ struct evlist {
 	/* If set, called when a CPU has come online and its events have new descriptors. */
 	struct error *(*new_cpu)(void *arg);
 	void *new_thread_arg, *new_cpu_arg;
-	/*
-	 * Another list, borrowed, that is opened with this one so that the limits on locked memory
-	 * and descriptors are shared out between them; or NULL. Its rings have half the size.
-	 */
-	struct evlist *companion;
-	void (*companion_opened)(void *arg);
-	void *companion_arg;
+	/* The tracking event gets rings of its own, of half the default size. */
+	bool has_tracking_rings;
 
 	const struct target *target;
 	struct cpu_list cpus; /* those that the target's events were first opened on */
 	struct hotplug hotplug;
 	ARRAY(struct ring) rings;
+	size_t default_ring_size; /* what there was room for */
 	ARRAY(struct evlist_id) ids;
 	struct evlist_origin *origins;
 };
 
 /*
  * Adds the event that reports mappings, names, forks and exits, as a part of FIRST. It is enabled
- * from the first evlist__set_enabled(), or the command's exec, to the end. If the other events only
+ * from evlist__start_tracking(), or the command's exec, to the end. If the other events only
  * count in running tasks, it is EVSEL_UNOPENED, and the list has no rings.
  */
 struct evsel *evlist__add_tracking(struct evlist *evlist, struct evsel *first,
@@ -65,6 +61,8 @@ struct evsel *evlist__add_tracking(struct evlist *evlist, struct evsel *first,
 
 /* Opens everything, disabled. A command must have been forked. TARGET is borrowed. */
 struct error *evlist__open(struct evlist *evlist, const struct target *target);
+/* Enables the tracking event alone, unless the command's exec will. Defers a failure. */
+void evlist__start_tracking(struct evlist *evlist);
 /* Leaves alone what the command's exec is yet to enable, if BEFORE_EXEC. Defers a failure. */
 void evlist__set_enabled(struct evlist *evlist, bool enabled, bool before_exec);
 /* At the end: warns of the CPUs that have run without their events, unless a drain has. */
@@ -77,13 +75,12 @@ void evlist__release(struct evlist *evlist);
 typedef void evlist_record_fn(const struct perf_event_header *record, struct evsel *evsel,
 			      const struct ring *ring, void *arg);
 
-/*
- * Drains the ordinary rings or, if OVERWRITE, the flight recorders. Also gives events to a CPU that
- * has come online.
- */
-void evlist__drain(struct evlist *evlist, bool overwrite, evlist_record_fn *fn, void *arg);
-/* Waits for a ring to fill up, one of OTHERS to be ready, or the time to pass. */
-void evlist__wait(const struct evlist *evlist, struct pollfd *others, size_t nr_others,
-		  int timeout_ms);
+/* Drains the rings of one role. For any but RING_TRACKING, a CPU that is new gets its events. */
+void evlist__drain(struct evlist *evlist, enum ring_role role, evlist_record_fn *fn, void *arg);
+
+DEFINE_ARRAY(pollfd_list, struct pollfd);
+
+/* Appends a descriptor for each ring, which is readable when the ring fills up. */
+void evlist__watch(const struct evlist *evlist, struct pollfd_list *fds);
 
 #endif

@@ -49,7 +49,7 @@ struct evsel {
 	bool prog_takes_stacks; /* by bpf_get_stack() or bpf_get_stackid() */
 	bool is_filler;         /* there only because a run must have an event */
 	bool only_counts;       /* like all the run's programs, it needs no records of tasks */
-	bool always_on;         /* not switched by evlist__set_enabled() once it has been enabled */
+	bool is_tracking;       /* see evlist__add_tracking() */
 
 	/* If there are any, the event exists only on their CPUs. ATTR has the code of the first. */
 	ARRAY(struct evsel_pmu) pmus;
@@ -80,10 +80,7 @@ struct evsel {
 	struct evsel_counts closed; /* of the descriptors that were closed during the run */
 };
 
-struct evsel_list {
-	struct evsel **v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(evsel_list, struct evsel *);
 
 /*
  * Fills SHOWN, which only borrows them, with the events that the user sees, and gives each event

@@ -18,7 +18,7 @@
 /* A nearly full ring gets room back during a drain, not only after it. */
 #define RELEASE_STEP (64U << 10)
 
-struct error *ring__open(struct ring *ring, int cpu, size_t size,
+struct error *ring__open(struct ring *ring, enum ring_role role, int cpu, size_t size,
 			 const struct perf_event_attr *like)
 {
 	struct perf_event_attr attr = {
@@ -31,11 +31,11 @@ struct error *ring__open(struct ring *ring, int cpu, size_t size,
 		.wakeup_watermark = size / WAKE_AT_FRACTION,
 		.use_clockid = like->use_clockid,
 		.clockid = like->clockid,
-		.write_backward = like->write_backward,
+		.write_backward = role == RING_OVERWRITE,
 	};
 	void *map;
 
-	*ring = (struct ring){ .cpu = cpu, .size = size, .overwrite = like->write_backward };
+	*ring = (struct ring){ .cpu = cpu, .size = size, .role = role };
 	/*
 	 * An owner that is on no task is quicker to open (see warm-up.h), but takes privilege and a
 	 * CPU that is online. The ring of either outlasts a time offline.
@@ -47,7 +47,7 @@ struct error *ring__open(struct ring *ring, int cpu, size_t size,
 		return privilege__explain(error__errno("cannot open perf events on CPU %d", cpu),
 					  PRIVILEGE_PERF_EVENTS);
 	/* A reader that cannot write the tail is one that the kernel does not wait for. */
-	map = mmap(NULL, getpagesize() + size, PROT_READ | (ring->overwrite ? 0 : PROT_WRITE),
+	map = mmap(NULL, getpagesize() + size, PROT_READ | (attr.write_backward ? 0 : PROT_WRITE),
 		   MAP_SHARED, ring->fd, 0);
 	if (map == MAP_FAILED)
 		return error__hint(
@@ -126,7 +126,7 @@ static void drain_backward(struct ring *ring, ring_record_fn *fn, void *arg)
 
 void ring__drain(struct ring *ring, ring_record_fn *fn, void *arg)
 {
-	if (ring->overwrite)
+	if (ring->role == RING_OVERWRITE)
 		drain_backward(ring, fn, arg);
 	else
 		drain_forward(ring, fn, arg);

@@ -76,6 +76,7 @@ void signals__restore(void)
 {
 	if (!caught)
 		return;
+	caught = false;
 	signal(SIGCHLD, original_sigchld);
 	sigprocmask(SIG_SETMASK, &original_mask, NULL);
 }

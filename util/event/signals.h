@@ -17,7 +17,7 @@ int signals__next(int fd);
 bool signals__want_end(void);
 /* The same as an error, ECANCELED, for each step of a set-up that may have thousands. */
 struct error *signals__check(void);
-/* In a child that is about to exec: back to what this process started with. */
+/* After a run, or in a child that is about to exec: back to what this process started with. */
 void signals__restore(void);
 
 #endif

@@ -36,10 +36,7 @@ struct event_spec {
 	char *filter;       /* for the caller to set: the --filter that follows; or NULL */
 };
 
-struct event_specs {
-	struct event_spec *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(event_specs, struct event_spec);
 
 /* Appends the events of one -e option. */
 struct error *event_specs__parse(struct event_specs *specs, const char *text);

@@ -16,6 +16,17 @@ struct target_opts {
 	char **command; /* ends with NULL; empty if there is none */
 };
 
+/* The rows of an option table (base/options.h) that fill a struct target_opts. */
+/* clang-format off */
+#define TARGET_OPTIONS(t) \
+	OPT_FLAG('a', "all-cpus", &(t)->all_cpus, "observe every task"), \
+	OPT_STRING('C', "cpu", &(t)->cpus, "LIST", "observe every task on these CPUs"), \
+	OPT_STRING('p', "pid", &(t)->pids, "LIST", "observe these running processes"), \
+	OPT_STRING('t', "tid", &(t)->tids, "LIST", "observe these running threads"), \
+	OPT_STRING('G', "cgroup", &(t)->cgroup, "NAME", "observe this cgroup"), \
+	OPT_FLAG('i', "no-inherit", &(t)->no_inherit, "leave out new threads and children")
+/* clang-format on */
+
 enum target_kind {
 	TARGET_COMMAND,
 	TARGET_TASKS, /* -p, -t, -u; a command only sets how long the run lasts */

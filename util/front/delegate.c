@@ -326,7 +326,7 @@ static void print_record(const struct perf_event_header *record, struct evsel *e
 
 static void drain(struct delegation *run)
 {
-	evlist__drain(&run->evlist, false, print_record, run);
+	evlist__drain(&run->evlist, RING_SAMPLES, print_record, run);
 	bpf_loader__drain(run->loader, print_output, run);
 }
 
@@ -349,10 +349,7 @@ static struct error *stop_for_writer(struct delegation *run, const char *path)
 
 static struct error *run_perf(struct delegation *run)
 {
-	struct pollfd wakers[] = {
-		{ .fd = run->perf.signal_fd, .events = POLLIN },
-		{ .fd = bpf_loader__poll_fd(run->loader), .events = POLLIN },
-	};
+	__autoarray struct pollfd_list wakers = { 0 };
 	STRLIST(argv);
 
 	array__for_each(word, &run->argv) {
@@ -368,7 +365,11 @@ static struct error *run_perf(struct delegation *run)
 	do {
 		const char *overwritten;
 
-		evlist__wait(&run->evlist, wakers, ARRAY_SIZE(wakers), DRAIN_MS);
+		wakers.nr = 0;
+		array__add(&wakers, (struct pollfd){ run->perf.signal_fd, POLLIN, 0 });
+		array__add(&wakers, (struct pollfd){ bpf_loader__poll_fd(run->loader), POLLIN, 0 });
+		evlist__watch(&run->evlist, &wakers);
+		poll(wakers.v, wakers.nr, DRAIN_MS);
 		drain(run);
 		overwritten = leases__find_broken(&run->leases);
 		if (overwritten)
@@ -385,6 +386,7 @@ static struct error *run_perf(struct delegation *run)
 struct error *delegate__run(const struct perf_command_line *line, const char *perf_path,
 			    int *wait_status)
 {
+	ERROR_SLOT(deferred);
 	__cleanup(delegation__release) struct delegation run = { .line = line,
 								 .view.fd = -1,
 								 .perf = STOCK_PERF_INIT };

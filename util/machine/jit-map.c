@@ -46,6 +46,7 @@ void jit_map__init(struct jit_map *map, pid_t pid, pid_t inner_pid)
 
 	*map = (struct jit_map){ .pid = pid, .inner_pid = inner_pid, .tmp_fd = -1 };
 	read_status(map);
+	map->path = xasprintf(JIT_MAP_PATH, map->inner_pid);
 	if (root_fd >= 0 || pid == map->inner_pid)
 		map->tmp_fd = foreign_file__find_at(root_fd, "/tmp/");
 }
@@ -60,6 +61,7 @@ void jit_map__release(struct jit_map *map)
 {
 	jit_map__forget_symbols(map);
 	closep(&map->tmp_fd);
+	free(take_ptr(map->path));
 }
 
 static int compare_symbols(const void *a, const void *b)
@@ -184,3 +186,37 @@ const char *jit_map__find(struct jit_map *map, u64 addr)
 	}
 	return name;
 }
+
+static void *attach(pid_t pid, pid_t inner_pid)
+{
+	struct jit_map *map = xzalloc(sizeof(*map));
+
+	jit_map__init(map, pid, inner_pid);
+	return map;
+}
+
+static void name_frame(void *process, struct frame frame, struct resolved_frame *resolved)
+{
+	struct jit_map *map = process;
+
+	resolved->function = jit_map__find(map, frame__value(frame));
+	resolved->runtime_module = map->path;
+}
+
+static void refresh(void *map)
+{
+	jit_map__forget_symbols(map);
+}
+
+static void detach(void *map)
+{
+	jit_map__release(map);
+	free(map);
+}
+
+const struct runtime_ops jit_map_runtime = {
+	.attach = attach,
+	.name = name_frame,
+	.refresh = refresh,
+	.detach = detach,
+};

@@ -8,12 +8,16 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "machine/runtime.h"
+
+#define JIT_MAP_PATH "/tmp/perf-%d.map"
 
 struct jit_map {
 	pid_t pid, inner_pid;
 	int tmp_fd;    /* the process's /tmp, or -1 */
 	uid_t uids[4]; /* real, effective, saved, and for files */
 	bool has_uids, has_warned;
+	char *path; /* as the process sees it */
 	char *text;
 	ARRAY(struct jit_symbol) symbols;
 };
@@ -27,5 +31,8 @@ void jit_map__forget_symbols(struct jit_map *map);
 struct error *jit_map__parse(struct jit_map *map, char *text);
 /* Of the lines that cover ADDR, the last one's name; or NULL. */
 const char *jit_map__find(struct jit_map *map, u64 addr);
+
+/* Names the addresses that are in no file. */
+extern const struct runtime_ops jit_map_runtime;
 
 #endif

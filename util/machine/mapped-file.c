@@ -15,23 +15,22 @@
 struct mapped_file *mapped_file__new(const struct file_id *id, const char *path)
 {
 	static const char deleted[] = " (deleted)";
-	struct mapped_file *binary = xzalloc(sizeof(*binary));
+	struct mapped_file *file = xzalloc(sizeof(*file));
 
-	binary->id = *id;
-	binary->path = xstrdup(path);
+	file->id = *id;
+	file->path = xstrdup(path);
 	if (text__ends_with(path, deleted))
-		binary->path[strlen(path) - strlen(deleted)] = '\0';
-	binary->fd = binary->root_fd = -1;
-	return binary;
+		file->path[strlen(path) - strlen(deleted)] = '\0';
+	file->fd = file->root_fd = -1;
+	return file;
 }
 
-void mapped_file__delete(struct mapped_file *binary)
+void mapped_file__delete(struct mapped_file *file)
 {
-	dso__delete(binary->dso);
-	closep(&binary->fd);
-	closep(&binary->root_fd);
-	free(binary->path);
-	free(binary);
+	closep(&file->fd);
+	closep(&file->root_fd);
+	free(file->path);
+	free(file);
 }
 
 struct own_mapping {
@@ -67,32 +66,32 @@ static bool is_same_file(int fd, const struct file_id *id)
 }
 
 /* A path that leads through the process itself needs no more proof than the inode's number. */
-static void try_path(struct mapped_file *binary, const char *root, const char *path, bool is_theirs)
+static void try_path(struct mapped_file *file, const char *root, const char *path, bool is_theirs)
 {
-	__autoclose int path_fd = binary->fd < 0 ? foreign_file__find(root, path) : -1;
+	__autoclose int path_fd = file->fd < 0 ? foreign_file__find(root, path) : -1;
 	__autoclose int fd = foreign_file__open(path_fd);
 	struct stat st;
 
-	if (fd >= 0 && ((is_theirs && fstat(fd, &st) == 0 && st.st_ino == binary->id.inode) ||
-			is_same_file(fd, &binary->id)))
-		binary->fd = take_fd(&fd);
+	if (fd >= 0 && ((is_theirs && fstat(fd, &st) == 0 && st.st_ino == file->id.inode) ||
+			is_same_file(fd, &file->id)))
+		file->fd = take_fd(&fd);
 }
 
-void mapped_file__open(struct mapped_file *binary, pid_t pid, const struct task_mapping *map)
+void mapped_file__open(struct mapped_file *file, pid_t pid, const struct task_mapping *map)
 {
 	__autofree char *mapped =
 		xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, map->start, map->end);
 	__autofree char *root = xasprintf("/proc/%d/root", pid);
 
-	try_path(binary, NULL, mapped, true);
-	try_path(binary, root, map->path, true);
-	try_path(binary, NULL, map->path, false);
-	if (binary->fd >= 0 && !foreign_file__is_our_root(root))
-		binary->root_fd = open(root, O_PATH | O_CLOEXEC);
+	try_path(file, NULL, mapped, true);
+	try_path(file, root, map->path, true);
+	try_path(file, NULL, map->path, false);
+	if (file->fd >= 0 && !foreign_file__is_our_root(root))
+		file->root_fd = open(root, O_PATH | O_CLOEXEC);
 }
 
 /* Every 64-bit process has the same one. Its section headers come last. */
-static struct error *read_vdso(struct elf_file **file)
+static struct error *read_vdso(struct elf_file **elf)
 {
 	// NOLINTNEXTLINE(performance-no-int-to-ptr)
 	const Elf64_Ehdr *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
@@ -101,42 +100,42 @@ static struct error *read_vdso(struct elf_file **file)
 	if (!vdso)
 		return error__new(ENOENT, "there is no vDSO");
 	size = vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize;
-	return elf_file__from_memory(xmemdup(vdso, size), size, VDSO_NAME, file);
+	return elf_file__from_memory(xmemdup(vdso, size), size, VDSO_NAME, elf);
 }
 
-bool mapped_file__read(struct mapped_file *binary)
+bool mapped_file__read(struct mapped_file *file)
 {
-	__autofree char *root = file__fd_path(binary->root_fd);
+	__autofree char *root = file__fd_path(file->root_fd);
 	__cleanup(error__deletep) struct error *err = NULL;
-	struct elf_file *file = NULL;
+	struct elf_file *elf = NULL;
 	char magic[SELFMAG];
 
-	if (binary->fd >= 0) {
-		if (fstat(binary->fd, &binary->stat) != 0 ||
-		    pread(binary->fd, magic, SELFMAG, 0) != SELFMAG ||
+	if (file->fd >= 0) {
+		if (fstat(file->fd, &file->stat) != 0 ||
+		    pread(file->fd, magic, SELFMAG, 0) != SELFMAG ||
 		    memcmp(magic, ELFMAG, SELFMAG) != 0)
 			return false;
-		err = elf_file__open_found(binary->fd, binary->path, &file);
-	} else if (streq(binary->path, VDSO_NAME)) {
-		err = read_vdso(&file);
+		err = elf_file__open_found(file->fd, file->path, &elf);
+	} else if (streq(file->path, VDSO_NAME)) {
+		err = read_vdso(&elf);
 	} else {
-		err = error__new(ENOENT, "'%s' was gone before it could be opened", binary->path);
+		err = error__new(ENOENT, "'%s' was gone before it could be opened", file->path);
 	}
 	if (err && (err->code == EFBIG || err->code == ENOMEM))
 		pr_warning("%s", err->message);
 	else if (err)
 		pr_debug("%s", err->message);
 	else
-		binary->dso = dso__new(file, binary->root_fd >= 0 ? root : NULL);
+		file->dso = dso__new(elf, file->root_fd >= 0 ? root : NULL);
 	return true;
 }
 
-bool mapped_file__has_changed(const struct mapped_file *binary)
+bool mapped_file__has_changed(const struct mapped_file *file)
 {
-	const struct stat *then = &binary->stat;
+	const struct stat *then = &file->stat;
 	struct stat now;
 
-	return binary->fd >= 0 && fstat(binary->fd, &now) == 0 &&
+	return file->fd >= 0 && fstat(file->fd, &now) == 0 &&
 	       (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
 		now.st_mtim.tv_nsec != then->st_mtim.tv_nsec);
 }

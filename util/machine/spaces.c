@@ -19,10 +19,7 @@ struct change {
 	struct space_mapping map;
 };
 
-struct change_list {
-	struct change *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(change_list, struct change);
 
 struct space {
 	pid_t pid;
@@ -180,8 +177,8 @@ void spaces__compact(struct spaces *spaces, u64 horizon_ns)
 		space->is_compact = true;
 		array__for_each(change, &space->changes) {
 			space->is_compact &= change->time_ns <= horizon_ns;
-			if (change->map.binary)
-				change->map.binary->is_mapped = true;
+			if (change->map.file)
+				change->map.file->is_mapped = true;
 		}
 	}
 }

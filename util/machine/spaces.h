@@ -11,7 +11,7 @@
 
 struct space_mapping {
 	u64 start, end, file_off;
-	struct mapped_file *binary; /* NULL for anonymous memory */
+	struct mapped_file *file; /* NULL for anonymous memory */
 };
 
 /* A zeroed one is empty. */
@@ -30,7 +30,7 @@ const struct space_mapping *spaces__find(const struct spaces *spaces, pid_t pid,
 					 u64 addr);
 /*
  * Forgets what only mattered before HORIZON_NS, and the processes that were already gone at the
- * last call. Marks the binaries that are still in use.
+ * last call. Marks the files that are still in use.
  */
 void spaces__compact(struct spaces *spaces, u64 horizon_ns);
 

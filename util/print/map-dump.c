@@ -89,7 +89,7 @@ static void add_row(struct dump *dump, const void *key_data, const char *value_d
 	};
 	struct strbuf text = { 0 };
 	STRBUF(below);
-	const struct btf_printer printer = { &text, dump->json, dump->symbolizer, SYMBOLIZER_LATEST,
+	const struct btf_printer printer = { &text, dump->json, dump->symbolizer, MACHINE_LATEST,
 					     &below };
 
 	if (!map->is_variable) {

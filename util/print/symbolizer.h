@@ -2,13 +2,10 @@
 #ifndef PERF_BPF_PRINT_SYMBOLIZER_H
 #define PERF_BPF_PRINT_SYMBOLIZER_H
 
-/* Names for the addresses of a run's processes, from its records of mappings, forks and execs. */
+/* How `trace` and map dumps write the addresses of code, as text or as JSON. */
 
-#include "event/evsel.h"
-#include "event/sample.h"
-
-/* For an address that belongs to no particular moment. */
-#define SYMBOLIZER_LATEST UINT64_MAX
+#include "base/strbuf.h"
+#include "machine/resolve.h"
 
 struct code_address {
 	pid_t pid;
@@ -23,16 +20,13 @@ struct code_name {
 	u64 offset;           /* from the function if there is one, or else in the file */
 };
 
-struct symbolizer;
+/* Set `machine`, which is borrowed. */
+struct symbolizer {
+	struct machine *machine;
+	char *demangled;
+};
 
-struct symbolizer *symbolizer__new(void);
-void symbolizer__delete(struct symbolizer *symbolizer);
-
-/* Takes any record that is not a sample, in any order. */
-void symbolizer__note(struct symbolizer *symbolizer, const struct perf_event_header *record,
-		      const struct evsel *evsel);
-/* Lets go of what only earlier addresses need, and of processes that have long been gone. */
-void symbolizer__forget(struct symbolizer *symbolizer, u64 before_ns);
+void symbolizer__release(struct symbolizer *symbolizer);
 
 struct code_name symbolizer__name(struct symbolizer *symbolizer, struct code_address at);
 /* False unless AT is in a mapped file. */

@@ -1,110 +1,140 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/collection.h"
 
-/* A PID has 22 bits and a user address, unless a process asks for more, 47. */
-#define PID_SHIFT 40
-
-struct label {
-	u64 frame; /* 0 once it is named */
+struct collected_frame {
+	struct frame frame; /* zero once it is named */
 	pid_t pid;
 	u32 named;
 };
 
-void collection__init(struct collection *collection, struct namer *namer)
+void collection__init(struct collection *collection, const struct namer *namer)
 {
 	*collection = (struct collection){ .namer = namer, .named = report__new() };
 	tree__init(&collection->tree);
-	array__push(&collection->labels);
+	/* An id_map cannot hold the index 0. */
+	array__push(&collection->frames);
 }
 
 void collection__release(struct collection *collection)
 {
 	tree__release(&collection->tree);
 	report__delete(take_ptr(collection->named));
-	array__release(&collection->labels);
-	id_map__release(&collection->by_frame);
-	id_map__release(&collection->by_named);
+	array__release(&collection->frames);
+	array__release(&collection->unpacked);
+	id_map__release(&collection->by_word);
+	id_map__release(&collection->by_process);
+	id_map__release(&collection->by_name);
 }
 
-static u32 add_label(struct collection *collection, struct label label)
+static u32 add_item(struct collection *collection, struct collected_frame frame)
 {
-	array__add(&collection->labels, label);
-	return collection->labels.nr - 1;
+	array__add(&collection->frames, frame);
+	return collection->frames.nr - 1;
 }
 
-static u32 label_of_named(struct collection *collection, u32 named)
+static u32 item_of_named(struct collection *collection, u32 named)
 {
-	u32 *label = id_map__slot(&collection->by_named, named);
+	u32 *item = id_map__slot(&collection->by_name, named);
 
-	if (!*label)
-		*label = add_label(collection, (struct label){ .named = named });
-	return *label;
+	if (!*item)
+		*item = add_item(collection, (struct collected_frame){ .named = named });
+	return *item;
 }
 
-static u32 label_of_text(struct collection *collection, const char *text)
+static u32 item_of_text(struct collection *collection, const char *text)
 {
 	const struct report_frame frame = { .name = (char *)text };
 
-	return label_of_named(collection, report__frame(collection->named, &frame));
+	return item_of_named(collection, report__frame(collection->named, &frame));
 }
 
-static u32 label_of_address(struct collection *collection, u64 addr, pid_t pid)
+/* The key is only a hash of the frame and the PID. If it is another frame's, try the next one. */
+static u32 item_in_process(struct collection *collection, struct frame frame, pid_t pid)
 {
-	/* The two overlap in the key, so another pair may have taken it. */
-	for (u64 key = addr ^ (u64)pid << PID_SHIFT;; key++) {
-		u32 *label = id_map__slot(&collection->by_frame, key & (FRAME_IN_FILE - 1));
+	for (u64 key = frame.word ^ (frame.detail + pid) * 0x9e3779b97f4a7c15ULL;; key++) {
+		u32 *item = id_map__slot(&collection->by_process, key);
+		const struct collected_frame *found;
 
-		if (!*label)
-			*label = add_label(collection, (struct label){ addr, pid, 0 });
-		if (collection->labels.v[*label].frame == addr &&
-		    collection->labels.v[*label].pid == pid)
-			return *label;
+		if (!*item)
+			*item = add_item(collection, (struct collected_frame){ frame, pid, 0 });
+		found = &collection->frames.v[*item];
+		if (!memcmp(&found->frame, &frame, sizeof(frame)) && found->pid == pid)
+			return *item;
 	}
 }
 
-static u32 label_of_frame(struct collection *collection, u64 frame, pid_t pid)
+static bool is_of_process(struct frame frame)
+{
+	return frame.word &&
+	       (frame__kind(frame) == FRAME_ADDRESS || frame__kind(frame) == FRAME_RUNTIME);
+}
+
+static u32 item_of_frame(struct collection *collection, struct frame frame, pid_t pid)
 {
 	__autoarray struct frame_list named = { 0 };
-	u32 *label;
+	u32 *item;
 
-	if (!frame)
-		return label_of_text(collection, UNKNOWN_NAME);
-	if (frame < FRAME_IN_FILE)
-		return label_of_address(collection, frame, pid);
-	label = id_map__slot(&collection->by_frame, frame);
-	if (*label)
-		return *label;
-	if (frame__is_kernel(frame) || collection->namer->with_inlines)
-		return *label = add_label(collection, (struct label){ .frame = frame });
+	if (!frame.word)
+		return item_of_text(collection, UNKNOWN_NAME);
+	if (is_of_process(frame))
+		return item_in_process(collection, frame, pid);
+	item = id_map__slot(&collection->by_word, frame.word);
+	if (*item)
+		return *item;
+	if (frame__kind(frame) == FRAME_KERNEL || collection->namer->with_inlines)
+		return *item = add_item(collection, (struct collected_frame){ .frame = frame });
 	namer__name(collection->namer, frame, pid, collection->named, &named);
-	return *label = label_of_named(collection, named.v[0]);
+	return *item = item_of_named(collection, named.v[0]);
+}
+
+static u32 add_user_frames(struct collection *collection, const struct stack_record *record,
+			   u32 node)
+{
+	const __u64 *words = stack_record__words(record) + record->nr_kernel;
+	pid_t pid = (pid_t)record->pid;
+	struct frame frame;
+
+	if (record->flags & STACK_CUT)
+		node = tree__child(&collection->tree, node,
+				   item_of_text(collection, TRUNCATED_NAME));
+	for (size_t i = 0; i < record->nr_user; i += frame__nr_words(frame)) {
+		frame = frame__unpack(words + i, record->nr_user - i);
+		array__add(&collection->unpacked, frame);
+	}
+	while (collection->unpacked.nr) {
+		frame = collection->unpacked.v[--collection->unpacked.nr];
+		if (is_of_process(frame))
+			runtimes__attach(&collection->namer->machine->runtimes, frame, pid,
+					 (pid_t)record->inner_pid);
+		node = tree__child(&collection->tree, node, item_of_frame(collection, frame, pid));
+	}
+	return node;
+}
+
+static u32 add_kernel_frames(struct collection *collection, const struct stack_record *record,
+			     u32 node)
+{
+	const __u64 *addrs = stack_record__words(record);
+
+	if (record->nr_kernel >= STACK_MAX_KERNEL_FRAMES)
+		node = tree__child(&collection->tree, node,
+				   item_of_text(collection, TRUNCATED_NAME));
+	for (size_t i = record->nr_kernel; i--;) {
+		bool is_sound = frame__kind(frame__at(addrs[i])) == FRAME_KERNEL;
+		/* After the first, they are return addresses. */
+		struct frame frame = frame__at(is_sound ? addrs[i] - (i > 0) : 0);
+
+		node = tree__child(&collection->tree, node, item_of_frame(collection, frame, 0));
+	}
+	return node;
 }
 
 u32 collection__add(struct collection *collection, const struct stack_record *record)
 {
-	const __u64 *frames = (const __u64 *)(record + 1);
-	char comm[sizeof(record->comm) + 1] = "";
-	struct tree *tree = &collection->tree;
-	u32 node;
+	u32 top = tree__child(&collection->tree, TREE_ROOT,
+			      report__stack_labels(collection->named, &record->labels));
 
-	memcpy(comm, record->comm, sizeof(record->comm));
-	node = tree__child(tree, TREE_ROOT, label_of_text(collection, comm));
-	if (record->flags & STACK_CUT)
-		node = tree__child(tree, node, label_of_text(collection, TRUNCATED_NAME));
-	if (record->flags & STACK_HAS_ADDRESSES)
-		namer__note_jit(collection->namer, (pid_t)record->pid, (pid_t)record->inner_pid);
-	for (size_t i = record->nr_kernel + record->nr_user; i--;) {
-		u64 frame = frames[i];
-
-		/* After the first, the kernel's frames are return addresses. */
-		if (i < record->nr_kernel)
-			frame = frame__is_kernel(frame) ? frame - (i > 0) : 0;
-		if (i + 1 == STACK_MAX_KERNEL_FRAMES && i < record->nr_kernel)
-			node = tree__child(tree, node, label_of_text(collection, TRUNCATED_NAME));
-		node = tree__child(tree, node,
-				   label_of_frame(collection, frame, (pid_t)record->pid));
-	}
-	return node;
+	return add_kernel_frames(collection, record, add_user_frames(collection, record, top));
 }
 
 static u32 copy_frame(struct report *to, const struct report *from, u32 index)
@@ -117,70 +147,92 @@ static u32 copy_frame(struct report *to, const struct report *from, u32 index)
 
 u32 collection__copy(struct collection *collection, const struct collection *other, u32 node)
 {
-	__autoarray struct frame_list path = { 0 };
+	const struct tree_node *at = &other->tree.nodes.v[node];
+	__autoarray ARRAY(u32) path = { 0 };
 
-	for (; node != TREE_ROOT; node = other->tree.nodes.v[node].parent)
-		array__add(&path, other->tree.nodes.v[node].label);
+	for (; at->parent != TREE_ROOT; at = &other->tree.nodes.v[at->parent])
+		array__add(&path, at->item);
+	node = tree__child(
+		&collection->tree, TREE_ROOT,
+		report__labels(collection->named, &other->named->label_sets.v[at->item]));
 	while (path.nr) {
-		const struct label *old = &other->labels.v[path.v[--path.nr]];
-		u32 label = old->frame ? label_of_frame(collection, old->frame, old->pid) :
-					 label_of_named(collection,
-							copy_frame(collection->named, other->named,
-								   old->named));
+		const struct collected_frame *old = &other->frames.v[path.v[--path.nr]];
+		u32 item;
 
-		node = tree__child(&collection->tree, node, label);
+		if (old->frame.word)
+			item = item_of_frame(collection, old->frame, old->pid);
+		else
+			item = item_of_named(collection, copy_frame(collection->named, other->named,
+								    old->named));
+		node = tree__child(&collection->tree, node, item);
 	}
 	return node;
 }
 
-void collection__mark_binaries(const struct collection *collection)
+void collection__mark_files(const struct collection *collection)
 {
-	struct binaries *binaries = collection->namer->binaries;
-
-	array__for_each(label, &collection->labels) {
-		u32 number = frame__file(label->frame);
-		struct mapped_file *binary = NULL;
-
-		if (frame__is_in_file(label->frame))
-			HASH_FIND(by_number, binaries->by_number, &number, sizeof(number), binary);
-		if (binary)
-			binary->is_mapped = true;
+	array__for_each(collected, &collection->frames) {
+		if (frame__kind(collected->frame) == FRAME_FILE)
+			mapped_files__mark(&collection->namer->machine->files,
+					   frame__file(collected->frame));
 	}
 }
 
+/* What one collected frame became: a function and those inlined in it, as a range of a list. */
 struct frame_run {
 	u32 first, end;
 };
 
-void collection__report(const struct collection *collection, struct report *report)
+static struct frame_run name_item(const struct collection *collection, u32 item,
+				  struct report *report, struct frame_list *frames)
+{
+	const struct collected_frame *collected = &collection->frames.v[item];
+	u32 first = frames->nr;
+
+	if (collected->frame.word)
+		namer__name(collection->namer, collected->frame, collected->pid, report, frames);
+	else
+		array__add(frames, copy_frame(report, collection->named, collected->named));
+	return (struct frame_run){ first, frames->nr };
+}
+
+static void add_stacks(const struct collection *collection, struct report *report)
 {
 	const struct tree *tree = &collection->tree;
-	__autofree struct frame_run *runs = xcalloc(collection->labels.nr, sizeof(*runs));
+	__autofree struct frame_run *runs = xcalloc(collection->frames.nr, sizeof(*runs));
 	__autofree u32 *nodes = xcalloc(tree->nodes.nr, sizeof(*nodes));
 	__autofree u64 *totals = tree__totals(tree);
 	__autoarray struct frame_list frames = { 0 };
 
 	for (size_t i = 1; i < tree->nodes.nr; i++) {
 		const struct tree_node *node = &tree->nodes.v[i];
-		const struct label *label = &collection->labels.v[node->label];
-		struct frame_run *run = &runs[node->label];
+		struct frame_run run = { 0 };
 
 		if (!totals[i])
 			continue;
-		if (!run->end) {
-			run->first = frames.nr;
-			if (label->frame)
-				namer__name(collection->namer, label->frame, label->pid, report,
-					    &frames);
-			else
-				array__add(&frames,
-					   copy_frame(report, collection->named, label->named));
-			run->end = frames.nr;
-		}
 		nodes[i] = nodes[node->parent];
-		for (u32 at = run->first; at < run->end; at++)
+		if (node->parent == TREE_ROOT)
+			nodes[i] = tree__child(
+				&report->tree, TREE_ROOT,
+				report__labels(report,
+					       &collection->named->label_sets.v[node->item]));
+		else if (runs[node->item].end)
+			run = runs[node->item];
+		else
+			run = runs[node->item] = name_item(collection, node->item, report, &frames);
+		for (u32 at = run.first; at < run.end; at++)
 			/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a run has frames */
 			nodes[i] = tree__child(&report->tree, nodes[i], frames.v[at]);
 		report->tree.nodes.v[nodes[i]].self += node->self;
 	}
+}
+
+void collection__report(struct collection *collection, struct report *report)
+{
+	/* The two trees exist side by side, so each gives up its hash tables first. */
+	tree__shrink(&collection->tree);
+	id_map__release(&collection->by_word);
+	id_map__release(&collection->by_process);
+	add_stacks(collection, report);
+	tree__shrink(&report->tree);
 }

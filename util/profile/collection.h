@@ -8,18 +8,21 @@
  * not yet written, wait for the period's end: the kernel's, JIT code, and any with --inline.
  */
 
+#include "bpf_skel/stacks.h"
 #include "profile/namer.h"
 #include "report/id-map.h"
 
 struct collection {
-	struct namer *namer;
-	struct tree tree;     /* its labels are places in `labels` */
-	struct report *named; /* for its frames alone */
-	ARRAY(struct label) labels;
-	struct id_map by_frame, by_named;
+	const struct namer *namer;
+	/* At the top its items are the label sets of `named`; below, indexes into `frames`. */
+	struct tree tree;
+	struct report *named; /* for its frames and label sets alone */
+	ARRAY(struct collected_frame) frames;
+	struct id_map by_word, by_process, by_name;
+	ARRAY(struct frame) unpacked; /* of the stack at hand */
 };
 
-void collection__init(struct collection *collection, struct namer *namer);
+void collection__init(struct collection *collection, const struct namer *namer);
 void collection__release(struct collection *collection);
 
 /* The node of the stack that follows RECORD. */
@@ -27,8 +30,8 @@ u32 collection__add(struct collection *collection, const struct stack_record *re
 /* The node for the stack that is NODE in OTHER. */
 u32 collection__copy(struct collection *collection, const struct collection *other, u32 node);
 /* Keeps the files that are yet to be named from being dropped. */
-void collection__mark_binaries(const struct collection *collection);
-/* Adds all stacks, with their names, to REPORT. */
-void collection__report(const struct collection *collection, struct report *report);
+void collection__mark_files(const struct collection *collection);
+/* Adds all stacks, with their names, to REPORT. Afterwards it can only be copied from. */
+void collection__report(struct collection *collection, struct report *report);
 
 #endif

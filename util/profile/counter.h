@@ -2,61 +2,56 @@
 #ifndef PERF_BPF_PROFILE_COUNTER_H
 #define PERF_BPF_PROFILE_COUNTER_H
 
-/* Runs stacks.bpf.c on an event of the target, and gathers what it counts. */
+/* Has the unwinder's programs count stacks in the kernel, and gathers the counts for reports. */
 
-#include "event/evlist.h"
-#include "event/setid-exec.h"
-#include "profile/collection.h"
-#include "profile/summary.h"
-#include "unwind/stack-rings.h"
+#include "profile/known-stacks.h"
 #include "unwind/tail-slots.h"
 #include "unwind/unwinder.h"
 
 /* New files are opened this soon, while their paths still lead to them. */
-#define SAMPLER_POLL_MS 10
-#define SAMPLER_MAP_ENTRIES 65536
+#define STACK_COUNTER_POLL_MS 10
+#define STACK_COUNTER_MAP_ENTRIES 65536
 
-struct sampler_opts {
-	bool off_cpu;
+enum count_mode {
+	COUNT_SAMPLES, /* of `evsel` */
+	COUNT_WAITS,   /* time off the CPU; `evsel` samples each context switch */
+	COUNT_HITS,    /* those that the programs of `slots` keep */
+};
+
+struct stack_counter_opts {
+	enum count_mode mode;
+	struct evsel *evsel; /* not yet open: it is given its program */
+	const struct tail_slots *slots;
+	const int *weights_fd; /* for hits: the map that has the value of each; or NULL */
 	bool with_inlines, with_addresses;
 	u32 map_entries;
-	/* To count the hits of these events' programs, in place of sampling; or NULL. */
-	const struct tail_slots *probes;
-	int weights_fd; /* with probes: the map that has the value of each hit, or -1 */
 };
 
-struct sampler {
-	struct sampler_opts opts;
-	struct evlist evlist;
-	struct escapes escapes;
+struct stack_counter {
+	enum count_mode mode;
+	u32 map_entries;
 	struct unwinder unwinder;
 	struct namer namer;
-	struct collection collection;
+	struct known_stacks stacks;
 	struct profile_summary summary;
 
-	struct stack_rings records;
 	int barrier_fd, barrier_entry_fd;
-	struct known_stack *known;
-	u32 nr_new;     /* stacks that became known in this epoch */
-	u64 noted_ns;   /* the mappings up to this time are known */
-	u64 nr_samples; /* in this period */
+	u32 nr_new; /* stacks that became known in this epoch */
 	u64 marked_ms;
-	bool follows_tasks;
+	u64 stopped_ns; /* or 0 */
 };
 
-/* Takes over EVSEL, which samples; off the CPU, at each context switch; with probes, never. */
-struct error *sampler__open(const struct sampler_opts *opts, struct evsel *evsel,
-			    struct sampler **out);
-void sampler__delete(struct sampler *sampler);
-DEFINE_CLEANUP(sampler__delete, struct sampler)
+/* MACHINE is borrowed. Call unwinder__prepare() before the events are enabled. */
+struct error *stack_counter__open(const struct stack_counter_opts *opts, struct machine *machine,
+				  struct stack_counter **out);
+void stack_counter__delete(struct stack_counter *counter);
+DEFINE_CLEANUP(stack_counter__delete, struct stack_counter)
 
-/* A command must have been forked; sampling then begins at its exec. */
-struct error *sampler__start(struct sampler *sampler, const struct target *target);
-/* Handles what has come. Call it at least every SAMPLER_POLL_MS. */
-struct error *sampler__work(struct sampler *sampler);
-/* Waits a moment, or until FD is readable, and handles what has come. */
-struct error *sampler__poll(struct sampler *sampler, int fd);
-/* Moves all that was counted since the last call into REPORT. If LAST, sampling ends first. */
-struct error *sampler__take(struct sampler *sampler, bool last, struct report *report);
+/* Handles what has come. Call it at least every STACK_COUNTER_POLL_MS. */
+struct error *stack_counter__work(struct stack_counter *counter);
+/* Marks the end. The events must then be disabled, and the next take is the last. */
+void stack_counter__stop(struct stack_counter *counter);
+/* Moves all that was counted since the last call into REPORT. The last also ends the summary. */
+struct error *stack_counter__take(struct stack_counter *counter, struct report *report);
 
 #endif

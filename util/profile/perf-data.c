@@ -25,7 +25,7 @@
 #define MAX_REPEATED_MB 64
 #define DEFAULT_SAMPLE_NS 1000000
 
-struct converter {
+struct data_export {
 	const struct report *report;
 	struct data_writer *writer;
 	struct synthesizer synth;
@@ -53,7 +53,7 @@ static u64 module_start(u32 module)
 }
 
 /* With a build ID in the mapping, perf takes no names from a file that has been replaced. */
-static void add_mapping(struct converter *c, u32 pid, u32 index)
+static void add_mapping(struct data_export *c, u32 pid, u32 index)
 {
 	const struct report_module *module = &c->report->modules.v[index];
 	u32 *is_mapped = id_map__slot(&c->mappings, (u64)pid << 32 | index);
@@ -84,27 +84,27 @@ static void add_mapping(struct converter *c, u32 pid, u32 index)
 	data_writer__add(c->writer, (const void *)record.data, c->synth.evsel);
 }
 
-static u32 thread_of(struct converter *c, u32 pid, u32 comm)
+static u32 thread_of(struct data_export *c, u32 pid, const struct tree_node *top)
 {
-	u32 *tid = id_map__slot(&c->threads, (u64)pid << 32 | comm);
+	u32 *tid = id_map__slot(&c->threads, (u64)pid << 32 | top->item);
 
 	if (!*tid) {
 		*tid = FIRST_MADE_UP_PID + c->threads.nr;
 		synthesize__comm(&c->synth, (pid_t)pid, (pid_t)*tid,
-				 c->report->frames.v[comm].name);
+				 report__node_name(c->report, top));
 	}
 	return *tid;
 }
 
-static void set_task(struct converter *c, const struct tree_node *node, struct sample *sample)
+static void set_task(struct data_export *c, const struct tree_node *node, struct sample *sample)
 {
 	const struct report *report = c->report;
 
 	sample->pid = FIRST_MADE_UP_PID;
 	for (; node->parent != TREE_ROOT; node = &report->tree.nodes.v[node->parent])
 		sample->pid =
-			report->modules.v[report->frames.v[node->label].module].pid ?: sample->pid;
-	sample->tid = thread_of(c, sample->pid, node->label);
+			report->modules.v[report->frames.v[node->item].module].pid ?: sample->pid;
+	sample->tid = thread_of(c, sample->pid, node);
 }
 
 static u64 nr_records(u64 weight, u64 period)
@@ -112,7 +112,7 @@ static u64 nr_records(u64 weight, u64 period)
 	return weight && period ? (weight + period / 2) / period ?: 1 : !!weight;
 }
 
-static void add_stack(struct converter *c, const struct tree_node *node)
+static void add_stack(struct data_export *c, const struct tree_node *node)
 {
 	struct sample sample = { .misc = PERF_RECORD_MISC_USER };
 	u64 weight = node->self;
@@ -122,7 +122,7 @@ static void add_stack(struct converter *c, const struct tree_node *node)
 	set_task(c, node, &sample);
 	c->chain.nr = 0;
 	for (; node->parent != TREE_ROOT; node = &report->tree.nodes.v[node->parent]) {
-		const struct report_frame *frame = &report->frames.v[node->label];
+		const struct report_frame *frame = &report->frames.v[node->item];
 		enum module_kind kind = report->modules.v[frame->module].kind;
 		u64 wanted = kind == MODULE_KERNEL ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
 		bool is_address = kind == MODULE_KERNEL || kind == MODULE_JIT;
@@ -185,7 +185,7 @@ struct error *perf_data__write(const struct report *report, const char *path)
 	const struct data_opts opts = { .path = path, .no_build_ids = true };
 	__cleanup(data_writer__deletep) struct data_writer *writer = NULL;
 	const struct evsel_list evsels = { &evsel, 1, 1 };
-	struct converter c = { .report = report, .period = choose_period(report, path) };
+	struct data_export c = { .report = report, .period = choose_period(report, path) };
 
 	evsel->attr.sample_type |=
 		PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN;

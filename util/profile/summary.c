@@ -4,21 +4,32 @@
 #include <inttypes.h>
 #include <json.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/strbuf.h"
-#include "profile/namer.h"
 
 #define MAX_CAUSES 1024
 #define MAX_CAUSES_SHOWN 5
 #define MIN_SAMPLES_MISSED 50
 #define MIN_STEADY_PERIOD_NS 50000
-#define NSEC_PER_USEC 1000
 
-static const char *cause_name(struct binaries *binaries, const struct stack_record *record)
+static struct frame last_native_frame(const struct stack_record *record)
 {
-	const __u64 *frames = (const __u64 *)(record + 1);
-	const struct mapped_file *binary;
-	u64 last;
+	const __u64 *words = stack_record__words(record) + record->nr_kernel;
+	struct frame frame, last = { 0 };
+
+	for (size_t i = 0; i < record->nr_user; i += frame__nr_words(frame)) {
+		frame = frame__unpack(words + i, record->nr_user - i);
+		if (frame__kind(frame) != FRAME_RUNTIME)
+			last = frame;
+	}
+	return last;
+}
+
+static const char *cause_name(const struct mapped_files *files, const struct stack_record *record)
+{
+	const struct mapped_file *file;
+	struct frame last;
 
 	if (record->flags & STACK_TOO_DEEP)
 		return "[more than 1024 frames]";
@@ -28,21 +39,21 @@ static const char *cause_name(struct binaries *binaries, const struct stack_reco
 		return "[more than 127 kernel frames]";
 	if (!record->nr_user)
 		return "[an address where no code is mapped]";
-	last = frames[record->nr_kernel + record->nr_user - 1];
-	if (!frame__is_in_file(last))
+	last = last_native_frame(record);
+	if (frame__kind(last) != FRAME_FILE)
 		return "[code outside files]";
-	binary = binaries__find(binaries, frame__file(last));
-	return binary ? binary->path : "[a file that has changed]";
+	file = mapped_files__find(files, frame__file(last));
+	return file ? file->path : "[a file that has changed]";
 }
 
-u32 profile_summary__cause(struct profile_summary *summary, struct binaries *binaries,
+u32 profile_summary__cause(struct profile_summary *summary, const struct mapped_files *files,
 			   const struct stack_record *record)
 {
 	const char *name;
 
 	if (stack_record__is_whole(record))
 		return 0;
-	name = cause_name(binaries, record);
+	name = cause_name(files, record);
 	for (size_t i = 0; i < summary->causes.nr; i++) {
 		if (streq(summary->causes.v[i].name, name) || i == MAX_CAUSES)
 			return i + 1;

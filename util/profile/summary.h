@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "bpf_skel/stacks.h"
+#include "machine/files.h"
 
 struct cut_cause {
 	char *name; /* a file's path, or a reason in brackets */
@@ -29,10 +30,8 @@ struct profile_summary {
 	ARRAY(struct cut_cause) causes;
 };
 
-struct binaries;
-
 /* One more than the index of the cause that cut this stack; 0 if it is whole. */
-u32 profile_summary__cause(struct profile_summary *summary, struct binaries *binaries,
+u32 profile_summary__cause(struct profile_summary *summary, const struct mapped_files *files,
 			   const struct stack_record *record);
 void profile_summary__add(struct profile_summary *summary, u32 cause, u64 weight, u64 samples);
 

@@ -3,7 +3,7 @@
 
 #include "base/strbuf.h"
 
-struct visit {
+struct pending_row {
 	u32 node, depth;
 };
 
@@ -19,21 +19,23 @@ static u32 add_name(struct report *names, const char *name)
 	return report__frame(names, &(struct report_frame){ .name = (char *)strbuf__str(&text) });
 }
 
+/* In NAMES, the name of a task is a frame like any other. */
 static void merge(struct report *names, const struct report *report)
 {
-	__autofree u32 *labels = xcalloc(report->frames.nr + 1, sizeof(*labels));
+	__autofree u32 *of_frames = xcalloc(report->frames.nr + 1, sizeof(u32));
+	__autofree u32 *of_labels = xcalloc(report->label_sets.nr + 1, sizeof(u32));
 	__autofree u32 *nodes = xcalloc(report->tree.nodes.nr, sizeof(*nodes));
 	__autofree u64 *totals = tree__totals(&report->tree);
 
 	for (size_t i = 1; i < report->tree.nodes.nr; i++) {
 		const struct tree_node *node = &report->tree.nodes.v[i];
+		u32 *name = (node->parent == TREE_ROOT ? of_labels : of_frames) + node->item;
 
 		if (!totals[i])
 			continue;
-		if (!labels[node->label])
-			labels[node->label] =
-				1 + add_name(names, report->frames.v[node->label].name);
-		nodes[i] = tree__child(&names->tree, nodes[node->parent], labels[node->label] - 1);
+		if (!*name)
+			*name = 1 + add_name(names, report__node_name(report, node));
+		nodes[i] = tree__child(&names->tree, nodes[node->parent], *name - 1);
 		names->tree.nodes.v[nodes[i]].self += node->self;
 	}
 }
@@ -58,8 +60,8 @@ static void link_children(const struct report *names, u32 *first_child, u32 *nex
 	qsort_r(order, nr_names, sizeof(*order), compare_names, names->frames.v);
 	/* At first, NEXT links the nodes that share a name. */
 	for (size_t i = 1; i < names->tree.nodes.nr; i++) {
-		next[i] = first_named[nodes[i].label];
-		first_named[nodes[i].label] = i;
+		next[i] = first_named[nodes[i].item];
+		first_named[nodes[i].item] = i;
 	}
 	for (size_t i = 0; i < nr_names; i++) {
 		for (u32 node = first_named[order[i]], rest; node; node = rest) {
@@ -76,22 +78,22 @@ static void list_rows(struct outline *outline, const struct tree *before)
 	__autofree u32 *next = xcalloc(tree->nodes.nr, sizeof(*next));
 	__autofree u32 *first_child = xcalloc(tree->nodes.nr, sizeof(*first_child));
 	__autofree u64 *totals = tree__totals(tree), *totals_before = tree__totals(before);
-	__autoarray ARRAY(struct visit) pending = { 0 };
+	__autoarray ARRAY(struct pending_row) pending = { 0 };
 
 	link_children(outline->names, first_child, next);
 	outline->total = totals[TREE_ROOT];
 	outline->total_before = totals_before[TREE_ROOT];
-	array__add(&pending, (struct visit){ TREE_ROOT, 0 });
+	array__add(&pending, (struct pending_row){ TREE_ROOT, 0 });
 	while (pending.nr) {
-		struct visit at = pending.v[--pending.nr];
+		struct pending_row at = pending.v[--pending.nr];
 		bool was_there = at.node < before->nodes.nr;
 
 		for (u32 child = first_child[at.node]; child; child = next[child])
-			array__add(&pending, (struct visit){ child, at.depth + 1 });
+			array__add(&pending, (struct pending_row){ child, at.depth + 1 });
 		if (at.node == TREE_ROOT)
 			continue;
 		*array__push(&outline->rows) = (struct outline_row){
-			.name = tree->nodes.v[at.node].label,
+			.name = tree->nodes.v[at.node].item,
 			.depth = at.depth - 1,
 			.self = tree->nodes.v[at.node].self,
 			.total = totals[at.node],

@@ -13,16 +13,13 @@ struct span {
 	const u8 *at, *end;
 };
 
-struct field {
+struct wire_field {
 	u64 number;
 	u64 value;
 	struct span bytes; /* of a number, its own encoding: so it reads as a packed list of one */
 };
 
-struct number_list {
-	u64 *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(number_list, u64);
 
 /* The messages of one kind, by their IDs. */
 struct catalogue {
@@ -52,14 +49,14 @@ static u64 get_varint(struct decoder *d, struct span *in)
 	return 0;
 }
 
-static bool next_field(struct decoder *d, struct span *in, struct field *field)
+static bool next_field(struct decoder *d, struct span *in, struct wire_field *field)
 {
 	u64 tag, size = 0;
 
 	if (d->failed || in->at == in->end)
 		return false;
 	tag = get_varint(d, in);
-	*field = (struct field){ .number = tag >> 3, .bytes.at = in->at };
+	*field = (struct wire_field){ .number = tag >> 3, .bytes.at = in->at };
 	if ((tag & 7) == WIRE_VARINT) {
 		field->value = get_varint(d, in);
 	} else if ((tag & 7) == WIRE_BYTES) {
@@ -78,7 +75,7 @@ static bool next_field(struct decoder *d, struct span *in, struct field *field)
 
 static u64 number_in(struct decoder *d, struct span message, u64 number)
 {
-	struct field field;
+	struct wire_field field;
 
 	while (next_field(d, &message, &field)) {
 		if (field.number == number)
@@ -114,7 +111,7 @@ static u32 add_location(struct decoder *d, u32 node, u64 id)
 {
 	struct span location = catalogue__get(d, &d->locations, id);
 	__autoarray struct number_list functions = { 0 };
-	struct field field;
+	struct wire_field field;
 
 	while (next_field(d, &location, &field)) {
 		if (field.number == LOCATION_LINE)
@@ -137,7 +134,7 @@ static void add_sample(struct decoder *d, struct span sample)
 {
 	__autoarray struct number_list locations = { 0 }, values = { 0 };
 	u32 node = TREE_ROOT;
-	struct field field;
+	struct wire_field field;
 
 	while (next_field(d, &sample, &field)) {
 		if (field.number == SAMPLE_LOCATIONS || field.number == SAMPLE_VALUES) {
@@ -145,7 +142,8 @@ static void add_sample(struct decoder *d, struct span sample)
 				array__add(field.number == SAMPLE_VALUES ? &values : &locations,
 					   get_varint(d, &field.bytes));
 		} else if (field.number == SAMPLE_LABEL &&
-			   streq(string_in(d, field.bytes, LABEL_KEY), PPROF_COMM_LABEL)) {
+			   streq(string_in(d, field.bytes, LABEL_KEY),
+				 stack_label__name(LABEL_comm))) {
 			node = report__child(d->report, TREE_ROOT,
 					     string_in(d, field.bytes, LABEL_STRING));
 		}
@@ -179,7 +177,7 @@ struct error *pprof__read(struct report *report, const struct strbuf *message)
 	struct decoder d = { .report = report,
 			     .frames_left = FREE_FRAMES + MAX_FRAMES_PER_BYTE * message->len };
 	bool has_type = false;
-	struct field field;
+	struct wire_field field;
 
 	while (next_field(&d, &in, &field)) {
 		struct span body = field.bytes;

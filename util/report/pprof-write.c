@@ -15,9 +15,11 @@ struct encoder {
 	FILE *out;
 	z_stream zip;
 	struct strbuf pending;
-	u64 nr_strings, comm_label;
-	u32 *locations, *comms; /* for each frame: its ID and its string, or 0 */
-	u32 *mappings;          /* for each module */
+	u64 nr_strings, label_keys[NR_STACK_LABELS];
+	/* IDs and strings, or 0 until they are written. */
+	u32 *locations;    /* for each frame */
+	u32 *mappings;     /* for each module */
+	u32 *label_values; /* for each label of each set */
 	u32 nr_locations, nr_mappings;
 };
 
@@ -112,14 +114,36 @@ static u32 location_of(struct encoder *e, u32 index)
 	id = e->locations[index] = ++e->nr_locations;
 	put_number(&message, FUNCTION_ID, id);
 	put_number(&message, FUNCTION_NAME, add_string(e, frame->name));
+	if (frame->file)
+		put_number(&message, FUNCTION_FILE, add_string(e, frame->file));
 	put_message(&e->pending, PROFILE_FUNCTION, &message);
 
 	put_number(&message, LOCATION_ID, id);
 	put_number(&message, LOCATION_MAPPING, mapping_of(e, frame->module));
 	put_number(&line, LINE_FUNCTION, id);
+	if (frame->line)
+		put_number(&line, LINE_NUMBER, frame->line);
 	put_message(&message, LOCATION_LINE, &line);
 	put_message(&e->pending, PROFILE_LOCATION, &message);
 	return id;
+}
+
+static void put_labels(struct encoder *e, size_t set, struct strbuf *sample)
+{
+	STRBUF(label);
+
+	for (size_t i = 0; i < NR_STACK_LABELS; i++) {
+		const char *value = e->report->label_sets.v[set].values[i];
+		u32 *string = &e->label_values[set * NR_STACK_LABELS + i];
+
+		if (!value)
+			continue;
+		if (!*string)
+			*string = add_string(e, value);
+		put_number(&label, LABEL_KEY, e->label_keys[i]);
+		put_number(&label, LABEL_STRING, *string);
+		put_message(sample, SAMPLE_LABEL, &label);
+	}
 }
 
 static void add_sample(struct encoder *e, const struct tree_node *leaf)
@@ -130,7 +154,7 @@ static void add_sample(struct encoder *e, const struct tree_node *leaf)
 	STRBUF(part);
 
 	for (; node->parent != TREE_ROOT; node = &report->tree.nodes.v[node->parent])
-		put_varint(&part, location_of(e, node->label));
+		put_varint(&part, location_of(e, node->item));
 	put_message(&message, SAMPLE_LOCATIONS, &part);
 
 	put_varint(&part, leaf->self);
@@ -138,11 +162,7 @@ static void add_sample(struct encoder *e, const struct tree_node *leaf)
 		put_varint(&part, leaf->self * report->sample_ns);
 	put_message(&message, SAMPLE_VALUES, &part);
 
-	if (!e->comms[node->label])
-		e->comms[node->label] = add_string(e, report->frames.v[node->label].name);
-	put_number(&part, LABEL_KEY, e->comm_label);
-	put_number(&part, LABEL_STRING, e->comms[node->label]);
-	put_message(&message, SAMPLE_LABEL, &part);
+	put_labels(e, node->item, &message);
 	put_message(&e->pending, PROFILE_SAMPLE, &message);
 }
 
@@ -151,7 +171,8 @@ static void add_header(struct encoder *e)
 	const struct report *report = e->report;
 
 	add_string(e, "");
-	e->comm_label = add_string(e, PPROF_COMM_LABEL);
+	for (enum stack_label label = 0; label < NR_STACK_LABELS; label++)
+		e->label_keys[label] = add_string(e, stack_label__name(label));
 	if (report->unit == UNIT_MICROSECONDS)
 		add_value_type(e, PROFILE_SAMPLE_TYPE, "off-cpu", "microseconds");
 	else if (report->unit == UNIT_EVENTS)
@@ -177,13 +198,14 @@ static void *zip_alloc(void *arg __maybe_unused, unsigned int nr, unsigned int s
 void pprof__write(const struct report *report, FILE *out)
 {
 	__autofree u32 *locations = xcalloc(report->frames.nr + 1, sizeof(u32));
-	__autofree u32 *comms = xcalloc(report->frames.nr + 1, sizeof(u32));
+	__autofree u32 *label_values =
+		xcalloc(report->label_sets.nr + 1, sizeof(u32[NR_STACK_LABELS]));
 	__autofree u32 *mappings = xcalloc(report->modules.nr, sizeof(u32));
 	struct encoder e = { .report = report,
 			     .out = out,
 			     .zip.zalloc = zip_alloc,
 			     .locations = locations,
-			     .comms = comms,
+			     .label_values = label_values,
 			     .mappings = mappings };
 
 	deflateInit2(&e.zip, COMPRESSION_LEVEL, Z_DEFLATED, GZIP_WINDOW, 8, Z_DEFAULT_STRATEGY);

@@ -49,14 +49,13 @@ enum {
 	LOCATION_LINE = 4
 };
 enum {
-	LINE_FUNCTION = 1
+	LINE_FUNCTION = 1,
+	LINE_NUMBER
 };
 enum {
 	FUNCTION_ID = 1,
-	FUNCTION_NAME
+	FUNCTION_NAME,
+	FUNCTION_FILE = 4
 };
-
-/* The label that holds the task's name, which is not a frame there. */
-#define PPROF_COMM_LABEL "comm"
 
 #endif

@@ -2,8 +2,12 @@
 #ifndef PERF_BPF_REPORT_REPORT_H
 #define PERF_BPF_REPORT_REPORT_H
 
-/* A profile as the outputs see it: a tree of named frames, with task names at its top. */
+/*
+ * A profile as the outputs see it: a tree of named frames, with a set of labels at the top of each
+ * stack. A report owns all of its memory, so another thread can take it over.
+ */
 
+#include "bpf_skel/labels.h"
 #include "report/tree.h"
 #include "symbol/elf-file.h"
 
@@ -11,7 +15,7 @@
 #define UNKNOWN_NAME "[unknown]"
 
 enum module_kind {
-	MODULE_NONE, /* task names and marks; always module 0 */
+	MODULE_NONE, /* marks such as [truncated], and frames read from files; module 0 */
 	MODULE_FILE,
 	MODULE_KERNEL,
 	MODULE_JIT,
@@ -30,7 +34,14 @@ struct report_frame {
 	char *name; /* valid UTF-8 without control characters */
 	u32 module;
 	bool is_inlined;
-	u64 addr; /* 0 if all of a function is one frame; in a file, an offset */
+	u64 addr;         /* 0 if all of a function is one frame; in a file, an offset */
+	const char *file; /* of its source; or NULL */
+	u32 line;         /* or 0 */
+};
+
+/* By enum stack_label. Each is text like a frame's name, or NULL; the task's name is never NULL. */
+struct report_labels {
+	const char *values[NR_STACK_LABELS];
 };
 
 enum report_unit {
@@ -42,10 +53,11 @@ enum report_unit {
 };
 
 struct report {
-	struct tree tree; /* its labels are frames */
+	struct tree tree; /* the items of the root's children are label sets; all others, frames */
 	ARRAY(struct report_frame) frames;
 	ARRAY(struct report_module) modules;
-	struct frame_entry *frame_index;
+	ARRAY(struct report_labels) label_sets;
+	struct interned_key *frame_index, *label_index;
 
 	char *event; /* or NULL */
 	enum report_unit unit;
@@ -62,9 +74,14 @@ DEFINE_CLEANUP(report__delete, struct report)
 /* These find an equal one or add a copy, and return its index. A frame's name may be any text. */
 u32 report__module(struct report *report, const struct report_module *module);
 u32 report__frame(struct report *report, const struct report_frame *frame);
-/* The node for NAME, in no module, under PARENT. */
+u32 report__labels(struct report *report, const struct report_labels *labels);
+u32 report__stack_labels(struct report *report, const struct stack_labels *labels);
+/* The node for NAME, in no module, under PARENT. Under the root, NAME is that of a task. */
 u32 report__child(struct report *report, u32 parent, const char *name);
 
+/* The name of its frame or, at the top of a stack, of its task. */
+const char *report__node_name(const struct report *report, const struct tree_node *node);
+const char *stack_label__name(enum stack_label label);
 u64 report__total(const struct report *report);
 const char *report__unit_name(const struct report *report);
 

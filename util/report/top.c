@@ -9,7 +9,7 @@
 #define TOP_STACKS 10
 #define MIN_COUNT_WIDTH 12
 
-struct function {
+struct function_total {
 	const char *name;
 	u64 self, total, self_before;
 	double order;
@@ -23,17 +23,17 @@ static double percent(u64 part, u64 whole)
 
 static int compare_functions(const void *left, const void *right)
 {
-	const struct function *a = left, *b = right;
+	const struct function_total *a = left, *b = right;
 
 	return compare(b->order, a->order) ?: strcmp(a->name, b->name);
 }
 
-static void add_up(const struct outline *outline, struct function *functions)
+static void add_up(const struct outline *outline, struct function_total *functions)
 {
 	__autoarray ARRAY(u32) stack = { 0 };
 
 	array__for_each(row, &outline->rows) {
-		struct function *function = &functions[row->name];
+		struct function_total *function = &functions[row->name];
 
 		while (stack.nr && stack.nr >= row->depth)
 			functions[stack.v[--stack.nr]].nr_open--;
@@ -51,7 +51,7 @@ static void add_up(const struct outline *outline, struct function *functions)
 
 void top__write(const struct report *report, const struct report *before, FILE *out)
 {
-	__autofree struct function *functions = NULL;
+	__autofree struct function_total *functions = NULL;
 	OUTLINE(outline);
 	size_t nr;
 	int width;
@@ -76,7 +76,7 @@ void top__write(const struct report *report, const struct report *before, FILE *
 		fprintf(out, "%8s %8s %*s  function\n", "self", "total", width,
 			report__unit_name(report));
 	for (size_t i = 0; i < nr && i < TOP_ROWS && functions[i].order > 0; i++) {
-		const struct function *function = &functions[i];
+		const struct function_total *function = &functions[i];
 		double now = percent(function->self, outline.total);
 		double then = percent(function->self_before, outline.total_before);
 

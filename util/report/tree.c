@@ -19,15 +19,15 @@ void tree__release(struct tree *tree)
 	tree__shrink(tree);
 }
 
-static u32 *find_slot(const struct tree *tree, u32 parent, u32 label)
+static u32 *find_slot(const struct tree *tree, u32 parent, u32 item)
 {
-	u64 hash = (parent * 0xc2b2ae3d27d4eb4fULL + label) * 0x9e3779b97f4a7c15ULL;
+	u64 hash = (parent * 0xc2b2ae3d27d4eb4fULL + item) * 0x9e3779b97f4a7c15ULL;
 
 	for (size_t at = hash >> 32;; at++) {
 		u32 *slot = &tree->slots[at & (tree->nr_slots - 1)];
 		const struct tree_node *node = &tree->nodes.v[*slot];
 
-		if (!*slot || (node->parent == parent && node->label == label))
+		if (!*slot || (node->parent == parent && node->item == item))
 			return slot;
 	}
 }
@@ -39,19 +39,19 @@ static void grow(struct tree *tree)
 		tree->nr_slots *= 2;
 	tree->slots = xcalloc(tree->nr_slots, sizeof(*tree->slots));
 	for (size_t i = 1; i < tree->nodes.nr; i++)
-		*find_slot(tree, tree->nodes.v[i].parent, tree->nodes.v[i].label) = i;
+		*find_slot(tree, tree->nodes.v[i].parent, tree->nodes.v[i].item) = i;
 }
 
-u32 tree__child(struct tree *tree, u32 parent, u32 label)
+u32 tree__child(struct tree *tree, u32 parent, u32 item)
 {
 	u32 *child;
 
 	if (tree->nr_slots / 3 * 2 <= tree->nodes.nr)
 		grow(tree);
-	child = find_slot(tree, parent, label);
+	child = find_slot(tree, parent, item);
 	if (!*child) {
 		*child = tree->nodes.nr;
-		array__add(&tree->nodes, (struct tree_node){ parent, label, 0 });
+		array__add(&tree->nodes, (struct tree_node){ parent, item, 0 });
 	}
 	return *child;
 }

@@ -1,15 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "run/collector.h"
 
-void collector__init(struct collector *collector, struct evlist *evlist, struct bpf_loader *loader,
-		     const struct target *target, struct sink *sink)
-{
-	*collector = (struct collector){ .evlist = evlist, .loader = loader, .sink = sink };
-	evsel_list__shown(&evlist->evsels, &collector->shown);
-	collector->tallies = xcalloc(collector->shown.nr, sizeof(*collector->tallies));
-	collector->tracking = evlist__add_tracking(evlist, collector->shown.v[0], target);
-}
-
 void collector__release(struct collector *collector)
 {
 	array__release(&collector->shown);
@@ -21,7 +12,7 @@ void collector__release(struct collector *collector)
 
 static void add_built(struct collector *collector, const struct evsel *shown)
 {
-	collector->sink->add(collector->sink, (const void *)collector->built.data, shown);
+	sink__add(collector->sink, (const void *)collector->built.data, shown);
 }
 
 /* A sample that has grown past the size of a record gives up the far end of its stack copy. */
@@ -50,7 +41,7 @@ static void take_sample(struct collector *collector, const struct perf_event_hea
 
 	collector->tallies[shown->index].samples++;
 	if (!evsel->rewrite && !needs_chain && evsel->attr.sample_type == shown->attr.sample_type) {
-		collector->sink->add(collector->sink, record, shown);
+		sink__add(collector->sink, record, shown);
 	} else if (sample__parse(&sample, record, &evsel->attr)) {
 		strbuf__truncate(&collector->scratch, 0);
 		if (evsel->rewrite && !evsel->rewrite(evsel, &sample, &collector->scratch)) {
@@ -61,13 +52,6 @@ static void take_sample(struct collector *collector, const struct perf_event_hea
 			chains__complete(collector->chains, evsel, &sample);
 		build_sample(collector, &sample, shown);
 	}
-}
-
-static void note_task(const struct collector *collector, const struct perf_event_header *record,
-		      const struct evsel *evsel)
-{
-	if (collector->sink->needs_mappings)
-		symbolizer__note(collector->sink->symbolizer, record, evsel);
 }
 
 static void take_record(const struct perf_event_header *record, struct evsel *evsel,
@@ -92,12 +76,35 @@ static void take_record(const struct perf_event_header *record, struct evsel *ev
 	strbuf__add(&collector->built, record,
 		    record->size - record__parse_ending(&who, record, &evsel->attr));
 	record__end(&collector->built, &shown->attr, &who);
-	note_task(collector, record, evsel);
+	if (collector->sink->needs_mappings || collector->evlist->has_tracking_rings)
+		machine__note(collector->machine, record, evsel);
 	if (evsel == collector->tracking && evsel->reach == EVSEL_TARGET)
 		escapes__note(&collector->escapes, record, evsel);
 	if (evsel == collector->tracking && collector->coverage)
 		coverage__note(collector->coverage, record, evsel);
 	add_built(collector, shown);
+}
+
+static void drain_tracking(void *arg)
+{
+	struct collector *collector = arg;
+
+	evlist__drain(collector->evlist, RING_TRACKING, take_record, collector);
+}
+
+void collector__init(struct collector *collector, struct evlist *evlist, struct bpf_loader *loader,
+		     const struct target *target, struct sink *sink, struct machine *machine)
+{
+	*collector = (struct collector){
+		.evlist = evlist, .loader = loader, .sink = sink, .machine = machine
+	};
+	evsel_list__shown(&evlist->evsels, &collector->shown);
+	collector->tallies = xcalloc(collector->shown.nr, sizeof(*collector->tallies));
+	collector->tracking = evlist__add_tracking(evlist, collector->shown.v[0], target);
+	if (evlist->has_tracking_rings && collector->tracking->reach != EVSEL_UNOPENED) {
+		machine->feed = drain_tracking;
+		machine->feed_arg = collector;
+	}
 }
 
 static void take_map_sample(struct sample *sample, struct evsel *evsel, void *arg)
@@ -114,13 +121,18 @@ struct error *collector__drain(struct collector *collector, bool dump)
 	if (collector->chains)
 		chains__begin_round(collector->chains);
 	if (dump)
-		evlist__drain(collector->evlist, true, take_record, collector);
-	evlist__drain(collector->evlist, false, take_record, collector);
+		evlist__drain(collector->evlist, RING_OVERWRITE, take_record, collector);
+	evlist__drain(collector->evlist, RING_SAMPLES, take_record, collector);
+	/* A sample's mappings and name are older than it, so this brings any that have not come. */
+	drain_tracking(collector);
 	escapes__end_pass(&collector->escapes);
-	if (collector->chains)
+	if (collector->chains) {
 		chains__end_round(collector->chains);
+		if (!collector->sink->needs_mappings)
+			machine__tidy(collector->machine);
+	}
 	bpf_loader__drain(collector->loader, take_map_sample, collector);
-	return collector->sink->flush(collector->sink);
+	return sink__flush(collector->sink);
 }
 
 static void add_made_up(const struct perf_event_header *record, const struct evsel *evsel,
@@ -132,8 +144,10 @@ static void add_made_up(const struct perf_event_header *record, const struct evs
 		strbuf__add(collector->carry, record, record->size);
 		return;
 	}
-	note_task(collector, record, evsel);
-	collector->sink->add(collector->sink, record, evsel);
+	/* An unwinder reads the mappings of running tasks for itself. */
+	if (collector->sink->needs_mappings)
+		machine__note(collector->machine, record, evsel);
+	sink__add(collector->sink, record, evsel);
 }
 
 struct synthesizer collector__synthesizer(struct collector *collector, const struct evsel *evsel)
@@ -169,7 +183,7 @@ struct error *collector__switch(struct collector *collector, const struct target
 	for (size_t at = 0; at < carry.len;) {
 		const struct perf_event_header *record = (const void *)(carry.data + at);
 
-		collector->sink->add(collector->sink, record, synth.evsel);
+		sink__add(collector->sink, record, synth.evsel);
 		at += record->size;
 	}
 	return NULL;

@@ -23,6 +23,7 @@ struct collector {
 	struct bpf_loader *loader;
 	struct chains *chains; /* or NULL */
 	struct sink *sink;
+	struct machine *machine;
 	struct evsel_list shown;
 	struct tally *tallies;
 	u64 lost_reported; /* by the kernel's LOST records */
@@ -35,9 +36,12 @@ struct collector {
 	struct strbuf built, scratch;
 };
 
-/* Adds the tracking event to EVLIST, which is otherwise complete. */
+/*
+ * Adds the tracking event to EVLIST, which is otherwise complete. If that has rings of its own, as
+ * for an unwinder, the collector becomes what feeds MACHINE.
+ */
 void collector__init(struct collector *collector, struct evlist *evlist, struct bpf_loader *loader,
-		     const struct target *target, struct sink *sink);
+		     const struct target *target, struct sink *sink, struct machine *machine);
 void collector__release(struct collector *collector);
 
 /* One pass over the rings, and with DUMP over the flight recorders as well. */

@@ -21,7 +21,9 @@ struct error *run_events__resolve(const struct run_opts *opts, struct bpf_loader
 	EVLIST(trial);
 
 	array__for_each(spec, &opts->specs) {
-		if (spec->is_file)
+		if (spec->is_file && opts->object)
+			TRY(bpf_loader__open_mem(loader, spec, opts->object, opts->object_size));
+		else if (spec->is_file)
 			TRY(bpf_loader__open(loader, spec));
 		has_files |= spec->is_file;
 	}

@@ -30,6 +30,12 @@ struct run_opts {
 	bool dry_run, quiet;
 	unsigned int verbose;
 
+	bool counts_stacks; /* run/stack-counts.h is the next source */
+	/* The self-test gives its object in memory, and reads the summary itself. */
+	bool is_self_test;
+	const void *object;
+	size_t object_size;
+
 	bool tail_synthesize;
 	u64 max_size; /* of all output; 0 for no limit */
 	/* When to go on in a new file; zero for never. */
@@ -70,14 +76,8 @@ static inline bool run_opts__switches_output(const struct run_opts *opts)
 		     run_opts__parse_filter), \
 	OPT_CALLBACK(0, "exclude-perf", o, NULL, "leave our own hits out of those events", \
 		     run_opts__exclude_self), \
-	OPT_FLAG('a', "all-cpus", &(o)->target.all_cpus, "observe every task"), \
-	OPT_STRING('C', "cpu", &(o)->target.cpus, "LIST", "observe every task on these CPUs"), \
-	OPT_STRING('p', "pid", &(o)->target.pids, "LIST", "observe these running processes"), \
-	OPT_STRING('t', "tid", &(o)->target.tids, "LIST", "observe these running threads"), \
+	TARGET_OPTIONS(&(o)->target), \
 	OPT_STRING('u', "uid", &(o)->target.user, "USER", "observe this user's processes"), \
-	OPT_STRING('G', "cgroup", &(o)->target.cgroup, "NAME", "observe this cgroup"), \
-	OPT_FLAG('i', "no-inherit", &(o)->target.no_inherit, \
-		 "leave out new threads and children"), \
 	OPT_FLAG(0, "per-thread", &(o)->target.no_inherit, "the same as -i"), \
 	OPT_CALLBACK('F', "freq", o, "HZ", "samples a second, or 'max'", run_opts__parse_freq), \
 	OPT_FLAG('g', NULL, &(o)->call_graph, "add call chains"), \

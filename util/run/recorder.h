@@ -2,12 +2,47 @@
 #ifndef PERF_BPF_RUN_RECORDER_H
 #define PERF_BPF_RUN_RECORDER_H
 
-/* A run from start to end: set up, start the command, collect records, tear down, sum up. */
+/* The source that loads BPF objects, opens perf events, and collects their records for a sink. */
 
+#include "loader/probed-files.h"
+#include "run/control.h"
+#include "run/coverage/leases.h"
 #include "run/options.h"
-#include "run/sink.h"
+#include "run/run.h"
+#include "run/summary-file.h"
+#include "run/summary.h"
 
-/* Reports its own errors, and returns the exit status. It may adjust OPTS to the target. */
-int run__main(struct run_opts *opts, struct sink *sink);
+struct recorder {
+	struct source source;
+	struct run_opts *opts;
+	struct sink *sink;
+
+	/* Sources that come after this one may use these. */
+	struct bpf_loader *loader;
+	struct evlist evlist;
+	struct summary summary; /* once it has finished */
+
+	struct chains *chains; /* or NULL */
+	struct symbolizer symbolizer;
+	struct collector collector;
+	struct control control;
+	struct rate_guard guard;
+	struct probed_files files;
+	struct leases leases;
+	struct coverage *coverage; /* or NULL */
+	struct summary_file summary_file;
+
+	bool enabled, switch_due;
+	u64 switched_ms;
+	size_t nr_toggled;
+	u64 toggled_ns; /* when the events last were switched */
+};
+
+/* It may adjust OPTS to the target. The run releases all that it holds. */
+void recorder__init(struct recorder *recorder, struct run_opts *opts, struct sink *sink);
+/* The settings for a run that has this recorder. */
+struct run_config recorder__config(const struct recorder *recorder);
+/* A whole run, with NEXT as a second source unless it is NULL. Returns the exit status. */
+int recorder__run(struct recorder *recorder, struct source *next);
 
 #endif

@@ -1,32 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "run/sampler.h"
 
-#include <signal.h>
-
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/log.h"
 #include "data/output.h"
-#include "event/signals.h"
-#include "event/warm-up.h"
 #include "kernel/privilege.h"
-#include "profile/counter.h"
 #include "profile/export.h"
+#include "profile/periods.h"
+#include "run/run.h"
+#include "run/tracker.h"
 
 /* Not a round number, so that samples do not keep step with timers. */
 #define DEFAULT_FREQ_HZ 999
 #define MAX_MAP_ENTRIES (1U << 24)
 #define MAX_INTERVAL_S (366ULL * 24 * 3600)
+#define MAX_ATTACH_TRIES 4
 
-struct run {
-	const struct profile_opts *opts;
-	struct target *target;
-	struct sampler *sampler;
-	const struct evsel *evsel;
-	int signal_fd;
-	int signal; /* that ends the run; or 0 */
-	struct period period;
+struct sampler {
+	struct source source;
+	const struct sampler_opts *opts;
+	struct evsel *evsel; /* the tracker owns it */
+	struct tracker tracker;
+	struct escapes escapes;
+	struct periods periods;
+	struct output summary_file;
 };
+
+static struct sampler *of(struct source *source)
+{
+	return (struct sampler *)source;
+}
 
 static struct error *resolve_text(const char *text, const struct sampling *sampling,
 				  struct evsel_list *evsels)
@@ -44,7 +47,7 @@ static struct error *resolve_text(const char *text, const struct sampling *sampl
 	return NULL;
 }
 
-static struct error *choose_event(const struct profile_opts *opts, struct evsel **evsel)
+static struct error *choose_event(const struct sampler_opts *opts, struct evsel **evsel)
 {
 	__cleanup(evlist__release) struct evlist list = { 0 };
 	struct sampling sampling = opts->sampling;
@@ -84,150 +87,165 @@ static struct error *choose_event(const struct profile_opts *opts, struct evsel 
 	return NULL;
 }
 
-static struct error *end_period(struct run *run, bool last)
+static struct error *open_events(struct evlist *evlist, const struct target *target)
 {
-	__cleanup(report__deletep) struct report *report = report__new();
-	__autofree char *stamp = period__end(&run->period, report);
+	TRY(evlist__open(evlist, target));
+	/* A thread that starts meanwhile may both inherit the event and get its own. */
+	for (int tries = 1; evlist->origins && tries < MAX_ATTACH_TRIES; tries++) {
+		evlist__close(evlist);
+		TRY(evlist__open(evlist, target));
+	}
+	if (evlist->origins)
+		pr_warning("threads that started while perf-bpf attached may be counted twice");
+	return NULL;
+}
 
-	report->event = xstrdup(run->opts->off_cpu ? "off-cpu" : run->evsel->name);
-	report->sample_ns = evsel__clock_period_ns(run->evsel);
-	TRY(sampler__take(run->sampler, last, report));
+static struct error *open_sampler(struct source *source, struct run *run)
+{
+	struct sampler *sampler = of(source);
+	const struct sampler_opts *opts = sampler->opts;
+	struct stack_counter_opts counting = {
+		.mode = opts->off_cpu ? COUNT_WAITS : COUNT_SAMPLES,
+		.with_inlines = opts->with_inlines,
+		.with_addresses = export__needs_addresses(&opts->outputs),
+		.map_entries = opts->map_entries,
+	};
+
+	TRY(choose_event(opts, &sampler->evsel));
+	counting.evsel = sampler->evsel;
+	array__add(&sampler->tracker.evlist.evsels, sampler->evsel);
+	sampler->periods.event = opts->off_cpu ? "off-cpu" : sampler->evsel->name;
+	sampler->periods.sample_ns = evsel__clock_period_ns(sampler->evsel);
+	TRY(stack_counter__open(&counting, &run->machine, &sampler->periods.counter));
+	sampler->tracker.escapes = &sampler->escapes;
+	tracker__init(&sampler->tracker, &run->machine, run->target);
+	TRY(open_events(&sampler->tracker.evlist, run->target));
+	evlist__start_tracking(&sampler->tracker.evlist);
+	unwinder__prepare(&sampler->periods.counter->unwinder, run->target);
+	return NULL;
+}
+
+static struct error *start(struct source *source, struct run *run __maybe_unused)
+{
+	evlist__set_enabled(&of(source)->tracker.evlist, true, true);
+	periods__begin(&of(source)->periods);
+	return NULL;
+}
+
+static int watch(struct source *source, struct run *run __maybe_unused, struct pollfd_list *fds)
+{
+	const struct stack_rings *rings = &of(source)->periods.counter->unwinder.rings;
+
+	array__add(fds, (struct pollfd){ stack_rings__poll_fd(rings), POLLIN, 0 });
+	return STACK_COUNTER_POLL_MS;
+}
+
+static struct error *work(struct source *source, struct run *run __maybe_unused,
+			  const struct pollfd *fds __maybe_unused)
+{
+	return periods__work(&of(source)->periods);
+}
+
+/* Whether the samples can be compared with the event's own count, to see what they cover. */
+static bool has_comparable_count(const struct sampler *sampler, const struct target *target)
+{
+	const struct perf_event_attr *attr = &sampler->evsel->attr;
+
+	/* A clock also counts the time that it is told not to sample, and that of an idle CPU. */
+	return !sampler->opts->off_cpu &&
+	       !(evsel__is_clock(sampler->evsel) &&
+		 (attr->exclude_user || attr->exclude_kernel || target->kind == TARGET_CPUS));
+}
+
+static struct error *end_last_period(struct sampler *sampler, struct run *run)
+{
+	struct profile_summary *summary = &sampler->periods.counter->summary;
+	bool is_comparable = has_comparable_count(sampler, run->target);
+	struct evlist *evlist = &sampler->tracker.evlist;
+	const struct evsel *evsel = sampler->evsel;
+
+	stack_counter__stop(sampler->periods.counter);
+	evlist__set_enabled(evlist, false, false);
+	machine__feed(&run->machine);
+	evlist__check_cpus(evlist);
+	escapes__warn(&sampler->escapes, run->machine.nr_lost_records);
+	summary->nr_throttled = sampler->tracker.nr_throttled;
+	summary->is_clock = evsel__is_clock(evsel);
+	summary->nr_occurred = is_comparable ? evsel__read_count(evsel) : 0;
 	/* The outputs may need the events' descriptors. */
-	if (last)
-		evlist__close(&run->sampler->evlist);
-	return outputs__write(&run->opts->outputs, run->opts->interval_s ? stamp : NULL, report,
-			      NULL);
-}
-
-static bool got_signal(struct run *run)
-{
-	for (int sig; !run->signal && (sig = signals__next(run->signal_fd));) {
-		if (sig != SIGCHLD)
-			run->signal = sig;
+	evlist__close(evlist);
+	TRY(periods__end(&sampler->periods));
+	if (is_comparable && !summary->weighs_periods) {
+		summary->period = evsel__clock_period_ns(evsel) ?: evsel->attr.sample_period;
+		summary->nr_events = summary->samples * summary->period;
 	}
-	return run->signal;
+	return error__take_deferred();
 }
 
-static bool should_end(struct run *run)
+static struct error *finish(struct source *source, struct run *run, struct error *err)
 {
-	return got_signal(run) || workload__has_exited(&run->target->workload) ||
-	       target__has_exited(run->target);
+	struct sampler *sampler = of(source);
+	struct profile_summary *summary = &sampler->periods.counter->summary;
+	__autofree char *json = NULL;
+
+	TRY(err);
+	TRY(end_last_period(sampler, run));
+	profile_summary__print(summary);
+	if (!sampler->opts->summary_path)
+		return NULL;
+	json = profile_summary__json(summary);
+	TRY(output__append(&sampler->summary_file, json, strlen(json)));
+	return output__commit(&sampler->summary_file);
 }
 
-static struct error *sample(struct run *run)
+static void close_sampler(struct source *source, struct run *run __maybe_unused)
 {
-	u64 interval_ns = run->opts->interval_s * NSEC_PER_SEC;
+	struct sampler *sampler = of(source);
 
-	while (!should_end(run)) {
-		TRY(sampler__poll(run->sampler, run->signal_fd));
-		if (period__has_lasted(&run->period, interval_ns))
-			TRY(end_period(run, false));
-	}
-	return end_period(run, true);
+	tracker__release(&sampler->tracker);
+	escapes__release(&sampler->escapes);
+	stack_counter__delete(sampler->periods.counter);
 }
 
-static struct error *check_options(const struct profile_opts *opts)
+static struct error *prepare(struct sampler *sampler)
 {
+	const struct sampler_opts *opts = sampler->opts;
+
 	if (!opts->map_entries || opts->map_entries > MAX_MAP_ENTRIES)
 		return error__new(EINVAL, "--map-entries takes a number from 1 to %u",
 				  MAX_MAP_ENTRIES);
 	if (opts->interval_s > MAX_INTERVAL_S)
 		return error__new(EINVAL, "--interval is at most a year");
-	return outputs__check(&opts->outputs, false);
-}
-
-static struct error *start(struct run *run)
-{
-	const struct profile_opts *opts = run->opts;
-	const struct sampler_opts sampler_opts = {
-		.off_cpu = opts->off_cpu,
-		.with_inlines = opts->with_inlines,
-		.with_addresses = outputs__need_addresses(&opts->outputs),
-		.map_entries = opts->map_entries,
-	};
-	__cleanup(warm_up__end) struct warm_up warm_up = { 0 };
-	struct evsel *evsel = NULL;
-
-	TRY(procfs__check_namespace());
-	TRY(target__new(&opts->target, &run->target));
-	privilege__raise_fd_limit();
-	TRY(signals__catch(&run->signal_fd));
-	run->target->workload.stdout_to_stderr = strlist__has(&opts->outputs, "-");
-	TRY(workload__fork(&run->target->workload));
-	if (run->target->kind != TARGET_CPUS)
-		warm_up__begin(&warm_up);
-	TRY(choose_event(opts, &evsel));
-	run->evsel = evsel;
-	TRY(sampler__open(&sampler_opts, evsel, &run->sampler));
-	TRY(sampler__start(run->sampler, run->target));
-	TRY(error__take_deferred());
-	TRY(signals__check());
-	period__begin(&run->period);
-	if (!run->target->workload.argv)
-		pr_info("sampling; Ctrl-C ends the run");
-	return workload__start(&run->target->workload);
-}
-
-static struct error *write_summary(struct profile_summary *summary, struct output *file)
-{
-	__autofree char *json = profile_summary__json(summary);
-
-	TRY(output__append(file, json, strlen(json)));
-	return output__commit(file);
-}
-
-static void run__release(struct run *run)
-{
-	if (run->sampler)
-		sampler__delete(run->sampler);
-	target__delete(run->target);
-	closep(&run->signal_fd);
-}
-
-struct error *profile__run(const struct profile_opts *opts, int *status)
-{
-	__cleanup(run__release) struct run run = { .opts = opts, .signal_fd = -1 };
-	__cleanup(output__release) struct output summary_file = { .fd = -1 };
-	struct error *err;
-
-	*status = EXIT_TOOL_FAILED;
-	TRY(check_options(opts));
+	TRY(export__check(&opts->outputs, false));
 	if (opts->summary_path)
-		TRY(output__open(&summary_file, opts->summary_path));
-	err = start(&run);
-	if (err && err->code == ECANCELED && got_signal(&run)) {
-		error__delete(err);
-		*status = EXIT_SIGNAL_BASE + run.signal;
-		return NULL;
-	}
-	if (err) {
-		if (run.target && run.target->workload.exited)
-			*status = run.target->workload.status;
-		return err;
-	}
-	err = sample(&run) ?: error__take_deferred();
-	evlist__close(&run.sampler->evlist);
-	if (!err)
-		profile_summary__print(&run.sampler->summary);
-	if (!err && opts->summary_path)
-		err = write_summary(&run.sampler->summary, &summary_file);
-	workload__stop(&run.target->workload, run.signal_fd);
-	if (!err)
-		*status = run.target->workload.status;
-	return err;
+		TRY(output__open(&sampler->summary_file, opts->summary_path));
+	return procfs__check_namespace();
 }
 
-struct error *profile__diff(const struct profile_opts *opts, const char *before_path,
-			    const char *after_path)
+int sampler__run(const struct sampler_opts *opts)
 {
-	__cleanup(report__deletep) struct report *before = report__new();
-	__cleanup(report__deletep) struct report *after = report__new();
+	const struct run_config config = {
+		.target = &opts->target,
+		.activity = "sampling",
+		.uses_stdout = strlist__has(&opts->outputs, "-"),
+		.reports_sigterm = true,
+	};
+	struct sampler sampler = {
+		.source = { .open = open_sampler,
+			    .start = start,
+			    .watch = watch,
+			    .work = work,
+			    .finish = finish,
+			    .close = close_sampler },
+		.opts = opts,
+		.periods = { .paths = &opts->outputs,
+			     .length_ns = opts->interval_s * NSEC_PER_SEC },
+		.summary_file.fd = -1,
+	};
+	struct error *err = prepare(&sampler);
+	int status = err ? error__report(privilege__explain_limit(err)) :
+			   run__main(&config, (struct source *[]){ &sampler.source, NULL });
 
-	TRY(outputs__check(&opts->outputs, true));
-	TRY(outputs__read(before_path, before));
-	TRY(outputs__read(after_path, after));
-	if (!report__total(before) || !report__total(after))
-		return error__new(EINVAL, "'%s' has no samples",
-				  report__total(before) ? after_path : before_path);
-	return outputs__write(&opts->outputs, NULL, after, before);
+	output__release(&sampler.summary_file);
+	return status;
 }

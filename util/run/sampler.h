@@ -2,13 +2,13 @@
 #ifndef PERF_BPF_RUN_SAMPLER_H
 #define PERF_BPF_RUN_SAMPLER_H
 
-/* A run of `perf-bpf profile`, from the target to the files. */
+/* The source for `profile`: counts stacks at the samples of one event, or at each wait. */
 
 #include "base/text.h"
 #include "event/sampling.h"
 #include "event/target.h"
 
-struct profile_opts {
+struct sampler_opts {
 	struct target_opts target;
 	struct sampling sampling;
 	struct strlist events, outputs;
@@ -17,8 +17,7 @@ struct profile_opts {
 	bool off_cpu, with_inlines;
 };
 
-/* Sets STATUS to the command's, even along with an error if the command could not be run. */
-struct error *profile__run(const struct profile_opts *opts, int *status);
-struct error *profile__diff(const struct profile_opts *opts, const char *before, const char *after);
+/* A whole run. Reports its own errors, and returns the exit status. */
+int sampler__run(const struct sampler_opts *opts);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_RUN_SINK_H
 #define PERF_BPF_RUN_SINK_H
 
-/* Where the records of a run go. */
+/* Where the recorder's records go. Any function may be NULL; with none, records are dropped. */
 
 #include "loader/bpf-loader.h"
 #include "print/symbolizer.h"
@@ -13,9 +13,11 @@ struct sink {
 	bool uses_stdout; /* the command's output then goes to stderr */
 	bool wants_json;  /* from put_text */
 
-	/* The run sets these before open, which says whether the symbolizer must know processes. */
+	/*
+	 * The recorder sets these before open. That sets `needs_mappings` if it will name user
+	 * addresses, and must then call machine__forget() itself.
+	 */
 	const struct bpf_loader *loader;
-	const struct target *target;
 	struct symbolizer *symbolizer;
 	bool needs_mappings;
 	bool is_ending; /* the next flush is the last */
@@ -43,5 +45,17 @@ struct sink {
 	struct error *(*next_file)(struct sink *sink);
 	u64 file_size, total_size;
 };
+
+static inline void sink__add(struct sink *sink, const struct perf_event_header *record,
+			     const struct evsel *evsel)
+{
+	if (sink->add)
+		sink->add(sink, record, evsel);
+}
+
+static inline struct error *sink__flush(struct sink *sink)
+{
+	return sink->flush ? sink->flush(sink) : NULL;
+}
 
 #endif

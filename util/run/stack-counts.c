@@ -2,127 +2,144 @@
 #include "run/stack-counts.h"
 
 #include "base/clock.h"
-#include "profile/counter.h"
+#include "base/log.h"
 #include "profile/export.h"
+#include "profile/periods.h"
 #include "run/events.h"
+#include "run/tracker.h"
 
-struct stack_sink {
-	struct sink sink;
-	struct stack_sink_opts opts;
-	struct strlist paths;
-	struct tail_slots slots;
-	struct sampler *sampler;
-	struct period period;
+struct stack_counts {
+	struct source source;
+	const struct stack_counts_opts *opts;
+	const struct recorder *recorder;
+	struct tracker tracker; /* only if the recorder has no tracking event */
+	struct periods periods;
 	struct strbuf events;
 };
 
-static struct stack_sink *of(struct sink *sink)
+static struct stack_counts *of(struct source *source)
 {
-	return (struct stack_sink *)sink;
+	return (struct stack_counts *)source;
 }
 
-static struct error *open_sink(struct sink *sink, const struct evsel_list *evsels)
+/* Nothing else here is opened on each thread, so too many threads are no reason to fail. */
+static struct error *open_tracker(struct tracker *tracker, struct run *run)
 {
-	struct stack_sink *self = of(sink);
-	const struct sampler_opts opts = {
-		.with_addresses = outputs__need_addresses(&self->paths),
-		.map_entries = SAMPLER_MAP_ENTRIES,
-		.probes = &self->slots,
-		.weights_fd = self->opts.is_sum ? bpf_loader__weights_fd(sink->loader) : -1,
-	};
-	struct evsel *quiet = evsel__new("dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	struct error *err;
 
-	run_events__list_slots(sink->loader, evsels, &self->slots);
-	array__for_each(slot, &self->slots) {
-		if (!slot->evsel->part_of)
-			strbuf__add_item(&self->events, ", ", slot->evsel->name);
+	tracker__init(tracker, &run->machine, run->target);
+	err = evlist__open(&tracker->evlist, run->target);
+	if (err && err->code == EMFILE) {
+		pr_debug("%s; following the mappings of all tasks instead", err->message);
+		error__delete(err);
+		evlist__close(&tracker->evlist);
+		tracker->tracking->reach = EVSEL_ALL_CPUS;
+		tracker->tracking->attr.inherit = 0;
+		err = evlist__open(&tracker->evlist, run->target);
 	}
-	quiet->attr.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	quiet->attr.use_clockid = 1;
-	quiet->attr.clockid = CLOCK_MONOTONIC;
-	TRY(sampler__open(&opts, quiet, &self->sampler));
-	return sampler__start(self->sampler, sink->target);
-}
-
-static struct error *commit(struct sink *sink)
-{
-	period__begin(&of(sink)->period);
+	TRY(err);
+	evlist__start_tracking(&tracker->evlist);
 	return NULL;
 }
 
-static void add(struct sink *sink __maybe_unused,
-		const struct perf_event_header *record __maybe_unused,
-		const struct evsel *evsel __maybe_unused)
+static struct error *open_counts(struct source *source, struct run *run)
 {
-}
-
-static struct error *end_period(struct stack_sink *self, bool last)
-{
-	__cleanup(report__deletep) struct report *report = report__new();
-	__autofree char *stamp = period__end(&self->period, report);
-
-	report->event = xstrdup(strbuf__str(&self->events));
-	report->unit = self->opts.is_sum ? UNIT_SUM : UNIT_HITS;
-	TRY(sampler__take(self->sampler, last, report));
-	return outputs__write(&self->paths, self->opts.interval_ms ? stamp : NULL, report, NULL);
-}
-
-static struct error *flush(struct sink *sink)
-{
-	struct stack_sink *self = of(sink);
-
-	TRY(sampler__work(self->sampler));
-	if (self->period.start_ns &&
-	    period__has_lasted(&self->period, self->opts.interval_ms * NSEC_PER_MSEC))
-		return end_period(self, false);
-	return NULL;
-}
-
-static struct error *finish(struct sink *sink)
-{
-	TRY(end_period(of(sink), true));
-	profile_summary__print(&of(sink)->sampler->summary);
-	return NULL;
-}
-
-static u64 nr_samples(const struct sink *sink __maybe_unused,
-		      const struct evsel *evsel __maybe_unused)
-{
-	return 0;
-}
-
-struct error *stack_sink__new(const struct stack_sink_opts *opts, struct sink **sink)
-{
-	struct stack_sink *self = xzalloc(sizeof(*self));
-
-	self->opts = *opts;
-	self->sink = (struct sink){
-		.latency_ms = SAMPLER_POLL_MS,
-		.uses_stdout = !opts->path || streq(opts->path, "-"),
-		.open = open_sink,
-		.commit = commit,
-		.add = add,
-		.flush = flush,
-		.finish = finish,
-		.nr_samples = nr_samples,
+	struct stack_counts *counts = of(source);
+	const struct recorder *recorder = counts->recorder;
+	__autoarray struct tail_slots slots = { 0 };
+	int weights_fd = counts->opts->is_sum ? bpf_loader__weights_fd(recorder->loader) : -1;
+	const struct stack_counter_opts opts = {
+		.mode = COUNT_HITS,
+		.slots = &slots,
+		.weights_fd = weights_fd >= 0 ? &weights_fd : NULL,
+		.with_addresses = export__needs_addresses(counts->periods.paths),
+		.map_entries = STACK_COUNTER_MAP_ENTRIES,
 	};
-	*sink = &self->sink;
-	if (opts->path)
-		strlist__add(&self->paths, opts->path);
+
+	run_events__list_slots(recorder->loader, &recorder->evlist.evsels, &slots);
+	array__for_each(slot, &slots) {
+		if (!slot->evsel->part_of)
+			strbuf__add_item(&counts->events, ", ", slot->evsel->name);
+	}
+	counts->periods.event = strbuf__str(&counts->events);
+	TRY(stack_counter__open(&opts, &run->machine, &counts->periods.counter));
+	if (!run->machine.feed)
+		TRY(open_tracker(&counts->tracker, run));
+	unwinder__prepare(&counts->periods.counter->unwinder, run->target);
+	return NULL;
+}
+
+static struct error *start(struct source *source, struct run *run __maybe_unused)
+{
+	periods__begin(&of(source)->periods);
+	return NULL;
+}
+
+static struct error *work(struct source *source, struct run *run __maybe_unused,
+			  const struct pollfd *fds __maybe_unused)
+{
+	return periods__work(&of(source)->periods);
+}
+
+/* The recorder has disabled the probes. */
+static struct error *finish(struct source *source, struct run *run __maybe_unused,
+			    struct error *err)
+{
+	struct stack_counts *counts = of(source);
+	struct error *own;
+
+	stack_counter__stop(counts->periods.counter);
+	evlist__check_cpus(&counts->tracker.evlist);
+	own = periods__end(&counts->periods);
+	if (!own)
+		profile_summary__print(&counts->periods.counter->summary);
+	error__keep_first(&err, own);
+	return err;
+}
+
+static void close_counts(struct source *source, struct run *run __maybe_unused)
+{
+	struct stack_counts *counts = of(source);
+
+	tracker__release(&counts->tracker);
+	stack_counter__delete(counts->periods.counter);
+	strbuf__release(&counts->events);
+}
+
+static struct error *check_options(const struct stack_counts_opts *opts,
+				   const struct strlist *paths)
+{
 	/* Files are named by the second. */
 	if (opts->interval_ms && opts->interval_ms < 1000)
 		return error__new(EINVAL, "with --by stack, the interval is at least a second");
-	return outputs__check(&self->paths, false);
+	return export__check(paths, false);
 }
 
-void stack_sink__delete(struct sink *sink)
+int stack_counts__run(const struct stack_counts_opts *opts, struct run_opts *run_opts)
 {
-	struct stack_sink *self = of(sink);
+	/* The hits never leave the kernel, so the recorder has nothing to put out. */
+	struct sink no_output = { .latency_ms = STACK_COUNTER_POLL_MS,
+				  .uses_stdout = !opts->path || streq(opts->path, "-") };
+	struct recorder recorder;
+	STRLIST(paths);
+	struct stack_counts counts = {
+		.source = { .open = open_counts,
+			    .start = start,
+			    .work = work,
+			    .finish = finish,
+			    .close = close_counts },
+		.opts = opts,
+		.recorder = &recorder,
+		.periods = { .paths = &paths, .length_ns = opts->interval_ms * NSEC_PER_MSEC },
+	};
+	struct error *err;
 
-	if (self->sampler)
-		sampler__delete(self->sampler);
-	array__release(&self->slots);
-	strlist__release(&self->paths);
-	strbuf__release(&self->events);
-	free(self);
+	if (opts->path)
+		strlist__add(&paths, opts->path);
+	err = check_options(opts, &paths);
+	if (err)
+		return error__report(err);
+	run_opts->counts_stacks = true;
+	recorder__init(&recorder, run_opts, &no_output);
+	return recorder__run(&recorder, &counts.source);
 }

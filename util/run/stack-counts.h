@@ -2,19 +2,17 @@
 #ifndef PERF_BPF_RUN_STACK_COUNTS_H
 #define PERF_BPF_RUN_STACK_COUNTS_H
 
-/* For hits that are counted by stack in the kernel: writes them as `perf-bpf profile` would. */
+/* The source for `trace --by stack`: counts the recorder's hits by stack, as a profile. */
 
-#include "base/text.h"
-#include "run/sink.h"
+#include "run/recorder.h"
 
-struct stack_sink_opts {
+struct stack_counts_opts {
 	const char *path; /* or NULL, to print the largest stacks */
 	bool is_sum;
 	u64 interval_ms; /* or 0 */
 };
 
-struct error *stack_sink__new(const struct stack_sink_opts *opts, struct sink **sink);
-void stack_sink__delete(struct sink *sink);
-DEFINE_CLEANUP(stack_sink__delete, struct sink)
+/* A whole run. Reports its own errors, and returns the exit status. */
+int stack_counts__run(const struct stack_counts_opts *opts, struct run_opts *run_opts);
 
 #endif

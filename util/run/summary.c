@@ -16,7 +16,8 @@
 static void balance_line(struct summary_line *line, const struct collector *collector)
 {
 	const struct tally *tally = &collector->tallies[line->evsel->index];
-	u64 kept = collector->sink->nr_samples(collector->sink, line->evsel);
+	const struct sink *sink = collector->sink;
+	u64 kept = sink->nr_samples ? sink->nr_samples(sink, line->evsel) : 0;
 	struct books books = { 0 };
 	const struct probe_event *probe;
 	bool has_mask;

@@ -1,20 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Takes a built-in object through the real loader, runs a workload, and counts the samples. */
+/* Takes a built-in object through the recorder, as `record` would, and counts the samples. */
 #include <bpf/bpf.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <sys/mount.h>
 
 #include "base/file.h"
+#include "event/signals.h"
 #include "kernel/tracefs.h"
-#include "loader/balance.h"
-#include "loader/bpf-loader.h"
 #include "loader/fixup/branches.h"
+#include "run/recorder.h"
 #include "selftest/programs.h"
 #include "selftest/selftest.h"
 #include "selftest/workloads.h"
 
-#define POLL_MS 2
+#define LATENCY_MS 100
 
 struct trial {
 	const struct embedded_file *object;
@@ -24,44 +25,58 @@ struct trial {
 	char *one_liner; /* in place of the object */
 };
 
-struct run {
-	struct event_spec spec;
-	struct sampling sampling;
-	char *command[5];
-	struct target *target;
-	struct bpf_loader *loader;
-	struct evlist evlist;
-	int bpffs_fd;
+struct counting_sink {
+	struct sink sink;
 	u64 samples, samples_with_branches;
 };
 
-static void run__release(struct run *run)
+/* The source that follows the recorder, and judges what that has seen. */
+struct trial_judge {
+	struct source source;
+	const struct trial *trial;
+	const struct recorder *recorder;
+	const struct counting_sink *counts;
+	int bpffs_fd;
+	int signal;
+};
+
+static void count_sample(struct sink *sink, const struct perf_event_header *record,
+			 const struct evsel *evsel)
 {
-	evlist__close(&run->evlist);
-	if (run->loader)
-		bpf_loader__delete(run->loader, true);
-	evlist__release(&run->evlist);
-	target__deletep(&run->target);
-	closep(&run->bpffs_fd);
+	struct counting_sink *counts = (struct counting_sink *)sink;
+	struct sample sample;
+
+	if (record->type != PERF_RECORD_SAMPLE || !sample__parse(&sample, record, &evsel->attr))
+		return;
+	counts->samples++;
+	/* The way from a system call to its tracepoint lies in the kernel. */
+	counts->samples_with_branches += sample.nr_branches && (s64)sample.branches[0].from < 0 &&
+					 (s64)sample.branches[0].to < 0;
+}
+
+static u64 nr_samples(const struct sink *sink, const struct evsel *evsel __maybe_unused)
+{
+	return ((const struct counting_sink *)sink)->samples;
 }
 
 /* The file system is attached nowhere, so its pins go when its descriptor is closed. */
-static struct error *pin_maps(struct run *run)
+static struct error *pin_maps(struct source *source, struct run *run __maybe_unused)
 {
+	struct trial_judge *judge = (struct trial_judge *)source;
 	__autoclose int context = fsopen("bpf", FSOPEN_CLOEXEC);
 	__autofree char *path = NULL;
 
 	if (context >= 0 && fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0)
-		run->bpffs_fd = fsmount(context, FSMOUNT_CLOEXEC, 0);
-	if (run->bpffs_fd < 0)
+		judge->bpffs_fd = fsmount(context, FSMOUNT_CLOEXEC, 0);
+	if (judge->bpffs_fd < 0)
 		return error__errno("cannot mount a BPF file system");
-	path = file__fd_path(run->bpffs_fd);
-	return bpf_loader__pin(run->loader, path);
+	path = file__fd_path(judge->bpffs_fd);
+	return bpf_loader__pin(judge->recorder->loader, path);
 }
 
-static struct error *check_pinned_state(const struct run *run)
+static struct error *check_pinned_state(int bpffs_fd)
 {
-	__autofree char *path = xasprintf("/proc/self/fd/%d/flip_table", run->bpffs_fd);
+	__autofree char *path = xasprintf("/proc/self/fd/%d/flip_table", bpffs_fd);
 	__autoclose int map_fd = bpf_obj_get(path);
 	int first = 0, state;
 
@@ -73,96 +88,82 @@ static struct error *check_pinned_state(const struct run *run)
 	return NULL;
 }
 
-static struct error *set_up(struct run *run, const struct trial *trial)
+static struct error *judge_counts(struct source *source, struct run *run, struct error *err)
 {
-	*run = (struct run){
-		.spec = { .text = "test.o", .name = "test.o", .is_file = true, .modifiers = "" },
-		.command = { "/proc/self/exe", "test", "-w", trial->workload },
-		.loader = bpf_loader__new(&(struct bpf_loader_opts){ 0 }),
-		.evlist.enable_on_exec = true,
-		.bpffs_fd = -1,
-	};
-	/* The workloads have no children; saying so keeps old kernels from probing other processes.
-	 */
-	run->sampling.no_inherit = true;
-	TRY(target__new(&(struct target_opts){ .command = run->command, .no_inherit = true },
-			&run->target));
-	if (trial->one_liner) {
-		run->spec.text = trial->one_liner;
-		run->spec.is_one_liner = true;
-		TRY(bpf_loader__open(run->loader, &run->spec));
-	} else {
-		TRY(bpf_loader__open_mem(run->loader, &run->spec, trial->object->data,
-					 trial->object->size));
-	}
-	TRY(bpf_loader__resolve(run->loader, &run->sampling));
-	TRY(workload__fork(&run->target->workload));
-	TRY(bpf_loader__load(run->loader, run->target));
-	if (trial->pin)
-		TRY(pin_maps(run));
-	TRY(bpf_loader__add_events(run->loader, &run->spec, &run->evlist.evsels));
-	TRY(bpf_loader__bind(run->loader, &run->evlist));
-	TRY(evlist__open(&run->evlist, run->target));
-	return bpf_loader__attach(run->loader);
+	const struct trial_judge *judge = (struct trial_judge *)source;
+	const struct counting_sink *counts = judge->counts;
+	const struct trial *trial = judge->trial;
+	u64 hits;
+
+	TRY(err);
+	if (run->target->workload.status)
+		return error__new(ECHILD, "the workload ended with status %d",
+				  run->target->workload.status);
+	hits = judge->recorder->summary.lines.v[0].books.hits;
+	if (counts->samples != trial->expected_samples || hits != trial->expected_hits)
+		return error__new(EINVAL,
+				  "%" PRIu64 " of %" PRIu64 " hits became samples, not %" PRIu64
+				  " of %" PRIu64,
+				  counts->samples, hits, trial->expected_samples,
+				  trial->expected_hits);
+	if (trial->one_liner && counts->samples_with_branches != counts->samples)
+		return error__new(EINVAL,
+				  "only %" PRIu64 " of %" PRIu64
+				  " samples have the kernel's branches",
+				  counts->samples_with_branches, counts->samples);
+	return trial->pin ? check_pinned_state(judge->bpffs_fd) : NULL;
 }
 
-static void count_sample(const struct perf_event_header *record, struct evsel *evsel,
-			 const struct ring *ring __maybe_unused, void *arg)
+static void close_judge(struct source *source, struct run *run)
 {
-	struct run *run = arg;
-	struct sample sample;
-	STRBUF(scratch);
+	struct trial_judge *judge = (struct trial_judge *)source;
 
-	if (record->type != PERF_RECORD_SAMPLE || !sample__parse(&sample, record, &evsel->attr) ||
-	    (evsel->rewrite && !evsel->rewrite(evsel, &sample, &scratch)))
-		return;
-	run->samples++;
-	/* The way from a system call to its tracepoint lies in the kernel. */
-	run->samples_with_branches += sample.nr_branches && (s64)sample.branches[0].from < 0 &&
-				      (s64)sample.branches[0].to < 0;
-}
-
-static struct error *observe(struct run *run)
-{
-	struct workload *workload = &run->target->workload;
-
-	bpf_loader__set_gate(run->loader, GATE_ON_AT_EXEC);
-	evlist__set_enabled(&run->evlist, true, true);
-	TRY(workload__start(workload));
-	while (!workload__has_exited(workload))
-		evlist__wait(&run->evlist, NULL, 0, POLL_MS);
-	bpf_loader__set_gate(run->loader, GATE_MUTE);
-	evlist__set_enabled(&run->evlist, false, false);
-	bpf_loader__set_gate(run->loader, GATE_OFF);
-	evlist__drain(&run->evlist, false, count_sample, run);
-	if (workload->status)
-		return error__new(ECHILD, "the workload ended with status %d", workload->status);
-	return NULL;
+	closep(&judge->bpffs_fd);
+	judge->signal = run->signal;
 }
 
 static struct error *run_trial(const struct trial *trial)
 {
-	__cleanup(run__release) struct run run = { .bpffs_fd = -1 };
-	struct books books = { 0 };
+	char *command[] = { "/proc/self/exe", "test", "-w", trial->workload, NULL };
+	struct event_spec spec = { .text = trial->one_liner ?: "test.o",
+				   .name = "test.o",
+				   .is_file = true,
+				   .is_one_liner = trial->one_liner,
+				   .modifiers = "" };
+	/* The workloads have no children. Saying so keeps old kernels from probing other processes.
+	 */
+	struct run_opts opts = { .specs = { &spec, 1, 1 },
+				 .target = { .command = command, .no_inherit = true },
+				 .is_self_test = true,
+				 .object = trial->object ? trial->object->data : NULL,
+				 .object_size = trial->object ? trial->object->size : 0 };
+	struct counting_sink counts = {
+		.sink = { .latency_ms = LATENCY_MS, .add = count_sample, .nr_samples = nr_samples }
+	};
+	struct recorder recorder;
+	struct trial_judge judge = {
+		{ .open = trial->pin ? pin_maps : NULL,
+		  .finish = judge_counts,
+		  .close = close_judge },
+		trial,
+		&recorder,
+		&counts,
+		.bpffs_fd = -1,
+	};
+	struct run_config config;
+	struct error *err = NULL;
 
-	TRY(set_up(&run, trial));
-	TRY(observe(&run));
-	array__for_each(evsel, &run.evlist.evsels) {
-		if (bpf_loader__balance(run.loader, *evsel, run.samples, &books))
-			break;
+	recorder__init(&recorder, &opts, &counts.sink);
+	config = recorder__config(&recorder);
+	config.error = &err;
+	run__main(&config, (struct source *[]){ &recorder.source, &judge.source, NULL });
+	/* A signal ends all the tests, and not only this run. */
+	signals__restore();
+	if (judge.signal) {
+		raise(judge.signal);
+		error__keep_first(&err, error__new(ECANCELED, "a signal has ended the test"));
 	}
-	if (run.samples != trial->expected_samples || books.hits != trial->expected_hits)
-		return error__new(EINVAL,
-				  "%" PRIu64 " of %" PRIu64 " hits became samples, not %" PRIu64
-				  " of %" PRIu64,
-				  run.samples, books.hits, trial->expected_samples,
-				  trial->expected_hits);
-	if (trial->one_liner && run.samples_with_branches != run.samples)
-		return error__new(EINVAL,
-				  "only %" PRIu64 " of %" PRIu64
-				  " samples have the kernel's branches",
-				  run.samples_with_branches, run.samples);
-	return trial->pin ? check_pinned_state(&run) : NULL;
+	return err;
 }
 
 static struct error *run_flip(const struct embedded_file *object, bool pin)
@@ -209,9 +210,8 @@ static struct error *test_uprobe_prologue(void)
 
 static struct error *test_relocation(void)
 {
-	__cleanup(run__release) struct run run = { .bpffs_fd = -1 };
 	struct error *err =
-		set_up(&run, &(struct trial){ .object = &no_map_object, .workload = "epoll" });
+		run_trial(&(struct trial){ .object = &no_map_object, .workload = "epoll" });
 
 	if (!err)
 		return error__new(EINVAL, "a program that uses a variable as a map was loaded");

@@ -185,8 +185,11 @@ static struct error *printer__flush(struct sink *sink)
 		printer->swept_ms = clock__now_ms();
 		tasks__sweep(&printer->lines.tasks);
 		/* A stack in a map may be printed long after its process has gone. */
-		if (!bpf_loader__has_struct(sink->loader, BTF_VALUE_STACK))
-			symbolizer__forget(sink->symbolizer, printed_ns);
+		if (sink->needs_mappings &&
+		    !bpf_loader__has_struct(sink->loader, BTF_VALUE_STACK)) {
+			machine__forget(sink->symbolizer->machine, printed_ns);
+			machine__expire_names(sink->symbolizer->machine);
+		}
 	}
 	return take_ptr(printer->failure);
 }

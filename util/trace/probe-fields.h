@@ -4,6 +4,7 @@
 
 /* The fields of a probe's sample. */
 
+#include "event/sample.h"
 #include "print/symbolizer.h"
 #include "probe/model/probe-event.h"
 

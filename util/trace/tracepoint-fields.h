@@ -4,6 +4,7 @@
 
 /* The fields of the kernel's own tracepoints. */
 
+#include "event/sample.h"
 #include "print/symbolizer.h"
 
 struct tracepoint_formats;

@@ -13,7 +13,7 @@ struct cfi_section {
 	Elf_Data *data;
 	u64 elf_vaddr;
 	bool is_eh_frame;
-	ARRAY(struct cfi_common) commons;
+	ARRAY(struct cfi_cie) cies;
 };
 
 /* One FDE. */
@@ -21,13 +21,10 @@ struct cfi_function {
 	u64 start, end; /* ELF addresses */
 	const u8 *program, *program_end;
 	const struct cfi_section *section;
-	size_t common;
+	size_t cie;
 };
 
-struct cfi_functions {
-	struct cfi_function *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(cfi_functions, struct cfi_function);
 
 /* Appends the section's functions, leaving out any that is malformed. */
 void cfi_section__list(struct cfi_section *section, struct cfi_functions *functions);

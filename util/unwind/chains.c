@@ -6,18 +6,13 @@
  */
 #include "unwind/chains.h"
 
-#include <bpf/bpf.h>
-#include <bpf/libbpf.h>
 #include <inttypes.h>
 #include <sys/ioctl.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "unwind/chain-store.h"
-#include "unwind/stack-rings.h"
 #include "unwind/unwinder.h"
-
-#include "stacks.skel.h"
 
 #define MIN_RING_SIZE (32U << 20)
 /* How long a thread may be kept off its CPU between a sample and its stack. */
@@ -28,55 +23,29 @@
 #define KEEP_GAPS_NS (10 * NSEC_PER_SEC)
 
 /* A time in which a thread lost stacks. */
-struct gap {
+struct loss_span {
 	u64 start_ns, end_ns;
 };
 
-struct gaps {
-	struct gap *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(loss_spans, struct loss_span);
 
 struct chains {
 	struct unwinder unwinder;
-	/* Mappings have rings of their own, which can be drained in the middle of a round. */
-	struct evlist tracking;
-	struct stack_rings records;
 	ARRAY(int) carriers;
 
 	struct chain_store store;
-	u64 noted_ns;    /* the mappings up to this time are known */
-	u64 received_ns; /* and so are the stacks */
+	u64 received_ns; /* the stacks up to this time have come */
 	u64 stalled_ns;  /* since when received_ns has stood still; or 0 */
 	u64 wanted_ns, round_ns;
 	ARRAY(u64) joined;
 	u64 nr_whole, nr_cut, nr_missing;
-	struct gaps gaps[STACK_LOSS_SLOTS]; /* oldest first */
+	struct loss_spans gaps[STACK_LOSS_SLOTS]; /* oldest first */
 };
 
-static void note_record(const struct perf_event_header *record, struct evsel *evsel,
-			const struct ring *ring __maybe_unused, void *unwinder)
-{
-	unwinder__note(unwinder, record, evsel);
-}
-
-static void note_mappings(struct chains *chains)
-{
-	chains->noted_ns = clock__now_ns(CLOCK_MONOTONIC);
-	evlist__drain(&chains->tracking, false, note_record, &chains->unwinder);
-}
-
-static void on_record(const struct stack_record *record, void *arg)
+static void on_stack(const struct stack_record *record, bool is_replayed __maybe_unused, void *arg)
 {
 	struct chains *chains = arg;
-	struct whole_stack stack;
 
-	if (record->flags & STACK_UNFINISHED) {
-		if (record->time_ns >= chains->noted_ns)
-			note_mappings(chains);
-		unwinder__finish(&chains->unwinder, (const struct stack_copy *)record, &stack);
-		record = &stack.record;
-	}
 	if (record->tid)
 		chain_store__add(&chains->store, record);
 }
@@ -86,7 +55,7 @@ static void receive(struct chains *chains)
 	u64 received_ns;
 
 	chains->wanted_ns = clock__now_ns(CLOCK_MONOTONIC);
-	received_ns = stack_rings__receive(&chains->records, chains->wanted_ns);
+	received_ns = stack_rings__receive(&chains->unwinder.rings, chains->wanted_ns);
 	if (received_ns > chains->received_ns) {
 		chains->received_ns = received_ns;
 		chains->stalled_ns = 0;
@@ -95,7 +64,7 @@ static void receive(struct chains *chains)
 	}
 }
 
-static void take_loss(struct chains *chains, struct stack_loss *loss, struct gaps *gaps)
+static void take_loss(struct chains *chains, struct stack_loss *loss, struct loss_spans *gaps)
 {
 	u64 start_ns = __atomic_exchange_n(&loss->first_ns, 0, __ATOMIC_SEQ_CST);
 	u64 end_ns = __atomic_load_n(&loss->last_ns, __ATOMIC_SEQ_CST);
@@ -106,13 +75,13 @@ static void take_loss(struct chains *chains, struct stack_loss *loss, struct gap
 			gaps->v[nr_kept++] = *gap;
 	}
 	gaps->nr = nr_kept;
-	array__add(gaps, (struct gap){ start_ns, max(start_ns, end_ns) });
+	array__add(gaps, (struct loss_span){ start_ns, max(start_ns, end_ns) });
 }
 
 static bool has_gap(struct chains *chains, u32 tid, u64 from_ns, u64 to_ns)
 {
-	struct stack_loss *loss = &chains->unwinder.skel->bss->losses[tid % STACK_LOSS_SLOTS];
-	struct gaps *gaps = &chains->gaps[tid % STACK_LOSS_SLOTS];
+	struct stack_loss *loss = &chains->unwinder.programs.losses[tid % STACK_LOSS_SLOTS];
+	struct loss_spans *gaps = &chains->gaps[tid % STACK_LOSS_SLOTS];
 
 	if (__atomic_load_n(&loss->first_ns, __ATOMIC_ACQUIRE))
 		take_loss(chains, loss, gaps);
@@ -132,7 +101,7 @@ static struct chain *find_chain(struct chains *chains, const struct sample *samp
 			chain_store__find(&chains->store, sample->tid, time_ns, after);
 
 		/* A stack that is nearer to the sample may still be held back in another ring. */
-		if (after ? chain && (chains->records.nr == 1 ||
+		if (after ? chain && (chains->unwinder.rings.nr == 1 ||
 				      chains->received_ns >= chain->time_ns) :
 			    chains->received_ns >= time_ns) {
 			bool is_sure =
@@ -159,7 +128,7 @@ static struct chain *find_chain(struct chains *chains, const struct sample *samp
 static bool comes_after(const struct chains *chains, const struct evsel *evsel)
 {
 	return evsel__is_bpf_output(evsel) || (evsel->attr.type != PERF_TYPE_TRACEPOINT &&
-					       chains->unwinder.skel->bss->samples_come_first);
+					       *chains->unwinder.programs.samples_come_first);
 }
 
 void chains__complete(struct chains *chains, const struct evsel *evsel, struct sample *sample)
@@ -192,19 +161,18 @@ void chains__complete(struct chains *chains, const struct evsel *evsel, struct s
 void chains__begin_round(struct chains *chains)
 {
 	chains->round_ns = clock__now_ns(CLOCK_MONOTONIC);
-	note_mappings(chains);
+	machine__feed(chains->unwinder.machine);
 	receive(chains);
 }
 
 void chains__end_round(struct chains *chains)
 {
 	chain_store__trim(&chains->store, chains->round_ns);
-	unwinder__tidy(&chains->unwinder);
 }
 
 int chains__poll_fd(const struct chains *chains)
 {
-	return stack_rings__poll_fd(&chains->records);
+	return stack_rings__poll_fd(&chains->unwinder.rings);
 }
 
 void chains__print_summary(const struct chains *chains)
@@ -217,17 +185,15 @@ void chains__print_summary(const struct chains *chains)
 }
 
 /* The program that takes the stack for EVSEL's samples. */
-static struct bpf_program *program_for(const struct stacks_bpf *skel, const struct evsel *evsel,
-				       const struct tail_slot *slot)
+static enum stack_program program_for(const struct evsel *evsel, const struct tail_slot *slot)
 {
 	bool is_probe = slot && slot->is_probe;
 
 	if (evsel__is_bpf_output(evsel))
-		return is_probe ? skel->progs.chain_after_probe :
-				  skel->progs.chain_after_tracepoint;
+		return is_probe ? CHAIN_AFTER_PROBE : CHAIN_AFTER_TRACEPOINT;
 	if (evsel->attr.type != PERF_TYPE_TRACEPOINT)
-		return skel->progs.chain_at_sample;
-	return is_probe ? skel->progs.chain_at_probe : skel->progs.chain_at_tracepoint;
+		return CHAIN_AT_SAMPLE;
+	return is_probe ? CHAIN_AT_PROBE : CHAIN_AT_TRACEPOINT;
 }
 
 /*
@@ -241,14 +207,12 @@ static struct error *carry(struct chains *chains, const struct evsel *evsel)
 					.config = evsel->attr.config,
 					.disabled = 1 };
 	__autoclose int fd = sys_perf_event_open(&attr, 0, -1, -1, 0);
-	const struct stacks_bpf *skel = chains->unwinder.skel;
-	const struct bpf_program *kinds[] = { skel->progs.chain_at_tracepoint,
-					      skel->progs.chain_at_probe };
+	const int *prog_fds = chains->unwinder.programs.prog_fds;
+	const int kinds[] = { prog_fds[CHAIN_AT_TRACEPOINT], prog_fds[CHAIN_AT_PROBE] };
 
 	/* Only the kernel's refusal tells a probe that someone has defined from a tracepoint. */
 	for (size_t i = 0; fd >= 0 && i < ARRAY_SIZE(kinds); i++) {
-		if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, bpf_program__fd(kinds[i])) == 0 ||
-		    errno == EEXIST) {
+		if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, kinds[i]) == 0 || errno == EEXIST) {
 			array__add(&chains->carriers, take_fd(&fd));
 			return NULL;
 		}
@@ -264,7 +228,7 @@ static bool needs_carrier(const struct evsel *evsel, const struct tail_slot *slo
 static struct error *attach(struct chains *chains, struct evsel *evsel,
 			    const struct tail_slot *slot)
 {
-	int prog_fd = bpf_program__fd(program_for(chains->unwinder.skel, evsel, slot));
+	int prog_fd = chains->unwinder.programs.prog_fds[program_for(evsel, slot)];
 
 	if (slot)
 		return tail_slot__fill(slot, prog_fd);
@@ -274,26 +238,24 @@ static struct error *attach(struct chains *chains, struct evsel *evsel,
 	return NULL;
 }
 
-static struct error *load(struct chains *chains, const struct evsel_list *evsels,
-			  const struct tail_slots *slots, const struct target *target)
+static struct error *load(struct chains *chains, struct machine *machine,
+			  const struct evsel_list *evsels, const struct tail_slots *slots,
+			  const struct target *target)
 {
-	struct stacks_bpf *skel;
+	struct stack_programs_opts opts = {
+		.ring_size = MIN_RING_SIZE,
+		.want_addresses = true,
+		.tasks_only = target->kind != TARGET_CPUS,
+	};
 
-	TRY(unwinder__open(&chains->unwinder));
-	skel = chains->unwinder.skel;
-	skel->rodata->want_addresses = 1;
-	skel->rodata->tasks_only = target->kind != TARGET_CPUS;
-	stack_rings__plan(skel, evsels, MIN_RING_SIZE);
-	bpf_map__set_max_entries(skel->maps.walks, STACK_WALKS_PER_CPU);
+	stack_rings__plan(&opts, evsels);
 	array__for_each(evsel, evsels) {
 		const struct tail_slot *slot = tail_slots__find(slots, *evsel);
 
-		bpf_program__set_autoload(program_for(skel, *evsel, slot), true);
-		if (needs_carrier(*evsel, slot))
-			bpf_program__set_autoload(skel->progs.chain_at_probe, true);
+		opts.wanted[program_for(*evsel, slot)] = true;
+		opts.wanted[CHAIN_AT_PROBE] |= needs_carrier(*evsel, slot);
 	}
-	TRY(unwinder__load(&chains->unwinder));
-	return stack_rings__open(&chains->records, skel, on_record, chains);
+	return unwinder__open(&chains->unwinder, machine, &opts, on_stack, chains);
 }
 
 static struct error *choose_events(const struct evlist *evlist, const struct tail_slots *slots,
@@ -330,8 +292,6 @@ void chains__delete(struct chains *chains)
 	array__for_each(fd, &chains->carriers)
 		close(*fd);
 	array__release(&chains->carriers);
-	evlist__release(&chains->tracking);
-	stack_rings__release(&chains->records);
 	unwinder__release(&chains->unwinder);
 	chain_store__release(&chains->store);
 	for (size_t i = 0; i < STACK_LOSS_SLOTS; i++)
@@ -342,16 +302,14 @@ void chains__delete(struct chains *chains)
 
 DEFINE_CLEANUP(chains__delete, struct chains)
 
-static void start_tracking(void *arg)
+void chains__prepare(struct chains *chains, const struct target *target)
 {
-	struct chains *chains = arg;
-
-	evlist__set_enabled(&chains->tracking, true, true);
-	unwinder__prepare(&chains->unwinder, chains->tracking.target);
+	unwinder__prepare(&chains->unwinder, target);
 }
 
 struct error *chains__open(struct evlist *evlist, const struct tail_slots *slots,
-			   const struct target *target, struct chains **out)
+			   const struct target *target, struct machine *machine,
+			   struct chains **out)
 {
 	__cleanup(chains__deletep) struct chains *chains = NULL;
 	__autoarray struct evsel_list chosen = { 0 };
@@ -361,12 +319,7 @@ struct error *chains__open(struct evlist *evlist, const struct tail_slots *slots
 	if (!chosen.nr)
 		return NULL;
 	chains = xzalloc(sizeof(*chains));
-	TRY(load(chains, &chosen, slots, target));
-
-	evlist__add_tracking(&chains->tracking, chosen.v[0], target)->part_of = NULL;
-	evlist->companion = &chains->tracking;
-	evlist->companion_opened = start_tracking;
-	evlist->companion_arg = chains;
+	TRY(load(chains, machine, &chosen, slots, target));
 	array__for_each(evsel, &chosen)
 		TRY(attach(chains, *evsel, tail_slots__find(slots, *evsel)));
 	*out = take_ptr(chains);

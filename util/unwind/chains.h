@@ -9,16 +9,20 @@
 
 #include "event/evlist.h"
 #include "event/sample.h"
+#include "machine/machine.h"
 #include "unwind/tail-slots.h"
 
 struct chains;
 
 /*
  * Call it with all events in EVLIST and none open. Gives NULL if none of them wants such chains.
- * Otherwise opening EVLIST also starts to follow the target's mappings.
+ * Otherwise MACHINE must be one that can be fed in the middle of a pass over the samples.
  */
 struct error *chains__open(struct evlist *evlist, const struct tail_slots *slots,
-			   const struct target *target, struct chains **out);
+			   const struct target *target, struct machine *machine,
+			   struct chains **out);
+/* See unwinder__prepare(). */
+void chains__prepare(struct chains *chains, const struct target *target);
 void chains__delete(struct chains *chains);
 
 /* Readable when chains__begin_round() should not wait. */

@@ -12,7 +12,7 @@
 	"/lib/" ARCH_MULTIARCH ":/usr/lib/" ARCH_MULTIARCH ":/lib64:/usr/lib64:/usr/lib"
 
 /* NAME itself if it has a slash, or else the first file of that name in DIRS. */
-static struct mapped_file *preload(struct binaries *binaries, const char *name, const char *dirs)
+static struct mapped_file *preload(struct table_maps *maps, const char *name, const char *dirs)
 {
 	STRLIST(tried);
 
@@ -20,7 +20,7 @@ static struct mapped_file *preload(struct binaries *binaries, const char *name, 
 	array__for_each(candidate, &tried) {
 		__autofree char *path = realpath(*candidate, NULL);
 		struct task_mapping map = { .path = path };
-		struct mapped_file *binary;
+		struct mapped_file *file;
 		struct stat st;
 
 		if (!path || stat(path, &st) != 0 || !S_ISREG(st.st_mode))
@@ -28,33 +28,33 @@ static struct mapped_file *preload(struct binaries *binaries, const char *name, 
 		map.inode = st.st_ino;
 		map.major = major(st.st_dev);
 		map.minor = minor(st.st_dev);
-		binary = binaries__get(binaries, getpid(), &map);
-		if (binary)
-			binaries__load(binaries, binary);
-		return binary;
+		file = mapped_files__get(maps->files, getpid(), &map);
+		if (file)
+			table_maps__load(maps, file);
+		return file;
 	}
 	return NULL;
 }
 
-void preload_command(struct binaries *binaries, const char *name)
+void preload_command(struct table_maps *maps, const char *name)
 {
-	struct mapped_file *program = preload(binaries, name, getenv("PATH") ?: "/usr/bin:/bin");
+	struct mapped_file *program = preload(maps, name, getenv("PATH") ?: "/usr/bin:/bin");
 	struct mapped_file *vdso =
-		binaries__get(binaries, 0, &(struct task_mapping){ .path = VDSO_NAME });
+		mapped_files__get(maps->files, 0, &(struct task_mapping){ .path = VDSO_NAME });
 	__autofree char *interpreter = NULL;
 	STRLIST(needed);
 	const char *text;
 	size_t size;
 
 	if (vdso)
-		binaries__load(binaries, vdso);
+		table_maps__load(maps, vdso);
 	if (!program || !program->dso)
 		return;
 	text = elf_file__section_data(program->dso->file, ".interp", &size);
 	interpreter = text ? xstrndup(text, size) : NULL;
 	dynamic__list_needed(program->dso->file, &needed);
 	array__for_each(library, &needed)
-		preload(binaries, *library, LIBRARY_DIRS);
+		preload(maps, *library, LIBRARY_DIRS);
 	if (interpreter)
-		preload(binaries, interpreter, "");
+		preload(maps, interpreter, "");
 }

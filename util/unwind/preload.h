@@ -7,6 +7,6 @@
 #include "unwind/table-maps.h"
 
 /* NAME is looked up in $PATH. A wrong guess costs only time: files are matched by their inodes. */
-void preload_command(struct binaries *binaries, const char *name);
+void preload_command(struct table_maps *maps, const char *name);
 
 #endif

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "unwind/stack-rings.h"
 
-#include "stacks.skel.h"
-
 #include <bpf/libbpf.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/sysinfo.h>
-
 
 #define MIN_RING_SIZE (8U << 20)
 #define MAX_RING_SIZE (64U << 20)
@@ -16,14 +13,6 @@
 #define MIN_SPARE_SIZE (2U << 20)
 #define SPARE_FRACTION 8
 
-static struct bpf_map *ring_map(const struct stacks_bpf *skel, size_t index)
-{
-	struct bpf_map *maps[STACK_RINGS_MAX] = { skel->maps.records, skel->maps.spare_1,
-						  skel->maps.spare_2, skel->maps.spare_3 };
-
-	return maps[index];
-}
-
 /* Counters and breakpoints interrupt as NMIs. So do unoptimised kprobes, and what those reach. */
 static bool may_be_in_nmi(const struct evsel *evsel)
 {
@@ -31,23 +20,17 @@ static bool may_be_in_nmi(const struct evsel *evsel)
 	       (evsel->attr.type != PERF_TYPE_SOFTWARE || evsel__is_bpf_output(evsel));
 }
 
-void stack_rings__plan(struct stacks_bpf *skel, const struct evsel_list *evsels, u32 min_size)
+void stack_rings__plan(struct stack_programs_opts *opts, const struct evsel_list *evsels)
 {
-	u32 size = MIN_RING_SIZE, spare_size = 0;
+	u32 size = MIN_RING_SIZE;
 
 	while (size < MAX_RING_SIZE && size < get_nprocs() * RING_SIZE_PER_CPU)
 		size *= 2;
 	array__for_each(evsel, evsels) {
 		if (may_be_in_nmi(*evsel))
-			spare_size = max(size / SPARE_FRACTION, MIN_SPARE_SIZE);
+			opts->spare_size = max(size / SPARE_FRACTION, MIN_SPARE_SIZE);
 	}
-	skel->rodata->ring_size = max(size, min_size);
-	skel->rodata->spare_size = spare_size;
-	bpf_map__set_max_entries(skel->maps.records, skel->rodata->ring_size);
-	for (size_t i = 1; i < STACK_RINGS_MAX; i++) {
-		bpf_map__set_max_entries(ring_map(skel, i), spare_size);
-		bpf_map__set_autocreate(ring_map(skel, i), spare_size);
-	}
+	opts->ring_size = max(size, opts->ring_size);
 }
 
 static int on_record(void *arg, void *data, size_t size __maybe_unused)
@@ -56,21 +39,23 @@ static int on_record(void *arg, void *data, size_t size __maybe_unused)
 	struct stack_rings *rings = arg;
 
 	rings->fn(record, rings->arg);
-	/* Its time was taken before its place in the ring, so all that was sent by then has come.
+	/*
+	 * A program takes the time first, and then reserves its place in the ring. So every record
+	 * that was reserved before that time is ahead of this one, and has been received.
 	 */
 	rings->latest_ns = max(rings->latest_ns, (u64)record->time_ns);
 	return record->time_ns > rings->wanted_ns ? -EAGAIN : 0;
 }
 
 /* Each ring has a reader of its own, as libbpf would skip the rest once one was stopped. */
-struct error *stack_rings__open(struct stack_rings *rings, const struct stacks_bpf *skel,
+struct error *stack_rings__open(struct stack_rings *rings, const struct stack_programs *programs,
 				stack_record_fn *fn, void *arg)
 {
 	rings->fn = fn;
 	rings->arg = arg;
-	for (size_t i = 0; i < (skel->rodata->spare_size ? STACK_RINGS_MAX : 1); i++) {
+	for (size_t i = 0; i < programs->nr_rings; i++) {
 		struct epoll_event readable = { .events = EPOLLIN };
-		int fd = bpf_map__fd(ring_map(skel, i));
+		int fd = programs->ring_fds[i];
 
 		rings->map_fds[i] = fd;
 		rings->readers[i] = ring_buffer__new(fd, on_record, rings, NULL);

@@ -7,12 +7,8 @@
  * an NMI cannot wait for its lock, so runs that may have such programs get spare rings as well.
  */
 
-#include "bpf_skel/stacks.h"
 #include "event/evsel.h"
-
-#define STACK_RINGS_MAX 4
-
-struct stacks_bpf;
+#include "unwind/programs.h"
 
 typedef void stack_record_fn(const struct stack_record *record, void *arg);
 
@@ -26,9 +22,9 @@ struct stack_rings {
 	u64 wanted_ns, latest_ns; /* during a pass over one ring */
 };
 
-/* Before the programs are loaded, for the stacks of EVSELS. The first has at least MIN_SIZE. */
-void stack_rings__plan(struct stacks_bpf *skel, const struct evsel_list *evsels, u32 min_size);
-struct error *stack_rings__open(struct stack_rings *rings, const struct stacks_bpf *skel,
+/* Sets the sizes of the rings for the stacks of EVSELS. `ring_size` is only ever raised. */
+void stack_rings__plan(struct stack_programs_opts *opts, const struct evsel_list *evsels);
+struct error *stack_rings__open(struct stack_rings *rings, const struct stack_programs *programs,
 				stack_record_fn *fn, void *arg);
 void stack_rings__release(struct stack_rings *rings);
 

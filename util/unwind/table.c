@@ -4,22 +4,12 @@
 #include <dwarf.h>
 #include <gelf.h>
 
-#include "base/search.h"
+#include "arch/arch.h"
+#include "arch/unwind-gaps.h"
 #include "base/text.h"
 #include "unwind/cfi.h"
 
-/* The most that the C runtime's own functions take, with their padding. */
-#define MAX_RUNTIME_GAP 512
-#define PLT_ENTRY_SIZE 16
-
-#define RULE_AT_SP(bytes) ((struct unwind_rule){ bytes, UNWIND_OFFSET, UNWIND_SP, 0, 0 })
 #define RULE_OF_KIND(k) ((struct unwind_rule){ .kind = (k) })
-
-enum stub_kind {
-	STUB_INIT,
-	STUB_LAZY_PLT,
-	STUB_JUMPS
-};
 
 /* A section of code that linkers write, often without call frame information. */
 struct stub {
@@ -27,7 +17,7 @@ struct stub {
 	enum stub_kind kind;
 };
 
-struct builder {
+struct table_builder {
 	struct unwind_table *table;
 	Elf *elf;
 	u64 entry;
@@ -45,7 +35,7 @@ static struct unwind_node *add_node(struct unwind_table *table)
 }
 
 /* A row at the place of the last one replaces it. */
-static void add_row_at(struct builder *b, u64 file_off, struct unwind_rule rule)
+static void add_row_at(struct table_builder *b, u64 file_off, struct unwind_rule rule)
 {
 	struct unwind_node *node;
 	size_t row;
@@ -69,141 +59,57 @@ static void add_row_at(struct builder *b, u64 file_off, struct unwind_rule rule)
 
 static void add_row(u64 elf_vaddr, struct unwind_rule rule, void *arg)
 {
-	struct builder *b = arg;
+	struct table_builder *b = arg;
 
 	add_row_at(b, elf_vaddr - b->segment.p_vaddr + b->segment.p_offset, rule);
 }
 
-static void add_bound(struct builder *b, u64 elf_vaddr)
+static void add_bound(struct table_builder *b, u64 elf_vaddr)
 {
 	u64 file_off = elf_vaddr - b->segment.p_vaddr + b->segment.p_offset;
-	size_t nr = b->table->bounds.nr;
+	size_t nr = b->table->bounds.offsets.nr;
 
-	if (file_off < UNWIND_NO_ROW && (!nr || file_off > b->table->bounds.v[nr - 1]))
-		array__add(&b->table->bounds, file_off);
+	if (file_off < UNWIND_NO_ROW && (!nr || file_off > b->table->bounds.offsets.v[nr - 1]))
+		array__add(&b->table->bounds.offsets, file_off);
 }
 
-static const u8 *read_code(const struct builder *b, u64 start, u64 size)
+static const u8 *read_code(u64 start, u64 size, void *arg)
 {
+	const struct table_builder *b = arg;
 	u64 file_off = start - b->segment.p_vaddr + b->segment.p_offset;
 	Elf_Data *data = elf_getdata_rawchunk(b->elf, (s64)file_off, size, ELF_T_BYTE);
 
 	return data ? data->d_buf : NULL;
 }
 
-static void cover_stub(struct builder *b, const struct stub *stub)
-{
-	static const u8 sub_8_sp[] = { 0x48, 0x83, 0xec, 0x08 };
-	u64 size = stub->end - stub->start;
-	const u8 *code = size >= 8 ? read_code(b, stub->start, size) : NULL, *sub;
-
-	if (!code)
-		return;
-	if (stub->kind == STUB_JUMPS) {
-		add_row(stub->start, RULE_AT_SP(8), b);
-	} else if (stub->kind == STUB_INIT) {
-		sub = memmem(code, 8, sub_8_sp, sizeof(sub_8_sp));
-		if (!sub)
-			return;
-		add_row(stub->start, RULE_AT_SP(8), b);
-		add_row(stub->start + (sub - code) + sizeof(sub_8_sp), RULE_AT_SP(16), b);
-		add_row(stub->end - 1, RULE_AT_SP(8), b);
-	} else if (code[0] == 0xff && code[1] == 0x35 && size > PLT_ENTRY_SIZE) {
-		/* The header pushes once more. An entry pushes after its jump, or after endbr64. */
-		s32 pushed_at = code[PLT_ENTRY_SIZE] == 0xf3 ? 9 : 11;
-
-		add_row(stub->start, RULE_AT_SP(16), b);
-		add_row(stub->start + 6, RULE_AT_SP(24), b);
-		add_row(stub->start + PLT_ENTRY_SIZE,
-			(struct unwind_rule){ pushed_at, UNWIND_PLT, UNWIND_SP, 0, 0 }, b);
-	}
-	add_row(stub->end, RULE_OF_KIND(UNWIND_NO_RULE), b);
-}
-
-/*
- * gcc's crtbegin.o has four functions without call frame information. Three keep nothing on the
- * stack. __do_global_dtors_aux(), known by how it tests its flag, has a frame pointer.
- */
-static void cover_crtbegin(struct builder *b, u64 start, const u8 *code, size_t size)
-{
-	static const u8 pop_and_return[] = { 0x5d, 0xc3 };
-	const size_t before = 0x70, after = 0x50, push_end = 10;
-
-	for (size_t at = 0; at + push_end <= size; at++) {
-		const u8 *test = code + at, *pop;
-
-		if (test[0] != 0x80 || test[1] != 0x3d || test[6] != 0 || test[7] != 0x75 ||
-		    test[9] != 0x55)
-			continue;
-		pop = memmem(test + push_end, size - at - push_end, pop_and_return, 2);
-		if (!pop)
-			return;
-		add_row(start + at - min(at, before + 4), RULE_AT_SP(8), b);
-		add_row(start + at + push_end,
-			(struct unwind_rule){ 16, UNWIND_OFFSET, UNWIND_SP, 2, 0 }, b);
-		add_row(start + (pop - code) + 1, RULE_AT_SP(8), b);
-		add_row(start + min(at + after, size), RULE_OF_KIND(UNWIND_NO_RULE), b);
-		return;
-	}
-}
-
-/* Returns the end of the code that a process starts in, or the entry point if that is unknown. */
-static u64 cover_entry(struct builder *b, u64 gap_end)
-{
-	static const u8 clear_bp[] = { 0x31, 0xed };
-	const u64 shortest = 24, longest = MAX_RUNTIME_GAP / 4;
-	const u8 *code, *halt;
-	u64 end = gap_end;
-
-	if (gap_end - b->entry > longest) {
-		code = read_code(b, b->entry, longest / 2);
-		if (!code || !memmem(code, 8, clear_bp, sizeof(clear_bp)))
-			return b->entry;
-		halt = memchr(code + shortest, 0xf4, longest / 2 - shortest);
-		end = b->entry + (halt ? (u64)(halt - code) + 1 : shortest);
-	}
-	add_row(b->entry, RULE_OF_KIND(UNWIND_ROOT), b);
-	return end;
-}
-
 /* Code between functions, other than stubs. */
-static void cover_plain_gap(struct builder *b, u64 start, u64 end)
+static void cover_plain_gap(const struct gap_cover *cover, u64 start, u64 end)
 {
-	/* glibc ends the information for clone() early: syscall; test %rax,%rax; jl; je; ret. */
-	static const u8 clone_call[] = { 0x0f, 0x05, 0x48, 0x85, 0xc0 };
-	u64 size = end - start;
-	const u8 *code;
-
 	if (start >= end)
 		return;
-	add_row(start, RULE_OF_KIND(UNWIND_NO_RULE), b);
-	/* Most gaps are only padding. */
-	if (size > MAX_RUNTIME_GAP || size < sizeof(clone_call) || (size < 16 && end % 16 == 0))
-		return;
-	code = read_code(b, start, size);
-	if (code && size < 16 && !memcmp(code, clone_call, sizeof(clone_call)))
-		add_row(start, (struct unwind_rule){ 0, UNWIND_CLONE, UNWIND_AX, 0, 0 }, b);
-	else if (code)
-		cover_crtbegin(b, start, code, size);
+	add_row(start, RULE_OF_KIND(UNWIND_NO_RULE), cover->arg);
+	arch__cover_gap(cover, start, end);
 }
 
-static void cover_gap(struct builder *b, u64 start, u64 end)
+static void cover_gap(struct table_builder *b, u64 start, u64 end)
 {
+	const struct gap_cover cover = { read_code, add_row, b };
+
 	array__for_each(stub, &b->stubs) {
 		if (stub->start < start || stub->end > end)
 			continue;
-		cover_plain_gap(b, start, stub->start);
-		cover_stub(b, stub);
+		cover_plain_gap(&cover, start, stub->start);
+		arch__cover_stubs(&cover, stub->kind, stub->start, stub->end);
 		start = stub->end;
 	}
 	if (b->entry >= start && b->entry < end) {
-		cover_plain_gap(b, start, b->entry);
-		start = cover_entry(b, end);
+		cover_plain_gap(&cover, start, b->entry);
+		start = arch__cover_entry(&cover, b->entry, end);
 	}
-	cover_plain_gap(b, start, end);
+	cover_plain_gap(&cover, start, end);
 }
 
-static void cover_segment(struct builder *b, const struct cfi_functions *functions)
+static void cover_segment(struct table_builder *b, const struct cfi_functions *functions)
 {
 	u64 done = b->segment.p_vaddr, end = done + b->segment.p_filesz;
 
@@ -282,7 +188,7 @@ static int compare_stubs(const void *a, const void *b)
 	return compare(((const struct stub *)a)->start, ((const struct stub *)b)->start);
 }
 
-static void find_stubs(struct builder *b)
+static void find_stubs(struct table_builder *b)
 {
 	static const struct {
 		const char *name;
@@ -337,11 +243,11 @@ void unwind_table__build(struct unwind_table *table, Elf *elf, Elf *debug)
 {
 	struct cfi_section eh_frame = { .is_eh_frame = true }, debug_frame = { 0 };
 	__autoarray struct cfi_functions functions = { 0 };
-	struct builder b = { .table = table, .elf = elf };
+	struct table_builder b = { .table = table, .elf = elf };
 	GElf_Ehdr header;
 
 	*table = (struct unwind_table){ 0 };
-	if (!gelf_getehdr(elf, &header) || header.e_machine != EM_X86_64 ||
+	if (!gelf_getehdr(elf, &header) || header.e_machine != ARCH_ELF_MACHINE ||
 	    header.e_ident[EI_CLASS] != ELFCLASS64)
 		return;
 	b.entry = header.e_entry;
@@ -368,7 +274,7 @@ void unwind_table__build(struct unwind_table *table, Elf *elf, Elf *debug)
 void unwind_table__release(struct unwind_table *table)
 {
 	array__release(&table->nodes);
-	array__release(&table->bounds);
+	array__release(&table->bounds.offsets);
 	table->depth = 0;
 }
 
@@ -382,11 +288,4 @@ struct unwind_rule unwind_table__find(const struct unwind_table *table, u32 file
 		rule = node->rule[unwind_node__search(node, min(file_off, UNWIND_NO_ROW - 1))];
 	}
 	return rule;
-}
-
-u32 unwind_table__function_start(const struct unwind_table *table, u32 file_off)
-{
-	size_t low = array__partition(&table->bounds, bound, *bound <= file_off);
-
-	return low ? table->bounds.v[low - 1] : file_off;
 }

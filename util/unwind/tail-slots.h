@@ -15,10 +15,7 @@ struct tail_slot {
 	bool is_probe; /* the unwinder must be a kprobe program */
 };
 
-struct tail_slots {
-	struct tail_slot *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(tail_slots, struct tail_slot);
 
 /* Returns NULL if EVSEL has none. */
 const struct tail_slot *tail_slots__find(const struct tail_slots *slots, const struct evsel *evsel);

@@ -3,33 +3,34 @@
 #define PERF_BPF_UNWIND_UNWINDER_H
 
 /*
- * The user-space half of unwinding. It follows the target's mappings, gives the BPF programs the
- * tables that they ask for, and finishes the stacks that they could not.
+ * The unwinder as a whole: it loads the BPF programs, gives them the tables that they ask for, and
+ * hands over their stacks, after finishing those that they could not. bpf_skel/unwind-walk.h
+ * explains the walk.
  */
 
-#include "event/evsel.h"
 #include "event/target.h"
-#include "kernel/small-btf.h"
-#include "machine/spaces.h"
+#include "machine/machine.h"
+#include "unwind/stack-rings.h"
 #include "unwind/table-maps.h"
 
+/* RECORD's frames follow it. IS_REPLAYED if it was finished in user space. */
+typedef void unwinder_stack_fn(const struct stack_record *record, bool is_replayed, void *arg);
+
+/* A zeroed one can be released. It must not move once it is open. */
 struct unwinder {
-	struct stacks_bpf *skel;
-	struct small_btf btf; /* from open to load */
-	struct binaries binaries;
-	struct spaces spaces;
-	u64 tidied_ms;
+	struct machine *machine;
+	struct stack_programs programs;
+	struct table_maps maps;
+	struct stack_rings rings;
+	bool want_addresses;
+	unwinder_stack_fn *fn;
+	void *arg;
 };
 
-/* A stack in one piece, laid out as the programs send it. */
-struct whole_stack {
-	struct stack_record record;
-	__u64 frames[STACK_MAX_FRAMES];
-};
-
-/* Opens the programs, with none chosen for loading, for the caller to set up through `skel`. */
-struct error *unwinder__open(struct unwinder *unwinder);
-struct error *unwinder__load(struct unwinder *unwinder);
+/* MACHINE is borrowed, and its records must have the monotonic clock. */
+struct error *unwinder__open(struct unwinder *unwinder, struct machine *machine,
+			     const struct stack_programs_opts *opts, unwinder_stack_fn *fn,
+			     void *arg);
 void unwinder__release(struct unwinder *unwinder);
 
 /*
@@ -37,13 +38,5 @@ void unwinder__release(struct unwinder *unwinder);
  * running tasks, or loads the tables that a command will start with.
  */
 void unwinder__prepare(struct unwinder *unwinder, const struct target *target);
-/* Takes any record of EVSEL, whose clock must be CLOCK_MONOTONIC. */
-void unwinder__note(struct unwinder *unwinder, const struct perf_event_header *record,
-		    const struct evsel *evsel);
-/* All mappings that are older than COPY must have been noted. */
-void unwinder__finish(struct unwinder *unwinder, const struct stack_copy *copy,
-		      struct whole_stack *stack);
-/* Now and then, frees what belongs to processes that have gone. Call it with nothing pending. */
-void unwinder__tidy(struct unwinder *unwinder);
 
 #endif

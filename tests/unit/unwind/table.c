@@ -44,8 +44,8 @@ static bool compare_rule(Dwarf_Frame *frame, struct unwind_rule rule)
 	    slot_by_libdw(frame, UNWIND_NR_REGS) != 1 || bp < 0 || bx < 0)
 		return false;
 	return EXPECT_EQ(rule.kind, UNWIND_OFFSET) && EXPECT_EQ(rule.reg, ops[0].number) &&
-	       EXPECT_EQ(rule.offset, ops[0].number2) && EXPECT_EQ(rule.bp_slot, bp) &&
-	       EXPECT_EQ(rule.bx_slot, bx);
+	       EXPECT_EQ(rule.offset, ops[0].number2) && EXPECT_EQ(rule.fp_slot, bp) &&
+	       EXPECT_EQ(rule.extra_slot, bx);
 }
 
 static void compare_file(const struct elf_file *file)

@@ -39,10 +39,7 @@ struct process {
 	UT_hash_handle hh;
 };
 
-struct mappings {
-	struct task_mapping *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(mappings, struct task_mapping);
 
 struct coverage {
 	const struct target *target;

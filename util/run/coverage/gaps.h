@@ -34,10 +34,7 @@ struct gap {
 	size_t nr_told;
 };
 
-struct gaps {
-	struct gap *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(gaps, struct gap);
 
 /* Gaps of one kind in one file are one gap, with several processes. */
 void gaps__add(struct gaps *gaps, const struct gap *gap);

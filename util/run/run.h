@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_RUN_RUN_H
+#define PERF_BPF_RUN_RUN_H
+
+/*
+ * A run from start to end. It owns the target, the signals, the machine and the one poll loop, and
+ * drives a list of sources that do the observing: run/recorder.h for `record`, `trace` and the
+ * self-test, run/sampler.h for `profile`, and run/stack-counts.h for `trace --by stack`.
+ */
+
+#include "event/evlist.h"
+#include "event/warm-up.h"
+#include "machine/machine.h"
+
+struct run;
+
+/* The steps are listed in their order. Each is taken for all sources in turn, and may be NULL. */
+struct source {
+	/* The target is known. This changes nothing on the system, and a dry run ends after it. */
+	struct error *(*resolve)(struct source *source, struct run *run);
+	/* The command is forked and waits. Opens events, and enables no more than tracking. */
+	struct error *(*open)(struct source *source, struct run *run);
+	/* Enables the events. The command starts right after. */
+	struct error *(*start)(struct source *source, struct run *run);
+	/* The run has really started, so files may now replace older ones. */
+	struct error *(*commit)(struct source *source, struct run *run);
+
+	/* Appends what to wait for, and returns the longest wait in milliseconds. */
+	int (*watch)(struct source *source, struct run *run, struct pollfd_list *fds);
+	/* After each wait. FDS are those that `watch` added. An error ends the run. */
+	struct error *(*work)(struct source *source, struct run *run, const struct pollfd *fds);
+
+	/* Once the run has started, whatever ERR says. Takes ERR over, and returns the first error.
+	 */
+	struct error *(*finish)(struct source *source, struct run *run, struct error *err);
+	/* Always, and before a command that still runs is stopped. Takes all probes and events
+	 * down. */
+	void (*close)(struct source *source, struct run *run);
+};
+
+struct run_config {
+	const struct target_opts *target;
+	const char *activity; /* for "recording; Ctrl-C ends the run" */
+	bool dry_run;
+	bool uses_stdout;     /* the command's output then goes to stderr */
+	bool takes_sigusr2;   /* that signal then only sets `got_sigusr2` */
+	bool reports_sigterm; /* a command that we stop gives status 143 even after a normal end */
+	struct error **error; /* where an error goes in place of stderr; or NULL */
+};
+
+struct run {
+	const struct run_config *config;
+	struct target *target;
+	struct machine machine;
+	struct warm_up warm_up;
+	int signal_fd;
+
+	bool started, failed;
+	int signal;     /* that ended the run; or 0 */
+	bool completed; /* it ended as the options asked, while the command still ran */
+	bool got_sigusr2;
+	u64 start_ms, checked_ms;
+};
+
+/* SOURCES ends with NULL. Returns the exit status. */
+int run__main(const struct run_config *config, struct source *const *sources);
+/* During the set-up: fails with ECANCELED if a signal has asked for the end. */
+struct error *run__check_signals(struct run *run);
+
+#endif
