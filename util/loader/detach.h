@@ -11,10 +11,7 @@
 
 struct hook;
 
-struct hook_list {
-	struct hook **v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(hook_list, struct hook *);
 
 /* Appends those on probes, tracepoints and links. A return stands for its entry as well. */
 void bpf_loader__list_hooks(const struct bpf_loader *loader, struct hook_list *hooks);

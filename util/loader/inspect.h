@@ -24,10 +24,7 @@ struct typed_map {
 	u32 offset, size; /* of a variable */
 };
 
-struct typed_maps {
-	struct typed_map *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(typed_maps, struct typed_map);
 
 void bpf_loader__list_maps(const struct bpf_loader *loader, struct typed_maps *maps);
 /* Whether any object has a struct of that name. */

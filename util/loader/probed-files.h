@@ -24,10 +24,7 @@ struct probed_file {
 	ARRAY(struct probed_site) sites;
 };
 
-struct probed_files {
-	struct probed_file *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(probed_files, struct probed_file);
 
 /* Once the programs are resolved. */
 void bpf_loader__list_files(const struct bpf_loader *loader, struct probed_files *files);

@@ -77,10 +77,7 @@ static bool draft__add(struct draft *draft, const struct variant *variant,
 	return true;
 }
 
-struct variants {
-	struct variant *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(variants, struct variant);
 
 static int by_size(const void *a, const void *b)
 {

@@ -34,10 +34,7 @@ struct bundle {
 	int link_fd; /* of kprobes, to ask for their misses; or -1 */
 };
 
-struct bundles {
-	struct bundle *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(bundles, struct bundle);
 
 enum bundle_flags {
 	BUNDLE_BY_ENTRY = 1,    /* keep apart the sites whose chains lack the caller */

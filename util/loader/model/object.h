@@ -37,10 +37,7 @@ struct map_info {
 	int fd;
 };
 
-struct map_infos {
-	struct map_info *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(map_infos, struct map_info);
 
 void object__list_maps(const struct object *object, struct map_infos *maps);
 

@@ -23,10 +23,7 @@ struct attachment {
 	size_t program; /* its index in the object */
 };
 
-struct attachments {
-	struct attachment *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(attachments, struct attachment);
 
 static void attachments__release(struct attachments *attachments)
 {

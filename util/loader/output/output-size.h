@@ -13,10 +13,7 @@
 struct bpf_loader;
 
 /* Empty if some size is only known at run time. */
-struct output_sizes {
-	u32 *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(output_sizes, u32);
 
 /* The programs must have been loaded. */
 void output_sizes__init(struct output_sizes *sizes, const struct bpf_loader *loader);

@@ -23,10 +23,7 @@ struct printk {
 	const struct evsel *evsel;
 };
 
-struct blocks {
-	u64 *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(blocks, u64);
 
 void printk__delete(struct printk *printk)
 {

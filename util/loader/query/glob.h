@@ -29,10 +29,7 @@ struct glob_map {
 	int fd;
 };
 
-struct glob_maps {
-	struct glob_map *v;
-	size_t nr, cap;
-};
+DEFINE_ARRAY(glob_maps, struct glob_map);
 
 /* Creates the map of PATTERN, unless it has one. */
 struct error *glob_maps__add(struct glob_maps *maps, const char *pattern);
