@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Compares a run's summary and samples with the calls that the victim made. See expect_result in
-# tests/lib/faults.sh. Each number in a sum is counted in a different place: see util/loader/shared/books.h.
+# tests/lib/faults.sh. Each number in a sum is counted in a different place: see util/loader/shared/hit-totals.h.
 
 function check(holds, text)
 {

@@ -379,7 +379,7 @@ static struct error *run_perf(struct delegation *run)
 	drain(run);
 	/* Only perf knows how many hits were kept, but the warnings do not depend on that. */
 	array__for_each(evsel, &run->evlist.evsels)
-		bpf_loader__balance(run->loader, *evsel, 0, &(struct books){ 0 });
+		bpf_loader__balance(run->loader, *evsel, 0, &(struct hit_totals){ 0 });
 	return NULL;
 }
 

@@ -201,8 +201,8 @@ static struct error *link_bundle(const struct bpf_loader *loader, struct hook *h
 	} else {
 		TRY(link_beside(loader, hook, bundle, bundle->prog_fd));
 	}
-	if (bundle->pager_fd >= 0)
-		TRY(link_beside(loader, hook, bundle, bundle->pager_fd));
+	if (bundle->prefault_fd >= 0)
+		TRY(link_beside(loader, hook, bundle, bundle->prefault_fd));
 	if (loader->nesting && needs_nesting_watch(bundle))
 		TRY(link_beside(loader, hook, bundle,
 				nesting_watch__prog_fd(loader->nesting, true)));
@@ -210,8 +210,8 @@ static struct error *link_bundle(const struct bpf_loader *loader, struct hook *h
 	return NULL;
 }
 
-static struct error *arm_kprobes(const struct bpf_loader *loader, const struct hook *hook,
-				 const struct bundle *bundle)
+static struct error *install_kprobes(const struct bpf_loader *loader, const struct hook *hook,
+				     const struct bundle *bundle)
 {
 	TRY(janitor__open_event(&loader->janitor, bundle->event_id, hook->counters));
 	while (!janitor__has_opened(&loader->janitor))
@@ -229,12 +229,12 @@ static struct error *attach_probe(const struct bpf_loader *loader, struct hook *
 		if (!bundle->event)
 			continue;
 		if (!hook->probe.event->is_user && bundle->sites.nr > 1)
-			TRY(arm_kprobes(loader, hook, bundle));
+			TRY(install_kprobes(loader, hook, bundle));
 		if (loader->nesting && needs_nesting_watch(bundle))
 			TRY(carry(loader, hook, bundle->event_id,
 				  nesting_watch__prog_fd(loader->nesting, false), anchor));
-		if (bundle->pager_fd >= 0)
-			TRY(carry(loader, hook, bundle->event_id, bundle->pager_fd, anchor));
+		if (bundle->prefault_fd >= 0)
+			TRY(carry(loader, hook, bundle->event_id, bundle->prefault_fd, anchor));
 		TRY(carry(loader, hook, bundle->event_id, bundle->prog_fd,
 			  hook->probe.everywhere ? -1 : anchor));
 	}
@@ -253,7 +253,7 @@ static struct error *attach_link(struct hook *hook)
 }
 
 /* An event that another tool has made in tracefs has no raw tracepoint. */
-static struct error *attach_witness(struct hook *hook)
+static struct error *attach_fire_counter(struct hook *hook)
 {
 	if (hook->tracepoint.counter_fd < 0)
 		return NULL;
@@ -278,7 +278,7 @@ static struct error *attach_hook(const struct bpf_loader *loader, struct hook *h
 		hook->tally.nr_sites = 1;
 		return error__wrap(
 			carry(loader, hook, hook->tracepoint.id, hook->prog_fd, anchor) ?:
-				attach_witness(hook),
+				attach_fire_counter(hook),
 			"%s", hook->name);
 	case ATTACH_LINK:
 		if (type == BPF_TRACE_FENTRY || type == BPF_TRACE_FEXIT)

@@ -6,8 +6,8 @@
 #include "base/log.h"
 #include "kernel/multi-link.h"
 #include "kernel/tracefs.h"
-#include "loader/arming.h"
 #include "loader/model/loader.h"
+#include "loader/reach.h"
 #include "loader/shared/call.h"
 #include "loader/uretprobe.h"
 
@@ -45,7 +45,7 @@ static struct kprobe_stats read_stats(const struct bpf_loader *loader, const str
 	return sum;
 }
 
-void bpf_loader__open_books(struct bpf_loader *loader)
+void bpf_loader__start_counting(struct bpf_loader *loader)
 {
 	array__for_each(hook, &loader->hooks) {
 		if ((*hook)->kind == HOOK_PROBE)
@@ -103,7 +103,7 @@ static u64 count_missed(const struct bpf_loader *loader, const struct hook *hook
 	return skipped + stats.missed - hook->tally.stats_before.missed;
 }
 
-void bpf_loader__close_books(const struct bpf_loader *loader, struct hook *hook)
+void bpf_loader__stop_counting(const struct bpf_loader *loader, struct hook *hook)
 {
 	hook->tally.missed = count_missed(loader, hook);
 	hook->tally.is_detached = true;
@@ -148,24 +148,24 @@ static struct traps describe_traps(const struct hook *hook, u64 count)
 		traps.all_stepped &= site->is_stepped;
 	}
 	array__for_each(bundle, hook__bundles(hook))
-		traps.reads_user |= bundle->pager_fd >= 0;
+		traps.reads_user |= bundle->prefault_fd >= 0;
 	return traps;
 }
 
 static void balance_calls(const struct bpf_loader *loader, const struct hook *hook,
-			  struct books *books)
+			  struct hit_totals *totals)
 {
 	struct counters returns = state__sum(&loader->state, hook->counters);
 	u64 entries = state__sum(&loader->state, hook->probe.entry->counters).hits;
 	u64 unreturned =
 		entries - min(entries, returns.hits - returns.entryless - returns.unmatched);
 
-	books->has_calls = true;
-	if (books->is_retprobe)
-		books->traps.count = max(books->traps.count, entries);
+	totals->has_calls = true;
+	if (totals->is_retprobe)
+		totals->traps.count = max(totals->traps.count, entries);
 	else
-		books->entry_traps = describe_traps(hook__entry(hook), entries);
-	books->unmatched = returns.unmatched + unreturned;
+		totals->entry_traps = describe_traps(hook__entry(hook), entries);
+	totals->unmatched = returns.unmatched + unreturned;
 	if (returns.unmatched)
 		pr_warning(
 			"%s: the entries of %llu returns were not seen, so their arguments and durations could not be read%s",
@@ -185,7 +185,7 @@ static void balance_calls(const struct bpf_loader *loader, const struct hook *ho
 			  (unsigned long long)unreturned);
 }
 
-static void warn_of_rarities(const struct hook *hook, const struct counters *counters)
+static void warn_of_gaps(const struct hook *hook, const struct counters *counters)
 {
 	if (hook->kind == HOOK_PROBE && !hook->tally.is_detached)
 		file_watch__report(&hook->probe.file_watch, hook->probe.event, hook->name);
@@ -203,85 +203,87 @@ static void warn_of_rarities(const struct hook *hook, const struct counters *cou
 
 /* Returns how many hits in a table have a key or a value that could not be read. */
 static u64 count_outcomes(const struct hook *hook, const struct counters *counters,
-			  struct books *books)
+			  struct hit_totals *totals)
 {
 	u64 nr_unread = 0;
 
-	books->hits = counters->hits;
-	books->filtered = counters->filtered;
+	totals->hits = counters->hits;
+	totals->filtered = counters->filtered;
 	if (hook_plan__counts(&hook->plan)) {
-		books->kept = count_in_table(hook, &nr_unread);
-		books->lost = counters->no_room;
-		books->in_table = true;
+		totals->kept = count_in_table(hook, &nr_unread);
+		totals->lost = counters->no_room;
+		totals->in_table = true;
 	} else if (hook->tally.shares_verdict) {
-		books->lost = books->unwritten;
+		totals->lost = totals->unwritten;
 		array__for_each(source, &hook->out.sources)
-			books->lost += evsel__read_lost(*source);
-		books->filtered = max(books->filtered,
-				      books->hits - min(books->hits, books->kept + books->lost));
+			totals->lost += evsel__read_lost(*source);
+		totals->filtered =
+			max(totals->filtered,
+			    totals->hits - min(totals->hits, totals->kept + totals->lost));
 	} else {
-		books->lost = counters->passed - min(counters->passed, books->kept);
+		totals->lost = counters->passed - min(counters->passed, totals->kept);
 	}
 	return nr_unread;
 }
 
-static void check_books(const struct hook *hook, const struct books *books)
+static void check_totals(const struct hook *hook, const struct hit_totals *totals)
 {
-	u64 sum = books->kept + books->filtered + books->lost;
+	u64 sum = totals->kept + totals->filtered + totals->lost;
 
-	if (sum != books->hits)
+	if (sum != totals->hits)
 		pr_warning(
 			"%s: the books do not balance: there were %llu hits, but %llu were kept, filtered or lost; %s",
-			hook->name, (unsigned long long)books->hits, (unsigned long long)sum,
-			sum < books->hits ?
+			hook->name, (unsigned long long)totals->hits, (unsigned long long)sum,
+			sum < totals->hits ?
 				"the program may still have been running for the others" :
 				"the kernel may have made samples without asking the program");
 }
 
-static void balance(const struct bpf_loader *loader, const struct hook *hook, struct books *books)
+static void balance(const struct bpf_loader *loader, const struct hook *hook,
+		    struct hit_totals *totals)
 {
 	struct counters counters = state__sum(&loader->state, hook->counters);
-	u64 nr_unread = count_outcomes(hook, &counters, books);
+	u64 nr_unread = count_outcomes(hook, &counters, totals);
 
-	books->sites = hook->tally.nr_sites;
+	totals->sites = hook->tally.nr_sites;
 	/* The text of a key is read after the prologue has counted its own failures. */
-	books->failed_reads = max(counters.failed_reads, nr_unread);
-	books->missed = hook->tally.is_detached ? hook->tally.missed : count_missed(loader, hook);
-	books->traps = describe_traps(hook, books->hits);
-	books->is_retprobe = hook__probe(hook) && probe_event__has_retprobes(hook__probe(hook));
+	totals->failed_reads = max(counters.failed_reads, nr_unread);
+	totals->missed = hook->tally.is_detached ? hook->tally.missed : count_missed(loader, hook);
+	totals->traps = describe_traps(hook, totals->hits);
+	totals->is_retprobe = hook__probe(hook) && probe_event__has_retprobes(hook__probe(hook));
 	if (hook__entry(hook))
-		balance_calls(loader, hook, books);
-	warn_of_rarities(hook, &counters);
+		balance_calls(loader, hook, totals);
+	warn_of_gaps(hook, &counters);
 	hook__warn_of_escapes(loader, hook);
-	if (hook_plan__hides_hits(&hook->plan) && books->filtered &&
+	if (hook_plan__hides_hits(&hook->plan) && totals->filtered &&
 	    !loader->opts.kernel_samples_only)
 		pr_notice(
 			"%s: the hits that its program dropped were hidden from other tools too, as %s",
 			hook->name, hook->plan.reason);
 	/* When another perf records, only it knows what was kept. */
 	if (!loader->opts.kernel_samples_only)
-		check_books(hook, books);
+		check_totals(hook, totals);
 }
 
 bool bpf_loader__balance(struct bpf_loader *loader, const struct evsel *evsel, u64 kept,
-			 struct books *books)
+			 struct hit_totals *totals)
 {
 	array__for_each(item, &loader->hooks) {
 		const struct hook *hook = *item;
 
 		if (hook->out.stored != evsel)
 			continue;
-		*books = (struct books){ .kept = kept, .unwritten = books->unwritten };
-		balance(loader, hook, books);
-		if (books->missed)
+		*totals = (struct hit_totals){ .kept = kept, .unwritten = totals->unwritten };
+		balance(loader, hook, totals);
+		if (totals->missed)
 			pr_warning(
 				"%s: the kernel did not show the program %llu hits, of any task: they came inside another probe or program, or with too many calls under way",
-				hook->name, (unsigned long long)books->missed);
-		if (books->failed_reads && !hook->plan.owns_record &&
+				hook->name, (unsigned long long)totals->missed);
+		if (totals->failed_reads && !hook->plan.owns_record &&
 		    !hook_plan__counts(&hook->plan))
 			pr_warning(
 				"%s: an argument could not be read at %llu hits; in their samples, its field holds no real value",
-				hook->name, (unsigned long long)books->failed_reads);
+				hook->name, (unsigned long long)totals->failed_reads);
 		return true;
 	}
 	return false;

@@ -262,7 +262,7 @@ struct error *bpf_loader__attach(struct bpf_loader *loader)
 	if (is_empty(loader))
 		return NULL;
 	kernel_btf__drop();
-	bpf_loader__open_books(loader);
+	bpf_loader__start_counting(loader);
 	return fill_maps(loader);
 }
 

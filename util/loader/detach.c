@@ -34,7 +34,7 @@ u64 hook__hits(const struct hook *hook, const struct bpf_loader *loader)
 			   0);
 }
 
-static bool keeps_armed(const struct evsel *evsel, const struct hook *hook)
+static bool keeps_installed(const struct evsel *evsel, const struct hook *hook)
 {
 	if (evsel->attr.type != PERF_TYPE_TRACEPOINT)
 		return false;
@@ -60,9 +60,9 @@ void bpf_loader__detach(struct bpf_loader *loader, const struct hook_list *hooks
 		state__set_own_gate(&loader->state, (*hook)->counters, GATE_MUTE);
 	usleep(GATE_SETTLE_US);
 	array__for_each(hook, &all) {
-		bpf_loader__close_books(loader, *hook);
+		bpf_loader__stop_counting(loader, *hook);
 		array__for_each(evsel, evsels) {
-			if (keeps_armed(*evsel, *hook))
+			if (keeps_installed(*evsel, *hook))
 				evsel__retire(*evsel);
 		}
 		state__set_own_gate(&loader->state, (*hook)->counters, GATE_OFF);

@@ -5,11 +5,11 @@
 #include <strings.h>
 
 #include "base/log.h"
-#include "loader/arming.h"
 #include "loader/facts.h"
 #include "loader/fixup/caller.h"
 #include "loader/load.h"
 #include "loader/multi.h"
+#include "loader/reach.h"
 #include "loader/shared/format.h"
 
 #define MAX_EVENT_ID UINT16_MAX
@@ -150,18 +150,19 @@ static void add_kernel_sources(const struct bpf_loader *loader, struct hook *hoo
 }
 
 /* For a uprobe whose own samples are not wanted. */
-static void add_arms(const struct hook *hook, const struct evsel *like, struct evsel_list *evsels)
+static void add_installers(const struct hook *hook, const struct evsel *like,
+			   struct evsel_list *evsels)
 {
 	array__for_each(bundle, hook__bundles(hook)) {
-		struct evsel *arm;
+		struct evsel *installer;
 
 		if (!bundle->event || !hook->probe.event->is_user ||
 		    (hook->probe.everywhere && like->only_counts))
 			continue;
-		arm = evsel__new(like->name, PERF_TYPE_TRACEPOINT, bundle->event_id);
-		arm->reach = EVSEL_ARM_TARGET;
-		arm->attr.inherit = like->attr.inherit;
-		array__add(evsels, arm);
+		installer = evsel__new(like->name, PERF_TYPE_TRACEPOINT, bundle->event_id);
+		installer->reach = EVSEL_ARM_TARGET;
+		installer->attr.inherit = like->attr.inherit;
+		array__add(evsels, installer);
 	}
 }
 
@@ -185,14 +186,14 @@ static void add_output_source(struct hook *hook, struct evsel_list *evsels)
 	make_source(hook, add_output(hook, evsels), at_entry);
 	if (hook__is_syscall_tracepoint(hook))
 		tracepoint_copy__ask_for_caller(&hook->out.sources.v[0]->attr);
-	add_arms(hook, hook->out.stored, evsels);
+	add_installers(hook, hook->out.stored, evsels);
 }
 
 /* A table's program runs for as long as its carrier is open, and makes no samples. */
 static void add_table_events(struct hook *hook, struct evsel_list *evsels)
 {
 	hook->out.stored->reach = EVSEL_UNOPENED;
-	add_arms(hook, hook->out.stored, evsels);
+	add_installers(hook, hook->out.stored, evsels);
 }
 
 static void add_tracepoint_source(struct hook *hook, struct evsel_list *evsels)
@@ -286,7 +287,7 @@ struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hoo
 					      hook__has_failure_mask(hook));
 	stored->only_counts = bpf_loader__only_counts(loader);
 	if (hook__entry(hook))
-		add_arms(hook__entry(hook), stored, evsels);
+		add_installers(hook__entry(hook), stored, evsels);
 	add_sources(loader, hook, evsels);
 	return hook->plan.joins & JOIN_BRANCHES ?
 		       add_branch_events(hook, sampling.branch_types, evsels) :

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "kernel/cpus.h"
-#include "loader/arming.h"
 #include "loader/codegen/branch-code.h"
+#include "loader/reach.h"
 #include "loader/shared/call.h"
 #include "loader/shared/format.h"
 #include "loader/uretprobe.h"
@@ -20,12 +20,12 @@
 
 static struct error *create_cgroup_map(struct bpf_loader *loader)
 {
-	struct stat folder;
+	struct stat directory;
 	u32 key = 0;
 
-	if (fstat(loader->target->cgroup_fd, &folder) < 0)
+	if (fstat(loader->target->cgroup_fd, &directory) < 0)
 		return error__errno("cannot examine the cgroup");
-	loader->cgroup_id = folder.st_ino;
+	loader->cgroup_id = directory.st_ino;
 	loader->cgroup_fd = bpf_map_create(BPF_MAP_TYPE_CGROUP_ARRAY, "perf_bpf_cgroup",
 					   sizeof(key), sizeof(int), 1, NULL);
 	if (loader->cgroup_fd < 0 ||

@@ -7,13 +7,13 @@
 #include "kernel/features.h"
 #include "kernel/multi-link.h"
 #include "kernel/privilege.h"
-#include "loader/arming.h"
 #include "loader/asm/verifier-log.h"
 #include "loader/codegen/wrapper.h"
 #include "loader/facts.h"
 #include "loader/hook-maps.h"
 #include "loader/multi.h"
 #include "loader/object/usdt.h"
+#include "loader/reach.h"
 #include "loader/shared/call.h"
 #include "loader/uretprobe.h"
 
@@ -22,7 +22,7 @@
 struct error *bpf_loader__prepare(struct bpf_loader *loader)
 {
 	TRY(bpf_loader__create_state(loader));
-	TRY(bpf_loader__plan_counting(loader));
+	TRY(bpf_loader__choose_counting_reach(loader));
 	array__for_each(item, &loader->hooks) {
 		struct hook *hook = *item;
 
@@ -202,12 +202,13 @@ static bool reads_user_memory(const struct probe_event *probe)
 	return false;
 }
 
-static struct error *load_pager(const struct hook *hook, const struct wrapping *wrapping, int *fd)
+static struct error *load_prefault(const struct hook *hook, const struct wrapping *wrapping,
+				   int *fd)
 {
 	LIBBPF_OPTS(bpf_prog_load_opts, opts, .prog_flags = BPF_F_SLEEPABLE);
 	CODE(code);
 
-	wrapping__emit_pager(wrapping, hook->kind != HOOK_ENTRY, &code.insns);
+	wrapping__emit_prefault(wrapping, hook->kind != HOOK_ENTRY, &code.insns);
 	return load_code(hook->program, &code, opts_for(wrapping, opts), fd);
 }
 
@@ -245,7 +246,7 @@ static struct error *load_probe(struct bpf_loader *loader, struct hook *hook)
 {
 	const struct probe_event *probe = hook->probe.event;
 	struct wrapping wrapping = wrapping_of(loader, hook);
-	bool pages = probe->is_user && reads_user_memory(probe);
+	bool prefaults = probe->is_user && reads_user_memory(probe);
 
 	if (probe->is_user && probe_event__has_retprobes(probe) &&
 	    hook->plan.attach == ATTACH_TRACEFS &&
@@ -264,8 +265,8 @@ static struct error *load_probe(struct bpf_loader *loader, struct hook *hook)
 		TRY(hook->plan.emit == EMIT_SAVED_CALL ?
 			    load_entry(hook->program, wrapping, &bundle->prog_fd) :
 			    load_wrapped(loader, hook, &wrapping, &bundle->prog_fd));
-		if (pages)
-			TRY(load_pager(hook, &wrapping, &bundle->pager_fd));
+		if (prefaults)
+			TRY(load_prefault(hook, &wrapping, &bundle->prefault_fd));
 	}
 	return NULL;
 }
@@ -274,14 +275,15 @@ static struct error *load_probe(struct bpf_loader *loader, struct hook *hook)
  * The kernel skips a tracepoint's program if the CPU is in another one, as an interrupt may find
  * it. From Linux 6.7 it counts those hits. Before that, a raw tracepoint can count all of them.
  */
-static struct error *load_witness(struct tracepoint_hook *tracepoint, struct wrapping *wrapping)
+static struct error *load_fire_counter(struct tracepoint_hook *tracepoint,
+				       struct wrapping *wrapping)
 {
 	CODE(code);
 
 	if (tracepoint->layout.is_syscall || kernel__has(KERNEL_MISS_COUNTS))
 		return NULL;
 	wrapping->count_runs = true;
-	wrapping__emit_witness(wrapping, &code.insns);
+	wrapping__emit_fire_counter(wrapping, &code.insns);
 	tracepoint->counter_fd = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, "perf_bpf_fired",
 					       "GPL", code.insns.v, code.insns.nr, NULL);
 	return tracepoint->counter_fd < 0 ? error__errno("cannot count the hits that are missed") :
@@ -328,7 +330,7 @@ struct error *bpf_loader__load_hook(struct bpf_loader *loader, struct hook *hook
 		return load_probe(loader, hook);
 	wrapping = wrapping_of(loader, hook);
 	if (hook->kind == HOOK_TRACEPOINT)
-		TRY(load_witness(&hook->tracepoint, &wrapping));
+		TRY(load_fire_counter(&hook->tracepoint, &wrapping));
 	return load_wrapped(loader, hook, &wrapping, &hook->prog_fd);
 }
 

@@ -40,7 +40,7 @@ static double step_ns(struct trap_times *times)
 	       SHARE_STEP * breakpoint_ns(times);
 }
 
-static double share_of_kept(const struct books *books, const struct evsel *evsel)
+static double share_of_kept(const struct hit_totals *books, const struct evsel *evsel)
 {
 	if (books->in_table)
 		return SHARE_TABLE;
@@ -62,7 +62,7 @@ static void add_traps(struct cost *cost, const struct traps *traps, struct trap_
 	cost->most_ns += (u64)((double)traps->count * (each + step));
 }
 
-bool cost__estimate(struct cost *cost, const struct books *books, const struct evsel *evsel,
+bool cost__estimate(struct cost *cost, const struct hit_totals *books, const struct evsel *evsel,
 		    struct trap_times *times)
 {
 	double shares = (double)(books->kept + books->lost) * share_of_kept(books, evsel) +

@@ -18,7 +18,7 @@ static void balance_line(struct summary_line *line, const struct collector *coll
 	const struct tally *tally = &collector->tallies[line->evsel->index];
 	const struct sink *sink = collector->sink;
 	u64 kept = sink->nr_samples ? sink->nr_samples(sink, line->evsel) : 0;
-	struct books books = { 0 };
+	struct hit_totals books = { 0 };
 	const struct probe_event *probe;
 	bool has_mask;
 
@@ -32,9 +32,9 @@ static void balance_line(struct summary_line *line, const struct collector *coll
 	books.unwritten = line->unwritten;
 	line->has_program = bpf_loader__balance(collector->loader, line->evsel, kept, &books);
 	if (!line->has_program) {
-		books = (struct books){ .sites = 1,
-					.kept = kept,
-					.lost = line->books.lost + line->unwritten };
+		books = (struct hit_totals){ .sites = 1,
+					     .kept = kept,
+					     .lost = line->books.lost + line->unwritten };
 		books.hits = books.kept + books.lost;
 	}
 	line->books = books;
@@ -80,7 +80,7 @@ static void add_count(struct strbuf *text, u64 count, const char *word, const ch
 
 static void print_line(const struct summary_line *line)
 {
-	const struct books *books = &line->books;
+	const struct hit_totals *books = &line->books;
 	bool overwrite = line->evsel->attr.write_backward;
 	STRBUF(text);
 

@@ -11,7 +11,7 @@
 struct summary_line {
 	const struct evsel *evsel;
 	bool has_program;
-	struct books books;
+	struct hit_totals books;
 	struct strlist doubtful; /* the functions whose counts may not be the source's */
 	u64 lost_in_rings;
 	u64 unwritten; /* of the lost, those that reached us but not the output */

@@ -148,7 +148,7 @@ static struct bundle bundle_for(const struct probe_event *probe, const struct pr
 		.is_paired = site->ret.is_paired,
 		.has_no_entry = site->ret.has_no_entry,
 		.prog_fd = -1,
-		.pager_fd = -1,
+		.prefault_fd = -1,
 		.link_fd = -1,
 	};
 }
@@ -217,7 +217,7 @@ void bundles__release(struct bundles *bundles)
 		array__release(&bundle->variants);
 		array__release(&bundle->keys);
 		closep(&bundle->prog_fd);
-		closep(&bundle->pager_fd);
+		closep(&bundle->prefault_fd);
 		free(bundle->event);
 	}
 	array__release(bundles);

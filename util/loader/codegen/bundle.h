@@ -28,8 +28,8 @@ struct bundle {
 	bool is_retprobe, is_paired, has_no_entry; /* see struct return_site */
 
 	/* For the loader. */
-	int prog_fd, pager_fd; /* or -1 */
-	char *event;           /* its name in tracefs; NULL until it has a probe */
+	int prog_fd, prefault_fd; /* or -1 */
+	char *event;              /* its name in tracefs; NULL until it has a probe */
 	u32 event_id;
 	int link_fd; /* of kprobes, to ask for their misses; or -1 */
 };

@@ -302,7 +302,7 @@ void wrapping__emit_entry(const struct wrapping *wrapping, struct insns *code)
 	emit_return(code, 0);
 }
 
-void wrapping__emit_witness(const struct wrapping *wrapping, struct insns *code)
+void wrapping__emit_fire_counter(const struct wrapping *wrapping, struct insns *code)
 {
 	struct label leave = { 0 };
 
@@ -329,8 +329,8 @@ static void emit_touch_string(struct insns *code, struct label *done)
 	emit_paging_read(code, FORMAT_MAX_STRING_SIZE - 1, 1);
 }
 
-static void emit_pager_variant(struct insns *code, const struct probe_site *variant,
-			       const void *arg)
+static void emit_prefault_variant(struct insns *code, const struct probe_site *variant,
+				  const void *arg)
 {
 	const struct fetch_env *env = arg;
 
@@ -348,21 +348,22 @@ static void emit_pager_variant(struct insns *code, const struct probe_site *vari
 	}
 }
 
-void wrapping__emit_pager(const struct wrapping *wrapping, bool is_gated, struct insns *code)
+void wrapping__emit_prefault(const struct wrapping *wrapping, bool is_gated, struct insns *code)
 {
-	struct wrapping pager = *wrapping;
+	struct wrapping prefault = *wrapping;
 	struct label leave = { 0 };
 
-	pager.env.sleepable = true;
-	emit_start(&pager, code);
-	emit_find_counters(&pager, code, &leave);
+	prefault.env.sleepable = true;
+	emit_start(&prefault, code);
+	emit_find_counters(&prefault, code, &leave);
 	if (is_gated) {
 		emit_load_gate(code);
 		emit_jump_if(code, BPF_JNE, GATE, GATE_ON, &leave);
 	}
-	if (!pager.target.runs_for_others)
-		emit_scope_tests(&pager, code, &leave);
-	bundle__emit_dispatch(pager.bundle, code, FRAME_CTX, emit_pager_variant, &pager.env);
+	if (!prefault.target.runs_for_others)
+		emit_scope_tests(&prefault, code, &leave);
+	bundle__emit_dispatch(prefault.bundle, code, FRAME_CTX, emit_prefault_variant,
+			      &prefault.env);
 	label__bind(&leave, code);
 	emit_return(code, 1);
 }

@@ -26,11 +26,11 @@ void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue,
  * arguments are in: an ordinary program cannot read a page that the target has not used yet. It
  * leaves other tasks alone, and with IS_GATED the target too while the gate is shut.
  */
-void wrapping__emit_pager(const struct wrapping *wrapping, bool is_gated, struct insns *code);
+void wrapping__emit_prefault(const struct wrapping *wrapping, bool is_gated, struct insns *code);
 
 /* A whole program, for the entry of a function whose return probe wants to know its call. */
 void wrapping__emit_entry(const struct wrapping *wrapping, struct insns *code);
 /* A whole program, for a raw tracepoint, that only counts `fired`. */
-void wrapping__emit_witness(const struct wrapping *wrapping, struct insns *code);
+void wrapping__emit_fire_counter(const struct wrapping *wrapping, struct insns *code);
 
 #endif

@@ -7,7 +7,7 @@
 #include "base/log.h"
 
 /* The kernel makes this folder anew at each load. NULL unless the probe is in a module. */
-static char *module_folder(const struct probe_event *probe)
+static char *module_directory(const struct probe_event *probe)
 {
 	const char *point =
 		probe && !probe->is_user && probe->sites.nr ? probe->sites.v[0].kernel_point : NULL;
@@ -27,7 +27,7 @@ static bool stat_by_name(const struct probe_event *probe, struct stat *st)
 void file_watch__start(struct file_watch *watch, const struct probe_event *probe, bool every_task)
 {
 	const struct stat *file = &watch->at_start;
-	__autofree char *module = module_folder(probe);
+	__autofree char *module = module_directory(probe);
 
 	if (module) {
 		watch->active = stat(module, &watch->at_start) == 0;
@@ -46,7 +46,7 @@ void file_watch__report(const struct file_watch *watch, const struct probe_event
 			const char *event)
 {
 	const struct stat *then = &watch->at_start;
-	__autofree char *module = module_folder(probe);
+	__autofree char *module = module_directory(probe);
 	struct stat now;
 
 	if (module) {

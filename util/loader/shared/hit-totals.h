@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_LOADER_SHARED_BOOKS_H
-#define PERF_BPF_LOADER_SHARED_BOOKS_H
+#ifndef PERF_BPF_LOADER_SHARED_HIT_TOTALS_H
+#define PERF_BPF_LOADER_SHARED_HIT_TOTALS_H
 
 /*
  * What became of one event's hits. hits = kept + filtered + lost should hold, and is a real check,
@@ -25,7 +25,7 @@ struct traps {
 	bool some_stepped, all_stepped;
 };
 
-struct books {
+struct hit_totals {
 	u64 sites;
 	u64 hits, kept, filtered, lost;
 	u64 unwritten; /* set by the caller: of the lost, those that reached it but not the output

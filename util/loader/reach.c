@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "loader/arming.h"
+#include "loader/reach.h"
 
 #include "base/log.h"
 #include "event/descriptors.h"
 #include "kernel/features.h"
 
-#define MAX_ARMS_PER_THREAD 2
+#define MAX_INSTALLERS_PER_THREAD 2
 /* At most, for its programs and maps, which are yet to be made. */
 #define FDS_PER_BUNDLE 16
 
@@ -38,30 +38,30 @@ static size_t count_bundles(const struct hook *hook)
 	return bundles.nr;
 }
 
-static bool are_too_many(const struct target *target, size_t nr_arms)
+static bool are_too_many(const struct target *target, size_t nr_installers)
 {
 	__cleanup(error__deletep) struct error *err = NULL;
 	__autoarray struct pid_list tids = { 0 };
 
-	if (nr_arms <= MAX_ARMS_PER_THREAD)
+	if (nr_installers <= MAX_INSTALLERS_PER_THREAD)
 		return false;
 	target__list_threads(target, &tids);
-	err = descriptors__check(tids.nr + FDS_PER_BUNDLE, nr_arms);
+	err = descriptors__check(tids.nr + FDS_PER_BUNDLE, nr_installers);
 	return err && tids.nr > FDS_PER_BUNDLE;
 }
 
-struct error *bpf_loader__plan_counting(struct bpf_loader *loader)
+struct error *bpf_loader__choose_counting_reach(struct bpf_loader *loader)
 {
 	const struct target *target = loader->target;
-	size_t nr_arms = 0;
+	size_t nr_installers = 0;
 
 	array__for_each(hook, &loader->hooks) {
 		if (is_counted_uprobe(loader, *hook))
-			nr_arms += count_bundles(*hook);
+			nr_installers += count_bundles(*hook);
 	}
-	if (!nr_arms)
+	if (!nr_installers)
 		return NULL;
-	if (!are_too_many(target, nr_arms))
+	if (!are_too_many(target, nr_installers))
 		return scope__new_watchful(&loader->state,
 					   target->inherit ? SCOPE_DESCENDANT : SCOPE_NAMED,
 					   &loader->scope);
@@ -71,7 +71,7 @@ struct error *bpf_loader__plan_counting(struct bpf_loader *loader)
 	}
 	pr_notice(
 		"the probes are armed in every process that uses their files, as 'ulimit -n' is too low for %zu descriptors a thread; only the target is counted",
-		nr_arms);
+		nr_installers);
 	return NULL;
 }
 

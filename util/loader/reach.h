@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_LOADER_ARMING_H
-#define PERF_BPF_LOADER_ARMING_H
+#ifndef PERF_BPF_LOADER_REACH_H
+#define PERF_BPF_LOADER_REACH_H
 
 /*
  * Counting in running tasks. Such a run has no rings and no tracking event. All that it opens on a
@@ -15,7 +15,7 @@ bool bpf_loader__only_counts(const struct bpf_loader *loader);
  * Before the hooks of such a run are planned. If a thread would need over two descriptors and they
  * do not fit, sets `everywhere`, which needs none. Otherwise creates a scope that sees escapes.
  */
-struct error *bpf_loader__plan_counting(struct bpf_loader *loader);
+struct error *bpf_loader__choose_counting_reach(struct bpf_loader *loader);
 /* Warns, once in a run, if a set-ID program has disarmed the uprobes in a task. */
 void hook__warn_of_escapes(const struct bpf_loader *loader, const struct hook *hook);
 
