@@ -42,14 +42,14 @@ expect_complaint() {
 test_expect_success 'without damage, the same runs balance' '
 	for kind in record table profile; do
 		damaged_run $kind no_such_map && expect_whole &&
-		expect_no_grep balance err || return 1
+		expect_no_grep -E "balance|add up" err || return 1
 	done
 '
 
 test_expect_success 'rows that vanish from a table are not taken for filtered hits' '
 	damaged_run table perf_bpf_table &&
 	expect_summary hit hits=40 kept=0 filtered=20 lost=0 &&
-	expect_grep "^warning: .*do not balance: there were 40 hits, but 20 were kept" err &&
+	expect_grep "^warning: .*do not add up: there were 40 hits, but 20 were kept" err &&
 	expect_complaint "hit: the books do not balance" whole
 '
 

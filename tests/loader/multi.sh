@@ -15,7 +15,7 @@ test_setup '
 test_expect_success 'a large glob takes a link, and follows the child' '
 	perf-bpf record -v -e odd.o --summary summary.json -- ./many 2>log &&
 	expect_grep "a link to 2100 sites" log &&
-	expect_grep "armed in every process" log &&
+	expect_grep "installed in every process" log &&
 	expect_no_grep "p:perf_bpf" log &&
 	expect_summary e sites=2100 hits=4200 kept=2100 filtered=2100 lost=0 &&
 	expect_samples 2100 e &&
@@ -100,7 +100,7 @@ test_expect_success 'the breakpoints of another run are not taken for code' '
 test_expect_success 'a program that cannot make its own samples stays in tracefs' '
 	perf-bpf record -v -e odd.o --filter "n < 10" --summary summary.json -- ./many 2>log &&
 	expect_grep "stays in tracefs, as the event has a filter" log &&
-	expect_no_grep "armed in every process" log &&
+	expect_no_grep "installed in every process" log &&
 	expect_summary e hits=4200 kept=10 lost=0
 '
 

@@ -27,7 +27,7 @@ test_expect_success 'more probes than that still fit, and count only the target'
 		touch go other/go; cd other; ../w 5 &
 		until [ -e finished ] && [ -e ../finished ]; do sleep 0.05; done; kill \$!" 2>stderr &&
 	expect_summary f hits=302 && expect_summary g hits=302 && expect_summary h hits=302 &&
-	expect_grep "^notice: the probes are armed in every process" stderr
+	expect_grep "^notice: the probes are installed in every process" stderr
 '
 
 test_expect_success 'without rings, a set-ID exec still draws a warning' '

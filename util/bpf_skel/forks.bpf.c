@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A forked child returns from the calls that its parent has under way, so it gets copies of them.
+/*
+ * A forked child returns from the calls that its parent has under way, so it gets copies of what
+ * was saved for them.
  */
 #include <linux/bpf.h>
 

@@ -2,7 +2,9 @@
 #ifndef PERF_BPF_BPF_SKEL_NESTING_H
 #define PERF_BPF_BPF_SKEL_NESTING_H
 
-/* With this many uretprobes pending in a thread, the kernel sets no more, and tells only its log.
+/*
+ * With this many uretprobes pending in a thread, the kernel sets no more, and says so only in its
+ * log.
  */
 #define NESTING_LIMIT 64
 

@@ -85,7 +85,10 @@ int scope_escape(void *ctx __attribute__((unused)))
 	return 0;
 }
 
-/* An exec names the task right after it has enabled its events. */
+/*
+ * An exec renames the task just after it has enabled its events, which is the time to open the
+ * gate.
+ */
 SEC("raw_tp/task_rename")
 int scope_start(void *ctx __attribute__((unused)))
 {

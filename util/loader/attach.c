@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The kernel hangs a program on the trace event, not on the descriptor that was given it, and takes
- * it off again when any inherited copy of that descriptor goes. So each program goes on a carrier:
- * a descriptor of its own that nothing inherits, and that records nothing.
+ * The kernel attaches a program to the trace event, not to the descriptor that it was given on, and
+ * detaches it again when any inherited copy of that descriptor is freed. So each program goes on a
+ * carrier: a perf event of its own that nothing inherits, and that records nothing.
  */
 #include "loader/attach.h"
 
@@ -25,7 +25,10 @@
 #define MAX_ACTIVE_CALLS_TOTAL 65536UL
 #define MIN_ACTIVE_CALLS 64UL
 
-/* Carriers need a task, and a uprobe slows any that they are on, so theirs exits at once. */
+/*
+ * A carrier must be opened on some task, and would install its uprobe there. So it is opened on a
+ * child of ours, the anchor, which exits as soon as all the programs are attached.
+ */
 struct anchor {
 	pid_t pid;
 	int pipe;
@@ -58,7 +61,7 @@ static void anchor__stop(struct anchor *anchor)
 		TEMP_FAILURE_RETRY(waitpid(anchor->pid, NULL, 0));
 }
 
-/* With PID -1, this arms a uprobe in every process. */
+/* With PID -1, this installs a uprobe in every process. */
 static struct error *carry(const struct bpf_loader *loader, const struct hook *hook, u32 event_id,
 			   int prog_fd, pid_t pid)
 {
@@ -117,7 +120,7 @@ static void format_line(const struct hook *hook, const struct probe_site *site, 
 		strbuf__addf(line, ":%s %s", event, site->kernel_point);
 	if (probe->is_user && site->semaphore_off)
 		strbuf__addf(line, "(0x%llx)", (unsigned long long)site->semaphore_off);
-	/* This gives its samples the layout of the event's others. */
+	/* A return instruction has an ordinary probe, which must have a return probe's fields. */
 	if (!hook->plan.owns_record && probe->is_retprobe && site->ret.on_instruction)
 		strbuf__addstr(line, " __return_ip=$stack0");
 	for (size_t i = 0;

@@ -70,8 +70,8 @@ static u64 recursion_misses(int prog_fd)
 
 /*
  * Linux 6.1 does not count the hits that come while the CPU is in another program, but they show as
- * hits without a run. Reading the runs first at the start and last at the end never overstates
- * them.
+ * more hits than runs. The runs are read first at the start and last at the end, so that the
+ * difference is never too large.
  */
 static u64 count_missed(const struct bpf_loader *loader, const struct hook *hook)
 {
@@ -96,7 +96,9 @@ static u64 count_missed(const struct bpf_loader *loader, const struct hook *hook
 		return skipped;
 	hits = stats.hits - hook->tally.stats_before.hits;
 	runs = state__sum(&loader->state, hook->counters).runs - hook->tally.runs_before;
-	/* The kernel counts a hit just before it runs the program, which each CPU may be about to.
+	/*
+	 * The kernel counts a hit just before it runs the program, so each CPU can have one hit
+	 * whose run is still to come.
 	 */
 	if (hits > runs + loader->state.nr_cpus)
 		skipped = max(skipped, hits - runs);
@@ -232,11 +234,11 @@ static void check_totals(const struct hook *hook, const struct hit_totals *total
 
 	if (sum != totals->hits)
 		pr_warning(
-			"%s: the books do not balance: there were %llu hits, but %llu were kept, filtered or lost; %s",
+			"%s: the counts do not add up: there were %llu hits, but %llu were kept, filtered or lost; %s",
 			hook->name, (unsigned long long)totals->hits, (unsigned long long)sum,
 			sum < totals->hits ?
-				"the program may still have been running for the others" :
-				"the kernel may have made samples without asking the program");
+				"the program may not have finished with the rest when the run ended" :
+				"the kernel may have recorded some hits without running the program");
 }
 
 static void balance(const struct bpf_loader *loader, const struct hook *hook,

@@ -270,7 +270,7 @@ void bpf_loader__set_gate(struct bpf_loader *loader, enum gate gate)
 {
 	if (!loader->state.memory)
 		return;
-	/* Without the scope's programs there are only uprobes, which the exec itself arms. */
+	/* Without a scope there are only uprobes, which cannot fire before the exec. */
 	if (gate == GATE_ON_AT_EXEC && !loader->scope)
 		gate = GATE_ON;
 	__atomic_store_n(state__gate(&loader->state), gate, __ATOMIC_SEQ_CST);

@@ -3,9 +3,9 @@
 #define PERF_BPF_LOADER_BPF_LOADER_H
 
 /*
- * The BPF objects of a run. The calls come in this order:
+ * The BPF objects and one-line probes of a run. The calls come in this order:
  *
- *   new, open (each file), resolve    nothing is changed yet; describe is for a dry run
+ *   new, open (each file), resolve    nothing is changed yet; a dry run ends with describe
  *   load                              once a command has been forked
  *   add_events (each file), bind      then evlist__open()
  *   attach
@@ -13,7 +13,7 @@
  *   balance (each event)              after the last drain, before evlist__close()
  *   delete                            after evlist__close()
  *
- * See loader/describe.h and loader/balance.h for those two.
+ * describe is declared in loader/describe.h, and balance in loader/balance.h.
  */
 
 #include "event/evlist.h"
@@ -42,7 +42,7 @@ struct error *bpf_loader__resolve(struct bpf_loader *loader, const struct sampli
 
 /* Loads the programs and creates the probes, with the gate at GATE_OFF. */
 struct error *bpf_loader__load(struct bpf_loader *loader, const struct target *target);
-/* Pins the maps of every object in the folder PATH of a BPF file system, as "PATH/NAME". */
+/* Pins the maps of every object as "PATH/NAME". PATH is a directory in a BPF file system. */
 struct error *bpf_loader__pin(struct bpf_loader *loader, const char *path);
 /* Appends the events of SPEC's file: those that perf.data lists, and those that feed them. */
 struct error *bpf_loader__add_events(struct bpf_loader *loader, const struct event_spec *spec,

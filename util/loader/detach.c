@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A breakpoint stays for as long as any descriptor of its event is open, even a disabled one. Ours
- * go first, because the janitor's carriers take the filter with them.
+ * A breakpoint stays for as long as any descriptor of its event is open, even a disabled one. So
+ * our own events are closed first. Closing the janitor's carriers detaches the program, and an
+ * event that was still open would then record every hit.
  */
 #include "loader/detach.h"
 

@@ -22,7 +22,7 @@ const char *hook__label(const struct hook *hook);
 /* The target's hits so far, or its entries if those are more. */
 u64 hook__hits(const struct hook *hook, const struct bpf_loader *loader);
 
-/* Ends the books of HOOKS and removes their probes. EVSELS are all the events of the run. */
+/* Stops counting for HOOKS, and removes their probes. EVSELS are all the events of the run. */
 void bpf_loader__detach(struct bpf_loader *loader, const struct hook_list *hooks,
 			const struct evsel_list *evsels);
 

@@ -149,7 +149,7 @@ static void add_kernel_sources(const struct bpf_loader *loader, struct hook *hoo
 	}
 }
 
-/* For a uprobe whose own samples are not wanted. */
+/* For a uprobe whose kernel samples are not wanted: see loader/reach.h. */
 static void add_installers(const struct hook *hook, const struct evsel *like,
 			   struct evsel_list *evsels)
 {

@@ -136,10 +136,12 @@ static struct error *load_wrapped(const struct bpf_loader *loader, const struct 
 	CODE(code);
 
 	if (!wrapping__fits(wrapping))
-		return error__new(
-			E2BIG,
-			"the stack has %d bytes: too few for the program's own %u, %u of arguments by name, and the prologue's",
-			CODE_STACK_SIZE, wrapping->stack.program, program->by_name.size);
+		return error__hint(
+			error__new(
+				E2BIG,
+				"the stack is too small: of its %d bytes, the program uses %u and its struct of arguments %u, which leaves too few for fetching them",
+				CODE_STACK_SIZE, wrapping->stack.program, program->by_name.size),
+			"keep a large buffer in a per-CPU array, or shorten the struct's char arrays");
 	wrapping__emit(wrapping, &prologue, &epilogue);
 	TRY(code__splice(body_of(loader, hook, &wrapping->env, wrapping->bundle, &scratch),
 			 &prologue, &epilogue, &code));

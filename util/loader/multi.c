@@ -12,8 +12,9 @@
 #include "loader/shared/format.h"
 
 /*
- * A link follows no children, so it has to be armed in every process. That harms nobody else if the
- * file is a program and only the target runs it. In a PID namespace, others could be out of sight.
+ * A link does not follow a process's children, so its uprobes must be installed in every process.
+ * That harms nobody else if the file is a program and only the target runs it. From inside a PID
+ * namespace we cannot see whether others do.
  */
 static bool is_targets_own(const struct target *target, const struct probe_file *file)
 {

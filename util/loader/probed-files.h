@@ -29,7 +29,7 @@ DEFINE_ARRAY(probed_files, struct probed_file);
 /* Once the programs are resolved. */
 void bpf_loader__list_files(const struct bpf_loader *loader, struct probed_files *files);
 void probed_files__release(struct probed_files *files);
-/* Whether it should be armed in every process of the target: it is attached, and follows forks. */
+/* Whether every process of the target should have it: it is attached, and follows forks. */
 bool hook__covers_target(const struct hook *hook, const struct target *target);
 /* Whether any of its sites has the kernel's return probe on user code. */
 bool hook__has_uretprobes(const struct hook *hook);

@@ -70,7 +70,7 @@ struct error *bpf_loader__choose_counting_reach(struct bpf_loader *loader)
 			(*hook)->probe.everywhere = true;
 	}
 	pr_notice(
-		"the probes are armed in every process that uses their files, as 'ulimit -n' is too low for %zu descriptors a thread; only the target is counted",
+		"the probes are installed in every process that uses their files, as 'ulimit -n' is too low for %zu descriptors a thread; only the target is counted",
 		nr_installers);
 	return NULL;
 }
@@ -85,7 +85,7 @@ void hook__warn_of_escapes(const struct bpf_loader *loader, const struct hook *h
 void hook__announce_everywhere(const struct hook *hook, const char *why)
 {
 	if (hook->name)
-		pr_notice("%s is armed in every process that uses '%s', %s", hook->name,
+		pr_notice("%s is installed in every process that uses '%s', %s", hook->name,
 			  hook->probe.event->path, why);
 }
 

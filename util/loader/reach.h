@@ -3,8 +3,14 @@
 #define PERF_BPF_LOADER_REACH_H
 
 /*
- * Counting in running tasks. Such a run has no rings and no tracking event. All that it opens on a
- * thread is one descriptor for each tracefs event of a uprobe, which arms it in that process.
+ * Which processes get a uprobe's breakpoints, and which of their hits are the target's.
+ *
+ * Usually the kernel installs a uprobe in the processes that have a perf event of it. Where we want
+ * no samples from that event, it exists only for this, and is called an installer. A run that only
+ * counts has nothing else open on a thread: no rings, and no tracking event.
+ *
+ * If that cannot work, the uprobe is installed in every process that maps the file, and the
+ * prologue picks out the target's hits by the marks of loader/watch/scope.h.
  */
 
 #include "loader/model/loader.h"
@@ -12,11 +18,12 @@
 /* Whether every program is a one-line probe that fills a table. */
 bool bpf_loader__only_counts(const struct bpf_loader *loader);
 /*
- * Before the hooks of such a run are planned. If a thread would need over two descriptors and they
- * do not fit, sets `everywhere`, which needs none. Otherwise creates a scope that sees escapes.
+ * For a run that only counts in running tasks. If the installers do not fit in the limit on
+ * descriptors, sets `everywhere`, which needs none. Otherwise creates a scope that notices when a
+ * set-ID program takes the events from a task.
  */
 struct error *bpf_loader__choose_counting_reach(struct bpf_loader *loader);
-/* Warns, once in a run, if a set-ID program has disarmed the uprobes in a task. */
+/* Warns, once in a run, if a set-ID program has removed the uprobes from a task. */
 void hook__warn_of_escapes(const struct bpf_loader *loader, const struct hook *hook);
 
 /* For a uprobe: sets `everywhere` if it cannot be kept to the target's processes. */

@@ -45,7 +45,8 @@ static bool is_noise(const char *line)
 	       text__after(line, "func#") || text__after(line, "from ");
 }
 
-/* Newer kernels follow the reason with a long report, which speaks of the code that we added too.
+/*
+ * Newer kernels follow the reason with a long report, which also speaks of the code that we added.
  */
 static size_t end_of_trace(const struct strlist *lines)
 {

@@ -48,7 +48,9 @@ static void emit_variant(struct insns *code, const struct probe_site *variant, c
 
 	for (size_t i = 0; i < wrapping->env.probe->args.nr; i++) {
 		const struct fetch *fetch = &variant->fetches[i];
-		/* Only the prologue can learn that the kernel's own sample will not be sound. */
+		/*
+		 * The kernel's sample hides a failed read, so the prologue reads too, to count it.
+		 */
 		bool to_check = !wrapping->plan.owns_record && fetch->ops.nr != 1;
 
 		if (i < PROLOGUE_MAX_ARGS || wrapping->by_name->of_arg[i] || to_check)

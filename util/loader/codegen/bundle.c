@@ -35,7 +35,10 @@ static bool same_fetches(const struct probe_event *probe, const struct probe_sit
 	return true;
 }
 
-/* Gives the low bits that the instruction pointer may have at SITE; none if it cannot tell. */
+/*
+ * Gives the values that the low bits of the instruction pointer can have at SITE, and returns their
+ * number. That is 0 if the instruction pointer does not identify the site, as at a return.
+ */
 static size_t keys_of(const struct probe_event *probe, const struct probe_site *site, u16 keys[2])
 {
 	u64 ip = site->kernel_addr + arch__kprobe_ip_skew();

@@ -43,7 +43,7 @@ enum bundle_flags {
 };
 
 /*
- * A function and the calls inlined at its start have one address, and each gets a hit there. A
+ * A function and the inlined instances at its start have one address, and each gets a hit there. A
  * site's rank is the number of earlier sites with its address, or with its offset in another
  * version of the file. Returns a new array, with a rank for each site.
  */

@@ -170,7 +170,10 @@ static void emit_link_end(struct insns *code, const struct tracepoint_link *link
 	emit_alu(code, BPF_MOV, R2, R1);
 }
 
-/* Likewise. In place of the common fields, the context has a pointer of the kernel's. */
+/*
+ * Leaves the size in R5. The common fields are written anew, because in the context the kernel has
+ * replaced them with a pointer.
+ */
 static void emit_tracepoint_record(const struct tracepoint_layout *layout, struct insns *code)
 {
 	struct label fits = { 0 };

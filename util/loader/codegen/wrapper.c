@@ -285,7 +285,9 @@ void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue, str
 	emit_both(&packed, prologue, epilogue);
 }
 
-/* It runs whatever the gate, or a return could find the entry of an earlier call. */
+/*
+ * It saves the call even while the gate is closed. Otherwise a return could find an earlier call.
+ */
 void wrapping__emit_entry(const struct wrapping *wrapping, struct insns *code)
 {
 	struct label leave = { 0 }, uncounted = { 0 };
@@ -312,7 +314,7 @@ void wrapping__emit_fire_counter(const struct wrapping *wrapping, struct insns *
 	emit_return(code, 0);
 }
 
-/* A string that goes on into the next page is looked for there by reading this much of it. */
+/* This much of a string is read to find out whether it goes on into the next page. */
 #define STRING_PEEK 256
 
 static void emit_touch_string(struct insns *code, struct label *done)

@@ -3,8 +3,20 @@
 #define PERF_BPF_LOADER_CODEGEN_WRAPPER_H
 
 /*
- * The code around a program. The prologue decides whether the program runs at all, counts the hit
- * and fetches the arguments. The epilogue counts the verdict, and may make the sample. No I/O.
+ * The code that is spliced around a program's main function.
+ *
+ * A kprobe program is given only pt_regs, but the user wrote f(ctx, err, fd, count). And the kernel
+ * runs it for every task, although the user asked about one. So the prologue:
+ *
+ * 1. returns at once unless the gate is open and the hit is the target's;
+ * 2. counts the hit;
+ * 3. for a return, looks up what was saved at the call's entry;
+ * 4. finds out which site was hit, performs that site's fetches, and leaves the error flag in R2
+ *    and the arguments in R3 to R5, or a pointer to a struct of them in R2.
+ *
+ * Each exit of the main function becomes a jump to the epilogue. That counts the verdict, and does
+ * with a kept hit what the plan says: see loader/plan/plan.h. What it needs from the prologue is
+ * kept on the stack, below the program's own part: see loader/codegen/frame.h.
  */
 
 #include "loader/codegen/wrapping.h"
@@ -22,15 +34,16 @@ enum stack_room body_stack__room_for_samples(const struct body_stack *use,
 void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue,
 		    struct insns *epilogue);
 /*
- * A whole program, to run before the other. It is sleepable, and touches the user memory that the
- * arguments are in: an ordinary program cannot read a page that the target has not used yet. It
- * leaves other tasks alone, and with IS_GATED the target too while the gate is shut.
+ * Emits the prefault program, which runs on a uprobe just before the real one. An ordinary program
+ * cannot read a page that the target has not touched yet. This one is sleepable, and touches the
+ * user memory that the arguments are in. It leaves other tasks alone, and with IS_GATED the target
+ * too while the gate is closed.
  */
 void wrapping__emit_prefault(const struct wrapping *wrapping, bool is_gated, struct insns *code);
 
-/* A whole program, for the entry of a function whose return probe wants to know its call. */
+/* Emits the program for a function's entry, which saves what its return probe needs. */
 void wrapping__emit_entry(const struct wrapping *wrapping, struct insns *code);
-/* A whole program, for a raw tracepoint, that only counts `fired`. */
+/* Emits a program for a raw tracepoint, which only counts `fired`. */
 void wrapping__emit_fire_counter(const struct wrapping *wrapping, struct insns *code);
 
 #endif

@@ -372,7 +372,8 @@ static struct error *llc_command(const struct compilation *comp, struct subproce
 	return llvm_config__split_options(comp->config.llc_opts, &proc->argv);
 }
 
-/* Replaces the bitcode that PROC wrote with an object, or with BPF's bitcode if llc is to follow.
+/*
+ * Replaces the bitcode that PROC wrote with an object, or with BPF's bitcode if llc is to follow.
  */
 static struct error *run_back_end(const struct compilation *comp, bool use_llc,
 				  struct subprocess *proc)
@@ -414,7 +415,7 @@ static struct error *find_clang(struct compilation *comp, const struct compile_o
 						      "clang";
 
 	comp->clang = subprocess__find(name);
-	/* Old configuration files name compilers that are long gone, and perf let that pass. */
+	/* Old configuration files name compilers that no longer exist, which perf tolerated. */
 	if (!comp->clang && name[0] == '/' && (comp->clang = subprocess__find("clang")))
 		pr_warning("there is no program '%s': using '%s'", name, comp->clang);
 	if (comp->clang || is_set(comp->config.cmd_template))
@@ -437,7 +438,9 @@ static struct error *prepare(struct compilation *comp, const struct compile_opts
 	compile_headers__add_exported(comp->own_dir, &comp->exported_options);
 	TRY(compile_headers__add_kbuild(&comp->config, comp->own_dir, &comp->kbuild_options));
 
-	/* This spares a run of clang. If it fails, the program may yet have a vmlinux.h of its own.
+	/*
+	 * This saves a run of clang. If it fails, the program may still have a vmlinux.h of its
+	 * own.
 	 */
 	if (strstr(strbuf__str(&comp->source), "vmlinux.h")) {
 		struct error *err = vmlinux_header__provide(&comp->vmlinux);

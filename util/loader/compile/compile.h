@@ -13,7 +13,9 @@ struct compile_opts {
 	const char *clang_opt;
 };
 
-/* Appends the ELF object to OBJECT. Clang's warnings are printed. The code is ENOPKG without clang.
+/*
+ * Appends the ELF object to OBJECT, and prints clang's warnings. The error's code is ENOPKG if
+ * there is no clang.
  */
 struct error *compile__file(const char *path, const struct compile_opts *opts,
 			    struct strbuf *object);

@@ -25,7 +25,7 @@ static void add_path(struct strlist *options, const char *option, const char *di
 
 struct error *compile_headers__own_dir(char **dir)
 {
-	/* In an install, and in the build folder. */
+	/* In an install, and in the build directory. */
 	static const char *const places[] = { "../lib/perf-bpf/include", "include" };
 	__autofree char *bin_dir = realpath("/proc/self/exe", NULL);
 

@@ -138,9 +138,9 @@ static struct error *make_temporary(struct vmlinux_header *header, const char *p
 	SAFE_PATH(place);
 
 	TRY(error__wrap(safe_path__resolve(&place, temp, SAFE_PATH_LASTING),
-			"cannot make the folder '%s'", temp));
+			"cannot make the directory '%s'", temp));
 	if (!mkdtemp(temp))
-		return error__errno("cannot make the folder '%s'", temp);
+		return error__errno("cannot make the directory '%s'", temp);
 	header->dir = take_ptr(temp);
 	header->temporary = true;
 	return NULL;

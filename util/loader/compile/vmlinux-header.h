@@ -7,8 +7,8 @@
 #include "base/error.h"
 
 struct vmlinux_header {
-	char *dir;      /* the folder that holds vmlinux.h; NULL until it is provided */
-	bool temporary; /* there is no usable cache, so the folder goes with this struct */
+	char *dir;      /* the directory that holds vmlinux.h; NULL until it is provided */
+	bool temporary; /* there is no usable cache, so the directory goes with this struct */
 };
 
 struct error *vmlinux_header__provide(struct vmlinux_header *header);

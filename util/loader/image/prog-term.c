@@ -63,7 +63,7 @@ static const char *name_to_match(const struct prog_term *term, const struct imag
 	return strchr(term->glob, '/') ? section + (section[0] == '?') : program->function;
 }
 
-/* A loader may put a kprobe's program on user code, and only such a place has a colon. */
+/* An object's own loader may put a kprobe program on user code. Only such a place has a colon. */
 static char *place_in(const char *kind, const char *place)
 {
 	const char *probe = text__ends_with(kind, "kprobe")    ? "probe" :

@@ -69,7 +69,7 @@ struct error *section__parse_scope(const char *value, bool *scope_all)
 	return NULL;
 }
 
-/* Besides whole words, any that starts as they do, since perf looked no further. */
+/* perf looked only at the start of the value, so any word that starts like yes or no is taken. */
 static struct error *parse_bool(const char *key, const char *value, bool *result)
 {
 	if (text__to_bool(value, result))

@@ -149,7 +149,7 @@ static bool holds(const struct image_program *program, const struct core_record 
 	       record->relo.insn_off - program->offset < program->size;
 }
 
-/* A subprogram, or a kernel program, is asked about for all the object's uprobes. */
+/* For a subprogram or a kernel program, the files of all the object's uprobes are searched. */
 static bool speaks_for(const struct relocator *rel, const struct uprobe *uprobe,
 		       const struct core_record *record)
 {
@@ -253,7 +253,7 @@ static bool is_question(enum bpf_core_relo_kind kind)
 	       kind == BPF_CORE_ENUMVAL_EXISTS;
 }
 
-/* A program that asks whether anything exists may well keep away from what does not. */
+/* A program that tests for any type or member probably avoids those that are missing. */
 static bool may_be_guarded(const struct relocator *rel)
 {
 	array__for_each(record, &rel->records.list) {

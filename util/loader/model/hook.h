@@ -2,7 +2,9 @@
 #ifndef PERF_BPF_LOADER_MODEL_HOOK_H
 #define PERF_BPF_LOADER_MODEL_HOOK_H
 
-/* A place where a program is attached, with counters of its own. Most are one event in perf.data.
+/*
+ * A place where a program is attached, with counters of its own. Most hooks are one event in
+ * perf.data.
  */
 
 #include "kernel/ftrace.h"

@@ -21,8 +21,7 @@ struct bpf_loader {
 	const struct target *target;
 	struct probe_resolver *resolver;
 
-	/* In the order of the command line. An object owns its programs, and the loader the rest.
-	 */
+	/* In the order of the command line. The loader owns the objects and the queries. */
 	ARRAY(struct object *) objects;
 	ARRAY(struct program *) programs;
 	ARRAY(struct hook *) hooks;

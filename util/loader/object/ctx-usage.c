@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The probe layer sees to a moved probe's arguments. What else depends on the registers is found
- * here: call chains, and whatever a program reads from its context.
+ * The probe layer can move an entry probe to a later instruction that is cheaper to hit, and then
+ * corrects the fetches. But the registers have changed by then. This file finds what else would
+ * notice: call chains, and whatever a program reads from its context.
  */
 #include "loader/object/ctx-usage.h"
 

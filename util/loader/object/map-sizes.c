@@ -110,7 +110,7 @@ struct error *map_sizes__set(struct object *object, const struct map_info *map,
 						set_value_size(object, map, term->value);
 }
 
-/* A program is told when a stack finds no room, so a default hides nothing. */
+/* A program gets an error when a stack does not fit, so a default size hides nothing. */
 static struct error *complete_stacks(struct object *object, const struct map_info *map)
 {
 	u32 frame = frame_size(object, map);

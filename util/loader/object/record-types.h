@@ -6,7 +6,9 @@
 
 #include "loader/model/object.h"
 
-/* Before loading: fills object->record_types, and gives those maps the sizes that they must have.
+/*
+ * Call it before loading. It fills object->record_types, and gives those maps the sizes that they
+ * must have.
  */
 void object__take_record_types(struct object *object);
 /* Makes the struct or typedef TEXT, from the object's BTF or DWARF, the type of MAP's records. */

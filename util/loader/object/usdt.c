@@ -26,7 +26,9 @@ enum {
 	USDT_MEMORY
 };
 
-/* The table has fields for what the last ops of a fetch may do. Returns the number of the others.
+/*
+ * libbpf's table can express a final shift or mask, as `is_signed` and `unused_bits`. This moves
+ * such operations there, and returns the number of those that remain.
  */
 static size_t take_extension(const struct fetch *fetch, struct usdt_arg *arg)
 {

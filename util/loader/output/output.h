@@ -15,8 +15,7 @@ struct error *outputs__connect(struct outputs *outputs);
 /* Readable when a ring buffer map has records; or -1 if there is no such map. Accepts NULL. */
 int outputs__poll_fd(const struct outputs *outputs);
 typedef void output_sample_fn(struct sample *sample, struct evsel *evsel, void *arg);
-/* There must be such a map. While the programs are running, it takes a limited number of records.
- */
+/* There must be such a map. With IS_RUNNING, this takes only a limited number of records. */
 void outputs__drain(struct outputs *outputs, bool is_running, output_sample_fn *fn, void *arg);
 /* Whether what is written to the map becomes the samples of EVSEL. */
 bool outputs__feeds(const struct outputs *outputs, int map_fd, const struct evsel *evsel);

@@ -67,7 +67,7 @@ struct error *aggregate_map__create(struct aggregate_map *table)
 {
 	u32 nr_rows = table->keys.nr ? AGGREGATE_MAX_ROWS : 128;
 
-	/* Rows that are made in advance are always there when a probe needs one. */
+	/* The map is preallocated, since an allocation can fail where a probe runs. */
 	table->fd = bpf_map_create(table->keys.nr ? BPF_MAP_TYPE_HASH : BPF_MAP_TYPE_PERCPU_HASH,
 				   "perf_bpf_table", table->key_size, sizeof(struct cell), nr_rows,
 				   NULL);
@@ -275,7 +275,7 @@ static char *key_text(const struct row_reader *reader, const struct expr *key, c
 	const char *function = reader->name, *name;
 	u64 number;
 
-	/* One that fills its room may be longer, and shares its row with all that start alike. */
+	/* A string that fills its room may be longer. All that start alike then share a row. */
 	if (value_type__is_string(key->type))
 		return xasprintf("%.*s%s", (int)size, data,
 				 strnlen(data, size) + 1 < size ? "" : "...");
@@ -291,7 +291,9 @@ static char *key_text(const struct row_reader *reader, const struct expr *key, c
 		return xasprintf("%" PRIu64, number);
 	if (key->type.kind == VALUE_SIGNED)
 		return xasprintf("%" PRId64, (s64)number);
-	/* The probe layer shows all that is unsigned in hexadecimal, but sizes are read in decimal.
+	/*
+	 * The probe layer gives every unsigned value a hexadecimal type, but people read sizes in
+	 * decimal. So only a value as large as an address is shown in hexadecimal.
 	 */
 	if (expr__is_field(key, FIELD_FUNCTION) || (key->type.kind == VALUE_HEX && number >> 40))
 		return xasprintf("0x%" PRIx64, number);

@@ -111,7 +111,9 @@ static void emit_glob_test(struct insns *code, const char *pattern, int glob_fd,
 	emit_load(code, 8, R1, FP, PIECES_SLOT);
 	emit_alu_imm(code, BPF_SUB, R1, 1);
 	emit(code, BPF_JMP | BPF_JNE | BPF_K, R1, R0, (s16)(loop - code->nr - 1), 0);
-	/* An array that the pieces cover exactly has ended; past any other, the answer is unknown.
+	/*
+	 * If the pieces cover an array exactly, the string has ended. Otherwise it is too long for
+	 * us to know the answer.
 	 */
 	emit_jump(code, field->max_length == nr_pieces * PIECE ? &end : unread);
 	label__bind(&end, code);

@@ -2,8 +2,7 @@
 #ifndef PERF_BPF_LOADER_QUERY_EXPR_TYPE_H
 #define PERF_BPF_LOADER_QUERY_EXPR_TYPE_H
 
-/* Binds an expression to a probe or a tracepoint: finds its fields, and checks how they are used.
- */
+/* Binds an expression to a probe or a tracepoint: finds its fields, and checks their use. */
 
 #include "loader/query/expr.h"
 

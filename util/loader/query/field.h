@@ -44,8 +44,10 @@ struct error *field__of_tracepoint(const char *text, const char *name, struct fi
 /* Leaves the number, or the address of the text, in FIELD_VALUE; or jumps to FAILED. Uses R9. */
 void emit_field(struct insns *code, const struct field *field, const struct by_name *by_name,
 		struct label *failed);
-/* Copies the text at FIELD_VALUE, which is SKIPPED bytes into the field, to the stack. Leaves its
- * size or an error in R0. */
+/*
+ * Copies the text at FIELD_VALUE, which is SKIPPED bytes into the field, to the stack. Leaves its
+ * size or an error in R0.
+ */
 void emit_field_text(struct insns *code, const struct field *field, u64 skipped, int offset,
 		     u32 size);
 

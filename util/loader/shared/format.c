@@ -3,9 +3,10 @@
 
 #define MAX_STRINGS_TOTAL 16384U
 /*
- * Readers undo no escapes in an argument; older ones lack %c, and newer ones make a number of a
- * character. But all take one as what goes between two empty flags. They also take the next field
- * that they meet for a set of flags, so that is one which nobody prints.
+ * How a print format prints a double quote in every version of libtraceevent. None undoes escapes
+ * in an argument, older ones lack %c, and newer ones print a character as a number. But all print
+ * the delimiter of __print_flags() between two flags with empty names. They also treat the next
+ * field that they meet as a set of flags, so this names common_type, which nobody prints.
  */
 #define QUOTE "__print_flags((REC->common_type ? 3 : 3), '\"', { 1, \"\" }, { 2, \"\" })"
 #define MASK_FIELD "__probe_failed"

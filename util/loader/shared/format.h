@@ -13,8 +13,10 @@
 
 #define FORMAT_TYPE_OFFSET 0
 #define FORMAT_FLAGS_OFFSET 2
-/* Where an event has sites of several ranks (loader/codegen/bundle.h), this replaces the preempt
- * count. */
+/*
+ * Where an event has sites of several ranks (see loader/codegen/bundle.h), the rank replaces the
+ * preempt count.
+ */
 #define FORMAT_RANK_OFFSET 3
 #define FORMAT_PID_OFFSET 4
 #define FORMAT_ADDRESS_OFFSET 8

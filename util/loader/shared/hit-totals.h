@@ -3,14 +3,14 @@
 #define PERF_BPF_LOADER_SHARED_HIT_TOTALS_H
 
 /*
- * What became of one event's hits. hits = kept + filtered + lost should hold, and is a real check,
- * because each number is counted in a different place:
+ * What became of one event's hits. hits = kept + filtered + lost should hold. That is a real
+ * check, because each number is counted in a different place:
  *
- *	hits		by the prologue, before the program runs
- *	filtered	by the epilogue, when the program returns 0
- *	kept		by the output as it stores samples, or in the rows of a table
- *	lost		the hits that the epilogue passed, less those kept; or that found a table
- *full
+ *   hits       by the prologue, before the program runs
+ *   filtered   by the epilogue, when the program returns 0
+ *   kept       by the output as it stores samples, or in the rows of a table
+ *   lost       the hits that the epilogue passed, less those kept; or those that a full table
+ *              had no row for
  *
  * The exception is a hit that something after the program can drop, such as a tracefs filter or a
  * program reached by a tail call. Nothing counts those, so there `filtered` is what is left over.
@@ -18,7 +18,7 @@
 
 #include "base/compiler.h"
 
-/* The times that the target ran into one set of sites. */
+/* How often the target hit one set of sites, and what the cost of such a hit depends on. */
 struct traps {
 	u64 count;
 	bool is_user, reads_user;
@@ -28,8 +28,8 @@ struct traps {
 struct hit_totals {
 	u64 sites;
 	u64 hits, kept, filtered, lost;
-	u64 unwritten; /* set by the caller: of the lost, those that reached it but not the output
-			*/
+	/* Set by the caller: the lost samples that reached it, but not its output. */
+	u64 unwritten;
 	u64 failed_reads; /* hits at which an argument could not be read */
 	u64 missed;       /* not among the hits: the kernel never showed them to the program */
 
@@ -37,7 +37,7 @@ struct hit_totals {
 	u64 unmatched; /* returns without an entry, and entries without a return */
 	bool in_table; /* hits were kept by counting them in the kernel, not as samples */
 
-	/* For their cost. A return probe's own sites are the entries, so it has no others. */
+	/* For the estimate of cost. A uretprobe traps at the entry, so it has no `entry_traps`. */
 	struct traps traps, entry_traps;
 	bool is_retprobe;
 };

@@ -17,7 +17,7 @@
 struct counters {
 	u64 own_gate; /* 0, or one more than the gate that this hook has in place of the run's */
 	u64 runs;     /* of the prologue, for any task, whatever the gate; see count_runs */
-	u64 fired;    /* likewise, of a tracepoint that has a witness */
+	u64 fired;    /* of the tracepoint itself, if a raw tracepoint counts that */
 	u64 hits;     /* of the target */
 	u64 passed;   /* by the program; not counted if a table has them instead */
 	u64 filtered; /* by the program */

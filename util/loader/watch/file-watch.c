@@ -6,7 +6,7 @@
 #include "base/foreign-file.h"
 #include "base/log.h"
 
-/* The kernel makes this folder anew at each load. NULL unless the probe is in a module. */
+/* The kernel makes this directory anew at each load. NULL unless the probe is in a module. */
 static char *module_directory(const struct probe_event *probe)
 {
 	const char *point =

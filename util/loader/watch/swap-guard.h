@@ -3,10 +3,14 @@
 #define PERF_BPF_LOADER_WATCH_SWAP_GUARD_H
 
 /*
- * The kernel keeps a uprobe in a process while some event names one of its threads. But when it
- * switches between two tasks with inherited events, it swaps their events and leaves the names. If
- * one task then exits, the event that named the other is freed, and that process silently loses
- * its probes. Linux 6.12 does not swap while an inherited event samples its count.
+ * The kernel keeps a uprobe installed in a process for as long as some perf event has one of its
+ * threads as its target. When it switches between two tasks whose events were inherited from the
+ * same parent, it saves time by swapping their sets of events, but does not update those targets.
+ * If one task then exits, the event that names the other is freed, and the surviving process
+ * silently loses its probes.
+ *
+ * From Linux 6.12 the kernel does not swap while an inherited event samples its own count, so we
+ * add such an event. On older kernels the uprobes are installed in every process instead.
  */
 
 #include "event/evsel.h"
