@@ -69,7 +69,8 @@ struct wrapping {
 /* Of the functions of one event, some may have no probe on their entry. */
 static inline bool wrapping__joins_call(const struct wrapping *wrapping)
 {
-	return (wrapping->plan.joins & JOIN_CALL) && !wrapping->bundle->has_no_entry;
+	return (wrapping->plan.joins & JOIN_CALL) && wrapping->bundle &&
+	       !wrapping->bundle->has_no_entry;
 }
 
 #endif
