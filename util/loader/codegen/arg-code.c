@@ -10,7 +10,7 @@ static void emit_text(const struct wrapping *wrapping, struct insns *code,
 	const struct named_member *member = wrapping->by_name->of_arg[arg];
 	const struct probe_arg *text = &wrapping->env.probe->args.v[arg];
 
-	emit_sum(code, R1, FP, frame__struct_offset(wrapping) + (int)member->offset);
+	emit_sum(code, R1, FP, wrapping__struct_offset(wrapping) + (int)member->offset);
 	emit_copy_string(code, text->type, fetch__uses(fetch, FETCH_COMM),
 			 probe_arg__string_size(text, member->size));
 	emit_jump_if(code, BPF_JSLT, R0, 0, failed);
@@ -30,16 +30,16 @@ static void emit_argument(const struct wrapping *wrapping, struct insns *code,
 	if (failed.last)
 		emit_jump(code, &done);
 	if (label__bind(&failed, code) || !fetch->ops.nr) {
-		emit_set_bit(code, FP, frame__offset(wrapping, FRAME_FAILED), arg);
+		emit_set_bit(code, FP, wrapping__slot(wrapping, FRAME_FAILED), arg);
 		emit_const(code, FETCH_RESULT, 0);
 	}
 	label__bind(&done, code);
 	if (arg < PROLOGUE_MAX_ARGS)
-		emit_store(code, 8, FP, frame__offset(wrapping, FRAME_FIRST_ARG + arg),
+		emit_store(code, 8, FP, wrapping__slot(wrapping, FRAME_FIRST_ARG + arg),
 			   FETCH_RESULT);
 	if (member && !member->is_text)
 		emit_store(code, member->size, FP,
-			   frame__struct_offset(wrapping) + (int)member->offset, FETCH_RESULT);
+			   wrapping__struct_offset(wrapping) + (int)member->offset, FETCH_RESULT);
 }
 
 static void emit_variant(struct insns *code, const struct probe_site *variant, const void *arg)
@@ -70,14 +70,14 @@ static void emit_unknown_zero(struct insns *code, enum insn_reg dst)
 /* Leaves the mask of failures in R2. */
 static void emit_fetches(const struct wrapping *wrapping, struct insns *code)
 {
-	int failed_slot = frame__offset(wrapping, FRAME_FAILED);
+	int failed_slot = wrapping__slot(wrapping, FRAME_FAILED);
 	struct label sound = { 0 };
 
 	emit_unknown_zero(code, R2);
 	emit_store(code, 8, FP, failed_slot, R2);
 	for (u32 at = 0; at < wrapping->by_name->size; at += 8) {
 		emit_unknown_zero(code, R2);
-		emit_store(code, 8, FP, frame__struct_offset(wrapping) + (int)at, R2);
+		emit_store(code, 8, FP, wrapping__struct_offset(wrapping) + (int)at, R2);
 	}
 	if ((wrapping->plan.joins & JOIN_BRANCHES) && wrapping->by_name->size)
 		emit_branch_members(wrapping, code);
@@ -104,8 +104,9 @@ void emit_arguments(const struct wrapping *wrapping, struct insns *code)
 	if (by_name->size) {
 		if (by_name->err.size)
 			emit_store(code, by_name->err.size, FP,
-				   frame__struct_offset(wrapping) + (int)by_name->err.offset, R2);
-		emit_sum(code, R2, FP, frame__struct_offset(wrapping));
+				   wrapping__struct_offset(wrapping) + (int)by_name->err.offset,
+				   R2);
+		emit_sum(code, R2, FP, wrapping__struct_offset(wrapping));
 		return;
 	}
 	emit_alu_imm(code, BPF_AND, R2, FRAME_FIRST_ARGS_MASK);
@@ -113,5 +114,5 @@ void emit_arguments(const struct wrapping *wrapping, struct insns *code)
 	emit_const(code, R2, 1);
 	label__bind(&sound, code);
 	for (size_t i = 0; i < nr_args; i++)
-		emit_load(code, 8, R3 + i, FP, frame__offset(wrapping, FRAME_FIRST_ARG + i));
+		emit_load(code, 8, R3 + i, FP, wrapping__slot(wrapping, FRAME_FIRST_ARG + i));
 }

@@ -40,7 +40,7 @@ void emit_branch_snapshot(const struct wrapping *wrapping, struct insns *code)
 void emit_branch_members(const struct wrapping *wrapping, struct insns *code)
 {
 	const struct by_name *by_name = wrapping->by_name;
-	int base = frame__struct_offset(wrapping);
+	int base = wrapping__struct_offset(wrapping);
 
 	emit_find_snapshot(wrapping, code);
 	if (by_name->nr_branches.size) {
@@ -61,7 +61,7 @@ void emit_branch_members(const struct wrapping *wrapping, struct insns *code)
 void emit_branch_output(const struct wrapping *wrapping, struct insns *code)
 {
 	emit_find_snapshot(wrapping, code);
-	emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_SAVED_CTX));
+	emit_load(code, 8, R1, FP, wrapping__slot(wrapping, FRAME_SAVED_CTX));
 	emit_map(code, R2, wrapping->maps.branch_output);
 	emit_const(code, R3, BPF_F_CURRENT_CPU);
 	emit_alu(code, BPF_MOV, R4, SNAPSHOT);

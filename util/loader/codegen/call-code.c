@@ -154,7 +154,7 @@ void emit_call_lookup(const struct wrapping *wrapping, struct insns *code)
 	emit_call(code, BPF_FUNC_ktime_get_ns);
 	emit_alu(code, BPF_MOV, FETCH_RESULT, R0);
 	emit_map_call(wrapping, code, BPF_FUNC_map_lookup_elem);
-	emit_store(code, 8, FP, frame__offset(wrapping, FRAME_CALL), R0);
+	emit_store(code, 8, FP, wrapping__slot(wrapping, FRAME_CALL), R0);
 	emit_jump_if(code, BPF_JEQ, R0, 0, &unmatched);
 	emit_load(code, 8, R1, R0, offsetof(struct saved_call, time));
 	emit_alu(code, BPF_SUB, FETCH_RESULT, R1);
@@ -167,7 +167,7 @@ void emit_call_lookup(const struct wrapping *wrapping, struct insns *code)
 
 void emit_call_end(const struct wrapping *wrapping, struct insns *code)
 {
-	emit_load(code, 8, FRAME_CTX, FP, frame__offset(wrapping, FRAME_SAVED_CTX));
+	emit_load(code, 8, FRAME_CTX, FP, wrapping__slot(wrapping, FRAME_SAVED_CTX));
 	emit_key(wrapping, code);
 	emit_map_call(wrapping, code, BPF_FUNC_map_delete_elem);
 }

@@ -22,33 +22,33 @@ enum frame_slot {
 	FRAME_NR_SLOTS,
 };
 
-static inline bool frame__saves_ctx(const struct wrapping *wrapping)
+static inline bool wrapping__saves_ctx(const struct wrapping *wrapping)
 {
 	return wrapping->plan.owns_record || hook_plan__calls_unwinder(&wrapping->plan) ||
 	       (wrapping->plan.joins & JOIN_BRANCHES) || wrapping__joins_call(wrapping);
 }
 
 /* Whether the slots must last while the program runs. */
-static inline bool frame__lasts(const struct wrapping *wrapping)
+static inline bool wrapping__slots_last(const struct wrapping *wrapping)
 {
-	return frame__saves_ctx(wrapping) || wrapping->target.runs_for_others ||
+	return wrapping__saves_ctx(wrapping) || wrapping->target.runs_for_others ||
 	       wrapping->by_name->size;
 }
 
-static inline int frame__offset(const struct wrapping *wrapping, unsigned int slot)
+static inline int wrapping__slot(const struct wrapping *wrapping, unsigned int slot)
 {
-	u32 above = frame__lasts(wrapping) ? wrapping->stack.program : 0;
+	u32 above = wrapping__slots_last(wrapping) ? wrapping->stack.program : 0;
 	u32 scratch = FETCH_STACK_SIZE - wrapping->unused_scratch;
 
 	return -(int)(max(above, scratch) + 8 * (slot + 1));
 }
 
 /* The struct of arguments by name is below the slots. */
-static inline int frame__struct_offset(const struct wrapping *wrapping)
+static inline int wrapping__struct_offset(const struct wrapping *wrapping)
 {
 	u32 size = min(wrapping->by_name->size, (u32)INT16_MAX);
 
-	return frame__offset(wrapping, FRAME_NR_SLOTS - 1) - (int)round_up(size, 8U);
+	return wrapping__slot(wrapping, FRAME_NR_SLOTS - 1) - (int)round_up(size, 8U);
 }
 
 #define COUNTER(name) ((int)offsetof(struct counters, name))
@@ -58,7 +58,7 @@ static inline void emit_count_for_target(const struct wrapping *wrapping, struct
 					 int counter)
 {
 	if (wrapping->target.runs_for_others)
-		emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_IS_TARGET));
+		emit_load(code, 8, R1, FP, wrapping__slot(wrapping, FRAME_IS_TARGET));
 	else
 		emit_const(code, R1, 1);
 	emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, FRAME_COUNTERS, R1, (s16)counter, BPF_ADD);

@@ -60,7 +60,7 @@ static void emit_late_fetch(const struct wrapping *wrapping, struct insns *code,
 
 static void emit_string_place(const struct wrapping *wrapping, struct insns *code)
 {
-	emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_SAMPLE_SIZE));
+	emit_load(code, 8, R1, FP, wrapping__slot(wrapping, FRAME_SAMPLE_SIZE));
 	emit_alu(code, BPF_ADD, R1, RAW);
 }
 
@@ -70,7 +70,7 @@ static void emit_string(const struct wrapping *wrapping, struct insns *code,
 {
 	const struct probe_event *probe = wrapping->env.probe;
 	const struct probe_arg *text = &probe->args.v[arg];
-	int size_slot = frame__offset(wrapping, FRAME_SAMPLE_SIZE);
+	int size_slot = wrapping__slot(wrapping, FRAME_SAMPLE_SIZE);
 	struct label done = { 0 };
 
 	emit_string_place(wrapping, code);
@@ -106,7 +106,7 @@ static void emit_fields(struct insns *code, const struct probe_site *variant, co
 
 		if (i < PROLOGUE_MAX_ARGS)
 			emit_load(code, 8, FETCH_RESULT, FP,
-				  frame__offset(wrapping, FRAME_FIRST_ARG + i));
+				  wrapping__slot(wrapping, FRAME_FIRST_ARG + i));
 		else
 			emit_late_fetch(wrapping, code, &variant->fetches[i], i);
 		if (value_type__is_string(type))
@@ -134,11 +134,11 @@ static void emit_header(const struct wrapping *wrapping, struct insns *code)
 		emit_return_address(code, &wrapping->env);
 		emit_store(code, 8, RAW, FORMAT_ADDRESS_OFFSET + 8, FETCH_RESULT);
 	}
-	emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_FAILED));
+	emit_load(code, 8, R1, FP, wrapping__slot(wrapping, FRAME_FAILED));
 	emit_alu_imm(code, BPF_AND, R1, FRAME_FIRST_ARGS_MASK);
 	emit_store(code, 8, RAW, mask_offset(probe), R1);
 	emit_const(code, R1, format__fixed_size(probe));
-	emit_store(code, 8, FP, frame__offset(wrapping, FRAME_SAMPLE_SIZE), R1);
+	emit_store(code, 8, FP, wrapping__slot(wrapping, FRAME_SAMPLE_SIZE), R1);
 }
 
 /* Leaves the size in R5. */
@@ -149,13 +149,13 @@ static void emit_probe_record(const struct wrapping *wrapping, struct insns *cod
 	emit_header(wrapping, code);
 	bundle__emit_dispatch(wrapping->bundle, code, FRAME_CTX, emit_fields, wrapping);
 
-	emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_FAILED));
+	emit_load(code, 8, R1, FP, wrapping__slot(wrapping, FRAME_FAILED));
 	emit_jump_if(code, BPF_JNE, R1, 0, &counted);
 	emit_load(code, 8, R1, RAW, mask_offset(wrapping->env.probe));
 	emit_jump_if(code, BPF_JEQ, R1, 0, &counted);
 	emit_increment(code, FRAME_COUNTERS, COUNTER(failed_reads));
 	label__bind(&counted, code);
-	emit_load(code, 8, R5, FP, frame__offset(wrapping, FRAME_SAMPLE_SIZE));
+	emit_load(code, 8, R5, FP, wrapping__slot(wrapping, FRAME_SAMPLE_SIZE));
 }
 
 /* Raises R2 to the end of the data that LINK leads to. */
@@ -200,7 +200,7 @@ void emit_sample(const struct wrapping *wrapping, struct insns *code)
 {
 	struct label lost = { 0 };
 
-	emit_load(code, 8, FRAME_CTX, FP, frame__offset(wrapping, FRAME_SAVED_CTX));
+	emit_load(code, 8, FRAME_CTX, FP, wrapping__slot(wrapping, FRAME_SAVED_CTX));
 	emit_take_slot(wrapping, code, &lost);
 	if (wrapping->plan.emit == EMIT_RECORD_COPY)
 		emit_tracepoint_record(wrapping->layout, code);

@@ -30,7 +30,7 @@ static s32 no_sample(const struct wrapping *wrapping)
 
 bool wrapping__fits(const struct wrapping *wrapping)
 {
-	return frame__struct_offset(wrapping) >= -CODE_STACK_SIZE;
+	return wrapping__struct_offset(wrapping) >= -CODE_STACK_SIZE;
 }
 
 static void emit_start(const struct wrapping *wrapping, struct insns *code)
@@ -49,7 +49,7 @@ static bool subprograms_fit(const struct wrapping *wrapping, enum bpf_prog_type 
 	int lowest;
 
 	usual.unused_scratch = FETCH_STACK_SIZE - USUAL_SCRATCH;
-	lowest = frame__struct_offset(&usual);
+	lowest = wrapping__struct_offset(&usual);
 	if (code__frame_size(-lowest) + wrapping->stack.subprograms <= CODE_STACK_SIZE)
 		return true;
 	emit_start(wrapping, &model);
@@ -154,7 +154,7 @@ static void emit_scope_tests(const struct wrapping *wrapping, struct insns *code
 static void emit_admission(const struct wrapping *wrapping, struct insns *code)
 {
 	struct label leave = { 0 }, foreign = { 0 }, muted = { 0 }, admitted = { 0 };
-	int is_target = frame__offset(wrapping, FRAME_IS_TARGET);
+	int is_target = wrapping__slot(wrapping, FRAME_IS_TARGET);
 
 	emit_find_counters(wrapping, code, &leave);
 	/* A sampling event runs its program only for the target, and only while it is enabled. */
@@ -199,7 +199,7 @@ static void emit_keep(const struct wrapping *wrapping, struct insns *code, struc
 	if (wrapping__joins_call(wrapping) && (calls_unwinder || !plan->owns_record))
 		emit_call_end(wrapping, code);
 	if (calls_unwinder) {
-		emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_SAVED_CTX));
+		emit_load(code, 8, R1, FP, wrapping__slot(wrapping, FRAME_SAVED_CTX));
 		emit_map(code, R2, wrapping->maps.kept);
 		emit_const(code, R3, 0);
 		emit_call(code, BPF_FUNC_tail_call);
@@ -215,7 +215,7 @@ static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 			   !hook_plan__calls_unwinder(&wrapping->plan);
 
 	if (wrapping->target.runs_for_others) {
-		emit_load(code, 8, R1, FP, frame__offset(wrapping, FRAME_IS_TARGET));
+		emit_load(code, 8, R1, FP, wrapping__slot(wrapping, FRAME_IS_TARGET));
 		emit_jump_if(code, BPF_JEQ, R1, 0, &foreign);
 	}
 	/* Only 32 bits of the verdict count. */
@@ -243,7 +243,7 @@ static void emit_both(const struct wrapping *wrapping, struct insns *prologue,
 {
 	struct wrapping placed = *wrapping;
 
-	placed.env.call_slot = frame__offset(wrapping, FRAME_CALL);
+	placed.env.call_slot = wrapping__slot(wrapping, FRAME_CALL);
 	wrapping = &placed;
 	emit_start(wrapping, prologue);
 	if (wrapping->plan.joins & JOIN_BRANCHES)
@@ -251,8 +251,8 @@ static void emit_both(const struct wrapping *wrapping, struct insns *prologue,
 	if (wrapping->bundle && wrapping->bundle->is_paired)
 		emit_call_test(wrapping, prologue);
 	emit_admission(wrapping, prologue);
-	if (frame__saves_ctx(wrapping))
-		emit_store(prologue, 8, FP, frame__offset(wrapping, FRAME_SAVED_CTX), FRAME_CTX);
+	if (wrapping__saves_ctx(wrapping))
+		emit_store(prologue, 8, FP, wrapping__slot(wrapping, FRAME_SAVED_CTX), FRAME_CTX);
 	if (wrapping__joins_call(wrapping))
 		emit_call_lookup(wrapping, prologue);
 	else if (wrapping->env.probe && wrapping->env.probe->entry)
