@@ -84,7 +84,7 @@ int cmd_record(int argc, char **argv)
 	__cleanup(run_opts__release) struct run_opts run = { 0 };
 	struct file_sink_opts files = { .data.path = "perf.data" };
 	struct error *err = parse_options(argc, argv, &run, &files);
-	__cleanup(file_sink__deletep) struct sink *sink = NULL;
+	__cleanup(sink__deletep) struct sink *sink = NULL;
 	struct recorder recorder;
 
 	if (err)

@@ -168,7 +168,7 @@ int cmd_trace(int argc, char **argv)
 	__cleanup(run_opts__release) struct run_opts run = { 0 };
 	struct printer_opts printer = { .path = standard_output };
 	struct error *err = parse_options(argc, argv, &run, &printer);
-	__cleanup(printer__deletep) struct sink *sink = NULL;
+	__cleanup(sink__deletep) struct sink *sink = NULL;
 	struct recorder recorder;
 
 	if (err)

@@ -42,6 +42,7 @@
  *   stack.h         Warns of a stack slot that may not have been stored yet.
  *   other-abi.h     Warns of a function with another calling convention.
  *   trap.h          Times traps, for the estimate of what the probes cost.
+ *   unwind-gaps.h   Unwind rules for the code that linkers and C runtimes leave without CFI.
  *   hwcaps.h        The glibc-hwcaps directories.
  *
  * Outside this directory, a port also adds itself to the Makefile's translation of the compiler's

@@ -9,8 +9,6 @@
  * unwind-frames.h	Frames that call frame information (CFI) does not describe well: a signal
  *			frame, code without any CFI, and the kinds of rule from UNWIND_PLT on.
  * unwind-task.bpf.h	The registers of the current task, and how a uretprobe hides in its stack.
- * unwind-gaps.c	Rules for the machine code that linkers and C runtimes leave without CFI;
- *			see arch/unwind-gaps.h.
  *
  * util/arch/stub/ has the least that each must define, with a comment on every definition.
  */

@@ -175,7 +175,7 @@ void features__add_command_line(struct features *features)
  * perf 6 needs exactly that number, and ignores the section. perf 7 has given the number to the
  * scheduler's domains, so the section lists none for each CPU.
  */
-void features__encode_end(struct strbuf *out)
+void encode_features_end(struct strbuf *out)
 {
 	const u32 schedstat_version = 0, nr_domains = 0;
 
@@ -187,7 +187,7 @@ void features__encode_end(struct strbuf *out)
 	}
 }
 
-void features__encode_attr(const struct evsel *evsel, struct strbuf *out)
+void encode_attr_record(const struct evsel *evsel, struct strbuf *out)
 {
 	struct perf_event_attr attr = evsel->attr;
 
@@ -246,7 +246,7 @@ void features__add_events(struct features *features, const struct evsel_list *sh
 	array__for_each(item, shown) {
 		const struct evsel *evsel = *item;
 
-		features__encode_attr(evsel, out);
+		encode_attr_record(evsel, out);
 		strbuf__add_u32(out, 1);
 		add_string(out, evsel->name);
 		strbuf__add_u64(out, data__event_id(evsel->index));

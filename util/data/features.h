@@ -33,8 +33,8 @@ void features__add_events(struct features *features, const struct evsel_list *sh
 void features__set_compression(struct features *features, int level, u32 ratio, u32 max_inflated);
 
 /* Appends the section of the record, numbered NR_FEATURES, that ends a stream's features. */
-void features__encode_end(struct strbuf *out);
+void encode_features_end(struct strbuf *out);
 /* Appends the attributes as a reader should see them. */
-void features__encode_attr(const struct evsel *evsel, struct strbuf *out);
+void encode_attr_record(const struct evsel *evsel, struct strbuf *out);
 
 #endif

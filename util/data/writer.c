@@ -98,7 +98,7 @@ static struct error *write_descriptions(struct data_writer *writer)
 		STRBUF(record);
 
 		record__begin(&record, DATA_RECORD_ATTR, 0);
-		features__encode_attr(*evsel, &record);
+		encode_attr_record(*evsel, &record);
 		strbuf__add_u64(&record, data__event_id((*evsel)->index));
 		end_record(&record, &out);
 	}
@@ -108,7 +108,7 @@ static struct error *write_descriptions(struct data_writer *writer)
 		    id == FEATURE_EVENT_DESC)
 			describe_names(writer, &out);
 	}
-	features__encode_end(&end);
+	encode_features_end(&end);
 	describe_feature(NR_FEATURES, &end, &out);
 	if (features__has(features, FEATURE_TRACING_DATA))
 		describe_formats(&features->sections[FEATURE_TRACING_DATA], &out);
@@ -346,7 +346,7 @@ static void encode_tables(const struct data_writer *writer, struct strbuf *tail,
 	};
 	header->attrs.size = writer->shown.nr * header->attr_size;
 	for (size_t i = 0; i < writer->shown.nr; i++) {
-		features__encode_attr(writer->shown.v[i], tail);
+		encode_attr_record(writer->shown.v[i], tail);
 		add_section(tail, ids_offset + i * sizeof(u64), sizeof(u64));
 	}
 }

@@ -17,8 +17,8 @@
 #include "kernel/privilege.h"
 #include "loader/balance.h"
 #include "loader/bpf-loader.h"
-#include "run/coverage/leases.h"
 #include "run/coverage/text-copies.h"
+#include "run/leases.h"
 
 #define DRAIN_MS 100
 #define STOP_MS 1000

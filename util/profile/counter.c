@@ -62,7 +62,7 @@ static struct error *load_for_hits(struct stack_counter *counter, const struct t
 		programs->wanted[program_at(slot)] = true;
 		array__add(&evsels, slot->evsel);
 	}
-	stack_rings__plan(programs, &evsels);
+	plan_stack_rings(programs, &evsels);
 	TRY(unwinder__open(&counter->unwinder, counter->namer.machine, programs, on_stack,
 			   counter));
 	array__for_each(slot, slots)
@@ -80,7 +80,7 @@ static struct error *load_for_event(struct stack_counter *counter, struct evsel 
 	counter->summary.weighs_periods = programs->weighs_periods = evsel__period_varies(evsel);
 	programs->wanted[which] = true;
 	programs->nr_blocked = counter->mode == COUNT_WAITS ? MAX_BLOCKED_THREADS : 0;
-	stack_rings__plan(programs, &(struct evsel_list){ &evsel, 1, 1 });
+	plan_stack_rings(programs, &(struct evsel_list){ &evsel, 1, 1 });
 	TRY(unwinder__open(&counter->unwinder, counter->namer.machine, programs, on_stack,
 			   counter));
 	evsel->prog_fd = counter->unwinder.programs.prog_fds[which];

@@ -35,7 +35,7 @@ static struct error *open_file(struct file_sink *files)
 	return NULL;
 }
 
-static struct error *file_sink__open(struct sink *sink, const struct evsel_list *evsels)
+static struct error *sink_open(struct sink *sink, const struct evsel_list *evsels)
 {
 	struct file_sink *files = (struct file_sink *)sink;
 
@@ -45,13 +45,13 @@ static struct error *file_sink__open(struct sink *sink, const struct evsel_list 
 	return open_file(files);
 }
 
-static struct error *file_sink__commit(struct sink *sink)
+static struct error *sink_commit(struct sink *sink)
 {
 	return data_writer__commit(((struct file_sink *)sink)->writer);
 }
 
-static void file_sink__add(struct sink *sink, const struct perf_event_header *record,
-			   const struct evsel *evsel)
+static void sink_add(struct sink *sink, const struct perf_event_header *record,
+		     const struct evsel *evsel)
 {
 	struct file_sink *files = (struct file_sink *)sink;
 
@@ -59,7 +59,7 @@ static void file_sink__add(struct sink *sink, const struct perf_event_header *re
 		data_writer__add(files->writer, record, evsel);
 }
 
-static struct error *file_sink__flush(struct sink *sink)
+static struct error *sink_flush(struct sink *sink)
 {
 	struct file_sink *files = (struct file_sink *)sink;
 	struct error *err;
@@ -102,7 +102,7 @@ static void keep_newest(struct file_sink *files, const char *path)
 	memmove(paths->v, paths->v + 1, --paths->nr * sizeof(*paths->v));
 }
 
-static struct error *file_sink__finish(struct sink *sink)
+static struct error *sink_finish(struct sink *sink)
 {
 	struct file_sink *files = (struct file_sink *)sink;
 	__cleanup(data_writer__deletep) struct data_writer *writer = take_ptr(files->writer);
@@ -131,19 +131,30 @@ static struct error *file_sink__finish(struct sink *sink)
 	return err;
 }
 
-static struct error *file_sink__next_file(struct sink *sink)
+static struct error *sink_next_file(struct sink *sink)
 {
-	TRY(file_sink__finish(sink));
+	TRY(sink_finish(sink));
 	TRY(open_file((struct file_sink *)sink));
-	return file_sink__commit(sink);
+	return sink_commit(sink);
 }
 
-static u64 file_sink__nr_samples(const struct sink *sink, const struct evsel *evsel)
+static u64 sink_nr_samples(const struct sink *sink, const struct evsel *evsel)
 {
 	const struct file_sink *files = (const struct file_sink *)sink;
 
 	return files->nr_samples[evsel->index] +
 	       (files->writer ? data_writer__nr_samples(files->writer, evsel) : 0);
+}
+
+static void sink_destroy(struct sink *sink)
+{
+	struct file_sink *files = (struct file_sink *)sink;
+
+	data_writer__delete(files->writer);
+	array__release(&files->shown);
+	strlist__release(&files->paths);
+	free(files->nr_samples);
+	free(files);
 }
 
 struct sink *file_sink__new(const struct file_sink_opts *opts)
@@ -155,26 +166,14 @@ struct sink *file_sink__new(const struct file_sink_opts *opts)
 		.path = opts->data.path,
 		.latency_ms = LATENCY_MS,
 		.uses_stdout = output__is_stdout(opts->data.path),
-		.open = file_sink__open,
-		.commit = file_sink__commit,
-		.add = file_sink__add,
-		.flush = file_sink__flush,
-		.finish = file_sink__finish,
-		.nr_samples = file_sink__nr_samples,
-		.next_file = file_sink__next_file,
+		.open = sink_open,
+		.commit = sink_commit,
+		.add = sink_add,
+		.flush = sink_flush,
+		.finish = sink_finish,
+		.nr_samples = sink_nr_samples,
+		.destroy = sink_destroy,
+		.next_file = sink_next_file,
 	};
 	return &files->sink;
-}
-
-void file_sink__delete(struct sink *sink)
-{
-	struct file_sink *files = (struct file_sink *)sink;
-
-	if (!files)
-		return;
-	data_writer__delete(files->writer);
-	array__release(&files->shown);
-	strlist__release(&files->paths);
-	free(files->nr_samples);
-	free(files);
 }

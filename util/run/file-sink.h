@@ -14,7 +14,5 @@ struct file_sink_opts {
 };
 
 struct sink *file_sink__new(const struct file_sink_opts *opts);
-void file_sink__delete(struct sink *sink);
-DEFINE_CLEANUP(file_sink__delete, struct sink)
 
 #endif

@@ -386,5 +386,5 @@ int recorder__run(struct recorder *recorder, struct source *next)
 		control__release(&recorder->control);
 		return error__report(error__wrap(err, "option --control"));
 	}
-	return run__main(&config, (struct source *[]){ &recorder->source, next, NULL });
+	return run_sources(&config, (struct source *[]){ &recorder->source, next, NULL });
 }

@@ -6,7 +6,7 @@
 
 #include "loader/probed-files.h"
 #include "run/control.h"
-#include "run/coverage/leases.h"
+#include "run/leases.h"
 #include "run/options.h"
 #include "run/run.h"
 #include "run/summary-file.h"

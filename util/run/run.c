@@ -157,7 +157,7 @@ static int stop_command(struct run *run)
 	return workload->status;
 }
 
-int run__main(const struct run_config *config, struct source *const *sources)
+int run_sources(const struct run_config *config, struct source *const *sources)
 {
 	ERROR_SLOT(deferred);
 	struct run run = { .config = config, .signal_fd = -1 };

@@ -244,7 +244,7 @@ int sampler__run(const struct sampler_opts *opts)
 	};
 	struct error *err = prepare(&sampler);
 	int status = err ? error__report(privilege__explain_limit(err)) :
-			   run__main(&config, (struct source *[]){ &sampler.source, NULL });
+			   run_sources(&config, (struct source *[]){ &sampler.source, NULL });
 
 	output__release(&sampler.summary_file);
 	return status;

@@ -40,6 +40,8 @@ struct sink {
 	struct error *(*finish)(struct sink *sink);
 	/* The samples that have really been put out, as of the last flush. */
 	u64 (*nr_samples)(const struct sink *sink, const struct evsel *evsel);
+	/* Its owner calls this, after the run. */
+	void (*destroy)(struct sink *sink);
 
 	/* For --switch-output and --max-size; a command without those leaves them out. */
 	struct error *(*next_file)(struct sink *sink);
@@ -57,5 +59,13 @@ static inline struct error *sink__flush(struct sink *sink)
 {
 	return sink->flush ? sink->flush(sink) : NULL;
 }
+
+static inline void sink__delete(struct sink *sink)
+{
+	if (sink && sink->destroy)
+		sink->destroy(sink);
+}
+
+DEFINE_CLEANUP(sink__delete, struct sink)
 
 #endif

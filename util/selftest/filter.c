@@ -156,7 +156,7 @@ static struct error *run_trial(const struct trial *trial)
 	recorder__init(&recorder, &opts, &counts.sink);
 	config = recorder__config(&recorder);
 	config.error = &err;
-	run__main(&config, (struct source *[]){ &recorder.source, &judge.source, NULL });
+	run_sources(&config, (struct source *[]){ &recorder.source, &judge.source, NULL });
 	/* A signal ends all the tests, and not only this run. */
 	signals__restore();
 	if (judge.signal) {
@@ -260,18 +260,18 @@ static struct error *test_branches(void)
 					  .one_liner = "lbr=yes;syscalls:sys_enter_epoll_pwait" });
 }
 
-static const struct selftest branch_tests[] = {
+static const struct selftest_case branch_tests[] = {
 	{ "Branches at a tracepoint", needs_branches, test_branches },
 };
 
-static const struct selftest kprobe_tests[] = {
+static const struct selftest_case kprobe_tests[] = {
 	{ "Basic BPF filtering", needs_kprobes, test_kprobe_basic },
 	{ "BPF pinning", needs_kprobes, test_kprobe_pinning },
 	{ "BPF prologue generation", needs_kprobes, test_kprobe_prologue },
 	{ "BPF relocation checker", needs_uprobes, test_relocation },
 };
 
-static const struct selftest uprobe_tests[] = {
+static const struct selftest_case uprobe_tests[] = {
 	{ "Basic BPF filtering", needs_uprobes, test_uprobe_basic },
 	{ "BPF pinning", needs_uprobes, test_uprobe_pinning },
 	{ "BPF prologue generation", needs_uprobes, test_uprobe_prologue },

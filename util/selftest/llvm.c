@@ -74,7 +74,7 @@ static struct error *test_vmlinux_header(void)
 		"{ return BPF_CORE_READ(file, f_pos) == 0; }\n");
 }
 
-static const struct selftest tests[] = {
+static const struct selftest_case tests[] = {
 	{ "Basic BPF llvm compile", needs_clang, test_basic },
 	{ "kbuild searching", needs_clang, test_kernel_headers },
 	{ "Compile source for BPF prologue generation", needs_clang, test_prologue },

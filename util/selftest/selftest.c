@@ -102,7 +102,7 @@ void selftest__list(const struct selftest_choice *choice)
 static void run_test(const struct selftest_choice *choice, size_t suite, size_t index,
 		     bool first_of_suite, void *arg)
 {
-	const struct selftest *test = &suites[suite]->tests[index];
+	const struct selftest_case *test = &suites[suite]->tests[index];
 	unsigned int *nr_failed = arg;
 	const char *obstacle;
 	struct error *err;

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-struct selftest {
+struct selftest_case {
 	const char *name;
 	/* Why it cannot run here, or NULL if it can. */
 	const char *(*obstacle)(void);
@@ -16,7 +16,7 @@ struct selftest {
 
 struct selftest_suite {
 	const char *name;
-	const struct selftest *tests;
+	const struct selftest_case *tests;
 	size_t nr_tests;
 };
 

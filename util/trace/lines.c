@@ -25,7 +25,7 @@ struct line_format {
 	struct output_sizes output_sizes;
 };
 
-const char *lines__short_name(const struct evsel *evsel)
+const char *short_event_name(const struct evsel *evsel)
 {
 	return text__after(evsel->name, "perf_bpf_probe:") ?: evsel->name;
 }
@@ -63,7 +63,7 @@ struct error *lines__add_event(struct lines *lines, const struct evsel *evsel,
 
 	lines->tasks.json = lines->json;
 	strbuf__addstr(&format->label, lines->json ? ",\"event\":" : " ");
-	print__name(&format->label, lines->json ? evsel->name : lines__short_name(evsel),
+	print__name(&format->label, lines->json ? evsel->name : short_event_name(evsel),
 		    lines->json);
 	strbuf__addstr(&format->label, lines->json ? ",\"fields\":{" : ":");
 	format->needs_mappings = evsel->attr.sample_type & PERF_SAMPLE_CALLCHAIN;

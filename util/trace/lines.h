@@ -20,7 +20,7 @@ struct lines {
 };
 
 /* Without the group that all probes are in. */
-const char *lines__short_name(const struct evsel *evsel);
+const char *short_event_name(const struct evsel *evsel);
 
 /* Set `json` and `symbolizer` first. */
 struct error *lines__add_event(struct lines *lines, const struct evsel *evsel,

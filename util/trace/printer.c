@@ -47,7 +47,7 @@ static struct error *check_event(const struct evsel *evsel)
 	return NULL;
 }
 
-static struct error *printer__open(struct sink *sink, const struct evsel_list *evsels)
+static struct error *sink_open(struct sink *sink, const struct evsel_list *evsels)
 {
 	struct printer *printer = (struct printer *)sink;
 
@@ -68,7 +68,7 @@ static struct error *printer__open(struct sink *sink, const struct evsel_list *e
 	return NULL;
 }
 
-static struct error *printer__commit(struct sink *sink)
+static struct error *sink_commit(struct sink *sink)
 {
 	return output__commit(&((struct printer *)sink)->output);
 }
@@ -111,8 +111,8 @@ static void take_record(const struct perf_event_header *record, const struct evs
 	}
 }
 
-static void printer__add(struct sink *sink, const struct perf_event_header *record,
-			 const struct evsel *evsel)
+static void sink_add(struct sink *sink, const struct perf_event_header *record,
+		     const struct evsel *evsel)
 {
 	struct printer *printer = (struct printer *)sink;
 	struct sample sample;
@@ -140,7 +140,7 @@ static void make_title(const struct printer *printer, const struct evsel *evsel,
 		strbuf__addf(title, ",\"final\":%s", printer->sink.is_ending ? "true" : "false");
 		return;
 	}
-	print__name(title, lines__short_name(evsel), false);
+	print__name(title, short_event_name(evsel), false);
 	if (opts->aggregate->value) {
 		strbuf__addch(title, ' ');
 		print__name(title, opts->aggregate->value, false);
@@ -173,7 +173,7 @@ static void add_tables(struct printer *printer)
 	}
 }
 
-static struct error *printer__flush(struct sink *sink)
+static struct error *sink_flush(struct sink *sink)
 {
 	struct printer *printer = (struct printer *)sink;
 	u64 printed_ns = printer->order.safe_ns;
@@ -194,7 +194,7 @@ static struct error *printer__flush(struct sink *sink)
 	return take_ptr(printer->failure);
 }
 
-static struct error *printer__put_text(struct sink *sink, const struct strbuf *text)
+static struct error *sink_put_text(struct sink *sink, const struct strbuf *text)
 {
 	struct printer *printer = (struct printer *)sink;
 
@@ -203,14 +203,29 @@ static struct error *printer__put_text(struct sink *sink, const struct strbuf *t
 	return take_ptr(printer->failure);
 }
 
-static struct error *printer__finish(struct sink *sink)
+static struct error *sink_finish(struct sink *sink)
 {
 	return output__close(&((struct printer *)sink)->output);
 }
 
-static u64 printer__nr_samples(const struct sink *sink, const struct evsel *evsel)
+static u64 sink_nr_samples(const struct sink *sink, const struct evsel *evsel)
 {
 	return ((const struct printer *)sink)->nr_printed[evsel->index];
+}
+
+static void sink_destroy(struct sink *sink)
+{
+	struct printer *printer = (struct printer *)sink;
+
+	output__release(&printer->output);
+	array__release(&printer->shown);
+	order__release(&printer->order);
+	lines__release(&printer->lines);
+	strbuf__release(&printer->text);
+	array__release(&printer->ends);
+	error__delete(printer->failure);
+	free(printer->nr_printed);
+	free(printer);
 }
 
 struct sink *printer__new(const struct printer_opts *opts)
@@ -224,30 +239,14 @@ struct sink *printer__new(const struct printer_opts *opts)
 		.latency_ms = LATENCY_MS,
 		.uses_stdout = output__is_stdout(opts->path),
 		.wants_json = opts->json,
-		.open = printer__open,
-		.commit = printer__commit,
-		.add = printer__add,
-		.flush = printer__flush,
-		.put_text = printer__put_text,
-		.finish = printer__finish,
-		.nr_samples = printer__nr_samples,
+		.open = sink_open,
+		.commit = sink_commit,
+		.add = sink_add,
+		.flush = sink_flush,
+		.put_text = sink_put_text,
+		.finish = sink_finish,
+		.nr_samples = sink_nr_samples,
+		.destroy = sink_destroy,
 	};
 	return &printer->sink;
-}
-
-void printer__delete(struct sink *sink)
-{
-	struct printer *printer = (struct printer *)sink;
-
-	if (!printer)
-		return;
-	output__release(&printer->output);
-	array__release(&printer->shown);
-	order__release(&printer->order);
-	lines__release(&printer->lines);
-	strbuf__release(&printer->text);
-	array__release(&printer->ends);
-	error__delete(printer->failure);
-	free(printer->nr_printed);
-	free(printer);
 }

@@ -15,7 +15,5 @@ struct printer_opts {
 };
 
 struct sink *printer__new(const struct printer_opts *opts);
-void printer__delete(struct sink *sink);
-DEFINE_CLEANUP(printer__delete, struct sink)
 
 #endif

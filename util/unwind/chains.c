@@ -248,7 +248,7 @@ static struct error *load(struct chains *chains, struct machine *machine,
 		.tasks_only = target->kind != TARGET_CPUS,
 	};
 
-	stack_rings__plan(&opts, evsels);
+	plan_stack_rings(&opts, evsels);
 	array__for_each(evsel, evsels) {
 		const struct tail_slot *slot = tail_slots__find(slots, *evsel);
 

@@ -3,7 +3,7 @@
 
 #include "bpf_skel/unwind-walk.h"
 
-struct replay {
+struct copy_walk {
 	const struct stack_copy *copy;
 	struct machine *machine;
 	struct table_maps *maps;
@@ -25,7 +25,7 @@ static bool holds_word(const struct stack_copy *copy, u64 offset)
 /* It can read the copied stack, and the code of the frame at hand. */
 UNWIND_INLINE int unwind_read(void *arg, __u64 addr, __u64 *word)
 {
-	const struct replay *replay = arg;
+	const struct copy_walk *replay = arg;
 	const struct elf_file *elf =
 		replay->file && replay->file->dso ? replay->file->dso->file : NULL;
 	u64 in_stack = addr - replay->copy->stack_addr;
@@ -40,7 +40,7 @@ UNWIND_INLINE int unwind_read(void *arg, __u64 addr, __u64 *word)
 	return 1;
 }
 
-static const struct space_mapping *find_mapping(const struct replay *replay, u64 addr)
+static const struct space_mapping *find_mapping(const struct copy_walk *replay, u64 addr)
 {
 	const struct stack_record *record = &replay->copy->record;
 
@@ -51,7 +51,7 @@ static const struct space_mapping *find_mapping(const struct replay *replay, u64
 }
 
 /* FILE is loaded, or NULL. */
-static void enter(struct replay *replay, const struct space_mapping *map,
+static void enter(struct copy_walk *replay, const struct space_mapping *map,
 		  const struct mapped_file *file)
 {
 	replay->code = (struct code_range){ map->start, map->end, map->file_off,
@@ -61,7 +61,7 @@ static void enter(struct replay *replay, const struct space_mapping *map,
 
 UNWIND_INLINE int walk_find_code(void *arg, __u64 addr)
 {
-	struct replay *replay = arg;
+	struct copy_walk *replay = arg;
 	const struct space_mapping *map = find_mapping(replay, addr);
 
 	if (!map)
@@ -74,7 +74,7 @@ UNWIND_INLINE int walk_find_code(void *arg, __u64 addr)
 
 UNWIND_INLINE struct unwind_rule walk_find_rule(void *arg, struct frame frame)
 {
-	const struct replay *replay = arg;
+	const struct copy_walk *replay = arg;
 
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only a file has a number */
 	return file_unwinding__rule(replay->file->unwinding, frame__value(frame));
@@ -82,7 +82,7 @@ UNWIND_INLINE struct unwind_rule walk_find_rule(void *arg, struct frame frame)
 
 UNWIND_INLINE void walk_add_frame(void *arg, struct frame frame)
 {
-	struct replay *replay = arg;
+	struct copy_walk *replay = arg;
 	struct stack_record *record = &replay->stack->record;
 
 	replay->stack->frames[record->nr_kernel + record->nr_user++] =
@@ -91,13 +91,13 @@ UNWIND_INLINE void walk_add_frame(void *arg, struct frame frame)
 
 UNWIND_INLINE enum unwind_result walk_step(void *arg, struct unwind_rule rule)
 {
-	struct replay *replay = arg;
+	struct copy_walk *replay = arg;
 
 	return unwind_step(&replay->cursor, rule, replay);
 }
 
 /* Enters the file that the program could not find, and makes sure that it does from now on. */
-static void supply_missing_file(struct replay *replay)
+static void supply_missing_file(struct copy_walk *replay)
 {
 	const struct stack_record *record = &replay->copy->record;
 	u64 site = unwind_cursor__site(&replay->cursor);
@@ -116,9 +116,8 @@ static void supply_missing_file(struct replay *replay)
 void stack_copy__replay(const struct stack_copy *copy, struct machine *machine,
 			struct table_maps *maps, bool want_addresses, struct whole_stack *stack)
 {
-	struct replay replay = {
-		copy, machine, maps, want_addresses, stack, .cursor = copy->cursor
-	};
+	struct copy_walk replay = { copy,           machine, maps,
+				    want_addresses, stack,   .cursor = copy->cursor };
 	struct stack_record *record = &stack->record;
 
 	*record = copy->record;

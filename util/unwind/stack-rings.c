@@ -20,7 +20,7 @@ static bool may_be_in_nmi(const struct evsel *evsel)
 	       (evsel->attr.type != PERF_TYPE_SOFTWARE || evsel__is_bpf_output(evsel));
 }
 
-void stack_rings__plan(struct stack_programs_opts *opts, const struct evsel_list *evsels)
+void plan_stack_rings(struct stack_programs_opts *opts, const struct evsel_list *evsels)
 {
 	u32 size = MIN_RING_SIZE;
 

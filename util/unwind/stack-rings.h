@@ -23,7 +23,7 @@ struct stack_rings {
 };
 
 /* Sets the sizes of the rings for the stacks of EVSELS. `ring_size` is only ever raised. */
-void stack_rings__plan(struct stack_programs_opts *opts, const struct evsel_list *evsels);
+void plan_stack_rings(struct stack_programs_opts *opts, const struct evsel_list *evsels);
 struct error *stack_rings__open(struct stack_rings *rings, const struct stack_programs *programs,
 				stack_record_fn *fn, void *arg);
 void stack_rings__release(struct stack_rings *rings);

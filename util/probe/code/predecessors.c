@@ -57,7 +57,7 @@ struct jump_table {
 	bool is_relative; /* it holds 32-bit distances from its own start, not addresses */
 };
 
-DEFINE_ARRAY(tables, struct jump_table);
+DEFINE_ARRAY(jump_tables, struct jump_table);
 
 static u32 table_target(struct debuginfo *info, const struct flow *flow,
 			const struct jump_table *table, u64 slot)
@@ -113,7 +113,7 @@ static int compare_tables(const void *a, const void *b)
 
 /* A table ends where the next one starts, or with a slot that leads to no instruction here. */
 static void add_table_edges(struct graph *graph, struct debuginfo *info, const struct flow *flow,
-			    struct tables *tables)
+			    struct jump_tables *tables)
 {
 	array__sort(tables, compare_tables);
 	array__for_each(table, tables) {
@@ -157,7 +157,7 @@ static void index_edges(struct graph *graph, size_t nr_insns)
 
 void graph__init(struct graph *graph, struct debuginfo *info, const struct flow *flow)
 {
-	__autoarray struct tables tables = { 0 };
+	__autoarray struct jump_tables tables = { 0 };
 	bool is_dead = false;
 	struct jump_table table;
 

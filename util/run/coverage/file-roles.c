@@ -14,13 +14,13 @@
 /* The cache starts afresh at this size, as a long run may see any number of files. */
 #define MAX_KNOWN 16384
 
-struct file_key {
+struct role_key {
 	u32 major, minor;
 	u64 inode;
 };
 
 struct known_file {
-	struct file_key key;
+	struct role_key key;
 	char *path; /* a number is used again once its file is deleted */
 	struct file_role facts;
 	UT_hash_handle hh;
@@ -230,7 +230,7 @@ static void judge(const struct file_roles *files, pid_t pid, const struct task_m
 const struct file_role *file_roles__get(struct file_roles *files, pid_t pid,
 					const struct task_mapping *map)
 {
-	const struct file_key key = { map->major, map->minor, map->inode };
+	const struct role_key key = { map->major, map->minor, map->inode };
 	__autofree char *path = NULL;
 	struct known_file *known;
 

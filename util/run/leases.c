@@ -10,7 +10,7 @@
  * There is no lease on another user's file without CAP_LEASE, on one that is open for writing, or
  * on most network file systems. Such a file is polled, which leaves a short time unprotected.
  */
-#include "run/coverage/leases.h"
+#include "run/leases.h"
 
 #include <fcntl.h>
 #include <signal.h>

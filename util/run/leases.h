@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_RUN_COVERAGE_LEASES_H
-#define PERF_BPF_RUN_COVERAGE_LEASES_H
+#ifndef PERF_BPF_RUN_LEASES_H
+#define PERF_BPF_RUN_LEASES_H
 
 /*
  * Takes the probes off a file before it is overwritten in place, as by cp. A uprobe is an inode, an
