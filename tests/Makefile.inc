@@ -41,7 +41,8 @@ $(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(O)/libutil.a
 
 export PERF_BPF_BUILD := $(abspath $(O))
 
-stage: all $(TEST_TOOLS)
+# profile/replay.sh gives that unit test stacks of its own.
+stage: all $(TEST_TOOLS) $(O)/tests/unit/unwind/replay
 	$(Q)$(MAKE) -s install prefix="$(PERF_BPF_BUILD)/stage" DESTDIR=
 
 check: stage $(addprefix $(O)/tests/,$(call selected,$(UNIT_TESTS:$(O)/tests/%=%)))
