@@ -62,8 +62,8 @@ test_expect_success 'samples that vanish are lost, but no buffer has reported th
 
 test_expect_success 'counts that vanish from a profile show in both of its sums' '
 	damaged_run profile "*_counts" &&
-	expect_grep "^warning: the books do not balance: .* samples were taken" err &&
-	expect_grep "^warning: the books do not balance: .* stacks were whole or cut" err &&
+	expect_grep "^warning: the counts do not add up: .* samples were taken" err &&
+	expect_grep "^warning: the counts do not add up: .* stacks were whole or cut" err &&
 	expect_complaint "^the books do not balance" whole &&
 	expect_grep "^the whole and the truncated stacks are not" complaints
 '

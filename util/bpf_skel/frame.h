@@ -79,7 +79,8 @@ UNWIND_INLINE int frame__is_address(struct frame frame)
 	return frame__kind(frame) == FRAME_ADDRESS || frame__kind(frame) == FRAME_KERNEL;
 }
 
-/* A chain of frame pointers that has gone astray can hold any word, so the kind alone is no proof.
+/*
+ * A chain of frame pointers that has gone astray can hold any word, so the kind alone is no proof.
  */
 UNWIND_INLINE int frame__is_of_known_runtime(struct frame frame)
 {

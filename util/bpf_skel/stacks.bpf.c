@@ -184,7 +184,10 @@ static __always_inline void fill_copy(struct bpf_dynptr *record, struct stack_co
 		undo_uretprobes(record, copy->stack_addr, walk->trampoline);
 }
 
-/* Copies leave a quarter of a ring to finished stacks. */
+/*
+ * Copies of stacks are large, so they may fill only three quarters of a ring. The rest is kept for
+ * finished stacks.
+ */
 static __always_inline int takes_copies(void *ring, __u64 size)
 {
 	return bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) <= size / 4 * 3;
@@ -222,7 +225,7 @@ __noinline int send_copy(struct task_walk *walk)
 	return 1;
 }
 
-/* User space comes by on its own, so it is woken only when the ring fills. */
+/* User space polls every few milliseconds anyway, so it is woken only when the ring fills. */
 static __always_inline int send_to(void *ring, __u64 room, void *record, __u64 size)
 {
 	int hurry = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) > room / 8;
@@ -289,7 +292,10 @@ static __always_inline void take_stack(struct task_walk *walk, void *ctx, int in
 		in_kernel ? bpf_get_stack(ctx, walk->frames, STACK_MAX_KERNEL_FRAMES * 8, 0) : 0;
 	struct task_walk *hashed = walk;
 
-	/* A precise event's stack is its sample's call chain, which starts with a marker. */
+	/*
+	 * A precise event's stack is its sample's call chain, which starts with
+	 * PERF_CONTEXT_KERNEL.
+	 */
 	if (size > 0 && walk->frames[0] == PERF_CONTEXT_KERNEL)
 		size = bpf_get_stack(ctx, walk->frames, STACK_MAX_KERNEL_FRAMES * 8, 1);
 	walk->record.nr_kernel = size > 0 ? (__u64)size / 8 : 0;
@@ -457,7 +463,7 @@ int count_at_probe(unwind_regs_t *ctx)
 	return 0;
 }
 
-/* The hit is left to the tracepoint's other users. */
+/* It returns 1, so that the tracepoint's other users still get the hit. */
 SEC("tracepoint")
 int count_at_tracepoint(void *ctx)
 {
@@ -500,7 +506,7 @@ __noinline int note_loss(void)
 
 	barrier_var(slot);
 	loss = &losses[slot % STACK_LOSS_SLOTS];
-	/* The end comes first, for a reader that takes the start in between. */
+	/* The end is written first, so that a reader who sees the start also sees an end. */
 	if (now_ns > loss->last_ns)
 		loss->last_ns = now_ns;
 	__sync_val_compare_and_swap(&loss->first_ns, 0, now_ns);

@@ -25,7 +25,8 @@ struct code_range {
 	struct file_value file; /* number 0 is no file */
 };
 
-/* Makes the walk's code range the one that holds ADDR. Returns 0, or the flags that end the walk.
+/*
+ * Makes the walk's code range the one that holds ADDR. Returns 0, or the flags that end the walk.
  */
 UNWIND_INLINE int walk_find_code(void *walk, __u64 addr);
 /* The rule for FRAME, which is in the file of the walk's code range. */

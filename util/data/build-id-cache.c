@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A file is ROOT/NAME/ID/KIND, and ROOT/.build-id/I/D is a link to its folder. */
+/* A file is ROOT/NAME/ID/KIND, and ROOT/.build-id/I/D is a link to its directory. */
 #include "data/build-id-cache.h"
 
 #include <fcntl.h>
@@ -26,7 +26,7 @@ static struct error *find_root(char **root)
 	return safe_file__make_dirs(*root);
 }
 
-/* Makes the folder and its link. Leaves PATH NULL if the file is there already. */
+/* Makes the directory and its link. Leaves PATH NULL if the file is there already. */
 static struct error *prepare(const struct build_id *id, const char *name, const char *kind,
 			     char **path)
 {
@@ -91,7 +91,7 @@ static struct error *copy_file(int from, const char *path)
 }
 
 /*
- * A second name would keep a set-ID program usable after an upgrade has replaced it, and would let
+ * A hard link would keep a set-ID program usable after an upgrade has replaced it, and would let
  * another user change what is in the cache.
  */
 static bool link_file(int from, const char *path)

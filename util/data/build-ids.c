@@ -161,7 +161,7 @@ static void note_address(struct build_ids *ids, u64 address)
 
 void build_ids__note_sample(struct build_ids *ids, const struct sample *sample)
 {
-	/* Where a copied stack leads is known only to the reader who unwinds it. */
+	/* Which files a copied stack leads through is known only once a reader unwinds it. */
 	ids->all |= sample->stack_size || ids->nr_pages >= MAX_TRACKED;
 	if (ids->all)
 		return;
@@ -236,7 +236,7 @@ static bool is_same_file(const struct sampled_file *file, int fd)
 	/* An overlay file system may use the high bits to tell its layers apart. */
 	if (fstat(fd, &st) < 0 || (u32)st.st_ino != (u32)file->inode)
 		return false;
-	/* A file that is built anew often gets the number of the one before. */
+	/* A file that is rebuilt often gets the inode number of its predecessor. */
 	written_ns = st.st_mtim.tv_sec * NSEC_PER_SEC + st.st_mtim.tv_nsec;
 	return written_ns <= file->first_seen_ns || written_ns > clock__now_ns(CLOCK_REALTIME);
 }

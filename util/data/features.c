@@ -172,8 +172,8 @@ void features__add_command_line(struct features *features)
 }
 
 /*
- * perf 6 needs exactly that number, and ignores the section. perf 7 has given the number to the
- * scheduler's domains, so the section lists none for each CPU.
+ * perf 6 needs a section with exactly that feature number, and ignores its content. perf 7 uses the
+ * number for the scheduler's domains, so the section lists none for each CPU.
  */
 void encode_features_end(struct strbuf *out)
 {

@@ -18,7 +18,10 @@
 #define HELPER_STACK_SIZE (256U << 10)
 #define PIPE_SIZE (1 << 20)
 #define SIGNAL_CHECK_MS 20
-/* After a signal, a reader that takes nothing for this long is given up. */
+/*
+ * Once a signal has asked for the end, we stop waiting for a reader that takes nothing for this
+ * long.
+ */
 #define STALL_LIMIT_MS 3000
 
 /* Such as /dev/stdout, which must not be replaced even if it leads to a regular file. */
@@ -50,7 +53,7 @@ static struct error *open_temporary(struct output *output, struct safe_path *pla
 		return error__errno("cannot create '%s'", output->path);
 	if (place->fd >= 0 && fstatat(dir, old, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
 	    S_ISDIR(st.st_mode))
-		return error__new(EISDIR, "cannot keep the earlier '%s': '%s.old' is a folder",
+		return error__new(EISDIR, "cannot keep the earlier '%s': '%s.old' is a directory",
 				  output->path, output->path);
 	output->fd = new_file__open(dir, place->name, &output->temp_name);
 	if (output->fd < 0)

@@ -23,7 +23,7 @@ bool output__is_stdout(const char *path);
 struct error *output__open(struct output *output, const char *path);
 /* Gives the file its name; an earlier one becomes PATH.old. Does nothing the second time. */
 struct error *output__commit(struct output *output);
-/* Gives a committed file another name in its folder. */
+/* Gives a committed file another name in its directory. */
 struct error *output__rename(struct output *output, const char *path);
 /* On failure, output->size tells how far it came. */
 struct error *output__append(struct output *output, const void *data, size_t size);

@@ -20,7 +20,7 @@ struct error *descriptors__check(size_t nr_threads, size_t per_thread)
 	struct rlimit limit;
 	STRLIST(open_now);
 
-	/* A small run may well do without the spare ones. */
+	/* A run that needs few descriptors is not refused for lack of the spare ones. */
 	if (needed < NR_SPARE || getrlimit(RLIMIT_NOFILE, &limit) < 0)
 		return NULL;
 	file__list_dir(AT_FDCWD, "/proc/self/fd", &open_now);

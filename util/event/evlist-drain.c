@@ -11,7 +11,11 @@ struct drain {
 	struct strbuf trimmed;
 };
 
-/* While one thread keeps sampling in a ring, only the descriptor that spoke first is heard. */
+/*
+ * A thread that has both inherited an event and been given its own produces each sample twice. So
+ * for each run of samples from one thread in one ring, this keeps only those of the descriptor that
+ * the first came from.
+ */
 static bool is_repeat(const struct drain *drain, const struct perf_event_header *record,
 		      const struct ring *ring)
 {

@@ -16,10 +16,12 @@
 /* The largest record fits in this. */
 #define MIN_RING_SIZE (128U << 10)
 
-/* Passes over a target that keeps starting threads. By then nearly all inherit from their creator.
+/*
+ * How often the threads are listed again while the target keeps starting new ones. After that many
+ * rounds, nearly every new thread inherits the events from its creator.
  */
 #define MAX_ATTACH_ROUNDS 8
-/* Fresh starts, each after an exec has put one thread in the place of another. */
+/* How often attaching starts over because an exec has put one thread in the place of another. */
 #define MAX_ATTACH_TRIES 4
 
 static bool has_ring(const struct evsel *evsel)
@@ -62,7 +64,10 @@ struct evsel *evlist__add_tracking(struct evlist *evlist, struct evsel *first,
 	/* A task can map a file on one CPU, or outside the cgroup, and be sampled on another. */
 	if (target->kind == TARGET_CPUS)
 		evsel->reach = EVSEL_ALL_CPUS;
-	/* It would take a descriptor for each thread on each CPU. */
+	/*
+	 * A run that only counts does without tracking, which takes a descriptor for each thread on
+	 * each CPU.
+	 */
 	if (target->kind == TARGET_TASKS && first->only_counts && !needs_rings(evlist))
 		evsel->reach = EVSEL_UNOPENED;
 	array__add(&evlist->evsels, evsel);
@@ -135,7 +140,7 @@ static struct error *open_on_cpus(struct evlist *evlist, size_t index, pid_t tid
 {
 	struct evsel *evsel = evlist->evsels.v[index];
 
-	if (evsel->reach == EVSEL_ARM_TARGET)
+	if (evsel->reach == EVSEL_BREAKPOINTS)
 		return evsel__open(evsel, tid, tid < 0 ? cpus->v[0] : -1, -1);
 	array__for_each(cpu, cpus) {
 		const struct ring *ring = find_ring(evlist, *cpu, role_of(evlist, evsel));
@@ -165,7 +170,10 @@ static struct error *open_some(struct evlist *evlist, pid_t tid, bool is_trackin
 	return NULL;
 }
 
-/* Tracking comes first: its hang-up tells if the thread was replaced during any later step. */
+/*
+ * The tracking event is opened first, so that its POLLHUP shows whether the thread exited or was
+ * replaced during any later step.
+ */
 static struct error *open_on_thread(struct evlist *evlist, pid_t tid)
 {
 	TRY(open_some(evlist, tid, true));
@@ -184,7 +192,7 @@ static size_t descriptors_per_thread(const struct evlist *evlist, const struct c
 	size_t nr = 0;
 
 	array__for_each(evsel, &evlist->evsels) {
-		nr += (*evsel)->reach == EVSEL_ARM_TARGET;
+		nr += (*evsel)->reach == EVSEL_BREAKPOINTS;
 		array__for_each(cpu, cpus)
 			nr += (*evsel)->reach == EVSEL_TARGET && evsel__exists_on(*evsel, *cpu);
 	}
@@ -255,8 +263,8 @@ static size_t count_threads(pid_t pid)
 }
 
 /*
- * Only a descriptor with a ring hangs up. Without, such an exec shows in that the process has lost
- * its other threads.
+ * Only a descriptor with a ring reports POLLHUP. In a run without rings, an exec by another thread
+ * is recognised differently: the process had several threads, and now has one.
  */
 static void list_shared_leaders(const struct target *target, struct pid_list *leaders)
 {
@@ -318,7 +326,10 @@ static void prepare_attr(const struct evlist *evlist, const struct target *targe
 	bool on_command = target->kind == TARGET_COMMAND && evsel->reach != EVSEL_ALL_CPUS;
 
 	attr->inherit &= target->kind != TARGET_CPUS;
-	/* This also keeps a uprobe out of our own code, which the child runs until then. */
+	/*
+	 * Waiting for the exec also keeps a uprobe out of our own code, which the child runs until
+	 * then.
+	 */
 	attr->enable_on_exec = on_command && (evlist->enable_on_exec || evsel->is_tracking);
 	if (evsel->leader)
 		attr->disabled = attr->pinned = attr->exclusive = 0;
@@ -347,7 +358,7 @@ static struct error *open_without_task(struct evlist *evlist, size_t index,
 	return open_on_cpus(evlist, index, -1, cpus, is_of_target ? evlist->target->cgroup_fd : -1);
 }
 
-/* An event that only arms a uprobe does so wherever its CPU is, and stays. */
+/* An event without a ring only keeps a uprobe inserted. That works on any CPU, so it stays. */
 static void close_cpu(const struct evlist *evlist, int cpu)
 {
 	array__for_each(evsel, &evlist->evsels) {
@@ -406,7 +417,10 @@ static bool takes_samples_on(const struct evlist *evlist, int cpu)
 	return false;
 }
 
-/* Tasks get no events later: there is no finding all that have inherited the others. */
+/*
+ * Only the events of CPUs are reopened when a CPU comes online. Those of tasks cannot be, since
+ * there is no way to find all the tasks that have inherited them.
+ */
 static struct error *watch_cpus(struct evlist *evlist, const struct cpu_list *online)
 {
 	bool has_cpu_events = false;
@@ -454,7 +468,10 @@ static struct error *open_once(struct evlist *evlist, const struct cpu_list *cpu
 	return error__take_deferred();
 }
 
-/* A task's events on an offline CPU start with it. They are done without if there is no room. */
+/*
+ * A task's events can be opened on an offline CPU, and start when it comes online. If there are not
+ * enough descriptors or memory for that, only the online CPUs get events.
+ */
 static struct error *open_with_spares(struct evlist *evlist, bool *is_stale)
 {
 	__autoarray struct cpu_list online = { 0 }, present = { 0 };
@@ -537,7 +554,7 @@ void evlist__set_enabled(struct evlist *evlist, bool enabled, bool before_exec)
 		struct evsel *evsel = *item;
 		bool on = enabled || evsel->is_tracking;
 
-		if (evsel->leader || evsel->reach == EVSEL_ARM_TARGET ||
+		if (evsel->leader || evsel->reach == EVSEL_BREAKPOINTS ||
 		    (before_exec && evsel->attr.enable_on_exec))
 			continue;
 		evsel__set_enabled(evsel, on);

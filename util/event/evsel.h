@@ -13,8 +13,11 @@
 enum evsel_reach {
 	EVSEL_TARGET,   /* the target's threads on each CPU, with a ring */
 	EVSEL_ALL_CPUS, /* every task on each CPU, whatever the target, with a ring */
-	/* The target's threads on any CPU, without a ring: enough to arm a uprobe in them. */
-	EVSEL_ARM_TARGET,
+	/*
+	 * The target's threads on any CPU, without a ring. That is enough to make the kernel insert
+	 * a uprobe's breakpoints in them.
+	 */
+	EVSEL_BREAKPOINTS,
 	EVSEL_UNOPENED, /* only listed in perf.data: its samples come from elsewhere */
 };
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The kernel gives no word when it ends a CPU's events, as it does even in a failed attempt to take
- * that CPU offline. But it also dissolves their groups. So each CPU has a canary: a group of two
- * disabled events, whose size can be read without disturbing that CPU.
+ * The kernel sends no notice when it ends a CPU's events, as it does even in a failed attempt to
+ * take that CPU offline. But it also dissolves their groups. So each CPU has a canary: a group of
+ * two disabled events, whose size can be read without disturbing that CPU.
  *
- * A CPU can also come and go between two checks. Its count of soft interrupts gives that away.
+ * A CPU can also come and go between two checks. Its count of soft interrupts shows that.
  */
 #include "event/hotplug.h"
 
@@ -101,7 +101,10 @@ static void reopen(const struct hotplug *hotplug, struct watched_cpu *watched)
 		watched->failure = err;
 }
 
-/* Ends the gaps of the CPUs that have events, or else of those that have none, with one warning. */
+/*
+ * A gap is a time in which a CPU ran without events. This closes those of one kind of CPU, either
+ * with events now or without, and prints one warning for them.
+ */
 static void report(struct hotplug *hotplug, bool with_events, const char *what)
 {
 	struct error *failure = NULL;

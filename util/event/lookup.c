@@ -222,8 +222,10 @@ static struct error *resolve(const struct event_spec *spec, const struct samplin
 		pmu = spec->name;
 		evsel = add_evsel(evsels, spec->text, type, 0);
 	} else if (parse_raw(spec->name, &config)) {
-		/* On a hybrid CPU this type is one kind of core's; the others read codes
-		 * differently. */
+		/*
+		 * On a hybrid CPU this type is one kind of core's; the others read codes
+		 * differently.
+		 */
 		__autofree char *owner = pmu__find_by_type(PERF_TYPE_RAW);
 
 		evsel = add_evsel(evsels, spec->text, PERF_TYPE_RAW, config);

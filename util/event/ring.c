@@ -37,8 +37,9 @@ struct error *ring__open(struct ring *ring, enum ring_role role, int cpu, size_t
 
 	*ring = (struct ring){ .cpu = cpu, .size = size, .role = role };
 	/*
-	 * An owner that is on no task is quicker to open (see warm-up.h), but takes privilege and a
-	 * CPU that is online. The ring of either outlasts a time offline.
+	 * An owning event that is on no task opens sooner (see warm-up.h), but needs privilege and
+	 * a CPU that is online. Otherwise the owner is an event on this process. Either way, the
+	 * ring survives while its CPU is offline.
 	 */
 	ring->fd = sys_perf_event_open(&attr, -1, cpu, -1, 0);
 	if (ring->fd < 0 && (errno == EACCES || errno == ENODEV))

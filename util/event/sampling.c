@@ -278,7 +278,7 @@ static void set_contents(const struct sampling *sampling, struct evsel *evsel)
 	attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 	if (has_record || sampling->with_raw)
 		attr->sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CPU;
-	/* Asked for its period, a software event samples every hit, whatever the period is. */
+	/* With PERF_SAMPLE_PERIOD, a software event samples every hit, whatever its period is. */
 	if (attr->freq || sampling->with_period || (has_record && attr->sample_period == 1))
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	if (sampling->with_cpu)

@@ -27,7 +27,10 @@ struct escapes {
 void escapes__note(struct escapes *escapes, const struct perf_event_header *record,
 		   const struct evsel *evsel);
 void escapes__end_pass(struct escapes *escapes);
-/* After the last pass. With LOST_RECORDS, a mapping may only have gone missing. */
+/*
+ * Call it after the last pass. With LOST_RECORDS, an exec without a mapping may only mean that the
+ * mapping's record was lost.
+ */
 void escapes__warn(struct escapes *escapes, bool lost_records);
 /* After that: says so if the run has ended with a command that left processes running. */
 void escapes__tell_of_daemons(const struct escapes *escapes, const struct target *target);

@@ -35,7 +35,10 @@ struct task_steps {
 /* Takes the records of the tracking event, in any order within one pass over the rings. */
 void task_steps__note(struct task_steps *steps, const struct perf_event_header *record,
 		      const struct evsel *evsel);
-/* Hands over those that no later pass can precede. After the last pass, call it once more. */
+/*
+ * Hands over the steps that no record of a later pass can precede. After the last pass, call it
+ * once more to get the rest.
+ */
 void task_steps__end_pass(struct task_steps *steps,
 			  void (*fn)(const struct task_step *step, void *arg), void *arg);
 void task_steps__release(struct task_steps *steps);

@@ -38,7 +38,10 @@ void workload__release(struct workload *workload)
 	}
 }
 
-/* The socket brings the word to start, and closes on exec or else takes back the errno. */
+/*
+ * The child waits for one byte on the socket. If the exec succeeds the socket closes, and if it
+ * fails the child sends back errno.
+ */
 static __noreturn void child(const struct workload *workload, int socket)
 {
 	char go;

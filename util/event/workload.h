@@ -18,7 +18,8 @@ struct workload {
 	pid_t pid; /* 0 before the fork */
 	int socket;
 	bool started, exited;
-	/* Once it has exited: as a shell gives it, 128 + N for a signal; 126 or 127 if exec failed.
+	/*
+	 * Once it has exited: as a shell gives it, 128 + N for a signal; 126 or 127 if exec failed.
 	 */
 	int status;
 };

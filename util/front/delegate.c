@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A program hangs on a trace event, not on one descriptor of it, so it filters for whoever opens
- * that event. Stock perf is therefore given our events' tracefs names in place of each file.
- * BPF output is different: it goes to the descriptors that we put in the map, so we print it.
+ * A BPF program is attached to a trace event, not to one descriptor of it, so it filters for
+ * whoever opens that event. Stock perf is therefore given our events' tracefs names in place of
+ * each file. BPF output is different: it goes to the descriptors that we put in the map, so we
+ * print it.
  */
 #include "front/delegate.h"
 
@@ -69,8 +70,10 @@ static bool is_ours(const struct event_spec *spec)
 	return spec->is_file || streq(spec->name, "bpf-output");
 }
 
-/* Stock perf knows syntax that we do not, so text that does not parse is an error only beside a
- * file. */
+/*
+ * Stock perf knows syntax that we do not, so text that does not parse is an error only beside a
+ * file.
+ */
 static struct error *parse_events(const struct perf_option *option, struct event_specs *specs,
 				  bool *has_file)
 {
@@ -331,7 +334,7 @@ static void drain(struct delegation *run)
 }
 
 /*
- * Perf's own descriptors keep the probes armed, so perf must end before a probed file is
+ * Perf's own descriptors keep the probes attached, so perf must end before a probed file is
  * overwritten. It is killed if it does not, since its command may be the writer that waits.
  */
 static struct error *stop_for_writer(struct delegation *run, const char *path)

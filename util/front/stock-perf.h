@@ -24,8 +24,10 @@ struct stock_perf {
 		.socket = -1, .signal_fd = -1 \
 	}
 
-/* The child waits for its arguments, and never outlives this process. Signals are caught from here
- * on. */
+/*
+ * The child waits for its arguments, and never outlives this process. Signals are caught from here
+ * on.
+ */
 struct error *stock_perf__fork(struct stock_perf *perf, const char *path);
 /* SETTING is "NAME=VALUE" to add to its environment, or NULL. */
 struct error *stock_perf__start(struct stock_perf *perf, const char *setting,

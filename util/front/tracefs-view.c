@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The folder is a tmpfs that is attached nowhere. Perf reaches it through our descriptors in /proc.
+/*
+ * The directory is a tmpfs that is attached nowhere. Perf reaches it through our descriptors in
+ * /proc.
  */
 #include "front/tracefs-view.h"
 
@@ -29,7 +31,7 @@ static int link_to_tracefs(const struct tracefs_view *view, int root_fd, const c
 	return symlinkat(target, view->fd, shown);
 }
 
-/* Links each entry of the folder DIR that the view does not have yet. */
+/* Links each entry of the directory DIR that the view does not have yet. */
 static bool mirror(const struct tracefs_view *view, int root_fd, const char *dir)
 {
 	STRLIST(names);

@@ -5,13 +5,13 @@
 /*
  * A run's probes are in a tracefs group of its own, but scripts look for "perf_bpf_probe:EVENT" in
  * perf's output, and perf cannot rename a tracepoint. It can be told where tracefs is, though. So
- * it is shown a folder of links to the real one, in which our events have those names as well.
+ * it is shown a directory of links to the real one, in which our events have those names as well.
  */
 
 #include "base/error.h"
 
 struct tracefs_view {
-	int fd;        /* -1 until an event is added; the folder goes when this is closed */
+	int fd;        /* -1 until an event is added; the directory goes when this is closed */
 	char *setting; /* for perf's environment, "NAME=VALUE"; NULL until then */
 };
 

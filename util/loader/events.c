@@ -160,7 +160,7 @@ static void add_installers(const struct hook *hook, const struct evsel *like,
 		    (hook->probe.everywhere && like->only_counts))
 			continue;
 		installer = evsel__new(like->name, PERF_TYPE_TRACEPOINT, bundle->event_id);
-		installer->reach = EVSEL_ARM_TARGET;
+		installer->reach = EVSEL_BREAKPOINTS;
 		installer->attr.inherit = like->attr.inherit;
 		array__add(evsels, installer);
 	}

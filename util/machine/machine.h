@@ -21,11 +21,13 @@ struct machine {
 	struct kernel_symbols kernel;
 	struct runtimes runtimes;
 
-	/* Set by the owner of the tracking event: gives machine__note() all that is in its rings.
+	/*
+	 * Set by the owner of the tracking event: gives machine__note() all that is in its rings.
 	 */
 	void (*feed)(void *arg);
 	void *feed_arg;
-	/* Tasks outside our PID namespace all have the number 0. This takes them for one process.
+	/*
+	 * Tasks outside our PID namespace all have the number 0. This takes them for one process.
 	 */
 	bool follows_pid_0;
 
@@ -53,7 +55,8 @@ void machine__scan(struct machine *machine, pid_t pid, u64 time_ns, mapped_file_
 
 /* Lets go of what only times before BEFORE_NS need, and of processes that have long been gone. */
 void machine__forget(struct machine *machine, u64 before_ns);
-/* Does that every few seconds, by the monotonic clock. Call it when no stack waits to be handled.
+/*
+ * Does that every few seconds, by the monotonic clock. Call it when no stack waits to be handled.
  */
 void machine__tidy(struct machine *machine);
 /* Names that are looked up from now on come from the kernel's and the runtimes' current lists. */

@@ -83,7 +83,7 @@ static bool is_zero(const char *bytes, size_t size)
 	return !size || (!bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0);
 }
 
-/* Of what cannot be added up, the first CPU's copy that is in use is shown. */
+/* For a per-CPU value that cannot be added up, the first CPU's copy that is in use is shown. */
 static const char *used_copy(const struct btf_value *value)
 {
 	for (size_t i = 0; i < value->nr_copies; i++) {
@@ -228,7 +228,10 @@ static bool is_text(const struct btf_value *value, const struct btf_type *elemen
 	return len >= 2 && len < value->size && is_zero(text + len, value->size - len);
 }
 
-/* In a key, what comes after the NUL tells one row from another. */
+/*
+ * In a map key, the bytes after the NUL are shown too, since they can be all that tells two rows
+ * apart.
+ */
 static void print_text(const struct btf_value *value, const struct btf_printer *printer,
 		       bool is_key)
 {

@@ -115,16 +115,16 @@ static u64 whole_weight(const struct profile_summary *summary)
 }
 
 /* The programs count samples, losses and whole stacks. User space counts what it has received. */
-static void check_books(const struct profile_summary *summary)
+static void check_totals(const struct profile_summary *summary)
 {
 	u64 by_kind = whole_weight(summary) + cut_weight(summary);
 
 	if (summary->samples != counted(summary) + summary->lost)
-		pr_warning("the books do not balance: %" PRIu64 " samples were taken, but %" PRIu64
+		pr_warning("the counts do not add up: %" PRIu64 " samples were taken, but %" PRIu64
 			   " were counted or lost",
 			   summary->samples, counted(summary) + summary->lost);
 	if (counts_samples(summary) && by_kind != counted(summary))
-		pr_warning("the books do not balance: %" PRIu64
+		pr_warning("the counts do not add up: %" PRIu64
 			   " stacks were whole or cut, but %" PRIu64 " were counted",
 			   by_kind, counted(summary));
 }
@@ -169,7 +169,7 @@ void profile_summary__print(struct profile_summary *summary)
 	else
 		pr_info("%s", line.data);
 
-	check_books(summary);
+	check_totals(summary);
 	array__sort(&summary->causes, compare_causes);
 	for (size_t i = 0; i < summary->causes.nr && i < MAX_CAUSES_SHOWN; i++)
 		pr_info("  %" PRIu64 " %s cut at %s",

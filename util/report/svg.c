@@ -36,7 +36,8 @@ static double share(u64 part, u64 whole)
 	return whole ? (double)part / (double)whole : 0;
 }
 
-/* A comparison gives each stack room for its share of both profiles, so none that went is hidden.
+/*
+ * A comparison gives each stack room for its share of both profiles, so none that went is hidden.
  */
 static double box_width(const struct outline *outline, u64 weight, u64 weight_before)
 {

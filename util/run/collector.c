@@ -123,7 +123,10 @@ struct error *collector__drain(struct collector *collector, bool dump)
 	if (dump)
 		evlist__drain(collector->evlist, RING_OVERWRITE, take_record, collector);
 	evlist__drain(collector->evlist, RING_SAMPLES, take_record, collector);
-	/* A sample's mappings and name are older than it, so this brings any that have not come. */
+	/*
+	 * A sample's mapping and name records are older than the sample. So draining the tracking
+	 * rings last ensures that they arrive in the same pass.
+	 */
 	drain_tracking(collector);
 	escapes__end_pass(&collector->escapes);
 	if (collector->chains) {

@@ -33,7 +33,7 @@ static struct error *open_descriptor(const char *text, int wrong_mode, int *fd)
 
 	if (!text__to_u64(text, &number) || number > INT32_MAX)
 		return error__new(EINVAL, "'%s' is not the number of a descriptor", text);
-	/* One that is closed on exec cannot have been inherited: it is our own. */
+	/* A descriptor with FD_CLOEXEC cannot have been inherited, so it is one of our own. */
 	if (fcntl((int)number, F_GETFD) != 0 ||
 	    (fcntl((int)number, F_GETFL) & O_ACCMODE) == wrong_mode)
 		return error__new(EBADF, "descriptor %s is not open for %s", text,

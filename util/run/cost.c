@@ -40,9 +40,9 @@ static double step_ns(struct trap_times *times)
 	       SHARE_STEP * breakpoint_ns(times);
 }
 
-static double share_of_kept(const struct hit_totals *books, const struct evsel *evsel)
+static double share_of_kept(const struct hit_totals *totals, const struct evsel *evsel)
 {
-	if (books->in_table)
+	if (totals->in_table)
 		return SHARE_TABLE;
 	if (evsel__unwinds_in_bpf(evsel))
 		return SHARE_SAMPLE + SHARE_BPF_CHAIN;
@@ -62,23 +62,23 @@ static void add_traps(struct cost *cost, const struct traps *traps, struct trap_
 	cost->most_ns += (u64)((double)traps->count * (each + step));
 }
 
-bool cost__estimate(struct cost *cost, const struct hit_totals *books, const struct evsel *evsel,
+bool cost__estimate(struct cost *cost, const struct hit_totals *totals, const struct evsel *evsel,
 		    struct trap_times *times)
 {
-	double shares = (double)(books->kept + books->lost) * share_of_kept(books, evsel) +
-			(books->is_retprobe ? (double)books->hits * SHARE_RETURN : 0) +
-			(books->has_calls ? (double)books->hits * SHARE_CALL : 0);
+	double shares = (double)(totals->kept + totals->lost) * share_of_kept(totals, evsel) +
+			(totals->is_retprobe ? (double)totals->hits * SHARE_RETURN : 0) +
+			(totals->has_calls ? (double)totals->hits * SHARE_CALL : 0);
 
 	*cost = (struct cost){ 0 };
 	if (evsel->attr.type != PERF_TYPE_TRACEPOINT)
 		return false;
-	if (!books->traps.count && !books->entry_traps.count)
+	if (!totals->traps.count && !totals->entry_traps.count)
 		return true;
 	if (!breakpoint_ns(times))
 		return false;
 	cost->least_ns = cost->most_ns = (u64)(shares * breakpoint_ns(times));
-	add_traps(cost, &books->traps, times);
-	add_traps(cost, &books->entry_traps, times);
+	add_traps(cost, &totals->traps, times);
+	add_traps(cost, &totals->entry_traps, times);
 	return true;
 }
 

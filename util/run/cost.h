@@ -20,7 +20,7 @@ struct cost {
 };
 
 /* EVSEL is the event that perf.data lists. False if there is no estimate for it. */
-bool cost__estimate(struct cost *cost, const struct hit_totals *books, const struct evsel *evsel,
+bool cost__estimate(struct cost *cost, const struct hit_totals *totals, const struct evsel *evsel,
 		    struct trap_times *times);
 /* Appends "about 1.2 s, 31% of one CPU", with the cost of each of HITS unless that is 0. */
 void cost__describe(struct cost cost, u64 hits, u64 elapsed_ns, struct strbuf *out);

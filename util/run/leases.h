@@ -21,7 +21,8 @@ struct leases {
 	bool running, must_stop;
 };
 
-/* Once the programs are loaded. From here on, a writer waits. Fails if a file has changed already.
+/*
+ * Once the programs are loaded. From here on, a writer waits. Fails if a file has changed already.
  */
 struct error *leases__take(struct leases *leases, const struct probed_files *files,
 			   const struct bpf_loader *loader);
@@ -32,7 +33,7 @@ struct error *leases__watch(struct leases *leases, struct rate_guard *guard);
  * overwritten, or NULL. The writer waits until the run has ended.
  */
 const char *leases__find_broken(struct leases *leases);
-/* Before the books are balanced. A writer then waits until the probes are gone. */
+/* Call it before the hits are totalled. A writer then waits until the probes are gone. */
 void leases__stop(struct leases *leases);
 void leases__release(struct leases *leases);
 

@@ -99,7 +99,7 @@ static bool is_watched(const struct rate_guard *guard, const struct evsel *evsel
 	return false;
 }
 
-/* Each hit adds its nanoseconds to the kernel's count, not one. */
+/* For these events the kernel counts nanoseconds, so their count is not a number of hits. */
 static bool counts_time(const struct evsel *evsel)
 {
 	return streq(evsel->tracepoint_system ?: "", "sched") &&

@@ -47,7 +47,7 @@ struct error *rate_guard__start(struct rate_guard *guard, u64 max_rate, struct b
 void rate_guard__detach(struct rate_guard *guard, const struct hook_list *hooks);
 /* Warns of what has been detached for its rate since the last call. */
 void rate_guard__report(struct rate_guard *guard);
-/* Before the books are balanced. */
+/* Call it before the hits are totalled. */
 void rate_guard__stop(struct rate_guard *guard);
 /* After the stop: NULL unless EVSEL was detached. */
 const struct watch *rate_guard__find_detached(const struct rate_guard *guard,

@@ -3,7 +3,10 @@
 
 #include "base/clock.h"
 
-/* A short burst is not scaled up to a second. Over a longer gap, only the average is known. */
+/*
+ * The rise is never scaled up from less than a second, so a short burst does not break the limit.
+ * Between readings that are further apart, only the average is known.
+ */
 u64 rate__add(struct rate *rate, u64 count, u64 from_ns, u64 to_ns, u64 limit)
 {
 	double found = 0;

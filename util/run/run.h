@@ -30,11 +30,14 @@ struct source {
 	/* After each wait. FDS are those that `watch` added. An error ends the run. */
 	struct error *(*work)(struct source *source, struct run *run, const struct pollfd *fds);
 
-	/* Once the run has started, whatever ERR says. Takes ERR over, and returns the first error.
+	/*
+	 * Once the run has started, whatever ERR says. Takes ERR over, and returns the first error.
 	 */
 	struct error *(*finish)(struct source *source, struct run *run, struct error *err);
-	/* Always, and before a command that still runs is stopped. Takes all probes and events
-	 * down. */
+	/*
+	 * Always, and before a command that still runs is stopped. Takes all probes and events
+	 * down.
+	 */
 	void (*close)(struct source *source, struct run *run);
 };
 

@@ -2,8 +2,10 @@
 #ifndef PERF_BPF_RUN_SUMMARY_FILE_H
 #define PERF_BPF_RUN_SUMMARY_FILE_H
 
-/* The file of --summary. A bad path stops the run before it starts, but an old file stays till
- * then. */
+/*
+ * The file of --summary. A bad path stops the run before it starts, but an old file stays till
+ * then.
+ */
 
 #include "base/error.h"
 

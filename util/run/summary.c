@@ -18,7 +18,7 @@ static void balance_line(struct summary_line *line, const struct collector *coll
 	const struct tally *tally = &collector->tallies[line->evsel->index];
 	const struct sink *sink = collector->sink;
 	u64 kept = sink->nr_samples ? sink->nr_samples(sink, line->evsel) : 0;
-	struct hit_totals books = { 0 };
+	struct hit_totals totals = { 0 };
 	const struct probe_event *probe;
 	bool has_mask;
 
@@ -26,18 +26,18 @@ static void balance_line(struct summary_line *line, const struct collector *coll
 	if (probe)
 		probe_event__list_doubtful(probe, &line->doubtful);
 	line->unwritten = tally->samples - kept;
-	line->lost_in_rings = line->books.lost;
+	line->lost_in_rings = line->totals.lost;
 	line->too_big = tally->too_big;
 	line->throttles = tally->throttles;
-	books.unwritten = line->unwritten;
-	line->has_program = bpf_loader__balance(collector->loader, line->evsel, kept, &books);
+	totals.unwritten = line->unwritten;
+	line->has_program = bpf_loader__balance(collector->loader, line->evsel, kept, &totals);
 	if (!line->has_program) {
-		books = (struct hit_totals){ .sites = 1,
-					     .kept = kept,
-					     .lost = line->books.lost + line->unwritten };
-		books.hits = books.kept + books.lost;
+		totals = (struct hit_totals){ .sites = 1,
+					      .kept = kept,
+					      .lost = line->totals.lost + line->unwritten };
+		totals.hits = totals.kept + totals.lost;
 	}
-	line->books = books;
+	line->totals = totals;
 }
 
 void summary__balance(struct summary *summary, struct collector *collector)
@@ -50,13 +50,13 @@ void summary__balance(struct summary *summary, struct collector *collector)
 	array__for_each(evsel, &collector->shown)
 		array__add(&summary->lines, (struct summary_line){ .evsel = *evsel });
 	array__for_each(evsel, &collector->evlist->evsels) {
-		u64 lost = (*evsel)->reach == EVSEL_ARM_TARGET ? 0 : evsel__read_lost(*evsel);
+		u64 lost = (*evsel)->reach == EVSEL_BREAKPOINTS ? 0 : evsel__read_lost(*evsel);
 
 		lost_in_rings += lost;
 		if (*evsel == collector->tracking)
 			summary->lost_tracking = lost;
 		else
-			summary->lines.v[(*evsel)->index].books.lost += lost;
+			summary->lines.v[(*evsel)->index].totals.lost += lost;
 	}
 	/* The kernel reports a loss only along with the next record that fits. */
 	if (lost_in_rings > collector->lost_reported)
@@ -64,11 +64,11 @@ void summary__balance(struct summary *summary, struct collector *collector)
 	array__for_each(line, &summary->lines) {
 		balance_line(line, collector);
 		line->has_cost = line->has_program &&
-				 cost__estimate(&line->cost, &line->books, line->evsel, &times);
+				 cost__estimate(&line->cost, &line->totals, line->evsel, &times);
 		line->detached = rate_guard__find_detached(summary->guard, line->evsel);
 		synth.evsel = line->evsel;
-		if (line->books.lost && !line->evsel->attr.write_backward)
-			synthesize__lost_samples(&synth, line->books.lost);
+		if (line->totals.lost && !line->evsel->attr.write_backward)
+			synthesize__lost_samples(&synth, line->totals.lost);
 	}
 }
 
@@ -80,23 +80,23 @@ static void add_count(struct strbuf *text, u64 count, const char *word, const ch
 
 static void print_line(const struct summary_line *line)
 {
-	const struct hit_totals *books = &line->books;
+	const struct hit_totals *totals = &line->totals;
 	bool overwrite = line->evsel->attr.write_backward;
 	STRBUF(text);
 
 	if (line->has_program) {
-		add_count(&text, books->sites, "site", "s");
-		add_count(&text, books->hits, "hit", "s");
+		add_count(&text, totals->sites, "site", "s");
+		add_count(&text, totals->hits, "hit", "s");
 	}
-	add_count(&text, books->kept, "kept", "");
+	add_count(&text, totals->kept, "kept", "");
 	if (line->has_program)
-		add_count(&text, books->filtered, "filtered", "");
-	add_count(&text, books->lost,
+		add_count(&text, totals->filtered, "filtered", "");
+	add_count(&text, totals->lost,
 		  overwrite && line->has_program ? "overwritten or lost" : "lost", "");
 	if (line->has_program)
-		add_count(&text, books->failed_reads, "failed read", "s");
-	if (books->missed)
-		add_count(&text, books->missed, "more missed by the kernel", "");
+		add_count(&text, totals->failed_reads, "failed read", "s");
+	if (totals->missed)
+		add_count(&text, totals->missed, "more missed by the kernel", "");
 	if (line->doubtful.nr)
 		add_count(&text, line->doubtful.nr, "doubtful function", "s");
 	if (line->detached)
@@ -109,8 +109,8 @@ static void print_line(const struct summary_line *line)
 static void warn_of_line(const struct summary_line *line, bool has_cpu_gap)
 {
 	const char *name = line->evsel->name;
-	bool expected = line->books.in_table || line->evsel->attr.write_backward;
-	u64 lost = expected ? 0 : line->books.lost - min(line->books.lost, line->unwritten);
+	bool expected = line->totals.in_table || line->evsel->attr.write_backward;
+	u64 lost = expected ? 0 : line->totals.lost - min(line->totals.lost, line->unwritten);
 	u64 in_rings = min(lost, line->lost_in_rings);
 
 	if (line->too_big)
@@ -125,7 +125,7 @@ static void warn_of_line(const struct summary_line *line, bool has_cpu_gap)
 	if (lost > in_rings)
 		pr_warning(
 			"%s: the kernel made no sample of %" PRIu64
-			" hits; %swithout -a it makes none late in a task's exit or after a set-ID exec, and never of what another tool's program drops",
+			" hits; %sthis happens when another tool's BPF program drops the hit and, without -a, late in a task's exit or after a set-ID exec",
 			name, lost - in_rings,
 			has_cpu_gap ? "a CPU was without events for a time; " : "");
 	if (line->throttles)
@@ -171,7 +171,7 @@ static void print_costs(const struct summary *summary)
 		/* In a longer list, only those with a real part of the total get a line. */
 		if (line->cost.most_ns &&
 		    (nr <= SHORT_LIST || line->cost.most_ns >= total.most_ns / SHORT_LIST))
-			print_cost(line->evsel->name, line->cost, line->books.hits, elapsed_ns);
+			print_cost(line->evsel->name, line->cost, line->totals.hits, elapsed_ns);
 	}
 	if (nr > 1)
 		print_cost("all probes", total, 0, summary->enabled_ns);
@@ -180,7 +180,7 @@ static void print_costs(const struct summary *summary)
 void summary__print(const struct summary *summary)
 {
 	array__for_each(line, &summary->lines) {
-		if (line->has_program || line->books.hits ||
+		if (line->has_program || line->totals.hits ||
 		    (summary->lines.nr <= SHORT_LIST && !line->evsel->is_filler))
 			print_line(line);
 	}
@@ -218,10 +218,10 @@ static struct json_object *names_to_json(const struct strlist *names)
 	return array;
 }
 
-/* What the rings, the output and a table each say that they lost. */
+/* The losses as the rings, the output and a table report them, independently of the hit counts. */
 static u64 reported_losses(const struct summary_line *line)
 {
-	return line->books.in_table ? line->books.lost : line->lost_in_rings + line->unwritten;
+	return line->totals.in_table ? line->totals.lost : line->lost_in_rings + line->unwritten;
 }
 
 static struct json_object *line_to_json(const struct summary_line *line)
@@ -230,10 +230,10 @@ static struct json_object *line_to_json(const struct summary_line *line)
 		const char *key;
 		u64 value;
 	} fields[] = {
-		{ "sites", line->books.sites },   { "hits", line->books.hits },
-		{ "kept", line->books.kept },     { "filtered", line->books.filtered },
-		{ "lost", line->books.lost },     { "failed_reads", line->books.failed_reads },
-		{ "missed", line->books.missed },
+		{ "sites", line->totals.sites },   { "hits", line->totals.hits },
+		{ "kept", line->totals.kept },     { "filtered", line->totals.filtered },
+		{ "lost", line->totals.lost },     { "failed_reads", line->totals.failed_reads },
+		{ "missed", line->totals.missed },
 	};
 	struct json_object *object = json_object_new_object();
 
@@ -244,8 +244,8 @@ static struct json_object *line_to_json(const struct summary_line *line)
 		add_number(object, "lost_reported", reported_losses(line));
 	if (line->doubtful.nr)
 		json_object_object_add(object, "doubtful", names_to_json(&line->doubtful));
-	if (line->books.has_calls)
-		add_number(object, "unmatched", line->books.unmatched);
+	if (line->totals.has_calls)
+		add_number(object, "unmatched", line->totals.unmatched);
 	if (line->evsel->attr.write_backward)
 		json_object_object_add(object, "overwrite", json_object_new_boolean(true));
 	if (line->has_cost)

@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_RUN_SUMMARY_H
 #define PERF_BPF_RUN_SUMMARY_H
 
-/* The books of a run: for each event, what became of its hits. */
+/* The summary of a run: for each event, what became of its hits. */
 
 #include "run/collector.h"
 #include "run/cost.h"
@@ -11,7 +11,7 @@
 struct summary_line {
 	const struct evsel *evsel;
 	bool has_program;
-	struct hit_totals books;
+	struct hit_totals totals;
 	struct strlist doubtful; /* the functions whose counts may not be the source's */
 	u64 lost_in_rings;
 	u64 unwritten; /* of the lost, those that reached us but not the output */

@@ -17,7 +17,8 @@ struct tracker {
 	u64 nr_throttled;
 };
 
-/* Adds the tracking event, after the one that the caller may have put in the list. Opens nothing.
+/*
+ * Adds the tracking event, after the one that the caller may have put in the list. Opens nothing.
  */
 void tracker__init(struct tracker *tracker, struct machine *machine, const struct target *target);
 void tracker__release(struct tracker *tracker);

@@ -99,7 +99,7 @@ static struct error *judge_counts(struct source *source, struct run *run, struct
 	if (run->target->workload.status)
 		return error__new(ECHILD, "the workload ended with status %d",
 				  run->target->workload.status);
-	hits = judge->recorder->summary.lines.v[0].books.hits;
+	hits = judge->recorder->summary.lines.v[0].totals.hits;
 	if (counts->samples != trial->expected_samples || hits != trial->expected_hits)
 		return error__new(EINVAL,
 				  "%" PRIu64 " of %" PRIu64 " hits became samples, not %" PRIu64
@@ -130,7 +130,8 @@ static struct error *run_trial(const struct trial *trial)
 				   .is_file = true,
 				   .is_one_liner = trial->one_liner,
 				   .modifiers = "" };
-	/* The workloads have no children. Saying so keeps old kernels from probing other processes.
+	/*
+	 * The workloads have no children. Saying so keeps old kernels from probing other processes.
 	 */
 	struct run_opts opts = { .specs = { &spec, 1, 1 },
 				 .target = { .command = command, .no_inherit = true },

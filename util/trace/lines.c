@@ -97,7 +97,9 @@ static bool is_text(const char *data, size_t size)
 		if ((u8)data[i] < ' ' && !strchr("\t\n\r\033", data[i]))
 			return false;
 	}
-	/* A small number is one character and then zeros. */
+	/*
+	 * A small integer looks like one character and then zeros, and must not be taken for text.
+	 */
 	return len > 1 || size <= sizeof(u32);
 }
 
@@ -116,7 +118,10 @@ static bool print_text(const struct lines *lines, const char *data, size_t size,
 	/* In JSON, a byte that is not UTF-8 reads like the text "\xNN". */
 	if (lines->json && (has_newline || strstr(out->data + start, "\\\\x")))
 		return false;
-	/* A line of text ends with the printed line, but so short a one may well be a number. */
+	/*
+	 * The end of the printed line stands for a final newline. But a record that short may well
+	 * be a number, so the text alone does not describe it.
+	 */
 	return is_zero(data + len, size - len) && !(has_newline && len <= sizeof(u32));
 }
 

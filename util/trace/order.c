@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What the next pass brings was written after this pass read its ring, and so after everything
- * that the pass before this one had seen.
+ * A record that the next pass brings was written after this pass read its ring, and so is newer
+ * than everything that the previous pass saw. Records up to that time can therefore be printed.
  */
 #include "trace/order.h"
 

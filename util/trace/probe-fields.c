@@ -74,7 +74,7 @@ static void print_unknown(bool json, struct strbuf *out)
 	strbuf__addstr(out, json ? "null" : "(fault)");
 }
 
-/* The site knows best: an inlined copy lies in another function's symbol. */
+/* The site's name comes first, since an inlined instance lies in another function's symbol. */
 static void print_function(const struct probe_fields *fields, const struct sample *sample,
 			   struct symbolizer *symbolizer, bool json, struct strbuf *out)
 {

@@ -175,7 +175,7 @@ static void add_unread(const struct table_view *view, const struct group *group)
 			     (unsigned long long)group->nr_unread);
 }
 
-/* The mark of a doubtful count takes the place of the first blank. */
+/* The '?' of a doubtful count takes the place of the first blank. */
 static void add_cells(const struct table_view *view, const struct strlist *texts, u32 unread,
 		      bool is_marked)
 {

@@ -66,7 +66,8 @@ void chain_store__trim(struct chain_store *store, u64 time_ns)
 		size_t nr = count_before(thread, time_ns), left = thread->chains.nr - nr;
 
 		next = thread->hh.next;
-		/* Its sample may have come too late for this round, even if later stacks did not.
+		/*
+		 * Its sample may have come too late for this round, even if later stacks did not.
 		 */
 		if (nr && time_ns - thread->chains.v[nr - 1]->time_ns < KEEP_LAST_NS) {
 			nr--;

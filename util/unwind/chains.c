@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A stack and its sample are paired by thread and time: the thread runs none of its own code
- * between the two. Where a lost stack could let a neighbour take its place, the sample gets no
- * user frames.
+ * With --call-graph bpf, the kernel makes a sample with only kernel frames, and at the same hit a
+ * BPF program sends the user stack through another ring. The two are paired by thread and time.
+ * That is safe because the thread runs none of its own code in between. Where a lost stack could
+ * let a neighbouring one take its place, the sample gets no user frames.
  */
 #include "unwind/chains.h"
 
@@ -110,7 +111,11 @@ static struct chain *find_chain(struct chains *chains, const struct sample *samp
 
 			return is_sure ? chain : NULL;
 		}
-		/* The sample's age is no reason to give up: it is we who may be late. */
+		/*
+		 * An old sample is no reason to give up by itself, since we may be the ones who are
+		 * late. We give up when the thread has lost a stack, or when much newer stacks have
+		 * arrived.
+		 */
 		if (after && !chain && tries &&
 		    (has_gap(chains, sample->tid, time_ns, UINT64_MAX) ||
 		     chains->received_ns > time_ns + MAX_WAIT_NS))
@@ -197,8 +202,9 @@ static enum stack_program program_for(const struct evsel *evsel, const struct ta
 }
 
 /*
- * A program on a tracepoint belongs to the tracepoint, and goes when any inherited copy of its
- * descriptor does. So it gets a descriptor that nothing inherits.
+ * A program on a tracepoint belongs to the tracepoint, and the kernel detaches it when any
+ * inherited copy of its descriptor is freed. So it gets a carrier: a descriptor that nothing
+ * inherits.
  */
 static struct error *carry(struct chains *chains, const struct evsel *evsel)
 {

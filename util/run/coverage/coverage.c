@@ -13,10 +13,13 @@
 #include "event/task-steps.h"
 #include "run/coverage/explain.h"
 
-/* Surveys pause for this long, and for as many times their own length. */
+/*
+ * After a round of surveys, the next waits at least this long, and at least this many times as long
+ * as the round took.
+ */
 #define MIN_PAUSE_NS (100 * NSEC_PER_MSEC)
 #define PAUSE_FACTOR 200
-/* The rings wait for no longer than this. */
+/* A round is done in slices of this length, so that the rings are still drained in time. */
 #define SLICE_NS (2 * NSEC_PER_MSEC)
 
 struct coverage {
@@ -69,7 +72,10 @@ static bool survey(struct coverage *coverage, pid_t pid)
 
 	if (!survey__read_process(&coverage->survey, &now))
 		return false;
-	/* What is known of it already is as of its records, which lag behind. */
+	/*
+	 * A process that is known already keeps its state, which must match its records. Those lag
+	 * behind /proc.
+	 */
 	if (coverage->has_records && !known) {
 		known = get_process(coverage, pid);
 		memcpy(known->comm, now.comm, sizeof(now.comm));
@@ -82,8 +88,8 @@ static bool survey(struct coverage *coverage, pid_t pid)
 }
 
 /*
- * No record tells that a library was unloaded, so a mapping in its place may be no copy of it. A
- * survey knows, if it is not too late for one.
+ * No record reports that a library was unloaded, so a new mapping at its address need not be a copy
+ * of its code. A survey decides that, if the process is still there.
  */
 static void check_overlaps(struct coverage *coverage, struct covered_process *process,
 			   const struct task_mapping *map)
@@ -265,7 +271,7 @@ const struct gaps *coverage__finish(struct coverage *coverage, bool lost_records
 		return NULL;
 	task_steps__end_pass(&coverage->steps, take_step, coverage);
 	task_steps__end_pass(&coverage->steps, take_step, coverage);
-	/* The first round may not be over, and it alone has every process. */
+	/* Finish the current round first: if it is the first, it alone includes every process. */
 	continue_round(coverage, 0, UINT64_MAX);
 	if (!coverage->is_machine)
 		begin_round(coverage);

@@ -25,7 +25,7 @@ void coverage__note(struct coverage *coverage, const struct perf_event_header *r
 		    const struct evsel *evsel);
 /* After each pass over the rings. It takes little time, whatever the size of the target. */
 void coverage__check(struct coverage *coverage);
-/* After the last pass, with the probes still armed. Returns all the gaps, or NULL. */
+/* After the last pass, with the probes still attached. Returns all the gaps, or NULL. */
 const struct gaps *coverage__finish(struct coverage *coverage, bool lost_records);
 
 #endif

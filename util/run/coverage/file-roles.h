@@ -23,7 +23,10 @@ const struct file_role *file_roles__get(struct file_roles *files, pid_t pid,
 /* Which of the probed files MAP is of; or NULL. It opens nothing. */
 const struct probed_file *file_roles__find_probed(const struct file_roles *files,
 						  const struct task_mapping *map);
-/* Whether every program has a use for it, so that one without it is worth a warning. */
+/*
+ * Whether it is the C library. Nearly every program maps that, so one that does not is worth a
+ * warning.
+ */
 bool probed_file__is_c_library(const struct probed_file *file);
 
 #endif

@@ -7,7 +7,10 @@
 
 /* Processes are counted up to here. */
 #define MAX_PIDS 1000
-/* So many files with functions of their own are named; the others are counted with the last. */
+/*
+ * Up to this many files that replace a probed function are named. Any others are counted with the
+ * last.
+ */
 #define MAX_OWN_FILES 5
 
 /* A text follows the name of a process. In it, %F is the probed file and %D the detail. */
@@ -36,8 +39,8 @@ static const struct {
 			      "replaced the probed code of '%F' by a copy in other memory, such as huge pages; its hits are not counted, and it dies of SIGTRAP if it reaches a copied breakpoint" },
 	[GAP_MENDED_COPY] = { "remapped",
 			      "replaced the probed code of '%F' by a copy in other memory, such as huge pages; its hits are not counted, and the copied breakpoints, which would kill it, were taken out" },
-	[GAP_UNARMED] = { "unarmed",
-			  "has no breakpoint at %D in '%F', so its hits there are not counted; its code may have been writable, or its pages discarded" },
+	[GAP_NO_BREAKPOINT] = { "unarmed",
+				"has no breakpoint at %D in '%F', so its hits there are not counted; its code may have been writable, or its pages discarded" },
 };
 
 static struct gap *find_like(const struct gaps *gaps, const struct gap *gap)
@@ -55,10 +58,10 @@ static struct gap *find_like(const struct gaps *gaps, const struct gap *gap)
 	return NULL;
 }
 
-/* A later look at a process can say less than an earlier one did. */
+/* A later survey of a process can be less certain than an earlier one was. */
 static bool is_explained(const struct gaps *gaps, const struct gap *gap)
 {
-	if (gap->kind != GAP_REMAPPED && gap->kind != GAP_UNARMED)
+	if (gap->kind != GAP_REMAPPED && gap->kind != GAP_NO_BREAKPOINT)
 		return false;
 	array__for_each(other, gaps) {
 		if (other->file == gap->file && other->kind >= GAP_WRITABLE &&

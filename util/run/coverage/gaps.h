@@ -2,7 +2,7 @@
 #ifndef PERF_BPF_RUN_COVERAGE_GAPS_H
 #define PERF_BPF_RUN_COVERAGE_GAPS_H
 
-/* The reasons why processes of the target could give no hits, each told once. */
+/* A gap is a reason why a process of the target could give no hits. Each is reported once. */
 
 #include "loader/probed-files.h"
 
@@ -18,7 +18,7 @@ enum gap_kind {
 	GAP_REMAPPED,
 	GAP_DEADLY_COPY, /* remapped with a breakpoint that may still be there */
 	GAP_MENDED_COPY, /* remapped with a breakpoint that we have taken out */
-	GAP_UNARMED,
+	GAP_NO_BREAKPOINT,
 };
 
 struct gap {

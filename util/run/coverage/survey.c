@@ -21,7 +21,7 @@ static void add_gap(struct survey *survey, const struct covered_process *process
 	gaps__add(&survey->gaps, &own);
 }
 
-/* The kernel puts the vDSO within the reach of the program's pointers. */
+/* A vDSO below 4 GB shows that the process is a 32-bit one. */
 void survey__check_width(struct survey *survey, struct covered_process *process,
 			 const struct task_mapping *map)
 {
@@ -155,7 +155,10 @@ static void find_copies(struct survey *survey, const struct covered_process *pro
 	}
 }
 
-/* A process loses its breakpoints as it exits, and a hook as it is detached: ask again after. */
+/*
+ * Breakpoints also disappear when a process exits or a hook is detached. So both are ruled out
+ * again after a breakpoint is found to be missing.
+ */
 static void check_breakpoints(struct survey *survey, const struct covered_process *process,
 			      pid_t tid)
 {
@@ -168,7 +171,7 @@ static void check_breakpoints(struct survey *survey, const struct covered_proces
 			    SITE_PLAIN &&
 		    procfs__is_running(tid) && hook__covers_target(first->hook, survey->target))
 			add_gap(survey, process,
-				(struct gap){ .kind = GAP_UNARMED,
+				(struct gap){ .kind = GAP_NO_BREAKPOINT,
 					      .file = placement->file,
 					      .detail = first->site->label });
 	}
