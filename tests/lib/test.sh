@@ -21,7 +21,15 @@ export HOME=$TEST_ROOT/home XDG_CACHE_HOME=$TEST_ROOT/cache TMPDIR=$TEST_ROOT/tm
 mkdir "$HOME" "$XDG_CACHE_HOME" "$TMPDIR" "$TEST_ROOT/work" && cd -P "$TEST_ROOT/work" || exit 1
 # Indexing vmlinux is slow under emulation, so the scripts of one boot share their cache.
 [ -z "${GUEST_KERNEL:-}" ] || XDG_CACHE_HOME=/var/tmp/cache
-[ -n "${debug:-}" ] || [ -n "${TEST_RUN_DIR:-}" ] || cleanup "rm -rf '$TEST_ROOT'"
+[ -n "${debug:-}" ] || [ -n "${TEST_RUN_DIR:-}" ] ||
+	cleanup "[ \$test_failure != 0 ] || rm -rf '$TEST_ROOT'"
+
+# sharness skips the clean-up after a failure. In a guest, the next scripts would suffer from that.
+eval "sharness_$(declare -f test_done)"
+test_done() {
+	[ "${test_failure:?}" = 0 ] || test_eval_ "${final_cleanup:-}"
+	sharness_test_done
+}
 
 # A failed test is followed by its output and by the last commands that it ran.
 [ -n "${verbose:-}" ] || exec 3>>"$TEST_ROOT/output" 4>&3

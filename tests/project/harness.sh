@@ -64,6 +64,11 @@ test_expect_success 'a case sees what the set-up left, and nothing of an earlier
 	expect_totals 2 0 0
 '
 
+test_expect_success 'a script cleans up after a failure too' '
+	! run_script <<<"cleanup \"touch $PWD/cleaned\"; test_expect_success bad false; test_done" &&
+	test -e cleaned
+'
+
 test_expect_success 'what a script mounts stays with it' '
 	mkdir mounted &&
 	run_script <<<"test_expect_success mount \"mount -t tmpfs none $PWD/mounted\"; test_done" &&

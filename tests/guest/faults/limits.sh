@@ -12,6 +12,7 @@ mount -t tmpfs none /usr/lib/debug && cleanup 'umount /usr/lib/debug'
 test_expect_success 'stacks are counted with one descriptor for each thread' '
 	start 100 && observe 220 trace --by stack -o out.folded --probe "exec=./w;f" &&
 	expect_summary f hits=102 kept=102 &&
+	cat stderr out.folded &&
 	expect_eq "$(awk "/;(run|call);f [0-9]+\$/ { n += \$NF } END { print n }" out.folded)" 102
 '
 

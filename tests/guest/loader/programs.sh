@@ -112,8 +112,11 @@ on_host '
 	int main(void)
 	{
 		pthread_t threads[50];
+		sigset_t blocked;
 
 		signal(SIGUSR1, wake);
+		/* SIGCHLD would make a thread restart its call. */
+		sigemptyset(&blocked), sigaddset(&blocked, SIGCHLD), sigprocmask(SIG_BLOCK, &blocked, NULL);
 		for (int i = 0; i < 50; i++) pthread_create(&threads[i], NULL, nap, NULL);
 		/* Until all are asleep in clock_nanosleep(), which is system call 230. */
 		while (system("test $(grep -l ^230 /proc/$PPID/task/*/syscall | wc -l) = 50"))
