@@ -7,7 +7,6 @@
 #include "data/build-ids.h"
 
 #include <fcntl.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <uthash.h>
@@ -20,6 +19,7 @@
 #include "data/format.h"
 #include "data/synthesize.h"
 #include "kernel/modules.h"
+#include "symbol/vdso.h"
 
 #define PAGE_BITS 12
 #define FIRST_NR_SLOTS 1024
@@ -209,22 +209,16 @@ static bool identify_kernel(const struct sampled_file *file, bool cache, struct 
 	return true;
 }
 
-/* Every 64-bit process has the same one as we do. Its section headers come last. */
 static bool identify_vdso(bool cache, struct build_id *id)
 {
-	const Elf64_Ehdr *vdso = (const void *)getauxval(AT_SYSINFO_EHDR); // NOLINT
 	__cleanup(elf_file__deletep) struct elf_file *elf = NULL;
-	size_t size;
 
-	if (!vdso)
-		return false;
-	size = vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize;
-	error__delete(elf_file__from_memory(xmemdup(vdso, size), size, VDSO_NAME, &elf));
+	error__delete(vdso__open(&elf));
 	if (!elf || !elf->build_id.size)
 		return false;
 	*id = elf->build_id;
 	if (cache)
-		build_id_cache__add_image(id, VDSO_NAME, "vdso", vdso, size);
+		build_id_cache__add_image(id, VDSO_NAME, "vdso", elf->image, elf->size);
 	return true;
 }
 

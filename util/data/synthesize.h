@@ -9,7 +9,6 @@
 #include "event/target.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
-#define VDSO_NAME "[vdso]"
 
 struct synthesizer {
 	const struct evsel *evsel; /* the event that the records are laid out for */

@@ -182,11 +182,6 @@ static struct error *open_on_thread(struct evlist *evlist, pid_t tid)
 	return open_some(evlist, tid, false);
 }
 
-static int compare_pids(const void *a, const void *b)
-{
-	return compare(*(const pid_t *)a, *(const pid_t *)b);
-}
-
 static size_t descriptors_per_thread(const struct evlist *evlist, const struct cpu_list *cpus)
 {
 	size_t nr = 0;

@@ -34,12 +34,8 @@ static void close_canary(struct watched_cpu *watched)
 static struct error *open_canary(struct watched_cpu *watched)
 {
 	struct perf_event_attr attr = {
-		.size = PERF_ATTR_SIZE_VER7,
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
+		DUMMY_EVENT_ATTR,
 		.read_format = PERF_FORMAT_GROUP,
-		.disabled = 1,
-		.exclude_kernel = 1,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(watched->canary); i++) {

@@ -22,11 +22,7 @@ struct error *ring__open(struct ring *ring, enum ring_role role, int cpu, size_t
 			 const struct perf_event_attr *like)
 {
 	struct perf_event_attr attr = {
-		.size = PERF_ATTR_SIZE_VER7,
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.disabled = 1,
-		.exclude_kernel = 1,
+		DUMMY_EVENT_ATTR,
 		.watermark = 1,
 		.wakeup_watermark = size / WAKE_AT_FRACTION,
 		.use_clockid = like->use_clockid,

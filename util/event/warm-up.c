@@ -8,11 +8,7 @@
 static void *open_dummy(void *fd)
 {
 	struct perf_event_attr attr = {
-		.size = PERF_ATTR_SIZE_VER7,
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.disabled = 1,
-		.exclude_kernel = 1,
+		DUMMY_EVENT_ATTR,
 	};
 
 	*(int *)fd = sys_perf_event_open(&attr, 0, -1, -1, 0);

@@ -31,6 +31,11 @@ struct task_mapping {
 	const char *path; /* empty for anonymous memory */
 };
 
+static inline int compare_pids(const void *a, const void *b)
+{
+	return compare(*(const pid_t *)a, *(const pid_t *)b);
+}
+
 bool pid_list__has(const struct pid_list *list, pid_t pid);
 
 /* These append. */

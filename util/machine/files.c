@@ -2,8 +2,8 @@
 #include "machine/files.h"
 
 #include "base/clock.h"
-#include "data/synthesize.h"
 #include "machine/runtimes.h"
+#include "symbol/vdso.h"
 
 static void unload(struct mapped_files *files, struct mapped_file *file)
 {

@@ -3,14 +3,13 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
 #include "base/file.h"
 #include "base/foreign-file.h"
 #include "base/log.h"
-#include "data/synthesize.h"
+#include "symbol/vdso.h"
 
 struct mapped_file *mapped_file__new(const struct file_id *id, const char *path)
 {
@@ -90,19 +89,6 @@ void mapped_file__open(struct mapped_file *file, pid_t pid, const struct task_ma
 		file->root_fd = open(root, O_PATH | O_CLOEXEC);
 }
 
-/* Every 64-bit process has the same one. Its section headers come last. */
-static struct error *read_vdso(struct elf_file **elf)
-{
-	// NOLINTNEXTLINE(performance-no-int-to-ptr)
-	const Elf64_Ehdr *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
-	size_t size;
-
-	if (!vdso)
-		return error__new(ENOENT, "there is no vDSO");
-	size = vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize;
-	return elf_file__from_memory(xmemdup(vdso, size), size, VDSO_NAME, elf);
-}
-
 bool mapped_file__read(struct mapped_file *file)
 {
 	__autofree char *root = file__fd_path(file->root_fd);
@@ -117,7 +103,7 @@ bool mapped_file__read(struct mapped_file *file)
 			return false;
 		err = elf_file__open_found(file->fd, file->path, &elf);
 	} else if (streq(file->path, VDSO_NAME)) {
-		err = read_vdso(&elf);
+		err = vdso__open(&elf);
 	} else {
 		err = error__new(ENOENT, "'%s' was gone before it could be opened", file->path);
 	}

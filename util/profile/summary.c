@@ -2,9 +2,9 @@
 #include "profile/summary.h"
 
 #include <inttypes.h>
-#include <json.h>
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "base/log.h"
 #include "base/strbuf.h"
 
@@ -197,41 +197,33 @@ void profile_summary__print(struct profile_summary *summary)
 			   summary->lost_mappings);
 }
 
-static void add_number(struct json_object *object, const char *key, u64 value)
-{
-	json_object_object_add(object, key, json_object_new_uint64(value));
-}
-
 char *profile_summary__json(struct profile_summary *summary)
 {
-	struct json_object *top = json_object_new_object(), *causes = json_object_new_array();
-	char *text;
+	JSON(top, json_object_new_object());
+	struct json_object *cuts;
 
-	add_number(top, "samples", summary->samples);
-	add_number(top, "counted", counted(summary));
-	add_number(top, "lost", summary->lost);
+	json__set_u64(top, "samples", summary->samples);
+	json__set_u64(top, "counted", counted(summary));
+	json__set_u64(top, "lost", summary->lost);
 	if (summary->weighs_periods)
-		add_number(top, "events", summary->nr_events);
-	add_number(top, "whole", in_units(summary, whole_weight(summary)));
-	add_number(top, "truncated", in_units(summary, cut_weight(summary)));
-	add_number(top, "stacks_sent", summary->nr_sent);
-	add_number(top, "finished_in_user_space", summary->nr_finished);
-	add_number(top, "throttled", summary->nr_throttled);
+		json__set_u64(top, "events", summary->nr_events);
+	json__set_u64(top, "whole", in_units(summary, whole_weight(summary)));
+	json__set_u64(top, "truncated", in_units(summary, cut_weight(summary)));
+	json__set_u64(top, "stacks_sent", summary->nr_sent);
+	json__set_u64(top, "finished_in_user_space", summary->nr_finished);
+	json__set_u64(top, "throttled", summary->nr_throttled);
 	array__sort(&summary->causes, compare_causes);
+	cuts = json__add_array(top, "cuts");
 	array__for_each(cause, &summary->causes) {
-		struct json_object *entry = json_object_new_object();
-		__autofree char *name = text__escape(cause->name);
+		struct json_object *cut = json__push_object(cuts);
 
-		json_object_object_add(entry, "at", json_object_new_string(name));
-		add_number(entry, "truncated", in_units(summary, cause->weight));
-		json_object_array_add(causes, entry);
+		json__set_text(cut, "at", cause->name);
+		json__set_u64(cut, "truncated", in_units(summary, cause->weight));
 	}
-	json_object_object_add(top, "cuts", causes);
-	text = xasprintf("%s\n",
+	/* Unlike our other JSON, it has no space after a colon. */
+	return xasprintf("%s\n",
 			 json_object_to_json_string_ext(
 				 top, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_NOSLASHESCAPE));
-	json_object_put(top);
-	return text;
 }
 
 void profile_summary__release(struct profile_summary *summary)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reads the stacks and the first value of each sample from an uncompressed pprof profile. */
+#include "base/cursor.h"
 #include "base/text.h"
 #include "report/formats.h"
 #include "report/id-map.h"
@@ -9,21 +10,18 @@
 #define FREE_FRAMES (1U << 20)
 #define MAX_FRAMES_PER_BYTE 16
 
-struct span {
-	const u8 *at, *end;
-};
-
 struct wire_field {
 	u64 number;
 	u64 value;
-	struct span bytes; /* of a number, its own encoding: so it reads as a packed list of one */
+	struct cursor
+		bytes; /* of a number, its own encoding: so it reads as a packed list of one */
 };
 
 DEFINE_ARRAY(number_list, u64);
 
 /* The messages of one kind, by their IDs. */
 struct catalogue {
-	ARRAY(struct span) messages;
+	ARRAY(struct cursor) messages;
 	struct id_map places; /* counted from 1 */
 };
 
@@ -36,44 +34,39 @@ struct decoder {
 	bool failed;
 };
 
-static u64 get_varint(struct decoder *d, struct span *in)
+static u64 get_varint(struct decoder *d, struct cursor *in)
 {
-	u64 value = 0;
+	u64 value = cursor__uleb(in);
 
-	for (unsigned int shift = 0; shift < 64 && in->at < in->end; shift += 7) {
-		value |= (u64)(*in->at & 0x7f) << shift;
-		if (!(*in->at++ & 0x80))
-			return value;
-	}
-	d->failed = true;
-	return 0;
+	d->failed |= in->failed;
+	return value;
 }
 
-static bool next_field(struct decoder *d, struct span *in, struct wire_field *field)
+static bool next_field(struct decoder *d, struct cursor *in, struct wire_field *field)
 {
 	u64 tag, size = 0;
 
-	if (d->failed || in->at == in->end)
+	if (d->failed || in->pos == in->end)
 		return false;
 	tag = get_varint(d, in);
-	*field = (struct wire_field){ .number = tag >> 3, .bytes.at = in->at };
+	*field = (struct wire_field){ .number = tag >> 3, .bytes.pos = in->pos };
 	if ((tag & 7) == WIRE_VARINT) {
 		field->value = get_varint(d, in);
 	} else if ((tag & 7) == WIRE_BYTES) {
 		size = get_varint(d, in);
-		field->bytes.at = in->at;
+		field->bytes.pos = in->pos;
 	} else {
 		size = (tag & 7) == WIRE_64_BITS ? 8 : (tag & 7) == WIRE_32_BITS ? 4 : UINT64_MAX;
 	}
-	d->failed |= size > (u64)(in->end - in->at);
+	d->failed |= size > (u64)(in->end - in->pos);
 	if (d->failed)
 		return false;
-	in->at += size;
-	field->bytes.end = in->at;
+	in->pos += size;
+	field->bytes.end = in->pos;
 	return true;
 }
 
-static u64 number_in(struct decoder *d, struct span message, u64 number)
+static u64 number_in(struct decoder *d, struct cursor message, u64 number)
 {
 	struct wire_field field;
 
@@ -84,7 +77,7 @@ static u64 number_in(struct decoder *d, struct span message, u64 number)
 	return 0;
 }
 
-static const char *string_in(struct decoder *d, struct span message, u64 number)
+static const char *string_in(struct decoder *d, struct cursor message, u64 number)
 {
 	u64 index = number_in(d, message, number);
 
@@ -92,24 +85,24 @@ static const char *string_in(struct decoder *d, struct span message, u64 number)
 	return d->failed ? "" : d->strings.v[index];
 }
 
-static void catalogue__add(struct catalogue *catalogue, u64 id, struct span message)
+static void catalogue__add(struct catalogue *catalogue, u64 id, struct cursor message)
 {
 	array__add(&catalogue->messages, message);
 	*id_map__slot(&catalogue->places, id) = catalogue->messages.nr;
 }
 
-static struct span catalogue__get(struct decoder *d, struct catalogue *catalogue, u64 id)
+static struct cursor catalogue__get(struct decoder *d, struct catalogue *catalogue, u64 id)
 {
 	u32 place = *id_map__slot(&catalogue->places, id);
 
 	d->failed |= !place;
-	return place ? catalogue->messages.v[place - 1] : (struct span){ 0 };
+	return place ? catalogue->messages.v[place - 1] : (struct cursor){ 0 };
 }
 
 /* A location has several lines if calls were inlined there, the innermost first. */
 static u32 add_location(struct decoder *d, u32 node, u64 id)
 {
-	struct span location = catalogue__get(d, &d->locations, id);
+	struct cursor location = catalogue__get(d, &d->locations, id);
 	__autoarray struct number_list functions = { 0 };
 	struct wire_field field;
 
@@ -122,7 +115,7 @@ static u32 add_location(struct decoder *d, u32 node, u64 id)
 	if (!functions.nr)
 		return report__child(d->report, node, UNKNOWN_NAME);
 	while (functions.nr) {
-		struct span function =
+		struct cursor function =
 			catalogue__get(d, &d->functions, functions.v[--functions.nr]);
 
 		node = report__child(d->report, node, string_in(d, function, FUNCTION_NAME));
@@ -130,7 +123,7 @@ static u32 add_location(struct decoder *d, u32 node, u64 id)
 	return node;
 }
 
-static void add_sample(struct decoder *d, struct span sample)
+static void add_sample(struct decoder *d, struct cursor sample)
 {
 	__autoarray struct number_list locations = { 0 }, values = { 0 };
 	u32 node = TREE_ROOT;
@@ -138,7 +131,7 @@ static void add_sample(struct decoder *d, struct span sample)
 
 	while (next_field(d, &sample, &field)) {
 		if (field.number == SAMPLE_LOCATIONS || field.number == SAMPLE_VALUES) {
-			while (field.bytes.at < field.bytes.end && !d->failed)
+			while (field.bytes.pos < field.bytes.end && !d->failed)
 				array__add(field.number == SAMPLE_VALUES ? &values : &locations,
 					   get_varint(d, &field.bytes));
 		} else if (field.number == SAMPLE_LABEL &&
@@ -159,7 +152,7 @@ static void add_sample(struct decoder *d, struct span sample)
 		d->report->tree.nodes.v[node].self += values.v[0];
 }
 
-static enum report_unit unit_of(struct decoder *d, struct span value_type)
+static enum report_unit unit_of(struct decoder *d, struct cursor value_type)
 {
 	const char *unit = string_in(d, value_type, VALUE_TYPE_UNIT);
 
@@ -173,23 +166,24 @@ static enum report_unit unit_of(struct decoder *d, struct span value_type)
 struct error *pprof__read(struct report *report, const struct strbuf *message)
 {
 	const u8 *bytes = (const u8 *)strbuf__str(message);
-	struct span in = { bytes, bytes + message->len };
+	struct cursor in = { bytes, bytes + message->len, false };
 	struct decoder d = { .report = report,
 			     .frames_left = FREE_FRAMES + MAX_FRAMES_PER_BYTE * message->len };
 	bool has_type = false;
 	struct wire_field field;
 
 	while (next_field(&d, &in, &field)) {
-		struct span body = field.bytes;
+		struct cursor body = field.bytes;
 
 		if (field.number == PROFILE_STRING)
-			array__add(&d.strings, xstrndup((const char *)body.at, body.end - body.at));
+			array__add(&d.strings,
+				   xstrndup((const char *)body.pos, body.end - body.pos));
 		else if (field.number == PROFILE_LOCATION)
 			catalogue__add(&d.locations, number_in(&d, body, LOCATION_ID), body);
 		else if (field.number == PROFILE_FUNCTION)
 			catalogue__add(&d.functions, number_in(&d, body, FUNCTION_ID), body);
 	}
-	for (in.at = bytes; next_field(&d, &in, &field);) {
+	for (in.pos = bytes; next_field(&d, &in, &field);) {
 		if (field.number == PROFILE_SAMPLE)
 			add_sample(&d, field.bytes);
 		if (field.number != PROFILE_SAMPLE_TYPE || has_type)

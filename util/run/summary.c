@@ -2,10 +2,10 @@
 #include "run/summary.h"
 
 #include <inttypes.h>
-#include <json.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/json.h"
 #include "base/log.h"
 #include "loader/balance.h"
 #include "loader/inspect.h"
@@ -194,27 +194,19 @@ void summary__print(const struct summary *summary)
 			summary->lost_tracking);
 }
 
-static void add_number(struct json_object *object, const char *key, u64 value)
-{
-	json_object_object_add(object, key, json_object_new_uint64(value));
-}
-
 static void add_cost(struct json_object *object, struct cost cost)
 {
-	add_number(object, "cost_ns", cost.most_ns);
+	json__set_u64(object, "cost_ns", cost.most_ns);
 	if (cost.least_ns != cost.most_ns)
-		add_number(object, "least_cost_ns", cost.least_ns);
+		json__set_u64(object, "least_cost_ns", cost.least_ns);
 }
 
 static struct json_object *names_to_json(const struct strlist *names)
 {
 	struct json_object *array = json_object_new_array();
 
-	array__for_each(name, names) {
-		__autofree char *text = text__escape(*name);
-
-		json_object_array_add(array, json_object_new_string(text));
-	}
+	array__for_each(name, names)
+		json__push_text(array, *name);
 	return array;
 }
 
@@ -239,22 +231,22 @@ static struct json_object *line_to_json(const struct summary_line *line)
 
 	json_object_object_add(object, "name", json_object_new_string(line->evsel->name));
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		add_number(object, fields[i].key, fields[i].value);
+		json__set_u64(object, fields[i].key, fields[i].value);
 	if (line->has_program && !line->evsel->attr.write_backward)
-		add_number(object, "lost_reported", reported_losses(line));
+		json__set_u64(object, "lost_reported", reported_losses(line));
 	if (line->doubtful.nr)
 		json_object_object_add(object, "doubtful", names_to_json(&line->doubtful));
 	if (line->totals.has_calls)
-		add_number(object, "unmatched", line->totals.unmatched);
+		json__set_u64(object, "unmatched", line->totals.unmatched);
 	if (line->evsel->attr.write_backward)
-		json_object_object_add(object, "overwrite", json_object_new_boolean(true));
+		json__set_bool(object, "overwrite", true);
 	if (line->has_cost)
 		add_cost(object, line->cost);
 	if (line->detached) {
-		add_number(object, "detached_after_ms",
-			   line->detached->detached_ns / NSEC_PER_MSEC);
+		json__set_u64(object, "detached_after_ms",
+			      line->detached->detached_ns / NSEC_PER_MSEC);
 		if (line->detached->excess_rate)
-			add_number(object, "detached_at_rate", line->detached->excess_rate);
+			json__set_u64(object, "detached_at_rate", line->detached->excess_rate);
 	}
 	return object;
 }
@@ -271,16 +263,16 @@ static struct json_object *detached_to_json(const struct rate_guard *guard)
 
 struct error *summary__write_json(const struct summary *summary, int fd, const char *name)
 {
-	struct json_object *root = json_object_new_object(), *events = json_object_new_array();
+	JSON(root, json_object_new_object());
+	struct json_object *events = json__add_array(root, "events");
 	struct cost total = { 0 };
 	STRBUF(text);
 
-	json_object_object_add(root, "events", events);
 	array__for_each(line, &summary->lines) {
 		if (!line->evsel->is_filler)
 			json_object_array_add(events, line_to_json(line));
 	}
-	add_number(root, "enabled_ns", summary->enabled_ns);
+	json__set_u64(root, "enabled_ns", summary->enabled_ns);
 	if (total_cost(summary, &total) >= 0)
 		add_cost(root, total);
 	if (summary->guard->max_rate || summary->guard->nr_detached)
@@ -294,11 +286,7 @@ struct error *summary__write_json(const struct summary *summary, int fd, const c
 					   summary->maps.data, NULL);
 		json_object_object_add(root, "maps", maps);
 	}
-	strbuf__addf(&text, "%s\n",
-		     json_object_to_json_string_ext(root, JSON_C_TO_STRING_PRETTY |
-								  JSON_C_TO_STRING_SPACED |
-								  JSON_C_TO_STRING_NOSLASHESCAPE));
-	json_object_put(root);
+	strbuf__addf(&text, "%s\n", json__text(root));
 	if (!file__write_all(fd, text.data, text.len))
 		return error__errno("cannot write to '%s'", name);
 	return NULL;

@@ -5,8 +5,8 @@
 
 #include "arch/arch.h"
 #include "base/search-path.h"
-#include "data/synthesize.h"
 #include "symbol/dynamic.h"
+#include "symbol/vdso.h"
 
 #define LIBRARY_DIRS \
 	"/lib/" ARCH_MULTIARCH ":/usr/lib/" ARCH_MULTIARCH ":/lib64:/usr/lib64:/usr/lib"

@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 
 #include "base/log.h"
-#include "data/synthesize.h"
 #include "kernel/map-access.h"
 #include "report/report.h"
+#include "symbol/vdso.h"
 
 /* A program that is run again and again keeps its table for this long between runs. */
 #define KEEP_UNUSED_MS 30000

@@ -156,11 +156,6 @@ void coverage__note(struct coverage *coverage, const struct perf_event_header *r
 		task_steps__note(&coverage->steps, record, evsel);
 }
 
-static int compare_pids(const void *a, const void *b)
-{
-	return compare(*(const pid_t *)a, *(const pid_t *)b);
-}
-
 /* Adds the descendants of PIDS that have started during the run, as they inherit its events. */
 static void add_descendants(const struct pid_list *older, struct pid_list *pids)
 {

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "run/coverage/gaps.h"
 
-#include <json.h>
-
+#include "base/json.h"
 #include "base/log.h"
 
 /* Processes are counted up to here. */
@@ -133,13 +132,6 @@ bool gaps__confirm(struct gaps *gaps, const struct probed_file *file)
 	return has_any;
 }
 
-static void set_text(struct json_object *object, const char *key, const char *text)
-{
-	__autofree char *safe = text__escape(text);
-
-	json_object_object_add(object, key, json_object_new_string(safe));
-}
-
 void gaps__add_to_json(const struct gaps *gaps, struct json_object *root)
 {
 	struct json_object *array = json_object_new_array();
@@ -151,9 +143,9 @@ void gaps__add_to_json(const struct gaps *gaps, struct json_object *root)
 			continue;
 		object = json_object_new_object();
 		pids = json_object_new_array();
-		set_text(object, "reason", kinds[gap->kind].name);
+		json__set_text(object, "reason", kinds[gap->kind].name);
 		if (gap->file)
-			set_text(object, "file", gap->file->file->path);
+			json__set_text(object, "file", gap->file->file->path);
 		array__for_each(pid, &gap->pids)
 			json_object_array_add(pids, json_object_new_int(*pid));
 		json_object_object_add(object, "pids", pids);

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "run/coverage/text-copies.h"
+#include "symbol/vdso.h"
 
 DEFINE_ARRAY(mappings, struct task_mapping);
 
@@ -25,7 +26,7 @@ static void add_gap(struct survey *survey, const struct covered_process *process
 void survey__check_width(struct survey *survey, struct covered_process *process,
 			 const struct task_mapping *map)
 {
-	if (!streq(map->path, "[vdso]") || map->start > UINT32_MAX)
+	if (!streq(map->path, VDSO_NAME) || map->start > UINT32_MAX)
 		return;
 	process->is_32_bit = true;
 	if (survey->native_syscall)
