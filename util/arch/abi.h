@@ -52,8 +52,7 @@ struct abi_location {
 	} kind;
 	/* What is there is the address of the value. */
 	bool by_address;
-	/* For a result: the register has that address at the entry, and may not keep it.
-	 */
+	/* For a result: the register has that address at the entry, and may not keep it. */
 	bool only_at_entry;
 
 	/* Each register holds the next `piece_size` bytes. NO_REG stands for a piece of padding. */

@@ -73,7 +73,8 @@ enum unwind_result {
 	UNWIND_CUT,
 };
 
-/* An address inside the instruction that the frame is at. For a return address, that is the call.
+/*
+ * An address inside the instruction that the frame is at. For a return address, that is the call.
  */
 UNWIND_INLINE __u64 unwind_cursor__site(const struct unwind_cursor *cursor)
 {

@@ -2,8 +2,10 @@
 #ifndef PERF_BPF_BASE_JSON_H
 #define PERF_BPF_BASE_JSON_H
 
-/* JSON documents that are built whole, by json-c. Lines that are made by the million use
- * print/text.h. */
+/*
+ * JSON documents that are built whole, by json-c. Lines that are made by the million use
+ * print/text.h.
+ */
 
 #include <json-c/json.h>
 

@@ -8,7 +8,7 @@
 static bool has_format(const struct evsel *evsel)
 {
 	return evsel->attr.type == PERF_TYPE_TRACEPOINT && evsel->tracepoint_system &&
-	       evsel->reach != EVSEL_BREAKPOINTS;
+	       evsel->reach != EVSEL_INSTALLER;
 }
 
 bool tracing_data__is_needed(const struct evsel_list *evsels)

@@ -140,7 +140,7 @@ static struct error *open_on_cpus(struct evlist *evlist, size_t index, pid_t tid
 {
 	struct evsel *evsel = evlist->evsels.v[index];
 
-	if (evsel->reach == EVSEL_BREAKPOINTS)
+	if (evsel->reach == EVSEL_INSTALLER)
 		return evsel__open(evsel, tid, tid < 0 ? cpus->v[0] : -1, -1);
 	array__for_each(cpu, cpus) {
 		const struct ring *ring = find_ring(evlist, *cpu, role_of(evlist, evsel));
@@ -187,7 +187,7 @@ static size_t descriptors_per_thread(const struct evlist *evlist, const struct c
 	size_t nr = 0;
 
 	array__for_each(evsel, &evlist->evsels) {
-		nr += (*evsel)->reach == EVSEL_BREAKPOINTS;
+		nr += (*evsel)->reach == EVSEL_INSTALLER;
 		array__for_each(cpu, cpus)
 			nr += (*evsel)->reach == EVSEL_TARGET && evsel__exists_on(*evsel, *cpu);
 	}
@@ -549,7 +549,7 @@ void evlist__set_enabled(struct evlist *evlist, bool enabled, bool before_exec)
 		struct evsel *evsel = *item;
 		bool on = enabled || evsel->is_tracking;
 
-		if (evsel->leader || evsel->reach == EVSEL_BREAKPOINTS ||
+		if (evsel->leader || evsel->reach == EVSEL_INSTALLER ||
 		    (before_exec && evsel->attr.enable_on_exec))
 			continue;
 		evsel__set_enabled(evsel, on);

@@ -8,7 +8,7 @@
 void evsel_list__shown(const struct evsel_list *evsels, struct evsel_list *shown)
 {
 	array__for_each(evsel, evsels) {
-		if (!(*evsel)->part_of && (*evsel)->reach != EVSEL_BREAKPOINTS) {
+		if (!(*evsel)->part_of && (*evsel)->reach != EVSEL_INSTALLER) {
 			(*evsel)->index = shown->nr;
 			array__add(shown, *evsel);
 		}

@@ -17,7 +17,7 @@ enum evsel_reach {
 	 * The target's threads on any CPU, without a ring. That is enough to make the kernel insert
 	 * a uprobe's breakpoints in them.
 	 */
-	EVSEL_BREAKPOINTS,
+	EVSEL_INSTALLER,
 	EVSEL_UNOPENED, /* only listed in perf.data: its samples come from elsewhere */
 };
 

@@ -160,7 +160,7 @@ static void add_installers(const struct hook *hook, const struct evsel *like,
 		    (hook->probe.everywhere && like->only_counts))
 			continue;
 		installer = evsel__new(like->name, PERF_TYPE_TRACEPOINT, bundle->event_id);
-		installer->reach = EVSEL_BREAKPOINTS;
+		installer->reach = EVSEL_INSTALLER;
 		installer->attr.inherit = like->attr.inherit;
 		array__add(evsels, installer);
 	}
@@ -215,8 +215,10 @@ static void add_tracepoint_source(struct hook *hook, struct evsel_list *evsels)
 static void add_sources(const struct bpf_loader *loader, struct hook *hook,
 			struct evsel_list *evsels)
 {
-	/* In a run that has other programs too, a table keeps the events that its samples would
-	 * have. */
+	/*
+	 * In a run that has other programs too, a table keeps the events that its samples would
+	 * have.
+	 */
 	if (hook->out.stored->only_counts)
 		add_table_events(hook, evsels);
 	else if (hook->plan.owns_record)

@@ -50,7 +50,7 @@ void summary__balance(struct summary *summary, struct collector *collector)
 	array__for_each(evsel, &collector->shown)
 		array__add(&summary->lines, (struct summary_line){ .evsel = *evsel });
 	array__for_each(evsel, &collector->evlist->evsels) {
-		u64 lost = (*evsel)->reach == EVSEL_BREAKPOINTS ? 0 : evsel__read_lost(*evsel);
+		u64 lost = (*evsel)->reach == EVSEL_INSTALLER ? 0 : evsel__read_lost(*evsel);
 
 		lost_in_rings += lost;
 		if (*evsel == collector->tracking)

@@ -13,7 +13,8 @@ enum unwind_reg {
 /* A rule restores two registers besides the stack pointer: the frame pointer, and this one. */
 #define UNWIND_FP 29
 #define UNWIND_EXTRA_REG 30
-/* The CFI's column for the return address. It equals UNWIND_EXTRA_REG if that is a link register.
+/*
+ * The CFI's column for the return address. It equals UNWIND_EXTRA_REG if that is a link register.
  */
 #define UNWIND_RETURN_COLUMN 30
 /* Code may keep values this many bytes below the stack pointer. */

@@ -191,8 +191,10 @@ static u64 describe_field(enum bpf_core_relo_kind kind, const struct btf *btf,
 	u64 size = size_of(btf, place->id), start = place->first_bit / 8;
 	u64 nr_bits = place->nr_bits ?: 8 * size;
 
-	/* A bit-field is read in the narrowest aligned word that holds it; in a packed struct, in
-	 * any. */
+	/*
+	 * A bit-field is read in the narrowest aligned word that holds it; in a packed struct, in
+	 * any.
+	 */
 	if (place->nr_bits && size) {
 		while (size < sizeof(u64) && place->first_bit % (8 * size) + nr_bits > 8 * size)
 			size *= 2;

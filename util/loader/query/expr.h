@@ -44,8 +44,10 @@ struct expr {
 	enum expr_op op;
 	size_t at;                 /* its offset in the filter's text, for errors */
 	struct expr *left, *right; /* owned; or NULL */
-	/* A field's name, or a literal without its quotes; NULL for the 0 that a bare field
-	 * implies. */
+	/*
+	 * A field's name, or a literal without its quotes; NULL for the 0 that a bare field
+	 * implies.
+	 */
 	char *text;
 	struct literal literal;
 

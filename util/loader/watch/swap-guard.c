@@ -7,7 +7,7 @@ static struct evsel *new_guard(void)
 {
 	struct evsel *guard = evsel__new("dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 
-	guard->reach = EVSEL_BREAKPOINTS;
+	guard->reach = EVSEL_INSTALLER;
 	guard->attr.inherit = guard->attr.exclude_kernel = 1;
 	guard->attr.sample_type |= GUARDING_FIELDS;
 	return guard;
@@ -23,7 +23,7 @@ void swap_guard__add(struct evsel_list *evsels)
 	}
 	/* Each of them, as any can be closed before the others. */
 	array__for_each(evsel, evsels) {
-		if ((*evsel)->reach == EVSEL_BREAKPOINTS && (*evsel)->attr.inherit)
+		if ((*evsel)->reach == EVSEL_INSTALLER && (*evsel)->attr.inherit)
 			(*evsel)->attr.sample_type |= GUARDING_FIELDS;
 	}
 }
