@@ -266,8 +266,8 @@ guest_has_dwarf() {
 	[ -f "/usr/lib/debug/boot/vmlinux-$(uname -r)" ]
 }
 
-# avoid_preemption: for a case in a guest that counts the hits of a program on a system call's
-# tracepoint. The newest kernel can preempt a task there, and skips the program for the tasks that
+# avoid_preemption: for a case in a guest whose exact counts preemption would spoil. The newest
+# kernel can preempt a task in a system call's tracepoint, and skips the program for the tasks that
 # run meanwhile. Real-time tasks of one priority do not preempt each other. It ends with the case.
 avoid_preemption() {
 	[ "$GUEST_KERNEL" != newest ] || chrt --fifo --pid 1 "$BASHPID"

@@ -9,7 +9,9 @@ on_host 'build_threads'
 # Reading the kernel's DWARF is slow, and beside the point.
 mount -t tmpfs none /usr/lib/debug && cleanup 'umount /usr/lib/debug'
 
+# A stack is lost if too many threads are preempted inside the uprobe's program on one CPU.
 test_expect_success 'stacks are counted with one descriptor for each thread' '
+	avoid_preemption &&
 	start 100 && observe 220 trace --by stack -o out.folded --probe "exec=./w;f" &&
 	expect_summary f hits=102 kept=102 &&
 	cat stderr out.folded &&
