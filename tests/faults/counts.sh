@@ -34,7 +34,7 @@ damaged_run() {
 		attempt -- "${run[@]}" && expect_eq "$status" "$success"
 }
 
-# expect_complaint TEXT WANT: check-books.awk fails, and says that.
+# expect_complaint TEXT WANT: check-counts.awk fails, and says that.
 expect_complaint() {
 	! expect_result "$2" 2>complaints && expect_grep "$1" complaints
 }
@@ -42,7 +42,7 @@ expect_complaint() {
 test_expect_success 'without damage, the same runs balance' '
 	for kind in record table profile; do
 		damaged_run $kind no_such_map && expect_whole &&
-		expect_no_grep -E "balance|add up" err || return 1
+		expect_no_grep "add up" err || return 1
 	done
 '
 
@@ -50,7 +50,7 @@ test_expect_success 'rows that vanish from a table are not taken for filtered hi
 	damaged_run table perf_bpf_table &&
 	expect_summary hit hits=40 kept=0 filtered=20 lost=0 &&
 	expect_grep "^warning: .*do not add up: there were 40 hits, but 20 were kept" err &&
-	expect_complaint "hit: the books do not balance" whole
+	expect_complaint "hit: the counts do not add up" whole
 '
 
 test_expect_success 'samples that vanish are lost, but no buffer has reported them' '
@@ -64,7 +64,7 @@ test_expect_success 'counts that vanish from a profile show in both of its sums'
 	damaged_run profile "*_counts" &&
 	expect_grep "^warning: the counts do not add up: .* samples were taken" err &&
 	expect_grep "^warning: the counts do not add up: .* stacks were whole or cut" err &&
-	expect_complaint "^the books do not balance" whole &&
+	expect_complaint "^the counts do not add up" whole &&
 	expect_grep "^the whole and the truncated stacks are not" complaints
 '
 

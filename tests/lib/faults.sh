@@ -168,18 +168,19 @@ read_result() {
 #   cut     those up to some point are counted, or there is no result
 #   killed  what is in the result is right; there need be no summary
 expect_result() {
-	local books=summary.json nr_events=$NR_EVENTS
-	[ -s $books ] || books=/dev/null
+	local summary=summary.json nr_events=$NR_EVENTS
+	[ -s $summary ] || summary=/dev/null
 	[[ $kind != table* ]] || nr_events=1
 	read_result >"$PWD.samples" &&
 		awk -v want="$1" -v calls="${2:-$CALLS}" -v rounds="${3:-1}" -v kind="${kind%-p}" \
-			-v nr_events="$nr_events" -f "$SOURCE_DIR/tests/scripts/check-books.awk" \
-			"$books" "$PWD.samples" >&2
+			-v nr_events="$nr_events" -f "$SOURCE_DIR/tests/scripts/check-counts.awk" \
+			"$summary" "$PWD.samples" >&2
 }
 
 # expect_whole [CALLS [ROUNDS]]: the last attempt went as if there had been no fault.
 expect_whole() {
-	expect_eq "$status" "$success" && expect_grep -x 'done' out && expect_result whole "$@"
+	expect_eq "$status" "$success" && expect_grep -x 'done' out &&
+		expect_no_grep 'do not add up' err && expect_result whole "$@"
 }
 
 # expect_refusal [TEXT]: the last attempt ended with an error, and what it left is right.

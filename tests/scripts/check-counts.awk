@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Compares a run's summary and samples with the calls that the victim made. See expect_result in
-# tests/lib/faults.sh. Each number in a sum is counted in a different place: see util/loader/shared/hit-totals.h.
+# tests/lib/faults.sh. Each number in a sum is counted in a different place: see
+# util/loader/shared/hit-totals.h.
 
 function check(holds, text)
 {
@@ -12,13 +13,13 @@ function check(holds, text)
 
 function check_event(event,    hits, kept, filtered, lost)
 {
-	hits = books[event, "hits"]
-	kept = books[event, "kept"]
-	filtered = books[event, "filtered"]
-	lost = books[event, "lost"]
-	check(hits == kept + filtered + lost, event ": the books do not balance")
-	check(!exact || want == "gap" || lost == books[event, "lost_reported"],
-	      event ": " lost " lost, but " books[event, "lost_reported"] " losses were reported")
+	hits = counts[event, "hits"]
+	kept = counts[event, "kept"]
+	filtered = counts[event, "filtered"]
+	lost = counts[event, "lost"]
+	check(hits == kept + filtered + lost, event ": the counts do not add up")
+	check(!exact || want == "gap" || lost == counts[event, "lost_reported"],
+	      event ": " lost " lost, but " counts[event, "lost_reported"] " losses were reported")
 	check(kept == samples[event] + 0, event ": " kept " kept, but " samples[event] + 0 " samples")
 	check(filtered == int((hits + 1) / 2), event ": " filtered " of " hits " filtered")
 	check(exact ? hits == calls * rounds : hits <= calls * rounds, event ": " hits " hits")
@@ -29,24 +30,24 @@ function check_event(event,    hits, kept, filtered, lost)
 
 function check_profile()
 {
-	all_lost = books["", "lost"]
-	check(books["", "samples"] == books["", "counted"] + all_lost, "the books do not balance")
-	check(books["", "whole"] + books["", "truncated"] == books["", "counted"],
+	all_lost = counts["", "lost"]
+	check(counts["", "samples"] == counts["", "counted"] + all_lost, "the counts do not add up")
+	check(counts["", "whole"] + counts["", "truncated"] == counts["", "counted"],
 	      "the whole and the truncated stacks are not those that were counted")
-	check(books["", "counted"] == total + 0, books["", "counted"] " counted, but " total " in stacks")
+	check(counts["", "counted"] == total + 0, counts["", "counted"] " counted, but " total " in stacks")
 	# A stack that the summary calls cut may lack the name.
-	check(!exact || touches + books["", "samples"] - books["", "whole"] >= calls * rounds,
+	check(!exact || touches + counts["", "samples"] - counts["", "whole"] >= calls * rounds,
 	      touches + 0 " samples are in touch()")
 	check(want != "whole" || !all_lost, all_lost " lost")
 }
 
 FILENAME == ARGV[1] {
-	has_books = has_books || $0 == "}"
+	has_summary = has_summary || $0 == "}"
 	gsub(/[",:]|perf_bpf_probe/, " ")
 	if ($1 == "name")
 		events[++nr_seen] = event = $2
 	else
-		books[event, $1] = $2 + 0
+		counts[event, $1] = $2 + 0
 	next
 }
 
@@ -70,7 +71,7 @@ kind == "profile" {
 END {
 	exact = want == "whole" || want == "lossy" || want == "gap"
 	check(touches <= calls * rounds, touches " samples are in touch()")
-	if (!has_books) {
+	if (!has_summary) {
 		check(want == "killed" || (want == "cut" && !total), "there is no summary")
 	} else if (kind == "profile") {
 		check_profile()
