@@ -135,4 +135,12 @@ test_expect_success 'what cannot work is refused' '
 	expect_error "takes no size" perf-bpf record --call-graph bpf,64 true
 '
 
+test_expect_success 'names and stacks share one tracking event' '
+	for option in --call-graph=bpf --by=stack; do
+		strace -v -o opened -e perf_event_open perf-bpf trace --probe "exec=./w;hit" $option ./w 1 >out &&
+		expect_grep -w even out &&
+		expect_eq "$(grep -c "mmap2=1" opened)" "$(getconf _NPROCESSORS_ONLN)" || return 1
+	done
+'
+
 test_done
