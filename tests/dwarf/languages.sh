@@ -95,6 +95,17 @@ test_expect_success 'an array that Rust returns in memory is not read from regis
 	count_sites -x ./array -D "array::four%return first=+0(\$retval):u64"
 '
 
+test_expect_success 'the address of such a result is the first argument, also where it is inlined' '
+	cat >inlined.rs <<-\EOF &&
+	#[inline(always)]
+	fn three(x: u64, y: u64) -> [u64; 3] { println!("{}", x + y); [x, y, x] }
+	fn main() { println!("{:?}", three(7, 9)); }
+	EOF
+	rustc -g -o inlined inlined.rs &&
+	perf-bpf trace -q --probe "exec=./inlined;inlined::three a=\$arg2:u64 b=\$arg3:u64" ./inlined >out &&
+	expect_grep " a=7 b=9$" out
+'
+
 cat >main.go <<-\EOF
 package main
 
@@ -223,7 +234,7 @@ for compiler in g++ clang++; do
 		count_sites -x ./passed -D "same%return \$retval:x64" &&
 		expect_grep -E "retval=(%ax|.retval):x64" "$TEST_ROOT/sites" &&
 		count_sites -x ./passed -D "make%return \$retval:x64" &&
-		expect_grep "warning: .*returns a struct, so this is %ax" stderr
+		expect_grep "warning: .*returns a struct or an array, so this is %ax" stderr
 	'
 done
 

@@ -30,6 +30,25 @@ test_expect_success 'C++ names are demangled, and --inline shows inlined calls' 
 	expect_grep -E ";main;shop::Cart::pay;(shop::)?pack<int>;fault;touch 1$" out.folded
 '
 
+# damage SECTION FILE: overwrites some bytes in the middle of that section.
+damage() {
+	local offset size
+	read -r offset size < <(readelf -SW "$2" | sed -n "s/.* $1 *PROGBITS *[0-9a-f]* //p" | cut -d' ' -f1,2)
+	printf %010d 0 | dd of="$2" bs=1 seek=$((0x$offset + 0x$size / 2)) conv=notrunc status=none
+}
+
+test_expect_success '--inline needs only the DIEs, says when those are damaged, and caches nothing' '
+	g++ -O2 -g -gz -o damaged names.cc &&
+	damage .debug_line damaged &&
+	XDG_CACHE_HOME=$PWD/unused faults -q --inline ./damaged 2>stderr &&
+	test_must_be_empty stderr &&
+	test ! -e unused/perf-bpf/dwarf &&
+	expect_grep -E ";shop::Cart::pay;(shop::)?pack<int>;fault;touch 1$" out.folded &&
+	damage .debug_info damaged &&
+	faults -q --inline ./damaged 2>stderr &&
+	expect_grep "^warning: inlined frames are left out: .*damaged.*debug_info" stderr
+'
+
 test_expect_success '--inline reads .dwo files, and says when one is missing' '
 	for compiler in "g++ -gdwarf-4" "g++ -gdwarf-5" "clang++ -w -gdwarf-5"; do
 		$compiler -O2 -gsplit-dwarf -c names.cc && g++ -o split names.o &&

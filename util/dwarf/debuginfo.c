@@ -63,7 +63,7 @@ static struct error *open_alt(struct debuginfo *info)
 	info->alt_file = debug_file__find_alt(dso__dwarf_file(dso), name, &wanted, dso->root);
 	if (!info->alt_file)
 		return error__new(ENOENT, "its supplementary (dwz) file '%s' is missing", name);
-	err = dwarf_image__open(&info->alt, info->alt_file);
+	err = dwarf_image__open(&info->alt, info->alt_file, info->source.use);
 	if (err)
 		return error__new(EINVAL, "its supplementary (dwz) file '%s': %s", name,
 				  err->message);
@@ -88,8 +88,8 @@ struct error *debuginfo__open(const struct debuginfo_source *source, struct debu
 	info->image.links.files = (struct split_files){ .root = source->dso->root,
 							.dwarf_fd = file->fd,
 							.program = source->dso->file };
-	err = dwarf_image__open(&info->image, file);
-	if (!err && source->alt_is_optional)
+	err = dwarf_image__open(&info->image, file, source->use);
+	if (!err && source->use == DWARF_FOR_NAMES)
 		error__delete(open_alt(info));
 	else if (!err)
 		err = open_alt(info);

@@ -38,8 +38,8 @@
 /* What the caller knows of the file. It is all borrowed, and must outlive the debuginfo. */
 struct debuginfo_source {
 	struct dso *dso;
-	bool is_kernel;       /* vmlinux or a module */
-	bool alt_is_optional; /* read what can be read without dwz's file, if that is missing */
+	bool is_kernel; /* vmlinux or a module */
+	enum dwarf_use use;
 
 	void *ctx;
 	/* The name of the function symbol that starts at ADDR, such as "f.part.0"; or NULL. */

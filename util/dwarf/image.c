@@ -65,16 +65,22 @@ void raw_file__init(struct raw_file *raw, Elf *elf)
 	}
 }
 
-static bool is_needed(const char *name)
+static bool is_needed(const char *name, enum dwarf_use use)
 {
-	static const char *const needed[] = { "info",       "types", "abbrev",   "str",
-					      "line_str",   "addr",  "ranges",   "rnglists",
-					      "line",       "loc",   "loclists", "frame",
-					      "str_offsets" };
+	static const struct {
+		const char *name;
+		bool is_for_probes_only;
+	} needed[] = {
+		{ "info", false },   { "types", false },    { "abbrev", false },
+		{ "str", false },    { "line_str", false }, { "addr", false },
+		{ "ranges", false }, { "rnglists", false }, { "str_offsets", false },
+		{ "line", true },    { "loc", true },       { "loclists", true },
+		{ "frame", true },
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(needed); i++)
-		if (streq(name, needed[i]))
-			return true;
+		if (streq(name, needed[i].name))
+			return use == DWARF_FOR_PROBES || !needed[i].is_for_probes_only;
 	return false;
 }
 
@@ -99,7 +105,8 @@ static bool read_compression_header(struct image_section *section, bool is_gnu, 
 	       section->size / MAX_COMPRESSION_RATIO <= section->stored_size;
 }
 
-static struct error *list_sections(struct image_builder *builder, bool *is_compressed)
+static struct error *list_sections(struct image_builder *builder, enum dwarf_use use,
+				   bool *is_compressed)
 {
 	bool has_info = false;
 
@@ -111,7 +118,7 @@ static struct error *list_sections(struct image_builder *builder, bool *is_compr
 		struct image_section *section;
 		Elf_Data *data;
 
-		if (!name || !is_needed(name) || !header.sh_size)
+		if (!name || !is_needed(name, use) || !header.sh_size)
 			continue;
 		data = elf_rawdata(scn, NULL);
 		if (!data || !data->d_buf)
@@ -279,7 +286,8 @@ static bool begin_libdw(struct dwarf_image *image)
 	return image->dwarf && dwarf_links__set_no_alt(&image->links, image->dwarf);
 }
 
-struct error *dwarf_image__open(struct dwarf_image *image, const struct elf_file *file)
+struct error *dwarf_image__open(struct dwarf_image *image, const struct elf_file *file,
+				enum dwarf_use use)
 {
 	__cleanup(image_builder__release) struct image_builder builder = { 0 };
 	bool is_compressed = false;
@@ -293,13 +301,14 @@ struct error *dwarf_image__open(struct dwarf_image *image, const struct elf_file
 		return error__new(EINVAL, "%s", elf_errmsg(-1));
 	if (header.e_ident[EI_DATA] != ELFDATA2LSB)
 		return error__new(ENOTSUP, "the file is big-endian");
-	TRY(list_sections(&builder, &is_compressed));
+	TRY(list_sections(&builder, use, &is_compressed));
 	cache_key__init(&image->key, image->original, file->fd);
 
 	if (is_compressed || header.e_type == ET_REL) {
 		if (!is_compressed || !dwarf_cache__load(&image->key, IMAGE_KIND, &image->copy)) {
 			TRY(build_image(&builder, &header, &image->copy));
-			if (is_compressed && image->copy.size >= MIN_CACHED_BYTES)
+			if (use == DWARF_FOR_PROBES && is_compressed &&
+			    image->copy.size >= MIN_CACHED_BYTES)
 				dwarf_cache__store(&image->key, IMAGE_KIND, &image->copy);
 		}
 		image->prepared = elf_memory(image->copy.data, image->copy.size);

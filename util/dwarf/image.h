@@ -27,8 +27,19 @@ struct dwarf_image {
 	struct raw_file raw;
 };
 
+enum dwarf_use {
+	DWARF_FOR_PROBES,
+	/*
+	 * Only DIEs and their ranges are read, and a dwz file may be missing. The cache is read but
+	 * not written, since a profile of a whole machine would push out what probes have put
+	 * there.
+	 */
+	DWARF_FOR_NAMES,
+};
+
 /* IMAGE is zeroed, and is to be released even on failure. ENODATA if there is no DWARF. */
-struct error *dwarf_image__open(struct dwarf_image *image, const struct elf_file *file);
+struct error *dwarf_image__open(struct dwarf_image *image, const struct elf_file *file,
+				enum dwarf_use use);
 /* The same for an ELF image that is taken as it is, and for libdw alone: `raw` stays empty. */
 bool dwarf_image__open_memory(struct dwarf_image *image, char *bytes, size_t size);
 void dwarf_image__release(struct dwarf_image *image);

@@ -69,14 +69,17 @@ static int compare_to_range(const void *key, const void *element)
 struct inlines *inlines__open(struct dso *dso)
 {
 	struct elf_file *file = dso__dwarf_file(dso);
+	__cleanup(error__deletep) struct error *err = NULL;
 	struct debuginfo *info = NULL;
 	struct inlines *inlines;
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 
 	if (file)
-		error__delete(debuginfo__open(
-			&(struct debuginfo_source){ dso, .alt_is_optional = true }, &info));
+		err = debuginfo__open(&(struct debuginfo_source){ dso, .use = DWARF_FOR_NAMES },
+				      &info);
+	if (err && err->code != ENODATA)
+		pr_warning("inlined frames are left out: %s", err->message);
 	if (!info)
 		return NULL;
 	inlines = xzalloc(sizeof(*inlines));

@@ -20,6 +20,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
@@ -28,6 +29,8 @@
 #define MAX_DEMANGLED 65536
 /* With fewer back-references, no name takes long. */
 #define FEW_REFERENCES 12
+/* With no more than these, a name is demangled here if no child can be started. */
+#define BEARABLE_REFERENCES 24
 #define MAX_CPU_US 20000
 #define CHILD_STACK_BYTES (8 << 20)
 /* A file can have any number of slow names. After a burst of timeouts, one a second is allowed. */
@@ -90,23 +93,24 @@ static bool has_huge_binder(const char *name, int options, struct demangled *out
 }
 
 /* The search for a parameter pack follows every back-reference, and prints nothing meanwhile. */
-static bool may_take_long(const char *name)
+static size_t count_risky_references(const char *name)
 {
 	size_t nr_references = 0;
 
 	if (!strstr(name, "Dp") && !strstr(name, "sp") && !strstr(name, "sZ") &&
 	    !strstr(name, "sP"))
-		return false;
+		return 0;
 	/* A substitution is S[SEQ-ID]_, and a template parameter is T[NUMBER]_. */
 	for (; *name; name++) {
 		if (*name == 'S' || *name == 'T')
 			nr_references += name[1 + strspn(name + 1, BASE_36)] == '_';
 	}
-	return nr_references > FEW_REFERENCES;
+	return nr_references;
 }
 
 struct demangle_job {
-	const char *name;
+	/* A copy: the original may be in a mapped file, and the child cannot handle SIGBUS. */
+	char name[MAX_MANGLED + 1];
 	int options;
 	struct demangled *out;
 	bool is_done;
@@ -127,8 +131,14 @@ static int run_job(void *arg)
 	return 0;
 }
 
-/* Returns whether the child was killed. It sends no SIGCHLD, and no ordinary wait() sees it. */
-static bool run_in_child(struct demangle_job *job)
+enum child_result {
+	CHILD_ENDED,
+	CHILD_KILLED,
+	CHILD_NOT_STARTED,
+};
+
+/* The child sends no SIGCHLD, and no ordinary wait() sees it. */
+static enum child_result run_in_child(struct demangle_job *job)
 {
 	char *stack = mmap(NULL, CHILD_STACK_BYTES, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
@@ -137,7 +147,7 @@ static bool run_in_child(struct demangle_job *job)
 	pid_t child;
 
 	if (stack == MAP_FAILED)
-		return false;
+		return CHILD_NOT_STARTED;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	child = clone(run_job, stack + CHILD_STACK_BYTES,
@@ -146,23 +156,42 @@ static bool run_in_child(struct demangle_job *job)
 		TEMP_FAILURE_RETRY(waitpid(child, &status, __WCLONE));
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	munmap(stack, CHILD_STACK_BYTES);
-	return WIFSIGNALED(status);
+	return child < 0 ? CHILD_NOT_STARTED : WIFSIGNALED(status) ? CHILD_KILLED : CHILD_ENDED;
+}
+
+static bool leave_mangled(const char *reason)
+{
+	pr_warning_once("some C++ names stay mangled, and match only as they are spelled: %s",
+			reason);
+	return false;
 }
 
 static bool run_cplus(const char *name, int options, struct demangled *out)
 {
-	struct demangle_job job = { name, options, out, false };
+	size_t nr_references = count_risky_references(name);
+	struct demangle_job job;
 	u64 now_ms, paid_ms;
 
-	if (!may_take_long(name))
+	if (nr_references <= FEW_REFERENCES)
 		return run(cplus_demangle_v3_callback, name, options, out);
 	now_ms = clock__now_ms();
 	paid_ms = max(atomic_load(&timeouts_paid_ms), now_ms);
 	if (paid_ms - now_ms > (u64)(TIMEOUT_BURST - 1) * TIMEOUT_PERIOD_MS)
-		return false;
-	if (run_in_child(&job))
+		return leave_mangled("too many others have taken too long");
+	job = (struct demangle_job){ .options = options, .out = out };
+	memcpy(job.name, name, strlen(name) + 1);
+	switch (run_in_child(&job)) {
+	case CHILD_KILLED:
 		atomic_store(&timeouts_paid_ms, paid_ms + TIMEOUT_PERIOD_MS);
-	return job.is_done;
+		return false;
+	case CHILD_NOT_STARTED:
+		if (nr_references > BEARABLE_REFERENCES)
+			return leave_mangled(
+				"no process can be started to limit the time they take");
+		return run(cplus_demangle_v3_callback, name, options, out);
+	default:
+		return job.is_done;
+	}
 }
 
 static bool run_demanglers(const char *name, int options, struct demangled *out)

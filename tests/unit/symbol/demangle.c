@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "../lib/harness.h"
@@ -34,6 +35,21 @@ TEST(a_suspect_name_is_demangled_and_leaves_no_child_or_handler)
 	EXPECT_STR(text, SUSPECT_DEMANGLED);
 	EXPECT(waitpid(-1, NULL, __WALL | WNOHANG) < 0 && errno == ECHILD);
 	EXPECT(!sigaction(SIGPROF, NULL, &action) && action.sa_handler == SIG_DFL);
+}
+
+TEST(a_suspect_name_is_demangled_even_if_no_child_can_start)
+{
+	struct rlimit before;
+	char *text;
+
+	/* Afterwards the heap and the stack need not grow, and the child's stack cannot be mapped. */
+	free(demangle(SUSPECT, true));
+	getrlimit(RLIMIT_AS, &before);
+	REQUIRE(EXPECT(!setrlimit(RLIMIT_AS, &(struct rlimit){ 0, before.rlim_max })));
+	text = demangle(SUSPECT, true);
+	setrlimit(RLIMIT_AS, &before);
+	EXPECT_STR(text, SUSPECT_DEMANGLED);
+	free(text);
 }
 
 TEST(many_slow_names_take_little_time_and_do_no_lasting_harm)

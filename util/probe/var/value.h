@@ -29,8 +29,8 @@ enum value_status {
 	VALUE_UNKNOWN,     /* nothing of that name is in scope here */
 };
 
-#define DOUBT_STRUCT_RESULT                                                \
-	"the function returns a struct, so this is %" ARCH_RESULT_REG_NAME \
+#define DOUBT_STRUCT_RESULT                                                            \
+	"the function returns a struct or an array, so this is %" ARCH_RESULT_REG_NAME \
 	", which may be a part of it, its address or neither"
 #define DOUBT_STRUCT_ADDRESS "it is a struct, whose first bytes are taken as the address"
 
