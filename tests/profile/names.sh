@@ -42,7 +42,7 @@ test_expect_success '--inline needs only the DIEs, says when those are damaged, 
 	damage .debug_line damaged &&
 	XDG_CACHE_HOME=$PWD/unused faults -q --inline ./damaged 2>stderr &&
 	test_must_be_empty stderr &&
-	test ! -e unused/perf-bpf/dwarf &&
+	expect_eq "$(find unused -type f -path "*/dwarf/*")" "" &&
 	expect_grep -E ";shop::Cart::pay;(shop::)?pack<int>;fault;touch 1$" out.folded &&
 	damage .debug_info damaged &&
 	faults -q --inline ./damaged 2>stderr &&

@@ -135,6 +135,29 @@ test_expect_success 'what cannot work is refused' '
 	expect_error "takes no size" perf-bpf record --call-graph bpf,64 true
 '
 
+test_expect_success '-m makes room for the records of mappings too' '
+	build_workload mapper <<-\EOF &&
+	#include <signal.h>
+	#include <sys/mman.h>
+	#include <unistd.h>
+	int main(void)
+	{
+		kill(getppid(), SIGSTOP);
+		for (int i = 0; i < 100000; i++)
+			munmap(mmap(0, 4096, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096);
+		return kill(getppid(), SIGCONT);
+	}
+	EOF
+	taskset -c 0 perf-bpf record -e page-faults --call-graph bpf -m 32M ./mapper &&
+	expect_eq "$(perf script --show-mmap-events | grep -c "MMAP2.*//anon")" 100000
+'
+
+test_expect_success 'the summary of --by stack is written after the stacks' '
+	perf-bpf trace -q --probe "exec=./w;hit" --by stack -o - --summary - ./w 1 >out 2>&1 &&
+	expect_eq "$(tail -n 1 out)" "}" &&
+	expect_grep ";even;hit 1$" out
+'
+
 test_expect_success 'names and stacks share one tracking event' '
 	for option in --call-graph=bpf --by=stack; do
 		strace -v -o opened -e perf_event_open perf-bpf trace --probe "exec=./w;hit" $option ./w 1 >out &&

@@ -111,6 +111,17 @@ test_expect_success '--timestamp-filename' '
 	expect_touches 4 perf.data.2*
 '
 
+test_expect_success 'a command that comes as the target exits is still answered' '
+	mkfifo late-ctl late-ack && exec 17<>late-ctl 18<>late-ack &&
+	{ faulter wait=leave & } && target=$! &&
+	{ perf-bpf record -e page-faults -p $target --control fifo:late-ctl,late-ack 17>&- 18>&- & } && run=$! &&
+	echo ping >&17 && read -r -t 20 answer <&18 &&
+	kill -STOP $run && touch leave && wait $target &&
+	echo disable >&17 && kill -CONT $run && wait $run &&
+	read -r -t 20 answer <&18 && exec 17>&- 18>&- &&
+	expect_eq "$answer" ack
+'
+
 test_expect_success '--tail-synthesize describes a running process at the end' '
 	{ faulter mark=ready wait=go touch=8 mark=done wait=end & } &&
 	target=$! &&

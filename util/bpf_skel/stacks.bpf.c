@@ -133,7 +133,7 @@ __noinline int set_key(struct task_walk *walk)
 	for (__u32 i = 0; i < sizeof(record->labels) / 8; i++)
 		mix(&record->key, ((__u64 *)&record->labels)[i]);
 	mix(&record->key, record->flags);
-	/* No two copies are the same stack. */
+	/* An address means something in one process only, and no two copies are the same stack. */
 	if (record->flags & (STACK_OF_PROCESS | STACK_UNFINISHED))
 		mix(&record->key, bpf_get_current_pid_tgid() >> 32);
 	if (record->flags & STACK_UNFINISHED) {

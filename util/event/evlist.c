@@ -100,7 +100,7 @@ static struct error *open_missing_rings(struct evlist *evlist, const struct cpu_
 {
 	array__for_each(evsel, &evlist->evsels) {
 		enum ring_role role = role_of(evlist, *evsel);
-		size_t size = role == RING_TRACKING ? evlist->default_ring_size / 2 :
+		size_t size = role == RING_TRACKING ? evlist->tracking_ring_size :
 			      evlist->ring_size     ?:
 						      evlist->default_ring_size;
 
@@ -120,7 +120,8 @@ static struct error *open_rings(struct evlist *evlist, const struct cpu_list *cp
 
 	while (size > SMALL_RING_SIZE && size * cpus->nr > DEFAULT_RINGS_TOTAL)
 		size /= 2;
-	for (;; size = min(size / 2, (size_t)SMALL_RING_SIZE)) {
+	evlist->tracking_ring_size = max(size, evlist->ring_size);
+	for (;; evlist->tracking_ring_size = size = min(size / 2, (size_t)SMALL_RING_SIZE)) {
 		struct error *err;
 
 		evlist->default_ring_size = size;

@@ -39,14 +39,14 @@ struct evlist {
 	/* If set, called when a CPU has come online and its events have new descriptors. */
 	struct error *(*new_cpu)(void *arg);
 	void *new_thread_arg, *new_cpu_arg;
-	/* The tracking event gets rings of its own, of half the default size. */
+	/* The tracking event gets rings of its own, as large as the others if there is room. */
 	bool has_tracking_rings;
 
 	const struct target *target;
 	struct cpu_list cpus; /* those that the target's events were first opened on */
 	struct hotplug hotplug;
 	ARRAY(struct ring) rings;
-	size_t default_ring_size; /* what there was room for */
+	size_t default_ring_size, tracking_ring_size; /* what there was room for */
 	ARRAY(struct evlist_id) ids;
 	struct evlist_origin *origins;
 };

@@ -120,4 +120,9 @@ void machine__expire_names(struct machine *machine)
 {
 	kernel_symbols__expire(&machine->kernel);
 	runtimes__refresh(&machine->runtimes);
+	/* DWARF takes much memory, and the next period may not need this file's. */
+	for (struct mapped_file *file = machine->files.by_id; file; file = file->by_id.next) {
+		inlines__delete(take_ptr(file->inlines));
+		file->has_sought_inlines = false;
+	}
 }

@@ -48,8 +48,6 @@ void machine__note(struct machine *machine, const struct perf_event_header *reco
 /* Takes the records that have come since the last call. */
 void machine__feed(struct machine *machine);
 
-typedef void mapped_file_fn(struct mapped_file *file, void *arg);
-
 /* Reads what PID has mapped from /proc, as of TIME_NS. FN, unless NULL, is given each file. */
 void machine__scan(struct machine *machine, pid_t pid, u64 time_ns, mapped_file_fn *fn, void *arg);
 

@@ -44,6 +44,8 @@ struct mapped_file {
 	UT_hash_handle by_id, by_number;
 };
 
+typedef void mapped_file_fn(struct mapped_file *file, void *arg);
+
 struct mapped_file *mapped_file__new(const struct file_id *id, const char *path) __never_null;
 /* It must not be loaded. */
 void mapped_file__delete(struct mapped_file *file);

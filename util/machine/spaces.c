@@ -25,6 +25,7 @@ struct space {
 	pid_t pid;
 	struct change_list changes; /* oldest first */
 	bool is_gone, is_compact;
+	bool has_ended; /* as spaces__for_each_live_file() has found */
 	UT_hash_handle hh;
 };
 
@@ -55,7 +56,7 @@ static void add_change(struct spaces *spaces, pid_t pid, struct change change)
 		space->pid = pid;
 		HASH_ADD_INT(spaces->by_pid, pid, space);
 	}
-	space->is_gone = space->is_compact = false;
+	space->is_gone = space->is_compact = space->has_ended = false;
 	at = array__push(&space->changes);
 	for (; at > space->changes.v && at[-1].time_ns > change.time_ns; at--)
 		at[0] = at[-1];
@@ -153,6 +154,28 @@ static void drop_space(struct spaces *spaces, struct space *space)
 	free(space);
 }
 
+static bool has_ended(const struct space *space)
+{
+	return kill(space->pid, 0) != 0 && errno == ESRCH;
+}
+
+void spaces__for_each_live_file(struct spaces *spaces, mapped_file_fn *fn, void *arg)
+{
+	for (struct space *space = spaces->by_pid; space; space = space->hh.next) {
+		struct history history = { .spaces = spaces };
+		const struct change *change;
+
+		space->has_ended = space->has_ended || has_ended(space);
+		if (space->has_ended)
+			continue;
+		history__enter(&history, space->pid, UINT64_MAX);
+		while ((change = history__next(&history))) {
+			if (change->map.file)
+				fn(change->map.file, arg);
+		}
+	}
+}
+
 void spaces__compact(struct spaces *spaces, u64 horizon_ns)
 {
 	__autoarray ARRAY(struct change_list) logs = { 0 };
@@ -173,7 +196,7 @@ void spaces__compact(struct spaces *spaces, u64 horizon_ns)
 			array__release(&space->changes);
 			space->changes = logs.v[index++];
 		}
-		space->is_gone = kill(space->pid, 0) != 0 && errno == ESRCH;
+		space->is_gone = has_ended(space);
 		space->is_compact = true;
 		array__for_each(change, &space->changes) {
 			space->is_compact &= change->time_ns <= horizon_ns;

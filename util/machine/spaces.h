@@ -28,6 +28,9 @@ void spaces__exec(struct spaces *spaces, pid_t pid, u64 time_ns);
 /* NULL if nothing was there. The result is valid until the next change. */
 const struct space_mapping *spaces__find(const struct spaces *spaces, pid_t pid, u64 time_ns,
 					 u64 addr);
+/* Calls FN for each mapping of a file in each process that still runs. */
+void spaces__for_each_live_file(struct spaces *spaces, mapped_file_fn *fn, void *arg);
+
 /*
  * Forgets what only mattered before HORIZON_NS, and the processes that were already gone at the
  * last call. Marks the files that are still in use.

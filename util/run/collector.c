@@ -129,11 +129,8 @@ struct error *collector__drain(struct collector *collector, bool dump)
 	 */
 	drain_tracking(collector);
 	escapes__end_pass(&collector->escapes);
-	if (collector->chains) {
-		chains__end_round(collector->chains);
-		if (!collector->sink->needs_mappings)
-			machine__tidy(collector->machine);
-	}
+	if (collector->chains)
+		chains__end_round(collector->chains, collector->sink->needs_mappings);
 	bpf_loader__drain(collector->loader, take_map_sample, collector);
 	return sink__flush(collector->sink);
 }

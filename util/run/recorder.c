@@ -299,15 +299,12 @@ static struct error *finish(struct source *source, struct run *run, struct error
 	struct recorder *recorder = of(source);
 	struct collector *collector = &recorder->collector;
 	struct synthesizer synth = collector__synthesizer(collector, collector->shown.v[0]);
-	const struct summary_file *file = &recorder->summary_file;
 	struct sink *sink = recorder->sink;
 	struct error *unsound;
-	bool is_sound;
 
 	/* A command that comes along with the end is still answered. */
-	if (poll(&(struct pollfd){ recorder->control.fd, POLLIN, 0 }, 1, 0) > 0 && !run->completed)
+	if (poll(&(struct pollfd){ recorder->control.fd, POLLIN, 0 }, 1, 0) > 0)
 		take_commands(recorder, run);
-	error__keep_first(&err, error__take_deferred());
 	rate_guard__stop(&recorder->guard);
 	set_enabled(recorder, run->target, false);
 	if (recorder->opts->tail_synthesize)
@@ -319,16 +316,23 @@ static struct error *finish(struct source *source, struct run *run, struct error
 	leases__stop(&recorder->leases);
 	summary__balance(&recorder->summary, collector);
 	unsound = error__take_deferred();
-	is_sound = !unsound;
+	recorder->has_counts = !unsound;
 	error__keep_first(&err,
 			  error__hint(unsound, "the run has no counts, as they might be wrong"));
-	if (is_sound && !recorder->opts->is_self_test)
+	if (recorder->has_counts && !recorder->opts->is_self_test)
 		print_summary(recorder, run);
 	error__keep_first(&err, sink->finish ? sink->finish(sink) : NULL);
-	if (is_sound && file->fd >= 0)
-		error__keep_first(&err,
-				  summary__write_json(&recorder->summary, file->fd, file->path));
 	return err;
+}
+
+static struct error *conclude(struct source *source, struct run *run __maybe_unused)
+{
+	const struct recorder *recorder = of(source);
+	const struct summary_file *file = &recorder->summary_file;
+
+	if (!recorder->has_counts || file->fd < 0)
+		return NULL;
+	return summary__write_json(&recorder->summary, file->fd, file->path);
 }
 
 static void close_recorder(struct source *source, struct run *run)
@@ -355,7 +359,7 @@ static void close_recorder(struct source *source, struct run *run)
 void recorder__init(struct recorder *recorder, struct run_opts *opts, struct sink *sink)
 {
 	*recorder = (struct recorder){
-		.source = { resolve, open_recorder, start, commit, watch, work, finish,
+		.source = { resolve, open_recorder, start, commit, watch, work, finish, conclude,
 			    close_recorder },
 		.opts = opts,
 		.sink = sink,

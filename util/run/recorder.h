@@ -32,7 +32,7 @@ struct recorder {
 	struct coverage *coverage; /* or NULL */
 	struct summary_file summary_file;
 
-	bool enabled, switch_due;
+	bool enabled, switch_due, has_counts;
 	u64 switched_ms;
 	size_t nr_toggled;
 	u64 toggled_ns; /* when the events last were switched */

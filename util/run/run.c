@@ -16,8 +16,7 @@
 
 /* Takes STEP for each source that has it, and returns from the caller if one fails. */
 #define TRY_STEP(step, sources, run)                                  \
-	for_each_source(source, sources)                              \
-	{                                                             \
+	for_each_source(source, sources) {                            \
 		TRY(source->step ? source->step(source, run) : NULL); \
 	}
 
@@ -94,8 +93,7 @@ static struct error *observe(struct run *run, struct source *const *sources)
 
 		fds.nr = starts.nr = 0;
 		array__add(&fds, (struct pollfd){ run->signal_fd, POLLIN, 0 });
-		for_each_source(source, sources)
-		{
+		for_each_source(source, sources) {
 			array__add(&starts, fds.nr);
 			if (source->watch)
 				timeout_ms = min(timeout_ms, source->watch(source, run, &fds));
@@ -121,8 +119,11 @@ static struct error *execute(struct run *run, struct source *const *sources)
 	err = start(run, sources);
 	if (run->started) {
 		err = err ?: observe(run, sources);
-		for_each_source(source, sources) err =
-			source->finish ? source->finish(source, run, err) : err;
+		for_each_source(source, sources)
+			err = source->finish ? source->finish(source, run, err) : err;
+		for_each_source(source, sources)
+			error__keep_first(&err,
+					  source->conclude ? source->conclude(source, run) : NULL);
 		return err;
 	}
 	if (!err || err->code != ECANCELED)
@@ -170,8 +171,7 @@ int run_sources(const struct run_config *config, struct source *const *sources)
 	else if (err)
 		error__report(privilege__explain_limit(err));
 	warm_up__end(&run.warm_up);
-	for_each_source(source, sources)
-	{
+	for_each_source(source, sources) {
 		if (source->close)
 			source->close(source, &run);
 	}

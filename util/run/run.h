@@ -34,6 +34,9 @@ struct source {
 	 * Once the run has started, whatever ERR says. Takes ERR over, and returns the first error.
 	 */
 	struct error *(*finish)(struct source *source, struct run *run, struct error *err);
+	/* Likewise, once all have finished. A script may take what it writes as the sign of that.
+	 */
+	struct error *(*conclude)(struct source *source, struct run *run);
 	/*
 	 * Always, and before a command that still runs is stopped. Takes all probes and events
 	 * down.

@@ -15,7 +15,8 @@ struct sink {
 
 	/*
 	 * The recorder sets these before open. That sets `needs_mappings` if it will name user
-	 * addresses, and must then call machine__forget() itself.
+	 * addresses, and the machine then keeps all mappings until the sink calls
+	 * machine__forget().
 	 */
 	const struct bpf_loader *loader;
 	struct symbolizer *symbolizer;

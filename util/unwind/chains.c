@@ -170,9 +170,15 @@ void chains__begin_round(struct chains *chains)
 	receive(chains);
 }
 
-void chains__end_round(struct chains *chains)
+void chains__end_round(struct chains *chains, bool names_are_needed)
 {
+	struct machine *machine = chains->unwinder.machine;
+
 	chain_store__trim(&chains->store, chains->round_ns);
+	if (names_are_needed)
+		table_maps__sweep(&chains->unwinder.maps, &machine->spaces);
+	else
+		machine__tidy(machine);
 }
 
 int chains__poll_fd(const struct chains *chains)

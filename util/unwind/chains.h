@@ -29,7 +29,8 @@ void chains__delete(struct chains *chains);
 int chains__poll_fd(const struct chains *chains);
 /* Around each pass over all the rings of samples. */
 void chains__begin_round(struct chains *chains);
-void chains__end_round(struct chains *chains);
+/* It tidies the machine, unless another user needs old mappings for names. */
+void chains__end_round(struct chains *chains, bool names_are_needed);
 /* Appends the user frames to the sample's chain, which is then valid until the next call. */
 void chains__complete(struct chains *chains, const struct evsel *evsel, struct sample *sample);
 

@@ -4,6 +4,7 @@
 #include <bpf/bpf.h>
 #include <sys/mman.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "kernel/map-access.h"
 #include "report/report.h"
@@ -11,6 +12,7 @@
 
 /* A program that is run again and again keeps its table for this long between runs. */
 #define KEEP_UNUSED_MS 30000
+#define SWEEP_EVERY_MS 5000
 /* Not a device number: it keeps the IDs of stand-ins apart from all others. */
 #define STAND_IN_MAJOR UINT32_MAX
 
@@ -25,6 +27,7 @@ struct file_unwinding {
 	struct shared_table *shared; /* or NULL */
 	struct file_key key;
 	bool has_key;
+	u64 used_ms;
 };
 
 static bool identify(const struct table_maps *maps, const struct mapped_file *file,
@@ -184,6 +187,7 @@ void table_maps__load(struct table_maps *maps, struct mapped_file *file)
 	if (file->unwinding)
 		return;
 	unwinding = xzalloc(sizeof(*unwinding));
+	unwinding->used_ms = clock__now_ms();
 	unwinding->has_key = identify(maps, file, &unwinding->key);
 	if (file->number && file->dso) {
 		unwinding->shared = get_table(maps, file);
@@ -210,6 +214,27 @@ struct mapped_file *table_maps__supply(struct table_maps *maps, struct mapped_fi
 	file->unwinding->has_key = true;
 	publish(maps, file);
 	return file;
+}
+
+static void mark_used(struct mapped_file *file, void *now_ms)
+{
+	if (file->unwinding)
+		file->unwinding->used_ms = *(u64 *)now_ms;
+}
+
+void table_maps__sweep(struct table_maps *maps, struct spaces *spaces)
+{
+	u64 now_ms = clock__now_ms();
+
+	if (now_ms - maps->swept_ms < SWEEP_EVERY_MS)
+		return;
+	maps->swept_ms = now_ms;
+	spaces__for_each_live_file(spaces, mark_used, &now_ms);
+	for (struct mapped_file *file = maps->files->by_id; file; file = file->by_id.next) {
+		if (file->unwinding && now_ms - max(file->unwinding->used_ms, file->used_ms) >=
+					       maps->files->keep_unused_ms)
+			unload(file, maps);
+	}
 }
 
 struct unwind_rule file_unwinding__rule(const struct file_unwinding *unwinding, u32 file_off)

@@ -49,3 +49,24 @@ TEST(a_child_keeps_its_mappings_when_its_parent_is_forgotten)
 	EXPECT_EQ(tag_at(&spaces, GONE, 50, 100), 0);
 	EXPECT_EQ(tag_at(&spaces, getpid(), 50, 100), 1);
 }
+
+static void count_file(struct mapped_file *file, void *arg __maybe_unused)
+{
+	file->number++;
+}
+
+TEST(live_files_are_those_of_running_processes_since_their_exec)
+{
+	struct mapped_file files[3] = { 0 };
+	struct spaces spaces = { 0 };
+
+	spaces__map(&spaces, GONE, 1, &(struct space_mapping){ 0, 10, 0, &files[0] });
+	spaces__map(&spaces, getpid(), 1, &(struct space_mapping){ 0, 10, 0, &files[1] });
+	spaces__exec(&spaces, getpid(), 2);
+	spaces__map(&spaces, getpid(), 3, &(struct space_mapping){ 0, 10, 0, &files[2] });
+	spaces__for_each_live_file(&spaces, count_file, NULL);
+	EXPECT_EQ(files[0].number, 0);
+	EXPECT_EQ(files[1].number, 0);
+	EXPECT_EQ(files[2].number, 1);
+	spaces__release(&spaces);
+}
