@@ -16,8 +16,8 @@ replays() {
 	EOF
 	save-stacks 3 ./program >program.stacks &&
 	test "$(grep -c ^frames program.stacks)" -ge 500 &&
-	SAVED_PROGRAM=program "$PERF_BPF_BUILD/tests/unit/unwind/replay" >replay.tap &&
-	expect_eq "$(grep -c '^ok' replay.tap)" 3 || fail "$(head -n 20 replay.tap)"
+	SAVED_PROGRAM=program "$PERF_BPF_BUILD/tests/unit/unwind/replay" | tee replay.tap &&
+	expect_eq "$(grep -c '^ok' replay.tap)" 3
 }
 
 test_expect_success 'gcc, without frame pointers' 'replays gcc -fomit-frame-pointer'

@@ -61,7 +61,7 @@ static void judge_frame(struct unwound *unwound, u64 addr)
 static int add_frame(Dwfl_Frame *frame, void *arg)
 {
 	struct unwound *unwound = arg;
-	bool is_exact;
+	bool is_exact = true;
 	Dwarf_Addr pc;
 
 	if (!dwfl_frame_pc(frame, &pc, unwound->only_leaf ? NULL : &is_exact))

@@ -46,7 +46,8 @@
  *   hwcaps.h        The glibc-hwcaps directories.
  *
  * Outside this directory, a port also adds itself to the Makefile's translation of the compiler's
- * target into ARCH, to debian/control, and to the guests in tests/guest/.
+ * target into ARCH, to debian/control and to the guests in tests/guest/. Its libraries go in
+ * tests/packages.txt, and in static/ if Debian has no archive of them.
  *
  * x86 has no use for the following, so the interface does not provide for them yet: tag bits in
  * pointers; mapping symbols that mark data within code; stretches of code in which no instruction

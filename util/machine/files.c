@@ -12,6 +12,7 @@ static void unload(struct mapped_files *files, struct mapped_file *file)
 	if (files->on_unload)
 		files->on_unload(file, files->arg);
 	if (file->number)
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is in the table */
 		HASH_DELETE(by_number, files->by_number, file);
 	inlines__delete(take_ptr(file->inlines));
 	dso__delete(take_ptr(file->dso));
@@ -87,30 +88,33 @@ void mapped_files__mark(const struct mapped_files *files, u32 number)
 		file->is_mapped = true;
 }
 
-static void drop(struct mapped_files *files, struct mapped_file *file)
+/* Drops those that are neither marked nor used lately, or ALL. */
+static void sweep(struct mapped_files *files, bool all)
 {
-	unload(files, file);
-	HASH_DELETE(by_id, files->by_id, file);
-	mapped_file__delete(file);
+	struct mapped_file *file = files->by_id, *next;
+	u64 now_ms = clock__now_ms();
+
+	HASH_CLEAR(by_id, files->by_id);
+	for (; file; file = next) {
+		next = file->by_id.next;
+		if (all || (!file->is_mapped && now_ms - file->used_ms >= files->keep_unused_ms)) {
+			unload(files, file);
+			mapped_file__delete(file);
+			continue;
+		}
+		if (file->is_mapped)
+			file->used_ms = now_ms;
+		file->is_mapped = false;
+		HASH_ADD(by_id, files->by_id, id, sizeof(file->id), file);
+	}
 }
 
 void mapped_files__sweep(struct mapped_files *files)
 {
-	u64 now_ms = clock__now_ms();
-	struct mapped_file *file, *next;
-
-	HASH_ITER(by_id, files->by_id, file, next) {
-		if (file->is_mapped)
-			file->used_ms = now_ms;
-		else if (now_ms - file->used_ms >= files->keep_unused_ms)
-			drop(files, take_ptr(file));
-		if (file)
-			file->is_mapped = false;
-	}
+	sweep(files, false);
 }
 
 void mapped_files__release(struct mapped_files *files)
 {
-	while (files->by_id)
-		drop(files, files->by_id);
+	sweep(files, true);
 }

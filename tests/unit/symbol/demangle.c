@@ -42,7 +42,7 @@ TEST(a_suspect_name_is_demangled_even_if_no_child_can_start)
 	struct rlimit before;
 	char *text;
 
-	/* Afterwards the heap and the stack need not grow, and the child's stack cannot be mapped. */
+	/* After this the heap need not grow, so only the child's stack will find no room. */
 	free(demangle(SUSPECT, true));
 	getrlimit(RLIMIT_AS, &before);
 	REQUIRE(EXPECT(!setrlimit(RLIMIT_AS, &(struct rlimit){ 0, before.rlim_max })));
