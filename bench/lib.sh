@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 #
-# Sourced by each benchmark, which then runs in an empty folder against the staged install.
+# Sourced by each benchmark, which then runs in an empty directory against the staged install.
 #
 #	bench_compare 'A whole run' \
 #		perf-bpf 'perf-bpf record -e prog.o -- true' \

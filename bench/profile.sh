@@ -70,7 +70,7 @@ NF { comm = $1 }
 END { for (line in count) print line, count[line] }
 EOF
 
-# ./by-perf PERF MODE HZ COMMAND...: perf would put its own folder first in the command's PATH.
+# ./by-perf PERF MODE HZ COMMAND...: perf would put its own directory first in the command's PATH.
 cat >by-perf <<'EOF'
 #!/bin/bash
 set -o pipefail

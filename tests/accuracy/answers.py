@@ -92,9 +92,9 @@ class Subject:
                 break
         return {"status": done.returncode, "lines": done.stdout.splitlines(), "stderr": done.stderr}
 
-    def ask_perf(self, function, folder):
+    def ask_perf(self, function, directory):
         """perf takes a second for each question about the kernel, so its answers are kept."""
-        path = f"{folder}/{self.build_id}/{function}.json"
+        path = f"{directory}/{self.build_id}/{function}.json"
         if not os.path.exists(path):
             # It mounts tracefs, and leaves it mounted.
             answer = self.ask(["unshare", "-m", "perf"], function, "--max-probes=30000")

@@ -227,7 +227,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("subject", choices=("libc", "vmlinux"))
     parser.add_argument("--count", type=int, help="of functions (default: all)")
-    parser.add_argument("--answers", default="perf-answers", help="a folder that keeps perf's answers")
+    parser.add_argument("--answers", default="perf-answers", help="a directory that keeps perf's answers")
     parser.add_argument("--examples", type=int, default=1, help="to show for each class")
     args = parser.parse_args()
     subject = Subject(args.subject)

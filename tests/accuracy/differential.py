@@ -106,10 +106,10 @@ class Event:
 
 
 class Trial:
-    """One program, built one way, in a folder of its own."""
+    """One program, built one way, in a directory of its own."""
 
-    def __init__(self, seed, build, folder):
-        self.seed, self.build, self.folder = seed, build, folder
+    def __init__(self, seed, build, directory):
+        self.seed, self.build, self.directory = seed, build, directory
         self.program = Program(seed)
         self.calls = defaultdict(list)
         self.tally = Counter()
@@ -118,12 +118,12 @@ class Trial:
         self.doubted_values = set()
 
     def run(self, *command, check=True):
-        return subprocess.run(command, cwd=self.folder, check=check, capture_output=True, text=True)
+        return subprocess.run(command, cwd=self.directory, check=check, capture_output=True, text=True)
 
     def compile(self):
-        self.folder.mkdir(parents=True, exist_ok=True)
+        self.directory.mkdir(parents=True, exist_ok=True)
         for name, text in self.program.files.items():
-            (self.folder / name).write_text(text)
+            (self.directory / name).write_text(text)
         sources = [name for name in self.program.files if name.endswith(".c")]
         self.run("gcc", "-w", "-DPRINT", "-o", "oracle", *sources)
         for line in self.run("./oracle").stdout.splitlines():
@@ -158,7 +158,7 @@ class Trial:
                             [(0, "$retval", function.result)], by_position=True)
 
     def record(self, events):
-        (self.folder / "probes.c").write_text("\n".join(
+        (self.directory / "probes.c").write_text("\n".join(
             [BPF_PRELUDE] + [event.bpf_source(number) for number, event in enumerate(events)]))
         self.run("clang", "-target", "bpf", "-O2", "-g", "-idirafter", "/usr/include/x86_64-linux-gnu",
                  "-c", "probes.c")
@@ -166,14 +166,14 @@ class Trial:
         plan = self.run("perf-bpf", "record", "--dry-run", "-e", "probes.o").stdout
         for name, sites in re.findall(r"^perf_bpf_probe:(\w+): .*\n((?: .*\n)*)", plan, re.M):
             self.tally["moved"] += bool(self.calls.get(name)) and "\n    moved " in sites
-        messages = (self.folder / "stderr").read_text()
+        messages = (self.directory / "stderr").read_text()
         self.doubted = set(DOUBT.findall(messages))
         self.doubted_values = set(VALUE_DOUBT.findall(messages))
 
     def program_rows(self, events):
         """What each event's BPF program was handed, hit by hit. None stands for unavailable."""
         rows = defaultdict(list)
-        entries = [entry["formatted"] for entry in json.loads((self.folder / "hits.json").read_text())]
+        entries = [entry["formatted"] for entry in json.loads((self.directory / "hits.json").read_text())]
         for hit in (entry["value"] for entry in sorted(entries, key=lambda entry: entry["key"])):
             event = events[hit["event"]]
             rows[event.name].append([
@@ -246,7 +246,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", default="1-50", metavar="FIRST[-LAST]")
     parser.add_argument("--build", action="append", choices=BUILDS, help="default: all")
-    parser.add_argument("--folder", type=Path, default=Path("."), help="for the trials' files")
+    parser.add_argument("--directory", type=Path, default=Path("."), help="for the trials' files")
     parser.add_argument("--least-share", type=float, default=0, metavar="PERCENT",
                         help="of the values that must be available")
     parser.add_argument("--least-moved", type=int, default=0, metavar="N",
@@ -257,14 +257,14 @@ def main():
     for build in args.build or BUILDS:
         tally = Counter()
         for seed in range(limits[0], limits[-1] + 1):
-            trial = Trial(seed, build, args.folder / f"{build}.{seed}")
+            trial = Trial(seed, build, args.directory / f"{build}.{seed}")
             try:
                 trial.carry_out()
             except subprocess.CalledProcessError as error:
                 trial.faults.append(f"{error.cmd[0]} failed with status {error.returncode}: "
                                     f"{error.stderr or 'see the file stderr'}")
             for fault in trial.faults:
-                print(f"fault: {trial.folder}: {fault}", flush=True)
+                print(f"fault: {trial.directory}: {fault}", flush=True)
             tally.update(trial.tally, faults=len(trial.faults))
         if 100 * min(tally["program"], tally["samples"]) < args.least_share * tally["values"]:
             print(f"fault: less than {args.least_share}% of the values are available")

@@ -17,37 +17,37 @@ from statements import RUNTIME, Statements
 BUILDS = [f"{cc}{level}" for cc in ("gcc", "clang") for level in ("-O0", "-O2", "-O3")]
 
 
-def run(folder: Path, *command: str) -> subprocess.CompletedProcess:
-    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True)
+def run(directory: Path, *command: str) -> subprocess.CompletedProcess:
+    return subprocess.run(command, cwd=directory, check=True, capture_output=True, text=True)
 
 
-def true_runs(folder: Path, program: Statements) -> list[int]:
+def true_runs(directory: Path, program: Statements) -> list[int]:
     """Writes the program's files, and gives the runs of each line."""
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "lines.c").write_text(program.text)
-    (folder / "oracle.c").write_text(program.counting_text())
-    (folder / "runtime.c").write_text(RUNTIME)
-    run(folder, "gcc", "-c", "runtime.c")
-    run(folder, "gcc", "-o", "oracle", "oracle.c", "runtime.o")
-    return [int(word) for word in run(folder, "./oracle").stdout.split()]
+    directory.mkdir(parents=True, exist_ok=True)
+    (directory / "lines.c").write_text(program.text)
+    (directory / "oracle.c").write_text(program.counting_text())
+    (directory / "runtime.c").write_text(RUNTIME)
+    run(directory, "gcc", "-c", "runtime.c")
+    run(directory, "gcc", "-o", "oracle", "oracle.c", "runtime.o")
+    return [int(word) for word in run(directory, "./oracle").stdout.split()]
 
 
-def hits_by_address(folder: Path, build: str) -> Counter:
+def hits_by_address(directory: Path, build: str) -> Counter:
     """One event has the sites of all lines, since the kernel is slow to delete events."""
-    run(folder, "perf-bpf", "record", "-m", "4M", "--probe", f"exec=./{build}\nall=lines.c;*",
+    run(directory, "perf-bpf", "record", "-m", "4M", "--probe", f"exec=./{build}\nall=lines.c;*",
         "--", f"./{build}")
-    samples = run(folder, "perf", "script", "-i", "perf.data", "-F", "ip").stdout
+    samples = run(directory, "perf", "script", "-i", "perf.data", "-F", "ip").stdout
     return Counter(int(word, 16) for word in samples.split())
 
 
-def judge(folder: Path, build: str, program: Statements, runs: list[int]) -> dict[int, str]:
+def judge(directory: Path, build: str, program: Statements, runs: list[int]) -> dict[int, str]:
     """The verdict on each line that can be probed, and that ran or was hit."""
-    run(folder, *build.replace("-", " -").split(), "-g", "-no-pie", "-o", build, "lines.c", "runtime.o")
+    run(directory, *build.replace("-", " -").split(), "-g", "-no-pie", "-o", build, "lines.c", "runtime.o")
     probe = ("perf-bpf", "probe", "-x", f"./{build}", "--json")
-    listing, = json.loads(run(folder, *probe, "-L", "lines.c").stdout)
+    listing, = json.loads(run(directory, *probe, "-L", "lines.c").stdout)
     lines = [line["line"] for line in listing["lines"] if line["probe"] and line["line"] in program.lines]
-    answer = run(folder, *probe, *(f"--definition=lines.c:{line}" for line in lines))
-    hits = hits_by_address(folder, build)
+    answer = run(directory, *probe, *(f"--definition=lines.c:{line}" for line in lines))
+    hits = hits_by_address(directory, build)
     verdicts = {}
     for line, event in zip(lines, json.loads(answer.stdout)):
         count = sum(hits[int(site["address"], 16)] for site in event["sites"])
@@ -71,10 +71,10 @@ def main() -> int:
     limits = [int(seed) for seed in args.seeds.split("-")]
     tallies = {build: Counter() for build in args.build or BUILDS}
     for seed in range(limits[0], limits[-1] + 1):
-        folder, program = Path(f"lines.{seed}"), Statements(seed)
-        runs = true_runs(folder, program)
+        directory, program = Path(f"lines.{seed}"), Statements(seed)
+        runs = true_runs(directory, program)
         for build, tally in tallies.items():
-            tally.update(judge(folder, build, program, runs).values())
+            tally.update(judge(directory, build, program, runs).values())
     status = 0
     for build, tally in tallies.items():
         print(f"{build}: of {tally.total()} lines, {tally['silent']} are wrong without a warning and "

@@ -59,26 +59,26 @@ PROJECTS = {
 }
 
 
-def run(folder: Path, *command: str) -> str:
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
+def run(directory: Path, *command: str) -> str:
+    done = subprocess.run(command, cwd=directory, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode:
         sys.exit(f"{' '.join(command)[:200]} failed:\n{done.stderr[-2000:]}")
     return done.stdout
 
 
-def expand(folder: Path, project: Project, text: str) -> list[str]:
+def expand(directory: Path, project: Project, text: str) -> list[str]:
     source = next(SOURCES.glob(project.source), None)
     if not source:
         sys.exit(f"{SOURCES / project.source} is missing: run tests/accuracy/fetch")
     text = text.format(src='"$1"', work='"$2"')
-    words = run(folder, "sh", "-c", f"printf '%s\\0' {text}", "sh", str(source), str(WORKLOADS))
+    words = run(directory, "sh", "-c", f"printf '%s\\0' {text}", "sh", str(source), str(WORKLOADS))
     return [word for word in words.split("\0") if word]
 
 
-def build(folder: Path, project: Project, compiler: str, name: str, *options: str) -> None:
-    if not (folder / name).exists():
-        run(folder, COMPILERS[compiler] if project.namespace else compiler, "-w", "-no-pie", *options,
-            "-o", name, *expand(folder, project, project.files))
+def build(directory: Path, project: Project, compiler: str, name: str, *options: str) -> None:
+    if not (directory / name).exists():
+        run(directory, COMPILERS[compiler] if project.namespace else compiler, "-w", "-no-pie", *options,
+            "-o", name, *expand(directory, project, project.files))
 
 
 def plain_name(name: str) -> str:
@@ -90,31 +90,31 @@ def plain_name(name: str) -> str:
     return name + is_operator + operator
 
 
-def true_calls(folder: Path, project: Project, compiler: str) -> Counter[str]:
+def true_calls(directory: Path, project: Project, compiler: str) -> Counter[str]:
     """Of each function that ran. No part of perf-bpf has a say in it."""
     judge = f"{compiler}-O0"
-    run(folder, compiler, "-O2", "-c", str(WORKLOADS / "count-calls.c"))
-    build(folder, project, compiler, judge, "-O0", "-finstrument-functions", "count-calls.o")
-    run(folder, "env", "-i", *command(folder, project, judge))
+    run(directory, compiler, "-O2", "-c", str(WORKLOADS / "count-calls.c"))
+    build(directory, project, compiler, judge, "-O0", "-finstrument-functions", "count-calls.o")
+    run(directory, "env", "-i", *command(directory, project, judge))
     symbols = {int(address, 16): name for address, _, name in
-               map(str.split, run(folder, "nm", "--defined-only", judge).splitlines())}
+               map(str.split, run(directory, "nm", "--defined-only", judge).splitlines())}
     calls: Counter[str] = Counter()
-    for address, count in map(str.split, (folder / "calls").read_text().splitlines()):
+    for address, count in map(str.split, (directory / "calls").read_text().splitlines()):
         # A deleting destructor passes the call on to the one that the source has.
         if not (symbol := symbols.get(int(address, 16), "D0Ev")).endswith("D0Ev"):
             calls[symbol] += int(count)
     by_name: Counter[str] = Counter()
-    for name, count in zip(run(folder, "c++filt", "-p", *calls).splitlines(), calls.values()):
+    for name, count in zip(run(directory, "c++filt", "-p", *calls).splitlines(), calls.values()):
         if name.startswith(project.namespace):
             by_name[plain_name(name)] += count
     return by_name
 
 
-def command(folder: Path, project: Project, program: str) -> list[str]:
+def command(directory: Path, project: Project, program: str) -> list[str]:
     """Every build runs under one name, since a program may read that."""
-    (folder / "program").unlink(missing_ok=True)
-    (folder / "program").hardlink_to(folder / program)
-    return ["./program", *expand(folder, project, project.args)]
+    (directory / "program").unlink(missing_ok=True)
+    (directory / "program").hardlink_to(directory / program)
+    return ["./program", *expand(directory, project, project.args)]
 
 
 @dataclass
@@ -124,24 +124,24 @@ class Counts:
     known: set[str]  # the functions that have a site
 
 
-def sites_of(folder: Path, program: str, *points: str) -> list[list[dict]]:
-    events = run(folder, "perf-bpf", "probe", "-x", f"./{program}", "--json",
+def sites_of(directory: Path, program: str, *points: str) -> list[list[dict]]:
+    events = run(directory, "perf-bpf", "probe", "-x", f"./{program}", "--json",
                  *(f"--definition=e{i}={point}" for i, point in enumerate(points)))
     return [event["sites"] for event in json.loads(events)]
 
 
-def count_under_glob(folder: Path, project: Project, program: str) -> Counts:
+def count_under_glob(directory: Path, project: Project, program: str) -> Counts:
     glob = project.namespace + "*"
-    workload = command(folder, project, program)
-    run(folder, "env", "-i", f"PATH={os.environ['PATH']}", f"XDG_CACHE_HOME={folder.resolve()}/cache",
+    workload = command(directory, project, program)
+    run(directory, "env", "-i", f"PATH={os.environ['PATH']}", f"XDG_CACHE_HOME={directory.resolve()}/cache",
         "perf-bpf", "trace", "--json", "-o", "rows.json", "--probe", f"exec=./program;e={glob}", "--by", "func",
         "--", *workload)
     counts, unmarked_rows = Counts(Counter(), set(), set()), set()
-    for row in map(json.loads, (folder / "rows.json").read_text().splitlines()):
+    for row in map(json.loads, (directory / "rows.json").read_text().splitlines()):
         counts.hits[plain_name(row["by"]["func"])] += row["count"]
         if not row.get("doubtful"):
             unmarked_rows.add(row["by"]["func"])
-    for site in sites_of(folder, program, glob)[0]:
+    for site in sites_of(directory, program, glob)[0]:
         counts.known.add(plain_name(site["function"]))
         if site["doubtful"]:
             counts.marked.add(plain_name(site["function"]))
@@ -150,12 +150,12 @@ def count_under_glob(folder: Path, project: Project, program: str) -> Counts:
     return counts
 
 
-def differing_alone(folder: Path, project: Project, program: str, names: list[str]) -> list[str]:
+def differing_alone(directory: Path, project: Project, program: str, names: list[str]) -> list[str]:
     """Those whose sites or doubts, when asked for by name, are not what the glob gives them."""
     def facts(sites: list[dict]) -> list[tuple[str, bool]]:
         return sorted((site["address"], site["doubtful"]) for site in sites)
 
-    everything, *alone = sites_of(folder, program, project.namespace + "*",
+    everything, *alone = sites_of(directory, program, project.namespace + "*",
                                   *(f'"{name}"' if " " in name else name for name in names))
     in_glob = defaultdict(list)
     for site in everything:
@@ -164,17 +164,17 @@ def differing_alone(folder: Path, project: Project, program: str, names: list[st
 
 
 def judge(name: str, compiler: str, level: str, verbose: bool) -> bool:
-    folder, project, program = Path(name), PROJECTS[name], compiler + level
-    folder.mkdir(exist_ok=True)
-    calls = true_calls(folder, project, compiler)
-    build(folder, project, compiler, program, level, "-g")
-    counts = count_under_glob(folder, project, program)
+    directory, project, program = Path(name), PROJECTS[name], compiler + level
+    directory.mkdir(exist_ok=True)
+    calls = true_calls(directory, project, compiler)
+    build(directory, project, compiler, program, level, "-g")
+    counts = count_under_glob(directory, project, program)
     gone = sorted(calls.keys() - counts.known)
     probed = sorted(calls.keys() & counts.known)
     wrong = {function for function in probed if counts.hits[function] != calls[function]}
     marked = counts.marked.intersection(probed)
     silent = sorted(wrong - marked)
-    differing = differing_alone(folder, project, program, [name for name in probed if "{lambda" not in name])
+    differing = differing_alone(directory, project, program, [name for name in probed if "{lambda" not in name])
     print(f"{name}, {compiler} {level}: of {len(probed)} functions, {len(silent)} are wrong and unmarked; "
           f"{len(marked)} are marked, and {len(wrong & marked)} of those wrong; {len(gone)} more have no code")
     if verbose:

@@ -6,7 +6,7 @@ test_description='the binary as "perf", over perf 6.1 and 6.12'
 
 front=$STAGE_DIR/libexec/perf-bpf
 
-# over FOLDER COMMAND...: with the front, then FOLDER, ahead in PATH.
+# over DIRECTORY COMMAND...: with the front, then DIRECTORY, ahead in PATH.
 over() {
 	PATH=$front:$1:$PATH "${@:2}"
 }
