@@ -7,6 +7,11 @@ profile() {
 	perf-bpf profile -o out.folded --summary summary.json "$@" && expect_balance
 }
 
+# faults OPTION...: the same, with a sample for each page fault in user code.
+faults() {
+	profile -e page-faults:u -c 1 "$@"
+}
+
 total() {
 	jq -er ".$1" summary.json
 }

@@ -6,10 +6,6 @@ test_description='profile: names, targets, periods and mistakes'
 
 write_workload_header
 
-faults() {
-	profile -e page-faults:u -c 1 "$@"
-}
-
 test_setup '
 	cat >names.cc <<-\EOF
 	#include "work.h"

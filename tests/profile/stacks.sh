@@ -6,10 +6,6 @@ test_description='profile: whole stacks without frame pointers'
 
 write_workload_header
 
-faults() {
-	profile -e page-faults:u -c 1 "$@"
-}
-
 test_setup '
 	build_workload five <<-\EOF
 	#include "work.h"

@@ -87,3 +87,11 @@ bool file__list_dir(int dir_fd, const char *path, struct strlist *names)
 	free(entries);
 	return true;
 }
+
+u64 file__read_number(const char *path, u64 fallback)
+{
+	__autofree char *text = file__read_setting(AT_FDCWD, path);
+	u64 number;
+
+	return text && text__to_u64(text, &number) ? number : fallback;
+}

@@ -16,6 +16,8 @@ struct error *file__read_fd(int fd, const char *name, size_t max_size, struct st
 struct error *file__read(int dir_fd, const char *path, size_t max_size, struct strbuf *out);
 /* The trimmed text of a small file of /proc or /sys, or NULL if it cannot be read. */
 char *file__read_setting(int dir_fd, const char *path);
+/* The number in such a file, or FALLBACK if it cannot be read or holds none. */
+u64 file__read_number(const char *path, u64 fallback);
 /* What a symbolic link holds, or NULL. The caller frees it. */
 char *file__read_link(const char *link);
 /* A path that leads this process to what FD has open, whatever its name. The caller frees it. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "event/sampling.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <strings.h>
 
@@ -44,11 +43,7 @@ static struct error *parse_count(const char *text, u64 most, u64 *value)
 
 static u64 max_freq_hz(void)
 {
-	__autofree char *text =
-		file__read_setting(AT_FDCWD, "/proc/sys/kernel/perf_event_max_sample_rate");
-	u64 hz;
-
-	return text && text__to_u64(text, &hz) ? hz : INT32_MAX;
+	return file__read_number("/proc/sys/kernel/perf_event_max_sample_rate", INT32_MAX);
 }
 
 struct error *sampling__parse_freq(void *value, const char *text)

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -167,6 +168,11 @@ static bool parse_mapping(char *line, struct task_mapping *map)
 	map->path = line + strspn(line, " ");
 	line[strcspn(line, "\n")] = '\0';
 	return true;
+}
+
+bool procfs__is_gone(pid_t pid)
+{
+	return kill(pid, 0) != 0 && errno == ESRCH;
 }
 
 pid_t procfs__live_thread(pid_t pid)

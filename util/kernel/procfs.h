@@ -52,6 +52,8 @@ pid_t procfs__read_parent(pid_t tid);
 pid_t procfs__live_thread(pid_t pid);
 /* False from the moment that the task begins to exit. */
 bool procfs__is_running(pid_t tid);
+/* True only once the process has been reaped. It reads no file, so it is cheap to ask often. */
+bool procfs__is_gone(pid_t pid);
 /*
  * Whether the process runs the program FILE, through any mount. If we may not see its program,
  * whether its name is NAME.

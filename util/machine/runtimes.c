@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "machine/runtimes.h"
 
-#include <signal.h>
 #include <uthash.h>
 
 #include "base/clock.h"
 #include "bpf_skel/runtimes.h"
+#include "kernel/procfs.h"
 #include "machine/jit-map.h"
 
 #define REREAD_MS 1000
@@ -100,7 +100,7 @@ static void sweep(struct runtimes *runtimes, bool all)
 	HASH_CLEAR(hh, runtimes->attached);
 	for (; attached; attached = next) {
 		next = attached->hh.next;
-		if (all || (kill(attached->pid, 0) != 0 && errno == ESRCH)) {
+		if (all || procfs__is_gone(attached->pid)) {
 			attached->ops->detach(attached->process);
 			free(attached);
 		} else {

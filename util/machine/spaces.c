@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "machine/spaces.h"
 
-#include <signal.h>
-
 /* Lost records could make PIDs that were used again look like a circle of forks. */
 #define MAX_GENERATIONS 1024
 
@@ -154,18 +152,13 @@ static void drop_space(struct spaces *spaces, struct space *space)
 	free(space);
 }
 
-static bool has_ended(const struct space *space)
-{
-	return kill(space->pid, 0) != 0 && errno == ESRCH;
-}
-
 void spaces__for_each_live_file(struct spaces *spaces, mapped_file_fn *fn, void *arg)
 {
 	for (struct space *space = spaces->by_pid; space; space = space->hh.next) {
 		struct history history = { .spaces = spaces };
 		const struct change *change;
 
-		space->has_ended = space->has_ended || has_ended(space);
+		space->has_ended = space->has_ended || procfs__is_gone(space->pid);
 		if (space->has_ended)
 			continue;
 		history__enter(&history, space->pid, UINT64_MAX);
@@ -196,7 +189,7 @@ void spaces__compact(struct spaces *spaces, u64 horizon_ns)
 			array__release(&space->changes);
 			space->changes = logs.v[index++];
 		}
-		space->is_gone = has_ended(space);
+		space->is_gone = procfs__is_gone(space->pid);
 		space->is_compact = true;
 		array__for_each(change, &space->changes) {
 			space->is_compact &= change->time_ns <= horizon_ns;

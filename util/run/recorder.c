@@ -99,8 +99,8 @@ static struct error *describe_tasks(struct recorder *recorder, struct run *run)
 	if (!recorder->opts->tail_synthesize)
 		synthesize__target(&synth, run->target);
 	TRY(sink__flush(recorder->sink));
-	collector->coverage = recorder->coverage = coverage__start(
-		&recorder->files, recorder->loader, &recorder->evlist, collector->tracking);
+	collector->coverage = coverage__start(&recorder->files, recorder->loader, &recorder->evlist,
+					      collector->tracking);
 	return NULL;
 }
 
@@ -240,7 +240,7 @@ static struct error *work(struct source *source, struct run *run, const struct p
 
 	TRY(collector__drain(&recorder->collector, false));
 	rate_guard__report(&recorder->guard);
-	coverage__check(recorder->coverage);
+	coverage__check(recorder->collector.coverage);
 	if (opts->max_size && sink->total_size >= opts->max_size) {
 		pr_warning("the output has reached --max-size, so the run ends here");
 		run->completed = true;
@@ -286,7 +286,7 @@ static void print_summary(struct recorder *recorder, const struct run *run)
 
 	summary__print(summary);
 	escapes__warn(escapes, summary->lost_tracking);
-	summary->gaps = coverage__finish(recorder->coverage, summary->lost_tracking);
+	summary->gaps = coverage__finish(recorder->collector.coverage, summary->lost_tracking);
 	if (!run->signal)
 		escapes__tell_of_daemons(escapes, run->target);
 	if (recorder->chains)
@@ -342,7 +342,7 @@ static void close_recorder(struct source *source, struct run *run)
 
 	summary__release(&recorder->summary);
 	leases__release(&recorder->leases);
-	coverage__delete(recorder->coverage);
+	coverage__delete(recorder->collector.coverage);
 	probed_files__release(&recorder->files);
 	rate_guard__release(&recorder->guard);
 	evlist__close(&recorder->evlist);

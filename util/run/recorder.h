@@ -29,7 +29,6 @@ struct recorder {
 	struct rate_guard guard;
 	struct probed_files files;
 	struct leases leases;
-	struct coverage *coverage; /* or NULL */
 	struct summary_file summary_file;
 
 	bool enabled, switch_due, has_counts;

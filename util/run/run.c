@@ -30,7 +30,7 @@ static void take_signals(struct run *run)
 	}
 }
 
-struct error *run__check_signals(struct run *run)
+static struct error *check_signals(struct run *run)
 {
 	take_signals(run);
 	return run->signal ? error__new(ECANCELED, "a signal has ended the run") : NULL;
@@ -55,7 +55,7 @@ static struct error *start(struct run *run, struct source *const *sources)
 	TRY(workload__fork(workload));
 	TRY_STEP(open, sources, run);
 	warm_up__end(&run->warm_up);
-	TRY(run__check_signals(run));
+	TRY(check_signals(run));
 	TRY_STEP(start, sources, run);
 	TRY(error__take_deferred());
 	TRY(workload__start(workload));

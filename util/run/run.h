@@ -70,7 +70,5 @@ struct run {
 
 /* SOURCES ends with NULL. Returns the exit status. */
 int run_sources(const struct run_config *config, struct source *const *sources);
-/* During the set-up: fails with ECANCELED if a signal has asked for the end. */
-struct error *run__check_signals(struct run *run);
 
 #endif

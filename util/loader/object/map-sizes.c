@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/object/map-sizes.h"
 
-#include <fcntl.h>
 #include <linux/perf_event.h>
 
 #include "base/file.h"
@@ -57,11 +56,7 @@ static u32 ring_size(u32 wanted)
 
 static u64 max_stack_frames(void)
 {
-	__autofree char *text =
-		file__read_setting(AT_FDCWD, "/proc/sys/kernel/perf_event_max_stack");
-	u64 nr;
-
-	return text && text__to_u64(text, &nr) ? nr : PERF_MAX_STACK_DEPTH;
+	return file__read_number("/proc/sys/kernel/perf_event_max_stack", PERF_MAX_STACK_DEPTH);
 }
 
 static struct error *set_max_entries(struct object *object, const struct map_info *map, u32 nr)
