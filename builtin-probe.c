@@ -8,6 +8,11 @@
 #include "probe/list/list.h"
 #include "probe/resolver.h"
 
+/* A new option does not go here: see struct option_table. */
+static const char released_options[] =
+	"definition exec funcs json line module no-inlines pid quiet source types vars verbose "
+	"vmlinux";
+
 struct probe_command {
 	struct strlist definitions, types;
 	const char *lines, *variables, *glob;
@@ -71,6 +76,7 @@ static struct error *parse_options(struct probe_command *cmd, int argc, char **a
 			"[-x FILE | -m MODULE] [OPTIONS] {-D DEFINITION | -F [GLOB] | -L RANGE | -V POINT | --types NAMES}",
 		.specs = specs,
 		.nr_specs = ARRAY_SIZE(specs),
+		.released = released_options,
 	};
 
 	return options__parse(&table, argc, argv, rest);

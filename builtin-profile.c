@@ -6,6 +6,11 @@
 #include "profile/export.h"
 #include "run/sampler.h"
 
+/* A new option does not go here: see struct option_table. */
+static const char released_options[] =
+	"all-cpus cgroup count cpu diff event freq inline interval map-entries no-inherit "
+	"off-cpu output pid quiet summary tid verbose";
+
 static struct error *compare_profiles(const struct sampler_opts *opts, char **files)
 {
 	const struct target_opts *target = &opts->target;
@@ -57,8 +62,14 @@ int cmd_profile(int argc, char **argv)
 		OPT_FLAG('q', "quiet", &quiet, "print only warnings and errors"),
 		OPT_COUNT('v', "verbose", &verbose, "say more; may be repeated"),
 	};
-	const struct option_table table = { "profile", "[OPTIONS] [[--] COMMAND [ARG...]]", specs,
-					    ARRAY_SIZE(specs), !starts_with_diff(argv) };
+	const struct option_table table = {
+		.command = "profile",
+		.synopsis = "[OPTIONS] [[--] COMMAND [ARG...]]",
+		.specs = specs,
+		.nr_specs = ARRAY_SIZE(specs),
+		.released = released_options,
+		.runs_command = !starts_with_diff(argv),
+	};
 	struct error *err = options__parse(&table, argc, argv, &opts.target.command);
 	int status = EXIT_TOOL_FAILED;
 

@@ -7,6 +7,15 @@
 #include "run/file-sink.h"
 #include "run/recorder.h"
 
+/* A new option does not go here: see struct option_table. */
+static const char released_options[] =
+	"all-cpus branch-any branch-filter buildid-all call-graph cgroup clang-opt clang-path "
+	"clockid compression-level control count cpu data delay dry-run event exclude-perf "
+	"filter freq map-dump max-size mmap-pages no-bpf-event no-buildid no-buildid-cache "
+	"no-inherit output overwrite per-thread period pid probe quiet raw-samples sample-cpu "
+	"summary switch-max-files switch-output tail-synthesize tid timestamp "
+	"timestamp-filename uid verbose vmlinux; max-rate";
+
 static struct error *parse_compression(void *value, const char *text)
 {
 	u64 level = 1;
@@ -68,6 +77,7 @@ static struct error *parse_options(int argc, char **argv, struct run_opts *run,
 		.synopsis = "[OPTIONS] [[--] COMMAND [ARG...]]",
 		.specs = specs,
 		.nr_specs = ARRAY_SIZE(specs),
+		.released = released_options,
 		.runs_command = true,
 	};
 

@@ -5,6 +5,9 @@
 #include "selftest/selftest.h"
 #include "selftest/workloads.h"
 
+/* A new option does not go here: see struct option_table. */
+static const char released_options[] = "dont-fork skip verbose workload";
+
 static void choice__release(struct selftest_choice *choice)
 {
 	strlist__release(&choice->words);
@@ -32,8 +35,13 @@ int cmd_test(int argc, char **argv)
 		OPT_STRING('w', "workload", &workload, "NAME",
 			   "only run the workload epoll, seek or fseek"),
 	};
-	const struct option_table table = { "test", "[OPTIONS] [list] [NAME|NUMBER...]", specs,
-					    ARRAY_SIZE(specs), false };
+	const struct option_table table = {
+		.command = "test",
+		.synopsis = "[OPTIONS] [list] [NAME|NUMBER...]",
+		.specs = specs,
+		.nr_specs = ARRAY_SIZE(specs),
+		.released = released_options,
+	};
 	char **words;
 	struct error *err = options__parse(&table, argc, argv, &words);
 

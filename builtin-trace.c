@@ -5,6 +5,13 @@
 #include "run/stack-counts.h"
 #include "trace/printer.h"
 
+/* A new option does not go here: see struct option_table. */
+static const char released_options[] =
+	"all-cpus by call-graph cgroup clang-opt clang-path clockid control count cpu delay "
+	"dry-run event exclude-perf filter freq hist interval json map-dump mmap-pages "
+	"no-inherit output per-thread pid probe quiet sum summary tid uid verbose vmlinux; "
+	"max-rate";
+
 #define MIN_INTERVAL_S 0.1
 #define MAX_INTERVAL_S 1e6
 
@@ -114,6 +121,7 @@ static struct error *parse_options(int argc, char **argv, struct run_opts *run,
 		.synopsis = "[OPTIONS] [[--] COMMAND [ARG...]]",
 		.specs = specs,
 		.nr_specs = ARRAY_SIZE(specs),
+		.released = released_options,
 		.runs_command = true,
 	};
 

@@ -148,7 +148,13 @@ FUZZ_TARGET(argv, FUZZ_TEXT)
 		OPT_LIST('e', "event", &events, "EVENT", ""),
 		OPT_U64(0, "count", &count, "N", ""),
 	};
-	const struct option_table table = { "record", "", specs, ARRAY_SIZE(specs), size % 2 };
+	const struct option_table table = {
+		.command = "record",
+		.specs = specs,
+		.nr_specs = ARRAY_SIZE(specs),
+		.runs_command = size % 2,
+		.released = "quiet output; zstd",
+	};
 	char **rest;
 
 	/* Help ends the process. */

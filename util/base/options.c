@@ -77,13 +77,57 @@ static struct error *blame(const struct option_spec *spec, int id, struct error 
 	return error__wrap(err, "option -%c", spec->letter);
 }
 
+/* Returns a copy of the name that PREFIX alone stood for in some release; or NULL. */
+static char *released_name(const struct option_table *table, const char *prefix)
+{
+	STRLIST(releases);
+
+	strlist__split(&releases, table->released ?: "", ";");
+	array__for_each(release, &releases) {
+		STRLIST(names);
+		const char *found = NULL;
+
+		strlist__split(&names, *release, " ");
+		strlist__add(&names, "help");
+		array__for_each(name, &names) {
+			if (!text__after(*name, prefix))
+				continue;
+			if (found)
+				return NULL;
+			found = *name;
+		}
+		if (found)
+			return xstrdup(found);
+	}
+	return NULL;
+}
+
+static struct error *check_ambiguity(const struct option_table *table, const char *typed)
+{
+	__autofree char *choices = NULL;
+	STRLIST(names);
+
+	for (size_t i = 0; i < table->nr_specs; i++) {
+		if (table->specs[i].name && text__after(table->specs[i].name, typed + 2))
+			strlist__add(&names, table->specs[i].name);
+	}
+	if (text__after("help", typed + 2))
+		strlist__add(&names, "help");
+	if (names.nr < 2)
+		return NULL;
+	choices = strlist__join(&names, ", --");
+	return error__new(EINVAL, "option %s is ambiguous: it can be --%s", typed, choices);
+}
+
 static struct error *unknown_option(const struct option_table *table, const char *word)
 {
 	__autofree char *typed =
 		optopt ? xasprintf("-%c", optopt) : xstrndup(word, strcspn(word, "="));
-	struct error *err = error__new(EINVAL, "%s has no option %s", table->command, typed);
 	NEAR_NAMES(near, typed);
+	struct error *err;
 
+	TRY(optopt ? NULL : check_ambiguity(table, typed));
+	err = error__new(EINVAL, "%s has no option %s", table->command, typed);
 	for (size_t i = 0; !optopt && i < table->nr_specs; i++) {
 		__autofree char *name = xasprintf("--%s", table->specs[i].name ?: "");
 
@@ -93,35 +137,73 @@ static struct error *unknown_option(const struct option_table *table, const char
 			   table->command);
 }
 
-static void build_getopt_tables(const struct option_table *table, struct strbuf *letters,
-				struct option *longs)
+/* getopt writes "no", "required" and "optional" as 0, 1 and 2, or as many colons. */
+static int has_arg(const struct option_spec *spec)
 {
-	strbuf__addstr(letters, table->runs_command ? "+:h" : ":h");
-	*longs++ = (struct option){ "help", no_argument, NULL, 'h' };
+	return !!spec->arg_name + arg_is_optional(spec);
+}
+
+struct getopt_tables {
+	struct strbuf letters;
+	ARRAY(struct option) longs;
+	struct strlist abbreviations; /* what some of `longs` point into */
+};
+
+static void getopt_tables__release(struct getopt_tables *tables)
+{
+	strbuf__release(&tables->letters);
+	array__release(&tables->longs);
+	strlist__release(&tables->abbreviations);
+}
+
+/* getopt prefers a whole name, so WORD becomes one if it is a released abbreviation. */
+static void keep_abbreviation(struct getopt_tables *tables, const struct option_table *table,
+			      const char *word)
+{
+	__autofree char *prefix = xstrndup(word, strcspn(word, "="));
+	__autofree char *name = released_name(table, prefix);
+
+	for (size_t i = 0; name && i < tables->longs.nr; i++) {
+		struct option alias = tables->longs.v[i];
+
+		if (streq(alias.name, name)) {
+			alias.name = prefix;
+			array__add(&tables->longs, alias);
+			array__add(&tables->abbreviations, take_ptr(prefix));
+			return;
+		}
+	}
+}
+
+static void getopt_tables__init(struct getopt_tables *tables, const struct option_table *table,
+				int argc, char **argv)
+{
+	strbuf__addstr(&tables->letters, table->runs_command ? "+:h" : ":h");
+	array__add(&tables->longs, (struct option){ "help", no_argument, NULL, 'h' });
 	for (size_t i = 0; i < table->nr_specs; i++) {
 		const struct option_spec *spec = &table->specs[i];
-		/*
-		 * getopt writes "no", "required" and "optional" as 0, 1 and 2, or as many colons.
-		 */
-		int has_arg = !!spec->arg_name + arg_is_optional(spec);
 
 		if (spec->letter)
-			strbuf__addf(letters, "%c%.*s", spec->letter, has_arg, "::");
+			strbuf__addf(&tables->letters, "%c%.*s", spec->letter, has_arg(spec), "::");
 		if (spec->name)
-			*longs++ = (struct option){ spec->name, has_arg, NULL,
-						    FIRST_LONG_ID + (int)i };
+			array__add(&tables->longs, (struct option){ spec->name, has_arg(spec), NULL,
+								    FIRST_LONG_ID + (int)i });
 	}
+	for (int i = 1; i < argc; i++) {
+		if (text__after(argv[i], "--"))
+			keep_abbreviation(tables, table, argv[i] + 2);
+	}
+	array__add(&tables->longs, (struct option){ 0 });
 }
 
 struct error *options__parse(const struct option_table *table, int argc, char **argv, char ***rest)
 {
-	__autofree struct option *longs = xcalloc(table->nr_specs + 2, sizeof(*longs));
-	STRBUF(letters);
+	__cleanup(getopt_tables__release) struct getopt_tables tables = { 0 };
 	int id;
 
-	build_getopt_tables(table, &letters, longs);
+	getopt_tables__init(&tables, table, argc, argv);
 	optind = 0;
-	while ((id = getopt_long(argc, argv, letters.data, longs, NULL)) != -1) {
+	while ((id = getopt_long(argc, argv, tables.letters.data, tables.longs.v, NULL)) != -1) {
 		bool refused = id == '?' || id == ':';
 		const struct option_spec *spec = find_spec(table, refused ? optopt : id);
 

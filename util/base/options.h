@@ -57,6 +57,12 @@ struct option_table {
 	const struct option_spec *specs;
 	size_t nr_specs;
 	bool runs_command; /* options end at the first word that is not one */
+	/*
+	 * The long names that each release added, oldest first, with blanks between names and ';'
+	 * between releases; or NULL. An abbreviation keeps the option that it first stood for,
+	 * whatever is added to `specs` later.
+	 */
+	const char *released;
 };
 
 /*

@@ -30,8 +30,17 @@ static struct error *parse(const char *line, struct parsed *out)
 		OPT_STRING('o', "output", &out->output, "FILE", ""),
 		OPT_LIST('e', "event", &out->events, "EVENT", ""),
 		OPT_U64(0, "count", &out->count, "N", ""),
+		OPT_FLAG(0, "outstanding", &out->all, ""),
+		OPT_FLAG(0, "outside", &out->all, ""),
+		OPT_FLAG(0, "clear", &out->all, ""),
 	};
-	const struct option_table table = { "try", "", specs, ARRAY_SIZE(specs), true };
+	const struct option_table table = {
+		.command = "try",
+		.specs = specs,
+		.nr_specs = ARRAY_SIZE(specs),
+		.runs_command = true,
+		.released = "all-cpus verbose output event clear count; outstanding",
+	};
 
 	strlist__add(&out->words, "try");
 	strlist__split(&out->words, line, " ");
@@ -75,6 +84,10 @@ TEST(a_mistake_names_its_option)
 		{ "-o", "option -o: a value must follow" },
 		{ "--event", "option --event: a value must follow" },
 		{ "--verbose=2", "option --verbose: it takes no value" },
+		{ "--out", "option --output: a value must follow" },
+		{ "--outs=1", "option --outstanding: it takes no value" },
+		{ "--outsi=1", "option --outside: it takes no value" },
+		{ "--c", "option --c is ambiguous: it can be --count, --clear" },
 		{ "--count -1", "option --count: '-1' is not a whole number" },
 	};
 
