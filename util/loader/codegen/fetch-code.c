@@ -15,15 +15,6 @@ static int slot(int index)
 	return -16 - 8 * index;
 }
 
-bool fetch__uses(const struct fetch *fetch, enum fetch_code code)
-{
-	array__for_each(op, &fetch->ops) {
-		if (op->code == code)
-			return true;
-	}
-	return false;
-}
-
 static bool reads_string(const struct fetch *fetch, struct value_type type)
 {
 	return fetch->ops.nr && value_type__is_string(type) && !fetch__uses(fetch, FETCH_COMM);

@@ -44,7 +44,6 @@ void emit_fetch(struct insns *code, const struct fetch_env *env, const struct fe
  */
 void emit_copy_string(struct insns *code, struct value_type type, bool is_comm, u32 size);
 
-bool fetch__uses(const struct fetch *fetch, enum fetch_code code);
 /* These count the characters of a string. */
 bool fetch__reads_user(const struct fetch *fetch, struct value_type type);
 bool fetch__reads_memory(const struct fetch *fetch, struct value_type type);

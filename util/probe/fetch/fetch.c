@@ -35,6 +35,17 @@ bool value_type__parse(const char *name, struct value_type *type)
 	return false;
 }
 
+const char *task_value__name(enum task_value value)
+{
+	static const char *const names[NR_TASK_VALUES] = {
+		[TASK_PID] = "$pid",
+		[TASK_TID] = "$tid",
+		[TASK_CPU] = "$cpu",
+	};
+
+	return names[value];
+}
+
 void fetch__add(struct fetch *fetch, enum fetch_code code, s64 value)
 {
 	array__add(&fetch->ops, { .code = code, .value = value });
@@ -60,6 +71,20 @@ void fetch__add_extract(struct fetch *fetch, u32 first, u32 width, bool is_signe
 		fetch__add_with(fetch, is_signed ? FETCH_SAR : FETCH_SHR, 64 - width);
 }
 
+void fetch__append(struct fetch *fetch, const struct fetch *other)
+{
+	if (other->missing_reason && !fetch->missing_reason)
+		fetch->missing_reason = xstrdup(other->missing_reason);
+	array__for_each(op, &other->ops)
+		array__add(&fetch->ops, *op);
+}
+
+void fetch__settle(struct fetch *fetch)
+{
+	if (fetch->missing_reason)
+		array__release(&fetch->ops);
+}
+
 void fetch__set_missing(struct fetch *fetch, const char *fmt, ...)
 {
 	va_list args;
@@ -78,6 +103,42 @@ void fetch__release(struct fetch *fetch)
 	free(take_ptr(fetch->missing_reason));
 }
 
+bool fetch__uses(const struct fetch *fetch, enum fetch_code code)
+{
+	array__for_each(op, &fetch->ops) {
+		if (op->code == code)
+			return true;
+	}
+	return false;
+}
+
+int fetch_op__effect(const struct fetch_op *op)
+{
+	switch (op->code) {
+	case FETCH_SPILL:
+		return 2 - (int)DIV_ROUND_UP(op->size, sizeof(u64));
+	case FETCH_DROP:
+	case FETCH_CHECK:
+	case FETCH_THEN:
+	case FETCH_ELSE:
+		return -1;
+	default:
+		return op->code <= FETCH_DURATION ? 1 : op->code >= FETCH_ADD ? -1 : 0;
+	}
+}
+
+u32 fetch__depth(const struct fetch *fetch)
+{
+	int depth = 0, most = 0;
+
+	array__for_each(op, &fetch->ops) {
+		/* The bytes stay where they are, under the two words. */
+		depth += op->code == FETCH_SPILL ? 2 : fetch_op__effect(op);
+		most = max(most, depth);
+	}
+	return most;
+}
+
 bool fetch__equal(const struct fetch *a, const struct fetch *b)
 {
 	if (a->ops.nr != b->ops.nr)
@@ -92,11 +153,11 @@ bool fetch__equal(const struct fetch *a, const struct fetch *b)
 }
 
 static const char *const operator_names[] = {
-	[FETCH_ADD] = "+",  [FETCH_SUB] = "-",  [FETCH_MUL] = "*",   [FETCH_UDIV] = "/",
-	[FETCH_UMOD] = "%", [FETCH_AND] = "&",  [FETCH_OR] = "|",    [FETCH_XOR] = "^",
-	[FETCH_SHL] = "<<", [FETCH_SHR] = ">>", [FETCH_SAR] = "s>>", [FETCH_EQ] = "==",
-	[FETCH_NE] = "!=",  [FETCH_LT] = "<",   [FETCH_LE] = "<=",   [FETCH_GT] = ">",
-	[FETCH_GE] = ">=",
+	[FETCH_ADD] = "+",  [FETCH_SUB] = "-",   [FETCH_MUL] = "*",   [FETCH_UDIV] = "/",
+	[FETCH_UMOD] = "%", [FETCH_AND] = "&",   [FETCH_OR] = "|",    [FETCH_XOR] = "^",
+	[FETCH_SHL] = "<<", [FETCH_SHR] = ">>",  [FETCH_SAR] = "s>>", [FETCH_EQ] = "==",
+	[FETCH_NE] = "!=",  [FETCH_LT] = "<",    [FETCH_LE] = "<=",   [FETCH_GT] = ">",
+	[FETCH_GE] = ">=",  [FETCH_SDIV] = "s/", [FETCH_SMOD] = "s%",
 };
 
 static char *describe_leaf(const struct fetch_op *op)
@@ -108,8 +169,15 @@ static char *describe_leaf(const struct fetch_op *op)
 		return xasprintf("site%+" PRId64, op->value);
 	case FETCH_COMM:
 		return xstrdup("$comm");
+	case FETCH_TASK:
+		return xstrdup(task_value__name(op->value));
+	case FETCH_RECORD:
+	case FETCH_RECORD_ADDRESS:
+		return xasprintf("%srecord[%" PRId64 "]", op->code == FETCH_RECORD ? "" : "&",
+				 op->value);
 	case FETCH_SAVED:
-		return xasprintf("entry[%" PRId64 "]", op->value);
+		return xasprintf("%s[%" PRId64 "]", op->size == SPAN_CALL ? "entry" : "start",
+				 op->value);
 	case FETCH_DURATION:
 		return xstrdup("$duration");
 	default:
@@ -138,6 +206,9 @@ static void describe_op(const struct fetch_op *op, bool is_last, struct strlist 
 	case FETCH_CONST:
 	case FETCH_SITE_ADDR:
 	case FETCH_COMM:
+	case FETCH_TASK:
+	case FETCH_RECORD:
+	case FETCH_RECORD_ADDRESS:
 	case FETCH_SAVED:
 	case FETCH_DURATION:
 		text = describe_leaf(op);
@@ -155,9 +226,27 @@ static void describe_op(const struct fetch_op *op, bool is_last, struct strlist 
 		a = pop(stack);
 		text = xasprintf("%c%s", op->code == FETCH_NEG ? '-' : '~', a);
 		break;
+	case FETCH_TEXT_LENGTH:
+		a = pop(stack);
+		text = xasprintf("len(%s)", a);
+		break;
 	case FETCH_DROP:
+	case FETCH_CHECK:
 		free(pop(stack));
 		return;
+	case FETCH_THEN:
+	case FETCH_ELSE:
+		return;
+	case FETCH_END:
+		text = xasprintf("(%s ? %s : %s)", peek(stack, 2), peek(stack, 1), peek(stack, 0));
+		for (int i = 0; i < 3; i++)
+			free(pop(stack));
+		break;
+	case FETCH_SPILL:
+		a = strlist__join(stack, ", ");
+		strlist__release(stack);
+		text = xasprintf("{%s}", a);
+		break;
 	case FETCH_SWAP:
 		b = pop(stack);
 		text = pop(stack);
@@ -185,4 +274,6 @@ void fetch__describe(const struct fetch *fetch, struct strbuf *out)
 	for (size_t i = 0; i < fetch->ops.nr; i++)
 		describe_op(&fetch->ops.v[i], i + 1 == fetch->ops.nr, &stack);
 	strbuf__addstr(out, peek(&stack, 0));
+	if (stack.nr > 1)
+		strbuf__addf(out, ", of length %s", peek(&stack, 1));
 }

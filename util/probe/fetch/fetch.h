@@ -3,17 +3,38 @@
 #define PERF_BPF_PROBE_FETCH_FETCH_H
 
 /*
- * A fetch says where one argument's value is at one site. It is a straight-line program for a
- * stack machine of 64-bit words, which ends with exactly one word on the stack. DWARF, BTF, USDT
- * notes and raw arguments produce fetches; the BPF prologue and the tracefs line consume them.
+ * A fetch says how to get one argument's value at one site. It is a program without loops for a
+ * stack machine of 64-bit words, which ends with exactly one word on the stack, or with two for a
+ * value that has a length. DWARF, BTF, USDT notes and expressions produce fetches; the BPF code and
+ * the tracefs line consume them.
  */
 
 #include "base/array.h"
 #include "base/strbuf.h"
 
-/* Producers refuse what needs more. */
+/* The limits on where one variable is, and on a whole expression. */
 #define FETCH_MAX_OPS 128
 #define FETCH_MAX_DEPTH 8
+#define FETCH_MAX_EXPR_OPS 1024
+#define FETCH_MAX_EXPR_DEPTH 16
+
+/* FETCH_TEXT_LENGTH fails on a longer string. */
+#define FETCH_MAX_TEXT_LENGTH 32767
+
+/* For FETCH_TASK. */
+enum task_value {
+	TASK_PID,
+	TASK_TID,
+	TASK_CPU,
+	NR_TASK_VALUES,
+};
+
+/* A hit can end two spans: the call that it returns from, and the one that --from started. */
+enum span_kind {
+	SPAN_CALL,
+	SPAN_KEYED,
+	NR_SPAN_KINDS,
+};
 
 enum fetch_code {
 	/* These push a word. */
@@ -23,10 +44,15 @@ enum fetch_code {
 	FETCH_PICK,      /* a copy of the word `value` places below the top */
 	/* The only op of a string argument: the task's name. The program is handed 0. */
 	FETCH_COMM,
-	/* The only op, at a return: the value that the event's `entry` had for argument `value`. */
+	FETCH_TASK,           /* `value` is an enum task_value */
+	FETCH_RECORD,         /* the `size` bytes at offset `value` of a tracepoint's record */
+	FETCH_RECORD_ADDRESS, /* the address of that offset */
+	/*
+	 * What the start of a span had for its argument `value`; `size` is the enum span_kind. For
+	 * a string that is the address of a copy, and its length if it is counted.
+	 */
 	FETCH_SAVED,
-	/* The only op, at a return: the nanoseconds since the call's entry. */
-	FETCH_DURATION,
+	FETCH_DURATION, /* the nanoseconds since that start */
 
 	/*
 	 * Replace the top, an address, by the `size` (1 to 8) bytes at it + `value`, zero-extended.
@@ -38,6 +64,20 @@ enum fetch_code {
 	FETCH_NOT,
 	FETCH_SWAP,
 	FETCH_DROP,
+	/* Replaces the address of a string by its length. It is in user memory if `value` is 1. */
+	FETCH_TEXT_LENGTH,
+	/*
+	 * The last op for a value that is in registers, and not in memory. The stack holds its
+	 * `size` bytes and nothing else, with the first word on top. Gives their length and their
+	 * address.
+	 */
+	FETCH_SPILL,
+
+	FETCH_CHECK, /* pops a word, and fails the fetch if it is 0 */
+	/* CONDITION THEN A ELSE B END runs either A or B, each of which pushes one word. */
+	FETCH_THEN,
+	FETCH_ELSE,
+	FETCH_END,
 
 	/* Pop b, pop a, push a OP b. Shifts by 64 or more and division by 0 fail the fetch. */
 	FETCH_ADD,
@@ -45,6 +85,8 @@ enum fetch_code {
 	FETCH_MUL,
 	FETCH_UDIV,
 	FETCH_UMOD,
+	FETCH_SDIV,
+	FETCH_SMOD,
 	FETCH_AND,
 	FETCH_OR,
 	FETCH_XOR,
@@ -75,8 +117,27 @@ enum value_kind {
 	VALUE_UNSIGNED,
 	VALUE_SIGNED,
 	VALUE_HEX,
-	VALUE_KERNEL_STRING, /* the fetch gives the address of the first character */
+	/* Text, or any other bytes, that is copied from memory. The fetch gives its address. */
+	VALUE_KERNEL_STRING,
 	VALUE_USER_STRING,
+};
+
+/* What is copied for a string. */
+enum string_extent {
+	STRING_TO_NUL,
+	/*
+	 * As many bytes as the word under the address says. That word is ~N for a copy of N bytes
+	 * that was cut when it was made.
+	 */
+	STRING_COUNTED,
+	/* The address is that of the kernel's struct path. The copy is text that ends with a NUL.
+	 */
+	STRING_PATH,
+	/*
+	 * The address is that of pointers to strings, which end at a null one or after as many as
+	 * the word under it says. The copy is counted, and has each string with its NUL.
+	 */
+	STRING_LIST,
 };
 
 /*
@@ -86,6 +147,7 @@ enum value_kind {
 struct value_type {
 	enum value_kind kind;
 	u32 size; /* 1, 2, 4 or 8; 8 for strings */
+	enum string_extent extent;
 };
 
 static inline bool value_type__is_string(struct value_type type)
@@ -93,10 +155,22 @@ static inline bool value_type__is_string(struct value_type type)
 	return type.kind == VALUE_KERNEL_STRING || type.kind == VALUE_USER_STRING;
 }
 
+/*
+ * A copy of such a value is its bytes and then one more, which is 1 if they were cut and else 0.
+ * The fetch gives two words.
+ */
+static inline bool value_type__is_counted(struct value_type type)
+{
+	return type.extent == STRING_COUNTED || type.extent == STRING_LIST;
+}
+
 /* "s32", "x64", "string": the type as tracefs spells it. */
 const char *value_type__name(struct value_type type);
 /* The reverse, for the integer types. */
 bool value_type__parse(const char *name, struct value_type *type);
+
+/* As it is written: "$pid". */
+const char *task_value__name(enum task_value value);
 
 void fetch__add(struct fetch *fetch, enum fetch_code code, s64 value);
 void fetch__add_read(struct fetch *fetch, bool user_memory, s64 offset, u32 size);
@@ -104,10 +178,19 @@ void fetch__add_read(struct fetch *fetch, bool user_memory, s64 offset, u32 size
 void fetch__add_with(struct fetch *fetch, enum fetch_code code, s64 value);
 /* Replaces the top by WIDTH of its bits, from bit FIRST up. */
 void fetch__add_extract(struct fetch *fetch, u32 first, u32 width, bool is_signed);
+/* Adds the ops of OTHER. If that is missing, so is FETCH, once it has been settled. */
+void fetch__append(struct fetch *fetch, const struct fetch *other);
+/* Drops the ops that were added to a fetch that is missing. */
+void fetch__settle(struct fetch *fetch);
 /* Empties the fetch, and says why. */
 void fetch__set_missing(struct fetch *fetch, const char *fmt, ...) __printf(2, 3);
 
 void fetch__release(struct fetch *fetch);
+bool fetch__uses(const struct fetch *fetch, enum fetch_code code);
+/* How many words OP adds to the stack, or takes. FETCH_SAVED counts as one. */
+int fetch_op__effect(const struct fetch_op *op);
+/* The most words that its stack holds. */
+u32 fetch__depth(const struct fetch *fetch);
 bool fetch__equal(const struct fetch *a, const struct fetch *b);
 /* Appends a form for people, such as "+8(%di)" or "%si + 1"; any fetch has one. */
 void fetch__describe(const struct fetch *fetch, struct strbuf *out);

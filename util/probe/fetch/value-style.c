@@ -24,34 +24,99 @@ void value_style__set_float(struct value_style *style, u64 size)
 	style->float_size = size == sizeof(float) || size == sizeof(double) ? size : 0;
 }
 
-void value_style__merge(struct value_style *style, const struct value_style *other)
+static void drop_names(struct value_style *style)
+{
+	array__for_each(known, &style->names)
+		free(known->name);
+	array__release(&style->names);
+}
+
+static bool has_same_names(const struct value_style *style, const struct value_style *other)
 {
 	bool same = style->names.nr == other->names.nr;
-	const struct value_style common = { .is_number = style->is_number && other->is_number,
-					    .is_float = style->is_float || other->is_float,
-					    .float_size = style->float_size == other->float_size ?
-								  style->float_size :
-								  0,
-					    .is_text = style->is_text && other->is_text };
 
 	for (size_t i = 0; same && i < style->names.nr; i++)
 		same = style->names.v[i].value == other->names.v[i].value &&
 		       streq(style->names.v[i].name, other->names.v[i].name);
-	if (!same)
-		value_style__release(style);
-	style->is_number = common.is_number;
-	style->is_float = common.is_float;
-	style->is_text = common.is_text;
-	style->float_size = common.float_size;
+	return same;
+}
+
+void value_style__merge(struct value_style *style, const struct value_style *other)
+{
+	if (!has_same_names(style, other)) {
+		drop_names(style);
+		style->is_constant = false;
+	}
+	style->is_number &= other->is_number;
+	style->is_float |= other->is_float;
+	style->is_text &= other->is_text;
+	if (style->float_size != other->float_size)
+		style->float_size = 0;
 	style->max_length = style->max_length && other->max_length ?
 				    max(style->max_length, other->max_length) :
 				    0;
 }
 
+static bool is_same_layout(const struct value_layout *a, const struct value_layout *b)
+{
+	bool same = a->kind == b->kind && streq(a->name ?: "", b->name ?: "") &&
+		    a->first_bit == b->first_bit && a->nr_bits == b->nr_bits &&
+		    a->is_signed == b->is_signed && a->style.is_float == b->style.is_float &&
+		    has_same_names(&a->style, &b->style) && a->tag == b->tag &&
+		    a->tag_first_bit == b->tag_first_bit && a->parts.nr == b->parts.nr &&
+		    a->pointer_offset == b->pointer_offset;
+
+	for (size_t i = 0; same && i < a->parts.nr; i++)
+		same = is_same_layout(&a->parts.v[i], &b->parts.v[i]);
+	return same;
+}
+
+bool value_style__is_like(const struct value_style *style, const struct value_style *other)
+{
+	return style->display == other->display &&
+	       (style->display != SHOW_LAYOUT || is_same_layout(style->layout, other->layout));
+}
+
+static struct value_layout copy_layout(const struct value_layout *layout)
+{
+	struct value_layout copy = *layout;
+
+	copy.name = layout->name ? xstrdup(layout->name) : NULL;
+	copy.style = value_style__copy(&layout->style);
+	memset(&copy.parts, 0, sizeof(copy.parts));
+	array__for_each(part, &layout->parts)
+		array__add(&copy.parts, copy_layout(part));
+	return copy;
+}
+
+struct value_style value_style__copy(const struct value_style *style)
+{
+	struct value_style copy = *style;
+
+	memset(&copy.names, 0, sizeof(copy.names));
+	array__for_each(known, &style->names)
+		value_style__add(&copy, known->name, known->value);
+	if (style->layout) {
+		copy.layout = xmalloc(sizeof(*copy.layout));
+		*copy.layout = copy_layout(style->layout);
+	}
+	return copy;
+}
+
+void value_layout__release(struct value_layout *layout)
+{
+	array__for_each(part, &layout->parts)
+		value_layout__release(part);
+	array__release(&layout->parts);
+	value_style__release(&layout->style);
+	free(take_ptr(layout->name));
+}
+
 void value_style__release(struct value_style *style)
 {
-	array__for_each(known, &style->names)
-		free(known->name);
-	array__release(&style->names);
+	drop_names(style);
+	if (style->layout)
+		value_layout__release(style->layout);
+	free(style->layout);
 	*style = (struct value_style){ 0 };
 }

@@ -11,16 +11,75 @@ struct enumerator {
 	u64 value;
 };
 
+struct value_layout;
+
+enum value_display {
+	SHOW_PLAIN,    /* a number by its name, if it has one; a string in quotes */
+	SHOW_DURATION, /* nanoseconds */
+	SHOW_SYMBOL,   /* an address in the kernel, or in the task that had the hit */
+	/* An address in network order: a 32-bit number as memory had it, or 4 or 16 counted bytes.
+	 */
+	SHOW_IP,
+	/* These are counted strings. */
+	SHOW_SOCKET_ADDRESS, /* the start of a struct sockaddr */
+	SHOW_BYTES,          /* they need not be text */
+	SHOW_LIST,           /* strings, each with its NUL */
+	SHOW_LAYOUT,         /* a struct or an array */
+};
+
 /* A zeroed one says nothing. */
 struct value_style {
-	bool is_number;   /* not an address, and not raw bits */
-	bool is_float;    /* its bits are fetched as they are */
+	enum value_display display;
+	struct value_layout *layout; /* owned; for SHOW_LAYOUT */
+	bool is_number;              /* not an address, and not raw bits */
+	bool is_float;               /* its bits are fetched as they are */
 	u8 float_size;    /* 4 or 8 if it is a float or a double, the same at every site; else 0 */
 	bool is_text;     /* asked for as a string, it is characters or a pointer to them */
 	bool is_constant; /* and every pointer on the way to them is one to const */
 	u64 max_length;   /* of the text in an array, which has no NUL when it is full; or 0 */
 	ARRAY(struct enumerator) names;
 };
+
+enum layout_kind {
+	LAYOUT_NUMBER,  /* or a pointer, or a floating-point number: `style` says which */
+	LAYOUT_CHARS,   /* an array that holds text, up to a NUL if it has one */
+	LAYOUT_BYTES,   /* what is of no kind that can be shown, such as a 128-bit number */
+	LAYOUT_STRUCT,  /* or a union: `parts` are its members */
+	LAYOUT_ARRAY,   /* its one part is the element */
+	LAYOUT_VARIANT, /* a Rust enum: `parts` are its variants, which are structs */
+	LAYOUT_TEXT,    /* a language's string type, whose characters are elsewhere */
+};
+
+/* The room for the copy of each LAYOUT_TEXT, and how many one value can have. */
+#define LAYOUT_TEXT_SIZE 128
+#define LAYOUT_MAX_TEXTS 16
+
+/* Where the parts of a struct or an array are, among the bytes that were copied. */
+struct value_layout {
+	enum layout_kind kind;
+	char *name;    /* of a member or a variant; NULL if it has none, as with a base class */
+	u64 first_bit; /* from the start of what it is a part of */
+	u64 nr_bits;   /* 0 for an outermost array, which has as many elements as were copied */
+	ARRAY(struct value_layout) parts;
+
+	/* For a number, and for the tag of a LAYOUT_VARIANT. */
+	bool is_signed;
+	struct value_style style;
+	u64 tag_first_bit, tag_nr_bits; /* 0 bits if there is only one variant */
+	/* For a variant. One without a tag is meant if no other is. */
+	bool has_tag;
+	u64 tag;
+
+	/*
+	 * For LAYOUT_TEXT: the offsets in it of the pointer and of the length. The characters are
+	 * appended to the outermost struct, in LAYOUT_TEXT_SIZE bytes at `copy_offset` from its
+	 * start. The first of those holds the size of the counted copy that follows, or 0 if none
+	 * could be made.
+	 */
+	u32 pointer_offset, length_offset, copy_offset;
+};
+
+void value_layout__release(struct value_layout *layout);
 
 void value_style__add(struct value_style *style, const char *name, u64 value);
 /* Compares the low SIZE bytes. NULL if VALUE has no name. */
@@ -29,6 +88,9 @@ const char *value_style__name(const struct value_style *style, u64 value, u32 si
 void value_style__set_float(struct value_style *style, u64 size);
 /* Keeps in STYLE only what OTHER says too. */
 void value_style__merge(struct value_style *style, const struct value_style *other);
+/* Whether one field can show values of both. */
+bool value_style__is_like(const struct value_style *style, const struct value_style *other);
+struct value_style value_style__copy(const struct value_style *style);
 void value_style__release(struct value_style *style);
 
 #endif
