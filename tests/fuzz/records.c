@@ -133,10 +133,10 @@ static const char tracepoint_format[] =
 FUZZ_TARGET(fields, FUZZ_BYTES)
 {
 	struct probe_arg args[] = {
-		{ "n", "n", { VALUE_SIGNED, 4 }, { .is_number = true } },
-		{ "weight", "weight", { VALUE_HEX, 4 }, { .is_float = true } },
-		{ "name", "name", { VALUE_USER_STRING, 8 }, { .is_text = true } },
-		{ "r", "r", { VALUE_HEX, 8 }, { 0 } },
+		{ "n", "n", { .kind = VALUE_SIGNED, .size = 4 }, { .is_number = true } },
+		{ "weight", "weight", { .kind = VALUE_HEX, .size = 4 }, { .is_float = true } },
+		{ "name", "name", { .kind = VALUE_USER_STRING, .size = 8 }, { .is_text = true } },
+		{ "r", "r", { .kind = VALUE_HEX, .size = 8 }, { 0 } },
 	};
 	struct fetch fetches[ARRAY_SIZE(args)] = { 0 };
 	struct probe_event probe = { .args = { args, ARRAY_SIZE(args), ARRAY_SIZE(args) },

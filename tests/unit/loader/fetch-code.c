@@ -7,7 +7,7 @@
 
 #define FETCH(name) __cleanup(fetch__release) struct fetch name = { 0 }
 
-static const struct value_type word = { VALUE_HEX, 8 };
+static const struct value_type word = { .kind = VALUE_HEX, .size = 8 };
 
 /* False if the fetch fails. */
 static bool run(struct bpf_vm *vm, const struct fetch *fetch, struct value_type type, u64 *value)
@@ -107,9 +107,12 @@ TEST(a_value_is_cut_and_extended_by_its_type)
 		struct value_type type;
 		s64 value;
 	} cases[] = {
-		{ { VALUE_UNSIGNED, 1 }, 0xf0 },      { { VALUE_SIGNED, 1 }, -0x10 },
-		{ { VALUE_SIGNED, 2 }, 0x70f0 },      { { VALUE_HEX, 4 }, 0x800070f0 },
-		{ { VALUE_SIGNED, 4 }, -0x7fff8f10 }, { { VALUE_SIGNED, 8 }, 0x12800070f0 },
+		{ { .kind = VALUE_UNSIGNED, .size = 1 }, 0xf0 },
+		{ { .kind = VALUE_SIGNED, .size = 1 }, -0x10 },
+		{ { .kind = VALUE_SIGNED, .size = 2 }, 0x70f0 },
+		{ { .kind = VALUE_HEX, .size = 4 }, 0x800070f0 },
+		{ { .kind = VALUE_SIGNED, .size = 4 }, -0x7fff8f10 },
+		{ { .kind = VALUE_SIGNED, .size = 8 }, 0x12800070f0 },
 	};
 	FETCH(fetch);
 	BPF_VM(vm);

@@ -75,10 +75,14 @@ static struct error *compile(struct fixture *f, const char *filter,
 				       .globs = &f->globs };
 
 	f->state = made_up_state(&f->vm);
-	made_up_probe__add_arg(probe, "i", (struct value_type){ VALUE_SIGNED, 4 }, 0);
-	made_up_probe__add_arg(probe, "u", (struct value_type){ VALUE_UNSIGNED, 8 }, 0);
-	made_up_probe__add_arg(probe, "c", (struct value_type){ VALUE_SIGNED, 1 }, 0);
-	made_up_probe__add_arg(probe, "s", (struct value_type){ VALUE_USER_STRING, 8 }, 0);
+	made_up_probe__add_arg(probe, "i", (struct value_type){ .kind = VALUE_SIGNED, .size = 4 },
+			       0);
+	made_up_probe__add_arg(probe, "u", (struct value_type){ .kind = VALUE_UNSIGNED, .size = 8 },
+			       0);
+	made_up_probe__add_arg(probe, "c", (struct value_type){ .kind = VALUE_SIGNED, .size = 1 },
+			       0);
+	made_up_probe__add_arg(probe, "s",
+			       (struct value_type){ .kind = VALUE_USER_STRING, .size = 8 }, 0);
 	value_style__add(&probe->args.v[ARG_INT].style, "FAILED", (u32)-3);
 	f->values[ARG_TEXT] = VM_MEMORY_ADDR;
 

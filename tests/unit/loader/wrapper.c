@@ -14,7 +14,8 @@
 #define SLOT_SIZE 8192
 #define NOT_RUN 0x5555
 
-static const struct value_type s32_type = { VALUE_SIGNED, 4 }, u64_type = { VALUE_UNSIGNED, 8 };
+static const struct value_type s32_type = { .kind = VALUE_SIGNED, .size = 4 },
+			       u64_type = { .kind = VALUE_UNSIGNED, .size = 8 };
 
 /* What the wrapped program was called with, and what it is to return. */
 struct dialogue {
@@ -227,7 +228,8 @@ TEST(a_built_sample_has_every_argument_and_marks_those_not_read)
 	u32 text_at;
 
 	made_up_probe__add_arg(f.probe, "a", s32_type, 1);
-	made_up_probe__add_arg(f.probe, "s", (struct value_type){ VALUE_USER_STRING, 8 }, 2);
+	made_up_probe__add_arg(f.probe, "s",
+			       (struct value_type){ .kind = VALUE_USER_STRING, .size = 8 }, 2);
 	fetch__add_read(made_up_probe__add_arg(f.probe, "early", u64_type, 1), true, 0, 8);
 	fetch__add_read(made_up_probe__add_arg(f.probe, "late", u64_type, 2), true, 0, 1);
 	fetch__add_read(made_up_probe__add_arg(f.probe, "bad", u64_type, 1), true, 0, 8);

@@ -60,7 +60,7 @@ static struct error *classify(const struct event_field *from, bool is_syscall, s
 	if (streq(type, "__data_loc char[]") || (from->is_array && streq(type, "char"))) {
 		field->max_length = from->is_array ? size : 0;
 		field->source = from->is_array ? FIELD_RECORD_ARRAY : FIELD_RECORD_LINK;
-		field->type = (struct value_type){ VALUE_KERNEL_STRING, 8 };
+		field->type = (struct value_type){ .kind = VALUE_KERNEL_STRING, .size = 8 };
 		return NULL;
 	}
 	if (from->is_array || strchr(type, '[') || !size || size > 8 || (size & (size - 1)))
@@ -68,7 +68,8 @@ static struct error *classify(const struct event_field *from, bool is_syscall, s
 				  from->name);
 	if (is_syscall)
 		event_format__narrow_syscall_arg(type, &size, &is_signed);
-	field->type = (struct value_type){ is_signed ? VALUE_SIGNED : VALUE_UNSIGNED, size };
+	field->type = (struct value_type){ .kind = is_signed ? VALUE_SIGNED : VALUE_UNSIGNED,
+					   .size = size };
 	if (streq(type, "const char *") || (is_syscall && streq(type, "char *")))
 		field->type.kind = is_syscall ? VALUE_USER_STRING : VALUE_KERNEL_STRING;
 	else if (strchr(type, '*'))

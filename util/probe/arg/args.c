@@ -153,10 +153,11 @@ static struct error *choose_name(const struct resolution *res, const struct arg_
 static struct value_type common_type(struct value_type a, struct value_type b)
 {
 	if (a.kind == b.kind)
-		return (struct value_type){ a.kind, max(a.size, b.size) };
-	return (struct value_type){
-		a.kind == VALUE_SIGNED || b.kind == VALUE_SIGNED ? VALUE_SIGNED : VALUE_HEX, 8
-	};
+		return (struct value_type){ .kind = a.kind, .size = max(a.size, b.size) };
+	return (struct value_type){ .kind = a.kind == VALUE_SIGNED || b.kind == VALUE_SIGNED ?
+						    VALUE_SIGNED :
+						    VALUE_HEX,
+				    .size = 8 };
 }
 
 #define SITES_DIFFER(effect) \

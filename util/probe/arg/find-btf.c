@@ -349,10 +349,10 @@ static struct error *finish(struct btf_object *object, const struct value_query 
 	__autofree char *name = type_name(object->btf, object->type_id);
 	bool is_signed = btf_is_int(type) ? btf_int_encoding(type) & BTF_INT_SIGNED :
 					    btf_is_any_enum(type) && btf_kflag(type);
-	struct value_type own = { is_signed        ? VALUE_SIGNED :
-				  object->bit_size ? VALUE_UNSIGNED :
-						     VALUE_HEX,
-				  btf_is_ptr(type) ? 8 : type->size };
+	struct value_type own = { .kind = is_signed        ? VALUE_SIGNED :
+					  object->bit_size ? VALUE_UNSIGNED :
+							     VALUE_HEX,
+				  .size = btf_is_ptr(type) ? 8 : type->size };
 	s64 size = btf__resolve_size(object->btf, object->type_id);
 
 	*result = query->cast ? *query->cast : own;

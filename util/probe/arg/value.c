@@ -15,7 +15,7 @@
 
 #define MAX_STATICS_LISTED 6
 
-static const struct value_type WORD = { VALUE_HEX, 8 };
+static const struct value_type WORD = { .kind = VALUE_HEX, .size = 8 };
 
 struct arg_lookup {
 	struct binary *binary;
@@ -53,7 +53,9 @@ static bool wanted_type(const struct arg_lookup *lookup, struct value_type *type
 		bool is_user = arg->cast == CAST_USTRING || arg->user_memory ||
 			       reads_user(lookup, arg->reads.nr - 1);
 
-		*type = (struct value_type){ is_user ? VALUE_USER_STRING : VALUE_KERNEL_STRING, 8 };
+		*type = (struct value_type){ .kind = is_user ? VALUE_USER_STRING :
+							       VALUE_KERNEL_STRING,
+					     .size = 8 };
 	} else if (arg->cast == CAST_TYPE || arg->cast == CAST_BITS) {
 		*type = arg->type;
 	} else {

@@ -27,7 +27,7 @@ bool value_type__parse(const char *name, struct value_type *type)
 	for (size_t kind = 0; kind < ARRAY_SIZE(integer_names); kind++) {
 		for (size_t log = 0; log < ARRAY_SIZE(integer_names[0]); log++) {
 			if (streq(name, integer_names[kind][log])) {
-				*type = (struct value_type){ kind, 1U << log };
+				*type = (struct value_type){ .kind = kind, .size = 1U << log };
 				return true;
 			}
 		}

@@ -124,10 +124,10 @@ static bool parse_size(char *text, struct value_type *type)
 		text[strlen(text) - 1] = '\0';
 	if (!text__to_u64(text + (*text == '-'), &size) || !size || size > 8 || (size & (size - 1)))
 		return false;
-	*type = (struct value_type){ is_float     ? VALUE_HEX :
-				     *text == '-' ? VALUE_SIGNED :
-						    VALUE_UNSIGNED,
-				     size };
+	*type = (struct value_type){ .kind = is_float     ? VALUE_HEX :
+					     *text == '-' ? VALUE_SIGNED :
+							    VALUE_UNSIGNED,
+				     .size = size };
 	return true;
 }
 
@@ -183,7 +183,7 @@ void usdt__find_value(const struct binary *binary, const struct sdt_note *marker
 	}
 	text = args.v[number - 1];
 	at = strchr(text, '@');
-	value->type = (struct value_type){ VALUE_HEX, 8 };
+	value->type = (struct value_type){ .kind = VALUE_HEX, .size = 8 };
 	if (at) {
 		*at = '\0';
 		if (!parse_size(text, &value->type))

@@ -47,7 +47,7 @@ static struct error *parse_bits(char *text, struct arg_spec *arg)
 			EINVAL,
 			"a bit-field is bWIDTH@FIRST/SIZE, and lies within SIZE bits: 8, 16, 32 or 64");
 	arg->cast = CAST_BITS;
-	arg->type = (struct value_type){ VALUE_UNSIGNED, size / 8 };
+	arg->type = (struct value_type){ .kind = VALUE_UNSIGNED, .size = size / 8 };
 	arg->bit_first = first;
 	arg->bit_width = width;
 	return NULL;

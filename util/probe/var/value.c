@@ -274,7 +274,7 @@ static struct error *finish_number(struct value_walk *walk, struct source_value 
 					   "add ':x64' for its first eight bytes");
 		own = *cast;
 		if (size && size < own.size)
-			own = (struct value_type){ VALUE_HEX, size };
+			own = (struct value_type){ .kind = VALUE_HEX, .size = size };
 	}
 	if (die__number(&walk->type.die, DW_AT_endianity, 0) == DW_END_big && own.size > 1)
 		return mismatch(walk, "is stored big-endian, and cannot be read");
