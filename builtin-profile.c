@@ -4,6 +4,7 @@
 #include "builtin.h"
 #include "profile/counter.h"
 #include "profile/export.h"
+#include "run/run.h"
 #include "run/sampler.h"
 
 /* A new option does not go here: see struct option_table. */
@@ -20,7 +21,7 @@ static struct error *compare_profiles(const struct sampler_opts *opts, char **fi
 	if (target->pids || target->tids || target->cpus || target->cgroup || target->all_cpus ||
 	    target->no_inherit || opts->events.nr || opts->sampling.freq_hz ||
 	    opts->sampling.period || opts->off_cpu || opts->with_inlines || opts->interval_s ||
-	    opts->summary_path)
+	    opts->duration_ms || opts->summary_path)
 		return error__new(EINVAL, "--diff samples nothing: its only other option is -o");
 	return export__compare(&opts->outputs, files[0], files[1]);
 }
@@ -54,6 +55,7 @@ int cmd_profile(int argc, char **argv)
 		TARGET_OPTIONS(&opts.target),
 		OPT_FLAG(0, "off-cpu", &opts.off_cpu, "measure time spent blocked instead"),
 		OPT_FLAG(0, "inline", &opts.with_inlines, "show inlined calls as frames"),
+		DURATION_OPTION(&opts.duration_ms),
 		OPT_U64(0, "interval", &opts.interval_s, "SECONDS", "write files for each period"),
 		OPT_U64(0, "map-entries", &opts.map_entries, "N",
 			"stacks that the kernel counts at once (default: 65536)"),

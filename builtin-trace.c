@@ -62,17 +62,12 @@ static struct error *parse_by(void *value, const char *text)
 
 static struct error *parse_interval(void *interval_ms, const char *text)
 {
-	char *unit;
-	double seconds = strtod(text, &unit);
+	u64 *ms = interval_ms;
 
-	if (streq(unit, "ms"))
-		seconds /= 1000;
-	else if (*unit && !streq(unit, "s"))
-		seconds = 0;
-	if (!(seconds >= MIN_INTERVAL_S && seconds <= MAX_INTERVAL_S))
+	if (!text__to_ms(text, ms) || (double)*ms < MIN_INTERVAL_S * 1000 ||
+	    (double)*ms > MAX_INTERVAL_S * 1000)
 		return error__new(EINVAL, "'%s' is not a number of seconds from %g to %.0f", text,
 				  MIN_INTERVAL_S, MAX_INTERVAL_S);
-	*(u64 *)interval_ms = (u64)(seconds * 1000);
 	return NULL;
 }
 

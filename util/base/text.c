@@ -130,6 +130,31 @@ bool text__to_s64(const char *text, s64 *value)
 	return true;
 }
 
+bool text__to_ms(const char *text, u64 *ms)
+{
+	static const struct {
+		const char *name;
+		double ms;
+	} units[] = {
+		{ "", 1e3 },   { "ms", 1 },     { "s", 1e3 },
+		{ "m", 60e3 }, { "h", 3600e3 }, { "d", 86400e3 },
+	};
+	const double most_ms = 30 * 365 * 86400e3;
+	__autofree char *copy = xstrdup(text);
+	char *end;
+	double number = strtod(copy, &end);
+	const char *unit = text__trim(end);
+
+	for (size_t i = 0; end != copy && i < ARRAY_SIZE(units); i++) {
+		if (strcasecmp(unit, units[i].name) == 0 && number >= 0 &&
+		    number * units[i].ms < most_ms) {
+			*ms = (u64)(number * units[i].ms + 0.5);
+			return true;
+		}
+	}
+	return false;
+}
+
 bool text__to_bool(const char *text, bool *value)
 {
 	static const char *const words[][2] = {

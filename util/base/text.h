@@ -41,6 +41,8 @@ bool text__to_u64(const char *text, u64 *value);
 bool text__to_s64(const char *text, s64 *value);
 /* As in C, a leading 0 makes it octal. */
 bool text__c_to_u64(const char *text, u64 *value);
+/* Seconds, which may have a fraction; or a number and one of ms, s, m, h and d. Under 30 years. */
+bool text__to_ms(const char *text, u64 *ms);
 /* yes, no, y, n, true, false, on, off, 1 or 0, in either case. */
 bool text__to_bool(const char *text, bool *value);
 

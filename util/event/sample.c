@@ -176,3 +176,19 @@ size_t record__parse_ending(struct sample *who, const struct perf_event_header *
 	who->id = take_word_if(&words, type & PERF_SAMPLE_IDENTIFIER);
 	return nr_words * sizeof(u64);
 }
+
+/* Which of the record's words is its time, if TYPE has one. */
+static size_t time_index(const struct perf_event_header *record, u64 type)
+{
+	if (record->type == PERF_RECORD_SAMPLE)
+		return 1 + __builtin_popcountll(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
+							PERF_SAMPLE_TID));
+	return record->size / 8 - __builtin_popcountll(type & ENDING_FIELDS & ~PERF_SAMPLE_TID);
+}
+
+u64 record__time_ns(const struct perf_event_header *record, const struct perf_event_attr *attr)
+{
+	if (!(attr->sample_type & PERF_SAMPLE_TIME))
+		return 0;
+	return ((const u64 *)record)[time_index(record, attr->sample_type)];
+}

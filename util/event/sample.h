@@ -50,6 +50,9 @@ void record__end(struct strbuf *out, const struct perf_event_attr *attr, const s
 size_t record__parse_ending(struct sample *who, const struct perf_event_header *record,
 			    const struct perf_event_attr *attr);
 
+/* Of a sample or of any other record of the kernel's; 0 if ATTR asks for no time. */
+u64 record__time_ns(const struct perf_event_header *record, const struct perf_event_attr *attr);
+
 /* Where a record of the kernel's holds its event's id: first in a sample, last in all others. */
 static inline size_t record__id_offset(const struct perf_event_header *record)
 {

@@ -19,9 +19,9 @@ struct grammar {
 static const struct grammar grammars[] = {
 	{ "record", "CDFGcejkmoprtu", "ISz",
 	  " affinity branch-filter call-graph cgroup clang-opt clang-path clockid control count cpu"
-	  " delay event filter freq max-rate max-size mmap-flush mmap-pages num-thread-synthesize"
-	  " output pid probe proc-map-timeout realtime setup-filter summary switch-max-files"
-	  " switch-output-event synth tid uid vmlinux ",
+	  " delay duration event filter freq max-events max-rate max-size mmap-flush mmap-pages"
+	  " num-thread-synthesize output pid probe proc-map-timeout realtime setup-filter summary"
+	  " switch-max-files switch-output-event synth tid uid vmlinux ",
 	  "i" },
 	{ "stat", "CDGIMbeoprtx", "",
 	  " bpf-attr-map bpf-prog cgroup control cpu cputype delay event field-separator filter"

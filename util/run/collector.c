@@ -5,14 +5,40 @@ void collector__release(struct collector *collector)
 {
 	array__release(&collector->shown);
 	escapes__release(&collector->escapes);
+	order__release(&collector->order);
 	free(take_ptr(collector->tallies));
 	strbuf__release(&collector->built);
 	strbuf__release(&collector->scratch);
 }
 
+static void add_record(struct collector *collector, const struct perf_event_header *record,
+		       const struct evsel *shown)
+{
+	if (!collector->max_samples) {
+		sink__add(collector->sink, record, shown);
+		return;
+	}
+	collector->nr_queued += record->type == PERF_RECORD_SAMPLE;
+	order__add(&collector->order, record, shown, record__time_ns(record, &shown->attr));
+}
+
+static void add_within_limit(const struct perf_event_header *record, const struct evsel *shown,
+			     void *arg)
+{
+	bool is_sample = record->type == PERF_RECORD_SAMPLE;
+	struct collector *collector = arg;
+
+	if (is_sample && collector->nr_given == collector->max_samples) {
+		collector->tallies[shown->index].past_limit++;
+		return;
+	}
+	collector->nr_given += is_sample;
+	sink__add(collector->sink, record, shown);
+}
+
 static void add_built(struct collector *collector, const struct evsel *shown)
 {
-	sink__add(collector->sink, (const void *)collector->built.data, shown);
+	add_record(collector, (const void *)collector->built.data, shown);
 }
 
 /* A sample that has grown past the size of a record gives up the far end of its stack copy. */
@@ -41,7 +67,7 @@ static void take_sample(struct collector *collector, const struct perf_event_hea
 
 	collector->tallies[shown->index].samples++;
 	if (!evsel->rewrite && !needs_chain && evsel->attr.sample_type == shown->attr.sample_type) {
-		sink__add(collector->sink, record, shown);
+		add_record(collector, record, shown);
 	} else if (sample__parse(&sample, record, &evsel->attr)) {
 		strbuf__truncate(&collector->scratch, 0);
 		if (evsel->rewrite && !evsel->rewrite(evsel, &sample, &collector->scratch)) {
@@ -132,6 +158,7 @@ struct error *collector__drain(struct collector *collector, bool dump)
 	if (collector->chains)
 		chains__end_round(collector->chains, collector->sink->needs_mappings);
 	bpf_loader__drain(collector->loader, take_map_sample, collector);
+	order__flush(&collector->order, dump, add_within_limit, collector);
 	return sink__flush(collector->sink);
 }
 

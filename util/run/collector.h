@@ -5,6 +5,7 @@
 /* Takes records from the rings to the sink, in the layout of the events that are shown. */
 
 #include "data/synthesize.h"
+#include "event/order.h"
 #include "event/setid-exec.h"
 #include "loader/bpf-loader.h"
 #include "run/coverage/coverage.h"
@@ -13,8 +14,9 @@
 
 /* For one event that is shown. */
 struct tally {
-	u64 samples; /* that reached us */
-	u64 too_big; /* of those, for a record */
+	u64 samples;    /* that reached us */
+	u64 too_big;    /* of those, for a record */
+	u64 past_limit; /* of those, after the first `max_samples` */
 	u64 throttles;
 };
 
@@ -27,6 +29,12 @@ struct collector {
 	struct evsel_list shown;
 	struct tally *tallies;
 	u64 lost_reported; /* by the kernel's LOST records */
+
+	/* With a limit, records are put in time order first, so that the oldest are the ones kept.
+	 */
+	u64 max_samples;         /* or 0 */
+	u64 nr_queued, nr_given; /* samples, to `order` and from there to the sink */
+	struct order order;
 
 	const struct evsel *tracking;
 	struct escapes escapes;
@@ -46,6 +54,12 @@ void collector__release(struct collector *collector);
 
 /* One pass over the rings, and with DUMP over the flight recorders as well. */
 struct error *collector__drain(struct collector *collector, bool dump);
+/* Whether it has all the samples that are wanted. The last drain gives them to the sink. */
+static inline bool collector__is_full(const struct collector *collector)
+{
+	return collector->max_samples && collector->nr_queued >= collector->max_samples;
+}
+
 /* Makes up records for EVSEL. */
 struct synthesizer collector__synthesizer(struct collector *collector, const struct evsel *evsel);
 /* Finishes one file and starts the next with all that its samples need. */

@@ -141,6 +141,17 @@ struct error *run_opts__parse_max_rate(void *value, const char *text)
 	return NULL;
 }
 
+struct error *run_opts__parse_max_events(void *value, const char *text)
+{
+	struct run_opts *opts = value;
+	__autofree char *copy = xstrdup(text);
+
+	if (!parse_scaled(text__trim(copy), count_units, &opts->max_events))
+		return error__new(
+			EINVAL, "'%s' is not a whole number above 0, such as 10, 50k or 1M", text);
+	return NULL;
+}
+
 static bool add_toggle(struct run_opts *opts, char *text)
 {
 	u64 ms;
@@ -224,6 +235,15 @@ struct error *run_opts__complete(struct run_opts *opts)
 		return error__new(EINVAL, "-F and -c cannot be combined");
 	if (opts->start_disabled && !opts->toggles_ms.nr && !opts->control)
 		return error__new(EINVAL, "with -D -1 and no --control, nothing would be recorded");
+	if (opts->start_disabled && opts->toggles_ms.nr && opts->duration_ms && !opts->control &&
+	    opts->duration_ms <= opts->toggles_ms.v[0])
+		return error__hint(
+			error__new(EINVAL, "--duration would end the run before -D starts it"),
+			"the duration includes the delay");
+	if (opts->max_events && opts->loader.aggregate.kind)
+		return error__hint(
+			error__new(EINVAL, "--max-events counts samples, and a table has none"),
+			"--duration SECONDS ends a run that makes a table");
 	if (opts->call_graph && opts->sampling.call_graph == CALL_GRAPH_NONE)
 		opts->sampling.call_graph = CALL_GRAPH_FP;
 	return NULL;

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "event/target.h"
 #include "loader/bpf-loader.h"
+#include "run/run.h"
 
 /* A zeroed one has the defaults. */
 struct run_opts {
@@ -19,7 +20,8 @@ struct run_opts {
 	u64 freq_hz, period; /* as given, to refuse the two together */
 	bool call_graph;
 	u64 ring_size;
-	u64 max_rate; /* hits a second; 0 for no limit */
+	u64 max_rate;                /* hits a second; 0 for no limit */
+	u64 duration_ms, max_events; /* likewise */
 
 	/* The moments, in ms from the start, at which events are switched on, off, on... */
 	ARRAY(u64) toggles_ms;
@@ -52,6 +54,7 @@ struct error *run_opts__parse_freq(void *opts, const char *text);
 struct error *run_opts__parse_period(void *opts, const char *text);
 struct error *run_opts__parse_ring_size(void *opts, const char *text);
 struct error *run_opts__parse_max_rate(void *opts, const char *text);
+struct error *run_opts__parse_max_events(void *opts, const char *text);
 struct error *run_opts__parse_delay(void *opts, const char *text);
 struct error *run_opts__parse_maps(void *opts, const char *text);
 struct error *run_opts__parse_max_size(void *opts, const char *text);
@@ -89,6 +92,9 @@ static inline bool run_opts__switches_output(const struct run_opts *opts)
 		     run_opts__parse_ring_size), \
 	OPT_CALLBACK('D', "delay", o, "MS", "start this late; -1 waits for --control", \
 		     run_opts__parse_delay), \
+	DURATION_OPTION(&(o)->duration_ms), \
+	OPT_CALLBACK(0, "max-events", o, "N", "end the run with its first N samples", \
+		     run_opts__parse_max_events), \
 	OPT_CALLBACK(0, "max-rate", o, "N", "detach an event with more than N hits in a second", \
 		     run_opts__parse_max_rate), \
 	OPT_STRING(0, "control", &(o)->control, "CHANNEL", \

@@ -48,6 +48,15 @@ static struct error *resolve(struct source *source, struct run *run)
 	return text_copies__check_command(target, &recorder->files);
 }
 
+static struct error *check_max_events(const struct recorder *recorder)
+{
+	array__for_each(evsel, &recorder->evlist.evsels) {
+		if (recorder->opts->max_events && (*evsel)->attr.write_backward)
+			return error__new(EINVAL, "--max-events does not work with overwrite");
+	}
+	return NULL;
+}
+
 static struct error *open_events(struct recorder *recorder, struct run *run)
 {
 	__autoarray struct tail_slots slots = { 0 };
@@ -61,12 +70,14 @@ static struct error *open_events(struct recorder *recorder, struct run *run)
 		opts->sampling.clock = CLOCK_MONOTONIC;
 	}
 	TRY(run_events__add(opts, recorder->loader, evlist));
+	TRY(check_max_events(recorder));
 	run_events__list_slots(recorder->loader, &evlist->evsels, &slots);
 	TRY(chains__open(evlist, &slots, run->target, &run->machine, &recorder->chains));
 	evlist->has_tracking_rings = recorder->chains || opts->counts_stacks;
 	collector__init(&recorder->collector, evlist, recorder->loader, run->target, recorder->sink,
 			&run->machine);
 	recorder->collector.chains = recorder->chains;
+	recorder->collector.max_samples = opts->max_events;
 	evlist->ring_size = opts->ring_size;
 	evlist->enable_on_exec = !opts->start_disabled;
 	return evlist__open(evlist, run->target);
@@ -241,6 +252,10 @@ static struct error *work(struct source *source, struct run *run, const struct p
 	TRY(collector__drain(&recorder->collector, false));
 	rate_guard__report(&recorder->guard);
 	coverage__check(recorder->collector.coverage);
+	if (collector__is_full(&recorder->collector)) {
+		run->completed = true;
+		return NULL;
+	}
 	if (opts->max_size && sink->total_size >= opts->max_size) {
 		pr_warning("the output has reached --max-size, so the run ends here");
 		run->completed = true;
@@ -374,6 +389,7 @@ struct run_config recorder__config(const struct recorder *recorder)
 	return (struct run_config){
 		.target = &recorder->opts->target,
 		.activity = "recording",
+		.duration_ms = recorder->opts->duration_ms,
 		.dry_run = recorder->opts->dry_run,
 		.uses_stdout = recorder->sink->uses_stdout,
 		.takes_sigusr2 = recorder->opts->switch_on_signal,

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "event/signals.h"
 #include "kernel/privilege.h"
 
@@ -19,6 +20,16 @@
 	for_each_source(source, sources) {                            \
 		TRY(source->step ? source->step(source, run) : NULL); \
 	}
+
+struct error *run__parse_duration(void *duration_ms, const char *text)
+{
+	if (!text__to_ms(text, duration_ms) || !*(u64 *)duration_ms)
+		return error__new(
+			EINVAL,
+			"'%s' is not a time from 1ms to 30 years, such as 10, 0.5, 200ms or 5m",
+			text);
+	return NULL;
+}
 
 static void take_signals(struct run *run)
 {
@@ -62,9 +73,22 @@ static struct error *start(struct run *run, struct source *const *sources)
 	run->started = true;
 	run->start_ms = run->checked_ms = clock__now_ms();
 	TRY_STEP(commit, sources, run);
-	if (!workload->argv)
+	if (!workload->argv && run->config->duration_ms)
+		pr_info("%s for %.10g s; Ctrl-C ends the run sooner", run->config->activity,
+			(double)run->config->duration_ms / 1000);
+	else if (!workload->argv)
 		pr_info("%s; Ctrl-C ends the run", run->config->activity);
 	return NULL;
+}
+
+/* Until --duration ends the run. The start was rounded down, so it takes one millisecond more. */
+static int time_left_ms(const struct run *run)
+{
+	u64 due_ms = run->start_ms + run->config->duration_ms + 1;
+
+	if (!run->config->duration_ms)
+		return INT_MAX;
+	return (int)min(due_ms - min(due_ms, clock__now_ms()), (u64)INT_MAX);
 }
 
 static bool is_over(struct run *run, bool has_signals)
@@ -74,6 +98,8 @@ static bool is_over(struct run *run, bool has_signals)
 
 	if (has_signals)
 		take_signals(run);
+	run->expired = !time_left_ms(run);
+	run->completed |= run->expired;
 	if (is_due) {
 		run->checked_ms = now_ms;
 		run->completed |= target__has_exited(run->target);
@@ -89,7 +115,7 @@ static struct error *observe(struct run *run, struct source *const *sources)
 	__autoarray ARRAY(size_t) starts = { 0 };
 
 	while (!run->completed) {
-		int timeout_ms = INT_MAX;
+		int timeout_ms = time_left_ms(run);
 
 		fds.nr = starts.nr = 0;
 		array__add(&fds, (struct pollfd){ run->signal_fd, POLLIN, 0 });
@@ -153,7 +179,7 @@ static int stop_command(struct run *run)
 	if (!run->started)
 		return run->signal ? EXIT_SIGNAL_BASE + run->signal : 0;
 	if (run->completed && was_running && workload->status == EXIT_SIGNAL_BASE + SIGTERM &&
-	    !run->config->reports_sigterm)
+	    (run->expired || !run->config->reports_sigterm))
 		return 0;
 	return workload->status;
 }

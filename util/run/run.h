@@ -47,10 +47,11 @@ struct source {
 struct run_config {
 	const struct target_opts *target;
 	const char *activity; /* for "recording; Ctrl-C ends the run" */
+	u64 duration_ms;      /* 0 for no limit */
 	bool dry_run;
 	bool uses_stdout;     /* the command's output then goes to stderr */
 	bool takes_sigusr2;   /* that signal then only sets `got_sigusr2` */
-	bool reports_sigterm; /* a command that we stop gives status 143 even after a normal end */
+	bool reports_sigterm; /* a command that we stop because the target has gone gives 143 */
 	struct error **error; /* where an error goes in place of stderr; or NULL */
 };
 
@@ -64,9 +65,17 @@ struct run {
 	bool started, failed;
 	int signal;     /* that ended the run; or 0 */
 	bool completed; /* it ended as the options asked, while the command still ran */
+	bool expired;   /* and that was by `duration_ms` */
 	bool got_sigusr2;
 	u64 start_ms, checked_ms;
 };
+
+/* The parser of --duration, which takes a u64. */
+struct error *run__parse_duration(void *duration_ms, const char *text);
+
+#define DURATION_OPTION(ms)                                                       \
+	OPT_CALLBACK(0, "duration", ms, "SECONDS", "end the run after this long", \
+		     run__parse_duration)
 
 /* SOURCES ends with NULL. Returns the exit status. */
 int run_sources(const struct run_config *config, struct source *const *sources);

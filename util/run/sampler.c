@@ -227,6 +227,7 @@ int sampler__run(const struct sampler_opts *opts)
 	const struct run_config config = {
 		.target = &opts->target,
 		.activity = "sampling",
+		.duration_ms = opts->duration_ms,
 		.uses_stdout = strlist__has(&opts->outputs, "-"),
 		.reports_sigterm = true,
 	};

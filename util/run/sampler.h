@@ -13,7 +13,7 @@ struct sampler_opts {
 	struct sampling sampling;
 	struct strlist events, outputs;
 	const char *summary_path;
-	u64 interval_s, map_entries;
+	u64 interval_s, duration_ms, map_entries;
 	bool off_cpu, with_inlines;
 };
 

@@ -13,11 +13,13 @@
 /* In a longer list, ordinary events that never fired get no line. */
 #define SHORT_LIST 16
 
-static void balance_line(struct summary_line *line, const struct collector *collector)
+static void balance_line(struct summary_line *line, const struct collector *collector,
+			 struct trap_times *times)
 {
 	const struct tally *tally = &collector->tallies[line->evsel->index];
 	const struct sink *sink = collector->sink;
-	u64 kept = sink->nr_samples ? sink->nr_samples(sink, line->evsel) : 0;
+	/* To the loader and for the cost, a sample past the limit is one that was kept. */
+	u64 kept = (sink->nr_samples ? sink->nr_samples(sink, line->evsel) : 0) + tally->past_limit;
 	struct hit_totals totals = { 0 };
 	const struct probe_event *probe;
 	bool has_mask;
@@ -37,6 +39,10 @@ static void balance_line(struct summary_line *line, const struct collector *coll
 					      .lost = line->totals.lost + line->unwritten };
 		totals.hits = totals.kept + totals.lost;
 	}
+	line->has_cost =
+		line->has_program && cost__estimate(&line->cost, &totals, line->evsel, times);
+	line->past_limit = tally->past_limit;
+	totals.kept -= line->past_limit;
 	line->totals = totals;
 }
 
@@ -47,6 +53,7 @@ void summary__balance(struct summary *summary, struct collector *collector)
 	u64 lost_in_rings = 0;
 
 	summary->has_cpu_gap = collector->evlist->hotplug.has_warned;
+	summary->has_max_events = collector->max_samples;
 	array__for_each(evsel, &collector->shown)
 		array__add(&summary->lines, (struct summary_line){ .evsel = *evsel });
 	array__for_each(evsel, &collector->evlist->evsels) {
@@ -62,9 +69,7 @@ void summary__balance(struct summary *summary, struct collector *collector)
 	if (lost_in_rings > collector->lost_reported)
 		synthesize__lost(&synth, lost_in_rings - collector->lost_reported);
 	array__for_each(line, &summary->lines) {
-		balance_line(line, collector);
-		line->has_cost = line->has_program &&
-				 cost__estimate(&line->cost, &line->totals, line->evsel, &times);
+		balance_line(line, collector, &times);
 		line->detached = rate_guard__find_detached(summary->guard, line->evsel);
 		synth.evsel = line->evsel;
 		if (line->totals.lost && !line->evsel->attr.write_backward)
@@ -89,6 +94,8 @@ static void print_line(const struct summary_line *line)
 		add_count(&text, totals->hits, "hit", "s");
 	}
 	add_count(&text, totals->kept, "kept", "");
+	if (line->past_limit)
+		add_count(&text, line->past_limit, "past --max-events", "");
 	if (line->has_program)
 		add_count(&text, totals->filtered, "filtered", "");
 	add_count(&text, totals->lost,
@@ -216,7 +223,8 @@ static u64 reported_losses(const struct summary_line *line)
 	return line->totals.in_table ? line->totals.lost : line->lost_in_rings + line->unwritten;
 }
 
-static struct json_object *line_to_json(const struct summary_line *line)
+static struct json_object *line_to_json(const struct summary *summary,
+					const struct summary_line *line)
 {
 	const struct {
 		const char *key;
@@ -234,6 +242,8 @@ static struct json_object *line_to_json(const struct summary_line *line)
 		json__set_u64(object, fields[i].key, fields[i].value);
 	if (line->has_program && !line->evsel->attr.write_backward)
 		json__set_u64(object, "lost_reported", reported_losses(line));
+	if (summary->has_max_events)
+		json__set_u64(object, "past_limit", line->past_limit);
 	if (line->doubtful.nr)
 		json_object_object_add(object, "doubtful", names_to_json(&line->doubtful));
 	if (line->totals.has_calls)
@@ -270,7 +280,7 @@ struct error *summary__write_json(const struct summary *summary, int fd, const c
 
 	array__for_each(line, &summary->lines) {
 		if (!line->evsel->is_filler)
-			json_object_array_add(events, line_to_json(line));
+			json_object_array_add(events, line_to_json(summary, line));
 	}
 	json__set_u64(root, "enabled_ns", summary->enabled_ns);
 	if (total_cost(summary, &total) >= 0)

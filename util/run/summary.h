@@ -14,8 +14,9 @@ struct summary_line {
 	struct hit_totals totals;
 	struct strlist doubtful; /* the functions whose counts may not be the source's */
 	u64 lost_in_rings;
-	u64 unwritten; /* of the lost, those that reached us but not the output */
-	u64 too_big;   /* and of those, the ones that no record can hold */
+	u64 unwritten;  /* of the lost, those that reached us but not the output */
+	u64 too_big;    /* and of those, the ones that no record can hold */
+	u64 past_limit; /* samples after the last of --max-events: neither kept nor lost */
 	u64 throttles;
 	const struct watch *detached; /* or NULL */
 	bool has_cost;
@@ -25,7 +26,7 @@ struct summary_line {
 struct summary {
 	const struct rate_guard *guard;
 	u64 enabled_ns; /* how long the events were */
-	bool has_cpu_gap;
+	bool has_cpu_gap, has_max_events;
 	ARRAY(struct summary_line) lines;
 	u64 lost_tracking;       /* records of mappings and tasks */
 	const struct gaps *gaps; /* or NULL */

@@ -3,10 +3,10 @@
 
 #include "base/clock.h"
 #include "data/output.h"
+#include "event/order.h"
 #include "print/btf-value.h"
 #include "print/text.h"
 #include "trace/lines.h"
-#include "trace/order.h"
 #include "trace/tables.h"
 
 /* A sample is printed in the pass after the one that brought it. */
@@ -115,16 +115,10 @@ static void sink_add(struct sink *sink, const struct perf_event_header *record,
 		     const struct evsel *evsel)
 {
 	struct printer *printer = (struct printer *)sink;
-	struct sample sample;
 
-	if (record->type == PERF_RECORD_SAMPLE)
-		sample__parse(&sample, record, &evsel->attr);
-	else if (record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_FORK ||
-		 record->type == PERF_RECORD_EXIT)
-		record__parse_ending(&sample, record, &evsel->attr);
-	else
-		return;
-	order__add(&printer->order, record, evsel, sample.time_ns);
+	if (record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_COMM ||
+	    record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)
+		order__add(&printer->order, record, evsel, record__time_ns(record, &evsel->attr));
 }
 
 static void make_title(const struct printer *printer, const struct evsel *evsel,

@@ -158,3 +158,31 @@ TEST(a_strbuf_matches_a_plain_array)
 		REQUIRE(EXPECT(memcmp(strbuf__str(&buf), model, len) == 0));
 	}
 }
+
+TEST(a_time_is_the_same_in_every_unit)
+{
+	static const struct {
+		const char *name;
+		u64 ms;
+	} units[] = { { "", 1000 },   { "s", 1000 },    { "ms", 1 },      { " MS ", 1 },
+		      { "m", 60000 }, { "h", 3600000 }, { "d", 86400000 } };
+	static const char *const wrong[] = { "",    "s",   "-1",  "1us", "1,5",
+					     "1s2", "nan", "inf", "1e99" };
+	u64 ms;
+
+	for (int i = 0; i < 2000; i++) {
+		size_t unit = random__below(ARRAY_SIZE(units));
+		unsigned int whole = random__below(10000);
+		unsigned int thousandths = units[unit].ms > 1 ? random__below(1000) : 0;
+		__autofree char *text =
+			xasprintf("%u.%03u%s", whole, thousandths, units[unit].name);
+
+		test__context("%s", text);
+		REQUIRE(EXPECT(text__to_ms(text, &ms)));
+		REQUIRE(EXPECT_EQ(ms, (whole * 1000 + thousandths) * units[unit].ms / 1000));
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++) {
+		test__context("%s", wrong[i]);
+		EXPECT(!text__to_ms(wrong[i], &ms));
+	}
+}

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A record that the next pass brings was written after this pass read its ring, and so is newer
- * than everything that the previous pass saw. Records up to that time can therefore be printed.
+ * than everything that the previous pass saw. Records up to that time can therefore be handed on.
  */
-#include "trace/order.h"
+#include "event/order.h"
 
 void order__add(struct order *order, const struct perf_event_header *record,
 		const struct evsel *evsel, u64 time_ns)
