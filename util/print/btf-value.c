@@ -95,12 +95,8 @@ static const char *used_copy(const struct btf_value *value)
 
 static u64 load_bits(const char *data, size_t size, u32 nr_bits, u32 first_bit, bool is_signed)
 {
-	u64 word;
-
-	if (!nr_bits)
-		return print__load(data, size, is_signed);
-	word = print__load(data, size, false) << (64 - first_bit - nr_bits);
-	return is_signed ? (u64)((s64)word >> (64 - nr_bits)) : word >> (64 - nr_bits);
+	return nr_bits ? print__load_bits(data, first_bit, nr_bits, is_signed) :
+			 print__load(data, size, is_signed);
 }
 
 static u64 sum_bits(const struct btf_value *value, u32 nr_bits, u32 first_bit, bool is_signed)

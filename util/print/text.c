@@ -109,7 +109,7 @@ static size_t add_non_ascii(struct strbuf *out, const char *text, size_t max_len
 	return len;
 }
 
-static void add_escaped(struct strbuf *out, const char *text, size_t len, bool json)
+static void add_escaped(struct strbuf *out, const char *text, size_t len, bool json, bool is_utf8)
 {
 	static const char special[] = "\"\\\n\r\t", letters[] = "\"\\nrt";
 
@@ -122,23 +122,36 @@ static void add_escaped(struct strbuf *out, const char *text, size_t len, bool j
 		strbuf__add(out, text + start, at - start);
 		if (at == len)
 			break;
-		if ((u8)text[at] >= 0x80) {
+		if ((u8)text[at] >= 0x80 && is_utf8) {
 			at += add_non_ascii(out, text + at, len - at, json);
 			continue;
 		}
 		known = text[at] ? strchr(special, text[at]) : NULL;
-		if (known)
-			strbuf__addf(out, "\\%c", letters[known - special]);
-		else
-			strbuf__addf(out, json ? "\\u%04x" : "\\x%02x", text[at]);
+		if (known) {
+			strbuf__addch(out, '\\');
+			strbuf__addch(out, letters[known - special]);
+		} else {
+			strbuf__addstr(out, json ? "\\u00" : "\\x");
+			print__bytes(out, text + at, 1, false);
+		}
 		at++;
 	}
+}
+
+void print__escaped(struct strbuf *out, const char *text, size_t len, bool json)
+{
+	add_escaped(out, text, len, json, true);
+}
+
+void print__escaped_bytes(struct strbuf *out, const char *bytes, size_t size, bool json)
+{
+	add_escaped(out, bytes, size, json, false);
 }
 
 void print__chars(struct strbuf *out, const char *text, size_t len, bool json)
 {
 	strbuf__addch(out, '"');
-	add_escaped(out, text, len, json);
+	print__escaped(out, text, len, json);
 	strbuf__addch(out, '"');
 }
 
@@ -152,7 +165,7 @@ void print__name(struct strbuf *out, const char *name, bool json)
 	if (json)
 		print__string(out, name, strlen(name), true);
 	else
-		add_escaped(out, name, strlen(name), false);
+		print__escaped(out, name, strlen(name), false);
 }
 
 void print__bytes(struct strbuf *out, const void *data, size_t size, bool json)
@@ -182,4 +195,14 @@ u64 print__load(const void *data, size_t size, bool is_signed)
 
 	memcpy(&value, data, size);
 	return is_signed && size ? (u64)((s64)(value << spare) >> spare) : value;
+}
+
+u64 print__load_bits(const void *data, u64 first_bit, u32 nr_bits, bool is_signed)
+{
+	unsigned __int128 wide = 0;
+	u64 word;
+
+	memcpy(&wide, (const char *)data + first_bit / 8, DIV_ROUND_UP(first_bit % 8 + nr_bits, 8));
+	word = (u64)(wide >> first_bit % 8) << (64 - nr_bits);
+	return is_signed ? (u64)((s64)word >> (64 - nr_bits)) : word >> (64 - nr_bits);
 }

@@ -24,6 +24,10 @@ void print__duration(struct strbuf *out, u64 ns);
 void print__string(struct strbuf *out, const char *text, size_t max_len, bool json);
 /* Likewise, but a NUL does not end it. */
 void print__chars(struct strbuf *out, const char *text, size_t len, bool json);
+/* What that puts between the quotes. */
+void print__escaped(struct strbuf *out, const char *text, size_t len, bool json);
+/* The same for bytes that are not UTF-8. In JSON, each is the character with its number. */
+void print__escaped_bytes(struct strbuf *out, const char *bytes, size_t size, bool json);
 /* A name: in JSON a string, in text the same without quotes. */
 void print__name(struct strbuf *out, const char *name, bool json);
 /* Two hexadecimal digits for each byte; in JSON, in quotes. */
@@ -33,6 +37,8 @@ void print__key(struct strbuf *out, const char *key, bool json);
 
 /* The SIZE (1 to 8) bytes at DATA, which need not be aligned. */
 u64 print__load(const void *data, size_t size, bool is_signed);
+/* NR_BITS is from 1 to 64. */
+u64 print__load_bits(const void *data, u64 first_bit, u32 nr_bits, bool is_signed);
 double print__load_float(const void *data, size_t size);
 
 #endif

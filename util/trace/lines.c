@@ -6,6 +6,7 @@
 #include "loader/output/output-size.h"
 #include "print/btf-value.h"
 #include "print/text.h"
+#include "print/value.h"
 #include "trace/probe-fields.h"
 #include "trace/tracepoint-fields.h"
 
@@ -41,6 +42,8 @@ static struct error *choose_fields(struct lines *lines, struct line_format *form
 	if (probe) {
 		probe_fields__init(&format->probe, probe, has_mask);
 		format->needs_mappings |= probe->is_user && format->probe.sites.nr;
+		array__for_each(arg, &probe->args)
+			format->needs_mappings |= value_style__has_symbols(&arg->style);
 	} else if (evsel->attr.type == PERF_TYPE_TRACEPOINT) {
 		return tracepoint_formats__add(&lines->tracepoints, evsel, lines->symbolizer,
 					       &format->tracepoint);

@@ -6,6 +6,7 @@
 #include "loader/query/field.h"
 #include "loader/shared/format.h"
 #include "print/text.h"
+#include "print/value.h"
 
 struct site_name {
 	u64 where; /* a file offset, or a kernel address */
@@ -69,15 +70,12 @@ void probe_fields__release(struct probe_fields *fields)
 	array__release(&fields->sites);
 }
 
-static void print_unknown(bool json, struct strbuf *out)
-{
-	strbuf__addstr(out, json ? "null" : "(fault)");
-}
-
 /* The site's name comes first, since an inlined instance lies in another function's symbol. */
 static void print_function(const struct probe_fields *fields, const struct sample *sample,
-			   struct symbolizer *symbolizer, bool json, struct strbuf *out)
+			   const struct value_printer *printer)
 {
+	struct symbolizer *symbolizer = printer->symbolizer;
+	bool json = printer->notation == NOTATION_JSON;
 	const struct code_address at = {
 		.pid = (pid_t)sample->pid,
 		.time_ns = sample->time_ns,
@@ -92,41 +90,30 @@ static void print_function(const struct probe_fields *fields, const struct sampl
 	if (!fields->probe->is_user || symbolizer__file_offset(symbolizer, at, &key.where))
 		site = bsearch(&key, fields->sites.v, fields->sites.nr, sizeof(key), compare_sites);
 	name = site && site->function ? site->function : symbolizer__name(symbolizer, at).function;
-	print__key(out, "func", json);
+	print__key(printer->out, "func", json);
 	if (name)
-		print__name(out, name, json);
+		print__name(printer->out, name, json);
 	else
-		print_unknown(json, out);
+		value_printer__print_fault(printer);
 }
 
 /* The field holds the string's length and its offset; a length of 0 is a failed read. */
-static void print_string(const struct probe_fields *fields, const struct sample *sample,
-			 u32 locator, bool json, struct strbuf *out)
+static void print_string(const struct probe_fields *fields, const struct probe_arg *arg,
+			 const struct sample *sample, u32 locator,
+			 const struct value_printer *printer)
 {
 	u32 offset = locator & 0xffff, len = locator >> 16;
+	__autofree char *key = NULL;
 
-	if ((!len && !fields->has_mask) || offset + len > sample->raw_size)
-		print_unknown(json, out);
-	else
-		print__string(out, (const char *)sample->raw + offset, len, json);
-}
-
-static void print_number(const struct probe_arg *arg, const void *data, bool json,
-			 struct strbuf *out)
-{
-	u64 number = print__load(data, arg->type.size, arg->type.kind == VALUE_SIGNED);
-	const char *name = value_style__name(&arg->style, number, arg->type.size);
-
-	if (name)
-		print__name(out, name, json);
-	else if (arg->style.float_size)
-		print__float(out, print__load_float(data, arg->type.size), arg->type.size, json);
-	else if (arg->type.kind == VALUE_SIGNED)
-		print__s64(out, (s64)number);
-	else if (arg->type.kind == VALUE_HEX && !arg->style.is_number && !json)
-		print__hex(out, number);
-	else
-		print__u64(out, number);
+	if ((!len && !fields->has_mask) || offset + len > sample->raw_size) {
+		value_printer__print_fault(printer);
+	} else if (value_printer__print(printer, arg->type, &arg->style,
+					(const char *)sample->raw + offset, len) &&
+		   printer->notation == NOTATION_JSON) {
+		key = xasprintf("%s__cut", arg->name);
+		print__key(printer->out, key, true);
+		strbuf__addstr(printer->out, "true");
+	}
 }
 
 void probe_fields__print(const struct probe_fields *fields, const struct sample *sample,
@@ -134,6 +121,8 @@ void probe_fields__print(const struct probe_fields *fields, const struct sample 
 {
 	const struct probe_event *probe = fields->probe;
 	u32 mask_offset = fields->offsets[probe->args.nr];
+	const struct value_printer printer = { out, json ? NOTATION_JSON : NOTATION_TEXT,
+					       symbolizer, (pid_t)sample->pid, sample->time_ns };
 	const char *raw = sample->raw;
 	u64 failed = 0;
 
@@ -142,20 +131,21 @@ void probe_fields__print(const struct probe_fields *fields, const struct sample 
 	if (fields->has_mask)
 		failed = print__load(raw + mask_offset, sizeof(failed), false);
 	if (fields->sites.nr)
-		print_function(fields, sample, symbolizer, json, out);
+		print_function(fields, sample, &printer);
 	for (size_t i = 0; i < probe->args.nr; i++) {
 		const struct probe_arg *arg = &probe->args.v[i];
 		const char *data = raw + fields->offsets[i];
 
 		print__key(out, arg->name, json);
 		if (failed >> i & 1)
-			print_unknown(json, out);
+			value_printer__print_fault(&printer);
 		else if (value_type__is_string(arg->type))
-			print_string(fields, sample, print__load(data, sizeof(u32), false), json,
-				     out);
+			print_string(fields, arg, sample, print__load(data, sizeof(u32), false),
+				     &printer);
 		else if (fields->durations >> i & 1 && !json)
 			print__duration(out, print__load(data, arg->type.size, false));
 		else
-			print_number(arg, data, json, out);
+			value_printer__print(&printer, arg->type, &arg->style, data,
+					     arg->type.size);
 	}
 }
