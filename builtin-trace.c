@@ -100,6 +100,7 @@ static struct error *parse_options(int argc, char **argv, struct run_opts *run,
 		RUN_OPTIONS(run),
 		OPT_STRING('o', "output", &printer->path, "FILE", "write here, not to stdout"),
 		OPT_FLAG(0, "json", &printer->json, "print one JSON object a line"),
+		OPT_FLAG(0, "time", &printer->time_of_day, "print the time of day"),
 		OPT_CALLBACK('c', NULL, run, "N", "sample one in N events", run_opts__parse_period),
 		OPT_CALLBACK(0, "count", aggregate, NULL,
 			     "count the hits of each --probe in the kernel", parse_count),
@@ -129,6 +130,9 @@ static struct error *parse_options(int argc, char **argv, struct run_opts *run,
 	printer->absolute_times = run->sampling.use_clock;
 	if (!run->sampling.use_clock)
 		TRY(sampling__parse_clock(&run->sampling, "monotonic"));
+	if (printer->time_of_day && event_clock(run->sampling.clock) != CLOCK_MONOTONIC)
+		return error__new(EINVAL,
+				  "--time cannot tell the time of day from that clock of -k");
 	run->sampling.with_cpu = true;
 	run->loader.capture_printk = true;
 	return run_opts__complete(run);
@@ -142,6 +146,8 @@ static struct error *check_by_stack(const struct run_opts *run, const struct pri
 		return error__new(EINVAL, "--by stack goes with no other field but comm");
 	if (aggregate->kind == AGGREGATE_HISTOGRAM || printer->json)
 		return error__new(EINVAL, "--by stack takes neither --hist nor --json");
+	if (printer->time_of_day)
+		return error__new(EINVAL, "--by stack prints no times, so it takes no --time");
 	array__for_each(spec, &run->specs) {
 		if (!spec->is_one_liner)
 			return error__new(EINVAL, "--by stack takes only --probe, and no -e");

@@ -131,7 +131,7 @@ test_expect_success 'when stacks are lost, no sample gets another'\''s' '
 
 test_expect_success 'what cannot work is refused' '
 	expect_error "overwrite" perf-bpf record --call-graph bpf --overwrite true &&
-	expect_error "monotonic" perf-bpf record --call-graph bpf -k realtime true &&
+	expect_error "monotonic" perf-bpf record --call-graph bpf -k monotonic_raw true &&
 	expect_error "takes no size" perf-bpf record --call-graph bpf,64 true
 '
 

@@ -137,11 +137,7 @@ test_expect_success 'a line appears while the target is still running' '
 	touch go && wait $!
 '
 
-test_expect_success '-k gives the times of that clock' '
-	before=$(date +%s) &&
-	perf-bpf trace -k realtime -e faults/period=1/ -- true >out &&
-	test "$(tail -n 1 out | cut -d . -f 1)" -ge "$before" &&
-	expect_error "only the clocks monotonic" perf-bpf trace -k realtime -e step.o -- ./w 1 &&
+test_expect_success 'the time is that since the start' '
 	perf-bpf trace -e step.o -- ./w 1 >out &&
 	test "$(cut -d . -f 1 out)" -lt 60
 '

@@ -52,7 +52,8 @@ u64 clock__now_ns(clockid_t clock)
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, read_offsets);
-	if (clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_RAW)
+	if (clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_RAW ||
+	    clock == CLOCK_MONOTONIC_COARSE)
 		return local_now_ns(clock) - monotonic_offset_ns;
 	return local_now_ns(clock) - (clock == CLOCK_BOOTTIME ? boottime_offset_ns : 0);
 }

@@ -29,6 +29,8 @@ struct data_writer {
 	struct build_ids *build_ids; /* or NULL */
 	ZSTD_CCtx *zstd;             /* or NULL */
 
+	struct clock_converter clock;
+
 	u64 records_offset;
 	struct strbuf pending; /* whole records */
 	bool round_is_open;
@@ -130,6 +132,8 @@ struct error *data_writer__open(const struct data_opts *opts, const struct evsel
 	evsel_list__shown(evsels, &writer->shown);
 	writer->nr_samples = xcalloc(writer->shown.nr, sizeof(*writer->nr_samples));
 	writer->first_time_ns = UINT64_MAX;
+	if (writer->shown.v[0]->attr.use_clockid)
+		clock_converter__init(&writer->clock, writer->shown.v[0]->attr.clockid);
 	array__for_each(evsel, evsels)
 		writer->opts.unordered |= (*evsel)->attr.write_backward;
 	if (writer->output.is_file && !opts->no_build_ids)
@@ -258,9 +262,10 @@ void data_writer__add(struct data_writer *writer, const struct perf_event_header
 	strbuf__add(&writer->pending, record, record->size);
 	words = (u64 *)(writer->pending.data + writer->pending.len - record->size);
 	words[record__id_offset(record) / sizeof(u64)] = id;
+	record__convert_times((struct perf_event_header *)words, &evsel->attr, &writer->clock);
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		note_sample(writer, record, evsel);
+		note_sample(writer, (const struct perf_event_header *)words, evsel);
 		break;
 	case PERF_RECORD_LOST:
 		((struct lost_record *)words)->id = id;
@@ -399,6 +404,7 @@ void data_writer__delete(struct data_writer *writer)
 		return;
 	output__release(&writer->output);
 	array__release(&writer->shown);
+	clock_converter__release(&writer->clock);
 	features__release(&writer->features);
 	build_ids__delete(writer->build_ids);
 	ZSTD_freeCCtx(writer->zstd);

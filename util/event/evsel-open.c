@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 
 #include "base/log.h"
+#include "event/clock-converter.h"
 #include "event/evsel.h"
 #include "event/sample.h"
 #include "kernel/privilege.h"
@@ -37,10 +38,19 @@ bool evsel__has_extra_chain(const struct evsel *evsel)
 	       (has_chain ? attr->exclude_callchain_user : attr->precise_ip);
 }
 
+static struct perf_event_attr attr_with_event_clock(const struct evsel *evsel)
+{
+	struct perf_event_attr attr = evsel->attr;
+
+	if (attr.use_clockid)
+		attr.clockid = event_clock(attr.clockid);
+	return attr;
+}
+
 static struct perf_event_attr kernel_attr(const struct evsel *evsel, int cpu)
 {
 	const struct evsel_pmu *pmu = find_pmu(evsel, cpu);
-	struct perf_event_attr attr = evsel->attr;
+	struct perf_event_attr attr = attr_with_event_clock(evsel);
 
 	if (pmu) {
 		attr.type = pmu->code.type;
@@ -93,10 +103,10 @@ static struct error *explain_open_failure(const struct evsel *evsel, pid_t tid, 
 				   "this event cannot be that precise: use fewer 'p' modifiers");
 	if (err->code == EOVERFLOW && attr->sample_max_stack)
 		return error__hint(err, "max-stack is above kernel.perf_event_max_stack");
-	if (err->code == EINVAL && attr->use_clockid && attr->type != PERF_TYPE_SOFTWARE &&
-	    attr->clockid != CLOCK_MONOTONIC && attr->clockid != CLOCK_MONOTONIC_RAW)
+	if (err->code == EINVAL && attr->use_clockid &&
+	    event_clock(attr->clockid) != CLOCK_MONOTONIC && attr->clockid != CLOCK_MONOTONIC_RAW)
 		return error__hint(
-			err, "such an event can have only the clocks monotonic and monotonic_raw");
+			err, "the clocks are monotonic, monotonic_raw, realtime, boottime and tai");
 	if (err->code == EINVAL && hardware && attr->precise_ip &&
 	    (attr->exclude_user || attr->exclude_kernel || attr->exclude_host ||
 	     attr->exclude_idle || (attr->exclude_guest && !evsel->may_include_guest)))
@@ -192,7 +202,7 @@ struct error *evsel__open(struct evsel *evsel, pid_t tid, int cpu, int cgroup_fd
 
 bool evsel__is_supported(const struct evsel *evsel)
 {
-	struct perf_event_attr attr = evsel->attr;
+	struct perf_event_attr attr = attr_with_event_clock(evsel);
 	__autoclose int fd = sys_perf_event_open(&attr, 0, -1, -1, 0);
 
 	return privilege__trial_passed(fd);

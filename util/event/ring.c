@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 
 #include "base/array.h"
+#include "event/clock-converter.h"
 #include "kernel/perf-event.h"
 #include "kernel/privilege.h"
 
@@ -26,7 +27,7 @@ struct error *ring__open(struct ring *ring, enum ring_role role, int cpu, size_t
 		.watermark = 1,
 		.wakeup_watermark = size / WAKE_AT_FRACTION,
 		.use_clockid = like->use_clockid,
-		.clockid = like->clockid,
+		.clockid = event_clock(like->clockid),
 		.write_backward = role == RING_OVERWRITE,
 	};
 	void *map;

@@ -192,3 +192,20 @@ u64 record__time_ns(const struct perf_event_header *record, const struct perf_ev
 		return 0;
 	return ((const u64 *)record)[time_index(record, attr->sample_type)];
 }
+
+static void convert_time(u64 *time_ns, struct clock_converter *converter)
+{
+	if (*time_ns)
+		*time_ns = clock_converter__convert(converter, *time_ns);
+}
+
+void record__convert_times(struct perf_event_header *record, const struct perf_event_attr *attr,
+			   struct clock_converter *converter)
+{
+	if (attr->sample_type & PERF_SAMPLE_TIME)
+		convert_time((u64 *)record + time_index(record, attr->sample_type), converter);
+	if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)
+		convert_time(&((struct fork_record *)record)->time_ns, converter);
+	if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
+		convert_time(&((struct throttle_record *)record)->time_ns, converter);
+}

@@ -7,6 +7,7 @@
 #include <linux/perf_event.h>
 
 #include "base/strbuf.h"
+#include "event/clock-converter.h"
 
 /* The size field of a record has 16 bits, and records are aligned. */
 #define RECORD_MAX_SIZE 65528U
@@ -52,6 +53,9 @@ size_t record__parse_ending(struct sample *who, const struct perf_event_header *
 
 /* Of a sample or of any other record of the kernel's; 0 if ATTR asks for no time. */
 u64 record__time_ns(const struct perf_event_header *record, const struct perf_event_attr *attr);
+/* Converts every time in the record, but for the 0 of one that was made up. */
+void record__convert_times(struct perf_event_header *record, const struct perf_event_attr *attr,
+			   struct clock_converter *converter);
 
 /* Where a record of the kernel's holds its event's id: first in a sample, last in all others. */
 static inline size_t record__id_offset(const struct perf_event_header *record)

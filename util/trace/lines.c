@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "trace/lines.h"
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "loader/output/output-size.h"
 #include "print/btf-value.h"
@@ -10,7 +9,6 @@
 #include "trace/probe-fields.h"
 #include "trace/tracepoint-fields.h"
 
-#define SECONDS_WIDTH 4
 /* The kernel pads BPF output so that it fills whole words, with its 32-bit size before it. */
 #define MAX_PADDING 7
 
@@ -187,20 +185,6 @@ static void print_fields(struct lines *lines, const struct sample *sample,
 	}
 }
 
-static void print_time(const struct lines *lines, u64 time_ns, struct strbuf *out)
-{
-	if (lines->json) {
-		strbuf__addstr(out, "{\"time_ns\":");
-		print__u64(out, time_ns);
-		return;
-	}
-	time_ns -= min(time_ns, lines->start_ns);
-	print__padded(out, time_ns / NSEC_PER_SEC, SECONDS_WIDTH, ' ');
-	strbuf__addch(out, '.');
-	print__padded(out, time_ns % NSEC_PER_SEC / 1000, 6, '0');
-	strbuf__addch(out, ' ');
-}
-
 void lines__print(struct lines *lines, const struct sample *sample, const struct evsel *evsel,
 		  struct strbuf *out)
 {
@@ -208,7 +192,11 @@ void lines__print(struct lines *lines, const struct sample *sample, const struct
 	const struct strbuf *label = &lines->formats.v[evsel->index].label;
 
 	strbuf__truncate(&lines->below, 0);
-	print_time(lines, sample->time_ns, out);
+	if (lines->json)
+		strbuf__addch(out, '{');
+	times__print(&lines->times, sample->time_ns, out);
+	if (!lines->json)
+		strbuf__addch(out, ' ');
 	tasks__print(&lines->tasks, sample->pid, sample->tid, out);
 	if (lines->json && sample->tid != UINT32_MAX) {
 		strbuf__addstr(out, ",\"cpu\":");
@@ -235,6 +223,7 @@ void lines__release(struct lines *lines)
 	}
 	array__release(&lines->formats);
 	tracepoint_formats__delete(take_ptr(lines->tracepoints));
+	times__release(&lines->times);
 	tasks__release(&lines->tasks);
 	strbuf__release(&lines->below);
 }

@@ -7,10 +7,11 @@
 #include "loader/inspect.h"
 #include "print/symbolizer.h"
 #include "trace/tasks.h"
+#include "trace/times.h"
 
 struct lines {
 	bool json;
-	u64 start_ns; /* taken off the times in text */
+	struct times times;
 	struct symbolizer *symbolizer;
 	struct tasks tasks;
 
@@ -22,7 +23,7 @@ struct lines {
 /* Without the group that all probes are in. */
 const char *short_event_name(const struct evsel *evsel);
 
-/* Set `json` and `symbolizer` first. */
+/* Set `json`, `times` and `symbolizer` first. */
 struct error *lines__add_event(struct lines *lines, const struct evsel *evsel,
 			       const struct bpf_loader *loader);
 /* False if the symbolizer will only be asked about the kernel. */

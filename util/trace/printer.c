@@ -61,8 +61,12 @@ static struct error *sink_open(struct sink *sink, const struct evsel_list *evsel
 	}
 	sink->needs_mappings |= lines__need_mappings(&printer->lines);
 	TRY(output__open(&printer->output, printer->opts.path));
-	if (!printer->opts.absolute_times)
-		printer->lines.start_ns = clock__now_ns(CLOCK_MONOTONIC);
+	printer->lines.times = (struct times){
+		.json = printer->opts.json,
+		.of_day = printer->opts.time_of_day,
+		.start_ns = printer->opts.absolute_times ? 0 : clock__now_ns(CLOCK_MONOTONIC),
+	};
+	times__init(&printer->lines.times, printer->shown.v[0]->attr.clockid);
 	printer->start_ms = printer->swept_ms = clock__now_ms();
 	printer->tables_due_ms = printer->start_ms + printer->opts.interval_ms;
 	return NULL;
@@ -121,14 +125,13 @@ static void sink_add(struct sink *sink, const struct perf_event_header *record,
 		order__add(&printer->order, record, evsel, record__time_ns(record, &evsel->attr));
 }
 
-static void make_title(const struct printer *printer, const struct evsel *evsel,
-		       struct strbuf *title)
+static void make_title(struct printer *printer, const struct evsel *evsel, struct strbuf *title)
 {
 	const struct printer_opts *opts = &printer->opts;
+	u64 now_ns = clock__now_ns(event_clock(evsel->attr.clockid));
 
 	if (opts->json) {
-		strbuf__addstr(title, "\"time_ns\":");
-		print__u64(title, clock__now_ns(evsel->attr.clockid));
+		times__print(&printer->lines.times, now_ns, title);
 		print__key(title, "event", true);
 		print__name(title, evsel->name, true);
 		strbuf__addf(title, ",\"final\":%s", printer->sink.is_ending ? "true" : "false");
@@ -139,9 +142,13 @@ static void make_title(const struct printer *printer, const struct evsel *evsel,
 		strbuf__addch(title, ' ');
 		print__name(title, opts->aggregate->value, false);
 	}
-	if (opts->interval_ms)
+	if (opts->time_of_day) {
+		strbuf__addstr(title, " at ");
+		times__print(&printer->lines.times, now_ns, title);
+	} else if (opts->interval_ms) {
 		strbuf__addf(title, " after %.1f s",
 			     (double)(clock__now_ms() - printer->start_ms) / 1000);
+	}
 }
 
 static void add_tables(struct printer *printer)

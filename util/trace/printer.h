@@ -10,6 +10,7 @@ struct printer_opts {
 	const char *path; /* "-" is stdout */
 	bool json;
 	bool absolute_times; /* as the clock has them, not from the start of the run */
+	bool time_of_day;
 	const struct aggregate_opts *aggregate;
 	u64 interval_ms; /* between tables; 0 for one at the end */
 };

@@ -12,6 +12,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "event/clock-converter.h"
 #include "unwind/chain-store.h"
 #include "unwind/unwinder.h"
 
@@ -289,10 +290,13 @@ static struct error *choose_events(const struct evlist *evlist, const struct tai
 	for (size_t i = 0; chosen->nr && i < evlist->evsels.nr; i++) {
 		struct perf_event_attr *attr = &evlist->evsels.v[i]->attr;
 
-		if (attr->use_clockid && attr->clockid != CLOCK_MONOTONIC)
-			return error__new(EINVAL, "--call-graph bpf needs the monotonic clock");
+		if (!attr->use_clockid)
+			attr->clockid = CLOCK_MONOTONIC;
 		attr->use_clockid = 1;
-		attr->clockid = CLOCK_MONOTONIC;
+		if (event_clock(attr->clockid) != CLOCK_MONOTONIC)
+			return error__new(
+				EINVAL,
+				"--call-graph bpf does not work with the clock monotonic_raw");
 	}
 	return NULL;
 }

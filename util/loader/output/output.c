@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/near.h"
+#include "event/clock-converter.h"
 #include "loader/image/map-term.h"
 #include "loader/shared/gate.h"
 
@@ -75,7 +76,8 @@ static int take_record(void *arg, void *data, size_t size)
 		.misc = PERF_RECORD_MISC_KERNEL,
 		.pid = -1,
 		.tid = -1,
-		.time_ns = clock__now_ns(attr->use_clockid ? attr->clockid : CLOCK_MONOTONIC),
+		.time_ns = clock__now_ns(attr->use_clockid ? event_clock(attr->clockid) :
+							     CLOCK_MONOTONIC),
 		.period = 1,
 	};
 
