@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <signal.h>
 #include <stdio.h>
 
 #include "base/near.h"
@@ -46,12 +47,25 @@ static int run_command(int argc, char **argv)
 	return error__report(error__hint(err, "'perf-bpf -h' lists the commands"));
 }
 
+static void leave_quietly(int sig __maybe_unused)
+{
+	_exit(EXIT_TOOL_FAILED);
+}
+
+/* A run blocks the signal instead. An exec resets a handler, so a command gets what we got. */
+static void catch_sigpipe(void)
+{
+	if (signal(SIGPIPE, leave_quietly) == SIG_IGN)
+		signal(SIGPIPE, SIG_IGN);
+}
+
 int main(int argc, char **argv)
 {
 	int status = 0;
 
 	if (argc && streq(basename(argv[0]), "perf"))
 		return cmd_perf(argc, argv);
+	catch_sigpipe();
 	if (argc < 2) {
 		print_usage(stderr);
 		return EXIT_TOOL_FAILED;
@@ -63,7 +77,9 @@ int main(int argc, char **argv)
 	else
 		status = run_command(argc - 1, argv + 1);
 
-	if (fflush(stdout) != 0 || ferror(stdout))
-		return error__report(error__errno("cannot write to standard output"));
-	return status;
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return status;
+	if (stdout_is_unread())
+		return EXIT_TOOL_FAILED;
+	return error__report(error__errno("cannot write to standard output"));
 }

@@ -178,7 +178,7 @@ test_expect_success 'a reader that goes away ends the run' '
 	{ record_faults -o - -- faulter touch=60000 wait=never 2>stderr; echo $? >status; } |
 		head -c 5000 >/dev/null &&
 	expect_eq "$(cat status)" 125 &&
-	expect_grep "Broken pipe" stderr
+	test_must_be_empty stderr
 '
 
 test_expect_success 'a signal gets through while the reader has stopped' '

@@ -252,10 +252,10 @@ test_expect_success 'a record that is too big is counted as lost, with the limit
 	expect_grep "over 65528 bytes" stderr
 '
 
-test_expect_success 'a closed pipe ends the run, with a message and without a probe left' '
+test_expect_success 'a closed pipe ends the run, without a message or a probe left' '
 	{ perf-bpf trace -e step.o -- ./w 1000000000 2>stderr; echo $? >status; } | head -n 1 >out &&
 	expect_eq "$(cat status) $(fields)" "125 step: n=0" &&
-	expect_grep "Broken pipe" stderr &&
+	test_must_be_empty stderr &&
 	expect_no_probes
 '
 

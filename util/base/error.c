@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/error.h"
 
+#include <poll.h>
 #include <string.h>
 
 #include "base/log.h"
@@ -91,9 +92,16 @@ static void print_and_delete(struct error *err, enum log_level level, const char
 	error__delete(err);
 }
 
+bool stdout_is_unread(void)
+{
+	struct pollfd out = { .fd = STDOUT_FILENO };
+
+	return poll(&out, 1, 0) > 0 && (out.revents & (POLLERR | POLLHUP));
+}
+
 int error__report(struct error *err)
 {
-	print_and_delete(err, LOG_ERROR, "error: ");
+	print_and_delete(err, error__is_unread_stdout(err) ? LOG_DEBUG : LOG_ERROR, "error: ");
 	return EXIT_TOOL_FAILED;
 }
 

@@ -31,7 +31,18 @@ struct error *error__detail(struct error *err, const char *fmt, ...) __printf(2,
 void error__delete(struct error *err);
 DEFINE_CLEANUP(error__delete, struct error)
 
-/* Prints to stderr, with control characters escaped; frees ERR; returns EXIT_TOOL_FAILED. */
+/* Whether the reader of standard output has left, as head does once it has enough. */
+bool stdout_is_unread(void);
+
+static inline bool error__is_unread_stdout(const struct error *err)
+{
+	return err && err->code == EPIPE && stdout_is_unread();
+}
+
+/*
+ * Prints to stderr, with control characters escaped; frees ERR; returns EXIT_TOOL_FAILED. An unread
+ * standard output is no news to the user, so only -v shows that error.
+ */
 int error__report(struct error *err);
 /* The same as a warning, for a failure that the run survives. Accepts NULL. */
 void error__warn(struct error *err);

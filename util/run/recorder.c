@@ -332,6 +332,10 @@ static struct error *finish(struct source *source, struct run *run, struct error
 	summary__balance(&recorder->summary, collector);
 	unsound = error__take_deferred();
 	recorder->has_counts = !unsound;
+	/* After "| head", only what puts the lines that were read in doubt is still said. */
+	recorder->summary.reader_has_left = error__is_unread_stdout(err);
+	if (recorder->summary.reader_has_left && !recorder->opts->verbose)
+		log__configure(true, 0);
 	error__keep_first(&err,
 			  error__hint(unsound, "the run has no counts, as they might be wrong"));
 	if (recorder->has_counts && !recorder->opts->is_self_test)

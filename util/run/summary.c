@@ -113,7 +113,7 @@ static void print_line(const struct summary_line *line)
 		overwrite && !line->has_program ? " (overwritten samples are not counted)" : "");
 }
 
-static void warn_of_line(const struct summary_line *line, bool has_cpu_gap)
+static void warn_of_line(const struct summary *summary, const struct summary_line *line)
 {
 	const char *name = line->evsel->name;
 	bool expected = line->totals.in_table || line->evsel->attr.write_backward;
@@ -123,7 +123,7 @@ static void warn_of_line(const struct summary_line *line, bool has_cpu_gap)
 	if (line->too_big)
 		pr_warning("%s: %" PRIu64 " of its samples were dropped for being over %u bytes",
 			   name, line->too_big, RECORD_MAX_SIZE);
-	if (line->unwritten > line->too_big)
+	if (line->unwritten > line->too_big && !summary->reader_has_left)
 		pr_warning("%s: %" PRIu64 " samples could not be written", name,
 			   line->unwritten - line->too_big);
 	if (in_rings)
@@ -134,7 +134,7 @@ static void warn_of_line(const struct summary_line *line, bool has_cpu_gap)
 			"%s: the kernel made no sample of %" PRIu64
 			" hits; %sthis happens when another tool's BPF program drops the hit and, without -a, late in a task's exit or after a set-ID exec",
 			name, lost - in_rings,
-			has_cpu_gap ? "a CPU was without events for a time; " : "");
+			summary->has_cpu_gap ? "a CPU was without events for a time; " : "");
 	if (line->throttles)
 		pr_warning("%s: the kernel paused sampling %" PRIu64
 			   " times, to stay below kernel.perf_event_max_sample_rate",
@@ -193,7 +193,7 @@ void summary__print(const struct summary *summary)
 	}
 	print_costs(summary);
 	array__for_each(line, &summary->lines)
-		warn_of_line(line, summary->has_cpu_gap);
+		warn_of_line(summary, line);
 	if (summary->lost_tracking)
 		pr_warning(
 			"%" PRIu64

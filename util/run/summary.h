@@ -27,6 +27,7 @@ struct summary {
 	const struct rate_guard *guard;
 	u64 enabled_ns; /* how long the events were */
 	bool has_cpu_gap, has_max_events;
+	bool reader_has_left; /* so samples that were not written are no surprise */
 	ARRAY(struct summary_line) lines;
 	u64 lost_tracking;       /* records of mappings and tasks */
 	const struct gaps *gaps; /* or NULL */
