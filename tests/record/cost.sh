@@ -24,7 +24,7 @@ test_setup '
 			once(), twice(), twice(), dropped(), stepped(), mixed_a();
 	}
 	EOF
-	perf-bpf record --summary summary.json --probe "exec=./w;once" --probe "exec=./w;twice" \
+	perf-bpf record -v --summary summary.json --probe "exec=./w;once" --probe "exec=./w;twice" \
 		--probe "exec=./w;dropped" --filter "pid == 0" --probe "exec=./w;never" \
 		--probe "exec=./w;stepped" --probe "exec=./w;mixed=mixed_*" -e page-faults -- ./w 2>stderr
 '
@@ -62,18 +62,43 @@ test_expect_success 'it is within a factor of four of the CPU time that the prob
 	test "$estimate" -le $(($(cat measured) * 4))
 '
 
-test_expect_success 'the text has a line for each probe that was hit, and a total' '
+test_expect_success '-v has a line for each probe that was hit, and a total' '
 	expect_grep -E "^cost of perf_bpf_probe:once: about [0-9.]+ .?s \([0-9.]+ .s a hit\), .*% of one CPU$" stderr &&
 	expect_grep -E "^cost of perf_bpf_probe:mixed: about [0-9.]+ to " stderr &&
 	expect_grep "^cost of all probes: about " stderr &&
 	expect_eq "$(grep -c "^cost of" stderr)" 6
 '
 
+test_expect_success 'without it, a small cost has no line, and a large one has one' '
+	perf-bpf trace --count --probe "exec=./w;once" -- ./w 2>small &&
+	expect_no_grep cost small &&
+	build_workload busy <<-\EOF &&
+	#include <time.h>
+	__attribute__((noipa)) void hot(void) { }
+	int main(void)
+	{
+		while (clock() < CLOCKS_PER_SEC / 2)
+			for (int i = 0; i < 1000; i++)
+				hot();
+	}
+	EOF
+	perf-bpf trace --count --probe "exec=./busy;main" --probe "exec=./busy;hot" -- ./busy 2>large &&
+	expect_eq "$(grep -c cost large)" 1 &&
+	expect_grep -E "^cost of all probes: about .*% of one CPU; 100% of that is perf_bpf_probe:hot$" large
+'
+
+test_expect_success 'in a long list, one line stands for the events without hits' '
+	perf-bpf trace --count --probe "exec=./w;once" $(printf -- "--probe exec=./w;e%s=never " $(seq 16)) \
+		-- ./w 2>long &&
+	expect_eq "$(cut -d , -f 1,2 long)" "perf_bpf_probe:once: 1 site, 1000 hits
+16 of the 17 events had no hits"
+'
+
 test_expect_success 'under a tracer, which would spoil it, there is none' '
 	mkdir traced && cd traced &&
-	strace -o /dev/null perf-bpf record --summary summary.json --probe "exec=../w;once" -- ../w 2>stderr &&
+	strace -o /dev/null perf-bpf record -v --summary summary.json --probe "exec=../w;once" -- ../w 2>stderr &&
 	expect_summary once hits=1000 &&
-	expect_no_grep cost stderr &&
+	expect_no_grep "^cost of" stderr &&
 	expect_no_grep cost summary.json
 '
 

@@ -10,8 +10,11 @@
 #include "loader/balance.h"
 #include "loader/inspect.h"
 
-/* In a longer list, ordinary events that never fired get no line. */
+/* In a longer list, events that never fired get no line. */
 #define SHORT_LIST 16
+/* A cost is worth a line if it reaches both of these. */
+#define NOTABLE_COST_NS (50 * NSEC_PER_MSEC)
+#define NOTABLE_COST_PERCENT 1
 
 static void balance_line(struct summary_line *line, const struct collector *collector,
 			 struct trap_times *times)
@@ -157,40 +160,72 @@ static int total_cost(const struct summary *summary, struct cost *total)
 	return nr;
 }
 
-static void print_cost(const char *name, struct cost cost, u64 hits, u64 elapsed_ns)
+static void print_cost_of_line(const struct summary *summary, const struct summary_line *line)
+{
+	u64 elapsed_ns = summary->enabled_ns;
+	STRBUF(text);
+
+	if (line->detached)
+		elapsed_ns = min(elapsed_ns, line->detached->detached_ns);
+	cost__describe(line->cost, line->totals.hits, elapsed_ns, &text);
+	pr_info("cost of %s: %s", line->evsel->name, text.data);
+}
+
+static void print_total_cost(const struct summary *summary, struct cost total,
+			     const struct summary_line *largest)
 {
 	STRBUF(text);
 
-	cost__describe(cost, hits, elapsed_ns, &text);
-	pr_info("cost of %s: %s", name, text.data);
+	cost__describe(total, 0, summary->enabled_ns, &text);
+	pr_info("cost of all probes: %s; %.0f%% of that is %s", text.data,
+		100.0 * (double)largest->cost.most_ns / (double)total.most_ns,
+		largest->evsel->name);
 }
 
+static bool is_notable(const struct summary *summary, struct cost cost)
+{
+	return cost.most_ns >= NOTABLE_COST_NS &&
+	       cost.most_ns >= summary->enabled_ns / 100 * NOTABLE_COST_PERCENT;
+}
+
+/* One line if the cost is notable; with -v, a line for each event and one for the total. */
 static void print_costs(const struct summary *summary)
 {
+	const struct summary_line *largest = summary->lines.v;
+	bool is_verbose = log__enabled(LOG_DEBUG);
 	struct cost total = { 0 };
 	int nr = total_cost(summary, &total);
 
 	array__for_each(line, &summary->lines) {
-		u64 elapsed_ns = summary->enabled_ns;
-
-		if (line->detached)
-			elapsed_ns = min(elapsed_ns, line->detached->detached_ns);
-		/* In a longer list, only those with a real part of the total get a line. */
-		if (line->cost.most_ns &&
-		    (nr <= SHORT_LIST || line->cost.most_ns >= total.most_ns / SHORT_LIST))
-			print_cost(line->evsel->name, line->cost, line->totals.hits, elapsed_ns);
+		if (line->cost.most_ns > largest->cost.most_ns)
+			largest = line;
+		if (is_verbose ? line->cost.most_ns > 0 :
+				 nr <= 1 && is_notable(summary, line->cost))
+			print_cost_of_line(summary, line);
 	}
-	if (nr > 1)
-		print_cost("all probes", total, 0, summary->enabled_ns);
+	if (nr > 1 && (is_verbose || is_notable(summary, total)))
+		print_total_cost(summary, total, largest);
+}
+
+static void print_lines(const struct summary *summary)
+{
+	bool lists_all = summary->lines.nr <= SHORT_LIST || log__enabled(LOG_DEBUG);
+	size_t nr_idle = 0;
+
+	array__for_each(line, &summary->lines) {
+		if (line->totals.hits || line->totals.missed || line->doubtful.nr ||
+		    line->detached || (lists_all && !line->evsel->is_filler))
+			print_line(line);
+		else
+			nr_idle += !line->evsel->is_filler;
+	}
+	if (nr_idle)
+		pr_info("%zu of the %zu events had no hits", nr_idle, summary->lines.nr);
 }
 
 void summary__print(const struct summary *summary)
 {
-	array__for_each(line, &summary->lines) {
-		if (line->has_program || line->totals.hits ||
-		    (summary->lines.nr <= SHORT_LIST && !line->evsel->is_filler))
-			print_line(line);
-	}
+	print_lines(summary);
 	print_costs(summary);
 	array__for_each(line, &summary->lines)
 		warn_of_line(summary, line);
