@@ -77,9 +77,5 @@ int main(int argc, char **argv)
 	else
 		status = run_command(argc - 1, argv + 1);
 
-	if (fflush(stdout) == 0 && !ferror(stdout))
-		return status;
-	if (stdout_is_unread())
-		return EXIT_TOOL_FAILED;
-	return error__report(error__errno("cannot write to standard output"));
+	return error__check_stdout(status);
 }

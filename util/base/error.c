@@ -2,6 +2,7 @@
 #include "base/error.h"
 
 #include <poll.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/log.h"
@@ -103,6 +104,15 @@ int error__report(struct error *err)
 {
 	print_and_delete(err, error__is_unread_stdout(err) ? LOG_DEBUG : LOG_ERROR, "error: ");
 	return EXIT_TOOL_FAILED;
+}
+
+int error__check_stdout(int status)
+{
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return status;
+	if (stdout_is_unread())
+		return EXIT_TOOL_FAILED;
+	return error__report(error__errno("cannot write to standard output"));
 }
 
 void error__warn(struct error *err)

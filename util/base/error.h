@@ -44,7 +44,9 @@ static inline bool error__is_unread_stdout(const struct error *err)
  * standard output is no news to the user, so only -v shows that error.
  */
 int error__report(struct error *err);
-/* The same as a warning, for a failure that the run survives. Accepts NULL. */
+/* Flushes standard output. Returns STATUS if all of it was written, and otherwise reports that. */
+int error__check_stdout(int status);
+/* Like error__report(), but a warning, for a failure that the run survives. Accepts NULL. */
 void error__warn(struct error *err);
 
 /*

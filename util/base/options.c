@@ -209,7 +209,7 @@ struct error *options__parse(const struct option_table *table, int argc, char **
 
 		if (id == 'h') {
 			print_help(table);
-			exit(0);
+			exit(error__check_stdout(0));
 		}
 		if (!spec)
 			return unknown_option(table, argv[optind - 1]);
