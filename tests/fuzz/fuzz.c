@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "fuzz.h"
 
+#include <json.h>
 #include <stdio.h>
 
 #include "base/text.h"
@@ -68,6 +69,18 @@ void fuzz__require_plain(const char *text, size_t size)
 		}
 		REQUIRE(code >= least[nr_more] && code <= 0x10ffff && code >> 11 != 0xd800 >> 11);
 	}
+}
+
+void fuzz__require_json(const char *text, size_t size)
+{
+	struct json_tokener *tokener = json_tokener_new();
+	struct json_object *parsed;
+
+	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
+	parsed = json_tokener_parse_ex(tokener, text, (int)size);
+	REQUIRE(json_object_is_type(parsed, json_type_object));
+	json_object_put(parsed);
+	json_tokener_free(tokener);
 }
 
 const char *__asan_default_options(void);

@@ -34,6 +34,8 @@ void fuzz__touch(const void *data, size_t size);
 void fuzz__touch_text(const char *text);
 /* Requires valid UTF-8, with no control character but newlines and tabs. */
 void fuzz__require_plain(const char *text, size_t size);
+/* Requires one JSON object. */
+void fuzz__require_json(const char *text, size_t size);
 
 /* The path of a file that holds the input, until the next call. */
 const char *fuzz__file(const void *data, size_t size);

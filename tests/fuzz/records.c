@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What comes through the rings. The kernel frames it, but the target chooses what is inside. */
 #include <fcntl.h>
-#include <json.h>
 
 #include "base/file.h"
 #include "data/format.h"
@@ -21,16 +20,8 @@ static void print_line(struct lines *lines, const struct sample *sample, const s
 
 	lines__print(lines, sample, evsel, &line);
 	fuzz__require_plain(line.data, line.len);
-	if (lines->json) {
-		struct json_tokener *tokener = json_tokener_new();
-		struct json_object *parsed;
-
-		json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
-		parsed = json_tokener_parse_ex(tokener, line.data, (int)line.len);
-		REQUIRE(json_object_is_type(parsed, json_type_object));
-		json_object_put(parsed);
-		json_tokener_free(tokener);
-	}
+	if (lines->json)
+		fuzz__require_json(line.data, line.len);
 }
 
 /* Takes a byte for the type, one for the number of words, and those words. */
