@@ -54,8 +54,9 @@ FUZZ_TARGET(shown, FUZZ_BYTES)
 		STRBUF(out);
 
 		strbuf__addstr(&out, "{\"value\":");
-		value_printer__print(&(struct value_printer){ .out = &out, .notation = notation }, type, &style,
-				     input.pos, min((size_t)(input.end - input.pos), (size_t)64));
+		value_printer__print(&(struct value_printer){ .out = &out, .notation = notation },
+				     type, &style, input.pos,
+				     min((size_t)(input.end - input.pos), (size_t)64));
 		strbuf__addch(&out, '}');
 		fuzz__require_plain(out.data, out.len);
 		if (notation == NOTATION_JSON)

@@ -22,6 +22,7 @@
 #include "probe/binary/exec-path.h"
 #include "run/control.h"
 #include "symbol/symtab.h"
+#include "trace/field-format.h"
 
 void fuzz__use_kallsyms(struct kallsyms *kallsyms)
 {
@@ -136,6 +137,7 @@ FUZZ_TARGET(tracefs, FUZZ_TEXT)
 		if (succeeds(field__of_tracepoint(data, names[i], &field)))
 			REQUIRE(field.type.size && field.type.size <= sizeof(u64));
 	}
+	field_format__extract(data, "fd", &printable);
 	tracepoint_layout__parse(&layout, data);
 	array__release(&layout.links);
 }

@@ -7,6 +7,7 @@
 #include "print/btf-value.h"
 #include "print/text.h"
 #include "trace/lines.h"
+#include "trace/table-keys.h"
 #include "trace/tables.h"
 
 /* A sample is printed in the pass after the one that brought it. */
@@ -169,6 +170,9 @@ static void add_tables(struct printer *printer)
 			continue;
 		if (!opts->json && (printer->output.size || printer->text.len))
 			strbuf__addch(&printer->text, '\n');
+		if (!opts->json)
+			table_keys__reword(&aggregate, opts->aggregate, *evsel,
+					   printer->sink.symbolizer);
 		make_title(printer, *evsel, &title);
 		tables__print(&aggregate, opts->aggregate, title.data, opts->json, &printer->text);
 	}

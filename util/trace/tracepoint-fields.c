@@ -7,10 +7,16 @@
 #include "kernel/event-format.h"
 #include "kernel/tracefs.h"
 #include "print/text.h"
+#include "trace/field-format.h"
 
 struct tracepoint_formats {
 	struct tep_handle *tep;
 	struct trace_seq line;
+};
+
+struct field_printer {
+	struct tracepoint_formats *formats; /* with only the field's own */
+	const struct tep_format_field *field;
 };
 
 static char *name_function(void *symbolizer, unsigned long long *addr, char **module)
@@ -41,24 +47,36 @@ static struct tracepoint_formats *formats__new(struct symbolizer *symbolizer)
 	return formats;
 }
 
+/* NULL if TEXT makes no sense. */
+static struct tep_event *formats__parse(struct tracepoint_formats *formats,
+					const struct evsel *evsel, const struct strbuf *text)
+{
+	struct tep_event *event = NULL;
+
+	if (formats->tep)
+		tep_parse_format(formats->tep, &event, strbuf__str(text), text->len,
+				 evsel->tracepoint_system);
+	return event;
+}
+
+static struct error *read_format(const struct evsel *evsel, struct strbuf *text)
+{
+	return tracefs__read(text, "events/%s/%s/format", evsel->tracepoint_system,
+			     evsel->tracepoint_name);
+}
+
 struct error *tracepoint_formats__add(struct tracepoint_formats **formats,
 				      const struct evsel *evsel, struct symbolizer *symbolizer,
 				      struct tep_event **event)
 {
-	struct tep_handle *tep;
 	STRBUF(printable);
 	STRBUF(text);
 
 	if (!*formats)
 		*formats = formats__new(symbolizer);
-	tep = (*formats)->tep;
-	TRY(tracefs__read(&text, "events/%s/%s/format", evsel->tracepoint_system,
-			  evsel->tracepoint_name));
+	TRY(read_format(evsel, &text));
 	event_format__make_printable(strbuf__str(&text), &printable);
-	*event = NULL;
-	if (tep)
-		tep_parse_format(tep, event, strbuf__str(&printable), printable.len,
-				 evsel->tracepoint_system);
+	*event = formats__parse(*formats, evsel, &printable);
 	return *event ? NULL : error__new(EINVAL, "cannot read the format of '%s'", evsel->name);
 }
 
@@ -131,16 +149,22 @@ static void print_field(const struct tep_format_field *field, const struct sampl
 	}
 }
 
-static void print_words(struct tracepoint_formats *formats, const struct sample *sample,
-			struct strbuf *out)
+/* The text lasts until FORMATS is used again. */
+static const char *words_of(struct tracepoint_formats *formats, const void *raw, u32 raw_size)
 {
-	struct tep_record record = { .data = (void *)sample->raw, .size = (int)sample->raw_size };
-	__autofree char *safe = NULL;
+	struct tep_record record = { .data = (void *)raw, .size = (int)raw_size };
 
 	trace_seq_reset(&formats->line);
 	tep_print_event(formats->tep, &formats->line, &record, "%s", TEP_PRINT_INFO);
 	trace_seq_terminate(&formats->line);
-	safe = text__escape(text__trim(formats->line.buffer));
+	return text__trim(formats->line.buffer);
+}
+
+static void print_words(struct tracepoint_formats *formats, const struct sample *sample,
+			struct strbuf *out)
+{
+	__autofree char *safe = text__escape(words_of(formats, sample->raw, sample->raw_size));
+
 	strbuf__addch(out, ' ');
 	strbuf__addstr(out, safe);
 }
@@ -157,4 +181,50 @@ void tracepoint_formats__print(struct tracepoint_formats *formats, struct tep_ev
 		if (!streq(field->name, "__syscall_nr"))
 			print_field(field, sample, json, out);
 	}
+}
+
+struct field_printer *field_printer__new(const struct evsel *evsel, const char *name,
+					 struct symbolizer *symbolizer)
+{
+	struct field_printer *printer;
+	struct tep_event *event;
+	STRBUF(part);
+	STRBUF(text);
+
+	/* System calls print every argument in hexadecimal. A probe has no format file. */
+	if (!evsel->tracepoint_system || streq(evsel->tracepoint_system, "syscalls"))
+		return NULL;
+	error__delete(read_format(evsel, &text));
+	if (!field_format__extract(strbuf__str(&text), name, &part))
+		return NULL;
+	printer = xzalloc(sizeof(*printer));
+	printer->formats = formats__new(symbolizer);
+	event = formats__parse(printer->formats, evsel, &part);
+	if (event && !(event->flags & TEP_EVENT_FL_FAILED))
+		printer->field = tep_find_field(event, name);
+	if (!printer->field || (printer->field->flags & TEP_FIELD_IS_DYNAMIC))
+		field_printer__delete(take_ptr(printer));
+	return printer;
+}
+
+void field_printer__delete(struct field_printer *printer)
+{
+	if (printer)
+		tracepoint_formats__delete(printer->formats);
+	free(printer);
+}
+
+bool field_printer__print(struct field_printer *printer, const void *data, size_t size,
+			  struct strbuf *out)
+{
+	const struct tep_format_field *field = printer->field;
+	u32 raw_size = field->offset + field->size + sizeof(u64);
+	__autofree char *raw = xzalloc(raw_size);
+	const char *words;
+
+	memcpy(raw, &(u16){ field->event->id }, sizeof(u16));
+	memcpy(raw + field->offset, data, min(size, (size_t)field->size));
+	words = words_of(printer->formats, raw, raw_size);
+	print__name(out, words, false);
+	return *words;
 }

@@ -19,4 +19,18 @@ void tracepoint_formats__delete(struct tracepoint_formats *formats);
 void tracepoint_formats__print(struct tracepoint_formats *formats, struct tep_event *event,
 			       const struct sample *sample, bool json, struct strbuf *out);
 
+/* Shows one field of a tracepoint as its print format does: "8,16", "kfree+0x12", "R+". */
+struct field_printer;
+
+/* NULL if that format has nothing better for the field NAME than a number. */
+struct field_printer *field_printer__new(const struct evsel *evsel, const char *name,
+					 struct symbolizer *symbolizer);
+void field_printer__delete(struct field_printer *printer);
+/*
+ * DATA has the field's bytes, or at least the low ones. False, with nothing added, if the format
+ * shows that value as nothing.
+ */
+bool field_printer__print(struct field_printer *printer, const void *data, size_t size,
+			  struct strbuf *out);
+
 #endif

@@ -75,4 +75,16 @@ test_expect_success 'tables of kprobes and tracepoints' '
 		"ksys_read dd 231,ksys_write dd 231,sys_enter_write dd 231"
 '
 
+test_expect_success 'a text table shows a field as the lines do, and JSON keeps the number' '
+	avoid_preemption &&
+	perf-bpf trace -e kmem:kmalloc -o lines -- \
+		perf-bpf trace -o out --probe kmem:kmalloc --by call_site,gfp_flags -- "${DD[@]}" &&
+	sed -nE "s/.* dd\/.*call_site=([^ ]+) .*gfp_flags=([^ ]+) .*/\1 \2/p" lines | sort -u >expected &&
+	awk "NR > 2 { print \$2, \$3 }" out | sort >actual &&
+	expect_grep -E "^[a-z_.]+\+0x[0-9a-f]+ GFP_KERNEL" actual &&
+	expect_eq "$(comm -13 expected actual)" "" &&
+	perf-bpf trace --json -o out --probe kmem:kmalloc --by gfp_flags -- "${DD[@]}" &&
+	expect_eq "$(jq -r ".by.gfp_flags | type" out | sort -u)" number
+'
+
 test_done

@@ -9,11 +9,14 @@
 
 static const struct value_type counted = { VALUE_USER_STRING, 8, STRING_COUNTED };
 
-#define PARTS(...)                                                  \
-	.parts = { (struct value_layout[]){ __VA_ARGS__ },          \
+#define PARTS(...)                                         \
+	.parts = { (struct value_layout[]){ __VA_ARGS__ }, \
 		   ARRAY_SIZE(((struct value_layout[]){ __VA_ARGS__ })) }
-#define PART(kind_, name_, byte, size, ...) \
-	{ .kind = (kind_), .name = (name_), .first_bit = 8UL * (byte), .nr_bits = 8UL * (size), __VA_ARGS__ }
+#define PART(kind_, name_, byte, size, ...)                                  \
+	{                                                                    \
+		.kind = (kind_), .name = (name_), .first_bit = 8UL * (byte), \
+		.nr_bits = 8UL * (size), __VA_ARGS__                         \
+	}
 #define INT(name, byte, size) PART(LAYOUT_NUMBER, name, byte, size, .is_signed = true)
 
 static bool last_was_cut;
@@ -28,8 +31,9 @@ static const char *show(enum notation notation, const struct value_style *style,
 	memcpy(copy, data, size);
 	copy[size] = is_cut;
 	strbuf__truncate(&out, 0);
-	last_was_cut = value_printer__print(&(struct value_printer){ .out = &out, .notation = notation }, counted,
-					    style, copy, size + 1);
+	last_was_cut =
+		value_printer__print(&(struct value_printer){ .out = &out, .notation = notation },
+				     counted, style, copy, size + 1);
 	return strbuf__str(&out);
 }
 
@@ -42,7 +46,8 @@ static const char *show_as(enum notation notation, enum value_display display, c
 static const char *show_layout(enum notation notation, struct value_layout *layout,
 			       const void *data, size_t size)
 {
-	return show(notation, &(struct value_style){ .display = SHOW_LAYOUT, .layout = layout }, data, size, false);
+	return show(notation, &(struct value_style){ .display = SHOW_LAYOUT, .layout = layout },
+		    data, size, false);
 }
 
 TEST(counted_text_has_its_nuls_and_says_where_it_was_cut)
@@ -65,12 +70,15 @@ TEST(every_byte_comes_back_from_json)
 		u8 bytes[12];
 
 		for (size_t i = 0; i < size; i++) {
-			bytes[i] = round % 2 ? random__u64() : (u8)"\\xu0\"\xc3\xa9"[random__below(8)];
+			bytes[i] = round % 2 ? random__u64() :
+					       (u8) "\\xu0\"\xc3\xa9"[random__below(8)];
 			if (bytes[i] >= 0x80)
 				strbuf__addch(&expected, (char)(0xc0 | bytes[i] >> 6));
-			strbuf__addch(&expected, (char)(bytes[i] & (bytes[i] >= 0x80 ? 0xbf : 0xff)));
+			strbuf__addch(&expected,
+				      (char)(bytes[i] & (bytes[i] >= 0x80 ? 0xbf : 0xff)));
 		}
-		JSON(parsed, json_tokener_parse(show_as(NOTATION_JSON, SHOW_BYTES, bytes, size, false)));
+		JSON(parsed,
+		     json_tokener_parse(show_as(NOTATION_JSON, SHOW_BYTES, bytes, size, false)));
 
 		REQUIRE(EXPECT_EQ(json_object_get_string_len(parsed), expected.len));
 		REQUIRE(EXPECT(!memcmp(json_object_get_string(parsed), strbuf__str(&expected),
@@ -80,7 +88,8 @@ TEST(every_byte_comes_back_from_json)
 
 TEST(a_list_keeps_its_empty_strings)
 {
-	EXPECT_STR(show_as(NOTATION_JSON, SHOW_LIST, "ls\0\0a b", 8, false), "[\"ls\",\"\",\"a b\"]");
+	EXPECT_STR(show_as(NOTATION_JSON, SHOW_LIST, "ls\0\0a b", 8, false),
+		   "[\"ls\",\"\",\"a b\"]");
 	EXPECT_STR(show_as(NOTATION_TEXT, SHOW_LIST, "ls\0-", 4, true), "[\"ls\",\"-\"]...");
 	EXPECT_STR(show_as(NOTATION_TEXT, SHOW_LIST, "", 0, false), "[]");
 }
@@ -125,25 +134,26 @@ TEST(a_struct_shows_each_kind_of_member)
 			u16 half;
 		};
 	} value = { 1, -2, (void *)0x1000, 0.5, "abcd", { 3, -4 }, -3, 65, { .half = 258 } };
-	struct value_layout layout = PART(
-		LAYOUT_STRUCT, NULL, 0, sizeof(value),
-		PARTS(PART(LAYOUT_STRUCT, NULL, 0, 4, PARTS(INT("id", 0, 4))), INT("id", 4, 4),
-		      PART(LAYOUT_NUMBER, "next", 8, 8),
-		      PART(LAYOUT_NUMBER, "load", 16, 8, .style.float_size = 8),
-		      PART(LAYOUT_CHARS, "name", 24, 4),
-		      PART(LAYOUT_ARRAY, "pair", 28, 4, PARTS(INT(NULL, 0, 2))),
-		      { LAYOUT_NUMBER, "low", 256, 3, .is_signed = true },
-		      { LAYOUT_NUMBER, "mode", 259, 7,
-			.style.names = { &(struct enumerator){ "WRITE", 65 }, 1 } },
-		      PART(LAYOUT_STRUCT, NULL, offsetof(struct sample_struct, half), 2,
-			   PARTS(INT("byte", 0, 1), INT("half", 0, 2)))));
+	struct value_layout layout =
+		PART(LAYOUT_STRUCT, NULL, 0, sizeof(value),
+		     PARTS(PART(LAYOUT_STRUCT, NULL, 0, 4, PARTS(INT("id", 0, 4))), INT("id", 4, 4),
+			   PART(LAYOUT_NUMBER, "next", 8, 8),
+			   PART(LAYOUT_NUMBER, "load", 16, 8, .style.float_size = 8),
+			   PART(LAYOUT_CHARS, "name", 24, 4),
+			   PART(LAYOUT_ARRAY, "pair", 28, 4, PARTS(INT(NULL, 0, 2))),
+			   { LAYOUT_NUMBER, "low", 256, 3, .is_signed = true },
+			   { LAYOUT_NUMBER, "mode", 259, 7,
+			     .style.names = { &(struct enumerator){ "WRITE", 65 }, 1 } },
+			   PART(LAYOUT_STRUCT, NULL, offsetof(struct sample_struct, half), 2,
+				PARTS(INT("byte", 0, 1), INT("half", 0, 2)))));
 
 	EXPECT_STR(show_layout(NOTATION_TEXT, &layout, &value, sizeof(value)),
 		   "{id#2=1 id=-2 next=0x1000 load=0.5 name=\"abcd\" pair=[3,-4] low=-3 mode=WRITE "
 		   "byte=2 half=258}");
-	EXPECT_STR(show_layout(NOTATION_JSON, &layout, &value, sizeof(value)),
-		   "{\"id#2\":1,\"id\":-2,\"next\":4096,\"load\":0.5,\"name\":\"abcd\",\"pair\":[3,-4],"
-		   "\"low\":-3,\"mode\":\"WRITE\",\"byte\":2,\"half\":258}");
+	EXPECT_STR(
+		show_layout(NOTATION_JSON, &layout, &value, sizeof(value)),
+		"{\"id#2\":1,\"id\":-2,\"next\":4096,\"load\":0.5,\"name\":\"abcd\",\"pair\":[3,-4],"
+		"\"low\":-3,\"mode\":\"WRITE\",\"byte\":2,\"half\":258}");
 	EXPECT(!last_was_cut);
 	EXPECT_STR(show_layout(NOTATION_TEXT, &layout, &value, 31),
 		   "{id#2=1 id=-2 next=0x1000 load=0.5 name=\"abcd\" pair=[3]}...");
@@ -151,14 +161,14 @@ TEST(a_struct_shows_each_kind_of_member)
 
 TEST(a_rust_enum_shows_its_variant)
 {
-	struct value_layout choice = PART(
-		LAYOUT_VARIANT, NULL, 0, 3, .tag_nr_bits = 8,
-		PARTS(PART(LAYOUT_STRUCT, "None", 0, 3, .has_tag = true, .tag = (u64)-1),
-		      PART(LAYOUT_STRUCT, "Pair", 0, 3, .has_tag = true, .tag = 1,
-			   PARTS(INT("__0", 1, 1), INT("__1", 2, 1))),
-		      PART(LAYOUT_STRUCT, "Some", 0, 3, PARTS(INT("__0", 0, 1))),
-		      PART(LAYOUT_STRUCT, "Move", 0, 3, .has_tag = true, .tag = 2,
-			   PARTS(INT("x", 1, 1)))));
+	struct value_layout choice =
+		PART(LAYOUT_VARIANT, NULL, 0, 3, .tag_nr_bits = 8,
+		     PARTS(PART(LAYOUT_STRUCT, "None", 0, 3, .has_tag = true, .tag = (u64)-1),
+			   PART(LAYOUT_STRUCT, "Pair", 0, 3, .has_tag = true, .tag = 1,
+				PARTS(INT("__0", 1, 1), INT("__1", 2, 1))),
+			   PART(LAYOUT_STRUCT, "Some", 0, 3, PARTS(INT("__0", 0, 1))),
+			   PART(LAYOUT_STRUCT, "Move", 0, 3, .has_tag = true, .tag = 2,
+				PARTS(INT("x", 1, 1)))));
 	struct value_layout list = PART(LAYOUT_ARRAY, NULL, 0, 0, .parts = { &choice, 1 });
 	const s8 values[] = { -1, 0, 0, 1, 2, 3, 5, 0, 0, 2, 7, 0 };
 
