@@ -74,6 +74,7 @@ static struct error *parse_options(struct probe_command *cmd, int argc, char **a
 		.command = "probe",
 		.synopsis =
 			"[-x FILE | -m MODULE] [OPTIONS] {-D DEFINITION | -F [GLOB] | -L RANGE | -V POINT | --types NAMES}",
+		.help = &probe_help,
 		.specs = specs,
 		.nr_specs = ARRAY_SIZE(specs),
 		.released = released_options,

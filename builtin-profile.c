@@ -67,6 +67,7 @@ int cmd_profile(int argc, char **argv)
 	const struct option_table table = {
 		.command = "profile",
 		.synopsis = "[OPTIONS] [[--] COMMAND [ARG...]]",
+		.help = &profile_help,
 		.specs = specs,
 		.nr_specs = ARRAY_SIZE(specs),
 		.released = released_options,

@@ -75,6 +75,7 @@ static struct error *parse_options(int argc, char **argv, struct run_opts *run,
 	const struct option_table table = {
 		.command = "record",
 		.synopsis = "[OPTIONS] [[--] COMMAND [ARG...]]",
+		.help = &record_help,
 		.specs = specs,
 		.nr_specs = ARRAY_SIZE(specs),
 		.released = released_options,

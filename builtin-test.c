@@ -38,6 +38,7 @@ int cmd_test(int argc, char **argv)
 	const struct option_table table = {
 		.command = "test",
 		.synopsis = "[OPTIONS] [list] [NAME|NUMBER...]",
+		.help = &test_help,
 		.specs = specs,
 		.nr_specs = ARRAY_SIZE(specs),
 		.released = released_options,

@@ -92,6 +92,19 @@ static struct error *check_aggregate(struct run_opts *run, const struct printer_
 			  "--count, --sum, --hist and --by apply to --probe, and there is none");
 }
 
+static struct error *nothing_to_trace(char **command)
+{
+	struct error *err =
+		error__hint(error__new(EINVAL, "there is nothing to trace"),
+			    "name a probe with --probe, or a BPF file or an event with -e");
+
+	for (char **word = command; *word; word++) {
+		if (streq(*word, "--probe") || streq(*word, "-e"))
+			return error__hint(err, "options go before the command, '%s'", *command);
+	}
+	return err;
+}
+
 static struct error *parse_options(int argc, char **argv, struct run_opts *run,
 				   struct printer_opts *printer)
 {
@@ -115,6 +128,7 @@ static struct error *parse_options(int argc, char **argv, struct run_opts *run,
 	const struct option_table table = {
 		.command = "trace",
 		.synopsis = "[OPTIONS] [[--] COMMAND [ARG...]]",
+		.help = &trace_help,
 		.specs = specs,
 		.nr_specs = ARRAY_SIZE(specs),
 		.released = released_options,
@@ -123,8 +137,7 @@ static struct error *parse_options(int argc, char **argv, struct run_opts *run,
 
 	TRY(options__parse(&table, argc, argv, &run->target.command));
 	if (!run->specs.nr)
-		return error__hint(error__new(EINVAL, "there is nothing to trace"),
-				   "name a probe with --probe, or a BPF file or an event with -e");
+		return nothing_to_trace(run->target.command);
 	TRY(check_aggregate(run, printer));
 	printer->aggregate = aggregate;
 	printer->absolute_times = run->sampling.use_clock;

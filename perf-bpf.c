@@ -28,13 +28,16 @@ static const struct {
 static void print_usage(FILE *out)
 {
 	fputs("usage: perf-bpf COMMAND [OPTIONS]\n\n", out);
+	command_help__print(&main_help, out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].help);
-	fputs("\n'perf-bpf COMMAND -h' lists a command's options.\n", out);
+	fputs("\n'perf-bpf help COMMAND' or 'perf-bpf COMMAND -h' gives a command's examples and options.\n",
+	      out);
 }
 
 static int run_command(int argc, char **argv)
 {
+	const char *habit = command_help__find_habit(&main_help, "perf-bpf", argv[0]);
 	NEAR_NAMES(near, argv[0]);
 	struct error *err;
 
@@ -43,8 +46,16 @@ static int run_command(int argc, char **argv)
 			return commands[i].run(argc, argv);
 		near_names__offer(&near, commands[i].name);
 	}
-	err = near_names__hint(&near, error__new(EINVAL, "there is no command '%s'", argv[0]));
+	err = error__new(EINVAL, "there is no command '%s'", argv[0]);
+	if (text__ends_with(argv[0], ".bt"))
+		habit = "bpftrace's programs do not run here; 'perf-bpf help trace' shows one-liners";
+	err = habit ? error__hint(err, "%s", habit) : near_names__hint(&near, err);
 	return error__report(error__hint(err, "'perf-bpf -h' lists the commands"));
+}
+
+static bool is_help(const char *word)
+{
+	return streq(word, "help") || streq(word, "-h") || streq(word, "--help");
 }
 
 static void leave_quietly(int sig __maybe_unused)
@@ -70,9 +81,11 @@ int main(int argc, char **argv)
 		print_usage(stderr);
 		return EXIT_TOOL_FAILED;
 	}
-	if (streq(argv[1], "-h") || streq(argv[1], "--help") || streq(argv[1], "help"))
+	if (streq(argv[1], "help") && argv[2] && !is_help(argv[2]))
+		status = run_command(2, (char *[]){ argv[2], (char[]){ "-h" }, NULL });
+	else if (is_help(argv[1]))
 		print_usage(stdout);
-	else if (streq(argv[1], "--version"))
+	else if (streq(argv[1], "--version") || streq(argv[1], "-V"))
 		status = cmd_version(argc, argv);
 	else
 		status = run_command(argc - 1, argv + 1);

@@ -16,9 +16,37 @@ static bool arg_is_optional(const struct option_spec *spec)
 	return spec->arg_name && spec->arg_name[0] == '[';
 }
 
+void command_help__print(const struct command_help *help, FILE *out)
+{
+	if (help && help->examples)
+		fprintf(out, "%s\n", help->examples);
+	if (help && help->syntax)
+		fprintf(out, "%s\n", help->syntax);
+}
+
+static bool lists(const char *list, const char *word)
+{
+	STRLIST(words);
+
+	strlist__split(&words, list, " ");
+	return strlist__has(&words, word);
+}
+
+const char *command_help__find_habit(const struct command_help *help, const char *command,
+				     const char *typed)
+{
+	for (const struct habit *habit = help ? help->habits : NULL; habit && habit->words;
+	     habit++) {
+		if (lists(habit->commands, command) && lists(habit->words, typed))
+			return habit->hint;
+	}
+	return NULL;
+}
+
 static void print_help(const struct option_table *table)
 {
 	printf("usage: perf-bpf %s %s\n\n", table->command, table->synopsis);
+	command_help__print(table->help, stdout);
 	for (size_t i = 0; i < table->nr_specs; i++) {
 		const struct option_spec *spec = &table->specs[i];
 		STRBUF(left);
@@ -123,11 +151,14 @@ static struct error *unknown_option(const struct option_table *table, const char
 {
 	__autofree char *typed =
 		optopt ? xasprintf("-%c", optopt) : xstrndup(word, strcspn(word, "="));
+	const char *habit = command_help__find_habit(table->help, table->command, typed);
 	NEAR_NAMES(near, typed);
 	struct error *err;
 
-	TRY(optopt ? NULL : check_ambiguity(table, typed));
+	TRY(optopt || habit ? NULL : check_ambiguity(table, typed));
 	err = error__new(EINVAL, "%s has no option %s", table->command, typed);
+	if (habit)
+		return error__hint(err, "%s", habit);
 	for (size_t i = 0; !optopt && i < table->nr_specs; i++) {
 		__autofree char *name = xasprintf("--%s", table->specs[i].name ?: "");
 
@@ -196,6 +227,22 @@ static void getopt_tables__init(struct getopt_tables *tables, const struct optio
 	array__add(&tables->longs, (struct option){ 0 });
 }
 
+/* As in "--hist --by comm". A value that we do not parse, such as a compiler's option, may be one.
+ */
+static bool took_next_option(const struct option_table *table, const struct option_spec *spec,
+			     char *const *argv)
+{
+	const char *name = optarg && optarg == argv[optind - 1] ? text__after(optarg, "--") : NULL;
+
+	if (!name || (spec->kind != OPTION_CALLBACK && spec->kind != OPTION_U64))
+		return false;
+	for (size_t i = 0; i < table->nr_specs; i++) {
+		if (table->specs[i].name && streq(table->specs[i].name, name))
+			return true;
+	}
+	return !*name;
+}
+
 struct error *options__parse(const struct option_table *table, int argc, char **argv, char ***rest)
 {
 	__cleanup(getopt_tables__release) struct getopt_tables tables = { 0 };
@@ -217,6 +264,9 @@ struct error *options__parse(const struct option_table *table, int argc, char **
 			return blame(spec, optopt,
 				     error__new(EINVAL, id == ':' ? "a value must follow" :
 								    "it takes no value"));
+		if (took_next_option(table, spec, argv))
+			return blame(spec, id,
+				     error__new(EINVAL, "a value must follow, before %s", optarg));
 		TRY(blame(spec, id, apply(spec, optarg)));
 	}
 	*rest = argv + optind;

@@ -4,6 +4,8 @@
 
 /* Command-line options from a table, which also gives the help text. */
 
+#include <stdio.h>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -51,9 +53,29 @@ struct option_spec {
 		letter, name, arg, help, OPTION_CALLBACK, ptr, fn \
 	}
 
+/* Words that other tools have and our commands do not. Both lists have blanks between their items.
+ */
+struct habit {
+	const char *commands, *words;
+	const char *hint; /* what to use instead */
+};
+
+/* Any member may be NULL. */
+struct command_help {
+	const char *examples, *syntax; /* whole lines */
+	const struct habit *habits;    /* up to one that is zeroed */
+};
+
+/* Prints each part that HELP has, and a blank line after it. */
+void command_help__print(const struct command_help *help, FILE *out);
+/* Our spelling of TYPED, as a hint; or NULL. */
+const char *command_help__find_habit(const struct command_help *help, const char *command,
+				     const char *typed);
+
 struct option_table {
-	const char *command;  /* "record" */
-	const char *synopsis; /* what follows the command in the usage line */
+	const char *command;             /* "record" */
+	const char *synopsis;            /* what follows the command in the usage line */
+	const struct command_help *help; /* or NULL */
 	const struct option_spec *specs;
 	size_t nr_specs;
 	bool runs_command; /* options end at the first word that is not one */

@@ -5,6 +5,7 @@
 
 #include "base/near.h"
 #include "base/text.h"
+#include "event/habits.h"
 #include "event/pmu.h"
 #include "kernel/tracefs.h"
 
@@ -99,7 +100,7 @@ static struct error *unknown_event(const char *name)
 		near_names__offer(&near, named_events[i].name);
 	return error__hint(
 		near_names__hint(&near, err),
-		"a tracepoint is SYSTEM:NAME, and the name of a BPF file ends in .c or .o");
+		"a tracepoint is SYSTEM:NAME, the name of a BPF file ends in .c or .o, and a function needs --probe");
 }
 
 static bool is_name_term(const struct event_term *term)
@@ -245,7 +246,8 @@ static struct error *resolve(const struct event_spec *spec, const struct samplin
 struct error *event_spec__resolve(const struct event_spec *spec, const struct sampling *defaults,
 				  struct evsel_list *evsels)
 {
-	return error__wrap(resolve(spec, defaults, evsels), "event '%s'", spec->text);
+	return error__wrap(habits__explain_event(resolve(spec, defaults, evsels), spec),
+			   "event '%s'", spec->text);
 }
 
 struct error *event__resolve_default(const struct sampling *defaults, struct evsel_list *evsels)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "event/sampling.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <strings.h>
 
@@ -57,12 +58,22 @@ struct error *sampling__parse_freq(void *value, const char *text)
 	return NULL;
 }
 
-struct error *sampling__parse_period(void *value, const char *text)
+static struct error *parse_period(void *value, const char *text)
 {
 	struct sampling *sampling = value;
 
 	sampling->freq_hz = 0;
 	return parse_count(text, INT64_MAX, &sampling->period);
+}
+
+/* bpftrace's -c takes a command. */
+struct error *sampling__parse_period(void *sampling, const char *text)
+{
+	struct error *err = parse_period(sampling, text);
+
+	if (!isalpha((u8)text[0]) && text[0] != '.' && text[0] != '/')
+		return err;
+	return error__hint(err, "a command to run goes last, without quotes: -- %s", text);
 }
 
 static struct error *parse_stack_size(void *value, const char *text)
@@ -183,7 +194,7 @@ static const struct sampling_term {
 	size_t flag_offset;
 	bool flag_value;
 } terms[] = {
-	VALUE_TERM("period", sampling__parse_period),
+	VALUE_TERM("period", parse_period),
 	VALUE_TERM("freq", sampling__parse_freq),
 	VALUE_TERM("call-graph", sampling__parse_call_graph),
 	VALUE_TERM("stack-size", parse_stack_size),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "event/target.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <mntent.h>
 #include <pwd.h>
@@ -40,6 +41,10 @@ static struct error *parse_tasks(const char *text, bool processes, struct pid_li
 		u64 number;
 		pid_t id;
 
+		if (processes && isalpha((u8) * *word))
+			return error__hint(
+				error__new(EINVAL, "'%s' is not the number of a process", *word),
+				"to give a name, write -p \"$(pidof %s)\"", *word);
 		if (!text__to_u64(*word, &number) || !number || number > INT32_MAX)
 			return error__new(EINVAL, "'%s' is not the number of a %s", *word, what);
 		id = (pid_t)number;

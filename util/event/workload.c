@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "base/text.h"
 #include "event/signals.h"
 #include "kernel/privilege.h"
 
@@ -82,9 +83,23 @@ struct error *workload__fork(struct workload *workload)
 	return NULL;
 }
 
+static struct error *explain_not_found(const char *name, struct error *err)
+{
+	u64 number;
+
+	if (strchr(name, ' '))
+		return error__hint(err, "give the command as separate words, or run it with sh -c");
+	if (text__to_u64(name, &number))
+		return error__hint(
+			err, "no option before it takes a value, so it is the command; "
+			     "--duration and --max-events limit a run, and -p names a process");
+	return err;
+}
+
 struct error *workload__start(struct workload *workload)
 {
 	__autoclose int socket = take_fd(&workload->socket);
+	struct error *err;
 	int code;
 
 	if (!workload->pid)
@@ -96,7 +111,8 @@ struct error *workload__start(struct workload *workload)
 		return NULL;
 	reap(workload, 0);
 	errno = code;
-	return error__errno("cannot run '%s'", workload->argv[0]);
+	err = error__errno("cannot run '%s'", workload->argv[0]);
+	return code == ENOENT ? explain_not_found(workload->argv[0], err) : err;
 }
 
 bool workload__has_exited(struct workload *workload)

@@ -5,10 +5,10 @@
 /* Takes records from the rings to the sink, in the layout of the events that are shown. */
 
 #include "data/synthesize.h"
-#include "event/order.h"
 #include "event/setid-exec.h"
 #include "loader/bpf-loader.h"
 #include "run/coverage/coverage.h"
+#include "run/order.h"
 #include "run/sink.h"
 #include "unwind/chains.h"
 

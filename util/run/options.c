@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "event/habits.h"
 
 #define MAX_RING_SIZE (1ULL << 31)
 #define MAX_DELAY_MS (1ULL << 40)
@@ -46,15 +47,23 @@ static bool parse_scaled(const char *text, const struct unit *units, u64 *value)
 struct error *run_opts__parse_event(void *value, const char *text)
 {
 	struct run_opts *opts = value;
+	size_t first = opts->specs.nr;
+	struct error *err = event_specs__parse(&opts->specs, text);
 
-	opts->first_of_last_option = opts->specs.nr;
-	return event_specs__parse(&opts->specs, text);
+	opts->first_of_last_option = first;
+	/* A program's braces read as a group of events, and a path may have any character. */
+	for (size_t i = first; !err && i < opts->specs.nr; i++) {
+		if (opts->specs.v[i].is_file)
+			return NULL;
+	}
+	return habits__explain_syntax(err, text);
 }
 
 struct error *run_opts__parse_probe(void *value, const char *text)
 {
 	struct run_opts *opts = value;
 
+	TRY(habits__check_probe(text));
 	opts->first_of_last_option = opts->specs.nr;
 	array__add(&opts->specs, (struct event_spec){
 					 .text = xstrdup(text),

@@ -3,9 +3,9 @@
 
 #include "base/clock.h"
 #include "data/output.h"
-#include "event/order.h"
 #include "print/btf-value.h"
 #include "print/text.h"
+#include "run/order.h"
 #include "trace/lines.h"
 #include "trace/table-keys.h"
 #include "trace/tables.h"

@@ -5,10 +5,10 @@
 #include "../lib/harness.h"
 #include "base/btf.h"
 #include "base/text.h"
-#include "event/order.h"
 #include "print/btf-value.h"
 #include "print/histogram.h"
 #include "print/text.h"
+#include "run/order.h"
 
 DEFINE_CLEANUP(json_object_put, struct json_object)
 

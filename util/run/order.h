@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_EVENT_ORDER_H
-#define PERF_BPF_EVENT_ORDER_H
+#ifndef PERF_BPF_RUN_ORDER_H
+#define PERF_BPF_RUN_ORDER_H
 
 /* Puts the records of all CPUs in time order. */
 

@@ -3,7 +3,7 @@
  * A record that the next pass brings was written after this pass read its ring, and so is newer
  * than everything that the previous pass saw. Records up to that time can therefore be handed on.
  */
-#include "event/order.h"
+#include "run/order.h"
 
 void order__add(struct order *order, const struct perf_event_header *record,
 		const struct evsel *evsel, u64 time_ns)
