@@ -7,6 +7,7 @@
 #include "builtin.h"
 #include "probe/list/list.h"
 #include "probe/resolver.h"
+#include "probe/syntax/spec-point.h"
 
 /* A new option does not go here: see struct option_table. */
 static const char released_options[] =
@@ -38,7 +39,13 @@ static struct error *set_glob(void *value, const char *arg)
 
 static struct error *add_types(void *types, const char *arg)
 {
-	strlist__split(types, arg, ",");
+	STRLIST(names);
+
+	point_text__split(arg, &names);
+	array__for_each(name, &names) {
+		if (**name)
+			strlist__add(types, *name);
+	}
 	return NULL;
 }
 
@@ -128,7 +135,7 @@ static struct error *run_probe(int argc, char **argv)
 	TRY(take_other_words(&cmd, rest));
 	TRY(check_options(&cmd));
 	log__configure(cmd.quiet, cmd.verbose);
-	if (cmd.pid && !cmd.list.target.exec)
+	if (cmd.pid && !cmd.list.target.exec && !cmd.definitions.nr && !cmd.variables)
 		return error__new(EINVAL,
 				  "-p needs -x, to say which of the process's files is meant");
 	cmd.resolver.pid = (pid_t)cmd.pid;

@@ -73,7 +73,7 @@ FUZZ_TARGET(core, FUZZ_ELF)
 	fuzz__serve("/program", program.data, program.len);
 	strbuf__add(&image.bytes, data, size);
 	if (succeeds(image__prepare(&image)))
-		succeeds(user_core__relocate(&image, resolver));
+		succeeds(user_core__relocate(&image, NULL, resolver));
 }
 
 static void print_value(const struct btf_value *value, bool json)

@@ -18,7 +18,7 @@ FUZZ_TARGET(section, FUZZ_TEXT)
 {
 	__cleanup(section__release) struct section section = { 0 };
 
-	if (succeeds(section__parse(&section, data)))
+	if (succeeds(section__parse(&section, data, NULL)))
 		REQUIRE(!section.exec || !section.module);
 }
 

@@ -4,6 +4,8 @@
 
 /* Small operations on NUL-terminated text. */
 
+#include <ctype.h>
+
 #include "base/array.h"
 
 /* A list that owns its strings. A zeroed one is empty. */
@@ -26,6 +28,11 @@ void strlist__release(struct strlist *list);
 static inline bool streq(const char *a, const char *b)
 {
 	return strcmp(a, b) == 0;
+}
+
+static inline bool text__is_word_char(char ch)
+{
+	return isalnum((u8)ch) || ch == '_';
 }
 
 /* What follows PREFIX in TEXT, or NULL if TEXT does not start with it. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "dwarf/names.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 
 #include "base/strbuf.h"
@@ -9,22 +8,17 @@
 
 #define ANONYMOUS "(anonymous namespace)::"
 
-static bool is_word_char(char ch)
-{
-	return isalnum((u8)ch) || ch == '_';
-}
-
 /* The length of "operator<<" and the like at POS, whose signs are not brackets; or 0. */
 static size_t operator_len(const char *name, const char *pos)
 {
 	const char *signs = text__after(pos, "operator");
 
-	if (!signs || (pos > name && is_word_char(pos[-1])) || is_word_char(*signs))
+	if (!signs || (pos > name && text__is_word_char(pos[-1])) || text__is_word_char(*signs))
 		return 0;
 	signs += strspn(signs, " ");
 	if (text__after(signs, "()"))
 		return signs + 2 - pos;
-	if (is_word_char(*signs))
+	if (text__is_word_char(*signs))
 		return signs + strcspn(signs, "(") - pos;
 	return signs + strspn(signs, "<>=!+-*/%&|^~,[]") - pos;
 }
@@ -72,7 +66,7 @@ static void add_piece(struct strbuf *out, const char *text, size_t len)
 {
 	const char *type = len > 1 ? text__after(text, "operator ") : NULL;
 
-	if (type && is_word_char(type[strspn(type, " ")])) {
+	if (type && text__is_word_char(type[strspn(type, " ")])) {
 		strbuf__addstr(out, "operator ");
 		add_without_blanks(out, type, text + len - type);
 	} else {
@@ -122,7 +116,7 @@ static char *canonical_signature(const char *text, bool keep_qualifiers)
 	for (const char *pos = text; pos < end;) {
 		size_t len = 1;
 
-		while (is_word_char(*pos) && is_word_char(pos[len]))
+		while (text__is_word_char(*pos) && text__is_word_char(pos[len]))
 			len++;
 		for (; nr_consts && strchr(",)>", *pos); nr_consts--)
 			strbuf__addch(&out, '#');

@@ -173,6 +173,7 @@ static struct error *parse_event(struct parser *parser)
 	struct event_spec *spec = array__push(parser->specs);
 
 	parser->at = path_end ?: find_name_end(start);
+	spec->option = xstrdup(parser->text);
 	spec->is_file = path_end != NULL;
 	spec->name = trimmed(start, parser->at);
 	if (!*spec->name)
@@ -231,6 +232,7 @@ void event_specs__release(struct event_specs *specs)
 		}
 		array__release(&spec->terms);
 		free(spec->text);
+		free(spec->option);
 		free(spec->name);
 		free(spec->modifiers);
 		free(spec->group_name);

@@ -24,6 +24,7 @@ struct event_term {
 
 struct event_spec {
 	char *text;        /* as typed */
+	char *option;      /* the whole value of the -e that has it; or NULL */
 	char *name;        /* "cycles", "cpu", "sched:sched_switch" or a path */
 	bool is_file;      /* a BPF object or source */
 	bool is_one_liner; /* with is_file: there is no file, and `text` is a section name */
@@ -34,6 +35,7 @@ struct event_spec {
 	unsigned int group; /* the same for all in one pair of braces; 0 outside */
 	char *group_name;   /* or NULL */
 	char *filter;       /* for the caller to set: the --filter that follows; or NULL */
+	const char *exec;   /* likewise, and not owned: the -x that precedes; or NULL */
 };
 
 DEFINE_ARRAY(event_specs, struct event_spec);

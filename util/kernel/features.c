@@ -95,3 +95,9 @@ struct error *kernel__check_feature(enum kernel_feature feature, bool *is_there)
 		return error__errno("cannot find out what the kernel supports");
 	return NULL;
 }
+
+bool kernel__lacks_kprobes(void)
+{
+	return access("/sys/bus/event_source/devices/uprobe", F_OK) == 0 &&
+	       access("/sys/bus/event_source/devices/kprobe", F_OK) != 0;
+}

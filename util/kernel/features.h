@@ -24,5 +24,7 @@ enum kernel_feature {
 struct error *kernel__check_feature(enum kernel_feature feature, bool *is_there);
 /* For callers to whom a wrong answer after such a failure does no harm. */
 bool kernel__has(enum kernel_feature feature);
+/* True only if sysfs shows a kernel that was built with uprobes, and without kprobes. */
+bool kernel__lacks_kprobes(void);
 
 #endif

@@ -220,6 +220,14 @@ char *procfs__plain_path(const char *path)
 				(text__ends_with(path, DELETED_MARK) ? strlen(DELETED_MARK) : 0));
 }
 
+char *procfs__read_program(pid_t pid)
+{
+	__autofree char *link = xasprintf("/proc/%d/exe", pid);
+	__autofree char *path = file__read_link(link);
+
+	return path ? procfs__plain_path(path) : NULL;
+}
+
 int procfs__find_mapped(pid_t pid, const struct task_mapping *map)
 {
 	__autofree char *link =

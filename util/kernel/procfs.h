@@ -63,6 +63,8 @@ void procfs__for_each_mapping(pid_t tid, void (*fn)(const struct task_mapping *m
 			      void *arg);
 /* A copy of a mapping's path, without the mark that the kernel adds once the file is deleted. */
 char *procfs__plain_path(const char *path);
+/* The plain path of the program that it runs, which the caller frees; or NULL. */
+char *procfs__read_program(pid_t pid);
 /* An O_PATH descriptor of the mapped file, even a deleted one; or -1. It needs CAP_SYS_ADMIN. */
 int procfs__find_mapped(pid_t pid, const struct task_mapping *map);
 /* A variable of the environment that it started with, which the caller frees; or NULL. */

@@ -62,6 +62,24 @@ struct error *tracefs__event_id(const char *system, const char *name, u32 *id)
 	return NULL;
 }
 
+bool tracefs__has_system(const char *system)
+{
+	__autofree char *path = xasprintf("events/%s", system);
+	int root;
+	__cleanup(error__deletep) struct error *err = tracefs__root(&root);
+
+	return !err && faccessat(root, path, F_OK, 0) == 0;
+}
+
+struct error *tracefs__list_names(struct strlist *names)
+{
+	STRBUF(text);
+
+	TRY(tracefs__read(&text, "available_events"));
+	strlist__split(names, strbuf__str(&text), "\n");
+	return NULL;
+}
+
 static struct error *add_tracepoint(struct tracepoint_list *found, const char *system,
 				    const char *name)
 {
@@ -78,10 +96,8 @@ static struct error *search(const char *system, const char *name, struct tracepo
 	size_t nr_before = found->nr;
 	NEAR_NAMES(near, pattern);
 	STRLIST(events);
-	STRBUF(text);
 
-	TRY(tracefs__read(&text, "available_events"));
-	strlist__split(&events, strbuf__str(&text), "\n");
+	TRY(tracefs__list_names(&events));
 	array__for_each(event, &events) {
 		char *event_name = *event;
 
@@ -106,6 +122,42 @@ struct error *tracefs__find_tracepoints(const char *system, const char *name,
 		error__delete(err);
 	}
 	return search(system, name, found);
+}
+
+static bool is_wanted(const struct strlist *items, const struct tracepoint_list *found,
+		      const struct tracepoint *tracepoint)
+{
+	__autofree char *name = xasprintf("%s:%s", tracepoint->system, tracepoint->name);
+
+	array__for_each(item, items) {
+		if (**item == '!' && fnmatch(*item + 1, name, 0) == 0)
+			return false;
+	}
+	array__for_each(other, found) {
+		if (other->id == tracepoint->id)
+			return false;
+	}
+	return true;
+}
+
+struct error *tracefs__find_listed(const char *list, struct tracepoint_list *found)
+{
+	__cleanup(tracepoint_list__release) struct tracepoint_list all = { 0 };
+	STRLIST(items);
+
+	strlist__split(&items, list, ",");
+	array__for_each(item, &items) {
+		char *name = *item, *system = **item == '!' ? NULL : strsep(&name, ":");
+
+		if (system)
+			TRY(tracefs__find_tracepoints(system, name ?: "", &all));
+	}
+	array__for_each(each, &all) {
+		if (is_wanted(&items, found, each))
+			array__add(found,
+				   { take_ptr(each->system), take_ptr(each->name), each->id });
+	}
+	return found->nr ? NULL : error__new(EINVAL, "every tracepoint of the list is excluded");
 }
 
 void tracepoint_list__release(struct tracepoint_list *list)

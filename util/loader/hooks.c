@@ -2,6 +2,7 @@
 #include "loader/hooks.h"
 
 #include "base/log.h"
+#include "event/habits.h"
 #include "kernel/tracefs.h"
 #include "loader/object/ctx-usage.h"
 #include "loader/query/variables.h"
@@ -96,11 +97,9 @@ static struct error *bind_query(struct hook *hook, const char *format)
 static struct error *add_tracepoints(struct program *program)
 {
 	__cleanup(tracepoint_list__release) struct tracepoint_list found = { 0 };
-	__autofree char *system = xstrdup(program->section.target);
-	char *name = system;
+	const char *names = program->section.target;
 
-	strsep(&name, ":");
-	TRY(tracefs__find_tracepoints(system, name, &found));
+	TRY(habits__explain_tracepoint(tracefs__find_listed(names, &found), names));
 	array__for_each(tracepoint, &found) {
 		struct hook *hook = program__add_hook(program, HOOK_TRACEPOINT);
 		STRBUF(format);

@@ -8,19 +8,20 @@
 #include "probe/binary/kernel-binary.h"
 #include "probe/binary/versions.h"
 #include "probe/site/detour.h"
+#include "probe/site/locate.h"
 #include "probe/site/returns.h"
-#include "probe/site/search.h"
 #include "probe/site/site-check.h"
+#include "probe/site/target-search.h"
 #include "probe/site/uretprobe-risk.h"
 
 #define RETURN_SUFFIX "__return"
 #define ENTRY_SUFFIX "__entry"
 
-/* Where the point is in one version of the file. */
+/* Where the point is in one version of one file. */
 struct found_point {
-	const struct binary *version;
-	struct binary *binary; /* the same, or the module that has a kernel function */
-	struct binary_sites sites;
+	const struct point_part *part;
+	struct binary *binary;
+	struct binary_sites sites; /* empty until they are found */
 };
 
 struct probe_definition {
@@ -28,7 +29,7 @@ struct probe_definition {
 	struct target_program *target;
 	struct probe_spec spec;
 	struct binary_query query;
-	struct binary *first_version;
+	struct point_parts parts;
 	ARRAY(struct found_point) found;
 };
 
@@ -39,6 +40,7 @@ void probe_definition__delete(struct probe_definition *definition)
 	array__for_each(found, &definition->found)
 		binary_sites__release(&found->sites);
 	array__release(&definition->found);
+	point_parts__release(&definition->parts);
 	probe_spec__release(&definition->spec);
 	free(definition);
 }
@@ -58,36 +60,39 @@ struct error *probe_definition__new(struct binary_set *binaries, struct target_p
 						   .no_pairing = request->no_pairing };
 	/* A fault in the definition is reported before one in the file. */
 	TRY(probe_spec__parse(request->definition, &definition->spec));
-	TRY(binary_set__get(binaries, request->exec, request->module, &definition->first_version));
+	TRY(point_parts__locate(&definition->parts, binaries, request, &definition->spec.point));
+	point_parts__tell(&definition->parts, binaries, request);
+	array__for_each(part, &definition->parts) {
+		for (struct binary *binary = part->binary; binary; binary = binary->next_version)
+			array__add(&definition->found, { .part = part, .binary = binary });
+	}
 	*result = take_ptr(definition);
 	return NULL;
 }
 
-/* Fills SITES with a copy of the point's sites in *BINARY, which may become a module. */
-static struct error *find_point(struct probe_definition *definition, struct binary **binary,
+static struct error *search_once(struct probe_definition *definition, struct found_point *found)
+{
+	struct binary *binary = found->binary;
+	struct error *err;
+
+	if (found->sites.list.nr)
+		return NULL;
+	err = site_search__run(binary, &definition->query, &found->part->items, &found->sites);
+	if (err)
+		binary_sites__release(&found->sites);
+	if (err || binary->kind != BINARY_USER)
+		return err;
+	if (!binary->file.is_program && !definition->spec.point.marker)
+		target_search__check_binding(definition->binaries, binary, &found->sites);
+	detour__find(binary, &found->sites);
+	return NULL;
+}
+
+/* Fills SITES with a copy of the point's sites. */
+static struct error *find_point(struct probe_definition *definition, struct found_point *found,
 				struct binary_sites *sites)
 {
-	struct found_point *found = NULL;
-
-	array__for_each(known, &definition->found) {
-		if (known->version == *binary)
-			found = known;
-	}
-	if (!found) {
-		struct found_point point = { .version = *binary, .binary = *binary };
-		struct error *err = site_search__run(definition->binaries, &definition->query,
-						     &point.binary, &point.sites);
-
-		if (err) {
-			binary_sites__release(&point.sites);
-			return err;
-		}
-		if (point.binary->kind == BINARY_USER)
-			detour__find(point.binary, &point.sites);
-		found = array__push(&definition->found);
-		*found = point;
-	}
-	*binary = found->binary;
+	TRY(search_once(definition, found));
 	sites->is_retprobe = found->sites.is_retprobe;
 	array__for_each(site, &found->sites.list)
 		binary_sites__add_copy(sites, site);
@@ -96,7 +101,7 @@ static struct error *find_point(struct probe_definition *definition, struct bina
 	return NULL;
 }
 
-static char *default_event_name(const struct point_spec *point, size_t max_len)
+static char *item_name(const struct point_spec *point, size_t max_len)
 {
 	const char *stem = point->marker           ?:
 				   point->function ?:
@@ -107,6 +112,20 @@ static char *default_event_name(const struct point_spec *point, size_t max_len)
 	__autofree char *base = probe_spec__legal_name(stem ?: address, max_len - strlen(suffix));
 
 	return xasprintf("%s%s", base, suffix);
+}
+
+static char *default_event_name(const struct point_spec *point, size_t max_len)
+{
+	STRBUF(name);
+
+	point_spec__for_each(item, point) {
+		__autofree char *own = item_name(item, max_len);
+
+		if (name.len && name.len + 1 + strlen(own) > max_len)
+			break;
+		strbuf__add_item(&name, "_", own);
+	}
+	return strbuf__detach(&name);
 }
 
 static struct error *name_event(const struct probe_spec *spec, struct probe_event *event)
@@ -206,8 +225,9 @@ static bool numbered_args_need_sources(const struct probe_spec *spec,
 }
 
 static struct error *resolve_in(struct probe_definition *definition, const struct probe_spec *spec,
-				struct binary *binary, struct probe_event **out)
+				struct found_point *found, struct probe_event **out)
 {
+	struct binary *binary = found->binary;
 	__cleanup(probe_event__deletep) struct probe_event *event = xzalloc(sizeof(*event));
 	const struct probe_target *target = &definition->binaries->target;
 	struct binary_query query = definition->query;
@@ -216,7 +236,7 @@ static struct error *resolve_in(struct probe_definition *definition, const struc
 	BINARY_SITES(moved);
 
 	TRY(name_event(spec, event));
-	TRY(find_point(definition, &binary, &sites));
+	TRY(find_point(definition, found, &sites));
 	if (probe_args__need_variables(spec))
 		binary_sites__attach_sources(&sites, binary);
 	query.needs_entry = probe_args__need_entry(binary, spec, &sites);
@@ -253,18 +273,23 @@ static struct error *resolve_in(struct probe_definition *definition, const struc
 }
 
 /* The hits of a version are worth having even if its values are not, as when it has no DWARF. */
-static void add_version(struct probe_definition *definition, const struct probe_spec *spec,
-			struct binary *binary, struct probe_event *event)
+static struct error *add_version(struct probe_definition *definition, const struct probe_spec *spec,
+				 struct found_point *found, bool is_other_file,
+				 struct probe_event *event)
 {
 	const struct probe_spec bare = { .group = spec->group,
 					 .event = spec->event,
 					 .point = spec->point };
 	__cleanup(probe_event__deletep) struct probe_event *other = NULL;
-	__cleanup(error__deletep) struct error *err = resolve_in(definition, spec, binary, &other);
+	__cleanup(error__deletep) struct error *err = resolve_in(definition, spec, found, &other);
 
 	if (err && !event->entry)
-		error__delete(resolve_in(definition, &bare, binary, &other));
-	versions__merge(event, other, binary, err);
+		error__delete(resolve_in(definition, &bare, found, &other));
+	if (is_other_file && found->binary == found->part->binary)
+		return other ? versions__merge_file(event, other, found->binary, err) :
+			       take_ptr(err);
+	versions__merge(event, other, found->binary, err);
+	return NULL;
 }
 
 /*
@@ -274,21 +299,20 @@ static void add_version(struct probe_definition *definition, const struct probe_
 static struct error *resolve_spec(struct probe_definition *definition,
 				  const struct probe_spec *spec, struct probe_event **result)
 {
-	struct binary *chosen = definition->first_version;
-	struct probe_event *event = NULL;
+	__cleanup(probe_event__deletep) struct probe_event *event = NULL;
+	struct found_point *chosen = definition->found.v;
 	__cleanup(error__deletep) struct error *err = resolve_in(definition, spec, chosen, &event);
 
-	while (!event && chosen->next_version) {
-		chosen = chosen->next_version;
+	while (!event && ++chosen < definition->found.v + definition->found.nr)
 		error__delete(resolve_in(definition, spec, chosen, &event));
-	}
 	if (!event)
 		return take_ptr(err);
-	for (struct binary *other = definition->first_version; other; other = other->next_version) {
+	array__for_each(other, &definition->found) {
 		if (other != chosen)
-			add_version(definition, spec, other, event);
+			TRY(add_version(definition, spec, other, other->part != chosen->part,
+					event));
 	}
-	*result = event;
+	*result = take_ptr(event);
 	return NULL;
 }
 

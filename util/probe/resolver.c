@@ -3,6 +3,7 @@
 #include "probe/resolver.h"
 
 #include "probe/binary/binary-set.h"
+#include "probe/site/locate.h"
 #include "probe/site/uretprobe-risk.h"
 #include "probe/syntax/spec.h"
 
@@ -65,6 +66,25 @@ struct error *probe_resolver__resolve(struct probe_resolver *resolver,
 	return NULL;
 }
 
+struct error *probe_resolver__find_file(struct probe_resolver *resolver,
+					const struct probe_request *request, const char **exec)
+{
+	POINT_PARTS(parts);
+	PROBE_SPEC(spec);
+
+	*exec = NULL;
+	TRY(probe_spec__parse(request->definition, &spec));
+	TRY(point_parts__locate(&parts, &resolver->binaries, request, &spec.point));
+	if (!parts.v->is_in_target)
+		return NULL;
+	if (parts.nr > 1)
+		return error__hint(error__new(ENOTSUP, "CO-RE needs one file, and '%s' is in %zu",
+					      spec.point.text, parts.nr),
+				   "give each file's functions a section of their own");
+	*exec = parts.v->binary->file.path;
+	return NULL;
+}
+
 /* One copy of a program runs on every version of the file, so they must all agree with it. */
 struct error *probe_resolver__find_types(struct probe_resolver *resolver,
 					 const struct probe_request *where, const char *name,
@@ -76,7 +96,8 @@ struct error *probe_resolver__find_types(struct probe_resolver *resolver,
 	TRY(binary_set__get(&resolver->binaries, where->exec, where->module, &first));
 	if (where->definition)
 		TRY(probe_spec__parse(where->definition, &spec));
-	return dwarf_types__find(first, spec.point.function, name, is_typedef, btf, ids);
+	return dwarf_types__find(first, point_spec__first(&spec.point)->function, name, is_typedef,
+				 btf, ids);
 }
 
 struct binary_set *probe_resolver__binaries(struct probe_resolver *resolver)

@@ -34,6 +34,13 @@ struct error *probe_resolver__define(struct probe_resolver *resolver,
 				     struct probe_definition **definition);
 
 /*
+ * For a REQUEST that names no file: the path of the target's file that has its point, or NULL if it
+ * is in the kernel. Fails with ENOTSUP for a list that is in several files.
+ */
+struct error *probe_resolver__find_file(struct probe_resolver *resolver,
+					const struct probe_request *request, const char **exec);
+
+/*
  * Adds to BTF each different type called NAME in the DWARF of WHERE's file, and appends its ID.
  * WHERE's definition, which may be NULL, and IS_TYPEDEF say which are preferred. Succeeds if there
  * is none, but fails with ENODATA if there is no DWARF.

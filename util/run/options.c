@@ -51,12 +51,35 @@ struct error *run_opts__parse_event(void *value, const char *text)
 	struct error *err = event_specs__parse(&opts->specs, text);
 
 	opts->first_of_last_option = first;
+	for (size_t i = first; i < opts->specs.nr; i++)
+		opts->specs.v[i].exec = opts->specs.v[i].is_file ? opts->exec : NULL;
 	/* A program's braces read as a group of events, and a path may have any character. */
 	for (size_t i = first; !err && i < opts->specs.nr; i++) {
 		if (opts->specs.v[i].is_file)
 			return NULL;
 	}
 	return habits__explain_syntax(err, text);
+}
+
+/* An -x that comes too late would leave its probe to be looked for somewhere else. */
+static struct error *check_exec_is_used(const struct run_opts *opts)
+{
+	array__for_each(spec, &opts->specs) {
+		if (spec->exec == opts->exec)
+			return NULL;
+	}
+	return opts->exec ? error__hint(error__new(EINVAL, "no probe follows -x '%s'", opts->exec),
+					"put -x before the probes that are in that file") :
+			    NULL;
+}
+
+struct error *run_opts__parse_exec(void *value, const char *text)
+{
+	struct run_opts *opts = value;
+
+	TRY(check_exec_is_used(opts));
+	opts->exec = text;
+	return NULL;
 }
 
 struct error *run_opts__parse_probe(void *value, const char *text)
@@ -70,6 +93,7 @@ struct error *run_opts__parse_probe(void *value, const char *text)
 					 .name = xstrdup("--probe"),
 					 .is_file = true,
 					 .is_one_liner = true,
+					 .exec = opts->exec,
 					 .modifiers = xstrdup(""),
 				 });
 	return NULL;
@@ -240,6 +264,7 @@ struct error *run_opts__parse_switch(void *value, const char *text)
 struct error *run_opts__complete(struct run_opts *opts)
 {
 	log__configure(opts->quiet, opts->verbose);
+	TRY(check_exec_is_used(opts));
 	if (opts->freq_hz && opts->period)
 		return error__new(EINVAL, "-F and -c cannot be combined");
 	if (opts->start_disabled && !opts->toggles_ms.nr && !opts->control)

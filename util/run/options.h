@@ -14,6 +14,7 @@
 struct run_opts {
 	struct event_specs specs;
 	size_t first_of_last_option; /* in specs: where --filter starts to apply */
+	const char *exec;            /* the last -x so far */
 	struct target_opts target;
 	struct sampling sampling;
 	struct bpf_loader_opts loader;
@@ -48,6 +49,7 @@ struct run_opts {
 /* Each takes a struct run_opts. */
 struct error *run_opts__parse_event(void *opts, const char *text);
 struct error *run_opts__parse_probe(void *opts, const char *text);
+struct error *run_opts__parse_exec(void *opts, const char *text);
 struct error *run_opts__parse_filter(void *opts, const char *text);
 struct error *run_opts__exclude_self(void *opts, const char *unused);
 struct error *run_opts__parse_freq(void *opts, const char *text);
@@ -75,6 +77,8 @@ static inline bool run_opts__switches_output(const struct run_opts *opts)
 		     run_opts__parse_event), \
 	OPT_CALLBACK(0, "probe", o, "SECTION", "a probe or tracepoint that needs no program", \
 		     run_opts__parse_probe), \
+	OPT_CALLBACK('x', "exec", o, "FILE", "the program or library of the probes after it", \
+		     run_opts__parse_exec), \
 	OPT_CALLBACK(0, "filter", o, "FILTER", "filter the -e or --probe before it", \
 		     run_opts__parse_filter), \
 	OPT_CALLBACK(0, "exclude-perf", o, NULL, "leave our own hits out of those events", \

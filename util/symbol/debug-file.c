@@ -150,15 +150,21 @@ static void read_link(const struct elf_file *file, struct debug_file_query *want
 	memcpy(&wanted->link_crc, link + round_up(strlen(link) + 1, 4), sizeof(u32));
 }
 
-struct elf_file *debug_file__find(const struct elf_file *file, const char *root)
+struct elf_file *debug_file__find_local(const struct elf_file *file, const char *root)
 {
 	struct debug_file_query wanted = { .owner = file->path, .id = &file->build_id };
 
 	read_link(file, &wanted);
 	return (root ? find_by_id(&wanted, root) : NULL) ?:
 		       find_by_id(&wanted, NULL)         ?:
-		       find_by_link(&wanted, file, root) ?:
-							   find_on_server(&wanted);
+							   find_by_link(&wanted, file, root);
+}
+
+struct elf_file *debug_file__find(const struct elf_file *file, const char *root)
+{
+	struct debug_file_query wanted = { .owner = file->path, .id = &file->build_id };
+
+	return debug_file__find_local(file, root) ?: find_on_server(&wanted);
 }
 
 struct elf_file *debug_file__find_by_id(const struct build_id *id)

@@ -12,7 +12,9 @@
  * passed over with a warning. Returns NULL if there is none.
  */
 struct elf_file *debug_file__find(const struct elf_file *file, const char *root);
-/* The same, by the build ID alone. */
+/* The same, without asking a server. */
+struct elf_file *debug_file__find_local(const struct elf_file *file, const char *root);
+/* As debug_file__find(), by the build ID alone. */
 struct elf_file *debug_file__find_by_id(const struct build_id *id);
 /*
  * The supplementary file (.gnu_debugaltlink) in which dwz put the DWARF that FILE shares with

@@ -88,6 +88,18 @@ const char *dynamic__string(const struct elf_file *file, s64 tag)
 	return next_string(file, tag, &next);
 }
 
+u64 dynamic__debug_slot(const struct elf_file *file)
+{
+	size_t size, next = 0;
+	const u8 *entries = find_segment(file, PT_DYNAMIC, &size);
+	u64 value, addr;
+
+	if (!next_entry(file, DT_DEBUG, &next, &value) ||
+	    !elf_file__off_to_addr(file, entries - file->image, &addr))
+		return 0;
+	return addr + (next - 1) * sizeof(Elf64_Dyn) + offsetof(Elf64_Dyn, d_un);
+}
+
 const char *dynamic__interpreter(const struct elf_file *file)
 {
 	size_t size;

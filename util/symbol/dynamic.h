@@ -11,6 +11,8 @@
 void dynamic__list_needed(const struct elf_file *file, struct strlist *names);
 /* What DT_SONAME, DT_RPATH or DT_RUNPATH says; or NULL. */
 const char *dynamic__string(const struct elf_file *file, s64 tag);
+/* The address of the word that the linker points at its list of loaded files; or 0. */
+u64 dynamic__debug_slot(const struct elf_file *file);
 /* The path of its dynamic linker; NULL for a static program, and for most libraries. */
 const char *dynamic__interpreter(const struct elf_file *file);
 /* False for a library, even one that can also be run. */

@@ -161,6 +161,16 @@ void symtab__add_elf(struct symtab *symtab, const struct elf_file *file)
 	symtab->sorted = false;
 }
 
+void symtab__add_exports(struct symtab *symtab, const struct elf_file *file)
+{
+	GElf_Shdr shdr;
+	Elf_Scn *scn = elf_file__section(file, ".dynsym", &shdr);
+
+	if (scn && shdr.sh_type == SHT_DYNSYM)
+		add_section(symtab, file->elf, scn, &shdr);
+	symtab->sorted = false;
+}
+
 void symtab__add_kallsyms(struct symtab *symtab, const struct kallsyms *kallsyms,
 			  const char *module)
 {

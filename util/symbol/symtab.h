@@ -36,6 +36,8 @@ struct symtab {
 
 /* Adds .symtab and .dynsym, or a stripped Go program's function table. Repeats are kept. */
 void symtab__add_elf(struct symtab *symtab, const struct elf_file *file);
+/* Adds .dynsym alone. */
+void symtab__add_exports(struct symtab *symtab, const struct elf_file *file);
 /* Adds the symbols of MODULE: NULL for the kernel itself, "*" for everything. */
 void symtab__add_kallsyms(struct symtab *symtab, const struct kallsyms *kallsyms,
 			  const char *module);

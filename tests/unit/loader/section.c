@@ -38,7 +38,7 @@ TEST(the_last_piece_decides_the_kind)
 		SECTION(section);
 
 		test__context("%s", cases[i].name);
-		EXPECT_OK(section__parse(&section, cases[i].name));
+		EXPECT_OK(section__parse(&section, cases[i].name, NULL));
 		EXPECT_EQ(section.kind, cases[i].kind);
 		EXPECT_STR(section.target, cases[i].target);
 	}
@@ -62,7 +62,7 @@ TEST(spelling_does_not_change_the_meaning)
 			     random__pick(blanks), random__pick(blanks),
 			     random__below(2) ? end : "");
 		test__context("%s", name.data);
-		REQUIRE(EXPECT_OK(section__parse(&section, name.data)) &&
+		REQUIRE(EXPECT_OK(section__parse(&section, name.data, NULL)) &&
 			EXPECT_STR(section.exec, "/a b") && EXPECT_STR(section.module, NULL) &&
 			EXPECT(section.no_inlines) && EXPECT_STR(section.target, "ev=f x") &&
 			EXPECT_EQ(section.warnings.nr, 0));
@@ -79,7 +79,7 @@ TEST(any_text_gives_an_error_or_a_place)
 		__autofree char *rest = random__text("a1:/;=\n !%*.", 10);
 		__autofree char *name = xasprintf("%s%s", random__pick(starts), rest);
 		SECTION(section);
-		struct error *err = section__parse(&section, name);
+		struct error *err = section__parse(&section, name, NULL);
 
 		test__context("%s", name);
 		if (!err && section.kind == SECTION_TRACEPOINT)

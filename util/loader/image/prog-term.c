@@ -83,7 +83,7 @@ static struct error *set_place(struct image_program *program, const char *place)
 	const char *last = strrchr(name, strchr(name, '\n') ? '\n' : ';') ?: name;
 	__autofree char *kind = xstrndup(name, last - name + strcspn(last, "/"));
 	__autofree char *placed = place_in(kind, place);
-	struct error *err = section__parse(&section, placed);
+	struct error *err = section__parse(&section, placed, NULL);
 
 	if (!section.is_libbpf) {
 		error__delete(err);

@@ -8,6 +8,9 @@
 #include "base/alloc.h"
 #include "base/near.h"
 #include "base/strbuf.h"
+#include "kernel/tracefs.h"
+#include "probe/syntax/bpftrace.h"
+#include "probe/syntax/spec.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyz"
 #define DIGITS "0123456789"
@@ -131,11 +134,13 @@ static struct error *set_file(char **file, char **other_file, const char *key, c
 
 static struct error *set_exec(struct section *section, const char *key, char *value)
 {
+	section->names_file = true;
 	return set_file(&section->exec, &section->module, key, value);
 }
 
 static struct error *set_module(struct section *section, const char *key, char *value)
 {
+	section->names_file = true;
 	return set_file(&section->module, &section->exec, key, value);
 }
 
@@ -251,6 +256,23 @@ static struct error *parse_option(struct section *section, char *piece)
 	return NULL;
 }
 
+/* TEXT is a point and its arguments. */
+static char *definition_of(const struct libbpf_name *name, const char *text)
+{
+	const char *end = point_text__end(text);
+
+	return xasprintf("%.*s%s%s", (int)(end - text), text, name->is_return ? "%return" : "",
+			 end);
+}
+
+static char *syscall_definition(const struct libbpf_name *name, const char *text)
+{
+	__autofree char *definition = definition_of(name, text);
+
+	return xasprintf("sys_%.*s=%s%s", (int)(point_text__end(text) - text), text,
+			 ARCH_SYSCALL_PREFIX, definition);
+}
+
 static struct error *parse_user_point(struct section *section, const struct libbpf_name *name,
 				      const char *rest)
 {
@@ -261,6 +283,7 @@ static struct error *parse_user_point(struct section *section, const struct libb
 	    (name->form == FORM_USDT && !strchr(colon + 1, ':')))
 		return error__new(EINVAL, "the form is %s/PATH:%s", name->prefix,
 				  name->form == FORM_USDT ? "PROVIDER:NAME" : "FUNCTION");
+	section->names_file = true;
 	set_text(&section->module, NULL);
 	path = xstrndup(rest, colon - rest);
 	set_text(&section->exec, unquote(path));
@@ -268,15 +291,22 @@ static struct error *parse_user_point(struct section *section, const struct libb
 	if (section->is_usdt)
 		section->target = xasprintf("%%%s $params", colon + 1);
 	else
-		section->target = xasprintf("%s%s", colon + 1, name->is_return ? "%return" : "");
+		section->target = definition_of(name, colon + 1);
 	return NULL;
+}
+
+/* The file of -x does not apply there. One that the name itself gives does. */
+static void put_in_kernel(struct section *section)
+{
+	section->space = PROBE_SPACE_KERNEL;
+	if (!section->names_file)
+		set_text(&section->exec, NULL);
 }
 
 static struct error *parse_libbpf(struct section *section, const struct libbpf_name *name,
 				  const char *rest)
 {
-	const char *suffix = name->is_return ? "%return" : "";
-	const char *slash = strchr(rest, '/');
+	const char *end = point_text__end(rest), *slash = memchr(rest, '/', end - rest);
 
 	section->is_libbpf = section->force = true;
 	section->is_pattern = strstr(name->prefix, ".multi");
@@ -285,11 +315,12 @@ static struct error *parse_libbpf(struct section *section, const struct libbpf_n
 	section->attach_type = name->attach_type;
 	switch (name->form) {
 	case FORM_KPROBE:
-		section->target = xasprintf("%s%s", rest, suffix);
+		put_in_kernel(section);
+		section->target = definition_of(name, rest);
 		break;
 	case FORM_SYSCALL:
-		section->target =
-			xasprintf("sys_%s=%s%s%s", rest, ARCH_SYSCALL_PREFIX, rest, suffix);
+		put_in_kernel(section);
+		section->target = syscall_definition(name, rest);
 		break;
 	case FORM_UPROBE:
 	case FORM_USDT:
@@ -343,13 +374,27 @@ static struct error *unknown_prefix(const char *prefix)
 }
 
 /* SYSTEM:NAME, as opposed to FUNCTION:LINE and the other probe points with a colon. */
-static bool is_tracepoint(const char *text)
+static bool is_one_tracepoint(const char *text)
 {
 	size_t len = strspn(text, TRACEPOINT_CHARS);
 	const char *name = text + len + 1;
 
 	return len && text[len] == ':' && !name[strspn(name, TRACEPOINT_CHARS)] &&
 	       name[strspn(name, DIGITS)];
+}
+
+/* Whether the point that TEXT starts with is a tracepoint, or a list of them. */
+static bool is_tracepoint(const char *text)
+{
+	__autofree char *point = xstrndup(text, point_text__end(text) - text);
+	STRLIST(items);
+
+	point_text__split(point, &items);
+	array__for_each(item, &items) {
+		if (!is_one_tracepoint(*item))
+			return false;
+	}
+	return true;
 }
 
 /* The kind that TEXT starts with, or NULL. */
@@ -367,15 +412,44 @@ static const struct libbpf_name *find_libbpf_name(const char *text)
 /* Whether the slash in TEXT is one of a source file's path, or of a Go package's. */
 static bool has_path(const struct section *section, const char *text)
 {
-	const char *colon = strchr(text, ':'), *slash = strchr(text, '/');
+	__autofree char *point = xstrndup(text, point_text__end(text) - text);
+	const char *colon = strchr(point, ':');
 
-	if (strchr(text, ';') || (colon && strspn(colon + 1, DIGITS)))
+	if (*point == '.' || strchr(point, ';') || (colon && strspn(colon + 1, DIGITS)))
 		return true;
-	return section->exec && strcspn(slash, ".*?[") < strcspn(slash, TEXT_BLANKS);
+	return strpbrk(strchrnul(point, '/'), section->exec ? ".*?[" : ".");
+}
+
+/* A group of dynamic events can have any name, even "k" or "kprobe". */
+static bool is_in_tracefs(const char *text)
+{
+	__autofree char *system = xstrndup(text, strcspn(text, ":"));
+
+	return is_tracepoint(text) && tracefs__has_system(system);
+}
+
+static struct error *use_bpftrace_place(struct section *section, struct bpftrace_place *place)
+{
+	bool in_kernel = place->kind == BPFTRACE_KPROBE;
+
+	section->target = take_ptr(place->definition);
+	if (place->kind == BPFTRACE_TRACEPOINT) {
+		section->kind = SECTION_TRACEPOINT;
+		section->prog_type = BPF_PROG_TYPE_TRACEPOINT;
+		return is_tracepoint(section->target) ?
+			       NULL :
+			       error__new(EINVAL, "the form is tracepoint:SYSTEM:NAME");
+	}
+	section->space = in_kernel ? PROBE_SPACE_KERNEL : PROBE_SPACE_USER;
+	set_text(in_kernel ? &section->exec : &section->module, NULL);
+	if (place->file)
+		set_text(in_kernel ? &section->module : &section->exec, place->file);
+	return NULL;
 }
 
 static struct error *parse_main(struct section *section, const char *text)
 {
+	__cleanup(bpftrace_place__release) struct bpftrace_place place = { 0 };
 	const struct libbpf_name *name = find_libbpf_name(text);
 	size_t len = strspn(text, LETTERS "_.");
 	__autofree char *prefix = xstrndup(text, len);
@@ -383,6 +457,9 @@ static struct error *parse_main(struct section *section, const char *text)
 	section->prog_type = BPF_PROG_TYPE_KPROBE;
 	if (name)
 		return parse_libbpf(section, name, text + len + !!text[len]);
+	TRY(bpftrace_place__parse(text, &place));
+	if (place.kind && !is_in_tracefs(text))
+		return use_bpftrace_place(section, &place);
 	if (len && text[len] == '/' && !has_path(section, text))
 		return unknown_prefix(prefix);
 	if (text[0] == '!' && !is_tracepoint(text + 1))
@@ -391,7 +468,7 @@ static struct error *parse_main(struct section *section, const char *text)
 		section->kind = text[0] == '!' ? SECTION_UNATTACHED : SECTION_TRACEPOINT;
 		section->prog_type = BPF_PROG_TYPE_TRACEPOINT;
 	}
-	if (!section->slip && !section->exec && !section->module && text[len] == '=' &&
+	if (!section->slip && !section->names_file && text[len] == '=' &&
 	    (streq(prefix, "exec") || streq(prefix, "target") || streq(prefix, "module")))
 		section->slip = xasprintf(
 			"no place follows '%s=', so it was taken for an event's name: write '%s;FUNCTION'",
@@ -416,6 +493,39 @@ static bool is_option(const char *text, bool is_loose)
 	return find_key(key, is_loose) != NULL;
 }
 
+/* What closes the quote or the parenthesis at OPEN; or OPEN itself if nothing does. */
+static const char *find_closing(const char *open)
+{
+	size_t depth = 0;
+	char quote = 0;
+
+	for (const char *at = open; *at; at++) {
+		if (quote && *at == '\\' && at[1])
+			at++;
+		else if (quote)
+			quote = *at == quote ? 0 : quote;
+		else if (*at == '"' || *at == '\'')
+			quote = *at;
+		else
+			depth += (*at == '(') - (*at == ')');
+		if (!quote && !depth)
+			return at;
+	}
+	return open;
+}
+
+/* The semicolon that ends the piece at TEXT; or NULL. Arguments, after a blank, may enclose one. */
+static const char *find_piece_end(const char *text)
+{
+	const char *at = text + strspn(text, TEXT_BLANKS);
+
+	for (at += strcspn(at, ";" TEXT_BLANKS); *at && *at != ';'; at++) {
+		if (strchr("(\"'", *at))
+			at = find_closing(at);
+	}
+	return *at ? at : NULL;
+}
+
 /*
  * Whether TEXT is POINT;PATTERN, and not a piece to be ignored and then a place. A pattern matches
  * a whole line, so it has a wildcard or a statement's punctuation.
@@ -428,7 +538,7 @@ static bool is_point_with_pattern(const char *text, const char *semicolon)
 	char *value = strchr(piece, '=');
 	bool flag;
 
-	for (const char *at = semicolon; at; at = strchr(at + 1, ';')) {
+	for (const char *at = semicolon; at; at = find_piece_end(at + 1)) {
 		if (is_option(at + 1, false))
 			return false;
 	}
@@ -453,7 +563,7 @@ static void split_at_semicolons(struct strlist *pieces, const char *text)
 		const struct section_key *known = find_key(key, false);
 		bool has_file = known && known->takes_file;
 		const char *end =
-			has_file ? find_path_end(strchr(text, '=') + 1, ';') : strchr(text, ';');
+			has_file ? find_path_end(strchr(text, '=') + 1, ';') : find_piece_end(text);
 
 		if (!end || is_point_with_pattern(text, end))
 			end = text + strlen(text);
@@ -464,7 +574,7 @@ static void split_at_semicolons(struct strlist *pieces, const char *text)
 	}
 }
 
-struct error *section__parse(struct section *section, const char *name)
+struct error *section__parse(struct section *section, const char *name, const char *exec)
 {
 	STRLIST(pieces);
 
@@ -473,6 +583,7 @@ struct error *section__parse(struct section *section, const char *name)
 		section->prog_type = BPF_PROG_TYPE_KPROBE;
 		return NULL;
 	}
+	set_text(&section->exec, exec);
 	if (strchr(name, '\n'))
 		strlist__split(&pieces, name, "\n");
 	else
@@ -481,9 +592,13 @@ struct error *section__parse(struct section *section, const char *name)
 		return error__new(EINVAL, "the name does not say where to probe");
 	for (size_t i = 0; i + 1 < pieces.nr; i++)
 		TRY(parse_option(section, pieces.v[i]));
+	if (section->lbr)
+		put_in_kernel(section);
 	TRY(parse_main(section, pieces.v[pieces.nr - 1]));
+	if (section->kind != SECTION_PROBE && !section->names_file)
+		set_text(&section->exec, NULL);
 	if (section->lbr && section->kind != SECTION_TRACEPOINT &&
-	    (section->kind != SECTION_PROBE || section->exec))
+	    (section->kind != SECTION_PROBE || section->exec || section->space == PROBE_SPACE_USER))
 		return error__hint(error__new(EINVAL, "lbr=yes is for kprobes and tracepoints"),
 				   "sampling events get branch records with -b or -j");
 	return NULL;

@@ -36,6 +36,7 @@ struct candidates {
 
 struct relocator {
 	const struct image *image;
+	const char *exec;
 	struct probe_resolver *resolver;
 	struct core_records records;
 	ARRAY(struct uprobe) uprobes;
@@ -458,24 +459,45 @@ static struct error *relocate(struct relocator *rel, struct core_record *record)
 	return apply(rel, record, &found);
 }
 
-/* A bad section name is reported later, with the program that has it. */
-static bool is_dropped(struct relocator *rel, const struct image_program *program)
+/* A point that is not found is reported later, with the program that has it. */
+static struct error *find_file(const struct relocator *rel, struct section *section)
+{
+	const struct probe_request where = { .definition = section->target,
+					     .space = section->space };
+	__cleanup(error__deletep) struct error *err = NULL;
+	const char *exec;
+
+	if (section->kind != SECTION_PROBE || section->exec || section->module ||
+	    section->space == PROBE_SPACE_KERNEL)
+		return NULL;
+	err = probe_resolver__find_file(rel->resolver, &where, &exec);
+	section->exec = exec ? xstrdup(exec) : NULL;
+	return err && err->code == ENOTSUP ? take_ptr(err) : NULL;
+}
+
+/* So is a bad section name. */
+static struct error *add_program(struct relocator *rel, const struct image_program *program,
+				 bool *is_dropped)
 {
 	struct uprobe uprobe = { .program = program };
-	__cleanup(error__deletep) struct error *err =
-		section__parse(&uprobe.section, program->section_name);
-	bool dropped = err || program->is_off;
+	__cleanup(error__deletep) struct error *bad_name =
+		section__parse(&uprobe.section, program->section_name, rel->exec);
+	bool dropped = bad_name || program->is_off;
+	struct error *err = dropped ? NULL : find_file(rel, &uprobe.section);
 
 	if (!dropped && uprobe.section.kind == SECTION_PROBE && uprobe.section.exec)
 		array__add(&rel->uprobes, uprobe);
 	else
 		section__release(&uprobe.section);
-	return dropped;
+	*is_dropped = dropped;
+	return error__wrap(err, "section '%s'", program->section_name);
 }
 
-struct error *user_core__relocate(const struct image *image, struct probe_resolver *resolver)
+struct error *user_core__relocate(const struct image *image, const char *exec,
+				  struct probe_resolver *resolver)
 {
 	__cleanup(relocator__release) struct relocator rel = { .image = image,
+							       .exec = exec,
 							       .resolver = resolver };
 	__autofree bool *dropped = NULL;
 
@@ -484,7 +506,10 @@ struct error *user_core__relocate(const struct image *image, struct probe_resolv
 		return NULL;
 	dropped = xcalloc(rel.records.list.nr, sizeof(*dropped));
 	array__for_each(program, &image->programs) {
-		if (!is_dropped(&rel, program))
+		bool is_dropped;
+
+		TRY(add_program(&rel, program, &is_dropped));
+		if (!is_dropped)
 			continue;
 		array__for_each(record, &rel.records.list)
 			dropped[record - rel.records.list.v] |= holds(program, record);

@@ -9,6 +9,7 @@
 #include "probe/resolver.h"
 
 /* For a prepared image, before libbpf opens it. The kernel's types are left to libbpf. */
-struct error *user_core__relocate(const struct image *image, struct probe_resolver *resolver);
+struct error *user_core__relocate(const struct image *image, const char *exec,
+				  struct probe_resolver *resolver);
 
 #endif

@@ -70,6 +70,7 @@ struct probe_request program__request(const struct program *program)
 		.definition = section->target,
 		.exec = section->exec,
 		.module = section->module,
+		.space = section->space,
 		.no_inlines = section->no_inlines,
 		.exact_symbol = section->is_libbpf && !section->is_usdt && !section->is_pattern,
 		.no_pairing = !program__is_gpl(program),
@@ -130,7 +131,7 @@ const char *program__kernel_filter(const struct program *program)
 
 struct error *program__parse_section(struct program *program, const char *text)
 {
-	TRY(section__parse(&program->section, text));
+	TRY(section__parse(&program->section, text, program->spec->exec));
 	array__for_each(warning, &program->section.warnings)
 		program__warn(program, "%s", *warning);
 	return NULL;

@@ -223,7 +223,7 @@ struct error *object__open(const struct event_spec *spec, struct strbuf *file,
 	*file = (struct strbuf){ 0 };
 	TRY(error__wrap(image__prepare(image), "%s", spec->name));
 	TRY(error__wrap(map_config__choose_programs(object), "%s", spec->name));
-	TRY(error__wrap(user_core__relocate(image, resolver), "%s", spec->name));
+	TRY(error__wrap(user_core__relocate(image, spec->exec, resolver), "%s", spec->name));
 	TRY(register_handler());
 	TRY(error__wrap(try_open(image, &opts), "%s", spec->name));
 	libbpf_log__begin();

@@ -95,8 +95,15 @@ struct error *binary_set__get(struct binary_set *set, const char *exec, const ch
 	return NULL;
 }
 
+const struct target_files *binary_set__target_files(struct binary_set *set)
+{
+	target_files__list(&set->target_files, &set->target, set->opts.pid);
+	return &set->target_files;
+}
+
 void binary_set__release(struct binary_set *set)
 {
+	target_files__release(&set->target_files);
 	array__for_each(entry, &set->entries) {
 		delete_versions(entry->binary);
 		free(entry->name);

@@ -6,6 +6,7 @@
 
 #include "probe/binary/binary.h"
 #include "probe/binary/running-kernel.h"
+#include "probe/binary/target-files.h"
 #include "probe/model/request.h"
 
 struct binary_entry {
@@ -20,11 +21,13 @@ struct binary_set {
 	struct probe_target target;
 	struct running_kernel kernel;
 	ARRAY(struct binary_entry) entries;
+	struct target_files target_files; /* private */
 };
 
 /* With neither EXEC nor MODULE, the kernel. SET owns the result. */
 struct error *binary_set__get(struct binary_set *set, const char *exec, const char *module,
 			      struct binary **out);
+const struct target_files *binary_set__target_files(struct binary_set *set);
 void binary_set__release(struct binary_set *set);
 
 #endif

@@ -37,6 +37,15 @@ static bool is_shell(const char *word)
 	return fnmatch("@(|ba|da|a|k|z)sh", basename(word), FNM_EXTMATCH) == 0;
 }
 
+static bool is_launcher(const char *program)
+{
+	static const char names[] = "@(env|timeout|time|nice|ionice|chrt|taskset|numactl|stdbuf|"
+				    "nohup|setsid|setarch|setpriv|prlimit|sudo|su|runuser|"
+				    "unshare|flock|xargs)";
+
+	return is_shell(program) || fnmatch(names, basename(program), FNM_EXTMATCH) == 0;
+}
+
 /* Adds the interpreter of a script with its options, and the first commands of a shell script. */
 static void add_script(const char *path, bool is_for_shell, struct strlist *words)
 {
@@ -95,7 +104,7 @@ static void read_command(char *const *argv, struct strlist *words, struct launch
 	for (size_t i = 0; i < words->nr && i < MAX_WORDS && launches->nr < MAX_LAUNCHES; i++) {
 		const char *word = words->v[i];
 		__autofree char *program = *word == '-' ? NULL : find_program(word, search_path);
-		struct launch launch = { program, (char *)library_path, (char *)preload };
+		struct launch launch = { program, (char *)library_path, (char *)preload, false };
 
 		library_path = text__after(word, "LD_LIBRARY_PATH=") ?: library_path;
 		preload = text__after(word, "LD_PRELOAD=") ?: preload;
@@ -106,8 +115,10 @@ static void read_command(char *const *argv, struct strlist *words, struct launch
 		if (!program || is_listed(launches, &launch))
 			continue;
 		add_script(program, false, words);
-		array__add(launches,
-			   { take_ptr(program), xstrdup(library_path), xstrdup(preload) });
+		launch.library_path = xstrdup(launch.library_path);
+		launch.preload = xstrdup(launch.preload);
+		launch.is_launcher = is_launcher(take_ptr(program));
+		array__add(launches, launch);
 	}
 }
 

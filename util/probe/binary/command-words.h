@@ -13,6 +13,7 @@
 struct launch {
 	char *program;                /* a path */
 	char *library_path, *preload; /* ours, or as the words before it set them */
+	bool is_launcher; /* a shell, or a program such as env that only starts another */
 };
 
 DEFINE_ARRAY(launches, struct launch);

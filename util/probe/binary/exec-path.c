@@ -12,6 +12,7 @@
 #include "base/search-path.h"
 #include "probe/binary/command-words.h"
 #include "probe/binary/linker.h"
+#include "probe/binary/process-memory.h"
 #include "symbol/library-name.h"
 
 /* Each one costs its own reading of symbols and DWARF. */
@@ -113,8 +114,7 @@ static char *get_variable(const struct exec_search *search, const char *name)
 static void search_libraries(struct exec_search *search, const char *name, const char *program)
 {
 	__autofree char *library_path = get_variable(search, "LD_LIBRARY_PATH");
-	__autofree char *link = xasprintf("/proc/%d/exe", search->pid);
-	__autofree char *exe = search->pid ? file__read_link(link) : NULL;
+	__autofree char *exe = search->pid ? procfs__read_program(search->pid) : NULL;
 	struct linker_env env = { search->root_fd, exe ?: program, library_path, "" };
 	STRLIST(paths);
 
@@ -199,6 +199,31 @@ static bool search_mappings_by_name(struct exec_search *search, const char *name
 {
 	return search_mappings(search,
 			       (struct mapping_query){ .file_name = name, .library_name = name });
+}
+
+/*
+ * Mappings show the file that a symbolic link leads to, as redis-check-rdb for redis-server. A
+ * script's name does not stand for its interpreter.
+ */
+static bool search_started_as(struct exec_search *search)
+{
+	__autofree char *started_as = search->pid ? process_memory__exec_path(search->pid) : NULL;
+	__autofree char *program = NULL, *path = NULL;
+	__autoclose int fd = -1;
+
+	if (!started_as || !streq(basename(started_as), search->name))
+		return false;
+	if (*started_as != '/') {
+		__autofree char *cwd_link = xasprintf("/proc/%d/cwd", search->pid);
+		__autofree char *cwd = file__read_link(cwd_link);
+
+		path = xasprintf("%s/%s", cwd ?: "", started_as);
+	}
+	fd = open_path(search, path ?: started_as);
+	if (fd >= 0 && !can_be_probed(fd, started_as))
+		return false;
+	program = procfs__read_program(search->pid);
+	return program && search_mappings(search, (struct mapping_query){ .path = program });
 }
 
 /* Takes the file at PATH, or the one that the process mapped from there. */
@@ -409,7 +434,7 @@ static void search_by_name(struct exec_search *search, const struct probe_target
 		search_for_command(search, target, is_ambiguous);
 	} else if (search_mappings_by_name(search, search->name)) {
 		*is_ambiguous = has_both_kinds(search);
-	} else {
+	} else if (!search_started_as(search)) {
 		search_by_default(search, NULL);
 		*is_ambiguous = search->found.nr > 1;
 	}
@@ -430,7 +455,8 @@ static void search_process(struct exec_search *search, pid_t pid, bool is_machin
 	if (!strchr(search->name, '/')) {
 		query.file_name = search->name;
 		query.library_name = !path || first->is_library ? search->name : NULL;
-		search_mappings(search, query);
+		if (!search_mappings(search, query) && !is_machine)
+			search_started_as(search);
 	} else if (is_machine || parse_proc_path(search->name, &rest)) {
 		/* In a container that was not asked for, the same path is another program. */
 		if (search->root_fd < 0 || !is_machine)

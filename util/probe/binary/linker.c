@@ -362,32 +362,63 @@ static bool load_program(struct linker_search *linker)
 	return interpreter;
 }
 
-void linker__find_needed(const struct linker_env *env, const char *name, struct strlist *paths)
+static void load_all(struct linker_search *linker)
 {
-	__cleanup(linker_search__release) struct linker_search linker = { .env = env };
 	STRLIST(preloaded);
 	STRBUF(setting);
 
-	if (!load_program(&linker))
+	if (!load_program(linker))
 		return;
-	strlist__add(&preloaded, dynamic__interpreter(linker.objects.v->file));
-	if (!linker.is_musl)
-		read_setting(&linker, "/etc/ld.so.preload", &setting);
-	strlist__split(&preloaded, env->preload, ":" TEXT_BLANKS);
+	strlist__add(&preloaded, dynamic__interpreter(linker->objects.v->file));
+	if (!linker->is_musl)
+		read_setting(linker, "/etc/ld.so.preload", &setting);
+	strlist__split(&preloaded, linker->env->preload, ":" TEXT_BLANKS);
 	strlist__split(&preloaded, strbuf__str(&setting), ":" TEXT_BLANKS);
 	array__for_each(library, &preloaded)
-		load(&linker, 0, *library);
-	for (size_t i = 0; i < linker.objects.nr; i++) {
-		const struct loaded *object = &linker.objects.v[i];
+		load(linker, 0, *library);
+	for (size_t i = 0; i < linker->objects.nr; i++) {
 		STRLIST(needed);
 
-		if (i && (library_name__matches(name, basename(object->asked_as)) ||
-			  library_name__matches(name, tag_of(&linker, i, DT_SONAME) ?: "")))
-			strlist__add(paths, object->file->path);
-		dynamic__list_needed(object->file, &needed);
+		dynamic__list_needed(linker->objects.v[i].file, &needed);
 		array__for_each(library, &needed)
-			load(&linker, i, *library);
+			load(linker, i, *library);
 	}
+}
+
+void linker__find_needed(const struct linker_env *env, const char *name, struct strlist *paths)
+{
+	__cleanup(linker_search__release) struct linker_search linker = { .env = env };
+
+	load_all(&linker);
+	for (size_t i = 1; i < linker.objects.nr; i++) {
+		const struct loaded *object = &linker.objects.v[i];
+
+		if (library_name__matches(name, basename(object->asked_as)) ||
+		    library_name__matches(name, tag_of(&linker, i, DT_SONAME) ?: ""))
+			strlist__add(paths, object->file->path);
+	}
+}
+
+size_t linker__list_loaded(const struct linker_env *env, struct strlist *paths)
+{
+	__cleanup(linker_search__release) struct linker_search linker = { .env = env };
+	const char *own_path = NULL;
+	size_t nr_direct = 0;
+
+	load_all(&linker);
+	for (size_t i = 1; i < linker.objects.nr; i++) {
+		const struct loaded *object = &linker.objects.v[i];
+
+		if (streq(object->asked_as, dynamic__interpreter(linker.objects.v->file))) {
+			own_path = object->file->path;
+			continue;
+		}
+		strlist__add(paths, object->file->path);
+		nr_direct += !object->parent;
+	}
+	if (own_path)
+		strlist__add(paths, own_path);
+	return nr_direct;
 }
 
 /* The first file of each name hides the others. */

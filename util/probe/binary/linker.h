@@ -21,6 +21,12 @@ void linker__find_needed(const struct linker_env *env, const char *name, struct 
 /* Those in the first place that has any, of the places where its dlopen() would look. */
 void linker__find_available(const struct linker_env *env, const char *name, struct strlist *paths);
 
+/*
+ * Appends the paths of all the libraries that the program loads when it starts, in the order in
+ * which a symbol is looked up. Returns how many of the first are preloaded or named by the program.
+ */
+size_t linker__list_loaded(const struct linker_env *env, struct strlist *paths);
+
 /* Whether PATH is directly in a directory where some distribution keeps its libraries. */
 bool linker__is_in_standard_dir(const char *path);
 

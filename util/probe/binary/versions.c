@@ -38,7 +38,7 @@ static void move_site(struct probe_event *event, const struct probe_event *other
 		int like = find_like(other, &event->args.v[i]);
 
 		if (like < 0) {
-			fetch__set_missing(&fetches[i], "not in this version of the file");
+			fetch__set_missing(&fetches[i], "not in this file");
 			continue;
 		}
 		fetches[i] = site->fetches[like];
@@ -64,7 +64,8 @@ static void move_sites(struct probe_event *event, struct probe_event *other)
 	other->sites.nr = 0;
 	array__for_each(name, &other->unseen)
 		strlist__add(&event->unseen, *name);
-	array__add(&event->files, other->files.v[0]);
+	array__for_each(file, &other->files)
+		array__add(&event->files, *file);
 }
 
 static const char *obstacle(const struct probe_event *event, const struct probe_event *other)
@@ -72,6 +73,16 @@ static const char *obstacle(const struct probe_event *event, const struct probe_
 	if (!saves_alike(event->entry, other->entry))
 		return "its parameters have other types";
 	return NULL;
+}
+
+static void move_event(struct probe_event *event, struct probe_event *other)
+{
+	move_sites(event, other);
+	event->is_retprobe |= other->is_retprobe;
+	if (event->entry && other->entry)
+		move_sites(event->entry, other->entry);
+	else if (other->entry)
+		event->entry = take_ptr(other->entry);
 }
 
 void versions__merge(struct probe_event *event, struct probe_event *other,
@@ -97,10 +108,26 @@ void versions__merge(struct probe_event *event, struct probe_event *other,
 				   failure ? failure->message :
 					     "it is absent, or has another type");
 	}
-	move_sites(event, other);
-	event->is_retprobe |= other->is_retprobe;
-	if (event->entry && other->entry)
-		move_sites(event->entry, other->entry);
-	else if (other->entry)
-		event->entry = take_ptr(other->entry);
+	move_event(event, other);
+}
+
+struct error *versions__merge_file(struct probe_event *event, struct probe_event *other,
+				   const struct binary *binary, const struct error *failure)
+{
+	const char *reason = obstacle(event, other);
+
+	if (reason)
+		return error__hint(error__new(ENOTSUP,
+					      "what is in %s cannot be in the same event: %s",
+					      binary->title, reason),
+				   "make this two probes, or give each argument a type");
+	array__for_each(arg, &event->args) {
+		if (find_like(other, arg) < 0)
+			pr_warning("%s: '%s' cannot be read in %s: %s", event->name, arg->text,
+				   binary->title,
+				   failure ? failure->message :
+					     "it is absent, or has another type");
+	}
+	move_event(event, other);
+	return NULL;
 }

@@ -14,5 +14,8 @@
  */
 void versions__merge(struct probe_event *event, struct probe_event *other,
 		     const struct binary *binary, const struct error *failure);
+/* The same for other items of a list, in another file. OTHER is not NULL, and is never left out. */
+struct error *versions__merge_file(struct probe_event *event, struct probe_event *other,
+				   const struct binary *binary, const struct error *failure);
 
 #endif

@@ -184,7 +184,7 @@ struct error *probe_list__lines(const struct list_opts *opts, const char *text)
 
 	TRY(cut_range(copy, &range));
 	TRY(point_spec__parse(text__trim(copy), &point));
-	if (!point_spec__is_function(&point) || point.is_return)
+	if (!point_spec__is_function(&point) || point.is_return || point.items.nr)
 		return error__new(
 			EINVAL,
 			"-L takes FUNCTION[@FILE] or FILE, and then perhaps :FIRST-LAST or :FIRST+COUNT");

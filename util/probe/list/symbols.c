@@ -10,7 +10,7 @@
 #include "probe/list/list.h"
 #include "probe/list/output.h"
 #include "probe/resolver.h"
-#include "probe/site/search.h"
+#include "probe/site/locate.h"
 
 struct listed {
 	char *name;
@@ -150,6 +150,7 @@ struct error *probe_list__variables(const struct list_opts *opts, const char *po
 	bool described = false;
 	struct binary *binary;
 	PROBE_SPEC(spec);
+	POINT_PARTS(parts);
 	BINARY_SITES(found_sites);
 
 	TRY(probe_spec__parse(point, &spec));
@@ -160,8 +161,13 @@ struct error *probe_list__variables(const struct list_opts *opts, const char *po
 			EINVAL,
 			"-V takes no %%return; a return probe can read $retval, globals, and the parameters of the entry");
 	query.point = &spec.point;
-	TRY(binary_set__get(binaries, opts->target.exec, opts->target.module, &binary));
-	TRY(site_search__run(binaries, &query, &binary, &found_sites));
+	TRY(point_parts__locate(&parts, binaries, &opts->target, &spec.point));
+	if (parts.nr > 1)
+		return error__new(EINVAL, "-V takes the points of one file, and these are in %zu",
+				  parts.nr);
+	point_parts__tell(&parts, binaries, &opts->target);
+	binary = parts.v->binary;
+	TRY(site_search__run(binary, &query, &parts.v->items, &found_sites));
 	array__for_each(site, &found_sites.list)
 		described |= site->source || site->marker ||
 			     (site->has_entry_regs && kernel_binary__btf(binary));

@@ -13,14 +13,15 @@
 
 DEFINE_CLEANUP(btf_dump__free, struct btf_dump)
 
-/* "struct req" and "ns::req" mean "req". */
+/* "struct req", "ns::req" and "Box<a::b, c>::req" mean "req". */
 static char *bare_name(const char *text)
 {
-	size_t len = strcspn(text, "<");
 	const char *name = text;
+	size_t depth = 0;
 
-	for (const char *at = text; at < text + len; at++) {
-		if (*at == ' ' || *at == ':')
+	for (const char *at = text; *at; at++) {
+		depth += (*at == '<') - (*at == '>' && depth);
+		if (!depth && (*at == ' ' || *at == ':') && text__is_word_char(at[1]))
 			name = at + 1;
 	}
 	return text__is_identifier(name) ? xstrdup(name) :

@@ -37,8 +37,9 @@ struct probe_file {
 	const char *root; /* where that process's "/" is seen, if it is not ours; else NULL */
 	int fd;
 	const struct elf_file *elf;
-	struct stat st;        /* when it was opened */
-	bool is_program;       /* and no library */
+	struct stat st;     /* when it was opened */
+	bool is_program;    /* and no library */
+	bool precedes_libc; /* the target takes a function from here that the C library has too */
 	struct binary *binary; /* private */
 };
 

@@ -8,10 +8,18 @@
 
 struct probe_event;
 
+/* Where a point is looked for if no file is named. */
+enum probe_space {
+	PROBE_SPACE_ANY, /* the kernel, and then the target's files */
+	PROBE_SPACE_KERNEL,
+	PROBE_SPACE_USER,
+};
+
 struct probe_request {
 	const char *definition; /* "[[GROUP:]EVENT=]POINT [ARG...]" */
 	const char *exec;       /* a path, a program in $PATH or a library's short name; or NULL */
 	const char *module;     /* a module's name or path; or NULL */
+	enum probe_space space;
 	bool no_inlines;
 	bool exact_symbol; /* the symbol of that name alone: no clones, no inlined instances */
 	bool no_pairing;   /* the program could not run the code that paired return sites need */

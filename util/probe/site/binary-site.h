@@ -15,8 +15,9 @@ struct binary_site {
 	u64 function_addr; /* of the out-of-line function that holds it; 0 if that is not known */
 	char *function, *label;
 	bool at_entry, is_inlined;
-	bool is_doubtful;                 /* the function's count may be wrong */
-	bool has_entry_regs;              /* the calling convention says where the arguments are */
+	bool is_by_number;   /* the user gave its offset or address, which may be wrong */
+	bool is_doubtful;    /* the function's count may be wrong */
+	bool has_entry_regs; /* the calling convention says where the arguments are */
 	const struct source_site *source; /* NULL without DWARF */
 	const struct sdt_note *marker;    /* NULL unless it is a USDT marker */
 	struct return_site ret;
@@ -37,6 +38,7 @@ struct target_program;
 
 struct binary_query {
 	const struct point_spec *point;
+	const struct strlist *excluded; /* those of the list that `point` is an item of; or NULL */
 	bool no_inlines, exact_symbol, no_pairing;
 	struct target_program *target; /* for a return in user code */
 	bool needs_entry;              /* each return is to be paired with its call */

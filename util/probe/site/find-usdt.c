@@ -7,7 +7,7 @@
 #include "base/log.h"
 #include "base/near.h"
 
-static bool is_marker(const struct point_spec *point, const struct sdt_note *note)
+bool usdt__is_marker(const struct point_spec *point, const struct sdt_note *note)
 {
 	/* perf calls the provider "libc" "sdt_libc". */
 	const char *bare = text__after(point->provider, "sdt_") ?: point->provider;
@@ -15,6 +15,28 @@ static bool is_marker(const struct point_spec *point, const struct sdt_note *not
 	return fnmatch(point->marker, note->name, 0) == 0 &&
 	       (fnmatch(point->provider, note->provider, 0) == 0 ||
 		fnmatch(bare, note->provider, 0) == 0);
+}
+
+static bool is_excluded(const struct strlist *excluded, const struct sdt_note *note)
+{
+	__autofree char *name = xasprintf("%s:%s", note->provider, note->name);
+
+	for (size_t i = 0; excluded && i < excluded->nr; i++) {
+		if (fnmatch(excluded->v[i], name, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
+void usdt__offer_markers(const struct sdt_notes *notes, struct near_names *near)
+{
+	array__for_each(note, notes) {
+		__autofree char *full = xasprintf("%%%s:%s", note->provider, note->name);
+		__autofree char *bare = xasprintf("%%%s", note->name);
+
+		near_names__offer(near, full);
+		near_names__offer(near, bare);
+	}
 }
 
 static struct error *explain_missing(const struct binary *binary, const struct point_spec *point,
@@ -27,13 +49,7 @@ static struct error *explain_missing(const struct binary *binary, const struct p
 
 	if (!notes->nr)
 		return error__new(ENOENT, "%s has no USDT markers", binary->title);
-	array__for_each(note, notes) {
-		__autofree char *full = xasprintf("%%%s:%s", note->provider, note->name);
-		__autofree char *bare = xasprintf("%%%s", note->name);
-
-		near_names__offer(&near, full);
-		near_names__offer(&near, bare);
-	}
+	usdt__offer_markers(notes, &near);
 	err = near_names__hint(
 		&near, error__new(ENOENT, "%s has no marker '%s'", binary->title, point->text));
 	return error__hint(err, "'perf-bpf probe -x FILE -F %%\\*' lists the markers");
@@ -73,21 +89,28 @@ static void warn_of_semaphores(const struct binary *binary, const struct binary_
 	}
 }
 
-struct error *usdt__find_sites(struct binary *binary, const struct point_spec *point,
+struct error *usdt__find_sites(struct binary *binary, const struct binary_query *query,
 			       struct binary_sites *sites)
 {
+	const struct point_spec *point = query->point;
+	bool has_match = false;
+
 	if (binary->kind != BINARY_USER)
 		return error__hint(
 			error__new(EINVAL, "'%s' is a USDT marker, which the kernel does not have",
 				   point->text),
-			"name the program or library that has it");
-	TRY(sdt_notes__read(binary->dso->file, &sites->notes));
+			"name the program or library that has it, with -x FILE");
+	if (!sites->notes.nr)
+		TRY(sdt_notes__read(binary->dso->file, &sites->notes));
 	array__for_each(note, &sites->notes) {
 		__autofree char *where = NULL;
 		struct binary_site *site;
 
 		/* The linker leaves the notes of code that it has thrown away. */
-		if (!is_marker(point, note) || !binary__is_code(binary, note->addr))
+		if (!usdt__is_marker(point, note) || !binary__is_code(binary, note->addr))
+			continue;
+		has_match = true;
+		if (is_excluded(query->excluded, note))
 			continue;
 		site = binary_sites__add(sites, binary, note->addr);
 		where = site->label;
@@ -96,7 +119,7 @@ struct error *usdt__find_sites(struct binary *binary, const struct point_spec *p
 		site->has_entry_regs = false;
 	}
 	warn_of_semaphores(binary, sites);
-	return sites->list.nr ? NULL : explain_missing(binary, point, &sites->notes);
+	return has_match ? NULL : explain_missing(binary, point, &sites->notes);
 }
 
 void usdt__list_args(const struct sdt_note *marker, struct strlist *args)

@@ -38,7 +38,9 @@ static struct error *hint_dependency(const struct binary *binary, const char *fu
 		error__delete(exec_path__open(needed.v[i], binary->pid, &file));
 		*hinted = file && library_defines(file, function);
 		if (*hinted)
-			return error__hint(err, "it is in '%s', which that file loads", file->path);
+			return error__hint(
+				err, "it is in '%s', which that file loads: write 'exec=%s;%s'",
+				file->path, needed.v[i], function);
 	}
 	*hinted = dynamic__imports(binary->dso->file, function);
 	return *hinted ? error__hint(err,

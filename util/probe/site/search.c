@@ -9,7 +9,6 @@
 #include "base/log.h"
 #include "base/search.h"
 #include "dwarf/names.h"
-#include "kernel/modules.h"
 #include "probe/binary/find-symbol.h"
 #include "probe/binary/ifunc.h"
 #include "probe/site/find-usdt.h"
@@ -18,6 +17,8 @@
 #include "probe/site/wrappers.h"
 #include "probe/source/coroutine.h"
 #include "probe/source/find-dwarf.h"
+#include "probe/source/line-query.h"
+#include "probe/source/site-names.h"
 
 /* A symbol that matched, or an implementation of one that is an IFUNC. */
 struct matched_symbol {
@@ -35,12 +36,14 @@ struct function_search {
 	bool is_glob;
 	ARRAY(struct matched_symbol) entries; /* by address */
 	struct addr_list resolvers;
+	struct strlist excluded; /* the query's, and what their functions are called here */
 };
 
 static void function_search__release(struct function_search *search)
 {
 	array__release(&search->entries);
 	array__release(&search->resolvers);
+	strlist__release(&search->excluded);
 }
 
 static struct error *add_ifunc(struct function_search *search, const struct symbol *resolver)
@@ -78,6 +81,62 @@ static int compare_entries(const void *left, const void *right)
 	return compare(a->addr, b->addr);
 }
 
+/* The first at an address gives its name to the function there. */
+static int compare_entry_names(const void *left, const void *right)
+{
+	const struct matched_symbol *a = left, *b = right;
+
+	return compare_entries(a, b)                       ?:
+		       compare(b->is_target, a->is_target) ?:
+							     strcmp(a->symbol->name, b->symbol->name);
+}
+
+static void keep_one_name_each(struct function_search *search)
+{
+	size_t kept = 0;
+
+	array__sort(&search->entries, compare_entry_names);
+	array__for_each(entry, &search->entries) {
+		if (!kept || search->entries.v[kept - 1].addr != entry->addr)
+			search->entries.v[kept++] = *entry;
+	}
+	search->entries.nr = kept;
+}
+
+/*
+ * A glob after '!' applies to the name that results would show. A plain name leaves out its
+ * function under any alias.
+ */
+static void list_excluded(struct function_search *search, const struct symbol_matches *matches)
+{
+	const struct strlist *names = search->query->excluded;
+
+	for (size_t i = 0; names && i < names->nr; i++) {
+		__autoarray struct symbol_matches aliases = { 0 };
+
+		strlist__add(&search->excluded, names->v[i]);
+		if (!source_name__is_glob(names->v[i]))
+			symbol_matches__find(search->binary->symtab,
+					     &(struct symbol_query){ .name = names->v[i] },
+					     &aliases);
+		array__for_each(alias, &aliases) {
+			array__for_each(match, matches) {
+				if (match->symbol->addr == alias->symbol->addr)
+					array__add(&search->excluded,
+						   symbol_name__source(match->symbol->name, true));
+			}
+		}
+	}
+}
+
+static bool is_excluded(const struct function_search *search, const struct symbol *symbol)
+{
+	__autofree char *name =
+		search->excluded.nr ? symbol_name__source(symbol->name, true) : NULL;
+
+	return name && name_patterns__match(&search->excluded, name);
+}
+
 static struct error *find_entries(struct function_search *search)
 {
 	const struct point_spec *point = search->point;
@@ -88,6 +147,7 @@ static struct error *find_entries(struct function_search *search)
 
 	if (point->function)
 		symbol_matches__find(search->binary->symtab, &query, &matches);
+	list_excluded(search, &matches);
 	array__for_each(match, &matches)
 		has_original |= match->clone == CLONE_NONE;
 	array__for_each(match, &matches) {
@@ -99,12 +159,12 @@ static struct error *find_entries(struct function_search *search)
 		     !coroutine__is_resumption_symbol(point->function)) ||
 		    (point->offset && has_original && match->clone != CLONE_NONE))
 			continue;
-		if (symbol->kind == SYMBOL_IFUNC)
-			TRY(add_ifunc(search, symbol));
-		else
+		if (symbol->kind != SYMBOL_IFUNC)
 			array__add(&search->entries, { symbol->addr, symbol, match->clone, false });
+		else if (!is_excluded(search, symbol))
+			TRY(add_ifunc(search, symbol));
 	}
-	array__sort(&search->entries, compare_entries);
+	keep_one_name_each(search);
 	return NULL;
 }
 
@@ -116,10 +176,10 @@ static const struct matched_symbol *entry_at(const struct function_search *searc
 }
 
 /* A symbol table knows the file of a static function by its last component, and of no other. */
-static bool is_in_file(const struct matched_symbol *entry, const char *file)
+static bool is_in_file(const struct symbol *symbol, const char *file)
 {
-	return !file || (entry->symbol->source &&
-			 fnmatch(basename(file), basename(entry->symbol->source), 0) == 0);
+	return !file ||
+	       (symbol->source && fnmatch(basename(file), basename(symbol->source), 0) == 0);
 }
 
 static bool has_whole_function(const struct function_search *search,
@@ -161,7 +221,8 @@ static struct error *add_entry(struct function_search *search, const struct matc
 		symtab__function_at(search->binary->symtab, entry->addr + point->offset);
 	struct binary_site *site;
 
-	if (!is_in_file(entry, point->file) || entry->clone == CLONE_COLD ||
+	if (!is_in_file(entry->symbol, point->file) || entry->clone == CLONE_COLD ||
+	    is_excluded(search, symbol) ||
 	    (entry->clone == CLONE_PART && !takes_part(search, entry)))
 		return NULL;
 	if (point->offset && symbol->size && point->offset >= symbol->size)
@@ -222,6 +283,9 @@ static struct error *find_by_dwarf(struct function_search *search, struct debugi
 	const struct point_spec *point = search->point;
 	struct source_sites *sites = array__push(&search->sites->sources);
 	__autoarray struct addr_list addrs = { 0 };
+	__autoarray ARRAY(const struct symbol *) symbols = { 0 };
+	/* Under the name of one IFUNC, what is left to tell is which implementation ran. */
+	bool names_targets = !search->is_glob && !search->query->excluded;
 	/* DWARF knows no versions, and gives an IFUNC's name to other functions. */
 	bool by_addr = point->version || (search->resolvers.nr && !search->is_glob);
 	struct site_query query = {
@@ -234,14 +298,18 @@ static struct error *find_by_dwarf(struct function_search *search, struct debugi
 		.line = point->line,
 		.is_return = point->is_return,
 		.no_inlines = search->query->no_inlines,
+		.excluded = &search->excluded,
 	};
 
-	array__for_each(entry, &search->entries)
+	array__for_each(entry, &search->entries) {
 		array__add(&addrs, entry->addr);
+		array__add(&symbols, entry->is_target && names_targets ? NULL : entry->symbol);
+	}
 	if (by_addr && !addrs.nr)
 		return NULL;
 	query.entries = addrs.v;
 	query.nr_entries = addrs.nr;
+	query.entry_symbols = symbols.v;
 	TRY(dwarf_finder__find_sites(info, &query, sites));
 	array__for_each(site, &sites->list) {
 		const struct matched_symbol *entry =
@@ -277,7 +345,7 @@ static struct error *find_by_symbols(struct function_search *search)
 	array__for_each(entry, &search->entries) {
 		TRY(add_entry(search, entry));
 		nr_functions += entry->clone == CLONE_NONE && !entry->is_target &&
-				is_in_file(entry, point->file);
+				is_in_file(entry->symbol, point->file);
 	}
 	if (nr_functions > 1 && !search->is_glob)
 		pr_notice("'%s' names %zu functions, and all are probed", point->function,
@@ -335,6 +403,43 @@ static void skip_go_stack_checks(const struct binary *binary, struct binary_site
 	}
 }
 
+static bool is_private(const struct instances *instances)
+{
+	array__for_each(instance, instances) {
+		if (!die__flag(&instance->die, DW_AT_external))
+			return true;
+	}
+	return false;
+}
+
+bool site_search__has(struct binary *binary, const struct binary_query *query, bool with_wrappers)
+{
+	const struct point_spec *point = query->point;
+	struct symbol_query wanted = { point->function, point->version, query->exact_symbol };
+	__autoarray struct symbol_matches symbols = { 0 };
+	__cleanup(matches__release) struct matches matches = { 0 };
+	__autoarray struct addr_list addrs = { 0 };
+	struct debuginfo *info;
+	bool in_file = false;
+
+	if (point->function)
+		symbol_matches__find(binary->symtab, &wanted, &symbols);
+	array__for_each(match, &symbols) {
+		if (!binary__is_code(binary, match->symbol->addr))
+			continue;
+		array__add(&addrs, match->symbol->addr);
+		in_file |= is_in_file(match->symbol, point->file);
+	}
+	info = in_file || query->exact_symbol || point->version ? NULL : binary__debuginfo(binary);
+	if (!info)
+		return in_file;
+	if (!point->function)
+		return line_query__has_file(info, point->file);
+	matches__find(&matches, info,
+		      (struct function_query){ point->function, addrs.v, addrs.nr, point->file });
+	return with_wrappers ? matches.instances.nr > 0 : is_private(&matches.instances);
+}
+
 static void doubt_shared_ifuncs(const struct function_search *search)
 {
 	__autoarray struct addr_list shared = { 0 };
@@ -357,8 +462,8 @@ static struct error *find_function(struct binary *binary, const struct binary_qu
 	search.is_glob = point->function && source_name__is_glob(point->function);
 	TRY(find_entries(&search));
 	TRY(info ? find_by_dwarf(&search, info) : find_by_symbols(&search));
-	if (!sites->list.nr)
-		return error__new(ESRCH, "there is no such function");
+	if (!sites->list.nr && (!search.excluded.nr || !site_search__has(binary, query, true)))
+		return missing__explain(binary, point);
 	doubt_shared_ifuncs(&search);
 	if (binary->kind == BINARY_USER && point_spec__is_function(point)) {
 		wrappers__drop(sites, binary);
@@ -398,74 +503,86 @@ static void drop_repeats(struct binary_sites *sites)
 	sites->list.nr = kept;
 }
 
-/* Fails with ESRCH if there is no function of that name at all. */
 static struct error *find_in(struct binary *binary, const struct binary_query *query,
 			     struct binary_sites *sites)
 {
 	const struct point_spec *point = query->point;
 
-	sites->is_retprobe = point->is_return;
 	if (point->marker)
-		TRY(usdt__find_sites(binary, point, sites));
+		TRY(usdt__find_sites(binary, query, sites));
 	else if (point->has_address)
 		TRY(find_address(binary, point, sites));
 	else
 		TRY(find_function(binary, query, sites));
 	drop_repeats(sites);
+	array__for_each(site, &sites->list)
+		site->is_by_number = point->has_offset || point->has_address;
+	return NULL;
+}
+
+/* Several calls can start at one address, but only one of them is not inlined. */
+static bool has_same_call(const struct binary_sites *sites, size_t nr,
+			  const struct binary_site *site)
+{
+	const struct {
+		const struct binary_site *v;
+		size_t nr;
+	} sorted = { sites->list.v, nr };
+
+	for (size_t i = array__partition(&sorted, other, other->addr < site->addr);
+	     i < nr && sorted.v[i].addr == site->addr; i++) {
+		const struct binary_site *other = &sorted.v[i];
+
+		if (other->is_inlined == site->is_inlined &&
+		    (!site->is_inlined || other->source->scope->instance.die.addr ==
+						  site->source->scope->instance.die.addr))
+			return true;
+	}
+	return false;
+}
+
+static struct error *add_item(struct binary *binary, const struct binary_query *query,
+			      struct binary_sites *sites)
+{
+	size_t nr_before = sites->list.nr;
+	struct error *err;
+	BINARY_SITES(found);
+
+	found.notes = sites->notes;
+	err = find_in(binary, query, &found);
+	sites->notes = found.notes;
+	found.notes = (struct sdt_notes){ 0 };
+	TRY(err);
+	array__for_each(site, &found.list) {
+		if (!has_same_call(sites, nr_before, site))
+			binary_sites__add_copy(sites, site);
+	}
+	if (nr_before)
+		array__sort(&sites->list, compare_places);
+	array__for_each(described, &found.sources)
+		array__add(&sites->sources, *described);
+	found.sources.nr = 0;
+	array__for_each(name, &found.unseen)
+		strlist__add(&sites->unseen, *name);
+	return NULL;
+}
+
+struct error *site_search__run(struct binary *binary, const struct binary_query *query,
+			       const struct point_items *items, struct binary_sites *sites)
+{
+	const struct point_spec *point = query->point;
+	struct binary_query one = *query;
+
+	sites->is_retprobe = point->is_return;
+	one.excluded = point->items.nr ? &point->excluded : NULL;
+	array__for_each(item, items) {
+		one.point = *item;
+		TRY(add_item(binary, &one, sites));
+	}
+	if (!sites->list.nr)
+		return error__new(EINVAL, "all that '%s' matches in %s is excluded", point->text,
+				  binary->title);
 	if (query->needs_variables)
 		binary_sites__attach_sources(sites, binary);
 	return NULL;
-}
-
-static struct error *list_modules_with(struct running_kernel *kernel,
-				       const struct binary_query *query, struct strlist *modules)
-{
-	struct symbol_query wanted = { .name = query->point->function,
-				       .exact = query->exact_symbol };
-	const struct kallsyms *kallsyms;
-	STRLIST(loaded);
-
-	modules__list_loaded(&loaded);
-	array__for_each(module, &loaded) {
-		__cleanup(symtab__release) struct symtab symtab = { 0 };
-		__autoarray struct symbol_matches matches = { 0 };
-
-		TRY(running_kernel__symbols(kernel, &kallsyms));
-		symtab__add_kallsyms(&symtab, kallsyms, *module);
-		symtab__sort(&symtab);
-		symbol_matches__find(&symtab, &wanted, &matches);
-		if (matches.nr)
-			strlist__add(modules, *module);
-	}
-	return NULL;
-}
-
-struct error *site_search__run(struct binary_set *set, const struct binary_query *query,
-			       struct binary **binary, struct binary_sites *sites)
-{
-	__autofree char *names = NULL;
-	struct error *err;
-	STRLIST(modules);
-
-	err = find_in(*binary, query, sites);
-	if (!err || err->code != ESRCH)
-		return err;
-	error__delete(err);
-	if ((*binary)->kind == BINARY_KERNEL && (*binary)->kernel && query->point->function)
-		TRY(list_modules_with((*binary)->kernel, query, &modules));
-	if (!modules.nr)
-		return missing__explain(*binary, query->point);
-	names = strlist__join(&modules, ", ");
-	if (modules.nr > 1)
-		return error__hint(error__new(EINVAL, "'%s' is in several modules: %s",
-					      query->point->function, names),
-				   "name the module that you mean");
-
-	pr_debug("'%s' is in module '%s'", query->point->function, names);
-	TRY(binary_set__get(set, NULL, names, binary));
-	err = find_in(*binary, query, sites);
-	if (!err || err->code != ESRCH)
-		return err;
-	error__delete(err);
-	return missing__explain(*binary, query->point);
 }

@@ -194,11 +194,13 @@ static void refusals__release(struct refusals *refusals)
 	strlist__release(&refusals->messages);
 }
 
-/* SITES are those that are left. Under a glob, the other functions' counts are still whole. */
+/* SITES are those that are left. Under a glob or a list, the other functions' counts are still
+ * whole. */
 static void report_refusals(const struct point_spec *point, struct refusals *refusals,
 			    struct binary_sites *sites)
 {
-	bool is_glob = point->function && source_name__is_glob(point->function);
+	bool has_several =
+		point->items.nr || (point->function && source_name__is_glob(point->function));
 	struct strlist *functions = &refusals->functions;
 
 	for (size_t i = 0; i < functions->nr; i++)
@@ -209,7 +211,7 @@ static void report_refusals(const struct point_spec *point, struct refusals *ref
 	array__for_each(function, functions)
 		strlist__add(&sites->unseen, *function);
 	array__for_each(site, &sites->list)
-		site->is_doubtful |= !is_glob;
+		site->is_doubtful |= !has_several;
 }
 
 struct error *site_check__run(struct binary *binary, const struct point_spec *point,
@@ -221,7 +223,7 @@ struct error *site_check__run(struct binary *binary, const struct point_spec *po
 	size_t kept = 0;
 
 	array__for_each(site, &sites->list) {
-		if (point->has_offset || point->has_address)
+		if (site->is_by_number)
 			TRY(check_boundary(binary, site));
 	}
 	array__for_each(site, &sites->list) {

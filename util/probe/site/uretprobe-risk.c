@@ -2,16 +2,10 @@
 #include "probe/site/uretprobe-risk.h"
 
 #include <fnmatch.h>
-#include <sys/mman.h>
 
 #include "base/log.h"
-#include "probe/binary/command-words.h"
 #include "probe/binary/exec-path.h"
-#include "probe/binary/linker.h"
 #include "symbol/dynamic.h"
-
-/* Of a target's many processes, these stand for all. */
-#define MAX_PROCESSES 64
 
 /* clang-format off */
 static const char *const unwinders[] = {
@@ -91,7 +85,7 @@ static bool has_preload(void)
 	return *(getenv("LD_PRELOAD") ?: "");
 }
 
-void target_program__read(struct target_program *program, const struct binary_set *set)
+void target_program__read(struct target_program *program, struct binary_set *set)
 {
 	const struct probe_resolver_opts *opts = &set->opts;
 	__cleanup(elf_file__deletep) struct elf_file *file = NULL;
@@ -118,8 +112,6 @@ void target_program__read(struct target_program *program, const struct binary_se
 
 void target_program__release(struct target_program *program)
 {
-	array__for_each(file, &program->files)
-		elf_file__delete(*file);
 	array__release(&program->files);
 	strlist__release(&program->needed);
 }
@@ -131,75 +123,26 @@ static bool tells_of_target(const char *path)
 	       !name__matches(basename(path), common_libraries);
 }
 
-/* A file that cannot be read, or is no ELF file, tells nothing. */
-static const struct elf_file *add_file(struct target_program *program, const char *root,
-				       const char *path)
+static void add_file(struct target_program *program, const struct elf_file *file)
 {
-	struct elf_file *file = NULL;
-
 	array__for_each(other, &program->files) {
-		if (text__ends_with((*other)->path, path))
-			return NULL;
+		if (*other == file)
+			return;
 	}
-	if (tells_of_target(path))
-		error__delete(root ? elf_file__open_in(root, path, &file) :
-				     elf_file__open(path, &file));
-	if (file)
+	if (tells_of_target(file->path))
 		array__add(&program->files, file);
-	return file;
-}
-
-static void add_launch(struct target_program *program, const struct launch *launch)
-{
-	struct linker_env env = { -1, launch->program, launch->library_path, launch->preload };
-	const struct elf_file *file = add_file(program, NULL, launch->program);
-	STRLIST(needed);
-	STRLIST(paths);
-
-	if (file)
-		dynamic__list_needed(file, &needed);
-	array__for_each(name, &needed) {
-		if (tells_of_target(*name))
-			linker__find_needed(&env, *name, &paths);
-	}
-	array__for_each(path, &paths)
-		add_file(program, NULL, *path);
-}
-
-struct scanned_process {
-	struct target_program *program;
-	char *root;
-};
-
-static void add_mapping(const struct task_mapping *map, void *arg)
-{
-	const struct scanned_process *process = arg;
-	__autofree char *path = procfs__plain_path(map->path);
-
-	if ((map->prot & PROT_EXEC) && *path == '/')
-		add_file(process->program, process->root, path);
 }
 
 static void list_files(struct target_program *program)
 {
 	const struct probe_target *target = &program->set->target;
-	__cleanup(launches__release) struct launches launches = { 0 };
-	__autoarray struct pid_list pids = { 0 };
 
-	if (program->has_listed_files)
+	if (program->has_listed_files || (!target->argv && !target->list_processes))
 		return;
 	program->has_listed_files = true;
-	if (target->argv)
-		launches__find(&launches, target->argv);
-	array__for_each(launch, &launches)
-		add_launch(program, launch);
-	if (target->list_processes && !target->is_machine)
-		target->list_processes(target->arg, &pids);
-	for (size_t i = 0; i < min(pids.nr, (size_t)MAX_PROCESSES); i++) {
-		__autofree char *root = xasprintf("/proc/%d/root", pids.v[i]);
-
-		procfs__for_each_mapping(pids.v[i], add_mapping,
-					 &(struct scanned_process){ program, root });
+	array__for_each(linked, &binary_set__target_files(program->set)->programs) {
+		for (size_t i = 0; i < min(linked->files.nr, linked->nr_direct); i++)
+			add_file(program, linked->files.v[i]->elf);
 	}
 	array__for_each(file, &program->files)
 		program->has_signal_stacks |= dynamic__imports(*file, "sigaltstack");

@@ -10,13 +10,13 @@
 
 /* What the target's own files show. A zeroed one has not been looked at. */
 struct target_program {
-	const struct binary_set *set;
+	struct binary_set *set;
 	bool unwinds;          /* its own program does */
 	bool is_alone;         /* it is a command that neither starts nor loads any other code */
 	struct strlist needed; /* libraries, if it is alone */
 
 	/* All the programs and libraries that it is known to use, once they are asked for. */
-	ARRAY(struct elf_file *) files;
+	ARRAY(const struct elf_file *) files;
 	bool has_listed_files, has_signal_stacks;
 	size_t nr_scanned;
 	bool switches_stacks; /* one of those that were scanned does */
@@ -27,7 +27,7 @@ struct target_program {
 };
 
 /* Does nothing the second time. */
-void target_program__read(struct target_program *program, const struct binary_set *set);
+void target_program__read(struct target_program *program, struct binary_set *set);
 void target_program__release(struct target_program *program);
 /* Whether code of which we know nothing may run in a process with BINARY. */
 bool target_program__leaves_open(const struct target_program *program, const struct binary *binary);

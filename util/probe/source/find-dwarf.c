@@ -41,6 +41,7 @@
 #include "probe/source/coroutine.h"
 #include "probe/source/instance-starts.h"
 #include "probe/source/line-query.h"
+#include "probe/source/site-names.h"
 #include "probe/source/structor-variants.h"
 
 #define SHARED_START "several calls or statements start at this one instruction"
@@ -241,14 +242,6 @@ static void merge_candidates(struct site_candidates *candidates)
 	candidates->nr = kept;
 }
 
-static char *short_name(Dwarf_Die *function)
-{
-	char *name = match__full_name(function);
-
-	name[source_name__len(name)] = 0;
-	return name;
-}
-
 static void add_offset(struct instance *instance, const struct source_site *site,
 		       struct strbuf *label)
 {
@@ -267,14 +260,15 @@ static void add_offset(struct instance *instance, const struct source_site *site
 		strbuf__addf(label, "+%" PRIu64, site->addr - start);
 }
 
-static char *make_label(struct debuginfo *info, struct site_candidate *candidate,
+static char *make_label(struct site_names *names, struct site_candidate *candidate,
 			const struct source_site *site)
 {
+	struct debuginfo *info = names->info;
 	struct instance *instance = &candidate->scope.instance;
 	bool is_call = site->is_inlined && !candidate->scope.line;
 	__autofree char *path =
 		debuginfo__path(info, &instance->die, is_call ? DW_AT_call_file : DW_AT_decl_file);
-	__autofree char *holder = short_name(&instance->function);
+	__autofree char *holder = site_names__get(names, &instance->function);
 	const char *symbol = debuginfo__symbol_at(info, site->function_addr);
 	const char *suffix =
 		site->language == LANGUAGE_GO || *symbol == '_' ? NULL : strchr(symbol, '.');
@@ -295,9 +289,10 @@ static char *make_label(struct debuginfo *info, struct site_candidate *candidate
 	return strbuf__detach(&label);
 }
 
-static void add_site(struct debuginfo *info, struct site_candidate *candidate,
+static void add_site(struct site_names *names, struct site_candidate *candidate,
 		     struct source_sites *sites)
 {
+	struct debuginfo *info = names->info;
 	struct source_site *site = array__push(&sites->list);
 	struct instance *instance = &candidate->scope.instance;
 
@@ -315,8 +310,8 @@ static void add_site(struct debuginfo *info, struct site_candidate *candidate,
 	site->scope = xmemdup(&candidate->scope, sizeof(candidate->scope));
 	site->is_inlined = instance__is_inlined(instance);
 	site->language = die__language(&instance->die);
-	site->function = short_name(&instance->die);
-	site->label = make_label(info, candidate, site);
+	site->function = site_names__get(names, &instance->die);
+	site->label = make_label(names, candidate, site);
 }
 
 static size_t count_functions(struct debuginfo *info, struct site_candidates *candidates)
@@ -374,9 +369,22 @@ static void tell_doubts(const struct site_query *query, const struct site_candid
 			"in optimised code, a few lines in a hundred run more or less often than the source says, and leave no sign of it; a function's count is surer");
 }
 
-static struct error *find_candidates(struct debuginfo *info, const struct site_query *query,
-				     struct site_candidates *candidates, struct strlist *skipped)
+static void drop_excluded(struct site_names *names, struct instances *instances)
 {
+	size_t kept = 0;
+
+	array__for_each(instance, instances) {
+		if (!site_names__is_excluded(names, &instance->die))
+			instances->v[kept++] = *instance;
+	}
+	instances->nr = kept;
+}
+
+static struct error *find_candidates(struct site_names *names, struct site_candidates *candidates,
+				     struct strlist *skipped)
+{
+	const struct site_query *query = names->query;
+	struct debuginfo *info = names->info;
 	bool by_line = is_by_line(query);
 	bool by_offset = query->has_offset && query->offset;
 	__cleanup(matches__release) struct matches matches = { 0 };
@@ -384,6 +392,9 @@ static struct error *find_candidates(struct debuginfo *info, const struct site_q
 	if (!query->function && !query->nr_entries)
 		return query->file ? line_query__find(info, query, NULL, candidates) : NULL;
 	matches__find(&matches, info, site_query__function(query));
+	array__for_each(instance, &matches.instances)
+		site_names__learn(names, instance);
+	drop_excluded(names, &matches.instances);
 	if (by_line && matches.instances.nr)
 		return line_query__find(info, query, &matches.instances, candidates);
 	if (by_line && matches.plain_entries.nr)
@@ -401,7 +412,7 @@ static struct error *find_candidates(struct debuginfo *info, const struct site_q
 			if (instance__is_inlined(instance) &&
 			    !instance_starts__is_split_part(info, instance) &&
 			    !structor_variant__is_spare(info, instance))
-				array__add(skipped, short_name(&instance->die));
+				array__add(skipped, site_names__get(names, &instance->die));
 		}
 	}
 	return NULL;
@@ -411,19 +422,23 @@ struct error *dwarf_finder__find_sites(struct debuginfo *info, const struct site
 				       struct source_sites *sites)
 {
 	__autoarray struct site_candidates candidates = { 0 };
+	__cleanup(site_names__release) struct site_names names = { .info = info, .query = query };
 	size_t kept = 0;
 
-	TRY(find_candidates(info, query, &candidates, &sites->skipped));
+	TRY(find_candidates(&names, &candidates, &sites->skipped));
+	for (size_t i = 0; !query->function && !query->nr_entries && i < candidates.nr; i++)
+		site_names__learn(&names, &candidates.v[i].scope.instance);
 	array__for_each(candidate, &candidates) {
 		if (query->no_inlines && instance__is_inlined(&candidate->scope.instance))
-			array__add(&sites->skipped, short_name(&candidate->scope.instance.die));
+			array__add(&sites->skipped,
+				   site_names__get(&names, &candidate->scope.instance.die));
 		else
 			candidates.v[kept++] = *candidate;
 	}
 	candidates.nr = kept;
 	merge_candidates(&candidates);
 	array__for_each(candidate, &candidates)
-		add_site(info, candidate, sites);
+		add_site(&names, candidate, sites);
 	sites->nr_functions = count_functions(info, &candidates);
 	tell_doubts(query, &candidates, sites);
 	return NULL;
@@ -432,12 +447,13 @@ struct error *dwarf_finder__find_sites(struct debuginfo *info, const struct site
 struct error *dwarf_finder__site_at(struct debuginfo *info, u64 addr, struct source_sites *sites)
 {
 	__autoarray struct site_candidates candidates = { 0 };
+	struct site_names names = { .info = info };
 	struct instance instance;
 
 	if (!debuginfo__function_at(info, addr, &instance))
 		return error__new(ENOENT, "no function with DWARF holds address %#" PRIx64, addr);
 	add_candidate(info, &candidates, &instance, addr);
-	add_site(info, candidates.v, sites);
+	add_site(&names, candidates.v, sites);
 	sites->nr_functions = 1;
 	return NULL;
 }

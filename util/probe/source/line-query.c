@@ -69,6 +69,14 @@ static void add_files(struct debuginfo *info, const char *file, struct subjects 
 		array__push(subjects)->path = xstrdup(*path);
 }
 
+bool line_query__has_file(struct debuginfo *info, const char *file)
+{
+	__cleanup(subjects__release) struct subjects subjects = { 0 };
+
+	add_files(info, file, &subjects);
+	return subjects.nr > 0;
+}
+
 /* Returns the last line that has any code. */
 static u32 search_lines(struct debuginfo *info, const struct subject *subject, u32 first, u32 last,
 			struct site_candidates *candidates, struct line_numbers *lines)

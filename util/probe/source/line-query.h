@@ -13,6 +13,9 @@ struct error *line_query__find(struct debuginfo *info, const struct site_query *
 			       const struct instances *instances,
 			       struct site_candidates *candidates);
 
+/* Whether a line table names a source file whose path ends with FILE. */
+bool line_query__has_file(struct debuginfo *info, const char *file);
+
 /* The source of one function, or of a whole file: for -L. */
 struct source_listing {
 	char *function; /* NULL for a file */

@@ -5,6 +5,7 @@
 /* A probe point in the terms of the source. */
 
 #include "dwarf/match.h"
+#include "symbol/symtab.h"
 
 /*
  *	FUNC[@FILE]		function, file
@@ -23,6 +24,10 @@ struct site_query {
 	 */
 	const u64 *entries;
 	size_t nr_entries;
+	/* For each of `entries`, which are then sorted, the symbol to name it by or NULL; or NULL.
+	 */
+	const struct symbol *const *entry_symbols;
+	const struct strlist *excluded; /* names or globs of functions to leave out; or NULL */
 
 	const char *file; /* the end of a path, in whole components; or a glob */
 	const char *pattern;

@@ -176,6 +176,9 @@ static void find_own_code(const struct original *original, const struct elf_file
 	/* Older dynamic linkers have a malloc() for their own start. */
 	if (text__after(basename(file->path), "ld-"))
 		return;
+	if (original->probed->file->precedes_libc &&
+	    library_name__matches("libc", basename(file->path)))
+		return;
 	nr = dynamic__count_defined(file, ".dynsym", &original->exports, &function);
 	/* A program that was linked with the library exports every name that they share. */
 	if (!nr && is_program && !needs(file, original->soname))
