@@ -136,7 +136,7 @@ test_expect_success 'bad terms say what would be valid' '
 	refused good.o/var:smal=1/ "no variable" small &&
 	refused good.o/var:small=256/ "from 0 to 255" &&
 	refused good.o/var:built_in=2/ "const volatile" &&
-	refused good.o/period=2/ "no rate" &&
+	refused good.o/freq=2/ "no frequency" &&
 	refused good.o/scope=some/ "'\''all'\'' or '\''target" &&
 	refused good.o/inheritt/ inherit &&
 	refused good.o:k "leave out all its hits"

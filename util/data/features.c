@@ -193,6 +193,7 @@ void encode_attr_record(const struct evsel *evsel, struct strbuf *out)
 
 	attr.size = DATA_ATTR_SIZE;
 	attr.read_format |= PERF_FORMAT_ID;
+	attr.sample_period = evsel->program_period ?: attr.sample_period;
 	/* The records of mappings and tasks are filed under the first event. */
 	if (evsel->index == 0)
 		attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;

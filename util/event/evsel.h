@@ -61,6 +61,9 @@ struct evsel {
 	bool may_include_guest;
 
 	bool is_uprobe;
+	bool has_hook; /* it is a probe or tracepoint with a program of the run's */
+	/* If not 0, the period of its samples. Our epilogue counts that, so the kernel's is 1. */
+	u64 program_period;
 
 	char *group_name; /* on a leader; or NULL */
 	/* Its records count as this event's, and take on its layout; or NULL. */

@@ -20,6 +20,8 @@ enum call_graph {
 struct sampling {
 	/* At most one is set. With neither, tracepoints sample each hit and others at 4000 Hz. */
 	u64 freq_hz, period;
+	/* Of the hits that a probe's program keeps, one in so many is a sample. 0 stands for 1. */
+	u64 program_period;
 	enum call_graph call_graph;
 	u32 stack_size;   /* bytes of user stack for CALL_GRAPH_DWARF; 0 for the default */
 	u32 max_stack;    /* frames; 0 for the kernel's limit */

@@ -211,6 +211,7 @@ static u64 count_outcomes(const struct hook *hook, const struct counters *counte
 
 	totals->hits = counters->hits;
 	totals->filtered = counters->filtered;
+	totals->skipped = counters->offered - min(counters->offered, counters->passed);
 	if (hook_plan__counts(&hook->plan)) {
 		totals->kept = count_in_table(hook, &nr_unread);
 		totals->lost = counters->no_room;
@@ -221,7 +222,8 @@ static u64 count_outcomes(const struct hook *hook, const struct counters *counte
 			totals->lost += evsel__read_lost(*source);
 		totals->filtered =
 			max(totals->filtered,
-			    totals->hits - min(totals->hits, totals->kept + totals->lost));
+			    totals->hits - min(totals->hits,
+					       totals->kept + totals->skipped + totals->lost));
 	} else {
 		totals->lost = counters->passed - min(counters->passed, totals->kept);
 	}
@@ -230,7 +232,7 @@ static u64 count_outcomes(const struct hook *hook, const struct counters *counte
 
 static void check_totals(const struct hook *hook, const struct hit_totals *totals)
 {
-	u64 sum = totals->kept + totals->filtered + totals->lost;
+	u64 sum = totals->kept + totals->filtered + totals->skipped + totals->lost;
 
 	if (sum != totals->hits)
 		pr_warning(
@@ -257,7 +259,7 @@ static void balance(const struct bpf_loader *loader, const struct hook *hook,
 		balance_calls(loader, hook, totals);
 	warn_of_gaps(hook, &counters);
 	hook__warn_of_escapes(loader, hook);
-	if (hook_plan__hides_hits(&hook->plan) && totals->filtered &&
+	if (hook_plan__hides_hits(&hook->plan) && (totals->filtered || totals->skipped) &&
 	    !loader->opts.kernel_samples_only)
 		pr_notice(
 			"%s: the hits that its program dropped were hidden from other tools too, as %s",

@@ -275,11 +275,18 @@ struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hoo
 
 	array__add(evsels, stored);
 	hook->out.stored = stored;
+	stored->has_hook = true;
 	stored->is_uprobe = probe && probe->is_user;
 	stored->tracepoint_system = xstrndup(hook->name, colon - hook->name);
 	stored->tracepoint_name = xstrdup(colon + 1);
 	stored->filter = filter ? xstrdup(filter) : NULL;
 	TRY(sampling__apply(&sampling, spec->modifiers, stored));
+	stored->program_period = hook__period(hook, loader->defaults);
+	if (sampling.program_period > 1 && !stored->program_period &&
+	    !hook_plan__counts(&hook->plan))
+		program__warn(
+			hook->program,
+			"it makes tail calls, so it has no period: every hit that is kept is a sample");
 	hook->tally.shares_verdict |= filter != NULL;
 	if (probe && (probe->is_user ? stored->attr.exclude_user : stored->attr.exclude_kernel))
 		return error__new(EINVAL, "the modifiers '%s' leave out all its hits",

@@ -175,6 +175,7 @@ static struct wrapping wrapping_of(const struct bpf_loader *loader, const struct
 		.plan = hook->plan,
 		.state = &loader->state,
 		.counters = hook->counters,
+		.period = hook__period(hook, loader->defaults),
 		.target = target_test_of(loader, hook),
 		.env = { .probe = hook__probe(hook), .sleepable = program->section.sleepable },
 		.layout = hook->kind == HOOK_TRACEPOINT ? &hook->tracepoint.layout : NULL,

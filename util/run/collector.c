@@ -66,7 +66,8 @@ static void take_sample(struct collector *collector, const struct perf_event_hea
 	struct sample sample;
 
 	collector->tallies[shown->index].samples++;
-	if (!evsel->rewrite && !needs_chain && evsel->attr.sample_type == shown->attr.sample_type) {
+	if (!evsel->rewrite && !needs_chain && !shown->program_period &&
+	    evsel->attr.sample_type == shown->attr.sample_type) {
 		add_record(collector, record, shown);
 	} else if (sample__parse(&sample, record, &evsel->attr)) {
 		strbuf__truncate(&collector->scratch, 0);
@@ -74,6 +75,7 @@ static void take_sample(struct collector *collector, const struct perf_event_hea
 			collector->tallies[shown->index].samples--;
 			return;
 		}
+		sample.period = shown->program_period ?: sample.period;
 		if (needs_chain)
 			chains__complete(collector->chains, evsel, &sample);
 		build_sample(collector, &sample, shown);

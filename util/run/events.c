@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "run/events.h"
 
+#include "base/log.h"
 #include "base/text.h"
 #include "loader/describe.h"
 
@@ -15,7 +16,58 @@ static struct error *resolve_ordinary(const struct run_opts *opts, struct evsel_
 	return NULL;
 }
 
-struct error *run_events__resolve(const struct run_opts *opts, struct bpf_loader *loader)
+static bool has_term(const struct event_spec *spec, const char *key)
+{
+	array__for_each(term, &spec->terms) {
+		if (strcasecmp(term->key, key) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool takes_default_rate(const struct event_spec *spec)
+{
+	if (has_term(spec, "period") || has_term(spec, "freq"))
+		return false;
+	return !spec->is_file && strcasecmp(spec->name, "bpf-output") != 0 &&
+	       strcasecmp(spec->name, "dummy") != 0;
+}
+
+/* A period that suits cycles would leave a probe without samples, so -c is not for both. */
+static void choose_user_of_rate(struct run_opts *opts, const struct bpf_loader *loader,
+				const struct evsel_list *ordinary)
+{
+	opts->rate_is_taken = !opts->specs.nr || bpf_loader__needs_default_event(loader, ordinary);
+	array__for_each(spec, &opts->specs)
+		opts->rate_is_taken |= takes_default_rate(spec);
+	opts->sampling.program_period = opts->rate_is_taken ? 0 : opts->period;
+}
+
+static void explain_rate(const struct run_opts *opts, const struct evsel_list *evsels)
+{
+	bool has_hooks = false, samples_all = false, has_period = false;
+
+	array__for_each(evsel, evsels) {
+		has_hooks |= (*evsel)->has_hook;
+		samples_all |= !(*evsel)->program_period && (*evsel)->has_hook;
+		has_period |= (*evsel)->program_period > 0;
+	}
+	array__for_each(spec, &opts->specs) {
+		if (spec->is_file && has_term(spec, "period") && !has_hooks)
+			pr_warning("%s: period= has no effect, as it is for probes and tracepoints",
+				   spec->name);
+	}
+	if (opts->period > 1 && opts->rate_is_taken && samples_all)
+		pr_notice(
+			"-c applies only to the events without a program; give those the term period=N, and -c is for the probes");
+	else if (opts->period > 1 && !opts->rate_is_taken && !has_period)
+		pr_warning("-c has no effect here%s",
+			   opts->loader.aggregate.kind ? ": a table counts every hit" : "");
+	else if (opts->freq_hz && !opts->rate_is_taken)
+		pr_warning("-F has no effect here; on probes, -c N samples one hit in N");
+}
+
+struct error *run_events__resolve(struct run_opts *opts, struct bpf_loader *loader)
 {
 	bool has_files = false;
 	EVLIST(trial);
@@ -30,7 +82,9 @@ struct error *run_events__resolve(const struct run_opts *opts, struct bpf_loader
 	/* A mistyped event should not cost the making and deleting of probes. */
 	if (has_files)
 		TRY(resolve_ordinary(opts, &trial.evsels));
-	return bpf_loader__resolve(loader, &opts->sampling);
+	TRY(bpf_loader__resolve(loader, &opts->sampling));
+	choose_user_of_rate(opts, loader, &trial.evsels);
+	return NULL;
 }
 
 struct error *run_events__describe(const struct run_opts *opts, const struct bpf_loader *loader,
@@ -96,6 +150,7 @@ struct error *run_events__add(const struct run_opts *opts, struct bpf_loader *lo
 	if (!opts->specs.nr || bpf_loader__needs_default_event(loader, evsels))
 		TRY(event__resolve_default(&opts->sampling, evsels));
 	TRY(bpf_loader__bind(loader, evlist));
+	explain_rate(opts, evsels);
 	/* Programs that only fill maps have no event, but perf.data must have one. */
 	if (!has_shown_event(evsels)) {
 		array__add(evsels, evsel__new("dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY));

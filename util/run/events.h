@@ -8,7 +8,7 @@
 #include "unwind/tail-slots.h"
 
 /* Opens and resolves the BPF files, and checks the other events. Changes nothing. */
-struct error *run_events__resolve(const struct run_opts *opts, struct bpf_loader *loader);
+struct error *run_events__resolve(struct run_opts *opts, struct bpf_loader *loader);
 /* The same events as text, for a dry run. */
 struct error *run_events__describe(const struct run_opts *opts, const struct bpf_loader *loader,
 				   struct strbuf *out);

@@ -19,6 +19,7 @@ struct run_opts {
 	struct sampling sampling;
 	struct bpf_loader_opts loader;
 	u64 freq_hz, period; /* as given, to refuse the two together */
+	bool rate_is_taken;  /* by an event without a program; once the events are resolved */
 	bool call_graph;
 	u64 ring_size;
 	u64 max_rate;                /* hits a second; 0 for no limit */

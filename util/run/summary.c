@@ -101,6 +101,8 @@ static void print_line(const struct summary_line *line)
 		add_count(&text, line->past_limit, "past --max-events", "");
 	if (line->has_program)
 		add_count(&text, totals->filtered, "filtered", "");
+	if (line->evsel->program_period)
+		add_count(&text, totals->skipped, "skipped by the period", "");
 	add_count(&text, totals->lost,
 		  overwrite && line->has_program ? "overwritten or lost" : "lost", "");
 	if (line->has_program)
@@ -277,6 +279,10 @@ static struct json_object *line_to_json(const struct summary *summary,
 		json__set_u64(object, fields[i].key, fields[i].value);
 	if (line->has_program && !line->evsel->attr.write_backward)
 		json__set_u64(object, "lost_reported", reported_losses(line));
+	if (line->evsel->program_period) {
+		json__set_u64(object, "period", line->evsel->program_period);
+		json__set_u64(object, "skipped", line->totals.skipped);
+	}
 	if (summary->has_max_events)
 		json__set_u64(object, "past_limit", line->past_limit);
 	if (line->doubtful.nr)

@@ -183,6 +183,18 @@ static void emit_admission(const struct wrapping *wrapping, struct insns *code)
 	label__bind(&admitted, code);
 }
 
+/* Falls through for the last hit of each period. As in perf, each CPU counts its own. */
+static void emit_period_test(u64 period, struct insns *code, struct label *skipped)
+{
+	emit_const(code, R1, 1);
+	emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, FRAME_COUNTERS, R1, COUNTER(offered),
+	     BPF_ADD | BPF_FETCH);
+	emit_alu_imm(code, BPF_ADD, R1, 1);
+	emit_const(code, R2, (s64)period);
+	emit_alu(code, BPF_MOD, R1, R2);
+	emit_jump_if(code, BPF_JNE, R1, 0, skipped);
+}
+
 /* For a hit that the program has passed. Falls through unless the kernel is to make a sample. */
 static void emit_keep(const struct wrapping *wrapping, struct insns *code, struct label *done)
 {
@@ -190,6 +202,8 @@ static void emit_keep(const struct wrapping *wrapping, struct insns *code, struc
 	bool calls_unwinder = hook_plan__calls_unwinder(plan);
 
 	emit_find_counters(wrapping, code, done);
+	if (wrapping->period)
+		emit_period_test(wrapping->period, code, done);
 	emit_increment(code, FRAME_COUNTERS, COUNTER(passed));
 	if ((plan->joins & JOIN_BRANCHES) && !hook_plan__counts(plan))
 		emit_branch_output(wrapping, code);

@@ -52,6 +52,7 @@ struct wrapping {
 	const struct state *state;
 	u32 counters;
 	bool count_runs;
+	u64 period; /* see hook__period() */
 	struct target_test target;
 
 	struct fetch_env env;                   /* its probe is NULL for other kinds of hook */

@@ -109,6 +109,16 @@ bool hook__has_failure_mask(const struct hook *hook)
 	return hook->plan.owns_record && hook_facts__demanding_arg(&hook->facts);
 }
 
+u64 hook__period(const struct hook *hook, const struct sampling *defaults)
+{
+	u64 period = program__sampling(hook->program, defaults).program_period;
+
+	if ((hook->kind != HOOK_PROBE && hook->kind != HOOK_TRACEPOINT) ||
+	    hook_plan__counts(&hook->plan) || hook->facts.body.makes_tail_calls)
+		return 0;
+	return period > 1 ? period : 0;
+}
+
 void hook__close_links(struct hook *hook)
 {
 	closep(&hook->link_fd);

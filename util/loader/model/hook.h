@@ -96,6 +96,11 @@ bool hook__is_syscall_tracepoint(const struct hook *hook);
 bool hook__counts_by_function(const struct hook *hook);
 /* Whether its samples tell which arguments could not be read. */
 bool hook__has_failure_mask(const struct hook *hook);
+/*
+ * Of the hits that the body keeps, the epilogue samples one in so many; or 0 for all. A table has
+ * no samples, and a tail call never comes back to the epilogue.
+ */
+u64 hook__period(const struct hook *hook, const struct sampling *defaults);
 /* Closes our descriptors of its links. */
 void hook__close_links(struct hook *hook);
 

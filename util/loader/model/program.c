@@ -96,11 +96,13 @@ struct error *event_spec__program_sampling(const struct event_spec *spec,
 					   struct sampling *sampling)
 {
 	*sampling = *defaults;
+	sampling->period = defaults->program_period;
 	array__for_each(term, &spec->terms) {
 		if (sampling__knows_term(term->key))
 			TRY(sampling__set_term(sampling, term));
 	}
-	/* The program chooses the hits; -F and -c are for the other events. */
+	/* The epilogue counts the period, and the kernel samples each hit that it lets through. */
+	sampling->program_period = sampling->period;
 	sampling->freq_hz = 0;
 	sampling->period = 1;
 	return NULL;

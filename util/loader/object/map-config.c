@@ -94,12 +94,18 @@ static struct error *read_term(struct object *object, const struct event_term *t
 		return section__parse_scope(term->value ?: "", &object->scope_all);
 	if (strcasecmp(term->key, "nr") == 0 && for_other_perf)
 		return NULL;
-	if (strcasecmp(term->key, "period") == 0 || strcasecmp(term->key, "freq") == 0)
-		return error__new(EINVAL, "the program chooses the hits, so it has no rate to set");
+	if (strcasecmp(term->key, "freq") == 0)
+		return error__hint(
+			error__new(EINVAL, "the program chooses the hits, so it has no frequency"),
+			"period=N samples one in N of the hits that it keeps");
+	if (strcasecmp(term->key, "period") == 0 && for_other_perf)
+		return error__new(
+			EINVAL,
+			"under this perf command, the program's events have no period to set");
 	if (!sampling__knows_term(term->key))
 		return sampling__unknown_term(
 			term->key, false,
-			"scope, var:NAME, map:NAME.value, map:NAME.event, "
+			"period, scope, var:NAME, map:NAME.value, map:NAME.event, "
 			"map:NAME.max_entries, map:NAME.value_size, map:NAME.record, "
 			"prog:GLOB, prog:GLOB.attach");
 	return NULL;

@@ -3,11 +3,12 @@
 #define PERF_BPF_LOADER_SHARED_HIT_TOTALS_H
 
 /*
- * What became of one event's hits. hits = kept + filtered + lost should hold. That is a real
- * check, because each number is counted in a different place:
+ * What became of one event's hits. hits = kept + filtered + skipped + lost should hold. That is
+ * a real check, because each number is counted in a different place:
  *
  *   hits       by the prologue, before the program runs
  *   filtered   by the epilogue, when the program returns 0
+ *   skipped    by the epilogue, for all but one hit of each period of -c
  *   kept       by the output as it stores samples, or in the rows of a table
  *   lost       the hits that the epilogue passed, less those kept; or those that a full table
  *              had no row for
@@ -27,7 +28,7 @@ struct traps {
 
 struct hit_totals {
 	u64 sites;
-	u64 hits, kept, filtered, lost;
+	u64 hits, kept, filtered, skipped, lost;
 	/* Set by the caller: the lost samples that reached it, but not its output. */
 	u64 unwritten;
 	u64 failed_reads; /* hits at which an argument could not be read */

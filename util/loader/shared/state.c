@@ -58,6 +58,7 @@ struct counters state__sum(const struct state *state, u32 index)
 		sum.entryless += part->entryless;
 		sum.unread_strings += part->unread_strings;
 		sum.no_room += part->no_room;
+		sum.offered += part->offered;
 		sum.passed += part->passed;
 		sum.filtered += part->filtered;
 		sum.hits += part->hits;

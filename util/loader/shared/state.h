@@ -19,6 +19,8 @@ struct counters {
 	u64 runs;     /* of the prologue, for any task, whatever the gate; see count_runs */
 	u64 fired;    /* of the tracepoint itself, if a raw tracepoint counts that */
 	u64 hits;     /* of the target */
+	u64 offered;  /* with a period: passed by the program; `passed` then has those that are
+			 sampled */
 	u64 passed;   /* by the program; not counted if a table has them instead */
 	u64 filtered; /* by the program */
 	u64 failed_reads;
