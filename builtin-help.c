@@ -11,7 +11,7 @@
 
 #define SECTION_SYNTAX                                                                  \
 	"A probe is '[exec=FILE;]POINT [ARG...]', and a tracepoint is 'SYSTEM:NAME'.\n" \
-	"  FILE   a program or library, as in ./server or libc; without it, the kernel\n" POINT_SYNTAX
+	"  FILE   as with -x, such as ./server or libc; by default the kernel, and then the target\n" POINT_SYNTAX
 
 static const struct habit habits[] = {
 	{ "perf-bpf", "top",
@@ -67,16 +67,16 @@ static const struct habit habits[] = {
 
 const struct command_help main_help = {
 	.examples =
-		"  perf-bpf trace --probe 'exec=libc;getenv name=$arg1:string' -- ls -d /\n"
-		"  perf-bpf record --probe 'exec=libc;malloc size=$arg1:u64' -p PID --duration 10\n"
+		"  perf-bpf trace -x libc --probe 'getenv name=$arg1:string' -- ls -d /\n"
+		"  perf-bpf record -x libc --probe 'malloc size=$arg1:u64' -p PID --duration 10\n"
 		"  perf-bpf profile -p PID --duration 30 -o flame.html\n",
 	.habits = habits,
 };
 
 const struct command_help trace_help = {
 	.examples =
-		"  perf-bpf trace --probe 'exec=libc;getenv name=$arg1:string' -- ls -d /\n"
-		"  perf-bpf trace --probe 'exec=libc;read%return' --hist '$duration' -p PID --duration 10\n"
+		"  perf-bpf trace -x libc --probe 'getenv name=$arg1:string' -- ls -d /\n"
+		"  perf-bpf trace -x libc --probe read%return --hist '$duration' -p PID --duration 10\n"
 		"  perf-bpf trace --probe syscalls:sys_enter_openat --by comm -a --duration 10\n",
 	.syntax = SECTION_SYNTAX,
 	.habits = habits,
@@ -84,8 +84,8 @@ const struct command_help trace_help = {
 
 const struct command_help record_help = {
 	.examples =
-		"  perf-bpf record --probe 'exec=libc;malloc size=$arg1:u64' --call-graph bpf -- ls -d /\n"
-		"  perf-bpf record --probe 'exec=libc;read%return $retval' --filter '$retval < 0' -p PID\n"
+		"  perf-bpf record -x libc --probe 'malloc size=$arg1:u64' --call-graph bpf -- ls -d /\n"
+		"  perf-bpf record -x libc --probe 'read%return $retval' --filter '$retval < 0' -p PID\n"
 		"  perf-bpf record -e big.bpf.c -e cpu-clock -- ./server\n",
 	.syntax = SECTION_SYNTAX,
 	.habits = habits,

@@ -66,7 +66,7 @@ _perf_bpf() {
 	local -A options
 	_init_completion -s -n : || return
 
-	if ((cword == 1)); then
+	if ((cword == 1)) || [[ $cword == 2 && ${words[1]} == help ]]; then
 		_perf_bpf_offer '' < <("$program" -h | sed -nE 's/^  ([a-z]+) .*/\1/p')
 		return
 	fi

@@ -29,6 +29,7 @@ test_expect_success 'the package has our version, and asks for the libraries tha
 
 test_expect_success 'completion: commands, and every option of each' '
 	expect_eq "$(offers "")" "probe profile record test trace version" &&
+	expect_eq "$(offers help tr)" trace &&
 	expect_eq "$(offers pro)" "probe profile" &&
 	for command in probe profile record test trace; do
 		perf-bpf $command -h | cut -c -32 | grep -oP "^ +\K-.*" | grep -oP "(^| )\K-[-\w]+" >options &&
