@@ -88,8 +88,10 @@ static struct error *check_aggregate(struct run_opts *run, const struct printer_
 		if (spec->is_one_liner)
 			return NULL;
 	}
-	return error__new(EINVAL,
-			  "--count, --sum, --hist and --by apply to --probe, and there is none");
+	return error__hint(
+		error__new(EINVAL,
+			   "--count, --sum, --hist and --by apply to --probe, and there is none"),
+		"--probe takes a tracepoint too, as in --probe sched:sched_switch");
 }
 
 static struct error *nothing_to_trace(char **command)

@@ -16,8 +16,8 @@ run_example() {
 	*' -a '*) line+=' --dry-run' ;;
 	'perf-bpf '[tr]*' -p '* | 'perf-bpf profile '*'-p '*) line+=' --duration 0.05' ;;
 	esac
-	bash -c "$line" >out 2>stderr </dev/null && expect_no_grep ^warning: stderr ||
-		fail "$line: $(cat stderr)"
+	bash -c "$line" >out 2>stderr </dev/null || fail "$line: $(cat stderr)" || return
+	expect_no_grep ^warning: stderr
 }
 
 test_setup '
@@ -70,6 +70,7 @@ trace -e 'uprobe:libc:malloc /arg0 > 9/ { @[comm] = count(); }' true|--filter ta
 trace -e 'BEGIN{printf("hello\n")}' true|give the probe alone
 trace --probe 'uprobe:libc:malloc { @[comm] = count(); }' true|--by
 trace --probe 'exec=libc;malloc /pid == 3/' true|--filter
+trace -e sched:sched_switch --count true|--probe sched:sched_switch
 trace --probe big.bpf.c true|given with -e
 trace --probe 'exec=./server;handle' -c './server 1'|-- ./server 1
 trace --probe 'exec=./server;handle' -f json ./server|--json

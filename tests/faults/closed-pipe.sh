@@ -4,6 +4,7 @@ test_description='a closed standard output ends every command quietly, and other
 . "$(dirname "$0")/../lib/test.sh"
 
 # unread COMMAND...: runs it with a standard output whose reader has already left.
+# shellcheck disable=SC2094
 unread() {
 	rm -f fifo && mkfifo fifo && (exec 3<>fifo >fifo 3<&- && exec "$@")
 }

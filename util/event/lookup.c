@@ -100,7 +100,7 @@ static struct error *unknown_event(const char *name)
 		near_names__offer(&near, named_events[i].name);
 	return error__hint(
 		near_names__hint(&near, err),
-		"a tracepoint is SYSTEM:NAME, the name of a BPF file ends in .c or .o, and a function needs --probe");
+		"a tracepoint is SYSTEM:NAME, and the name of a BPF file ends in .c or .o");
 }
 
 static bool is_name_term(const struct event_term *term)
