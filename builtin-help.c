@@ -5,8 +5,8 @@
  */
 #include "builtin.h"
 
-#define POINT_SYNTAX                                                            \
-	"  POINT  FUNC, FUNC%return, FUNC:LINE, FILE:LINE, %MARKER or a glob\n" \
+#define POINT_SYNTAX                                                                              \
+	"  POINT  FUNC, FUNC%return, FUNC:LINE, FILE:LINE, %MARKER, a glob or a list: f,g*,!g2\n" \
 	"  ARG    [NAME=]VALUE[:TYPE], as in len, r->path:string, fd=$arg1 or $retval\n"
 
 #define SECTION_SYNTAX                                                                  \
@@ -96,6 +96,12 @@ const struct command_help profile_help = {
 		    "  perf-bpf profile -p PID --duration 30 -o flame.html\n"
 		    "  perf-bpf profile --off-cpu -p PID --duration 30 -o waits.svg\n",
 	.habits = habits,
+};
+
+const struct command_help list_help = {
+	.examples = "  perf-bpf list 'syscalls:sys_enter_open*'\n"
+		    "  perf-bpf list -v -x ./server handle\n"
+		    "  perf-bpf list -p PID '*alloc'\n",
 };
 
 const struct command_help probe_help = {

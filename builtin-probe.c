@@ -67,7 +67,7 @@ static struct error *parse_options(struct probe_command *cmd, int argc, char **a
 		OPT_STRING('m', "module", &cmd->list.target.module, "MODULE",
 			   "look in this kernel module"),
 		OPT_STRING('k', "vmlinux", &cmd->resolver.vmlinux, "FILE", "use this kernel image"),
-		OPT_U64('p', "pid", &cmd->pid, "PID", "take -x as this process would"),
+		OPT_U64('p', "pid", &cmd->pid, "PID", "look among the files of this process"),
 		OPT_STRING('s', "source", &cmd->list.source_dir, "DIR",
 			   "look here for the source that -L shows"),
 		OPT_FLAG(0, "no-inlines", &cmd->list.target.no_inlines,

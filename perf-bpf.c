@@ -17,6 +17,7 @@ static const struct {
 	int (*run)(int argc, char **argv);
 	const char *help;
 } commands[] = {
+	{ "list", cmd_list, "list events, tracepoints, markers and functions" },
 	{ "probe", cmd_probe, "show what can be probed: functions, lines and variables" },
 	{ "record", cmd_record, "run BPF files and perf events, and write perf.data" },
 	{ "trace", cmd_trace, "run the same events, and print their samples as they happen" },

@@ -31,6 +31,9 @@ FUZZ_TARGET(definition, FUZZ_TEXT)
 	if (!succeeds(probe_spec__parse(data, &spec)))
 		return;
 	REQUIRE(!spec.event || text__is_identifier(spec.event));
+	point_spec__for_each(item, &spec.point)
+		REQUIRE(item->is_return == spec.point.is_return &&
+			!item->marker == !spec.point.marker);
 	array__for_each(arg, &spec.args)
 		REQUIRE(!arg->name || text__is_identifier(arg->name));
 }

@@ -17,4 +17,15 @@ test_expect_success 'the calls of each command are those in INFO commandstats' '
 	test_cmp expected actual
 '
 
+test_expect_success 'its functions are found without a file, and malloc is that of jemalloc' '
+	"${REDIS_CLI[@]}" config resetstat &&
+	perf-bpf trace -p $REDIS_PID --json -o out --by func --probe setCommand,getCommand -- \
+		redis-benchmark -s "$REDIS_SOCKET" -q -n 300 -c 2 -t set,get &&
+	redis_commands | sed -nE "s/^([gs]et)\t([0-9]+).*/\1Command\t\2/p" >expected &&
+	jq -r "[.by.func, .count] | @tsv" out | sort | test_cmp expected - &&
+	perf-bpf trace -p $REDIS_PID --dry-run --probe malloc --probe "c=uprobe:libc:malloc" 2>stderr &&
+	expect_grep "probing .malloc. in .*libjemalloc" stderr &&
+	expect_grep "takes .malloc. from .*write .exec=libjemalloc;malloc." stderr
+'
+
 test_done

@@ -264,3 +264,17 @@ struct error *event__resolve_default(const struct sampling *defaults, struct evs
 		evsel = add_evsel(evsels, "cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
 	return sampling__apply(defaults, "", evsel);
 }
+
+void event__list_named(u32 type, struct strlist *names)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(named_events); i++) {
+		const struct named_event *named = &named_events[i];
+		__cleanup(evsel__deletep) struct evsel *trial =
+			evsel__new(named->name, named->type, named->config);
+
+		trial->attr.exclude_kernel = 1;
+		if (named->type == type &&
+		    (type == PERF_TYPE_SOFTWARE || evsel__is_supported(trial)))
+			strlist__add(names, named->name);
+	}
+}

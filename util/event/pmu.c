@@ -56,6 +56,24 @@ void pmu__find_by_event(const char *event, struct strlist *found)
 	}
 }
 
+void pmu__list_events(struct strlist *names)
+{
+	STRLIST(pmus);
+
+	file__list_dir(AT_FDCWD, PMU_DIR, &pmus);
+	array__for_each(pmu, &pmus) {
+		__autofree char *path = xasprintf(PMU_DIR "/%s/events", *pmu);
+		STRLIST(files);
+
+		file__list_dir(AT_FDCWD, path, &files);
+		/* NAME.unit, NAME.scale and the like describe an event. */
+		array__for_each(file, &files) {
+			if (!strchr(*file, '.'))
+				array__add(names, xasprintf("%s/%s/", *pmu, *file));
+		}
+	}
+}
+
 char *pmu__find_by_type(u32 type)
 {
 	STRLIST(pmus);

@@ -18,6 +18,8 @@ bool pmu__read_cpus(const char *pmu, struct cpu_list *cpus);
 bool pmu__has_event(const char *pmu, const char *event);
 /* Appends the names of the PMUs that list EVENT. */
 void pmu__find_by_event(const char *event, struct strlist *found);
+/* Appends PMU/EVENT/ for every event that sysfs lists. */
+void pmu__list_events(struct strlist *names);
 /* The PMU's name, for the caller to free; or NULL. */
 char *pmu__find_by_type(u32 type);
 /* KEY is a field of the PMU's format, one of its events, or config, config1 or config2. */

@@ -24,4 +24,9 @@ struct error *kallsyms__read(struct kallsyms *kallsyms);
 u64 kallsyms__text_addr(void);
 void kallsyms__release(struct kallsyms *kallsyms);
 
+static inline bool kallsym__is_function(const struct kallsym *entry)
+{
+	return entry->type == 't' || entry->type == 'T' || entry->type == 'w' || entry->type == 'W';
+}
+
 #endif

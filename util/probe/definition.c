@@ -123,7 +123,7 @@ static char *default_event_name(const struct point_spec *point, size_t max_len)
 
 		if (name.len && name.len + 1 + strlen(own) > max_len)
 			break;
-		strbuf__add_item(&name, "_", own);
+		strbuf__add_item(&name, text__ends_with(strbuf__str(&name), "_") ? "" : "_", own);
 	}
 	return strbuf__detach(&name);
 }

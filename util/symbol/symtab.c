@@ -120,6 +120,7 @@ static void add_section(struct symtab *symtab, Elf *elf, Elf_Scn *scn, const GEl
 			.name = elf_strptr(elf, shdr->sh_link, sym.st_name),
 			.section = sym.st_shndx,
 			.is_global = GELF_ST_BIND(sym.st_info) != STB_LOCAL,
+			.is_weak = GELF_ST_BIND(sym.st_info) == STB_WEAK,
 		};
 
 		if (GELF_ST_TYPE(sym.st_info) == STT_FILE)
@@ -184,7 +185,7 @@ void symtab__add_kallsyms(struct symtab *symtab, const struct kallsyms *kallsyms
 		*array__push(&symtab->symbols) = (struct symbol){
 			.addr = entry->addr,
 			.name = entry->name,
-			.kind = type == 't' || type == 'w' ? SYMBOL_FUNCTION : SYMBOL_OBJECT,
+			.kind = kallsym__is_function(entry) ? SYMBOL_FUNCTION : SYMBOL_OBJECT,
 			.is_global = type != entry->type,
 		};
 	}
@@ -213,6 +214,9 @@ static int compare_aliases(const void *left, const void *right)
 	for (const char *x = a->name, *y = b->name; *x == '_' || *y == '_'; x++, y++)
 		if (*x != *y)
 			return *x == '_' ? -1 : 1;
+	/* Such are index for strchr, and bcmp for memcmp. */
+	if (a->kind == SYMBOL_IFUNC && a->is_weak != b->is_weak)
+		return a->is_weak ? -1 : 1;
 	return compare(strlen(b->name), strlen(a->name)) ?: strcmp(b->name, a->name);
 }
 

@@ -23,7 +23,7 @@ struct symbol {
 	const char *source;  /* of a local symbol: the file's name, if that is known */
 	u32 section;         /* its index, in a relocatable file */
 	u8 kind;
-	bool is_global;
+	bool is_global, is_weak;
 	bool is_old_version; /* "name@V", as opposed to the default, "name@@V" */
 };
 

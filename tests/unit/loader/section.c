@@ -31,6 +31,13 @@ TEST(the_last_piece_decides_the_kind)
 		{ "scope=all;fexit/vfs_read", SECTION_LINK, "vfs_read" },
 		{ "perf_event", SECTION_PERF_EVENT, "" },
 		{ "perf_event_open", SECTION_PROBE, "perf_event_open" },
+		{ "a:b,c:d*,!c:d1", SECTION_TRACEPOINT, "a:b,c:d*,!c:d1" },
+		{ "a:b x=(c ? 1 : 2)/3", SECTION_TRACEPOINT, "a:b x=(c ? 1 : 2)/3" },
+		{ "f:1,g:2", SECTION_PROBE, "f:1,g:2" },
+		{ "exec=a;f x=(c == ';') y=(s == \"\\\";exec=b\")", SECTION_PROBE,
+		  "f x=(c == ';') y=(s == \"\\\";exec=b\")" },
+		{ "kretprobe/f x=$retval", SECTION_PROBE, "f%return x=$retval" },
+		{ "net/http.(*Server).Serve", SECTION_PROBE, "net/http.(*Server).Serve" },
 		{ "?anything", SECTION_SKIPPED, NULL },
 	};
 
@@ -41,6 +48,39 @@ TEST(the_last_piece_decides_the_kind)
 		EXPECT_OK(section__parse(&section, cases[i].name, NULL));
 		EXPECT_EQ(section.kind, cases[i].kind);
 		EXPECT_STR(section.target, cases[i].target);
+	}
+}
+
+TEST(the_file_is_the_one_named_or_else_the_default)
+{
+	static const struct {
+		const char *name, *target, *exec, *module;
+	} cases[] = {
+		{ "f", "f", "default", NULL },
+		{ "exec=a;f", "f", "a", NULL },
+		{ "module=m;f", "f", NULL, "m" },
+		{ "kprobe/f", "f", NULL, NULL },
+		{ "lbr=yes;f", "f", NULL, NULL },
+		{ "kprobe:f+4", "f+4", NULL, NULL },
+		{ "kr:m:f,kr:m:g x=a?b:c", "f,g%return x=a?b:c", NULL, "m" },
+		{ "uprobe:ns::f", "ns::f", "default", NULL },
+		{ "e=uretprobe:\"/a b:c\":cpp:ns::f n", "e=ns::f%return n", "/a b:c", NULL },
+		{ "u:a:f*,!u:a:f2", "f*,!f2", "a", NULL },
+		{ "usdt:a:p:n", "%p:n", "a", NULL },
+		{ "U:*:n,m", "%n,%m", "default", NULL },
+		{ "tracepoint:s:n", "s:n", NULL, NULL },
+		{ "k:12", "k:12", "default", NULL },
+		{ "u::f", "u::f", "default", NULL },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		SECTION(section);
+
+		test__context("%s", cases[i].name);
+		EXPECT_OK(section__parse(&section, cases[i].name, "default"));
+		EXPECT_STR(section.target, cases[i].target);
+		EXPECT_STR(section.exec, cases[i].exec);
+		EXPECT_STR(section.module, cases[i].module);
 	}
 }
 
@@ -71,12 +111,11 @@ TEST(spelling_does_not_change_the_meaning)
 
 TEST(any_text_gives_an_error_or_a_place)
 {
-	static const char *const starts[] = {
-		"", "exec=", "uprobe/", "usdt/", "tp/", "!", "fentry"
-	};
+	static const char *const starts[] = { "",       "exec=", "uprobe/", "usdt/", "tp/", "!",
+					      "fentry", "ur:",   "usdt:",   "t:",    "k:" };
 
 	for (int round = 0; round < 20000; round++) {
-		__autofree char *rest = random__text("a1:/;=\n !%*.", 10);
+		__autofree char *rest = random__text("a1:/;=\n !%*.,(\"", 10);
 		__autofree char *name = xasprintf("%s%s", random__pick(starts), rest);
 		SECTION(section);
 		struct error *err = section__parse(&section, name, NULL);

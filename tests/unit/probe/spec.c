@@ -137,8 +137,82 @@ TEST(any_text_is_refused_or_gives_a_point_and_legal_names)
 		err = probe_spec__parse(strbuf__str(&text), &spec);
 		if (err)
 			continue;
-		REQUIRE(EXPECT(spec.point.function || spec.point.file || spec.point.marker ||
-			       spec.point.has_address));
+		point_spec__for_each(item, &spec.point)
+			REQUIRE(EXPECT(item->function || item->file || item->marker ||
+				       item->has_address));
 		REQUIRE(EXPECT(!spec.event || text__is_identifier(spec.event)));
+	}
+}
+
+TEST(a_list_is_split_only_between_its_items)
+{
+	static const char *const functions[] = {
+		"f",
+		"g*",
+		"a::b<int, char>",
+		"m(int, long) const",
+		"X::operator,",
+		"X::operator!",
+		"\"odd,name\"",
+		"main.Map[int,string]",
+		"[!a]x",
+	};
+	static const char *const arguments[] = { "", " a", " b=c:u8" };
+
+	for (int round = 0; round < 2000; round++) {
+		size_t nr_items = 0, nr_excluded = 0;
+		bool is_return = random__below(2);
+		PROBE_SPEC(spec);
+		STRBUF(text);
+
+		for (size_t i = 0, nr = 2 + random__below(5); i < nr; i++) {
+			bool is_excluded = i && !random__below(3);
+
+			strbuf__addf(&text, "%s%s%s",
+				     !i               ? "" :
+				     random__below(2) ? "," :
+							", ",
+				     is_excluded ? "!" : "", random__pick(functions));
+			nr_excluded += is_excluded;
+			nr_items += !is_excluded;
+		}
+		strbuf__addf(&text, "%s%s", is_return ? "%return" : "", random__pick(arguments));
+		test__context("%s", text.data);
+		REQUIRE(EXPECT_OK(probe_spec__parse(text.data, &spec)) &&
+			EXPECT_EQ(spec.point.items.nr, nr_items) &&
+			EXPECT_EQ(spec.point.excluded.nr, nr_excluded));
+		point_spec__for_each(item, &spec.point)
+			REQUIRE(EXPECT_EQ(item->is_return, is_return));
+	}
+}
+
+TEST(a_pattern_keeps_its_commas_and_a_first_item_its_mark)
+{
+	PROBE_SPEC(list);
+	PROBE_SPEC(single);
+
+	REQUIRE(EXPECT_OK(probe_spec__parse("f,g;*(a,!b)*,c", &list)) &&
+		EXPECT_EQ(list.point.items.nr, 2));
+	EXPECT_STR(list.point.items.v[1].pattern, "*(a,!b)*,c");
+	EXPECT_OK(probe_spec__parse("!f", &single));
+	EXPECT_STR(single.point.function, "!f");
+}
+
+TEST(a_list_is_of_one_kind)
+{
+	static const char *const cases[][2] = {
+		{ "f%return,g", "entries or returns" },
+		{ "f:2,g%return", "'f:2' is no function" },
+		{ "%a,f", "markers or functions" },
+		{ "f,,g", "is empty" },
+		{ "f,", "is empty" },
+		{ "f,!g:3", "name or a glob" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		PROBE_SPEC(spec);
+
+		test__context("%s", cases[i][0]);
+		EXPECT_ERROR(probe_spec__parse(cases[i][0], &spec), cases[i][1]);
 	}
 }

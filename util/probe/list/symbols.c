@@ -1,101 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* -F and -V: a binary's functions and markers, and the variables at a point. */
-#include <fnmatch.h>
-
 #include "base/log.h"
-#include "dwarf/names.h"
 #include "probe/arg/value.h"
-#include "probe/binary/find-symbol.h"
 #include "probe/binary/kernel-binary.h"
 #include "probe/list/list.h"
+#include "probe/list/listing.h"
 #include "probe/list/output.h"
 #include "probe/resolver.h"
 #include "probe/site/locate.h"
 
-struct listed {
-	char *name;
-	const char *kind;
-};
-
-struct listing {
-	const char *glob;
-	bool negated;
-	ARRAY(struct listed) items;
-};
-
-static void listing__release(struct listing *listing)
-{
-	array__for_each(item, &listing->items)
-		free(item->name);
-	array__release(&listing->items);
-}
-
-/* Takes over NAME. */
-static void offer(struct listing *listing, char *name, const char *kind, bool is_mangled)
-{
-	bool matches = fnmatch(listing->glob, name, 0) == 0 || streq(listing->glob, name) ||
-		       (is_mangled && source_name__match(listing->glob, name) != NAME_DIFFERS);
-
-	if (matches != listing->negated)
-		array__add(&listing->items, { name, kind });
-	else
-		free(name);
-}
-
-static bool is_listed(const struct binary *binary, const struct symbol *symbol)
-{
-	return symbol->kind <= SYMBOL_IFUNC && !text__after(symbol->name, "__pfx_") &&
-	       !text__after(symbol->name, "__cfi_") && !text__after(symbol->name, "_ZT") &&
-	       symbol_name__clone_kind(symbol->name, NULL) != CLONE_COLD &&
-	       (!binary->text_end ||
-		(symbol->addr >= binary->text_start && symbol->addr < binary->text_end));
-}
-
-static int compare_listed(const void *left, const void *right)
-{
-	const struct listed *a = left, *b = right;
-
-	return compare(*a->name == '%', *b->name == '%') ?:
-		       strcmp(a->name, b->name)          ?:
-							   strcmp(b->kind, a->kind);
-}
-
 struct error *probe_list__functions(const struct list_opts *opts, const char *glob)
 {
-	__cleanup(listing__release) struct listing listing = { .glob = glob + (*glob == '!'),
-							       .negated = *glob == '!' };
-	__autoarray struct sdt_notes notes = { 0 };
+	LISTING(listing, glob);
 	JSON(items, json_object_new_array());
 	struct binary *binary;
 
 	TRY(binary_set__get(probe_resolver__binaries(opts->resolver), opts->target.exec,
 			    opts->target.module, &binary));
-	array__for_each(symbol, &binary->symtab->symbols) {
-		if (is_listed(binary, symbol))
-			offer(&listing, symbol_name__source(symbol->name, true),
-			      symbol->kind == SYMBOL_IFUNC ? "ifunc" : "function",
-			      text__after(symbol->name, "_Z") || text__after(symbol->name, "_R"));
-	}
-	if (binary->kind == BINARY_USER)
-		TRY(sdt_notes__read(binary->dso->file, &notes));
-	array__for_each(note, &notes)
-		offer(&listing, xasprintf("%%%s:%s", note->provider, note->name), "marker", false);
+	TRY(listing__add_binary(&listing, binary, NULL));
 	if (!listing.items.nr)
 		pr_notice("%s has no function or marker that matches '%s'", binary->title, glob);
 
-	array__sort(&listing.items, compare_listed);
+	listing__sort(&listing);
 	array__for_each(item, &listing.items) {
 		struct json_object *object;
 
-		if (item > listing.items.v && streq(item->name, item[-1].name))
-			continue;
 		if (!opts->json) {
 			list__print("%s", item->name);
 			continue;
 		}
 		object = json__push_object(items);
 		json__set_text(object, "name", item->name);
-		json__set_text(object, "kind", item->kind);
+		json__set_text(object, "kind", listed__kind_name(item));
 	}
 	if (opts->json)
 		list__print_json(items);

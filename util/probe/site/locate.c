@@ -50,7 +50,7 @@ static struct error *list_modules_with(struct running_kernel *kernel,
 	TRY(running_kernel__symbols(kernel, &kallsyms));
 	/* The addresses may be hidden, so each symbol gets its index for one. */
 	array__for_each(entry, &kallsyms->symbols) {
-		if (entry->module && strchr("tTwW", entry->type))
+		if (entry->module && kallsym__is_function(entry))
 			array__add(&symtab.symbols,
 				   { .addr = entry - kallsyms->symbols.v, .name = entry->name });
 	}
