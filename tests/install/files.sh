@@ -9,7 +9,7 @@ offers() {
 		. /usr/share/bash-completion/bash_completion
 		. "$STAGE_DIR/share/bash-completion/completions/perf-bpf"
 		COMP_WORDS=(perf-bpf "$@") COMP_CWORD=$#
-		COMP_LINE=${COMP_WORDS[*]} && COMP_LINE=${COMP_LINE// = /=} COMP_POINT=${#COMP_LINE}
+		COMP_LINE=${COMP_WORDS[*]} && COMP_LINE=${COMP_LINE// = /=} COMP_LINE=${COMP_LINE// : /:} COMP_POINT=${#COMP_LINE}
 		compopt() { :; }
 		_perf_bpf perf-bpf
 		printf "%s\n" "${COMPREPLY[@]}" | sort -u | paste -sd " "' - "$@"
@@ -28,10 +28,10 @@ test_expect_success 'the package has our version, and asks for the libraries tha
 '
 
 test_expect_success 'completion: commands, and every option of each' '
-	expect_eq "$(offers "")" "probe profile record test trace version" &&
+	expect_eq "$(offers "")" "list probe profile record test trace version" &&
 	expect_eq "$(offers help tr)" trace &&
 	expect_eq "$(offers pro)" "probe profile" &&
-	for command in probe profile record test trace; do
+	for command in list probe profile record test trace; do
 		perf-bpf $command -h | cut -c -32 | grep -oP "^ +\K-.*" | grep -oP "(^| )\K-[-\w]+" >options &&
 		expect_eq "$(offers $command -)" "$(echo --help | sort - options | paste -sd " ")" || return 1
 	done
@@ -59,6 +59,28 @@ test_expect_success 'completion: functions, whose names are never run' '
 	expect_eq "$(offers probe --exec = ./w -D fun_a)" fun_a &&
 	expect_eq "$(offers trace --probe "\"exec=./w;e=fun")" "exec=./w;e=fun_a exec=./w;e=fun_b" &&
 	test ! -e ran
+'
+
+test_expect_success 'completion: files, markers, tracepoints and variables' '
+	build_workload prog <<-\EOF &&
+	#include <sys/sdt.h>
+	__attribute__((noipa)) int handle(int length, int level) { STAP_PROBE1(app, begin, level); return length; }
+	int main(void) { return handle(0, 1); }
+	EOF
+	expect_eq "$(offers trace --probe "\"exec=./pro")" "exec=./prog exec=./prog.c" &&
+	expect_eq "$(offers trace -x libjem)" libjemalloc &&
+	expect_eq "$(offers trace -x ./prog --probe main,han)" main,handle &&
+	expect_eq "$(offers trace -x ./prog --probe handle%r)" handle%return &&
+	expect_eq "$(offers record -x ./prog --probe %)" "%app:begin %begin" &&
+	expect_eq "$(offers trace --probe "\"usdt:./prog:b")" usdt:./prog:begin &&
+	expect_eq "$(offers trace --probe sched : sched_swi)" sched_switch &&
+	expect_eq "$(offers trace -e "sched" : sched_swi)" sched_switch &&
+	expect_eq "$(offers list -x ./prog han)" handle &&
+	expect_eq "$(offers trace -x ./prog --probe "\"handle n=le")" "handle n=length handle n=level" &&
+	expect_eq "$(offers trace -x ./prog --probe handle --by comm,len)" comm,length &&
+	expect_eq "$(offers trace -x ./prog --probe handle%return --hist \\\$d)" \\\$duration &&
+	expect_eq "$(offers trace -x ./prog --probe handle --probe main --filter le)" "" &&
+	expect_eq "$(offers trace --probe sched : sched_switch --filter "\"1 && next_c")" "1 && next_comm"
 '
 
 test_done
