@@ -49,7 +49,9 @@ test_setup '
 	{
 		char byte;
 
-		for (argc > 1 && creat("ready", 0600); argc > 1 && access("go", F_OK);)
+		if (argc > 1)
+			creat("ready", 0600);
+		while (argc > 1 && access("go", F_OK))
 			usleep(1000);
 		get_a(1, ";");
 		for (int i = 0; i < 2; i++) get_b(i);

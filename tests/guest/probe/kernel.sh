@@ -52,10 +52,11 @@ test_expect_success 'a name is in the kernel, a module or else the target, also 
 	modprobe dummy numdummies=1 &&
 	test_when_finished "rmmod dummy" &&
 	perf-bpf trace --json -o out --by func --probe "ksys_write,dummy_change_carrier" \
-		--probe "kr:ksys_read" --probe "main,write" --probe "s=strlen" \
-		--probe "t:syscalls:sys_enter_write*,!syscalls:sys_enter_writev" -- ./writer 2>stderr &&
+		--probe "kr:ksys_read" --probe "main,write" \
+		--probe "t:syscalls:sys_enter_write*,!syscalls:sys_enter_writev" -- ./writer &&
+	perf-bpf trace --dry-run --probe strlen ./writer 2>stderr &&
 	expect_grep "probing the kernel.s .strlen.; .*exec=./writer;strlen" stderr &&
-	expect_eq "$(jq -r "select(.event | endswith(\":s\") | not) | \"\(.by.func)=\(.count)\"" out |
+	expect_eq "$(jq -r "\"\(.by.func)=\(.count)\"" out |
 		sort | paste -sd " ")" "ksys_read=1 ksys_write=5 main=1 sys_enter_write=5 write=5" &&
 	perf-bpf list -v "kprobe:dummy_change_c*" >out &&
 	expect_grep "^dummy_change_carrier .*\[function in dummy\]" out && expect_grep " new_carrier$" out
