@@ -11,6 +11,7 @@
 #include "probe/site/locate.h"
 #include "probe/site/returns.h"
 #include "probe/site/site-check.h"
+#include "probe/site/syscall.h"
 #include "probe/site/target-search.h"
 #include "probe/site/uretprobe-risk.h"
 
@@ -30,6 +31,8 @@ struct probe_definition {
 	struct probe_spec spec;
 	struct binary_query query;
 	struct point_parts parts;
+	bool is_syscall;
+	struct syscall_params syscall; /* read once there is an argument */
 	ARRAY(struct found_point) found;
 };
 
@@ -41,6 +44,7 @@ void probe_definition__delete(struct probe_definition *definition)
 		binary_sites__release(&found->sites);
 	array__release(&definition->found);
 	point_parts__release(&definition->parts);
+	syscall_params__release(&definition->syscall);
 	probe_spec__release(&definition->spec);
 	free(definition);
 }
@@ -54,6 +58,7 @@ struct error *probe_definition__new(struct binary_set *binaries, struct target_p
 
 	definition->binaries = binaries;
 	definition->target = target;
+	definition->is_syscall = request->is_syscall;
 	definition->query = (struct binary_query){ .point = &definition->spec.point,
 						   .no_inlines = request->no_inlines,
 						   .exact_symbol = request->exact_symbol,
@@ -98,6 +103,17 @@ static struct error *find_point(struct probe_definition *definition, struct foun
 		binary_sites__add_copy(sites, site);
 	array__for_each(name, &found->sites.unseen)
 		strlist__add(&sites->unseen, *name);
+	return NULL;
+}
+
+static struct error *describe_syscall(struct probe_definition *definition, struct binary *kernel,
+				      struct binary_sites *sites)
+{
+	definition->syscall.at_return = definition->spec.point.is_return;
+	if (!definition->syscall.btf)
+		TRY(syscall_params__read(&definition->syscall, kernel, sites->list.v->function));
+	array__for_each(site, &sites->list)
+		site->syscall = site->has_entry_regs ? &definition->syscall : NULL;
 	return NULL;
 }
 
@@ -237,6 +253,8 @@ static struct error *resolve_in(struct probe_definition *definition, const struc
 
 	TRY(name_event(spec, event));
 	TRY(find_point(definition, found, &sites));
+	if (definition->is_syscall && spec->args.nr)
+		TRY(describe_syscall(definition, binary, &sites));
 	if (probe_args__need_variables(spec))
 		binary_sites__attach_sources(&sites, binary);
 	query.needs_entry = probe_args__need_entry(binary, spec, &sites);

@@ -17,6 +17,17 @@ on_host '
 		return read(fd, &fd, 1) != -1;
 	}
 	EOF
+	build_workload caller -static <<-\EOF &&
+	#include <sys/syscall.h>
+	#include <time.h>
+	#include <unistd.h>
+	int main(void)
+	{
+		syscall(SYS_openat, -7, "nowhere", 2, 0644);
+		syscall(SYS_nanosleep, &(struct timespec){ 0, 1234 }, 0); /* not a wait */
+		return syscall(SYS_splice, -1, 0, -3, 0, 55, 6) != -1;
+	}
+	EOF
 	build_probes kernel "" \
 		"w=vfs_write count:u32 name=file->f_path.dentry->d_name.name:string flags=file->f_flags buf:ustring" \
 		"r=vfs_read%return ret=\$retval" \
@@ -31,6 +42,23 @@ test_expect_success 'parameters, members, results and raw arguments are right' '
 	expect_samples 5 w "count=7 name=.*null.* flags=0x8401 buf=.*marker" &&
 	expect_samples 1 r__return "ret=-9$" &&
 	expect_samples 5 raw "n=7 text=.*marker.* first=109 max=$(cat /proc/sys/fs/nr_open)$"
+'
+
+test_expect_success "ksyscall/ has the system call's own arguments, by number and by name" '
+	perf-bpf record --probe "ksyscall/openat dfd filename:string s=\$arg2:string mode:u16" \
+		--probe "ksyscall/nanosleep rqtp->tv_nsec" \
+		--probe "kretsyscall/splice \$arg3:s32 len:u64 \$arg6 \$retval" --filter "flags == 6" \
+		./caller &&
+	expect_fields sys_openat "dfd=-7 filename=\"nowhere\" s=\"nowhere\" mode=420" &&
+	expect_fields sys_nanosleep tv_nsec=1234 &&
+	expect_samples 1 sys_splice__return "arg3=-3 len=55 arg6=0x6 retval=-9" &&
+	expect_error "fewer arguments" perf-bpf trace --dry-run --probe "ksyscall/close \$arg2" true &&
+	if guest_has_dwarf; then
+		mount -t tmpfs none /sys/kernel/tracing/events/syscalls &&
+		test_when_finished "umount /sys/kernel/tracing/events/syscalls"
+	fi &&
+	perf-bpf record --probe "ksyscall/openat \$params" ./caller &&
+	expect_samples 1 sys_openat "dfd=-7 filename=0x[0-9a-f]* flags=2 mode=0x1a4$"
 '
 
 test_expect_success 'a module that is not loaded can be asked about, but not probed' '

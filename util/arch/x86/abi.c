@@ -179,6 +179,13 @@ int arch__go_arg_reg(unsigned int index)
 	return index < ARRAY_SIZE(regs) ? regs[index] : NO_REG;
 }
 
+int arch__syscall_arg_reg(unsigned int index)
+{
+	static const int regs[] = { X86_DI, X86_SI, X86_DX, X86_R10, X86_R8, X86_R9 };
+
+	return index < ARRAY_SIZE(regs) ? regs[index] : NO_REG;
+}
+
 int arch__preserved_reg(unsigned int index)
 {
 	static const int regs[] = { X86_BX, X86_BP, X86_R12, X86_R13, X86_R14, X86_R15 };

@@ -320,6 +320,7 @@ static struct error *parse_libbpf(struct section *section, const struct libbpf_n
 		break;
 	case FORM_SYSCALL:
 		put_in_kernel(section);
+		section->is_syscall = true;
 		section->target = syscall_definition(name, rest);
 		break;
 	case FORM_UPROBE:

@@ -41,6 +41,7 @@ struct section {
 	bool is_libbpf;  /* one of libbpf's names, where a function is exactly one symbol */
 	bool is_pattern; /* but not in these */
 	bool is_usdt;    /* "usdt/": the program finds its arguments through libbpf's table */
+	bool is_syscall;
 	bool sleepable;
 
 	struct strlist warnings;

@@ -71,6 +71,7 @@ struct probe_request program__request(const struct program *program)
 		.exec = section->exec,
 		.module = section->module,
 		.space = section->space,
+		.is_syscall = section->is_syscall,
 		.no_inlines = section->no_inlines,
 		.exact_symbol = section->is_libbpf && !section->is_usdt && !section->is_pattern,
 		.no_pairing = !program__is_gpl(program),

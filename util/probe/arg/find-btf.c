@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "probe/binary/find-symbol.h"
 #include "probe/binary/kernel-binary.h"
+#include "probe/site/syscall.h"
 
 #define MAX_TYPE_DEPTH 32
 
@@ -466,4 +467,31 @@ void btf_finder__list_variables(struct binary *binary, const struct binary_site 
 				.is_readable = true,
 			};
 	}
+}
+
+struct error *btf_finder__find_in_syscall(const struct syscall_params *params, unsigned int index,
+					  const struct value_query *query,
+					  struct source_value *value)
+{
+	struct btf_object object = { .btf = params->btf,
+				     .type_id = params->list.v[index].type_id,
+				     .fetch = &value->fetch,
+				     .in_memory = true };
+
+	object.bit_offset = 8L * syscall__fetch_saved_regs(index, &value->fetch);
+	for (size_t i = 0; i < query->nr_steps; i++)
+		TRY(take_step(&object, &query->steps[i], true));
+	value->status = VALUE_FOUND;
+	return finish(&object, query, value);
+}
+
+void btf_finder__list_syscall(const struct syscall_params *params,
+			      struct source_variables *variables)
+{
+	array__for_each(param, &params->list)
+		array__add(&variables->list, { .name = xstrdup(param->name),
+					       .type_name = type_name(params->btf, param->type_id),
+					       .is_parameter = true,
+					       .is_scalar = true,
+					       .is_readable = true });
 }

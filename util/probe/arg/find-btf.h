@@ -17,5 +17,11 @@ struct error *btf_finder__find_value(struct binary *binary, const struct binary_
 				     const struct value_query *query, struct source_value *value);
 void btf_finder__list_variables(struct binary *binary, const struct binary_site *site,
 				struct source_variables *variables);
+/* The same two for a system call. Its pointers lead to user memory. */
+struct error *btf_finder__find_in_syscall(const struct syscall_params *params, unsigned int index,
+					  const struct value_query *query,
+					  struct source_value *value);
+void btf_finder__list_syscall(const struct syscall_params *params,
+			      struct source_variables *variables);
 
 #endif

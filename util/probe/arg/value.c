@@ -8,6 +8,7 @@
 #include "dwarf/source-path.h"
 #include "probe/arg/find-btf.h"
 #include "probe/site/find-usdt.h"
+#include "probe/site/syscall.h"
 #include "probe/var/argument.h"
 #include "probe/var/passing.h"
 #include "probe/var/result.h"
@@ -31,6 +32,15 @@ static bool is_string(const struct arg_spec *arg)
 	return arg->cast == CAST_STRING || arg->cast == CAST_USTRING;
 }
 
+static bool is_syscall_arg(const struct arg_lookup *lookup)
+{
+	const struct syscall_params *params = lookup->site ? lookup->site->syscall : NULL;
+
+	return params && (lookup->arg->kind == ARG_NUMBERED ||
+			  (lookup->arg->kind == ARG_VARIABLE && !lookup->arg->file &&
+			   syscall_params__find(params, lookup->arg->symbol) >= 0));
+}
+
 /* Whether the argument's read number INDEX, or what that leads to, is in user space. */
 static bool reads_user(const struct arg_lookup *lookup, size_t index)
 {
@@ -39,8 +49,8 @@ static bool reads_user(const struct arg_lookup *lookup, size_t index)
 	if (lookup->binary->kind == BINARY_USER)
 		return true;
 	if (index >= arg->reads.nr)
-		return arg->user_memory;
-	return arg->reads.v[index].user_memory ||
+		return arg->user_memory || is_syscall_arg(lookup);
+	return arg->reads.v[index].user_memory || is_syscall_arg(lookup) ||
 	       (arg->user_memory && !arg->reads.v[index].is_stack_slot);
 }
 
@@ -69,6 +79,10 @@ void arg_value__list_variables(struct binary *binary, const struct binary_site *
 {
 	STRLIST(args);
 
+	if (site->syscall)
+		btf_finder__list_syscall(site->syscall, variables);
+	if (site->syscall && !site->syscall->at_return)
+		return;
 	if (site->marker)
 		usdt__list_args(site->marker, &args);
 	else if (site->source)
@@ -128,6 +142,10 @@ static struct error *find_named(const struct arg_lookup *lookup, const char *nam
 		.keeps_reference = keeps_reference(arg, cast),
 	};
 
+	if (is_syscall_arg(lookup) && syscall_params__find(site->syscall, name) >= 0)
+		return btf_finder__find_in_syscall(site->syscall,
+						   syscall_params__find(site->syscall, name),
+						   &query, lookup->value);
 	if (site->source)
 		return source_value__find(binary__debuginfo(lookup->binary), site->source, &query,
 					  lookup->value);
@@ -177,7 +195,7 @@ bool arg_value__has_constant_text(struct binary *binary, const struct binary_sit
 
 	if (arg->kind == ARG_VARIABLE) {
 		name = xstrdup(arg->symbol);
-	} else if (site->source) {
+	} else if (site->source && !site->syscall) {
 		name = parameter__by_number(binary__debuginfo(binary), site->source, number);
 	} else {
 		arg_value__list_variables(binary, site, &variables);
@@ -199,6 +217,22 @@ static bool uses_go_stack_abi(const struct arg_lookup *lookup)
 	return symbol && text__ends_with(symbol->name, ".abi0");
 }
 
+/* As at any function, $argN is the whole register. */
+static void find_syscall_arg(const struct arg_lookup *lookup, unsigned int index)
+{
+	const struct syscall_params *params = lookup->site->syscall;
+	struct source_value *value = lookup->value;
+
+	if (arch__syscall_arg_reg(index) == NO_REG ||
+	    (params->is_described && index >= params->list.nr)) {
+		set_unknown(value, "the system call has fewer arguments");
+		return;
+	}
+	value->status = VALUE_FOUND;
+	value->type = WORD;
+	fetch__add_read(&value->fetch, false, syscall__fetch_saved_regs(index, &value->fetch), 8);
+}
+
 static struct error *find_numbered(const struct arg_lookup *lookup)
 {
 	unsigned int index = lookup->arg->value - 1;
@@ -210,6 +244,10 @@ static struct error *find_numbered(const struct arg_lookup *lookup)
 	if (lookup->site->marker) {
 		usdt__find_value(lookup->binary, lookup->site->marker, index + 1, value,
 				 lookup->arg->cast || lookup->arg->reads.nr ? NULL : lookup->style);
+		return NULL;
+	}
+	if (lookup->site->syscall) {
+		find_syscall_arg(lookup, index);
 		return NULL;
 	}
 	if (!lookup->site->has_entry_regs ||

@@ -22,6 +22,7 @@ struct probe_request {
 	enum probe_space space;
 	bool no_inlines;
 	bool exact_symbol; /* the symbol of that name alone: no clones, no inlined instances */
+	bool is_syscall;   /* the point is the wrapper of one, and the arguments are the call's */
 	bool no_pairing;   /* the program could not run the code that paired return sites need */
 
 	struct probe_event *event; /* the result, which the caller then owns */

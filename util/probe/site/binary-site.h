@@ -10,6 +10,8 @@
 #include "probe/syntax/spec.h"
 #include "symbol/sdt.h"
 
+struct syscall_params;
+
 struct binary_site {
 	u64 addr;
 	u64 function_addr; /* of the out-of-line function that holds it; 0 if that is not known */
@@ -18,8 +20,9 @@ struct binary_site {
 	bool is_by_number;   /* the user gave its offset or address, which may be wrong */
 	bool is_doubtful;    /* the function's count may be wrong */
 	bool has_entry_regs; /* the calling convention says where the arguments are */
-	const struct source_site *source; /* NULL without DWARF */
-	const struct sdt_note *marker;    /* NULL unless it is a USDT marker */
+	const struct source_site *source;     /* NULL without DWARF */
+	const struct sdt_note *marker;        /* NULL unless it is a USDT marker */
+	const struct syscall_params *syscall; /* NULL unless it was asked for as a system call */
 	struct return_site ret;
 	u32 detour; /* how far past `addr` its breakpoint must go; see probe/site/detour.h */
 };
