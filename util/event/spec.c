@@ -37,7 +37,20 @@ static char *trimmed(const char *start, const char *end)
 	return xstrdup(text__trim(copy));
 }
 
-/* The first of STOPS outside quotes and square brackets, or the end of the text. */
+/* What closes the arguments of a template or a function at OPEN, within one term; or NULL. */
+static const char *find_arguments_end(const char *open)
+{
+	int depth = 0;
+
+	for (const char *at = open; *at && !strchr("=/", *at); at++) {
+		depth += !!strchr("<(", *at) - !!strchr(">)", *at);
+		if (!depth)
+			return at;
+	}
+	return NULL;
+}
+
+/* The first of STOPS outside quotes and brackets, or the end of the text. */
 static const char *find_unquoted(const char *at, const char *stops)
 {
 	for (; *at && !strchr(stops, *at); at++) {
@@ -47,6 +60,8 @@ static const char *find_unquoted(const char *at, const char *stops)
 			close = strchr(at + 1, *at);
 		else if (*at == '[')
 			close = strchr(at, ']');
+		else if (*at == '<' || *at == '(')
+			close = find_arguments_end(at);
 		at = close ?: at;
 	}
 	return at;

@@ -133,3 +133,13 @@ TEST(any_text_gives_named_events_or_points_at_a_place)
 			REQUIRE(EXPECT(*spec->name && strstr(text, spec->name)));
 	}
 }
+
+TEST(a_term_keeps_the_commas_of_a_name)
+{
+	__cleanup(event_specs__release) struct event_specs specs = { 0 };
+
+	REQUIRE(EXPECT_OK(event_specs__parse(
+			&specs, "a.o/prog:p.attach=w:put<int, char>(int, char),name=<,b=>/")) &&
+		EXPECT_EQ(specs.v[0].terms.nr, 3));
+	EXPECT_STR(specs.v[0].terms.v[0].value, "w:put<int, char>(int, char)");
+}
