@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* perf-bpf trace: runs BPF files and perf events, and prints their samples as they happen. */
 #include "builtin.h"
+#include "probe/syntax/parse.h"
 #include "run/recorder.h"
 #include "run/stack-counts.h"
 #include "trace/printer.h"
@@ -50,7 +51,7 @@ static struct error *parse_by(void *value, const char *text)
 	struct aggregate_opts *aggregate = value;
 	STRLIST(fields);
 
-	strlist__split(&fields, text, ",");
+	strlist__split_outside(&fields, text, ",");
 	array__for_each(field, &fields) {
 		if (streq(*field, "stack"))
 			aggregate->by_stack = true;

@@ -80,7 +80,7 @@ for flags in -Copt-level=0 -O; do
 		expect_fields run "id=4 step=6" &&
 		expect_fields pass value=-7 value=8 &&
 		expect_fields store n=9 &&
-		expect_error "ends with a NUL" perf-bpf probe -x ./server -D "handle text:string"
+		expect_error "ends with a NUL" perf-bpf probe -x ./server -D "handle r.pair:string"
 	'
 done
 

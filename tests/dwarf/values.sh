@@ -136,7 +136,7 @@ test_expect_success 'a mistake in an expression is named' '
 	refused "members r->conn->grid[2][0]" "has 2 elements" &&
 	refused "members r->low[1]" "neither an array nor a pointer" &&
 	refused "members r->conn:string" "not a string" &&
-	refused "by_value l" "name a member" &&
+	refused "by_value l+1" "name a member" &&
 	refused "members countr" "did you mean counter" &&
 	refused "members%return \$retval" "returns no value"
 '

@@ -130,7 +130,7 @@ FUZZ_TARGET(code, FUZZ_BYTES)
 
 FUZZ_TARGET(operand, FUZZ_TEXT)
 {
-	struct operand operand = { 0 };
+	struct asm_operand operand = { 0 };
 
 	succeeds(arch__parse_operand(data, &operand));
 	free(operand.symbol);

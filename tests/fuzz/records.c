@@ -124,10 +124,22 @@ static const char tracepoint_format[] =
 FUZZ_TARGET(fields, FUZZ_BYTES)
 {
 	struct probe_arg args[] = {
-		{ "n", "n", { .kind = VALUE_SIGNED, .size = 4 }, { .is_number = true } },
-		{ "weight", "weight", { .kind = VALUE_HEX, .size = 4 }, { .is_float = true } },
-		{ "name", "name", { .kind = VALUE_USER_STRING, .size = 8 }, { .is_text = true } },
-		{ "r", "r", { .kind = VALUE_HEX, .size = 8 }, { 0 } },
+		{ .name = "n",
+		  .text = "n",
+		  .type = { .kind = VALUE_SIGNED, .size = 4 },
+		  .style = { .is_number = true } },
+		{ .name = "weight",
+		  .text = "weight",
+		  .type = { .kind = VALUE_HEX, .size = 4 },
+		  .style = { .is_float = true } },
+		{ .name = "name",
+		  .text = "name",
+		  .type = { .kind = VALUE_USER_STRING, .size = 8 },
+		  .style = { .is_text = true } },
+		{ .name = "r",
+		  .text = "r",
+		  .type = { .kind = VALUE_HEX, .size = 8 },
+		  .style = { 0 } },
 	};
 	struct fetch fetches[ARRAY_SIZE(args)] = { 0 };
 	struct probe_event probe = { .args = { args, ARRAY_SIZE(args), ARRAY_SIZE(args) },

@@ -10,7 +10,8 @@
 #include "loader/image/prog-term.h"
 #include "loader/image/section.h"
 #include "loader/query/glob.h"
-#include "loader/query/parse.h"
+#include "loader/query/query.h"
+#include "probe/syntax/parse.h"
 #include "probe/syntax/spec.h"
 #include "run/options.h"
 
@@ -88,27 +89,55 @@ FUZZ_TARGET(eventname, FUZZ_TEXT)
 		evsel__delete(*evsel);
 }
 
-static void check_filter(const char *text, const struct expr *expr)
+static void check_tree(const char *text, const struct expr *expr)
 {
-	bool is_value = expr->op == EXPR_FIELD || expr->op == EXPR_LITERAL;
-
 	REQUIRE(expr->at <= strlen(text));
-	REQUIRE(!expr->left == is_value && !expr->right == (is_value || expr->op == EXPR_NOT));
-	succeeds(filter__point_at(text, expr->at, error__new(EINVAL, "here")));
-	if (expr->left)
-		check_filter(text, expr->left);
-	if (expr->right)
-		check_filter(text, expr->right);
+	REQUIRE(expr->op == EXPR_SIZEOF || !expr->operands[0] == (expr->op <= EXPR_QUOTED));
+	REQUIRE(expr->op < EXPR_MUL || expr->operands[1] || expr->word);
+	succeeds(error__point_at(error__new(EINVAL, "here"), text, expr->at));
+	expr__for_each_operand(operand, expr) check_tree(text, *operand);
 }
 
+/* The text is parsed, typed by a tracepoint's fields, and made into code. */
 FUZZ_TARGET(filter, FUZZ_TEXT)
 {
-	__cleanup(expr__deletep) struct expr *filter = NULL;
+	static const struct probe_request request = {
+		.definition = "made_up",
+		.tracepoint_format = "\tfield:int a;\toffset:8;\tsize:4;\tsigned:1;\n"
+				     "\tfield:char comm[16];\toffset:12;\tsize:16;\tsigned:0;\n"
+				     "\tfield:__data_loc u16[] b;\toffset:28;\tsize:4;\tsigned:0;\n"
+				     "\tfield:const char * s;\toffset:32;\tsize:8;\tsigned:0;\n",
+	};
+	__cleanup(probe_definition__deletep) struct probe_definition *definition = NULL;
+	__cleanup(probe_event__deletep) struct probe_event *listed = NULL;
+	__cleanup(probe_event__deletep) struct probe_event *event = NULL;
+	__autoarray struct insns code = { 0 };
+	struct wrapping wrapping = { .state = &(struct state){ 0 },
+				     .by_name = &(struct by_name){ 0 } };
+	struct bound_query *bound = NULL;
+	struct query *query;
 	struct glob glob;
+	EXPR(value);
 
 	succeeds(glob__compile(&glob, data));
-	if (succeeds(filter__parse(data, &filter)))
-		check_filter(data, filter);
+	if (succeeds(expr__parse(data, &value)))
+		check_tree(data, value);
+	/* A symbol would need the kernel. */
+	if (succeeds(query__new(data, &(struct aggregate_opts){ 0 }, &query)) &&
+	    !expr__find_leaf(query->filter, ARG_SYMBOL)) {
+		check_tree(data, query->filter);
+		REQUIRE(succeeds(probe_definition__new(NULL, NULL, &request, &definition) ?:
+					 probe_definition__resolve(definition, &listed)));
+		if (succeeds(query__bind(query, definition, listed, &bound) ?:
+				     probe_definition__resolve(definition, &event))) {
+			bound_query__set_event(bound, event);
+			wrapping.env.probe = event;
+			bound_query__add_to(bound, &wrapping);
+			bound_query__emit(bound, &wrapping, &code);
+		}
+	}
+	bound_query__delete(bound);
+	query__delete(query);
 }
 
 FUZZ_TARGET(config, FUZZ_TEXT)

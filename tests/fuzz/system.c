@@ -17,9 +17,9 @@
 #include "kernel/tracefs.h"
 #include "loader/compile/headers.h"
 #include "loader/fixup/tracepoint-copy.h"
-#include "loader/query/field.h"
 #include "machine/jit-map.h"
 #include "probe/binary/exec-path.h"
+#include "probe/expr/record-field.h"
 #include "run/control.h"
 #include "symbol/symtab.h"
 #include "trace/field-format.h"
@@ -128,14 +128,18 @@ FUZZ_TARGET(tracefs, FUZZ_TEXT)
 {
 	static const char *const names[] = { "fd", "comm", "name", "missing" };
 	struct tracepoint_layout layout = { 0 };
-	struct field field;
+	__cleanup(event_format__release) struct event_format format = { 0 };
 	STRBUF(printable);
 
 	event_format__make_printable(data, &printable);
 	REQUIRE(strstr(data, "__print_dynamic_array(") || streq(strbuf__str(&printable), data));
+	event_format__parse(&format, data);
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (succeeds(field__of_tracepoint(data, names[i], &field)))
-			REQUIRE(field.type.size && field.type.size <= sizeof(u64));
+		const struct event_field *field = record__find_field(&format, names[i]);
+		PLACE(place);
+
+		if (field && succeeds(place__set_field(&place, &format, field)))
+			REQUIRE(place.base.type.size && place.base.type.size <= sizeof(u64));
 	}
 	field_format__extract(data, "fd", &printable);
 	tracepoint_layout__parse(&layout, data);

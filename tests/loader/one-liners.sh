@@ -152,8 +152,8 @@ test_expect_success 'a bad filter is shown with a caret' '
 	expect_eq "$(tail -n 2 stderr)" "$(printf "  %s\n  %13s" "n > 1 && (u = 2)" ^)" &&
 	bad "u > -1" unsigned &&
 	bad "u < 0" ":s32" &&
-	bad "n > 1.5" "is not one" &&
-	bad "n > 1xs" "is not one" &&
+	bad "n > 1.5" "is not a whole number" &&
+	bad "n > 1xs" "is not a whole number" &&
 	bad "s > 1" "is a string" &&
 	bad "s ~ \"[a\"" "not closed" &&
 	bad "othr > 1" other &&

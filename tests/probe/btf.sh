@@ -74,7 +74,7 @@ test_expect_success 'what BTF cannot vouch for is refused' '
 	expect_error "did you mean next" perf-bpf probe -k btf -D "walk n->nxet" &&
 	expect_error "not a string" perf-bpf probe -k btf -D "walk n->raw:string" &&
 	expect_error "outside an array" perf-bpf probe -k btf -D "walk n->pairs[2].far" &&
-	expect_error "name one of its members" perf-bpf probe -k btf -D "by_value p"
+	expect_error "name one of its members" perf-bpf probe -k btf -D "by_value p+1"
 '
 
 test_done

@@ -25,8 +25,8 @@ test_setup '
 '
 
 test_expect_success 'tracepoints are those of tracefs, in either spelling' '
-	sort -u /sys/kernel/tracing/available_events >all &&
-	names tracepoint | test_cmp all - &&
+	grep -v ^perf_bpf_ /sys/kernel/tracing/available_events | sort -u >all &&
+	names tracepoint | grep -v ^perf_bpf_ | test_cmp all - &&
 	grep ^sched:sched_wak all >expected &&
 	for glob in "sched:sched_wak*" "tracepoint:sched:sched_wak*"; do
 		names "$glob" | test_cmp expected - || return 1

@@ -8,7 +8,7 @@
 #include "base/error.h"
 
 /* The value is SYMBOL + DISPLACEMENT + BASE + INDEX * SCALE, or is in memory at that address. */
-struct operand {
+struct asm_operand {
 	bool in_memory;
 	int base, index; /* DWARF numbers */
 	u32 scale;
@@ -17,6 +17,6 @@ struct operand {
 	char *symbol; /* or NULL; the caller frees it, even after a failure */
 };
 
-struct error *arch__parse_operand(const char *text, struct operand *operand);
+struct error *arch__parse_operand(const char *text, struct asm_operand *operand);
 
 #endif

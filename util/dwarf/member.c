@@ -86,6 +86,26 @@ static bool find_inside(struct member_search *search, Dwarf_Die *part, const cha
 	return true;
 }
 
+/* Whether the enum holds that variant is for the caller to test. */
+static bool find_variant(struct member_search *search, Dwarf_Die *choice,
+			 struct member_match *match)
+{
+	die__for_each_child(variant, choice) {
+		Dwarf_Die member;
+
+		if (dwarf_tag(&variant) != DW_TAG_variant || !die__first_child(&variant, &member))
+			continue;
+		if (is_named(&member, search->name)) {
+			match->member =
+				(struct member){ .declared = { member, type__of(&member) } };
+			add_position(&member, match);
+			return true;
+		}
+		strlist__add(&search->names, die__name(&member));
+	}
+	return false;
+}
+
 static bool find_own(struct member_search *search, struct type *type, int depth,
 		     struct member_match *match)
 {
@@ -99,6 +119,9 @@ static bool find_own(struct member_search *search, struct type *type, int depth,
 			return false;
 		if (tag == DW_TAG_enumeration_type && die__language(&child) != LANGUAGE_C &&
 		    die__find_enumerator(&child, search->name, &match->member.declared))
+			return true;
+		if (tag == DW_TAG_variant_part && die__language(&child) == LANGUAGE_RUST &&
+		    find_variant(search, &child, match))
 			return true;
 		if (tag != DW_TAG_member && tag != DW_TAG_variable)
 			continue;

@@ -123,8 +123,9 @@ static void format_line(const struct hook *hook, const struct probe_site *site, 
 	/* A return instruction has an ordinary probe, which must have a return probe's fields. */
 	if (!hook->plan.owns_record && probe->is_retprobe && site->ret.on_instruction)
 		strbuf__addstr(line, " __return_ip=$stack0");
-	for (size_t i = 0;
-	     !hook->plan.owns_record && hook->kind != HOOK_ENTRY && i < probe->args.nr; i++) {
+	for (size_t i = 0; !hook->plan.owns_record && hook->kind != HOOK_ENTRY &&
+			   i < probe_event__nr_fields(probe);
+	     i++) {
 		strbuf__addch(line, ' ');
 		probe_event__format_arg(probe, site, i, line);
 	}

@@ -129,7 +129,7 @@ static u64 count_in_table(const struct hook *hook, u64 *nr_unread)
 	__cleanup(aggregate__release) struct aggregate aggregate = { 0 };
 	u64 total = 0;
 
-	aggregate_map__read(hook__table(hook), hook__probe(hook), hook__bundles(hook), hook->name,
+	aggregate_map__read(hook__table(hook), hook__values(hook), hook__bundles(hook), hook->name,
 			    &aggregate);
 	array__for_each(row, &aggregate.rows) {
 		total += row->count;

@@ -316,7 +316,7 @@ bool bpf_loader__read_aggregate(const struct bpf_loader *loader, const struct ev
 
 		if (hook->out.stored != evsel || !hook__table(hook))
 			continue;
-		aggregate_map__read(hook__table(hook), hook__probe(hook), hook__bundles(hook),
+		aggregate_map__read(hook__table(hook), hook__values(hook), hook__bundles(hook),
 				    evsel->tracepoint_name, aggregate);
 		return true;
 	}

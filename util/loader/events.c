@@ -66,6 +66,8 @@ static bool rewrite(const struct evsel *evsel, struct sample *sample, struct str
 		break;
 	case EMIT_BUILT_SAMPLE:
 		lacks_caller = mend_built_sample(hook, sample, raw, chain);
+		if (hook__is_syscall_tracepoint(hook))
+			tracepoint_copy__move_to_caller(sample, &evsel->attr);
 		break;
 	case EMIT_RECORD_COPY:
 		if (hook->tracepoint.layout.is_syscall)
@@ -253,14 +255,15 @@ static struct error *add_branch_events(struct hook *hook, u64 types, struct evse
 		"Intel's LBR and AMD's LbrExtV2 do; few virtual machines pass them on");
 }
 
-/* An event that is only on links takes a number that the kernel would give out last. */
+/* An event that tracefs does not have, as on links, takes a number that the kernel would give out
+ * last. */
 static u32 first_event_id(const struct hook *hook)
 {
 	array__for_each(bundle, hook__bundles(hook)) {
 		if (bundle->event)
 			return bundle->event_id;
 	}
-	return hook->kind == HOOK_PROBE ? MAX_EVENT_ID - hook->counters : hook->tracepoint.id;
+	return hook__fields(hook) ? MAX_EVENT_ID - hook->counters : hook->tracepoint.id;
 }
 
 struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hook,
@@ -291,9 +294,9 @@ struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hoo
 	if (probe && (probe->is_user ? stored->attr.exclude_user : stored->attr.exclude_kernel))
 		return error__new(EINVAL, "the modifiers '%s' leave out all its hits",
 				  spec->modifiers);
-	if (probe)
-		stored->format = format__text(probe, stored->tracepoint_name, stored->attr.config,
-					      hook__has_failure_mask(hook));
+	if (hook__fields(hook))
+		stored->format = format__text(hook__fields(hook), stored->tracepoint_name,
+					      stored->attr.config, hook__has_failure_mask(hook));
 	stored->only_counts = bpf_loader__only_counts(loader);
 	if (hook__entry(hook))
 		add_installers(hook__entry(hook), stored, evsels);

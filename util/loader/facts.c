@@ -8,7 +8,7 @@
 
 static const char *find_arg_in_memory(const struct probe_event *probe)
 {
-	for (size_t i = 0; i < probe->args.nr; i++) {
+	for (size_t i = 0; i < probe_event__nr_fields(probe); i++) {
 		array__for_each(site, &probe->sites) {
 			if (fetch__reads_memory(&site->fetches[i], probe->args.v[i].type))
 				return probe->args.v[i].text;
@@ -19,11 +19,11 @@ static const char *find_arg_in_memory(const struct probe_event *probe)
 
 static const char *find_arg_beyond_tracefs(const struct probe_event *probe)
 {
-	for (size_t i = 0; i < probe->args.nr; i++) {
+	for (size_t i = 0; i < probe_event__nr_fields(probe); i++) {
 		array__for_each(site, &probe->sites) {
 			STRBUF(text);
 
-			if (!site->fetches[i].ops.nr ||
+			if (!site->fetches[i].ops.nr || probe->is_tracepoint ||
 			    !probe_event__format_arg(probe, site, i, &text))
 				return probe->args.v[i].text;
 		}
@@ -76,9 +76,10 @@ struct error *hook__gather_facts(struct bpf_loader *loader, struct hook *hook)
 	if (hook->kind == HOOK_TRACEPOINT)
 		facts->copy_obstacle =
 			tracepoint_layout__obstacle(&hook->tracepoint.layout, hook->name);
+	if (hook__fields(hook))
+		gather_probe(hook__fields(hook), facts);
 	if (hook->kind != HOOK_PROBE)
 		return NULL;
-	gather_probe(hook->probe.event, facts);
 	facts->body.may_read_ip = !facts->probe.is_user && program__may_read_ip(program);
 	return hook_facts__suggest_links(facts) ? hook__gather_link_facts(loader, hook) : NULL;
 }
@@ -92,7 +93,7 @@ void hook__examine_code(struct hook *hook, const struct code *body)
 	facts->body.makes_tail_calls = code__calls(body, BPF_FUNC_tail_call);
 	facts->body.overrides_returns = code__calls(body, BPF_FUNC_override_return);
 	if (hook->kind == HOOK_PROBE || hook->kind == HOOK_TRACEPOINT)
-		facts->body.stack_room =
-			body_stack__room_for_samples(&hook->stack, &program->by_name,
-						     hook__probe(hook), program->section.prog_type);
+		facts->body.stack_room = body_stack__room_for_samples(
+			&hook->stack, &program->by_name, hook__values(hook),
+			program->section.prog_type);
 }

@@ -57,10 +57,10 @@ static u32 slot_size_for(const struct hook *hook)
 {
 	u32 size = 0;
 
-	if (hook->kind == HOOK_TRACEPOINT)
+	if (hook->kind != HOOK_ENTRY && hook_facts__may_build_samples(&hook->facts))
+		size = format__max_size(hook__fields(hook));
+	else if (hook->kind == HOOK_TRACEPOINT)
 		size = tracepoint_layout__max_size(&hook->tracepoint.layout);
-	else if (hook->kind == HOOK_PROBE && hook_facts__may_build_samples(&hook->facts))
-		size = format__max_size(hook->probe.event);
 	return size ? round_up(PROLOGUE_SLOT_HEADER + size, 64U) : 0;
 }
 
@@ -120,8 +120,10 @@ struct error *hook__create_maps(struct bpf_loader *loader, struct hook *hook)
 
 	if (hook_plan__calls_unwinder(plan))
 		TRY(create_unwinder_maps(loader, hook));
-	if (hook->query)
+	if (hook->query) {
+		hook->query->table.weights_fd = loader->weights_fd;
 		TRY(bound_query__create_maps(hook->query));
+	}
 	if (plan->joins & JOIN_BRANCHES) {
 		TRY(create_output_map(loader, &hook->out.branch_output_fd));
 		TRY(state__create_map("perf_bpf_lbr", branch_code__map_size(loader->state.nr_cpus),

@@ -4,9 +4,11 @@
 #include "base/log.h"
 #include "event/habits.h"
 #include "kernel/tracefs.h"
+#include "loader/codegen/task-id-code.h"
 #include "loader/object/ctx-usage.h"
-#include "loader/query/variables.h"
 #include "probe/resolver.h"
+#include "probe/syntax/parse.h"
+#include "probe/syntax/spec.h"
 
 #define PROBE_GROUP_NAME "perf_bpf_probe"
 #define MAX_NAME_SUFFIX 1023
@@ -45,71 +47,121 @@ static struct error *name_probe(const struct bpf_loader *loader, struct hook *ho
 	return NULL;
 }
 
-/*
- * Only the probe layer knows what a section's arguments are called, for "$params" can stand for any
- * number. So the event must be there before we can tell which of the body's arguments it lacks.
- */
-static struct error *resolve_probe(const struct bpf_loader *loader, const struct program *program,
-				   struct probe_event **event)
+static bool is_one_function(const struct probe_event *event)
 {
-	__cleanup(probe_definition__deletep) struct probe_definition *definition = NULL;
-	struct probe_request request = program__request(program);
-	size_t nr_listed;
-
-	TRY(probe_resolver__define(loader->resolver, &request, &definition));
-	TRY(probe_definition__resolve(definition, event));
-	nr_listed = probe_definition__nr_args(definition);
-	TRY(program->query ? query__add_variables(program->query, *event, definition) :
-			     by_name__add_args(&program->by_name, *event, definition));
-	if (probe_definition__nr_args(definition) == nr_listed)
-		return NULL;
-	probe_event__delete(take_ptr(*event));
-	return probe_definition__resolve(definition, event);
+	array__for_each(site, &event->sites) {
+		if (!streq(site->function ?: "", event->sites.v[0].function ?: ""))
+			return false;
+	}
+	return true;
 }
 
-static struct error *resolve_probes(const struct bpf_loader *loader)
+/* A one-line return probe that asks for nothing shows the result, if there is one. */
+static void add_result(const struct query *query, const struct probe_event *listed,
+		       struct probe_definition *definition)
 {
-	array__for_each(item, &loader->programs) {
-		struct program *program = *item;
-		struct error *err;
+	__cleanup(probe_arg__release) struct probe_arg arg = { 0 };
+	__cleanup(error__deletep) struct error *err = NULL;
+	EXPR(result);
 
-		if (program->section.kind != SECTION_PROBE)
-			continue;
-		err = resolve_probe(loader, program,
-				    &program__add_hook(program, HOOK_PROBE)->probe.event);
-		if (err && program->section.slip)
-			err = error__hint(err, "%s", program->section.slip);
-		TRY(program__wrap(program, err));
+	if (query->kind || listed->args.nr || !text__ends_with(listed->name, "__return") ||
+	    !is_one_function(listed) || strstr(query->filter_text ?: "", "retval"))
+		return;
+	err = expr__parse("$retval", &result) ?:
+						probe_definition__examine(definition, result, &arg);
+	if (!err)
+		probe_definition__add_operand(definition, result, false);
+}
+
+static struct error *check_task_values(const struct probe_event *event)
+{
+	for (size_t i = 0; event && i < event->args.nr; i++) {
+		array__for_each(op, &event->sites.v[0].fetches[i].ops) {
+			if (op->code == FETCH_TASK)
+				TRY(task_value__check(op->value));
+		}
 	}
 	return NULL;
 }
 
-/* FORMAT is NULL unless the hook is a tracepoint's. */
-static struct error *bind_query(struct hook *hook, const char *format)
+/*
+ * Only the probe layer knows what a section's arguments are called, for "$params" can stand for any
+ * number. So the event must be there before we can tell which of the body's arguments it lacks.
+ */
+static struct error *resolve_event(const struct bpf_loader *loader, struct hook *hook,
+				   const struct probe_request *request, struct probe_event **event)
 {
+	__cleanup(probe_definition__deletep) struct probe_definition *definition = NULL;
 	struct program *program = hook->program;
-	const struct field_scope scope = { hook->name, hook__probe(hook), format,
-					   &program->by_name };
+	size_t nr_listed;
 
-	return program->query ? query__bind(program->query, &scope, &hook->query) : NULL;
+	TRY(probe_resolver__define(loader->resolver, request, &definition));
+	TRY(probe_definition__resolve(definition, event));
+	nr_listed = probe_definition__nr_args(definition);
+	if (program->query) {
+		TRY(query__bind(program->query, definition, *event, &hook->query));
+		add_result(program->query, *event, definition);
+	} else {
+		TRY(by_name__add_args(&program->by_name, *event, definition));
+	}
+	if (probe_definition__nr_args(definition) > nr_listed) {
+		probe_event__delete(take_ptr(*event));
+		TRY(probe_definition__resolve(definition, event));
+	}
+	if (hook->query)
+		bound_query__set_event(hook->query, *event);
+	return check_task_values(*event) ?: check_task_values((*event)->entry);
 }
 
-static struct error *add_tracepoints(struct program *program)
+static struct error *add_probe(const struct bpf_loader *loader, struct program *program)
+{
+	struct hook *hook = program__add_hook(program, HOOK_PROBE);
+	struct probe_request request = program__request(program);
+	struct error *err = resolve_event(loader, hook, &request, &hook->probe.event);
+
+	return program->section.slip ? error__hint(err, "%s", program->section.slip) : err;
+}
+
+/* ARGS is the text that follows the point. */
+static struct error *add_tracepoint(const struct bpf_loader *loader, struct program *program,
+				    const struct tracepoint *tracepoint, const char *args)
+{
+	struct hook *hook = program__add_hook(program, HOOK_TRACEPOINT);
+	__autofree char *name = probe_spec__legal_name(tracepoint->name, PROBE_EVENT_NAME_MAX);
+	__autofree char *definition = xasprintf("%s%s", name, args);
+	struct probe_request request = { .definition = definition };
+	STRBUF(format);
+
+	TRY(tracefs__read(&format, "events/%s/%s/format", tracepoint->system, tracepoint->name));
+	tracepoint_layout__parse(&hook->tracepoint.layout, strbuf__str(&format));
+	hook->name = xasprintf("%s:%s", tracepoint->system, tracepoint->name);
+	hook->tracepoint.id = tracepoint->id;
+	request.tracepoint_format = strbuf__str(&format);
+	return error__wrap(resolve_event(loader, hook, &request, &hook->tracepoint.event), "%s",
+			   hook->name);
+}
+
+static struct error *add_tracepoints(const struct bpf_loader *loader, struct program *program)
 {
 	__cleanup(tracepoint_list__release) struct tracepoint_list found = { 0 };
-	const char *names = program->section.target;
+	const char *args = point_text__end(program->section.target);
+	__autofree char *names = xstrndup(program->section.target, args - program->section.target);
 
 	TRY(habits__explain_tracepoint(tracefs__find_listed(names, &found), names));
-	array__for_each(tracepoint, &found) {
-		struct hook *hook = program__add_hook(program, HOOK_TRACEPOINT);
-		STRBUF(format);
+	array__for_each(tracepoint, &found)
+		TRY(add_tracepoint(loader, program, tracepoint, args));
+	return NULL;
+}
 
-		TRY(tracefs__read(&format, "events/%s/%s/format", tracepoint->system,
-				  tracepoint->name));
-		tracepoint_layout__parse(&hook->tracepoint.layout, strbuf__str(&format));
-		hook->name = xasprintf("%s:%s", tracepoint->system, tracepoint->name);
-		hook->tracepoint.id = tracepoint->id;
-		TRY(bind_query(hook, strbuf__str(&format)));
+static struct error *resolve_events(const struct bpf_loader *loader)
+{
+	array__for_each(item, &loader->programs) {
+		struct program *program = *item;
+
+		if (program->section.kind == SECTION_PROBE)
+			TRY(program__wrap(program, add_probe(loader, program)));
+		if (program->section.kind == SECTION_TRACEPOINT)
+			TRY(program__wrap(program, add_tracepoints(loader, program)));
 	}
 	return NULL;
 }
@@ -128,20 +180,19 @@ static struct error *add_link(struct program *program)
 	return NULL;
 }
 
-static struct error *finish_probe(const struct bpf_loader *loader, struct hook *hook)
+/* The tracepoints of a glob have the same arguments in the same order, or fail. */
+static struct error *match_arguments(struct program *program, const struct probe_event *probe)
 {
-	const struct probe_event *probe = hook->probe.event;
-	struct program *program = hook->program;
 	const char *second = program->by_name.second_parameter;
 
-	TRY(name_probe(loader, hook));
+	memset(program->by_name.of_arg, 0, sizeof(program->by_name.of_arg));
 	TRY(by_name__match(&program->by_name, probe));
 	if (program->by_name.err.size && probe_event__find_arg(probe, "err") >= 0)
 		program__warn(
 			program,
 			"the member 'err' tells which reads failed, and is not the argument 'err'; to get that, rename it, as in 'code=err'");
 	if (probe->args.nr > PROLOGUE_MAX_ARGS && !program->section.is_usdt &&
-	    !program->by_name.size && !program->query)
+	    !program->by_name.size)
 		program__warn(
 			program,
 			"the program gets the first %d arguments; '%s' and any after it are only in the samples",
@@ -151,22 +202,32 @@ static struct error *finish_probe(const struct bpf_loader *loader, struct hook *
 		program__warn(program,
 			      "'%s' gets the error flag, not the argument: put 'int err' before it",
 			      second);
+	return NULL;
+}
+
+static struct error *finish_probe(const struct bpf_loader *loader, struct hook *hook)
+{
+	const struct probe_event *probe = hook->probe.event;
+
+	TRY(name_probe(loader, hook));
 	if (probe->entry) {
-		struct hook *entry = program__add_hook(program, HOOK_ENTRY);
+		struct hook *entry = program__add_hook(hook->program, HOOK_ENTRY);
 
 		entry->probe.event = probe->entry;
 		entry->probe.exit = hook;
 		hook->probe.entry = entry;
 	}
-	return bind_query(hook, NULL);
+	return NULL;
 }
 
 static struct error *finish_program(struct bpf_loader *loader, struct program *program)
 {
 	const struct section *section = &program->section;
 
-	if (section->kind == SECTION_TRACEPOINT)
-		TRY(add_tracepoints(program));
+	array__for_each(hook, &program->hooks) {
+		if (!program->query && hook__fields(*hook))
+			TRY(match_arguments(program, hook__fields(*hook)));
+	}
 	if (section->kind == SECTION_LINK)
 		TRY(add_link(program));
 	if (section->kind == SECTION_UNATTACHED && section->is_libbpf)
@@ -176,9 +237,10 @@ static struct error *finish_program(struct bpf_loader *loader, struct program *p
 			program__place_form(program));
 	if (section->kind == SECTION_PROBE)
 		TRY(finish_probe(loader, program->hooks.v[0]));
-	else if (program->by_name.members.nr)
+	else if (program->by_name.members.nr && section->kind != SECTION_TRACEPOINT)
 		return error__new(
-			EINVAL, "a tracepoint has no argument '%s': its fields are in the context",
+			EINVAL,
+			"this kind of program has no argument '%s': its fields are in the context",
 			program->by_name.members.v[0].name);
 	array__for_each(hook, &program->hooks) {
 		(*hook)->counters = loader->hooks.nr;
@@ -193,7 +255,7 @@ struct error *bpf_loader__resolve_hooks(struct bpf_loader *loader)
 
 	/* What is said of many functions is summed up at the end. */
 	log__begin_batch();
-	err = resolve_probes(loader);
+	err = resolve_events(loader);
 	log__end_batch();
 	TRY(err);
 	array__for_each(program, &loader->programs)

@@ -9,7 +9,7 @@ const struct probe_event *bpf_loader__probe_of(const struct bpf_loader *loader,
 	array__for_each(hook, &loader->hooks) {
 		if ((*hook)->out.stored == evsel) {
 			*has_mask = hook__has_failure_mask(*hook);
-			return hook__probe(*hook);
+			return hook__fields(*hook);
 		}
 	}
 	return NULL;

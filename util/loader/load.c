@@ -8,6 +8,7 @@
 #include "kernel/multi-link.h"
 #include "kernel/privilege.h"
 #include "loader/asm/verifier-log.h"
+#include "loader/codegen/prefault-code.h"
 #include "loader/codegen/wrapper.h"
 #include "loader/facts.h"
 #include "loader/hook-maps.h"
@@ -105,29 +106,17 @@ static struct error *explain_stack(const struct wrapping *wrapping, const struct
 }
 
 /* The program's relocated code, or else that of its query, which is written to SCRATCH. */
-static const struct code *body_of(const struct bpf_loader *loader, const struct hook *hook,
-				  const struct fetch_env *fetch, const struct bundle *bundle,
+static const struct code *body_of(const struct hook *hook, struct wrapping wrapping,
 				  struct code *scratch)
 {
-	struct query_env env;
-
 	if (!hook->query)
 		return &hook->program->code;
-	env = (struct query_env){
-		.args = &hook->program->by_name,
-		.fetch = fetch,
-		.bundle = bundle ? bundle - hook->probe.bundles.v : 0,
-		.state = &loader->state,
-		.counters = hook->counters,
-		.globs = &hook->program->query->globs,
-		.weights_fd = loader->weights_fd,
-	};
-	bound_query__emit(hook->query, &env, &scratch->insns);
+	wrapping__place(&wrapping);
+	bound_query__emit(hook->query, &wrapping, &scratch->insns);
 	return scratch;
 }
 
-static struct error *load_wrapped(const struct bpf_loader *loader, const struct hook *hook,
-				  const struct wrapping *wrapping, int *fd)
+static struct error *load_wrapped(const struct hook *hook, const struct wrapping *wrapping, int *fd)
 {
 	const struct program *program = hook->program;
 	__autoarray struct insns prologue = { 0 };
@@ -135,6 +124,13 @@ static struct error *load_wrapped(const struct bpf_loader *loader, const struct 
 	CODE(scratch);
 	CODE(code);
 
+	if (!wrapping__fits(wrapping) && hook->query)
+		return error__hint(
+			error__new(
+				E2BIG,
+				"its expressions and keys need more than BPF's %d bytes of stack",
+				CODE_STACK_SIZE),
+			"count by fewer fields, or make the expressions shallower");
 	if (!wrapping__fits(wrapping))
 		return error__hint(
 			error__new(
@@ -143,8 +139,7 @@ static struct error *load_wrapped(const struct bpf_loader *loader, const struct 
 				CODE_STACK_SIZE, wrapping->stack.program, program->by_name.size),
 			"keep a large buffer in a per-CPU array, or shorten the struct's char arrays");
 	wrapping__emit(wrapping, &prologue, &epilogue);
-	TRY(code__splice(body_of(loader, hook, &wrapping->env, wrapping->bundle, &scratch),
-			 &prologue, &epilogue, &code));
+	TRY(code__splice(body_of(hook, *wrapping, &scratch), &prologue, &epilogue, &code));
 	if (program->section.is_usdt && program->object)
 		TRY(usdt__bind(program->object, wrapping->env.probe, wrapping->bundle, &code));
 	return explain_stack(wrapping, &code,
@@ -170,14 +165,13 @@ static struct target_test target_test_of(const struct bpf_loader *loader, const 
 static struct wrapping wrapping_of(const struct bpf_loader *loader, const struct hook *hook)
 {
 	const struct program *program = hook->program;
-
-	return (struct wrapping){
+	struct wrapping wrapping = {
 		.plan = hook->plan,
 		.state = &loader->state,
 		.counters = hook->counters,
 		.period = hook__period(hook, loader->defaults),
 		.target = target_test_of(loader, hook),
-		.env = { .probe = hook__probe(hook), .sleepable = program->section.sleepable },
+		.env = { .probe = hook__values(hook), .sleepable = program->section.sleepable },
 		.layout = hook->kind == HOOK_TRACEPOINT ? &hook->tracepoint.layout : NULL,
 		.by_name = &program->by_name,
 		.maps = {
@@ -191,18 +185,12 @@ static struct wrapping wrapping_of(const struct bpf_loader *loader, const struct
 		},
 		.slot_size = loader->slot_size,
 		.stack = hook->stack,
+		.scratch = probe_event__fetch_stack(hook__values(hook)),
 	};
-}
 
-static bool reads_user_memory(const struct probe_event *probe)
-{
-	array__for_each(site, &probe->sites) {
-		for (size_t i = 0; i < probe->args.nr; i++) {
-			if (fetch__reads_user(&site->fetches[i], probe->args.v[i].type))
-				return true;
-		}
-	}
-	return false;
+	if (hook->query)
+		bound_query__add_to(hook->query, &wrapping);
+	return wrapping;
 }
 
 static struct error *load_prefault(const struct hook *hook, const struct wrapping *wrapping,
@@ -245,15 +233,27 @@ static void make_bundles(const struct bpf_loader *loader, struct hook *hook)
 	bundles__make(&hook->probe.bundles, hook->probe.event, flags, linked);
 }
 
+static bool uses_site_address(const struct probe_event *probe)
+{
+	array__for_each(site, &probe->sites) {
+		for (size_t i = 0; i < probe->args.nr; i++) {
+			if (fetch__uses(&site->fetches[i], FETCH_SITE_ADDR))
+				return true;
+		}
+	}
+	return false;
+}
+
 static struct error *load_probe(struct bpf_loader *loader, struct hook *hook)
 {
 	const struct probe_event *probe = hook->probe.event;
 	struct wrapping wrapping = wrapping_of(loader, hook);
-	bool prefaults = probe->is_user && reads_user_memory(probe);
+	bool prefaults = wrapping__needs_prefault(&wrapping);
 
 	if (probe->is_user && probe_event__has_retprobes(probe) &&
 	    hook->plan.attach == ATTACH_TRACEFS &&
-	    (hook_facts__demanding_arg(&hook->facts) || tells_sites_apart(hook))) {
+	    (hook_facts__demanding_arg(&hook->facts) || tells_sites_apart(hook) ||
+	     uses_site_address(probe))) {
 		TRY(uretprobe__find_function(&loader->function_from_task));
 		wrapping.env.function_from_task = &loader->function_from_task;
 	}
@@ -262,12 +262,13 @@ static struct error *load_probe(struct bpf_loader *loader, struct hook *hook)
 		__autoclose int starts_fd = -1;
 
 		wrapping.bundle = bundle;
+		wrapping.bundle_index = bundle - hook->probe.bundles.v;
 		TRY(hook__describe_returns(hook, &wrapping, &starts_fd));
 		wrapping.count_runs = bundle->in_kernel && !bundle->is_linked;
 		wrapping.env.is_linked_kprobe = bundle->in_kernel && bundle->is_linked;
 		TRY(hook->plan.emit == EMIT_SAVED_CALL ?
 			    load_entry(hook->program, wrapping, &bundle->prog_fd) :
-			    load_wrapped(loader, hook, &wrapping, &bundle->prog_fd));
+			    load_wrapped(hook, &wrapping, &bundle->prog_fd));
 		if (prefaults)
 			TRY(load_prefault(hook, &wrapping, &bundle->prefault_fd));
 	}
@@ -308,15 +309,13 @@ static void announce_plan(const struct bpf_loader *loader, const struct hook *ho
 /* A return probe's hook comes before that of its entry. */
 static struct error *choose_plan(const struct bpf_loader *loader, struct hook *hook)
 {
-	const struct fetch_env any_site = { .probe = hook__probe(hook) };
-	CODE(scratch);
-
 	if (hook->kind == HOOK_ENTRY) {
 		hook->plan = hook_plan__of_entry(&hook->probe.exit->plan);
 		return NULL;
 	}
-	/* A query's code differs among the bundles, but its use of the stack does not. */
-	hook__examine_code(hook, body_of(loader, hook, &any_site, NULL, &scratch));
+	/* A query has no code yet, and will use only the wrapper's part of the stack. */
+	if (!hook->query)
+		hook__examine_code(hook, &hook->program->code);
 	TRY(hook_plan__choose(&hook->facts, &hook->plan));
 	announce_plan(loader, hook);
 	hook->tally.shares_verdict |= hook->facts.body.makes_tail_calls;
@@ -334,7 +333,7 @@ struct error *bpf_loader__load_hook(struct bpf_loader *loader, struct hook *hook
 	wrapping = wrapping_of(loader, hook);
 	if (hook->kind == HOOK_TRACEPOINT)
 		TRY(load_fire_counter(&hook->tracepoint, &wrapping));
-	return load_wrapped(loader, hook, &wrapping, &hook->prog_fd);
+	return load_wrapped(hook, &wrapping, &hook->prog_fd);
 }
 
 struct error *program__load(struct program *program, void *loader)

@@ -4,9 +4,10 @@
 #include <inttypes.h>
 
 #include "arch/emulated.h"
-#include "probe/arg/args.h"
 #include "probe/binary/kernel-binary.h"
 #include "probe/binary/versions.h"
+#include "probe/expr/arg-list.h"
+#include "probe/expr/args.h"
 #include "probe/site/detour.h"
 #include "probe/site/locate.h"
 #include "probe/site/returns.h"
@@ -34,6 +35,9 @@ struct probe_definition {
 	bool is_syscall;
 	struct syscall_params syscall; /* read once there is an argument */
 	ARRAY(struct found_point) found;
+	struct event_format record; /* of a tracepoint, which has neither of the two above */
+	bool is_tracepoint;
+	u32 nr_operands;
 };
 
 void probe_definition__delete(struct probe_definition *definition)
@@ -46,6 +50,7 @@ void probe_definition__delete(struct probe_definition *definition)
 	point_parts__release(&definition->parts);
 	syscall_params__release(&definition->syscall);
 	probe_spec__release(&definition->spec);
+	event_format__release(&definition->record);
 	free(definition);
 }
 
@@ -65,6 +70,12 @@ struct error *probe_definition__new(struct binary_set *binaries, struct target_p
 						   .no_pairing = request->no_pairing };
 	/* A fault in the definition is reported before one in the file. */
 	TRY(probe_spec__parse(request->definition, &definition->spec));
+	if (request->tracepoint_format) {
+		definition->is_tracepoint = true;
+		event_format__parse(&definition->record, request->tracepoint_format);
+		*result = take_ptr(definition);
+		return NULL;
+	}
 	TRY(point_parts__locate(&definition->parts, binaries, request, &definition->spec.point));
 	point_parts__tell(&definition->parts, binaries, request);
 	array__for_each(part, &definition->parts) {
@@ -234,7 +245,7 @@ static bool numbered_args_need_sources(const struct probe_spec *spec,
 	bool has_numbered = false, has_copies = false;
 
 	array__for_each(arg, &spec->args)
-		has_numbered |= arg->kind == ARG_NUMBERED;
+		has_numbered |= !!expr__find_leaf(arg->value, ARG_NUMBERED);
 	array__for_each(site, &sites->list)
 		has_copies |= !site->has_entry_regs && !site->marker;
 	return has_numbered && has_copies;
@@ -250,14 +261,22 @@ static struct error *resolve_in(struct probe_definition *definition, const struc
 	struct binary_sites *entries;
 	BINARY_SITES(sites);
 	BINARY_SITES(moved);
+	__cleanup(name_scope__release) struct name_scope scope = {
+		.at = { .binaries = definition->binaries,
+			.binary = binary,
+			.at_return = spec->point.is_return },
+		.sites = &sites,
+	};
+	__cleanup(arg_specs__release) struct arg_specs args = { 0 };
 
 	TRY(name_event(spec, event));
 	TRY(find_point(definition, found, &sites));
 	if (definition->is_syscall && spec->args.nr)
 		TRY(describe_syscall(definition, binary, &sites));
-	if (probe_args__need_variables(spec))
+	if (probe_spec__needs_variables(spec))
 		binary_sites__attach_sources(&sites, binary);
-	query.needs_entry = probe_args__need_entry(binary, spec, &sites);
+	TRY(arg_list__make(&args, spec, &scope));
+	query.needs_entry = arg_list__needs_entry(&args, &scope);
 	if (spec->point.is_return && binary->kind == BINARY_USER) {
 		target_program__read(definition->target, definition->binaries);
 		query.target = definition->target;
@@ -282,7 +301,8 @@ static struct error *resolve_in(struct probe_definition *definition, const struc
 	allow_moves(binary, &spec->point, event);
 	if (query.needs_entry || moved.list.nr)
 		TRY(add_entry_event(binary, entries, event));
-	TRY(probe_args__resolve(binary, spec, &sites, entries, event));
+	TRY(probe_args__resolve(&(struct args_query){ spec, &args, scope.at, &sites, entries },
+				event));
 	detour__take(binary, &sites, event);
 	if (event->entry)
 		detour__take(binary, entries, event->entry);
@@ -310,6 +330,30 @@ static struct error *add_version(struct probe_definition *definition, const stru
 	return NULL;
 }
 
+static struct error *resolve_tracepoint(struct probe_definition *definition,
+					const struct probe_spec *spec, struct probe_event **result)
+{
+	__cleanup(probe_event__deletep) struct probe_event *event = xzalloc(sizeof(*event));
+	BINARY_SITES(sites);
+	__cleanup(name_scope__release) struct name_scope scope = {
+		.at = { .binaries = definition->binaries, .record = &definition->record },
+		.sites = &sites,
+	};
+	__cleanup(arg_specs__release) struct arg_specs args = { 0 };
+
+	TRY(name_event(spec, event));
+	event->is_tracepoint = true;
+	array__add(&sites.list,
+		   { .function = xstrdup(event->name), .label = xstrdup(event->name) });
+	array__add(&event->sites,
+		   { .function = xstrdup(event->name), .label = xstrdup(event->name) });
+	TRY(arg_list__make(&args, spec, &scope));
+	TRY(probe_args__resolve(&(struct args_query){ spec, &args, scope.at, &sites, &sites },
+				event));
+	*result = take_ptr(event);
+	return NULL;
+}
+
 /*
  * SPEC has the definition's point, and any arguments. The first version that has all that is asked
  * for decides their names and types.
@@ -319,8 +363,11 @@ static struct error *resolve_spec(struct probe_definition *definition,
 {
 	__cleanup(probe_event__deletep) struct probe_event *event = NULL;
 	struct found_point *chosen = definition->found.v;
-	__cleanup(error__deletep) struct error *err = resolve_in(definition, spec, chosen, &event);
+	__cleanup(error__deletep) struct error *err = NULL;
 
+	if (definition->is_tracepoint)
+		return resolve_tracepoint(definition, spec, result);
+	err = resolve_in(definition, spec, chosen, &event);
 	while (!event && ++chosen < definition->found.v + definition->found.nr)
 		error__delete(resolve_in(definition, spec, chosen, &event));
 	if (!event)
@@ -350,24 +397,43 @@ size_t probe_definition__nr_args(const struct probe_definition *definition)
 	return definition->spec.args.nr;
 }
 
-bool probe_definition__type_of(struct probe_definition *definition, const char *text,
-			       struct probe_arg_type *type)
+u32 probe_definition__add_operand(struct probe_definition *definition, const struct expr *value,
+				  bool is_hidden)
+{
+	array__for_each(arg, &definition->spec.args) {
+		if (!arg->operand || !expr__equal(arg->value, value))
+			continue;
+		arg->is_hidden &= is_hidden;
+		return arg->operand;
+	}
+	array__add(&definition->spec.args, { .text = xstrdup(value->text),
+					     .value = expr__copy(value),
+					     .operand = ++definition->nr_operands,
+					     .is_hidden = is_hidden });
+	return definition->nr_operands;
+}
+
+struct error *probe_definition__examine(struct probe_definition *definition,
+					const struct expr *value, struct probe_arg *arg)
 {
 	__cleanup(probe_event__deletep) struct probe_event *event = NULL;
-	__cleanup(error__deletep) struct error *err = NULL;
-	struct probe_spec alone = definition->spec;
-	const struct probe_arg *arg;
-	PROBE_SPEC(parsed);
+	__cleanup(arg_specs__release) struct arg_specs args = { 0 };
+	struct probe_spec trial = definition->spec;
+	struct probe_arg *last;
 
-	err = probe_spec__add_args(&parsed, text);
-	if (err)
-		return false;
-	alone.args = parsed.args;
-	err = resolve_spec(definition, &alone, &event);
-	if (err || !event->args.nr)
-		return false;
-	arg = &event->args.v[event->args.nr - 1];
-	*type = (struct probe_arg_type){ arg->type, arg->style.is_number, arg->style.is_float,
-					 arg->style.is_text };
-	return true;
+	array__for_each(listed, &definition->spec.args) {
+		if (!listed->operand)
+			array__add(&args, arg_spec__copy(listed));
+	}
+	array__add(&args, { .text = xstrdup(value->text),
+			    .value = expr__copy(value),
+			    .operand = UINT32_MAX,
+			    .is_hidden = true });
+	trial.args = args;
+	TRY(resolve_spec(definition, &trial, &event));
+	last = &event->args.v[event->args.nr - 1];
+	probe_arg__release(arg);
+	*arg = *last;
+	*last = (struct probe_arg){ 0 };
+	return NULL;
 }

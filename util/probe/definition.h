@@ -15,6 +15,7 @@
 #include "probe/model/request.h"
 
 struct binary_set;
+struct expr;
 struct probe_definition;
 struct target_program;
 
@@ -31,18 +32,16 @@ struct error *probe_definition__resolve(struct probe_definition *definition,
 
 /* TEXT is as it would be written after the point. Only its syntax is checked here. */
 struct error *probe_definition__add_arg(struct probe_definition *definition, const char *text);
+/*
+ * Adds VALUE for a filter, a key or a table, unless it is there. Returns the `operand` of its
+ * argument. One that is not hidden becomes a field of the samples too.
+ */
+u32 probe_definition__add_operand(struct probe_definition *definition, const struct expr *value,
+				  bool is_hidden);
 size_t probe_definition__nr_args(const struct probe_definition *definition);
 
-/* See struct value_style for the flags. */
-struct probe_arg_type {
-	struct value_type value;
-	bool is_number, is_float, is_text;
-};
-
-/*
- * Gives the type that the argument TEXT would have, without adding it. False if it cannot be read.
- */
-bool probe_definition__type_of(struct probe_definition *definition, const char *text,
-			       struct probe_arg_type *type);
+/* Gives the type and the style that VALUE would have as an operand. ARG is to be released. */
+struct error *probe_definition__examine(struct probe_definition *definition,
+					const struct expr *value, struct probe_arg *arg);
 
 #endif

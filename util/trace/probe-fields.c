@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "loader/codegen/bundle.h"
-#include "loader/query/field.h"
 #include "loader/shared/format.h"
 #include "print/text.h"
 #include "print/value.h"
@@ -53,14 +52,8 @@ static void list_sites(struct probe_fields *fields)
 void probe_fields__init(struct probe_fields *fields, const struct probe_event *probe, bool has_mask)
 {
 	*fields = (struct probe_fields){ .probe = probe, .has_mask = has_mask };
-	for (size_t i = 0; i <= probe->args.nr; i++)
+	for (size_t i = 0; i <= probe_event__nr_fields(probe); i++)
 		fields->offsets[i] = format__arg_offset(probe, i);
-	for (size_t i = 0; i < probe->args.nr; i++) {
-		struct field field;
-
-		if (field__of_probe(probe, probe->args.v[i].name, &field) && field.is_duration)
-			fields->durations |= 1ULL << i;
-	}
 	if (needs_function(probe))
 		list_sites(fields);
 }
@@ -120,7 +113,7 @@ void probe_fields__print(const struct probe_fields *fields, const struct sample 
 			 struct symbolizer *symbolizer, bool json, struct strbuf *out)
 {
 	const struct probe_event *probe = fields->probe;
-	u32 mask_offset = fields->offsets[probe->args.nr];
+	u32 mask_offset = fields->offsets[probe_event__nr_fields(probe)];
 	const struct value_printer printer = { out, json ? NOTATION_JSON : NOTATION_TEXT,
 					       symbolizer, (pid_t)sample->pid, sample->time_ns };
 	const char *raw = sample->raw;
@@ -132,7 +125,7 @@ void probe_fields__print(const struct probe_fields *fields, const struct sample 
 		failed = print__load(raw + mask_offset, sizeof(failed), false);
 	if (fields->sites.nr)
 		print_function(fields, sample, &printer);
-	for (size_t i = 0; i < probe->args.nr; i++) {
+	for (size_t i = 0; i < probe_event__nr_fields(probe); i++) {
 		const struct probe_arg *arg = &probe->args.v[i];
 		const char *data = raw + fields->offsets[i];
 
@@ -142,8 +135,6 @@ void probe_fields__print(const struct probe_fields *fields, const struct sample 
 		else if (value_type__is_string(arg->type))
 			print_string(fields, arg, sample, print__load(data, sizeof(u32), false),
 				     &printer);
-		else if (fields->durations >> i & 1 && !json)
-			print__duration(out, print__load(data, arg->type.size, false));
 		else
 			value_printer__print(&printer, arg->type, &arg->style, data,
 					     arg->type.size);

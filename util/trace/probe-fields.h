@@ -12,7 +12,6 @@ struct probe_fields {
 	const struct probe_event *probe;
 	bool has_mask, has_ranks;
 	u32 offsets[PROBE_MAX_ARGS + 1];
-	u64 durations; /* a bit for each argument that is one */
 	/* By address, if they are in more than one function; "func" then comes first. */
 	ARRAY(struct site_name) sites;
 };

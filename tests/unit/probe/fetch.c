@@ -54,17 +54,21 @@ static u64 run_fetch(const struct fetch *fetch)
 	return top;
 }
 
-static u64 run_text(const struct arg_spec *arg)
+/* A read gives SIZE bytes. */
+static u64 run_text(const struct expr *expr, u32 size)
 {
-	u64 top =
-		arg->kind == ARG_REGISTER ?
-			mix(arg->value) :
-			arg->value + (arg->kind == ARG_FILE_OFFSET ? SITE_ADDR - SITE_FILE_OFF : 0);
+	const struct type_suffix *suffix = &expr->suffix;
+	u64 top;
 
-	for (size_t i = 0; i < arg->reads.nr; i++)
-		top = read_memory(top + arg->reads.v[i].offset,
-				  i + 1 < arg->reads.nr ? 8 : arg->type.size);
-	return arg->cast == CAST_BITS ? cut(top >> arg->bit_first, arg->bit_width) : top;
+	if (expr->op == EXPR_READ)
+		return read_memory(run_text(expr->operands[0], 8) + expr->value, size);
+	if (expr__is_leaf(expr, ARG_REGISTER))
+		return mix(expr->value);
+	if (expr->op == EXPR_LEAF)
+		return expr->value +
+		       (expr->kind == ARG_FILE_OFFSET ? SITE_ADDR - SITE_FILE_OFF : 0);
+	top = run_text(expr->operands[0], suffix->type.size);
+	return suffix->cast == CAST_BITS ? cut(top >> suffix->bit_first, suffix->bit_width) : top;
 }
 
 static void generate(struct fetch *fetch)
@@ -107,7 +111,8 @@ TEST(the_tracefs_form_has_the_value_of_its_fetch)
 		__cleanup(fetch__release) struct fetch fetch = { 0 };
 		__cleanup(arg_spec__release) struct arg_spec parsed = { 0 };
 		struct probe_arg arg = { .name = "v",
-					 .type = { random__below(3), 1U << random__below(4) } };
+					 .type = { .kind = random__below(3),
+						   .size = 1U << random__below(4) } };
 		struct probe_event event = { .is_user = true, .args = { &arg, 1, 1 } };
 		struct probe_site site = { .file_off = SITE_FILE_OFF, .fetches = &fetch };
 		STRBUF(described);
@@ -120,8 +125,9 @@ TEST(the_tracefs_form_has_the_value_of_its_fetch)
 		fetch__describe(&fetch, &described);
 		test__context("%s as %s", described.data, text.data);
 		REQUIRE(EXPECT_OK(arg_spec__parse(text.data, &parsed)));
-		REQUIRE(EXPECT_STR(value_type__name(parsed.type), value_type__name(arg.type)));
-		REQUIRE(EXPECT_EQ(cut(run_text(&parsed), 8 * arg.type.size),
+		REQUIRE(EXPECT_STR(value_type__name(parsed.value->suffix.type),
+				   value_type__name(arg.type)));
+		REQUIRE(EXPECT_EQ(cut(run_text(parsed.value, 8), 8 * arg.type.size),
 				  cut(run_fetch(&fetch), 8 * arg.type.size)));
 	}
 	EXPECT(nr_expressed > nr_tries / 4);
@@ -131,7 +137,7 @@ TEST(operands_of_markers_are_understood)
 {
 	static const struct {
 		const char *text;
-		struct operand operand;
+		struct asm_operand operand;
 	} cases[] = {
 		{ "%edi", { .base = 5, .index = -1, .scale = 1 } },
 		{ "%r10b", { .base = 10, .index = -1, .scale = 1 } },
@@ -146,10 +152,10 @@ TEST(operands_of_markers_are_understood)
 	static const char *const refused[] = {
 		"%xmm0", "%fs:8", "8(%rip)", "(%eax)", "g@GOTPCREL(%rip)", "", "$", "1(%rax"
 	};
-	struct operand operand;
+	struct asm_operand operand;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		const struct operand *expected = &cases[i].operand;
+		const struct asm_operand *expected = &cases[i].operand;
 
 		test__context("%s", cases[i].text);
 		EXPECT_OK(arch__parse_operand(cases[i].text, &operand));

@@ -53,29 +53,18 @@ TEST(points_are_split_into_their_parts)
 	}
 }
 
-TEST(an_argument_has_a_name_a_chain_and_a_type)
+TEST(blanks_part_the_arguments_outside_parentheses)
 {
-	const struct arg_spec *arg;
 	PROBE_SPEC(spec);
 
-	REQUIRE(EXPECT_OK(
-		probe_spec__parse("f n=p->a.b[-2]:S16@user -8(+u0x10(%RDI)):b3@2/32", &spec)));
-	REQUIRE(EXPECT_EQ(spec.args.nr, 2));
-	arg = spec.args.v;
-	EXPECT_STR(arg->name, "n");
-	EXPECT_STR(arg->symbol, "p");
-	REQUIRE(EXPECT_EQ(arg->steps.nr, 3));
-	EXPECT_STR(arg->steps.v[1].member, "b");
-	EXPECT_EQ(arg->steps.v[2].index, -2);
-	EXPECT_STR(value_type__name(arg->type), "s16");
-	EXPECT(arg->user_memory);
-
-	arg++;
-	EXPECT_EQ(arg->kind, ARG_REGISTER);
-	REQUIRE(EXPECT_EQ(arg->reads.nr, 2));
-	EXPECT(arg->reads.v[0].offset == 16 && arg->reads.v[0].user_memory);
-	EXPECT(arg->reads.v[1].offset == -8 && !arg->reads.v[1].user_memory);
-	EXPECT(arg->bit_width == 3 && arg->bit_first == 2 && arg->type.size == 4);
+	REQUIRE(EXPECT_OK(probe_spec__parse(
+		"f n=p->a[-2]:S16@user  (a == ' ')\tstr(p, (n + 1)) a==b", &spec)));
+	REQUIRE(EXPECT_EQ(spec.args.nr, 4));
+	EXPECT_STR(spec.args.v[0].name, "n");
+	EXPECT_STR(spec.args.v[0].value->text, "p->a[-2]:S16@user");
+	EXPECT_STR(spec.args.v[1].text, "(a == ' ')");
+	EXPECT_STR(spec.args.v[2].text, "str(p, (n + 1))");
+	EXPECT(!spec.args.v[3].name && spec.args.v[3].value->op == EXPR_EQ);
 }
 
 TEST(mistakes_are_named)
@@ -98,12 +87,12 @@ TEST(mistakes_are_named)
 		{ "f %xmm0", "cannot see" },
 		{ "f $arg0", "from $arg1" },
 		{ "f $ret", "$retval" },
-		{ "f a[i]", "index 'i'" },
-		{ "f a->", "expected" },
-		{ "f +8(%di", "expected +OFFSET(VALUE)" },
+		{ "f a[i", "']' must come" },
+		{ "f a->", "the name of a member" },
+		{ "f +8(%di", "')' must come" },
 		{ "f x=$params", "stand alone" },
 		{ "f $comm:u8", "only be a string" },
-		{ "f 5", "\\5" },
+		{ "f a + 5", "a value must come" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

@@ -38,9 +38,9 @@ void arch__replay_prologue(const u8 *code __maybe_unused, size_t size __maybe_un
 	*prologue = (struct prologue){ 0 };
 }
 
-struct error *arch__parse_operand(const char *text, struct operand *operand)
+struct error *arch__parse_operand(const char *text, struct asm_operand *operand)
 {
-	*operand = (struct operand){ 0 };
+	*operand = (struct asm_operand){ 0 };
 	return error__new(EINVAL, "its operand '%s' is not understood", text);
 }
 

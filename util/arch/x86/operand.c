@@ -31,7 +31,7 @@ static bool parse_address_register(char *text, int *reg)
 }
 
 /* Numbers and at most one symbol, added together: "-8", "table+16", "16+table". */
-static bool parse_sum(const char *text, struct operand *operand)
+static bool parse_sum(const char *text, struct asm_operand *operand)
 {
 	while (*text) {
 		bool negative = *text == '-';
@@ -54,7 +54,7 @@ static bool parse_sum(const char *text, struct operand *operand)
 }
 
 /* SUM(BASE,INDEX,SCALE), where any part may be left out. */
-static bool parse_memory(char *text, struct operand *operand)
+static bool parse_memory(char *text, struct asm_operand *operand)
 {
 	const char *sum = strsep(&text, "(");
 	u64 scale = 1;
@@ -79,12 +79,12 @@ static bool parse_memory(char *text, struct operand *operand)
 	return operand->symbol;
 }
 
-struct error *arch__parse_operand(const char *text, struct operand *operand)
+struct error *arch__parse_operand(const char *text, struct asm_operand *operand)
 {
 	__autofree char *copy = xstrdup(text);
 	bool ok;
 
-	*operand = (struct operand){ .base = NO_REG, .index = NO_REG, .scale = 1 };
+	*operand = (struct asm_operand){ .base = NO_REG, .index = NO_REG, .scale = 1 };
 	if (text__after(text, "%fs:") || text__after(text, "%gs:"))
 		return error__new(ENOTSUP, "it is thread-local (%s), which probes cannot read",
 				  text);

@@ -2,7 +2,9 @@
 #include "loader/codegen/arg-code.h"
 
 #include "loader/codegen/branch-code.h"
+#include "loader/codegen/copy-code.h"
 #include "loader/codegen/frame.h"
+#include "loader/codegen/hit-code.h"
 
 static void emit_text(const struct wrapping *wrapping, struct insns *code,
 		      const struct fetch *fetch, size_t arg, struct label *failed)
@@ -11,8 +13,7 @@ static void emit_text(const struct wrapping *wrapping, struct insns *code,
 	const struct probe_arg *text = &wrapping->env.probe->args.v[arg];
 
 	emit_sum(code, R1, FP, wrapping__struct_offset(wrapping) + (int)member->offset);
-	emit_copy_string(code, text->type, fetch__uses(fetch, FETCH_COMM),
-			 probe_arg__string_size(text, member->size));
+	emit_copy_value(code, text, fetch, member->size, true);
 	emit_jump_if(code, BPF_JSLT, R0, 0, failed);
 }
 
@@ -46,14 +47,15 @@ static void emit_variant(struct insns *code, const struct probe_site *variant, c
 {
 	const struct wrapping *wrapping = arg;
 
-	for (size_t i = 0; i < wrapping->env.probe->args.nr; i++) {
+	for (size_t i = 0; i < probe_event__nr_fields(wrapping->env.probe); i++) {
 		const struct fetch *fetch = &variant->fetches[i];
 		/*
 		 * The kernel's sample hides a failed read, so the prologue reads too, to count it.
 		 */
-		bool to_check = !wrapping->plan.owns_record && fetch->ops.nr != 1;
+		bool to_check = wrapping->plan.emit == EMIT_KERNEL_SAMPLE && fetch->ops.nr != 1;
 
-		if (i < PROLOGUE_MAX_ARGS || wrapping->by_name->of_arg[i] || to_check)
+		if (wrapping__fetches_early(wrapping, i) || wrapping->by_name->of_arg[i] ||
+		    to_check)
 			emit_argument(wrapping, code, fetch, i);
 	}
 }
@@ -82,7 +84,7 @@ static void emit_fetches(const struct wrapping *wrapping, struct insns *code)
 	if ((wrapping->plan.joins & JOIN_BRANCHES) && wrapping->by_name->size)
 		emit_branch_members(wrapping, code);
 	if (wrapping->env.probe)
-		bundle__emit_dispatch(wrapping->bundle, code, FRAME_CTX, emit_variant, wrapping);
+		emit_for_site(wrapping, code, emit_variant, wrapping);
 	emit_load(code, 8, R2, FP, failed_slot);
 	emit_jump_if(code, BPF_JEQ, R2, 0, &sound);
 	emit_count_for_target(wrapping, code, COUNTER(failed_reads));
@@ -92,15 +94,17 @@ static void emit_fetches(const struct wrapping *wrapping, struct insns *code)
 void emit_arguments(const struct wrapping *wrapping, struct insns *code)
 {
 	const struct probe_event *probe = wrapping->env.probe;
-	size_t nr_args = probe ? min(probe->args.nr, (size_t)PROLOGUE_MAX_ARGS) : 0;
+	size_t nr_args = probe ? min(probe_event__nr_fields(probe), (size_t)PROLOGUE_MAX_ARGS) : 0;
 	const struct by_name *by_name = wrapping->by_name;
 	struct label sound = { 0 };
 
-	if (!nr_args && !by_name->size) {
+	if ((!probe || !probe->args.nr) && !by_name->size) {
 		emit_const(code, R2, 0);
 		return;
 	}
 	emit_fetches(wrapping, code);
+	if (wrapping->query.is_body)
+		return;
 	if (by_name->size) {
 		if (by_name->err.size)
 			emit_store(code, by_name->err.size, FP,

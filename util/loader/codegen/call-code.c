@@ -3,6 +3,7 @@
 
 #include "arch/abi.h"
 #include "arch/regs.h"
+#include "loader/codegen/copy-code.h"
 #include "loader/codegen/frame.h"
 #include "loader/shared/call.h"
 
@@ -74,6 +75,18 @@ static void emit_map_call(const struct wrapping *wrapping, struct insns *code,
 	emit_call(code, helper);
 }
 
+/* R0 has the size of the copy, whose last byte says whether it was cut. */
+static void emit_save_length(struct insns *code, const struct probe_event *entry, size_t arg)
+{
+	emit_sum(code, R1, CALL, probe_event__saved_string_offset(entry, arg) - 1);
+	emit_alu(code, BPF_ADD, R1, R0);
+	emit_load(code, 1, R1, R1, 0);
+	emit_alu_imm(code, BPF_NEG, R1, 0);
+	emit_alu_imm(code, BPF_SUB, R0, 1);
+	emit_alu(code, BPF_XOR, R0, R1);
+	emit_store(code, 8, CALL, (int)(sizeof(struct saved_call) + arg * sizeof(u64)), R0);
+}
+
 static void emit_save_string(struct insns *code, const struct probe_event *entry,
 			     const struct fetch *fetch, size_t arg, struct label *failed)
 {
@@ -82,9 +95,12 @@ static void emit_save_string(struct insns *code, const struct probe_event *entry
 	s32 mark;
 
 	emit_sum(code, R1, CALL, probe_event__saved_string_offset(entry, arg));
-	emit_copy_string(code, text->type, fetch__uses(fetch, FETCH_COMM),
-			 probe_arg__string_size(text, CALL_STRING_SIZE));
-	emit_jump_if(code, BPF_JSLT, R0, 0, failed);
+	emit_copy_value(code, text, fetch, CALL_STRING_SIZE, false);
+	emit_jump_if(code, BPF_JSLE, R0, 0, failed);
+	if (value_type__is_counted(text->type)) {
+		emit_save_length(code, entry, arg);
+		return;
+	}
 	emit_jump_if(code, BPF_JNE, R0, CALL_STRING_SIZE, &whole);
 	memcpy(&mark, "...", sizeof(mark));
 	emit_sum(code, R1, CALL,
@@ -104,11 +120,12 @@ static void emit_save_variant(struct insns *code, const struct probe_site *varia
 
 		if (fetch->ops.nr) {
 			emit_fetch(code, env, fetch, type, &failed);
-			emit_store(code, 8, CALL,
-				   (int)(sizeof(struct saved_call) + i * sizeof(u64)),
-				   FETCH_RESULT);
 			if (value_type__is_string(type))
 				emit_save_string(code, env->probe, fetch, i, &failed);
+			else
+				emit_store(code, 8, CALL,
+					   (int)(sizeof(struct saved_call) + i * sizeof(u64)),
+					   FETCH_RESULT);
 			if (failed.last)
 				emit_jump(code, &done);
 		}

@@ -11,6 +11,8 @@
 #define FRAME_BLOCK R9
 
 #define FRAME_FIRST_ARGS_MASK ((1 << PROLOGUE_MAX_ARGS) - 1)
+/* The bit of FRAME_FAILED by which a query notes that it has counted the hit as a failed read. */
+#define FRAME_FAILED_LATE 63
 
 enum frame_slot {
 	FRAME_SAVED_CTX,
@@ -25,7 +27,8 @@ enum frame_slot {
 static inline bool wrapping__saves_ctx(const struct wrapping *wrapping)
 {
 	return wrapping->plan.owns_record || hook_plan__calls_unwinder(&wrapping->plan) ||
-	       (wrapping->plan.joins & JOIN_BRANCHES) || wrapping__joins_call(wrapping);
+	       (wrapping->plan.joins & JOIN_BRANCHES) || wrapping__joins_call(wrapping) ||
+	       wrapping->query.emit_row;
 }
 
 /* Whether the slots must last while the program runs. */
@@ -35,10 +38,15 @@ static inline bool wrapping__slots_last(const struct wrapping *wrapping)
 	       wrapping->by_name->size;
 }
 
+static inline u32 wrapping__scratch(const struct wrapping *wrapping)
+{
+	return max(wrapping->scratch, (u32)FETCH_STACK_SIZE);
+}
+
 static inline int wrapping__slot(const struct wrapping *wrapping, unsigned int slot)
 {
 	u32 above = wrapping__slots_last(wrapping) ? wrapping->stack.program : 0;
-	u32 scratch = FETCH_STACK_SIZE - wrapping->unused_scratch;
+	u32 scratch = wrapping__scratch(wrapping) - wrapping->unused_scratch;
 
 	return -(int)(max(above, scratch) + 8 * (slot + 1));
 }

@@ -2,15 +2,16 @@
 #include "loader/codegen/sample-code.h"
 
 #include "arch/regs.h"
-#include "kernel/procfs.h"
+#include "loader/codegen/copy-code.h"
 #include "loader/codegen/frame.h"
+#include "loader/codegen/hit-code.h"
 #include "loader/shared/format.h"
 
 #define RAW R9
 
 static int mask_offset(const struct probe_event *probe)
 {
-	return (int)format__arg_offset(probe, probe->args.nr);
+	return (int)format__arg_offset(probe, probe_event__nr_fields(probe));
 }
 
 /* Points RAW at a free slot's data. */
@@ -64,30 +65,32 @@ static void emit_string_place(const struct wrapping *wrapping, struct insns *cod
 	emit_alu(code, BPF_ADD, R1, RAW);
 }
 
-/* Appends the string at FETCH_RESULT; an empty one if it cannot be read. */
+/* Appends the string; an empty one if it cannot be read. */
 static void emit_string(const struct wrapping *wrapping, struct insns *code,
 			const struct fetch *fetch, size_t arg)
 {
 	const struct probe_event *probe = wrapping->env.probe;
 	const struct probe_arg *text = &probe->args.v[arg];
 	int size_slot = wrapping__slot(wrapping, FRAME_SAMPLE_SIZE);
-	struct label done = { 0 };
+	struct label failed = { 0 }, done = { 0 };
 
-	emit_string_place(wrapping, code);
-	if (fetch__uses(fetch, FETCH_COMM)) {
-		emit_copy_string(code, text->type, true, TASK_COMM_LEN);
-		emit_const(code, R0, TASK_COMM_LEN);
-	} else {
-		emit_copy_string(code, text->type, false,
-				 probe_arg__string_size(text, format__string_size(probe)));
-		/* The verifier takes this way first, and then finds the other one covered by it. */
-		emit(code, BPF_JMP | BPF_JSLE | BPF_K, R0, R0, 1, 0);
-		emit_jump(code, &done);
-		emit_mark_failed(probe, code, arg);
+	if (fetch->ops.nr) {
+		if (wrapping__fetches_early(wrapping, arg) && text->type.extent == STRING_TO_NUL)
+			emit_load(code, 8, FETCH_RESULT, FP,
+				  wrapping__slot(wrapping, FRAME_FIRST_ARG + arg));
+		else
+			emit_fetch(code, &wrapping->env, fetch, text->type, &failed);
 		emit_string_place(wrapping, code);
-		emit_store_imm(code, 1, R1, 0, 0);
-		emit_const(code, R0, 1);
+		emit_copy_value(code, text, fetch, format__string_size(probe), false);
+		/* The verifier takes this way first, and then finds the other one covered by it. */
+		emit_jump_if(code, BPF_JSLE, R0, 0, &failed);
+		emit_jump(code, &done);
 	}
+	label__bind(&failed, code);
+	emit_mark_failed(probe, code, arg);
+	emit_string_place(wrapping, code);
+	emit_store_imm(code, 1, R1, 0, 0);
+	emit_const(code, R0, 1);
 	label__bind(&done, code);
 	emit_load(code, 8, R1, FP, size_slot);
 	emit_store(code, 2, RAW, (int)format__arg_offset(probe, arg), R1);
@@ -101,19 +104,19 @@ static void emit_fields(struct insns *code, const struct probe_site *variant, co
 	const struct wrapping *wrapping = arg;
 	const struct probe_event *probe = wrapping->env.probe;
 
-	for (size_t i = 0; i < probe->args.nr; i++) {
+	for (size_t i = 0; i < probe_event__nr_fields(probe); i++) {
 		struct value_type type = probe->args.v[i].type;
 
-		if (i < PROLOGUE_MAX_ARGS)
+		if (value_type__is_string(type)) {
+			emit_string(wrapping, code, &variant->fetches[i], i);
+			continue;
+		}
+		if (wrapping__fetches_early(wrapping, i))
 			emit_load(code, 8, FETCH_RESULT, FP,
 				  wrapping__slot(wrapping, FRAME_FIRST_ARG + i));
 		else
 			emit_late_fetch(wrapping, code, &variant->fetches[i], i);
-		if (value_type__is_string(type))
-			emit_string(wrapping, code, &variant->fetches[i], i);
-		else
-			emit_store(code, type.size, RAW, (int)format__arg_offset(probe, i),
-				   FETCH_RESULT);
+		emit_store(code, type.size, RAW, (int)format__arg_offset(probe, i), FETCH_RESULT);
 	}
 }
 
@@ -122,13 +125,16 @@ static void emit_header(const struct wrapping *wrapping, struct insns *code)
 	const struct probe_event *probe = wrapping->env.probe;
 
 	emit_store_imm(code, 8, RAW, 0, 0);
-	if (wrapping->bundle->at_entry)
+	if (wrapping->bundle && wrapping->bundle->at_entry)
 		emit_store_imm(code, 1, RAW, FORMAT_FLAGS_OFFSET, FORMAT_FLAG_AT_ENTRY);
 	if (wrapping->env.is_linked_kprobe)
 		emit_store_imm(code, 1, RAW, FORMAT_FLAGS_OFFSET, FORMAT_FLAG_LINKED);
-	if (wrapping->bundle->rank)
+	if (wrapping->bundle && wrapping->bundle->rank)
 		emit_store_imm(code, 1, RAW, FORMAT_RANK_OFFSET, (u8)wrapping->bundle->rank);
-	emit_site_address(code, &wrapping->env);
+	if (probe->is_tracepoint)
+		emit_const(code, FETCH_RESULT, 0);
+	else
+		emit_site_address(code, &wrapping->env);
 	emit_store(code, 8, RAW, FORMAT_ADDRESS_OFFSET, FETCH_RESULT);
 	if (probe->is_retprobe) {
 		emit_return_address(code, &wrapping->env);
@@ -147,7 +153,7 @@ static void emit_probe_record(const struct wrapping *wrapping, struct insns *cod
 	struct label counted = { 0 };
 
 	emit_header(wrapping, code);
-	bundle__emit_dispatch(wrapping->bundle, code, FRAME_CTX, emit_fields, wrapping);
+	emit_for_site(wrapping, code, emit_fields, wrapping);
 
 	emit_load(code, 8, R1, FP, wrapping__slot(wrapping, FRAME_FAILED));
 	emit_jump_if(code, BPF_JNE, R1, 0, &counted);

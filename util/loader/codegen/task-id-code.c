@@ -12,7 +12,6 @@
 
 #define MAX_NAMESPACE_LEVEL 32
 #define UPID FETCH_RESULT
-#define LEVEL R9
 #define WORD (-8)
 
 struct pid_layout {
@@ -42,11 +41,11 @@ static bool find_layout(struct pid_layout *layout)
 		layout->upid_size | layout->nr | layout->ns | layout->common | layout->inum) >= 0;
 }
 
-struct error *task_id_code__check(void)
+struct error *task_value__check(enum task_value value)
 {
 	struct pid_layout layout;
 
-	if (procfs__in_initial_pid_namespace() || find_layout(&layout))
+	if (value == TASK_CPU || procfs__in_initial_pid_namespace() || find_layout(&layout))
 		return NULL;
 	return error__new(ENOTSUP, "in a PID namespace, pid and tid need the kernel's BTF");
 }
@@ -62,7 +61,8 @@ static void emit_peek(struct insns *code, enum insn_reg to, u32 size, enum insn_
 	emit_load(code, size, to, FP, WORD);
 }
 
-static void emit_search(struct insns *code, const struct pid_layout *layout, bool is_process)
+static void emit_search(struct insns *code, const struct pid_layout *layout, bool is_process,
+			int level)
 {
 	struct label found = { 0 }, outside = { 0 }, done = { 0 };
 	size_t loop;
@@ -71,17 +71,19 @@ static void emit_search(struct insns *code, const struct pid_layout *layout, boo
 	if (is_process)
 		emit_peek(code, R0, 8, R0, layout->group_leader);
 	emit_peek(code, UPID, 8, R0, layout->thread_pid);
-	emit_peek(code, LEVEL, 4, UPID, layout->level);
-	emit_jump_if(code, BPF_JGT, LEVEL, MAX_NAMESPACE_LEVEL, &outside);
+	emit_peek(code, R4, 4, UPID, layout->level);
+	emit_jump_if(code, BPF_JGT, R4, MAX_NAMESPACE_LEVEL, &outside);
 	emit_alu_imm(code, BPF_ADD, UPID, (s32)layout->numbers);
 
 	/* The first level is the initial namespace, which is not ours. */
 	loop = code->nr;
-	emit_jump_if(code, BPF_JSLE, LEVEL, 0, &outside);
-	emit_alu_imm(code, BPF_SUB, LEVEL, 1);
+	emit_jump_if(code, BPF_JSLE, R4, 0, &outside);
+	emit_alu_imm(code, BPF_SUB, R4, 1);
+	emit_store(code, 8, FP, level, R4);
 	emit_alu_imm(code, BPF_ADD, UPID, (s32)layout->upid_size);
 	emit_peek(code, R0, 8, UPID, layout->ns);
 	emit_peek(code, R0, 4, R0, layout->common + layout->inum);
+	emit_load(code, 8, R4, FP, level);
 	emit_const(code, R1, layout->our_inum);
 	emit_alu(code, BPF_XOR, R0, R1);
 	emit_jump_if(code, BPF_JEQ, R0, 0, &found);
@@ -95,12 +97,12 @@ static void emit_search(struct insns *code, const struct pid_layout *layout, boo
 	label__bind(&done, code);
 }
 
-void emit_task_id(struct insns *code, bool is_process)
+static void emit_task_id(struct insns *code, bool is_process, int spare)
 {
 	struct pid_layout layout;
 
 	if (!procfs__in_initial_pid_namespace() && find_layout(&layout)) {
-		emit_search(code, &layout, is_process);
+		emit_search(code, &layout, is_process, spare);
 		return;
 	}
 	emit_call(code, BPF_FUNC_get_current_pid_tgid);
@@ -108,4 +110,14 @@ void emit_task_id(struct insns *code, bool is_process)
 	if (!is_process)
 		emit_alu_imm(code, BPF_LSH, FETCH_RESULT, 32);
 	emit_alu_imm(code, BPF_RSH, FETCH_RESULT, 32);
+}
+
+void emit_task_value(struct insns *code, enum task_value value, int spare)
+{
+	if (value != TASK_CPU) {
+		emit_task_id(code, value == TASK_PID, spare);
+		return;
+	}
+	emit_call(code, BPF_FUNC_get_smp_processor_id);
+	emit_alu(code, BPF_MOV, FETCH_RESULT, R0);
 }

@@ -5,14 +5,14 @@
 /* The current task's numbers as the user sees them: those of our PID namespace. */
 
 #include "base/error.h"
-#include "loader/codegen/fetch-code.h"
+#include "loader/codegen/fetch-env.h"
 
 /* Fails if the code could not be made. */
-struct error *task_id_code__check(void);
+struct error *task_value__check(enum task_value value);
 /*
- * Leaves the number in FETCH_RESULT; 0 for a task outside the namespace, as perf has it. Uses R9
- * and the top word of the stack.
+ * Leaves the value in FETCH_RESULT. A task outside the namespace has the number 0, as in perf. Uses
+ * the top word of the stack, and the one at SPARE.
  */
-void emit_task_id(struct insns *code, bool is_process);
+void emit_task_value(struct insns *code, enum task_value value, int spare);
 
 #endif

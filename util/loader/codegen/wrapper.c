@@ -6,8 +6,8 @@
 #include "loader/codegen/branch-code.h"
 #include "loader/codegen/call-code.h"
 #include "loader/codegen/frame.h"
+#include "loader/codegen/prefault-code.h"
 #include "loader/codegen/sample-code.h"
-#include "loader/shared/format.h"
 #include "loader/shared/gate.h"
 
 #define GATE R8
@@ -48,7 +48,8 @@ static bool subprograms_fit(const struct wrapping *wrapping, enum bpf_prog_type 
 	__autoclose int fd = -1;
 	int lowest;
 
-	usual.unused_scratch = FETCH_STACK_SIZE - USUAL_SCRATCH;
+	usual.unused_scratch =
+		usual.scratch > FETCH_STACK_SIZE ? 0 : FETCH_STACK_SIZE - USUAL_SCRATCH;
 	lowest = wrapping__struct_offset(&usual);
 	if (code__frame_size(-lowest) + wrapping->stack.subprograms <= CODE_STACK_SIZE)
 		return true;
@@ -73,6 +74,7 @@ enum stack_room body_stack__room_for_samples(const struct body_stack *use,
 		.env.probe = probe,
 		.by_name = by_name,
 		.stack = *use,
+		.scratch = probe_event__fetch_stack(probe),
 	};
 
 	if (!wrapping__fits(&building))
@@ -234,14 +236,17 @@ static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 	}
 	/* Only 32 bits of the verdict count. */
 	emit(code, BPF_ALU | BPF_MOV | BPF_X, R0, R0, 0, 0);
-	emit_jump_if(code, BPF_JNE, R0, 0, is_in_table ? &done : &passed);
+	emit_jump_if(code, BPF_JNE, R0, 0, &passed);
 	emit_find_counters(wrapping, code, &done);
 	emit_increment(code, FRAME_COUNTERS, COUNTER(filtered));
-	if (!is_in_table) {
-		emit_jump(code, &done);
-		label__bind(&passed, code);
-		emit_keep(wrapping, code, &done);
+	emit_jump(code, &done);
+	label__bind(&passed, code);
+	if (wrapping->query.emit_row) {
+		emit_load(code, 8, FRAME_CTX, FP, wrapping__slot(wrapping, FRAME_SAVED_CTX));
+		wrapping->query.emit_row(wrapping, code);
 	}
+	if (!is_in_table)
+		emit_keep(wrapping, code, &done);
 	label__bind(&done, code);
 	if (wrapping__joins_call(wrapping)) {
 		label__bind(&foreign, code);
@@ -252,12 +257,21 @@ static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 		emit_return(code, foreign_verdict(wrapping));
 }
 
+void wrapping__place(struct wrapping *wrapping)
+{
+	const struct probe_event *probe = wrapping->env.probe;
+
+	wrapping->env.saved[SPAN_CALL] =
+		(struct saved_values){ probe ? probe->entry : NULL,
+				       wrapping__slot(wrapping, FRAME_CALL) };
+}
+
 static void emit_both(const struct wrapping *wrapping, struct insns *prologue,
 		      struct insns *epilogue)
 {
 	struct wrapping placed = *wrapping;
 
-	placed.env.call_slot = wrapping__slot(wrapping, FRAME_CALL);
+	wrapping__place(&placed);
 	wrapping = &placed;
 	emit_start(wrapping, prologue);
 	if (wrapping->plan.joins & JOIN_BRANCHES)
@@ -293,8 +307,8 @@ void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue, str
 		__autoarray struct insns trial = { 0 };
 
 		emit_both(wrapping, &trial, &trial);
-		packed.unused_scratch =
-			FETCH_STACK_SIZE - insns__stack_depth(&trial, FETCH_STACK_SIZE);
+		packed.unused_scratch = wrapping__scratch(wrapping) -
+					insns__stack_depth(&trial, wrapping__scratch(wrapping));
 	}
 	emit_both(&packed, prologue, epilogue);
 }
@@ -328,42 +342,6 @@ void wrapping__emit_fire_counter(const struct wrapping *wrapping, struct insns *
 	emit_return(code, 0);
 }
 
-/* This much of a string is read to find out whether it goes on into the next page. */
-#define STRING_PEEK 256
-
-static void emit_touch_string(struct insns *code, struct label *done)
-{
-	emit_paging_read(code, 0, 1);
-	emit_jump_if(code, BPF_JNE, R0, 0, done);
-	emit_sum(code, R1, FP, -STRING_PEEK);
-	emit_const(code, R2, STRING_PEEK);
-	emit_alu(code, BPF_MOV, R3, FETCH_RESULT);
-	emit_call(code, BPF_FUNC_probe_read_user_str);
-	/* It ended within what was read. */
-	emit_alu_imm(code, BPF_SUB, R0, 1);
-	emit_jump_if(code, BPF_JLT, R0, STRING_PEEK - 1, done);
-	emit_paging_read(code, FORMAT_MAX_STRING_SIZE - 1, 1);
-}
-
-static void emit_prefault_variant(struct insns *code, const struct probe_site *variant,
-				  const void *arg)
-{
-	const struct fetch_env *env = arg;
-
-	for (size_t i = 0; i < env->probe->args.nr; i++) {
-		const struct fetch *fetch = &variant->fetches[i];
-		struct value_type type = env->probe->args.v[i].type;
-		struct label done = { 0 };
-
-		if (!fetch__reads_user(fetch, type))
-			continue;
-		emit_fetch(code, env, fetch, type, &done);
-		if (type.kind == VALUE_USER_STRING)
-			emit_touch_string(code, &done);
-		label__bind(&done, code);
-	}
-}
-
 void wrapping__emit_prefault(const struct wrapping *wrapping, bool is_gated, struct insns *code)
 {
 	struct wrapping prefault = *wrapping;
@@ -378,8 +356,7 @@ void wrapping__emit_prefault(const struct wrapping *wrapping, bool is_gated, str
 	}
 	if (!prefault.target.runs_for_others)
 		emit_scope_tests(&prefault, code, &leave);
-	bundle__emit_dispatch(prefault.bundle, code, FRAME_CTX, emit_prefault_variant,
-			      &prefault.env);
+	emit_prefault(&prefault, code, &leave);
 	label__bind(&leave, code);
 	emit_return(code, 1);
 }

@@ -31,13 +31,13 @@ enum stack_room body_stack__room_for_samples(const struct body_stack *use,
 					     const struct by_name *by_name,
 					     const struct probe_event *probe,
 					     enum bpf_prog_type type);
+/* Tells the fetches where the slots are. A query's own code needs that before it is written. */
+void wrapping__place(struct wrapping *wrapping);
 void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue,
 		    struct insns *epilogue);
 /*
- * Emits the prefault program, which runs on a uprobe just before the real one. An ordinary program
- * cannot read a page that the target has not touched yet. This one is sleepable, and touches the
- * user memory that the arguments are in. It leaves other tasks alone, and with IS_GATED the target
- * too while the gate is closed.
+ * See loader/codegen/prefault-code.h. The program leaves other tasks alone, and with IS_GATED the
+ * target too while the gate is closed.
  */
 void wrapping__emit_prefault(const struct wrapping *wrapping, bool is_gated, struct insns *code);
 

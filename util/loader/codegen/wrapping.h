@@ -47,6 +47,20 @@ struct wrapper_maps {
 	int snapshots, branch_output;  /* see loader/fixup/branches.h */
 };
 
+struct wrapping;
+
+/* What a query adds to the wrapper. See loader/query/query.h. */
+struct query_code {
+	const void *query;
+	/* Falls through if the filter may hold, whatever a span's start has kept; or NULL. */
+	void (*emit_guess)(const struct wrapping *wrapping, struct insns *code,
+			   struct label *dropped);
+	/* Counts the hit in the table; or NULL. */
+	void (*emit_row)(const struct wrapping *wrapping, struct insns *code);
+	const bool *is_tested; /* for each argument, whether the filter reads it; or NULL */
+	bool is_body;          /* there is no other program, so nothing is passed to one */
+};
+
 struct wrapping {
 	struct hook_plan plan;
 	const struct state *state;
@@ -55,17 +69,36 @@ struct wrapping {
 	u64 period; /* see hook__period() */
 	struct target_test target;
 
-	struct fetch_env env;                   /* its probe is NULL for other kinds of hook */
-	const struct bundle *bundle;            /* likewise */
+	struct fetch_env env;        /* its probe is NULL unless it is on one, or on a tracepoint */
+	const struct bundle *bundle; /* for a probe; else NULL */
+	u32 bundle_index;
 	const struct tracepoint_layout *layout; /* for a tracepoint; else NULL */
 	const struct by_name *by_name;
+	struct query_code query;
 	struct call_matching calls;
 
 	struct wrapper_maps maps;
 	u32 slot_size;
 	struct body_stack stack;
-	u32 unused_scratch; /* of FETCH_STACK_SIZE; for wrapping__emit() to set */
+	u32 scratch; /* at the top of the stack, for fetches and a query; at least FETCH_STACK_SIZE
+			counts */
+	u32 unused_scratch; /* of that; for wrapping__emit() to set */
 };
+
+/*
+ * Whether the prologue fetches argument ARG, so that the sample has the very value that decided on
+ * it. A query's other arguments are read only when they are needed.
+ */
+static inline bool wrapping__fetches_early(const struct wrapping *wrapping, size_t arg)
+{
+	const struct probe_arg *early = &wrapping->env.probe->args.v[arg];
+	const struct query_code *query = &wrapping->query;
+
+	if (arg >= PROLOGUE_MAX_ARGS || early->is_hidden)
+		return false;
+	return !query->is_body ||
+	       (query->is_tested && query->is_tested[arg] && !value_type__is_string(early->type));
+}
 
 /* Of the functions of one event, some may have no probe on their entry. */
 static inline bool wrapping__joins_call(const struct wrapping *wrapping)

@@ -73,15 +73,15 @@ struct error *by_name__read(struct by_name *by_name, const struct btf *btf, cons
 /* "$retval" and "$comm:string" answer to their own names, whatever their fields are called. */
 int probe_event__find_arg(const struct probe_event *probe, const char *name)
 {
-	for (size_t i = 0; i < probe->args.nr; i++) {
+	for (size_t i = 0; i < probe_event__nr_fields(probe); i++) {
 		if (streq(probe->args.v[i].name, name))
 			return (int)i;
 	}
-	for (size_t i = 0; i < probe->args.nr; i++) {
+	for (size_t i = 0; i < probe_event__nr_fields(probe); i++) {
 		const char *text = probe->args.v[i].text;
 		const char *rest = text__after(text + (text[0] == '$' && name[0] != '$'), name);
 
-		if (rest && (!*rest || *rest == ':'))
+		if (rest && (!*rest || (rest[0] == ':' && rest[1] != ':')))
 			return (int)i;
 	}
 	return -1;
@@ -128,26 +128,10 @@ struct error *by_name__match(struct by_name *by_name, const struct probe_event *
 				8 * member->size);
 		by_name->of_arg[index] = member;
 	}
-	if (by_name->err.size && 8UL * by_name->err.size < probe->args.nr)
+	if (by_name->err.size && 8UL * by_name->err.size < probe_event__nr_fields(probe))
 		return error__new(EINVAL, "member 'err' needs a bit for each of %zu arguments",
-				  probe->args.nr);
+				  probe_event__nr_fields(probe));
 	return NULL;
-}
-
-void by_name__add_word(struct by_name *by_name, size_t index)
-{
-	/* `of_arg` points into the members, so they must never move. */
-	if (!by_name->size) {
-		by_name->members.v = xcalloc(PROBE_MAX_ARGS, sizeof(*by_name->members.v));
-		by_name->members.cap = PROBE_MAX_ARGS;
-		by_name->err.size = by_name->size = sizeof(u64);
-	}
-	if (by_name->of_arg[index])
-		return;
-	array__add(&by_name->members,
-		   (struct named_member){ .offset = by_name->size, .size = sizeof(u64) });
-	by_name->of_arg[index] = &by_name->members.v[by_name->members.nr - 1];
-	by_name->size += sizeof(u64);
 }
 
 void by_name__release(struct by_name *by_name)

@@ -34,8 +34,6 @@ int probe_event__find_arg(const struct probe_event *probe, const char *name);
 struct error *by_name__add_args(const struct by_name *by_name, const struct probe_event *probe,
 				struct probe_definition *definition);
 struct error *by_name__match(struct by_name *by_name, const struct probe_event *probe);
-/* For a query, which has no struct of its own: gives argument INDEX a 64-bit member if need be. */
-void by_name__add_word(struct by_name *by_name, size_t index);
 void by_name__release(struct by_name *by_name);
 
 #endif

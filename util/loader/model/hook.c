@@ -46,6 +46,7 @@ static void hook__delete(struct hook *hook)
 	if (hook->kind == HOOK_PROBE)
 		probe_event__delete(hook->probe.event);
 	if (hook->kind == HOOK_TRACEPOINT) {
+		probe_event__delete(hook->tracepoint.event);
 		closep(&hook->tracepoint.counter_fd);
 		array__release(&hook->tracepoint.layout.links);
 	}
@@ -65,6 +66,18 @@ void program__delete_with_hooks(struct program *program)
 struct probe_event *hook__probe(const struct hook *hook)
 {
 	return has_probe(hook) ? hook->probe.event : NULL;
+}
+
+struct probe_event *hook__values(const struct hook *hook)
+{
+	return hook->kind == HOOK_TRACEPOINT ? hook->tracepoint.event : hook__probe(hook);
+}
+
+struct probe_event *hook__fields(const struct hook *hook)
+{
+	struct probe_event *values = hook__values(hook);
+
+	return values && values->is_tracepoint && !probe_event__nr_fields(values) ? NULL : values;
 }
 
 const struct bundles *hook__bundles(const struct hook *hook)

@@ -32,6 +32,7 @@ struct probe_hook {
 
 struct tracepoint_hook {
 	u32 id;
+	struct probe_event *event; /* what its section lists, and what its query needs */
 	struct tracepoint_layout layout;
 	int counter_fd; /* a raw tracepoint's program that counts the skipped hits too; or -1 */
 };
@@ -82,6 +83,11 @@ struct hook {
 
 struct hook *program__add_hook(struct program *program, enum hook_kind kind);
 void program__delete_with_hooks(struct program *program);
+
+/* The arguments of a probe or of a tracepoint; NULL for any other kind. */
+struct probe_event *hook__values(const struct hook *hook);
+/* The same, but NULL too for a tracepoint whose samples are its own records. */
+struct probe_event *hook__fields(const struct hook *hook);
 
 /* For code that deals with every kind: these give NULL, or no bundles, where a kind has none. */
 struct probe_event *hook__probe(const struct hook *hook);

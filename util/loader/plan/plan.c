@@ -43,8 +43,7 @@ const char *hook_facts__demanding_arg(const struct hook_facts *facts)
 
 bool hook_facts__may_build_samples(const struct hook_facts *facts)
 {
-	return facts->kind == HOOK_PROBE &&
-	       (hook_facts__demanding_arg(facts) || hook_facts__allow_links(facts));
+	return hook_facts__demanding_arg(facts) || hook_facts__allow_links(facts);
 }
 
 static const char *why_no_own_record(const struct hook_facts *facts)
@@ -151,7 +150,12 @@ struct error *hook_plan__choose(const struct hook_facts *facts, struct hook_plan
 		TRY(plan_probe(facts, plan));
 		break;
 	case HOOK_TRACEPOINT:
+		/* No sample of the kernel's has the arguments that a section lists. */
+		if (hook_facts__demanding_arg(facts))
+			TRY(plan_probe(facts, plan));
 		plan->attach = ATTACH_TRACEPOINT;
+		if (plan->owns_record)
+			break;
 		plan->reason = why_no_copy(facts);
 		plan->owns_record = !plan->reason;
 		plan->emit = plan->owns_record ? EMIT_RECORD_COPY : EMIT_KERNEL_SAMPLE;

@@ -8,6 +8,7 @@
 #include "kernel/cpus.h"
 #include "kernel/map-access.h"
 #include "kernel/procfs.h"
+#include "loader/codegen/hit-code.h"
 
 /* The room that the strings of a key share, and the most that one gets. */
 #define TEXT_TOTAL 224U
@@ -27,40 +28,54 @@ struct key_head {
 	u32 bucket;
 };
 
-#define CELL_SLOT (-FIELD_STACK_SIZE - (int)sizeof(struct cell))
+#define VALUE FETCH_RESULT
 
-static u32 size_in_key(const struct aggregate_map *table, const struct expr *key)
+static int cell_slot(const struct aggregate_map *table)
 {
-	if (expr__is_field(key, FIELD_COMM))
-		return TASK_COMM_LEN + 8;
-	return value_type__is_string(key->type) ? table->text_size : sizeof(u64);
+	return -(int)(table->fetch_stack + sizeof(struct cell));
 }
 
 static bool is_signed(const struct aggregate_map *table)
 {
-	return table->value && table->value->type.kind == VALUE_SIGNED;
+	return table->value.arg.type.kind == VALUE_SIGNED;
+}
+
+static bool is_text(const struct table_key *key)
+{
+	return value_type__is_string(key->value.arg.type);
 }
 
 bool aggregate_map__is_by_function(const struct aggregate_map *table)
 {
 	array__for_each(key, &table->keys) {
-		if (expr__is_field(*key, FIELD_FUNCTION))
+		if (key->is_function)
 			return true;
 	}
 	return false;
 }
 
-void aggregate_map__lay_out(struct aggregate_map *table)
+void aggregate_map__lay_out(struct aggregate_map *table, const struct probe_event *event)
 {
 	u32 nr_texts = 0;
 
 	array__for_each(key, &table->keys)
-		nr_texts +=
-			value_type__is_string((*key)->type) && !expr__is_field(*key, FIELD_COMM);
-	table->text_size = min(TEXT_MAX, TEXT_TOTAL / max(nr_texts, 1U) / 8 * 8);
+		nr_texts += is_text(key) && !key->value.arg.style.is_of_task;
+	table->fetch_stack = probe_event__fetch_stack(event);
 	table->key_size = sizeof(struct key_head);
-	array__for_each(key, &table->keys)
-		table->key_size += size_in_key(table, *key);
+	array__for_each(key, &table->keys) {
+		if (!is_text(key))
+			key->size = sizeof(u64);
+		else if (key->value.arg.style.is_of_task)
+			key->size = TASK_COMM_LEN + 8;
+		else
+			key->size = min(TEXT_MAX, TEXT_TOTAL / nr_texts / 8 * 8);
+		table->key_size += key->size;
+	}
+}
+
+u32 aggregate_map__stack_size(const struct aggregate_map *table)
+{
+	return table->key_size - cell_slot(table);
 }
 
 struct error *aggregate_map__create(struct aggregate_map *table)
@@ -77,15 +92,15 @@ struct error *aggregate_map__create(struct aggregate_map *table)
 void aggregate_map__release(struct aggregate_map *table)
 {
 	closep(&table->fd);
-	expr__delete(table->value);
+	query_value__release(&table->value);
 	array__for_each(key, &table->keys)
-		expr__delete(*key);
+		query_value__release(&key->value);
 	array__release(&table->keys);
 }
 
 static int key_slot(const struct aggregate_map *table)
 {
-	return CELL_SLOT - (int)table->key_size;
+	return cell_slot(table) - (int)table->key_size;
 }
 
 /* Ends the code for one field: if it jumped to FAILED, this sets its bit. */
@@ -98,6 +113,7 @@ static void emit_failure(struct insns *code, const struct aggregate_map *table, 
 		return;
 	emit_jump(code, &done);
 	label__bind(failed, code);
+	emit_const(code, VALUE, 0);
 	emit_load(code, 4, R1, FP, key_slot(table));
 	emit_alu_imm(code, BPF_OR, R1, 1 << bit);
 	emit_store(code, 4, FP, key_slot(table), R1);
@@ -108,38 +124,52 @@ static void emit_failure(struct insns *code, const struct aggregate_map *table, 
  * A site is known by its bundle, and by its address in the kernel or else by its place in a page,
  * which ASLR does not change.
  */
-static void emit_function(struct insns *code, const struct query_env *env)
+static void emit_function(const struct wrapping *wrapping, struct insns *code)
 {
-	emit_site_address(code, env->fetch);
-	if (!env->fetch->probe->is_user) {
-		emit_const(code, R1, (s64)((u64)env->bundle << KERNEL_BUNDLE_SHIFT));
-		emit_alu(code, BPF_XOR, FIELD_VALUE, R1);
+	emit_site_address(code, &wrapping->env);
+	if (!wrapping->env.probe->is_user) {
+		emit_const(code, R1, (s64)((u64)wrapping->bundle_index << KERNEL_BUNDLE_SHIFT));
+		emit_alu(code, BPF_XOR, VALUE, R1);
 		return;
 	}
-	emit_alu_imm(code, BPF_AND, FIELD_VALUE, PAGE_BITS);
-	emit_alu_imm(code, BPF_OR, FIELD_VALUE, (s32)env->bundle * (PAGE_BITS + 1));
+	emit_alu_imm(code, BPF_AND, VALUE, PAGE_BITS);
+	emit_alu_imm(code, BPF_OR, VALUE, (s32)wrapping->bundle_index * (PAGE_BITS + 1));
 }
 
-static void emit_keys(struct insns *code, const struct aggregate_map *table,
-		      const struct query_env *env)
+/* The last byte of a counted string's room holds the size of its copy. */
+static void emit_key(const struct wrapping *wrapping, struct insns *code,
+		     const struct table_key *key, int at, struct label *failed)
+{
+	const struct probe_event *probe = wrapping->env.probe;
+	bool is_counted = value_type__is_counted(key->value.arg.type);
+
+	if (key->is_function && probe->is_tracepoint)
+		return;
+	if (is_text(key)) {
+		emit_hit_copy(wrapping, code, query_value__index(&key->value, probe), at,
+			      key->size - is_counted, failed);
+		if (is_counted)
+			emit_store(code, 1, FP, at + (int)key->size - 1, R0);
+		return;
+	}
+	if (key->is_function)
+		emit_function(wrapping, code);
+	else
+		emit_hit_value(wrapping, code, query_value__index(&key->value, probe), failed);
+	emit_store(code, 8, FP, at, VALUE);
+}
+
+static void emit_keys(const struct wrapping *wrapping, struct insns *code,
+		      const struct aggregate_map *table)
 {
 	int at = key_slot(table) + (int)sizeof(struct key_head);
 
 	for (size_t i = 0; i < table->keys.nr; i++) {
-		const struct expr *key = table->keys.v[i];
 		struct label failed = { 0 };
 
-		emit_value(code, env, key, &failed);
-		if (expr__is_field(key, FIELD_FUNCTION) && env->fetch->probe)
-			emit_function(code, env);
-		if (value_type__is_string(key->type)) {
-			emit_field_text(code, &key->field, 0, at, size_in_key(table, key));
-			emit_jump_if(code, BPF_JSLE, R0, 0, &failed);
-		} else {
-			emit_store(code, 8, FP, at, FIELD_VALUE);
-		}
+		emit_key(wrapping, code, &table->keys.v[i], at, &failed);
 		emit_failure(code, table, i, &failed);
-		at += (int)size_in_key(table, key);
+		at += (int)table->keys.v[i].size;
 	}
 }
 
@@ -147,7 +177,7 @@ static void emit_keys(struct insns *code, const struct aggregate_map *table,
 static void emit_bucket(struct insns *code, const struct aggregate_map *table)
 {
 	emit_const(code, R0, 0);
-	emit_alu(code, BPF_MOV, R1, FIELD_VALUE);
+	emit_alu(code, BPF_MOV, R1, VALUE);
 	for (s32 shift = 32; shift; shift /= 2) {
 		emit_alu(code, BPF_MOV, R2, R1);
 		emit_alu_imm(code, BPF_RSH, R2, shift);
@@ -159,7 +189,7 @@ static void emit_bucket(struct insns *code, const struct aggregate_map *table)
 	}
 	emit_alu(code, BPF_ADD, R0, R1);
 	if (is_signed(table)) {
-		emit(code, BPF_JMP | BPF_JSGE | BPF_K, FIELD_VALUE, R0, 1, 0);
+		emit(code, BPF_JMP | BPF_JSGE | BPF_K, VALUE, R0, 1, 0);
 		emit_const(code, R0, AGGREGATE_NEGATIVE_BUCKET);
 	}
 	emit_store(code, 4, FP, key_slot(table) + (int)offsetof(struct key_head, bucket), R0);
@@ -174,56 +204,57 @@ static void emit_map_call(struct insns *code, const struct aggregate_map *table,
 }
 
 /* Leaves the value where the unwinder looks for it; -1 if it could not be read. */
-static void emit_weight(struct insns *code, const struct aggregate_map *table, int weights_fd)
+static void emit_weight(struct insns *code, const struct aggregate_map *table)
 {
 	struct label was_read = { 0 };
 
 	emit_load(code, 4, R1, FP, key_slot(table));
 	emit_jump_if(code, BPF_JEQ, R1, 0, &was_read);
-	emit_const(code, FIELD_VALUE, -1);
+	emit_const(code, VALUE, -1);
 	label__bind(&was_read, code);
-	emit_store(code, 8, FP, CELL_SLOT, FIELD_VALUE);
+	emit_store(code, 8, FP, cell_slot(table), VALUE);
 	emit_call(code, BPF_FUNC_get_current_pid_tgid);
-	emit_store(code, 4, FP, CELL_SLOT + 8, R0);
+	emit_store(code, 4, FP, cell_slot(table) + 8, R0);
 	emit_call(code, BPF_FUNC_get_smp_processor_id);
-	emit_store(code, 4, FP, CELL_SLOT + 12, R0);
-	emit_map(code, R1, weights_fd);
-	emit_sum(code, R2, FP, CELL_SLOT + 8);
-	emit_sum(code, R3, FP, CELL_SLOT);
+	emit_store(code, 4, FP, cell_slot(table) + 12, R0);
+	emit_map(code, R1, table->weights_fd);
+	emit_sum(code, R2, FP, cell_slot(table) + 8);
+	emit_sum(code, R3, FP, cell_slot(table));
 	emit_const(code, R4, BPF_ANY);
 	emit_call(code, BPF_FUNC_map_update_elem);
 }
 
-void emit_table_update(struct insns *code, const struct aggregate_map *table,
-		       const struct query_env *env)
+void emit_table_update(const struct wrapping *wrapping, struct insns *code,
+		       const struct aggregate_map *table)
 {
 	struct label failed = { 0 }, found = { 0 }, added = { 0 }, done = { 0 };
 
-	for (int at = key_slot(table); at < CELL_SLOT + (int)sizeof(struct cell); at += 8)
+	for (int at = key_slot(table); at < cell_slot(table) + (int)sizeof(struct cell); at += 8)
 		emit_store_imm(code, 8, FP, at, 0);
-	emit_keys(code, table, env);
-	emit_const(code, FIELD_VALUE, 0);
+	emit_keys(wrapping, code, table);
 	if (table->kind != AGGREGATE_COUNT)
-		emit_value(code, env, table->value, &failed);
+		emit_hit_value(wrapping, code,
+			       query_value__index(&table->value, wrapping->env.probe), &failed);
 	if (table->kind == AGGREGATE_HISTOGRAM)
 		emit_bucket(code, table);
 	emit_failure(code, table, table->keys.nr, &failed);
 
 	emit_map_call(code, table, BPF_FUNC_map_lookup_elem);
 	emit_jump_if(code, BPF_JNE, R0, 0, &found);
-	emit_sum(code, R3, FP, CELL_SLOT);
+	emit_sum(code, R3, FP, cell_slot(table));
 	emit_const(code, R4, BPF_NOEXIST);
 	emit_map_call(code, table, BPF_FUNC_map_update_elem);
 	emit_map_call(code, table, BPF_FUNC_map_lookup_elem);
 	emit_jump_if(code, BPF_JNE, R0, 0, &found);
-	emit_rare_count(code, env->state, env->counters, offsetof(struct counters, no_room));
+	emit_rare_count(code, wrapping->state, wrapping->counters,
+			offsetof(struct counters, no_room));
 	emit_jump(code, &done);
 	label__bind(&found, code);
 	emit_increment(code, R0, offsetof(struct cell, count));
 	if (table->kind != AGGREGATE_COUNT) {
-		emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, R0, FIELD_VALUE,
-		     offsetof(struct cell, sum), BPF_ADD);
-		emit_alu(code, BPF_MOV, R1, FIELD_VALUE);
+		emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, R0, VALUE, offsetof(struct cell, sum),
+		     BPF_ADD);
+		emit_alu(code, BPF_MOV, R1, VALUE);
 		emit_alu_imm(code, is_signed(table) ? BPF_ARSH : BPF_RSH, R1, 32);
 		emit_jump_if(code, BPF_JEQ, R1, 0, &added);
 		emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, R0, R1, offsetof(struct cell, upper_sum),
@@ -232,7 +263,7 @@ void emit_table_update(struct insns *code, const struct aggregate_map *table,
 	}
 	label__bind(&done, code);
 	if (table->by_stack && table->kind == AGGREGATE_SUM)
-		emit_weight(code, table, env->weights_fd);
+		emit_weight(code, table);
 }
 
 /* Takes what emit_function() made, and leaves the address of a site in the kernel in *PLACE. */
@@ -266,36 +297,39 @@ struct row_reader {
 	struct strlist doubtful; /* sorted */
 };
 
-static char *key_text(const struct row_reader *reader, const struct expr *key, const char *data)
+static char *key_text(const struct row_reader *reader, const struct table_key *key,
+		      const char *data)
 {
-	u32 size = size_in_key(reader->table, key);
-	const struct value_style *style = reader->probe && expr__is_field(key, FIELD_ARGUMENT) ?
-						  &reader->probe->args.v[key->field.index].style :
-						  NULL;
+	const struct value_style *style = &key->value.arg.style;
 	const char *function = reader->name, *name;
+	struct value_type type = key->value.arg.type;
+	u32 size = key->size, copied = (u8)data[size - 1];
 	u64 number;
 
+	if (value_type__is_counted(type))
+		return xasprintf("%.*s%s", (int)copied - !!copied, data,
+				 copied && data[copied - 1] ? "..." : "");
 	/* A string that fills its room may be longer. All that start alike then share a row. */
-	if (value_type__is_string(key->type))
+	if (value_type__is_string(type))
 		return xasprintf("%.*s%s", (int)size, data,
 				 strnlen(data, size) + 1 < size ? "" : "...");
 	memcpy(&number, data, sizeof(number));
-	if (expr__is_field(key, FIELD_FUNCTION) && reader->probe)
+	if (key->is_function && !reader->probe->is_tracepoint)
 		function = function_at(reader->probe, reader->bundles, &number);
-	if (expr__is_field(key, FIELD_FUNCTION) && function)
-		return xstrdup(function);
-	name = style ? value_style__name(style, number, key->type.size) : NULL;
+	if (key->is_function)
+		return function ? xstrdup(function) : xasprintf("0x%" PRIx64, number);
+	name = value_style__name(style, number, type.size);
 	if (name)
 		return xstrdup(name);
-	if (style && style->is_number && key->type.kind != VALUE_SIGNED)
+	if (style->is_number && type.kind != VALUE_SIGNED)
 		return xasprintf("%" PRIu64, number);
-	if (key->type.kind == VALUE_SIGNED)
+	if (type.kind == VALUE_SIGNED)
 		return xasprintf("%" PRId64, (s64)number);
 	/*
 	 * The probe layer gives every unsigned value a hexadecimal type, but people read sizes in
 	 * decimal. So only a value as large as an address is shown in hexadecimal.
 	 */
-	if (expr__is_field(key, FIELD_FUNCTION) || (key->type.kind == VALUE_HEX && number >> 40))
+	if (type.kind == VALUE_HEX && number >> 40)
 		return xasprintf("0x%" PRIx64, number);
 	return xasprintf("%" PRIu64, number);
 }
@@ -311,16 +345,15 @@ static void read_row(const struct row_reader *reader, const char *key, struct ag
 	row->bucket = head.bucket;
 	row->no_value = head.failed >> table->keys.nr;
 	for (size_t i = 0; i < table->keys.nr; i++) {
-		__autofree char *text = key_text(reader, table->keys.v[i], data);
+		__autofree char *text = key_text(reader, &table->keys.v[i], data);
 
 		strlist__add(&row->keys, head.failed >> i & 1 ? "(fault)" : text);
-		if (expr__is_field(table->keys.v[i], FIELD_FUNCTION) && !(head.failed >> i & 1))
+		if (table->keys.v[i].is_function && !(head.failed >> i & 1))
 			row->is_doubtful = strlist__find_sorted(&reader->doubtful, text);
 		row->unread_keys |= head.failed & 1U << i;
-		if (!value_type__is_string(table->keys.v[i]->type) && *text &&
-		    !text[strspn(text, "-0123456789")])
+		if (!is_text(&table->keys.v[i]) && *text && !text[strspn(text, "-0123456789")])
 			row->decimal_keys |= 1U << i;
-		data += size_in_key(table, table->keys.v[i]);
+		data += table->keys.v[i].size;
 	}
 }
 
@@ -341,11 +374,10 @@ void aggregate_map__read(const struct aggregate_map *table, const struct probe_e
 	__autofree char *key = xzalloc(table->key_size);
 	MAP_ACCESS(access);
 
-	if (probe)
-		probe_event__list_doubtful(probe, &reader.doubtful);
+	probe_event__list_doubtful(probe, &reader.doubtful);
 	aggregate->is_doubtful = reader.doubtful.nr;
 	aggregate->is_signed = is_signed(table);
-	aggregate->is_duration = table->value && table->value->field.is_duration;
+	aggregate->is_duration = table->value.arg.style.display == SHOW_DURATION;
 	for (const char *last = NULL; bpf_map_get_next_key(table->fd, last, key) == 0; last = key) {
 		struct aggregate_row *row;
 

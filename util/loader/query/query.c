@@ -2,26 +2,36 @@
 #include "loader/query/query.h"
 
 #include "base/log.h"
-#include "loader/query/parse.h"
+#include "loader/image/by-name.h"
+#include "probe/syntax/parse.h"
+
+static struct error *parse_operand(const char *text, struct expr **value)
+{
+	TRY(error__wrap(expr__parse(text, value), "bad field '%s'", text));
+	if (expr__find_leaf(*value, ARG_PARAMS) || expr__find_leaf(*value, ARG_VARS))
+		return error__new(EINVAL, "'%s' does not name one value", text);
+	return NULL;
+}
 
 struct error *query__new(const char *filter, const struct aggregate_opts *aggregate,
 			 struct query **result)
 {
-	struct expr *condition = NULL;
-	struct query *query;
+	struct query *query = *result = xmalloc(sizeof(*query));
 
+	*query = (struct query){ .filter_text = filter,
+				 .kind = aggregate->kind,
+				 .by_stack = aggregate->by_stack };
 	if (filter)
-		TRY(filter__parse(filter, &condition));
-	*result = query = xmalloc(sizeof(*query));
-	*query = (struct query){
-		.filter_text = filter,
-		.filter = condition,
-		.kind = aggregate->kind,
-		.by_stack = aggregate->by_stack,
-		.value = aggregate->value ? operand__parse(aggregate->value) : NULL,
-	};
+		TRY(expr__parse_filter(filter, &query->filter));
+	if (filter && (expr__find_leaf(query->filter, ARG_PARAMS) ||
+		       expr__find_leaf(query->filter, ARG_VARS)))
+		return error__new(EINVAL, "filter: $params and $vars do not name one value");
+	if (aggregate->value)
+		TRY(parse_operand(aggregate->value, &query->value));
+	if (aggregate->by.nr > AGGREGATE_MAX_KEYS)
+		return error__new(E2BIG, "--by takes at most %d fields", AGGREGATE_MAX_KEYS);
 	array__for_each(key, &aggregate->by)
-		array__add(&query->keys, operand__parse(*key));
+		TRY(parse_operand(*key, array__push(&query->keys)));
 	return NULL;
 }
 
@@ -42,97 +52,140 @@ void bound_query__delete(struct bound_query *bound)
 {
 	if (!bound)
 		return;
-	expr__delete(bound->filter);
+	filter__delete(bound->filter);
 	aggregate_map__release(&bound->table);
+	free(bound->is_tested);
 	free(bound);
 }
 
-DEFINE_CLEANUP(bound_query__delete, struct bound_query)
-
-/* A register of no known type is taken whole, although an int fills only half of it. */
-static void note_untyped(const struct expr *value, const struct field_scope *scope)
+static struct error *check_not_float(const struct probe_arg *arg)
 {
-	const struct probe_arg *arg;
-
-	if (!expr__is_field(value, FIELD_ARGUMENT) || value->field.is_duration ||
-	    value->type.kind != VALUE_HEX)
-		return;
-	arg = &scope->probe->args.v[value->field.index];
-	if (!arg->style.is_number && value->type.size == sizeof(u64) && !strchr(arg->text, ':'))
-		pr_notice(
-			"%s: '%s' is taken as 64 bits without a sign; write ':s32' after it for an int, ':s64' for a long, or ':u64'",
-			scope->event, value->text);
+	if (!arg->style.is_float)
+		return NULL;
+	return error__hint(
+		error__new(EINVAL, "'%s' is a floating-point number, which BPF cannot compute with",
+			   arg->text),
+		"put ':x64' or ':x32' after it to use its bits");
 }
 
-static struct error *bind_table(const struct query *query, const struct field_scope *scope,
+static bool means_function(const struct query_subject *subject, const struct expr *key)
+{
+	__cleanup(probe_arg__release) struct probe_arg arg = { 0 };
+	__cleanup(error__deletep) struct error *err = NULL;
+
+	if (!streq(key->text, "func") || probe_event__find_arg(subject->listed, "func") >= 0)
+		return false;
+	if (subject->listed->is_tracepoint)
+		err = probe_definition__examine(subject->definition, key, &arg);
+	return err || !subject->listed->is_tracepoint;
+}
+
+static struct error *bind_key(const struct query_subject *subject, const struct expr *expr,
+			      struct table_key *key)
+{
+	key->is_function = means_function(subject, expr);
+	if (key->is_function)
+		return NULL;
+	TRY(query_subject__bind(subject, expr, USE_ANY, &key->value));
+	if (key->value.arg.style.may_be_text && !subject->listed->is_tracepoint)
+		pr_notice("'%s' is counted by its address; '%s:string' is the text there",
+			  expr->text, expr->text);
+	return check_not_float(&key->value.arg);
+}
+
+static struct error *bind_table(const struct query *query, const struct query_subject *subject,
 				struct aggregate_map *table)
 {
+	const struct probe_arg *arg = &table->value.arg;
+
 	table->kind = query->kind;
 	table->by_stack = query->by_stack;
-	if (query->keys.nr > AGGREGATE_MAX_KEYS)
-		return error__new(E2BIG, "--by takes at most %d fields", AGGREGATE_MAX_KEYS);
 	array__for_each(key, &query->keys)
-		array__add(&table->keys, expr__copy(*key));
-	array__for_each(key, &table->keys)
-		TRY(expr__bind_value(*key, scope));
-	aggregate_map__lay_out(table);
-
-	table->value = expr__copy(query->value);
-	if (!table->value)
+		TRY(bind_key(subject, *key, array__push(&table->keys)));
+	if (!query->value)
 		return NULL;
-	TRY(expr__bind_value(table->value, scope));
-	if (value_type__is_string(table->value->type) ||
-	    expr__is_field(table->value, FIELD_FUNCTION))
-		return error__new(EINVAL, "'%s' is not a number", table->value->text);
-	note_untyped(table->value, scope);
-	return NULL;
+	if (means_function(subject, query->value))
+		return error__new(EINVAL, "'%s' is not a number", query->value->text);
+	TRY(query_subject__bind(subject, query->value, USE_NUMBER, &table->value));
+	if (value_type__is_string(arg->type))
+		return error__new(EINVAL, "'%s' is not a number", query->value->text);
+	/* A register of no known type is taken whole, although an int fills only half of it. */
+	if (arg->style.is_untyped)
+		pr_notice(
+			"%s: '%s' is taken as 64 bits without a sign; write ':s32' after it for an int, ':s64' for a long, or ':u64'",
+			subject->listed->name, query->value->text);
+	return check_not_float(arg);
 }
 
-struct error *query__bind(struct query *query, const struct field_scope *scope,
-			  struct bound_query **result)
+struct error *query__bind(struct query *query, struct probe_definition *definition,
+			  const struct probe_event *listed, struct bound_query **result)
 {
-	__cleanup(bound_query__deletep) struct bound_query *bound = xzalloc(sizeof(*bound));
-	struct error *err;
-	size_t at = 0;
+	const struct query_subject subject = { definition, listed, .makes_samples = !query->kind };
+	struct bound_query *bound = *result = xzalloc(sizeof(*bound));
 
 	bound->query = query;
-	bound->table.fd = -1;
-	bound->filter = expr__copy(query->filter);
-	err = bound->filter ? expr__bind_condition(bound->filter, scope, &at) : NULL;
-	if (err)
-		return filter__point_at(query->filter_text, at, err);
-	TRY(bind_table(query, scope, &bound->table));
-	*result = take_ptr(bound);
-	return NULL;
+	bound->table.fd = bound->table.weights_fd = -1;
+	if (query->filter)
+		TRY(filter__bind(query->filter, query->filter_text, &subject, &bound->filter));
+	return bind_table(query, &subject, &bound->table);
 }
 
-static struct error *create_globs(const struct expr *expr, struct glob_maps *globs)
+void bound_query__set_event(struct bound_query *bound, const struct probe_event *event)
 {
-	if (!expr)
+	bound->is_tested = xcalloc(event->args.nr + 1, sizeof(*bound->is_tested));
+	filter__mark_args(bound->filter, event, bound->is_tested);
+	aggregate_map__lay_out(&bound->table, event);
+}
+
+static struct error *create_globs(const struct filter *filter, struct glob_maps *globs)
+{
+	if (!filter)
 		return NULL;
-	if (expr__is_glob(expr))
-		return glob_maps__add(globs, expr->right->text);
-	return create_globs(expr->left, globs) ?: create_globs(expr->right, globs);
+	if (filter__is_glob(filter))
+		return glob_maps__add(globs, strbuf__str(&filter->text));
+	return create_globs(filter->parts[0], globs) ?: create_globs(filter->parts[1], globs);
 }
 
 struct error *bound_query__create_maps(struct bound_query *bound)
 {
-	TRY(create_globs(bound->query->filter, &bound->query->globs));
+	TRY(create_globs(bound->filter, &bound->query->globs));
 	return bound->table.kind ? aggregate_map__create(&bound->table) : NULL;
 }
 
-void bound_query__emit(const struct bound_query *bound, const struct query_env *env,
+static void emit_guess(const struct wrapping *wrapping, struct insns *code, struct label *dropped)
+{
+	const struct bound_query *bound = wrapping->query.query;
+
+	emit_filter(wrapping, code, bound->filter, &bound->query->globs, true, dropped);
+}
+
+static void emit_row(const struct wrapping *wrapping, struct insns *code)
+{
+	const struct bound_query *bound = wrapping->query.query;
+
+	emit_table_update(wrapping, code, &bound->table);
+}
+
+void bound_query__add_to(const struct bound_query *bound, struct wrapping *wrapping)
+{
+	wrapping->query = (struct query_code){
+		.query = bound,
+		.emit_guess = bound->filter ? emit_guess : NULL,
+		.emit_row = bound->table.kind ? emit_row : NULL,
+		.is_tested = bound->is_tested,
+		.is_body = true,
+	};
+	wrapping->scratch = max(filter__stack_size(bound->filter, wrapping->env.probe),
+				bound->table.kind ? aggregate_map__stack_size(&bound->table) : 0);
+}
+
+void bound_query__emit(const struct bound_query *bound, const struct wrapping *wrapping,
 		       struct insns *code)
 {
 	struct label dropped = { 0 };
 
-	emit_alu(code, BPF_MOV, FIELD_CTX, R1);
-	if (env->args->size)
-		emit_alu(code, BPF_MOV, FIELD_ARGS, R2);
 	if (bound->filter)
-		emit_condition(code, env, bound->filter, &dropped);
-	if (bound->table.kind)
-		emit_table_update(code, &bound->table, env);
+		emit_filter(wrapping, code, bound->filter, &bound->query->globs, false, &dropped);
 	emit_return(code, 1);
 	if (label__bind(&dropped, code))
 		emit_return(code, 0);

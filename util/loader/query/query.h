@@ -6,15 +6,16 @@
  * A query is what a one-line probe has in place of a program: a filter, and perhaps an aggregate.
  * We generate its code. The calls come in this order:
  *
- *   new              parses the expressions
- *   add_variables    asks the probe layer for the variables in them; see loader/query/variables.h
- *   bind             for each hook, since a name can have another type on each tracepoint
- *   create_maps      for each hook
- *   emit             for each bundle
+ *   new            parses the expressions
+ *   bind           for each hook, since a name can have another type on each tracepoint. It adds
+ *                  what it needs to the hook's definition, which is then resolved anew
+ *   set_event      with the result of that
+ *   create_maps    for each hook
+ *   add_to, emit   for each bundle
  */
 
 #include "loader/query/aggregate-map.h"
-#include "loader/query/expr-type.h"
+#include "loader/query/filter-code.h"
 
 struct query {
 	const char *filter_text; /* borrowed; or NULL */
@@ -31,8 +32,9 @@ struct query {
 /* A query as it applies to one hook. */
 struct bound_query {
 	struct query *query;
-	struct expr *filter;        /* or NULL */
+	struct filter *filter;      /* or NULL */
 	struct aggregate_map table; /* its kind is AGGREGATE_NONE if the hits become samples */
+	bool *is_tested;            /* for each argument of the event */
 };
 
 /* FILTER may be NULL, and must outlive the query. */
@@ -40,16 +42,17 @@ struct error *query__new(const char *filter, const struct aggregate_opts *aggreg
 			 struct query **query);
 void query__delete(struct query *query);
 
-struct error *query__bind(struct query *query, const struct field_scope *scope,
-			  struct bound_query **bound);
+/* LISTED is the event that DEFINITION gives so far. */
+struct error *query__bind(struct query *query, struct probe_definition *definition,
+			  const struct probe_event *listed, struct bound_query **bound);
+void bound_query__set_event(struct bound_query *bound, const struct probe_event *event);
 void bound_query__delete(struct bound_query *bound);
 struct error *bound_query__create_maps(struct bound_query *bound);
 
-/*
- * Emits a main function that takes the context, and a pointer to ENV's `args` if there are any. It
- * returns 1 for a hit that the filter keeps, after counting it if there is a table.
- */
-void bound_query__emit(const struct bound_query *bound, const struct query_env *env,
+/* Gives WRAPPING, whose probe is the event, what the query has for the code around its body. */
+void bound_query__add_to(const struct bound_query *bound, struct wrapping *wrapping);
+/* Emits that body, which returns 1 for a hit that the filter keeps. */
+void bound_query__emit(const struct bound_query *bound, const struct wrapping *wrapping,
 		       struct insns *code);
 
 #endif

@@ -27,7 +27,7 @@ u32 format__arg_offset(const struct probe_event *probe, size_t arg)
 
 u32 format__fixed_size(const struct probe_event *probe)
 {
-	return format__arg_offset(probe, probe->args.nr) + sizeof(u64);
+	return format__arg_offset(probe, probe_event__nr_fields(probe)) + sizeof(u64);
 }
 
 static u32 nr_strings(const struct probe_event *probe)
@@ -35,7 +35,7 @@ static u32 nr_strings(const struct probe_event *probe)
 	u32 nr = 0;
 
 	array__for_each(arg, &probe->args)
-		nr += value_type__is_string(arg->type);
+		nr += value_type__is_string(arg->type) && !arg->is_hidden;
 	return nr;
 }
 
@@ -68,7 +68,7 @@ static void add_fields(struct strbuf *out, const struct probe_event *probe, bool
 	if (probe->is_retprobe)
 		add_field(out, "unsigned long", "__probe_ret_ip", FORMAT_ADDRESS_OFFSET + 8, 8,
 			  false);
-	for (size_t i = 0; i < probe->args.nr; i++) {
+	for (size_t i = 0; i < probe_event__nr_fields(probe); i++) {
 		struct value_type type = probe->args.v[i].type;
 		bool is_string = value_type__is_string(type), is_signed = type.kind == VALUE_SIGNED;
 		__autofree char *name = xasprintf("%c%u", is_signed ? 's' : 'u', 8 * type.size);
@@ -77,8 +77,8 @@ static void add_fields(struct strbuf *out, const struct probe_event *probe, bool
 			  format__arg_offset(probe, i), field_size(type), is_signed || is_string);
 	}
 	if (with_mask)
-		add_field(out, "u64", MASK_FIELD, format__arg_offset(probe, probe->args.nr), 8,
-			  false);
+		add_field(out, "u64", MASK_FIELD,
+			  format__arg_offset(probe, probe_event__nr_fields(probe)), 8, false);
 }
 
 /* Readers do not extend a field's sign, but printf does when it is told the size. */
@@ -130,11 +130,16 @@ char *format__text(const struct probe_event *probe, const char *name, u32 id, bo
 
 	strbuf__addf(&out, "name: %s\nID: %u\nformat:\n", name, id);
 	add_fields(&out, probe, with_mask);
-	strbuf__addf(&out, "\nprint fmt: \"%s", probe->is_retprobe ? "(%lx <- %lx)" : "(%lx)");
-	strbuf__addstr(&values, probe->is_retprobe ? ", REC->__probe_func, REC->__probe_ret_ip" :
-						     ", REC->__probe_ip");
-	for (size_t i = 0; i < probe->args.nr; i++) {
-		strbuf__addf(&out, " %s=", probe->args.v[i].name);
+	strbuf__addstr(&out, "\nprint fmt: \"");
+	if (!probe->is_tracepoint) {
+		strbuf__addstr(&out, probe->is_retprobe ? "(%lx <- %lx)" : "(%lx)");
+		strbuf__addstr(&values, probe->is_retprobe ?
+						", REC->__probe_func, REC->__probe_ret_ip" :
+						", REC->__probe_ip");
+	}
+	for (size_t i = 0; i < probe_event__nr_fields(probe); i++) {
+		strbuf__addf(&out, "%s%s=", i || !probe->is_tracepoint ? " " : "",
+			     probe->args.v[i].name);
 		if (with_mask)
 			add_masked_arg(&out, &values, &probe->args.v[i], i);
 		else
@@ -146,7 +151,7 @@ char *format__text(const struct probe_event *probe, const char *name, u32 id, bo
 
 static bool is_array(const struct probe_arg *arg)
 {
-	return value_type__is_string(arg->type) && arg->style.max_length;
+	return value_type__is_string(arg->type) && arg->style.max_length && !arg->is_hidden;
 }
 
 bool format__has_arrays(const struct probe_event *probe)
@@ -160,7 +165,7 @@ bool format__has_arrays(const struct probe_event *probe)
 
 void format__end_arrays(const struct probe_event *probe, char *raw, u32 raw_size)
 {
-	for (size_t i = 0; i < probe->args.nr; i++) {
+	for (size_t i = 0; i < probe_event__nr_fields(probe); i++) {
 		const struct probe_arg *arg = &probe->args.v[i];
 		u32 at = is_array(arg) ? format__arg_offset(probe, i) : raw_size;
 		struct {

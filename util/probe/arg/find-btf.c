@@ -26,53 +26,22 @@ struct btf_object {
 	u32 bit_size; /* of a bit-field; else 0 */
 };
 
-static const struct btf_type *plain_type(const struct btf *btf, u32 id)
-{
-	const struct btf_type *type = btf__type_by_id(btf, id);
-
-	for (int i = 0; type && i < MAX_TYPE_DEPTH && (btf_is_mod(type) || btf_is_typedef(type));
-	     i++)
-		type = btf__type_by_id(btf, type->type);
-	return type ?: btf__type_by_id(btf, 0);
-}
-
 static const char *name_at(const struct btf *btf, u32 offset)
 {
 	return btf__name_by_offset(btf, offset) ?: "";
+}
+
+static char *type_name(const struct btf *btf, u32 id)
+{
+	struct source_type type = source_type__of_btf(btf, id);
+
+	return source_type__name(&type);
 }
 
 static bool is_scalar(const struct btf_type *type)
 {
 	return btf_is_ptr(type) ||
 	       ((btf_is_int(type) || btf_is_any_enum(type)) && type->size && type->size <= 8);
-}
-
-static char *type_name(const struct btf *btf, u32 id)
-{
-	const struct btf_type *type = btf__type_by_id(btf, id);
-	bool is_const = false;
-	STRBUF(stars);
-
-	for (int i = 0; type && i < MAX_TYPE_DEPTH; i++) {
-		if (btf_is_ptr(type) || btf_is_array(type))
-			strbuf__addstr(&stars, btf_is_ptr(type) ? "*" : "[]");
-		else if (!btf_is_mod(type))
-			break;
-		is_const = btf_is_const(type) || (is_const && btf_is_mod(type));
-		type = btf__type_by_id(btf,
-				       btf_is_array(type) ? btf_array(type)->type : type->type);
-	}
-	type = type ?: btf__type_by_id(btf, 0);
-	return xasprintf("%s%s%s%s%s", is_const ? "const " : "",
-			 btf_is_struct(type) || btf_is_fwd(type) ? "struct " :
-			 btf_is_union(type)                      ? "union " :
-			 btf_is_any_enum(type)                   ? "enum " :
-								   "",
-			 btf_is_void(type)       ? "void" :
-			 btf_is_func_proto(type) ? "function" :
-			 type->name_off          ? name_at(btf, type->name_off) :
-						   "{...}",
-			 stars.len ? " " : "", strbuf__str(&stars));
 }
 
 /* Returns the prototype, or NULL and why BTF cannot be trusted for this site. */
@@ -206,7 +175,7 @@ static struct error *load(const struct btf_object *object, u32 size, bool is_sig
 
 static bool is_writable_pointer(const struct btf *btf, u32 id)
 {
-	const struct btf_type *type = plain_type(btf, id);
+	const struct btf_type *type = btf__plain_type(btf, id);
 
 	if (!btf_is_ptr(type))
 		return false;
@@ -222,7 +191,7 @@ static struct error *follow_pointer(struct btf_object *object, bool user_memory)
 {
 	object->is_writable |= is_writable_pointer(object->btf, object->type_id);
 	TRY(load(object, 8, false));
-	object->type_id = plain_type(object->btf, object->type_id)->type;
+	object->type_id = btf__plain_type(object->btf, object->type_id)->type;
 	object->in_memory = true;
 	object->user_memory = user_memory;
 	object->bit_offset = 0;
@@ -256,7 +225,7 @@ static bool enter_member(struct btf_object *object, const struct btf_type *type,
 			object->bit_size = btf_member_bitfield_size(level->type, index);
 			return true;
 		}
-		type = plain_type(object->btf, member->type);
+		type = btf__plain_type(object->btf, member->type);
 		if (member->name_off)
 			near_names__offer(near, name_at(object->btf, member->name_off));
 		else if (btf_is_composite(type) && depth + 1 < MAX_TYPE_DEPTH)
@@ -268,7 +237,7 @@ static bool enter_member(struct btf_object *object, const struct btf_type *type,
 static struct error *take_step(struct btf_object *object, const struct access_step *step,
 			       bool user_memory)
 {
-	const struct btf_type *type = plain_type(object->btf, object->type_id);
+	const struct btf_type *type = btf__plain_type(object->btf, object->type_id);
 	__autofree char *name = type_name(object->btf, object->type_id);
 	NEAR_NAMES(near, step->member);
 	s64 size;
@@ -281,7 +250,7 @@ static struct error *take_step(struct btf_object *object, const struct access_st
 		return error__new(EINVAL, "'%s' is neither an array nor a pointer", name);
 
 	if (step->member) {
-		type = plain_type(object->btf, object->type_id);
+		type = btf__plain_type(object->btf, object->type_id);
 		if (btf_is_fwd(type))
 			return error__new(ENOENT, "BTF does not give the members of '%s'", name);
 		if (btf_is_composite(type) && enter_member(object, type, step->member, &near))
@@ -300,10 +269,10 @@ static struct error *take_step(struct btf_object *object, const struct access_st
 	return NULL;
 }
 
-static struct error *push_array_address(const struct btf_object *object)
+static struct error *push_address(const struct btf_object *object)
 {
 	if (!object->in_memory)
-		return error__new(ENOTSUP, "the array is in registers, so it has no address");
+		return error__new(ENOTSUP, "it is in registers, so it has no address");
 	if (object->bit_offset)
 		fetch__add_with(object->fetch, FETCH_ADD, object->bit_offset / 8);
 	return NULL;
@@ -311,42 +280,53 @@ static struct error *push_array_address(const struct btf_object *object)
 
 static struct error *finish_string(struct btf_object *object, const char *name)
 {
-	const struct btf_type *type = plain_type(object->btf, object->type_id);
+	const struct btf_type *type = btf__plain_type(object->btf, object->type_id);
 	const struct btf_type *element =
-		btf_is_ptr(type)   ? plain_type(object->btf, type->type) :
-		btf_is_array(type) ? plain_type(object->btf, btf_array(type)->type) :
+		btf_is_ptr(type)   ? btf__plain_type(object->btf, type->type) :
+		btf_is_array(type) ? btf__plain_type(object->btf, btf_array(type)->type) :
 				     NULL;
 
 	if (!element || !(btf_is_void(element) || (btf_is_int(element) && element->size == 1)))
 		return error__new(EINVAL, "'%s' is not a string", name);
-	return btf_is_ptr(type) ? load(object, 8, false) : push_array_address(object);
+	return btf_is_ptr(type) ? load(object, 8, false) : push_address(object);
 }
 
-static void describe_style(const struct btf *btf, const struct btf_type *type,
+static void describe_style(const struct btf_object *object, const struct source_type *type,
 			   struct value_style *style)
 {
-	if (btf_is_array(type) && btf_array(type)->nelems > 1)
-		style->max_length = btf_array(type)->nelems;
-	style->is_number = btf_is_int(type) || btf_is_any_enum(type);
-	style->is_text =
-		(btf_is_ptr(type) || btf_is_array(type)) &&
-		streq(name_at(btf,
-			      plain_type(btf, btf_is_ptr(type) ? type->type : btf_array(type)->type)
-				      ->name_off),
-		      "char");
-	for (u16 i = 0; btf_is_enum(type) && i < btf_vlen(type); i++)
-		value_style__add(style, name_at(btf, btf_enum(type)[i].name_off),
-				 btf_enum(type)[i].val);
-	for (u16 i = 0; btf_is_enum64(type) && i < btf_vlen(type); i++)
-		value_style__add(style, name_at(btf, btf_enum64(type)[i].name_off),
-				 btf_enum64_value(btf_enum64(type) + i));
+	enum type_class class = source_type__class(type);
+
+	if (class == TYPE_INTEGER)
+		source_type__scalar(type, style);
+	if (class == TYPE_ARRAY || class == TYPE_POINTER) {
+		u64 count;
+		struct source_type element = source_type__element(type, &count);
+
+		style->max_length = count > 1 ? count : 0;
+		style->is_text = source_type__is_char(&element);
+	}
+	style->is_constant =
+		!object->is_writable && !is_writable_pointer(object->btf, object->type_id);
+}
+
+static struct error *finish_object(struct btf_object *object, const struct value_goal *goal)
+{
+	if (goal->kind == GOAL_TYPE)
+		return NULL;
+	if (object->bit_size)
+		return error__new(EINVAL, "it is a bit-field, so it has no address");
+	if (goal->kind == GOAL_ADDRESS)
+		return push_address(object);
+	object->bit_offset += goal->first_bit;
+	object->bit_size = goal->nr_bits;
+	return load(object, sizeof(u64), false);
 }
 
 static struct error *finish(struct btf_object *object, const struct value_query *query,
 			    struct source_value *value)
 {
 	struct value_type *result = &value->type;
-	const struct btf_type *type = plain_type(object->btf, object->type_id);
+	const struct btf_type *type = btf__plain_type(object->btf, object->type_id);
 	__autofree char *name = type_name(object->btf, object->type_id);
 	bool is_signed = btf_is_int(type) ? btf_int_encoding(type) & BTF_INT_SIGNED :
 					    btf_is_any_enum(type) && btf_kflag(type);
@@ -357,17 +337,20 @@ static struct error *finish(struct btf_object *object, const struct value_query 
 	s64 size = btf__resolve_size(object->btf, object->type_id);
 
 	*result = query->cast ? *query->cast : own;
-	if (query->style) {
-		describe_style(object->btf, type, query->style);
-		query->style->is_constant =
-			!object->is_writable && !is_writable_pointer(object->btf, object->type_id);
+	value->source = source_type__of_btf(object->btf, object->type_id);
+	value->nr_bits = object->bit_size;
+	if (query->goal.kind != GOAL_VALUE) {
+		*result = (struct value_type){ .kind = VALUE_HEX, .size = 8 };
+		return finish_object(object, &query->goal);
 	}
+	if (query->style)
+		describe_style(object, &value->source, query->style);
 	if (query->cast && value_type__is_string(*result))
 		return finish_string(object, name);
 	if (is_scalar(type))
 		return load(object, own.size, is_signed);
 	if (query->is_address && btf_is_array(type))
-		return push_array_address(object);
+		return push_address(object);
 	if (query->is_address && size != sizeof(u64))
 		value->doubt = DOUBT_STRUCT_ADDRESS;
 	if (query->cast && size > 0)
@@ -381,7 +364,7 @@ static struct error *finish(struct btf_object *object, const struct value_query 
 static bool is_raw_result(const struct btf *btf, const struct btf_type *proto,
 			  const struct value_query *query, struct source_value *value)
 {
-	if (!btf_is_composite(plain_type(btf, proto->type)))
+	if (query->goal.kind != GOAL_VALUE || !btf_is_composite(btf__plain_type(btf, proto->type)))
 		return false;
 	if (!query->is_address && result_location(btf, proto).by_address)
 		value->doubt = DOUBT_STRUCT_RESULT;
@@ -420,6 +403,27 @@ static bool locate(struct btf_object *object, const struct btf_type *proto,
 	return false;
 }
 
+static struct error *take_steps(struct btf_object *object, const struct value_query *query,
+				struct source_value *value)
+{
+	for (size_t i = 0; i < query->nr_steps; i++)
+		TRY(take_step(object, &query->steps[i], query->user_memory));
+	value->status = VALUE_FOUND;
+	return finish(object, query, value);
+}
+
+struct error *btf_finder__find_in_object(const struct value_query *query,
+					 struct source_value *value)
+{
+	struct btf_object object = { .btf = query->object->btf,
+				     .type_id = query->object->btf_id,
+				     .fetch = &value->fetch,
+				     .in_memory = true,
+				     .user_memory = query->user_memory };
+
+	return take_steps(&object, query, value);
+}
+
 struct error *btf_finder__find_value(struct binary *binary, const struct binary_site *site,
 				     const struct value_query *query, struct source_value *value)
 {
@@ -442,10 +446,7 @@ struct error *btf_finder__find_value(struct binary *binary, const struct binary_
 		return NULL;
 	}
 	warn_if_clang(binary, site);
-	for (size_t i = 0; i < query->nr_steps; i++)
-		TRY(take_step(&object, &query->steps[i], query->user_memory));
-	value->status = VALUE_FOUND;
-	return finish(&object, query, value);
+	return take_steps(&object, query, value);
 }
 
 void btf_finder__list_variables(struct binary *binary, const struct binary_site *site,
@@ -463,7 +464,7 @@ void btf_finder__list_variables(struct binary *binary, const struct binary_site 
 				.name = xstrdup(name_at(btf, param->name_off)),
 				.type_name = type_name(btf, param->type),
 				.is_parameter = true,
-				.is_scalar = is_scalar(plain_type(btf, param->type)),
+				.is_scalar = is_scalar(btf__plain_type(btf, param->type)),
 				.is_readable = true,
 			};
 	}

@@ -15,6 +15,9 @@
 /* As source_value__find(). */
 struct error *btf_finder__find_value(struct binary *binary, const struct binary_site *site,
 				     const struct value_query *query, struct source_value *value);
+/* The same for a query with an `object` that BTF describes, which needs no site. */
+struct error *btf_finder__find_in_object(const struct value_query *query,
+					 struct source_value *value);
 void btf_finder__list_variables(struct binary *binary, const struct binary_site *site,
 				struct source_variables *variables);
 /* The same two for a system call. Its pointers lead to user memory. */

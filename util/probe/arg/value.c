@@ -22,14 +22,14 @@ struct arg_lookup {
 	struct binary *binary;
 	const struct binary_site *site;
 	bool at_return;
-	const struct arg_spec *arg;
+	const struct value_access *arg;
 	struct source_value *value;
 	struct value_style *style; /* or NULL */
 };
 
-static bool is_string(const struct arg_spec *arg)
+static bool is_string(const struct value_access *arg)
 {
-	return arg->cast == CAST_STRING || arg->cast == CAST_USTRING;
+	return arg->suffix.cast == CAST_STRING || arg->suffix.cast == CAST_USTRING;
 }
 
 static bool is_syscall_arg(const struct arg_lookup *lookup)
@@ -44,9 +44,9 @@ static bool is_syscall_arg(const struct arg_lookup *lookup)
 /* Whether the argument's read number INDEX, or what that leads to, is in user space. */
 static bool reads_user(const struct arg_lookup *lookup, size_t index)
 {
-	const struct arg_spec *arg = lookup->arg;
+	const struct value_access *arg = lookup->arg;
 
-	if (lookup->binary->kind == BINARY_USER)
+	if (lookup->binary && lookup->binary->kind == BINARY_USER)
 		return true;
 	if (index >= arg->reads.nr)
 		return arg->user_memory || is_syscall_arg(lookup);
@@ -57,17 +57,17 @@ static bool reads_user(const struct arg_lookup *lookup, size_t index)
 /* The type that was asked for, if any. */
 static bool wanted_type(const struct arg_lookup *lookup, struct value_type *type)
 {
-	const struct arg_spec *arg = lookup->arg;
+	const struct value_access *arg = lookup->arg;
 
 	if (is_string(arg)) {
-		bool is_user = arg->cast == CAST_USTRING || arg->user_memory ||
+		bool is_user = arg->suffix.cast == CAST_USTRING || arg->user_memory ||
 			       reads_user(lookup, arg->reads.nr - 1);
 
 		*type = (struct value_type){ .kind = is_user ? VALUE_USER_STRING :
 							       VALUE_KERNEL_STRING,
 					     .size = 8 };
-	} else if (arg->cast == CAST_TYPE || arg->cast == CAST_BITS) {
-		*type = arg->type;
+	} else if (arg->suffix.cast == CAST_TYPE || arg->suffix.cast == CAST_BITS) {
+		*type = arg->suffix.type;
 	} else {
 		return false;
 	}
@@ -112,29 +112,31 @@ static void set_unknown(struct source_value *value, const char *reason)
 }
 
 /* A result that is read through, or taken as an unsigned word, is wanted as the address. */
-static bool keeps_reference(const struct arg_spec *arg, const struct value_type *cast)
+static bool keeps_reference(const struct value_access *arg, const struct value_type *cast)
 {
 	bool is_word = cast && cast->size == sizeof(u64) &&
 		       (cast->kind == VALUE_HEX || cast->kind == VALUE_UNSIGNED);
 
-	return arg->kind == ARG_NUMBERED ||
+	return arg->keeps_reference || arg->kind == ARG_NUMBERED ||
 	       (arg->kind == ARG_RETVAL && !arg->steps.nr && (arg->reads.nr || is_word));
 }
 
 static struct error *find_named(const struct arg_lookup *lookup, const char *name,
 				const struct value_type *cast)
 {
-	const struct arg_spec *arg = lookup->arg;
+	const struct value_access *arg = lookup->arg;
 	const struct binary_site *site = lookup->site;
 	struct value_query query = {
 		.variable = name,
 		.file = arg->file,
+		.object = arg->object,
+		.goal = arg->goal,
 		.steps = arg->steps.v,
 		.nr_steps = arg->steps.nr,
 		.user_memory = arg->user_memory,
 		.cast = cast,
 		.style = (cast ? value_type__is_string(*cast) && !arg->reads.nr :
-				 arg->cast == CAST_NONE) ?
+				 arg->suffix.cast == CAST_NONE) ?
 				 lookup->style :
 				 NULL,
 		.at_return = lookup->at_return,
@@ -146,6 +148,11 @@ static struct error *find_named(const struct arg_lookup *lookup, const char *nam
 		return btf_finder__find_in_syscall(site->syscall,
 						   syscall_params__find(site->syscall, name),
 						   &query, lookup->value);
+	if (arg->object && arg->object->description == DESCRIBED_BY_BTF)
+		return btf_finder__find_in_object(&query, lookup->value);
+	if (arg->object)
+		return source_value__find(arg->object->info, &(struct source_site){ 0 }, &query,
+					  lookup->value);
 	if (site->source)
 		return source_value__find(binary__debuginfo(lookup->binary), site->source, &query,
 					  lookup->value);
@@ -183,7 +190,7 @@ static struct error *find_numbered_by_name(const struct arg_lookup *lookup)
 }
 
 bool arg_value__has_constant_text(struct binary *binary, const struct binary_site *site,
-				  const struct arg_spec *arg)
+				  const struct value_access *arg)
 {
 	__cleanup(source_variables__release) struct source_variables variables = { 0 };
 	__cleanup(value_style__release) struct value_style style = { 0 };
@@ -243,7 +250,8 @@ static struct error *find_numbered(const struct arg_lookup *lookup)
 
 	if (lookup->site->marker) {
 		usdt__find_value(lookup->binary, lookup->site->marker, index + 1, value,
-				 lookup->arg->cast || lookup->arg->reads.nr ? NULL : lookup->style);
+				 lookup->arg->suffix.cast || lookup->arg->reads.nr ? NULL :
+										     lookup->style);
 		return NULL;
 	}
 	if (lookup->site->syscall) {
@@ -344,7 +352,7 @@ static bool is_static_of(const struct symbol *symbol, const char *name, const ch
 		source_path__matches(source_path__base(symbol->source), source_path__base(file)));
 }
 
-static struct error *find_static(const struct binary *binary, const struct arg_spec *arg,
+static struct error *find_static(const struct binary *binary, const struct value_access *arg,
 				 const struct symbol **out)
 {
 	*out = NULL;
@@ -380,7 +388,7 @@ static struct error *hint_statics(const struct binary *binary, const char *name,
 	return choices.nr ? error__hint(err, "for a file's static variable, write %s", list) : err;
 }
 
-static struct error *find_symbol(const struct binary *binary, const struct arg_spec *arg,
+static struct error *find_symbol(const struct binary *binary, const struct value_access *arg,
 				 const struct symbol **out)
 {
 	struct error *err;
@@ -394,7 +402,7 @@ static struct error *find_symbol(const struct binary *binary, const struct arg_s
 static struct error *find_address(const struct arg_lookup *lookup, u32 *size)
 {
 	const struct binary *binary = lookup->binary;
-	const struct arg_spec *arg = lookup->arg;
+	const struct value_access *arg = lookup->arg;
 	const struct symbol *symbol;
 	u64 addr;
 
@@ -415,10 +423,30 @@ static struct error *find_address(const struct arg_lookup *lookup, u32 *size)
 	return binary__fetch_addr(binary, lookup->site->addr, addr, &lookup->value->fetch);
 }
 
+static struct error *find_from_base(const struct arg_lookup *lookup, const struct value_type *cast)
+{
+	const struct value_access *arg = lookup->arg;
+	struct source_value *value = lookup->value;
+	struct fetch whole = { 0 };
+
+	value->status = VALUE_FOUND;
+	value->type = arg->base_type;
+	if (arg->kind == ARG_OBJECT)
+		TRY(find_named(lookup, arg->symbol, cast));
+	fetch__append(&whole, arg->base);
+	fetch__append(&whole, &value->fetch);
+	fetch__settle(&whole);
+	fetch__release(&value->fetch);
+	value->fetch = whole;
+	if (whole.missing_reason)
+		value->status = VALUE_UNAVAILABLE;
+	return NULL;
+}
+
 /* What is innermost in the argument. *SIZE is how much to read from it, if that is known. */
 static struct error *find_base(const struct arg_lookup *lookup, u32 *size)
 {
-	const struct arg_spec *arg = lookup->arg;
+	const struct value_access *arg = lookup->arg;
 	struct value_type wanted;
 	const struct value_type *cast = arg->reads.nr                ? &WORD :
 					wanted_type(lookup, &wanted) ? &wanted :
@@ -434,10 +462,9 @@ static struct error *find_base(const struct arg_lookup *lookup, u32 *size)
 	case ARG_SYMBOL:
 	case ARG_FILE_OFFSET:
 		return find_address(lookup, size);
-	case ARG_DURATION:
-		set_word(lookup->value, FETCH_DURATION, 0);
-		lookup->value->type.kind = VALUE_UNSIGNED;
-		return check_at_return(lookup);
+	case ARG_COMPUTED:
+	case ARG_OBJECT:
+		return find_from_base(lookup, cast);
 	case ARG_COMM:
 		set_word(lookup->value, FETCH_COMM, 0);
 		lookup->value->type.kind = VALUE_KERNEL_STRING;
@@ -452,7 +479,7 @@ static struct error *find_base(const struct arg_lookup *lookup, u32 *size)
 /* As in tracefs, the outermost read of a string is the string itself. */
 static void add_reads(const struct arg_lookup *lookup, struct value_type type)
 {
-	const struct arg_spec *arg = lookup->arg;
+	const struct value_access *arg = lookup->arg;
 	struct fetch *fetch = &lookup->value->fetch;
 
 	for (size_t i = 0; i < arg->reads.nr; i++) {
@@ -501,31 +528,34 @@ static void rebase(struct fetch *fetch, s64 distance)
 }
 
 struct error *arg_value__find(struct binary *binary, const struct binary_site *site, bool at_return,
-			      const struct arg_spec *arg, struct source_value *value,
+			      const struct value_access *arg, struct source_value *value,
 			      struct value_style *style)
 {
 	struct arg_lookup lookup = { binary, site, at_return, arg, value, style };
 	struct value_type type = WORD;
 
 	TRY(find_base(&lookup, &type.size));
+	value->leads_to_user = is_syscall_arg(&lookup);
 	if (arg->kind == ARG_COMM || value->status == VALUE_UNKNOWN)
 		return NULL;
 	if (!wanted_type(&lookup, &type) && !arg->reads.nr)
 		type = value->type;
-	if (arg->cast == CAST_KIND)
-		type.kind = arg->type.kind;
+	if (arg->suffix.cast == CAST_KIND)
+		type.kind = arg->suffix.type.kind;
 	value->type = type;
-	if (value->status != VALUE_FOUND)
+	if (value->status != VALUE_FOUND || arg->goal.kind == GOAL_TYPE)
 		return NULL;
 
 	if (arg->kind == ARG_VARIABLE && site->source)
 		rebase(&value->fetch, (s64)(site->addr - site->source->addr));
-	if (binary->kind == BINARY_USER && (arg->kind == ARG_SYMBOL || site->marker))
+	if (!arg->base && binary && binary->kind == BINARY_USER &&
+	    (arg->kind == ARG_SYMBOL || site->marker))
 		redirect_exported(binary, site->addr, &value->fetch);
 	add_reads(&lookup, type);
-	if (arg->cast == CAST_BITS)
-		fetch__add_extract(&value->fetch, arg->bit_first, arg->bit_width, false);
-	if (value->fetch.ops.nr > FETCH_MAX_OPS) {
+	if (arg->suffix.cast == CAST_BITS)
+		fetch__add_extract(&value->fetch, arg->suffix.bit_first, arg->suffix.bit_width,
+				   false);
+	if (!arg->base && value->fetch.ops.nr > FETCH_MAX_OPS) {
 		value->status = VALUE_UNAVAILABLE;
 		fetch__set_missing(&value->fetch, "it takes more than %d steps to compute",
 				   FETCH_MAX_OPS);
@@ -534,7 +564,7 @@ struct error *arg_value__find(struct binary *binary, const struct binary_site *s
 }
 
 struct error *arg_value__hint(struct binary *binary, const struct binary_site *site,
-			      const struct arg_spec *arg, struct error *err)
+			      const struct value_access *arg, struct error *err)
 {
 	__cleanup(source_variables__release) struct source_variables variables = { 0 };
 	NEAR_NAMES(near, arg->symbol);

@@ -10,7 +10,7 @@ static int find_like(const struct probe_event *event, const struct probe_arg *ar
 		const struct probe_arg *other = &event->args.v[i];
 
 		if (streq(other->name, arg->name) && other->type.kind == arg->type.kind &&
-		    other->type.size == arg->type.size &&
+		    other->type.size == arg->type.size && probe_arg__is_like(other, arg) &&
 		    other->style.is_float == arg->style.is_float)
 			return (int)i;
 	}

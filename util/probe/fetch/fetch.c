@@ -18,7 +18,7 @@ static const char *const integer_names[][4] = {
 const char *value_type__name(struct value_type type)
 {
 	if (value_type__is_string(type))
-		return "string";
+		return value_type__is_counted(type) ? "bytes" : "string";
 	return integer_names[type.kind][__builtin_ctz(type.size | 8)];
 }
 
@@ -33,6 +33,17 @@ bool value_type__parse(const char *name, struct value_type *type)
 		}
 	}
 	return false;
+}
+
+struct value_type value_type__merge(struct value_type a, struct value_type b)
+{
+	if (a.kind != b.kind) {
+		a.kind =
+			a.kind == VALUE_SIGNED || b.kind == VALUE_SIGNED ? VALUE_SIGNED : VALUE_HEX;
+		a.size = sizeof(u64);
+	}
+	a.size = max(a.size, b.size);
+	return a;
 }
 
 const char *task_value__name(enum task_value value)
@@ -59,6 +70,8 @@ void fetch__add_read(struct fetch *fetch, bool user_memory, s64 offset, u32 size
 
 void fetch__add_with(struct fetch *fetch, enum fetch_code code, s64 value)
 {
+	if (code == FETCH_MUL && value == 1)
+		return;
 	fetch__add(fetch, FETCH_CONST, value);
 	fetch__add(fetch, code, 0);
 }

@@ -64,7 +64,10 @@ enum fetch_code {
 	FETCH_NOT,
 	FETCH_SWAP,
 	FETCH_DROP,
-	/* Replaces the address of a string by its length. It is in user memory if `value` is 1. */
+	/*
+	 * Replaces the address of a string by its length, which is at most `size` unless that is 0.
+	 * The string is in user memory if `value` is 1.
+	 */
 	FETCH_TEXT_LENGTH,
 	/*
 	 * The last op for a value that is in registers, and not in memory. The stack holds its
@@ -164,6 +167,9 @@ static inline bool value_type__is_counted(struct value_type type)
 	return type.extent == STRING_COUNTED || type.extent == STRING_LIST;
 }
 
+/* For two integers: a type that holds the values of both. */
+struct value_type value_type__merge(struct value_type a, struct value_type b);
+
 /* "s32", "x64", "string": the type as tracefs spells it. */
 const char *value_type__name(struct value_type type);
 /* The reverse, for the integer types. */
@@ -184,6 +190,12 @@ void fetch__append(struct fetch *fetch, const struct fetch *other);
 void fetch__settle(struct fetch *fetch);
 /* Empties the fetch, and says why. */
 void fetch__set_missing(struct fetch *fetch, const char *fmt, ...) __printf(2, 3);
+
+/* Whether it has been given ops, or a reason for having none. */
+static inline bool fetch__exists(const struct fetch *fetch)
+{
+	return fetch->ops.nr || fetch->missing_reason;
+}
 
 void fetch__release(struct fetch *fetch);
 bool fetch__uses(const struct fetch *fetch, enum fetch_code code);

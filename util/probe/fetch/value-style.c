@@ -47,6 +47,8 @@ void value_style__merge(struct value_style *style, const struct value_style *oth
 		drop_names(style);
 		style->is_constant = false;
 	}
+	style->is_untyped |= other->is_untyped;
+	style->is_literal &= other->is_literal;
 	style->is_number &= other->is_number;
 	style->is_float |= other->is_float;
 	style->is_text &= other->is_text;

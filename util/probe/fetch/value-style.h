@@ -31,8 +31,13 @@ enum value_display {
 struct value_style {
 	enum value_display display;
 	struct value_layout *layout; /* owned; for SHOW_LAYOUT */
-	bool is_number;              /* not an address, and not raw bits */
-	bool is_float;               /* its bits are fetched as they are */
+	bool is_untyped;             /* a register or a word of memory, of which half may be junk */
+	bool is_named;    /* `names` were asked for, as with :errno, and are not the source's */
+	bool is_of_task;  /* such as $pid, which every sample has anyway */
+	bool is_literal;  /* a constant, such as an enumerator */
+	bool may_be_text; /* it points to bytes that are not plain chars */
+	bool is_number;   /* not an address, and not raw bits */
+	bool is_float;    /* its bits are fetched as they are */
 	u8 float_size;    /* 4 or 8 if it is a float or a double, the same at every site; else 0 */
 	bool is_text;     /* asked for as a string, it is characters or a pointer to them */
 	bool is_constant; /* and every pointer on the way to them is one to const */

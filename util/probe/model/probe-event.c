@@ -3,6 +3,50 @@
 
 #include "base/search.h"
 
+size_t probe_event__nr_fields(const struct probe_event *event)
+{
+	size_t nr = event->args.nr;
+
+	while (nr && event->args.v[nr - 1].is_hidden)
+		nr--;
+	return nr;
+}
+
+int probe_event__find_operand(const struct probe_event *event, u32 operand)
+{
+	for (size_t i = 0; i < event->args.nr; i++) {
+		if (event->args.v[i].operand == operand)
+			return (int)i;
+	}
+	return -1;
+}
+
+struct probe_arg *probe_event__add_arg(struct probe_event *event, const char *name,
+				       const char *text)
+{
+	size_t index = event->args.nr;
+
+	array__for_each(site, &event->sites) {
+		site->fetches = xreallocarray(site->fetches, index + 1, sizeof(*site->fetches));
+		site->fetches[index] = (struct fetch){ 0 };
+	}
+	array__add(&event->args, { .name = xstrdup(name), .text = xstrdup(text) });
+	return &event->args.v[index];
+}
+
+bool probe_arg__is_like(const struct probe_arg *a, const struct probe_arg *b)
+{
+	return value_type__is_string(a->type) == value_type__is_string(b->type) &&
+	       a->type.extent == b->type.extent && value_style__is_like(&a->style, &b->style);
+}
+
+void probe_arg__release(struct probe_arg *arg)
+{
+	free(take_ptr(arg->name));
+	free(take_ptr(arg->text));
+	value_style__release(&arg->style);
+}
+
 static void delete_one(struct probe_event *event)
 {
 	if (!event)
@@ -15,11 +59,8 @@ static void delete_one(struct probe_event *event)
 		free(site->function);
 		free(site->kernel_point);
 	}
-	array__for_each(arg, &event->args) {
-		free(arg->name);
-		free(arg->text);
-		value_style__release(&arg->style);
-	}
+	array__for_each(arg, &event->args)
+		probe_arg__release(arg);
 	strlist__release(&event->unseen);
 	array__release(&event->sites);
 	array__release(&event->args);

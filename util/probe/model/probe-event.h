@@ -14,7 +14,7 @@
 struct binary;
 struct elf_file;
 
-/* One bit for each must fit in a word. */
+/* Of the fields, and of the values that a span keeps. One bit for each must fit in a word. */
 #define PROBE_MAX_ARGS 64
 
 struct probe_arg {
@@ -22,6 +22,8 @@ struct probe_arg {
 	char *text; /* as it was written */
 	struct value_type type;
 	struct value_style style;
+	u32 operand;    /* as in struct arg_spec */
+	bool is_hidden; /* it is no field of the samples; those that are come first */
 };
 
 /* How much of ROOM to use for the argument's string, with a NUL. */
@@ -71,6 +73,7 @@ struct probe_event {
 	char *name;  /* legal in tracefs, without a group; ends in "__return" for a return */
 	char *group; /* as it was written, or NULL */
 	bool is_user;
+	bool is_tracepoint; /* it has one site, which is in no file */
 	/* Its samples have the fields of the kernel's return probe, even at other sites. */
 	bool is_retprobe;
 
@@ -104,6 +107,17 @@ static inline bool probe_event__has_retprobes(const struct probe_event *event)
 	}
 	return false;
 }
+
+/* How many of its arguments are not hidden. */
+size_t probe_event__nr_fields(const struct probe_event *event);
+/* The index of the argument with that `operand`; or -1. */
+int probe_event__find_operand(const struct probe_event *event, u32 operand);
+/* Adds an argument, with an empty fetch at each site. */
+struct probe_arg *probe_event__add_arg(struct probe_event *event, const char *name,
+				       const char *text);
+/* Whether one field can hold the values of both, if it is wide enough. */
+bool probe_arg__is_like(const struct probe_arg *a, const struct probe_arg *b);
+void probe_arg__release(struct probe_arg *arg);
 
 /* Adds, in order, the names of the functions whose counts may be wrong. */
 void probe_event__list_doubtful(const struct probe_event *event, struct strlist *names);

@@ -19,6 +19,9 @@ struct probe_request {
 	const char *definition; /* "[[GROUP:]EVENT=]POINT [ARG...]" */
 	const char *exec;       /* a path, a program in $PATH or a library's short name; or NULL */
 	const char *module;     /* a module's name or path; or NULL */
+	/* For a tracepoint, the text of its format file; the point is then only a name. Else NULL.
+	 */
+	const char *tracepoint_format;
 	enum probe_space space;
 	bool no_inlines;
 	bool exact_symbol; /* the symbol of that name alone: no clones, no inlined instances */

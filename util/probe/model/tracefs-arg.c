@@ -197,7 +197,7 @@ bool probe_event__format_arg(const struct probe_event *event, const struct probe
 	const struct fetch *fetch = &site->fetches[arg];
 	__autofree char *text = NULL;
 
-	if (!fetch->ops.nr)
+	if (!fetch->ops.nr || type.extent != STRING_TO_NUL)
 		return false;
 	if (fetch->ops.v[0].code == FETCH_COMM)
 		text = xstrdup("$comm:string");

@@ -155,7 +155,7 @@ static bool parse_size(char *text, struct value_type *type)
 }
 
 static struct error *fetch_operand(const struct binary *binary, u64 site_addr,
-				   const struct operand *operand, struct value_type type,
+				   const struct asm_operand *operand, struct value_type type,
 				   struct fetch *fetch)
 {
 	const struct symbol *symbol;
@@ -193,7 +193,7 @@ void usdt__find_value(const struct binary *binary, const struct sdt_note *marker
 		      struct source_value *value, struct value_style *style)
 {
 	__cleanup(error__deletep) struct error *err = NULL;
-	struct operand operand = { 0 };
+	struct asm_operand operand = { 0 };
 	char *text, *at;
 	STRLIST(args);
 

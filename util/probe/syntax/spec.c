@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "probe/model/probe-event.h"
+#include "probe/syntax/parse.h"
 
 #define MAX_DEFINITION 16384
 
@@ -87,7 +88,7 @@ struct error *probe_spec__add_args(struct probe_spec *spec, const char *text)
 {
 	STRLIST(words);
 
-	strlist__split(&words, text, TEXT_BLANKS);
+	strlist__split_outside(&words, text, TEXT_BLANKS);
 	if (spec->args.nr + words.nr > PROBE_MAX_ARGS)
 		return error__new(E2BIG, "there are %zu arguments; the limit is %d",
 				  spec->args.nr + words.nr, PROBE_MAX_ARGS);
@@ -101,7 +102,5 @@ void probe_spec__release(struct probe_spec *spec)
 	free(spec->group);
 	free(spec->event);
 	point_spec__release(&spec->point);
-	array__for_each(arg, &spec->args)
-		arg_spec__release(arg);
-	array__release(&spec->args);
+	arg_specs__release(&spec->args);
 }

@@ -14,7 +14,7 @@
 struct probe_spec {
 	char *group, *event; /* or NULL */
 	struct point_spec point;
-	ARRAY(struct arg_spec) args;
+	struct arg_specs args;
 };
 
 #define PROBE_SPEC(name) __cleanup(probe_spec__release) struct probe_spec name = { 0 }

@@ -4,18 +4,21 @@
  * probed knows which is meant, and is quick to search. Only if it has none are all the others read.
  */
 #include "probe/types/find-types.h"
+#include "dwarf/member.h"
 
 #include "dwarf/scan.h"
 #include "probe/binary/binary.h"
 #include "probe/types/dwarf-btf.h"
 
 #define MAX_NESTING 16
+#define MAX_IMPORT_DEPTH 3
 #define MAX_UNITS_PREFERRED 16
 #define MAX_DEFINITIONS 16
 #define HASH_BUDGET 4096
 
 struct type_search {
-	const char *name;        /* as dwarf_btf__name() gives it */
+	const char *name;        /* as dwarf_btf__name() gives it, unless `is_as_written` */
+	bool is_as_written;      /* the name is the source's, and may have namespaces */
 	struct near_names *near; /* or NULL */
 	bool follow_imports;
 	struct die_list tagged, typedefs; /* no two with one layout */
@@ -60,6 +63,24 @@ static u64 hash_layout(struct type type, int *budget)
 	return hash;
 }
 
+static bool is_called(const struct type_search *search, Dwarf_Die *die, const char *btf_name)
+{
+	const char *own = die__name(die);
+	STRBUF(full);
+
+	if (!search->is_as_written)
+		return streq(btf_name, search->name);
+	if (streq(own, search->name))
+		return true;
+	if (!text__ends_with(search->name, own))
+		return false;
+	strbuf__addstr(&full, "::");
+	die__add_qualifiers(die, &full);
+	strbuf__addstr(&full, own);
+	return text__ends_with(full.data, search->name) &&
+	       (*search->name == ':' || full.data[full.len - strlen(search->name) - 1] == ':');
+}
+
 static void consider(struct type_search *search, Dwarf_Die *die, int tag)
 {
 	bool is_typedef = tag == DW_TAG_typedef;
@@ -72,7 +93,7 @@ static void consider(struct type_search *search, Dwarf_Die *die, int tag)
 		return;
 	if (search->near)
 		near_names__offer(search->near, name);
-	if (!streq(name, search->name))
+	if (!is_called(search, die, name))
 		return;
 	hash = hash_layout(type, &budget) * 2 + is_typedef;
 	array__for_each(known, &search->hashes) {
@@ -161,6 +182,70 @@ static void search_everywhere(struct type_search *search, struct debuginfo *info
 	debuginfo__list_split_units(info, &roots);
 	array__for_each(root, &roots)
 		search_scope(search, root, 0);
+}
+
+static struct error *choose(const struct type_search *search, bool wants_tagged, struct type *type)
+{
+	const struct die_list *found = search->typedefs.nr && !(wants_tagged && search->tagged.nr) ?
+					       &search->typedefs :
+					       &search->tagged;
+
+	*type = (struct type){ 0 };
+	if (found->nr > 1)
+		return error__new(EINVAL, "there are %zu different types called '%s'", found->nr,
+				  search->name);
+	if (found->nr)
+		*type = found == &search->typedefs ?
+				type__of(found->v) :
+				(struct type){ *found->v, dwarf_tag(found->v), 0 };
+	return NULL;
+}
+
+struct error *dwarf_types__look_up(struct debuginfo *info, Dwarf_Die *function, const char *name,
+				   struct type *type)
+{
+	static const char *const keywords[] = { "struct ", "union ", "enum ", "class " };
+	__cleanup(type_search__release) struct type_search search = { .name = name,
+								      .is_as_written = true,
+								      .follow_imports = function };
+	Dwarf_Die origin, root;
+
+	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)
+		search.name = text__after(name, keywords[i]) ?: search.name;
+	if (!function) {
+		search_everywhere(&search, info);
+		return choose(&search, search.name != name, type);
+	}
+	origin = die__origin(function);
+	search_scope(&search, &origin, 0);
+	if (!search.hashes.nr && dwarf_diecu(&origin, &root, NULL, NULL))
+		search_unit(&search, &root, 0);
+	return choose(&search, search.name != name, type);
+}
+
+static bool find_enumerator(Dwarf_Die *scope, const char *name, int depth,
+			    struct declaration *found)
+{
+	die__for_each_child(child, scope) {
+		int tag = dwarf_tag(&child);
+		Dwarf_Die inner = child;
+
+		if (die__find_enumerator(&child, name, found))
+			return true;
+		if (tag == DW_TAG_imported_unit ? !die__follow(&child, DW_AT_import, &inner) :
+						  tag != DW_TAG_structure_type)
+			continue;
+		if (depth < MAX_IMPORT_DEPTH && find_enumerator(&inner, name, depth + 1, found))
+			return true;
+	}
+	return false;
+}
+
+bool dwarf_types__find_enumerator(Dwarf_Die *function, const char *name, struct declaration *found)
+{
+	Dwarf_Die origin = die__origin(function), root;
+
+	return dwarf_diecu(&origin, &root, NULL, NULL) && find_enumerator(&root, name, 0, found);
 }
 
 void dwarf_types__offer(struct binary *binary, struct near_names *near)

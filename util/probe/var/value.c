@@ -173,6 +173,8 @@ static struct error *take_member(struct value_walk *walk, const char *name)
 		return error__hint(mismatch(walk, "is an array"), "name an element");
 	TRY(type__member(walk->frame.info, &holder, name, &member));
 	strbuf__addf(&walk->text, "%s%s", is_indirect ? "->" : ".", name);
+	if (member.is_shared && walk->query->object)
+		return error__new(ENOTSUP, "'%s' is not in the object; name it by its class", name);
 	if (member.is_shared)
 		return start_at_shared(walk, &member.declared);
 	if (member.nr_bits > 64 && walk->nr_steps <= 1)
@@ -216,9 +218,8 @@ static struct error *finish_string(struct value_walk *walk, struct source_value 
 								 0;
 		}
 	} else if (type__is_struct(&walk->type) && die__language(&walk->type.die) != LANGUAGE_C) {
-		return error__hint(
-			mismatch(walk, "is not a string that ends with a NUL"),
-			"name its pointer and its length; `perf-bpf probe -V` shows types");
+		return error__hint(mismatch(walk, "is not a string that ends with a NUL"),
+				   "write str(POINTER, LENGTH); `perf-bpf probe -V` shows types");
 	} else if (!type__as_scalar(&walk->type, &scalar) || scalar.size != 8 || walk->nr_bits ||
 		   type__is_float(&walk->type) || type__is_struct(&walk->type)) {
 		return mismatch(walk, "is not a string");
@@ -231,27 +232,6 @@ static struct error *finish_string(struct value_walk *walk, struct source_value 
 	if (walk->query->user_memory || !walk->frame.info->source.is_kernel)
 		value->type.kind = VALUE_USER_STRING;
 	return NULL;
-}
-
-static void describe_style(struct type *type, struct value_style *style)
-{
-	Dwarf_Attribute attr;
-	Dwarf_Word number;
-
-	value_style__release(style);
-	style->is_float = type__is_float(type);
-	if (type__is_binary_float(type))
-		value_style__set_float(style, type__size(type));
-	style->is_number = type->tag == DW_TAG_enumeration_type ||
-			   type->tag == DW_TAG_subrange_type ||
-			   (type->tag == DW_TAG_base_type && !type__is_float(type));
-	if (type->tag != DW_TAG_enumeration_type)
-		return;
-	die__for_each_child(child, &type->die) {
-		if (dwarf_attr(&child, DW_AT_const_value, &attr) &&
-		    !dwarf_formudata(&attr, &number))
-			value_style__add(style, dwarf_diename(&child), number);
-	}
 }
 
 static struct error *finish_number(struct value_walk *walk, struct source_value *value)
@@ -289,8 +269,10 @@ static struct error *finish_number(struct value_walk *walk, struct source_value 
 		       own.kind == VALUE_SIGNED,
 		       walk->nr_bits && walk->is_in_whole_unit ? own.size : 0);
 	value->type = cast ? *cast : own;
-	if (walk->query->style)
-		describe_style(&walk->type, walk->query->style);
+	if (walk->query->style) {
+		value_style__release(walk->query->style);
+		source_type__scalar(&value->source, walk->query->style);
+	}
 	return NULL;
 }
 
@@ -307,13 +289,35 @@ static struct error *finish_address(struct value_walk *walk, struct source_value
 	return NULL;
 }
 
+static struct error *finish_object(struct value_walk *walk, struct source_value *value)
+{
+	const struct value_goal *goal = &walk->query->goal;
+
+	value->type = (struct value_type){ .kind = VALUE_HEX, .size = 8 };
+	if (goal->kind == GOAL_ADDRESS && walk->nr_bits)
+		return error__new(EINVAL, "'%s' is a bit-field, so it has no address",
+				  strbuf__str(&walk->text));
+	if (goal->kind == GOAL_ADDRESS)
+		location__push_address(&walk->location);
+	if (goal->kind == GOAL_BITS) {
+		walk->location.offset += goal->first_bit / 8;
+		location__load(&walk->location, goal->first_bit % 8, goal->nr_bits, false, 0);
+	}
+	return NULL;
+}
+
 static struct error *take_steps(struct value_walk *walk, struct source_value *value)
 {
+	const struct value_goal *goal = &walk->query->goal;
 	const struct value_type *cast = walk->query->cast;
 
 	for (; walk->nr_steps; walk->steps++, walk->nr_steps--) {
-		if (type__is_reference(&walk->type))
+		bool is_reference = type__is_reference(&walk->type);
+
+		if (is_reference)
 			follow_pointer(walk);
+		if (is_reference && walk->steps->is_deref && type__is_struct(&walk->type))
+			continue;
 		TRY(walk->steps->member ? take_member(walk, walk->steps->member) :
 					  take_index(walk, walk->steps->index));
 	}
@@ -321,9 +325,13 @@ static struct error *take_steps(struct value_walk *walk, struct source_value *va
 	if (type__is_reference(&walk->type) && !walk->query->keeps_reference) {
 		struct type target = type__of(&walk->type.die);
 
-		if (!type__is_struct(&target))
+		if (!type__is_struct(&target) || goal->kind == GOAL_ADDRESS)
 			follow_pointer(walk);
 	}
+	value->source = source_type__of_dwarf(walk->frame.info, walk->type);
+	value->nr_bits = walk->nr_bits;
+	if (goal->kind != GOAL_VALUE)
+		return finish_object(walk, value);
 	if (walk->type.tag == DW_TAG_array_type && bounded_array__rank(&walk->frame, &walk->type) &&
 	    !type__size(&walk->type))
 		return error__hint(mismatch(walk, "is an array of no fixed size"),
@@ -482,6 +490,15 @@ static struct error *start_at_name(struct value_walk *walk, bool *found)
 	return NULL;
 }
 
+static bool start_at_object(struct value_walk *walk)
+{
+	walk->location = (struct location){ .frame = &walk->frame, .kind = LOCATION_MEMORY };
+	walk->type = walk->query->object->dwarf;
+	walk->frame.out.depth = 1;
+	walk->frame.out.user_memory |= walk->query->user_memory;
+	return true;
+}
+
 static struct error *find_value(struct debuginfo *info, const struct source_site *site,
 				const struct value_query *query, struct source_value *value)
 {
@@ -497,7 +514,9 @@ static struct error *find_value(struct debuginfo *info, const struct source_site
 
 	*value = (struct source_value){ .status = VALUE_UNKNOWN };
 	strbuf__addstr(&walk.text, query->variable);
-	if (site->scope)
+	if (query->object)
+		found = start_at_object(&walk);
+	else if (site->scope)
 		err = start_at_name(&walk, &found);
 	if (!err && found)
 		err = take_steps(&walk, value);
@@ -545,8 +564,8 @@ static bool is_late_parameter(struct debuginfo *info, const struct source_site *
 {
 	Dwarf_Die variable;
 
-	return site->scope->is_start && !query->at_return &&
-	       producer__is_llvm(&site->scope->instance.function) &&
+	return !query->object && query->goal.kind != GOAL_TYPE && site->scope->is_start &&
+	       !query->at_return && producer__is_llvm(&site->scope->instance.function) &&
 	       site_scope__find_local(info, site->scope, query->variable, &variable) &&
 	       dwarf_tag(&variable) == DW_TAG_formal_parameter;
 }

@@ -6,13 +6,39 @@
 
 #include "arch/arch.h"
 #include "probe/code/source-site.h"
-#include "probe/fetch/value-style.h"
-#include "probe/syntax/spec-arg.h"
+#include "probe/var/source-type.h"
+
+/*
+ * ".member" or "->member" (either is taken for either). If `member` is NULL it is "[index]" or,
+ * with `is_deref`, a "*".
+ */
+struct access_step {
+	const char *member;
+	s64 index;
+	bool is_deref;
+};
+
+/* What is wanted of the object that the steps lead to. */
+struct value_goal {
+	enum {
+		GOAL_VALUE,
+		GOAL_TYPE, /* only `source` and `nr_bits` */
+		GOAL_ADDRESS,
+		GOAL_BITS, /* of an object of any type */
+	} kind;
+	u32 first_bit, nr_bits;
+};
 
 struct value_query {
 	/* A parameter, local, static or global; or "$retval", at the return of the function. */
 	const char *variable;
 	const char *file; /* VAR@FILE picks one static; or NULL */
+	/*
+	 * If not NULL, the start is an object of this type in memory, and `variable` is only for
+	 * messages. The fetch that results takes its address from the stack.
+	 */
+	const struct source_type *object;
+	struct value_goal goal;
 	const struct access_step *steps;
 	size_t nr_steps;
 	bool user_memory;              /* @user: in the kernel, the pointers lead to user space */
@@ -42,7 +68,10 @@ struct source_value {
 	 * source type says, so sites whose types differ can share a wider one.
 	 */
 	struct fetch fetch;
-	const char *doubt; /* static: why it may not be what was meant; or NULL */
+	const char *doubt;         /* static: why it may not be what was meant; or NULL */
+	struct source_type source; /* before any cast */
+	u32 nr_bits;               /* of a bit-field; else 0 */
+	bool leads_to_user;        /* as the pointers of a system call do */
 };
 
 /* Fails for what is wrong wherever the value may be: no such member, not a scalar, not a string. */

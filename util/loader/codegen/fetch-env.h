@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_LOADER_CODEGEN_FETCH_ENV_H
+#define PERF_BPF_LOADER_CODEGEN_FETCH_ENV_H
+
+/* What the code of a fetch may assume: its registers, its stack, and the hook that it is for. */
+
+#include "loader/asm/insn.h"
+#include "probe/model/probe-event.h"
+
+/* The code finds the context in R6, leaves its result in R8, and keeps R7 and R9. */
+#define FETCH_CTX R6
+#define FETCH_RESULT R8
+/* For a counted string. Any call overwrites it. */
+#define FETCH_LENGTH R2
+/* It uses the top of the stack: this much, or more if probe_event__fetch_stack() says so. */
+#define FETCH_STACK_SIZE (8 * (FETCH_MAX_DEPTH + 1))
+
+/* Where the end of a span finds what its start has kept: see loader/shared/call.h. */
+struct saved_values {
+	const struct probe_event *layout; /* its arguments are the values */
+	int slot;                         /* of the stack, with a pointer to them or NULL */
+};
+
+struct fetch_env {
+	const struct probe_event *probe;
+	bool sleepable; /* reads of user memory may fault pages in */
+	bool is_linked_kprobe;
+	bool is_retprobe; /* the sites have the kernel's return probe */
+	/* For a return probe on user code, on kernels that cannot tell it its function; or NULL. */
+	const struct fetch *function_from_task;
+	/* From the task to the return address that the kernel has hidden last; or all zero. */
+	struct fetch_op hidden_return[3];
+	struct saved_values saved[NR_SPAN_KINDS];
+};
+
+#endif

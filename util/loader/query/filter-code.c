@@ -1,0 +1,378 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A string is read in pieces, so that a long one needs little stack and a test can stop early. Each
+ * side of a test has a reader on the stack, below the part that the fetches use.
+ */
+#include "loader/query/filter-code.h"
+
+#include "kernel/procfs.h"
+#include "loader/codegen/frame.h"
+#include "loader/codegen/hit-code.h"
+
+#define PIECE 64
+#define MAX_PIECES (FILTER_MAX_TEXT / PIECE)
+/* The room for a string that is not in memory until it is copied, such as a path. */
+#define COPY_SIZE 256
+#define GLOB_STATE R9
+
+/* The layout of a reader. */
+struct text_reader {
+	u64 address, left;
+	char piece[PIECE + 8];
+};
+
+struct filter_emitter {
+	const struct wrapping *wrapping;
+	struct insns *code;
+	const struct glob_maps *globs;
+	bool is_guess;
+};
+
+/* One side of a test. */
+struct text_side {
+	size_t index;
+	const struct probe_arg *arg;
+	int reader;    /* where on the stack */
+	u32 copy_size; /* below that; or 0 if it is read where it is */
+};
+
+/* Where a test goes on. It never falls through. */
+struct targets {
+	struct label *yes, *no;
+	bool is_negated; /* the filter is likelier to hold by way of `no` */
+};
+
+#define READER(side, member) ((side)->reader + (int)offsetof(struct text_reader, member))
+
+/* ABOVE is how much of the stack is in use, and grows. */
+static struct text_side side_of(const struct probe_event *event, const struct query_value *value,
+				u32 *above)
+{
+	struct text_side side = { .index = query_value__index(value, event) };
+
+	side.arg = &event->args.v[side.index];
+	if (fetch__uses(&event->sites.v[0].fetches[side.index], FETCH_COMM))
+		side.copy_size = TASK_COMM_LEN;
+	else if (side.arg->type.extent == STRING_PATH)
+		side.copy_size = COPY_SIZE;
+	*above += sizeof(struct text_reader);
+	side.reader = -(int)*above;
+	*above += side.copy_size;
+	return side;
+}
+
+u32 filter__stack_size(const struct filter *filter, const struct probe_event *event)
+{
+	u32 size = probe_event__fetch_stack(event);
+
+	if (!filter || filter->kind == TEST_NUMBER)
+		return size;
+	if (filter->kind < TEST_NUMBER)
+		return max(filter__stack_size(filter->parts[0], event),
+			   filter__stack_size(filter->parts[1], event));
+	side_of(event, &filter->value, &size);
+	if (filter->kind == TEST_TEXTS)
+		side_of(event, &filter->other, &size);
+	return size;
+}
+
+/* Jumps if REG OP OTHER. */
+static void emit_jump_by(struct insns *code, u8 op, enum insn_reg reg, enum insn_reg other,
+			 struct label *to)
+{
+	emit_jump_if(code, op, reg, 0, to);
+	code->v[code->nr - 1].code |= BPF_X;
+	code->v[code->nr - 1].src_reg = other;
+}
+
+/* Jumps if REG OP VALUE. Uses R2. */
+static void emit_compare(struct insns *code, u8 op, enum insn_reg reg, u64 value, struct label *to)
+{
+	emit_const(code, R2, (s64)value);
+	emit_jump_by(code, op, reg, R2, to);
+}
+
+static void emit_number_test(const struct filter_emitter *out, const struct filter *test,
+			     struct targets targets, struct label *failed)
+{
+	static const u8 jumps[][2] = {
+		[EXPR_EQ] = { BPF_JEQ, BPF_JEQ },        [EXPR_NE] = { BPF_JNE, BPF_JNE },
+		[EXPR_LT] = { BPF_JLT, BPF_JSLT },       [EXPR_LE] = { BPF_JLE, BPF_JSLE },
+		[EXPR_GT] = { BPF_JGT, BPF_JSGT },       [EXPR_GE] = { BPF_JGE, BPF_JSGE },
+		[EXPR_BIT_AND] = { BPF_JSET, BPF_JSET },
+	};
+
+	emit_hit_value(out->wrapping, out->code,
+		       query_value__index(&test->value, out->wrapping->env.probe), failed);
+	emit_compare(out->code, jumps[test->op][test->value.arg.type.kind == VALUE_SIGNED],
+		     FETCH_RESULT, test->number, targets.yes);
+	emit_jump(out->code, targets.no);
+}
+
+static void emit_clear_piece(struct insns *code, const struct text_side *side)
+{
+	for (int at = 0; at < PIECE + 8; at += 8)
+		emit_store_imm(code, 8, FP, READER(side, piece) + at, 0);
+}
+
+static void emit_open(const struct filter_emitter *out, const struct text_side *side,
+		      struct label *failed, struct label *unread)
+{
+	int copy = side->reader - (int)side->copy_size;
+	struct insns *code = out->code;
+
+	if (!side->copy_size) {
+		emit_hit_value(out->wrapping, code, side->index, failed);
+	} else {
+		for (u32 at = 0; at < side->copy_size; at += 8)
+			emit_store_imm(code, 8, FP, copy + (int)at, 0);
+		emit_hit_copy(out->wrapping, code, side->index, copy, side->copy_size, failed);
+		if (side->copy_size == COPY_SIZE)
+			emit_jump_if(code, BPF_JGE, R0, COPY_SIZE, unread);
+		emit_sum(code, FETCH_RESULT, FP, copy);
+	}
+	emit_store(code, 8, FP, READER(side, address), FETCH_RESULT);
+	if (value_type__is_counted(side->arg->type)) {
+		/* A copy that was cut has more than any test looks at. */
+		emit_alu(code, BPF_MOV, R1, FETCH_LENGTH);
+		emit_alu_imm(code, BPF_ARSH, R1, 63);
+		emit_alu(code, BPF_XOR, FETCH_LENGTH, R1);
+	} else {
+		emit_const(code, FETCH_LENGTH, (s64)side->arg->style.max_length ?: INT32_MAX);
+	}
+	emit_store(code, 8, FP, READER(side, left), FETCH_LENGTH);
+	/* The verifier wants what a read of no fixed size goes to to be written first. */
+	if (value_type__is_counted(side->arg->type) || side->arg->style.max_length)
+		emit_clear_piece(code, side);
+}
+
+/* Leaves the number of its characters in FETCH_RESULT. If that is not PIECE, the string has ended.
+ */
+static void emit_read_piece(struct insns *code, const struct text_side *side, struct label *unread)
+{
+	bool is_counted = value_type__is_counted(side->arg->type);
+	bool is_user = side->arg->type.kind == VALUE_USER_STRING && !side->copy_size;
+	struct label is_last = { 0 }, done = { 0 };
+
+	emit_load(code, 8, FETCH_RESULT, FP, READER(side, left));
+	emit_jump_if(code, BPF_JEQ, FETCH_RESULT, 0, &done);
+	emit_alu(code, BPF_MOV, R1, FETCH_RESULT);
+	emit_jump_if(code, BPF_JLE, FETCH_RESULT, PIECE, &is_last);
+	emit_const(code, FETCH_RESULT, PIECE);
+	label__bind(&is_last, code);
+	emit_alu(code, BPF_SUB, R1, FETCH_RESULT);
+	emit_store(code, 8, FP, READER(side, left), R1);
+	emit_load(code, 8, R3, FP, READER(side, address));
+	emit_sum(code, R1, R3, PIECE);
+	emit_store(code, 8, FP, READER(side, address), R1);
+	emit_sum(code, R1, FP, READER(side, piece));
+	emit_sum(code, R2, FETCH_RESULT, !is_counted);
+	if (is_counted) {
+		emit_call(code, is_user ? BPF_FUNC_probe_read_user : BPF_FUNC_probe_read);
+		emit_jump_if(code, BPF_JNE, R0, 0, unread);
+	} else {
+		emit_call(code, is_user ? BPF_FUNC_probe_read_user_str : BPF_FUNC_probe_read_str);
+		emit_jump_if(code, BPF_JSLE, R0, 0, unread);
+		emit_sum(code, FETCH_RESULT, R0, -1);
+	}
+	label__bind(&done, code);
+}
+
+static void emit_equal_test(struct insns *code, const struct text_side *side,
+			    const struct strbuf *text, struct targets targets, struct label *unread)
+{
+	if (value_type__is_counted(side->arg->type)) {
+		emit_load(code, 8, R1, FP, READER(side, left));
+		emit_jump_if(code, BPF_JNE, R1, (s32)text->len, targets.no);
+	}
+	for (size_t at = 0; at <= text->len; at += sizeof(u64)) {
+		size_t len = min(text->len - at, sizeof(u64));
+		u64 word = 0;
+
+		if (at % PIECE == 0) {
+			emit_read_piece(code, side, unread);
+			emit_jump_if(code, BPF_JNE, FETCH_RESULT,
+				     (s32)min(text->len - at, (size_t)PIECE), targets.no);
+		}
+		if (!len)
+			break;
+		/* The bytes after the end do not count. */
+		memcpy(&word, text->data + at, len);
+		emit_load(code, 8, R1, FP, READER(side, piece) + (int)(at % PIECE));
+		emit_alu_imm(code, BPF_LSH, R1, (s32)(64 - 8 * len));
+		emit_compare(code, BPF_JNE, R1, word << (64 - 8 * len), targets.no);
+	}
+	emit_jump(code, targets.yes);
+}
+
+/* Goes back to LOOP until so many pieces have been read. The count is in the fetches' stack. */
+#define PIECES_SLOT (-16)
+
+static void emit_next_piece(struct insns *code, size_t loop)
+{
+	emit_load(code, 8, R1, FP, PIECES_SLOT);
+	emit_alu_imm(code, BPF_SUB, R1, 1);
+	emit(code, BPF_JMP | BPF_JNE | BPF_K, R1, R0, (s16)(loop - code->nr - 1), 0);
+}
+
+static size_t emit_first_piece(struct insns *code)
+{
+	size_t loop;
+
+	emit_const(code, R1, MAX_PIECES);
+	loop = code->nr;
+	emit_store(code, 8, FP, PIECES_SLOT, R1);
+	return loop;
+}
+
+static void emit_glob_test(struct insns *code, const struct text_side *side, const char *pattern,
+			   int glob_fd, struct targets targets, struct label *unread)
+{
+	bool is_counted = value_type__is_counted(side->arg->type);
+	struct label end = { 0 };
+	struct glob glob;
+	size_t loop;
+
+	error__delete(glob__compile(&glob, pattern));
+	emit_const(code, GLOB_STATE, 1);
+	loop = emit_first_piece(code);
+	emit_read_piece(code, side, unread);
+	emit_jump_if(code, BPF_JEQ, FETCH_RESULT, 0, &end);
+	emit_map_value(code, R4, glob_fd);
+	emit_const(code, R5, (s64)glob.stars);
+	for (int i = 0; i < PIECE; i++) {
+		emit_load(code, 1, R1, FP, READER(side, piece) + i);
+		if (is_counted)
+			emit_jump_if(code, BPF_JLE, FETCH_RESULT, i, &end);
+		else
+			emit_jump_if(code, BPF_JEQ, R1, 0, &end);
+		emit_alu_imm(code, BPF_LSH, R1, 3);
+		emit_alu(code, BPF_ADD, R1, R4);
+		emit_load(code, 8, R1, R1, 0);
+		emit_alu(code, BPF_MOV, R2, GLOB_STATE);
+		emit_alu_imm(code, BPF_LSH, R2, 1);
+		emit_alu(code, BPF_AND, R1, R2);
+		emit_alu(code, BPF_AND, GLOB_STATE, R5);
+		emit_alu(code, BPF_OR, GLOB_STATE, R1);
+	}
+	/* The rest of a long string cannot matter once nothing matches, or a last star does. */
+	emit_jump_if(code, BPF_JEQ, GLOB_STATE, 0, &end);
+	emit_compare(code, BPF_JSET, GLOB_STATE, glob.final & glob.stars, &end);
+	emit_next_piece(code, loop);
+	/* If anything is left, the string is too long for us to know the answer. */
+	emit_load(code, 8, R1, FP, READER(side, left));
+	emit_jump_if(code, BPF_JNE, R1, 0, unread);
+	label__bind(&end, code);
+	emit_compare(code, BPF_JSET, GLOB_STATE, glob.final, targets.yes);
+	emit_jump(code, targets.no);
+}
+
+static void emit_texts_test(struct insns *code, const struct text_side sides[2],
+			    struct targets targets, struct label *unread)
+{
+	size_t loop = emit_first_piece(code);
+
+	for (int i = 0; i < 2; i++) {
+		emit_clear_piece(code, &sides[i]);
+		emit_read_piece(code, &sides[i], unread);
+		if (!i)
+			emit_alu(code, BPF_MOV, R9, FETCH_RESULT);
+	}
+	emit_jump_by(code, BPF_JNE, R9, FETCH_RESULT, targets.no);
+	for (int at = 0; at < PIECE; at += 8) {
+		emit_load(code, 8, R1, FP, READER(&sides[0], piece) + at);
+		emit_load(code, 8, R2, FP, READER(&sides[1], piece) + at);
+		emit_jump_by(code, BPF_JNE, R1, R2, targets.no);
+	}
+	emit_jump_if(code, BPF_JNE, FETCH_RESULT, PIECE, targets.yes);
+	emit_next_piece(code, loop);
+	emit_jump(code, unread);
+}
+
+static void emit_text_test(const struct filter_emitter *out, const struct filter *test,
+			   struct targets targets, struct label *failed)
+{
+	const struct wrapping *wrapping = out->wrapping;
+	u32 above = probe_event__fetch_stack(wrapping->env.probe);
+	struct text_side sides[2] = { side_of(wrapping->env.probe, &test->value, &above) };
+	const char *text = strbuf__str(&test->text);
+	struct targets on_match = targets;
+	struct insns *code = out->code;
+	struct label unread = { 0 };
+
+	if (test->op == EXPR_NE || test->op == EXPR_NOT_GLOB)
+		on_match = (struct targets){ .yes = targets.no, .no = targets.yes };
+	emit_open(out, &sides[0], failed, &unread);
+	if (test->kind == TEST_TEXTS) {
+		sides[1] = side_of(wrapping->env.probe, &test->other, &above);
+		emit_open(out, &sides[1], failed, &unread);
+		emit_texts_test(code, sides, on_match, &unread);
+	} else if (filter__is_glob(test)) {
+		emit_glob_test(code, &sides[0], text, glob_maps__fd(out->globs, text), on_match,
+			       &unread);
+	} else {
+		emit_equal_test(code, &sides[0], &test->text, on_match, &unread);
+	}
+	label__bind(&unread, code);
+	if (!out->is_guess)
+		emit_rare_count(code, wrapping->state, wrapping->counters, COUNTER(unread_strings));
+	emit_jump(code, targets.no);
+}
+
+static bool needs_start(const struct probe_event *event, const struct filter *test)
+{
+	return probe_event__needs_start(event, query_value__index(&test->value, event)) ||
+	       (test->kind == TEST_TEXTS &&
+		probe_event__needs_start(event, query_value__index(&test->other, event)));
+}
+
+static void emit_test(const struct filter_emitter *out, const struct filter *test,
+		      struct targets targets)
+{
+	struct label failed = { 0 };
+
+	if (out->is_guess && needs_start(out->wrapping->env.probe, test)) {
+		emit_const(out->code, R1, targets.is_negated);
+		emit_jump_if(out->code, BPF_JEQ, R1, 0, targets.yes);
+		emit_jump(out->code, targets.no);
+		return;
+	}
+	if (test->kind == TEST_NUMBER)
+		emit_number_test(out, test, targets, &failed);
+	else
+		emit_text_test(out, test, targets, &failed);
+	if (!label__bind(&failed, out->code))
+		return;
+	if (!out->is_guess)
+		emit_failed_read(out->wrapping, out->code);
+	emit_jump(out->code, targets.no);
+}
+
+static void emit_branches(const struct filter_emitter *out, const struct filter *filter,
+			  struct targets targets)
+{
+	struct targets first = targets;
+	struct label second = { 0 };
+
+	if (filter->kind == TEST_NOT) {
+		emit_branches(out, filter->parts[0],
+			      (struct targets){ targets.no, targets.yes, !targets.is_negated });
+	} else if (filter->kind == TEST_AND || filter->kind == TEST_OR) {
+		*(filter->kind == TEST_AND ? &first.yes : &first.no) = &second;
+		emit_branches(out, filter->parts[0], first);
+		label__bind(&second, out->code);
+		emit_branches(out, filter->parts[1], targets);
+	} else {
+		emit_test(out, filter, targets);
+	}
+}
+
+void emit_filter(const struct wrapping *wrapping, struct insns *code, const struct filter *filter,
+		 const struct glob_maps *globs, bool is_guess, struct label *if_false)
+{
+	struct label if_true = { 0 };
+
+	emit_branches(&(struct filter_emitter){ wrapping, code, globs, is_guess }, filter,
+		      (struct targets){ .yes = &if_true, .no = if_false });
+	label__bind(&if_true, code);
+}

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probe/expr/names.h"
+
+#include "base/log.h"
+#include "probe/arg/value.h"
+#include "probe/expr/record-field.h"
+
+enum presence {
+	NAME_ABSENT,
+	NAME_IN_SCOPE,
+	NAME_READABLE,
+};
+
+struct name_binder {
+	const struct name_scope *scope;
+	bool prefers_fields;
+};
+
+const struct named_value *named_values__find(const struct named_values *fields, const char *text)
+{
+	array__for_each(field, fields) {
+		if (streq(field->name, text))
+			return field;
+	}
+	array__for_each(field, fields) {
+		const char *rest =
+			text__after(field->text + (field->text[0] == '$' && text[0] != '$'), text);
+
+		if (rest && (!*rest || (rest[0] == ':' && rest[1] != ':')))
+			return field;
+	}
+	return NULL;
+}
+
+static bool is_parameter(const struct name_scope *scope, const char *name)
+{
+	array__for_each(site, &scope->sites->list) {
+		__cleanup(source_variables__release) struct source_variables variables = { 0 };
+
+		arg_value__list_variables(scope->at.binary, site, &variables);
+		array__for_each(variable, &variables.list) {
+			if (variable->is_parameter && streq(variable->name, name))
+				return true;
+		}
+	}
+	return false;
+}
+
+static enum presence find_variable(const struct name_scope *scope, const char *name)
+{
+	const struct value_access access = { .kind = ARG_VARIABLE, .symbol = name };
+	enum presence best = NAME_ABSENT;
+
+	if (scope->at.record)
+		return record__find_field(scope->at.record, name) ? NAME_READABLE : NAME_ABSENT;
+	if (scope->at.at_return && is_parameter(scope, name))
+		return NAME_READABLE;
+	array__for_each(site, &scope->sites->list) {
+		struct source_value value = { 0 };
+		__cleanup(error__deletep) struct error *err = arg_value__find(
+			scope->at.binary, site, scope->at.at_return, &access, &value, NULL);
+
+		fetch__release(&value.fetch);
+		/* A struct is no number, but it is there. */
+		if (err || value.status == VALUE_FOUND)
+			return NAME_READABLE;
+		/* At a return, the locals are in scope only in name. */
+		if (value.status != VALUE_UNKNOWN && !scope->at.at_return)
+			best = NAME_IN_SCOPE;
+	}
+	return best;
+}
+
+bool name_scope__has_variable(const struct name_scope *scope, const char *name)
+{
+	return find_variable(scope, name) != NAME_ABSENT;
+}
+
+/* What NAME would be with a '$' before it. */
+static bool find_special(const char *name, struct expr *special)
+{
+	*special = (struct expr){ .kind = ARG_TASK, .value = TASK_TID };
+	if (streq(name, "common_pid"))
+		return true;
+	for (special->value = 0; special->value < NR_TASK_VALUES; special->value++) {
+		if (streq(name, task_value__name(special->value) + 1))
+			return true;
+	}
+	special->kind = streq(name, "comm")     ? ARG_COMM :
+			streq(name, "retval")   ? ARG_RETVAL :
+			streq(name, "duration") ? ARG_DURATION :
+						  ARG_VARIABLE;
+	return special->kind != ARG_VARIABLE;
+}
+
+/*
+ * A variable hides the task's value of its name. But "pid" is a common name, and libc's errno is a
+ * variable that cannot be read: those hide it only where they can be.
+ */
+static bool hides_special(const struct name_scope *scope, const char *name, enum presence presence)
+{
+	bool is_common = streq(name, "pid") || streq(name, "tid") || streq(name, "cpu") ||
+			 streq(name, "comm") || streq(name, "errno");
+
+	if (presence == NAME_IN_SCOPE && is_common && !streq(name, "errno"))
+		pr_notice("the variable '%s' cannot be read here, so the name means the task's",
+			  name);
+	if (presence == NAME_READABLE && is_common && !scope->at.record)
+		pr_notice("'%s' means the variable of that name; write '$%s' for the task's", name,
+			  name);
+	return presence == NAME_READABLE || (presence == NAME_IN_SCOPE && !is_common);
+}
+
+static struct expr *field_value(const struct named_value *field, const struct expr *use)
+{
+	struct expr *value = expr__copy(field->value);
+
+	value->at = use->at;
+	value->in_parentheses = use->in_parentheses;
+	return value;
+}
+
+/* Returns what replaces LEAF; or NULL if that stays, perhaps changed. */
+static struct expr *bind_name(const struct name_binder *binder, struct expr *leaf, bool is_base)
+{
+	const struct name_scope *scope = binder->scope;
+	const struct named_value *field = named_values__find(&scope->fields, leaf->symbol);
+	struct span_start *start = scope->at.starts[SPAN_KEYED];
+	const char *name = leaf->symbol;
+	struct expr special;
+	bool is_special = find_special(name, &special);
+	enum presence presence =
+		field || start || is_special ? find_variable(scope, name) : NAME_READABLE;
+
+	if (start && binder->prefers_fields && !is_base && start->has(start, name, false)) {
+		leaf->is_from[SPAN_KEYED] = true;
+	} else if (is_special && binder->prefers_fields ? hides_special(scope, name, presence) :
+							  presence != NAME_ABSENT) {
+		leaf->is_from[SPAN_CALL] = scope->at.at_return && is_parameter(scope, name);
+	} else if (field) {
+		return field_value(field, leaf);
+	} else if (start && start->has(start, name, !is_special)) {
+		leaf->is_from[SPAN_KEYED] = true;
+	} else if (is_special) {
+		leaf->kind = special.kind;
+		leaf->value = special.value;
+	}
+	return NULL;
+}
+
+/* bpftrace writes a tracepoint's field as args->NAME or args.NAME. */
+static bool is_args_member(const struct name_scope *scope, const struct expr *expr)
+{
+	const struct expr *base = expr->operands[0];
+
+	return scope->at.record && expr->op == EXPR_MEMBER && expr__is_leaf(base, ARG_VARIABLE) &&
+	       streq(base->symbol, "args") && record__find_field(scope->at.record, expr->symbol);
+}
+
+/* IS_BASE: it is wanted for its members or its memory, which a field's :TYPE may have hidden. */
+static void bind_part(const struct name_binder *binder, struct expr **slot, bool is_base)
+{
+	const struct name_scope *scope = binder->scope;
+	struct expr *expr = *slot, *replacement = NULL;
+	const struct named_value *field =
+		binder->prefers_fields && !is_base && expr__path_root(expr) ?
+			named_values__find(&scope->fields, expr->text) :
+			NULL;
+	bool has_base =
+		(expr->op >= EXPR_MEMBER && expr->op <= EXPR_ADDRESS && expr->op != EXPR_LEN) ||
+		expr->op == EXPR_SIZEOF;
+
+	if (field) {
+		replacement = field_value(field, expr);
+	} else if (expr->is_from[SPAN_KEYED] && scope->at.starts[SPAN_KEYED]) {
+		return;
+	} else if (is_args_member(scope, expr)) {
+		expr__delete(take_ptr(expr->operands[0]));
+		expr->op = EXPR_LEAF;
+		expr->kind = ARG_VARIABLE;
+	} else if (expr->op == EXPR_LEAF) {
+		expr->is_from[SPAN_KEYED] = false;
+		expr->is_from[SPAN_CALL] = scope->at.at_return && expr->kind == ARG_NUMBERED;
+		if (expr->kind == ARG_VARIABLE && !expr->file)
+			replacement = bind_name(binder, expr, is_base);
+	}
+	for (size_t i = 0; !replacement && i < EXPR_MAX_OPERANDS && expr->operands[i]; i++)
+		bind_part(binder, &expr->operands[i], has_base && !i);
+	if (replacement) {
+		expr__delete(expr);
+		*slot = replacement;
+	}
+}
+
+struct expr *expr__bind(const struct expr *expr, const struct name_scope *scope,
+			bool prefers_fields)
+{
+	struct expr *copy = expr__copy(expr);
+
+	bind_part(&(struct name_binder){ scope, prefers_fields }, &copy, false);
+	return copy;
+}
+
+bool expr__needs_start(const struct expr *expr, enum span_kind kind)
+{
+	if (expr->op == EXPR_SIZEOF)
+		return false;
+	expr__for_each_operand(operand, expr)
+	{
+		if (expr__needs_start(*operand, kind))
+			return true;
+	}
+	return expr->is_from[kind];
+}
