@@ -413,17 +413,11 @@ bool value_printer__print(const struct value_printer *printer, struct value_type
 	return walk.is_cut || walk.has_cut_text;
 }
 
-static bool layout_has_symbols(const struct value_layout *layout)
+bool probe_event__has_symbols(const struct probe_event *probe)
 {
-	array__for_each(part, &layout->parts) {
-		if (layout_has_symbols(part))
+	array__for_each(arg, &probe->args) {
+		if (arg->style.display == SHOW_SYMBOL)
 			return true;
 	}
-	return value_style__has_symbols(&layout->style);
-}
-
-bool value_style__has_symbols(const struct value_style *style)
-{
-	return style->display == SHOW_SYMBOL ||
-	       (style->layout && layout_has_symbols(style->layout));
+	return false;
 }

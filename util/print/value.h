@@ -8,8 +8,7 @@
  */
 
 #include "print/symbolizer.h"
-#include "probe/fetch/fetch.h"
-#include "probe/fetch/value-style.h"
+#include "probe/model/probe-event.h"
 
 enum notation {
 	NOTATION_TEXT,
@@ -35,7 +34,7 @@ bool value_printer__print(const struct value_printer *printer, struct value_type
 			  const struct value_style *style, const void *data, size_t size);
 /* For a value that could not be read. */
 void value_printer__print_fault(const struct value_printer *printer);
-/* Whether such a value has addresses to name, for which the machine must follow mappings. */
-bool value_style__has_symbols(const struct value_style *style);
+/* Whether its values have addresses to name, for which the machine must follow mappings. */
+bool probe_event__has_symbols(const struct probe_event *probe);
 
 #endif

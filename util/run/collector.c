@@ -63,10 +63,11 @@ static void take_sample(struct collector *collector, const struct perf_event_hea
 			const struct evsel *evsel, const struct evsel *shown)
 {
 	bool needs_chain = collector->chains && evsel__unwinds_in_bpf(evsel);
+	bool needs_text = rendering__applies_to(collector->rendering, shown);
 	struct sample sample;
 
 	collector->tallies[shown->index].samples++;
-	if (!evsel->rewrite && !needs_chain && !shown->program_period &&
+	if (!evsel->rewrite && !needs_chain && !needs_text && !shown->program_period &&
 	    evsel->attr.sample_type == shown->attr.sample_type) {
 		add_record(collector, record, shown);
 	} else if (sample__parse(&sample, record, &evsel->attr)) {
@@ -78,6 +79,8 @@ static void take_sample(struct collector *collector, const struct perf_event_hea
 		sample.period = shown->program_period ?: sample.period;
 		if (needs_chain)
 			chains__complete(collector->chains, evsel, &sample);
+		if (needs_text)
+			rendering__apply(collector->rendering, shown, &sample);
 		build_sample(collector, &sample, shown);
 	}
 }
@@ -159,6 +162,10 @@ struct error *collector__drain(struct collector *collector, bool dump)
 	escapes__end_pass(&collector->escapes);
 	if (collector->chains)
 		chains__end_round(collector->chains, collector->sink->needs_mappings);
+	/* A flight recorder's samples may need mappings of any age. */
+	if (collector->rendering->has_symbols && !collector->sink->needs_mappings &&
+	    !collector->rendering->has_old_samples)
+		machine__tidy(collector->machine);
 	bpf_loader__drain(collector->loader, take_map_sample, collector);
 	order__flush(&collector->order, dump, add_within_limit, collector);
 	return sink__flush(collector->sink);
@@ -174,7 +181,7 @@ static void add_made_up(const struct perf_event_header *record, const struct evs
 		return;
 	}
 	/* An unwinder reads the mappings of running tasks for itself. */
-	if (collector->sink->needs_mappings)
+	if (collector->sink->needs_mappings || collector->rendering->has_symbols)
 		machine__note(collector->machine, record, evsel);
 	sink__add(collector->sink, record, evsel);
 }
@@ -187,6 +194,21 @@ struct synthesizer collector__synthesizer(struct collector *collector, const str
 		.arg = collector,
 		.data_mappings = collector->tracking->attr.mmap_data,
 	};
+}
+
+static void note_made_up(const struct perf_event_header *record, const struct evsel *evsel,
+			 void *machine)
+{
+	machine__note(machine, record, evsel);
+}
+
+void collector__learn_mappings(struct collector *collector, const struct target *target)
+{
+	struct synthesizer synth = { .evsel = collector->shown.v[0],
+				     .add = note_made_up,
+				     .arg = collector->machine };
+
+	synthesize__target(&synth, target);
 }
 
 /*

@@ -9,6 +9,7 @@
 #include "loader/bpf-loader.h"
 #include "run/coverage/coverage.h"
 #include "run/order.h"
+#include "run/rendering.h"
 #include "run/sink.h"
 #include "unwind/chains.h"
 
@@ -24,6 +25,7 @@ struct collector {
 	struct evlist *evlist;
 	struct bpf_loader *loader;
 	struct chains *chains; /* or NULL */
+	struct rendering *rendering;
 	struct sink *sink;
 	struct machine *machine;
 	struct evsel_list shown;
@@ -62,6 +64,8 @@ static inline bool collector__is_full(const struct collector *collector)
 
 /* Makes up records for EVSEL. */
 struct synthesizer collector__synthesizer(struct collector *collector, const struct evsel *evsel);
+/* Tells the machine, and not the sink, what the running tasks have mapped. */
+void collector__learn_mappings(struct collector *collector, const struct target *target);
 /* Finishes one file and starts the next with all that its samples need. */
 struct error *collector__switch(struct collector *collector, const struct target *target,
 				bool tail_synthesize);

@@ -166,6 +166,7 @@ struct sink *file_sink__new(const struct file_sink_opts *opts)
 		.path = opts->data.path,
 		.latency_ms = LATENCY_MS,
 		.uses_stdout = output__is_stdout(opts->data.path),
+		.is_for_perf = true,
 		.open = sink_open,
 		.commit = sink_commit,
 		.add = sink_add,

@@ -73,10 +73,15 @@ static struct error *open_events(struct recorder *recorder, struct run *run)
 	TRY(check_max_events(recorder));
 	run_events__list_slots(recorder->loader, &evlist->evsels, &slots);
 	TRY(chains__open(evlist, &slots, run->target, &run->machine, &recorder->chains));
-	evlist->has_tracking_rings = recorder->chains || opts->counts_stacks;
+	if (recorder->sink->is_for_perf)
+		rendering__init(&recorder->rendering, &evlist->evsels, recorder->loader,
+				&recorder->symbolizer);
+	evlist->has_tracking_rings =
+		recorder->chains || opts->counts_stacks || recorder->rendering.has_symbols;
 	collector__init(&recorder->collector, evlist, recorder->loader, run->target, recorder->sink,
 			&run->machine);
 	recorder->collector.chains = recorder->chains;
+	recorder->collector.rendering = &recorder->rendering;
 	recorder->collector.max_samples = opts->max_events;
 	evlist->ring_size = opts->ring_size;
 	evlist->enable_on_exec = !opts->start_disabled;
@@ -109,6 +114,8 @@ static struct error *describe_tasks(struct recorder *recorder, struct run *run)
 	synthesize__kernel(&synth);
 	if (!recorder->opts->tail_synthesize)
 		synthesize__target(&synth, run->target);
+	else if (recorder->rendering.has_symbols)
+		collector__learn_mappings(collector, run->target);
 	TRY(sink__flush(recorder->sink));
 	collector->coverage = coverage__start(&recorder->files, recorder->loader, &recorder->evlist,
 					      collector->tracking);
@@ -370,6 +377,7 @@ static void close_recorder(struct source *source, struct run *run)
 		bpf_loader__delete(recorder->loader, waits && !run->signal);
 	symbolizer__release(&recorder->symbolizer);
 	collector__release(&recorder->collector);
+	rendering__release(&recorder->rendering);
 	evlist__release(&recorder->evlist);
 	control__release(&recorder->control);
 	summary_file__release(&recorder->summary_file);

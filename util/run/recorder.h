@@ -25,6 +25,7 @@ struct recorder {
 	struct chains *chains; /* or NULL */
 	struct symbolizer symbolizer;
 	struct collector collector;
+	struct rendering rendering;
 	struct control control;
 	struct rate_guard guard;
 	struct probed_files files;

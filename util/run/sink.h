@@ -12,6 +12,7 @@ struct sink {
 	int latency_ms;   /* how long a record may wait in its ring */
 	bool uses_stdout; /* the command's output then goes to stderr */
 	bool wants_json;  /* from put_text */
+	bool is_for_perf; /* samples are rendered for it: see run/rendering.h */
 
 	/*
 	 * The recorder sets these before open. That sets `needs_mappings` if it will name user

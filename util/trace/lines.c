@@ -40,8 +40,7 @@ static struct error *choose_fields(struct lines *lines, struct line_format *form
 	if (probe) {
 		probe_fields__init(&format->probe, probe, has_mask);
 		format->needs_mappings |= probe->is_user && format->probe.sites.nr;
-		array__for_each(arg, &probe->args)
-			format->needs_mappings |= value_style__has_symbols(&arg->style);
+		format->needs_mappings |= probe_event__has_symbols(probe);
 	} else if (evsel->attr.type == PERF_TYPE_TRACEPOINT) {
 		return tracepoint_formats__add(&lines->tracepoints, evsel, lines->symbolizer,
 					       &format->tracepoint);
@@ -168,7 +167,7 @@ static void print_fields(struct lines *lines, const struct sample *sample,
 	const struct line_format *format = &lines->formats.v[evsel->index];
 	const struct code_address at = { (pid_t)sample->pid, sample->time_ns, sample->ip, false };
 
-	if (format->probe.probe) {
+	if (format->probe.reader.probe) {
 		probe_fields__print(&format->probe, sample, lines->symbolizer, lines->json, out);
 	} else if (format->tracepoint) {
 		tracepoint_formats__print(lines->tracepoints, format->tracepoint, sample,

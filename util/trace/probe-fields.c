@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "loader/codegen/bundle.h"
-#include "loader/shared/format.h"
 #include "print/text.h"
 #include "print/value.h"
 
@@ -35,7 +34,7 @@ static bool needs_function(const struct probe_event *probe)
 
 static void list_sites(struct probe_fields *fields)
 {
-	const struct probe_event *probe = fields->probe;
+	const struct probe_event *probe = fields->reader.probe;
 	__autofree u32 *ranks = sites__rank(probe);
 
 	for (size_t i = 0; i < probe->sites.nr; i++) {
@@ -51,9 +50,8 @@ static void list_sites(struct probe_fields *fields)
 
 void probe_fields__init(struct probe_fields *fields, const struct probe_event *probe, bool has_mask)
 {
-	*fields = (struct probe_fields){ .probe = probe, .has_mask = has_mask };
-	for (size_t i = 0; i <= probe_event__nr_fields(probe); i++)
-		fields->offsets[i] = format__arg_offset(probe, i);
+	*fields = (struct probe_fields){ 0 };
+	format_reader__init(&fields->reader, probe, has_mask);
 	if (needs_function(probe))
 		list_sites(fields);
 }
@@ -80,7 +78,7 @@ static void print_function(const struct probe_fields *fields, const struct sampl
 
 	if (fields->has_ranks)
 		key.rank = ((const u8 *)sample->raw)[FORMAT_RANK_OFFSET];
-	if (!fields->probe->is_user || symbolizer__file_offset(symbolizer, at, &key.where))
+	if (!fields->reader.probe->is_user || symbolizer__file_offset(symbolizer, at, &key.where))
 		site = bsearch(&key, fields->sites.v, fields->sites.nr, sizeof(key), compare_sites);
 	name = site && site->function ? site->function : symbolizer__name(symbolizer, at).function;
 	print__key(printer->out, "func", json);
@@ -90,20 +88,20 @@ static void print_function(const struct probe_fields *fields, const struct sampl
 		value_printer__print_fault(printer);
 }
 
-/* The field holds the string's length and its offset; a length of 0 is a failed read. */
-static void print_string(const struct probe_fields *fields, const struct probe_arg *arg,
-			 const struct sample *sample, u32 locator,
-			 const struct value_printer *printer)
+static void print_field(const struct format_reader *reader, size_t index,
+			const struct sample *sample, const struct value_printer *printer)
 {
-	u32 offset = locator & 0xffff, len = locator >> 16;
-	__autofree char *key = NULL;
+	const struct probe_arg *arg = &reader->probe->args.v[index];
+	bool json = printer->notation == NOTATION_JSON;
+	u32 size;
+	const void *data = format_reader__field(reader, index, sample->raw, sample->raw_size, &size);
 
-	if ((!len && !fields->has_mask) || offset + len > sample->raw_size) {
+	print__key(printer->out, arg->name, json);
+	if (!data) {
 		value_printer__print_fault(printer);
-	} else if (value_printer__print(printer, arg->type, &arg->style,
-					(const char *)sample->raw + offset, len) &&
-		   printer->notation == NOTATION_JSON) {
-		key = xasprintf("%s__cut", arg->name);
+	} else if (value_printer__print(printer, arg->type, &arg->style, data, size) && json) {
+		__autofree char *key = xasprintf("%s__cut", arg->name);
+
 		print__key(printer->out, key, true);
 		strbuf__addstr(printer->out, "true");
 	}
@@ -112,31 +110,13 @@ static void print_string(const struct probe_fields *fields, const struct probe_a
 void probe_fields__print(const struct probe_fields *fields, const struct sample *sample,
 			 struct symbolizer *symbolizer, bool json, struct strbuf *out)
 {
-	const struct probe_event *probe = fields->probe;
-	u32 mask_offset = fields->offsets[probe_event__nr_fields(probe)];
 	const struct value_printer printer = { out, json ? NOTATION_JSON : NOTATION_TEXT,
 					       symbolizer, (pid_t)sample->pid, sample->time_ns };
-	const char *raw = sample->raw;
-	u64 failed = 0;
 
-	if (sample->raw_size < mask_offset + (fields->has_mask ? sizeof(failed) : 0))
+	if (sample->raw_size < fields->reader.fixed_size)
 		return;
-	if (fields->has_mask)
-		failed = print__load(raw + mask_offset, sizeof(failed), false);
 	if (fields->sites.nr)
 		print_function(fields, sample, &printer);
-	for (size_t i = 0; i < probe_event__nr_fields(probe); i++) {
-		const struct probe_arg *arg = &probe->args.v[i];
-		const char *data = raw + fields->offsets[i];
-
-		print__key(out, arg->name, json);
-		if (failed >> i & 1)
-			value_printer__print_fault(&printer);
-		else if (value_type__is_string(arg->type))
-			print_string(fields, arg, sample, print__load(data, sizeof(u32), false),
-				     &printer);
-		else
-			value_printer__print(&printer, arg->type, &arg->style, data,
-					     arg->type.size);
-	}
+	for (size_t i = 0; i < fields->reader.nr_fields; i++)
+		print_field(&fields->reader, i, sample, &printer);
 }

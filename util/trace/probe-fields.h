@@ -5,13 +5,12 @@
 /* The fields of a probe's sample. */
 
 #include "event/sample.h"
+#include "loader/shared/format.h"
 #include "print/symbolizer.h"
-#include "probe/model/probe-event.h"
 
 struct probe_fields {
-	const struct probe_event *probe;
-	bool has_mask, has_ranks;
-	u32 offsets[PROBE_MAX_ARGS + 1];
+	struct format_reader reader;
+	bool has_ranks;
 	/* By address, if they are in more than one function; "func" then comes first. */
 	ARRAY(struct site_name) sites;
 };
@@ -19,7 +18,7 @@ struct probe_fields {
 void probe_fields__init(struct probe_fields *fields, const struct probe_event *probe,
 			bool has_mask);
 void probe_fields__release(struct probe_fields *fields);
-/* SYMBOLIZER is needed only if there are sites. */
+/* SYMBOLIZER is needed only if there are sites or symbols. */
 void probe_fields__print(const struct probe_fields *fields, const struct sample *sample,
 			 struct symbolizer *symbolizer, bool json, struct strbuf *out);
 

@@ -10,6 +10,14 @@
  */
 #define QUOTE "__print_flags((REC->common_type ? 3 : 3), '\"', { 1, \"\" }, { 2, \"\" })"
 #define MASK_FIELD "__probe_failed"
+#define CUT_FIELD "__probe_cut"
+#define TEXT_SUFFIX "__text"
+#define STRING_TYPE "__data_loc char[]"
+
+/* What a string's field holds. */
+struct locator {
+	u16 offset, size;
+};
 
 static u32 field_size(struct value_type type)
 {
@@ -49,6 +57,69 @@ u32 format__max_size(const struct probe_event *probe)
 	return format__fixed_size(probe) + nr_strings(probe) * format__string_size(probe);
 }
 
+enum format_storage format__storage(const struct probe_arg *arg)
+{
+	enum value_display display = arg->style.display;
+
+	if (value_type__is_counted(arg->type))
+		return display == SHOW_PLAIN || display == SHOW_BYTES ? STORED_AS_BARE_TEXT :
+									STORED_AS_TEXT;
+	if (display == SHOW_SYMBOL || display == SHOW_IP || arg->style.is_named)
+		return STORED_WITH_TEXT;
+	return STORED_AS_FETCHED;
+}
+
+const struct probe_arg *format__first_rendered(const struct probe_event *probe)
+{
+	for (size_t i = 0; i < probe_event__nr_fields(probe); i++) {
+		if (format__storage(&probe->args.v[i]) != STORED_AS_FETCHED)
+			return &probe->args.v[i];
+	}
+	return NULL;
+}
+
+void format_reader__init(struct format_reader *reader, const struct probe_event *probe,
+			 bool has_mask)
+{
+	*reader = (struct format_reader){
+		.probe = probe,
+		.has_mask = has_mask,
+		.nr_fields = probe_event__nr_fields(probe),
+		.fixed_size = format__fixed_size(probe) - (has_mask ? 0 : sizeof(u64)),
+	};
+	reader->stored_size = reader->fixed_size + sizeof(u64);
+	for (size_t i = 0; i < reader->nr_fields; i++) {
+		reader->offsets[i] = reader->text_offsets[i] = format__arg_offset(probe, i);
+		if (format__storage(&probe->args.v[i]) != STORED_WITH_TEXT)
+			continue;
+		reader->text_offsets[i] = reader->stored_size;
+		reader->stored_size += sizeof(struct locator);
+	}
+}
+
+const void *format_reader__field(const struct format_reader *reader, size_t index, const void *raw,
+				 u32 raw_size, u32 *size)
+{
+	struct value_type type = reader->probe->args.v[index].type;
+	const char *bytes = raw;
+	struct locator string;
+	u64 failed = 0;
+
+	if (reader->has_mask)
+		memcpy(&failed, bytes + reader->fixed_size - sizeof(failed), sizeof(failed));
+	if (failed >> index & 1)
+		return NULL;
+	*size = type.size;
+	if (!value_type__is_string(type))
+		return bytes + reader->offsets[index];
+	memcpy(&string, bytes + reader->offsets[index], sizeof(string));
+	*size = string.size;
+	/* The kernel gives a string that it could not read no bytes. */
+	if ((!string.size && !reader->has_mask) || string.offset + string.size > raw_size)
+		return NULL;
+	return bytes + string.offset;
+}
+
 static void add_field(struct strbuf *out, const char *type, const char *name, u32 offset, u32 size,
 		      bool is_signed)
 {
@@ -73,12 +144,27 @@ static void add_fields(struct strbuf *out, const struct probe_event *probe, bool
 		bool is_string = value_type__is_string(type), is_signed = type.kind == VALUE_SIGNED;
 		__autofree char *name = xasprintf("%c%u", is_signed ? 's' : 'u', 8 * type.size);
 
-		add_field(out, is_string ? "__data_loc char[]" : name, probe->args.v[i].name,
+		add_field(out, is_string ? STRING_TYPE : name, probe->args.v[i].name,
 			  format__arg_offset(probe, i), field_size(type), is_signed || is_string);
 	}
 	if (with_mask)
 		add_field(out, "u64", MASK_FIELD,
 			  format__arg_offset(probe, probe_event__nr_fields(probe)), 8, false);
+}
+
+static void add_rendered_fields(struct strbuf *out, const struct probe_event *probe, bool with_mask)
+{
+	struct format_reader reader;
+
+	format_reader__init(&reader, probe, with_mask);
+	add_field(out, "u64", CUT_FIELD, reader.fixed_size, 8, false);
+	for (size_t i = 0; i < reader.nr_fields; i++) {
+		__autofree char *name = xasprintf("%s" TEXT_SUFFIX, probe->args.v[i].name);
+
+		if (format__storage(&probe->args.v[i]) == STORED_WITH_TEXT)
+			add_field(out, STRING_TYPE, name, reader.text_offsets[i],
+				  sizeof(struct locator), true);
+	}
 }
 
 /* Readers do not extend a field's sign, but printf does when it is told the size. */
@@ -123,6 +209,27 @@ static void add_arg(struct strbuf *text, struct strbuf *values, const struct pro
 	strbuf__addf(values, ", REC->%s", arg->name);
 }
 
+static void add_printed_arg(struct strbuf *text, struct strbuf *values, const struct probe_arg *arg,
+			    size_t index, bool with_mask)
+{
+	enum format_storage storage = format__storage(arg);
+
+	if (storage == STORED_WITH_TEXT || storage == STORED_AS_TEXT) {
+		strbuf__addstr(text, "%s");
+		strbuf__addf(values, ", __get_str(%s%s)", arg->name,
+			     storage == STORED_WITH_TEXT ? TEXT_SUFFIX : "");
+	} else if (with_mask) {
+		add_masked_arg(text, values, arg, index);
+	} else {
+		add_arg(text, values, arg);
+	}
+	if (storage == STORED_AS_BARE_TEXT) {
+		strbuf__addstr(text, "%s");
+		strbuf__addf(values, ", (REC->" CUT_FIELD " & 0x%llx) ? \"...\" : \"\"",
+			     1ULL << index);
+	}
+}
+
 char *format__text(const struct probe_event *probe, const char *name, u32 id, bool with_mask)
 {
 	struct strbuf out = { 0 };
@@ -130,6 +237,8 @@ char *format__text(const struct probe_event *probe, const char *name, u32 id, bo
 
 	strbuf__addf(&out, "name: %s\nID: %u\nformat:\n", name, id);
 	add_fields(&out, probe, with_mask);
+	if (format__first_rendered(probe))
+		add_rendered_fields(&out, probe, with_mask);
 	strbuf__addstr(&out, "\nprint fmt: \"");
 	if (!probe->is_tracepoint) {
 		strbuf__addstr(&out, probe->is_retprobe ? "(%lx <- %lx)" : "(%lx)");
@@ -140,10 +249,7 @@ char *format__text(const struct probe_event *probe, const char *name, u32 id, bo
 	for (size_t i = 0; i < probe_event__nr_fields(probe); i++) {
 		strbuf__addf(&out, "%s%s=", i || !probe->is_tracepoint ? " " : "",
 			     probe->args.v[i].name);
-		if (with_mask)
-			add_masked_arg(&out, &values, &probe->args.v[i], i);
-		else
-			add_arg(&out, &values, &probe->args.v[i]);
+		add_printed_arg(&out, &values, &probe->args.v[i], i, with_mask);
 	}
 	strbuf__addf(&out, "\"%s\n", values.data);
 	return strbuf__detach(&out);
@@ -168,9 +274,7 @@ void format__end_arrays(const struct probe_event *probe, char *raw, u32 raw_size
 	for (size_t i = 0; i < probe_event__nr_fields(probe); i++) {
 		const struct probe_arg *arg = &probe->args.v[i];
 		u32 at = is_array(arg) ? format__arg_offset(probe, i) : raw_size;
-		struct {
-			u16 offset, size;
-		} text;
+		struct locator text;
 
 		if (at + sizeof(text) > raw_size)
 			continue;
