@@ -266,6 +266,23 @@ static u32 first_event_id(const struct hook *hook)
 	return hook__fields(hook) ? MAX_EVENT_ID - hook->counters : hook->tracepoint.id;
 }
 
+static void set_format(const struct bpf_loader *loader, const struct hook *hook)
+{
+	const struct probe_event *fields = hook__fields(hook);
+	const struct probe_arg *rendered = fields ? format__first_rendered(fields) : NULL;
+	struct evsel *stored = hook->out.stored;
+
+	if (fields)
+		stored->format = format__text(fields, stored->tracepoint_name, stored->attr.config,
+					      hook__has_failure_mask(hook));
+	else if (hook->plan.emit == EMIT_RECORD_COPY && hook->tracepoint.layout.texts.nr)
+		stored->format = xstrdup(hook->tracepoint.layout.format);
+	if (rendered && loader->opts.kernel_samples_only)
+		program__warn(hook->program,
+			      "perf stores only the number of '%s'; 'perf-bpf record' stores its text too",
+			      rendered->text);
+}
+
 struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hook,
 			       struct evsel_list *evsels)
 {
@@ -294,9 +311,7 @@ struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hoo
 	if (probe && (probe->is_user ? stored->attr.exclude_user : stored->attr.exclude_kernel))
 		return error__new(EINVAL, "the modifiers '%s' leave out all its hits",
 				  spec->modifiers);
-	if (hook__fields(hook))
-		stored->format = format__text(hook__fields(hook), stored->tracepoint_name,
-					      stored->attr.config, hook__has_failure_mask(hook));
+	set_format(loader, hook);
 	stored->only_counts = bpf_loader__only_counts(loader);
 	if (hook__entry(hook))
 		add_installers(hook__entry(hook), stored, evsels);
