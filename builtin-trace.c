@@ -151,6 +151,7 @@ static struct error *parse_options(int argc, char **argv, struct run_opts *run,
 				  "--time cannot tell the time of day from that clock of -k");
 	run->sampling.with_cpu = true;
 	run->loader.capture_printk = true;
+	run->loader.adds_syscall_texts = true;
 	return run_opts__complete(run);
 }
 

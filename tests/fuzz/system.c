@@ -143,7 +143,8 @@ FUZZ_TARGET(tracefs, FUZZ_TEXT)
 	}
 	field_format__extract(data, "fd", &printable);
 	tracepoint_layout__parse(&layout, data);
-	array__release(&layout.links);
+	tracepoint_layout__add_texts(&layout, data);
+	tracepoint_layout__release(&layout);
 }
 
 FUZZ_TARGET(pmu, FUZZ_TEXT)

@@ -59,6 +59,19 @@ const struct event_field *event_format__copied_arg(const struct event_format *fo
 	return NULL;
 }
 
+bool event_format__is_text_arg(const struct event_format *format, const struct event_field *field)
+{
+	const struct event_field *last = format->fields.v + format->fields.nr - 1;
+
+	/* Most of these pointers are to buffers. A "name" with a length is the host's. */
+	if (format->is_syscall && streq(field->type, "char *"))
+		return streq(field->name, "type") ||
+		       (text__ends_with(field->name, "name") &&
+			(field == last || !streq(field[1].name, "len")));
+	return format->is_syscall && streq(field->type, "const char *") &&
+	       !streq(field->name, "buf") && !streq(field->name, "u_msg_ptr");
+}
+
 /* TEXT is inside a pair. Returns its end if that is never closed. */
 static const char *closing_parenthesis(const char *text)
 {

@@ -31,6 +31,9 @@ void event_format__release(struct event_format *format);
 const struct event_field *event_format__copied_arg(const struct event_format *format,
 						   const struct event_field *field);
 
+/* Whether FIELD is a system call's pointer to a string that ends with a NUL, such as a path. */
+bool event_format__is_text_arg(const struct event_format *format, const struct event_field *field);
+
 /*
  * Appends the format file TEXT to OUT, with __print_dynamic_array() in terms that libtraceevent
  * knows. As the kernel writes it, every perf prints "FAILED TO PARSE" for the event.

@@ -278,9 +278,10 @@ static void set_format(const struct bpf_loader *loader, const struct hook *hook)
 	else if (hook->plan.emit == EMIT_RECORD_COPY && hook->tracepoint.layout.texts.nr)
 		stored->format = xstrdup(hook->tracepoint.layout.format);
 	if (rendered && loader->opts.kernel_samples_only)
-		program__warn(hook->program,
-			      "perf stores only the number of '%s'; 'perf-bpf record' stores its text too",
-			      rendered->text);
+		program__warn(
+			hook->program,
+			"perf stores only the number of '%s'; 'perf-bpf record' stores its text too",
+			rendered->text);
 }
 
 struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hook,

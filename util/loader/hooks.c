@@ -134,6 +134,8 @@ static struct error *add_tracepoint(const struct bpf_loader *loader, struct prog
 
 	TRY(tracefs__read(&format, "events/%s/%s/format", tracepoint->system, tracepoint->name));
 	tracepoint_layout__parse(&hook->tracepoint.layout, strbuf__str(&format));
+	if (loader->opts.adds_syscall_texts)
+		tracepoint_layout__add_texts(&hook->tracepoint.layout, strbuf__str(&format));
 	hook->name = xasprintf("%s:%s", tracepoint->system, tracepoint->name);
 	hook->tracepoint.id = tracepoint->id;
 	request.tracepoint_format = strbuf__str(&format);

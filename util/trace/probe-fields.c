@@ -94,7 +94,8 @@ static void print_field(const struct format_reader *reader, size_t index,
 	const struct probe_arg *arg = &reader->probe->args.v[index];
 	bool json = printer->notation == NOTATION_JSON;
 	u32 size;
-	const void *data = format_reader__field(reader, index, sample->raw, sample->raw_size, &size);
+	const void *data =
+		format_reader__field(reader, index, sample->raw, sample->raw_size, &size);
 
 	print__key(printer->out, arg->name, json);
 	if (!data) {

@@ -3,6 +3,7 @@
 
 #include <event-parse.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "kernel/event-format.h"
 #include "kernel/tracefs.h"
@@ -12,6 +13,7 @@
 struct tracepoint_formats {
 	struct tep_handle *tep;
 	struct trace_seq line;
+	bool has_told_of_texts;
 };
 
 struct field_printer {
@@ -65,6 +67,24 @@ static struct error *read_format(const struct evsel *evsel, struct strbuf *text)
 			     evsel->tracepoint_name);
 }
 
+static void tell_of_texts(struct tracepoint_formats *formats, const struct evsel *evsel,
+			  const char *text)
+{
+	__cleanup(event_format__release) struct event_format format = { 0 };
+
+	if (formats->has_told_of_texts || strstr(text, "__data_loc"))
+		return;
+	event_format__parse(&format, text);
+	array__for_each(field, &format.fields) {
+		if (!event_format__is_text_arg(&format, field))
+			continue;
+		pr_notice("this kernel gives '%s' as an address; '--probe %s:%s' shows its text",
+			  field->name, evsel->tracepoint_system, evsel->tracepoint_name);
+		formats->has_told_of_texts = true;
+		return;
+	}
+}
+
 struct error *tracepoint_formats__add(struct tracepoint_formats **formats,
 				      const struct evsel *evsel, struct symbolizer *symbolizer,
 				      struct tep_event **event)
@@ -74,8 +94,11 @@ struct error *tracepoint_formats__add(struct tracepoint_formats **formats,
 
 	if (!*formats)
 		*formats = formats__new(symbolizer);
-	TRY(read_format(evsel, &text));
-	event_format__make_printable(strbuf__str(&text), &printable);
+	if (!evsel->format)
+		TRY(read_format(evsel, &text));
+	if (evsel->reach != EVSEL_UNOPENED)
+		tell_of_texts(*formats, evsel, strbuf__str(&text));
+	event_format__make_printable(evsel->format ?: strbuf__str(&text), &printable);
 	*event = formats__parse(*formats, evsel, &printable);
 	return *event ? NULL : error__new(EINVAL, "cannot read the format of '%s'", evsel->name);
 }
@@ -115,22 +138,67 @@ static bool is_buffer(const struct tep_format_field *field)
 	return false;
 }
 
+/* False if the field's bytes are not in the sample. */
+static bool locate(const struct tep_format_field *field, const struct sample *sample,
+		   size_t *offset, size_t *size)
+{
+	*offset = field->offset;
+	*size = field->size;
+	if ((field->flags & TEP_FIELD_IS_DYNAMIC) && *offset + sizeof(u32) <= sample->raw_size) {
+		u32 locator = print__load((const char *)sample->raw + *offset, sizeof(u32), false);
+
+		*offset = (locator & 0xffff) +
+			  (field->flags & TEP_FIELD_IS_RELATIVE ? *offset + *size : 0);
+		*size = locator >> 16;
+	}
+	return *offset + *size <= sample->raw_size;
+}
+
+/* The field __NAME_val, if FIELD is a system call's pointer NAME to a string; or NULL. */
+static const struct tep_format_field *find_text(const struct tep_format_field *field)
+{
+	if (!(field->flags & TEP_FIELD_IS_POINTER) || !strstr(field->type, "char") ||
+	    !streq(field->event->system, "syscalls"))
+		return NULL;
+	for (const struct tep_format_field *copy = field->next; copy; copy = copy->next) {
+		const char *suffix = text__after(text__after(copy->name, "__") ?: "", field->name);
+
+		if (suffix && streq(suffix, "_val") && !is_buffer(copy))
+			return copy;
+	}
+	return NULL;
+}
+
+static bool is_text_of_another(const struct tep_format_field *field)
+{
+	const struct tep_format_field *arg = field->event->format.fields;
+
+	while (field->name[0] == '_' && arg != field && find_text(arg) != field)
+		arg = arg->next;
+	return field->name[0] == '_' && arg != field;
+}
+
+/* As text, a string takes the place of its pointer if it could be read. JSON has both. */
 static void print_field(const struct tep_format_field *field, const struct sample *sample,
 			bool json, struct strbuf *out)
 {
-	size_t offset = field->offset, size = field->size, step = field->elementsize;
+	const struct tep_format_field *text = json ? NULL : find_text(field);
+	bool is_copy = is_text_of_another(field);
+	size_t offset, size, step = field->elementsize;
 	const char *raw = sample->raw;
 
-	if ((field->flags & TEP_FIELD_IS_DYNAMIC) && offset + sizeof(u32) <= sample->raw_size) {
-		u32 locator = print__load(raw + offset, sizeof(u32), false);
-
-		offset = (locator & 0xffff) +
-			 (field->flags & TEP_FIELD_IS_RELATIVE ? offset + size : 0);
-		size = locator >> 16;
+	if (text && locate(text, sample, &offset, &size) && size) {
+		print__key(out, field->name, false);
+		print__string(out, raw + offset, size, false);
+		return;
 	}
-	if (offset + size > sample->raw_size)
+	if (!locate(field, sample, &offset, &size) || (is_copy && !json))
 		return;
 	print__key(out, field->name, json);
+	if (is_copy && !size) {
+		strbuf__addstr(out, "null");
+		return;
+	}
 	/* The library takes any array of bytes for a string, addresses included. */
 	if ((field->flags & TEP_FIELD_IS_STRING) && strstr(field->type, "char") &&
 	    !strstr(field->type, "unsigned")) {

@@ -46,7 +46,7 @@ test_expect_success 'bpf_printk() shows our text, and not that of a program besi
 test_expect_success 'tracepoints are in the words of the kernel, and system calls have signs' '
 	perf-bpf trace -e syscalls:sys_enter_openat,syscalls:sys_exit_openat,sched:sched_process_exec \
 		-e timer:hrtimer_start -- sh -c "cat </dev/null absent; exec sleep 0.01" >out && # not a wait: it starts a timer
-	expect_grep -E " cat/.* syscalls:sys_enter_openat: dfd=-100 filename=0x[0-9a-f]+ flags=0 " out &&
+	expect_grep -E " cat/.* syscalls:sys_enter_openat: dfd=-100 filename=(0x[0-9a-f]+|.absent.) flags=0 " out &&
 	expect_grep " syscalls:sys_exit_openat: ret=-2$" out &&
 	expect_grep -E " sleep/([0-9]+) +sched:sched_process_exec: filename=/usr/bin/sleep pid=\1 " out &&
 	expect_grep " timer:hrtimer_start: .*function=hrtimer_wakeup" out
@@ -85,6 +85,26 @@ test_expect_success 'a text table shows a field as the lines do, and JSON keeps 
 	expect_eq "$(comm -13 expected actual)" "" &&
 	perf-bpf trace --json -o out --probe kmem:kmalloc --by gfp_flags -- "${DD[@]}" &&
 	expect_eq "$(jq -r ".by.gfp_flags | type" out | sort -u)" number
+'
+
+test_expect_success 'the strings of a system call are text, and JSON has their addresses too' '
+	avoid_preemption && touch "a b" &&
+	set -- --probe syscalls:sys_enter_renameat2,syscalls:sys_enter_utimensat -o out &&
+	perf-bpf trace "$@" -- sh -c "mv a\ b c && touch c" &&
+	expect_grep -F "olddfd=-100 oldname=\"a b\" newdfd=-100 newname=\"c\" flags=" out &&
+	expect_grep "utimensat: dfd=0 filename=0x0 utimes=0x0 flags=0$" out &&
+	perf-bpf trace --json "$@" -- mv c d &&
+	expect_eq "$(jq -c ".fields | [.newname - .oldname, .__oldname_val, .__newname_val]" out)" \
+		"[2,\"c\",\"d\"]"
+'
+
+test_expect_success 'perf prints the arguments of a tracepoint as trace does' '
+	avoid_preemption &&
+	perf-bpf record -B --probe "syscalls:sys_exit_openat ret:errno" --filter "ret == -ENOTDIR" \
+		--probe "timer:hrtimer_start function:symbol" -- \
+		sh -c "cat /dev/null/x; sleep 0.01" && # not a wait: it starts a timer
+	expect_eq "$(samples syscalls:sys_exit_openat)" ret=-ENOTDIR &&
+	samples timer:hrtimer_start >out && expect_grep -x function=hrtimer_wakeup out
 '
 
 test_done

@@ -176,6 +176,28 @@ static void emit_link_end(struct insns *code, const struct tracepoint_link *link
 	emit_alu(code, BPF_MOV, R2, R1);
 }
 
+/* Appends a system call's strings, and leaves the size in FETCH_RESULT. One that fails is empty. */
+static void emit_texts(const struct tracepoint_layout *layout, struct insns *code)
+{
+	emit_const(code, FETCH_RESULT, tracepoint_layout__text_field(layout, layout->texts.nr));
+	for (size_t i = 0; i < layout->texts.nr; i++) {
+		int field = (int)tracepoint_layout__text_field(layout, i);
+		struct label was_read = { 0 };
+
+		emit_alu(code, BPF_MOV, R1, RAW);
+		emit_alu(code, BPF_ADD, R1, FETCH_RESULT);
+		emit_const(code, R2, TRACEPOINT_TEXT_SIZE);
+		emit_load(code, 8, R3, FRAME_CTX, (int)layout->texts.v[i]);
+		emit_call(code, BPF_FUNC_probe_read_user_str);
+		emit_jump_if(code, BPF_JSGT, R0, 0, &was_read);
+		emit_const(code, R0, 0);
+		label__bind(&was_read, code);
+		emit_store(code, 2, RAW, field, FETCH_RESULT);
+		emit_store(code, 2, RAW, field + 2, R0);
+		emit_alu(code, BPF_ADD, FETCH_RESULT, R0);
+	}
+}
+
 /*
  * Leaves the size in R5. The common fields are written anew, because in the context the kernel has
  * replaced them with a pointer.
@@ -196,6 +218,8 @@ static void emit_tracepoint_record(const struct tracepoint_layout *layout, struc
 	emit_alu(code, BPF_MOV, R1, RAW);
 	emit_alu(code, BPF_MOV, R3, FRAME_CTX);
 	emit_call(code, BPF_FUNC_probe_read_kernel);
+	if (layout->texts.nr)
+		emit_texts(layout, code);
 	emit_call(code, BPF_FUNC_get_current_pid_tgid);
 	emit_store_imm(code, 4, RAW, 0, 0);
 	emit_store(code, 4, RAW, FORMAT_PID_OFFSET, R0);

@@ -20,6 +20,34 @@ void tracepoint_layout__parse(struct tracepoint_layout *layout, const char *text
 	}
 }
 
+void tracepoint_layout__add_texts(struct tracepoint_layout *layout, const char *text)
+{
+	__cleanup(event_format__release) struct event_format format = { 0 };
+	const char *end = strstr(text, "\nprint fmt:");
+	STRBUF(fields);
+
+	if (!layout->is_syscall || layout->links.nr || !end)
+		return;
+	event_format__parse(&format, text);
+	array__for_each(field, &format.fields) {
+		if (!event_format__is_text_arg(&format, field))
+			continue;
+		strbuf__addf(
+			&fields,
+			"\tfield:__data_loc char[] __%s_val;\toffset:%u;\tsize:4;\tsigned:0;\n",
+			field->name, tracepoint_layout__text_field(layout, layout->texts.nr));
+		array__add(&layout->texts, field->offset);
+	}
+	layout->format = xasprintf("%.*s%s%s", (int)(end - text), text, strbuf__str(&fields), end);
+}
+
+void tracepoint_layout__release(struct tracepoint_layout *layout)
+{
+	array__release(&layout->links);
+	array__release(&layout->texts);
+	free(take_ptr(layout->format));
+}
+
 const char *tracepoint_layout__obstacle(const struct tracepoint_layout *layout, const char *name)
 {
 	if (text__after(name, "sched:sched_stat_") || text__after(name, "sched:sched_wak"))

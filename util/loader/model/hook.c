@@ -48,7 +48,7 @@ static void hook__delete(struct hook *hook)
 	if (hook->kind == HOOK_TRACEPOINT) {
 		probe_event__delete(hook->tracepoint.event);
 		closep(&hook->tracepoint.counter_fd);
-		array__release(&hook->tracepoint.layout.links);
+		tracepoint_layout__release(&hook->tracepoint.layout);
 	}
 	hook_output__release(&hook->out);
 	bound_query__delete(hook->query);

@@ -16,7 +16,8 @@ struct bpf_loader_opts {
 	 */
 	bool kernel_samples_only;
 	struct aggregate_opts aggregate; /* each query gets a copy */
-	bool capture_printk;             /* as BPF output, to the event named below */
+	bool adds_syscall_texts; /* to the copies of records: see tracepoint_layout__add_texts() */
+	bool capture_printk;     /* as BPF output, to the event named below */
 };
 
 #define BPF_LOADER_PRINTK_EVENT "bpf_printk"
