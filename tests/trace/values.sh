@@ -62,7 +62,7 @@ traced() {
 
 # stored PERF: the same, as that perf prints them from perf.data.
 stored() {
-	"$1" script -G -F event,trace >script 2>script.err && test_must_be_empty script.err &&
+	"$1" script -G -F trace:event,trace >script 2>script.err && test_must_be_empty script.err &&
 		sed -E 's/^ *perf_bpf_probe:([^ ]+) \([0-9a-f <-]+\)/\1/' script
 }
 
