@@ -75,7 +75,7 @@ test_expect_success '"make demo" shows three samples' '
 '
 
 test_expect_success 'each command has its manual page installed' '
-	for command in $(perf-bpf -h | awk "/^  / && \$1 != \"version\" { print \"-\" \$1 }") ""
+	for command in $(perf-bpf -h | awk "/^  [a-z]+  / && \$1 != \"version\" { print \"-\" \$1 }") ""
 	do
 		expect_grep "^\.TH \"PERF" "$STAGE_DIR/share/man/man1/perf-bpf$command.1" || return 1
 	done

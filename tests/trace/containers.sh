@@ -1,0 +1,107 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+test_description='the strings, vectors and enums of C++, Rust and Go, judged by what the programs print'
+. "$(dirname "$0")/../lib/test.sh"
+
+# show FILE DEFINITION [OPTION...]: prints the fields of each hit, and leaves the program's own in ./printed.
+show() {
+	perf-bpf trace -o lines -x "$1" --probe "${@:2}" -- "$1" >printed 2>stderr &&
+		sed 's/^[^:]*: *//' lines
+}
+
+test_setup '
+	cat >users.cc <<-\EOF &&
+	#include <cstdio>
+	#include <string>
+	#include <string_view>
+	#include <vector>
+	struct User { int id; std::string name; };
+	__attribute__((noinline)) void greet(const std::string &s, std::string_view view,
+					     std::vector<long> &v, User *u, std::string &out)
+	{
+		printf("s=\"%s\" view=\"%.*s\" len=%zu v=%ld u={id=%d name=\"%s\"}\n", s.c_str(),
+		       (int)view.size(), view.data(), v.size(), v[s.size() % 3], u->id, u->name.c_str());
+		out = s + " and more";
+	}
+	int main()
+	{
+		std::vector<long> v{ 10, -20, 30 };
+		User u{ 4, "a name that is too long for the object" };
+		std::string out;
+
+		greet("short", std::string_view("viewed", 4), v, &u, out);
+		v.push_back(40);
+		greet(u.name, "", v, &u, out);
+	}
+	EOF
+	cat >shop.rs <<-\EOF &&
+	pub struct Item { pub id: u32, pub name: String, pub limit: Option<u64> }
+	#[inline(never)]
+	pub fn sell(s: &str, v: &Vec<u32>, item: &Item) {
+	    println!("s={:?} v={} len={} name={:?} limit={:?}", s, format!("{:?}", v).replace(" ", ""),
+	             v.len(), item.name, item.limit);
+	}
+	fn main() {
+	    let n = std::env::args().count();
+	    sell(&"abcdef"[..2 + n], &vec![1, 2, 3], &Item { id: 3, name: "pen".to_string(), limit: Some(4) });
+	    sell(&"ghi"[..n - 1], &vec![], &Item { id: 4, name: String::new(), limit: None });
+	}
+	EOF
+	cat >serve.go <<-\EOF
+	package main
+
+	import "os"
+
+	type Request struct {
+	ID   int
+	Path string
+	}
+
+	//go:noinline
+	func serve(path string, body []byte, r *Request, own Request) {
+	os.Stdout.WriteString("path=\"" + path + "\" body=\"" + string(body) + "\" Path=\"" + r.Path + own.Path[own.ID:] + "\"\n")
+	}
+
+	func main() {
+	serve("/slowly"[:5], []byte("hello")[:4], &Request{1, "/a"}, Request{2, "/b"})
+	serve("", nil, &Request{3, "/c"}, Request{2, "/d"})
+	}
+	EOF
+'
+
+for build in "g++ -O2" "clang++ -O0" "clang++ -O2 -stdlib=libc++"; do
+	test_expect_success "$build" '
+		$build -g -std=c++17 -o users users.cc &&
+		show ./users "greet s:string view len(v) v[len(s)%3] u->id u->name" >actual &&
+		sed "s/u={\(.*\)}/\1/" printed | test_cmp - actual &&
+		expect_eq "$(show ./users "greet%return out:string@exit *v" --filter "s == short")" \
+			"out=\"short and more\" v=[10,-20,30] s=\"short\"" &&
+		if [[ $build != *libc++ ]]; then
+			show ./users "greet s:string view len(v) v[len(s)%3] *u" >actual &&
+			test_cmp printed actual
+		fi
+	'
+done
+
+for flags in -Copt-level=0 -O; do
+	test_expect_success "rustc $flags" '
+		rustc -A warnings -g $flags -o shop shop.rs &&
+		show ./shop "shop::sell s *v len(v) item.name item.limit" >actual &&
+		test_cmp printed actual &&
+		show ./shop "shop::sell n=item.limit.Some.0 second=v[1] *item" >actual &&
+		test_cmp - actual <<-\EOF
+		n=4 second=2 item={id=3 name="pen" limit=Some(4)}
+		n=(fault) second=(fault) item={id=4 name="" limit=None}
+		EOF
+	'
+done
+
+test_expect_success 'Go' '
+	go build -o serve serve.go &&
+	show ./serve "main.serve path body r.Path" >actual &&
+	test_cmp printed actual &&
+	expect_eq "$(show ./serve "main.serve own *r len(body) body[1]" --filter "path == /slow")" \
+		"own={ID=2 Path=\"/b\"} r={ID=1 Path=\"/a\"} len=4 body=101 path=\"/slow\""
+'
+
+test_done
