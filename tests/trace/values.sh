@@ -117,4 +117,41 @@ test_expect_success 'text that does not fit in a sample is cut, and no sample is
 	expect_samples 1 data "\\\\xff\"\.\.\. d=.*\\\\xff\"\.\.\. e=5000$"
 '
 
+test_expect_success 'a member of a C++ base class, and a Rust enum, have their own names' '
+	cat >c.cc <<-\EOF &&
+	#include <string>
+	struct Base { int id = 1; };
+	struct Request : Base { int id = 2; std::string path = "/slow"; };
+	extern "C" __attribute__((noipa)) void serve(const Request *r) { }
+	int main() { Request r; serve(&r); }
+	EOF
+	cat >rust.rs <<-\EOF &&
+	pub enum Step { Quit, Move { x: i32 }, Say(Option<String>, (u8, ())) }
+	#[no_mangle] pub fn serve(r: &Step) { std::hint::black_box(r); }
+	fn main() { for s in [Step::Quit, Step::Move { x: -1 }, Step::Say(Some("hi".into()), (7, ()))] { serve(&s) } }
+	EOF
+	rustc -g rust.rs && g++ -g -o cxx c.cc &&
+	traced --probe "exec=./cxx;cxx=serve *r" --probe "exec=./rust;rust=serve *r" -- \
+		sh -c "./cxx; ./rust" >actual &&
+	test_cmp - actual <<-\EOF
+	cxx: r={id#2=1 id=2 path="/slow"}
+	rust: r=Quit
+	rust: r=Move{x=-1}
+	rust: r=Say(Some("hi"),(7,{}))
+	EOF
+'
+
+test_expect_success 'where stock perf records, there is no text, and that is said' '
+	build_bpf named <<-\EOF &&
+	SEC("exec=./w;call f:symbol") int named(void *ctx) { return 1; }
+	EOF
+	build_bpf counted <<-\EOF &&
+	SEC("exec=./w;text s=str(p,n)") int counted(void *ctx) { return 1; }
+	EOF
+	PATH=$STAGE_DIR/libexec/perf-bpf:$PATH &&
+	perf stat -e named.o -- ./w 2>stderr &&
+	expect_grep "perf has only the number of .f:symbol." stderr &&
+	expect_error "cannot be put in the samples while another perf" perf stat -e counted.o -- ./w
+'
+
 test_done

@@ -280,7 +280,7 @@ static void set_format(const struct bpf_loader *loader, const struct hook *hook)
 	if (rendered && loader->opts.kernel_samples_only)
 		program__warn(
 			hook->program,
-			"perf stores only the number of '%s'; 'perf-bpf record' stores its text too",
+			"perf has only the number of '%s'; 'perf-bpf record' stores its text too",
 			rendered->text);
 }
 

@@ -310,7 +310,10 @@ static void print_part(struct printing *walk, struct placed_part part)
 	case LAYOUT_BYTES:
 		break;
 	}
-	print__bytes(walk->out, bytes, size, walk->json);
+	if (size)
+		print__bytes(walk->out, bytes, size, walk->json);
+	else
+		strbuf__addstr(walk->out, "{}");
 }
 
 static void print_layout(struct printing *walk, const struct value_layout *layout)

@@ -171,8 +171,7 @@ static void add_tables(struct printer *printer)
 		if (!opts->json && (printer->output.size || printer->text.len))
 			strbuf__addch(&printer->text, '\n');
 		if (!opts->json)
-			table_keys__reword(&aggregate, opts->aggregate, *evsel,
-					   printer->sink.symbolizer);
+			table_keys__reword(&aggregate, opts->aggregate, *evsel, &printer->sink);
 		make_title(printer, *evsel, &title);
 		tables__print(&aggregate, opts->aggregate, title.data, opts->json, &printer->text);
 	}

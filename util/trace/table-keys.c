@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "trace/table-keys.h"
 
+#include "loader/inspect.h"
 #include "trace/tracepoint-fields.h"
 
 struct reworded_key {
@@ -51,15 +52,29 @@ static void replace_keys(struct reworded_keys *keys, size_t column)
 	}
 }
 
+/* As with "dev:u32" or "dev=major", an argument with a field's name need not be that field. */
+static bool is_redefined(const struct bpf_loader *loader, const struct evsel *evsel,
+			 const char *name)
+{
+	bool has_mask;
+	const struct probe_event *listed = bpf_loader__probe_of(loader, evsel, &has_mask);
+
+	for (size_t i = 0; listed && i < probe_event__nr_fields(listed); i++) {
+		if (streq(listed->args.v[i].name, name))
+			return !streq(listed->args.v[i].text, name);
+	}
+	return false;
+}
+
 void table_keys__reword(struct aggregate *aggregate, const struct aggregate_opts *opts,
-			const struct evsel *evsel, struct symbolizer *symbolizer)
+			const struct evsel *evsel, const struct sink *sink)
 {
 	for (size_t column = 0; aggregate->rows.nr && column < opts->by.nr; column++) {
-		struct field_printer *printer =
-			field_printer__new(evsel, opts->by.v[column], symbolizer);
+		const char *name = opts->by.v[column];
+		struct field_printer *printer = field_printer__new(evsel, name, sink->symbolizer);
 		__autoarray struct reworded_keys keys = { 0 };
 
-		if (printer)
+		if (printer && !is_redefined(sink->loader, evsel, name))
 			find_words(aggregate, column, printer, &keys);
 		replace_keys(&keys, column);
 		array__for_each(key, &keys)

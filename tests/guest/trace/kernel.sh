@@ -83,6 +83,8 @@ test_expect_success 'a text table shows a field as the lines do, and JSON keeps 
 	awk "NR > 2 { print \$2, \$3 }" out | sort >actual &&
 	expect_grep -E "^[a-z_.]+\+0x[0-9a-f]+ GFP_KERNEL" actual &&
 	expect_eq "$(comm -13 expected actual)" "" &&
+	perf-bpf trace -o out --probe "kmem:kmalloc gfp_flags=16" --by gfp_flags -- "${DD[@]}" &&
+	expect_grep " 16$" out &&
 	perf-bpf trace --json -o out --probe kmem:kmalloc --by gfp_flags -- "${DD[@]}" &&
 	expect_eq "$(jq -r ".by.gfp_flags | type" out | sort -u)" number
 '

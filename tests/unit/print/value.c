@@ -178,6 +178,14 @@ TEST(a_rust_enum_shows_its_variant)
 		   "[\"None\",{\"Pair\":[2,3]},{\"Some\":5},{\"Move\":{\"x\":7}}]");
 }
 
+TEST(a_member_without_bytes_is_an_empty_struct)
+{
+	struct value_layout layout =
+		PART(LAYOUT_STRUCT, NULL, 0, 1, PARTS(PART(LAYOUT_BYTES, "unit", 1, 0)));
+
+	EXPECT_STR(show_layout(NOTATION_TEXT, &layout, "x", 1), "{unit={}}");
+}
+
 TEST(the_text_of_a_member_follows_the_struct)
 {
 	struct value_layout layout =
