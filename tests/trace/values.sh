@@ -127,10 +127,10 @@ test_expect_success 'a member of a C++ base class, and a Rust enum, have their o
 	EOF
 	cat >rust.rs <<-\EOF &&
 	pub enum Step { Quit, Move { x: i32 }, Say(Option<String>, (u8, ())) }
-	#[no_mangle] pub fn serve(r: &Step) { std::hint::black_box(r); }
+	#[no_mangle] pub fn serve(r: &Step) { }
 	fn main() { for s in [Step::Quit, Step::Move { x: -1 }, Step::Say(Some("hi".into()), (7, ()))] { serve(&s) } }
 	EOF
-	rustc -g rust.rs && g++ -g -o cxx c.cc &&
+	rustc -A warnings -g rust.rs && g++ -g -o cxx c.cc &&
 	traced --probe "exec=./cxx;cxx=serve *r" --probe "exec=./rust;rust=serve *r" -- \
 		sh -c "./cxx; ./rust" >actual &&
 	test_cmp - actual <<-\EOF

@@ -15,7 +15,7 @@
 #define STRING_TYPE "__data_loc char[]"
 
 /* What a string's field holds. */
-struct locator {
+struct string_field {
 	u16 offset, size;
 };
 
@@ -93,7 +93,7 @@ void format_reader__init(struct format_reader *reader, const struct probe_event 
 		if (format__storage(&probe->args.v[i]) != STORED_WITH_TEXT)
 			continue;
 		reader->text_offsets[i] = reader->stored_size;
-		reader->stored_size += sizeof(struct locator);
+		reader->stored_size += sizeof(struct string_field);
 	}
 }
 
@@ -102,7 +102,7 @@ const void *format_reader__field(const struct format_reader *reader, size_t inde
 {
 	struct value_type type = reader->probe->args.v[index].type;
 	const char *bytes = raw;
-	struct locator string;
+	struct string_field string;
 	u64 failed = 0;
 
 	if (reader->has_mask)
@@ -163,7 +163,7 @@ static void add_rendered_fields(struct strbuf *out, const struct probe_event *pr
 
 		if (format__storage(&probe->args.v[i]) == STORED_WITH_TEXT)
 			add_field(out, STRING_TYPE, name, reader.text_offsets[i],
-				  sizeof(struct locator), true);
+				  sizeof(struct string_field), true);
 	}
 }
 
@@ -274,7 +274,7 @@ void format__end_arrays(const struct probe_event *probe, char *raw, u32 raw_size
 	for (size_t i = 0; i < probe_event__nr_fields(probe); i++) {
 		const struct probe_arg *arg = &probe->args.v[i];
 		u32 at = is_array(arg) ? format__arg_offset(probe, i) : raw_size;
-		struct locator text;
+		struct string_field text;
 
 		if (at + sizeof(text) > raw_size)
 			continue;
