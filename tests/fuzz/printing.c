@@ -24,7 +24,7 @@ static void take_layout(struct cursor *input, struct value_layout *layout, int d
 
 	layout->kind = cursor__uint(input, 1) % (LAYOUT_TEXT + 1);
 	layout->name = name ? xstrdup(name) : NULL;
-	layout->first_bit = (s8)cursor__uint(input, 1);
+	layout->first_bit = cursor__uint(input, 1) - (bits & 64 ? 128 : 0);
 	layout->nr_bits = (u64)cursor__uint(input, 1) << (bits & 4 ? 56 : 0);
 	layout->is_signed = bits & 8;
 	layout->has_tag = bits & 16;

@@ -62,8 +62,8 @@ traced() {
 
 # stored PERF: the same, as that perf prints them from perf.data.
 stored() {
-	"$1" script -G -F trace:event,trace >script 2>script.err && test_must_be_empty script.err &&
-		sed -E 's/^ *perf_bpf_probe:([^ ]+) \([0-9a-f <-]+\)/\1/' script
+	"$1" script -G -F trace:event,trace >printed 2>complaints && test_must_be_empty complaints &&
+		sed -E 's/^ *perf_bpf_probe:([^ ]+) \([0-9a-f <-]+\)/\1/' printed
 }
 
 test_expect_success 'trace shows them as the source wrote them' '
