@@ -2,6 +2,7 @@
 /* perf-bpf trace: runs BPF files and perf events, and prints their samples as they happen. */
 #include "builtin.h"
 #include "probe/syntax/parse.h"
+#include "probe/syntax/token.h"
 #include "run/recorder.h"
 #include "run/stack-counts.h"
 #include "trace/printer.h"
@@ -19,14 +20,22 @@ static const char released_options[] =
 /* The default output, told from "-o -" by its address. */
 static const char standard_output[] = "-";
 
+/* Statistics have the counts for a histogram of the same value, so those two can go together. */
 static struct error *set_kind(struct aggregate_opts *aggregate, enum aggregate_kind kind,
 			      const char *value)
 {
-	if (aggregate->kind)
-		return error__new(EINVAL, "only one of --count, --sum and --hist can be given");
+	bool is_pair = min(kind, aggregate->kind) == AGGREGATE_HISTOGRAM &&
+		       max(kind, aggregate->kind) == AGGREGATE_STATS;
+
+	if (is_pair && !streq(value, aggregate->value))
+		return error__new(EINVAL, "--stats and --hist must have the same value");
+	if (aggregate->kind && !is_pair)
+		return error__new(EINVAL,
+				  "only one of --count, --sum and --hist or --stats can be given");
 	if (value && !*value)
 		return error__new(EINVAL, "no field is named");
-	aggregate->kind = kind;
+	aggregate->kind = max(kind, aggregate->kind);
+	aggregate->has_bars |= kind == AGGREGATE_HISTOGRAM;
 	aggregate->value = value;
 	return NULL;
 }
@@ -44,6 +53,31 @@ static struct error *parse_sum(void *aggregate, const char *field)
 static struct error *parse_hist(void *aggregate, const char *field)
 {
 	return set_kind(aggregate, AGGREGATE_HISTOGRAM, field);
+}
+
+static struct error *parse_stats(void *aggregate, const char *field)
+{
+	return set_kind(aggregate, AGGREGATE_STATS, field);
+}
+
+static struct error *parse_step(void *step, const char *text)
+{
+	__autofree char *copy = xstrdup(text);
+
+	if (!token__to_number(text__trim(copy), step) || !*(u64 *)step)
+		return error__new(EINVAL,
+				  "'%s' is not a whole number above 0, such as 100, 4k or 10ms",
+				  text);
+	return NULL;
+}
+
+static struct error *parse_top(void *top, const char *text)
+{
+	__autofree char *copy = xstrdup(text);
+
+	if (!text__to_u64(text__trim(copy), top) || !*(u64 *)top)
+		return error__new(EINVAL, "'%s' is not a number of rows above 0", text);
+	return NULL;
 }
 
 static struct error *parse_by(void *value, const char *text)
@@ -78,10 +112,15 @@ static struct error *check_aggregate(struct run_opts *run, const struct printer_
 
 	if ((aggregate->by.nr || aggregate->by_stack) && !aggregate->kind)
 		aggregate->kind = AGGREGATE_COUNT;
+	if (aggregate->step && !aggregate->has_bars)
+		return error__new(EINVAL, "--step needs --hist");
+	if (aggregate->clears && !printer->interval_ms)
+		return error__new(EINVAL, "--clear needs --interval");
+	if (!aggregate->kind && (printer->interval_ms || aggregate->top))
+		return error__new(EINVAL, "%s needs --count, --sum, --hist, --stats or --by",
+				  aggregate->top ? "--top" : "--interval");
 	if (!aggregate->kind)
-		return printer->interval_ms ?
-			       error__new(EINVAL, "--interval needs --count, --sum or --hist") :
-			       NULL;
+		return NULL;
 	if (!aggregate->by_stack && (run->call_graph || run->sampling.call_graph))
 		return error__hint(error__new(EINVAL, "a table has no samples to add stacks to"),
 				   "--by stack counts each stack apart");
@@ -118,15 +157,22 @@ static struct error *parse_options(int argc, char **argv, struct run_opts *run,
 		OPT_FLAG(0, "json", &printer->json, "print one JSON object a line"),
 		OPT_FLAG(0, "time", &printer->time_of_day, "print the time of day"),
 		OPT_CALLBACK('c', NULL, run, "N", "sample one in N events", run_opts__parse_period),
-		OPT_CALLBACK(0, "count", aggregate, NULL,
-			     "count the hits of each --probe in the kernel", parse_count),
-		OPT_CALLBACK(0, "sum", aggregate, "FIELD", "add up this field instead", parse_sum),
-		OPT_CALLBACK(0, "hist", aggregate, "FIELD", "make a histogram of it instead",
+		OPT_CALLBACK(0, "count", aggregate, NULL, "count the hits in the kernel",
+			     parse_count),
+		OPT_CALLBACK(0, "sum", aggregate, "EXPR", "add up this value instead", parse_sum),
+		OPT_CALLBACK(0, "hist", aggregate, "EXPR", "make a histogram of it instead",
 			     parse_hist),
-		OPT_CALLBACK(0, "by", aggregate, "FIELDS", "apart for each value of these",
+		OPT_CALLBACK(0, "step", &aggregate->step, "N", "with bars this wide, such as 10ms",
+			     parse_step),
+		OPT_CALLBACK(0, "stats", aggregate, "EXPR",
+			     "give its min, mean, p50, p90, p99 and max", parse_stats),
+		OPT_CALLBACK(0, "by", aggregate, "EXPRS", "apart for each value of these",
 			     parse_by),
+		OPT_CALLBACK(0, "top", &aggregate->top, "N", "print only the N largest rows",
+			     parse_top),
 		OPT_CALLBACK(0, "interval", &printer->interval_ms, "SECONDS",
 			     "print the totals this often", parse_interval),
+		OPT_FLAG(0, "clear", &aggregate->clears, "start each interval from zero"),
 	};
 	const struct option_table table = {
 		.command = "trace",
@@ -163,6 +209,8 @@ static struct error *check_by_stack(const struct run_opts *run, const struct pri
 		return error__new(EINVAL, "--by stack goes with no other field but comm");
 	if (aggregate->kind == AGGREGATE_HISTOGRAM || printer->json)
 		return error__new(EINVAL, "--by stack takes neither --hist nor --json");
+	if (aggregate->kind == AGGREGATE_STATS || aggregate->top)
+		return error__new(EINVAL, "--by stack takes neither --stats nor --top");
 	if (printer->time_of_day)
 		return error__new(EINVAL, "--by stack prints no times, so it takes no --time");
 	array__for_each(spec, &run->specs) {

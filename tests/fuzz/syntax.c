@@ -114,6 +114,7 @@ FUZZ_TARGET(filter, FUZZ_TEXT)
 	__autoarray struct insns code = { 0 };
 	struct wrapping wrapping = { .state = &(struct state){ 0 },
 				     .by_name = &(struct by_name){ 0 } };
+	const struct aggregate_opts no_aggregate = { 0 };
 	struct bound_query *bound = NULL;
 	struct query *query;
 	struct glob glob;
@@ -123,7 +124,7 @@ FUZZ_TARGET(filter, FUZZ_TEXT)
 	if (succeeds(expr__parse(data, &value)))
 		check_tree(data, value);
 	/* A symbol would need the kernel. */
-	if (succeeds(query__new(data, &(struct aggregate_opts){ 0 }, &query)) &&
+	if (succeeds(query__new(data, &no_aggregate, &query)) &&
 	    !expr__find_leaf(query->filter, ARG_SYMBOL)) {
 		check_tree(data, query->filter);
 		REQUIRE(succeeds(probe_definition__new(NULL, NULL, &request, &definition) ?:

@@ -124,20 +124,6 @@ void bpf_loader__report_links(const struct bpf_loader *loader)
 	}
 }
 
-static u64 count_in_table(const struct hook *hook, u64 *nr_unread)
-{
-	__cleanup(aggregate__release) struct aggregate aggregate = { 0 };
-	u64 total = 0;
-
-	aggregate_map__read(hook__table(hook), hook__values(hook), hook__bundles(hook), hook->name,
-			    &aggregate);
-	array__for_each(row, &aggregate.rows) {
-		total += row->count;
-		*nr_unread += row->unread_keys || row->no_value ? row->count : 0;
-	}
-	return total;
-}
-
 static struct traps describe_traps(const struct hook *hook, u64 count)
 {
 	struct traps traps = { .count = count, .is_user = hook__is_uprobe(hook) };
@@ -192,8 +178,9 @@ static void warn_of_gaps(const struct hook *hook, const struct counters *counter
 	if (hook->kind == HOOK_PROBE && !hook->tally.is_detached)
 		file_watch__report(&hook->probe.file_watch, hook->probe.event, hook->name);
 	if (counters->no_room)
-		pr_warning("%s: %llu hits are not counted, as the table is full at %d rows",
-			   hook->name, (unsigned long long)counters->no_room, AGGREGATE_MAX_ROWS);
+		pr_warning("%s: %llu hits are not counted, as the table is full at %u rows",
+			   hook->name, (unsigned long long)counters->no_room,
+			   hook__table(hook)->store->nr_rows);
 	if (counters->unread_strings)
 		pr_warning(
 			"%s: %llu tests of the filter were false because their string could not be read, or was too long",
@@ -213,7 +200,11 @@ static u64 count_outcomes(const struct hook *hook, const struct counters *counte
 	totals->filtered = counters->filtered;
 	totals->skipped = counters->offered - min(counters->offered, counters->passed);
 	if (hook_plan__counts(&hook->plan)) {
-		totals->kept = count_in_table(hook, &nr_unread);
+		const struct aggregate_map *table = hook__table(hook);
+		struct table_tally tally = table_store__tally(table->store, table->id);
+
+		totals->kept = tally.nr_hits;
+		nr_unread = tally.nr_unread;
 		totals->lost = counters->no_room;
 		totals->in_table = true;
 	} else if (hook->tally.shares_verdict) {

@@ -58,6 +58,9 @@ void bpf_loader__delete(struct bpf_loader *loader, bool wait)
 	array__release(&loader->programs);
 	array__release(&loader->hooks);
 	probe_resolver__delete(loader->resolver);
+	array__for_each(store, &loader->stores)
+		table_store__delete(*store);
+	array__release(&loader->stores);
 	scope__delete(loader->scope);
 	state__release(&loader->state);
 	closep(&loader->cgroup_fd);
@@ -306,19 +309,4 @@ int bpf_loader__kept_slot(const struct bpf_loader *loader, const struct evsel *e
 int bpf_loader__weights_fd(const struct bpf_loader *loader)
 {
 	return loader->weights_fd;
-}
-
-bool bpf_loader__read_aggregate(const struct bpf_loader *loader, const struct evsel *evsel,
-				struct aggregate *aggregate)
-{
-	array__for_each(item, &loader->hooks) {
-		const struct hook *hook = *item;
-
-		if (hook->out.stored != evsel || !hook__table(hook))
-			continue;
-		aggregate_map__read(hook__table(hook), hook__values(hook), hook__bundles(hook),
-				    evsel->tracepoint_name, aggregate);
-		return true;
-	}
-	return false;
 }

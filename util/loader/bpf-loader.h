@@ -76,8 +76,5 @@ int bpf_loader__kept_slot(const struct bpf_loader *loader, const struct evsel *e
 			  bool *is_probe);
 /* For sums by stack: a map from a thread and CPU, 32 bits each, to the value of the hit there. */
 int bpf_loader__weights_fd(const struct bpf_loader *loader);
-/* False unless the hits of EVSEL are counted in the kernel. AGGREGATE must be zeroed. */
-bool bpf_loader__read_aggregate(const struct bpf_loader *loader, const struct evsel *evsel,
-				struct aggregate *aggregate);
 
 #endif

@@ -52,12 +52,14 @@ struct error *bpf_loader__create_state(struct bpf_loader *loader)
 	return target->cgroup_fd >= 0 ? create_cgroup_map(loader) : NULL;
 }
 
-/* Returns 0 if the epilogue can have no samples to make for it. */
+/* Returns 0 if the epilogue can have no samples or keys to make for it. */
 static u32 slot_size_for(const struct hook *hook)
 {
 	u32 size = 0;
 
-	if (hook->kind != HOOK_ENTRY && hook_facts__may_build_samples(&hook->facts))
+	if (hook__table(hook))
+		size = hook__table(hook)->store->key_size;
+	else if (hook->kind != HOOK_ENTRY && hook_facts__may_build_samples(&hook->facts))
 		size = format__max_size(hook__fields(hook));
 	else if (hook->kind == HOOK_TRACEPOINT)
 		size = tracepoint_layout__max_size(&hook->tracepoint.layout);

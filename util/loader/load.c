@@ -12,6 +12,7 @@
 #include "loader/codegen/wrapper.h"
 #include "loader/facts.h"
 #include "loader/hook-maps.h"
+#include "loader/hook-tables.h"
 #include "loader/multi.h"
 #include "loader/object/usdt.h"
 #include "loader/reach.h"
@@ -32,6 +33,7 @@ struct error *bpf_loader__prepare(struct bpf_loader *loader)
 		if (hook->kind != HOOK_ENTRY)
 			TRY(program__wrap(hook->program, hook__gather_facts(loader, hook)));
 	}
+	TRY(bpf_loader__create_tables(loader));
 	return bpf_loader__create_shared_maps(loader);
 }
 

@@ -98,3 +98,82 @@ void print__histogram(struct strbuf *out, const struct histogram *histogram, boo
 		add_row(out, range.data, width, histogram->counts[i], most);
 	}
 }
+
+void linear_histogram__add(struct linear_histogram *histogram, __int128 steps, u64 count)
+{
+	if (!histogram->bars.nr || histogram->bars.v[histogram->bars.nr - 1].steps != steps)
+		array__push(&histogram->bars)->steps = steps;
+	histogram->bars.v[histogram->bars.nr - 1].count += count;
+}
+
+static void add_linear_json(struct strbuf *out, const struct linear_histogram *histogram)
+{
+	strbuf__addch(out, '[');
+	array__for_each(bar, &histogram->bars) {
+		strbuf__addstr(out, bar == histogram->bars.v ? "{\"min\":" : ",{\"min\":");
+		print__s128(out, bar->steps * histogram->step);
+		strbuf__addstr(out, ",\"max\":");
+		print__s128(out, (bar->steps + 1) * histogram->step - 1);
+		strbuf__addf(out, ",\"count\":%" PRIu64 "}", bar->count);
+	}
+	strbuf__addch(out, ']');
+}
+
+/* Exactly, in the largest unit that divides the step. */
+static void add_bound(struct strbuf *out, const struct linear_histogram *histogram, __int128 steps)
+{
+	static const char *const times[] = { "ns", "us", "ms", "s" };
+	static const char *const sizes[] = { "", "K", "M", "G" };
+	u64 step = histogram->step, factor = histogram->is_duration ? 1000 : 1024;
+	size_t unit = 0;
+
+	for (; unit + 1 < ARRAY_SIZE(times) && step % factor == 0; unit++)
+		step /= factor;
+	print__s128(out, steps * step);
+	strbuf__addstr(out, !steps ? "" : histogram->is_duration ? times[unit] : sizes[unit]);
+}
+
+static char *linear_range(const struct linear_histogram *histogram, __int128 steps)
+{
+	STRBUF(range);
+
+	strbuf__addch(&range, '[');
+	add_bound(&range, histogram, steps);
+	if (histogram->step > 1) {
+		strbuf__addstr(&range, ", ");
+		add_bound(&range, histogram, steps + 1);
+	}
+	strbuf__addch(&range, histogram->step > 1 ? ')' : ']');
+	return strbuf__detach(&range);
+}
+
+void print__linear_histogram(struct strbuf *out, const struct linear_histogram *histogram,
+			     bool json)
+{
+	int width = RANGE_WIDTH;
+	u64 most = 1;
+
+	if (json) {
+		add_linear_json(out, histogram);
+		return;
+	}
+	array__for_each(bar, &histogram->bars) {
+		__autofree char *range = linear_range(histogram, bar->steps);
+
+		width = max(width, (int)strlen(range));
+		most = max(most, bar->count);
+	}
+	array__for_each(bar, &histogram->bars) {
+		__int128 steps = bar == histogram->bars.v ? bar->steps : bar[-1].steps + 1;
+
+		if (bar->steps - steps > MAX_EMPTY_ROWS) {
+			strbuf__addstr(out, "\n    ...");
+			steps = bar->steps;
+		}
+		for (; steps <= bar->steps; steps++) {
+			__autofree char *range = linear_range(histogram, steps);
+
+			add_row(out, range, width, steps == bar->steps ? bar->count : 0, most);
+		}
+	}
+}

@@ -71,19 +71,44 @@ double print__load_float(const void *data, size_t size)
 	return size == sizeof(float) ? value.narrow : value.wide;
 }
 
-void print__duration(struct strbuf *out, u64 ns)
+void print__s128(struct strbuf *out, __int128 value)
 {
-	static const char *const units[] = { "ns", "us", "ms", "s" };
-	double value = (double)ns;
+	const u64 step = 10000000000000000000ULL;
+	unsigned __int128 size = value < 0 ? -value : value;
+
+	if (value < 0)
+		strbuf__addch(out, '-');
+	if (size >= step)
+		print__u64(out, size / step);
+	print__padded(out, size % step, size >= step ? 19 : 0, '0');
+}
+
+/* Each of UNITS, which end with NULL, is FACTOR times the one before. */
+static void print_scaled(struct strbuf *out, __int128 number, const char *const *units,
+			 double factor)
+{
+	double value = (double)(number < 0 ? -number : number);
 	size_t unit = 0;
 
-	for (; value >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
-		value /= 1000;
-	strbuf__addf(out, "%.*f%s",
+	for (; value >= 999.5 && units[unit + 1]; unit++)
+		value /= factor;
+	strbuf__addf(out, "%s%.*f%s", number < 0 ? "-" : "",
 		     !unit || value >= 99.95 ? 0 :
 		     value >= 9.995          ? 1 :
 					       2,
 		     value, units[unit]);
+}
+
+void print__duration(struct strbuf *out, __int128 ns)
+{
+	print_scaled(out, ns, (const char *const[]){ "ns", "us", "ms", "s", NULL }, 1000);
+}
+
+void print__with_prefix(struct strbuf *out, __int128 value)
+{
+	static const char *const prefixes[] = { "", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei", NULL };
+
+	print_scaled(out, value, prefixes, 1024);
 }
 
 static bool is_plain(char ch)

@@ -8,6 +8,9 @@
 
 void print__u64(struct strbuf *out, u64 value);
 void print__s64(struct strbuf *out, s64 value);
+void print__s128(struct strbuf *out, __int128 value);
+/* To three digits, with a binary prefix: "1.50Ki", "118Mi". */
+void print__with_prefix(struct strbuf *out, __int128 value);
 /* With "0x". */
 void print__hex(struct strbuf *out, u64 value);
 /* At least WIDTH characters, with FILL before the digits. */
@@ -15,7 +18,7 @@ void print__padded(struct strbuf *out, u64 value, size_t width, char fill);
 /* With the fewest digits that tell it from its neighbours of SIZE bytes, 4 or 8. */
 void print__float(struct strbuf *out, double value, size_t size, bool json);
 /* To three digits, with a unit: "512ns", "1.05ms". */
-void print__duration(struct strbuf *out, u64 ns);
+void print__duration(struct strbuf *out, __int128 ns);
 
 /*
  * In double quotes, up to a NUL or MAX_LEN bytes. The result is safe on a terminal. A byte that is

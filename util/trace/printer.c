@@ -3,11 +3,11 @@
 
 #include "base/clock.h"
 #include "data/output.h"
+#include "loader/hook-tables.h"
 #include "print/btf-value.h"
 #include "print/text.h"
 #include "run/order.h"
 #include "trace/lines.h"
-#include "trace/table-keys.h"
 #include "trace/tables.h"
 
 /* A sample is printed in the pass after the one that brought it. */
@@ -31,6 +31,8 @@ struct printer {
 	u64 *nr_printed;             /* for each event */
 	struct evsel_list shown;
 	u64 start_ms, swept_ms, tables_due_ms;
+	bool keys_have_symbols;
+	u64 cleared_ns; /* no row of a table is older */
 	bool failed;
 	struct error *failure; /* until it is reported */
 };
@@ -60,7 +62,8 @@ static struct error *sink_open(struct sink *sink, const struct evsel_list *evsel
 		TRY(check_event(*evsel));
 		TRY(lines__add_event(&printer->lines, *evsel, sink->loader));
 	}
-	sink->needs_mappings |= lines__need_mappings(&printer->lines);
+	printer->keys_have_symbols = bpf_loader__tables_have_symbols(sink->loader);
+	sink->needs_mappings |= lines__need_mappings(&printer->lines) || printer->keys_have_symbols;
 	TRY(output__open(&printer->output, printer->opts.path));
 	printer->lines.times = (struct times){
 		.json = printer->opts.json,
@@ -126,55 +129,49 @@ static void sink_add(struct sink *sink, const struct perf_event_header *record,
 		order__add(&printer->order, record, evsel, record__time_ns(record, &evsel->attr));
 }
 
-static void make_title(struct printer *printer, const struct evsel *evsel, struct strbuf *title)
+static void tell_when(struct printer *printer, u64 now_ns, struct strbuf *when)
 {
 	const struct printer_opts *opts = &printer->opts;
-	u64 now_ns = clock__now_ns(event_clock(evsel->attr.clockid));
 
-	if (opts->json) {
-		times__print(&printer->lines.times, now_ns, title);
-		print__key(title, "event", true);
-		print__name(title, evsel->name, true);
-		strbuf__addf(title, ",\"final\":%s", printer->sink.is_ending ? "true" : "false");
-		return;
-	}
-	print__name(title, short_event_name(evsel), false);
-	if (opts->aggregate->value) {
-		strbuf__addch(title, ' ');
-		print__name(title, opts->aggregate->value, false);
-	}
-	if (opts->time_of_day) {
-		strbuf__addstr(title, " at ");
-		times__print(&printer->lines.times, now_ns, title);
+	if (opts->json || opts->time_of_day) {
+		strbuf__addstr(when, opts->json ? "" : " at ");
+		times__print(&printer->lines.times, now_ns, when);
 	} else if (opts->interval_ms) {
-		strbuf__addf(title, " after %.1f s",
+		strbuf__addf(when, " after %.1f s",
 			     (double)(clock__now_ms() - printer->start_ms) / 1000);
 	}
 }
 
 static void add_tables(struct printer *printer)
 {
+	__cleanup(aggregates__release) struct aggregates aggregates = { 0 };
 	const struct printer_opts *opts = &printer->opts;
-	u64 now_ms = clock__now_ms();
+	bool is_final = printer->sink.is_ending, clears = opts->aggregate->clears && !is_final;
+	u64 now_ms = clock__now_ms(), now_ns;
+	STRBUF(when);
 
-	if (!printer->sink.is_ending && (!opts->interval_ms || now_ms < printer->tables_due_ms))
+	if (!is_final && (!opts->interval_ms || now_ms < printer->tables_due_ms))
 		return;
 	if (opts->interval_ms)
 		printer->tables_due_ms = now_ms + opts->interval_ms -
 					 (now_ms - printer->start_ms) % opts->interval_ms;
-	array__for_each(evsel, &printer->shown) {
-		__cleanup(aggregate__release) struct aggregate aggregate = { 0 };
-		STRBUF(title);
-
-		if (!bpf_loader__read_aggregate(printer->sink.loader, *evsel, &aggregate))
-			continue;
-		if (!opts->json && (printer->output.size || printer->text.len))
-			strbuf__addch(&printer->text, '\n');
-		if (!opts->json)
-			table_keys__reword(&aggregate, opts->aggregate, *evsel, &printer->sink);
-		make_title(printer, *evsel, &title);
-		tables__print(&aggregate, opts->aggregate, title.data, opts->json, &printer->text);
-	}
+	now_ns = clock__now_ns(event_clock(printer->shown.v[0]->attr.clockid));
+	tell_when(printer, now_ns, &when);
+	error__defer(bpf_loader__read_tables(printer->sink.loader, clears, &aggregates));
+	if (printer->keys_have_symbols)
+		machine__feed(printer->sink.symbolizer->machine);
+	tables__print(&aggregates,
+		      &(struct tables_opts){
+			      .aggregate = opts->aggregate,
+			      .symbolizer = printer->sink.symbolizer,
+			      .json = opts->json,
+			      .is_final = is_final,
+			      .follows_text = printer->output.size || printer->text.len,
+			      .when = strbuf__str(&when),
+		      },
+		      &printer->text);
+	if (clears)
+		printer->cleared_ns = now_ns;
 }
 
 static struct error *sink_flush(struct sink *sink)
@@ -188,8 +185,10 @@ static struct error *sink_flush(struct sink *sink)
 	if (clock__now_ms() >= printer->swept_ms + SWEEP_MS) {
 		printer->swept_ms = clock__now_ms();
 		tasks__sweep(&printer->lines.tasks);
-		/* A stack in a map may be printed long after its process has gone. */
-		if (sink->needs_mappings &&
+		/* A key, or a stack in a map, may be printed long after its process has gone. */
+		if (printer->keys_have_symbols)
+			printed_ns = min(printed_ns, printer->cleared_ns);
+		if (sink->needs_mappings && printed_ns &&
 		    !bpf_loader__has_struct(sink->loader, BTF_VALUE_STACK)) {
 			machine__forget(sink->symbolizer->machine, printed_ns);
 			machine__expire_names(sink->symbolizer->machine);

@@ -1,12 +1,93 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "trace/table-keys.h"
 
-#include "loader/inspect.h"
+#include "base/clock.h"
+#include "event/clock-converter.h"
+#include "print/text.h"
+#include "print/value.h"
 #include "trace/tracepoint-fields.h"
 
+/*
+ * The probe layer gives every unsigned value a hexadecimal type, but people read sizes in decimal.
+ * So only a value of more than this many bits is taken for an address.
+ */
+#define MAX_DECIMAL_BITS 40
+
+/* One column of one aggregate. */
+struct wording {
+	const struct probe_arg *arg;
+	size_t column;
+	struct value_printer printer;
+	u64 clock_offset_ns; /* from the monotonic clock to that of the mappings */
+};
+
+static void print_address(struct strbuf *out, u64 addr, bool json)
+{
+	strbuf__addstr(out, json ? "\"" : "");
+	print__hex(out, addr);
+	strbuf__addstr(out, json ? "\"" : "");
+}
+
+static bool is_plain_word(const struct probe_arg *arg, u64 number)
+{
+	return arg->type.kind == VALUE_HEX && arg->style.display == SHOW_PLAIN &&
+	       !arg->style.is_number && !value_style__name(&arg->style, number, arg->type.size);
+}
+
+/* Returns whether it was cut, but has no dots to show that. */
+static bool print_key(const struct wording *wording, const struct aggregate_row *row,
+		      struct strbuf *out)
+{
+	const struct aggregate_key *key = &row->keys[wording->column];
+	const struct probe_arg *arg = wording->arg;
+	struct value_printer printer = wording->printer;
+	bool json = printer.notation == NOTATION_JSON;
+	u64 number = print__load(key->data, min(key->size, 8U), false);
+
+	printer.out = out;
+	printer.pid = row->pid;
+	printer.time_ns = row->time_ns ? row->time_ns + wording->clock_offset_ns : MACHINE_LATEST;
+	if (!arg && row->function)
+		print__name(out, row->function, json);
+	else if (!arg || (is_plain_word(arg, number) && number >> MAX_DECIMAL_BITS))
+		print_address(out, number, json);
+	else if (is_plain_word(arg, number))
+		print__u64(out, number);
+	else
+		return value_printer__print(&printer, arg->type, &arg->style, key->data, key->size);
+	return false;
+}
+
+static void add_key(const struct wording *wording, struct worded_row *worded)
+{
+	const struct aggregate_key *key = &worded->row->keys[wording->column];
+	bool json = wording->printer.notation == NOTATION_JSON, is_cut;
+	u8 bit = 1U << wording->column;
+	STRBUF(text);
+
+	if (!key->data) {
+		worded->unread |= bit;
+		strlist__add(&worded->keys, json ? "null" : "(fault)");
+		return;
+	}
+	is_cut = print_key(wording, worded->row, &text);
+	if (json && text.data[0] == '"') {
+		worded->quoted |= bit;
+		strbuf__truncate(&text, text.len - 1);
+	}
+	/* Text has its dots in JSON too, where bytes and structs must stay as they are. */
+	if (key->may_be_cut || (json && is_cut && wording->arg->style.display == SHOW_PLAIN))
+		strbuf__addstr(&text, "...");
+	worded->cut |= is_cut || key->may_be_cut ? bit : 0;
+	/* Text that could be taken for a failed read, or for nothing, is quoted. */
+	if (!json && (!text.len || streq(text.data, "(fault)")))
+		array__add(&worded->keys, xasprintf("\"%s\"", strbuf__str(&text)));
+	else
+		strlist__add(&worded->keys, text.data + !!(worded->quoted & bit));
+}
+
 struct reworded_key {
-	struct aggregate_row *row;
-	u64 number;
+	char **plain;
 	char *words;
 };
 
@@ -16,69 +97,79 @@ static int compare_keys(const void *a, const void *b)
 {
 	const struct reworded_key *x = a, *y = b;
 
-	return strcmp(x->words, y->words) ?: compare(x->number, y->number);
+	return strcmp(x->words, y->words) ?: strcmp(*x->plain, *y->plain);
 }
 
-static void find_words(const struct aggregate *aggregate, size_t column,
-		       struct field_printer *printer, struct reworded_keys *keys)
-{
-	array__for_each(row, &aggregate->rows) {
-		const char *text = row->keys.v[column];
-		STRBUF(words);
-		u64 number;
-
-		if ((text__to_u64(text, &number) || text__to_s64(text, (s64 *)&number)) &&
-		    field_printer__print(printer, &number, sizeof(number), &words))
-			array__add(keys, { row, number, strbuf__detach(&words) });
-	}
-}
-
-/* Numbers that have the same words must not come to share a row, so they are shown as well. */
-static void replace_keys(struct reworded_keys *keys, size_t column)
+/* Values that have the same words must not come to share a row, so they are shown as well. */
+static void replace_keys(struct reworded_keys *keys)
 {
 	array__sort(keys, compare_keys);
 	for (size_t first = 0, end = 0; first < keys->nr; first = end) {
+		bool is_one_value;
+
 		while (end < keys->nr && streq(keys->v[end].words, keys->v[first].words))
 			end++;
-		for (size_t i = first; i < end; i++) {
-			const struct reworded_key *key = &keys->v[i];
-			__autofree char *number = key->row->keys.v[column];
+		is_one_value = streq(*keys->v[first].plain, *keys->v[end - 1].plain);
+		for (const struct reworded_key *key = keys->v + first; key < keys->v + end; key++) {
+			__autofree char *plain = *key->plain;
 
-			key->row->keys.v[column] =
-				keys->v[first].number == keys->v[end - 1].number ?
-					xstrdup(key->words) :
-					xasprintf("%s (%s)", key->words, number);
+			*key->plain = is_one_value ? xstrdup(key->words) :
+						     xasprintf("%s (%s)", key->words, plain);
 		}
 	}
 }
 
-/* As with "dev:u32" or "dev=major", an argument with a field's name need not be that field. */
-static bool is_redefined(const struct bpf_loader *loader, const struct evsel *evsel,
-			 const char *name)
+/* In text, a tracepoint's numbers and arrays read as they do in its lines. */
+static void reword(const struct wording *wording, struct worded_row *rows, size_t nr_rows)
 {
-	bool has_mask;
-	const struct probe_event *listed = bpf_loader__probe_of(loader, evsel, &has_mask);
+	const struct probe_arg *arg = wording->arg;
+	__autoarray struct reworded_keys keys = { 0 };
+	struct field_printer *printer;
 
-	for (size_t i = 0; listed && i < probe_event__nr_fields(listed); i++) {
-		if (streq(listed->args.v[i].name, name))
-			return !streq(listed->args.v[i].text, name);
+	if (!arg || (value_type__is_string(arg->type) && arg->style.display != SHOW_LAYOUT))
+		return;
+	printer =
+		field_printer__new(rows->aggregate->event, arg->text, wording->printer.symbolizer);
+	for (struct worded_row *row = rows; printer && row < rows + nr_rows; row++) {
+		const struct aggregate_key *key = &row->row->keys[wording->column];
+		STRBUF(words);
+
+		if (key->data && field_printer__print(printer, key->data, key->size, &words))
+			array__add(&keys,
+				   { &row->keys.v[wording->column], strbuf__detach(&words) });
 	}
-	return false;
+	replace_keys(&keys);
+	array__for_each(key, &keys)
+		free(key->words);
+	field_printer__delete(printer);
 }
 
-void table_keys__reword(struct aggregate *aggregate, const struct aggregate_opts *opts,
-			const struct evsel *evsel, const struct sink *sink)
+void table_keys__word(const struct aggregate *aggregate, size_t nr_keys,
+		      struct symbolizer *symbolizer, bool json, struct worded_rows *rows)
 {
-	for (size_t column = 0; aggregate->rows.nr && column < opts->by.nr; column++) {
-		const char *name = opts->by.v[column];
-		struct field_printer *printer = field_printer__new(evsel, name, sink->symbolizer);
-		__autoarray struct reworded_keys keys = { 0 };
+	clockid_t clock = event_clock(aggregate->event->attr.clockid);
+	struct wording wording = {
+		.printer = { .notation = json ? NOTATION_JSON : NOTATION_BARE,
+			     .symbolizer = symbolizer },
+	};
+	size_t first = rows->nr;
 
-		if (printer && !is_redefined(sink->loader, evsel, name))
-			find_words(aggregate, column, printer, &keys);
-		replace_keys(&keys, column);
-		array__for_each(key, &keys)
-			free(key->words);
-		field_printer__delete(printer);
+	if (clock != CLOCK_MONOTONIC)
+		wording.clock_offset_ns = clock__now_ns(clock) - clock__now_ns(CLOCK_MONOTONIC);
+	array__for_each(row, &aggregate->rows)
+		array__add(rows, { .aggregate = aggregate, .row = row });
+	for (; first < rows->nr && wording.column < nr_keys; wording.column++) {
+		wording.arg = aggregate->columns[wording.column].arg;
+		for (size_t i = first; i < rows->nr; i++)
+			add_key(&wording, &rows->v[i]);
+		if (!json && !aggregate->columns[wording.column].is_redefined)
+			reword(&wording, rows->v + first, rows->nr - first);
 	}
+}
+
+void worded_rows__release(struct worded_rows *rows)
+{
+	array__for_each(row, rows)
+		strlist__release(&row->keys);
+	array__release(rows);
 }

@@ -2,13 +2,26 @@
 #ifndef PERF_BPF_TRACE_TABLE_KEYS_H
 #define PERF_BPF_TRACE_TABLE_KEYS_H
 
-/* In a table that is printed as text, a tracepoint's fields read as they do in its lines. */
+/* The keys of a table's rows as they are printed. Rows whose keys print alike become one. */
 
 #include "loader/shared/aggregate.h"
-#include "run/sink.h"
+#include "print/symbolizer.h"
 
-/* Replaces those keys of the rows that are numbers, and that the print format of EVSEL shows. */
-void table_keys__reword(struct aggregate *aggregate, const struct aggregate_opts *opts,
-			const struct evsel *evsel, const struct sink *sink);
+struct worded_row {
+	const struct aggregate *aggregate;
+	const struct aggregate_row *row;
+	struct strlist keys; /* escaped for the output; a string has no quotes */
+	/* A bit for each key. In JSON, those in `quoted` need quotes. */
+	u8 unread, cut, quoted;
+};
+
+_Static_assert(AGGREGATE_MAX_KEYS <= 8, "a worded row has a byte of bits");
+
+DEFINE_ARRAY(worded_rows, struct worded_row);
+
+/* Appends the rows of AGGREGATE, which has NR_KEYS keys. They borrow from it. */
+void table_keys__word(const struct aggregate *aggregate, size_t nr_keys,
+		      struct symbolizer *symbolizer, bool json, struct worded_rows *rows);
+void worded_rows__release(struct worded_rows *rows);
 
 #endif

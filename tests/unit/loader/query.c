@@ -36,6 +36,7 @@ struct fixture {
 	struct probe_event *probe;
 	struct query *query;
 	struct bound_query *bound;
+	struct table_store *store;
 	struct code code;
 
 	struct made_up_record record; /* at the next hit */
@@ -47,8 +48,9 @@ static void fixture__release(struct fixture *f)
 {
 	code__release(&f->code);
 	/* Their descriptors are the machine's, and not ours to close. */
-	if (f->bound)
-		f->bound->table.fd = -1;
+	if (f->store)
+		f->store->fd = f->store->blank_fd = -1;
+	table_store__delete(f->store);
 	if (f->query)
 		array__release(&f->query->globs);
 	bound_query__delete(f->bound);
@@ -89,7 +91,7 @@ static struct error *bind_query(struct fixture *f)
 	return NULL;
 }
 
-/* A table gets room for three rows, each of a count and two words of the sum. */
+/* A table gets room for three rows. */
 static struct error *compile(struct fixture *f, const char *filter,
 			     const struct aggregate_opts *aggregate)
 {
@@ -109,7 +111,10 @@ static struct error *compile(struct fixture *f, const char *filter,
 	TRY(query__new(filter, aggregate, &f->query));
 	TRY(bind_query(f));
 	add_globs(f, f->bound->filter);
-	f->bound->table.fd = bpf_vm__add_hash(&f->vm, f->bound->table.key_size, 3 * sizeof(u64), 3);
+	f->store = f->bound->table.store = table_store__new(aggregate);
+	table_store__add(f->store, f->bound->table.key_size);
+	f->store->fd = bpf_vm__add_hash(&f->vm, f->store->key_size, f->store->cell_size, 3);
+	f->store->blank_fd = bpf_vm__add_array(&f->vm, f->store->cell_size);
 	wrapping.env.probe = f->probe;
 	bound_query__add_to(f->bound, &wrapping);
 	wrapping__emit(&wrapping, &prologue, &epilogue);
@@ -287,7 +292,7 @@ TEST(a_misused_field_is_refused)
 /* Rows are in the order in which they were made. A row's first two words are its count and sum. */
 static bool has_row(const struct fixture *f, size_t index, u64 count, s64 sum)
 {
-	const struct vm_map *table = &f->vm.maps[f->bound->table.fd];
+	const struct vm_map *table = &f->vm.maps[f->store->fd];
 	u64 cell[2];
 
 	if (!EXPECT(index < table->entries.nr))

@@ -48,16 +48,6 @@ static void emit_counted(struct insns *code, bool user_memory, u32 room, bool as
 	label__bind(&done, code);
 }
 
-/* Where the copies of the texts in LAYOUT end; 0 if it has none. */
-static u32 texts_end(const struct value_layout *layout)
-{
-	u32 end = layout->kind == LAYOUT_TEXT ? layout->copy_offset + LAYOUT_TEXT_SIZE : 0;
-
-	array__for_each(part, &layout->parts)
-		end = max(end, texts_end(part));
-	return end;
-}
-
 /* The struct has been copied to where PLACE_SLOT points. LAYOUT starts at OFFSET in it. */
 static void emit_texts(struct insns *code, const struct value_layout *layout, u64 offset,
 		       bool user_memory)
@@ -112,7 +102,8 @@ void emit_copy_value(struct insns *code, const struct probe_arg *arg, const stru
 {
 	/* What a span has kept has its texts with it. */
 	bool is_copy = fetch->ops.nr == 1 && fetch__uses(fetch, FETCH_SAVED);
-	u32 whole_size = arg->style.layout && !is_copy ? texts_end(arg->style.layout) : 0;
+	u32 whole_size =
+		arg->style.layout && !is_copy ? value_layout__texts_end(arg->style.layout) : 0;
 
 	if (fetch__uses(fetch, FETCH_COMM)) {
 		emit_const(code, R2, min(room, (u32)TASK_COMM_LEN));

@@ -13,6 +13,7 @@ struct hit_request {
 		HIT_COPY,
 		HIT_TOUCH
 	} action;
+	enum insn_reg base;
 	int offset;
 	u32 room;
 };
@@ -44,7 +45,7 @@ static void emit_variant(struct insns *code, const struct probe_site *variant, c
 		emit_touch_value(code, arg, fetch);
 	if (request->action != HIT_COPY)
 		return;
-	emit_sum(code, R1, FP, request->offset);
+	emit_sum(code, R1, request->base, request->offset);
 	emit_copy_value(code, arg, fetch, request->room, false);
 	emit_jump_if(code, BPF_JSLE, R0, 0, request->failed);
 }
@@ -64,11 +65,11 @@ void emit_hit_value(const struct wrapping *wrapping, struct insns *code, size_t 
 	emit_load(code, 8, FETCH_RESULT, FP, wrapping__slot(wrapping, FRAME_FIRST_ARG + arg));
 }
 
-void emit_hit_copy(const struct wrapping *wrapping, struct insns *code, size_t arg, int offset,
-		   u32 room, struct label *failed)
+void emit_hit_copy(const struct wrapping *wrapping, struct insns *code, size_t arg,
+		   enum insn_reg base, int offset, u32 room, struct label *failed)
 {
 	emit_for_site(wrapping, code, emit_variant,
-		      &(struct hit_request){ wrapping, arg, failed, HIT_COPY, offset, room });
+		      &(struct hit_request){ wrapping, arg, failed, HIT_COPY, base, offset, room });
 }
 
 void emit_hit_touch(const struct wrapping *wrapping, struct insns *code, size_t arg)

@@ -16,9 +16,9 @@ void emit_for_site(const struct wrapping *wrapping, struct insns *code, bundle_v
 /* As emit_fetch(), for argument ARG. */
 void emit_hit_value(const struct wrapping *wrapping, struct insns *code, size_t arg,
 		    struct label *failed);
-/* As emit_copy_value(), to ROOM bytes at OFFSET of the stack. Leaves their number in R0. */
-void emit_hit_copy(const struct wrapping *wrapping, struct insns *code, size_t arg, int offset,
-		   u32 room, struct label *failed);
+/* As emit_copy_value(), to ROOM bytes at BASE + OFFSET. Leaves their number in R0. */
+void emit_hit_copy(const struct wrapping *wrapping, struct insns *code, size_t arg,
+		   enum insn_reg base, int offset, u32 room, struct label *failed);
 /* For the prefault program: brings in the user memory that the argument is in. */
 void emit_hit_touch(const struct wrapping *wrapping, struct insns *code, size_t arg);
 /* Counts the hit as a failed read, unless it is one already. */

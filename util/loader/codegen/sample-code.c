@@ -7,15 +7,14 @@
 #include "loader/codegen/hit-code.h"
 #include "loader/shared/format.h"
 
-#define RAW R9
+#define RAW SAMPLE_SLOT
 
 static int mask_offset(const struct probe_event *probe)
 {
 	return (int)format__arg_offset(probe, probe_event__nr_fields(probe));
 }
 
-/* Points RAW at a free slot's data. */
-static void emit_take_slot(const struct wrapping *wrapping, struct insns *code, struct label *none)
+void emit_take_slot(const struct wrapping *wrapping, struct insns *code, struct label *none)
 {
 	struct label taken = { 0 };
 
@@ -33,6 +32,11 @@ static void emit_take_slot(const struct wrapping *wrapping, struct insns *code, 
 	}
 	emit_jump(code, none);
 	label__bind(&taken, code);
+}
+
+void emit_free_slot(struct insns *code)
+{
+	emit_store_imm(code, 8, RAW, -PROLOGUE_SLOT_HEADER, 0);
 }
 
 /* The mask stays in the sample, where the verifier does not follow its many values. */
@@ -241,6 +245,6 @@ void emit_sample(const struct wrapping *wrapping, struct insns *code)
 	emit_const(code, R3, BPF_F_CURRENT_CPU);
 	emit_alu(code, BPF_MOV, R4, RAW);
 	emit_call(code, BPF_FUNC_perf_event_output);
-	emit_store_imm(code, 8, RAW, -PROLOGUE_SLOT_HEADER, 0);
+	emit_free_slot(code);
 	label__bind(&lost, code);
 }

@@ -11,4 +11,10 @@
  */
 void emit_sample(const struct wrapping *wrapping, struct insns *code);
 
+#define SAMPLE_SLOT R9
+
+/* Points SAMPLE_SLOT at the data of one of this CPU's slots that is free. */
+void emit_take_slot(const struct wrapping *wrapping, struct insns *code, struct label *none);
+void emit_free_slot(struct insns *code);
+
 #endif

@@ -32,6 +32,7 @@ struct bpf_loader {
 	int cgroup_fd, slots_fd, weights_fd;
 	u64 cgroup_id;
 	u32 slot_size;
+	ARRAY(struct table_store *) stores; /* owned */
 
 	/* What has been learned about the kernel. */
 	struct fetch function_from_task;

@@ -15,7 +15,7 @@ struct bpf_loader_opts {
 	 * the target's command, the programs run for what it starts, and not for itself.
 	 */
 	bool kernel_samples_only;
-	struct aggregate_opts aggregate; /* each query gets a copy */
+	struct aggregate_opts aggregate;
 	bool adds_syscall_texts; /* to the copies of records: see tracepoint_layout__add_texts() */
 	bool capture_printk;     /* as BPF output, to the event named below */
 };

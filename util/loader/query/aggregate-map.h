@@ -2,16 +2,33 @@
 #ifndef PERF_BPF_LOADER_QUERY_AGGREGATE_MAP_H
 #define PERF_BPF_LOADER_QUERY_AGGREGATE_MAP_H
 
-/* The map in which one hook's hits are counted: its code, and how to read it. */
+/* One hook's table: where its fields are in the key of a row, and how to read that. */
 
-#include "loader/codegen/wrapping.h"
+#include "kernel/procfs.h"
+#include "loader/codegen/bundle.h"
 #include "loader/query/subject.h"
-#include "loader/shared/aggregate.h"
+#include "loader/query/table-store.h"
+
+/*
+ * A site is known by its bundle, and by its address in the kernel or else by its place in a page,
+ * which ASLR does not change. The bits of a kernel address from this one up are all set.
+ */
+#define TABLE_KERNEL_BUNDLE_SHIFT 48
+#define TABLE_PAGE_BITS 0xfff
 
 struct table_key {
-	bool is_function; /* of the site; then it has no value */
+	bool is_function;  /* of the site; then it has no value */
+	bool is_redefined; /* see struct aggregate_column */
 	struct query_value value;
-	u32 size; /* in the map's key */
+	u32 offset, size; /* in the key of a row */
+	/* For a string, the most that is copied. The size of a counted copy follows, as a u16. */
+	u32 room;
+};
+
+/* Whose user addresses a key has. The name tells the programs that one process runs apart. */
+struct key_process {
+	u64 pid;
+	char comm[TASK_COMM_LEN];
 };
 
 struct aggregate_map {
@@ -19,27 +36,42 @@ struct aggregate_map {
 	bool by_stack;
 	struct query_value value; /* unless it is a count */
 	ARRAY(struct table_key) keys;
+
+	/* Of a word with the number of steps, and of a struct key_process; 0 if there is none. */
+	u32 steps_offset, process_offset;
 	u32 key_size;
-	u32 fetch_stack; /* the row is made below that much of the stack */
-	int fd;          /* or -1 */
-	int weights_fd;  /* for a sum by stack, and not owned: see bpf_loader__weights_fd() */
+
+	struct table_store *store; /* borrowed */
+	u32 id;                    /* in that */
+	int weights_fd; /* for a sum by stack, and not owned: see bpf_loader__weights_fd() */
 };
 
-/* Sets the sizes, once the keys are arguments of EVENT. */
-void aggregate_map__lay_out(struct aggregate_map *table, const struct probe_event *event);
-u32 aggregate_map__stack_size(const struct aggregate_map *table);
-struct error *aggregate_map__create(struct aggregate_map *table);
+/* Sets the offsets and sizes, once the keys are bound. */
+void aggregate_map__lay_out(struct aggregate_map *table, const struct aggregate_opts *opts);
 void aggregate_map__release(struct aggregate_map *table);
 /* If so, the sites of each bundle must differ in their low bits: see BUNDLE_DISTINCT. */
 bool aggregate_map__is_by_function(const struct aggregate_map *table);
 
-/* Counts the hit. */
-void emit_table_update(const struct wrapping *wrapping, struct insns *code,
-		       const struct aggregate_map *table);
+static inline bool aggregate_map__is_signed(const struct aggregate_map *table)
+{
+	return table->value.arg.type.kind == VALUE_SIGNED;
+}
 
-/* For a tracepoint, NAME stands for the function. */
-void aggregate_map__read(const struct aggregate_map *table, const struct probe_event *probe,
-			 const struct bundles *bundles, const char *name,
-			 struct aggregate *aggregate);
+/* Adds the rows of one table to an aggregate, which then borrows from it and its probe. */
+struct row_reader {
+	const struct aggregate_map *table;
+	const struct probe_event *probe;
+	const struct bundles *bundles;
+	const char *tracepoint; /* its name, which stands for the function; or NULL */
+	struct aggregate *aggregate;
+
+	struct strlist doubtful; /* sorted */
+};
+
+/* The members before `doubtful` have been set. */
+void row_reader__begin(struct row_reader *reader);
+void row_reader__add(const struct row_reader *reader, const struct key_head *key,
+		     const struct cell *cell, u64 count);
+void row_reader__release(struct row_reader *reader);
 
 #endif

@@ -126,7 +126,7 @@ static void emit_open(const struct filter_emitter *out, const struct text_side *
 	} else {
 		for (u32 at = 0; at < side->copy_size; at += 8)
 			emit_store_imm(code, 8, FP, copy + (int)at, 0);
-		emit_hit_copy(out->wrapping, code, side->index, copy, side->copy_size, failed);
+		emit_hit_copy(out->wrapping, code, side->index, FP, copy, side->copy_size, failed);
 		if (side->copy_size == COPY_SIZE)
 			emit_jump_if(code, BPF_JGE, R0, COPY_SIZE, unread);
 		emit_sum(code, FETCH_RESULT, FP, copy);

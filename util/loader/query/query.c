@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "loader/image/by-name.h"
+#include "loader/query/table-code.h"
 #include "probe/syntax/parse.h"
 
 static struct error *parse_operand(const char *text, struct expr **value)
@@ -18,9 +19,8 @@ struct error *query__new(const char *filter, const struct aggregate_opts *aggreg
 {
 	struct query *query = *result = xmalloc(sizeof(*query));
 
-	*query = (struct query){ .filter_text = filter,
-				 .kind = aggregate->kind,
-				 .by_stack = aggregate->by_stack };
+	*query =
+		(struct query){ .filter_text = filter, .kind = aggregate->kind, .opts = aggregate };
 	if (filter)
 		TRY(expr__parse_filter(filter, &query->filter));
 	if (filter && (expr__find_leaf(query->filter, ARG_PARAMS) ||
@@ -83,6 +83,9 @@ static bool means_function(const struct query_subject *subject, const struct exp
 static struct error *bind_key(const struct query_subject *subject, const struct expr *expr,
 			      struct table_key *key)
 {
+	int listed = probe_event__find_arg(subject->listed, expr->text);
+
+	key->is_redefined = listed >= 0 && !streq(subject->listed->args.v[listed].text, expr->text);
 	key->is_function = means_function(subject, expr);
 	if (key->is_function)
 		return NULL;
@@ -99,7 +102,7 @@ static struct error *bind_table(const struct query *query, const struct query_su
 	const struct probe_arg *arg = &table->value.arg;
 
 	table->kind = query->kind;
-	table->by_stack = query->by_stack;
+	table->by_stack = query->opts->by_stack;
 	array__for_each(key, &query->keys)
 		TRY(bind_key(subject, *key, array__push(&table->keys)));
 	if (!query->value)
@@ -124,7 +127,7 @@ struct error *query__bind(struct query *query, struct probe_definition *definiti
 	struct bound_query *bound = *result = xzalloc(sizeof(*bound));
 
 	bound->query = query;
-	bound->table.fd = bound->table.weights_fd = -1;
+	bound->table.weights_fd = -1;
 	if (query->filter)
 		TRY(filter__bind(query->filter, query->filter_text, &subject, &bound->filter));
 	return bind_table(query, &subject, &bound->table);
@@ -134,7 +137,7 @@ void bound_query__set_event(struct bound_query *bound, const struct probe_event 
 {
 	bound->is_tested = xcalloc(event->args.nr + 1, sizeof(*bound->is_tested));
 	filter__mark_args(bound->filter, event, bound->is_tested);
-	aggregate_map__lay_out(&bound->table, event);
+	aggregate_map__lay_out(&bound->table, bound->query->opts);
 }
 
 static struct error *create_globs(const struct filter *filter, struct glob_maps *globs)
@@ -148,8 +151,7 @@ static struct error *create_globs(const struct filter *filter, struct glob_maps 
 
 struct error *bound_query__create_maps(struct bound_query *bound)
 {
-	TRY(create_globs(bound->filter, &bound->query->globs));
-	return bound->table.kind ? aggregate_map__create(&bound->table) : NULL;
+	return create_globs(bound->filter, &bound->query->globs);
 }
 
 static void emit_guess(const struct wrapping *wrapping, struct insns *code, struct label *dropped)
@@ -175,8 +177,10 @@ void bound_query__add_to(const struct bound_query *bound, struct wrapping *wrapp
 		.is_tested = bound->is_tested,
 		.is_body = true,
 	};
-	wrapping->scratch = max(filter__stack_size(bound->filter, wrapping->env.probe),
-				bound->table.kind ? aggregate_map__stack_size(&bound->table) : 0);
+	wrapping->scratch =
+		max(wrapping->scratch, filter__stack_size(bound->filter, wrapping->env.probe));
+	if (bound->table.kind)
+		aggregate_map__reserve_stack(&bound->table, wrapping);
 }
 
 void bound_query__emit(const struct bound_query *bound, const struct wrapping *wrapping,

@@ -22,8 +22,8 @@ struct query {
 	struct expr *filter;     /* or NULL */
 
 	enum aggregate_kind kind;
-	bool by_stack;
-	struct expr *value; /* of a sum or a histogram; or NULL */
+	const struct aggregate_opts *opts; /* borrowed */
+	struct expr *value;                /* unless it is a count */
 	ARRAY(struct expr *) keys;
 
 	struct glob_maps globs; /* which all its hooks share */
@@ -37,7 +37,7 @@ struct bound_query {
 	bool *is_tested;            /* for each argument of the event */
 };
 
-/* FILTER may be NULL, and must outlive the query. */
+/* FILTER may be NULL. It and AGGREGATE must outlive the query. */
 struct error *query__new(const char *filter, const struct aggregate_opts *aggregate,
 			 struct query **query);
 void query__delete(struct query *query);

@@ -4,45 +4,91 @@
 
 /* Hits that are counted in the kernel, in place of becoming samples. */
 
-#include "base/array.h"
+#include <sys/types.h>
+
 #include "base/text.h"
+#include "probe/model/probe-event.h"
 
 #define AGGREGATE_MAX_KEYS 8
-#define AGGREGATE_MAX_ROWS 65536
-/* Bucket 0 holds 0, bucket N the values from 2^(N-1) to 2^N - 1, and this one those below 0. */
-#define AGGREGATE_NEGATIVE_BUCKET 65
+
+/*
+ * Bucket 0 holds 0, and bucket N the values from 2^(N-1) to 2^N - 1. Their negatives are in bucket
+ * AGGREGATE_LAST_POSITIVE + N.
+ */
+#define AGGREGATE_LAST_POSITIVE 64
+/*
+ * For percentiles, a bucket is divided into equal parts by the bits after a value's highest one. A
+ * part is then no wider than 1/32 of its values, and its middle is within 1.6% of each of them.
+ */
+#define AGGREGATE_PART_BITS 5
+#define AGGREGATE_NR_PARTS (1 << AGGREGATE_PART_BITS)
 
 enum aggregate_kind {
 	AGGREGATE_NONE,
 	AGGREGATE_COUNT,
 	AGGREGATE_SUM,
 	AGGREGATE_HISTOGRAM,
+	AGGREGATE_STATS,
 };
 
 struct aggregate_opts {
 	enum aggregate_kind kind;
-	const char *value; /* the field of a sum or histogram */
+	const char *value; /* unless it is a count */
 	struct strlist by;
 	bool by_stack; /* each hit then goes on to the unwinder, which counts it again */
+	bool has_bars; /* it is a histogram, or statistics with one */
+	u64 step;      /* the width of a bar; 0 for powers of two */
+	u64 top;       /* how many rows are printed; 0 for all */
+	bool clears;   /* each interval starts from zero */
 };
 
+/* The bytes of a number, or the copy of a string: see value_printer__print(). */
+struct aggregate_key {
+	const char *data; /* NULL if it could not be read */
+	u32 size;
+	bool may_be_cut; /* it ends at a NUL, and fills its room */
+};
+
+/* The hits that have the same keys, and whose values are in one bucket and one step. */
 struct aggregate_row {
-	struct strlist keys; /* one for each of `by`: "(fault)" if it could not be read */
-	bool no_value;       /* the value could not be read */
-	bool is_doubtful;    /* it may count a function whose count may not be the source's */
+	struct aggregate_key *keys; /* owned, in one block with their data and the parts */
+	const char *function;       /* for a key that is the site's function, if that is known */
+	/* If a key has user addresses to name: in which process, and when by CLOCK_MONOTONIC. */
+	pid_t pid;
+	u64 time_ns;
+
+	bool no_value;    /* the value could not be read */
+	bool is_doubtful; /* it may count a function whose count may not be the source's */
 	u32 bucket;
-	u32 unread_keys, decimal_keys; /* a bit for each key */
 	u64 count;
 	__int128 sum;
+	__int128 steps; /* the values divided by the step, and rounded down */
+
+	/* For AGGREGATE_STATS. These go by the values' magnitudes. */
+	u64 least, most;
+	const u64 *parts; /* AGGREGATE_NR_PARTS counts */
 };
 
-/* The counts so far, in no order. Rows may have the same keys and bucket. */
+struct aggregate_column {
+	const struct probe_arg *arg; /* NULL for the site's function, whose key is an address */
+	bool is_redefined;           /* its text is a name that the section has given */
+};
+
+struct evsel;
+
+/* One hook's counts, in no order. Rows may have the same keys, bucket and step. */
 struct aggregate {
-	bool is_signed, is_duration; /* of the value */
-	bool is_doubtful;            /* some function's count is */
+	const struct evsel *event;
+	/* For one of several tracepoints: the text that named them, at the same address in all. */
+	const char *list;
+	struct aggregate_column columns[AGGREGATE_MAX_KEYS];
+	bool is_duration; /* of the value */
+	bool is_doubtful; /* some function's count is */
 	ARRAY(struct aggregate_row) rows;
 };
 
-void aggregate__release(struct aggregate *aggregate);
+DEFINE_ARRAY(aggregates, struct aggregate);
+
+void aggregates__release(struct aggregates *aggregates);
 
 #endif

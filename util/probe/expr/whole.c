@@ -363,6 +363,12 @@ struct error *place__load_text(struct compiler *compiler, const struct place *pl
 	return place__load(compiler, place, suffix, value);
 }
 
+/* 0 unless LENGTH is a constant. */
+static u64 constant_of(const struct fetch *length)
+{
+	return length->ops.nr == 1 && length->ops.v->code == FETCH_CONST ? length->ops.v->value : 0;
+}
+
 struct error *place__load_bytes(struct compiler *compiler, const struct place *place,
 				struct operand *length, enum value_display display,
 				struct operand *value)
@@ -371,6 +377,7 @@ struct error *place__load_bytes(struct compiler *compiler, const struct place *p
 	struct source_type type;
 	CONTAINER(container);
 	PLACE(inside);
+	u64 max_count;
 
 	TRY(place__type(compiler, place, &type));
 	/* Beside a length, a pointer to a struct of C is only an address. */
@@ -383,9 +390,11 @@ struct error *place__load_bytes(struct compiler *compiler, const struct place *p
 	if (!length && !fetch__exists(&size))
 		return error__new(EINVAL, "the length of '%s' is not known: write buf(%s, LENGTH)",
 				  place->text, place->text);
+	max_count = constant_of(length ? &length->fetch : &size);
 	if (length)
 		operand__check_range(length, fetch__exists(&size) ? &size : NULL, 0);
 	operand__make_counted(value, length ? &length->fetch : &size, display);
+	value->style.max_count = max_count;
 	return NULL;
 }
 

@@ -54,6 +54,8 @@ void value_style__merge(struct value_style *style, const struct value_style *oth
 	style->is_text &= other->is_text;
 	if (style->float_size != other->float_size)
 		style->float_size = 0;
+	style->max_count =
+		style->max_count && other->max_count ? max(style->max_count, other->max_count) : 0;
 	style->max_length = style->max_length && other->max_length ?
 				    max(style->max_length, other->max_length) :
 				    0;
@@ -121,4 +123,13 @@ void value_style__release(struct value_style *style)
 		value_layout__release(style->layout);
 	free(style->layout);
 	*style = (struct value_style){ 0 };
+}
+
+u32 value_layout__texts_end(const struct value_layout *layout)
+{
+	u32 end = layout->kind == LAYOUT_TEXT ? layout->copy_offset + LAYOUT_TEXT_SIZE : 0;
+
+	array__for_each(part, &layout->parts)
+		end = max(end, value_layout__texts_end(part));
+	return end;
 }

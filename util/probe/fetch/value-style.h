@@ -42,6 +42,7 @@ struct value_style {
 	bool is_text;     /* asked for as a string, it is characters or a pointer to them */
 	bool is_constant; /* and every pointer on the way to them is one to const */
 	u64 max_length;   /* of the text in an array, which has no NUL when it is full; or 0 */
+	u64 max_count;    /* of the bytes of a counted string; 0 if that is not known */
 	ARRAY(struct enumerator) names;
 };
 
@@ -85,6 +86,8 @@ struct value_layout {
 };
 
 void value_layout__release(struct value_layout *layout);
+/* Where the copies of the texts in LAYOUT end; 0 if it has none. */
+u32 value_layout__texts_end(const struct value_layout *layout);
 
 void value_style__add(struct value_style *style, const char *name, u64 value);
 /* Compares the low SIZE bytes. NULL if VALUE has no name. */

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "loader/hook-tables.h"
+
+#include "loader/model/loader.h"
+
+DEFINE_ARRAY(row_readers, struct row_reader);
+
+/* The hooks of one --probe or of one file follow each other. */
+struct error *bpf_loader__create_tables(struct bpf_loader *loader)
+{
+	const struct event_spec *spec = NULL;
+
+	array__for_each(item, &loader->hooks) {
+		struct hook *hook = *item;
+		struct aggregate_map *table;
+
+		if (!hook__table(hook))
+			continue;
+		if (hook->program->spec != spec)
+			array__add(&loader->stores, table_store__new(&loader->opts.aggregate));
+		spec = hook->program->spec;
+		table = &hook->query->table;
+		table->store = loader->stores.v[loader->stores.nr - 1];
+		table->id = table_store__add(table->store, table->key_size);
+	}
+	array__for_each(store, &loader->stores)
+		TRY(table_store__create(*store));
+	return NULL;
+}
+
+bool bpf_loader__tables_have_symbols(const struct bpf_loader *loader)
+{
+	array__for_each(hook, &loader->hooks) {
+		if (hook__table(*hook) && hook__table(*hook)->process_offset)
+			return true;
+	}
+	return false;
+}
+
+static const char *list_of(const struct hook *hook)
+{
+	const struct program *program = hook->program;
+
+	array__for_each(other, &program->hooks) {
+		if (hook__table(*other) && (*other)->out.stored != hook->out.stored)
+			return program->section_name;
+	}
+	return NULL;
+}
+
+/* FIRST is the reader of the store's first table. */
+static void add_row(const struct key_head *key, const struct cell *cell, u64 count, void *first)
+{
+	row_reader__add((const struct row_reader *)first + key->table, key, cell, count);
+}
+
+struct error *bpf_loader__read_tables(const struct bpf_loader *loader, bool clears,
+				      struct aggregates *aggregates)
+{
+	__autoarray struct row_readers readers = { 0 };
+	struct error *err = NULL;
+
+	array__for_each(item, &loader->hooks) {
+		const struct hook *hook = *item;
+
+		if (!hook__table(hook))
+			continue;
+		array__add(aggregates, { .event = hook->out.stored, .list = list_of(hook) });
+		array__add(&readers, { .table = hook__table(hook),
+				       .probe = hook__values(hook),
+				       .bundles = hook__bundles(hook),
+				       .tracepoint = hook->kind == HOOK_TRACEPOINT ?
+							     hook->out.stored->tracepoint_name :
+							     NULL });
+	}
+	for (size_t i = 0; i < readers.nr; i++) {
+		readers.v[i].aggregate = &aggregates->v[i];
+		row_reader__begin(&readers.v[i]);
+	}
+	array__for_each(reader, &readers) {
+		if (!err && !reader->table->id)
+			err = table_store__read(reader->table->store, clears, add_row, reader);
+	}
+	array__for_each(reader, &readers)
+		row_reader__release(reader);
+	return err;
+}
