@@ -46,7 +46,7 @@ ARCH_SRCS += $(filter-out $(ARCH_SRCS:$(ARCH_DIR)/%=util/arch/default/%),$(wildc
 UTIL_SRCS := $(filter-out $(BPF_SRCS) util/selftest/programs/% $(wildcard util/arch/*/*.c), \
 	$(wildcard util/*/*.c util/*/*/*.c)) $(ARCH_SRCS)
 MAIN_SRCS := perf-bpf.c $(wildcard builtin-*.c)
-SKELETONS := $(BPF_SRCS:util/bpf_skel/%.bpf.c=$(O)/gen/%.skel.h)
+GENERATED := $(BPF_SRCS:util/bpf_skel/%.bpf.c=$(O)/gen/%.skel.h)
 UTIL_OBJS := $(UTIL_SRCS:%.c=$(O)/%.o)
 MAIN_OBJS := $(MAIN_SRCS:%.c=$(O)/%.o)
 
@@ -56,7 +56,7 @@ MAIN_OBJS := $(MAIN_SRCS:%.c=$(O)/%.o)
 
 all: $(O)/perf-bpf
 
-# It may add to BASE_LDLIBS, and to STATIC_LIB_OBJS and STATIC_PACKAGES for `make static`.
+# It may add to BASE_LDLIBS and GENERATED, and to STATIC_LIB_OBJS and STATIC_PACKAGES for `make static`.
 include $(ARCH_DIR)/Makefile.inc
 
 # Everything is rebuilt when the compilers or their flags change.
@@ -67,7 +67,7 @@ $(O)/.flags: FORCE
 	@mkdir -p $(@D)
 	@echo '$(FLAGS)' | cmp -s - $@ || echo '$(FLAGS)' >$@
 
-$(O)/%.o: %.c $(O)/.flags | $(SKELETONS)
+$(O)/%.o: %.c $(O)/.flags | $(GENERATED)
 	$(call say,CC,$<)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<

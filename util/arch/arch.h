@@ -44,6 +44,8 @@
  *   trap.h          Times traps, for the estimate of what the probes cost.
  *   unwind-gaps.h   Unwind rules for the code that linkers and C runtimes leave without CFI.
  *   hwcaps.h        The glibc-hwcaps directories.
+ *   syscalls.h      The names for :syscall.
+ *   tls.h           The thread pointer, for $errno.
  *
  * Outside this directory, a port also adds itself to the Makefile's translation of the compiler's
  * target into ARCH, to debian/control and to the guests in tests/guest/. Its libraries go in

@@ -444,18 +444,24 @@ const char *debuginfo__callee(const struct debuginfo *info, u64 addr)
 	return dynamic__slot_name(info->source.dso->file, insn.reads_addr) ?: "";
 }
 
-bool debuginfo__cfa_rule(struct debuginfo *info, u64 pc, struct cfa_rule *rule)
+Dwarf_Frame *debuginfo__frame_at(struct debuginfo *info, u64 pc)
 {
-	__autofree Dwarf_Frame *found = NULL;
-	Dwarf_Op *ops;
-	size_t nr;
+	Dwarf_Frame *found;
 
 	if (!info->has_eh_frame && info->code && !info->is_relocatable)
 		info->eh_frame = dwarf_getcfi_elf(info->code);
 	info->has_eh_frame = true;
 	if (dwarf_cfi_addrframe(info->eh_frame, pc, &found) &&
 	    dwarf_cfi_addrframe(dwarf_getcfi(info->image.dwarf), pc, &found))
-		return false;
+		return NULL;
+	return found;
+}
+
+bool cfa_rule__of_frame(Dwarf_Frame *found, struct cfa_rule *rule)
+{
+	Dwarf_Op *ops;
+	size_t nr;
+
 	if (dwarf_frame_cfa(found, &ops, &nr) || !nr || nr > 2 ||
 	    (nr == 2 && ops[1].atom != DW_OP_deref))
 		return false;
@@ -466,4 +472,11 @@ bool debuginfo__cfa_rule(struct debuginfo *info, u64 pc, struct cfa_rule *rule)
 	else
 		return false;
 	return dwarf_frame_info(found, NULL, &rule->end, NULL) >= 0;
+}
+
+bool debuginfo__cfa_rule(struct debuginfo *info, u64 pc, struct cfa_rule *rule)
+{
+	__autofree Dwarf_Frame *found = debuginfo__frame_at(info, pc);
+
+	return found && cfa_rule__of_frame(found, rule);
 }

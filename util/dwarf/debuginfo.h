@@ -172,6 +172,10 @@ struct cfa_rule {
 	u64 end;          /* the first address for which this may not hold */
 };
 
+/* The call frame information for PC, to be freed; or NULL. */
+Dwarf_Frame *debuginfo__frame_at(struct debuginfo *info, u64 pc);
+/* These two are false if the rule has a form that the struct cannot hold. */
+bool cfa_rule__of_frame(Dwarf_Frame *found, struct cfa_rule *rule);
 bool debuginfo__cfa_rule(struct debuginfo *info, u64 pc, struct cfa_rule *rule);
 
 #endif

@@ -4,7 +4,8 @@
 #include "base/text.h"
 
 static struct btf *kernel_btf;
-static s32 last_id;
+/* A search reads every type, and the same questions come for each site or hook. */
+static ARRAY(s32) found_ids;
 
 const struct btf *kernel_btf__get(void)
 {
@@ -16,19 +17,25 @@ const struct btf *kernel_btf__get(void)
 void kernel_btf__drop(void)
 {
 	btf__free(take_ptr(kernel_btf));
+	array__release(&found_ids);
 }
 
 static const struct btf_type *find_struct(const char *name)
 {
 	const struct btf *btf = kernel_btf__get();
+	s32 id;
 
 	if (!btf)
 		return NULL;
-	/* A search reads every type, and the same question comes for each site or hook. */
-	if (last_id <= 0 ||
-	    !streq(btf__name_by_offset(btf, btf__type_by_id(btf, last_id)->name_off), name))
-		last_id = btf__find_by_name_kind(btf, name, BTF_KIND_STRUCT);
-	return last_id > 0 ? btf__type_by_id(btf, last_id) : NULL;
+	array__for_each(known, &found_ids) {
+		if (streq(btf__name_by_offset(btf, btf__type_by_id(btf, *known)->name_off), name))
+			return btf__type_by_id(btf, *known);
+	}
+	id = btf__find_by_name_kind(btf, name, BTF_KIND_STRUCT);
+	if (id <= 0)
+		return NULL;
+	array__add(&found_ids, id);
+	return btf__type_by_id(btf, id);
 }
 
 /* In bits, looking into unnamed members too; or -1. */
@@ -62,4 +69,17 @@ s64 kernel_btf__size(const char *type)
 	const struct btf_type *found = find_struct(type);
 
 	return found ? (s64)found->size : -1;
+}
+
+struct error *kernel_btf__offsets(const struct kernel_member *members, size_t nr, s64 *offsets)
+{
+	if (!kernel_btf__get())
+		return error__errno("cannot read the kernel's BTF");
+	for (size_t i = 0; i < nr; i++) {
+		offsets[i] = kernel_btf__offset(members[i].type, members[i].name);
+		if (offsets[i] < 0)
+			return error__new(ENOTSUP, "this kernel's struct %s has no member '%s'",
+					  members[i].type, members[i].name);
+	}
+	return NULL;
 }

@@ -17,4 +17,11 @@ s64 kernel_btf__offset(const char *type, const char *member);
 /* The size of the struct TYPE in bytes; or -1. */
 s64 kernel_btf__size(const char *type);
 
+struct kernel_member {
+	const char *type, *name;
+};
+
+/* Fills NR OFFSETS, or says which of the MEMBERS the kernel lacks. */
+struct error *kernel_btf__offsets(const struct kernel_member *members, size_t nr, s64 *offsets);
+
 #endif

@@ -28,6 +28,7 @@ struct bpf_loader *bpf_loader__new(const struct bpf_loader_opts *opts)
 	loader->opts = *opts;
 	loader->resolver = probe_resolver__new(&(struct probe_resolver_opts){
 		.vmlinux = opts->vmlinux, .command = opts->command, .pid = opts->pid });
+	loader->fetch_support.workspaces_fd = -1;
 	loader->weights_fd = loader->cgroup_fd = loader->slots_fd = loader->group.lock_fd = -1;
 	return loader;
 }
@@ -66,6 +67,7 @@ void bpf_loader__delete(struct bpf_loader *loader, bool wait)
 	closep(&loader->cgroup_fd);
 	closep(&loader->weights_fd);
 	closep(&loader->slots_fd);
+	closep(&loader->fetch_support.workspaces_fd);
 	fetch__release(&loader->function_from_task);
 	array__release(&loader->ftrace_calls);
 	free(loader);

@@ -6,6 +6,7 @@
 
 #include "kernel/cpus.h"
 #include "loader/codegen/branch-code.h"
+#include "loader/codegen/fetch-support.h"
 #include "loader/reach.h"
 #include "loader/shared/call.h"
 #include "loader/shared/format.h"
@@ -120,6 +121,9 @@ struct error *hook__create_maps(struct bpf_loader *loader, struct hook *hook)
 {
 	const struct hook_plan *plan = &hook->plan;
 
+	if (hook__values(hook))
+		TRY(fetch_support__add(&loader->fetch_support, hook__values(hook), loader->defaults,
+				       loader->state.nr_cpus));
 	if (hook_plan__calls_unwinder(plan))
 		TRY(create_unwinder_maps(loader, hook));
 	if (hook->query) {

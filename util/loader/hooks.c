@@ -4,7 +4,6 @@
 #include "base/log.h"
 #include "event/habits.h"
 #include "kernel/tracefs.h"
-#include "loader/codegen/task-id-code.h"
 #include "loader/object/ctx-usage.h"
 #include "probe/resolver.h"
 #include "probe/syntax/parse.h"
@@ -73,17 +72,6 @@ static void add_result(const struct query *query, const struct probe_event *list
 		probe_definition__add_operand(definition, result, false);
 }
 
-static struct error *check_task_values(const struct probe_event *event)
-{
-	for (size_t i = 0; event && i < event->args.nr; i++) {
-		array__for_each(op, &event->sites.v[0].fetches[i].ops) {
-			if (op->code == FETCH_TASK)
-				TRY(task_value__check(op->value));
-		}
-	}
-	return NULL;
-}
-
 /*
  * Only the probe layer knows what a section's arguments are called, for "$params" can stand for any
  * number. So the event must be there before we can tell which of the body's arguments it lacks.
@@ -110,7 +98,7 @@ static struct error *resolve_event(const struct bpf_loader *loader, struct hook 
 	}
 	if (hook->query)
 		bound_query__set_event(hook->query, *event);
-	return check_task_values(*event) ?: check_task_values((*event)->entry);
+	return NULL;
 }
 
 static struct error *add_probe(const struct bpf_loader *loader, struct program *program)

@@ -115,3 +115,8 @@ bool bpf_loader__output_type(const struct bpf_loader *loader, const struct evsel
 	}
 	return nr_writers == 1 && *type_id;
 }
+
+bool bpf_loader__tells_time(const struct bpf_loader *loader)
+{
+	return loader->fetch_support.tells_time;
+}

@@ -13,6 +13,9 @@
 const struct probe_event *bpf_loader__probe_of(const struct bpf_loader *loader,
 					       const struct evsel *evsel, bool *has_mask);
 
+/* Once the programs are loaded: whether any has $now. */
+bool bpf_loader__tells_time(const struct bpf_loader *loader);
+
 /* A map, or a global variable: a part of the one value of a map. */
 struct typed_map {
 	const char *name, *file;

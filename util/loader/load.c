@@ -173,7 +173,9 @@ static struct wrapping wrapping_of(const struct bpf_loader *loader, const struct
 		.counters = hook->counters,
 		.period = hook__period(hook, loader->defaults),
 		.target = target_test_of(loader, hook),
-		.env = { .probe = hook__values(hook), .sleepable = program->section.sleepable },
+		.env = { .probe = hook__values(hook),
+			 .support = &loader->fetch_support,
+			 .sleepable = program->section.sleepable },
 		.layout = hook->kind == HOOK_TRACEPOINT ? &hook->tracepoint.layout : NULL,
 		.by_name = &program->by_name,
 		.maps = {

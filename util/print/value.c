@@ -33,10 +33,10 @@ void value_printer__print_fault(const struct value_printer *printer)
 	strbuf__addstr(printer->out, printer->notation == NOTATION_JSON ? "null" : "(fault)");
 }
 
-static void print_symbol(const struct printing *walk, u64 addr)
+static void print_symbol(const struct printing *walk, u64 addr, bool is_return)
 {
 	const struct value_printer *printer = walk->printer;
-	const struct code_address at = { printer->pid, printer->time_ns, addr, false };
+	const struct code_address at = { printer->pid, printer->time_ns, addr, is_return };
 	struct code_name name = { 0 };
 	STRBUF(text);
 
@@ -67,7 +67,7 @@ static void print_number(const struct printing *walk, u64 number, u32 size, enum
 	if (name) {
 		print__name(walk->out, name, walk->json);
 	} else if (style->display == SHOW_SYMBOL) {
-		print_symbol(walk, number);
+		print_symbol(walk, number, style->is_return);
 	} else if (style->display == SHOW_IP) {
 		print__ip_address(walk->out, &(u32){ number }, sizeof(u32), walk->json);
 	} else if (style->display == SHOW_DURATION && !walk->json) {

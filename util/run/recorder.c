@@ -64,8 +64,9 @@ static struct error *open_events(struct recorder *recorder, struct run *run)
 	struct run_opts *opts = recorder->opts;
 
 	/* The kernel stamps perf's records with the clock that we name. BPF has only this one. */
-	if (opts->counts_stacks ||
-	    (bpf_loader__poll_fd(recorder->loader) >= 0 && !opts->sampling.use_clock)) {
+	if (opts->counts_stacks || ((bpf_loader__poll_fd(recorder->loader) >= 0 ||
+				     bpf_loader__tells_time(recorder->loader)) &&
+				    !opts->sampling.use_clock)) {
 		opts->sampling.use_clock = true;
 		opts->sampling.clock = CLOCK_MONOTONIC;
 	}

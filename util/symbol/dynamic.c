@@ -186,14 +186,18 @@ void dynamic__list_exports_at(const struct elf_file *file, const u64 *addrs, siz
 	array__sort(names, compare_strings);
 }
 
-static bool defined_symbol(const struct dynamic_table *symbols, const GElf_Rela *rela,
-			   GElf_Sym *sym)
+static bool slot_symbol(const struct dynamic_table *symbols, const GElf_Rela *rela, GElf_Sym *sym)
 {
 	enum reloc_kind kind = arch__reloc_kind(GELF_R_TYPE(rela->r_info));
 
 	return (kind == RELOC_GLOB_DAT || kind == RELOC_JUMP_SLOT) &&
-	       gelf_getsym(symbols->data, (int)GELF_R_SYM(rela->r_info), sym) &&
-	       sym->st_shndx != SHN_UNDEF;
+	       gelf_getsym(symbols->data, (int)GELF_R_SYM(rela->r_info), sym);
+}
+
+static bool defined_symbol(const struct dynamic_table *symbols, const GElf_Rela *rela,
+			   GElf_Sym *sym)
+{
+	return slot_symbol(symbols, rela, sym) && sym->st_shndx != SHN_UNDEF;
 }
 
 static bool find_reloc(const struct elf_file *file, const char *section, u64 slot, GElf_Rela *rela)
@@ -232,6 +236,25 @@ const char *dynamic__slot_name(const struct elf_file *file, u64 slot)
 	    !gelf_getsym(symbols.data, (int)GELF_R_SYM(rela.r_info), &sym))
 		return NULL;
 	return elf_strptr(file->elf, symbols.link, sym.st_name);
+}
+
+u64 dynamic__import_slot(const struct elf_file *file, const char *name)
+{
+	static const char *const sections[] = { ".rela.dyn", ".rela.plt" };
+	struct dynamic_table symbols = find_table(file, ".dynsym");
+	GElf_Rela rela;
+	GElf_Sym sym;
+
+	for (size_t section = 0; section < ARRAY_SIZE(sections); section++) {
+		struct dynamic_table relocs = find_table(file, sections[section]);
+
+		for (int i = 0; gelf_getrela(relocs.data, i, &rela); i++) {
+			if (slot_symbol(&symbols, &rela, &sym) && sym.st_shndx == SHN_UNDEF &&
+			    streq(elf_strptr(file->elf, symbols.link, sym.st_name) ?: "", name))
+				return rela.r_offset;
+		}
+	}
+	return 0;
 }
 
 bool dynamic__variable_slot(const struct elf_file *file, u64 addr, u64 *slot, u64 *offset)

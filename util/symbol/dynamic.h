@@ -29,6 +29,8 @@ void dynamic__list_exports_at(const struct elf_file *file, const u64 *addrs, siz
 u64 dynamic__slot_target(const struct elf_file *file, u64 slot);
 /* The name of the symbol that the word at SLOT is set to; or NULL. */
 const char *dynamic__slot_name(const struct elf_file *file, u64 slot);
+/* The address of the word that is set to NAME, a symbol of another file; or 0. */
+u64 dynamic__import_slot(const struct elf_file *file, const char *name);
 /*
  * The slot through which a library reaches the exported variable that holds ADDR, and how far into
  * the variable ADDR is. A program that uses such a variable may have its own copy, which is then

@@ -3,6 +3,14 @@
 
 BASE_LDLIBS += -lZydis
 
+GENERATED += $(O)/gen/syscalls-64.h $(O)/gen/syscalls-32.h
+
+$(O)/gen/syscalls-%.h: $(O)/.flags
+	$(call say,GEN,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(CPPFLAGS) -E -dM -include asm/unistd_$*.h -x c -o $@.macros /dev/null
+	$(Q)sed -nE 's/^#define __NR_(\w+) ([0-9]+)$$/[\2] = "\1",/p' $@.macros | sort >$@
+
 # Debian has no static Zydis, so `make static` compiles the source of the installed version. By
 # default that is fetched from Debian's archive.
 ZYDIS_SRC   ?= $(O)/static/zydis

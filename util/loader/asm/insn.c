@@ -126,6 +126,20 @@ void emit_jump(struct insns *code, struct label *to)
 	emit_jump_if(code, BPF_JA, R0, 0, to);
 }
 
+size_t emit_loop(struct insns *code, int slot, s32 count)
+{
+	emit_const(code, R1, count);
+	emit_store(code, 8, FP, slot, R1);
+	return code->nr - 1;
+}
+
+void emit_loop_end(struct insns *code, int slot, size_t start)
+{
+	emit_load(code, 8, R1, FP, slot);
+	emit_alu_imm(code, BPF_SUB, R1, 1);
+	emit(code, BPF_JMP | BPF_JNE | BPF_K, R1, R0, (s16)(start - code->nr - 1), 0);
+}
+
 bool label__bind(struct label *label, struct insns *code)
 {
 	bool used = label->last != 0;

@@ -72,6 +72,13 @@ void emit_return(struct insns *code, s32 value);
 /* Jumps if REG OP IMM, where OP is BPF_JEQ and so on. */
 void emit_jump_if(struct insns *code, u8 op, enum insn_reg reg, s32 imm, struct label *to);
 void emit_jump(struct insns *code, struct label *to);
+/*
+ * A loop that runs at most COUNT times, with its counter in the word at SLOT of the stack. The
+ * first returns where the body starts, and the second goes back there or falls through. Both use
+ * R1.
+ */
+size_t emit_loop(struct insns *code, int slot, s32 count);
+void emit_loop_end(struct insns *code, int slot, size_t start);
 /* Makes the jumps to LABEL land on the next instruction. False if there were none. */
 bool label__bind(struct label *label, struct insns *code);
 

@@ -13,7 +13,7 @@ static void emit_text(const struct wrapping *wrapping, struct insns *code,
 	const struct probe_arg *text = &wrapping->env.probe->args.v[arg];
 
 	emit_sum(code, R1, FP, wrapping__struct_offset(wrapping) + (int)member->offset);
-	emit_copy_value(code, text, fetch, member->size, true);
+	emit_copy_value(code, &wrapping->env, text, fetch, member->size, true);
 	emit_jump_if(code, BPF_JSLT, R0, 0, failed);
 }
 

@@ -9,6 +9,8 @@
 #define MAX_LISTED_KEYS 256
 #define MAX_VARIANTS 48
 #define MAX_OPS 1500
+/* What the loops that put a string together count as. */
+#define ASSEMBLY_OPS 200
 
 struct variant {
 	ARRAY(const struct probe_site *) sites;
@@ -101,7 +103,10 @@ static void find_variants(const struct probe_event *probe, struct variants *vari
 		if (!found) {
 			found = array__push(variants);
 			for (size_t i = 0; i < probe->args.nr; i++)
-				found->nr_ops += site->fetches[i].ops.nr + 3;
+				found->nr_ops += site->fetches[i].ops.nr +
+						 (value_type__is_assembled(probe->args.v[i].type) ?
+							  ASSEMBLY_OPS :
+							  3);
 		}
 		array__add(&found->sites, site);
 	}

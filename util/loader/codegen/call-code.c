@@ -87,15 +87,16 @@ static void emit_save_length(struct insns *code, const struct probe_event *entry
 	emit_store(code, 8, CALL, (int)(sizeof(struct saved_call) + arg * sizeof(u64)), R0);
 }
 
-static void emit_save_string(struct insns *code, const struct probe_event *entry,
+static void emit_save_string(struct insns *code, const struct fetch_env *env,
 			     const struct fetch *fetch, size_t arg, struct label *failed)
 {
+	const struct probe_event *entry = env->probe;
 	const struct probe_arg *text = &entry->args.v[arg];
 	struct label whole = { 0 };
 	s32 mark;
 
 	emit_sum(code, R1, CALL, probe_event__saved_string_offset(entry, arg));
-	emit_copy_value(code, text, fetch, CALL_STRING_SIZE, false);
+	emit_copy_value(code, env, text, fetch, CALL_STRING_SIZE, false);
 	emit_jump_if(code, BPF_JSLE, R0, 0, failed);
 	if (value_type__is_counted(text->type)) {
 		emit_save_length(code, entry, arg);
@@ -121,7 +122,7 @@ static void emit_save_variant(struct insns *code, const struct probe_site *varia
 		if (fetch->ops.nr) {
 			emit_fetch(code, env, fetch, type, &failed);
 			if (value_type__is_string(type))
-				emit_save_string(code, env->probe, fetch, i, &failed);
+				emit_save_string(code, env, fetch, i, &failed);
 			else
 				emit_store(code, 8, CALL,
 					   (int)(sizeof(struct saved_call) + i * sizeof(u64)),

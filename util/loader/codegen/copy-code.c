@@ -2,12 +2,16 @@
 #include "loader/codegen/copy-code.h"
 
 #include "kernel/procfs.h"
+#include "loader/codegen/list-code.h"
+#include "loader/codegen/path-code.h"
 #include "loader/shared/format.h"
 
 /* Words of the stack. The first is where a read goes. */
 #define PLACE_SLOT (-16)
 #define LENGTH_SLOT (-16)
 #define STRUCT_SLOT (-24)
+#define HOLDER_SLOT (-32)
+#define COPY_SLOT (-40)
 
 static bool is_in_user_memory(const struct probe_arg *arg, const struct fetch *fetch)
 {
@@ -97,8 +101,36 @@ static void emit_with_texts(struct insns *code, const struct probe_arg *arg,
 	label__bind(&done, code);
 }
 
-void emit_copy_value(struct insns *code, const struct probe_arg *arg, const struct fetch *fetch,
-		     u32 room, bool as_c_string)
+void emit_assemble(struct insns *code, const struct fetch_env *env, struct value_type type,
+		   int holder, struct label *failed)
+{
+	emit_take_workspace(code, env, holder, failed);
+	if (type.extent == STRING_LIST)
+		emit_list(code, type.kind == VALUE_USER_STRING, failed);
+	else
+		emit_path(code, type.extent, failed);
+}
+
+static void emit_assembled(struct insns *code, const struct fetch_env *env, struct value_type type,
+			   u32 room, bool as_c_string)
+{
+	struct label failed = { 0 }, done = { 0 };
+
+	emit_store(code, 8, FP, COPY_SLOT, R1);
+	emit_const(code, R1, 0);
+	emit_store(code, 8, FP, HOLDER_SLOT, R1);
+	emit_assemble(code, env, type, HOLDER_SLOT, &failed);
+	emit_load(code, 8, R1, FP, COPY_SLOT);
+	emit_counted(code, false, room, as_c_string);
+	emit_jump(code, &done);
+	label__bind(&failed, code);
+	emit_const(code, R0, -EFAULT);
+	label__bind(&done, code);
+	emit_free_workspace(code, HOLDER_SLOT);
+}
+
+void emit_copy_value(struct insns *code, const struct fetch_env *env, const struct probe_arg *arg,
+		     const struct fetch *fetch, u32 room, bool as_c_string)
 {
 	/* What a span has kept has its texts with it. */
 	bool is_copy = fetch->ops.nr == 1 && fetch__uses(fetch, FETCH_SAVED);
@@ -109,6 +141,8 @@ void emit_copy_value(struct insns *code, const struct probe_arg *arg, const stru
 		emit_const(code, R2, min(room, (u32)TASK_COMM_LEN));
 		emit_call(code, BPF_FUNC_get_current_comm);
 		emit_const(code, R0, min(room, (u32)TASK_COMM_LEN));
+	} else if (value_type__is_assembled(arg->type)) {
+		emit_assembled(code, env, arg->type, room, as_c_string);
 	} else if (whole_size && whole_size < room) {
 		emit_with_texts(code, arg, fetch, whole_size);
 	} else if (value_type__is_counted(arg->type)) {
@@ -154,6 +188,30 @@ static void emit_touch_string(struct insns *code, struct label *done)
 	emit_paging_read(code, FORMAT_MAX_STRING_SIZE - 1, 1);
 }
 
+static void emit_touch_list(struct insns *code, struct label *done)
+{
+	int pointers = -TOUCH_STACK_SIZE - 8, nr_left = pointers - 8, counter = nr_left - 8;
+	struct label next = { 0 };
+	size_t loop;
+
+	emit_store(code, 8, FP, pointers, FETCH_RESULT);
+	emit_store(code, 8, FP, nr_left, FETCH_LENGTH);
+	loop = emit_loop(code, counter, LIST_MAX_WORDS);
+	emit_load(code, 8, R1, FP, nr_left);
+	emit_jump_if(code, BPF_JEQ, R1, 0, done);
+	emit_alu_imm(code, BPF_SUB, R1, 1);
+	emit_store(code, 8, FP, nr_left, R1);
+	emit_load(code, 8, FETCH_RESULT, FP, pointers);
+	emit_sum(code, R1, FETCH_RESULT, sizeof(u64));
+	emit_store(code, 8, FP, pointers, R1);
+	emit_paging_read(code, 0, sizeof(u64));
+	emit_load(code, 8, FETCH_RESULT, FP, -8);
+	emit_jump_if(code, BPF_JEQ, FETCH_RESULT, 0, done);
+	emit_touch_string(code, &next);
+	label__bind(&next, code);
+	emit_loop_end(code, counter, loop);
+}
+
 /* The struct is where STRUCT_SLOT points. */
 static void emit_touch_texts(struct insns *code, const struct value_layout *layout, u64 offset)
 {
@@ -177,7 +235,9 @@ void emit_touch_value(struct insns *code, const struct probe_arg *arg, const str
 	if (!is_in_user_memory(arg, fetch))
 		return;
 	emit_store(code, 8, FP, STRUCT_SLOT, FETCH_RESULT);
-	if (value_type__is_counted(arg->type))
+	if (arg->type.extent == STRING_LIST)
+		emit_touch_list(code, &done);
+	else if (value_type__is_counted(arg->type))
 		emit_touch_counted(code, &done);
 	else
 		emit_touch_string(code, &done);

@@ -11,8 +11,15 @@
  * error in R0, or else the size of the copy with its last byte: see value_type__is_counted(). With
  * AS_C_STRING that byte is a NUL in any case. Uses FETCH_RESULT, and the stack of the fetches.
  */
-void emit_copy_value(struct insns *code, const struct probe_arg *arg, const struct fetch *fetch,
-		     u32 room, bool as_c_string);
+void emit_copy_value(struct insns *code, const struct fetch_env *env, const struct probe_arg *arg,
+		     const struct fetch *fetch, u32 room, bool as_c_string);
+/*
+ * Follows the fetch of a value that is assembled, and leaves what that of a STRING_COUNTED in the
+ * kernel would. The word at HOLDER of the stack is 0 before, and is not among the top three.
+ * Whether this fails or not, emit_free_workspace() must follow.
+ */
+void emit_assemble(struct insns *code, const struct fetch_env *env, struct value_type type,
+		   int holder, struct label *failed);
 /* For a sleepable program: brings in the pages that such a copy would read. */
 void emit_touch_value(struct insns *code, const struct probe_arg *arg, const struct fetch *fetch);
 

@@ -3,7 +3,7 @@
 #include "loader/codegen/fetch-code.h"
 
 #include "arch/regs.h"
-#include "loader/codegen/task-id-code.h"
+#include "loader/codegen/task-code.h"
 #include "loader/shared/call.h"
 
 #define TOP FETCH_RESULT
@@ -25,6 +25,8 @@ static u32 stack_size(const struct fetch *fetch)
 
 	if (fetch__uses(fetch, FETCH_TEXT_LENGTH))
 		return size + 8 + MEASURED_PIECE + 8;
+	if (fetch__uses(fetch, FETCH_HIDDEN_RETURN))
+		return size + 16;
 	return size + (fetch__uses(fetch, FETCH_TASK) || fetch__uses(fetch, FETCH_SAVED) ? 8 : 0);
 }
 
@@ -288,7 +290,11 @@ static void emit_leaf(struct fetch_machine *machine, const struct fetch_op *op)
 		emit_load(code, 8, TOP, FP, slot(machine->depth - 2 - (int)op->value));
 		break;
 	case FETCH_TASK:
-		emit_task_value(code, op->value, slot(machine->depth - 1));
+		emit_task_value(code, machine->env, op->value, slot(machine->depth - 1));
+		break;
+	case FETCH_CURRENT:
+		emit_call(code, BPF_FUNC_get_current_task);
+		emit_alu(code, BPF_MOV, TOP, R0);
 		break;
 	case FETCH_RECORD:
 		emit_load(code, op->size, TOP, FETCH_CTX, (int)op->value);
@@ -392,6 +398,11 @@ static void emit_op(struct fetch_machine *machine, const struct fetch_op *op)
 		break;
 	case FETCH_TEXT_LENGTH:
 		emit_text_length(machine, op);
+		break;
+	case FETCH_HIDDEN_RETURN:
+		emit_alu_imm(code, BPF_ADD, TOP, (s32)op->value);
+		emit_hidden_return(code, machine->env->probe->is_user, slot(--machine->depth - 1),
+				   machine->failed);
 		break;
 	case FETCH_SPILL:
 		emit_store(code, 8, FP, slot(machine->depth - 1), TOP);

@@ -21,8 +21,16 @@ struct saved_values {
 	int slot;                         /* of the stack, with a pointer to them or NULL */
 };
 
+/* What the fetches of all hooks share. See loader/codegen/fetch-support.h. */
+struct fetch_support {
+	int workspaces_fd;   /* or -1; see loader/codegen/workspace.h */
+	bool tells_time;     /* some fetch has $now */
+	u64 clock_offset_ns; /* from the monotonic clock to that of the samples */
+};
+
 struct fetch_env {
 	const struct probe_event *probe;
+	const struct fetch_support *support;
 	bool sleepable; /* reads of user memory may fault pages in */
 	bool is_linked_kprobe;
 	bool is_retprobe; /* the sites have the kernel's return probe */

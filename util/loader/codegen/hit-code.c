@@ -46,7 +46,7 @@ static void emit_variant(struct insns *code, const struct probe_site *variant, c
 	if (request->action != HIT_COPY)
 		return;
 	emit_sum(code, R1, request->base, request->offset);
-	emit_copy_value(code, arg, fetch, request->room, false);
+	emit_copy_value(code, &request->wrapping->env, arg, fetch, request->room, false);
 	emit_jump_if(code, BPF_JSLE, R0, 0, request->failed);
 }
 

@@ -85,7 +85,8 @@ static void emit_string(const struct wrapping *wrapping, struct insns *code,
 		else
 			emit_fetch(code, &wrapping->env, fetch, text->type, &failed);
 		emit_string_place(wrapping, code);
-		emit_copy_value(code, text, fetch, format__string_size(probe), false);
+		emit_copy_value(code, &wrapping->env, text, fetch, format__string_size(probe),
+				false);
 		/* The verifier takes this way first, and then finds the other one covered by it. */
 		emit_jump_if(code, BPF_JSLE, R0, 0, &failed);
 		emit_jump(code, &done);

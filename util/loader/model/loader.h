@@ -33,6 +33,7 @@ struct bpf_loader {
 	u64 cgroup_id;
 	u32 slot_size;
 	ARRAY(struct table_store *) stores; /* owned */
+	struct fetch_support fetch_support;
 
 	/* What has been learned about the kernel. */
 	struct fetch function_from_task;

@@ -6,13 +6,13 @@
 #include "loader/query/filter-code.h"
 
 #include "kernel/procfs.h"
+#include "loader/codegen/copy-code.h"
 #include "loader/codegen/frame.h"
 #include "loader/codegen/hit-code.h"
+#include "loader/codegen/workspace.h"
 
 #define PIECE 64
 #define MAX_PIECES (FILTER_MAX_TEXT / PIECE)
-/* The room for a string that is not in memory until it is copied, such as a path. */
-#define COPY_SIZE 256
 #define GLOB_STATE R9
 
 /* The layout of a reader. */
@@ -34,6 +34,7 @@ struct text_side {
 	const struct probe_arg *arg;
 	int reader;    /* where on the stack */
 	u32 copy_size; /* below that; or 0 if it is read where it is */
+	int holder;    /* or, for one that is assembled, the word with its workspace; else 0 */
 };
 
 /* Where a test goes on. It never falls through. */
@@ -53,11 +54,13 @@ static struct text_side side_of(const struct probe_event *event, const struct qu
 	side.arg = &event->args.v[side.index];
 	if (fetch__uses(&event->sites.v[0].fetches[side.index], FETCH_COMM))
 		side.copy_size = TASK_COMM_LEN;
-	else if (side.arg->type.extent == STRING_PATH)
-		side.copy_size = COPY_SIZE;
 	*above += sizeof(struct text_reader);
 	side.reader = -(int)*above;
 	*above += side.copy_size;
+	if (value_type__is_assembled(side.arg->type)) {
+		*above += sizeof(u64);
+		side.holder = -(int)*above;
+	}
 	return side;
 }
 
@@ -115,6 +118,33 @@ static void emit_clear_piece(struct insns *code, const struct text_side *side)
 		emit_store_imm(code, 8, FP, READER(side, piece) + at, 0);
 }
 
+/* A list is tested as its words with blanks between them, so its last NUL does not count. */
+static void emit_drop_last_byte(struct insns *code)
+{
+	emit_alu(code, BPF_MOV, R1, FETCH_LENGTH);
+	emit_alu_imm(code, BPF_NEG, R1, 0);
+	emit_alu_imm(code, BPF_RSH, R1, 63);
+	emit_alu(code, BPF_SUB, FETCH_LENGTH, R1);
+}
+
+/* The top bit of a byte in R2 is clear only where the piece has a NUL, and a blank is 0x80 >> 2. */
+static void emit_blank_nuls(struct insns *code, const struct text_side *side)
+{
+	emit_const(code, R3, 0x7f7f7f7f7f7f7f7f);
+	for (int at = 0; at < PIECE; at += 8) {
+		emit_load(code, 8, R1, FP, READER(side, piece) + at);
+		emit_alu(code, BPF_MOV, R2, R1);
+		emit_alu(code, BPF_AND, R2, R3);
+		emit_alu(code, BPF_ADD, R2, R3);
+		emit_alu(code, BPF_OR, R2, R1);
+		emit_alu(code, BPF_OR, R2, R3);
+		emit_alu_imm(code, BPF_XOR, R2, -1);
+		emit_alu_imm(code, BPF_RSH, R2, 2);
+		emit_alu(code, BPF_OR, R1, R2);
+		emit_store(code, 8, FP, READER(side, piece) + at, R1);
+	}
+}
+
 static void emit_open(const struct filter_emitter *out, const struct text_side *side,
 		      struct label *failed, struct label *unread)
 {
@@ -123,20 +153,25 @@ static void emit_open(const struct filter_emitter *out, const struct text_side *
 
 	if (!side->copy_size) {
 		emit_hit_value(out->wrapping, code, side->index, failed);
+		if (side->holder)
+			emit_assemble(code, &out->wrapping->env, side->arg->type, side->holder,
+				      failed);
 	} else {
 		for (u32 at = 0; at < side->copy_size; at += 8)
 			emit_store_imm(code, 8, FP, copy + (int)at, 0);
 		emit_hit_copy(out->wrapping, code, side->index, FP, copy, side->copy_size, failed);
-		if (side->copy_size == COPY_SIZE)
-			emit_jump_if(code, BPF_JGE, R0, COPY_SIZE, unread);
 		emit_sum(code, FETCH_RESULT, FP, copy);
 	}
 	emit_store(code, 8, FP, READER(side, address), FETCH_RESULT);
 	if (value_type__is_counted(side->arg->type)) {
-		/* A copy that was cut has more than any test looks at. */
+		/* Of a copy that was cut, the start will do if it is more than any test looks at.
+		 */
+		emit_jump_if(code, BPF_JGT, FETCH_LENGTH, ~(FILTER_MAX_TEXT + 2), unread);
 		emit_alu(code, BPF_MOV, R1, FETCH_LENGTH);
 		emit_alu_imm(code, BPF_ARSH, R1, 63);
 		emit_alu(code, BPF_XOR, FETCH_LENGTH, R1);
+		if (side->arg->style.display == SHOW_LIST)
+			emit_drop_last_byte(code);
 	} else {
 		emit_const(code, FETCH_LENGTH, (s64)side->arg->style.max_length ?: INT32_MAX);
 	}
@@ -151,7 +186,8 @@ static void emit_open(const struct filter_emitter *out, const struct text_side *
 static void emit_read_piece(struct insns *code, const struct text_side *side, struct label *unread)
 {
 	bool is_counted = value_type__is_counted(side->arg->type);
-	bool is_user = side->arg->type.kind == VALUE_USER_STRING && !side->copy_size;
+	bool is_user =
+		side->arg->type.kind == VALUE_USER_STRING && !side->copy_size && !side->holder;
 	struct label is_last = { 0 }, done = { 0 };
 
 	emit_load(code, 8, FETCH_RESULT, FP, READER(side, left));
@@ -170,6 +206,8 @@ static void emit_read_piece(struct insns *code, const struct text_side *side, st
 	if (is_counted) {
 		emit_call(code, is_user ? BPF_FUNC_probe_read_user : BPF_FUNC_probe_read);
 		emit_jump_if(code, BPF_JNE, R0, 0, unread);
+		if (side->arg->style.display == SHOW_LIST)
+			emit_blank_nuls(code, side);
 	} else {
 		emit_call(code, is_user ? BPF_FUNC_probe_read_user_str : BPF_FUNC_probe_read_str);
 		emit_jump_if(code, BPF_JSLE, R0, 0, unread);
@@ -205,25 +243,8 @@ static void emit_equal_test(struct insns *code, const struct text_side *side,
 	emit_jump(code, targets.yes);
 }
 
-/* Goes back to LOOP until so many pieces have been read. The count is in the fetches' stack. */
+/* The count of the pieces is in the fetches' stack. */
 #define PIECES_SLOT (-16)
-
-static void emit_next_piece(struct insns *code, size_t loop)
-{
-	emit_load(code, 8, R1, FP, PIECES_SLOT);
-	emit_alu_imm(code, BPF_SUB, R1, 1);
-	emit(code, BPF_JMP | BPF_JNE | BPF_K, R1, R0, (s16)(loop - code->nr - 1), 0);
-}
-
-static size_t emit_first_piece(struct insns *code)
-{
-	size_t loop;
-
-	emit_const(code, R1, MAX_PIECES);
-	loop = code->nr;
-	emit_store(code, 8, FP, PIECES_SLOT, R1);
-	return loop;
-}
 
 static void emit_glob_test(struct insns *code, const struct text_side *side, const char *pattern,
 			   int glob_fd, struct targets targets, struct label *unread)
@@ -235,7 +256,7 @@ static void emit_glob_test(struct insns *code, const struct text_side *side, con
 
 	error__delete(glob__compile(&glob, pattern));
 	emit_const(code, GLOB_STATE, 1);
-	loop = emit_first_piece(code);
+	loop = emit_loop(code, PIECES_SLOT, MAX_PIECES);
 	emit_read_piece(code, side, unread);
 	emit_jump_if(code, BPF_JEQ, FETCH_RESULT, 0, &end);
 	emit_map_value(code, R4, glob_fd);
@@ -258,7 +279,7 @@ static void emit_glob_test(struct insns *code, const struct text_side *side, con
 	/* The rest of a long string cannot matter once nothing matches, or a last star does. */
 	emit_jump_if(code, BPF_JEQ, GLOB_STATE, 0, &end);
 	emit_compare(code, BPF_JSET, GLOB_STATE, glob.final & glob.stars, &end);
-	emit_next_piece(code, loop);
+	emit_loop_end(code, PIECES_SLOT, loop);
 	/* If anything is left, the string is too long for us to know the answer. */
 	emit_load(code, 8, R1, FP, READER(side, left));
 	emit_jump_if(code, BPF_JNE, R1, 0, unread);
@@ -270,7 +291,7 @@ static void emit_glob_test(struct insns *code, const struct text_side *side, con
 static void emit_texts_test(struct insns *code, const struct text_side sides[2],
 			    struct targets targets, struct label *unread)
 {
-	size_t loop = emit_first_piece(code);
+	size_t loop = emit_loop(code, PIECES_SLOT, MAX_PIECES);
 
 	for (int i = 0; i < 2; i++) {
 		emit_clear_piece(code, &sides[i]);
@@ -285,16 +306,15 @@ static void emit_texts_test(struct insns *code, const struct text_side sides[2],
 		emit_jump_by(code, BPF_JNE, R1, R2, targets.no);
 	}
 	emit_jump_if(code, BPF_JNE, FETCH_RESULT, PIECE, targets.yes);
-	emit_next_piece(code, loop);
+	emit_loop_end(code, PIECES_SLOT, loop);
 	emit_jump(code, unread);
 }
 
-static void emit_text_test(const struct filter_emitter *out, const struct filter *test,
-			   struct targets targets, struct label *failed)
+static void emit_comparison(const struct filter_emitter *out, const struct filter *test,
+			    const struct text_side sides[2], struct targets targets,
+			    struct label *failed)
 {
 	const struct wrapping *wrapping = out->wrapping;
-	u32 above = probe_event__fetch_stack(wrapping->env.probe);
-	struct text_side sides[2] = { side_of(wrapping->env.probe, &test->value, &above) };
 	const char *text = strbuf__str(&test->text);
 	struct targets on_match = targets;
 	struct insns *code = out->code;
@@ -304,7 +324,6 @@ static void emit_text_test(const struct filter_emitter *out, const struct filter
 		on_match = (struct targets){ .yes = targets.no, .no = targets.yes };
 	emit_open(out, &sides[0], failed, &unread);
 	if (test->kind == TEST_TEXTS) {
-		sides[1] = side_of(wrapping->env.probe, &test->other, &above);
 		emit_open(out, &sides[1], failed, &unread);
 		emit_texts_test(code, sides, on_match, &unread);
 	} else if (filter__is_glob(test)) {
@@ -317,6 +336,44 @@ static void emit_text_test(const struct filter_emitter *out, const struct filter
 	if (!out->is_guess)
 		emit_rare_count(code, wrapping->state, wrapping->counters, COUNTER(unread_strings));
 	emit_jump(code, targets.no);
+}
+
+/* The jumps to FROM free the workspaces of both sides, and go on to TO. */
+static void emit_way_out(struct insns *code, const struct text_side sides[2], struct label *from,
+			 struct label *to)
+{
+	if (!label__bind(from, code))
+		return;
+	for (int i = 0; i < 2; i++) {
+		if (sides[i].holder)
+			emit_free_workspace(code, sides[i].holder);
+	}
+	emit_jump(code, to);
+}
+
+static void emit_text_test(const struct filter_emitter *out, const struct filter *test,
+			   struct targets targets, struct label *failed)
+{
+	const struct probe_event *probe = out->wrapping->env.probe;
+	u32 above = probe_event__fetch_stack(probe);
+	struct text_side sides[2] = { side_of(probe, &test->value, &above) };
+	struct label yes = { 0 }, no = { 0 }, not_had = { 0 };
+
+	if (test->kind == TEST_TEXTS)
+		sides[1] = side_of(probe, &test->other, &above);
+	if (!sides[0].holder && !sides[1].holder) {
+		emit_comparison(out, test, sides, targets, failed);
+		return;
+	}
+	emit_const(out->code, R1, 0);
+	for (int i = 0; i < 2; i++) {
+		if (sides[i].holder)
+			emit_store(out->code, 8, FP, sides[i].holder, R1);
+	}
+	emit_comparison(out, test, sides, (struct targets){ .yes = &yes, .no = &no }, &not_had);
+	emit_way_out(out->code, sides, &yes, targets.yes);
+	emit_way_out(out->code, sides, &no, targets.no);
+	emit_way_out(out->code, sides, &not_had, failed);
 }
 
 static bool needs_start(const struct probe_event *event, const struct filter *test)

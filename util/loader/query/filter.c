@@ -115,7 +115,8 @@ static struct error *check_number(const struct probe_arg *arg, const char *text)
 			"put ':x64' or ':x32' after it to use its bits");
 	if (!value_type__is_string(arg->type))
 		return NULL;
-	if (arg->style.display == SHOW_PLAIN || arg->style.display == SHOW_BYTES)
+	if (arg->style.display == SHOW_PLAIN || arg->style.display == SHOW_BYTES ||
+	    arg->style.display == SHOW_LIST)
 		return error__new(EINVAL, "'%s' is a string, so it takes ==, !=, ~ or !~", text);
 	return error__hint(error__new(EINVAL, "'%s' is not a number or a string", text),
 			   "name a member or an element");
@@ -266,9 +267,11 @@ static bool has_literal(const struct expr *test)
 static struct error *bind_text(struct filter_binder *binder, const struct expr *expr,
 			       const struct expr *read, struct filter *test)
 {
+	bool is_list = test->value.arg.style.display == SHOW_LIST;
 	const struct expr *right = expr->operands[1];
 
-	if (!is_comparable(&test->value.arg) || (!expr__is_equality(expr) && !expr__is_glob(expr)))
+	if ((!is_comparable(&test->value.arg) && !is_list) ||
+	    (!expr__is_equality(expr) && !expr__is_glob(expr)))
 		return check_number(&test->value.arg, expr->operands[0]->text);
 	query_subject__add(binder->subject, read, &test->value);
 	binder->at = expr->word ? expr->word_at : right->at;
@@ -276,6 +279,8 @@ static struct error *bind_text(struct filter_binder *binder, const struct expr *
 		return bind_literal_text(binder, expr, test);
 	if (expr__is_glob(expr))
 		return error__new(EINVAL, "a glob is a word, or text in quotes");
+	if (is_list)
+		return error__new(EINVAL, "a list is compared with a word, or with text in quotes");
 	test->kind = TEST_TEXTS;
 	TRY(query_subject__bind(binder->subject, right, USE_TEXT, &test->other));
 	if (!is_comparable(&test->other.arg))

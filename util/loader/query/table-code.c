@@ -5,7 +5,7 @@
 #include "loader/codegen/frame.h"
 #include "loader/codegen/hit-code.h"
 #include "loader/codegen/sample-code.h"
-#include "loader/codegen/task-id-code.h"
+#include "loader/codegen/task-code.h"
 
 #define VALUE FETCH_RESULT
 #define KEY SAMPLE_SLOT
@@ -149,7 +149,8 @@ static void emit_key(const struct wrapping *wrapping, struct insns *code,
 }
 
 /* The kernel's addresses are the same for all, so they are not counted apart for each process. */
-static void emit_process(struct insns *code, const struct aggregate_map *table)
+static void emit_process(struct insns *code, const struct fetch_env *env,
+			 const struct aggregate_map *table)
 {
 	struct label is_user = { 0 }, done = { 0 };
 
@@ -161,7 +162,7 @@ static void emit_process(struct insns *code, const struct aggregate_map *table)
 	}
 	emit_jump(code, &done);
 	label__bind(&is_user, code);
-	emit_task_value(code, TASK_PID, WEIGHT_SLOT);
+	emit_task_value(code, env, TASK_PID, WEIGHT_SLOT);
 	emit_store(code, 8, KEY, (int)table->process_offset, VALUE);
 	emit_sum(code, R1, KEY, table->process_offset + (s64)offsetof(struct key_process, comm));
 	emit_const(code, R2, TASK_COMM_LEN);
@@ -253,7 +254,7 @@ static void emit_row_key(const struct wrapping *wrapping, struct insns *code,
 		emit_failure(code, i, &failed);
 	}
 	if (table->process_offset)
-		emit_process(code, table);
+		emit_process(code, &wrapping->env, table);
 	if (table->kind == AGGREGATE_COUNT)
 		return;
 	emit_hit_value(wrapping, code, query_value__index(&table->value, wrapping->env.probe),

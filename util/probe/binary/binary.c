@@ -11,6 +11,9 @@ void binary__delete(struct binary *binary)
 {
 	if (binary->debuginfo)
 		debuginfo__delete(binary->debuginfo);
+	if (binary->eh_frame)
+		dwarf_cfi_end(binary->eh_frame);
+	fetch__release(&binary->errno_offset);
 	btf__free(binary->btf);
 	symtab__release(&binary->own_symtab);
 	dso__delete(binary->dso);
@@ -100,6 +103,16 @@ struct debuginfo *binary__debuginfo(struct binary *binary)
 	error__warn(error__wrap(debuginfo__open(&source, &binary->debuginfo),
 				"going by the symbols of %s alone", binary->title));
 	return binary->debuginfo;
+}
+
+Dwarf_Frame *binary__eh_frame_at(struct binary *binary, u64 addr)
+{
+	Dwarf_Frame *frame;
+
+	if (!binary->tried_eh_frame && binary->kind == BINARY_USER)
+		binary->eh_frame = dwarf_getcfi_elf(binary->dso->file->elf);
+	binary->tried_eh_frame = true;
+	return dwarf_cfi_addrframe(binary->eh_frame, addr, &frame) ? NULL : frame;
 }
 
 struct error *binary__hint_dwarf(struct binary *binary, struct error *err)

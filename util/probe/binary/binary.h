@@ -19,6 +19,12 @@ enum binary_kind {
 	BINARY_MODULE,
 };
 
+/* The run-time addresses that the kernel puts in place of return addresses; 0 if it has none. */
+struct return_trampolines {
+	bool are_known;
+	u64 of_probes, of_graph;
+};
+
 struct binary {
 	enum binary_kind kind;
 	char *title;           /* for messages: "'/bin/ls'", "the kernel", "module 'ext4'" */
@@ -35,14 +41,17 @@ struct binary {
 	/* The kernel and modules. */
 	struct running_kernel *kernel; /* NULL unless this is what is running */
 	char *module;
-	u64 text_start, text_end; /* of the kernel */
-	ARRAY(u64) section_addrs; /* of a loaded module, by index; 0 where unknown */
+	u64 text_start, text_end;              /* of the kernel */
+	struct return_trampolines trampolines; /* likewise; see probe/expr/caller.c */
+	ARRAY(u64) section_addrs;              /* of a loaded module, by index; 0 where unknown */
 
 	/* Private. */
 	struct symtab own_symtab;
 	struct debuginfo *debuginfo;
 	struct btf *btf;
-	bool tried_debuginfo;
+	Dwarf_CFI *eh_frame;
+	bool tried_debuginfo, tried_eh_frame;
+	struct fetch errno_offset; /* for a site at address 0 */
 };
 
 /* Frees this version alone. */
@@ -55,6 +64,8 @@ struct debuginfo *binary__debuginfo(struct binary *binary);
 struct error *binary__hint_dwarf(struct binary *binary, struct error *err) __must_check;
 /* The bytes from ADDR to the end of its section or segment; NULL if they are not at hand. */
 const u8 *binary__code(const struct binary *binary, u64 addr, size_t *size);
+/* The call frame information of a user file's .eh_frame for ADDR, to be freed; or NULL. */
+Dwarf_Frame *binary__eh_frame_at(struct binary *binary, u64 addr);
 /* Whether ADDR lies in a section of instructions. */
 bool binary__is_code(const struct binary *binary, u64 addr);
 /* The variable called NAME. Fails if there is none, or several. */

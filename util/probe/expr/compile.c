@@ -6,6 +6,7 @@
 #include "probe/expr/look-up.h"
 #include "probe/expr/record-field.h"
 #include "probe/expr/suffix.h"
+#include "probe/expr/task-value.h"
 #include "probe/expr/whole.h"
 #include "probe/syntax/token.h"
 
@@ -53,7 +54,8 @@ static bool reads_memory(const struct expr *expr)
 
 	if (expr->op == EXPR_TYPED)
 		return expr->suffix.count || cast == CAST_STRING || cast == CAST_USTRING ||
-		       cast == CAST_SOCKADDR || cast == CAST_ARGV || cast == CAST_WHOLE;
+		       cast == CAST_SOCKADDR || cast == CAST_ARGV || cast == CAST_PATH ||
+		       cast == CAST_WHOLE;
 	return expr->op >= EXPR_MEMBER && expr->op <= EXPR_LEN;
 }
 
@@ -146,11 +148,12 @@ static struct error *locate_duration(const struct compiler *compiler, struct pla
 	return NULL;
 }
 
-static struct error *locate_task_value(const struct expr *leaf, struct place *place)
+static struct error *locate_task_value(const struct compiler *compiler, const struct expr *leaf,
+				       struct place *place)
 {
-	struct operand value = { .type = SIZE, .style = { .is_number = true, .is_of_task = true } };
+	OPERAND(value);
 
-	fetch__add(&value.fetch, FETCH_TASK, leaf->value);
+	TRY(task_value__load(leaf->value, &compiler->at, &value));
 	place__set_value(place, &value);
 	return NULL;
 }
@@ -205,7 +208,7 @@ static struct error *locate_leaf(struct compiler *compiler, const struct expr *l
 	if (leaf->kind == ARG_DURATION)
 		return locate_duration(compiler, place);
 	if (leaf->kind == ARG_TASK)
-		return locate_task_value(leaf, place);
+		return locate_task_value(compiler, leaf, place);
 	if (compiler->at.record && leaf->kind == ARG_SYMBOL)
 		return locate_kernel_symbol(compiler, place);
 	if (compiler->at.record && leaf->kind != ARG_COMM && leaf->kind != ARG_IMMEDIATE)
@@ -230,7 +233,8 @@ static struct error *take_index(struct compiler *compiler, const struct expr *ex
 		return error__new(EINVAL, "the index '%s' is a pointer", expr->operands[1]->text);
 	/* An array of Fortran has no type until all its indexes are there. */
 	error__delete(place__type(compiler, place, &type));
-	if (source_type__indexes_container(&type) && container__open(compiler, place, &type, &container))
+	if (source_type__indexes_container(&type) &&
+	    container__open(compiler, place, &type, &container))
 		container__enter(&container, place);
 	return place__take_element(compiler, place, &index);
 }

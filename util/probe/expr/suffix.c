@@ -4,13 +4,18 @@
 #include <netinet/in.h>
 #include <sys/un.h>
 
+#include "arch/syscalls.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "probe/expr/kernel-member.h"
+#include "probe/expr/path.h"
 #include "probe/expr/whole.h"
 
 /* The kernel's own errors start here. A system call's tracepoint can show them. */
 #define FIRST_KERNEL_ERRNO 512
 #define LAST_ERRNO 531
+/* It is added to the number of a 32-bit system call, which then has a name of its own. */
+#define COMPAT_SYSCALL_BASE 0x20000000
 
 static const struct type_suffix AS_U32 = { .cast = CAST_TYPE,
 					   .type = { .kind = VALUE_UNSIGNED, .size = 4 } };
@@ -81,6 +86,21 @@ static bool is_result(const struct compiler *compiler, const struct expr *expr)
 					   compiler->at.record && streq(root->symbol ?: "", "ret"));
 }
 
+void operand__name_errors(struct operand *value, bool only_negative)
+{
+	value->style.is_named = true;
+	for (int number = 1; number <= LAST_ERRNO; number++) {
+		const char *name = errno_name(number);
+		__autofree char *negative = name ? xasprintf("-%s", name) : NULL;
+
+		if (value->type.size == 1 && number > INT8_MAX)
+			break;
+		if (value->type.size >= 4 || value->type.kind == VALUE_SIGNED)
+			value_style__add(&value->style, negative, -(u64)number);
+		value_style__add(&value->style, only_negative ? NULL : name, number);
+	}
+}
+
 static struct error *load_errno(struct compiler *compiler, const struct place *place,
 				const struct expr *typed, struct operand *value)
 {
@@ -104,17 +124,89 @@ static struct error *load_errno(struct compiler *compiler, const struct place *p
 		value->type.kind = value->type.size < 4 ? value->type.kind : VALUE_SIGNED;
 	value->is_extended = false;
 	style->is_untyped = false;
-	style->is_named = true;
-	for (int number = 1; number <= LAST_ERRNO; number++) {
-		const char *name = errno_name(number);
-		__autofree char *negative = name ? xasprintf("-%s", name) : NULL;
+	operand__name_errors(value, only_negative);
+	return NULL;
+}
 
-		if (value->type.size == 1 && number > INT8_MAX)
-			break;
-		if (value->type.size >= 4 || value->type.kind == VALUE_SIGNED)
-			value_style__add(style, negative, -(u64)number);
-		value_style__add(style, only_negative ? NULL : name, number);
+static struct error *add_compat_syscalls(const struct compat_syscalls *compat,
+					 struct operand *value)
+{
+	struct fetch *fetch = &value->fetch;
+
+	for (size_t i = 0; i < compat->table.nr; i++) {
+		const char *known = compat->table.names[i];
+		__autofree char *name = known ? xasprintf("%s%s", compat->prefix, known) :
+						xasprintf("%s%zu", compat->prefix, i);
+
+		value_style__add(&value->style, name, COMPAT_SYSCALL_BASE + i);
 	}
+	TRY(fetch__add_task_member(fetch, compat->member, sizeof(u32)));
+	fetch__add_with(fetch, FETCH_AND, compat->flag);
+	fetch__add_with(fetch, FETCH_NE, 0);
+	fetch__add(fetch, FETCH_PICK, 1);
+	fetch__add_with(fetch, FETCH_AND, UINT32_MAX);
+	fetch__add_with(fetch, FETCH_LT, (s64)compat->table.nr);
+	fetch__add(fetch, FETCH_AND, 0);
+	fetch__add_with(fetch, FETCH_MUL, COMPAT_SYSCALL_BASE);
+	fetch__add(fetch, FETCH_ADD, 0);
+	return NULL;
+}
+
+static struct error *load_syscall(struct compiler *compiler, const struct place *place,
+				  struct operand *value)
+{
+	struct syscall_table table = arch__syscalls();
+
+	TRY(load_integer(compiler, place, value));
+	/* The kernel takes the number as an int. */
+	value->type = (struct value_type){ .kind = VALUE_SIGNED, .size = sizeof(int) };
+	value->is_extended = false;
+	value->style = (struct value_style){ .is_number = true, .is_named = true };
+	for (size_t i = 0; i < table.nr; i++)
+		value_style__add(&value->style, table.names[i], i);
+	if (!arch__compat_syscalls() ||
+	    (compiler->at.binary && compiler->at.binary->kind == BINARY_USER))
+		return NULL;
+	return add_compat_syscalls(arch__compat_syscalls(), value);
+}
+
+/* Whether TYPE can be that of pointers to strings, which any register can be. */
+static bool may_hold_pointers(const struct source_type *type)
+{
+	enum type_class class = source_type__class(type);
+	u64 count;
+	struct source_type element = source_type__element(type, &count);
+
+	if (class != TYPE_POINTER && class != TYPE_ARRAY)
+		return class == TYPE_UNKNOWN || class == TYPE_INTEGER;
+	class = source_type__class(&element);
+	return class == TYPE_POINTER || class == TYPE_VOID ||
+	       (class == TYPE_INTEGER && source_type__size(&element) == sizeof(u64));
+}
+
+/* For :argv, and for :string[N]. */
+static struct error *load_strings(struct compiler *compiler, const struct place *place,
+				  const struct type_suffix *suffix, struct operand *value)
+{
+	__cleanup(fetch__release) struct fetch count = { 0 };
+	s64 wanted = suffix->count ?: INT32_MAX;
+	struct source_type type;
+
+	TRY(place__type(compiler, place, &type));
+	if (!may_hold_pointers(&type))
+		return place__mismatch(place, &type, "is not a list of pointers to strings");
+	TRY(place__memory(compiler, place, value, &count));
+	if (fetch__exists(&count) && !suffix->count) {
+		fetch__add_with(&count, FETCH_UDIV, sizeof(u64));
+	} else {
+		if (fetch__exists(&count)) {
+			fetch__add_with(&count, FETCH_GE, wanted * (s64)sizeof(u64));
+			fetch__add(&count, FETCH_CHECK, 0);
+		}
+		fetch__add(&count, FETCH_CONST, wanted);
+	}
+	operand__make_counted(value, &count, SHOW_LIST);
+	value->type.extent = STRING_LIST;
 	return NULL;
 }
 
@@ -138,8 +230,7 @@ static struct error *load_big_endian(struct compiler *compiler, const struct pla
 		fetch__add_with(fetch, FETCH_AND, 0xff);
 		fetch__add(fetch, FETCH_OR, 0);
 	}
-	fetch__add(fetch, FETCH_SWAP, 0);
-	fetch__add(fetch, FETCH_DROP, 0);
+	fetch__drop_second(fetch);
 	value->type = type;
 	value->style.is_number = value->is_extended = true;
 	return NULL;
@@ -170,8 +261,7 @@ static struct error *load_socket_address(struct compiler *compiler, const struct
 		fetch__add_with(&length, FETCH_MUL, (s64)(families[i].size - sizeof(sa_family_t)));
 		fetch__add(&length, FETCH_ADD, 0);
 	}
-	fetch__add(&length, FETCH_SWAP, 0);
-	fetch__add(&length, FETCH_DROP, 0);
+	fetch__drop_second(&length);
 	operand__make_counted(value, &length, SHOW_SOCKET_ADDRESS);
 	return NULL;
 }
@@ -263,7 +353,7 @@ struct error *place__load_as(struct compiler *compiler, const struct place *plac
 	case CAST_STRING:
 	case CAST_USTRING:
 		if (suffix->count)
-			break;
+			return load_strings(compiler, place, suffix, value);
 		return place__load_text(compiler, place, suffix, value);
 	case CAST_BIG_ENDIAN:
 		return load_big_endian(compiler, place, suffix->type, value);
@@ -278,12 +368,13 @@ struct error *place__load_as(struct compiler *compiler, const struct place *plac
 	case CAST_WHOLE:
 		return place__load_whole(compiler, place, value);
 	case CAST_PATH:
+		return place__load_path(compiler, place, value);
 	case CAST_SYSCALL:
+		return load_syscall(compiler, place, value);
 	case CAST_ARGV:
-		break;
+		return load_strings(compiler, place, suffix, value);
 	default:
 		return suffix->count ? place__load_array(compiler, place, suffix, value) :
 				       place__load(compiler, place, suffix, value);
 	}
-	return error__new(ENOTSUP, "the type of '%s' is not supported", typed->text);
 }

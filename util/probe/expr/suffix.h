@@ -10,6 +10,8 @@
 struct error *place__load_as(struct compiler *compiler, const struct place *place,
 			     const struct expr *typed, struct operand *value);
 
+/* Has VALUE shown as ENOENT or -ENOENT, as far as its type allows. */
+void operand__name_errors(struct operand *value, bool only_negative);
 /* The number of an error such as ENOENT; 0 if NAME is none. */
 int errno_name__find(const char *name);
 

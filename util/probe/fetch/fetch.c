@@ -49,9 +49,10 @@ struct value_type value_type__merge(struct value_type a, struct value_type b)
 const char *task_value__name(enum task_value value)
 {
 	static const char *const names[NR_TASK_VALUES] = {
-		[TASK_PID] = "$pid",
-		[TASK_TID] = "$tid",
-		[TASK_CPU] = "$cpu",
+		[TASK_PID] = "$pid",       [TASK_TID] = "$tid",       [TASK_CPU] = "$cpu",
+		[TASK_UID] = "$uid",       [TASK_GID] = "$gid",       [TASK_PPID] = "$ppid",
+		[TASK_NOW] = "$now",       [TASK_CGROUP] = "$cgroup", [TASK_ERRNO] = "$errno",
+		[TASK_CALLER] = "$caller",
 	};
 
 	return names[value];
@@ -74,6 +75,19 @@ void fetch__add_with(struct fetch *fetch, enum fetch_code code, s64 value)
 		return;
 	fetch__add(fetch, FETCH_CONST, value);
 	fetch__add(fetch, code, 0);
+}
+
+void fetch__add_check(struct fetch *fetch, enum fetch_code test, s64 value)
+{
+	fetch__add(fetch, FETCH_PICK, 0);
+	fetch__add_with(fetch, test, value);
+	fetch__add(fetch, FETCH_CHECK, 0);
+}
+
+void fetch__drop_second(struct fetch *fetch)
+{
+	fetch__add(fetch, FETCH_SWAP, 0);
+	fetch__add(fetch, FETCH_DROP, 0);
 }
 
 void fetch__add_extract(struct fetch *fetch, u32 first, u32 width, bool is_signed)
@@ -131,6 +145,7 @@ int fetch_op__effect(const struct fetch_op *op)
 	case FETCH_SPILL:
 		return 2 - (int)DIV_ROUND_UP(op->size, sizeof(u64));
 	case FETCH_DROP:
+	case FETCH_HIDDEN_RETURN:
 	case FETCH_CHECK:
 	case FETCH_THEN:
 	case FETCH_ELSE:
@@ -184,6 +199,8 @@ static char *describe_leaf(const struct fetch_op *op)
 		return xstrdup("$comm");
 	case FETCH_TASK:
 		return xstrdup(task_value__name(op->value));
+	case FETCH_CURRENT:
+		return xstrdup("current");
 	case FETCH_RECORD:
 	case FETCH_RECORD_ADDRESS:
 		return xasprintf("%srecord[%" PRId64 "]", op->code == FETCH_RECORD ? "" : "&",
@@ -220,6 +237,7 @@ static void describe_op(const struct fetch_op *op, bool is_last, struct strlist 
 	case FETCH_SITE_ADDR:
 	case FETCH_COMM:
 	case FETCH_TASK:
+	case FETCH_CURRENT:
 	case FETCH_RECORD:
 	case FETCH_RECORD_ADDRESS:
 	case FETCH_SAVED:
@@ -242,6 +260,11 @@ static void describe_op(const struct fetch_op *op, bool is_last, struct strlist 
 	case FETCH_TEXT_LENGTH:
 		a = pop(stack);
 		text = xasprintf("len(%s)", a);
+		break;
+	case FETCH_HIDDEN_RETURN:
+		b = pop(stack);
+		a = pop(stack);
+		text = xasprintf("hidden(%s%+" PRId64 ")", b, op->value);
 		break;
 	case FETCH_DROP:
 	case FETCH_CHECK:

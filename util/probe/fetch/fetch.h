@@ -21,11 +21,19 @@
 /* FETCH_TEXT_LENGTH fails on a longer string. */
 #define FETCH_MAX_TEXT_LENGTH 32767
 
-/* For FETCH_TASK. */
+/* $pid and its like. */
 enum task_value {
 	TASK_PID,
 	TASK_TID,
 	TASK_CPU,
+	TASK_UID,
+	TASK_GID,
+	TASK_PPID,
+	TASK_NOW,
+	/* These are never FETCH_TASK's: other ops compute them. */
+	TASK_CGROUP,
+	TASK_ERRNO,
+	TASK_CALLER,
 	NR_TASK_VALUES,
 };
 
@@ -45,6 +53,7 @@ enum fetch_code {
 	/* The only op of a string argument: the task's name. The program is handed 0. */
 	FETCH_COMM,
 	FETCH_TASK,           /* `value` is an enum task_value */
+	FETCH_CURRENT,        /* the address of the task's struct task_struct */
 	FETCH_RECORD,         /* the `size` bytes at offset `value` of a tracepoint's record */
 	FETCH_RECORD_ADDRESS, /* the address of that offset */
 	/*
@@ -75,6 +84,13 @@ enum fetch_code {
 	 * address.
 	 */
 	FETCH_SPILL,
+
+	/*
+	 * Pops a word that, with `value` added, is the stack pointer at a function's entry.
+	 * Replaces the top, the trampoline of a return probe, by the return address that it stands
+	 * for.
+	 */
+	FETCH_HIDDEN_RETURN,
 
 	FETCH_CHECK, /* pops a word, and fails the fetch if it is 0 */
 	/* CONDITION THEN A ELSE B END runs either A or B, each of which pushes one word. */
@@ -133,12 +149,18 @@ enum string_extent {
 	 * that was cut when it was made.
 	 */
 	STRING_COUNTED,
-	/* The address is that of the kernel's struct path. The copy is text that ends with a NUL.
+	/*
+	 * The rest are put together from pieces, and their copies are counted.
+	 *
+	 * The address is that of a dentry, and the word under it that of its vfsmount. If that is
+	 * 0, the path starts at the root of the file system.
 	 */
 	STRING_PATH,
+	/* The address is that of a cgroup's kernfs_node. The word under it is not used. */
+	STRING_CGROUP,
 	/*
 	 * The address is that of pointers to strings, which end at a null one or after as many as
-	 * the word under it says. The copy is counted, and has each string with its NUL.
+	 * the word under it says. The copy has each string with its NUL.
 	 */
 	STRING_LIST,
 };
@@ -164,7 +186,12 @@ static inline bool value_type__is_string(struct value_type type)
  */
 static inline bool value_type__is_counted(struct value_type type)
 {
-	return type.extent == STRING_COUNTED || type.extent == STRING_LIST;
+	return type.extent != STRING_TO_NUL;
+}
+
+static inline bool value_type__is_assembled(struct value_type type)
+{
+	return type.extent > STRING_COUNTED;
 }
 
 /* For two integers: a type that holds the values of both. */
@@ -182,6 +209,10 @@ void fetch__add(struct fetch *fetch, enum fetch_code code, s64 value);
 void fetch__add_read(struct fetch *fetch, bool user_memory, s64 offset, u32 size);
 /* Applies a two-word operation to the top and VALUE. */
 void fetch__add_with(struct fetch *fetch, enum fetch_code code, s64 value);
+/* Fails the fetch unless the top, which stays, passes that comparison with VALUE. */
+void fetch__add_check(struct fetch *fetch, enum fetch_code test, s64 value);
+/* Drops the word under the top. */
+void fetch__drop_second(struct fetch *fetch);
 /* Replaces the top by WIDTH of its bits, from bit FIRST up. */
 void fetch__add_extract(struct fetch *fetch, u32 first, u32 width, bool is_signed);
 /* Adds the ops of OTHER. If that is missing, so is FETCH, once it has been settled. */

@@ -34,6 +34,7 @@ struct value_style {
 	bool is_untyped;             /* a register or a word of memory, of which half may be junk */
 	bool is_named;    /* `names` were asked for, as with :errno, and are not the source's */
 	bool is_of_task;  /* such as $pid, which every sample has anyway */
+	bool is_return;   /* with SHOW_SYMBOL: it follows a call, which may end its function */
 	bool is_literal;  /* a constant, such as an enumerator */
 	bool may_be_text; /* it points to bytes that are not plain chars */
 	bool is_number;   /* not an address, and not raw bits */

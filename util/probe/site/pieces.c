@@ -44,15 +44,11 @@ bool binary__is_in_plt(const struct binary *binary, u64 addr)
 /* False too if the file has no call frame information for ADDR. */
 static bool has_frame_at(struct pieces *pieces, u64 addr)
 {
-	__autofree Dwarf_Frame *frame = NULL;
+	__autofree Dwarf_Frame *frame = binary__eh_frame_at(pieces->binary, addr);
 	Dwarf_Op *ops;
 	size_t nr;
 
-	if (!pieces->has_read_cfi)
-		pieces->cfi = dwarf_getcfi_elf(pieces->binary->dso->file->elf);
-	pieces->has_read_cfi = true;
-	if (!pieces->cfi || dwarf_cfi_addrframe(pieces->cfi, addr, &frame) ||
-	    dwarf_frame_cfa(frame, &ops, &nr) || !nr)
+	if (!frame || dwarf_frame_cfa(frame, &ops, &nr) || !nr)
 		return false;
 	return nr > 1 || ops->atom != DW_OP_bregx || ops->number != arch__sp_reg() ||
 	       ops->number2 != arch__entry_cfa_offset();
@@ -257,6 +253,4 @@ void pieces__release(struct pieces *pieces)
 
 		slot = last->hh.next;
 	}
-	if (pieces->cfi)
-		dwarf_cfi_end(pieces->cfi);
 }

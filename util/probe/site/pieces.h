@@ -39,13 +39,11 @@ struct got_slot;
 
 /* Starts zeroed, but for the binary. */
 struct pieces {
-	const struct binary *binary;
+	struct binary *binary;
 
 	/* Private. */
 	struct piece *by_start;
 	struct got_slot *slots;
-	Dwarf_CFI *cfi;
-	bool has_read_cfi;
 };
 
 /* The piece that holds ADDR; NULL if its code cannot be decoded. */

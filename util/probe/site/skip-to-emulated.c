@@ -61,8 +61,10 @@ static int find_value(const struct lead_in *lead_in, s64 reg)
 static bool move_fetch(const struct lead_in *lead_in, bool may_rewrite, struct fetch *fetch)
 {
 	array__for_each(op, &fetch->ops) {
-		bool is_read = op + 1 < fetch->ops.v + fetch->ops.nr &&
-			       op[1].code == FETCH_READ_USER && op[1].value == (s32)op[1].value;
+		bool is_read =
+			op + 1 < fetch->ops.v + fetch->ops.nr &&
+			(op[1].code == FETCH_READ_USER || op[1].code == FETCH_HIDDEN_RETURN) &&
+			op[1].value == (s32)op[1].value;
 		s64 offset;
 		int reg;
 
