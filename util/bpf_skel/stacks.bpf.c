@@ -41,6 +41,14 @@ struct {
 	__type(value, struct task_walk);
 } walks SEC(".maps");
 
+/* For a CPU whose own walks are all held by threads that were preempted. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct task_walk);
+} shared_walks SEC(".maps");
+
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, 1);
@@ -320,17 +328,43 @@ static __always_inline struct task_walk *take_sample(struct bpf_perf_event_data 
 	return walk;
 }
 
-/* A uprobe's program can be preempted, so each CPU has several walks. */
+static __always_inline struct task_walk *try_walk(void *map, __u32 index)
+{
+	struct task_walk *walk = bpf_map_lookup_elem(map, &index);
+
+	return walk && !__sync_lock_test_and_set(&walk->is_taken, 1) ? walk : NULL;
+}
+
+static long try_shared_walk(__u32 index, __u32 *taken)
+{
+	if (!try_walk(&shared_walks, index))
+		return 0;
+	*taken = index;
+	return 1;
+}
+
+/* Returns its index, or STACK_SHARED_WALKS if all are taken. */
+__noinline int take_shared_walk(void)
+{
+	__u32 taken = STACK_SHARED_WALKS;
+
+	bpf_loop(STACK_SHARED_WALKS, try_shared_walk, &taken, 0);
+	return (int)taken;
+}
+
+/* A uprobe's program can be preempted or interrupted, so each CPU has several walks. */
 static __always_inline struct task_walk *take_walk(void)
 {
-	for (__u32 i = 0; i < STACK_WALKS_PER_CPU; i++) {
-		__u32 key = i;
-		struct task_walk *walk = bpf_map_lookup_elem(&walks, &key);
+	__u32 shared;
 
-		if (walk && !__sync_lock_test_and_set(&walk->is_taken, 1))
+	for (__u32 i = 0; i < STACK_WALKS_PER_CPU; i++) {
+		struct task_walk *walk = try_walk(&walks, i);
+
+		if (walk)
 			return walk;
 	}
-	return NULL;
+	shared = take_shared_walk();
+	return bpf_map_lookup_elem(&shared_walks, &shared);
 }
 
 /* Starts every program that can run on a uprobe: see emit_use_task_stack() in loader/asm/insn.h. */

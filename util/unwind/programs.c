@@ -55,6 +55,8 @@ static void size_maps(struct stacks_bpf *skel, const struct stack_programs_opts 
 	bool only_samples = opts->wanted[COUNT_AT_SAMPLE] || opts->wanted[COUNT_AT_SWITCH];
 
 	bpf_map__set_max_entries(skel->maps.walks, only_samples ? 1 : STACK_WALKS_PER_CPU);
+	bpf_map__set_max_entries(skel->maps.shared_walks,
+				 opts->may_be_preempted ? STACK_SHARED_WALKS : 1);
 	bpf_map__set_max_entries(skel->maps.even_counts, opts->nr_counts ?: 1);
 	bpf_map__set_max_entries(skel->maps.odd_counts, opts->nr_counts ?: 1);
 	bpf_map__set_max_entries(skel->maps.blocked, opts->nr_blocked ?: 1);

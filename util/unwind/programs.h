@@ -28,6 +28,7 @@ enum stack_program {
 struct stack_programs_opts {
 	bool wanted[NR_STACK_PROGRAMS];
 	u32 ring_size, spare_size; /* bytes; with no spare size there is one ring */
+	bool may_be_preempted;     /* some program runs on a uprobe */
 
 	/* For counting. */
 	u32 nr_counts, nr_blocked; /* the entries of those maps; or 0 */

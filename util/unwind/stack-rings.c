@@ -27,6 +27,7 @@ void plan_stack_rings(struct stack_programs_opts *opts, const struct evsel_list 
 	while (size < MAX_RING_SIZE && size < get_nprocs() * RING_SIZE_PER_CPU)
 		size *= 2;
 	array__for_each(evsel, evsels) {
+		opts->may_be_preempted |= (*evsel)->is_uprobe;
 		if (may_be_in_nmi(*evsel))
 			opts->spare_size = max(size / SPARE_FRACTION, MIN_SPARE_SIZE);
 	}
