@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "builtin.h"
 #include "run/file-sink.h"
-#include "run/recorder.h"
+#include "run/stack-counts.h"
 
 /* A new option does not go here: see struct option_table. */
 static const char released_options[] =
@@ -102,5 +102,5 @@ int cmd_record(int argc, char **argv)
 		return error__report(err);
 	sink = file_sink__new(&files);
 	recorder__init(&recorder, &run, sink);
-	return recorder__run(&recorder, NULL);
+	return run_with_stacks(&recorder);
 }

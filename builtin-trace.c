@@ -3,9 +3,10 @@
 #include "builtin.h"
 #include "probe/syntax/parse.h"
 #include "probe/syntax/token.h"
-#include "run/recorder.h"
+#include "profile/export.h"
 #include "run/stack-counts.h"
 #include "trace/printer.h"
+#include "trace/stack-profile.h"
 
 /* A new option does not go here: see struct option_table. */
 static const char released_options[] =
@@ -121,7 +122,11 @@ static struct error *check_aggregate(struct run_opts *run, const struct printer_
 				  aggregate->top ? "--top" : "--interval");
 	if (!aggregate->kind)
 		return NULL;
-	if (!aggregate->by_stack && (run->call_graph || run->sampling.call_graph))
+	if (aggregate->by_stack) {
+		run->call_graph = false;
+		run->sampling.call_graph = CALL_GRAPH_NONE;
+	}
+	if (run->call_graph || run->sampling.call_graph)
 		return error__hint(error__new(EINVAL, "a table has no samples to add stacks to"),
 				   "--by stack counts each stack apart");
 	array__for_each(spec, &run->specs) {
@@ -201,40 +206,45 @@ static struct error *parse_options(int argc, char **argv, struct run_opts *run,
 	return run_opts__complete(run);
 }
 
-static struct error *check_by_stack(const struct run_opts *run, const struct printer_opts *printer)
+/* Whether a profile can hold all that is asked for. It has one number for each stack. */
+static bool suits_profile(const struct aggregate_opts *aggregate,
+			  const struct printer_opts *printer)
 {
-	const struct aggregate_opts *aggregate = &run->loader.aggregate;
-
-	if (aggregate->by.nr > strlist__has(&aggregate->by, "comm"))
-		return error__new(EINVAL, "--by stack goes with no other field but comm");
-	if (aggregate->kind == AGGREGATE_HISTOGRAM || printer->json)
-		return error__new(EINVAL, "--by stack takes neither --hist nor --json");
-	if (aggregate->kind == AGGREGATE_STATS || aggregate->top)
-		return error__new(EINVAL, "--by stack takes neither --stats nor --top");
-	if (printer->time_of_day)
-		return error__new(EINVAL, "--by stack prints no times, so it takes no --time");
-	array__for_each(spec, &run->specs) {
-		if (!spec->is_one_liner)
-			return error__new(EINVAL, "--by stack takes only --probe, and no -e");
-	}
-	return NULL;
+	return aggregate->kind <= AGGREGATE_SUM && !aggregate->top && !printer->json &&
+	       !printer->time_of_day;
 }
 
-static int trace_by_stack(struct run_opts *run, const struct printer_opts *printer)
+/* Otherwise a count by stack is a table like any other. */
+static bool makes_profile(const struct run_opts *run, const struct printer_opts *printer)
 {
-	const struct stack_counts_opts opts = {
+	const struct aggregate_opts *aggregate = &run->loader.aggregate;
+	bool has_path = printer->path != standard_output;
+
+	if (!aggregate->by_stack)
+		return false;
+	if (has_path && export__knows_format(printer->path))
+		return !streq(printer->path, "-") || suits_profile(aggregate, printer);
+	array__for_each(spec, &run->specs) {
+		if (!spec->is_one_liner)
+			return false;
+	}
+	return suits_profile(aggregate, printer) &&
+	       aggregate->by.nr == strlist__has(&aggregate->by, "comm");
+}
+
+static int trace_to_profile(struct run_opts *run, const struct printer_opts *printer)
+{
+	const struct stack_profile_opts opts = {
 		.path = printer->path == standard_output ? NULL : printer->path,
-		.is_sum = run->loader.aggregate.kind == AGGREGATE_SUM,
 		.interval_ms = printer->interval_ms,
 	};
-	struct error *err = check_by_stack(run, printer);
 
-	if (err)
-		return error__report(err);
-	/* Every stack starts with the task's name, and is unwound in BPF. */
-	strlist__release(&run->loader.aggregate.by);
-	run->sampling.call_graph = CALL_GRAPH_NONE;
-	return stack_counts__run(&opts, run);
+	if (suits_profile(&run->loader.aggregate, printer))
+		return stack_profile__run(&opts, run);
+	return error__report(error__hint(
+		error__new(EINVAL, "'%s' is a profile, which has a count or a sum for every stack",
+			   opts.path),
+		"--hist, --stats, --top, --json and --time make a table: give that another name"));
 }
 
 int cmd_trace(int argc, char **argv)
@@ -247,9 +257,9 @@ int cmd_trace(int argc, char **argv)
 
 	if (err)
 		return error__report(err);
-	if (run.loader.aggregate.by_stack)
-		return trace_by_stack(&run, &printer);
+	if (makes_profile(&run, &printer))
+		return trace_to_profile(&run, &printer);
 	sink = printer__new(&printer);
 	recorder__init(&recorder, &run, sink);
-	return recorder__run(&recorder, NULL);
+	return run_with_stacks(&recorder);
 }

@@ -60,6 +60,19 @@ static __always_inline void perf_stack_get(void *ctx, struct perf_stack *stack, 
 #define perf_stack_user(ctx, stack) perf_stack_get(ctx, stack, BPF_F_USER_STACK)
 #define perf_stack_kernel(ctx, stack) perf_stack_get(ctx, stack, 0)
 
+/*
+ * The task's whole stack, kernel and user, in one word. It is unwound without frame
+ * pointers, and printed as a perf_stack is. perf-bpf puts its unwinder in the place of this call.
+ */
+struct perf_whole_stack {
+	__u64 id;
+};
+
+static __always_inline void perf_whole_stack_get(void *ctx, struct perf_whole_stack *stack)
+{
+	stack->id = ((__u64(*)(void *))0x70620001)(ctx);
+}
+
 /* Counts by powers of two, which are printed as bars. Bucket N holds the values of N bits. */
 struct perf_hist {
 	__u64 buckets[65];

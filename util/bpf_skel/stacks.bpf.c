@@ -6,6 +6,7 @@
 #include <linux/bpf_perf_event.h>
 #include <linux/perf_event.h>
 
+#include "bpf_skel/stack-id.h"
 #include "bpf_skel/task.bpf.h"
 #include "bpf_skel/walk.bpf.h"
 
@@ -59,6 +60,9 @@ struct {
 const volatile struct stack_key seed;
 const volatile __u64 ring_size, spare_size;
 const volatile int weighs_periods;
+/* A key then has only its first word, which is the stack's ID. */
+const volatile int gives_ids;
+const volatile int omits_labels;
 
 /* User space empties one map of counts while the other fills. */
 __u32 epoch;
@@ -145,8 +149,12 @@ __noinline int set_key(struct task_walk *walk)
 	if (record->flags & (STACK_OF_PROCESS | STACK_UNFINISHED))
 		mix(&record->key, bpf_get_current_pid_tgid() >> 32);
 	if (record->flags & STACK_UNFINISHED) {
-		mix(&record->key, bpf_get_smp_processor_id());
+		mix(&record->key, (__u64)bpf_get_smp_processor_id() << 32 | bpf_get_prandom_u32());
 		mix(&record->key, bpf_ktime_get_ns());
+	}
+	if (gives_ids) {
+		record->key.a += record->key.a == STACK_ID_LOST;
+		record->key.b = 0;
 	}
 	return 0;
 }
@@ -313,7 +321,8 @@ static __always_inline void take_stack(struct task_walk *walk, void *ctx, int in
 		bpf_loop(walk->record.nr_kernel, mix_frame, &hashed, 0);
 	walk->record.flags = 0;
 	walk->record.weight = weight;
-	fill_labels(&walk->record.labels);
+	if (!omits_labels)
+		fill_labels(&walk->record.labels);
 	walk_user_stack(walk);
 }
 
@@ -367,6 +376,13 @@ static __always_inline struct task_walk *take_walk(void)
 	return bpf_map_lookup_elem(&shared_walks, &shared);
 }
 
+/* It is atomic, since the next to take a shared walk may be another CPU. WALK may be NULL. */
+static __always_inline void give_back(struct task_walk *walk)
+{
+	if (walk)
+		__sync_lock_test_and_set(&walk->is_taken, 0);
+}
+
 /* Starts every program that can run on a uprobe: see emit_use_task_stack() in loader/asm/insn.h. */
 static __always_inline void use_task_stack(void)
 {
@@ -385,12 +401,15 @@ static __always_inline void account(__u64 samples, int is_whole, __u64 lost)
 	}
 }
 
-static __always_inline void count_sample(struct task_walk *walk)
+/* WALK may be NULL. Returns 0 if the stack is lost. */
+static __always_inline int count_sample(struct task_walk *walk)
 {
-	if (walk && count_stack(walk))
-		account(1, stack_record__is_whole(&walk->record), 0);
-	else
+	if (!walk || !count_stack(walk)) {
 		account(1, 0, 1);
+		return 0;
+	}
+	account(1, stack_record__is_whole(&walk->record), 0);
+	return 1;
 }
 
 SEC("perf_event")
@@ -450,59 +469,38 @@ int on_switch_in(__u64 *ctx)
 	return 0;
 }
 
-/* A probe's own program leaves the value of each hit here, by thread and CPU, for a sum. */
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 1);
-	__type(key, __u64);
-	__type(value, __u64);
-} weights SEC(".maps");
+/* The next three are called by other programs, and return to them: see bpf_skel/stack-id.h. */
 
-const volatile int is_weighted;
-/* Hits whose value is negative, as one that could not be read is. */
-__u64 nr_weightless;
-
-static __always_inline void count_hit(void *ctx, int in_kernel)
+static __always_inline __u64 take_id(void *ctx, int in_kernel)
 {
-	__u64 key = (__u32)bpf_get_current_pid_tgid() | (__u64)bpf_get_smp_processor_id() << 32;
-	__u64 weight = 1, *given;
-	struct task_walk *walk;
+	struct task_walk *walk = take_walk();
+	__u64 id = STACK_ID_LOST;
 
-	if (is_weighted) {
-		given = bpf_map_lookup_elem(&weights, &key);
-		weight = given ? *given : 0;
-		/* A hit in an interrupt may have taken its place. */
-		if (bpf_map_delete_elem(&weights, &key)) {
-			account(1, 0, 1);
-			return;
-		}
-		if ((__s64)weight < 0) {
-			__sync_fetch_and_add(&nr_weightless, 1);
-			weight = 0;
-		}
-	}
-	walk = take_walk();
 	if (walk)
-		take_stack(walk, ctx, in_kernel, weight);
-	count_sample(walk);
-	if (walk)
-		*(volatile __u64 *)&walk->is_taken = 0;
+		take_stack(walk, ctx, in_kernel, 1);
+	if (count_sample(walk))
+		id = walk->record.key.a;
+	give_back(walk);
+	return id;
 }
 
 SEC("kprobe")
-int count_at_probe(unwind_regs_t *ctx)
+__u64 id_at_probe(unwind_regs_t *ctx)
 {
 	use_task_stack();
-	count_hit(ctx, !unwind_is_user_mode(ctx));
-	return 0;
+	return take_id(ctx, !unwind_is_user_mode(ctx));
 }
 
-/* It returns 1, so that the tracepoint's other users still get the hit. */
 SEC("tracepoint")
-int count_at_tracepoint(void *ctx)
+__u64 id_at_tracepoint(void *ctx)
 {
-	count_hit(ctx, 1);
-	return 1;
+	return take_id(ctx, 1);
+}
+
+SEC("perf_event")
+__u64 id_at_sample(struct bpf_perf_event_data *ctx)
+{
+	return take_id(ctx, !unwind_is_user_mode((void *)&ctx->regs));
 }
 
 /*
@@ -553,8 +551,7 @@ static __always_inline int chain(int verdict)
 
 	if (!walk || !send_chain(walk))
 		note_loss();
-	if (walk)
-		*(volatile __u64 *)&walk->is_taken = 0;
+	give_back(walk);
 	return verdict;
 }
 

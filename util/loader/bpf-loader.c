@@ -29,7 +29,9 @@ struct bpf_loader *bpf_loader__new(const struct bpf_loader_opts *opts)
 	loader->resolver = probe_resolver__new(&(struct probe_resolver_opts){
 		.vmlinux = opts->vmlinux, .command = opts->command, .pid = opts->pid });
 	loader->fetch_support.workspaces_fd = -1;
-	loader->weights_fd = loader->cgroup_fd = loader->slots_fd = loader->group.lock_fd = -1;
+	for (enum stack_caller at = 0; at < NR_STACK_CALLERS; at++)
+		loader->unwinder_fds[at] = -1;
+	loader->cgroup_fd = loader->slots_fd = loader->group.lock_fd = -1;
 	return loader;
 }
 
@@ -65,7 +67,8 @@ void bpf_loader__delete(struct bpf_loader *loader, bool wait)
 	scope__delete(loader->scope);
 	state__release(&loader->state);
 	closep(&loader->cgroup_fd);
-	closep(&loader->weights_fd);
+	for (enum stack_caller at = 0; at < NR_STACK_CALLERS; at++)
+		closep(&loader->unwinder_fds[at]);
 	closep(&loader->slots_fd);
 	closep(&loader->fetch_support.workspaces_fd);
 	fetch__release(&loader->function_from_task);
@@ -308,7 +311,21 @@ int bpf_loader__kept_slot(const struct bpf_loader *loader, const struct evsel *e
 	return -1;
 }
 
-int bpf_loader__weights_fd(const struct bpf_loader *loader)
+/* A perf_event program has no hooks yet. */
+bool bpf_loader__takes_stack_ids(const struct bpf_loader *loader)
 {
-	return loader->weights_fd;
+	array__for_each(program, &loader->programs) {
+		if (code__calls(&(*program)->code, STACK_ID_HELPER))
+			return true;
+	}
+	array__for_each(hook, &loader->hooks) {
+		if ((*hook)->plan.joins & JOIN_STACK_ID)
+			return true;
+	}
+	return false;
+}
+
+int bpf_loader__unwinder_slot(const struct bpf_loader *loader, enum stack_caller at)
+{
+	return loader->unwinder_fds[at];
 }

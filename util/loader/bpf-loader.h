@@ -16,6 +16,7 @@
  * describe is declared in loader/describe.h, and balance in loader/balance.h.
  */
 
+#include "bpf_skel/stack-id.h"
 #include "event/evlist.h"
 #include "event/sample.h"
 #include "event/spec.h"
@@ -74,7 +75,9 @@ void bpf_loader__drain(struct bpf_loader *loader, bpf_loader_sample_fn *fn, void
  */
 int bpf_loader__kept_slot(const struct bpf_loader *loader, const struct evsel *evsel,
 			  bool *is_probe);
-/* For sums by stack: a map from a thread and CPU, 32 bits each, to the value of the hit there. */
-int bpf_loader__weights_fd(const struct bpf_loader *loader);
+/* Once it has loaded: whether a program calls the unwinder for the ID of a stack. */
+bool bpf_loader__takes_stack_ids(const struct bpf_loader *loader);
+/* After bind: the program array whose first entry those at AT call; or -1 if there are none. */
+int bpf_loader__unwinder_slot(const struct bpf_loader *loader, enum stack_caller at);
 
 #endif

@@ -76,7 +76,6 @@ static bool rewrite(const struct evsel *evsel, struct sample *sample, struct str
 		break;
 	case EMIT_NOTHING:
 	case EMIT_TABLE_ROW:
-	case EMIT_STACK_COUNT:
 	case EMIT_SAVED_CALL:
 		break;
 	}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/facts.h"
 
+#include "bpf_skel/stack-id.h"
 #include "loader/codegen/wrapper.h"
 #include "loader/multi.h"
 #include "loader/object/ctx-usage.h"
@@ -42,7 +43,7 @@ static void gather_options(const struct bpf_loader *loader, const struct hook *h
 	facts->options.has_kernel_filter = program__kernel_filter(program) != NULL;
 	facts->options.has_modifiers = program->spec->group || *program->spec->modifiers;
 	facts->options.counts = table != NULL;
-	facts->options.counts_by_stack = table && table->by_stack;
+	facts->options.takes_stack_id = table && table->by_stack;
 	facts->options.follows_frame_pointers = sampling.call_graph == CALL_GRAPH_FP;
 	facts->options.takes_branches = program->section.lbr;
 	facts->options.multi = program->section.multi;
@@ -89,7 +90,13 @@ void hook__examine_code(struct hook *hook, const struct code *body)
 	const struct program *program = hook->program;
 	struct hook_facts *facts = &hook->facts;
 
-	hook->stack = (struct body_stack){ code__stack_depth(body), code__subprogram_stack(body) };
+	hook->stack = (struct body_stack){
+		.program = code__stack_depth(body),
+		.subprograms = code__subprogram_stack(body),
+		.calls_unwinder = code__calls(body, STACK_ID_HELPER),
+		.subprogram_calls_unwinder = code__subprogram_calls(body, STACK_ID_HELPER),
+	};
+	facts->options.takes_stack_id |= hook->stack.calls_unwinder;
 	facts->body.makes_tail_calls = code__calls(body, BPF_FUNC_tail_call);
 	facts->body.overrides_returns = code__calls(body, BPF_FUNC_override_return);
 	if (hook->kind == HOOK_PROBE || hook->kind == HOOK_TRACEPOINT)

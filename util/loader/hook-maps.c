@@ -12,7 +12,6 @@
 #include "loader/shared/format.h"
 #include "loader/uretprobe.h"
 
-#define MAX_WEIGHTS 4096
 /*
  * Each CPU takes 128 entries of an LRU map for itself, and may have as many again pending.
  * Linux 6.1 then evicts live entries while those lie unused.
@@ -89,18 +88,13 @@ static struct error *create_output_map(const struct bpf_loader *loader, int *fd)
 	return *fd < 0 ? error__errno("cannot create a map for the samples") : NULL;
 }
 
-/* The unwinder is a program of its own, which the run puts in the hook's program array. */
-static struct error *create_unwinder_maps(struct bpf_loader *loader, struct hook *hook)
+/* The unwinder is a program of its own, which the run puts in this array. */
+static struct error *create_unwinder_slot(int *fd)
 {
-	if (hook->plan.emit == EMIT_STACK_COUNT && loader->weights_fd < 0) {
-		loader->weights_fd = bpf_map_create(BPF_MAP_TYPE_HASH, "perf_bpf_weight",
-						    sizeof(u64), sizeof(u64), MAX_WEIGHTS, NULL);
-		if (loader->weights_fd < 0)
-			return error__errno("cannot create a map for the unwinder");
-	}
-	hook->out.kept_fd = bpf_map_create(BPF_MAP_TYPE_PROG_ARRAY, "perf_bpf_kept", sizeof(u32),
-					   sizeof(int), 1, NULL);
-	return hook->out.kept_fd < 0 ? error__errno("cannot create a map for the unwinder") : NULL;
+	if (*fd < 0)
+		*fd = bpf_map_create(BPF_MAP_TYPE_PROG_ARRAY, "perf_bpf_unwind", sizeof(u32),
+				     sizeof(int), 1, NULL);
+	return *fd < 0 ? error__errno("cannot create a map for the unwinder") : NULL;
 }
 
 static struct error *create_call_map(const struct bpf_loader *loader, struct hook *hook)
@@ -125,11 +119,11 @@ struct error *hook__create_maps(struct bpf_loader *loader, struct hook *hook)
 		TRY(fetch_support__add(&loader->fetch_support, hook__values(hook), loader->defaults,
 				       loader->state.nr_cpus));
 	if (hook_plan__calls_unwinder(plan))
-		TRY(create_unwinder_maps(loader, hook));
-	if (hook->query) {
-		hook->query->table.weights_fd = loader->weights_fd;
+		TRY(create_unwinder_slot(&hook->out.kept_fd));
+	if (plan->joins & JOIN_STACK_ID)
+		TRY(create_unwinder_slot(&loader->unwinder_fds[hook__stack_caller(hook)]));
+	if (hook->query)
 		TRY(bound_query__create_maps(hook->query));
-	}
 	if (plan->joins & JOIN_BRANCHES) {
 		TRY(create_output_map(loader, &hook->out.branch_output_fd));
 		TRY(state__create_map("perf_bpf_lbr", branch_code__map_size(loader->state.nr_cpus),

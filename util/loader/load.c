@@ -9,6 +9,7 @@
 #include "kernel/privilege.h"
 #include "loader/asm/verifier-log.h"
 #include "loader/codegen/prefault-code.h"
+#include "loader/codegen/stack-code.h"
 #include "loader/codegen/wrapper.h"
 #include "loader/facts.h"
 #include "loader/hook-maps.h"
@@ -87,6 +88,19 @@ static struct bpf_prog_load_opts opts_for(const struct wrapping *wrapping,
 	return opts;
 }
 
+/* CODE may call the unwinder. */
+static struct error *load_linked(const struct program *program, const struct wrapping *wrapping,
+				 struct code *code, struct bpf_prog_load_opts opts, int *fd)
+{
+	const struct btf *btf = program->object ? bpf_object__btf(program->object->bpf) : NULL;
+	__autoclose int btf_fd = -1;
+
+	TRY(wrapping__link_unwinder(wrapping, code, btf, &btf_fd));
+	if (btf_fd >= 0)
+		opts.prog_btf_fd = btf_fd;
+	return load_code(program, code, opts_for(wrapping, opts), fd);
+}
+
 /*
  * Whether a chain of calls fits is the verifier's to say: it leaves out code that cannot run, and
  * newer kernels allow more. This says whose bytes they are.
@@ -145,7 +159,7 @@ static struct error *load_wrapped(const struct hook *hook, const struct wrapping
 	if (program->section.is_usdt && program->object)
 		TRY(usdt__bind(program->object, wrapping->env.probe, wrapping->bundle, &code));
 	return explain_stack(wrapping, &code,
-			     load_code(program, &code, opts_for(wrapping, program->load_opts), fd));
+			     load_linked(program, wrapping, &code, program->load_opts, fd));
 }
 
 static struct target_test target_test_of(const struct bpf_loader *loader, const struct hook *hook)
@@ -184,6 +198,7 @@ static struct wrapping wrapping_of(const struct bpf_loader *loader, const struct
 			.output = hook->out.samples_fd,
 			.slots = loader->slots_fd,
 			.kept = hook->out.kept_fd,
+			.unwinder = loader->unwinder_fds[hook__stack_caller(hook)],
 			.snapshots = hook->out.snapshots_fd,
 			.branch_output = hook->out.branch_output_fd,
 		},
@@ -346,6 +361,13 @@ struct error *program__load(struct program *program, void *loader)
 
 	array__for_each(hook, &program->hooks)
 		TRY(bpf_loader__load_hook(loader, *hook));
+	if (program->section.kind == SECTION_UNATTACHED &&
+	    code__calls(&program->code, STACK_ID_HELPER))
+		return error__hint(
+			error__new(
+				EINVAL,
+				"a program that only tail calls reach cannot take a whole stack"),
+			"take it in the first program, and pass it on in a map");
 	/* libbpf is about to load it, but would not explain a refusal as we do. */
 	if (program->section.kind == SECTION_UNATTACHED)
 		return load_code(program, &program->code, program->load_opts, &fd);

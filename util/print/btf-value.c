@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "print/histogram.h"
 #include "print/text.h"
+#include "profile/counter.h"
 
 #define MAX_DEPTH 32
 /* Unions within unions can show the same bytes in billions of ways. The rest is shown as bytes. */
@@ -183,6 +184,19 @@ static void print_stack(const struct btf_value *value, const struct btf_printer 
 		strbuf__addstr(printer->out, "<stack>");
 }
 
+static bool is_whole_stack(const struct btf_value *value)
+{
+	return value->size == sizeof(u64) && is_struct_named(value, BTF_VALUE_WHOLE_STACK);
+}
+
+static void print_whole_stack(const struct btf_value *value, const struct btf_printer *printer)
+{
+	symbolizer__print_id(printer->symbolizer, print__load(used_copy(value), value->size, false),
+			     true, printer->json, printer->json ? printer->out : printer->below);
+	if (!printer->json)
+		strbuf__addstr(printer->out, "<stack>");
+}
+
 static void print_members(const struct btf_value *value, const struct btf_type *type,
 			  const struct btf_printer *printer, struct walk walk)
 {
@@ -293,6 +307,8 @@ static void print_value(const struct btf_value *value, const struct btf_printer 
 	} else if (printer->symbolizer && value->size > sizeof(struct stack_head) &&
 		   is_struct_named(value, BTF_VALUE_STACK)) {
 		print_stack(value, printer);
+	} else if (printer->symbolizer && is_whole_stack(value)) {
+		print_whole_stack(value, printer);
 	} else if (type && btf_is_array(type) && may_enter(walk)) {
 		print_array(value, btf_array(type), printer, walk);
 	} else if (type && btf_is_composite(type) && may_enter(walk)) {
@@ -318,7 +334,7 @@ void btf_value__print_members(const struct btf_value *value, const struct btf_pr
 {
 	const struct btf_type *type = plain_type(value->btf, value->type_id);
 
-	if (type && btf_is_composite(type) && !is_histogram(value) &&
+	if (type && btf_is_composite(type) && !is_histogram(value) && !is_whole_stack(value) &&
 	    !is_struct_named(value, BTF_VALUE_STACK)) {
 		print_members(value, type, printer, NEW_WALK(value, false));
 	} else {
@@ -337,6 +353,44 @@ bool btf_value__is_open_ended(const struct btf_value *value)
 	return type && btf_is_array(type) && !btf_array(type)->nelems;
 }
 
+static bool unify_stacks(const struct btf_value *value, char *data, struct stack_counter *stacks,
+			 struct walk walk)
+{
+	const struct btf_type *type = plain_type(value->btf, value->type_id);
+	bool is_array = type && btf_is_array(type), found = false;
+	size_t nr_parts = type && btf_is_struct(type) ? btf_vlen(type) : 0, step = 0;
+	u64 id;
+
+	if (is_whole_stack(value)) {
+		id = stack_counter__first_id(stacks, print__load(data, sizeof(id), false));
+		memcpy(data, &id, sizeof(id));
+		return true;
+	}
+	if (!value->size || !may_enter(walk))
+		return false;
+	if (is_array) {
+		step = part_of(value, btf_array(type)->type, 0).size;
+		nr_parts = step < sizeof(id) ? 0 : value->size / step;
+	}
+	*walk.structs_left -= nr_parts > 0;
+	for (size_t i = 0; i < nr_parts; i++) {
+		size_t offset = is_array ? i * step : btf_member_bit_offset(type, i) / 8;
+		struct btf_value part =
+			part_of(value, is_array ? btf_array(type)->type : btf_members(type)[i].type,
+				offset);
+
+		found |= part.size && unify_stacks(&part, data + offset, stacks, deeper(walk));
+	}
+	return found;
+}
+
+bool btf_value__unify_stacks(const struct btf_value *value, char *data,
+			     const struct symbolizer *symbolizer)
+{
+	return symbolizer && symbolizer->stacks &&
+	       unify_stacks(value, data, symbolizer->stacks, NEW_WALK(value, true));
+}
+
 s64 btf_value__weight(const struct btf_value *whole)
 {
 	struct btf_value value = *whole;
@@ -351,6 +405,8 @@ s64 btf_value__weight(const struct btf_value *whole)
 				total += counts[i];
 			return (s64)total;
 		}
+		if (is_whole_stack(&value))
+			break;
 		if ((!type || btf_is_int(type)) && value.size <= sizeof(u64))
 			return (s64)sum_bits(&value, 0, 0, is_signed_int(type));
 		if (!type || !btf_is_composite(type) || !btf_vlen(type))

@@ -10,6 +10,7 @@
 
 /* The types of perf-bpf.h that are printed as symbols and as bars. */
 #define BTF_VALUE_STACK "perf_stack"
+#define BTF_VALUE_WHOLE_STACK "perf_whole_stack"
 #define BTF_VALUE_HISTOGRAM "perf_hist"
 
 struct btf_value {
@@ -37,6 +38,12 @@ void btf_value__print_key(const struct btf_value *value, const struct btf_printe
 void btf_value__print_members(const struct btf_value *value, const struct btf_printer *printer);
 /* Whether it is a struct that ends in a flexible array. */
 bool btf_value__is_open_ended(const struct btf_value *value);
+/*
+ * Gives each perf_whole_stack in VALUE the ID that stack_counter__first_id() has for it. DATA is
+ * VALUE's own, for writing. Returns whether there was any.
+ */
+bool btf_value__unify_stacks(const struct btf_value *value, char *data,
+			     const struct symbolizer *symbolizer);
 /* The number that a value is, or the total of a histogram, or else the first number in it. */
 s64 btf_value__weight(const struct btf_value *value);
 

@@ -10,6 +10,10 @@
 #include "print/btf-value.h"
 #include "print/text.h"
 
+struct entry {
+	char *key, *value; /* the latter has all copies */
+};
+
 struct row {
 	s64 weight;
 	char *text;
@@ -20,6 +24,7 @@ struct dump {
 	struct symbolizer *symbolizer;
 	bool json;
 	size_t nr_copies, stride;
+	ARRAY(struct entry) entries;
 	ARRAY(struct row) rows;
 };
 
@@ -75,16 +80,22 @@ struct error *map_dump__check(const struct strlist *names, const struct bpf_load
 	return NULL;
 }
 
-static void add_row(struct dump *dump, const void *key_data, const char *value_data)
+static struct btf_value key_of(const struct typed_map *map, const void *data)
+{
+	return (struct btf_value){ map->btf, map->key_type_id, data, map->key_size, 1, 0 };
+}
+
+/* VALUE_DATA holds the values of NR entries, which are added up. */
+static void add_row(struct dump *dump, const void *key_data, const char *value_data, size_t nr)
 {
 	const struct typed_map *map = dump->map;
-	const struct btf_value key = { map->btf, map->key_type_id, key_data, map->key_size, 1, 0 };
+	const struct btf_value key = key_of(map, key_data);
 	const struct btf_value value = {
 		.btf = map->btf,
 		.type_id = map->value_type_id,
 		.data = value_data + map->offset,
 		.size = map->is_variable ? map->size : map->value_size,
-		.nr_copies = dump->nr_copies,
+		.nr_copies = nr * dump->nr_copies,
 		.stride = dump->stride,
 	};
 	struct strbuf text = { 0 };
@@ -98,8 +109,55 @@ static void add_row(struct dump *dump, const void *key_data, const char *value_d
 		strbuf__addstr(&text, dump->json ? ",\"value\":" : ": ");
 	}
 	btf_value__print(&value, &printer);
+	if (nr > 1)
+		strbuf__addf(&text, dump->json ? ",\"entries\":%zu" : " (%zu entries added up)",
+			     nr);
 	strbuf__addstr(&text, dump->json && !map->is_variable ? "}" : strbuf__str(&below));
 	array__add(&dump->rows, (struct row){ btf_value__weight(&value), strbuf__detach(&text) });
+}
+
+/*
+ * One stack can have several IDs: see bpf_skel/stack-id.h. So a key with a stack waits among the
+ * entries, with the stack's first ID in the place of its own.
+ */
+static void add_entry(struct dump *dump, const void *key_data, const char *value_data)
+{
+	__autofree char *key = xmemdup(key_data, dump->map->key_size);
+	const struct btf_value typed = key_of(dump->map, key);
+
+	if (btf_value__unify_stacks(&typed, key, dump->symbolizer))
+		array__add(&dump->entries,
+			   { take_ptr(key), xmemdup(value_data, dump->nr_copies * dump->stride) });
+	else
+		add_row(dump, key_data, value_data, 1);
+}
+
+static int compare_entries(const void *a, const void *b, void *arg)
+{
+	const struct entry *left = a, *right = b;
+	const struct dump *dump = arg;
+
+	return memcmp(left->key, right->key, dump->map->key_size);
+}
+
+static void merge_entries(struct dump *dump)
+{
+	struct entry *entries = dump->entries.v;
+	size_t nr = dump->entries.nr, size = dump->nr_copies * dump->stride;
+	STRBUF(values);
+
+	if (nr)
+		qsort_r(entries, nr, sizeof(*entries), compare_entries, dump);
+	for (size_t i = 0; i < nr; i++) {
+		strbuf__add(&values, entries[i].value, size);
+		if (i + 1 == nr || compare_entries(&entries[i], &entries[i + 1], dump) != 0) {
+			add_row(dump, entries[i].key, values.data, values.len / size);
+			strbuf__truncate(&values, 0);
+		}
+		free(entries[i].key);
+		free(entries[i].value);
+	}
+	array__release(&dump->entries);
 }
 
 /* The programs have stopped, so the map holds still. */
@@ -118,7 +176,7 @@ static struct error *read_rows(struct dump *dump)
 		if (bpf_map_lookup_elem(map->fd, key, value) < 0)
 			return error__errno("cannot read map '%s'", map->name);
 		if (map->is_variable || !is_array(map) || memcmp(value, zeros, size) != 0)
-			add_row(dump, key, value);
+			add_entry(dump, key, value);
 	}
 	return errno == ENOENT ? NULL : error__errno("cannot list map '%s'", map->name);
 }
@@ -143,6 +201,7 @@ static struct error *print_content(const struct typed_map *map, struct symbolize
 	struct error *err = read_rows(&dump);
 	bool is_list = json && !map->is_variable;
 
+	merge_entries(&dump);
 	if (!is_array(map))
 		array__sort(&dump.rows, compare_rows);
 	strbuf__addstr(out, is_list ? "[" : !json && map->is_variable ? " " : "");

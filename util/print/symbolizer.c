@@ -2,6 +2,7 @@
 #include "print/symbolizer.h"
 
 #include "print/text.h"
+#include "profile/counter.h"
 #include "symbol/demangle.h"
 
 void symbolizer__release(struct symbolizer *symbolizer)
@@ -124,4 +125,58 @@ void symbolizer__print_stack(struct symbolizer *symbolizer, struct code_address 
 	}
 	if (json)
 		strbuf__addch(out, ']');
+}
+
+static struct code_name name_in_report(const struct report *report, u32 index)
+{
+	const struct report_frame *frame = &report->frames.v[index];
+	const struct report_module *module = &report->modules.v[frame->module];
+	const char *const modules[] = {
+		[MODULE_FILE] = module->path,
+		[MODULE_KERNEL] = "[kernel]",
+		[MODULE_JIT] = "[jit]",
+	};
+
+	return (struct code_name){ frame->name, modules[module->kind], frame->offset };
+}
+
+static void print_json_frame(struct code_name name, bool with_offset, struct strbuf *out)
+{
+	strbuf__addch(out, '{');
+	print__key(out, "function", true);
+	print__name(out, name.function, true);
+	if (with_offset) {
+		print__key(out, "offset", true);
+		print__u64(out, name.offset);
+	}
+	if (name.module) {
+		print__key(out, "module", true);
+		print__name(out, name.module, true);
+	}
+	strbuf__addch(out, '}');
+}
+
+void symbolizer__print_id(struct symbolizer *symbolizer, u64 id, bool with_offsets, bool json,
+			  struct strbuf *out)
+{
+	__autoarray struct frame_list frames = { 0 };
+	const struct report *report =
+		symbolizer->stacks ? stack_counter__name(symbolizer->stacks, id, &frames) : NULL;
+
+	if (!report) {
+		strbuf__addstr(out, json ? "null" : "\n\t[lost]");
+		return;
+	}
+	strbuf__addstr(out, json ? "[" : "");
+	array__for_each(index, &frames) {
+		struct code_name name = name_in_report(report, *index);
+
+		name.offset = with_offsets ? name.offset : 0;
+		strbuf__addstr(out, !json ? "\n\t" : index > frames.v ? "," : "");
+		if (json)
+			print_json_frame(name, with_offsets && name.module, out);
+		else
+			print_name(name, 0, false, out);
+	}
+	strbuf__addstr(out, json ? "]" : "");
 }

@@ -23,6 +23,7 @@ struct code_name {
 /* Set `machine`, which is borrowed. */
 struct symbolizer {
 	struct machine *machine;
+	struct stack_counter *stacks; /* NULL unless programs take IDs of stacks; borrowed */
 	char *demangled;
 };
 
@@ -42,5 +43,11 @@ void symbolizer__print(struct symbolizer *symbolizer, struct code_address at, bo
  */
 void symbolizer__print_stack(struct symbolizer *symbolizer, struct code_address at,
 			     const u64 *frames, size_t nr, bool json, struct strbuf *out);
+/*
+ * The same for the stack with that ID: see bpf_skel/stack-id.h. Its frames have no addresses, and
+ * offsets only WITH_OFFSETS. A stack that was lost is the frame "[lost]", or null.
+ */
+void symbolizer__print_id(struct symbolizer *symbolizer, u64 id, bool with_offsets, bool json,
+			  struct strbuf *out);
 
 #endif

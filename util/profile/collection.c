@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/collection.h"
 
+/* What one collected frame became: a function and those inlined in it, as a range of a list. */
+struct frame_run {
+	u32 first, end;
+};
+
 struct collected_frame {
 	struct frame frame; /* zero once it is named */
 	pid_t pid;
 	u32 named;
+	struct frame_run early; /* in `early_names`, if it was asked for before the end */
 };
 
 void collection__init(struct collection *collection, const struct namer *namer)
@@ -21,6 +27,7 @@ void collection__release(struct collection *collection)
 	report__delete(take_ptr(collection->named));
 	array__release(&collection->frames);
 	array__release(&collection->unpacked);
+	array__release(&collection->early_names);
 	id_map__release(&collection->by_word);
 	id_map__release(&collection->by_process);
 	id_map__release(&collection->by_name);
@@ -56,7 +63,8 @@ static u32 item_in_process(struct collection *collection, struct frame frame, pi
 		const struct collected_frame *found;
 
 		if (!*item)
-			*item = add_item(collection, (struct collected_frame){ frame, pid, 0 });
+			*item = add_item(collection,
+					 (struct collected_frame){ .frame = frame, .pid = pid });
 		found = &collection->frames.v[*item];
 		if (!memcmp(&found->frame, &frame, sizeof(frame)) && found->pid == pid)
 			return *item;
@@ -137,24 +145,38 @@ u32 collection__add(struct collection *collection, const struct stack_record *re
 	return add_kernel_frames(collection, record, add_user_frames(collection, record, top));
 }
 
-static u32 copy_frame(struct report *to, const struct report *from, u32 index)
+/* Lists the items of NODE's stack, from the leaf. Returns its set of labels. */
+static u32 list_items(const struct tree *tree, u32 node, struct frame_list *items)
 {
-	struct report_frame frame = from->frames.v[index];
+	const struct tree_node *at = &tree->nodes.v[node];
 
-	frame.module = report__module(to, &from->modules.v[frame.module]);
-	return report__frame(to, &frame);
+	for (; at->parent != TREE_ROOT; at = &tree->nodes.v[at->parent])
+		array__add(items, at->item);
+	return at->item;
+}
+
+u32 collection__add_fields(struct collection *collection, u32 node, const char *const *values,
+			   size_t nr)
+{
+	__autoarray struct frame_list path = { 0 };
+	struct report_labels labels =
+		collection->named->label_sets.v[list_items(&collection->tree, node, &path)];
+
+	memcpy(labels.values + NR_STACK_LABELS, values, nr * sizeof(*values));
+	node = tree__child(&collection->tree, TREE_ROOT,
+			   report__labels(collection->named, &labels));
+	while (path.nr)
+		node = tree__child(&collection->tree, node, path.v[--path.nr]);
+	return node;
 }
 
 u32 collection__copy(struct collection *collection, const struct collection *other, u32 node)
 {
-	const struct tree_node *at = &other->tree.nodes.v[node];
-	__autoarray ARRAY(u32) path = { 0 };
+	__autoarray struct frame_list path = { 0 };
+	u32 labels = list_items(&other->tree, node, &path);
 
-	for (; at->parent != TREE_ROOT; at = &other->tree.nodes.v[at->parent])
-		array__add(&path, at->item);
-	node = tree__child(
-		&collection->tree, TREE_ROOT,
-		report__labels(collection->named, &other->named->label_sets.v[at->item]));
+	node = tree__child(&collection->tree, TREE_ROOT,
+			   report__labels(collection->named, &other->named->label_sets.v[labels]));
 	while (path.nr) {
 		const struct collected_frame *old = &other->frames.v[path.v[--path.nr]];
 		u32 item;
@@ -162,8 +184,9 @@ u32 collection__copy(struct collection *collection, const struct collection *oth
 		if (old->frame.word)
 			item = item_of_frame(collection, old->frame, old->pid);
 		else
-			item = item_of_named(collection, copy_frame(collection->named, other->named,
-								    old->named));
+			item = item_of_named(
+				collection,
+				report__copy_frame(collection->named, other->named, old->named));
 		node = tree__child(&collection->tree, node, item);
 	}
 	return node;
@@ -178,11 +201,6 @@ void collection__mark_files(const struct collection *collection)
 	}
 }
 
-/* What one collected frame became: a function and those inlined in it, as a range of a list. */
-struct frame_run {
-	u32 first, end;
-};
-
 static struct frame_run name_item(const struct collection *collection, u32 item,
 				  struct report *report, struct frame_list *frames)
 {
@@ -192,8 +210,50 @@ static struct frame_run name_item(const struct collection *collection, u32 item,
 	if (collected->frame.word)
 		namer__name(collection->namer, collected->frame, collected->pid, report, frames);
 	else
-		array__add(frames, copy_frame(report, collection->named, collected->named));
+		array__add(frames, report__copy_frame(report, collection->named, collected->named));
 	return (struct frame_run){ first, frames->nr };
+}
+
+static struct frame_run name_early(struct collection *collection, u32 item)
+{
+	struct collected_frame *collected = &collection->frames.v[item];
+
+	if (!collected->early.end) {
+		collected->early =
+			name_item(collection, item, collection->named, &collection->early_names);
+		collection->has_read_runtimes |= is_of_process(collected->frame);
+	}
+	return collected->early;
+}
+
+void collection__name(struct collection *collection, u32 node, struct frame_list *frames)
+{
+	__autoarray struct frame_list path = { 0 };
+
+	list_items(&collection->tree, node, &path);
+	array__for_each(item, &path) {
+		struct frame_run run;
+
+		if (!collection->frames.v[*item].frame.word) {
+			array__add(frames, collection->frames.v[*item].named);
+			continue;
+		}
+		for (run = name_early(collection, *item); run.end > run.first; run.end--)
+			array__add(frames, collection->early_names.v[run.end - 1]);
+	}
+}
+
+/* That lets go of the processes that have gone, so all their frames are named first. */
+void collection__refresh_runtimes(struct collection *collection)
+{
+	if (!collection->has_read_runtimes)
+		return;
+	for (u32 item = 0; item < collection->frames.nr; item++) {
+		if (is_of_process(collection->frames.v[item].frame))
+			name_early(collection, item);
+	}
+	runtimes__refresh(&collection->namer->machine->runtimes);
+	collection->has_read_runtimes = false;
 }
 
 static void add_stacks(const struct collection *collection, struct report *report)

@@ -29,44 +29,61 @@
 #define RETRY_US 50
 #define BATCH_SIZE 1024
 
+/* The last epoch in which the key of RECORD may be used. */
+static u32 last_epoch(const struct stack_counter *counter, const struct stack_record *record)
+{
+	if (counter->mode == COUNT_HITS && !counter->ids.drain)
+		return UINT32_MAX;
+	/* A thread that blocks in one epoch, or an ID that is given, may be counted in the next. */
+	return record->epoch + (counter->mode != COUNT_SAMPLES);
+}
+
 static void on_stack(const struct stack_record *record, bool is_replayed, void *arg)
 {
 	struct stack_counter *counter = arg;
-	bool is_wait = counter->mode == COUNT_WAITS;
-	/* A copy has a key of its own, which only the end of a wait uses again. */
-	bool may_recur = !is_replayed || is_wait;
+	/* A copy has a key of its own, which no other sample uses. */
+	bool may_recur = !is_replayed || counter->mode != COUNT_SAMPLES;
 
 	if (record->flags & STACK_WEIGHT_ONLY) {
 		known_stacks__count(&counter->stacks, &record->key, record->weight, 0);
 		return;
 	}
-	/* A thread that blocks in one epoch may be counted in the next. */
-	known_stacks__add(&counter->stacks, record, may_recur, record->epoch + is_wait);
+	known_stacks__add(&counter->stacks, record, may_recur, last_epoch(counter, record));
 	counter->nr_new += may_recur && record->epoch == *counter->unwinder.programs.epoch;
 	counter->summary.nr_sent++;
 	counter->summary.nr_finished += is_replayed;
 	counter->summary.nr_whole += is_replayed && stack_record__is_whole(record);
 }
 
-static enum stack_program program_at(const struct tail_slot *slot)
-{
-	return slot->is_probe ? COUNT_AT_PROBE : COUNT_AT_TRACEPOINT;
-}
-
-static struct error *load_for_hits(struct stack_counter *counter, const struct tail_slots *slots,
+static struct error *load_for_hits(struct stack_counter *counter,
 				   struct stack_programs_opts *programs)
 {
-	__autoarray struct evsel_list evsels = { 0 };
+	static const enum stack_program called[NR_STACK_CALLERS] = {
+		[CALLER_AT_UPROBE] = ID_AT_PROBE,
+		[CALLER_AT_KPROBE] = ID_AT_PROBE,
+		[CALLER_AT_TRACEPOINT] = ID_AT_TRACEPOINT,
+		[CALLER_AT_SAMPLE] = ID_AT_SAMPLE,
+	};
+	const int *fds = counter->ids.caller_fds;
+	bool has_nmis = false;
+	u32 first = 0;
 
-	array__for_each(slot, slots) {
-		programs->wanted[program_at(slot)] = true;
-		array__add(&evsels, slot->evsel);
+	for (enum stack_caller at = 0; at < NR_STACK_CALLERS; at++) {
+		programs->wanted[called[at]] |= fds[at] >= 0;
+		has_nmis |= fds[at] >= 0 && at != CALLER_AT_UPROBE;
 	}
-	plan_stack_rings(programs, &evsels);
+	programs->gives_ids = counter->stacks.has_ids = true;
+	programs->omits_labels = !counter->ids.with_labels;
+	programs->may_be_preempted = fds[CALLER_AT_UPROBE] >= 0;
+	size_stack_rings(programs, has_nmis);
 	TRY(unwinder__open(&counter->unwinder, counter->namer.machine, programs, on_stack,
 			   counter));
-	array__for_each(slot, slots)
-		TRY(tail_slot__fill(slot, counter->unwinder.programs.prog_fds[program_at(slot)]));
+	for (enum stack_caller at = 0; at < NR_STACK_CALLERS; at++) {
+		const int *prog_fd = &counter->unwinder.programs.prog_fds[called[at]];
+
+		if (fds[at] >= 0 && bpf_map_update_elem(fds[at], &first, prog_fd, 0))
+			return error__errno("cannot connect the programs to the unwinder");
+	}
 	return NULL;
 }
 
@@ -91,18 +108,19 @@ struct error *stack_counter__open(const struct stack_counter_opts *opts, struct 
 				  struct stack_counter **out)
 {
 	__cleanup(stack_counter__deletep) struct stack_counter *counter = xzalloc(sizeof(*counter));
-	struct stack_programs_opts programs = { .nr_counts = opts->map_entries,
-						.weights_fd = opts->weights_fd };
+	struct stack_programs_opts programs = { .nr_counts = opts->map_entries };
 
 	counter->mode = opts->mode;
 	counter->map_entries = opts->map_entries;
+	counter->ids = opts->ids;
+	counter->keeps_mappings = opts->keeps_mappings;
 	counter->barrier_fd = counter->barrier_entry_fd = -1;
 	counter->summary.off_cpu = opts->mode == COUNT_WAITS;
 	counter->summary.of_probes = opts->mode == COUNT_HITS;
-	counter->summary.is_sum = opts->weights_fd != NULL;
+	counter->summary.is_sum = opts->ids.is_sum;
 	counter->namer = (struct namer){ machine, opts->with_inlines, opts->with_addresses };
 	known_stacks__init(&counter->stacks, &counter->namer, &counter->summary);
-	TRY(opts->mode == COUNT_HITS ? load_for_hits(counter, opts->slots, &programs) :
+	TRY(opts->mode == COUNT_HITS ? load_for_hits(counter, &programs) :
 				       load_for_event(counter, opts->evsel, &programs));
 	*out = take_ptr(counter);
 	return NULL;
@@ -115,6 +133,8 @@ void stack_counter__delete(struct stack_counter *counter)
 	closep(&counter->barrier_fd);
 	closep(&counter->barrier_entry_fd);
 	known_stacks__release(&counter->stacks);
+	id_map__release(&counter->first_ids);
+	array__release(&counter->firsts);
 	unwinder__release(&counter->unwinder);
 	profile_summary__release(&counter->summary);
 	free(counter);
@@ -145,7 +165,7 @@ static u64 catch_up(struct stack_counter *counter)
 }
 
 /* A count is of no use without its stack, which may wait behind a record of the next epoch. */
-static void receive_all(struct stack_counter *counter)
+void stack_counter__receive(struct stack_counter *counter)
 {
 	u64 now_ns = clock__now_ns(CLOCK_MONOTONIC);
 
@@ -185,13 +205,15 @@ static struct error *end_epoch(struct stack_counter *counter)
 	bool is_last = counter->stopped_ns;
 	u32 epoch = *programs->epoch;
 
+	if (counter->ids.drain)
+		TRY(counter->ids.drain(counter->ids.arg));
 	if (!is_last)
 		__atomic_store_n(programs->epoch, epoch + 1, __ATOMIC_SEQ_CST);
 	counter->nr_new = 0;
 	/* Disabling an event waits for its program, but detaching from a tracepoint does not. */
 	if (!is_last || counter->mode == COUNT_WAITS)
 		TRY(wait_for_programs(counter));
-	receive_all(counter);
+	stack_counter__receive(counter);
 	TRY(harvest(counter, programs->counts_fds[epoch & 1]));
 	if (counter->mode == COUNT_WAITS)
 		TRY(off_cpu__count_blocked(programs->blocked_fd, &counter->stacks, epoch, now_ns));
@@ -208,7 +230,11 @@ struct error *stack_counter__work(struct stack_counter *counter)
 		collection__mark_files(&counter->stacks.collection);
 		counter->marked_ms = clock__now_ms();
 	}
-	machine__tidy(counter->namer.machine);
+	collection__refresh_runtimes(&counter->stacks.collection);
+	if (counter->keeps_mappings)
+		table_maps__sweep(&counter->unwinder.maps, &counter->namer.machine->spaces);
+	else
+		machine__tidy(counter->namer.machine);
 	return NULL;
 }
 
@@ -233,7 +259,6 @@ static struct error *read_totals(struct stack_counter *counter)
 		counter->summary.nr_whole += stats[cpu].whole;
 		counter->summary.lost += stats[cpu].lost;
 	}
-	counter->summary.nr_weightless = *counter->unwinder.programs.nr_weightless;
 	counter->summary.lost_mappings = counter->namer.machine->nr_lost_records;
 	return NULL;
 }
@@ -259,4 +284,50 @@ struct error *stack_counter__take(struct stack_counter *counter, struct report *
 	if (counter->namer.with_addresses)
 		namer__keep_files(&counter->namer, report);
 	return counter->stopped_ns ? read_totals(counter) : NULL;
+}
+
+struct error *stack_counter__finish(struct stack_counter *counter)
+{
+	TRY(end_epoch(counter));
+	return read_totals(counter);
+}
+
+const struct report *stack_counter__name(struct stack_counter *counter, u64 id,
+					 struct frame_list *frames)
+{
+	const struct known_stack *known = known_stacks__find_id(&counter->stacks, id);
+
+	if (!known)
+		return NULL;
+	collection__name(&counter->stacks.collection, known->node, frames);
+	return counter->stacks.collection.named;
+}
+
+u64 stack_counter__first_id(struct stack_counter *counter, u64 id)
+{
+	const struct known_stack *known = known_stacks__find_id(&counter->stacks, id);
+	u32 *number = known ? id_map__slot(&counter->first_ids, known->node) : NULL;
+
+	if (!number)
+		return id;
+	if (!*number) {
+		array__add(&counter->firsts, id);
+		*number = counter->firsts.nr;
+	}
+	return counter->firsts.v[*number - 1];
+}
+
+void stack_counter__weigh(struct stack_counter *counter, u64 id, const char *const *values,
+			  size_t nr, u64 weight)
+{
+	const struct known_stack *known = known_stacks__find_id(&counter->stacks, id);
+	struct collection *collection = &counter->stacks.collection;
+	u32 node;
+
+	if (!known)
+		return;
+	node = nr ? collection__add_fields(collection, known->node, values, nr) : known->node;
+	collection->tree.nodes.v[node].self += weight;
+	if (counter->summary.is_sum)
+		profile_summary__add(&counter->summary, known->cause, weight, 0);
 }

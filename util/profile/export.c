@@ -81,6 +81,11 @@ struct error *export__check(const struct strlist *paths, bool is_diff)
 	return NULL;
 }
 
+bool export__knows_format(const char *path)
+{
+	return exporter_of(path);
+}
+
 bool export__needs_addresses(const struct strlist *paths)
 {
 	array__for_each(path, paths) {

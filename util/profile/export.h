@@ -9,6 +9,7 @@
 
 /* Fails unless each has a known format, one that suits a comparison if IS_DIFF, and can be made. */
 struct error *export__check(const struct strlist *paths, bool is_diff);
+bool export__knows_format(const char *path);
 bool export__needs_addresses(const struct strlist *paths);
 /*
  * Tries them all, even if one fails; without any, prints the top functions. STAMP, unless NULL,

@@ -23,6 +23,11 @@ static struct known_stack *find(const struct known_stacks *stacks, const struct 
 	return known;
 }
 
+const struct known_stack *known_stacks__find_id(const struct known_stacks *stacks, u64 id)
+{
+	return find(stacks, &(struct stack_key){ .a = id });
+}
+
 static void insert(struct known_stacks *stacks, struct known_stack *known)
 {
 	HASH_ADD_BYHASHVALUE(hh, stacks->by_key, key, sizeof(known->key), (u32)known->key.a, known);
@@ -31,9 +36,11 @@ static void insert(struct known_stacks *stacks, struct known_stack *known)
 static void count(struct known_stacks *stacks, const struct known_stack *known, u64 weight,
 		  u64 samples)
 {
-	stacks->collection.tree.nodes.v[known->node].self += weight;
+	if (!stacks->has_ids)
+		stacks->collection.tree.nodes.v[known->node].self += weight;
 	stacks->nr_samples += samples;
-	profile_summary__add(stacks->summary, known->cause, weight, samples);
+	profile_summary__add(stacks->summary, known->cause, stacks->summary->is_sum ? 0 : weight,
+			     samples);
 }
 
 void known_stacks__add(struct known_stacks *stacks, const struct stack_record *record,

@@ -29,12 +29,15 @@ struct known_stacks {
 	struct collection collection;
 	struct profile_summary *summary;
 	u64 nr_samples; /* in this period */
+	bool has_ids;   /* the programs' counts are only for the summary, and weigh no stack */
 };
 
 void known_stacks__init(struct known_stacks *stacks, const struct namer *namer,
 			struct profile_summary *summary);
 void known_stacks__release(struct known_stacks *stacks);
 
+/* NULL if it is not known. */
+const struct known_stack *known_stacks__find_id(const struct known_stacks *stacks, u64 id);
 /* Counts RECORD's own sample. Its key stays known through LAST_EPOCH, if it MAY_RECUR. */
 void known_stacks__add(struct known_stacks *stacks, const struct stack_record *record,
 		       bool may_recur, u32 last_epoch);

@@ -76,8 +76,10 @@ void namer__name(const struct namer *namer, struct frame frame, pid_t pid, struc
 	size_t nr = machine__resolve(namer->machine, &at, &naming, &resolved);
 	struct report_frame named = { .module = add_module(report, resolved, pid) };
 
-	if (namer->with_addresses && named.module)
+	if (namer->with_addresses && named.module) {
 		named.addr = frame__value(frame);
+		named.offset = resolved->offset;
+	}
 	for (size_t i = 0; i < nr; i++) {
 		__autofree char *name = make_name(&resolved[i]);
 

@@ -30,6 +30,8 @@ struct error *periods__end(struct periods *periods)
 	if (gmtime_r(&start_s, &start))
 		strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%SZ", &start);
 	report->event = xstrdup(periods->event);
+	for (size_t i = 0; periods->fields && i < periods->fields->nr; i++)
+		strlist__add(&report->fields, periods->fields->v[i]);
 	report->sample_ns = periods->sample_ns;
 	report->start_ns = periods->start_real_ns;
 	report->duration_ns = end_ns - periods->start_ns;

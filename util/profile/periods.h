@@ -11,8 +11,9 @@ struct periods {
 	struct stack_counter *counter;
 	const struct strlist *paths;
 	const char *event;
-	u64 sample_ns; /* the time that one sample stands for; or 0 */
-	u64 length_ns; /* 0 if the whole run is one period */
+	const struct strlist *fields; /* of the reports; or NULL */
+	u64 sample_ns;                /* the time that one sample stands for; or 0 */
+	u64 length_ns;                /* 0 if the whole run is one period */
 
 	u64 start_ns, start_real_ns;
 };

@@ -226,6 +226,17 @@ char *profile_summary__json(struct profile_summary *summary)
 				 top, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_NOSLASHESCAPE));
 }
 
+void profile_summary__add_stacks(const struct profile_summary *summary, struct json_object *root)
+{
+	struct json_object *stacks = json_object_new_object();
+
+	json__set_u64(stacks, "taken", summary->samples);
+	json__set_u64(stacks, "whole", summary->nr_whole);
+	json__set_u64(stacks, "truncated", counted(summary) - summary->nr_whole);
+	json__set_u64(stacks, "lost", summary->lost);
+	json_object_object_add(root, "stacks", stacks);
+}
+
 void profile_summary__release(struct profile_summary *summary)
 {
 	array__for_each(cause, &summary->causes)

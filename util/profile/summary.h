@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/json.h"
 #include "bpf_skel/stacks.h"
 #include "machine/files.h"
 
@@ -38,6 +39,8 @@ void profile_summary__add(struct profile_summary *summary, u32 cause, u64 weight
 /* These two sort the causes. */
 void profile_summary__print(struct profile_summary *summary);
 char *profile_summary__json(struct profile_summary *summary);
+/* For the summary of a run whose programs took IDs: the hits, whatever their weights. */
+void profile_summary__add_stacks(const struct profile_summary *summary, struct json_object *root);
 void profile_summary__release(struct profile_summary *summary);
 
 #endif

@@ -19,6 +19,23 @@ static u32 add_name(struct report *names, const char *name)
 	return report__frame(names, &(struct report_frame){ .name = (char *)strbuf__str(&text) });
 }
 
+/* Each field of LABELS is a frame above the task's name. Returns the node of the last. */
+static u32 add_fields(struct report *names, const struct report *report,
+		      const struct report_labels *labels)
+{
+	u32 node = TREE_ROOT;
+
+	for (size_t i = 0; i < report->fields.nr; i++) {
+		const char *value = labels->values[NR_STACK_LABELS + i];
+		__autofree char *name =
+			value ? xasprintf("%s=%s", report->fields.v[i], value) : NULL;
+
+		if (name)
+			node = tree__child(&names->tree, node, add_name(names, name));
+	}
+	return node;
+}
+
 /* In NAMES, the name of a task is a frame like any other. */
 static void merge(struct report *names, const struct report *report)
 {
@@ -30,12 +47,15 @@ static void merge(struct report *names, const struct report *report)
 	for (size_t i = 1; i < report->tree.nodes.nr; i++) {
 		const struct tree_node *node = &report->tree.nodes.v[i];
 		u32 *name = (node->parent == TREE_ROOT ? of_labels : of_frames) + node->item;
+		u32 parent = nodes[node->parent];
 
 		if (!totals[i])
 			continue;
 		if (!*name)
 			*name = 1 + add_name(names, report__node_name(report, node));
-		nodes[i] = tree__child(&names->tree, nodes[node->parent], *name - 1);
+		if (node->parent == TREE_ROOT)
+			parent = add_fields(names, report, &report->label_sets.v[node->item]);
+		nodes[i] = tree__child(&names->tree, parent, *name - 1);
 		names->tree.nodes.v[nodes[i]].self += node->self;
 	}
 }

@@ -15,7 +15,7 @@ struct encoder {
 	FILE *out;
 	z_stream zip;
 	struct strbuf pending;
-	u64 nr_strings, label_keys[NR_STACK_LABELS];
+	u64 nr_strings, label_keys[REPORT_MAX_LABELS];
 	/* IDs and strings, or 0 until they are written. */
 	u32 *locations;    /* for each frame */
 	u32 *mappings;     /* for each module */
@@ -132,9 +132,9 @@ static void put_labels(struct encoder *e, size_t set, struct strbuf *sample)
 {
 	STRBUF(label);
 
-	for (size_t i = 0; i < NR_STACK_LABELS; i++) {
+	for (size_t i = 0; i < REPORT_MAX_LABELS; i++) {
 		const char *value = e->report->label_sets.v[set].values[i];
-		u32 *string = &e->label_values[set * NR_STACK_LABELS + i];
+		u32 *string = &e->label_values[set * REPORT_MAX_LABELS + i];
 
 		if (!value)
 			continue;
@@ -166,6 +166,18 @@ static void add_sample(struct encoder *e, const struct tree_node *leaf)
 	put_message(&e->pending, PROFILE_SAMPLE, &message);
 }
 
+/* A tracepoint's field may be called as one of the task's labels is. */
+static u64 add_field_name(struct encoder *e, const char *name)
+{
+	__autofree char *distinct = xasprintf("field_%s", name);
+
+	for (enum stack_label label = 0; label < NR_STACK_LABELS; label++) {
+		if (streq(name, stack_label__name(label)))
+			return add_string(e, distinct);
+	}
+	return add_string(e, name);
+}
+
 static void add_header(struct encoder *e)
 {
 	const struct report *report = e->report;
@@ -173,6 +185,8 @@ static void add_header(struct encoder *e)
 	add_string(e, "");
 	for (enum stack_label label = 0; label < NR_STACK_LABELS; label++)
 		e->label_keys[label] = add_string(e, stack_label__name(label));
+	for (size_t i = 0; i < report->fields.nr; i++)
+		e->label_keys[NR_STACK_LABELS + i] = add_field_name(e, report->fields.v[i]);
 	if (report->unit == UNIT_MICROSECONDS)
 		add_value_type(e, PROFILE_SAMPLE_TYPE, "off-cpu", "microseconds");
 	else if (report->unit == UNIT_EVENTS)
@@ -199,7 +213,7 @@ void pprof__write(const struct report *report, FILE *out)
 {
 	__autofree u32 *locations = xcalloc(report->frames.nr + 1, sizeof(u32));
 	__autofree u32 *label_values =
-		xcalloc(report->label_sets.nr + 1, sizeof(u32[NR_STACK_LABELS]));
+		xcalloc(report->label_sets.nr + 1, sizeof(u32[REPORT_MAX_LABELS]));
 	__autofree u32 *mappings = xcalloc(report->modules.nr, sizeof(u32));
 	struct encoder e = { .report = report,
 			     .out = out,

@@ -40,6 +40,7 @@ void report__delete(struct report *report)
 	free_keys(&report->frame_index);
 	free_keys(&report->label_index);
 	array__release(&report->label_sets);
+	strlist__release(&report->fields);
 	array__for_each(module, &report->modules)
 		free(module->path);
 	array__release(&report->modules);
@@ -113,20 +114,28 @@ u32 report__frame(struct report *report, const struct report_frame *frame)
 	return key->index;
 }
 
+u32 report__copy_frame(struct report *report, const struct report *from, u32 index)
+{
+	struct report_frame frame = from->frames.v[index];
+
+	frame.module = report__module(report, &from->modules.v[frame.module]);
+	return report__frame(report, &frame);
+}
+
 u32 report__labels(struct report *report, const struct report_labels *labels)
 {
-	size_t starts[NR_STACK_LABELS];
+	size_t starts[REPORT_MAX_LABELS];
 	const struct interned_key *key;
 	struct report_labels *copy;
 	STRBUF(bytes);
 
-	for (size_t i = 0; i < NR_STACK_LABELS; i++)
+	for (size_t i = 0; i < REPORT_MAX_LABELS; i++)
 		starts[i] = add_text(&bytes, labels->values[i]);
 	key = intern(&report->label_index, &bytes, report->label_sets.nr);
 	if (key->index < report->label_sets.nr)
 		return key->index;
 	copy = array__push(&report->label_sets);
-	for (size_t i = 0; i < NR_STACK_LABELS; i++)
+	for (size_t i = 0; i < REPORT_MAX_LABELS; i++)
 		copy->values[i] = labels->values[i] ? key->bytes + starts[i] : NULL;
 	return key->index;
 }
@@ -136,7 +145,7 @@ u32 report__labels(struct report *report, const struct report_labels *labels)
 
 u32 report__stack_labels(struct report *report, const struct stack_labels *labels)
 {
-	struct report_labels set;
+	struct report_labels set = { 0 };
 	STRLIST(texts);
 
 	STACK_LABELS(ADD_TEXT, ADD_NUMBER)

@@ -7,12 +7,15 @@
  * stack. A report owns all of its memory, so another thread can take it over.
  */
 
+#include "base/text.h"
 #include "bpf_skel/labels.h"
 #include "report/tree.h"
 #include "symbol/elf-file.h"
 
 #define TRUNCATED_NAME "[truncated]"
 #define UNKNOWN_NAME "[unknown]"
+#define REPORT_MAX_FIELDS 8
+#define REPORT_MAX_LABELS (NR_STACK_LABELS + REPORT_MAX_FIELDS)
 
 enum module_kind {
 	MODULE_NONE, /* marks such as [truncated], and frames read from files; module 0 */
@@ -35,13 +38,17 @@ struct report_frame {
 	u32 module;
 	bool is_inlined;
 	u64 addr;         /* 0 if all of a function is one frame; in a file, an offset */
+	u64 offset;       /* of `addr` from the function's start, if that is known */
 	const char *file; /* of its source; or NULL */
 	u32 line;         /* or 0 */
 };
 
-/* By enum stack_label. Each is text like a frame's name, or NULL; the task's name is never NULL. */
+/*
+ * First those of enum stack_label, then the report's fields. Each is text like a frame's name, or
+ * NULL; the task's name is never NULL.
+ */
 struct report_labels {
-	const char *values[NR_STACK_LABELS];
+	const char *values[REPORT_MAX_LABELS];
 };
 
 enum report_unit {
@@ -57,6 +64,7 @@ struct report {
 	ARRAY(struct report_frame) frames;
 	ARRAY(struct report_module) modules;
 	ARRAY(struct report_labels) label_sets;
+	struct strlist fields; /* the names of the further labels that stacks were counted by */
 	struct interned_key *frame_index, *label_index;
 
 	char *event; /* or NULL */
@@ -76,6 +84,8 @@ u32 report__module(struct report *report, const struct report_module *module);
 u32 report__frame(struct report *report, const struct report_frame *frame);
 u32 report__labels(struct report *report, const struct report_labels *labels);
 u32 report__stack_labels(struct report *report, const struct stack_labels *labels);
+/* Finds or adds the equal of frame INDEX of FROM, which is another report. */
+u32 report__copy_frame(struct report *report, const struct report *from, u32 index);
 /* The node for NAME, in no module, under PARENT. Under the root, NAME is that of a task. */
 u32 report__child(struct report *report, u32 parent, const char *name);
 

@@ -98,6 +98,35 @@ static int compare_stacks(const void *left, const void *right)
 	return compare(b->self, a->self) ?: compare(a, b);
 }
 
+/* The fields of a stack are the frames above its task's name. */
+static bool is_field(const struct report *report, const char *name)
+{
+	array__for_each(field, &report->fields) {
+		if (text__after(text__after(name, *field) ?: "", "="))
+			return true;
+	}
+	return false;
+}
+
+static void write_stack(const struct report *report, const struct outline *outline,
+			const struct outline_row *leaf, FILE *out)
+{
+	__autoarray ARRAY(const char *) names = { 0 };
+	STRBUF(fields);
+
+	/* A row's parent is the nearest before it that is less deep. */
+	for (const struct outline_row *row = leaf; names.nr <= leaf->depth; row--) {
+		if (row->depth == leaf->depth - names.nr)
+			array__add(&names, outline__name(outline, row->name));
+	}
+	while (names.nr > 1 && is_field(report, names.v[names.nr - 1]))
+		strbuf__addf(&fields, ", %s", names.v[--names.nr]);
+	fprintf(out, "%" PRIu64 " %s, %.2f%%, in %s%s\n", leaf->self, report__unit_name(report),
+		percent(leaf->self, outline->total), names.v[--names.nr], strbuf__str(&fields));
+	array__for_each(name, &names)
+		fprintf(out, "\t%s\n", *name);
+}
+
 void top__write_stacks(const struct report *report, FILE *out)
 {
 	__autoarray ARRAY(const struct outline_row *) stacks = { 0 };
@@ -109,22 +138,8 @@ void top__write_stacks(const struct report *report, FILE *out)
 			array__add(&stacks, row);
 	}
 	array__sort(&stacks, compare_stacks);
-	for (size_t i = 0; i < stacks.nr && i < TOP_STACKS; i++) {
-		const struct outline_row *row = stacks.v[i], *task = row;
-
-		while (task->depth)
-			task--;
-		fprintf(out, "%" PRIu64 " %s, %.2f%%, in %s\n", row->self,
-			report__unit_name(report), percent(row->self, outline.total),
-			outline__name(&outline, task->name));
-		/* A row's parent is the nearest before it that is less deep. */
-		for (u32 depth = row->depth; depth; row--) {
-			if (row->depth == depth) {
-				fprintf(out, "\t%s\n", outline__name(&outline, row->name));
-				depth--;
-			}
-		}
-	}
+	for (size_t i = 0; i < stacks.nr && i < TOP_STACKS; i++)
+		write_stack(report, &outline, stacks.v[i], out);
 	if (stacks.nr > TOP_STACKS)
 		fprintf(out, "and %zu more stacks, which -o writes\n", stacks.nr - TOP_STACKS);
 }

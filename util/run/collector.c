@@ -167,6 +167,9 @@ struct error *collector__drain(struct collector *collector, bool dump)
 	    !collector->rendering->has_old_samples)
 		machine__tidy(collector->machine);
 	bpf_loader__drain(collector->loader, take_map_sample, collector);
+	/* What was drained may hold IDs of stacks. */
+	if (collector->stacks)
+		stack_counter__receive(collector->stacks);
 	order__flush(&collector->order, dump, add_within_limit, collector);
 	return sink__flush(collector->sink);
 }

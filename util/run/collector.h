@@ -7,6 +7,7 @@
 #include "data/synthesize.h"
 #include "event/setid-exec.h"
 #include "loader/bpf-loader.h"
+#include "profile/counter.h"
 #include "run/coverage/coverage.h"
 #include "run/order.h"
 #include "run/rendering.h"
@@ -26,6 +27,7 @@ struct collector {
 	struct bpf_loader *loader;
 	struct chains *chains; /* or NULL */
 	struct rendering *rendering;
+	struct stack_counter *stacks; /* or NULL */
 	struct sink *sink;
 	struct machine *machine;
 	struct evsel_list shown;

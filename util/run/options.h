@@ -34,7 +34,6 @@ struct run_opts {
 	bool dry_run, quiet;
 	unsigned int verbose;
 
-	bool counts_stacks; /* run/stack-counts.h is the next source */
 	/* The self-test gives its object in memory, and reads the summary itself. */
 	bool is_self_test;
 	const void *object;

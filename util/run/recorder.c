@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "event/clock-converter.h"
 #include "print/btf-value.h"
 #include "print/map-dump.h"
 #include "run/coverage/text-copies.h"
@@ -57,28 +58,47 @@ static struct error *check_max_events(const struct recorder *recorder)
 	return NULL;
 }
 
+/* A run has one unwinder, which gives either chains or IDs. */
+static struct error *check_stack_ids(const struct evlist *evlist)
+{
+	array__for_each(evsel, &evlist->evsels) {
+		const struct perf_event_attr *attr = &(*evsel)->attr;
+
+		if (evsel__unwinds_in_bpf(*evsel))
+			return error__new(
+				EINVAL,
+				"--call-graph bpf does not work beside --by stack, --outstanding or perf_whole_stack_get()");
+		if (attr->use_clockid && event_clock(attr->clockid) != CLOCK_MONOTONIC)
+			return error__new(EINVAL,
+					  "whole stacks do not work with the clock monotonic_raw");
+	}
+	return NULL;
+}
+
 static struct error *open_events(struct recorder *recorder, struct run *run)
 {
 	__autoarray struct tail_slots slots = { 0 };
 	struct evlist *evlist = &recorder->evlist;
 	struct run_opts *opts = recorder->opts;
+	bool takes_ids = bpf_loader__takes_stack_ids(recorder->loader);
 
 	/* The kernel stamps perf's records with the clock that we name. BPF has only this one. */
-	if (opts->counts_stacks || ((bpf_loader__poll_fd(recorder->loader) >= 0 ||
-				     bpf_loader__tells_time(recorder->loader)) &&
-				    !opts->sampling.use_clock)) {
+	if ((takes_ids || bpf_loader__poll_fd(recorder->loader) >= 0 ||
+	     bpf_loader__tells_time(recorder->loader)) &&
+	    !opts->sampling.use_clock) {
 		opts->sampling.use_clock = true;
 		opts->sampling.clock = CLOCK_MONOTONIC;
 	}
 	TRY(run_events__add(opts, recorder->loader, evlist));
 	TRY(check_max_events(recorder));
+	TRY(takes_ids ? check_stack_ids(evlist) : NULL);
 	run_events__list_slots(recorder->loader, &evlist->evsels, &slots);
 	TRY(chains__open(evlist, &slots, run->target, &run->machine, &recorder->chains));
 	if (recorder->sink->is_for_perf)
 		rendering__init(&recorder->rendering, &evlist->evsels, recorder->loader,
 				&recorder->symbolizer);
 	evlist->has_tracking_rings =
-		recorder->chains || opts->counts_stacks || recorder->rendering.has_symbols;
+		recorder->chains || takes_ids || recorder->rendering.has_symbols;
 	collector__init(&recorder->collector, evlist, recorder->loader, run->target, recorder->sink,
 			&run->machine);
 	recorder->collector.chains = recorder->chains;

@@ -5,7 +5,8 @@
 /*
  * A run from start to end. It owns the target, the signals, the machine and the one poll loop, and
  * drives a list of sources that do the observing: run/recorder.h for `record`, `trace` and the
- * self-test, run/sampler.h for `profile`, and run/stack-counts.h for `trace --by stack`.
+ * self-test, run/sampler.h for `profile`, and run/stack-counts.h for the stacks that the
+ * recorder's programs take.
  */
 
 #include "event/evlist.h"

@@ -1,21 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "run/stack-counts.h"
 
-#include "base/clock.h"
-#include "base/log.h"
-#include "profile/export.h"
-#include "profile/periods.h"
-#include "run/events.h"
-#include "run/tracker.h"
+#include <limits.h>
 
-struct stack_counts {
-	struct source source;
-	const struct stack_counts_opts *opts;
-	const struct recorder *recorder;
-	struct tracker tracker; /* only if the recorder has no tracking event */
-	struct periods periods;
-	struct strbuf events;
-};
+#include "base/log.h"
+#include "loader/inspect.h"
+#include "print/btf-value.h"
+#include "profile/export.h"
 
 static struct stack_counts *of(struct source *source)
 {
@@ -45,40 +36,63 @@ static struct error *open_tracker(struct tracker *tracker, struct run *run)
 static struct error *open_counts(struct source *source, struct run *run)
 {
 	struct stack_counts *counts = of(source);
-	const struct recorder *recorder = counts->recorder;
-	__autoarray struct tail_slots slots = { 0 };
-	int weights_fd = counts->opts->is_sum ? bpf_loader__weights_fd(recorder->loader) : -1;
-	const struct stack_counter_opts opts = {
+	struct recorder *recorder = counts->recorder;
+	struct stack_counter_opts opts = {
 		.mode = COUNT_HITS,
-		.slots = &slots,
-		.weights_fd = weights_fd >= 0 ? &weights_fd : NULL,
-		.with_addresses = export__needs_addresses(counts->periods.paths),
-		.map_entries = STACK_COUNTER_MAP_ENTRIES,
+		.ids = counts->ids,
+		.keeps_mappings = recorder->sink->needs_mappings,
+		/* Two stacks in a program's map must not be taken for one. */
+		.with_addresses = bpf_loader__has_struct(recorder->loader, BTF_VALUE_WHOLE_STACK),
+		/* A table that is drained at the end of each epoch then has room to spare. */
+		.map_entries = counts->ids.drain ? STACK_COUNTER_MAP_ENTRIES / 2 :
+						   STACK_COUNTER_MAP_ENTRIES,
 	};
 
-	run_events__list_slots(recorder->loader, &recorder->evlist.evsels, &slots);
-	array__for_each(slot, &slots) {
-		if (!slot->evsel->part_of)
-			strbuf__add_item(&counts->events, ", ", slot->evsel->name);
-	}
-	counts->periods.event = strbuf__str(&counts->events);
-	TRY(stack_counter__open(&opts, &run->machine, &counts->periods.counter));
+	if (!bpf_loader__takes_stack_ids(recorder->loader))
+		return NULL;
+	for (enum stack_caller at = 0; at < NR_STACK_CALLERS; at++)
+		opts.ids.caller_fds[at] = bpf_loader__unwinder_slot(recorder->loader, at);
+	if (counts->periods)
+		opts.with_addresses = export__needs_addresses(counts->periods->paths);
+	TRY(stack_counter__open(&opts, &run->machine, &counts->counter));
+	recorder->symbolizer.stacks = recorder->collector.stacks = counts->counter;
 	if (!run->machine.feed)
 		TRY(open_tracker(&counts->tracker, run));
-	unwinder__prepare(&counts->periods.counter->unwinder, run->target);
+	unwinder__prepare(&counts->counter->unwinder, run->target);
 	return NULL;
 }
 
 static struct error *start(struct source *source, struct run *run __maybe_unused)
 {
-	periods__begin(&of(source)->periods);
+	struct stack_counts *counts = of(source);
+
+	if (counts->periods) {
+		counts->periods->counter = counts->counter;
+		periods__begin(counts->periods);
+	}
 	return NULL;
+}
+
+static int watch(struct source *source, struct run *run __maybe_unused, struct pollfd_list *fds)
+{
+	const struct stack_counter *counter = of(source)->counter;
+
+	if (!counter)
+		return INT_MAX;
+	array__add(fds,
+		   (struct pollfd){ stack_rings__poll_fd(&counter->unwinder.rings), POLLIN, 0 });
+	return STACK_COUNTER_POLL_MS;
 }
 
 static struct error *work(struct source *source, struct run *run __maybe_unused,
 			  const struct pollfd *fds __maybe_unused)
 {
-	return periods__work(&of(source)->periods);
+	struct stack_counts *counts = of(source);
+
+	if (!counts->counter)
+		return NULL;
+	return counts->periods ? periods__work(counts->periods) :
+				 stack_counter__work(counts->counter);
 }
 
 /* The recorder has disabled the probes. */
@@ -88,11 +102,16 @@ static struct error *finish(struct source *source, struct run *run __maybe_unuse
 	struct stack_counts *counts = of(source);
 	struct error *own;
 
-	stack_counter__stop(counts->periods.counter);
+	if (!counts->counter)
+		return err;
+	stack_counter__stop(counts->counter);
 	evlist__check_cpus(&counts->tracker.evlist);
-	own = periods__end(&counts->periods);
-	if (!own)
-		profile_summary__print(&counts->periods.counter->summary);
+	own = counts->periods ? periods__end(counts->periods) :
+				stack_counter__finish(counts->counter);
+	if (!own) {
+		profile_summary__print(&counts->counter->summary);
+		counts->recorder->summary.stacks = &counts->counter->summary;
+	}
 	error__keep_first(&err, own);
 	return err;
 }
@@ -102,44 +121,26 @@ static void close_counts(struct source *source, struct run *run __maybe_unused)
 	struct stack_counts *counts = of(source);
 
 	tracker__release(&counts->tracker);
-	stack_counter__delete(counts->periods.counter);
-	strbuf__release(&counts->events);
+	stack_counter__delete(counts->counter);
 }
 
-static struct error *check_options(const struct stack_counts_opts *opts,
-				   const struct strlist *paths)
+void stack_counts__init(struct stack_counts *counts, struct recorder *recorder)
 {
-	/* Files are named by the second. */
-	if (opts->interval_ms && opts->interval_ms < 1000)
-		return error__new(EINVAL, "with --by stack, the interval is at least a second");
-	return export__check(paths, false);
-}
-
-int stack_counts__run(const struct stack_counts_opts *opts, struct run_opts *run_opts)
-{
-	/* The hits never leave the kernel, so the recorder has nothing to put out. */
-	struct sink no_output = { .latency_ms = STACK_COUNTER_POLL_MS,
-				  .uses_stdout = !opts->path || streq(opts->path, "-") };
-	struct recorder recorder;
-	STRLIST(paths);
-	struct stack_counts counts = {
+	*counts = (struct stack_counts){
 		.source = { .open = open_counts,
 			    .start = start,
+			    .watch = watch,
 			    .work = work,
 			    .finish = finish,
 			    .close = close_counts },
-		.opts = opts,
-		.recorder = &recorder,
-		.periods = { .paths = &paths, .length_ns = opts->interval_ms * NSEC_PER_MSEC },
+		.recorder = recorder,
 	};
-	struct error *err;
+}
 
-	if (opts->path)
-		strlist__add(&paths, opts->path);
-	err = check_options(opts, &paths);
-	if (err)
-		return error__report(err);
-	run_opts->counts_stacks = true;
-	recorder__init(&recorder, run_opts, &no_output);
-	return recorder__run(&recorder, &counts.source);
+int run_with_stacks(struct recorder *recorder)
+{
+	struct stack_counts counts;
+
+	stack_counts__init(&counts, recorder);
+	return recorder__run(recorder, &counts.source);
 }

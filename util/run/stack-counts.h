@@ -2,17 +2,29 @@
 #ifndef PERF_BPF_RUN_STACK_COUNTS_H
 #define PERF_BPF_RUN_STACK_COUNTS_H
 
-/* The source for `trace --by stack`: counts the recorder's hits by stack, as a profile. */
+/*
+ * The source that gives the recorder's programs the unwinder, for the IDs of their stacks: see
+ * bpf_skel/stack-id.h. It does nothing unless some program takes those.
+ */
 
+#include "profile/periods.h"
 #include "run/recorder.h"
+#include "run/tracker.h"
 
-struct stack_counts_opts {
-	const char *path; /* or NULL, to print the largest stacks */
-	bool is_sum;
-	u64 interval_ms; /* or 0 */
+struct stack_counts {
+	struct source source;
+	struct recorder *recorder;
+	/* For a profile, the owner sets these two, but for `caller_fds` and the counter. */
+	struct stack_id_opts ids;
+	struct periods *periods;
+
+	struct stack_counter *counter; /* or NULL */
+	struct tracker tracker;        /* only if the recorder has no tracking event */
 };
 
-/* A whole run. Reports its own errors, and returns the exit status. */
-int stack_counts__run(const struct stack_counts_opts *opts, struct run_opts *run_opts);
+/* It must be the source right after RECORDER. */
+void stack_counts__init(struct stack_counts *counts, struct recorder *recorder);
+/* A whole run of RECORDER, with the stacks that it needs. Returns the exit status. */
+int run_with_stacks(struct recorder *recorder);
 
 #endif

@@ -330,6 +330,8 @@ struct error *summary__write_json(const struct summary *summary, int fd, const c
 		json_object_object_add(root, "detached", detached_to_json(summary->guard));
 	if (summary->gaps)
 		gaps__add_to_json(summary->gaps, root);
+	if (summary->stacks)
+		profile_summary__add_stacks(summary->stacks, root);
 	if (summary->maps.len) {
 		struct json_object *maps = json_object_new_object();
 

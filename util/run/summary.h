@@ -29,9 +29,10 @@ struct summary {
 	bool has_cpu_gap, has_max_events;
 	bool reader_has_left; /* so samples that were not written are no surprise */
 	ARRAY(struct summary_line) lines;
-	u64 lost_tracking;       /* records of mappings and tasks */
-	const struct gaps *gaps; /* or NULL */
-	struct strbuf maps;      /* a JSON object; or empty */
+	u64 lost_tracking;                    /* records of mappings and tasks */
+	const struct gaps *gaps;              /* or NULL */
+	const struct profile_summary *stacks; /* those that programs took IDs of; or NULL */
+	struct strbuf maps;                   /* a JSON object; or empty */
 };
 
 /* After the last drain, with the events still open. Also tells the sink what was lost. */

@@ -6,6 +6,7 @@
 #include "loader/hook-tables.h"
 #include "print/btf-value.h"
 #include "print/text.h"
+#include "profile/counter.h"
 #include "run/order.h"
 #include "trace/lines.h"
 #include "trace/tables.h"
@@ -158,6 +159,8 @@ static void add_tables(struct printer *printer)
 	now_ns = clock__now_ns(event_clock(printer->shown.v[0]->attr.clockid));
 	tell_when(printer, now_ns, &when);
 	error__defer(bpf_loader__read_tables(printer->sink.loader, clears, &aggregates));
+	if (printer->sink.symbolizer->stacks)
+		stack_counter__receive(printer->sink.symbolizer->stacks);
 	if (printer->keys_have_symbols)
 		machine__feed(printer->sink.symbolizer->machine);
 	tables__print(&aggregates,

@@ -12,6 +12,8 @@ static int compare_keys(const struct worded_row *left, const struct worded_row *
 		order = strverscmp(event->name, other->name) ?: compare(event->index, other->index);
 	for (size_t i = 0; !order && i < left->keys.nr; i++)
 		order = strverscmp(left->keys.v[i], right->keys.v[i]);
+	if (!order && left->stack)
+		order = strcmp(left->stack, right->stack);
 	return order ?: compare(left->quoted, right->quoted) ?: compare(left->cut, right->cut);
 }
 

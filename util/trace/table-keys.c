@@ -167,9 +167,21 @@ void table_keys__word(const struct aggregate *aggregate, size_t nr_keys,
 	}
 }
 
+void worded_rows__name_stacks(struct worded_rows *rows, struct symbolizer *symbolizer, bool json)
+{
+	array__for_each(row, rows) {
+		STRBUF(text);
+
+		symbolizer__print_id(symbolizer, row->row->stack_id, false, json, &text);
+		row->stack = xstrdup(strbuf__str(&text));
+	}
+}
+
 void worded_rows__release(struct worded_rows *rows)
 {
-	array__for_each(row, rows)
+	array__for_each(row, rows) {
 		strlist__release(&row->keys);
+		free(row->stack);
+	}
 	array__release(rows);
 }

@@ -85,6 +85,10 @@ static void print_json_keys(const struct table_view *view, const struct worded_r
 			print__name(&cut, names->v[i], true);
 		}
 	}
+	if (view->asked->by_stack) {
+		print__key(out, "stack", true);
+		strbuf__addstr(out, row->stack);
+	}
 	strbuf__addch(out, '}');
 	if (cut.len)
 		strbuf__addf(out, ",\"cut\":%s]", cut.data);
@@ -213,6 +217,13 @@ static void add_unread(const struct table_view *view, const struct table_group *
 			     group->nr_unread);
 }
 
+/* Each frame is on a line of its own. */
+static void add_stack(const struct table_view *view, const struct table_group *group)
+{
+	if (view->asked->by_stack)
+		strbuf__addstr(view->out, group->rows->stack);
+}
+
 struct column_widths {
 	int numbers[MAX_NUMBERS], keys[AGGREGATE_MAX_KEYS + 1];
 };
@@ -252,8 +263,10 @@ static void print_line(const struct table_view *view, const struct table_group *
 	for (size_t i = 0; i < keys.nr; i++)
 		strbuf__addf(view->out, "%s%-*s", !i && is_marked ? " " : "  ",
 			     i + 1 < keys.nr ? widths->keys[i] : 0, keys.v[i]);
-	if (group)
+	if (group) {
 		add_unread(view, group);
+		add_stack(view, group);
+	}
 	strbuf__addch(view->out, '\n');
 }
 
@@ -289,6 +302,7 @@ static void print_histogram(const struct table_view *view, const struct table_gr
 		strbuf__addf(out, ", %s %s", stat_names[i], text);
 	}
 	add_unread(view, group);
+	add_stack(view, group);
 	print_buckets(view, group);
 	strbuf__addch(out, '\n');
 }
@@ -345,8 +359,10 @@ static void print_merged(const struct aggregate *first, size_t nr, const struct 
 		table_keys__word(&first[i], asked->by.nr, opts->symbolizer, opts->json, &rows);
 		view.names_events |= is_list && !is_by_function(&first[i], asked->by.nr);
 	}
+	if (asked->by_stack)
+		worded_rows__name_stacks(&rows, opts->symbolizer, opts->json);
 	table_groups__make(&view.groups, &rows, asked->kind);
-	if (!view.groups.nr && !asked->by.nr && !is_list)
+	if (!view.groups.nr && !asked->by.nr && !asked->by_stack && !is_list)
 		array__push(&view.groups)->is_doubtful = first->is_doubtful;
 	keep_top(&view);
 	if (!opts->json)

@@ -30,8 +30,9 @@ static struct bpf_program *program_of(const struct stacks_bpf *skel, enum stack_
 	struct bpf_program *programs[NR_STACK_PROGRAMS] = {
 		[COUNT_AT_SAMPLE] = skel->progs.on_sample,
 		[COUNT_AT_SWITCH] = skel->progs.on_switch_out,
-		[COUNT_AT_PROBE] = skel->progs.count_at_probe,
-		[COUNT_AT_TRACEPOINT] = skel->progs.count_at_tracepoint,
+		[ID_AT_PROBE] = skel->progs.id_at_probe,
+		[ID_AT_TRACEPOINT] = skel->progs.id_at_tracepoint,
+		[ID_AT_SAMPLE] = skel->progs.id_at_sample,
 		[CHAIN_AT_SAMPLE] = skel->progs.chain_at_sample,
 		[CHAIN_AT_PROBE] = skel->progs.chain_at_probe,
 		[CHAIN_AT_TRACEPOINT] = skel->progs.chain_at_tracepoint,
@@ -78,11 +79,10 @@ static struct error *configure(struct stacks_bpf *skel, const struct stack_progr
 	skel->rodata->ring_size = opts->ring_size;
 	skel->rodata->spare_size = opts->spare_size;
 	skel->rodata->weighs_periods = opts->weighs_periods;
-	skel->rodata->is_weighted = opts->weights_fd != NULL;
+	skel->rodata->gives_ids = opts->gives_ids;
+	skel->rodata->omits_labels = opts->omits_labels;
 	skel->rodata->want_addresses = opts->want_addresses;
 	skel->rodata->tasks_only = opts->tasks_only;
-	if (opts->weights_fd && bpf_map__reuse_fd(skel->maps.weights, *opts->weights_fd))
-		return error__errno("cannot share a map with the probes");
 	if (opts->nr_counts &&
 	    getrandom((void *)&skel->rodata->seed, sizeof(skel->rodata->seed), GRND_INSECURE) < 0)
 		return error__errno("cannot get random numbers");
@@ -131,7 +131,6 @@ static void expose(struct stack_programs *programs, const struct stack_programs_
 	programs->stats_fd = bpf_map__fd(skel->maps.stats);
 	programs->epoch = &skel->bss->epoch;
 	programs->samples_come_first = &skel->bss->samples_come_first;
-	programs->nr_weightless = &skel->bss->nr_weightless;
 	programs->losses = skel->bss->losses;
 }
 

@@ -14,8 +14,10 @@ enum stack_program {
 	/* These count stacks in the kernel. */
 	COUNT_AT_SAMPLE,
 	COUNT_AT_SWITCH,
-	COUNT_AT_PROBE,
-	COUNT_AT_TRACEPOINT,
+	/* These count them too, and return an ID to the program that has called them. */
+	ID_AT_PROBE,
+	ID_AT_TRACEPOINT,
+	ID_AT_SAMPLE,
 	/* These send the user stack of each hit. */
 	CHAIN_AT_SAMPLE,
 	CHAIN_AT_PROBE,
@@ -33,7 +35,7 @@ struct stack_programs_opts {
 	/* For counting. */
 	u32 nr_counts, nr_blocked; /* the entries of those maps; or 0 */
 	bool weighs_periods;
-	const int *weights_fd; /* the map that has the value of each hit; or NULL */
+	bool gives_ids, omits_labels;
 
 	/* For chains. */
 	bool want_addresses; /* no frame is FRAME_FILE */
@@ -50,7 +52,6 @@ struct stack_programs {
 	/* The programs' variables, mapped. */
 	__u32 *epoch;
 	const __u32 *samples_come_first;
-	const __u64 *nr_weightless;
 	struct stack_loss *losses;
 };
 

@@ -20,18 +20,26 @@ static bool may_be_in_nmi(const struct evsel *evsel)
 	       (evsel->attr.type != PERF_TYPE_SOFTWARE || evsel__is_bpf_output(evsel));
 }
 
-void plan_stack_rings(struct stack_programs_opts *opts, const struct evsel_list *evsels)
+void size_stack_rings(struct stack_programs_opts *opts, bool has_nmis)
 {
 	u32 size = MIN_RING_SIZE;
 
 	while (size < MAX_RING_SIZE && size < get_nprocs() * RING_SIZE_PER_CPU)
 		size *= 2;
+	if (has_nmis)
+		opts->spare_size = max(size / SPARE_FRACTION, MIN_SPARE_SIZE);
+	opts->ring_size = max(size, opts->ring_size);
+}
+
+void plan_stack_rings(struct stack_programs_opts *opts, const struct evsel_list *evsels)
+{
+	bool has_nmis = false;
+
 	array__for_each(evsel, evsels) {
 		opts->may_be_preempted |= (*evsel)->is_uprobe;
-		if (may_be_in_nmi(*evsel))
-			opts->spare_size = max(size / SPARE_FRACTION, MIN_SPARE_SIZE);
+		has_nmis |= may_be_in_nmi(*evsel);
 	}
-	opts->ring_size = max(size, opts->ring_size);
+	size_stack_rings(opts, has_nmis);
 }
 
 static int on_record(void *arg, void *data, size_t size __maybe_unused)

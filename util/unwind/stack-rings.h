@@ -22,7 +22,9 @@ struct stack_rings {
 	u64 wanted_ns, latest_ns; /* during a pass over one ring */
 };
 
-/* Sets the sizes of the rings for the stacks of EVSELS. `ring_size` is only ever raised. */
+/* `ring_size` is only ever raised. */
+void size_stack_rings(struct stack_programs_opts *opts, bool has_nmis);
+/* Does that, and sets `may_be_preempted`, for the stacks of EVSELS. */
 void plan_stack_rings(struct stack_programs_opts *opts, const struct evsel_list *evsels);
 struct error *stack_rings__open(struct stack_rings *rings, const struct stack_programs *programs,
 				stack_record_fn *fn, void *arg);

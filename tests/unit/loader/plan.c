@@ -134,8 +134,8 @@ static const struct {
 	  { TRACEPOINT, GPL, COUNTS, .copy_obstacle = "it is odd" },
 	  { ATTACH_TRACEPOINT, EMIT_TABLE_ROW, 0, true, NULL } },
 	{ "--by stack at many sites",
-	  { UPROBE(PLAN_MANY_UPROBES), GPL, LINKS, COUNTS, .options.counts_by_stack = true },
-	  { ATTACH_TRACEFS, EMIT_STACK_COUNT, 0, false, "stacks are unwound in BPF" } },
+	  { UPROBE(PLAN_MANY_UPROBES), GPL, LINKS, COUNTS, .options.takes_stack_id = true },
+	  { ATTACH_TRACEFS, EMIT_TABLE_ROW, JOIN_STACK_ID, false, "stacks are unwound in BPF" } },
 	/* The other joins and kinds. */
 	{ "a return that needs its call",
 	  { UPROBE(1), GPL, COMPUTED, .probe.is_return = true, .probe.has_entry = true },

@@ -279,7 +279,8 @@ TEST(a_table_makes_no_sample_and_only_kept_hits_reach_the_unwinder)
 
 	EXPECT_EQ(hit(&f, 1), 0);
 	EXPECT_EQ(f.vm.tail_call_fd, -1);
-	f.wrapping.plan.emit = EMIT_STACK_COUNT;
+	f.wrapping.plan.emit = EMIT_KERNEL_SAMPLE;
+	f.wrapping.plan.joins = JOIN_STACK;
 	hit(&f, 0);
 	EXPECT_EQ(f.vm.tail_call_fd, -1);
 	hit(&f, 1);

@@ -99,6 +99,20 @@ static int by_start(const void *a, const void *b)
 		       ((const struct subprogram *)b)->start);
 }
 
+/* For each instruction, whether a function starts there. The caller frees the result. */
+static bool *find_starts(const struct code *code)
+{
+	const struct bpf_insn *insns = code->insns.v;
+	bool *is_start = xcalloc(code->insns.nr, sizeof(*is_start));
+
+	is_start[0] = true;
+	for (size_t i = 0; i < code->insns.nr; i++) {
+		if (names_subprogram(&insns[i]) && i + 1 + insns[i].imm < code->insns.nr)
+			is_start[i + 1 + insns[i].imm] = true;
+	}
+	return is_start;
+}
+
 u32 code__subprogram_stack(const struct code *code)
 {
 	const struct bpf_insn *insns = code->insns.v;
@@ -107,12 +121,7 @@ u32 code__subprogram_stack(const struct code *code)
 
 	if (main_length(code) == code->insns.nr)
 		return 0;
-	is_start = xcalloc(code->insns.nr, sizeof(*is_start));
-	is_start[0] = true;
-	for (size_t i = 0; i < code->insns.nr; i++) {
-		if (names_subprogram(&insns[i]) && i + 1 + insns[i].imm < code->insns.nr)
-			is_start[i + 1 + insns[i].imm] = true;
-	}
+	is_start = find_starts(code);
 	for (size_t i = 0; i < code->insns.nr; i++) {
 		if (is_start[i])
 			array__add(&functions, (struct subprogram){ .start = i });
@@ -142,24 +151,32 @@ u32 code__subprogram_stack(const struct code *code)
 	return functions.v[0].callees;
 }
 
-static bool is_call(const struct bpf_insn *insn, enum bpf_func_id helper)
+bool insn__calls(const struct bpf_insn *insn, enum bpf_func_id helper)
 {
 	return insn->code == INSN_CALL && !insn->src_reg && insn->imm == (s32)helper;
 }
 
+size_t code__find_call(const struct code *code, enum bpf_func_id helper, size_t from)
+{
+	while (from < code->insns.nr && !insn__calls(&code->insns.v[from], helper))
+		from++;
+	return from;
+}
+
 bool code__calls(const struct code *code, enum bpf_func_id helper)
 {
-	array__for_each(insn, &code->insns) {
-		if (is_call(insn, helper))
-			return true;
-	}
-	return false;
+	return code__find_call(code, helper, 0) < code->insns.nr;
+}
+
+bool code__subprogram_calls(const struct code *code, enum bpf_func_id helper)
+{
+	return code__find_call(code, helper, main_length(code)) < code->insns.nr;
 }
 
 void code__replace_call(struct code *code, enum bpf_func_id helper, s32 value)
 {
 	array__for_each(insn, &code->insns) {
-		if (is_call(insn, helper))
+		if (insn__calls(insn, helper))
 			*insn = (struct bpf_insn){ BPF_ALU64 | BPF_MOV | BPF_K, R0, R0, 0, value };
 	}
 }
@@ -212,4 +229,52 @@ struct error *code__splice(const struct code *code, const struct insns *prologue
 			moved(line->insn_off, len, prologue->nr, epilogue->nr);
 	}
 	return NULL;
+}
+
+void code__type_functions(struct code *code, u32 type_id)
+{
+	__autofree bool *is_start = code->funcs.nr ? NULL : find_starts(code);
+
+	for (size_t i = 0; is_start && i < code->insns.nr; i++) {
+		if (is_start[i])
+			array__add(&code->funcs, (struct bpf_func_info){ i, type_id });
+	}
+}
+
+/* If there are lines at all, each function must start with one. It gets the program's first. */
+static void start_function(struct code *to, const struct code *like, u32 start, u32 type_id)
+{
+	array__add(&to->funcs, (struct bpf_func_info){ start, type_id });
+	if (like->lines.nr) {
+		struct bpf_line_info line = like->lines.v[0];
+
+		line.insn_off = start;
+		array__add(&to->lines, line);
+	}
+}
+
+void code__append_function(struct code *code, const struct insns *function, u32 type_id)
+{
+	start_function(code, code, code->insns.nr, type_id);
+	append(&code->insns, function->v, function->nr);
+}
+
+void code__prepend_main(struct code *code, const struct insns *head, u32 main_size, u32 type_id)
+{
+	CODE(old);
+
+	old = *code;
+	*code = (struct code){ 0 };
+	append(&code->insns, head->v, head->nr);
+	append(&code->insns, old.insns.v, old.insns.nr);
+	start_function(code, &old, 0, old.funcs.v[0].type_id);
+	start_function(code, &old, main_size, type_id);
+	for (size_t i = 1; i < old.funcs.nr; i++) {
+		old.funcs.v[i].insn_off += head->nr;
+		array__add(&code->funcs, old.funcs.v[i]);
+	}
+	for (size_t i = 1; i < old.lines.nr; i++) {
+		old.lines.v[i].insn_off += head->nr;
+		array__add(&code->lines, old.lines.v[i]);
+	}
 }

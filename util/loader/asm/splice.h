@@ -37,12 +37,26 @@ static inline u32 code__frame_size(u32 depth)
 u32 code__subprogram_stack(const struct code *code);
 /* How much of the top LIMIT bytes of the stack INSNS use. */
 u32 insns__stack_depth(const struct insns *insns, u32 limit);
+
+bool insn__calls(const struct bpf_insn *insn, enum bpf_func_id helper);
+/* The index of the first call at or after FROM; or the number of instructions. */
+size_t code__find_call(const struct code *code, enum bpf_func_id helper, size_t from);
 bool code__calls(const struct code *code, enum bpf_func_id helper);
+bool code__subprogram_calls(const struct code *code, enum bpf_func_id helper);
 
 /* The main function starts where PROLOGUE ends, and each of its exits goes to EPILOGUE. */
 struct error *code__splice(const struct code *code, const struct insns *prologue,
 			   const struct insns *epilogue, struct code *spliced);
 /* Each call of HELPER gives VALUE instead. */
 void code__replace_call(struct code *code, enum bpf_func_id helper, s32 value);
+
+/* If its functions have no BTF types, gives them all this one. The next two calls need types. */
+void code__type_functions(struct code *code, u32 type_id);
+void code__append_function(struct code *code, const struct insns *function, u32 type_id);
+/*
+ * The first MAIN_SIZE instructions of HEAD become the main function. The rest of HEAD and the old
+ * main function become one subprogram.
+ */
+void code__prepend_main(struct code *code, const struct insns *head, u32 main_size, u32 type_id);
 
 #endif

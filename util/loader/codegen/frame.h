@@ -21,14 +21,15 @@ enum frame_slot {
 	FRAME_FAILED, /* a bit for each argument that the prologue could not read */
 	FRAME_FIRST_ARG,
 	FRAME_SAMPLE_SIZE = FRAME_FIRST_ARG + PROLOGUE_MAX_ARGS,
+	FRAME_STACK_ID = FRAME_SAMPLE_SIZE, /* it is no longer needed when a sample is built */
 	FRAME_NR_SLOTS,
 };
 
 static inline bool wrapping__saves_ctx(const struct wrapping *wrapping)
 {
 	return wrapping->plan.owns_record || hook_plan__calls_unwinder(&wrapping->plan) ||
-	       (wrapping->plan.joins & JOIN_BRANCHES) || wrapping__joins_call(wrapping) ||
-	       wrapping->query.emit_row;
+	       (wrapping->plan.joins & (JOIN_BRANCHES | JOIN_STACK_ID)) ||
+	       wrapping__joins_call(wrapping) || wrapping->query.emit_row;
 }
 
 /* Whether the slots must last while the program runs. */

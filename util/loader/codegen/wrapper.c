@@ -8,6 +8,7 @@
 #include "loader/codegen/frame.h"
 #include "loader/codegen/prefault-code.h"
 #include "loader/codegen/sample-code.h"
+#include "loader/codegen/stack-code.h"
 #include "loader/shared/gate.h"
 
 #define GATE R8
@@ -185,6 +186,19 @@ static void emit_admission(const struct wrapping *wrapping, struct insns *code)
 	label__bind(&admitted, code);
 }
 
+static void emit_early_stack(const struct wrapping *wrapping, struct insns *code)
+{
+	struct label impossible = { 0 }, found = { 0 };
+
+	if (!emit_early_stack_id(wrapping, code))
+		return;
+	emit_find_counters(wrapping, code, &impossible);
+	emit_jump(code, &found);
+	label__bind(&impossible, code);
+	emit_return(code, no_sample(wrapping));
+	label__bind(&found, code);
+}
+
 /* Falls through for the last hit of each period. As in perf, each CPU counts its own. */
 static void emit_period_test(u64 period, struct insns *code, struct label *skipped)
 {
@@ -227,8 +241,6 @@ static void emit_keep(const struct wrapping *wrapping, struct insns *code, struc
 static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 {
 	struct label foreign = { 0 }, passed = { 0 }, done = { 0 };
-	bool is_in_table = wrapping->plan.emit == EMIT_TABLE_ROW &&
-			   !hook_plan__calls_unwinder(&wrapping->plan);
 
 	if (wrapping->target.runs_for_others) {
 		emit_load(code, 8, R1, FP, wrapping__slot(wrapping, FRAME_IS_TARGET));
@@ -245,7 +257,7 @@ static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 		emit_load(code, 8, FRAME_CTX, FP, wrapping__slot(wrapping, FRAME_SAVED_CTX));
 		wrapping->query.emit_row(wrapping, code);
 	}
-	if (!is_in_table)
+	if (!hook_plan__counts(&wrapping->plan))
 		emit_keep(wrapping, code, &done);
 	label__bind(&done, code);
 	if (wrapping__joins_call(wrapping)) {
@@ -279,6 +291,7 @@ static void emit_both(const struct wrapping *wrapping, struct insns *prologue,
 	if (wrapping->bundle && wrapping->bundle->is_paired)
 		emit_call_test(wrapping, prologue);
 	emit_admission(wrapping, prologue);
+	emit_early_stack(wrapping, prologue);
 	if (wrapping__saves_ctx(wrapping))
 		emit_store(prologue, 8, FP, wrapping__slot(wrapping, FRAME_SAVED_CTX), FRAME_CTX);
 	if (wrapping__joins_call(wrapping))
@@ -303,7 +316,7 @@ void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue, str
 {
 	struct wrapping packed = *wrapping;
 
-	if (wrapping->stack.subprograms) {
+	if (wrapping->stack.subprograms && !(wrapping->plan.joins & JOIN_STACK_ID)) {
 		__autoarray struct insns trial = { 0 };
 
 		emit_both(wrapping, &trial, &trial);

@@ -36,13 +36,15 @@ struct call_matching {
 /* In bytes: see code__stack_depth() and code__subprogram_stack(). */
 struct body_stack {
 	u32 program, subprograms;
+	bool calls_unwinder, subprogram_calls_unwinder; /* see loader/codegen/stack-code.h */
 };
 
 /* Descriptors, borrowed. Each is looked at only if the rest of the wrapping calls for its map. */
 struct wrapper_maps {
 	int marks, cgroup;
 	int output, slots;             /* for the samples that the epilogue makes */
-	int kept;                      /* the program array that has the unwinder */
+	int kept;                      /* the program array for JOIN_STACK */
+	int unwinder;                  /* and that for JOIN_STACK_ID */
 	int calls, blank_call, starts; /* see loader/shared/call.h */
 	int snapshots, branch_output;  /* see loader/fixup/branches.h */
 };

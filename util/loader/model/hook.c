@@ -102,6 +102,13 @@ const struct hook *hook__principal(const struct hook *hook)
 	return hook->kind == HOOK_ENTRY ? hook->probe.exit : hook;
 }
 
+enum stack_caller hook__stack_caller(const struct hook *hook)
+{
+	if (hook__probe(hook))
+		return hook__is_uprobe(hook) ? CALLER_AT_UPROBE : CALLER_AT_KPROBE;
+	return hook->kind == HOOK_SAMPLING ? CALLER_AT_SAMPLE : CALLER_AT_TRACEPOINT;
+}
+
 bool hook__is_uprobe(const struct hook *hook)
 {
 	return has_probe(hook) && hook->probe.event->is_user;

@@ -7,6 +7,7 @@
  * perf.data.
  */
 
+#include "bpf_skel/stack-id.h"
 #include "kernel/ftrace.h"
 #include "kernel/probe-group.h"
 #include "loader/codegen/wrapping.h"
@@ -97,6 +98,7 @@ const struct aggregate_map *hook__table(const struct hook *hook);
 
 /* The hook whose facts and event these hits belong to: for an entry, that of the return. */
 const struct hook *hook__principal(const struct hook *hook);
+enum stack_caller hook__stack_caller(const struct hook *hook);
 bool hook__is_uprobe(const struct hook *hook);
 bool hook__is_syscall_tracepoint(const struct hook *hook);
 bool hook__counts_by_function(const struct hook *hook);

@@ -29,7 +29,8 @@ struct bpf_loader {
 	/* What the code of all hooks shares. A descriptor is -1 if no hook needs that map. */
 	struct state state;
 	struct scope *scope; /* or NULL */
-	int cgroup_fd, slots_fd, weights_fd;
+	int cgroup_fd, slots_fd;
+	int unwinder_fds[NR_STACK_CALLERS]; /* see bpf_loader__unwinder_slot() */
 	u64 cgroup_id;
 	u32 slot_size;
 	ARRAY(struct table_store *) stores; /* owned */

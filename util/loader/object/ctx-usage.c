@@ -47,7 +47,7 @@ static bool call_sees_regs(const struct bpf_insn *call, u32 holders)
 	return (holders & 1U << R1) &&
 	       (call->src_reg || call->imm == BPF_FUNC_tail_call ||
 		call->imm == BPF_FUNC_get_stack || call->imm == BPF_FUNC_get_stackid ||
-		call->imm == BPF_FUNC_get_func_ip);
+		call->imm == BPF_FUNC_get_func_ip || call->imm == STACK_ID_HELPER);
 }
 
 /* Updates HOLDERS, the BPF registers that may point to the context. Gives what INSN reads of it. */

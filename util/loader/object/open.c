@@ -103,6 +103,8 @@ static int set_tail_code(struct program *program, struct bpf_prog_load_opts *opt
 		program__wrap(program, code__splice(&program->code, &prologue, &epilogue, code));
 	if (loading.err)
 		return -ECANCELED;
+	/* Only the code that we load ourselves can reach the unwinder. */
+	code__replace_call(code, STACK_ID_HELPER, STACK_ID_LOST);
 	code__describe(code, opts);
 	return bpf_program__set_insns(program->bpf, code->insns.v, code->insns.nr);
 }

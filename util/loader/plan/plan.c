@@ -66,7 +66,7 @@ static const char *why_no_own_record(const struct hook_facts *facts)
 
 static bool needs_unwinder(const struct hook_facts *facts)
 {
-	return facts->options.unwinds_in_bpf || facts->options.counts_by_stack;
+	return facts->options.unwinds_in_bpf || facts->options.takes_stack_id;
 }
 
 static const char *why_program_bars_links(const struct hook_facts *facts)
@@ -139,11 +139,17 @@ struct error *hook_plan__choose(const struct hook_facts *facts, struct hook_plan
 {
 	*plan = (struct hook_plan){
 		.joins = (facts->options.unwinds_in_bpf ? JOIN_STACK : 0) |
+			 (facts->options.takes_stack_id ? JOIN_STACK_ID : 0) |
 			 (facts->options.takes_branches ? JOIN_BRANCHES : 0),
 	};
 	if (needs_unwinder(facts) && facts->body.is_sleepable)
-		return error__new(EINVAL,
-				  "--call-graph bpf does not work with a sleepable program");
+		return error__new(EINVAL, "%s does not work with a sleepable program",
+				  facts->options.takes_stack_id ? "a whole stack" :
+								  "--call-graph bpf");
+	if (facts->options.takes_stack_id && facts->kind == HOOK_LINK)
+		return error__new(
+			EINVAL,
+			"only a program on a probe, a tracepoint or a sampling event can take a whole stack");
 
 	switch (facts->kind) {
 	case HOOK_PROBE:
@@ -172,7 +178,7 @@ struct error *hook_plan__choose(const struct hook_facts *facts, struct hook_plan
 		return error__new(EINVAL, "the plan of an entry follows from that of its return");
 	}
 	if (facts->options.counts)
-		plan->emit = facts->options.counts_by_stack ? EMIT_STACK_COUNT : EMIT_TABLE_ROW;
+		plan->emit = EMIT_TABLE_ROW;
 	return NULL;
 }
 

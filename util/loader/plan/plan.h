@@ -51,7 +51,8 @@ struct hook_facts {
 	struct {
 		bool kernel_samples_only; /* another perf records the event */
 		bool has_kernel_filter, has_modifiers;
-		bool counts, counts_by_stack; /* it is a query with an aggregate */
+		bool counts;         /* it is a query with an aggregate */
+		bool takes_stack_id; /* for its table, or in its body once that is relocated */
 		bool unwinds_in_bpf, follows_frame_pointers;
 		bool takes_branches;
 		enum section_multi multi;
@@ -98,15 +99,15 @@ enum hook_emit {
 	EMIT_BUILT_SAMPLE,
 	EMIT_RECORD_COPY,
 	EMIT_TABLE_ROW,
-	EMIT_STACK_COUNT, /* a row, and a tail call to the unwinder, which counts it by its stack */
-	EMIT_SAVED_CALL,  /* for the return probe; see loader/shared/call.h */
+	EMIT_SAVED_CALL, /* for the return probe; see loader/shared/call.h */
 };
 
 enum hook_join {
-	JOIN_CALL = 1,     /* in BPF: what the entry saved */
-	JOIN_STACK = 2,    /* by thread and time: the user stack that the unwinder sends */
-	JOIN_BRANCHES = 4, /* see loader/fixup/branches.h */
-	JOIN_CALLER = 8,   /* see loader/fixup/caller.h */
+	JOIN_CALL = 1,      /* in BPF: what the entry saved */
+	JOIN_STACK = 2,     /* by thread and time: the user stack that the unwinder sends */
+	JOIN_BRANCHES = 4,  /* see loader/fixup/branches.h */
+	JOIN_CALLER = 8,    /* see loader/fixup/caller.h */
+	JOIN_STACK_ID = 64, /* in BPF: see loader/codegen/stack-code.h */
 };
 
 struct hook_plan {
@@ -140,13 +141,13 @@ struct hook_plan hook_plan__of_entry(const struct hook_plan *return_plan);
 
 static inline bool hook_plan__counts(const struct hook_plan *plan)
 {
-	return plan->emit == EMIT_TABLE_ROW || plan->emit == EMIT_STACK_COUNT;
+	return plan->emit == EMIT_TABLE_ROW;
 }
 
 /* Whether a hit that is kept ends with a tail call to the unwinder. */
 static inline bool hook_plan__calls_unwinder(const struct hook_plan *plan)
 {
-	return plan->emit == EMIT_STACK_COUNT || (plan->joins & JOIN_STACK);
+	return plan->joins & JOIN_STACK;
 }
 
 /* Whether the hits that the program drops are hidden from the tracepoint's other users. */

@@ -79,6 +79,7 @@ void aggregate_map__lay_out(struct aggregate_map *table, const struct aggregate_
 	}
 	table->key_size = sizeof(struct key_head);
 	table->steps_offset = opts->step ? append(table, sizeof(u64)) : 0;
+	table->stack_offset = opts->by_stack ? append(table, sizeof(u64)) : 0;
 	table->process_offset = has_symbols ? append(table, sizeof(struct key_process)) : 0;
 	array__for_each(key, &table->keys) {
 		size_key(key, nr_texts > 1 ? TEXT_TOTAL / nr_texts / 8 * 8 : TEXT_MAX);
@@ -193,6 +194,8 @@ void row_reader__add(const struct row_reader *reader, const struct key_head *hea
 	}
 	if (table->steps_offset)
 		row->steps = widen(table, *(u64 *)(data + table->steps_offset));
+	if (table->stack_offset)
+		row->stack_id = *(u64 *)(data + table->stack_offset);
 	if (table->process_offset)
 		row->pid = (pid_t)((struct key_process *)(data + table->process_offset))->pid;
 	if (parts_size) {

@@ -39,11 +39,11 @@ struct aggregate_map {
 
 	/* Of a word with the number of steps, and of a struct key_process; 0 if there is none. */
 	u32 steps_offset, process_offset;
+	u32 stack_offset; /* of the stack's ID, likewise */
 	u32 key_size;
 
 	struct table_store *store; /* borrowed */
 	u32 id;                    /* in that */
-	int weights_fd; /* for a sum by stack, and not owned: see bpf_loader__weights_fd() */
 };
 
 /* Sets the offsets and sizes, once the keys are bound. */

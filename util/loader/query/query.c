@@ -127,7 +127,6 @@ struct error *query__bind(struct query *query, struct probe_definition *definiti
 	struct bound_query *bound = *result = xzalloc(sizeof(*bound));
 
 	bound->query = query;
-	bound->table.weights_fd = -1;
 	if (query->filter)
 		TRY(filter__bind(query->filter, query->filter_text, &subject, &bound->filter));
 	return bind_table(query, &subject, &bound->table);

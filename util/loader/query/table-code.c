@@ -5,6 +5,7 @@
 #include "loader/codegen/frame.h"
 #include "loader/codegen/hit-code.h"
 #include "loader/codegen/sample-code.h"
+#include "loader/codegen/stack-code.h"
 #include "loader/codegen/task-code.h"
 
 #define VALUE FETCH_RESULT
@@ -15,7 +16,7 @@
 
 /* Words of the fetches' stack, which is free once the value has been read. */
 #define PART_SLOT (-8)
-#define WEIGHT_SLOT (-16)
+#define TASK_SLOT (-16)
 
 #define HEAD(name) ((int)offsetof(struct key_head, name))
 
@@ -38,7 +39,7 @@ void aggregate_map__reserve_stack(const struct aggregate_map *table, struct wrap
 
 	trial.scratch = max(trial.scratch, stack_size(table, wrapping));
 	if (code__frame_size(-wrapping__struct_offset(&trial)) + trial.stack.subprograms <=
-	    CODE_STACK_SIZE)
+	    CODE_STACK_SIZE - (table->by_stack ? STACK_CODE_PAUSE_SIZE : 0))
 		wrapping->scratch = trial.scratch;
 }
 
@@ -162,7 +163,7 @@ static void emit_process(struct insns *code, const struct fetch_env *env,
 	}
 	emit_jump(code, &done);
 	label__bind(&is_user, code);
-	emit_task_value(code, env, TASK_PID, WEIGHT_SLOT);
+	emit_task_value(code, env, TASK_PID, TASK_SLOT);
 	emit_store(code, 8, KEY, (int)table->process_offset, VALUE);
 	emit_sum(code, R1, KEY, table->process_offset + (s64)offsetof(struct key_process, comm));
 	emit_const(code, R2, TASK_COMM_LEN);
@@ -249,6 +250,10 @@ static void emit_row_key(const struct wrapping *wrapping, struct insns *code,
 	for (u32 at = 0; at < table->store->key_size; at += sizeof(u64))
 		emit_store_imm(code, 8, KEY, (int)at, 0);
 	emit_store_imm(code, 4, KEY, HEAD(table), (s32)table->id);
+	if (table->by_stack) {
+		emit_load(code, 8, R1, FP, wrapping__slot(wrapping, FRAME_STACK_ID));
+		emit_store(code, 8, KEY, (int)table->stack_offset, R1);
+	}
 	for (size_t i = 0; i < table->keys.nr; i++) {
 		emit_key(wrapping, code, &table->keys.v[i], &failed);
 		emit_failure(code, i, &failed);
@@ -265,6 +270,11 @@ static void emit_row_key(const struct wrapping *wrapping, struct insns *code,
 	if (table->kind == AGGREGATE_STATS ||
 	    (table->kind == AGGREGATE_HISTOGRAM && !table->steps_offset))
 		emit_bucket(code, table);
+	if (table->store->opts->is_profile) {
+		emit_alu(code, BPF_MOV, R1, VALUE);
+		emit_alu_imm(code, BPF_RSH, R1, 63);
+		emit_store(code, 2, KEY, HEAD(bucket), R1);
+	}
 }
 
 static void emit_map_call(struct insns *code, enum bpf_func_id helper)
@@ -349,28 +359,6 @@ static void emit_add_value(struct insns *code, const struct aggregate_map *table
 	label__bind(&added, code);
 }
 
-/* Leaves the value where the unwinder looks for it; -1 if it could not be read. */
-static void emit_weight(struct insns *code, const struct aggregate_map *table)
-{
-	struct label was_read = { 0 };
-
-	emit_load(code, 2, R1, KEY, HEAD(failed));
-	emit_alu_imm(code, BPF_RSH, R1, (s32)table->keys.nr);
-	emit_store(code, 8, FP, WEIGHT_SLOT, VALUE);
-	emit_jump_if(code, BPF_JEQ, R1, 0, &was_read);
-	emit_store_imm(code, 8, FP, WEIGHT_SLOT, -1);
-	label__bind(&was_read, code);
-	emit_call(code, BPF_FUNC_get_current_pid_tgid);
-	emit_store(code, 4, FP, WEIGHT_SLOT + 8, R0);
-	emit_call(code, BPF_FUNC_get_smp_processor_id);
-	emit_store(code, 4, FP, WEIGHT_SLOT + 12, R0);
-	emit_map(code, R1, table->weights_fd);
-	emit_sum(code, R2, FP, WEIGHT_SLOT + 8);
-	emit_sum(code, R3, FP, WEIGHT_SLOT);
-	emit_const(code, R4, BPF_ANY);
-	emit_call(code, BPF_FUNC_map_update_elem);
-}
-
 static void emit_count_lost(const struct wrapping *wrapping, struct insns *code, struct label *lost)
 {
 	struct label done = { 0 };
@@ -386,6 +374,8 @@ void emit_table_update(const struct wrapping *wrapping, struct insns *code,
 {
 	struct label no_slot = { 0 }, no_room = { 0 };
 
+	if (table->by_stack)
+		emit_stack_id(wrapping, code);
 	if (is_on_stack(table, wrapping))
 		emit_sum(code, KEY, FP, -(s64)stack_size(table, wrapping));
 	else
@@ -399,8 +389,6 @@ void emit_table_update(const struct wrapping *wrapping, struct insns *code,
 	if (table->kind != AGGREGATE_COUNT)
 		emit_add_value(code, table);
 	emit_count_lost(wrapping, code, &no_room);
-	if (table->by_stack && table->kind == AGGREGATE_SUM)
-		emit_weight(code, table);
 	if (is_on_stack(table, wrapping))
 		return;
 	emit_free_slot(code);

@@ -54,7 +54,7 @@ static void choose_size(struct table_store *store)
 	u32 nr_buckets = opts->kind >= AGGREGATE_HISTOGRAM ? 2 * AGGREGATE_LAST_POSITIVE + 1 : 1;
 
 	/* Without keys the rows are few and known: the buckets, and one for unread values. */
-	if (!opts->by.nr && !opts->step) {
+	if (!opts->by.nr && !opts->by_stack && !opts->step) {
 		store->nr_rows = nr_tables * (nr_buckets + 1);
 		store->is_per_cpu = store->nr_rows <= MAX_PER_CPU_ROWS;
 		return;

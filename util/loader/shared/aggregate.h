@@ -35,11 +35,12 @@ struct aggregate_opts {
 	enum aggregate_kind kind;
 	const char *value; /* unless it is a count */
 	struct strlist by;
-	bool by_stack; /* each hit then goes on to the unwinder, which counts it again */
-	bool has_bars; /* it is a histogram, or statistics with one */
-	u64 step;      /* the width of a bar; 0 for powers of two */
-	u64 top;       /* how many rows are printed; 0 for all */
-	bool clears;   /* each interval starts from zero */
+	bool by_stack;   /* as well as by those */
+	bool is_profile; /* a sum then keeps its negative values apart, in a bucket other than 0 */
+	bool has_bars;   /* it is a histogram, or statistics with one */
+	u64 step;        /* the width of a bar; 0 for powers of two */
+	u64 top;         /* how many rows are printed; 0 for all */
+	bool clears;     /* each interval starts from zero */
 };
 
 /* The bytes of a number, or the copy of a string: see value_printer__print(). */
@@ -53,6 +54,7 @@ struct aggregate_key {
 struct aggregate_row {
 	struct aggregate_key *keys; /* owned, in one block with their data and the parts */
 	const char *function;       /* for a key that is the site's function, if that is known */
+	u64 stack_id;               /* with `by_stack`: see bpf_skel/stack-id.h */
 	/* If a key has user addresses to name: in which process, and when by CLOCK_MONOTONIC. */
 	pid_t pid;
 	u64 time_ns;
