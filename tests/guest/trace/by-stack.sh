@@ -1,0 +1,104 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+test_description='whole stacks in keys, at each kind of event and with each verifier'
+. "$(dirname "$0")/../../lib/test.sh"
+. "$SOURCE_DIR/tests/lib/profile.sh"
+
+on_host '
+	write_workload_header &&
+	cat >keys.c <<-\EOF &&
+	#include <perf-bpf.h>
+	LICENSE("GPL");
+	struct key { long where; struct perf_whole_stack stack; };
+	struct {
+		__uint(type, BPF_MAP_TYPE_HASH);
+		__uint(max_entries, 1000);
+		__type(key, struct key);
+		__type(value, __u64);
+	} calls SEC(".maps");
+	static __always_inline int count(void *ctx, long where)
+	{
+		struct key key = { where };
+		__u64 zero = 0, *n;
+
+		perf_whole_stack_get(ctx, &key.stack);
+		bpf_map_update_elem(&calls, &key, &zero, BPF_NOEXIST);
+		if ((n = bpf_map_lookup_elem(&calls, &key)))
+			__sync_fetch_and_add(n, 1);
+		return 0;
+	}
+	SEC("syscalls:sys_exit_munmap") int small(void *ctx) { return count(ctx, 1); }
+	SEC("unmap=__vm_munmap") int large(void *ctx)
+	{
+		char name[320];
+
+		bpf_get_current_comm(name, sizeof(name));
+		return name[0] ? count(ctx, 2) : 0;
+	}
+	SEC("perf_event") int sampled(void *ctx) { return count(ctx, 3); }
+	EOF
+	dump_object keys.c &&
+	build_workload w -pthread <<-\EOF
+	#include "work.h"
+	#include <pthread.h>
+	#include <sys/prctl.h>
+	static pthread_barrier_t all;
+	FRAME void faulty(const char *name) { fault(); }
+	FRAME void leaf(void) { }
+	FRAME void deep(int n) { n ? deep(n - 1) : leaf(); }
+	static void *busy(void *arg)
+	{
+		prctl(PR_SET_NAME, "busy");
+		pthread_barrier_wait(&all);
+		deep(900);
+		return arg;
+	}
+	int main(int argc, char **argv)
+	{
+		pthread_t threads[100];
+
+		for (int i = 0; argc == 1 && i < 20; i++)
+			faulty("name");
+		pthread_barrier_init(&all, NULL, 100);
+		for (int i = 0; argc > 1 && i < 100; i++)
+			pthread_create(&threads[i], NULL, busy, NULL);
+		for (int i = 0; argc > 1 && i < 100; i++)
+			pthread_join(threads[i], NULL);
+	}
+	EOF
+'
+
+# The sum of the field $1 in the JSON objects of $3 whose stack goes through faulty, by $2.
+through_faulty() {
+	jq -s -c "map(select(.by.stack | any(.function == \"faulty\"))) | group_by($2) | map(map($1) | add)" "$3"
+}
+
+test_expect_success 'a program has stacks at a tracepoint, a kprobe and a sample' '
+	avoid_preemption &&
+	perf-bpf trace -e keys.o -e page-faults/period=1/u --json --map-dump calls -o lines ./w &&
+	jq -c ".maps.calls[]? | { value, by: .key }" lines >rows &&
+	expect_eq "$(through_faulty .value .by.where rows | cut -d, -f1,2)" "[20,20" &&
+	expect_eq "$(jq "select(.by.where == 3 and .by.stack[0].function == \"touch\") | .value" rows)" 20 &&
+	expect_eq "$(jq -r "select(.by.where == 2) | .by.stack[0].function" rows | sort -u)" __vm_munmap
+'
+
+test_expect_success 'a table with a long key, whose program is paused' '
+	perf-bpf trace --probe "exec=./w;faulty%return name:string" --filter "name == \"name\"" \
+		--by name,stack --stats "\$duration" --json -o table ./w &&
+	expect_eq "$(jq -c "[.by.name, .by.stack[0].function, .count]" table)" "[\"name\",\"main\",20]"
+'
+
+test_expect_success 'comm is the field of sched_wakeup_new with a stack too' '
+	perf-bpf trace --probe task:task_rename --by newcomm,stack -o out.folded ./w threads &&
+	expect_eq "$(weight "^newcomm=busy;w;.*;busy;")" 100 &&
+	perf-bpf trace --probe sched:sched_wakeup_new --by comm,stack -o out.folded ./w threads &&
+	expect_eq "$(weight "^comm=w;w;$MAIN;")" 100
+'
+
+test_expect_success 'no stack is lost while many threads are preempted in the unwinder' '
+	preempt_fully &&
+	taskset -c 0 perf-bpf trace --probe "exec=./w;leaf" --by stack -o out.folded ./w threads 2>stderr &&
+	expect_grep "^100 stacks: 100 counted, 0 lost; 100.00%" stderr
+'
+
+test_done
