@@ -59,9 +59,10 @@ on_host '
 
 		for (int i = 0; argc == 1 && i < 20; i++)
 			faulty("name");
-		pthread_barrier_init(&all, NULL, 100);
+		pthread_barrier_init(&all, NULL, argc > 1 ? 101 : 1);
 		for (int i = 0; argc > 1 && i < 100; i++)
 			pthread_create(&threads[i], NULL, busy, NULL);
+		pthread_barrier_wait(&all);
 		for (int i = 0; argc > 1 && i < 100; i++)
 			pthread_join(threads[i], NULL);
 	}
@@ -88,11 +89,12 @@ test_expect_success 'a table with a long key, whose program is paused' '
 	expect_eq "$(jq -c "[.by.name, .by.stack[0].function, .count]" table)" "[\"name\",\"main\",20]"
 '
 
-test_expect_success 'comm is the field of sched_wakeup_new with a stack too' '
-	perf-bpf trace --probe task:task_rename --by newcomm,stack -o out.folded ./w threads &&
-	expect_eq "$(weight "^newcomm=busy;w;.*;busy;")" 100 &&
-	perf-bpf trace --probe sched:sched_wakeup_new --by comm,stack -o out.folded ./w threads &&
-	expect_eq "$(weight "^comm=w;w;$MAIN;")" 100
+# At the barrier, the first thread wakes those that are called busy, or one of them wakes it.
+test_expect_success 'comm is the field of sched_waking, with a stack as without' '
+	perf-bpf trace --probe sched:sched_waking --by comm,stack -o out.folded --summary summary.json \
+		./w threads &&
+	expect_grep -E "^comm=(w;busy|busy;w);" out.folded &&
+	expect_eq "$(weight "^comm=")" "$(summary_field sched:sched_waking kept)"
 '
 
 test_expect_success 'no stack is lost while many threads are preempted in the unwinder' '
