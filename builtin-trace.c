@@ -130,12 +130,11 @@ static struct error *check_aggregate(struct run_opts *run, const struct printer_
 		return error__hint(error__new(EINVAL, "a table has no samples to add stacks to"),
 				   "--by stack counts each stack apart");
 	array__for_each(spec, &run->specs) {
-		if (spec->is_one_liner)
+		if (spec->is_file)
 			return NULL;
 	}
 	return error__hint(
-		error__new(EINVAL,
-			   "--count, --sum, --hist and --by apply to --probe, and there is none"),
+		error__new(EINVAL, "a table needs a --probe or a BPF file, and there is none"),
 		"--probe takes a tracepoint too, as in --probe sched:sched_switch");
 }
 

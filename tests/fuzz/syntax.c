@@ -133,7 +133,7 @@ FUZZ_TARGET(filter, FUZZ_TEXT)
 				     probe_definition__resolve(definition, &event))) {
 			bound_query__set_event(bound, event);
 			wrapping.env.probe = event;
-			bound_query__add_to(bound, &wrapping);
+			bound_query__add_to(bound, true, &wrapping);
 			bound_query__emit(bound, &wrapping, &code);
 		}
 	}

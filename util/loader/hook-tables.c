@@ -1,9 +1,93 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/hook-tables.h"
 
+#include "base/log.h"
 #include "loader/model/loader.h"
 
 DEFINE_ARRAY(row_readers, struct row_reader);
+
+static bool counts_programs(const struct bpf_loader *loader)
+{
+	array__for_each(program, &loader->programs) {
+		if ((*program)->query)
+			return false;
+	}
+	return loader->opts.aggregate.kind;
+}
+
+struct error *bpf_loader__give_programs_tables(struct bpf_loader *loader)
+{
+	if (!counts_programs(loader))
+		return NULL;
+	array__for_each(item, &loader->programs) {
+		struct program *program = *item;
+
+		if (program->section.kind == SECTION_PROBE ||
+		    program->section.kind == SECTION_TRACEPOINT)
+			TRY(query__new(NULL, &loader->opts.aggregate, &program->table));
+	}
+	return NULL;
+}
+
+void hook__bind_table(struct hook *hook, struct probe_definition *definition,
+		      const struct probe_event *event)
+{
+	struct error *err = query__bind(hook->program->table, definition, event, &hook->query);
+
+	if (err)
+		bound_query__delete(take_ptr(hook->query));
+	error__keep_first(&hook->program->no_table,
+			  hook->name ? error__wrap(err, "%s", hook->name) : err);
+}
+
+static bool has_table(const struct program *program)
+{
+	array__for_each(hook, &program->hooks) {
+		if (hook__table(*hook))
+			return true;
+	}
+	return false;
+}
+
+static struct error *check_counted(struct program *program)
+{
+	if (program->no_table)
+		return take_ptr(program->no_table);
+	if (program__kernel_filter(program))
+		return error__hint(
+			error__new(EINVAL, "the kernel filters only samples, and a table has none"),
+			"make that test in the program");
+	/* Nothing waits for such a program to be done with the map of the last interval. */
+	if (program->section.sleepable && program->table->opts->clears)
+		return error__new(EINVAL, "--clear does not work with a sleepable program");
+	return NULL;
+}
+
+struct error *bpf_loader__check_program_tables(const struct bpf_loader *loader)
+{
+	bool has_any = false;
+
+	if (!counts_programs(loader))
+		return NULL;
+	array__for_each(program, &loader->programs)
+		has_any |= has_table(*program);
+	array__for_each(item, &loader->programs) {
+		struct program *program = *item;
+
+		if (has_table(program) || (program->table && !has_any))
+			TRY(program__wrap(program, check_counted(program)));
+		else if (program->no_table)
+			pr_notice(
+				"%s: section '%s' gets no table, and any hits that it keeps are printed: %s",
+				program->spec->name, program->section_name,
+				program->no_table->message);
+	}
+	if (!has_any)
+		return error__new(
+			EINVAL,
+			"a table needs a program on a probe or a tracepoint, and there is none");
+	return NULL;
+}
 
 /* The hooks of one --probe or of one file follow each other. */
 struct error *bpf_loader__create_tables(struct bpf_loader *loader)

@@ -8,6 +8,19 @@
 #include "loader/shared/aggregate.h"
 
 struct bpf_loader;
+struct hook;
+struct probe_definition;
+
+/*
+ * A table is of the hits of each --probe. Without one, it is of those that the programs keep. An
+ * object often has programs that only prepare for others and lack the table's values, so those are
+ * left out. These three come before, during and after the resolving of the hooks.
+ */
+struct error *bpf_loader__give_programs_tables(struct bpf_loader *loader);
+/* EVENT is what DEFINITION gives so far. */
+void hook__bind_table(struct hook *hook, struct probe_definition *definition,
+		      const struct probe_event *event);
+struct error *bpf_loader__check_program_tables(const struct bpf_loader *loader);
 
 /* Creates the maps that they count in. */
 struct error *bpf_loader__create_tables(struct bpf_loader *loader);

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "event/habits.h"
 #include "kernel/tracefs.h"
+#include "loader/hook-tables.h"
 #include "loader/object/ctx-usage.h"
 #include "probe/resolver.h"
 #include "probe/syntax/parse.h"
@@ -72,6 +73,17 @@ static void add_result(const struct query *query, const struct probe_event *list
 		probe_definition__add_operand(definition, result, false);
 }
 
+/* *NR_ARGS is how many arguments DEFINITION had when it gave EVENT. */
+static struct error *resolve_again(struct probe_definition *definition, size_t *nr_args,
+				   struct probe_event **event)
+{
+	if (probe_definition__nr_args(definition) == *nr_args)
+		return NULL;
+	*nr_args = probe_definition__nr_args(definition);
+	probe_event__delete(take_ptr(*event));
+	return probe_definition__resolve(definition, event);
+}
+
 /*
  * Only the probe layer knows what a section's arguments are called, for "$params" can stand for any
  * number. So the event must be there before we can tell which of the body's arguments it lacks.
@@ -92,9 +104,10 @@ static struct error *resolve_event(const struct bpf_loader *loader, struct hook 
 	} else {
 		TRY(by_name__add_args(&program->by_name, *event, definition));
 	}
-	if (probe_definition__nr_args(definition) > nr_listed) {
-		probe_event__delete(take_ptr(*event));
-		TRY(probe_definition__resolve(definition, event));
+	TRY(resolve_again(definition, &nr_listed, event));
+	if (program->table) {
+		hook__bind_table(hook, definition, *event);
+		TRY(resolve_again(definition, &nr_listed, event));
 	}
 	if (hook->query)
 		bound_query__set_event(hook->query, *event);
@@ -116,7 +129,11 @@ static struct error *add_tracepoint(const struct bpf_loader *loader, struct prog
 {
 	struct hook *hook = program__add_hook(program, HOOK_TRACEPOINT);
 	__autofree char *name = probe_spec__legal_name(tracepoint->name, PROBE_EVENT_NAME_MAX);
-	__autofree char *definition = xasprintf("%s%s", name, args);
+	/* Members and computed fields add to the tracepoint's own fields, unless some are listed.
+	 */
+	bool adds_fields = program->by_name.members.nr || program->by_name.computed_offset;
+	__autofree char *definition = xasprintf(
+		"%s%s", name, adds_fields && !args[strspn(args, " \t")] ? " $params" : args);
 	struct probe_request request = { .definition = definition };
 	STRBUF(format);
 
@@ -170,18 +187,20 @@ static struct error *add_link(struct program *program)
 	return NULL;
 }
 
-/* The tracepoints of a glob have the same arguments in the same order, or fail. */
+/* The warnings are those of its first hook. */
 static struct error *match_arguments(struct program *program, const struct probe_event *probe)
 {
 	const char *second = program->by_name.second_parameter;
 
-	memset(program->by_name.of_arg, 0, sizeof(program->by_name.of_arg));
-	TRY(by_name__match(&program->by_name, probe));
-	if (program->by_name.err.size && probe_event__find_arg(probe, "err") >= 0)
+	TRY(by_name__check(&program->by_name, probe));
+	if (probe != hook__fields(program->hooks.v[0]))
+		return NULL;
+	if (program->by_name.err.size &&
+	    (size_t)probe_event__find_arg(probe, "err") < probe_event__nr_inputs(probe))
 		program__warn(
 			program,
 			"the member 'err' tells which reads failed, and is not the argument 'err'; to get that, rename it, as in 'code=err'");
-	if (probe->args.nr > PROLOGUE_MAX_ARGS && !program->section.is_usdt &&
+	if (probe_event__nr_fields(probe) > PROLOGUE_MAX_ARGS && !program->section.is_usdt &&
 	    !program->by_name.size)
 		program__warn(
 			program,
@@ -243,11 +262,12 @@ struct error *bpf_loader__resolve_hooks(struct bpf_loader *loader)
 {
 	struct error *err;
 
+	TRY(bpf_loader__give_programs_tables(loader));
 	/* What is said of many functions is summed up at the end. */
 	log__begin_batch();
 	err = resolve_events(loader);
 	log__end_batch();
-	TRY(err);
+	TRY(err ?: bpf_loader__check_program_tables(loader));
 	array__for_each(program, &loader->programs)
 		TRY(program__wrap(*program, finish_program(loader, *program)));
 	bpf_loader__move_probes(loader);

@@ -125,7 +125,7 @@ static struct error *explain_stack(const struct wrapping *wrapping, const struct
 static const struct code *body_of(const struct hook *hook, struct wrapping wrapping,
 				  struct code *scratch)
 {
-	if (!hook->query)
+	if (!hook->program->query)
 		return &hook->program->code;
 	wrapping__place(&wrapping);
 	bound_query__emit(hook->query, &wrapping, &scratch->insns);
@@ -140,7 +140,7 @@ static struct error *load_wrapped(const struct hook *hook, const struct wrapping
 	CODE(scratch);
 	CODE(code);
 
-	if (!wrapping__fits(wrapping) && hook->query)
+	if (!wrapping__fits(wrapping) && program->query)
 		return error__hint(
 			error__new(
 				E2BIG,
@@ -208,7 +208,7 @@ static struct wrapping wrapping_of(const struct bpf_loader *loader, const struct
 	};
 
 	if (hook->query)
-		bound_query__add_to(hook->query, &wrapping);
+		bound_query__add_to(hook->query, program->query, &wrapping);
 	return wrapping;
 }
 
@@ -333,7 +333,7 @@ static struct error *choose_plan(const struct bpf_loader *loader, struct hook *h
 		return NULL;
 	}
 	/* A query has no code yet, and will use only the wrapper's part of the stack. */
-	if (!hook->query)
+	if (!hook->program->query)
 		hook__examine_code(hook, &hook->program->code);
 	TRY(hook_plan__choose(&hook->facts, &hook->plan));
 	announce_plan(loader, hook);

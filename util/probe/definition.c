@@ -392,6 +392,13 @@ struct error *probe_definition__add_arg(struct probe_definition *definition, con
 	return probe_spec__add_args(&definition->spec, text);
 }
 
+void probe_definition__add_field(struct probe_definition *definition, const char *name,
+				 struct expr *value)
+{
+	array__add(&definition->spec.args,
+		   { .text = xstrdup(name), .name = xstrdup(name), .value = value });
+}
+
 size_t probe_definition__nr_args(const struct probe_definition *definition)
 {
 	return definition->spec.args.nr;

@@ -38,6 +38,9 @@ struct error *probe_definition__add_arg(struct probe_definition *definition, con
  */
 u32 probe_definition__add_operand(struct probe_definition *definition, const struct expr *value,
 				  bool is_hidden);
+/* Adds a field whose text is its NAME. Takes over VALUE. */
+void probe_definition__add_field(struct probe_definition *definition, const char *name,
+				 struct expr *value);
 size_t probe_definition__nr_args(const struct probe_definition *definition);
 
 /* Gives the type and the style that VALUE would have as an operand. ARG is to be released. */

@@ -116,7 +116,7 @@ static struct error *compile(struct fixture *f, const char *filter,
 	f->store->fd = bpf_vm__add_hash(&f->vm, f->store->key_size, f->store->cell_size, 3);
 	f->store->blank_fd = bpf_vm__add_array(&f->vm, f->store->cell_size);
 	wrapping.env.probe = f->probe;
-	bound_query__add_to(f->bound, &wrapping);
+	bound_query__add_to(f->bound, true, &wrapping);
 	wrapping__emit(&wrapping, &prologue, &epilogue);
 	bound_query__emit(f->bound, &wrapping, &body.insns);
 	return code__splice(&body, &prologue, &epilogue, &f->code);

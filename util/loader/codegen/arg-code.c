@@ -1,33 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/codegen/arg-code.h"
 
+#include "kernel/procfs.h"
 #include "loader/codegen/branch-code.h"
 #include "loader/codegen/copy-code.h"
 #include "loader/codegen/frame.h"
 #include "loader/codegen/hit-code.h"
 
-static void emit_text(const struct wrapping *wrapping, struct insns *code,
-		      const struct fetch *fetch, size_t arg, struct label *failed)
+/* For a member that is an array or a struct. */
+static void emit_block(const struct wrapping *wrapping, struct insns *code,
+		       const struct fetch *fetch, size_t index, struct label *failed)
 {
-	const struct named_member *member = wrapping->by_name->of_arg[arg];
-	const struct probe_arg *text = &wrapping->env.probe->args.v[arg];
+	const struct probe_event *probe = wrapping->env.probe;
+	const struct named_member *member = by_name__member_of(wrapping->by_name, probe, index);
+	const struct probe_arg *arg = &probe->args.v[index];
+	int base = wrapping__struct_offset(wrapping);
 
-	emit_sum(code, R1, FP, wrapping__struct_offset(wrapping) + (int)member->offset);
-	emit_copy_value(code, &wrapping->env, text, fetch, member->size, true);
+	emit_sum(code, R1, FP, base + (int)member->offset);
+	if (probe_arg__is_bytes(arg))
+		emit_copy_bytes(code, arg, fetch, member->size);
+	else
+		emit_copy_value(code, &wrapping->env, arg, fetch, member->size, true);
 	emit_jump_if(code, BPF_JSLT, R0, 0, failed);
+	if (!member->length_size)
+		return;
+	/* The helper for the task's name gives no length. That of any text counts its NUL. */
+	if (fetch__uses(fetch, FETCH_COMM)) {
+		emit_sum(code, R1, FP, -TASK_COMM_LEN);
+		emit_const(code, R2, TASK_COMM_LEN);
+		emit_sum(code, R3, FP, base + (int)member->offset);
+		emit_call(code, BPF_FUNC_probe_read_str);
+	}
+	if (!probe_arg__is_bytes(arg))
+		emit_alu_imm(code, BPF_SUB, R0, 1);
+	emit_store(code, member->length_size, FP, base + (int)member->length_offset, R0);
 }
 
 static void emit_argument(const struct wrapping *wrapping, struct insns *code,
 			  const struct fetch *fetch, size_t arg)
 {
-	const struct named_member *member = wrapping->by_name->of_arg[arg];
+	const struct named_member *member =
+		by_name__member_of(wrapping->by_name, wrapping->env.probe, arg);
 	struct label failed = { 0 }, done = { 0 };
 
 	if (fetch->ops.nr)
 		emit_fetch(code, &wrapping->env, fetch, wrapping->env.probe->args.v[arg].type,
 			   &failed);
-	if (fetch->ops.nr && member && member->is_text)
-		emit_text(wrapping, code, fetch, arg, &failed);
+	if (fetch->ops.nr && member && member->kind != MEMBER_WORD)
+		emit_block(wrapping, code, fetch, arg, &failed);
 	if (failed.last)
 		emit_jump(code, &done);
 	if (label__bind(&failed, code) || !fetch->ops.nr) {
@@ -38,7 +58,7 @@ static void emit_argument(const struct wrapping *wrapping, struct insns *code,
 	if (arg < PROLOGUE_MAX_ARGS)
 		emit_store(code, 8, FP, wrapping__slot(wrapping, FRAME_FIRST_ARG + arg),
 			   FETCH_RESULT);
-	if (member && !member->is_text)
+	if (member && member->kind == MEMBER_WORD)
 		emit_store(code, member->size, FP,
 			   wrapping__struct_offset(wrapping) + (int)member->offset, FETCH_RESULT);
 }
@@ -47,15 +67,15 @@ static void emit_variant(struct insns *code, const struct probe_site *variant, c
 {
 	const struct wrapping *wrapping = arg;
 
-	for (size_t i = 0; i < probe_event__nr_fields(wrapping->env.probe); i++) {
+	for (size_t i = 0; i < probe_event__nr_inputs(wrapping->env.probe); i++) {
 		const struct fetch *fetch = &variant->fetches[i];
 		/*
 		 * The kernel's sample hides a failed read, so the prologue reads too, to count it.
 		 */
 		bool to_check = wrapping->plan.emit == EMIT_KERNEL_SAMPLE && fetch->ops.nr != 1;
 
-		if (wrapping__fetches_early(wrapping, i) || wrapping->by_name->of_arg[i] ||
-		    to_check)
+		if (wrapping__fetches_early(wrapping, i) || to_check ||
+		    by_name__member_of(wrapping->by_name, wrapping->env.probe, i))
 			emit_argument(wrapping, code, fetch, i);
 	}
 }
@@ -111,6 +131,8 @@ void emit_arguments(const struct wrapping *wrapping, struct insns *code)
 				   wrapping__struct_offset(wrapping) + (int)by_name->err.offset,
 				   R2);
 		emit_sum(code, R2, FP, wrapping__struct_offset(wrapping));
+		if (by_name->computed_offset)
+			emit_sum(code, R3, FP, wrapping->env.computed_offset);
 		return;
 	}
 	emit_alu_imm(code, BPF_AND, R2, FRAME_FIRST_ARGS_MASK);

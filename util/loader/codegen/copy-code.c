@@ -157,6 +157,28 @@ void emit_copy_value(struct insns *code, const struct fetch_env *env, const stru
 	}
 }
 
+void emit_copy_bytes(struct insns *code, const struct probe_arg *arg, const struct fetch *fetch,
+		     u32 room)
+{
+	struct label fits = { 0 }, failed = { 0 }, done = { 0 };
+
+	emit_alu(code, BPF_MOV, R4, FETCH_LENGTH);
+	emit_alu_imm(code, BPF_ARSH, R4, 63);
+	emit_alu(code, BPF_XOR, FETCH_LENGTH, R4);
+	emit_jump_if(code, BPF_JLE, FETCH_LENGTH, (s32)room, &fits);
+	emit_const(code, FETCH_LENGTH, room);
+	label__bind(&fits, code);
+	emit_alu(code, BPF_MOV, R3, FETCH_RESULT);
+	emit_alu(code, BPF_MOV, FETCH_RESULT, FETCH_LENGTH);
+	emit_call(code, reader(is_in_user_memory(arg, fetch)));
+	emit_jump_if(code, BPF_JNE, R0, 0, &failed);
+	emit_alu(code, BPF_MOV, R0, FETCH_RESULT);
+	emit_jump(code, &done);
+	label__bind(&failed, code);
+	emit_const(code, R0, -EFAULT);
+	label__bind(&done, code);
+}
+
 /* No copy is longer than a page, so its first and last bytes are on all the pages that it has. */
 static void emit_touch_counted(struct insns *code, struct label *done)
 {

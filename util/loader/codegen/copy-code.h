@@ -14,6 +14,12 @@
 void emit_copy_value(struct insns *code, const struct fetch_env *env, const struct probe_arg *arg,
 		     const struct fetch *fetch, u32 room, bool as_c_string);
 /*
+ * For a counted value: the same, but it copies only the bytes, as many as fit, and leaves their
+ * number in R0.
+ */
+void emit_copy_bytes(struct insns *code, const struct probe_arg *arg, const struct fetch *fetch,
+		     u32 room);
+/*
  * Follows the fetch of a value that is assembled, and leaves what that of a STRING_COUNTED in the
  * kernel would. The word at HOLDER of the stack is 0 before, and is not among the top three.
  * Whether this fails or not, emit_free_workspace() must follow.

@@ -239,9 +239,9 @@ static void pop(struct fetch_machine *machine)
 }
 
 /* The verifier allows little arithmetic on a pointer, and any on a number that was read. */
-static void emit_record_address(struct insns *code, s64 offset, int spare)
+static void emit_own_address(struct insns *code, enum insn_reg base, s64 offset, int spare)
 {
-	emit_store(code, 8, FP, spare, FETCH_CTX);
+	emit_store(code, 8, FP, spare, base);
 	emit_sum(code, TOP, FP, spare);
 	emit_copy(code, BPF_FUNC_probe_read_kernel, 0, sizeof(u64));
 	emit_load(code, 8, TOP, FP, READ_SLOT);
@@ -300,7 +300,11 @@ static void emit_leaf(struct fetch_machine *machine, const struct fetch_op *op)
 		emit_load(code, op->size, TOP, FETCH_CTX, (int)op->value);
 		break;
 	case FETCH_RECORD_ADDRESS:
-		emit_record_address(code, op->value, slot(machine->depth - 1));
+		emit_own_address(code, FETCH_CTX, op->value, slot(machine->depth - 1));
+		break;
+	case FETCH_COMPUTED:
+		emit_sum(code, TOP, FP, machine->env->computed_offset);
+		emit_own_address(code, TOP, 0, slot(machine->depth - 1));
 		break;
 	case FETCH_SAVED:
 	case FETCH_DURATION:

@@ -39,6 +39,7 @@ struct fetch_env {
 	/* From the task to the return address that the kernel has hidden last; or all zero. */
 	struct fetch_op hidden_return[3];
 	struct saved_values saved[NR_SPAN_KINDS];
+	int computed_offset; /* on the stack, for FETCH_COMPUTED */
 };
 
 #endif

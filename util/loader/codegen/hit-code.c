@@ -101,7 +101,8 @@ bool probe_event__needs_start(const struct probe_event *probe, size_t arg)
 {
 	array__for_each(site, &probe->sites) {
 		if (fetch__uses(&site->fetches[arg], FETCH_SAVED) ||
-		    fetch__uses(&site->fetches[arg], FETCH_DURATION))
+		    fetch__uses(&site->fetches[arg], FETCH_DURATION) ||
+		    fetch__uses(&site->fetches[arg], FETCH_COMPUTED))
 			return true;
 	}
 	return false;

@@ -26,7 +26,10 @@ void emit_failed_read(const struct wrapping *wrapping, struct insns *code);
 
 /* Whether the argument reads user memory at some site. */
 bool probe_event__reads_user(const struct probe_event *probe, size_t arg);
-/* Whether it needs what the start of a span has kept, which the prefault program cannot see. */
+/*
+ * Whether it needs what the start of a span has kept or the program has computed, which the
+ * prefault program cannot see.
+ */
 bool probe_event__needs_start(const struct probe_event *probe, size_t arg);
 
 #endif

@@ -273,6 +273,8 @@ void wrapping__place(struct wrapping *wrapping)
 {
 	const struct probe_event *probe = wrapping->env.probe;
 
+	wrapping->env.computed_offset =
+		wrapping__struct_offset(wrapping) + (int)wrapping->by_name->computed_offset;
 	wrapping->env.saved[SPAN_CALL] =
 		(struct saved_values){ probe ? probe->entry : NULL,
 				       wrapping__slot(wrapping, FRAME_CALL) };

@@ -96,7 +96,7 @@ static inline bool wrapping__fetches_early(const struct wrapping *wrapping, size
 	const struct probe_arg *early = &wrapping->env.probe->args.v[arg];
 	const struct query_code *query = &wrapping->query;
 
-	if (arg >= PROLOGUE_MAX_ARGS || early->is_hidden)
+	if (arg >= PROLOGUE_MAX_ARGS || arg >= probe_event__nr_inputs(wrapping->env.probe))
 		return false;
 	return !query->is_body ||
 	       (query->is_tested && query->is_tested[arg] && !value_type__is_string(early->type));

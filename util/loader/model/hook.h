@@ -69,7 +69,7 @@ struct hook {
 		struct tracepoint_hook tracepoint;
 	};
 	struct program *program;
-	struct bound_query *query; /* if the program is one, and this is no entry; else NULL */
+	struct bound_query *query; /* the program's, or its table; NULL on an entry */
 	char *name;                /* "SYSTEM:NAME", for those that are recorded */
 	u32 counters;              /* its index in the state */
 

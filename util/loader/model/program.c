@@ -145,6 +145,8 @@ void program__delete(struct program *program)
 	array__release(&program->hooks);
 	section__release(&program->section);
 	query__delete(program->query);
+	query__delete(program->table);
+	error__delete(program->no_table);
 	by_name__release(&program->by_name);
 	code__release(&program->code);
 	code__release(&program->tail_code);

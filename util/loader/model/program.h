@@ -27,6 +27,8 @@ struct program {
 
 	/* For a function. The code is there once libbpf has relocated it. */
 	struct bpf_program *bpf;
+	struct query *table;    /* owned; counts the hits that it keeps; or NULL */
+	struct error *no_table; /* owned; why that does not apply at its hooks; or NULL */
 	struct code code;
 	struct code tail_code; /* the same as the target of a tail call */
 

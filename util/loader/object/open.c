@@ -64,9 +64,9 @@ static bool may_be_tail_called(const struct program *program)
 	const struct bpf_map *map;
 
 	array__for_each(hook, &program->hooks) {
-		const struct probe_event *probe = hook__probe(*hook);
+		const struct probe_event *probe = hook__values(*hook);
 
-		if (probe && (probe->args.nr || program->by_name.size))
+		if (probe && (probe_event__nr_fields(probe) || program->by_name.size))
 			return false;
 	}
 	bpf_object__for_each_map(map, program->object->bpf) {
@@ -179,7 +179,7 @@ static struct error *add_program(struct object *object, struct bpf_program *bpf)
 	section = &program->section;
 	TRY(program__wrap(program, program__parse_section(
 					   program, found->is_off ? "?" : program->section_name)));
-	if (section->kind == SECTION_PROBE || section->lbr)
+	if (section->kind == SECTION_PROBE || section->kind == SECTION_TRACEPOINT || section->lbr)
 		TRY(program__wrap(program,
 				  by_name__read(&program->by_name, bpf_object__btf(object->bpf),
 						bpf_program__name(bpf), section->lbr)));

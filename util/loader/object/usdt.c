@@ -106,7 +106,8 @@ struct error *usdt__bind(struct object *object, const struct probe_event *probe,
 			 const struct bundle *bundle, struct code *code)
 {
 	const struct bpf_map *map = bpf_object__find_map_by_name(object->bpf, SPECS_MAP);
-	struct usdt_spec spec = { .nr_args = (s16)min(probe->args.nr, (size_t)MAX_ARGS) };
+	struct usdt_spec spec = { .nr_args = (s16)min(probe_event__nr_inputs(probe),
+						      (size_t)MAX_ARGS) };
 	const struct probe_site *site = bundle->variants.v[0];
 	u32 id = object->nr_usdt_specs++;
 

@@ -128,7 +128,7 @@ static struct error *plan_probe(const struct hook_facts *facts, struct hook_plan
 
 static const char *why_no_copy(const struct hook_facts *facts)
 {
-	if (!facts->body.is_gpl)
+	if (!facts->body.is_gpl && !facts->options.counts)
 		return NO_LICENCE;
 	if (facts->options.has_modifiers)
 		return "the event has modifiers or a group";
@@ -150,6 +150,9 @@ struct error *hook_plan__choose(const struct hook_facts *facts, struct hook_plan
 		return error__new(
 			EINVAL,
 			"only a program on a probe, a tracepoint or a sampling event can take a whole stack");
+	if (facts->options.counts && facts->body.makes_tail_calls)
+		return error__new(EINVAL,
+				  "its hits cannot be counted in a table, as it makes tail calls");
 
 	switch (facts->kind) {
 	case HOOK_PROBE:

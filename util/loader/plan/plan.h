@@ -51,7 +51,7 @@ struct hook_facts {
 	struct {
 		bool kernel_samples_only; /* another perf records the event */
 		bool has_kernel_filter, has_modifiers;
-		bool counts;         /* it is a query with an aggregate */
+		bool counts;         /* its hits go to a table */
 		bool takes_stack_id; /* for its table, or in its body once that is relocated */
 		bool unwinds_in_bpf, follows_frame_pointers;
 		bool takes_branches;

@@ -167,14 +167,14 @@ static void emit_row(const struct wrapping *wrapping, struct insns *code)
 	emit_table_update(wrapping, code, &bound->table);
 }
 
-void bound_query__add_to(const struct bound_query *bound, struct wrapping *wrapping)
+void bound_query__add_to(const struct bound_query *bound, bool is_body, struct wrapping *wrapping)
 {
 	wrapping->query = (struct query_code){
 		.query = bound,
 		.emit_guess = bound->filter ? emit_guess : NULL,
 		.emit_row = bound->table.kind ? emit_row : NULL,
 		.is_tested = bound->is_tested,
-		.is_body = true,
+		.is_body = is_body,
 	};
 	wrapping->scratch =
 		max(wrapping->scratch, filter__stack_size(bound->filter, wrapping->env.probe));

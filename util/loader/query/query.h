@@ -4,7 +4,8 @@
 
 /*
  * A query is what a one-line probe has in place of a program: a filter, and perhaps an aggregate.
- * We generate its code. The calls come in this order:
+ * We generate its code. One with only an aggregate can also count the hits that a program keeps.
+ * The calls come in this order:
  *
  *   new            parses the expressions
  *   bind           for each hook, since a name can have another type on each tracepoint. It adds
@@ -49,8 +50,8 @@ void bound_query__set_event(struct bound_query *bound, const struct probe_event 
 void bound_query__delete(struct bound_query *bound);
 struct error *bound_query__create_maps(struct bound_query *bound);
 
-/* Gives WRAPPING, whose probe is the event, what the query has for the code around its body. */
-void bound_query__add_to(const struct bound_query *bound, struct wrapping *wrapping);
+/* Gives WRAPPING, whose probe is the event, what the query has for the code around the body. */
+void bound_query__add_to(const struct bound_query *bound, bool is_body, struct wrapping *wrapping);
 /* Emits that body, which returns 1 for a hit that the filter keeps. */
 void bound_query__emit(const struct bound_query *bound, const struct wrapping *wrapping,
 		       struct insns *code);

@@ -158,6 +158,16 @@ static struct error *locate_task_value(const struct compiler *compiler, const st
 	return NULL;
 }
 
+static struct error *locate_computed(const struct expr *leaf, struct place *place)
+{
+	const struct source_type type = source_type__of_btf(leaf->btf, leaf->value);
+	struct operand address = { .type = { .kind = VALUE_HEX, .size = 8 } };
+
+	fetch__add(&address.fetch, FETCH_COMPUTED, 0);
+	place__set_object(place, &address, &type);
+	return NULL;
+}
+
 static struct error *locate_in_record(struct compiler *compiler, const struct expr *leaf,
 				      struct place *place)
 {
@@ -207,6 +217,8 @@ static struct error *locate_leaf(struct compiler *compiler, const struct expr *l
 		return place__set_parameter(compiler, place, leaf);
 	if (leaf->kind == ARG_DURATION)
 		return locate_duration(compiler, place);
+	if (leaf->kind == ARG_PROGRAM)
+		return locate_computed(leaf, place);
 	if (leaf->kind == ARG_TASK)
 		return locate_task_value(compiler, leaf, place);
 	if (compiler->at.record && leaf->kind == ARG_SYMBOL)

@@ -114,6 +114,15 @@ static bool is_untyped(const struct compiler *compiler, const struct value_acces
 	       !(access->kind == ARG_NUMBERED && compiler->at.site->marker && !access->reads.nr);
 }
 
+/* A program's computed fields are in the kernel's memory, whatever file it probes. */
+static bool is_in_program(const struct place *place)
+{
+	const struct fetch *address = &place->base.fetch;
+
+	return address->ops.nr && address->ops.v->code == FETCH_COMPUTED &&
+	       !place->base.leads_to_user;
+}
+
 /* Asks probe/arg/ for ACCESS, which is the place's own but for what is wanted. */
 static struct error *find(struct compiler *compiler, const struct place *place,
 			  struct value_access *access, struct operand *result)
@@ -130,9 +139,10 @@ static struct error *find(struct compiler *compiler, const struct place *place,
 	access->base = has_base ? &base.fetch : NULL;
 	access->base_type = base.type;
 	access->object = is_object ? &place->object : NULL;
-	access->user_memory = compiler->user_memory || base.leads_to_user;
+	access->user_memory =
+		!is_in_program(place) && (compiler->user_memory || base.leads_to_user);
 	operand__release(result);
-	err = arg_value__find(compiler->at.binary, compiler->at.site,
+	err = arg_value__find(is_in_program(place) ? NULL : compiler->at.binary, compiler->at.site,
 			      compiler->at.at_return && !place->at_entry, access, &found,
 			      &result->style);
 	if (!err && found.status == VALUE_UNKNOWN) {
@@ -151,6 +161,12 @@ static struct error *find(struct compiler *compiler, const struct place *place,
 	result->leads_to_user = access->user_memory || found.leads_to_user;
 	result->style.is_untyped = is_untyped(compiler, access, &found);
 	result->style.is_of_task = access->kind == ARG_COMM;
+	/* perf prints the target's unsigned values and enums in hexadecimal, but need not these. */
+	if (is_in_program(place) && is_plain) {
+		result->style.is_named = result->style.names.nr;
+		if (result->style.is_number && result->type.kind == VALUE_HEX)
+			result->type.kind = VALUE_UNSIGNED;
+	}
 	if (!is_plain || access->kind == ARG_NUMBERED)
 		return NULL;
 	result->source = found.source;

@@ -205,6 +205,8 @@ static char *describe_leaf(const struct fetch_op *op)
 	case FETCH_RECORD_ADDRESS:
 		return xasprintf("%srecord[%" PRId64 "]", op->code == FETCH_RECORD ? "" : "&",
 				 op->value);
+	case FETCH_COMPUTED:
+		return xstrdup("&computed");
 	case FETCH_SAVED:
 		return xasprintf("%s[%" PRId64 "]", op->size == SPAN_CALL ? "entry" : "start",
 				 op->value);
@@ -240,6 +242,7 @@ static void describe_op(const struct fetch_op *op, bool is_last, struct strlist 
 	case FETCH_CURRENT:
 	case FETCH_RECORD:
 	case FETCH_RECORD_ADDRESS:
+	case FETCH_COMPUTED:
 	case FETCH_SAVED:
 	case FETCH_DURATION:
 		text = describe_leaf(op);

@@ -56,6 +56,7 @@ enum fetch_code {
 	FETCH_CURRENT,        /* the address of the task's struct task_struct */
 	FETCH_RECORD,         /* the `size` bytes at offset `value` of a tracepoint's record */
 	FETCH_RECORD_ADDRESS, /* the address of that offset */
+	FETCH_COMPUTED,       /* that of the struct in which the program has put its own fields */
 	/*
 	 * What the start of a span had for its argument `value`; `size` is the enum span_kind. For
 	 * a string that is the address of a copy, and its length if it is counted.

@@ -26,6 +26,7 @@ enum arg_kind {
 	ARG_DURATION,
 	ARG_PARAMS,
 	ARG_VARS,
+	ARG_PROGRAM, /* the struct of a program's computed fields: the type `value` of `btf` */
 	/* These two are never written: see struct value_access. */
 	ARG_COMPUTED,
 	ARG_OBJECT,
@@ -109,6 +110,8 @@ enum expr_op {
 
 #define EXPR_MAX_OPERANDS 3
 
+struct btf;
+
 struct expr {
 	enum expr_op op;
 	char *text; /* as it was written, less any parentheses around it */
@@ -119,6 +122,7 @@ struct expr {
 	enum arg_kind kind;
 	s64 value;
 	char *symbol, *file;
+	const struct btf *btf; /* borrowed */
 	struct type_suffix suffix;
 	bool user_memory;   /* +uOFFSET(...) */
 	bool is_stack_slot; /* $stackN, which as a string is a pointer and not the text itself */

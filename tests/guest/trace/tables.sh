@@ -1,0 +1,93 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+test_description='trace: tables and programs on tracepoints and kprobes'
+. "$(dirname "$0")/../../lib/test.sh"
+
+on_host '
+	build_workload w <<-\EOF &&
+	#include <arpa/inet.h>
+	#include <unistd.h>
+	int main(void)
+	{
+		struct sockaddr_in to = { AF_INET, htons(9), { htonl(INADDR_LOOPBACK) } };
+		char text[] = "abcdefg";
+		int fd = socket(AF_INET, SOCK_STREAM, 0);
+
+		for (int n = 1; n <= 100; n++)
+			lseek(77, n - 50, 0);
+		for (int n = 1; n <= 3; n++)
+			write(77, text, n), pwrite(77, text + 3, 4, n);
+		connect(77, (void *)&to, sizeof(to));
+		to.sin_port = 0;
+		bind(fd, (void *)&to, sizeof(to));
+		listen(fd, 1);
+		return 0;
+	}
+	EOF
+	build_bpf glob <<-\EOF
+	/* "data" is the fourth argument of one, and the fifth of the other. */
+	SEC("syscalls:sys_enter_write,syscalls:sys_enter_pwrite64 $params data=buf(buf, count)")
+	int by_name(void *ctx, struct { char data[4]; int data__len; long fd; } *a,
+		    struct { long last; } *out)
+	{
+		out->last = a->data[(a->data__len - 1) & 3];
+		return a->fd == 77;
+	}
+	SEC("syscalls:sys_enter_lsee* offset:s64 fd")
+	int by_position(void *ctx, int err, long offset, long fd) { return fd == 77 && offset < -47; }
+	SEC("syscalls:sys_enter_connect")
+	int unlisted(void *ctx, struct { long addrlen; } *a, struct { long twice; } *out)
+	{
+		out->twice = 2 * a->addrlen;
+		return 1;
+	}
+	EOF
+'
+
+# rows FILTER OPTION...
+rows() {
+	perf-bpf trace -q --json "${@:2}" -- ./w >actual && jq -cs "map($1)" actual
+}
+
+test_expect_success 'as text, a list of tracepoints is one table, and JSON has a row for each' '
+	avoid_preemption &&
+	list="syscalls:sys_enter_lsee*,syscalls:sys_enter_pwrite*" &&
+	perf-bpf trace --probe "$list" --count -- ./w >actual &&
+	cat >expected <<-EOF &&
+	$list:
+	       count  event
+	         100  syscalls:sys_enter_lseek
+	           3  syscalls:sys_enter_pwrite64
+	EOF
+	test_cmp expected actual &&
+	expect_eq "$(rows .count --probe "$list" --count | jq -c sort)" "[0,0,3,100]"
+'
+
+test_expect_success 'statistics, steps and --clear' '
+	avoid_preemption &&
+	expect_eq "$(rows "[.count, .min, .p50, .max, .buckets[0].min]" \
+		--probe syscalls:sys_enter_lseek --stats offset:s64 --hist offset:s64 --step 20 \
+		--by fd --interval 100 --clear)" "[[100,-49,0,50,-60]]"
+'
+
+test_expect_success 'the array of a tracepoint is a key, in its own format as text' '
+	perf-bpf trace --probe sock:inet_sock_set_state --by saddr,newstate -- ./w >actual &&
+	expect_grep -E "^ +1  127.0.0.1  +TCP_LISTEN$" actual &&
+	expect_eq "$(rows "select(.by.newstate == 10) | .by.saddr" --probe sock:inet_sock_set_state \
+		--by saddr,newstate)" "[[127,0,0,1]]"
+'
+
+test_expect_success 'a key that is too large for the stack, and a symbol of the kernel' '
+	expect_eq "$(rows "[.count, (.by[] | .[:13])]" --probe __x64_sys_lseek \
+		--by "%ip:symbol,buf(&@linux_banner, 600)" | sed "s/sys_lse[^\"]*/sys/")" \
+		"[[100,\"__x64_sys\",\"Linux version\"]]"
+'
+
+test_expect_success 'programs get the arguments of each tracepoint, and add fields' '
+	avoid_preemption &&
+	expect_eq "$(rows ".fields | .offset // .last // [.fd, .twice]" -e glob.o)" \
+		"[-49,-48,97,103,98,103,99,103,[77,32]]" &&
+	expect_eq "$(rows "select(.by) | [.by.last, .count]" -e glob.o --by last --top 1)" "[[103,3]]"
+'
+
+test_done
