@@ -38,7 +38,8 @@ int cmd_perf(int argc, char **argv)
 	perf_command_line__parse(&line, argc, argv);
 	has_bpf_event = delegate__has_bpf_event(&line);
 	if (streq(line.command, "record") &&
-	    (has_bpf_event || perf_command_line__find(&line, "probe"))) {
+	    (has_bpf_event || perf_command_line__find(&line, "probe") ||
+	     perf_command_line__find(&line, "from"))) {
 		if (line.buildid_dir)
 			setenv("PERF_BUILDID_DIR", line.buildid_dir, 1);
 		return cmd_record(argc - line.command_word, argv + line.command_word);

@@ -145,7 +145,7 @@ static struct error *nothing_to_trace(char **command)
 			    "name a probe with --probe, or a BPF file or an event with -e");
 
 	for (char **word = command; *word; word++) {
-		if (streq(*word, "--probe") || streq(*word, "-e"))
+		if (streq(*word, "--probe") || streq(*word, "--from") || streq(*word, "-e"))
 			return error__hint(err, "options go before the command, '%s'", *command);
 	}
 	return err;

@@ -83,6 +83,8 @@ unsigned int arch__return_reg(void);
 bool arch__is_argument_reg(unsigned int reg);
 /* Go has its own convention. The register for its integer word INDEX, from 0; or NO_REG. */
 int arch__go_arg_reg(unsigned int index);
+/* The register that points to the running goroutine, from Go 1.17. */
+unsigned int arch__go_goroutine_reg(void);
 /* The register for argument INDEX of a system call, from 0; or NO_REG. */
 int arch__syscall_arg_reg(unsigned int index);
 /* One of the callee-saved registers, from 0; NO_REG after the last. */

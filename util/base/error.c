@@ -67,6 +67,15 @@ struct error *error__detail(struct error *err, const char *fmt, ...)
 	return err;
 }
 
+struct error *error__copy(const struct error *err)
+{
+	struct error *copy = error__new(err->code, "%s", err->message);
+
+	copy->detail = err->detail ? xstrdup(err->detail) : NULL;
+	copy->hint = err->hint ? xstrdup(err->hint) : NULL;
+	return copy;
+}
+
 void error__delete(struct error *err)
 {
 	if (!err)

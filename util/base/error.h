@@ -28,6 +28,7 @@ struct error *error__wrap(struct error *err, const char *fmt, ...) __printf(2, 3
 struct error *error__hint(struct error *err, const char *fmt, ...) __printf(2, 3) __must_check;
 struct error *error__detail(struct error *err, const char *fmt, ...) __printf(2, 3) __must_check;
 
+struct error *error__copy(const struct error *err) __must_check __never_null;
 void error__delete(struct error *err);
 DEFINE_CLEANUP(error__delete, struct error)
 

@@ -8,8 +8,8 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
-#include "bpf_skel/call-key.h"
 #include "bpf_skel/kernel-types.h"
+#include "bpf_skel/span-record.h"
 
 #define CLONE_VM 0x100
 
@@ -27,15 +27,28 @@ struct family {
 	__u64 parent, child;
 };
 
-static long copy_call(void *map __attribute__((unused)), const struct call_key *key, void *call,
-		      const struct family *family)
-{
-	struct call_key copy = *key;
+struct call {
+	struct span_record record;
+	struct call_key key;
+};
 
-	copy.pid_tgid = family->child;
+static long copy_call(void *map __attribute__((unused)), const struct call_key *key,
+		      const struct call *call, const struct family *family)
+{
+	struct call_key childs = *key;
+	struct call *copy;
+
+	childs.pid_tgid = family->child;
 	/* The lookup renews the parent's, so that copies which no child used are evicted first. */
-	if (key->pid_tgid == family->parent && bpf_map_lookup_elem(&calls, key))
-		bpf_map_update_elem(&calls, &copy, call, BPF_ANY);
+	if (key->pid_tgid != family->parent || call->record.time <= SPAN_BUSY ||
+	    !bpf_map_lookup_elem(&calls, key))
+		return 0;
+	bpf_map_update_elem(&calls, &childs, call, BPF_ANY);
+	copy = bpf_map_lookup_elem(&calls, &childs);
+	if (copy) {
+		copy->record.is_resident = 0;
+		copy->key = childs;
+	}
 	return 0;
 }
 

@@ -252,6 +252,7 @@ void event_specs__release(struct event_specs *specs)
 		free(spec->modifiers);
 		free(spec->group_name);
 		free(spec->filter);
+		free(spec->key);
 	}
 	array__release(specs);
 }

@@ -22,19 +22,27 @@ struct event_term {
 	char *value; /* without its quotes; NULL if there is no "=" */
 };
 
+enum span_role {
+	SPAN_ROLE_NONE,
+	SPAN_ROLE_START, /* --from */
+	SPAN_ROLE_END,   /* --to */
+};
+
 struct event_spec {
-	char *text;        /* as typed */
-	char *option;      /* the whole value of the -e that has it; or NULL */
-	char *name;        /* "cycles", "cpu", "sched:sched_switch" or a path */
-	bool is_file;      /* a BPF object or source */
-	bool is_one_liner; /* with is_file: there is no file, and `text` is a section name */
-	bool has_terms;    /* there were slashes, if only "//" */
+	char *text;          /* as typed */
+	char *option;        /* the whole value of the -e that has it; or NULL */
+	char *name;          /* "cycles", "cpu", "sched:sched_switch" or a path */
+	bool is_file;        /* a BPF object or source */
+	bool is_one_liner;   /* with is_file: there is no file, and `text` is a section name */
+	enum span_role role; /* of a one-liner */
+	bool has_terms;      /* there were slashes, if only "//" */
 	ARRAY(struct event_term) terms;
 	char *modifiers; /* its own and its group's; never NULL */
 
 	unsigned int group; /* the same for all in one pair of braces; 0 outside */
 	char *group_name;   /* or NULL */
 	char *filter;       /* for the caller to set: the --filter that follows; or NULL */
+	char *key;          /* likewise, the --key */
 	const char *exec;   /* likewise, and not owned: the -x that precedes; or NULL */
 };
 

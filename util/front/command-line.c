@@ -19,9 +19,9 @@ struct grammar {
 static const struct grammar grammars[] = {
 	{ "record", "CDFGcejkmoprtu", "ISz",
 	  " affinity branch-filter call-graph cgroup clang-opt clang-path clockid control count cpu"
-	  " delay duration event filter freq max-events max-rate max-size mmap-flush mmap-pages"
+	  " delay duration event filter freq from key max-events max-rate max-size mmap-flush mmap-pages"
 	  " num-thread-synthesize output pid probe proc-map-timeout realtime setup-filter summary"
-	  " switch-max-files switch-output-event synth tid uid vmlinux ",
+	  " switch-max-files switch-output-event synth tid to uid vmlinux ",
 	  "i" },
 	{ "stat", "CDGIMbeoprtx", "",
 	  " bpf-attr-map bpf-prog cgroup control cpu cputype delay event field-separator filter"
@@ -52,6 +52,7 @@ static const struct {
 	{ 'e', "event" },    { 'p', "pid" },    { 't', "tid" },      { 'u', "uid" },
 	{ 'C', "cpu" },      { 'G', "cgroup" }, { 'a', "all-cpus" }, { 'v', "verbose" },
 	{ 0, "no-inherit" }, { 0, "vmlinux" },  { 0, "probe" },      { 0, "for-each-cgroup" },
+	{ 0, "from" },
 };
 
 static bool lists(const char *names, const char *name, bool or_longer)

@@ -296,6 +296,27 @@ static struct error *attach_hook(const struct bpf_loader *loader, struct hook *h
 	return NULL;
 }
 
+enum attach_round {
+	ATTACH_EARLY,
+	ATTACH_IN_TURN,
+	ATTACH_LATE,
+};
+
+/*
+ * Where one place both ends a span and starts the next, the end must run first. Where an end only
+ * happens to have the address of its start, it must run last. The kernel runs the programs of a
+ * tracepoint or a kretprobe in the order of their attaching, and those of other probes in reverse.
+ */
+static enum attach_round round_of(const struct hook *hook)
+{
+	const struct probe_event *probe = hook__probe(hook);
+	bool is_reversed = probe && (probe->is_user || !probe->is_retprobe);
+
+	if (!hook__ends_span(hook))
+		return ATTACH_IN_TURN;
+	return hook->is_start_too == is_reversed ? ATTACH_LATE : ATTACH_EARLY;
+}
+
 struct error *bpf_loader__attach_programs(struct bpf_loader *loader)
 {
 	__cleanup(anchor__stop) struct anchor anchor = { .pipe = -1 };
@@ -317,7 +338,12 @@ struct error *bpf_loader__attach_programs(struct bpf_loader *loader)
 	if (has_uretprobes)
 		loader->nesting = nesting_watch__start();
 	TRY(anchor__start(&anchor));
-	array__for_each(hook, &loader->hooks)
-		TRY(program__wrap((*hook)->program, attach_hook(loader, *hook, anchor.pid)));
+	for (enum attach_round round = ATTACH_EARLY; round <= ATTACH_LATE; round++) {
+		array__for_each(hook, &loader->hooks) {
+			if (round_of(*hook) == round)
+				TRY(program__wrap((*hook)->program,
+						  attach_hook(loader, *hook, anchor.pid)));
+		}
+	}
 	return NULL;
 }

@@ -8,7 +8,8 @@
 #include "kernel/tracefs.h"
 #include "loader/model/loader.h"
 #include "loader/reach.h"
-#include "loader/shared/call.h"
+#include "loader/shared/span-store.h"
+#include "loader/span-totals.h"
 #include "loader/uretprobe.h"
 
 static bool is_kprobe(const struct hook *hook)
@@ -162,6 +163,9 @@ static void balance_calls(const struct bpf_loader *loader, const struct hook *ho
 					!probe_event__has_retprobes(hook__probe(hook)) ?
 				"; if coroutines share one stack, as greenlet's do, other returns may have got them" :
 				"");
+	/* Any task may return to end a span, and its entry was not counted. */
+	if (hook->program->span)
+		return;
 	/* A paired site counts only the returns whose entries are still in the map. */
 	if (unreturned > CALL_MAX_UNDER_WAY / 100 && entries > CALL_MAX_UNDER_WAY &&
 	    hook__has_paired_sites(hook))
@@ -197,6 +201,8 @@ static u64 count_outcomes(const struct hook *hook, const struct counters *counte
 	u64 nr_unread = 0;
 
 	totals->hits = counters->hits;
+	if (hook__ends_span(hook))
+		totals->hits -= counters->startless + counters->unchosen + counters->unread_keys;
 	totals->filtered = counters->filtered;
 	totals->skipped = counters->offered - min(counters->offered, counters->passed);
 	if (hook_plan__counts(&hook->plan)) {
@@ -221,14 +227,14 @@ static u64 count_outcomes(const struct hook *hook, const struct counters *counte
 	return nr_unread;
 }
 
-static void check_totals(const struct hook *hook, const struct hit_totals *totals)
+static void check_totals(const char *name, const struct hit_totals *totals)
 {
 	u64 sum = totals->kept + totals->filtered + totals->skipped + totals->lost;
 
 	if (sum != totals->hits)
 		pr_warning(
 			"%s: the counts do not add up: there were %llu hits, but %llu were kept, filtered or lost; %s",
-			hook->name, (unsigned long long)totals->hits, (unsigned long long)sum,
+			name, (unsigned long long)totals->hits, (unsigned long long)sum,
 			sum < totals->hits ?
 				"the program may not have finished with the rest when the run ended" :
 				"the kernel may have recorded some hits without running the program");
@@ -244,7 +250,7 @@ static void balance(const struct bpf_loader *loader, const struct hook *hook,
 	/* The text of a key is read after the prologue has counted its own failures. */
 	totals->failed_reads = max(counters.failed_reads, nr_unread);
 	totals->missed = hook->tally.is_detached ? hook->tally.missed : count_missed(loader, hook);
-	totals->traps = describe_traps(hook, totals->hits);
+	totals->traps = describe_traps(hook, counters.hits);
 	totals->is_retprobe = hook__probe(hook) && probe_event__has_retprobes(hook__probe(hook));
 	if (hook__entry(hook))
 		balance_calls(loader, hook, totals);
@@ -255,9 +261,28 @@ static void balance(const struct bpf_loader *loader, const struct hook *hook,
 		pr_notice(
 			"%s: the hits that its program dropped were hidden from other tools too, as %s",
 			hook->name, hook->plan.reason);
-	/* When another perf records, only it knows what was kept. */
-	if (!loader->opts.kernel_samples_only)
-		check_totals(hook, totals);
+}
+
+/* The samples of all its ends are in one event, so only their sum can be checked. */
+static void balance_span(const struct bpf_loader *loader, const struct span *span,
+			 struct hit_totals *totals)
+{
+	u64 nr_samples = totals->kept;
+
+	totals->kept = 0;
+	array__for_each(hook, &span->hooks) {
+		struct counters counters = state__sum(&loader->state, (*hook)->counters);
+		struct hit_totals side = { 0 };
+
+		balance(loader, *hook, &side);
+		hit_totals__add_side(totals, &side, &counters, hook__ends_span(*hook));
+	}
+	/* So far, every hit that an end has passed counts as lost. */
+	if (!totals->in_table) {
+		totals->kept = nr_samples;
+		totals->lost -= min(totals->lost, nr_samples);
+	}
+	hit_totals__close_spans(totals, span);
 }
 
 bool bpf_loader__balance(struct bpf_loader *loader, const struct evsel *evsel, u64 kept,
@@ -269,11 +294,17 @@ bool bpf_loader__balance(struct bpf_loader *loader, const struct evsel *evsel, u
 		if (hook->out.stored != evsel)
 			continue;
 		*totals = (struct hit_totals){ .kept = kept, .unwritten = totals->unwritten };
-		balance(loader, hook, totals);
+		if (hook->program->span)
+			balance_span(loader, hook->program->span, totals);
+		else
+			balance(loader, hook, totals);
+		/* When another perf records, only it knows what was kept. */
+		if (!loader->opts.kernel_samples_only)
+			check_totals(evsel->name, totals);
 		if (totals->missed)
 			pr_warning(
 				"%s: the kernel did not show the program %llu hits, of any task: they came inside another probe or program, or with too many calls under way",
-				hook->name, (unsigned long long)totals->missed);
+				evsel->name, (unsigned long long)totals->missed);
 		if (totals->failed_reads && !hook->plan.owns_record &&
 		    !hook_plan__counts(&hook->plan))
 			pr_warning(

@@ -18,6 +18,7 @@
 #include "loader/object/open.h"
 #include "loader/output/output.h"
 #include "loader/output/printk.h"
+#include "loader/spans.h"
 #include "loader/watch/swap-guard.h"
 #include "probe/resolver.h"
 
@@ -57,6 +58,9 @@ void bpf_loader__delete(struct bpf_loader *loader, bool wait)
 	}
 	array__for_each(object, &loader->objects)
 		object__delete(*object);
+	array__for_each(span, &loader->spans)
+		span__delete(*span);
+	array__release(&loader->spans);
 	array__release(&loader->objects);
 	array__release(&loader->programs);
 	array__release(&loader->hooks);
@@ -83,8 +87,10 @@ static struct error *add_object(struct bpf_loader *loader, const struct event_sp
 
 	TRY(object__open(spec, file, loader->resolver, &object));
 	array__add(&loader->objects, object);
-	array__for_each(program, &object->programs)
+	array__for_each(program, &object->programs) {
 		array__add(&loader->programs, *program);
+		TRY(bpf_loader__add_side(loader, *program));
+	}
 	return NULL;
 }
 
@@ -114,7 +120,8 @@ static struct error *add_query(struct bpf_loader *loader, const struct event_spe
 	array__add(&loader->programs, program);
 	/* Our own skeletons go through libbpf, which would otherwise print its warnings. */
 	libbpf_log__begin();
-	return program__wrap(program, init_query(program, &loader->opts.aggregate));
+	TRY(program__wrap(program, init_query(program, &loader->opts.aggregate)));
+	return bpf_loader__add_side(loader, program);
 }
 
 struct error *bpf_loader__open(struct bpf_loader *loader, const struct event_spec *spec)
@@ -202,7 +209,7 @@ struct error *bpf_loader__add_events(struct bpf_loader *loader, const struct eve
 	array__for_each(hook, &loader->hooks) {
 		const struct program *program = (*hook)->program;
 
-		if (program->spec == spec && (*hook)->name)
+		if (program->spec == spec && (*hook)->name && !hook__starts_span(*hook))
 			TRY(program__wrap(program, hook__add_events(loader, *hook, evsels)));
 	}
 	return NULL;
@@ -281,6 +288,12 @@ void bpf_loader__set_gate(struct bpf_loader *loader, enum gate gate)
 	/* Without a scope there are only uprobes, which cannot fire before the exec. */
 	if (gate == GATE_ON_AT_EXEC && !loader->scope)
 		gate = GATE_ON;
+	/* A span that was open at a pause may have ended unseen. */
+	array__for_each(span, &loader->spans) {
+		if (gate == GATE_ON && loader->has_counted)
+			span_store__clear(&(*span)->store);
+	}
+	loader->has_counted |= gate == GATE_ON || gate == GATE_ON_AT_EXEC;
 	__atomic_store_n(state__gate(&loader->state), gate, __ATOMIC_SEQ_CST);
 }
 

@@ -12,9 +12,14 @@
 void bpf_loader__list_hooks(const struct bpf_loader *loader, struct hook_list *hooks)
 {
 	array__for_each(hook, &loader->hooks) {
-		if ((*hook)->kind != HOOK_ENTRY && (*hook)->kind != HOOK_SAMPLING)
+		if (hook__principal(*hook) == *hook && (*hook)->kind != HOOK_SAMPLING)
 			array__add(hooks, *hook);
 	}
+}
+
+bool hook__stands_for(const struct hook *hook, const struct hook *other)
+{
+	return hook == hook__principal(other);
 }
 
 struct evsel *hook__event(const struct hook *hook)
@@ -24,15 +29,23 @@ struct evsel *hook__event(const struct hook *hook)
 
 const char *hook__label(const struct hook *hook)
 {
-	return hook->name ?: hook->program->section_name;
+	return hook__event_name(hook) ?: hook->program->section_name;
 }
 
 u64 hook__hits(const struct hook *hook, const struct bpf_loader *loader)
 {
-	return max(state__sum(&loader->state, hook->counters).hits,
-		   hook__entry(hook) ?
-			   state__sum(&loader->state, hook->probe.entry->counters).hits :
-			   0);
+	__autoarray struct hook_list parts = { 0 };
+	u64 starts = 0, ends = 0, entries = 0;
+
+	hook__list_parts(hook__principal(hook), &parts);
+	array__for_each(part, &parts) {
+		u64 hits = state__sum(&loader->state, (*part)->counters).hits;
+
+		*((*part)->kind == HOOK_ENTRY ? &entries :
+		  hook__starts_span(*part)    ? &starts :
+						&ends) += hits;
+	}
+	return max(max(starts, ends), entries);
 }
 
 static bool keeps_installed(const struct evsel *evsel, const struct hook *hook)
@@ -52,11 +65,8 @@ void bpf_loader__detach(struct bpf_loader *loader, const struct hook_list *hooks
 	__autoarray struct hook_list all = { 0 };
 
 	/* The entry goes on saving its calls for as long as the return asks for them. */
-	array__for_each(hook, hooks) {
-		if (hook__entry(*hook))
-			array__add(&all, hook__entry(*hook));
-		array__add(&all, *hook);
-	}
+	array__for_each(hook, hooks)
+		hook__list_parts(*hook, &all);
 	array__for_each(hook, &all)
 		state__set_own_gate(&loader->state, (*hook)->counters, GATE_MUTE);
 	usleep(GATE_SETTLE_US);

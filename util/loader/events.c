@@ -76,6 +76,7 @@ static bool rewrite(const struct evsel *evsel, struct sample *sample, struct str
 		break;
 	case EMIT_NOTHING:
 	case EMIT_TABLE_ROW:
+	case EMIT_SPAN_START:
 	case EMIT_SAVED_CALL:
 		break;
 	}
@@ -112,7 +113,7 @@ static void make_source(struct hook *hook, struct evsel *evsel, bool at_entry)
 	evsel->part_of = hook->out.stored;
 	evsel->rewrite = rewrite;
 	evsel->owner = hook;
-	evsel->is_uprobe = hook->out.stored->is_uprobe;
+	evsel->is_uprobe = hook__is_uprobe(hook);
 	if (at_entry)
 		caller__request(&evsel->attr);
 	array__add(&hook->out.sources, evsel);
@@ -283,38 +284,62 @@ static void set_format(const struct bpf_loader *loader, const struct hook *hook)
 			rendered->text);
 }
 
-struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hook,
-			       struct evsel_list *evsels)
+/* Adds the event that perf.data lists. */
+static struct error *add_stored(const struct bpf_loader *loader, struct hook *hook,
+				const struct sampling *sampling, struct evsel_list *evsels)
 {
-	const struct event_spec *spec = hook->program->spec;
-	const struct probe_event *probe = hook__probe(hook);
-	struct evsel *stored = evsel__new(hook->name, PERF_TYPE_TRACEPOINT, first_event_id(hook));
-	const char *colon = strchr(hook->name, ':');
+	const char *name = hook__event_name(hook), *colon = strchr(name, ':');
+	struct evsel *stored = evsel__new(name, PERF_TYPE_TRACEPOINT, first_event_id(hook));
 	const char *filter = program__kernel_filter(hook->program);
-	struct sampling sampling = program__sampling(hook->program, loader->defaults);
 
 	array__add(evsels, stored);
 	hook->out.stored = stored;
 	stored->has_hook = true;
-	stored->is_uprobe = probe && probe->is_user;
-	stored->tracepoint_system = xstrndup(hook->name, colon - hook->name);
+	stored->is_uprobe = hook__is_uprobe(hook);
+	stored->tracepoint_system = xstrndup(name, colon - name);
 	stored->tracepoint_name = xstrdup(colon + 1);
 	stored->filter = filter ? xstrdup(filter) : NULL;
-	TRY(sampling__apply(&sampling, spec->modifiers, stored));
+	stored->only_counts = bpf_loader__only_counts(loader);
+	TRY(sampling__apply(sampling, hook->program->spec->modifiers, stored));
 	stored->program_period = hook__period(hook, loader->defaults);
-	if (sampling.program_period > 1 && !stored->program_period &&
+	if (sampling->program_period > 1 && !stored->program_period &&
 	    !hook_plan__counts(&hook->plan))
 		program__warn(
 			hook->program,
 			"it makes tail calls, so it has no period: every hit that is kept is a sample");
 	hook->tally.shares_verdict |= filter != NULL;
-	if (probe && (probe->is_user ? stored->attr.exclude_user : stored->attr.exclude_kernel))
-		return error__new(EINVAL, "the modifiers '%s' leave out all its hits",
-				  spec->modifiers);
 	set_format(loader, hook);
-	stored->only_counts = bpf_loader__only_counts(loader);
-	if (hook__entry(hook))
-		add_installers(hook__entry(hook), stored, evsels);
+	return NULL;
+}
+
+/* For the hooks of its event that make no samples. */
+static void add_other_installers(struct hook *hook, struct evsel_list *evsels)
+{
+	__autoarray struct hook_list parts = { 0 };
+
+	hook__list_parts(hook, &parts);
+	array__for_each(part, &parts) {
+		if ((*part)->kind == HOOK_ENTRY || hook__starts_span(*part))
+			add_installers(*part, hook->out.stored, evsels);
+	}
+}
+
+struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hook,
+			       struct evsel_list *evsels)
+{
+	struct sampling sampling = program__sampling(hook->program, loader->defaults);
+	const struct probe_event *probe = hook__probe(hook);
+	const struct perf_event_attr *attr;
+
+	if (hook == hook__principal(hook)) {
+		TRY(add_stored(loader, hook, &sampling, evsels));
+		add_other_installers(hook, evsels);
+	}
+	hook->out.stored = hook__principal(hook)->out.stored;
+	attr = &hook->out.stored->attr;
+	if (probe && (probe->is_user ? attr->exclude_user : attr->exclude_kernel))
+		return error__new(EINVAL, "the modifiers '%s' leave out all its hits",
+				  hook->program->spec->modifiers);
 	add_sources(loader, hook, evsels);
 	return hook->plan.joins & JOIN_BRANCHES ?
 		       add_branch_events(hook, sampling.branch_types, evsels) :

@@ -47,9 +47,11 @@ static void gather_options(const struct bpf_loader *loader, const struct hook *h
 	facts->options.follows_frame_pointers = sampling.call_graph == CALL_GRAPH_FP;
 	facts->options.takes_branches = program->section.lbr;
 	facts->options.multi = program->section.multi;
+	facts->options.starts_span = hook__starts_span(hook);
+	facts->options.ends_span = hook__ends_span(hook);
 	if (hook->kind == HOOK_SAMPLING)
 		facts->options.unwinds_in_bpf = evsel__unwinds_in_bpf(hook->out.stored);
-	else if (hook->kind != HOOK_LINK)
+	else if (hook->kind != HOOK_LINK && !hook__starts_span(hook))
 		facts->options.unwinds_in_bpf = sampling.call_graph == CALL_GRAPH_BPF;
 }
 

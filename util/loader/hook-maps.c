@@ -8,15 +8,9 @@
 #include "loader/codegen/branch-code.h"
 #include "loader/codegen/fetch-support.h"
 #include "loader/reach.h"
-#include "loader/shared/call.h"
 #include "loader/shared/format.h"
+#include "loader/shared/span-store.h"
 #include "loader/uretprobe.h"
-
-/*
- * Each CPU takes 128 entries of an LRU map for itself, and may have as many again pending.
- * Linux 6.1 then evicts live entries while those lie unused.
- */
-#define LRU_HELD_PER_CPU 256
 
 static struct error *create_cgroup_map(struct bpf_loader *loader)
 {
@@ -57,6 +51,8 @@ static u32 slot_size_for(const struct hook *hook)
 {
 	u32 size = 0;
 
+	if (hook__starts_span(hook))
+		return 0;
 	if (hook__table(hook))
 		size = hook__table(hook)->store->key_size;
 	else if (hook->kind != HOOK_ENTRY && hook_facts__may_build_samples(&hook->facts))
@@ -73,6 +69,9 @@ struct error *bpf_loader__create_shared_maps(struct bpf_loader *loader)
 			TRY(scope__new(&loader->state, &loader->scope));
 		loader->slot_size = max(loader->slot_size, slot_size_for(*hook));
 	}
+	array__for_each(span, &loader->spans)
+		TRY(span_store__create(&(*span)->store, SPAN_KEYED, (*span)->kept,
+				       span_key__size(&(*span)->key)));
 	if (!loader->slot_size)
 		return NULL;
 	return state__create_map("perf_bpf_slots",
@@ -97,17 +96,13 @@ static struct error *create_unwinder_slot(int *fd)
 	return *fd < 0 ? error__errno("cannot create a map for the unwinder") : NULL;
 }
 
-static struct error *create_call_map(const struct bpf_loader *loader, struct hook *hook)
+static struct error *create_call_map(struct hook *hook)
 {
 	struct probe_hook *probe = &hook->probe;
 
-	probe->calls_fd =
-		bpf_map_create(BPF_MAP_TYPE_LRU_HASH, "perf_bpf_calls", sizeof(struct call_key),
-			       probe_event__saved_size(probe->event->entry),
-			       CALL_MAX_UNDER_WAY + LRU_HELD_PER_CPU * loader->state.nr_cpus, NULL);
-	if (probe->calls_fd < 0)
-		return error__errno("cannot create a map for the calls");
-	return hook__has_paired_sites(hook) ? fork_watch__start(probe->calls_fd, &probe->forks) :
+	TRY(span_store__create(&probe->calls, SPAN_CALL, probe->event->entry,
+			       sizeof(struct call_key)));
+	return hook__has_paired_sites(hook) ? fork_watch__start(probe->calls.fd, &probe->forks) :
 					      NULL;
 }
 
@@ -130,6 +125,8 @@ struct error *hook__create_maps(struct bpf_loader *loader, struct hook *hook)
 				      &hook->out.snapshots_fd));
 	}
 	if (plan->joins & JOIN_CALL)
-		TRY(create_call_map(loader, hook));
-	return plan->owns_record ? create_output_map(loader, &hook->out.samples_fd) : NULL;
+		TRY(create_call_map(hook));
+	return plan->owns_record && !hook__starts_span(hook) ?
+		       create_output_map(loader, &hook->out.samples_fd) :
+		       NULL;
 }

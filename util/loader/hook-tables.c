@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/hook-tables.h"
 
+#include <string.h>
+
 #include "base/log.h"
 #include "loader/model/loader.h"
 
@@ -9,7 +11,7 @@ DEFINE_ARRAY(row_readers, struct row_reader);
 static bool counts_programs(const struct bpf_loader *loader)
 {
 	array__for_each(program, &loader->programs) {
-		if ((*program)->query)
+		if ((*program)->query && (*program)->spec->is_one_liner)
 			return false;
 	}
 	return loader->opts.aggregate.kind;
@@ -22,8 +24,8 @@ struct error *bpf_loader__give_programs_tables(struct bpf_loader *loader)
 	array__for_each(item, &loader->programs) {
 		struct program *program = *item;
 
-		if (program->section.kind == SECTION_PROBE ||
-		    program->section.kind == SECTION_TRACEPOINT)
+		if (program->object && (program->section.kind == SECTION_PROBE ||
+					program->section.kind == SECTION_TRACEPOINT))
 			TRY(query__new(NULL, &loader->opts.aggregate, &program->table));
 	}
 	return NULL;
@@ -89,7 +91,7 @@ struct error *bpf_loader__check_program_tables(const struct bpf_loader *loader)
 	return NULL;
 }
 
-/* The hooks of one --probe or of one file follow each other. */
+/* The hooks of one --probe, of one span or of one file follow each other. */
 struct error *bpf_loader__create_tables(struct bpf_loader *loader)
 {
 	const struct event_spec *spec = NULL;
@@ -100,9 +102,9 @@ struct error *bpf_loader__create_tables(struct bpf_loader *loader)
 
 		if (!hook__table(hook))
 			continue;
-		if (hook->program->spec != spec)
+		if (hook__principal(hook)->program->spec != spec)
 			array__add(&loader->stores, table_store__new(&loader->opts.aggregate));
-		spec = hook->program->spec;
+		spec = hook__principal(hook)->program->spec;
 		table = &hook->query->table;
 		table->store = loader->stores.v[loader->stores.nr - 1];
 		table->id = table_store__add(table->store, table->key_size);
@@ -154,7 +156,7 @@ struct error *bpf_loader__read_tables(const struct bpf_loader *loader, bool clea
 				       .probe = hook__values(hook),
 				       .bundles = hook__bundles(hook),
 				       .tracepoint = hook->kind == HOOK_TRACEPOINT ?
-							     hook->out.stored->tracepoint_name :
+							     strchr(hook->name, ':') + 1 :
 							     NULL });
 	}
 	for (size_t i = 0; i < readers.nr; i++) {

@@ -2,13 +2,11 @@
 #include "loader/hooks.h"
 
 #include "base/log.h"
-#include "event/habits.h"
-#include "kernel/tracefs.h"
+#include "loader/define.h"
 #include "loader/hook-tables.h"
 #include "loader/object/ctx-usage.h"
-#include "probe/resolver.h"
+#include "loader/spans.h"
 #include "probe/syntax/parse.h"
-#include "probe/syntax/spec.h"
 
 #define PROBE_GROUP_NAME "perf_bpf_probe"
 #define MAX_NAME_SUFFIX 1023
@@ -16,61 +14,64 @@
 static const struct hook *find_hook(const struct bpf_loader *loader, const char *name)
 {
 	array__for_each(hook, &loader->hooks) {
-		if ((*hook)->name && streq((*hook)->name, name))
+		if (streq(hook__event_name(*hook) ?: "", name))
 			return *hook;
 	}
 	return NULL;
 }
 
-static struct error *name_probe(const struct bpf_loader *loader, struct hook *hook)
+/* Sets *RESULT to "GROUP:WANTED", or to that with a number if another event has it. */
+static struct error *name_event(const struct bpf_loader *loader, const struct program *program,
+				const char *wanted, char **result)
 {
-	__autofree char *name = xasprintf(PROBE_GROUP_NAME ":%s", hook->probe.event->name);
+	__autofree char *name = xasprintf(PROBE_GROUP_NAME ":%s", wanted);
 	const struct hook *other = find_hook(loader, name);
 
-	if (hook->probe.event->group && !streq(hook->probe.event->group, PROBE_GROUP_NAME))
-		return error__hint(
-			error__new(EINVAL, "the group cannot be '%s'", hook->probe.event->group),
-			"leave it out: it is always " PROBE_GROUP_NAME);
-	if (other && !hook->program->section.force)
+	if (other && !program->section.force)
 		return error__hint(error__new(EEXIST, "section '%s' already has an event '%s'",
-					      other->program->section_name,
-					      hook->probe.event->name),
+					      other->program->section_name, wanted),
 				   "name this one differently, or put 'force=yes;' before it");
 	for (int i = 1; find_hook(loader, name); i++) {
 		if (i > MAX_NAME_SUFFIX)
-			return error__new(EEXIST, "too many events are named '%s'",
-					  hook->probe.event->name);
+			return error__new(EEXIST, "too many events are named '%s'", wanted);
 		free(name);
-		name = xasprintf(PROBE_GROUP_NAME ":%s_%d", hook->probe.event->name, i);
+		name = xasprintf(PROBE_GROUP_NAME ":%s_%d", wanted, i);
 	}
-	hook->name = take_ptr(name);
+	*result = take_ptr(name);
 	return NULL;
 }
 
-static bool is_one_function(const struct probe_event *event)
+static struct error *name_probe(const struct bpf_loader *loader, struct hook *hook)
 {
-	array__for_each(site, &event->sites) {
-		if (!streq(site->function ?: "", event->sites.v[0].function ?: ""))
-			return false;
-	}
-	return true;
+	const struct probe_event *event = hook->probe.event;
+
+	if (event->group && !streq(event->group, PROBE_GROUP_NAME))
+		return error__hint(error__new(EINVAL, "the group cannot be '%s'", event->group),
+				   "leave it out: it is always " PROBE_GROUP_NAME);
+	if (!hook->program->span)
+		return name_event(loader, hook->program, event->name, &hook->name);
+	hook->name = xstrdup(event->name);
+	return NULL;
+}
+
+static struct error *name_span(const struct bpf_loader *loader, struct span *span)
+{
+	__autofree char *wanted = span__wanted_name(span);
+
+	return name_event(loader, span->first_end->program, wanted, &span->name);
 }
 
 /* A one-line return probe that asks for nothing shows the result, if there is one. */
 static void add_result(const struct query *query, const struct probe_event *listed,
 		       struct probe_definition *definition)
 {
-	__cleanup(probe_arg__release) struct probe_arg arg = { 0 };
-	__cleanup(error__deletep) struct error *err = NULL;
 	EXPR(result);
 
-	if (query->kind || listed->args.nr || !text__ends_with(listed->name, "__return") ||
-	    !is_one_function(listed) || strstr(query->filter_text ?: "", "retval"))
+	if (query->kind || listed->args.nr || strstr(query->filter_text ?: "", "retval") ||
+	    !probe_definition__has_result(definition, listed))
 		return;
-	err = expr__parse("$retval", &result) ?:
-						probe_definition__examine(definition, result, &arg);
-	if (!err)
-		probe_definition__add_operand(definition, result, false);
+	error__delete(expr__parse("$retval", &result));
+	probe_definition__add_operand(definition, result, false);
 }
 
 /* *NR_ARGS is how many arguments DEFINITION had when it gave EVENT. */
@@ -84,79 +85,32 @@ static struct error *resolve_again(struct probe_definition *definition, size_t *
 	return probe_definition__resolve(definition, event);
 }
 
-/*
- * Only the probe layer knows what a section's arguments are called, for "$params" can stand for any
- * number. So the event must be there before we can tell which of the body's arguments it lacks.
- */
-static struct error *resolve_event(const struct bpf_loader *loader, struct hook *hook,
-				   const struct probe_request *request, struct probe_event **event)
+static struct error *resolve_event(const struct defined_hook *defined)
 {
-	__cleanup(probe_definition__deletep) struct probe_definition *definition = NULL;
-	struct program *program = hook->program;
-	size_t nr_listed;
+	struct probe_definition *definition = defined->definition;
+	struct hook *hook = defined->hook;
+	size_t nr_listed = probe_definition__nr_args(definition);
 
-	TRY(probe_resolver__define(loader->resolver, request, &definition));
-	TRY(probe_definition__resolve(definition, event));
-	nr_listed = probe_definition__nr_args(definition);
-	if (program->query) {
-		TRY(query__bind(program->query, definition, *event, &hook->query));
-		add_result(program->query, *event, definition);
-	} else {
-		TRY(by_name__add_args(&program->by_name, *event, definition));
-	}
-	TRY(resolve_again(definition, &nr_listed, event));
-	if (program->table) {
-		hook__bind_table(hook, definition, *event);
-		TRY(resolve_again(definition, &nr_listed, event));
-	}
+	TRY(probe_definition__resolve(definition, defined->event));
+	TRY(hook__bind_body(hook, definition));
 	if (hook->query)
-		bound_query__set_event(hook->query, *event);
+		add_result(hook->program->query, *defined->event, definition);
+	TRY(resolve_again(definition, &nr_listed, defined->event));
+	if (hook->program->table) {
+		hook__bind_table(hook, definition, *defined->event);
+		TRY(resolve_again(definition, &nr_listed, defined->event));
+	}
+	hook__accept_event(hook);
 	return NULL;
 }
 
-static struct error *add_probe(const struct bpf_loader *loader, struct program *program)
+static struct error *resolve_program(const struct bpf_loader *loader, struct program *program)
 {
-	struct hook *hook = program__add_hook(program, HOOK_PROBE);
-	struct probe_request request = program__request(program);
-	struct error *err = resolve_event(loader, hook, &request, &hook->probe.event);
+	__cleanup(defined_hooks__release) struct defined_hooks hooks = { 0 };
 
-	return program->section.slip ? error__hint(err, "%s", program->section.slip) : err;
-}
-
-/* ARGS is the text that follows the point. */
-static struct error *add_tracepoint(const struct bpf_loader *loader, struct program *program,
-				    const struct tracepoint *tracepoint, const char *args)
-{
-	struct hook *hook = program__add_hook(program, HOOK_TRACEPOINT);
-	__autofree char *name = probe_spec__legal_name(tracepoint->name, PROBE_EVENT_NAME_MAX);
-	/* Members and computed fields add to the tracepoint's own fields, unless some are listed.
-	 */
-	bool adds_fields = program->by_name.members.nr || program->by_name.computed_offset;
-	__autofree char *definition = xasprintf(
-		"%s%s", name, adds_fields && !args[strspn(args, " \t")] ? " $params" : args);
-	struct probe_request request = { .definition = definition };
-	STRBUF(format);
-
-	TRY(tracefs__read(&format, "events/%s/%s/format", tracepoint->system, tracepoint->name));
-	tracepoint_layout__parse(&hook->tracepoint.layout, strbuf__str(&format));
-	if (loader->opts.adds_syscall_texts)
-		tracepoint_layout__add_texts(&hook->tracepoint.layout, strbuf__str(&format));
-	hook->name = xasprintf("%s:%s", tracepoint->system, tracepoint->name);
-	hook->tracepoint.id = tracepoint->id;
-	request.tracepoint_format = strbuf__str(&format);
-	return error__wrap(resolve_event(loader, hook, &request, &hook->tracepoint.event), "%s",
-			   hook->name);
-}
-
-static struct error *add_tracepoints(const struct bpf_loader *loader, struct program *program)
-{
-	__cleanup(tracepoint_list__release) struct tracepoint_list found = { 0 };
-	const char *args = point_text__end(program->section.target);
-	__autofree char *names = xstrndup(program->section.target, args - program->section.target);
-
-	TRY(habits__explain_tracepoint(tracefs__find_listed(names, &found), names));
-	array__for_each(tracepoint, &found)
-		TRY(add_tracepoint(loader, program, tracepoint, args));
+	TRY(program__define_hooks(loader, program, &hooks));
+	array__for_each(defined, &hooks)
+		TRY(hook__wrap(defined->hook, resolve_event(defined)));
 	return NULL;
 }
 
@@ -164,12 +118,13 @@ static struct error *resolve_events(const struct bpf_loader *loader)
 {
 	array__for_each(item, &loader->programs) {
 		struct program *program = *item;
+		enum section_kind kind = program->section.kind;
 
-		if (program->section.kind == SECTION_PROBE)
-			TRY(program__wrap(program, add_probe(loader, program)));
-		if (program->section.kind == SECTION_TRACEPOINT)
-			TRY(program__wrap(program, add_tracepoints(loader, program)));
+		if (!program->span && (kind == SECTION_PROBE || kind == SECTION_TRACEPOINT))
+			TRY(program__wrap(program, resolve_program(loader, program)));
 	}
+	array__for_each(span, &loader->spans)
+		TRY(span__resolve(*span, loader));
 	return NULL;
 }
 
@@ -200,8 +155,9 @@ static struct error *match_arguments(struct program *program, const struct probe
 		program__warn(
 			program,
 			"the member 'err' tells which reads failed, and is not the argument 'err'; to get that, rename it, as in 'code=err'");
-	if (probe_event__nr_fields(probe) > PROLOGUE_MAX_ARGS && !program->section.is_usdt &&
-	    !program->by_name.size)
+	/* Every span has a duration, whether the program wants it or not. */
+	if (probe_event__nr_fields(probe) - probe->ends_span > PROLOGUE_MAX_ARGS &&
+	    !program->section.is_usdt && !program->by_name.size)
 		program__warn(
 			program,
 			"the program gets the first %d arguments; '%s' and any after it are only in the samples",
@@ -237,6 +193,8 @@ static struct error *finish_program(struct bpf_loader *loader, struct program *p
 		if (!program->query && hook__fields(*hook))
 			TRY(match_arguments(program, hook__fields(*hook)));
 	}
+	if (program->span && !program->span->name)
+		TRY(name_span(loader, program->span));
 	if (section->kind == SECTION_LINK)
 		TRY(add_link(program));
 	if (section->kind == SECTION_UNATTACHED && section->is_libbpf)

@@ -9,6 +9,7 @@
 #include "kernel/privilege.h"
 #include "loader/asm/verifier-log.h"
 #include "loader/codegen/prefault-code.h"
+#include "loader/codegen/span-key-code.h"
 #include "loader/codegen/stack-code.h"
 #include "loader/codegen/wrapper.h"
 #include "loader/facts.h"
@@ -17,7 +18,7 @@
 #include "loader/multi.h"
 #include "loader/object/usdt.h"
 #include "loader/reach.h"
-#include "loader/shared/call.h"
+#include "loader/shared/span-store.h"
 #include "loader/uretprobe.h"
 
 #define LOG_SIZE (128U << 20)
@@ -162,6 +163,14 @@ static struct error *load_wrapped(const struct hook *hook, const struct wrapping
 			     load_linked(program, wrapping, &code, program->load_opts, fd));
 }
 
+/* The start decides whose a span is. Only a thread's own span must end in the target too. */
+static bool ends_for_others(const struct bpf_loader *loader, const struct hook *hook)
+{
+	return hook__ends_span(hook__owner(hook)) &&
+	       (hook->program->span->key.domain != SPAN_IN_THREAD || loader->target->some_cpus ||
+		loader->target->cgroup_fd >= 0);
+}
+
 static struct target_test target_test_of(const struct bpf_loader *loader, const struct hook *hook)
 {
 	bool no_inherit = program__sampling(hook->program, loader->defaults).no_inherit;
@@ -173,8 +182,22 @@ static struct target_test target_test_of(const struct bpf_loader *loader, const 
 		.least_mark = no_inherit ? SCOPE_NAMED : SCOPE_DESCENDANT,
 		.cgroup_id = loader->cgroup_id,
 		.runs_for_others =
-			hook->kind != HOOK_SAMPLING && program__sees_every_task(hook->program),
+			(hook->kind != HOOK_SAMPLING && program__sees_every_task(hook->program)) ||
+			ends_for_others(loader, hook),
 	};
+}
+
+static void describe_span(const struct hook *hook, struct wrapping *wrapping)
+{
+	const struct span *span = hook->program->span;
+
+	wrapping->stores[SPAN_KEYED] = &span->store;
+	wrapping->span = (struct span_matching){
+		.key = &span->key,
+		.args = &hook->span_args,
+		.filter_chooses = hook->is_start_too && wrapping->query.emit_guess,
+	};
+	wrapping->scratch = max(wrapping->scratch, wrapping__key_stack(wrapping));
 }
 
 /* All but what differs among a probe's bundles. */
@@ -209,6 +232,8 @@ static struct wrapping wrapping_of(const struct bpf_loader *loader, const struct
 
 	if (hook->query)
 		bound_query__add_to(hook->query, program->query, &wrapping);
+	if (program->span)
+		describe_span(hook, &wrapping);
 	return wrapping;
 }
 
@@ -225,12 +250,8 @@ static struct error *load_prefault(const struct hook *hook, const struct wrappin
 static struct error *load_entry(const struct program *program, struct wrapping wrapping, int *fd)
 {
 	LIBBPF_OPTS(bpf_prog_load_opts, opts);
-	__autoclose int blank_fd = -1;
 	CODE(code);
 
-	TRY(state__create_map("perf_bpf_blank", probe_event__saved_size(wrapping.env.probe),
-			      &blank_fd));
-	wrapping.maps.blank_call = blank_fd;
 	wrapping__emit_entry(&wrapping, &code.insns);
 	return load_code(program, &code, opts_for(&wrapping, opts), fd);
 }

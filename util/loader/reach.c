@@ -14,6 +14,8 @@ bool bpf_loader__only_counts(const struct bpf_loader *loader)
 	array__for_each(item, &loader->programs) {
 		const struct program *program = *item;
 
+		if (program->starts_span)
+			continue;
 		if (!program->query || !program->query->kind || program->section.lbr)
 			return false;
 	}
@@ -115,6 +117,6 @@ bool hook__needs_marks(const struct bpf_loader *loader, const struct hook *hook)
 	return !hook__is_uprobe(hook) || hook->probe.event->is_retprobe ||
 	       loader->target->tids.nr ||
 	       program__sampling(hook->program, loader->defaults).no_inherit ||
-	       hook->probe.everywhere || hook_facts__allow_links(&hook__principal(hook)->facts) ||
+	       hook->probe.everywhere || hook_facts__allow_links(&hook__owner(hook)->facts) ||
 	       loader->opts.kernel_samples_only;
 }

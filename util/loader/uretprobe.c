@@ -3,7 +3,7 @@
 
 #include "base/log.h"
 #include "kernel/btf.h"
-#include "loader/shared/call.h"
+#include "loader/shared/span-store.h"
 
 #define PATH_LENGTH 3
 
@@ -122,10 +122,11 @@ struct error *hook__describe_returns(const struct hook *hook, struct wrapping *w
 	wrapping->env.is_retprobe = bundle->is_retprobe;
 	if (!returns->is_retprobe && !returns->entry)
 		return NULL;
-	wrapping->maps.calls = return_of(hook)->calls_fd;
+	wrapping->stores[SPAN_CALL] = &return_of(hook)->calls;
 	wrapping->calls = (struct call_matching){
 		.by_function = may_chain_calls(returns),
-		.by_context = has_return_instructions(returns),
+		.by_context = !returns->is_go && has_return_instructions(returns),
+		.by_goroutine = returns->is_go,
 		.has_starts =
 			returns->entry && !bundle->has_no_entry && hook__maps_sites_to_calls(hook),
 	};

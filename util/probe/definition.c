@@ -8,6 +8,7 @@
 #include "probe/binary/versions.h"
 #include "probe/expr/arg-list.h"
 #include "probe/expr/args.h"
+#include "probe/expr/record-field.h"
 #include "probe/site/detour.h"
 #include "probe/site/locate.h"
 #include "probe/site/returns.h"
@@ -38,6 +39,8 @@ struct probe_definition {
 	struct event_format record; /* of a tracepoint, which has neither of the two above */
 	bool is_tracepoint;
 	u32 nr_operands;
+	struct span_start *start; /* of the span that it ends; or NULL */
+	struct operand *examined; /* set only while a value is examined */
 };
 
 void probe_definition__delete(struct probe_definition *definition)
@@ -209,6 +212,7 @@ static struct error *add_sites(const struct binary *binary, const struct binary_
 			       struct probe_event *event)
 {
 	event->is_user = binary->kind == BINARY_USER;
+	event->is_go = binary->is_go;
 	event->path = binary->file.path;
 	if (event->is_user)
 		array__add(&event->files, &binary->file);
@@ -264,7 +268,8 @@ static struct error *resolve_in(struct probe_definition *definition, const struc
 	__cleanup(name_scope__release) struct name_scope scope = {
 		.at = { .binaries = definition->binaries,
 			.binary = binary,
-			.at_return = spec->point.is_return },
+			.at_return = spec->point.is_return,
+			.starts[SPAN_KEYED] = definition->start },
 		.sites = &sites,
 	};
 	__cleanup(arg_specs__release) struct arg_specs args = { 0 };
@@ -301,7 +306,8 @@ static struct error *resolve_in(struct probe_definition *definition, const struc
 	allow_moves(binary, &spec->point, event);
 	if (query.needs_entry || moved.list.nr)
 		TRY(add_entry_event(binary, entries, event));
-	TRY(probe_args__resolve(&(struct args_query){ spec, &args, scope.at, &sites, entries },
+	TRY(probe_args__resolve(&(struct args_query){ spec, &args, scope.at, &sites, entries,
+						      definition->examined },
 				event));
 	detour__take(binary, &sites, event);
 	if (event->entry)
@@ -336,7 +342,9 @@ static struct error *resolve_tracepoint(struct probe_definition *definition,
 	__cleanup(probe_event__deletep) struct probe_event *event = xzalloc(sizeof(*event));
 	BINARY_SITES(sites);
 	__cleanup(name_scope__release) struct name_scope scope = {
-		.at = { .binaries = definition->binaries, .record = &definition->record },
+		.at = { .binaries = definition->binaries,
+			.record = &definition->record,
+			.starts[SPAN_KEYED] = definition->start },
 		.sites = &sites,
 	};
 	__cleanup(arg_specs__release) struct arg_specs args = { 0 };
@@ -348,8 +356,9 @@ static struct error *resolve_tracepoint(struct probe_definition *definition,
 	array__add(&event->sites,
 		   { .function = xstrdup(event->name), .label = xstrdup(event->name) });
 	TRY(arg_list__make(&args, spec, &scope));
-	TRY(probe_args__resolve(&(struct args_query){ spec, &args, scope.at, &sites, &sites },
-				event));
+	TRY(probe_args__resolve(
+		&(struct args_query){ spec, &args, scope.at, &sites, &sites, definition->examined },
+		event));
 	*result = take_ptr(event);
 	return NULL;
 }
@@ -399,6 +408,11 @@ void probe_definition__add_field(struct probe_definition *definition, const char
 		   { .text = xstrdup(name), .name = xstrdup(name), .value = value });
 }
 
+void probe_definition__set_start(struct probe_definition *definition, struct span_start *start)
+{
+	definition->start = start;
+}
+
 size_t probe_definition__nr_args(const struct probe_definition *definition)
 {
 	return definition->spec.args.nr;
@@ -443,4 +457,42 @@ struct error *probe_definition__examine(struct probe_definition *definition,
 	*arg = *last;
 	*last = (struct probe_arg){ 0 };
 	return NULL;
+}
+
+struct error *probe_definition__examine_operand(struct probe_definition *definition,
+						const struct expr *value, struct operand *found)
+{
+	__cleanup(probe_arg__release) struct probe_arg arg = { 0 };
+	struct error *err;
+
+	definition->examined = found;
+	err = probe_definition__examine(definition, value, &arg);
+	definition->examined = NULL;
+	found->type = arg.type;
+	found->style = value_style__copy(&arg.style);
+	if (!operand__is_pointer(found))
+		found->source = (struct source_type){ 0 };
+	return err;
+}
+
+bool probe_definition__has_result(struct probe_definition *definition,
+				  const struct probe_event *event)
+{
+	const struct expr result = { .op = EXPR_LEAF, .kind = ARG_RETVAL, .text = "$retval" };
+	__cleanup(probe_arg__release) struct probe_arg arg = { 0 };
+	__cleanup(error__deletep) struct error *err = NULL;
+
+	if (!definition->spec.point.is_return)
+		return false;
+	array__for_each(site, &event->sites) {
+		if (!streq(site->function ?: "", event->sites.v[0].function ?: ""))
+			return false;
+	}
+	err = probe_definition__examine(definition, &result, &arg);
+	return !err;
+}
+
+void probe_definition__list_record(const struct probe_definition *definition, struct strlist *names)
+{
+	record__list_fields(&definition->record, names);
 }

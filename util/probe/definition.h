@@ -16,7 +16,10 @@
 
 struct binary_set;
 struct expr;
+struct operand;
 struct probe_definition;
+struct span_start;
+struct strlist;
 struct target_program;
 
 /* Callers outside the probe layer use probe_resolver__define(). */
@@ -41,10 +44,21 @@ u32 probe_definition__add_operand(struct probe_definition *definition, const str
 /* Adds a field whose text is its NAME. Takes over VALUE. */
 void probe_definition__add_field(struct probe_definition *definition, const char *name,
 				 struct expr *value);
+/* Makes it the end of a span. START must outlive it. */
+void probe_definition__set_start(struct probe_definition *definition, struct span_start *start);
 size_t probe_definition__nr_args(const struct probe_definition *definition);
 
 /* Gives the type and the style that VALUE would have as an operand. ARG is to be released. */
 struct error *probe_definition__examine(struct probe_definition *definition,
 					const struct expr *value, struct probe_arg *arg);
+/* The same, with the type that the source gives a pointer. FOUND gets no fetch. */
+struct error *probe_definition__examine_operand(struct probe_definition *definition,
+						const struct expr *value, struct operand *found);
+/* Whether it is the return of one function that has a result. EVENT is what it resolves to. */
+bool probe_definition__has_result(struct probe_definition *definition,
+				  const struct probe_event *event);
+/* For a tracepoint, appends the names of the fields that a program can read. */
+void probe_definition__list_record(const struct probe_definition *definition,
+				   struct strlist *names);
 
 #endif

@@ -65,9 +65,10 @@ static void add_traps(struct cost *cost, const struct traps *traps, struct trap_
 bool cost__estimate(struct cost *cost, const struct hit_totals *totals, const struct evsel *evsel,
 		    struct trap_times *times)
 {
-	double shares = (double)(totals->kept + totals->lost) * share_of_kept(totals, evsel) +
-			(totals->is_retprobe ? (double)totals->hits * SHARE_RETURN : 0) +
-			(totals->has_calls ? (double)totals->hits * SHARE_CALL : 0);
+	double shares =
+		(double)(totals->kept + totals->lost) * share_of_kept(totals, evsel) +
+		(totals->is_retprobe ? (double)totals->hits * SHARE_RETURN : 0) +
+		(totals->has_calls || totals->has_spans ? (double)totals->hits * SHARE_CALL : 0);
 
 	*cost = (struct cost){ 0 };
 	if (evsel->attr.type != PERF_TYPE_TRACEPOINT)

@@ -43,7 +43,8 @@ void rate_guard__detach(struct rate_guard *guard, const struct hook_list *hooks)
 	nr = guard->nr_detached;
 	array__for_each(watch, &guard->watches) {
 		array__for_each(hook, hooks) {
-			if (watch->hook != *hook || watch->is_detached)
+			if (!watch->hook || !hook__stands_for(watch->hook, *hook) ||
+			    watch->is_detached)
 				continue;
 			detach_watch(watch, 0, time_ns, &attached);
 			guard->detached[nr++] = watch;

@@ -82,20 +82,68 @@ struct error *run_opts__parse_exec(void *value, const char *text)
 	return NULL;
 }
 
-struct error *run_opts__parse_probe(void *value, const char *text)
+static enum span_role last_role(const struct run_opts *opts)
 {
-	struct run_opts *opts = value;
+	return opts->specs.nr ? opts->specs.v[opts->specs.nr - 1].role : SPAN_ROLE_NONE;
+}
 
+static struct error *add_one_liner(struct run_opts *opts, const char *option, enum span_role role,
+				   const char *text)
+{
 	TRY(habits__check_probe(text));
 	opts->first_of_last_option = opts->specs.nr;
 	array__add(&opts->specs, (struct event_spec){
 					 .text = xstrdup(text),
-					 .name = xstrdup("--probe"),
+					 .name = xstrdup(option),
 					 .is_file = true,
 					 .is_one_liner = true,
+					 .role = role,
 					 .exec = opts->exec,
 					 .modifiers = xstrdup(""),
 				 });
+	return NULL;
+}
+
+struct error *run_opts__parse_probe(void *opts, const char *text)
+{
+	return add_one_liner(opts, "--probe", SPAN_ROLE_NONE, text);
+}
+
+struct error *run_opts__parse_from(void *opts, const char *text)
+{
+	return add_one_liner(opts, "--from", SPAN_ROLE_START, text);
+}
+
+struct error *run_opts__parse_to(void *opts, const char *text)
+{
+	if (!last_role(opts))
+		return error__new(EINVAL, "it must follow the --from that starts its span");
+	return add_one_liner(opts, "--to", SPAN_ROLE_END, text);
+}
+
+struct error *run_opts__parse_key(void *value, const char *text)
+{
+	struct run_opts *opts = value;
+	__autofree char *earlier = NULL;
+	struct event_spec *side;
+
+	if (!last_role(opts))
+		return error__new(EINVAL, "it must follow the --from or --to that it belongs to");
+	side = &opts->specs.v[opts->specs.nr - 1];
+	earlier = side->key;
+	side->key = earlier ? xasprintf("%s,%s", earlier, text) : xstrdup(text);
+	return NULL;
+}
+
+static struct error *check_spans_end(const struct event_specs *specs)
+{
+	array__for_each(spec, specs) {
+		if (spec->role == SPAN_ROLE_START &&
+		    (spec + 1 == specs->v + specs->nr || !spec[1].role))
+			return error__hint(
+				error__new(EINVAL, "no --to follows --from '%s'", spec->text),
+				"for the calls of one function, write --probe 'FUNCTION%%return $duration'");
+	}
 	return NULL;
 }
 
@@ -265,6 +313,7 @@ struct error *run_opts__complete(struct run_opts *opts)
 {
 	log__configure(opts->quiet, opts->verbose);
 	TRY(check_exec_is_used(opts));
+	TRY(check_spans_end(&opts->specs));
 	if (opts->freq_hz && opts->period)
 		return error__new(EINVAL, "-F and -c cannot be combined");
 	if (opts->start_disabled && !opts->toggles_ms.nr && !opts->control)

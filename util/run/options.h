@@ -49,6 +49,9 @@ struct run_opts {
 /* Each takes a struct run_opts. */
 struct error *run_opts__parse_event(void *opts, const char *text);
 struct error *run_opts__parse_probe(void *opts, const char *text);
+struct error *run_opts__parse_from(void *opts, const char *text);
+struct error *run_opts__parse_to(void *opts, const char *text);
+struct error *run_opts__parse_key(void *opts, const char *text);
 struct error *run_opts__parse_exec(void *opts, const char *text);
 struct error *run_opts__parse_filter(void *opts, const char *text);
 struct error *run_opts__exclude_self(void *opts, const char *unused);
@@ -77,9 +80,13 @@ static inline bool run_opts__switches_output(const struct run_opts *opts)
 		     run_opts__parse_event), \
 	OPT_CALLBACK(0, "probe", o, "SECTION", "a probe or tracepoint that needs no program", \
 		     run_opts__parse_probe), \
+	OPT_CALLBACK(0, "from", o, "SECTION", "where a span starts", run_opts__parse_from), \
+	OPT_CALLBACK(0, "to", o, "SECTION", "where it ends", run_opts__parse_to), \
+	OPT_CALLBACK(0, "key", o, "VALUES", "what pairs the --from or --to before it", \
+		     run_opts__parse_key), \
 	OPT_CALLBACK('x', "exec", o, "FILE", "the program or library of the probes after it", \
 		     run_opts__parse_exec), \
-	OPT_CALLBACK(0, "filter", o, "FILTER", "filter the -e or --probe before it", \
+	OPT_CALLBACK(0, "filter", o, "FILTER", "filter the event or probe before it", \
 		     run_opts__parse_filter), \
 	OPT_CALLBACK(0, "exclude-perf", o, NULL, "leave our own hits out of those events", \
 		     run_opts__exclude_self), \

@@ -260,6 +260,21 @@ static u64 reported_losses(const struct summary_line *line)
 	return line->totals.in_table ? line->totals.lost : line->lost_in_rings + line->unwritten;
 }
 
+static struct json_object *spans_to_json(const struct span_totals *spans)
+{
+	struct json_object *object = json_object_new_object();
+
+	json__set_u64(object, "starts", spans->starts);
+	json__set_u64(object, "filtered_starts", spans->filtered_starts);
+	json__set_u64(object, "starts_without_end", spans->unended);
+	json__set_u64(object, "ends_without_start", spans->startless);
+	json__set_u64(object, "reused_keys", spans->reused_keys);
+	json__set_u64(object, "map_full", spans->unstored);
+	json__set_u64(object, "unread_start_keys", spans->unread_starts);
+	json__set_u64(object, "unread_end_keys", spans->unread_ends);
+	return object;
+}
+
 static struct json_object *line_to_json(const struct summary *summary,
 					const struct summary_line *line)
 {
@@ -287,8 +302,10 @@ static struct json_object *line_to_json(const struct summary *summary,
 		json__set_u64(object, "past_limit", line->past_limit);
 	if (line->doubtful.nr)
 		json_object_object_add(object, "doubtful", names_to_json(&line->doubtful));
-	if (line->totals.has_calls)
+	if (line->totals.has_calls || line->totals.has_spans)
 		json__set_u64(object, "unmatched", line->totals.unmatched);
+	if (line->totals.has_spans)
+		json_object_object_add(object, "spans", spans_to_json(&line->totals.spans));
 	if (line->evsel->attr.write_backward)
 		json__set_bool(object, "overwrite", true);
 	if (line->has_cost)

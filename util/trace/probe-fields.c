@@ -21,6 +21,8 @@ static int compare_sites(const void *a, const void *b)
 
 static bool needs_function(const struct probe_event *probe)
 {
+	if (probe->has_other_ends)
+		return false;
 	array__for_each(arg, &probe->args) {
 		if (streq(arg->name, "func"))
 			return false;

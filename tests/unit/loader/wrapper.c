@@ -5,8 +5,8 @@
 #include "../lib/made-up-probe.h"
 #include "arch/regs.h"
 #include "loader/asm/splice.h"
-#include "loader/shared/call.h"
 #include "loader/shared/format.h"
+#include "loader/shared/span-store.h"
 
 /* These descriptors are only passed to helpers. */
 #define OUTPUT_FD 100
@@ -316,7 +316,7 @@ static void leave(struct fixture *f, u64 sp_at_entry, u64 time_ns)
 TEST(nested_returns_find_their_own_calls)
 {
 	FIXTURE(f, .attach = ATTACH_TRACEFS, .emit = EMIT_KERNEL_SAMPLE, .joins = JOIN_CALL);
-	struct wrapper_maps *maps = &f.wrapping.maps;
+	struct span_store calls;
 	u32 size;
 
 	f.probe->is_retprobe = f.wrapping.env.is_retprobe = true;
@@ -324,9 +324,15 @@ TEST(nested_returns_find_their_own_calls)
 	made_up_probe__add_arg(f.probe->entry, "n", u64_type, 1);
 	made_up_probe__add_arg(f.probe, "n", u64_type, 0)->ops.v[0].code = FETCH_SAVED;
 	made_up_probe__add_arg(f.probe, "duration", u64_type, 0)->ops.v[0].code = FETCH_DURATION;
-	size = probe_event__saved_size(f.probe->entry);
-	maps->calls = bpf_vm__add_hash(&f.vm, sizeof(struct call_key), size, 8);
-	maps->blank_call = bpf_vm__add_array(&f.vm, size);
+	calls = (struct span_store){
+		SPAN_CALL, f.probe->entry, sizeof(struct call_key), 8, -1, -1
+	};
+	size = span_store__record_size(&calls);
+	calls.fd = bpf_vm__add_hash(&f.vm, calls.key_size, size, calls.max_open);
+	calls.blank_fd = bpf_vm__add_array(&f.vm, size + sizeof(u64));
+	f.wrapping.stores[SPAN_CALL] = &calls;
+	/* So the first call is the last to be resident. */
+	*(u64 *)((char *)bpf_vm__array(&f.vm, calls.blank_fd) + size) = SPAN_MAX_RESIDENT - 1;
 
 	enter(&f, 0x8000, 11, 1000);
 	enter(&f, 0x7000, 22, 1100);
@@ -337,7 +343,7 @@ TEST(nested_returns_find_their_own_calls)
 	EXPECT_EQ(f.dialogue->err, 0);
 	EXPECT_EQ(f.dialogue->args[0], 11);
 	EXPECT_EQ(f.dialogue->args[1], 500);
-	EXPECT_EQ(f.vm.maps[maps->calls].entries.nr, 0);
+	EXPECT_EQ(f.vm.maps[calls.fd].entries.nr, 1);
 
 	leave(&f, 0x8000, 1600);
 	EXPECT_EQ(f.dialogue->err, 1);

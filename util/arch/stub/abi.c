@@ -51,6 +51,11 @@ int arch__go_arg_reg(unsigned int index)
 	return index < NR_ARG_REGS ? (int)index : NO_REG;
 }
 
+unsigned int arch__go_goroutine_reg(void)
+{
+	return FIRST_PRESERVED_REG;
+}
+
 int arch__syscall_arg_reg(unsigned int index)
 {
 	return arch__go_arg_reg(index);

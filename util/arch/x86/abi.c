@@ -179,6 +179,11 @@ int arch__go_arg_reg(unsigned int index)
 	return index < ARRAY_SIZE(regs) ? regs[index] : NO_REG;
 }
 
+unsigned int arch__go_goroutine_reg(void)
+{
+	return X86_R14;
+}
+
 int arch__syscall_arg_reg(unsigned int index)
 {
 	static const int regs[] = { X86_DI, X86_SI, X86_DX, X86_R10, X86_R8, X86_R9 };

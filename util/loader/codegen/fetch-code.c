@@ -4,7 +4,7 @@
 
 #include "arch/regs.h"
 #include "loader/codegen/task-code.h"
-#include "loader/shared/call.h"
+#include "loader/shared/span-store.h"
 
 #define TOP FETCH_RESULT
 #define READ_SLOT (-8)
@@ -251,25 +251,24 @@ static void emit_own_address(struct insns *code, enum insn_reg base, s64 offset,
 static void emit_saved(struct fetch_machine *machine, const struct fetch_op *op)
 {
 	const struct saved_values *saved = &machine->env->saved[op->size];
-	int word = (int)(sizeof(struct saved_call) + op->value * sizeof(u64));
 	struct insns *code = machine->code;
 	struct value_type type;
 
 	emit_load(code, 8, R3, FP, saved->slot);
 	emit_jump_if(code, BPF_JEQ, R3, 0, machine->failed);
 	if (op->code == FETCH_DURATION) {
-		emit_load(code, 8, TOP, R3, offsetof(struct saved_call, time));
+		emit_load(code, 8, TOP, R3, offsetof(struct span_record, duration));
 		return;
 	}
-	type = saved->layout->args.v[op->value].type;
-	emit_load(code, 8, R1, R3, offsetof(struct saved_call, failed));
+	type = saved->store->values->args.v[op->value].type;
+	emit_load(code, 8, R1, R3, offsetof(struct span_record, failed));
 	emit_alu_imm(code, BPF_RSH, R1, (s32)op->value);
 	emit_jump_if(code, BPF_JSET, R1, 1, machine->failed);
-	emit_load(code, 8, TOP, R3, word);
+	emit_load(code, 8, TOP, R3, (int)span_store__word_offset(saved->store, op->value));
 	if (value_type__is_counted(type))
 		push(machine);
 	if (value_type__is_string(type))
-		emit_sum(code, TOP, R3, probe_event__saved_string_offset(saved->layout, op->value));
+		emit_sum(code, TOP, R3, span_store__string_offset(saved->store, op->value));
 }
 
 static void emit_leaf(struct fetch_machine *machine, const struct fetch_op *op)

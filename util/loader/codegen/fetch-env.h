@@ -5,7 +5,7 @@
 /* What the code of a fetch may assume: its registers, its stack, and the hook that it is for. */
 
 #include "loader/asm/insn.h"
-#include "probe/model/probe-event.h"
+#include "loader/shared/span-store.h"
 
 /* The code finds the context in R6, leaves its result in R8, and keeps R7 and R9. */
 #define FETCH_CTX R6
@@ -15,10 +15,10 @@
 /* It uses the top of the stack: this much, or more if probe_event__fetch_stack() says so. */
 #define FETCH_STACK_SIZE (8 * (FETCH_MAX_DEPTH + 1))
 
-/* Where the end of a span finds what its start has kept: see loader/shared/call.h. */
+/* Where the end of a span finds what its start has kept: see loader/shared/span-store.h. */
 struct saved_values {
-	const struct probe_event *layout; /* its arguments are the values */
-	int slot;                         /* of the stack, with a pointer to them or NULL */
+	const struct span_store *store;
+	int slot; /* of the stack, with a pointer to the record or NULL */
 };
 
 /* What the fetches of all hooks share. See loader/codegen/fetch-support.h. */

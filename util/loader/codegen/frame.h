@@ -23,6 +23,7 @@ enum frame_slot {
 	FRAME_SAMPLE_SIZE = FRAME_FIRST_ARG + PROLOGUE_MAX_ARGS,
 	FRAME_STACK_ID = FRAME_SAMPLE_SIZE, /* it is no longer needed when a sample is built */
 	FRAME_NR_SLOTS,
+	FRAME_SPAN = FRAME_NR_SLOTS, /* only the end of a keyed span has this one more */
 };
 
 static inline bool wrapping__saves_ctx(const struct wrapping *wrapping)
@@ -52,12 +53,18 @@ static inline int wrapping__slot(const struct wrapping *wrapping, unsigned int s
 	return -(int)(max(above, scratch) + 8 * (slot + 1));
 }
 
+static inline int wrapping__span_slot(const struct wrapping *wrapping, enum span_kind kind)
+{
+	return wrapping__slot(wrapping, kind == SPAN_CALL ? FRAME_CALL : FRAME_SPAN);
+}
+
 /* The struct of arguments by name is below the slots. */
 static inline int wrapping__struct_offset(const struct wrapping *wrapping)
 {
+	enum frame_slot last = wrapping->plan.joins & JOIN_SPAN ? FRAME_SPAN : FRAME_SAMPLE_SIZE;
 	u32 size = min(wrapping->by_name->size, (u32)INT16_MAX);
 
-	return wrapping__slot(wrapping, FRAME_NR_SLOTS - 1) - (int)round_up(size, 8U);
+	return wrapping__slot(wrapping, last) - (int)round_up(size, 8U);
 }
 
 #define COUNTER(name) ((int)offsetof(struct counters, name))

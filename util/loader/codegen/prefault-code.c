@@ -3,8 +3,14 @@
 
 #include "loader/codegen/hit-code.h"
 
+/* Whether it is needed before the filter has decided. An end needs its key at every hit. */
 static bool is_tested(const struct wrapping *wrapping, size_t arg)
 {
+	for (size_t i = 0; (wrapping->plan.joins & JOIN_SPAN) && i < wrapping->span.key->nr_parts;
+	     i++) {
+		if (wrapping->span.args->key[i] == arg)
+			return true;
+	}
 	return wrapping->query.is_tested && wrapping->query.is_tested[arg];
 }
 
@@ -12,7 +18,8 @@ static bool is_tested(const struct wrapping *wrapping, size_t arg)
 static bool needs_touch(const struct wrapping *wrapping, size_t arg)
 {
 	const struct probe_event *probe = wrapping->env.probe;
-	bool makes_samples = !wrapping->query.is_body || !wrapping->query.emit_row;
+	bool makes_samples = !wrapping->query.is_body ||
+			     (!wrapping->query.emit_row && wrapping->plan.emit != EMIT_SPAN_START);
 
 	return (makes_samples || probe->args.v[arg].is_hidden) &&
 	       probe_event__reads_user(probe, arg);

@@ -141,7 +141,7 @@ static void emit_header(const struct wrapping *wrapping, struct insns *code)
 	else
 		emit_site_address(code, &wrapping->env);
 	emit_store(code, 8, RAW, FORMAT_ADDRESS_OFFSET, FETCH_RESULT);
-	if (probe->is_retprobe) {
+	if (probe_event__has_return_field(probe)) {
 		emit_return_address(code, &wrapping->env);
 		emit_store(code, 8, RAW, FORMAT_ADDRESS_OFFSET + 8, FETCH_RESULT);
 	}

@@ -4,10 +4,10 @@
 #include "loader/asm/splice.h"
 #include "loader/codegen/arg-code.h"
 #include "loader/codegen/branch-code.h"
-#include "loader/codegen/call-code.h"
 #include "loader/codegen/frame.h"
 #include "loader/codegen/prefault-code.h"
 #include "loader/codegen/sample-code.h"
+#include "loader/codegen/span-code.h"
 #include "loader/codegen/stack-code.h"
 #include "loader/shared/gate.h"
 
@@ -83,6 +83,12 @@ enum stack_room body_stack__room_for_samples(const struct body_stack *use,
 	return subprograms_fit(&building, type) ? STACK_ROOM_ENOUGH : STACK_ROOM_DOUBTFUL;
 }
 
+/* In a CPU's block. */
+static s64 counters_offset(const struct wrapping *wrapping)
+{
+	return (s64)(sizeof(struct state_block) + wrapping->counters * sizeof(struct counters));
+}
+
 /* Leaves the state's address in R1, this CPU's block in FRAME_BLOCK, and sets FRAME_COUNTERS. */
 static void emit_find_counters(const struct wrapping *wrapping, struct insns *code,
 			       struct label *impossible)
@@ -95,8 +101,7 @@ static void emit_find_counters(const struct wrapping *wrapping, struct insns *co
 	emit_map_value(code, R1, state->fd);
 	emit_sum(code, FRAME_BLOCK, R1, STATE_BLOCKS_OFFSET);
 	emit_alu(code, BPF_ADD, FRAME_BLOCK, R0);
-	emit_sum(code, FRAME_COUNTERS, FRAME_BLOCK,
-		 (s64)(sizeof(struct state_block) + wrapping->counters * sizeof(struct counters)));
+	emit_sum(code, FRAME_COUNTERS, FRAME_BLOCK, counters_offset(wrapping));
 }
 
 /* Follows emit_find_counters(). */
@@ -153,11 +158,22 @@ static void emit_scope_tests(const struct wrapping *wrapping, struct insns *code
 	}
 }
 
+/* While the gate is closed, an entry still saves its call, so the return must close that. */
+static void emit_drop_call(const struct wrapping *wrapping, struct insns *code)
+{
+	struct label done = { 0 };
+
+	emit_span_claim(wrapping, code, SPAN_CALL, NULL, &done);
+	emit_span_release(wrapping, code, SPAN_CALL);
+	label__bind(&done, code);
+}
+
 /* Falls through if the program is to run. */
 static void emit_admission(const struct wrapping *wrapping, struct insns *code)
 {
-	struct label leave = { 0 }, foreign = { 0 }, muted = { 0 }, admitted = { 0 };
+	struct label leave = { 0 }, foreign = { 0 }, closed = { 0 }, admitted = { 0 };
 	int is_target = wrapping__slot(wrapping, FRAME_IS_TARGET);
+	bool joins_call = wrapping__joins_call(wrapping);
 
 	emit_find_counters(wrapping, code, &leave);
 	/* A sampling event runs its program only for the target, and only while it is enabled. */
@@ -165,18 +181,22 @@ static void emit_admission(const struct wrapping *wrapping, struct insns *code)
 		emit_load_gate(code);
 		if (wrapping->count_runs)
 			emit_increment(code, FRAME_COUNTERS, COUNTER(runs));
-		emit_jump_if(code, BPF_JEQ, GATE, GATE_OFF, &leave);
+		/* That is on a probe, whose verdict is the same for every closed gate. */
+		if (!joins_call)
+			emit_jump_if(code, BPF_JEQ, GATE, GATE_OFF, &leave);
 		emit_scope_tests(wrapping, code,
 				 wrapping->target.runs_for_others ? &foreign : &leave);
-		emit_jump_if(code, BPF_JNE, GATE, GATE_ON, &muted);
+		emit_jump_if(code, BPF_JNE, GATE, GATE_ON, &closed);
 	}
 	emit_increment(code, FRAME_COUNTERS, COUNTER(hits));
 	if (wrapping->target.runs_for_others)
 		emit_store_imm(code, 8, FP, is_target, 1);
 	emit_jump(code, &admitted);
-
-	if (label__bind(&muted, code))
+	if (label__bind(&closed, code)) {
+		if (joins_call)
+			emit_drop_call(wrapping, code);
 		emit_return(code, no_sample(wrapping));
+	}
 	if (label__bind(&foreign, code)) {
 		emit_store_imm(code, 8, FP, is_target, 0);
 		emit_jump_if(code, BPF_JEQ, GATE, GATE_ON, &admitted);
@@ -197,6 +217,74 @@ static void emit_early_stack(const struct wrapping *wrapping, struct insns *code
 	label__bind(&impossible, code);
 	emit_return(code, no_sample(wrapping));
 	label__bind(&found, code);
+}
+
+static void emit_join_call(const struct wrapping *wrapping, struct insns *code)
+{
+	struct label unmatched = { 0 }, done = { 0 };
+
+	emit_span_claim(wrapping, code, SPAN_CALL, NULL, &unmatched);
+	emit_jump(code, &done);
+	label__bind(&unmatched, code);
+	emit_const(code, R1, 0);
+	emit_store(code, 8, FP, wrapping__span_slot(wrapping, SPAN_CALL), R1);
+	emit_count_for_target(wrapping, code, COUNTER(unmatched));
+	label__bind(&done, code);
+}
+
+/* Any task's hit may end a span of the target, and then counts as the target's. */
+static void emit_adopt_hit(const struct wrapping *wrapping, struct insns *code)
+{
+	int is_target = wrapping__slot(wrapping, FRAME_IS_TARGET);
+	struct label done = { 0 };
+
+	emit_load(code, 8, R1, FP, is_target);
+	emit_jump_if(code, BPF_JNE, R1, 0, &done);
+	emit_increment(code, FRAME_COUNTERS, COUNTER(hits));
+	emit_store_imm(code, 8, FP, is_target, 1);
+	label__bind(&done, code);
+}
+
+/* If anything jumps to LABEL, that is counted and goes on to LEAVE. */
+static void emit_count_at(const struct wrapping *wrapping, struct insns *code, struct label *label,
+			  int counter, struct label *leave)
+{
+	if (!label__bind(label, code))
+		return;
+	emit_count_for_target(wrapping, code, counter);
+	emit_jump(code, leave);
+}
+
+/* Falls through if the hit ends a span. The program sees no other hit. */
+static void emit_join_span(const struct wrapping *wrapping, struct insns *code)
+{
+	struct label unchosen = { 0 }, unread = { 0 }, startless = { 0 }, leave = { 0 },
+		     done = { 0 };
+
+	if (wrapping->span.filter_chooses) {
+		wrapping->query.emit_guess(wrapping, code, &unchosen);
+		emit_sum(code, FRAME_BLOCK, FRAME_COUNTERS, -counters_offset(wrapping));
+	}
+	emit_span_claim(wrapping, code, SPAN_KEYED, &unread, &startless);
+	if (wrapping->target.runs_for_others)
+		emit_adopt_hit(wrapping, code);
+	emit_jump(code, &done);
+	emit_count_at(wrapping, code, &unchosen, COUNTER(unchosen), &leave);
+	emit_count_at(wrapping, code, &unread, COUNTER(unread_keys), &leave);
+	emit_count_at(wrapping, code, &startless, COUNTER(startless), &leave);
+	label__bind(&leave, code);
+	if (wrapping__joins_call(wrapping))
+		emit_span_release(wrapping, code, SPAN_CALL);
+	emit_return(code, no_sample(wrapping));
+	label__bind(&done, code);
+}
+
+static void emit_release_spans(const struct wrapping *wrapping, struct insns *code)
+{
+	if (wrapping->plan.joins & JOIN_SPAN)
+		emit_span_release(wrapping, code, SPAN_KEYED);
+	if (wrapping__joins_call(wrapping))
+		emit_span_release(wrapping, code, SPAN_CALL);
 }
 
 /* Falls through for the last hit of each period. As in perf, each CPU counts its own. */
@@ -225,9 +313,9 @@ static void emit_keep(const struct wrapping *wrapping, struct insns *code, struc
 		emit_branch_output(wrapping, code);
 	if (plan->emit == EMIT_BUILT_SAMPLE || plan->emit == EMIT_RECORD_COPY)
 		emit_sample(wrapping, code);
-	/* The end of the epilogue deletes the saved call too, but these ways may not get there. */
-	if (wrapping__joins_call(wrapping) && (calls_unwinder || !plan->owns_record))
-		emit_call_end(wrapping, code);
+	/* The end of the epilogue closes the spans too, but these ways may not get there. */
+	if (calls_unwinder || plan->emit == EMIT_KERNEL_SAMPLE)
+		emit_release_spans(wrapping, code);
 	if (calls_unwinder) {
 		emit_load(code, 8, R1, FP, wrapping__slot(wrapping, FRAME_SAVED_CTX));
 		emit_map(code, R2, wrapping->maps.kept);
@@ -236,13 +324,15 @@ static void emit_keep(const struct wrapping *wrapping, struct insns *code, struc
 	}
 	if (plan->emit == EMIT_KERNEL_SAMPLE)
 		emit_return(code, 1);
+	else if (calls_unwinder)
+		emit_return(code, no_sample(wrapping));
 }
 
 static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 {
 	struct label foreign = { 0 }, passed = { 0 }, done = { 0 };
 
-	if (wrapping->target.runs_for_others) {
+	if (wrapping->target.runs_for_others && !(wrapping->plan.joins & JOIN_SPAN)) {
 		emit_load(code, 8, R1, FP, wrapping__slot(wrapping, FRAME_IS_TARGET));
 		emit_jump_if(code, BPF_JEQ, R1, 0, &foreign);
 	}
@@ -257,13 +347,16 @@ static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 		emit_load(code, 8, FRAME_CTX, FP, wrapping__slot(wrapping, FRAME_SAVED_CTX));
 		wrapping->query.emit_row(wrapping, code);
 	}
-	if (!hook_plan__counts(&wrapping->plan))
+	if (wrapping->plan.emit == EMIT_SPAN_START) {
+		emit_load(code, 8, FRAME_CTX, FP, wrapping__slot(wrapping, FRAME_SAVED_CTX));
+		emit_span_start(wrapping, code, SPAN_KEYED, &done);
+	} else if (!hook_plan__counts(&wrapping->plan)) {
 		emit_keep(wrapping, code, &done);
-	label__bind(&done, code);
-	if (wrapping__joins_call(wrapping)) {
-		label__bind(&foreign, code);
-		emit_call_end(wrapping, code);
 	}
+	label__bind(&done, code);
+	if (wrapping__joins_call(wrapping))
+		label__bind(&foreign, code);
+	emit_release_spans(wrapping, code);
 	emit_return(code, no_sample(wrapping));
 	if (label__bind(&foreign, code))
 		emit_return(code, foreign_verdict(wrapping));
@@ -271,13 +364,12 @@ static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 
 void wrapping__place(struct wrapping *wrapping)
 {
-	const struct probe_event *probe = wrapping->env.probe;
-
 	wrapping->env.computed_offset =
 		wrapping__struct_offset(wrapping) + (int)wrapping->by_name->computed_offset;
-	wrapping->env.saved[SPAN_CALL] =
-		(struct saved_values){ probe ? probe->entry : NULL,
-				       wrapping__slot(wrapping, FRAME_CALL) };
+	for (enum span_kind kind = 0; kind < NR_SPAN_KINDS; kind++)
+		wrapping->env.saved[kind] =
+			(struct saved_values){ wrapping->stores[kind],
+					       wrapping__span_slot(wrapping, kind) };
 }
 
 static void emit_both(const struct wrapping *wrapping, struct insns *prologue,
@@ -297,9 +389,11 @@ static void emit_both(const struct wrapping *wrapping, struct insns *prologue,
 	if (wrapping__saves_ctx(wrapping))
 		emit_store(prologue, 8, FP, wrapping__slot(wrapping, FRAME_SAVED_CTX), FRAME_CTX);
 	if (wrapping__joins_call(wrapping))
-		emit_call_lookup(wrapping, prologue);
+		emit_join_call(wrapping, prologue);
 	else if (wrapping->env.probe && wrapping->env.probe->entry)
 		emit_count_for_target(wrapping, prologue, COUNTER(entryless));
+	if (wrapping->plan.joins & JOIN_SPAN)
+		emit_join_span(wrapping, prologue);
 	if (wrapping->env.probe || wrapping->by_name->size)
 		emit_arguments(wrapping, prologue);
 	emit_alu(prologue, BPF_MOV, R1, FRAME_CTX);
@@ -342,7 +436,7 @@ void wrapping__emit_entry(const struct wrapping *wrapping, struct insns *code)
 	emit_jump_if(code, BPF_JNE, GATE, GATE_ON, &uncounted);
 	emit_increment(code, FRAME_COUNTERS, COUNTER(hits));
 	label__bind(&uncounted, code);
-	emit_call_entry(wrapping, code);
+	emit_span_start(wrapping, code, SPAN_CALL, &leave);
 	label__bind(&leave, code);
 	emit_return(code, 0);
 }
@@ -369,7 +463,7 @@ void wrapping__emit_prefault(const struct wrapping *wrapping, bool is_gated, str
 		emit_load_gate(code);
 		emit_jump_if(code, BPF_JNE, GATE, GATE_ON, &leave);
 	}
-	if (!prefault.target.runs_for_others)
+	if (!prefault.target.runs_for_others || prefault.span.key)
 		emit_scope_tests(&prefault, code, &leave);
 	emit_prefault(&prefault, code, &leave);
 	label__bind(&leave, code);

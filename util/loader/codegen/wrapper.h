@@ -10,7 +10,7 @@
  *
  * 1. returns at once unless the gate is open and the hit is the target's;
  * 2. counts the hit;
- * 3. for a return, looks up what was saved at the call's entry;
+ * 3. at a return or the end of a span, finds what was saved at the start;
  * 4. finds out which site was hit, performs that site's fetches, and leaves the error flag in R2
  *    and the arguments in R3 to R5, or a pointer to a struct of them in R2.
  *

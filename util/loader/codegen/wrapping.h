@@ -11,6 +11,7 @@
 #include "loader/image/by-name.h"
 #include "loader/plan/plan.h"
 #include "loader/shared/state.h"
+#include "probe/model/span-key.h"
 
 /* BPF passes five arguments, and the context and err are two of them. */
 #define PROLOGUE_MAX_ARGS 3
@@ -24,13 +25,21 @@ struct target_test {
 	bool by_cpu, by_mark, by_cgroup;
 	enum scope_mark least_mark;
 	u64 cgroup_id;
-	bool runs_for_others; /* scope=all: the program runs for the other hits too */
+	/* With scope=all, the program runs for the other hits too. They may also end a span. */
+	bool runs_for_others;
 };
 
-/* How a return finds its call: see loader/shared/call.h. */
+/* How a return finds its call: see loader/shared/span-store.h. */
 struct call_matching {
-	bool by_function, by_context;
+	bool by_function, by_context, by_goroutine;
 	bool has_starts; /* with by_function: some sites are not at their function's entry */
+};
+
+/* For a side of a keyed span. The plan says which side it is. */
+struct span_matching {
+	const struct span_key *key;
+	const struct span_args *args;
+	bool filter_chooses; /* which hits are ends */
 };
 
 /* In bytes: see code__stack_depth() and code__subprogram_stack(). */
@@ -42,11 +51,11 @@ struct body_stack {
 /* Descriptors, borrowed. Each is looked at only if the rest of the wrapping calls for its map. */
 struct wrapper_maps {
 	int marks, cgroup;
-	int output, slots;             /* for the samples that the epilogue makes */
-	int kept;                      /* the program array for JOIN_STACK */
-	int unwinder;                  /* and that for JOIN_STACK_ID */
-	int calls, blank_call, starts; /* see loader/shared/call.h */
-	int snapshots, branch_output;  /* see loader/fixup/branches.h */
+	int output, slots;            /* for the samples that the epilogue makes */
+	int kept;                     /* the program array for JOIN_STACK */
+	int unwinder;                 /* and that for JOIN_STACK_ID */
+	int starts;                   /* see loader/shared/span-store.h */
+	int snapshots, branch_output; /* see loader/fixup/branches.h */
 };
 
 struct wrapping;
@@ -78,6 +87,8 @@ struct wrapping {
 	const struct by_name *by_name;
 	struct query_code query;
 	struct call_matching calls;
+	struct span_matching span;
+	const struct span_store *stores[NR_SPAN_KINDS]; /* of the spans that it starts or ends */
 
 	struct wrapper_maps maps;
 	u32 slot_size;

@@ -185,12 +185,39 @@ static struct error *set_lbr(struct section *section, const char *key, char *val
 	return parse_bool(key, value, &section->lbr);
 }
 
+static struct error *set_key(struct section *section, const char *key __maybe_unused, char *value)
+{
+	set_text(&section->key, value);
+	return NULL;
+}
+
+static struct error *parse_place(struct section *section, const char *text);
+
+/* The keys so far hold for a start too. */
+static struct error *add_start(struct section *section, const char *key, char *value)
+{
+	struct section *start = array__push(&section->starts);
+
+	*start = (struct section){ .names_file = section->names_file,
+				   .no_inlines = section->no_inlines,
+				   .no_move = section->no_move,
+				   .multi = section->multi };
+	set_text(&start->exec, section->exec);
+	set_text(&start->module, section->module);
+	set_text(&start->key, section->key);
+	set_text(&start->text, value);
+	if (!*value)
+		return error__new(EINVAL, "'%s=' needs a place after it", key);
+	return error__wrap(parse_place(start, value), "%s=", key);
+}
+
 static const struct section_key {
 	const char *name;
 	/* KEY is as the user spelled it. The function may change VALUE. */
 	struct error *(*set)(struct section *section, const char *key, char *value);
 	bool takes_file; /* so its value may contain a semicolon */
 	bool is_alias;   /* of the row before */
+	bool is_short;   /* the names of many events look like misspellings of it */
 } section_keys[] = {
 	{ "exec", set_exec, .takes_file = true },
 	{ "target", set_exec, .takes_file = true, .is_alias = true },
@@ -201,6 +228,8 @@ static const struct section_key {
 	{ "force", .set = set_force },
 	{ "scope", .set = set_scope },
 	{ "lbr", .set = set_lbr },
+	{ "from", add_start, .is_short = true },
+	{ "key", set_key, .is_short = true },
 };
 
 /* With IS_LOOSE, a misspelling of a key finds it too. Returns NULL if there is no such key. */
@@ -210,7 +239,8 @@ static const struct section_key *find_key(const char *name, bool is_loose)
 		const struct section_key *key = &section_keys[i];
 
 		if (strcasecmp(name, key->name) == 0 ||
-		    (is_loose && strlen(name) > 2 && near_names__is_close(name, key->name)))
+		    (is_loose && !key->is_short && strlen(name) > 2 &&
+		     near_names__is_close(name, key->name)))
 			return key;
 	}
 	return NULL;
@@ -454,6 +484,8 @@ static struct error *parse_main(struct section *section, const char *text)
 	const struct libbpf_name *name = find_libbpf_name(text);
 	size_t len = strspn(text, LETTERS "_.");
 	__autofree char *prefix = xstrndup(text, len);
+	const char *point = probe_spec__point_start(text);
+	__autofree char *event = xstrndup(text, strcspn(text, "="));
 
 	section->prog_type = BPF_PROG_TYPE_KPROBE;
 	if (name)
@@ -465,6 +497,11 @@ static struct error *parse_main(struct section *section, const char *text)
 		return unknown_prefix(prefix);
 	if (text[0] == '!' && !is_tracepoint(text + 1))
 		return error__new(EINVAL, "'!' must be followed by SYSTEM:NAME");
+	if (point != text && text__is_identifier(text__trim(event)) && is_tracepoint(point)) {
+		section->event = xstrdup(text__trim(event));
+		text = point;
+		len = 0;
+	}
 	if (is_tracepoint(text)) {
 		section->kind = text[0] == '!' ? SECTION_UNATTACHED : SECTION_TRACEPOINT;
 		section->prog_type = BPF_PROG_TYPE_TRACEPOINT;
@@ -475,6 +512,14 @@ static struct error *parse_main(struct section *section, const char *text)
 			"no place follows '%s=', so it was taken for an event's name: write '%s;FUNCTION'",
 			prefix, text);
 	section->target = xstrdup(text);
+	return NULL;
+}
+
+static struct error *parse_place(struct section *section, const char *text)
+{
+	TRY(parse_main(section, text));
+	if (section->kind != SECTION_PROBE && !section->names_file)
+		set_text(&section->exec, NULL);
 	return NULL;
 }
 
@@ -595,9 +640,7 @@ struct error *section__parse(struct section *section, const char *name, const ch
 		TRY(parse_option(section, pieces.v[i]));
 	if (section->lbr)
 		put_in_kernel(section);
-	TRY(parse_main(section, pieces.v[pieces.nr - 1]));
-	if (section->kind != SECTION_PROBE && !section->names_file)
-		set_text(&section->exec, NULL);
+	TRY(parse_place(section, pieces.v[pieces.nr - 1]));
 	if (section->lbr && section->kind != SECTION_TRACEPOINT &&
 	    (section->kind != SECTION_PROBE || section->exec || section->space == PROBE_SPACE_USER))
 		return error__hint(error__new(EINVAL, "lbr=yes is for kprobes and tracepoints"),
@@ -607,6 +650,12 @@ struct error *section__parse(struct section *section, const char *name, const ch
 
 void section__release(struct section *section)
 {
+	array__for_each(start, &section->starts)
+		section__release(start);
+	array__release(&section->starts);
+	free(section->key);
+	free(section->text);
+	free(section->event);
 	free(section->target);
 	free(section->exec);
 	free(section->module);

@@ -33,6 +33,7 @@ struct section {
 	enum bpf_prog_type prog_type;
 	enum bpf_attach_type attach_type;
 	char *target;
+	char *event;         /* the NAME= before a tracepoint; or NULL */
 	char *exec, *module; /* at most one is set */
 	bool names_file;     /* `exec` is not just the default */
 	enum probe_space space;
@@ -44,6 +45,9 @@ struct section {
 	bool is_syscall;
 	bool sleepable;
 
+	ARRAY(struct section) starts; /* from= makes it the end of a span */
+	char *key;                    /* of a span; or NULL */
+	char *text;                   /* of a start: the value of its from= */
 	struct strlist warnings;
 	char *slip; /* a hint, should exec or module have been meant; or NULL */
 };

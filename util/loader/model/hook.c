@@ -17,7 +17,7 @@ struct hook *program__add_hook(struct program *program, enum hook_kind kind)
 		.samples_fd = -1, .kept_fd = -1, .snapshots_fd = -1, .branch_output_fd = -1
 	};
 	if (has_probe(hook))
-		hook->probe.calls_fd = -1;
+		hook->probe.calls = (struct span_store)SPAN_STORE_INIT;
 	else if (kind == HOOK_TRACEPOINT)
 		hook->tracepoint.counter_fd = -1;
 	array__add(&program->hooks, hook);
@@ -41,7 +41,7 @@ static void hook__delete(struct hook *hook)
 	if (has_probe(hook)) {
 		bundles__release(&hook->probe.bundles);
 		fork_watch__delete(hook->probe.forks);
-		closep(&hook->probe.calls_fd);
+		span_store__release(&hook->probe.calls);
 	}
 	if (hook->kind == HOOK_PROBE)
 		probe_event__delete(hook->probe.event);
@@ -97,9 +97,46 @@ const struct aggregate_map *hook__table(const struct hook *hook)
 	return hook->query && hook->query->table.kind ? &hook->query->table : NULL;
 }
 
-const struct hook *hook__principal(const struct hook *hook)
+struct hook *hook__owner(const struct hook *hook)
 {
-	return hook->kind == HOOK_ENTRY ? hook->probe.exit : hook;
+	return hook->kind == HOOK_ENTRY ? hook->probe.exit : (struct hook *)hook;
+}
+
+struct hook *hook__principal(const struct hook *hook)
+{
+	return hook->program->span ? hook->program->span->first_end : hook__owner(hook);
+}
+
+static void add_part(struct hook *hook, struct hook_list *parts)
+{
+	if (hook__entry(hook))
+		array__add(parts, hook__entry(hook));
+	array__add(parts, hook);
+}
+
+void hook__list_parts(struct hook *hook, struct hook_list *parts)
+{
+	if (!hook->program->span) {
+		add_part(hook, parts);
+		return;
+	}
+	array__for_each(side, &hook->program->span->hooks)
+		add_part(*side, parts);
+}
+
+const char *hook__event_name(const struct hook *hook)
+{
+	return hook->program->span ? hook->program->span->name : hook__owner(hook)->name;
+}
+
+bool hook__starts_span(const struct hook *hook)
+{
+	return hook->program->starts_span && hook->kind != HOOK_ENTRY;
+}
+
+bool hook__ends_span(const struct hook *hook)
+{
+	return hook->program->span && !hook->program->starts_span && hook->kind != HOOK_ENTRY;
 }
 
 enum stack_caller hook__stack_caller(const struct hook *hook)
@@ -134,7 +171,8 @@ u64 hook__period(const struct hook *hook, const struct sampling *defaults)
 	u64 period = program__sampling(hook->program, defaults).program_period;
 
 	if ((hook->kind != HOOK_PROBE && hook->kind != HOOK_TRACEPOINT) ||
-	    hook_plan__counts(&hook->plan) || hook->facts.body.makes_tail_calls)
+	    hook_plan__counts(&hook->plan) || hook__starts_span(hook) ||
+	    hook->facts.body.makes_tail_calls)
 		return 0;
 	return period > 1 ? period : 0;
 }

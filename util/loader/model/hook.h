@@ -27,7 +27,7 @@ struct probe_hook {
 
 	/* A return probe that needs its call has a second hook, without a name, on the entry. */
 	struct hook *entry, *exit; /* each points to the other; else NULL */
-	int calls_fd;              /* the return's; or -1 */
+	struct span_store calls;   /* the return's */
 	struct forks_bpf *forks;   /* the return's; or NULL */
 };
 
@@ -69,9 +69,11 @@ struct hook {
 		struct tracepoint_hook tracepoint;
 	};
 	struct program *program;
-	struct bound_query *query; /* the program's, or its table; NULL on an entry */
-	char *name;                /* "SYSTEM:NAME", for those that are recorded */
-	u32 counters;              /* its index in the state */
+	struct span_args span_args; /* for a side of a span */
+	bool is_start_too;          /* for an end: a start has one of its places */
+	struct bound_query *query;  /* the program's, or its table; NULL on an entry */
+	char *name;                 /* "SYSTEM:NAME", or NULL; but see hook__event_name() */
+	u32 counters;               /* its index in the state */
 
 	struct hook_facts facts; /* an entry has none: see those of its return */
 	struct body_stack stack;
@@ -96,8 +98,16 @@ const struct bundles *hook__bundles(const struct hook *hook);
 struct hook *hook__entry(const struct hook *hook);
 const struct aggregate_map *hook__table(const struct hook *hook);
 
-/* The hook whose facts and event these hits belong to: for an entry, that of the return. */
-const struct hook *hook__principal(const struct hook *hook);
+/* The hook whose facts these hits go by: for an entry, that of the return. */
+struct hook *hook__owner(const struct hook *hook);
+/* The hook whose event these hits belong to: for any part of a span, its first end. */
+struct hook *hook__principal(const struct hook *hook);
+/* Appends HOOK, which is a principal, and all the others that belong to its event. */
+void hook__list_parts(struct hook *hook, struct hook_list *parts);
+/* That of its event; NULL if it is not recorded. */
+const char *hook__event_name(const struct hook *hook);
+bool hook__starts_span(const struct hook *hook);
+bool hook__ends_span(const struct hook *hook);
 enum stack_caller hook__stack_caller(const struct hook *hook);
 bool hook__is_uprobe(const struct hook *hook);
 bool hook__is_syscall_tracepoint(const struct hook *hook);

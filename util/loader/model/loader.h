@@ -21,9 +21,11 @@ struct bpf_loader {
 	const struct target *target;
 	struct probe_resolver *resolver;
 
-	/* In the order of the command line. The loader owns the objects and the queries. */
+	/* In the order of the command line. The loader owns the objects, the queries and the spans.
+	 */
 	ARRAY(struct object *) objects;
 	ARRAY(struct program *) programs;
+	ARRAY(struct span *) spans;
 	ARRAY(struct hook *) hooks;
 
 	/* What the code of all hooks shares. A descriptor is -1 if no hook needs that map. */
@@ -33,6 +35,7 @@ struct bpf_loader {
 	int unwinder_fds[NR_STACK_CALLERS]; /* see bpf_loader__unwinder_slot() */
 	u64 cgroup_id;
 	u32 slot_size;
+	bool has_counted;                   /* the gate has been open */
 	ARRAY(struct table_store *) stores; /* owned */
 	struct fetch_support fetch_support;
 

@@ -45,8 +45,11 @@ struct error *program__wrap(const struct program *program, struct error *err)
 {
 	if (!err)
 		return NULL;
+	if (!program->object && program->starts_span && program->spec->role != SPAN_ROLE_START)
+		return error__wrap(err, "%s: 'from=%s'", program->spec->name,
+				   program->section_name);
 	if (!program->object)
-		return error__wrap(err, "--probe '%s'", program->section_name);
+		return error__wrap(err, "%s '%s'", program->spec->name, program->section_name);
 	return error__wrap(hint_terms(program, err), "%s: section '%s'", program->spec->name,
 			   program->section_name);
 }

@@ -9,6 +9,7 @@
 #include "loader/image/by-name.h"
 #include "loader/image/section.h"
 #include "loader/model/object.h"
+#include "loader/model/span.h"
 #include "loader/query/query.h"
 
 struct hook;
@@ -20,6 +21,8 @@ struct program {
 	struct section section;
 	struct by_name by_name;
 	ARRAY(struct hook *) hooks;
+	struct span *span; /* of which it is a side; or NULL */
+	bool starts_span;
 
 	/* Its body is either a function of an object or a query. The other of these is NULL. */
 	struct object *object;

@@ -140,7 +140,8 @@ struct error *hook_plan__choose(const struct hook_facts *facts, struct hook_plan
 	*plan = (struct hook_plan){
 		.joins = (facts->options.unwinds_in_bpf ? JOIN_STACK : 0) |
 			 (facts->options.takes_stack_id ? JOIN_STACK_ID : 0) |
-			 (facts->options.takes_branches ? JOIN_BRANCHES : 0),
+			 (facts->options.takes_branches ? JOIN_BRANCHES : 0) |
+			 (facts->options.ends_span ? JOIN_SPAN : 0),
 	};
 	if (needs_unwinder(facts) && facts->body.is_sleepable)
 		return error__new(EINVAL, "%s does not work with a sleepable program",
@@ -179,6 +180,11 @@ struct error *hook_plan__choose(const struct hook_facts *facts, struct hook_plan
 		break;
 	case HOOK_ENTRY:
 		return error__new(EINVAL, "the plan of an entry follows from that of its return");
+	}
+	if (facts->options.starts_span) {
+		plan->emit = EMIT_SPAN_START;
+		plan->owns_record = true;
+		plan->joins &= JOIN_CALL;
 	}
 	if (facts->options.counts)
 		plan->emit = EMIT_TABLE_ROW;

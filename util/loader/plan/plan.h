@@ -55,6 +55,7 @@ struct hook_facts {
 		bool takes_stack_id; /* for its table, or in its body once that is relocated */
 		bool unwinds_in_bpf, follows_frame_pointers;
 		bool takes_branches;
+		bool starts_span, ends_span;
 		enum section_multi multi;
 	} options;
 
@@ -99,7 +100,8 @@ enum hook_emit {
 	EMIT_BUILT_SAMPLE,
 	EMIT_RECORD_COPY,
 	EMIT_TABLE_ROW,
-	EMIT_SAVED_CALL, /* for the return probe; see loader/shared/call.h */
+	EMIT_SPAN_START, /* for the end of a keyed span */
+	EMIT_SAVED_CALL, /* for the return probe; see loader/shared/span-store.h */
 };
 
 enum hook_join {
@@ -107,6 +109,7 @@ enum hook_join {
 	JOIN_STACK = 2,     /* by thread and time: the user stack that the unwinder sends */
 	JOIN_BRANCHES = 4,  /* see loader/fixup/branches.h */
 	JOIN_CALLER = 8,    /* see loader/fixup/caller.h */
+	JOIN_SPAN = 16,     /* in BPF: what the start of a keyed span saved */
 	JOIN_STACK_ID = 64, /* in BPF: see loader/codegen/stack-code.h */
 };
 

@@ -376,11 +376,19 @@ static void emit_text_test(const struct filter_emitter *out, const struct filter
 	emit_way_out(out->code, sides, &not_had, failed);
 }
 
-static bool needs_start(const struct probe_event *event, const struct filter *test)
+/* The prefault program sees no span at all. An end has found its own call before it guesses. */
+static bool is_unknown(const struct fetch_env *env, const struct query_value *value)
 {
-	return probe_event__needs_start(event, query_value__index(&test->value, event)) ||
-	       (test->kind == TEST_TEXTS &&
-		probe_event__needs_start(event, query_value__index(&test->other, event)));
+	size_t arg = query_value__index(value, env->probe);
+
+	return env->sleepable ? probe_event__needs_start(env->probe, arg) :
+				probe_event__uses_span(env->probe, arg, SPAN_KEYED);
+}
+
+static bool needs_start(const struct fetch_env *env, const struct filter *test)
+{
+	return is_unknown(env, &test->value) ||
+	       (test->kind == TEST_TEXTS && is_unknown(env, &test->other));
 }
 
 static void emit_test(const struct filter_emitter *out, const struct filter *test,
@@ -388,7 +396,7 @@ static void emit_test(const struct filter_emitter *out, const struct filter *tes
 {
 	struct label failed = { 0 };
 
-	if (out->is_guess && needs_start(out->wrapping->env.probe, test)) {
+	if (out->is_guess && needs_start(&out->wrapping->env, test)) {
 		emit_const(out->code, R1, targets.is_negated);
 		emit_jump_if(out->code, BPF_JEQ, R1, 0, targets.yes);
 		emit_jump(out->code, targets.no);

@@ -123,7 +123,9 @@ static struct error *bind_table(const struct query *query, const struct query_su
 struct error *query__bind(struct query *query, struct probe_definition *definition,
 			  const struct probe_event *listed, struct bound_query **result)
 {
-	const struct query_subject subject = { definition, listed, .makes_samples = !query->kind };
+	const struct query_subject subject = { definition, listed,
+					       .makes_samples =
+						       !query->kind && !query->is_of_span };
 	struct bound_query *bound = *result = xzalloc(sizeof(*bound));
 
 	bound->query = query;

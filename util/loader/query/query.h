@@ -23,6 +23,7 @@ struct query {
 	struct expr *filter;     /* or NULL */
 
 	enum aggregate_kind kind;
+	bool is_of_span;                   /* whose fields are only those that are listed */
 	const struct aggregate_opts *opts; /* borrowed */
 	struct expr *value;                /* unless it is a count */
 	ARRAY(struct expr *) keys;

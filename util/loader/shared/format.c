@@ -26,7 +26,7 @@ static u32 field_size(struct value_type type)
 
 u32 format__arg_offset(const struct probe_event *probe, size_t arg)
 {
-	u32 offset = FORMAT_ADDRESS_OFFSET + (probe->is_retprobe ? 16 : 8);
+	u32 offset = FORMAT_ADDRESS_OFFSET + (probe_event__has_return_field(probe) ? 16 : 8);
 
 	for (size_t i = 0; i < arg; i++)
 		offset += field_size(probe->args.v[i].type);
@@ -134,9 +134,10 @@ static void add_fields(struct strbuf *out, const struct probe_event *probe, bool
 	add_field(out, "unsigned char", "common_preempt_count", FORMAT_FLAGS_OFFSET + 1, 1, false);
 	add_field(out, "int", "common_pid", FORMAT_PID_OFFSET, 4, true);
 	strbuf__addch(out, '\n');
-	add_field(out, "unsigned long", probe->is_retprobe ? "__probe_func" : "__probe_ip",
+	add_field(out, "unsigned long",
+		  probe_event__has_return_field(probe) ? "__probe_func" : "__probe_ip",
 		  FORMAT_ADDRESS_OFFSET, 8, false);
-	if (probe->is_retprobe)
+	if (probe_event__has_return_field(probe))
 		add_field(out, "unsigned long", "__probe_ret_ip", FORMAT_ADDRESS_OFFSET + 8, 8,
 			  false);
 	for (size_t i = 0; i < probe_event__nr_fields(probe); i++) {
@@ -232,6 +233,7 @@ static void add_printed_arg(struct strbuf *text, struct strbuf *values, const st
 
 char *format__text(const struct probe_event *probe, const char *name, u32 id, bool with_mask)
 {
+	bool has_place = !probe->is_tracepoint && !probe->ends_span;
 	struct strbuf out = { 0 };
 	STRBUF(values);
 
@@ -240,15 +242,14 @@ char *format__text(const struct probe_event *probe, const char *name, u32 id, bo
 	if (format__first_rendered(probe))
 		add_rendered_fields(&out, probe, with_mask);
 	strbuf__addstr(&out, "\nprint fmt: \"");
-	if (!probe->is_tracepoint) {
+	if (has_place) {
 		strbuf__addstr(&out, probe->is_retprobe ? "(%lx <- %lx)" : "(%lx)");
 		strbuf__addstr(&values, probe->is_retprobe ?
 						", REC->__probe_func, REC->__probe_ret_ip" :
 						", REC->__probe_ip");
 	}
 	for (size_t i = 0; i < probe_event__nr_fields(probe); i++) {
-		strbuf__addf(&out, "%s%s=", i || !probe->is_tracepoint ? " " : "",
-			     probe->args.v[i].name);
+		strbuf__addf(&out, "%s%s=", i || has_place ? " " : "", probe->args.v[i].name);
 		add_printed_arg(&out, &values, &probe->args.v[i], i, with_mask);
 	}
 	strbuf__addf(&out, "\"%s\n", values.data);

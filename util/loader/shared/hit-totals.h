@@ -26,6 +26,17 @@ struct traps {
 	bool some_stepped, all_stepped;
 };
 
+/*
+ * The hits of a span are those that ended one. Beside them,
+ * starts = hits + unended + reused_keys + unstored + unread_starts.
+ */
+struct span_totals {
+	u64 starts, filtered_starts; /* the latter are not among the former */
+	u64 unended, startless;
+	u64 reused_keys, unstored;
+	u64 unread_starts, unread_ends; /* their keys could not be read */
+};
+
 struct hit_totals {
 	u64 sites;
 	u64 hits, kept, filtered, skipped, lost;
@@ -34,8 +45,9 @@ struct hit_totals {
 	u64 failed_reads; /* hits at which an argument could not be read */
 	u64 missed;       /* not among the hits: the kernel never showed them to the program */
 
-	bool has_calls;
-	u64 unmatched; /* returns without an entry, and entries without a return */
+	bool has_calls, has_spans;
+	struct span_totals spans;
+	u64 unmatched; /* ends without a start, and starts without an end, of spans or calls */
 	bool in_table; /* hits were kept by counting them in the kernel, not as samples */
 
 	/* For the estimate of cost. A uretprobe traps at the entry, so it has no `entry_traps`. */

@@ -58,6 +58,11 @@ struct counters state__sum(const struct state *state, u32 index)
 		sum.entryless += part->entryless;
 		sum.unread_strings += part->unread_strings;
 		sum.no_room += part->no_room;
+		sum.unread_keys += part->unread_keys;
+		sum.reused_keys += part->reused_keys;
+		sum.unstored += part->unstored;
+		sum.startless += part->startless;
+		sum.unchosen += part->unchosen;
 		sum.offered += part->offered;
 		sum.passed += part->passed;
 		sum.filtered += part->filtered;

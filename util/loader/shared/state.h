@@ -28,6 +28,11 @@ struct counters {
 	u64 entryless;      /* returns of those functions of an event that have no entry probe */
 	u64 unread_strings; /* by a filter */
 	u64 no_room;        /* in the table that counts hits */
+
+	/* At the sides of a keyed span, these are among the hits. */
+	u64 unread_keys;
+	u64 reused_keys, unstored; /* starts; the latter found the map full */
+	u64 startless, unchosen;   /* at an end; the latter are no ends, by the filter */
 };
 
 struct state_block {

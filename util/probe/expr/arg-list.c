@@ -148,8 +148,7 @@ static struct error *add_by_name(const struct list_maker *maker, const char *nam
 	if (maker->spec->point.marker)
 		return arg_spec__parse(name, &arg) ?: add(maker, &arg);
 	arg.text = xstrdup(name);
-	arg.value = expr__new(EXPR_LEAF, NULL, "%s", name);
-	arg.value->symbol = xstrdup(name);
+	arg.value = expr__of_name(name);
 	return add(maker, &arg);
 }
 

@@ -18,6 +18,7 @@ struct resolution {
 	const char *point;
 	const struct binary_sites *sites;
 	struct probe_event *event;
+	struct operand *last; /* as in struct args_query */
 };
 
 struct kept_value {
@@ -160,6 +161,12 @@ static void merge(const struct resolution *res, struct merged_sites *merged, str
 	/* A user program's pointers are far smaller. */
 	merged->has_u64 |= here.type.kind != VALUE_SIGNED && here.type.size == sizeof(u64) &&
 			   (!res->event->is_user || here.style.is_number);
+	if (res->last && merged->nr_found) {
+		operand__merge_source(res->last, &found->value);
+	} else if (res->last) {
+		res->last->source = found->value.source;
+		res->last->leads_to_user = found->value.leads_to_user;
+	}
 	if (!merged->nr_found++) {
 		result->type = here.type;
 		result->style = value_style__copy(&here.style);
@@ -269,11 +276,8 @@ static struct error *keep_at_entry(struct span_start *start, const struct expr *
 			note_writable_text(&call->entries, value, &entry->args.v[*index]);
 	}
 	err = call->kept.v[*index].err;
-	if (err) {
-		struct error *copy = error__new(err->code, "%s", err->message);
-
-		return err->hint ? error__hint(copy, "%s", err->hint) : copy;
-	}
+	if (err)
+		return error__copy(err);
 	kept->type = entry->args.v[*index].type;
 	kept->style = value_style__copy(&entry->args.v[*index].style);
 	return NULL;
@@ -306,7 +310,8 @@ static void warn_of_registers(const struct args_query *query)
 	size_t nr = 0;
 
 	array__for_each(arg, query->list) {
-		if (names_register(arg->value))
+		/* The key of a goroutine is in a register that has it everywhere. */
+		if (names_register(arg->value) && !(arg->value->is_own && query->at.binary->is_go))
 			text = text ?: arg->text;
 	}
 	if (!text || !point_spec__is_function(point) || point->is_return)
@@ -351,13 +356,15 @@ static void warn_of_other_abi(const struct args_query *query)
 
 struct error *probe_args__resolve(const struct args_query *query, struct probe_event *event)
 {
-	struct resolution res = { query->at, query->spec->point.text, query->sites, event };
+	struct resolution res = { query->at, query->spec->point.text, query->sites, event,
+				  query->last };
 	__cleanup(call_start__release) struct call_start call = {
 		.start.keep = keep_at_entry,
 		.entries = { { .binaries = res.at.binaries, .binary = res.at.binary },
 			     res.point,
 			     query->entries,
-			     event->entry },
+			     event->entry,
+			     NULL },
 	};
 
 	if (event->entry)

@@ -12,6 +12,7 @@ struct args_query {
 	const struct arg_specs *list; /* see probe/expr/arg-list.h */
 	struct expr_site at;          /* without a site, or a start for its call */
 	const struct binary_sites *sites, *entries;
+	struct operand *last; /* gets the source type of the last argument; or NULL */
 };
 
 /* EVENT has one site for each of `sites`, in order; its entry, if any, one for each of `entries`.

@@ -195,8 +195,18 @@ static void bind_part(const struct name_binder *binder, struct expr **slot, bool
 struct expr *expr__bind(const struct expr *expr, const struct name_scope *scope,
 			bool prefers_fields)
 {
+	__cleanup(name_scope__release) struct name_scope own = { .at = scope->at,
+								 .sites = scope->sites };
 	struct expr *copy = expr__copy(expr);
 
+	if (expr->is_own) {
+		own.at.starts[SPAN_KEYED] = NULL;
+		array__for_each(field, &scope->fields) {
+			if (!expr__needs_start(field->value, SPAN_KEYED))
+				array__add(&own.fields, *field);
+		}
+		scope = &own;
+	}
 	bind_part(&(struct name_binder){ scope, prefers_fields }, &copy, false);
 	return copy;
 }

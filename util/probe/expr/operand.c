@@ -54,6 +54,16 @@ static u64 cut(u64 value, struct value_type type)
 	return type.kind == VALUE_SIGNED ? (u64)((s64)value >> unused_bits) : value >> unused_bits;
 }
 
+void operand__merge_source(struct operand *operand, const struct operand *other)
+{
+	__autofree char *name = source_type__name(&operand->source);
+	__autofree char *other_name = source_type__name(&other->source);
+
+	if (!streq(name, other_name))
+		operand->source = (struct source_type){ 0 };
+	operand->leads_to_user &= other->leads_to_user;
+}
+
 void operand__set_number(struct operand *operand, s64 value, struct value_type type)
 {
 	operand__release(operand);

@@ -24,6 +24,9 @@ struct operand operand__copy(const struct operand *operand);
 /* Releases TO, and leaves FROM zeroed. */
 void operand__move(struct operand *to, struct operand *from);
 
+/* For one value at two places: OPERAND keeps its source type only if OTHER has the same. */
+void operand__merge_source(struct operand *operand, const struct operand *other);
+
 /* These replace whatever OPERAND was. */
 void operand__set_number(struct operand *operand, s64 value, struct value_type type);
 /* The fetch is empty. SOURCE is an integer, a floating-point number or a pointer. */

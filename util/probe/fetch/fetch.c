@@ -130,6 +130,15 @@ void fetch__release(struct fetch *fetch)
 	free(take_ptr(fetch->missing_reason));
 }
 
+bool fetch__uses_span(const struct fetch *fetch, enum span_kind kind)
+{
+	array__for_each(op, &fetch->ops) {
+		if ((op->code == FETCH_SAVED || op->code == FETCH_DURATION) && op->size == kind)
+			return true;
+	}
+	return false;
+}
+
 bool fetch__uses(const struct fetch *fetch, enum fetch_code code)
 {
 	array__for_each(op, &fetch->ops) {

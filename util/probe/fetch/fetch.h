@@ -231,6 +231,8 @@ static inline bool fetch__exists(const struct fetch *fetch)
 
 void fetch__release(struct fetch *fetch);
 bool fetch__uses(const struct fetch *fetch, enum fetch_code code);
+/* Whether it needs the start of that span, for a value or for the duration. */
+bool fetch__uses_span(const struct fetch *fetch, enum span_kind kind);
 /* How many words OP adds to the stack, or takes. FETCH_SAVED counts as one. */
 int fetch_op__effect(const struct fetch_op *op);
 /* The most words that its stack holds. */

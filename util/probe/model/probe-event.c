@@ -34,6 +34,29 @@ struct probe_arg *probe_event__add_arg(struct probe_event *event, const char *na
 	return &event->args.v[index];
 }
 
+void probe_event__move_arg(struct probe_event *event, size_t from, size_t to)
+{
+	struct probe_arg arg = event->args.v[from];
+
+	memmove(&event->args.v[to + 1], &event->args.v[to], (from - to) * sizeof(arg));
+	event->args.v[to] = arg;
+	array__for_each(site, &event->sites) {
+		struct fetch fetch = site->fetches[from];
+
+		memmove(&site->fetches[to + 1], &site->fetches[to], (from - to) * sizeof(fetch));
+		site->fetches[to] = fetch;
+	}
+}
+
+bool probe_event__uses_span(const struct probe_event *event, size_t arg, enum span_kind kind)
+{
+	array__for_each(site, &event->sites) {
+		if (fetch__uses_span(&site->fetches[arg], kind))
+			return true;
+	}
+	return false;
+}
+
 bool probe_arg__is_like(const struct probe_arg *a, const struct probe_arg *b)
 {
 	return value_type__is_string(a->type) == value_type__is_string(b->type) &&

@@ -76,6 +76,9 @@ struct probe_event {
 	bool is_tracepoint; /* it has one site, which is in no file */
 	/* Its samples have the fields of the kernel's return probe, even at other sites. */
 	bool is_retprobe;
+	bool is_go; /* it is in a Go program */
+	/* Its samples are a span's, which tell of no place. Other ends have the same fields. */
+	bool ends_span, has_other_ends;
 
 	/* User probes: each version of the file that has sites, and the path of the first. */
 	ARRAY(const struct probe_file *) files;
@@ -91,6 +94,12 @@ struct probe_event {
 	 */
 	struct probe_event *entry;
 };
+
+/* Whether its samples have the address that the function returns to. */
+static inline bool probe_event__has_return_field(const struct probe_event *event)
+{
+	return event->is_retprobe && !event->ends_span;
+}
 
 /* Whether SITE gets the kernel's return probe. */
 static inline bool probe_site__is_retprobe(const struct probe_event *event,
@@ -115,6 +124,10 @@ int probe_event__find_operand(const struct probe_event *event, u32 operand);
 /* Adds an argument, with an empty fetch at each site. */
 struct probe_arg *probe_event__add_arg(struct probe_event *event, const char *name,
 				       const char *text);
+/* Moves argument FROM, with its fetches, to the index TO, which is not after it. */
+void probe_event__move_arg(struct probe_event *event, size_t from, size_t to);
+/* Whether argument ARG needs the start of that span, at some site. */
+bool probe_event__uses_span(const struct probe_event *event, size_t arg, enum span_kind kind);
 /* Whether one field can hold the values of both, if it is wide enough. */
 bool probe_arg__is_like(const struct probe_arg *a, const struct probe_arg *b);
 void probe_arg__release(struct probe_arg *arg);

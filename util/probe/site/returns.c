@@ -12,6 +12,7 @@
  */
 #include "probe/site/returns.h"
 
+#include "arch/insn.h"
 #include "base/log.h"
 #include "probe/site/detour.h"
 #include "probe/site/exits.h"
@@ -194,6 +195,18 @@ static void use_kernel_probe(struct choice *choice, const struct binary_site *en
 	choice->nr_kept++;
 }
 
+/* A Go function starts anew after its stack has grown, so the probe goes past the check for that.
+ */
+static void add_entry(struct choice *choice, const struct binary_site *entry)
+{
+	struct binary_site *site = binary_sites__add_copy(choice->entries, entry);
+	size_t size = 0;
+	const u8 *code = binary__code(choice->binary, entry->addr, &size);
+
+	if (choice->binary->is_go && code && !site->detour)
+		site->detour = arch__go_stack_check_size(code, size);
+}
+
 static void use_exits(struct choice *choice, const struct binary_site *entry,
 		      const struct exits *exits)
 {
@@ -232,7 +245,7 @@ static void use_exits(struct choice *choice, const struct binary_site *entry,
 		choice->nr_kept += exit->is_jump;
 	}
 	if (needs_entry)
-		binary_sites__add_copy(choice->entries, entry);
+		add_entry(choice, entry);
 	choice->nr_moved++;
 }
 
@@ -338,12 +351,6 @@ struct error *returns__choose(struct binary *binary, const struct binary_query *
 	};
 	BINARY_SITES(functions);
 
-	if (binary->is_go && query->needs_entry)
-		return error__hint(
-			error__new(
-				ENOTSUP,
-				"in Go, a return probe can read neither parameters nor $duration"),
-			"Go moves its stacks, so a return cannot be paired with its call");
 	if (!binary->is_go) {
 		choice.has_shadow_stack =
 			binary__shadow_stack(binary, &query->target->set->target) ==

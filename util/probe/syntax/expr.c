@@ -61,6 +61,14 @@ struct expr *expr__copy(const struct expr *expr)
 	return copy;
 }
 
+struct expr *expr__of_name(const char *name)
+{
+	struct expr *leaf = expr__new(EXPR_LEAF, NULL, "%s", name);
+
+	leaf->symbol = xstrdup(name);
+	return leaf;
+}
+
 bool expr__equal(const struct expr *a, const struct expr *b)
 {
 	if (!a || !b)
@@ -70,7 +78,7 @@ bool expr__equal(const struct expr *a, const struct expr *b)
 			return false;
 	}
 	return a->op == b->op && a->kind == b->kind && a->suffix.cast == b->suffix.cast &&
-	       streq(a->text, b->text);
+	       a->is_own == b->is_own && streq(a->text, b->text);
 }
 
 void expr__delete(struct expr *expr)

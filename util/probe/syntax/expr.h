@@ -136,6 +136,7 @@ struct expr {
 
 	/* For a leaf whose name has been bound: it is read at the start of this span. */
 	bool is_from[NR_SPAN_KINDS];
+	bool is_own; /* for a whole expression: none of its names means a value from --from */
 };
 
 #define EXPR(name) __cleanup(expr__deletep) struct expr *name = NULL
@@ -146,6 +147,8 @@ struct expr {
 
 /* Takes over OPERAND, which may be NULL. Its text is the format's. */
 struct expr *expr__new(enum expr_op op, struct expr *operand, const char *fmt, ...) __printf(3, 4);
+/* A variable. NAME need not be one that could be typed. */
+struct expr *expr__of_name(const char *name);
 /* A copy of EXPR with :string or :x64 after it. */
 struct expr *expr__as_string(const struct expr *expr);
 struct expr *expr__as_word(const struct expr *expr);
