@@ -62,7 +62,11 @@ test_setup '
 	os.Stdout.WriteString("path=\"" + path + "\" body=\"" + string(body) + "\" Path=\"" + r.Path + own.Path[own.ID:] + "\"\n")
 	}
 
+	//go:noinline
+	func late(a, b, c, d string, onStack []string) int { return len(onStack) }
+
 	func main() {
+	os.Stderr.Write(make([]byte, late("a", "b", "c", "d", make([]string, 0, 7))))
 	serve("/slowly"[:5], []byte("hello")[:4], &Request{1, "/a"}, Request{2, "/b"})
 	serve("", nil, &Request{3, "/c"}, Request{2, "/d"})
 	}
@@ -96,12 +100,29 @@ for flags in -Copt-level=0 -O; do
 	'
 done
 
+test_expect_success 'a Rust enum that fits a word is a number, unless its type is asked for' '
+	cat >small.rs <<-\EOF &&
+	#[inline(never)] pub fn f(o: Option<u32>) { println!("{:?}", o); }
+	fn main() { f(Some(5)); f(None); }
+	EOF
+	rustc -g small.rs &&
+	show ./small "small::f o:struct" | cut -d= -f2 >actual &&
+	test_cmp printed actual &&
+	expect_eq "$(show ./small "small::f o" | head -n 1)" o=0x500000001 &&
+	expect_grep "o:struct. shows it as Rust does" stderr
+'
+
 test_expect_success 'Go' '
 	go build -o serve serve.go &&
 	show ./serve "main.serve path body r.Path" >actual &&
 	test_cmp printed actual &&
 	expect_eq "$(show ./serve "main.serve own *r len(body) body[1]" --filter "path == /slow")" \
-		"own={ID=2 Path=\"/b\"} r={ID=1 Path=\"/a\"} len=4 body=101 path=\"/slow\""
+		"own={ID=2 Path=\"/b\"} r={ID=1 Path=\"/a\"} len=4 body=101 path=\"/slow\"" &&
+	if show ./serve "main.late len(onStack)" >actual; then
+		expect_eq "$(cat actual)" len=0
+	else
+		expect_grep "but for one word" stderr
+	fi
 '
 
 test_done

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/log.h"
 #include "probe/expr/container.h"
 
 #define MAX_NESTING 16
@@ -318,6 +319,21 @@ static void note_bytes(struct operand *value)
 				   !source_type__is_bool(&target);
 }
 
+/* The bytes of a variant that the enum does not hold are junk. */
+static void note_small_enum(const struct place *place, const struct operand *value)
+{
+	__cleanup(freep) struct type_parts parts = { 0 };
+
+	if (source_type__language(&value->source) != LANGUAGE_RUST ||
+	    source_type__class(&value->source) != TYPE_STRUCT || place->is_dereferenced)
+		return;
+	error__delete(source_type__list_parts(&value->source, &parts));
+	if (parts.are_variants)
+		pr_notice(
+			"'%s' is read as the bits of its tag and its value; '%s:struct' shows it as Rust does",
+			place->text, place->text);
+}
+
 struct error *place__load_any(struct compiler *compiler, const struct place *place,
 			      struct operand *value)
 {
@@ -329,6 +345,8 @@ struct error *place__load_any(struct compiler *compiler, const struct place *pla
 		not_number = place__load(compiler, place, place->prefers_text ? &AS_STRING : NULL,
 					 value);
 		note_bytes(value);
+		if (!not_number)
+			note_small_enum(place, value);
 		/* A small struct is a number, unless a "*" has asked for the whole. */
 		if (!not_number &&
 		    !(place->is_dereferenced && source_type__class(&value->source) == TYPE_STRUCT))

@@ -4,6 +4,7 @@
 #include "probe/var/dwarf-expr.h"
 
 #define OPTIMIZED_OUT "is optimized out"
+#define GO_MAX_SPLIT_SIZE 32
 #define WHOLE_OBJECT (1ULL << 62)
 
 /* One stretch of an object's bits. */
@@ -123,6 +124,44 @@ static void check_padding(struct location *location, Dwarf_Die *variable)
 		emit__fail(&location->frame->out, OPTIMIZED_OUT);
 }
 
+static bool has_several_members(struct type type)
+{
+	for (int depth = 0; depth < DIE_MAX_DEPTH && type__is_struct(&type); depth++) {
+		struct type inner = { 0 };
+
+		die__for_each_child(child, &type.die) {
+			struct type member = type__of(&child);
+
+			if (inner.tag && type__size(&member))
+				return true;
+			inner = type__size(&member) ? member : inner;
+		}
+		type = inner;
+	}
+	return false;
+}
+
+/*
+ * Go splits a small struct, a string or a slice into its words. If the code uses only one, the list
+ * gives that word's place as the place of the whole, and does not say which word it is.
+ */
+static bool is_lone_piece(Dwarf_Attribute *list, Dwarf_Die *variable)
+{
+	struct type type = type__of(variable);
+	Dwarf_Addr base, start, end;
+	Dwarf_Op *ops;
+	size_t nr;
+
+	if (type__size(&type) > GO_MAX_SPLIT_SIZE || !has_several_members(type))
+		return false;
+	for (ptrdiff_t pos = 0;
+	     (pos = dwarf_getlocations(list, pos, &base, &start, &end, &ops, &nr)) > 0;) {
+		if (nr && ops[nr - 1].atom == DW_OP_piece)
+			return false;
+	}
+	return true;
+}
+
 void location__init(struct location *location, struct site_frame *frame, Dwarf_Die *variable)
 {
 	Dwarf_Attribute *attr = &location->attr;
@@ -153,8 +192,12 @@ void location__init(struct location *location, struct site_frame *frame, Dwarf_D
 	location->ops = ops;
 	location->nr_ops = nr;
 	frame->is_address = nr == 2 && ops[1].atom == DW_OP_stack_value;
-	if (frame->site->language == LANGUAGE_GO)
-		check_padding(location, variable);
+	if (frame->site->language != LANGUAGE_GO)
+		return;
+	if (frame->is_list && is_lone_piece(attr, variable))
+		emit__fail(&frame->out,
+			   "is optimized out but for one word, and DWARF does not say which");
+	check_padding(location, variable);
 }
 
 /* Finds the piece that holds BIT. */
