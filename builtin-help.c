@@ -76,7 +76,7 @@ const struct command_help main_help = {
 const struct command_help trace_help = {
 	.examples =
 		"  perf-bpf trace -x libc --probe 'getenv name=$arg1:string' -- ls -d /\n"
-		"  perf-bpf trace -x libc --probe read%return --hist '$duration' -p PID --duration 10\n"
+		"  perf-bpf trace -x libc --probe read%return --stats duration --by comm -p PID --duration 10\n"
 		"  perf-bpf trace --probe syscalls:sys_enter_openat --by comm -a --duration 10\n",
 	.syntax = SECTION_SYNTAX,
 	.habits = habits,

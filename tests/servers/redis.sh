@@ -17,6 +17,17 @@ test_expect_success 'the calls of each command are those in INFO commandstats' '
 	test_cmp expected actual
 '
 
+test_expect_success 'the statistics of its own durations are those of the slow log' '
+	"${REDIS_CLI[@]}" config set slowlog-log-slower-than 0 slowlog-max-len 1000 &&
+	"${REDIS_CLI[@]}" slowlog reset &&
+	perf-bpf trace -p $REDIS_PID --json -o out --probe "exec=$REDIS;slowlogPushEntryIfNeeded" \
+		--filter "c->cmd->fullname == lpush" --stats duration -- \
+		redis-benchmark -s "$REDIS_SOCKET" -q -n 500 -c 2 -t lpush &&
+	"${REDIS_CLI[@]}" --json slowlog get 1000 |
+		jq -c "map(select(.[3][0] == \"LPUSH\")[2]) | sort | [length, add, min, .[249], max]" >expected &&
+	jq -c "[.count, .sum, .min, .p50, .max]" out | test_cmp expected -
+'
+
 test_expect_success 'its functions are found without a file, and malloc is that of jemalloc' '
 	"${REDIS_CLI[@]}" config resetstat &&
 	perf-bpf trace -p $REDIS_PID --json -o out --by func --probe setCommand,getCommand -- \

@@ -78,6 +78,11 @@ test_expect_success 'they are values of a table, which leaves out a program that
 	expect_grep "g other. gets no table" stderr
 '
 
+test_expect_success 'they last while the stack is unwound' '
+	expect_eq "$(rows "[.by.size, .sum, any(.by.stack[]; .function == \"main\")]" -e computed.o \
+		--by size,stack --sum total)" "[[\"SMALL\",49,true],[\"LARGE\",36,true]]"
+'
+
 test_expect_success 'a third parameter is still an argument if those are by position' '
 	build_bpf old <<-\EOF &&
 	struct point { int x; };

@@ -35,9 +35,15 @@ void hook__bind_table(struct hook *hook, struct probe_definition *definition,
 		      const struct probe_event *event)
 {
 	struct error *err = query__bind(hook->program->table, definition, event, &hook->query);
+	STRBUF(computed);
 
-	if (err)
-		bound_query__delete(take_ptr(hook->query));
+	if (!err)
+		return;
+	bound_query__delete(take_ptr(hook->query));
+	for (size_t i = probe_event__nr_inputs(event); i < probe_event__nr_fields(event); i++)
+		strbuf__add_item(&computed, ", ", event->args.v[i].name);
+	if (computed.len)
+		err = error__hint(err, "the program computes %s", computed.data);
 	error__keep_first(&hook->program->no_table,
 			  hook->name ? error__wrap(err, "%s", hook->name) : err);
 }

@@ -67,7 +67,9 @@ test_expect_success 'statistics, steps and --clear' '
 	avoid_preemption &&
 	expect_eq "$(rows "[.count, .min, .p50, .max, .buckets[0].min]" \
 		--probe syscalls:sys_enter_lseek --stats offset:s64 --hist offset:s64 --step 20 \
-		--by fd --interval 100 --clear)" "[[100,-49,0,50,-60]]"
+		--by fd --interval 100 --clear)" "[[100,-49,0,50,-60]]" &&
+	expect_eq "$(rows "[.count, .min, .p90]" --probe syscalls:sys_enter_lseek --stats offset:s64 \
+		--interval 100 --clear)" "[[100,-49,40]]"
 '
 
 test_expect_success 'the array of a tracepoint is a key, in its own format as text' '

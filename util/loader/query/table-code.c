@@ -284,6 +284,19 @@ static void emit_map_call(struct insns *code, enum bpf_func_id helper)
 	emit_call(code, helper);
 }
 
+/* Replaces the start of the key by the index of its row. A value that was not read has bucket 0. */
+static void emit_array_index(struct insns *code, const struct aggregate_map *table)
+{
+	u32 nr_rows = table->store->rows_per_table;
+
+	emit_load(code, 2, R1, KEY, HEAD(failed));
+	emit_alu_imm(code, BPF_MUL, R1, (s32)nr_rows - 1);
+	emit_load(code, 2, R2, KEY, HEAD(bucket));
+	emit_alu(code, BPF_ADD, R1, R2);
+	emit_alu_imm(code, BPF_ADD, R1, (s32)(table->id * nr_rows));
+	emit_store(code, 4, KEY, 0, R1);
+}
+
 /* Leaves the row in CELL, and adds it if need be. */
 static void emit_find_row(struct insns *code, const struct aggregate_map *table,
 			  struct label *no_room)
@@ -300,11 +313,15 @@ static void emit_find_row(struct insns *code, const struct aggregate_map *table,
 	} else {
 		emit_map(code, ROWS, store->fd);
 	}
-	emit_map_call(code, BPF_FUNC_map_lookup_elem);
-	emit_jump_if(code, BPF_JNE, R0, 0, &found);
-	emit_map_value(code, R3, store->blank_fd);
-	emit_const(code, R4, BPF_NOEXIST);
-	emit_map_call(code, BPF_FUNC_map_update_elem);
+	if (store->rows_per_table) {
+		emit_array_index(code, table);
+	} else {
+		emit_map_call(code, BPF_FUNC_map_lookup_elem);
+		emit_jump_if(code, BPF_JNE, R0, 0, &found);
+		emit_map_value(code, R3, store->blank_fd);
+		emit_const(code, R4, BPF_NOEXIST);
+		emit_map_call(code, BPF_FUNC_map_update_elem);
+	}
 	emit_map_call(code, BPF_FUNC_map_lookup_elem);
 	emit_jump_if(code, BPF_JEQ, R0, 0, no_room);
 	if (table->process_offset) {

@@ -56,7 +56,7 @@ static void choose_size(struct table_store *store)
 	/* Without keys the rows are few and known: the buckets, and one for unread values. */
 	if (!opts->by.nr && !opts->by_stack && !opts->step) {
 		store->nr_rows = nr_tables * (nr_buckets + 1);
-		store->is_per_cpu = store->nr_rows <= MAX_PER_CPU_ROWS;
+		store->rows_per_table = store->nr_rows <= MAX_PER_CPU_ROWS ? nr_buckets + 1 : 0;
 		return;
 	}
 	store->nr_rows = min(opts->kind == AGGREGATE_STATS ? NR_STATS_ROWS : NR_ROWS,
@@ -67,9 +67,11 @@ static void choose_size(struct table_store *store)
 /* The map is preallocated, since an allocation can fail where a probe runs. */
 static struct error *create_rows(const struct table_store *store, int *fd)
 {
-	*fd = bpf_map_create(store->is_per_cpu ? BPF_MAP_TYPE_PERCPU_HASH : BPF_MAP_TYPE_HASH,
-			     "perf_bpf_table", store->key_size, store->cell_size, store->nr_rows,
-			     NULL);
+	bool is_array = store->rows_per_table;
+
+	*fd = bpf_map_create(is_array ? BPF_MAP_TYPE_PERCPU_ARRAY : BPF_MAP_TYPE_HASH,
+			     "perf_bpf_table", is_array ? sizeof(u32) : store->key_size,
+			     store->cell_size, store->nr_rows, NULL);
 	return *fd < 0 ? error__errno("cannot create a map to count in") : NULL;
 }
 
@@ -115,39 +117,83 @@ static void add_to_tally(const struct key_head *key, const struct cell *cell __m
 	tally->nr_unread += key->failed ? count : 0;
 }
 
+struct row_walk {
+	struct table_store *store;
+	int fd;
+	bool deletes;
+	table_row_fn *fn;
+	void *arg;
+};
+
+/* Returns whether the row has hits. */
+static bool take_row(const struct row_walk *walk, const struct key_head *key, const void *cell)
+{
+	u64 count = count_of(walk->store, cell);
+
+	if (walk->deletes)
+		add_to_tally(key, cell, count, walk->store);
+	if (count)
+		walk->fn(key, cell, count, walk->arg);
+	return count;
+}
+
+static struct error *walk_array(const struct row_walk *walk)
+{
+	const struct table_store *store = walk->store;
+	size_t size = (size_t)cpus__nr_possible() * store->cell_size;
+	__autofree char *cells = xmalloc(size);
+	MAP_ACCESS(access);
+
+	for (u32 index = 0; index < store->nr_rows; index++) {
+		u32 place = index % store->rows_per_table;
+		bool is_unread = place == store->rows_per_table - 1, has_hits = false;
+		const struct key_head key = { index / store->rows_per_table, is_unread,
+					      is_unread ? 0 : place };
+
+		map_access__prepare(&access);
+		if (bpf_map_lookup_elem(walk->fd, &index, cells) < 0)
+			return error__errno("cannot read a row of the table");
+		for (size_t at = 0; at < size; at += store->cell_size)
+			has_hits |= take_row(walk, &key, cells + at);
+		if (has_hits && walk->deletes &&
+		    bpf_map_update_elem(walk->fd, &index, memset(cells, 0, size), BPF_ANY) < 0)
+			return error__errno("cannot clear a row of the table");
+	}
+	return NULL;
+}
+
 /*
  * A batch would be quicker, but the kernel skips our programs on that CPU for as long as it scans
  * the empty buckets. The next key is found first, since a deleted one leads back to the start.
  */
-static struct error *read_rows(struct table_store *store, int fd, bool deletes, table_row_fn *fn,
-			       void *arg)
+static struct error *walk_hash(const struct row_walk *walk)
 {
-	size_t nr_cells = store->is_per_cpu ? cpus__nr_possible() : 1;
-	__autofree char *cells = xcalloc(nr_cells, store->cell_size);
+	const struct table_store *store = walk->store;
 	__autofree struct key_head *key = xzalloc(store->key_size);
 	__autofree struct key_head *next = xzalloc(store->key_size);
-	int status = bpf_map_get_next_key(fd, NULL, next);
+	int status = bpf_map_get_next_key(walk->fd, NULL, next);
+	struct stats_cell cell;
 	MAP_ACCESS(access);
 
 	while (!status) {
 		memcpy(key, next, store->key_size);
-		status = bpf_map_get_next_key(fd, key, next);
+		status = bpf_map_get_next_key(walk->fd, key, next);
 		map_access__prepare(&access);
-		if ((deletes ? bpf_map_lookup_and_delete_elem : bpf_map_lookup_elem)(fd, key,
-										     cells))
+		if (walk->deletes ? bpf_map_lookup_and_delete_elem(walk->fd, key, &cell) :
+				    bpf_map_lookup_elem(walk->fd, key, &cell))
 			return error__errno("cannot read a row of the table");
-		for (size_t i = 0; i < nr_cells; i++) {
-			const struct cell *cell = (void *)(cells + i * store->cell_size);
-			u64 count = count_of(store, cell);
-
-			if (deletes)
-				add_to_tally(key, cell, count, store);
-			if (count)
-				fn(key, cell, count, arg);
-		}
+		take_row(walk, key, &cell);
 	}
 	errno = -status;
 	return status == -ENOENT ? NULL : error__errno("cannot read the table");
+}
+
+static struct error *read_rows(struct table_store *store, int fd, bool deletes, table_row_fn *fn,
+			       void *arg)
+{
+	const struct row_walk walk = { store, fd, deletes, fn, arg };
+
+	return store->rows_per_table ? walk_array(&walk) : walk_hash(&walk);
 }
 
 struct error *table_store__read(struct table_store *store, bool clears, table_row_fn *fn, void *arg)

@@ -45,7 +45,11 @@ DEFINE_ARRAY(table_tallies, struct table_tally);
 struct table_store {
 	const struct aggregate_opts *opts;
 	u32 key_size, cell_size, nr_rows;
-	bool is_per_cpu;
+	/*
+	 * Unless this is 0, the map is a per-CPU array, which is quicker. It has so many rows for
+	 * each table: one for each bucket, and then one for the values that could not be read.
+	 */
+	u32 rows_per_table;
 
 	/* Each is -1 until it is needed. */
 	int fd, spare_fd;
