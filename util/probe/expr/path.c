@@ -48,8 +48,8 @@ static struct error *add_file(struct fetch *fetch)
 	return NULL;
 }
 
-/* Replaces the top, a descriptor or AT_FDCWD, by the address of its struct path. */
-static struct error *add_descriptor(struct operand *number)
+/* Replaces the top by the address of its struct path. As a result, AT_FDCWD would be an error. */
+static struct error *add_descriptor(struct operand *number, bool is_result)
 {
 	struct fetch *fetch = &number->fetch;
 
@@ -64,6 +64,8 @@ static struct error *add_descriptor(struct operand *number)
 		fetch__add(fetch, FETCH_CHECK, 0);
 	}
 	fetch__add_extract(fetch, 0, 32, true);
+	if (is_result)
+		return add_file(fetch) ?: add_offset(fetch, "file", "f_path");
 	fetch__add(fetch, FETCH_PICK, 0);
 	fetch__add_with(fetch, FETCH_NE, AT_FDCWD);
 	fetch__add(fetch, FETCH_THEN, 0);
@@ -108,7 +110,7 @@ static struct error *add_struct(struct compiler *compiler, const struct place *p
 	return streq(name, "struct dentry") ? NULL : add_members(fetch);
 }
 
-struct error *place__load_path(struct compiler *compiler, const struct place *place,
+struct error *place__load_path(struct compiler *compiler, const struct place *place, bool is_result,
 			       struct operand *value)
 {
 	__cleanup(error__deletep) struct error *err = NULL;
@@ -122,7 +124,7 @@ struct error *place__load_path(struct compiler *compiler, const struct place *pl
 		TRY(place__load(compiler, place, NULL, value));
 		if (value_type__is_string(value->type) && value->style.display == SHOW_PLAIN)
 			return NULL;
-		TRY(operand__check_number(value, place->text) ?: add_descriptor(value));
+		TRY(operand__check_number(value, place->text) ?: add_descriptor(value, is_result));
 		fetch__append(&path.fetch, &value->fetch);
 		TRY(add_members(&path.fetch));
 	} else {

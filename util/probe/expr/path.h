@@ -6,7 +6,8 @@
 
 #include "probe/expr/place.h"
 
-struct error *place__load_path(struct compiler *compiler, const struct place *place,
+/* IS_RESULT: it is what a function or a system call has returned. */
+struct error *place__load_path(struct compiler *compiler, const struct place *place, bool is_result,
 			       struct operand *value);
 
 #endif

@@ -368,7 +368,8 @@ struct error *place__load_as(struct compiler *compiler, const struct place *plac
 	case CAST_WHOLE:
 		return place__load_whole(compiler, place, value);
 	case CAST_PATH:
-		return place__load_path(compiler, place, value);
+		return place__load_path(compiler, place, is_result(compiler, typed->operands[0]),
+					value);
 	case CAST_SYSCALL:
 		return load_syscall(compiler, place, value);
 	case CAST_ARGV:

@@ -1,0 +1,130 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck disable=SC2016 # These are perf-bpf's variables.
+test_description='expressions on the data of the kernel, and the values of the task'
+. "$(dirname "$0")/../../lib/test.sh"
+. "$SOURCE_DIR/tests/lib/task.sh"
+
+on_host '
+	build_files && build_calls && build_words && build_errors errors &&
+	build_workload net -static <<-\EOF
+	#include <arpa/inet.h>
+	#include <fcntl.h>
+	#include <sys/syscall.h>
+	#include <unistd.h>
+	int main(int argc, char **argv)
+	{
+		struct sockaddr_in in = { AF_INET, htons(4321), { inet_addr("127.0.0.2") } };
+		struct sockaddr_in6 in6 = { AF_INET6, htons(4322), 0, IN6ADDR_LOOPBACK_INIT };
+		char name[] = "./net", word[] = "a b", absent[] = "absent";
+		long result;
+
+		if (argc > 1)
+			return 0;
+		connect(socket(AF_INET, SOCK_STREAM, 0), (void *)&in, sizeof(in));
+		connect(socket(AF_INET6, SOCK_STREAM, 0), (void *)&in6, sizeof(in6));
+		open(absent, O_RDONLY);
+		syscall(SYS_writev, 77, 0, 0);
+		/* This is getpid, and has the number that writev has above. */
+		asm volatile("int $0x80" : "=a"(result) : "a"(SYS_writev) : "r8", "r9", "r10", "r11");
+		execve(name, (char *[]){ name, word, NULL }, NULL);
+	}
+	EOF
+'
+
+trace() {
+	perf-bpf trace --json -o out --summary summary.json "$@"
+}
+
+# values EVENT: the values of the fields of each of its lines.
+values() {
+	jq -c "select(.event | strings | test(\":$1$\")) | [.fields[]?]" out | tr -d '"' | paste -sd ' '
+}
+
+test_setup 'kprobes and tracepoints of a program that makes connections' '
+	avoid_preemption &&
+	trace --probe "tcp_connect to=sk->__sk_common.skc_daddr:ip port=sk->__sk_common.skc_dport:be16 \
+			sk->__sk_common.skc_v6_daddr:ip sk->sk_data_ready:symbol \
+			((struct inet_sock *)sk)->inet_saddr:be32 @init_task+0:u8[1] \
+			((struct task_struct *)&@init_task)->comm sk->__sk_common.skc_state" \
+		--filter "sk->__sk_common.skc_state == TCP_SYN_SENT" \
+		--probe "before=tcp_v4_connect caller" \
+		--probe "tcp_v4_connect%return caller uaddr:ip" \
+		--probe "after=tcp_v4_connect caller" \
+		--probe "vfs_open%return path:path file:path@exit path->dentry:path path->dentry->d_name:struct" \
+		--probe "sock:inet_sock_set_state args->daddr:ip daddr_v6:ip dport daddr daddr[3]" \
+		--filter "newstate == TCP_SYN_SENT" \
+		--probe "syscalls:sys_exit_openat ret:errno" \
+		--probe "syscalls:sys_enter_execve filename argv:argv argv:string[1] uid" \
+		--filter "argv:argv ~ \"*t a b\"" \
+		--probe "raw_syscalls:sys_enter id:syscall" \
+		--filter "id == 20 || (id:syscall == connect && args[2] == 16)" -- ./net &&
+	mv out net.json
+'
+
+test_expect_success 'addresses, ports, symbols, casts and enumerators in a kprobe' '
+	cp net.json out &&
+	values tcp_connect | sed -E "s/,\[[0-9]+\],/,/g" >actual &&
+	test_cmp - actual <<-\EOF
+	[127.0.0.2,4321,::,sock_def_readable,2130706433,swapper/0,2] [127.0.0.6,4322,::1,sock_def_readable,2130706438,swapper/0,2]
+	EOF
+'
+
+test_expect_success '$caller in the kernel, before and after a return probe has hidden it' '
+	cp net.json out &&
+	expect_eq "$(values before | sed "s/+[0-9]*//")" "[__inet_stream_connect]" &&
+	expect_eq "$(values after)" "$(values before)" &&
+	expect_eq "$(values tcp_v4_connect__return)" "$(values before | tr -d "]"),127.0.0.2:4321]"
+'
+
+test_expect_success 'the paths of a struct path, a struct file and a dentry, and a whole struct' '
+	cp net.json out &&
+	expect_eq "$(fields "select(.d_name) | [.path, .file, .dentry, .d_name.len]" | sort -u)" \
+		"[\"$PWD/net\",\"$PWD/net\",\"${PWD#"$(stat -c %m . | sed "s,^/$,,")"}/net\",3]"
+'
+
+test_expect_success 'the fields of tracepoints, as addresses, arrays, errors and lists' '
+	cp net.json out &&
+	expect_eq "$(values inet_sock_set_state)" \
+		"[127.0.0.2,::ffff:127.0.0.2,4321,[127,0,0,2],2] [0.0.0.0,::1,4322,[0,0,0,0],0]" &&
+	expect_eq "$(values sys_exit_openat)" "[-ENOENT]" &&
+	expect_eq "$(values sys_enter_execve)" "[./net,[./net,a b],[./net],0]"
+'
+
+test_expect_success 'a 32-bit system call has a name of its own' '
+	cp net.json out &&
+	expect_eq "$(values sys_enter)" "[connect] [writev] [ia32_getpid]"
+'
+
+test_expect_success 'paths are what /proc shows, and the cgroup is where the task is' '
+	avoid_preemption &&
+	mkdir -p "/sys/fs/cgroup/a b/c" && test_when_finished "rmdir /sys/fs/cgroup/a\ b/{c,}" &&
+	trace --probe "syscalls:sys_enter_fcntl got=fd:path want=(char *)arg:string" \
+		--filter "cgroup == \"/a b/c\"" \
+		--probe "security_file_fcntl got=file:path want=(char *)arg:ustring" \
+		--filter "\$cgroup ~ \"/a*\" && cmd == 1" \
+		--probe "exec=./files;odd fd:path" --filter "fd:path ~ \"/a*\"" \
+		-- sh -c "echo \$\$ >/sys/fs/cgroup/a\ b/c/cgroup.procs && exec ./files" &&
+	expect_wanted $((2 * NR_FILES)) got &&
+	expect_eq "$(fields "select(.fd) | [(.fd | length), .fd__cut]")" "[4095,true]"
+'
+
+test_expect_success 'tables by the cgroup, a path and the name of a system call' '
+	avoid_preemption &&
+	perf-bpf trace --probe raw_syscalls:sys_enter --by "cgroup,id:syscall,args[0]:path" \
+		--filter "id:syscall == fcntl && ppid > 1" -- ./files >table &&
+	expect_grep -E "^ +2 +/ +fcntl +/dev/null$" table
+'
+
+test_expect_success '$errno, $caller and lists in user code' '
+	trace --probe "exec=./errors;fail want:errno got=errno" \
+		--probe "exec=./words;run%return argv:argv" --filter "argv:argv ~ \"cc*\"" \
+		--probe "exec=./calls;%calls:middle caller" --probe "exec=./calls;callee%return caller" \
+		-- sh -c "./errors; ./words; ./calls" &&
+	expect_wanted 2 got &&
+	expect_eq "$(values run__return)" "[[cc,-o,a b,,far]]" &&
+	expect_eq "$(values middle | sed "s/+[0-9]*//g")" "[first] [second]" &&
+	expect_eq "$(values middle)" "$(values callee__return)"
+'
+
+test_done
