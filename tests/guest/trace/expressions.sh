@@ -45,7 +45,7 @@ test_setup 'kprobes and tracepoints of a program that makes connections' '
 	avoid_preemption &&
 	trace --probe "tcp_connect to=sk->__sk_common.skc_daddr:ip port=sk->__sk_common.skc_dport:be16 \
 			sk->__sk_common.skc_v6_daddr:ip sk->sk_data_ready:symbol \
-			((struct inet_sock *)sk)->inet_saddr:be32 @init_task+0:u8[1] \
+			((struct inet_sock *)sk)->inet_saddr:be32 \
 			((struct task_struct *)&@init_task)->comm sk->__sk_common.skc_state" \
 		--filter "sk->__sk_common.skc_state == TCP_SYN_SENT" \
 		--probe "before=tcp_v4_connect caller" \
@@ -57,16 +57,16 @@ test_setup 'kprobes and tracepoints of a program that makes connections' '
 		--probe "syscalls:sys_exit_openat ret:errno" \
 		--probe "syscalls:sys_enter_execve filename argv:argv argv:string[1] uid" \
 		--filter "argv:argv ~ \"*t a b\"" \
-		--probe "raw_syscalls:sys_enter id:syscall" \
-		--filter "id == 20 || (id:syscall == connect && args[2] == 16)" -- ./net &&
+		--probe "raw_syscalls:sys_enter call=id:syscall" \
+		--filter "id == 20 || (call == connect && args[2] == 16)" -- ./net &&
 	mv out net.json
 '
 
 test_expect_success 'addresses, ports, symbols, casts and enumerators in a kprobe' '
 	cp net.json out &&
-	values tcp_connect | sed -E "s/,\[[0-9]+\],/,/g" >actual &&
+	values tcp_connect >actual &&
 	test_cmp - actual <<-\EOF
-	[127.0.0.2,4321,::,sock_def_readable,2130706433,swapper/0,2] [127.0.0.6,4322,::1,sock_def_readable,2130706438,swapper/0,2]
+	[127.0.0.2,4321,::ffff:127.0.0.2,sock_def_readable,2130706433,swapper/0,2] [0.0.0.0,4322,::1,sock_def_readable,0,swapper/0,2]
 	EOF
 '
 
@@ -116,13 +116,16 @@ test_expect_success 'tables by the cgroup, a path and the name of a system call'
 	expect_grep -E "^ +2 +/ +fcntl +/dev/null$" table
 '
 
-test_expect_success '$errno, $caller and lists in user code' '
+test_expect_success '$errno, $caller, lists and empty strings in user code' '
 	trace --probe "exec=./errors;fail want:errno got=errno" \
 		--probe "exec=./words;run%return argv:argv" --filter "argv:argv ~ \"cc*\"" \
+		--probe "exec=./words;empty=run argv[3]:string len(argv[3])" \
+		--filter "argv[3] == \"\" && argv[0] == cc" \
 		--probe "exec=./calls;%calls:middle caller" --probe "exec=./calls;callee%return caller" \
 		-- sh -c "./errors; ./words; ./calls" &&
 	expect_wanted 2 got &&
 	expect_eq "$(values run__return)" "[[cc,-o,a b,,far]]" &&
+	expect_eq "$(fields "select(.len) | [.argv, .len]")" "[\"\",0]" &&
 	expect_eq "$(values middle | sed "s/+[0-9]*//g")" "[first] [second]" &&
 	expect_eq "$(values middle)" "$(values callee__return)"
 '

@@ -93,6 +93,22 @@ void emit_call(struct insns *code, enum bpf_func_id helper)
 	emit(code, INSN_CALL, R0, R0, 0, helper);
 }
 
+void emit_read_string(struct insns *code, bool user_memory)
+{
+	struct label is_empty = { 0 }, done = { 0 };
+
+	emit_call(code, user_memory ? BPF_FUNC_probe_read_user_str : BPF_FUNC_probe_read_str);
+	/*
+	 * Older kernels give 0 for an empty string in user memory. The verifier takes the other way
+	 * first, and then finds this one covered by it.
+	 */
+	emit_jump_if(code, BPF_JEQ, R0, 0, &is_empty);
+	emit_jump(code, &done);
+	label__bind(&is_empty, code);
+	emit_const(code, R0, 1);
+	label__bind(&done, code);
+}
+
 void emit_use_task_stack(struct insns *code)
 {
 	struct label always = { 0 };

@@ -152,8 +152,7 @@ void emit_copy_value(struct insns *code, const struct fetch_env *env, const stru
 	} else {
 		emit_const(code, R2, probe_arg__string_size(arg, room));
 		emit_alu(code, BPF_MOV, R3, FETCH_RESULT);
-		emit_call(code, arg->type.kind == VALUE_USER_STRING ? BPF_FUNC_probe_read_user_str :
-								      BPF_FUNC_probe_read_str);
+		emit_read_string(code, arg->type.kind == VALUE_USER_STRING);
 	}
 }
 
@@ -203,7 +202,7 @@ static void emit_touch_string(struct insns *code, struct label *done)
 	emit_sum(code, R1, FP, -TOUCH_STACK_SIZE);
 	emit_const(code, R2, TOUCH_STACK_SIZE);
 	emit_alu(code, BPF_MOV, R3, FETCH_RESULT);
-	emit_call(code, BPF_FUNC_probe_read_user_str);
+	emit_read_string(code, true);
 	/* It ended within what was read. */
 	emit_alu_imm(code, BPF_SUB, R0, 1);
 	emit_jump_if(code, BPF_JLT, R0, TOUCH_STACK_SIZE - 1, done);

@@ -330,7 +330,7 @@ static void emit_text_length(struct fetch_machine *machine, const struct fetch_o
 	emit_alu(code, BPF_ADD, R3, TOP);
 	emit_sum(code, R1, FP, piece);
 	emit_const(code, R2, min(limit, MEASURED_PIECE) + 1);
-	emit_call(code, op->value ? BPF_FUNC_probe_read_user_str : BPF_FUNC_probe_read_str);
+	emit_read_string(code, op->value);
 	emit_jump_if(code, BPF_JSLE, R0, 0, machine->failed);
 	emit_load(code, 8, R3, FP, total);
 	emit_jump_if(code, BPF_JLE, R0, MEASURED_PIECE, &ended);

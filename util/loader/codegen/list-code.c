@@ -38,7 +38,7 @@ void emit_list(struct insns *code, bool user_memory, struct label *failed)
 	emit_next_word(code, user_memory, &ended, &cut);
 	emit_workspace_position(code, R1);
 	emit_const(code, R2, WORKSPACE_MAX_PIECE);
-	emit_call(code, user_memory ? BPF_FUNC_probe_read_user_str : BPF_FUNC_probe_read_str);
+	emit_read_string(code, user_memory);
 	emit_jump_if(code, BPF_JSLE, R0, 0, &cut);
 	emit_load(code, 8, R1, WORKSPACE, POSITION);
 	emit_alu(code, BPF_ADD, R1, R0);

@@ -193,7 +193,7 @@ static void emit_texts(const struct tracepoint_layout *layout, struct insns *cod
 		emit_alu(code, BPF_ADD, R1, FETCH_RESULT);
 		emit_const(code, R2, TRACEPOINT_TEXT_SIZE);
 		emit_load(code, 8, R3, FRAME_CTX, (int)layout->texts.v[i]);
-		emit_call(code, BPF_FUNC_probe_read_user_str);
+		emit_read_string(code, true);
 		emit_jump_if(code, BPF_JSGT, R0, 0, &was_read);
 		emit_const(code, R0, 0);
 		label__bind(&was_read, code);

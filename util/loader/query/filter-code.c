@@ -209,7 +209,7 @@ static void emit_read_piece(struct insns *code, const struct text_side *side, st
 		if (side->arg->style.display == SHOW_LIST)
 			emit_blank_nuls(code, side);
 	} else {
-		emit_call(code, is_user ? BPF_FUNC_probe_read_user_str : BPF_FUNC_probe_read_str);
+		emit_read_string(code, is_user);
 		emit_jump_if(code, BPF_JSLE, R0, 0, unread);
 		emit_sum(code, FETCH_RESULT, R0, -1);
 	}
