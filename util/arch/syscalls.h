@@ -36,6 +36,6 @@ const struct compat_syscalls *arch__compat_syscalls(void);
 	[461] = "lsm_list_modules", [462] = "mseal", [463] = "setxattrat", [464] = "getxattrat",  \
 	[465] = "listxattrat", [466] = "removexattrat", [467] = "open_tree_attr",                 \
 	[468] = "file_getattr", [469] = "file_setattr", [470] = "listns",                         \
-	[471] = "rseq_slice_yield",
+	[471] = "rseq_slice_yield", [472] = "fchroot",
 
 #endif

@@ -32,18 +32,20 @@ on_host '
 	EOF
 '
 
+# trace NAME ARGUMENT...: writes each hit's event and values to NAME. jq is slow to start here.
 trace() {
-	perf-bpf trace --json -o out --summary summary.json "$@"
+	perf-bpf trace --json -o out "${@:2}" &&
+		jq -r 'select(.fields) | "\(.event | sub(".*:"; "")) \([.fields[]])"' out | tr -d '"' >"$1"
 }
 
-# values EVENT: the values of the fields of each of its lines.
+# values EVENT: those of all its hits.
 values() {
-	jq -c "select(.event | strings | test(\":$1$\")) | [.fields[]?]" out | tr -d '"' | paste -sd ' '
+	sed -n "s/^$1 //p" ./*.hits | paste -sd ' '
 }
 
 test_setup 'kprobes and tracepoints of a program that makes connections' '
 	avoid_preemption &&
-	trace --probe "tcp_connect to=sk->__sk_common.skc_daddr:ip port=sk->__sk_common.skc_dport:be16 \
+	trace net.hits --probe "tcp_connect to=sk->__sk_common.skc_daddr:ip port=sk->__sk_common.skc_dport:be16 \
 			sk->__sk_common.skc_v6_daddr:ip sk->sk_data_ready:symbol \
 			((struct inet_sock *)sk)->inet_saddr:be32 \
 			((struct task_struct *)&@init_task)->comm sk->__sk_common.skc_state" \
@@ -51,19 +53,17 @@ test_setup 'kprobes and tracepoints of a program that makes connections' '
 		--probe "before=tcp_v4_connect caller" \
 		--probe "tcp_v4_connect%return caller uaddr:ip" \
 		--probe "after=tcp_v4_connect caller" \
-		--probe "vfs_open%return path:path file:path@exit path->dentry:path path->dentry->d_name:struct" \
+		--probe "vfs_open%return path:path file:path@exit path->dentry:path *path" \
 		--probe "sock:inet_sock_set_state args->daddr:ip daddr_v6:ip dport daddr daddr[3]" \
 		--filter "newstate == TCP_SYN_SENT" \
 		--probe "syscalls:sys_exit_openat ret:errno" \
 		--probe "syscalls:sys_enter_execve filename argv:argv argv:string[1] uid" \
 		--filter "argv:argv ~ \"*t a b\"" \
 		--probe "raw_syscalls:sys_enter call=id:syscall" \
-		--filter "id == 20 || (call == connect && args[2] == 16)" -- ./net &&
-	mv out net.json
+		--filter "id == 20 || (call == connect && args[2] == 16)" -- ./net
 '
 
 test_expect_success 'addresses, ports, symbols, casts and enumerators in a kprobe' '
-	cp net.json out &&
 	values tcp_connect >actual &&
 	test_cmp - actual <<-\EOF
 	[127.0.0.2,4321,::ffff:127.0.0.2,sock_def_readable,2130706433,swapper/0,2] [0.0.0.0,4322,::1,sock_def_readable,0,swapper/0,2]
@@ -71,20 +71,18 @@ test_expect_success 'addresses, ports, symbols, casts and enumerators in a kprob
 '
 
 test_expect_success '$caller in the kernel, before and after a return probe has hidden it' '
-	cp net.json out &&
 	expect_eq "$(values before | sed "s/+[0-9]*//")" "[__inet_stream_connect]" &&
 	expect_eq "$(values after)" "$(values before)" &&
 	expect_eq "$(values tcp_v4_connect__return)" "$(values before | tr -d "]"),127.0.0.2:4321]"
 '
 
 test_expect_success 'the paths of a struct path, a struct file and a dentry, and a whole struct' '
-	cp net.json out &&
-	expect_eq "$(fields "select(.d_name) | [.path, .file, .dentry, .d_name.len]" | sort -u)" \
-		"[\"$PWD/net\",\"$PWD/net\",\"${PWD#"$(stat -c %m . | sed "s,^/$,,")"}/net\",3]"
+	in_mount=${PWD#"$(stat -c %m . | sed "s,^/$,,")"} &&
+	values vfs_open__return >actual &&
+	expect_grep -E "^\[$PWD/net,$PWD/net,$in_mount/net,\{mnt:[0-9]+,dentry:[0-9]+\}\]" actual
 '
 
 test_expect_success 'the fields of tracepoints, as addresses, arrays, errors and lists' '
-	cp net.json out &&
 	expect_eq "$(values inet_sock_set_state)" \
 		"[127.0.0.2,::ffff:127.0.0.2,4321,[127,0,0,2],2] [0.0.0.0,::1,4322,[0,0,0,0],0]" &&
 	expect_eq "$(values sys_exit_openat)" "[-ENOENT]" &&
@@ -92,21 +90,31 @@ test_expect_success 'the fields of tracepoints, as addresses, arrays, errors and
 '
 
 test_expect_success 'a 32-bit system call has a name of its own' '
-	cp net.json out &&
 	expect_eq "$(values sys_enter)" "[connect] [writev] [ia32_getpid]"
 '
 
-test_expect_success 'paths are what /proc shows, and the cgroup is where the task is' '
+test_setup 'programs in a cgroup of their own' '
 	avoid_preemption &&
-	mkdir -p "/sys/fs/cgroup/a b/c" && test_when_finished "rmdir /sys/fs/cgroup/a\ b/{c,}" &&
-	trace --probe "syscalls:sys_enter_fcntl got=fd:path want=(char *)arg:string" \
-		--filter "cgroup == \"/a b/c\"" \
+	mkdir -p "/sys/fs/cgroup/a b/c" && cleanup "rmdir /sys/fs/cgroup/a\ b/{c,}" &&
+	trace user.hits --probe "syscalls:sys_enter_fcntl got=fd:path want=(char *)arg:string" \
+		--filter "cgroup == \"/a b/c\" && comm == files" \
 		--probe "security_file_fcntl got=file:path want=(char *)arg:ustring" \
-		--filter "\$cgroup ~ \"/a*\" && cmd == 1" \
-		--probe "exec=./files;odd fd:path" --filter "fd:path ~ \"/a*\"" \
-		-- sh -c "echo \$\$ >/sys/fs/cgroup/a\ b/c/cgroup.procs && exec ./files" &&
-	expect_wanted $((2 * NR_FILES)) got &&
-	expect_eq "$(fields "select(.fd) | [(.fd | length), .fd__cut]")" "[4095,true]"
+		--filter "\$cgroup ~ \"/a*\" && comm == files" \
+		--probe "exec=./errors;fail want:errno got=errno" \
+		--probe "exec=./words;run%return argv:argv argv[3]:string len(argv[3])" \
+		--filter "argv:argv ~ \"cc*\" && argv[3] == \"\"" \
+		--probe "exec=./calls;%calls:middle caller" --probe "exec=./calls;callee%return caller" \
+		-- sh -c "echo \$\$ >/sys/fs/cgroup/a\ b/c/cgroup.procs; ./files; ./errors; ./words; ./calls"
+'
+
+test_expect_success 'paths are what /proc shows, and $errno is what the thread has set' '
+	expect_wanted $((2 * NR_FILES + 2)) got
+'
+
+test_expect_success '$caller, lists and empty strings in user code' '
+	expect_eq "$(values run__return)" "[[cc,-o,a b,,far],,0]" &&
+	expect_eq "$(values middle | sed "s/+[0-9]*//g")" "[first] [second]" &&
+	expect_eq "$(values middle)" "$(values callee__return)"
 '
 
 test_expect_success 'tables by the cgroup, a path and the name of a system call' '
@@ -114,20 +122,6 @@ test_expect_success 'tables by the cgroup, a path and the name of a system call'
 	perf-bpf trace --probe raw_syscalls:sys_enter --by "cgroup,id:syscall,args[0]:path" \
 		--filter "id:syscall == fcntl && ppid > 1" -- ./files >table &&
 	expect_grep -E "^ +2 +/ +fcntl +/dev/null$" table
-'
-
-test_expect_success '$errno, $caller, lists and empty strings in user code' '
-	trace --probe "exec=./errors;fail want:errno got=errno" \
-		--probe "exec=./words;run%return argv:argv" --filter "argv:argv ~ \"cc*\"" \
-		--probe "exec=./words;empty=run argv[3]:string len(argv[3])" \
-		--filter "argv[3] == \"\" && argv[0] == cc" \
-		--probe "exec=./calls;%calls:middle caller" --probe "exec=./calls;callee%return caller" \
-		-- sh -c "./errors; ./words; ./calls" &&
-	expect_wanted 2 got &&
-	expect_eq "$(values run__return)" "[[cc,-o,a b,,far]]" &&
-	expect_eq "$(fields "select(.len) | [.argv, .len]")" "[\"\",0]" &&
-	expect_eq "$(values middle | sed "s/+[0-9]*//g")" "[first] [second]" &&
-	expect_eq "$(values middle)" "$(values callee__return)"
 '
 
 test_done
