@@ -109,7 +109,7 @@ static void print_json_stats(const struct table_group *group, struct strbuf *out
 
 static void print_object(const struct table_view *view, const struct table_group *group)
 {
-	const struct aggregate *aggregate = group->rows ? group->rows->aggregate : view->first;
+	const struct aggregate *aggregate = group->nr_rows ? group->rows->aggregate : view->first;
 	struct strbuf *out = view->out;
 
 	strbuf__addf(out, "{%s", view->opts->when);

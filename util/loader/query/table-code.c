@@ -21,7 +21,7 @@
 #define HEAD(name) ((int)offsetof(struct key_head, name))
 
 /* A try fails only if another CPU has just set a new extreme, which the next try may not beat. */
-#define EXTREME_TRIES 32
+#define EXTREME_TRIES 16
 
 static u32 stack_size(const struct aggregate_map *table, const struct wrapping *wrapping)
 {
