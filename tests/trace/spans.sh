@@ -312,7 +312,7 @@ test_expect_success 'a dry run shows the sides, and a table keeps only what it u
 '
 
 test_expect_success 'perf record knows the options' '
-	perf-bpf perf record --from "exec=./w;begin" --key id --to "exec=./w;finish" -- ./w overlap &&
+	"$STAGE_DIR/libexec/perf-bpf/perf" record --from "exec=./w;begin" --key id --to "exec=./w;finish" -- ./w overlap &&
 	expect_samples 3 begin_to_finish
 '
 
