@@ -9,9 +9,10 @@
 	"  POINT  FUNC, FUNC%return, FUNC:LINE, FILE:LINE, %MARKER, a glob or a list: f,g*,!g2\n" \
 	"  ARG    [NAME=]VALUE[:TYPE], as in len, r->path:string, fd=$arg1 or $retval\n"
 
-#define SECTION_SYNTAX                                                                  \
-	"A probe is '[exec=FILE;]POINT [ARG...]', and a tracepoint is 'SYSTEM:NAME'.\n" \
-	"  FILE   as with -x, such as ./server or libc; by default the kernel, and then the target\n" POINT_SYNTAX
+#define SECTION_SYNTAX                                                                                             \
+	"A probe is '[exec=FILE;]POINT [ARG...]', and a tracepoint is 'SYSTEM:NAME'.\n"                            \
+	"  FILE   as with -x, such as ./server or libc; by default the kernel, and then the target\n" POINT_SYNTAX \
+	"A span has two probes, as in: --from 'begin q:string' --key id --to finish\n"
 
 static const struct habit habits[] = {
 	{ "perf-bpf", "top",

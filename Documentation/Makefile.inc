@@ -5,7 +5,7 @@ ASCIIDOCTOR ?= asciidoctor
 
 MAN_SRCS  := $(wildcard Documentation/perf-bpf*.adoc)
 MAN_PAGES := $(MAN_SRCS:Documentation/%.adoc=$(O)/man/%.1)
-MAN7_PAGES := $(patsubst %,$(O)/man/perf-bpf-%.7,expressions programs)
+MAN7_PAGES := $(patsubst %,$(O)/man/perf-bpf-%.7,expressions programs spans)
 DOC_TEXTS := $(wildcard README) $(filter-out $(MAN_SRCS),$(wildcard Documentation/*.adoc))
 
 .PHONY: man install-doc

@@ -322,6 +322,7 @@ test_expect_success 'mistakes are explained' '
 	fails "must follow the --from" --to finish &&
 	fails "has 2 values, and the first" --from begin --key id --to finish --key id,status &&
 	fails "it is a number, and the first" --from begin --key q:string --to finish --key id &&
+	fails "has the same place as" --from begin --to finish --filter "id > 1" --to finish &&
 	fails "it is a struct" --from submit --key "*job:struct" --to submit &&
 	fails "needs the span that it is to find" --from begin --key id --to finish --key "id+\$duration" &&
 	fails "another kind of value" --from begin --to "finish x=id" --to "cancel x=why:string" &&

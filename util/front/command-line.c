@@ -91,9 +91,11 @@ static void read_long(struct perf_command_line *line, const struct grammar *gram
 	bool takes_value =
 		!lists(whole_names, typed, false) && lists(grammar->value_names, typed, true);
 
+	/* To stock perf, --fr is --freq. */
 	for (size_t i = 0; i < ARRAY_SIZE(wanted) && !name; i++) {
 		if (streq(wanted[i].name, typed) ||
-		    (strlen(typed) > 1 && text__after(wanted[i].name, typed)))
+		    (strlen(typed) > 1 && text__after(wanted[i].name, typed) &&
+		     !streq(typed, "fr")))
 			name = wanted[i].name;
 	}
 	if (streq(typed, "pf"))

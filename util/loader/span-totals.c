@@ -81,6 +81,15 @@ static void add_count(struct strbuf *text, u64 count, const char *thing, const c
 			     plural(count), fate);
 }
 
+static bool has_untyped_part(const struct span_key *key)
+{
+	for (size_t i = 0; i < key->nr_parts; i++) {
+		if (key->parts[i].is_untyped)
+			return true;
+	}
+	return false;
+}
+
 void hit_totals__close_spans(struct hit_totals *totals, const struct span *span)
 {
 	struct span_totals *spans = &totals->spans;
@@ -101,4 +110,8 @@ void hit_totals__close_spans(struct hit_totals *totals, const struct span *span)
 	if (text.len)
 		pr_notice("%s: %" PRIu64 " span%s started; %s", span->name, spans->starts,
 			  plural(spans->starts), text.data);
+	if (spans->unended && spans->startless && has_untyped_part(&span->key))
+		pr_notice(
+			"%s: the key has no type, so all its 64 bits are compared; write ':s32' after an int",
+			span->name);
 }

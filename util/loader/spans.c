@@ -151,13 +151,13 @@ static bool compare_sites(const struct probe_event *a_event, struct probe_site *
 	return true;
 }
 
-static bool share_a_place(const struct hook *start, const struct hook *end)
+static bool share_a_place(const struct hook *one, const struct hook *other)
 {
-	struct probe_event *from = hook__probe(start), *to = hook__probe(end);
+	struct probe_event *from = hook__probe(one), *to = hook__probe(other);
 	bool is_shared = false;
 
 	if (!from || !to)
-		return !from && !to && start->tracepoint.id == end->tracepoint.id;
+		return !from && !to && one->tracepoint.id == other->tracepoint.id;
 	array__for_each(a, &from->sites) {
 		array__for_each(b, &to->sites)
 			is_shared |= compare_sites(from, a, to, b);
@@ -178,6 +178,47 @@ static void find_shared_places(const struct span *span)
 			(*end)->program->section.multi = SECTION_MULTI_NO;
 		}
 	}
+}
+
+/* The first of them to run would end every span, whatever their filters say. */
+static struct error *check_ends_differ(const struct span *span)
+{
+	array__for_each(end, &span->hooks) {
+		for (struct hook *const *other = span->hooks.v; other < end; other++) {
+			if (hook__ends_span(*other) && !(*other)->is_start_too &&
+			    share_a_place(*other, *end))
+				return wrap_side(
+					*end,
+					error__hint(
+						error__new(EINVAL,
+							   "it has the same place as --to '%s'",
+							   (*other)->program->section_name),
+						"give that place one --to, and join the filters with ||"));
+		}
+	}
+	return NULL;
+}
+
+static bool key_has_task(const struct span *span, const struct hook *hook)
+{
+	for (size_t i = 0; i < span->key.nr_parts; i++) {
+		if (fetch__uses(&hook__values(hook)->sites.v->fetches[hook->span_args.key[i]],
+				FETCH_TASK))
+			return true;
+	}
+	return false;
+}
+
+/* Most of what system calls take, such as a descriptor, means something only in one process. */
+static void warn_of_shared_key(const struct span *span)
+{
+	const struct hook *end = span->first_end;
+
+	if (span->key.domain == SPAN_IN_MACHINE && !key_has_task(span, end) &&
+	    (hook__is_syscall_tracepoint(end) || end->program->section.is_syscall))
+		pr_warning(
+			"a key in the kernel holds for the whole machine, so any process can end a span at '%s'; to prevent that, put '$pid,' before the key",
+			end->program->section_name);
 }
 
 static void note_uneven_filters(const struct span *span)
@@ -220,6 +261,8 @@ struct error *span__resolve(struct span *span, const struct bpf_loader *loader)
 	array__for_each(hook, &span->hooks)
 		hook__accept_event(*hook);
 	find_shared_places(span);
+	TRY(check_ends_differ(span));
+	warn_of_shared_key(span);
 	note_uneven_filters(span);
 	return NULL;
 }

@@ -59,8 +59,8 @@ test_expect_success 'tracepoints, kprobes, returns and uprobes pair in any mix' 
 	trace --from "data=syscalls:sys_enter_read" --filter "count == 16" \
 		--to "syscalls:sys_exit_read ret text=str(buf,ret)@exit" \
 		--from "exec=./w;mixed=step n" --to "ksys_write%return size=\$arg3:u64" \
-		--from "keyed=ksys_write" --key "\$arg3:s32" \
-		--to "syscalls:sys_exit_read,syscalls:sys_exit_pread64" --key ret -- ./w &&
+		--from "keyed=ksys_write" --key "pid,\$arg3:s32" \
+		--to "syscalls:sys_exit_read,syscalls:sys_exit_pread64" --key pid,ret -- ./w &&
 	expect_rows data ".count, .ret, .text" "16:1:a 16:2:ab 16:3:abc" &&
 	expect_rows mixed ".n, .size" "1:1 2:2 3:3" &&
 	expect_rows keyed ".ret, .end" "1:sys_exit_read 2:sys_exit_read 3:sys_exit_read"

@@ -33,6 +33,8 @@ TEST(the_last_piece_decides_the_kind)
 		{ "perf_event_open", SECTION_PROBE, "perf_event_open" },
 		{ "a:b,c:d*,!c:d1", SECTION_TRACEPOINT, "a:b,c:d*,!c:d1" },
 		{ "a:b x=(c ? 1 : 2)/3", SECTION_TRACEPOINT, "a:b x=(c ? 1 : 2)/3" },
+		{ "from=f", SECTION_PROBE, "from=f" },
+		{ "frob=f;*x*", SECTION_PROBE, "frob=f;*x*" },
 		{ "f:1,g:2", SECTION_PROBE, "f:1,g:2" },
 		{ "exec=a;f x=(c == ';') y=(s == \"\\\";exec=b\")", SECTION_PROBE,
 		  "f x=(c == ';') y=(s == \"\\\";exec=b\")" },
@@ -109,10 +111,28 @@ TEST(spelling_does_not_change_the_meaning)
 	}
 }
 
+TEST(a_file_and_a_key_hold_for_the_places_after_them)
+{
+	SECTION(section);
+
+	REQUIRE(EXPECT_OK(section__parse(
+			&section, "from=t=a:b x;exec=db;key=id, n;from=f y;key=z;g", "default")) &&
+		EXPECT_EQ(section.starts.nr, 2));
+	EXPECT_EQ(section.starts.v[0].kind, SECTION_TRACEPOINT);
+	EXPECT_STR(section.starts.v[0].event, "t");
+	EXPECT_STR(section.starts.v[0].target, "a:b x");
+	EXPECT_STR(section.starts.v[0].key, NULL);
+	EXPECT_STR(section.starts.v[1].exec, "db");
+	EXPECT_STR(section.starts.v[1].key, "id, n");
+	EXPECT_STR(section.key, "z");
+	EXPECT_STR(section.target, "g");
+}
+
 TEST(any_text_gives_an_error_or_a_place)
 {
-	static const char *const starts[] = { "",       "exec=", "uprobe/", "usdt/", "tp/", "!",
-					      "fentry", "ur:",   "usdt:",   "t:",    "k:" };
+	static const char *const starts[] = { "",   "exec=",  "uprobe/",    "usdt/", "tp/",
+					      "!",  "fentry", "ur:",        "usdt:", "t:",
+					      "k:", "from=",  "key=a;from=" };
 
 	for (int round = 0; round < 20000; round++) {
 		__autofree char *rest = random__text("a1:/;=\n !%*.,(\"", 10);

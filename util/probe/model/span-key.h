@@ -20,6 +20,7 @@ enum span_domain {
 struct span_key_part {
 	bool is_text;
 	bool has_length; /* it may hold NULs, so its length is compared too */
+	bool is_untyped; /* no side says how many of its bits matter */
 	u32 size;        /* of a number: the bytes that are compared; of a text: its room */
 };
 

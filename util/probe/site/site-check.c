@@ -118,7 +118,8 @@ static bool entry_is_in_loop(const struct binary *binary, const struct binary_si
 	const u8 *code = binary__code(binary, site->addr, &size);
 	struct insn insn;
 
-	if (!code || !symbol || symbol->addr != site->addr)
+	/* In Go, the jump is that after the stack has grown, and the probe is past its target. */
+	if (!code || !symbol || symbol->addr != site->addr || (binary->is_go && site->detour))
 		return false;
 	size = min(size, (size_t)symbol->size);
 	if (!arch__may_jump_to(code, size, site->addr, site->addr))

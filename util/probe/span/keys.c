@@ -96,6 +96,7 @@ static void lay_out(struct span_key *key, const struct part_survey *surveys)
 			room = min(room, round_up(survey->longest + 2, 8U));
 		key->parts[i] = (struct span_key_part){
 			.is_text = survey->is_text,
+			.is_untyped = !survey->is_text && !survey->typed_size,
 			.has_length = !survey->is_uncounted,
 			.size = survey->is_text    ? room :
 				survey->typed_size ?:
