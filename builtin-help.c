@@ -50,6 +50,7 @@ static const struct habit habits[] = {
 	{ "trace", "-B", "leave it out: lines are always written as they come" },
 
 	{ "record", "--by --hist --stats --interval", "'perf-bpf trace' makes tables" },
+	{ "record", "--outstanding", "'perf-bpf trace' reports the spans that have not ended" },
 	{ "record", "-f --format --json", "'perf-bpf trace --json' prints JSON" },
 	{ "record", "--off-cpu", "'perf-bpf profile --off-cpu' measures the time spent blocked" },
 

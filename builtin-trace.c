@@ -107,12 +107,34 @@ static struct error *parse_interval(void *interval_ms, const char *text)
 	return NULL;
 }
 
+/* Without a table the spans are listed, each with its stack. */
+static struct error *check_outstanding(struct run_opts *run)
+{
+	struct aggregate_opts *aggregate = &run->loader.aggregate;
+
+	array__for_each(spec, &run->specs) {
+		if (!spec->is_one_liner)
+			return error__new(
+				EINVAL, "--outstanding takes --from, --to and --probe, but no -e");
+	}
+	if (aggregate->clears)
+		return error__new(EINVAL,
+				  "--outstanding reports one moment, so it takes no --clear");
+	if (aggregate->kind || aggregate->top)
+		return NULL;
+	aggregate->kind = AGGREGATE_COUNT;
+	aggregate->lists_spans = aggregate->by_stack = true;
+	return NULL;
+}
+
 static struct error *check_aggregate(struct run_opts *run, const struct printer_opts *printer)
 {
 	struct aggregate_opts *aggregate = &run->loader.aggregate;
 
 	if ((aggregate->by.nr || aggregate->by_stack) && !aggregate->kind)
 		aggregate->kind = AGGREGATE_COUNT;
+	if (aggregate->is_outstanding)
+		TRY(check_outstanding(run));
 	if (aggregate->step && !aggregate->has_bars)
 		return error__new(EINVAL, "--step needs --hist");
 	if (aggregate->clears && !printer->interval_ms)
@@ -176,6 +198,8 @@ static struct error *parse_options(int argc, char **argv, struct run_opts *run,
 			     parse_top),
 		OPT_CALLBACK(0, "interval", &printer->interval_ms, "SECONDS",
 			     "print the totals this often", parse_interval),
+		OPT_FLAG(0, "outstanding", &aggregate->is_outstanding,
+			 "report the spans or calls that have not ended"),
 		OPT_FLAG(0, "clear", &aggregate->clears, "start each interval from zero"),
 	};
 	const struct option_table table = {
@@ -219,7 +243,7 @@ static bool makes_profile(const struct run_opts *run, const struct printer_opts 
 	const struct aggregate_opts *aggregate = &run->loader.aggregate;
 	bool has_path = printer->path != standard_output;
 
-	if (!aggregate->by_stack)
+	if (!aggregate->by_stack || aggregate->lists_spans)
 		return false;
 	if (has_path && export__knows_format(printer->path))
 		return !streq(printer->path, "-") || suits_profile(aggregate, printer);
@@ -227,7 +251,7 @@ static bool makes_profile(const struct run_opts *run, const struct printer_opts 
 		if (!spec->is_one_liner)
 			return false;
 	}
-	return suits_profile(aggregate, printer) &&
+	return suits_profile(aggregate, printer) && !aggregate->is_outstanding &&
 	       aggregate->by.nr == strlist__has(&aggregate->by, "comm");
 }
 

@@ -90,6 +90,24 @@ test_expect_success 'a long key and a filter on text, at a return' '
 	test_cmp expected actual
 '
 
+test_expect_success 'a span has the stack of its end' '
+	perf-bpf trace -x ./w --from large --to "take name=order->name:string" --by name,stack --json -o table ./w &&
+	expect_eq "$(rows ".by.name, .count" table)" "l 1000 take;large"
+'
+
+test_expect_success 'the hits that a program keeps, whatever the size of its struct' '
+	for room in 8 120 280; do
+		cat >kept.c <<-EOF &&
+		#include <perf-bpf.h>
+		LICENSE("GPL");
+		struct args { long size; char name[$room]; };
+		SEC("exec=./w;take name=order->name:string") int take(void *ctx, struct args *a) { return a->size > 10; }
+		EOF
+		perf-bpf trace -e kept.c --by name,stack --sum size -o - ./w >actual &&
+		expect_eq "$(cat actual)" "name=l;w;$MAIN;large;take 1000000" || return 1
+	done
+'
+
 test_expect_success 'with --clear, each hit is in one interval' '
 	perf-bpf trace --probe "exec=./w;take" --by stack --json --interval 0.2 --clear -o table ./w slowly &&
 	test "$(jq .time_ns table | sort -u | wc -l)" -ge 2 &&

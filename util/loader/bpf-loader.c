@@ -4,6 +4,7 @@
 #include <bpf/bpf.h>
 #include <fcntl.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "kernel/btf.h"
 #include "loader/attach.h"
@@ -293,8 +294,17 @@ void bpf_loader__set_gate(struct bpf_loader *loader, enum gate gate)
 		if (gate == GATE_ON && loader->has_counted)
 			span_store__clear(&(*span)->store);
 	}
+	array__for_each(hook, &loader->hooks) {
+		if (gate == GATE_ON && loader->has_counted && hook__entry(*hook) &&
+		    loader->opts.aggregate.is_outstanding)
+			span_store__clear(&(*hook)->probe.calls);
+	}
+	if (gate == GATE_ON || gate == GATE_ON_AT_EXEC)
+		loader->paused_ns = 0;
 	loader->has_counted |= gate == GATE_ON || gate == GATE_ON_AT_EXEC;
 	__atomic_store_n(state__gate(&loader->state), gate, __ATOMIC_SEQ_CST);
+	if (gate == GATE_MUTE && !loader->paused_ns)
+		loader->paused_ns = clock__now_ns(CLOCK_MONOTONIC);
 }
 
 int bpf_loader__poll_fd(const struct bpf_loader *loader)

@@ -92,8 +92,7 @@ struct error *hook__bind_body(struct hook *hook, struct probe_definition *defini
 	return by_name__add_args(&program->by_name, hook__values(hook), definition);
 }
 
-void hook__accept_event(struct hook *hook)
+struct error *hook__accept_event(struct hook *hook)
 {
-	if (hook->query)
-		bound_query__set_event(hook->query, hook__values(hook));
+	return hook->query ? bound_query__set_event(hook->query, hook__values(hook)) : NULL;
 }

@@ -26,7 +26,7 @@ struct error *program__define_hooks(const struct bpf_loader *loader, struct prog
  */
 struct error *hook__bind_body(struct hook *hook, struct probe_definition *definition);
 /* Once its event is final. */
-void hook__accept_event(struct hook *hook);
+struct error *hook__accept_event(struct hook *hook);
 /* Says which of its program's hooks ERR is about. */
 struct error *hook__wrap(const struct hook *hook, struct error *err) __must_check;
 

@@ -36,6 +36,7 @@ static void gather_options(const struct bpf_loader *loader, const struct hook *h
 			   struct hook_facts *facts)
 {
 	const struct program *program = hook->program;
+	const struct aggregate_opts *aggregate = &loader->opts.aggregate;
 	const struct aggregate_map *table = hook__table(hook);
 	struct sampling sampling = program__sampling(program, loader->defaults);
 
@@ -43,7 +44,13 @@ static void gather_options(const struct bpf_loader *loader, const struct hook *h
 	facts->options.has_kernel_filter = program__kernel_filter(program) != NULL;
 	facts->options.has_modifiers = program->spec->group || *program->spec->modifiers;
 	facts->options.counts = table != NULL;
-	facts->options.takes_stack_id = table && table->by_stack;
+	/* An open span has the stack of its start. */
+	if (!aggregate->is_outstanding)
+		facts->options.takes_stack_id = table && table->by_stack;
+	else if (program->span)
+		facts->options.takes_stack_id = aggregate->by_stack && hook__starts_span(hook);
+	else
+		facts->options.entry_takes_stack_id = aggregate->by_stack;
 	facts->options.follows_frame_pointers = sampling.call_graph == CALL_GRAPH_FP;
 	facts->options.takes_branches = program->section.lbr;
 	facts->options.multi = program->section.multi;

@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "loader/model/loader.h"
+#include "loader/output/outstanding.h"
 
 DEFINE_ARRAY(row_readers, struct row_reader);
 
@@ -125,6 +126,9 @@ bool bpf_loader__tables_have_symbols(const struct bpf_loader *loader)
 	array__for_each(hook, &loader->hooks) {
 		if (hook__table(*hook) && hook__table(*hook)->process_offset)
 			return true;
+		if ((*hook)->query && (*hook)->query->open &&
+		    open_query__has_symbols((*hook)->query->open))
+			return true;
 	}
 	return false;
 }
@@ -152,6 +156,8 @@ struct error *bpf_loader__read_tables(const struct bpf_loader *loader, bool clea
 	__autoarray struct row_readers readers = { 0 };
 	struct error *err = NULL;
 
+	if (loader->opts.aggregate.is_outstanding)
+		return bpf_loader__count_open(loader, aggregates);
 	array__for_each(item, &loader->hooks) {
 		const struct hook *hook = *item;
 

@@ -85,6 +85,21 @@ static struct error *resolve_again(struct probe_definition *definition, size_t *
 	return probe_definition__resolve(definition, event);
 }
 
+static struct error *bind_open_calls(struct hook *hook, struct probe_definition *definition)
+{
+	const struct probe_event *event = hook__values(hook);
+	STRLIST(fields);
+	const struct open_role role = { .kind = SPAN_CALL, .reports = true, .fields = &fields };
+
+	if (!event->is_retprobe)
+		return error__hint(
+			error__new(EINVAL, "--outstanding needs a span or a return probe"),
+			"put %%return after a function, or use --from and --to");
+	array__for_each(arg, &event->args)
+		strlist__add(&fields, arg->name);
+	return query__bind_open(hook->program->query, definition, event, &role, &hook->query);
+}
+
 static struct error *resolve_event(const struct defined_hook *defined)
 {
 	struct probe_definition *definition = defined->definition;
@@ -92,7 +107,10 @@ static struct error *resolve_event(const struct defined_hook *defined)
 	size_t nr_listed = probe_definition__nr_args(definition);
 
 	TRY(probe_definition__resolve(definition, defined->event));
-	TRY(hook__bind_body(hook, definition));
+	if (hook->program->query && hook->program->query->opts->is_outstanding)
+		TRY(bind_open_calls(hook, definition));
+	else
+		TRY(hook__bind_body(hook, definition));
 	if (hook->query)
 		add_result(hook->program->query, *defined->event, definition);
 	TRY(resolve_again(definition, &nr_listed, defined->event));
@@ -100,8 +118,7 @@ static struct error *resolve_event(const struct defined_hook *defined)
 		hook__bind_table(hook, definition, *defined->event);
 		TRY(resolve_again(definition, &nr_listed, defined->event));
 	}
-	hook__accept_event(hook);
-	return NULL;
+	return hook__accept_event(hook);
 }
 
 static struct error *resolve_program(const struct bpf_loader *loader, struct program *program)

@@ -208,6 +208,7 @@ static struct wrapping wrapping_of(const struct bpf_loader *loader, const struct
 		.plan = hook->plan,
 		.state = &loader->state,
 		.counters = hook->counters,
+		.reports_calls = loader->opts.aggregate.is_outstanding && !program->span,
 		.period = hook__period(hook, loader->defaults),
 		.target = target_test_of(loader, hook),
 		.env = { .probe = hook__values(hook),
@@ -253,7 +254,7 @@ static struct error *load_entry(const struct program *program, struct wrapping w
 	CODE(code);
 
 	wrapping__emit_entry(&wrapping, &code.insns);
-	return load_code(program, &code, opts_for(&wrapping, opts), fd);
+	return load_linked(program, &wrapping, &code, opts, fd);
 }
 
 /* Whether its code must know which site was hit, and not only how to fetch the arguments. */
@@ -351,6 +352,8 @@ static struct error *choose_plan(const struct bpf_loader *loader, struct hook *h
 {
 	if (hook->kind == HOOK_ENTRY) {
 		hook->plan = hook_plan__of_entry(&hook->probe.exit->plan);
+		if (hook->probe.exit->facts.options.entry_takes_stack_id)
+			hook->plan.joins |= JOIN_STACK_ID;
 		return NULL;
 	}
 	/* A query has no code yet, and will use only the wrapper's part of the stack. */
@@ -368,9 +371,11 @@ struct error *bpf_loader__load_hook(struct bpf_loader *loader, struct hook *hook
 
 	TRY(choose_plan(loader, hook));
 	TRY(hook__create_maps(loader, hook));
+	wrapping = wrapping_of(loader, hook);
+	if (hook->query && hook->query->open)
+		TRY(bound_query__load_reader(hook->query, &wrapping, hook__open_store(hook)));
 	if (hook__probe(hook))
 		return load_probe(loader, hook);
-	wrapping = wrapping_of(loader, hook);
 	if (hook->kind == HOOK_TRACEPOINT)
 		TRY(load_fire_counter(&hook->tracepoint, &wrapping));
 	return load_wrapped(hook, &wrapping, &hook->prog_fd);

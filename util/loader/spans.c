@@ -237,9 +237,55 @@ static void note_uneven_filters(const struct span *span)
 			with->section_name, without->section_name);
 }
 
+/* An open span has no end, so one of the ends reports it for all: that with the filter. */
+static struct error *choose_reporter(const struct span *span, const struct hook **reporter)
+{
+	const char *filter = NULL;
+
+	*reporter = span->first_end;
+	array__for_each(end, &span->hooks) {
+		const struct query *query = (*end)->program->query;
+
+		if (!hook__ends_span(*end) || (*end)->is_start_too || !query->filter)
+			continue;
+		if (filter && !streq(filter, query->filter_text))
+			return wrap_side(
+				*end,
+				error__new(
+					EINVAL,
+					"with --outstanding, one filter after any --to selects among all the open spans; give only one"));
+		*reporter = filter ? *reporter : *end;
+		filter = query->filter_text;
+	}
+	return NULL;
+}
+
+static struct error *bind_open_ends(const struct span *span, const struct probe_span *sides,
+				    const struct defined_hooks *hooks)
+{
+	const struct hook *reporter;
+	STRLIST(fields);
+
+	find_shared_places(span);
+	TRY(choose_reporter(span, &reporter));
+	probe_span__list_start_values(sides, &fields);
+	array__for_each(defined, hooks) {
+		struct hook *end = defined->hook;
+		const struct open_role role = { SPAN_KEYED, end == reporter, end->is_start_too,
+						&fields };
+
+		if (hook__ends_span(end))
+			TRY(wrap_side(end,
+				      query__bind_open(end->program->query, defined->definition,
+						       hook__values(end), &role, &end->query)));
+	}
+	return NULL;
+}
+
 struct error *span__resolve(struct span *span, const struct bpf_loader *loader)
 {
 	const struct query *query = span->programs.v[span->programs.nr - 1]->query;
+	bool is_outstanding = loader->opts.aggregate.is_outstanding;
 	__cleanup(defined_hooks__release) struct defined_hooks hooks = { 0 };
 	__cleanup(probe_span__deletep) struct probe_span *sides =
 		probe_span__new(!query || !query->kind, query);
@@ -249,8 +295,13 @@ struct error *span__resolve(struct span *span, const struct bpf_loader *loader)
 	array__for_each(defined, &hooks)
 		add_side(span, defined, sides);
 	TRY(blame(span, sides, probe_span__list(sides)));
-	array__for_each(defined, &hooks)
-		TRY(wrap_side(defined->hook, hook__bind_body(defined->hook, defined->definition)));
+	array__for_each(defined, &hooks) {
+		if (!is_outstanding || hook__starts_span(defined->hook))
+			TRY(wrap_side(defined->hook,
+				      hook__bind_body(defined->hook, defined->definition)));
+	}
+	if (is_outstanding)
+		TRY(bind_open_ends(span, sides, &hooks));
 	if (span->first_end->program->table)
 		TRY(blame(span, sides, probe_span__update_ends(sides)));
 	array__for_each(defined, &hooks) {
@@ -259,11 +310,12 @@ struct error *span__resolve(struct span *span, const struct bpf_loader *loader)
 	}
 	TRY(blame(span, sides, probe_span__finish(sides, &span->key, &span->kept)));
 	array__for_each(hook, &span->hooks)
-		hook__accept_event(*hook);
+		TRY(wrap_side(*hook, hook__accept_event(*hook)));
 	find_shared_places(span);
 	TRY(check_ends_differ(span));
 	warn_of_shared_key(span);
-	note_uneven_filters(span);
+	if (!is_outstanding)
+		note_uneven_filters(span);
 	return NULL;
 }
 

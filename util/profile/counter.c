@@ -32,7 +32,7 @@
 /* The last epoch in which the key of RECORD may be used. */
 static u32 last_epoch(const struct stack_counter *counter, const struct stack_record *record)
 {
-	if (counter->mode == COUNT_HITS && !counter->ids.drain)
+	if (counter->mode == COUNT_HITS && !counter->ids.weigh_drains)
 		return UINT32_MAX;
 	/* A thread that blocks in one epoch, or an ID that is given, may be counted in the next. */
 	return record->epoch + (counter->mode != COUNT_SAMPLES);
@@ -205,8 +205,8 @@ static struct error *end_epoch(struct stack_counter *counter)
 	bool is_last = counter->stopped_ns;
 	u32 epoch = *programs->epoch;
 
-	if (counter->ids.drain)
-		TRY(counter->ids.drain(counter->ids.arg));
+	if (counter->ids.weigh_drains)
+		TRY(counter->ids.weigh(counter->ids.arg));
 	if (!is_last)
 		__atomic_store_n(programs->epoch, epoch + 1, __ATOMIC_SEQ_CST);
 	counter->nr_new = 0;
@@ -274,6 +274,8 @@ static enum report_unit unit_of(const struct stack_counter *counter)
 
 struct error *stack_counter__take(struct stack_counter *counter, struct report *report)
 {
+	if (counter->ids.weigh && !counter->ids.weigh_drains)
+		TRY(counter->ids.weigh(counter->ids.arg));
 	TRY(end_epoch(counter));
 	known_stacks__take(&counter->stacks, report);
 	report->unit = unit_of(counter);

@@ -27,12 +27,14 @@ struct stack_id_opts {
 	int caller_fds[NR_STACK_CALLERS]; /* program arrays to put the unwinder in; or -1 */
 	bool with_labels;
 	bool is_sum; /* the weights of stack_counter__weigh() are not hits */
-	/*
-	 * Or NULL, and then each ID is known to the end. Otherwise it is called before each epoch
-	 * ends. It must take all IDs out of the maps, for they are forgotten an epoch later.
-	 */
-	struct error *(*drain)(void *arg);
+	/* Or NULL. It calls stack_counter__weigh() for all that a report is to have. */
+	struct error *(*weigh)(void *arg);
 	void *arg;
+	/*
+	 * That takes all IDs out of the maps. It is then called whenever an epoch ends, and IDs are
+	 * forgotten an epoch later. Otherwise each is known to the end.
+	 */
+	bool weigh_drains;
 };
 
 struct stack_counter_opts {
@@ -84,7 +86,7 @@ void stack_counter__receive(struct stack_counter *counter);
  */
 const struct report *stack_counter__name(struct stack_counter *counter, u64 id,
 					 struct frame_list *frames);
-/* Gives the same ID for all that have the same labels and frames. Not for use with `drain`. */
+/* Gives the same ID for all that have the same labels and frames. Not for use with `weigh`. */
 u64 stack_counter__first_id(struct stack_counter *counter, u64 id);
 /* Adds WEIGHT to that stack in the next report, under the values of its NR fields. */
 void stack_counter__weigh(struct stack_counter *counter, u64 id, const char *const *values,

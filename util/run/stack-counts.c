@@ -41,11 +41,12 @@ static struct error *open_counts(struct source *source, struct run *run)
 		.mode = COUNT_HITS,
 		.ids = counts->ids,
 		.keeps_mappings = recorder->sink->needs_mappings,
-		/* Two stacks in a program's map must not be taken for one. */
-		.with_addresses = bpf_loader__has_struct(recorder->loader, BTF_VALUE_WHOLE_STACK),
+		/* Only a table adds up the stacks that go through the same functions. */
+		.with_addresses = recorder->opts->loader.aggregate.lists_spans ||
+				  bpf_loader__has_struct(recorder->loader, BTF_VALUE_WHOLE_STACK),
 		/* A table that is drained at the end of each epoch then has room to spare. */
-		.map_entries = counts->ids.drain ? STACK_COUNTER_MAP_ENTRIES / 2 :
-						   STACK_COUNTER_MAP_ENTRIES,
+		.map_entries = counts->ids.weigh_drains ? STACK_COUNTER_MAP_ENTRIES / 2 :
+							  STACK_COUNTER_MAP_ENTRIES,
 	};
 
 	if (!bpf_loader__takes_stack_ids(recorder->loader))

@@ -9,6 +9,7 @@
 #include "profile/counter.h"
 #include "run/order.h"
 #include "trace/lines.h"
+#include "trace/open-lines.h"
 #include "trace/tables.h"
 
 /* A sample is printed in the pass after the one that brought it. */
@@ -134,6 +135,8 @@ static void tell_when(struct printer *printer, u64 now_ns, struct strbuf *when)
 {
 	const struct printer_opts *opts = &printer->opts;
 
+	if (opts->aggregate->is_outstanding && !opts->json)
+		strbuf__addstr(when, " outstanding");
 	if (opts->json || opts->time_of_day) {
 		strbuf__addstr(when, opts->json ? "" : " at ");
 		times__print(&printer->lines.times, now_ns, when);
@@ -141,11 +144,29 @@ static void tell_when(struct printer *printer, u64 now_ns, struct strbuf *when)
 		strbuf__addf(when, " after %.1f s",
 			     (double)(clock__now_ms() - printer->start_ms) / 1000);
 	}
+	if (opts->aggregate->is_outstanding && opts->json)
+		strbuf__addstr(when, ",\"outstanding\":true");
+}
+
+static void print_tables(struct printer *printer, const struct tables_opts *opts, bool clears)
+{
+	__cleanup(aggregates__release) struct aggregates aggregates = { 0 };
+
+	if (opts->aggregate->lists_spans) {
+		error__defer(open_lines__print(printer->sink.loader, &printer->lines, opts,
+					       &printer->text));
+		return;
+	}
+	error__defer(bpf_loader__read_tables(printer->sink.loader, clears, &aggregates));
+	if (opts->symbolizer->stacks)
+		stack_counter__receive(opts->symbolizer->stacks);
+	if (printer->keys_have_symbols)
+		machine__feed(opts->symbolizer->machine);
+	tables__print(&aggregates, opts, &printer->text);
 }
 
 static void add_tables(struct printer *printer)
 {
-	__cleanup(aggregates__release) struct aggregates aggregates = { 0 };
 	const struct printer_opts *opts = &printer->opts;
 	bool is_final = printer->sink.is_ending, clears = opts->aggregate->clears && !is_final;
 	u64 now_ms = clock__now_ms(), now_ns;
@@ -158,21 +179,16 @@ static void add_tables(struct printer *printer)
 					 (now_ms - printer->start_ms) % opts->interval_ms;
 	now_ns = clock__now_ns(event_clock(printer->shown.v[0]->attr.clockid));
 	tell_when(printer, now_ns, &when);
-	error__defer(bpf_loader__read_tables(printer->sink.loader, clears, &aggregates));
-	if (printer->sink.symbolizer->stacks)
-		stack_counter__receive(printer->sink.symbolizer->stacks);
-	if (printer->keys_have_symbols)
-		machine__feed(printer->sink.symbolizer->machine);
-	tables__print(&aggregates,
-		      &(struct tables_opts){
-			      .aggregate = opts->aggregate,
-			      .symbolizer = printer->sink.symbolizer,
-			      .json = opts->json,
-			      .is_final = is_final,
-			      .follows_text = printer->output.size || printer->text.len,
-			      .when = strbuf__str(&when),
-		      },
-		      &printer->text);
+	print_tables(printer,
+		     &(struct tables_opts){
+			     .aggregate = opts->aggregate,
+			     .symbolizer = printer->sink.symbolizer,
+			     .json = opts->json,
+			     .is_final = is_final,
+			     .follows_text = printer->output.size || printer->text.len,
+			     .when = strbuf__str(&when),
+		     },
+		     clears);
 	if (clears)
 		printer->cleared_ns = now_ns;
 }

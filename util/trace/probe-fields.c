@@ -90,24 +90,31 @@ static void print_function(const struct probe_fields *fields, const struct sampl
 		value_printer__print_fault(printer);
 }
 
-static void print_field(const struct format_reader *reader, size_t index,
-			const struct sample *sample, const struct value_printer *printer)
+void probe_fields__print_one(const struct value_printer *printer, const char *name,
+			     const struct probe_arg *arg, const void *data, u32 size)
 {
-	const struct probe_arg *arg = &reader->probe->args.v[index];
 	bool json = printer->notation == NOTATION_JSON;
-	u32 size;
-	const void *data =
-		format_reader__field(reader, index, sample->raw, sample->raw_size, &size);
 
-	print__key(printer->out, arg->name, json);
+	print__key(printer->out, name, json);
 	if (!data) {
 		value_printer__print_fault(printer);
 	} else if (value_printer__print(printer, arg->type, &arg->style, data, size) && json) {
-		__autofree char *key = xasprintf("%s__cut", arg->name);
+		__autofree char *key = xasprintf("%s__cut", name);
 
 		print__key(printer->out, key, true);
 		strbuf__addstr(printer->out, "true");
 	}
+}
+
+static void print_field(const struct format_reader *reader, size_t index,
+			const struct sample *sample, const struct value_printer *printer)
+{
+	const struct probe_arg *arg = &reader->probe->args.v[index];
+	u32 size = 0;
+	const void *data =
+		format_reader__field(reader, index, sample->raw, sample->raw_size, &size);
+
+	probe_fields__print_one(printer, arg->name, arg, data, size);
 }
 
 void probe_fields__print(const struct probe_fields *fields, const struct sample *sample,

@@ -6,7 +6,7 @@
 
 #include "event/sample.h"
 #include "loader/shared/format.h"
-#include "print/symbolizer.h"
+#include "print/value.h"
 
 struct probe_fields {
 	struct format_reader reader;
@@ -21,5 +21,8 @@ void probe_fields__release(struct probe_fields *fields);
 /* SYMBOLIZER is needed only if there are sites or symbols. */
 void probe_fields__print(const struct probe_fields *fields, const struct sample *sample,
 			 struct symbolizer *symbolizer, bool json, struct strbuf *out);
+/* DATA is NULL if it could not be read. */
+void probe_fields__print_one(const struct value_printer *printer, const char *name,
+			     const struct probe_arg *arg, const void *data, u32 size);
 
 #endif

@@ -41,7 +41,7 @@ static void add_row(struct stack_profile *profile, const struct worded_row *word
 				     counter->summary.is_sum ? (u64)row->sum : row->count);
 }
 
-static struct error *drain(void *arg)
+static struct error *weigh_rows(void *arg)
 {
 	__cleanup(aggregates__release) struct aggregates aggregates = { 0 };
 	struct stack_profile *profile = arg;
@@ -116,7 +116,8 @@ int stack_profile__run(const struct stack_profile_opts *opts, struct run_opts *r
 	err = check_options(opts, aggregate, &paths);
 	if (err)
 		return error__report(err);
-	aggregate->is_profile = aggregate->clears = true;
+	aggregate->is_profile = true;
+	aggregate->clears = !aggregate->is_outstanding;
 	/* A profile has no times, so -k has nothing to change. */
 	run_opts->sampling.clock = CLOCK_MONOTONIC;
 	recorder__init(&recorder, run_opts, &profile.sink);
@@ -124,7 +125,8 @@ int stack_profile__run(const struct stack_profile_opts *opts, struct run_opts *r
 	profile.counts.periods = &profile.periods;
 	profile.counts.ids = (struct stack_id_opts){ .with_labels = true,
 						     .is_sum = aggregate->kind == AGGREGATE_SUM,
-						     .drain = drain,
+						     .weigh = weigh_rows,
+						     .weigh_drains = aggregate->clears,
 						     .arg = &profile };
 	status = recorder__run(&recorder, &profile.counts.source);
 	strbuf__release(&profile.events);

@@ -54,22 +54,22 @@ void tasks__note(struct tasks *tasks, const struct perf_event_header *record)
 		get_task(tasks, fork->tid)->has_exited = true;
 }
 
-static void make_label(struct task *task, u32 pid, bool json)
+void print__task(struct strbuf *out, const char *comm, u32 pid, u32 tid, bool json)
 {
-	struct strbuf *label = &task->label;
+	size_t start = out->len;
 
-	if (json && task->tid == NO_TASK) {
-		strbuf__addstr(label, ",\"comm\":null,\"pid\":null,\"tid\":null");
+	if (json && tid == NO_TASK) {
+		strbuf__addstr(out, ",\"comm\":null,\"pid\":null,\"tid\":null");
 	} else if (json) {
-		strbuf__addstr(label, ",\"comm\":");
-		print__name(label, task->comm, true);
-		strbuf__addf(label, ",\"pid\":%d,\"tid\":%u", (pid_t)pid, task->tid);
+		strbuf__addstr(out, ",\"comm\":");
+		print__name(out, comm, true);
+		strbuf__addf(out, ",\"pid\":%d,\"tid\":%u", (pid_t)pid, tid);
 	} else {
-		print__name(label, task->tid == NO_TASK ? "-" : task->comm, false);
-		if (task->tid != NO_TASK)
-			strbuf__addf(label, "/%u", task->tid);
-		while (label->len < LABEL_WIDTH)
-			strbuf__addch(label, ' ');
+		print__name(out, tid == NO_TASK ? "-" : comm, false);
+		if (tid != NO_TASK)
+			strbuf__addf(out, "/%u", tid);
+		while (out->len - start < LABEL_WIDTH)
+			strbuf__addch(out, ' ');
 	}
 }
 
@@ -78,7 +78,7 @@ void tasks__print(struct tasks *tasks, u32 pid, u32 tid, struct strbuf *out)
 	struct task *task = get_task(tasks, tid);
 
 	if (!task->label.len)
-		make_label(task, pid, tasks->json);
+		print__task(&task->label, task->comm, pid, tid, tasks->json);
 	strbuf__add(out, task->label.data, task->label.len);
 }
 

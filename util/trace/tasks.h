@@ -15,6 +15,8 @@ struct tasks {
 /* Takes COMM, FORK and EXIT records, and ignores the others. */
 void tasks__note(struct tasks *tasks, const struct perf_event_header *record);
 /* "COMM/TID", or the JSON members "comm", "pid" and "tid", each after a comma. */
+void print__task(struct strbuf *out, const char *comm, u32 pid, u32 tid, bool json);
+/* The same, with the name that the thread has by now. */
 void tasks__print(struct tasks *tasks, u32 pid, u32 tid, struct strbuf *out);
 /* Drops the threads that had already exited at the last call. */
 void tasks__sweep(struct tasks *tasks);

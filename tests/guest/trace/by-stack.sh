@@ -43,7 +43,7 @@ on_host '
 	#include <pthread.h>
 	#include <sys/prctl.h>
 	static pthread_barrier_t all;
-	FRAME void faulty(const char *name) { fault(); }
+	FRAME void faulty(void) { fault(); }
 	FRAME void leaf(void) { }
 	FRAME void deep(int n) { n ? deep(n - 1) : leaf(); }
 	static void *busy(void *arg)
@@ -58,7 +58,7 @@ on_host '
 		pthread_t threads[100];
 
 		for (int i = 0; argc == 1 && i < 20; i++)
-			faulty("name");
+			faulty();
 		pthread_barrier_init(&all, NULL, argc > 1 ? 101 : 1);
 		for (int i = 0; argc > 1 && i < 100; i++)
 			pthread_create(&threads[i], NULL, busy, NULL);
@@ -83,18 +83,36 @@ test_expect_success 'a program has stacks at a tracepoint, a kprobe and a sample
 	expect_eq "$(jq -r "select(.by.where == 2) | .by.stack[0].function" rows | sort -u)" __vm_munmap
 '
 
-test_expect_success 'a table with a long key, whose program is paused' '
-	perf-bpf trace --probe "exec=./w;faulty%return name:string" --filter "name == \"name\"" \
-		--by name,stack --stats "\$duration" --json -o table ./w &&
-	expect_eq "$(jq -c "[.by.name, .by.stack[0].function, .count]" table)" "[\"name\",\"main\",20]"
-'
-
 # At the barrier, the first thread wakes those that are called busy, or one of them wakes it.
 test_expect_success 'comm is the field of sched_waking, with a stack as without' '
 	perf-bpf trace --probe sched:sched_waking --by comm,stack -o out.folded --summary summary.json \
 		./w threads &&
 	expect_grep -E "^comm=(w;busy|busy;w);" out.folded &&
 	expect_eq "$(weight "^comm=")" "$(summary_field sched:sched_waking kept)"
+'
+
+# The test of text makes the start's program large enough to be paused.
+test_expect_success 'the descriptors that bash has opened and never closed, by stack' '
+	avoid_preemption &&
+	cat >leak.sh <<-\EOF &&
+	for i in 1 2 3; do read -r line </etc/passwd; done
+	exec 3</etc/passwd 4</etc/passwd
+	for fd in /proc/$$/fd/*; do [ "$fd" -ef /etc/passwd ] && echo "${fd##*/}"; done >expected
+	true
+	EOF
+	perf-bpf trace --from "syscalls:sys_exit_openat fd=ret" --filter "fd >= 0 && comm == bash" \
+		--key pid,fd --to syscalls:sys_enter_close --key pid,fd --outstanding --by fd,stack --json -o table \
+		bash leak.sh 3<&- 4<&- 5<&- 6<&- 7<&- &&
+	jq "select(.count == 1 and any(.by.stack[]; .function == \"do_redirections\")) | .by.fd" table >actual &&
+	expect_eq "$(wc -l <expected)" 2 &&
+	test_cmp expected actual
+'
+
+# Each thread is renamed from w to busy, and none is renamed again.
+test_expect_success 'a filter that tells the ends from the starts goes on doing so' '
+	perf-bpf trace --from task:task_rename --filter "newcomm == busy" --to task:task_rename \
+		--filter "newcomm != busy" --outstanding --by newcomm,oldcomm --json -o table ./w threads &&
+	expect_eq "$(jq -c "[.by.oldcomm, .by.newcomm, .count]" table)" "[\"w\",\"busy\",100]"
 '
 
 test_expect_success 'no stack is lost while many threads are preempted in the unwinder' '

@@ -173,8 +173,10 @@ void emit_span_start(const struct wrapping *wrapping, struct insns *code, enum s
 	if (kind == SPAN_KEYED)
 		emit_count_reuse(wrapping, code, dropped);
 	emit_store_imm(code, 8, RECORD, MEMBER(failed), 0);
-	emit_store_imm(code, 8, RECORD, MEMBER(stack[0]), 0);
-	emit_store_imm(code, 8, RECORD, MEMBER(stack[1]), 0);
+	if (wrapping->plan.joins & JOIN_STACK_ID) {
+		emit_load(code, 8, R1, FP, wrapping__slot(wrapping, FRAME_STACK_ID));
+		emit_store(code, 8, RECORD, MEMBER(stack_id), R1);
+	}
 	emit_for_site(wrapping, code, emit_save_values, &(struct span_saver){ wrapping, store });
 	emit_call(code, BPF_FUNC_ktime_get_ns);
 	emit_alu(code, BPF_MOV, R1, R0);

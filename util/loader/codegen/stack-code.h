@@ -22,7 +22,7 @@
 #include "loader/codegen/frame.h"
 
 /* The stack that a pause takes, if it carries only the slots. */
-#define STACK_CODE_PAUSE_SIZE code__frame_size(8 * FRAME_NR_SLOTS)
+#define STACK_CODE_PAUSE_SIZE code__frame_size(8 * (FRAME_SPAN + 1))
 
 /* Leaves the ID in FRAME_STACK_ID. Only FRAME_CTX, the slots and the struct of arguments outlast
  * this. */

@@ -349,6 +349,8 @@ static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 	}
 	if (wrapping->plan.emit == EMIT_SPAN_START) {
 		emit_load(code, 8, FRAME_CTX, FP, wrapping__slot(wrapping, FRAME_SAVED_CTX));
+		if (wrapping->plan.joins & JOIN_STACK_ID)
+			emit_stack_id(wrapping, code);
 		emit_span_start(wrapping, code, SPAN_KEYED, &done);
 	} else if (!hook_plan__counts(&wrapping->plan)) {
 		emit_keep(wrapping, code, &done);
@@ -424,6 +426,7 @@ void wrapping__emit(const struct wrapping *wrapping, struct insns *prologue, str
 
 /*
  * It saves the call even while the gate is closed. Otherwise a return could find an earlier call.
+ * But calls that are reported must have been counted, and are forgotten when the gate opens again.
  */
 void wrapping__emit_entry(const struct wrapping *wrapping, struct insns *code)
 {
@@ -433,9 +436,11 @@ void wrapping__emit_entry(const struct wrapping *wrapping, struct insns *code)
 	emit_find_counters(wrapping, code, &leave);
 	emit_load_gate(code);
 	emit_scope_tests(wrapping, code, wrapping->target.runs_for_others ? &uncounted : &leave);
-	emit_jump_if(code, BPF_JNE, GATE, GATE_ON, &uncounted);
+	emit_jump_if(code, BPF_JNE, GATE, GATE_ON, wrapping->reports_calls ? &leave : &uncounted);
 	emit_increment(code, FRAME_COUNTERS, COUNTER(hits));
 	label__bind(&uncounted, code);
+	if ((wrapping->plan.joins & JOIN_STACK_ID) && !emit_early_stack_id(wrapping, code))
+		emit_stack_id(wrapping, code);
 	emit_span_start(wrapping, code, SPAN_CALL, &leave);
 	label__bind(&leave, code);
 	emit_return(code, 0);

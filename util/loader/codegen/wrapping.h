@@ -77,7 +77,8 @@ struct wrapping {
 	const struct state *state;
 	u32 counters;
 	bool count_runs;
-	u64 period; /* see hook__period() */
+	bool reports_calls; /* for an entry: --outstanding lists what it saves */
+	u64 period;         /* see hook__period() */
 	struct target_test target;
 
 	struct fetch_env env;        /* its probe is NULL unless it is on one, or on a tracepoint */

@@ -139,6 +139,11 @@ bool hook__ends_span(const struct hook *hook)
 	return hook->program->span && !hook->program->starts_span && hook->kind != HOOK_ENTRY;
 }
 
+const struct span_store *hook__open_store(const struct hook *hook)
+{
+	return hook->program->span ? &hook->program->span->store : &hook->probe.calls;
+}
+
 enum stack_caller hook__stack_caller(const struct hook *hook)
 {
 	if (hook__probe(hook))

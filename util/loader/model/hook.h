@@ -108,6 +108,8 @@ void hook__list_parts(struct hook *hook, struct hook_list *parts);
 const char *hook__event_name(const struct hook *hook);
 bool hook__starts_span(const struct hook *hook);
 bool hook__ends_span(const struct hook *hook);
+/* For an end or a return probe: where the spans that it would end are. */
+const struct span_store *hook__open_store(const struct hook *hook);
 enum stack_caller hook__stack_caller(const struct hook *hook);
 bool hook__is_uprobe(const struct hook *hook);
 bool hook__is_syscall_tracepoint(const struct hook *hook);

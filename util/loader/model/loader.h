@@ -35,7 +35,8 @@ struct bpf_loader {
 	int unwinder_fds[NR_STACK_CALLERS]; /* see bpf_loader__unwinder_slot() */
 	u64 cgroup_id;
 	u32 slot_size;
-	bool has_counted;                   /* the gate has been open */
+	u64 paused_ns;    /* when the gate was closed, if it has been open and is not now */
+	bool has_counted; /* the gate has been open */
 	ARRAY(struct table_store *) stores; /* owned */
 	struct fetch_support fetch_support;
 

@@ -182,7 +182,7 @@ static regmask_t regs_to_keep(const struct bpf_loader *loader, const struct hook
 
 	/* Another perf may ask for anything. */
 	if (program__sampling(program, loader->defaults).call_graph != CALL_GRAPH_NONE ||
-	    (hook->query && hook->query->table.by_stack) || loader->opts.kernel_samples_only)
+	    loader->opts.aggregate.by_stack || loader->opts.kernel_samples_only)
 		kept |= all_but_ip();
 	return kept;
 }

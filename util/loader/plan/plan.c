@@ -66,7 +66,8 @@ static const char *why_no_own_record(const struct hook_facts *facts)
 
 static bool needs_unwinder(const struct hook_facts *facts)
 {
-	return facts->options.unwinds_in_bpf || facts->options.takes_stack_id;
+	return facts->options.unwinds_in_bpf || facts->options.takes_stack_id ||
+	       facts->options.entry_takes_stack_id;
 }
 
 static const char *why_program_bars_links(const struct hook_facts *facts)
@@ -184,7 +185,7 @@ struct error *hook_plan__choose(const struct hook_facts *facts, struct hook_plan
 	if (facts->options.starts_span) {
 		plan->emit = EMIT_SPAN_START;
 		plan->owns_record = true;
-		plan->joins &= JOIN_CALL;
+		plan->joins &= JOIN_CALL | JOIN_STACK_ID;
 	}
 	if (facts->options.counts)
 		plan->emit = EMIT_TABLE_ROW;

@@ -53,6 +53,7 @@ struct hook_facts {
 		bool has_kernel_filter, has_modifiers;
 		bool counts;         /* its hits go to a table */
 		bool takes_stack_id; /* for its table, or in its body once that is relocated */
+		bool entry_takes_stack_id;
 		bool unwinds_in_bpf, follows_frame_pointers;
 		bool takes_branches;
 		bool starts_span, ends_span;

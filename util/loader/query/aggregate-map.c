@@ -205,6 +205,57 @@ void row_reader__add(const struct row_reader *reader, const struct key_head *hea
 	}
 }
 
+/* As loader/query/table-code.c does it. */
+static void place_value(const struct aggregate_map *table, struct aggregate_row *row, u64 *parts)
+{
+	const struct aggregate_opts *opts = table->store->opts;
+	bool is_negative = row->sum < 0;
+	u64 magnitude = is_negative ? -row->sum : row->sum;
+	int nr_bits = magnitude ? 64 - __builtin_clzll(magnitude) : 0;
+
+	if (opts->step)
+		row->steps = is_negative ? ~(~row->sum / opts->step) : row->sum / opts->step;
+	if (opts->is_profile)
+		row->bucket = (u64)row->sum >> 63;
+	if (table->kind == AGGREGATE_HISTOGRAM && !opts->step)
+		row->bucket = is_negative ? AGGREGATE_LAST_POSITIVE + 1 : nr_bits;
+	if (table->kind != AGGREGATE_STATS)
+		return;
+	row->bucket = nr_bits + (is_negative ? AGGREGATE_LAST_POSITIVE : 0);
+	row->least = row->most = magnitude;
+	row->parts = parts;
+	parts[(magnitude >> max(nr_bits - (AGGREGATE_PART_BITS + 1), 0)) % AGGREGATE_NR_PARTS] = 1;
+}
+
+struct aggregate_row *row_reader__add_hit(const struct row_reader *reader,
+					  const struct aggregate_key *keys, const u64 *value)
+{
+	const struct aggregate_map *table = reader->table;
+	size_t nr_parts = table->kind == AGGREGATE_STATS ? AGGREGATE_NR_PARTS : 0;
+	size_t head_size = table->keys.nr * sizeof(*keys) + nr_parts * sizeof(u64),
+	       size = head_size;
+	struct aggregate_row *row = array__push(&reader->aggregate->rows);
+	unsigned int spare_bits = value ? 64 - 8 * table->value.arg.type.size : 0;
+	char *data;
+
+	for (size_t i = 0; i < table->keys.nr; i++)
+		size += keys[i].size;
+	*row = (struct aggregate_row){ .keys = xzalloc(size ?: 1),
+				       .no_value = !value && table->kind != AGGREGATE_COUNT,
+				       .is_doubtful = reader->doubtful.nr,
+				       .count = 1 };
+	data = (char *)row->keys + head_size;
+	for (size_t i = 0; i < table->keys.nr; data += keys[i++].size) {
+		row->keys[i] = keys[i];
+		if (keys[i].data)
+			row->keys[i].data = memcpy(data, keys[i].data, keys[i].size);
+	}
+	if (value)
+		row->sum = widen(table, *value << spare_bits) >> spare_bits;
+	place_value(table, row, (u64 *)(row->keys + table->keys.nr));
+	return row;
+}
+
 void aggregates__release(struct aggregates *aggregates)
 {
 	array__for_each(aggregate, aggregates) {

@@ -72,6 +72,9 @@ struct row_reader {
 void row_reader__begin(struct row_reader *reader);
 void row_reader__add(const struct row_reader *reader, const struct key_head *key,
 		     const struct cell *cell, u64 count);
+/* Adds the row that the programs would make of one hit. VALUE is NULL if it could not be read. */
+struct aggregate_row *row_reader__add_hit(const struct row_reader *reader,
+					  const struct aggregate_key *keys, const u64 *value);
 void row_reader__release(struct row_reader *reader);
 
 #endif

@@ -54,6 +54,7 @@ void bound_query__delete(struct bound_query *bound)
 		return;
 	filter__delete(bound->filter);
 	aggregate_map__release(&bound->table);
+	open_query__delete(bound->open);
 	free(bound->is_tested);
 	free(bound);
 }
@@ -134,11 +135,66 @@ struct error *query__bind(struct query *query, struct probe_definition *definiti
 	return bind_table(query, &subject, &bound->table);
 }
 
-void bound_query__set_event(struct bound_query *bound, const struct probe_event *event)
+/*
+ * A bare name in the filter may well be meant for the end's value, and is then refused. In a table
+ * or a line it can only be the start's.
+ */
+struct error *query__bind_open(struct query *query, struct probe_definition *definition,
+			       const struct probe_event *listed, const struct open_role *role,
+			       struct bound_query **result)
+{
+	struct query_subject subject = { .definition = definition, .listed = listed };
+	struct bound_query *bound = *result = xmalloc(sizeof(*bound));
+
+	*bound = (struct bound_query){ .query = query,
+				       .table.kind = query->kind,
+				       .keeps_none = true,
+				       .filter_chooses = role->filter_chooses };
+	subject.start_leaves = role->filter_chooses ? START_LEAVES_USUAL : START_LEAVES_OF_TASK;
+	if (query->filter && (role->reports || role->filter_chooses))
+		TRY(filter__bind(query->filter, query->filter_text, &subject, &bound->filter));
+	if (!role->reports)
+		return NULL;
+	subject.start_leaves = START_LEAVES_ALL;
+	TRY(bind_table(query, &subject, &bound->table));
+	return open_query__bind(&subject, role->kind,
+				query->opts->lists_spans ? role->fields : NULL, &bound->table,
+				&bound->open);
+}
+
+static const struct filter *filter_of_open(const struct bound_query *bound)
+{
+	return bound->filter_chooses ? NULL : bound->filter;
+}
+
+static struct error *check_chooser(const struct bound_query *bound, const struct probe_event *event)
+{
+	for (size_t i = 0; bound->filter_chooses && i < event->args.nr; i++) {
+		if (bound->is_tested[i] && probe_event__uses_span(event, i, SPAN_KEYED))
+			return error__new(
+				EINVAL,
+				"this filter tells the ends from the starts, so with --outstanding it cannot test '%s'",
+				event->args.v[i].text);
+	}
+	return NULL;
+}
+
+struct error *bound_query__set_event(struct bound_query *bound, const struct probe_event *event)
 {
 	bound->is_tested = xcalloc(event->args.nr + 1, sizeof(*bound->is_tested));
 	filter__mark_args(bound->filter, event, bound->is_tested);
 	aggregate_map__lay_out(&bound->table, bound->query->opts);
+	TRY(check_chooser(bound, event));
+	if (!bound->open)
+		return NULL;
+	return open_query__set_event(bound->open, filter_of_open(bound), &bound->table, event);
+}
+
+struct error *bound_query__load_reader(struct bound_query *bound, const struct wrapping *wrapping,
+				       const struct span_store *store)
+{
+	return open_query__load(bound->open, wrapping, store, filter_of_open(bound),
+				&bound->query->globs);
 }
 
 static struct error *create_globs(const struct filter *filter, struct glob_maps *globs)
@@ -171,16 +227,19 @@ static void emit_row(const struct wrapping *wrapping, struct insns *code)
 
 void bound_query__add_to(const struct bound_query *bound, bool is_body, struct wrapping *wrapping)
 {
+	bool counts = bound->table.kind && !bound->keeps_none;
+	bool tests = bound->filter && (!bound->keeps_none || bound->filter_chooses);
+
 	wrapping->query = (struct query_code){
 		.query = bound,
-		.emit_guess = bound->filter ? emit_guess : NULL,
-		.emit_row = bound->table.kind ? emit_row : NULL,
-		.is_tested = bound->is_tested,
+		.emit_guess = tests ? emit_guess : NULL,
+		.emit_row = counts ? emit_row : NULL,
+		.is_tested = tests ? bound->is_tested : NULL,
 		.is_body = is_body,
 	};
 	wrapping->scratch =
 		max(wrapping->scratch, filter__stack_size(bound->filter, wrapping->env.probe));
-	if (bound->table.kind)
+	if (counts)
 		aggregate_map__reserve_stack(&bound->table, wrapping);
 }
 
@@ -189,9 +248,9 @@ void bound_query__emit(const struct bound_query *bound, const struct wrapping *w
 {
 	struct label dropped = { 0 };
 
-	if (bound->filter)
+	if (bound->filter && !bound->keeps_none)
 		emit_filter(wrapping, code, bound->filter, &bound->query->globs, false, &dropped);
-	emit_return(code, 1);
+	emit_return(code, !bound->keeps_none);
 	if (label__bind(&dropped, code))
 		emit_return(code, 0);
 }

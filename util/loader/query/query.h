@@ -17,6 +17,7 @@
 
 #include "loader/query/aggregate-map.h"
 #include "loader/query/filter-code.h"
+#include "loader/query/open-query.h"
 
 struct query {
 	const char *filter_text; /* borrowed; or NULL */
@@ -37,6 +38,11 @@ struct bound_query {
 	struct filter *filter;      /* or NULL */
 	struct aggregate_map table; /* its kind is AGGREGATE_NONE if the hits become samples */
 	bool *is_tested;            /* for each argument of the event */
+
+	/* For an end under --outstanding, which keeps no hit. */
+	bool keeps_none;
+	bool filter_chooses;     /* which hits are ends; otherwise, which open spans are reported */
+	struct open_query *open; /* NULL if another end of its span reports */
 };
 
 /* FILTER may be NULL. It and AGGREGATE must outlive the query. */
@@ -47,7 +53,20 @@ void query__delete(struct query *query);
 /* LISTED is the event that DEFINITION gives so far. */
 struct error *query__bind(struct query *query, struct probe_definition *definition,
 			  const struct probe_event *listed, struct bound_query **bound);
-void bound_query__set_event(struct bound_query *bound, const struct probe_event *event);
+/* What an end under --outstanding does. */
+struct open_role {
+	enum span_kind kind;
+	bool reports, filter_chooses;
+	const struct strlist *fields; /* for lines; see open_query__bind() */
+};
+
+struct error *query__bind_open(struct query *query, struct probe_definition *definition,
+			       const struct probe_event *listed, const struct open_role *role,
+			       struct bound_query **bound);
+struct error *bound_query__set_event(struct bound_query *bound, const struct probe_event *event);
+/* For a query with `open`. WRAPPING is that of its own hook, and STORE has the open spans. */
+struct error *bound_query__load_reader(struct bound_query *bound, const struct wrapping *wrapping,
+				       const struct span_store *store);
 void bound_query__delete(struct bound_query *bound);
 struct error *bound_query__create_maps(struct bound_query *bound);
 

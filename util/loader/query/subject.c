@@ -16,6 +16,8 @@ size_t query_value__index(const struct query_value *value, const struct probe_ev
 
 static int find_listed(const struct query_subject *subject, const struct expr *expr)
 {
+	if (subject->start_leaves)
+		return -1;
 	return probe_event__find_arg(subject->listed, expr->text);
 }
 
@@ -55,6 +57,7 @@ struct error *query_subject__examine(const struct query_subject *subject, const 
 	query_value__release(value);
 	expr__delete(*read);
 	*read = expr__copy(expr);
+	(*read)->start_leaves = subject->start_leaves;
 	if (listed >= 0) {
 		const struct probe_arg *arg = &subject->listed->args.v[listed];
 
@@ -63,8 +66,9 @@ struct error *query_subject__examine(const struct query_subject *subject, const 
 						 .style = value_style__copy(&arg->style) };
 		return NULL;
 	}
-	TRY(probe_definition__examine(subject->definition, expr, &value->arg));
+	TRY(probe_definition__examine(subject->definition, *read, &value->arg));
 	text = expr__as_string(expr);
+	text->start_leaves = subject->start_leaves;
 	if (may_be_text(subject, expr, &value->arg, use) &&
 	    try_text(subject, text, use, &value->arg)) {
 		expr__delete(*read);

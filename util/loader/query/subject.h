@@ -11,6 +11,7 @@ struct query_subject {
 	struct probe_definition *definition;
 	const struct probe_event *listed; /* what that gave before the query added to it */
 	bool makes_samples; /* whose fields then include the variables that are tested */
+	enum start_leaves start_leaves; /* of its values, for --outstanding */
 };
 
 /* A value of a query. Its argument is known only once the definition is resolved anew. */

@@ -53,6 +53,11 @@ static void choose_size(struct table_store *store)
 	u32 nr_tables = store->tallies.nr;
 	u32 nr_buckets = opts->kind >= AGGREGATE_HISTOGRAM ? 2 * AGGREGATE_LAST_POSITIVE + 1 : 1;
 
+	/* Open spans are counted in user space. */
+	if (opts->is_outstanding) {
+		store->nr_rows = 1;
+		return;
+	}
 	/* Without keys the rows are few and known: the buckets, and one for unread values. */
 	if (!opts->by.nr && !opts->by_stack && !opts->step) {
 		store->nr_rows = nr_tables * (nr_buckets + 1);

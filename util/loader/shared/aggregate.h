@@ -37,10 +37,12 @@ struct aggregate_opts {
 	struct strlist by;
 	bool by_stack;   /* as well as by those */
 	bool is_profile; /* a sum then keeps its negative values apart, in a bucket other than 0 */
-	bool has_bars;   /* it is a histogram, or statistics with one */
-	u64 step;        /* the width of a bar; 0 for powers of two */
-	u64 top;         /* how many rows are printed; 0 for all */
-	bool clears;     /* each interval starts from zero */
+	bool is_outstanding; /* it is of the open spans, and not of those that end */
+	bool lists_spans;    /* then there is no table, but each is printed; the kind is a count */
+	bool has_bars;       /* it is a histogram, or statistics with one */
+	u64 step;            /* the width of a bar; 0 for powers of two */
+	u64 top;             /* how many rows are printed; 0 for all */
+	bool clears;         /* each interval starts from zero */
 };
 
 /* The bytes of a number, or the copy of a string: see value_printer__print(). */

@@ -14,6 +14,7 @@ enum presence {
 struct name_binder {
 	const struct name_scope *scope;
 	bool prefers_fields;
+	enum start_leaves start_leaves;
 };
 
 const struct named_value *named_values__find(const struct named_values *fields, const char *text)
@@ -157,6 +158,35 @@ static bool is_args_member(const struct name_scope *scope, const struct expr *ex
 	       streq(base->symbol, "args") && record__find_field(scope->at.record, expr->symbol);
 }
 
+/* Whether LEAF, which is not bound yet, is a value of --from whatever the end has of its name. */
+static bool is_taken_from_start(const struct name_binder *binder, const struct expr *leaf)
+{
+	struct span_start *start = binder->scope->at.starts[SPAN_KEYED];
+
+	return start && binder->start_leaves == START_LEAVES_ALL &&
+	       expr__is_leaf(leaf, ARG_VARIABLE) && start->has(start, leaf->symbol, true);
+}
+
+/* LEAF has been bound to a value of the end. */
+static void move_to_start(const struct name_binder *binder, struct expr *leaf)
+{
+	const struct name_scope *scope = binder->scope;
+	bool is_keyed = scope->at.starts[SPAN_KEYED], moves;
+
+	if (leaf->kind == ARG_TASK || leaf->kind == ARG_COMM)
+		moves = binder->start_leaves != START_LEAVES_USUAL;
+	else if (leaf->kind == ARG_VARIABLE)
+		moves = binder->start_leaves && !is_keyed &&
+			name_scope__has_variable(scope, leaf->symbol);
+	else
+		moves = binder->start_leaves == START_LEAVES_ALL && leaf->kind != ARG_DURATION &&
+			leaf->kind != ARG_IMMEDIATE && (is_keyed || leaf->kind != ARG_RETVAL);
+	if (!moves)
+		return;
+	leaf->is_from[SPAN_KEYED] = is_keyed;
+	leaf->is_from[SPAN_CALL] = !is_keyed;
+}
+
 /* IS_BASE: it is wanted for its members or its memory, which a field's :TYPE may have hidden. */
 static void bind_part(const struct name_binder *binder, struct expr **slot, bool is_base)
 {
@@ -170,7 +200,10 @@ static void bind_part(const struct name_binder *binder, struct expr **slot, bool
 		(expr->op >= EXPR_MEMBER && expr->op <= EXPR_ADDRESS && expr->op != EXPR_LEN) ||
 		expr->op == EXPR_SIZEOF;
 
-	if (field) {
+	if (is_taken_from_start(binder, expr)) {
+		expr->is_from[SPAN_KEYED] = true;
+	} else if (field &&
+		   !(binder->start_leaves == START_LEAVES_ALL && scope->at.starts[SPAN_KEYED])) {
 		replacement = field_value(field, expr);
 	} else if (expr->is_from[SPAN_KEYED] && scope->at.starts[SPAN_KEYED]) {
 		return;
@@ -183,6 +216,8 @@ static void bind_part(const struct name_binder *binder, struct expr **slot, bool
 		expr->is_from[SPAN_CALL] = scope->at.at_return && expr->kind == ARG_NUMBERED;
 		if (expr->kind == ARG_VARIABLE && !expr->file)
 			replacement = bind_name(binder, expr, is_base);
+		if (!replacement)
+			move_to_start(binder, expr);
 	}
 	for (size_t i = 0; !replacement && i < EXPR_MAX_OPERANDS && expr->operands[i]; i++)
 		bind_part(binder, &expr->operands[i], has_base && !i);
@@ -207,7 +242,8 @@ struct expr *expr__bind(const struct expr *expr, const struct name_scope *scope,
 		}
 		scope = &own;
 	}
-	bind_part(&(struct name_binder){ scope, prefers_fields }, &copy, false);
+	copy->start_leaves = START_LEAVES_USUAL;
+	bind_part(&(struct name_binder){ scope, prefers_fields, expr->start_leaves }, &copy, false);
 	return copy;
 }
 

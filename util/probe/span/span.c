@@ -31,6 +31,14 @@ struct error *probe_span__list(struct probe_span *span)
 	return probe_span__bind_keys(span);
 }
 
+void probe_span__list_start_values(const struct probe_span *span, struct strlist *texts)
+{
+	array__for_each(field, &span->fields)
+		strlist__add(texts, field->own_name);
+	for (size_t i = 0; !span->fields.nr && i < span->sides.v->key_texts.nr; i++)
+		strlist__add(texts, span->sides.v->key_texts.v[i]);
+}
+
 struct error *probe_span__update_ends(struct probe_span *span)
 {
 	probe_span__for_each_end(end, span)

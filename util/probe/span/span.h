@@ -24,6 +24,8 @@ DEFINE_CLEANUP(probe_span__delete, struct probe_span)
 /* What REQUEST points to must outlive SPAN, and its definition cannot be resolved after that. */
 void probe_span__add_side(struct probe_span *span, const struct side_request *request);
 struct error *probe_span__list(struct probe_span *span);
+/* After the list: appends the names that the starts give their fields; or, if none, their keys. */
+void probe_span__list_start_values(const struct probe_span *span, struct strlist *texts);
 /* Before the finish: gives the ends events with what has been added so far. */
 struct error *probe_span__update_ends(struct probe_span *span);
 /* The caller owns *KEPT, whose arguments are the values that a start keeps. */

@@ -78,7 +78,8 @@ bool expr__equal(const struct expr *a, const struct expr *b)
 			return false;
 	}
 	return a->op == b->op && a->kind == b->kind && a->suffix.cast == b->suffix.cast &&
-	       a->is_own == b->is_own && streq(a->text, b->text);
+	       a->is_own == b->is_own && a->start_leaves == b->start_leaves &&
+	       streq(a->text, b->text);
 }
 
 void expr__delete(struct expr *expr)

@@ -112,6 +112,13 @@ enum expr_op {
 
 struct btf;
 
+/* Which leaves of an expression are read at the start of a span, although its end has them too. */
+enum start_leaves {
+	START_LEAVES_USUAL,
+	START_LEAVES_OF_TASK, /* such as $pid and $comm */
+	START_LEAVES_ALL,     /* but $duration */
+};
+
 struct expr {
 	enum expr_op op;
 	char *text; /* as it was written, less any parentheses around it */
@@ -137,6 +144,7 @@ struct expr {
 	/* For a leaf whose name has been bound: it is read at the start of this span. */
 	bool is_from[NR_SPAN_KINDS];
 	bool is_own; /* for a whole expression: none of its names means a value from --from */
+	enum start_leaves start_leaves; /* likewise for a whole expression */
 };
 
 #define EXPR(name) __cleanup(expr__deletep) struct expr *name = NULL
