@@ -96,6 +96,20 @@ test_expect_success 'the calls that are under way at a return probe' '
 	expect_eq "$(awk "NR > 2 { print \$1 }" printed | xargs)" "3 2 1"
 '
 
+test_expect_success 'a call that returns after the run was paused was under way then, but not in a child' '
+	build_workload paused <<-\EOF &&
+	#include "work.h"
+	#include <sys/wait.h>
+	FRAME int spawn(void) { return fork() ?: execlp("true", "true", NULL); }
+	FRAME int stop(void) { return system("echo disable >control && head -c 1 ack >/dev/null"); }
+	int main(void) { spawn(); wait(NULL); stop(); stop(); }
+	EOF
+	mkfifo control ack &&
+	perf-bpf trace -x ./paused --probe spawn,stop%return --outstanding --control fifo:control,ack --json \
+		-o lines ./paused &&
+	expect_eq "$(jq -r ".stack[0].function" lines)" stop
+'
+
 test_expect_success 'the descriptors that perl has left open are those in /proc' '
 	cat >leak.pl <<-\EOF &&
 	for (1 .. 20) { open(my $file, "<", "/etc/passwd") or die; push @kept, $file if $_ % 4 == 0; }

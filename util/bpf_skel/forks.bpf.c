@@ -47,6 +47,7 @@ static long copy_call(void *map __attribute__((unused)), const struct call_key *
 	copy = bpf_map_lookup_elem(&calls, &childs);
 	if (copy) {
 		copy->record.is_resident = 0;
+		copy->record.is_inherited = 1;
 		copy->key = childs;
 	}
 	return 0;

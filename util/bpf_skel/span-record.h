@@ -16,7 +16,8 @@ struct span_record {
 	__u64 duration; /* for the end that has claimed it */
 	__u64 failed;   /* a bit for each value */
 	__u64 is_resident;
-	__u64 stack_id; /* of the start, if the run asks for it: see bpf_skel/stack-id.h */
+	__u64 is_inherited; /* a fork has copied it, for a return that the child may make */
+	__u64 stack_id;     /* of the start, if the run asks for it: see bpf_skel/stack-id.h */
 };
 
 struct call_key {

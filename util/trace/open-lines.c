@@ -31,11 +31,10 @@ static void print_fields(const struct open_printer *printer, const struct open_s
 		const struct probe_arg *arg = spans->columns.v[i];
 
 		if (arg && !streq(arg->text, "duration"))
-			probe_fields__print_one(&values, arg->text, arg, span->values[i].data,
-						span->values[i].size);
+			print__field(&values, arg->text, arg, span->values[i].data,
+				     span->values[i].size);
 	}
-	probe_fields__print_one(&values, "duration", spans->columns.v[OPEN_AGE], age->data,
-				age->size);
+	print__field(&values, "duration", spans->columns.v[OPEN_AGE], age->data, age->size);
 }
 
 static void print_span(const struct open_printer *printer, const struct open_spans *spans,

@@ -90,8 +90,8 @@ static void print_function(const struct probe_fields *fields, const struct sampl
 		value_printer__print_fault(printer);
 }
 
-void probe_fields__print_one(const struct value_printer *printer, const char *name,
-			     const struct probe_arg *arg, const void *data, u32 size)
+void print__field(const struct value_printer *printer, const char *name,
+		  const struct probe_arg *arg, const void *data, u32 size)
 {
 	bool json = printer->notation == NOTATION_JSON;
 
@@ -114,7 +114,7 @@ static void print_field(const struct format_reader *reader, size_t index,
 	const void *data =
 		format_reader__field(reader, index, sample->raw, sample->raw_size, &size);
 
-	probe_fields__print_one(printer, arg->name, arg, data, size);
+	print__field(printer, arg->name, arg, data, size);
 }
 
 void probe_fields__print(const struct probe_fields *fields, const struct sample *sample,

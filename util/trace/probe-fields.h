@@ -22,7 +22,7 @@ void probe_fields__release(struct probe_fields *fields);
 void probe_fields__print(const struct probe_fields *fields, const struct sample *sample,
 			 struct symbolizer *symbolizer, bool json, struct strbuf *out);
 /* DATA is NULL if it could not be read. */
-void probe_fields__print_one(const struct value_printer *printer, const char *name,
-			     const struct probe_arg *arg, const void *data, u32 size);
+void print__field(const struct value_printer *printer, const char *name,
+		  const struct probe_arg *arg, const void *data, u32 size);
 
 #endif

@@ -173,6 +173,8 @@ void emit_span_start(const struct wrapping *wrapping, struct insns *code, enum s
 	if (kind == SPAN_KEYED)
 		emit_count_reuse(wrapping, code, dropped);
 	emit_store_imm(code, 8, RECORD, MEMBER(failed), 0);
+	if (wrapping->reports_calls)
+		emit_store_imm(code, 8, RECORD, MEMBER(is_inherited), 0);
 	if (wrapping->plan.joins & JOIN_STACK_ID) {
 		emit_load(code, 8, R1, FP, wrapping__slot(wrapping, FRAME_STACK_ID));
 		emit_store(code, 8, RECORD, MEMBER(stack_id), R1);

@@ -173,7 +173,8 @@ static void emit_admission(const struct wrapping *wrapping, struct insns *code)
 {
 	struct label leave = { 0 }, foreign = { 0 }, closed = { 0 }, admitted = { 0 };
 	int is_target = wrapping__slot(wrapping, FRAME_IS_TARGET);
-	bool joins_call = wrapping__joins_call(wrapping);
+	/* Calls that are reported stay as they were when the gate closed. */
+	bool joins_call = wrapping__joins_call(wrapping) && !wrapping->reports_calls;
 
 	emit_find_counters(wrapping, code, &leave);
 	/* A sampling event runs its program only for the target, and only while it is enabled. */

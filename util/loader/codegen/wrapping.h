@@ -77,7 +77,7 @@ struct wrapping {
 	const struct state *state;
 	u32 counters;
 	bool count_runs;
-	bool reports_calls; /* for an entry: --outstanding lists what it saves */
+	bool reports_calls; /* for a return probe and its entry: --outstanding lists the calls */
 	u64 period;         /* see hook__period() */
 	struct target_test target;
 

@@ -289,7 +289,7 @@ static void read_span(const struct span_store *store, const struct span_record *
 	struct span_record *copy = (void *)(query->memory + query->record_offset);
 	LIBBPF_OPTS(bpf_test_run_opts, run);
 
-	if (reading->err || record->time > reading->now_ns)
+	if (reading->err || record->is_inherited || record->time > reading->now_ns)
 		return;
 	reading->nr_open++;
 	memcpy(copy, record, span_store__record_size(store));

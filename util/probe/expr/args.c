@@ -236,6 +236,8 @@ static void note_writable_text(const struct resolution *entries, const struct ex
 	struct value_access access = { 0 };
 	bool is_path = value->operands[0] && access_of(value->operands[0], &access);
 
+	if (arg->style.is_of_task)
+		return;
 	if (!is_counted && (arg->type.extent != STRING_TO_NUL || !value_type__is_string(arg->type)))
 		return;
 	access.suffix.cast = CAST_STRING;
