@@ -129,8 +129,11 @@ _perf_bpf_variables() {
 # _perf_bpf_offer_last <NAMES: as the last name in the current word, which is an expression.
 _perf_bpf_offer_last() {
 	local head=${cur%"${cur##*[!A-Za-z0-9_\$\\]}"}
-	[[ $head != *@(.|-\>|:) ]] || return 0
-	if [[ $quote == \' ]]; then
+	[[ $head != *@(.|-\>|::) ]] || return 0
+	if [[ $head == *: ]]; then
+		_perf_bpf_offer "$head" < <(printf '%s\n' {u,s,x}{8,16,32,64} be{16,32,64} \
+			argv errno ip path sockaddr string struct symbol syscall ustring)
+	elif [[ $quote == \' ]]; then
 		_perf_bpf_offer "$head"
 	else
 		_perf_bpf_offer "$head" < <(sed 's/^\$/\\&/')

@@ -25,7 +25,7 @@ static void describe_args(const struct probe_event *probe, const struct probe_si
 		STRBUF(place);
 
 		if (fetch->ops.nr)
-			fetch__describe(fetch, &place);
+			fetch__describe(fetch, arg->type.extent, &place);
 		else
 			strbuf__addf(&place, "missing: %s", fetch->missing_reason ?: "not here");
 		add_line(out, "    %s (%s) = %s", arg->name, value_type__name(arg->type),

@@ -122,7 +122,7 @@ TEST(the_tracefs_form_has_the_value_of_its_fetch)
 		if (!probe_event__format_arg(&event, &site, 0, &text))
 			continue;
 		nr_expressed++;
-		fetch__describe(&fetch, &described);
+		fetch__describe(&fetch, STRING_TO_NUL, &described);
 		test__context("%s as %s", described.data, text.data);
 		REQUIRE(EXPECT_OK(arg_spec__parse(text.data, &parsed)));
 		REQUIRE(EXPECT_STR(value_type__name(parsed.value->suffix.type),

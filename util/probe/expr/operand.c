@@ -113,7 +113,7 @@ struct error *operand__check_number(const struct operand *operand, const char *t
 			"put ':x64' or ':x32' after it to use its bits");
 	if (!value_type__is_string(operand->type))
 		return NULL;
-	if (operand->style.display != SHOW_PLAIN)
+	if (operand->style.display != SHOW_PLAIN || value_type__is_assembled(operand->type))
 		return error__new(EINVAL, "'%s' is not a number", text);
 	return error__hint(error__new(EINVAL, "'%s' is a string, and not a number", text),
 			   "a filter can compare it; len(%s) is its length", text);

@@ -17,8 +17,13 @@ static const char *const integer_names[][4] = {
 
 const char *value_type__name(struct value_type type)
 {
+	static const char *const string_names[] = {
+		[STRING_TO_NUL] = "string", [STRING_COUNTED] = "bytes", [STRING_PATH] = "path",
+		[STRING_CGROUP] = "cgroup", [STRING_LIST] = "argv",
+	};
+
 	if (value_type__is_string(type))
-		return value_type__is_counted(type) ? "bytes" : "string";
+		return string_names[type.extent];
 	return integer_names[type.kind][__builtin_ctz(type.size | 8)];
 }
 
@@ -237,7 +242,9 @@ static char *pop(struct strlist *stack)
 	return stack->nr ? stack->v[--stack->nr] : xstrdup("?");
 }
 
-static void describe_op(const struct fetch_op *op, bool is_last, struct strlist *stack)
+/* ASIDE has the condition and the first branch of each choice that is open. */
+static void describe_op(const struct fetch_op *op, bool is_last, struct strlist *stack,
+			struct strlist *aside)
 {
 	__autofree char *a = NULL, *b = NULL;
 	char *text;
@@ -284,11 +291,13 @@ static void describe_op(const struct fetch_op *op, bool is_last, struct strlist 
 		return;
 	case FETCH_THEN:
 	case FETCH_ELSE:
+		array__add(aside, pop(stack));
 		return;
 	case FETCH_END:
-		text = xasprintf("(%s ? %s : %s)", peek(stack, 2), peek(stack, 1), peek(stack, 0));
-		for (int i = 0; i < 3; i++)
-			free(pop(stack));
+		b = pop(aside);
+		a = pop(aside);
+		text = xasprintf("(%s ? %s : %s)", a, b, peek(stack, 0));
+		free(pop(stack));
 		break;
 	case FETCH_SPILL:
 		a = strlist__join(stack, ", ");
@@ -311,17 +320,19 @@ static void describe_op(const struct fetch_op *op, bool is_last, struct strlist 
 	array__add(stack, text);
 }
 
-void fetch__describe(const struct fetch *fetch, struct strbuf *out)
+void fetch__describe(const struct fetch *fetch, enum string_extent extent, struct strbuf *out)
 {
 	STRLIST(stack);
+	STRLIST(aside);
 
 	if (!fetch->ops.nr) {
 		strbuf__addf(out, "<%s>", fetch->missing_reason ?: "unavailable");
 		return;
 	}
 	for (size_t i = 0; i < fetch->ops.nr; i++)
-		describe_op(&fetch->ops.v[i], i + 1 == fetch->ops.nr, &stack);
+		describe_op(&fetch->ops.v[i], i + 1 == fetch->ops.nr, &stack, &aside);
 	strbuf__addstr(out, peek(&stack, 0));
-	if (stack.nr > 1)
-		strbuf__addf(out, ", of length %s", peek(&stack, 1));
+	if (stack.nr > 1 && extent != STRING_CGROUP)
+		strbuf__addf(out, extent == STRING_PATH ? ", in the mount %s" : ", of length %s",
+			     peek(&stack, 1));
 }

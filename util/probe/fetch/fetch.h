@@ -239,6 +239,6 @@ int fetch_op__effect(const struct fetch_op *op);
 u32 fetch__depth(const struct fetch *fetch);
 bool fetch__equal(const struct fetch *a, const struct fetch *b);
 /* Appends a form for people, such as "+8(%di)" or "%si + 1"; any fetch has one. */
-void fetch__describe(const struct fetch *fetch, struct strbuf *out);
+void fetch__describe(const struct fetch *fetch, enum string_extent extent, struct strbuf *out);
 
 #endif

@@ -59,7 +59,7 @@ static char *format_line(const struct probe_event *event, const struct probe_sit
 		}
 		strbuf__addf(&comment, "%s %s:%s = ", comment.len ? ";" : " #",
 			     event->args.v[i].name, value_type__name(event->args.v[i].type));
-		fetch__describe(&site->fetches[i], &comment);
+		fetch__describe(&site->fetches[i], event->args.v[i].type.extent, &comment);
 	}
 	strbuf__addstr(&line, strbuf__str(&comment));
 	return strbuf__detach(&line);
@@ -90,7 +90,7 @@ static void add_json_site(struct json_object *object, const struct probe_event *
 		STRBUF(fetch);
 
 		if (site->fetches[i].ops.nr)
-			fetch__describe(&site->fetches[i], &fetch);
+			fetch__describe(&site->fetches[i], event->args.v[i].type.extent, &fetch);
 		probe_event__format_arg(event, site, i, &tracefs);
 		json__set_text(value, "name", event->args.v[i].name);
 		json__set_text(value, "fetch", fetch.data);
