@@ -77,6 +77,8 @@ test_expect_success 'completion: files, markers, tracepoints and variables' '
 	expect_eq "$(offers trace -e "sched" : sched_swi)" sched_switch &&
 	expect_eq "$(offers list -x ./prog han)" handle &&
 	expect_eq "$(offers trace -x ./prog --probe "\"handle n=le")" "handle n=length handle n=level" &&
+	expect_eq "$(offers trace -x ./prog --probe "\"handle level:pa")" "handle level:path" &&
+	expect_eq "$(offers trace -x ./prog --probe handle --by \\\$cg)" \\\$cgroup &&
 	expect_eq "$(offers trace -x ./prog --probe handle --by comm,len)" comm,length &&
 	expect_eq "$(offers trace -x ./prog --probe handle%return --hist \\\$d)" \\\$duration &&
 	expect_eq "$(offers trace -x ./prog --probe handle --probe main --filter le)" "" &&

@@ -61,7 +61,7 @@ void emit_increment(struct insns *code, enum insn_reg base, int off);
 void emit_set_bit(struct insns *code, enum insn_reg base, int off, size_t bit);
 
 void emit_call(struct insns *code, enum bpf_func_id helper);
-/* Copies the string at R3 to the R2 bytes at R1. Leaves its size with its NUL in R0, or an error. */
+/* Copies the string at R3 to the R2 bytes at R1. R0 gets its size with its NUL, or an error. */
 void emit_read_string(struct insns *code, bool user_memory);
 /*
  * Starts every program that can run on a uprobe. From Linux 6.13 such a program gets one stack for
