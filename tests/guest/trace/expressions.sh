@@ -96,8 +96,9 @@ test_expect_success 'a 32-bit system call has a name of its own' '
 test_setup 'programs in a cgroup of their own' '
 	avoid_preemption &&
 	mkdir -p "/sys/fs/cgroup/a b/c" && cleanup "rmdir /sys/fs/cgroup/a\ b/{c,}" &&
-	trace user.hits --probe "syscalls:sys_enter_fcntl got=fd:path want=(char *)arg:string" \
-		--filter "cgroup == \"/a b/c\" && comm == files" \
+	trace user.hits --from "syscalls:sys_enter_fcntl got=fd:path want=(char *)arg:string" \
+		--filter "cgroup == \"/a b/c\" && comm == files && len((char *)arg) < 1000" \
+		--to syscalls:sys_exit_fcntl \
 		--probe "security_file_fcntl got=file:path want=(char *)arg:ustring" \
 		--filter "\$cgroup ~ \"/a*\" && comm == files" \
 		--probe "exec=./errors;fail want:errno got=errno" \
@@ -107,8 +108,9 @@ test_setup 'programs in a cgroup of their own' '
 		-- sh -c "echo \$\$ >/sys/fs/cgroup/a\ b/c/cgroup.procs; ./files; ./errors; ./words; ./calls"
 '
 
+# The span leaves out the longest path, which is more than its start can keep.
 test_expect_success 'paths are what /proc shows, and $errno is what the thread has set' '
-	expect_wanted $((2 * NR_FILES + 2)) got
+	expect_wanted $((2 * NR_FILES - 1 + 2)) got
 '
 
 test_expect_success '$caller, lists and empty strings in user code' '

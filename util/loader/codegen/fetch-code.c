@@ -369,6 +369,7 @@ static void emit_branch(struct fetch_machine *machine, enum fetch_code op)
 	if (op != FETCH_THEN)
 		label__bind(&machine->branches.v[--machine->branches.nr], code);
 	if (op != FETCH_END)
+		/* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a THEN comes first */
 		array__add(&machine->branches, next);
 }
 

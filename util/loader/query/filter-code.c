@@ -323,7 +323,7 @@ static void emit_comparison(const struct filter_emitter *out, const struct filte
 	if (test->op == EXPR_NE || test->op == EXPR_NOT_GLOB)
 		on_match = (struct targets){ .yes = targets.no, .no = targets.yes };
 	emit_open(out, &sides[0], failed, &unread);
-	if (test->kind == TEST_TEXTS) {
+	if (sides[1].arg) {
 		emit_open(out, &sides[1], failed, &unread);
 		emit_texts_test(code, sides, on_match, &unread);
 	} else if (filter__is_glob(test)) {
@@ -356,9 +356,10 @@ static void emit_text_test(const struct filter_emitter *out, const struct filter
 {
 	const struct probe_event *probe = out->wrapping->env.probe;
 	u32 above = probe_event__fetch_stack(probe);
-	struct text_side sides[2] = { side_of(probe, &test->value, &above) };
+	struct text_side sides[2] = { 0 };
 	struct label yes = { 0 }, no = { 0 }, not_had = { 0 };
 
+	sides[0] = side_of(probe, &test->value, &above);
 	if (test->kind == TEST_TEXTS)
 		sides[1] = side_of(probe, &test->other, &above);
 	if (!sides[0].holder && !sides[1].holder) {

@@ -325,7 +325,7 @@ static struct error *compile_bytes(struct compiler *compiler, const struct expr 
 					&(struct type_suffix){ .cast = CAST_STRING }, value);
 	if (count)
 		TRY(compile_number(compiler, count, &length));
-	if (operand__is_pointer(&length))
+	if (count && operand__is_pointer(&length))
 		return error__new(EINVAL, "the length '%s' is a pointer", count->text);
 	/* No length needs more than an int, and the upper half of a register may be junk. */
 	if (length.style.is_untyped) {
