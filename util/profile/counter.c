@@ -205,7 +205,7 @@ static struct error *end_epoch(struct stack_counter *counter)
 	bool is_last = counter->stopped_ns;
 	u32 epoch = *programs->epoch;
 
-	if (counter->ids.weigh_drains)
+	if (counter->ids.weigh && counter->ids.weigh_drains)
 		TRY(counter->ids.weigh(counter->ids.arg));
 	if (!is_last)
 		__atomic_store_n(programs->epoch, epoch + 1, __ATOMIC_SEQ_CST);

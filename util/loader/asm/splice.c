@@ -123,7 +123,7 @@ u32 code__subprogram_stack(const struct code *code)
 		return 0;
 	is_start = find_starts(code);
 	for (size_t i = 0; i < code->insns.nr; i++) {
-		if (is_start[i])
+		if (!i || is_start[i])
 			array__add(&functions, (struct subprogram){ .start = i });
 		functions.v[functions.nr - 1].end = i + 1;
 	}
