@@ -173,8 +173,8 @@ test_expect_success 'several ends are one event, with the fields of all' '
 	trace overlap "${ends[@]}" &&
 	expect_rows ".q, .status, .why, .end" \
 		"second:500:null:done third:200:late:cancel first:200:null:done again:503:null:done" &&
-	expect_eq "$(jq -c "[.events[] | [.name, .sites, .hits, .kept]]" summary.json)" \
-		"[[\"perf_bpf_probe:done\",3,4,4]]" &&
+	expect_eq "$(jq -c "[.events[] | [.name, .sites, .hits, .kept, .failed_reads]]" summary.json)" \
+		"[[\"perf_bpf_probe:done\",3,4,4,0]]" &&
 	perf-bpf record -x ./w "${ends[@]}" -- ./w overlap &&
 	expect_samples 4 done &&
 	expect_samples 1 done "q=\"third\" status=200 why=\"late\" end=cancel duration=[1-9][0-9]*$"
@@ -282,6 +282,20 @@ test_expect_success 'a C program gets the fields of both sides, by position and 
 	expect_summary by_position hits=3 kept=1 &&
 	expect_samples 1 by_position "id=1 status=503 duration=" &&
 	expect_samples 1 by_name "q=\"second\" status=500 duration="
+'
+
+test_expect_success "a program's span can have computed fields, and a table" '
+	build_bpf p <<-\EOF &&
+	SEC("exec=./w;key=id;from=begin q:string;finish status")
+	int p(void *ctx, struct { unsigned int status; } *args, struct { int class; } *out)
+	{
+		return out->class = args->status / 100;
+	}
+	EOF
+	trace overlap -e p.o &&
+	expect_eq "$(jq -c ".fields | keys_unsorted" out | uniq)" "[\"q\",\"status\",\"duration\",\"class\"]" &&
+	trace overlap -e p.o --by class,q &&
+	expect_rows ".by[]" "2:first 5:again 5:second"
 '
 
 test_expect_success 'each end has its own stack' '

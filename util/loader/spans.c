@@ -30,6 +30,10 @@ static struct error *join(struct span *span, struct program *program)
 	if ((section->kind != SECTION_PROBE && section->kind != SECTION_TRACEPOINT) ||
 	    section->sleepable)
 		return error__new(EINVAL, "a span starts and ends at probes or tracepoints");
+	if (section->is_usdt && program->object)
+		return error__hint(
+			error__new(EINVAL, "bpf_usdt_arg() does not work with a span"),
+			"write the marker as %%PROVIDER:NAME, with its arguments after it");
 	if (program__sees_every_task(program))
 		return error__hint(error__new(EINVAL, "scope=all does not work with a span"),
 				   "-a makes every task the target");
@@ -337,12 +341,17 @@ static char *side_name(const struct hook *hook, size_t max_len)
 {
 	const char *target = hook->program->section.target;
 	__autofree char *glob = NULL;
+	char *name;
 
 	if (hook->kind != HOOK_TRACEPOINT)
 		return xstrndup(hook->probe.event->name, max_len);
 	target = strchr(target, ':') + 1;
 	glob = xstrndup(target, strcspn(target, "," TEXT_BLANKS));
-	return probe_spec__legal_name(glob, max_len);
+	name = probe_spec__legal_name(glob, max_len);
+	/* As it is when a star follows. */
+	if (name[1] && text__ends_with(name, "_"))
+		name[strlen(name) - 1] = '\0';
+	return name;
 }
 
 char *span__wanted_name(const struct span *span)
@@ -357,6 +366,5 @@ char *span__wanted_name(const struct span *span)
 			return name;
 	}
 	to = side_name(span->first_end, room - min(strlen(from), room / 2));
-	return xasprintf("%.*s%sto_%s", (int)(room - strlen(to)), from,
-			 text__ends_with(from, "_") ? "" : "_", to);
+	return xasprintf("%.*s_to_%s", (int)(room - strlen(to)), from, to);
 }

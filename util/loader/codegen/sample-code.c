@@ -163,6 +163,8 @@ static void emit_probe_record(const struct wrapping *wrapping, struct insns *cod
 	emit_load(code, 8, R1, FP, wrapping__slot(wrapping, FRAME_FAILED));
 	emit_jump_if(code, BPF_JNE, R1, 0, &counted);
 	emit_load(code, 8, R1, RAW, mask_offset(wrapping->env.probe));
+	emit_const(code, R2, (s64)~wrapping->env.probe->absent_fields);
+	emit_alu(code, BPF_AND, R1, R2);
 	emit_jump_if(code, BPF_JEQ, R1, 0, &counted);
 	emit_increment(code, FRAME_COUNTERS, COUNTER(failed_reads));
 	label__bind(&counted, code);

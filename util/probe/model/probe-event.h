@@ -79,6 +79,7 @@ struct probe_event {
 	bool is_go; /* it is in a Go program */
 	/* Its samples are a span's, which tell of no place. Other ends have the same fields. */
 	bool ends_span, has_other_ends;
+	u64 absent_fields; /* a bit for each that only those have; it is no failed read */
 
 	/* User probes: each version of the file that has sites, and the path of the first. */
 	ARRAY(const struct probe_file *) files;

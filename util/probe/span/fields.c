@@ -346,6 +346,7 @@ static void place_field(struct probe_event *end, const struct probe_arg *field, 
 	while (index < end->args.nr && !streq(end->args.v[index].name, field->name))
 		index++;
 	if (index == end->args.nr) {
+		end->absent_fields |= 1ULL << position;
 		probe_event__add_arg(end, field->name, field->text)->type = field->type;
 		array__for_each(site, &end->sites)
 			fetch__set_missing(&site->fetches[index], "only another end has it");

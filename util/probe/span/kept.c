@@ -150,7 +150,8 @@ static void find_used(const struct probe_span *span, struct probe_event *end,
 		array__for_each(site, &end->sites) {
 			if (is_used)
 				renumber(&site->fetches[i], order);
-			else if (fetch__uses_span(&site->fetches[i], SPAN_KEYED))
+			else if (fetch__uses(&site->fetches[i], FETCH_SAVED) &&
+				 fetch__uses_span(&site->fetches[i], SPAN_KEYED))
 				fetch__set_missing(&site->fetches[i], "the table does not use it");
 		}
 	}
