@@ -14,8 +14,8 @@ entries() {
 
 # The manual's command lines that need no more than examples/server.c, each on one line.
 example_commands() {
-	sed -s -e :join -e '/\\$/ { N; s/\\\n//; b join }' "$manual"/{perf-bpf*,programs}.adoc |
-		sed -nE 's/^ ?([$#] )?(perf-bpf .*(\.\/server|-x libc).*)/\2/p'
+	sed -s -e :join -e '/\\$/ { N; s/\\\n//; b join }' "$manual"/{perf-bpf*,programs,spans}.adoc |
+		sed -nE '/ -p PID/d; s/^ ?([$#] )?(perf-bpf .*(\.\/server|-x libc).*)/\2/p'
 }
 
 test_expect_success 'the help, perf-bpf(1) and the pages have the same commands' '

@@ -377,10 +377,14 @@ static struct error *resolve_spec(struct probe_definition *definition,
 	if (definition->is_tracepoint)
 		return resolve_tracepoint(definition, spec, result);
 	err = resolve_in(definition, spec, chosen, &event);
-	while (!event && ++chosen < definition->found.v + definition->found.nr)
-		error__delete(resolve_in(definition, spec, chosen, &event));
-	if (!event)
-		return take_ptr(err);
+	for (bool has_failed = err; has_failed;) {
+		__cleanup(error__deletep) struct error *later = NULL;
+
+		if (++chosen == definition->found.v + definition->found.nr)
+			return take_ptr(err);
+		later = resolve_in(definition, spec, chosen, &event);
+		has_failed = later;
+	}
 	array__for_each(other, &definition->found) {
 		if (other != chosen)
 			TRY(add_version(definition, spec, other, other->part != chosen->part,
