@@ -5,7 +5,7 @@ test_description='the cookbook: recipes with user probes'
 . "$SOURCE_DIR/tests/lib/cookbook.sh"
 
 test_expect_success 'every recipe has a test' '
-	sed -n "s/^\[\[\(.*\)\]\]$/\1/p" "$SOURCE_DIR/Documentation/cookbook.adoc" | sort >page &&
+	sed -n "s/^\[\[\(.*\)\]\]$/\1/p" "$SOURCE_DIR"/Documentation/cookbook*.adoc | sort >page &&
 	grep -ohP "^\t(run_)?recipe \K\w+" "$SOURCE_DIR"/tests/{,guest/}docs/cookbook.sh | sort >tested &&
 	test -s page &&
 	test_cmp page tested

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# Runs what Documentation/cookbook.adoc shows.
+# Runs what Documentation/cookbook*.adoc show.
 
 # extract_recipe ID: writes the titled listings of section [[ID]] as files, and its command as ID.sh.
 extract_recipe() {
@@ -11,7 +11,7 @@ extract_recipe() {
 		!listing { if (/^\.[a-z]/) file = substr($0, 2); next }
 		file { print >file; next }
 		sub(/^\$ /, "") || continued { print >(id ".sh"); continued = /\\$/ }
-	' "$SOURCE_DIR/Documentation/cookbook.adoc" && test -s "$1.sh"
+	' "$SOURCE_DIR"/Documentation/cookbook*.adoc && test -s "$1.sh"
 }
 
 # run_recipe ID [STATUS]: runs ID.sh, with its output in ./out and ./stderr.
