@@ -42,28 +42,50 @@ on_host '
 	#include "work.h"
 	#include <pthread.h>
 	#include <sys/prctl.h>
+	#define THREADS 20
 	static pthread_barrier_t all;
+	static volatile int has_last_run, preempts;
 	FRAME void faulty(void) { fault(); }
 	FRAME void leaf(void) { }
-	FRAME void deep(int n) { n ? deep(n - 1) : leaf(); }
+	FRAME void deep(int n)
+	{
+		if (n)
+			deep(n - 1);
+		else do
+			leaf();
+		while (!has_last_run);
+	}
+	/* Each takes the CPU from the one before, which spends nearly all its time in the unwinder. */
 	static void *busy(void *arg)
 	{
+		long rank = (long)arg;
+
 		prctl(PR_SET_NAME, "busy");
+		if (preempts && sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ rank }))
+			abort();
 		pthread_barrier_wait(&all);
+		if (!preempts)
+			return NULL;
+		usleep(rank * 10000); /* not a wait: they start in turn */
+		if (rank == THREADS)
+			has_last_run = 1;
 		deep(900);
-		return arg;
+		return NULL;
 	}
 	int main(int argc, char **argv)
 	{
-		pthread_t threads[100];
+		pthread_t threads[THREADS];
 
 		for (int i = 0; argc == 1 && i < 20; i++)
 			faulty();
-		pthread_barrier_init(&all, NULL, argc > 1 ? 101 : 1);
-		for (int i = 0; argc > 1 && i < 100; i++)
-			pthread_create(&threads[i], NULL, busy, NULL);
+		if (argc == 1)
+			return 0;
+		preempts = argc > 2;
+		pthread_barrier_init(&all, NULL, THREADS + 1);
+		for (long i = 0; i < THREADS; i++)
+			pthread_create(&threads[i], NULL, busy, (void *)(i + 1));
 		pthread_barrier_wait(&all);
-		for (int i = 0; argc > 1 && i < 100; i++)
+		for (int i = 0; i < THREADS; i++)
 			pthread_join(threads[i], NULL);
 	}
 	EOF
@@ -112,13 +134,15 @@ test_expect_success 'the descriptors that bash has opened and never closed, by s
 test_expect_success 'a filter that tells the ends from the starts goes on doing so' '
 	perf-bpf trace --from task:task_rename --filter "newcomm == busy" --to task:task_rename \
 		--filter "newcomm != busy" --outstanding --by newcomm,oldcomm --json -o table ./w threads &&
-	expect_eq "$(jq -c "[.by.oldcomm, .by.newcomm, .count]" table)" "[\"w\",\"busy\",100]"
+	expect_eq "$(jq -c "[.by.oldcomm, .by.newcomm, .count]" table)" "[\"w\",\"busy\",20]"
 '
 
 test_expect_success 'no stack is lost while many threads are preempted in the unwinder' '
 	preempt_fully &&
-	taskset -c 0 perf-bpf trace --probe "exec=./w;leaf" --by stack -o out.folded ./w threads 2>stderr &&
-	expect_grep "^100 stacks: 100 counted, 0 lost; 100.00%" stderr
+	perf-bpf trace --probe "exec=./w;leaf" --by stack -o out.folded --summary summary.json -- \
+		taskset -c 0 ./w threads preempting &&
+	expect_eq "$(jq -c "[.stacks.taken, .stacks.lost]" summary.json)" "[$(summary_field leaf hits),0]" &&
+	expect_eq "$(weight "^busy;")" "$(summary_field leaf hits)"
 '
 
 test_done
