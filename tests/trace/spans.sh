@@ -28,6 +28,7 @@ test_setup '
 	#include <pthread.h>
 	#include <stdio.h>
 	#include <string.h>
+	#include <sys/sdt.h>
 	#include <sys/wait.h>
 	#include <time.h>
 	#include <unistd.h>
@@ -85,6 +86,12 @@ test_setup '
 			begin(1, text), strcpy(text, "second"), begin(-2, text), begin(3, "third");
 			finish(-2, 500), cancel(3, 200, "late"), finish(1, 200);
 			begin(1, "again"), finish(1, 503);
+		}
+		SCENE("marked") {
+			begin(1, "a"), begin(2, "b"), begin(3, "c"), begin(4, "d");
+			DTRACE_PROBE1(w, done, 2);
+			finish(1, 0), finish(4, 0);
+			DTRACE_PROBE1(w, done, 3);
 		}
 		SCENE("timed") {
 			long before = now(), after, until;
@@ -178,6 +185,14 @@ test_expect_success 'several ends are one event, with the fields of all' '
 	perf-bpf record -x ./w "${ends[@]}" -- ./w overlap &&
 	expect_samples 4 done &&
 	expect_samples 1 done "q=\"third\" status=200 why=\"late\" end=cancel duration=[1-9][0-9]*$"
+'
+
+test_expect_success 'a list of markers and functions shares its key, its filter and its arguments' '
+	trace marked --from "begin q:string" --key id --to "%done,finish,cancel,!cancel n=\$arg1" \
+		--key "\$arg1" --filter "n < 3" &&
+	expect_rows ".q, .n, .end" "b:2:done a:1:finish_cancel" &&
+	expect_spans starts=4 &&
+	expect_no_grep "^notice: the filter" stderr
 '
 
 test_expect_success 'several ends are one table, which can tell them apart' '

@@ -6,6 +6,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "event/habits.h"
+#include "loader/image/section.h"
+#include "probe/syntax/spec.h"
 
 #define MAX_RING_SIZE (1ULL << 31)
 #define MAX_DELAY_MS (1ULL << 40)
@@ -87,20 +89,64 @@ static enum span_role last_role(const struct run_opts *opts)
 	return opts->specs.nr ? opts->specs.v[opts->specs.nr - 1].role : SPAN_ROLE_NONE;
 }
 
+/*
+ * One probe cannot have both markers and functions, but the side of a span can, as alternatives.
+ * Adds to PROBES the TEXT with each of the two lists in its place, or nothing if it has one kind.
+ * Only the first keeps the NAME=.
+ */
+static void split_by_kind(const char *text, struct strlist *probes)
+{
+	__cleanup(section__release) struct section section = { 0 };
+	__cleanup(error__deletep) struct error *err = section__parse(&section, text, NULL);
+	__autofree char *point = NULL;
+	const char *definition, *start, *end;
+	STRBUF(first_kind);
+	STRBUF(other_kind);
+	STRLIST(items);
+	struct strbuf *list = &first_kind;
+
+	definition = !err && section.kind == SECTION_PROBE ? strstr(text, section.target) : NULL;
+	if (!definition)
+		return;
+	start = probe_spec__point_start(definition);
+	end = point_text__end(start);
+	point = xstrndup(start, end - start);
+	point_text__split(point, &items);
+	array__for_each(item, &items) {
+		/* An exclusion goes with the item before it. */
+		if (**item && **item != '!')
+			list = (**item == '%') == (*items.v[0] == '%') ? &first_kind : &other_kind;
+		strbuf__add_item(list, ",", *item);
+	}
+	if (!first_kind.len || !other_kind.len)
+		return;
+	array__add(probes, xasprintf("%.*s%s%s", (int)(start - text), text, first_kind.data, end));
+	array__add(probes,
+		   xasprintf("%.*s%s%s", (int)(definition - text), text, other_kind.data, end));
+}
+
 static struct error *add_one_liner(struct run_opts *opts, const char *option, enum span_role role,
 				   const char *text)
 {
+	STRLIST(probes);
+
 	TRY(habits__check_probe(text));
+	if (role)
+		split_by_kind(text, &probes);
+	if (!probes.nr)
+		strlist__add(&probes, text);
 	opts->first_of_last_option = opts->specs.nr;
-	array__add(&opts->specs, (struct event_spec){
-					 .text = xstrdup(text),
-					 .name = xstrdup(option),
-					 .is_file = true,
-					 .is_one_liner = true,
-					 .role = role,
-					 .exec = opts->exec,
-					 .modifiers = xstrdup(""),
-				 });
+	array__for_each(probe, &probes) {
+		array__add(&opts->specs, (struct event_spec){
+						 .text = xstrdup(*probe),
+						 .name = xstrdup(option),
+						 .is_file = true,
+						 .is_one_liner = true,
+						 .role = role,
+						 .exec = opts->exec,
+						 .modifiers = xstrdup(""),
+					 });
+	}
 	return NULL;
 }
 
@@ -124,14 +170,14 @@ struct error *run_opts__parse_to(void *opts, const char *text)
 struct error *run_opts__parse_key(void *value, const char *text)
 {
 	struct run_opts *opts = value;
-	__autofree char *earlier = NULL;
-	struct event_spec *side;
 
 	if (!last_role(opts))
 		return error__new(EINVAL, "it must follow the --from or --to that it belongs to");
-	side = &opts->specs.v[opts->specs.nr - 1];
-	earlier = side->key;
-	side->key = earlier ? xasprintf("%s,%s", earlier, text) : xstrdup(text);
+	for (size_t i = opts->first_of_last_option; i < opts->specs.nr; i++) {
+		__autofree char *earlier = opts->specs.v[i].key;
+
+		opts->specs.v[i].key = earlier ? xasprintf("%s,%s", earlier, text) : xstrdup(text);
+	}
 	return NULL;
 }
 
