@@ -114,6 +114,7 @@ test_expect_success 'a Rust enum that fits a word is a number, unless its type i
 
 test_expect_success 'Go' '
 	go build -o serve serve.go &&
+	expect_error "did you mean main.serve?" perf-bpf trace -x ./serve --probe serve ./serve &&
 	show ./serve "main.serve path body r.Path" >actual &&
 	test_cmp printed actual &&
 	expect_eq "$(show ./serve "main.serve own *r len(body) body[1]" --filter "path == /slow")" \

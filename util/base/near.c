@@ -52,7 +52,12 @@ bool near_names__is_close(const char *typed, const char *meant)
 
 void near_names__offer(struct near_names *near, const char *name)
 {
-	unsigned int score = distance(near->typed, name);
+	near_names__offer_by(near, name, name);
+}
+
+void near_names__offer_by(struct near_names *near, const char *name, const char *part)
+{
+	unsigned int score = distance(near->typed, part);
 	size_t at = 0;
 
 	if (score == FAR)

@@ -22,6 +22,8 @@ struct near_names {
 
 /* Cheap for a name that is far away, so a whole symbol table can be offered. Copies NAME. */
 void near_names__offer(struct near_names *near, const char *name);
+/* The same, but it is PART of NAME that is compared. */
+void near_names__offer_by(struct near_names *near, const char *name, const char *part);
 /* Adds a hint to ERR if any name was close. */
 struct error *near_names__hint(const struct near_names *near, struct error *err) __must_check;
 void near_names__release(struct near_names *near);

@@ -187,9 +187,19 @@ char *source_name__last(const char *name)
 	return xstrdup(last);
 }
 
+/* "vector<*>" stands for any arguments, as "vector" does. */
+static bool names_arguments(const char *typed)
+{
+	__autofree char *rest = xstrdup(typed);
+
+	for (char *any; (any = strstr(rest, "<*>"));)
+		memset(any, ' ', strlen("<*>"));
+	return has_outside_operators(rest, "<");
+}
+
 enum name_match source_name__match(const char *typed, const char *full)
 {
-	bool has_arguments = has_outside_operators(typed, "<");
+	bool has_arguments = names_arguments(typed);
 	bool is_glob = source_name__is_glob(typed);
 	__autofree char *wanted = canonical(typed, has_arguments);
 	__autofree char *name = canonical(full, has_arguments);

@@ -14,6 +14,7 @@ TEST(what_is_left_out_is_not_compared)
 	EXPECT(source_name__match("get(const char *, int)", full) == NAME_MATCHES_TAIL_UNQUALIFIED);
 	EXPECT(source_name__match("Box::get(const char *, int) const", full) == NAME_MATCHES_TAIL);
 	EXPECT(source_name__match("get(char *, int)", full) == NAME_DIFFERS);
+	EXPECT(source_name__match("ns::Box<*>::get", full) == NAME_MATCHES_WHOLE);
 	EXPECT(source_name__match("Box<int>::get", full) == NAME_DIFFERS);
 	EXPECT(source_name__match("ox::get", full) == NAME_DIFFERS);
 	EXPECT(source_name__match("::get", full) == NAME_DIFFERS);

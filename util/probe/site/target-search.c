@@ -181,7 +181,7 @@ struct error *target_search__explain(struct binary_set *set, const struct point_
 	}
 	err = near_names__hint(&near, err);
 	for (size_t i = 0; i < ARRAY_SIZE(searched); i++) {
-		if (searched[i] && !near.nr)
+		if (searched[i] && !near.nr && (searched[i] != kernel || !strstr(name, "::")))
 			err = binary__hint_dwarf(searched[i], err);
 	}
 	return error__hint(
