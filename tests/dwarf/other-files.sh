@@ -93,7 +93,7 @@ test_expect_success "so it is for C++'s unnamed namespaces and constants, and Ru
 
 test_expect_success 'text that the function may change draws a notice, and constant text none' '
 	build_workload text <<-\EOF &&
-	struct reply { char text[8]; const char *name; };
+	struct reply { char text[8]; const char *name; struct reply *next; };
 	typedef const char *label;
 	__attribute__((noipa)) void fill(char *to, label from, struct reply *r, const struct reply *c, const char **out)
 	{
@@ -111,7 +111,7 @@ test_expect_success 'text that the function may change draws a notice, and const
 		expect_grep "^notice: .* is read at the entry of .fill." stderr || return 1
 	done &&
 	for definition in "fill%return from:string c->text:string c->name:string \$arg2:string to" \
-		"fill to:string"; do
+		"fill to:string" "fill%return r->next->text:string"; do
 		perf-bpf probe -x ./text -D "$definition" >out 2>stderr &&
 		test_must_be_empty stderr || return 1
 	done &&

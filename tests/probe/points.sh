@@ -87,6 +87,11 @@ test_expect_success 'without a file: the program, exports in order, private func
 		expect_no_grep "takes .* from" stderr &&
 		expect_eq "$(grep -c " w/[0-9]* " out)" "${rest#*:}" || return 1
 	done &&
+	perf-bpf trace --dry-run --from get_a --to get_b --probe both -- ./w 2>stderr &&
+	expect_eq "$(grep -c "^notice: probing" stderr)" 2 &&
+	expect_grep "^notice: probing in .*/w. (2 points): get_a, get_b;" stderr &&
+	expect_error "readable here: fd, buf, nbytes" \
+		perf-bpf trace -x libc --probe write%return --filter "retval < count" ./w &&
 	expect_error "did you mean only_second" perf-bpf trace --probe only_secnod ./w &&
 	expect_error "did you mean %took" perf-bpf trace --probe %tok ./w
 '

@@ -13,8 +13,8 @@
 /* The messages of one kind that a batch has collected. */
 struct log_group {
 	enum log_level level;
-	const char *kind, *things;
-	char *first_message;
+	const char *things;
+	char *kind, *first_message;
 	struct strlist first_names;
 	void *names; /* a tsearch() tree */
 	size_t nr_names;
@@ -71,6 +71,7 @@ void log__end_batch(void)
 {
 	array__for_each(group, &groups) {
 		print_group(group);
+		free(group->kind);
 		free(group->first_message);
 		strlist__release(&group->first_names);
 		tdestroy(group->names, free);
@@ -114,7 +115,7 @@ static struct log_group *group_of(enum log_level level, const char *kind)
 		if (group->level == level && streq(group->kind, kind))
 			return group;
 	}
-	array__add(&groups, { .level = level, .kind = kind });
+	array__add(&groups, { .level = level, .kind = xstrdup(kind) });
 	return &groups.v[groups.nr - 1];
 }
 

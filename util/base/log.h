@@ -27,8 +27,7 @@ void log__print(enum log_level level, const char *prefix, const char *fmt, ...) 
 /*
  * For a message that may apply to many functions in one run. A batch that has one NAME for a KIND
  * prints the first message, and -v prints all of them. Otherwise it prints a summary, "KIND (N
- * THINGS): a, b, c and M more". KIND is a whole clause, such as "the count may be wrong", and must
- * outlive the batch.
+ * THINGS): a, b, c and M more". KIND is a whole clause, such as "the count may be wrong".
  */
 void log__about(enum log_level level, const char *things, const char *kind, const char *name,
 		const char *fmt, ...) __printf(5, 6);

@@ -92,7 +92,8 @@ static struct error *explain_not_found(const char *name, struct error *err)
 	if (text__to_u64(name, &number))
 		return error__hint(
 			err, "no option before it takes a value, so it is the command; "
-			     "--duration and --max-events limit a run, and -p names a process");
+			     "--duration and --max-events limit a run, and -p names a process, "
+			     "or several in one word, as in -p \"$(pidof NAME)\"");
 	return err;
 }
 

@@ -173,8 +173,9 @@ static void balance_calls(const struct bpf_loader *loader, const struct hook *ho
 			"%s: %llu calls were not seen to return; if over %d were under way at once, the count lacks their returns",
 			hook->name, (unsigned long long)unreturned, CALL_MAX_UNDER_WAY);
 	else if (unreturned)
-		pr_notice("%s: %llu calls were not seen to return", hook->name,
-			  (unsigned long long)unreturned);
+		pr_notice("%s: %llu %s not seen to return", hook->name,
+			  (unsigned long long)unreturned,
+			  unreturned == 1 ? "call was" : "calls were");
 }
 
 static void warn_of_gaps(const struct hook *hook, const struct counters *counters)

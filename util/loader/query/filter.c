@@ -193,7 +193,8 @@ static struct error *bind_number(struct filter_binder *binder, const struct expr
 		struct error *err = probe_definition__examine(binder->subject->definition, right,
 							      &test->other.arg);
 
-		if (err && err->code == ENOENT)
+		/* Only beside == or != can the word have been meant as text. */
+		if (err && err->code == ENOENT && expr__is_equality(expr))
 			return refuse_word(expr, err);
 		TRY(err);
 	}

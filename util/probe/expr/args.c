@@ -228,7 +228,19 @@ static struct error *find_values(const struct resolution *res, const struct expr
 		       NULL;
 }
 
-/* People ask for a buffer at the return to see what the function has put there. */
+static size_t count_members(const struct value_access *access)
+{
+	size_t nr = 0;
+
+	array__for_each(step, &access->steps)
+		nr += !!step->member;
+	return nr;
+}
+
+/*
+ * People ask for a buffer at the return to see what the function has put there. That is a parameter
+ * or a member of one. Text that is further away, as in c->cmd->name, says what the call is about.
+ */
 static void note_writable_text(const struct resolution *entries, const struct expr *value,
 			       const struct probe_arg *arg)
 {
@@ -236,7 +248,7 @@ static void note_writable_text(const struct resolution *entries, const struct ex
 	struct value_access access = { 0 };
 	bool is_path = value->operands[0] && access_of(value->operands[0], &access);
 
-	if (arg->style.is_of_task)
+	if (arg->style.is_of_task || (is_path && count_members(&access) > 1))
 		return;
 	if (!is_counted && (arg->type.extent != STRING_TO_NUL || !value_type__is_string(arg->type)))
 		return;

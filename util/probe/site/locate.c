@@ -221,6 +221,7 @@ void point_parts__tell(const struct point_parts *parts, struct binary_set *set,
 		       const struct probe_request *where)
 {
 	array__for_each(part, parts) {
+		__autofree char *kind = xasprintf("probing in %s", part->binary->title);
 		STRBUF(items);
 
 		array__for_each(item, &part->items) {
@@ -230,8 +231,9 @@ void point_parts__tell(const struct point_parts *parts, struct binary_set *set,
 				tell_of_namesake(set, *item);
 		}
 		if (part->is_in_target)
-			pr_notice("probing '%s' in %s; -x names another file", items.data,
-				  part->binary->title);
+			log__about(LOG_INFO, "points", kind, items.data,
+				   "probing '%s' in %s; -x names another file", items.data,
+				   part->binary->title);
 	}
 }
 
