@@ -27,7 +27,7 @@ static void take_layout(struct cursor *input, struct value_layout *layout, int d
 	layout->first_bit = cursor__uint(input, 1) - (bits & 64 ? 128 : 0);
 	layout->nr_bits = (u64)cursor__uint(input, 1) << (bits & 4 ? 56 : 0);
 	layout->is_signed = bits & 8;
-	layout->has_tag = bits & 16;
+	layout->has_tag = layout->is_counted = bits & 16;
 	layout->tag = layout->copy_offset = cursor__uint(input, 1);
 	layout->tag_first_bit = cursor__uint(input, 1);
 	layout->tag_nr_bits = cursor__uint(input, 1);

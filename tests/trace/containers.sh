@@ -126,4 +126,43 @@ test_expect_success 'Go' '
 	fi
 '
 
+test_expect_success 'strings in vectors, arrays and large structs have their text wherever they go' '
+	cat >lists.cc <<-\EOF &&
+	#include <cstdio>
+	#include <string>
+	#include <vector>
+	struct Wide { char pad[2000]; std::string pair[2]; int last; char rest[]; };
+	__attribute__((noipa)) void use(std::vector<std::string> &v, Wide *w)
+	{
+		printf("v=[");
+		for (size_t i = 0; i < v.size() && i < 16; i++)
+			printf("%s\"%s\"", i ? "," : "", v[i].c_str());
+		printf("]%s w={pad=\"\" pair=[\"%s\",\"%s\"] last=%d}\n", v.size() > 16 ? "..." : "",
+		       w->pair[0].c_str(), w->pair[1].c_str(), w->last++);
+	}
+	Wide wide;
+	int main()
+	{
+		std::vector<std::string> v;
+
+		wide.pair[0] = "one", wide.pair[1] = "another, which is on the heap";
+		for (int n : { 0, 1, 16, 17, 2, 2 }) {
+			v.resize(n, std::string(n, 96 + n));
+			use(v, &wide);
+		}
+	}
+	EOF
+	g++ -O2 -g -o lists lists.cc &&
+	for probe in "use *v *w" "use%return *v *w"; do
+		show ./lists "$probe" >actual && test_cmp printed actual || return 1
+	done &&
+	perf-bpf record -x ./lists --probe "use *v *w" -- ./lists &&
+	samples use | sed "s/^[^ ]* //" | test_cmp printed - &&
+	perf-bpf trace --json -o out -x ./lists --probe use --by "*v" -- ./lists &&
+	expect_eq "$(jq -c "[.count, (.by[] | length), .cut]" out | sort | xargs)" \
+		"[1,0,null] [1,1,null] [1,16,[*v]] [1,16,null] [2,2,null]" &&
+	show ./lists "use *v a=*v b=*v c=*v d=*v e=*v f=*v g=*v" >actual &&
+	expect_grep -F "g=[\"\"...,\"\"...]..." actual
+'
+
 test_done

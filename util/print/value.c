@@ -98,7 +98,8 @@ static bool is_number_size(u64 nr_bits)
 static bool can_show(const struct printing *walk, struct placed_part part)
 {
 	enum layout_kind kind = part.layout->kind;
-	bool is_divisible = kind == LAYOUT_STRUCT || kind == LAYOUT_ARRAY || kind == LAYOUT_CHARS;
+	bool is_divisible = kind == LAYOUT_STRUCT || kind == LAYOUT_ARRAY ||
+			    kind == LAYOUT_SERIES || kind == LAYOUT_CHARS;
 
 	return was_copied(walk, part.bit,
 			  is_divisible ? min(part.layout->nr_bits, (u64)1) : part.layout->nr_bits);
@@ -203,6 +204,26 @@ static void print_array(struct printing *walk, struct placed_part whole, u64 nr_
 	strbuf__addch(walk->out, ']');
 }
 
+static void print_series(struct printing *walk, struct placed_part whole)
+{
+	const struct value_layout *layout = whole.layout;
+	u64 size = layout->nr_bits / 8;
+
+	if (layout->is_counted && was_copied(walk, layout->nr_bits, 64)) {
+		size = print__load_bits(walk->data, layout->nr_bits, 64, false);
+		walk->is_cut |= size > layout->nr_bits / 8;
+	}
+	strbuf__addch(walk->out, '[');
+	array__for_each(element, &layout->parts) {
+		if (element->first_bit / 8 >= size || !can_show(walk, place(whole, element)))
+			break;
+		if (element != layout->parts.v)
+			strbuf__addch(walk->out, ',');
+		print_part(walk, place(whole, element));
+	}
+	strbuf__addch(walk->out, ']');
+}
+
 static const struct value_layout *find_variant(const struct printing *walk,
 					       struct placed_part whole)
 {
@@ -253,6 +274,10 @@ static void print_copied_text(struct printing *walk, u32 offset)
 {
 	size_t size = offset < walk->size ? (u8)walk->data[offset] : 0;
 
+	if (walk->is_cut && offset >= walk->size) {
+		strbuf__addstr(walk->out, walk->json ? "\"...\"" : "\"\"...");
+		return;
+	}
 	if (!size || size >= LAYOUT_TEXT_SIZE || size >= walk->size - offset) {
 		value_printer__print_fault(walk->printer);
 		return;
@@ -300,6 +325,9 @@ static void print_part(struct printing *walk, struct placed_part part)
 	case LAYOUT_ARRAY:
 		print_array(walk, part, layout->nr_bits);
 		return;
+	case LAYOUT_SERIES:
+		print_series(walk, part);
+		return;
 	case LAYOUT_VARIANT:
 		if (!print_variant(walk, part))
 			break;
@@ -322,6 +350,8 @@ static void print_layout(struct printing *walk, const struct value_layout *layou
 
 	if (layout->kind == LAYOUT_ARRAY && !layout->nr_bits)
 		print_array(walk, whole, 8 * walk->size);
+	else if (layout->kind == LAYOUT_SERIES)
+		print_series(walk, whole);
 	else
 		print_part(walk, whole);
 }

@@ -11,6 +11,7 @@
 #define LENGTH_SLOT (-16)
 #define STRUCT_SLOT (-24)
 #define HOLDER_SLOT (-32)
+#define SIZE_SLOT (-32)
 #define COPY_SLOT (-40)
 
 static bool is_in_user_memory(const struct probe_arg *arg, const struct fetch *fetch)
@@ -80,15 +81,38 @@ static void emit_texts(struct insns *code, const struct value_layout *layout, u6
 	emit_store(code, 1, R1, (int)layout->copy_offset, R0);
 }
 
-/* A struct with strings in it. SIZE is that of both together. */
+/* Leaves the room for the elements cleared, the count after it, and in R2 how much to copy. */
+static void emit_start_series(struct insns *code, s32 room)
+{
+	struct label fits = { 0 };
+
+	emit_store(code, 8, FP, COPY_SLOT, FETCH_RESULT);
+	emit_store(code, 8, FP, LENGTH_SLOT, FETCH_LENGTH);
+	emit_alu(code, BPF_MOV, FETCH_RESULT, R1);
+	emit_store(code, 8, FETCH_RESULT, room, FETCH_LENGTH);
+	emit_const(code, R2, room);
+	emit_const(code, R3, 0);
+	emit_call(code, BPF_FUNC_probe_read_kernel);
+	emit_alu(code, BPF_MOV, R1, FETCH_RESULT);
+	emit_load(code, 8, FETCH_RESULT, FP, COPY_SLOT);
+	emit_load(code, 8, R2, FP, LENGTH_SLOT);
+	emit_jump_if(code, BPF_JLE, R2, room, &fits);
+	emit_const(code, R2, room);
+	label__bind(&fits, code);
+}
+
+/* A struct or an array with strings in it. SIZE is that of both together. */
 static void emit_with_texts(struct insns *code, const struct probe_arg *arg,
 			    const struct fetch *fetch, u32 size)
 {
 	struct label done = { 0 }, copied = { 0 };
 
+	if (arg->style.layout->is_counted)
+		emit_start_series(code, (s32)(arg->style.layout->nr_bits / 8));
+	else
+		emit_const(code, R2, (s64)arg->style.layout->nr_bits / 8);
 	emit_alu(code, BPF_MOV, R3, FETCH_RESULT);
 	emit_alu(code, BPF_MOV, FETCH_RESULT, R1);
-	emit_const(code, R2, (s64)arg->style.layout->nr_bits / 8);
 	emit_call(code, reader(is_in_user_memory(arg, fetch)));
 	emit_jump_if(code, BPF_JEQ, R0, 0, &copied);
 	emit_const(code, R0, -EFAULT);
@@ -146,8 +170,11 @@ void emit_copy_value(struct insns *code, const struct fetch_env *env, const stru
 	} else if (whole_size && whole_size < room) {
 		emit_with_texts(code, arg, fetch, whole_size);
 	} else if (value_type__is_counted(arg->type)) {
-		if (whole_size)
+		/* There is no room for the texts, and nothing else may be taken for them. */
+		if (whole_size) {
 			emit_alu_imm(code, BPF_XOR, FETCH_LENGTH, -1);
+			room = min(room, (u32)(arg->style.layout->nr_bits / 8 + 1));
+		}
 		emit_counted(code, is_in_user_memory(arg, fetch), room, as_c_string);
 	} else {
 		emit_const(code, R2, probe_arg__string_size(arg, room));
@@ -233,13 +260,17 @@ static void emit_touch_list(struct insns *code, struct label *done)
 	emit_loop_end(code, counter, loop);
 }
 
-/* The struct is where STRUCT_SLOT points. */
+/* The value is where STRUCT_SLOT points, and SIZE_SLOT has its size. */
 static void emit_touch_texts(struct insns *code, const struct value_layout *layout, u64 offset)
 {
+	struct label done = { 0 };
+
 	array__for_each(part, &layout->parts)
 		emit_touch_texts(code, part, offset + part->first_bit / 8);
 	if (layout->kind != LAYOUT_TEXT)
 		return;
+	emit_load(code, 8, R1, FP, SIZE_SLOT);
+	emit_jump_if(code, BPF_JLE, R1, (s32)offset, &done);
 	emit_load(code, 8, FETCH_RESULT, FP, STRUCT_SLOT);
 	emit_sum(code, R1, FP, -8);
 	emit_const(code, R2, sizeof(u64));
@@ -247,6 +278,7 @@ static void emit_touch_texts(struct insns *code, const struct value_layout *layo
 	emit_call(code, BPF_FUNC_probe_read_user);
 	emit_load(code, 8, FETCH_RESULT, FP, -8);
 	emit_paging_read(code, 0, 1);
+	label__bind(&done, code);
 }
 
 void emit_touch_value(struct insns *code, const struct probe_arg *arg, const struct fetch *fetch)
@@ -256,6 +288,8 @@ void emit_touch_value(struct insns *code, const struct probe_arg *arg, const str
 	if (!is_in_user_memory(arg, fetch))
 		return;
 	emit_store(code, 8, FP, STRUCT_SLOT, FETCH_RESULT);
+	if (arg->style.layout)
+		emit_store(code, 8, FP, SIZE_SLOT, FETCH_LENGTH);
 	if (arg->type.extent == STRING_LIST)
 		emit_touch_list(code, &done);
 	else if (value_type__is_counted(arg->type))

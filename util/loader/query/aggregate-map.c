@@ -39,7 +39,7 @@ static u64 known_length(const struct probe_arg *arg)
 	if (style->display == SHOW_SOCKET_ADDRESS)
 		return sizeof(struct sockaddr_un);
 	if (style->display == SHOW_LAYOUT && style->layout->nr_bits)
-		return max(style->layout->nr_bits / 8, (u64)value_layout__texts_end(style->layout));
+		return value_layout__copy_size(style->layout);
 	return style->max_count;
 }
 

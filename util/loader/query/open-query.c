@@ -133,7 +133,9 @@ static void add_output(struct open_query *query, const struct query_value *value
 		return;
 	output->index = query_value__index(value, event);
 	output->arg = &value->arg;
-	output->room = value_type__is_string(value->arg.type) ? SPAN_STRING_SIZE : sizeof(u64);
+	output->room = value_type__is_string(value->arg.type) ?
+			       max(span_store__room_for(&value->arg), SPAN_STRING_SIZE) :
+			       sizeof(u64);
 }
 
 struct error *open_query__set_event(struct open_query *query, const struct filter *filter,

@@ -89,6 +89,7 @@ static void mark_shown(u8 *mask, u64 nr_mask_bits, const struct value_layout *pa
 		     at += element->nr_bits)
 			mark_shown(mask, nr_mask_bits, element, bit + at);
 		break;
+	case LAYOUT_SERIES:
 	case LAYOUT_VARIANT:
 	case LAYOUT_STRUCT:
 		mark_bits(mask, nr_mask_bits, bit + part->tag_first_bit, part->tag_nr_bits);

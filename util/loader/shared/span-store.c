@@ -22,15 +22,20 @@ u32 span_store__word_offset(const struct span_store *store, size_t value)
 	return sizeof(struct span_record) + store->key_size + value * sizeof(u64);
 }
 
-u32 span_store__string_size(const struct span_store *store, size_t value)
+u32 span_store__room_for(const struct probe_arg *arg)
 {
-	const struct probe_arg *arg = &store->values->args.v[value];
-
 	if (!value_type__is_string(arg->type))
 		return 0;
+	if (arg->style.layout && arg->style.layout->nr_bits)
+		return round_up(value_layout__copy_size(arg->style.layout) + 1, 8U);
 	return value_type__is_counted(arg->type) ?
 		       SPAN_STRING_SIZE :
 		       round_up(probe_arg__string_size(arg, SPAN_STRING_SIZE), 8U);
+}
+
+u32 span_store__string_size(const struct span_store *store, size_t value)
+{
+	return span_store__room_for(&store->values->args.v[value]);
 }
 
 u32 span_store__string_offset(const struct span_store *store, size_t value)

@@ -43,34 +43,52 @@ struct layout_maker {
 	u32 size;     /* of the value, with the texts so far */
 	u32 nr_texts; /* that it may still get */
 	u32 nr_parts;
+	bool is_trial; /* it starts no others, which would multiply with each level */
 };
 
 static struct error *describe(struct layout_maker *maker, struct source_type type, int depth,
 			      struct value_layout *layout);
 
-static bool describe_text(struct layout_maker *maker, const struct source_type *type,
-			  struct value_layout *layout)
+static void add_word(struct value_layout *layout, const char *name, u32 offset, bool is_number)
+{
+	array__add(&layout->parts, { .kind = LAYOUT_NUMBER,
+				     .name = xstrdup(name),
+				     .first_bit = 8ULL * offset,
+				     .nr_bits = 64,
+				     .style.is_number = is_number });
+}
+
+/* A string gets its text. Rust's other containers hide two words under levels of wrappers. */
+static bool describe_container(struct layout_maker *maker, const struct source_type *type,
+			       struct value_layout *layout)
 {
 	struct compiler trial = { .at = maker->compiler->at, .user_memory = true };
 	CONTAINER(container);
 	OPERAND(nowhere);
 	PLACE(object);
 
-	if (!maker->nr_texts || maker->size + LAYOUT_TEXT_SIZE > WHOLE_MAX_SIZE)
-		return false;
 	object.text = "";
 	operand__set_number(&nowhere, 0, SIZE);
 	place__set_object(&object, &nowhere, type);
-	if (!container__open(&trial, &object, type, &container) || !container.is_text ||
-	    container.is_guess || !container.has_offsets)
+	if (!container__open(&trial, &object, type, &container) || container.is_guess ||
+	    !container.has_offsets)
 		return false;
-	layout->kind = LAYOUT_TEXT;
-	layout->nr_bits = layout->nr_bits ?: 128;
-	layout->pointer_offset = container.pointer_offset;
-	layout->length_offset = container.length_offset;
-	layout->copy_offset = maker->size;
-	maker->size += LAYOUT_TEXT_SIZE;
-	maker->nr_texts--;
+	if (container.is_text && maker->nr_texts &&
+	    maker->size + LAYOUT_TEXT_SIZE <= WHOLE_MAX_SIZE) {
+		layout->kind = LAYOUT_TEXT;
+		layout->nr_bits = layout->nr_bits ?: 128;
+		layout->pointer_offset = container.pointer_offset;
+		layout->length_offset = container.length_offset;
+		layout->copy_offset = maker->size;
+		maker->size += LAYOUT_TEXT_SIZE;
+		maker->nr_texts--;
+		return true;
+	}
+	if (source_type__language(type) != LANGUAGE_RUST)
+		return false;
+	layout->kind = LAYOUT_STRUCT;
+	add_word(layout, "data", container.pointer_offset, false);
+	add_word(layout, "len", container.length_offset, true);
 	return true;
 }
 
@@ -84,8 +102,13 @@ static struct error *describe_struct(struct layout_maker *maker, const struct so
 	layout->tag_first_bit = parts.tag_first_bit;
 	layout->tag_nr_bits = parts.tag_nr_bits;
 	array__for_each(part, &parts.list) {
-		struct value_layout *member = array__push(&layout->parts);
+		struct value_layout *member;
 
+		/* The elements of a flexible member are not in the struct. */
+		if (source_type__class(&part->type) == TYPE_ARRAY &&
+		    !source_type__size(&part->type))
+			continue;
+		member = array__push(&layout->parts);
 		TRY(describe(maker, part->type, depth + 1, member));
 		member->name = *part->name ? xstrdup(part->name) : NULL;
 		member->first_bit = part->first_bit;
@@ -111,6 +134,44 @@ static struct error *describe_elements(struct layout_maker *maker,
 	TRY(describe(maker, *element, depth + 1, array__push(&layout->parts)));
 	maker->nr_texts = nr_texts;
 	return NULL;
+}
+
+static u32 count_texts(struct compiler *compiler, const struct source_type *type, int depth)
+{
+	__cleanup(value_layout__release) struct value_layout layout = { 0 };
+	struct layout_maker trial = { .compiler = compiler,
+				      .nr_texts = LAYOUT_MAX_TEXTS,
+				      .is_trial = true };
+
+	error__delete(describe(&trial, *type, depth, &layout));
+	return LAYOUT_MAX_TEXTS - trial.nr_texts;
+}
+
+static struct error *describe_series(struct layout_maker *maker, const struct source_type *element,
+				     u64 count, int depth, struct value_layout *layout)
+{
+	layout->kind = LAYOUT_SERIES;
+	for (u64 i = 0; i < count; i++) {
+		struct value_layout *part = array__push(&layout->parts);
+
+		TRY(describe(maker, *element, depth + 1, part));
+		part->first_bit = i * part->nr_bits;
+	}
+	return NULL;
+}
+
+/* The elements get their texts only if there is room for those of all. */
+static struct error *describe_array(struct layout_maker *maker, const struct source_type *element,
+				    int depth, struct value_layout *layout)
+{
+	u64 count = layout->nr_bits / 8 / source_type__size(element);
+	u32 nr_texts = maker->nr_texts && !maker->is_trial ?
+			       count_texts(maker->compiler, element, depth + 1) :
+			       0;
+
+	return nr_texts && count && count <= maker->nr_texts / nr_texts ?
+		       describe_series(maker, element, count, depth, layout) :
+		       describe_elements(maker, element, depth, layout);
 }
 
 static struct error *describe(struct layout_maker *maker, struct source_type type, int depth,
@@ -139,10 +200,10 @@ static struct error *describe(struct layout_maker *maker, struct source_type typ
 		if (source_type__is_char(&element))
 			layout->kind = LAYOUT_CHARS;
 		else if (source_type__size(&element))
-			return describe_elements(maker, &element, depth, layout);
+			return describe_array(maker, &element, depth, layout);
 		return NULL;
 	case TYPE_STRUCT:
-		if (describe_text(maker, &type, layout))
+		if (describe_container(maker, &type, layout))
 			return NULL;
 		return describe_struct(maker, &type, depth, layout);
 	default:
@@ -153,7 +214,8 @@ static struct error *describe(struct layout_maker *maker, struct source_type typ
 /* Marks the bytes that are not padding. */
 static void mark_bytes(const struct value_layout *layout, u64 first_bit, bool *is_needed)
 {
-	bool is_struct = layout->kind == LAYOUT_STRUCT || layout->kind == LAYOUT_VARIANT;
+	bool is_struct = layout->kind == LAYOUT_STRUCT || layout->kind == LAYOUT_SERIES ||
+			 layout->kind == LAYOUT_VARIANT;
 	u64 start = first_bit + (is_struct ? layout->tag_first_bit : 0);
 	u64 end = start + (is_struct ? layout->tag_nr_bits : layout->nr_bits);
 
@@ -242,12 +304,25 @@ static struct error *load_elements(struct compiler *compiler, const struct place
 	struct layout_maker maker = { .compiler = compiler };
 	u64 count;
 	struct source_type element = source_type__element(&place->object, &count);
+	u64 size = source_type__size(&element), nr_texts = count_texts(compiler, &element, 1);
 
 	TRY(place__load_bytes(compiler, place, NULL, SHOW_BYTES, value));
-	if (source_type__size(&element) == 1 && source_type__class(&element) == TYPE_INTEGER &&
+	if (size == 1 && source_type__class(&element) == TYPE_INTEGER &&
 	    !source_type__is_bool(&element))
 		return NULL;
-	TRY(describe_elements(&maker, &element, 0, &layout));
+	/* Elements with strings are of use only with their text, so fewer are copied. */
+	count = nr_texts && size && size < WHOLE_MAX_SIZE ?
+			min(LAYOUT_MAX_TEXTS / nr_texts,
+			    (WHOLE_MAX_SIZE - sizeof(u64)) / (size + nr_texts * LAYOUT_TEXT_SIZE)) :
+			0;
+	if (count) {
+		layout.nr_bits = 8 * count * size;
+		layout.is_counted = true;
+		maker.size = count * size + sizeof(u64);
+		maker.nr_texts = LAYOUT_MAX_TEXTS;
+	}
+	TRY(count ? describe_series(&maker, &element, count, 0, &layout) :
+		    describe_elements(&maker, &element, 0, &layout));
 	set_layout(value, &layout);
 	return NULL;
 }

@@ -68,7 +68,7 @@ static bool is_same_layout(const struct value_layout *a, const struct value_layo
 		    a->is_signed == b->is_signed && a->style.is_float == b->style.is_float &&
 		    has_same_names(&a->style, &b->style) && a->tag == b->tag &&
 		    a->tag_first_bit == b->tag_first_bit && a->parts.nr == b->parts.nr &&
-		    a->pointer_offset == b->pointer_offset;
+		    a->pointer_offset == b->pointer_offset && a->is_counted == b->is_counted;
 
 	for (size_t i = 0; same && i < a->parts.nr; i++)
 		same = is_same_layout(&a->parts.v[i], &b->parts.v[i]);
@@ -132,4 +132,9 @@ u32 value_layout__texts_end(const struct value_layout *layout)
 	array__for_each(part, &layout->parts)
 		end = max(end, value_layout__texts_end(part));
 	return end;
+}
+
+u32 value_layout__copy_size(const struct value_layout *layout)
+{
+	return value_layout__texts_end(layout) ?: layout->nr_bits / 8;
 }

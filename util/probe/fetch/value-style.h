@@ -53,6 +53,8 @@ enum layout_kind {
 	LAYOUT_BYTES,   /* what is of no kind that can be shown, such as a 128-bit number */
 	LAYOUT_STRUCT,  /* or a union: `parts` are its members */
 	LAYOUT_ARRAY,   /* its one part is the element */
+	LAYOUT_SERIES,  /* an array with texts in it: each element is a part, to have its own copies
+			 */
 	LAYOUT_VARIANT, /* a Rust enum: `parts` are its variants, which are structs */
 	LAYOUT_TEXT,    /* a language's string type, whose characters are elsewhere */
 };
@@ -84,11 +86,19 @@ struct value_layout {
 	 * could be made.
 	 */
 	u32 pointer_offset, length_offset, copy_offset;
+	/*
+	 * For an outermost LAYOUT_SERIES whose length is known only at run time. Its parts are
+	 * followed by a word with the size of the whole array, which may have fewer elements or
+	 * more.
+	 */
+	bool is_counted;
 };
 
 void value_layout__release(struct value_layout *layout);
 /* Where the copies of the texts in LAYOUT end; 0 if it has none. */
 u32 value_layout__texts_end(const struct value_layout *layout);
+/* That of a whole copy; 0 for an array that has as many elements as there is room for. */
+u32 value_layout__copy_size(const struct value_layout *layout);
 
 void value_style__add(struct value_style *style, const char *name, u64 value);
 /* Compares the low SIZE bytes. NULL if VALUE has no name. */
