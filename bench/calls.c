@@ -23,6 +23,30 @@ __attribute__((noipa)) long hit(long n)
 {
 	return n;
 }
+#elif defined(REQUEST)
+/* A request starts in one function and ends in another. Each begins with a push. */
+struct request {
+	long id, size;
+};
+
+static __attribute__((noipa, optimize("O0"))) void begin(struct request *r)
+{
+	(void)r;
+}
+
+static __attribute__((noipa, optimize("O0"))) void finish(struct request *r)
+{
+	(void)r;
+}
+
+long hit(long n)
+{
+	struct request r = { n, n % 5000 };
+
+	begin(&r);
+	finish(&r);
+	return n;
+}
 #else
 /* Its first instruction is a push. */
 __attribute__((noipa, optimize("O0"))) long hit(long n)
