@@ -29,7 +29,7 @@ compare 'a span by key, with a filter' \
 	     if (\$s.0 && nsecs - \$s.0 > 1000000000) { printf(\"%d %d\\n\", \$s.1, nsecs - \$s.0); } }"
 compare 'an expression in a filter' \
 	"--probe begin --filter 'r->size * 3 + r->id < 0'" \
-	"$IN:begin /$SIZE * 3 + $ID < 0/ { printf(\"%d\\n\", tid); }"
+	"$IN:begin / $SIZE * 3 + $ID < 0/ { printf(\"%d\\n\", tid); }"
 # bpftrace has no percentiles. Its finest histogram is what they would be read from.
 compare '--stats' \
 	"--probe begin --stats 'r->size'" \

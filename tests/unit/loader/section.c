@@ -34,6 +34,8 @@ TEST(the_last_piece_decides_the_kind)
 		{ "a:b,c:d*,!c:d1", SECTION_TRACEPOINT, "a:b,c:d*,!c:d1" },
 		{ "a:b x=(c ? 1 : 2)/3", SECTION_TRACEPOINT, "a:b x=(c ? 1 : 2)/3" },
 		{ "from=f", SECTION_PROBE, "from=f" },
+		{ "from=f;*x*", SECTION_PROBE, "from=f;*x*" },
+		{ "key=f;return*", SECTION_PROBE, "key=f;return*" },
 		{ "frob=f;*x*", SECTION_PROBE, "frob=f;*x*" },
 		{ "f:1,g:2", SECTION_PROBE, "f:1,g:2" },
 		{ "exec=a;f x=(c == ';') y=(s == \"\\\";exec=b\")", SECTION_PROBE,

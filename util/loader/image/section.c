@@ -602,6 +602,26 @@ static bool is_point_with_pattern(const char *text, const char *semicolon)
 	return strpbrk(pattern, "?[;") || (strchr(pattern, '*') && !strstr(pattern, ".(*"));
 }
 
+/*
+ * Whether TEXT is an event that is called "from" or "key", at a line with a pattern. A span has its
+ * "from=" before any last "key=", and its end seldom starts with a star.
+ */
+static bool is_named_like_key(const struct strlist *pieces, const char *text, const char *semicolon)
+{
+	const char *pattern = semicolon + 1;
+	size_t len = strcspn(pattern, TEXT_BLANKS);
+
+	array__for_each(piece, pieces) {
+		if (text__after(*piece, "from="))
+			return false;
+	}
+	if (strcspn(text, TEXT_BLANKS) < (size_t)(semicolon - text) || strstr(pattern, "from=") ||
+	    strstr(pattern, ";key="))
+		return false;
+	return text__after(text, "key=") ? strcspn(pattern, "*?[;") < len :
+					   text__after(text, "from=") && *pattern == '*';
+}
+
 static void split_at_semicolons(struct strlist *pieces, const char *text)
 {
 	while (*text) {
@@ -611,7 +631,8 @@ static void split_at_semicolons(struct strlist *pieces, const char *text)
 		const char *end =
 			has_file ? find_path_end(strchr(text, '=') + 1, ';') : find_piece_end(text);
 
-		if (!end || is_point_with_pattern(text, end))
+		if (!end || is_point_with_pattern(text, end) ||
+		    is_named_like_key(pieces, text, end))
 			end = text + strlen(text);
 		piece = xstrndup(text, end - text);
 		if (*text__trim(piece))
