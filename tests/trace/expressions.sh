@@ -151,6 +151,37 @@ test_expect_success 'the hits that a filter drops bring in no page' '
 	expect_eq "$(xargs <actual)" "0 1"
 '
 
+test_expect_success 'threads that preempt each other get their own verdicts, and pages for a table' '
+	build_workload many -pthread <<-\EOF &&
+	#include <pthread.h>
+	#include <sys/mman.h>
+	__attribute__((noipa)) void f(long *p) { }
+	static void *work(void *id)
+	{
+		long *pages = mmap(0, 500 * 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+		for (long i = 0, value; i < 20000; i++) {
+			value = (long)id % 2 ? i % 100 + 1 : 0;
+			f(i < 500 ? pages + 512 * i : i < 600 ? 0 : &value);
+		}
+		return 0;
+	}
+	int main(void)
+	{
+		pthread_t threads[16];
+
+		for (long i = 0; i < 16; i++)
+			pthread_create(&threads[i], 0, work, (void *)i);
+		for (long i = 0; i < 16; i++)
+			pthread_join(threads[i], 0);
+	}
+	EOF
+	perf-bpf trace -o lines --summary summary.json -x ./many --probe f --filter "*p == 7" -- ./many &&
+	expect_summary f hits=320000 kept=1552 filtered=318448 failed_reads=1600 &&
+	perf-bpf trace -o lines --json -x ./many --probe f --sum "*p" -- ./many &&
+	expect_eq "$(jq -r "[.sum, .unread] | @text" lines)" "[$((8 * 194 * 5050)),1600]"
+'
+
 test_expect_success 'a C program gets expressions from its section name' '
 	build_bpf p -g <<-\EOF &&
 	SEC("exec=./w;handle s=str(p, n) twice=(n * 2)")

@@ -86,6 +86,8 @@ static struct bpf_prog_load_opts opts_for(const struct wrapping *wrapping,
 {
 	if (wrapping->bundle && wrapping->bundle->is_linked)
 		opts.expected_attach_type = multi_link__attach_type(wrapping->env.probe->is_user);
+	if (wrapping->env.sleepable)
+		opts.prog_flags |= BPF_F_SLEEPABLE;
 	return opts;
 }
 
@@ -291,6 +293,14 @@ static struct error *load_probe(struct bpf_loader *loader, struct hook *hook)
 	struct wrapping wrapping = wrapping_of(loader, hook);
 	bool prefaults = wrapping__needs_prefault(&wrapping);
 
+	/* --clear waits for the programs to leave a map, which a sleeping one need not do soon. */
+	if (prefaults && wrapping__can_page_itself(&wrapping) && !loader->opts.aggregate.clears) {
+		wrapping.env.sleepable = true;
+		prefaults = false;
+	}
+	/* Between the two programs of a link, a thread may move to another CPU. */
+	wrapping.takes_verdicts = prefaults && hook->plan.attach == ATTACH_TRACEFS &&
+				  wrapping__filters_in_prefault(&wrapping);
 	if (probe->is_user && probe_event__has_retprobes(probe) &&
 	    hook->plan.attach == ATTACH_TRACEFS &&
 	    (hook_facts__demanding_arg(&hook->facts) || tells_sites_apart(hook) ||

@@ -50,14 +50,19 @@ static void emit_variant(struct insns *code, const struct probe_site *variant, c
 	emit_jump_if(code, BPF_JSLE, R0, 0, request->failed);
 }
 
+void emit_hit_fetch(const struct wrapping *wrapping, struct insns *code, size_t arg,
+		    struct label *failed)
+{
+	emit_for_site(wrapping, code, emit_variant,
+		      &(struct hit_request){ .wrapping = wrapping, .arg = arg, .failed = failed });
+}
+
 void emit_hit_value(const struct wrapping *wrapping, struct insns *code, size_t arg,
 		    struct label *failed)
 {
-	if (wrapping->env.sleepable || !wrapping__fetches_early(wrapping, arg) ||
+	if (wrapping->is_prefault || !wrapping__fetches_early(wrapping, arg) ||
 	    value_type__is_string(wrapping->env.probe->args.v[arg].type)) {
-		emit_for_site(wrapping, code, emit_variant,
-			      &(struct hit_request){
-				      .wrapping = wrapping, .arg = arg, .failed = failed });
+		emit_hit_fetch(wrapping, code, arg, failed);
 		return;
 	}
 	emit_load(code, 8, R1, FP, wrapping__slot(wrapping, FRAME_FAILED));

@@ -14,6 +14,9 @@ void emit_for_site(const struct wrapping *wrapping, struct insns *code, bundle_v
 		   const void *arg);
 
 /* As emit_fetch(), for argument ARG. */
+void emit_hit_fetch(const struct wrapping *wrapping, struct insns *code, size_t arg,
+		    struct label *failed);
+/* The same after the prologue, which may have fetched it already. */
 void emit_hit_value(const struct wrapping *wrapping, struct insns *code, size_t arg,
 		    struct label *failed);
 /* As emit_copy_value(), to ROOM bytes at BASE + OFFSET. Leaves their number in R0. */

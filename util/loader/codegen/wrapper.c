@@ -263,7 +263,7 @@ static void emit_join_span(const struct wrapping *wrapping, struct insns *code)
 		     done = { 0 };
 
 	if (wrapping->span.filter_chooses) {
-		wrapping->query.emit_guess(wrapping, code, &unchosen);
+		wrapping->query.emit_guess(wrapping, code, &unchosen, NULL);
 		emit_sum(code, FRAME_BLOCK, FRAME_COUNTERS, -counters_offset(wrapping));
 	}
 	emit_span_claim(wrapping, code, SPAN_KEYED, &unread, &startless);
@@ -365,6 +365,20 @@ static void emit_epilogue(const struct wrapping *wrapping, struct insns *code)
 		emit_return(code, foreign_verdict(wrapping));
 }
 
+/* Tells a query's body, in R2, whether the prefault program has dropped the hit already. */
+static void emit_arguments_unless_dropped(const struct wrapping *wrapping, struct insns *code)
+{
+	struct label dropped = { 0 }, done = { 0 };
+
+	emit_take_verdict(code, &dropped);
+	emit_arguments(wrapping, code);
+	emit_const(code, R2, 0);
+	emit_jump(code, &done);
+	label__bind(&dropped, code);
+	emit_const(code, R2, 1);
+	label__bind(&done, code);
+}
+
 void wrapping__place(struct wrapping *wrapping)
 {
 	wrapping->env.computed_offset =
@@ -397,7 +411,9 @@ static void emit_both(const struct wrapping *wrapping, struct insns *prologue,
 		emit_count_for_target(wrapping, prologue, COUNTER(entryless));
 	if (wrapping->plan.joins & JOIN_SPAN)
 		emit_join_span(wrapping, prologue);
-	if (wrapping->env.probe || wrapping->by_name->size)
+	if (wrapping->takes_verdicts)
+		emit_arguments_unless_dropped(wrapping, prologue);
+	else if (wrapping->env.probe || wrapping->by_name->size)
 		emit_arguments(wrapping, prologue);
 	emit_alu(prologue, BPF_MOV, R1, FRAME_CTX);
 	if (wrapping->plan.emit != EMIT_NOTHING)
@@ -462,9 +478,11 @@ void wrapping__emit_prefault(const struct wrapping *wrapping, bool is_gated, str
 	struct wrapping prefault = *wrapping;
 	struct label leave = { 0 };
 
-	prefault.env.sleepable = true;
+	prefault.env.sleepable = prefault.is_prefault = true;
 	emit_start(&prefault, code);
 	emit_find_counters(&prefault, code, &leave);
+	if (prefault.takes_verdicts)
+		emit_store_imm(code, 8, FRAME_COUNTERS, COUNTER(dropped_for), 0);
 	if (is_gated) {
 		emit_load_gate(code);
 		emit_jump_if(code, BPF_JNE, GATE, GATE_ON, &leave);

@@ -63,9 +63,12 @@ struct wrapping;
 /* What a query adds to the wrapper. See loader/query/query.h. */
 struct query_code {
 	const void *query;
-	/* Falls through if the filter may hold, whatever a span's start has kept; or NULL. */
+	/*
+	 * Falls through if the filter may hold, whatever a span's start has kept; or NULL. A value
+	 * that cannot be read leads to UNREAD, unless that is NULL.
+	 */
 	void (*emit_guess)(const struct wrapping *wrapping, struct insns *code,
-			   struct label *dropped);
+			   struct label *dropped, struct label *unread);
 	/* Counts the hit in the table; or NULL. */
 	void (*emit_row)(const struct wrapping *wrapping, struct insns *code);
 	const bool *is_tested; /* for each argument, whether the filter reads it; or NULL */
@@ -77,6 +80,8 @@ struct wrapping {
 	const struct state *state;
 	u32 counters;
 	bool count_runs;
+	bool is_prefault; /* see loader/codegen/prefault-code.h for these two */
+	bool takes_verdicts;
 	bool reports_calls; /* for a return probe and its entry: --outstanding lists the calls */
 	u64 period;         /* see hook__period() */
 	struct target_test target;

@@ -26,6 +26,7 @@ struct filter_emitter {
 	struct insns *code;
 	const struct glob_maps *globs;
 	bool is_guess;
+	struct label *unread; /* for a guess; or NULL */
 };
 
 /* One side of a test. */
@@ -105,8 +106,9 @@ static void emit_number_test(const struct filter_emitter *out, const struct filt
 		[EXPR_BIT_AND] = { BPF_JSET, BPF_JSET },
 	};
 
-	emit_hit_value(out->wrapping, out->code,
-		       query_value__index(&test->value, out->wrapping->env.probe), failed);
+	(out->is_guess ? emit_hit_fetch : emit_hit_value)(
+		out->wrapping, out->code,
+		query_value__index(&test->value, out->wrapping->env.probe), failed);
 	emit_compare(out->code, jumps[test->op][test->value.arg.type.kind == VALUE_SIGNED],
 		     FETCH_RESULT, test->number, targets.yes);
 	emit_jump(out->code, targets.no);
@@ -335,7 +337,7 @@ static void emit_comparison(const struct filter_emitter *out, const struct filte
 	label__bind(&unread, code);
 	if (!out->is_guess)
 		emit_rare_count(code, wrapping->state, wrapping->counters, COUNTER(unread_strings));
-	emit_jump(code, targets.no);
+	emit_jump(code, out->unread ? failed : targets.no);
 }
 
 /* The jumps to FROM free the workspaces of both sides, and go on to TO. */
@@ -378,18 +380,19 @@ static void emit_text_test(const struct filter_emitter *out, const struct filter
 }
 
 /* The prefault program sees no span at all. An end has found its own call before it guesses. */
-static bool is_unknown(const struct fetch_env *env, const struct query_value *value)
+static bool is_unknown(const struct wrapping *wrapping, const struct query_value *value)
 {
+	const struct fetch_env *env = &wrapping->env;
 	size_t arg = query_value__index(value, env->probe);
 
-	return env->sleepable ? probe_event__needs_start(env->probe, arg) :
-				probe_event__uses_span(env->probe, arg, SPAN_KEYED);
+	return wrapping->is_prefault ? probe_event__needs_start(env->probe, arg) :
+				       probe_event__uses_span(env->probe, arg, SPAN_KEYED);
 }
 
-static bool needs_start(const struct fetch_env *env, const struct filter *test)
+static bool needs_start(const struct wrapping *wrapping, const struct filter *test)
 {
-	return is_unknown(env, &test->value) ||
-	       (test->kind == TEST_TEXTS && is_unknown(env, &test->other));
+	return is_unknown(wrapping, &test->value) ||
+	       (test->kind == TEST_TEXTS && is_unknown(wrapping, &test->other));
 }
 
 static void emit_test(const struct filter_emitter *out, const struct filter *test,
@@ -397,7 +400,7 @@ static void emit_test(const struct filter_emitter *out, const struct filter *tes
 {
 	struct label failed = { 0 };
 
-	if (out->is_guess && needs_start(&out->wrapping->env, test)) {
+	if (out->is_guess && needs_start(out->wrapping, test)) {
 		emit_const(out->code, R1, targets.is_negated);
 		emit_jump_if(out->code, BPF_JEQ, R1, 0, targets.yes);
 		emit_jump(out->code, targets.no);
@@ -411,7 +414,7 @@ static void emit_test(const struct filter_emitter *out, const struct filter *tes
 		return;
 	if (!out->is_guess)
 		emit_failed_read(out->wrapping, out->code);
-	emit_jump(out->code, targets.no);
+	emit_jump(out->code, out->unread ?: targets.no);
 }
 
 static void emit_branches(const struct filter_emitter *out, const struct filter *filter,
@@ -433,12 +436,25 @@ static void emit_branches(const struct filter_emitter *out, const struct filter 
 	}
 }
 
-void emit_filter(const struct wrapping *wrapping, struct insns *code, const struct filter *filter,
-		 const struct glob_maps *globs, bool is_guess, struct label *if_false)
+static void emit_all(const struct filter_emitter *out, const struct filter *filter,
+		     struct label *if_false)
 {
 	struct label if_true = { 0 };
 
-	emit_branches(&(struct filter_emitter){ wrapping, code, globs, is_guess }, filter,
-		      (struct targets){ .yes = &if_true, .no = if_false });
-	label__bind(&if_true, code);
+	emit_branches(out, filter, (struct targets){ .yes = &if_true, .no = if_false });
+	label__bind(&if_true, out->code);
+}
+
+void emit_filter(const struct wrapping *wrapping, struct insns *code, const struct filter *filter,
+		 const struct glob_maps *globs, struct label *if_false)
+{
+	emit_all(&(struct filter_emitter){ wrapping, code, globs, false, NULL }, filter, if_false);
+}
+
+void emit_filter_guess(const struct wrapping *wrapping, struct insns *code,
+		       const struct filter *filter, const struct glob_maps *globs,
+		       struct label *if_false, struct label *if_unread)
+{
+	emit_all(&(struct filter_emitter){ wrapping, code, globs, true, if_unread }, filter,
+		 if_false);
 }

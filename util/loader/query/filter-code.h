@@ -11,11 +11,16 @@
 /* How much of the top of the stack it uses, with that of the fetches. FILTER may be NULL. */
 u32 filter__stack_size(const struct filter *filter, const struct probe_event *event);
 
-/*
- * Falls through if FILTER holds. With IS_GUESS, a test that needs the start of a span goes
- * whichever way lets it hold, and nothing is counted. Uses R8 and R9.
- */
+/* Falls through if FILTER holds. Uses R8 and R9. */
 void emit_filter(const struct wrapping *wrapping, struct insns *code, const struct filter *filter,
-		 const struct glob_maps *globs, bool is_guess, struct label *if_false);
+		 const struct glob_maps *globs, struct label *if_false);
+/*
+ * The same before the prologue has ended. A test that needs the start of a span goes whichever way
+ * lets it hold, and nothing is counted. IF_UNREAD may be NULL; a test of such a value is then
+ * false.
+ */
+void emit_filter_guess(const struct wrapping *wrapping, struct insns *code,
+		       const struct filter *filter, const struct glob_maps *globs,
+		       struct label *if_false, struct label *if_unread);
 
 #endif

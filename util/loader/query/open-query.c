@@ -199,7 +199,7 @@ static void emit_reader(const struct open_query *query, const struct wrapping *r
 	emit_store(code, 8, FP, wrapping__span_slot(reader, query->kind), R1);
 	emit_store_imm(code, 8, FP, wrapping__slot(reader, FRAME_FAILED), 0);
 	if (filter)
-		emit_filter(reader, code, filter, globs, false, &dropped);
+		emit_filter(reader, code, filter, globs, &dropped);
 	for (size_t i = 0; i < query->outputs.nr; i++) {
 		if (query->outputs.v[i].arg)
 			emit_output(reader, code, &query->outputs.v[i], (int)(i * sizeof(u64)));

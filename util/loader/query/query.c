@@ -211,11 +211,12 @@ struct error *bound_query__create_maps(struct bound_query *bound)
 	return create_globs(bound->filter, &bound->query->globs);
 }
 
-static void emit_guess(const struct wrapping *wrapping, struct insns *code, struct label *dropped)
+static void emit_guess(const struct wrapping *wrapping, struct insns *code, struct label *dropped,
+		       struct label *unread)
 {
 	const struct bound_query *bound = wrapping->query.query;
 
-	emit_filter(wrapping, code, bound->filter, &bound->query->globs, true, dropped);
+	emit_filter_guess(wrapping, code, bound->filter, &bound->query->globs, dropped, unread);
 }
 
 static void emit_row(const struct wrapping *wrapping, struct insns *code)
@@ -248,8 +249,10 @@ void bound_query__emit(const struct bound_query *bound, const struct wrapping *w
 {
 	struct label dropped = { 0 };
 
+	if (wrapping->takes_verdicts)
+		emit_jump_if(code, BPF_JNE, R2, 0, &dropped);
 	if (bound->filter && !bound->keeps_none)
-		emit_filter(wrapping, code, bound->filter, &bound->query->globs, false, &dropped);
+		emit_filter(wrapping, code, bound->filter, &bound->query->globs, &dropped);
 	emit_return(code, !bound->keeps_none);
 	if (label__bind(&dropped, code))
 		emit_return(code, 0);

@@ -15,14 +15,15 @@
 #define STATE_BLOCKS_OFFSET 64
 
 struct counters {
-	u64 own_gate; /* 0, or one more than the gate that this hook has in place of the run's */
-	u64 runs;     /* of the prologue, for any task, whatever the gate; see count_runs */
-	u64 fired;    /* of the tracepoint itself, if a raw tracepoint counts that */
-	u64 hits;     /* of the target */
-	u64 offered;  /* with a period: passed by the program; `passed` then has those that are
-			 sampled */
-	u64 passed;   /* by the program; not counted if a table has them instead */
-	u64 filtered; /* by the program */
+	u64 own_gate;    /* 0, or one more than the gate that this hook has in place of the run's */
+	u64 dropped_for; /* no count: the thread whose hit the prefault program has just dropped */
+	u64 runs;        /* of the prologue, for any task, whatever the gate; see count_runs */
+	u64 fired;       /* of the tracepoint itself, if a raw tracepoint counts that */
+	u64 hits;        /* of the target */
+	u64 offered;     /* with a period: passed by the program; `passed` then has those that are
+			    sampled */
+	u64 passed;      /* by the program; not counted if a table has them instead */
+	u64 filtered;    /* by the program */
 	u64 failed_reads;
 	u64 unmatched;      /* returns whose entry was not seen */
 	u64 entryless;      /* returns of those functions of an event that have no entry probe */
