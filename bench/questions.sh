@@ -30,6 +30,9 @@ compare 'a span by key, with a filter' \
 compare 'an expression in a filter' \
 	"--probe begin --filter 'r->size * 3 + r->id < 0'" \
 	"$IN:begin / $SIZE * 3 + $ID < 0/ { printf(\"%d\\n\", tid); }"
+compare 'the same, with a field from memory in the samples' \
+	"--probe 'begin r->id' --filter 'r->size * 3 + r->id < 0'" \
+	"$IN:begin / $SIZE * 3 + $ID < 0/ { printf(\"%d\\n\", $ID); }"
 # bpftrace has no percentiles. Its finest histogram is what they would be read from.
 compare '--stats' \
 	"--probe begin --stats 'r->size'" \

@@ -176,8 +176,10 @@ test_expect_success 'threads that preempt each other get their own verdicts, and
 			pthread_join(threads[i], 0);
 	}
 	EOF
-	perf-bpf trace -o lines --summary summary.json -x ./many --probe f --filter "*p == 7" -- ./many &&
-	expect_summary f hits=320000 kept=1552 filtered=318448 failed_reads=1600 &&
+	for probe in f "f *p"; do
+		perf-bpf trace -o lines --summary summary.json -x ./many --probe "$probe" --filter "*p + 1 == 8" -- ./many &&
+		expect_summary f hits=320000 kept=1552 filtered=318448 failed_reads=1600 || return 1
+	done &&
 	perf-bpf trace -o lines --json -x ./many --probe f --sum "*p" -- ./many &&
 	expect_eq "$(jq -r "[.sum, .unread] | @text" lines)" "[$((8 * 194 * 5050)),1600]"
 '

@@ -52,7 +52,9 @@ bool wrapping__can_page_itself(const struct wrapping *wrapping)
 		    !wrapping->env.probe->args.v[i].style.is_of_task)
 			return false;
 	}
-	return wrapping->query.is_body && wrapping->plan.emit == EMIT_TABLE_ROW &&
+	return wrapping->query.is_body &&
+	       (wrapping->plan.emit == EMIT_TABLE_ROW ||
+		wrapping->plan.emit == EMIT_KERNEL_SAMPLE) &&
 	       !(wrapping->plan.joins & (JOIN_STACK | JOIN_STACK_ID | JOIN_BRANCHES));
 }
 

@@ -9,8 +9,8 @@
  *
  * A read costs more than all else that we do at a hit, so two cases avoid reading twice:
  *
- * - A query that only counts numbers in a table is sleepable itself, and has no prefault program.
- * One that makes samples cannot be, as the kernel gives such a program no perf event to write to.
+ * - A query that reads only numbers is sleepable itself, and has no prefault program. That is not
+ * so if it builds samples, as the kernel gives a sleepable program no perf event to write to.
  * - If a query's filter reads user memory, the prefault program runs the filter. It notes a hit
  * that this drops in a word of its CPU, where the real program takes the verdict from. If another
  * thread has had that CPU in between, the word is not this thread's, and the filter simply runs
