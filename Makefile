@@ -46,7 +46,7 @@ ARCH_SRCS += $(filter-out $(ARCH_SRCS:$(ARCH_DIR)/%=util/arch/default/%),$(wildc
 UTIL_SRCS := $(filter-out $(BPF_SRCS) util/selftest/programs/% $(wildcard util/arch/*/*.c), \
 	$(wildcard util/*/*.c util/*/*/*.c)) $(ARCH_SRCS)
 MAIN_SRCS := perf-bpf.c $(wildcard builtin-*.c)
-GENERATED := $(BPF_SRCS:util/bpf_skel/%.bpf.c=$(O)/gen/%.skel.h)
+GENERATED := $(BPF_SRCS:util/bpf_skel/%.bpf.c=$(O)/gen/%.skel.h) $(O)/gen/helper-arities.h
 UTIL_OBJS := $(UTIL_SRCS:%.c=$(O)/%.o)
 MAIN_OBJS := $(MAIN_SRCS:%.c=$(O)/%.o)
 
@@ -78,6 +78,14 @@ $(O)/gen/%.skel.h: util/bpf_skel/%.bpf.c $(O)/.flags
 	$(Q)$(CLANG) $(BPF_CFLAGS) -MMD -MP -MT $@ -c -o $(@D)/$*.full.o $<
 	$(Q)$(BPFTOOL) gen object $(@D)/$*.bpf.o $(@D)/$*.full.o
 	$(Q)$(BPFTOOL) gen skeleton $(@D)/$*.bpf.o name $(subst -,_,$*)_bpf >$@
+
+# The declarations of the helpers end in their numbers. A "..." does not count as an argument.
+$(O)/gen/helper-arities.h: $(O)/.flags
+	$(call say,GEN,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(BASE_CFLAGS) $(CPPFLAGS) -E -P -include bpf/bpf_helper_defs.h -x c -o $@.i /dev/null
+	$(Q)awk -F, '/= \(void \*\) [0-9]+;$$/ { id = $$NF; gsub(/.* |;/, "", id); \
+		print "[" id "] = " (NF - /\(void\)|\.\.\./) "," }' $@.i >$@
 
 $(O)/util/report/html.o: util/report/flame-graph.html
 

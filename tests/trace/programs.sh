@@ -91,6 +91,27 @@ test_expect_success 'a third parameter is still an argument if those are by posi
 	expect_eq "$(rows .fields -e old.o)" "[{\"at\":0}]"
 '
 
+test_expect_success 'a third parameter gives fields only if it is used, however indirectly' '
+	build_bpf unused <<-\EOF &&
+	#define CALLED __attribute__((noinline))
+	#define PROGRAM(name) SEC("exec=./w;" #name "=g other") int name(void *ctx, struct in *a, struct out *out)
+	struct in { int other; };
+	struct out { int v; };
+	struct { __uint(type, 2); __uint(max_entries, 1); __type(key, int); __type(value, int); } m SEC(".maps");
+	int zero;
+	static CALLED int set(void *ctx, struct in *a, struct out *out) { return !!ctx & (a->other == (out->v = 7)); }
+	static CALLED int pass(void *ctx, struct in *a, struct out *out) { return 2 * set(ctx, a, out); }
+	CALLED int is_seven(int n) { return n == 7; }
+	PROGRAM(plain) { return a->other == 7; }
+	PROGRAM(helper) { return bpf_map_lookup_elem(&m, &zero) && a->other == 7; }
+	PROGRAM(function) { return is_seven(a->other); }
+	PROGRAM(to_helper) { return !bpf_map_update_elem(&m, &zero, out, 0) && a->other == 7; }
+	PROGRAM(to_function) { return pass(ctx, a, out); }
+	EOF
+	expect_eq "$(rows "[(.event | sub(\".*:\"; \"\")), .fields.v] | join(\"=\")" -e unused.o | jq -r "sort[]" | xargs)" \
+		"function= helper= plain= to_function=7 to_helper=0"
+'
+
 test_expect_success 'members take a whole struct, and bytes and text with their lengths' '
 	build_bpf whole <<-\EOF &&
 	struct point { int x, y, z; };
@@ -119,7 +140,7 @@ test_expect_success 'mistakes are refused before the run' '
 	refused "not in scope" -e computed.o --by nothing &&
 	refused "filters only samples" -e odd.o --filter "n > 1" --count &&
 	build_bpf clash <<-\EOF &&
-	SEC("exec=./w;f n") int f(void *ctx, struct { int err; } *a, struct { int n; } *out) { return 1; }
+	SEC("exec=./w;f n") int f(void *ctx, struct { int err; } *a, struct { int n; } *out) { return out->n = 1; }
 	EOF
 	refused "has the name of an argument" -e clash.o &&
 	build_bpf narrow <<-\EOF &&

@@ -85,6 +85,14 @@ test_expect_success 'a key that is too large for the stack, and a symbol of the 
 		"[[100,\"__x64_sys\",\"Linux version\"]]"
 '
 
+test_expect_success 'a struct that a program does not use is not looked for in its tracepoint' '
+	build_bpf unused <<-\EOF &&
+	struct other { long no_such_field; int bit:1; };
+	SEC("syscalls:sys_enter_connect") int f(void *ctx, struct other *unused) { return bpf_ktime_get_ns() > 0; }
+	EOF
+	expect_eq "$(rows .fields.fd -e unused.o)" "[77]"
+'
+
 test_expect_success 'programs get the arguments of each tracepoint, and add fields' '
 	avoid_preemption &&
 	expect_eq "$(rows ".fields | .offset // .last // [.fd, .twice]" -e glob.o)" \

@@ -170,3 +170,20 @@ bool label__bind(struct label *label, struct insns *code)
 	}
 	return used;
 }
+
+void insn__find_successors(const struct bpf_insn *insn, size_t at, size_t next[2])
+{
+	next[0] = at + 1;
+	next[1] = SIZE_MAX;
+	if (insn->code == INSN_LOAD_IMM64)
+		next[0]++;
+	else if (insn->code == INSN_EXIT)
+		next[0] = SIZE_MAX;
+	else if (insn->code == (BPF_JMP | BPF_JA))
+		next[0] += insn->off;
+	else if (insn->code == (BPF_JMP32 | BPF_JA))
+		next[0] += insn->imm;
+	else if (insn->code != INSN_CALL &&
+		 (BPF_CLASS(insn->code) == BPF_JMP || BPF_CLASS(insn->code) == BPF_JMP32))
+		next[1] = at + 1 + insn->off;
+}

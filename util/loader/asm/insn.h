@@ -84,4 +84,7 @@ void emit_loop_end(struct insns *code, int slot, size_t start);
 /* Makes the jumps to LABEL land on the next instruction. False if there were none. */
 bool label__bind(struct label *label, struct insns *code);
 
+/* The indexes of what can run after INSN, whose own is AT, in its function; SIZE_MAX for none. */
+void insn__find_successors(const struct bpf_insn *insn, size_t at, size_t next[2]);
+
 #endif

@@ -106,7 +106,16 @@ struct error *by_name__read(struct by_name *by_name, const struct btf *btf, cons
 			array__add(&by_name->members, member);
 	}
 	pair_lengths(by_name);
-	by_name->computed_type_id = find_struct(btf, find_parameter(btf, function, 2));
+	return NULL;
+}
+
+struct error *by_name__read_computed(struct by_name *by_name, const struct btf *btf,
+				     const char *function)
+{
+	const struct btf_type *type;
+
+	if (by_name->size)
+		by_name->computed_type_id = find_struct(btf, find_parameter(btf, function, 2));
 	if (!by_name->computed_type_id)
 		return NULL;
 	type = btf__plain_type(btf, by_name->computed_type_id);

@@ -43,6 +43,9 @@ struct by_name {
 /* BTF may be NULL. BY_NAME must be zeroed. */
 struct error *by_name__read(struct by_name *by_name, const struct btf *btf, const char *function,
 			    bool has_branches);
+/* Follows by_name__read(). */
+struct error *by_name__read_computed(struct by_name *by_name, const struct btf *btf,
+				     const char *function);
 /* The index of the argument that has this field name or text, or -1. */
 int probe_event__find_arg(const struct probe_event *probe, const char *name);
 /* How many of its fields the program can be given. The computed ones follow. */

@@ -88,22 +88,12 @@ static regmask_t regs_read(const struct bpf_insn *insns, size_t nr)
 	holders[0] = 1U << R1;
 	array__add(&pending, 0);
 	while (pending.nr && nr) {
-		size_t at = pending.v[--pending.nr], next[] = { at + 1, nr };
+		size_t at = pending.v[--pending.nr], next[2];
 		const struct bpf_insn *insn = &insns[at];
 		u32 after = holders[at];
 
 		read |= follow(insn, &after);
-		if (insn->code == INSN_LOAD_IMM64)
-			next[0]++;
-		else if (insn->code == INSN_EXIT)
-			next[0] = nr;
-		else if (insn->code == (BPF_JMP | BPF_JA))
-			next[0] += insn->off;
-		else if (insn->code == (BPF_JMP32 | BPF_JA))
-			next[0] += insn->imm;
-		else if (insn->code != INSN_CALL &&
-			 (BPF_CLASS(insn->code) == BPF_JMP || BPF_CLASS(insn->code) == BPF_JMP32))
-			next[1] = at + 1 + insn->off;
+		insn__find_successors(insn, at, next);
 		for (size_t i = 0; i < ARRAY_SIZE(next); i++) {
 			if (next[i] >= nr || !(after & ~holders[next[i]]))
 				continue;

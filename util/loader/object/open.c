@@ -13,6 +13,7 @@
 #include "loader/model/hook.h"
 #include "loader/object/map-config.h"
 #include "loader/object/map-sizes.h"
+#include "loader/object/param-usage.h"
 #include "loader/object/record-types.h"
 
 /*
@@ -159,6 +160,24 @@ static const struct image_program *find_in_image(const struct image *image,
 	return NULL;
 }
 
+/* A struct that is only declared adds no computed fields, and changes no tracepoint's own. */
+static struct error *read_parameters(struct program *program, const struct image_program *code)
+{
+	const struct section *section = &program->section;
+	const struct image *image = &program->object->image;
+	const struct btf *btf = bpf_object__btf(program->object->bpf);
+	bool computes = image_program__uses(code, image, R3);
+	bool takes_arguments = section->kind == SECTION_PROBE || section->lbr;
+
+	if (section->kind == SECTION_TRACEPOINT)
+		takes_arguments |=
+			section->starts.nr || computes || image_program__uses(code, image, R2);
+	if (!takes_arguments)
+		return NULL;
+	TRY(by_name__read(&program->by_name, btf, program->name, section->lbr));
+	return computes ? by_name__read_computed(&program->by_name, btf, program->name) : NULL;
+}
+
 static struct error *add_program(struct object *object, struct bpf_program *bpf)
 {
 	const struct image_program *found = find_in_image(&object->image, bpf);
@@ -179,10 +198,7 @@ static struct error *add_program(struct object *object, struct bpf_program *bpf)
 	section = &program->section;
 	TRY(program__wrap(program, program__parse_section(
 					   program, found->is_off ? "?" : program->section_name)));
-	if (section->kind == SECTION_PROBE || section->kind == SECTION_TRACEPOINT || section->lbr)
-		TRY(program__wrap(program,
-				  by_name__read(&program->by_name, bpf_object__btf(object->bpf),
-						bpf_program__name(bpf), section->lbr)));
+	TRY(program__wrap(program, read_parameters(program, found)));
 	bpf_program__set_type(bpf, section->prog_type);
 	bpf_program__set_expected_attach_type(bpf, section->attach_type);
 	bpf_program__set_autoload(bpf, section->kind != SECTION_SKIPPED);
