@@ -25,10 +25,12 @@ expect_spans()
 test_setup '
 	build_workload w -pthread <<-\EOF
 	#include <fcntl.h>
+	#include <linux/sched.h>
 	#include <pthread.h>
 	#include <stdio.h>
 	#include <string.h>
 	#include <sys/sdt.h>
+	#include <sys/syscall.h>
 	#include <sys/wait.h>
 	#include <time.h>
 	#include <unistd.h>
@@ -114,6 +116,15 @@ test_setup '
 			if (!fork()) finish(1, 1), _exit(0);
 			wait(NULL), finish(1, 2);
 		}
+		SCENE("heir") {
+			pid_t pid = fork();
+			struct clone_args heir = { .exit_signal = SIGCHLD, .set_tid = (long)&pid, .set_tid_size = 1 };
+			if (!pid) begin(1, "left"), _exit(0);
+			wait(NULL);
+			if (!syscall(SYS_clone3, &heir, sizeof(heir)))
+				finish(1, 1), begin(1, "heir"), finish(1, 2), _exit(0);
+			return wait(NULL) != pid;
+		}
 		SCENE("flood") {
 			for (int id = 0; id < 20000; id++) begin(id, id ? "" : "oldest");
 			finish(0, 0), finish(19999, 0);
@@ -166,6 +177,14 @@ test_expect_success 'a key holds within its process' '
 	trace fork --from begin --key id --to "finish status" &&
 	expect_rows .status 2 &&
 	expect_spans starts=1 ends_without_start=1
+'
+
+test_expect_success 'a task does not get the spans of an earlier one that had its ID' '
+	for key in "" "--key id"; do
+		trace heir --from "begin q:string" $key --to "finish status" &&
+		expect_rows .q,.status heir:2 &&
+		expect_spans starts=2 starts_without_end=1 ends_without_start=1 || return
+	done
 '
 
 test_expect_success 'an end closes its span even if its filter drops it' '

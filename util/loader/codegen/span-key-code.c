@@ -3,8 +3,10 @@
 
 #include "arch/abi.h"
 #include "arch/regs.h"
+#include "bpf_skel/scope.h"
 #include "loader/codegen/frame.h"
 #include "loader/codegen/hit-code.h"
+#include "loader/codegen/task-code.h"
 
 /* The two words above it are for the reads that fill it in. */
 #define CALL_KEY_SLOT (-16 - (int)sizeof(struct call_key))
@@ -100,20 +102,26 @@ u32 wrapping__key_stack(const struct wrapping *wrapping)
 	return probe_event__fetch_stack(wrapping->env.probe) + span_key__size(wrapping->span.key);
 }
 
-/* Leaves it in R0. Each CPU has an idle task, and all of those have the number 0. */
+/*
+ * Leaves it in R0. Each CPU has an idle task, and all of those have the number 0. A span outlives
+ * its task, so the time of birth keeps it from a later task that gets the same number.
+ */
 static void emit_domain(struct insns *code, enum span_domain domain)
 {
-	struct label done = { 0 };
+	struct label numbered = { 0 };
 
+	emit_task_birth(code, domain == SPAN_IN_PROCESS);
+	emit_alu_imm(code, BPF_MUL, FETCH_RESULT, SCOPE_NR_TIDS);
 	emit_call(code, BPF_FUNC_get_current_pid_tgid);
 	if (domain == SPAN_IN_PROCESS) {
 		emit_alu_imm(code, BPF_RSH, R0, 32);
-		return;
+	} else {
+		emit_jump_if(code, BPF_JNE, R0, 0, &numbered);
+		emit_call(code, BPF_FUNC_get_smp_processor_id);
+		emit_alu_imm(code, BPF_XOR, R0, -1);
+		label__bind(&numbered, code);
 	}
-	emit_jump_if(code, BPF_JNE, R0, 0, &done);
-	emit_call(code, BPF_FUNC_get_smp_processor_id);
-	emit_alu_imm(code, BPF_XOR, R0, -1);
-	label__bind(&done, code);
+	emit_alu(code, BPF_XOR, R0, FETCH_RESULT);
 }
 
 /* A text that fills its room may have been cut, and could then be taken for another. */

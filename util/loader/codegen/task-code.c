@@ -143,6 +143,21 @@ void emit_task_value(struct insns *code, const struct fetch_env *env, enum task_
 	}
 }
 
+void emit_task_birth(struct insns *code, bool of_process)
+{
+	s64 leader = kernel_btf__offset("task_struct", "group_leader");
+	s64 start_time = kernel_btf__offset("task_struct", "start_time");
+
+	if ((leader | start_time) < 0) {
+		emit_const(code, FETCH_RESULT, 0);
+		return;
+	}
+	emit_call(code, BPF_FUNC_get_current_task);
+	if (of_process)
+		emit_peek(code, R0, 8, R0, leader);
+	emit_peek(code, FETCH_RESULT, 8, R0, start_time);
+}
+
 /* The kernel's list of the returns that a task's return probes are waiting for. */
 enum pending_member {
 	PENDING_OWNER,
