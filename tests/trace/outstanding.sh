@@ -110,6 +110,32 @@ test_expect_success 'a call that returns after the run was paused was under way 
 	expect_eq "$(jq -r ".stack[0].function" lines)" stop
 '
 
+test_expect_success 'after --max-rate has detached it, a span grows no older' '
+	build_workload busy <<-\EOF &&
+	#include "work.h"
+	#include <stdio.h>
+	#include <time.h>
+	FRAME void take(long id) { }
+	FRAME void give(long id) { }
+	FRAME void run(int n)
+	{
+		struct timespec now;
+
+		while (n && system("grep -qs detached stderr"))
+			for (int i = 0; i < 200; i++)
+				take(1), give(1), run(0);
+		if (n && !clock_gettime(CLOCK_MONOTONIC, &now))
+			printf("%ld%09ld\n", now.tv_sec, now.tv_nsec);
+	}
+	int main(void) { take(7); run(1); give(7); }
+	EOF
+	for event in "--from take --key id --to give" "--probe run%return"; do
+		perf-bpf trace -x ./busy $event --outstanding --max-rate 100 --json -o lines ./busy >told 2>stderr &&
+		expect_eq "$(jq -s --slurpfile told told "map(.time_ns + .fields.duration < \$told[0]) | unique" -c lines)" \
+			"[true]" || return 1
+	done
+'
+
 test_expect_success 'the descriptors that perl has left open are those in /proc' '
 	cat >leak.pl <<-\EOF &&
 	for (1 .. 20) { open(my $file, "<", "/etc/passwd") or die; push @kept, $file if $_ % 4 == 0; }

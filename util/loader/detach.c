@@ -6,6 +6,7 @@
  */
 #include "loader/detach.h"
 
+#include "base/clock.h"
 #include "loader/balance.h"
 #include "loader/model/loader.h"
 
@@ -67,8 +68,10 @@ void bpf_loader__detach(struct bpf_loader *loader, const struct hook_list *hooks
 	/* The entry goes on saving its calls for as long as the return asks for them. */
 	array__for_each(hook, hooks)
 		hook__list_parts(*hook, &all);
-	array__for_each(hook, &all)
+	array__for_each(hook, &all) {
 		state__set_own_gate(&loader->state, (*hook)->counters, GATE_MUTE);
+		(*hook)->tally.muted_ns = loader->paused_ns ?: clock__now_ns(CLOCK_MONOTONIC);
+	}
 	usleep(GATE_SETTLE_US);
 	array__for_each(hook, &all) {
 		bpf_loader__stop_counting(loader, *hook);

@@ -56,6 +56,7 @@ struct hook_tally {
 	size_t nr_sites; /* those that the kernel took */
 	struct kprobe_stats stats_before;
 	u64 runs_before;
+	u64 muted_ns; /* when its own gate was closed, to detach it; or 0 */
 	bool is_detached;
 	u64 missed; /* until then */
 	/* Something other than the epilogue can drop a hit, so `passed` does not give `lost`. */

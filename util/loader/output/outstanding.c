@@ -14,11 +14,12 @@ static struct error *read_open(const struct bpf_loader *loader, const struct hoo
 			       struct open_spans *spans)
 {
 	const struct span_store *store = hook__open_store(hook);
+	/* Once the probes see no more, a span may end unseen, and so it stops ageing. */
+	u64 seen_ns = hook->tally.muted_ns ?: loader->paused_ns ?: clock__now_ns(CLOCK_MONOTONIC);
 	u64 nr_open;
 
 	spans->event = hook__principal(hook)->out.stored;
-	TRY(open_query__read(hook->query->open, store,
-			     loader->paused_ns ?: clock__now_ns(CLOCK_MONOTONIC), spans, &nr_open));
+	TRY(open_query__read(hook->query->open, store, seen_ns, spans, &nr_open));
 	if (store->kind == SPAN_CALL && nr_open >= store->max_open)
 		pr_warning("%s: %u or more calls are under way, so older ones may be missing",
 			   hook->name, store->max_open);
