@@ -134,7 +134,7 @@ static void add_output(struct open_query *query, const struct query_value *value
 	output->index = query_value__index(value, event);
 	output->arg = &value->arg;
 	output->room = value_type__is_string(value->arg.type) ?
-			       max(span_store__room_for(&value->arg), SPAN_STRING_SIZE) :
+			       max(probe_arg__room_in_span(&value->arg), SPAN_STRING_SIZE) :
 			       sizeof(u64);
 }
 

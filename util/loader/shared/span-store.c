@@ -22,7 +22,7 @@ u32 span_store__word_offset(const struct span_store *store, size_t value)
 	return sizeof(struct span_record) + store->key_size + value * sizeof(u64);
 }
 
-u32 span_store__room_for(const struct probe_arg *arg)
+u32 probe_arg__room_in_span(const struct probe_arg *arg)
 {
 	if (!value_type__is_string(arg->type))
 		return 0;
@@ -35,7 +35,7 @@ u32 span_store__room_for(const struct probe_arg *arg)
 
 u32 span_store__string_size(const struct span_store *store, size_t value)
 {
-	return span_store__room_for(&store->values->args.v[value]);
+	return probe_arg__room_in_span(&store->values->args.v[value]);
 }
 
 u32 span_store__string_offset(const struct span_store *store, size_t value)

@@ -64,7 +64,7 @@ void span_store__clear(const struct span_store *store);
 u32 span_store__word_offset(const struct span_store *store, size_t value);
 u32 span_store__string_offset(const struct span_store *store, size_t value);
 /* 0 unless the value is a string. A struct is kept whole. */
-u32 span_store__room_for(const struct probe_arg *arg);
+u32 probe_arg__room_in_span(const struct probe_arg *arg);
 u32 span_store__string_size(const struct span_store *store, size_t value);
 u32 span_store__record_size(const struct span_store *store);
 
