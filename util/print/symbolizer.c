@@ -52,14 +52,14 @@ bool symbolizer__file_offset(const struct symbolizer *symbolizer, struct code_ad
 	return machine__locate(symbolizer->machine, &point, file_off);
 }
 
-static void print_json(struct code_name name, u64 addr, struct strbuf *out)
+/* Ends the object of a frame. */
+static void print_json_name(struct code_name name, bool with_offset, struct strbuf *out)
 {
-	strbuf__addstr(out, "{\"address\":\"");
-	print__hex(out, addr);
-	strbuf__addch(out, '"');
 	if (name.function) {
 		print__key(out, "function", true);
 		print__name(out, name.function, true);
+	}
+	if (name.function && with_offset) {
 		print__key(out, "offset", true);
 		print__u64(out, name.offset);
 	}
@@ -68,6 +68,14 @@ static void print_json(struct code_name name, u64 addr, struct strbuf *out)
 		print__name(out, name.module, true);
 	}
 	strbuf__addch(out, '}');
+}
+
+static void print_json(struct code_name name, u64 addr, struct strbuf *out)
+{
+	strbuf__addstr(out, "{\"address\":\"");
+	print__hex(out, addr);
+	strbuf__addch(out, '"');
+	print_json_name(name, true, out);
 }
 
 static void print_name(struct code_name name, u64 addr, bool json, struct strbuf *out)
@@ -140,22 +148,6 @@ static struct code_name name_in_report(const struct report *report, u32 index)
 	return (struct code_name){ frame->name, modules[module->kind], frame->offset };
 }
 
-static void print_json_frame(struct code_name name, bool with_offset, struct strbuf *out)
-{
-	strbuf__addch(out, '{');
-	print__key(out, "function", true);
-	print__name(out, name.function, true);
-	if (with_offset) {
-		print__key(out, "offset", true);
-		print__u64(out, name.offset);
-	}
-	if (name.module) {
-		print__key(out, "module", true);
-		print__name(out, name.module, true);
-	}
-	strbuf__addch(out, '}');
-}
-
 void symbolizer__print_id(struct symbolizer *symbolizer, u64 id, bool with_offsets, bool json,
 			  struct strbuf *out)
 {
@@ -172,9 +164,9 @@ void symbolizer__print_id(struct symbolizer *symbolizer, u64 id, bool with_offse
 		struct code_name name = name_in_report(report, *index);
 
 		name.offset = with_offsets ? name.offset : 0;
-		strbuf__addstr(out, !json ? "\n\t" : index > frames.v ? "," : "");
+		strbuf__addstr(out, !json ? "\n\t" : index > frames.v ? ",{" : "{");
 		if (json)
-			print_json_frame(name, with_offsets && name.module, out);
+			print_json_name(name, with_offsets && name.module, out);
 		else
 			print_name(name, 0, false, out);
 	}
