@@ -200,6 +200,9 @@ static bool is_surely_type(const char *text)
 	__autofree char *first = xstrndup(text, token__name_length(text));
 	const char *rest = text + strlen(first);
 
+	/* A test can end with a star too, as in "(s ~ a*)". */
+	if (strpbrk(text, "=~"))
+		return false;
 	if (*first && text__ends_with(text, "*"))
 		return true;
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
@@ -245,6 +248,9 @@ static bool take_prefix(struct expr_parser *parser, enum expr_op *op)
 	};
 	size_t name_length = token__name_length(parser->at);
 
+	/* Otherwise "s ~ a* && b" would have a product on its right. */
+	if (text__after(parser->at, "&&"))
+		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes) && !token__is_read(parser->at); i++) {
 		*op = prefixes[i].op;
 		if (name_length <= strlen(prefixes[i].token) && take(parser, prefixes[i].token))
@@ -253,6 +259,10 @@ static bool take_prefix(struct expr_parser *parser, enum expr_op *op)
 	return false;
 }
 
+static struct error *parse_suffixes(struct expr_parser *parser, const char *start,
+				    struct expr **result);
+
+/* In "!a:s32", the type is that of "a". After any other prefix, it is that of the result. */
 static struct error *parse_unary(struct expr_parser *parser, struct expr **result)
 {
 	const char *start = parser->at = next(parser);
@@ -267,8 +277,12 @@ static struct error *parse_unary(struct expr_parser *parser, struct expr **resul
 	TRY(wrap(parser, op, result));
 	(*result)->symbol = op == EXPR_SIZEOF ? take_type(parser, false) : take_ptr(type);
 	if (op != EXPR_SIZEOF || !(*result)->symbol) {
+		const char *operand = next(parser);
+
 		TRY(descend(parser));
 		TRY(parse_unary(parser, &(*result)->operands[0]));
+		if (op == EXPR_NOT)
+			TRY(parse_suffixes(parser, operand, &(*result)->operands[0]));
 		parser->depth--;
 	}
 	finish(parser, start, *result);
