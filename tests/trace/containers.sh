@@ -65,7 +65,11 @@ test_setup '
 	//go:noinline
 	func late(a, b, c, d string, onStack []string) int { return len(onStack) }
 
+	//go:noinline
+	func pick(p *[3]int8, i int) int8 { return p[i] }
+
 	func main() {
+	pick(&[3]int8{4, 5, 6}, 2)
 	os.Stderr.Write(make([]byte, late("a", "b", "c", "d", make([]string, 0, 7))))
 	serve("/slowly"[:5], []byte("hello")[:4], &Request{1, "/a"}, Request{2, "/b"})
 	serve("", nil, &Request{3, "/c"}, Request{2, "/d"})
@@ -80,6 +84,7 @@ for build in "g++ -O2" "clang++ -O0" "clang++ -O2 -stdlib=libc++"; do
 		sed "s/u={\(.*\)}/\1/" printed | test_cmp - actual &&
 		expect_eq "$(show ./users "greet%return out:string@exit *v" --filter "s == short")" \
 			"out=\"short and more\" v=[10,-20,30] s=\"short\"" &&
+		expect_eq "$(show ./users "greet%return *v@exit" | head -n 1)" "v=[10,-20,30]" &&
 		if [[ $build != *libc++ ]]; then
 			show ./users "greet s:string view len(v) v[len(s)%3] *u" >actual &&
 			test_cmp printed actual
@@ -119,6 +124,8 @@ test_expect_success 'Go' '
 	test_cmp printed actual &&
 	expect_eq "$(show ./serve "main.serve own *r len(body) body[1]" --filter "path == /slow")" \
 		"own={ID=2 Path=\"/b\"} r={ID=1 Path=\"/a\"} len=4 body=101 path=\"/slow\"" &&
+	expect_eq "$(show ./serve "main.pick a=(*p)[i] b=p[0][1]")" "a=6 b=5" &&
+	expect_error "for an element, write" perf-bpf trace -x ./serve --probe "main.pick p[i]" ./serve &&
 	if show ./serve "main.late len(onStack)" >actual; then
 		expect_eq "$(cat actual)" len=0
 	else

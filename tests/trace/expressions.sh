@@ -184,6 +184,30 @@ test_expect_success 'threads that preempt each other get their own verdicts, and
 	expect_eq "$(jq -r "[.sum, .unread] | @text" lines)" "[$((8 * 194 * 5050)),1600]"
 '
 
+test_expect_success 'a glob may end in parentheses, and a type after "!" is that of its operand' '
+	expect_eq "$(show "handle n" --filter "\$comm ~ w* && (p ~ /f*)")" "n=1 p=\"/fastXX\"" &&
+	expect_eq "$(show "handle n" --filter "!\$arg3:s32 == 5 && !p:string ~ /f*" | cut -d" " -f1)" n=-1 &&
+	expect_error "need too much code" perf-bpf trace -x ./w --probe handle \
+		--filter "$(printf "p ~ *%s || " $(seq 63)) p ~ *0" -- ./w
+'
+
+test_expect_success 'a type without a size takes that of each site' '
+	build_workload sizes <<-\EOF &&
+	int one = 1;
+	__attribute__((noipa)) void take_char(signed char v) { }
+	__attribute__((noipa)) void take_int(int v) { }
+	__attribute__((noipa)) void take_long(long v) { }
+	int main(void) { take_char(-1); take_int(-2); take_long(3); }
+	EOF
+	perf-bpf trace -o lines -x ./sizes --probe "take_*%return v:u sum=v:u+one" -- ./sizes &&
+	grep -o "v=.*" lines >actual &&
+	test_cmp - actual <<-\EOF
+	v=255 sum=256
+	v=4294967294 sum=4294967295
+	v=3 sum=4
+	EOF
+'
+
 test_expect_success 'a C program gets expressions from its section name' '
 	build_bpf p -g <<-\EOF &&
 	SEC("exec=./w;handle s=str(p, n) twice=(n * 2)")

@@ -200,6 +200,9 @@ struct error *code__splice(const struct code *code, const struct insns *prologue
 
 	if (prologue->overflow || epilogue->overflow)
 		return error__new(E2BIG, "its arguments need too much code to fetch");
+	if (code->insns.overflow)
+		return error__hint(error__new(E2BIG, "its filter and fields need too much code"),
+				   "a glob takes the most, so use fewer of those");
 	append(&spliced->insns, prologue->v, prologue->nr);
 	for (size_t i = 0; i < len; i++) {
 		struct bpf_insn insn = code->insns.v[i];

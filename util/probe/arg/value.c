@@ -150,9 +150,15 @@ static struct error *find_named(const struct arg_lookup *lookup, const char *nam
 						   &query, lookup->value);
 	if (arg->object && arg->object->description == DESCRIBED_BY_BTF)
 		return btf_finder__find_in_object(&query, lookup->value);
-	if (arg->object)
-		return source_value__find(arg->object->info, &(struct source_site){ 0 }, &query,
+	if (arg->object) {
+		/* An object is of no function, so its own type says what its language is. */
+		Dwarf_Die type = arg->object->dwarf.die;
+		struct site_scope scope = { .instance = { .function = type, .die = type } };
+
+		return source_value__find(arg->object->info,
+					  &(struct source_site){ .scope = &scope }, &query,
 					  lookup->value);
+	}
 	if (site->source)
 		return source_value__find(binary__debuginfo(lookup->binary), site->source, &query,
 					  lookup->value);

@@ -180,8 +180,9 @@ static void merge(const struct resolution *res, struct merged_sites *merged, str
 		result->type = value_type__merge(result->type, here.type);
 }
 
-static void find_at_site(const struct resolution *res, const struct expr *value, size_t number,
-			 struct merged_sites *merged)
+/* Returns the value's type at that site. */
+static struct value_type find_at_site(const struct resolution *res, const struct expr *value,
+				      size_t number, struct merged_sites *merged)
 {
 	size_t index = res->event->args.nr - 1;
 	__cleanup(compiled__release) struct compiled found = { 0 };
@@ -205,16 +206,35 @@ static void find_at_site(const struct resolution *res, const struct expr *value,
 	res->event->sites.v[number].fetches[index] = *fetch;
 	*fetch = (struct fetch){ 0 };
 	error__keep_first(&merged->first_err, err);
+	return found.value.type;
+}
+
+/* A :TYPE such as ":u" takes its size from each site, and a wider field would not cut to that. */
+static void cut_to_own_types(struct probe_event *event, const struct value_type *types)
+{
+	size_t index = event->args.nr - 1;
+	struct value_type shared = event->args.v[index].type;
+
+	for (size_t i = 0; i < event->sites.nr && !value_type__is_string(shared); i++) {
+		struct fetch *fetch = &event->sites.v[i].fetches[index];
+
+		if (fetch->ops.nr && types[i].size < shared.size)
+			fetch__add_extract(fetch, 0, 8 * types[i].size,
+					   types[i].kind == VALUE_SIGNED);
+	}
 }
 
 static struct error *find_values(const struct resolution *res, const struct expr *value,
 				 const char *name, const char *text)
 {
+	__autofree struct value_type *types = xcalloc(res->event->sites.nr, sizeof(*types));
 	struct merged_sites merged = { 0 };
 
 	probe_event__add_arg(res->event, name, text);
 	for (size_t i = 0; i < res->event->sites.nr; i++)
-		find_at_site(res, value, i, &merged);
+		types[i] = find_at_site(res, value, i, &merged);
+	if (expr__path_root(value) && expr__has(value, EXPR_TYPED))
+		cut_to_own_types(res->event, types);
 	/* An error from the start of a span says all already. */
 	if (!merged.nr_found && merged.first_err)
 		return text__after(merged.first_err->message, "cannot read '") ?

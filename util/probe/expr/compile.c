@@ -233,18 +233,36 @@ static struct error *locate_leaf(struct compiler *compiler, const struct expr *l
 	return NULL;
 }
 
+/* Go and Rust index an array through a pointer to it, where C would go on to the next array. */
+static bool points_to_one_array(const struct source_type *type)
+{
+	enum source_language language = source_type__language(type);
+	struct source_type target = source_type__element(type, &(u64){ 0 });
+	__autofree char *name = source_type__name(type);
+
+	return source_type__class(type) == TYPE_POINTER &&
+	       source_type__class(&target) == TYPE_ARRAY &&
+	       (language == LANGUAGE_GO || (language == LANGUAGE_RUST && *name != '*'));
+}
+
 static struct error *take_index(struct compiler *compiler, const struct expr *expr,
 				struct place *place)
 {
 	struct source_type type = { 0 };
 	CONTAINER(container);
 	OPERAND(index);
+	s64 number;
 
 	TRY(compile_number(compiler, expr->operands[1], &index));
 	if (operand__is_pointer(&index))
 		return error__new(EINVAL, "the index '%s' is a pointer", expr->operands[1]->text);
 	/* An array of Fortran has no type until all its indexes are there. */
 	error__delete(place__type(compiler, place, &type));
+	if (points_to_one_array(&type) && (!operand__is_constant(&index, &number) || number))
+		return error__hint(error__new(EINVAL, "'%s' is a pointer to a whole array",
+					      expr->operands[0]->text),
+				   "for an element, write (*%s)[%s]", expr->operands[0]->text,
+				   expr->operands[1]->text);
 	if (source_type__indexes_container(&type) &&
 	    container__open(compiler, place, &type, &container))
 		container__enter(&container, place);

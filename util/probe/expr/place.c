@@ -424,6 +424,7 @@ static struct error *leave_entry(struct compiler *compiler, struct place *place)
 		TRY(place__address(compiler, place, &value));
 		type = source_type__element(&type, &count);
 		place__set_object(place, &value, &type);
+		place->is_referent = source_type__class(&type) == TYPE_STRUCT;
 		return NULL;
 	}
 	TRY(compiler__keep(compiler, SPAN_CALL, place->at_entry, &value));
@@ -577,9 +578,12 @@ struct error *place__take_element(struct compiler *compiler, struct place *place
 
 struct error *place__dereference(struct compiler *compiler, struct place *place)
 {
-	if (takes_steps(place))
+	if (place->is_referent && !place->access.steps.nr && !place->access.reads.nr)
+		place->is_referent = false;
+	else if (takes_steps(place))
 		return add_step(compiler, place, (struct access_step){ .is_deref = true });
-	TRY(enter(compiler, place, NULL));
+	else
+		TRY(enter(compiler, place, NULL));
 	place->is_dereferenced = true;
 	return NULL;
 }

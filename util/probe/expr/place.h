@@ -23,6 +23,7 @@ struct place {
 	struct fetch count;   /* of the elements of an array, if it is known only at run time */
 	bool prefers_text;    /* a tracepoint's pointer that is shown as a string */
 	bool is_dereferenced; /* it ends with a "*" */
+	bool is_referent;     /* under @exit, a reference has led to this struct without a "*" */
 	/* Under @exit, a struct that was passed by value: how to name it at the call's entry. */
 	struct expr *at_entry;
 };

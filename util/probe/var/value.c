@@ -432,14 +432,14 @@ static bool start_at_declared(struct value_walk *walk, const char *name)
 	return true;
 }
 
-static void check_lasting(struct value_walk *walk)
+static void check_lasting(struct value_walk *walk, const char *reason)
 {
 	const struct location *location = &walk->location;
 
 	if (walk->query->at_return && !(location->kind == LOCATION_DESCRIBED &&
 					dwarf_expr__is_address(location->ops, location->nr_ops))) {
 		fetch__release(walk->frame.out.fetch);
-		emit__fail(&walk->frame.out, "is gone when the function returns");
+		emit__fail(&walk->frame.out, reason);
 	}
 }
 
@@ -448,7 +448,7 @@ static struct error *start_at_enclosed(struct value_walk *walk, struct enclosed 
 	if (!enclosed->is_in_object)
 		return start_at_shared(walk, &enclosed->declared);
 	TRY(start_at_own_member(walk, walk->query->variable));
-	check_lasting(walk);
+	check_lasting(walk, "is a member, which a return probe reads only as this->NAME");
 	return NULL;
 }
 
@@ -468,7 +468,7 @@ static struct error *start_at_name(struct value_walk *walk, bool *found)
 					error__new(EINVAL, "'%s' returns no value", site->function);
 	}
 	if (!query->file && start_at_local(walk, query->variable)) {
-		check_lasting(walk);
+		check_lasting(walk, "is gone when the function returns");
 		return NULL;
 	}
 	if (!query->file && (site->language == LANGUAGE_C || site->language == LANGUAGE_CXX)) {
