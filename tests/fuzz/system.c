@@ -8,6 +8,7 @@
 #include "fuzz.h"
 #include "kernel/cpus.h"
 #include "kernel/event-format.h"
+#include "kernel/field-format.h"
 #include "kernel/ftrace.h"
 #include "kernel/kallsyms.h"
 #include "kernel/kprobe-blacklist.h"
@@ -22,7 +23,6 @@
 #include "probe/expr/record-field.h"
 #include "run/control.h"
 #include "symbol/symtab.h"
-#include "trace/field-format.h"
 
 void fuzz__use_kallsyms(struct kallsyms *kallsyms)
 {

@@ -31,6 +31,7 @@ void event_format__parse(struct event_format *format, const char *text)
 {
 	STRLIST(lines);
 
+	format->text = xstrdup(text);
 	strlist__split(&lines, text, "\n");
 	array__for_each(line, &lines)
 		parse_field(format, *line);
@@ -43,6 +44,7 @@ void event_format__release(struct event_format *format)
 		free(field->name);
 	}
 	array__release(&format->fields);
+	free(take_ptr(format->text));
 }
 
 const struct event_field *event_format__copied_arg(const struct event_format *format,

@@ -17,6 +17,7 @@ struct event_field {
 struct event_format {
 	ARRAY(struct event_field) fields;
 	bool is_syscall;
+	char *text; /* of the file */
 };
 
 /* FORMAT must be zeroed. */

@@ -38,7 +38,7 @@ static struct error *choose_fields(struct lines *lines, struct line_format *form
 
 	probe = bpf_loader__probe_of(loader, evsel, &has_mask);
 	if (probe) {
-		probe_fields__init(&format->probe, probe, has_mask);
+		probe_fields__init(&format->probe, probe, has_mask, lines->symbolizer);
 		format->needs_mappings |= probe->is_user && format->probe.sites.nr;
 		format->needs_mappings |= probe_event__has_symbols(probe);
 	} else if (evsel->attr.type == PERF_TYPE_TRACEPOINT) {

@@ -11,6 +11,7 @@ struct open_printer {
 	const struct tables_opts *opts;
 	bool follows_text;
 	struct strbuf *out;
+	struct field_printers fields; /* for each column of the spans that are being printed */
 };
 
 static u32 number_of(const struct open_span *span, enum open_value which)
@@ -31,10 +32,10 @@ static void print_fields(const struct open_printer *printer, const struct open_s
 		const struct probe_arg *arg = spans->columns.v[i];
 
 		if (arg && !streq(arg->text, "duration"))
-			print__field(&values, arg->text, arg, span->values[i].data,
-				     span->values[i].size);
+			print__field(&values, arg->text, arg, printer->fields.v[i],
+				     span->values[i].data, span->values[i].size);
 	}
-	print__field(&values, "duration", spans->columns.v[OPEN_AGE], age->data, age->size);
+	print__field(&values, "duration", spans->columns.v[OPEN_AGE], NULL, age->data, age->size);
 }
 
 static void print_span(const struct open_printer *printer, const struct open_spans *spans,
@@ -82,14 +83,20 @@ static void print_spans(struct open_spans *spans, void *arg)
 		strbuf__addf(printer->out, "%s: %zu\n", printer->opts->when, spans->list.nr);
 		printer->follows_text = true;
 	}
+	array__for_each(column, &spans->columns)
+		array__add(&printer->fields,
+			   *column ? field_printer__new(*column, printer->opts->symbolizer) : NULL);
 	array__for_each(span, &spans->list)
 		print_span(printer, spans, span);
+	field_printers__release(&printer->fields);
 }
 
 struct error *open_lines__print(const struct bpf_loader *loader, struct lines *lines,
 				const struct tables_opts *opts, struct strbuf *out)
 {
-	return bpf_loader__read_open(
-		loader, print_spans,
-		&(struct open_printer){ lines, opts, opts->follows_text, out });
+	return bpf_loader__read_open(loader, print_spans,
+				     &(struct open_printer){ .lines = lines,
+							     .opts = opts,
+							     .follows_text = opts->follows_text,
+							     .out = out });
 }

@@ -50,17 +50,21 @@ static void list_sites(struct probe_fields *fields)
 	array__sort(&fields->sites, compare_sites);
 }
 
-void probe_fields__init(struct probe_fields *fields, const struct probe_event *probe, bool has_mask)
+void probe_fields__init(struct probe_fields *fields, const struct probe_event *probe, bool has_mask,
+			struct symbolizer *symbolizer)
 {
 	*fields = (struct probe_fields){ 0 };
 	format_reader__init(&fields->reader, probe, has_mask);
 	if (needs_function(probe))
 		list_sites(fields);
+	for (size_t i = 0; i < fields->reader.nr_fields; i++)
+		array__add(&fields->printers, field_printer__new(&probe->args.v[i], symbolizer));
 }
 
 void probe_fields__release(struct probe_fields *fields)
 {
 	array__release(&fields->sites);
+	field_printers__release(&fields->printers);
 }
 
 /* The site's name comes first, since an inlined instance lies in another function's symbol. */
@@ -91,11 +95,14 @@ static void print_function(const struct probe_fields *fields, const struct sampl
 }
 
 void print__field(const struct value_printer *printer, const char *name,
-		  const struct probe_arg *arg, const void *data, u32 size)
+		  const struct probe_arg *arg, struct field_printer *own, const void *data,
+		  u32 size)
 {
 	bool json = printer->notation == NOTATION_JSON;
 
 	print__key(printer->out, name, json);
+	if (data && own && !json && field_printer__print(own, data, size, printer->out))
+		return;
 	if (!data) {
 		value_printer__print_fault(printer);
 	} else if (value_printer__print(printer, arg->type, &arg->style, data, size) && json) {
@@ -106,15 +113,16 @@ void print__field(const struct value_printer *printer, const char *name,
 	}
 }
 
-static void print_field(const struct format_reader *reader, size_t index,
+static void print_field(const struct probe_fields *fields, size_t index,
 			const struct sample *sample, const struct value_printer *printer)
 {
+	const struct format_reader *reader = &fields->reader;
 	const struct probe_arg *arg = &reader->probe->args.v[index];
 	u32 size = 0;
 	const void *data =
 		format_reader__field(reader, index, sample->raw, sample->raw_size, &size);
 
-	print__field(printer, arg->name, arg, data, size);
+	print__field(printer, arg->name, arg, fields->printers.v[index], data, size);
 }
 
 void probe_fields__print(const struct probe_fields *fields, const struct sample *sample,
@@ -128,5 +136,5 @@ void probe_fields__print(const struct probe_fields *fields, const struct sample 
 	if (fields->sites.nr)
 		print_function(fields, sample, &printer);
 	for (size_t i = 0; i < fields->reader.nr_fields; i++)
-		print_field(&fields->reader, i, sample, &printer);
+		print_field(fields, i, sample, &printer);
 }

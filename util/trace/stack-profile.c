@@ -20,7 +20,7 @@ struct stack_profile {
 /* Every stack starts with the task's name already. */
 static bool is_task_name(const struct aggregate *aggregate, const struct strlist *names, size_t i)
 {
-	const struct probe_arg *arg = aggregate->columns[i].arg;
+	const struct probe_arg *arg = aggregate->columns[i];
 
 	return streq(names->v[i], "comm") && arg && arg->style.is_of_task;
 }

@@ -126,10 +126,9 @@ static void reword(const struct wording *wording, struct worded_row *rows, size_
 	__autoarray struct reworded_keys keys = { 0 };
 	struct field_printer *printer;
 
-	if (!arg || (value_type__is_string(arg->type) && arg->style.display != SHOW_LAYOUT))
+	if (!arg)
 		return;
-	printer =
-		field_printer__new(rows->aggregate->event, arg->text, wording->printer.symbolizer);
+	printer = field_printer__new(arg, wording->printer.symbolizer);
 	for (struct worded_row *row = rows; printer && row < rows + nr_rows; row++) {
 		const struct aggregate_key *key = &row->row->keys[wording->column];
 		STRBUF(words);
@@ -159,10 +158,10 @@ void table_keys__word(const struct aggregate *aggregate, size_t nr_keys,
 	array__for_each(row, &aggregate->rows)
 		array__add(rows, { .aggregate = aggregate, .row = row });
 	for (; first < rows->nr && wording.column < nr_keys; wording.column++) {
-		wording.arg = aggregate->columns[wording.column].arg;
+		wording.arg = aggregate->columns[wording.column];
 		for (size_t i = first; i < rows->nr; i++)
 			add_key(&wording, &rows->v[i]);
-		if (!json && !aggregate->columns[wording.column].is_redefined)
+		if (!json)
 			reword(&wording, rows->v + first, rows->nr - first);
 	}
 }

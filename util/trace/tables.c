@@ -340,7 +340,7 @@ static void keep_top(struct table_view *view)
 static bool is_by_function(const struct aggregate *aggregate, size_t nr_keys)
 {
 	for (size_t i = 0; i < nr_keys; i++) {
-		if (!aggregate->columns[i].arg)
+		if (!aggregate->columns[i])
 			return true;
 	}
 	return false;

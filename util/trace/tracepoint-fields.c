@@ -6,9 +6,9 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "kernel/event-format.h"
+#include "kernel/field-format.h"
 #include "kernel/tracefs.h"
 #include "print/text.h"
-#include "trace/field-format.h"
 
 struct tracepoint_formats {
 	struct tep_handle *tep;
@@ -50,14 +50,13 @@ static struct tracepoint_formats *formats__new(struct symbolizer *symbolizer)
 }
 
 /* NULL if TEXT makes no sense. */
-static struct tep_event *formats__parse(struct tracepoint_formats *formats,
-					const struct evsel *evsel, const struct strbuf *text)
+static struct tep_event *formats__parse(struct tracepoint_formats *formats, const char *system,
+					const char *text)
 {
 	struct tep_event *event = NULL;
 
 	if (formats->tep)
-		tep_parse_format(formats->tep, &event, strbuf__str(text), text->len,
-				 evsel->tracepoint_system);
+		tep_parse_format(formats->tep, &event, text, strlen(text), system);
 	return event;
 }
 
@@ -99,7 +98,7 @@ struct error *tracepoint_formats__add(struct tracepoint_formats **formats,
 	if (evsel->reach != EVSEL_UNOPENED)
 		tell_of_texts(*formats, evsel, strbuf__str(&text));
 	event_format__make_printable(evsel->format ?: strbuf__str(&text), &printable);
-	*event = formats__parse(*formats, evsel, &printable);
+	*event = formats__parse(*formats, evsel->tracepoint_system, strbuf__str(&printable));
 	return *event ? NULL : error__new(EINVAL, "cannot read the format of '%s'", evsel->name);
 }
 
@@ -251,23 +250,19 @@ void tracepoint_formats__print(struct tracepoint_formats *formats, struct tep_ev
 	}
 }
 
-struct field_printer *field_printer__new(const struct evsel *evsel, const char *name,
-					 struct symbolizer *symbolizer)
+struct field_printer *field_printer__new(const struct probe_arg *arg, struct symbolizer *symbolizer)
 {
+	const char *format = arg->style.field_format;
+	__autofree char *name = NULL;
 	struct field_printer *printer;
 	struct tep_event *event;
-	STRBUF(part);
-	STRBUF(text);
 
-	/* System calls print every argument in hexadecimal. A probe has no format file. */
-	if (!evsel->tracepoint_system || streq(evsel->tracepoint_system, "syscalls"))
+	if (!format)
 		return NULL;
-	error__delete(read_format(evsel, &text));
-	if (!field_format__extract(strbuf__str(&text), name, &part))
-		return NULL;
+	name = field_format__name(format);
 	printer = xzalloc(sizeof(*printer));
 	printer->formats = formats__new(symbolizer);
-	event = formats__parse(printer->formats, evsel, &part);
+	event = formats__parse(printer->formats, "field", format);
 	if (event && !(event->flags & TEP_EVENT_FL_FAILED))
 		printer->field = tep_find_field(event, name);
 	if (!printer->field || (printer->field->flags & TEP_FIELD_IS_DYNAMIC))
@@ -282,14 +277,27 @@ void field_printer__delete(struct field_printer *printer)
 	free(printer);
 }
 
+void field_printers__release(struct field_printers *printers)
+{
+	array__for_each(printer, printers)
+		field_printer__delete(*printer);
+	array__release(printers);
+}
+
 bool field_printer__print(struct field_printer *printer, const void *data, size_t size,
 			  struct strbuf *out)
 {
 	const struct tep_format_field *field = printer->field;
+	bool is_signed = field->flags & TEP_FIELD_IS_SIGNED;
 	u32 raw_size = field->offset + field->size + sizeof(u64);
 	__autofree char *raw = xzalloc(raw_size);
 	const char *words;
 
+	/* A span's other side may have a wider field of that name. */
+	if (!(field->flags & TEP_FIELD_IS_ARRAY) && size > (size_t)field->size &&
+	    size <= sizeof(u64) &&
+	    print__load(data, size, is_signed) != print__load(data, field->size, is_signed))
+		return false;
 	memcpy(raw, &(u16){ field->event->id }, sizeof(u16));
 	memcpy(raw + field->offset, data, min(size, (size_t)field->size));
 	words = words_of(printer->formats, raw, raw_size);

@@ -6,6 +6,7 @@
 
 #include "event/sample.h"
 #include "print/symbolizer.h"
+#include "probe/model/probe-event.h"
 
 struct tracepoint_formats;
 struct tep_event;
@@ -22,8 +23,8 @@ void tracepoint_formats__print(struct tracepoint_formats *formats, struct tep_ev
 /* Shows one field of a tracepoint as its print format does: "8,16", "kfree+0x12", "R+". */
 struct field_printer;
 
-/* NULL if that format has nothing better for the field NAME than a number. */
-struct field_printer *field_printer__new(const struct evsel *evsel, const char *name,
+/* NULL if ARG is no such field, or if the format has nothing better for it than a number. */
+struct field_printer *field_printer__new(const struct probe_arg *arg,
 					 struct symbolizer *symbolizer);
 void field_printer__delete(struct field_printer *printer);
 /*
@@ -32,5 +33,9 @@ void field_printer__delete(struct field_printer *printer);
  */
 bool field_printer__print(struct field_printer *printer, const void *data, size_t size,
 			  struct strbuf *out);
+
+DEFINE_ARRAY(field_printers, struct field_printer *);
+
+void field_printers__release(struct field_printers *printers);
 
 #endif

@@ -107,8 +107,7 @@ void row_reader__begin(struct row_reader *reader)
 		const struct table_key *key = &table->keys.v[i];
 
 		if (!key->is_function)
-			aggregate->columns[i] =
-				(struct aggregate_column){ &key->value.arg, key->is_redefined };
+			aggregate->columns[i] = &key->value.arg;
 	}
 }
 

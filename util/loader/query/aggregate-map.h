@@ -17,8 +17,7 @@
 #define TABLE_PAGE_BITS 0xfff
 
 struct table_key {
-	bool is_function;  /* of the site; then it has no value */
-	bool is_redefined; /* see struct aggregate_column */
+	bool is_function; /* of the site; then it has no value */
 	struct query_value value;
 	u32 offset, size; /* in the key of a row */
 	/* For a string, the most that is copied. The size of a counted copy follows, as a u16. */

@@ -84,9 +84,6 @@ static bool means_function(const struct query_subject *subject, const struct exp
 static struct error *bind_key(const struct query_subject *subject, const struct expr *expr,
 			      struct table_key *key)
 {
-	int listed = probe_event__find_arg(subject->listed, expr->text);
-
-	key->is_redefined = listed >= 0 && !streq(subject->listed->args.v[listed].text, expr->text);
 	key->is_function = means_function(subject, expr);
 	if (key->is_function)
 		return NULL;

@@ -73,11 +73,6 @@ struct aggregate_row {
 	const u64 *parts; /* AGGREGATE_NR_PARTS counts */
 };
 
-struct aggregate_column {
-	const struct probe_arg *arg; /* NULL for the site's function, whose key is an address */
-	bool is_redefined;           /* its text is a name that the section has given */
-};
-
 struct evsel;
 
 /* One hook's counts, in no order. Rows may have the same keys, bucket and step. */
@@ -85,7 +80,8 @@ struct aggregate {
 	const struct evsel *event;
 	/* For one of several tracepoints: the text that named them, at the same address in all. */
 	const char *list;
-	struct aggregate_column columns[AGGREGATE_MAX_KEYS];
+	/* NULL for the site's function, whose key is an address. */
+	const struct probe_arg *columns[AGGREGATE_MAX_KEYS];
 	bool is_duration; /* of the value */
 	bool is_doubtful; /* some function's count is */
 	ARRAY(struct aggregate_row) rows;

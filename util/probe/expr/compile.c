@@ -485,6 +485,16 @@ static struct error *check_size(const struct fetch *fetch)
 	return NULL;
 }
 
+/* A field that a span has kept comes with the format of its start. What is computed has none. */
+static void set_field_format(const struct expr_site *site, const struct expr *expr,
+			     struct operand *value)
+{
+	if (!expr__is_leaf(expr, ARG_VARIABLE))
+		free(take_ptr(value->style.field_format));
+	else if (site->record && !fetch__uses(&value->fetch, FETCH_SAVED))
+		record__set_format(site->record, expr->symbol, value);
+}
+
 struct error *expr__compile(const struct expr *expr, const struct expr_site *site,
 			    struct compiled *result)
 {
@@ -503,6 +513,7 @@ struct error *expr__compile(const struct expr *expr, const struct expr_site *sit
 		fetch__set_missing(fetch, "%s", err->message);
 	else
 		TRY(take_ptr(err));
+	set_field_format(site, expr, &result->value);
 	/* Sites whose types differ share a wider field. */
 	if (!expr__path_root(expr) && !result->is_unknown)
 		operand__extend(&result->value);

@@ -6,6 +6,7 @@
 #include "base/near.h"
 #include "base/text.h"
 #include "kernel/btf.h"
+#include "kernel/field-format.h"
 
 #define SYSCALL_NUMBER "__syscall_nr"
 
@@ -63,7 +64,18 @@ struct error *record__explain_missing(const struct event_format *record, const c
 	list = strlist__join(&names, ", ");
 	return error__hint(
 		near_names__hint(&near, error__new(ENOENT, "there is no field '%s'", name)),
-		"the fields are %s%scomm, pid, tid and cpu", list, names.nr ? ", " : "");
+		"it has %s; values of the task, such as $comm, $pid and $cmdline, work too",
+		names.nr ? list : "no fields");
+}
+
+void record__set_format(const struct event_format *record, const char *name, struct operand *value)
+{
+	bool is_text = value_type__is_string(value->type) && value->style.display != SHOW_LAYOUT;
+	STRBUF(format);
+
+	/* System calls print every argument in hexadecimal. */
+	if (!is_text && !record->is_syscall && field_format__extract(record->text, name, &format))
+		value->style.field_format = strbuf__detach(&format);
 }
 
 /* The format file has the type as C text. Most runs never need to know more than its size. */

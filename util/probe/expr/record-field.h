@@ -15,6 +15,9 @@ void record__list_fields(const struct event_format *record, struct strlist *name
 /* For a name that it lacks. */
 struct error *record__explain_missing(const struct event_format *record, const char *name);
 
+/* Has VALUE, which is the field NAME, shown as the tracepoint's print format shows that. */
+void record__set_format(const struct event_format *record, const char *name, struct operand *value);
+
 struct error *place__set_field(struct place *place, const struct event_format *record,
 			       const struct event_field *field);
 

@@ -41,12 +41,22 @@ static bool has_same_names(const struct value_style *style, const struct value_s
 	return same;
 }
 
+/* Two tracepoints can print a field alike. That is said in the last line of their formats. */
+static bool is_printed_alike(const char *format, const char *other)
+{
+	return format && other &&
+	       streq(memrchr(format, '\n', strlen(format) - 1),
+		     memrchr(other, '\n', strlen(other) - 1));
+}
+
 void value_style__merge(struct value_style *style, const struct value_style *other)
 {
 	if (!has_same_names(style, other)) {
 		drop_names(style);
 		style->is_constant = false;
 	}
+	if (!is_printed_alike(style->field_format, other->field_format))
+		free(take_ptr(style->field_format));
 	style->is_untyped |= other->is_untyped;
 	style->is_literal &= other->is_literal;
 	style->is_number &= other->is_number;
@@ -98,6 +108,7 @@ struct value_style value_style__copy(const struct value_style *style)
 	struct value_style copy = *style;
 
 	memset(&copy.names, 0, sizeof(copy.names));
+	copy.field_format = style->field_format ? xstrdup(style->field_format) : NULL;
 	array__for_each(known, &style->names)
 		value_style__add(&copy, known->name, known->value);
 	if (style->layout) {
@@ -122,6 +133,7 @@ void value_style__release(struct value_style *style)
 	if (style->layout)
 		value_layout__release(style->layout);
 	free(style->layout);
+	free(style->field_format);
 	*style = (struct value_style){ 0 };
 }
 

@@ -45,6 +45,8 @@ struct value_style {
 	u64 max_length;   /* of the text in an array, which has no NUL when it is full; or 0 */
 	u64 max_count;    /* of the bytes of a counted string; 0 if that is not known */
 	ARRAY(struct enumerator) names;
+	/* Owned. For a tracepoint's field as it is, what field_format__extract() gives; or NULL. */
+	char *field_format;
 };
 
 enum layout_kind {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "trace/field-format.h"
+#include "kernel/field-format.h"
 
 #include "../lib/harness.h"
 #include "base/text.h"

@@ -5,7 +5,7 @@
  * print 1 << REC->order. So the run must have the field's name before it, print the field as it is,
  * look its value up, or take it apart.
  */
-#include "trace/field-format.h"
+#include "kernel/field-format.h"
 
 #include <ctype.h>
 
@@ -206,4 +206,14 @@ bool field_format__extract(const char *text, const char *name, struct strbuf *ou
 	strbuf__add(out, text, line - text);
 	add_run(best, nr_best, out);
 	return true;
+}
+
+char *field_format__name(const char *copy)
+{
+	const char *name = strstr(strstr(copy, PRINT_FORMAT), "REC->") + strlen("REC->");
+	size_t len = 0;
+
+	while (is_word_char(name[len]))
+		len++;
+	return xstrndup(name, len);
 }

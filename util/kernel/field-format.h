@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_TRACE_FIELD_FORMAT_H
-#define PERF_BPF_TRACE_FIELD_FORMAT_H
+#ifndef PERF_BPF_KERNEL_FIELD_FORMAT_H
+#define PERF_BPF_KERNEL_FIELD_FORMAT_H
 
 /* Finds the part of a tracepoint's print format that shows one field. Text only. */
 
@@ -12,5 +12,7 @@
  * than a decimal number or its text.
  */
 bool field_format__extract(const char *text, const char *name, struct strbuf *out);
+/* The name of the field that such a copy prints, to be freed. */
+char *field_format__name(const char *copy);
 
 #endif
