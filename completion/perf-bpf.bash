@@ -123,7 +123,7 @@ _perf_bpf_variables_there() {
 _perf_bpf_variables() {
 	_perf_bpf_each_place _perf_bpf_variables_there
 	[[ ! $is_return && $point != *%return ]] || printf '%s\n' '$retval' '$duration'
-	printf '%s\n' '$params' '$arg'{1..6} '$'{comm,pid,tid,cpu,uid,gid,ppid,cgroup,now,errno,caller}
+	printf '%s\n' '$params' '$arg'{1..6} '$'{comm,pid,tid,cpu,uid,gid,ppid,cgroup,cmdline,now,errno,caller}
 }
 
 # _perf_bpf_offer_last <NAMES: as the last name in the current word, which is an expression.

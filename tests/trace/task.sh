@@ -147,6 +147,15 @@ test_expect_success 'a filter sees a list as words with blanks between them' '
 	expect_eq "$(jq -r "select(.fields) | .event" out | sed "s/.*://" | xargs)" "a b__return c c"
 '
 
+test_expect_success '$cmdline has the arguments, in a field, a filter and a key' '
+	trace -x ./calls --probe "main cmdline" --filter "cmdline ~ \"*s a b  c\" && cmdline != ./calls" -- \
+		sh -c "./calls; ./calls \"a b\" \"\" c; ./calls c" &&
+	expect_eq "$(jq -c .fields.cmdline out)" "[\"./calls\",\"a b\",\"\",\"c\"]" &&
+	trace -x ./calls --probe main --by cmdline -- \
+		sh -c "./calls 1; ./calls 1; ./calls $(printf %05000d 0)" &&
+	expect_eq "$(jq -c "[.count, .by.cmdline[1][:2], .cut]" out | xargs)" "[2,1,null] [1,00,[cmdline]]"
+'
+
 test_expect_success 'a C program gets them by name, and perf prints them' '
 	build_bpf prog <<-\EOF &&
 	struct args { char path[16]; long uid; };

@@ -6,6 +6,7 @@
 #include "probe/expr/caller.h"
 #include "probe/expr/kernel-member.h"
 #include "probe/expr/suffix.h"
+#include "probe/expr/whole.h"
 
 static struct error *load_cgroup(struct operand *value)
 {
@@ -15,6 +16,26 @@ static struct error *load_cgroup(struct operand *value)
 	TRY(fetch__add_task_member(&value->fetch, "cgroups", sizeof(u64)));
 	TRY(fetch__add_member(&value->fetch, "css_set", "dfl_cgrp", sizeof(u64)));
 	return fetch__add_member(&value->fetch, "cgroup", "kn", sizeof(u64));
+}
+
+static struct error *fetch_of_mm(struct fetch *fetch, const char *member)
+{
+	TRY(fetch__add_task_member(fetch, "mm", sizeof(u64)));
+	return fetch__add_member(fetch, "mm_struct", member, sizeof(u64));
+}
+
+/* An exec leaves the arguments side by side on the stack, each with its NUL. */
+static struct error *load_cmdline(struct operand *value)
+{
+	__cleanup(fetch__release) struct fetch length = { 0 };
+
+	TRY(fetch_of_mm(&value->fetch, "arg_start"));
+	TRY(fetch_of_mm(&length, "arg_end"));
+	fetch__append(&length, &value->fetch);
+	fetch__add(&length, FETCH_SUB, 0);
+	value->leads_to_user = true;
+	operand__make_counted(value, &length, SHOW_LIST);
+	return NULL;
 }
 
 static struct error *load_errno(const struct expr_site *at, struct operand *value)
@@ -55,6 +76,8 @@ struct error *task_value__load(enum task_value which, const struct expr_site *at
 	switch (which) {
 	case TASK_CGROUP:
 		return load_cgroup(value);
+	case TASK_CMDLINE:
+		return load_cmdline(value);
 	case TASK_ERRNO:
 		return load_errno(at, value);
 	case TASK_CALLER:

@@ -54,10 +54,10 @@ struct value_type value_type__merge(struct value_type a, struct value_type b)
 const char *task_value__name(enum task_value value)
 {
 	static const char *const names[NR_TASK_VALUES] = {
-		[TASK_PID] = "$pid",       [TASK_TID] = "$tid",       [TASK_CPU] = "$cpu",
-		[TASK_UID] = "$uid",       [TASK_GID] = "$gid",       [TASK_PPID] = "$ppid",
-		[TASK_NOW] = "$now",       [TASK_CGROUP] = "$cgroup", [TASK_ERRNO] = "$errno",
-		[TASK_CALLER] = "$caller",
+		[TASK_PID] = "$pid",       [TASK_TID] = "$tid",         [TASK_CPU] = "$cpu",
+		[TASK_UID] = "$uid",       [TASK_GID] = "$gid",         [TASK_PPID] = "$ppid",
+		[TASK_NOW] = "$now",       [TASK_CGROUP] = "$cgroup",   [TASK_ERRNO] = "$errno",
+		[TASK_CALLER] = "$caller", [TASK_CMDLINE] = "$cmdline",
 	};
 
 	return names[value];

@@ -32,6 +32,7 @@ enum task_value {
 	TASK_NOW,
 	/* These are never FETCH_TASK's: other ops compute them. */
 	TASK_CGROUP,
+	TASK_CMDLINE,
 	TASK_ERRNO,
 	TASK_CALLER,
 	NR_TASK_VALUES,
