@@ -249,7 +249,7 @@ test_expect_success 'every start and end that does not pair is counted' '
 	expect_spans starts=5 filtered_starts=1 starts_without_end=3 ends_without_start=3 reused_keys=1 &&
 	expect_summary begin_to_finish hits=1 unmatched=6 &&
 	expect_grep "^warning: .* 1 span started again before it ended" stderr &&
-	expect_grep "^notice: .* 3 starts without an end, 3 ends without a start, 1 start filtered out" stderr
+	expect_grep "finish: 2 sites, 1 hit, .*, 3 starts without an end, 3 ends without a start$" stderr
 '
 
 test_expect_success 'a full map keeps the oldest spans, and says so' '

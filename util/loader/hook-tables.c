@@ -150,6 +150,15 @@ static void add_row(const struct key_head *key, const struct cell *cell, u64 cou
 	row_reader__add((const struct row_reader *)first + key->table, key, cell, count);
 }
 
+const char *bpf_loader__table_list(const struct bpf_loader *loader, const struct evsel *evsel)
+{
+	array__for_each(hook, &loader->hooks) {
+		if ((*hook)->out.stored == evsel && hook__table(*hook))
+			return list_of(*hook);
+	}
+	return NULL;
+}
+
 struct error *bpf_loader__read_tables(const struct bpf_loader *loader, bool clears,
 				      struct aggregates *aggregates)
 {

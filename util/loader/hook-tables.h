@@ -26,6 +26,8 @@ struct error *bpf_loader__check_program_tables(const struct bpf_loader *loader);
 struct error *bpf_loader__create_tables(struct bpf_loader *loader);
 /* Whether a key of some table has addresses to name. */
 bool bpf_loader__tables_have_symbols(const struct bpf_loader *loader);
+/* What `list` in the aggregate of EVSEL is; or NULL. */
+const char *bpf_loader__table_list(const struct bpf_loader *loader, const struct evsel *evsel);
 /*
  * Gives an aggregate for each hook that has a table, in the order of the command line. With CLEARS,
  * the tables start again from zero. AGGREGATES must be empty, and is to be released in any case.

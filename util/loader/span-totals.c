@@ -74,13 +74,6 @@ static void warn_of_losses(const struct span_totals *spans, const struct span *s
 			   spans->unread_ends, plural(spans->unread_ends));
 }
 
-static void add_count(struct strbuf *text, u64 count, const char *thing, const char *fate)
-{
-	if (count)
-		strbuf__addf(text, "%s%" PRIu64 " %s%s %s", text->len ? ", " : "", count, thing,
-			     plural(count), fate);
-}
-
 static bool has_untyped_part(const struct span_key *key)
 {
 	for (size_t i = 0; i < key->nr_parts; i++) {
@@ -94,7 +87,6 @@ void hit_totals__close_spans(struct hit_totals *totals, const struct span *span)
 {
 	struct span_totals *spans = &totals->spans;
 	u64 settled = totals->hits + spans->reused_keys + spans->unstored + spans->unread_starts;
-	STRBUF(text);
 
 	if (settled > spans->starts)
 		pr_warning("%s: the counts do not add up: there were %" PRIu64
@@ -104,12 +96,6 @@ void hit_totals__close_spans(struct hit_totals *totals, const struct span *span)
 	totals->has_spans = true;
 	totals->unmatched = spans->unended + spans->startless;
 	warn_of_losses(spans, span);
-	add_count(&text, spans->unended, "start", "without an end");
-	add_count(&text, spans->startless, "end", "without a start");
-	add_count(&text, spans->filtered_starts, "start", "filtered out");
-	if (text.len)
-		pr_notice("%s: %" PRIu64 " span%s started; %s", span->name, spans->starts,
-			  plural(spans->starts), text.data);
 	if (spans->unended && spans->startless && has_untyped_part(&span->key))
 		pr_notice(
 			"%s: the key has no type, so all its 64 bits are compared; write ':s32' after an int",

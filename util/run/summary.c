@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "loader/balance.h"
+#include "loader/hook-tables.h"
 #include "loader/inspect.h"
 
 /* In a longer list, events that never fired get no line. */
@@ -30,6 +31,7 @@ static void balance_line(struct summary_line *line, const struct collector *coll
 	probe = bpf_loader__probe_of(collector->loader, line->evsel, &has_mask);
 	if (probe)
 		probe_event__list_doubtful(probe, &line->doubtful);
+	line->list = bpf_loader__table_list(collector->loader, line->evsel);
 	line->unwritten = tally->samples - kept;
 	line->lost_in_rings = line->totals.lost;
 	line->too_big = tally->too_big;
@@ -86,7 +88,22 @@ static void add_count(struct strbuf *text, u64 count, const char *word, const ch
 		     count == 1 ? "" : plural);
 }
 
-static void print_line(const struct summary_line *line)
+static void add_unmatched(struct strbuf *text, const struct span_totals *spans)
+{
+	if (spans->unended)
+		add_count(text, spans->unended,
+			  spans->unended == 1 ? "start without an end" : "starts without an end",
+			  "");
+	if (spans->startless)
+		add_count(text, spans->startless,
+			  spans->startless == 1 ? "end without a start" : "ends without a start",
+			  "");
+	/* This is of interest only as the reason why nothing has started. */
+	if (spans->filtered_starts && !spans->starts)
+		add_count(text, spans->filtered_starts, "filtered start", "s");
+}
+
+static void print_line(const char *name, const struct summary_line *line)
 {
 	const struct hit_totals *totals = &line->totals;
 	bool overwrite = line->evsel->attr.write_backward;
@@ -107,6 +124,7 @@ static void print_line(const struct summary_line *line)
 		  overwrite && line->has_program ? "overwritten or lost" : "lost", "");
 	if (line->has_program)
 		add_count(&text, totals->failed_reads, "failed read", "s");
+	add_unmatched(&text, &totals->spans);
 	if (totals->missed)
 		add_count(&text, totals->missed, "more missed by the kernel", "");
 	if (line->doubtful.nr)
@@ -114,7 +132,7 @@ static void print_line(const struct summary_line *line)
 	if (line->detached)
 		strbuf__addf(&text, ", until it was detached after %.2f s",
 			     (double)line->detached->detached_ns / NSEC_PER_SEC);
-	pr_info("%s: %s%s", line->evsel->name, text.data,
+	pr_info("%s: %s%s", name, text.data,
 		overwrite && !line->has_program ? " (overwritten samples are not counted)" : "");
 }
 
@@ -209,20 +227,51 @@ static void print_costs(const struct summary *summary)
 		print_total_cost(summary, total, largest);
 }
 
-static void print_lines(const struct summary *summary)
+/* The table has the count of each tracepoint, so one gets a line only if that count is short. */
+static void print_list(const struct summary *summary, const char *list)
 {
-	bool lists_all = summary->lines.nr <= SHORT_LIST || log__enabled(LOG_DEBUG);
-	size_t nr_idle = 0;
+	struct summary_line sum = { .has_program = true };
+	__autofree char *name = text__escape(list);
 
 	array__for_each(line, &summary->lines) {
-		if (line->totals.hits || line->totals.missed || line->doubtful.nr ||
-		    line->detached || (lists_all && !line->evsel->is_filler))
-			print_line(line);
-		else
+		if (line->list != list)
+			continue;
+		if (line->totals.lost || line->totals.missed || line->detached)
+			print_line(line->evsel->name, line);
+		sum.evsel = line->evsel;
+		sum.totals.sites += line->totals.sites;
+		sum.totals.hits += line->totals.hits;
+		sum.totals.kept += line->totals.kept;
+		sum.totals.filtered += line->totals.filtered;
+		sum.totals.skipped += line->totals.skipped;
+		sum.totals.lost += line->totals.lost;
+		sum.totals.failed_reads += line->totals.failed_reads;
+		sum.totals.missed += line->totals.missed;
+	}
+	print_line(name, &sum);
+}
+
+static void print_lines(const struct summary *summary)
+{
+	bool is_verbose = log__enabled(LOG_DEBUG);
+	size_t nr_single = 0, nr_idle = 0;
+
+	array__for_each(line, &summary->lines)
+		nr_single += !line->list;
+	array__for_each(line, &summary->lines) {
+		if (line->list && !is_verbose) {
+			if (line == summary->lines.v || line[-1].list != line->list)
+				print_list(summary, line->list);
+		} else if (line->totals.hits || line->totals.missed || line->doubtful.nr ||
+			   line->detached ||
+			   ((nr_single <= SHORT_LIST || is_verbose) && !line->evsel->is_filler)) {
+			print_line(line->evsel->name, line);
+		} else {
 			nr_idle += !line->evsel->is_filler;
+		}
 	}
 	if (nr_idle)
-		pr_info("%zu of the %zu events had no hits", nr_idle, summary->lines.nr);
+		pr_info("%zu of the %zu events had no hits", nr_idle, nr_single);
 }
 
 void summary__print(const struct summary *summary)

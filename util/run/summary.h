@@ -10,6 +10,7 @@
 
 struct summary_line {
 	const struct evsel *evsel;
+	const char *list; /* the text that named several tracepoints of one table; or NULL */
 	bool has_program;
 	struct hit_totals totals;
 	struct strlist doubtful; /* the functions whose counts may not be the source's */
