@@ -16,6 +16,7 @@
 #include "front/stock-perf.h"
 #include "front/tracefs-view.h"
 #include "kernel/privilege.h"
+#include "kernel/tracefs.h"
 #include "loader/balance.h"
 #include "loader/bpf-loader.h"
 #include "run/coverage/text-copies.h"
@@ -361,6 +362,7 @@ static struct error *run_perf(struct delegation *run)
 			pr_debug("perf's argument: %s", *word);
 		}
 	}
+	tracefs__end_setup();
 	evlist__set_enabled(&run->evlist, true, false);
 	bpf_loader__set_gate(run->loader,
 			     run->target->kind == TARGET_COMMAND ? GATE_ON_AT_EXEC : GATE_ON);

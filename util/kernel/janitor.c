@@ -15,6 +15,10 @@
 #include "kernel/tracefs.h"
 
 #define MAX_CLOSERS 32
+/* Of a long list of tracepoints: the closes under way, and how long others can hold them up. */
+#define MAX_PATIENT_CLOSERS 4
+#define PATIENCE_MS 10000
+#define PAUSE_MS 50
 #define RETRY_US 10000
 #define ANSWER_WAIT_MS 20
 
@@ -33,7 +37,14 @@ struct held_fd {
 struct held_fds {
 	ARRAY(struct held_fd) fds;
 	size_t next;
+	int tracefs;
+	bool is_patient; /* it makes way for others */
 };
+
+static bool is_of(const struct held_fd *item, u32 owner)
+{
+	return (item->owner & ~JANITOR_TRACEPOINT) == owner;
+}
 
 static void *close_one(void *fd)
 {
@@ -57,7 +68,7 @@ static void release(struct held_fds *held, u32 owner)
 	array__for_each(item, &held->fds) {
 		int *fd;
 
-		if (item->owner != owner || item->fd < 0)
+		if (!is_of(item, owner) || item->fd < 0)
 			continue;
 		fd = xmemdup(&item->fd, sizeof(*fd));
 		item->fd = -1;
@@ -118,9 +129,13 @@ static bool receive_fd(int socket, struct held_fds *held)
 static void *close_some(void *arg)
 {
 	struct held_fds *held = arg;
+	int patience_ms = held->is_patient ? PATIENCE_MS : 0;
 	size_t i;
 
 	while ((i = __atomic_fetch_add(&held->next, 1, __ATOMIC_RELAXED)) < held->fds.nr) {
+		for (; patience_ms > 0 && tracefs__has_setups(held->tracefs);
+		     patience_ms -= PAUSE_MS)
+			usleep(PAUSE_MS * 1000);
 		join_closer(&held->fds.v[i]);
 		if (!(held->fds.v[i].owner & JANITOR_LAST))
 			closep(&held->fds.v[i].fd);
@@ -132,9 +147,9 @@ static void *close_some(void *arg)
 static void close_all(struct held_fds *held)
 {
 	pthread_t threads[MAX_CLOSERS];
-	size_t nr = 0;
+	size_t nr = 0, limit = held->is_patient ? MAX_PATIENT_CLOSERS - 1 : MAX_CLOSERS;
 
-	while (nr < MAX_CLOSERS && nr + 1 < held->fds.nr &&
+	while (nr < limit && nr + 1 < held->fds.nr &&
 	       pthread_create(&threads[nr], NULL, close_some, held) == 0)
 		nr++;
 	close_some(held);
@@ -142,6 +157,19 @@ static void close_all(struct held_fds *held)
 		pthread_join(threads[--nr], NULL);
 	array__for_each(item, &held->fds)
 		closep(&item->fd);
+}
+
+/* Moves the events of tracepoints to LATER, if they are many. */
+static void set_tracepoints_aside(struct held_fds *held, struct held_fds *later)
+{
+	size_t nr = 0;
+
+	array__for_each(item, &held->fds)
+		nr += !!(item->owner & JANITOR_TRACEPOINT);
+	array__for_each(item, &held->fds) {
+		if (nr > MAX_CLOSERS && (item->owner & JANITOR_TRACEPOINT))
+			array__add(&later->fds, { .fd = take_fd(&item->fd) });
+	}
 }
 
 static int compare_fds(const void *a, const void *b)
@@ -169,7 +197,7 @@ static __noreturn void run(int socket, int tracefs, const struct probe_group *gr
 			   volatile u32 *shared_switch)
 {
 	int keep[] = { socket, tracefs, group ? group->lock_fd : socket };
-	struct held_fds held = { 0 };
+	struct held_fds held = { 0 }, later = { .tracefs = tracefs, .is_patient = true };
 	sigset_t all;
 
 	sigfillset(&all);
@@ -183,9 +211,11 @@ static __noreturn void run(int socket, int tracefs, const struct probe_group *gr
 	while (receive_fd(socket, &held))
 		continue;
 	*shared_switch = 0;
+	set_tracepoints_aside(&held, &later);
 	close_all(&held);
 	if (group)
 		probe_group__remove(group);
+	close_all(&later);
 	_exit(0);
 }
 
@@ -261,7 +291,7 @@ bool janitor__has_opened(const struct janitor *janitor)
 void janitor__release(const struct janitor *janitor, u32 owner)
 {
 	array__for_each(copy, &janitor->copies->fds) {
-		if (copy->owner == owner)
+		if (is_of(copy, owner))
 			closep(&copy->fd);
 	}
 	TEMP_FAILURE_RETRY(send(janitor->socket, &owner, sizeof(owner), MSG_NOSIGNAL));
@@ -278,6 +308,7 @@ void janitor__finish(struct janitor *janitor, bool wait)
 {
 	if (!janitor->pid)
 		return;
+	tracefs__end_setup();
 	if (has_died(janitor)) {
 		close_all(janitor->copies);
 		if (janitor->group)

@@ -14,6 +14,13 @@
 
 /* What an owner with this bit holds is closed only once all earlier closes have finished. */
 #define JANITOR_LAST (1U << 31)
+/*
+ * Added to the owner of a tracepoint's event. The kernel takes some 40 ms to close each, under a
+ * lock that every use of trace events needs. So at the end of a run, a long list of them is closed
+ * after all else, and pauses while other runs are being set up. Their programs are switched off by
+ * then.
+ */
+#define JANITOR_TRACEPOINT (1U << 30)
 
 struct janitor {
 	pid_t pid; /* 0 before the start */

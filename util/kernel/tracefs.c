@@ -13,6 +13,33 @@
 
 #define MOUNT_POINT "/sys/kernel/tracing"
 #define MAX_FILE_SIZE (256U << 20)
+/* A set-up holds a read lock on this file. Every mount of tracefs shows the same inode. */
+#define SETUP_FILE "README"
+
+static int setup_fd = -1;
+
+static void begin_setup(int root)
+{
+	setup_fd = openat(root, SETUP_FILE, O_RDONLY | O_CLOEXEC);
+	if (setup_fd >= 0)
+		fcntl(setup_fd, F_OFD_SETLK, &(struct flock){ .l_type = F_RDLCK });
+}
+
+/* A child may have a copy of the descriptor, so closing it is not enough. */
+void tracefs__end_setup(void)
+{
+	if (setup_fd >= 0)
+		fcntl(setup_fd, F_OFD_SETLK, &(struct flock){ .l_type = F_UNLCK });
+	closep(&setup_fd);
+}
+
+bool tracefs__has_setups(int root)
+{
+	__autoclose int fd = openat(root, SETUP_FILE, O_RDONLY | O_CLOEXEC);
+	struct flock lock = { .l_type = F_WRLCK };
+
+	return fd >= 0 && fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
 
 static int mount_detached(void)
 {
@@ -28,13 +55,17 @@ struct error *tracefs__root(int *dir_fd)
 	static int root = -1;
 	struct statfs fs;
 
-	if (root < 0 && statfs(MOUNT_POINT, &fs) == 0 && fs.f_type == TRACEFS_MAGIC)
+	*dir_fd = root;
+	if (root >= 0)
+		return NULL;
+	if (statfs(MOUNT_POINT, &fs) == 0 && fs.f_type == TRACEFS_MAGIC)
 		root = open(MOUNT_POINT, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (root < 0)
 		root = mount_detached();
 	*dir_fd = root;
 	if (root < 0)
 		return privilege__explain(error__errno("cannot use tracefs"), PRIVILEGE_TRACEFS);
+	begin_setup(root);
 	return NULL;
 }
 

@@ -14,6 +14,13 @@
  * mounted, this makes a detached mount, which cannot be left behind.
  */
 struct error *tracefs__root(int *dir_fd);
+/*
+ * From its first use of tracefs until this call, the process is known to others as being in its
+ * set-up, which their janitors make way for.
+ */
+void tracefs__end_setup(void);
+/* Whether any process is. ROOT is a descriptor of tracefs__root(). */
+bool tracefs__has_setups(int root);
 /* Appends the file at this path under the root. */
 struct error *tracefs__read(struct strbuf *out, const char *fmt, ...) __printf(2, 3);
 struct error *tracefs__event_id(const char *system, const char *name, u32 *id);

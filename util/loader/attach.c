@@ -79,7 +79,9 @@ static struct error *carry(const struct bpf_loader *loader, const struct hook *h
 		return privilege__explain(error__errno("cannot open its event"),
 					  PRIVILEGE_PERF_EVENTS);
 	if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, prog_fd) == 0)
-		return janitor__hold(&loader->janitor, fd, hook->counters);
+		return janitor__hold(
+			&loader->janitor, fd,
+			hook->counters | (hook->kind == HOOK_TRACEPOINT ? JANITOR_TRACEPOINT : 0));
 	if (errno == EACCES)
 		return error__new(EINVAL,
 				  "the program reads past the end of the tracepoint's record");

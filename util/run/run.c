@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "event/signals.h"
 #include "kernel/privilege.h"
+#include "kernel/tracefs.h"
 
 #define TARGET_CHECK_MS 50
 
@@ -66,6 +67,7 @@ static struct error *start(struct run *run, struct source *const *sources)
 	TRY(workload__fork(workload));
 	TRY_STEP(open, sources, run);
 	warm_up__end(&run->warm_up);
+	tracefs__end_setup();
 	TRY(check_signals(run));
 	TRY_STEP(start, sources, run);
 	TRY(error__take_deferred());
