@@ -299,7 +299,7 @@ static char *syscall_definition(const struct libbpf_name *name, const char *text
 {
 	__autofree char *definition = definition_of(name, text);
 
-	return xasprintf("sys_%.*s=%s%s", (int)(point_text__end(text) - text), text,
+	return xasprintf("sys_%.*s=%s%s", (int)strcspn(text, "%" TEXT_BLANKS), text,
 			 ARCH_SYSCALL_PREFIX, definition);
 }
 

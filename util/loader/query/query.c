@@ -81,13 +81,23 @@ static bool means_function(const struct query_subject *subject, const struct exp
 	return err || !subject->listed->is_tracepoint;
 }
 
+/* These are bpftrace's keys. */
+static struct error *hint_key(struct error *err, const char *text)
+{
+	if (err && (streq(text, "kstack") || streq(text, "ustack")))
+		return error__hint(err,
+				   "the key 'stack' has both the kernel's and the user's frames");
+	return err && streq(text, "probe") ? error__hint(err, "the key 'func' names the site") :
+					     err;
+}
+
 static struct error *bind_key(const struct query_subject *subject, const struct expr *expr,
 			      struct table_key *key)
 {
 	key->is_function = means_function(subject, expr);
 	if (key->is_function)
 		return NULL;
-	TRY(query_subject__bind(subject, expr, USE_ANY, &key->value));
+	TRY(hint_key(query_subject__bind(subject, expr, USE_ANY, &key->value), expr->text));
 	if (key->value.arg.style.may_be_text && !subject->listed->is_tracepoint)
 		pr_notice("'%s' is counted by its address; '%s:string' is the text there",
 			  expr->text, expr->text);

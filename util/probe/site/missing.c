@@ -4,6 +4,7 @@
 
 #include "dwarf/match.h"
 #include "dwarf/source-path.h"
+#include "kernel/tracefs.h"
 #include "probe/binary/exec-path.h"
 #include "probe/binary/find-symbol.h"
 #include "symbol/dynamic.h"
@@ -83,6 +84,22 @@ static struct error *hint_variants(const struct binary *binary, const struct poi
 	return err;
 }
 
+bool missing__hint_tracepoint(const char *name, struct error **err)
+{
+	STRLIST(events);
+
+	error__delete(tracefs__list_names(&events));
+	array__for_each(event, &events) {
+		const char *colon = strchr(*event, ':');
+
+		if (colon && streq(colon + 1, name)) {
+			*err = error__hint(*err, "the tracepoint is written '%s'", *event);
+			return true;
+		}
+	}
+	return false;
+}
+
 struct error *missing__explain(struct binary *binary, const struct point_spec *point)
 {
 	struct debuginfo *info = binary__debuginfo(binary);
@@ -101,6 +118,8 @@ struct error *missing__explain(struct binary *binary, const struct point_spec *p
 		return point->file && !info ? binary__hint_dwarf(binary, err) : err;
 	if (binary->kind == BINARY_USER)
 		err = hint_dependency(binary, point->function, err, &hinted);
+	else
+		hinted = missing__hint_tracepoint(point->function, &err);
 	if (hinted)
 		return err;
 	if (source_path__has_source_suffix(point->function))

@@ -8,5 +8,7 @@
 
 /* For a function that has no site: says what there is instead. */
 struct error *missing__explain(struct binary *binary, const struct point_spec *point);
+/* Whether the kernel has a tracepoint of that name, which *ERR then gets a hint of. */
+bool missing__hint_tracepoint(const char *name, struct error **err);
 
 #endif

@@ -12,6 +12,7 @@
 #include "base/search.h"
 #include "probe/binary/find-symbol.h"
 #include "probe/site/find-usdt.h"
+#include "probe/site/missing.h"
 #include "probe/site/search.h"
 #include "symbol/debug-file.h"
 #include "symbol/dynamic.h"
@@ -173,6 +174,8 @@ struct error *target_search__explain(struct binary_set *set, const struct point_
 				  what, name, main_file->elf->path) :
 		       error__new(ESRCH, "neither '%s' nor a library of it has a %s '%s'",
 				  main_file->elf->path, what, name);
+	if (kernel && point->function && missing__hint_tracepoint(name, &err))
+		return err;
 	if (point->marker || point->function)
 		offer_names(files, point, &near);
 	for (size_t i = 0; i < ARRAY_SIZE(searched); i++) {

@@ -143,6 +143,10 @@ static struct error *explain_bad_line(const char *text, const struct point_spec 
 
 	if (!*text || isdigit((u8)*text) || source_path__has_source_suffix(point->function))
 		return err;
+	if (streq(point->function, "syscalls"))
+		return error__hint(
+			err,
+			"a tracepoint has no %%return; write --from syscalls:sys_enter_NAME --to syscalls:sys_exit_NAME");
 	return error__hint(err, "a function of a program or library is written 'exec=%s;%s'",
 			   point->function, point_text__find(point->text, ":") + 1);
 }
