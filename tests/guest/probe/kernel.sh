@@ -46,11 +46,12 @@ test_expect_success 'parameters, members, results and raw arguments are right' '
 
 test_expect_success "ksyscall/ has the system call's own arguments, by number and by name" '
 	perf-bpf record --probe "ksyscall/openat dfd filename:string s=\$arg2:string mode:u16" \
-		--probe "ksyscall/nanosleep rqtp->tv_nsec" \
+		--probe "ksyscall/nanosleep rqtp->tv_nsec" --probe "ksyscall/nanosleep%return" \
 		--probe "kretsyscall/splice \$arg3:s32 len:u64 \$arg6 \$retval" --filter "flags == 6" \
 		./caller &&
 	expect_fields sys_openat "dfd=-7 filename=\"nowhere\" s=\"nowhere\" mode=420" &&
 	expect_fields sys_nanosleep tv_nsec=1234 &&
+	expect_samples 1 sys_nanosleep__return &&
 	expect_samples 1 sys_splice__return "arg3=-3 len=55 arg6=0x6 retval=-9" &&
 	expect_error "fewer arguments" perf-bpf trace --dry-run --probe "ksyscall/close \$arg2" true &&
 	if guest_has_dwarf; then

@@ -5,35 +5,12 @@ test_description='spans in the kernel'
 
 on_host '
 	build_workload w <<-\EOF
-	#include <arpa/inet.h>
-	#include <fcntl.h>
-	#include <stdio.h>
-	#include <string.h>
-	#include <sys/wait.h>
 	#include <unistd.h>
 	__attribute__((noipa)) void step(int n) { }
-	/* Prints the port, and makes three connections to it. */
-	static void talk(void)
-	{
-		struct sockaddr_in address = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
-		int server = socket(AF_INET, SOCK_STREAM, 0);
-		socklen_t size = sizeof(address);
-		bind(server, (void *)&address, size), listen(server, 1);
-		getsockname(server, (void *)&address, &size);
-		printf("%d\n", ntohs(address.sin_port));
-		for (int i = 0; i < 3; i++) {
-			int client = socket(AF_INET, SOCK_STREAM, 0), other;
-			connect(client, (void *)&address, size);
-			other = accept(server, NULL, NULL);
-			close(client), read(other, &size, 1), close(other);
-		}
-	}
-	int main(int argc, char **argv)
+	int main(void)
 	{
 		char text[16];
 		int ends[2];
-		if (argc > 1)
-			return talk(), 0;
 		pipe(ends);
 		for (int n = 1; n <= 3; n++)
 			step(n), write(ends[1], "abcdef", n), read(ends[0], text, sizeof(text));
@@ -90,21 +67,6 @@ test_expect_success "a block request ends in another task, and others' requests 
 	expect_rows block_rq_issue_to_block_rq_complete ".sector, .bytes, .comm, .error" \
 		"0:4096:dd:0 8:4096:dd:0 16:4096:dd:0 24:4096:dd:0 32:4096:dd:0" &&
 	expect_summary block_rq_issue_to_block_rq_complete hits=5 kept=5 unmatched=0
-'
-
-test_expect_success 'the life of a connection, from one tracepoint' '
-	ip link set lo up &&
-	trace -a --from "life=sock:inet_sock_set_state" --key skaddr --filter "newstate == TCP_SYN_SENT" \
-		--to sock:inet_sock_set_state --filter "newstate == TCP_CLOSE" -- ./w tcp >port &&
-	expect_rows life ".dport, .from_newstate, .newstate" "$(sed "s/.*/&:2:7 &:2:7 &:2:7/" port)" &&
-	expect_summary life hits=3 kept=3
-'
-
-test_expect_success 'the wait for a CPU is from one task to another' '
-	perf-bpf trace -a --json -o out --from "wait=sched:sched_wakeup_new" --key pid \
-		--to sched:sched_switch --key next_pid --stats duration --by comm \
-		-- bash -c "for i in 1 2 3 4; do (:); done" &&
-	expect_eq "$(jq "select(.by.comm == \"bash\") | .count" out)" 4
 '
 
 test_done

@@ -52,7 +52,8 @@ rows() {
 test_expect_success 'as text, a list of tracepoints is one table, and JSON has a row for each' '
 	avoid_preemption &&
 	list="syscalls:sys_enter_lsee*,syscalls:sys_enter_pwrite*" &&
-	perf-bpf trace --probe "$list" --count -- ./w >actual &&
+	perf-bpf trace --probe "$list" --count -- ./w >actual 2>stderr &&
+	expect_eq "$(grep hits stderr)" "$list: 4 sites, 103 hits, 103 kept, 0 filtered, 0 lost, 0 failed reads" &&
 	cat >expected <<-EOF &&
 	$list:
 	       count  event
@@ -73,8 +74,9 @@ test_expect_success 'statistics, steps and --clear' '
 '
 
 test_expect_success 'the array of a tracepoint is a key, in its own format as text' '
-	perf-bpf trace --probe sock:inet_sock_set_state --by saddr,newstate -- ./w >actual &&
-	expect_grep -E "^ +1  127.0.0.1  +TCP_LISTEN$" actual &&
+	perf-bpf trace --probe "sock:inet_sock_set_state sum=newstate+0" \
+		--by saddr,newstate,sum,newstate:u32 -- ./w >actual &&
+	expect_grep -E "^ +1  127.0.0.1  +TCP_LISTEN +10 +10$" actual &&
 	expect_eq "$(rows "select(.by.newstate == 10) | .by.saddr" --probe sock:inet_sock_set_state \
 		--by saddr,newstate)" "[[127,0,0,1]]"
 '
@@ -98,6 +100,33 @@ test_expect_success 'programs get the arguments of each tracepoint, and add fiel
 	expect_eq "$(rows ".fields | .offset // .last // [.fd, .twice]" -e glob.o)" \
 		"[-49,-48,97,103,98,103,99,103,[77,32]]" &&
 	expect_eq "$(rows "select(.by) | [.by.last, .count]" -e glob.o --by last --top 1)" "[[103,3]]"
+'
+
+# has_paused: a janitor sleeps, and still holds an event for each tracepoint of ./list.
+has_paused() {
+	local janitor
+	for janitor in $(pgrep -x probe-janitor); do
+		grep -q nanosleep "/proc/$janitor/wchan" &&
+			[ "$(find "/proc/$janitor/fd" -lname '*perf_event*' | wc -l)" = "$(wc -l <list)" ] &&
+			return
+	done
+	return 1
+}
+
+# The first run stays in its set-up until the pipe has a reader.
+test_expect_success 'the closing of many tracepoints waits for a run that is being set up' '
+	printf "%s\n" /sys/kernel/tracing/events/syscalls/sys_enter_[fg]* >list &&
+	mkfifo pipe &&
+	{ perf-bpf trace -e sched:sched_process_exec -o pipe -- true & } &&
+	test_when_finished "cat pipe && wait" &&
+	wait_until grep -q "^[0-9]*: OFDLCK.*:$(stat -c %i /sys/kernel/tracing/README) " /proc/locks &&
+	perf-bpf trace --probe "syscalls:sys_enter_[fg]*" --count -- true &&
+	wait_until -t 8 has_paused
+'
+
+test_expect_success 'a tracepoint without its system, and a key of bpftrace, get hints' '
+	expect_error "is written '\''sched:sched_switch" perf-bpf trace --probe kprobe:sched_switch true &&
+	expect_error "the key '\''stack" perf-bpf trace --probe sched:sched_switch --by kstack true
 '
 
 test_done
