@@ -61,7 +61,7 @@ do_job() {
 	local deadline=$((SECONDS + 60))
 	kill -CONT "$PID"
 	until has_stopped || [ $SECONDS -gt $deadline ]; do
-		read -r -t 0.05 -u "$silent"
+		read -r -t 0.05 <>silent
 	done
 	has_stopped && stop_recipes
 }
@@ -106,7 +106,7 @@ expect_near() {
 	[ $((100 * ($1 > $2 ? $1 - $2 : $2 - $1))) -le $(($2 * $3)) ] || fail "$1 is not near $2"
 }
 
-test_setup 'mkfifo silent && exec {silent}<>silent && running=()'
+test_setup 'mkfifo silent && running=()'
 
 test_expect_success 'the list has the tracepoints of tracefs' '
 	run_recipe list &&
