@@ -228,17 +228,16 @@ static void print_costs(const struct summary *summary)
 }
 
 /* The table has the count of each tracepoint, so one gets a line only if that count is short. */
-static void print_list(const struct summary *summary, const char *list)
+static void print_list(const struct summary *summary, const struct summary_line *first)
 {
-	struct summary_line sum = { .has_program = true };
-	__autofree char *name = text__escape(list);
+	struct summary_line sum = { .evsel = first->evsel, .has_program = true };
+	__autofree char *name = text__escape(first->list);
 
 	array__for_each(line, &summary->lines) {
-		if (line->list != list)
+		if (line->list != first->list)
 			continue;
 		if (line->totals.lost || line->totals.missed || line->detached)
 			print_line(line->evsel->name, line);
-		sum.evsel = line->evsel;
 		sum.totals.sites += line->totals.sites;
 		sum.totals.hits += line->totals.hits;
 		sum.totals.kept += line->totals.kept;
@@ -261,7 +260,7 @@ static void print_lines(const struct summary *summary)
 	array__for_each(line, &summary->lines) {
 		if (line->list && !is_verbose) {
 			if (line == summary->lines.v || line[-1].list != line->list)
-				print_list(summary, line->list);
+				print_list(summary, line);
 		} else if (line->totals.hits || line->totals.missed || line->doubtful.nr ||
 			   line->detached ||
 			   ((nr_single <= SHORT_LIST || is_verbose) && !line->evsel->is_filler)) {
