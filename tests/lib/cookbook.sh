@@ -70,5 +70,5 @@ in_microseconds() {
 
 # expect_between LEAST ACTUAL MOST
 expect_between() {
-	[ "$2" -ge "$1" ] && [ "$2" -le "$3" ] || fail "got '$2', expected $1 to $3"
+	{ [ "$2" -ge "$1" ] && [ "$2" -le "$3" ]; } || fail "got '$2', expected $1 to $3"
 }

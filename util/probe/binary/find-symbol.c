@@ -137,7 +137,7 @@ void symbol_finder__offer_functions(const struct symtab *symtab, struct near_nam
 		for (last = name; last; last = text__after(strstr(last, "::") ?: "", "::"))
 			near_names__offer(near, last);
 		/* A name of Go must be whole, and people leave out its path or its receiver. */
-		for (last = name; (last = strpbrk(last, "./"));) {
+		for (last = symbol->name; (last = strpbrk(last, "./"));) {
 			if (streq(++last, near->typed))
 				near_names__offer_by(near, name, last);
 		}
