@@ -207,7 +207,6 @@ FUZZ_TARGET(options, FUZZ_TEXT)
 		run_opts__parse_probe,      run_opts__parse_filter, run_opts__parse_freq,
 		run_opts__parse_period,     run_opts__parse_delay,  run_opts__parse_maps,
 		run_opts__parse_ring_size,  run_opts__parse_switch, run_opts__parse_max_size,
-		run_opts__parse_max_events,
 	};
 	__cleanup(run_opts__release) struct run_opts opts = { 0 };
 	__autoarray struct cpu_list cpus = { 0 };
@@ -215,6 +214,7 @@ FUZZ_TARGET(options, FUZZ_TEXT)
 	for (size_t i = 0; i < ARRAY_SIZE(parsers); i++)
 		succeeds(parsers[i](&opts, data));
 	succeeds(run__parse_duration(&opts.duration_ms, data));
+	succeeds(run_opts__parse_count(&opts.max_events, data));
 	succeeds(sampling__parse_call_graph(&opts.sampling, data));
 	succeeds(sampling__parse_clock(&opts.sampling, data));
 	succeeds(sampling__parse_branches(&opts.sampling, data));

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-test_description='-c on probes, whichever way their samples are made'
+test_description='--one-in on probes, whichever way their samples are made'
 . "$(dirname "$0")/../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/record.sh"
 
@@ -38,7 +38,7 @@ test_setup '
 
 for probe in 'f=f n' 'f=f n p[0]' 'multi=yes;f=f n' 'f=f%return n $duration'; do
 	test_expect_success "one call in ten of $probe" '
-		record_w -c 10 --probe "exec=./w;$probe" &&
+		record_w --one-in 10 --probe "exec=./w;$probe" &&
 		expect_sampled 10 $(seq 10 10 100) &&
 		jq -e ".events[0] | .hits == 105 and .kept == 10 and .skipped == 95 and .period == 10 and
 			.filtered == 0 and .lost == 0" summary.json
@@ -46,7 +46,7 @@ for probe in 'f=f n' 'f=f n p[0]' 'multi=yes;f=f n' 'f=f%return n $duration'; do
 done
 
 test_expect_success 'a program sees every hit, and the period counts those that it keeps' '
-	record_w -c 7 -e even.o --map-dump calls --call-graph bpf >out &&
+	record_w --one-in 7 -e even.o --map-dump calls --call-graph bpf >out &&
 	expect_sampled 7 $(seq 14 14 104) &&
 	expect_grep "105 hits, 7 kept, 53 filtered, 45 skipped by the period, 0 lost" stderr &&
 	expect_grep "user stacks: 7 whole" stderr &&
@@ -56,32 +56,33 @@ test_expect_success 'a program sees every hit, and the period counts those that 
 '
 
 test_expect_success 'a kernel filter comes after the period, and the counts add up' '
-	record_w -c 5 -e even.o --filter "n > 50" &&
+	record_w --one-in 5 -e even.o --filter "n > 50" &&
 	expect_sampled 5 $(seq 60 10 100) &&
 	expect_summary f hits=105 kept=5 skipped=42 filtered=58 lost=0
 '
 
 test_expect_success 'trace has it too, after --filter' '
-	taskset -c "$ONE_CPU" perf-bpf trace -c 20 --probe "exec=./w;f n" --filter "n > 50" ./w >out &&
+	taskset -c "$ONE_CPU" perf-bpf trace --one-in 20 --probe "exec=./w;f n" --filter "n > 50" ./w >out &&
 	expect_eq "$(sed "s/.*n=//" out | xargs)" "70 90"
 '
 
-test_expect_success 'beside an event without a program, it takes a term' '
+test_expect_success '-c leaves the probes alone and says so, and a file takes a term' '
 	record_w -c 10 -e even.o -e page-faults &&
 	expect_summary f kept=52 &&
 	expect_grep "^notice: -c applies only" stderr &&
-	record_w -c 10 -e even.o -e page-faults/period=1/ &&
-	expect_summary f kept=5 period=10 &&
+	record_w -c 10 -e even.o &&
+	expect_summary f kept=52 &&
+	expect_grep "^warning: -c has no effect here; on probes, --one-in" stderr &&
 	record_w -c 10 -e even.o/period=25/ -e page-faults &&
 	expect_summary f kept=2 period=25 &&
 	expect_no_grep -E "^(notice|warning)" stderr
 '
 
 test_expect_success 'where there can be no period, a warning says so' '
-	record_w -c 10 -e tail.o &&
+	record_w --one-in 10 -e tail.o &&
 	expect_summary f kept=105 &&
 	expect_grep "^warning: .*tail calls" stderr &&
-	perf-bpf trace -c 10 --probe "exec=./w;f" --count --json ./w >out 2>stderr &&
+	perf-bpf trace --one-in 10 --probe "exec=./w;f" --count --json ./w >out 2>stderr &&
 	expect_eq "$(jq .count out)" 105 &&
 	expect_grep "^warning: .*a table counts every hit" stderr &&
 	record_w -F 10 -e even.o &&

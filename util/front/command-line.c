@@ -19,7 +19,7 @@ struct grammar {
 static const struct grammar grammars[] = {
 	{ "record", "CDFGcejkmoprtu", "ISz",
 	  " affinity branch-filter call-graph cgroup clang-opt clang-path clockid control count cpu"
-	  " delay duration event filter freq from key max-events max-rate max-size mmap-flush mmap-pages"
+	  " delay duration event filter freq from key max-events max-rate max-size mmap-flush mmap-pages one-in"
 	  " num-thread-synthesize output pid probe proc-map-timeout realtime setup-filter summary"
 	  " switch-max-files switch-output-event synth tid to uid vmlinux ",
 	  "i" },

@@ -33,14 +33,15 @@ static bool takes_default_rate(const struct event_spec *spec)
 	       strcasecmp(spec->name, "dummy") != 0;
 }
 
-/* A period that suits cycles would leave a probe without samples, so -c is not for both. */
+/* -F and -c are for the events without a program. A period that suits cycles would empty a probe.
+ */
 static void choose_user_of_rate(struct run_opts *opts, const struct bpf_loader *loader,
 				const struct evsel_list *ordinary)
 {
 	opts->rate_is_taken = !opts->specs.nr || bpf_loader__needs_default_event(loader, ordinary);
 	array__for_each(spec, &opts->specs)
 		opts->rate_is_taken |= takes_default_rate(spec);
-	opts->sampling.program_period = opts->rate_is_taken ? 0 : opts->period;
+	opts->sampling.program_period = opts->one_in;
 }
 
 static void explain_rate(const struct run_opts *opts, const struct evsel_list *evsels)
@@ -57,14 +58,15 @@ static void explain_rate(const struct run_opts *opts, const struct evsel_list *e
 			pr_warning("%s: period= has no effect, as it is for probes and tracepoints",
 				   spec->name);
 	}
+	if (opts->one_in > 1 && !has_period)
+		pr_warning("--one-in has no effect here%s",
+			   opts->loader.aggregate.kind ? ": a table counts every hit" : "");
 	if (opts->period > 1 && opts->rate_is_taken && samples_all)
 		pr_notice(
-			"-c applies only to the events without a program; give those the term period=N, and -c is for the probes");
-	else if (opts->period > 1 && !opts->rate_is_taken && !has_period)
-		pr_warning("-c has no effect here%s",
-			   opts->loader.aggregate.kind ? ": a table counts every hit" : "");
-	else if (opts->freq_hz && !opts->rate_is_taken)
-		pr_warning("-F has no effect here; on probes, -c N samples one hit in N");
+			"-c applies only to the events without a program; for probes, use --one-in N");
+	else if ((opts->period > 1 || opts->freq_hz) && !opts->rate_is_taken)
+		pr_warning("%s has no effect here; on probes, --one-in N samples one hit in N",
+			   opts->freq_hz ? "-F" : "-c");
 }
 
 struct error *run_events__resolve(struct run_opts *opts, struct bpf_loader *loader)

@@ -268,12 +268,11 @@ struct error *run_opts__parse_max_rate(void *value, const char *text)
 	return NULL;
 }
 
-struct error *run_opts__parse_max_events(void *value, const char *text)
+struct error *run_opts__parse_count(void *count, const char *text)
 {
-	struct run_opts *opts = value;
 	__autofree char *copy = xstrdup(text);
 
-	if (!parse_scaled(text__trim(copy), count_units, &opts->max_events))
+	if (!parse_scaled(text__trim(copy), count_units, count))
 		return error__new(
 			EINVAL, "'%s' is not a whole number above 0, such as 10, 50k or 1M", text);
 	return NULL;

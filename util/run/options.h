@@ -22,8 +22,8 @@ struct run_opts {
 	bool rate_is_taken;  /* by an event without a program; once the events are resolved */
 	bool call_graph;
 	u64 ring_size;
-	u64 max_rate;                /* hits a second; 0 for no limit */
-	u64 duration_ms, max_events; /* likewise */
+	u64 max_rate;                        /* hits a second; 0 for no limit */
+	u64 duration_ms, max_events, one_in; /* likewise */
 
 	/* The moments, in ms from the start, at which events are switched on, off, on... */
 	ARRAY(u64) toggles_ms;
@@ -59,7 +59,8 @@ struct error *run_opts__parse_freq(void *opts, const char *text);
 struct error *run_opts__parse_period(void *opts, const char *text);
 struct error *run_opts__parse_ring_size(void *opts, const char *text);
 struct error *run_opts__parse_max_rate(void *opts, const char *text);
-struct error *run_opts__parse_max_events(void *opts, const char *text);
+/* COUNT is a u64. */
+struct error *run_opts__parse_count(void *count, const char *text);
 struct error *run_opts__parse_delay(void *opts, const char *text);
 struct error *run_opts__parse_maps(void *opts, const char *text);
 struct error *run_opts__parse_max_size(void *opts, const char *text);
@@ -104,8 +105,10 @@ static inline bool run_opts__switches_output(const struct run_opts *opts)
 	OPT_CALLBACK('D', "delay", o, "MS", "start this late; -1 waits for --control", \
 		     run_opts__parse_delay), \
 	DURATION_OPTION(&(o)->duration_ms), \
-	OPT_CALLBACK(0, "max-events", o, "N", "end the run with its first N samples", \
-		     run_opts__parse_max_events), \
+	OPT_CALLBACK(0, "max-events", &(o)->max_events, "N", \
+		     "end the run with its first N samples", run_opts__parse_count), \
+	OPT_CALLBACK(0, "one-in", &(o)->one_in, "N", "sample one in N of a probe's kept hits", \
+		     run_opts__parse_count), \
 	OPT_CALLBACK(0, "max-rate", o, "N", "detach an event with more than N hits in a second", \
 		     run_opts__parse_max_rate), \
 	OPT_STRING(0, "control", &(o)->control, "CHANNEL", \

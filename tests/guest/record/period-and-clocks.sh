@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-test_description='-c and -k on kprobes and tracepoints, and a clock that is set'
+test_description='--one-in and -k on kprobes and tracepoints, and a clock that is set'
 . "$(dirname "$0")/../../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/clocks.sh"
 
@@ -14,7 +14,7 @@ on_host '
 
 test_expect_success 'every third hit is a sample, with that period and the time of day' '
 	avoid_preemption &&
-	taskset -c 0 perf-bpf record -NB -c 3 -k realtime -e all.o --probe syscalls:sys_enter_getppid \
+	taskset -c 0 perf-bpf record -NB --one-in 3 -k realtime -e all.o --probe syscalls:sys_enter_getppid \
 		--summary summary.json -- ./ticks 0 spans 2>stderr &&
 	expect_no_grep ^warning stderr &&
 	sed -n "3~3p" spans >sampled &&
@@ -29,7 +29,7 @@ test_expect_success 'every third hit is a sample, with that period and the time 
 # With a modifier, a tracepoint has the kernel's samples and not copies.
 test_expect_success 'the same where the kernel makes the samples of a tracepoint' '
 	avoid_preemption &&
-	taskset -c 0 perf-bpf trace -c 3 -e all.o:uk --summary summary.json -- ./ticks 0 spans >out 2>stderr &&
+	taskset -c 0 perf-bpf trace --one-in 3 -e all.o:uk --summary summary.json -- ./ticks 0 spans >out 2>stderr &&
 	expect_summary syscalls:sys_exit_getppid hits=10 kept=3 skipped=7 filtered=0 lost=0 &&
 	expect_grep "hidden from other tools" stderr
 '

@@ -8,7 +8,7 @@
  *
  *   hits       by the prologue, before the program runs
  *   filtered   by the epilogue, when the program returns 0
- *   skipped    by the epilogue, for all but one hit of each period of -c
+ *   skipped    by the epilogue, for all but one hit of each period of --one-in
  *   kept       by the output as it stores samples, or in the rows of a table
  *   lost       the hits that the epilogue passed, less those kept; or those that a full table
  *              had no row for
