@@ -11,10 +11,10 @@ EOF
 cat >net/core.c <<-\EOF
 #define EACH 1
 #include "../shared.h"
-static volatile int owner = 11, pid = 12, twin = 13;
+static volatile int uid = 11, pid = 12, twin = 13;
 static volatile struct { int port, list[2]; } config = { 80, { 5, 6 } };
 volatile int global = 14, hidden = 15;
-void net(void) { global += owner + pid + twin + config.port - 116; }
+void net(void) { global += uid + pid + twin + config.port - 116; }
 EOF
 cat >disk/core.c <<-\EOF
 #define EACH 2
@@ -34,14 +34,14 @@ EOF
 for compiler in gcc clang 'gcc -flto' 'clang -flto -fuse-ld=lld' 'clang -flto=thin -fuse-ld=lld'; do
 	test_expect_success "a static is in scope only in its own file, with $compiler" '
 		$compiler -O2 -g -o app main.c net/core.c disk/core.c &&
-		expect_error "owner@core.c" perf-bpf probe -x ./app -D "f owner" &&
+		expect_error "uid@core.c" perf-bpf probe -x ./app -D "f uid" &&
 		expect_error "not in scope" perf-bpf probe -x ./app -D "f twin" &&
 		expect_grep "twin@net/core.c" stderr && expect_grep "twin@disk/core.c" stderr &&
 		expect_error "not in scope" perf-bpf probe -x ./app -D "net own" &&
-		record_probes ./app "f own global owner@core.c a=twin@net/core.c b=twin@disk/core.c" \
-			"net owner twin" -- ./app &&
-		expect_fields f "own=31 global=14 owner=11 a=13 b=23" &&
-		expect_fields net "owner=11 twin=13"
+		record_probes ./app "f own global uid@core.c a=twin@net/core.c b=twin@disk/core.c" \
+			"net uid twin" -- ./app &&
+		expect_fields f "own=31 global=14 uid=11 a=13 b=23" &&
+		expect_fields net "uid=11 twin=13"
 	'
 done
 
@@ -51,7 +51,7 @@ test_expect_success 'members may come before the file or after it, and a header 
 		-- ./app &&
 	expect_fields f "port=80 list=6 p=80 each=2" &&
 	expect_error "each@net/core.c" perf-bpf probe -x ./app -D "f each" &&
-	expect_error "defines no such variable" perf-bpf probe -x ./app -D "f owner@main.c"
+	expect_error "defines no such variable" perf-bpf probe -x ./app -D "f uid@main.c"
 '
 
 test_expect_success "a static that was optimised away still hides another file's global" '
@@ -61,28 +61,28 @@ test_expect_success "a static that was optimised away still hides another file's
 
 test_expect_success 'tables and filters follow the same rules' '
 	gcc -O2 -g -o app main.c net/core.c disk/core.c &&
-	expect_error "owner@core.c" perf-bpf trace --probe "exec=./app;f" --by owner -- ./app &&
+	expect_error "uid@core.c" perf-bpf trace --probe "exec=./app;f" --by uid -- ./app &&
 	perf-bpf trace --probe "exec=./app;f" --filter "twin@disk/core.c == 23 && pid != 12" \
-		--by owner@core.c -- ./app >out 2>stderr &&
+		--by uid@core.c -- ./app >out 2>stderr &&
 	expect_grep -E "^ *1 +11$" out && expect_no_grep "means the variable" stderr
 '
 
 test_expect_success 'without DWARF, the symbols tell the files apart' '
 	mkdir copy && cp disk/core.c copy/other.c && gcc -O2 -o bare main.c net/core.c copy/other.c &&
-	expect_error "@owner@core.c" perf-bpf probe -x ./bare -D "f owner" &&
+	expect_error "@uid@core.c" perf-bpf probe -x ./bare -D "f uid" &&
 	expect_error "@twin@other.c" perf-bpf probe -x ./bare -D "f @twin" &&
 	record_probes ./bare "f a=@twin@core.c:s32 b=@twin@other.c:s32 c=@config+8@core.c:s32" -- ./bare &&
 	expect_fields f "a=13 b=23 c=6"
 '
 
 test_expect_success "so it is for C++'s unnamed namespaces and constants, and Rust's modules" '
-	echo "namespace { volatile int owner = 5; } const int limit = 9; int other() { return owner + *(volatile int *)&limit; }" >other.cc &&
+	echo "namespace { volatile int uid = 5; } const int limit = 9; int other() { return uid + *(volatile int *)&limit; }" >other.cc &&
 	echo "int other(); int main() { return other() - 14; }" >main.cc &&
 	g++ -g -o cxx main.cc other.cc &&
-	expect_error "owner@other.cc" perf-bpf probe -x ./cxx -D "main owner" &&
+	expect_error "uid@other.cc" perf-bpf probe -x ./cxx -D "main uid" &&
 	expect_error "limit@other.cc" perf-bpf probe -x ./cxx -D "main limit" &&
-	record_probes ./cxx "main owner@other.cc" "other owner limit" -- ./cxx &&
-	expect_fields main owner=5 && expect_fields other "owner=5 limit=9" &&
+	record_probes ./cxx "main uid@other.cc" "other uid limit" -- ./cxx &&
+	expect_fields main uid=5 && expect_fields other "uid=5 limit=9" &&
 	echo "static mut TOTAL: i32 = 4; pub fn add() { unsafe { TOTAL += 1 } }" >stats.rs &&
 	echo "mod stats; fn work() { stats::add() } fn main() { work() }" >rust.rs &&
 	rustc -g rust.rs &&

@@ -78,6 +78,8 @@ test_expect_success 'a length ends text and bytes, and a negative one is a faile
 test_expect_success 'a filter compares counted text, and reads nothing else of what it drops' '
 	expect_eq "$(show "handle n first=*(int*)v" --filter "n > 0 && str(p, n) == /slow")" "n=5 first=0" &&
 	expect_summary handle kept=1 filtered=2 failed_reads=0 &&
+	show handle --filter "r->next && r->next->id == 1" >actual &&
+	expect_summary handle kept=2 filtered=1 failed_reads=0 &&
 	expect_eq "$(show "handle n" --filter "buf(p, 3) ~ \"/?a\" || t == abc")" "$(printf "n=5 t=\"abc\"\nn=1 t=\"\"")"
 '
 

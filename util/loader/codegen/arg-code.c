@@ -105,6 +105,8 @@ static void emit_fetches(const struct wrapping *wrapping, struct insns *code)
 		emit_branch_members(wrapping, code);
 	if (wrapping->env.probe)
 		emit_for_site(wrapping, code, emit_variant, wrapping);
+	if (!wrapping__counts_early_failures(wrapping))
+		return;
 	emit_load(code, 8, R2, FP, failed_slot);
 	emit_jump_if(code, BPF_JEQ, R2, 0, &sound);
 	emit_count_for_target(wrapping, code, COUNTER(failed_reads));

@@ -67,6 +67,25 @@ static inline int wrapping__struct_offset(const struct wrapping *wrapping)
 	return wrapping__slot(wrapping, last) - (int)round_up(size, 8U);
 }
 
+/*
+ * Whether the prologue counts the reads that fail. A filter counts its own as it comes to them, so
+ * that "p && p->n" has none.
+ */
+static inline bool wrapping__counts_early_failures(const struct wrapping *wrapping)
+{
+	return !wrapping->query.is_body || wrapping->plan.emit == EMIT_KERNEL_SAMPLE;
+}
+
+/* Jumps if the hit has been counted as a failed read. Uses R1. */
+static inline void emit_jump_if_counted(const struct wrapping *wrapping, struct insns *code,
+					struct label *counted)
+{
+	emit_load(code, 8, R1, FP, wrapping__slot(wrapping, FRAME_FAILED));
+	if (!wrapping__counts_early_failures(wrapping))
+		emit_alu_imm(code, BPF_RSH, R1, FRAME_FAILED_LATE);
+	emit_jump_if(code, BPF_JNE, R1, 0, counted);
+}
+
 #define COUNTER(name) ((int)offsetof(struct counters, name))
 
 /* Adds one to a counter, unless the hit is not the target's. Uses R1. */

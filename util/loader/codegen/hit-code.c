@@ -95,8 +95,7 @@ void emit_failed_read(const struct wrapping *wrapping, struct insns *code)
 	int failed_slot = wrapping__slot(wrapping, FRAME_FAILED);
 	struct label counted = { 0 };
 
-	emit_load(code, 8, R1, FP, failed_slot);
-	emit_jump_if(code, BPF_JNE, R1, 0, &counted);
+	emit_jump_if_counted(wrapping, code, &counted);
 	emit_rare_count(code, wrapping->state, wrapping->counters, COUNTER(failed_reads));
 	label__bind(&counted, code);
 	emit_set_bit(code, FP, failed_slot, FRAME_FAILED_LATE);

@@ -160,8 +160,7 @@ static void emit_probe_record(const struct wrapping *wrapping, struct insns *cod
 	emit_header(wrapping, code);
 	emit_for_site(wrapping, code, emit_fields, wrapping);
 
-	emit_load(code, 8, R1, FP, wrapping__slot(wrapping, FRAME_FAILED));
-	emit_jump_if(code, BPF_JNE, R1, 0, &counted);
+	emit_jump_if_counted(wrapping, code, &counted);
 	emit_load(code, 8, R1, RAW, mask_offset(wrapping->env.probe));
 	emit_const(code, R2, (s64)~wrapping->env.probe->absent_fields);
 	emit_alu(code, BPF_AND, R1, R2);
