@@ -94,22 +94,44 @@ static bool find_special(const char *name, struct expr *special)
 	return special->kind != ARG_VARIABLE;
 }
 
+static bool is_common(const char *name)
+{
+	return streq(name, "pid") || streq(name, "tid") || streq(name, "cpu") ||
+	       streq(name, "comm") || streq(name, "errno");
+}
+
+static bool has_static(const struct name_scope *scope, const char *name)
+{
+	const struct binary *binary = scope->at.binary;
+
+	if (!binary || binary->kind != BINARY_USER)
+		return false;
+	array__for_each(symbol, &binary->symtab->symbols) {
+		/* C++ has it in an unnamed namespace, and LTO gives it a suffix. */
+		const char *inner = text__after(symbol->name, "_ZN12_GLOBAL__N_1");
+		const char *rest = text__after(
+			inner ? inner + strspn(inner, "0123456789") : symbol->name, name);
+
+		if (symbol->kind == SYMBOL_OBJECT && rest &&
+		    (inner ? *rest == 'E' : !*rest || *rest == '.'))
+			return true;
+	}
+	return false;
+}
+
 /*
  * A variable hides the task's value of its name. But "pid" is a common name, and libc's errno is a
  * variable that cannot be read: those hide it only where they can be.
  */
 static bool hides_special(const struct name_scope *scope, const char *name, enum presence presence)
 {
-	bool is_common = streq(name, "pid") || streq(name, "tid") || streq(name, "cpu") ||
-			 streq(name, "comm") || streq(name, "errno");
-
-	if (presence == NAME_IN_SCOPE && is_common && !streq(name, "errno"))
+	if (presence == NAME_IN_SCOPE && is_common(name) && !streq(name, "errno"))
 		pr_notice("the variable '%s' cannot be read here, so the name means the task's",
 			  name);
-	if (presence == NAME_READABLE && is_common && !scope->at.record)
+	if (presence == NAME_READABLE && is_common(name) && !scope->at.record)
 		pr_notice("'%s' means the variable of that name; write '$%s' for the task's", name,
 			  name);
-	return presence == NAME_READABLE || (presence == NAME_IN_SCOPE && !is_common);
+	return presence == NAME_READABLE || (presence == NAME_IN_SCOPE && !is_common(name));
 }
 
 static struct expr *field_value(const struct named_value *field, const struct expr *use)
@@ -133,6 +155,9 @@ static struct expr *bind_name(const struct name_binder *binder, struct expr *lea
 	enum presence presence =
 		field || start || is_special ? find_variable(scope, name) : NAME_READABLE;
 
+	/* The error then says how to name another file's static, where a value would mislead. */
+	if (is_special && presence == NAME_ABSENT && !is_common(name) && has_static(scope, name))
+		presence = NAME_IN_SCOPE;
 	if (start && binder->prefers_fields && !is_base && start->has(start, name, false)) {
 		leaf->is_from[SPAN_KEYED] = true;
 	} else if (is_special && binder->prefers_fields ? hides_special(scope, name, presence) :
