@@ -331,9 +331,15 @@ static void emit_text_length(struct fetch_machine *machine, const struct fetch_o
 	emit_sum(code, R1, FP, piece);
 	emit_const(code, R2, min(limit, MEASURED_PIECE) + 1);
 	emit_read_string(code, op->value);
-	emit_jump_if(code, BPF_JSLE, R0, 0, machine->failed);
+	/*
+	 * The verifier follows the way that does not jump, and can put off only 8,192 others. So
+	 * the ways out of the loop are those that do not jump.
+	 */
+	emit(code, BPF_JMP | BPF_JSGT | BPF_K, R0, R0, 1, 0);
+	emit_jump(code, machine->failed);
 	emit_load(code, 8, R3, FP, total);
-	emit_jump_if(code, BPF_JLE, R0, MEASURED_PIECE, &ended);
+	emit(code, BPF_JMP | BPF_JGT | BPF_K, R0, R0, 1, MEASURED_PIECE);
+	emit_jump(code, &ended);
 	emit_alu_imm(code, BPF_ADD, R3, MEASURED_PIECE);
 	emit(code, BPF_JMP | BPF_JLT | BPF_K, R3, R0, (s16)(loop - code->nr - 1), limit);
 	emit_const(code, R0, 1);
