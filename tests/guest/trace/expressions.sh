@@ -119,6 +119,16 @@ test_expect_success '$caller, lists and empty strings in user code' '
 	expect_eq "$(values middle)" "$(values callee__return)"
 '
 
+test_expect_success 'the verifier takes many lengths, and many globs on counted text' '
+	avoid_preemption &&
+	lengths=$(printf "len(argv[0]) == %s || " $(seq 10 21)) &&
+	globs=$(printf "str(argv[0], argv[0][0] & 2) ~ \"*%s\" || " w x y) &&
+	for filter in "$lengths len(argv[0]) == 2" "$globs str(argv[0], 2) ~ \"*c\""; do
+		perf-bpf trace -o lines -x ./words --probe run --filter "$filter" -- ./words &&
+		expect_eq "$(grep -c run: lines)" 1 || return 1
+	done
+'
+
 test_expect_success 'tables by the cgroup, a path and the name of a system call' '
 	avoid_preemption &&
 	perf-bpf trace --probe raw_syscalls:sys_enter --by "cgroup,id:syscall,args[0]:path" \

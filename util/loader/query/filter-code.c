@@ -200,6 +200,15 @@ static void emit_read_piece(struct insns *code, const struct text_side *side, st
 	label__bind(&is_last, code);
 	emit_alu(code, BPF_SUB, R1, FETCH_RESULT);
 	emit_store(code, 8, FP, READER(side, left), R1);
+	/*
+	 * The verifier forgets the range of a word when a byte of it is written. Otherwise
+	 * Linux 6.1 goes through the next piece once for each range that the pieces before it can
+	 * leave.
+	 */
+	if (is_counted) {
+		emit_load(code, 1, R1, FP, READER(side, left) + 1);
+		emit_store(code, 1, FP, READER(side, left) + 1, R1);
+	}
 	emit_load(code, 8, R3, FP, READER(side, address));
 	emit_sum(code, R1, R3, PIECE);
 	emit_store(code, 8, FP, READER(side, address), R1);
