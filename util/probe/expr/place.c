@@ -145,6 +145,7 @@ static struct error *find(struct compiler *compiler, const struct place *place,
 	err = arg_value__find(is_in_program(place) ? NULL : compiler->at.binary, compiler->at.site,
 			      compiler->at.at_return && !place->at_entry, access, &found,
 			      &result->style);
+	access->base = NULL;
 	if (!err && found.status == VALUE_UNKNOWN) {
 		compiler->is_unknown = true;
 		compiler->missing = place->leaf;
