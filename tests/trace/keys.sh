@@ -95,4 +95,16 @@ test_expect_success 'a symbol is named by the program that its process ran then'
 	expect_eq "$(jq -r "\"\(.count) \(.by[])\"" actual | xargs)" "2 first 2 getpid 1 getpid 1 other"
 '
 
+test_expect_success 'code without a symbol is named by the address that addr2line takes' '
+	cc -O1 -no-pie -o fixed -xc - <<-\EOF &&
+	#include <unistd.h>
+	static void hidden(void) { }
+	int main(void) { return lseek(-1, (long)hidden, SEEK_SET) != -1; }
+	EOF
+	address=$(nm fixed | sed -n "s/^0*\(.*\) t hidden$/\1/p") &&
+	strip fixed &&
+	perf-bpf trace -o out --probe "exec=libc;lseek" --by "\$arg2:symbol" -- ./fixed &&
+	expect_grep -E " 1 +fixed\+0x$address$" out
+'
+
 test_done

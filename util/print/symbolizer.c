@@ -22,18 +22,25 @@ static struct code_name name_frame(struct symbolizer *symbolizer, struct frame f
 	if (found->kind == FRAME_ADDRESS || found->kind == FRAME_RUNTIME) {
 		const char *module = found->kind == FRAME_RUNTIME ? found->runtime_module : "[jit]";
 
-		return found->function ? (struct code_name){ found->function, module, 0 } : name;
+		return found->function ?
+			       (struct code_name){ .function = found->function, .module = module } :
+			       name;
 	}
 	if (found->kind == FRAME_KERNEL)
 		name.module = "[kernel]";
 	else if (found->file)
-		name = (struct code_name){ NULL, found->file->path, found->file_off };
-	if (!found->function)
+		name = (struct code_name){ .module = found->file->path, .offset = found->file_off };
+	if (!found->function) {
+		if (found->file && found->file->dso)
+			elf_file__off_to_addr(found->file->dso->file, found->file_off,
+					      &name.file_addr);
 		return name;
+	}
 	symbolizer__release(symbolizer);
 	symbolizer->demangled = found->function[0] == '_' ? demangle(found->function, false) : NULL;
-	return (struct code_name){ symbolizer->demangled ?: found->function, name.module,
-				   found->offset };
+	return (struct code_name){ .function = symbolizer->demangled ?: found->function,
+				   .module = name.module,
+				   .offset = found->offset };
 }
 
 struct code_name symbolizer__name(struct symbolizer *symbolizer, struct code_address at)
@@ -145,7 +152,9 @@ static struct code_name name_in_report(const struct report *report, u32 index)
 		[MODULE_JIT] = "[jit]",
 	};
 
-	return (struct code_name){ frame->name, modules[module->kind], frame->offset };
+	return (struct code_name){ .function = frame->name,
+				   .module = modules[module->kind],
+				   .offset = frame->offset };
 }
 
 void symbolizer__print_id(struct symbolizer *symbolizer, u64 id, bool with_offsets, bool json,

@@ -18,6 +18,7 @@ struct code_name {
 	const char *function; /* demangled; or NULL */
 	const char *module;   /* a path, "[kernel]" or "[jit]"; or NULL */
 	u64 offset;           /* from the function if there is one, or else in the file */
+	u64 file_addr;        /* without a function: the address as addr2line takes it; or 0 */
 };
 
 /* Set `machine`, which is borrowed. */

@@ -50,7 +50,7 @@ static void print_symbol(const struct printing *walk, u64 addr, bool is_return)
 		}
 	} else if (name.module && name.offset != addr) {
 		strbuf__addf(&text, "%s+", basename(name.module));
-		print__hex(&text, name.offset);
+		print__hex(&text, name.file_addr ?: name.offset);
 	} else {
 		print__hex(&text, addr);
 	}
