@@ -87,7 +87,7 @@ test_expect_success 'a return in a forked child has no entry, and says so' '
 	perf-bpf record --probe "exec=./w;split%return n" --summary summary.json -- ./w 2>stderr &&
 	expect_eq "$(samples split__return | sed "s/.*) //" | sort | xargs)" "n=(fault) n=7" &&
 	expect_summary split__return hits=2 unmatched=1 failed_reads=1 &&
-	expect_grep "entries of 1 returns were not seen" stderr &&
+	expect_grep "1 return came without its entry, .* before a fork" stderr &&
 	expect_no_probes
 '
 

@@ -157,8 +157,10 @@ static void balance_calls(const struct bpf_loader *loader, const struct hook *ho
 	totals->unmatched = returns.unmatched + unreturned;
 	if (returns.unmatched)
 		pr_warning(
-			"%s: the entries of %llu returns were not seen, so their arguments and durations could not be read%s",
+			"%s: %llu %s, so arguments and durations could not be read there; that is usual for a call that began before the run or before a fork%s",
 			hook->name, (unsigned long long)returns.unmatched,
+			returns.unmatched == 1 ? "return came without its entry" :
+						 "returns came without their entries",
 			hook__has_paired_sites(hook) ||
 					!probe_event__has_retprobes(hook__probe(hook)) ?
 				"; if coroutines share one stack, as greenlet's do, other returns may have got them" :
