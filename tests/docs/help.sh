@@ -70,6 +70,11 @@ trace -e 'uprobe:libc:malloc /arg0 > 9/ { @[comm] = count(); }' true|--filter ta
 trace -e 'BEGIN{printf("hello\n")}' true|give the probe alone
 trace --probe 'uprobe:libc:malloc { @[comm] = count(); }' true|--by
 trace --probe 'exec=libc;malloc /pid == 3/' true|--filter
+help spans|man perf-bpf-spans
+trace --probe 'exec=./server;handle' --filter '/pid == 3/' ./server|no slashes
+trace --probe 'exec=./server;handle nsecs' ./server|$now
+trace --probe 'exec=./server;handle args.r' ./server|without 'args'
+trace --probe 'exec=./server;handle' --by 'kb=r->len/1024' ./server|write 'kb' here
 trace -e sched:sched_switch --count true|--probe sched:sched_switch
 trace --probe big.bpf.c true|given with -e
 trace --probe 'exec=./server;handle' -c './server 1'|-- ./server 1

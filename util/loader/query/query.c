@@ -2,13 +2,23 @@
 #include "loader/query/query.h"
 
 #include "base/log.h"
+#include "base/text.h"
 #include "loader/image/by-name.h"
 #include "loader/query/table-code.h"
 #include "probe/syntax/parse.h"
 
 static struct error *parse_operand(const char *text, struct expr **value)
 {
-	TRY(error__wrap(expr__parse(text, value), "bad field '%s'", text));
+	__autofree char *name = xstrndup(text, strcspn(text, "="));
+	const char *rest = text + strlen(name);
+	struct error *err = error__wrap(expr__parse(text, value), "bad field '%s'", text);
+
+	if (err && *rest && rest[1] != '=' && text__is_identifier(name))
+		return error__hint(
+			err,
+			"to name a value, put '%s' among the probe's arguments, and write '%s' here",
+			text, name);
+	TRY(err);
 	if (expr__find_leaf(*value, ARG_PARAMS) || expr__find_leaf(*value, ARG_VARS))
 		return error__new(EINVAL, "'%s' does not name one value", text);
 	return NULL;

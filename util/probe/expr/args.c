@@ -84,6 +84,11 @@ static struct error *hint_missing(const struct resolution *res, const struct bin
 		err = error__hint(err,
 				  "arguments are numbered from $arg1, so bpftrace's %s is $arg%d",
 				  leaf->text, (int)index + 1);
+	if (streq(leaf->text, "nsecs"))
+		err = error__hint(err,
+				  "bpftrace's nsecs is $now, and $duration times a call or a span");
+	if (streq(leaf->text, "args"))
+		err = error__hint(err, "a parameter goes by its name alone, without 'args'");
 	access.steps.nr = expr__has(value, EXPR_MEMBER);
 	return arg_value__hint(res->at.binary, site, &access, err);
 }

@@ -481,7 +481,9 @@ struct error *expr__parse(const char *text, struct expr **value)
 
 struct error *expr__parse_filter(const char *text, struct expr **condition)
 {
-	return error__wrap(parse(text, true, condition), "filter");
+	struct error *err = error__wrap(parse(text, true, condition), "filter");
+
+	return err && *text == '/' ? error__hint(err, "a filter has no slashes around it") : err;
 }
 
 void strlist__split_outside(struct strlist *list, const char *text, const char *separators)
