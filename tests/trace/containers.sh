@@ -97,6 +97,7 @@ for flags in -Copt-level=0 -O; do
 		rustc -A warnings -g $flags -o shop shop.rs &&
 		show ./shop "shop::sell s *v len(v) item.name item.limit" >actual &&
 		test_cmp printed actual &&
+		expect_eq "$(show ./shop "shop::sell v[0].len" | xargs)" "len=3 len=0" &&
 		show ./shop "shop::sell n=item.limit.Some.0 second=v[1] *item" >actual &&
 		test_cmp - actual <<-\EOF
 		n=4 second=2 item={id=3 name="pen" limit=Some(4)}

@@ -424,11 +424,37 @@ static struct error *compute(struct compiler *compiler, const struct expr *expr,
 	}
 }
 
+/* With a Rust reference to a Vec, "v[0].len" is the Vec's own member, as it is with any pointer. */
+static bool locate_through_pointer(struct compiler *compiler, const struct expr *member,
+				   struct place *place)
+{
+	const struct expr *index = member->operands[0];
+	__cleanup(error__deletep) struct error *err = NULL;
+	const struct source_site *site = compiler->at.site->source;
+	struct compiler trial = *compiler;
+	struct source_type type;
+	s64 number;
+
+	if (!site || site->language != LANGUAGE_RUST || index->op != EXPR_INDEX ||
+	    !expr__is_number(index->operands[1], &number) || number || !expr__path_root(index) ||
+	    expr__has(index->operands[0], EXPR_INDEX))
+		return false;
+	err = locate(&trial, index->operands[0], place) ?: place__type(&trial, place, &type);
+	if (err || source_type__class(&type) != TYPE_POINTER)
+		return false;
+	err = place__dereference(&trial, place)                         ?:
+		      place__take_member(&trial, place, member->symbol) ?:
+		      place__type(&trial, place, &type);
+	return !err;
+}
+
 static struct error *locate_here(struct compiler *compiler, const struct expr *expr,
 				 struct place *place)
 {
 	OPERAND(value);
 
+	if (expr->op == EXPR_MEMBER && locate_through_pointer(compiler, expr, place))
+		return NULL;
 	switch (expr->op) {
 	case EXPR_LEAF:
 		return locate_leaf(compiler, expr, place);
