@@ -70,6 +70,8 @@ test_expect_success "the comma of a template's arguments separates neither types
 	g++ -g -o t t.cc &&
 	perf-bpf probe -x ./t --types "ns::Pair<int, char>, Plain,ns::Pair<int, char>::Inner" >t.h &&
 	expect_grep "^struct Pair_int_char {" t.h && expect_grep "^struct Plain {" t.h &&
+	! perf-bpf probe -x ./t --types "ns::Pair<int, long>" 2>stderr &&
+	expect_grep "^hint: .*spelled as in the DWARF" stderr &&
 	perf-bpf record --probe "p=put<int, int>,put<long, long>(long, long)" ./t &&
 	expect_samples 2 p
 '

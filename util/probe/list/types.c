@@ -34,6 +34,7 @@ static struct error *add_named(const struct list_opts *opts, const char *text, s
 	__autoarray struct type_ids ids = { 0 };
 	NEAR_NAMES(near, name);
 	struct binary *binary;
+	struct error *err;
 
 	TRY(binary_set__get(probe_resolver__binaries(opts->resolver), opts->target.exec, NULL,
 			    &binary));
@@ -44,8 +45,12 @@ static struct error *add_named(const struct list_opts *opts, const char *text, s
 	if (ids.nr)
 		return NULL;
 	dwarf_types__offer(binary, &near);
-	return near_names__hint(&near,
-				error__new(ENOENT, "%s defines no type '%s'", binary->title, name));
+	err = error__new(ENOENT, "%s defines no type '%s'", binary->title, name);
+	if (strchr(text, '<'))
+		err = error__hint(
+			err,
+			"a template's arguments are spelled as in the DWARF, where GCC writes 'long int' for 'long'");
+	return near_names__hint(&near, err);
 }
 
 static bool names_a_type(const struct btf_type *type)
