@@ -29,6 +29,7 @@ test_setup '
 	}
 	PROBED struct pair values(struct pair p, struct small s, struct small *ps) { p.x++; return p; }
 	PROBED void shown(struct sockaddr *to, unsigned ip, void *code, int error, unsigned char *key) { }
+	PROBED void either(union { struct sockaddr *any; struct sockaddr_in *in; } to) { }
 	PROBED void same(const char *a, const char *b, double ratio[]) { }
 	PROBED void untouched(const char *p, int n) { }
 
@@ -49,6 +50,7 @@ test_setup '
 		fill(buffer, 0, &out);
 		values((struct pair){ 4, -5 }, (struct small){ 1, 2 }, &(struct small){ 3, -4 });
 		shown((void *)&to, to.sin_addr.s_addr, main, -2, (unsigned char *)"key");
+		((void (*)(void *))either)(&to);
 		memset(long_text, 65, sizeof(long_text) - 1);
 		same("twin", copy, 0);
 		same("twin", "twine", 0);
@@ -117,6 +119,8 @@ test_expect_success '@exit has the parameters of the entry and the memory of the
 	EOF
 	expect_grep "put @exit after it" stderr &&
 	expect_eq "$(show "fill%return" --filter "\$retval < room && room")" "retval=6 room=16" &&
+	expect_eq "$(show "fill%return" --filter "\$retval < sizeof(long)")" "retval=6" &&
+	expect_grep "a negative result counts as a large one" stderr &&
 	expect_eq "$(show "handle%return" | xargs)" "retval=2 retval=-2 retval=-4"
 '
 
@@ -124,6 +128,7 @@ test_expect_success 'addresses, ports and errors are shown and tested by name' '
 	expect_eq "$(show "shown to:ip ip:ip port=((struct sockaddr_in *)to)->sin_port:be16 code:symbol error:errno" \
 		--filter "ip == 10.1.2.3 && port == 8080 && error == -ENOENT")" \
 		"to=10.1.2.3:8080 ip=10.1.2.3 port=8080 code=main error=-ENOENT" &&
+	expect_eq "$(show "either to:sockaddr")" to=10.1.2.3:8080 &&
 	show shown --by key >/dev/null &&
 	expect_grep "key:string. is the text there" stderr
 '

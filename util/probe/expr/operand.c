@@ -343,6 +343,17 @@ static void match_sign(const struct operand *left, struct operand *right, const 
 		operand__set_number(right, (s64)cut(value, left->type), INT);
 }
 
+/* A result of -1 is not less than a size_t. */
+static void note_lost_sign(const struct operand *value, const struct operand *other,
+			   const struct expr *expr, const struct expr *operand)
+{
+	if (expr__is_leaf(operand, ARG_RETVAL) && value->type.kind == VALUE_SIGNED &&
+	    common_type(value, other).kind != VALUE_SIGNED && !other->style.is_untyped)
+		pr_notice(
+			"in '%s', a negative result counts as a large one, as in C; put ':s64' after the other side to compare with signs",
+			expr->text);
+}
+
 static struct error *apply_arithmetic(struct operand *left, struct operand *right,
 				      const struct expr *expr)
 {
@@ -362,6 +373,10 @@ static struct error *apply_arithmetic(struct operand *left, struct operand *righ
 	if (is_comparison || expr->op == EXPR_DIV || expr->op == EXPR_MOD) {
 		TRY(check_untyped(left, right, expr, expr->operands[0]->text));
 		TRY(check_untyped(right, left, expr, expr->operands[1]->text));
+	}
+	if (is_comparison && !expr__is_equality(expr)) {
+		note_lost_sign(left, right, expr, expr->operands[0]);
+		note_lost_sign(right, left, expr, expr->operands[1]);
 	}
 	match_sign(left, right, expr);
 	type = common_type(left, right);

@@ -108,8 +108,7 @@ static struct error *load_errno(struct compiler *compiler, const struct place *p
 	struct value_style *style = &value->style;
 
 	TRY(load_integer(compiler, place, value));
-	if (only_negative && compiler->at.binary && compiler->at.binary->kind == BINARY_USER &&
-	    !compiler->at.site->source)
+	if (only_negative && compiler->at.binary && compiler->at.binary->kind == BINARY_USER)
 		pr_notice("'%s' shows -1 as -EPERM; for a function that sets errno, add $errno",
 			  typed->text);
 	/* A register that holds a negative int may have zeros in its upper half. */
@@ -250,8 +249,14 @@ static struct error *load_socket_address(struct compiler *compiler, const struct
 	};
 	__cleanup(fetch__release) struct fetch size = { 0 };
 	__cleanup(fetch__release) struct fetch length = { 0 };
+	struct source_type type;
 
-	TRY(place__memory(compiler, place, value, &size));
+	TRY(place__type(compiler, place, &type));
+	/* No address is that small. glibc declares its parameters as unions of pointers. */
+	if (source_type__class(&type) == TYPE_STRUCT && source_type__size(&type) == sizeof(u64))
+		TRY(place__load_number(compiler, place, value));
+	else
+		TRY(place__memory(compiler, place, value, &size));
 	fetch__append(&length, &value->fetch);
 	fetch__add_read(&length, value->leads_to_user, 0, sizeof(sa_family_t));
 	fetch__add(&length, FETCH_CONST, sizeof(sa_family_t));
