@@ -144,10 +144,7 @@ int probe_event__find_arg(const struct probe_event *probe, const char *name)
 			return (int)i;
 	}
 	for (size_t i = 0; i < probe_event__nr_fields(probe); i++) {
-		const char *text = probe->args.v[i].text;
-		const char *rest = text__after(text + (text[0] == '$' && name[0] != '$'), name);
-
-		if (rest && (!*rest || (rest[0] == ':' && rest[1] != ':')))
+		if (arg_text__answers_to(probe->args.v[i].text, name))
 			return (int)i;
 	}
 	return -1;

@@ -107,12 +107,7 @@ static struct error *check_range(const struct expr *test, struct value_type type
 
 static struct error *check_number(const struct probe_arg *arg, const char *text)
 {
-	if (arg->style.is_float)
-		return error__hint(
-			error__new(EINVAL,
-				   "'%s' is a floating-point number, which BPF cannot compute with",
-				   text),
-			"put ':x64' or ':x32' after it to use its bits");
+	TRY(value_style__check_not_float(&arg->style, text));
 	if (!value_type__is_string(arg->type))
 		return NULL;
 	if (arg->style.display == SHOW_PLAIN || arg->style.display == SHOW_BYTES ||

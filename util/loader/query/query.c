@@ -69,16 +69,6 @@ void bound_query__delete(struct bound_query *bound)
 	free(bound);
 }
 
-static struct error *check_not_float(const struct probe_arg *arg)
-{
-	if (!arg->style.is_float)
-		return NULL;
-	return error__hint(
-		error__new(EINVAL, "'%s' is a floating-point number, which BPF cannot compute with",
-			   arg->text),
-		"put ':x64' or ':x32' after it to use its bits");
-}
-
 static bool means_function(const struct query_subject *subject, const struct expr *key)
 {
 	__cleanup(probe_arg__release) struct probe_arg arg = { 0 };
@@ -111,7 +101,7 @@ static struct error *bind_key(const struct query_subject *subject, const struct 
 	if (key->value.arg.style.may_be_text && !subject->listed->is_tracepoint)
 		pr_notice("'%s' is counted by its address; '%s:string' is the text there",
 			  expr->text, expr->text);
-	return check_not_float(&key->value.arg);
+	return value_style__check_not_float(&key->value.arg.style, key->value.arg.text);
 }
 
 static struct error *bind_table(const struct query *query, const struct query_subject *subject,
@@ -135,7 +125,7 @@ static struct error *bind_table(const struct query *query, const struct query_su
 		pr_notice(
 			"%s: '%s' is taken as 64 bits without a sign; write ':s32' after it for an int, ':s64' for a long, or ':u64'",
 			subject->listed->name, query->value->text);
-	return check_not_float(arg);
+	return value_style__check_not_float(&arg->style, arg->text);
 }
 
 struct error *query__bind(struct query *query, struct probe_definition *definition,

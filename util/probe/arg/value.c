@@ -16,8 +16,6 @@
 
 #define MAX_STATICS_LISTED 6
 
-static const struct value_type WORD = { .kind = VALUE_HEX, .size = 8 };
-
 struct arg_lookup {
 	struct binary *binary;
 	const struct binary_site *site;
@@ -173,7 +171,7 @@ static void set_word(struct source_value *value, enum fetch_code code, s64 opera
 	fetch__release(&value->fetch);
 	fetch__add(&value->fetch, code, operand);
 	value->status = VALUE_FOUND;
-	value->type = WORD;
+	value->type = WORD_TYPE;
 }
 
 /* Where the calling convention no longer holds, the Nth integer argument is found by its name. */
@@ -185,7 +183,7 @@ static struct error *find_numbered_by_name(const struct arg_lookup *lookup)
 				       NULL;
 
 	if (name)
-		return find_named(lookup, name, &WORD);
+		return find_named(lookup, name, &WORD_TYPE);
 	set_unknown(lookup->value,
 		    lookup->site->has_entry_regs ?
 			    "the function has another calling convention" :
@@ -242,7 +240,7 @@ static void find_syscall_arg(const struct arg_lookup *lookup, unsigned int index
 		return;
 	}
 	value->status = VALUE_FOUND;
-	value->type = WORD;
+	value->type = WORD_TYPE;
 	fetch__add_read(&value->fetch, false, syscall__fetch_saved_regs(index, &value->fetch), 8);
 }
 
@@ -313,7 +311,7 @@ static struct error *find_doubtful_text(const struct arg_lookup *lookup, struct 
 	__cleanup(error__deletep) struct error *err = NULL;
 
 	fetch__release(&lookup->value->fetch);
-	err = find_named(lookup, "$retval", &WORD);
+	err = find_named(lookup, "$retval", &WORD_TYPE);
 	if (err || lookup->value->status != VALUE_FOUND)
 		return not_text;
 	error__delete(not_text);
@@ -425,7 +423,7 @@ static struct error *find_address(const struct arg_lookup *lookup, u32 *size)
 				  "that offset is not in a loaded part of a program or library");
 	}
 	lookup->value->status = VALUE_FOUND;
-	lookup->value->type = WORD;
+	lookup->value->type = WORD_TYPE;
 	return binary__fetch_addr(binary, lookup->site->addr, addr, &lookup->value->fetch);
 }
 
@@ -454,7 +452,7 @@ static struct error *find_base(const struct arg_lookup *lookup, u32 *size)
 {
 	const struct value_access *arg = lookup->arg;
 	struct value_type wanted;
-	const struct value_type *cast = arg->reads.nr                ? &WORD :
+	const struct value_type *cast = arg->reads.nr                ? &WORD_TYPE :
 					wanted_type(lookup, &wanted) ? &wanted :
 								       NULL;
 
@@ -538,7 +536,7 @@ struct error *arg_value__find(struct binary *binary, const struct binary_site *s
 			      struct value_style *style)
 {
 	struct arg_lookup lookup = { binary, site, at_return, arg, value, style };
-	struct value_type type = WORD;
+	struct value_type type = WORD_TYPE;
 
 	TRY(find_base(&lookup, &type.size));
 	value->leads_to_user = is_syscall_arg(&lookup);

@@ -10,9 +10,6 @@
 #include "probe/expr/whole.h"
 #include "probe/syntax/token.h"
 
-static const struct value_type INT = { .kind = VALUE_SIGNED, .size = 4 };
-static const struct value_type SIZE = { .kind = VALUE_UNSIGNED, .size = 8 };
-
 static struct error *locate(struct compiler *compiler, const struct expr *expr,
 			    struct place *place);
 
@@ -137,7 +134,7 @@ static struct error *compile_number(struct compiler *compiler, const struct expr
 static struct error *locate_duration(const struct compiler *compiler, struct place *place)
 {
 	enum span_kind kind = compiler->at.starts[SPAN_KEYED] ? SPAN_KEYED : SPAN_CALL;
-	struct operand value = { .type = SIZE,
+	struct operand value = { .type = SIZE_TYPE,
 				 .style = { .display = SHOW_DURATION, .is_number = true } };
 
 	if (!compiler->at.starts[kind])
@@ -315,7 +312,7 @@ static struct error *compile_size(struct compiler *compiler, const struct expr *
 	}
 	if (!source_type__size(&type))
 		return error__new(EINVAL, "the size in '%s' is not known", expr->text);
-	operand__set_number(value, (s64)source_type__size(&type), SIZE);
+	operand__set_number(value, (s64)source_type__size(&type), SIZE_TYPE);
 	return NULL;
 }
 
@@ -328,7 +325,7 @@ static struct error *compile_character(const struct expr *quoted, struct operand
 		return error__hint(
 			error__new(EINVAL, "%s is text, and not a number", quoted->text),
 			"strings are compared only by a filter's own tests, outside any arithmetic");
-	operand__set_number(value, text.data[0], INT);
+	operand__set_number(value, text.data[0], INT_TYPE);
 	return NULL;
 }
 
@@ -347,7 +344,7 @@ static struct error *compile_bytes(struct compiler *compiler, const struct expr 
 		return error__new(EINVAL, "the length '%s' is a pointer", count->text);
 	/* No length needs more than an int, and the upper half of a register may be junk. */
 	if (length.style.is_untyped) {
-		length.type = INT;
+		length.type = INT_TYPE;
 		length.is_extended = false;
 	}
 	return place__load_bytes(compiler, place, count ? &length : NULL,

@@ -9,8 +9,6 @@
 #include "probe/expr/suffix.h"
 #include "probe/types/find-types.h"
 
-static const struct value_type INT = { .kind = VALUE_SIGNED, .size = 4 };
-
 /* A search of all a file's DWARF takes long, and each site would repeat it. */
 struct found_type {
 	char name[128];
@@ -100,7 +98,7 @@ static void set_enumerator(struct operand *value, const struct source_type *type
 	operand__set_number(value, (s64)number, value->type);
 	if (value->fetch.ops.v->value == (s32)value->fetch.ops.v->value &&
 	    (value->type.kind == VALUE_SIGNED || value->fetch.ops.v->value >= 0))
-		value->type = INT;
+		value->type = INT_TYPE;
 	value->style.is_number = true;
 }
 
@@ -136,9 +134,9 @@ bool compiler__find_constant(struct compiler *compiler, const char *name, struct
 
 		set_enumerator(value, &type, die__number(&found.die, DW_AT_const_value, 0));
 	} else if (errno_name__find(name)) {
-		operand__set_number(value, errno_name__find(name), INT);
+		operand__set_number(value, errno_name__find(name), INT_TYPE);
 	} else if (streq(name, "NULL") || streq(name, "false") || streq(name, "true")) {
-		operand__set_number(value, *name == 't', INT);
+		operand__set_number(value, *name == 't', INT_TYPE);
 	} else {
 		return find_in_btf(site_btf(compiler), name, value);
 	}

@@ -24,10 +24,7 @@ const struct named_value *named_values__find(const struct named_values *fields, 
 			return field;
 	}
 	array__for_each(field, fields) {
-		const char *rest =
-			text__after(field->text + (field->text[0] == '$' && text[0] != '$'), text);
-
-		if (rest && (!*rest || (rest[0] == ':' && rest[1] != ':')))
+		if (arg_text__answers_to(field->text, text))
 			return field;
 	}
 	return NULL;

@@ -8,7 +8,6 @@
 
 #include "base/log.h"
 
-static const struct value_type INT = { .kind = VALUE_SIGNED, .size = 4 };
 static const struct value_type LONG = { .kind = VALUE_SIGNED, .size = 8 };
 
 void operand__release(struct operand *operand)
@@ -105,12 +104,7 @@ void operand__extend(struct operand *operand)
 
 struct error *operand__check_number(const struct operand *operand, const char *text)
 {
-	if (operand->style.is_float)
-		return error__hint(
-			error__new(EINVAL,
-				   "'%s' is a floating-point number, which BPF cannot compute with",
-				   text),
-			"put ':x64' or ':x32' after it to use its bits");
+	TRY(value_style__check_not_float(&operand->style, text));
 	if (!value_type__is_string(operand->type))
 		return NULL;
 	if (operand->style.display != SHOW_PLAIN || value_type__is_assembled(operand->type))
@@ -157,10 +151,10 @@ static struct value_type promoted(const struct operand *operand)
 {
 	struct value_type type = operand->type;
 
-	if (type.size < INT.size || (operand->nr_bits && operand->nr_bits < 32))
-		return INT;
+	if (type.size < INT_TYPE.size || (operand->nr_bits && operand->nr_bits < 32))
+		return INT_TYPE;
 	if (operand->nr_bits == 32)
-		type.size = INT.size;
+		type.size = INT_TYPE.size;
 	/* Only what may be an address stays hexadecimal. */
 	if (type.kind == VALUE_HEX && (operand->style.is_number || type.size < sizeof(u64)))
 		type.kind = VALUE_UNSIGNED;
@@ -191,7 +185,7 @@ static void convert(struct operand *operand, struct value_type type)
 
 static void become_truth(struct operand *operand)
 {
-	become(operand, INT);
+	become(operand, INT_TYPE);
 	operand->is_extended = true;
 }
 
@@ -340,7 +334,7 @@ static void match_sign(const struct operand *left, struct operand *right, const 
 	    strncasecmp(expr->operands[1]->text, "0x", 2) == 0 && left->type.kind == VALUE_SIGNED &&
 	    bits < 32 && operand__is_constant(right, &value) && right->type.kind == VALUE_SIGNED &&
 	    value >> (bits - 1) == 1)
-		operand__set_number(right, (s64)cut(value, left->type), INT);
+		operand__set_number(right, (s64)cut(value, left->type), INT_TYPE);
 }
 
 /* A result of -1 is not less than a size_t. */

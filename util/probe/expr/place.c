@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-static const struct value_type WORD = { .kind = VALUE_HEX, .size = 8 };
-
 void place__release(struct place *place)
 {
 	operand__release(&place->base);
@@ -247,7 +245,7 @@ struct error *place__address(struct compiler *compiler, const struct place *plac
 		return error__new(EINVAL, "'%s' is not in memory, so it has no address",
 				  place->text);
 	}
-	address->type = WORD;
+	address->type = WORD_TYPE;
 	address->nr_bits = 0;
 	address->source.is_array = false;
 	address->source.nr_pointers++;

@@ -12,7 +12,6 @@
 #define MAX_SPILLED_SIZE 96
 
 static const struct type_suffix AS_STRING = { .cast = CAST_STRING };
-static const struct value_type SIZE = { .kind = VALUE_UNSIGNED, .size = 8 };
 
 void operand__make_counted(struct operand *address, const struct fetch *length,
 			   enum value_display display)
@@ -68,7 +67,7 @@ static bool describe_container(struct layout_maker *maker, const struct source_t
 	PLACE(object);
 
 	object.text = "";
-	operand__set_number(&nowhere, 0, SIZE);
+	operand__set_number(&nowhere, 0, SIZE_TYPE);
 	place__set_object(&object, &nowhere, type);
 	if (!container__open(&trial, &object, type, &container) || container.is_guess ||
 	    !container.has_offsets)
@@ -499,7 +498,7 @@ struct error *place__load_array(struct compiler *compiler, const struct place *p
 	struct layout_maker maker = { .compiler = compiler };
 	OPERAND(length);
 
-	operand__set_number(&length, (s64)suffix->count * suffix->type.size, SIZE);
+	operand__set_number(&length, (s64)suffix->count * suffix->type.size, SIZE_TYPE);
 	TRY(place__load_bytes(compiler, place, &length, SHOW_LAYOUT, value));
 	layout.nr_bits = 8ULL * suffix->count * suffix->type.size;
 	TRY(describe_elements(&maker, &element, 0, &layout));
@@ -527,7 +526,7 @@ static struct error *measure(const struct place *place, struct operand *text)
 	}
 	value_style__release(&text->style);
 	text->style.is_number = true;
-	text->type = SIZE;
+	text->type = SIZE_TYPE;
 	text->source = (struct source_type){ 0 };
 	return NULL;
 }
@@ -546,7 +545,7 @@ struct error *place__load_length(struct compiler *compiler, const struct place *
 	}
 	element = source_type__element(&type, &count);
 	if (source_type__class(&type) == TYPE_ARRAY && !source_type__is_char(&element)) {
-		operand__set_number(value, (s64)count, SIZE);
+		operand__set_number(value, (s64)count, SIZE_TYPE);
 		if (!fetch__exists(&place->count))
 			return count ? NULL : place__mismatch(place, &type, "has no known length");
 		value->style.is_literal = false;

@@ -177,6 +177,11 @@ struct value_type {
 	enum string_extent extent;
 };
 
+/* A register or an address, and C's int and size_t. */
+static const struct value_type WORD_TYPE = { .kind = VALUE_HEX, .size = 8 };
+static const struct value_type INT_TYPE = { .kind = VALUE_SIGNED, .size = 4 };
+static const struct value_type SIZE_TYPE = { .kind = VALUE_UNSIGNED, .size = 8 };
+
 static inline bool value_type__is_string(struct value_type type)
 {
 	return type.kind == VALUE_KERNEL_STRING || type.kind == VALUE_USER_STRING;

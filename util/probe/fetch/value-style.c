@@ -24,6 +24,16 @@ void value_style__set_float(struct value_style *style, u64 size)
 	style->float_size = size == sizeof(float) || size == sizeof(double) ? size : 0;
 }
 
+struct error *value_style__check_not_float(const struct value_style *style, const char *text)
+{
+	if (!style->is_float)
+		return NULL;
+	return error__hint(
+		error__new(EINVAL, "'%s' is a floating-point number, which BPF cannot compute with",
+			   text),
+		"put ':x64' or ':x32' after it to use its bits");
+}
+
 static void drop_names(struct value_style *style)
 {
 	array__for_each(known, &style->names)

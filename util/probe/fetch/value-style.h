@@ -5,6 +5,7 @@
 /* What the source says about a value beyond its size and sign: how people would write it. */
 
 #include "base/array.h"
+#include "base/error.h"
 
 struct enumerator {
 	char *name;
@@ -107,6 +108,8 @@ void value_style__add(struct value_style *style, const char *name, u64 value);
 const char *value_style__name(const struct value_style *style, u64 value, u32 size);
 /* For binary floating point of SIZE bytes. */
 void value_style__set_float(struct value_style *style, u64 size);
+/* Fails for a floating-point number. TEXT is for the message. */
+struct error *value_style__check_not_float(const struct value_style *style, const char *text);
 /* Keeps in STYLE only what OTHER says too. */
 void value_style__merge(struct value_style *style, const struct value_style *other);
 /* Whether one field can show values of both. */

@@ -26,6 +26,15 @@ struct probe_arg {
 	bool is_hidden; /* it is no field of the samples; those that are come first */
 };
 
+/* Whether an argument that was written as WRITTEN answers to NAME: "$retval:s32" does to "retval".
+ */
+static inline bool arg_text__answers_to(const char *written, const char *name)
+{
+	const char *rest = text__after(written + (written[0] == '$' && name[0] != '$'), name);
+
+	return rest && (!*rest || (rest[0] == ':' && rest[1] != ':'));
+}
+
 /* How much of ROOM to use for the argument's string, with a NUL. */
 static inline u32 probe_arg__string_size(const struct probe_arg *arg, u32 room)
 {
