@@ -76,7 +76,9 @@ FUZZ_TARGET(records, FUZZ_BYTES)
 	__cleanup(data_writer__deletep) struct data_writer *writer = NULL;
 	__cleanup(machine__release) struct machine machine = { .follows_pid_0 = true };
 	__cleanup(symbolizer__release) struct symbolizer symbolizer = { .machine = &machine };
-	struct lines lines = { .json = size % 2, .symbolizer = &symbolizer };
+	struct lines lines = { .json = size % 2,
+			       .times.json = size % 2,
+			       .symbolizer = &symbolizer };
 	u64 nr_samples = 0;
 
 	evsel->attr.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
@@ -163,7 +165,7 @@ FUZZ_TARGET(fields, FUZZ_BYTES)
 	};
 	const struct bpf_loader loader = { .hooks = { &(struct hook *){ &hook }, 1, 1 } };
 	const struct sample sample = { .raw = data, .raw_size = size };
-	__cleanup(lines__release) struct lines lines = { .json = size % 2 };
+	__cleanup(lines__release) struct lines lines = { .json = size % 2, .times.json = size % 2 };
 
 	fuzz__serve("/format", tracepoint_format, strlen(tracepoint_format));
 	for (size_t i = 0; i < ARRAY_SIZE(evsels); i++) {
