@@ -25,7 +25,7 @@ static const char standard_output[] = "-";
 static struct error *set_kind(struct aggregate_opts *aggregate, enum aggregate_kind kind,
 			      const char *value)
 {
-	bool is_pair = min(kind, aggregate->kind) == AGGREGATE_HISTOGRAM &&
+	bool is_pair = value && min(kind, aggregate->kind) == AGGREGATE_HISTOGRAM &&
 		       max(kind, aggregate->kind) == AGGREGATE_STATS;
 
 	if (is_pair && !streq(value, aggregate->value))

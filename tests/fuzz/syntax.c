@@ -204,9 +204,9 @@ FUZZ_TARGET(argv, FUZZ_TEXT)
 FUZZ_TARGET(options, FUZZ_TEXT)
 {
 	static struct error *(*const parsers[])(void *opts, const char *text) = {
-		run_opts__parse_probe,      run_opts__parse_filter, run_opts__parse_freq,
-		run_opts__parse_period,     run_opts__parse_delay,  run_opts__parse_maps,
-		run_opts__parse_ring_size,  run_opts__parse_switch, run_opts__parse_max_size,
+		run_opts__parse_probe,     run_opts__parse_filter, run_opts__parse_freq,
+		run_opts__parse_period,    run_opts__parse_delay,  run_opts__parse_maps,
+		run_opts__parse_ring_size, run_opts__parse_switch, run_opts__parse_max_size,
 	};
 	__cleanup(run_opts__release) struct run_opts opts = { 0 };
 	__autoarray struct cpu_list cpus = { 0 };

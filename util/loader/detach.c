@@ -46,7 +46,8 @@ u64 hook__hits(const struct hook *hook, const struct bpf_loader *loader)
 		  hook__starts_span(*part)    ? &starts :
 						&ends) += hits;
 	}
-	return max(max(starts, ends), entries);
+	starts = max(starts, entries);
+	return max(starts, ends);
 }
 
 static bool keeps_installed(const struct evsel *evsel, const struct hook *hook)

@@ -87,10 +87,9 @@ static struct error *start(struct run *run, struct source *const *sources)
 static int time_left_ms(const struct run *run)
 {
 	u64 due_ms = run->start_ms + run->config->duration_ms + 1;
+	u64 left_ms = due_ms - min(due_ms, clock__now_ms());
 
-	if (!run->config->duration_ms)
-		return INT_MAX;
-	return (int)min(due_ms - min(due_ms, clock__now_ms()), (u64)INT_MAX);
+	return run->config->duration_ms ? (int)min(left_ms, (u64)INT_MAX) : INT_MAX;
 }
 
 static bool is_over(struct run *run, bool has_signals)

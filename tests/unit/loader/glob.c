@@ -5,7 +5,6 @@
 
 #include "../lib/harness.h"
 #include "base/strbuf.h"
-#include "loader/query/glob.h"
 
 TEST(globs_agree_with_fnmatch)
 {

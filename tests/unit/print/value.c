@@ -9,9 +9,9 @@
 
 static const struct value_type counted = { VALUE_USER_STRING, 8, STRING_COUNTED };
 
-#define PARTS(...)                                         \
-	.parts = { (struct value_layout[]){ __VA_ARGS__ }, \
-		   ARRAY_SIZE(((struct value_layout[]){ __VA_ARGS__ })) }
+#define PARTS(...)                                              \
+	.parts = { .v = (struct value_layout[]){ __VA_ARGS__ }, \
+		   .nr = ARRAY_SIZE(((struct value_layout[]){ __VA_ARGS__ })) }
 #define PART(kind_, name_, byte, size, ...)                                  \
 	{                                                                    \
 		.kind = (kind_), .name = (name_), .first_bit = 8UL * (byte), \
@@ -143,7 +143,7 @@ TEST(a_struct_shows_each_kind_of_member)
 			   PART(LAYOUT_ARRAY, "pair", 28, 4, PARTS(INT(NULL, 0, 2))),
 			   { LAYOUT_NUMBER, "low", 256, 3, .is_signed = true },
 			   { LAYOUT_NUMBER, "mode", 259, 7,
-			     .style.names = { &(struct enumerator){ "WRITE", 65 }, 1 } },
+			     .style.names = { &(struct enumerator){ "WRITE", 65 }, 1, 1 } },
 			   PART(LAYOUT_STRUCT, NULL, offsetof(struct sample_struct, half), 2,
 				PARTS(INT("byte", 0, 1), INT("half", 0, 2)))));
 
@@ -169,7 +169,7 @@ TEST(a_rust_enum_shows_its_variant)
 			   PART(LAYOUT_STRUCT, "Some", 0, 3, PARTS(INT("__0", 0, 1))),
 			   PART(LAYOUT_STRUCT, "Move", 0, 3, .has_tag = true, .tag = 2,
 				PARTS(INT("x", 1, 1)))));
-	struct value_layout list = PART(LAYOUT_ARRAY, NULL, 0, 0, .parts = { &choice, 1 });
+	struct value_layout list = PART(LAYOUT_ARRAY, NULL, 0, 0, .parts = { &choice, 1, 1 });
 	const s8 values[] = { -1, 0, 0, 1, 2, 3, 5, 0, 0, 2, 7, 0 };
 
 	EXPECT_STR(show_layout(NOTATION_TEXT, &list, values, sizeof(values)),

@@ -123,33 +123,31 @@ static bool is_in_program(const struct place *place)
 
 /* Asks probe/arg/ for ACCESS, which is the place's own but for what is wanted. */
 static struct error *find(struct compiler *compiler, const struct place *place,
-			  struct value_access *access, struct operand *result)
+			  struct value_access access, struct operand *result)
 {
-	bool is_object = access->kind == ARG_OBJECT,
-	     has_base = is_object || access->kind == ARG_COMPUTED;
-	bool is_plain = !access->suffix.cast && !access->reads.nr;
+	bool is_object = access.kind == ARG_OBJECT,
+	     has_base = is_object || access.kind == ARG_COMPUTED;
+	bool is_plain = !access.suffix.cast && !access.reads.nr;
 	struct source_value found = { 0 };
 	struct error *err;
 	OPERAND(base);
 
 	base = operand__copy(&place->base);
 	operand__extend(&base);
-	access->base = has_base ? &base.fetch : NULL;
-	access->base_type = base.type;
-	access->object = is_object ? &place->object : NULL;
-	access->user_memory =
-		!is_in_program(place) && (compiler->user_memory || base.leads_to_user);
+	access.base = has_base ? &base.fetch : NULL;
+	access.base_type = base.type;
+	access.object = is_object ? &place->object : NULL;
+	access.user_memory = !is_in_program(place) && (compiler->user_memory || base.leads_to_user);
 	operand__release(result);
 	err = arg_value__find(is_in_program(place) ? NULL : compiler->at.binary, compiler->at.site,
-			      compiler->at.at_return && !place->at_entry, access, &found,
+			      compiler->at.at_return && !place->at_entry, &access, &found,
 			      &result->style);
-	access->base = NULL;
 	if (!err && found.status == VALUE_UNKNOWN) {
 		compiler->is_unknown = true;
 		compiler->missing = place->leaf;
 		err = error__new(ENOENT, "%s", found.fetch.missing_reason);
 	}
-	if (!err && found.status != VALUE_FOUND && access->goal.kind != GOAL_TYPE)
+	if (!err && found.status != VALUE_FOUND && access.goal.kind != GOAL_TYPE)
 		compiler->missing = compiler->missing ?: place->leaf;
 	fetch__append(&result->fetch, &place->guard);
 	fetch__append(&result->fetch, &found.fetch);
@@ -157,16 +155,16 @@ static struct error *find(struct compiler *compiler, const struct place *place,
 	TRY(err);
 	compiler->doubt = compiler->doubt ?: found.doubt;
 	result->type = found.type;
-	result->leads_to_user = access->user_memory || found.leads_to_user;
-	result->style.is_untyped = is_untyped(compiler, access, &found);
-	result->style.is_of_task = access->kind == ARG_COMM;
+	result->leads_to_user = access.user_memory || found.leads_to_user;
+	result->style.is_untyped = is_untyped(compiler, &access, &found);
+	result->style.is_of_task = access.kind == ARG_COMM;
 	/* perf prints the target's unsigned values and enums in hexadecimal, but need not these. */
 	if (is_in_program(place) && is_plain) {
 		result->style.is_named = result->style.names.nr;
 		if (result->style.is_number && result->type.kind == VALUE_HEX)
 			result->type.kind = VALUE_UNSIGNED;
 	}
-	if (!is_plain || access->kind == ARG_NUMBERED)
+	if (!is_plain || access.kind == ARG_NUMBERED)
 		return NULL;
 	result->source = found.source;
 	result->nr_bits = found.nr_bits;
@@ -180,7 +178,7 @@ static struct error *find_goal(struct compiler *compiler, const struct place *pl
 	struct value_access access = place->access;
 
 	access.goal = goal;
-	return find(compiler, place, &access, result);
+	return find(compiler, place, access, result);
 }
 
 struct error *place__type(struct compiler *compiler, const struct place *place,
@@ -230,7 +228,7 @@ struct error *place__address(struct compiler *compiler, const struct place *plac
 		/* As a string, the outermost read is its address. */
 		inner.suffix = (struct type_suffix){ .cast = CAST_STRING };
 		inner.reads.v[inner.reads.nr - 1].is_stack_slot = false;
-		TRY(find(compiler, place, &inner, address));
+		TRY(find(compiler, place, inner, address));
 		address->leads_to_user = address->type.kind == VALUE_USER_STRING;
 		value_style__release(&address->style);
 		address->source = source_type__of_integer((struct value_type){ 0 });
@@ -304,7 +302,7 @@ static struct error *load_computed(struct compiler *compiler, const struct place
 		return error__new(EINVAL, "'%s' is too small for an address, so it is not a string",
 				  place->text);
 	access.suffix = suffix ? *suffix : access.suffix;
-	TRY(find(compiler, place, &access, value));
+	TRY(find(compiler, place, access, value));
 	if (base->style.display == SHOW_DURATION)
 		value->style.display = SHOW_DURATION;
 	if (is_text_cast(suffix) && !access.reads.nr && operand__is_pointer(base)) {
@@ -331,7 +329,7 @@ struct error *place__load(struct compiler *compiler, const struct place *place,
 		return load_computed(compiler, place, suffix, value);
 	if (!is_bare_object(place)) {
 		access.suffix = suffix ? *suffix : access.suffix;
-		return find(compiler, place, &access, value);
+		return find(compiler, place, access, value);
 	}
 	if (place->object.is_array && !is_text_cast(suffix))
 		return place__mismatch(place, &place->object, "is an array");
@@ -414,7 +412,7 @@ static struct error *leave_entry(struct compiler *compiler, struct place *place)
 	access.goal.kind = GOAL_TYPE;
 	access.keeps_reference = true;
 	if (takes_steps(place))
-		TRY(find(compiler, place, &access, &value));
+		TRY(find(compiler, place, access, &value));
 	type = value.source;
 	class = source_type__class(&type);
 	if (class == TYPE_STRUCT || class == TYPE_ARRAY)
