@@ -14,6 +14,7 @@ struct expr_parser {
 	bool is_filter;
 	unsigned int depth, nr_nodes;
 	unsigned int nr_brackets; /* that are open */
+	unsigned int nr_indexes;  /* those of them that are square */
 	bool is_in_choice;        /* between "?" and ":", where a colon is no type's */
 	bool has_outer_type;      /* an operand outside all brackets has had a :TYPE */
 };
@@ -162,7 +163,9 @@ static struct error *parse_postfix(struct expr_parser *parser, struct expr **res
 			TRY(parse_member(parser, result));
 		} else if (take(parser, "[")) {
 			TRY(wrap(parser, EXPR_INDEX, result));
+			parser->nr_indexes++;
 			TRY(parse_bracketed(parser, &(*result)->operands[1]));
+			parser->nr_indexes--;
 			if (!take(parser, "]"))
 				return expected(parser, "']'");
 		} else if (*parser->at == '@' && !token__is_place(parser->at, &place)) {
@@ -362,16 +365,22 @@ static const struct binary_operator *find_operator(const char *text)
 static struct error *parse_binary(struct expr_parser *parser, unsigned int loosest,
 				  struct expr **result);
 
-/* The length of the bare word at TEXT, if it is all that is left of a test; else 0. */
-static size_t word_length(const char *text)
+/*
+ * The length of the bare word that comes next, if it is all that is left of a test; else 0.
+ * A "]" can be part of a glob, except within an index.
+ */
+static size_t word_length(const struct expr_parser *parser)
 {
-	size_t len = strcspn(text, TEXT_BLANKS "()&|<>=");
+	const char *ends = parser->nr_indexes ? TEXT_BLANKS "()&|<>=]" : TEXT_BLANKS "()&|<>=";
+	const char *text = next(parser);
+	size_t len = strcspn(text, ends);
 	const char *rest = text + len + strspn(text + len, TEXT_BLANKS);
 
 	if (*text == '"' || *text == '\'')
 		return 0;
-	return !*rest || *rest == ')' || text__after(rest, "&&") || text__after(rest, "||") ? len :
-											      0;
+	if (!*rest || *rest == ')' || (*rest == ']' && parser->nr_indexes))
+		return len;
+	return text__after(rest, "&&") || text__after(rest, "||") ? len : 0;
 }
 
 /* Only the type of the left side can tell whether "a-b" is text, so a word is kept both ways. */
@@ -380,7 +389,7 @@ static struct error *parse_right(struct expr_parser *parser, unsigned int looses
 {
 	const char *word = next(parser);
 	bool may_be_text = parser->is_filter && (expr__is_equality(node) || expr__is_glob(node));
-	size_t len = parser->is_filter && expr__is_test(node) ? word_length(word) : 0;
+	size_t len = parser->is_filter && expr__is_test(node) ? word_length(parser) : 0;
 	struct expr_parser before = *parser;
 	struct error *err = parse_binary(parser, loosest, &node->operands[1]);
 	bool is_whole = !err && parser->at == word + len;
