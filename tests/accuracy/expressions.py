@@ -96,7 +96,7 @@ class Maker:
             index = Node("a0 % 8", "(a0 % 8)", PRECEDENCE["%"])
         array, count = self.random.choice([("s->list", 5), ("table[1]", 3), ("s->bytes", 8)])
         if self.random.randrange(4) == 0:
-            masked = f"{self.inner(index, PRECEDENCE['&'] + 1)} & 1"
+            masked = f"({index.text}) & 1"
             return Node(f"*({array} + ({masked}))", f"{array}[({index.checked}) & 1]", UNARY)
         return Node(f"{array}[{index.text}]",
                     f"{array}[({{ __int128 {i} = {index.checked}; "

@@ -84,6 +84,7 @@ TEST(what_c_and_tracefs_could_both_claim_has_one_meaning)
 		{ "sizeof(unsigned long)+sizeof *p", "(+ (size<unsigned long>) (size<> (* p)))" },
 		{ "sizeof_x+len+len(len)", "(+ (+ sizeof_x len) (len len))" },
 		{ "!a == 1", "(! (== a 1))" },
+		{ "!a & 1", "(! (& a 1))" },
 		{ "!a == 1 + b", "(== (! a) (+ 1 b))" },
 		{ "(!a) == 1", "(== (! a) 1)" },
 	};
