@@ -87,9 +87,12 @@ static struct error *start(struct run *run, struct source *const *sources)
 static int time_left_ms(const struct run *run)
 {
 	u64 due_ms = run->start_ms + run->config->duration_ms + 1;
-	u64 left_ms = due_ms - min(due_ms, clock__now_ms());
+	u64 left_ms;
 
-	return run->config->duration_ms ? (int)min(left_ms, (u64)INT_MAX) : INT_MAX;
+	if (!run->config->duration_ms)
+		return INT_MAX;
+	left_ms = due_ms - min(due_ms, clock__now_ms());
+	return (int)min(left_ms, (u64)INT_MAX);
 }
 
 static bool is_over(struct run *run, bool has_signals)
