@@ -125,22 +125,3 @@ struct error *span_store__read(const struct span_store *store, open_span_fn *fn,
 {
 	return read_records(store, false, fn, arg);
 }
-
-const void *span_store__value(const struct span_store *store, const struct span_record *record,
-			      size_t value, u32 *size)
-{
-	const s64 *word =
-		(const void *)((const char *)record + span_store__word_offset(store, value));
-	const char *text = (const char *)record + span_store__string_offset(store, value);
-	struct value_type type = store->values->args.v[value].type;
-	u32 room = span_store__string_size(store, value);
-
-	if (record->failed >> value & 1)
-		return NULL;
-	*size = type.size;
-	if (!room)
-		return word;
-	*size = min(room, 1 + (value_type__is_counted(type) ? (u32)(*word < 0 ? ~*word : *word) :
-							      (u32)strnlen(text, room)));
-	return text;
-}

@@ -74,8 +74,5 @@ typedef void open_span_fn(const struct span_store *store, const struct span_reco
 
 /* Calls FN for each span that is open, in no order. */
 struct error *span_store__read(const struct span_store *store, open_span_fn *fn, void *arg);
-/* A value as a sample has it, and its SIZE; NULL if it could not be read. */
-const void *span_store__value(const struct span_store *store, const struct span_record *record,
-			      size_t value, u32 *size);
 
 #endif
