@@ -4,6 +4,7 @@
 
 #include_next <bpf/bpf_tracing.h>
 
+#include "../perf-bpf-newer/regs.h"
 #include "../perf-bpf-newer/tracing.h"
 
 #endif

@@ -5,7 +5,6 @@
 
 /* A newer libbpf reaches its own bpf_helpers.h without passing ours. */
 #include "helpers.h"
-#include "regs.h"
 
 #ifndef BPF_UPROBE
 #define BPF_UPROBE BPF_KPROBE

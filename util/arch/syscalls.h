@@ -19,6 +19,8 @@ struct compat_syscalls {
 	/* While a task is in one, this 32-bit member of its struct task_struct has that flag. */
 	const char *member;
 	u32 flag;
+	/* The kernel maps this into each such program, below 4 GB. */
+	const char *mapping;
 };
 
 struct syscall_table arch__syscalls(void);

@@ -29,6 +29,7 @@ const struct compat_syscalls *arch__compat_syscalls(void)
 		.prefix = "ia32_",
 		.member = "thread_info.status",
 		.flag = TS_COMPAT,
+		.mapping = "[vdso]",
 	};
 
 	return &ia32;

@@ -141,12 +141,13 @@ static struct error *clang_command(const struct compilation *comp,
 	/*
 	 * The kernel's inner headers are full of the host's assembly, in functions that a program
 	 * never calls. So they are compiled for the host, and the bitcode is then made into BPF.
+	 * A plain char is signed in BPF, whatever it is on the host.
 	 */
 	if (for_host)
 		strlist__split(
 			argv,
 			"-emit-llvm -Xclang -disable-llvm-passes -fno-pic -fcf-protection=none "
-			"-fno-asynchronous-unwind-tables -fno-jump-tables "
+			"-fno-asynchronous-unwind-tables -fno-jump-tables -fsigned-char "
 			"-Werror=unknown-attributes",
 			" ");
 	else

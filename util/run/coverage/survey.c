@@ -3,8 +3,8 @@
 
 #include <sys/mman.h>
 
+#include "arch/syscalls.h"
 #include "run/coverage/text-copies.h"
-#include "symbol/vdso.h"
 
 DEFINE_ARRAY(mappings, struct task_mapping);
 
@@ -22,11 +22,12 @@ static void add_gap(struct survey *survey, const struct covered_process *process
 	gaps__add(&survey->gaps, &own);
 }
 
-/* A vDSO below 4 GB shows that the process is a 32-bit one. */
 void survey__check_width(struct survey *survey, struct covered_process *process,
 			 const struct task_mapping *map)
 {
-	if (!streq(map->path, VDSO_NAME) || map->start > UINT32_MAX)
+	const struct compat_syscalls *compat = arch__compat_syscalls();
+
+	if (!compat || !streq(map->path, compat->mapping) || map->start > UINT32_MAX)
 		return;
 	process->is_32_bit = true;
 	if (survey->native_syscall)

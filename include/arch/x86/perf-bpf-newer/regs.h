@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The part of tracing.h that names registers. */
-#ifndef PERF_BPF_INCLUDE_NEWER_REGS_H
+#if !defined(PERF_BPF_INCLUDE_NEWER_REGS_H) && !defined(PERF_BPF_NO_NEWER_MACROS)
 #define PERF_BPF_INCLUDE_NEWER_REGS_H
 
 /* The sixth argument is in r9, for a function and for a system call. */
