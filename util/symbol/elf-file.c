@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "arch/arch.h"
+#include "arch/foreign.h"
 #include "base/foreign-file.h"
 #include "base/text.h"
 #include "symbol/elf-limits.h"
@@ -124,9 +124,7 @@ static struct error *read_headers(struct elf_file *file)
 	}
 	if (!gelf_getehdr(file->elf, &file->ehdr))
 		return damaged(file, elf_errmsg(-1));
-	if (ehdr->e_ident[EI_CLASS] != ELFCLASS64 || ehdr->e_ident[EI_DATA] != ELFDATA2LSB ||
-	    ehdr->e_machine != ARCH_ELF_MACHINE)
-		return error__new(ENOEXEC, "'%s' is not a 64-bit " ARCH_FAMILY " file", file->path);
+	TRY(foreign__check_elf(ehdr, file->path));
 	TRY(read_sections(file));
 	TRY(elf_limits__check_sections(&(struct elf_contents){ file->elf, file->image, file->size,
 							       file->fd, file->path }));

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "arch/arch.h"
+#include "arch/foreign.h"
 #include "base/text.h"
 
 #define MAX_SECTIONS (1U << 18)
@@ -23,7 +23,7 @@ struct error *elf_limits__check_header(int fd, const char *name)
 	    memcmp(&header, ELFMAG, SELFMAG) != 0)
 		return NULL;
 	if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB)
-		return error__new(ENOEXEC, "'%s' is not a 64-bit " ARCH_FAMILY " file", name);
+		return foreign__check_elf(&header, name);
 	if (header.e_phnum > MAX_SEGMENTS)
 		return error__new(EFBIG, "'%s' has more than the limit of %u segments", name,
 				  MAX_SEGMENTS);

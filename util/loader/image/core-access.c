@@ -286,3 +286,11 @@ struct core_answer core_access__ask(const struct core_access *access, const stru
 		.exists = true, .value = access->kind == BPF_CORE_TYPE_SIZE ? size_of(btf, id) : 1
 	};
 }
+
+bool core_access__is_of_regs(const struct core_access *access)
+{
+	__autofree char *stem =
+		xstrndup(access->root_name, core_access__stem_len(access->root_name));
+
+	return streq(stem, "pt_regs") || streq(stem, "user_pt_regs");
+}

@@ -31,6 +31,8 @@ struct core_access {
 bool core_access__parse(struct core_access *access, const struct btf *btf,
 			const struct bpf_core_relo *relo);
 void core_access__release(struct core_access *access);
+/* Whether it is about the saved registers, which are the context of a probe's program. */
+bool core_access__is_of_regs(const struct core_access *access);
 
 struct core_answer {
 	bool exists;

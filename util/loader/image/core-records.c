@@ -93,6 +93,12 @@ void core_records__release(struct core_records *records)
 	btf__free(take_ptr(records->btf));
 }
 
+bool core_record__is_in(const struct core_record *record, const struct image_program *program)
+{
+	return program->section == record->section && record->relo.insn_off >= program->offset &&
+	       record->relo.insn_off - program->offset < program->size;
+}
+
 static struct bpf_insn *instruction(const struct core_record *record, const struct image *image)
 {
 	return (struct bpf_insn *)image__data(image, image__section(image, record->section)) +

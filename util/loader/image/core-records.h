@@ -27,6 +27,7 @@ struct core_records {
 void core_records__read(struct core_records *records, const struct image *image);
 void core_records__release(struct core_records *records);
 
+bool core_record__is_in(const struct core_record *record, const struct image_program *program);
 struct error *core_record__patch(struct core_record *record, const struct image *image, u64 value);
 /* Makes the instruction one that the verifier refuses if it can be reached. */
 void core_record__poison(struct core_record *record, const struct image *image);

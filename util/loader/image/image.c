@@ -3,7 +3,7 @@
 
 #include <endian.h>
 
-#include "arch/arch.h"
+#include "arch/foreign.h"
 
 #define MAX_SECTIONS 20000
 
@@ -39,10 +39,7 @@ static struct error *check_header(const struct image *image)
 	/* Early compilers left the machine out. */
 	if (header->e_machine != EM_BPF && header->e_machine != EM_NONE)
 		return error__hint(error__new(ENOEXEC, "the object holds %s code, not BPF",
-					      header->e_machine == ARCH_ELF_MACHINE ? ARCH_NAME :
-					      header->e_machine == ARCH_ELF_MACHINE_32 ?
-										      ARCH_FAMILY :
-										      "native"),
+					      foreign__machine_name(header->e_machine) ?: "native"),
 				   "compile it with 'clang -target bpf -O2 -g -c'");
 	if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_type != ET_REL)
 		return error__new(ENOEXEC, "this is not a 64-bit relocatable object");

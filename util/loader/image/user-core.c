@@ -144,18 +144,12 @@ struct finding {
 	bool has_dwarf, has_type;
 };
 
-static bool holds(const struct image_program *program, const struct core_record *record)
-{
-	return program->section == record->section && record->relo.insn_off >= program->offset &&
-	       record->relo.insn_off - program->offset < program->size;
-}
-
 /* For a subprogram or a kernel program, the files of all the object's uprobes are searched. */
 static bool speaks_for(const struct relocator *rel, const struct uprobe *uprobe,
 		       const struct core_record *record)
 {
 	array__for_each(other, &rel->uprobes) {
-		if (holds(other->program, record))
+		if (core_record__is_in(record, other->program))
 			return other == uprobe;
 	}
 	return true;
@@ -368,7 +362,7 @@ static void warn_of_guess(const struct core_access *access, const struct finding
 	__autofree char *name = stem_of(access);
 
 	/* That is a uprobe's own context. */
-	if (!found->candidates->was_noted && !streq(name, "pt_regs"))
+	if (!found->candidates->was_noted && !core_access__is_of_regs(access))
 		pr_warning(
 			"'%s' is taken from the kernel, as '%s' has no %s; say which is meant with %s" USER_TYPE_SUFFIX
 			" or %s" KERNEL_TYPE_SUFFIX,
@@ -438,7 +432,7 @@ static struct error *relocate_unmarked(struct relocator *rel, struct core_record
 static bool is_in_kernel_program(const struct relocator *rel, const struct core_record *record)
 {
 	array__for_each(uprobe, &rel->uprobes) {
-		if (holds(uprobe->program, record))
+		if (core_record__is_in(record, uprobe->program))
 			return false;
 	}
 	return !rel->uprobes.nr || !streq(rel->image->sections.v[record->section], ".text");
@@ -512,7 +506,7 @@ struct error *user_core__relocate(const struct image *image, const char *exec,
 		if (!is_dropped)
 			continue;
 		array__for_each(record, &rel.records.list)
-			dropped[record - rel.records.list.v] |= holds(program, record);
+			dropped[record - rel.records.list.v] |= core_record__is_in(record, program);
 	}
 	rel.user = btf__new_empty();
 	if (!rel.user)

@@ -13,6 +13,8 @@
 /* What a call's second to fifth arguments are in. */
 #define LATER_ARGS (1U << R2 | 1U << R3 | 1U << R4 | 1U << R5)
 #define SCRATCH (1U << R0 | 1U << R1 | LATER_ARGS)
+/* Of unnamed members in a struct pt_regs. */
+#define MAX_NESTING 3
 
 static regmask_t all_but_ip(void)
 {
@@ -78,12 +80,11 @@ static regmask_t follow(const struct bpf_insn *insn, u32 *holders)
 	}
 }
 
-/* The registers that the main function reads; all, if it passes its context on. */
-static regmask_t regs_read(const struct bpf_insn *insns, size_t nr)
+/* The holders of the context before each instruction. The caller frees the result. */
+static u32 *find_holders(const struct bpf_insn *insns, size_t nr)
 {
-	__autofree u32 *holders = xcalloc(nr + 1, sizeof(*holders));
+	u32 *holders = xcalloc(nr + 1, sizeof(*holders));
 	__autoarray ARRAY(size_t) pending = { 0 };
-	regmask_t read = 0;
 
 	holders[0] = 1U << R1;
 	array__add(&pending, 0);
@@ -92,7 +93,7 @@ static regmask_t regs_read(const struct bpf_insn *insns, size_t nr)
 		const struct bpf_insn *insn = &insns[at];
 		u32 after = holders[at];
 
-		read |= follow(insn, &after);
+		follow(insn, &after);
 		insn__find_successors(insn, at, next);
 		for (size_t i = 0; i < ARRAY_SIZE(next); i++) {
 			if (next[i] >= nr || !(after & ~holders[next[i]]))
@@ -101,22 +102,80 @@ static regmask_t regs_read(const struct bpf_insn *insns, size_t nr)
 			array__add(&pending, next[i]);
 		}
 	}
+	return holders;
+}
+
+/* The registers that the main function reads; all, if it passes its context on. */
+static regmask_t regs_read(const struct bpf_insn *insns, size_t nr)
+{
+	__autofree u32 *holders = find_holders(insns, nr);
+	regmask_t read = 0;
+
+	for (size_t i = 0; i < nr; i++)
+		read |= follow(&insns[i], &holders[i]);
 	return read;
+}
+
+enum ctx_access *ctx_access__list(const struct bpf_insn *insns, size_t nr)
+{
+	__autofree u32 *holders = find_holders(insns, nr);
+	enum ctx_access *accesses = xcalloc(nr + 1, sizeof(*accesses));
+
+	for (size_t i = 0; i < nr; i++) {
+		const struct bpf_insn *insn = &insns[i];
+		bool is_helper = insn->code == INSN_CALL && !insn->src_reg;
+		bool adds_variable = insn->code == (BPF_ALU64 | BPF_ADD | BPF_X);
+
+		/* What these read is at offset 0, or at one that is not known yet. */
+		if (is_helper && holders[i] & 1U << R3 &&
+		    (insn->imm == BPF_FUNC_probe_read || insn->imm == BPF_FUNC_probe_read_kernel))
+			accesses[i] = CTX_PASSED_ON;
+		else if (is_helper || !follow(insn, &holders[i]))
+			accesses[i] = CTX_UNTOUCHED;
+		else if (insn->code == INSN_CALL || BPF_CLASS(insn->code) == BPF_STX ||
+			 adds_variable)
+			accesses[i] = CTX_PASSED_ON;
+		else
+			accesses[i] = CTX_READ;
+	}
+	return accesses;
+}
+
+/*
+ * Adds the registers that TYPE has as members, and returns false if one is not at its true offset.
+ * TYPE starts at BASE. An array has consecutive registers, from the first.
+ */
+static bool add_named_regs(const struct btf *btf, const struct btf_type *type, u32 base, int depth,
+			   regmask_t *regs)
+{
+	for (u16 i = 0; depth < MAX_NESTING && i < btf_vlen(type); i++) {
+		const struct btf_member *member = &btf_members(type)[i];
+		const char *name = btf__name_by_offset(btf, member->name_off) ?: "";
+		const struct btf_type *inner = btf__type_by_id(btf, member->type);
+		u32 offset = base + btf_member_bit_offset(type, i) / 8, nr = 1;
+		int first = arch__reg_by_name(name);
+
+		if (inner && !*name && btf_is_composite(inner) &&
+		    !add_named_regs(btf, inner, offset, depth + 1, regs))
+			return false;
+		if (inner && btf_is_array(inner) && (int)offset == arch__reg_offset(0)) {
+			first = 0;
+			nr = min(btf_array(inner)->nelems, (u32)ARCH_NR_REGS);
+		}
+		for (u32 at = 0; first != NO_REG && at < nr; at++) {
+			if ((int)(offset + at * sizeof(u64)) != arch__reg_offset(first + at))
+				return false;
+			*regs |= regmask__of(first + at);
+		}
+	}
+	return true;
 }
 
 static bool is_whole_pt_regs(const struct btf *btf, const struct btf_type *type)
 {
-	size_t nr_right = 0;
+	regmask_t regs = 0;
 
-	for (u16 i = 0; i < btf_vlen(type); i++) {
-		const char *name = btf__name_by_offset(btf, btf_members(type)[i].name_off) ?: "";
-		int reg = arch__reg_by_name(name);
-
-		if (reg >= 0 && btf_member_bit_offset(type, i) != 8U * arch__reg_offset(reg))
-			return false;
-		nr_right += reg >= 0;
-	}
-	return nr_right >= ARCH_NR_REGS;
+	return add_named_regs(btf, type, 0, 0, &regs) && regs == REGMASK_FLAGS - 1;
 }
 
 /* CO-RE has yet to correct the offsets of a struct that lists only some of the registers. */
@@ -124,9 +183,10 @@ static bool has_true_offsets(const struct btf *btf)
 {
 	for (u32 id = 1; btf && id < btf__type_cnt(btf); id++) {
 		const struct btf_type *type = btf__type_by_id(btf, id);
+		const char *name = btf__name_by_offset(btf, type->name_off) ?: "";
 
 		if (btf_is_struct(type) &&
-		    text__after(btf__name_by_offset(btf, type->name_off) ?: "", "pt_regs") &&
+		    text__after(text__after(name, "user_") ?: name, "pt_regs") &&
 		    !is_whole_pt_regs(btf, type))
 			return false;
 	}

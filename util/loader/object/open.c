@@ -11,6 +11,7 @@
 #include "loader/image/prepare.h"
 #include "loader/image/user-core.h"
 #include "loader/model/hook.h"
+#include "loader/object/foreign-regs.h"
 #include "loader/object/map-config.h"
 #include "loader/object/map-sizes.h"
 #include "loader/object/param-usage.h"
@@ -241,6 +242,7 @@ struct error *object__open(const struct event_spec *spec, struct strbuf *file,
 	*file = (struct strbuf){ 0 };
 	TRY(error__wrap(image__prepare(image), "%s", spec->name));
 	TRY(error__wrap(map_config__choose_programs(object), "%s", spec->name));
+	TRY(error__wrap(foreign_regs__check(image, spec->name), "%s", spec->name));
 	TRY(error__wrap(user_core__relocate(image, spec->exec, resolver), "%s", spec->name));
 	TRY(register_handler());
 	TRY(error__wrap(try_open(image, &opts), "%s", spec->name));
