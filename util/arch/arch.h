@@ -43,6 +43,7 @@
  *   other-abi.h     Warns of a function with another calling convention.
  *   trap.h          Times traps, for the estimate of what the probes cost.
  *   unwind-gaps.h   Unwind rules for the code that linkers and C runtimes leave without CFI.
+ *   signature.h     The bits in which return addresses are signed.
  *   hwcaps.h        The glibc-hwcaps directories.
  *   syscalls.h      The names for :syscall.
  *   tls.h           The thread pointer, for $errno.
