@@ -10,6 +10,15 @@ struct abi_shape abi_shape__of_integers(u64 size)
 	return shape;
 }
 
+bool abi_shape__has_wide_field(const struct abi_shape *shape)
+{
+	array__for_each(field, &shape->fields) {
+		if (field->kind != ABI_BITS && field->nr_bits > 64)
+			return true;
+	}
+	return false;
+}
+
 void abi_shape__release(struct abi_shape *shape)
 {
 	array__release(&shape->fields);
@@ -28,6 +37,14 @@ int abi_location__integer_reg(const struct abi_location *location)
 	    !arch__is_argument_reg(location->regs[0]))
 		return NO_REG;
 	return location->regs[0];
+}
+
+int abi__result_address_reg(void)
+{
+	struct abi_shape large = { .size = ABI_MAX_SPLIT_SIZE + 1, .is_aggregate = true };
+	struct abi_location location = arch__locate_result(&large);
+
+	return location.only_at_entry ? location.regs[0] : NO_REG;
 }
 
 struct abi_location abi__locate_word(unsigned int index)

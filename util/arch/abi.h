@@ -62,9 +62,6 @@ struct abi_location {
 	s64 stack_offset;
 };
 
-/* What to say of a result that has `only_at_entry`. */
-#define ABI_RESULT_ADDRESS_LOST "is returned in memory, whose address the function need not keep"
-
 /* What the arguments so far have used up. */
 struct abi_cursor {
 	u32 nr_integer_regs, nr_vector_regs;
@@ -94,12 +91,16 @@ unsigned int arch__entry_cfa_offset(void);
 
 /* The shape of SIZE bytes that are known to hold no floating-point value. */
 struct abi_shape abi_shape__of_integers(u64 size);
+/* Whether it has a scalar of more than a word, which is aligned to its size. */
+bool abi_shape__has_wide_field(const struct abi_shape *shape);
 void abi_shape__release(struct abi_shape *shape);
 
 /* A location in the one register REG. */
 struct abi_location abi_location__of_reg(int reg);
 /* The register for integer arguments that holds the whole value, if there is one; else NO_REG. */
 int abi_location__integer_reg(const struct abi_location *location);
+/* The register that a result with `only_at_entry` has; NO_REG if no result is of that kind. */
+int abi__result_address_reg(void);
 /* Where argument INDEX is, from 0, if the result and each argument are one integer word. */
 struct abi_location abi__locate_word(unsigned int index);
 

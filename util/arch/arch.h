@@ -47,6 +47,7 @@
  *   hwcaps.h        The glibc-hwcaps directories.
  *   syscalls.h      The names for :syscall.
  *   tls.h           The thread pointer, for $errno.
+ *   tags.h          Tags in the top bits of pointers.
  *
  * Outside this directory, a port also adds itself to the Makefile's translation of the compiler's
  * target into ARCH, to debian/control and to the guests in tests/guest/. Its libraries go in

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* There is no instruction set: nothing decodes, and no operand or relocation is understood. */
 #include "arch/insn.h"
-#include "arch/operand.h"
 #include "arch/prologue.h"
-#include "arch/reloc.h"
 #include "arch/writes.h"
 
 bool arch__decode_insn(const u8 *code __maybe_unused, size_t size __maybe_unused,
@@ -36,15 +34,4 @@ void arch__replay_prologue(const u8 *code __maybe_unused, size_t size __maybe_un
 			   struct prologue *prologue)
 {
 	*prologue = (struct prologue){ 0 };
-}
-
-struct error *arch__parse_operand(const char *text, struct asm_operand *operand)
-{
-	*operand = (struct asm_operand){ 0 };
-	return error__new(EINVAL, "its operand '%s' is not understood", text);
-}
-
-enum reloc_kind arch__reloc_kind(u32 type __maybe_unused)
-{
-	return RELOC_OTHER;
 }

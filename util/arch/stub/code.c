@@ -48,3 +48,9 @@ enum reloc_kind arch__reloc_kind(u32 type __maybe_unused)
 {
 	return RELOC_OTHER;
 }
+
+s64 arch__find_offset_in_page(struct code_span code __maybe_unused, u64 addr __maybe_unused,
+			      int reg __maybe_unused)
+{
+	return -1;
+}

@@ -129,15 +129,6 @@ static struct abi_location take_stack(struct abi_cursor *cursor, u64 size, s64 a
 				      .stack_offset = arch__entry_cfa_offset() + start };
 }
 
-static s64 stack_alignment(const struct abi_shape *shape)
-{
-	array__for_each(field, &shape->fields) {
-		if (field->kind != ABI_BITS && field->nr_bits > 64)
-			return 2 * WORD;
-	}
-	return WORD;
-}
-
 struct abi_location arch__assign_arg(struct abi_cursor *cursor, const struct abi_shape *shape)
 {
 	static const struct sysv_class pointer = { .nr_words = 1, .has_integer = { true } };
@@ -152,7 +143,8 @@ struct abi_location arch__assign_arg(struct abi_cursor *cursor, const struct abi
 			location = take_stack(cursor, WORD, WORD);
 		location.by_address = true;
 	} else if (class.kind == CLASS_MEMORY || !take_regs(cursor, &class, &location)) {
-		location = take_stack(cursor, shape->size, stack_alignment(shape));
+		location = take_stack(cursor, shape->size,
+				      abi_shape__has_wide_field(shape) ? 2 * WORD : WORD);
 	}
 	return location;
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
-
 #include "arch/operand.h"
+
 #include "arch/regs.h"
 #include "base/text.h"
 
@@ -30,29 +29,6 @@ static bool parse_address_register(char *text, int *reg)
 	return *reg != NO_REG;
 }
 
-/* Numbers and at most one symbol, added together: "-8", "table+16", "16+table". */
-static bool parse_sum(const char *text, struct asm_operand *operand)
-{
-	while (*text) {
-		bool negative = *text == '-';
-		const char *start = text + (negative || *text == '+');
-		size_t len = strcspn(start, "+-");
-		__autofree char *term = xstrndup(start, len);
-		u64 value;
-
-		if (text__to_u64(term, &value))
-			operand->displacement =
-				(s64)(operand->displacement + (negative ? -value : value));
-		else if (!len || negative || operand->symbol || isdigit((u8)*term) ||
-			 strpbrk(term, "%@:$"))
-			return false;
-		else
-			operand->symbol = take_ptr(term);
-		text = start + len;
-	}
-	return true;
-}
-
 /* SUM(BASE,INDEX,SCALE), where any part may be left out. */
 static bool parse_memory(char *text, struct asm_operand *operand)
 {
@@ -60,7 +36,7 @@ static bool parse_memory(char *text, struct asm_operand *operand)
 	u64 scale = 1;
 
 	operand->in_memory = true;
-	if (!parse_sum(sum, operand))
+	if (!asm_operand__add_sum(operand, sum))
 		return false;
 	if (!text)
 		return *sum;
@@ -95,6 +71,13 @@ struct error *arch__parse_operand(const char *text, struct asm_operand *operand)
 					  text);
 		return NULL;
 	}
-	ok = *text == '$' ? text[1] && parse_sum(text + 1, operand) : parse_memory(copy, operand);
+	ok = *text == '$' ? text[1] && asm_operand__add_sum(operand, text + 1) :
+			    parse_memory(copy, operand);
 	return ok ? NULL : error__new(EINVAL, "its operand '%s' is not understood", text);
+}
+
+s64 arch__find_offset_in_page(struct code_span code __maybe_unused, u64 addr __maybe_unused,
+			      int reg __maybe_unused)
+{
+	return -1;
 }

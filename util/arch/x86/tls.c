@@ -6,37 +6,20 @@
 
 #define MAX_INSNS 12
 
-/* What a register holds. A zeroed one is not known. */
-struct tls_sum {
-	bool is_known, has_thread_pointer;
-	struct tls_place place;
-};
-
 const char *arch__thread_pointer_member(void)
 {
 	return "thread.fsbase";
 }
 
-static struct tls_sum constant(s64 value)
+bool arch__thread_pointer_may_be_stale(void)
 {
-	return (struct tls_sum){ .is_known = true, .place.offset = value };
-}
-
-static struct tls_sum add(struct tls_sum a, struct tls_sum b)
-{
-	return (struct tls_sum){
-		.is_known = a.is_known && b.is_known && !(a.place.slot && b.place.slot) &&
-			    !(a.has_thread_pointer && b.has_thread_pointer),
-		.has_thread_pointer = a.has_thread_pointer || b.has_thread_pointer,
-		.place = { (s64)((u64)a.place.offset + b.place.offset),
-			   a.place.slot | b.place.slot },
-	};
+	return false;
 }
 
 static struct tls_sum of_register(const struct tls_sum *regs, ZydisRegister reg)
 {
 	if (reg == ZYDIS_REGISTER_NONE)
-		return constant(0);
+		return tls_sum__constant(0);
 	return ZydisRegisterGetClass(reg) == ZYDIS_REGCLASS_GPR64 ? regs[general_reg(reg)] :
 								    (struct tls_sum){ 0 };
 }
@@ -48,14 +31,15 @@ static struct tls_sum of_operand(const struct tls_sum *regs, const ZydisDecodedO
 	const ZydisDecodedOperandMem *mem = &op->mem;
 
 	if (op->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-		return constant(op->imm.value.s);
+		return tls_sum__constant(op->imm.value.s);
 	if (op->type == ZYDIS_OPERAND_TYPE_REGISTER)
 		return of_register(regs, op->reg.value);
 	if (op->type != ZYDIS_OPERAND_TYPE_MEMORY || mem->scale > 1)
 		return (struct tls_sum){ 0 };
 	if (mem->type == ZYDIS_MEMOP_TYPE_AGEN)
-		return add(add(of_register(regs, mem->base), of_register(regs, mem->index)),
-			   constant(mem->disp.value));
+		return tls_sum__add(
+			tls_sum__add(of_register(regs, mem->base), of_register(regs, mem->index)),
+			tls_sum__constant(mem->disp.value));
 	if (mem->segment == ZYDIS_REGISTER_FS)
 		return (struct tls_sum){ .is_known = !mem->base && !mem->index && !mem->disp.value,
 					 .has_thread_pointer = true };
@@ -78,7 +62,7 @@ static bool step(struct tls_sum *regs, const ZydisDecodedInstruction *insn,
 	if (insn->mnemonic == ZYDIS_MNEMONIC_POP)
 		*target = (struct tls_sum){ 0 };
 	else if (insn->mnemonic == ZYDIS_MNEMONIC_ADD)
-		*target = add(*target, of_operand(regs, &ops[1], next));
+		*target = tls_sum__add(*target, of_operand(regs, &ops[1], next));
 	else if (insn->mnemonic == ZYDIS_MNEMONIC_MOV || insn->mnemonic == ZYDIS_MNEMONIC_LEA)
 		*target = of_operand(regs, &ops[1], next);
 	else

@@ -13,6 +13,7 @@
 #include "probe/site/syscall.h"
 
 #define MAX_TYPE_DEPTH 32
+#define MAX_TYPES_VISITED 256
 
 /* Where an object is: in registers, or in memory at an offset from the fetch's top word. */
 struct btf_object {
@@ -99,10 +100,30 @@ static void warn_if_clang(const struct binary *binary, const struct binary_site 
 			symbol->name);
 }
 
-/* The kernel passes no floating-point values, so only sizes matter. */
+static bool has_int128(const struct btf *btf, u32 id, int *budget)
+{
+	const struct btf_type *type = btf__plain_type(btf, id);
+
+	if (--*budget < 0)
+		return false;
+	if (btf_is_array(type))
+		return has_int128(btf, btf_array(type)->type, budget);
+	for (u32 i = 0; btf_is_composite(type) && i < btf_vlen(type); i++) {
+		if (has_int128(btf, btf_members(type)[i].type, budget))
+			return true;
+	}
+	return btf_is_int(type) && type->size > sizeof(u64);
+}
+
+/* The kernel passes no floating-point values, so only sizes and alignments matter. */
 static struct abi_shape shape_of(const struct btf *btf, u32 type_id)
 {
-	return abi_shape__of_integers(max((s64)btf__resolve_size(btf, type_id), (s64)0));
+	struct abi_shape shape =
+		abi_shape__of_integers(max((s64)btf__resolve_size(btf, type_id), (s64)0));
+
+	if (shape.size > sizeof(u64) && has_int128(btf, type_id, &(int){ MAX_TYPES_VISITED }))
+		shape.fields.v->kind = ABI_INTEGER;
+	return shape;
 }
 
 static struct abi_location result_location(const struct btf *btf, const struct btf_type *proto)
@@ -379,10 +400,6 @@ static bool locate_result(struct btf_object *object, const struct btf_type *prot
 		fetch__set_missing(object->fetch, "the function returns no value");
 		return false;
 	}
-	if (passed.only_at_entry) {
-		fetch__set_missing(object->fetch, "it " ABI_RESULT_ADDRESS_LOST);
-		return false;
-	}
 	start_at(object, proto->type, passed);
 	return true;
 }
@@ -437,6 +454,7 @@ struct error *btf_finder__find_value(struct binary *binary, const struct binary_
 		return NULL;
 	}
 	if (streq(query->variable, "$retval")) {
+		value->needs_result_address = result_location(object.btf, proto).only_at_entry;
 		if (!query->nr_steps && is_raw_result(object.btf, proto, query, value))
 			return NULL;
 		value->status = VALUE_UNAVAILABLE;
@@ -447,6 +465,14 @@ struct error *btf_finder__find_value(struct binary *binary, const struct binary_
 	}
 	warn_if_clang(binary, site);
 	return take_steps(&object, query, value);
+}
+
+bool btf_finder__result_needs_entry(struct binary *binary, const struct binary_site *site)
+{
+	__autofree char *reason = NULL;
+	const struct btf_type *proto = find_prototype(binary, site, &reason);
+
+	return proto && result_location(kernel_binary__btf(binary), proto).only_at_entry;
 }
 
 void btf_finder__list_variables(struct binary *binary, const struct binary_site *site,

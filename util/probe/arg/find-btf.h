@@ -18,6 +18,8 @@ struct error *btf_finder__find_value(struct binary *binary, const struct binary_
 /* The same for a query with an `object` that BTF describes, which needs no site. */
 struct error *btf_finder__find_in_object(const struct value_query *query,
 					 struct source_value *value);
+/* As result__needs_entry(). */
+bool btf_finder__result_needs_entry(struct binary *binary, const struct binary_site *site);
 void btf_finder__list_variables(struct binary *binary, const struct binary_site *site,
 				struct source_variables *variables);
 /* The same two for a system call. Its pointers lead to user memory. */

@@ -326,6 +326,33 @@ static bool may_be_dropped(const struct source_value *value)
 	       strstr(value->fetch.missing_reason ?: "", RESULT_MAY_BE_DROPPED);
 }
 
+bool arg_value__result_needs_entry(struct binary *binary, const struct binary_site *site)
+{
+	if (abi__result_address_reg() == NO_REG)
+		return false;
+	if (site->source)
+		return result__needs_entry(site->source);
+	return binary->kind != BINARY_USER && btf_finder__result_needs_entry(binary, site);
+}
+
+/* For a result in memory, the word is its address. */
+static void find_raw_result(const struct arg_lookup *lookup)
+{
+	const struct source_site *site = lookup->site->source;
+	struct source_value *value = lookup->value;
+
+	value->needs_result_address |= site && result__needs_entry(site);
+	set_word(value, FETCH_REG,
+		 value->needs_result_address ? abi__result_address_reg() : (int)arch__return_reg());
+	if (value->needs_result_address && value->doubt)
+		value->doubt = "the function returns a struct or an array, so this is its address";
+	if (site && value->needs_result_address &&
+	    result__may_have_moved(binary__debuginfo(lookup->binary), site)) {
+		value->status = VALUE_UNAVAILABLE;
+		fetch__set_missing(&value->fetch, "it " RESULT_MAY_HAVE_MOVED);
+	}
+}
+
 static struct error *find_retval(const struct arg_lookup *lookup, const struct value_type *cast)
 {
 	const struct source_site *site = lookup->site->source;
@@ -343,7 +370,7 @@ static struct error *find_retval(const struct arg_lookup *lookup, const struct v
 		else if (!is_whole || site || lookup->value->status != VALUE_UNKNOWN)
 			return NULL;
 	}
-	set_word(lookup->value, FETCH_REG, arch__return_reg());
+	find_raw_result(lookup);
 	return NULL;
 }
 

@@ -51,6 +51,8 @@ struct error *arg_value__find(struct binary *binary, const struct binary_site *s
 /* Whether the text of a parameter, by name or number, is reached through const pointers alone. */
 bool arg_value__has_constant_text(struct binary *binary, const struct binary_site *site,
 				  const struct value_access *arg);
+/* Whether $retval is in memory, at an address that has to be kept from the function's entry. */
+bool arg_value__result_needs_entry(struct binary *binary, const struct binary_site *site);
 /* A marker's arguments are listed as parameters named $arg1 and so on. */
 void arg_value__list_variables(struct binary *binary, const struct binary_site *site,
 			       struct source_variables *variables);

@@ -26,14 +26,26 @@ bool probe_spec__needs_variables(const struct probe_spec *spec)
 	return false;
 }
 
+static bool result_needs_entry(const struct name_scope *scope)
+{
+	array__for_each(site, &scope->sites->list) {
+		if (arg_value__result_needs_entry(scope->at.binary, site))
+			return true;
+	}
+	return false;
+}
+
 bool arg_list__needs_entry(const struct arg_specs *list, const struct name_scope *scope)
 {
+	bool has_result = false;
+
 	array__for_each(arg, list) {
+		has_result |= !!expr__find_leaf(arg->value, ARG_RETVAL);
 		if (expr__needs_start(arg->value, SPAN_CALL) ||
 		    (expr__find_leaf(arg->value, ARG_DURATION) && !scope->at.starts[SPAN_KEYED]))
 			return scope->at.at_return;
 	}
-	return false;
+	return has_result && scope->at.at_return && result_needs_entry(scope);
 }
 
 static bool is_taken(const struct list_maker *maker, const struct arg_spec *self, const char *name)

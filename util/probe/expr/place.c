@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "arch/abi.h"
+
 void place__release(struct place *place)
 {
 	operand__release(&place->base);
@@ -121,6 +123,29 @@ static bool is_in_program(const struct place *place)
 	       !place->base.leads_to_user;
 }
 
+/* In the FETCH of a result, replaces the register of its address by what the entry has kept. */
+static struct error *use_kept_address(struct compiler *compiler, struct fetch *fetch)
+{
+	int reg = abi__result_address_reg();
+	EXPR(leaf);
+	OPERAND(kept);
+
+	array__for_each(op, &fetch->ops) {
+		if (op->code != FETCH_REG || op->value != reg)
+			continue;
+		if (!compiler->at.starts[SPAN_CALL])
+			return error__new(ENOTSUP,
+					  "its address is known only at the function's entry");
+		leaf = expr__new(EXPR_LEAF, NULL, "%%%s", arch__reg_name(reg));
+		leaf->kind = ARG_REGISTER;
+		leaf->value = reg;
+		TRY(compiler__keep(compiler, SPAN_CALL, leaf, &kept));
+		*op = kept.fetch.ops.v[0];
+		break;
+	}
+	return NULL;
+}
+
 /* Asks probe/arg/ for ACCESS, which is the place's own but for what is wanted. */
 static struct error *find(struct compiler *compiler, const struct place *place,
 			  struct value_access access, struct operand *result)
@@ -147,6 +172,8 @@ static struct error *find(struct compiler *compiler, const struct place *place,
 		compiler->missing = place->leaf;
 		err = error__new(ENOENT, "%s", found.fetch.missing_reason);
 	}
+	if (!err && found.needs_result_address && access.goal.kind != GOAL_TYPE)
+		err = use_kept_address(compiler, &found.fetch);
 	if (!err && found.status != VALUE_FOUND && access.goal.kind != GOAL_TYPE)
 		compiler->missing = compiler->missing ?: place->leaf;
 	fetch__append(&result->fetch, &place->guard);

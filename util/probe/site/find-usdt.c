@@ -154,9 +154,39 @@ static bool parse_size(char *text, struct value_type *type)
 	return true;
 }
 
-static struct error *fetch_operand(const struct binary *binary, u64 site_addr,
-				   const struct asm_operand *operand, struct value_type type,
-				   struct fetch *fetch)
+/* The compiler's own labels, such as .LANCHOR0, are in no symbol table. */
+static struct error *fetch_in_page(const struct binary *binary, u64 site_addr,
+				   const struct asm_operand *operand, u32 size, struct fetch *fetch)
+{
+	const struct symbol *function = symtab__function_at(binary->symtab, site_addr);
+	struct code_span code = { .addr = function ? function->addr : site_addr };
+	s64 offset = -1;
+
+	code.bytes = binary__code(binary, code.addr, &code.size);
+	if (function && function->size)
+		code.size = min(code.size, (size_t)function->size);
+	if (code.bytes)
+		offset = arch__find_offset_in_page(code, site_addr, operand->base);
+	if (offset < 0)
+		return error__new(
+			ENOENT,
+			"it is at '%s', which the symbol table does not give; build with -DSTAP_SDT_ARG_CONSTRAINT=nr, which puts arguments in registers",
+			operand->symbol);
+	fetch__add(fetch, FETCH_REG, operand->base);
+	fetch__add_read(fetch, true, offset, size);
+	return NULL;
+}
+
+static bool has_object(const struct binary *binary, const char *name)
+{
+	const struct symbol *symbol;
+	__cleanup(error__deletep) struct error *err = binary__find_object(binary, name, &symbol);
+
+	return !err;
+}
+
+static struct error *fetch_sum(const struct binary *binary, u64 site_addr,
+			       const struct asm_operand *operand, u32 size, struct fetch *fetch)
 {
 	const struct symbol *symbol;
 	size_t nr_terms = 0;
@@ -166,12 +196,14 @@ static struct error *fetch_operand(const struct binary *binary, u64 site_addr,
 		TRY(binary__fetch_addr(binary, site_addr, symbol->addr, fetch));
 		nr_terms++;
 	}
-	if (operand->base != NO_REG) {
+	if (operand->base != NO_REG && !operand->base_is_page) {
 		fetch__add(fetch, FETCH_REG, operand->base);
 		nr_terms++;
 	}
 	if (operand->index != NO_REG) {
 		fetch__add(fetch, FETCH_REG, operand->index);
+		if (operand->index_bits)
+			fetch__add_extract(fetch, 0, operand->index_bits, operand->is_index_signed);
 		fetch__add_with(fetch, FETCH_MUL, operand->scale);
 		nr_terms++;
 	}
@@ -183,7 +215,18 @@ static struct error *fetch_operand(const struct binary *binary, u64 site_addr,
 	else if (operand->displacement && !operand->in_memory)
 		fetch__add_with(fetch, FETCH_ADD, operand->displacement);
 	if (operand->in_memory)
-		fetch__add_read(fetch, true, nr_terms ? operand->displacement : 0, type.size);
+		fetch__add_read(fetch, true, nr_terms ? operand->displacement : 0, size);
+	return NULL;
+}
+
+static struct error *fetch_operand(const struct binary *binary, u64 site_addr,
+				   const struct asm_operand *operand, struct value_type type,
+				   struct fetch *fetch)
+{
+	if (operand->base_is_page && !has_object(binary, operand->symbol))
+		TRY(fetch_in_page(binary, site_addr, operand, type.size, fetch));
+	else
+		TRY(fetch_sum(binary, site_addr, operand, type.size, fetch));
 	fetch__add_extract(fetch, operand->first_bit, operand->first_bit ? 8 : 8 * type.size,
 			   type.kind == VALUE_SIGNED);
 	return NULL;

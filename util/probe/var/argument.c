@@ -8,6 +8,7 @@
 #include "dwarf/producer.h"
 #include "probe/var/dwarf-expr.h"
 #include "probe/var/passing.h"
+#include "probe/var/result.h"
 #include "probe/var/scalar.h"
 
 #define MAY_BE_CHANGED "is optimized out: what the compiler kept may already have been changed"
@@ -229,7 +230,8 @@ bool argument__breaks_convention(struct debuginfo *info, const struct source_sit
 	function = &site->scope->instance.function;
 	if (producer__is_llvm(function))
 		return die__number(function, DW_AT_calling_convention, DW_CC_normal) !=
-		       DW_CC_normal;
+			       DW_CC_normal ||
+		       result__may_have_moved(info, site);
 	/* gcc lists hidden parameters for a constructor that not all of its variants take. */
 	die__parameters(function, &parameters);
 	for (size_t i = 1; i < parameters.nr; i++)

@@ -45,16 +45,25 @@ bool result__is_struct(const struct source_site *site, bool *is_in_registers)
 	return is_aggregate(&type);
 }
 
+bool result__needs_entry(const struct source_site *site)
+{
+	struct type type;
+
+	if (abi__result_address_reg() == NO_REG || !site->scope || site->language == LANGUAGE_GO)
+		return false;
+	type = result_type(&site->scope->instance.die);
+	return locate(&type).only_at_entry;
+}
+
 enum result_use {
 	USE_NO_CALLS,
 	USE_IGNORED,
 	USE_TAKEN,
 };
 
-/* Whether the code at POS, which follows a call, takes the result. PASSES_ON: so does returning. */
-static bool takes_result(struct debuginfo *info, u64 pos, bool passes_on)
+/* Whether the code at POS uses the value that REG has there. PASSES_ON: so does returning. */
+static bool takes_register(struct debuginfo *info, u64 pos, u64 reg, bool passes_on)
 {
-	regmask_t result = regmask__of(arch__return_reg());
 	struct insn_writes writes;
 	struct insn insn;
 	size_t size;
@@ -65,11 +74,12 @@ static bool takes_result(struct debuginfo *info, u64 pos, bool passes_on)
 		if (!code || !arch__decode_insn(code, size, pos, &insn))
 			return false;
 		arch__insn_writes(code, size, &writes);
-		if (writes.read_regs & result)
+		if (regmask__has(writes.read_regs, reg))
 			return true;
 		if (insn.flow == INSN_RETURN)
 			return passes_on;
-		if ((writes.regs & result) || insn.flow == INSN_CALL || insn.flow == INSN_TRAP)
+		if (regmask__has(writes.regs, reg) || insn.flow == INSN_CALL ||
+		    insn.flow == INSN_TRAP)
 			return false;
 		pos = insn.flow == INSN_JUMP ? insn.target : pos + insn.size;
 	}
@@ -100,13 +110,29 @@ static enum result_use use_in(struct debuginfo *info, const struct function_rang
 			continue;
 		passes_on = type__of(&caller.die).tag &&
 			    !is_changed_clone(info, die__entry_addr(&caller.die));
-		if (insn.flow == INSN_CALL ?
-			    takes_result(info, range->start + at + insn.size, passes_on) :
-			    passes_on)
+		if (insn.flow == INSN_CALL ? takes_register(info, range->start + at + insn.size,
+							    arch__return_reg(), passes_on) :
+					     passes_on)
 			return USE_TAKEN;
 		use = USE_IGNORED;
 	}
 	return use;
+}
+
+static bool may_have_changed(struct debuginfo *info, const struct source_site *site)
+{
+	struct instance *instance = &site->scope->instance;
+
+	return is_changed_clone(info, site->function_addr) ||
+	       (producer__is_llvm(&instance->function) &&
+		!die__flag(&instance->die, DW_AT_external) &&
+		producer__optimized(&instance->function));
+}
+
+bool result__may_have_moved(struct debuginfo *info, const struct source_site *site)
+{
+	return result__needs_entry(site) && may_have_changed(info, site) &&
+	       !takes_register(info, site->function_addr, abi__result_address_reg(), false);
 }
 
 /* A compiler that sees every caller may stop computing a result that none of them takes. */
@@ -117,10 +143,8 @@ static bool may_have_dropped_result(struct site_frame *frame)
 	bool is_clone = is_changed_clone(frame->info, frame->site->function_addr);
 	enum result_use use = USE_NO_CALLS;
 
-	if (!is_clone &&
-	    (frame->site->language == LANGUAGE_RUST || !producer__is_llvm(&instance->function) ||
-	     die__flag(&instance->die, DW_AT_external) ||
-	     !producer__optimized(&instance->function)))
+	if (!may_have_changed(frame->info, frame->site) ||
+	    (!is_clone && frame->site->language == LANGUAGE_RUST))
 		return false;
 	for (size_t i = 0; i < index->nr_ranges && use != USE_TAKEN; i++)
 		if (index->ranges[i].unit == instance->unit)
@@ -150,8 +174,8 @@ struct type location__init_result(struct location *location, struct site_frame *
 			type__is_struct(&type) ?
 				"is a struct, and where this language returns those is not known" :
 				"is an array, and where this language returns those is not known");
-	} else if (passed.only_at_entry) {
-		emit__fail(&frame->out, ABI_RESULT_ADDRESS_LOST);
+	} else if (passed.only_at_entry && result__may_have_moved(frame->info, frame->site)) {
+		emit__fail(&frame->out, RESULT_MAY_HAVE_MOVED);
 	} else if (passed.by_address) {
 		ops[0] = (Dwarf_Op){ .atom = DW_OP_bregx, .number = passed.regs[0] };
 		location->nr_ops = 1;
@@ -162,7 +186,7 @@ struct type location__init_result(struct location *location, struct site_frame *
 				"is a struct whose location the calling convention leaves in doubt" :
 				EMIT_IN_VECTOR_REG);
 	}
-	if (type.tag && may_have_dropped_result(frame))
+	if (type.tag && !passed.only_at_entry && may_have_dropped_result(frame))
 		emit__fail(&frame->out, RESULT_MAY_BE_DROPPED);
 	return type;
 }

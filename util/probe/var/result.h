@@ -11,8 +11,17 @@
 struct type location__init_result(struct location *location, struct site_frame *frame);
 
 #define RESULT_MAY_BE_DROPPED "may be optimized out, since no caller is seen to take it"
+#define RESULT_MAY_HAVE_MOVED \
+	"is optimized out, or the compiler passes its address in a way of its own"
 
 /* An array counts as a struct. *IS_IN_REGISTERS: it is known to be, which it is only in C. */
 bool result__is_struct(const struct source_site *site, bool *is_in_registers);
+/* Whether the result is in memory, at an address that only the function's entry has. */
+bool result__needs_entry(const struct source_site *site);
+/*
+ * For such a result. A compiler that sees every caller may drop it, or pass its address as the
+ * first argument.
+ */
+bool result__may_have_moved(struct debuginfo *info, const struct source_site *site);
 
 #endif

@@ -532,6 +532,8 @@ static struct error *find_value(struct debuginfo *info, const struct source_site
 		return NULL;
 	}
 	emit__finish(&walk.frame.out);
+	value->needs_result_address =
+		!query->object && streq(query->variable, "$retval") && result__needs_entry(site);
 	value->status = emit__failed(&walk.frame.out) ? VALUE_UNAVAILABLE : VALUE_FOUND;
 	return NULL;
 }

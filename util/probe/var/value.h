@@ -72,6 +72,9 @@ struct source_value {
 	struct source_type source; /* before any cast */
 	u32 nr_bits;               /* of a bit-field; else 0 */
 	bool leads_to_user;        /* as the pointers of a system call do */
+	/* The fetch of a result means abi__result_address_reg() as it was at the function's entry.
+	 */
+	bool needs_result_address;
 };
 
 /* Fails for what is wrong wherever the value may be: no such member, not a scalar, not a string. */
