@@ -3,10 +3,12 @@
 
 #include <bpf/bpf.h>
 
+#include "arch/tags.h"
 #include "base/log.h"
 #include "kernel/features.h"
 #include "kernel/multi-link.h"
 #include "kernel/privilege.h"
+#include "loader/asm/untag.h"
 #include "loader/asm/verifier-log.h"
 #include "loader/codegen/prefault-code.h"
 #include "loader/codegen/span-key-code.h"
@@ -56,7 +58,12 @@ static struct error *load_code(const struct program *program, const struct code 
 	enum bpf_prog_type type = program->section.prog_type;
 	__autofree char *log = NULL;
 	struct error *err;
+	CODE(untagged);
 
+	if (arch__pointer_tag_bits()) {
+		TRY(code__untag(code, arch__pointer_tag_bits(), &untagged));
+		code = &untagged;
+	}
 	if (!text__is_identifier(name))
 		name = "";
 	code__describe(code, &opts);

@@ -20,7 +20,7 @@ void code__describe(const struct code *code, struct bpf_prog_load_opts *opts)
 	opts->line_info_rec_size = sizeof(*code->lines.v);
 }
 
-static bool names_subprogram(const struct bpf_insn *insn)
+bool insn__names_subprogram(const struct bpf_insn *insn)
 {
 	return (insn->code == INSN_CALL && insn->src_reg == BPF_PSEUDO_CALL) ||
 	       (insn->code == INSN_LOAD_IMM64 && insn->src_reg == BPF_PSEUDO_FUNC);
@@ -33,7 +33,7 @@ static size_t main_length(const struct code *code)
 	for (size_t i = 0; i < code->insns.nr; i++) {
 		size_t target = i + 1 + code->insns.v[i].imm;
 
-		if (names_subprogram(&code->insns.v[i]) && target)
+		if (insn__names_subprogram(&code->insns.v[i]) && target)
 			len = min(len, target);
 	}
 	if (code->funcs.nr > 1)
@@ -107,7 +107,7 @@ static bool *find_starts(const struct code *code)
 
 	is_start[0] = true;
 	for (size_t i = 0; i < code->insns.nr; i++) {
-		if (names_subprogram(&insns[i]) && i + 1 + insns[i].imm < code->insns.nr)
+		if (insn__names_subprogram(&insns[i]) && i + 1 + insns[i].imm < code->insns.nr)
 			is_start[i + 1 + insns[i].imm] = true;
 	}
 	return is_start;
@@ -136,7 +136,7 @@ u32 code__subprogram_stack(const struct code *code)
 			for (size_t i = caller->start; i < caller->end; i++) {
 				struct subprogram key = { .start = i + 1 + insns[i].imm };
 				const struct subprogram *callee =
-					names_subprogram(&insns[i]) ?
+					insn__names_subprogram(&insns[i]) ?
 						bsearch(&key, functions.v, functions.nr,
 							sizeof(key), by_start) :
 						NULL;
@@ -214,7 +214,7 @@ struct error *code__splice(const struct code *code, const struct insns *prologue
 				"move some of it to a function marked noinline");
 		if (insn.code == INSN_EXIT)
 			insn = (struct bpf_insn){ BPF_JMP | BPF_JA, .off = (s16)(len - i - 1) };
-		else if (names_subprogram(&insn))
+		else if (insn__names_subprogram(&insn))
 			insn.imm += (s32)epilogue->nr;
 		array__add(&spliced->insns, insn);
 	}

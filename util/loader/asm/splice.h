@@ -38,6 +38,8 @@ u32 code__subprogram_stack(const struct code *code);
 /* How much of the top LIMIT bytes of the stack INSNS use. */
 u32 insns__stack_depth(const struct insns *insns, u32 limit);
 
+/* Whether its `imm` is the distance to a subprogram, as a jump's `off` is to its target. */
+bool insn__names_subprogram(const struct bpf_insn *insn);
 bool insn__calls(const struct bpf_insn *insn, enum bpf_func_id helper);
 /* The index of the first call at or after FROM; or the number of instructions. */
 size_t code__find_call(const struct code *code, enum bpf_func_id helper, size_t from);

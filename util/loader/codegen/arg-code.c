@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/codegen/arg-code.h"
 
+#include "arch/tags.h"
 #include "kernel/procfs.h"
 #include "loader/codegen/branch-code.h"
 #include "loader/codegen/copy-code.h"
@@ -80,6 +81,49 @@ static void emit_variant(struct insns *code, const struct probe_site *variant, c
 	}
 }
 
+struct kernel_reads {
+	struct fetch_env env;
+	struct label *failed;
+};
+
+static void emit_kernel_reads(struct insns *code, const struct probe_site *variant, const void *arg)
+{
+	const struct kernel_reads *reads = arg;
+	const struct probe_event *probe = reads->env.probe;
+
+	for (size_t i = 0; i < probe_event__nr_fields(probe); i++) {
+		const struct fetch *fetch = &variant->fetches[i];
+
+		if (fetch__uses(fetch, FETCH_READ_USER) || fetch__uses(fetch, FETCH_READ_KERNEL))
+			emit_fetch(code, &reads->env, fetch, probe->args.v[i].type, reads->failed);
+	}
+}
+
+/*
+ * The program gets the values behind tagged pointers, but the kernel may fail to read them for its
+ * own sample. That is a failed read too. Goes on to SOUND if there is none of either kind.
+ */
+static void emit_jump_if_sound(const struct wrapping *wrapping, struct insns *code,
+			       struct label *sound)
+{
+	struct label failed = { 0 };
+	struct kernel_reads reads = { wrapping->env, &failed };
+
+	emit_load(code, 8, R2, FP, wrapping__slot(wrapping, FRAME_FAILED));
+	if (!arch__pointer_tag_bits() || wrapping->plan.emit != EMIT_KERNEL_SAMPLE ||
+	    !wrapping->env.probe || !wrapping->env.probe->args.nr) {
+		emit_jump_if(code, BPF_JEQ, R2, 0, sound);
+		return;
+	}
+	emit_jump_if(code, BPF_JNE, R2, 0, &failed);
+	reads.env.mimics_tracefs = true;
+	emit_for_site(wrapping, code, emit_kernel_reads, &reads);
+	emit_load(code, 8, R2, FP, wrapping__slot(wrapping, FRAME_FAILED));
+	emit_jump(code, sound);
+	label__bind(&failed, code);
+	emit_load(code, 8, R2, FP, wrapping__slot(wrapping, FRAME_FAILED));
+}
+
 /*
  * A zero that the verifier does not know. What starts from it covers every later value, so the
  * verifier does not go through the program once for each combination of failures.
@@ -107,8 +151,7 @@ static void emit_fetches(const struct wrapping *wrapping, struct insns *code)
 		emit_for_site(wrapping, code, emit_variant, wrapping);
 	if (!wrapping__counts_early_failures(wrapping))
 		return;
-	emit_load(code, 8, R2, FP, failed_slot);
-	emit_jump_if(code, BPF_JEQ, R2, 0, &sound);
+	emit_jump_if_sound(wrapping, code, &sound);
 	emit_count_for_target(wrapping, code, COUNTER(failed_reads));
 	label__bind(&sound, code);
 }

@@ -3,6 +3,7 @@
 #include "loader/codegen/fetch-code.h"
 
 #include "arch/regs.h"
+#include "arch/signature.h"
 #include "loader/codegen/task-code.h"
 #include "loader/shared/span-store.h"
 
@@ -93,6 +94,8 @@ void emit_paging_read(struct insns *code, s64 offset, u32 size)
 static void emit_read(struct insns *code, const struct fetch_env *env, const struct fetch_op *op,
 		      struct label *failed)
 {
+	if (env->mimics_tracefs)
+		emit_jump_if_tag_refused(code, env->probe->is_user, failed);
 	emit_store_imm(code, 8, FP, READ_SLOT, 0);
 	/* The kernel's pointers may lead to user memory, and this helper goes by the address. */
 	if (op->code == FETCH_READ_KERNEL)
@@ -115,6 +118,10 @@ void emit_return_address(struct insns *code, const struct fetch_env *env)
 	}
 	if (arch__link_reg() != NO_REG) {
 		emit_load(code, 8, TOP, FETCH_CTX, arch__reg_offset(arch__link_reg()));
+		if (env->probe->is_user) {
+			emit_const(code, R1, (s64)~arch__signature_bits());
+			emit_alu(code, BPF_AND, TOP, R1);
+		}
 	} else {
 		emit_load(code, 8, TOP, FETCH_CTX, arch__reg_offset(arch__sp_reg()));
 		emit_copy(code, BPF_FUNC_probe_read_user, 0, sizeof(u64));

@@ -31,7 +31,8 @@ struct fetch_support {
 struct fetch_env {
 	const struct probe_event *probe;
 	const struct fetch_support *support;
-	bool sleepable; /* reads of user memory may fault pages in */
+	bool sleepable;      /* reads of user memory may fault pages in */
+	bool mimics_tracefs; /* a read fails where that of the kernel's own fetch does */
 	bool is_linked_kprobe;
 	bool is_retprobe; /* the sites have the kernel's return probe */
 	/* For a return probe on user code, on kernels that cannot tell it its function; or NULL. */

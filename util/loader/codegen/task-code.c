@@ -3,8 +3,11 @@
 
 #include <sys/stat.h>
 
+#include "arch/regs.h"
+#include "arch/tags.h"
 #include "kernel/btf.h"
 #include "kernel/procfs.h"
+#include "loader/asm/untag.h"
 
 #define MAX_NAMESPACE_LEVEL 32
 /* The call that is looked for is the innermost, but for any that a longjmp has left. */
@@ -158,6 +161,26 @@ void emit_task_birth(struct insns *code, bool of_process)
 	emit_peek(code, FETCH_RESULT, 8, R0, start_time);
 }
 
+void emit_jump_if_tag_refused(struct insns *code, bool is_uprobe, struct label *refused)
+{
+	s64 flags = kernel_btf__offset("task_struct", "thread_info.flags");
+	struct label accepted = { 0 };
+
+	emit_alu(code, BPF_MOV, R1, FETCH_RESULT);
+	emit_untag(code, R1, arch__pointer_tag_bits());
+	emit_alu(code, BPF_XOR, R1, FETCH_RESULT);
+	if (is_uprobe && flags >= 0) {
+		emit_jump_if(code, BPF_JEQ, R1, 0, &accepted);
+		emit_call(code, BPF_FUNC_get_current_task);
+		emit_peek(code, R1, 8, R0, flags);
+		emit_jump_if(code, BPF_JSET, R1, (s32)arch__tagged_task_flag(), &accepted);
+		emit_jump(code, refused);
+	} else {
+		emit_jump_if(code, BPF_JNE, R1, 0, refused);
+	}
+	label__bind(&accepted, code);
+}
+
 /* The kernel's list of the returns that a task's return probes are waiting for. */
 enum pending_member {
 	PENDING_OWNER,
@@ -183,13 +206,28 @@ static const struct kernel_member kernel_returns[NR_PENDING_MEMBERS] = {
 	{ "rethook_node", "ret_addr" },
 };
 
+/* The same on an architecture whose return probes do not use rethooks. */
+static const struct kernel_member kretprobe_returns[NR_PENDING_MEMBERS] = {
+	{ "task_struct", "kretprobe_instances" }, { "llist_head", "first" },
+	{ "kretprobe_instance", "llist.next" },   { "kretprobe_instance", "fp" },
+	{ "kretprobe_instance", "ret_addr" },
+};
+
+static const struct kernel_member *pending_members(bool is_user)
+{
+	if (is_user)
+		return user_returns;
+	return kernel_btf__offset("task_struct", "rethooks") < 0 ? kretprobe_returns :
+								   kernel_returns;
+}
+
 void emit_hidden_return(struct insns *code, bool is_user, int trampoline, struct label *failed)
 {
 	int stack_pointer = trampoline - 8, counter = trampoline - 16;
 	struct label next = { 0 }, found = { 0 };
 	s64 at[NR_PENDING_MEMBERS], link;
 	__cleanup(error__deletep) struct error *err =
-		kernel_btf__offsets(is_user ? user_returns : kernel_returns, ARRAY_SIZE(at), at);
+		kernel_btf__offsets(pending_members(is_user), ARRAY_SIZE(at), at);
 	size_t loop;
 
 	if (err) {
@@ -204,10 +242,16 @@ void emit_hidden_return(struct insns *code, bool is_user, int trampoline, struct
 		emit_peek(code, R0, 8, R0, at[PENDING_OWNER]);
 	emit_peek(code, FETCH_RESULT, 8, R0, (is_user ? 0 : at[PENDING_OWNER]) + at[PENDING_FIRST]);
 	loop = emit_loop(code, counter, MAX_PENDING_RETURNS);
-	emit_peek(code, R0, 8, FETCH_RESULT, at[PENDING_STACK] - link);
-	emit_load(code, 8, R1, FP, stack_pointer);
-	emit_alu(code, BPF_XOR, R1, R0);
-	emit_jump_if(code, BPF_JNE, R1, 0, &next);
+	/*
+	 * With a link register, the kernel's nodes do not have the stack pointer. But the kernel
+	 * has no longjmp, so the first node is the one.
+	 */
+	if (is_user || arch__link_reg() == NO_REG) {
+		emit_peek(code, R0, 8, FETCH_RESULT, at[PENDING_STACK] - link);
+		emit_load(code, 8, R1, FP, stack_pointer);
+		emit_alu(code, BPF_XOR, R1, R0);
+		emit_jump_if(code, BPF_JNE, R1, 0, &next);
+	}
 	/* After a tail call, or with two probes on one function, an older node has the address. */
 	emit_peek(code, R0, 8, FETCH_RESULT, at[PENDING_ADDRESS] - link);
 	emit_load(code, 8, R1, FP, trampoline);

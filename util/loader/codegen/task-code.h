@@ -20,6 +20,9 @@ void emit_task_value(struct insns *code, const struct fetch_env *env, enum task_
  * pointer in FETCH_RESULT, where the result goes. Uses the top word, and the two below TRAMPOLINE.
  */
 void emit_hidden_return(struct insns *code, bool is_user, int trampoline, struct label *failed);
+/* Jumps if a fetch of tracefs fails on the tag of the address in FETCH_RESULT. Uses the top word.
+ */
+void emit_jump_if_tag_refused(struct insns *code, bool is_uprobe, struct label *refused);
 /* Leaves in FETCH_RESULT when the thread or its process was created; 0 without the kernel's BTF. */
 void emit_task_birth(struct insns *code, bool of_process);
 

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loader/object/open.h"
+#include "loader/asm/untag.h"
 
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "arch/tags.h"
 #include "base/log.h"
 #include "kernel/privilege.h"
 #include "loader/image/legacy-maps.h"
@@ -107,6 +109,16 @@ static int set_tail_code(struct program *program, struct bpf_prog_load_opts *opt
 		return -ECANCELED;
 	/* Only the code that we load ourselves can reach the unwinder. */
 	code__replace_call(code, STACK_ID_HELPER, STACK_ID_LOST);
+	if (arch__pointer_tag_bits()) {
+		CODE(tagged);
+
+		tagged = *code;
+		*code = (struct code){ 0 };
+		loading.err = program__wrap(program,
+					    code__untag(&tagged, arch__pointer_tag_bits(), code));
+		if (loading.err)
+			return -ECANCELED;
+	}
 	code__describe(code, opts);
 	return bpf_program__set_insns(program->bpf, code->insns.v, code->insns.nr);
 }

@@ -13,7 +13,8 @@ void binary__delete(struct binary *binary)
 		debuginfo__delete(binary->debuginfo);
 	if (binary->eh_frame)
 		dwarf_cfi_end(binary->eh_frame);
-	fetch__release(&binary->errno_offset);
+	for (size_t i = 0; i < ARRAY_SIZE(binary->libc_facts); i++)
+		fetch__release(&binary->libc_facts[i]);
 	btf__free(binary->btf);
 	symtab__release(&binary->own_symtab);
 	dso__delete(binary->dso);

@@ -19,6 +19,13 @@ enum binary_kind {
 	BINARY_MODULE,
 };
 
+/* What $errno needs to know of a process's C library; see probe/binary/errno-place.h. */
+enum libc_fact {
+	LIBC_ERRNO_OFFSET,    /* from the thread pointer */
+	LIBC_DESCRIPTOR_SIZE, /* how far pthread_self() is below that pointer; 0 if not known */
+	NR_LIBC_FACTS,
+};
+
 /* The run-time addresses that the kernel puts in place of return addresses; 0 if it has none. */
 struct return_trampolines {
 	bool are_known;
@@ -51,7 +58,7 @@ struct binary {
 	struct btf *btf;
 	Dwarf_CFI *eh_frame;
 	bool tried_debuginfo, tried_eh_frame;
-	struct fetch errno_offset; /* for a site at address 0 */
+	struct fetch libc_facts[NR_LIBC_FACTS]; /* for a site at address 0 */
 };
 
 /* Frees this version alone. */

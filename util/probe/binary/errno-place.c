@@ -17,13 +17,14 @@
 #include "symbol/library-name.h"
 
 #define GETTER "__errno_location"
+#define SELF_GETTER "pthread_self"
 #define MAX_LIBRARIES 8
 #define PAGE_BITS 0xfff
 
 /* A C library that the process may have. Its addresses are link-time ones. */
 struct libc_build {
-	struct tls_place place;
-	u64 anchor; /* the function that the probed file imports */
+	struct tls_place place; /* which stands for the fact that is wanted */
+	u64 anchor;             /* the function that the probed file imports */
 	u64 id_addr, id_start;
 };
 
@@ -47,6 +48,22 @@ static bool decode_getter(const struct elf_file *file, u64 addr, struct tls_plac
 	return code.bytes && arch__decode_tls_getter(code, place);
 }
 
+/* False unless errno can be found in FILE, whichever fact is wanted. */
+static bool decode_fact(const struct elf_file *file, const struct symtab *symtab,
+			enum libc_fact fact, struct tls_place *place)
+{
+	struct tls_place self;
+
+	if (!decode_getter(file, function_addr(symtab, GETTER), place))
+		return false;
+	if (fact == LIBC_ERRNO_OFFSET)
+		return true;
+	*place = (struct tls_place){ 0 };
+	if (decode_getter(file, function_addr(symtab, SELF_GETTER), &self) && !self.slot)
+		place->offset = -self.offset;
+	return true;
+}
+
 static bool has_library_name(const char *path)
 {
 	return library_name__matches("libc", basename(path)) ||
@@ -54,7 +71,7 @@ static bool has_library_name(const char *path)
 }
 
 static void add_library(struct libc_builds *libraries, const struct elf_file *file,
-			const char *anchor)
+			const char *anchor, enum libc_fact fact)
 {
 	__cleanup(symtab__release) struct symtab exports = { 0 };
 	struct libc_build library;
@@ -71,13 +88,13 @@ static void add_library(struct libc_builds *libraries, const struct elf_file *fi
 	}
 	symtab__add_exports(&exports, file);
 	library.anchor = function_addr(&exports, anchor);
-	if (library.anchor && decode_getter(file, function_addr(&exports, GETTER), &library.place))
+	if (library.anchor && decode_fact(file, &exports, fact, &library.place))
 		array__add(libraries, library);
 }
 
 /* The one that the file asks for, and those that the target has. */
 static void list_libraries(const struct binary *binary, struct binary_set *set, const char *anchor,
-			   struct libc_builds *libraries)
+			   enum libc_fact fact, struct libc_builds *libraries)
 {
 	__autoclose int root_fd =
 		binary->file.root ? foreign_file__find(binary->file.root, "/") : -1;
@@ -90,11 +107,11 @@ static void list_libraries(const struct binary *binary, struct binary_set *set, 
 		if (has_library_name(*path))
 			error__delete(elf_file__open_in(binary->file.root, *path, &file));
 		if (file)
-			add_library(libraries, file, anchor);
+			add_library(libraries, file, anchor, fact);
 	}
 	array__for_each(file, &binary_set__target_files(set)->all) {
 		if ((*file)->elf && has_library_name((*file)->elf->path))
-			add_library(libraries, (*file)->elf, anchor);
+			add_library(libraries, (*file)->elf, anchor, fact);
 	}
 }
 
@@ -141,7 +158,7 @@ static void add_choice(struct fetch *fetch, const struct libc_build *library, si
 }
 
 static void find_through_import(const struct binary *binary, struct binary_set *set,
-				struct fetch *fetch)
+				enum libc_fact fact, struct fetch *fetch)
 {
 	/* The start-up code imports the first two, and they are bound before any of it runs. */
 	static const char *const anchors[] = { "__cxa_finalize", "__libc_start_main", GETTER };
@@ -151,7 +168,7 @@ static void find_through_import(const struct binary *binary, struct binary_set *
 	for (size_t i = 0; !slot && i < ARRAY_SIZE(anchors); i++) {
 		slot = dynamic__import_slot(binary->dso->file, anchors[i]);
 		if (slot)
-			list_libraries(binary, set, anchors[i], &libraries);
+			list_libraries(binary, set, anchors[i], fact, &libraries);
 	}
 	if (!slot) {
 		fetch__set_missing(fetch, "%s uses no shared C library, and has no symbol " GETTER,
@@ -167,14 +184,14 @@ static void find_through_import(const struct binary *binary, struct binary_set *
 	}
 }
 
-static void find_offset(const struct binary *binary, struct binary_set *set, struct fetch *fetch)
+static void find_fact(const struct binary *binary, struct binary_set *set, enum libc_fact fact,
+		      struct fetch *fetch)
 {
-	u64 getter = function_addr(binary->symtab, GETTER);
 	struct tls_place place;
 
-	if (!getter) {
-		find_through_import(binary, set, fetch);
-	} else if (!decode_getter(binary->dso->file, getter, &place)) {
+	if (!function_addr(binary->symtab, GETTER)) {
+		find_through_import(binary, set, fact, fetch);
+	} else if (!decode_fact(binary->dso->file, binary->symtab, fact, &place)) {
 		fetch__set_missing(fetch, "the code of " GETTER " in %s is not understood",
 				   binary->title);
 	} else if (place.slot) {
@@ -185,14 +202,14 @@ static void find_offset(const struct binary *binary, struct binary_set *set, str
 	}
 }
 
-void binary__fetch_errno_offset(struct binary *binary, struct binary_set *set, u64 site_addr,
-				struct fetch *fetch)
+void binary__fetch_libc_fact(struct binary *binary, struct binary_set *set, u64 site_addr,
+			     enum libc_fact fact, struct fetch *fetch)
 {
 	size_t first = fetch->ops.nr;
 
-	if (!fetch__exists(&binary->errno_offset))
-		find_offset(binary, set, &binary->errno_offset);
-	fetch__append(fetch, &binary->errno_offset);
+	if (!fetch__exists(&binary->libc_facts[fact]))
+		find_fact(binary, set, fact, &binary->libc_facts[fact]);
+	fetch__append(fetch, &binary->libc_facts[fact]);
 	for (size_t i = first; i < fetch->ops.nr; i++) {
 		if (fetch->ops.v[i].code == FETCH_SITE_ADDR)
 			fetch->ops.v[i].value -= (s64)site_addr;

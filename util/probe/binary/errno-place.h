@@ -6,8 +6,8 @@
 
 #include "probe/binary/binary-set.h"
 
-/* Appends how far it is from the thread pointer, or makes FETCH missing. BINARY is a user file. */
-void binary__fetch_errno_offset(struct binary *binary, struct binary_set *set, u64 site_addr,
-				struct fetch *fetch);
+/* Appends that number, or makes FETCH missing. BINARY is a user file. */
+void binary__fetch_libc_fact(struct binary *binary, struct binary_set *set, u64 site_addr,
+			     enum libc_fact fact, struct fetch *fetch);
 
 #endif

@@ -9,6 +9,7 @@
 #include <dwarf.h>
 
 #include "arch/abi.h"
+#include "arch/signature.h"
 #include "probe/expr/kernel-member.h"
 
 #define PAGE_BITS 0xfff
@@ -123,7 +124,8 @@ static struct error *find_trampolines(const struct expr_site *at, struct return_
 	array__for_each(symbol, &kernel->symtab->symbols) {
 		bool is_graph = streq(symbol->name, "return_to_handler");
 
-		if ((is_graph || streq(symbol->name, "arch_rethook_trampoline")) &&
+		if ((is_graph || streq(symbol->name, "arch_rethook_trampoline") ||
+		     streq(symbol->name, "__kretprobe_trampoline")) &&
 		    !binary__runtime_addr(kernel, symbol->addr,
 					  is_graph ? &found->of_graph : &found->of_probes))
 			return error__new(EPERM, "the kernel hides its addresses");
@@ -131,6 +133,16 @@ static struct error *find_trampolines(const struct expr_site *at, struct return_
 	found->are_known = true;
 	kernel->trampolines = *found;
 	return NULL;
+}
+
+/* In the kernel, a signature may also take the bits above those that it has in user space. */
+static void strip_signature(struct fetch *fetch, bool is_user)
+{
+	u64 bits = arch__signature_bits();
+
+	if (bits)
+		fetch__add_with(fetch, is_user ? FETCH_AND : FETCH_OR,
+				(s64)(is_user ? ~bits : bits | -bits));
 }
 
 static struct error *add_real_address(struct fetch *fetch, const struct return_rule *rule,
@@ -141,6 +153,7 @@ static struct error *add_real_address(struct fetch *fetch, const struct return_r
 	else
 		fetch__add_read(fetch, is_user, add_cfa(fetch, &rule->cfa, is_user) + rule->offset,
 				sizeof(u64));
+	strip_signature(fetch, is_user);
 	if (is_user) {
 		TRY(add_user_test(fetch));
 	} else {

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/expr/task-value.h"
 
-#include "arch/tls.h"
-#include "probe/binary/errno-place.h"
 #include "probe/expr/caller.h"
+#include "probe/expr/errno-value.h"
 #include "probe/expr/kernel-member.h"
 #include "probe/expr/suffix.h"
 #include "probe/expr/whole.h"
@@ -40,23 +39,15 @@ static struct error *load_cmdline(struct operand *value)
 
 static struct error *load_errno(const struct expr_site *at, struct operand *value)
 {
-	struct fetch *fetch = &value->fetch;
-
 	if (!at->binary || at->binary->kind != BINARY_USER)
 		return error__hint(
 			error__new(EINVAL,
 				   "errno is the C library's, so only a probe on user code has it"),
 			"the kernel returns its errors: write $retval:errno");
-	if (!arch__thread_pointer_member())
-		return error__new(ENOTSUP, "errno cannot be found on " ARCH_NAME);
 	value->type = (struct value_type){ .kind = VALUE_SIGNED, .size = sizeof(int) };
 	value->style.is_number = true;
 	operand__name_errors(value, false);
-	TRY(fetch__add_task_member(fetch, arch__thread_pointer_member(), sizeof(u64)));
-	binary__fetch_errno_offset(at->binary, at->binaries, at->site->addr, fetch);
-	fetch__add(fetch, FETCH_ADD, 0);
-	fetch__add_read(fetch, true, 0, sizeof(int));
-	return NULL;
+	return expr_site__fetch_errno(at, &value->fetch);
 }
 
 static struct error *load_caller(const struct expr_site *at, struct operand *value)
