@@ -37,12 +37,13 @@ struct insn {
 	u64 target;       /* of a direct call, jump or branch; else 0 */
 	u64 takes_addr;   /* a constant that it puts in a register, which may be an address; or 0 */
 	u64 reads_addr;   /* the fixed address of its memory operand; or 0 */
-	bool is_relative; /* that constant is relative to the instruction, so it is an address */
+	u32 literal_size; /* how many bytes it reads there, if those are data among the code */
+	bool is_relative; /* it makes an address, or the first part of one, from its own */
 	bool is_nop;
 	bool is_kernel_warning; /* a trap that the kernel may return from, as it does in WARN() */
 	bool is_vector;         /* it works on 16 bytes or more at once */
-	/* Why the kernel would refuse or mishandle a uprobe here; or NULL. */
-	const char *no_uprobe;
+	/* Why the kernel would refuse or mishandle a uprobe or a kprobe here; or NULL. */
+	const char *no_uprobe, *no_kprobe;
 };
 
 /* CODE, of which SIZE bytes can be read, is at ADDR. False if it is not a valid instruction. */
@@ -51,7 +52,7 @@ bool arch__decode_insn(const u8 *code, size_t size, u64 addr, struct insn *insn)
 /*
  * Decodes consecutive instructions. An architecture with short instructions builds an address in
  * several steps, and jumps through a slot by loading it into a register first. A walk follows those
- * steps, and gives `takes_addr` or `reads_addr` to the instruction that completes them.
+ * steps, and gives `takes_addr`, `reads_addr` or `target` to the instruction that completes them.
  */
 struct insn_walk {
 	struct code_span code;
@@ -60,6 +61,8 @@ struct insn_walk {
 	/* What the instructions so far have left in each register; `addr` is 0 if it is unknown. */
 	struct tracked_addr {
 		u64 addr;
+		size_t since;   /* the offset of the first of those steps */
+		bool is_page;   /* the low bits of the address are still to be added */
 		bool is_loaded; /* the register holds the word at `addr`, and not `addr` itself */
 	} regs[ARCH_NR_GENERAL_REGS];
 };
@@ -71,6 +74,11 @@ void arch__track_addrs(struct insn_walk *walk, struct insn *insn);
 
 /* If CODE starts with a PLT entry, the address of the GOT slot that it jumps through; else 0. */
 u64 code_span__plt_slot(struct code_span code);
+/*
+ * Whether CODE starts with one instruction and a jump to BACK. To avoid a processor's erratum, a
+ * linker moves the instruction before BACK to such a veneer, and leaves a jump in its place.
+ */
+bool code_span__is_patch(struct code_span code, u64 back);
 
 /*
  * The size of the stack check that starts a Go function. When the stack must grow, the function

@@ -52,11 +52,22 @@ bool arch__may_call(const u8 *code, size_t size, u64 addr, u64 target);
 bool arch__may_start_insn(struct code_span code, size_t at);
 
 /*
- * Whether the computed jump at offset AT goes through a table, as a switch does. FROM is the offset
- * of an earlier instruction that falls through to it. *TABLE is set for a table of addresses, which
- * may also be those of other functions, and is 0 for one of distances.
+ * A table of addresses, which may also be those of other functions, has entries of 8 bytes. In any
+ * other, an entry leads to `base` + (entry << `shift`).
  */
-bool arch__is_table_jump(struct code_span code, size_t from, size_t at, u64 *table);
+struct table_layout {
+	u64 addr;       /* 0 if it is a table of distances whose place is not known */
+	u64 base;       /* 0 for the table's own address */
+	u32 nr_entries; /* 0 if it is not known */
+	u8 entry_size, shift;
+	bool is_signed;
+};
+
+/*
+ * Whether the computed jump at offset AT of a function goes through a table, as a switch does. FROM
+ * is the offset of an earlier instruction that falls through to it.
+ */
+bool arch__is_table_jump(struct code_span code, size_t from, size_t at, struct table_layout *table);
 
 /* What a walk along the code needs of an instruction; quicker than arch__decode_insn(). */
 struct jump {

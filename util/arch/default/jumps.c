@@ -34,7 +34,7 @@ bool arch__may_start_insn(struct code_span code __maybe_unused, size_t at __mayb
 }
 
 bool arch__is_table_jump(struct code_span code __maybe_unused, size_t from __maybe_unused,
-			 size_t at __maybe_unused, u64 *table __maybe_unused)
+			 size_t at __maybe_unused, struct table_layout *table __maybe_unused)
 {
 	return false;
 }

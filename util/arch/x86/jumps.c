@@ -170,7 +170,7 @@ static struct table_value value_of(const ZydisDecodedOperand *op, const struct t
 	return (struct table_value){ 0 };
 }
 
-bool arch__is_table_jump(struct code_span code, size_t from, size_t at, u64 *table)
+bool arch__is_table_jump(struct code_span code, size_t from, size_t at, struct table_layout *table)
 {
 	ZydisDecodedOperand ops[ZYDIS_MAX_OPERAND_COUNT];
 	struct table_value regs[16] = { 0 }, value;
@@ -199,7 +199,9 @@ bool arch__is_table_jump(struct code_span code, size_t from, size_t at, u64 *tab
 		regs[general_reg(ops->reg.value)] = value;
 	}
 	value = value_of(ops, regs);
-	*table = value.table;
+	*table = (struct table_layout){ .addr = value.table,
+					.entry_size = value.table ? sizeof(u64) : sizeof(s32),
+					.is_signed = true };
 	return value.kind == HOLDS_TARGET;
 }
 

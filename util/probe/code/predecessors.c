@@ -5,6 +5,7 @@
 #include "base/search.h"
 
 #define MAX_INSNS_BEFORE_JUMP 12
+#define MAX_INSN_SIZE 16
 #define MAX_CALLEE_INSNS 200
 #define MAX_EDGES (1 << 22)
 
@@ -52,50 +53,65 @@ static bool may_return(struct debuginfo *info, u64 addr)
 }
 
 struct jump_table {
-	u64 addr;
+	struct table_layout layout;
 	u32 jump;
-	bool is_relative; /* it holds 32-bit distances from its own start, not addresses */
 };
 
 DEFINE_ARRAY(jump_tables, struct jump_table);
 
 static u32 table_target(struct debuginfo *info, const struct flow *flow,
-			const struct jump_table *table, u64 slot)
+			const struct table_layout *table, u64 slot)
 {
+	u64 entry = 0, sign = table->is_signed ? 1ULL << (8 * table->entry_size - 1) : 0;
 	size_t size;
 	const u8 *bytes = debuginfo__code(info, slot, &size);
-	s32 distance;
-	u64 addr;
 
-	if (!bytes || size < (table->is_relative ? sizeof(distance) : sizeof(addr)))
+	if (!bytes || size < table->entry_size)
 		return FLOW_NOWHERE;
-	if (!table->is_relative) {
-		memcpy(&addr, bytes, sizeof(addr));
-		return flow__find(flow, addr);
-	}
-	memcpy(&distance, bytes, sizeof(distance));
-	return flow__find(flow, table->addr + distance);
+	memcpy(&entry, bytes, table->entry_size);
+	if (table->entry_size == sizeof(entry))
+		return flow__find(flow, entry);
+	return flow__find(flow,
+			  (table->base ?: table->addr) + (((entry ^ sign) - sign) << table->shift));
+}
+
+/* The part of the function that holds instruction AT. */
+static struct code_span code_around(struct debuginfo *info, const struct flow *flow, u32 at)
+{
+	const struct flow_insn *insns = flow->insns.v;
+	u32 first = at, last = at;
+	struct code_span code;
+
+	while (first && insns[first].addr - insns[first - 1].addr <= MAX_INSN_SIZE)
+		first--;
+	while (last + 1 < flow->insns.nr &&
+	       insns[last + 1].addr - insns[last].addr <= MAX_INSN_SIZE)
+		last++;
+	code.addr = insns[first].addr;
+	code.bytes = debuginfo__code(info, code.addr, &code.size);
+	code.size = code.bytes ? min(code.size, insns[last].addr + MAX_INSN_SIZE - code.addr) : 0;
+	return code;
 }
 
 static bool find_table(struct debuginfo *info, const struct flow *flow, u32 jump,
-		       struct jump_table *table)
+		       struct table_layout *table)
 {
 	const struct flow_insn *insns = flow->insns.v;
-	struct code_span code;
+	struct code_span code = code_around(info, flow, jump);
 	struct insn insn;
 	u32 first = jump;
 
 	while (first && jump - first < MAX_INSNS_BEFORE_JUMP && insns[first - 1].next == first)
 		first--;
-	code.addr = insns[first].addr;
-	code.bytes = debuginfo__code(info, code.addr, &code.size);
-	*table = (struct jump_table){ .jump = jump };
-	if (!code.bytes ||
-	    !arch__is_table_jump(code, 0, insns[jump].addr - code.addr, &table->addr))
+	if (insns[jump].addr - code.addr >= code.size ||
+	    !arch__is_table_jump(code, insns[first].addr - code.addr, insns[jump].addr - code.addr,
+				 table))
 		return false;
-	if (table->addr)
-		return table_target(info, flow, table, table->addr) != FLOW_NOWHERE;
-	table->is_relative = true;
+	/* Whatever follows a table of small entries would pass for more of them. */
+	if (table->entry_size < sizeof(u32) && !table->nr_entries)
+		return false;
+	if (table->addr || table->base)
+		return table->addr && table_target(info, flow, table, table->addr) != FLOW_NOWHERE;
 	for (u32 i = jump; i-- > first;) {
 		if (!debuginfo__decode(info, insns[i].addr, &insn) || !insn.is_relative)
 			continue;
@@ -108,21 +124,26 @@ static bool find_table(struct debuginfo *info, const struct flow *flow, u32 jump
 
 static int compare_tables(const void *a, const void *b)
 {
-	return compare(((const struct jump_table *)a)->addr, ((const struct jump_table *)b)->addr);
+	return compare(((const struct jump_table *)a)->layout.addr,
+		       ((const struct jump_table *)b)->layout.addr);
 }
 
-/* A table ends where the next one starts, or with a slot that leads to no instruction here. */
+/* A table of unknown size ends at the next one, or with a slot that leads to no instruction here.
+ */
 static void add_table_edges(struct graph *graph, struct debuginfo *info, const struct flow *flow,
 			    struct jump_tables *tables)
 {
 	array__sort(tables, compare_tables);
 	array__for_each(table, tables) {
-		size_t next = array__partition(tables, other, other->addr <= table->addr);
-		u64 end = next < tables->nr ? tables->v[next].addr : UINT64_MAX;
+		const struct table_layout *layout = &table->layout;
+		size_t next = array__partition(tables, other, other->layout.addr <= layout->addr);
+		u64 end = next < tables->nr ? tables->v[next].layout.addr : UINT64_MAX;
 
-		for (u64 slot = table->addr; slot < end && graph->edges.nr < MAX_EDGES;
-		     slot += table->is_relative ? sizeof(s32) : sizeof(u64)) {
-			u32 to = table_target(info, flow, table, slot);
+		if (layout->nr_entries)
+			end = layout->addr + (u64)layout->nr_entries * layout->entry_size;
+		for (u64 slot = layout->addr; slot < end && graph->edges.nr < MAX_EDGES;
+		     slot += layout->entry_size) {
+			u32 to = table_target(info, flow, layout, slot);
 
 			if (to == FLOW_NOWHERE)
 				break;
@@ -159,7 +180,7 @@ void graph__init(struct graph *graph, struct debuginfo *info, const struct flow 
 {
 	__autoarray struct jump_tables tables = { 0 };
 	bool is_dead = false;
-	struct jump_table table;
+	struct table_layout table;
 
 	*graph = (struct graph){ 0 };
 	for (u32 i = 0; i < flow->insns.nr; i++) {
@@ -175,7 +196,7 @@ void graph__init(struct graph *graph, struct debuginfo *info, const struct flow 
 		if (insn->target != FLOW_NOWHERE)
 			array__add(&graph->edges, { insn->target, i });
 		if (insn->is_indirect && find_table(info, flow, i, &table))
-			array__add(&tables, table);
+			array__add(&tables, { table, i });
 		else if (insn->is_indirect)
 			array__add(&graph->blind_jumps, i);
 	}

@@ -111,13 +111,14 @@ static bool is_switch(const struct binary *binary, struct code_span code, struct
 {
 	const struct elf_file *file = binary->dso->file;
 	const struct symbol *symbol;
-	u64 table, off, first;
+	struct table_layout table;
+	u64 off, first;
 
 	if (!arch__is_table_jump(code, block.start, at, &table))
 		return false;
-	if (!table)
+	if (table.entry_size < sizeof(first))
 		return true;
-	if (!elf_file__addr_to_off(file, table, &off) || off + sizeof(first) > file->size)
+	if (!elf_file__addr_to_off(file, table.addr, &off) || off + sizeof(first) > file->size)
 		return false;
 	memcpy(&first, file->image + off, sizeof(first));
 	symbol = symtab__function_at(binary->symtab, first);

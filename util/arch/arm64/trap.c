@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "arch/trap.h"
+
+#include "arch/arm64/a64.h"
+
+static void on_trap(int sig __maybe_unused, siginfo_t *info __maybe_unused, void *context)
+{
+	((ucontext_t *)context)->uc_mcontext.pc += A64_SIZE;
+}
+
+static void breakpoint(void)
+{
+	__asm__ volatile("brk #0" ::: "memory");
+}
+
+u64 arch__time_breakpoint(void)
+{
+	return trap__time(breakpoint, on_trap);
+}
+
+/* A thread cannot step itself. A step is the same kind of debug exception as a breakpoint. */
+u64 arch__time_single_step(void)
+{
+	return arch__time_breakpoint();
+}

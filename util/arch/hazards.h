@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERF_BPF_ARCH_HAZARDS_H
+#define PERF_BPF_ARCH_HAZARDS_H
+
+/*
+ * Places where the kernel accepts a uprobe that harms the target, although the instruction itself
+ * is ordinary. CODE holds what surrounds offset AT, on both sides.
+ */
+
+#include "arch/insn.h"
+
+/* An assembler marks where data starts within code, and where it ends, with local symbols. */
+enum mapping_symbol {
+	MAPPING_NONE,
+	MAPPING_CODE,
+	MAPPING_DATA,
+};
+
+/* NAME is that of a local symbol without a type. */
+enum mapping_symbol arch__mapping_symbol(const char *name);
+
+/*
+ * Whether AT lies between an exclusive load and its store. Any trap there makes the store fail, so
+ * the loop around the two would never end.
+ */
+bool arch__is_in_exclusive(struct code_span code, size_t at);
+/* Whether the branch at AT does nothing but go back to the load when such a store has failed. */
+bool arch__retries_exclusive(struct code_span code, size_t at);
+
+/* Why the kernel's return probe must not replace the return address at AT; or NULL. */
+const char *arch__return_probe_obstacle(struct code_span code, size_t at);
+
+#endif
