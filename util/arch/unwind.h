@@ -8,7 +8,7 @@
  * unwind-regs.h	The registers, by their DWARF numbers, and which of them a rule restores.
  * unwind-frames.h	Frames that call frame information (CFI) does not describe well: a signal
  *			frame, code without any CFI, and the kinds of rule from UNWIND_PLT on.
- * unwind-task.bpf.h	The registers of the current task, and how a uretprobe hides in its stack.
+ * unwind-task.bpf.h	The registers of the current task, and the trampoline of uretprobes.
  *
  * util/arch/stub/ has the least that each must define, with a comment on every definition.
  */
@@ -18,6 +18,12 @@
 #include "unwind-regs.h"
 
 #define UNWIND_INLINE static inline __attribute__((always_inline, unused))
+/* The verifier checks a global function once, however often it is called. */
+#ifdef __bpf__
+#define UNWIND_OUTLINE __attribute__((noinline))
+#else
+#define UNWIND_OUTLINE UNWIND_INLINE
+#endif
 
 #define UNWIND_HAS_LINK_REG (UNWIND_RETURN_COLUMN == UNWIND_EXTRA_REG)
 #define UNWIND_BIT(reg) (1ULL << (reg))
@@ -27,6 +33,7 @@
 enum unwind_kind {
 	UNWIND_NO_RULE,     /* follow the frame pointer */
 	UNWIND_OFFSET,      /* reg + offset */
+	UNWIND_OFFSET_LOW,  /* likewise, but the slots are near reg, and far below the CFA */
 	UNWIND_LOAD,        /* the word at reg + offset */
 	UNWIND_LOAD_PLUS_8, /* that word + 8 */
 	UNWIND_PLT,         /* in a PLT stub that pushes; the architecture works it out */
@@ -37,10 +44,14 @@ enum unwind_kind {
 	UNWIND_UNSUPPORTED,
 };
 
-/* Where a saved value is. Any other slot counts words below the CFA. */
+/*
+ * Where a saved value is. Any other slot counts words below the CFA. With UNWIND_OFFSET_LOW it
+ * counts upwards instead, and UNWIND_SLOT_AT_REG is where the rule's register points.
+ */
 #define UNWIND_SLOT_SAME 0    /* still in its register */
 #define UNWIND_SLOT_AT_FP 254 /* where the frame pointer points; only for that register */
 #define UNWIND_SLOT_LOST 255
+#define UNWIND_SLOT_AT_REG 2
 
 /* One row of an unwind table: how to get from a frame to its caller. */
 struct unwind_rule {
@@ -60,11 +71,13 @@ _Static_assert(sizeof(struct unwind_rule) == 8, "the nodes of unwind tables are 
 struct unwind_cursor {
 	__u64 ip;
 	__u64 reg[UNWIND_NR_REGS];
-	__u64 return_slot; /* the address that IP was read from, if it was on the stack */
-	__u64 known;       /* a bit for each register */
-	__u64 saved;       /* likewise: reg[] has only its address, since few are ever read */
-	__u32 interrupted; /* IP is the next instruction to run, not a return address */
-	__u32 by_frame_pointer;
+	__u64 return_slot;      /* the address that IP was read from, if it was on the stack */
+	__u64 known;            /* a bit for each register */
+	__u64 saved;            /* likewise: reg[] has only its address, since few are ever read */
+	__u64 signature_bits;   /* see arch/signature.h */
+	__u32 interrupted;      /* IP is the next instruction to run, not a return address */
+	__u16 by_frame_pointer; /* the last step had no rule */
+	__u16 may_have_skipped; /* some step could not tell whether a leaf has a frame */
 };
 
 enum unwind_result {
@@ -72,6 +85,17 @@ enum unwind_result {
 	UNWIND_WHOLE,
 	UNWIND_CUT,
 };
+
+/* Makes CURSOR the innermost frame, which is about to run IP. Its reg[] has the KNOWN registers. */
+UNWIND_INLINE void unwind_cursor__interrupt(struct unwind_cursor *cursor, __u64 ip, __u64 known)
+{
+	cursor->ip = ip;
+	cursor->return_slot = 0;
+	cursor->known = known;
+	cursor->saved = 0;
+	cursor->interrupted = 1;
+	cursor->by_frame_pointer = cursor->may_have_skipped = 0;
+}
 
 /*
  * An address inside the instruction that the frame is at. For a return address, that is the call.

@@ -159,22 +159,16 @@ __noinline int set_key(struct task_walk *walk)
 	return 0;
 }
 
-/*
- * Puts the return addresses that uretprobes replaced back into the copy. That takes a return
- * address that is on top of the stack at a function's entry; with a link register, such a stack is
- * cut.
- */
-static __always_inline void undo_uretprobes(struct bpf_dynptr *record, __u64 stack_addr,
-					    __u64 trampoline)
+static __always_inline void list_replaced_returns(struct stack_copy *copy)
 {
 	struct return_instance *pending = pending_returns();
 
-	for (int i = 0; i < MAX_URETPROBE_DEPTH && pending; i++) {
-		__u64 offset = BPF_CORE_READ(pending, stack) - stack_addr;
-		__u64 *slot = bpf_dynptr_data(record, sizeof(struct stack_copy) + offset, 8);
-
-		if (offset < STACK_COPY_MAX && slot && *slot == trampoline)
-			*slot = BPF_CORE_READ(pending, orig_ret_vaddr);
+	for (int i = 0; i < STACK_MAX_URETPROBES; i++) {
+		/* A read through NULL gives the zero that ends the list. */
+		copy->returns[i].entry_sp = BPF_CORE_READ(pending, stack);
+		copy->returns[i].addr = BPF_CORE_READ(pending, orig_ret_vaddr);
+		if (!pending)
+			break;
 		pending = BPF_CORE_READ(pending, next);
 	}
 }
@@ -196,8 +190,9 @@ static __always_inline void fill_copy(struct bpf_dynptr *record, struct stack_co
 		copy->page_errors[i] = bpf_probe_read_user(page, STACK_COPY_PAGE,
 							   (void *)copy->stack_addr + offset);
 	}
+	copy->trampoline = walk->trampoline;
 	if (walk->trampoline)
-		undo_uretprobes(record, copy->stack_addr, walk->trampoline);
+		list_replaced_returns(copy);
 }
 
 /*
@@ -301,19 +296,33 @@ static __always_inline void fill_labels(struct stack_labels *labels)
 	bpf_get_current_comm(labels->comm, sizeof(labels->comm));
 }
 
-static __always_inline void take_stack(struct task_walk *walk, void *ctx, int in_kernel,
-				       __u64 weight)
+/* Returns the size of the frames. CALLER is from find_kernel_caller(). */
+static __always_inline long take_kernel_stack(struct task_walk *walk, void *ctx, __u64 caller)
 {
-	long size =
-		in_kernel ? bpf_get_stack(ctx, walk->frames, STACK_MAX_KERNEL_FRAMES * 8, 0) : 0;
-	struct task_walk *hashed = walk;
+	__u64 *frames = caller ? walk->frames + 1 : walk->frames;
+	long size = bpf_get_stack(ctx, frames, STACK_MAX_KERNEL_FRAMES * 8, 0);
 
 	/*
 	 * A precise event's stack is its sample's call chain, which starts with
 	 * PERF_CONTEXT_KERNEL.
 	 */
-	if (size > 0 && walk->frames[0] == PERF_CONTEXT_KERNEL)
-		size = bpf_get_stack(ctx, walk->frames, STACK_MAX_KERNEL_FRAMES * 8, 1);
+	if (size > 0 && frames[0] == PERF_CONTEXT_KERNEL)
+		size = bpf_get_stack(ctx, frames, STACK_MAX_KERNEL_FRAMES * 8, 1);
+	if (size <= 0 || !caller)
+		return size;
+	walk->frames[0] = walk->frames[1];
+	walk->frames[1] = caller;
+	return size < STACK_MAX_KERNEL_FRAMES * 8 ? size + 8 : size;
+}
+
+/* REGS are those in CTX. A tracepoint has none. */
+static __always_inline void take_stack(struct task_walk *walk, void *ctx, const unwind_regs_t *regs,
+				       __u64 weight)
+{
+	__u64 caller = find_kernel_caller(walk, regs);
+	long size = regs && unwind_is_user_mode(regs) ? 0 : take_kernel_stack(walk, ctx, caller);
+	struct task_walk *hashed = walk;
+
 	walk->record.nr_kernel = size > 0 ? (__u64)size / 8 : 0;
 	walk->hash.a = seed.a;
 	walk->hash.b = seed.b;
@@ -333,7 +342,7 @@ static __always_inline struct task_walk *take_sample(struct bpf_perf_event_data 
 	struct task_walk *walk = bpf_map_lookup_elem(&walks, &zero);
 
 	if (walk)
-		take_stack(walk, ctx, !unwind_is_user_mode((void *)&ctx->regs), weight);
+		take_stack(walk, ctx, (void *)&ctx->regs, weight);
 	return walk;
 }
 
@@ -471,13 +480,13 @@ int on_switch_in(__u64 *ctx)
 
 /* The next three are called by other programs, and return to them: see bpf_skel/stack-id.h. */
 
-static __always_inline __u64 take_id(void *ctx, int in_kernel)
+static __always_inline __u64 take_id(void *ctx, const unwind_regs_t *regs)
 {
 	struct task_walk *walk = take_walk();
 	__u64 id = STACK_ID_LOST;
 
 	if (walk)
-		take_stack(walk, ctx, in_kernel, 1);
+		take_stack(walk, ctx, regs, 1);
 	if (count_sample(walk))
 		id = walk->record.key.a;
 	give_back(walk);
@@ -488,24 +497,25 @@ SEC("kprobe")
 __u64 id_at_probe(unwind_regs_t *ctx)
 {
 	use_task_stack();
-	return take_id(ctx, !unwind_is_user_mode(ctx));
+	return take_id(ctx, ctx);
 }
 
 SEC("tracepoint")
 __u64 id_at_tracepoint(void *ctx)
 {
-	return take_id(ctx, 1);
+	return take_id(ctx, NULL);
 }
 
 SEC("perf_event")
 __u64 id_at_sample(struct bpf_perf_event_data *ctx)
 {
-	return take_id(ctx, !unwind_is_user_mode((void *)&ctx->regs));
+	return take_id(ctx, (void *)&ctx->regs);
 }
 
 /*
  * The rest is for perf.data, where each hit has a sample of its own. These programs send the user
- * stack of every hit, and user space pairs it with the sample by thread and time.
+ * stack of every hit, and user space pairs it with the sample by thread and time. The record has
+ * one kernel frame if the sample's chain lacks the caller of its leaf.
  */
 
 struct stack_loss losses[STACK_LOSS_SLOTS];
@@ -514,10 +524,12 @@ __u32 samples_come_first;
 /* Only tasks that have events of their own can be in the target. */
 const volatile int tasks_only;
 
-__noinline int send_chain(struct task_walk *walk)
+__noinline int send_chain(struct task_walk *walk, __u64 kernel_caller)
 {
 	if (!walk)
 		return 0;
+	walk->frames[0] = kernel_caller;
+	walk->record.nr_kernel = kernel_caller != 0;
 	walk->record.flags = 0;
 	walk_user_stack(walk);
 	stamp(&walk->record);
@@ -545,50 +557,50 @@ __noinline int note_loss(void)
 	return 0;
 }
 
-static __always_inline int chain(int verdict)
+static __always_inline int chain(const unwind_regs_t *regs, int verdict)
 {
 	struct task_walk *walk = take_walk();
 
-	if (!walk || !send_chain(walk))
+	if (!walk || !send_chain(walk, find_kernel_caller(walk, regs)))
 		note_loss();
 	give_back(walk);
 	return verdict;
 }
 
 SEC("perf_event")
-int chain_at_sample(void *ctx)
+int chain_at_sample(struct bpf_perf_event_data *ctx)
 {
-	const struct bpf_perf_event_data_kern *sample = ctx;
+	const struct bpf_perf_event_data_kern *sample = (void *)ctx;
 
 	if (BPF_CORE_READ(sample, data, sample_flags) & PERF_SAMPLE_TIME)
 		samples_come_first = 1;
-	return chain(1);
+	return chain((void *)&ctx->regs, 1);
 }
 
 SEC("tracepoint")
 int chain_at_tracepoint(void)
 {
-	return tasks_only && !has_own_events() ? 1 : chain(1);
+	return tasks_only && !has_own_events() ? 1 : chain(NULL, 1);
 }
 
 SEC("kprobe")
-int chain_at_probe(void)
+int chain_at_probe(unwind_regs_t *ctx)
 {
 	use_task_stack();
-	return tasks_only && !has_own_events() ? 1 : chain(1);
+	return tasks_only && !has_own_events() ? 1 : chain(ctx, 1);
 }
 
 /* For a hit whose program has made the sample itself, so that the kernel must not. */
 SEC("kprobe")
-int chain_after_probe(void)
+int chain_after_probe(unwind_regs_t *ctx)
 {
 	use_task_stack();
-	return chain(0);
+	return chain(ctx, 0);
 }
 
 /* Likewise, but the kernel may have samples to make for others. */
 SEC("tracepoint")
 int chain_after_tracepoint(void)
 {
-	return chain(1);
+	return chain(NULL, 1);
 }

@@ -13,6 +13,7 @@
 #define STACK_MAX_FRAMES (STACK_MAX_KERNEL_FRAMES + UNWIND_MAX_FRAMES)
 #define STACK_WALKS_PER_CPU 4
 #define STACK_SHARED_WALKS 256
+#define STACK_MAX_URETPROBES 64
 #define STACK_COPY_PAGE 4096ULL
 #define STACK_COPY_MAX_PAGES 128
 #define STACK_COPY_MAX (STACK_COPY_MAX_PAGES * STACK_COPY_PAGE)
@@ -41,6 +42,7 @@ enum stack_flags {
 	STACK_OF_PROCESS = 1 << 3,  /* some frames mean something in this process only */
 	STACK_UNFINISHED = 1 << 4,  /* the record is a struct stack_copy */
 	STACK_WEIGHT_ONLY = 1 << 5, /* only the key, the weight and the time count */
+	STACK_UNSURE = 1 << 6,      /* why it counts as cut: it has a root, but may lack a frame */
 };
 
 /* Sent when a stack is first seen. Its later samples only add to the count under its key. */
@@ -68,6 +70,11 @@ static inline int stack_record__is_whole(const struct stack_record *record)
 	       record->nr_kernel < STACK_MAX_KERNEL_FRAMES;
 }
 
+/* A return address that a uretprobe has replaced with that of its trampoline. */
+struct replaced_return {
+	__u64 entry_sp, addr;
+};
+
 /* A walk that met a file with no table yet. The stack's bytes follow, and then the frames. */
 struct stack_copy {
 	struct stack_record record;
@@ -76,6 +83,9 @@ struct stack_copy {
 	__u64 stack_addr;
 	__u32 stack_size;
 	__u32 has_missing;
+	__u64 trampoline; /* or 0 */
+	struct replaced_return
+		returns[STACK_MAX_URETPROBES];  /* from the leaf, up to an address of 0 */
 	__u8 page_errors[STACK_COPY_MAX_PAGES]; /* not 0 for a page that could not be read */
 };
 

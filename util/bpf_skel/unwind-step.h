@@ -7,11 +7,8 @@
  * one of them begins and the other ends comes out the same.
  */
 
-#include "arch/unwind.h"
+#include "arch/unwind-read.h"
 #include "unwind-frames.h"
-
-/* The file that includes this one defines it. It returns 0 if the word cannot be read. */
-UNWIND_INLINE int unwind_read(void *memory, __u64 addr, __u64 *word);
 
 UNWIND_INLINE int unwind_get(struct unwind_cursor *cursor, void *memory, __u64 reg, __u64 *value)
 {
@@ -23,7 +20,14 @@ UNWIND_INLINE int unwind_get(struct unwind_cursor *cursor, void *memory, __u64 r
 	return !(cursor->saved >> reg & 1) || unwind_read(memory, *value, value);
 }
 
-UNWIND_INLINE void unwind_restore(struct unwind_cursor *cursor, __u32 reg, __u8 slot, __u64 cfa)
+UNWIND_INLINE __u64 unwind_slot_addr(struct unwind_rule rule, __u8 slot, __u64 cfa)
+{
+	if (UNWIND_HAS_LINK_REG && rule.kind == UNWIND_OFFSET_LOW)
+		return cfa - rule.offset + 8ULL * slot - 8ULL * UNWIND_SLOT_AT_REG;
+	return cfa - 8ULL * slot;
+}
+
+UNWIND_INLINE void unwind_restore(struct unwind_cursor *cursor, __u32 reg, __u8 slot, __u64 addr)
 {
 	if (slot == UNWIND_SLOT_SAME)
 		return;
@@ -31,7 +35,7 @@ UNWIND_INLINE void unwind_restore(struct unwind_cursor *cursor, __u32 reg, __u8 
 		cursor->known &= ~UNWIND_BIT(reg);
 		return;
 	}
-	cursor->reg[reg] = cfa - 8ULL * slot;
+	cursor->reg[reg] = addr;
 	cursor->known |= UNWIND_BIT(reg);
 	cursor->saved |= UNWIND_BIT(reg);
 }
@@ -59,7 +63,7 @@ UNWIND_INLINE int unwind_return_address(struct unwind_cursor *cursor, struct unw
 {
 	__u8 slot = UNWIND_HAS_LINK_REG ? rule.extra_slot : 1;
 
-	cursor->return_slot = cfa - 8ULL * slot;
+	cursor->return_slot = unwind_slot_addr(rule, slot, cfa);
 	if (rule.kind == UNWIND_POPPED) {
 		cursor->ip = base;
 		return 1;
@@ -69,6 +73,38 @@ UNWIND_INLINE int unwind_return_address(struct unwind_cursor *cursor, struct unw
 	return unwind_read(memory, cursor->return_slot, &cursor->ip);
 }
 
+/*
+ * Where a frame record need not end its frame, a step through one leaves only a lower bound on the
+ * stack pointer. A frame that has a record of its own gives the true value. Returns 0 otherwise.
+ */
+UNWIND_INLINE int unwind_recover_sp(struct unwind_cursor *cursor, struct unwind_rule rule,
+				    void *memory)
+{
+	/* From the stack pointer. */
+	__u64 record = unwind_slot_addr(rule, rule.fp_slot, rule.offset), fp = 0;
+
+	if (rule.kind == UNWIND_NO_RULE || rule.reg == UNWIND_FP)
+		return 1;
+	if ((rule.kind != UNWIND_OFFSET && rule.kind != UNWIND_OFFSET_LOW) ||
+	    rule.fp_slot == UNWIND_SLOT_SAME ||
+	    unwind_slot_addr(rule, rule.extra_slot, rule.offset) != record + 8 ||
+	    !unwind_get(cursor, memory, UNWIND_FP, &fp) || fp - record < cursor->reg[UNWIND_SP])
+		return 0;
+	cursor->reg[UNWIND_SP] = fp - record;
+	return 1;
+}
+
+/* Whether a return address of zero, which the cursor has reached, marks the end of the stack. */
+UNWIND_INLINE int unwind_is_end(struct unwind_cursor *cursor, void *memory)
+{
+	__u64 fp = 0;
+
+	/* Some runtimes do mark it so, but a guess may have found any zero. */
+	if (!UNWIND_HAS_LINK_REG)
+		return !cursor->by_frame_pointer;
+	return unwind_get(cursor, memory, UNWIND_FP, &fp) && !fp && !cursor->by_frame_pointer;
+}
+
 /* Moves CURSOR to the caller. RULE is the table's, for unwind_cursor__site(). */
 UNWIND_INLINE enum unwind_result unwind_step(struct unwind_cursor *cursor, struct unwind_rule rule,
 					     void *memory)
@@ -76,22 +112,30 @@ UNWIND_INLINE enum unwind_result unwind_step(struct unwind_cursor *cursor, struc
 	/* A call overwrites the link register, so no caller's value of it is known. */
 	const __u64 kept = UNWIND_BIT(UNWIND_SP) | UNWIND_BIT(UNWIND_FP) |
 			   (UNWIND_HAS_LINK_REG ? 0 : UNWIND_BIT(UNWIND_EXTRA_REG));
-	__u64 sp = cursor->reg[UNWIND_SP], base = 0, cfa, fp = 0, code = 0;
+	__u64 sp, base = 0, cfa, fp = 0;
 
 	if (rule.kind == UNWIND_NO_RULE)
-		rule = unwind_guess(cursor, unwind_read(memory, cursor->ip, &code) ? code : 0);
+		rule = unwind_guess(cursor, memory);
 	if (rule.kind == UNWIND_ROOT)
 		return UNWIND_WHOLE;
+	if (!UNWIND_RECORD_ENDS_FRAME && cursor->by_frame_pointer &&
+	    !unwind_recover_sp(cursor, rule, memory))
+		return UNWIND_CUT;
 	if (rule.kind == UNWIND_SIGNAL)
 		return unwind_signal(cursor, memory);
 	if (rule.kind == UNWIND_UNSUPPORTED || !unwind_get(cursor, memory, rule.reg, &base))
 		return UNWIND_CUT;
 
+	sp = cursor->reg[UNWIND_SP];
 	cfa = base + rule.offset;
 	switch (rule.kind) {
 	case UNWIND_NO_RULE:
-		/* The ABI ends a chain of frame pointers with zero. */
-		if (!base && cursor->by_frame_pointer)
+		/*
+		 * The ABI ends a chain of frame pointers with zero. A port with a link register
+		 * gives other rules to the code that keeps no such chain.
+		 */
+		if (!base &&
+		    (UNWIND_HAS_LINK_REG ? !cursor->interrupted : cursor->by_frame_pointer))
 			return UNWIND_WHOLE;
 		if (base < sp || base & 7)
 			return UNWIND_CUT;
@@ -119,23 +163,24 @@ UNWIND_INLINE enum unwind_result unwind_step(struct unwind_cursor *cursor, struc
 
 	if (!unwind_return_address(cursor, rule, base, cfa, memory))
 		return UNWIND_CUT;
-	cursor->ip = unwind_plain_address(cursor->ip);
+	cursor->ip &= ~cursor->signature_bits;
 
 	if (rule.fp_slot == UNWIND_SLOT_AT_FP && unwind_get(cursor, memory, UNWIND_FP, &fp)) {
 		cursor->reg[UNWIND_FP] = fp;
 		cursor->saved |= UNWIND_BIT(UNWIND_FP);
 	} else {
-		unwind_restore(cursor, UNWIND_FP, rule.fp_slot, cfa);
+		unwind_restore(cursor, UNWIND_FP, rule.fp_slot,
+			       unwind_slot_addr(rule, rule.fp_slot, cfa));
 	}
-	unwind_restore(cursor, UNWIND_EXTRA_REG, rule.extra_slot, cfa);
+	unwind_restore(cursor, UNWIND_EXTRA_REG, rule.extra_slot,
+		       unwind_slot_addr(rule, rule.extra_slot, cfa));
 	cursor->reg[UNWIND_SP] = cfa;
 	cursor->known &= kept;
 	cursor->interrupted = 0;
 	cursor->by_frame_pointer = rule.kind == UNWIND_NO_RULE;
 	if (cursor->ip)
 		return UNWIND_MORE;
-	/* Some runtimes mark a stack's end with a zero, but a guess may have found any zero. */
-	return cursor->by_frame_pointer ? UNWIND_CUT : UNWIND_WHOLE;
+	return unwind_is_end(cursor, memory) ? UNWIND_WHOLE : UNWIND_CUT;
 }
 
 #endif

@@ -73,6 +73,8 @@ UNWIND_INLINE int walk_one_frame(void *walk, struct stack_record *record,
 	result = walk_step(walk, rule);
 	if (result == UNWIND_CUT)
 		record->flags |= STACK_CUT;
+	if (result == UNWIND_WHOLE && cursor->may_have_skipped)
+		record->flags |= STACK_CUT | STACK_UNSURE;
 	return result != UNWIND_MORE;
 }
 

@@ -13,7 +13,6 @@
 #define NR_RECENT_MAPPINGS 4
 #define WINDOW_SIZE 512ULL
 #define NO_WINDOW 1
-#define MAX_URETPROBE_DEPTH 64
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -33,18 +32,22 @@ struct {
 
 /* Frames are the addresses that perf.data wants, and never offsets in files. */
 const volatile int want_addresses;
+const volatile __u64 signature_bits;
 
 struct task_walk {
 	struct stack_record record;
 	__u64 frames[STACK_MAX_FRAMES];
 
+	unwind_regs_t regs; /* too large for the stack on some machines */
 	struct unwind_cursor cursor;
 	struct stack_key hash; /* of the frames so far */
 	__u64 window_addr, window[WINDOW_SIZE / 8];
+	__u64 reads_kernel; /* only for the step in find_kernel_caller() */
 	__u64 is_taken;
 	__u64 trampoline;
 	struct mapping mapping;
 	__u32 has_missing, next_recent;
+	__u32 kernel_is_unsure; /* whether the kernel's leaf has its caller */
 	struct code_range code, recent[NR_RECENT_MAPPINGS];
 	/* Kept from walk to walk. A file's number is never used again, so nothing goes stale. */
 	struct {
@@ -53,13 +56,21 @@ struct task_walk {
 	} cache[1 << RULE_CACHE_BITS];
 };
 
+static __always_inline int read_memory(const struct task_walk *walk, void *to, __u32 size,
+				       __u64 addr)
+{
+	if (UNWIND_HAS_LINK_REG && walk->reads_kernel)
+		return !bpf_probe_read_kernel(to, size, (void *)addr);
+	return !bpf_probe_read_user(to, size, (void *)addr);
+}
+
 /* A read costs much the same for a word as for a window, which serves several frames. */
 __noinline int move_window(struct task_walk *walk, __u64 addr)
 {
 	if (!walk)
 		return 0;
 	walk->window_addr = addr & ~(WINDOW_SIZE - 1);
-	if (!bpf_probe_read_user(walk->window, WINDOW_SIZE, (void *)walk->window_addr))
+	if (read_memory(walk, walk->window, WINDOW_SIZE, walk->window_addr))
 		return 1;
 	walk->window_addr = NO_WINDOW;
 	return 0;
@@ -161,13 +172,13 @@ static __always_inline struct return_instance *pending_returns(void)
 	return BPF_CORE_READ(utask, return_instances);
 }
 
-/* The return address that a uretprobe took from a function entered with ENTRY_SP; or 0. */
-__noinline long replaced_return(__u64 entry_sp)
+/* The return address that a uretprobe took from the function that the cursor has left; or 0. */
+__noinline long find_replaced_return(const struct task_walk *walk)
 {
 	struct return_instance *pending = pending_returns();
 
-	for (int i = 0; i < MAX_URETPROBE_DEPTH && pending; i++) {
-		if (BPF_CORE_READ(pending, stack) == entry_sp)
+	for (int i = 0; walk && i < STACK_MAX_URETPROBES && pending; i++) {
+		if (uretprobe_returns_to(&walk->cursor, BPF_CORE_READ(pending, stack)))
 			return (long)BPF_CORE_READ(pending, orig_ret_vaddr);
 		pending = BPF_CORE_READ(pending, next);
 	}
@@ -262,7 +273,7 @@ UNWIND_INLINE enum unwind_result walk_step(void *arg, struct unwind_rule rule)
 	enum unwind_result result = step_cursor(walk, &rule);
 
 	if (result == UNWIND_MORE && walk->cursor.ip == walk->trampoline)
-		walk->cursor.ip = replaced_return(uretprobe_entry_sp(&walk->cursor));
+		walk->cursor.ip = find_replaced_return(walk);
 	return result;
 }
 
@@ -280,6 +291,40 @@ static long walk_next(__u32 index __attribute__((unused)), struct task_walk **wa
 	return done ? 1 : 0;
 }
 
+/* Takes one step in the kernel, and returns the caller if it is in the link register; or 0. */
+__noinline long step_in_kernel(struct task_walk *walk)
+{
+	struct unwind_rule rule = { .kind = UNWIND_NO_RULE };
+	__u64 sp;
+	int result;
+
+	if (!walk)
+		return 0;
+	sp = walk->cursor.reg[UNWIND_SP];
+	walk->cursor.signature_bits = signature_bits;
+	walk->window_addr = NO_WINDOW;
+	walk->reads_kernel = 1;
+	result = step_cursor(walk, &rule);
+	walk->reads_kernel = 0;
+	walk->kernel_is_unsure = walk->cursor.may_have_skipped;
+	if (result != UNWIND_MORE || walk->cursor.reg[UNWIND_SP] != sp)
+		return 0;
+	return (long)(walk->cursor.ip | signature_bits);
+}
+
+/*
+ * A kernel that follows frame records skips the caller of a function that has none, as at a kprobe
+ * on an entry. Returns that caller, or 0. REGS are those of the kernel's leaf, or NULL.
+ */
+static __always_inline __u64 find_kernel_caller(struct task_walk *walk, const unwind_regs_t *regs)
+{
+	walk->kernel_is_unsure = 0;
+	if (!regs || unwind_is_user_mode(regs) ||
+	    !unwind_cursor__start_in_kernel(&walk->cursor, regs))
+		return 0;
+	return step_in_kernel(walk);
+}
+
 /* Returns 0 if the task has no user stack: a kernel thread, or one deep in exec or exit. */
 __noinline int walk_begin(struct task_walk *walk)
 {
@@ -287,15 +332,15 @@ __noinline int walk_begin(struct task_walk *walk)
 	const void *saved = (void *)bpf_task_pt_regs(task);
 	struct mm_struct *mm = task->mm;
 	struct unwind_cursor *cursor;
-	unwind_regs_t regs;
 
 	if (!walk || !mm || (task->flags & PF_KTHREAD) || !mm->start_code)
 		return 0;
 	/* Every entry from user mode, an NMI too, leaves the registers here. */
-	if (bpf_probe_read_kernel(&regs, sizeof(regs), saved))
+	if (bpf_probe_read_kernel(&walk->regs, sizeof(walk->regs), saved))
 		return 0;
 	cursor = &walk->cursor;
-	unwind_cursor__start(cursor, &regs);
+	unwind_cursor__start(cursor, &walk->regs);
+	cursor->signature_bits = signature_bits;
 	if (!cursor->ip)
 		return 0;
 
@@ -327,6 +372,11 @@ static __always_inline void walk_user_stack(struct task_walk *walk)
 	/* At the very end of exec, the registers are still the old program's. */
 	if (!walk->record.nr_user && BPF_CORE_READ_BITFIELD_PROBED(task, in_execve))
 		walk->record.flags &= ~STACK_CUT;
+	/* The rest of the walk passes the doubt on. */
+	if (walk->record.flags & STACK_UNFINISHED)
+		walk->cursor.may_have_skipped |= walk->kernel_is_unsure;
+	else if (walk->kernel_is_unsure && !(walk->record.flags & STACK_CUT))
+		walk->record.flags |= STACK_CUT | STACK_UNSURE;
 }
 
 #endif

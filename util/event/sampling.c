@@ -303,7 +303,11 @@ static struct error *set_call_graph(const struct sampling *sampling, struct perf
 		return NULL;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->sample_max_stack = sampling->max_stack;
-	if (sampling->call_graph == CALL_GRAPH_DWARF) {
+	if (sampling->call_graph == CALL_GRAPH_FP && arch__link_reg() != NO_REG) {
+		/* A chain skips the caller of a leaf, and perf restores it from this register. */
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user = arch__perf_reg_bit(arch__link_reg());
+	} else if (sampling->call_graph == CALL_GRAPH_DWARF) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->sample_regs_user = arch__perf_user_regs();
 		attr->sample_stack_user = sampling->stack_size ?: DEFAULT_STACK_SIZE;

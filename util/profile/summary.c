@@ -35,6 +35,8 @@ static const char *cause_name(const struct mapped_files *files, const struct sta
 		return "[more than 1024 frames]";
 	if (record->flags & STACK_NO_ROOM)
 		return "[a table that was still being built]";
+	if (record->flags & STACK_UNSURE)
+		return "[a leaf without a table, whose caller may be missing]";
 	if (!(record->flags & STACK_CUT))
 		return "[more than 127 kernel frames]";
 	if (!record->nr_user)

@@ -12,6 +12,8 @@
 #include "base/cursor.h"
 
 #define MAX_REMEMBERED 16
+/* Letters without data of their own: for the size, the key that signs, and a tagged stack. */
+#define IDLE_AUGMENTATIONS "zBG"
 
 enum reg_rule_kind {
 	REG_RULE_SAME,
@@ -229,30 +231,28 @@ static u64 run_op(struct cfi_interpreter *m)
 	case DW_CFA_nop:
 		break;
 	default:
-		if (!arch__is_idle_cfi_op(op))
+		if (!arch__skip_cfi_op(op, &m->in))
 			run_register_op(m, op);
 	}
 	return 0;
 }
 
-static u8 slot_of(struct reg_rule rule)
+static s64 place_of(struct reg_rule rule)
 {
 	if (rule.kind == REG_RULE_SAME)
-		return UNWIND_SLOT_SAME;
-	if (rule.kind == REG_RULE_AT_FP)
-		return UNWIND_SLOT_AT_FP;
-	if (rule.kind == REG_RULE_STACK && rule.value < 0 && rule.value % 8 == 0 &&
-	    rule.value > -8L * UNWIND_SLOT_AT_FP)
-		return -rule.value / 8;
-	return UNWIND_SLOT_LOST;
+		return UNWIND_IN_REG;
+	return rule.kind == REG_RULE_STACK && rule.value < 0 && rule.value > INT32_MIN ?
+		       -rule.value :
+		       UNWIND_IS_LOST;
 }
 
 static struct unwind_rule current_rule(const struct cfi_interpreter *m)
 {
 	const struct unwind_rule unsupported = { .kind = UNWIND_UNSUPPORTED };
 	const struct cfi_row *now = &m->now;
-	struct unwind_rule rule = { (s32)now->cfa_offset, now->cfa_kind, now->cfa_reg,
-				    slot_of(now->fp), slot_of(now->extra) };
+	struct unwind_rule rule = { .offset = (s32)now->cfa_offset,
+				    .kind = now->cfa_kind,
+				    .reg = now->cfa_reg };
 
 	if (m->cie->is_signal)
 		return (struct unwind_rule){ .kind = UNWIND_SIGNAL };
@@ -262,6 +262,9 @@ static struct unwind_rule current_rule(const struct cfi_interpreter *m)
 		return (struct unwind_rule){ .kind = UNWIND_ROOT };
 	if (now->cfa_reg >= UNWIND_NR_REGS || rule.offset != now->cfa_offset)
 		return unsupported;
+	unwind_rule__set_slots(&rule, place_of(now->fp), place_of(now->extra));
+	if (now->fp.kind == REG_RULE_AT_FP)
+		rule.fp_slot = UNWIND_SLOT_AT_FP;
 	if (now->ret.kind == REG_RULE_REG && (u64)now->ret.value < UNWIND_NR_REGS &&
 	    rule.kind == UNWIND_OFFSET && rule.reg == UNWIND_SP) {
 		rule.kind = UNWIND_POPPED;
@@ -320,7 +323,7 @@ static void add_cie(struct cfi_section *section, u64 offset, const Dwarf_CIE *ra
 			cursor__uint(&data, 1);
 		else if (*letter == 'S')
 			cie.is_signal = true;
-		else if (*letter != 'z')
+		else if (!strchr(IDLE_AUGMENTATIONS, *letter))
 			return;
 	}
 	while (m.in.pos < m.in.end && !m.in.failed)

@@ -26,10 +26,13 @@ void chain_store__add(struct chain_store *store, const struct stack_record *reco
 {
 	struct chain *chain = xmalloc(sizeof(*chain) + record->nr_user * sizeof(u64)), **at;
 	struct thread_chains *thread = find_thread(store, record->tid);
+	const __u64 *words = stack_record__words(record);
 
-	*chain =
-		(struct chain){ record->time_ns, NULL, record->flags & STACK_CUT, record->nr_user };
-	memcpy(chain->frames, record + 1, record->nr_user * sizeof(u64));
+	*chain = (struct chain){ .time_ns = record->time_ns,
+				 .kernel_caller = record->nr_kernel ? words[0] : 0,
+				 .is_cut = record->flags & STACK_CUT,
+				 .nr_frames = record->nr_user };
+	memcpy(chain->frames, words + record->nr_kernel, record->nr_user * sizeof(u64));
 	if (!thread) {
 		thread = xzalloc(sizeof(*thread));
 		thread->tid = record->tid;

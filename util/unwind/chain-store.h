@@ -10,6 +10,7 @@
 struct chain {
 	u64 time_ns;
 	const void *used_by; /* the event whose sample took it last */
+	u64 kernel_caller;   /* the second frame, if the kernel's own chain skips it; or 0 */
 	bool is_cut;
 	u32 nr_frames;
 	u64 frames[];

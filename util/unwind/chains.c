@@ -152,12 +152,14 @@ void chains__complete(struct chains *chains, const struct evsel *evsel, struct s
 	chain->used_by = evsel;
 	chains->nr_cut += chain->is_cut;
 	chains->nr_whole += !chain->is_cut;
-	if (!chain->nr_frames)
-		return;
 	chains->joined.nr = 0;
-	for (u64 i = 0; i < sample->nr_chain; i++)
+	for (u64 i = 0; i < sample->nr_chain; i++) {
 		array__add(&chains->joined, sample->chain[i]);
-	array__add(&chains->joined, PERF_CONTEXT_USER);
+		if (i == 1 && chain->kernel_caller && sample->chain[0] == (u64)PERF_CONTEXT_KERNEL)
+			array__add(&chains->joined, chain->kernel_caller);
+	}
+	if (chain->nr_frames)
+		array__add(&chains->joined, PERF_CONTEXT_USER);
 	for (u32 i = 0; i < chain->nr_frames; i++)
 		array__add(&chains->joined, chain->frames[i]);
 	sample->chain = chains->joined.v;

@@ -5,6 +5,7 @@
 #include <bpf/libbpf.h>
 #include <sys/random.h>
 
+#include "arch/signature.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "kernel/btf.h"
@@ -76,6 +77,7 @@ static struct error *configure(struct stacks_bpf *skel, const struct stack_progr
 	size_maps(skel, opts);
 
 	skel->rodata->page_shift = __builtin_ctz(getpagesize());
+	skel->rodata->signature_bits = arch__signature_bits();
 	skel->rodata->ring_size = opts->ring_size;
 	skel->rodata->spare_size = opts->spare_size;
 	skel->rodata->weighs_periods = opts->weighs_periods;

@@ -89,11 +89,27 @@ UNWIND_INLINE void walk_add_frame(void *arg, struct frame frame)
 		replay->want_addresses ? replay->cursor.ip : frame.word;
 }
 
+/* The return address that a uretprobe took from the function that the cursor has left; or 0. */
+static u64 find_replaced_return(const struct copy_walk *replay)
+{
+	const struct replaced_return *returns = replay->copy->returns;
+
+	for (size_t i = 0; i < STACK_MAX_URETPROBES && returns[i].addr; i++) {
+		if (uretprobe_returns_to(&replay->cursor, returns[i].entry_sp))
+			return returns[i].addr;
+	}
+	return 0;
+}
+
 UNWIND_INLINE enum unwind_result walk_step(void *arg, struct unwind_rule rule)
 {
 	struct copy_walk *replay = arg;
+	enum unwind_result result = unwind_step(&replay->cursor, rule, replay);
 
-	return unwind_step(&replay->cursor, rule, replay);
+	if (result == UNWIND_MORE && replay->cursor.ip &&
+	    replay->cursor.ip == replay->copy->trampoline)
+		replay->cursor.ip = find_replaced_return(replay);
+	return result;
 }
 
 /* Enters the file that the program could not find, and makes sure that it does from now on. */

@@ -17,12 +17,15 @@ struct stub {
 	enum stub_kind kind;
 };
 
+DEFINE_ARRAY(unwind_rows, struct unwind_row);
+
 struct table_builder {
 	struct unwind_table *table;
 	Elf *elf;
 	u64 entry;
 	ARRAY(struct stub) stubs;
-	GElf_Phdr segment; /* the one being covered */
+	u64 code_start, code_end; /* a segment of code may have data before and after these */
+	GElf_Phdr segment;        /* the one being covered */
 	size_t nr_rows;
 };
 
@@ -77,18 +80,27 @@ static const u8 *read_code(u64 start, u64 size, void *arg)
 {
 	const struct table_builder *b = arg;
 	u64 file_off = start - b->segment.p_vaddr + b->segment.p_offset;
-	Elf_Data *data = elf_getdata_rawchunk(b->elf, (s64)file_off, size, ELF_T_BYTE);
+	size_t file_size = 0;
+	const char *image = elf_rawfile(b->elf, &file_size);
 
-	return data ? data->d_buf : NULL;
+	return image && file_off <= file_size && size <= file_size - file_off ?
+		       (const u8 *)image + file_off :
+		       NULL;
 }
 
 /* Code between functions, other than stubs. */
 static void cover_plain_gap(const struct gap_cover *cover, u64 start, u64 end)
 {
+	const struct table_builder *b = cover->arg;
+
 	if (start >= end)
 		return;
 	add_row(start, RULE_OF_KIND(UNWIND_NO_RULE), cover->arg);
-	arch__cover_gap(cover, start, end);
+	start = max(start, b->code_start);
+	if (start < min(end, b->code_end))
+		arch__cover_gap(cover, start, min(end, b->code_end));
+	if (b->code_end > start && b->code_end < end)
+		add_row(b->code_end, RULE_OF_KIND(UNWIND_NO_RULE), cover->arg);
 }
 
 static void cover_gap(struct table_builder *b, u64 start, u64 end)
@@ -109,20 +121,49 @@ static void cover_gap(struct table_builder *b, u64 start, u64 end)
 	cover_plain_gap(&cover, start, end);
 }
 
+/* Rows that change no rule are left out. */
+static void list_row(u64 elf_vaddr, struct unwind_rule rule, void *arg)
+{
+	struct unwind_rows *rows = arg;
+
+	if (!rows->nr || memcmp(&rows->v[rows->nr - 1].rule, &rule, sizeof(rule)) != 0)
+		array__add(rows, (struct unwind_row){ elf_vaddr, rule });
+}
+
+static void cover_function(struct table_builder *b, const struct unwind_rows *rows, u64 end,
+			   bool precedes_root)
+{
+	const struct function_rows function = { rows->v, rows->nr, end, precedes_root };
+	const struct gap_cover cover = { read_code, add_row, b };
+
+	if (!rows->nr || arch__cover_function(&cover, &function))
+		return;
+	array__for_each(row, rows)
+		add_row(row->start, row->rule, b);
+}
+
 static void cover_segment(struct table_builder *b, const struct cfi_functions *functions)
 {
 	u64 done = b->segment.p_vaddr, end = done + b->segment.p_filesz;
+	/* A function's rows are added once those of the next are known. */
+	__autoarray struct unwind_rows last = { 0 }, next = { 0 };
 
 	add_bound(b, done);
 	array__for_each(function, functions) {
 		if (function->start < done || function->end > end)
 			continue;
+		next.nr = 0;
+		cfi_function__for_each_row(function, list_row, &next);
+		cover_function(b, &last, done, next.v[0].rule.kind == UNWIND_ROOT);
+		last.nr = 0;
+		array__for_each(row, &next)
+			array__add(&last, *row);
 		cover_gap(b, done, function->start);
-		cfi_function__for_each_row(function, add_row, b);
 		add_bound(b, function->start);
 		add_bound(b, function->end);
 		done = function->end;
 	}
+	cover_function(b, &last, done, false);
 	cover_gap(b, done, end);
 	add_row(end, RULE_OF_KIND(UNWIND_NO_RULE), b);
 }
@@ -210,6 +251,25 @@ static void find_stubs(struct table_builder *b)
 	array__sort(&b->stubs, compare_stubs);
 }
 
+/* Without section headers, all of a segment may be code. */
+static void find_code_bounds(struct table_builder *b)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	b->code_start = UINT64_MAX;
+	while ((section = elf_nextscn(b->elf, section))) {
+		if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR))
+			continue;
+		b->code_start = min(b->code_start, (u64)header.sh_addr);
+		b->code_end = max(b->code_end, (u64)(header.sh_addr + header.sh_size));
+	}
+	if (!b->code_end) {
+		b->code_start = 0;
+		b->code_end = UINT64_MAX;
+	}
+}
+
 static int compare_functions(const void *left, const void *right)
 {
 	const struct cfi_function *a = left, *b = right;
@@ -252,6 +312,7 @@ void unwind_table__build(struct unwind_table *table, Elf *elf, Elf *debug)
 		return;
 	b.entry = header.e_entry;
 	find_stubs(&b);
+	find_code_bounds(&b);
 	if (!open_section(&eh_frame, elf, ".eh_frame"))
 		open_eh_frame_by_segment(&eh_frame, elf);
 	if (!open_section(&debug_frame, elf, ".debug_frame"))

@@ -29,6 +29,7 @@ TEST(a_saved_return_address_has_its_own_slot_and_loses_its_signature)
 	struct small_stack stack = { .words = { 0xf9, SIGNATURE | 0x4321 } };
 	struct unwind_cursor cursor = leaf_cursor();
 
+	cursor.signature_bits = ~0ULL << 48;
 	EXPECT_EQ(unwind_step(&cursor, AT_SP(48, 6, 5), &stack), UNWIND_MORE);
 	EXPECT_EQ(cursor.ip, 0x4321);
 	EXPECT_EQ(cursor.return_slot, WORD(1));

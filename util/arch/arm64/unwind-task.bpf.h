@@ -2,47 +2,46 @@
 #ifndef PERF_BPF_ARCH_UNWIND_TASK_BPF_H
 #define PERF_BPF_ARCH_UNWIND_TASK_BPF_H
 
-/* The state of the current task, as the unwinder's BPF programs read it. */
+/* The state of an arm64 task, for BPF. arch/stub/unwind-task.bpf.h explains each definition. */
+
+#include <asm/ptrace.h>
 
 #include "arch/unwind.h"
 
-/* The size of the first slot of the uprobes' page, to which a function with a uretprobe returns. */
+/* In pstate. The level is 0 in user mode; 32-bit code has 0 in those bits as well. */
+#define PSTATE_EXCEPTION_LEVEL 0xc
+
 #define UPROBE_TRAMPOLINE_SIZE 4
-/* The most bytes that the code in that slot puts on the stack. */
 #define UPROBE_TRAMPOLINE_PUSHES 0
 
-/* The start of the kernel's struct pt_regs, which also starts a perf_event program's context. */
-typedef struct {
-	__u64 reg[UNWIND_NR_REGS], ip, is_user;
-} unwind_regs_t;
+typedef struct user_pt_regs unwind_regs_t;
 
 UNWIND_INLINE int unwind_is_user_mode(const unwind_regs_t *regs)
 {
-	return regs->is_user != 0;
+	return !(regs->pstate & PSTATE_EXCEPTION_LEVEL);
 }
 
-/* Makes CURSOR the innermost frame. */
 UNWIND_INLINE void unwind_cursor__start(struct unwind_cursor *cursor, const unwind_regs_t *regs)
 {
-	for (int reg = 0; reg < UNWIND_NR_REGS; reg++)
-		cursor->reg[reg] = regs->reg[reg];
-	cursor->ip = regs->ip;
-	cursor->known = UNWIND_ALL_REGS;
-	cursor->saved = 0;
-	cursor->interrupted = 1;
-	cursor->by_frame_pointer = 0;
+	__builtin_memcpy(cursor->reg, regs->regs, sizeof(regs->regs));
+	cursor->reg[UNWIND_SP] = regs->sp;
+	/* 32-bit code has other frames: with no register known, the walk is cut after the leaf. */
+	unwind_cursor__interrupt(cursor, regs->pc,
+				 regs->pstate & PSR_MODE32_BIT ? 0 : UNWIND_ALL_REGS);
 }
 
-/*
- * The kernel keeps the return address that a uretprobe replaced under the stack pointer that the
- * function had at its entry. This gives that key, once the walk has stepped to the CALLER.
- */
-UNWIND_INLINE __u64 uretprobe_entry_sp(const struct unwind_cursor *caller)
+UNWIND_INLINE int unwind_cursor__start_in_kernel(struct unwind_cursor *cursor,
+						 const unwind_regs_t *regs)
 {
-	return caller->reg[UNWIND_SP];
+	cursor->reg[UNWIND_FP] = regs->regs[UNWIND_FP];
+	cursor->reg[UNWIND_EXTRA_REG] = regs->regs[UNWIND_EXTRA_REG];
+	cursor->reg[UNWIND_SP] = regs->sp;
+	unwind_cursor__interrupt(cursor, regs->pc,
+				 UNWIND_BIT(UNWIND_FP) | UNWIND_BIT(UNWIND_EXTRA_REG) |
+					 UNWIND_BIT(UNWIND_SP));
+	return 1;
 }
 
-/* The stack pointer that such a function has just after its return. */
 UNWIND_INLINE __u64 uretprobe_exit_sp(__u64 entry_sp)
 {
 	return entry_sp;

@@ -25,7 +25,13 @@ bool arch__is_plt_cfa(const u8 *expression __maybe_unused, size_t size __maybe_u
 	return false;
 }
 
-bool arch__is_idle_cfi_op(u8 op __maybe_unused)
+bool arch__cover_function(const struct gap_cover *cover __maybe_unused,
+			  const struct function_rows *function __maybe_unused)
+{
+	return false;
+}
+
+bool arch__skip_cfi_op(u8 op __maybe_unused, struct cursor *operands __maybe_unused)
 {
 	return false;
 }

@@ -4,7 +4,7 @@
 
 /* The frames that CFI does not describe well. BPF and C both compile this header. */
 
-#include "arch/unwind.h"
+#include "arch/unwind-read.h"
 
 /*
  * The address at which the kernel saved REG, if a signal handler has returned with this stack
@@ -16,13 +16,14 @@ UNWIND_INLINE __u64 unwind_signal_slot(__u64 sp, int reg)
 }
 
 /*
- * The rule for code that no table covers. CODE is the eight bytes at the cursor, or 0. The usual
- * answer follows the frame pointer, and has the kind UNWIND_NO_RULE.
+ * The rule for code that no table covers, which unwind_read() can read from MEMORY. The usual
+ * answer follows the frame pointer, and has the kind UNWIND_NO_RULE. If that might skip a frame,
+ * this sets the cursor's may_have_skipped.
  */
-UNWIND_INLINE struct unwind_rule unwind_guess(const struct unwind_cursor *cursor
-					      __attribute__((unused)),
-					      __u64 code __attribute__((unused)))
+UNWIND_INLINE struct unwind_rule unwind_guess(struct unwind_cursor *cursor,
+					      void *memory __attribute__((unused)))
 {
+	cursor->may_have_skipped |= cursor->interrupted;
 	return (struct unwind_rule){ 16, UNWIND_NO_RULE, UNWIND_FP, 2, 1 };
 }
 
@@ -33,10 +34,13 @@ UNWIND_INLINE __u64 unwind_special_cfa(const struct unwind_cursor *cursor,
 	return cursor->reg[UNWIND_SP];
 }
 
-/* A return address without its signature or tag. */
-UNWIND_INLINE __u64 unwind_plain_address(__u64 return_address)
+/*
+ * The kernel keeps the return address that a uretprobe replaced under the stack pointer that the
+ * function had at its entry. Whether that is ENTRY_SP, once the walk has stepped to the CALLER.
+ */
+UNWIND_INLINE int uretprobe_returns_to(const struct unwind_cursor *caller, __u64 entry_sp)
 {
-	return return_address & (~0ULL >> 16);
+	return entry_sp == caller->reg[UNWIND_SP];
 }
 
 #endif

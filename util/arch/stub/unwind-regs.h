@@ -19,5 +19,7 @@ enum unwind_reg {
 #define UNWIND_RETURN_COLUMN 30
 /* Code may keep values this many bytes below the stack pointer. */
 #define UNWIND_RED_ZONE 0
+/* Whether the frame pointer and the return address are the last words of a frame that has both. */
+#define UNWIND_RECORD_ENDS_FRAME 0
 
 #endif

@@ -26,23 +26,22 @@ UNWIND_INLINE void unwind_cursor__start(struct unwind_cursor *cursor, const unwi
 {
 	for (int reg = 0; reg < UNWIND_NR_REGS; reg++)
 		cursor->reg[reg] = regs->reg[reg];
-	cursor->ip = regs->ip;
-	cursor->known = UNWIND_ALL_REGS;
-	cursor->saved = 0;
-	cursor->interrupted = 1;
-	cursor->by_frame_pointer = 0;
+	unwind_cursor__interrupt(cursor, regs->ip, UNWIND_ALL_REGS);
 }
 
 /*
- * The kernel keeps the return address that a uretprobe replaced under the stack pointer that the
- * function had at its entry. This gives that key, once the walk has stepped to the CALLER.
+ * If the kernel's own stacks skip the caller of a function that has no frame record yet, this does
+ * the same for the REGS of a program's context, and returns 1. unwind_guess() then finds the
+ * caller.
  */
-UNWIND_INLINE __u64 uretprobe_entry_sp(const struct unwind_cursor *caller)
+UNWIND_INLINE int unwind_cursor__start_in_kernel(struct unwind_cursor *cursor
+						 __attribute__((unused)),
+						 const unwind_regs_t *regs __attribute__((unused)))
 {
-	return caller->reg[UNWIND_SP];
+	return 0;
 }
 
-/* The stack pointer that such a function has just after its return. */
+/* The stack pointer of a function with a uretprobe, just after its return. */
 UNWIND_INLINE __u64 uretprobe_exit_sp(__u64 entry_sp)
 {
 	return entry_sp;

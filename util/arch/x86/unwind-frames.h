@@ -4,7 +4,7 @@
 
 /* x86-64's unusual frames. arch/stub/unwind-frames.h explains each definition. */
 
-#include "arch/unwind.h"
+#include "arch/unwind-read.h"
 
 /* The kernel's struct sigcontext, in words, and where it is in a signal frame. */
 #define SIGCONTEXT_OFFSET 40
@@ -22,12 +22,15 @@ UNWIND_INLINE __u64 unwind_signal_slot(__u64 sp, int reg)
 	return sp + SIGCONTEXT_OFFSET + 8 * place;
 }
 
-UNWIND_INLINE struct unwind_rule unwind_guess(const struct unwind_cursor *cursor, __u64 code)
+UNWIND_INLINE struct unwind_rule unwind_guess(const struct unwind_cursor *cursor, void *memory)
 {
 	const __u64 sigreturn = 0x0f0000000fc0c748; /* mov $15,%rax; syscall */
 	const __u32 endbr64 = 0xfa1e0ff3, mov_sp_bp = 0xe58948, mov_sp_bp_too = 0xec8b48;
 	const __u8 push_bp = 0x55, ret = 0xc3;
+	__u64 code;
 
+	if (!unwind_read(memory, cursor->ip, &code))
+		code = 0;
 	if (code == sigreturn)
 		return (struct unwind_rule){ 0, UNWIND_SIGNAL, 0, 0, 0 };
 	/* A call is never made from a prologue or an epilogue. */
@@ -50,9 +53,10 @@ UNWIND_INLINE __u64 unwind_special_cfa(const struct unwind_cursor *cursor, struc
 	return cursor->reg[UNWIND_SP] + (has_pushed ? 16 : 8);
 }
 
-UNWIND_INLINE __u64 unwind_plain_address(__u64 return_address)
+/* At a function's entry, the stack pointer is the address of the return address. */
+UNWIND_INLINE int uretprobe_returns_to(const struct unwind_cursor *caller, __u64 entry_sp)
 {
-	return return_address;
+	return entry_sp == caller->return_slot;
 }
 
 #endif

@@ -21,5 +21,6 @@ enum unwind_reg {
 #define UNWIND_EXTRA_REG UNWIND_BX
 #define UNWIND_RETURN_COLUMN 16
 #define UNWIND_RED_ZONE 128
+#define UNWIND_RECORD_ENDS_FRAME 1
 
 #endif

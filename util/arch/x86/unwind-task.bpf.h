@@ -36,10 +36,11 @@ UNWIND_INLINE void unwind_cursor__start(struct unwind_cursor *cursor, const unwi
 		cursor->known = 0;
 }
 
-/* At a function's entry, the stack pointer is the address of the return address. */
-UNWIND_INLINE __u64 uretprobe_entry_sp(const struct unwind_cursor *caller)
+UNWIND_INLINE int unwind_cursor__start_in_kernel(struct unwind_cursor *cursor
+						 __attribute__((unused)),
+						 const unwind_regs_t *regs __attribute__((unused)))
 {
-	return caller->return_slot;
+	return 0;
 }
 
 UNWIND_INLINE __u64 uretprobe_exit_sp(__u64 entry_sp)
