@@ -3,8 +3,8 @@
 #define PERF_BPF_ARCH_HAZARDS_H
 
 /*
- * Places where the kernel accepts a uprobe that harms the target, although the instruction itself
- * is ordinary. CODE holds what surrounds offset AT, on both sides.
+ * Places where an ordinary instruction is not what it seems, or where the kernel accepts a uprobe
+ * that harms the target. CODE holds what surrounds offset AT, on both sides.
  */
 
 #include "arch/insn.h"
@@ -29,5 +29,11 @@ bool arch__retries_exclusive(struct code_span code, size_t at);
 
 /* Why the kernel's return probe must not replace the return address at AT; or NULL. */
 const char *arch__return_probe_obstacle(struct code_span code, size_t at);
+
+/*
+ * Whether CODE is a veneer that runs one instruction and jumps to BACK. To avoid a processor's
+ * erratum, a linker moves the instruction before BACK there, and leaves a jump in its place.
+ */
+bool arch__is_erratum_veneer(struct code_span code, u64 back);
 
 #endif

@@ -26,12 +26,3 @@ u64 code_span__plt_slot(struct code_span code)
 	}
 	return 0;
 }
-
-bool code_span__is_patch(struct code_span code, u64 back)
-{
-	struct insn_walk walk = { .code = code };
-	struct insn insn;
-
-	return insn_walk__next(&walk, &insn) && insn.flow == INSN_PLAIN &&
-	       insn_walk__next(&walk, &insn) && insn.flow == INSN_JUMP && insn.target == back;
-}

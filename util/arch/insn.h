@@ -74,11 +74,6 @@ void arch__track_addrs(struct insn_walk *walk, struct insn *insn);
 
 /* If CODE starts with a PLT entry, the address of the GOT slot that it jumps through; else 0. */
 u64 code_span__plt_slot(struct code_span code);
-/*
- * Whether CODE starts with one instruction and a jump to BACK. To avoid a processor's erratum, a
- * linker moves the instruction before BACK to such a veneer, and leaves a jump in its place.
- */
-bool code_span__is_patch(struct code_span code, u64 back);
 
 /*
  * The size of the stack check that starts a Go function. When the stack must grow, the function

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "arch/hazards.h"
 #include "base/log.h"
 #include "base/search.h"
 #include "symbol/go-functions.h"
@@ -100,6 +101,20 @@ static bool count_name(struct symtab *symtab, const char *name)
 	return symtab->name_bytes <= MAX_NAME_BYTES;
 }
 
+/* A mapping symbol, such as "$x", is no name. Only those of sections with code are of use. */
+static bool take_mapping(struct symtab *symtab, Elf *elf, const struct symbol *symbol)
+{
+	enum mapping_symbol kind = symbol->kind == SYMBOL_LABEL && !symbol->is_global ?
+					   arch__mapping_symbol(symbol->name) :
+					   MAPPING_NONE;
+	GElf_Shdr shdr;
+
+	if (kind && gelf_getshdr(elf_getscn(elf, symbol->section), &shdr) &&
+	    (shdr.sh_flags & SHF_EXECINSTR))
+		array__add(&symtab->mappings, { symbol->addr, kind == MAPPING_DATA });
+	return kind;
+}
+
 static void add_section(struct symtab *symtab, Elf *elf, Elf_Scn *scn, const GElf_Shdr *shdr)
 {
 	Elf_Data *data = elf_getdata(scn, NULL);
@@ -126,7 +141,8 @@ static void add_section(struct symtab *symtab, Elf *elf, Elf_Scn *scn, const GEl
 		if (GELF_ST_TYPE(sym.st_info) == STT_FILE)
 			source = symbol.name && *symbol.name ? symbol.name : NULL;
 		if (!symbol.name || !*symbol.name || !kind_of(&sym, &symbol.kind) ||
-		    sym.st_shndx == SHN_UNDEF || sym.st_shndx == SHN_ABS)
+		    sym.st_shndx == SHN_UNDEF || sym.st_shndx == SHN_ABS ||
+		    take_mapping(symtab, elf, &symbol))
 			continue;
 		if (!count_name(symtab, symbol.name))
 			return;
@@ -195,6 +211,7 @@ void symtab__add_kallsyms(struct symtab *symtab, const struct kallsyms *kallsyms
 void symtab__release(struct symtab *symtab)
 {
 	array__release(&symtab->symbols);
+	array__release(&symtab->mappings);
 	strlist__release(&symtab->strings);
 }
 
@@ -260,6 +277,14 @@ static struct sort_key *order_by_addr(const struct symbol *symbols, size_t nr)
 	return keys;
 }
 
+/* Data that ends where it starts is empty, so of two at one address, code comes last. */
+static int compare_mappings(const void *left, const void *right)
+{
+	const struct symtab_mapping *a = left, *b = right;
+
+	return compare(a->addr, b->addr) ?: compare(b->is_data, a->is_data);
+}
+
 void symtab__sort(struct symtab *symtab)
 {
 	__autofree struct sort_key *keys = NULL;
@@ -268,6 +293,7 @@ void symtab__sort(struct symtab *symtab)
 
 	if (symtab->sorted || !nr)
 		return;
+	array__sort(&symtab->mappings, compare_mappings);
 	keys = order_by_addr(symtab->symbols.v, nr);
 	symbols = xcalloc_dense(nr, sizeof(*symbols));
 	for (size_t i = 0; i < nr; i++)
@@ -304,4 +330,15 @@ const struct symbol *symtab__function_at(struct symtab *symtab, u64 addr)
 			return symbol;
 	}
 	return nearest->kind == SYMBOL_LABEL && !nearest->size ? nearest : NULL;
+}
+
+bool symtab__is_data(struct symtab *symtab, u64 addr)
+{
+	const struct symbol *function = symtab__function_at(symtab, addr);
+	size_t after = array__partition(&symtab->mappings, mapping, mapping->addr <= addr);
+	const struct symtab_mapping *last = after ? &symtab->mappings.v[after - 1] : NULL;
+
+	/* A later function may be from an object that has no mapping symbols, such as one of Go. */
+	return last && last->is_data &&
+	       (!function || function->kind == SYMBOL_LABEL || function->addr <= last->addr);
 }

@@ -27,8 +27,15 @@ struct symbol {
 	bool is_old_version; /* "name@V", as opposed to the default, "name@@V" */
 };
 
+/* Where code or data starts, by a mapping symbol. */
+struct symtab_mapping {
+	u64 addr;
+	bool is_data;
+};
+
 struct symtab {
 	ARRAY(struct symbol) symbols;
+	ARRAY(struct symtab_mapping) mappings;
 	struct strlist strings;
 	u64 name_bytes;
 	bool sorted;
@@ -48,6 +55,8 @@ void symtab__release(struct symtab *symtab);
  * without a size reaches to the next one. The first call sorts the table, which moves the symbols.
  */
 const struct symbol *symtab__function_at(struct symtab *symtab, u64 addr);
+/* Whether the assembler marked ADDR as data, although it may be within a function. */
+bool symtab__is_data(struct symtab *symtab, u64 addr);
 void symtab__sort(struct symtab *symtab);
 
 #endif

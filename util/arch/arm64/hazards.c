@@ -86,3 +86,13 @@ const char *arch__return_probe_obstacle(struct code_span code, size_t at)
 	}
 	return NULL;
 }
+
+/* Cortex-A53's erratum 843419 concerns loads and stores, and 835769 multiplications. */
+bool arch__is_erratum_veneer(struct code_span code, u64 back)
+{
+	struct a64 moved, jump;
+
+	return code.bytes && a64__decode_at(code, 0, &moved) &&
+	       (moved.op == A64_LOAD || moved.op == A64_STORE || moved.op == A64_COMPUTE) &&
+	       a64__decode_at(code, A64_SIZE, &jump) && jump.op == A64_JUMP && jump.target == back;
+}

@@ -22,3 +22,8 @@ const char *arch__return_probe_obstacle(struct code_span code __maybe_unused,
 {
 	return NULL;
 }
+
+bool arch__is_erratum_veneer(struct code_span code __maybe_unused, u64 back __maybe_unused)
+{
+	return false;
+}

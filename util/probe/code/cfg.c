@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/code/cfg.h"
 
+#include "arch/hazards.h"
 #include "arch/jumps.h"
 #include "base/search.h"
 
@@ -21,11 +22,29 @@ u32 flow__find(const struct flow *flow, u64 addr)
 
 DEFINE_ARRAY(jump_targets, u64);
 
+/*
+ * Whether the jump INSN, at offset AT, is as good as going on to the next instruction. The retry of
+ * an atomic operation is no loop of the source, and a linker's veneer comes straight back.
+ */
+static bool goes_nowhere(struct debuginfo *info, struct code_span code, size_t at,
+			 const struct insn *insn)
+{
+	struct code_span stub = { .addr = insn->target };
+
+	if (insn->flow == INSN_BRANCH)
+		return arch__retries_exclusive(code, at);
+	if (!insn->target || insn->target - code.addr < code.size)
+		return false;
+	stub.bytes = debuginfo__code(info, stub.addr, &stub.size);
+	return arch__is_erratum_veneer(stub, code.addr + at + insn->size);
+}
+
 static bool decode_range(struct flow *flow, struct debuginfo *info, const struct addr_range *range,
 			 struct jump_targets *targets)
 {
 	size_t size;
 	const u8 *code = debuginfo__code(info, range->start, &size);
+	const struct code_span span = { code, range->end - range->start, range->start };
 	struct insn insn;
 
 	if (!code || size < range->end - range->start)
@@ -38,6 +57,11 @@ static bool decode_range(struct flow *flow, struct debuginfo *info, const struct
 				       &insn))
 			return false;
 		jumps = insn.flow == INSN_JUMP || insn.flow == INSN_BRANCH;
+		/* It stays a branch, so that no probe is moved across it. */
+		if (jumps && goes_nowhere(info, span, addr - range->start, &insn)) {
+			insn.flow = INSN_BRANCH;
+			jumps = false;
+		}
 		/* The kernel's WARN() is a trap that is returned from. */
 		goes_on = insn.flow != INSN_JUMP && insn.flow != INSN_RETURN &&
 			  (insn.flow != INSN_TRAP ||

@@ -12,7 +12,8 @@
 static const char *const fragile_functions[] = {
 	"setjmp", "_setjmp", "*sigsetjmp", "getcontext", "swapcontext", "dlopen", "dlmopen", "dlsym",
 	"dlvsym", "backtrace", "_Unwind_RaiseException", "_Unwind_Resume*", "_Unwind_ForcedUnwind",
-	"_Unwind_Backtrace", "_start", "_dl_runtime_*", "mcount", "__fentry__", "__restore_rt", NULL,
+	"_Unwind_Backtrace", "_start", "_dl_runtime_*", "mcount", "_mcount", "__fentry__",
+	"__restore_rt", NULL,
 };
 
 /* The functions of the C library that are given, or keep, a function to call. */

@@ -5,6 +5,7 @@
 
 #include "arch/abi.h"
 #include "arch/arch.h"
+#include "arch/hazards.h"
 #include "arch/jumps.h"
 #include "arch/regs.h"
 #include "probe/binary/find-symbol.h"
@@ -14,6 +15,9 @@
 #include "symbol/eh-frame.h"
 
 #define MAX_GUESSED_SIZE 4096
+#define MAX_LITERALS 4096
+/* A function's literals may follow its end, after some padding. */
+#define MAX_POOL_DISTANCE 256
 
 /* What a PLT stub or a GOT slot at ADDR leads to. */
 struct got_slot {
@@ -41,8 +45,7 @@ bool binary__is_in_plt(const struct binary *binary, u64 addr)
 	return false;
 }
 
-/* False too if the file has no call frame information for ADDR. */
-static bool has_frame_at(struct pieces *pieces, u64 addr)
+bool pieces__has_frame_at(struct pieces *pieces, u64 addr)
 {
 	__autofree Dwarf_Frame *frame = binary__eh_frame_at(pieces->binary, addr);
 	Dwarf_Op *ops;
@@ -132,12 +135,16 @@ static void add_transfer(struct pieces *pieces, struct piece *piece, struct code
 	struct transfer transfer = { .addr = code.addr + at,
 				     .is_call = insn.flow == INSN_CALL,
 				     .is_conditional = insn.flow == INSN_BRANCH };
+	struct code_span stub = { .addr = insn.target };
 
 	if (!transfer.is_call && insn.target - code.addr < code.size)
 		return;
+	stub.bytes = binary__code(pieces->binary, stub.addr, &stub.size);
+	if (insn.flow == INSN_JUMP && arch__is_erratum_veneer(stub, transfer.addr + insn.size))
+		return;
 	/* Old compilers describe no epilogue, so the instructions have a say too. */
-	transfer.is_in_frame =
-		!transfer.is_call && !block.has_raised_sp && has_frame_at(pieces, transfer.addr);
+	transfer.is_in_frame = !transfer.is_call && !block.has_raised_sp &&
+			       pieces__has_frame_at(pieces, transfer.addr);
 	/* In Go, a computed jump is always a switch. */
 	if (!transfer.is_call && !insn.target && !insn.reads_addr && !piece->is_guessed &&
 	    (transfer.is_in_frame || pieces->binary->is_go ||
@@ -147,6 +154,15 @@ static void add_transfer(struct pieces *pieces, struct piece *piece, struct code
 	}
 	find_target(pieces, insn, &transfer);
 	array__add(&piece->transfers, transfer);
+}
+
+static bool has_literal_at(const struct piece *piece, u64 addr)
+{
+	array__for_each(literal, &piece->literals) {
+		if (addr - literal->addr < literal->size)
+			return true;
+	}
+	return false;
 }
 
 static bool decode(struct pieces *pieces, struct piece *piece)
@@ -165,6 +181,13 @@ static bool decode(struct pieces *pieces, struct piece *piece)
 
 		if (!insn_walk__next(&walk, &insn))
 			return false;
+		if (has_literal_at(piece, code.addr + at) ||
+		    symtab__is_data(pieces->binary->symtab, code.addr + at)) {
+			runs_on = false;
+			continue;
+		}
+		if (insn.literal_size && piece->literals.nr < MAX_LITERALS)
+			array__add(&piece->literals, { insn.reads_addr, insn.literal_size });
 		piece->calls |= insn.flow == INSN_CALL;
 		piece->loads_sp |= insn.sp == SP_LOADED;
 		block.has_raised_sp |= insn.sp != SP_OTHER;
@@ -178,7 +201,7 @@ static bool decode(struct pieces *pieces, struct piece *piece)
 			block = (struct block){ .start = at + insn.size };
 	}
 	/* Hand-written code can fall into the next function. */
-	if (runs_on && !has_frame_at(pieces, code.addr + code.size - 1))
+	if (runs_on && !pieces__has_frame_at(pieces, code.addr + code.size - 1))
 		array__add(&piece->transfers, { .addr = code.addr + code.size,
 						.target = code.addr + code.size,
 						.is_conditional = true });
@@ -228,11 +251,31 @@ const struct piece *pieces__at(struct pieces *pieces, u64 addr)
 		piece->is_guessed = !size;
 		piece->is_cold = symbol && symbol->addr == start ?
 					 symbol_name__clone_kind(symbol->name, NULL) == CLONE_COLD :
-					 size && has_frame_at(pieces, start);
+					 size && pieces__has_frame_at(pieces, start);
 		piece->is_decoded = piece->size && decode(pieces, piece);
 		HASH_ADD(hh, pieces->by_start, start, sizeof(start), piece);
 	}
 	return piece->is_decoded ? piece : NULL;
+}
+
+bool pieces__is_data(struct pieces *pieces, u64 addr)
+{
+	const struct binary *binary = pieces->binary;
+	const struct symbol *symbol;
+	const struct piece *piece;
+	u64 start, size;
+
+	if (symtab__is_data(binary->symtab, addr))
+		return true;
+	for (u64 at = addr; at && addr - at <= MAX_POOL_DISTANCE; at--) {
+		symbol = symtab__function_at(binary->symtab, at);
+		if ((!symbol || !symbol->size) &&
+		    !eh_frame__function_at(binary->dso->file, at, &start, &size))
+			continue;
+		piece = pieces__at(pieces, at);
+		return piece && has_literal_at(piece, addr);
+	}
+	return false;
 }
 
 void pieces__release(struct pieces *pieces)
@@ -248,6 +291,7 @@ void pieces__release(struct pieces *pieces)
 		piece = last->hh.next;
 		array__release(&last->returns);
 		array__release(&last->transfers);
+		array__release(&last->literals);
 	}
 	while (slot) {
 		__autofree struct got_slot *last = slot;

@@ -23,6 +23,12 @@ struct transfer {
 	bool is_in_frame; /* it is a jump, and the return address is not on top of the stack */
 };
 
+/* A constant among the code, which an instruction loads. */
+struct literal {
+	u64 addr;
+	u32 size;
+};
+
 struct piece {
 	u64 start, size;
 	bool is_decoded;
@@ -32,6 +38,7 @@ struct piece {
 	bool has_table; /* it has a computed jump that stays in the function */
 	struct addr_list returns;
 	ARRAY(struct transfer) transfers;
+	ARRAY(struct literal) literals;
 	UT_hash_handle hh;
 };
 
@@ -48,6 +55,10 @@ struct pieces {
 
 /* The piece that holds ADDR; NULL if its code cannot be decoded. */
 const struct piece *pieces__at(struct pieces *pieces, u64 addr);
+/* Whether mapping symbols, or the loads of the function that holds ADDR, show that it is data. */
+bool pieces__is_data(struct pieces *pieces, u64 addr);
+/* Whether a frame is set up at ADDR. False too if there is no call frame information for it. */
+bool pieces__has_frame_at(struct pieces *pieces, u64 addr);
 void pieces__release(struct pieces *pieces);
 
 bool binary__is_in_plt(const struct binary *binary, u64 addr);

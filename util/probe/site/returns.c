@@ -12,12 +12,14 @@
  */
 #include "probe/site/returns.h"
 
+#include "arch/hazards.h"
 #include "arch/insn.h"
 #include "base/log.h"
 #include "probe/site/detour.h"
 #include "probe/site/exits.h"
 #include "probe/site/shadow-stack.h"
 #include "probe/site/uretprobe-risk.h"
+#include "probe/site/ways-in.h"
 #include "symbol/dynamic.h"
 
 /* In rising order. Each says what is done if return instructions would miss some returns. */
@@ -299,6 +301,28 @@ static void doubt_pairs(struct choice *choice, const struct binary_site *entry)
 	strlist__add(&choice->sites->unseen, entry->function);
 }
 
+/* An address in a stripped file, or a label in assembly code, need not be a function's entry. */
+static bool is_past_entry(struct choice *choice, const struct binary_site *entry)
+{
+	struct code_span code = ways_in__segment(choice->binary, entry->addr);
+	const char *obstacle = arch__return_probe_obstacle(code, entry->addr - code.addr);
+
+	if (!obstacle && !entry->function_addr &&
+	    pieces__has_frame_at(&choice->pieces, entry->addr))
+		obstacle = "the function has already set up its frame there";
+	if (!obstacle)
+		return false;
+	if (choice->has_several)
+		pr_warning_about("left out, as it is not a function's entry", entry->function,
+				 "%s is left out: %s", entry->label, obstacle);
+	if (!choice->refusal)
+		choice->refusal =
+			error__hint(error__new(ENOTSUP, "%s cannot have a return probe: %s",
+					       entry->label, obstacle),
+				    "probe the function's first instruction");
+	return true;
+}
+
 static void choose(struct choice *choice, const struct binary_site *entry)
 {
 	const struct binary_query *query = choice->query;
@@ -363,8 +387,10 @@ struct error *returns__choose(struct binary *binary, const struct binary_query *
 	}
 	functions.list = sites->list;
 	memset(&sites->list, 0, sizeof(sites->list));
-	array__for_each(entry, &functions.list)
-		choose(&choice, entry);
+	array__for_each(entry, &functions.list) {
+		if (!is_past_entry(&choice, entry))
+			choose(&choice, entry);
+	}
 	if (!sites->list.nr)
 		return take_ptr(choice.refusal);
 	if (choice.nr_moved)

@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 
+#include "arch/hazards.h"
 #include "arch/insn.h"
 #include "arch/jumps.h"
 #include "base/log.h"
@@ -15,6 +16,7 @@
 #include "probe/site/detour.h"
 #include "probe/site/pieces.h"
 #include "probe/site/shadow-stack.h"
+#include "probe/site/ways-in.h"
 
 static struct error *check_boundary(const struct binary *binary, const struct binary_site *site)
 {
@@ -42,9 +44,15 @@ static struct error *check_boundary(const struct binary *binary, const struct bi
 struct check {
 	const struct binary *binary;
 	const struct probe_target *target;
+	struct pieces pieces;
 	enum shadow_stack shadow_stack;
 	bool knows_shadow_stack; /* it is looked for at the first site that is on a call */
 };
+
+static void check__release(struct check *check)
+{
+	pieces__release(&check->pieces);
+}
 
 static const char *call_obstacle(struct check *check, const struct binary_site *site)
 {
@@ -65,17 +73,22 @@ static const char *call_obstacle(struct check *check, const struct binary_site *
 static const char *user_obstacle(struct check *check, const struct binary_site *site, char **text)
 {
 	const struct binary *binary = check->binary;
-	size_t size = 0;
+	struct code_span code = ways_in__segment(binary, site->addr);
 	struct insn insn;
 
-	if (!binary__code(binary, site->addr, &size))
+	if (!code.bytes)
 		return "it is not in the file's code";
 	if (!site->function_addr && binary__is_in_plt(binary, site->addr))
 		return "it is in a PLT stub; probe the function in its own library";
+	if (site->is_by_number ? pieces__is_data(&check->pieces, site->addr) :
+				 symtab__is_data(binary->symtab, site->addr))
+		return "it is data among the code, which a breakpoint would change";
 	if (!detour__decode(binary, site, &insn))
 		return "there is no valid instruction there";
 	if (insn.no_uprobe)
 		return *text = xasprintf("the kernel cannot put a uprobe on %s", insn.no_uprobe);
+	if (arch__is_in_exclusive(code, site->addr + site->detour - code.addr))
+		return "it is between an exclusive load and its store, which a probe would make fail for ever";
 	return insn.flow == INSN_CALL ? call_obstacle(check, site) : NULL;
 }
 
@@ -90,7 +103,8 @@ static bool is_init_code(const struct binary *binary, u64 addr)
 	       !binary__runtime_addr(binary, addr, &unused);
 }
 
-static const char *kernel_obstacle(const struct binary *binary, const struct binary_site *site)
+static const char *kernel_obstacle(const struct binary *binary, const struct binary_site *site,
+				   char **text)
 {
 	struct running_kernel *kernel = binary->kernel;
 	size_t size = 0;
@@ -98,8 +112,13 @@ static const char *kernel_obstacle(const struct binary *binary, const struct bin
 	struct insn insn;
 	u64 addr;
 
-	if (code && arch__decode_insn(code, size, site->addr, &insn) && insn.flow == INSN_TRAP)
-		return "the kernel cannot put a kprobe on the trap of a BUG or WARN";
+	if (code && arch__decode_insn(code, size, site->addr, &insn)) {
+		if (insn.flow == INSN_TRAP)
+			return "the kernel cannot put a kprobe on the trap of a BUG or WARN";
+		if (insn.no_kprobe)
+			return *text = xasprintf("the kernel cannot put a kprobe on %s",
+						 insn.no_kprobe);
+	}
 	if (!kernel || !binary__runtime_addr(binary, site->addr, &addr))
 		return NULL;
 	if (!kernel->read_blacklist)
@@ -219,7 +238,9 @@ struct error *site_check__run(struct binary *binary, const struct point_spec *po
 			      const struct probe_target *target, struct binary_sites *sites)
 {
 	__cleanup(refusals__release) struct refusals refusals = { 0 };
-	struct check check = { .binary = binary, .target = target };
+	__cleanup(check__release) struct check check = { .binary = binary,
+							 .target = target,
+							 .pieces.binary = binary };
 	bool is_user = binary->kind == BINARY_USER;
 	size_t kept = 0;
 
@@ -230,7 +251,7 @@ struct error *site_check__run(struct binary *binary, const struct point_spec *po
 	array__for_each(site, &sites->list) {
 		__autofree char *text = NULL;
 		const char *obstacle = is_user ? user_obstacle(&check, site, &text) :
-						 kernel_obstacle(binary, site);
+						 kernel_obstacle(binary, site, &text);
 
 		if (!is_user && is_init_code(binary, site->addr)) {
 			pr_debug("leaving out %s, which is start-up code", site->label);

@@ -5,20 +5,35 @@
  */
 #include "probe/source/nearby-insn.h"
 
+#include "arch/hazards.h"
 #include "probe/code/kernel-patch-sites.h"
 #include "probe/doubt/doubt.h"
 
 #define MAX_PADDING_INSNS 8
 
-static bool can_probe(struct debuginfo *info, u64 addr)
+static bool is_in_exclusive(const struct body *body, u64 addr)
 {
-	size_t size;
-	const u8 *code = info->source.is_kernel ? NULL : debuginfo__code(info, addr, &size);
+	array__for_each(range, &body->ranges) {
+		struct code_span code = { .addr = range->start };
+
+		if (addr < range->start || addr >= range->end)
+			continue;
+		code.bytes = debuginfo__code(body->info, code.addr, &code.size);
+		return code.bytes && arch__is_in_exclusive(code, addr - code.addr);
+	}
+	return false;
+}
+
+static bool can_probe(const struct body *body, u64 addr)
+{
+	bool is_kernel = body->info->source.is_kernel;
 	struct insn insn;
 
-	if (info->source.is_kernel)
-		return !kernel_patches__cover(info, addr);
-	return !code || !arch__decode_insn(code, size, addr, &insn) || !insn.no_uprobe;
+	if (is_kernel && kernel_patches__cover(body->info, addr))
+		return false;
+	if (!debuginfo__decode(body->info, addr, &insn))
+		return true;
+	return !(is_kernel ? insn.no_kprobe : insn.no_uprobe) && !is_in_exclusive(body, addr);
 }
 
 static void add_moved(struct body *body, const struct site_candidate *candidate, u32 to,
@@ -49,7 +64,7 @@ bool nearby_insn__add_before(struct body *body, const struct site_candidate *can
 {
 	u64 addr = body__flow(body)->insns.v[insn].addr;
 
-	if (!can_probe(body->info, addr))
+	if (!can_probe(body, addr))
 		return false;
 	if (candidate->scope.pc == addr)
 		array__add(candidates, *candidate);
@@ -91,7 +106,7 @@ static bool move_on(struct body *body, const struct site_candidate *candidate, u
 
 	/* What the kernel patches may lead elsewhere. */
 	if (body->info->source.is_kernel || insns[at].kind != INSN_PLAIN || next == FLOW_NOWHERE ||
-	    insns[next].nr_ways_in != 1 || !can_probe(body->info, insns[next].addr))
+	    insns[next].nr_ways_in != 1 || !can_probe(body, insns[next].addr))
 		return false;
 	add_moved(body, candidate, next, at, candidates);
 	return true;
@@ -103,7 +118,7 @@ static void add_probeable(struct body *body, const struct site_candidate *candid
 	size_t before = candidates->nr;
 	u32 at;
 
-	if (can_probe(body->info, candidate->addr)) {
+	if (can_probe(body, candidate->addr)) {
 		array__add(candidates, *candidate);
 		return;
 	}
