@@ -162,6 +162,7 @@ static const struct encoding with_registers[] = {
 	{ 0x3fe00c10, 0x3a400800, A64_COMPUTE, N | COND | FLAGS, NULL },         /* ccmp, #imm */
 	{ 0x3fe0fc00, 0x1a000000, A64_COMPUTE, D | N | M | COND, NULL },         /* adc, sbc */
 	{ 0x3fe0fc00, 0x3a000000, A64_COMPUTE, D | N | M | COND | FLAGS, NULL }, /* adcs, sbcs */
+	{ 0xff600000, 0x9b400000, A64_COMPUTE, D | N | M, NULL },                /* smulh, umulh */
 	{ 0x7f000000, 0x1b000000, A64_COMPUTE, D | N | M | A, NULL },            /* madd... */
 	{ 0x7fe0f800, 0x1ac00800, A64_COMPUTE, D | N | M, NULL },                /* udiv, sdiv */
 	{ 0x7fe0b000, 0x1ac02000, A64_COMPUTE, D | N | M, NULL },                /* lsl, smax... */
