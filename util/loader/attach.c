@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "arch/signature.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "event/signals.h"
@@ -105,6 +106,22 @@ static char *file_word(const struct probe_file *file)
 	return take_ptr(by_fd);
 }
 
+/* Before a return that authenticates it, the address is signed, and a bit-field cuts that off. */
+static void add_return_ip(const struct probe_site *site, struct strbuf *line)
+{
+	const struct reg_update *update = lead_out__update(&site->ret.lead_out, arch__link_reg());
+
+	strbuf__addstr(line, " __return_ip=");
+	if (arch__link_reg() == NO_REG)
+		strbuf__addstr(line, "$stack0");
+	else if (update)
+		strbuf__addf(line, "%+d(%%%s)", (int)update->offset, arch__reg_name(update->from));
+	else
+		strbuf__addf(line, "%%%s", arch__reg_name(arch__link_reg()));
+	if (site->ret.lead_out.size && arch__signature_bits())
+		strbuf__addf(line, ":b%d@0/64", __builtin_ctzll(arch__signature_bits()));
+}
+
 static void format_line(const struct hook *hook, const struct probe_site *site, const char *event,
 			const char *file, struct strbuf *line)
 {
@@ -124,7 +141,7 @@ static void format_line(const struct hook *hook, const struct probe_site *site, 
 		strbuf__addf(line, "(0x%llx)", (unsigned long long)site->semaphore_off);
 	/* A return instruction has an ordinary probe, which must have a return probe's fields. */
 	if (!hook->plan.owns_record && probe->is_retprobe && site->ret.on_instruction)
-		strbuf__addstr(line, " __return_ip=$stack0");
+		add_return_ip(site, line);
 	for (size_t i = 0; !hook->plan.owns_record && hook->kind != HOOK_ENTRY &&
 			   i < probe_event__nr_fields(probe);
 	     i++) {

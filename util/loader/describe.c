@@ -42,8 +42,9 @@ static void describe_site(const struct probe_event *probe, const struct probe_si
 	else
 		add_line(out, "  %s  %s", site->kernel_point, site->label);
 	if (site->moved_by)
-		add_line(out, "    moved %d bytes on, to 0x%llx, which the kernel %s",
-			 site->moved_by, (unsigned long long)site->file_off,
+		add_line(out, "    moved %d bytes %s, to 0x%llx, which the kernel %s",
+			 abs(site->moved_by), site->moved_by > 0 ? "on" : "back",
+			 (unsigned long long)site->file_off,
 			 site->is_stepped ? "can probe" : "emulates");
 	describe_args(probe, site, out);
 }

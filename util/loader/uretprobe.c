@@ -120,6 +120,7 @@ struct error *hook__describe_returns(const struct hook *hook, struct wrapping *w
 	const struct bundle *bundle = wrapping->bundle;
 
 	wrapping->env.is_retprobe = bundle->is_retprobe;
+	wrapping->env.lead_out = bundle->lead_out;
 	if (!returns->is_retprobe && !returns->entry)
 		return NULL;
 	wrapping->stores[SPAN_CALL] = &return_of(hook)->calls;

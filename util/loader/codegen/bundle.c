@@ -155,17 +155,30 @@ static struct bundle bundle_for(const struct probe_event *probe, const struct pr
 		.is_retprobe = is_retprobe,
 		.is_paired = site->ret.is_paired,
 		.has_no_entry = site->ret.has_no_entry,
+		.lead_out = site->ret.lead_out,
 		.prog_fd = -1,
 		.prefault_fd = -1,
 		.link_fd = -1,
 	};
 }
 
+static bool has_same_updates(const struct lead_out *a, const struct lead_out *b)
+{
+	for (u32 i = 0; i < a->nr_updates; i++) {
+		const struct reg_update *x = &a->updates[i], *y = &b->updates[i];
+
+		if (x->reg != y->reg || x->from != y->from || x->offset != y->offset ||
+		    x->is_load != y->is_load)
+			return false;
+	}
+	return a->nr_updates == b->nr_updates;
+}
+
 static bool is_same_kind(const struct bundle *a, const struct bundle *b)
 {
 	return a->at_entry == b->at_entry && a->is_linked == b->is_linked && a->rank == b->rank &&
 	       a->is_retprobe == b->is_retprobe && a->is_paired == b->is_paired &&
-	       a->has_no_entry == b->has_no_entry;
+	       a->has_no_entry == b->has_no_entry && has_same_updates(&a->lead_out, &b->lead_out);
 }
 
 void bundles__make(struct bundles *bundles, const struct probe_event *probe, unsigned int flags,

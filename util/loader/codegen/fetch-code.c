@@ -108,6 +108,27 @@ static void emit_read(struct insns *code, const struct fetch_env *env, const str
 	emit_load(code, 8, TOP, FP, READ_SLOT);
 }
 
+void emit_reg_at_return(struct insns *code, const struct fetch_env *env, unsigned int reg)
+{
+	const struct reg_update *update = lead_out__update(&env->lead_out, reg);
+
+	if (update && update->from == NO_REG) {
+		emit_const(code, R1, update->offset);
+		return;
+	}
+	emit_load(code, 8, R1, FETCH_CTX, arch__reg_offset(update ? (u32)update->from : reg));
+	if (!update)
+		return;
+	emit_alu_imm(code, BPF_ADD, R1, (s32)update->offset);
+	if (!update->is_load)
+		return;
+	emit_alu(code, BPF_MOV, R3, R1);
+	emit_sum(code, R1, FP, READ_SLOT);
+	emit_const(code, R2, sizeof(u64));
+	emit_call(code, BPF_FUNC_probe_read_user);
+	emit_load(code, 8, R1, FP, READ_SLOT);
+}
+
 void emit_return_address(struct insns *code, const struct fetch_env *env)
 {
 	struct label done = { 0 }, kept = { 0 };
@@ -117,7 +138,8 @@ void emit_return_address(struct insns *code, const struct fetch_env *env)
 		return;
 	}
 	if (arch__link_reg() != NO_REG) {
-		emit_load(code, 8, TOP, FETCH_CTX, arch__reg_offset(arch__link_reg()));
+		emit_reg_at_return(code, env, arch__link_reg());
+		emit_alu(code, BPF_MOV, TOP, R1);
 		if (env->probe->is_user) {
 			emit_const(code, R1, (s64)~arch__signature_bits());
 			emit_alu(code, BPF_AND, TOP, R1);

@@ -11,6 +11,8 @@ u32 probe_event__fetch_stack(const struct probe_event *probe);
 
 /* Where the probe is at run time; for a return probe, that is its function. */
 void emit_site_address(struct insns *code, const struct fetch_env *env);
+/* Leaves in R1 what REG holds at the return that the site stands for. It may call a helper. */
+void emit_reg_at_return(struct insns *code, const struct fetch_env *env, unsigned int reg);
 /* Where the call returns to. The sites are on its entry, or on its return. */
 void emit_return_address(struct insns *code, const struct fetch_env *env);
 /*

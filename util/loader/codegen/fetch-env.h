@@ -34,7 +34,8 @@ struct fetch_env {
 	bool sleepable;      /* reads of user memory may fault pages in */
 	bool mimics_tracefs; /* a read fails where that of the kernel's own fetch does */
 	bool is_linked_kprobe;
-	bool is_retprobe; /* the sites have the kernel's return probe */
+	bool is_retprobe;         /* the sites have the kernel's return probe */
+	struct lead_out lead_out; /* of sites that stand in for return instructions */
 	/* For a return probe on user code, on kernels that cannot tell it its function; or NULL. */
 	const struct fetch *function_from_task;
 	/* From the task to the return address that the kernel has hidden last; or all zero. */

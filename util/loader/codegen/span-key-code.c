@@ -42,7 +42,9 @@ static void emit_context(const struct wrapping *wrapping, struct insns *code)
 	emit_const(code, R2, (s64)HASH_FACTOR);
 	for (unsigned int i = 0; arch__preserved_reg(i) >= 0; i++) {
 		emit_alu(code, BPF_MUL, FETCH_RESULT, R2);
-		emit_load(code, 8, R1, FRAME_CTX, arch__reg_offset(arch__preserved_reg(i)));
+		emit_reg_at_return(code, &wrapping->env, arch__preserved_reg(i));
+		if (lead_out__update(&wrapping->env.lead_out, arch__preserved_reg(i)))
+			emit_const(code, R2, (s64)HASH_FACTOR);
 		emit_alu(code, BPF_ADD, FETCH_RESULT, R1);
 	}
 }
@@ -89,7 +91,7 @@ static void emit_call_key(const struct wrapping *wrapping, struct insns *code)
 	if (wrapping->calls.by_context)
 		emit_alu_imm(code, BPF_RSH, R0, 32);
 	emit_store(code, 8, FP, CALL_KEY(pid_tgid), R0);
-	emit_load(code, 8, R1, FRAME_CTX, arch__reg_offset(arch__sp_reg()));
+	emit_reg_at_return(code, &wrapping->env, arch__sp_reg());
 	if (wrapping->env.is_retprobe)
 		emit_alu_imm(code, BPF_SUB, R1, (s32)arch__return_pop_size());
 	emit_store(code, 8, FP, CALL_KEY(sp), R1);

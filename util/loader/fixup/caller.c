@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "arch/emulated.h"
+#include "arch/signature.h"
 #include "kernel/features.h"
 
 bool caller__is_missing(const struct probe_event *probe, const struct probe_site *site)
@@ -51,7 +52,7 @@ void caller__add(struct sample *sample, const struct perf_event_attr *attr, u64 
 	    !find_return_address(sample, attr, &caller))
 		return;
 	memcpy(chain, sample->chain, 2 * sizeof(*chain));
-	chain[2] = caller;
+	chain[2] = caller & ~arch__signature_bits();
 	memcpy(chain + 3, sample->chain + 2, (sample->nr_chain - 2) * sizeof(*chain));
 	sample->chain = chain;
 	/* The first entry is no frame. */

@@ -6,8 +6,10 @@
  */
 #include "loader/object/ctx-usage.h"
 
+#include "arch/abi.h"
 #include "arch/regs.h"
 #include "base/btf.h"
+#include "base/log.h"
 #include "probe/site/skip-to-emulated.h"
 
 /* What a call's second to fifth arguments are in. */
@@ -237,14 +239,35 @@ static regmask_t regs_to_keep(const struct bpf_loader *loader, const struct hook
 	return kept;
 }
 
+/* A fetch is rewritten for a probe before the return instruction, but a program's own read is not.
+ */
+static void warn_of_early_returns(const struct hook *hook)
+{
+	regmask_t result = regmask__of(arch__return_reg());
+
+	array__for_each(site, &hook->probe.event->sites) {
+		const struct lead_out *lead_out = &site->ret.lead_out;
+
+		if (((lead_out->lost_regs & result) ||
+		     lead_out__update(lead_out, arch__return_reg())) &&
+		    (regs_of_program(hook->program) & result))
+			pr_warning_about(
+				"a program's context does not hold the result yet", site->function,
+				"the kernel cannot probe %s, and one instruction earlier the program's context does not hold the result yet",
+				site->label);
+	}
+}
+
 void bpf_loader__move_probes(struct bpf_loader *loader)
 {
 	__autoarray ARRAY(struct probe_move) moves = { 0 };
 
 	array__for_each(hook, &loader->hooks) {
-		if (hook__is_uprobe(*hook))
-			array__add(&moves, { .event = (*hook)->probe.event,
-					     .kept_regs = regs_to_keep(loader, *hook) });
+		if (!hook__is_uprobe(*hook))
+			continue;
+		array__add(&moves, { .event = (*hook)->probe.event,
+				     .kept_regs = regs_to_keep(loader, *hook) });
+		warn_of_early_returns(*hook);
 	}
 	probe_events__move(moves.v, moves.nr);
 }

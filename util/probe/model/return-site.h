@@ -7,14 +7,15 @@
  * zeroed one is the kernel's return probe on a function's entry.
  */
 
-#include "base/compiler.h"
+#include "arch/lead-out.h"
 
 struct return_site {
 	bool on_instruction; /* it is an ordinary probe on a return instruction */
 	/* Other calls pass here too, so it is a hit only if the event's entry has seen this one. */
 	bool is_paired;
-	bool has_no_entry; /* the event's entry is for other functions */
-	u64 call_addr;     /* the entry of its function; 0 if that is the site itself */
+	bool has_no_entry;        /* the event's entry is for other functions */
+	u64 call_addr;            /* the entry of its function; 0 if that is the site itself */
+	struct lead_out lead_out; /* what is still to run between the probe and the return */
 };
 
 #endif

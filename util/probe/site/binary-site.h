@@ -24,7 +24,7 @@ struct binary_site {
 	const struct sdt_note *marker;        /* NULL unless it is a USDT marker */
 	const struct syscall_params *syscall; /* NULL unless it was asked for as a system call */
 	struct return_site ret;
-	u32 detour; /* how far past `addr` its breakpoint must go; see probe/site/detour.h */
+	s32 detour; /* how far past `addr` its breakpoint must go; see probe/site/detour.h */
 };
 
 struct binary_sites {

@@ -2,7 +2,11 @@
 #include "probe/site/detour.h"
 
 #include "arch/emulated.h"
+#include "base/log.h"
 #include "probe/site/ways-in.h"
+
+#define LOST_VALUE \
+	"is computed just before a return that the kernel cannot probe, and so is missing"
 
 void detour__find(const struct binary *binary, struct binary_sites *sites)
 {
@@ -26,7 +30,7 @@ void detour__find(const struct binary *binary, struct binary_sites *sites)
 		ways_in__find(binary, stretches.v, stretches.nr);
 	for (size_t i = 0; i < stretches.nr; i++) {
 		if (!stretches.v[i].is_entered)
-			needy.v[i]->detour = (u32)(stretches.v[i].last - stretches.v[i].entry);
+			needy.v[i]->detour = (s32)(stretches.v[i].last - stretches.v[i].entry);
 	}
 }
 
@@ -39,24 +43,63 @@ bool detour__decode(const struct binary *binary, const struct binary_site *site,
 	return code && arch__decode_insn(code, size, addr, insn);
 }
 
+static void add_update(struct fetch *fetch, const struct reg_update *update)
+{
+	if (update->from == NO_REG) {
+		fetch__add(fetch, FETCH_CONST, update->offset);
+		return;
+	}
+	fetch__add(fetch, FETCH_REG, update->from);
+	if (update->is_load)
+		fetch__add_read(fetch, true, update->offset, sizeof(u64));
+	else if (update->offset)
+		fetch__add_with(fetch, FETCH_ADD, update->offset);
+}
+
+/* Makes FETCH give the same value DETOUR bytes on. False if it cannot. */
+static bool move_fetch(struct fetch *fetch, s32 detour, const struct lead_out *lead_out)
+{
+	__cleanup(fetch__release) struct fetch old = { .ops = fetch->ops };
+
+	memset(&fetch->ops, 0, sizeof(fetch->ops));
+	array__for_each(op, &old.ops) {
+		const struct reg_update *update =
+			op->code == FETCH_REG ? lead_out__update(lead_out, op->value) : NULL;
+
+		if (op->code == FETCH_REG && regmask__has(lead_out->lost_regs, op->value))
+			return false;
+		if (op->code == FETCH_SITE_ADDR)
+			op->value = (s64)((u64)op->value - detour);
+		if (update)
+			add_update(fetch, update);
+		else
+			array__add(&fetch->ops, *op);
+	}
+	return true;
+}
+
 void detour__take(const struct binary *binary, const struct binary_sites *sites,
 		  struct probe_event *event)
 {
 	for (size_t i = 0; i < sites->list.nr; i++) {
 		struct probe_site *site = &event->sites.v[i];
-		u32 detour = sites->list.v[i].detour;
+		s32 detour = sites->list.v[i].detour;
 		size_t size = 0;
 		const u8 *code;
 
 		if (!detour)
 			continue;
 		for (size_t arg = 0; arg < event->args.nr; arg++) {
-			array__for_each(op, &site->fetches[arg].ops) {
-				if (op->code == FETCH_SITE_ADDR)
-					op->value = (s64)((u64)op->value - detour);
-			}
+			if (move_fetch(&site->fetches[arg], detour, &site->ret.lead_out))
+				continue;
+			fetch__set_missing(&site->fetches[arg], LOST_VALUE);
+			pr_warning_about("a value " LOST_VALUE, site->function,
+					 "at %s, '%s' " LOST_VALUE, site->label,
+					 event->args.v[arg].name);
 		}
-		site->moved_by = (s32)detour;
+		/* Until the return address is back in its register, the frame is whole. */
+		site->at_entry &= !lead_out__update(&site->ret.lead_out, arch__link_reg());
+		site->moved_by = detour;
 		site->addr += detour;
 		site->file_off += detour;
 		code = binary__code(binary, site->addr, &size);

@@ -3,9 +3,13 @@
 #define PERF_BPF_PROBE_SITE_DETOUR_H
 
 /*
- * The kernel's decoder mistakes many AVX instructions for others, and refuses a uprobe on them.
- * memset starts with one. If it changes only vector registers, the next instruction sees the same
- * general registers and memory, so it can take the probe, provided that nothing else leads there.
+ * On x86 the kernel's decoder mistakes many AVX instructions for others, and refuses a uprobe on
+ * them. memset starts with one. If it changes only vector registers, the next instruction sees the
+ * same general registers and memory, so it can take the probe, provided that nothing else leads
+ * there. On arm64 the same goes for a hint, autiasp, and the load of a literal into a vector
+ * register.
+ *
+ * A return that the kernel refuses has a detour too, which leads backwards; see arch/lead-out.h.
  */
 
 #include "probe/site/binary-site.h"

@@ -121,8 +121,11 @@ void exits__find(struct exits *exits, struct pieces *pieces, u64 entry, bool own
 		struct piece_visit visit = visits.v[i];
 
 		exits->calls |= visit.piece->calls;
-		array__for_each(addr, &visit.piece->returns)
-			array__add(&exits->list, { *addr, visit.is_shared, false });
+		exits->has_hidden_return |= visit.piece->has_hidden_return;
+		exits->is_partial |= visit.piece->has_hidden_return;
+		array__for_each(ret, &visit.piece->returns)
+			array__add(&exits->list,
+				   { ret->addr, visit.is_shared, false, ret->lead_out });
 		array__for_each(transfer, &visit.piece->transfers) {
 			if (!transfer->is_call)
 				follow_jump(exits, pieces, visit, transfer, own_only, &visits);

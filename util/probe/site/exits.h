@@ -11,12 +11,14 @@ struct exit {
 	bool is_shared; /* calls of other functions end there too */
 	/* It is no return, but a tail call to another file's function that runs no other code. */
 	bool is_jump;
+	struct lead_out lead_out;
 };
 
 struct exits {
 	ARRAY(struct exit) list;
-	bool is_known;   /* the function's own code was decoded */
-	bool is_partial; /* it may also end in a tail call that cannot be followed */
+	bool is_known;          /* the function's own code was decoded */
+	bool is_partial;        /* it may also end in a tail call that cannot be followed */
+	bool has_hidden_return; /* or in a return that cannot be probed; it is then partial too */
 	bool calls, jumps_away;
 	bool reenters;         /* a function that it jumps to can jump back to its entry */
 	bool jumps_to_fragile; /* and so hands its own return address on to it */

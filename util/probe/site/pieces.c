@@ -156,6 +156,18 @@ static void add_transfer(struct pieces *pieces, struct piece *piece, struct code
 	array__add(&piece->transfers, transfer);
 }
 
+static void add_return(struct piece *piece, struct code_span code, size_t at,
+		       const struct insn *insn)
+{
+	struct piece_return found = { .addr = code.addr + at };
+
+	if (insn->no_uprobe && (arch__may_jump_to(code.bytes, code.size, code.addr, found.addr) ||
+				!arch__find_lead_out(code, at, &found.lead_out)))
+		piece->has_hidden_return = true;
+	else
+		array__add(&piece->returns, found);
+}
+
 static bool has_literal_at(const struct piece *piece, u64 addr)
 {
 	array__for_each(literal, &piece->literals) {
@@ -194,7 +206,7 @@ static bool decode(struct pieces *pieces, struct piece *piece)
 		if (!insn.is_nop || !at)
 			runs_on = insn.flow == INSN_PLAIN || insn.flow == INSN_BRANCH;
 		if (insn.flow == INSN_RETURN)
-			array__add(&piece->returns, code.addr + at);
+			add_return(piece, code, at, &insn);
 		else if (insn.flow != INSN_PLAIN && insn.flow != INSN_TRAP)
 			add_transfer(pieces, piece, code, block, at, insn);
 		if (insn.flow != INSN_PLAIN)

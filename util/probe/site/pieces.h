@@ -10,6 +10,7 @@
 #include <elfutils/libdw.h>
 #include <uthash.h>
 
+#include "arch/lead-out.h"
 #include "probe/binary/binary.h"
 #include "probe/binary/ifunc.h"
 
@@ -29,14 +30,20 @@ struct literal {
 	u32 size;
 };
 
+struct piece_return {
+	u64 addr;
+	struct lead_out lead_out; /* if the return instruction itself cannot be probed */
+};
+
 struct piece {
 	u64 start, size;
 	bool is_decoded;
 	bool is_guessed; /* only the flow of control shows where it ends */
 	bool is_cold;    /* one function alone jumps to it */
 	bool calls, loads_sp;
-	bool has_table; /* it has a computed jump that stays in the function */
-	struct addr_list returns;
+	bool has_table;         /* it has a computed jump that stays in the function */
+	bool has_hidden_return; /* it has a return that no probe can catch */
+	ARRAY(struct piece_return) returns;
 	ARRAY(struct transfer) transfers;
 	ARRAY(struct literal) literals;
 	UT_hash_handle hh;

@@ -206,7 +206,7 @@ static void add_entry(struct choice *choice, const struct binary_site *entry)
 	const u8 *code = binary__code(choice->binary, entry->addr, &size);
 
 	if (choice->binary->is_go && code && !site->detour)
-		site->detour = arch__go_stack_check_size(code, size);
+		site->detour = (s32)arch__go_stack_check_size(code, size);
 }
 
 static void use_exits(struct choice *choice, const struct binary_site *entry,
@@ -214,7 +214,13 @@ static void use_exits(struct choice *choice, const struct binary_site *entry,
 {
 	bool needs_entry = choice->query->needs_entry || has_shared(exits);
 
-	if (exits->is_partial)
+	if (exits->has_hidden_return)
+		pr_warning_about(
+			"returns by an instruction that the kernel cannot probe are missed",
+			entry->function,
+			"'%s' has a return instruction that the kernel cannot probe; returns there are missed",
+			entry->function);
+	else if (exits->is_partial)
 		pr_warning_about(
 			"returns by way of a jump to another function are missed", entry->function,
 			"'%s' may end by jumping to another function; any such returns are missed",
@@ -243,7 +249,9 @@ static void use_exits(struct choice *choice, const struct binary_site *entry,
 		site->ret = (struct return_site){ .on_instruction = !exit->is_jump,
 						  .is_paired = exit->is_shared,
 						  .has_no_entry = !needs_entry,
-						  .call_addr = entry->addr + entry->detour };
+						  .call_addr = entry->addr + entry->detour,
+						  .lead_out = exit->lead_out };
+		site->detour = -(s32)exit->lead_out.size;
 		choice->nr_kept += exit->is_jump;
 	}
 	if (needs_entry)
