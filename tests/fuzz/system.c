@@ -80,7 +80,7 @@ FUZZ_TARGET(proc, FUZZ_BYTES)
 	build_id__from_notes(data, size, &id);
 	synthesize__kernel(
 		&(struct synthesizer){ .evsel = &(struct evsel){ 0 }, .add = touch_record });
-	kallsyms__text_addr();
+	kallsyms__anchor();
 	succeeds(kallsyms__read(&kallsyms));
 	fuzz__use_kallsyms(&kallsyms);
 }

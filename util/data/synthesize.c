@@ -8,11 +8,11 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "kernel/kallsyms.h"
 #include "kernel/modules.h"
 #include "kernel/privilege.h"
 
 #define KERNEL_PID ((pid_t)-1)
-#define KERNEL_ANCHOR "_text"
 #define MAX_LIST_SIZE (64U << 20)
 
 static void emit(const struct synthesizer *synth, struct strbuf *record, pid_t pid, pid_t tid)
@@ -43,25 +43,6 @@ static void kernel_mapping(const struct synthesizer *synth, const char *path, u6
 	strbuf__add(&record, &map, sizeof(map));
 	add_text(&record, path);
 	emit(synth, &record, KERNEL_PID, 0);
-}
-
-/* The whole list takes the kernel a tenth of a second, but this symbol is near the top. */
-static u64 find_anchor(void)
-{
-	FILE *file = fopen("/proc/kallsyms", "re");
-	__autofree char *line = NULL;
-	size_t size = 0;
-	u64 address = 0;
-
-	while (file && getline(&line, &size, file) > 0) {
-		if (text__ends_with(line, " " KERNEL_ANCHOR "\n")) {
-			address = strtoull(line, NULL, 16);
-			break;
-		}
-	}
-	if (file)
-		fclose(file);
-	return address;
 }
 
 struct module {
@@ -133,7 +114,9 @@ static u64 room_at(const struct module_list *modules, u64 start, u64 size)
 void synthesize__kernel(const struct synthesizer *synth)
 {
 	__autoarray struct module_list modules = { 0 };
-	u64 start = find_anchor();
+	struct kallsyms_anchor anchor = kallsyms__anchor();
+	__autofree char *name = xasprintf(KERNEL_NAME "%s", anchor.name);
+	u64 start = anchor.addr;
 	static bool warned;
 
 	if (!start) {
@@ -145,8 +128,7 @@ void synthesize__kernel(const struct synthesizer *synth)
 	}
 	list_modules(&modules);
 	find_module_files(&modules);
-	kernel_mapping(synth, KERNEL_NAME KERNEL_ANCHOR, start,
-		       room_at(&modules, start, UINT64_MAX - start), start);
+	kernel_mapping(synth, name, start, room_at(&modules, start, UINT64_MAX - start), start);
 	array__for_each(module, &modules) {
 		__autofree char *path = module->path ?: xasprintf("[%s]", module->name);
 

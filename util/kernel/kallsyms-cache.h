@@ -8,7 +8,7 @@
 
 /*
  * Like kallsyms__read(), but the symbols of modules may be left out. BUILD_ID is the kernel's, in
- * hexadecimal, and TEXT_ADDR is from kallsyms__text_addr().
+ * hexadecimal, and TEXT_ADDR is that of kallsyms__anchor().
  */
 struct error *kallsyms_cache__read(struct kallsyms *kallsyms, const char *build_id, u64 text_addr);
 

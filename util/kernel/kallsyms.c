@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "arch/hazards.h"
 #include "base/file.h"
 
 #define KALLSYMS_MAX_SIZE (256U << 20)
@@ -34,31 +35,39 @@ struct error *kallsyms__read(struct kallsyms *kallsyms)
 	while ((line = strsep(&rest, "\n"))) {
 		struct kallsym symbol = { 0 };
 
-		if (parse_line(line, &symbol))
+		/* Some kernels list the mapping symbols of their modules. */
+		if (parse_line(line, &symbol) && !arch__mapping_symbol(symbol.name))
 			array__add(&kallsyms->symbols, symbol);
 	}
 	return NULL;
 }
 
-u64 kallsyms__text_addr(void)
+struct kallsyms_anchor kallsyms__anchor(void)
 {
+	struct kallsyms_anchor anchor = { .name = "_text" };
 	FILE *file = fopen("/proc/kallsyms", "re");
 	__autofree char *line = NULL;
 	size_t size = 0;
-	u64 addr = 0;
 
 	if (!file)
-		return 0;
+		return anchor;
+	/* The list is in the order of addresses, and _text is never past _stext. */
 	while (getline(&line, &size, file) > 0) {
 		struct kallsym symbol = { 0 };
 
-		if (parse_line(text__trim(line), &symbol) && streq(symbol.name, "_text")) {
-			addr = symbol.addr;
+		if (!parse_line(text__trim(line), &symbol))
+			continue;
+		if (streq(symbol.name, "_text")) {
+			anchor = (struct kallsyms_anchor){ "_text", symbol.addr };
 			break;
 		}
+		if (streq(symbol.name, "_stext"))
+			anchor = (struct kallsyms_anchor){ "_stext", symbol.addr };
+		else if (anchor.addr && symbol.addr > anchor.addr)
+			break;
 	}
 	fclose(file);
-	return addr;
+	return anchor;
 }
 
 void kallsyms__release(struct kallsyms *kallsyms)

@@ -19,9 +19,18 @@ struct kallsyms {
 	char *text;
 };
 
+/*
+ * The symbol at the start of the kernel's code, from which offsets count. That is _text, but on
+ * arm64 a kernel without CONFIG_KALLSYMS_ALL knows only _stext, which is a little further on.
+ */
+struct kallsyms_anchor {
+	const char *name;
+	u64 addr; /* 0 if it is hidden */
+};
+
 struct error *kallsyms__read(struct kallsyms *kallsyms);
-/* The address of _text, or 0 if it is hidden. This reads only the first lines. */
-u64 kallsyms__text_addr(void);
+/* This reads only the first lines: the whole list takes the kernel a tenth of a second. */
+struct kallsyms_anchor kallsyms__anchor(void);
 void kallsyms__release(struct kallsyms *kallsyms);
 
 static inline bool kallsym__is_function(const struct kallsym *entry)

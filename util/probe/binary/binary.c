@@ -33,16 +33,16 @@ bool binary__runtime_addr(const struct binary *binary, u64 addr, u64 *runtime_ad
 		*runtime_addr = addr;
 		return addr >= binary->text_start;
 	}
-	if (!binary->kernel || !binary->kernel->text_addr)
+	if (!binary->kernel || !binary->kernel->text.addr)
 		return false;
 	if (binary->kind == BINARY_KERNEL) {
 		/* What lies below the text is an offset into each CPU's own data. */
-		*runtime_addr = addr - binary->text_start + binary->kernel->text_addr;
+		*runtime_addr = addr - binary->text_start + binary->kernel->text.addr;
 		return addr >= binary->text_start;
 	}
 	if (!binary->dso) {
 		*runtime_addr = addr;
-		return addr >= binary->kernel->text_addr;
+		return addr >= binary->kernel->text.addr;
 	}
 	if (section >= binary->section_addrs.nr || !binary->section_addrs.v[section])
 		return false;

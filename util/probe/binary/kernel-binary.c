@@ -45,9 +45,14 @@ static const char *const compressed_endings[] = { "", ".xz", ".zst", ".gz" };
 static void set_running(struct running_kernel *kernel, struct binary *binary)
 {
 	binary->kernel = kernel;
-	if (!kernel->read_text_addr)
-		kernel->text_addr = kallsyms__text_addr();
-	kernel->read_text_addr = true;
+	if (!kernel->text.name)
+		kernel->text = kallsyms__anchor();
+}
+
+/* The symbol at `text_start`. */
+static const char *anchor_of(const struct binary *binary)
+{
+	return binary->kernel ? binary->kernel->text.name : "_text";
 }
 
 static struct build_id running_build_id(const char *module)
@@ -141,9 +146,9 @@ static struct error *use_kallsyms(struct binary *binary, const struct build_id *
 		TRY(running_kernel__symbols(kernel, &kallsyms));
 	else if (!kallsyms->text)
 		TRY(kallsyms_cache__read(&kernel->core_kallsyms, build_id__text(id).hex,
-					 kernel->text_addr));
+					 kernel->text.addr));
 	symtab__add_kallsyms(binary->symtab, kallsyms, binary->module);
-	if (!binary->kernel->text_addr) {
+	if (!binary->kernel->text.addr) {
 		array__for_each(symbol, &binary->symtab->symbols)
 			symbol->addr = made_up += MADE_UP_STEP;
 	}
@@ -182,7 +187,7 @@ struct error *kernel_binary__open(struct binary *binary, const struct probe_reso
 	else
 		TRY(use_kallsyms(binary, &id));
 	array__for_each(symbol, &binary->symtab->symbols) {
-		if (streq(symbol->name, "_text"))
+		if (streq(symbol->name, anchor_of(binary)))
 			binary->text_start = symbol->addr;
 		else if (streq(symbol->name, "_etext"))
 			binary->text_end = symbol->addr;
@@ -301,23 +306,24 @@ static bool can_name(const struct binary *binary, const struct symbol *symbol)
 }
 
 /*
- * An offset from _text is unambiguous where functions share a name, and the kernel resolves it
+ * An offset from the anchor is unambiguous where functions share a name, and the kernel resolves it
  * fastest.
  */
 struct error *kernel_binary__point(const struct binary *binary, u64 addr, char **point)
 {
 	const struct symbol *symbol = symtab__function_at(binary->symtab, addr);
 	bool has_offsets =
-		binary->kind == BINARY_KERNEL && (binary->dso || binary->kernel->text_addr);
+		binary->kind == BINARY_KERNEL && (binary->dso || binary->kernel->text.addr);
 	u64 runtime_addr;
 
 	if (has_offsets && binary->text_start)
-		*point = xasprintf("_text+%" PRIu64, addr - binary->text_start);
+		*point = xasprintf("%s+%" PRIu64, anchor_of(binary), addr - binary->text_start);
 	else if (symbol && can_name(binary, symbol))
 		*point = xasprintf("%s%s%s+%" PRIu64, binary->module ?: "",
 				   binary->module ? ":" : "", symbol->name, addr - symbol->addr);
 	else if (binary->kernel && binary__runtime_addr(binary, addr, &runtime_addr))
-		*point = xasprintf("_text+%" PRIu64, runtime_addr - binary->kernel->text_addr);
+		*point = xasprintf("%s+%" PRIu64, anchor_of(binary),
+				   runtime_addr - binary->kernel->text.addr);
 	else
 		return error__hint(
 			error__new(

@@ -12,8 +12,8 @@ struct running_kernel {
 	struct kallsyms kallsyms, core_kallsyms;
 	struct kprobe_blacklist blacklist;
 	struct btf *btf;
-	u64 text_addr; /* 0 if it is hidden */
-	bool read_text_addr, read_blacklist;
+	struct kallsyms_anchor text;
+	bool read_blacklist;
 };
 
 struct error *running_kernel__symbols(struct running_kernel *kernel, const struct kallsyms **out);

@@ -99,7 +99,7 @@ static bool is_init_code(const struct binary *binary, u64 addr)
 
 	if (binary->kind == BINARY_KERNEL)
 		return binary->text_end && (addr < binary->text_start || addr >= binary->text_end);
-	return binary->kernel && binary->kernel->text_addr &&
+	return binary->kernel && binary->kernel->text.addr &&
 	       !binary__runtime_addr(binary, addr, &unused);
 }
 
