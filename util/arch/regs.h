@@ -55,5 +55,7 @@ u64 arch__perf_user_regs(void);
 unsigned int arch__kprobe_ip_skew(void);
 /* How far into a function the kernel may move an entry kprobe, to skip a landing pad. */
 unsigned int arch__kprobe_entry_skip(void);
+/* How far into a function the call that ftrace patches may be. */
+unsigned int arch__ftrace_call_reach(void);
 
 #endif

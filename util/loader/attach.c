@@ -25,6 +25,8 @@
 #define MAX_ACTIVE_CALLS 4096UL
 #define MAX_ACTIVE_CALLS_TOTAL 65536UL
 #define MIN_ACTIVE_CALLS 64UL
+/* An error that is meant for the kernel's own use, and so has no name here. */
+#define KERNEL_ENOTSUPP 524
 
 /*
  * A carrier must be opened on some task, and would install its uprobe there. So it is opened on a
@@ -272,6 +274,13 @@ static struct error *attach_link(struct hook *hook)
 	hook->link_fd = bpf_raw_tracepoint_open(by_name ? section->target : NULL, hook->prog_fd);
 	if (hook->link_fd < 0 && by_name && errno == ENOENT)
 		return error__new(ENOENT, "this kernel has no tracepoint '%s'", section->target);
+	if (hook->link_fd < 0 && errno == KERNEL_ENOTSUPP)
+		return error__hint(
+			error__new(EOPNOTSUPP,
+				   "this kernel cannot attach an fentry or fexit program to '%s'",
+				   section->target),
+			"that needs CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS, which arm64 has from Linux 6.4; the sections kprobe/%s and kretprobe/%s do not",
+			section->target, section->target);
 	return hook->link_fd < 0 ? error__errno("cannot attach the program") : NULL;
 }
 

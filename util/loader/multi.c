@@ -86,11 +86,6 @@ static bool uses_only_arguments(const struct probe_event *probe, const struct pr
 	return true;
 }
 
-static u64 ftrace_call(const struct ftrace_calls *calls, u64 function)
-{
-	return ftrace_calls__find(calls, function, arch__kprobe_entry_skip());
-}
-
 bool *hook__linkable_sites(const struct bpf_loader *loader, const struct hook *hook)
 {
 	const struct probe_event *probe = hook->probe.event;
@@ -101,7 +96,8 @@ bool *hook__linkable_sites(const struct bpf_loader *loader, const struct hook *h
 
 		linkable[i] = probe->is_user ||
 			      (site->starts_function && uses_only_arguments(probe, site) &&
-			       ftrace_call(&loader->ftrace_calls, site->kernel_addr));
+			       ftrace_calls__find(&loader->ftrace_calls, site->kernel_addr,
+						  arch__ftrace_call_reach()));
 	}
 	return linkable;
 }
@@ -133,7 +129,9 @@ void hook__place_sample(const struct hook *hook, struct sample *sample, char *ra
 	u64 addr;
 
 	memcpy(&addr, raw + FORMAT_ADDRESS_OFFSET, sizeof(addr));
-	addr = ftrace_call(hook->probe.ftrace_calls, addr) ?: addr;
+	/* That is where a kprobe would be. */
+	addr = ftrace_calls__find(hook->probe.ftrace_calls, addr, arch__kprobe_entry_skip()) ?:
+											       addr;
 	memcpy(raw + FORMAT_ADDRESS_OFFSET, &addr, sizeof(addr));
 	if (sample->nr_chain >= 2 && sample->chain[1] == sample->ip) {
 		sample->chain = memcpy(chain, sample->chain, sample->nr_chain * sizeof(*chain));

@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # arm64 needs no library: every instruction is one word, and tables of masks decode it.
 
+# A plain char is then what it is on x86-64 and in BPF, so that common code means one thing.
+BASE_CFLAGS += -fsigned-char
+
 GENERATED += $(O)/gen/syscalls-64.h
 
 # Some of the numbers are defined by way of other macros, which syscalls.c gets from the same header.

@@ -80,3 +80,9 @@ unsigned int arch__kprobe_entry_skip(void)
 {
 	return 0;
 }
+
+/* It follows "bti c", if the kernel has those, and an instruction that saves x30. */
+unsigned int arch__ftrace_call_reach(void)
+{
+	return 8;
+}

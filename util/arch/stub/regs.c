@@ -77,3 +77,8 @@ unsigned int arch__kprobe_entry_skip(void)
 {
 	return 0;
 }
+
+unsigned int arch__ftrace_call_reach(void)
+{
+	return 0;
+}

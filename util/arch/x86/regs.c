@@ -103,3 +103,8 @@ unsigned int arch__return_pop_size(void)
 {
 	return 8;
 }
+
+unsigned int arch__ftrace_call_reach(void)
+{
+	return arch__kprobe_entry_skip();
+}
