@@ -6,6 +6,9 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../env.sh"
 own_mount_namespace "$@"
 
+# shellcheck source=tests/lib/arch.sh
+. "$SOURCE_DIR/tests/lib/arch.sh"
+
 TEST_NAME=$(basename "$(dirname "$(realpath "$0")")")-$(basename "$0" .sh)
 TEST_ROOT=$(mktemp -d "${TEST_RUN_DIR:-${TMPDIR:-/tmp}}/$TEST_NAME.XXXXXX")
 chmod 755 "$TEST_ROOT"
