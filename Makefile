@@ -10,6 +10,32 @@ CLANG      ?= clang
 BPFTOOL    ?= $(firstword $(shell PATH="$$PATH:/usr/sbin" command -v bpftool) bpftool)
 PKG_CONFIG ?= pkg-config
 
+# A cross build: make CROSS_COMPILE=aarch64-linux-gnu- SYSROOT=DIR. DIR has the target's libraries
+# and headers; without it they are in the multiarch directories of this machine.
+ifneq ($(CROSS_COMPILE),)
+CROSS_TARGET := $(notdir $(CROSS_COMPILE:%-=%))
+ifeq ($(origin CC),default)
+CC := $(CROSS_COMPILE)gcc
+else ifneq ($(findstring clang,$(CC)),)
+override CC += --target=$(CROSS_TARGET)
+endif
+ifeq ($(origin AR),default)
+AR := $(CROSS_COMPILE)ar
+endif
+ifeq ($(shell command -v $(firstword $(CC))),)
+$(error $(firstword $(CC)) is missing: install gcc-$(CROSS_TARGET))
+endif
+endif
+ifneq ($(SYSROOT),)
+ifneq ($(words $(SYSROOT)),1)
+$(error make cannot use a SYSROOT with a blank in its path: give it a symbolic link to "$(SYSROOT)")
+else ifeq ($(wildcard $(SYSROOT)/usr/include),)
+$(error SYSROOT=$(SYSROOT) is not the root of a system: it has no usr/include)
+endif
+override SYSROOT := $(abspath $(SYSROOT))
+override CC += --sysroot=$(SYSROOT)
+endif
+
 Q   := $(if $(filter 1,$(V)),,@)
 say  = $(if $(Q),@printf '  %-8s %s\n' $(1) $(2))
 
@@ -19,6 +45,13 @@ ARCH       := $(or $(patsubst x86_64,x86,$(patsubst aarch64,arm64,$(TARGET_CPU))
 ARCH_DIR   := util/arch/$(ARCH)
 ifeq ($(wildcard $(ARCH_DIR)/Makefile.inc),)
 $(error there is no port to $(ARCH): util/arch/arch.h says what one needs)
+endif
+
+# Where Debian keeps asm/ and the libraries. clang 19 has no -print-multiarch.
+MULTIARCH := $(TARGET_CPU)-linux-gnu
+ifneq ($(CROSS_COMPILE)$(SYSROOT),)
+PC_PATH := $(foreach lib,lib/$(MULTIARCH) lib64 $(if $(SYSROOT),lib) share,$(SYSROOT)/usr/$(lib)/pkgconfig)
+override PKG_CONFIG := PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) PKG_CONFIG_LIBDIR=$(subst $() ,:,$(PC_PATH)) $(PKG_CONFIG)
 endif
 
 # pkg-config names, each with the Debian package that provides it.
@@ -34,10 +67,8 @@ BASE_CFLAGS := -std=gnu11 -pthread -D_GNU_SOURCE -DPERF_BPF_VERSION=\"$(VERSION)
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PC_NAMES) 2>/dev/null))
 BASE_LDLIBS := -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PC_NAMES) 2>/dev/null)
 BASE_LDLIBS += -liberty
-# Where Debian keeps asm/. clang 19 has no -print-multiarch.
-MULTIARCH := $(TARGET_CPU)-linux-gnu
 BPF_CFLAGS  := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra $(if $(WERROR),-Werror) -iquote util \
-	-iquote $(ARCH_DIR) -idirafter /usr/include/$(MULTIARCH)
+	-iquote $(ARCH_DIR) $(SYSROOT:%=--sysroot=%) -idirafter $(SYSROOT)/usr/include/$(MULTIARCH)
 
 BPF_SRCS  := $(wildcard util/bpf_skel/*.bpf.c)
 # An architecture's own file replaces the one of that name in default/.
@@ -59,11 +90,16 @@ all: $(O)/perf-bpf
 # It may add to BASE_LDLIBS and GENERATED, and to STATIC_LIB_OBJS and STATIC_PACKAGES for `make static`.
 include $(ARCH_DIR)/Makefile.inc
 
+WHERE_TO_INSTALL := , or run 'make deps'
+ifneq ($(CROSS_COMPILE),)
+WHERE_TO_INSTALL := $() for $(ARCH)$(if $(SYSROOT), in $(SYSROOT))
+endif
+
 # Everything is rebuilt when the compilers or their flags change.
 FLAGS := $(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(BASE_LDLIBS) $(CLANG) $(BPF_CFLAGS)
 $(O)/.flags: FORCE
 	@for lib in $(LIBRARIES); do $(PKG_CONFIG) --exists $${lib%:*} || \
-		{ echo "$${lib%:*} is missing: install $${lib#*:}, or run 'make deps'" >&2; exit 1; }; done
+		{ echo "$${lib%:*} is missing: install $${lib#*:}$(WHERE_TO_INSTALL)" >&2; exit 1; }; done
 	@mkdir -p $(@D)
 	@echo '$(FLAGS)' | cmp -s - $@ || echo '$(FLAGS)' >$@
 

@@ -4,7 +4,7 @@
 . "$(dirname "$0")/lib.sh"
 
 ln -s "$GUEST_CACHE"/6.1/usr/lib/debug/boot/vmlinux-* vmlinux
-[ -e vmlinux ] || bench_die "there is no vmlinux in $GUEST_CACHE: run tests/guest/fetch"
+[ -e vmlinux ] || bench_die "there is no vmlinux in $GUEST_CACHE: run tests/guest/fetch 6.1"
 LIBC=/lib/x86_64-linux-gnu/libc.so.6
 PROBE="probe --max-probes=10000"
 

@@ -4,7 +4,7 @@
 # The files below arch/$(ARCH)/ are laid over the others, so programs include them by the same names
 # on every architecture.
 
-UAPI_DIR     ?= /usr/include
+UAPI_DIR     ?= $(SYSROOT)/usr/include
 UAPI_ASM_DIR ?= $(firstword $(wildcard $(UAPI_DIR)/$(MULTIARCH)/asm) $(UAPI_DIR)/asm)
 LIBBPF_DIR   ?= $(shell $(PKG_CONFIG) --variable=includedir libbpf 2>/dev/null)/bpf
 

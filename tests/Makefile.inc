@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Dependencies, tests, lint and benchmarks. See tests/README.
 
-.PHONY: deps stage check check-packages guest faults bench accuracy libbpf-tools
+.PHONY: deps stage stage-arm64 unit-tests check check-arm64 check-packages guest faults bench accuracy libbpf-tools
 
 # The Makefile asks the compiler and pkg-config questions while it is read. So `deps` runs as the
 # remaking of an included file, which make does before any goal, and then it reads everything again.
@@ -10,7 +10,7 @@ ifeq ($(MAKE_RESTARTS)$(findstring n,$(firstword -$(MAKEFLAGS))),)
 DEPS_GOALS := $(or $(filter-out deps,$(MAKECMDGOALS)),check lint bench)
 include $(O)/.deps.mk
 $(O)/.deps.mk: FORCE
-	$(Q)tests/scripts/install-deps build $(DEPS_GOALS) $(if $(filter guest faults accuracy libbpf-tools check-packages,$(DEPS_GOALS)),check)
+	$(Q)tests/scripts/install-deps build $(DEPS_GOALS) $(if $(filter guest check-arm64 faults accuracy libbpf-tools check-packages,$(DEPS_GOALS)),check)
 	@mkdir -p $(@D) && touch $@
 endif
 endif
@@ -19,14 +19,17 @@ deps:
 
 # Each tests/unit/SUBJECT/NAME.c is a test, and tests/unit/lib/ holds the code that they share.
 # Each tests/tools/NAME.c is a program that shell tests run.
-UNIT_TESTS := $(patsubst %.c,$(O)/%,$(filter-out tests/unit/lib/%,$(wildcard tests/unit/*/*.c)))
+# A file with an architecture's name in its own is built only for that one.
+for_arch    = $(filter-out $(foreach other,$(filter-out $(ARCH),x86 arm64),$(wildcard $(1)/*$(other)*.c)), \
+	$(wildcard $(1)/*.c))
+UNIT_TESTS := $(patsubst %.c,$(O)/%,$(filter-out tests/unit/lib/%,$(call for_arch,tests/unit/*)))
 UNIT_LIB   := $(O)/tests/unit/libunit.a
-TEST_TOOLS := $(patsubst %.c,$(O)/%,$(wildcard tests/tools/*.c))
+TEST_TOOLS := $(patsubst %.c,$(O)/%,$(call for_arch,tests/tools))
 
 # $(call selected,NAME...): those of the tests that T asks for.
 selected = $(filter $(or $(addsuffix %,$(T)),%),$(1))
 
-$(UNIT_LIB): $(patsubst %.c,$(O)/%.o,$(wildcard tests/unit/lib/*.c))
+$(UNIT_LIB): $(patsubst %.c,$(O)/%.o,$(call for_arch,tests/unit/lib))
 	$(call say,AR,$@)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 
@@ -45,7 +48,24 @@ export PERF_BPF_BUILD := $(abspath $(O))
 stage: all $(TEST_TOOLS) $(O)/tests/unit/unwind/replay
 	$(Q)$(MAKE) -s install prefix="$(PERF_BPF_BUILD)/stage" DESTDIR=
 
-check: stage $(addprefix $(O)/tests/,$(call selected,$(UNIT_TESTS:$(O)/tests/%=%)))
+unit-tests: $(addprefix $(O)/tests/,$(call selected,$(UNIT_TESTS:$(O)/tests/%=%)))
+	@:
+
+# The build that the arm64 guests run.
+GUEST_CACHE   ?= /var/cache/perf-bpf-guests
+ARM64_SYSROOT := $(GUEST_CACHE)/arm64-root-$(shell sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+ARM64_GUESTS  := arm64-6.1 arm64-6.12 arm64-newest arm64-16k
+MAKE_ARM64     = $(MAKE) --no-print-directory O=$(O)/arm64 CROSS_COMPILE=aarch64-linux-gnu- \
+	CC=aarch64-linux-gnu-gcc SYSROOT=$(ARM64_SYSROOT) WERROR=1
+
+stage-arm64:
+	+$(Q)$(MAKE_ARM64) stage unit-tests
+
+check-arm64: stage stage-arm64
+	$(Q)HOST=no KERNELS='$(or $(filter arm64-%,$(KERNELS)),$(ARM64_GUESTS))' ARM64_TAG='$(if $(T),,arch)' \
+		TEST_TIMEOUT=$(or $(TEST_TIMEOUT),1800) GUEST_TIMEOUT=36000 tests/run $(if $(Q),,-v) $(T)
+
+check: stage unit-tests
 	$(if $(call selected,install/static),-$(Q)$(MAKE) -s static)
 	$(Q)tests/run $(if $(Q),,-v) $(T)
 
@@ -59,7 +79,7 @@ faults: stage
 		tests/run $(if $(Q),,-v) $(or $(T),faults guest/faults)
 
 guest: export GUEST_COMMAND := $(value CMD)
-guest: stage
+guest: stage $(if $(filter arm64-%,$(firstword $(KERNELS))),stage-arm64)
 	$(Q)tests/guest/boot $(or $(firstword $(KERNELS)),6.1) bash -c "$$GUEST_COMMAND"
 
 bench: stage

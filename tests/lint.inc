@@ -11,8 +11,8 @@ LINT_FILES := $(shell find $(or $(F),$(wildcard *.[ch] .ci bench completion exam
 LINT_C     := $(filter %.c %.h,$(LINT_FILES))
 LINT_SH    := $(sort $(filter %.sh %.bash,$(LINT_FILES)) \
 	$(shell grep -lE '^#!.*/(env )?(ba)?sh$$' /dev/null $(filter-out %.c %.h %README,$(LINT_FILES))))
-BUILT_SRCS := $(UTIL_SRCS) $(MAIN_SRCS) $(wildcard static/*.c tests/unit/*/*.c tests/tools/*.c)
-BUILT_SRCS += $(wildcard tests/fuzz/*.c)
+BUILT_SRCS := $(UTIL_SRCS) $(MAIN_SRCS) $(wildcard static/*.c)
+BUILT_SRCS += $(foreach dir,unit/* tools fuzz,$(call for_arch,tests/$(dir)))
 
 lint: lint-files $(if $(F),,lint-layout lint-gcc lint-clang lint-stub)
 

@@ -9,7 +9,7 @@ SANITIZE_CFLAGS := -O1 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-
 	-fsanitize=address,undefined,fuzzer-no-link
 # That check refuses NULL + 0, which is where an empty array ends.
 SANITIZE_CFLAGS += -fno-sanitize=pointer-overflow
-FUZZ_OBJS       := $(patsubst %.c,$(O)/%.o,$(wildcard tests/fuzz/*.c))
+FUZZ_OBJS       := $(patsubst %.c,$(O)/%.o,$(call for_arch,tests/fuzz))
 FUZZ_WRAPPED    := file__read file__read_setting dwarf_cache__load btf__parse_raw
 FUZZ_WRAPPED    += fopen open fsopen fsconfig fsmount
 FUZZ_SECONDS    ?= 600

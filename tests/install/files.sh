@@ -22,7 +22,7 @@ test_expect_success 'a copy of the install does the main job' '
 
 test_expect_success 'the package has our version, and asks for the libraries that "make deps" installs' '
 	expect_grep "^perf-bpf ($(perf-bpf version | cut -d " " -f 3)) " "$SOURCE_DIR/debian/changelog" &&
-	sed -n "/^\[build/,/^$/p" "$SOURCE_DIR/tests/packages.txt" | grep -e -dev | grep -v ^libc6 >listed &&
+	sed -n "/^\[libraries/,/^$/p" "$SOURCE_DIR/tests/packages.txt" | grep -e -dev | grep -v ^libc6 | cut -d " " -f1 >listed &&
 	sed -n "/^Build-Depends/,/^[A-Z]/p" "$SOURCE_DIR/debian/control" | grep -oE "[a-z0-9-]+-dev" >depends &&
 	test_cmp listed depends
 '

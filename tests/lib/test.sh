@@ -4,7 +4,10 @@
 
 # shellcheck source=tests/env.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../env.sh"
-own_mount_namespace "$@"
+# A script of guest/ has the whole guest to itself. Any other runs there as it would on the host.
+OWNS_GUEST=
+[[ -z ${GUEST_KERNEL:-} || $(realpath "$0") != */guest/*/*.sh ]] || OWNS_GUEST=yes
+[ -n "$OWNS_GUEST" ] || own_mount_namespace "$@"
 
 # shellcheck source=tests/lib/arch.sh
 . "$SOURCE_DIR/tests/lib/arch.sh"
@@ -23,7 +26,7 @@ set -- --chain-lint --root="$TEST_ROOT" "$@"
 export HOME=$TEST_ROOT/home XDG_CACHE_HOME=$TEST_ROOT/cache TMPDIR=$TEST_ROOT/tmp
 mkdir "$HOME" "$XDG_CACHE_HOME" "$TMPDIR" "$TEST_ROOT/work" && cd -P "$TEST_ROOT/work" || exit 1
 # Indexing vmlinux is slow under emulation, so the scripts of one boot share their cache.
-[ -z "${GUEST_KERNEL:-}" ] || XDG_CACHE_HOME=/var/tmp/cache
+[ -z "$OWNS_GUEST" ] || XDG_CACHE_HOME=/var/tmp/cache
 [ -n "${debug:-}" ] || [ -n "${TEST_RUN_DIR:-}" ] ||
 	cleanup "[ \$test_failure != 0 ] || rm -rf '$TEST_ROOT'"
 
@@ -102,6 +105,12 @@ test_expect_success() {
 	fi
 }
 
+# only_on ARCH COMMAND...: for a case or a step that makes sense on one architecture. Elsewhere it
+# succeeds, and is no skip.
+only_on() {
+	[ "$TEST_ARCH" != "$1" ] || "${@:2}"
+}
+
 fail() {
 	echo "$*" >&2
 	return 1
@@ -170,7 +179,7 @@ write_bpf() {
 # build_bpf NAME [CLANG-OPTION...] <PROGRAMS: the same, and compiles it to NAME.o.
 build_bpf() {
 	write_bpf "$1" &&
-		clang -target bpf -O2 -g -D__TARGET_ARCH_x86 -idirafter /usr/include/x86_64-linux-gnu \
+		clang -target bpf -O2 -g "-D__TARGET_ARCH_$TEST_ARCH" -idirafter "/usr/include/$MULTIARCH" \
 			-c -o "$1.o" "$1.bpf.c" "${@:2}"
 }
 
@@ -255,7 +264,10 @@ expect_no_probes() {
 # after it find them in their directory. Whatever follows it in the script runs only in the guests.
 on_host() {
 	local prepared=${TEST_PREPARED_DIR:?run guest tests with tests/run}/$TEST_NAME
-	if [ -n "${GUEST_KERNEL:-}" ]; then
+	if [[ ${GUEST_NAME:-} == arm64-* ]]; then
+		test_setup 'with the compilers of the host' "$1"
+		return
+	elif [ -n "${GUEST_KERNEL:-}" ]; then
 		cp -a "$prepared/." . || error "nothing was prepared on the host"
 		return
 	fi
