@@ -18,7 +18,7 @@ $(O)/static/perf-bpf: $(MAIN_OBJS) $(STATIC_OBJS) $(O)/libutil.a $(STATIC_LIB_OB
 # Whoever passes the file on owes these notices, and the sources of these versions.
 $(O)/static/copyright: $(O)/static/perf-bpf debian/copyright
 	$(Q)set -e; cat debian/copyright >$@; for package in $(STATIC_PACKAGES); do \
-		dpkg-query -W -f '\n==== $${source:Package} $${source:Version}\n\n' $$package; \
-		cat /usr/share/doc/$$package/copyright; done >>$@
+		dpkg-query --admindir=$(SYSROOT)/var/lib/dpkg -W -f '\n==== $${source:Package} $${source:Version}\n\n' $$package; \
+		cat $(SYSROOT)/usr/share/doc/$$package/copyright; done >>$@
 
 -include $(STATIC_OBJS:.o=.d)

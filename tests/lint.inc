@@ -3,7 +3,7 @@
 # `make lint` checks everything, and `make lint F='PATH...'` only the files at or below those paths.
 # A stamp for each file and tool keeps what has passed from being checked again.
 
-.PHONY: lint lint-files lint-layout lint-gcc lint-clang lint-stub programs
+.PHONY: lint lint-files lint-layout lint-gcc lint-clang lint-stub lint-arm64 programs
 
 ifneq ($(filter lint%,$(MAKECMDGOALS)),)
 LINT_DIR   := $(O)/lint
@@ -14,7 +14,7 @@ LINT_SH    := $(sort $(filter %.sh %.bash,$(LINT_FILES)) \
 BUILT_SRCS := $(UTIL_SRCS) $(MAIN_SRCS) $(wildcard static/*.c)
 BUILT_SRCS += $(foreach dir,unit/* tools fuzz,$(call for_arch,tests/$(dir)))
 
-lint: lint-files $(if $(F),,lint-layout lint-gcc lint-clang lint-stub)
+lint: lint-files $(if $(F),,lint-layout lint-gcc lint-clang lint-stub lint-arm64)
 
 lint-layout:
 	$(Q)tests/scripts/check-includes
@@ -34,6 +34,15 @@ lint-gcc lint-clang: lint-%:
 lint-stub:
 	$(call say,WERROR,ARCH=stub)
 	$(Q)$(MAKE) -s O=$(LINT_DIR)/stub ARCH=stub CFLAGS=-O0 WERROR=1 Q=@ say= all
+
+# gcc checks all of the arm64 build as it makes it for the guests. clang checks what is arm64's own.
+ARM64_SRCS  := $(wildcard util/arch/arm64/*.c tests/*/*arm64*.c tests/unit/*/*arm64*.c)
+ARM64_FLAGS := --target=aarch64-linux-gnu --sysroot=$(ARM64_SYSROOT) -iquote util/arch/arm64 \
+	-isystem $(O)/arm64/gen
+lint-arm64: stage-arm64
+	$(call say,WERROR,arm64)
+	$(Q)$(CLANG) $(ARM64_FLAGS) $(BASE_CFLAGS) -Werror -fsyntax-only $(ARM64_SRCS)
+$(ARM64_SRCS:%=$(LINT_DIR)/%.tidy): | stage-arm64
 
 $(LINT_DIR)/%.format: % .clang-format
 	$(Q)clang-format --dry-run -Werror $<
@@ -59,6 +68,7 @@ $(LINT_DIR)/vmlinux.h:
 TIDY_FLAGS = $(if $(filter %.bpf.c,$*),$(BPF_CFLAGS) $(if $(filter util/bpf_skel/%,$*),,$(PROGRAM_FLAGS)),$(BASE_CFLAGS))
 # The files of another architecture than ARCH are checked with their own headers.
 TIDY_FLAGS_FIRST = $(if $(filter util/arch/%/,$(dir $*)),-iquote $(dir $*))
+TIDY_FLAGS_FIRST += $(if $(filter $(ARM64_SRCS),$*),$(ARM64_FLAGS))
 # The workloads of real projects include those projects' headers.
 PROJECT_DIR := $(or $(GUEST_CACHE),/var/cache/perf-bpf-guests)/projects
 PROJECT_INCLUDES := $(wildcard $(PROJECT_DIR)/*/usr/include/stb $(PROJECT_DIR)/*/usr/share/duktape \

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: host
 test_description='each parser under the fuzzer, and the unit tests, with ASan and UBSan'
 . "$(dirname "$0")/../lib/test.sh"
 
@@ -33,7 +34,8 @@ done
 
 for source in "$SOURCE_DIR"/tests/unit/*/*.c; do
 	unit=${source#"$SOURCE_DIR"/tests/}
-	[[ $unit == unit/lib/* ]] || test_expect_success "${unit%.c}" '"$sanitized/${unit%.c}"'
+	[[ $unit == unit/lib/* ]] || ! is_built_for "$unit" "$TEST_ARCH" ||
+		test_expect_success "${unit%.c}" '"$sanitized/${unit%.c}"'
 done
 
 test_done

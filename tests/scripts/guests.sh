@@ -28,3 +28,8 @@ describe_guest() {
 		;;
 	esac
 }
+
+# is_built_for FILE ARCH: false for a C file of the tests whose name has another architecture's.
+is_built_for() {
+	[[ $1 == *"$2"* || ! $1 =~ x86|arm64 ]]
+}
