@@ -6,21 +6,10 @@
 CALLS=200000
 BENCH_PER_HIT=1 BENCH_PREPARE='rm -f perf.data; sleep 0.3'
 
-# filtered CASE FILE [OPT...]
-filtered() {
-	bench_calls "${@:2}"
-	bench_program "drop_$2" "$2" 0
-	bench_compare "Filtered hit: $1" \
-		perf-bpf "perf-bpf record -e ./drop_$2.o -o perf.data -- ./$2 $CALLS" \
-		'perf 6.1' "perf record -e ./drop_$2.o -o perf.data -- ./$2 $CALLS" \
-		'perf 6.12' "./with-probe $2 'n < 0' $CALLS" \
-		'bpftrace 0.23' "$(by_bpftrace "$2" '/(int64)arg0 < 0/ { @ = count(); }' $CALLS)"
-}
-
-filtered 'on a push' push
-filtered 'moved from a test' branch -DBRANCH
-filtered 'moved from endbr64' endbr -DBRANCH -fcf-protection
-filtered 'single-stepped, cannot move' leaf -DLEAF
+bench_filtered 'Filtered hit: on a push' push
+bench_filtered 'Filtered hit: moved from a test' branch -DBRANCH
+bench_filtered 'Filtered hit: moved from endbr64' endbr -DBRANCH -fcf-protection
+bench_filtered 'Filtered hit: single-stepped, cannot move' leaf -DLEAF
 
 bench_program keep push 1
 bench_compare 'Recorded hit: on a push' \

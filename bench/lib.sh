@@ -18,7 +18,7 @@ mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing |
 
 # Debian 13's tools start through their own dynamic linker: entering their root would add to their time.
 TRIXIE=${ROOT_CACHE:-/var/cache/perf-bpf-roots}/trixie
-IN_TRIXIE="$TRIXIE/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2 --library-path $TRIXIE/usr/lib/x86_64-linux-gnu"
+IN_TRIXIE="$(echo "$TRIXIE/usr/lib/$MULTIARCH"/ld-linux-*.so.?) --library-path $TRIXIE/usr/lib/$MULTIARCH"
 export BPFTRACE="$IN_TRIXIE $TRIXIE/usr/bin/bpftrace" NEW_PERF="$IN_TRIXIE $TRIXIE/usr/bin/perf"
 
 BENCH_DIR=$(mktemp -d "${TMPDIR:-/tmp}/bench-of-perf-bpf.XXXXXX") || exit

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Dependencies, tests, lint and benchmarks. See tests/README.
 
-.PHONY: deps stage stage-arm64 unit-tests check check-arm64 check-packages guest faults bench accuracy libbpf-tools
+.PHONY: deps stage programs-arm64 stage-arm64 unit-tests check check-arm64 check-packages guest faults bench accuracy libbpf-tools
 
 # The Makefile asks the compiler and pkg-config questions while it is read. So `deps` runs as the
 # remaking of an included file, which make does before any goal, and then it reads everything again.
@@ -58,6 +58,9 @@ ARM64_GUESTS  := arm64-6.1 arm64-6.12 arm64-newest arm64-16k
 MAKE_ARM64     = $(MAKE) --no-print-directory O=$(O)/arm64 CROSS_COMPILE=aarch64-linux-gnu- \
 	CC=aarch64-linux-gnu-gcc SYSROOT=$(ARM64_SYSROOT) WERROR=1
 
+programs-arm64:
+	+$(Q)$(MAKE_ARM64) programs
+
 stage-arm64:
 	+$(Q)$(MAKE_ARM64) stage unit-tests
 
@@ -65,9 +68,11 @@ check-arm64: stage stage-arm64
 	$(Q)HOST=no KERNELS='$(or $(filter arm64-%,$(KERNELS)),$(ARM64_GUESTS))' ARM64_TAG='$(if $(T),,arch)' \
 		TEST_TIMEOUT=$(or $(TEST_TIMEOUT),1800) GUEST_TIMEOUT=36000 tests/run $(if $(Q),,-v) $(T)
 
-check: stage unit-tests
+# All of `make check` must fit in CI, so there one arm64 guest stands for Linux 6.12 too.
+CHECK_KERNELS := $(or $(KERNELS),$(if $(T),6.1 6.12 newest,arm64-16k 6.1 newest))
+check: stage unit-tests $(if $(filter arm64-%,$(CHECK_KERNELS)),stage-arm64)
 	$(if $(call selected,install/static),-$(Q)$(MAKE) -s static)
-	$(Q)tests/run $(if $(Q),,-v) $(T)
+	$(Q)KERNELS='$(CHECK_KERNELS)' ARM64_TAG='arch ci' tests/run $(if $(Q),,-v) $(T)
 
 check-packages: stage
 	$(Q)SAMPLY="$(or $(SAMPLY),$$(command -v samply))" \
@@ -82,7 +87,7 @@ guest: export GUEST_COMMAND := $(value CMD)
 guest: stage $(if $(filter arm64-%,$(firstword $(KERNELS))),stage-arm64)
 	$(Q)tests/guest/boot $(or $(firstword $(KERNELS)),6.1) bash -c "$$GUEST_COMMAND"
 
-bench: stage
+bench: stage $(if $(call selected,arm64),stage-arm64)
 	$(Q)bench/run $(T)
 
 accuracy: stage

@@ -39,10 +39,10 @@ lint-stub:
 ARM64_SRCS  := $(wildcard util/arch/arm64/*.c tests/*/*arm64*.c tests/unit/*/*arm64*.c)
 ARM64_FLAGS := --target=aarch64-linux-gnu --sysroot=$(ARM64_SYSROOT) -iquote util/arch/arm64 \
 	-isystem $(O)/arm64/gen
-lint-arm64: stage-arm64
+lint-arm64: programs-arm64
 	$(call say,WERROR,arm64)
 	$(Q)$(CLANG) $(ARM64_FLAGS) $(BASE_CFLAGS) -Werror -fsyntax-only $(ARM64_SRCS)
-$(ARM64_SRCS:%=$(LINT_DIR)/%.tidy): | stage-arm64
+$(ARM64_SRCS:%=$(LINT_DIR)/%.tidy): | programs-arm64
 
 $(LINT_DIR)/%.format: % .clang-format
 	$(Q)clang-format --dry-run -Werror $<
