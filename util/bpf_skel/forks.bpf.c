@@ -35,20 +35,20 @@ struct call {
 static long copy_call(void *map __attribute__((unused)), const struct call_key *key,
 		      const struct call *call, const struct family *family)
 {
-	struct call_key childs = *key;
+	struct call_key in_child = *key;
 	struct call *copy;
 
-	childs.pid_tgid = family->child;
+	in_child.pid_tgid = family->child;
 	/* The lookup renews the parent's, so that copies which no child used are evicted first. */
 	if (key->pid_tgid != family->parent || call->record.time <= SPAN_BUSY ||
 	    !bpf_map_lookup_elem(&calls, key))
 		return 0;
-	bpf_map_update_elem(&calls, &childs, call, BPF_ANY);
-	copy = bpf_map_lookup_elem(&calls, &childs);
+	bpf_map_update_elem(&calls, &in_child, call, BPF_ANY);
+	copy = bpf_map_lookup_elem(&calls, &in_child);
 	if (copy) {
 		copy->record.is_resident = 0;
 		copy->record.is_inherited = 1;
-		copy->key = childs;
+		copy->key = in_child;
 	}
 	return 0;
 }
