@@ -14,7 +14,9 @@ LINT_SH    := $(sort $(filter %.sh %.bash,$(LINT_FILES)) \
 BUILT_SRCS := $(UTIL_SRCS) $(MAIN_SRCS) $(wildcard static/*.c)
 BUILT_SRCS += $(foreach dir,unit/* tools fuzz,$(call for_arch,tests/$(dir)))
 
-lint: lint-files $(if $(F),,lint-layout lint-gcc lint-clang lint-stub lint-arm64)
+# With WERROR=1 the ordinary build serves as gcc's check.
+LINT_GCC := $(if $(and $(WERROR),$(findstring Free Software,$(shell $(CC) --version))),programs,lint-gcc)
+lint: lint-files $(if $(F),,lint-layout $(LINT_GCC) lint-clang lint-stub lint-arm64)
 
 lint-layout:
 	$(Q)tests/scripts/check-includes
