@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: arch
 test_description='a process that does not run the probed pages is named, with the reason'
 . "$(dirname "$0")/../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/pages.sh"
@@ -16,18 +17,18 @@ test_setup '
 	cat >remap.c <<-\EOF &&
 	#include <string.h>
 	#include <sys/mman.h>
-	__attribute__((section("hot"), aligned(4096))) long f(long x) { return x; }
-	__attribute__((section("lpstub"), aligned(4096), constructor)) static void remap(void)
+	__attribute__((section("hot"), aligned(PAGE))) long f(long x) { return x; }
+	__attribute__((section("lpstub"), aligned(PAGE), constructor)) static void remap(void)
 	{
-		char copy[4096];
+		char copy[PAGE];
 
-		memcpy(copy, f, 4096);
-		mmap(f, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-		memcpy(f, copy, 4096);
-		mprotect(f, 4096, PROT_READ | PROT_EXEC);
+		memcpy(copy, f, PAGE);
+		mmap(f, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+		memcpy(f, copy, PAGE);
+		mprotect(f, PAGE, PROT_READ | PROT_EXEC);
 	}
 	EOF
-	gcc -O2 -w -fno-toplevel-reorder -o remap caller.o remap.c
+	gcc -O2 -w -fno-toplevel-reorder -DPAGE=$(getconf PAGESIZE) -o remap caller.o remap.c
 '
 
 test_expect_success 'another copy of the library' '
@@ -97,12 +98,12 @@ test_expect_success 'code that is linked writable' '
 '
 
 test_expect_success 'code that becomes writable loses its hits only if it was so before the run' '
-	build_workload patcher caller.o <<-\EOF &&
+	build_workload patcher -DPAGE=$(getconf PAGESIZE) caller.o <<-\EOF &&
 	#include <sys/mman.h>
-	__attribute__((aligned(4096))) long f(long x) { return x; }
+	__attribute__((aligned(PAGE))) long f(long x) { return x; }
 	__attribute__((constructor)) static void unprotect(void)
 	{
-		mprotect(f, 4096, PROT_READ | PROT_WRITE | PROT_EXEC);
+		mprotect(f, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC);
 	}
 	EOF
 	count --probe "exec=./patcher;f" -- ./patcher &&

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 test_description='the name of a file means the copies that the target runs'
 . "$(dirname "$0")/../lib/test.sh"
+. "$SOURCE_DIR/tests/lib/probe.sh"
 . "$SOURCE_DIR/tests/lib/pages.sh"
 
 # chosen NUMBER COMMAND...: the real linker runs that version of libf, and its ten calls are counted.
@@ -23,7 +24,7 @@ test_setup '
 
 test_expect_success 'a library of its own is probed in place of the system one' '
 	mkdir own &&
-	cp -L /usr/lib/x86_64-linux-gnu/libz.so.1 own &&
+	cp -L /usr/lib/$MULTIARCH/libz.so.1 own &&
 	build_workload z own/libz.so.1 -Wl,-rpath,"$PWD/own" <<-\EOF &&
 	const char *zlibVersion(void);
 	int main(void) { zlibVersion(); }
@@ -52,7 +53,7 @@ test_expect_success 'a library that another library needs is found by the rules 
 	chosen 2 ./indirect
 '
 
-test_expect_success 'a build for this CPU under glibc-hwcaps comes first' '
+only_on x86 test_expect_success 'a build for this CPU under glibc-hwcaps comes first' '
 	build_library caps/libf.so.1 4 &&
 	build_library caps/glibc-hwcaps/x86-64-v2/libf.so.1 5 &&
 	LD_LIBRARY_PATH=caps chosen 5 bin/plain
@@ -99,11 +100,14 @@ version() {
 }
 
 test_expect_success 'a probe moves by the code of its own version' '
-	version short <<<"asm(\".globl f; .type f, @function; f: mov %rdi, %rax; push %rbx; pop %rbx; ret\");" &&
-	version long <<<"asm(\".globl f; .type f, @function; f: movabs \$5000000000, %rax; push %rbx; pop %rbx; ret\");" &&
+	short=$(per_arch "mov %rdi, %rax; push %rbx; pop %rbx" "mov x1, x0") &&
+	long=$(per_arch "movabs \$5000000000, %rax; push %rbx; pop %rbx" \
+		"mov x0, 0xf200; movk x0, 0x2a05, lsl 16; movk x0, 1, lsl 32") &&
+	version short <<<"asm(\".globl f; .type f, @function; f: $short; ret\");" &&
+	version long <<<"asm(\".globl f; .type f, @function; f: $long; ret\");" &&
 	perf-bpf record --dry-run -p $pids --probe "exec=libf;f" >plan &&
 	expect_eq "$(grep -oE "(short|long)/libf|moved [0-9]+" plan | xargs -n 3 | sort | xargs)" \
-		"long/libf moved 10 short/libf moved 3" &&
+		"long/libf moved $(per_arch 10 12) short/libf moved $(per_arch 3 4)" &&
 	count_waiting -p $pids --probe "exec=libf;f" && expect_hits 20 &&
 	expect_eq "$(sort results | xargs)" "5000000000 9"
 '

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: arch
 test_description='what counts as one call of a function, and how a doubtful count is marked'
 . "$(dirname "$0")/../lib/test.sh"
 
@@ -29,7 +30,7 @@ test_expect_success 'the names that an assembler gives one function are one call
 	.type op_one, @function; .type op_two, @function
 	op_one: op_two: nop
 	ret
-	.size op_one, 2; .size op_two, 2
+	.size op_one, . - op_one; .size op_two, . - op_two
 	.section .note.GNU-stack
 	EOF
 	build_workload alias alias.s <<<"void op_one(void), op_two(void); int main(void) { op_one(), op_two(); }" &&
@@ -50,7 +51,8 @@ int main(int argc, char **argv) { for (int i = 0; i < 1000; i++) work(argc > 1 &
 EOF
 
 for debug in -g -g0; do
-	test_expect_success "the pieces into which clang splits a function are no calls, with $debug" '
+	# clang splits functions only on x86.
+	only_on x86 test_expect_success "the pieces into which clang splits a function are no calls, with $debug" '
 		clang -O2 $debug -fbasic-block-sections=all -o blocks split.c &&
 		nm blocks | expect_grep "work\.__part" - &&
 		expect_eq "$(rows "exec=./blocks;e=work" ./blocks x)" work=1000 &&

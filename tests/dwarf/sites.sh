@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: arch
 test_description='a name or a line of the source counts once for each time that it runs'
 . "$(dirname "$0")/../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/probe.sh"
@@ -300,7 +301,7 @@ test_expect_success 'a loop that clang has unrolled whole is doubted, but not a 
 '
 
 test_expect_success 'so is a vectorised loop that has a branch, or whose start cannot take a probe' '
-	build_workload wide -O3 -mavx2 <<-\EOF &&
+	build_workload wide -O3 $(per_arch -mavx2 -march=armv8.2-a+sve) <<-\EOF &&
 	int a[999], b[999], c[999];
 	void sum(int n) { for (int i = 0; i < n; i++)
 		a[i] = b[i] + c[i]; }
@@ -388,7 +389,7 @@ EOF
 test_expect_success 'clones go by the source name, and a part is not another call' '
 	gcc -O2 -g -fno-inline-functions-called-once -o clones clones.c &&
 	nm clones >symbols &&
-	for symbol in scaled.constprop first.isra ignored.isra split.part checked.cold; do
+	for symbol in scaled.constprop first.isra ignored.isra split.part $(per_arch checked.cold ""); do
 		expect_grep -F $symbol symbols || return 1
 	done &&
 	record_probes ./clones "scaled n by" "first n" "split n" "checked n" "first%return \$retval" \
@@ -505,7 +506,7 @@ test_expect_success 'a loop that clang has done away with is doubted' '
 	int main(void) {
 		puts(c); }
 	EOF
-	for flags in "" -fno-plt "-fcf-protection -Wl,-z,ibtplt"; do
+	for flags in "" -fno-plt "$(per_arch "-fcf-protection -Wl,-z,ibtplt" "-mbranch-protection=standard -Wl,-z,force-bti,-z,pac-plt")"; do
 		clang -O2 -g $flags -o gone gone.c &&
 		count_sites -x ./gone -D gone.c:5 && expect_grep "warning: .*unrolled" stderr &&
 		count_sites -x ./gone -D zero && expect_grep "warning: .*memset" stderr &&

@@ -23,10 +23,19 @@ expect_rows() {
 # (ELSEWHERE) or LOADED from ./libswitch.so. With the last, via_*() make the calls by pointer.
 write_coroutines() {
 	cat >switch.c <<-\EOF &&
+	#ifdef __aarch64__
+	asm(".text; .globl sw; .type sw, @function; sw: hint 34; sub sp, sp, 96;"
+	    "stp x19, x20, [sp]; stp x21, x22, [sp, 16]; stp x23, x24, [sp, 32]; stp x30, x29, [sp, 48];"
+	    "stp x25, x26, [sp, 64]; stp x27, x28, [sp, 80];"
+	    "mov x2, sp; str x2, [x0]; mov sp, x1;"
+	    "ldp x19, x20, [sp]; ldp x21, x22, [sp, 16]; ldp x23, x24, [sp, 32]; ldp x30, x29, [sp, 48];"
+	    "ldp x25, x26, [sp, 64]; ldp x27, x28, [sp, 80]; add sp, sp, 96; ret; .size sw, . - sw");
+	#else
 	asm(".text; .globl sw; .type sw, @function; sw:"
 	    "push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15;"
 	    "mov %rsp, (%rdi); mov %rsi, %rsp;"
 	    "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp; ret; .size sw, . - sw");
+	#endif
 	EOF
 	cat >coroutines.c <<-\EOF
 	#include <setjmp.h>
@@ -52,7 +61,11 @@ write_coroutines() {
 	FUNCTION static void start(char *stack)
 	{
 		if (!_setjmp(outer))
+	#ifdef __aarch64__
+			asm volatile("mov sp, %0; blr %1" :: "r"(stack + SIZE), "r"(first) : "x30");
+	#else
 			asm volatile("mov %0, %%rsp; call *%1" :: "r"(stack + SIZE), "r"(first));
+	#endif
 	}
 	#elif defined BOOST
 	struct transfer { void *context, *data; };
@@ -78,7 +91,7 @@ write_coroutines() {
 	#endif
 	static void *outer, *inner;
 	#define SWITCH(from, to) sw(&from, to)
-	static void start(char *stack) { ((void **)(inner = stack + SIZE - 64))[6] = body; }
+	static void start(char *stack) { ((void **)(inner = stack + SIZE - 128))[6] = body; }
 	#endif
 	FUNCTION long co_leave(long n) { SWITCH(inner, outer); return n + 100; }
 	FUNCTION long co_enter(long n) { SWITCH(outer, inner); return n + 200; }
@@ -109,17 +122,17 @@ write_fault_server() {
 	#include <sys/mman.h>
 	#include <sys/syscall.h>
 	#include <unistd.h>
-	static char filled[4096] __attribute__((aligned(4096))) = "served";
+	static char filled[65536] __attribute__((aligned(65536))) = "served";
 	__attribute__((noipa)) int place(int fd, const char *page)
 	{
-		struct uffdio_copy copy = { (long)page, (long)filled, 4096 };
+		struct uffdio_copy copy = { (long)page, (long)filled, getpagesize() };
 
 		return fd >= 0 && ioctl(fd, UFFDIO_COPY, &copy);
 	}
 	int main(void)
 	{
-		char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-		struct uffdio_register range = { { (long)page, 4096 }, UFFDIO_REGISTER_MODE_MISSING };
+		char *page = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		struct uffdio_register range = { { (long)page, getpagesize() }, UFFDIO_REGISTER_MODE_MISSING };
 		int fd = syscall(SYS_userfaultfd, 0), file = syscall(SYS_memfd_create, "text", 0);
 
 		if (ioctl(fd, UFFDIO_API, &(struct uffdio_api){ UFFD_API }) ||
@@ -127,7 +140,7 @@ write_fault_server() {
 			return 1;
 		/* A deadlock then ends the test. */
 		alarm(60);
-		return place(fd, page) || place(-1, mmap(NULL, 4096, PROT_READ, MAP_SHARED, file, 0)) ||
+		return place(fd, page) || place(-1, mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, file, 0)) ||
 		       place(-1, page);
 	}
 	EOF

@@ -1,7 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: arch
 test_description='instructions and memory that the kernel would mishandle'
 . "$(dirname "$0")/../lib/test.sh"
+. "$SOURCE_DIR/tests/lib/probe.sh"
 . "$SOURCE_DIR/tests/lib/returns.sh"
 
 grep -qw avx2 /proc/cpuinfo && test_set_prereq HW_AVX2
@@ -12,7 +14,7 @@ test_setup '
 '
 
 # Each setting takes glibc to an older implementation, where the processor has a newer one.
-for without in '' -AVX512F,-AVX512VL -AVX512F,-AVX512VL,-AVX2; do
+for without in '' $(per_arch '-AVX512F,-AVX512VL -AVX512F,-AVX512VL,-AVX2' ''); do
 	test_expect_success "memset is counted, with its arguments and its returns ($without)" '
 		perf-bpf record --summary summary.json \
 			--probe "exec=libc;memset c=\$arg2:s32 n=\$arg3:u64" --filter "n == 777" \
@@ -33,7 +35,7 @@ test_expect_success 'no implementation of a string function is left out' '
 	done
 '
 
-test_expect_success HW_AVX2 'a probe passes only instructions that leave its values and its count alone' '
+only_on x86 test_expect_success HW_AVX2 'a probe passes only instructions that leave its values and its count alone' '
 	build_workload vectors <<-\EOF &&
 	#define FUNCTION(name, code) \
 		long name(long *); \
@@ -54,7 +56,7 @@ test_expect_success HW_AVX2 'a probe passes only instructions that leave its val
 	expect_grep "moved 8 bytes on" plan
 '
 
-test_setup 'a program with and without the mark for shadow stacks' '
+only_on x86 test_setup 'a program with and without the mark for shadow stacks' '
 	build_workload plain -O0 -fcf-protection=none <<-\EOF &&
 	#include <stdio.h>
 	void tick(void) { }
@@ -68,7 +70,7 @@ test_setup 'a program with and without the mark for shadow stacks' '
 	gcc -O0 -g -fcf-protection -Wl,-z,shstk plain.c -o marked
 '
 
-test_expect_success 'a probe on a call draws a warning in a file that is marked for shadow stacks' '
+only_on x86 test_expect_success 'a probe on a call draws a warning in a file that is marked for shadow stacks' '
 	expect_rows "./plain;plain.c:5" "1 main" -- ./plain &&
 	expect_no_grep shadow stderr &&
 	expect_rows "./marked;plain.c:5" "1 main" -- ./marked &&
@@ -77,14 +79,14 @@ test_expect_success 'a probe on a call draws a warning in a file that is marked 
 	expect_no_grep shadow stderr
 '
 
-test_expect_success 'it is refused if the command asks for one' '
+only_on x86 test_expect_success 'it is refused if the command asks for one' '
 	on=GLIBC_TUNABLES=glibc.cpu.hwcaps=SHSTK &&
 	expect_error "shadow stack" perf-bpf record --probe "exec=./marked;plain.c:5" -- env $on ./marked &&
 	expect_error "shadow stack" env $on perf-bpf record --probe "exec=./marked;plain.c:5" -- ./marked &&
 	env $on perf-bpf record --probe "exec=./plain;plain.c:5" -- ./plain
 '
 
-test_expect_success 'a running process shows that it has none' '
+only_on x86 test_expect_success 'a running process shows that it has none' '
 	mkfifo input &&
 	{ ./marked wait <>input >output & } &&
 	pid=$! &&

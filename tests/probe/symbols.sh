@@ -1,8 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: arch
 test_description='finding functions by their symbols, with exact counts'
 . "$(dirname "$0")/../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/probe.sh"
+
+first=$(per_arch %di %x0) third=$(per_arch %dx %x2) fourth=$(per_arch %cx %x3) result=$(per_arch %ax %x0)
 
 test_expect_success 'raw arguments have the right values' '
 	build_workload raw -g0 <<-\EOF &&
@@ -10,7 +13,8 @@ test_expect_success 'raw arguments have the right values' '
 	struct out { long pad; struct in *in; };
 	int counter = -7;
 	char motto[] = "onward";
-	__attribute__((noipa)) int f(struct out *o, const char *s, int c, int d, int e, int g, long h, long i)
+	__attribute__((noipa)) int f(struct out *o, const char *s, int c, int d, int e, int g, long h, long i,
+				     long j, long k)
 	{
 		return c;
 	}
@@ -18,11 +22,11 @@ test_expect_success 'raw arguments have the right values' '
 	{
 		struct in in = { -3, "inner" };
 		struct out out = { 0, &in };
-		f(&out, "text", -2, 0xabcd, 0, 0, 77, -88);
+		f(&out, "text", -2, 0xabcd, 0, 0, 77, -88, 0, 77);
 	}
 	EOF
-	record_probes ./raw "a=f s=+0(+8(%di)):s16 n=+2(+8(%di)):string t=\$arg2:string c=%dx:s32" \
-		"b=f \$arg7:u8 \$arg8:s h=\$stack1:u32 bits=%cx:b4@8/16 k=\\-5:s32 who=\$comm" \
+	record_probes ./raw "a=f s=+0(+8($first)):s16 n=+2(+8($first)):string t=\$arg2:string c=$third:s32" \
+		"b=f \$arg7:u8 \$arg8:s h=\$stack1:u32 bits=$fourth:b4@8/16 k=\\-5:s32 who=\$comm" \
 		"c=f n=@counter:s m=@motto:string tail=@motto+2:string" "d=f%return r=\$retval:s32" -- ./raw &&
 	expect_fields a "s=-3 n=\"inner\" t=\"text\" c=-2" &&
 	expect_fields b "arg7=77 arg8=-88 h=77 bits=11 k=-5 who=\"raw\"" &&
@@ -96,12 +100,12 @@ test_expect_success 'an IFUNC means its implementations' '
 	const char *volatile needle = "needle";
 	int main(void) { for (int i = 0; i < 25; i++) if (!strlen(needle)) return 1; }
 	EOF
-	record_probes libc "strlen s=%di:string" -- ./lengths &&
+	record_probes libc "strlen s=$first:string" -- ./lengths &&
 	expect_samples 25 strlen needle &&
-	record_probes libc "glob=strle* s=%di:string" -- ./lengths &&
+	record_probes libc "glob=strle* s=$first:string" -- ./lengths &&
 	expect_samples 25 glob needle &&
 	count_sites -x libc -D memcpy &&
-	expect_grep "shares its code with memmove" stderr &&
+	only_on x86 expect_grep "shares its code with memmove" stderr &&
 	expect_error vDSO perf-bpf probe -x libc -D gettimeofday
 '
 
@@ -157,29 +161,35 @@ test_expect_success 'static functions of one name are all probed, and @FILE pick
 
 test_setup 'functions in assembly' '
 	build_workload code <<-\EOF
+	#ifdef __aarch64__
+	#define CODE(x86, arm64) arm64
+	#else
+	#define CODE(x86, arm64) x86
+	#endif
 	__asm__(".globl f, locked, spin\n.type f, @function\n.type locked, @function\n.type spin, @function\n"
-		"f: mov $7, %eax; inc %eax; ret\n.size f, .-f\n"
-		"locked: lock incl (%rdi); ret\n.size locked, .-locked\n"
-		"spin: dec %edi; jnz spin; ret\n.size spin, .-spin\n");
+		"f:" CODE("mov $7, %eax; inc %eax", "mov w0, 7; add w0, w0, 1") "; ret\n.size f, .-f\n"
+		"locked:" CODE("lock incl (%rdi)", "ldxr w1, [x0]") "; ret\n.size locked, .-locked\n"
+		"spin:" CODE("dec %edi; jnz", "subs w0, w0, 1; b.ne") " spin; ret\n.size spin, .-spin\n");
 	int f(void);
 	int main(void) { f(); }
 	EOF
 '
 
 test_expect_success 'an offset must be the start of an instruction in the function' '
-	offset=$(perf-bpf probe -x ./code --json -D f+7 | jq -r ".[0].sites[0].offset") &&
-	record_probes ./code "a=f+5 %ax:u32" "b=$offset %ax:u32" -- ./code &&
+	read -r second last size < <(per_arch "5 7 8" "4 8 12") &&
+	offset=$(perf-bpf probe -x ./code --json -D f+$last | jq -r ".[0].sites[0].offset") &&
+	record_probes ./code "a=f+$second $result:u32" "b=$offset $result:u32" -- ./code &&
 	expect_fields a arg1=7 && expect_fields b arg1=8 &&
 	expect_error "inside an instruction" perf-bpf probe -x ./code -D f+2 &&
-	expect_grep "offsets 0 and 5" stderr &&
+	expect_grep "offsets 0 and $second" stderr &&
 	expect_error "inside an instruction" perf-bpf probe -x ./code -D "$(printf 0x%x $((offset - 1)))" &&
-	expect_error "past the end" perf-bpf probe -x ./code -D f+8 &&
+	expect_error "past the end" perf-bpf probe -x ./code -D f+$size &&
 	expect_error "not in the code" perf-bpf probe -x ./code -D 0x10 &&
 	expect_error "entry" perf-bpf probe -x ./code -D "$offset%return"
 '
 
 test_expect_success 'what the kernel would pass over, or count too often, is told' '
-	expect_error "lock prefix" perf-bpf probe -x ./code -D locked &&
+	expect_error "$(per_arch "lock prefix" "exclusive load")" perf-bpf probe -x ./code -D locked &&
 	expect_eq "$(count_sites -x ./code -D "[ls][op][ci]*")" 1 &&
 	expect_grep "warning: locked+0 cannot be probed" stderr &&
 	expect_grep "warning: .spin. jumps back" stderr
@@ -193,11 +203,11 @@ test_expect_success 'a function that needs its return address keeps it' '
 	EOF
 	record_probes libc dlsym%return -- ./next &&
 	expect_samples 1 dlsym__return &&
-	build_workload twice <<-\EOF &&
+	build_workload twice -DJUMP="\"$(per_arch jmp b)\"" <<-\EOF &&
 	#include <setjmp.h>
 	static jmp_buf back;
 	int main(void) { if (!_setjmp(back)) _longjmp(back, 1); }
-	__attribute__((noipa)) int save(void) { asm("jmp _setjmp@PLT"); __builtin_unreachable(); }
+	__attribute__((noipa)) int save(void) { asm(JUMP " _setjmp"); __builtin_unreachable(); }
 	EOF
 	record_probes libc _setjmp%return -- ./twice &&
 	: "the C library calls it once before main" &&
@@ -212,7 +222,7 @@ test_expect_success 'a glob is never cut short' '
 	expect_samples 300 all
 '
 
-test_expect_success 'without DWARF, $argN draws a warning where the code looks like ms_abi' '
+only_on x86 test_expect_success 'without DWARF, $argN draws a warning where the code looks like ms_abi' '
 	cat >windows.c <<-\EOF &&
 	#include <stdio.h>
 	volatile long sink;

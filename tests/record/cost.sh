@@ -1,23 +1,28 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: arch
 test_description='the estimate of what the probes cost; bench/cost.sh checks its size'
 . "$(dirname "$0")/../lib/test.sh"
+. "$SOURCE_DIR/tests/lib/probe.sh"
 
 cost() {
 	summary_field "$1" "${2:-cost_ns}"
 }
 
+code=("-DEMULATED=\"$(per_arch 'push %rbx; pop %rbx' 'adr x0, .')\""
+	"-DSTEPPED=\"$(per_arch 'mov (%rsp), %rax' 'ldr x0, [sp]')\"")
+
 test_setup '
-	build_workload w <<-\EOF &&
+	build_workload w "${code[@]}" <<-\EOF &&
 	#define FUNCTION(name, code) void name(void); \
 		__asm__(".text; .type " #name ", @function; " #name ": " code "; ret; .size " #name ", . - " #name)
-	FUNCTION(once, "push %rbx; pop %rbx");
-	FUNCTION(twice, "push %rbx; pop %rbx");
-	FUNCTION(dropped, "push %rbx; pop %rbx");
-	FUNCTION(never, "push %rbx; pop %rbx");
-	FUNCTION(stepped, "mov (%rsp), %rax");
-	FUNCTION(mixed_a, "push %rbx; pop %rbx");
-	FUNCTION(mixed_b, "mov (%rsp), %rax");
+	FUNCTION(once, EMULATED);
+	FUNCTION(twice, EMULATED);
+	FUNCTION(dropped, EMULATED);
+	FUNCTION(never, EMULATED);
+	FUNCTION(stepped, STEPPED);
+	FUNCTION(mixed_a, EMULATED);
+	FUNCTION(mixed_b, STEPPED);
 	int main(void)
 	{
 		for (int i = 0; i < 1000; i++)
@@ -42,11 +47,11 @@ test_expect_success 'it goes with the hits, their samples and their instruction'
 
 # The error is documented as 0.7 to 1.3. This bound only has to catch a wrong unit or a wrong share.
 test_expect_success 'it is within a factor of four of the CPU time that the probe adds' '
-	build_workload timed <<-\EOF &&
+	build_workload timed "${code[@]}" <<-\EOF &&
 	#include <stdio.h>
 	#include <time.h>
 	void f(void);
-	__asm__(".text; .type f, @function; f: push %rbx; pop %rbx; ret; .size f, . - f");
+	__asm__(".text; .type f, @function; f:" EMULATED "; ret; .size f, . - f");
 	int main(void)
 	{
 		clock_t start = clock();

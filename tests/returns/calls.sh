@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: arch
 test_description='return probes know their call'
 . "$(dirname "$0")/../lib/test.sh"
 
@@ -258,7 +259,7 @@ test_expect_success 'nor is a return address hidden from dlsym or backtrace' '
 	expect_eq "$(cat out)" "$(./look)" &&
 	expect_samples 1 depth__return &&
 	plt=$(readelf -SW look | sed -n "s/.* \.plt  *PROGBITS  *[0-9a-f]* \([0-9a-f]*\) .*/\1/p") &&
-	expect_error "PLT stub" perf-bpf record --probe "exec=./look;$(printf 0x%x $((0x$plt + 17)))" -- ./look
+	expect_error "PLT stub" perf-bpf record --probe "exec=./look;$(printf 0x%x $((0x$plt + 36)))" -- ./look
 '
 
 test_done

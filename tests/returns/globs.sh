@@ -1,7 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: arch
 test_description='each function of a glob is judged by itself'
 . "$(dirname "$0")/../lib/test.sh"
+. "$SOURCE_DIR/tests/lib/probe.sh"
 . "$SOURCE_DIR/tests/lib/returns.sh"
 
 # rows_of EVENT: its rows in ./table that are not doubtful, as "NAME COUNT".
@@ -20,11 +22,11 @@ test_expect_success 'a function that takes no return probe leaves the others the
 '
 
 test_expect_success 'a function has the same probes alone and in a glob' '
-	build_workload mixed <<-\EOF &&
+	build_workload mixed -DJUMP="\"$(per_arch jmp b)\"" <<-\EOF &&
 	#include <setjmp.h>
 	#include <stdio.h>
 	static jmp_buf back;
-	__attribute__((noipa)) int m_save(jmp_buf to) { asm("jmp _setjmp@PLT"); __builtin_unreachable(); }
+	__attribute__((noipa)) int m_save(jmp_buf to) { asm(JUMP " _setjmp"); __builtin_unreachable(); }
 	__attribute__((noipa)) int m_leaf(int n) { return n + 1; }
 	__attribute__((noipa)) int m_tail(int n) { return m_leaf(n * 2); }
 	__attribute__((noipa)) int m_out(int n) { return printf("%d\n", n); }
@@ -80,9 +82,11 @@ test_expect_success 'every function of SQLite returns as often as it is entered'
 '
 
 test_expect_success 'warnings come once for each kind, and mark their rows' '
+	loop=$(per_arch "dec %edi; jnz" "subs w0, w0, 1; b.ne") &&
+	refused=$(per_arch "lock incl (%rdi)" "svc 0") &&
 	for i in $(seq 8); do
-		echo "void spin$i(int); asm(\".globl spin$i; .type spin$i, @function; spin$i: dec %edi; jnz spin$i; ret; .size spin$i, . - spin$i\");"
-		echo "asm(\".type spin_locked$i, @function; spin_locked$i: lock incl (%rdi); ret; .size spin_locked$i, 4\");"
+		echo "void spin$i(int); asm(\".globl spin$i; .type spin$i, @function; spin$i: $loop spin$i; ret; .size spin$i, . - spin$i\");"
+		echo "asm(\".type spin_locked$i, @function; spin_locked$i: $refused; ret; .size spin_locked$i, 4\");"
 	done >spins.h &&
 	build_workload spins <<-\EOF &&
 	#include "spins.h"

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: arch
 test_description='calls and spans in Go, by goroutine'
 . "$(dirname "$0")/../lib/test.sh"
 

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: arch
 test_description='return probes in programs that switch stacks'
 . "$(dirname "$0")/../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/returns.sh"
@@ -23,7 +24,7 @@ for way in OWN UCONTEXT LONGJMP; do
 done
 
 test_expect_success 'coroutines by boost.context' '
-	gcc -O2 -DBOOST coroutines.c -o co /usr/lib/x86_64-linux-gnu/libboost_context.so.1.* &&
+	gcc -O2 -DBOOST coroutines.c -o co /usr/lib/$MULTIARCH/libboost_context.so.1.* &&
 	expect_coroutines ./co ./co
 '
 
