@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# test: x86
-test_description="arm64's decoder, built for the host, against objdump and under the fuzzer"
+# test: host
+test_description="arm64's decoder, built for the host, against objdump"
 . "$(dirname "$0")/../lib/test.sh"
 
 here=$SOURCE_DIR/tests/a64 util=$SOURCE_DIR/util libraries=/usr/aarch64-linux-gnu/lib
@@ -17,17 +17,6 @@ test_expect_success "each instruction of Debian's libc, libm, libstdc++ and liba
 
 test_expect_success 'random words' '
 	"$here/judge.py" ./dump "${TEST_SEED:-1}" 200000
-'
-
-# $FUZZ_RUNS makes it longer.
-test_expect_success 'fuzzing, from pieces of libc' '
-	clang "${flags[@]}" -fsanitize=fuzzer,address,undefined -fno-sanitize=pointer-overflow \
-		-fno-sanitize-recover=all -o fuzz "$here/fuzz.c" "$util"/base/alloc.c "$util"/arch/{insn,prologue}.c \
-		"$util"/arch/arm64/{a64,abi,emulated,hazards,insn,jumps,lead-out,prologue,stack,switches,writes}.c \
-		-ffunction-sections -Wl,--gc-sections &&
-	aarch64-linux-gnu-objcopy -O binary -j .text "$libraries/libc.so.6" text &&
-	mkdir seeds && head -c 200000 text | split -b 256 - seeds/ &&
-	./fuzz -seed="${TEST_SEED:-1}" -runs="${FUZZ_RUNS:-5000}" -timeout=60 -verbosity=0 seeds
 '
 
 test_done

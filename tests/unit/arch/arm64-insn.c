@@ -199,8 +199,8 @@ TEST(an_exclusive_sequence_is_found_however_it_is_laid_out)
 		for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
 			size_t other = random__below(i + 1);
 
-			order[i] = 2 * i;
-			swap(order[i], order[other]);
+			order[i] = other == i ? 0 : order[other];
+			order[other] = 2 * i;
 		}
 		for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
 			words[order[i]] = i == 1 ? load : i == nr ? store : add;

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A fuzz target for all that reads arm64's code. It needs no arm64 machine. */
-#include <assert.h>
-
+/* All that reads arm64's machine code. */
 #include "arch/arm64/a64.h"
 #include "arch/emulated.h"
 #include "arch/hazards.h"
@@ -11,8 +9,7 @@
 #include "arch/stack.h"
 #include "arch/switches.h"
 #include "arch/writes.h"
-
-int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
+#include "fuzz.h"
 
 static void ask_about(struct code_span code, size_t at, const struct insn *insn)
 {
@@ -25,40 +22,39 @@ static void ask_about(struct code_span code, size_t at, const struct insn *insn)
 	struct jump jump;
 
 	arch__insn_writes(rest.bytes, rest.size, &writes);
-	assert(writes.nr_stores <= INSN_MAX_STORES);
-	assert(writes.nr_stores || writes.has_unknown_store ||
-	       !arch__stores_outside_stack(rest.bytes, rest.size));
-	assert(insn->sp == SP_OTHER || regmask__has(writes.regs, ARM64_SP));
+	REQUIRE(writes.nr_stores <= INSN_MAX_STORES);
+	REQUIRE(writes.nr_stores || writes.has_unknown_store ||
+		!arch__stores_outside_stack(rest.bytes, rest.size));
+	REQUIRE(insn->sp == SP_OTHER || regmask__has(writes.regs, ARM64_SP));
 	if (arch__stack_use(rest.bytes, rest.size, at % 8, &use))
-		assert(use.to_reg < ARCH_NR_GENERAL_REGS);
-	assert(arch__decode_jump(code, at, &jump) && jump.size == insn->size);
+		REQUIRE(use.to_reg < ARCH_NR_GENERAL_REGS);
+	REQUIRE(arch__decode_jump(code, at, &jump) && jump.size == insn->size);
 	if (jump.is_computed && arch__is_table_jump(code, 0, at, &table))
-		assert(table.entry_size && table.entry_size <= sizeof(u64));
+		REQUIRE(table.entry_size && table.entry_size <= sizeof(u64));
 	if (arch__find_lead_in(rest, &lead_in))
-		assert(lead_in.size < rest.size && !insn->no_uprobe);
+		REQUIRE(lead_in.size < rest.size && !insn->no_uprobe);
 	if (arch__find_lead_out(code, at, &lead_out))
-		assert(lead_out.size <= at && lead_out.nr_updates <= LEAD_OUT_MAX_UPDATES);
-	assert(arch__detour_size(rest) < rest.size);
-	assert(arch__go_stack_check_size(rest.bytes, rest.size) <= rest.size);
+		REQUIRE(lead_out.size <= at && lead_out.nr_updates <= LEAD_OUT_MAX_UPDATES);
+	REQUIRE(arch__detour_size(rest) < rest.size);
+	REQUIRE(arch__go_stack_check_size(rest.bytes, rest.size) <= rest.size);
 	arch__is_in_exclusive(code, at);
 	arch__retries_exclusive(code, at);
 	arch__return_probe_obstacle(code, at);
 	arch__is_erratum_veneer(rest, code.addr);
 }
 
-int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+FUZZ_TARGET(a64, FUZZ_BYTES)
 {
 	__cleanup(prologue__release) struct prologue prologue = { 0 };
-	struct insn_walk walk = { .code = { data, size, 0x10ff0 } };
+	struct insn_walk walk = { .code = { (const u8 *)data, size, 0x10ff0 } };
 	u8 bits[32] = { 0 };
 	struct insn insn;
 
 	while (insn_walk__next(&walk, &insn))
 		ask_about(walk.code, walk.at, &insn);
-	assert(walk.next == size - size % A64_SIZE);
-	arch__replay_prologue(data, size, &prologue);
+	REQUIRE(walk.next == size - size % A64_SIZE);
+	arch__replay_prologue(walk.code.bytes, size, &prologue);
 	arch__find_stack_switch(walk.code);
 	arch__mark_far_targets(walk.code, size % 2,
 			       &(struct addr_marks){ bits, walk.code.addr, 8 * sizeof(bits) });
-	return 0;
 }
