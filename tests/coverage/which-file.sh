@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 test_description='the name of a file means the copies that the target runs'
 . "$(dirname "$0")/../lib/test.sh"
-. "$SOURCE_DIR/tests/lib/probe.sh"
 . "$SOURCE_DIR/tests/lib/pages.sh"
 
 # chosen NUMBER COMMAND...: the real linker runs that version of libf, and its ten calls are counted.

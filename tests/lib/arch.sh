@@ -22,6 +22,11 @@ aarch64)
 esac
 PAGE_SIZE=$(getconf PAGESIZE)
 
+# per_arch X86 ARM64: prints the one for this architecture.
+per_arch() {
+	if [ "$HOSTTYPE" = x86_64 ]; then echo "$1"; else echo "$2"; fi
+}
+
 # build_32_bit NAME <C: a static program without a C library. It starts at main(), and has call(NR, A)
 # for system calls; those that tests use have the same numbers on both architectures.
 build_32_bit() {

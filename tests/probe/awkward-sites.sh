@@ -3,7 +3,6 @@
 # test: arch
 test_description='instructions and memory that the kernel would mishandle'
 . "$(dirname "$0")/../lib/test.sh"
-. "$SOURCE_DIR/tests/lib/probe.sh"
 . "$SOURCE_DIR/tests/lib/returns.sh"
 
 grep -qw avx2 /proc/cpuinfo && test_set_prereq HW_AVX2

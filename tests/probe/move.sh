@@ -129,7 +129,7 @@ global:	.long 77
 	.section .note.GNU-stack, "", @progbits
 EOF
 read -r test global tail copy nops < <(per_arch '3 7 2 10 8' '4 12 4 12 12')
-read -r first second third scratch ip < <(per_arch '%di %si %dx %ax %ip' '%x0 %x1 %x2 %x9 %pc')
+scratch=$(per_arch %ax %x9)
 movers='go_call go_cet go_copy go_global go_nops go_tail go_test'
 stayers='no_called no_cold no_cold_table no_divide no_far_loop no_hopped no_counter no_load no_loop
 	no_pad no_pointer no_return no_store no_symbol no_syscall no_table no_taken'
@@ -181,7 +181,7 @@ test_expect_success 'a dry run says from where to where, and probe -D gives the 
 
 test_expect_success 'arguments follow the stack and copied registers' '
 	set -- "a=go_call \$arg1:s64 \$arg7:s64 s=\$stack1:s64 g=@global:s32" \
-		"b=go_copy \$arg1:s64 c=+0($second):s64 d=+8($third):s64" &&
+		"b=go_copy \$arg1:s64 c=+0(%$ARG2_REG):s64 d=+8(%$ARG3_REG):s64" &&
 	expect_eq "$(moves --probe "exec=./w;$1" --probe "exec=./w;$2")" "go_call=4 go_copy=$copy" &&
 	record_probes ./w "$@" -- ./w &&
 	expect_fields a "arg1=3 arg7=73 s=73 g=77" "arg1=4 arg7=74 s=74 g=77" &&
@@ -192,7 +192,7 @@ test_expect_success 'arguments follow the stack and copied registers' '
 '
 
 test_expect_success 'a value that would be lost keeps the probe at the entry, as does an offset' '
-	for probe in "go_tail \$arg2" "go_copy $scratch" "go_copy $third" "go_call \$stack" "go_cet $ip" \
+	for probe in "go_tail \$arg2" "go_copy $scratch" "go_copy %$ARG3_REG" "go_call \$stack" "go_cet %$IP_REG" \
 		go_cet+0 go_cet%return "go_cet%return \$duration" "$entry"; do
 		moves --probe "exec=./w;f=$probe" >moved && expect_no_grep "=[1-9]" moved || return 1
 	done
@@ -201,8 +201,8 @@ test_expect_success 'a value that would be lost keeps the probe at the entry, as
 test_expect_success 'probes keep their order, and share a breakpoint' '
 	expect_eq "$(moves --probe "exec=./w;go_cet" --probe "exec=$PWD/w;go_cet%return")" "go_cet=0 go_cet=0" &&
 	expect_eq "$(moves --probe "exec=./w;go_copy" --probe "exec=./w;go_copy+$(per_arch 3 4)")" "go_copy=0 go_copy=0" &&
-	expect_eq "$(moves --probe "exec=./w;go_tail" --probe "exec=./w;go_tail $second")" "go_tail=0 go_tail=0" &&
-	expect_eq "$(moves --probe "exec=./w;go_tail" --probe "exec=./w;go_tail $first")" "go_tail=$tail go_tail=$tail"
+	expect_eq "$(moves --probe "exec=./w;go_tail" --probe "exec=./w;go_tail %$ARG2_REG")" "go_tail=0 go_tail=0" &&
+	expect_eq "$(moves --probe "exec=./w;go_tail" --probe "exec=./w;go_tail %$ARG1_REG")" "go_tail=$tail go_tail=$tail"
 '
 
 test_expect_success 'a program that reads its context gets the registers of the entry' '

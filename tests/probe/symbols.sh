@@ -5,8 +5,6 @@ test_description='finding functions by their symbols, with exact counts'
 . "$(dirname "$0")/../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/probe.sh"
 
-first=$(per_arch %di %x0) third=$(per_arch %dx %x2) fourth=$(per_arch %cx %x3) result=$(per_arch %ax %x0)
-
 test_expect_success 'raw arguments have the right values' '
 	build_workload raw -g0 <<-\EOF &&
 	struct in { short s; char name[6]; };
@@ -25,8 +23,8 @@ test_expect_success 'raw arguments have the right values' '
 		f(&out, "text", -2, 0xabcd, 0, 0, 77, -88, 0, 77);
 	}
 	EOF
-	record_probes ./raw "a=f s=+0(+8($first)):s16 n=+2(+8($first)):string t=\$arg2:string c=$third:s32" \
-		"b=f \$arg7:u8 \$arg8:s h=\$stack1:u32 bits=$fourth:b4@8/16 k=\\-5:s32 who=\$comm" \
+	record_probes ./raw "a=f s=+0(+8(%$ARG1_REG)):s16 n=+2(+8(%$ARG1_REG)):string t=\$arg2:string c=%$ARG3_REG:s32" \
+		"b=f \$arg7:u8 \$arg8:s h=\$stack1:u32 bits=%$ARG4_REG:b4@8/16 k=\\-5:s32 who=\$comm" \
 		"c=f n=@counter:s m=@motto:string tail=@motto+2:string" "d=f%return r=\$retval:s32" -- ./raw &&
 	expect_fields a "s=-3 n=\"inner\" t=\"text\" c=-2" &&
 	expect_fields b "arg7=77 arg8=-88 h=77 bits=11 k=-5 who=\"raw\"" &&
@@ -100,9 +98,9 @@ test_expect_success 'an IFUNC means its implementations' '
 	const char *volatile needle = "needle";
 	int main(void) { for (int i = 0; i < 25; i++) if (!strlen(needle)) return 1; }
 	EOF
-	record_probes libc "strlen s=$first:string" -- ./lengths &&
+	record_probes libc "strlen s=%$ARG1_REG:string" -- ./lengths &&
 	expect_samples 25 strlen needle &&
-	record_probes libc "glob=strle* s=$first:string" -- ./lengths &&
+	record_probes libc "glob=strle* s=%$ARG1_REG:string" -- ./lengths &&
 	expect_samples 25 glob needle &&
 	count_sites -x libc -D memcpy &&
 	only_on x86 expect_grep "shares its code with memmove" stderr &&
@@ -178,7 +176,7 @@ test_setup 'functions in assembly' '
 test_expect_success 'an offset must be the start of an instruction in the function' '
 	read -r second last size < <(per_arch "5 7 8" "4 8 12") &&
 	offset=$(perf-bpf probe -x ./code --json -D f+$last | jq -r ".[0].sites[0].offset") &&
-	record_probes ./code "a=f+$second $result:u32" "b=$offset $result:u32" -- ./code &&
+	record_probes ./code "a=f+$second %$RESULT_REG:u32" "b=$offset %$RESULT_REG:u32" -- ./code &&
 	expect_fields a arg1=7 && expect_fields b arg1=8 &&
 	expect_error "inside an instruction" perf-bpf probe -x ./code -D f+2 &&
 	expect_grep "offsets 0 and $second" stderr &&

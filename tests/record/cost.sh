@@ -3,7 +3,6 @@
 # test: arch
 test_description='the estimate of what the probes cost; bench/cost.sh checks its size'
 . "$(dirname "$0")/../lib/test.sh"
-. "$SOURCE_DIR/tests/lib/probe.sh"
 
 cost() {
 	summary_field "$1" "${2:-cost_ns}"

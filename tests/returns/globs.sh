@@ -3,7 +3,6 @@
 # test: arch
 test_description='each function of a glob is judged by itself'
 . "$(dirname "$0")/../lib/test.sh"
-. "$SOURCE_DIR/tests/lib/probe.sh"
 . "$SOURCE_DIR/tests/lib/returns.sh"
 
 # rows_of EVENT: its rows in ./table that are not doubtful, as "NAME COUNT".

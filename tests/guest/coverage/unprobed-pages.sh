@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: arch
 test_description='probed files that are overwritten, and code that probes do not reach'
 . "$(dirname "$0")/../../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/pages.sh"
@@ -9,7 +10,8 @@ on_host '
 	write_caller &&
 	gcc -O2 -o old caller.c -xc - <<<"long f(long x) { return x + 1; }" &&
 	gcc -O2 -o new caller.c -xc - <<<"long f(long x) { return x * 1000; }" &&
-	gcc -O2 -m32 -static -o narrow caller.c -xc - <<<"long f(long x) { return x; }" &&
+	build_workload wide <<<"int close(int); int main(void) { close(77); }" &&
+	build_32_bit narrow <<<"int main(void) { call(NR_close, 77); return 0; }" &&
 	build_bpf keep <<<"SEC(\"exec=./prog;f\") int f(void *ctx) { return 1; }" &&
 	build_library v1/libf.so.1 1 &&
 	build_library v2/libf.so.1 2 &&
@@ -33,10 +35,10 @@ test_expect_success 'under perf stat it waits too, and perf is stopped' '
 
 test_expect_success 'system calls of a 32-bit program' '
 	avoid_preemption &&
-	count --probe syscalls:sys_enter_alarm -- sh -c "./old && ./narrow" &&
-	expect_summary syscalls:sys_enter_alarm hits=1 &&
+	count --probe syscalls:sys_enter_close --filter "fd == 77" -- sh -c "./wide && ./narrow" &&
+	expect_summary syscalls:sys_enter_close kept=1 &&
 	expect_gap 32_bit_calls "\(.narrow.\) is a 32-bit program" &&
-	count --probe raw_syscalls:sys_enter --filter "id == 27" -- ./narrow &&
+	count --probe raw_syscalls:sys_enter --filter "id == 6" -- ./narrow &&
 	expect_summary raw_syscalls:sys_enter kept=1 &&
 	expect_no_grep ^warning stderr
 '
