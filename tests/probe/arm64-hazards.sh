@@ -9,7 +9,7 @@ test_description='places where a probe would hang, corrupt or kill an arm64 prog
 SPINS='between an exclusive load and its store'
 
 cat >code.S <<'EOF'
-#define FN(name) .globl name; .type name, @function; name: .cfi_startproc
+#define FN(name) .globl name; .type name, @function; name: .cfi_startproc;
 #define END(name) .cfi_endproc; .size name, . - name
 	.arch armv8.5-a
 	.text
@@ -89,7 +89,7 @@ offset_of() {
 
 # run DEFINITION...: ./w prints what it does without probes. The messages go to ./stderr.
 run() {
-	perf-bpf record -x "${file:-./w}" "${@/#/--probe=}" -- "${file:-./w}" >got 2>stderr ||
+	perf-bpf record -x "${program:-./w}" "${@/#/--probe=}" -- "${program:-./w}" >got 2>stderr ||
 		fail "$(cat stderr)" || return
 	test_cmp want got
 }
@@ -118,7 +118,7 @@ test_expect_success 'all that surrounds them can be probed' '
 for compiler in gcc clang; do
 	test_expect_success "an atomic operation of $compiler counts once, before its loop" '
 		$compiler -w -Dnoipa=noinline -O2 -g -mno-outline-atomics -o atomic main.c code.S &&
-		file=./atomic run "line=main.c:$(line_of atomic)" "atomic_add n" &&
+		program=./atomic run "line=main.c:$(line_of atomic)" "atomic_add n" &&
 		expect_no_grep warning stderr &&
 		expect_samples 3 line && expect_fields atomic_add n=10 n=11 n=12
 	'
@@ -167,7 +167,7 @@ test_expect_success 'a return probe must come before x30 is signed or saved' '
 	expect_error "set up its frame" perf-bpf probe -x ./stripped -D "$(offset_of signs 16)%return" &&
 	expect_error "entry" perf-bpf probe -x ./w -D signs+4%return &&
 	expect_error "entry" perf-bpf record --probe uretprobe/./w:signs+4 -- ./w &&
-	file=./stripped run "s=$(offset_of signs 0)%return r=\$retval:s64" &&
+	program=./stripped run "s=$(offset_of signs 0)%return r=\$retval:s64" &&
 	expect_fields s__return r=2 r=3 r=4
 '
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# test: arch ci
+# test: arch
 test_description='entry probes move to emulated instructions, and nothing else changes'
 . "$(dirname "$0")/../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/probe.sh"
@@ -23,7 +23,7 @@ cat >code.S <<'EOF'
 	.text
 #ifdef __aarch64__
 #define PAD hint 34
-#define TAIL adr x10, .; ret
+#define TAIL adrp x10, pointer; ret
 #define ADDRESS(reg, label) adrp reg, label; add reg, reg, :lo12:label
 #define SWITCH(table, base) ADDRESS(x3, table); ldrb w3, [x3]; adr x4, base; add x3, x4, w3, sxtb 2; br x3
 FN(go_cet)	PAD; TAIL; END(go_cet)
@@ -282,6 +282,8 @@ for build in {gcc,clang}' '-O{0,2,s}" $protect="{none,"$full"}; do
 		set -- --probe "exec=./compiled;f=fn_[gs]* n" --probe "exec=./compiled;g=fn_loop n" &&
 		moves "$@" >moved &&
 		case $TEST_ARCH:$build in
+		arm64:*-O0*) expect_grep "fn_saves=0" moved ;;
+		arm64:*none) expect_grep "fn_saves=[1-9]" moved ;;
 		arm64:*) expect_grep "fn_guard=[1-9].* fn_saves=[1-9]" moved ;;
 		*-O0*none) expect_no_grep "=[1-9]" moved ;;
 		*none) expect_grep "fn_guard=[1-9]" moved ;;

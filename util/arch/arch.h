@@ -38,6 +38,7 @@
  *   jumps.h         Finds ways into code, without which no probe moves; and recognises jump tables,
  *                   without which a switch can pass for a tail call to an unknown function.
  *   hazards.h       Mapping symbols, exclusive loads and stores, and signed return addresses.
+ *   landing-pads.h  Finds probes whose emulation would make an indirect call fault.
  *   lead-out.h      Catches a return whose own instruction the kernel refuses to probe.
  *   switches.h      Finds hand-written coroutines, which a return probe can kill.
  *   shadow-stack.h  Needed with emulated.h, if the processor has shadow stacks.

@@ -11,6 +11,8 @@
  * report a jump that does not exist, but never miss a direct one.
  */
 
+#include <string.h>
+
 #include "arch/insn.h"
 
 /* One bit for each of SIZE addresses from FIRST on. */
@@ -62,6 +64,17 @@ struct table_layout {
 	u8 entry_size, shift;
 	bool is_signed;
 };
+
+/* Where the entry at BYTES leads. */
+static inline u64 table_layout__target(const struct table_layout *table, const u8 *bytes)
+{
+	u64 entry = 0, sign = table->is_signed ? 1ULL << (8 * table->entry_size - 1) : 0;
+
+	memcpy(&entry, bytes, table->entry_size);
+	if (table->entry_size == sizeof(entry))
+		return entry;
+	return (table->base ?: table->addr) + (((entry ^ sign) - sign) << table->shift);
+}
 
 /*
  * Whether the computed jump at offset AT of a function goes through a table, as a switch does. FROM

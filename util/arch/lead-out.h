@@ -13,11 +13,14 @@ struct code_span;
 
 #define LEAD_OUT_MAX_UPDATES 3
 
-/* It gives register `reg` the value of `from` + `offset`, or the word at that address. */
+/*
+ * It gives register `reg` the low `size` bytes of `from` + `index` * `scale` + `offset`, or the
+ * word at that address. Either register may be NO_REG.
+ */
 struct reg_update {
-	int reg;
-	int from; /* NO_REG for a constant */
-	s64 offset;
+	int reg, from, index;
+	s64 scale, offset;
+	u32 size;
 	bool is_load;
 };
 
@@ -28,6 +31,8 @@ struct lead_out {
 	struct reg_update updates[LEAD_OUT_MAX_UPDATES];
 	/* It changes these in other ways. A function need not preserve any of them. */
 	regmask_t lost_regs;
+	bool stores;
+	bool changes_frame; /* some update is of the stack pointer or of a preserved register */
 };
 
 /* Describes the instruction before the return at offset AT. False if it cannot stand in for it. */

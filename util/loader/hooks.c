@@ -245,6 +245,5 @@ struct error *bpf_loader__resolve_hooks(struct bpf_loader *loader)
 	TRY(err ?: bpf_loader__check_program_tables(loader));
 	array__for_each(program, &loader->programs)
 		TRY(program__wrap(*program, finish_program(loader, *program)));
-	bpf_loader__move_probes(loader);
-	return NULL;
+	return bpf_loader__move_probes(loader);
 }

@@ -260,7 +260,6 @@ static struct error *resolve_in(struct probe_definition *definition, const struc
 {
 	struct binary *binary = found->binary;
 	__cleanup(probe_event__deletep) struct probe_event *event = xzalloc(sizeof(*event));
-	const struct probe_target *target = &definition->binaries->target;
 	struct binary_query query = definition->query;
 	struct binary_sites *entries;
 	BINARY_SITES(sites);
@@ -288,9 +287,9 @@ static struct error *resolve_in(struct probe_definition *definition, const struc
 		TRY(returns__choose(binary, &query, &sites, &moved));
 	}
 	entries = moved.list.nr ? &moved : &sites;
-	TRY(site_check__run(binary, &spec->point, target, &sites));
+	TRY(site_check__run(binary, &spec->point, definition->binaries, &sites));
 	if (entries != &sites)
-		TRY(site_check__run(binary, &spec->point, target, entries));
+		TRY(site_check__run(binary, &spec->point, definition->binaries, entries));
 	if (numbered_args_need_sources(spec, entries))
 		binary_sites__attach_sources(entries, binary);
 

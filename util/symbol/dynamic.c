@@ -133,6 +133,22 @@ bool dynamic__imports(const struct elf_file *file, const char *name)
 	return false;
 }
 
+bool dynamic__takes_address(const struct elf_file *file, const char *name)
+{
+	struct dynamic_table symbols = find_table(file, ".dynsym");
+	struct dynamic_table relocs = find_table(file, ".rela.dyn");
+	GElf_Rela rela;
+	GElf_Sym sym;
+
+	for (int i = 0; gelf_getrela(relocs.data, i, &rela); i++) {
+		if (GELF_R_SYM(rela.r_info) &&
+		    gelf_getsym(symbols.data, (int)GELF_R_SYM(rela.r_info), &sym) &&
+		    streq(elf_strptr(file->elf, symbols.link, sym.st_name) ?: "", name))
+			return true;
+	}
+	return false;
+}
+
 static bool is_global_function(const GElf_Sym *sym)
 {
 	u32 type = GELF_ST_TYPE(sym->st_info);

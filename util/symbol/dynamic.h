@@ -19,6 +19,8 @@ const char *dynamic__interpreter(const struct elf_file *file);
 bool dynamic__is_program(const struct elf_file *file);
 /* Whether it uses a symbol NAME that another file must define. */
 bool dynamic__imports(const struct elf_file *file, const char *name);
+/* Whether a relocation gives it the address of NAME for any use but a call through the PLT. */
+bool dynamic__takes_address(const struct elf_file *file, const char *name);
 /* How many global functions in TABLE, ".dynsym" or ".symtab", have one of the sorted NAMES. */
 size_t dynamic__count_defined(const struct elf_file *file, const char *table,
 			      const struct strlist *names, const char **first);

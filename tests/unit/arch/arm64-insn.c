@@ -160,8 +160,10 @@ TEST(a_lead_out_pops_the_frame_record)
 	EXPECT(lead_out__update(&out, ARM64_LR)->is_load);
 	EXPECT_EQ(lead_out__update(&out, ARM64_LR)->offset, 8);
 	EXPECT_EQ(lead_out__update(&out, ARM64_SP)->offset, 48);
-	EXPECT(!arch__find_lead_out(CODE("add sp, sp, x12; ret"), 4, &out));
-	EXPECT(!arch__find_lead_out(CODE("str x0, [x8]; ret"), 4, &out));
+	EXPECT(arch__find_lead_out(CODE("sub w0, w1, w2, lsl 3; ret"), 4, &out) &&
+	       out.updates->scale == -8 && out.updates->size == 4 && !out.changes_frame);
+	EXPECT(arch__find_lead_out(CODE("str x0, [x8]; ret"), 4, &out) && out.stores);
+	EXPECT(!arch__find_lead_out(CODE("eor x19, x19, x0; ret"), 4, &out));
 }
 
 TEST(each_direct_branch_of_random_code_is_marked)

@@ -2,6 +2,7 @@
 #include "arch/jumps.h"
 
 #include "arch/arm64/a64.h"
+#include "arch/landing-pads.h"
 
 /* How many instructions back to look for a register's value, and for the check of an index. */
 #define MAX_STEPS_TO_WRITER 512
@@ -30,37 +31,17 @@ bool arch__decode_jump(struct code_span code, size_t at, struct jump *jump)
 	return true;
 }
 
-/*
- * Each add is taken to complete the last adrp to its register, whatever lies between them. Likewise
- * each movk continues the last constant.
- */
 void arch__mark_far_targets(struct code_span code, bool is_fixed, const struct addr_marks *marks)
 {
-	u64 pages[ARCH_NR_GENERAL_REGS] = { 0 }, constants[ARCH_NR_GENERAL_REGS] = { 0 };
 	const struct addr_marks copy = *marks;
 
 	for (size_t at = -code.addr % A64_SIZE; at + A64_SIZE <= code.size; at += A64_SIZE) {
-		u32 word = a64__word(code.bytes + at), rd = a64__bits(word, 0, 5);
-		struct a64 insn;
+		u32 word = a64__word(code.bytes + at);
 
-		if ((word & 0x1c000000) == 0x14000000) {
+		if ((word & 0x1c000000) == 0x14000000)
 			addr_marks__set(&copy, a64__branch_target(word, code.addr + at));
-		} else if ((word & 0xffc00000) == 0x91000000) { /* add */
-			addr_marks__set(&copy,
-					pages[a64__bits(word, 5, 5)] + a64__bits(word, 10, 12));
-		} else if ((word & 0x1f000000) == 0x10000000) { /* adr, adrp */
-			pages[rd] = a64__decode(word, code.addr + at).target;
-			if (!(word >> 31))
-				addr_marks__set(&copy, pages[rd]);
-		} else if (is_fixed && (word & 0x5f800000) == 0x52800000) { /* movz, movk */
-			insn = a64__decode(word, 0);
-			constants[rd] = insn.op == A64_MOVE_IMM ?
-						(u64)insn.imm :
-						(constants[rd] & ~(0xffffULL << insn.shift)) |
-							(u64)insn.imm << insn.shift;
-			addr_marks__set(&copy, constants[rd]);
-		}
 	}
+	arch__mark_taken_addrs(code, is_fixed, marks);
 }
 
 /* No jump counts as short here: arch__mark_far_targets() marks them all. */

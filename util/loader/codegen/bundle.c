@@ -155,7 +155,8 @@ static struct bundle bundle_for(const struct probe_event *probe, const struct pr
 		.is_retprobe = is_retprobe,
 		.is_paired = site->ret.is_paired,
 		.has_no_entry = site->ret.has_no_entry,
-		.lead_out = site->ret.lead_out,
+		.lead_out = site->ret.lead_out.changes_frame ? site->ret.lead_out :
+							       (struct lead_out){ 0 },
 		.prog_fd = -1,
 		.prefault_fd = -1,
 		.link_fd = -1,
@@ -168,7 +169,7 @@ static bool has_same_updates(const struct lead_out *a, const struct lead_out *b)
 		const struct reg_update *x = &a->updates[i], *y = &b->updates[i];
 
 		if (x->reg != y->reg || x->from != y->from || x->offset != y->offset ||
-		    x->is_load != y->is_load)
+		    x->index != y->index || x->scale != y->scale || x->is_load != y->is_load)
 			return false;
 	}
 	return a->nr_updates == b->nr_updates;

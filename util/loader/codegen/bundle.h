@@ -26,7 +26,7 @@ struct bundle {
 	bool is_linked, in_kernel;
 	u32 rank;                                  /* of all its sites */
 	bool is_retprobe, is_paired, has_no_entry; /* see struct return_site */
-	struct lead_out lead_out;                  /* all its sites have these updates */
+	struct lead_out lead_out; /* if they change the frame, all sites have these updates */
 
 	/* For the loader. */
 	int prog_fd, prefault_fd; /* or -1 */

@@ -112,13 +112,14 @@ void emit_reg_at_return(struct insns *code, const struct fetch_env *env, unsigne
 {
 	const struct reg_update *update = lead_out__update(&env->lead_out, reg);
 
-	if (update && update->from == NO_REG) {
-		emit_const(code, R1, update->offset);
-		return;
-	}
 	emit_load(code, 8, R1, FETCH_CTX, arch__reg_offset(update ? (u32)update->from : reg));
 	if (!update)
 		return;
+	if (update->index != NO_REG) {
+		emit_load(code, 8, R2, FETCH_CTX, arch__reg_offset(update->index));
+		emit_alu_imm(code, BPF_MUL, R2, (s32)update->scale);
+		emit_alu(code, BPF_ADD, R1, R2);
+	}
 	emit_alu_imm(code, BPF_ADD, R1, (s32)update->offset);
 	if (!update->is_load)
 		return;

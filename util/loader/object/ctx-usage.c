@@ -258,7 +258,7 @@ static void warn_of_early_returns(const struct hook *hook)
 	}
 }
 
-void bpf_loader__move_probes(struct bpf_loader *loader)
+struct error *bpf_loader__move_probes(struct bpf_loader *loader)
 {
 	__autoarray ARRAY(struct probe_move) moves = { 0 };
 
@@ -269,5 +269,5 @@ void bpf_loader__move_probes(struct bpf_loader *loader)
 				     .kept_regs = regs_to_keep(loader, *hook) });
 		warn_of_early_returns(*hook);
 	}
-	probe_events__move(moves.v, moves.nr);
+	return probe_events__move(probe_resolver__binaries(loader->resolver), moves.v, moves.nr);
 }

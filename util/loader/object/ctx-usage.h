@@ -5,7 +5,7 @@
 #include "loader/model/loader.h"
 
 /* Lets entry probes move to cheaper instructions, where programs and samples cannot tell. */
-void bpf_loader__move_probes(struct bpf_loader *loader);
+struct error *bpf_loader__move_probes(struct bpf_loader *loader);
 /* Ask before libbpf has relocated it. */
 bool program__may_read_ip(const struct program *program);
 

@@ -62,17 +62,12 @@ DEFINE_ARRAY(jump_tables, struct jump_table);
 static u32 table_target(struct debuginfo *info, const struct flow *flow,
 			const struct table_layout *table, u64 slot)
 {
-	u64 entry = 0, sign = table->is_signed ? 1ULL << (8 * table->entry_size - 1) : 0;
 	size_t size;
 	const u8 *bytes = debuginfo__code(info, slot, &size);
 
 	if (!bytes || size < table->entry_size)
 		return FLOW_NOWHERE;
-	memcpy(&entry, bytes, table->entry_size);
-	if (table->entry_size == sizeof(entry))
-		return flow__find(flow, entry);
-	return flow__find(flow,
-			  (table->base ?: table->addr) + (((entry ^ sign) - sign) << table->shift));
+	return flow__find(flow, table_layout__target(table, bytes));
 }
 
 /* The part of the function that holds instruction AT. */

@@ -5,8 +5,7 @@
 #include "base/log.h"
 #include "probe/site/ways-in.h"
 
-#define LOST_VALUE \
-	"is computed just before a return that the kernel cannot probe, and so is missing"
+#define LOST_VALUE "may change just before a return that the kernel cannot probe, and so is missing"
 
 void detour__find(const struct binary *binary, struct binary_sites *sites)
 {
@@ -45,15 +44,21 @@ bool detour__decode(const struct binary *binary, const struct binary_site *site,
 
 static void add_update(struct fetch *fetch, const struct reg_update *update)
 {
-	if (update->from == NO_REG) {
-		fetch__add(fetch, FETCH_CONST, update->offset);
-		return;
+	if (update->from == NO_REG)
+		fetch__add(fetch, FETCH_CONST, 0);
+	else
+		fetch__add(fetch, FETCH_REG, update->from);
+	if (update->index != NO_REG) {
+		fetch__add(fetch, FETCH_REG, update->index);
+		fetch__add_with(fetch, FETCH_MUL, update->scale);
+		fetch__add(fetch, FETCH_ADD, 0);
 	}
-	fetch__add(fetch, FETCH_REG, update->from);
 	if (update->is_load)
 		fetch__add_read(fetch, true, update->offset, sizeof(u64));
 	else if (update->offset)
 		fetch__add_with(fetch, FETCH_ADD, update->offset);
+	if (update->size < sizeof(u64))
+		fetch__add_extract(fetch, 0, 8 * update->size, false);
 }
 
 /* Makes FETCH give the same value DETOUR bytes on. False if it cannot. */
@@ -66,7 +71,8 @@ static bool move_fetch(struct fetch *fetch, s32 detour, const struct lead_out *l
 		const struct reg_update *update =
 			op->code == FETCH_REG ? lead_out__update(lead_out, op->value) : NULL;
 
-		if (op->code == FETCH_REG && regmask__has(lead_out->lost_regs, op->value))
+		if ((op->code == FETCH_REG && regmask__has(lead_out->lost_regs, op->value)) ||
+		    (op->code == FETCH_READ_USER && lead_out->stores))
 			return false;
 		if (op->code == FETCH_SITE_ADDR)
 			op->value = (s64)((u64)op->value - detour);
@@ -83,6 +89,7 @@ void detour__take(const struct binary *binary, const struct binary_sites *sites,
 {
 	for (size_t i = 0; i < sites->list.nr; i++) {
 		struct probe_site *site = &event->sites.v[i];
+		const struct lead_out *lead_out = &site->ret.lead_out;
 		s32 detour = sites->list.v[i].detour;
 		size_t size = 0;
 		const u8 *code;
@@ -90,7 +97,11 @@ void detour__take(const struct binary *binary, const struct binary_sites *sites,
 		if (!detour)
 			continue;
 		for (size_t arg = 0; arg < event->args.nr; arg++) {
-			if (move_fetch(&site->fetches[arg], detour, &site->ret.lead_out))
+			bool is_stale = lead_out->stores &&
+					event->args.v[arg].type.kind == VALUE_USER_STRING &&
+					!fetch__uses(&site->fetches[arg], FETCH_SAVED);
+
+			if (!is_stale && move_fetch(&site->fetches[arg], detour, lead_out))
 				continue;
 			fetch__set_missing(&site->fetches[arg], LOST_VALUE);
 			pr_warning_about("a value " LOST_VALUE, site->function,
@@ -98,7 +109,7 @@ void detour__take(const struct binary *binary, const struct binary_sites *sites,
 					 event->args.v[arg].name);
 		}
 		/* Until the return address is back in its register, the frame is whole. */
-		site->at_entry &= !lead_out__update(&site->ret.lead_out, arch__link_reg());
+		site->at_entry &= !lead_out__update(lead_out, arch__link_reg());
 		site->moved_by = detour;
 		site->addr += detour;
 		site->file_off += detour;

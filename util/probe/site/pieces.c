@@ -15,6 +15,7 @@
 #include "symbol/eh-frame.h"
 
 #define MAX_GUESSED_SIZE 4096
+#define MAX_GUESSED_ENTRIES 256
 #define MAX_LITERALS 4096
 /* A function's literals may follow its end, after some padding. */
 #define MAX_POOL_DISTANCE 256
@@ -286,6 +287,39 @@ bool pieces__is_data(struct pieces *pieces, u64 addr)
 			continue;
 		piece = pieces__at(pieces, at);
 		return piece && has_literal_at(piece, addr);
+	}
+	return false;
+}
+
+static bool table_has(const struct elf_file *file, const struct table_layout *table, u64 addr)
+{
+	u64 nr = table->nr_entries ?: MAX_GUESSED_ENTRIES, off;
+
+	if (!table->addr || !elf_file__addr_to_off(file, table->addr, &off))
+		return true;
+	for (; nr-- && off + table->entry_size <= file->size; off += table->entry_size) {
+		if (table_layout__target(table, file->image + off) == addr)
+			return true;
+	}
+	return false;
+}
+
+bool pieces__is_switch_case(struct pieces *pieces, u64 addr)
+{
+	const struct piece *piece = pieces__at(pieces, addr);
+	struct table_layout table;
+	struct code_span code;
+	struct jump jump;
+
+	if (!piece || !piece->has_table)
+		return false;
+	code.addr = piece->start;
+	code.bytes = binary__code(pieces->binary, code.addr, &code.size);
+	code.size = piece->size;
+	for (size_t at = 0; arch__decode_jump(code, at, &jump); at += jump.size) {
+		if (jump.is_computed && arch__is_table_jump(code, 0, at, &table) &&
+		    table_has(pieces->binary->dso->file, &table, addr))
+			return true;
 	}
 	return false;
 }

@@ -64,6 +64,8 @@ struct pieces {
 const struct piece *pieces__at(struct pieces *pieces, u64 addr);
 /* Whether mapping symbols, or the loads of the function that holds ADDR, show that it is data. */
 bool pieces__is_data(struct pieces *pieces, u64 addr);
+/* Whether a table may lead to ADDR, with no instruction before it since the jump. */
+bool pieces__is_switch_case(struct pieces *pieces, u64 addr);
 /* Whether a frame is set up at ADDR. False too if there is no call frame information for it. */
 bool pieces__has_frame_at(struct pieces *pieces, u64 addr);
 void pieces__release(struct pieces *pieces);

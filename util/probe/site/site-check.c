@@ -14,6 +14,7 @@
 #include "base/search.h"
 #include "dwarf/names.h"
 #include "probe/site/detour.h"
+#include "probe/site/landing-pads.h"
 #include "probe/site/pieces.h"
 #include "probe/site/shadow-stack.h"
 #include "probe/site/ways-in.h"
@@ -45,6 +46,7 @@ struct check {
 	const struct binary *binary;
 	const struct probe_target *target;
 	struct pieces pieces;
+	struct landing_pads pads;
 	enum shadow_stack shadow_stack;
 	bool knows_shadow_stack; /* it is looked for at the first site that is on a call */
 };
@@ -52,6 +54,7 @@ struct check {
 static void check__release(struct check *check)
 {
 	pieces__release(&check->pieces);
+	landing_pads__release(&check->pads);
 }
 
 static const char *call_obstacle(struct check *check, const struct binary_site *site)
@@ -89,6 +92,8 @@ static const char *user_obstacle(struct check *check, const struct binary_site *
 		return *text = xasprintf("the kernel cannot put a uprobe on %s", insn.no_uprobe);
 	if (arch__is_in_exclusive(code, site->addr + site->detour - code.addr))
 		return "it is between an exclusive load and its store, which a probe would make fail for ever";
+	if (landing_pads__forbid(&check->pads, &check->pieces, site))
+		return LANDING_PADS_OBSTACLE;
 	return insn.flow == INSN_CALL ? call_obstacle(check, site) : NULL;
 }
 
@@ -235,11 +240,12 @@ static void report_refusals(const struct point_spec *point, struct refusals *ref
 }
 
 struct error *site_check__run(struct binary *binary, const struct point_spec *point,
-			      const struct probe_target *target, struct binary_sites *sites)
+			      struct binary_set *set, struct binary_sites *sites)
 {
 	__cleanup(refusals__release) struct refusals refusals = { 0 };
 	__cleanup(check__release) struct check check = { .binary = binary,
-							 .target = target,
+							 .target = &set->target,
+							 .pads = { .set = set, .binary = binary },
 							 .pieces.binary = binary };
 	bool is_user = binary->kind == BINARY_USER;
 	size_t kept = 0;

@@ -4,11 +4,11 @@
 
 /* Which addresses the kernel will probe, and which it is safe to. */
 
-#include "probe/model/request.h"
+#include "probe/binary/binary-set.h"
 #include "probe/site/binary-site.h"
 
 /* Drops, with a warning, the sites that cannot be probed; fails if none is left. */
 struct error *site_check__run(struct binary *binary, const struct point_spec *point,
-			      const struct probe_target *target, struct binary_sites *sites);
+			      struct binary_set *set, struct binary_sites *sites);
 
 #endif

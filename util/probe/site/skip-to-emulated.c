@@ -8,6 +8,7 @@
 
 #include "arch/emulated.h"
 #include "arch/regs.h"
+#include "probe/site/landing-pads.h"
 #include "probe/site/shadow-stack.h"
 #include "probe/site/ways-in.h"
 
@@ -192,7 +193,19 @@ static void move_in_file(const struct movable_site *spots, const struct movable_
 	}
 }
 
-void probe_events__move(const struct probe_move *moves, size_t nr)
+static struct error *check_file(struct binary_set *set, const struct movable_site *spots,
+				const struct movable_site *end)
+{
+	__autoarray struct emulated_sites sites = { 0 };
+
+	for (; spots < end; spots++) {
+		if (!spots->site->is_stepped)
+			array__add(&sites, spots->site);
+	}
+	return landing_pads__check_together(set, &sites);
+}
+
+struct error *probe_events__move(struct binary_set *set, const struct probe_move *moves, size_t nr)
 {
 	__autoarray ARRAY(struct movable_site) spots = { 0 };
 
@@ -206,6 +219,8 @@ void probe_events__move(const struct probe_move *moves, size_t nr)
 	for (size_t start = 0, end = 0; start < spots.nr; start = end) {
 		while (end < spots.nr && compare_files(&spots.v[start], &spots.v[end]) == 0)
 			end++;
+		TRY(check_file(set, spots.v + start, spots.v + end));
 		move_in_file(spots.v + start, spots.v + end);
 	}
+	return NULL;
 }

@@ -7,6 +7,8 @@
 #include "arch/regs.h"
 #include "probe/model/probe-event.h"
 
+struct binary_set;
+
 struct probe_move {
 	struct probe_event *event;
 	/*
@@ -18,8 +20,9 @@ struct probe_move {
 
 /*
  * Moves sites from the entries of user functions to instructions that the kernel emulates, where
- * the hits and the fetched values stay the same. MOVES must have all the events of a run.
+ * the hits and the fetched values stay the same. MOVES must have all the events of a run. Fails
+ * if some of them are not safe together.
  */
-void probe_events__move(const struct probe_move *moves, size_t nr);
+struct error *probe_events__move(struct binary_set *set, const struct probe_move *moves, size_t nr);
 
 #endif

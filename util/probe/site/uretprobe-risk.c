@@ -184,9 +184,14 @@ static const char *file_name(const struct binary *binary)
 	return basename(binary->dso->file->path);
 }
 
+bool c_library__has_path(const char *path)
+{
+	return name__matches(basename(path), c_libraries);
+}
+
 bool c_library__is(const struct binary *binary)
 {
-	return name__matches(file_name(binary), c_libraries);
+	return c_library__has_path(binary->dso->file->path);
 }
 
 static bool needs_others(const struct strlist *needed, const struct binary *binary)

@@ -48,6 +48,7 @@ bool uretprobe_risk__unwinds(const struct binary *binary);
 /* Whether its own code switches stacks. This reads all of it. */
 enum stack_switch uretprobe_risk__switches_stacks(const struct binary *binary);
 bool uretprobe_risk__has_signal_stacks(const struct binary *binary);
+bool c_library__has_path(const char *path);
 bool c_library__is(const struct binary *binary);
 /* Whether a signal handler is likely to call or to interrupt the C library's function at ADDR. */
 bool c_library__meets_signals(const struct binary *binary, u64 addr);

@@ -8,6 +8,7 @@
 #include "probe/site/ways-in.h"
 
 #include "arch/jumps.h"
+#include "arch/landing-pads.h"
 #include "probe/binary/find-symbol.h"
 #include "probe/binary/ifunc.h"
 
@@ -15,10 +16,13 @@
 #define MAX_PIECES 64
 #define MAX_INSNS 20000
 
-void ways_in__mark_used(const struct binary *binary, u64 first, u64 last, struct addr_marks *marks)
+static void mark(const struct elf_file *file, u64 first, u64 last, bool only_taken,
+		 struct addr_marks *marks)
 {
-	const struct elf_file *file = binary->dso->file;
+	GElf_Shdr exports;
 
+	if (!only_taken || !elf_file__section(file, ".dynsym", &exports))
+		exports = (GElf_Shdr){ 0 };
 	/* Segments can be any distance apart. */
 	*marks = (struct addr_marks){ NULL, first, min(last - first + 1, (u64)file->size) };
 	marks->bits = xzalloc(marks->size / 8 + 1);
@@ -28,15 +32,28 @@ void ways_in__mark_used(const struct binary *binary, u64 first, u64 last, struct
 		struct addr_marks copy = *marks;
 		u64 word;
 
-		if (load->p_flags & PF_X)
+		if ((load->p_flags & PF_X) && only_taken)
+			arch__mark_taken_addrs(span, file->ehdr.e_type == ET_EXEC, marks);
+		else if (load->p_flags & PF_X)
 			arch__mark_far_targets(span, file->ehdr.e_type == ET_EXEC, marks);
 		/* A pointer that is relocated is still there, or in its relocation. */
 		for (size_t at = -span.addr % sizeof(word); at + sizeof(word) <= span.size;
 		     at += sizeof(word)) {
 			memcpy(&word, span.bytes + at, sizeof(word));
-			addr_marks__set(&copy, word);
+			if (span.addr + at - exports.sh_addr >= exports.sh_size)
+				addr_marks__set(&copy, word);
 		}
 	}
+}
+
+void ways_in__mark_used(const struct binary *binary, u64 first, u64 last, struct addr_marks *marks)
+{
+	mark(binary->dso->file, first, last, false, marks);
+}
+
+void ways_in__mark_taken(const struct binary *binary, u64 first, u64 last, struct addr_marks *marks)
+{
+	mark(binary->dso->file, first, last, true, marks);
 }
 
 struct code_span ways_in__segment(const struct binary *binary, u64 addr)

@@ -12,6 +12,9 @@
  * reaches by a long jump. The marks may end before LAST. The caller frees their bits.
  */
 void ways_in__mark_used(const struct binary *binary, u64 first, u64 last, struct addr_marks *marks);
+/* The same, but only for those of which it holds or makes a pointer. */
+void ways_in__mark_taken(const struct binary *binary, u64 first, u64 last,
+			 struct addr_marks *marks);
 
 /* The executable segment that holds ADDR; empty if there is none. */
 struct code_span ways_in__segment(const struct binary *binary, u64 addr);
