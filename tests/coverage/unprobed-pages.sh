@@ -17,7 +17,7 @@ test_setup '
 	cat >remap.c <<-\EOF &&
 	#include <string.h>
 	#include <sys/mman.h>
-	__attribute__((section("hot"), aligned(PAGE))) long f(long x) { return x; }
+	__attribute__((section("hot"), aligned(PAGE))) long f(long x) { asm("nop"); return x; }
 	__attribute__((section("lpstub"), aligned(PAGE), constructor)) static void remap(void)
 	{
 		char copy[PAGE];
@@ -100,7 +100,7 @@ test_expect_success 'code that is linked writable' '
 test_expect_success 'code that becomes writable loses its hits only if it was so before the run' '
 	build_workload patcher -DPAGE=$(getconf PAGESIZE) caller.o <<-\EOF &&
 	#include <sys/mman.h>
-	__attribute__((aligned(PAGE))) long f(long x) { return x; }
+	__attribute__((aligned(PAGE))) long f(long x) { asm("nop"); return x; }
 	__attribute__((constructor)) static void unprotect(void)
 	{
 		mprotect(f, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC);

@@ -11,7 +11,7 @@ SPINS='between an exclusive load and its store'
 cat >code.S <<'EOF'
 #define FN(name) .globl name; .type name, @function; name: .cfi_startproc;
 #define END(name) .cfi_endproc; .size name, . - name
-	.arch armv8.5-a
+	.arch armv8.5-a+lse
 	.text
 FN(x_straight)	nop; 1: ldxr w1, [x0]; add w1, w1, 1; stxr w2, w1, [x0]; cbnz w2, 1b; ret; END(x_straight)
 /* The store comes before the load, and the way out of the loop after it. */
@@ -23,7 +23,7 @@ FN(ok_yield)	yield; add x0, x0, 1; ret; END(ok_yield)
 FN(ok_float)	ldr d0, 1f; fcvtzs x0, d0; ret; 1: .double 7; END(ok_float)
 FN(no_literal)	ldr x0, 1f; ret; 1: .word 0xd65f03c0, 0; END(no_literal)
 FN(no_svc)	svc 0; ret; END(no_svc)
-FN(no_braa)	braaz x1; END(no_braa)
+FN(no_braa)	.inst 0xd61f083f /* braaz x1 */; END(no_braa)
 FN(no_casp)	casp x0, x1, x2, x3, [x4]; ret; END(no_casp)
 FN(no_entered)	yield; 1: subs x0, x0, 1; b.gt 1b; ret; END(no_entered)
 FN(marked)	adr x0, 1f; ldr w0, [x0]; ret; 1: .word 0xd65f03c0; END(marked)
@@ -165,8 +165,8 @@ test_expect_success 'a return probe must come before x30 is signed or saved' '
 	expect_error "already signed" perf-bpf probe -x ./stripped -D "$(offset_of signs 4)%return" &&
 	expect_error "already saved" perf-bpf probe -x ./stripped -D "$(offset_of signs 8)%return" &&
 	expect_error "set up its frame" perf-bpf probe -x ./stripped -D "$(offset_of signs 16)%return" &&
-	expect_error "entry" perf-bpf probe -x ./w -D signs+4%return &&
-	expect_error "entry" perf-bpf record --probe uretprobe/./w:signs+4 -- ./w &&
+	expect_error "only one of" perf-bpf probe -x ./w -D signs+4%return &&
+	expect_error "offset" perf-bpf record --probe uretprobe/./w:signs+4 -- ./w &&
 	program=./stripped run "s=$(offset_of signs 0)%return r=\$retval:s64" &&
 	expect_fields s__return r=2 r=3 r=4
 '

@@ -19,7 +19,7 @@ static bool is_guarded(const struct elf_file *file)
 	return notes && arch__notes_guard_code(notes, size);
 }
 
-/* Go's functions are called only by Go. */
+/* Go's functions are called only by Go. Any process of a machine may have guarded code. */
 static bool is_at_risk(struct landing_pads *pads)
 {
 	if (pads->is_known)
@@ -27,6 +27,7 @@ static bool is_at_risk(struct landing_pads *pads)
 	pads->is_known = true;
 	if (pads->binary->is_go || is_guarded(pads->binary->dso->file))
 		return false;
+	pads->is_at_risk = pads->set->target.is_machine;
 	array__for_each(file, &binary_set__target_files(pads->set)->all)
 		pads->is_at_risk |= is_guarded((*file)->elf);
 	return pads->is_at_risk;
@@ -60,6 +61,8 @@ static bool has_guarded_caller(struct landing_pads *pads, u64 entry)
 	if (addr_marks__has(&pads->taken, entry))
 		return true;
 	dynamic__list_exports_at(pads->binary->dso->file, &entry, 1, &names);
+	if (names.nr && pads->set->target.is_machine)
+		return true;
 	array__for_each(file, &binary_set__target_files(pads->set)->all) {
 		if (may_call_export((*file)->elf, &names))
 			return true;

@@ -12,6 +12,7 @@
  * that follows the entry if each instruction on the way is probed and emulated too.
  */
 
+#include "arch/jumps.h"
 #include "probe/binary/binary-set.h"
 #include "probe/site/binary-site.h"
 #include "probe/site/pieces.h"
