@@ -96,7 +96,7 @@ FUZZ_TARGET(moves, FUZZ_ELF)
 		else
 			array__add(&moves, { request.event, 0 });
 	}
-	probe_events__move(moves.v, moves.nr);
+	succeeds(probe_events__move(probe_resolver__binaries(resolver), moves.v, moves.nr));
 	array__for_each(move, &moves)
 		probe_event__delete(move->event);
 }
