@@ -156,6 +156,10 @@ struct error *map_sizes__complete(struct object *object)
 
 		if (map->type == BPF_MAP_TYPE_STACK_TRACE && !(map->max_entries && map->value_size))
 			TRY(complete_stacks(object, map));
+		/* The smallest ring of a machine with 4 kB pages is too small where they are
+		 * larger. */
+		if (is_ring(map) && map->max_entries && map->max_entries < ring_size(0))
+			TRY(resize(object, map->name, ring_size(0), 0));
 		if (lacks_entries || lacks_value)
 			strbuf__addf(&names, "%s'%s'", names.len ? ", " : "", map->name);
 		if (lacks_entries)
