@@ -43,15 +43,15 @@ struct error *foreign__check_elf(const Elf64_Ehdr *header, const char *path)
 	if (machine == ARCH_ELF_MACHINE && is_wide && is_little)
 		return NULL;
 	if (machine == ARCH_ELF_MACHINE_32 || (machine == ARCH_ELF_MACHINE && !is_wide))
-		return error__hint(error__new(ENOEXEC,
+		return error__hint(error__new(EFOREIGN,
 					      "'%s' is not a 64-bit " ARCH_FAMILY
 					      " file, but a 32-bit one",
 					      path),
 				   "only 64-bit code can be probed");
 	if (!name || machine == ARCH_ELF_MACHINE)
-		return error__new(ENOEXEC, "'%s' is for another architecture than " ARCH_NAME,
+		return error__new(EFOREIGN, "'%s' is for another architecture than " ARCH_NAME,
 				  path);
-	err = error__new(ENOEXEC, "'%s' is for %s, and this perf-bpf is for " ARCH_NAME, path,
+	err = error__new(EFOREIGN, "'%s' is for %s, and this perf-bpf is for " ARCH_NAME, path,
 			 name);
 	if (machine != EM_X86_64 && machine != EM_AARCH64)
 		return err;

@@ -8,6 +8,9 @@
 
 #include "base/error.h"
 
+/* The code of the errors below. */
+#define EFOREIGN ELIBBAD
+
 /* For messages; or NULL. MACHINE is the e_machine of an ELF file. */
 const char *foreign__machine_name(unsigned int machine);
 /* Fails unless the file is a 64-bit one for this machine. HEADER may be that of a 32-bit file. */

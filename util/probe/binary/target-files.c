@@ -3,6 +3,7 @@
 
 #include <sys/mman.h>
 
+#include "arch/foreign.h"
 #include "base/foreign-file.h"
 #include "probe/binary/command-words.h"
 #include "probe/binary/linker.h"
@@ -47,9 +48,12 @@ static struct target_file *find_known(const struct target_files *files, const ch
 static struct target_file *add_file(struct target_files *files, int path_fd, const char *path)
 {
 	__autofree struct target_file *file = xzalloc(sizeof(*file));
+	__cleanup(error__deletep) struct error *err = NULL;
 
 	if (path_fd >= 0 && fstat(path_fd, &file->st) == 0)
-		error__delete(elf_file__open_found(path_fd, path, &file->elf));
+		err = elf_file__open_found(path_fd, path, &file->elf);
+	if (err && err->code == EFOREIGN && !files->foreign)
+		files->foreign = xstrdup(err->message);
 	if (!file->elf)
 		return NULL;
 	/* A large program would otherwise use up the descriptors. */
@@ -221,6 +225,7 @@ void target_files__release(struct target_files *files)
 		free(*file);
 	}
 	array__release(&files->all);
+	free(files->foreign);
 }
 
 const struct symtab *target_file__exports(struct target_file *file)

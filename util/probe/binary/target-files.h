@@ -33,6 +33,7 @@ struct linked_program {
 struct target_files {
 	ARRAY(struct linked_program) programs;
 	ARRAY(struct target_file *) all;
+	char *foreign; /* says that one of the files is 32-bit, or for another machine; or NULL */
 	bool is_listed;
 };
 

@@ -134,6 +134,13 @@ static struct error *explain_missing(const struct locator *locator, const struct
 	return err;
 }
 
+static struct error *mention_foreign(const struct locator *locator, struct error *err)
+{
+	const char *foreign = binary_set__target_files(locator->set)->foreign;
+
+	return foreign ? error__detail(err, "%s, so it was not searched", foreign) : err;
+}
+
 /* A function that is there in another version, file or form gets the error of that binary. */
 static struct error *locate_item(const struct locator *locator, const struct point_spec *item,
 				 bool target_first, struct home *home)
@@ -146,7 +153,9 @@ static struct error *locate_item(const struct locator *locator, const struct poi
 	    (item->file || item->version || !streq(name, item->function)))
 		TRY(find_home(locator, &(struct point_spec){ .function = name }, target_first,
 			      home));
-	return home->in_kernel || home->in_target ? NULL : explain_missing(locator, item);
+	if (home->in_kernel || home->in_target)
+		return NULL;
+	return mention_foreign(locator, explain_missing(locator, item));
 }
 
 /* *IS_MIXED tells whether some items were found in the kernel, and others in the target. */
