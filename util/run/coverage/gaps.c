@@ -27,7 +27,7 @@ static const struct {
 	[GAP_32_BIT] = { "32_bit",
 			 "is a 32-bit program, so it does not use '%F'; only 64-bit code can be probed" },
 	[GAP_32_BIT_CALLS] = { "32_bit_calls",
-			       "is a 32-bit program, whose system calls %D does not see; raw_syscalls:sys_enter does, by their 32-bit numbers" },
+			       "is a 32-bit program, whose system calls %D can miss; raw_syscalls:sys_enter sees them all, by their 32-bit numbers" },
 	[GAP_WRITABLE] = { "writable",
 			   "maps the code of '%F' writable, and the kernel puts no probe in such a mapping; its hits are not counted" },
 	[GAP_SHARED] = { "shared",
