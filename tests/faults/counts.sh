@@ -82,8 +82,8 @@ test_expect_success 'a hit whose program has not ended is neither kept nor filte
 	int main(void)
 	{
 		struct pollfd faults = { syscall(SYS_userfaultfd, O_NONBLOCK), POLLIN };
-		char *page = mmap(0, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-		struct uffdio_register range = { { (long)page, 4096 }, UFFDIO_REGISTER_MODE_MISSING };
+		char *page = mmap(0, getpagesize(), PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		struct uffdio_register range = { { (long)page, getpagesize() }, UFFDIO_REGISTER_MODE_MISSING };
 		pthread_t thread;
 
 		while (access("go", F_OK)) usleep(1000);

@@ -62,7 +62,8 @@ test_setup '
 	int main(void) { for (alarm(60);; usleep(2000)) wanted(1), unwanted(0); }
 	EOF
 	build_bpf spin <<-\EOF &&
-	SEC("exec=./spin;spin=*wanted") int spin(struct pt_regs *ctx) { return ctx->rdi; }
+	#include <bpf/bpf_tracing.h>
+	SEC("exec=./spin;spin=*wanted") int BPF_KPROBE(spin, long keep) { return keep; }
 	EOF
 	mkdir echo &&
 	printf "#!/bin/sh\nprintf \"%%s\\\\n\" \"\$@\"\n" >echo/perf && chmod +x echo/perf

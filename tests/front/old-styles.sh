@@ -70,8 +70,8 @@ test_expect_success 'the first patches: target=, newlines, a 16-byte map, no hea
 	done
 '
 
-test_expect_success 'Linux 4.5: exec=, ";", arguments, %ax, force=, a 20-byte map set by a term' '
-	cat >released.c <<-\EOF &&
+test_expect_success 'Linux 4.5: exec=, ";", arguments, a register, force=, a 20-byte map set by a term' '
+	cat >released.c <<-EOF &&
 	#include <uapi/linux/bpf.h>
 	#include <uapi/linux/ptrace.h>
 	#define SEC(NAME) __attribute__((section(NAME), used))
@@ -86,9 +86,9 @@ test_expect_success 'Linux 4.5: exec=, ";", arguments, %ax, force=, a 20-byte ma
 		int key = (int)id;
 		bool *on = bpf_map_lookup_elem(&chosen, &key);
 
-		return !err && on && *on && !(urgent & 0xff) && size == ctx->si;
+		return !err && on && *on && !(urgent & 0xff) && size == ctx->$ARG2_MEMBER;
 	}
-	SEC("exec=./w;force=yes;func=work%return %ax")
+	SEC("exec=./w;force=yes;func=work%return %$RESULT_REG")
 	int by_result(struct pt_regs *ctx, int err, long result) { return result > 218; }
 	char _license[] SEC("license") = "GPL";
 	u32 _version SEC("version") = LINUX_VERSION_CODE;
@@ -164,6 +164,7 @@ test_expect_success 'libbpf: vmlinux.h, its section names and its macros' '
 # The names are this script's own, since perf's probes are global.
 test_expect_success 'as perf 6.1: entries and returns, with state in a map' '
 	build_bpf state <<-EOF &&
+	#include <bpf/bpf_tracing.h>
 	struct { __uint(type, BPF_MAP_TYPE_ARRAY); __uint(max_entries, 1); __type(key, int); __type(value, int); } flip SEC(".maps");
 	SEC("exec=$PWD/w;t4100_$$_in=work") int in(void *ctx)
 	{
@@ -171,14 +172,14 @@ test_expect_success 'as perf 6.1: entries and returns, with state in a map' '
 
 		return state && (*state ^= 1);
 	}
-	SEC("exec=$PWD/w;t4100_$$_out=work%return") int out(struct pt_regs *ctx) { return ctx->rax < 206; }
+	SEC("exec=$PWD/w;t4100_$$_out=work%return") int out(struct pt_regs *ctx) { return PT_REGS_RC(ctx) < 206; }
 	EOF
 	expect_same_as_perf 9 -e ./state.o ./w
 '
 
 test_expect_success 'as perf 6.1: arguments as fields' '
 	build_bpf fields <<-EOF &&
-	SEC("exec=$PWD/w;t4100_$$=work size twice=size:x64 %si why=why:string")
+	SEC("exec=$PWD/w;t4100_$$=work size twice=size:x64 %$ARG2_REG why=why:string")
 	int f(void *ctx, int err, long size) { return !err && (size & 3) == 1; }
 	EOF
 	expect_same_as_perf 3 -e ./fields.o ./w
@@ -186,19 +187,21 @@ test_expect_success 'as perf 6.1: arguments as fields' '
 
 test_expect_success 'as perf 6.1: call chains' '
 	build_bpf chain <<-EOF &&
-	SEC("exec=$PWD/w;t4100_$$=work%return") int f(struct pt_regs *ctx) { return ctx->rax == 200; }
+	#include <bpf/bpf_tracing.h>
+	SEC("exec=$PWD/w;t4100_$$=work%return") int f(struct pt_regs *ctx) { return PT_REGS_RC(ctx) == 200; }
 	EOF
 	expect_same_as_perf 4 -e ./chain.o/call-graph=fp,max-stack=2/ ./w
 '
 
 test_expect_success 'as perf 6.1: BPF output' '
 	build_bpf bytes <<-EOF &&
+	#include <bpf/bpf_tracing.h>
 	struct { __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY); __uint(max_entries, $(nproc --all)); __type(key, int); __type(value, int); } channel SEC(".maps");
 	SEC("exec=$PWD/w;t4100_$$=work") int f(struct pt_regs *ctx)
 	{
 		char text[12] = "hello there";
 
-		if (ctx->rsi == 100)
+		if (PT_REGS_PARM2(ctx) == 100)
 			bpf_perf_event_output(ctx, &channel, BPF_F_CURRENT_CPU, text, sizeof(text));
 		return 0;
 	}

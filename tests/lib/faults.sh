@@ -21,10 +21,10 @@ build_programs() {
 	local body='(void *c, int err, long n) { int k = 0; return bpf_map_lookup_elem(&NAME, &k) && n & 1; }'
 	user="struct { __uint(type, BPF_MAP_TYPE_ARRAY); __uint(max_entries, 1); __type(key, int);
 			__type(value, int); } NAME SEC(\".maps\");
-		SEC(\"exec=./victim;plain=hit n=%di:s64\") int NAME_a$body
+		SEC(\"exec=./victim;plain=hit n=%$ARG1_REG:s64\") int NAME_a$body
 		SEC(\"exec=./victim;back=hit%return n\") int NAME_b$body
 		SEC(\"exec=./victim;mark=%victim:mark n=\$arg1\") int NAME_c$body"
-	kernel="SEC(\"seek=null_lseek n=%si:s64\") int NAME_d$body"
+	kernel="SEC(\"seek=null_lseek n=%$ARG2_REG:s64\") int NAME_d$body"
 	user=${user//NAME/$name}
 	kernel="$user ${kernel//NAME/$name}"
 	echo "$name" >bpf-name &&

@@ -11,14 +11,14 @@ build_many() {
 			#include <sys/wait.h>
 			#include <unistd.h>
 			#define SITE __attribute__((noipa))
-			static const char untouched[3 * 4096] = { [4096] = 'o', 'k' };
+			static const char untouched[3 << 16] = { [1 << 16] = 'o', 'k' };
 		EOF
 		seq -f 'SITE long site_%g(long n, const char *text) { return n + 1; }' 0 2099
 		echo 'static long (*const all[])(long, const char *) = {'
 		seq -f 'site_%g,' 0 2099
 		cat <<-\EOF
 			};
-			SITE void call_all(void) { for (long i = 0; i < 2100; i++) all[i](i, untouched + 4096); }
+			SITE void call_all(void) { for (long i = 0; i < 2100; i++) all[i](i, untouched + (1 << 16)); }
 			int main(int argc, char **argv)
 			{
 				if (argc > 1)
@@ -40,7 +40,7 @@ both_ways() {
 		perf-bpf record -v -N -o $way.data --summary $way.json \
 			--probe "multi=$way;$1" "${@:2}" 2>$way.log &&
 			perf script -i $way.data -F trace:comm,event,trace,ip,sym,symoff,period >$way.raw &&
-			sed -E 's/^\s+7[0-9a-f]{11} /LIBRARY /' $way.raw >$way.txt &&
+			sed -E 's/^\s+[7f][0-9a-f]{11} /LIBRARY /' $way.raw >$way.txt &&
 			jq '.events[] | { name, sites, hits, kept, filtered, lost, failed_reads }' \
 				$way.json >>$way.txt || return
 	done

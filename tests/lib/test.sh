@@ -288,9 +288,11 @@ avoid_preemption() {
 	[ "$GUEST_KERNEL" != newest ] || chrt --fifo --pid 1 "$BASHPID"
 }
 
-# preempt_fully: in a guest, the kernel preempts its own code too, until the script ends.
+# preempt_fully: in a guest, the kernel preempts its own code too, until the script ends. On arm64
+# that is fixed when it is built: the newest one does, and the others do not.
 preempt_fully() {
 	local control=/sys/kernel/debug/sched/preempt
+	[ "$TEST_ARCH" = x86 ] || [ -e $control ] || return 0
 	cleanup "echo $(sed 's/.*(\(.*\)).*/\1/' $control) >$control"
 	echo full >$control || error "the kernel has no preempt=full"
 }

@@ -20,10 +20,11 @@ test_setup '
 	EOF
 	cat >below.c <<-\EOF
 	#include <uapi/linux/ptrace.h>
+	#include <bpf/bpf_tracing.h>
 	#ifndef LIMIT
 	#define LIMIT 3
 	#endif
-	SEC("exec=./w;f=f") int f(struct pt_regs *ctx) { return (u32)ctx->di < LIMIT; }
+	SEC("exec=./w;f=f") int f(struct pt_regs *ctx) { return (u32)PT_REGS_PARM1(ctx) < LIMIT; }
 	EOF
 '
 
@@ -49,7 +50,7 @@ test_expect_success 'the predefined macros describe this machine' '
 	expect_kept 3 -e macros.c
 '
 
-test_expect_success 'each register of pt_regs is where the kernel has it, by both names' '
+only_on x86 test_expect_success 'each register of pt_regs is where the kernel has it, by both names' '
 	cat >regs.c <<-\EOF &&
 	#include <linux/ptrace.h>
 	#define __FRAME_OFFSETS
@@ -89,7 +90,7 @@ test_expect_success 'small uses of memcmp are compiled in place' '
 		char name[16] __attribute__((aligned(8)));
 
 		bpf_get_current_comm(name, sizeof(name));
-		return __builtin_memcmp(name, "w", 2) == 0 && ctx->di < 7;
+		return __builtin_memcmp(name, "w", 2) == 0 && PT_REGS_PARM1(ctx) < 7;
 	}
 	EOF
 	expect_kept 7 -e compare.c
@@ -121,7 +122,7 @@ test_expect_success 'a compile error is short, in the words of clang, and nothin
 	echo earlier >perf.data &&
 	{ cat below.c && seq -f "int g%g(void) { return missing; }" 50; } >bad.c &&
 	expect_error "cannot compile" perf-bpf record -e bad.c -- touch ran &&
-	expect_grep "bad.c:6:.*undeclared identifier .missing." stderr &&
+	expect_grep "bad.c:7:.*undeclared identifier .missing." stderr &&
 	test "$(wc -l <stderr)" -le 20 &&
 	test ! -e ran && expect_eq "$(cat perf.data)" earlier
 '
@@ -142,7 +143,7 @@ test_expect_success 'what BPF cannot do is reported without the stack of clang, 
 test_expect_success 'a warning is shown, and the run goes on' '
 	{ cat below.c && echo "#warning mind this"; } >warn.c &&
 	expect_kept 3 -e warn.c 2>stderr &&
-	expect_grep "warn.c:6:.*mind this" stderr
+	expect_grep "warn.c:7:.*mind this" stderr
 '
 
 test_expect_success 'a missing source or compiler is named' '
@@ -231,7 +232,7 @@ test_expect_success 'and so has a build tree whose Makefile asks for that, with 
 	echo "kbuild-dir = $PWD/tree" | configure &&
 	cat >whole.c <<-\EOF &&
 	#include <linux/whole.h>
-	SEC("exec=./w;f=f") int f(unsigned long *ctx) { return ctx[14] < sizeof(struct whole) / 4; }
+	SEC("exec=./w;f=f n") int f(void *ctx, int err, long n) { return n < sizeof(struct whole) / 4; }
 	EOF
 	expect_kept 2 -e whole.c &&
 	echo "CC_FLAGS_DIALECT += \$(CONFIG_CC_MS_EXTENSIONS)" >tree/Makefile &&
@@ -317,16 +318,21 @@ test_expect_success 'the inner headers of the kernel need a build tree, which is
 	#include <linux/fs.h>
 	#include <net/sock.h>
 	#include <bpf.h>
-	SEC("exec=./w;f=f") int f(struct pt_regs *ctx) { return ctx->di < sizeof_field(struct sock, sk_mark); }
+	#include <bpf/bpf_tracing.h>
+	_Static_assert((char)-1 < 0, "as in any other BPF program");
+	SEC("exec=./w;f=f") int f(struct pt_regs *ctx)
+	{
+		return PT_REGS_PARM1(ctx) < sizeof_field(struct sock, sk_mark);
+	}
 	EOF
 	echo "kbuild-dir = \"\"" | configure &&
 	expect_error "net/sock.h" perf-bpf record -e inner.c --dry-run &&
 	expect_grep "hint: .*vmlinux.h" stderr &&
-	trees=(/usr/src/linux-headers-*-cloud-amd64) &&
+	trees=(/usr/src/linux-headers-*-cloud-"${TEST_ARCH/x86/amd64}") &&
 	printf "kbuild-dir = %s\nkbuild-opts = EXTRA_CFLAGS=-DLIMIT=9\n" "${trees[0]}" | configure &&
 	expect_kept 4 -e inner.c &&
 	expect_kept 3 -e below.c &&
-	{ printf "#ifndef CONFIG_X86_64\n#define LIMIT 1\n#endif\n" && cat below.c; } >config.c &&
+	{ printf "#ifndef CONFIG_64BIT\n#define LIMIT 1\n#endif\n" && cat below.c; } >config.c &&
 	expect_kept 9 -e config.c
 '
 

@@ -43,7 +43,7 @@ test_expect_success 'files that are not BPF objects for this machine' '
 	refused missing.o missing.o "No such file" &&
 	: >empty.o && refused empty.o "empty.o: the file is empty" &&
 	cp good.bpf.c text.o && refused text.o "not an ELF file" &&
-	gcc -c -o x86.o w.c && refused x86.o "x86-64 code, not BPF" &&
+	gcc -c -o native.o w.c && refused native.o "$ARCH_NAME code, not BPF" &&
 	build_bpf big -target bpfeb <<<"SEC(\"f\") int p(void *c) { return 1; }" &&
 	refused big.o big-endian &&
 	build_bpf none </dev/null &&

@@ -120,7 +120,8 @@ test_expect_success 'legacy maps of each size, a static program, any version and
 
 test_expect_success 'a tail call decides, and the counts still add up' '
 	build_bpf tail <<-\EOF &&
-	SEC("uprobe") int even(struct pt_regs *ctx) { return ctx->rdi & 1 ? 0 : 2; }
+	#include <bpf/bpf_tracing.h>
+	SEC("uprobe") int even(struct pt_regs *ctx) { return PT_REGS_PARM1(ctx) & 1 ? 0 : 2; }
 	struct { __uint(type, BPF_MAP_TYPE_PROG_ARRAY); __uint(max_entries, 1); __uint(key_size, 4);
 		 __array(values, int (void *)); } next SEC(".maps") = { .values = { (void *)even } };
 	SEC("exec=./w;leaf") int first(void *ctx) { bpf_tail_call(ctx, &next, 0); return 1; }
@@ -130,8 +131,8 @@ test_expect_success 'a tail call decides, and the counts still add up' '
 '
 
 test_setup 'a program that keeps odd calls' '
-	build_bpf odd <<-\EOF
-	SEC("exec=./w;leaf n=%di:s32") int odd(void *ctx, int err, long n) { return n & 1; }
+	build_bpf odd <<-EOF
+	SEC("exec=./w;leaf n=%$ARG1_REG:s32") int odd(void *ctx, int err, long n) { return n & 1; }
 	EOF
 '
 
@@ -146,7 +147,7 @@ test_expect_success 'a dry run shows sites and fetches, and needs no privilege' 
 	chmod a+rx . &&
 	setpriv --bounding-set=-all --inh-caps=-all perf-bpf record --dry-run -e odd.o -- touch ran >out &&
 	expect_grep "^perf_bpf_probe:leaf: program odd, uprobe, 1 site$" out &&
-	expect_grep -F "n (s32) = %di" out &&
+	expect_grep -F "n (s32) = %$ARG1_REG" out &&
 	test ! -e ran && test ! -e perf.data
 '
 

@@ -91,20 +91,28 @@ test_expect_success 'output comes from every thread and child' '
 	expect_eq "$(outputs chan | xargs)" "n7 n7 n7"
 '
 
-test_expect_success 'records of a ring buffer land as BPF output' '
+test_expect_success 'records of a ring buffer land as BPF output, whatever the size of a page' '
 	build_bpf ring <<-\EOF &&
+	#ifdef OLD_STYLE
+	struct { int type, key, value, entries; } ring SEC("maps") = { BPF_MAP_TYPE_RINGBUF, 0, 0, 4096 };
+	#else
 	struct { __uint(type, BPF_MAP_TYPE_RINGBUF); __uint(max_entries, 4096); } ring SEC(".maps");
-	SEC("uprobe/./w:f") int p(struct pt_regs *ctx)
+	#endif
+	#include <bpf/bpf_tracing.h>
+	SEC("uprobe/./w:f") int BPF_KPROBE(p, long n)
 	{
-		char text[3] = { 114, 48 + ctx->rdi };
+		char text[3] = { 114, 48 + n };
 
-		if (ctx->rdi > 7)
+		if (n > 7)
 			bpf_ringbuf_output(&ring, text, sizeof(text), 0);
 		return 0;
 	}
 	EOF
-	perf-bpf record -e ring.o -- ./w &&
-	expect_eq "$(outputs ring | xargs)" "r8 r9 r8 r9 r8 r9"
+	sed "1,3d;\$d" ring.bpf.c | build_bpf old-ring -DOLD_STYLE &&
+	for object in ring.o old-ring.o; do
+		perf-bpf record -e $object -- ./w &&
+		expect_eq "$(outputs ring | xargs)" "r8 r9 r8 r9 r8 r9" || return 1
+	done
 '
 
 test_expect_success 'uprobe/, uprobe.s/, uretprobe/ and usdt/' '
@@ -144,18 +152,18 @@ test_expect_success 'a perf_event program chooses among the samples of its event
 	#include <sys/mman.h>
 	int main(void)
 	{
-		char *p = mmap((void *)0x10000000, 100 * 4096, PROT_WRITE,
+		char *p = mmap((void *)0x10000000, 100 << 16, PROT_WRITE,
 			       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 
 		for (int i = 0; i < 100; i++)
-			p[i * 4096] = 1;
+			p[i << 16] = 1;
 	}
 	EOF
 	build_bpf sample <<-\EOF &&
 	#include <linux/bpf_perf_event.h>
 	SEC("perf_event/page-faults") int p(struct bpf_perf_event_data *ctx)
 	{
-		return ctx->addr >> 20 == 0x100 && !(ctx->addr & 0x3000);
+		return ctx->addr >> 24 == 0x10 && !(ctx->addr & 0x30000);
 	}
 	EOF
 	perf-bpf record -c 1 -d -e sample.o -e page-faults -e minor-faults --summary summary.json \

@@ -18,14 +18,16 @@ test_setup '
 '
 
 test_expect_success '-D prints what perf probe prints' '
-	for definition in "main%return r=\$retval:s32" "e=handle+1 a=%di:u16 b=+8(%si):s8" "handle:5 r->conn->port len"; do
+	second=$(objdump -d --disassemble=handle --prefix-addresses w | grep -om1 "<handle+0x[0-9a-f]*") &&
+	second=$((${second#*+})) &&
+	for definition in "main%return r=\$retval:s32" "e=handle+$second a=%$ARG1_REG:u16 b=+8(%$ARG2_REG):s8" "handle:5 r->conn->port len"; do
 		unshare -m perf probe -x ./w -D "$definition" >expected &&
 		perf-bpf probe -x ./w -D "$definition" | test_cmp expected - || return 1
 	done
 '
 
 test_expect_success 'a definition may come as several words, and fields get distinct names' '
-	perf-bpf probe -x ./w --json -D handle len len r-\>id id=len %ax >out &&
+	perf-bpf probe -x ./w --json -D handle len len r-\>id id=len %$RESULT_REG >out &&
 	expect_eq "$(jq -r "[.[0].args[].name] | join(\" \")" out)" "len len_2 id_2 id arg5" &&
 	expect_error "used twice" perf-bpf probe -x ./w -D "handle a=len a=r" &&
 	expect_error "own" perf-bpf probe -x ./w -D "handle common_pid=len"
@@ -81,7 +83,7 @@ test_expect_success 'values that are gone or not yet there are refused' '
 test_expect_success 'a return probe has its parameters read at the entry' '
 	perf-bpf probe -x ./w --json -D "handle%return \$retval:x64 r->conn \$duration \$arg2" >out &&
 	expect_eq "$(jq -c "[.[] | .event, .retprobe, [.sites[0].args[] | .name + \"=\" + .fetch]] | flatten | join(\" \")" -r out)" \
-		"handle__return true retval=(%ax << 32) s>> 32 conn=entry[0] duration=\$duration arg2=entry[1] handle__entry false conn=+8(%di) arg2=%si" &&
+		"handle__return true retval=(%$RESULT_REG << 32) s>> 32 conn=entry[0] duration=\$duration arg2=entry[1] handle__entry false conn=+8(%$ARG1_REG) arg2=%$ARG2_REG" &&
 	expect_eq "$(jq "[.[].sites[].offset] | unique | length" out)" 1
 '
 
@@ -105,7 +107,8 @@ test_expect_success 'it needs no privilege for a file' '
 test_expect_success "the kernel's symbols are the same from the cache, whole or damaged" '
 	cache=$XDG_CACHE_HOME/perf-bpf/kernel/kallsyms &&
 	addr() { awk -v name="$1" "\$3 == name { print \"0x\" \$1 }" /proc/kallsyms; } &&
-	echo "p:probe/vfs_write _text+$(($(addr vfs_write) - $(addr _text)))" >expected &&
+	if [ -n "$(addr _text)" ]; then anchor=_text; else anchor=_stext; fi &&
+	echo "p:probe/vfs_write $anchor+$(($(addr vfs_write) - $(addr $anchor)))" >expected &&
 	for damage in true true "sed -i s/vfs_write/vfs_wrote/ $cache" "truncate -s 5000 $cache"; do
 		$damage &&
 		unshare -m sh -c "mount -t tmpfs none /usr/lib/debug && perf-bpf probe -D vfs_write" >actual &&

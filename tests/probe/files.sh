@@ -9,7 +9,7 @@ path_of() {
 	perf-bpf probe --json "$@" 2>stderr | jq -er '.[0].path'
 }
 
-libc=$(realpath /lib/x86_64-linux-gnu/libc.so.6)
+libc=$(realpath "/lib/$MULTIARCH/libc.so.6")
 
 test_expect_success 'a library has several names' '
 	for name in c libc libc.so libc.so.6 /lib64/libc.so.6; do
@@ -73,7 +73,7 @@ test_expect_success 'or by build ID' '
 	mv linked.debug debug/.build-id/${id:0:2}/${id:2}.debug &&
 	expect_error "no function" perf-bpf probe -x ./linked -D work &&
 	unshare -m sh -c "mount --bind debug /usr/lib/debug && perf-bpf probe -x ./linked -D work amount" >out &&
-	expect_grep "amount=%di:s32" out
+	expect_grep "amount=%$ARG1_REG:s32" out
 '
 
 test_expect_success 'or from a debuginfod server' '
@@ -143,12 +143,10 @@ test_expect_success 'a path means what it does in the mount namespace of the pro
 
 test_expect_success 'what is not a program is named for what it is' '
 	printf "#!/bin/sh\n" >script && : >empty && gcc -c prog.c && head -c 3000 prog >short &&
-	echo "void _start(void) {}" | gcc -m32 -nostdlib -x c -o narrow - &&
 	expect_error "a script" perf-bpf probe -x ./script -F &&
 	expect_error "not an ELF file" perf-bpf probe -x ./empty -F &&
 	expect_error "neither a program" perf-bpf probe -x ./prog.o -F &&
 	expect_error "truncated" perf-bpf probe -x ./short -F &&
-	expect_error "64-bit" perf-bpf probe -x ./narrow -F &&
 	expect_error "not a regular file" perf-bpf probe -x ./go -F &&
 	mkdir bin && expect_error "not a regular file" perf-bpf probe -x ./bin -F &&
 	expect_error "not a vmlinux" perf-bpf probe -k ./prog -F &&
@@ -163,7 +161,7 @@ test_expect_success 'a module file may be compressed, and is known by the name i
 	EOF
 	gzip -k renamed.ko && xz -k renamed.ko && zstd -q renamed.ko &&
 	for file in renamed.ko{,.gz,.xz,.zst}; do
-		expect_eq "$(perf-bpf probe -m $file -D "second b")" "p:probe/second my_mod:second+0 b=%si:s32" || return 1
+		expect_eq "$(perf-bpf probe -m $file -D "second b")" "p:probe/second my_mod:second+0 b=%$ARG2_REG:s32" || return 1
 	done &&
 	for file in renamed.ko{.gz,.xz,.zst}; do
 		truncate -s 200 $file &&

@@ -98,8 +98,8 @@ test_expect_success 'N hits stay attached, and one more does not' '
 '
 
 test_expect_success 'samples that the program makes, and a probe that is attached to every process' '
-	build_bpf all <<-\EOF &&
-	SEC("scope=all;exec=./w;hot v=+0(%si)") int hot(void *ctx) { return 1; }
+	build_bpf all <<-EOF &&
+	SEC("scope=all;exec=./w;hot v=+0(%$ARG2_REG)") int hot(void *ctx) { return 1; }
 	EOF
 	perf-bpf record --max-rate 1000 --summary summary.json --probe "exec=./w;cold" \
 		-e all.o -- ./w 2>stderr &&

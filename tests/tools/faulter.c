@@ -21,7 +21,7 @@
 #include "base/array.h"
 #include "base/text.h"
 
-#define PAGE 4096
+#define PAGE ((size_t)getpagesize())
 #define BATCH 256
 #define IDLE_FAULTS 10
 #define WAIT_LIMIT_S 120

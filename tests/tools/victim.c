@@ -37,7 +37,7 @@
 
 #define STORM_THREADS 4
 #define STORM_CALLS 10
-#define PAGE 4096
+#define PAGE ((size_t)getpagesize())
 
 static const struct sockaddr_un address = { AF_UNIX, "socket" };
 static int out_fd = STDOUT_FILENO, null_fd;

@@ -21,12 +21,16 @@ on_host '
 		"inlined=file_start_write name=file->f_path.dentry->d_name.name:string" \
 		"line=ksys_write:5 count:u f.file->f_pos pid_max" &&
 	build_probes patched "" "static=trace_sched_process_fork" &&
-	XDG_CACHE_HOME=$PWD/cache perf-bpf probe -k "$GUEST_CACHE"/6.1/usr/lib/debug/boot/vmlinux-* -D vfs_write &&
+	if [ -z "${GUEST_KERNEL:-}" ]; then
+		XDG_CACHE_HOME=$PWD/cache perf-bpf probe -k "$GUEST_CACHE"/6.1/usr/lib/debug/boot/vmlinux-* -D vfs_write
+	else
+		perf-bpf probe -D vfs_write
+	fi &&
 	build_probes module module=dummy "l=dummy_change_carrier:2 on=new_carrier:u8"
 '
 
-# Indexing vmlinux is slow under emulation, so the host has done it.
-export XDG_CACHE_HOME=$PWD/cache
+# Indexing vmlinux is slow under emulation, so the host has done it if it could.
+[ ! -d cache ] || export XDG_CACHE_HOME=$PWD/cache
 
 if guest_has_dwarf; then
 	test_expect_success 'an inlined instance that starts with a static branch is probed beside it' '

@@ -140,16 +140,16 @@ test_expect_success 'without root, each of those is needed, and is named when it
 '
 
 test_expect_success '500 threads wait in one function with a kretprobe' '
-	perf-bpf record --probe "__x64_sys_flock%return" --summary summary.json -- ./sleepers 500 &&
-	expect_summary __x64_sys_flock__return hits=501 kept=501 missed=0
+	perf-bpf record --probe "${SYS}flock%return" --summary summary.json -- ./sleepers 500 &&
+	expect_summary ${SYS}flock__return hits=501 kept=501 missed=0
 '
 
 test_expect_success 'and of more than it can follow, the rest are reported' '
 	(
 		ulimit -s 256 -n 8192 &&
-		perf-bpf record --probe "__x64_sys_flock%return" --summary summary.json -- ./sleepers 4200
+		perf-bpf record --probe "${SYS}flock%return" --summary summary.json -- ./sleepers 4200
 	) 2>stderr &&
-	expect_summary __x64_sys_flock__return hits=4097 kept=4097 missed=104 &&
+	expect_summary ${SYS}flock__return hits=4097 kept=4097 missed=104 &&
 	expect_grep "^warning: .* 104 hits" stderr
 '
 

@@ -16,11 +16,11 @@ on_host '
 		getpgid(0);
 	}
 	EOF
-	cat >probes.c <<-\EOF &&
+	cat >probes.c <<-EOF &&
 	#include <bpf/bpf.h>
 	#include <uapi/linux/ptrace.h>
-	SEC("plain=vfs_write") static int plain(struct pt_regs *ctx) { return ctx->dx > 8; }
-	int probe(ksys_write, %dx)(void *ctx, int err, long count) { return !err && count <= 3; }
+	SEC("plain=vfs_write") static int plain(struct pt_regs *ctx) { return ctx->$ARG3_MEMBER > 8; }
+	int probe(ksys_write, %$ARG3_REG)(void *ctx, int err, long count) { return !err && count <= 3; }
 	license(GPL);
 	EOF
 	cat >calls.c <<-\EOF &&

@@ -1,15 +1,16 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # test: uprobes
+# test: arch
 test_description='many kprobes go on multi-attach links where the kernel has them'
 . "$(dirname "$0")/../../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/multi.sh"
 
 on_host '
 	build_many &&
-	build_bpf copy <<-\EOF &&
+	build_bpf copy <<-EOF &&
 	long regs[21];
-	SEC("e=__x64_sys_get*") int copy(void *ctx) { return bpf_probe_read_kernel(regs, sizeof(regs), ctx); }
+	SEC("e=${SYS}get*") int copy(void *ctx) { return bpf_probe_read_kernel(regs, sizeof(regs), ctx); }
 	EOF
 	build_workload w -static -no-pie <<-\EOF
 	#include <sys/syscall.h>
@@ -25,9 +26,16 @@ on_host '
 	EOF
 '
 
+if ! guest_has_kprobe_links; then
+	test_expect_success 'without links for kprobes, a glob goes through tracefs' '
+		expect_error "no links for kprobes" perf-bpf record --probe "multi=yes;vfs_read" -- ./w &&
+		perf-bpf record -N --probe "e=${SYS}get*id" --summary summary.json -- ./w &&
+		expect_summary e hits=14 kept=14
+	'
+fi
+
 if [ "$GUEST_KERNEL" = 6.1 ]; then
 	test_expect_success 'multi=yes names what the kernel lacks' '
-		expect_error "no links for kprobes" perf-bpf record --probe "multi=yes;vfs_read" -- ./w &&
 		expect_error "no links for uprobes" \
 			perf-bpf record --probe "multi=yes;exec=./many;site_1" -- ./many
 	'
@@ -39,31 +47,33 @@ if [ "$GUEST_KERNEL" = 6.1 ]; then
 	test_done
 fi
 
+test_expect_success 'uprobes print the same either way' '
+	both_ways "exec=./many;e=site_1?%return n text:string r=\$retval:s64" -- ./many &&
+	expect_samples 2 e__return "n=19 text=\"ok\" r=20$" &&
+	expect_no_probes
+'
+
+guest_has_kprobe_links || test_done
+
 test_expect_success 'a large glob of system calls takes a link' '
-	perf-bpf record -v -N --probe "e=__x64_sys_get*" --summary summary.json -- ./w 2>log &&
+	perf-bpf record -v -N --probe "e=${SYS}get*" --summary summary.json -- ./w 2>log &&
 	expect_grep "a link to" log &&
 	expect_no_grep "p:perf_bpf\|does not tell" log &&
 	perf script -F ip,sym >symbols &&
-	expect_eq "$(grep -c "__x64_sys_getpgid$" symbols) $(grep -c "__x64_sys_getsid$" symbols)" "7 7" &&
+	expect_eq "$(grep -c "${SYS}getpgid$" symbols) $(grep -c "${SYS}getsid$" symbols)" "7 7" &&
 	expect_summary e hits="$(wc -l <symbols)" lost=0
 '
 
 test_expect_success 'addresses, arguments and call chains print the same either way' '
-	both_ways "e=__x64_sys_lsee? regs->si regs->di" --filter "si > 3" --call-graph fp -- ./w &&
+	both_ways "e=${SYS}lsee? offset=regs->$ARG2_MEMBER" --filter "offset > 3" --call-graph fp -- ./w &&
 	expect_summary e hits=7 kept=3 &&
-	expect_grep "si=0x6 di=0x63" yes.txt
+	expect_grep -E "offset=(0x)?6\b" yes.txt
 '
 
 test_expect_success 'a program that copies its registers stays in tracefs' '
 	perf-bpf record -v -N -e copy.o --summary summary.json -- ./w 2>log &&
 	expect_no_grep "a link to" log &&
 	test "$(summary_field e sites)" -ge 16
-'
-
-test_expect_success 'uprobes print the same either way' '
-	both_ways "exec=./many;e=site_1?%return n text:string r=\$retval:s64" -- ./many &&
-	expect_samples 2 e__return "n=19 text=\"ok\" r=20$" &&
-	expect_no_probes
 '
 
 test_done

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: arch
 test_description='objects that hold several ways to see one thing, or whose subprograms fill the stack'
 . "$(dirname "$0")/../../lib/test.sh"
 
@@ -27,13 +28,13 @@ on_host '
 		IFS=- read -r own inner way <<<$name &&
 		build_bpf $name -DOWN=$own -DINNER=$inner -DWAY=$way <chain.h || return 1
 	done &&
-	build_bpf ways <<-\EOF
+	build_bpf ways <<-EOF
 	long calls, returns, exits;
 	#define COUNT(name, counter) int name(void *ctx) { __sync_fetch_and_add(&counter, 1); return 0; }
-	SEC("kprobe/__x64_sys_getsid") COUNT(old_entry, calls)
-	SEC("fentry/__x64_sys_getsid") COUNT(new_entry, calls)
-	SEC("kretprobe/__x64_sys_getsid") COUNT(old_return, returns)
-	SEC("fexit/__x64_sys_getsid") COUNT(new_return, returns)
+	SEC("kprobe/${SYS}getsid") COUNT(old_entry, calls)
+	SEC("fentry/${SYS}getsid") COUNT(new_entry, calls)
+	SEC("kretprobe/${SYS}getsid") COUNT(old_return, returns)
+	SEC("fexit/${SYS}getsid") COUNT(new_return, returns)
 	SEC("tp_btf/sched_process_exit") COUNT(old_exit, exits)
 	SEC("raw_tp/sched_process_exit") COUNT(new_exit, exits)
 	EOF
@@ -44,20 +45,29 @@ counts() {
 		for name in calls returns exits; do sed -n "s/^$name: //p" out; done | xargs
 }
 
-test_expect_success 'two ways on one place draw a warning, whose term makes the counts right' '
-	expect_eq "$(counts ways.o)" "20 20 2" &&
-	expect_grep "^warning: .*old_entry. and .new_entry. both run on the entry of __x64_sys_getsid" stderr &&
-	expect_grep "old_return. and .new_return. both run on the return of" stderr &&
-	expect_grep "old_exit. and .new_exit. both run on the tracepoint sched_process_exit" stderr &&
-	expect_eq "$(counts "ways.o/$(sed -n "s/.*add the term //p" stderr)/")" "10 10 1" &&
-	expect_no_grep "both run" stderr
-'
+if guest_has_fentry; then
+	test_expect_success 'two ways on one place draw a warning, whose term makes the counts right' '
+		expect_eq "$(counts ways.o)" "20 20 2" &&
+		expect_grep "^warning: .*old_entry. and .new_entry. both run on the entry of ${SYS}getsid" stderr &&
+		expect_grep "old_return. and .new_return. both run on the return of" stderr &&
+		expect_grep "old_exit. and .new_exit. both run on the tracepoint sched_process_exit" stderr &&
+		expect_eq "$(counts "ways.o/$(sed -n "s/.*add the term //p" stderr)/")" "10 10 1" &&
+		expect_no_grep "both run" stderr
+	'
 
-test_expect_success 'an entry and a return, or one function and another, are no alternatives' '
-	terms="prog:*_exit=off,prog:old_return=off,prog:new_entry.attach=__x64_sys_getpgid" &&
-	expect_eq "$(counts "ways.o/$terms/")" "10 10 0" &&
-	expect_no_grep "both run" stderr
-'
+	test_expect_success 'an entry and a return, or one function and another, are no alternatives' '
+		terms="prog:*_exit=off,prog:old_return=off,prog:new_entry.attach=${SYS}getpgid" &&
+		expect_eq "$(counts "ways.o/$terms/")" "10 10 0" &&
+		expect_no_grep "both run" stderr
+	'
+else
+	test_expect_success 'a kernel without fentry says so, and the other way works' '
+		expect_error "cannot attach an fentry or fexit program" perf-bpf trace -e ways.o -- ./w &&
+		expect_grep "hint: .*kprobe/${SYS}getsid" stderr &&
+		expect_no_probes &&
+		expect_eq "$(counts "ways.o/prog:new_*=off/")" "10 10 1"
+	'
+fi
 
 test_expect_success 'beside a subprogram with 400 bytes of stack, samples still tell of failed reads' '
 	perf-bpf trace -e 8-400-CALLS.o -- ./w >out &&

@@ -15,7 +15,13 @@ on_host '
 	#include <unistd.h>
 	struct ids { long a, b, c; };
 	#define FRAME __attribute__((noipa))
-	#define HIT(name) FRAME long name(struct ids *r) { asm volatile("push %rbx; pop %rbx"); return r->a; }
+	/* The kernel emulates the first instruction. */
+	#ifdef __aarch64__
+	#define START "b .+4"
+	#else
+	#define START "push %rbx; pop %rbx"
+	#endif
+	#define HIT(name) FRAME long name(struct ids *r) { asm volatile(START); return r->a; }
 	HIT(plain) HIT(sleepable) HIT(nested) HIT(jumps) HIT(linked)
 	static int rounds;
 	static inline __attribute__((always_inline)) void *work(int naps)

@@ -1,8 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # test: uprobes
+# test: arch
 test_description='programs on kprobes and tracepoints, beside uprobes'
 . "$(dirname "$0")/../../lib/test.sh"
+. "$SOURCE_DIR/tests/lib/record.sh"
 
 on_host '
 	build_workload cases -static <<-\EOF &&
@@ -47,15 +49,17 @@ on_host '
 		return ten(NULL) != NULL || !name();
 	}
 	EOF
-	user="SEC(\"exec=libc;uw=__write n=%dx:u64\") int u(void *c, int e, long n) { return n == 7; }" &&
-	for form in count count=%dx:u64; do
-		kernel="SEC(\"kw=vfs_write $form\") int k(void *c, int e, long n) { return n == 7; }" &&
-		build_bpf uk-${#form} <<<"$user $kernel" &&
-		build_bpf ku-${#form} <<<"$kernel $user" || return 1
+	user="SEC(\"exec=libc;uw=__write n=%$ARG3_REG:u64\") int u(void *c, int e, long n) { return n == 7; }" &&
+	for form in named:count raw:count=%$ARG3_REG:u64; do
+		kernel="SEC(\"kw=vfs_write ${form#*:}\") int k(void *c, int e, long n) { return n == 7; }" &&
+		build_bpf uk-${form%%:*} <<<"$user $kernel" &&
+		build_bpf ku-${form%%:*} <<<"$kernel $user" || return 1
 	done &&
 	build_bpf kinds <<-\EOF &&
+	#include <asm/unistd.h>
 	#include <bpf/bpf_tracing.h>
 	long entered, exited, btf, raw;
+	const volatile long nr_fentry = 40;
 	struct def { unsigned type, key, value, entries; };
 	struct def SEC("maps") __bpf_stdout__ = { BPF_MAP_TYPE_PERF_EVENT_ARRAY, 4, 4, 0 };
 	SEC("made=vfs_write mode=file->f_mode:x32 count") int m(void *c, int e, long mode, long n)
@@ -71,25 +75,25 @@ on_host '
 	{
 		long n = 99;
 
-		bpf_probe_read_kernel(&n, sizeof(n), &call->rdx);
+		bpf_probe_read_kernel(&n, sizeof(n), &PT_REGS_PARM3(call));
 		return n < 4;
 	}
 	SEC("syscalls:sys_enter_writ[e]") int t(long *args) { return args[4] == 5; }
 	SEC("!syscalls:anything") int idle(void *args) { return 0; }
 	SEC("fentry/vfs_write") int BPF_PROG(a) { entered++; return 0; }
 	SEC("fexit/vfs_write") int BPF_PROG(b) { exited++; return 0; }
-	SEC("tp_btf/sys_enter") int BPF_PROG(c, void *regs, long nr) { btf += nr == 1; return 0; }
-	SEC("raw_tp/sys_enter") int d(__u64 *args) { raw += args[1] == 1; return 0; }
+	SEC("tp_btf/sys_enter") int BPF_PROG(c, void *regs, long nr) { btf += nr == __NR_write; return 0; }
+	SEC("raw_tp/sys_enter") int d(__u64 *args) { raw += args[1] == __NR_write; return 0; }
 	SEC("exec=./w;name%return s=$retval:string") int last(void *c)
 	{
-		return entered == 40 && exited == 40 && btf == 40 && raw == 40;
+		return entered == nr_fentry && exited == nr_fentry && btf == 40 && raw == 40;
 	}
 	SEC("exec=./w;name") int first(void *c) { return 1; }
 	EOF
 	build_bpf none <<<"SEC(\"tp/syscalls/sys_enter_write\") int p(void *c) { return 0; }" &&
-	build_bpf seen <<-\EOF &&
+	build_bpf seen <<-EOF &&
 	long others;
-	SEC("kw=vfs_write n=%dx") int p(void *c, int e, long n)
+	SEC("kw=vfs_write n=%$ARG3_REG") int p(void *c, int e, long n)
 	{
 		others += n == 12345;
 		return n == 7 && others > 0;
@@ -106,7 +110,10 @@ on_host '
 	#include <sched.h>
 	#include <signal.h>
 	#include <stdlib.h>
+	#include <sys/syscall.h>
 	#include <unistd.h>
+	#define TEXT(number) #number
+	#define ASLEEP(call) "test $(grep -l ^" TEXT(call) " /proc/$PPID/task/*/syscall | wc -l) = 50"
 	static void wake(int sig) { }
 	static void *nap(void *arg) { sleep(600); return arg; }
 	int main(void)
@@ -118,8 +125,7 @@ on_host '
 		/* SIGCHLD would make a thread restart its call. */
 		sigemptyset(&blocked), sigaddset(&blocked, SIGCHLD), sigprocmask(SIG_BLOCK, &blocked, NULL);
 		for (int i = 0; i < 50; i++) pthread_create(&threads[i], NULL, nap, NULL);
-		/* Until all are asleep in clock_nanosleep(), which is system call 230. */
-		while (system("test $(grep -l ^230 /proc/$PPID/task/*/syscall | wc -l) = 50"))
+		while (system(ASLEEP(SYS_clock_nanosleep)))
 			sched_yield();
 		for (int i = 0; i < 50; i++) pthread_kill(threads[i], SIGUSR1);
 		for (int i = 0; i < 50; i++) pthread_join(threads[i], NULL);
@@ -150,7 +156,7 @@ with_noise() {
 }
 
 test_expect_success 'a uprobe and a kprobe, in either order, keep the writes of one size' '
-	if guest_has_dwarf; then form=5; else form=13; fi &&
+	if guest_has_dwarf; then form=named; else form=raw; fi &&
 	for order in uk ku; do
 		with_noise perf-bpf record -e $order-$form.o --summary summary.json -- ./w &&
 		expect_summary uw hits=40 kept=4 filtered=36 lost=0 &&
@@ -162,20 +168,20 @@ test_expect_success 'a uprobe and a kprobe, in either order, keep the writes of 
 '
 
 test_expect_success 'a child keeps its uprobe when a grandchild on its CPU exits' '
-	perf-bpf record -e uk-13.o --summary summary.json -- taskset -c 0 sh -c "./w; ./w; ./w" &&
+	perf-bpf record -e uk-raw.o --summary summary.json -- taskset -c 0 sh -c "./w; ./w; ./w" &&
 	expect_summary uw hits=120 kept=12 lost=0
 '
 
 test_expect_success 'every kind of section in one object' '
 	avoid_preemption &&
-	with_noise perf-bpf record -g -e kinds.o --summary summary.json -- ./w &&
+	if guest_has_fentry; then terms=; else terms=/prog:[ab]=off,var:nr_fentry=0/; fi &&
+	with_noise perf-bpf record -g -e "kinds.o$terms" --summary summary.json -- ./w &&
 	expect_summary made hits=40 kept=4 lost=0 failed_reads=0 &&
 	expect_summary vfs_write__return hits=40 kept=8 &&
 	expect_summary sys_write hits=40 kept=12 &&
 	expect_summary syscalls:sys_enter_write hits=40 kept=4 &&
 	expect_summary __bpf_stdout__ kept=4 &&
-	perf script >script 2>stderr &&
-	test_must_be_empty stderr &&
+	quietly perf script >script &&
 	entry=$(sed -n "s/.*perf_bpf_probe:name: (\(.*\))/\1/p" script) &&
 	expect_grep "name__return: ($entry <- [0-9a-f]*) s=\"one\"" script &&
 	expect_eq "$(grep -A2 perf_bpf_probe:made: script | grep -cE " (vfs|ksys)_write\+")" 8
@@ -205,14 +211,14 @@ test_expect_success 'a cgroup, and one CPU' '
 	echo +pids >/sys/fs/cgroup/cgroup.subtree_control &&
 	mkdir /sys/fs/cgroup/loader &&
 	test_when_finished "rmdir /sys/fs/cgroup/loader" &&
-	perf-bpf record -e uk-13.o -G loader --summary summary.json -- \
+	perf-bpf record -e uk-raw.o -G loader --summary summary.json -- \
 		sh -c "./w; echo 0 >/sys/fs/cgroup/loader/cgroup.procs; exec ./w" &&
 	expect_summary uw hits=40 kept=4 lost=0 &&
 	expect_summary kw hits=40 kept=4 lost=0 &&
 	perf-bpf record -e sleepable.o -G loader --summary summary.json -- \
 		sh -c "./cases; echo 0 >/sys/fs/cgroup/loader/cgroup.procs; exec ./cases" &&
 	expect_eq "$(jq -c "[.events[] | [.hits, .failed_reads]]" summary.json)" "[[1,0],[1,0]]" &&
-	taskset -c 0 perf-bpf record -e uk-13.o -C 1 --summary summary.json -- \
+	taskset -c 0 perf-bpf record -e uk-raw.o -C 1 --summary summary.json -- \
 		sh -c "./w; exec taskset -c 1 ./w" &&
 	expect_summary kw hits=40 kept=4 lost=0
 '

@@ -10,7 +10,7 @@ on_host '
 	EOF
 	build_workload binary -w <<<"int main(void) { write(99, \"a\\0b\", 4); }" &&
 	build_bpf nested <<-\EOF &&
-	SEC("__x64_sys_lseek") int outer(void *ctx) { return bpf_printk("x") < 0; }
+	SEC("seek=ksyscall/lseek") int outer(void *ctx) { return bpf_printk("x") < 0; }
 	SEC("bpf_trace:bpf_trace_printk") int inner(void *ctx) { return 1; }
 	EOF
 	cat >unlicensed.c <<-\EOF &&
@@ -54,7 +54,7 @@ test_expect_success 'where a verdict must hold for all, that is said' '
 
 test_expect_success 'hits that come inside another program are reported as missed' '
 	perf-bpf record -N -e nested.o --summary summary.json -- ./w 2>stderr &&
-	expect_summary __x64_sys_lseek hits=10 &&
+	expect_summary seek hits=10 &&
 	expect_summary bpf_trace:bpf_trace_printk hits=0 missed=10 &&
 	expect_grep "did not show the program 10 hits" stderr
 '

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: arch
 test_description='kernel and module sites, by DWARF (6.1) and by BTF (6.12)'
 . "$(dirname "$0")/../../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/probe.sh"
@@ -31,15 +32,16 @@ on_host '
 	build_probes kernel "" \
 		"w=vfs_write count:u32 name=file->f_path.dentry->d_name.name:string flags=file->f_flags buf:ustring" \
 		"r=vfs_read%return ret=\$retval" \
-		"raw=ksys_write n=\$arg3:u32 text=+u0(%si):string first=+u0(%si):u8 max=@sysctl_nr_open:u32" &&
+		"raw=ksys_write n=\$arg3:u32 text=+u0(%$ARG2_REG):string first=+u0(%$ARG2_REG):u8 max=@sysctl_nr_open:u32" &&
 	build_probes module module=dummy "m=dummy_change_carrier dev->name:string on=new_carrier:u8" &&
 	build_probes some inlines=no "s=strn[cd][au][tp]*" &&
 	build_probes found "" "f=dummy_change_carrier%return ret=\$retval"
 '
 
+# O_LARGEFILE is another bit on arm64.
 test_expect_success 'parameters, members, results and raw arguments are right' '
 	perf-bpf record -e kernel.o -- ./writer &&
-	expect_samples 5 w "count=7 name=.*null.* flags=0x8401 buf=.*marker" &&
+	expect_samples 5 w "count=7 name=.*null.* flags=0x(8|20)401 buf=.*marker" &&
 	expect_samples 1 r__return "ret=-9$" &&
 	expect_samples 5 raw "n=7 text=.*marker.* first=109 max=$(cat /proc/sys/fs/nr_open)$"
 '
@@ -104,7 +106,7 @@ test_expect_success 'every function of one name is a site that the kernel accept
 '
 
 test_expect_success 'forbidden and freed code is refused, with the reason' '
-	expect_error "blacklist" perf-bpf probe -D do_int3+0 &&
+	expect_error "blacklist" perf-bpf probe -D get_kprobe+0 &&
 	expect_error "start-up code" perf-bpf probe -D start_kernel+0
 '
 
@@ -118,7 +120,7 @@ test_expect_success 'with addresses hidden, functions still go by name' '
 	echo 2 >/proc/sys/kernel/kptr_restrict &&
 	test_when_finished "echo 0 >/proc/sys/kernel/kptr_restrict" &&
 	perf-bpf probe -D "vfs_write count" >lines &&
-	expect_grep -E " (vfs_write\+0|_text\+[0-9]+) count=%dx" lines
+	expect_grep -E " (vfs_write\+0|_s?text\+[0-9]+) count=%$ARG3_REG" lines
 '
 
 test_done

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: arch
 test_description='what the other guest tests rely on'
 . "$(dirname "$0")/../../lib/test.sh"
 

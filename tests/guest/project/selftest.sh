@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: arch ci
 test_description='perf-bpf test, with kprobes'
 . "$(dirname "$0")/../../lib/test.sh"
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck disable=SC2016 # These are perf-bpf's variables.
+# test: arch
 test_description='expressions on the data of the kernel, and the values of the task'
 . "$(dirname "$0")/../../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/task.sh"
@@ -17,7 +18,6 @@ on_host '
 		struct sockaddr_in in = { AF_INET, htons(4321), { inet_addr("127.0.0.2") } };
 		struct sockaddr_in6 in6 = { AF_INET6, htons(4322), 0, IN6ADDR_LOOPBACK_INIT };
 		char name[] = "./net", word[] = "a b", absent[] = "absent";
-		long result;
 
 		if (argc > 1)
 			return 0;
@@ -25,8 +25,10 @@ on_host '
 		connect(socket(AF_INET6, SOCK_STREAM, 0), (void *)&in6, sizeof(in6));
 		open(absent, O_RDONLY);
 		syscall(SYS_writev, 77, 0, 0);
+	#ifdef __x86_64__
 		/* This is getpid, and has the number that writev has above. */
-		asm volatile("int $0x80" : "=a"(result) : "a"(SYS_writev) : "r8", "r9", "r10", "r11");
+		asm volatile("int $0x80" : "=a"(argc) : "a"(SYS_writev) : "r8", "r9", "r10", "r11");
+	#endif
 		execve(name, (char *[]){ name, word, NULL }, NULL);
 	}
 	EOF
@@ -60,7 +62,7 @@ test_setup 'kprobes and tracepoints of a program that makes connections' '
 		--probe "syscalls:sys_enter_execve filename argv:argv argv:string[1] uid" \
 		--filter "argv:argv ~ \"*t a b\"" \
 		--probe "raw_syscalls:sys_enter call=id:syscall" \
-		--filter "id == 20 || (call == connect && args[2] == 16)" -- ./net
+		--filter "call == writev || id == 20 || (call == connect && args[2] == 16)" -- ./net
 '
 
 test_expect_success 'addresses, ports, symbols, casts and enumerators in a kprobe' '
@@ -89,8 +91,8 @@ test_expect_success 'the fields of tracepoints, as addresses, arrays, errors and
 	expect_eq "$(values sys_enter_execve)" "[./net,[./net,a b],[./net],0]"
 '
 
-test_expect_success 'a 32-bit system call has a name of its own' '
-	expect_eq "$(values sys_enter)" "[connect] [writev] [ia32_getpid]"
+test_expect_success 'system calls have names, and a 32-bit one has its own' '
+	expect_eq "$(values sys_enter)" "[connect] [writev]$(only_on x86 echo " [ia32_getpid]")"
 '
 
 test_setup 'programs in a cgroup of their own' '

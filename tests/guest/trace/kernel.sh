@@ -1,10 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: arch
 test_description='trace: kernel probes, tracepoints and bpf_printk()'
 . "$(dirname "$0")/../../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/record.sh"
 
 on_host '
+	echo SYS_write | gcc -E -P -include sys/syscall.h - | tail -n 1 >write.nr &&
 	build_bpf ours <<-\EOF &&
 	static __noinline int deeper(long n) { return bpf_printk("deep %d %d %d %s\n", n, 2, 3, "x"); }
 	SEC("syscalls:sys_enter_write") int tracepoint(long *ctx)
@@ -13,13 +15,13 @@ on_host '
 			bpf_printk("ours %ld", ctx[4]);
 		return 0;
 	}
-	SEC("w=vfs_write %dx") int kprobe(void *ctx, int err, long n)
+	SEC("w=vfs_write $arg3") int kprobe(void *ctx, int err, long n)
 	{
 		return n == 77 && deeper(n) < 0;
 	}
 	EOF
 	build_bpf theirs <<-\EOF
-	SEC("r=ksys_write %dx") int kprobe(void *ctx, int err, long n)
+	SEC("r=ksys_write $arg3") int kprobe(void *ctx, int err, long n)
 	{
 		if (n == 77)
 			bpf_printk("theirs");
@@ -55,20 +57,20 @@ test_expect_success 'tracepoints are in the words of the kernel, and system call
 test_expect_success '--json has their fields' '
 	perf-bpf trace --json -e sched:sched_process_exec,raw_syscalls:sys_enter -- "${DD[@]}" >out &&
 	expect_eq "$(jq -r "select(.fields.filename) | .fields.filename" out)" /usr/bin/dd &&
-	expect_eq "$(jq -c "select(.fields.id == 1) | .fields.args[2]" out | xargs)" "77 77 77"
+	expect_eq "$(jq -c "select(.fields.id == $(<write.nr)) | .fields.args[2]" out | xargs)" "77 77 77"
 '
 
 test_expect_success 'kprobes on several functions, with a stack' '
-	perf-bpf trace -g --probe "io=ksys_[wr][re][ia][td]* n=%dx:u64" --filter "n == 77" -- \
+	perf-bpf trace -g --probe "io=ksys_[wr][re][ia][td]* n=%$ARG3_REG:u64" --filter "n == 77" -- \
 		"${DD[@]}" >out &&
 	expect_eq "$(grep -c "io: func=ksys_read n=77$" out)" 3 &&
 	expect_eq "$(grep -c "io: func=ksys_write n=77$" out)" 3 &&
-	expect_eq "$(grep -cE "^	do_syscall_64\+[0-9]+ \(\[kernel\]\)$" out)" 6
+	expect_eq "$(grep -cE "^	(do_syscall_64|do_el0_svc)\+[0-9]+ \(\[kernel\]\)$" out)" 6
 '
 
 test_expect_success 'tables of kprobes and tracepoints' '
 	avoid_preemption &&
-	perf-bpf trace --json --probe "io=ksys_[wr][re][ia][td]* count=%dx:u64" \
+	perf-bpf trace --json --probe "io=ksys_[wr][re][ia][td]* count=%$ARG3_REG:u64" \
 		--filter "count == 77" --probe syscalls:sys_enter_write --sum count --by func,comm -- \
 		"${DD[@]}" >out &&
 	expect_eq "$(jq -r "[.by[], .sum] | join(\" \")" out | paste -sd ,)" \

@@ -82,9 +82,9 @@ test_expect_success 'the array of a tracepoint is a key, in its own format as te
 '
 
 test_expect_success 'a key that is too large for the stack, and a symbol of the kernel' '
-	expect_eq "$(rows "[.count, (.by[] | .[:13])]" --probe __x64_sys_lseek \
-		--by "%ip:symbol,buf(&@linux_banner, 600)" | sed "s/sys_lse[^\"]*/sys/")" \
-		"[[100,\"__x64_sys\",\"Linux version\"]]"
+	expect_eq "$(rows "[.count, (.by[] | .[:15])]" --probe ${SYS}lseek \
+		--by "%$IP_REG:symbol,buf(&@linux_banner, 600)" | sed "s/sys_lse[^\"]*/sys/")" \
+		"[[100,\"${SYS%_}\",\"Linux version $(uname -r | head -c1)\"]]"
 '
 
 test_expect_success 'a struct that a program does not use is not looked for in its tracepoint' '
