@@ -10,11 +10,9 @@
  */
 #include "arch/operand.h"
 
-#include "arch/arm64/dwarf-regs.h"
-#include "arch/writes.h"
+#include "arch/arm64/a64.h"
 #include "base/text.h"
 
-#define INSN_SIZE 4U
 #define MAX_INDEX_SHIFT 4
 #define MAX_INSNS_SEARCHED 256U
 
@@ -108,42 +106,34 @@ struct error *arch__parse_operand(const char *text, struct asm_operand *operand)
 	return error__new(EINVAL, "its operand '%s' is not understood", text);
 }
 
-/* For an add, a load or a store that has REG and an unsigned constant: that constant. Else -1. */
-static s64 offset_from(u32 word, int reg)
+/* For an add, a load or a store that has REG and a constant within a page: that one. Else -1. */
+static s64 offset_from(const struct a64 *insn, int reg)
 {
-	u32 number = word >> 10 & 0xfff;
-	bool is_quad = (word & 0x04800000) == 0x04800000;
+	bool has_offset =
+		insn->op == A64_ADD_IMM || (a64__has_plain_address(insn) && !insn->has_writeback);
 
-	if ((int)(word >> 5 & 31) != reg)
-		return -1;
-	if ((word & 0xffc00000) == 0x91000000)
-		return number;
-	return (word & 0x3b000000) == 0x39000000 ? (s64)number << (is_quad ? 4 : word >> 30) : -1;
+	return has_offset && insn->rn == reg && (u64)insn->imm < A64_PAGE_SIZE ? insn->imm : -1;
 }
 
-/* Follows the straight code before or after ADDR, for as long as REG keeps its value. */
+/*
+ * Follows the straight code before or after ADDR, for as long as REG keeps its value. A compiler
+ * does not know that two addresses share a page, so each use of that value is for the same one.
+ */
 static s64 search_for_use(struct code_span code, u64 addr, int reg, bool is_forward)
 {
 	size_t at = addr - code.addr;
+	struct a64 insn;
 
 	for (u32 i = 0; i < MAX_INSNS_SEARCHED; i++) {
-		struct insn_writes writes;
-		struct insn insn;
 		bool is_last;
-		s64 offset;
-		u32 word;
 
-		at = is_forward ? at + INSN_SIZE : at - INSN_SIZE;
-		if (at >= code.size ||
-		    !arch__decode_insn(code.bytes + at, code.size - at, code.addr + at, &insn))
+		at = is_forward ? at + A64_SIZE : at - A64_SIZE;
+		if (at >= code.size || !a64__decode_at(code, at, &insn))
 			break;
-		memcpy(&word, code.bytes + at, sizeof(word));
-		arch__insn_writes(code.bytes + at, code.size - at, &writes);
-		is_last = regmask__has(writes.regs, reg) ||
-			  (insn.flow != INSN_PLAIN && insn.flow != INSN_BRANCH);
-		offset = offset_from(word, reg);
-		if (offset >= 0 && (is_forward || !is_last))
-			return offset;
+		is_last = regmask__has(insn.writes, reg) || a64__ends_flow(&insn) ||
+			  insn.op == A64_CALL;
+		if (offset_from(&insn, reg) >= 0 && (is_forward || !is_last))
+			return offset_from(&insn, reg);
 		if (is_last)
 			break;
 	}

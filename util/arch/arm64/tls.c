@@ -2,12 +2,10 @@
 /* The thread pointer is tpidr_el0. The C library's own data is below it, and variables above. */
 #include "arch/tls.h"
 
-#include <string.h>
+#include "arch/arm64/a64.h"
 
-#include "arch/arm64/dwarf-regs.h"
-
-#define MAX_INSNS 12U
-#define RET 0xd65f03c0
+#define MAX_INSNS 12
+#define MRS_TPIDR_EL0 0xd53bd040U /* to x0 */
 
 const char *arch__thread_pointer_member(void)
 {
@@ -19,61 +17,59 @@ bool arch__thread_pointer_may_be_stale(void)
 	return true;
 }
 
-static s64 page_distance(u32 adrp)
+static struct tls_sum of_register(const struct tls_sum *regs, int reg)
 {
-	u64 pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
-
-	return (s64)(pages << 43) >> 31;
+	return reg >= 0 && reg < ARM64_SP ? regs[reg] : (struct tls_sum){ 0 };
 }
 
-/* WORD is at ADDR. False if it is not one of the instructions that compute such an address. */
-static bool step(struct tls_sum *regs, u32 word, u64 addr)
+static bool is_constant(struct tls_sum sum)
 {
-	struct tls_sum *target = &regs[word & 31], first = regs[word >> 5 & 31];
-	s64 number = word >> 10 & 0xfff;
+	return sum.is_known && !sum.has_thread_pointer && !sum.place.slot;
+}
 
-	/* A hint, such as bti; an stp or ldp of the frame record. */
-	if ((word & 0xfffff01f) == 0xd503201f || (word & 0xfe007fff) == 0xa8007bfd)
-		return true;
-	if ((word & ~31U) == 0xd53bd040) { /* mrs tpidr_el0 */
-		*target = (struct tls_sum){ .is_known = true, .has_thread_pointer = true };
-	} else if ((word & 0x9f000000) == 0x90000000) { /* adrp */
-		*target = tls_sum__constant((s64)((addr & ~0xfffULL) + page_distance(word)));
-	} else if ((word & 0xffc00000) == 0xf9400000) { /* ldr */
-		*target = (struct tls_sum){ .is_known = first.is_known && !first.place.slot &&
-							!first.has_thread_pointer,
-					    .place.slot = (u64)first.place.offset + 8 * number };
-	} else if ((word & 0xbf800000) == 0x91000000) { /* add or sub, of a constant */
-		number <<= word & 1 << 22 ? 12 : 0;
-		*target = tls_sum__add(first, tls_sum__constant(word & 1 << 30 ? -number : number));
-	} else if ((word & 0xffe0fc00) == 0x8b000000) { /* add, of a register */
-		*target = tls_sum__add(first, regs[word >> 16 & 31]);
-	} else if ((word & 0xffc00000) == 0xd2800000) { /* movz, as a static link leaves it */
-		*target = tls_sum__constant((s64)(word >> 5 & 0xffff) << (word & 1 << 21 ? 16 : 0));
-	} else if ((word & 0xffe00000) == 0xf2800000) { /* and the movk after it */
-		target->is_known &= !target->has_thread_pointer && !target->place.slot;
-		target->place.offset = (target->place.offset & ~0xffffLL) | (word >> 5 & 0xffff);
-	} else {
-		return false;
-	}
-	/* This number is the stack pointer's or the zero register's. */
-	regs[ARM64_SP].is_known = false;
-	return true;
+/* What INSN leaves in its `rd`. A static link turns the load from the GOT into a movz and a movk.
+ */
+static struct tls_sum result_of(const struct tls_sum *regs, const struct a64 *insn)
+{
+	struct tls_sum first = of_register(regs, insn->op == A64_MOVE_KEEP ? insn->rd : insn->rn);
+	u64 number = first.place.offset;
+
+	if ((insn->word & ~31U) == MRS_TPIDR_EL0)
+		return (struct tls_sum){ .is_known = true, .has_thread_pointer = true };
+	if (insn->op == A64_ADRP || insn->op == A64_MOVE_IMM)
+		return tls_sum__constant(insn->op == A64_ADRP ? (s64)insn->target : insn->imm);
+	if (insn->size != sizeof(u64))
+		return (struct tls_sum){ 0 };
+	if (insn->op == A64_ADD_IMM || insn->op == A64_MOVE)
+		return tls_sum__add(first, tls_sum__constant(insn->imm));
+	if (insn->op == A64_ADD_REG && insn->rm_size == sizeof(u64) && !insn->shift)
+		return tls_sum__add(first, of_register(regs, insn->rm));
+	if (insn->op == A64_MOVE_KEEP && is_constant(first))
+		return tls_sum__constant((s64)((number & ~(0xffffULL << insn->shift)) |
+					       (u64)insn->imm << insn->shift));
+	return (struct tls_sum){ .is_known = insn->op == A64_LOAD && a64__has_plain_address(insn) &&
+					     is_constant(first),
+				 .place.slot = number + insn->imm };
 }
 
 bool arch__decode_tls_getter(struct code_span code, struct tls_place *place)
 {
 	struct tls_sum regs[ARCH_NR_GENERAL_REGS] = { 0 };
-	u32 word;
+	struct a64 insn;
 
-	for (size_t i = 0; i < min(code.size / sizeof(word), (size_t)MAX_INSNS); i++) {
-		memcpy(&word, code.bytes + i * sizeof(word), sizeof(word));
-		if (word == RET) {
+	for (size_t i = 0; i < MAX_INSNS && a64__decode_at(code, i * A64_SIZE, &insn); i++) {
+		struct tls_sum result = result_of(regs, &insn);
+
+		if (insn.op == A64_RETURN) {
 			*place = regs[ARM64_X0].place;
 			return regs[ARM64_X0].is_known && regs[ARM64_X0].has_thread_pointer;
 		}
-		if (!step(regs, word, code.addr + i * sizeof(word)))
+		if (a64__ends_flow(&insn) || insn.op == A64_CALL || insn.op == A64_BRANCH)
 			break;
+		for (int reg = 0; reg < ARCH_NR_GENERAL_REGS; reg++) {
+			if (regmask__has(insn.writes, reg))
+				regs[reg] = reg == insn.rd ? result : (struct tls_sum){ 0 };
+		}
 	}
 	return false;
 }
