@@ -74,6 +74,8 @@ struct abi_location arch__locate_result(const struct abi_shape *result);
 struct abi_cursor arch__begin_args(const struct abi_shape *result);
 struct abi_location arch__assign_arg(struct abi_cursor *cursor, const struct abi_shape *shape);
 
+/* Whether plain char has a sign in the probed code. In perf-bpf itself it always has. */
+bool arch__char_is_signed(void);
 /* The register for an integer result of one word. */
 unsigned int arch__return_reg(void);
 /* Whether REG is one of those for integer arguments. */

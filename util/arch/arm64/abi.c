@@ -165,6 +165,11 @@ struct abi_location arch__assign_arg(struct abi_cursor *cursor, const struct abi
 	return location;
 }
 
+bool arch__char_is_signed(void)
+{
+	return false;
+}
+
 unsigned int arch__return_reg(void)
 {
 	return ARM64_X0;

@@ -149,6 +149,11 @@ struct abi_location arch__assign_arg(struct abi_cursor *cursor, const struct abi
 	return location;
 }
 
+bool arch__char_is_signed(void)
+{
+	return true;
+}
+
 unsigned int arch__return_reg(void)
 {
 	return X86_AX;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/expr/compile.h"
 
+#include "arch/abi.h"
 #include "base/log.h"
 #include "probe/expr/container.h"
 #include "probe/expr/look-up.h"
@@ -325,7 +326,8 @@ static struct error *compile_character(const struct expr *quoted, struct operand
 		return error__hint(
 			error__new(EINVAL, "%s is text, and not a number", quoted->text),
 			"strings are compared only by a filter's own tests, outside any arithmetic");
-	operand__set_number(value, text.data[0], INT_TYPE);
+	operand__set_number(value, arch__char_is_signed() ? text.data[0] : (u8)text.data[0],
+			    INT_TYPE);
 	return NULL;
 }
 

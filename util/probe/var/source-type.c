@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "arch/abi.h"
 #include "base/text.h"
 #include "kernel/btf.h"
 #include "probe/var/scalar.h"
@@ -72,8 +73,7 @@ static bool parse_c_type(const struct strlist *words, struct source_type *type)
 	type->description = DESCRIBED_BY_C;
 	type->is_bool = strlist__has(words, "bool") || strlist__has(words, "_Bool");
 	type->is_char = words->nr == 1 && streq(words->v[0], "char");
-	/* The target is of our own architecture, whose char may have no sign. */
-	if (type->is_char && (char)-1 > 0)
+	if (type->is_char && !arch__char_is_signed())
 		integer.kind = VALUE_UNSIGNED;
 	type->integer = integer;
 	return true;
