@@ -5,12 +5,14 @@
  */
 #include "probe/var/argument.h"
 
+#include "arch/insn.h"
 #include "dwarf/producer.h"
 #include "probe/var/dwarf-expr.h"
 #include "probe/var/passing.h"
 #include "probe/var/result.h"
 #include "probe/var/scalar.h"
 
+#define MAX_INSNS_TO_COPY 8
 #define MAY_BE_CHANGED "is optimized out: what the compiler kept may already have been changed"
 
 static bool is_constant_parameter(Dwarf_Die *parameter)
@@ -162,6 +164,32 @@ static void recover_from_convention(struct location *location, Dwarf_Die *variab
 	use_register(location, reg);
 }
 
+/*
+ * Whether REG is about to be set anew, unused, while the same entry of the list goes on. LLVM has
+ * then joined the entries of two calls, and REG still has the argument of the first.
+ */
+static bool is_left_from_last_call(struct location *location, s64 reg)
+{
+	u64 pc = location->frame->site->scope->pc;
+	struct insn_writes writes = { 0 };
+	struct insn insn;
+	Dwarf_Op *ops;
+	size_t size, nr;
+
+	for (int i = 0; !regmask__has(writes.regs, reg); i++, pc += insn.size) {
+		const u8 *code = debuginfo__code(location->frame->info, pc, &size);
+
+		if (i == MAX_INSNS_TO_COPY || !code || !arch__decode_insn(code, size, pc, &insn) ||
+		    insn.flow != INSN_PLAIN)
+			return false;
+		arch__insn_writes(code, size, &writes);
+		if (regmask__has(writes.read_regs, reg))
+			return false;
+	}
+	return dwarf_getlocation_addr(&location->attr, pc, &ops, &nr, 1) == 1 &&
+	       ops == location->ops;
+}
+
 static void undo_early_change(struct location *location, Dwarf_Die *variable)
 {
 	struct site_frame *frame = location->frame;
@@ -177,6 +205,9 @@ static void undo_early_change(struct location *location, Dwarf_Die *variable)
 		/* The caller may as well have computed it, but nothing tells which did. */
 		if (summary.has_arithmetic && frame->site->language != LANGUAGE_RUST)
 			emit__fail(&frame->out, MAY_BE_CHANGED);
+		else if (summary.reg >= 0 && frame->is_list &&
+			 is_left_from_last_call(location, summary.reg))
+			emit__fail(&frame->out, "is optimized out: its register is only set later");
 	} else if (!summary.uses_anything) {
 		/* Only a function whose callers are all known can be given a constant. */
 		if (die__flag(&instance->die, DW_AT_external))
@@ -190,13 +221,40 @@ static void undo_early_change(struct location *location, Dwarf_Die *variable)
 	}
 }
 
+/* If an object is passed by address, and that on the stack, LLVM names the slot as the object. */
+static void add_missing_read(struct location *location, Dwarf_Die *parameter)
+{
+	__cleanup(abi_shape__release) struct abi_shape shape = { 0 };
+	struct type type = type__of(parameter);
+
+	if (emit__failed(&location->frame->out) || location->nr_ops != 1 ||
+	    (location->ops->atom != DW_OP_fbreg && base_register(location->ops) < 0) ||
+	    !type__is_struct(&type))
+		return;
+	shape = type__abi_shape(&type);
+	if (!arch__assign_arg(&(struct abi_cursor){ 0 }, &shape).by_address ||
+	    !site_frame__is_among_arguments(location->frame, location->ops))
+		return;
+	location->own_ops[0] = *location->ops;
+	location->own_ops[1] = (Dwarf_Op){ .atom = DW_OP_deref };
+	location->ops = location->own_ops;
+	location->nr_ops = 2;
+}
+
 void location__init_argument(struct location *location, struct site_frame *frame,
 			     Dwarf_Die *variable)
 {
+	bool is_llvm;
+
 	location__init(location, frame, variable);
-	if (!frame->is_parameter || !frame->site->scope->is_start)
+	if (!frame->is_parameter)
 		return;
-	if (producer__is_llvm(&frame->site->scope->instance.function))
+	is_llvm = producer__is_llvm(&frame->site->scope->instance.function);
+	if (is_llvm)
+		add_missing_read(location, variable);
+	if (!frame->site->scope->is_start)
+		return;
+	if (is_llvm)
 		undo_early_change(location, variable);
 	else if (emit__failed(&frame->out))
 		recover_from_convention(location, variable);

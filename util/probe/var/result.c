@@ -8,6 +8,7 @@
 #include "probe/var/passing.h"
 
 #define MAX_INSNS_TO_USE 24
+#define MAX_INSNS_TO_ADDRESS 256
 
 static struct type result_type(Dwarf_Die *function)
 {
@@ -61,9 +62,10 @@ enum result_use {
 	USE_TAKEN,
 };
 
-/* Whether the code at POS uses the value that REG has there. PASSES_ON: so does returning. */
-static bool takes_register(struct debuginfo *info, u64 pos, u64 reg, bool passes_on)
+/* Whether the code at POS, which follows a call, takes the result. PASSES_ON: so does returning. */
+static bool takes_result(struct debuginfo *info, u64 pos, bool passes_on)
 {
+	regmask_t result = regmask__of(arch__return_reg());
 	struct insn_writes writes;
 	struct insn insn;
 	size_t size;
@@ -74,12 +76,11 @@ static bool takes_register(struct debuginfo *info, u64 pos, u64 reg, bool passes
 		if (!code || !arch__decode_insn(code, size, pos, &insn))
 			return false;
 		arch__insn_writes(code, size, &writes);
-		if (regmask__has(writes.read_regs, reg))
+		if (writes.read_regs & result)
 			return true;
 		if (insn.flow == INSN_RETURN)
 			return passes_on;
-		if (regmask__has(writes.regs, reg) || insn.flow == INSN_CALL ||
-		    insn.flow == INSN_TRAP)
+		if ((writes.regs & result) || insn.flow == INSN_CALL || insn.flow == INSN_TRAP)
 			return false;
 		pos = insn.flow == INSN_JUMP ? insn.target : pos + insn.size;
 	}
@@ -110,29 +111,52 @@ static enum result_use use_in(struct debuginfo *info, const struct function_rang
 			continue;
 		passes_on = type__of(&caller.die).tag &&
 			    !is_changed_clone(info, die__entry_addr(&caller.die));
-		if (insn.flow == INSN_CALL ? takes_register(info, range->start + at + insn.size,
-							    arch__return_reg(), passes_on) :
-					     passes_on)
+		if (insn.flow == INSN_CALL ?
+			    takes_result(info, range->start + at + insn.size, passes_on) :
+			    passes_on)
 			return USE_TAKEN;
 		use = USE_IGNORED;
 	}
 	return use;
 }
 
-static bool may_have_changed(struct debuginfo *info, const struct source_site *site)
+/* Whether the function at POS uses what REG has at its entry, or passes that on. */
+static bool takes_register(struct debuginfo *info, u64 pos, int reg)
 {
-	struct instance *instance = &site->scope->instance;
+	bool is_in_callee = false;
+	struct insn_writes writes;
+	struct insn insn;
+	size_t size;
 
-	return is_changed_clone(info, site->function_addr) ||
-	       (producer__is_llvm(&instance->function) &&
-		!die__flag(&instance->die, DW_AT_external) &&
-		producer__optimized(&instance->function));
+	for (int i = 0; i < MAX_INSNS_TO_ADDRESS; i++) {
+		const u8 *code = debuginfo__code(info, pos, &size);
+
+		if (!code || !arch__decode_insn(code, size, pos, &insn))
+			return false;
+		arch__insn_writes(code, size, &writes);
+		if (regmask__has(writes.read_regs, reg))
+			return true;
+		if (insn.flow == INSN_JUMP && !insn.target)
+			return !is_in_callee;
+		if (insn.flow == INSN_RETURN || insn.flow == INSN_TRAP ||
+		    (insn.flow != INSN_CALL && regmask__has(writes.regs, reg)))
+			return false;
+		is_in_callee |= insn.flow == INSN_CALL;
+		pos = insn.flow == INSN_JUMP || insn.flow == INSN_CALL ? insn.target :
+									 pos + insn.size;
+	}
+	return false;
 }
 
+/* With link-time optimisation, LLVM sees every caller even of a function that is not static. */
 bool result__may_have_moved(struct debuginfo *info, const struct source_site *site)
 {
-	return result__needs_entry(site) && may_have_changed(info, site) &&
-	       !takes_register(info, site->function_addr, abi__result_address_reg(), false);
+	Dwarf_Die *function = &site->scope->instance.function;
+
+	return result__needs_entry(site) && !instance__is_inlined(&site->scope->instance) &&
+	       (is_changed_clone(info, site->function_addr) ||
+		(producer__is_llvm(function) && producer__optimized(function))) &&
+	       !takes_register(info, site->function_addr, abi__result_address_reg());
 }
 
 /* A compiler that sees every caller may stop computing a result that none of them takes. */
@@ -143,8 +167,10 @@ static bool may_have_dropped_result(struct site_frame *frame)
 	bool is_clone = is_changed_clone(frame->info, frame->site->function_addr);
 	enum result_use use = USE_NO_CALLS;
 
-	if (!may_have_changed(frame->info, frame->site) ||
-	    (!is_clone && frame->site->language == LANGUAGE_RUST))
+	if (!is_clone &&
+	    (frame->site->language == LANGUAGE_RUST || !producer__is_llvm(&instance->function) ||
+	     die__flag(&instance->die, DW_AT_external) ||
+	     !producer__optimized(&instance->function)))
 		return false;
 	for (size_t i = 0; i < index->nr_ranges && use != USE_TAKEN; i++)
 		if (index->ranges[i].unit == instance->unit)

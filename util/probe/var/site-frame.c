@@ -194,6 +194,20 @@ bool site_frame__is_pointed_to_by(struct site_frame *frame, u64 reg)
 	       get_prologue(frame)->points_to_stack[reg];
 }
 
+bool site_frame__is_among_arguments(struct site_frame *frame, const Dwarf_Op *op)
+{
+	struct site_scope *scope = frame->site->scope;
+	size_t nr = 0;
+	const Dwarf_Op *base = producer__frame_base(&scope->instance.function, scope->pc, &nr);
+	struct cfa_rule body;
+
+	if (!find_body_rule(frame, &body) || body.is_indirect || (s64)op->number < body.offset)
+		return false;
+	if (op->atom == DW_OP_fbreg)
+		return base && nr == 1 && base->atom == DW_OP_reg0 + body.reg;
+	return op->atom == DW_OP_breg0 + body.reg;
+}
+
 bool site_frame__has_variable_at(struct site_frame *frame, s64 offset)
 {
 	DIE_WALK(walk, &frame->site->scope->instance.function);

@@ -33,6 +33,9 @@ static inline bool site_frame__at_entry(const struct site_frame *frame)
 /* Whether the location means REG as the function's body has it, pointing into the frame. */
 bool site_frame__is_pointed_to_by(struct site_frame *frame, u64 reg);
 
+/* For one of LLVM's functions: whether OP alone is an address among the arguments on the stack. */
+bool site_frame__is_among_arguments(struct site_frame *frame, const Dwarf_Op *op);
+
 /* Whether some variable has its home at OFFSET from the frame base. */
 bool site_frame__has_variable_at(struct site_frame *frame, s64 offset);
 

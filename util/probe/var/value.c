@@ -539,7 +539,7 @@ static struct error *find_value(struct debuginfo *info, const struct source_site
 }
 
 /* Moves SCOPE on by an instruction, if that is sure to run next, and notes what it changes. */
-static bool look_ahead(struct debuginfo *info, struct site_scope *scope)
+static bool look_ahead(struct debuginfo *info, struct site_scope *scope, bool is_from_entry)
 {
 	struct insn_writes writes;
 	struct insn insn;
@@ -551,6 +551,12 @@ static bool look_ahead(struct debuginfo *info, struct site_scope *scope)
 	arch__insn_writes(code, size, &writes);
 	scope->pc += insn.size;
 	scope->skipped.regs |= writes.regs;
+	/* A store to the new frame changes nothing that an argument points to. */
+	if (is_from_entry && (writes.nr_stores || writes.has_unknown_store) && !writes.is_push &&
+	    !arch__stores_outside_stack(code, size)) {
+		scope->skipped.regs |= regmask__of(arch__sp_reg());
+		return true;
+	}
 	/*
 	 * The base of an earlier store may have changed. A push overwrites nothing that is in use.
 	 */
@@ -572,6 +578,22 @@ static bool is_late_parameter(struct debuginfo *info, const struct source_site *
 	       dwarf_tag(&variable) == DW_TAG_formal_parameter;
 }
 
+/*
+ * LLVM may also name a register before the copy to it has been made. At a function's entry, that
+ * shows if it is not one for arguments.
+ */
+static bool is_named_too_early(const struct source_site *site, const struct fetch *fetch)
+{
+	if (site->scope->pc != site->function_addr)
+		return false;
+	array__for_each(op, &fetch->ops) {
+		if (op->code == FETCH_REG && !arch__is_argument_reg(op->value) &&
+		    op->value != arch__sp_reg())
+			return true;
+	}
+	return false;
+}
+
 struct error *source_value__find(struct debuginfo *info, const struct source_site *site,
 				 const struct value_query *query, struct source_value *value)
 {
@@ -584,11 +606,13 @@ struct error *source_value__find(struct debuginfo *info, const struct source_sit
 	/* LLVM often names a parameter's location some instructions after the value got there. */
 	scope = *site->scope;
 	later.scope = &scope;
-	for (int i = 0; i < MAX_INSNS_AHEAD && look_ahead(info, &scope); i++) {
+	for (int i = 0; i < MAX_INSNS_AHEAD &&
+			look_ahead(info, &scope, site->scope->pc == site->function_addr);
+	     i++) {
 		struct source_value other;
 
 		error__delete(find_value(info, &later, query, &other));
-		if (other.status == VALUE_FOUND) {
+		if (other.status == VALUE_FOUND && !is_named_too_early(site, &other.fetch)) {
 			fetch__release(&value->fetch);
 			*value = other;
 			break;
