@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "probe/doubt/dead-stores.h"
+#include "probe/doubt/hoisted-starts.h"
 #include "probe/doubt/merged-lines.h"
 #include "probe/doubt/recursion.h"
 #include "probe/doubt/unrolled-loops.h"
@@ -31,6 +32,11 @@ const char *doubt__of_inlined_call(const struct region *region, const struct add
 	if (!has_stmts && region->body->nr_like_last <= MAX_INSTANCES_CHECKED)
 		doubt = doubt_of_loops(region->body, ranges, scope);
 	return doubt ?: vanished_calls__doubt(region);
+}
+
+const char *doubt__of_marked_start(struct body *body, const struct addr_ranges *ranges, u64 addr)
+{
+	return hoisted_starts__doubt(body, ranges, addr);
 }
 
 const char *doubt__of_recursion(struct body *body, struct instance *instance)

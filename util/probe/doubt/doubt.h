@@ -16,6 +16,8 @@
 /* For the first probe of an inlined instance, at SCOPE. RANGES are those of the instance. */
 const char *doubt__of_inlined_call(const struct region *region, const struct addr_ranges *ranges,
 				   const struct site_scope *scope, bool has_stmts);
+/* For one of its starts that gcc has marked, at ADDR. */
+const char *doubt__of_marked_start(struct body *body, const struct addr_ranges *ranges, u64 addr);
 
 /* For a function that may call itself by a loop. Selects INSTANCE's function in BODY. */
 const char *doubt__of_recursion(struct body *body, struct instance *instance);

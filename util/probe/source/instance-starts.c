@@ -95,6 +95,34 @@ static void add_function_start(struct body *body, struct site_candidate candidat
 	array__add(candidates, candidate);
 }
 
+static bool has_line_in(struct body *body, const struct addr_range *range)
+{
+	const struct line_rows *rows = body__rows(body);
+
+	for (const struct line_row *row = body__row_of(body, range->start);
+	     row && row < rows->v + rows->nr && row->addr < range->end; row++) {
+		if (row->line)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Even without optimisation, LLVM may compute the addresses of globals at the function's entry.
+ * That code has no line, but is counted to an instance that uses them.
+ */
+static void drop_hoisted_ranges(struct body *body, struct addr_ranges *ranges)
+{
+	if (ranges->nr < 2 || body__is_optimized(body) ||
+	    !producer__is_llvm(&body->instance.function))
+		return;
+	for (size_t i = ranges->nr; i-- > 0 && ranges->nr > 1;) {
+		if (!has_line_in(body, &ranges->v[i]))
+			memmove(&ranges->v[i], &ranges->v[i + 1],
+				(--ranges->nr - i) * sizeof(*ranges->v));
+	}
+}
+
 static void add_inlined_starts(struct body *body, struct site_candidate model,
 			       struct site_candidates *candidates)
 {
@@ -107,6 +135,7 @@ static void add_inlined_starts(struct body *body, struct site_candidate model,
 	struct site_candidate *first;
 
 	die__ranges(die, &ranges);
+	drop_hoisted_ranges(body, &ranges);
 	if (die__entry_view(die) != LAST_VIEW)
 		all_stmts = entry_stmts__find(body, die, &stmts);
 	if (!stmts.nr && (!ranges.nr || die__entry_view(die) != LAST_VIEW))
@@ -116,6 +145,10 @@ static void add_inlined_starts(struct body *body, struct site_candidate model,
 	region_cut__add_starts(&region, &stmts, &model, candidates);
 	if (candidates->nr == before || !body__is_optimized(body))
 		return;
+	for (size_t i = before; stmts.nr && i < candidates->nr; i++)
+		candidates->v[i].doubt =
+			candidates->v[i].doubt ?:
+				doubt__of_marked_start(body, &ranges, candidates->v[i].addr);
 	first = &candidates->v[before];
 	first->doubt =
 		first->doubt ?: doubt__of_inlined_call(&region, &ranges, &first->scope, stmts.nr);
