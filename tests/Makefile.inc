@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Dependencies, tests, lint and benchmarks. See tests/README.
 
-.PHONY: deps stage programs-arm64 stage-arm64 unit-tests check check-arm64 check-packages guest faults bench accuracy libbpf-tools
+.PHONY: deps stage programs-arm64 stage-arm64 unit-tests check check-arm64 check-packages guest faults bench accuracy accuracy-arm64 libbpf-tools
 
 # The Makefile asks the compiler and pkg-config questions while it is read. So `deps` runs as the
 # remaking of an included file, which make does before any goal, and then it reads everything again.
@@ -10,7 +10,7 @@ ifeq ($(MAKE_RESTARTS)$(findstring n,$(firstword -$(MAKEFLAGS))),)
 DEPS_GOALS := $(or $(filter-out deps,$(MAKECMDGOALS)),check lint bench)
 include $(O)/.deps.mk
 $(O)/.deps.mk: FORCE
-	$(Q)tests/scripts/install-deps build $(DEPS_GOALS) $(if $(filter guest check-arm64 faults accuracy libbpf-tools check-packages,$(DEPS_GOALS)),check)
+	$(Q)tests/scripts/install-deps build $(DEPS_GOALS) $(if $(filter guest check-arm64 faults accuracy accuracy-arm64 libbpf-tools check-packages,$(DEPS_GOALS)),check)
 	@mkdir -p $(@D) && touch $@
 endif
 endif
@@ -92,6 +92,9 @@ bench: stage $(if $(call selected,arm64),stage-arm64)
 
 accuracy: stage
 	$(Q)tests/accuracy/run $(SEEDS)
+
+accuracy-arm64: stage stage-arm64
+	$(Q)ACCURACY_GUEST=arm64-6.12 tests/accuracy/run $(SEEDS)
 
 libbpf-tools: stage
 	$(Q)tests/libbpf-tools/run $(T)

@@ -17,7 +17,7 @@ PATH=$STAGE_DIR/bin:$PERF_BPF_BUILD/tests/tools:/usr/sbin:/usr/bin:/sbin:/bin
 READERS=(perf "$PERF_6_12" "$PERF_NEWEST")
 [ "$PERF_6_12" != "$PERF_NEWEST" ] || READERS=(perf)
 export SOURCE_DIR PERF_BPF_BUILD STAGE_DIR GUEST_CACHE PERF_6_12 PERF_NEWEST PATH LC_ALL=C
-export TEST_ARCH MULTIARCH PYTHONDONTWRITEBYTECODE=1
+export TEST_ARCH MULTIARCH ARM64_SYSROOT PYTHONDONTWRITEBYTECODE=1
 unset DEBUGINFOD_URLS MAKEFLAGS MAKELEVEL MFLAGS
 
 # own_mount_namespace "$@": starts the script again in one. perf and bpftrace mount tracefs unasked,

@@ -10,8 +10,27 @@ import struct
 import subprocess
 import tempfile
 from collections import defaultdict
+from dataclasses import dataclass
 
-LIBC = "/usr/lib/x86_64-linux-gnu/libc.so.6"
+LIBC = f"/usr/lib/{os.environ['MULTIARCH']}/libc.so.6"
+
+
+@dataclass(frozen=True)
+class Machine:
+    """The last three are patterns for instructions, as objdump prints them."""
+    objdump_name: str
+    registers: list[str]  # as tracefs names them, by DWARF number
+    branch: str  # with or without a condition, up to its target
+    jump: str  # the same, without
+    unprobed: str  # the kernel refuses a uprobe there
+
+
+MACHINE = {
+    "x86": Machine("i386:x86-64", "ax dx cx bx si di bp sp r8 r9 r10 r11 r12 r13 r14 r15".split(),
+                   r"j\w+ +", r"jmp +", r"lock|v|k"),
+    "arm64": Machine("aarch64", [f"x{number}" for number in range(30)] + ["lr", "sp"],
+                     r"(?:b|b\.\w+|br|[ct]bn?z)\t(?:.*, )?", r"b\t", r"svc|msr|ld[a]?x|st[l]?x|aut|yield|brk"),
+}[os.environ["TEST_ARCH"]]
 
 
 def output(*command):
@@ -67,9 +86,9 @@ class Subject:
         with open(self.path, "rb") as file, tempfile.NamedTemporaryFile() as code:
             code.write(os.pread(file.fileno(), size, offset))
             code.flush()
-            listing = output("objdump", "-D", "-bbinary", "-mi386:x86-64", "--no-show-raw-insn",
+            listing = output("objdump", "-D", "-bbinary", "-m", MACHINE.objdump_name, "--no-show-raw-insn",
                              f"--adjust-vma={start:#x}", code.name)
-        return {int(at, 16): text for at, text in re.findall(r"^ *(\w+):\t(.*)", listing, re.M)}
+        return {int(at, 16): text.partition("//")[0].strip() for at, text in re.findall(r"^ *(\w+):\t(.*)", listing, re.M)}
 
     def instances(self, names=()):
         found = defaultdict(list)

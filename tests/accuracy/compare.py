@@ -13,9 +13,10 @@ import sys
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
-from answers import Subject
+from answers import MACHINE, Subject
 
-REGISTERS = "ax dx cx bx si di bp sp r8 r9 r10 r11 r12 r13 r14 r15".split()
+REGISTERS = MACHINE.registers
+ENDS_BLOCK = re.compile(rf"\b({MACHINE.branch}|call|blr?\t|ret)")
 DW_OP_REG0 = 0x50
 # DW_OP_implicit_value, DW_OP_implicit_pointer and DW_OP_GNU_implicit_pointer.
 NOT_AN_ADDRESS = {0x9e, 0xa0, 0xf2}
@@ -116,15 +117,15 @@ class Comparison:
         first, last = sorted((start, site))
         code = self.subject.instructions(first, 4096)
         if not code.keys() >= {start, site} or any(
-                first <= at < last and re.search(r"\b(j|call|ret)", text) for at, text in code.items()):
+                first <= at < last and ENDS_BLOCK.search(text) for at, text in code.items()):
             return False
         head = next(at for at, text in code.items() if at >= start and "nop" not in text)
-        return start in self.subject.patched or code[head].startswith(("lock", "v", "k")) or any(
-            at >= start and re.fullmatch(rf"j\w+ +({start:#x}|{head:#x})", text)
+        return start in self.subject.patched or re.match(MACHINE.unprobed, code[head]) or any(
+            at >= start and re.fullmatch(rf"{MACHINE.branch}({start:#x}|{head:#x})", text)
             for at, text in code.items())
 
     def jump_target(self, address):
-        jump = re.fullmatch(r"jmp +(0x\w+)", self.subject.instructions(address, 16)[address])
+        jump = re.fullmatch(MACHINE.jump + r"(0x\w+)", self.subject.instructions(address, 16)[address])
         return jump and int(jump[1], 16)
 
     def leads_into(self, address, instance):
@@ -132,7 +133,7 @@ class Comparison:
         for at, text in self.subject.instructions(address, 64).items():
             if holds(instance, at):
                 return True
-            if re.search(r"\b(j|call|ret)", text):
+            if ENDS_BLOCK.search(text):
                 return holds(instance, self.jump_target(at)) if self.jump_target(at) else False
         return False
 

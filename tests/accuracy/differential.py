@@ -8,20 +8,23 @@ be the printed one, or be reported as unavailable. Documentation/accuracy.adoc h
 import argparse
 import functools
 import json
+import os
 import re
 import subprocess
 import sys
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Callable, Optional
 
-from program import STRING, Program
+from program import MAX_VALUES, STRING, Function, Program
+from target import ARCH, COMPILE, EXECUTE, PERF_BPF, check_job, run_as_root
 
+PROTECTED = {"x86": ("-cet", ["-O2", "-fno-inline", "-fcf-protection"]),
+             "arm64": ("-pac", ["-O2", "-fno-inline", "-mbranch-protection=standard"])}[ARCH]
 BUILDS = {f"{cc}{name}": [cc, *flags] for cc in ("gcc", "clang") for name, flags in (
-    ("-O0", ["-O0"]), ("-O2", ["-O2"]), ("-O3", ["-O3"]),
-    ("-cet", ["-O2", "-fno-inline", "-fcf-protection"]),
+    ("-O0", ["-O0"]), ("-O2", ["-O2"]), ("-O3", ["-O3"]), PROTECTED,
     ("-lto", ["-O2", "-flto"] + ["-fuse-ld=lld"] * (cc == "clang")))}
-MAX_VALUES = 27
 STRING_SIZE = 16
 
 BPF_PRELUDE = f"""\
@@ -54,27 +57,29 @@ static __always_inline int keep(long event, long err)
 
 # The map is pinned in a bpffs that only this shell can see.
 RECORD = """mount -t bpf none /sys/fs/bpf &&
-perf-bpf record -v -e probes.o --summary summary.json -- ./program >printed 2>stderr &&
+perf-bpf record -v -e probes.o --summary summary.json -- ./program >printed &&
+perf-bpf record --dry-run -e probes.o >plan 2>/dev/null &&
 bpftool -j map dump pinned /sys/fs/bpf/hits >hits.json"""
 
-# How perf-bpf refuses a value that it cannot find there. Any other refusal is a fault.
-UNAVAILABLE = re.compile("optimized out|vector register|may not have been stored yet"
-                         "|no longer held anywhere|not in its place yet")
+# How perf-bpf refuses a value that it cannot find there. Any other refusal is a fault. clang leaves
+# out the DIE of an unused struct that is passed by address, which is then not in scope.
+UNAVAILABLE = re.compile("optimized out|floating-point register|in doubt|may not have been stored yet"
+                         "|no longer held anywhere|not in its place yet|not in scope")
 # How it says that the compiler has left no place that runs once for each call.
 DOUBT = re.compile(r"the count may be wrong at (?:\d+ of \d+ sites, such as )?(\w+)")
 # And that a value may never have been stored.
 VALUE_DOUBT = re.compile(r"v\d+=([^ :']+)\S*' may have the wrong value at (\w+)")
 
-FALSE_DWARF = {(build, int(seed), function, value) for builds, seed, function, value in re.findall(
-    r"^([^#]\S*) (\d+) (\w+) (\S+):", Path(__file__).with_name("false-dwarf.txt").read_text(), re.M)
+FALSE_DWARF = {(f"{arch}/{build}", int(seed), function, value) for arch, builds, seed, function, value in re.findall(
+    r"^(\w+) (\S+) (\d+) (\w+) (\S+):", Path(__file__).with_name("false-dwarf.txt").read_text(), re.M)
     for build in builds.split(",")}
 
 
 @functools.cache
 def names_of(build: str) -> tuple[str, str]:
-    """How false-dwarf.txt may name BUILD: alone, or with its compiler's version."""
-    version = subprocess.check_output([build.split("-")[0], "-dumpversion"], text=True)
-    return build, f"{build}@{int(version.split('.')[0])}"
+    """How false-dwarf.txt may name BUILD: with or without its compiler's version."""
+    version = subprocess.check_output([*COMPILE, build.split("-")[0], "-dumpversion"], text=True)
+    return f"{ARCH}/{build}", f"{ARCH}/{build}@{int(version.split('.')[0])}"
 
 
 @dataclass
@@ -112,6 +117,7 @@ class Trial:
         self.seed, self.build, self.directory = seed, build, directory
         self.program = Program(seed)
         self.calls = defaultdict(list)
+        self.events = []
         self.tally = Counter()
         self.faults = []
         self.doubted = set()
@@ -125,45 +131,63 @@ class Trial:
         for name, text in self.program.files.items():
             (self.directory / name).write_text(text)
         sources = [name for name in self.program.files if name.endswith(".c")]
-        self.run("gcc", "-w", "-DPRINT", "-o", "oracle", *sources)
-        for line in self.run("./oracle").stdout.splitlines():
+        self.run(*COMPILE, "gcc", "-w", "-DPRINT", "-o", "oracle", *sources)
+        for line in self.run(*EXECUTE, "./oracle").stdout.splitlines():
             label, *words = line.split()
             self.calls[label].append([word.strip("'") if "'" in word else int(word) for word in words])
         # With an even seed the probed program prints too, and so keeps all its parameters alive.
-        self.run(*BUILDS[self.build], "-w", "-gdwarf-4" if self.seed % 3 == 0 else "-gdwarf-5",
+        self.run(*COMPILE, *BUILDS[self.build], "-w", "-gdwarf-4" if self.seed % 3 == 0 else "-gdwarf-5",
                  *["-DPRINT"] * (self.seed % 2 == 0), "-o", "program", *sources)
 
-    def accepts(self, event):
-        done = self.run("perf-bpf", "probe", "-x", "./program", "-D", event.definition(), check=False)
-        if done.returncode != 0 and not UNAVAILABLE.search(done.stderr):
-            self.faults.append(f"{event.definition()}: {done.stderr.strip()}")
-        return done.returncode == 0
+    def readable(self, event: Event) -> Optional[Event]:
+        """EVENT less the values that perf-bpf says exist nowhere; None if it refuses the point."""
+        while True:
+            done = self.run(*PERF_BPF, "probe", "-x", "./program", "-D", event.definition(), check=False)
+            if done.returncode == 0:
+                return event
+            if not UNAVAILABLE.search(done.stderr):
+                self.faults.append(f"{event.definition()}: {done.stderr.strip()}")
+            refused = re.search(r"cannot read 'v(\d+)=", done.stderr)
+            if not refused:
+                return None
+            event.values = [value for value in event.values if value[0] != int(refused[1])]
+
+    def probes_result(self, function: Function) -> bool:
+        if self.program.is_wide:
+            return "noinline" in function.linkage
+        # A return probe holds the others on its function at the entry.
+        return function.linkage == "__attribute__((noinline))" and not self.build.endswith(("lto", PROTECTED[0]))
 
     def choose_events(self):
-        """An event for each function, less the values that perf-bpf says exist nowhere."""
         for number, function in enumerate(self.program.functions):
             name = function.name
             self.tally["values"] += len(function.values) * len(self.calls[name])
-            if not self.calls[name] or not self.accepts(Event(name, name, name, [])):
+            event = self.calls[name] and self.readable(
+                Event(name, name, name, [(column, *value) for column, value in enumerate(function.values)]))
+            if not event:
                 continue
-            values = [(column, *value) for column, value in enumerate(function.values)]
-            values = [value for value in values if self.accepts(Event(name, name, name, [value]))]
-            yield Event(name, name, name, values)
+            yield event
             if number % 4 == 0:
-                numbers = [value for value in values if value[2] != STRING]
+                numbers = [value for value in event.values if value[2] != STRING]
                 yield Event(name + "_by_position", name, name, numbers[-3:], by_position=True)
-            # A return probe holds the others on its function at the entry.
-            if function.linkage == "__attribute__((noinline))" and self.build[-3:] not in ("lto", "cet"):
-                yield Event(name + "_result", name + "%return", name + "__return",
-                            [(0, "$retval", function.result)], by_position=True)
+            result = self.probes_result(function) and self.readable(
+                Event(name + "_result", name + "%return", name + "__return",
+                      [(column, "$retval" + path, kind) for column, (path, kind) in enumerate(function.results)],
+                      by_position=True))
+            if result:
+                yield result
 
-    def record(self, events):
+    def prepare(self) -> None:
+        self.compile()
+        events = self.events = list(self.choose_events())
         (self.directory / "probes.c").write_text("\n".join(
             [BPF_PRELUDE] + [event.bpf_source(number) for number, event in enumerate(events)]))
-        self.run("clang", "-target", "bpf", "-O2", "-g", "-idirafter", "/usr/include/x86_64-linux-gnu",
+        self.run("clang", "-target", "bpf", "-O2", "-g", "-idirafter", f"/usr/include/{os.environ['MULTIARCH']}",
                  "-c", "probes.c")
-        self.run("unshare", "-m", "sh", "-c", RECORD)
-        plan = self.run("perf-bpf", "record", "--dry-run", "-e", "probes.o").stdout
+
+    def read_messages(self) -> None:
+        check_job(self.directory)
+        plan = (self.directory / "plan").read_text()
         for name, sites in re.findall(r"^perf_bpf_probe:(\w+): .*\n((?: .*\n)*)", plan, re.M):
             self.tally["moved"] += bool(self.calls.get(name)) and "\n    moved " in sites
         messages = (self.directory / "stderr").read_text()
@@ -192,6 +216,9 @@ class Trial:
                                      for column, _, _ in event.values])
         return rows
 
+    def is_false(self, event: Event, what: str) -> bool:
+        return any((name, self.seed, event.point, what) in FALSE_DWARF for name in names_of(self.build))
+
     def judge(self, event, where, rows):
         """Notes the faults in ROWS, and gives the number of right values."""
         calls = self.calls[event.label]
@@ -209,17 +236,24 @@ class Trial:
             is_tallied = where == "program" and event.name == event.label
             if (path, event.point) in self.doubted_values:
                 self.tally.update(unsure=len(pairs) * is_tallied, unstored=len(wrong) * is_tallied)
-            elif any((name, self.seed, event.point, path) in FALSE_DWARF for name in names_of(self.build)):
+            elif self.is_false(event, path):
                 self.tally["false"] += len(wrong) * is_tallied
             elif wrong:
                 self.faults.append(f"{event.name}: {path} is {wrong[0][0]!r} in the {where}, not "
                                    f"{wrong[0][1]!r} ({len(wrong)} of {len(calls)} calls)")
         return right
 
-    def carry_out(self):
-        self.compile()
-        events = list(self.choose_events())
-        self.record(events)
+    def attempt(self, step: Callable[[], None]) -> bool:
+        try:
+            step()
+        except subprocess.CalledProcessError as error:
+            self.faults.append(f"{error.cmd[0]} failed with status {error.returncode}: {error.stderr}")
+            return False
+        return True
+
+    def judge_all(self) -> None:
+        events = self.events
+        self.read_messages()
         in_program, in_samples = self.program_rows(events), self.sample_rows(events)
         for event in events:
             right = [self.judge(event, "program", in_program[event.name]),
@@ -227,6 +261,8 @@ class Trial:
             if event.name == event.label:
                 self.tally.update(functions=1, calls=len(self.calls[event.label]), program=right[0],
                                   samples=right[1], doubted=event.point in self.doubted)
+            elif event.label.endswith("__return"):
+                self.tally["results"] += right[0]
 
 
 def words_to_text(words):
@@ -256,13 +292,13 @@ def main():
     nr_faults = 0
     for build in args.build or BUILDS:
         tally = Counter()
-        for seed in range(limits[0], limits[-1] + 1):
-            trial = Trial(seed, build, args.directory / f"{build}.{seed}")
-            try:
-                trial.carry_out()
-            except subprocess.CalledProcessError as error:
-                trial.faults.append(f"{error.cmd[0]} failed with status {error.returncode}: "
-                                    f"{error.stderr or 'see the file stderr'}")
+        trials = [Trial(seed, build, args.directory / f"{build}.{seed}")
+                  for seed in range(limits[0], limits[-1] + 1)]
+        ready = [trial for trial in trials if trial.attempt(trial.prepare)]
+        run_as_root((trial.directory, RECORD) for trial in ready)
+        for trial in trials:
+            if trial in ready:
+                trial.attempt(trial.judge_all)
             for fault in trial.faults:
                 print(f"fault: {trial.directory}: {fault}", flush=True)
             tally.update(trial.tally, faults=len(trial.faults))
@@ -277,7 +313,8 @@ def main():
               f"and {tally['calls']} calls; "
               f"of {tally['values']} values, {tally['program'] / tally['values']:.1%} reach the program "
               f"and {tally['samples'] / tally['values']:.1%} the samples; "
-              f"{tally['unsure']} are warned of, {tally['unstored']} rightly; "
+              f"{tally['results']} results are right; "
+              f"{tally['unsure']} values are warned of, {tally['unstored']} rightly; "
               f"{tally['false']} are wrong because the DWARF is", flush=True)
         nr_faults += tally["faults"]
     return int(nr_faults > 0)

@@ -13,6 +13,7 @@ from collections import Counter
 from pathlib import Path
 
 from statements import RUNTIME, Statements
+from target import COMPILE, EXECUTE, PERF_BPF, check_job, run_as_root
 
 BUILDS = [f"{cc}{level}" for cc in ("gcc", "clang") for level in ("-O0", "-O2", "-O3")]
 
@@ -27,23 +28,26 @@ def true_runs(directory: Path, program: Statements) -> list[int]:
     (directory / "lines.c").write_text(program.text)
     (directory / "oracle.c").write_text(program.counting_text())
     (directory / "runtime.c").write_text(RUNTIME)
-    run(directory, "gcc", "-c", "runtime.c")
-    run(directory, "gcc", "-o", "oracle", "oracle.c", "runtime.o")
-    return [int(word) for word in run(directory, "./oracle").stdout.split()]
+    run(directory, *COMPILE, "gcc", "-c", "runtime.c")
+    run(directory, *COMPILE, "gcc", "-o", "oracle", "oracle.c", "runtime.o")
+    return [int(word) for word in run(directory, *EXECUTE, "./oracle").stdout.split()]
+
+
+def prepare(directory: Path, build: str) -> str:
+    """Gives the command that records. One event has the sites of all lines, since the kernel is slow
+    to delete events."""
+    run(directory, *COMPILE, *build.replace("-", " -").split(), "-g", "-no-pie", "-o", build, "lines.c", "runtime.o")
+    return f"perf-bpf record -m 4M -o {build}.data --probe 'exec=./{build}\nall=lines.c;*' -- ./{build}"
 
 
 def hits_by_address(directory: Path, build: str) -> Counter:
-    """One event has the sites of all lines, since the kernel is slow to delete events."""
-    run(directory, "perf-bpf", "record", "-m", "4M", "--probe", f"exec=./{build}\nall=lines.c;*",
-        "--", f"./{build}")
-    samples = run(directory, "perf", "script", "-i", "perf.data", "-F", "ip").stdout
+    samples = run(directory, "perf", "script", "-i", f"{build}.data", "-F", "ip").stdout
     return Counter(int(word, 16) for word in samples.split())
 
 
 def judge(directory: Path, build: str, program: Statements, runs: list[int]) -> dict[int, str]:
     """The verdict on each line that can be probed, and that ran or was hit."""
-    run(directory, *build.replace("-", " -").split(), "-g", "-no-pie", "-o", build, "lines.c", "runtime.o")
-    probe = ("perf-bpf", "probe", "-x", f"./{build}", "--json")
+    probe = (*PERF_BPF, "probe", "-x", f"./{build}", "--json")
     listing, = json.loads(run(directory, *probe, "-L", "lines.c").stdout)
     lines = [line["line"] for line in listing["lines"] if line["probe"] and line["line"] in program.lines]
     answer = run(directory, *probe, *(f"--definition=lines.c:{line}" for line in lines))
@@ -70,9 +74,11 @@ def main() -> int:
     args = parser.parse_args()
     limits = [int(seed) for seed in args.seeds.split("-")]
     tallies = {build: Counter() for build in args.build or BUILDS}
-    for seed in range(limits[0], limits[-1] + 1):
-        directory, program = Path(f"lines.{seed}"), Statements(seed)
-        runs = true_runs(directory, program)
+    programs = {Path(f"lines.{seed}"): Statements(seed) for seed in range(limits[0], limits[-1] + 1)}
+    all_runs = {directory: true_runs(directory, program) for directory, program in programs.items()}
+    run_as_root((directory, " && ".join(prepare(directory, build) for build in tallies)) for directory in programs)
+    for (directory, program), runs in zip(programs.items(), all_runs.values()):
+        check_job(directory)
         for build, tally in tallies.items():
             tally.update(judge(directory, build, program, runs).values())
     status = 0

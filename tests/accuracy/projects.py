@@ -9,11 +9,14 @@ import argparse
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+
+from target import COMPILE, EXECUTE, PERF_BPF, check_job, run_as_root
 
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
 SOURCES = Path(os.environ["GUEST_CACHE"]) / "projects"
@@ -77,7 +80,7 @@ def expand(directory: Path, project: Project, text: str) -> list[str]:
 
 def build(directory: Path, project: Project, compiler: str, name: str, *options: str) -> None:
     if not (directory / name).exists():
-        run(directory, COMPILERS[compiler] if project.namespace else compiler, "-w", "-no-pie", *options,
+        run(directory, *COMPILE, COMPILERS[compiler] if project.namespace else compiler, "-w", "-no-pie", *options,
             "-o", name, *expand(directory, project, project.files))
 
 
@@ -93,9 +96,9 @@ def plain_name(name: str) -> str:
 def true_calls(directory: Path, project: Project, compiler: str) -> Counter[str]:
     """Of each function that ran. No part of perf-bpf has a say in it."""
     judge = f"{compiler}-O0"
-    run(directory, compiler, "-O2", "-c", str(WORKLOADS / "count-calls.c"))
+    run(directory, *COMPILE, compiler, "-O2", "-c", str(WORKLOADS / "count-calls.c"))
     build(directory, project, compiler, judge, "-O0", "-finstrument-functions", "count-calls.o")
-    run(directory, "env", "-i", *command(directory, project, judge))
+    run(directory, "env", "-i", *EXECUTE, *command(directory, project, judge))
     symbols = {int(address, 16): name for address, _, name in
                map(str.split, run(directory, "nm", "--defined-only", judge).splitlines())}
     calls: Counter[str] = Counter()
@@ -125,7 +128,7 @@ class Counts:
 
 
 def sites_of(directory: Path, program: str, *points: str) -> list[list[dict]]:
-    events = run(directory, "perf-bpf", "probe", "-x", f"./{program}", "--json",
+    events = run(directory, *PERF_BPF, "probe", "-x", f"./{program}", "--json",
                  *(f"--definition=e{i}={point}" for i, point in enumerate(points)))
     return [event["sites"] for event in json.loads(events)]
 
@@ -133,9 +136,10 @@ def sites_of(directory: Path, program: str, *points: str) -> list[list[dict]]:
 def count_under_glob(directory: Path, project: Project, program: str) -> Counts:
     glob = project.namespace + "*"
     workload = command(directory, project, program)
-    run(directory, "env", "-i", f"PATH={os.environ['PATH']}", f"XDG_CACHE_HOME={directory.resolve()}/cache",
-        "perf-bpf", "trace", "--json", "-o", "rows.json", "--probe", f"exec=./program;e={glob}", "--by", "func",
-        "--", *workload)
+    run_as_root([(directory, 'env -i PATH="$PATH" XDG_CACHE_HOME="$PWD/cache" ' + shlex.join(
+        ["perf-bpf", "trace", "--json", "-o", "rows.json", "--probe", f"exec=./program;e={glob}", "--by", "func",
+         "--", *workload]) + " >printed")])
+    check_job(directory)
     counts, unmarked_rows = Counts(Counter(), set(), set()), set()
     for row in map(json.loads, (directory / "rows.json").read_text().splitlines()):
         counts.hits[plain_name(row["by"]["func"])] += row["count"]
