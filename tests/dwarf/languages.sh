@@ -95,14 +95,14 @@ test_expect_success 'an array that Rust returns in memory is not read from regis
 	count_sites -x ./array -D "array::four%return first=+0(\$retval):u64"
 '
 
-test_expect_success 'the address of such a result is the first argument, also where it is inlined' '
+test_expect_success 'the address of such a result is the first argument on x86, also where it is inlined' '
 	cat >inlined.rs <<-\EOF &&
 	#[inline(always)]
 	fn three(x: u64, y: u64) -> [u64; 3] { println!("{}", x + y); [x, y, x] }
 	fn main() { println!("{:?}", three(7, 9)); }
 	EOF
 	rustc -g -o inlined inlined.rs &&
-	perf-bpf trace -q --probe "exec=./inlined;inlined::three a=\$arg2:u64 b=\$arg3:u64" ./inlined >out &&
+	perf-bpf trace -q --probe "exec=./inlined;inlined::three a=\$arg$(per_arch 2 1):u64 b=\$arg$(per_arch 3 2):u64" ./inlined >out &&
 	expect_grep " a=7 b=9$" out
 '
 
@@ -223,18 +223,18 @@ for compiler in g++ clang++; do
 	test_expect_success "\$argN and \$retval follow the calling convention, with $compiler" '
 		$compiler -std=c++17 -O2 -g -o passed passed.cc &&
 		record_probes ./passed "refer n=+0(\$arg1):s32" "mixed \$arg1:s32 \$arg2:s32" \
-			"owned n=+0(\$arg1):s64" "hidden \$arg2:s32" "same%return \$retval:s64 n=+0(\$retval):s32" \
+			"owned n=+0(\$arg1):s64" "hidden n=\$arg$(per_arch 2 1):s32" "same%return \$retval:s64 n=+0(\$retval):s32" \
 			"make%return n=+0(\$retval):s64" -- ./passed &&
 		expect_fields refer n=42 n=42 &&
 		expect_fields mixed "arg1=3 arg2=4" "arg1=3 arg2=4" &&
 		expect_grep "arg1.* reads as failed at 1 of the 2 sites of .owned" stderr &&
-		expect_fields hidden arg2=5 arg2=5 &&
+		expect_fields hidden n=5 n=5 &&
 		expect_fields same__return "retval=42 n=42" &&
 		expect_fields make__return n=7 &&
 		count_sites -x ./passed -D "same%return \$retval:x64" &&
-		expect_grep -E "retval=(%ax|.retval):x64" "$TEST_ROOT/sites" &&
+		expect_grep -E "retval=(%$RESULT_REG|.retval):x64" "$TEST_ROOT/sites" &&
 		count_sites -x ./passed -D "make%return \$retval:x64" &&
-		expect_grep "warning: .*returns a struct or an array, so this is %ax" stderr
+		expect_grep "warning: .*returns a struct or an array, so this is $LARGE_RESULT" stderr
 	'
 done
 

@@ -35,7 +35,7 @@ KEEP void members(struct request *r, struct odd *o, struct opaque *q)
 
 	escape(r), escape(o), escape(q), escape(&calls);
 }
-KEEP void many(char a, short b, int c, long d, unsigned char e, unsigned f, int g, long h)
+KEEP void many(signed char a, short b, int c, long d, unsigned char e, unsigned f, int g, long h)
 {
 	sink = a + b + c + d + e + f + g + h;
 }
@@ -146,7 +146,7 @@ test_expect_success 'a value that is not there yet says where it is' '
 	refused "locals outer" "has no value yet" &&
 	expect_grep "available at locals:4" stderr &&
 	expect_grep "readable here: n$" stderr &&
-	refused "taken+1 n" "prologue"
+	refused "taken+$(per_arch 1 4) n" "prologue"
 '
 
 test_expect_success 'computed values, and objects that never had an address' '
@@ -189,18 +189,24 @@ test_expect_success "an alias has its function's DWARF, in Debian's libc" '
 	expect_fields write "fd=1 nbytes=77" "fd=1 nbytes=77"
 '
 
-test_expect_success "another calling convention is followed, and another byte order refused" '
+test_expect_success "another byte order is refused" '
 	build_workload foreign -O0 <<-\EOF &&
 	struct __attribute__((scalar_storage_order("big-endian"))) wire { int n; } wire = { 1 };
+	int main(void) { }
+	EOF
+	expect_error big-endian perf-bpf probe -x ./foreign -D "main wire.n"
+'
+
+only_on x86 test_expect_success "another calling convention is followed" '
+	build_workload foreign -O0 <<-\EOF &&
 	__attribute__((ms_abi)) int windows(int a, int b) { return a + b; }
 	int main(void) { return windows(3, 4) - 7; }
 	EOF
 	record_probes ./foreign "windows a b" -- ./foreign &&
-	expect_fields windows "a=3 b=4" &&
-	expect_error big-endian perf-bpf probe -x ./foreign -D "windows wire.n"
+	expect_fields windows "a=3 b=4"
 '
 
-test_expect_success 'numbered arguments follow another calling convention' '
+only_on x86 test_expect_success 'numbered arguments follow another calling convention' '
 	cat >ms.c <<-\EOF &&
 	volatile int three = 3;
 	__attribute__((noinline, ms_abi)) int ms(int a, int b) { return a - b; }
@@ -302,11 +308,11 @@ for compiler in gcc clang; do
 		expect_fields three__return "a=5 b=7" &&
 		expect_fields nothing "n=20 s=\"bc\" w=\"y\"" &&
 		expect_error "floating-point register" perf-bpf probe -x ./results -D "real%return \$retval:x64" &&
-		expect_grep "%ax is the register" stderr &&
+		expect_grep "%$RESULT_REG is the register" stderr &&
 		expect_error "returns no value" perf-bpf probe -x ./results -D "nothing%return \$retval:s32" &&
 		count_sites -x ./results -D "nothing +8(row)" -D "three%return \$retval:x64" \
 			-D "minus%return \$retval:string" &&
-		expect_grep "warning: .* so this is %ax" stderr &&
+		expect_grep "warning: .* so this is $LARGE_RESULT" stderr &&
 		expect_grep "warning: .* not declared as text" stderr &&
 		expect_grep "warning: .* first bytes are taken as the address" stderr
 	'
@@ -338,8 +344,9 @@ for compiler in gcc clang; do
 		expect_fields either__return l=8 &&
 		expect_fields second__return l=9 &&
 		expect_fields shared__return "i=1 l=10" &&
-		expect_error "floating-point register" perf-bpf probe -x ./returned -D "second%return \$retval.d" &&
-		expect_error "in doubt" perf-bpf probe -x ./returned -D "disputed%return \$retval.e[0].s"
+		only_on x86 expect_error "floating-point register" \
+			perf-bpf probe -x ./returned -D "second%return \$retval.d" &&
+		only_on x86 expect_error "in doubt" perf-bpf probe -x ./returned -D "disputed%return \$retval.e[0].s"
 	'
 done
 

@@ -6,6 +6,7 @@
 #include "arch/operand.h"
 #include "arch/other-abi.h"
 #include "arch/prologue.h"
+#include "arch/tls.h"
 #include "arch/writes.h"
 #include "base/decompress.h"
 #include "dwarf/inlines.h"
@@ -117,6 +118,8 @@ FUZZ_TARGET(code, FUZZ_BYTES)
 	}
 	arch__may_jump_to(code, size, 0, size / 2);
 	arch__guess_other_abi(code, size);
+	arch__decode_tls_getter(span, &(struct tls_place){ 0 });
+	REQUIRE(arch__find_offset_in_page(span, span.addr + size / 2, 0) <= UINT16_MAX);
 	arch__is_emulated(code, size);
 	if (arch__find_lead_in(span, &lead_in))
 		REQUIRE(lead_in.size < size && lead_in.nr_loads <= LEAD_IN_MAX_LOADS);
@@ -132,7 +135,11 @@ FUZZ_TARGET(operand, FUZZ_TEXT)
 {
 	struct asm_operand operand = { 0 };
 
-	succeeds(arch__parse_operand(data, &operand));
+	if (succeeds(arch__parse_operand(data, &operand))) {
+		REQUIRE(operand.base == NO_REG || arch__reg_offset(operand.base) >= 0);
+		REQUIRE(operand.index == NO_REG || arch__reg_offset(operand.index) >= 0);
+		REQUIRE(!operand.base_is_page || (operand.symbol && operand.base != NO_REG));
+	}
 	free(operand.symbol);
 }
 

@@ -2,6 +2,15 @@
 # shellcheck shell=bash
 # For tests of definitions. Source it after test.sh.
 
+# per_arch X86 ARM64: prints the one for this architecture.
+per_arch() {
+	if [ "$TEST_ARCH" = x86 ]; then echo "$1"; else echo "$2"; fi
+}
+
+# What a warning says that $retval is as a number, for a struct that is returned in memory.
+# shellcheck disable=SC2034
+LARGE_RESULT=$(per_arch %ax "its address")
+
 # build_probes NAME KEY=VALUE DEFINITION...: NAME.o, whose programs keep every hit. KEY=VALUE may be "".
 build_probes() {
 	local name=$1 key=${2:+$2\\n} definition n=0

@@ -107,7 +107,7 @@ test_expect_success 'a member that names nothing, or is too narrow, is refused' 
 '
 
 test_expect_success 'an argument that is called err is not the member err, and a warning says so' '
-	build_bpf p <<<"SEC(\"exec=./w;handle err=%si\") int h(void *c, struct { int err; } *a) { return 1; }" &&
+	build_bpf p <<<"SEC(\"exec=./w;handle err=\$arg2\") int h(void *c, struct { int err; } *a) { return 1; }" &&
 	perf-bpf record -e p.o -- ./w 2>stderr &&
 	expect_grep "warning: .*is not the argument .err." stderr
 '

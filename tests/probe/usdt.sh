@@ -26,11 +26,17 @@ int main(int argc, char **argv)
 	second(5000000000 + argc);
 	if (app_guarded_semaphore)
 		STAP_PROBE1(app, guarded, argc);
+#ifdef __aarch64__
+	__asm__(STAP_PROBE_ASM(app, real, 8f@d0 -4@3));
+#else
 	__asm__(STAP_PROBE_ASM(app, real, 8f@%xmm0 -4@$3));
+#endif
 }
 EOF
 
-for compiler in 'gcc -O0' 'gcc -O2' 'gcc -O2 -no-pie -fno-pie' \
+# Otherwise gcc gives "small" by a label of its own on arm64; a later case is about those.
+named=$(per_arch "" " -fno-section-anchors")
+for compiler in 'gcc -O0' "gcc -O2$named" "gcc -O2 -no-pie -fno-pie$named" \
 	'clang -O2 -fuse-ld=lld -Wl,-z,separate-loadable-segments'; do
 	test_expect_success "each site has its own operands, with $compiler" '
 		$compiler -o marked marked.c &&
@@ -54,7 +60,7 @@ test_setup 'clang -O2 -fuse-ld=lld -Wl,-z,separate-loadable-segments -o marked m
 test_expect_success 'an operand that cannot be read matters only if it is asked for' '
 	record_probes ./marked "%app:real \$arg2" -- ./marked &&
 	expect_fields real arg2=3 &&
-	expect_error "xmm0" perf-bpf probe -x ./marked -D "%app:real \$arg1" &&
+	expect_error "is in $(per_arch %xmm0 d0)" perf-bpf probe -x ./marked -D "%app:real \$arg1" &&
 	expect_error "has 2 arguments" perf-bpf probe -x ./marked -D "%app:real \$arg3" &&
 	count_sites -x ./marked -D "%app:twice \$arg2" &&
 	expect_grep "failed at 1 of the 2 sites" stderr
@@ -92,8 +98,42 @@ test_expect_success 'a warning says when a position has the name of $argN, and a
 	expect_fields real "arg1=8 arg2=16 arg2_2=3" &&
 	expect_fields guarded "arg1=7 arg1_2=1" &&
 	expect_eq "$(grep -c "warning: the field .arg[12]. is .* is called .arg[12]_2" stderr)" 2 &&
-	count_sites -x ./marked -D "forms +010(%di)" &&
-	expect_grep -F "=+8(%di)" "$TEST_ROOT/sites"
+	count_sites -x ./marked -D "forms +010(%$ARG1_REG)" &&
+	expect_grep -F "=+8(%$ARG1_REG)" "$TEST_ROOT/sites"
+'
+
+cat >pages.c <<-\EOF
+#include <sys/sdt.h>
+static long hits = 5;
+__attribute__((noipa)) void count(void) { hits = 6; __asm__ volatile("" : : : "memory"); STAP_PROBE1(app, count, hits); }
+__attribute__((noipa)) void peek(void) { STAP_PROBE1(app, peek, hits); }
+int main(void) { count(); peek(); }
+EOF
+
+only_on arm64 test_expect_success 'an address that is a page and a symbol is found by either' '
+	gcc -O2 -fno-section-anchors -o named pages.c &&
+	readelf -n named | grep ":lo12:hits" &&
+	record_probes ./named "%count \$arg1" "%peek \$arg1" -- ./named &&
+	expect_fields count arg1=6 && expect_fields peek arg1=6 &&
+	gcc -O2 -o anchored pages.c &&
+	expect_eq "$(readelf -n anchored | grep -c ":lo12:.LANCHOR")" 2 &&
+	record_probes ./anchored "%count \$arg1" -- ./anchored &&
+	expect_fields count arg1=6 &&
+	expect_error STAP_SDT_ARG_CONSTRAINT=nr perf-bpf probe -x ./anchored -D "%peek \$arg1" &&
+	gcc -O2 -DSTAP_SDT_ARG_CONSTRAINT=nr -o anchored pages.c &&
+	record_probes ./anchored "%peek \$arg1" -- ./anchored &&
+	expect_fields peek arg1=6
+'
+
+only_on arm64 test_expect_success 'an index is extended and scaled' '
+	build_workload indexed -DSTAP_SDT_ARG_CONSTRAINT=m <<-\EOF &&
+	#include <sys/sdt.h>
+	__attribute__((noipa)) void at(int *p, long junk, long i) { STAP_PROBE2(app, at, p[(int)junk], p[i]); }
+	int main(void) { int table[] = { 10, 20, 30 }; at(table + 1, 0x7ffffffff, 1); }
+	EOF
+	readelf -n indexed | grep "sxtw 2.*lsl 2" &&
+	record_probes ./indexed "%at \$params" -- ./indexed &&
+	expect_fields at "arg1=10 arg2=30"
 '
 
 test_done

@@ -1,73 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The System V convention. A call is written as RESULT(ARGUMENT...). */
-#include "../lib/harness.h"
-#include "arch/abi.h"
-#include "base/strbuf.h"
-
-/* FIELD(ABI_FLOAT, 8, 4) is a float at byte 8. */
-#define FIELD(what, offset, size)                                              \
-	{                                                                      \
-		.kind = what, .first_bit = 8 * (offset), .nr_bits = 8 * (size) \
-	}
-#define SHAPE(aggregate, bytes, ...)                                  \
-	((struct abi_shape){                                          \
-		.size = bytes,                                        \
-		.is_aggregate = aggregate,                            \
-		.fields = { .v = (struct abi_field[]){ __VA_ARGS__ }, \
-			    .nr = ARRAY_SIZE(((struct abi_field[]){ __VA_ARGS__ })) } })
-#define SCALAR(what, size) SHAPE(false, size, FIELD(what, 0, size))
-#define STRUCT(...) SHAPE(true, __VA_ARGS__)
-
-#define VOID ((struct abi_shape){ 0 })
-#define LONG SCALAR(ABI_INTEGER, 8)
-#define INT128 SCALAR(ABI_INTEGER, 16)
-#define DOUBLE SCALAR(ABI_FLOAT, 8)
-#define TWO_LONGS STRUCT(16, FIELD(ABI_INTEGER, 0, 8), FIELD(ABI_INTEGER, 8, 8))
-#define LARGE \
-	STRUCT(24, FIELD(ABI_INTEGER, 0, 8), FIELD(ABI_INTEGER, 8, 8), FIELD(ABI_INTEGER, 16, 8))
-#define PINNED ((struct abi_shape){ .size = 8, .is_aggregate = true, .is_pinned = true })
-
-#define XMM0 17
-
-/* Appends "di", "si:xmm0", "sp+8", "*ax" or "?". */
-static void describe(struct abi_location location, struct strbuf *out)
-{
-	strbuf__addstr(out, location.by_address ? "*" : "");
-	if (location.kind == ABI_UNKNOWN)
-		strbuf__addch(out, '?');
-	if (location.kind == ABI_ON_STACK)
-		strbuf__addf(out, "sp+%d", (int)location.stack_offset);
-	for (u32 i = 0; i < location.nr_regs; i++) {
-		int reg = location.regs[i];
-
-		strbuf__addstr(out, i ? ":" : "");
-		if (reg >= XMM0)
-			strbuf__addf(out, "xmm%d", reg - XMM0);
-		else
-			strbuf__addstr(out, reg == NO_REG ? "-" : arch__reg_name(reg));
-	}
-}
-
-/* SHAPES holds the result's and then those of the arguments. */
-static void expect_call(const char *expected, const struct abi_shape *shapes, size_t nr)
-{
-	struct abi_cursor cursor = arch__begin_args(shapes);
-	STRBUF(text);
-
-	if (shapes->size)
-		describe(arch__locate_result(shapes), &text);
-	strbuf__addch(&text, '(');
-	for (size_t i = 1; i < nr; i++) {
-		strbuf__addstr(&text, i > 1 ? " " : "");
-		describe(arch__assign_arg(&cursor, &shapes[i]), &text);
-	}
-	strbuf__addch(&text, ')');
-	EXPECT_STR(text.data, expected);
-}
-
-#define EXPECT_CALL(expected, ...)                                 \
-	expect_call(expected, (struct abi_shape[]){ __VA_ARGS__ }, \
-		    ARRAY_SIZE(((struct abi_shape[]){ __VA_ARGS__ })))
+/* The System V convention. A call is written as RESULT(ARGUMENT...), and xmm0 as v0. */
+#include "../lib/calls.h"
 
 TEST(integers_take_six_registers_and_then_the_stack)
 {
@@ -77,9 +10,9 @@ TEST(integers_take_six_registers_and_then_the_stack)
 
 TEST(floats_are_counted_apart)
 {
-	EXPECT_CALL("xmm0(xmm0 di xmm1 si)", DOUBLE, DOUBLE, LONG, SCALAR(ABI_FLOAT, 4), LONG);
-	EXPECT_CALL("(xmm0 xmm1 xmm2 xmm3 xmm4 xmm5 xmm6 xmm7 sp+8 di)", VOID, DOUBLE, DOUBLE,
-		    DOUBLE, DOUBLE, DOUBLE, DOUBLE, DOUBLE, DOUBLE, DOUBLE, LONG);
+	EXPECT_CALL("v0(v0 di v1 si)", DOUBLE, DOUBLE, LONG, SCALAR(ABI_FLOAT, 4), LONG);
+	EXPECT_CALL("(v0 v1 v2 v3 v4 v5 v6 v7 sp+8 di)", VOID, DOUBLE, DOUBLE, DOUBLE, DOUBLE,
+		    DOUBLE, DOUBLE, DOUBLE, DOUBLE, DOUBLE, LONG);
 }
 
 TEST(each_word_of_a_small_struct_takes_a_register_of_its_kind)
@@ -90,7 +23,7 @@ TEST(each_word_of_a_small_struct_takes_a_register_of_its_kind)
 					 FIELD(ABI_FLOAT, 8, 4));
 
 	EXPECT_CALL("ax:dx(di:si dx)", TWO_LONGS, TWO_LONGS, LONG);
-	EXPECT_CALL("xmm0:ax(xmm0:di si:xmm1)", mixed, mixed, shared);
+	EXPECT_CALL("v0:ax(v0:di si:v1)", mixed, mixed, shared);
 }
 
 TEST(padding_takes_no_register)

@@ -303,6 +303,8 @@ static bool step(struct bpf_vm *vm, const struct bpf_insn *insn, size_t *pc)
 	case BPF_ALU64:
 		return compute(vm, insn);
 	case BPF_ALU:
+		if (insn->code == (BPF_ALU | BPF_END | BPF_TO_LE))
+			return insn->imm == 64;
 		vm->regs[insn->dst_reg] = (u32)operand_of(vm, insn);
 		return BPF_OP(insn->code) == BPF_MOV;
 	case BPF_LD:

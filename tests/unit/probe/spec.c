@@ -89,7 +89,7 @@ TEST(mistakes_are_named)
 		{ "f $ret", "$retval" },
 		{ "f a[i", "']' must come" },
 		{ "f a->", "the name of a member" },
-		{ "f +8(%di", "')' must come" },
+		{ "f +8(%sp", "')' must come" },
 		{ "f x=$params", "stand alone" },
 		{ "f $comm:u8", "only be a string" },
 		{ "f a + 5", "a value must come" },
@@ -108,7 +108,7 @@ TEST(any_text_is_refused_or_gives_a_point_and_legal_names)
 	static const char *const pieces[] = {
 		"f",     "a.c",     "0x1",     "7",    "=",        ":",  "::", ";",     "@",
 		"%",     "%return", "+",       "-",    "(",        ")",  "<",  ">",     "[",
-		"]",     "\\",      "\"",      " ",    "operator", "->", ".",  "$arg1", "%di",
+		"]",     "\\",      "\"",      " ",    "operator", "->", ".",  "$arg1", "%sp",
 		"@user", ":u8",     ":b1@0/8", "\xff", "\n",       "*",
 	};
 
