@@ -15,6 +15,7 @@
 #define SMALL_RING_SIZE (512U << 10)
 /* The largest record fits in this. */
 #define MIN_RING_SIZE (128U << 10)
+#define MIN_COUNTER_SHARE 0.98
 
 /*
  * How often the threads are listed again while the target keeps starting new ones. After that many
@@ -557,9 +558,31 @@ void evlist__set_enabled(struct evlist *evlist, bool enabled, bool before_exec)
 	}
 }
 
-void evlist__check_cpus(struct evlist *evlist)
+/* With more events than counters, the kernel takes turns among them. Their samples are not scaled.
+ */
+static void check_counter(const struct evsel *evsel, const struct evsel *tracking)
+{
+	double share = evsel__read_share(evsel, tracking);
+
+	if (evsel__has_lost_pin(evsel))
+		pr_warning(
+			"'%s' is pinned and found no free counter, so the kernel switched it off",
+			evsel->name);
+	else if (share < MIN_COUNTER_SHARE)
+		pr_warning(
+			"'%s' had a counter only %.0f%% of the time, as other events needed them: its samples cover only that share",
+			evsel->name, 100 * share);
+}
+
+void evlist__check_coverage(struct evlist *evlist)
 {
 	hotplug__finish(&evlist->hotplug);
+	array__for_each(tracking, &evlist->evsels) {
+		for (size_t i = 0; (*tracking)->is_tracking && i < evlist->evsels.nr; i++) {
+			if (evsel__is_hardware(evlist->evsels.v[i]))
+				check_counter(evlist->evsels.v[i], *tracking);
+		}
+	}
 }
 
 void evlist__close(struct evlist *evlist)

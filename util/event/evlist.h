@@ -65,8 +65,11 @@ struct error *evlist__open(struct evlist *evlist, const struct target *target);
 void evlist__start_tracking(struct evlist *evlist);
 /* Leaves alone what the command's exec is yet to enable, if BEFORE_EXEC. Defers a failure. */
 void evlist__set_enabled(struct evlist *evlist, bool enabled, bool before_exec);
-/* At the end: warns of the CPUs that have run without their events, unless a drain has. */
-void evlist__check_cpus(struct evlist *evlist);
+/*
+ * At the end: warns of the CPUs that have run without their events, unless a drain has, and of the
+ * events that have had to wait for a counter.
+ */
+void evlist__check_coverage(struct evlist *evlist);
 /* Closes descriptors and rings, but keeps the events. */
 void evlist__close(struct evlist *evlist);
 void evlist__release(struct evlist *evlist);

@@ -89,7 +89,7 @@ bool evsel__drop_extra_chain(const struct evsel *evsel, const struct perf_event_
 static struct error *explain_open_failure(const struct evsel *evsel, pid_t tid, struct error *err)
 {
 	const struct perf_event_attr *attr = &evsel->attr;
-	bool hardware = attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT;
+	bool hardware = evsel__is_hardware(evsel);
 
 	if (err->code == EOPNOTSUPP && (attr->sample_type & PERF_SAMPLE_BRANCH_STACK))
 		return error__hint(
@@ -114,6 +114,8 @@ static struct error *explain_open_failure(const struct evsel *evsel, pid_t tid, 
 				  "on AMD, a precise event takes none of the modifiers ukhGHI");
 	if (err->code == EINVAL && hardware && attr->precise_ip && tid >= 0)
 		err = error__hint(err, "on AMD with Linux 6.1, a precise event needs -a or -C");
+	if (err->code == EINVAL && hardware && evsel->leader && evsel__is_supported(evsel))
+		return error__hint(err, "a group must fit in the counters of one PMU all at once");
 	if (err->code == EINVAL && hardware)
 		return error__hint(
 			err, "its PMU may only count, not sample, or may not know these terms");

@@ -30,7 +30,8 @@ struct evsel *evsel__new(const char *name, u32 type, u64 config)
 		.type = type,
 		.config = config,
 		.sample_type = PERF_SAMPLE_IDENTIFIER,
-		.read_format = PERF_FORMAT_LOST,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+			       PERF_FORMAT_LOST,
 		.disabled = 1,
 		.sample_id_all = 1,
 	};
@@ -85,6 +86,8 @@ static void add_counts(const struct evsel *evsel, int fd, struct evsel_counts *t
 		error__defer(error__errno("cannot read the counts of '%s'", evsel->name));
 	if (size == sizeof(part)) {
 		total->count += part.count;
+		total->enabled_ns += part.enabled_ns;
+		total->running_ns += part.running_ns;
 		total->lost += part.lost;
 	}
 }
@@ -109,6 +112,42 @@ u64 evsel__read_lost(const struct evsel *evsel)
 u64 evsel__read_count(const struct evsel *evsel)
 {
 	return read_total(evsel).count;
+}
+
+/* Of the time that it was enabled on the CPUs of LIKE, the share in which it ran. */
+static double running_share(const struct evsel *evsel, const struct evsel *like)
+{
+	struct evsel_counts total = evsel->closed;
+
+	array__for_each(fd, &evsel->fds) {
+		if (evsel__exists_on(like, fd->cpu))
+			add_counts(evsel, fd->fd, &total);
+	}
+	return total.enabled_ns ? (double)total.running_ns / (double)total.enabled_ns : 1;
+}
+
+double evsel__read_share(const struct evsel *evsel, const struct evsel *software)
+{
+	double share, possible;
+
+	evsels__lock();
+	share = running_share(evsel, evsel);
+	/* A task's event is enabled on each CPU all the time, but runs only where the task is. */
+	possible = running_share(software, evsel);
+	evsels__unlock();
+	return share < possible ? share / possible : 1;
+}
+
+bool evsel__has_lost_pin(const struct evsel *evsel)
+{
+	struct evsel_counts counts;
+	bool is_lost = false;
+
+	evsels__lock();
+	array__for_each(fd, &evsel->fds)
+		is_lost |= evsel->attr.pinned && read(fd->fd, &counts, sizeof(counts)) == 0;
+	evsels__unlock();
+	return is_lost;
 }
 
 void evsel__close_cpu(struct evsel *evsel, int cpu)

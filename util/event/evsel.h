@@ -31,8 +31,9 @@ struct evsel_fd {
 	u64 id;
 };
 
+/* As a descriptor gives them. */
 struct evsel_counts {
-	u64 count, lost;
+	u64 count, enabled_ns, running_ns, lost;
 };
 
 /* What an event is on one kind of core of a hybrid CPU. */
@@ -122,6 +123,13 @@ void evsel__enable_last(const struct evsel *evsel);
 u64 evsel__read_lost(const struct evsel *evsel);
 /* How often it has occurred so far. */
 u64 evsel__read_count(const struct evsel *evsel);
+/*
+ * The share of its time, from 0 to 1, in which a hardware event had a counter. SOFTWARE is any
+ * software event on the same target.
+ */
+double evsel__read_share(const struct evsel *evsel, const struct evsel *software);
+/* Whether it is pinned, and the kernel has switched it off because it found no counter. */
+bool evsel__has_lost_pin(const struct evsel *evsel);
 /* Ends it for good while the run goes on. Its descriptors become -1. */
 void evsel__retire(struct evsel *evsel);
 /*
@@ -141,6 +149,11 @@ static inline bool evsel__unwinds_in_bpf(const struct evsel *evsel)
 {
 	return evsel->attr.exclude_callchain_user &&
 	       !(evsel->attr.sample_type & PERF_SAMPLE_STACK_USER);
+}
+
+static inline bool evsel__is_hardware(const struct evsel *evsel)
+{
+	return evsel->attr.type != PERF_TYPE_SOFTWARE && evsel->attr.type != PERF_TYPE_TRACEPOINT;
 }
 
 static inline bool evsel__is_clock(const struct evsel *evsel)

@@ -354,7 +354,7 @@ static struct error *finish(struct source *source, struct run *run, struct error
 		synthesize__target(&synth, run->target);
 	sink->is_ending = true;
 	error__keep_first(&err, collector__drain(collector, true));
-	evlist__check_cpus(&recorder->evlist);
+	evlist__check_coverage(&recorder->evlist);
 	error__keep_first(&err, dump_maps(recorder, &recorder->summary.maps));
 	leases__stop(&recorder->leases);
 	summary__balance(&recorder->summary, collector);

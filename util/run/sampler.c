@@ -167,7 +167,7 @@ static struct error *end_last_period(struct sampler *sampler, struct run *run)
 	stack_counter__stop(sampler->periods.counter);
 	evlist__set_enabled(evlist, false, false);
 	machine__feed(&run->machine);
-	evlist__check_cpus(evlist);
+	evlist__check_coverage(evlist);
 	escapes__warn(&sampler->escapes, run->machine.nr_lost_records);
 	summary->nr_throttled = sampler->tracker.nr_throttled;
 	summary->is_clock = evsel__is_clock(evsel);

@@ -106,7 +106,7 @@ static struct error *finish(struct source *source, struct run *run __maybe_unuse
 	if (!counts->counter)
 		return err;
 	stack_counter__stop(counts->counter);
-	evlist__check_cpus(&counts->tracker.evlist);
+	evlist__check_coverage(&counts->tracker.evlist);
 	own = counts->periods ? periods__end(counts->periods) :
 				stack_counter__finish(counts->counter);
 	if (!own) {
