@@ -11,9 +11,11 @@ record_faults() {
 	perf-bpf record -e page-faults -c 1 "$@"
 }
 
-# quietly COMMAND...: fails if it does, or if it writes to stderr.
+# quietly COMMAND...: fails if it does, or if it writes to stderr. Debian 13's perf for arm64 has one
+# complaint about its own libunwind, which it makes of the files of perf record too.
 quietly() {
-	if ! "$@" 2>"$TEST_ROOT/quietly" || [ -s "$TEST_ROOT/quietly" ]; then
+	if ! "$@" 2>"$TEST_ROOT/quietly" || 
+		grep -qvx 'unwind: get_proc_name unsupported' "$TEST_ROOT/quietly"; then
 		fail "$*: $(cat "$TEST_ROOT/quietly")"
 	fi
 }

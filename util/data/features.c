@@ -81,6 +81,26 @@ static void add_processor(struct features *features)
 		add_string(features__add(features, FEATURE_CPUID), id.data);
 }
 
+static char *read_cpu_file(unsigned int cpu, const char *name)
+{
+	__autofree char *path = xasprintf("/sys/devices/system/cpu/cpu%u/%s", cpu, name);
+
+	return file__read_setting(AT_FDCWD, path);
+}
+
+/* Like perf, this takes the first CPU that is online, even if others are of another kind. */
+static void add_cpu_id(struct features *features, const char *name)
+{
+	for (unsigned int cpu = 0; name && cpu < cpus__nr_possible(); cpu++) {
+		__autofree char *id = read_cpu_file(cpu, name);
+
+		if (id) {
+			add_string(features__add(features, FEATURE_CPUID), id);
+			return;
+		}
+	}
+}
+
 static void add_pmus(struct features *features)
 {
 	STRBUF(mappings);
@@ -117,14 +137,8 @@ void features__add_machine(struct features *features)
 		strbuf__add_u64(features__add(features, FEATURE_TOTAL_MEM),
 				(u64)info.totalram * info.mem_unit >> 10);
 	add_processor(features);
+	add_cpu_id(features, ARCH_CPU_ID_FILE);
 	add_pmus(features);
-}
-
-static char *read_topology(unsigned int cpu, const char *name)
-{
-	__autofree char *path = xasprintf("/sys/devices/system/cpu/cpu%u/topology/%s", cpu, name);
-
-	return file__read_setting(AT_FDCWD, path);
 }
 
 static void add_sibling_lists(struct strbuf *out, const char *name)
@@ -132,7 +146,7 @@ static void add_sibling_lists(struct strbuf *out, const char *name)
 	STRLIST(lists);
 
 	for (unsigned int cpu = 0; cpu < cpus__nr_possible(); cpu++) {
-		__autofree char *list = read_topology(cpu, name);
+		__autofree char *list = read_cpu_file(cpu, name);
 
 		if (list && !strlist__has(&lists, list))
 			strlist__add(&lists, list);
@@ -142,7 +156,7 @@ static void add_sibling_lists(struct strbuf *out, const char *name)
 
 static void add_topology_id(struct strbuf *out, unsigned int cpu, const char *name)
 {
-	__autofree char *text = read_topology(cpu, name);
+	__autofree char *text = read_cpu_file(cpu, name);
 	s64 id;
 
 	strbuf__add_u32(out, text && text__to_s64(text, &id) ? id : -1);
@@ -152,11 +166,11 @@ void features__add_topology(struct features *features)
 {
 	struct strbuf *out = features__add(features, FEATURE_CPU_TOPOLOGY);
 
-	add_sibling_lists(out, "core_siblings_list");
-	add_sibling_lists(out, "thread_siblings_list");
+	add_sibling_lists(out, "topology/core_siblings_list");
+	add_sibling_lists(out, "topology/thread_siblings_list");
 	for (unsigned int cpu = 0; cpu < cpus__nr_possible(); cpu++) {
-		add_topology_id(out, cpu, "core_id");
-		add_topology_id(out, cpu, "physical_package_id");
+		add_topology_id(out, cpu, "topology/core_id");
+		add_topology_id(out, cpu, "topology/physical_package_id");
 	}
 }
 

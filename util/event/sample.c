@@ -73,6 +73,9 @@ bool sample__parse(struct sample *sample, const struct perf_event_header *record
 	sample->stack = take_words(&words, sample->stack_size / 8);
 	sample->stack_valid = take_word_if(&words, sample->stack_size);
 	sample->data_source = take_word_if(&words, type & PERF_SAMPLE_DATA_SRC);
+	if (take_word_if(&words, type & PERF_SAMPLE_REGS_INTR))
+		sample->event_regs =
+			take_words(&words, __builtin_popcountll(attr->sample_regs_intr));
 	return !words.overrun;
 }
 
@@ -144,6 +147,26 @@ bool sample__user_reg(const struct sample *sample, const struct perf_event_attr 
 		return false;
 	*value = sample->regs[__builtin_popcountll(attr->sample_regs_user & (bit - 1))];
 	return true;
+}
+
+void sample__strip_signatures(struct sample *sample, const struct perf_event_attr *attr, u64 bits,
+			      struct strbuf *out)
+{
+	size_t nr_regs = sample->regs_abi ? __builtin_popcountll(attr->sample_regs_user) : 0;
+	u64 *regs = strbuf__extend(out, nr_regs * sizeof(u64) + sample->stack_size);
+	u64 *stack = regs + nr_regs, link = arch__perf_reg_bit(arch__link_reg());
+
+	if (!nr_regs)
+		return;
+	sample->regs = memcpy(regs, sample->regs, nr_regs * sizeof(u64));
+	if (attr->sample_regs_user & link)
+		regs[__builtin_popcountll(attr->sample_regs_user & (link - 1))] &= ~bits;
+	if (sample->stack_size)
+		sample->stack = memcpy(stack, sample->stack, sample->stack_size);
+	/* No other address on the stack has those bits, and an unwinder reads nothing but
+	 * addresses. */
+	for (size_t i = 0; i < sample->stack_size / sizeof(u64); i++)
+		stack[i] &= ~bits;
 }
 
 void record__begin(struct strbuf *out, u32 type, u16 misc)

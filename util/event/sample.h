@@ -31,6 +31,9 @@ struct sample {
 	u64 stack_size, stack_valid; /* the user stack's copy: its room, and the bytes that count */
 	const void *stack;
 	u64 data_source;
+	/* One for each bit of sample_regs_intr; or NULL. A sample that is built does not have them.
+	 */
+	const u64 *event_regs;
 };
 
 /* False if the record is too short for what ATTR says. */
@@ -42,6 +45,12 @@ bool sample__build(const struct sample *sample, const struct perf_event_attr *at
 /* The user register with the DWARF number REG. False if the sample does not have it. */
 bool sample__user_reg(const struct sample *sample, const struct perf_event_attr *attr,
 		      unsigned int reg, u64 *value);
+/*
+ * perf cannot unwind past a signed return address. This clears those BITS in the link register and
+ * in the copy of the stack, both of which then point into the empty buffer OUT.
+ */
+void sample__strip_signatures(struct sample *sample, const struct perf_event_attr *attr, u64 bits,
+			      struct strbuf *out);
 
 /* Starts a record in the empty buffer OUT; the caller appends its body. */
 void record__begin(struct strbuf *out, u32 type, u16 misc);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "run/collector.h"
 
+#include "arch/signature.h"
+
 void collector__release(struct collector *collector)
 {
 	array__release(&collector->shown);
@@ -9,6 +11,7 @@ void collector__release(struct collector *collector)
 	free(take_ptr(collector->tallies));
 	strbuf__release(&collector->built);
 	strbuf__release(&collector->scratch);
+	strbuf__release(&collector->stripped);
 }
 
 static void add_record(struct collector *collector, const struct perf_event_header *record,
@@ -64,11 +67,13 @@ static void take_sample(struct collector *collector, const struct perf_event_hea
 {
 	bool needs_chain = collector->chains && evsel__unwinds_in_bpf(evsel);
 	bool needs_text = rendering__applies_to(collector->rendering, shown);
+	bool is_signed =
+		collector->signature_bits && (shown->attr.sample_type & PERF_SAMPLE_REGS_USER);
 	struct sample sample;
 
 	collector->tallies[shown->index].samples++;
-	if (!evsel->rewrite && !needs_chain && !needs_text && !shown->program_period &&
-	    evsel->attr.sample_type == shown->attr.sample_type) {
+	if (!evsel->rewrite && !needs_chain && !needs_text && !is_signed &&
+	    !shown->program_period && evsel->attr.sample_type == shown->attr.sample_type) {
 		add_record(collector, record, shown);
 	} else if (sample__parse(&sample, record, &evsel->attr)) {
 		strbuf__truncate(&collector->scratch, 0);
@@ -79,6 +84,10 @@ static void take_sample(struct collector *collector, const struct perf_event_hea
 		sample.period = shown->program_period ?: sample.period;
 		if (needs_chain)
 			chains__complete(collector->chains, evsel, &sample);
+		strbuf__truncate(&collector->stripped, 0);
+		if (is_signed)
+			sample__strip_signatures(&sample, &evsel->attr, collector->signature_bits,
+						 &collector->stripped);
 		if (needs_text)
 			rendering__apply(collector->rendering, shown, &sample);
 		build_sample(collector, &sample, shown);
@@ -129,6 +138,7 @@ void collector__init(struct collector *collector, struct evlist *evlist, struct 
 	*collector = (struct collector){
 		.evlist = evlist, .loader = loader, .sink = sink, .machine = machine
 	};
+	collector->signature_bits = arch__signature_bits();
 	evsel_list__shown(&evlist->evsels, &collector->shown);
 	collector->tallies = xcalloc(collector->shown.nr, sizeof(*collector->tallies));
 	collector->tracking = evlist__add_tracking(evlist, collector->shown.v[0], target);

@@ -45,7 +45,8 @@ struct collector {
 	struct coverage *coverage; /* or NULL */
 	/* While a file is being switched: the records that the next one starts with. */
 	struct strbuf *carry;
-	struct strbuf built, scratch;
+	struct strbuf built, scratch, stripped;
+	u64 signature_bits; /* see arch/signature.h */
 };
 
 /*

@@ -145,7 +145,7 @@ static const struct {
 	  { ATTACH_TRACEFS, EMIT_KERNEL_SAMPLE, JOIN_CALLER, false, NULL } },
 	{ "-g on a kprobe",
 	  { KPROBE(1), GPL, .options.follows_frame_pointers = true },
-	  { ATTACH_TRACEFS, EMIT_KERNEL_SAMPLE, 0, false, NULL } },
+	  { ATTACH_TRACEFS, EMIT_KERNEL_SAMPLE, JOIN_CALLER, false, NULL } },
 	{ "a sampling event",
 	  { .kind = HOOK_SAMPLING, .options.unwinds_in_bpf = true },
 	  { ATTACH_SAMPLING_EVENT, EMIT_KERNEL_SAMPLE, JOIN_STACK, false, NULL } },

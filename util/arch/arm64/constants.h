@@ -36,6 +36,7 @@
 #define ARCH_OPERAND_CLOSE ']'
 
 #define ARCH_CPUINFO_DESCRIPTION "model name"
-#define ARCH_CPUINFO_ID_KEYS "CPU implementer", "CPU part"
+#define ARCH_CPUINFO_ID_KEYS ""
+#define ARCH_CPU_ID_FILE "regs/identification/midr_el1"
 
 #endif

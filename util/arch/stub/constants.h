@@ -34,5 +34,6 @@
 
 #define ARCH_CPUINFO_DESCRIPTION "model name"
 #define ARCH_CPUINFO_ID_KEYS "model"
+#define ARCH_CPU_ID_FILE NULL
 
 #endif

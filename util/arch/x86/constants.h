@@ -51,5 +51,7 @@
 /* The keys of /proc/cpuinfo whose values make perf.data's description and ID of the CPU. */
 #define ARCH_CPUINFO_DESCRIPTION "model name"
 #define ARCH_CPUINFO_ID_KEYS "vendor_id", "cpu family", "model", "stepping"
+/* Or, if this is not NULL, the file below a CPU's directory in sysfs that has its ID. */
+#define ARCH_CPU_ID_FILE NULL
 
 #endif

@@ -12,8 +12,10 @@ bool caller__is_missing(const struct probe_event *probe, const struct probe_site
 	u8 code[4];
 	ssize_t size;
 
-	if (!probe->is_user || !site->at_entry)
+	if (!site->at_entry)
 		return false;
+	if (!probe->is_user)
+		return arch__link_reg() != NO_REG;
 	size = pread(site->file->fd, code, sizeof(code), (off_t)site->file_off);
 	if (size < 0)
 		error__defer(error__errno("cannot read '%s'", site->file->path));
@@ -24,19 +26,21 @@ bool caller__is_missing(const struct probe_event *probe, const struct probe_site
 void caller__request(struct perf_event_attr *attr)
 {
 	if (arch__link_reg() != NO_REG) {
-		attr->sample_type |= PERF_SAMPLE_REGS_USER;
-		attr->sample_regs_user |= arch__perf_reg_bit(arch__link_reg());
+		/* Those of the probe, whether it is in the kernel or in user code. */
+		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
+		attr->sample_regs_intr = arch__perf_reg_bit(arch__link_reg());
 	} else {
 		attr->sample_type |= PERF_SAMPLE_STACK_USER;
 		attr->sample_stack_user = sizeof(u64);
 	}
 }
 
-static bool find_return_address(const struct sample *sample, const struct perf_event_attr *attr,
-				u64 *addr)
+static bool find_return_address(const struct sample *sample, u64 *addr)
 {
-	if (arch__link_reg() != NO_REG)
-		return sample__user_reg(sample, attr, arch__link_reg(), addr);
+	if (sample->event_regs) {
+		*addr = sample->event_regs[0];
+		return true;
+	}
 	if (sample->stack_valid < sizeof(*addr))
 		return false;
 	memcpy(addr, sample->stack, sizeof(*addr));
@@ -45,16 +49,23 @@ static bool find_return_address(const struct sample *sample, const struct perf_e
 
 void caller__add(struct sample *sample, const struct perf_event_attr *attr, u64 *chain)
 {
+	bool is_user = (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+	u64 context = is_user ? PERF_CONTEXT_USER : PERF_CONTEXT_KERNEL;
 	u32 max_frames = attr->sample_max_stack;
 	u64 caller;
 
-	if (sample->nr_chain < 2 || sample->chain[0] != (u64)PERF_CONTEXT_USER ||
-	    !find_return_address(sample, attr, &caller))
+	if (sample->nr_chain < 2 || sample->chain[0] != context ||
+	    !find_return_address(sample, &caller))
 		return;
 	memcpy(chain, sample->chain, 2 * sizeof(*chain));
-	chain[2] = caller & ~arch__signature_bits();
+	chain[2] = is_user ? caller & ~arch__signature_bits() : caller | arch__signature_bits();
 	memcpy(chain + 3, sample->chain + 2, (sample->nr_chain - 2) * sizeof(*chain));
 	sample->chain = chain;
+	/* perf would add the caller once more from the link register. */
+	if (is_user) {
+		sample->regs_abi = 0;
+		sample->regs = NULL;
+	}
 	/* The first entry is no frame. */
 	if (!max_frames || sample->nr_chain <= max_frames)
 		sample->nr_chain++;

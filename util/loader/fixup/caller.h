@@ -5,7 +5,7 @@
 /*
  * At a user function's entry the frame pointer is still the caller's, so a chain of frame pointers
  * goes from the function to its caller's caller. The missing address is on top of the stack,
- * or in the link register if the architecture has one.
+ * or in the link register if the architecture has one. There, the kernel's functions lack it too.
  */
 
 #include "event/sample.h"

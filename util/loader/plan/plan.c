@@ -122,7 +122,7 @@ static struct error *plan_probe(const struct hook_facts *facts, struct hook_plan
 	plan->emit = plan->owns_record ? EMIT_BUILT_SAMPLE : EMIT_KERNEL_SAMPLE;
 	if (facts->probe.has_entry)
 		plan->joins |= JOIN_CALL;
-	if (facts->probe.is_user && facts->options.follows_frame_pointers)
+	if (facts->options.follows_frame_pointers)
 		plan->joins |= JOIN_CALLER;
 	return NULL;
 }
