@@ -47,9 +47,23 @@ expect_whole() {
 		fail "$(jq -c . summary.json)"$'\n'"$(grep -F truncated out.folded | head -c 3000)"
 }
 
+# An emulated machine takes so many times longer over a sample, so its rates are lower.
+# shellcheck disable=SC2034
+SLOWDOWN=$((${GUEST_KERNEL:+1} + 0 ? 10 : 1))
+
 # The frames between a process's first instruction and main().
 # shellcheck disable=SC2034
 MAIN='_start;__libc_start_main;__libc_start_call_main;main'
+# Those before a thread's function.
+# shellcheck disable=SC2034
+THREAD='([_A-Za-z]*clone3?|thread_start);start_thread'
+# The kernel's outermost frame in a system call, the one that calls the handler, and the function
+# to which a signal handler returns.
+# shellcheck disable=SC2034
+case $TEST_ARCH in
+x86) SYSCALL_ENTRY='entry_SYSCALL[^;]*' DO_SYSCALL=do_syscall_64 SIGRETURN=__restore_rt ;;
+arm64) SYSCALL_ENTRY=el0t_64_sync DO_SYSCALL=do_el0_svc SIGRETURN=__kernel_rt_sigreturn ;;
+esac
 
 # For workloads. spin() works for some milliseconds of CPU time, and fault() takes exactly one
 # page fault, so that `-e page-faults -c 1` samples it once. tests/tools/await.h has await_rounds().

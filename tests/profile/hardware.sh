@@ -39,11 +39,11 @@ test_setup '
 
 test_expect_success 'a precise profile has the stacks of an imprecise one' '
 	profile -e page-faults -c 1 ./w &&
-	expect_eq "$(weight ";$MAIN;by_kernel;.*pipe.*;do_syscall_64;")" 7 &&
-	grep -E ";(touch|by_kernel;.*;do_syscall_64;.*) " out.folded >expected &&
+	expect_eq "$(weight ";$MAIN;by_kernel;.*pipe.*;$DO_SYSCALL;")" 7 &&
+	grep -E ";(touch|by_kernel;.*;$DO_SYSCALL;.*) " out.folded >expected &&
 	for event in page-faults:p page-faults:ppp page-faults:P page-faults/call-graph=fp,max-stack=2/pp; do
 		profile -e $event -c 1 ./w &&
-		grep -E ";(touch|by_kernel;.*;do_syscall_64;.*) " out.folded >actual &&
+		grep -E ";(touch|by_kernel;.*;$DO_SYSCALL;.*) " out.folded >actual &&
 		test_cmp expected actual || return 1
 	done &&
 	profile -e cpu-clock:pp -F 5000 -- dd if=/dev/zero of=/dev/null bs=1M count=500 &&

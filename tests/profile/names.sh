@@ -99,20 +99,26 @@ test_expect_success 'JIT code is named by the map in its own /tmp, under its inn
 	build_workload jit <<-\EOF &&
 	#include "work.h"
 	#include <string.h>
+	/* It makes a frame record, and calls its argument. */
+	#ifdef __x86_64__
+	static const char body[8] = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3";
+	#else
+	static const unsigned body[] = { 0xa9bf7bfd, 0x910003fd, 0xd63f0000, 0xa8c17bfd, 0xd65f03c0 };
+	#endif
 	FRAME void callback(void) { fault(); }
 	int main(void)
 	{
-		/* push %rbp; mov %rsp,%rbp; call *%rdi; pop %rbp; ret */
 		void *code = mmap(0, 4096, 7, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 		char path[64];
 		FILE *map;
 
-		memcpy(code, "\x55\x48\x89\xe5\xff\xd7\x5d\xc3", 8);
+		memcpy(code, body, sizeof(body));
+		__builtin___clear_cache(code, code + sizeof(body));
 		((void (*)(void *))code)(callback);
 		await_rounds(3);
 		sprintf(path, "/tmp/perf-%d.map", getpid());
 		map = fopen(path, "w");
-		fprintf(map, "%lx 40 stale\nnonsense\n%p 8 JS:hot a;b.js:1\r\n", (long)code, code);
+		fprintf(map, "%lx 40 stale\nnonsense\n%p %zx JS:hot a;b.js:1\r\n", (long)code, code, sizeof(body));
 	}
 	EOF
 	faults unshare -mpf sh -c "exec 3<jit && mount -t tmpfs none /tmp && exec /proc/self/fd/3" &&
@@ -136,7 +142,7 @@ test_expect_success 'running processes, also one whose file is gone' '
 	wait_until test -s up &&
 	rm gone &&
 	profile -p $pid await cpu $pid 100 &&
-	expect_stacks . "^gone;[_A-Za-z]*clone3?;start_thread;worker;spin" &&
+	expect_stacks . "^gone;$THREAD;worker;spin" &&
 	expect_eq "$(total finished_in_user_space)" 0
 '
 

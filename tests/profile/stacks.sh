@@ -26,9 +26,14 @@ test_expect_success 'five levels at -O2, each sample counted once' '
 	expect_between 1 "$(total stacks_sent)" 300
 '
 
-for flags in '-O0' '-static' '-no-pie' '-fuse-ld=lld' '-fcf-protection -Wl,-z,ibtplt' \
-	'-fno-asynchronous-unwind-tables' '-fno-asynchronous-unwind-tables -gz' \
-	'-g0 -fno-asynchronous-unwind-tables -fno-omit-frame-pointer -O0'; do
+NO_TABLES='-fno-asynchronous-unwind-tables -fno-unwind-tables'
+case $TEST_ARCH in
+x86) HARDENED='-fcf-protection -Wl,-z,ibtplt' ;;
+arm64) HARDENED='-mbranch-protection=standard -fomit-frame-pointer' ;;
+esac
+
+for flags in '-O0' '-static' '-no-pie' '-fuse-ld=lld' "$HARDENED" "$NO_TABLES" "$NO_TABLES -gz" \
+	"-g0 $NO_TABLES -fno-omit-frame-pointer -O0"; do
 	test_expect_success "built with $flags" '
 		build_workload other $flags <five.c &&
 		faults ./other &&
@@ -38,7 +43,7 @@ for flags in '-O0' '-static' '-no-pie' '-fuse-ld=lld' '-fcf-protection -Wl,-z,ib
 done
 
 test_expect_success '.debug_frame and symbols in a separate file' '
-	build_workload split -fno-asynchronous-unwind-tables <five.c &&
+	build_workload split $NO_TABLES <five.c &&
 	objcopy --only-keep-debug split split.debug &&
 	objcopy --strip-all --add-gnu-debuglink=split.debug split &&
 	faults ./split &&
@@ -53,9 +58,16 @@ test_expect_success 'without symbols, a function is called by its address' '
 '
 
 test_expect_success 'a cut stack says so, and the summary names the file' '
-	build_workload blind -g0 -fno-asynchronous-unwind-tables <<-\EOF &&
+	build_workload blind -g0 $NO_TABLES -fomit-frame-pointer <<-\EOF &&
 	#include "work.h"
-	int main(void) { for (int i = 0; i < 100; i++) { asm volatile("mov $1, %%ebp" ::: "rbp"); fault(); } }
+	#ifdef __x86_64__
+	#define HIDE_FRAME() asm volatile("mov $1, %%ebp" ::: "rbp")
+	#define SHOW_FRAME()
+	#else
+	#define HIDE_FRAME() asm volatile("mov x9, sp; mov sp, x9" ::: "x9")
+	#define SHOW_FRAME() HIDE_FRAME()
+	#endif
+	int main(void) { for (int i = 0; i < 100; i++) { HIDE_FRAME(); fault(); SHOW_FRAME(); } }
 	EOF
 	faults ./blind 2>stderr &&
 	expect_eq "$(weight "^blind;[[]truncated[]];(touch;)?main(;touch)?$")" 100 &&
@@ -100,8 +112,8 @@ test_setup 'stacks of several kinds' '
 test_expect_success 'a qsort callback, signal handlers on both stacks, a thread and a fork' '
 	faults ./mixed &&
 	expect_eq "$(weight "^mixed;$MAIN;.*qsort.*;compare;touch$")" 1 &&
-	expect_eq "$(weight "^mixed;$MAIN;raiser;raise;.*;__restore_rt;handler;touch$")" 2 &&
-	expect_eq "$(weight "^mixed;[_A-Za-z]*clone3?;start_thread;thread;touch$")" 1 &&
+	expect_eq "$(weight "^mixed;$MAIN;raiser;raise;.*;$SIGRETURN;handler;touch$")" 2 &&
+	expect_eq "$(weight "^mixed;$THREAD;thread;touch$")" 1 &&
 	expect_stacks ";child;touch" "^mixed;$MAIN;child;touch$" &&
 	expect_whole 100
 '
@@ -112,12 +124,12 @@ test_expect_success 'samples in prologues, the PLT, the vDSO and the kernel' '
 		#include "work.h"
 		FRAME long small(long a, long b, long c) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); return a * b + c + t.tv_nsec; }
 		FRAME void enter(void) { getppid(); }
-		int main(void) { while (clock() < 200000) for (int i = 0; i < 1000; i++) { small(i, i, i); if (i % 8 == 0) enter(); } }
+		int main(void) { for (int n = 0; n < 30 || clock() < 200000; n++) for (int i = 0; i < 1000; i++) { small(i, i, i); if (i % 8 == 0) enter(); } }
 		EOF
-		profile -e cpu-clock -F 9999 ./calls &&
+		profile -e cpu-clock -F $((9999 / SLOWDOWN)) ./calls &&
 		expect_stacks ";small" "^calls;$MAIN;small(;|$)" &&
 		expect_stacks ";small;clock_gettime;" "^calls;$MAIN;small;" &&
-		expect_stacks "do_syscall_64.*getppid" "^calls;$MAIN;enter;getppid;entry_SYSCALL" &&
+		expect_stacks "$DO_SYSCALL.*getppid" "^calls;$MAIN;enter;getppid;$SYSCALL_ENTRY" &&
 		expect_whole 99 || return 1
 	done
 '
@@ -186,11 +198,11 @@ test_expect_success 'a hundred short processes, and a library that comes and goe
 '
 
 test_expect_success 'python3 and its children' '
-	profile -F 4999 python3 -c "
+	profile -F $((4999 / SLOWDOWN)) python3 -c "
 import subprocess
 for _ in range(20): subprocess.run([\"gzip\"], input=bytes(100000), stdout=subprocess.DEVNULL)" &&
 	expect_whole 99 &&
-	expect_stacks "^python3;.*Py_BytesMain" "^python3;_start;__libc_start_main;" &&
+	expect_stacks "^python3;.*Py_BytesMain" "^python3;(.truncated.;)?_start;__libc_start_main;" &&
 	expect_grep "^gzip;" out.folded
 '
 
@@ -201,7 +213,7 @@ test_expect_success 'time spent 3:1 is measured so' '
 	FRAME void one(void) { spin(50); }
 	int main(void) { for (int i = 0; i < 3; i++) { three(); one(); } }
 	EOF
-	profile -F 4999 ./ratio &&
+	profile -F $((4999 / SLOWDOWN)) ./ratio &&
 	expect_between 260 $((100 * $(weight ";three;") / $(weight ";one;"))) 345
 '
 
@@ -213,7 +225,7 @@ libdw_frames() {
 # perf 6.1 prints offsets in files. 6.12 prints our addresses, whose high half tells the file.
 our_frames() {
 	perf script -i out.data -F ip --no-inline --max-stack 1024 |
-		awk '/ffffffff/ { next } NF { print $1; seen = 1 } !NF && seen { exit }' |
+		awk 'length($1) == 16 && /ffff/ { next } NF { print $1; seen = 1 } !NF && seen { exit }' |
 		sed -E 's/^.+(.{8})$/\1/; s/^0+//'
 }
 

@@ -27,7 +27,7 @@ test_setup '
 '
 
 test_expect_success 'each kept hit has its own stack, whoever makes the sample' '
-	for argument in n "n=+0(%si):s64"; do
+	for argument in n "n=+0(\$arg2):s64"; do
 		build_bpf keep <<-EOF &&
 		SEC("exec=./w;hit=hit $argument") int keep(void *ctx, int err, unsigned long n) { return n % 3 == 0; }
 		EOF
@@ -37,8 +37,8 @@ test_expect_success 'each kept hit has its own stack, whoever makes the sample' 
 		fold_perf_data &&
 		expect_eq "$(weight "^n=[0-9]*[02468];$MAIN;loop;even;hit$")" 1000 &&
 		expect_eq "$(weight "^n=[0-9]*[13579];$MAIN;loop;odd;hit$")" 1000 &&
-		expect_eq "$(weight "^n=[0-9]*[02468];[_A-Za-z]*clone3?;start_thread;loop;even;hit$")" 1000 &&
-		expect_eq "$(weight "^n=[0-9]*[13579];[_A-Za-z]*clone3?;start_thread;loop;odd;hit$")" 1000 ||
+		expect_eq "$(weight "^n=[0-9]*[02468];$THREAD;loop;even;hit$")" 1000 &&
+		expect_eq "$(weight "^n=[0-9]*[13579];$THREAD;loop;odd;hit$")" 1000 ||
 		return 1
 	done
 '
@@ -64,13 +64,13 @@ test_expect_success 'return addresses that uretprobes have replaced' '
 # "cut". The page [uprobes] has the uretprobe trampoline, and then the slots for stepped instructions.
 classify_samples() {
 	perf script --no-inline -F trace:event,ip,sym,dso -F sw:event,ip,sym,dso | awk -v RS= -F '\n' '{
-		for (i = 2; i <= NF && $i ~ /^[ \t]*ffff[0-9a-f]+ /; i++)
+		for (i = 2; i <= NF && $i ~ /\[kernel|\.ko|^[ \t]*ffff[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]+ /; i++)
 			continue
 		split($i, frame, " ")
 		place = i > NF ? "none" : frame[2]
 		if ($i ~ /\[uprobes\]/)
 			place = frame[1] ~ /^[0-7]?.$/ ? "trampoline" : "slot"
-		print $1 ~ /cpu-clock/ ? "timer" : "probe", place, $NF ~ / _start |clone|ld-linux/ ? "whole" : "cut"
+		print $1 ~ /cpu-clock/ ? "timer" : "probe", place, $NF ~ / _start |clone|thread_start|ld-linux/ ? "whole" : "cut"
 	}'
 }
 

@@ -38,7 +38,7 @@ enum unwind_kind {
 	UNWIND_LOAD_PLUS_8, /* that word + 8 */
 	UNWIND_PLT,         /* in a PLT stub that pushes; the architecture works it out */
 	UNWIND_POPPED,      /* sp + offset, and the return address is in reg */
-	UNWIND_CLONE,       /* just after clone(), where reg is 0 in the child; likewise */
+	UNWIND_CLONE,       /* a root if reg is 0, as in the child of clone(); else likewise */
 	UNWIND_SIGNAL,      /* the kernel has saved every register in a signal frame at sp */
 	UNWIND_ROOT,        /* there is no caller */
 	UNWIND_UNSUPPORTED,

@@ -93,6 +93,19 @@ struct uprobe_task {
 	struct return_instance *return_instances;
 };
 
+struct llist_node {
+	struct llist_node *next;
+};
+
+struct llist_head {
+	struct llist_node *first;
+};
+
+struct kretprobe_instance {
+	struct llist_node llist;
+	void *ret_addr, *fp;
+};
+
 struct upid {
 	int nr;
 	struct pid_namespace *ns;
@@ -119,6 +132,7 @@ struct task_struct {
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	struct uprobe_task *utask;
+	struct llist_head kretprobe_instances;
 	struct perf_event_context *perf_event_ctxp;
 };
 

@@ -105,13 +105,23 @@ UNWIND_INLINE int unwind_is_end(struct unwind_cursor *cursor, void *memory)
 	return unwind_get(cursor, memory, UNWIND_FP, &fp) && !fp && !cursor->by_frame_pointer;
 }
 
+/* The registers whose values in the caller may be known. A call overwrites the link register. */
+UNWIND_INLINE __u64 unwind_kept_regs(struct unwind_rule rule)
+{
+	const __u64 frame = UNWIND_BIT(UNWIND_SP) | UNWIND_BIT(UNWIND_FP);
+
+	if (!UNWIND_HAS_LINK_REG)
+		return frame | UNWIND_BIT(UNWIND_EXTRA_REG);
+	/* A leaf that has saved nothing has changed nothing that its caller relies on. */
+	if (rule.kind == UNWIND_OFFSET && rule.reg == UNWIND_SP && !rule.offset)
+		return ~UNWIND_BIT(UNWIND_EXTRA_REG);
+	return frame;
+}
+
 /* Moves CURSOR to the caller. RULE is the table's, for unwind_cursor__site(). */
 UNWIND_INLINE enum unwind_result unwind_step(struct unwind_cursor *cursor, struct unwind_rule rule,
 					     void *memory)
 {
-	/* A call overwrites the link register, so no caller's value of it is known. */
-	const __u64 kept = UNWIND_BIT(UNWIND_SP) | UNWIND_BIT(UNWIND_FP) |
-			   (UNWIND_HAS_LINK_REG ? 0 : UNWIND_BIT(UNWIND_EXTRA_REG));
 	__u64 sp, base = 0, cfa, fp = 0;
 
 	if (rule.kind == UNWIND_NO_RULE)
@@ -137,7 +147,8 @@ UNWIND_INLINE enum unwind_result unwind_step(struct unwind_cursor *cursor, struc
 		if (!base &&
 		    (UNWIND_HAS_LINK_REG ? !cursor->interrupted : cursor->by_frame_pointer))
 			return UNWIND_WHOLE;
-		if (base < sp || base & 7)
+		/* A record that does not end its frame may even start below the stack pointer. */
+		if (base < sp - (UNWIND_RECORD_ENDS_FRAME ? 0 : 8) || base & 7)
 			return UNWIND_CUT;
 		break;
 	case UNWIND_LOAD:
@@ -175,7 +186,7 @@ UNWIND_INLINE enum unwind_result unwind_step(struct unwind_cursor *cursor, struc
 	unwind_restore(cursor, UNWIND_EXTRA_REG, rule.extra_slot,
 		       unwind_slot_addr(rule, rule.extra_slot, cfa));
 	cursor->reg[UNWIND_SP] = cfa;
-	cursor->known &= kept;
+	cursor->known &= unwind_kept_regs(rule);
 	cursor->interrupted = 0;
 	cursor->by_frame_pointer = rule.kind == UNWIND_NO_RULE;
 	if (cursor->ip)

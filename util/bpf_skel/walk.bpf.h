@@ -13,6 +13,7 @@
 #define NR_RECENT_MAPPINGS 4
 #define WINDOW_SIZE 512ULL
 #define NO_WINDOW 1
+#define MAX_CHAINED_KRETPROBES 4
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -291,6 +292,30 @@ static long walk_next(__u32 index __attribute__((unused)), struct task_walk **wa
 	return done ? 1 : 0;
 }
 
+/*
+ * ADDR is in the link register of a function whose frame pointer is still FP, its caller's. If a
+ * kretprobe has replaced it, returns the real one. A tail call can put a second probe on top.
+ */
+static __always_inline __u64 undo_kretprobes(__u64 addr, __u64 fp)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct kretprobe_instance *pending = NULL;
+	struct llist_node *node;
+
+	if (!bpf_core_field_exists(task->kretprobe_instances) ||
+	    !bpf_core_field_exists(pending->fp))
+		return addr;
+	node = BPF_CORE_READ(task, kretprobe_instances.first);
+	for (int i = 0; i < MAX_CHAINED_KRETPROBES && node; i++) {
+		pending = (void *)node - bpf_core_field_offset(pending->llist);
+		if ((__u64)BPF_CORE_READ(pending, fp) != fp)
+			break;
+		addr = (__u64)BPF_CORE_READ(pending, ret_addr);
+		node = BPF_CORE_READ(node, next);
+	}
+	return addr;
+}
+
 /* Takes one step in the kernel, and returns the caller if it is in the link register; or 0. */
 __noinline long step_in_kernel(struct task_walk *walk)
 {
@@ -309,7 +334,8 @@ __noinline long step_in_kernel(struct task_walk *walk)
 	walk->kernel_is_unsure = walk->cursor.may_have_skipped;
 	if (result != UNWIND_MORE || walk->cursor.reg[UNWIND_SP] != sp)
 		return 0;
-	return (long)(walk->cursor.ip | signature_bits);
+	return (long)(undo_kretprobes(walk->cursor.ip, walk->cursor.reg[UNWIND_FP]) |
+		      signature_bits);
 }
 
 /*

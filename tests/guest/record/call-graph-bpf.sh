@@ -8,14 +8,23 @@ test_description='whole stacks at kprobes, uprobes, tracepoints and samples'
 on_host '
 	write_workload_header &&
 	build_bpf kept <<-\EOF &&
-	SEC("unmap=__x64_sys_munmap") int in_kernel(void *ctx) { return 1; }
+	SEC("unmap=__vm_munmap") int in_kernel(void *ctx) { return 1; }
 	SEC("exec=./w;touch=touch page[0]") int in_user(void *ctx) { return 1; }
 	SEC("syscalls:sys_exit_munmap") int at_tracepoint(void *ctx) { return 1; }
 	EOF
 	build_workload w <<-\EOF
 	#include "work.h"
+	#include <pthread.h>
 	FRAME void faulty(void) { fault(); }
-	int main(void) { for (int i = 0; i < 100; i++) faulty(); }
+	FRAME void *idle(void *arg) { return arg; }
+	int main(int argc, char **argv)
+	{
+		pthread_t id;
+
+		for (int i = 0; i < 100; i++)
+			faulty();
+		return argc > 1 && (pthread_create(&id, 0, idle, 0) || pthread_join(id, 0));
+	}
 	EOF
 '
 
@@ -38,8 +47,24 @@ test_expect_success 'trace --by stack at a kprobe and a tracepoint' '
 	avoid_preemption &&
 	perf-bpf trace --probe "unmap=__vm_munmap len=\$arg2" --probe syscalls:sys_enter_munmap \
 		--sum len --by stack -o out.folded ./w &&
-	expect_eq "$(weight ";$MAIN;faulty;munmap;entry_SYSCALL.*;__vm_munmap$")" 409600 &&
+	expect_eq "$(weight ";$MAIN;faulty;munmap;$SYSCALL_ENTRY;.*_sys_munmap;__vm_munmap$")" 409600 &&
 	expect_eq "$(weight ";$MAIN;faulty;munmap(;|$)")" 819200
+'
+
+test_expect_success 'a kernel function has its caller at its entry and at its return, in each mode' '
+	probes=(--probe __vm_munmap --probe __vm_munmap%return) &&
+	for mode in fp bpf; do
+		perf-bpf record -N --probe __vm_munmap --call-graph $mode ./w &&
+		fold_perf_data &&
+		expect_stacks . "_sys_munmap;__vm_munmap$|elf_.*;vm_munmap;__vm_munmap$" || return 1
+	done &&
+	perf-bpf trace "${probes[@]}" --by stack -o out.folded ./w &&
+	expect_eq "$(weight ";faulty;.*;${SYS}munmap;__vm_munmap$") $(weight ";faulty;.*;${SYS}munmap$")" "100 100"
+'
+
+test_expect_success 'a thread has no caller as it leaves clone()' '
+	perf-bpf trace --probe schedule_tail%return --by stack -o out.folded ./w thread &&
+	expect_stacks . "^w;[_A-Za-z]*clone3?;ret_from_fork"
 '
 
 test_done

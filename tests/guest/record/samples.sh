@@ -4,6 +4,10 @@ test_description='record: tracepoints, modules and whole-system targets'
 . "$(dirname "$0")/../../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/record.sh"
 
+case $TEST_ARCH in
+x86) NR_READ=0 ;;
+arm64) NR_READ=63 ;;
+esac
 DD=(dd if=/dev/zero of=/dev/null status=none)
 
 # writes SIZE [FILE]: the samples of write() calls of that size.
@@ -13,13 +17,13 @@ writes() {
 
 test_expect_success 'tracepoints by glob, with filters, fields and call chains' '
 	perf-bpf record -N -g -e "syscalls:sys_enter_writ[e]" --filter "count > 76" --filter "fd == 1" \
-		-e raw_syscalls:sys_exit --filter "id == 0 && ret == 77" -- \
+		-e raw_syscalls:sys_exit --filter "id == $NR_READ && ret == 77" -- \
 		sh -c "${DD[*]} bs=77 count=30; ${DD[*]} bs=76 count=5" &&
 	quietly "$PERF_6_12" script -F trace:event,trace,ip,sym >script &&
 	expect_eq "$(grep -c "sys_enter_write: fd: 0x00000001, .*count: 0x0000004d" script)" 30 &&
 	expect_eq "$(grep -c "sys_enter_write:" script)" 30 &&
-	expect_eq "$(grep -c "sys_exit: NR 0 = 77" script)" 30 &&
-	expect_eq "$(grep -c " do_syscall_64" script)" 30
+	expect_eq "$(grep -c "sys_exit: NR [0-9]* = 77" script)" 30 &&
+	expect_eq "$(grep -c -E " do_(syscall_64|el0_svc)" script)" 30
 '
 
 test_expect_success 'a bad filter or tracepoint is named' '

@@ -8,7 +8,7 @@
 #include "bpf_skel/unwind-step.h"
 
 #define STACK_BASE 0x7000ULL
-#define STACK_WORDS 64
+#define STACK_WORDS 320
 #define CODE_ADDR 0x1000ULL
 
 /* The address of the Nth word of the stack. */

@@ -10,8 +10,10 @@
 
 #include "../lib/harness.h"
 #include "arch/arch.h"
+#include "arch/signature.h"
 #include "base/file.h"
 #include "machine/resolve.h"
+#include "symbol/vdso.h"
 
 /* Past the kernel's limit, so no such process exists. */
 #define PID (1 << 23)
@@ -37,12 +39,12 @@ static u64 next_number(char **line)
 static void read_mapping(struct saved *saved, char *line)
 {
 	struct task_mapping map = { .start = next_number(&line) };
-	struct stat st;
+	struct stat st = { 0 };
 
 	map.end = next_number(&line);
 	map.file_off = next_number(&line);
 	map.path = streq(line ?: ".", ".") ? saved->program : line;
-	REQUIRE(EXPECT(stat(map.path, &st) == 0));
+	REQUIRE(EXPECT(streq(map.path, VDSO_NAME) || stat(map.path, &st) == 0));
 	map.inode = st.st_ino;
 	map.major = major(st.st_dev);
 	map.minor = minor(st.st_dev);
@@ -55,6 +57,7 @@ static void read_registers(struct saved *saved, char *line)
 {
 	saved->cursor = (struct unwind_cursor){ .ip = next_number(&line),
 						.known = UNWIND_ALL_REGS,
+						.signature_bits = arch__signature_bits(),
 						.interrupted = 1 };
 	for (size_t reg = 0; reg < UNWIND_NR_REGS; reg++)
 		saved->cursor.reg[reg] = next_number(&line);
@@ -131,7 +134,7 @@ static void check_addresses(struct saved *saved)
 		EXPECT_EQ(stack->frames[i], saved->frames.v[i]);
 }
 
-TEST(saved_stacks_have_the_frames_that_libdw_found)
+TEST(saved_stacks_have_the_frames_that_their_judge_found)
 {
 	for_each_stack(check_addresses);
 }

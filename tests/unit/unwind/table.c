@@ -4,6 +4,7 @@
 #include <elfutils/libdw.h>
 
 #include "../lib/harness.h"
+#include "arch/arch.h"
 #include "symbol/elf-file.h"
 #include "unwind/table.h"
 
@@ -11,8 +12,8 @@
 #define NR_DAMAGED 300
 
 static const char *const files[] = {
-	"/lib/x86_64-linux-gnu/libc.so.6",
-	"/lib64/ld-linux-x86-64.so.2",
+	"/lib/" ARCH_MULTIARCH "/libc.so.6",
+	"/lib/" ARCH_MULTIARCH "/libz.so.1",
 	"/usr/bin/python3",
 	"/proc/self/exe",
 };
@@ -33,19 +34,31 @@ static int slot_by_libdw(Dwarf_Frame *frame, int reg)
 	return -1;
 }
 
+static int words_below_cfa(struct unwind_rule rule, u8 slot)
+{
+	if (rule.kind != UNWIND_OFFSET_LOW || slot == UNWIND_SLOT_SAME)
+		return slot;
+	return rule.offset / 8 - slot + UNWIND_SLOT_AT_REG;
+}
+
 /* Returns whether the frame was of the plain kind, which can be compared. */
 static bool compare_rule(Dwarf_Frame *frame, struct unwind_rule rule)
 {
-	int bp = slot_by_libdw(frame, UNWIND_BP), bx = slot_by_libdw(frame, UNWIND_BX);
+	int fp = slot_by_libdw(frame, UNWIND_FP), extra = slot_by_libdw(frame, UNWIND_EXTRA_REG);
 	Dwarf_Op *ops;
 	size_t nr;
 
 	if (dwarf_frame_cfa(frame, &ops, &nr) != 0 || nr != 1 || ops[0].atom != DW_OP_bregx ||
-	    slot_by_libdw(frame, UNWIND_NR_REGS) != 1 || bp < 0 || bx < 0)
+	    (!UNWIND_HAS_LINK_REG && slot_by_libdw(frame, UNWIND_RETURN_COLUMN) != 1) || fp < 0 ||
+	    extra < 0 || rule.kind == UNWIND_ROOT || rule.kind == UNWIND_CLONE)
 		return false;
-	return EXPECT_EQ(rule.kind, UNWIND_OFFSET) && EXPECT_EQ(rule.reg, ops[0].number) &&
-	       EXPECT_EQ(rule.offset, ops[0].number2) && EXPECT_EQ(rule.fp_slot, bp) &&
-	       EXPECT_EQ(rule.extra_slot, bx);
+	/* longjmp() describes its buffer as a frame, and a port may read such code instead. */
+	if (UNWIND_HAS_LINK_REG && ops[0].number != UNWIND_SP && ops[0].number != UNWIND_FP)
+		return false;
+	return EXPECT(rule.kind == UNWIND_OFFSET || rule.kind == UNWIND_OFFSET_LOW) &&
+	       EXPECT_EQ(rule.reg, ops[0].number) && EXPECT_EQ(rule.offset, ops[0].number2) &&
+	       EXPECT_EQ(words_below_cfa(rule, rule.fp_slot), fp) &&
+	       EXPECT_EQ(words_below_cfa(rule, rule.extra_slot), extra);
 }
 
 static void compare_file(const struct elf_file *file)

@@ -9,11 +9,9 @@
  */
 #include "arch/arm64/unwind-flow.h"
 
-#include <string.h>
-
 #include "arch/arm64/unwind-insn.h"
 #include "arch/unwind-gaps.h"
-#include "base/alloc.h"
+#include "base/array.h"
 
 #define UNKNOWN INT32_MIN
 #define MAX_FRAME_SIZE (1 << 29)
@@ -146,7 +144,12 @@ static struct frame_state state_after(const struct frame_insn *insn, struct fram
 
 static bool falls_through(const struct frame_insn *insn)
 {
-	return insn->op <= FRAME_OP_BRANCH;
+	return insn->op <= FRAME_OP_BRANCH && !insn->never_returns;
+}
+
+static bool is_direct_call(const struct frame_insn *insn)
+{
+	return insn->op == FRAME_OP_CALL && insn->amount;
 }
 
 static bool has_target(const struct frame_insn *insn)
@@ -180,8 +183,6 @@ static void spread_backwards(struct frame_flow *flow)
 
 		if (has_state(flow, i))
 			continue;
-		if (insn->op == FRAME_OP_RETURN)
-			offer(flow, i, empty_frame);
 		if (falls_through(insn) && has_state(flow, i + 1))
 			offer(flow, i, state_before(insn, flow->states[i + 1]));
 		if (has_target(insn) && has_state(flow, target_of(flow, i)))
@@ -212,13 +213,14 @@ static void settle(struct frame_flow *flow, void (*spread)(struct frame_flow *fl
 	}
 }
 
-/* Whether the jump at INDEX comes straight after a load of the whole frame record. */
+/* Whether the jump at INDEX comes straight after a pop of x30, or a load of the frame record. */
 static bool is_tail_call(const struct frame_flow *flow, size_t index)
 {
 	for (size_t i = index; i-- && index - i <= MAX_EPILOGUE_INSNS;) {
 		const struct frame_insn *insn = &flow->insns[i];
 
-		if (insn->op == FRAME_OP_LOAD && insn->regs == (FRAME_REG_FP | FRAME_REG_LR))
+		if (insn->op == FRAME_OP_LOAD && (insn->regs & FRAME_REG_LR) &&
+		    (insn->amount > 0 || (insn->regs & FRAME_REG_FP)))
 			return true;
 		if (insn->op >= FRAME_OP_CALL)
 			break;
@@ -248,12 +250,53 @@ static void mark_empty_frames(struct frame_flow *flow)
 		bool leaves = insn->op == FRAME_OP_JUMP_TO_REG ||
 			      (insn->op == FRAME_OP_JUMP && target_of(flow, i) >= flow->nr);
 
-		if (insn->op == FRAME_OP_CALL && insn->amount)
+		if (is_direct_call(insn))
 			offer(flow, target_of(flow, i), empty_frame);
 		if (insn->op == FRAME_OP_SIGN || starts_frame(flow, i) ||
 		    (leaves && is_tail_call(flow, i)))
 			offer(flow, i, empty_frame);
 	}
+}
+
+/* What is left to jump out of this code is a function that does nothing but a tail call. */
+static void mark_exits(struct frame_flow *flow)
+{
+	for (size_t i = 0; i < flow->nr; i++) {
+		if (flow->insns[i].op == FRAME_OP_JUMP && target_of(flow, i) >= flow->nr)
+			offer(flow, i, empty_frame);
+	}
+}
+
+static int compare_targets(const void *a, const void *b)
+{
+	return compare(*(const size_t *)a, *(const size_t *)b);
+}
+
+/* A function that is called just before another's entry never returns, wherever it is called. */
+static void mark_dead_ends(struct frame_flow *flow)
+{
+	__autoarray ARRAY(size_t) targets = { 0 };
+
+	for (size_t i = 0; i < flow->nr; i++) {
+		if (is_direct_call(&flow->insns[i]) && has_state(flow, i + 1) &&
+		    flow->states[i + 1].lr_at == UNWIND_IN_REG)
+			array__add(&targets, target_of(flow, i));
+	}
+	array__sort(&targets, compare_targets);
+	for (size_t i = 0; targets.nr && i < flow->nr; i++) {
+		size_t target = target_of(flow, i);
+
+		if (is_direct_call(&flow->insns[i]) &&
+		    bsearch(&target, targets.v, targets.nr, sizeof(target), compare_targets))
+			flow->insns[i].never_returns = true;
+	}
+}
+
+static void start_from_returns(struct frame_flow *flow)
+{
+	for (size_t i = 0; i < flow->nr; i++)
+		flow->states[i] = flow->insns[i].op == FRAME_OP_RETURN ? empty_frame : no_state;
+	settle(flow, spread_backwards);
 }
 
 static struct unwind_rule rule_of(const struct frame_state *state)
@@ -270,14 +313,6 @@ static struct unwind_rule rule_of(const struct frame_state *state)
 		       rule;
 }
 
-static struct frame_insn decode_at(const u8 *code, size_t index)
-{
-	u32 word;
-
-	memcpy(&word, code + 4 * index, sizeof(word));
-	return frame_insn__decode(word);
-}
-
 struct unwind_rule *arm64__derive_rules(const u8 *code, size_t nr, bool is_function)
 {
 	__autofree struct frame_insn *insns = xcalloc(nr, sizeof(*insns));
@@ -285,16 +320,17 @@ struct unwind_rule *arm64__derive_rules(const u8 *code, size_t nr, bool is_funct
 	struct unwind_rule *rules = xcalloc(nr, sizeof(*rules));
 	struct frame_flow flow = { .insns = insns, .states = states, .nr = nr };
 
-	for (size_t i = 0; i < nr; i++) {
-		insns[i] = decode_at(code, i);
-		states[i] = no_state;
-	}
+	for (size_t i = 0; i < nr; i++)
+		insns[i] = frame_insn__at(code, i);
+	start_from_returns(&flow);
+	mark_dead_ends(&flow);
+	start_from_returns(&flow);
 	if (is_function)
 		offer(&flow, 0, empty_frame);
-	settle(&flow, spread_backwards);
 	mark_empty_frames(&flow);
 	settle(&flow, spread_backwards);
 	settle(&flow, spread_forwards);
+	mark_exits(&flow);
 	/* Only a jump table leads to the cases of a switch, but they lead to code that is known. */
 	settle(&flow, spread_backwards);
 	for (size_t i = 0; i < nr; i++)
@@ -307,7 +343,7 @@ bool arm64__keeps_frame_records(const u8 *code, size_t nr)
 	size_t nr_saves = 0, nr_records = 0;
 
 	for (size_t i = 0; i < nr; i++) {
-		struct frame_insn insn = decode_at(code, i);
+		struct frame_insn insn = frame_insn__at(code, i);
 
 		nr_saves += insn.op == FRAME_OP_STORE && (insn.regs & FRAME_REG_LR);
 		nr_records += insn.op == FRAME_OP_SET_FP;

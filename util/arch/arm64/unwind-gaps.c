@@ -41,6 +41,12 @@ static void add_row(const struct gap_cover *cover, u64 start, struct unwind_rule
 	cover->add_row(start, rule, cover->arg);
 }
 
+static bool is_empty_frame(struct unwind_rule rule)
+{
+	return rule.kind == UNWIND_OFFSET && rule.reg == UNWIND_SP && !rule.offset &&
+	       rule.extra_slot == UNWIND_SLOT_SAME;
+}
+
 /* The index of the first instruction from FROM on at which the SIZE bytes of WORDS are; or NR. */
 static size_t find_words(const u8 *code, size_t from, size_t nr, u64 words, size_t size)
 {
@@ -62,6 +68,16 @@ static void mark_sigreturn(const u8 *code, size_t nr, struct unwind_rule *rules)
 		rules[i] = RULE_OF_KIND(UNWIND_SIGNAL);
 }
 
+/* Code that calls without saving x30, as Go's entry does, is a root if the chain of records ends.
+ */
+static void mark_outermost_calls(const u8 *code, size_t nr, struct unwind_rule *rules)
+{
+	for (size_t i = 0; i < nr; i++) {
+		if (is_empty_frame(rules[i]) && frame_insn__at(code, i).op == FRAME_OP_CALL)
+			rules[i] = (struct unwind_rule){ .kind = UNWIND_CLONE, .reg = UNWIND_FP };
+	}
+}
+
 static void cover_by_code(const struct gap_cover *cover, u64 start, u64 end, bool is_function)
 {
 	const u8 *code = read_code(cover, start, end - start);
@@ -80,6 +96,8 @@ static void cover_by_code(const struct gap_cover *cover, u64 start, u64 end, boo
 	}
 	rules = arm64__derive_rules(code, nr, is_function);
 	mark_sigreturn(code, nr, rules);
+	if (otherwise.kind == UNWIND_NO_RULE)
+		mark_outermost_calls(code, nr, rules);
 	for (size_t i = 0; i < nr; i++)
 		add_row(cover, start + 4 * i,
 			rules[i].kind == UNWIND_NO_RULE ? otherwise : rules[i]);
@@ -113,14 +131,10 @@ u64 arch__cover_entry(const struct gap_cover *cover, u64 start, u64 gap_end)
 	at = find_words(code, 0, nr, (u64)A64_CLEAR_X30 << 32 | A64_CLEAR_X29, 8);
 	if (at > 1 || at == nr)
 		return start;
-	for (bool is_last = false; at < nr && !is_last; at++) {
-		u32 word;
-
-		memcpy(&word, code + 4 * at, sizeof(word));
-		is_last = frame_insn__decode(word).op >= FRAME_OP_CALL;
-	}
+	while (at + 1 < nr && frame_insn__at(code, at).op < FRAME_OP_CALL)
+		at++;
 	add_row(cover, start, RULE_OF_KIND(UNWIND_ROOT));
-	return start + 4 * at;
+	return start + 4 * (at + 1);
 }
 
 void arch__cover_gap(const struct gap_cover *cover, u64 start, u64 end)
@@ -128,12 +142,6 @@ void arch__cover_gap(const struct gap_cover *cover, u64 start, u64 end)
 	/* Most gaps are only padding. */
 	if (end - start >= 16 || end % 16)
 		cover_by_code(cover, start, end, false);
-}
-
-static bool is_empty_frame(struct unwind_rule rule)
-{
-	return rule.kind == UNWIND_OFFSET && rule.reg == UNWIND_SP && !rule.offset &&
-	       rule.extra_slot == UNWIND_SLOT_SAME;
 }
 
 /*
@@ -149,7 +157,19 @@ static bool holds_only_at_calls(const struct function_rows *function)
 	       !is_empty_frame(function->v[1].rule);
 }
 
-static bool cover_between_calls(const struct gap_cover *cover, const struct function_rows *function)
+/* The dynamic linker's resolver is such a function: its CFI leaves out what the PLT has pushed. */
+static bool has_unsupported_row(const struct function_rows *function)
+{
+	for (size_t i = 0; i < function->nr; i++) {
+		if (function->v[i].rule.kind == UNWIND_UNSUPPORTED)
+			return true;
+	}
+	return false;
+}
+
+/* The CFI is left only where the code gives no rule. */
+static bool cover_over_cfi(const struct gap_cover *cover, const struct function_rows *function,
+			   bool is_function)
 {
 	u64 start = function->v[0].start, size = function->end - start;
 	const u8 *code = size <= MAX_DERIVED_SIZE ? read_code(cover, start, size) : NULL;
@@ -157,12 +177,12 @@ static bool cover_between_calls(const struct gap_cover *cover, const struct func
 
 	if (!code)
 		return false;
-	rules = arm64__derive_rules(code, size / 4, true);
-	for (size_t i = 0; i < size / 4; i++) {
-		bool in_body = start + 4 * i >= function->v[1].start;
-
+	rules = arm64__derive_rules(code, size / 4, is_function);
+	for (size_t i = 0, row = 0; i < size / 4; i++) {
+		while (row + 1 < function->nr && function->v[row + 1].start <= start + 4 * i)
+			row++;
 		add_row(cover, start + 4 * i,
-			rules[i].kind == UNWIND_NO_RULE ? function->v[in_body].rule : rules[i]);
+			rules[i].kind == UNWIND_NO_RULE ? function->v[row].rule : rules[i]);
 	}
 	return true;
 }
@@ -174,13 +194,14 @@ static bool cover_clone(const struct gap_cover *cover, const struct function_row
 	const u8 *code = size <= MAX_CLONE_SIZE ? read_code(cover, start, size) : NULL;
 	size_t nr = size / 4, at;
 
-	if (!code || function->nr != 1 || !is_empty_frame(function->v[0].rule))
+	if (!code || !is_empty_frame(function->v[function->nr - 1].rule))
 		return false;
 	at = min(find_words(code, 0, nr, A64_SYSCALL(SYSCALL_CLONE), 8),
 		 find_words(code, 0, nr, A64_SYSCALL(SYSCALL_CLONE3), 8));
-	if (at + 2 >= nr)
+	if (at + 2 >= nr || function->v[function->nr - 1].start > start + 4 * at)
 		return false;
-	add_row(cover, start, function->v[0].rule);
+	for (size_t i = 0; i < function->nr; i++)
+		add_row(cover, function->v[i].start, function->v[i].rule);
 	add_row(cover, start + 4 * (at + 2),
 		(struct unwind_rule){ .kind = UNWIND_CLONE, .reg = UNWIND_X0 });
 	return true;
@@ -188,8 +209,16 @@ static bool cover_clone(const struct gap_cover *cover, const struct function_row
 
 bool arch__cover_function(const struct gap_cover *cover, const struct function_rows *function)
 {
+	/* A root is one from its first instruction, even if that is only a landing pad. */
+	if (function->nr == 2 && function->v[1].rule.kind == UNWIND_ROOT &&
+	    function->v[1].start == function->v[0].start + 4) {
+		add_row(cover, function->v[0].start, function->v[1].rule);
+		return true;
+	}
 	if (holds_only_at_calls(function))
-		return cover_between_calls(cover, function);
+		return cover_over_cfi(cover, function, true);
+	if (has_unsupported_row(function))
+		return cover_over_cfi(cover, function, false);
 	return function->precedes_root && cover_clone(cover, function);
 }
 

@@ -39,6 +39,7 @@ enum frame_op {
 
 struct frame_insn {
 	__u8 op, regs;
+	__u8 never_returns; /* for a call; the decoder cannot tell */
 	/* Where a load or a store has those of its `regs`, in bytes from sp as it was before. */
 	__s16 fp_at, lr_at;
 	__s32 amount;
@@ -175,6 +176,14 @@ UNWIND_INLINE struct frame_insn frame_insn__decode(__u32 word)
 	if ((word & 0xffa0f81f) == 0x0420501f) /* addvl and addpl to sp */
 		return frame_insn__writing(FRAME_REG_SP);
 	return frame_insn__of(word >> 16 ? FRAME_OP_NONE : FRAME_OP_STOP, 0, 0);
+}
+
+UNWIND_INLINE struct frame_insn frame_insn__at(const __u8 *code, __u64 index)
+{
+	__u32 word;
+
+	__builtin_memcpy(&word, code + 4 * index, sizeof(word));
+	return frame_insn__decode(word);
 }
 
 #endif

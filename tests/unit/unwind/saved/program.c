@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The program whose stacks are saved beside it. The two belong together, so make both again:
+ * The program whose stacks are saved in the directory of each architecture. The two belong
+ *together, so make both again. On arm64, the judge is "calls".
  *
- *	gcc -O2 -static -nostdlib -s -Wl,-z,noseparate-code -o program program.c
- *	save-stacks 1 ./program >program.stacks
+ *	gcc -O2 -static -nostdlib -s -Wl,-z,noseparate-code,-z,norelro -o program ../program.c
+ *	save-stacks libdw 1 ./program >program.stacks
  */
 #include <sys/syscall.h>
 
@@ -15,6 +16,20 @@ void run(void);
 
 static volatile long sink;
 
+#ifdef __aarch64__
+/* Like the vDSO's, the restorer has no CFI. */
+__asm__(".globl _start\n_start: .cfi_startproc\n.cfi_undefined x30\nbl run\nbrk 0\n.cfi_endproc\n"
+	"nop\nrestorer: mov x8, #139\nsvc 0\n");
+
+static long call(long number, long a, long b, long c, long d)
+{
+	register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b;
+	register long x2 __asm__("x2") = c, x3 __asm__("x3") = d;
+
+	__asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3) : "memory");
+	return x0;
+}
+#else
 /* The restorer's CFI says where the kernel's signal frame has bp, bx, sp and the address. */
 __asm__(".globl _start\n_start: .cfi_startproc\n.cfi_undefined rip\ncall run\nhlt\n.cfi_endproc\n"
 	".cfi_startproc\n.cfi_signal_frame\n.cfi_def_cfa rsp, 0\n.cfi_offset rbp, 120\n"
@@ -31,6 +46,7 @@ static long call(long number, long a, long b, long c, long d)
 			 : "rcx", "r11", "memory");
 	return number;
 }
+#endif
 
 static __attribute__((noinline)) void leaf(volatile char *bytes)
 {
@@ -52,7 +68,7 @@ static __attribute__((noinline)) void with_alloca(long size)
 	sink++;
 }
 
-/* With both, gcc finds the CFA by a DWARF expression. */
+/* With both, x86's gcc finds the CFA by a DWARF expression. */
 static __attribute__((noinline)) void realigned(long size)
 {
 	volatile char aligned[64] __attribute__((aligned(64)));
