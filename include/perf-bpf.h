@@ -41,6 +41,7 @@
 /*
  * A stack, for a map's key or value or for BPF output. `perf-bpf trace` and --map-dump print it as
  * symbols. User stacks follow frame pointers, so at a function's entry its caller can be missing.
+ * On arm64 that is true of the kernel's stacks too.
  */
 #define PERF_STACK_DEPTH 32
 

@@ -6,12 +6,14 @@
 #include <elfutils/libdwelf.h>
 
 #include "arch/insn.h"
+#include "arch/writes.h"
 #include "base/log.h"
 #include "symbol/debug-file.h"
 #include "symbol/dynamic.h"
 #include "symbol/symbol-name.h"
 
 #define MAX_GAPS_TOLD 3
+#define MAX_PATCH_AREA 128
 
 static const char *section_name(Elf *elf, const GElf_Shdr *header)
 {
@@ -257,7 +259,7 @@ Dwarf_Die instance__caller(struct instance *instance)
 	return caller;
 }
 
-bool debuginfo__function_at(struct debuginfo *info, u64 addr, struct instance *instance)
+static bool find_function(struct debuginfo *info, u64 addr, struct instance *instance)
 {
 	const struct function_range *range = dwarf_index__function_at(debuginfo__index(info), addr);
 
@@ -265,6 +267,46 @@ bool debuginfo__function_at(struct debuginfo *info, u64 addr, struct instance *i
 	       debuginfo__instance(
 		       info, &(struct index_entry){ range->unit, range->function, range->function },
 		       instance);
+}
+
+/* The first instruction from ADDR on that does something, or else the first at LIMIT or past it. */
+static u64 skip_padding(const struct debuginfo *info, u64 addr, u64 limit)
+{
+	struct insn_writes writes;
+	struct insn insn;
+	size_t size;
+
+	for (; addr < limit && debuginfo__decode(info, addr, &insn); addr += insn.size) {
+		const u8 *code = debuginfo__code(info, addr, &size);
+
+		arch__insn_writes(code, size, &writes);
+		if (!insn.is_nop && (insn.flow != INSN_PLAIN || writes.regs || writes.nr_stores ||
+				     writes.has_unknown_store))
+			break;
+	}
+	return addr;
+}
+
+u64 debuginfo__called_addr(const struct debuginfo *info, u64 entry)
+{
+	for (u64 back = 0; back <= min(entry, (u64)MAX_PATCH_AREA); back++) {
+		if (*debuginfo__symbol_at(info, entry - back))
+			return skip_padding(info, entry - back, entry) == entry ? entry - back :
+										  entry;
+	}
+	return entry;
+}
+
+bool debuginfo__function_at(struct debuginfo *info, u64 addr, struct instance *instance)
+{
+	u64 entry;
+
+	if (find_function(info, addr, instance))
+		return true;
+	if (!find_function(info, skip_padding(info, addr, addr + MAX_PATCH_AREA), instance))
+		return false;
+	entry = debuginfo__entry_addr(info, &instance->function);
+	return entry > addr && debuginfo__called_addr(info, entry) <= addr;
 }
 
 char *debuginfo__path(struct debuginfo *info, Dwarf_Die *die, unsigned int attribute)
@@ -391,6 +433,11 @@ const char *debuginfo__symbol_at(const struct debuginfo *info, u64 addr)
 	const struct debuginfo_source *source = &info->source;
 
 	return (source->symbol_at ? source->symbol_at(source->ctx, addr) : NULL) ?: "";
+}
+
+const char *debuginfo__symbol_of(const struct debuginfo *info, u64 entry)
+{
+	return debuginfo__symbol_at(info, debuginfo__called_addr(info, entry));
 }
 
 bool debuginfo__is_piece(const struct debuginfo *info, u64 addr)

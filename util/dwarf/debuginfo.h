@@ -159,6 +159,13 @@ const char *debuginfo__symbol_at(const struct debuginfo *info, u64 addr);
 /* Like die__entry_addr(), but also right for a function whose entry is not in its first range. */
 u64 debuginfo__entry_addr(const struct debuginfo *info, Dwarf_Die *function);
 /*
+ * Where the calls of the function with that ENTRY go, and the name of the symbol there. It is
+ * ENTRY, but for one case: up to 12.2, gcc for arm64 leaves the nops of -fpatchable-function-entry
+ * out of the function's DWARF. Debian 12's kernel is built that way.
+ */
+u64 debuginfo__called_addr(const struct debuginfo *info, u64 entry);
+const char *debuginfo__symbol_of(const struct debuginfo *info, u64 entry);
+/*
  * Whether the symbol at ADDR names a part of a function that is only jumped to, such as "f.cold".
  */
 bool debuginfo__is_piece(const struct debuginfo *info, u64 addr);

@@ -180,7 +180,7 @@ static void match_entry(struct matches *matches, struct debuginfo *info, u64 add
 	struct instance instance;
 
 	if (!debuginfo__function_at(info, addr, &instance) ||
-	    debuginfo__entry_addr(info, &instance.die) != addr) {
+	    debuginfo__called_addr(info, debuginfo__entry_addr(info, &instance.die)) != addr) {
 		if (!is_cold && !file)
 			array__add(&matches->plain_entries, addr);
 	} else if (dwarf_hasattr(&instance.die, DW_AT_trampoline) && matches->instances.nr) {

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: arch
 test_description="inlined instances, lines, locals and globals, from the kernel's DWARF"
 . "$(dirname "$0")/../../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/probe.sh"
@@ -45,6 +46,13 @@ if guest_has_dwarf; then
 		max=$(cat /proc/sys/kernel/pid_max) &&
 		samples line | sed "s/^([^)]*) *//" >actual &&
 		printf "count=6 f_pos=%d pid_max=$max\n" 0 6 12 | diff - actual
+	'
+
+	test_expect_success 'a function with room for ftrace at its start is one site, also for its return' '
+		perf-bpf record --probe "vfs_write count" --probe "vfs_write%return count" --summary summary.json \
+			./writer &&
+		expect_summary vfs_write sites=1 hits=3 && expect_summary vfs_write__return sites=1 hits=3 &&
+		expect_samples 3 vfs_write__return "count=0x6$"
 	'
 
 	test_expect_success "a line of a module" '

@@ -211,6 +211,7 @@ static const char *doubt_of_pointee(struct debuginfo *info, const struct source_
 {
 	__cleanup(body__release) struct body body = { .info = info };
 	const struct dwarf_index *index = debuginfo__index(info);
+	u64 called = debuginfo__called_addr(info, site->addr);
 
 	for (size_t i = 0, nr_callers = 0; i < index->nr_ranges && nr_callers < MAX_CALLERS; i++) {
 		const struct function_range *range = &index->ranges[i];
@@ -221,13 +222,12 @@ static const char *doubt_of_pointee(struct debuginfo *info, const struct source_
 		if (range->unit != site->scope->instance.unit)
 			continue;
 		code = debuginfo__code(info, range->start, &size);
-		if (!code ||
-		    !arch__may_call(code, min(size, range->size), range->start, site->addr) ||
+		if (!code || !arch__may_call(code, min(size, range->size), range->start, called) ||
 		    !debuginfo__function_at(info, range->start, &caller))
 			continue;
 		nr_callers++;
 		body__select(&body, &caller);
-		if (passes_unstored(&body, site->addr, reg, member))
+		if (passes_unstored(&body, called, reg, member))
 			return "a caller passes a local variable without having stored that part of it";
 	}
 	return NULL;

@@ -247,12 +247,15 @@ static struct error *add_entry(struct function_search *search, const struct matc
 static void add_source_site(struct function_search *search, const struct source_site *site)
 {
 	bool is_entry = point_spec__is_function(search->point) && !site->is_inlined;
-	struct binary_site *found = binary_sites__add(search->sites, search->binary, site->addr);
+	u64 called = debuginfo__called_addr(search->binary->debuginfo, site->function_addr);
+	/* The kernel takes a kretprobe, or a kprobe for a link, only at the symbol itself. */
+	u64 addr = is_entry && site->addr == site->function_addr ? called : site->addr;
+	struct binary_site *found = binary_sites__add(search->sites, search->binary, addr);
 
 	binary_site__release(found);
 	found->function = xstrdup(site->function);
 	found->label = xstrdup(site->label);
-	found->function_addr = site->function_addr;
+	found->function_addr = called;
 	found->source = site;
 	found->at_entry = site->at_entry;
 	found->is_inlined = site->is_inlined;

@@ -40,7 +40,7 @@ bool coroutine__is_resumption(struct debuginfo *info, struct instance *instance)
 		return false;
 	if (!instance__is_inlined(instance))
 		return coroutine__is_resumption_symbol(
-			debuginfo__symbol_at(info, debuginfo__entry_addr(info, &instance->die)));
+			debuginfo__symbol_of(info, debuginfo__entry_addr(info, &instance->die)));
 	if (die__flag(&instance->die, DW_AT_artificial) && has_child(&instance->die, "frame_ptr"))
 		return true;
 	/* clang gives the ramp these too. */

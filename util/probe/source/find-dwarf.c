@@ -85,7 +85,7 @@ static bool jumps_or_calls(struct debuginfo *info, Dwarf_Die *function, u64 targ
 static bool is_called_by_head(struct debuginfo *info, struct instances *instances,
 			      struct instance *part)
 {
-	u64 entry = debuginfo__entry_addr(info, &part->die);
+	u64 entry = debuginfo__called_addr(info, debuginfo__entry_addr(info, &part->die));
 
 	array__for_each(instance, instances)
 		if (instance != part && !instance__is_inlined(instance) &&
@@ -136,7 +136,8 @@ static struct error *find_offsets(struct debuginfo *info, const struct site_quer
 	const char *name = NULL;
 
 	array__for_each(instance, instances) {
-		u64 addr = debuginfo__entry_addr(info, &instance->die) + query->offset;
+		u64 entry = debuginfo__entry_addr(info, &instance->die);
+		u64 addr = max(entry, debuginfo__called_addr(info, entry) + query->offset);
 
 		if (instance__is_inlined(instance) ||
 		    is_unnamed_resumption(info, query, instance) ||
@@ -242,8 +243,8 @@ static void merge_candidates(struct site_candidates *candidates)
 	candidates->nr = kept;
 }
 
-static void add_offset(struct instance *instance, const struct source_site *site,
-		       struct strbuf *label)
+static void add_offset(const struct debuginfo *info, struct instance *instance,
+		       const struct source_site *site, struct strbuf *label)
 {
 	__autoarray struct addr_ranges ranges = { 0 };
 	u64 start = site->function_addr;
@@ -257,7 +258,7 @@ static void add_offset(struct instance *instance, const struct source_site *site
 		}
 	}
 	if (site->addr != start)
-		strbuf__addf(label, "+%" PRIu64, site->addr - start);
+		strbuf__addf(label, "+%" PRIu64, site->addr - debuginfo__called_addr(info, start));
 }
 
 static char *make_label(struct site_names *names, struct site_candidate *candidate,
@@ -269,7 +270,7 @@ static char *make_label(struct site_names *names, struct site_candidate *candida
 	__autofree char *path =
 		debuginfo__path(info, &instance->die, is_call ? DW_AT_call_file : DW_AT_decl_file);
 	__autofree char *holder = site_names__get(names, &instance->function);
-	const char *symbol = debuginfo__symbol_at(info, site->function_addr);
+	const char *symbol = debuginfo__symbol_of(info, site->function_addr);
 	const char *suffix =
 		site->language == LANGUAGE_GO || *symbol == '_' ? NULL : strchr(symbol, '.');
 	u64 line =
@@ -280,7 +281,7 @@ static char *make_label(struct site_names *names, struct site_candidate *candida
 	if (site->is_inlined)
 		strbuf__addf(&label, "%s (inlined in ", site->function);
 	strbuf__addf(&label, "%s%s", holder, suffix ?: "");
-	add_offset(instance, site, &label);
+	add_offset(info, instance, site, &label);
 	if (path && line && (candidate->scope.is_start || candidate->scope.line))
 		strbuf__addf(&label, "%s%s:%" PRIu64 ")", site->is_inlined ? ", " : " (",
 			     source_path__base(path), line);
@@ -452,6 +453,8 @@ struct error *dwarf_finder__site_at(struct debuginfo *info, u64 addr, struct sou
 
 	if (!debuginfo__function_at(info, addr, &instance))
 		return error__new(ENOENT, "no function with DWARF holds address %#" PRIx64, addr);
+	if (!die__covers(&instance.function, addr))
+		addr = debuginfo__entry_addr(info, &instance.function);
 	add_candidate(info, &candidates, &instance, addr);
 	add_site(&names, candidates.v, sites);
 	sites->nr_functions = 1;

@@ -28,7 +28,7 @@ bool instance_starts__is_split_part(struct debuginfo *info, struct instance *ins
 
 	if (!instance__is_inlined(instance))
 		return strstr(
-			debuginfo__symbol_at(info, debuginfo__entry_addr(info, &instance->die)),
+			debuginfo__symbol_of(info, debuginfo__entry_addr(info, &instance->die)),
 			".part.");
 	/*
 	 * The call of a part is not in the source, so gcc gives it the source position of the

@@ -47,9 +47,10 @@ static const struct symbol *asked_symbol(const struct site_query *query, u64 add
 static const char *choose_symbol(const struct site_names *names, struct instance *instance)
 {
 	u64 addr = debuginfo__entry_addr(names->info, &instance->die);
-	const struct symbol *asked = asked_symbol(names->query, addr);
+	const struct symbol *asked =
+		asked_symbol(names->query, debuginfo__called_addr(names->info, addr));
 	const char *own = die__name(&instance->die), *typed = names->query->function;
-	const char *name = asked ? asked->name : debuginfo__symbol_at(names->info, addr);
+	const char *name = asked ? asked->name : debuginfo__symbol_of(names->info, addr);
 	struct site_scope scope = { .instance = *instance };
 	const struct source_site site = { .function_addr = addr, .scope = &scope };
 

@@ -156,7 +156,7 @@ static void recover_from_convention(struct location *location, Dwarf_Die *variab
 	    !die__flag(&instance->die, DW_AT_external) ||
 	    !die__flag(&instance->die, DW_AT_prototyped))
 		return;
-	symbol = debuginfo__symbol_at(frame->info, frame->site->function_addr);
+	symbol = debuginfo__symbol_of(frame->info, frame->site->function_addr);
 	reg = conventional_register(&instance->die, variable);
 	if (!*symbol || strchr(symbol, '.') || reg < 0 || !others_agree(location, &instance->die))
 		return;

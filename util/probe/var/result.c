@@ -89,13 +89,14 @@ static bool takes_result(struct debuginfo *info, u64 pos, bool passes_on)
 
 static bool is_changed_clone(struct debuginfo *info, u64 entry)
 {
-	const char *symbol = debuginfo__symbol_at(info, entry);
+	const char *symbol = debuginfo__symbol_of(info, entry);
 
 	return strstr(symbol, ".isra.") || strstr(symbol, ".part.");
 }
 
 static enum result_use use_in(struct debuginfo *info, const struct function_range *range, u64 entry)
 {
+	u64 called = debuginfo__called_addr(info, entry);
 	enum result_use use = USE_NO_CALLS;
 	struct instance caller;
 	struct insn insn;
@@ -107,7 +108,7 @@ static enum result_use use_in(struct debuginfo *info, const struct function_rang
 
 		if (!arch__decode_insn(code + at, size - at, range->start + at, &insn))
 			break;
-		if (insn.target != entry || !debuginfo__function_at(info, range->start, &caller))
+		if (insn.target != called || !debuginfo__function_at(info, range->start, &caller))
 			continue;
 		passes_on = type__of(&caller.die).tag &&
 			    !is_changed_clone(info, die__entry_addr(&caller.die));
