@@ -52,10 +52,12 @@ test_expect_success 'the same below return probes, in BPF and in user space' '
 	done
 '
 
+# Debian 13's C library for arm64 signs its return addresses. Debian 12's perf misreads such CFI.
 test_expect_success 'perf finds the callers from a copy of the stack' '
-	perf-bpf record -N -e page-faults:u -c 1 --call-graph dwarf,1024 ./w &&
+	build_workload plain <w.c &&
+	perf-bpf record -N -e page-faults:u -c 1 --call-graph dwarf,1024 ./plain &&
 	fold_perf_data &&
-	expect_eq "$(weight ";main;outer;inner;interrupted;poke$")" 20
+	expect_eq "$(weight ";$MAIN;outer;inner;interrupted;poke$")" 20
 '
 
 # On arm64, perf restores the caller of a leaf from the link register.

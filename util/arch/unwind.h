@@ -18,11 +18,16 @@
 #include "unwind-regs.h"
 
 #define UNWIND_INLINE static inline __attribute__((always_inline, unused))
-/* The verifier checks a global function once, however often it is called. */
+/*
+ * The verifier checks a global function once, however often it is called, and likewise the body of
+ * UNWIND_REPEAT(). That calls FN(INDEX, ARG) up to NR times, until it returns 1.
+ */
 #ifdef __bpf__
 #define UNWIND_OUTLINE __attribute__((noinline))
+#define UNWIND_REPEAT(nr, fn, arg) bpf_loop(nr, fn, arg, 0)
 #else
 #define UNWIND_OUTLINE UNWIND_INLINE
+#define UNWIND_REPEAT(nr, fn, arg) for (__u32 index = 0; index < (nr) && !fn(index, arg); index++)
 #endif
 
 #define UNWIND_HAS_LINK_REG (UNWIND_RETURN_COLUMN == UNWIND_EXTRA_REG)

@@ -145,6 +145,21 @@ static int open_as_is(const struct evsel *evsel, pid_t tid, int cpu, int cgroup_
 }
 
 /*
+ * Before Linux 6.6, Arm's PMUs do not know a generic event that names its PMU. The plain one is the
+ * same event, since it is opened only on that PMU's CPUs. Returns whether there was such a name.
+ */
+static bool drop_pmu_from_code(struct evsel *evsel)
+{
+	struct perf_event_attr *attr = &evsel->attr;
+
+	if ((attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_HW_CACHE) ||
+	    evsel->pmus.nr != 1 || !(attr->config >> PERF_PMU_TYPE_SHIFT))
+		return false;
+	evsel->pmus.v[0].code.config = attr->config &= PERF_HW_EVENT_MASK;
+	return true;
+}
+
+/*
  * AMD passes precise events to IBS, which cannot leave guests out. Only the real target shows what
  * a PMU takes: on Linux 6.1, IBS samples CPUs but no tasks.
  */
@@ -155,6 +170,8 @@ static int open_with_fallbacks(struct evsel *evsel, pid_t tid, int cpu, int cgro
 	for (;; attr->precise_ip--) {
 		int fd = open_as_is(evsel, tid, cpu, cgroup_fd);
 
+		if (fd < 0 && errno == ENOENT && drop_pmu_from_code(evsel))
+			fd = open_as_is(evsel, tid, cpu, cgroup_fd);
 		if (fd >= 0 || !attr->precise_ip)
 			return fd;
 		if (errno == EINVAL && attr->exclude_guest && evsel->may_include_guest) {

@@ -110,11 +110,28 @@ UNWIND_OUTLINE int look_ahead__step(struct look_ahead *ahead, __u64 code)
 	return 0;
 }
 
+struct code_reader {
+	struct look_ahead *ahead;
+	void *memory;
+};
+
+/* Returns 1 at the end. */
+static inline long look_ahead__next(__u32 index __attribute__((unused)), struct code_reader *reader)
+{
+	__u64 code;
+
+	if (!unwind_read(reader->memory, reader->ahead->pc & ~7ULL, &code))
+		return 1;
+	look_ahead__step(reader->ahead, code);
+	return reader->ahead->place == RETURN_UNDECIDED ? 0 : 1;
+}
+
 UNWIND_INLINE struct unwind_rule unwind_guess(struct unwind_cursor *cursor, void *memory)
 {
 	const struct unwind_rule by_record = { 16, UNWIND_NO_RULE, UNWIND_FP, 2, 1 };
 	const struct unwind_rule by_link_reg = { 0, UNWIND_NO_RULE, UNWIND_SP, 0, 0 };
 	struct look_ahead ahead = { .pc = cursor->ip };
+	struct code_reader reader = { &ahead, memory };
 	__u64 code = 0;
 
 	if (unwind_read(memory, cursor->ip, &code) && code == A64_SIGRETURN)
@@ -124,11 +141,7 @@ UNWIND_INLINE struct unwind_rule unwind_guess(struct unwind_cursor *cursor, void
 	/* A thread that is in that system call is at whatever follows it. */
 	if (unwind_read(memory, cursor->ip - 8, &code) && code == A64_SIGRETURN)
 		return (struct unwind_rule){ .kind = UNWIND_SIGNAL };
-	for (int i = 0; i < LOOK_AHEAD_INSNS && ahead.place == RETURN_UNDECIDED; i++) {
-		if (!unwind_read(memory, ahead.pc & ~7ULL, &code))
-			break;
-		look_ahead__step(&ahead, code);
-	}
+	UNWIND_REPEAT(LOOK_AHEAD_INSNS, look_ahead__next, &reader);
 	if (ahead.place == RETURN_IN_LINK_REG)
 		return by_link_reg;
 	cursor->may_have_skipped |= ahead.place != RETURN_IN_RECORD;
