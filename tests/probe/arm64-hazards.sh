@@ -166,7 +166,7 @@ test_expect_success 'a return probe must come before x30 is signed or saved' '
 	expect_error "already saved" perf-bpf probe -x ./stripped -D "$(offset_of signs 8)%return" &&
 	expect_error "set up its frame" perf-bpf probe -x ./stripped -D "$(offset_of signs 16)%return" &&
 	expect_error "only one of" perf-bpf probe -x ./w -D signs+4%return &&
-	expect_error "offset" perf-bpf record --probe uretprobe/./w:signs+4 -- ./w &&
+	expect_error "only one of" perf-bpf record --probe uretprobe/./w:signs+4 -- ./w &&
 	program=./stripped run "s=$(offset_of signs 0)%return r=\$retval:s64" &&
 	expect_fields s__return r=2 r=3 r=4
 '

@@ -243,7 +243,7 @@ void arch__track_addrs(struct insn_walk *walk, struct insn *insn)
 		lost = REGMASK_ALL;
 	for (lost &= regmask__of(ARM64_PC) - 1; lost; lost &= lost - 1)
 		walk->regs[__builtin_ctzll(lost)] = (struct tracked_addr){ 0 };
-	if (result.addr && regmask__has(raw.writes, raw.rd))
+	if ((result.addr || result.is_page) && regmask__has(raw.writes, raw.rd))
 		walk->regs[raw.rd] = result;
 }
 
