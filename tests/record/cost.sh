@@ -45,7 +45,8 @@ test_expect_success 'it goes with the hits, their samples and their instruction'
 '
 
 # The error is documented as 0.7 to 1.3. This bound only has to catch a wrong unit or a wrong share.
-test_expect_success 'it is within a factor of four of the CPU time that the probe adds' '
+# Under emulation BPF code is dearer, beside a trap, than it is on any processor.
+[ -n "$GUEST_NAME" ] || test_expect_success 'it is within a factor of four of the CPU time that the probe adds' '
 	build_workload timed "${code[@]}" <<-\EOF &&
 	#include <stdio.h>
 	#include <time.h>

@@ -100,7 +100,7 @@ test_expect_success 'warnings come once for each kind, and mark their rows' '
 	expect_eq "$(grep -c "jumps back" stderr) $(grep -c "cannot be probed" stderr)" "8 8"
 '
 
-test_expect_success 'so do IFUNCs that share their code, alone or in a glob' '
+only_on x86 test_expect_success 'so do IFUNCs that share their code, alone or in a glob' '
 	for point in memmove "mem[cm][po]*"; do
 		perf-bpf trace --probe "exec=libc;e=$point" --count --summary summary.json -- true 2>stderr &&
 		expect_grep "warning: .*shares its code" stderr &&

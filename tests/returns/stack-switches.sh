@@ -24,7 +24,8 @@ for way in OWN UCONTEXT LONGJMP; do
 done
 
 test_expect_success 'coroutines by boost.context' '
-	gcc -O2 -DBOOST coroutines.c -o co /usr/lib/$MULTIARCH/libboost_context.so.1.* &&
+	cp /usr/lib/$MULTIARCH/libboost_context.so.1.* boost.so &&
+	gcc -O2 -DBOOST coroutines.c -o co boost.so -Wl,--allow-shlib-undefined &&
 	expect_coroutines ./co ./co
 '
 

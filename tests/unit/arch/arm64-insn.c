@@ -53,6 +53,9 @@ TEST(an_address_holds_until_its_register_may_have_changed)
 	EXPECT_EQ(last_of(CODE(NEXT_PAGE(1) "blr x0; add x0, x1, 8")).takes_addr, 0);
 	EXPECT_EQ(last_of(CODE(NEXT_PAGE(1) "ldp x0, x1, [sp]; add x0, x1, 8")).takes_addr, 0);
 	EXPECT_EQ(last_of(CODE(NEXT_PAGE(1) "ret; add x0, x1, 8")).takes_addr, 0);
+	EXPECT_EQ(last_of(CODE(NEXT_PAGE(1) "cbz x0, 1f; ret; 1: add x0, x1, 8")).takes_addr,
+		  BASE + 0x1008);
+	EXPECT_EQ(last_of(CODE("cbz x0, 1f;" NEXT_PAGE(1) "ret; 1: add x0, x1, 8")).takes_addr, 0);
 }
 
 TEST(a_jump_that_two_paths_share_has_no_one_target)

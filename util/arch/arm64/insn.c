@@ -2,9 +2,12 @@
 #include "arch/insn.h"
 
 #include "arch/arm64/a64.h"
+#include "arch/arm64/back-walk.h"
 
 #define BRK_OF_BUG 0xd4210000        /* brk #0x800, which is in the kernel's BUG() and WARN() */
 #define CALLER_SAVED_REGS 0x4007ffff /* x0 to x18, and x30 */
+/* As `since`: the page was made before a jump or a return, and so perhaps on another path. */
+#define OTHER_PATH SIZE_MAX
 #define GO_GOROUTINE_REG 28
 #define GO_STACK_GUARD_OFFSET 16
 #define GO_STACK_CHECK_MAX_INSNS 8
@@ -234,13 +237,23 @@ void arch__track_addrs(struct insn_walk *walk, struct insn *insn)
 
 	if (regmask__of(raw.rn))
 		from = walk->regs[raw.rn];
+	if (from.since == OTHER_PATH) {
+		from.since = walk->at;
+		if (raw.op != A64_ADD_IMM ||
+		    a64__address_in(walk->code, walk->at, raw.rn) != from.addr)
+			from = (struct tracked_addr){ 0 };
+	}
 	result = track(walk, &raw, from, insn);
 	if (raw.op == A64_JUMP || raw.op == A64_CALL)
 		complete_branch(walk, from, insn);
 	if (raw.op == A64_CALL)
 		lost |= CALLER_SAVED_REGS;
-	if (a64__ends_flow(&raw))
-		lost = REGMASK_ALL;
+	for (int reg = 0; a64__ends_flow(&raw) && reg < ARCH_NR_GENERAL_REGS; reg++) {
+		if (walk->regs[reg].is_page)
+			walk->regs[reg].since = OTHER_PATH;
+		else
+			lost |= regmask__of(reg);
+	}
 	for (lost &= regmask__of(ARM64_PC) - 1; lost; lost &= lost - 1)
 		walk->regs[__builtin_ctzll(lost)] = (struct tracked_addr){ 0 };
 	if ((result.addr || result.is_page) && regmask__has(raw.writes, raw.rd))

@@ -2,6 +2,7 @@
 #include "arch/jumps.h"
 
 #include "arch/arm64/a64.h"
+#include "arch/arm64/back-walk.h"
 #include "arch/landing-pads.h"
 
 /* How many instructions back to look for a register's value, and for the check of an index. */
@@ -135,6 +136,11 @@ static u64 find_address(struct back_walk walk, int reg)
 		reg = walk.insn.rn;
 	}
 	return 0;
+}
+
+u64 a64__address_in(struct code_span code, size_t at, int reg)
+{
+	return find_address((struct back_walk){ .code = code, .at = at }, reg);
 }
 
 /* How many values "cmp INDEX, #N; b.hi default" lets through; 0 if there is no such check. */
