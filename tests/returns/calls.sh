@@ -146,7 +146,7 @@ test_expect_success 'so does one in any library that calls back, behind a shell'
 	perf-bpf record --probe "exec=./libeach.so;each%return r=\$retval" \
 		--probe "exec=./libeach.so;by_way_of%return n" --probe "exec=./libeach.so;pure%return" \
 		--probe "exec=./libeach.so;last%return" --probe "exec=libc;qsort_r%return" \
-		-- sh -c ./user 2>stderr || fail "$(cat stderr)" &&
+		-- sh -c ./user 2>stderr &&
 	expect_samples 2 each__return " r=[35]$" &&
 	expect_samples 2 by_way_of__return " n=[24]$" &&
 	expect_samples 1 pure__return " <- " &&

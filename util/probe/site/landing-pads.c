@@ -50,9 +50,10 @@ static bool may_call_export(const struct elf_file *file, const struct strlist *n
 static bool has_guarded_caller(struct landing_pads *pads, u64 entry)
 {
 	struct code_span code = ways_in__segment(pads->binary, entry);
+	const struct symbol *symbol = symtab__function_at(pads->binary->symtab, entry);
 	STRLIST(names);
 
-	if (!is_at_risk(pads))
+	if (!is_at_risk(pads) || (symbol && symbol->size && symbol->addr != entry))
 		return false;
 	if (entry - pads->taken.first >= pads->taken.size) {
 		free(pads->taken.bits);
