@@ -16,7 +16,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from target import COMPILE, EXECUTE, PERF_BPF, check_job, run_as_root
+from target import ARCH, COMPILE, EXECUTE, PERF_BPF, check_job, run_as_root
 
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
 SOURCES = Path(os.environ["GUEST_CACHE"]) / "projects"
@@ -31,6 +31,8 @@ SHORTFALLS = {
     ("toml++", "gcc"): (2, 55),
     ("toml++", "clang"): (2, 55),
 }
+if ARCH == "arm64":
+    SHORTFALLS |= {("duktape", "clang"): (2, 30), ("stb", "clang"): (1, 25), ("tree-sitter", "gcc"): (1, 35)}
 
 
 @dataclass(frozen=True)

@@ -20,10 +20,10 @@ on_host '
 	EOF
 '
 
-test_expect_success 'at a function, a system call and a tracepoint' '
+test_expect_success 'at a function and at a tracepoint, with and without a query' '
 	perf-bpf trace -q --json \
 		--probe "do_sys_openat2 filename:string filename:ustring filename[1]:u8 t=(u64)filename>>56" \
-		--probe "openat:syscall filename:string" -e syscalls:sys_enter_openat -- ./w >out &&
+		--probe "syscalls:sys_enter_openat filename" -e syscalls:sys_enter_openat -- ./w >out &&
 	expect_eq "$(grep -o absent out | wc -l)" 4 &&
 	expect_eq "$(jq -c "select(.fields.t) | [.fields[]][2:]" out)" "[98,42]"
 '

@@ -12,7 +12,7 @@
 #include "probe/var/result.h"
 #include "probe/var/scalar.h"
 
-#define MAX_INSNS_TO_COPY 8
+#define MAX_INSNS_TO_COPY 32
 #define MAY_BE_CHANGED "is optimized out: what the compiler kept may already have been changed"
 
 static bool is_constant_parameter(Dwarf_Die *parameter)
@@ -166,9 +166,9 @@ static void recover_from_convention(struct location *location, Dwarf_Die *variab
 
 /*
  * Whether REG is about to be set anew, unused, while the same entry of the list goes on. LLVM has
- * then joined the entries of two calls, and REG still has the argument of the first.
+ * then named it too early, or joined the entries of two calls.
  */
-static bool is_left_from_last_call(struct location *location, s64 reg)
+static bool is_set_later(struct location *location, s64 reg)
 {
 	u64 pc = location->frame->site->scope->pc;
 	struct insn_writes writes = { 0 };
@@ -190,6 +190,19 @@ static bool is_left_from_last_call(struct location *location, s64 reg)
 	       ops == location->ops;
 }
 
+static void check_registers_are_set(struct location *location)
+{
+	struct site_frame *frame = location->frame;
+
+	for (size_t i = 0; frame->is_list && i < location->nr_ops; i++) {
+		s64 reg = max(base_register(&location->ops[i]),
+			      dwarf_expr__register(&location->ops[i]));
+
+		if (regmask__of(reg) && is_set_later(location, reg))
+			emit__fail(&frame->out, "is optimized out: its register is only set later");
+	}
+}
+
 static void undo_early_change(struct location *location, Dwarf_Die *variable)
 {
 	struct site_frame *frame = location->frame;
@@ -205,9 +218,6 @@ static void undo_early_change(struct location *location, Dwarf_Die *variable)
 		/* The caller may as well have computed it, but nothing tells which did. */
 		if (summary.has_arithmetic && frame->site->language != LANGUAGE_RUST)
 			emit__fail(&frame->out, MAY_BE_CHANGED);
-		else if (summary.reg >= 0 && frame->is_list &&
-			 is_left_from_last_call(location, summary.reg))
-			emit__fail(&frame->out, "is optimized out: its register is only set later");
 	} else if (!summary.uses_anything) {
 		/* Only a function whose callers are all known can be given a constant. */
 		if (die__flag(&instance->die, DW_AT_external))
@@ -254,10 +264,12 @@ void location__init_argument(struct location *location, struct site_frame *frame
 		add_missing_read(location, variable);
 	if (!frame->site->scope->is_start)
 		return;
-	if (is_llvm)
+	if (is_llvm) {
+		check_registers_are_set(location);
 		undo_early_change(location, variable);
-	else if (emit__failed(&frame->out))
+	} else if (emit__failed(&frame->out)) {
 		recover_from_convention(location, variable);
+	}
 }
 
 /* The register that holds the first byte of PARAMETER at SITE; else -1. */
