@@ -345,15 +345,41 @@ static enum attach_round round_of(const struct hook *hook)
 	return hook->is_start_too == is_reversed ? ATTACH_LATE : ATTACH_EARLY;
 }
 
+/*
+ * A call chain from a kernel function's entry may take its caller from the link register, which a
+ * kretprobe on that function replaces. Of the two probes, the one that is created last runs first.
+ */
+static bool goes_first(const struct hook *hook, bool needs_callers)
+{
+	const struct probe_event *probe = hook__probe(hook);
+
+	return needs_callers && probe && !probe->is_user && probe->is_retprobe;
+}
+
+static struct error *attach_hooks(const struct bpf_loader *loader, bool needs_callers, bool first,
+				  pid_t anchor)
+{
+	for (enum attach_round round = ATTACH_EARLY; round <= ATTACH_LATE; round++) {
+		array__for_each(hook, &loader->hooks) {
+			if (round_of(*hook) == round && goes_first(*hook, needs_callers) == first)
+				TRY(program__wrap((*hook)->program,
+						  attach_hook(loader, *hook, anchor)));
+		}
+	}
+	return NULL;
+}
+
 struct error *bpf_loader__attach_programs(struct bpf_loader *loader)
 {
 	__cleanup(anchor__stop) struct anchor anchor = { .pipe = -1 };
-	bool has_probes = false, has_uretprobes = false;
+	bool has_probes = false, has_uretprobes = false, needs_callers = false;
 
 	array__for_each(hook, &loader->hooks) {
 		has_probes |= hook__probe(*hook) != NULL;
-		array__for_each(bundle, hook__bundles(*hook))
+		array__for_each(bundle, hook__bundles(*hook)) {
 			has_uretprobes |= needs_nesting_watch(bundle);
+			needs_callers |= bundle->in_kernel && bundle->at_entry;
+		}
 	}
 	if (!loader->hooks.nr)
 		return NULL;
@@ -366,12 +392,6 @@ struct error *bpf_loader__attach_programs(struct bpf_loader *loader)
 	if (has_uretprobes)
 		loader->nesting = nesting_watch__start();
 	TRY(anchor__start(&anchor));
-	for (enum attach_round round = ATTACH_EARLY; round <= ATTACH_LATE; round++) {
-		array__for_each(hook, &loader->hooks) {
-			if (round_of(*hook) == round)
-				TRY(program__wrap((*hook)->program,
-						  attach_hook(loader, *hook, anchor.pid)));
-		}
-	}
-	return NULL;
+	TRY(attach_hooks(loader, needs_callers, true, anchor.pid));
+	return attach_hooks(loader, needs_callers, false, anchor.pid);
 }

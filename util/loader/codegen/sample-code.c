@@ -127,13 +127,13 @@ static void emit_fields(struct insns *code, const struct probe_site *variant, co
 
 static void emit_header(const struct wrapping *wrapping, struct insns *code)
 {
+	u8 flags = (wrapping->bundle && wrapping->bundle->at_entry ? FORMAT_FLAG_AT_ENTRY : 0) |
+		   (wrapping->env.is_linked_kprobe ? FORMAT_FLAG_LINKED : 0);
 	const struct probe_event *probe = wrapping->env.probe;
 
 	emit_store_imm(code, 8, RAW, 0, 0);
-	if (wrapping->bundle && wrapping->bundle->at_entry)
-		emit_store_imm(code, 1, RAW, FORMAT_FLAGS_OFFSET, FORMAT_FLAG_AT_ENTRY);
-	if (wrapping->env.is_linked_kprobe)
-		emit_store_imm(code, 1, RAW, FORMAT_FLAGS_OFFSET, FORMAT_FLAG_LINKED);
+	if (flags)
+		emit_store_imm(code, 1, RAW, FORMAT_FLAGS_OFFSET, flags);
 	if (wrapping->bundle && wrapping->bundle->rank)
 		emit_store_imm(code, 1, RAW, FORMAT_RANK_OFFSET, (u8)wrapping->bundle->rank);
 	if (probe->is_tracepoint)

@@ -57,9 +57,9 @@ void caller__add(struct sample *sample, const struct perf_event_attr *attr, u64 
 	if (sample->nr_chain < 2 || sample->chain[0] != context ||
 	    !find_return_address(sample, &caller))
 		return;
-	memcpy(chain, sample->chain, 2 * sizeof(*chain));
+	memmove(chain, sample->chain, 2 * sizeof(*chain));
+	memmove(chain + 3, sample->chain + 2, (sample->nr_chain - 2) * sizeof(*chain));
 	chain[2] = is_user ? caller & ~arch__signature_bits() : caller | arch__signature_bits();
-	memcpy(chain + 3, sample->chain + 2, (sample->nr_chain - 2) * sizeof(*chain));
 	sample->chain = chain;
 	/* perf would add the caller once more from the link register. */
 	if (is_user) {

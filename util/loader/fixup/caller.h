@@ -15,7 +15,7 @@
 bool caller__is_missing(const struct probe_event *probe, const struct probe_site *site);
 /* Makes the samples of ATTR carry the return address. */
 void caller__request(struct perf_event_attr *attr);
-/* Inserts the caller into the sample's chain. CHAIN has room for that, and becomes the chain. */
+/* Inserts the caller. CHAIN has room for that, and becomes the sample's chain if it is not yet. */
 void caller__add(struct sample *sample, const struct perf_event_attr *attr, u64 *chain);
 
 #endif
