@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: arch
 test_description='old programs on kprobes and tracepoints, through the "perf" front'
 . "$(dirname "$0")/../../lib/test.sh"
 

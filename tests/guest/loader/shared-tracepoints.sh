@@ -9,8 +9,8 @@ on_host '
 	int main(void) { for (int i = 0; i < 10; i++) lseek(99, i, SEEK_SET); }
 	EOF
 	build_workload binary -w <<<"int main(void) { write(99, \"a\\0b\", 4); }" &&
-	build_bpf nested <<-\EOF &&
-	SEC("seek=ksyscall/lseek") int outer(void *ctx) { return bpf_printk("x") < 0; }
+	build_bpf nested <<-EOF &&
+	SEC("seek=${SYS}lseek") int outer(void *ctx) { return bpf_printk("x") < 0; }
 	SEC("bpf_trace:bpf_trace_printk") int inner(void *ctx) { return 1; }
 	EOF
 	cat >unlicensed.c <<-\EOF &&
