@@ -396,7 +396,10 @@ test_expect_success 'clones go by the source name, and a part is not another cal
 		-- ./clones >/dev/null &&
 	expect_fields scaled "n=1 by=9" "n=2 by=9" &&
 	expect_fields first n=1 &&
-	expect_fields split n=1 n=6 n=2 n=7 &&
+	only_on x86 expect_fields split n=1 n=6 n=2 n=7 &&
+	: "for arm64, gcc also marks a start of the call where it goes on to the part" &&
+	only_on arm64 expect_samples 4 split "n=[1267]$" &&
+	only_on arm64 expect_grep "count may be wrong at split (inlined.*paths join" stderr &&
 	expect_fields checked n=1 &&
 	expect_samples 1 first__return "=6$"
 '
@@ -490,7 +493,7 @@ test_expect_success 'a vectorised loop, and unrolled inlined instances without a
 	int main(void) { for (int i = 0; i < 3; i++) add(), mark(i); }
 	EOF
 	gcc -O3 -g -o loops loops.c &&
-	count_sites -x ./loops -D loops.c:3 && expect_grep "warning: .*vectorised" stderr &&
+	count_sites -v -x ./loops -D loops.c:3 && expect_grep "warning: .*vectorised" stderr &&
 	clang -O2 -g -o loops loops.c &&
 	count_sites -x ./loops -D mark && expect_grep "warning: .*unrolled" stderr
 '
