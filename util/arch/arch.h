@@ -45,7 +45,7 @@
  *   stack.h         Warns of a stack slot that may not have been stored yet.
  *   other-abi.h     Warns of a function with another calling convention.
  *   trap.h          Times traps, for the estimate of what the probes cost.
- *   unwind-gaps.h   Unwind rules for the code that linkers and C runtimes leave without CFI.
+ *   unwind-gaps.h   Unwind rules for code whose CFI is missing or wrong.
  *   signature.h     The bits in which return addresses are signed.
  *   hwcaps.h        The glibc-hwcaps directories.
  *   syscalls.h      The names for :syscall.
