@@ -42,7 +42,7 @@ test_expect_success 'profile samples cycles by default, and weighs each sample b
 	expect_grep -a cycles <(gzip -dc out.pb.gz) &&
 	expect_three_to_one &&
 	expect_between 200000 $(($(total events) / $(total counted))) 3000000 &&
-	expect_stacks "urandom_read" "^w;$MAIN;in_kernel;read;$SYSCALL_ENTRY;.*;vfs_read;" &&
+	expect_stacks "urandom_read" "^w;$MAIN;in_kernel;(read|.*_syscall_cancel);$SYSCALL_ENTRY;.*;vfs_read;" &&
 	expect_whole 99 &&
 	expect_no_grep "had a counter" stderr
 '
