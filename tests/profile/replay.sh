@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: arch
 test_description='at each instruction of programs built here, a replay finds the true stack'
 . "$(dirname "$0")/../lib/test.sh"
 

@@ -8,23 +8,6 @@
 #include "event/sample.h"
 #include "kernel/privilege.h"
 
-static const struct evsel_pmu *find_pmu(const struct evsel *evsel, int cpu)
-{
-	array__for_each(pmu, &evsel->pmus) {
-		if (cpu_list__find(&pmu->cpus, cpu) >= 0)
-			return pmu;
-	}
-	return NULL;
-}
-
-bool evsel__exists_on(const struct evsel *evsel, int cpu)
-{
-	const struct evsel *leader = evsel->leader ?: evsel;
-
-	return (!evsel->pmus.nr || find_pmu(evsel, cpu)) &&
-	       (!leader->pmus.nr || find_pmu(leader, cpu));
-}
-
 /*
  * If a sample has a call chain, a program gets its stacks from that, so it must have the user's
  * part too. A precise event's program is refused unless there is one.
@@ -49,7 +32,7 @@ static struct perf_event_attr attr_with_event_clock(const struct evsel *evsel)
 
 static struct perf_event_attr kernel_attr(const struct evsel *evsel, int cpu)
 {
-	const struct evsel_pmu *pmu = find_pmu(evsel, cpu);
+	const struct evsel_pmu *pmu = evsel__find_pmu(evsel, cpu);
 	struct perf_event_attr attr = attr_with_event_clock(evsel);
 
 	if (pmu) {

@@ -65,6 +65,23 @@ void evsel__delete(struct evsel *evsel)
 	free(evsel);
 }
 
+const struct evsel_pmu *evsel__find_pmu(const struct evsel *evsel, int cpu)
+{
+	array__for_each(pmu, &evsel->pmus) {
+		if (cpu_list__find(&pmu->cpus, cpu) >= 0)
+			return pmu;
+	}
+	return NULL;
+}
+
+bool evsel__exists_on(const struct evsel *evsel, int cpu)
+{
+	const struct evsel *leader = evsel->leader ?: evsel;
+
+	return (!evsel->pmus.nr || evsel__find_pmu(evsel, cpu)) &&
+	       (!leader->pmus.nr || evsel__find_pmu(leader, cpu));
+}
+
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
 void evsels__lock(void)

@@ -104,6 +104,8 @@ DEFINE_CLEANUP(evsel__delete, struct evsel)
  * with CGROUP_FD >= 0 it must be -1. The error's code is ESRCH if the thread is gone.
  */
 struct error *evsel__open(struct evsel *evsel, pid_t tid, int cpu, int cgroup_fd);
+/* The one of its `pmus` that has this CPU; or NULL. */
+const struct evsel_pmu *evsel__find_pmu(const struct evsel *evsel, int cpu);
 /* Whether its PMU, and that of its group's leader, has this CPU. */
 bool evsel__exists_on(const struct evsel *evsel, int cpu);
 /* Whether the kernel puts more of the call chain in its samples than ATTR asks for. */

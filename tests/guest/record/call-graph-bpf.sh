@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # test: uprobes
+# test: arch ci
 test_description='whole stacks at kprobes, uprobes, tracepoints and samples'
 . "$(dirname "$0")/../../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/profile.sh"
@@ -53,10 +54,12 @@ test_expect_success 'trace --by stack at a kprobe and a tracepoint' '
 
 test_expect_success 'a kernel function has its caller at its entry and at its return, in each mode' '
 	probes=(--probe __vm_munmap --probe __vm_munmap%return) &&
-	for mode in fp bpf; do
-		perf-bpf record -N --probe __vm_munmap --call-graph $mode ./w &&
+	ways=("fp --probe __vm_munmap" "bpf --probe __vm_munmap") &&
+	if [ "$GUEST_KERNEL" = newest ]; then ways+=("fp --probe multi=yes;__vm_munmap"); fi &&
+	for way in "${ways[@]}"; do
+		perf-bpf record -N --call-graph $way ./w &&
 		fold_perf_data &&
-		expect_stacks . "_sys_munmap;__vm_munmap$|elf_.*;vm_munmap;__vm_munmap$" || return 1
+		expect_between 100 "$(weight "_sys_munmap;__vm_munmap$")" 110 || return 1
 	done &&
 	perf-bpf trace "${probes[@]}" --by stack -o out.folded ./w &&
 	expect_eq "$(weight ";faulty;.*;${SYS}munmap;__vm_munmap$") $(weight ";faulty;.*;${SYS}munmap$")" "100 100"
