@@ -57,7 +57,7 @@ test_expect_success 'perf finds the callers from a copy of the stack' '
 	build_workload plain <w.c &&
 	perf-bpf record -N -e page-faults:u -c 1 --call-graph dwarf,1024 ./plain &&
 	fold_perf_data &&
-	expect_eq "$(weight ";$MAIN;outer;inner;interrupted;poke$")" 20
+	expect_eq "$(weight ";${MAIN#_start;};outer;inner;interrupted;poke$")" 20
 '
 
 # On arm64, perf restores the caller of a leaf from the link register.
