@@ -54,11 +54,14 @@ OWN void by_hand(int *p)
 		asm volatile("stxr %w0, %w2, %1" : "=&r"(failed), "=Q"(*p) : "r"(n));
 	} while (failed);
 }
-static inline __attribute__((always_inline)) void atomic_add(int *p, int n) { __atomic_fetch_add(p, n, __ATOMIC_SEQ_CST); }
+static inline __attribute__((always_inline)) void atomic_add(int *p, int n)
+{
+	__atomic_fetch_add(p, n, __ATOMIC_SEQ_CST); /* atomic */
+}
 OWN void by_compiler(int *p, int n)
 {
 	asm volatile("nop");
-	atomic_add(p, n); /* atomic */
+	atomic_add(p, n);
 }
 OWN long own_pid(void)
 {

@@ -5,6 +5,6 @@
 #include "arch/insn.h"
 
 /* The address that REG holds at offset AT of a function, along one path that leads there; or 0. */
-u64 a64__address_in(struct code_span code, size_t at, int reg);
+u64 code_span__address_in(struct code_span code, size_t at, int reg);
 
 #endif

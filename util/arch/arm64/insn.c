@@ -240,7 +240,7 @@ void arch__track_addrs(struct insn_walk *walk, struct insn *insn)
 	if (from.since == OTHER_PATH) {
 		from.since = walk->at;
 		if (raw.op != A64_ADD_IMM ||
-		    a64__address_in(walk->code, walk->at, raw.rn) != from.addr)
+		    code_span__address_in(walk->code, walk->at, raw.rn) != from.addr)
 			from = (struct tracked_addr){ 0 };
 	}
 	result = track(walk, &raw, from, insn);

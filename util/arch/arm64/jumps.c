@@ -138,7 +138,7 @@ static u64 find_address(struct back_walk walk, int reg)
 	return 0;
 }
 
-u64 a64__address_in(struct code_span code, size_t at, int reg)
+u64 code_span__address_in(struct code_span code, size_t at, int reg)
 {
 	return find_address((struct back_walk){ .code = code, .at = at }, reg);
 }

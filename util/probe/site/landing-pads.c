@@ -120,8 +120,7 @@ static const struct probe_site *find_return(const struct emulated_sites *sites, 
 	return find_return(sites, next[0], depth + 1) ?: find_return(sites, next[1], depth + 1);
 }
 
-struct error *landing_pads__check_together(struct binary_set *set,
-					   const struct emulated_sites *sites)
+struct error *emulated_sites__check(const struct emulated_sites *sites, struct binary_set *set)
 {
 	__cleanup(landing_pads__release) struct landing_pads pads = { .set = set };
 

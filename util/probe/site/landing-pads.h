@@ -38,7 +38,6 @@ void landing_pads__release(struct landing_pads *pads);
 DEFINE_ARRAY(emulated_sites, const struct probe_site *);
 
 /* Fails if some of SITES are such probes together. They are a run's in one file, by address. */
-struct error *landing_pads__check_together(struct binary_set *set,
-					   const struct emulated_sites *sites);
+struct error *emulated_sites__check(const struct emulated_sites *sites, struct binary_set *set);
 
 #endif

@@ -25,7 +25,7 @@ struct transfer {
 };
 
 /* A constant among the code, which an instruction loads. */
-struct literal {
+struct code_literal {
 	u64 addr;
 	u32 size;
 };
@@ -45,7 +45,7 @@ struct piece {
 	bool has_hidden_return; /* it has a return that no probe can catch */
 	ARRAY(struct piece_return) returns;
 	ARRAY(struct transfer) transfers;
-	ARRAY(struct literal) literals;
+	ARRAY(struct code_literal) literals;
 	UT_hash_handle hh;
 };
 

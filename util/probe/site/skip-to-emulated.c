@@ -202,7 +202,7 @@ static struct error *check_file(struct binary_set *set, const struct movable_sit
 		if (!spots->site->is_stepped)
 			array__add(&sites, spots->site);
 	}
-	return landing_pads__check_together(set, &sites);
+	return emulated_sites__check(&sites, set);
 }
 
 struct error *probe_events__move(struct binary_set *set, const struct probe_move *moves, size_t nr)
