@@ -81,6 +81,31 @@ int main(void)
 }
 EOF
 
+cat >hooks.S <<'EOF'
+#define FN(name) .globl name; .type name, @function; name:
+#define END(name) .size name, . - name
+/* Each goes to its second argument, or else to the fallback. */
+	.text; .type fallback, @function
+fallback:	mov x0, 5; ret; END(fallback)
+FN(by_call)	.cfi_startproc; stp x29, x30, [sp, -16]!; .cfi_def_cfa_offset 16; .cfi_offset 30, -8
+		cbnz x1, 1f; adr x1, fallback; 1: blr x1
+		ldp x29, x30, [sp], 16; .cfi_def_cfa_offset 0; ret; .cfi_endproc; END(by_call)
+FN(by_jump)	adr x16, fallback; cbnz x1, 2f; 1: br x16; 2: mov x16, x1; b 1b; END(by_jump)
+FN(by_far_jump)	cbnz x1, 2f; adr x16, fallback; 1: br x16; .rept 1100; nop; .endr
+		2: mov x16, x1; b 1b; END(by_far_jump)
+	.section .note.GNU-stack, "", @progbits
+EOF
+
+cat >user.cc <<'EOF'
+extern "C" long by_call(long, long (*)(long));
+static long refuse(long n) { throw n; }
+int main()
+{
+	try { by_call(0, refuse); } catch (long) {}
+	return by_call(0, nullptr) != 5;
+}
+EOF
+
 line_of() {
 	grep -nF "/* $1 */" main.c | cut -d: -f1
 }
@@ -172,6 +197,14 @@ test_expect_success 'a return probe must come before x30 is signed or saved' '
 	expect_error "only one of" perf-bpf record --probe uretprobe/./w:signs+4 -- ./w &&
 	program=./stripped run "s=$(offset_of signs 0)%return r=\$retval:s64" &&
 	expect_fields s__return r=2 r=3 r=4
+'
+
+test_expect_success 'a pointer with a fallback may still lead to code that throws' '
+	gcc -shared -o hooks.so hooks.S && g++ -o user user.cc ./hooks.so &&
+	perf-bpf record -x ./hooks.so --probe "by_call%return r=\$retval:s64" \
+		--probe "by_jump%return" --probe "by_far_jump%return" -- sh -c ./user 2>stderr &&
+	expect_fields by_call__return r=5 &&
+	expect_grep "notice: .* throws .*: by_jump, by_far_jump;" stderr
 '
 
 test_done

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "arch/insn.h"
 
+#define MAX_PLT_ENTRY_SIZE 64
+
 bool insn_walk__next(struct insn_walk *walk, struct insn *insn)
 {
 	const struct code_span *code = &walk->code;
@@ -20,6 +22,7 @@ u64 code_span__plt_slot(struct code_span code)
 	struct insn_walk walk = { .code = code };
 	struct insn insn;
 
+	walk.code.size = min(code.size, (size_t)MAX_PLT_ENTRY_SIZE);
 	for (int i = 0; i < ARCH_MAX_PLT_INSNS && insn_walk__next(&walk, &insn); i++) {
 		if (insn.flow != INSN_PLAIN)
 			return insn.flow == INSN_JUMP ? insn.reads_addr : 0;

@@ -58,10 +58,12 @@ TEST(an_address_holds_until_its_register_may_have_changed)
 	EXPECT_EQ(last_of(CODE("cbz x0, 1f;" NEXT_PAGE(1) "ret; 1: add x0, x1, 8")).takes_addr, 0);
 }
 
-TEST(a_jump_that_two_paths_share_has_no_one_target)
+TEST(a_branch_that_two_paths_share_has_no_one_target)
 {
 	EXPECT_EQ(last_of(CODE("cbz x0, 1f; 1:" PLT_LOAD "br x17")).reads_addr, BASE + 0x1018);
 	EXPECT_EQ(last_of(CODE("cbz x0, 1f;" PLT_LOAD "1: br x17")).reads_addr, 0);
+	EXPECT_EQ(last_of(CODE("nop; adr x1, 9f; blr x1")).target, BASE + 12);
+	EXPECT_EQ(last_of(CODE("cbnz x1, 1f; adr x1, 9f; 1: blr x1")).target, 0);
 }
 
 static struct table_layout table_of(struct code_span code)

@@ -8,6 +8,8 @@
 #define CALLER_SAVED_REGS 0x4007ffff /* x0 to x18, and x30 */
 /* As `since`: the page was made before a jump or a return, and so perhaps on another path. */
 #define OTHER_PATH SIZE_MAX
+/* Each branch through a register costs a pass over its function. */
+#define MAX_SEARCHED_SIZE (64U << 10)
 #define GO_GOROUTINE_REG 28
 #define GO_STACK_GUARD_OFFSET 16
 #define GO_STACK_CHECK_MAX_INSNS 8
@@ -201,9 +203,11 @@ static struct tracked_addr track(const struct insn_walk *walk, const struct a64 
 	}
 }
 
-/* Whether a branch of CODE leads past offset FROM, and no further than TO. */
+/* Whether a branch of CODE may lead past offset FROM, and no further than TO. */
 static bool has_way_in(struct code_span code, size_t from, size_t to)
 {
+	if (code.size > MAX_SEARCHED_SIZE)
+		return true;
 	for (size_t at = 0; at + A64_SIZE <= code.size; at += A64_SIZE) {
 		u64 target = a64__branch_target(a64__word(code.bytes + at), code.addr + at);
 
@@ -215,15 +219,12 @@ static bool has_way_in(struct code_span code, size_t from, size_t to)
 
 /*
  * A PLT entry and a call with -fno-plt load their target from the GOT, and a linker's veneer makes
- * its address. Two such jumps may share their last instructions, which then have no one target.
+ * its address. Two such branches may share their last instructions, which then have no one target.
+ * Nor has the call in "if (!fn) fn = fallback; fn();".
  */
 static void complete_branch(const struct insn_walk *walk, struct tracked_addr to, struct insn *insn)
 {
-	struct code_span near = walk->code;
-
-	near.size = min(near.size, walk->at + A64_PAGE_SIZE);
-	if (!to.addr || to.is_page ||
-	    (insn->flow == INSN_JUMP && to.since && has_way_in(near, to.since, walk->at)))
+	if (!to.addr || to.is_page || has_way_in(walk->code, to.since, walk->at))
 		return;
 	*(to.is_loaded ? &insn->reads_addr : &insn->target) = to.addr;
 }
