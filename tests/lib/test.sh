@@ -289,7 +289,7 @@ avoid_preemption() {
 }
 
 # preempt_fully: in a guest, the kernel preempts its own code too, until the script ends. On arm64
-# that is fixed when it is built: the newest one does, and the others do not.
+# that is fixed when it is built: the newest one does, though lazily, and the others do not.
 preempt_fully() {
 	local control=/sys/kernel/debug/sched/preempt
 	[ "$TEST_ARCH" = x86 ] || [ -e $control ] || return 0

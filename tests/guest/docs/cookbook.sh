@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck disable=SC2016 # These are awk's variables.
+# test: arch
 test_description='the kernel cookbook: each recipe against the counters of the kernel, or strace'
 . "$(dirname "$0")/../../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/cookbook.sh"
@@ -175,7 +176,8 @@ test_expect_success 'programs and signals are those of the app' '
 	expect_grep "^sched:sched\*: .* $(rows <events.out | awk "{ n += \$1 } END { print n }") kept" events.err
 '
 
-# Every voluntary switch is on the pipe, but for the stop.
+# Every voluntary switch is on the pipe, but for the stop. The profile counts samples, or in an arm64
+# guest cycles, which are nanoseconds there.
 test_expect_success 'switches and waits are those of /proc/PID/status and schedstat' '
 	start_app cpu &&
 	blocks=$(counter status voluntary_ctxt_switches) &&
@@ -194,7 +196,7 @@ test_expect_success 'switches and waits are those of /proc/PID/status and scheds
 	expect_eq "$(awk "/^ / { n = \$2 == \"S\" ? \$1 : 0 } /share_a_cpu/ { sum += n } END { print sum }" \
 		switches.out)" $((blocks - 1)) &&
 	expect_near "$(awk "/^app;.*;read_zeros;.*;vfs_read;/ { n += \$NF } END { print n }" cpu.folded)" \
-		$(((ran - ran_before) * 99 / 1000000000)) 80
+		$(((ran - ran_before) * $(per_arch "99 / 1000000000" 1))) 80
 '
 
 test_expect_success 'requests are those of /proc/diskstats' '

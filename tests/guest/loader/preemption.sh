@@ -18,8 +18,10 @@ on_host '
 	/* The kernel emulates the first instruction. */
 	#ifdef __aarch64__
 	#define START "b .+4"
+	#define NAP_US 1000
 	#else
 	#define START "push %rbx; pop %rbx"
+	#define NAP_US 20
 	#endif
 	#define HIT(name) FRAME long name(struct ids *r) { asm volatile(START); return r->a; }
 	HIT(plain) HIT(sleepable) HIT(nested) HIT(jumps) HIT(linked)
@@ -27,11 +29,16 @@ on_host '
 	static inline __attribute__((always_inline)) void *work(int naps)
 	{
 		struct ids r = { gettid(), gettid(), gettid() };
+	#ifdef __aarch64__
+		/* The kernel preempts lazily there, so only a real-time thread gets the CPU at once. */
+		if (naps)
+			sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
+	#endif
 		for (int i = 0; i < rounds; i++) {
 			plain(&r), sleepable(&r), nested(&r), jumps(&r), linked(&r);
 			STAP_PROBE(w, marker);
 			if (naps && i % 10 == 0)
-				usleep(20); /* not a wait: waking preempts the others */
+				usleep(NAP_US); /* not a wait: waking preempts the others */
 		}
 		return NULL;
 	}
