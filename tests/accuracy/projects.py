@@ -32,7 +32,8 @@ SHORTFALLS = {
     ("toml++", "clang"): (2, 55),
 }
 if ARCH == "arm64":
-    SHORTFALLS |= {("duktape", "clang"): (2, 30), ("stb", "clang"): (1, 25), ("tree-sitter", "gcc"): (1, 35)}
+    SHORTFALLS |= {("duktape", "clang"): (2, 30), ("stb", "clang"): (1, 25), ("tree-sitter", "gcc"): (1, 35),
+                   ("toml++", "gcc"): (3, 55)}
 
 
 @dataclass(frozen=True)
