@@ -106,7 +106,7 @@ test_expect_success 'a warning says when a position has the name of $argN, and a
 cat >pages.c <<-\EOF
 #include <sys/sdt.h>
 static long hits = 5;
-__attribute__((noipa)) void count(void) { hits = 6; __asm__ volatile("" : : : "memory"); STAP_PROBE1(app, count, hits); }
+__attribute__((noipa)) void count(void) { STAP_PROBE1(app, count, hits); hits = 6; }
 __attribute__((noipa)) void peek(void) { STAP_PROBE1(app, peek, hits); }
 int main(void) { count(); peek(); }
 EOF
@@ -115,11 +115,11 @@ only_on arm64 test_expect_success 'an address that is a page and a symbol is fou
 	gcc -O2 -fno-section-anchors -o named pages.c &&
 	readelf -n named | grep ":lo12:hits" &&
 	record_probes ./named "%count \$arg1" "%peek \$arg1" -- ./named &&
-	expect_fields count arg1=6 && expect_fields peek arg1=6 &&
+	expect_fields count arg1=5 && expect_fields peek arg1=6 &&
 	gcc -O2 -o anchored pages.c &&
 	expect_eq "$(readelf -n anchored | grep -c ":lo12:.LANCHOR")" 2 &&
 	record_probes ./anchored "%count \$arg1" -- ./anchored &&
-	expect_fields count arg1=6 &&
+	expect_fields count arg1=5 &&
 	expect_error STAP_SDT_ARG_CONSTRAINT=nr perf-bpf probe -x ./anchored -D "%peek \$arg1" &&
 	gcc -O2 -DSTAP_SDT_ARG_CONSTRAINT=nr -o anchored pages.c &&
 	record_probes ./anchored "%peek \$arg1" -- ./anchored &&

@@ -28,13 +28,27 @@ bool producer__is_llvm(Dwarf_Die *function)
 			producer__is_cfa_plus_constant(base, nr));
 }
 
+/* Even without optimisation, LLVM has a list for a struct that C passes by its address. */
+static bool is_passed_by_address(Dwarf_Die *die, Dwarf_Attribute *list)
+{
+	Dwarf_Addr base, start, end;
+	Dwarf_Op *ops;
+	size_t nr;
+
+	return dwarf_tag(die) == DW_TAG_formal_parameter && die__language(die) == LANGUAGE_C &&
+	       dwarf_getlocations(list, 0, &base, &start, &end, &ops, &nr) > 0 && nr == 2 &&
+	       ops[0].atom >= DW_OP_breg0 && ops[0].atom <= DW_OP_breg31 &&
+	       ops[1].atom == DW_OP_deref;
+}
+
 static bool has_location_lists(Dwarf_Die *function)
 {
 	DIE_WALK(walk, function);
 	Dwarf_Attribute attr;
 
 	die_walk__for_each(die, &walk)
-		if (die__location(die, DW_AT_location, &attr) && attr.form != DW_FORM_exprloc)
+		if (die__location(die, DW_AT_location, &attr) && attr.form != DW_FORM_exprloc &&
+		    !(producer__is_llvm(function) && is_passed_by_address(die, &attr)))
 			return true;
 	return false;
 }

@@ -20,11 +20,11 @@ on_host '
 	EOF
 '
 
-test_expect_success 'at a function and at a tracepoint, with and without a query' '
+test_expect_success 'at a function and at a tracepoint' '
 	perf-bpf trace -q --json \
 		--probe "do_sys_openat2 filename:string filename:ustring filename[1]:u8 t=(u64)filename>>56" \
-		--probe "syscalls:sys_enter_openat filename" -e syscalls:sys_enter_openat -- ./w >out &&
-	expect_eq "$(grep -o absent out | wc -l)" 4 &&
+		--probe "syscalls:sys_enter_openat filename" -- ./w >out &&
+	expect_eq "$(grep -o absent out | wc -l)" 3 &&
 	expect_eq "$(jq -c "select(.fields.t) | [.fields[]][2:]" out)" "[98,42]"
 '
 

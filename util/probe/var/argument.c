@@ -251,6 +251,24 @@ static void add_missing_read(struct location *location, Dwarf_Die *parameter)
 	location->nr_ops = 2;
 }
 
+/* Without optimisation, a list starts with the slot in which the prologue keeps the address. */
+static void use_first_entry(struct location *location)
+{
+	struct site_frame *frame = location->frame;
+	Dwarf_Addr base, start, end;
+	Dwarf_Op *ops;
+	size_t nr;
+
+	if (!emit__failed(&frame->out) || !frame->is_list || !site_frame__at_entry(frame) ||
+	    producer__optimized(&frame->site->scope->instance.function) ||
+	    dwarf_getlocations(&location->attr, 0, &base, &start, &end, &ops, &nr) <= 0)
+		return;
+	fetch__release(frame->out.fetch);
+	frame->is_list = false;
+	location->ops = ops;
+	location->nr_ops = nr;
+}
+
 void location__init_argument(struct location *location, struct site_frame *frame,
 			     Dwarf_Die *variable)
 {
@@ -265,6 +283,7 @@ void location__init_argument(struct location *location, struct site_frame *frame
 	if (!frame->site->scope->is_start)
 		return;
 	if (is_llvm) {
+		use_first_entry(location);
 		check_registers_are_set(location);
 		undo_early_change(location, variable);
 	} else if (emit__failed(&frame->out)) {
