@@ -168,7 +168,7 @@ test_expect_success 'computed values, and objects that never had an address' '
 	record_probes ./computed "take p->x p->y quotient odd:u low:u" -- ./computed &&
 	expect_fields take "x=-49 y=9 quotient=(fault) odd=0 low=243" "x=1028 y=9 quotient=146 odd=1 low=0" &&
 	expect_error "optimized out" perf-bpf probe -x ./computed -D "take p" &&
-	expect_error thread-local perf-bpf probe -x ./computed -D "caller own"
+	expect_error "$(per_arch thread-local "cannot read")" perf-bpf probe -x ./computed -D "caller own"
 '
 
 test_expect_success "a library's global is read where the program has it" '
@@ -384,8 +384,9 @@ test_expect_success "so is a struct that clang's callers need not copy" '
 	clang -O2 -g -o unstored unstored.c &&
 	record_probes ./unstored "by_pointer p->a" "reads_it s.a" -- ./unstored &&
 	expect_fields by_pointer a=11 && expect_fields reads_it a=1 && expect_no_grep warning stderr &&
-	count_sites -x ./unstored -D "ignores_it s.a" &&
-	expect_grep "warning: .s.a. may have the wrong value .*callers need not store" stderr
+	only_on x86 count_sites -x ./unstored -D "ignores_it s.a" &&
+	only_on x86 expect_grep "warning: .s.a. may have the wrong value .*callers need not store" stderr &&
+	only_on arm64 expect_error "optimized out" perf-bpf probe -x ./unstored -D "ignores_it s.a"
 '
 
 test_done

@@ -25,7 +25,9 @@ test_expect_success 'at a function and at a tracepoint' '
 		--probe "do_sys_openat2 filename:string filename:ustring filename[1]:u8 t=(u64)filename>>56" \
 		--probe "syscalls:sys_enter_openat filename" -- ./w >out &&
 	expect_eq "$(grep -o absent out | wc -l)" 3 &&
-	expect_eq "$(jq -c "select(.fields.t) | [.fields[]][2:]" out)" "[98,42]"
+	expect_eq "$(jq -c "select(.fields.t) | [.fields[]][2:]" out)" "[98,42]" &&
+	perf-bpf trace -q -e syscalls:sys_enter_openat -- ./w >out &&
+	expect_grep "filename=.absent. " out
 '
 
 test_expect_success "the kernel's own fetch cannot, and that is counted" '

@@ -11,6 +11,7 @@
 #include "probe/expr/errno-value.h"
 
 #include "arch/tls.h"
+#include "kernel/btf.h"
 #include "probe/binary/errno-place.h"
 #include "probe/expr/kernel-member.h"
 
@@ -21,7 +22,11 @@
 /* Pushes whether the top, a descriptor's size, is known and glibc has registered this thread. */
 static struct error *add_glibc_test(struct fetch *fetch)
 {
-	TRY(fetch__add_task_member(fetch, "robust_list", sizeof(u64)));
+	const char *list = kernel_btf__offset("task_struct", "robust_list") >= 0 ?
+				   "robust_list" :
+				   "futex.robust_list";
+
+	TRY(fetch__add_task_member(fetch, list, sizeof(u64)));
 	TRY(fetch__add_task_member(fetch, "clear_child_tid", sizeof(u64)));
 	fetch__add(fetch, FETCH_SUB, 0);
 	fetch__add_with(fetch, FETCH_EQ, GLIBC_ROBUST_LIST_OFFSET - GLIBC_TID_OFFSET);
