@@ -106,6 +106,19 @@ int main()
 }
 EOF
 
+cat >outlined.c <<'EOF'
+#define _GNU_SOURCE
+#include <string.h>
+volatile long a, b, c;
+#define LEAF(n) __attribute__((noinline)) long leaf##n(long x) \
+	{ a = x; b = x * 7; c = x ^ 99; a = x + 5; b = x - 3; return x + n; }
+LEAF(1) LEAF(2) LEAF(3) LEAF(4)
+int main(int argc, char **argv)
+{
+	return leaf1(1) + leaf2(2) + leaf3(3) + leaf4(4) != 20 || *(char *)rawmemchr(*argv, 0);
+}
+EOF
+
 line_of() {
 	grep -nF "/* $1 */" main.c | cut -d: -f1
 }
@@ -205,6 +218,15 @@ test_expect_success 'a pointer with a fallback may still lead to code that throw
 		--probe "by_jump%return" --probe "by_far_jump%return" -- sh -c ./user 2>stderr &&
 	expect_fields by_call__return r=5 &&
 	expect_grep "notice: .* throws .*: by_jump, by_far_jump;" stderr
+'
+
+test_expect_success 'a caller without a frame survives return probes on itself and its callee' '
+	clang -Oz -fno-builtin -o outlined outlined.c &&
+	objdump -d --disassemble=leaf1 outlined | expect_grep "bl.*OUTLINED" - &&
+	perf-bpf record -x ./outlined --probe "leaf*%return r=\$retval:s64" \
+		--probe "OUTLINED*%return" --probe "exec=libc;rawmemchr%return" \
+		--probe "exec=libc;strlen%return" -- ./outlined &&
+	expect_fields leaf__return r=2 r=4 r=6 r=8 && expect_samples 1 rawmemchr__return
 '
 
 test_done

@@ -29,6 +29,12 @@ bool arch__retries_exclusive(struct code_span code, size_t at);
 
 /* Why the kernel's return probe must not replace the return address at AT; or NULL. */
 const char *arch__return_probe_obstacle(struct code_span code, size_t at);
+/*
+ * Whether the return address waits in another register during the call at AT. Caller and callee may
+ * then start with the same stack pointer. If the kernel has a return probe on both, it takes the
+ * caller's for stale and drops it, and the caller's return kills the program.
+ */
+bool arch__is_frameless_call(struct code_span code, size_t at);
 
 /*
  * Whether CODE is a veneer that runs one instruction and jumps to BACK. To avoid a processor's

@@ -7,6 +7,7 @@
 #define MAX_RUN_INSNS 64
 #define MAX_RUNS 32
 #define MAX_PROLOGUE_INSNS 64
+#define MAX_INSNS_FROM_CALL 16
 #define XPACLRI 0xd50320ff
 
 enum mapping_symbol arch__mapping_symbol(const char *name)
@@ -85,6 +86,29 @@ const char *arch__return_probe_obstacle(struct code_span code, size_t at)
 			break;
 	}
 	return NULL;
+}
+
+/* "mov x15, x30; bl f", and then "mov x30, x15" or "ret x15". clang -Oz calls outlined code so. */
+bool arch__is_frameless_call(struct code_span code, size_t at)
+{
+	regmask_t copies = 0;
+	struct a64 insn;
+
+	for (size_t i = 1; i <= MAX_INSNS_FROM_CALL; i++) {
+		if (!a64__decode_at(code, at - i * A64_SIZE, &insn) || a64__ends_flow(&insn))
+			break;
+		if (insn.op == A64_MOVE && insn.rn == ARM64_LR)
+			copies |= regmask__of(insn.rd);
+	}
+	for (size_t i = 1; copies && i <= MAX_INSNS_FROM_CALL; i++) {
+		if (!a64__decode_at(code, at + i * A64_SIZE, &insn))
+			break;
+		if (regmask__has(copies, insn.rn) &&
+		    (a64__ends_flow(&insn) || (insn.op == A64_MOVE && insn.rd == ARM64_LR)))
+			return true;
+		copies &= a64__ends_flow(&insn) ? 0 : ~insn.writes;
+	}
+	return false;
 }
 
 /* Cortex-A53's erratum 843419 concerns loads and stores, and 835769 multiplications. */

@@ -23,6 +23,11 @@ const char *arch__return_probe_obstacle(struct code_span code __maybe_unused,
 	return NULL;
 }
 
+bool arch__is_frameless_call(struct code_span code __maybe_unused, size_t at __maybe_unused)
+{
+	return false;
+}
+
 bool arch__is_erratum_veneer(struct code_span code __maybe_unused, u64 back __maybe_unused)
 {
 	return false;

@@ -121,6 +121,7 @@ void exits__find(struct exits *exits, struct pieces *pieces, u64 entry, bool own
 		struct piece_visit visit = visits.v[i];
 
 		exits->calls |= visit.piece->calls;
+		exits->calls_frameless |= visit.piece->calls_frameless;
 		exits->has_hidden_return |= visit.piece->has_hidden_return;
 		exits->is_partial |= visit.piece->has_hidden_return;
 		array__for_each(ret, &visit.piece->returns)

@@ -19,7 +19,7 @@ struct exits {
 	bool is_known;          /* the function's own code was decoded */
 	bool is_partial;        /* it may also end in a tail call that cannot be followed */
 	bool has_hidden_return; /* or in a return that cannot be probed; it is then partial too */
-	bool calls, jumps_away;
+	bool calls, calls_frameless, jumps_away;
 	bool reenters;         /* a function that it jumps to can jump back to its entry */
 	bool jumps_to_fragile; /* and so hands its own return address on to it */
 };

@@ -202,6 +202,8 @@ static bool decode(struct pieces *pieces, struct piece *piece)
 		if (insn.literal_size && piece->literals.nr < MAX_LITERALS)
 			array__add(&piece->literals, { insn.reads_addr, insn.literal_size });
 		piece->calls |= insn.flow == INSN_CALL;
+		piece->calls_frameless |=
+			insn.flow == INSN_CALL && arch__is_frameless_call(code, at);
 		piece->loads_sp |= insn.sp == SP_LOADED;
 		block.has_raised_sp |= insn.sp != SP_OTHER;
 		if (!insn.is_nop || !at)

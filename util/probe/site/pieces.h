@@ -41,6 +41,7 @@ struct piece {
 	bool is_guessed; /* only the flow of control shows where it ends */
 	bool is_cold;    /* one function alone jumps to it */
 	bool calls, loads_sp;
+	bool calls_frameless;   /* see arch__is_frameless_call() */
 	bool has_table;         /* it has a computed jump that stays in the function */
 	bool has_hidden_return; /* it has a return that no probe can catch */
 	ARRAY(struct piece_return) returns;

@@ -95,7 +95,8 @@ static enum risk risk_to_address(const struct choice *choice, const struct binar
 		return RISK_FATAL;
 	if (is_complete(exits) && !exits->calls)
 		return RISK_NONE;
-	if (choice->throws || text__after(name, "_Z") || text__after(name, "_R"))
+	if (choice->throws || exits->calls_frameless || text__after(name, "_Z") ||
+	    text__after(name, "_R"))
 		return RISK_SEEN;
 	if (choice->query->target->unwinds)
 		return RISK_LIKELY;
