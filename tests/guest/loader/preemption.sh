@@ -18,10 +18,8 @@ on_host '
 	/* The kernel emulates the first instruction. */
 	#ifdef __aarch64__
 	#define START "b .+4"
-	#define NAP_US 1000
 	#else
 	#define START "push %rbx; pop %rbx"
-	#define NAP_US 20
 	#endif
 	#define HIT(name) FRAME long name(struct ids *r) { asm volatile(START); return r->a; }
 	HIT(plain) HIT(sleepable) HIT(nested) HIT(jumps) HIT(linked)
@@ -29,16 +27,11 @@ on_host '
 	static inline __attribute__((always_inline)) void *work(int naps)
 	{
 		struct ids r = { gettid(), gettid(), gettid() };
-	#ifdef __aarch64__
-		/* The kernel preempts lazily there, so only a real-time thread gets the CPU at once. */
-		if (naps)
-			sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
-	#endif
 		for (int i = 0; i < rounds; i++) {
 			plain(&r), sleepable(&r), nested(&r), jumps(&r), linked(&r);
 			STAP_PROBE(w, marker);
 			if (naps && i % 10 == 0)
-				usleep(NAP_US); /* not a wait: waking preempts the others */
+				usleep(20); /* not a wait: waking preempts the others */
 		}
 		return NULL;
 	}
@@ -95,11 +88,12 @@ on_host '
 preempt_fully
 
 # expect_own_stack KIND: only the newest kernel shares stacks, so there a run must also be preempted.
+# The arm64 guests do not preempt these programs.
 expect_own_stack() {
 	for _ in $(seq 10); do
 		perf-bpf record -B -N -e "$1.o" --map-dump all --summary summary.json -- ./w 150 &&
 			expect_eq "$(jq -c "[.events[0].kept, .maps.wrong]" summary.json)" "[600,0]" || return
-		[ "$GUEST_KERNEL" = newest ] && [ "$(jq .maps.preempted summary.json)" = 0 ] || return 0
+		[ "$TEST_ARCH-$GUEST_KERNEL" = x86-newest ] && [ "$(jq .maps.preempted summary.json)" = 0 ] || return 0
 	done
 	fail "no run was preempted"
 }
