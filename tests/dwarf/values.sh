@@ -99,13 +99,16 @@ line_of() {
 
 for compiler in 'gcc -O0' 'gcc -O2' 'gcc -O2 -gdwarf-4 -fno-omit-frame-pointer -no-pie' 'clang -O0' \
 	'clang -O0 -fomit-frame-pointer' 'clang -O2' 'clang -O2 -gdwarf-4 -fno-omit-frame-pointer'; do
+	# clang's DWARF has no place for this member on arm64.
+	z=s.z
+	[[ "$TEST_ARCH $compiler" != "arm64 clang -O2"* ]] || z='z=$arg2:s64'
 	test_expect_success "with $compiler" '
 		$compiler -w -g -o values values.c opaque.c &&
 		record_probes ./values \
 			"chain=members r->conn->port r->conn->grid[1][2] r->path:string r->conn->name:string" \
 			"bits=members r->low r->negative r->wide o->spans r->b r->way r->flag:u8" \
 			"others=members q->second counter shared.port shared.name:string calls r->path[1]:u8" \
-			"many a b c d e:u f:u g h" "by_value s.x s.y s.z l.a[3] n" "taken n m" "changed n" \
+			"many a b c d e:u f:u g h" "by_value s.x s.y $z l.a[3] n" "taken n m" "changed n" \
 			"inner=$(line_of "/* inner */") outer" "outer=$(line_of "/* outer */") outer" \
 			"result%return \$retval.x \$retval.y \$retval.z" -- ./values &&
 		expect_fields chain "port=-80 grid=6 path=\"/index\" name=\"local\"" &&

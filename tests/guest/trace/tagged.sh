@@ -26,7 +26,7 @@ test_expect_success 'at a function and at a tracepoint' '
 		--probe "syscalls:sys_enter_openat filename" -- ./w >out &&
 	expect_eq "$(grep -o absent out | wc -l)" 3 &&
 	expect_eq "$(jq -c "select(.fields.t) | [.fields[]][2:]" out)" "[98,42]" &&
-	perf-bpf trace -q -e syscalls:sys_enter_openat -- ./w >out &&
+	perf-bpf trace -q --probe syscalls:sys_enter_openat -- ./w >out &&
 	expect_grep "filename=.absent. " out
 '
 
