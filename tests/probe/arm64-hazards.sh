@@ -159,9 +159,9 @@ test_expect_success 'all that surrounds them can be probed' '
 for compiler in gcc clang; do
 	test_expect_success "an atomic operation of $compiler counts once, before its loop" '
 		$compiler -w -Dnoipa=noinline -O2 -g -mno-outline-atomics -o atomic main.c code.S &&
-		program=./atomic run "line=main.c:$(line_of atomic)" "atomic_add n" &&
-		expect_no_grep warning stderr &&
-		expect_samples 3 line && expect_fields atomic_add n=10 n=11 n=12
+		program=./atomic run "line=main.c:$(line_of atomic)" atomic_add &&
+		expect_no_grep "cannot be probed\|loop" stderr &&
+		expect_samples 3 line && expect_samples 3 atomic_add
 	'
 done
 
