@@ -9,7 +9,8 @@
  * Makefile's ARCH chooses which: only its sources are built, and it is on the include path, so that
  * "constants.h" below is its own. Nothing else tests for an architecture; tests/scripts/check-arch
  * and `make ARCH=stub` see to that. Start from a copy of stub/, which has all that is required and
- * nothing else, and read x86/ for a complete port. The machine must be 64-bit and little-endian.
+ * nothing else, and read x86/ or arm64/ for a complete port. The machine must be 64-bit and
+ * little-endian.
  *
  * Required, in util/arch/NAME/:
  *
@@ -55,11 +56,6 @@
  * Outside this directory, a port also adds itself to the Makefile's translation of the compiler's
  * target into ARCH, to debian/control and to the guests in tests/guest/. Its libraries go in
  * tests/packages.txt, and in static/ if Debian has no archive of them.
- *
- * x86 has no use for the following, so the interface does not provide for them yet: tag bits in
- * pointers; mapping symbols that mark data within code; stretches of code in which no instruction
- * may be probed; jump tables whose entries are neither addresses nor 32-bit distances; and saving a
- * result's address at the entry, for `only_at_entry` in abi.h.
  */
 
 #include "constants.h"
