@@ -72,8 +72,8 @@ BPF_CFLAGS  := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra $(if $(WERROR),-Werror)
 
 BPF_SRCS  := $(wildcard util/bpf_skel/*.bpf.c)
 # An architecture's own file replaces the one of that name in default/.
-ARCH_SRCS := $(wildcard $(ARCH_DIR)/*.c)
-ARCH_SRCS += $(filter-out $(ARCH_SRCS:$(ARCH_DIR)/%=util/arch/default/%),$(wildcard util/arch/default/*.c))
+ARCH_SRCS := $(wildcard $(ARCH_DIR)/*.c $(ARCH_DIR)/*/*.c)
+ARCH_SRCS += $(filter-out $(addprefix %/,$(notdir $(ARCH_SRCS))),$(wildcard util/arch/default/*.c))
 UTIL_SRCS := $(filter-out $(BPF_SRCS) util/selftest/programs/% $(wildcard util/arch/*/*.c), \
 	$(wildcard util/*/*.c util/*/*/*.c)) $(ARCH_SRCS)
 MAIN_SRCS := perf-bpf.c $(wildcard builtin-*.c)

@@ -38,7 +38,7 @@ lint-stub:
 	$(Q)$(MAKE) -s O=$(LINT_DIR)/stub ARCH=stub CFLAGS=-O0 WERROR=1 Q=@ say= all
 
 # gcc checks all of the arm64 build as it makes it for the guests. clang checks what is arm64's own.
-ARM64_SRCS  := $(wildcard util/arch/arm64/*.c tests/*/*arm64*.c tests/unit/*/*arm64*.c)
+ARM64_SRCS  := $(wildcard util/arch/arm64/*.c util/arch/arm64/*/*.c tests/*/*arm64*.c tests/unit/*/*arm64*.c)
 ARM64_FLAGS := --target=aarch64-linux-gnu --sysroot=$(ARM64_SYSROOT) -iquote util/arch/arm64 \
 	-isystem $(O)/arm64/gen
 lint-arm64: programs-arm64

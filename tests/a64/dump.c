@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "arch/arm64/a64.h"
+#include "arch/arm64/code/a64.h"
 
 static const char *kind_of(const struct a64 *insn)
 {

@@ -8,7 +8,7 @@ here=$SOURCE_DIR/tests/a64 util=$SOURCE_DIR/util libraries=/usr/aarch64-linux-gn
 flags=(-O1 -D_GNU_SOURCE -iquote "$util" -iquote "$util/arch/arm64")
 
 test_setup '
-	gcc "${flags[@]}" -o dump "$here/dump.c" "$util"/arch/arm64/{a64,insn}.c
+	gcc "${flags[@]}" -o dump "$here/dump.c" "$util"/arch/arm64/code/{a64,insn}.c
 '
 
 test_expect_success "each instruction of Debian's libc, libm, libstdc++ and libatomic" '

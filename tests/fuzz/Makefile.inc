@@ -23,7 +23,7 @@ ifneq ($(ARCH),arm64)
 ARM64_ONLY_SRCS := $(addprefix util/arch/arm64/,signature.c syscalls.c trap.c)
 ARM64_FUZZ_OBJS := $(patsubst %.c,$(O)/as-arm64/%.o,$(wildcard tests/fuzz/arm64*.c))
 ARM64_CODE_OBJS := $(patsubst %.c,$(O)/as-arm64/%.o,$(filter-out $(ARM64_ONLY_SRCS), \
-	$(wildcard util/arch/*.c util/arch/arm64/*.c)))
+	$(wildcard util/arch/*.c util/arch/arm64/*.c util/arch/arm64/*/*.c)))
 FUZZ_ARM64      := $(O)/as-arm64/targets.o
 
 $(O)/as-arm64/%.o: %.c $(O)/.flags

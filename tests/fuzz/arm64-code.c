@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* All that reads arm64's machine code. */
-#include "arch/arm64/a64.h"
+#include "arch/arm64/code/a64.h"
 #include "arch/emulated.h"
 #include "arch/hazards.h"
 #include "arch/jumps.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The assembler makes the code. a64/objdump.sh checks the decoding of single instructions. */
 #include "../lib/harness.h"
-#include "arch/arm64/a64.h"
+#include "arch/arm64/code/a64.h"
 #include "arch/emulated.h"
 #include "arch/hazards.h"
 #include "arch/jumps.h"

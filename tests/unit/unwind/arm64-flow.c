@@ -3,7 +3,7 @@
  * What is read from machine code alone, judged at every instruction of real files by the call frame
  * information that gcc wrote for it.
  */
-#include "arch/arm64/unwind-flow.h"
+#include "arch/arm64/code/unwind-flow.h"
 
 #include <stdio.h>
 

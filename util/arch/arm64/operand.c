@@ -10,7 +10,7 @@
  */
 #include "arch/operand.h"
 
-#include "arch/arm64/a64.h"
+#include "arch/arm64/code/a64.h"
 #include "base/text.h"
 
 #define MAX_INDEX_SHIFT 4

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "arch/trap.h"
 
-#include "arch/arm64/a64.h"
+#include "arch/arm64/code/a64.h"
 
 static void on_trap(int sig __maybe_unused, siginfo_t *info __maybe_unused, void *context)
 {

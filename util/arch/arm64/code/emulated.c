@@ -5,7 +5,7 @@
  */
 #include "arch/emulated.h"
 
-#include "arch/arm64/a64.h"
+#include "arch/arm64/code/a64.h"
 
 #define MAX_INSNS 24
 /* Past this, a store may be there to fault: it probes the stack. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_ARCH_ARM64_A64_H
-#define PERF_BPF_ARCH_ARM64_A64_H
+#ifndef PERF_BPF_ARCH_ARM64_CODE_A64_H
+#define PERF_BPF_ARCH_ARM64_CODE_A64_H
 
 /*
  * Decodes A64, the instruction set of arm64. Every instruction is one aligned word.

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "arch/switches.h"
 
-#include "arch/arm64/a64.h"
+#include "arch/arm64/code/a64.h"
 
 /* How far the saving of the old stack pointer, and the return, may be from the switch. */
 #define MAX_INSNS_BEFORE 48

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "arch/hazards.h"
 
-#include "arch/arm64/a64.h"
+#include "arch/arm64/code/a64.h"
 
 /* Arm promises progress only if an exclusive store is within 32 instructions of its load. */
 #define MAX_RUN_INSNS 64

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "arch/jumps.h"
 
-#include "arch/arm64/a64.h"
-#include "arch/arm64/back-walk.h"
+#include "arch/arm64/code/a64.h"
+#include "arch/arm64/code/back-walk.h"
 #include "arch/landing-pads.h"
 
 /* How many instructions back to look for a register's value, and for the check of an index. */

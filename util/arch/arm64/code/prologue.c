@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "arch/prologue.h"
 
-#include "arch/arm64/a64.h"
+#include "arch/arm64/code/a64.h"
 
 #define MAX_INSNS 256
 #define NR_VECTORS 32

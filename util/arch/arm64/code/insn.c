@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "arch/insn.h"
 
-#include "arch/arm64/a64.h"
-#include "arch/arm64/back-walk.h"
+#include "arch/arm64/code/a64.h"
+#include "arch/arm64/code/back-walk.h"
 
 #define BRK_OF_BUG 0xd4210000        /* brk #0x800, which is in the kernel's BUG() and WARN() */
 #define CALLER_SAVED_REGS 0x4007ffff /* x0 to x18, and x30 */

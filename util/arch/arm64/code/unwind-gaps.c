@@ -5,7 +5,7 @@
  */
 #include "arch/unwind-gaps.h"
 
-#include "arch/arm64/unwind-flow.h"
+#include "arch/arm64/code/unwind-flow.h"
 #include "arch/arm64/unwind-insn.h"
 #include "base/alloc.h"
 

@@ -4,7 +4,7 @@
 #include <elf.h>
 #include <sys/auxv.h>
 
-#include "arch/arm64/a64.h"
+#include "arch/arm64/code/a64.h"
 
 #define HWCAP2_HAS_BTI (1UL << 17)
 

@@ -2,7 +2,7 @@
 /* The thread pointer is tpidr_el0. The C library's own data is below it, and variables above. */
 #include "arch/tls.h"
 
-#include "arch/arm64/a64.h"
+#include "arch/arm64/code/a64.h"
 
 #define MAX_INSNS 12
 #define MRS_TPIDR_EL0 0xd53bd040U /* to x0 */

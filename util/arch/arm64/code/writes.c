@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "arch/writes.h"
 
-#include "arch/arm64/a64.h"
+#include "arch/arm64/code/a64.h"
 
 static void add_store(struct insn_writes *writes, const struct a64 *insn, int reg)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_ARCH_ARM64_UNWIND_FLOW_H
-#define PERF_BPF_ARCH_ARM64_UNWIND_FLOW_H
+#ifndef PERF_BPF_ARCH_ARM64_CODE_UNWIND_FLOW_H
+#define PERF_BPF_ARCH_ARM64_CODE_UNWIND_FLOW_H
 
 /* Unwind rules from machine code alone. */
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_ARCH_ARM64_BACK_WALK_H
-#define PERF_BPF_ARCH_ARM64_BACK_WALK_H
+#ifndef PERF_BPF_ARCH_ARM64_CODE_BACK_WALK_H
+#define PERF_BPF_ARCH_ARM64_CODE_BACK_WALK_H
 
 #include "arch/insn.h"
 

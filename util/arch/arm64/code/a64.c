@@ -4,7 +4,7 @@
  * which of the register fields are read and written, and may name a function for the rest. The
  * encodings are those of Arm's Architecture Reference Manual, "A64 Instruction Set Encoding".
  */
-#include "arch/arm64/a64.h"
+#include "arch/arm64/code/a64.h"
 
 #define X16 16
 #define X17 17

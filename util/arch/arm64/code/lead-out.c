@@ -2,7 +2,7 @@
 /* Before a retaa there is nearly always "ldp x29, x30, [sp], #N" or "add sp, sp, #N". */
 #include "arch/lead-out.h"
 
-#include "arch/arm64/a64.h"
+#include "arch/arm64/code/a64.h"
 
 #define LAST_SCRATCH_REG 18
 

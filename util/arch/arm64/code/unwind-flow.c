@@ -7,7 +7,7 @@
  * itself where a function that ends with a call of abort() seems to fall into the next: x30 cannot
  * be the return address just after a call. Forwards then reaches the code that never returns.
  */
-#include "arch/arm64/unwind-flow.h"
+#include "arch/arm64/code/unwind-flow.h"
 
 #include "arch/arm64/unwind-insn.h"
 #include "arch/unwind-gaps.h"

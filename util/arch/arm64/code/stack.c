@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "arch/stack.h"
 
-#include "arch/arm64/a64.h"
+#include "arch/arm64/code/a64.h"
 
 bool arch__knows_stack_use(void)
 {
