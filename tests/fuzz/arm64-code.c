@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* All that reads arm64's machine code. */
 #include "arch/arm64/code/a64.h"
+#include "arch/arm64/code/unwind-flow.h"
 #include "arch/emulated.h"
 #include "arch/hazards.h"
 #include "arch/jumps.h"
@@ -10,6 +11,7 @@
 #include "arch/switches.h"
 #include "arch/writes.h"
 #include "fuzz.h"
+#include "operand.h"
 
 static void ask_about(struct code_span code, size_t at, const struct insn *insn)
 {
@@ -57,4 +59,19 @@ FUZZ_TARGET(a64, FUZZ_BYTES)
 	arch__find_stack_switch(walk.code);
 	arch__mark_far_targets(walk.code, size % 2,
 			       &(struct addr_marks){ bits, walk.code.addr, 8 * sizeof(bits) });
+}
+
+FUZZ_TARGET(a64_rules, FUZZ_BYTES)
+{
+	size_t nr = size / A64_SIZE;
+	__autofree struct unwind_rule *rules = arm64__derive_rules((const u8 *)data, nr, size % 2);
+
+	for (size_t i = 0; i < nr; i++)
+		REQUIRE(rules[i].kind <= UNWIND_UNSUPPORTED && rules[i].reg < UNWIND_NR_REGS);
+	arm64__keeps_frame_records((const u8 *)data, nr);
+}
+
+FUZZ_TARGET(a64_operand, FUZZ_TEXT)
+{
+	fuzz__parse_operand(data);
 }

@@ -3,7 +3,6 @@
 #include "arch/emulated.h"
 #include "arch/insn.h"
 #include "arch/jumps.h"
-#include "arch/operand.h"
 #include "arch/other-abi.h"
 #include "arch/prologue.h"
 #include "arch/tls.h"
@@ -12,6 +11,7 @@
 #include "dwarf/inlines.h"
 #include "dwarf/names.h"
 #include "fuzz.h"
+#include "operand.h"
 #include "symbol/demangle.h"
 #include "symbol/dynamic.h"
 #include "symbol/sdt.h"
@@ -133,14 +133,7 @@ FUZZ_TARGET(code, FUZZ_BYTES)
 
 FUZZ_TARGET(operand, FUZZ_TEXT)
 {
-	struct asm_operand operand = { 0 };
-
-	if (succeeds(arch__parse_operand(data, &operand))) {
-		REQUIRE(operand.base == NO_REG || arch__reg_offset(operand.base) >= 0);
-		REQUIRE(operand.index == NO_REG || arch__reg_offset(operand.index) >= 0);
-		REQUIRE(!operand.base_is_page || (operand.symbol && operand.base != NO_REG));
-	}
-	free(operand.symbol);
+	fuzz__parse_operand(data);
 }
 
 /* What was typed, a newline, and a symbol. */

@@ -156,6 +156,14 @@ TEST(an_unknown_instruction_changes_everything)
 	EXPECT(writes.regs == REGMASK_ALL && writes.has_unknown_store && !writes.is_push);
 }
 
+TEST(no_probe_lands_on_a_signature_that_depends_on_the_pc)
+{
+	EXPECT(last_of(CODE(".inst 0xdac1a3fe")).no_uprobe);       /* paciasppc */
+	EXPECT(last_of(CODE(".inst 0xf380005f")).no_uprobe);       /* autiasppc */
+	EXPECT_EQ(arch__detour_size(CODE("hint 39; hint 25")), 0); /* pacm, paciasp */
+	EXPECT_EQ(arch__detour_size(CODE("yield; hint 25")), A64_SIZE);
+}
+
 TEST(a_lead_out_pops_the_frame_record)
 {
 	struct lead_out out;

@@ -10,6 +10,8 @@
 #define MAX_INSNS 24
 /* Past this, a store may be there to fault: it probes the stack. */
 #define MAX_FRAME_SIZE 4096
+/* It makes the paciasp that follows sign with its own address, so that must run in place. */
+#define PACM 0xd50324ff
 
 bool arch__is_emulated(const u8 *code, size_t size)
 {
@@ -102,6 +104,8 @@ bool arch__find_lead_in(struct code_span code, struct lead_in *lead_in)
 /* After autiasp, x30 holds the same return address, but without its signature. */
 static bool changes_nothing_visible(const struct a64 *insn)
 {
+	if (insn->word == PACM)
+		return false;
 	if (insn->op == A64_MSR)
 		return (insn->word & ~0x3fU) == 0xd51b4400; /* fpcr, fpsr */
 	return insn->op == A64_HINT || (insn->op == A64_LOAD && !insn->writes) ||

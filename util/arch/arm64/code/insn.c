@@ -66,6 +66,10 @@ static const char *probe_obstacle(const struct a64 *insn)
 	case A64_UNDEFINED:
 		return "a trap or an undefined instruction";
 	case A64_UNKNOWN:
+		/* Out of line, Armv9.5's paciasppc and autiasppc would use the wrong pc. */
+		if ((insn->word & 0xffff8000) == 0xdac18000 ||
+		    (insn->word & 0xffc0001f) == 0xf380001f)
+			return "an instruction that signs or authenticates with its own address";
 		/* It could be a branch, which would go astray out of line. */
 		return (insn->word & 0x1c000000) == 0x14000000 ? "an unknown system instruction" :
 								 NULL;
