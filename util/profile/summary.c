@@ -144,7 +144,7 @@ static void warn_of_gaps(const struct profile_summary *summary)
 		summary->is_clock ? "CPU time" : "events",
 		summary->is_clock && period < MIN_STEADY_PERIOD_NS ?
 			"the timer may not keep up, so lower the rate" :
-			"tasks that end within a period are missed, so raise the rate or use -a");
+			"tasks that end within a period are missed, so raise the rate or use -a; if the tasks were long, interrupts came late, so lower it");
 }
 
 void profile_summary__print(struct profile_summary *summary)
