@@ -35,7 +35,7 @@ test_setup '
 		STAP_PROBE3(w, mark, n, b, -7);
 		return n + 100;
 	}
-	__attribute__((noipa)) void last(void *returned_to, void *self) { }
+	__attribute__((noipa)) void last(void *returned_to, void *self) { __asm__("nop"); }
 	int main(void)
 	{
 		for (int i = 0; i < 3; i++)
@@ -116,6 +116,8 @@ test_expect_success 'a program for the other architecture, or a 32-bit one, is n
 	expect_error "$said" perf-bpf probe -m ./other -D _start &&
 	expect_error "$said" perf-bpf list -x ./other &&
 	expect_error "$said" perf-bpf trace --probe "exec=./other;_start" -- true &&
+	test_expect_code 126 perf-bpf trace --probe "exec=libc;write" -- ./other 2>stderr &&
+	expect_grep "$said" stderr &&
 	expect_error "but a 32-bit one" perf-bpf probe -x ./narrow -F &&
 	expect_error "but a 32-bit one" perf-bpf trace --probe "exec=./narrow;main" -- true &&
 	expect_error "but a 32-bit one" perf-bpf trace --dry-run --probe main -- ./narrow &&

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "event/workload.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "arch/foreign.h"
+#include "base/subprocess.h"
 #include "base/text.h"
 #include "event/signals.h"
 #include "kernel/privilege.h"
@@ -39,11 +42,23 @@ void workload__release(struct workload *workload)
 	}
 }
 
+/* Fails if the program at PATH, which may be NULL, is an ELF file for another architecture. */
+static struct error *check_machine(const char *path)
+{
+	__autoclose int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	Elf64_Ehdr header;
+
+	if (fd < 0 || read(fd, &header, sizeof(header)) != sizeof(header) ||
+	    memcmp(&header, ELFMAG, SELFMAG) != 0)
+		return NULL;
+	return foreign__check_elf(&header, path);
+}
+
 /*
  * The child waits for one byte on the socket. If the exec succeeds the socket closes, and if it
  * fails the child sends back errno.
  */
-static __noreturn void child(const struct workload *workload, int socket)
+static __noreturn void child(const struct workload *workload, const char *foreign_path, int socket)
 {
 	char go;
 	int code;
@@ -54,7 +69,12 @@ static __noreturn void child(const struct workload *workload, int socket)
 	privilege__restore_fd_limit();
 	if (workload->stdout_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
-	execvp(workload->argv[0], workload->argv);
+	/* If the kernel cannot run a foreign program, execvp() would give it to the shell as a
+	 * script. */
+	if (foreign_path)
+		execv(foreign_path, workload->argv);
+	else
+		execvp(workload->argv[0], workload->argv);
 	code = errno;
 	send(socket, &code, sizeof(code), MSG_NOSIGNAL);
 	_exit(code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
@@ -63,6 +83,9 @@ static __noreturn void child(const struct workload *workload, int socket)
 struct error *workload__fork(struct workload *workload)
 {
 	__autoclose int theirs = -1;
+	__autofree char *path = NULL;
+	struct error *foreign;
+	bool is_foreign;
 	int pair[2];
 	pid_t pid;
 
@@ -72,12 +95,16 @@ struct error *workload__fork(struct workload *workload)
 		return error__errno("cannot prepare the command");
 	workload->socket = pair[0];
 	theirs = pair[1];
+	path = subprocess__find(workload->argv[0]);
+	foreign = check_machine(path);
+	is_foreign = foreign;
+	error__delete(foreign);
 	pid = fork();
 	if (pid < 0)
 		return error__errno("cannot fork the command");
 	if (pid == 0) {
 		close(workload->socket);
-		child(workload, theirs);
+		child(workload, is_foreign ? path : NULL, theirs);
 	}
 	workload->pid = pid;
 	return NULL;
@@ -111,6 +138,11 @@ struct error *workload__start(struct workload *workload)
 	if (TEMP_FAILURE_RETRY(read(socket, &code, sizeof(code))) != sizeof(code))
 		return NULL;
 	reap(workload, 0);
+	if (code == ENOEXEC) {
+		__autofree char *path = subprocess__find(workload->argv[0]);
+
+		TRY(check_machine(path));
+	}
 	errno = code;
 	err = error__errno("cannot run '%s'", workload->argv[0]);
 	return code == ENOENT ? explain_not_found(workload->argv[0], err) : err;
