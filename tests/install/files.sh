@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: host
 test_description="the install, its completion, and the package's description"
 . "$(dirname "$0")/../lib/test.sh"
 

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: host
 test_description='what earlier releases offered and wrote, which is in tests/released'
 . "$(dirname "$0")/../lib/test.sh"
 

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: host
 test_description="the README's commands, make install and the package, in new Debian roots"
 . "$(dirname "$0")/../lib/test.sh"
 

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: host
 test_description='what the first release installed and cached, used by this version'
 . "$(dirname "$0")/../lib/test.sh"
 

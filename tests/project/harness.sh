@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: host
 test_description='the test runner and the checks of the lint notice what they should'
 . "$(dirname "$0")/../lib/test.sh"
 

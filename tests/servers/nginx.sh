@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: host
 test_description="nginx's requests and its TLS, judged by its access log"
 . "$(dirname "$0")/../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/servers.sh"
