@@ -73,7 +73,7 @@ static enum ctx_access access_of(const struct image *image, const struct core_re
 {
 	const Elf64_Shdr *code = image__section(image, program->section);
 	__cleanup(section__release) struct section section = { 0 };
-	__cleanup(error__deletep) struct error *bad_name =
+	__cleanup(error__deletep) struct error *bad_name __maybe_unused =
 		section__parse(&section, program->section_name, NULL);
 	size_t nr = program->size / sizeof(struct bpf_insn);
 	__autofree enum ctx_access *accesses = NULL;
