@@ -4,11 +4,11 @@
 test_description="arm64's decoder, built for the host, against objdump"
 . "$(dirname "$0")/../lib/test.sh"
 
-here=$SOURCE_DIR/tests/a64 util=$SOURCE_DIR/util libraries=/usr/aarch64-linux-gnu/lib
-flags=(-O1 -D_GNU_SOURCE -iquote "$util" -iquote "$util/arch/arm64")
+here=$SOURCE_DIR/tests/a64 util=$SOURCE_DIR/util libraries=$ARM64_SYSROOT/usr/lib/aarch64-linux-gnu
+flags=(-O1 -ffunction-sections "-Wl,--gc-sections" -D_GNU_SOURCE -iquote "$util" -iquote "$util/arch/arm64")
 
 test_setup '
-	gcc "${flags[@]}" -o dump "$here/dump.c" "$util"/arch/arm64/code/{a64,insn}.c
+	gcc "${flags[@]}" -o dump "$here/dump.c" "$util"/arch/arm64/code/{a64,insn,jumps}.c "$util/arch/insn.c"
 '
 
 test_expect_success "each instruction of Debian's libc, libm, libstdc++ and libatomic" '
