@@ -77,7 +77,8 @@ test_expect_success 'a library that is linked in, or whose function another libr
 	expect_grep "another .free. in .*libjemalloc.*, with [0-9]* more like it" stderr
 '
 
-test_expect_success 'a 32-bit program' '
+# No 32-bit C library is at hand for arm64; guest/coverage/unprobed-pages.sh does without one.
+only_on x86 test_expect_success 'a 32-bit program' '
 	gcc -m32 -o narrow caller.c f.c &&
 	count --probe "exec=libc;f=alarm" -- ./narrow &&
 	expect_summary f hits=0 &&

@@ -269,6 +269,41 @@ static void use_first_entry(struct location *location)
 	location->nr_ops = nr;
 }
 
+/* Without optimisation, gcc may name its own copy of a struct that is passed by address. */
+static void use_passed_original(struct location *location, Dwarf_Die *parameter)
+{
+	struct site_frame *frame = location->frame;
+	Dwarf_Die *function = &frame->site->scope->instance.function;
+	__cleanup(abi_shape__release) struct abi_shape result = { 0 };
+	__autoarray struct die_list all = { 0 };
+	struct type type = type__of(parameter);
+	struct abi_location passed = { 0 };
+	struct abi_cursor cursor;
+
+	if (frame->site->language != LANGUAGE_C || !site_frame__at_entry(frame) ||
+	    !type__is_struct(&type) || producer__optimized(function))
+		return;
+	type = type__of(function);
+	result = type__abi_shape(&type);
+	cursor = arch__begin_args(&result);
+	die__parameters(function, &all);
+	array__for_each(other, &all) {
+		__cleanup(abi_shape__release) struct abi_shape shape = { 0 };
+		struct abi_location next;
+
+		type = type__of(other);
+		shape = type__abi_shape(&type);
+		next = arch__assign_arg(&cursor, &shape);
+		if (other->addr == parameter->addr)
+			passed = next;
+	}
+	if (passed.kind != ABI_IN_REGS || !passed.by_address)
+		return;
+	location->own_ops[0] = (Dwarf_Op){ .atom = DW_OP_breg0 + passed.regs[0] };
+	location->ops = location->own_ops;
+	location->nr_ops = 1;
+}
+
 void location__init_argument(struct location *location, struct site_frame *frame,
 			     Dwarf_Die *variable)
 {
@@ -288,6 +323,8 @@ void location__init_argument(struct location *location, struct site_frame *frame
 		undo_early_change(location, variable);
 	} else if (emit__failed(&frame->out)) {
 		recover_from_convention(location, variable);
+	} else {
+		use_passed_original(location, variable);
 	}
 }
 
