@@ -471,12 +471,9 @@ bool debuginfo__decode(const struct debuginfo *info, u64 addr, struct insn *insn
 	return code && arch__decode_insn(code, size, addr, insn);
 }
 
-const char *debuginfo__callee(const struct debuginfo *info, u64 addr)
+const char *debuginfo__callee_of(const struct debuginfo *info, struct insn insn)
 {
-	struct insn insn;
-
-	if (!debuginfo__decode(info, addr, &insn) ||
-	    (insn.flow != INSN_CALL && insn.flow != INSN_JUMP))
+	if (insn.flow != INSN_CALL && insn.flow != INSN_JUMP)
 		return "";
 	if (insn.target) {
 		struct code_span stub = { .addr = insn.target };
@@ -489,6 +486,13 @@ const char *debuginfo__callee(const struct debuginfo *info, u64 addr)
 	if (!insn.reads_addr)
 		return "";
 	return dynamic__slot_name(info->source.dso->file, insn.reads_addr) ?: "";
+}
+
+const char *debuginfo__callee(const struct debuginfo *info, u64 addr)
+{
+	struct insn insn;
+
+	return debuginfo__decode(info, addr, &insn) ? debuginfo__callee_of(info, insn) : "";
 }
 
 Dwarf_Frame *debuginfo__frame_at(struct debuginfo *info, u64 pc)

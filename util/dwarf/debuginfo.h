@@ -171,6 +171,8 @@ const char *debuginfo__symbol_of(const struct debuginfo *info, u64 entry);
 bool debuginfo__is_piece(const struct debuginfo *info, u64 addr);
 /* The name of the function that a call or jump leads to, through the PLT too. Never NULL. */
 const char *debuginfo__callee(const struct debuginfo *info, u64 addr);
+/* The same for an instruction of an insn_walk, which also knows a target that is in a register. */
+const char *debuginfo__callee_of(const struct debuginfo *info, struct insn insn);
 
 struct cfa_rule {
 	u64 reg;

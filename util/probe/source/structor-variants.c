@@ -46,10 +46,12 @@ static bool calls_higher(struct debuginfo *info, Dwarf_Die *die, const char *sym
 
 	die__ranges(die, &ranges);
 	array__for_each(range, &ranges) {
-		for (u64 addr = range->start;
-		     addr < range->end && debuginfo__decode(info, addr, &insn); addr += insn.size) {
-			if ((insn.flow == INSN_CALL || insn.flow == INSN_JUMP) &&
-			    structor_variant__is_higher(symbol, debuginfo__callee(info, addr)))
+		struct insn_walk walk = { .code.addr = range->start };
+
+		walk.code.bytes = debuginfo__code(info, range->start, &walk.code.size);
+		walk.code.size = min(walk.code.size, (size_t)(range->end - range->start));
+		while (insn_walk__next(&walk, &insn)) {
+			if (structor_variant__is_higher(symbol, debuginfo__callee_of(info, insn)))
 				return true;
 		}
 	}
