@@ -42,4 +42,11 @@ bool arch__is_frameless_call(struct code_span code, size_t at);
  */
 bool arch__is_erratum_veneer(struct code_span code, u64 back);
 
+/*
+ * Go's assembler makes some operations of several instructions. If the runtime preempts a goroutine
+ * within one, it starts that operation again, so only the last instruction runs exactly once. This
+ * is how many bytes lie before it, if CODE starts in such an operation; else 0.
+ */
+u32 arch__go_restart_size(struct code_span code);
+
 #endif

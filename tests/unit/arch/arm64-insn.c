@@ -112,6 +112,13 @@ TEST(the_stack_check_of_go_has_three_lengths)
 	EXPECT_EQ(go_check_size(CODE("ldr x16, [x27, 16]; cmp sp, x16; b.ls 9f")), 0);
 }
 
+TEST(go_may_restart_all_but_the_last_instruction_of_an_operation)
+{
+	EXPECT_EQ(arch__go_restart_size(CODE("mov x27, 4144; sub x20, sp, x27")), 4);
+	EXPECT_EQ(arch__go_restart_size(CODE(NEXT_PAGE(27) "add x27, x27, 8; ldr x0, [x27]")), 8);
+	EXPECT_EQ(arch__go_restart_size(CODE("sub x20, sp, x27; nop")), 0);
+}
+
 static bool came_from(const struct prologue *prologue, s64 offset, u32 reg, s64 byte)
 {
 	struct byte_origin origin = prologue__stack_origin(prologue, offset);

@@ -32,3 +32,8 @@ bool arch__is_erratum_veneer(struct code_span code __maybe_unused, u64 back __ma
 {
 	return false;
 }
+
+u32 arch__go_restart_size(struct code_span code __maybe_unused)
+{
+	return 0;
+}

@@ -2,10 +2,20 @@
 #include "probe/site/detour.h"
 
 #include "arch/emulated.h"
+#include "arch/hazards.h"
 #include "base/log.h"
 #include "probe/site/ways-in.h"
 
 #define LOST_VALUE "may change just before a return that the kernel cannot probe, and so is missing"
+
+void detour__avoid_restart(const struct binary *binary, struct binary_site *site)
+{
+	struct code_span code = { .addr = site->addr + site->detour };
+
+	code.bytes = binary__code(binary, code.addr, &code.size);
+	if (binary->is_go && code.bytes && !site->marker)
+		site->detour += (s32)arch__go_restart_size(code);
+}
 
 void detour__find(const struct binary *binary, struct binary_sites *sites)
 {
@@ -31,6 +41,8 @@ void detour__find(const struct binary *binary, struct binary_sites *sites)
 		if (!stretches.v[i].is_entered)
 			needy.v[i]->detour = (s32)(stretches.v[i].last - stretches.v[i].entry);
 	}
+	array__for_each(site, &sites->list)
+		detour__avoid_restart(binary, site);
 }
 
 bool detour__decode(const struct binary *binary, const struct binary_site *site, struct insn *insn)

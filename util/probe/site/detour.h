@@ -16,6 +16,8 @@
 
 /* Sets `detour` in those sites of a user file that need one and can have one. */
 void detour__find(const struct binary *binary, struct binary_sites *sites);
+/* Extends the detour of SITE past instructions that Go's runtime may run twice. */
+void detour__avoid_restart(const struct binary *binary, struct binary_site *site);
 /* Decodes the instruction that is to get the site's breakpoint. */
 bool detour__decode(const struct binary *binary, const struct binary_site *site, struct insn *insn);
 /* Moves the sites of EVENT, which were made from SITES and have their fetches. */

@@ -208,6 +208,7 @@ static void add_entry(struct choice *choice, const struct binary_site *entry)
 
 	if (choice->binary->is_go && code && !site->detour)
 		site->detour = (s32)arch__go_stack_check_size(code, size);
+	detour__avoid_restart(choice->binary, site);
 }
 
 static void use_exits(struct choice *choice, const struct binary_site *entry,

@@ -7,6 +7,7 @@
 #include "probe/site/skip-to-emulated.h"
 
 #include "arch/emulated.h"
+#include "arch/hazards.h"
 #include "arch/regs.h"
 #include "probe/site/landing-pads.h"
 #include "probe/site/shadow-stack.h"
@@ -136,6 +137,10 @@ static bool plan(const struct binary *binary, bool avoid_calls, u64 next_addr, s
 	code.size = min(code.size, (size_t)symbol->size ?: code.size);
 	if (!arch__find_lead_in(code, lead_in) || next_addr - code.addr <= lead_in->size ||
 	    (avoid_calls && lead_in->ends_at_call))
+		return false;
+	if (binary->is_go && arch__go_restart_size((struct code_span){ code.bytes + lead_in->size,
+								       code.size - lead_in->size,
+								       code.addr + lead_in->size }))
 		return false;
 	for (size_t i = 0; i < lead_in->nr_loads; i++) {
 		if (!is_loaded(binary->dso->file, lead_in->loads[i]))

@@ -8,6 +8,8 @@
 #define MAX_RUNS 32
 #define MAX_PROLOGUE_INSNS 64
 #define MAX_INSNS_FROM_CALL 16
+#define GO_TEMPORARY_REG 27
+#define GO_MAX_RESTART_INSNS 6
 #define XPACLRI 0xd50320ff
 
 enum mapping_symbol arch__mapping_symbol(const char *name)
@@ -119,4 +121,18 @@ bool arch__is_erratum_veneer(struct code_span code, u64 back)
 	return code.bytes && a64__decode_at(code, 0, &moved) &&
 	       (moved.op == A64_LOAD || moved.op == A64_STORE || moved.op == A64_COMPUTE) &&
 	       a64__decode_at(code, A64_SIZE, &jump) && jump.op == A64_JUMP && jump.target == back;
+}
+
+/* Only the assembler uses x27, to build a constant or an address for the instruction that follows.
+ */
+u32 arch__go_restart_size(struct code_span code)
+{
+	struct a64 insn;
+
+	for (u32 at = 0; at <= GO_MAX_RESTART_INSNS * A64_SIZE && a64__decode_at(code, at, &insn);
+	     at += A64_SIZE) {
+		if (insn.writes != regmask__of(GO_TEMPORARY_REG))
+			return at;
+	}
+	return 0;
 }
