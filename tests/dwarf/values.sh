@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# test: arch
 test_description='variables, members and elements have the values that the source gives them'
 . "$(dirname "$0")/../lib/test.sh"
 . "$SOURCE_DIR/tests/lib/probe.sh"
@@ -177,7 +178,7 @@ test_expect_success 'computed values, and objects that never had an address' '
 test_expect_success "a library's global is read where the program has it" '
 	echo "int level = 1; void report(void) { level++; }" >lib.c &&
 	gcc -O2 -g -fPIC -shared -o liblevel.so lib.c &&
-	build_workload user ./liblevel.so <<-\EOF &&
+	build_workload user -fno-pie -no-pie ./liblevel.so <<-\EOF &&
 	extern int level;
 	void report(void);
 	int main(void) { level = 30; report(); report(); }
@@ -239,15 +240,14 @@ test_expect_success 'a global that is only declared is read at its symbol' '
 	expect_fields show "_fileno=1 optind=7 bare=-6" &&
 	echo "extern short bare[]; extern int optind; int peek(void) { return bare[1] + optind; }" >peek.c &&
 	gcc -O2 -g -fPIC -shared -o libpeek.so peek.c bare.o &&
-	build_workload peeker ./libpeek.so <<-\EOF &&
+	build_workload peeker -fno-pie -no-pie ./libpeek.so <<-\EOF &&
 	extern short bare[2];
 	int peek(void);
 	int main(void) { bare[1] = 30; peek(); }
 	EOF
 	readelf -r peeker | grep "COPY.*bare" &&
-	record_probes ./libpeek.so "peek bare[1]" -- ./peeker &&
-	expect_fields peek bare=30 &&
-	expect_error "only declared" perf-bpf probe -x ./libpeek.so -D "peek optind"
+	record_probes ./libpeek.so "peek bare[1] optind" -- ./peeker &&
+	expect_fields peek "bare=30 optind=1"
 '
 
 test_expect_success 'DWARF without types is like none' '
@@ -325,7 +325,7 @@ cat >returned.c <<-\EOF
 #define RETURNS(name, ...) __attribute__((noinline)) name##_t name(void) { return (name##_t){ __VA_ARGS__ }; }
 #define PACKED __attribute__((packed))
 volatile int one = 1, sink;
-typedef struct PACKED { char c; short a[2]; } array_t;
+typedef struct PACKED { signed char c; short a[2]; } array_t;
 typedef struct { char c; struct PACKED { int i; } in; } nested_t;
 typedef union { long l; double d; } either_t;
 typedef struct { double d; long l; } second_t;

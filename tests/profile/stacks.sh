@@ -120,11 +120,11 @@ test_expect_success 'a qsort callback, signal handlers on both stacks, a thread 
 
 test_expect_success 'samples in prologues, the PLT, the vDSO and the kernel' '
 	for linker in bfd lld; do
-		build_workload calls -fuse-ld=$linker <<-\EOF &&
+		build_workload calls -fuse-ld=$linker -DSLOWDOWN=$SLOWDOWN <<-\EOF &&
 		#include "work.h"
 		FRAME long small(long a, long b, long c) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); return a * b + c + t.tv_nsec; }
 		FRAME void enter(void) { getppid(); }
-		int main(void) { for (int n = 0; n < 30 || clock() < 200000; n++) for (int i = 0; i < 1000; i++) { small(i, i, i); if (i % 8 == 0) enter(); } }
+		int main(void) { for (int n = 0; n < 30 || clock() < 200000 * SLOWDOWN; n++) for (int i = 0; i < 1000; i++) { small(i, i, i); if (i % 8 == 0) enter(); } }
 		EOF
 		profile -e cpu-clock -F $((9999 / SLOWDOWN)) ./calls &&
 		expect_stacks ";small" "^calls;$MAIN;small(;|$)" &&

@@ -12,6 +12,7 @@
 #include "arch/reloc.h"
 #include "dwarf/producer.h"
 #include "dwarf/type.h"
+#include "symbol/dynamic.h"
 
 #define NO_FRAME_DATA "is in the stack frame, which the file does not describe here"
 
@@ -316,4 +317,16 @@ void site_frame__push_address(struct site_frame *frame, u64 link_addr)
 	} else {
 		emit__fail(&frame->out, "is at an address of the running kernel that is not known");
 	}
+}
+
+bool site_frame__push_import(struct site_frame *frame, const char *name)
+{
+	const struct debuginfo_source *source = &frame->info->source;
+	u64 slot = source->is_kernel ? 0 : dynamic__import_slot(source->dso->file, name);
+
+	if (slot) {
+		emit__op(&frame->out, FETCH_SITE_ADDR, slot - frame->site->addr);
+		emit__read(&frame->out, 8);
+	}
+	return slot;
 }

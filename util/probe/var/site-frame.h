@@ -47,5 +47,7 @@ void site_frame__push_pointer(struct site_frame *frame, u64 reg);
 /* A register that holds a value, of which SIZE bytes are wanted. */
 void site_frame__push_value(struct site_frame *frame, u64 reg, u32 size);
 void site_frame__push_address(struct site_frame *frame, u64 link_addr);
+/* The address of another file's global, from the GOT. False if this file has no slot for it. */
+bool site_frame__push_import(struct site_frame *frame, const char *name);
 
 #endif

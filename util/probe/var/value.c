@@ -119,12 +119,15 @@ static struct error *take_index(struct value_walk *walk, s64 index)
 	return NULL;
 }
 
-static void start_at_symbol(struct value_walk *walk, u64 addr)
+/* NAME may be NULL. */
+static void start_at_symbol(struct value_walk *walk, const char *name)
 {
+	u64 addr = name ? declared__addr(walk->frame.info, name) : 0;
+
 	walk->location = (struct location){ .frame = &walk->frame, .kind = LOCATION_MEMORY };
 	if (addr)
 		site_frame__push_address(&walk->frame, addr);
-	else
+	else if (!name || !site_frame__push_import(&walk->frame, name))
 		emit__fail(&walk->frame.out,
 			   "is only declared, and the file has no global symbol for it");
 }
@@ -150,7 +153,7 @@ static struct error *start_at_shared(struct value_walk *walk, struct declaration
 
 		die__add_qualifiers(die, &qualifiers);
 		symbol = symbol ?: qualifiers.len ? NULL : die__name(die);
-		start_at_symbol(walk, symbol ? declared__addr(frame->info, symbol) : 0);
+		start_at_symbol(walk, symbol);
 		return NULL;
 	}
 	if (defined.addr && defined.addr != die->addr)
@@ -428,7 +431,7 @@ static bool start_at_declared(struct value_walk *walk, const char *name)
 	    (!addr || !declared__find_anywhere(frame->info, name, &declared)))
 		return false;
 	walk->type = type__of(&declared);
-	start_at_symbol(walk, addr);
+	start_at_symbol(walk, name);
 	return true;
 }
 
