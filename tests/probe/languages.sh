@@ -138,7 +138,7 @@ EOF
 
 for flags in '' '-g' '-C symbol-mangling-version=v0'; do
 	test_expect_success "Rust ${flags:+with $flags}" '
-		rustc $flags -C prefer-dynamic -C rpath ledger.rs &&
+		rustc $flags -C prefer-dynamic ledger.rs &&
 		record_probes ./ledger "add=ledger::books::Ledger::add n=\$arg2:s64" short=Ledger::add -- ./ledger &&
 		expect_fields add n=-1 n=-2 &&
 		expect_samples 2 short
