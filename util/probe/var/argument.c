@@ -92,33 +92,42 @@ static void use_register(struct location *location, u64 reg)
 	location->nr_ops = 1;
 }
 
-/* The register in which C passes PARAMETER. -1 unless it and all before it are simple scalars. */
-static int conventional_register(Dwarf_Die *function, Dwarf_Die *parameter)
+/* Where C passes PARAMETER. With ONLY_SCALARS, unknown unless it and all before it are simple. */
+static struct abi_location locate_parameter(Dwarf_Die *function, Dwarf_Die parameter,
+					    bool only_scalars)
 {
 	__autoarray struct die_list all = { 0 };
 	struct type type = type__of(function);
-	__cleanup(abi_shape__release) struct abi_shape result = { 0 };
-	struct abi_cursor cursor;
+	__cleanup(abi_shape__release) struct abi_shape result = type__abi_shape(&type);
+	struct abi_cursor cursor = arch__begin_args(&result);
 	struct value_type scalar;
 
-	if (type__is_struct(&type) || type__size(&type) > 8)
-		return -1;
-	result = type__abi_shape(&type);
-	cursor = arch__begin_args(&result);
 	die__parameters(function, &all);
 	array__for_each(other, &all) {
 		__cleanup(abi_shape__release) struct abi_shape shape = { 0 };
 		struct abi_location passed;
 
 		type = type__of(other);
-		if (type__is_struct(&type) || !type__as_scalar(&type, &scalar))
-			return -1;
+		if (only_scalars && (type__is_struct(&type) || !type__as_scalar(&type, &scalar)))
+			break;
 		shape = type__abi_shape(&type);
 		passed = arch__assign_arg(&cursor, &shape);
-		if (other->addr == die__origin(parameter).addr)
-			return abi_location__integer_reg(&passed);
+		if (other->addr == parameter.addr)
+			return passed;
 	}
-	return -1;
+	return (struct abi_location){ .kind = ABI_UNKNOWN };
+}
+
+/* The register in which C passes PARAMETER. -1 unless it and all before it are simple scalars. */
+static int conventional_register(Dwarf_Die *function, Dwarf_Die *parameter)
+{
+	struct type type = type__of(function);
+	struct abi_location passed;
+
+	if (type__is_struct(&type) || type__size(&type) > 8)
+		return -1;
+	passed = locate_parameter(function, die__origin(parameter), true);
+	return abi_location__integer_reg(&passed);
 }
 
 /* An attribute such as ms_abi leaves no trace but where the parameters are. */
@@ -274,29 +283,13 @@ static void use_passed_original(struct location *location, Dwarf_Die *parameter)
 {
 	struct site_frame *frame = location->frame;
 	Dwarf_Die *function = &frame->site->scope->instance.function;
-	__cleanup(abi_shape__release) struct abi_shape result = { 0 };
-	__autoarray struct die_list all = { 0 };
 	struct type type = type__of(parameter);
-	struct abi_location passed = { 0 };
-	struct abi_cursor cursor;
+	struct abi_location passed;
 
 	if (frame->site->language != LANGUAGE_C || !site_frame__at_entry(frame) ||
 	    !type__is_struct(&type) || producer__optimized(function))
 		return;
-	type = type__of(function);
-	result = type__abi_shape(&type);
-	cursor = arch__begin_args(&result);
-	die__parameters(function, &all);
-	array__for_each(other, &all) {
-		__cleanup(abi_shape__release) struct abi_shape shape = { 0 };
-		struct abi_location next;
-
-		type = type__of(other);
-		shape = type__abi_shape(&type);
-		next = arch__assign_arg(&cursor, &shape);
-		if (other->addr == parameter->addr)
-			passed = next;
-	}
+	passed = locate_parameter(function, *parameter, false);
 	if (passed.kind != ABI_IN_REGS || !passed.by_address)
 		return;
 	location->own_ops[0] = (Dwarf_Op){ .atom = DW_OP_breg0 + passed.regs[0] };

@@ -289,6 +289,12 @@ static bool find_got_slot(Elf *elf, u64 addr, u64 *slot, u64 *offset)
 	return false;
 }
 
+static void push_got_entry(struct site_frame *frame, u64 slot)
+{
+	emit__op(&frame->out, FETCH_SITE_ADDR, slot - frame->site->addr);
+	emit__read(&frame->out, 8);
+}
+
 void site_frame__push_address(struct site_frame *frame, u64 link_addr)
 {
 	const struct debuginfo_source *source = &frame->info->source;
@@ -302,8 +308,7 @@ void site_frame__push_address(struct site_frame *frame, u64 link_addr)
 		emit__fail(&frame->out, "was dropped by the linker");
 	} else if (!source->is_kernel &&
 		   find_got_slot(frame->info->code, link_addr, &addr, &offset)) {
-		emit__op(&frame->out, FETCH_SITE_ADDR, addr - frame->site->addr);
-		emit__read(&frame->out, 8);
+		push_got_entry(frame, addr);
 		emit__add(&frame->out, offset);
 	} else if (!source->is_kernel) {
 		emit__op(&frame->out, FETCH_SITE_ADDR, link_addr - frame->site->addr);
@@ -324,9 +329,7 @@ bool site_frame__push_import(struct site_frame *frame, const char *name)
 	const struct debuginfo_source *source = &frame->info->source;
 	u64 slot = source->is_kernel ? 0 : dynamic__import_slot(source->dso->file, name);
 
-	if (slot) {
-		emit__op(&frame->out, FETCH_SITE_ADDR, slot - frame->site->addr);
-		emit__read(&frame->out, 8);
-	}
+	if (slot)
+		push_got_entry(frame, slot);
 	return slot;
 }
