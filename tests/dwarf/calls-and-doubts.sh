@@ -24,6 +24,25 @@ test_expect_success 'functions that start at one instruction each count, with th
 	expect_eq "$(grep -cE "^ *10 +4[012]$" table)" 3
 '
 
+test_expect_success "a comparison that is hoisted above the caller's branch starts no call" '
+	WORKLOAD_CC=clang build_workload hoisted <<-\EOF &&
+	#include <stdlib.h>
+	struct stack { long *bottom, *top; };
+	volatile long sink;
+	__attribute__((noinline)) int get(struct stack *s, int i) { return sink = i % 4; }
+	__attribute__((noinline)) void store(struct stack *s, int at) { sink = at; }
+	__attribute__((noinline)) void erase(struct stack *s, int at) { sink = -at; }
+	static inline int slot(struct stack *s) { unsigned n = s->top - s->bottom; if (n <= 3) abort(); return n - 4; }
+	static inline void op_put(struct stack *s) { int at = slot(s); *s->top = 1; store(s, at); sink = 1; }
+	static inline void op_delete(struct stack *s) { int at = slot(s); *s->top = 2; erase(s, at); sink++; }
+	__attribute__((noinline)) void step(struct stack *s, int i) { if (get(s, i)) op_put(s); else op_delete(s); }
+	long room[9];
+	struct stack stack = { room, room + 8 };
+	int main(void) { for (int i = 0; i < 8; i++) step(&stack, i); }
+	EOF
+	expect_eq "$(rows "exec=./hoisted;e=op_*" ./hoisted)" "op_delete=2 op_put=6"
+'
+
 test_expect_success 'the names that an assembler gives one function are one call' '
 	cat >alias.s <<-\EOF &&
 	.globl op_one, op_two

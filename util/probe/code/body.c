@@ -93,6 +93,16 @@ u64 body__effect(struct body *body, u32 number)
 	return arch__stores_outside_stack(code, size) ? INSN_TRAP : 0;
 }
 
+struct insn_writes body__writes(struct body *body, u32 number)
+{
+	size_t size;
+	const u8 *code = debuginfo__code(body->info, body__flow(body)->insns.v[number].addr, &size);
+	struct insn_writes writes;
+
+	arch__insn_writes(code, size, &writes);
+	return writes;
+}
+
 u32 die__entry_view(Dwarf_Die *die)
 {
 	if (dwarf_tag(die) == DW_TAG_subprogram)

@@ -7,6 +7,7 @@
  * flow and its inlined instances. Each part is read on demand.
  */
 
+#include "arch/writes.h"
 #include "probe/code/predecessors.h"
 #include "probe/code/source-site.h"
 
@@ -67,6 +68,7 @@ bool body__is_of_line(struct body *body, u64 addr, const struct line_row *line);
  * for other instructions.
  */
 u64 body__effect(struct body *body, u32 number);
+struct insn_writes body__writes(struct body *body, u32 number);
 /* Outer ones come before those inside them. */
 const struct body_instances *body__instances(struct body *body);
 /*

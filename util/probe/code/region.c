@@ -32,14 +32,32 @@ static struct region_node *add_node(struct region *region, u32 insn, u16 distanc
 	return region__node(region, insn);
 }
 
-/* LLVM credits the branch of "if (f())" to the caller, and the comparison before it to f. */
-static bool tests_own_result(const struct region *region, const struct region_node *node)
+/* The node of the instruction before NODE, if no other leads to NODE; or NULL. */
+static const struct region_node *straight_before(const struct region *region,
+						 const struct region_node *node)
 {
 	const struct flow_insn *insn = &body__flow(region->body)->insns.v[node->insn];
-	const struct region_node *last = node->insn ? region__node(region, node->insn - 1) : NULL;
 
-	return !region->has_stmts && last && last->role == ROLE_OWN && insn->nr_ways_in == 1 &&
-	       insn[-1].next == node->insn;
+	if (!node->insn || insn->nr_ways_in != 1 || insn[-1].next != node->insn)
+		return NULL;
+	return region__node(region, node->insn - 1);
+}
+
+/*
+ * LLVM credits the branch of "if (f())" to the caller, and the comparison before it to f. A branch
+ * that tests a register may instead be the caller's own, with a comparison hoisted above it.
+ */
+static bool tests_own_result(const struct region *region, const struct region_node *node)
+{
+	const struct region_node *last = straight_before(region, node);
+	regmask_t tested;
+
+	if (region->has_stmts || !last || last->role != ROLE_OWN)
+		return false;
+	tested = body__writes(region->body, node->insn).read_regs;
+	while (tested && last && !(body__writes(region->body, last->insn).regs & tested))
+		last = straight_before(region, last);
+	return last && last->is_member;
 }
 
 static void assign_role(struct region *region, struct region_node *node)

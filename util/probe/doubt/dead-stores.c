@@ -57,16 +57,6 @@ static bool find_accesses(struct body *body, struct accesses *accesses)
 	return flow->insns.nr;
 }
 
-static struct insn_writes writes_of(struct body *body, u32 at)
-{
-	struct insn_writes writes;
-	size_t size;
-	const u8 *code = debuginfo__code(body->info, body__flow(body)->insns.v[at].addr, &size);
-
-	arch__insn_writes(code, size, &writes);
-	return writes;
-}
-
 static bool may_touch(const struct stack_use *use, struct stack_slot slot)
 {
 	if (use->offset >= slot.start + slot.size)
@@ -89,7 +79,7 @@ static u32 first_effect(struct body *body, const struct access *access)
 		if (insns[at].kind != INSN_PLAIN || insns[at].next == FLOW_NOWHERE)
 			break;
 		at = insns[at].next;
-		writes = writes_of(body, at);
+		writes = body__writes(body, at);
 		if (regmask__has(writes.read_regs, access->use.to_reg))
 			break;
 	}
@@ -161,7 +151,7 @@ static u32 find_setter(struct body *body, u32 at, u64 reg)
 	const struct flow_insn *insns = body__flow(body)->insns.v;
 
 	for (int i = 0; i < MAX_INSNS_TO_CALL && at && insns[at].nr_ways_in == 1; i++) {
-		struct insn_writes writes = writes_of(body, --at);
+		struct insn_writes writes = body__writes(body, --at);
 
 		if (insns[at].kind != INSN_PLAIN || insns[at].next != at + 1)
 			break;

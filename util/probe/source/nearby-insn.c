@@ -41,13 +41,10 @@ static void add_moved(struct body *body, const struct site_candidate *candidate,
 {
 	const struct flow_insn *insns = body__flow(body)->insns.v;
 	struct site_candidate moved = *candidate;
-	const u8 *code;
-	size_t size;
 
 	moved.addr = insns[to].addr;
-	code = debuginfo__code(body->info, insns[skipped].addr, &size);
 	if (insns[skipped].kind == INSN_PLAIN && !insns[skipped].is_nop)
-		arch__insn_writes(code, size, &moved.scope.skipped);
+		moved.scope.skipped = body__writes(body, skipped);
 	/* Once it has run, the register that it stored tells nothing new. */
 	for (u32 i = 0; to != skipped && i < moved.scope.skipped.nr_stores; i++)
 		moved.scope.skipped.stores[i].from_reg = NO_REG;
