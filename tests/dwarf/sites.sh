@@ -484,6 +484,22 @@ test_expect_success "a header's wrapper of the same name is not another call" '
 	expect_fields put n=1 n=2
 '
 
+test_expect_success 'nor is one that goes by way of a checking function, as for _FORTIFY_SOURCE' '
+	cat >put.c <<-\EOF &&
+	volatile int sink;
+	__attribute__((noipa)) int put(int n) { return sink = n; }
+	int put_chk(int n) { return n < 99 ? put(n) : 0; }
+	EOF
+	build_workload wrapped put.c <<-\EOF &&
+	extern volatile int sink;
+	int put_chk(int n);
+	extern inline __attribute__((always_inline, gnu_inline, artificial)) int put(int n) { return put_chk(n); }
+	int main(void) { put(sink + 1); put(sink + 1); }
+	EOF
+	perf-bpf record -x ./wrapped --probe put --probe put%return -- ./wrapped 2>stderr &&
+	expect_samples 2 put && expect_samples 2 put__return && expect_quiet
+'
+
 test_expect_success 'a vectorised loop, and unrolled inlined instances without an effect, are doubted' '
 	cat >loops.c <<-\EOF &&
 	int a[64], b[64];

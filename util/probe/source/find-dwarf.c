@@ -96,7 +96,10 @@ static bool is_called_by_head(struct debuginfo *info, struct instances *instance
 	return false;
 }
 
-/* A header's "extern inline" wrapper, as for _FORTIFY_SOURCE, calls the function of its name. */
+/*
+ * A header's "extern inline" wrapper calls the function of its name. Those of _FORTIFY_SOURCE, which
+ * are artificial, may do so by way of a checking function such as __read_chk().
+ */
 static bool is_wrapper(struct debuginfo *info, const struct site_query *query,
 		       struct instance *instance)
 {
@@ -112,7 +115,8 @@ static bool is_wrapper(struct debuginfo *info, const struct site_query *query,
 		    die__number(&real.die, DW_AT_decl_line, 0) ==
 			    die__number(&instance->die, DW_AT_decl_line, 0))
 			continue;
-		if (jumps_or_calls(info, &instance->die, query->entries[i]))
+		if (die__flag(&instance->die, DW_AT_artificial) ||
+		    jumps_or_calls(info, &instance->die, query->entries[i]))
 			return true;
 	}
 	return false;
@@ -410,7 +414,7 @@ static struct error *find_candidates(struct site_names *names, struct site_candi
 			   { *entry + (by_offset ? query->offset : 0), .scope.pc = *entry });
 	if (by_offset || query->is_return || query->no_inlines) {
 		array__for_each(instance, &matches.instances) {
-			if (instance__is_inlined(instance) &&
+			if (instance__is_inlined(instance) && !is_wrapper(info, query, instance) &&
 			    !instance_starts__is_split_part(info, instance) &&
 			    !structor_variant__is_spare(info, instance))
 				array__add(skipped, site_names__get(names, &instance->die));
