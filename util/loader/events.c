@@ -333,6 +333,8 @@ struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hoo
 
 	if (hook == hook__principal(hook)) {
 		TRY(add_stored(loader, hook, &sampling, evsels));
+		if (probe && probe->is_user && probe->is_retprobe && !probe->has_other_ends)
+			caller__withhold_link(&hook->out.stored->attr);
 		add_other_installers(hook, evsels);
 	}
 	hook->out.stored = hook__principal(hook)->out.stored;

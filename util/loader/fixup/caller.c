@@ -35,6 +35,15 @@ void caller__request(struct perf_event_attr *attr)
 	}
 }
 
+void caller__withhold_link(struct perf_event_attr *attr)
+{
+	if (arch__link_reg() == NO_REG ||
+	    attr->sample_regs_user != arch__perf_reg_bit(arch__link_reg()))
+		return;
+	attr->sample_type &= ~(u64)PERF_SAMPLE_REGS_USER;
+	attr->sample_regs_user = 0;
+}
+
 static bool find_return_address(const struct sample *sample, u64 *addr)
 {
 	if (sample->event_regs) {
