@@ -66,7 +66,7 @@ stage-arm64:
 
 check-arm64: stage stage-arm64
 	$(Q)HOST=no KERNELS='$(or $(filter arm64-%,$(KERNELS)),$(ARM64_GUESTS))' ARM64_TAG='$(if $(T),,arch)' \
-		TEST_TIMEOUT=$(or $(TEST_TIMEOUT),1800) GUEST_TIMEOUT=36000 tests/run $(if $(Q),,-v) $(T)
+		TEST_TIMEOUT=$(or $(TEST_TIMEOUT),1800) GUEST_TIMEOUT=36000 tests/run $(if $(Q),,-v) $(filter-out all,$(T))
 
 # All of `make check` must fit in CI, so there one arm64 guest stands for Linux 6.12 too.
 CHECK_KERNELS := $(or $(KERNELS),$(if $(T),6.1 6.12 newest,arm64-16k 6.1 newest))

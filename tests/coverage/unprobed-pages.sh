@@ -161,7 +161,7 @@ test_expect_success 'a file that nothing ran draws a notice' '
 test_expect_success 'programs that run the probed pages draw nothing' '
 	count --probe "exec=libc;f=getppid" -- sh -c "
 		python3 -c \"import ctypes, ssl, sqlite3\" && ls / | sort && perl -MPOSIX -e \"fork and wait\"" &&
-	expect_no_grep -E "^(warning|notice)" stderr &&
+	expect_quiet &&
 	expect_eq "$(jq -c .gaps summary.json)" null
 '
 

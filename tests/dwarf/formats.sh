@@ -21,6 +21,7 @@ void handle(struct request *r, int n)
 {
 	note(r, n);
 	sink = r->length;
+	sink = (long)r;
 }
 EOF
 cat >main.c <<-\EOF

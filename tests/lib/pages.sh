@@ -73,7 +73,7 @@ expect_results() {
 
 # expect_hits COUNT: of f, with no warning and no notice.
 expect_hits() {
-	expect_summary f hits="$1" && expect_no_grep -E '^(warning|notice)' stderr
+	expect_summary f hits="$1" && expect_quiet
 }
 
 # expect_gap REASON REGEX [PID]: the run's only gap, in the summary and as a warning.

@@ -133,6 +133,12 @@ expect_no_grep() {
 	[ $? = 1 ] || fail "'${*: -2:1}' must not be in ${!#}"
 }
 
+# expect_quiet [FILE]: no warning or notice in ./stderr, but the one that Linux 6.1 draws for any uprobe.
+expect_quiet() {
+	grep -v "as this kernel would lose it in the target's children" "${1:-stderr}" |
+		expect_no_grep -E 'warning|notice' -
+}
+
 # expect_error TEXT COMMAND...: exit status 125, with TEXT in ./stderr and no usage dump.
 expect_error() {
 	local text=$1 status

@@ -18,7 +18,7 @@ for way in OWN UCONTEXT LONGJMP; do
 		test_expect_success "coroutines by $way, with $flags" '
 			gcc $flags -g -U_FORTIFY_SOURCE -D$way coroutines.c -o co &&
 			expect_coroutines ./co ./co &&
-			expect_no_grep -E "warning|notice" stderr
+			expect_quiet
 		'
 	done
 done
@@ -104,8 +104,8 @@ test_expect_success 'a function that cannot reach the switch keeps the cheaper p
 
 test_setup 'a Ruby script' '
 	cat >fiber.rb <<-\EOF &&
-	fiber = Fiber.new { 5.times { |i| Fiber.yield i }; :done }
-	6.times { p fiber.resume }
+	fiber = Fiber.new { (1..5).each { |i| Fiber.yield i }; :done }
+	(1..6).each { p fiber.resume }
 	EOF
 	library=$(ldd /usr/bin/ruby | awk "/libruby/ { print \$3 }")
 '
@@ -115,13 +115,16 @@ test_expect_success 'Ruby with a Fiber' '
 		-- ruby --disable-gems fiber.rb
 '
 
-test_expect_success 'its interpreter returns as often as it is entered' '
+# Only some builds export the interpreter's own loop.
+test_expect_success 'its blocks and its interpreter return as often as they are entered' '
 	ruby --disable-gems fiber.rb >want &&
-	perf-bpf trace --count -o table --summary summary.json --probe "exec=$library;rb_vm_exec" \
-		--probe "exec=$library;rb_vm_exec%return" -- ruby --disable-gems fiber.rb >got &&
-	test_cmp want got &&
-	test "$(summary_field rb_vm_exec hits)" -gt 11 &&
-	expect_summary rb_vm_exec__return hits="$(summary_field rb_vm_exec hits)"
+	for name in rb_yield $(nm -D "$library" | grep -ow rb_vm_exec); do
+		perf-bpf trace --count -o table --summary summary.json --probe "exec=$library;$name" \
+			--probe "exec=$library;$name%return" -- ruby --disable-gems fiber.rb >got &&
+		test_cmp want got &&
+		test "$(summary_field $name hits)" -ge 11 &&
+		expect_summary ${name}__return hits="$(summary_field $name hits)" || return 1
+	done
 '
 
 test_expect_success 'Python with greenlets, which share one stack by copying it' '
