@@ -53,6 +53,21 @@ for compiler in 'gcc -O2' 'clang -O0'; do
 	'
 done
 
+test_expect_success 'a large struct after one that an attribute aligns' '
+	build_workload aligned -O0 -w <<-\EOF &&
+	struct by_member { _Alignas(16) long a; long b; };
+	struct by_itself { long a, b; } __attribute__((aligned(16)));
+	struct by_part { struct by_itself part; };
+	struct large { long n, rest[3]; };
+	#define TAKES(type) void takes_##type(long a, struct type s, struct large l) { }
+	TAKES(by_member) TAKES(by_itself) TAKES(by_part)
+	#define CALL(type, n) takes_##type(1, (struct type){}, (struct large){ n });
+	int main(void) { CALL(by_member, 5) CALL(by_itself, 6) CALL(by_part, 7) }
+	EOF
+	record_probes ./aligned "takes=takes_* l.n" -- ./aligned &&
+	expect_fields takes n=5 n=6 n=7
+'
+
 test_expect_success 'a large result is shown whole, filtered and summed' '
 	gcc -O2 -g -o passed passed.c &&
 	perf-bpf trace -q --json -x ./passed --probe "nested%return \$retval" --filter "\$retval.a > 10" \

@@ -36,9 +36,10 @@ struct abi_field {
 	bool is_repeat; /* it is in an element of an array other than the first */
 };
 
-/* A zeroed one is the shape of void. An alignment beyond that of the fields is not described. */
+/* A zeroed one is the shape of void. */
 struct abi_shape {
 	u64 size;
+	u64 inner_alignment; /* the largest that an attribute gives any of its parts; or 0 */
 	bool is_aggregate;
 	bool is_pinned; /* a C++ object that must keep its address, as it is not trivial to copy */
 	ARRAY(struct abi_field) fields;

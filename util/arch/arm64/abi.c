@@ -63,7 +63,8 @@ static bool classify_homogeneous(const struct abi_shape *shape, struct aapcs_cla
 			return false;
 		filled |= 1U << (field->first_bit / 8 / size);
 	}
-	*class = (struct aapcs_class){ CLASS_VECTOR, shape->size / size, size, size > WORD };
+	*class = (struct aapcs_class){ CLASS_VECTOR, shape->size / size, size,
+ size > WORD || shape->inner_alignment > WORD };
 	return filled == (1U << class->nr_regs) - 1;
 }
 
@@ -81,7 +82,7 @@ static struct aapcs_class classify(const struct abi_shape *shape)
 	if (shape->size > 2 * WORD)
 		return (struct aapcs_class){ .kind = CLASS_BY_ADDRESS };
 	return (struct aapcs_class){ CLASS_INTEGER, DIV_ROUND_UP(shape->size, WORD), WORD,
-				     abi_shape__has_wide_field(shape) };
+				     abi_shape__has_wide_field(shape) || shape->inner_alignment > WORD };
 }
 
 static struct abi_location in_regs(const struct aapcs_class *class, u32 first)
@@ -115,7 +116,7 @@ struct abi_cursor arch__begin_args(const struct abi_shape *result __maybe_unused
 
 /*
  * Only an attribute leaves the second word of a struct empty. It counts if it is a member's, and
- * not if it is the struct's own; the shape does not say which.
+ * not if it is the struct's own. Only DWARF says which, and not always.
  */
 static bool has_unknown_alignment(const struct abi_shape *shape)
 {
@@ -123,7 +124,7 @@ static bool has_unknown_alignment(const struct abi_shape *shape)
 		if (field->first_bit + field->nr_bits > 64)
 			return false;
 	}
-	return shape->size == 2 * WORD;
+	return shape->size == 2 * WORD && !shape->inner_alignment;
 }
 
 static struct abi_location assign(struct abi_cursor *cursor, const struct aapcs_class *class,

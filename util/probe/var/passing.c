@@ -33,6 +33,12 @@ static void flatten_elements(struct flattener *flat, struct type *array, u64 off
 	flat->is_repeat = was_repeat;
 }
 
+static void note_inner_alignment(struct flattener *flat, Dwarf_Die *die)
+{
+	flat->shape->inner_alignment =
+		max(flat->shape->inner_alignment, die__number(die, DW_AT_alignment, 0));
+}
+
 static void flatten_members(struct flattener *flat, struct type *type, u64 offset)
 {
 	die__for_each_child(child, &type->die) {
@@ -42,6 +48,8 @@ static void flatten_members(struct flattener *flat, struct type *type, u64 offse
 		if (!die__is_part(&child) || flat->budget < 0 ||
 		    !die__member_position(&child, &first_bit))
 			continue;
+		note_inner_alignment(flat, &child);
+		note_inner_alignment(flat, &part.die);
 		if (nr_bits)
 			add_field(flat, ABI_BITS, 8 * offset + first_bit, nr_bits);
 		else
