@@ -59,6 +59,8 @@ trait Job { fn run(&self, step: i32); }
 impl Job for Request { #[inline(never)] fn run(&self, step: i32) { keep((self, step)); } }
 #[inline(never)]
 fn pass<T>(value: T) { keep(value); }
+#[inline(never)]
+fn nine() -> i64 { keep(9) }
 #[inline(always)]
 fn store(n: i64) { unsafe { std::ptr::write_volatile(std::ptr::addr_of_mut!(SINK), n) } }
 fn main() {
@@ -67,7 +69,7 @@ fn main() {
     keep(&R).run(keep(6));
     pass(keep(-7i8));
     pass(keep(8i32));
-    store(keep(9));
+    store(nine());
 }
 EOF
 

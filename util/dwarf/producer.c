@@ -28,14 +28,15 @@ bool producer__is_llvm(Dwarf_Die *function)
 			producer__is_cfa_plus_constant(base, nr));
 }
 
-/* Even without optimisation, LLVM has a list for a struct that C passes by its address. */
+/* Even without optimisation, LLVM has a list for a struct that C or C++ passes by its address. */
 static bool is_passed_by_address(Dwarf_Die *die, Dwarf_Attribute *list)
 {
 	Dwarf_Addr base, start, end;
 	Dwarf_Op *ops;
 	size_t nr;
 
-	return dwarf_tag(die) == DW_TAG_formal_parameter && die__language(die) == LANGUAGE_C &&
+	return dwarf_tag(die) == DW_TAG_formal_parameter &&
+	       (die__language(die) == LANGUAGE_C || die__language(die) == LANGUAGE_CXX) &&
 	       dwarf_getlocations(list, 0, &base, &start, &end, &ops, &nr) > 0 && nr == 2 &&
 	       ops[0].atom >= DW_OP_breg0 && ops[0].atom <= DW_OP_breg31 &&
 	       ops[1].atom == DW_OP_deref;

@@ -119,6 +119,15 @@ static bool try_edges(struct proof *proof, const struct region_node *node,
 	return false;
 }
 
+/* The address of a global is made long before its use, where the call's parameters are not yet set. */
+static bool only_makes_address(const struct proof *proof, const struct region_node *node)
+{
+	struct insn insn;
+
+	return debuginfo__decode(proof->body->info, proof->insns[node->insn].addr, &insn) &&
+	       insn.is_relative && !insn.reads_addr;
+}
+
 /* The top of the straight run that ends at NODE, and in *FIRST the instance's first code in it. */
 static const struct region_node *top_of_run(const struct proof *proof,
 					    const struct region_node *node,
@@ -135,7 +144,7 @@ static const struct region_node *top_of_run(const struct proof *proof,
 			break;
 		node = last;
 		has_other_effect |= !node->is_member && body__effect(proof->body, node->insn);
-		if (node->role == ROLE_OWN && !has_other_effect)
+		if (node->role == ROLE_OWN && !has_other_effect && !only_makes_address(proof, node))
 			*first = node;
 	}
 	return node;
