@@ -59,6 +59,11 @@ guest_has_fentry() {
 	[ "$TEST_ARCH-$GUEST_KERNEL" != arm64-6.1 ]
 }
 
+# On the host too.
+has_uprobe_links() {
+	[ "${GUEST_KERNEL:-}" != 6.1 ]
+}
+
 guest_has_kprobe_links() {
 	[[ $GUEST_KERNEL == newest || $TEST_ARCH-$GUEST_KERNEL == x86-6.12 ]]
 }

@@ -95,7 +95,9 @@ only_on x86 test_expect_success 'a running process shows that it has none' '
 	expect_no_grep shadow stderr
 '
 
-for section in 'exec=./faults;place' 'exec=./faults;place%return' 'multi=yes;exec=./faults;place'; do
+sections=('exec=./faults;place' 'exec=./faults;place%return')
+! has_uprobe_links || sections+=('multi=yes;exec=./faults;place')
+for section in "${sections[@]}"; do
 	test_expect_success "an argument does not wait for a userfaultfd server: $section" '
 		expect_faults_served "$section"
 	'

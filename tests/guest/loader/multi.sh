@@ -34,7 +34,7 @@ if ! guest_has_kprobe_links; then
 	'
 fi
 
-if [ "$GUEST_KERNEL" = 6.1 ]; then
+if ! has_uprobe_links; then
 	test_expect_success 'multi=yes names what the kernel lacks' '
 		expect_error "no links for uprobes" \
 			perf-bpf record --probe "multi=yes;exec=./many;site_1" -- ./many
