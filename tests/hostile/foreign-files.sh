@@ -119,8 +119,13 @@ test_setup 'a program with generated code' '
 	{
 		void *code = mmap((void *)0x10000000, 4096, 7, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 
-		/* mov $1000000,%ecx; loop .; ret */
+		/* It counts down from a million. */
+	#ifdef __x86_64__
 		memcpy(code, "\xb9\x40\x42\x0f\x00\xe2\xfe\xc3", 8);
+	#else
+		memcpy(code, (unsigned[]){ 0x52a00200, 0x71000400, 0x54ffffe1, 0xd65f03c0 }, 16);
+	#endif
+		__builtin___clear_cache(code, code + 16);
 		if (chroot("jail") || setuid(54321))
 			return 1;
 		puts("up");
@@ -129,7 +134,7 @@ test_setup 'a program with generated code' '
 			((void (*)(void))code)();
 	}
 	EOF
-	echo "10000000 8 compiled" >good.map
+	echo "10000000 10 compiled" >good.map
 '
 
 test_expect_success 'a perf map is read if it is the own file of the process' '
@@ -156,7 +161,7 @@ test_expect_success 'but not if it is a third user'\''s, a link, a FIFO, or too 
 
 test_expect_success 'its names stay text in every output' '
 	start_jit &&
-	printf "10000000 8 \033[2J</script><evil a=\"&\">;\377\355\240\200\357\277\277\302\233\r]]>x\n" \
+	printf "10000000 10 \033[2J</script><evil a=\"&\">;\377\355\240\200\357\277\277\302\233\r]]>x\n" \
 		>jail/tmp/perf-$pid.map &&
 	profile -o out.svg -o out.html -p $pid await cpu $pid 50 &&
 	perf-bpf profile -p $pid await cpu $pid 50 >out.txt &&

@@ -8,9 +8,10 @@ as_other() {
 	setpriv --reuid=$OTHER_UID --regid=$OTHER_UID --clear-groups "$@"
 }
 
-# bounded COMMAND...: in 500 MB of address space and 10 s of CPU time. A wait ends in status 137.
+# bounded COMMAND...: in 500 MB of address space and 10 s of CPU time, or 100 s under emulation.
+# A wait ends in status 137.
 bounded() {
-	(ulimit -v 500000 -t 10 && MALLOC_ARENA_MAX=1 exec timeout -s KILL 120 "$@")
+	(ulimit -v 500000 -t "10${GUEST_NAME:+0}" && MALLOC_ARENA_MAX=1 exec timeout -s KILL 120 "$@")
 }
 
 # waiter.c runs work() every few milliseconds, once it has said so.

@@ -133,10 +133,14 @@ expect_no_grep() {
 	[ $? = 1 ] || fail "'${*: -2:1}' must not be in ${!#}"
 }
 
-# expect_quiet [FILE]: no warning or notice in ./stderr, but the one that Linux 6.1 draws for any uprobe.
+# messages [FILE]: prints ./stderr, less the notice that Linux 6.1 draws for any uprobe.
+messages() {
+	sed "/as this kernel would lose it in the target's children/d" "${1:-stderr}"
+}
+
+# expect_quiet [FILE]: those have no warning and no notice.
 expect_quiet() {
-	grep -v "as this kernel would lose it in the target's children" "${1:-stderr}" |
-		expect_no_grep -E 'warning|notice' -
+	messages "$@" | expect_no_grep -E 'warning|notice' -
 }
 
 # expect_error TEXT COMMAND...: exit status 125, with TEXT in ./stderr and no usage dump.

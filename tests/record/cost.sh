@@ -76,7 +76,7 @@ test_expect_success '-v has a line for each probe that was hit, and a total' '
 
 test_expect_success 'without it, a small cost has no line, and a large one has one' '
 	perf-bpf trace --count --probe "exec=./w;once" -- ./w 2>small &&
-	expect_no_grep cost small &&
+	expect_no_grep ^cost small &&
 	build_workload busy <<-\EOF &&
 	#include <time.h>
 	__attribute__((noipa)) void hot(void) { }
@@ -88,14 +88,14 @@ test_expect_success 'without it, a small cost has no line, and a large one has o
 	}
 	EOF
 	perf-bpf trace --count --probe "exec=./busy;main" --probe "exec=./busy;hot" -- ./busy 2>large &&
-	expect_eq "$(grep -c cost large)" 1 &&
+	expect_eq "$(grep -c ^cost large)" 1 &&
 	expect_grep -E "^cost of all probes: about .*% of one CPU; 100% of that is perf_bpf_probe:hot$" large
 '
 
 test_expect_success 'in a long list, one line stands for the events without hits' '
 	perf-bpf trace --count --probe "exec=./w;once" $(printf -- "--probe exec=./w;e%s=never " $(seq 16)) \
 		-- ./w 2>long &&
-	expect_eq "$(cut -d , -f 1,2 long)" "perf_bpf_probe:once: 1 site, 1000 hits
+	expect_eq "$(messages long | cut -d , -f 1,2)" "perf_bpf_probe:once: 1 site, 1000 hits
 16 of the 17 events had no hits"
 '
 

@@ -235,7 +235,7 @@ test_expect_success 'a call that ends in a tail call keeps its own entry' '
 	__attribute__((noipa)) long step_outer(long n) { return step_inner(n + 1); }
 	int main(void) { return step_outer(1) + step_outer(5) != 80; }
 	EOF
-	for multi in no yes; do
+	for multi in no $(has_uprobe_links && echo yes); do
 		perf-bpf record --probe "multi=$multi;exec=./tail;s=step_*%return n ret=\$retval" \
 			--summary summary.json -- ./tail &&
 		expect_eq "$(samples s__return | sed "s/.*) //" | xargs)" \
