@@ -22,7 +22,8 @@ expect_untouched() {
 
 test_setup '
 	build_workload w <<-\EOF
-	int main(void) { return 0; }
+	volatile char untouched[1 << 20];
+	int main(void) { return untouched[1 << 19]; }
 	EOF
 '
 

@@ -252,14 +252,17 @@ test_expect_success 'the macros of a newer libbpf work, with any order of its he
 	extern void bpf_rcu_read_lock(void) __ksym __weak;
 	extern void no_such_function(void) __ksym __weak;
 	extern const int no_such_variable __ksym __weak;
-	struct { __uint(type, BPF_MAP_TYPE_ARRAY); __ulong(max_entries, 3); __type(key, int);
+	struct { __uint(type, BPF_MAP_TYPE_ARRAY); __uint(max_entries, 3); __type(key, int);
 		 __type(value, int); } three SEC(".maps");
+	struct { __uint(type, BPF_MAP_TYPE_BLOOM_FILTER); __uint(max_entries, 1); __ulong(map_extra, 7);
+		 __type(value, int); } bloom SEC(".maps");
 	__noinline int sixth(struct pt_regs *ctx __arg_ctx) { return PT_REGS_PARM6(ctx); }
 	SEC("uprobe/./six:f") int BPF_UPROBE(in, long a, long b, long c, long d, long e, int n)
 	{
 		struct task_struct *task = bpf_core_cast((void *)bpf_get_current_task(), struct task_struct);
 
 		return likely(a == 1 && e == 5) && bpf_map_lookup_elem(&three, &n) && sixth(ctx) == n &&
+		       ((struct bpf_map *)&bloom)->map_extra == 7 &&
 		       bpf_ksym_exists(bpf_rcu_read_lock) && !bpf_ksym_exists(no_such_function) &&
 		       !bpf_ksym_exists(&no_such_variable) && task->pid == (int)bpf_get_current_pid_tgid();
 	}

@@ -67,7 +67,8 @@ test_expect_success 'the hits of another process are not counted' '
 is_armed() {
 	local addr
 	addr=$((0x$(nm many | awk '$3 == "site_5" { print $1 }')))
-	[ "$(dd if="/proc/$1/mem" bs=1 skip=$addr count=1 status=none | od -An -tx1)" = " cc" ]
+	dd if="/proc/$1/mem" bs=1 skip=$addr count="$(per_arch 1 16)" status=none | od -An -tx1 |
+		grep -q "$(per_arch cc 'a0 00 20 d4')"
 }
 
 is_clear() {

@@ -11,7 +11,12 @@ on_host '
 	#include <stdlib.h>
 	#include <sys/syscall.h>
 	#include <unistd.h>
-	__attribute__((noipa)) void hot(void) { __asm__ volatile(""); }
+	__attribute__((noipa)) void hot(void) { __asm__ volatile("nop"); }
+	#ifdef __x86_64__
+	#define IS_PROBED(code) (*(volatile unsigned char *)code == 0xcc)
+	#else
+	#define IS_PROBED(code) (((volatile unsigned *)code)[0] == 0xd42000a0 || ((volatile unsigned *)code)[1] == 0xd42000a0)
+	#endif
 	int main(void)
 	{
 		alarm(100);
@@ -24,7 +29,7 @@ on_host '
 			}
 		if (system("while grep get_priority_max /sys/kernel/debug/kprobes/list | grep -qv DISABLED; do sleep 0.1; done"))
 			return 1;
-		while (*(volatile unsigned char *)hot == 0xcc)
+		while (IS_PROBED(hot))
 			usleep(10000);
 		for (int i = 0; i < 5; i++)
 			syscall(SYS_getpgid, 0);
@@ -37,8 +42,8 @@ on_host '
 
 test_expect_success 'kprobes, tracepoints, uprobes and links are detached, and the rest goes on' '
 	perf-bpf record -B --max-rate 500 --summary summary.json \
-		--probe "k=__x64_sys_sched_get_priority_max" --filter "comm == none" \
-		--probe "r=__x64_sys_sched_get_priority_max%return \$duration" \
+		--probe "k=${SYS}sched_get_priority_max" --filter "comm == none" \
+		--probe "r=${SYS}sched_get_priority_max%return \$duration" \
 		--probe syscalls:sys_enter_sched_get_priority_max \
 		-e syscalls:sys_exit_sched_get_priority_max -e link.o --probe "exec=./w;hot" \
 		-e sched:sched_stat_runtime \

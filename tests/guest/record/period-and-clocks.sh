@@ -6,8 +6,8 @@ test_description='--one-in and -k on kprobes and tracepoints, and a clock that i
 
 on_host '
 	build_ticks &&
-	build_bpf all <<-\EOF
-	SEC("in_kernel=__x64_sys_getppid") int in_kernel(void *ctx) { return 1; }
+	build_bpf all <<-EOF
+	SEC("in_kernel=${SYS}getppid") int in_kernel(void *ctx) { return 1; }
 	SEC("syscalls:sys_exit_getppid") int copied(void *ctx) { return 1; }
 	EOF
 '
