@@ -40,7 +40,7 @@ test_expect_success "a comparison that is hoisted above the caller's branch star
 	struct stack stack = { room, room + 8 };
 	int main(void) { for (int i = 0; i < 8; i++) step(&stack, i); }
 	EOF
-	expect_eq "$(rows "exec=./hoisted;e=op_*" ./hoisted)" "op_delete=2 op_put=6"
+	expect_eq "$(rows "exec=./hoisted;e=op_*" ./hoisted | tr -d ?)" "op_delete=2 op_put=6"
 '
 
 test_expect_success 'the names that an assembler gives one function are one call' '

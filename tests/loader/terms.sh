@@ -155,6 +155,7 @@ test_expect_success 'a perf_event program chooses among the samples of its event
 		char *p = mmap((void *)0x10000000, 100 << 16, PROT_WRITE,
 			       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 
+		madvise(p, 100 << 16, MADV_NOHUGEPAGE);
 		for (int i = 0; i < 100; i++)
 			p[i << 16] = 1;
 	}
