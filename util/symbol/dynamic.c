@@ -275,14 +275,20 @@ u64 dynamic__import_slot(const struct elf_file *file, const char *name)
 
 bool dynamic__variable_slot(const struct elf_file *file, u64 addr, u64 *slot, u64 *offset)
 {
-	struct dynamic_table relocs = find_table(file, ".rela.dyn"),
-			     symbols = find_table(file, ".dynsym");
+	/* A linker that does not combine relocations uses the second. */
+	static const char *const sections[] = { ".rela.dyn", ".rela.got" };
+	struct dynamic_table symbols = find_table(file, ".dynsym");
 	GElf_Rela rela;
 	GElf_Sym sym;
 
-	for (int i = 0; gelf_getrela(relocs.data, i, &rela); i++) {
-		if (defined_symbol(&symbols, &rela, &sym) &&
-		    GELF_ST_TYPE(sym.st_info) == STT_OBJECT && addr - sym.st_value < sym.st_size) {
+	for (size_t section = 0; section < ARRAY_SIZE(sections); section++) {
+		struct dynamic_table relocs = find_table(file, sections[section]);
+
+		for (int i = 0; gelf_getrela(relocs.data, i, &rela); i++) {
+			if (!defined_symbol(&symbols, &rela, &sym) ||
+			    GELF_ST_TYPE(sym.st_info) != STT_OBJECT ||
+			    addr - sym.st_value >= sym.st_size)
+				continue;
 			*slot = rela.r_offset;
 			*offset = addr - sym.st_value;
 			return true;

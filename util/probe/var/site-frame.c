@@ -9,7 +9,6 @@
 
 #include "arch/abi.h"
 #include "arch/regs.h"
-#include "arch/reloc.h"
 #include "dwarf/producer.h"
 #include "dwarf/type.h"
 #include "symbol/dynamic.h"
@@ -256,39 +255,6 @@ void site_frame__push_value(struct site_frame *frame, u64 reg, u32 size)
 	}
 }
 
-/*
- * A library's global may be overridden, most often by a copy that the linker has made in the
- * program. The library then reaches the one in use through its GOT, and so must we.
- */
-static bool find_got_slot(Elf *elf, u64 addr, u64 *slot, u64 *offset)
-{
-	GElf_Shdr header;
-	GElf_Rela rela;
-	GElf_Sym symbol;
-
-	for (Elf_Scn *scn = NULL; elf && (scn = elf_nextscn(elf, scn));) {
-		Elf_Data *relocations, *symbols;
-
-		if (!gelf_getshdr(scn, &header) || header.sh_type != SHT_RELA ||
-		    !(header.sh_flags & SHF_ALLOC))
-			continue;
-		relocations = elf_getdata(scn, NULL);
-		symbols = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
-		for (int i = 0; gelf_getrela(relocations, i, &rela); i++) {
-			if (arch__reloc_kind(GELF_R_TYPE(rela.r_info)) != RELOC_GLOB_DAT ||
-			    !gelf_getsym(symbols, GELF_R_SYM(rela.r_info), &symbol) ||
-			    symbol.st_shndx == SHN_UNDEF ||
-			    GELF_ST_TYPE(symbol.st_info) != STT_OBJECT ||
-			    addr - symbol.st_value >= symbol.st_size)
-				continue;
-			*slot = rela.r_offset;
-			*offset = addr - symbol.st_value;
-			return true;
-		}
-	}
-	return false;
-}
-
 static void push_got_entry(struct site_frame *frame, u64 slot)
 {
 	emit__op(&frame->out, FETCH_SITE_ADDR, slot - frame->site->addr);
@@ -307,7 +273,7 @@ void site_frame__push_address(struct site_frame *frame, u64 link_addr)
 	if (!section) {
 		emit__fail(&frame->out, "was dropped by the linker");
 	} else if (!source->is_kernel &&
-		   find_got_slot(frame->info->code, link_addr, &addr, &offset)) {
+		   dynamic__variable_slot(source->dso->file, link_addr, &addr, &offset)) {
 		push_got_entry(frame, addr);
 		emit__add(&frame->out, offset);
 	} else if (!source->is_kernel) {
