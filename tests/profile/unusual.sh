@@ -102,6 +102,21 @@ for flags in '' -w; do
 done
 
 # The leaves store to their first argument. The second then jumps through a register.
+only_on arm64 test_expect_success "a frame record that is itself the CFA, as in libffi's calls" '
+	build_workload foreign <<-\EOF &&
+	#include "work.h"
+	asm(".text; .type call_out, @function; call_out: .cfi_startproc; stp x29, x30, [x1]; mov x29, x1;"
+	    ".cfi_def_cfa x29, 0; .cfi_offset x29, 0; .cfi_offset x30, 8; blr x0; ldp x29, x30, [x29];"
+	    "ret; .cfi_endproc; .size call_out, . - call_out");
+	void call_out(void (*fn)(void), void *record);
+	FRAME void callee(void) { fault(); }
+	FRAME void prepare(int size) { call_out(callee, __builtin_alloca(size)); asm(""); }
+	int main(int argc, char **argv) { prepare(64 * argc); }
+	EOF
+	faults ./foreign &&
+	expect_eq "$(weight "^foreign;$MAIN;prepare;call_out;callee;touch$")" 1
+'
+
 only_on arm64 test_expect_success 'a JIT leaf has its caller, or its stack does not count as whole' '
 	build_workload jit <<-\EOF &&
 	#include "work.h"

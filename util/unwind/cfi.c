@@ -246,6 +246,14 @@ static s64 place_of(struct reg_rule rule)
 		       UNWIND_IS_LOST;
 }
 
+/* libffi makes its frame record the CFA, which is then not the caller's stack pointer. */
+static bool has_record_at_cfa(const struct cfi_row *row)
+{
+	return row->cfa_kind == UNWIND_OFFSET && row->cfa_reg == UNWIND_FP && !row->cfa_offset &&
+	       row->fp.kind == REG_RULE_STACK && !row->fp.value && row->ret.kind == REG_RULE_STACK &&
+	       row->ret.value == 8;
+}
+
 static struct unwind_rule current_rule(const struct cfi_interpreter *m)
 {
 	const struct unwind_rule unsupported = { .kind = UNWIND_UNSUPPORTED };
@@ -260,6 +268,8 @@ static struct unwind_rule current_rule(const struct cfi_interpreter *m)
 		return unsupported;
 	if (now->ret.kind == REG_RULE_UNDEFINED)
 		return (struct unwind_rule){ .kind = UNWIND_ROOT };
+	if (has_record_at_cfa(now))
+		return (struct unwind_rule){ .kind = UNWIND_NO_RULE };
 	if (now->cfa_reg >= UNWIND_NR_REGS || rule.offset != now->cfa_offset)
 		return unsupported;
 	unwind_rule__set_slots(&rule, place_of(now->fp), place_of(now->extra));
