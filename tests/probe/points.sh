@@ -23,7 +23,7 @@ finish=(faulter mark=go wait=finished)
 test_setup '
 	build_workload libfirst.so -shared -fPIC <<-\EOF &&
 	#include <sys/sdt.h>
-	__attribute__((noipa)) int both(int n) { return n; }
+	__attribute__((noipa)) int both(int n) { __asm__("nop"); return n; }
 	static __attribute__((noipa)) int hidden(int n) { return n + 1; }
 	__attribute__((noipa)) int __new_take(int n) { STAP_PROBE1(lib, took, n); return hidden(n) + 1; }
 	int take(int n) __attribute__((alias("__new_take")));
@@ -31,7 +31,7 @@ test_setup '
 	EOF
 	build_workload libsecond.so -shared -fPIC <<-\EOF &&
 	__attribute__((noipa)) int both(int n) { return -n; }
-	__attribute__((noipa)) int only_second(long wide) { return wide; }
+	__attribute__((noipa)) int only_second(long wide) { __asm__("nop"); return wide; }
 	EOF
 	build_workload w -D_FORTIFY_SOURCE=2 -Wl,--no-as-needed -L. -lfirst -lsecond -Wl,-rpath,"$PWD" <<-\EOF &&
 	#include <fcntl.h>
