@@ -82,6 +82,8 @@ test_expect_success 'a clock is no faster than the kernel'\''s timer' '
 	expect_grep -x "Period: 10000" <(go tool pprof -raw out.pb.gz)
 '
 
+# Under emulation a thread takes ten times as long.
+rate=$([ -z "$GUEST_NAME" ] && echo 200 || echo 20)
 test_expect_success 'tasks that end within a period draw a warning' '
 	build_workload brief -pthread <<-\EOF &&
 	#include "work.h"
@@ -97,7 +99,7 @@ test_expect_success 'tasks that end within a period draw a warning' '
 	EOF
 	profile -q -e page-faults:u -c 200 ./brief 2>stderr &&
 	expect_grep "^warning: the samples cover only [0-9]*% of the events: tasks that end" stderr &&
-	profile -q -e task-clock -F 200 ./brief 2>stderr &&
+	profile -q -e task-clock -F $rate ./brief 2>stderr &&
 	expect_grep "^warning: the samples cover only [0-9]*% of the CPU time: tasks that end" stderr &&
 	profile -q -e page-faults:u -c 2 ./brief 2>stderr &&
 	test_must_be_empty stderr
