@@ -324,6 +324,12 @@ static void add_other_installers(struct hook *hook, struct evsel_list *evsels)
 	}
 }
 
+static bool is_at_user_returns(const struct probe_event *probe)
+{
+	return probe->is_user && !probe->has_other_ends &&
+	       (probe->is_retprobe || probe->sites.v->ret.on_instruction);
+}
+
 struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hook,
 			       struct evsel_list *evsels)
 {
@@ -333,7 +339,7 @@ struct error *hook__add_events(const struct bpf_loader *loader, struct hook *hoo
 
 	if (hook == hook__principal(hook)) {
 		TRY(add_stored(loader, hook, &sampling, evsels));
-		if (probe && probe->is_user && probe->is_retprobe && !probe->has_other_ends)
+		if (probe && is_at_user_returns(probe))
 			caller__withhold_link(&hook->out.stored->attr);
 		add_other_installers(hook, evsels);
 	}
