@@ -27,4 +27,7 @@ bool kernel__has(enum kernel_feature feature);
 /* True only if sysfs shows a kernel that was built with uprobes, and without kprobes. */
 bool kernel__lacks_kprobes(void);
 
+/* For a program that the kernel refuses without KERNEL_BPF_JIT. */
+#define BPF_JIT_HINT "turn the JIT on with 'sysctl net.core.bpf_jit_enable=1'"
+
 #endif

@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "kernel/btf.h"
+#include "kernel/features.h"
 #include "kernel/privilege.h"
 #include "kernel/small-btf.h"
 
@@ -94,6 +95,8 @@ static struct error *configure(struct stacks_bpf *skel, const struct stack_progr
 static struct error *explain(struct error *err)
 {
 	err = privilege__explain_skeleton(err);
+	if (!err->hint && !kernel__has(KERNEL_BPF_JIT))
+		return error__hint(err, BPF_JIT_HINT);
 	if (!err->hint && (err->code == EINVAL || err->code == E2BIG))
 		return error__hint(err, "they need Linux 6.1 or later; -v shows the cause");
 	return err;

@@ -102,11 +102,17 @@ for kind in plain sleepable linked marker nested jumps; do
 	test_expect_success "the stack of a program: $kind" 'expect_own_stack $kind'
 done
 
+# The newest arm64 kernel leaves some helpers to the JIT, and so cannot do without it.
 test_expect_success 'a program with subprograms loads without the JIT too' '
 	test_when_finished "echo 1 >/proc/sys/net/core/bpf_jit_enable" &&
 	echo 0 >/proc/sys/net/core/bpf_jit_enable &&
-	perf-bpf record -B -N -e nested.o --summary summary.json -- ./w 10 &&
-	expect_summary e__return kept=40
+	if [ "$GUEST_NAME" = arm64-newest ]; then
+		expect_error bpf_jit_enable=1 perf-bpf record -e nested.o -- ./w 10 &&
+			expect_error bpf_jit_enable=1 perf-bpf profile ./w 10
+	else
+		perf-bpf record -B -N -e nested.o --summary summary.json -- ./w 10 &&
+			expect_summary e__return kept=40
+	fi
 '
 
 test_expect_success 'samples, with values from the entry' '

@@ -3,12 +3,14 @@
 
 #include "base/strbuf.h"
 #include "base/text.h"
+#include "kernel/features.h"
 
 #define MAX_REASON_LINES 3
 
 static const struct {
 	const char *symptom, *hint;
 } hints[] = {
+	{ "requires BPF JIT", BPF_JIT_HINT },
 	{ "GPL-restricted", "add: char _license[] SEC(\"license\") = \"GPL\";" },
 	{ "R3 !read_ok", "the function has more parameters than the section has arguments" },
 	{ "R4 !read_ok", "the function has more parameters than the section has arguments" },

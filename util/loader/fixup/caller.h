@@ -16,8 +16,9 @@ bool caller__is_missing(const struct probe_event *probe, const struct probe_site
 /* Makes the samples of ATTR carry the return address. */
 void caller__request(struct perf_event_attr *attr);
 /*
- * For an event at returns, whose chains are complete or are mended here. perf would add a frame from
- * the link register where it takes that for the caller, and it misreads the CFI of signed returns.
+ * For an event at returns, whose chains are complete or are mended here. perf would add a frame
+ * from the link register where it takes that for the caller, and it misreads the CFI of signed
+ * returns.
  */
 void caller__withhold_link(struct perf_event_attr *attr);
 /* Inserts the caller. CHAIN has room for that, and becomes the sample's chain if it is not yet. */
