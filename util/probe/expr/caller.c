@@ -11,8 +11,10 @@
 #include "arch/abi.h"
 #include "arch/signature.h"
 #include "probe/expr/kernel-member.h"
+#include "symbol/dynamic.h"
 
 #define PAGE_BITS 0xfff
+#define NEVER_CALLED "nothing calls that function"
 
 /* It is in the register `reg` or, if that is NO_REG, at the CFA + `offset`. */
 struct return_rule {
@@ -42,7 +44,7 @@ static const char *rule_of_frame(Dwarf_Frame *frame, struct return_rule *rule)
 	    !cfa_rule__of_frame(frame, &rule->cfa) || arch__reg_offset(rule->cfa.reg) < 0)
 		return unusual;
 	if (!nr && ops)
-		return "nothing calls that function";
+		return NEVER_CALLED;
 	rule->reg = NO_REG;
 	rule->offset = 0;
 	if (!nr)
@@ -58,6 +60,13 @@ static const char *rule_of_frame(Dwarf_Frame *frame, struct return_rule *rule)
 	return NULL;
 }
 
+/* Its CFI may say so only from the second instruction on. */
+static bool is_program_start(const struct binary *binary, u64 addr)
+{
+	return binary->kind == BINARY_USER && addr == binary->dso->file->ehdr.e_entry &&
+	       dynamic__is_program(binary->dso->file);
+}
+
 static const char *find_rule(const struct expr_site *at, struct return_rule *rule)
 {
 	const struct binary_site *site = at->site;
@@ -65,6 +74,8 @@ static const char *find_rule(const struct expr_site *at, struct return_rule *rul
 	__autofree Dwarf_Frame *frame =
 		at->at_return ? NULL : binary__eh_frame_at(at->binary, site->addr);
 
+	if (is_program_start(at->binary, site->addr))
+		return NEVER_CALLED;
 	if (!frame && site->at_entry && !strstr(site->function, ".cold")) {
 		*rule = rule_at_entry();
 		return NULL;
