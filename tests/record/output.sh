@@ -91,7 +91,7 @@ test_expect_success 'the cache keeps symbols and code after the program is gone'
 	record_and_remove &&
 	expect_touches 5 &&
 	perf annotate --stdio -s touch >annotated &&
-	expect_grep -E "100.00 .*mov" annotated
+	expect_grep -E "100.00 .*$(per_arch mov str)" annotated
 '
 
 test_expect_success 'perf archive packs what another machine needs' '

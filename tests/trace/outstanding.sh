@@ -145,7 +145,7 @@ test_expect_success 'the descriptors that perl has left open are those in /proc'
 	{ perf-bpf trace -x libc --from "open%return fd=\$retval:s32 path=\$arg1:string" --filter "fd >= 0" --key fd \
 		--to "close fd=\$arg1:s32" --key fd --outstanding --json -o lines perl leak.pl || test $? = 137; } &&
 	jq "select(.comm == \"perl\" and .fields.path == \"/etc/passwd\" and
-		   any(.stack[]; .function == \"Perl_pp_open\")) | .fields.fd" lines >actual &&
+		   any(.stack[]; .function == \"PerlIO_openn\")) | .fields.fd" lines >actual &&
 	expect_eq "$(wc -l <expected)" 5 &&
 	test_cmp expected actual
 '

@@ -40,7 +40,7 @@ test_expect_success '$now is on the clock of the samples' '
 
 test_expect_success '$errno is that of the thread, however the program is linked' '
 	for cc in gcc musl-gcc; do
-		WORKLOAD_CC=$cc build_workload libother.so -shared -fPIC <<<"void other(int want) { }" &&
+		WORKLOAD_CC=$cc build_workload libother.so -shared -fPIC <<<"void other(int want) { asm(\"nop\"); }" &&
 		WORKLOAD_CC=$cc build_errors shared -Wl,--no-as-needed,-rpath,"$PWD" -L. -lother &&
 		WORKLOAD_CC=$cc build_errors fixed -no-pie &&
 		WORKLOAD_CC=$cc build_errors static -static &&
@@ -63,7 +63,7 @@ test_expect_success '$errno is refused or fails where it cannot be found' '
 	entry=$(readelf -h static | awk "/Entry/ { print \$4 }") &&
 	expect_error "has no symbol __errno_location" \
 		trace -x ./static --probe "$(printf %#x $(($entry - 0x400000))) \$errno" -- ./static &&
-	mkdir lib && python3 - "$(gcc -print-file-name=libc.so.6)" <<-\EOF &&
+	mkdir lib && python3 - /usr/lib/$MULTIARCH/libc.so.6 <<-\EOF &&
 	import sys
 	image = bytearray(open(sys.argv[1], "rb").read())
 	image[image.index(b"\x14\0\0\0\x03\0\0\0GNU\0") + 12] ^= 1

@@ -250,8 +250,8 @@ static s64 place_of(struct reg_rule rule)
 static bool has_record_at_cfa(const struct cfi_row *row)
 {
 	return row->cfa_kind == UNWIND_OFFSET && row->cfa_reg == UNWIND_FP && !row->cfa_offset &&
-	       row->fp.kind == REG_RULE_STACK && !row->fp.value && row->ret.kind == REG_RULE_STACK &&
-	       row->ret.value == 8;
+	       row->fp.kind == REG_RULE_STACK && !row->fp.value &&
+	       row->ret.kind == REG_RULE_STACK && row->ret.value == 8;
 }
 
 static struct unwind_rule current_rule(const struct cfi_interpreter *m)

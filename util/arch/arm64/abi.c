@@ -64,7 +64,7 @@ static bool classify_homogeneous(const struct abi_shape *shape, struct aapcs_cla
 		filled |= 1U << (field->first_bit / 8 / size);
 	}
 	*class = (struct aapcs_class){ CLASS_VECTOR, shape->size / size, size,
- size > WORD || shape->inner_alignment > WORD };
+				       size > WORD || shape->inner_alignment > WORD };
 	return filled == (1U << class->nr_regs) - 1;
 }
 
@@ -82,7 +82,8 @@ static struct aapcs_class classify(const struct abi_shape *shape)
 	if (shape->size > 2 * WORD)
 		return (struct aapcs_class){ .kind = CLASS_BY_ADDRESS };
 	return (struct aapcs_class){ CLASS_INTEGER, DIV_ROUND_UP(shape->size, WORD), WORD,
-				     abi_shape__has_wide_field(shape) || shape->inner_alignment > WORD };
+				     abi_shape__has_wide_field(shape) ||
+					     shape->inner_alignment > WORD };
 }
 
 static struct abi_location in_regs(const struct aapcs_class *class, u32 first)

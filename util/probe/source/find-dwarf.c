@@ -97,8 +97,8 @@ static bool is_called_by_head(struct debuginfo *info, struct instances *instance
 }
 
 /*
- * A header's "extern inline" wrapper calls the function of its name. Those of _FORTIFY_SOURCE, which
- * are artificial, may do so by way of a checking function such as __read_chk().
+ * A header's "extern inline" wrapper calls the function of its name. Those of _FORTIFY_SOURCE,
+ * which are artificial, may do so by way of a checking function such as __read_chk().
  */
 static bool is_wrapper(struct debuginfo *info, const struct site_query *query,
 		       struct instance *instance)

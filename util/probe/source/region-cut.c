@@ -119,7 +119,8 @@ static bool try_edges(struct proof *proof, const struct region_node *node,
 	return false;
 }
 
-/* The address of a global is made long before its use, where the call's parameters are not yet set. */
+/* The address of a global is made long before its use, where the call's parameters are not yet set.
+ */
 static bool only_makes_address(const struct proof *proof, const struct region_node *node)
 {
 	struct insn insn;
