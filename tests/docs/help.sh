@@ -17,6 +17,8 @@ run_example() {
 	'perf-bpf '[tr]*' -p '* | 'perf-bpf profile '*'-p '*) line+=' --duration 0.05' ;;
 	esac
 	bash -c "$line" >out 2>stderr </dev/null || fail "$line: $(cat stderr)" || return
+	# Under emulation, interrupts do come late.
+	[ -z "$GUEST_NAME" ] || sed -i '/samples cover only/d' stderr
 	expect_no_grep ^warning: stderr
 }
 
