@@ -22,7 +22,8 @@ x86_trials='1-3 gcc-O0 100
 101-103 clang-O2 60'
 # An emulated trial takes ten times as long. `make accuracy-arm64` has all the builds.
 arm64_trials='101 gcc-pac 60
-102 clang-O2 50'
+102 clang-O2 50
+3 clang-O3 50'
 trials=${TEST_ARCH}_trials
 
 while read -r seeds build least moved; do

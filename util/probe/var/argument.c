@@ -173,30 +173,41 @@ static void recover_from_convention(struct location *location, Dwarf_Die *variab
 	use_register(location, reg);
 }
 
+static bool is_same_expression(const struct location *location, const Dwarf_Op *ops, size_t nr)
+{
+	for (size_t i = 0; nr == location->nr_ops && i < nr; i++) {
+		if (ops[i].atom != location->ops[i].atom || ops[i].number != location->ops[i].number)
+			return false;
+	}
+	return nr == location->nr_ops;
+}
+
 /*
- * Whether REG is about to be set anew, unused, while the same entry of the list goes on. LLVM has
- * then named it too early, or joined the entries of two calls.
+ * Whether REG is about to be set anew, unused, and the list then says the same as it does now. LLVM
+ * has then named it too early, or joined the entries of two calls.
  */
 static bool is_set_later(struct location *location, s64 reg)
 {
 	u64 pc = location->frame->site->scope->pc;
-	struct insn_writes writes = { 0 };
+	struct insn_writes writes;
+	bool is_set = false;
 	struct insn insn;
 	Dwarf_Op *ops;
 	size_t size, nr;
 
-	for (int i = 0; !regmask__has(writes.regs, reg); i++, pc += insn.size) {
+	for (int i = 0; i <= MAX_INSNS_TO_COPY; i++, pc += insn.size) {
 		const u8 *code = debuginfo__code(location->frame->info, pc, &size);
 
-		if (i == MAX_INSNS_TO_COPY || !code || !arch__decode_insn(code, size, pc, &insn) ||
-		    insn.flow != INSN_PLAIN)
+		if (is_set && dwarf_getlocation_addr(&location->attr, pc, &ops, &nr, 1) == 1)
+			return is_same_expression(location, ops, nr);
+		if (!code || !arch__decode_insn(code, size, pc, &insn) || insn.flow != INSN_PLAIN)
 			return false;
 		arch__insn_writes(code, size, &writes);
-		if (regmask__has(writes.read_regs, reg))
+		if (!is_set && regmask__has(writes.read_regs, reg))
 			return false;
+		is_set |= regmask__has(writes.regs, reg);
 	}
-	return dwarf_getlocation_addr(&location->attr, pc, &ops, &nr, 1) == 1 &&
-	       ops == location->ops;
+	return false;
 }
 
 static void check_registers_are_set(struct location *location)
