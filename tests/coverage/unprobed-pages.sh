@@ -14,21 +14,7 @@ test_setup '
 	echo "long f(long x) { return x; }" >f.c &&
 
 	# Like a loader of huge pages, it puts an anonymous copy over f before main() runs.
-	cat >remap.c <<-\EOF &&
-	#include <string.h>
-	#include <sys/mman.h>
-	__attribute__((section("hot"), aligned(PAGE))) long f(long x) { asm("nop"); return x; }
-	__attribute__((section("lpstub"), aligned(PAGE), constructor)) static void remap(void)
-	{
-		char copy[PAGE];
-
-		memcpy(copy, f, PAGE);
-		mmap(f, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-		memcpy(f, copy, PAGE);
-		mprotect(f, PAGE, PROT_READ | PROT_EXEC);
-	}
-	EOF
-	gcc -O2 -w -fno-toplevel-reorder -DPAGE=$(getconf PAGESIZE) -o remap caller.o remap.c
+	build_remap
 '
 
 test_expect_success 'another copy of the library' '
@@ -131,16 +117,7 @@ test_expect_success 'a death at a copied breakpoint is explained' '
 '
 
 test_expect_success 'a copied breakpoint that has not been reached yet is taken out' '
-	rm -f go results &&
-	count --probe "exec=./remap;f" -- sh -c "
-		./remap ready >results &
-		until grep -q ^warning stderr; do sleep 0.02; done
-		touch go
-		while kill -0 \$! && ! test -s results; do sleep 0.02; done
-		rm go
-		wait \$!" &&
-	expect_eq "$(cat results)" 9 &&
-	expect_gap remapped "were taken out"
+	expect_copy_mended
 '
 
 test_expect_success "node's option for that copy is refused before the command runs" '

@@ -40,6 +40,25 @@ write_caller() {
 	EOF
 }
 
+# build_remap: ./remap, a caller that first replaces the page of its own f() by a copy.
+build_remap() {
+	cat >remap.c <<-\EOF &&
+		#include <string.h>
+		#include <sys/mman.h>
+		__attribute__((section("hot"), aligned(PAGE))) long f(long x) { asm("nop"); return x; }
+		__attribute__((section("lpstub"), aligned(PAGE), constructor)) static void remap(void)
+		{
+			char copy[PAGE];
+
+			memcpy(copy, f, PAGE);
+			mmap(f, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+			memcpy(f, copy, PAGE);
+			mprotect(f, PAGE, PROT_READ | PROT_EXEC);
+		}
+	EOF
+	gcc -O2 -w -fno-toplevel-reorder "-DPAGE=$PAGE_SIZE" -o remap caller.c remap.c
+}
+
 # start_waiting COMMAND...: starts a caller that waits, as $waiting, and adds its ID to $pids.
 start_waiting() {
 	rm -f go ready
@@ -80,4 +99,18 @@ expect_hits() {
 expect_gap() {
 	expect_eq "$(jq -r '[.gaps[].reason] | join(",")' summary.json)" "$1" &&
 		expect_grep -E "^warning: .*process ${3:-$(jq '.gaps[0].pids[0]' summary.json)} .*$2" stderr
+}
+
+# expect_copy_mended: ./remap survives, if it calls f() only once its copy has been noticed.
+expect_copy_mended() {
+	rm -f go results &&
+		count --probe "exec=./remap;f" -- sh -c "
+			./remap ready >results &
+			until grep -q ^warning stderr; do sleep 0.02; done
+			touch go
+			while kill -0 \$! && ! test -s results; do sleep 0.02; done
+			rm go
+			wait \$!" &&
+		expect_eq "$(cat results)" 9 &&
+		expect_gap remapped "were taken out"
 }

@@ -13,6 +13,7 @@ on_host '
 	build_workload wide <<<"int close(int); int main(void) { close(77); }" &&
 	build_32_bit narrow <<<"int main(void) { call(NR_close, 77); return 0; }" &&
 	build_bpf keep <<<"SEC(\"exec=./prog;f\") int f(void *ctx) { return 1; }" &&
+	build_remap &&
 	build_library v1/libf.so.1 1 &&
 	build_library v2/libf.so.1 2 &&
 	gcc -O2 -o plain caller.c v1/libf.so.1
@@ -31,6 +32,10 @@ test_expect_success 'under perf stat it waits too, and perf is stopped' '
 	expect_error "was opened for writing, so perf was stopped" "$STAGE_DIR/libexec/perf-bpf/perf" \
 		stat -e keep.o -- sh -c "./prog && cp new prog && ./prog >result" &&
 	wait_until -t 60 test -s result && expect_eq "$(cat result)" 9000
+'
+
+test_expect_success 'a copied breakpoint is taken out, even where only a tracer may write to code' '
+	expect_copy_mended
 '
 
 test_expect_success 'system calls of a 32-bit program' '

@@ -176,7 +176,8 @@ static void recover_from_convention(struct location *location, Dwarf_Die *variab
 static bool is_same_expression(const struct location *location, const Dwarf_Op *ops, size_t nr)
 {
 	for (size_t i = 0; nr == location->nr_ops && i < nr; i++) {
-		if (ops[i].atom != location->ops[i].atom || ops[i].number != location->ops[i].number)
+		if (ops[i].atom != location->ops[i].atom ||
+		    ops[i].number != location->ops[i].number)
 			return false;
 	}
 	return nr == location->nr_ops;

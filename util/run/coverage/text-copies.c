@@ -3,6 +3,9 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "arch/arch.h"
 #include "base/file.h"
@@ -138,6 +141,26 @@ enum site_state site__read_state(const struct probe_site *site, pid_t pid, u64 a
 	return read_state(site, fd, addr, original);
 }
 
+static bool write_instruction(int fd, u64 addr, const u8 *code)
+{
+	return pwrite(fd, code, sizeof(breakpoint), (off_t)addr) == sizeof(breakpoint);
+}
+
+/*
+ * Some kernels let only a task's tracer write to its code. Seizing a task does not stop it, but
+ * detaching needs a stop, unless the tracer exits. So a child does this, and sends us no SIGCHLD.
+ */
+static bool write_as_tracer(pid_t pid, int fd, u64 addr, const u8 *code)
+{
+	pid_t child = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
+	int status;
+
+	if (!child)
+		_exit(ptrace(PTRACE_SEIZE, pid, 0, 0) || !write_instruction(fd, addr, code));
+	return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, __WCLONE)) == child &&
+	       !status;
+}
+
 /* The descriptor stays with the address space that was read, even if the process calls exec. */
 bool site__restore(const struct probe_site *site, pid_t pid, u64 addr)
 {
@@ -145,5 +168,5 @@ bool site__restore(const struct probe_site *site, pid_t pid, u64 addr)
 	u8 original[sizeof(breakpoint)];
 
 	return read_state(site, fd, addr, original) == SITE_TRAPS &&
-	       pwrite(fd, original, sizeof(original), (off_t)addr) == sizeof(original);
+	       (write_instruction(fd, addr, original) || write_as_tracer(pid, fd, addr, original));
 }
