@@ -23,7 +23,8 @@ x86_trials='1-3 gcc-O0 100
 # An emulated trial takes ten times as long. `make accuracy-arm64` has all the builds.
 arm64_trials='101 gcc-pac 60
 102 clang-O2 50
-3 clang-O3 50'
+3 clang-O3 50
+101 clang-lto 30'
 trials=${TEST_ARCH}_trials
 
 while read -r seeds build least moved; do

@@ -173,45 +173,46 @@ static void recover_from_convention(struct location *location, Dwarf_Die *variab
 	use_register(location, reg);
 }
 
-static bool is_same_expression(const struct location *location, const Dwarf_Op *ops, size_t nr)
+/*
+ * If the straight code from PC on sets REG before it reads it, returns the address after that
+ * instruction. Otherwise 0.
+ */
+static u64 find_unread_set(struct debuginfo *info, u64 pc, s64 reg)
 {
-	for (size_t i = 0; nr == location->nr_ops && i < nr; i++) {
-		if (ops[i].atom != location->ops[i].atom ||
-		    ops[i].number != location->ops[i].number)
-			return false;
+	struct insn_writes writes = { 0 };
+	struct insn insn;
+	size_t size;
+
+	for (int i = 0; !regmask__has(writes.regs, reg); i++, pc += insn.size) {
+		const u8 *code = debuginfo__code(info, pc, &size);
+
+		if (i == MAX_INSNS_TO_COPY || !code || !arch__decode_insn(code, size, pc, &insn) ||
+		    insn.flow != INSN_PLAIN)
+			return 0;
+		arch__insn_writes(code, size, &writes);
+		if (regmask__has(writes.read_regs, reg))
+			return 0;
 	}
-	return nr == location->nr_ops;
+	return pc;
 }
 
 /*
- * Whether REG is about to be set anew, unused, and the list then says the same as it does now. LLVM
- * has then named it too early, or joined the entries of two calls.
+ * Whether REG is about to be set anew, unused, although the list names it. LLVM has named it too
+ * early, or joined the entries of two calls, if the entry goes on after that. It may have if nothing
+ * in the whole entry reads the register, unless that is an argument of the function.
  */
-static bool is_set_later(struct location *location, s64 reg)
+static bool is_set_later(struct location *location, Dwarf_Die *variable, s64 reg)
 {
-	u64 pc = location->frame->site->scope->pc;
-	struct insn_writes writes;
-	bool is_set = false;
-	struct insn insn;
-	Dwarf_Op *ops;
-	size_t size, nr;
+	const struct source_site *site = location->frame->site;
+	struct debuginfo *info = location->frame->info;
+	struct addr_range entry = die__listed_range(variable, site->scope->pc);
+	u64 set = find_unread_set(info, site->scope->pc, reg);
 
-	for (int i = 0; i <= MAX_INSNS_TO_COPY; i++, pc += insn.size) {
-		const u8 *code = debuginfo__code(location->frame->info, pc, &size);
-
-		if (is_set && dwarf_getlocation_addr(&location->attr, pc, &ops, &nr, 1) == 1)
-			return is_same_expression(location, ops, nr);
-		if (!code || !arch__decode_insn(code, size, pc, &insn) || insn.flow != INSN_PLAIN)
-			return false;
-		arch__insn_writes(code, size, &writes);
-		if (!is_set && regmask__has(writes.read_regs, reg))
-			return false;
-		is_set |= regmask__has(writes.regs, reg);
-	}
-	return false;
+	return set && (set < entry.end || (entry.start != site->function_addr &&
+					   find_unread_set(info, entry.start, reg) == set));
 }
 
-static void check_registers_are_set(struct location *location)
+static void check_registers_are_set(struct location *location, Dwarf_Die *variable)
 {
 	struct site_frame *frame = location->frame;
 
@@ -219,7 +220,7 @@ static void check_registers_are_set(struct location *location)
 		s64 reg = max(base_register(&location->ops[i]),
 			      dwarf_expr__register(&location->ops[i]));
 
-		if (regmask__of(reg) && is_set_later(location, reg))
+		if (regmask__of(reg) && is_set_later(location, variable, reg))
 			emit__fail(&frame->out, "is optimized out: its register is only set later");
 	}
 }
@@ -324,7 +325,7 @@ void location__init_argument(struct location *location, struct site_frame *frame
 		return;
 	if (is_llvm) {
 		use_first_entry(location);
-		check_registers_are_set(location);
+		check_registers_are_set(location, variable);
 		undo_early_change(location, variable);
 	} else if (emit__failed(&frame->out)) {
 		recover_from_convention(location, variable);
