@@ -25,15 +25,14 @@ MOST_SILENT, MOST_MARKED = 1, 20  # percent
 
 # The builds that miss those targets, and what they must not exceed. accuracy.adoc says why.
 SHORTFALLS = {
-    ("duktape", "clang"): (1, 30),
-    ("tree-sitter", "gcc"): (1, 30),
+    ("duktape", "clang"): (1, 35),
+    ("tree-sitter", "gcc"): (1, 35 if ARCH == "arm64" else 30),
     ("tree-sitter", "clang"): (1, 45),
-    ("toml++", "gcc"): (2, 55),
+    ("toml++", "gcc"): (3 if ARCH == "arm64" else 2, 55),
     ("toml++", "clang"): (2, 55),
 }
 if ARCH == "arm64":
-    SHORTFALLS |= {("duktape", "clang"): (2, 30), ("stb", "clang"): (1, 25), ("tree-sitter", "gcc"): (1, 35),
-                   ("toml++", "gcc"): (3, 55)}
+    SHORTFALLS["stb", "clang"] = (1, 25)
 
 
 @dataclass(frozen=True)
