@@ -20,10 +20,14 @@ x86_trials='1-3 gcc-O0 100
 1-3 clang-lto 50
 101-103 gcc-O2 65
 101-103 clang-O2 60'
-# An emulated trial takes ten times as long. `make accuracy-arm64` has all the builds.
+# An emulated trial takes ten times as long. `make accuracy-arm64` has all the builds. The last
+# five have locations that LLVM describes falsely.
 arm64_trials='101 gcc-pac 60
 102 clang-O2 50
 3 clang-O3 50
+5 clang-O3 30
+12 clang-O3 30
+9 clang-lto 30
 101 clang-lto 30'
 trials=${TEST_ARCH}_trials
 

@@ -4,6 +4,7 @@
  * instruction, n is said to be "rdi + 3" from the very entry. gcc has views for this.
  */
 #include "probe/var/argument.h"
+#include "probe/var/false-location.h"
 
 #include "arch/insn.h"
 #include "dwarf/producer.h"
@@ -12,7 +13,6 @@
 #include "probe/var/result.h"
 #include "probe/var/scalar.h"
 
-#define MAX_INSNS_TO_COPY 32
 #define MAY_BE_CHANGED "is optimized out: what the compiler kept may already have been changed"
 
 static bool is_constant_parameter(Dwarf_Die *parameter)
@@ -26,11 +26,6 @@ static bool is_constant_parameter(Dwarf_Die *parameter)
 		 dwarf_tag(&type) == DW_TAG_reference_type));
 }
 
-static s64 base_register(const Dwarf_Op *op)
-{
-	return op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31 ? op->atom - DW_OP_breg0 : -1;
-}
-
 struct expr_summary {
 	s64 reg; /* the only register that it uses, other than for the frame; else -1 */
 	bool uses_anything, has_arithmetic, has_pieces;
@@ -42,15 +37,15 @@ static struct expr_summary summarize(const struct location *location)
 	struct expr_summary summary = { .reg = -1 };
 
 	for (const Dwarf_Op *op = location->ops; op < end; op++) {
-		s64 reg = max(base_register(op), dwarf_expr__register(op));
+		s64 reg = max(dwarf_expr__base_register(op), dwarf_expr__register(op));
 		bool is_frame = op->atom == DW_OP_fbreg ||
-				(base_register(op) >= 0 &&
+				(dwarf_expr__base_register(op) >= 0 &&
 				 site_frame__is_pointed_to_by(location->frame, reg));
 
 		if (is_frame || reg >= 0) {
 			summary.reg = is_frame || summary.uses_anything ? -1 : reg;
 			summary.uses_anything = true;
-			summary.has_arithmetic |= !is_frame && base_register(op) >= 0 &&
+			summary.has_arithmetic |= !is_frame && dwarf_expr__base_register(op) >= 0 &&
 						  op->number && end[-1].atom == DW_OP_stack_value;
 		} else if (op->atom == DW_OP_piece || op->atom == DW_OP_bit_piece) {
 			summary.has_pieces = true;
@@ -173,56 +168,14 @@ static void recover_from_convention(struct location *location, Dwarf_Die *variab
 	use_register(location, reg);
 }
 
-/*
- * If the straight code from PC on sets REG before it reads it, returns the address after that
- * instruction. Otherwise 0.
- */
-static u64 find_unread_set(struct debuginfo *info, u64 pc, s64 reg)
+static void refuse_if_false(struct location *location, Dwarf_Die *variable)
 {
-	struct insn_writes writes = { 0 };
-	struct insn insn;
-	size_t size;
+	const char *why = emit__failed(&location->frame->out) ?
+				  NULL :
+				  false_location__explain(location, variable);
 
-	for (int i = 0; !regmask__has(writes.regs, reg); i++, pc += insn.size) {
-		const u8 *code = debuginfo__code(info, pc, &size);
-
-		if (i == MAX_INSNS_TO_COPY || !code || !arch__decode_insn(code, size, pc, &insn) ||
-		    insn.flow != INSN_PLAIN)
-			return 0;
-		arch__insn_writes(code, size, &writes);
-		if (regmask__has(writes.read_regs, reg))
-			return 0;
-	}
-	return pc;
-}
-
-/*
- * Whether REG is about to be set anew, unused, although the list names it. LLVM has named it too
- * early, or joined the entries of two calls, if the entry goes on after that. It may have if nothing
- * in the whole entry reads the register, unless that is an argument of the function.
- */
-static bool is_set_later(struct location *location, Dwarf_Die *variable, s64 reg)
-{
-	const struct source_site *site = location->frame->site;
-	struct debuginfo *info = location->frame->info;
-	struct addr_range entry = die__listed_range(variable, site->scope->pc);
-	u64 set = find_unread_set(info, site->scope->pc, reg);
-
-	return set && (set < entry.end || (entry.start != site->function_addr &&
-					   find_unread_set(info, entry.start, reg) == set));
-}
-
-static void check_registers_are_set(struct location *location, Dwarf_Die *variable)
-{
-	struct site_frame *frame = location->frame;
-
-	for (size_t i = 0; frame->is_list && i < location->nr_ops; i++) {
-		s64 reg = max(base_register(&location->ops[i]),
-			      dwarf_expr__register(&location->ops[i]));
-
-		if (regmask__of(reg) && is_set_later(location, variable, reg))
-			emit__fail(&frame->out, "is optimized out: its register is only set later");
-	}
+	if (why)
+		emit__fail(&location->frame->out, why);
 }
 
 static void undo_early_change(struct location *location, Dwarf_Die *variable)
@@ -260,7 +213,7 @@ static void add_missing_read(struct location *location, Dwarf_Die *parameter)
 	struct type type = type__of(parameter);
 
 	if (emit__failed(&location->frame->out) || location->nr_ops != 1 ||
-	    (location->ops->atom != DW_OP_fbreg && base_register(location->ops) < 0) ||
+	    (location->ops->atom != DW_OP_fbreg && dwarf_expr__base_register(location->ops) < 0) ||
 	    !type__is_struct(&type))
 		return;
 	shape = type__abi_shape(&type);
@@ -325,7 +278,7 @@ void location__init_argument(struct location *location, struct site_frame *frame
 		return;
 	if (is_llvm) {
 		use_first_entry(location);
-		check_registers_are_set(location, variable);
+		refuse_if_false(location, variable);
 		undo_early_change(location, variable);
 	} else if (emit__failed(&frame->out)) {
 		recover_from_convention(location, variable);

@@ -430,3 +430,8 @@ bool dwarf_expr__is_address(const Dwarf_Op *ops, size_t nr)
 	return nr == 1 && (ops->atom == DW_OP_addr || ops->atom == DW_OP_addrx ||
 			   ops->atom == DW_OP_GNU_addr_index);
 }
+
+s64 dwarf_expr__base_register(const Dwarf_Op *op)
+{
+	return op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31 ? op->atom - DW_OP_breg0 : -1;
+}

@@ -221,6 +221,30 @@ static struct location_piece find_piece(const struct location *location, u64 bit
 					.nr_bits = WHOLE_OBJECT };
 }
 
+static bool is_same_piece(struct location_piece a, struct location_piece b)
+{
+	for (size_t i = 0; a.nr_ops == b.nr_ops && i < a.nr_ops; i++) {
+		if (a.ops[i].atom != b.ops[i].atom || a.ops[i].number != b.ops[i].number)
+			return false;
+	}
+	return a.nr_ops && a.nr_ops == b.nr_ops;
+}
+
+bool location__shares_piece(const struct location *location, const Dwarf_Op *ops, size_t nr)
+{
+	const struct location other = { .ops = ops, .nr_ops = nr };
+	struct location_piece piece = { 0 };
+
+	while (piece.nr_bits != WHOLE_OBJECT) {
+		u64 bit = piece.first_bit + piece.nr_bits;
+
+		piece = find_piece(location, bit);
+		if (is_same_piece(piece, find_piece(&other, bit)))
+			return true;
+	}
+	return false;
+}
+
 static bool is_implicit_pointer(const Dwarf_Op *op)
 {
 	return op->atom == DW_OP_implicit_pointer || op->atom == DW_OP_GNU_implicit_pointer;

@@ -36,6 +36,8 @@ void location__load(struct location *location, u32 first_bit, u32 nr_bits, bool 
 		    u32 min_bytes);
 /* Whether the compiler describes it, other than as an argument that was just passed. */
 bool location__is_computed(const struct location *location);
+/* Whether the expression OPS has the same place for any part of the object. */
+bool location__shares_piece(const struct location *location, const Dwarf_Op *ops, size_t nr);
 void location__push_address(struct location *location);
 
 /* Whether VARIABLE's list of locations has one for the site. */

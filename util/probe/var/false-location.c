@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probe/var/false-location.h"
+
+#include "probe/var/dwarf-expr.h"
+
+#define MAX_STRAIGHT_INSNS 32
+#define MAX_JOINED_ENTRIES 8
+
+/* The address of the first instruction from PC on that may go elsewhere. */
+static u64 end_of_straight_code(struct debuginfo *info, u64 pc)
+{
+	struct insn insn;
+
+	for (int i = 0; i < MAX_STRAIGHT_INSNS && debuginfo__decode(info, pc, &insn) &&
+			insn.flow == INSN_PLAIN;
+	     i++)
+		pc += insn.size;
+	return pc;
+}
+
+/*
+ * If the straight code from PC on sets REG before it reads it, returns the address after that
+ * instruction. Otherwise 0.
+ */
+static u64 find_unread_set(struct debuginfo *info, u64 pc, s64 reg)
+{
+	struct insn_writes writes = { 0 };
+	struct insn insn;
+	size_t size;
+
+	for (int i = 0; !regmask__has(writes.regs, reg); i++, pc += insn.size) {
+		const u8 *code = debuginfo__code(info, pc, &size);
+
+		if (i == MAX_STRAIGHT_INSNS || !code || !arch__decode_insn(code, size, pc, &insn) ||
+		    insn.flow != INSN_PLAIN)
+			return 0;
+		arch__insn_writes(code, size, &writes);
+		if (regmask__has(writes.read_regs, reg))
+			return 0;
+	}
+	return pc;
+}
+
+/*
+ * Whether REG is about to be set anew, unused, although the list names it. LLVM has named it too
+ * early, or joined the entries of two calls, if the entry goes on after that. It may have if
+ * nothing in the whole entry reads the register, unless that is an argument of the function.
+ */
+static bool is_set_later(struct location *location, Dwarf_Die *parameter, s64 reg)
+{
+	const struct source_site *site = location->frame->site;
+	struct debuginfo *info = location->frame->info;
+	struct addr_range entry = die__listed_range(parameter, site->scope->pc);
+	u64 set = find_unread_set(info, site->scope->pc, reg);
+
+	return set && (set < entry.end || (entry.start != site->function_addr &&
+					   find_unread_set(info, entry.start, reg) == set));
+}
+
+/* Where the entry at PC starts, or the first of those before it that it has taken a piece from. */
+static u64 in_force_since(struct location *location, Dwarf_Die *parameter, u64 pc)
+{
+	u64 since = die__listed_range(parameter, pc).start;
+	Dwarf_Op *ops;
+	size_t nr;
+
+	for (int i = 0; i < MAX_JOINED_ENTRIES &&
+			dwarf_getlocation_addr(&location->attr, since - 1, &ops, &nr, 1) == 1 &&
+			location__shares_piece(location, ops, nr);
+	     i++)
+		since = die__listed_range(parameter, since - 1).start;
+	return since;
+}
+
+/*
+ * The calls of an unrolled loop share one list. If one starts before its parameter is bound, the
+ * list still has the last call's: an entry that is older than the straight code, and ends within
+ * it.
+ */
+static bool is_of_last_call(struct location *location, Dwarf_Die *parameter)
+{
+	struct site_scope *scope = location->frame->site->scope;
+	struct debuginfo *info = location->frame->info;
+	u64 end = die__listed_range(parameter, scope->pc).end;
+
+	return instance__is_inlined(&scope->instance) && end &&
+	       end <= end_of_straight_code(info, scope->pc) &&
+	       die__listed_range(parameter, end).end &&
+	       end_of_straight_code(info, in_force_since(location, parameter, scope->pc)) <
+		       scope->pc;
+}
+
+/* No optimised code ORs with 0. LLVM writes that for an operand that it no longer has. */
+static bool has_lost_operand(const struct location *location)
+{
+	for (size_t i = 1; i < location->nr_ops; i++) {
+		if (location->ops[i - 1].atom == DW_OP_lit0 && location->ops[i].atom == DW_OP_or)
+			return true;
+	}
+	return false;
+}
+
+const char *false_location__explain(struct location *location, Dwarf_Die *parameter)
+{
+	if (!location->frame->is_list)
+		return NULL;
+	for (size_t i = 0; i < location->nr_ops; i++) {
+		s64 reg = max(dwarf_expr__base_register(&location->ops[i]),
+			      dwarf_expr__register(&location->ops[i]));
+
+		if (regmask__of(reg) && is_set_later(location, parameter, reg))
+			return "is optimized out: its register is only set later";
+	}
+	if (is_of_last_call(location, parameter))
+		return "is optimized out: its place may still be that of the call before";
+	return has_lost_operand(location) ? "is optimized out: its expression has lost an operand" :
+					    NULL;
+}
