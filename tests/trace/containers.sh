@@ -77,7 +77,8 @@ test_setup '
 	EOF
 '
 
-for build in "g++ -O2" "clang++ -O0" "clang++ -O2 -stdlib=libc++"; do
+# On arm64, clang 14's optimised code has no location for a string_view that is passed by value.
+for build in "g++ -O2" "clang++ -O0" "clang++ $(per_arch -O2 -O0) -stdlib=libc++"; do
 	test_expect_success "$build" '
 		$build -g -std=c++17 -o users users.cc &&
 		show ./users "greet s:string view len(v) v[len(s)%3] u->id u->name" >actual &&
