@@ -35,6 +35,15 @@ test_expect_success 'sections that are holes' '
 	expect_error "the limit for a file" perf-bpf probe -x ./huge -D work
 '
 
+test_expect_success 'a note that is a hole, on a file system that fills the holes that are read' '
+	mkdir memory && mount -t tmpfs none memory &&
+	test_when_finished "umount -l \"$PWD/memory\"" &&
+	cp sound memory/ && (
+		cd memory && inflated hole .note.gnu.build-id 400 &&
+		expect_error "the limit for a file" ask -D work
+	)
+'
+
 test_expect_success 'but a hole in the data, or after the end, is no matter' '
 	inflated hole .data 300 && perf-bpf probe -x ./huge -D "work amount" &&
 	cp sound huge && truncate -s 100G huge && perf-bpf probe -x ./huge -D "work amount"

@@ -69,7 +69,7 @@ static void look_for_build_id(struct elf_file *file, u64 off, u64 size)
 	build_id__from_notes(file->image + off, size, &file->build_id);
 }
 
-static struct error *read_sections(struct elf_file *file)
+static struct error *check_section_bounds(const struct elf_file *file)
 {
 	const GElf_Ehdr *ehdr = &file->ehdr;
 	GElf_Shdr shdr;
@@ -81,10 +81,18 @@ static struct error *read_sections(struct elf_file *file)
 			return damaged(file, elf_errmsg(-1));
 		if (shdr.sh_type != SHT_NOBITS && !holds(file, shdr.sh_offset, shdr.sh_size))
 			return damaged(file, "a section lies past its end");
-		if (shdr.sh_type == SHT_NOTE)
-			look_for_build_id(file, shdr.sh_offset, shdr.sh_size);
 	}
 	return NULL;
+}
+
+static void read_note_sections(struct elf_file *file)
+{
+	GElf_Shdr shdr;
+
+	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));) {
+		if (gelf_getshdr(scn, &shdr) && shdr.sh_type == SHT_NOTE)
+			look_for_build_id(file, shdr.sh_offset, shdr.sh_size);
+	}
 }
 
 static struct error *read_segments(struct elf_file *file)
@@ -125,9 +133,12 @@ static struct error *read_headers(struct elf_file *file)
 	if (!gelf_getehdr(file->elf, &file->ehdr))
 		return damaged(file, elf_errmsg(-1));
 	TRY(foreign__check_elf(ehdr, file->path));
-	TRY(read_sections(file));
+	TRY(check_section_bounds(file));
+	/* Before any content is read: on tmpfs, reading a hole fills it, and so raises the limit.
+	 */
 	TRY(elf_limits__check_sections(&(struct elf_contents){ file->elf, file->image, file->size,
 							       file->fd, file->path }));
+	read_note_sections(file);
 	return read_segments(file);
 }
 
