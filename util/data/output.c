@@ -3,19 +3,17 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
 #include "base/file.h"
+#include "base/helper-task.h"
 #include "base/log.h"
 #include "base/new-file.h"
 #include "base/safe-path.h"
 #include "base/text.h"
 #include "event/signals.h"
 
-#define HELPER_STACK_SIZE (256U << 10)
 #define PIPE_SIZE (1 << 20)
 #define SIGNAL_CHECK_MS 20
 /*
@@ -237,14 +235,9 @@ struct error *output__write_ends(struct output *output, const void *head, size_t
 				 const struct strbuf *tail)
 {
 	struct ends ends = { output, head, head_size, tail, EINTR };
-	__autofree char *stack = xmalloc(HELPER_STACK_SIZE);
-	pid_t helper =
-		clone(write_ends_apart, stack + HELPER_STACK_SIZE, CLONE_VM | CLONE_VFORK, &ends);
 
-	if (helper < 0)
+	if (helper_task__run(write_ends_apart, &ends) == HELPER_NOT_STARTED)
 		write_ends(&ends);
-	else
-		TEMP_FAILURE_RETRY(waitpid(helper, NULL, __WCLONE));
 	errno = ends.code;
 	return ends.code ? error__errno("cannot write to '%s'", output->path) : NULL;
 }

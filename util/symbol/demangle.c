@@ -3,23 +3,20 @@
  * libiberty's demanglers have no limit on their work, and back-references let a short symbol stand
  * for a tree of any size. Where they print as they go, we stop them when the text is too long. The
  * C++ one can also search such a tree in silence, so a name that could make it do that is demangled
- * in a child process, which a CPU timer kills. The child shares our memory, as after vfork(), so it
- * is cheap to start, and we need no signal handler.
+ * in a child process, which a CPU timer kills, so that we need no signal handler.
  */
 #include "symbol/demangle.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/time.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/helper-task.h"
 #include "base/log.h"
 
 #define HAVE_DECL_BASENAME 1
@@ -32,7 +29,6 @@
 /* With no more than these, a name is demangled here if no child can be started. */
 #define BEARABLE_REFERENCES 24
 #define MAX_CPU_US 20000
-#define CHILD_STACK_BYTES (8 << 20)
 /* A file can have any number of slow names. After a burst of timeouts, one a second is allowed. */
 #define TIMEOUT_BURST 16
 #define TIMEOUT_PERIOD_MS 1000
@@ -131,34 +127,6 @@ static int run_job(void *arg)
 	return 0;
 }
 
-enum child_result {
-	CHILD_ENDED,
-	CHILD_KILLED,
-	CHILD_NOT_STARTED,
-};
-
-/* The child sends no SIGCHLD, and no ordinary wait() sees it. */
-static enum child_result run_in_child(struct demangle_job *job)
-{
-	char *stack = mmap(NULL, CHILD_STACK_BYTES, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-	sigset_t all, before;
-	int status = 0;
-	pid_t child;
-
-	if (stack == MAP_FAILED)
-		return CHILD_NOT_STARTED;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	child = clone(run_job, stack + CHILD_STACK_BYTES,
-		      CLONE_VM | CLONE_VFORK | CLONE_FILES | CLONE_FS, job);
-	if (child > 0)
-		TEMP_FAILURE_RETRY(waitpid(child, &status, __WCLONE));
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	munmap(stack, CHILD_STACK_BYTES);
-	return child < 0 ? CHILD_NOT_STARTED : WIFSIGNALED(status) ? CHILD_KILLED : CHILD_ENDED;
-}
-
 static bool leave_mangled(const char *reason)
 {
 	pr_warning_once("some C++ names stay mangled, and match only as they are spelled: %s",
@@ -180,11 +148,11 @@ static bool run_cplus(const char *name, int options, struct demangled *out)
 		return leave_mangled("too many others have taken too long");
 	job = (struct demangle_job){ .options = options, .out = out };
 	memcpy(job.name, name, strlen(name) + 1);
-	switch (run_in_child(&job)) {
-	case CHILD_KILLED:
+	switch (helper_task__run(run_job, &job)) {
+	case HELPER_KILLED:
 		atomic_store(&timeouts_paid_ms, paid_ms + TIMEOUT_PERIOD_MS);
 		return false;
-	case CHILD_NOT_STARTED:
+	case HELPER_NOT_STARTED:
 		if (nr_references > BEARABLE_REFERENCES)
 			return leave_mangled(
 				"no process can be started to limit the time they take");

@@ -89,6 +89,7 @@ void survey__check_mapping(struct survey *survey, struct covered_process *proces
 void survey__handle_copy(struct survey *survey, const struct covered_process *process, pid_t tid,
 			 const struct placement *placement, u64 start, u64 end, bool is_new)
 {
+	__autoarray struct placed_sites trapping = { 0 };
 	enum gap_kind kind = GAP_REMAPPED;
 
 	array__for_each(item, &placement->file->sites) {
@@ -98,11 +99,15 @@ void survey__handle_copy(struct survey *survey, const struct covered_process *pr
 		if (!placement__has(placement, item->site) || addr - start >= end - start)
 			continue;
 		state = site__read_state(item->site, tid, addr);
-		if (state == SITE_TRAPS && site__restore(item->site, tid, addr))
-			kind = kind == GAP_DEADLY_COPY ? kind : GAP_MENDED_COPY;
-		else if (state == SITE_TRAPS || (state == SITE_UNKNOWN && is_new))
+		if (state == SITE_TRAPS)
+			array__add(&trapping, { item->site, addr });
+		else if (state == SITE_UNKNOWN && is_new)
 			kind = GAP_DEADLY_COPY;
 	}
+	if (trapping.nr && !placed_sites__restore(&trapping, tid))
+		kind = GAP_DEADLY_COPY;
+	else if (trapping.nr && kind != GAP_DEADLY_COPY)
+		kind = GAP_MENDED_COPY;
 	add_gap(survey, process, (struct gap){ .kind = kind, .file = placement->file });
 }
 

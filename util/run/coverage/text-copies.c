@@ -4,11 +4,10 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include "arch/arch.h"
 #include "base/file.h"
+#include "base/helper-task.h"
 #include "probe/binary/command-words.h"
 #include "symbol/elf-file.h"
 
@@ -141,32 +140,59 @@ enum site_state site__read_state(const struct probe_site *site, pid_t pid, u64 a
 	return read_state(site, fd, addr, original);
 }
 
-static bool write_instruction(int fd, u64 addr, const u8 *code)
+struct patch {
+	u64 addr;
+	u8 original[sizeof(breakpoint)];
+};
+
+struct restoration {
+	pid_t pid;
+	int fd;
+	ARRAY(struct patch) patches;
+	size_t nr_written;
+};
+
+/* False, with errno set, at the first patch that cannot be written. */
+static bool write_patches(struct restoration *job)
 {
-	return pwrite(fd, code, sizeof(breakpoint), (off_t)addr) == sizeof(breakpoint);
+	for (; job->nr_written < job->patches.nr; job->nr_written++) {
+		const struct patch *patch = &job->patches.v[job->nr_written];
+
+		errno = ESRCH;
+		if (pwrite(job->fd, patch->original, sizeof(breakpoint), (off_t)patch->addr) !=
+		    sizeof(breakpoint))
+			return false;
+	}
+	return true;
 }
 
 /*
  * Some kernels let only a task's tracer write to its code. Seizing a task does not stop it, but
- * detaching needs a stop, unless the tracer exits. So a child does this, and sends us no SIGCHLD.
+ * detaching needs a stop, unless the tracer exits. So a helper does this.
  */
-static bool write_as_tracer(pid_t pid, int fd, u64 addr, const u8 *code)
+static int write_as_tracer(void *arg)
 {
-	pid_t child = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
-	int status;
+	struct restoration *job = arg;
 
-	if (!child)
-		_exit(ptrace(PTRACE_SEIZE, pid, 0, 0) || !write_instruction(fd, addr, code));
-	return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, __WCLONE)) == child &&
-	       !status;
+	return ptrace(PTRACE_SEIZE, job->pid, 0, 0) || !write_patches(job);
 }
 
 /* The descriptor stays with the address space that was read, even if the process calls exec. */
-bool site__restore(const struct probe_site *site, pid_t pid, u64 addr)
+bool placed_sites__restore(const struct placed_sites *sites, pid_t pid)
 {
 	__autoclose int fd = open_memory(pid, O_RDWR);
-	u8 original[sizeof(breakpoint)];
+	struct restoration job = { .pid = pid, .fd = fd };
+	bool is_done;
 
-	return read_state(site, fd, addr, original) == SITE_TRAPS &&
-	       (write_instruction(fd, addr, original) || write_as_tracer(pid, fd, addr, original));
+	array__for_each(placed, sites) {
+		struct patch patch = { .addr = placed->addr };
+
+		if (read_state(placed->site, fd, patch.addr, patch.original) == SITE_TRAPS)
+			array__add(&job.patches, patch);
+	}
+	if (!write_patches(&job) && errno == EIO)
+		helper_task__run(write_as_tracer, &job);
+	is_done = job.nr_written == sites->nr;
+	array__release(&job.patches);
+	return is_done;
 }
