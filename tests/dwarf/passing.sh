@@ -58,14 +58,17 @@ test_expect_success 'a large struct after one that an attribute aligns' '
 	struct by_member { _Alignas(16) long a; long b; };
 	struct by_itself { long a, b; } __attribute__((aligned(16)));
 	struct by_part { struct by_itself part; };
+	struct packed { struct by_itself part; } __attribute__((packed));
+	typedef struct by_itself __attribute__((aligned(8))) lowered;
+	struct by_typedef { lowered part; };
 	struct large { long n, rest[3]; };
 	#define TAKES(type) void takes_##type(long a, struct type s, struct large l) { }
-	TAKES(by_member) TAKES(by_itself) TAKES(by_part)
+	TAKES(by_member) TAKES(by_itself) TAKES(by_part) TAKES(packed) TAKES(by_typedef)
 	#define CALL(type, n) takes_##type(1, (struct type){}, (struct large){ n });
-	int main(void) { CALL(by_member, 5) CALL(by_itself, 6) CALL(by_part, 7) }
+	int main(void) { CALL(by_member, 5) CALL(by_itself, 6) CALL(by_part, 7) CALL(packed, 8) CALL(by_typedef, 9) }
 	EOF
 	record_probes ./aligned "takes=takes_* l.n" -- ./aligned &&
-	expect_fields takes n=5 n=6 n=7
+	expect_fields takes n=5 n=6 n=7 n=8 n=9
 '
 
 test_expect_success 'a large result is shown whole, filtered and summed' '

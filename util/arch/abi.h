@@ -39,7 +39,7 @@ struct abi_field {
 /* A zeroed one is the shape of void. */
 struct abi_shape {
 	u64 size;
-	u64 inner_alignment; /* the largest that an attribute gives any of its parts; or 0 */
+	u64 member_alignment; /* the largest that an attribute gives a direct member; or 0 */
 	bool is_aggregate;
 	bool is_pinned; /* a C++ object that must keep its address, as it is not trivial to copy */
 	ARRAY(struct abi_field) fields;

@@ -64,7 +64,7 @@ static bool classify_homogeneous(const struct abi_shape *shape, struct aapcs_cla
 		filled |= 1U << (field->first_bit / 8 / size);
 	}
 	*class = (struct aapcs_class){ CLASS_VECTOR, shape->size / size, size,
-				       size > WORD || shape->inner_alignment > WORD };
+				       size > WORD || shape->member_alignment > WORD };
 	return filled == (1U << class->nr_regs) - 1;
 }
 
@@ -83,7 +83,7 @@ static struct aapcs_class classify(const struct abi_shape *shape)
 		return (struct aapcs_class){ .kind = CLASS_BY_ADDRESS };
 	return (struct aapcs_class){ CLASS_INTEGER, DIV_ROUND_UP(shape->size, WORD), WORD,
 				     abi_shape__has_wide_field(shape) ||
-					     shape->inner_alignment > WORD };
+					     shape->member_alignment > WORD };
 }
 
 static struct abi_location in_regs(const struct aapcs_class *class, u32 first)
@@ -125,7 +125,7 @@ static bool has_unknown_alignment(const struct abi_shape *shape)
 		if (field->first_bit + field->nr_bits > 64)
 			return false;
 	}
-	return shape->size == 2 * WORD && !shape->inner_alignment;
+	return shape->size == 2 * WORD && !shape->member_alignment;
 }
 
 static struct abi_location assign(struct abi_cursor *cursor, const struct aapcs_class *class,

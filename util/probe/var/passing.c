@@ -33,12 +33,6 @@ static void flatten_elements(struct flattener *flat, struct type *array, u64 off
 	flat->is_repeat = was_repeat;
 }
 
-static void note_inner_alignment(struct flattener *flat, Dwarf_Die *die)
-{
-	flat->shape->inner_alignment =
-		max(flat->shape->inner_alignment, die__number(die, DW_AT_alignment, 0));
-}
-
 static void flatten_members(struct flattener *flat, struct type *type, u64 offset)
 {
 	die__for_each_child(child, &type->die) {
@@ -48,8 +42,6 @@ static void flatten_members(struct flattener *flat, struct type *type, u64 offse
 		if (!die__is_part(&child) || flat->budget < 0 ||
 		    !die__member_position(&child, &first_bit))
 			continue;
-		note_inner_alignment(flat, &child);
-		note_inner_alignment(flat, &part.die);
 		if (nr_bits)
 			add_field(flat, ABI_BITS, 8 * offset + first_bit, nr_bits);
 		else
@@ -128,6 +120,21 @@ static bool must_stay_in_place(struct type *type, int *budget)
 	return false;
 }
 
+/* gcc gives a member the alignment that it really has, after any packing. A base class has none. */
+static u64 find_member_alignment(struct type *type)
+{
+	u64 alignment = 0;
+
+	die__for_each_child(child, &type->die) {
+		Dwarf_Die aligned =
+			dwarf_tag(&child) == DW_TAG_inheritance ? type__of(&child).die : child;
+
+		if (die__is_part(&child))
+			alignment = max(alignment, die__number(&aligned, DW_AT_alignment, 0));
+	}
+	return alignment;
+}
+
 struct abi_shape type__abi_shape(struct type *type)
 {
 	struct abi_shape shape = { .is_aggregate = type__is_struct(type) };
@@ -141,6 +148,8 @@ struct abi_shape type__abi_shape(struct type *type)
 		shape.is_pinned = must_stay_in_place(type, &flat.budget);
 	if (!shape.is_pinned && (!shape.is_aggregate || shape.size <= ABI_MAX_SPLIT_SIZE))
 		flatten(&flat, type, 0);
+	if (shape.is_aggregate && shape.fields.nr)
+		shape.member_alignment = find_member_alignment(type);
 	return shape;
 }
 
