@@ -500,6 +500,30 @@ test_expect_success 'nor is one that goes by way of a checking function, as for 
 	expect_samples 2 put && expect_samples 2 put__return && expect_quiet
 '
 
+test_expect_success 'in C++ and through the PLT too, but a wrapper that does the work itself is a call' '
+	cat >put.c <<-\EOF &&
+	volatile int sink;
+	__attribute__((noipa)) int put(int n) { return sink = n; }
+	int put_chk(int n) { return n < 99 ? put(n) : 0; }
+	__attribute__((noipa)) int print(int n) { return sink = n; }
+	int print_chk(int n) { return sink = n; }
+	EOF
+	cat >use.cc <<-\EOF &&
+	#define WRAP(f) int f##_chk(int n); \
+		extern inline __attribute__((always_inline, gnu_inline, artificial)) int f(int n) { return f##_chk(n); }
+	extern "C" {
+	extern volatile int sink;
+	WRAP(put) WRAP(print)
+	void use(void) { put(sink + 1); print(sink + 1); print(sink + 1); sink = 0; }
+	}
+	EOF
+	gcc -O2 -g -shared -fPIC -o libput.so put.c use.cc &&
+	build_workload user "$PWD/libput.so" <<<"void use(void); int put(int), print(int);
+		int main(void) { use(); put(1); print(1); }" &&
+	perf-bpf record -x ./libput.so --probe put --probe print -- ./user &&
+	expect_samples 2 put && expect_samples 3 print
+'
+
 test_expect_success 'a vectorised loop, and unrolled inlined instances without an effect, are doubted' '
 	cat >loops.c <<-\EOF &&
 	int a[64], b[64];

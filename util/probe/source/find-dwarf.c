@@ -38,6 +38,7 @@
 #include "dwarf/producer.h"
 #include "dwarf/source-path.h"
 #include "probe/doubt/doubt.h"
+#include "probe/source/callees.h"
 #include "probe/source/coroutine.h"
 #include "probe/source/instance-starts.h"
 #include "probe/source/line-query.h"
@@ -55,29 +56,6 @@ static void add_candidate(struct debuginfo *info, struct site_candidates *candid
 						  .is_start = is_start } });
 }
 
-static bool jumps_or_calls(struct debuginfo *info, Dwarf_Die *function, u64 target)
-{
-	__autoarray struct addr_ranges ranges = { 0 };
-	struct insn insn;
-	size_t size;
-
-	die__ranges(function, &ranges);
-	array__for_each(range, &ranges) {
-		for (u64 addr = range->start; addr < range->end; addr += insn.size) {
-			const u8 *code = debuginfo__code(info, addr, &size);
-
-			if (!code || !arch__decode_insn(code, size, addr, &insn))
-				return true;
-			/* In a module, it may be a call that is still to be relocated. */
-			if (insn.target == target ||
-			    (info->is_relocatable && insn.target == addr + insn.size &&
-			     DEBUGINFO_REL_SECTION(addr) != DEBUGINFO_REL_SECTION(target)))
-				return true;
-		}
-	}
-	return false;
-}
-
 /*
  * The return of a ".part" function is that of the whole call, unless it was called by a head that
  * is probed too.
@@ -91,34 +69,8 @@ static bool is_called_by_head(struct debuginfo *info, struct instances *instance
 		if (instance != part && !instance__is_inlined(instance) &&
 		    die__origin(&instance->die).addr == die__origin(&part->die).addr &&
 		    !instance_starts__is_split_part(info, instance) &&
-		    jumps_or_calls(info, &instance->die, entry))
+		    callees__include(info, &instance->die, entry))
 			return true;
-	return false;
-}
-
-/*
- * A header's "extern inline" wrapper calls the function of its name. Those of _FORTIFY_SOURCE,
- * which are artificial, may do so by way of a checking function such as __read_chk().
- */
-static bool is_wrapper(struct debuginfo *info, const struct site_query *query,
-		       struct instance *instance)
-{
-	struct instance real;
-
-	if (die__language(&instance->die) != LANGUAGE_C ||
-	    !die__flag(&instance->die, DW_AT_external) ||
-	    source_name__is_glob(query->function ?: ""))
-		return false;
-	for (size_t i = 0; i < query->nr_entries; i++) {
-		/* Else the call is that of a part, or of itself. */
-		if (debuginfo__function_at(info, query->entries[i], &real) &&
-		    die__number(&real.die, DW_AT_decl_line, 0) ==
-			    die__number(&instance->die, DW_AT_decl_line, 0))
-			continue;
-		if (die__flag(&instance->die, DW_AT_artificial) ||
-		    jumps_or_calls(info, &instance->die, query->entries[i]))
-			return true;
-	}
 	return false;
 }
 
@@ -182,7 +134,8 @@ static void find_starts(struct debuginfo *info, const struct site_query *query,
 		     structor_variant__is_spare(info, instance)))
 			continue;
 		if (instance__is_inlined(instance) &&
-		    (query->is_return || query->no_inlines || is_wrapper(info, query, instance) ||
+		    (query->is_return || query->no_inlines ||
+		     instance__is_wrapper(info, query, instance) ||
 		     instance_starts__began_before_split(info, instance, instances)))
 			continue;
 		is_part = instance_starts__is_split_part(info, instance) && !names_a_part(query);
@@ -414,7 +367,8 @@ static struct error *find_candidates(struct site_names *names, struct site_candi
 			   { *entry + (by_offset ? query->offset : 0), .scope.pc = *entry });
 	if (by_offset || query->is_return || query->no_inlines) {
 		array__for_each(instance, &matches.instances) {
-			if (instance__is_inlined(instance) && !is_wrapper(info, query, instance) &&
+			if (instance__is_inlined(instance) &&
+			    !instance__is_wrapper(info, query, instance) &&
 			    !instance_starts__is_split_part(info, instance) &&
 			    !structor_variant__is_spare(info, instance))
 				array__add(skipped, site_names__get(names, &instance->die));
