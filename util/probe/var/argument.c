@@ -4,11 +4,10 @@
  * instruction, n is said to be "rdi + 3" from the very entry. gcc has views for this.
  */
 #include "probe/var/argument.h"
-#include "probe/var/false-location.h"
 
-#include "arch/insn.h"
 #include "dwarf/producer.h"
 #include "probe/var/dwarf-expr.h"
+#include "probe/var/false-location.h"
 #include "probe/var/passing.h"
 #include "probe/var/result.h"
 #include "probe/var/scalar.h"

@@ -352,8 +352,8 @@ static void run_other(struct evaluator *eval, const Dwarf_Op *op)
 static void mend_spill(struct evaluator *eval, const Dwarf_Op *op, const Dwarf_Op *next)
 {
 	bool is_slot = op->atom == DW_OP_fbreg ||
-		       (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31 &&
-			site_frame__is_pointed_to_by(eval->frame, op->atom - DW_OP_breg0));
+		       (dwarf_expr__base_register(op) >= 0 &&
+			site_frame__is_pointed_to_by(eval->frame, dwarf_expr__base_register(op)));
 
 	if (!is_slot || (next && (next->atom == DW_OP_deref || next->atom == DW_OP_deref_size)))
 		return;

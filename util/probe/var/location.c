@@ -235,7 +235,8 @@ bool location__shares_piece(const struct location *location, const Dwarf_Op *ops
 	const struct location other = { .ops = ops, .nr_ops = nr };
 	struct location_piece piece = { 0 };
 
-	while (piece.nr_bits != WHOLE_OBJECT) {
+	/* The sizes of hostile pieces can add up to 0. */
+	for (size_t i = 0; i <= location->nr_ops && piece.nr_bits != WHOLE_OBJECT; i++) {
 		u64 bit = piece.first_bit + piece.nr_bits;
 
 		piece = find_piece(location, bit);
