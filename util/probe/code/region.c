@@ -32,15 +32,13 @@ static struct region_node *add_node(struct region *region, u32 insn, u16 distanc
 	return region__node(region, insn);
 }
 
-/* The node of the instruction before NODE, if no other leads to NODE; or NULL. */
-static const struct region_node *straight_before(const struct region *region,
-						 const struct region_node *node)
+/* The instruction before that NUMBER, if no other leads to it; or FLOW_NOWHERE. */
+static u32 straight_before(const struct flow *flow, u32 number)
 {
-	const struct flow_insn *insn = &body__flow(region->body)->insns.v[node->insn];
+	const struct flow_insn *insn = &flow->insns.v[number];
 
-	if (!node->insn || insn->nr_ways_in != 1 || insn[-1].next != node->insn)
-		return NULL;
-	return region__node(region, node->insn - 1);
+	return number && insn->nr_ways_in == 1 && insn[-1].next == number ? number - 1 :
+									    FLOW_NOWHERE;
 }
 
 /*
@@ -49,14 +47,18 @@ static const struct region_node *straight_before(const struct region *region,
  */
 static bool tests_own_result(const struct region *region, const struct region_node *node)
 {
-	const struct region_node *last = straight_before(region, node);
+	const struct flow *flow = body__flow(region->body);
+	u32 at = straight_before(flow, node->insn);
+	const struct region_node *last = region__node(region, at);
 	regmask_t tested;
 
 	if (region->has_stmts || !last || last->role != ROLE_OWN)
 		return false;
 	tested = body__writes(region->body, node->insn).read_regs;
-	while (tested && last && !(body__writes(region->body, last->insn).regs & tested))
-		last = straight_before(region, last);
+	while (tested && at != FLOW_NOWHERE && flow->insns.v[at].kind != INSN_CALL &&
+	       !(body__writes(region->body, at).regs & tested))
+		at = straight_before(flow, at);
+	last = region__node(region, at);
 	return last && last->is_member;
 }
 
