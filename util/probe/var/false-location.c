@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/var/false-location.h"
 
+#include "dwarf/producer.h"
 #include "probe/var/dwarf-expr.h"
 
 #define MAX_STRAIGHT_INSNS 32
@@ -18,6 +19,20 @@ static u64 end_of_straight_code(struct debuginfo *info, u64 pc)
 	return pc;
 }
 
+/* Steps *PC over one instruction of straight code. False if there is none. */
+static bool step_straight(struct debuginfo *info, u64 *pc, struct insn_writes *writes)
+{
+	size_t size;
+	const u8 *code = debuginfo__code(info, *pc, &size);
+	struct insn insn;
+
+	if (!code || !arch__decode_insn(code, size, *pc, &insn) || insn.flow != INSN_PLAIN)
+		return false;
+	arch__insn_writes(code, size, writes);
+	*pc += insn.size;
+	return true;
+}
+
 /*
  * If the straight code from PC on sets REG before it reads it, returns the address after that
  * instruction. Otherwise 0.
@@ -25,17 +40,10 @@ static u64 end_of_straight_code(struct debuginfo *info, u64 pc)
 static u64 find_unread_set(struct debuginfo *info, u64 pc, s64 reg)
 {
 	struct insn_writes writes = { 0 };
-	struct insn insn;
-	size_t size;
 
-	for (int i = 0; !regmask__has(writes.regs, reg); i++, pc += insn.size) {
-		const u8 *code = debuginfo__code(info, pc, &size);
-
-		if (i == MAX_STRAIGHT_INSNS || !code || !arch__decode_insn(code, size, pc, &insn) ||
-		    insn.flow != INSN_PLAIN)
-			return 0;
-		arch__insn_writes(code, size, &writes);
-		if (regmask__has(writes.read_regs, reg))
+	for (int i = 0; !regmask__has(writes.regs, reg); i++) {
+		if (i == MAX_STRAIGHT_INSNS || !step_straight(info, &pc, &writes) ||
+		    regmask__has(writes.read_regs, reg))
 			return 0;
 	}
 	return pc;
@@ -55,6 +63,41 @@ static bool is_set_later(struct location *location, Dwarf_Die *parameter, s64 re
 
 	return set && (set < entry.end || (entry.start != site->function_addr &&
 					   find_unread_set(info, entry.start, reg) == set));
+}
+
+/* The register from which OP counts an address; else -1. */
+static s64 base_of(struct site_scope *scope, const Dwarf_Op *op)
+{
+	size_t nr = 0;
+	const Dwarf_Op *base;
+
+	if (op->atom != DW_OP_fbreg)
+		return dwarf_expr__base_register(op);
+	base = producer__frame_base(&scope->instance.function, scope->pc, &nr);
+	return nr == 1 ? dwarf_expr__register(base) : -1;
+}
+
+/* The scheduler can move a spill below the point from which the list names its slot. */
+static bool is_stored_later(struct location *location, Dwarf_Die *parameter, const Dwarf_Op *op)
+{
+	struct site_scope *scope = location->frame->site->scope;
+	u64 pc = scope->pc, end = die__listed_range(parameter, pc).end;
+	struct insn_writes writes = { 0 };
+	s64 base = base_of(scope, op);
+
+	if (!instance__is_inlined(&scope->instance) || !regmask__of(base) ||
+	    !site_frame__is_pointed_to_by(location->frame, base))
+		return false;
+	for (int i = 0; i < MAX_STRAIGHT_INSNS && !regmask__has(writes.regs, base) &&
+			step_straight(location->frame->info, &pc, &writes) && pc < end;
+	     i++) {
+		for (u32 n = 0; n < writes.nr_stores; n++) {
+			if (writes.stores[n].base == base &&
+			    op->number - writes.stores[n].offset < writes.stores[n].size)
+				return true;
+		}
+	}
+	return false;
 }
 
 /* Where the entry at PC starts, or the first of those before it that it has taken a piece from. */
@@ -110,6 +153,8 @@ const char *false_location__explain(struct location *location, Dwarf_Die *parame
 
 		if (regmask__of(reg) && is_set_later(location, parameter, reg))
 			return "is optimized out: its register is only set later";
+		if (is_stored_later(location, parameter, &location->ops[i]))
+			return "is optimized out: its stack slot is only filled later";
 	}
 	if (is_of_last_call(location, parameter))
 		return "is optimized out: its place may still be that of the call before";
