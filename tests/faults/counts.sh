@@ -98,11 +98,12 @@ test_expect_success 'a hit whose program has not ended is neither kept nor filte
 	}
 	EOF
 	build_bpf reader <<-\EOF &&
+	#include <bpf/bpf_tracing.h>
 	SEC("uprobe.s/./stuck:f") int reader(struct pt_regs *ctx)
 	{
 		char first;
 
-		return !bpf_copy_from_user(&first, 1, (void *)((long *)ctx)[14]);
+		return !bpf_copy_from_user(&first, 1, (void *)PT_REGS_PARM1(ctx));
 	}
 	EOF
 	{ ./stuck & } && test_when_finished "kill $! 2>/dev/null; :" &&
