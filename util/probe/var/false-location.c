@@ -65,6 +65,52 @@ static bool is_set_later(struct location *location, Dwarf_Die *parameter, s64 re
 					   find_unread_set(info, entry.start, reg) == set));
 }
 
+static s64 register_of(const Dwarf_Op *op)
+{
+	return max(dwarf_expr__base_register(op), dwarf_expr__register(op));
+}
+
+static bool names_register_at(struct location *location, u64 pc, s64 reg)
+{
+	Dwarf_Op *ops;
+	size_t nr;
+
+	if (dwarf_getlocation_addr(&location->attr, pc, &ops, &nr, 1) != 1)
+		return false;
+	for (size_t i = 0; i < nr; i++) {
+		if (register_of(&ops[i]) == reg)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Only an inlined function's own code can change its parameter. So if the caller's code sets REG,
+ * and the list names REG after that, the argument is still being computed.
+ */
+static bool is_set_by_caller(struct location *location, s64 reg)
+{
+	struct site_scope *scope = location->frame->site->scope;
+	struct insn_writes writes;
+	bool is_set = false;
+	u64 pc = scope->pc;
+
+	for (int i = 0; instance__is_inlined(&scope->instance) && i < MAX_STRAIGHT_INSNS; i++) {
+		u64 at = pc;
+
+		if (!step_straight(location->frame->info, &pc, &writes))
+			break;
+		if (regmask__has(writes.regs, reg)) {
+			if (die__covers(&scope->instance.die, at))
+				break;
+			is_set = true;
+		}
+		if (is_set && names_register_at(location, pc, reg))
+			return true;
+	}
+	return false;
+}
+
 /* The register from which OP counts an address; else -1. */
 static s64 base_of(struct site_scope *scope, const Dwarf_Op *op)
 {
@@ -148,10 +194,10 @@ const char *false_location__explain(struct location *location, Dwarf_Die *parame
 	if (!location->frame->is_list)
 		return NULL;
 	for (size_t i = 0; i < location->nr_ops; i++) {
-		s64 reg = max(dwarf_expr__base_register(&location->ops[i]),
-			      dwarf_expr__register(&location->ops[i]));
+		s64 reg = register_of(&location->ops[i]);
 
-		if (regmask__of(reg) && is_set_later(location, parameter, reg))
+		if (regmask__of(reg) &&
+		    (is_set_later(location, parameter, reg) || is_set_by_caller(location, reg)))
 			return "is optimized out: its register is only set later";
 		if (is_stored_later(location, parameter, &location->ops[i]))
 			return "is optimized out: its stack slot is only filled later";
