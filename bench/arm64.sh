@@ -37,3 +37,6 @@ bench_filtered 'Emulated arm64, filtered hit: moved' branch -DBRANCH -mbranch-pr
 bench_compare 'Emulated arm64, counted hit: stepped' \
 	perf-bpf "perf-bpf trace --probe 'exec=./calls;hit' --count -- ./calls $CALLS" \
 	'bpftrace 0.23' "$(by_bpftrace calls '{ @ = count(); }' $CALLS)"
+bench_compare 'Emulated arm64, counted hit: stepped, multi=yes' \
+	perf-bpf "perf-bpf trace --probe 'exec=./calls;multi=yes;hit' --count -- ./calls $CALLS" \
+	'bpftrace 0.23' "$(by_bpftrace calls '{ @ = count(); }' $CALLS)"

@@ -66,7 +66,15 @@ capable_run() {
 	fi
 }
 
+# Debian's kernels start at level 3, at which they ask for CAP_SYS_ADMIN.
+allow_perfmon_in_guest() {
+	local setting=/proc/sys/kernel/perf_event_paranoid
+	[ -n "${GUEST_NAME:-}" ] || return 0
+	test_when_finished "echo $(<$setting) >$setting" && echo 2 >$setting
+}
+
 test_expect_success 'CAP_BPF, CAP_PERFMON and tracefs are enough, and what is missing is named' '
+	allow_perfmon_in_guest &&
 	for kind in record profile; do
 		in_lanes $kind capable_run <<-\EOF || return 1
 		mount +bpf,+perfmon
