@@ -21,11 +21,12 @@ x86_trials='1-3 gcc-O0 100
 101-103 gcc-O2 65
 101-103 clang-O2 60'
 # An emulated trial takes ten times as long. `make accuracy-arm64` has all the builds. The last
-# seven have locations that LLVM describes falsely.
+# eight have locations that LLVM describes falsely.
 arm64_trials='101 gcc-pac 60
 102 clang-O2 50
 16 clang-O2 30
 12 clang-pac 30
+106 clang-O2 30
 3 clang-O3 50
 5 clang-O3 30
 12 clang-O3 30

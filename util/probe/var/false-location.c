@@ -70,7 +70,7 @@ static s64 register_of(const Dwarf_Op *op)
 	return max(dwarf_expr__base_register(op), dwarf_expr__register(op));
 }
 
-static bool names_register_at(struct location *location, u64 pc, s64 reg)
+static bool names_any_at(struct location *location, u64 pc, regmask_t regs)
 {
 	Dwarf_Op *ops;
 	size_t nr;
@@ -78,7 +78,7 @@ static bool names_register_at(struct location *location, u64 pc, s64 reg)
 	if (dwarf_getlocation_addr(&location->attr, pc, &ops, &nr, 1) != 1)
 		return false;
 	for (size_t i = 0; i < nr; i++) {
-		if (register_of(&ops[i]) == reg)
+		if (regmask__of(register_of(&ops[i])) & regs)
 			return true;
 	}
 	return false;
@@ -86,13 +86,13 @@ static bool names_register_at(struct location *location, u64 pc, s64 reg)
 
 /*
  * Only an inlined function's own code can change its parameter. So if the caller's code sets REG,
- * and the list names REG after that, the argument is still being computed.
+ * and the list then names REG or a copy of it, the argument is still being computed.
  */
 static bool is_set_by_caller(struct location *location, s64 reg)
 {
 	struct site_scope *scope = location->frame->site->scope;
 	struct insn_writes writes;
-	bool is_set = false;
+	regmask_t holders = 0;
 	u64 pc = scope->pc;
 
 	for (int i = 0; instance__is_inlined(&scope->instance) && i < MAX_STRAIGHT_INSNS; i++) {
@@ -100,12 +100,16 @@ static bool is_set_by_caller(struct location *location, s64 reg)
 
 		if (!step_straight(location->frame->info, &pc, &writes))
 			break;
-		if (regmask__has(writes.regs, reg)) {
+		if (!holders && regmask__has(writes.regs, reg)) {
 			if (die__covers(&scope->instance.die, at))
 				break;
-			is_set = true;
+			holders = regmask__of(reg);
+		} else if (writes.read_regs && !(writes.read_regs & ~holders)) {
+			holders |= writes.regs;
+		} else {
+			holders &= ~writes.regs | regmask__of(reg);
 		}
-		if (is_set && names_register_at(location, pc, reg))
+		if (holders && names_any_at(location, pc, holders))
 			return true;
 	}
 	return false;
