@@ -2,9 +2,15 @@
 #include "base/thread.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/error.h"
+
+#define HELPER_STACK_BYTES (8 << 20)
 
 struct thread_start {
 	void *(*fn)(void *arg);
@@ -38,4 +44,27 @@ bool thread__start(pthread_t *thread, void *(*fn)(void *), void *arg)
 		free(start);
 	errno = code;
 	return code == 0;
+}
+
+enum helper_result thread__run_apart(int (*work)(void *arg), void *arg)
+{
+	char *stack = mmap(NULL, HELPER_STACK_BYTES, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+	sigset_t all, before;
+	int status = 0;
+	pid_t child;
+
+	if (stack == MAP_FAILED)
+		return HELPER_NOT_STARTED;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	child = clone(work, stack + HELPER_STACK_BYTES,
+		      CLONE_VM | CLONE_VFORK | CLONE_FILES | CLONE_FS, arg);
+	if (child > 0)
+		TEMP_FAILURE_RETRY(waitpid(child, &status, __WCLONE));
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	munmap(stack, HELPER_STACK_BYTES);
+	if (child < 0)
+		return HELPER_NOT_STARTED;
+	return WIFSIGNALED(status) ? HELPER_KILLED : HELPER_ENDED;
 }

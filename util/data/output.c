@@ -7,11 +7,11 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "base/helper-task.h"
 #include "base/log.h"
 #include "base/new-file.h"
 #include "base/safe-path.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "event/signals.h"
 
 #define PIPE_SIZE (1 << 20)
@@ -236,7 +236,7 @@ struct error *output__write_ends(struct output *output, const void *head, size_t
 {
 	struct ends ends = { output, head, head_size, tail, EINTR };
 
-	if (helper_task__run(write_ends_apart, &ends) == HELPER_NOT_STARTED)
+	if (thread__run_apart(write_ends_apart, &ends) == HELPER_NOT_STARTED)
 		write_ends(&ends);
 	errno = ends.code;
 	return ends.code ? error__errno("cannot write to '%s'", output->path) : NULL;

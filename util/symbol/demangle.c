@@ -16,8 +16,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/helper-task.h"
 #include "base/log.h"
+#include "base/thread.h"
 
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
@@ -148,7 +148,7 @@ static bool run_cplus(const char *name, int options, struct demangled *out)
 		return leave_mangled("too many others have taken too long");
 	job = (struct demangle_job){ .options = options, .out = out };
 	memcpy(job.name, name, strlen(name) + 1);
-	switch (helper_task__run(run_job, &job)) {
+	switch (thread__run_apart(run_job, &job)) {
 	case HELPER_KILLED:
 		atomic_store(&timeouts_paid_ms, paid_ms + TIMEOUT_PERIOD_MS);
 		return false;

@@ -7,7 +7,7 @@
 
 #include "arch/arch.h"
 #include "base/file.h"
-#include "base/helper-task.h"
+#include "base/thread.h"
 #include "probe/binary/command-words.h"
 #include "symbol/elf-file.h"
 
@@ -191,7 +191,7 @@ bool placed_sites__restore(const struct placed_sites *sites, pid_t pid)
 			array__add(&job.patches, patch);
 	}
 	if (!write_patches(&job) && errno == EIO)
-		helper_task__run(write_as_tracer, &job);
+		thread__run_apart(write_as_tracer, &job);
 	is_done = job.nr_written == sites->nr;
 	array__release(&job.patches);
 	return is_done;
