@@ -31,6 +31,11 @@ test_expect_success 'a failed trial is not taken for a feature that the kernel l
 	in_lanes linked trial_run <trials
 '
 
+test_expect_success 'a failed read of a mapped file is not taken for a file without code' '
+	once profile-p traced_run && first_call pread64 "ELF., 4, 0" >trials &&
+	in_lanes profile-p failing_run <trials
+'
+
 test_expect_success 'the helper processes of record' 'try_failing_calls record 8 -f -b execve'
 
 echo "# note: $(grep -c 1 "$TEST_ROOT/injected") of $(wc -l <"$TEST_ROOT/injected") runs reached the call that was to fail"

@@ -97,9 +97,11 @@ bool mapped_file__read(struct mapped_file *file)
 	char magic[SELFMAG];
 
 	if (file->fd >= 0) {
+		ssize_t size = pread(file->fd, magic, SELFMAG, 0);
+
+		/* A read that fails does not show that the file is something else. */
 		if (fstat(file->fd, &file->stat) != 0 ||
-		    pread(file->fd, magic, SELFMAG, 0) != SELFMAG ||
-		    memcmp(magic, ELFMAG, SELFMAG) != 0)
+		    (size >= 0 && (size != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)))
 			return false;
 		err = elf_file__open_found(file->fd, file->path, &elf);
 	} else if (streq(file->path, VDSO_NAME)) {
