@@ -21,13 +21,14 @@ x86_trials='1-3 gcc-O0 100
 101-103 gcc-O2 65
 101-103 clang-O2 60'
 # An emulated trial takes ten times as long. `make accuracy-arm64` has all the builds. The last
-# eight have locations that LLVM describes falsely.
+# nine have locations that LLVM describes falsely, or code that it moves above a call's start.
 arm64_trials='101 gcc-pac 60
 102 clang-O2 50
 16 clang-O2 30
 12 clang-pac 30
 106 clang-O2 30
 3 clang-O3 50
+108 clang-O3 30
 5 clang-O3 30
 12 clang-O3 30
 9 clang-lto 30

@@ -14,6 +14,7 @@ void body__release(struct body *body)
 	flow__release(&body->flow);
 	graph__release(&body->graph);
 	free(body->slots);
+	array__release(&body->variables);
 	array__release(&body->stmts.rows);
 	array__release(&body->stmts.owned);
 	*body = (struct body){ .info = body->info };
@@ -101,6 +102,22 @@ struct insn_writes body__writes(struct body *body, u32 number)
 
 	arch__insn_writes(code, size, &writes);
 	return writes;
+}
+
+bool body__stores_to_variable(struct body *body, u32 number)
+{
+	struct insn_writes writes = body__writes(body, number);
+
+	if (writes.nr_stores && !body->has_variables) {
+		frame_slots__list(&body->variables, &body->instance.function, body->entry);
+		body->has_variables = true;
+	}
+	for (u32 i = 0; i < writes.nr_stores; i++) {
+		if (frame_slots__hold(&body->variables, writes.stores[i].base,
+				      writes.stores[i].offset))
+			return true;
+	}
+	return false;
 }
 
 u32 die__entry_view(Dwarf_Die *die)

@@ -8,6 +8,7 @@
  */
 
 #include "arch/writes.h"
+#include "dwarf/frame-slots.h"
 #include "probe/code/predecessors.h"
 #include "probe/code/source-site.h"
 
@@ -43,10 +44,12 @@ struct body {
 	u64 entry;
 
 	bool has_rows, has_flow, has_graph, knows_stmts, has_stmts, knows_level, is_optimized;
+	bool has_variables;
 	struct line_rows rows;
 	struct flow flow;
 	struct graph graph;
 	u32 *slots; /* scratch space for a region: one for each instruction, and otherwise 0 */
+	struct frame_slots variables;
 	struct body_instances tree;
 	struct function_stmts stmts;
 	const void *last_origin; /* of the instance whose starts were last asked for */
@@ -69,6 +72,8 @@ bool body__is_of_line(struct body *body, u64 addr, const struct line_row *line);
  */
 u64 body__effect(struct body *body, u32 number);
 struct insn_writes body__writes(struct body *body, u32 number);
+/* Whether an instruction stores to a variable on the stack, and not to a spill or an argument. */
+bool body__stores_to_variable(struct body *body, u32 number);
 /* Outer ones come before those inside them. */
 const struct body_instances *body__instances(struct body *body);
 /*

@@ -119,8 +119,7 @@ static bool try_edges(struct proof *proof, const struct region_node *node,
 	return false;
 }
 
-/* The address of a global is made long before its use, where the call's parameters are not yet set.
- */
+/* A global's address is made long before its use, and before the call's parameters are set. */
 static bool only_makes_address(const struct proof *proof, const struct region_node *node)
 {
 	struct insn insn;
@@ -144,7 +143,10 @@ static const struct region_node *top_of_run(const struct proof *proof,
 		    proof->insns[last->insn].kind == INSN_CALL)
 			break;
 		node = last;
-		has_other_effect |= !node->is_member && body__effect(proof->body, node->insn);
+		/* A parameter may point to what the caller stores. */
+		has_other_effect |=
+			!node->is_member && (body__effect(proof->body, node->insn) ||
+					     body__stores_to_variable(proof->body, node->insn));
 		if (node->role == ROLE_OWN && !has_other_effect && !only_makes_address(proof, node))
 			*first = node;
 	}

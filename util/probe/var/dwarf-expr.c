@@ -359,7 +359,7 @@ static void mend_spill(struct evaluator *eval, const Dwarf_Op *op, const Dwarf_O
 		return;
 	if (next && next->atom == DW_OP_convert)
 		emit__read(eval->out, 8);
-	else if (!site_frame__has_variable_at(eval->frame, op->number))
+	else if (!site_frame__has_variable_at(eval->frame, op))
 		emit__fail(eval->out, "is optimized out: the compiler's description is not sound");
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/var/false-location.h"
 
-#include "dwarf/producer.h"
+#include "dwarf/frame-slots.h"
 #include "probe/var/dwarf-expr.h"
 
 #define MAX_STRAIGHT_INSNS 32
@@ -115,25 +115,13 @@ static bool is_set_by_caller(struct location *location, s64 reg)
 	return false;
 }
 
-/* The register from which OP counts an address; else -1. */
-static s64 base_of(struct site_scope *scope, const Dwarf_Op *op)
-{
-	size_t nr = 0;
-	const Dwarf_Op *base;
-
-	if (op->atom != DW_OP_fbreg)
-		return dwarf_expr__base_register(op);
-	base = producer__frame_base(&scope->instance.function, scope->pc, &nr);
-	return nr == 1 ? dwarf_expr__register(base) : -1;
-}
-
 /* The scheduler can move a spill below the point from which the list names its slot. */
 static bool is_stored_later(struct location *location, Dwarf_Die *parameter, const Dwarf_Op *op)
 {
 	struct site_scope *scope = location->frame->site->scope;
 	u64 pc = scope->pc, end = die__listed_range(parameter, pc).end;
 	struct insn_writes writes = { 0 };
-	s64 base = base_of(scope, op);
+	s64 base = frame_slot__base(&scope->instance.function, pc, op);
 
 	if (!instance__is_inlined(&scope->instance) || !regmask__of(base) ||
 	    !site_frame__is_pointed_to_by(location->frame, base))

@@ -9,6 +9,7 @@
 
 #include "arch/abi.h"
 #include "arch/regs.h"
+#include "dwarf/frame-slots.h"
 #include "dwarf/producer.h"
 #include "dwarf/type.h"
 #include "symbol/dynamic.h"
@@ -208,23 +209,15 @@ bool site_frame__is_among_arguments(struct site_frame *frame, const Dwarf_Op *op
 	return op->atom == DW_OP_breg0 + body.reg;
 }
 
-bool site_frame__has_variable_at(struct site_frame *frame, s64 offset)
+bool site_frame__has_variable_at(struct site_frame *frame, const Dwarf_Op *op)
 {
-	DIE_WALK(walk, &frame->site->scope->instance.function);
-	Dwarf_Attribute attr;
-	struct type type;
-	Dwarf_Op *ops;
-	size_t nr;
+	struct site_scope *scope = frame->site->scope;
+	Dwarf_Die *function = &scope->instance.function;
+	__autoarray struct frame_slots slots = { 0 };
 
-	die_walk__for_each(die, &walk) {
-		if (!die__location(die, DW_AT_location, &attr) ||
-		    dwarf_getlocation(&attr, &ops, &nr) || nr != 1 || ops->atom != DW_OP_fbreg)
-			continue;
-		type = type__of(die);
-		if (offset - ops->number < type__size(&type))
-			return true;
-	}
-	return false;
+	frame_slots__list(&slots, function, scope->pc);
+	return frame_slots__hold(&slots, frame_slot__base(function, scope->pc, op),
+				 (s64)op->number);
 }
 
 void site_frame__push_pointer(struct site_frame *frame, u64 reg)

@@ -36,8 +36,8 @@ bool site_frame__is_pointed_to_by(struct site_frame *frame, u64 reg);
 /* For one of LLVM's functions: whether OP alone is an address among the arguments on the stack. */
 bool site_frame__is_among_arguments(struct site_frame *frame, const Dwarf_Op *op);
 
-/* Whether some variable has its home at OFFSET from the frame base. */
-bool site_frame__has_variable_at(struct site_frame *frame, s64 offset);
+/* Whether some variable has its home at the address that OP gives. */
+bool site_frame__has_variable_at(struct site_frame *frame, const Dwarf_Op *op);
 
 /* Each of these pushes a word. */
 void site_frame__push_cfa(struct site_frame *frame);

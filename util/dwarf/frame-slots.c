@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "dwarf/frame-slots.h"
+
+#include "dwarf/producer.h"
+#include "dwarf/type.h"
+
+s64 frame_slot__base(Dwarf_Die *function, u64 pc, const Dwarf_Op *op)
+{
+	const Dwarf_Op *base;
+	size_t nr = 0;
+
+	if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
+		return op->atom - DW_OP_breg0;
+	if (op->atom != DW_OP_fbreg)
+		return SLOT_BASE_NONE;
+	base = producer__frame_base(function, pc, &nr);
+	if (base && nr == 1 && base->atom >= DW_OP_reg0 && base->atom <= DW_OP_reg31)
+		return base->atom - DW_OP_reg0;
+	return SLOT_BASE_FRAME;
+}
+
+void frame_slots__list(struct frame_slots *slots, Dwarf_Die *function, u64 pc)
+{
+	DIE_WALK(walk, function);
+	Dwarf_Attribute attr;
+	struct type type;
+	Dwarf_Op *ops;
+	size_t nr;
+	s64 base;
+
+	die_walk__for_each(die, &walk) {
+		if (!die__location(die, DW_AT_location, &attr) ||
+		    dwarf_getlocation(&attr, &ops, &nr) || nr != 1)
+			continue;
+		base = frame_slot__base(function, pc, ops);
+		if (base == SLOT_BASE_NONE)
+			continue;
+		type = type__of(die);
+		array__add(slots, { base, (s64)ops->number, type__size(&type) });
+	}
+}
+
+bool frame_slots__hold(const struct frame_slots *slots, s64 base, s64 offset)
+{
+	array__for_each(slot, slots) {
+		if (slot->base == base && (u64)offset - (u64)slot->offset < slot->size)
+			return true;
+	}
+	return false;
+}
