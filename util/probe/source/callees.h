@@ -4,7 +4,7 @@
 
 /* Where an instance's code goes on to, so that a call that passes two sites is probed at one. */
 
-#include "probe/source/find-dwarf.h"
+#include "probe/source/site-query.h"
 
 /* Whether the code of DIE jumps to or calls TARGET. True if that code cannot be read. */
 bool callees__include(struct debuginfo *info, Dwarf_Die *die, u64 target);
