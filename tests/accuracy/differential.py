@@ -69,6 +69,7 @@ UNAVAILABLE = re.compile("optimized out|floating-point register|in doubt|may not
 DOUBT = re.compile(r"the count may be wrong at (?:\d+ of \d+ sites, such as )?(\w+)")
 # And that a value may never have been stored.
 VALUE_DOUBT = re.compile(r"v\d+=([^ :']+)\S*' may have the wrong value at (\w+)")
+RESULT_DOUBT = re.compile(r"^warning: '\w+=([^':]+)[^']*' at (\w+) .*: it may be optimized out, since no caller", re.M)
 
 FALSE_DWARF = {(f"{arch}/{build}", int(seed), function, value) for arch, builds, seed, function, value in re.findall(
     r"^(\w+) (\S+) (\d+) (\w+) (\S+):", Path(__file__).with_name("false-dwarf.txt").read_text(), re.M)
@@ -192,7 +193,7 @@ class Trial:
             self.tally["moved"] += bool(self.calls.get(name)) and "\n    moved " in sites
         messages = (self.directory / "stderr").read_text()
         self.doubted = set(DOUBT.findall(messages))
-        self.doubted_values = set(VALUE_DOUBT.findall(messages))
+        self.doubted_values = set(VALUE_DOUBT.findall(messages) + RESULT_DOUBT.findall(messages))
 
     def program_rows(self, events):
         """What each event's BPF program was handed, hit by hit. None stands for unavailable."""
@@ -234,7 +235,7 @@ class Trial:
             wrong = [pair for pair in pairs if pair[0] != pair[1]]
             right += len(pairs) - len(wrong)
             is_tallied = where == "program" and event.name == event.label
-            if (path, event.point) in self.doubted_values:
+            if (path, event.point.removesuffix("%return")) in self.doubted_values:
                 self.tally.update(unsure=len(pairs) * is_tallied, unstored=len(wrong) * is_tallied)
             elif self.is_false(event, path):
                 self.tally["false"] += len(wrong) * is_tallied

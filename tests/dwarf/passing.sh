@@ -71,6 +71,36 @@ test_expect_success 'a large struct after one that an attribute aligns' '
 	expect_fields takes n=5 n=6 n=7 n=8 n=9
 '
 
+test_expect_success 'a result of which clang returns only the word that is used, or none' '
+	cat >words.c <<-\EOF &&
+	struct pair { long a, b; };
+	volatile long sink;
+	#define MAKES(f) SCOPE __attribute__((noinline)) struct pair f(long n) { sink = n; return (struct pair){ n + 1, n * 3 }; }
+	MAKES(first) MAKES(second) MAKES(both)
+	SCOPE __attribute__((noinline)) long ignored(long n) { sink = n; return n * 5; }
+	int main(int n, char **argv)
+	{
+		struct pair p = both(n + 1);
+
+		sink = p.a, sink = p.b, sink = first(n).a, sink = second(n).b;
+		ignored(n);
+		return 0;
+	}
+	EOF
+	clang -O2 -g -DSCOPE=static -o static words.c && clang -O2 -g -DSCOPE= -flto -fuse-ld=lld -o linked words.c &&
+	clang -O2 -g -DSCOPE= -o plain words.c &&
+	for probe in "first%return \$retval.b" "second%return \$retval.a" "ignored%return \$retval"; do
+		expect_error "no caller is seen to take it" perf-bpf probe -x ./static -D "$probe" &&
+		perf-bpf probe -x ./linked -D "$probe" 2>stderr &&
+		expect_grep "^warning: .*no caller is seen to take it" stderr &&
+		perf-bpf probe -x ./plain -D "$probe" 2>stderr && expect_quiet || return 1
+	done &&
+	for program in ./static ./linked; do
+		record_probes $program "both=both%return \$retval.a \$retval.b" -- $program 2>stderr &&
+		expect_fields both__return "a=3 b=6" && expect_no_grep "no caller" stderr || return 1
+	done
+'
+
 test_expect_success 'a large result is shown whole, filtered and summed' '
 	gcc -O2 -g -o passed passed.c &&
 	perf-bpf trace -q --json -x ./passed --probe "nested%return \$retval" --filter "\$retval.a > 10" \

@@ -365,6 +365,9 @@ static struct error *find_retval(const struct arg_lookup *lookup, const struct v
 		if (err && is_whole && is_string(lookup->arg) && !lookup->arg->reads.nr)
 			return find_doubtful_text(lookup, err);
 		TRY(err);
+		if (site && site->scope && lookup->value->status == VALUE_FOUND &&
+		    result__is_doubtful(binary__debuginfo(lookup->binary), site))
+			lookup->value->doubt = "it " RESULT_MAY_BE_DROPPED;
 		if (is_whole && cast && may_be_dropped(lookup->value))
 			lookup->value->doubt = "it " RESULT_MAY_BE_DROPPED;
 		else if (!is_whole || site || lookup->value->status != VALUE_UNKNOWN)

@@ -5,6 +5,7 @@
 #include "arch/abi.h"
 #include "arch/insn.h"
 #include "dwarf/producer.h"
+#include "probe/code/call-index.h"
 #include "probe/var/passing.h"
 
 #define MAX_INSNS_TO_USE 24
@@ -62,10 +63,10 @@ enum result_use {
 	USE_TAKEN,
 };
 
-/* Whether the code at POS, which follows a call, takes the result. PASSES_ON: so does returning. */
-static bool takes_result(struct debuginfo *info, u64 pos, bool passes_on)
+/* Whether the code at POS, which follows a call, takes REG. PASSES_ON: so does returning. */
+static bool takes_result(struct debuginfo *info, u64 pos, int reg, bool passes_on)
 {
-	regmask_t result = regmask__of(arch__return_reg());
+	regmask_t result = regmask__of(reg);
 	struct insn_writes writes;
 	struct insn insn;
 	size_t size;
@@ -94,7 +95,20 @@ static bool is_changed_clone(struct debuginfo *info, u64 entry)
 	return strstr(symbol, ".isra.") || strstr(symbol, ".part.");
 }
 
-static enum result_use use_in(struct debuginfo *info, const struct function_range *range, u64 entry)
+/* The last general register that holds a result of that TYPE. */
+static int last_result_reg(struct type type)
+{
+	struct abi_location passed = locate(&type);
+	int first = (int)arch__return_reg();
+
+	if (passed.nr_regs == 2 && passed.regs[0] == first && passed.regs[1] != NO_REG &&
+	    passed.regs[1] < ARCH_NR_GENERAL_REGS)
+		return passed.regs[1];
+	return first;
+}
+
+static enum result_use use_in(struct debuginfo *info, const struct function_range *range, u64 entry,
+			      int reg)
 {
 	u64 called = debuginfo__called_addr(info, entry);
 	enum result_use use = USE_NO_CALLS;
@@ -111,9 +125,11 @@ static enum result_use use_in(struct debuginfo *info, const struct function_rang
 		if (insn.target != called || !debuginfo__function_at(info, range->start, &caller))
 			continue;
 		passes_on = type__of(&caller.die).tag &&
+			    (reg == (int)arch__return_reg() ||
+			     reg == last_result_reg(type__of(&caller.die))) &&
 			    !is_changed_clone(info, die__entry_addr(&caller.die));
 		if (insn.flow == INSN_CALL ?
-			    takes_result(info, range->start + at + insn.size, passes_on) :
+			    takes_result(info, range->start + at + insn.size, reg, passes_on) :
 			    passes_on)
 			return USE_TAKEN;
 		use = USE_IGNORED;
@@ -160,24 +176,61 @@ bool result__may_have_moved(struct debuginfo *info, const struct source_site *si
 	       !takes_register(info, site->function_addr, abi__result_address_reg());
 }
 
-/* A compiler that sees every caller may stop computing a result that none of them takes. */
-static bool may_have_dropped_result(struct site_frame *frame)
+/*
+ * A compiler that sees every caller may stop computing a result that none of them takes. LLVM does
+ * that for each word of a struct, and returns the other in the first register. So the struct is
+ * whole only if a caller takes the second.
+ */
+static enum result_use find_use(struct debuginfo *info, const struct source_site *site,
+				bool in_any_unit)
 {
-	const struct dwarf_index *index = debuginfo__index(frame->info);
-	struct instance *instance = &frame->site->scope->instance;
-	bool is_clone = is_changed_clone(frame->info, frame->site->function_addr);
+	const struct dwarf_index *index = debuginfo__index(info);
+	struct instance *instance = &site->scope->instance;
+	__autoarray struct range_numbers callers = { 0 };
+	int reg = producer__is_llvm(&instance->function) ?
+			  last_result_reg(result_type(&instance->die)) :
+			  (int)arch__return_reg();
 	enum result_use use = USE_NO_CALLS;
 
-	if (!is_clone &&
-	    (frame->site->language == LANGUAGE_RUST || !producer__is_llvm(&instance->function) ||
-	     die__flag(&instance->die, DW_AT_external) ||
-	     !producer__optimized(&instance->function)))
-		return false;
 	for (size_t i = 0; i < index->nr_ranges && use != USE_TAKEN; i++)
 		if (index->ranges[i].unit == instance->unit)
-			use = max(use, use_in(frame->info, &index->ranges[i],
-					      frame->site->function_addr));
-	return use == USE_IGNORED || (use == USE_NO_CALLS && is_clone);
+			use = max(use, use_in(info, &index->ranges[i], site->function_addr, reg));
+	if (in_any_unit && use != USE_TAKEN)
+		call_index__find(info, debuginfo__called_addr(info, site->function_addr), &callers);
+	for (size_t i = 0; i < callers.nr && use != USE_TAKEN; i++)
+		use = max(use,
+			  use_in(info, &index->ranges[callers.v[i]], site->function_addr, reg));
+	return use;
+}
+
+static bool is_optimized_by_clang(const struct source_site *site)
+{
+	Dwarf_Die *function = &site->scope->instance.function;
+
+	return site->language != LANGUAGE_RUST && producer__is_llvm(function) &&
+	       producer__optimized(function);
+}
+
+static bool may_have_dropped_result(struct debuginfo *info, const struct source_site *site)
+{
+	if (is_changed_clone(info, site->function_addr))
+		return find_use(info, site, false) != USE_TAKEN;
+	return is_optimized_by_clang(site) &&
+	       !die__flag(&site->scope->instance.die, DW_AT_external) &&
+	       find_use(info, site, false) == USE_IGNORED;
+}
+
+bool result__is_doubtful(struct debuginfo *info, const struct source_site *site)
+{
+	Dwarf_Die *function = &site->scope->instance.die;
+	const struct symbol *symbol;
+
+	if (info->source.is_kernel || !is_optimized_by_clang(site) ||
+	    !die__flag(function, DW_AT_external) || !result_type(function).tag ||
+	    result__needs_entry(site))
+		return false;
+	symbol = symtab__function_at(dso__symtab(info->source.dso), site->function_addr);
+	return symbol && !symbol->is_global && find_use(info, site, true) == USE_IGNORED;
 }
 
 struct type location__init_result(struct location *location, struct site_frame *frame)
@@ -213,7 +266,7 @@ struct type location__init_result(struct location *location, struct site_frame *
 				"is a struct whose location the calling convention leaves in doubt" :
 				EMIT_IN_VECTOR_REG);
 	}
-	if (type.tag && !passed.only_at_entry && may_have_dropped_result(frame))
+	if (type.tag && !passed.only_at_entry && may_have_dropped_result(frame->info, frame->site))
 		emit__fail(&frame->out, RESULT_MAY_BE_DROPPED);
 	return type;
 }

@@ -23,5 +23,10 @@ bool result__needs_entry(const struct source_site *site);
  * first argument.
  */
 bool result__may_have_moved(struct debuginfo *info, const struct source_site *site);
+/*
+ * Whether no caller takes the result of a function that is not static, but has a local symbol. That
+ * is either link-time optimisation, which may have dropped it, or only hidden visibility.
+ */
+bool result__is_doubtful(struct debuginfo *info, const struct source_site *site);
 
 #endif
