@@ -76,11 +76,14 @@ test_expect_success 'a result of which clang returns only the word that is used,
 	struct pair { long a, b; };
 	volatile long sink;
 	#define MAKES(f) SCOPE __attribute__((noinline)) struct pair f(long n) { sink = n; return (struct pair){ n + 1, n * 3 }; }
-	MAKES(first) MAKES(second) MAKES(both)
+	MAKES(first) MAKES(second) MAKES(both) MAKES(escapes)
 	SCOPE __attribute__((noinline)) long ignored(long n) { sink = n; return n * 5; }
+	struct pair (*volatile pointer)(long) = escapes;
 	int main(int n, char **argv)
 	{
 		struct pair p = both(n + 1);
+
+		sink = escapes(2).a, sink = !pointer;
 
 		sink = p.a, sink = p.b, sink = first(n).a, sink = second(n).b;
 		ignored(n);
@@ -96,8 +99,8 @@ test_expect_success 'a result of which clang returns only the word that is used,
 		perf-bpf probe -x ./plain -D "$probe" 2>stderr && expect_quiet || return 1
 	done &&
 	for program in ./static ./linked; do
-		record_probes $program "both=both%return \$retval.a \$retval.b" -- $program 2>stderr &&
-		expect_fields both__return "a=3 b=6" && expect_no_grep "no caller" stderr || return 1
+		record_probes $program "both=[be][os]*%return \$retval.a \$retval.b" -- $program 2>stderr &&
+		expect_fields both__return "a=3 b=6" "a=3 b=6" && expect_no_grep "no caller" stderr || return 1
 	done
 '
 

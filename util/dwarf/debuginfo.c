@@ -463,6 +463,15 @@ u64 debuginfo__entry_addr(const struct debuginfo *info, Dwarf_Die *function)
 	return entry;
 }
 
+struct insn_walk debuginfo__walk(const struct debuginfo *info, u64 addr, u64 size)
+{
+	struct insn_walk walk = { .code.addr = addr };
+
+	walk.code.bytes = debuginfo__code(info, addr, &walk.code.size);
+	walk.code.size = min(walk.code.size, (size_t)size);
+	return walk;
+}
+
 bool debuginfo__decode(const struct debuginfo *info, u64 addr, struct insn *insn)
 {
 	size_t size;

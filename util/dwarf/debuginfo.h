@@ -153,6 +153,8 @@ void debuginfo__rows(struct debuginfo *info, u32 unit, const struct addr_ranges 
 const struct loaded_section *debuginfo__section(const struct debuginfo *info, u64 addr);
 /* The code from ADDR to the end of its section; NULL if it is not in either file. */
 const u8 *debuginfo__code(const struct debuginfo *info, u64 addr, size_t *size);
+/* A walk over SIZE bytes from ADDR, or those of them that can be read. */
+struct insn_walk debuginfo__walk(const struct debuginfo *info, u64 addr, u64 size);
 bool debuginfo__decode(const struct debuginfo *info, u64 addr, struct insn *insn);
 /* Never NULL. */
 const char *debuginfo__symbol_at(const struct debuginfo *info, u64 addr);

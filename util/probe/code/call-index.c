@@ -34,10 +34,8 @@ static void build(struct call_index *calls, struct debuginfo *info)
 
 	for (u32 i = 0; i < index->nr_ranges; i++) {
 		const struct function_range *range = &index->ranges[i];
-		struct insn_walk walk = { .code.addr = range->start };
+		struct insn_walk walk = debuginfo__walk(info, range->start, range->size);
 
-		walk.code.bytes = debuginfo__code(info, range->start, &walk.code.size);
-		walk.code.size = min(walk.code.size, (size_t)range->size);
 		while (insn_walk__next(&walk, &insn)) {
 			if (insn.target &&
 			    (insn.flow == INSN_CALL || insn.target - range->start >= range->size))

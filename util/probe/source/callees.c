@@ -27,13 +27,11 @@ static const struct symbol *find_callee(struct debuginfo *info, struct insn insn
 /* DEPTH is the number of functions that may be entered on the way, the target included. */
 static bool leads_to(struct debuginfo *info, struct addr_range range, u64 target, int depth)
 {
-	struct insn_walk walk = { .code.addr = range.start };
+	struct insn_walk walk = debuginfo__walk(info, range.start, range.end - range.start);
 	struct insn insn;
 
-	walk.code.bytes = debuginfo__code(info, range.start, &walk.code.size);
 	if (!walk.code.bytes)
 		return true;
-	walk.code.size = min(walk.code.size, (size_t)(range.end - range.start));
 	while (insn_walk__next(&walk, &insn)) {
 		u64 next = range.start + walk.next;
 		const struct symbol *callee;

@@ -46,10 +46,9 @@ static bool calls_higher(struct debuginfo *info, Dwarf_Die *die, const char *sym
 
 	die__ranges(die, &ranges);
 	array__for_each(range, &ranges) {
-		struct insn_walk walk = { .code.addr = range->start };
+		struct insn_walk walk =
+			debuginfo__walk(info, range->start, range->end - range->start);
 
-		walk.code.bytes = debuginfo__code(info, range->start, &walk.code.size);
-		walk.code.size = min(walk.code.size, (size_t)(range->end - range->start));
 		while (insn_walk__next(&walk, &insn)) {
 			if (structor_variant__is_higher(symbol, debuginfo__callee_of(info, insn)))
 				return true;

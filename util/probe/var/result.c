@@ -176,10 +176,41 @@ bool result__may_have_moved(struct debuginfo *info, const struct source_site *si
 	       !takes_register(info, site->function_addr, abi__result_address_reg());
 }
 
+/* Whether FUNCTION sets REG, reads it no more, and returns. Only a result is set like that. */
+static bool leaves_in_register(struct debuginfo *info, Dwarf_Die *function, int reg)
+{
+	regmask_t first = regmask__of(arch__return_reg()), wanted = regmask__of(reg);
+	__autoarray struct addr_ranges ranges = { 0 };
+	struct insn_writes writes;
+	struct insn insn;
+
+	die__ranges(function, &ranges);
+	array__for_each(range, &ranges) {
+		struct insn_walk walk =
+			debuginfo__walk(info, range->start, range->end - range->start);
+		bool is_set = false;
+
+		while (insn_walk__next(&walk, &insn)) {
+			if (insn.flow == INSN_RETURN && is_set)
+				return true;
+			arch__insn_writes(walk.code.bytes + walk.at, insn.size, &writes);
+			/* Not as the by-product of a multiplication, a division or a pop. */
+			if (insn.flow == INSN_PLAIN &&
+			    (writes.regs == wanted ||
+			     (writes.regs == (first | wanted) && !(writes.read_regs & first))))
+				is_set = true;
+			else if (insn.flow != INSN_PLAIN ||
+				 ((writes.regs | writes.read_regs) & wanted))
+				is_set = false;
+		}
+	}
+	return false;
+}
+
 /*
  * A compiler that sees every caller may stop computing a result that none of them takes. LLVM does
  * that for each word of a struct, and returns the other in the first register. So the struct is
- * whole only if a caller takes the second.
+ * whole only if the second is seen to be set or taken.
  */
 static enum result_use find_use(struct debuginfo *info, const struct source_site *site,
 				bool in_any_unit)
@@ -192,6 +223,8 @@ static enum result_use find_use(struct debuginfo *info, const struct source_site
 			  (int)arch__return_reg();
 	enum result_use use = USE_NO_CALLS;
 
+	if (reg != (int)arch__return_reg() && leaves_in_register(info, &instance->function, reg))
+		return USE_TAKEN;
 	for (size_t i = 0; i < index->nr_ranges && use != USE_TAKEN; i++)
 		if (index->ranges[i].unit == instance->unit)
 			use = max(use, use_in(info, &index->ranges[i], site->function_addr, reg));
