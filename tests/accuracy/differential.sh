@@ -20,19 +20,21 @@ x86_trials='1-3 gcc-O0 100
 1-3 clang-lto 50
 101-103 gcc-O2 65
 101-103 clang-O2 60'
-# An emulated trial takes ten times as long. `make accuracy-arm64` has all the builds. The last
-# nine have locations that LLVM describes falsely, or code that it moves above a call's start.
+# An emulated trial takes ten times as long. `make accuracy-arm64` has all the builds.
 arm64_trials='101 gcc-pac 60
-102 clang-O2 50
+102 clang-O2 50'
+# These have locations that LLVM describes falsely, or code that it moves above a call's start. The
+# kernel plays no part in that, so one guest is enough.
+[ "${GUEST_NAME:-arm64-6.12}" != arm64-6.12 ] || arm64_trials+='
 16 clang-O2 30
-12 clang-pac 30
 106 clang-O2 30
 3 clang-O3 50
-108 clang-O3 30
 5 clang-O3 30
 12 clang-O3 30
+108 clang-O3 30
 9 clang-lto 30
-101 clang-lto 30'
+101 clang-lto 30
+12 clang-pac 30'
 trials=${TEST_ARCH}_trials
 
 while read -r seeds build least moved; do
