@@ -109,12 +109,12 @@ bool body__stores_to_variable(struct body *body, u32 number)
 	struct insn_writes writes = body__writes(body, number);
 
 	if (writes.nr_stores && !body->has_variables) {
-		frame_slots__list(&body->variables, &body->instance.function, body->entry);
+		variable_slots__list(&body->variables, &body->instance.function, body->entry);
 		body->has_variables = true;
 	}
 	for (u32 i = 0; i < writes.nr_stores; i++) {
-		if (frame_slots__hold(&body->variables, writes.stores[i].base,
-				      writes.stores[i].offset))
+		if (variable_slots__hold(&body->variables, writes.stores[i].base,
+					 writes.stores[i].offset))
 			return true;
 	}
 	return false;

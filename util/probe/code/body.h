@@ -8,7 +8,7 @@
  */
 
 #include "arch/writes.h"
-#include "dwarf/frame-slots.h"
+#include "dwarf/variable-slots.h"
 #include "probe/code/predecessors.h"
 #include "probe/code/source-site.h"
 
@@ -49,7 +49,7 @@ struct body {
 	struct flow flow;
 	struct graph graph;
 	u32 *slots; /* scratch space for a region: one for each instruction, and otherwise 0 */
-	struct frame_slots variables;
+	struct variable_slots variables;
 	struct body_instances tree;
 	struct function_stmts stmts;
 	const void *last_origin; /* of the instance whose starts were last asked for */

@@ -46,7 +46,7 @@ static void build(struct call_index *calls, struct debuginfo *info)
 	calls->is_built = true;
 }
 
-void call_index__find(struct debuginfo *info, u64 target, struct range_numbers *callers)
+void debuginfo__find_callers(struct debuginfo *info, u64 target, struct range_numbers *callers)
 {
 	struct call_index *calls = debuginfo__memo(info, &call_memo);
 	const struct call_edge *edges;

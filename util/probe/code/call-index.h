@@ -10,6 +10,6 @@ DEFINE_ARRAY(range_numbers, u32);
 
 /* Appends the numbers of those of the index's `ranges` that have a direct call or jump to TARGET.
  */
-void call_index__find(struct debuginfo *info, u64 target, struct range_numbers *callers);
+void debuginfo__find_callers(struct debuginfo *info, u64 target, struct range_numbers *callers);
 
 #endif

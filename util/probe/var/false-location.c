@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/var/false-location.h"
 
-#include "dwarf/frame-slots.h"
+#include "dwarf/variable-slots.h"
 #include "probe/var/dwarf-expr.h"
 
 #define MAX_STRAIGHT_INSNS 32
@@ -121,7 +121,7 @@ static bool is_stored_later(struct location *location, Dwarf_Die *parameter, con
 	struct site_scope *scope = location->frame->site->scope;
 	u64 pc = scope->pc, end = die__listed_range(parameter, pc).end;
 	struct insn_writes writes = { 0 };
-	s64 base = frame_slot__base(&scope->instance.function, pc, op);
+	s64 base = variable_slot__base(&scope->instance.function, pc, op);
 
 	if (!instance__is_inlined(&scope->instance) || !regmask__of(base) ||
 	    !site_frame__is_pointed_to_by(location->frame, base))

@@ -229,7 +229,8 @@ static enum result_use find_use(struct debuginfo *info, const struct source_site
 		if (index->ranges[i].unit == instance->unit)
 			use = max(use, use_in(info, &index->ranges[i], site->function_addr, reg));
 	if (in_any_unit && use != USE_TAKEN)
-		call_index__find(info, debuginfo__called_addr(info, site->function_addr), &callers);
+		debuginfo__find_callers(info, debuginfo__called_addr(info, site->function_addr),
+					&callers);
 	for (size_t i = 0; i < callers.nr && use != USE_TAKEN; i++)
 		use = max(use,
 			  use_in(info, &index->ranges[callers.v[i]], site->function_addr, reg));

@@ -9,9 +9,9 @@
 
 #include "arch/abi.h"
 #include "arch/regs.h"
-#include "dwarf/frame-slots.h"
 #include "dwarf/producer.h"
 #include "dwarf/type.h"
+#include "dwarf/variable-slots.h"
 #include "symbol/dynamic.h"
 
 #define NO_FRAME_DATA "is in the stack frame, which the file does not describe here"
@@ -213,11 +213,11 @@ bool site_frame__has_variable_at(struct site_frame *frame, const Dwarf_Op *op)
 {
 	struct site_scope *scope = frame->site->scope;
 	Dwarf_Die *function = &scope->instance.function;
-	__autoarray struct frame_slots slots = { 0 };
+	__autoarray struct variable_slots slots = { 0 };
 
-	frame_slots__list(&slots, function, scope->pc);
-	return frame_slots__hold(&slots, frame_slot__base(function, scope->pc, op),
-				 (s64)op->number);
+	variable_slots__list(&slots, function, scope->pc);
+	return variable_slots__hold(&slots, variable_slot__base(function, scope->pc, op),
+				    (s64)op->number);
 }
 
 void site_frame__push_pointer(struct site_frame *frame, u64 reg)

@@ -89,7 +89,7 @@ void survey__check_mapping(struct survey *survey, struct covered_process *proces
 void survey__handle_copy(struct survey *survey, const struct covered_process *process, pid_t tid,
 			 const struct placement *placement, u64 start, u64 end, bool is_new)
 {
-	__autoarray struct placed_sites trapping = { 0 };
+	__autoarray struct trapping_sites trapping = { 0 };
 	enum gap_kind kind = GAP_REMAPPED;
 
 	array__for_each(item, &placement->file->sites) {
@@ -104,7 +104,7 @@ void survey__handle_copy(struct survey *survey, const struct covered_process *pr
 		else if (state == SITE_UNKNOWN && is_new)
 			kind = GAP_DEADLY_COPY;
 	}
-	if (trapping.nr && !placed_sites__restore(&trapping, tid))
+	if (trapping.nr && !trapping_sites__restore(&trapping, tid))
 		kind = GAP_DEADLY_COPY;
 	else if (trapping.nr && kind != GAP_DEADLY_COPY)
 		kind = GAP_MENDED_COPY;

@@ -178,7 +178,7 @@ static int write_as_tracer(void *arg)
 }
 
 /* The descriptor stays with the address space that was read, even if the process calls exec. */
-bool placed_sites__restore(const struct placed_sites *sites, pid_t pid)
+bool trapping_sites__restore(const struct trapping_sites *sites, pid_t pid)
 {
 	__autoclose int fd = open_memory(pid, O_RDWR);
 	struct restoration job = { .pid = pid, .fd = fd };

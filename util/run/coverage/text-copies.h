@@ -23,13 +23,13 @@ enum site_state {
 /* What process PID has at ADDR, where SITE should be. */
 enum site_state site__read_state(const struct probe_site *site, pid_t pid, u64 addr);
 
-struct placed_site {
+struct trapping_site {
 	const struct probe_site *site;
 	u64 addr; /* in the process */
 };
-DEFINE_ARRAY(placed_sites, struct placed_site);
+DEFINE_ARRAY(trapping_sites, struct trapping_site);
 
 /* Puts the file's instructions back in place of those breakpoints. False if any is left. */
-bool placed_sites__restore(const struct placed_sites *sites, pid_t pid);
+bool trapping_sites__restore(const struct trapping_sites *sites, pid_t pid);
 
 #endif

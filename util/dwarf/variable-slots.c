@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "dwarf/frame-slots.h"
+#include "dwarf/variable-slots.h"
 
 #include "dwarf/producer.h"
 #include "dwarf/type.h"
 
-s64 frame_slot__base(Dwarf_Die *function, u64 pc, const Dwarf_Op *op)
+s64 variable_slot__base(Dwarf_Die *function, u64 pc, const Dwarf_Op *op)
 {
 	const Dwarf_Op *base;
 	size_t nr = 0;
@@ -19,7 +19,7 @@ s64 frame_slot__base(Dwarf_Die *function, u64 pc, const Dwarf_Op *op)
 	return SLOT_BASE_FRAME;
 }
 
-void frame_slots__list(struct frame_slots *slots, Dwarf_Die *function, u64 pc)
+void variable_slots__list(struct variable_slots *slots, Dwarf_Die *function, u64 pc)
 {
 	DIE_WALK(walk, function);
 	Dwarf_Attribute attr;
@@ -32,7 +32,7 @@ void frame_slots__list(struct frame_slots *slots, Dwarf_Die *function, u64 pc)
 		if (!die__location(die, DW_AT_location, &attr) ||
 		    dwarf_getlocation(&attr, &ops, &nr) || nr != 1)
 			continue;
-		base = frame_slot__base(function, pc, ops);
+		base = variable_slot__base(function, pc, ops);
 		if (base == SLOT_BASE_NONE)
 			continue;
 		type = type__of(die);
@@ -40,7 +40,7 @@ void frame_slots__list(struct frame_slots *slots, Dwarf_Die *function, u64 pc)
 	}
 }
 
-bool frame_slots__hold(const struct frame_slots *slots, s64 base, s64 offset)
+bool variable_slots__hold(const struct variable_slots *slots, s64 base, s64 offset)
 {
 	array__for_each(slot, slots) {
 		if (slot->base == base && (u64)offset - (u64)slot->offset < slot->size)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERF_BPF_DWARF_FRAME_SLOTS_H
-#define PERF_BPF_DWARF_FRAME_SLOTS_H
+#ifndef PERF_BPF_DWARF_VARIABLE_SLOTS_H
+#define PERF_BPF_DWARF_VARIABLE_SLOTS_H
 
 /* The places in a function's stack frame where its variables live for their whole scope. */
 
@@ -9,17 +9,17 @@
 #define SLOT_BASE_NONE (-1)
 #define SLOT_BASE_FRAME (-2) /* a frame base that is not simply a register */
 
-struct frame_slot {
+struct variable_slot {
 	s64 base, offset;
 	u64 size;
 };
 
-DEFINE_ARRAY(frame_slots, struct frame_slot);
+DEFINE_ARRAY(variable_slots, struct variable_slot);
 
 /* The register from which OP, at PC in FUNCTION, counts an address; or a SLOT_BASE_*. */
-s64 frame_slot__base(Dwarf_Die *function, u64 pc, const Dwarf_Op *op);
+s64 variable_slot__base(Dwarf_Die *function, u64 pc, const Dwarf_Op *op);
 /* Those of the functions inlined into it too. */
-void frame_slots__list(struct frame_slots *slots, Dwarf_Die *function, u64 pc);
-bool frame_slots__hold(const struct frame_slots *slots, s64 base, s64 offset);
+void variable_slots__list(struct variable_slots *slots, Dwarf_Die *function, u64 pc);
+bool variable_slots__hold(const struct variable_slots *slots, s64 base, s64 offset);
 
 #endif
