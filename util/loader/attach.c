@@ -241,7 +241,7 @@ static struct error *install_kprobes(const struct bpf_loader *loader, const stru
 	TRY(janitor__open_event(&loader->janitor, bundle->event_id, hook->counters));
 	while (!janitor__has_opened(&loader->janitor))
 		TRY(signals__check());
-	return NULL;
+	return signals__check();
 }
 
 static struct error *attach_probe(const struct bpf_loader *loader, struct hook *hook, pid_t anchor)
