@@ -6,7 +6,6 @@
 #include <elfutils/libdwelf.h>
 
 #include "arch/insn.h"
-#include "arch/writes.h"
 #include "base/log.h"
 #include "symbol/debug-file.h"
 #include "symbol/dynamic.h"
@@ -274,12 +273,9 @@ static u64 skip_padding(const struct debuginfo *info, u64 addr, u64 limit)
 {
 	struct insn_writes writes;
 	struct insn insn;
-	size_t size;
 
-	for (; addr < limit && debuginfo__decode(info, addr, &insn); addr += insn.size) {
-		const u8 *code = debuginfo__code(info, addr, &size);
-
-		arch__insn_writes(code, size, &writes);
+	for (; addr < limit && debuginfo__decode_writes(info, addr, &insn, &writes);
+	     addr += insn.size) {
 		if (!insn.is_nop && (insn.flow != INSN_PLAIN || writes.regs || writes.nr_stores ||
 				     writes.has_unknown_store))
 			break;
@@ -480,6 +476,18 @@ bool debuginfo__decode(const struct debuginfo *info, u64 addr, struct insn *insn
 	return code && arch__decode_insn(code, size, addr, insn);
 }
 
+bool debuginfo__decode_writes(const struct debuginfo *info, u64 addr, struct insn *insn,
+			      struct insn_writes *writes)
+{
+	size_t size;
+	const u8 *code = debuginfo__code(info, addr, &size);
+
+	if (!code || !arch__decode_insn(code, size, addr, insn))
+		return false;
+	arch__insn_writes(code, size, writes);
+	return true;
+}
+
 const char *debuginfo__callee_of(const struct debuginfo *info, struct insn insn)
 {
 	if (insn.flow != INSN_CALL && insn.flow != INSN_JUMP)
@@ -527,8 +535,8 @@ bool cfa_rule__of_frame(Dwarf_Frame *found, struct cfa_rule *rule)
 		return false;
 	if (ops->atom == DW_OP_bregx)
 		*rule = (struct cfa_rule){ ops->number, ops->number2, nr == 2, 0 };
-	else if (ops->atom >= DW_OP_breg0 && ops->atom <= DW_OP_breg31)
-		*rule = (struct cfa_rule){ ops->atom - DW_OP_breg0, ops->number, nr == 2, 0 };
+	else if (dwarf_op__base_register(ops) >= 0)
+		*rule = (struct cfa_rule){ dwarf_op__base_register(ops), ops->number, nr == 2, 0 };
 	else
 		return false;
 	return dwarf_frame_info(found, NULL, &rule->end, NULL) >= 0;

@@ -30,6 +30,7 @@
 #include <gelf.h>
 
 #include "arch/insn.h"
+#include "arch/writes.h"
 #include "dwarf/die.h"
 #include "dwarf/index.h"
 #include "dwarf/lines.h"
@@ -156,6 +157,9 @@ const u8 *debuginfo__code(const struct debuginfo *info, u64 addr, size_t *size);
 /* A walk over SIZE bytes from ADDR, or those of them that can be read. */
 struct insn_walk debuginfo__walk(const struct debuginfo *info, u64 addr, u64 size);
 bool debuginfo__decode(const struct debuginfo *info, u64 addr, struct insn *insn);
+/* The same, and finds what the instruction reads and changes. */
+bool debuginfo__decode_writes(const struct debuginfo *info, u64 addr, struct insn *insn,
+			      struct insn_writes *writes);
 /* Never NULL. */
 const char *debuginfo__symbol_at(const struct debuginfo *info, u64 addr);
 /* Like die__entry_addr(), but also right for a function whose entry is not in its first range. */

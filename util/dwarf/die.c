@@ -80,6 +80,18 @@ struct addr_range die__listed_range(Dwarf_Die *variable, u64 addr)
 	return (struct addr_range){ 0 };
 }
 
+s64 dwarf_op__register(const Dwarf_Op *op)
+{
+	if (op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31)
+		return op->atom - DW_OP_reg0;
+	return op->atom == DW_OP_regx ? (s64)(op->number & UINT32_MAX) : -1;
+}
+
+s64 dwarf_op__base_register(const Dwarf_Op *op)
+{
+	return op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31 ? op->atom - DW_OP_breg0 : -1;
+}
+
 bool die__follow(Dwarf_Die *die, unsigned int name, Dwarf_Die *target)
 {
 	Dwarf_Attribute attr;

@@ -57,6 +57,10 @@ Dwarf_Attribute *die__location(Dwarf_Die *die, unsigned int name, Dwarf_Attribut
  * single location for the whole scope does not count, as it does not say when the variable was set.
  */
 struct addr_range die__listed_range(Dwarf_Die *variable, u64 addr);
+/* The register that OP names as a variable's location; or -1. */
+s64 dwarf_op__register(const Dwarf_Op *op);
+/* The register that OP adds an offset to; or -1. */
+s64 dwarf_op__base_register(const Dwarf_Op *op);
 /* Follows a reference attribute of DIE itself, and not of its origin. TARGET may be DIE. */
 bool die__follow(Dwarf_Die *die, unsigned int name, Dwarf_Die *target);
 /* The end of the chain of abstract origins, which may be DIE itself. */

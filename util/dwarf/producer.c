@@ -24,8 +24,7 @@ bool producer__is_llvm(Dwarf_Die *function)
 	size_t nr;
 	const Dwarf_Op *base = producer__frame_base(function, die__entry_addr(function), &nr);
 
-	return base && ((base->atom >= DW_OP_reg0 && base->atom <= DW_OP_reg31) ||
-			producer__is_cfa_plus_constant(base, nr));
+	return base && (dwarf_op__register(base) >= 0 || producer__is_cfa_plus_constant(base, nr));
 }
 
 /* Even without optimisation, LLVM has a list for a struct that C or C++ passes by its address. */
@@ -38,8 +37,7 @@ static bool is_passed_by_address(Dwarf_Die *die, Dwarf_Attribute *list)
 	return dwarf_tag(die) == DW_TAG_formal_parameter &&
 	       (die__language(die) == LANGUAGE_C || die__language(die) == LANGUAGE_CXX) &&
 	       dwarf_getlocations(list, 0, &base, &start, &end, &ops, &nr) > 0 && nr == 2 &&
-	       ops[0].atom >= DW_OP_breg0 && ops[0].atom <= DW_OP_breg31 &&
-	       ops[1].atom == DW_OP_deref;
+	       dwarf_op__base_register(ops) >= 0 && ops[1].atom == DW_OP_deref;
 }
 
 static bool has_location_lists(Dwarf_Die *function)

@@ -9,13 +9,13 @@ s64 variable_slot__base(Dwarf_Die *function, u64 pc, const Dwarf_Op *op)
 	const Dwarf_Op *base;
 	size_t nr = 0;
 
-	if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
-		return op->atom - DW_OP_breg0;
+	if (dwarf_op__base_register(op) >= 0)
+		return dwarf_op__base_register(op);
 	if (op->atom != DW_OP_fbreg)
 		return SLOT_BASE_NONE;
 	base = producer__frame_base(function, pc, &nr);
-	if (base && nr == 1 && base->atom >= DW_OP_reg0 && base->atom <= DW_OP_reg31)
-		return base->atom - DW_OP_reg0;
+	if (base && nr == 1 && dwarf_op__register(base) >= 0)
+		return dwarf_op__register(base);
 	return SLOT_BASE_FRAME;
 }
 

@@ -36,15 +36,15 @@ static struct expr_summary summarize(const struct location *location)
 	struct expr_summary summary = { .reg = -1 };
 
 	for (const Dwarf_Op *op = location->ops; op < end; op++) {
-		s64 reg = max(dwarf_expr__base_register(op), dwarf_expr__register(op));
+		s64 reg = max(dwarf_op__base_register(op), dwarf_op__register(op));
 		bool is_frame = op->atom == DW_OP_fbreg ||
-				(dwarf_expr__base_register(op) >= 0 &&
+				(dwarf_op__base_register(op) >= 0 &&
 				 site_frame__is_pointed_to_by(location->frame, reg));
 
 		if (is_frame || reg >= 0) {
 			summary.reg = is_frame || summary.uses_anything ? -1 : reg;
 			summary.uses_anything = true;
-			summary.has_arithmetic |= !is_frame && dwarf_expr__base_register(op) >= 0 &&
+			summary.has_arithmetic |= !is_frame && dwarf_op__base_register(op) >= 0 &&
 						  op->number && end[-1].atom == DW_OP_stack_value;
 		} else if (op->atom == DW_OP_piece || op->atom == DW_OP_bit_piece) {
 			summary.has_pieces = true;
@@ -73,7 +73,7 @@ static bool is_shared(const struct location *location, Dwarf_Die *parameter, s64
 					   &ops, &nr, 1) != 1)
 			continue;
 		for (size_t i = 0; i < nr; i++)
-			if (dwarf_expr__register(&ops[i]) == reg)
+			if (dwarf_op__register(&ops[i]) == reg)
 				return true;
 	}
 	return false;
@@ -138,10 +138,10 @@ static bool others_agree(const struct location *location, Dwarf_Die *function)
 		    dwarf_getlocation_addr(die__location(&other, DW_AT_location, &attr),
 					   location->frame->site->function_addr, &ops, &nr,
 					   1) != 1 ||
-		    nr != 1 || dwarf_expr__register(ops) < 0)
+		    nr != 1 || dwarf_op__register(ops) < 0)
 			continue;
 		reg = conventional_register(function, &other);
-		if (reg >= 0 && reg != dwarf_expr__register(ops))
+		if (reg >= 0 && reg != dwarf_op__register(ops))
 			return false;
 	}
 	return true;
@@ -212,7 +212,7 @@ static void add_missing_read(struct location *location, Dwarf_Die *parameter)
 	struct type type = type__of(parameter);
 
 	if (emit__failed(&location->frame->out) || location->nr_ops != 1 ||
-	    (location->ops->atom != DW_OP_fbreg && dwarf_expr__base_register(location->ops) < 0) ||
+	    (location->ops->atom != DW_OP_fbreg && dwarf_op__base_register(location->ops) < 0) ||
 	    !type__is_struct(&type))
 		return;
 	shape = type__abi_shape(&type);

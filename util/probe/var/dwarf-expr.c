@@ -27,13 +27,6 @@ struct evaluator {
 	const struct expr_object *object; /* or NULL */
 };
 
-s64 dwarf_expr__register(const Dwarf_Op *op)
-{
-	if (op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31)
-		return op->atom - DW_OP_reg0;
-	return op->atom == DW_OP_regx ? (s64)(op->number & UINT32_MAX) : -1;
-}
-
 static struct word_type pop(struct evaluator *eval)
 {
 	if (eval->depth)
@@ -113,8 +106,8 @@ static void push_entry_value(struct evaluator *eval, const Dwarf_Op *op)
 	else if (eval->in_entry_value || dwarf_getlocation_attr(eval->attr, op, &attr) ||
 		 dwarf_getlocation(&attr, &ops, &nr) || !nr)
 		emit__fail(eval->out, CORRUPT);
-	else if (nr == 1 && dwarf_expr__register(ops) >= 0)
-		emit__reg(eval->out, dwarf_expr__register(ops));
+	else if (nr == 1 && dwarf_op__register(ops) >= 0)
+		emit__reg(eval->out, dwarf_op__register(ops));
 	else
 		run(&inner, ops, nr);
 }
@@ -352,8 +345,8 @@ static void run_other(struct evaluator *eval, const Dwarf_Op *op)
 static void mend_spill(struct evaluator *eval, const Dwarf_Op *op, const Dwarf_Op *next)
 {
 	bool is_slot = op->atom == DW_OP_fbreg ||
-		       (dwarf_expr__base_register(op) >= 0 &&
-			site_frame__is_pointed_to_by(eval->frame, dwarf_expr__base_register(op)));
+		       (dwarf_op__base_register(op) >= 0 &&
+			site_frame__is_pointed_to_by(eval->frame, dwarf_op__base_register(op)));
 
 	if (!is_slot || (next && (next->atom == DW_OP_deref || next->atom == DW_OP_deref_size)))
 		return;
@@ -429,9 +422,4 @@ bool dwarf_expr__is_address(const Dwarf_Op *ops, size_t nr)
 {
 	return nr == 1 && (ops->atom == DW_OP_addr || ops->atom == DW_OP_addrx ||
 			   ops->atom == DW_OP_GNU_addr_index);
-}
-
-s64 dwarf_expr__base_register(const Dwarf_Op *op)
-{
-	return op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31 ? op->atom - DW_OP_breg0 : -1;
 }

@@ -22,10 +22,6 @@ struct expr_object {
 /* The same for an expression in a type, such as an array's bound. */
 void dwarf_expr__push_for_object(struct site_frame *frame, Dwarf_Attribute *attr,
 				 const Dwarf_Op *ops, size_t nr, const struct expr_object *object);
-/* The register that OP names as a variable's location; or -1. */
-s64 dwarf_expr__register(const Dwarf_Op *op);
-/* The register that OP adds an offset to; else -1. */
-s64 dwarf_expr__base_register(const Dwarf_Op *op);
 /* Whether it is one address for the whole run, as a global's is. */
 bool dwarf_expr__is_address(const Dwarf_Op *ops, size_t nr);
 

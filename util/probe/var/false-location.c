@@ -22,13 +22,10 @@ static u64 end_of_straight_code(struct debuginfo *info, u64 pc)
 /* Steps *PC over one instruction of straight code. False if there is none. */
 static bool step_straight(struct debuginfo *info, u64 *pc, struct insn_writes *writes)
 {
-	size_t size;
-	const u8 *code = debuginfo__code(info, *pc, &size);
 	struct insn insn;
 
-	if (!code || !arch__decode_insn(code, size, *pc, &insn) || insn.flow != INSN_PLAIN)
+	if (!debuginfo__decode_writes(info, *pc, &insn, writes) || insn.flow != INSN_PLAIN)
 		return false;
-	arch__insn_writes(code, size, writes);
 	*pc += insn.size;
 	return true;
 }
@@ -67,7 +64,7 @@ static bool is_set_later(struct location *location, Dwarf_Die *parameter, s64 re
 
 static s64 register_of(const Dwarf_Op *op)
 {
-	return max(dwarf_expr__base_register(op), dwarf_expr__register(op));
+	return max(dwarf_op__base_register(op), dwarf_op__register(op));
 }
 
 static bool names_any_at(struct location *location, u64 pc, regmask_t regs)

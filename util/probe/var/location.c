@@ -75,7 +75,7 @@ static bool find_in_list(struct debuginfo *info, Dwarf_Die *variable, Dwarf_Attr
 		bool is_current = has_started && goes_on;
 		bool is_nearby = at_marker && !found && start == pc &&
 				 (has_started ? end_view == view :
-						nr == 1 && dwarf_expr__register(entry) >= 0);
+						nr == 1 && dwarf_op__register(entry) >= 0);
 
 		if (views.failed || !(is_current || is_nearby))
 			continue;
@@ -255,7 +255,7 @@ static bool is_in_memory(const struct location_piece *piece)
 {
 	const Dwarf_Op *last = &piece->ops[piece->nr_ops - 1];
 
-	return dwarf_expr__register(piece->ops) < 0 && last->atom != DW_OP_stack_value &&
+	return dwarf_op__register(piece->ops) < 0 && last->atom != DW_OP_stack_value &&
 	       last->atom != DW_OP_implicit_value && !is_implicit_pointer(last);
 }
 
@@ -344,8 +344,8 @@ static void load_piece(struct location *location, const struct location_piece *p
 			block.length = 0;
 		push_block_bits(out, &block, first_bit, nr_bits, is_signed);
 	} else {
-		if (dwarf_expr__register(ops) >= 0)
-			site_frame__push_value(location->frame, dwarf_expr__register(ops),
+		if (dwarf_op__register(ops) >= 0)
+			site_frame__push_value(location->frame, dwarf_op__register(ops),
 					       min(DIV_ROUND_UP(first_bit + nr_bits, 8), 8UL));
 		else
 			dwarf_expr__push_value(location->frame, &location->attr, ops,

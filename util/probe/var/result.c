@@ -69,14 +69,10 @@ static bool takes_result(struct debuginfo *info, u64 pos, int reg, bool passes_o
 	regmask_t result = regmask__of(reg);
 	struct insn_writes writes;
 	struct insn insn;
-	size_t size;
 
 	for (int i = 0; i < MAX_INSNS_TO_USE; i++) {
-		const u8 *code = debuginfo__code(info, pos, &size);
-
-		if (!code || !arch__decode_insn(code, size, pos, &insn))
+		if (!debuginfo__decode_writes(info, pos, &insn, &writes))
 			return false;
-		arch__insn_writes(code, size, &writes);
 		if (writes.read_regs & result)
 			return true;
 		if (insn.flow == INSN_RETURN)
@@ -114,14 +110,11 @@ static enum result_use use_in(struct debuginfo *info, const struct function_rang
 	enum result_use use = USE_NO_CALLS;
 	struct instance caller;
 	struct insn insn;
-	size_t size;
-	const u8 *code = debuginfo__code(info, range->start, &size);
+	struct insn_walk walk = debuginfo__walk(info, range->start, range->size);
 
-	for (u64 at = 0; code && at < min(range->size, size); at += insn.size) {
+	while (insn_walk__next(&walk, &insn)) {
 		bool passes_on;
 
-		if (!arch__decode_insn(code + at, size - at, range->start + at, &insn))
-			break;
 		if (insn.target != called || !debuginfo__function_at(info, range->start, &caller))
 			continue;
 		passes_on = type__of(&caller.die).tag &&
@@ -129,7 +122,7 @@ static enum result_use use_in(struct debuginfo *info, const struct function_rang
 			     reg == last_result_reg(type__of(&caller.die))) &&
 			    !is_changed_clone(info, die__entry_addr(&caller.die));
 		if (insn.flow == INSN_CALL ?
-			    takes_result(info, range->start + at + insn.size, reg, passes_on) :
+			    takes_result(info, range->start + walk.next, reg, passes_on) :
 			    passes_on)
 			return USE_TAKEN;
 		use = USE_IGNORED;
@@ -143,14 +136,10 @@ static bool takes_register(struct debuginfo *info, u64 pos, int reg)
 	bool is_in_callee = false;
 	struct insn_writes writes;
 	struct insn insn;
-	size_t size;
 
 	for (int i = 0; i < MAX_INSNS_TO_ADDRESS; i++) {
-		const u8 *code = debuginfo__code(info, pos, &size);
-
-		if (!code || !arch__decode_insn(code, size, pos, &insn))
+		if (!debuginfo__decode_writes(info, pos, &insn, &writes))
 			return false;
-		arch__insn_writes(code, size, &writes);
 		if (regmask__has(writes.read_regs, reg))
 			return true;
 		if (insn.flow == INSN_JUMP && !insn.target)
@@ -231,9 +220,12 @@ static enum result_use find_use(struct debuginfo *info, const struct source_site
 	if (in_any_unit && use != USE_TAKEN)
 		debuginfo__find_callers(info, debuginfo__called_addr(info, site->function_addr),
 					&callers);
-	for (size_t i = 0; i < callers.nr && use != USE_TAKEN; i++)
-		use = max(use,
-			  use_in(info, &index->ranges[callers.v[i]], site->function_addr, reg));
+	for (size_t i = 0; i < callers.nr && use != USE_TAKEN; i++) {
+		const struct function_range *range = &index->ranges[callers.v[i]];
+
+		if (range->unit != instance->unit)
+			use = max(use, use_in(info, range, site->function_addr, reg));
+	}
 	return use;
 }
 

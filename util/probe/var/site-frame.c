@@ -163,14 +163,14 @@ void site_frame__push_base(struct site_frame *frame)
 	} else if (base->atom == DW_OP_call_frame_cfa) {
 		check_stored(frame);
 		site_frame__push_cfa(frame);
-	} else if (base->atom >= DW_OP_reg0 && base->atom <= DW_OP_reg31) {
-		push_frame_register(frame, base->atom - DW_OP_reg0, true);
-	} else if (base->atom >= DW_OP_breg0 && base->atom <= DW_OP_breg31) {
+	} else if (dwarf_op__register(base) >= 0) {
+		push_frame_register(frame, dwarf_op__register(base), true);
+	} else if (dwarf_op__base_register(base) >= 0) {
 		check_stored(frame);
-		if (base->atom - DW_OP_breg0 == (int)arch__sp_reg() && site_frame__at_entry(frame))
+		if (dwarf_op__base_register(base) == arch__sp_reg() && site_frame__at_entry(frame))
 			emit__future_frame(&frame->out, get_prologue(frame), 0);
 		else
-			emit__reg(&frame->out, base->atom - DW_OP_breg0);
+			emit__reg(&frame->out, dwarf_op__base_register(base));
 		emit__add(&frame->out, base->number);
 	} else {
 		emit__fail(&frame->out, NO_FRAME_DATA);

@@ -549,9 +549,8 @@ static bool look_ahead(struct debuginfo *info, struct site_scope *scope, bool is
 	size_t size;
 	const u8 *code = debuginfo__code(info, scope->pc, &size);
 
-	if (!code || !arch__decode_insn(code, size, scope->pc, &insn) || insn.flow != INSN_PLAIN)
+	if (!debuginfo__decode_writes(info, scope->pc, &insn, &writes) || insn.flow != INSN_PLAIN)
 		return false;
-	arch__insn_writes(code, size, &writes);
 	scope->pc += insn.size;
 	scope->skipped.regs |= writes.regs;
 	/* A store to the new frame changes nothing that an argument points to. */
