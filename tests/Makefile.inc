@@ -65,6 +65,7 @@ stage-arm64:
 	+$(Q)$(MAKE_ARM64) stage unit-tests
 
 check-arm64: stage stage-arm64
+	+$(if $(filter all,$(T))$(if $(T),$(call selected,install/static)),-$(Q)$(MAKE_ARM64) -s static)
 	$(Q)HOST=no KERNELS='$(or $(filter arm64-%,$(KERNELS)),$(ARM64_GUESTS))' ARM64_TAG='$(if $(T),,arch)' \
 		TEST_TIMEOUT=$(or $(TEST_TIMEOUT),1800) GUEST_TIMEOUT=36000 tests/run $(if $(Q),,-v) $(filter-out all,$(T))
 

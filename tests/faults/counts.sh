@@ -19,9 +19,8 @@ test_setup '
 			done
 			continue
 		fi
-		bpftool -j map dump id $id | jq -r ".[].key | join(\" \")" | while read -r key; do
-			bpftool map delete id $id key $key
-		done
+		bpftool -j map dump id $id | jq -r ".[].key | \"map delete id $id key \" + join(\" \")" |
+			bpftool batch file - >/dev/null
 	done
 	EOF
 	chmod +x damage
@@ -78,7 +77,7 @@ test_expect_success 'a hit whose program has not ended is neither kept nor filte
 	#include <sys/syscall.h>
 	#include <pthread.h>
 	#include <unistd.h>
-	__attribute__((noipa)) void *f(void *text) { return text; }
+	__attribute__((noipa)) void *f(void *text) { return text + 1; }
 	int main(void)
 	{
 		struct pollfd faults = { syscall(SYS_userfaultfd, O_NONBLOCK), POLLIN };

@@ -15,6 +15,7 @@ all_faults() {
 }
 
 # build_programs: user.o and, with a kprobe too, kernel.o; and the same to be attached by links.
+# kernel-half-linked.o is for a kernel that has links only for uprobes.
 # They keep odd calls. Their programs and map have a name that nothing else on the machine has.
 build_programs() {
 	local name=t$RANDOM$RANDOM user kernel
@@ -30,16 +31,18 @@ build_programs() {
 	echo "$name" >bpf-name &&
 		build_bpf user <<<"$user" && build_bpf kernel <<<"$kernel" &&
 		build_bpf user-linked <<<"${user//SEC(\"e/SEC(\"multi=yes;e}" &&
-		kernel=${kernel//SEC(\"s/SEC(\"multi=yes;s} &&
-		build_bpf kernel-linked <<<"${kernel//SEC(\"e/SEC(\"multi=yes;e}"
+		kernel=${kernel//SEC(\"e/SEC(\"multi=yes;e} &&
+		build_bpf kernel-half-linked <<<"$kernel" &&
+		build_bpf kernel-linked <<<"${kernel//SEC(\"s/SEC(\"multi=yes;s}"
 }
 
 # prepare: once, before the first run. tracefs is mounted where only the tests look for it.
 prepare() {
 	[ -e user.o ] || build_programs || return
-	OBJECT=$WORK/user.o NR_EVENTS=3 TRACEFS=$TEST_ROOT/tracefs
+	OBJECT=$WORK/user.o LINKED_OBJECT=$WORK/user-linked.o NR_EVENTS=3 TRACEFS=$TEST_ROOT/tracefs
 	if [ -n "${GUEST_KERNEL:-}" ]; then
-		OBJECT=$WORK/kernel.o NR_EVENTS=4 TRACEFS=/sys/kernel/tracing
+		OBJECT=$WORK/kernel.o LINKED_OBJECT=$WORK/kernel-linked.o NR_EVENTS=4 TRACEFS=/sys/kernel/tracing
+		guest_has_kprobe_links || LINKED_OBJECT=$WORK/kernel-half-linked.o
 		# Reading the kernel's DWARF is slow, and beside the point.
 		mount -t tmpfs none /usr/lib/debug && cleanup 'umount /usr/lib/debug' &&
 			list_bpf >"$TEST_ROOT/bpf-before"
@@ -81,7 +84,7 @@ choose_run() {
 	kind=$1
 	case ${kind%-p} in
 	record) run=(record -e "$OBJECT" -o result) ;;
-	linked) run=(record -e "${OBJECT%.o}-linked.o" -o result) ;;
+	linked) run=(record -e "$LINKED_OBJECT" -o result) ;;
 	trace) run=(trace -e "$OBJECT" -o result) ;;
 	table) run=(trace --probe 'exec=./victim;hit n' --filter 'n & 1' --by n -o result) ;;
 	profile) run=(profile -e page-faults -c 1 -o result.folded) ;;
