@@ -491,8 +491,7 @@ test_expect_success 'nor is one that goes by way of a checking function, as for 
 	int put_chk(int n) { return n < 99 ? put(n) : 0; }
 	EOF
 	build_workload wrapped put.c <<-\EOF &&
-	extern volatile int sink;
-	int put_chk(int n);
+	extern volatile int sink; int put_chk(int n); /* The two functions have the same line number. */
 	extern inline __attribute__((always_inline, gnu_inline, artificial)) int put(int n) { return put_chk(n); }
 	int main(void) { put(sink + 1); put(sink + 1); }
 	EOF

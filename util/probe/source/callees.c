@@ -71,6 +71,18 @@ bool callees__include(struct debuginfo *info, Dwarf_Die *die, u64 target)
 	return die_leads_to(info, die, target, 0);
 }
 
+static bool are_declared_together(struct debuginfo *info, Dwarf_Die *a, Dwarf_Die *b)
+{
+	__autofree char *a_path = NULL;
+	__autofree char *b_path = NULL;
+
+	if (die__number(a, DW_AT_decl_line, 0) != die__number(b, DW_AT_decl_line, 0))
+		return false;
+	a_path = debuginfo__path(info, a, DW_AT_decl_file);
+	b_path = debuginfo__path(info, b, DW_AT_decl_file);
+	return !a_path || !b_path || streq(basename(a_path), basename(b_path));
+}
+
 bool instance__is_wrapper(struct debuginfo *info, const struct site_query *query,
 			  struct instance *instance)
 {
@@ -84,8 +96,7 @@ bool instance__is_wrapper(struct debuginfo *info, const struct site_query *query
 	for (size_t i = 0; i < query->nr_entries; i++) {
 		/* Else the call is that of a part, or of itself. */
 		if (debuginfo__function_at(info, query->entries[i], &real) &&
-		    die__number(&real.die, DW_AT_decl_line, 0) ==
-			    die__number(die, DW_AT_decl_line, 0))
+		    are_declared_together(info, &real.die, die))
 			continue;
 		if (die_leads_to(info, die, query->entries[i],
 				 die__flag(die, DW_AT_artificial) ? 2 : 1))
