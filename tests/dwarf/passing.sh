@@ -78,6 +78,12 @@ test_expect_success 'a result of which clang returns only the word that is used,
 	#define MAKES(f) SCOPE __attribute__((noinline)) struct pair f(long n) { sink = n; return (struct pair){ n + 1, n * 3 }; }
 	MAKES(first) MAKES(second) MAKES(both) MAKES(escapes)
 	SCOPE __attribute__((noinline)) long ignored(long n) { sink = n; return n * 5; }
+	#define FUNCTION SCOPE __attribute__((noinline))
+	FUNCTION long handed_on(long n) { sink = n; return n * 5; }
+	FUNCTION long hands_on(long n) { sink = n; return handed_on(n + 1); }
+	FUNCTION long taken(long n) { sink = n; return n * 7; }
+	FUNCTION long gives(long n) { sink = n; return taken(n + 1); }
+	FUNCTION struct pair by_flags(long n, long a, long b) { sink = n + a; return (struct pair){ a + b, b ? -1 : 0 }; }
 	struct pair (*volatile pointer)(long) = escapes;
 	int main(int n, char **argv)
 	{
@@ -86,13 +92,15 @@ test_expect_success 'a result of which clang returns only the word that is used,
 		sink = escapes(2).a, sink = !pointer;
 
 		sink = p.a, sink = p.b, sink = first(n).a, sink = second(n).b;
-		ignored(n);
+		ignored(n), hands_on(n);
+		sink = gives(n), sink = by_flags(n, n + 100, n + 200).b;
 		return 0;
 	}
 	EOF
 	clang -O2 -g -DSCOPE=static -o static words.c && clang -O2 -g -DSCOPE= -flto -fuse-ld=lld -o linked words.c &&
 	clang -O2 -g -DSCOPE= -o plain words.c &&
-	for probe in "first%return \$retval.b" "second%return \$retval.a" "ignored%return \$retval"; do
+	for probe in "first%return \$retval.b" "second%return \$retval.a" "ignored%return \$retval" \
+		"handed_on%return \$retval" "by_flags%return \$retval.a"; do
 		expect_error "no caller is seen to take it" perf-bpf probe -x ./static -D "$probe" &&
 		perf-bpf probe -x ./linked -D "$probe" 2>stderr &&
 		expect_grep "^warning: .*no caller is seen to take it" stderr &&
@@ -100,7 +108,9 @@ test_expect_success 'a result of which clang returns only the word that is used,
 	done &&
 	for program in ./static ./linked; do
 		record_probes $program "both=[be][os]*%return \$retval.a \$retval.b" -- $program 2>stderr &&
-		expect_fields both__return "a=3 b=6" "a=3 b=6" && expect_no_grep "no caller" stderr || return 1
+		expect_fields both__return "a=3 b=6" "a=3 b=6" && expect_no_grep "no caller" stderr &&
+		record_probes $program "taken%return \$retval" -- $program 2>stderr &&
+		expect_fields taken__return retval=14 && expect_no_grep "no caller" stderr || return 1
 	done
 '
 

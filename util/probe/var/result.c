@@ -10,6 +10,7 @@
 
 #define MAX_INSNS_TO_USE 24
 #define MAX_INSNS_TO_ADDRESS 256
+#define MAX_FORWARDERS 32
 
 static struct type result_type(Dwarf_Die *function)
 {
@@ -60,11 +61,25 @@ bool result__needs_entry(const struct source_site *site)
 enum result_use {
 	USE_NO_CALLS,
 	USE_IGNORED,
+	USE_RETURNED,
 	USE_TAKEN,
 };
 
-/* Whether the code at POS, which follows a call, takes REG. PASSES_ON: so does returning. */
-static bool takes_result(struct debuginfo *info, u64 pos, int reg, bool passes_on)
+/* The search for what becomes of the register of a result. */
+struct use_search {
+	struct debuginfo *info;
+	int reg;
+	/* The function, and then the callers that return its result and may have dropped theirs. */
+	struct result_holder {
+		u64 entry;
+		u32 unit;
+		bool in_any_unit; /* its callers are */
+	} holders[MAX_FORWARDERS + 1];
+	size_t nr_holders;
+};
+
+/* What the code at POS, which follows a call, does with REG. */
+static enum result_use use_after_call(struct debuginfo *info, u64 pos, int reg)
 {
 	regmask_t result = regmask__of(reg);
 	struct insn_writes writes;
@@ -72,16 +87,28 @@ static bool takes_result(struct debuginfo *info, u64 pos, int reg, bool passes_o
 
 	for (int i = 0; i < MAX_INSNS_TO_USE; i++) {
 		if (!debuginfo__decode_writes(info, pos, &insn, &writes))
-			return false;
+			break;
 		if (writes.read_regs & result)
-			return true;
+			return USE_TAKEN;
 		if (insn.flow == INSN_RETURN)
-			return passes_on;
+			return USE_RETURNED;
 		if ((writes.regs & result) || insn.flow == INSN_CALL || insn.flow == INSN_TRAP)
-			return false;
+			break;
 		pos = insn.flow == INSN_JUMP ? insn.target : pos + insn.size;
 	}
-	return false;
+	return USE_IGNORED;
+}
+
+static bool is_optimized_by_llvm(Dwarf_Die *function)
+{
+	return producer__is_llvm(function) && producer__optimized(function);
+}
+
+static bool has_local_symbol(struct debuginfo *info, u64 entry)
+{
+	const struct symbol *symbol = symtab__function_at(dso__symtab(info->source.dso), entry);
+
+	return symbol && !symbol->is_global;
 }
 
 static bool is_changed_clone(struct debuginfo *info, u64 entry)
@@ -103,29 +130,66 @@ static int last_result_reg(struct type type)
 	return first;
 }
 
-static enum result_use use_in(struct debuginfo *info, const struct function_range *range, u64 entry,
-			      int reg)
+/* CALLER returns with the register as its callee left it. The search may go on to its callers. */
+static enum result_use use_by_return(struct use_search *search, struct instance *caller)
 {
-	u64 called = debuginfo__called_addr(info, entry);
+	struct result_holder holder = { die__entry_addr(&caller->die), caller->unit,
+					die__flag(&caller->die, DW_AT_external) };
+	struct type type = type__of(&caller->die);
+
+	if (!type.tag || is_changed_clone(search->info, holder.entry) ||
+	    (search->reg != (int)arch__return_reg() && search->reg != last_result_reg(type)))
+		return USE_IGNORED;
+	if (!is_optimized_by_llvm(&caller->function) ||
+	    (holder.in_any_unit &&
+	     (search->info->source.is_kernel || !has_local_symbol(search->info, holder.entry))))
+		return USE_TAKEN;
+	for (size_t i = 0; i < search->nr_holders; i++)
+		if (search->holders[i].entry == holder.entry)
+			return USE_IGNORED;
+	if (search->nr_holders < ARRAY_SIZE(search->holders))
+		search->holders[search->nr_holders++] = holder;
+	return USE_IGNORED;
+}
+
+static enum result_use use_in(struct use_search *search, const struct function_range *range,
+			      u64 called)
+{
+	struct insn_walk walk = debuginfo__walk(search->info, range->start, range->size);
 	enum result_use use = USE_NO_CALLS;
 	struct instance caller;
 	struct insn insn;
-	struct insn_walk walk = debuginfo__walk(info, range->start, range->size);
 
-	while (insn_walk__next(&walk, &insn)) {
-		bool passes_on;
-
-		if (insn.target != called || !debuginfo__function_at(info, range->start, &caller))
+	while (use != USE_TAKEN && insn_walk__next(&walk, &insn)) {
+		if (insn.target != called ||
+		    !debuginfo__function_at(search->info, range->start, &caller))
 			continue;
-		passes_on = type__of(&caller.die).tag &&
-			    (reg == (int)arch__return_reg() ||
-			     reg == last_result_reg(type__of(&caller.die))) &&
-			    !is_changed_clone(info, die__entry_addr(&caller.die));
-		if (insn.flow == INSN_CALL ?
-			    takes_result(info, range->start + walk.next, reg, passes_on) :
-			    passes_on)
-			return USE_TAKEN;
-		use = USE_IGNORED;
+		use = insn.flow == INSN_CALL ?
+			      use_after_call(search->info, range->start + walk.next, search->reg) :
+			      USE_RETURNED;
+		if (use == USE_RETURNED)
+			use = use_by_return(search, &caller);
+	}
+	return use;
+}
+
+static enum result_use use_by_callers(struct use_search *search, struct result_holder holder)
+{
+	const struct dwarf_index *index = debuginfo__index(search->info);
+	u64 called = debuginfo__called_addr(search->info, holder.entry);
+	__autoarray struct range_numbers callers = { 0 };
+	enum result_use use = USE_NO_CALLS;
+
+	for (size_t i = 0; i < index->nr_ranges && use != USE_TAKEN; i++)
+		if (index->ranges[i].unit == holder.unit)
+			use = max(use, use_in(search, &index->ranges[i], called));
+	if (holder.in_any_unit && use != USE_TAKEN)
+		debuginfo__find_callers(search->info, called, &callers);
+	for (size_t i = 0; i < callers.nr && use != USE_TAKEN; i++) {
+		const struct function_range *range = &index->ranges[callers.v[i]];
+
+		if (range->unit != holder.unit)
+			use = max(use, use_in(search, range, called));
 	}
 	return use;
 }
@@ -160,8 +224,7 @@ bool result__may_have_moved(struct debuginfo *info, const struct source_site *si
 	Dwarf_Die *function = &site->scope->instance.function;
 
 	return result__needs_entry(site) && !instance__is_inlined(&site->scope->instance) &&
-	       (is_changed_clone(info, site->function_addr) ||
-		(producer__is_llvm(function) && producer__optimized(function))) &&
+	       (is_changed_clone(info, site->function_addr) || is_optimized_by_llvm(function)) &&
 	       !takes_register(info, site->function_addr, abi__result_address_reg());
 }
 
@@ -183,10 +246,14 @@ static bool leaves_in_register(struct debuginfo *info, Dwarf_Die *function, int 
 			if (insn.flow == INSN_RETURN && is_set)
 				return true;
 			arch__insn_writes(walk.code.bytes + walk.at, insn.size, &writes);
-			/* Not as the by-product of a multiplication, a division or a pop. */
-			if (insn.flow == INSN_PLAIN &&
+			/*
+			 * Not as the by-product of a multiplication, a division, a pop or rdtsc.
+			 * Nor by changing it in place, which may be only for the flags.
+			 */
+			if (insn.flow == INSN_PLAIN && !(writes.read_regs & wanted) &&
 			    (writes.regs == wanted ||
-			     (writes.regs == (first | wanted) && !(writes.read_regs & first))))
+			     (writes.regs == (first | wanted) && writes.read_regs &&
+			      !(writes.read_regs & first))))
 				is_set = true;
 			else if (insn.flow != INSN_PLAIN ||
 				 ((writes.regs | writes.read_regs) & wanted))
@@ -204,37 +271,32 @@ static bool leaves_in_register(struct debuginfo *info, Dwarf_Die *function, int 
 static enum result_use find_use(struct debuginfo *info, const struct source_site *site,
 				bool in_any_unit)
 {
-	const struct dwarf_index *index = debuginfo__index(info);
 	struct instance *instance = &site->scope->instance;
-	__autoarray struct range_numbers callers = { 0 };
-	int reg = producer__is_llvm(&instance->function) ?
-			  last_result_reg(result_type(&instance->die)) :
-			  (int)arch__return_reg();
-	enum result_use use = USE_NO_CALLS;
+	struct use_search search = {
+		.info = info,
+		.reg = producer__is_llvm(&instance->function) ?
+			       last_result_reg(result_type(&instance->die)) :
+			       (int)arch__return_reg(),
+		.holders = { { site->function_addr, instance->unit, in_any_unit } },
+		.nr_holders = 1,
+	};
+	enum result_use use;
 
-	if (reg != (int)arch__return_reg() && leaves_in_register(info, &instance->function, reg))
+	if (search.reg != (int)arch__return_reg() &&
+	    leaves_in_register(info, &instance->function, search.reg))
 		return USE_TAKEN;
-	for (size_t i = 0; i < index->nr_ranges && use != USE_TAKEN; i++)
-		if (index->ranges[i].unit == instance->unit)
-			use = max(use, use_in(info, &index->ranges[i], site->function_addr, reg));
-	if (in_any_unit && use != USE_TAKEN)
-		debuginfo__find_callers(info, debuginfo__called_addr(info, site->function_addr),
-					&callers);
-	for (size_t i = 0; i < callers.nr && use != USE_TAKEN; i++) {
-		const struct function_range *range = &index->ranges[callers.v[i]];
-
-		if (range->unit != instance->unit)
-			use = max(use, use_in(info, range, site->function_addr, reg));
-	}
+	use = use_by_callers(&search, search.holders[0]);
+	/* A function that nothing calls directly has its address taken, and so keeps its result. */
+	for (size_t i = 1; i < search.nr_holders && use == USE_IGNORED; i++)
+		if (use_by_callers(&search, search.holders[i]) != USE_IGNORED)
+			return USE_TAKEN;
 	return use;
 }
 
 static bool is_optimized_by_clang(const struct source_site *site)
 {
-	Dwarf_Die *function = &site->scope->instance.function;
-
-	return site->language != LANGUAGE_RUST && producer__is_llvm(function) &&
-	       producer__optimized(function);
+	return site->language != LANGUAGE_RUST &&
+	       is_optimized_by_llvm(&site->scope->instance.function);
 }
 
 static bool may_have_dropped_result(struct debuginfo *info, const struct source_site *site)
@@ -249,14 +311,13 @@ static bool may_have_dropped_result(struct debuginfo *info, const struct source_
 bool result__is_doubtful(struct debuginfo *info, const struct source_site *site)
 {
 	Dwarf_Die *function = &site->scope->instance.die;
-	const struct symbol *symbol;
 
 	if (info->source.is_kernel || !is_optimized_by_clang(site) ||
 	    !die__flag(function, DW_AT_external) || !result_type(function).tag ||
 	    result__needs_entry(site))
 		return false;
-	symbol = symtab__function_at(dso__symtab(info->source.dso), site->function_addr);
-	return symbol && !symbol->is_global && find_use(info, site, true) == USE_IGNORED;
+	return has_local_symbol(info, site->function_addr) &&
+	       find_use(info, site, true) == USE_IGNORED;
 }
 
 struct type location__init_result(struct location *location, struct site_frame *frame)
