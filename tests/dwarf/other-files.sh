@@ -117,7 +117,11 @@ test_expect_success 'text that the function may change draws a notice, and const
 		test_must_be_empty stderr || return 1
 	done &&
 	perf-bpf trace --probe "exec=./text;fill%return to:string" -- ./text >out 2>stderr &&
-	expect_grep "to=\"old\"" out && expect_grep "^notice: .to:string. is read at the entry" stderr
+	expect_grep "to=\"old\"" out && expect_grep "^notice: .to:string. is read at the entry" stderr &&
+	perf-bpf trace -x ./text --probe fill%return --filter "to == \"old\"" -- ./text >out 2>stderr &&
+	expect_grep "is read at the entry" stderr &&
+	perf-bpf trace -x ./text --probe fill%return --filter "\$arg3 == \$arg4" -- ./text >out 2>stderr &&
+	expect_grep "1 kept" stderr && expect_no_grep "is read at the entry" stderr
 '
 
 test_done

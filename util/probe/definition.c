@@ -451,7 +451,7 @@ struct error *probe_definition__examine(struct probe_definition *definition,
 	}
 	array__add(&args, { .text = xstrdup(value->text),
 			    .value = expr__copy(value),
-			    .operand = UINT32_MAX,
+			    .operand = OPERAND_ON_TRIAL,
 			    .is_hidden = true });
 	trial.args = args;
 	TRY(resolve_spec(definition, &trial, &event));

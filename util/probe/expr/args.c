@@ -311,7 +311,7 @@ static struct error *keep_at_entry(struct span_start *start, const struct expr *
 		err = find_values(&call->entries, value, name,
 				  is_whole ? call->wanted_by->text : value->text);
 		array__add(&call->kept, { expr__copy(value), err });
-		if (!err)
+		if (!err && call->wanted_by->operand != OPERAND_ON_TRIAL)
 			note_writable_text(&call->entries, value, &entry->args.v[*index]);
 	}
 	err = call->kept.v[*index].err;

@@ -8,6 +8,8 @@
 
 /* The kernel's limit. */
 #define PROBE_ARG_NAME_MAX 32
+/* The `operand` of a value that is resolved only to learn its type, and may never be read. */
+#define OPERAND_ON_TRIAL UINT32_MAX
 
 struct arg_spec {
 	char *text;
