@@ -43,6 +43,8 @@ prepare() {
 	if [ -n "${GUEST_KERNEL:-}" ]; then
 		OBJECT=$WORK/kernel.o LINKED_OBJECT=$WORK/kernel-linked.o NR_EVENTS=4 TRACEFS=/sys/kernel/tracing
 		guest_has_kprobe_links || LINKED_OBJECT=$WORK/kernel-half-linked.o
+		# With no links at all, the "linked" runs are further runs through tracefs.
+		has_uprobe_links || LINKED_OBJECT=$OBJECT
 		# Reading the kernel's DWARF is slow, and beside the point.
 		mount -t tmpfs none /usr/lib/debug && cleanup 'umount /usr/lib/debug' &&
 			list_bpf >"$TEST_ROOT/bpf-before"
