@@ -106,7 +106,7 @@ test_setup 'a program with 2,100 functions' '
 '
 
 test_expect_success 'a soft limit on descriptors is raised, and a hard one cuts no glob short' '
-	many_probes yes no
+	many_probes $(! has_uprobe_links || echo yes) no
 '
 
 test_expect_success 'two events with call chains are plain records that both perfs read alike' '
