@@ -25,8 +25,10 @@ test_expect_success 'a failed trial is not taken for a feature that the kernel l
 	once linked traced_run &&
 	{
 		first_call perf_event_open PERF_SAMPLE_READ &&
-		first_call bpf "PROG_LOAD.*TYPE_KPROBE" &&
-		first_call bpf "LINK_CREATE.*EBADF"
+		if has_uprobe_links; then
+			first_call bpf "PROG_LOAD.*TYPE_KPROBE" &&
+			first_call bpf "LINK_CREATE.*EBADF"
+		fi
 	} >trials &&
 	in_lanes linked trial_run <trials
 '
