@@ -355,6 +355,12 @@ failing_run() {
 		return
 	# Runs differ a little, and one may make fewer such calls.
 	grep -c -m 1 INJECTED calls >>"$TEST_ROOT/injected"
+	# A profile that says it could not read the victim has its samples, but not their names.
+	if [[ $kind == profile* ]] && grep -q "^warning: cannot open .*/victim'" err; then
+		expect_eq "$status" "$success" && expect_grep ' counted, 0 lost' err &&
+			expect_grep . result.folded && expect_no_grep touch result.folded
+		return
+	fi
 	expect_refusal_or_whole
 }
 
