@@ -67,3 +67,8 @@ bool producer__optimized(Dwarf_Die *function)
 		level = producer += strlen(" -O");
 	return (level && *level != '0') || has_location_lists(function);
 }
+
+bool producer__is_optimizing_llvm(Dwarf_Die *function)
+{
+	return producer__is_llvm(function) && producer__optimized(function);
+}

@@ -13,6 +13,7 @@ bool producer__optimized(Dwarf_Die *function);
  * not hold in the prologue.
  */
 bool producer__is_llvm(Dwarf_Die *function);
+bool producer__is_optimizing_llvm(Dwarf_Die *function);
 
 /* The expression of FUNCTION's frame base at PC, with its length in *NR; or NULL. */
 const Dwarf_Op *producer__frame_base(Dwarf_Die *function, u64 pc, size_t *nr);

@@ -25,7 +25,7 @@ bool source_site__may_be_inlined_elsewhere(const struct source_site *site)
 	 * if an inlined instance is left.
 	 */
 	return function && (dwarf_hasattr(function, DW_AT_abstract_origin) ||
-			    (producer__is_llvm(function) && producer__optimized(function)));
+			    producer__is_optimizing_llvm(function));
 }
 
 static bool unit_has_types(Dwarf_Die *root)

@@ -277,6 +277,6 @@ bool recursion__may_be_loop(struct body *body, struct instance *instance)
 		return false;
 	if (body__has_stmts(body))
 		return first_stmt_repeats(body, instance);
-	return producer__is_llvm(&instance->function) && producer__optimized(&instance->function) &&
+	return producer__is_optimizing_llvm(&instance->function) &&
 	       first_line_repeats(body, instance);
 }

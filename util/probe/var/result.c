@@ -99,11 +99,6 @@ static enum result_use use_after_call(struct debuginfo *info, u64 pos, int reg)
 	return USE_IGNORED;
 }
 
-static bool is_optimized_by_llvm(Dwarf_Die *function)
-{
-	return producer__is_llvm(function) && producer__optimized(function);
-}
-
 static bool has_local_symbol(struct debuginfo *info, u64 entry)
 {
 	const struct symbol *symbol = symtab__function_at(dso__symtab(info->source.dso), entry);
@@ -140,7 +135,7 @@ static enum result_use use_by_return(struct use_search *search, struct instance 
 	if (!type.tag || is_changed_clone(search->info, holder.entry) ||
 	    (search->reg != (int)arch__return_reg() && search->reg != last_result_reg(type)))
 		return USE_IGNORED;
-	if (!is_optimized_by_llvm(&caller->function) ||
+	if (!producer__is_optimizing_llvm(&caller->function) ||
 	    (holder.in_any_unit &&
 	     (search->info->source.is_kernel || !has_local_symbol(search->info, holder.entry))))
 		return USE_TAKEN;
@@ -224,7 +219,8 @@ bool result__may_have_moved(struct debuginfo *info, const struct source_site *si
 	Dwarf_Die *function = &site->scope->instance.function;
 
 	return result__needs_entry(site) && !instance__is_inlined(&site->scope->instance) &&
-	       (is_changed_clone(info, site->function_addr) || is_optimized_by_llvm(function)) &&
+	       (is_changed_clone(info, site->function_addr) ||
+		producer__is_optimizing_llvm(function)) &&
 	       !takes_register(info, site->function_addr, abi__result_address_reg());
 }
 
@@ -296,7 +292,7 @@ static enum result_use find_use(struct debuginfo *info, const struct source_site
 static bool is_optimized_by_clang(const struct source_site *site)
 {
 	return site->language != LANGUAGE_RUST &&
-	       is_optimized_by_llvm(&site->scope->instance.function);
+	       producer__is_optimizing_llvm(&site->scope->instance.function);
 }
 
 static bool may_have_dropped_result(struct debuginfo *info, const struct source_site *site)
