@@ -116,7 +116,7 @@ if ! all_faults; then
 	test_done
 fi
 
-LINKED=$([ "$GUEST_KERNEL" = 6.1 ] || echo linked)
+LINKED=$(! has_uprobe_links || echo linked)
 CGROUP=/sys/fs/cgroup
 
 test_expect_success 'whatever the command and the target' '

@@ -154,7 +154,7 @@ test_expect_success 'and of more than it can follow, the rest are reported' '
 '
 
 test_expect_success 'a glob of 2,100 functions, with few descriptors' '
-	many_probes no $([ "$GUEST_KERNEL" = 6.1 ] || echo yes)
+	many_probes no $(! has_uprobe_links || echo yes)
 '
 
 test_expect_success 'both perfs read the call chains of a kprobe and a uprobe alike' '
@@ -164,7 +164,7 @@ test_expect_success 'both perfs read the call chains of a kprobe and a uprobe al
 '
 
 kinds="record-p profile"
-[ "$GUEST_KERNEL" = 6.1 ] || kinds+=" linked"
+! has_uprobe_links || kinds+=" linked"
 for kind in $kinds; do
 	test_expect_success "$kind: signals" "try_signals $kind 8"
 	test_expect_success "$kind: a storm" "once $kind storm_run 10"
